@@ -1,0 +1,5 @@
+"""Lets `python -m lorepath` stand in for the executable."""
+
+from lorepath.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Single changes, planned as reads and handed to the store to apply in one step."""

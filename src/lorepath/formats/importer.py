@@ -1,0 +1,144 @@
+"""`import`: tell what a file is, and bring it in."""
+
+import codecs
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lorepath import limits
+from lorepath.errors import ValidationError
+from lorepath.formats import jsonl, memorygraph, reference, rows
+from lorepath.formats.merge import merge
+from lorepath.formats.source import Source, reading
+from lorepath.formats.tana.docs import read_docs
+from lorepath.formats.tana.sync import sync
+from lorepath.formats.tana.workspace import Workspace
+from lorepath.model import ImportReport, Progress
+from lorepath.paths import cycles
+from lorepath.search.paging import PageRequest
+from lorepath.stores import open_store
+from lorepath.stores.protocol import Store
+from lorepath.stores.sqlite.kinds import owner
+from lorepath.stores.target import Target
+from lorepath.vocabulary import TANA_LINKS
+
+_KNOWN = (
+    "Lorepath imports a Tana workspace export (JSON), MemoryGraph's database or JSON export, the reference "
+    "memory server's JSONL, and its own export or backup."
+)
+_FIRST_LINE_BYTES = 16 * 1024**2
+_CYCLES_REPORTED = 10
+# An escaped backslash, a surrogate pair, or (in the group) half of a pair.
+_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+
+
+class _FirstLine(msgspec.Struct):
+    kind: Any = None
+    type: Any = None
+
+
+class _Document(msgspec.Struct, rename="camel"):
+    """The top of a JSON file. Tana's docs stay undecoded slices of it, to be read a few at a time."""
+
+    docs: list[msgspec.Raw] | None = None
+    store_data: "_Document | None" = None
+    memories: msgspec.Raw = msgspec.Raw()
+    version: Any = None
+
+
+def import_file(store: Store, path: Path, keep_stored: bool, progress: Progress) -> ImportReport:
+    try:
+        source = _open(path, progress)
+        if isinstance(source, Workspace):
+            with store.job(f"import {path.name}"):
+                return sync(store, source, progress)
+        if store.backend != "sqlite":
+            deque(source.rows(), maxlen=0)  # A server can't roll back, so a fault in the file must show first.
+        if keep_stored:
+            source = source._replace(reconcile=lambda stored, _: stored)
+        with store.job(f"import {path.name}"):
+            report = merge(store, source, progress)
+    except OSError as error:
+        raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
+    _report_cycles(store, report)
+    return report
+
+
+def _report_cycles(store: Store, report: ImportReport) -> None:
+    if types := frozenset(report.relationships_by_type) - TANA_LINKS:
+        with store.snapshot():
+            found = cycles.detect(store, types, False, PageRequest(_CYCLES_REPORTED, 0, None))
+        report.cycles, report.cycles_total = found.results, found.total_count
+
+
+def _open(path: Path, progress: Progress) -> Source | Workspace:
+    if path.stat().st_size > limits.IMPORT_BYTES:
+        raise ValidationError(f"{path.name} is {path.stat().st_size:,} bytes; the limit for an import is 4 GB.")
+    if not path.is_file():
+        raise ValidationError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. {_KNOWN}")
+    match owner(path):
+        case "memorygraph":
+            return memorygraph.database_source(path)
+        case "lorepath":
+            return Source("lorepath-store", lambda: _store_rows(path))
+        case "other":
+            raise ValidationError(f"{path.name} is another program's SQLite file. {_KNOWN}")
+    first = _first_line(path)
+    if first.kind == "lorepath":
+        return jsonl.source(path)
+    if first.type in ("entity", "relation"):
+        return reference.source(path)
+    return _open_document(path, progress)
+
+
+def _store_rows(path: Path) -> Iterator[rows.Row]:
+    with closing(open_store(Target("sqlite", path.absolute()), read_only=True)) as store, store.snapshot():
+        yield from rows.everything(store)
+
+
+def _first_line(path: Path) -> _FirstLine:
+    with path.open("rb") as file:
+        head = file.read(_FIRST_LINE_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+    if not head:
+        raise ValidationError(f"{path.name} is empty. {_KNOWN}")
+    if not head.startswith(b"{") or b"\0" in head[:4]:
+        raise ValidationError(f"{path.name} is not a JSON object in UTF-8. Unpack it or save it as UTF-8. {_KNOWN}")
+    try:
+        return msgspec.json.decode(
+            _mended(re.split(rb"[\r\n]", head[: head.find(b"\n") + 1 or None])[0]), type=_FirstLine
+        )
+    except (ValueError, RecursionError):
+        return _FirstLine()  # One line of a document that has many.
+
+
+def _mended(data: bytes | memoryview) -> bytes:
+    """JavaScript writes half a surrogate pair where text was cut inside an emoji; strict parsers refuse it."""
+    return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)
+
+
+def _open_document(path: Path, progress: Progress) -> Source | Workspace:
+    progress("Reading", 0, None)
+    data: bytes | memoryview = path.read_bytes()
+    data = memoryview(data)[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data
+    with reading(f"{path.name} is cut short, or is not an export that Lorepath reads"):
+        try:
+            document = msgspec.json.decode(data, type=_Document)
+        except msgspec.DecodeError:
+            document = msgspec.json.decode(data := _mended(data), type=_Document)
+    docs = (document.store_data or document).docs
+    if docs is not None:
+        del data, document  # The slices keep the file in memory only until each has been read.
+        return Workspace(read_docs(docs, path.name, progress))
+    if document.memories:
+        return memorygraph.export_source(path, data)
+    if str(document.version).startswith("TanaIntermediateFile"):
+        raise ValidationError(
+            f"{path.name} is in Tana's import format (TIF), not a workspace export. "
+            "In Tana, export the workspace as JSON."
+        )
+    raise ValidationError(f"{path.name} is JSON, but not an export that Lorepath knows. {_KNOWN}")

@@ -1,0 +1,332 @@
+"""What the library returns. `to_dict` gives the JSON form that the tools and `--json` share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Generic, Self, TypeVar
+
+from lorepath.records import LinkRecord, MemoryRecord, Ref
+from lorepath.times import to_datetime
+
+Item = TypeVar("Item")
+# Told what is being done, how much of it is done, and how much there is if that is known.
+Progress = Callable[[str, int, int | None], None]
+
+_PLAIN = frozenset({str, int, float, bool, type(None), dict})
+
+
+class Result:
+    """A dataclass with a JSON form."""
+
+    # Fields that the JSON form leaves out when they are None.
+    _optional: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        optional = self._optional
+        return {
+            name: value if type(value) in _PLAIN else _plain(value)
+            for name, value in vars(self).items()
+            if value is not None or name not in optional
+        }
+
+
+class _CamelResult(Result):
+    """The path tools spell their keys as Tana's tools do."""
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {"source": "from", "target": "to"}
+        return {names.get(name) or _camel(name): value for name, value in super().to_dict().items()}
+
+
+def _camel(name: str) -> str:
+    return name[0] + name.title().replace("_", "")[1:]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [item if type(item) in _PLAIN else _plain(item) for item in value]
+    return value.isoformat() if isinstance(value, datetime) else value.to_dict()
+
+
+@dataclass
+class Node(Result):
+    """A memory, named."""
+
+    id: str
+    name: str
+
+    @classmethod
+    def of(cls, memory: Ref | MemoryRecord) -> Self:
+        return cls(memory.id, memory.title)
+
+
+@dataclass
+class Relationship(Result):
+    """A link. It is current while `valid_until` is None."""
+
+    id: str
+    type: str
+    from_memory_id: str
+    from_title: str
+    to_memory_id: str
+    to_title: str
+    label: str | None
+    strength: float
+    confidence: float
+    context: str | None
+    valid_from: datetime
+    valid_until: datetime | None
+    invalidated_by: str | None
+
+    @classmethod
+    def of(cls, link: LinkRecord, from_title: str, to_title: str) -> Self:
+        until = None if link.valid_until is None else to_datetime(link.valid_until)
+        return cls(
+            link.id, link.type, link.from_id, from_title, link.to_id, to_title, link.label or None,
+            link.strength, link.confidence, link.context, to_datetime(link.valid_from), until, link.invalidated_by,
+        )  # fmt: skip
+
+
+@dataclass
+class Memory(Result):
+    """A whole memory. `get` fills in its first relationships, and `store` its duplicates."""
+
+    id: str
+    type: str
+    title: str
+    content: str
+    summary: str | None
+    tags: list[str]
+    importance: float
+    context: dict[str, Any]
+    created_at: datetime
+    updated_at: datetime
+    relationships: list[Relationship] | None = None
+    relationships_total: int | None = None
+    duplicates: list[Node] | None = None
+
+    _optional = ("relationships", "relationships_total", "duplicates")
+
+    @classmethod
+    def of(cls, m: MemoryRecord) -> Self:
+        times = to_datetime(m.created), to_datetime(m.updated)
+        return cls(m.id, m.type, m.title, m.content, m.summary, list(m.tags), m.importance, m.context, *times)
+
+
+@dataclass
+class Relation(Result):
+    """How a hop is made. `direction` is `out` along a link and `in` against it."""
+
+    type: str
+    direction: str
+    label: str | None = None
+
+    _optional = ("label",)
+
+
+@dataclass
+class Hit(Result):
+    """A memory in a list."""
+
+    id: str
+    type: str
+    title: str
+    snippet: str
+    tags: list[str]
+    importance: float
+    created_at: datetime
+    summary: str | None = None
+    # A Tana node's nearest ancestors, outermost first.
+    trail: list[str] | None = None
+    # From `related`: how many hops away it is, and the last of them, which starts at `via`.
+    distance: int | None = None
+    relation: Relation | None = None
+    strength: float | None = None
+    via: Node | None = None
+    # From `recall`: why it came, and what has taken its place.
+    why: str | None = None
+    superseded_by: Node | None = None
+
+    _optional = ("summary", "trail", "distance", "relation", "strength", "via", "why", "superseded_by")
+
+
+@dataclass
+class Cycle(Result):
+    """A directed cycle: each node links to the next, and the last to the first."""
+
+    type: str
+    nodes: list[Node]
+    # How many memories can all reach each other with these, by links of this type.
+    group_size: int
+
+
+@dataclass
+class PaginatedResult(Result, Generic[Item]):
+    """One page of a list, with the exact size of the whole."""
+
+    results: list[Item]
+    total_count: int
+    limit: int
+    offset: int
+    has_more: bool
+    next_offset: int | None
+    next_cursor: str | None
+    # Something the reader should know about this answer, such as that no memory had all the words.
+    note: str | None = None
+
+    _optional = ("note",)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.results)
+
+
+@dataclass
+class Activity(PaginatedResult[Hit]):
+    """A page of recent memories, with what is still open among them."""
+
+    days: int = 0
+    project: str | None = None
+    counts_by_type: dict[str, int] = field(default_factory=dict)
+    unresolved: list[Node] = field(default_factory=list)
+    unresolved_total: int = 0
+
+
+@dataclass
+class NearbyMatches(PaginatedResult[Hit]):
+    """A page of matches among the `searched` memories that are near one."""
+
+    searched: int = 0
+
+
+@dataclass
+class Hop(Result):
+    """A node on a path, and how it was reached from the one before."""
+
+    node: Node
+    relation: Relation | None
+
+
+@dataclass
+class Path(Result):
+    distance: int
+    hops: list[Hop]
+
+
+@dataclass
+class SearchStats(_CamelResult):
+    nodes_visited: int
+    paths_found: int
+    time_ms: float
+    max_depth_reached: bool
+    truncated: bool
+
+
+@dataclass
+class PathResult(_CamelResult):
+    """The paths between two memories. Where there is none, `reason` and `suggestion` say why."""
+
+    source: Node
+    target: Node
+    path_exists: bool
+    shortest_distance: int | None
+    paths: list[Path]
+    has_more: bool
+    search_stats: SearchStats
+    # One of disconnected, blocked, too_far, unknown and truncated.
+    reason: str | None = None
+    suggestion: str | None = None
+    suggested_max_depth: int | None = None
+
+    _optional = ("reason", "suggestion", "suggested_max_depth")
+
+
+@dataclass
+class Restored(Result):
+    """A memory brought back. A link in `refused` would have closed a cycle, so it is back as ended."""
+
+    id: str
+    title: str
+    relationships: int
+    refused: list[Relationship]
+
+
+@dataclass
+class ImportReport(Result):
+    """`memories` and `relationships` are what the file gave; the rest is what became of them."""
+
+    format: str
+    memories: int = 0
+    relationships: int = 0
+    relationships_by_type: dict[str, int] = field(default_factory=dict)
+    memories_added: int = 0
+    memories_updated: int = 0
+    memories_removed: int = 0
+    relationships_added: int = 0
+    relationships_ended: int = 0
+    # How many rows were not taken, by reason.
+    left_out: dict[str, int] = field(default_factory=dict)
+    # Nodes that are gone from Tana, but stay because the user linked to them.
+    kept: list[Node] = field(default_factory=list)
+    cycles: list[Cycle] = field(default_factory=list)
+    cycles_total: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class ExportReport(Result):
+    path: str
+    format: str
+    memories: int = 0
+    relationships: int = 0
+    # What had to be altered or left out to fit the format.
+    changes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class MigrationReport(Result):
+    """The counts take in deleted memories and ended relationships, which are copied too."""
+
+    source: str
+    target: str
+    memories: int
+    relationships: int
+    dry_run: bool
+    verified: bool
+
+
+@dataclass
+class Statistics(Result):
+    total_memories: int
+    memories_by_type: dict[str, int]
+    total_relationships: int
+    relationships_by_type: dict[str, int]
+    ended_relationships: int
+    deleted_memories: int
+    average_importance: float
+    average_confidence: float
+
+
+@dataclass
+class Status(Result):
+    target: str
+    backend: str
+    version: str
+    memories: int
+    relationships: int
+    ended_relationships: int
+    deleted_memories: int
+    size_bytes: int | None
+    # Imports and migrations that were cut short on a server, and complete when run again.
+    unfinished: list[str]
+    notes: list[str]
+
+
+@dataclass
+class Checkup(Result):
+    """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep theirs."""
+
+    ok: bool
+    problems: list[str]
+    repaired: list[str]
+    memories_checked: int
+    cycles: int

@@ -1,0 +1,1 @@
+"""Walking the graph: paths between two memories, neighbourhoods, and cycles."""

@@ -1,0 +1,146 @@
+"""Breadth-first search from both ends, one query for a whole level.
+
+Each end grows a *ball*: every node within some number of hops, with the links that were seen on the way.
+Balls of radius a and b hold all paths of up to a + b hops between their centres. Cost is linear in the links
+seen, and there is no recursion.
+"""
+
+from array import array
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
+
+from lorepath.paths.budget import Budget
+from lorepath.paths.hops import CHILD, NONE, Hops
+from lorepath.stores.protocol import Store, Types, View
+
+Links = tuple[Sequence[int], Sequence[int]]
+
+_KEYS_PER_QUERY = 5_000
+# A query is charged as this many links, so that a budget of work also ends a walk down a long chain.
+_QUERY_WORK = 100
+_USUAL_DEGREE = 4
+_LEAST_CAP = 512
+
+
+class Ball:
+    def __init__(
+        self, store: Store, centre: Collection[int], hops: Hops, view: View, avoid: set[int], goal: Collection[int]
+    ) -> None:
+        self.distance = dict.fromkeys(centre, 0)
+        self.frontier = list(centre)
+        self.radius = 0
+        # What the next level is expected to cost. A level that proved too large raises it.
+        self.cost = len(centre) * _USUAL_DEGREE
+        # Sibling hops are never listed: a family of 50,000 has a billion. Each family is kept once instead.
+        self.families: dict[int, set[int]] = {}
+        self._levels: list[Links] = []
+        self._store, self._hops, self._view, self._avoid, self._goal = store, hops, view, avoid, goal
+
+    def grow(self, cap: int, budget: Budget) -> set[int] | None:
+        """Take one more level and return its nodes, unless that needs more than `cap` links."""
+        links = self._fetch(self.frontier, self._hops.outgoing, self._hops.incoming, cap, budget)
+        families = self._new_families(cap, budget) if self._hops.siblings and links else {}
+        if links is None or families is None:
+            self.cost = cap
+            return None
+        level = set(links[1]).union(*families.values()).difference(self.distance)
+        if self._avoid:
+            level -= self._avoid
+        budget.visit(len(level))
+        self.radius += 1
+        self.distance.update(dict.fromkeys(level, self.radius))
+        self.families.update(families)
+        self._levels.append(links)
+        # No path goes on through the far end. In key order, the store reads its index front to back.
+        self.frontier = sorted(level.difference(self._goal))
+        self.cost = len(self.frontier) * _USUAL_DEGREE
+        return level
+
+    def links_into(self, nodes: set[int], within: int) -> Iterator[tuple[int, int]]:
+        """The links seen that lead to one of `nodes` from no further than `within` hops from the centre."""
+        for near, far in self._levels[: within + 1]:
+            yield from compress(zip(near, far, strict=True), map(nodes.__contains__, far))
+
+    def way_back(self, node: int) -> list[int]:
+        """A shortest way from `node` to the centre, for a ball without siblings."""
+        way = [node]
+        for near, far in reversed(self._levels[: self.distance[node]]):
+            way.append(min(compress(near, map(way[-1].__eq__, far))))
+        return way
+
+    def _new_families(self, cap: int, budget: Budget) -> dict[int, set[int]] | None:
+        parents = self._fetch(self.frontier, NONE, CHILD, cap, budget)
+        children = parents and self._fetch(sorted(set(parents[1]) - self.families.keys()), CHILD, NONE, cap, budget)
+        if children is None:
+            return None
+        families: dict[int, set[int]] = {}
+        for parent, child in zip(*children, strict=True):
+            families.setdefault(parent, set()).add(child)
+        return families
+
+    def _fetch(self, keys: list[int], outgoing: Types, incoming: Types, cap: int, budget: Budget) -> Links | None:
+        if not keys or outgoing == incoming == NONE:
+            return [], []
+        near, far = array("q"), array("q")
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            part = keys[start : start + _KEYS_PER_QUERY]
+            found = self._store.neighbours(part, outgoing, incoming, self._view, cap - len(near))
+            budget.spend(_QUERY_WORK + (len(found[0]) if found else cap // 4))
+            if found is None or len(part) == len(keys):
+                return found
+            near.extend(found[0])
+            far.extend(found[1])
+        return near, far
+
+
+class TwoBalls:
+    def __init__(
+        self,
+        store: Store,
+        sources: Collection[int],
+        targets: Collection[int],
+        hops: Hops,
+        view: View,
+        avoid: Collection[int] = (),
+    ) -> None:
+        self.forward = Ball(store, sources, hops, view, set(avoid), targets)
+        self.backward = Ball(store, targets, hops.reversed(), view, set(avoid), sources)
+        shared = set(sources).intersection(targets)
+        # The length of a shortest path, and a node on it, once the balls have met.
+        self.meeting = (0, min(shared)) if shared else None
+
+    @property
+    def exhausted(self) -> bool:
+        """One side has nowhere left to go, so it holds every path there is."""
+        return not (self.forward.frontier and self.backward.frontier)
+
+    def covers(self, length: float) -> bool:
+        return self.exhausted or self.forward.radius + self.backward.radius >= length
+
+    def meet(self, most: float, budget: Budget) -> int | None:
+        """The length of a shortest path, if one of at most `most` hops exists."""
+        while not self.meeting and not self.covers(most):
+            self.widen(budget)
+        return self.meeting[0] if self.meeting and self.meeting[0] <= most else None
+
+    def widen(self, budget: Budget) -> None:
+        """Grow the cheaper ball by a level.
+
+        A small frontier may hold a hub, so each query is capped at a few times the other side's cost. The
+        links fetched in vain are then a constant share of those that the search needs.
+        """
+        level = None
+        while level is None:
+            ball, other = self.forward, self.backward
+            if other.cost < ball.cost:
+                ball, other = other, ball
+            level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget)
+        if not self.meeting and (shared := other.distance.keys() & level):
+            self.meeting = min((ball.radius + other.distance[node], node) for node in shared)
+
+    def route(self) -> list[int]:
+        """A shortest path, or [] if there is none, however far that has to be looked for."""
+        self.meet(float("inf"), Budget())
+        if not self.meeting:
+            return []
+        return self.forward.way_back(self.meeting[1])[::-1] + self.backward.way_back(self.meeting[1])[1:]

@@ -1,0 +1,61 @@
+"""SQLite's and the file system's errors, retold as causes that a user can act on."""
+
+import errno
+import os
+import sqlite3
+from pathlib import Path
+
+from lorepath.errors import BusyError, StoreError
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+
+
+def busy(path: Path) -> BusyError:
+    return BusyError(
+        f"Another writer, perhaps an import, is holding the store at {path}. Nothing was changed. "
+        "Retry when it has finished."
+    )
+
+
+def foreign(path: Path) -> StoreError:
+    return StoreError(
+        f"{path} is not a Lorepath store, and was left as it is. Choose another --db; "
+        "to load an export, use `lorepath import FILE`."
+    )
+
+
+def damaged(path: Path, detail: object) -> StoreError:
+    return StoreError(
+        f"The store at {path} is damaged ({detail}). Copy the file, then run `lorepath doctor`, or go back to a backup."
+    )
+
+
+def explain(error: sqlite3.Error | OSError, path: Path) -> StoreError:
+    kind = code(error)
+    cause = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, sqlite3.Error) and is_busy(error):
+        return busy(path)
+    if kind == sqlite3.SQLITE_FULL or cause in (errno.ENOSPC, errno.EDQUOT):
+        return StoreError(f"The disk is full, so {path} was not changed. Free some space and try again.")
+    if kind == sqlite3.SQLITE_NOTADB:
+        return foreign(path)
+    if kind == sqlite3.SQLITE_CORRUPT or str(error).startswith(("no such", "Could not decode", "vtable")):
+        return damaged(path, error)
+    if os.path.isdir(path):
+        return StoreError(f"{path} is a folder. A store is a file: try {path / 'lorepath.db'}.")
+    if kind == sqlite3.SQLITE_READONLY or cause in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return StoreError(f"Can't write to {path}: the file or its folder is read-only. Check the permissions.")
+    if kind == sqlite3.SQLITE_CANTOPEN:
+        return StoreError(f"Can't open {path}. Check the permissions of the file and its folder.")
+    if kind == sqlite3.SQLITE_IOERR:
+        return StoreError(
+            f"Reading or writing {path} failed ({error}). The disk may be full, over a quota or size limit, "
+            "or failing. What was stored before is unchanged."
+        )
+    return StoreError(f"Can't use the store at {path}: {error.strerror if isinstance(error, OSError) else error}.")
+
+
+def code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

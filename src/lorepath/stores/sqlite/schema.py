@@ -1,0 +1,65 @@
+"""The file format. Its version is the number of migrations applied, kept in `PRAGMA user_version`."""
+
+APPLICATION_ID = int.from_bytes(b"LORE")
+
+CURRENT, ENDED, HIDDEN = 0, 1, 2
+
+_FIRST = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    "INSERT INTO meta VALUES ('sequence', '0')",
+    # Short columns come first, so that reading them never touches a long text's overflow pages.
+    """CREATE TABLE memory (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        type TEXT NOT NULL,
+        importance REAL NOT NULL,
+        created INTEGER NOT NULL,
+        updated INTEGER NOT NULL,
+        deleted INTEGER,
+        fingerprint INTEGER NOT NULL,
+        project TEXT,
+        origin TEXT,
+        title TEXT NOT NULL,
+        tags TEXT,
+        summary TEXT,
+        extra TEXT,
+        context TEXT,
+        content TEXT NOT NULL
+    )""",
+    "CREATE INDEX memory_order ON memory (importance, created, key, type, project, deleted) WHERE deleted IS NULL",
+    "CREATE INDEX memory_fingerprint ON memory (fingerprint)",
+    "CREATE INDEX memory_deleted ON memory (key) WHERE deleted IS NOT NULL",
+    "CREATE TABLE tag (tag TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (tag, key)) WITHOUT ROWID",
+    "CREATE INDEX tag_key ON tag (key)",
+    # FTS5 serves only as a compact map from term to postings. A row's rowid is the posting itself, so a
+    # memory has one row for each of its codes, and a query needs no join to score its matches.
+    """CREATE VIRTUAL TABLE posting USING fts5 (
+        terms, tokenize = "ascii tokenchars '._-/:@+#'", detail = none, columnsize = 0
+    )""",
+    """CREATE TABLE link (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        source INTEGER NOT NULL,
+        target INTEGER NOT NULL,
+        state INTEGER NOT NULL,
+        type TEXT NOT NULL,
+        label TEXT NOT NULL,
+        strength REAL NOT NULL,
+        confidence REAL NOT NULL,
+        valid_from INTEGER NOT NULL,
+        valid_until INTEGER,
+        recorded INTEGER NOT NULL,
+        invalidated_by TEXT,
+        context TEXT,
+        extra TEXT
+    )""",
+    "CREATE INDEX link_out ON link (source, state, target, type)",
+    "CREATE INDEX link_in ON link (target, state, source, type)",
+    """CREATE TABLE vector (
+        key INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, model TEXT NOT NULL, data BLOB NOT NULL
+    )""",
+    "CREATE INDEX vector_stamp ON vector (stamp)",
+)
+
+# Append only: a store at version n has had exactly the first n of these.
+MIGRATIONS: list[tuple[str, ...]] = [_FIRST]
