@@ -29,17 +29,20 @@ class Result:
             if value is not None or name not in optional
         }
 
+    @staticmethod
+    def _json_name(name: str) -> str:
+        return name
+
 
 class _CamelResult(Result):
     """The path tools spell their keys as Tana's tools do."""
 
     def to_dict(self) -> dict[str, Any]:
-        names = {"source": "from", "target": "to"}
-        return {names.get(name) or _camel(name): value for name, value in super().to_dict().items()}
+        return {self._json_name(name): value for name, value in super().to_dict().items()}
 
-
-def _camel(name: str) -> str:
-    return name[0] + name.title().replace("_", "")[1:]
+    @staticmethod
+    def _json_name(name: str) -> str:
+        return {"source": "from", "target": "to"}.get(name) or name[0] + name.title().replace("_", "")[1:]
 
 
 def _plain(value: Any) -> Any:

@@ -43,10 +43,10 @@ def refusal(store: Store, cycle: list[int], type: str) -> CycleError:
 
 def _drawn(ring: Sequence[Ref]) -> list[str]:
     def line(at: int) -> str:
-        return printable(f"  {'→' if at else ' '} {one_line(ring[at].title, 80)} (ID: {one_line(ring[at].id, 200)})")
+        return printable(f"  {'->' if at else '  '} {one_line(ring[at].title, 80)} (ID: {one_line(ring[at].id, 200)})")
 
     hidden = len(ring) - 2 * _SHOWN_AT_EACH_END
     if hidden <= 2:
         return [line(at) for at in range(len(ring))]
     head, tail = range(_SHOWN_AT_EACH_END), range(len(ring) - _SHOWN_AT_EACH_END, len(ring))
-    return [*map(line, head), f"  → … {hidden:,} more …", *map(line, tail)]
+    return [*map(line, head), f"  -> ... {hidden:,} more ...", *map(line, tail)]

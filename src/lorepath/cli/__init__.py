@@ -1,0 +1,34 @@
+"""The command line: commands that read their options, call the graph, and print."""
+
+import sys
+
+import click
+
+from lorepath.cli import edits, finding, serving, upkeep
+from lorepath.cli.console import fail, prepare_streams
+from lorepath.cli.root import root
+from lorepath.errors import LorepathError
+
+for _module in (finding, edits, upkeep, serving):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            root.add_command(_command)
+
+
+def main() -> None:
+    """Exit with 0 for any answer, 1 for an error, 2 for wrong usage and 130 for Ctrl-C."""
+    prepare_streams()
+    try:
+        sys.exit(root.main(prog_name="lorepath", standalone_mode=False, windows_expand_args=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except LorepathError as error:
+        fail(error)
+    except Exception as error:
+        import logging
+
+        logging.getLogger("lorepath").debug("The command failed", exc_info=True)
+        fail(error)

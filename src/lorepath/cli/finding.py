@@ -1,0 +1,169 @@
+"""The commands that read."""
+
+from typing import Any
+
+import click
+
+from lorepath.cli import options
+from lorepath.cli.console import answer, say, style, tell
+from lorepath.cli.options import choice, command, listed, open_graph, paging
+from lorepath.paths.hops import DIRECTIONS
+from lorepath.render import drawings, pages, paths, replies
+from lorepath.search.listing import MATCH_MODES, TOLERANCES
+
+_format = click.option(
+    "--format", type=choice("text", "json", "dot", "mermaid"), default="text", help="How to print the answer."
+)
+_direction = click.option("--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links.")
+
+
+def _draw(drawing: drawings.Drawing, format: str) -> None:
+    """Both languages are UTF-8, whatever the console's encoding."""
+    say((drawings.dot if format == "dot" else drawings.mermaid)(drawing).encode())
+
+
+@command(
+    'lorepath path "Project Alpha" Budget',
+    "lorepath path A B --all-paths --via causal,SOLVES --as-of 2026-03-15",
+    "lorepath path A B --format dot | dot -Tsvg > path.svg",
+    takes_ids=True,
+)
+@click.argument("source", metavar="A")
+@click.argument("target", metavar="B")
+@click.option("--max-depth", type=int, default=5, show_default=True, help="Most hops, up to 10.")
+@click.option("--all-paths", is_flag=True, help="List the simple paths, shortest first.")
+@click.option("--limit", type=int, default=10, show_default=True, help="Most paths, with --all-paths.")
+@listed("--via", help="Only these hops: parent, child, reference, field, sibling, relationship types or categories.")
+@click.option("--exclude", multiple=True, metavar="ID", help="A node to avoid. May be repeated.")
+@click.option("--through", metavar="TAG", help="A tag that a node between the ends must have.")
+@_direction
+@options.as_of
+@_format
+@options.db_and_json
+def path(format: str, as_json: bool, **arguments: Any) -> None:
+    """Show how two memories are connected.
+
+    A and B are ids or exact titles.
+    """
+    result = open_graph().path(**arguments)
+    if format in ("dot", "mermaid") and not as_json:
+        _draw(drawings.of_paths(result), format)
+    else:
+        answer(paths.paths(result, style()), result.to_dict(), as_json or format == "json")
+
+
+def _words(words: tuple[str, ...]) -> str:
+    """A query may be typed without quotes, but a mistyped option must not pass for part of it."""
+    if len(words) > 1 and (stray := next((word for word in words if word.startswith("--")), None)):
+        known = [name for option in click.get_current_context().command.params for name in option.opts]
+        raise click.NoSuchOption(stray, possibilities=[name for name in known if name.startswith("--")])
+    return " ".join(words)
+
+
+@command(
+    "lorepath search connection pool",
+    "lorepath search --tag redis --type fix --limit 10",
+    "lorepath search chekout --tolerance fuzzy",
+    takes_ids=True,
+)
+@click.argument("query", nargs=-1)
+@listed("--term", "--terms", "terms", help="Several queries, instead of QUERY.")
+@click.option("--match-mode", type=choice(*MATCH_MODES), default="any", help="Whether any or all terms must match.")
+@click.option(
+    "--tolerance",
+    "--search-tolerance",
+    "search_tolerance",
+    type=choice(*TOLERANCES),
+    default="normal",
+    help="strict is a literal substring; fuzzy forgives a typo.",
+)
+@options.filters
+@paging()
+@options.db_and_json
+def search(query: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+    """List the memories that have every word of a query."""
+    text = _words(query)
+    page = open_graph().search(text, **arguments)
+    answer(pages.search(page, style()), page.to_dict(), as_json)
+
+
+@command(
+    'lorepath recall "why does checkout time out?"', 'lorepath recall "what did we decide in March?"', takes_ids=True
+)
+@click.argument("question", nargs=-1, required=True)
+@options.filters
+@paging(20)
+@options.db_and_json
+def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+    """Find what bears on a question in plain language."""
+    text = _words(question)
+    page = open_graph().recall(text, **arguments)
+    answer(pages.recall(page, style()), page.to_dict(), as_json)
+
+
+@command('lorepath related "Checkout times out" --max-depth 1', "lorepath related ID --via SOLVES", takes_ids=True)
+@click.argument("memory", metavar="ID")
+@click.option("--max-depth", type=int, default=2, show_default=True, help="Most hops, up to 5.")
+@listed("--via", "--type", "--relationship-types", "relationship_types", help="Follow only these types of link.")
+@_direction
+@options.as_of
+@paging()
+@options.db_and_json
+def related(memory: str, as_json: bool, **arguments: Any) -> None:
+    """List the memories linked to one, nearest first."""
+    page = open_graph().related(memory, **arguments)
+    answer(pages.related(page, memory, style()), page.to_dict(), as_json)
+
+
+@command("lorepath recent", "lorepath recent --days 30 --project /projects/shop")
+@click.option("--days", type=int, default=7, show_default=True, help="How far to look back.")
+@options.filters
+@paging()
+@options.db_and_json
+def recent(as_json: bool, **arguments: Any) -> None:
+    """Catch up on the last days, and what is still unsolved."""
+    page = open_graph().recent(**arguments)
+    answer(pages.activity(page, style()), page.to_dict(), as_json)
+
+
+@command('lorepath show "Checkout times out"', "lorepath show ID --json", takes_ids=True)
+@click.argument("memory", metavar="ID")
+@click.option("--content-offset", type=int, default=0, help="Read on past 50,000 characters.")
+@options.db_and_json
+def show(memory: str, content_offset: int, as_json: bool) -> None:
+    """Print a whole memory with its first relationships."""
+    answer(*replies.whole(open_graph().get(memory), style(), content_offset), as_json)
+
+
+@command('lorepath history "Checkout service"', takes_ids=True)
+@click.argument("memory", metavar="ID")
+@paging()
+@options.db_and_json
+def history(memory: str, as_json: bool, **arguments: Any) -> None:
+    """List a memory's current and ended relationships."""
+    page = open_graph().history(memory, **arguments)
+    answer(pages.history(page, memory, style()), page.to_dict(), as_json)
+
+
+@command(
+    "lorepath detect-cycles",
+    "lorepath detect-cycles --type DEPENDS_ON --check",
+    "lorepath detect-cycles --format mermaid",
+    name="detect-cycles",
+)
+@listed("--type", "types", help="Only these relationship types. Tana's reference and field are scanned if named.")
+@click.option("--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group.")
+@click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle.")
+@paging()
+@_format
+@options.db_and_json
+def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> int:
+    """Draw the cycles among relationships of one type."""
+    page = open_graph().detect_cycles(**arguments)
+    if format in ("dot", "mermaid") and not as_json:
+        _draw(drawings.of_cycles(page), format)
+        if page.has_more:
+            tell(f"This draws {len(page.results)} of {page.total_count} cycles. Raise --limit for more.")
+    else:
+        answer(pages.cycles(page, style()), page.to_dict(), as_json or format == "json")
+    return int(check and page.total_count > 0)

@@ -1,0 +1,68 @@
+"""The invented data of `lorepath demo`: a small Tana workspace, and an agent's memories about it."""
+
+from typing import Any
+
+from lorepath.graph import Graph
+
+_CREATED = 1_772_355_600_000
+
+# Each node's id, name, owner and tag.
+_NODES = [
+    ("home", "Tidewater shop", "root", None),
+    ("projects", "Projects", "home", None),
+    ("alpha", "Project Alpha", "projects", "project"),
+    ("checkout", "Checkout service", "alpha", "service"),
+    ("launch", "Spring launch", "projects", "project"),
+    ("meetings", "Meetings", "home", None),
+    ("review", "Quarterly review", "meetings", "meeting"),
+    ("note", 'Approved more capacity for <span data-inlineref-node="checkout"></span>', "review", None),
+    ("budget", "Budget", "root_STASH", "document"),
+    ("team", "Payments team", "root_STASH", "team"),
+]
+_FIELDS = [
+    ("alpha", "Owner", "team"),
+    ("launch", "Owner", "team"),
+    ("review", "Attendees", "team"),
+    ("review", "Topic", "budget"),
+]
+_MEMORIES = [
+    ("problem", "Checkout times out", "At noon, payments hang for 30 seconds and end in ReadTimeoutError."),
+    ("solution", "Raise the pool size", "Going from 20 to 80 connections ended the queue at the database."),
+    ("technology", "PostgreSQL", "Holds the orders. Its statement timeout is 30 seconds."),
+    ("technology", "Connection pooler", "Sits in front of PostgreSQL. An idle timeout closes spare connections."),
+    ("decision", "Keep the gateway timeout at 30 s", "A longer timeout would only hide slow queries."),
+]
+_LINKS = [
+    ("Raise the pool size", "SOLVES", "Checkout times out"),
+    ("Checkout times out", "OCCURS_IN", "Checkout service"),
+    ("Checkout service", "DEPENDS_ON", "Connection pooler"),
+    ("Connection pooler", "DEPENDS_ON", "PostgreSQL"),
+    ("Raise the pool size", "APPLIES_TO", "Connection pooler"),
+]
+
+
+def tana_export() -> dict[str, Any]:
+    docs = [_doc("root"), _doc("root_STASH", _ownerId="root"), _doc("root_SCHEMA", _ownerId="root")]
+    for name in sorted({tag for *_, tag in _NODES if tag}):
+        docs.append(_doc(f"tag-{name}", name=name, _ownerId="root_SCHEMA", _docType="tagDef"))
+    for label in sorted({label for _, label, _ in _FIELDS}):
+        docs.append(_doc(f"field-{label}", name=label, _ownerId="root_SCHEMA", _docType="attrDef"))
+    for id, name, owner, tag in _NODES:
+        docs.append(_doc(id, name=name, _ownerId=owner, _metaNodeId=tag and f"{id}-meta"))
+        if tag:
+            docs.append(_doc(f"{id}-meta", [f"{id}-tags"], _ownerId=id, _docType="metanode"))
+            docs.append(_doc(f"{id}-tags", ["SYS_A13", f"tag-{tag}"], _ownerId=f"{id}-meta", _docType="tuple"))
+    for holder, label, value in _FIELDS:
+        docs.append(_doc(f"{holder}-{label}", [f"field-{label}", value], _ownerId=holder, _docType="tuple"))
+    return {"docs": docs}
+
+
+def remember(graph: Graph) -> None:
+    for type, title, content in _MEMORIES:
+        graph.store(type=type, title=title, content=content)
+    for link in _LINKS:
+        graph.link(*link)
+
+
+def _doc(id: str, children: list[str] | None = None, **props: str | None) -> dict[str, Any]:
+    return {"id": id, "props": {"created": _CREATED, **props}, "children": children or []}

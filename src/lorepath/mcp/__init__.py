@@ -1,0 +1,1 @@
+"""The MCP server: tools that read their arguments, call the graph, and reply."""

@@ -1,0 +1,1 @@
+"""Answers as text and drawings, shared by the fronts."""
