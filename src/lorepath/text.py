@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_TAG_MARKS = re.compile(r"\A[\s#]+")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -42,4 +43,4 @@ def caseless(text: str) -> str:
 
 def tag_form(tag: str) -> str:
     """A tag as it is stored and compared."""
-    return unicodedata.normalize("NFC", tag.strip().lstrip("#").strip().lower())
+    return unicodedata.normalize("NFC", _TAG_MARKS.sub("", tag).rstrip().lower())

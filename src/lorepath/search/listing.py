@@ -19,6 +19,9 @@ _ANY_WORD = "No memory has all of these words, so these are the ones that have a
 _UNRESOLVED_SHOWN = 10
 _KEYS_PER_SCAN = 10_000
 
+# A phrase's words and exact spellings.
+_Parsed = tuple[list[analyzer.Word], list[str]]
+
 
 class Query(NamedTuple):
     """Phrases to look for. A memory has a phrase when it has every word of it."""
@@ -59,24 +62,22 @@ def matches(
 ) -> PaginatedResult[Hit]:
     """A page of the memories that match, out of all or out of `among`."""
     parsed = [analyzer.query(phrase) for phrase in query.phrases]
-    note = None
+    strict = query.tolerance == "strict"
     # A phrase of symbols alone, such as `->`, has no words to look up, and is looked for as it stands.
-    if query.tolerance == "strict" or not all(words for words, _ in parsed):
-        sought = [analyzer.fold(p if query.tolerance == "strict" else p.strip()) for p in query.phrases]
-        scores = matching.passing(store, _literal(store, sought, query.every_phrase, where), Filter(), walk, among)
-    else:
-        words = list(dict.fromkeys(word for words, _ in parsed for word in words))
-        found = matching.match_words(store, words, walk, Weights(), fuzzy=query.tolerance == "fuzzy")
-        scores = matching.passing(store, _with_phrases(found, parsed, query.every_phrase), where, walk, among)
-        if query.relaxes and len(words) > 1 and walk.pin([int(not scores)])[0]:
-            scores = matching.passing(store, matching.add_up(found), where, walk, among)
-            note = _ANY_WORD if scores else None
-        # No sum of word scores reaches this reward, so an exact spelling always comes first.
-        reward = matching.FULL * sum(match.weight for match in found)
-        matching.reward_spellings(store, scores, [one for _, spellings in parsed for one in spellings], reward)
-        sought = needles(words)
+    literal = [
+        analyzer.fold(phrase if strict else phrase.strip())
+        for phrase, (words, _) in zip(query.phrases, parsed, strict=True)
+        if strict or not words
+    ]
+    worded = [] if strict else [phrase for phrase in parsed if phrase[0]]
+    scores, sought, note = _by_words(store, query, worded, where, walk, among) if worded else ({}, [], None)
+    if literal:
+        spelled = matching.passing(store, _literal(store, literal, query.every_phrase, where), Filter(), walk, among)
+        keys = spelled.keys() & scores if worded and query.every_phrase else spelled.keys() | scores
+        scores = {key: scores.get(key, 0) + spelled.get(key, 0) for key in keys} if worded else spelled
     ranks = paging.ranked(store, scores, walk)
-    page = walk.page(hits(store, [rank[3] for rank in ranks[: walk.limit]], sought).values(), ranks, len(scores))
+    rows = hits(store, [rank[3] for rank in ranks[: walk.limit]], [*sought, *literal])
+    page = walk.page(rows.values(), ranks, len(scores))
     page.note = note
     return page
 
@@ -108,9 +109,24 @@ def deleted(store: Store, request: PageRequest) -> PaginatedResult[Hit]:
     return walk.page(shown.values(), [position for position, _ in rows], len(keys))
 
 
-def _with_phrases(
-    found: list[matching.Match], parsed: list[tuple[list[analyzer.Word], list[str]]], every: bool
-) -> Scores:
+def _by_words(
+    store: Store, query: Query, parsed: list[_Parsed], where: Filter, walk: Walk, among: Collection[int] | None
+) -> tuple[Scores, list[str], str | None]:
+    """The scores, what to show in snippets, and a note if any word had to do."""
+    words = list(dict.fromkeys(word for words, _ in parsed for word in words))
+    found = matching.match_words(store, words, walk, Weights(), fuzzy=query.tolerance == "fuzzy")
+    scores = matching.passing(store, _with_phrases(found, parsed, query.every_phrase), where, walk, among)
+    note = None
+    if query.relaxes and len(words) > 1 and walk.pin([int(not scores)])[0]:
+        scores = matching.passing(store, matching.add_up(found), where, walk, among)
+        note = _ANY_WORD if scores else None
+    # No sum of word scores reaches this reward, so an exact spelling always comes first.
+    reward = matching.FULL * sum(match.weight for match in found)
+    matching.reward_spellings(store, scores, [one for _, spellings in parsed for one in spellings], reward)
+    return scores, needles(words), note
+
+
+def _with_phrases(found: list[matching.Match], parsed: list[_Parsed], every: bool) -> Scores:
     if len(found) == 1:
         return found[0].impacts
     if every:
@@ -123,6 +139,8 @@ def _with_phrases(
 def _literal(store: Store, phrases: list[str], every: bool, where: Filter) -> Scores:
     """Scan for substrings. A phrase in the title counts twice."""
     scores: Scores = {}
+    # Folding leaves nothing of a lone accent or an invisible character, and nothing is in every text.
+    phrases = [phrase or "\0" for phrase in phrases]
     for key, title, rest in store.texts(where):
         title, rest = analyzer.fold(title), analyzer.fold(rest)
         found = [2 if phrase in title else phrase in rest for phrase in phrases]
