@@ -110,6 +110,11 @@ class Graph:
                 whole.relationships = link_lists.relationships(self._store, first)
             return whole
 
+    def glance(self, ids: Iterable[str]) -> list[model.Glance]:
+        """The title, place and number of links of many memories at once. Ids that name none are left out."""
+        with self._store.snapshot():
+            return neighbourhood.glances(self._store, validate.strings(ids, "ids"))
+
     def update(
         self,
         id: str,
@@ -171,6 +176,11 @@ class Graph:
     ) -> Relationship:
         """End a relationship, named as in `link` or by its `id`. It stays in the history."""
         return links.unlink(self._store, id, source, type, target)
+
+    def imported_types(self) -> list[str]:
+        """The relationship types that imports have added to the built-in ones."""
+        with self._store.snapshot():
+            return imported_types(self._store)
 
     def has_cycle(self, source: str, target: str, type: str) -> bool:
         """Whether a link of this type from `source` to `target` would close a cycle."""

@@ -154,6 +154,18 @@ class Hit(Result):
 
 
 @dataclass
+class Glance(Result):
+    """Enough of a memory to draw it. `links` stops counting at 1,000."""
+
+    id: str
+    type: str
+    title: str
+    tags: list[str]
+    trail: list[str]
+    links: int
+
+
+@dataclass
 class Cycle(Result):
     """A directed cycle: each node links to the next, and the last to the first."""
 

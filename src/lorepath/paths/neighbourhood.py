@@ -1,16 +1,17 @@
 """The memories within a few hops of one: listing them, and searching among them."""
 
 from lorepath.errors import ValidationError
-from lorepath.model import Hit, NearbyMatches, Node, PaginatedResult
+from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
 from lorepath.paths.hops import Hops, relation
 from lorepath.records import Ref, Step
 from lorepath.search import listing, paging
 from lorepath.search.hits import hits
 from lorepath.search.paging import PageRequest, Walk
-from lorepath.stores.protocol import Filter, Store, View
+from lorepath.stores.protocol import NOW, Filter, Store, View
 
 _KEYS_PER_QUERY = 20_000
 _STRENGTH_STEPS = 1_000
+_LINKS_COUNTED = 1_000
 
 
 def related(
@@ -44,6 +45,16 @@ def search_near(store: Store, centre: Ref, query: listing.Query, max_depth: int,
     walk = Walk(store, request, ("near", centre.id, query, max_depth))
     among = set[int]().union(*_levels(store, centre.key, Hops(), max_depth, View(watermark=walk.watermark)))
     return NearbyMatches(**vars(listing.matches(store, query, Filter(), walk, among)), searched=len(among))
+
+
+def glances(store: Store, ids: list[str]) -> list[Glance]:
+    found = store.find(set(ids))
+    keys = [found[id].key for id in dict.fromkeys(ids) if id in found and not found[id].deleted]
+    degrees = store.degrees(keys, NOW, _LINKS_COUNTED) if keys else {}
+    return [
+        Glance(hit.id, hit.type, hit.title, hit.tags, hit.trail or [], min(degrees.get(key, 0), _LINKS_COUNTED))
+        for key, hit in hits(store, keys).items()
+    ]
 
 
 def _levels(store: Store, centre: int, hops: Hops, max_depth: int, view: View) -> list[dict[int, Step]]:
