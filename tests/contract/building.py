@@ -1,0 +1,137 @@
+"""Ways to fill a store quickly, and to read it back. One import costs a server far less than many writes."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+LONG_AGO = "2020-01-01T00:00:00+00:00"
+TWO_WAY = ("ALTERNATIVE_TO", "WORKS_WITH", "CONTRADICTS", "SIMILAR_TO", "RELATED_TO", "OPPOSITE_OF", "PARALLEL_TO")
+
+
+def memory(id, title=None, content="text", **fields):
+    times = {"created_at": fields.get("created_at", LONG_AGO), "updated_at": fields.get("created_at", LONG_AGO)}
+    return {"kind": "memory", "id": id, "type": "general", "title": title or id, "content": content} | times | fields
+
+
+def link(source, type, target, **fields):
+    ends = {"from_memory_id": source, "to_memory_id": target, "type": type}
+    return {"kind": "relationship", **ends, "valid_from": LONG_AGO, "recorded_at": LONG_AGO} | fields
+
+
+def chain(ids, type="DEPENDS_ON"):
+    return [link(a, type, b) for a, b in pairwise(ids)]
+
+
+def lines(values):
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def jsonl(memories=(), links=()):
+    """The text of one of our exports. A memory may be just an id, and the ends of links need no mention."""
+    rows = [memory(row) if isinstance(row, str) else row for row in memories]
+    ends = dict.fromkeys(row[end] for row in links for end in ("from_memory_id", "to_memory_id"))
+    named = {row["id"] for row in rows}
+    rows += [memory(id) for id in ends if id not in named]
+    links = [{"id": f"link {n} from {row['from_memory_id']}"} | row for n, row in enumerate(links)]
+    end = {"kind": "end", "memories": len(rows), "relationships": len(links)}
+    return lines([{"kind": "lorepath", "format": 1}, *rows, *links, end])
+
+
+def import_data(graph, data, **options):
+    """Import bytes, text, or a value as JSON."""
+    data = data if isinstance(data, bytes | str) else json.dumps(data)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "given.json")
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return graph.import_file(path, **options)
+
+
+def load(graph, memories=(), links=()):
+    return import_data(graph, jsonl(memories, links))
+
+
+def dump(graph, format="jsonl"):
+    """Everything in the store, as the text of its export."""
+    with tempfile.TemporaryDirectory() as folder:
+        graph.export(Path(folder, "dump"), format=format)
+        return Path(folder, "dump").read_text(encoding="utf-8")
+
+
+def note(graph, title="A note", content="text", **fields):
+    return graph.store(**{"type": "general", "title": title, "content": content} | fields)
+
+
+def ids(rows):
+    return [row.id for row in rows]
+
+
+def pages(ask, *arguments, **options):
+    """Each page of a list, by following its cursors."""
+    yield (page := ask(*arguments, **options))
+    while page.has_more:
+        yield (page := ask(*arguments, **options, cursor=page.next_cursor))
+
+
+def walk(ask, *arguments, **options):
+    return [row for page in pages(ask, *arguments, **options) for row in page]
+
+
+def routes(result):
+    return [tuple(hop.node.id for hop in path.hops) for path in result.paths]
+
+
+def counts(graph):
+    status = graph.status()
+    return status.memories, status.relationships, status.ended_relationships
+
+
+def python(program, *arguments):
+    """Another process, with pipes to and from it."""
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+
+
+class TanaExport:
+    """A workspace export, built a doc at a time."""
+
+    def __init__(self, root="root"):
+        self.root, self.docs = root, {}
+        self.add(root)
+        self.trash, self.library, self.schema = (self.add(f"{root}_{b}", root) for b in ("TRASH", "STASH", "SCHEMA"))
+
+    def add(self, id, owner=None, name=None, type=None, **props):
+        """A doc, named after its id unless `name` says otherwise."""
+        given = {"name": id if name is None else name, "_ownerId": owner, "_docType": type, **props}
+        props = {"created": 1_600_000_000_000} | {key: value for key, value in given.items() if value}
+        self.docs[id] = {"id": id, "props": props, "children": []}
+        if owner in self.docs:
+            self.mention(owner, id)
+        return id
+
+    def mention(self, doc, *others):
+        self.docs[doc]["children"] += others
+
+    def tuple(self, holder, key, *values):
+        id = self.add(f"{holder} tuple {len(self.docs[holder]['children'])}", holder, "", "tuple")
+        self.mention(id, key, *values)
+        return id
+
+    def field(self, holder, label, *values):
+        return self.tuple(holder, self.add(f"{self.root} field {label}", self.schema, label, "attrDef"), *values)
+
+    def tag(self, doc, *tags):
+        meta = self.docs[doc]["props"]["_metaNodeId"] = self.add(f"{doc} meta", None, "", "metanode", _ownerId=doc)
+        self.tuple(meta, "SYS_A13", *tags)
+
+    def supertag(self, id, name=None, extends=(), owner=None):
+        self.tag(self.add(id, owner or self.schema, name, "tagDef"), "SYS_T01", *extends)
+        return id
+
+    def value(self):
+        return {"formatVersion": 1, "docs": list(self.docs.values()), "editors": [], "workspaces": {}}
+
+    def into(self, graph):
+        return import_data(graph, self.value())
