@@ -3,13 +3,22 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test check soak bench docs
+.PHONY: demo test test-external test-engines check soak bench docs
 
 demo: $(VENV)/.product  ## A tour on a temporary store
 	$(BIN)/lorepath demo
 
 test: $(VENV)/.test  ## The tests that need nothing but Python
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not external"
+
+test-external: $(VENV)/.dev  ## The tests that need Chromium, Node, the embedding model or MemoryGraph
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m external --ignore tests/engines
+
+test-engines: $(VENV)/.dev  ## The contract suite on Neo4j, FalkorDB and FalkorDBLite
+	scripts/test-engines
+
+soak: $(VENV)/.dev  ## The long form of the fault-injection tests
+	LOREPATH_SOAK=1 $(BIN)/python -m pytest tests/reliability tests/contract/test_model.py
 
 check: $(VENV)/.dev  ## Linter, formatter, type checker and import direction
 	$(BIN)/ruff check .

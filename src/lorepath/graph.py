@@ -26,7 +26,7 @@ from lorepath.stores import target as targets
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
 from lorepath.times import Moment
-from lorepath.upkeep import reports, takeover
+from lorepath.upkeep import opening, reports, takeover
 
 if TYPE_CHECKING:
     from lorepath.search.meaning import Meaning
@@ -45,7 +45,7 @@ def open(target: Place | Target | None = None, *, allow_cycles: bool | None = No
     if allow_cycles is not None:
         settings = replace(settings, allow_cycles=allow_cycles)
     chosen = target if isinstance(target, Target) else targets.choose(target)
-    return Graph(takeover.open_target(chosen, read_only=read_only, write_timeout=settings.write_timeout), settings)
+    return Graph(opening.open_target(chosen, read_only=read_only, write_timeout=settings.write_timeout), settings)
 
 
 def _unwatched(stage: str, done: int, total: int | None) -> None:

@@ -11,8 +11,12 @@ from lorepath.render.style import Style, line
 from lorepath.text import counted, printable
 
 _CONTEXT_NAMES = {
-    "project_path": "Project", "files_involved": "Files", "languages": "Languages",
-    "frameworks": "Frameworks", "technologies": "Technologies", "git_branch": "Branch",
+    "project_path": "Project",
+    "files_involved": "Files",
+    "languages": "Languages",
+    "frameworks": "Frameworks",
+    "technologies": "Technologies",
+    "git_branch": "Branch",
 }
 _CONTEXT_LINES = 30
 

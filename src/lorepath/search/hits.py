@@ -21,7 +21,9 @@ _PLACES_PER_WORD, _SOUGHT_WORDS = 20, 16
 
 def needles(words: Sequence[Word]) -> list[str]:
     """What to look for in folded text to find these words in any of their forms."""
-    return [word.stem if word.text.startswith(word.stem) else word.stem[:-1] or word.text for word in words[:_SOUGHT_WORDS]]
+    return [
+        word.stem if word.text.startswith(word.stem) else word.stem[:-1] or word.text for word in words[:_SOUGHT_WORDS]
+    ]
 
 
 def read(store: Store, keys: Sequence[int], *, whole: bool) -> dict[int, MemoryRecord]:

@@ -65,7 +65,7 @@ def matches(
     strict = query.tolerance == "strict"
     # A phrase of symbols alone, such as `->`, has no words to look up, and is looked for as it stands.
     literal = [
-        analyzer.fold(phrase if strict else phrase.strip())
+        analyzer.fold(phrase) if strict else analyzer.fold(phrase).strip()
         for phrase, (words, _) in zip(query.phrases, parsed, strict=True)
         if strict or not words
     ]

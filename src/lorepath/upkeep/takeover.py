@@ -1,4 +1,4 @@
-"""Opening a target, where that may mean taking over a MemoryGraph file. The original is never written to."""
+"""Opening a SQLite target, where that may mean taking over a MemoryGraph file. The original is never written to."""
 
 import json
 import os
@@ -15,10 +15,8 @@ from lorepath.stores.target import Target
 _MARK = "taken_over"
 
 
-def open_target(target: Target, *, read_only: bool, write_timeout: float) -> Store:
-    original = None
-    if target.backend == "sqlite":
-        original, target = _redirect(target)
+def open_file(target: Target, *, read_only: bool, write_timeout: float) -> Store:
+    original, target = _redirect(target)
     if original and read_only:
         # A MemoryGraph file is read through our copy of it, so that much is written even so.
         with closing(open_store(target, write_timeout=write_timeout)) as copy:

@@ -22,8 +22,13 @@ _SETTING_TYPES = frozenset(
 )
 _TAGS_KEY, _DEFINITION_TAGS = "SYS_A13", frozenset({"SYS_T01", "SYS_T02"})
 _BUILT_IN_NAMES = {
-    "SYS_A61": "Due date", "SYS_A78": "URL", "SYS_A90": "Date", "SYS_A142": "Attendees",
-    "SYS_A209": "Assigned to", "SYS_V03": "Yes", "SYS_V04": "No",
+    "SYS_A61": "Due date",
+    "SYS_A78": "URL",
+    "SYS_A90": "Date",
+    "SYS_A142": "Attendees",
+    "SYS_A209": "Assigned to",
+    "SYS_V03": "Yes",
+    "SYS_V04": "No",
 }
 _TITLE_LENGTH, _PLACE_LENGTH = 200, 60
 

@@ -1,0 +1,65 @@
+"""The two sets of questions that recall is measured on, each loaded through the public interface."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath import Graph
+
+LOCOMO = Path(__file__).resolve().parents[2] / "shared" / "data" / "locomo" / "dev.json"
+CODING = Path(__file__).parent / "data" / "coding-memories.json"
+_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+
+
+class Question(NamedTuple):
+    text: str
+    category: str
+    evidence: frozenset[str]
+
+
+def locomo_conversations() -> list[dict]:
+    return json.loads(LOCOMO.read_text(encoding="utf-8"))
+
+
+def load_conversation(graph: Graph, sample: dict) -> list[Question]:
+    """One memory a turn, titled with its speaker and the time of its chat; each FOLLOWS the turn before."""
+    ids = {}
+    for when, turns in _chats(sample["conversation"]):
+        before = None
+        for turn in turns:
+            content = " ".join(filter(None, [turn["text"], turn.get("blip_caption")]))
+            ids[turn["dia_id"]] = graph.store(
+                type="conversation", title=f"{turn['speaker']}, {when}", content=content
+            ).id
+            if before:
+                graph.link(ids[turn["dia_id"]], "FOLLOWS", before)
+            before = ids[turn["dia_id"]]
+    questions = []
+    for asked in sample["qa"]:
+        evidence = frozenset(ids[turn] for turn in asked.get("evidence", []) if turn in ids)
+        if asked["category"] in _CATEGORIES and evidence:
+            questions.append(Question(asked["question"], _CATEGORIES[asked["category"]], evidence))
+    return questions
+
+
+def load_coding(graph: Graph, folder: Path) -> tuple[list[Question], str]:
+    """The model-labelled coding set, imported so that its memories keep their dates; and its "today"."""
+    data = json.loads(CODING.read_text(encoding="utf-8"))
+    export = {
+        "format_version": "2.0",
+        "memories": [memory | {"context": {"project_path": memory["project"]}} for memory in data["memories"]],
+        "relationships": [
+            {"from_memory_id": link["from"], "to_memory_id": link["to"], "type": link["type"]} for link in data["links"]
+        ],
+    }
+    (folder / "coding.json").write_text(json.dumps(export), encoding="utf-8")
+    graph.import_file(folder / "coding.json")
+    return [Question(q["question"], q["category"], frozenset(q["evidence"])) for q in data["questions"]], data["today"]
+
+
+def _chats(conversation: dict) -> Iterator[tuple[str, list[dict]]]:
+    for name, turns in conversation.items():
+        if re.fullmatch(r"session_\d+", name):
+            yield conversation[f"{name}_date_time"], turns

@@ -1,0 +1,41 @@
+// The address holds all that a view shows: `#/<view>?<parameters>`.
+
+export function current() {
+  const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  return { name: name || "search", params: new URLSearchParams(query) };
+}
+
+/** `params` with these values put in. A list repeats its name, and an empty value removes it. */
+export function withValues(values, params = "") {
+  const result = new URLSearchParams(params);
+  for (const [name, value] of Object.entries(values)) {
+    result.delete(name);
+    for (const one of [value].flat()) if (one) result.append(name, one);
+  }
+  return result;
+}
+
+export function addressOf(name, values, params) {
+  const query = String(withValues(values, params));
+  return `#/${name}${query && "?"}${query}`;
+}
+
+export const memoryAddress = (id) => addressOf("memory", { id });
+
+/** The present address with some values changed. */
+export function changed(values) {
+  const { name, params } = current();
+  return addressOf(name, values, params);
+}
+
+/** Go to `changed(values)`. With `replace`, Back skips the address that is left. */
+export function change(values, { replace = false } = {}) {
+  const address = changed(values);
+  if (address === location.hash) return;
+  history[replace ? "replaceState" : "pushState"](null, "", address);
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+export function onChange(listener) {
+  addEventListener("hashchange", listener);
+}

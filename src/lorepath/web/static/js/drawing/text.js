@@ -1,0 +1,47 @@
+// Fitting text into a drawing, which has no line breaking of its own.
+
+const MOST_CHARACTERS = 240;
+// XML can't hold control characters or half a surrogate pair, and direction overrides would garble a line.
+const UNDRAWABLE = /[\s\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]+/gu;
+const ruler = document.createElement("canvas").getContext("2d");
+const graphemes = new Intl.Segmenter();
+let family;
+
+// The weights and sizes of drawing.css.
+export const FONTS = { title: "500 13px", caption: "600 10.5px", label: "600 10px" };
+
+export const drawable = (text) => text.slice(0, MOST_CHARACTERS).replace(UNDRAWABLE, " ").trim();
+
+export function widthOf(text, font) {
+  family ??= getComputedStyle(document.body).fontFamily;
+  ruler.font = `${font} ${family}`;
+  return ruler.measureText(text).width;
+}
+
+/** The text on one line, ending in an ellipsis if it had to be cut. */
+export function shorten(text, font, width) {
+  const whole = drawable(text);
+  return widthOf(whole, font) <= width ? whole : `${fitting(whole, font, width - widthOf("…", font)).trimEnd()}…`;
+}
+
+/** At most `most` lines, broken between words where that is possible. */
+export function wrap(text, font, width, most) {
+  const lines = [];
+  let rest = drawable(text);
+  while (lines.length < most - 1 && widthOf(rest, font) > width) {
+    const start = fitting(rest, font, width);
+    const line = rest[start.length] === " " ? start : (start.match(/^.{3,}[ /_-]/u)?.[0] ?? start);
+    lines.push(line.trimEnd());
+    rest = rest.slice(line.length).trimStart();
+  }
+  return [...lines, shorten(rest, font, width)];
+}
+
+function fitting(text, font, width) {
+  let start = "";
+  for (const { segment } of graphemes.segment(text)) {
+    if (widthOf(start + segment, font) > width) break;
+    start += segment;
+  }
+  return start;
+}

@@ -1,0 +1,54 @@
+// What stands in for an answer: loading, nothing to show, or a failure.
+
+import { Refusal } from "./api.js";
+import { button, h, put, s } from "./dom.js";
+
+// Each picture is a solid line, a dotted line, and the places of its dots.
+const PICTURES = {
+  path: ["", "M20 44h18c22 0 22-28 44-28h18", [20, 44], [100, 16]],
+  apart: ["M14 30h26M80 30h26M54 40l12-20", "M46 30h4M70 30h4", [14, 30], [106, 30]],
+  tree: ["M28 30h14c16 0 16-20 32-20h18M42 30h50M42 30c16 0 16 20 32 20h18", "", [28, 30], [92, 10], [92, 30], [92, 50]],
+  lost: ["M56 8a17 17 0 1 0 .01 0M68 37l15 15", ""],
+};
+const HEADINGS = { 0: "Lorepath is not answering", 400: "That can't be asked", 404: "Not found" };
+
+export function state(picture, heading, text, ...actions) {
+  const [solid, dotted, ...dots] = PICTURES[picture];
+  return h(
+    "div",
+    { class: "state", role: "status" },
+    s(
+      "svg",
+      { viewBox: "0 0 120 60", "aria-hidden": "true" },
+      s("path", { d: solid }),
+      s("path", { d: dotted, class: "dotted" }),
+      dots.map(([cx, cy]) => s("circle", { cx, cy, r: 5.5 })),
+    ),
+    h("h2", {}, heading),
+    h("p", {}, text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part))),
+    h("div", { class: "actions" }, actions),
+  );
+}
+
+export function failure(error, retry) {
+  if (!(error instanceof Refusal)) reportError(error);
+  const lasting = error.status === 400 || error.status === 404;
+  const action = lasting ? h("a", { class: "button", href: "#/search" }, "Go to search") : button("Try again", retry);
+  const heading = HEADINGS[error.status] ?? "The store can't be read";
+  const element = state(error.status === 404 ? "lost" : "apart", heading, error.message, action);
+  element.classList.add("failure");
+  element.role = "alert";
+  return element;
+}
+
+/** Put what `build` gives into `region`. What is there stays meanwhile, dimmed if the wait is long. */
+export async function load(region, signal, build, waiting = "Loading…") {
+  region.ariaBusy = "true";
+  if (!region.firstChild) put(region, h("p", { class: "loading", role: "status" }, waiting));
+  const content = await build().catch(
+    (error) => signal.aborted || failure(error, () => load(region, signal, build, waiting)),
+  );
+  if (signal.aborted) return;
+  put(region, content);
+  region.ariaBusy = null;
+}

@@ -1,0 +1,155 @@
+// Search as you type, with filters and pages.
+
+import { addressOf, change, changed, current, memoryAddress } from "../address.js";
+import { ask } from "../api.js";
+import { tagLinks, time, typeBadge } from "../controls/badges.js";
+import { choiceField, dateField, fieldRow, textField } from "../controls/fields.js";
+import { pager, pageWanted } from "../controls/pager.js";
+import { h, setTitle } from "../dom.js";
+import { counted, number, trailOf, typeName } from "../format.js";
+import { icon } from "../icons.js";
+import { load, state } from "../states.js";
+import { store } from "../store.js";
+
+const PAGE_SIZE = 20;
+const PAUSE_MS = 140;
+const TAGS_SHOWN = 6;
+const FILTERS = ["type", "tag", "importance", "after", "before"];
+
+export function searchView() {
+  const box = searchBox();
+  const filters = filterFields();
+  const results = h("div", { class: "results" });
+  const element = h(
+    "section",
+    { class: "search", keydown: (event) => moveByArrows(event, [box.input, ...results.querySelectorAll("h2 a")]) },
+    h("h1", { class: "unseen" }, "Search"),
+    h("div", { class: "search-box", role: "search" }, icon("search"), box.input, h("kbd", {}, "/")),
+    filters.element,
+    results,
+  );
+  return {
+    element,
+    firstFocus: () => box.input,
+    show(params, signal) {
+      setTitle(params.get("q") || "Search");
+      box.show(params);
+      filters.show(params);
+      const wanted = pageWanted(params, PAGE_SIZE);
+      load(results, signal, async () => answer(await ask("search", wanted, signal, params), params), "Searching…");
+    },
+  };
+}
+
+/** One run of typing makes one entry in the browser's history. */
+function searchBox() {
+  let timer, typedAddress;
+  const send = () => {
+    if (!input.isConnected) return;
+    change({ q: input.value, page: "" }, { replace: location.hash === typedAddress });
+    typedAddress = location.hash;
+  };
+  const input = h("input", {
+    type: "search",
+    placeholder: "Search titles, text and tags",
+    "aria-label": "Search",
+    autocomplete: "off",
+    spellcheck: "false",
+    input() {
+      clearTimeout(timer);
+      timer = setTimeout(send, PAUSE_MS);
+    },
+  });
+  const show = (params) => {
+    const query = params.get("q") ?? "";
+    if (input.value !== query) input.value = query;
+  };
+  return { input, show };
+}
+
+function filterFields() {
+  return fieldRow(
+    choiceField("Type", "type", [["", "Any type"], ...store.memory_types.map((type) => [type, typeName(type)])]),
+    textField("Tag", "tag", "Any tag"),
+    choiceField("Importance", "importance", [["", "Any"], ...["0.5", "0.7", "0.9"].map((at) => [at, `${at} or more`])]),
+    dateField("Created after", "after"),
+    dateField("Created before", "before"),
+    choiceField("Match", "match", [["", "Words"], ["strict", "Exact text"], ["fuzzy", "Allow a typo"]]),
+  );
+}
+
+function moveByArrows(event, stops) {
+  const at = stops.indexOf(event.target);
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (at < 0 || !step) return;
+  event.preventDefault();
+  stops[at + step]?.focus();
+}
+
+function answer(page, params) {
+  const query = (params.get("q") ?? "").trim();
+  const filtered = FILTERS.some((name) => params.get(name));
+  if (!page.total_count) return query || filtered ? noMatch(query, filtered) : emptyStore();
+  const total = query || filtered ? counted(page.total_count, "match", "matches") : counted(page.total_count, "memory", "memories");
+  const partial = page.results.length > 0 && page.results.length < page.total_count;
+  const range = partial && `${number(page.offset + 1)}–${number(page.offset + page.results.length)} of `;
+  return [
+    h("p", { class: "count", role: "status" }, range, total),
+    page.note && h("p", { class: "note" }, page.note),
+    h("ol", { class: "hits" }, page.results.map((hit) => row(hit, query))),
+    pager(page),
+  ];
+}
+
+function row(hit, query) {
+  // A Tana node's content begins with its title.
+  const snippet = hit.type === "tana_node" ? hit.snippet.replace(hit.title, "").trim() : hit.snippet;
+  return h(
+    "li",
+    {},
+    typeBadge(hit.type),
+    h(
+      "div",
+      {},
+      hit.trail?.length > 0 && h("p", { class: "place" }, trailOf(hit)),
+      h("h2", {}, h("a", { href: memoryAddress(hit.id) }, h("bdi", {}, marked(hit.title, query)))),
+      snippet && h("p", { class: "snippet" }, marked(snippet, query)),
+      hit.tags.length > 0 && h("p", { class: "tags" }, tagLinks(hit.tags.slice(0, TAGS_SHOWN))),
+    ),
+    time(hit.created_at),
+  );
+}
+
+/** The text, with the query's words highlighted where they stand as typed. */
+function marked(text, query) {
+  const words = query.match(/[\p{L}\p{N}]{2,}/gu)?.slice(0, 16);
+  if (!words) return text;
+  const parts = text.split(new RegExp(`(${words.join("|")})`, "iu"));
+  return parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part));
+}
+
+function noMatch(query, filtered) {
+  const link = (text, href) => h("a", { class: "button", href }, text);
+  return state(
+    "lost",
+    "Nothing matches",
+    filtered ? "No memory gets past these filters." : "No title, text or tag has these words.",
+    filtered && link("Clear the filters", addressOf("search", { q: query })),
+    query && current().params.get("match") !== "fuzzy" && link("Allow a typo", changed({ match: "fuzzy" })),
+  );
+}
+
+function emptyStore() {
+  const way = (what, command) => [h("dt", {}, what), h("dd", {}, h("code", {}, command))];
+  const ways = h(
+    "dl",
+    { class: "ways" },
+    way("Import a Tana export", "lorepath import workspace.json"),
+    way("Import from MemoryGraph", "lorepath import memory.db"),
+    way("Take the tour", "lorepath demo"),
+  );
+  const text = "Bring in your notes, or let an agent store its first memory, and then reload this page.";
+  const element = state("tree", "This store is empty", text, ways);
+  element.classList.add("welcome");
+  return element;
+}
