@@ -16,7 +16,7 @@ from lorepath.stores import open_store
 from lorepath.stores.protocol import Change, Store
 from lorepath.stores.target import Target
 from lorepath.text import quoted
-from lorepath.upkeep.takeover import open_target
+from lorepath.upkeep.opening import open_target
 
 _VECTORS_PER_WRITE = 200
 
