@@ -204,10 +204,3 @@ def query(text: str) -> tuple[list[Word], list[str]]:
         for word in filter(None, (fold(word)[:LONGEST] for word in compound[::2])):
             words.setdefault(word, Word(word, stem(word), len(word) > 1 and not word.isdigit(), _joined(compound)))
     return list(words.values()), list(dict.fromkeys(spellings))
-
-
-def parts_of_identifiers(text: str) -> str:
-    """The parts of the identifiers in a text, as words: `retryWithBackoff` gives `retry With Backoff`."""
-    words = (word for chunk in text.split() for compound, _ in _pieces(chunk) for word in compound[::2])
-    split = (_identifier_parts(word) for word in words if word.isalpha())
-    return " ".join(part for parts in split if 1 < len(parts) <= _MOST_PARTS for part in parts)

@@ -46,9 +46,12 @@ class Embedder:
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         hidden = self._session.run(None, {name: given[name] for name in self._inputs})[0]
-        pooled = (hidden * mask[:, :, None]).sum(axis=1) if hidden.ndim == 3 else hidden
-        unit: Matrix = (pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
-        return unit
+        return unit((hidden * mask[:, :, None]).sum(axis=1) if hidden.ndim == 3 else hidden)
+
+
+def unit(rows: Matrix) -> Matrix:
+    scaled: Matrix = (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
+    return scaled
 
 
 def _file(model: str, names: Sequence[str]) -> str:

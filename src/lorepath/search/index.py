@@ -5,6 +5,7 @@ a fixed typical length, so a memory's score for a term never moves when other me
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from functools import cache
 from typing import NamedTuple
@@ -50,6 +51,12 @@ def entry(memory: MemoryRecord) -> tuple[MemoryRecord, Terms]:
             code |= _TAG
         groups.setdefault(code, []).append(term)
     return memory, {code: " ".join(terms) for code, terms in groups.items()}
+
+
+def in_title(postings: list[int], key: int) -> bool:
+    """Whether, among these rising postings, the memory has one from its title."""
+    at = bisect_left(postings, key << CODE_BITS | _TITLE)
+    return at < len(postings) and postings[at] >> CODE_BITS == key
 
 
 class _Impacts(dict[int, int]):

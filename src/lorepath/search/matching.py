@@ -25,6 +25,8 @@ class Match(NamedTuple):
     word: Word
     weight: int
     impacts: Scores
+    # The postings of the word itself, rising.
+    postings: list[int]
 
 
 def match_words(
@@ -34,9 +36,9 @@ def match_words(
     rarities: Sequence[int] = [8] * len(words)
     if len(words) > 1:
         memories = 0 if walk.resumed else store.count(Filter())
-        rarities = walk.pin([rarity(len(scores), memories) for scores in found[:PINNED_WORDS]])
+        rarities = walk.pin([rarity(len(scores), memories) for scores, _ in found[:PINNED_WORDS]])
         rarities = [*rarities, *[1] * (len(words) - PINNED_WORDS)]
-    return list(map(Match, words, rarities, found))
+    return [Match(word, weight, *match) for word, weight, match in zip(words, rarities, found, strict=True)]
 
 
 def with_all(matches: Sequence[Match]) -> set[int]:
@@ -50,7 +52,7 @@ def with_all(matches: Sequence[Match]) -> set[int]:
 def add_up(matches: Iterable[Match], among: set[int] | None = None) -> Scores:
     """The BM25 score of each memory that has any of the words, or of each one in `among`."""
     total: Scores = {}
-    for _, weight, scores in sorted(matches, key=lambda match: -len(match.impacts)):
+    for _, weight, scores, _ in sorted(matches, key=lambda match: -len(match.impacts)):
         if among is not None and len(scores) > len(among):
             scores = {key: scores[key] for key in filter(scores.__contains__, among)}
         elif among is not None and not scores.keys() <= among:
@@ -81,7 +83,7 @@ def passing(store: Store, scores: Scores, where: Filter, walk: Walk, among: Coll
     return {key: scores[key] for key in store.narrow(scores, where)}
 
 
-def _match(store: Store, word: Word, weights: Weights, fuzzy: bool) -> Scores:
+def _match(store: Store, word: Word, weights: Weights, fuzzy: bool) -> tuple[Scores, list[int]]:
     exact = store.postings(list(dict.fromkeys(filter(None, [word.stem, word.joined]))))
     tiers = [(FULL, exact)]
     if word.begins and (longer := store.postings([word.text], prefix=True)) != exact:
@@ -93,7 +95,7 @@ def _match(store: Store, word: Word, weights: Weights, fuzzy: bool) -> Scores:
         table = impacts(weights, worth)
         # Postings rise, so of a memory's several the one with the best code is left standing.
         scores.update({posting >> CODE_BITS: table[posting & CODE_MASK] for posting in postings})
-    return scores
+    return scores, exact
 
 
 def _typos(word: str) -> list[str]:
