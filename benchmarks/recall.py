@@ -1,6 +1,6 @@
 """Evidence recall at 5 and 10, through the library, with each signal switched off in turn.
 
-    python -m benchmarks.recall [--semantic] [--leave-one-out]
+python -m benchmarks.recall [--semantic] [--leave-one-out]
 """
 
 import argparse

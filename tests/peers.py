@@ -18,6 +18,10 @@ def memorygraph_python(*extra_packages):
     return python_with("memorygraphmcp==0.12.4", "mcp<2", *extra_packages)
 
 
+def memorygraph(*extra_packages):
+    return str(Path(memorygraph_python(*extra_packages)).with_name("memorygraph"))
+
+
 def python_with(*packages):
     def install(folder):
         _run(sys.executable, "-m", "venv", folder)

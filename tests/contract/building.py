@@ -49,8 +49,8 @@ def import_data(graph, data, **options):
         return graph.import_file(path, **options)
 
 
-def load(graph, memories=(), links=()):
-    return import_data(graph, jsonl(memories, links))
+def load(graph, memories=(), links=(), **options):
+    return import_data(graph, jsonl(memories, links), **options)
 
 
 def dump(graph, format="jsonl"):

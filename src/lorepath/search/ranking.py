@@ -21,6 +21,8 @@ class Signals(NamedTuple):
     # The share of its best neighbour's score that a memory gains, and of the best one two links away.
     link: float = 0.5
     second_link: float = 0.35
+    # The share that a solution gains from the problem that it solves.
+    solution: float = 0.7
     # What a word counts for in a match that lacks it, where a neighbour has it.
     borrowed: float = 0.5
     # BM25 gives little for a common word, yet in a title it says whom or what the memory is about. Such a
@@ -38,6 +40,9 @@ SIGNALS = Signals()
 # How many memories each of words, meaning and dates puts forward.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
+# So many that have none of the words keep a place, however many weak matches there are.
+_RESERVED = 12
+_SOLVING = ("SOLVES", "ADDRESSES")
 # A memory with more links than this passes on less through each, and one with more than that passes on nothing.
 _FEW_LINKS, _HUB = 4, 100
 _LEAST_COSINE = 0.2
@@ -89,7 +94,10 @@ class Ranking:
         if self._where != Filter():
             keys = set(self._store.narrow(keys, self._where))
         rows = self._store.sort_keys(keys, len(keys)) if keys else []
-        return [row[2] for row in sorted(rows, key=lambda row: -self._score(row, own))[:count]]
+        order = [row[2] for row in sorted(rows, key=lambda row: -self._score(row, own))]
+        brought = [key for key in order if key not in words][:_RESERVED]
+        kept = set(list(dict.fromkeys([*brought, *order]))[:count])
+        return [key for key in order if key in kept]
 
     def _top(self, scores: Scores, count: int) -> list[int]:
         return [rank[3] for rank in paging.top(self._store, scores, count)]
@@ -156,7 +164,8 @@ class Ranking:
             return
         for seed in seeds:
             for step in self._reach[seed]:
-                self._lift(step, SIGNALS.link * self._share[seed] * own[seed])
+                solves = step.type in _SOLVING and not step.outgoing and step.far not in self._evidence.words
+                self._lift(step, max(SIGNALS.link, solves * SIGNALS.solution) * self._share[seed] * own[seed])
                 back = step._replace(near=step.far, far=seed, outgoing=not step.outgoing)
                 self._lift(back, SIGNALS.link * self._share[seed] * own[step.far])
         sources = [seed for seed in seeds[:_TWO_HOP_SEEDS] if SIGNALS.second_link and self._share.get(seed) == 1]

@@ -64,8 +64,10 @@ def _gather(store: Store, question: str, where: Filter, walk: Walk) -> Evidence:
     now = walk.pin([times.now()])[0]
     matches = matching.match_words(store, words, walk, Weights())
     scores = matching.passing(store, matching.add_up(matches), Filter(), walk)
-    # An exact spelling is worth two average words, so it comes first where it is all that was asked.
-    matching.reward_spellings(store, scores, spellings, 2 * matching.FULL * sum(m.weight for m in matches) // len(words))
+    # In a sentence an exact spelling is worth two average words. Asked alone, it outweighs all else.
+    weight = sum(match.weight for match in matches)
+    worth = 2 * weight // len(words) if len(question.split()) > 1 else 4 * weight
+    matching.reward_spellings(store, scores, spellings, matching.FULL * worth)
     return Evidence(matches, scores, matching.passing(store, scores, where, walk), None, period(question, now), now)
 
 

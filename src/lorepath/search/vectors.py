@@ -45,7 +45,9 @@ class VectorIndex:
     def _append(self, key: int, passages: Matrix) -> None:
         rows = range(len(self._owners), len(self._owners) + len(passages))
         if rows.stop > len(self._matrix):
-            self._matrix = np.concatenate([self._matrix, np.zeros((rows.stop // 2 + len(rows), self._size), np.float32)])
+            self._matrix = np.concatenate(
+                [self._matrix, np.zeros((rows.stop // 2 + len(rows), self._size), np.float32)]
+            )
         self._matrix[rows.start : rows.stop] = passages
         self._owners += [key] * len(rows)
         self._rows[key] = rows

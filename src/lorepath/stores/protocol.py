@@ -112,6 +112,9 @@ class Store(Protocol):
     def watermark(self) -> int:
         """The highest key or stamp given so far; 0 in a new store."""
 
+    def changed_since(self, watermark: int) -> bool:
+        """Whether reads in this snapshot may have seen a write that came after `watermark` was read."""
+
     # Memories
 
     def find(self, ids: Collection[str]) -> dict[str, Ref]:
@@ -207,6 +210,9 @@ class Store(Protocol):
 
     def describe(self) -> dict[str, str | int]:
         """The engine's `version`, and `size_bytes` where it is known."""
+
+    def cautions(self) -> list[str]:
+        """The engine's settings under which it could lose an acknowledged write."""
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         """What the search index holds for these memories."""

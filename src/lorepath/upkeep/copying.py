@@ -44,7 +44,7 @@ def backup(store: Store, path: Path, progress: Progress) -> Path:
         with store.snapshot(), closing(open_store(Target("sqlite", partial))) as copy:
             before = store.watermark()
             _copy(store, copy, True, progress)
-            if store.watermark() != before:
+            if store.changed_since(before):
                 raise StoreError("The store was written to during the backup, and this engine has no snapshots. Retry.")
         os.replace(partial, path)
     finally:

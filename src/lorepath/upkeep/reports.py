@@ -38,4 +38,4 @@ def status(store: Store) -> Status:
 def notes(store: Store) -> list[str]:
     """What the user should hear about at start-up."""
     unfinished = [f"`{name}` did not finish. Run it again to complete it." for name in store.unfinished()]
-    return takeover.notes(store) + unfinished
+    return takeover.notes(store) + unfinished + store.cautions()

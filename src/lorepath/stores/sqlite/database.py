@@ -62,6 +62,9 @@ class Database:
     def watermark(self) -> int:
         return int(self.meta("sequence") or 0)
 
+    def changed_since(self, watermark: int) -> bool:
+        return False
+
     @property
     def _db(self) -> sqlite3.Connection:
         connection = self._lent.connection

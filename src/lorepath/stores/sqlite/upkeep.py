@@ -38,6 +38,9 @@ class Upkeep(Database):
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")
         return {"version": sqlite3.sqlite_version, "size_bytes": size}
 
+    def cautions(self) -> list[str]:
+        return []
+
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         sql = f"""SELECT given.value, p.rowid & {(1 << CODE_BITS) - 1}, p.terms
             FROM json_each(?) AS given CROSS JOIN posting AS p
