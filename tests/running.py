@@ -1,0 +1,84 @@
+"""Lorepath as users run it: the command, a real MCP client, and the HTTP server."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import jsonschema
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+LOREPATH = [sys.executable, "-m", "lorepath"]
+
+
+def run(*arguments, status=0, input="", **variables):
+    environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **variables}
+    command = [*LOREPATH, *map(str, arguments)]
+    done = subprocess.run(
+        command, input=input, capture_output=True, encoding="utf-8", errors="replace", env=environment
+    )
+    assert done.returncode == status and "Traceback" not in done.stderr, done
+    return done
+
+
+def run_json(*arguments, **options):
+    return json.loads(run(*arguments, "--json", **options).stdout)
+
+
+class Session:
+    """The SDK's client, for tests that are not asynchronous. It holds each reply to its output schema."""
+
+    def __init__(self, portal, client):
+        self.portal, self.client = portal, client
+        self.tools = {tool.name: tool for tool in portal.call(client.list_tools).tools}
+
+    def start(self, tool, /, **arguments):
+        return self.portal.start_task_soon(self.client.call_tool, tool, arguments)
+
+    def reply(self, tool, /, **arguments):
+        result = self.start(tool, **arguments).result()
+        assert not result.is_error, result.content[0].text
+        jsonschema.validate(result.structured_content, self.tools[tool].output_schema)
+        return result.content[0].text, result.structured_content
+
+    def text(self, tool, /, **arguments):
+        return self.reply(tool, **arguments)[0]
+
+    def data(self, tool, /, **arguments):
+        return self.reply(tool, **arguments)[1]
+
+    def error(self, tool, /, **arguments):
+        result = self.start(tool, **arguments).result()
+        assert result.is_error, result
+        return result.content[0].text
+
+    def store(self, title, content="text", **fields):
+        return self.data("store_memory", **{"type": "general", "title": title, "content": content} | fields)["id"]
+
+    def link(self, a, type, b, **fields):
+        return self.data("create_relationship", from_memory_id=a, relationship_type=type, to_memory_id=b, **fields)
+
+
+@contextmanager
+def connect(server, **options):
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server, **options)) as client:
+        yield Session(portal, client)
+
+
+def stdio(*arguments, mode="auto", **variables):
+    command = [*LOREPATH[1:], *map(str, arguments)]
+    return connect(StdioServerParameters(command=LOREPATH[0], args=command, env={**os.environ, **variables}), mode=mode)
+
+
+@contextmanager
+def serving(*arguments, **variables):
+    """The address of `serve --http` or `view`, on a free loopback port."""
+    command = [*LOREPATH, *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={**os.environ, **variables}) as server:
+        try:
+            yield next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+/", line)))
+        finally:
+            server.terminate()
