@@ -13,7 +13,7 @@ import pytest
 import lorepath
 from lorepath.cli import root
 from tests.conftest import shared
-from tests.contract.building import chain, link, load, memory
+from tests.contract.building import chain, load, memory
 from tests.running import LOREPATH, run, run_json, stdio
 
 HOSTILE = 'a"]; x -> y [label="<b>&amp;\\N\x1b[2J\n|`%%'

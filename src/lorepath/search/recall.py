@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lorepath import times
 from lorepath.model import Hit, Node, PaginatedResult
 from lorepath.records import Ref
-from lorepath.search import listing, matching, paging, ranking, succession
+from lorepath.search import listing, matching, paging, succession
 from lorepath.search.cursor import Position
 from lorepath.search.hits import hits, needles, passage
 from lorepath.search.index import Weights

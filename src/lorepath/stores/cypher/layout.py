@@ -8,6 +8,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 from lorepath import times
@@ -32,6 +33,8 @@ _LINK_REST = (
     *("valid_until", "invalidated_by", "extra", "hidden"),
 )
 _PLAIN_ID = re.compile(r"[!-}](?:[ -~]{0,200}[!-~])?")
+# MemoryGraph puts an index on the tags, and Neo4j refuses a value that is too large for one.
+_INDEXABLE_BYTES = 4_000
 _PREFIXES = (5, 3, 2)
 
 
@@ -72,8 +75,9 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> dict[str, A
 
 def shown_node_properties(memory: MemoryRecord) -> dict[str, Any]:
     """Those that are never read back, and that an upgrade therefore leaves as MemoryGraph wrote them."""
+    sizes = accumulate(len(tag.encode()) for tag in memory.tags)
     return {
-        "tags": list(memory.tags),
+        "tags": [tag for tag, size in zip(memory.tags, sizes, strict=True) if size <= _INDEXABLE_BYTES],
         "created_at": times.to_iso(memory.created),
         "updated_at": times.to_iso(memory.updated),
         **{f"context_{name}": _flat(memory.context.get(name)) for name in _CONTEXT},

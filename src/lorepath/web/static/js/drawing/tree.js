@@ -58,7 +58,7 @@ function fanOut(from, rows, side, parts) {
     const y = Math.round(top + band(row) / 2);
     top += band(row);
     Object.assign(row.box, { x: reach + (side * row.box.width) / 2, y });
-    parts.boxes.push({ ...row.box, width: row.box.width + 24 });
+    parts.boxes.push({ ...row.box, width: row.box.width + 40 });
     const course = [{ x: edge, y: from.y }, { x: edge + side * (BEND + 8), y }, { x: reach, y }];
     parts.lines.push(branchLine(course, row));
     if (row.moreOf) return parts.cards.push(moreButton(row, parts.actions));
@@ -87,7 +87,8 @@ function branchCard({ box, memory, key, repeat, open }, side, { toggle }) {
   const label = `Neighbours of ${memory.title}`;
   const element = card(box, memory, { key, action: { label, "aria-expanded": String(Boolean(open)), press: () => toggle(memory.id) } });
   const count = memory.links < LINKS_COUNTED ? `+${further}` : "999+";
-  element.firstChild.append(pill({ ...measureLabel(open ? "−" : count), x: side * (box.width / 2 + 3), y: 0 }, "badge"));
+  const badge = measureLabel(open ? "−" : count);
+  element.firstChild.append(pill({ ...badge, x: side * ((box.width + badge.width) / 2 - 6), y: 0 }, "badge"));
   return element;
 }
 

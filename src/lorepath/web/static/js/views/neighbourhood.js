@@ -9,7 +9,7 @@ import { counted } from "../format.js";
 import { load } from "../states.js";
 import { hopOf } from "../store.js";
 
-const FIRST = 8;
+const FIRST = 10;
 const MORE = 20;
 
 export class Neighbourhood {

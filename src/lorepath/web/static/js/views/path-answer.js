@@ -25,7 +25,7 @@ function caption({ paths, hasMore, shortestDistance }) {
   const count = counted(paths.length, "path");
   const shortest = `${paths.length > 1 ? "the shortest has " : ""}${counted(shortestDistance, "hop")}`;
   const hint = paths.some((path) => path.distance > 1) && " Click a node to route around it.";
-  return [h("strong", {}, hasMore ? `${count} of more` : count), ` · ${shortest}.`, hint];
+  return [h("strong", {}, hasMore && paths.length > 1 ? `The first ${count}` : count), ` · ${shortest}.`, hint];
 }
 
 function route({ distance, hops }, index, drawing) {
