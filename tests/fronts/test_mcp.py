@@ -220,11 +220,11 @@ def test_a_read_only_server_offers_no_tool_that_writes(server):
 
 
 def test_the_handshake_does_not_wait_for_a_store_that_never_answers():
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        with stdio("--db", f"bolt://127.0.0.1:{silent.getsockname()[1]}") as agent:
-            assert set(agent.tools) == CORE
-            silent.close()
-            assert re.search("Can't reach|extra", agent.error("search_memories"))
+    silent = socket.create_server(("127.0.0.1", 0))
+    with silent, stdio("--db", f"bolt://127.0.0.1:{silent.getsockname()[1]}") as agent:
+        assert set(agent.tools) == CORE
+        silent.close()
+        assert re.search("Can't reach|extra", agent.error("search_memories"))
 
 
 def test_a_store_that_cannot_be_opened_is_explained_at_each_call(tmp_path):

@@ -86,10 +86,9 @@ def shown_node_properties(memory: MemoryRecord) -> dict[str, Any]:
 
 def memory_record(row: list[Any]) -> MemoryRecord:
     title, content, summary, rest, key = row
-    fields = dict(zip(_MEMORY_REST, json.loads(rest), strict=True))
-    return MemoryRecord(
-        **fields | {"tags": tuple(fields["tags"])}, title=title, content=content, summary=summary, key=key
-    )
+    fields: dict[str, Any] = dict(zip(_MEMORY_REST, json.loads(rest), strict=True))
+    fields["tags"] = tuple(fields["tags"])
+    return MemoryRecord(**fields, title=title, content=content, summary=summary, key=key)
 
 
 def edge_properties(link: LinkRecord, key: int, source: int, target: int) -> dict[str, Any]:

@@ -1,0 +1,141 @@
+"""The data that is measured on. All of it is seeded, so every run builds the same stores."""
+
+import json
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import accumulate, chain, product
+from pathlib import Path
+
+import lorepath
+from lorepath import times
+from lorepath.formats.merge import merge
+from lorepath.formats.source import Source
+from lorepath.records import LinkRecord, MemoryRecord, stable_id
+from tests import peers
+
+FOLDER = Path(os.environ.get("LOREPATH_BENCH_DIR") or Path(__file__).resolve().parents[1] / ".bench")
+WORDNET = Path("/usr/share/wordnet")
+# The word that one memory in twenty has.
+WORD = "heliotrope"
+_START = times.parse("2026-01-01", "start")
+_VOCABULARY = ["".join(parts) for parts in product(["".join(s) for s in product("bdfgklmnprst", "aou")], repeat=3)][::2]
+_TYPES = ("problem", "solution", "error", "fix", "task", "general")
+_LINK_TYPES = ("DEPENDS_ON", "SOLVES", "CAUSES", "USED_IN")
+
+Edge = tuple[int, int]
+
+
+def memory_id(number: int) -> str:
+    return stable_id(number)
+
+
+def notes(size: int) -> Iterator[MemoryRecord | LinkRecord]:
+    """Memories of 46 words in Zipf's proportions, and as many random links that form no cycle."""
+    chance = random.Random(size)
+    vocabulary = chance.sample(_VOCABULARY, len(_VOCABULARY))
+    weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
+    for n in range(size):
+        words = chance.choices(vocabulary, cum_weights=weights, k=46)
+        if n % 20 == 0:
+            words[chance.randrange(46)] = WORD
+        when = _START + n * 10_000_000
+        title, content = " ".join(words[:6]), " ".join(words[6:])
+        fields = {"tags": (f"tag{chance.randrange(50)}",), "importance": chance.randint(1, 9) / 10}
+        yield MemoryRecord(memory_id(n), chance.choice(_TYPES), title, content, when, when, **fields)
+    for n in range(size):
+        low, high = sorted(chance.sample(range(size), 2))
+        yield LinkRecord(
+            stable_id("link", n), memory_id(high), memory_id(low), chance.choice(_LINK_TYPES), _START, _START
+        )
+
+
+def bare(edges: Iterable[Edge], size: int, type: str = "DEPENDS_ON") -> Iterator[MemoryRecord | LinkRecord]:
+    yield from (MemoryRecord(f"n{n}", "general", f"n{n}", "node", _START, _START) for n in range(size))
+    yield from (LinkRecord(f"e{n:08}", f"n{a}", f"n{b}", type, _START, _START) for n, (a, b) in enumerate(edges))
+
+
+def scale_free(size: int) -> list[Edge]:
+    """Barabási and Albert's graph: each new node links to three others, in proportion to their degrees."""
+    chance, ends, edges = random.Random(size), [0, 1, 2], []
+    for node in range(3, size):
+        targets: set[int] = set()
+        while len(targets) < 3:
+            targets.add(chance.choice(ends))
+        edges += [(node, target) for target in sorted(targets)]
+        ends += chain(sorted(targets), [node] * 3)
+    return edges
+
+
+def wordnet() -> list[Edge]:
+    """Synsets, joined wherever one points at another."""
+    numbers: dict[tuple[str, str], int] = {}
+    pairs = set()
+    for part, name in zip("nvar", ("noun", "verb", "adj", "adv"), strict=True):
+        for line in (WORDNET / f"data.{name}").read_text(encoding="latin-1").splitlines():
+            if not line.startswith(" "):
+                fields = line.split()
+                own, start = numbers.setdefault((part, fields[0]), len(numbers)), 5 + 2 * int(fields[3], 16)
+                for at in range(start, start + 4 * int(fields[start - 1]), 4):
+                    other = numbers.setdefault((fields[at + 2].replace("s", "a"), fields[at + 1]), len(numbers))
+                    pairs.add((max(own, other), min(own, other)))
+    return sorted((a, b) for a, b in pairs if a != b)
+
+
+def fill(graph: lorepath.Graph, rows: Iterator[MemoryRecord | LinkRecord]) -> None:
+    """As an import does, without a file between."""
+    with graph._store.job("benchmark"):
+        merge(graph._store, Source("benchmark", lambda: rows), lambda *_: None)
+
+
+def store(name: str, rows: Callable[[], Iterator[MemoryRecord | LinkRecord]]) -> Path:
+    def build(path: Path) -> None:
+        with lorepath.open(path) as graph:
+            fill(graph, rows())
+
+    return cached(f"{name}.db", build)
+
+
+def notes_store(size: int) -> Path:
+    return store(f"notes-{size}", lambda: notes(size))
+
+
+def memorygraph_store(size: int) -> Path:
+    """The same notes, in a file that MemoryGraph set up, and analyzed for its best case."""
+
+    def build(path: Path) -> None:
+        command = [peers.memorygraph(), "export", "--format", "json", "--output", FOLDER / "empty.json"]
+        subprocess.run(command, env={**os.environ, "MEMORY_SQLITE_PATH": str(path)}, capture_output=True, check=True)
+        with closing(sqlite3.connect(path)) as database, database:
+            for row in notes(size):
+                if isinstance(row, MemoryRecord):
+                    values = {
+                        name: getattr(row, name) for name in ("id", "type", "title", "content", "tags", "importance")
+                    }
+                    values |= dict.fromkeys(("created_at", "updated_at"), times.to_iso(row.created)) | {
+                        "confidence": 0.8
+                    }
+                    sql, columns = "nodes (id, label, properties) VALUES (?, 'Memory', ?)", [row.id]
+                else:
+                    values = {"id": row.id, "strength": 0.5, "confidence": 0.8}
+                    sql = "relationships (id, from_id, to_id, rel_type, properties) VALUES (?, ?, ?, ?, ?)"
+                    columns = [row.id, row.from_id, row.to_id, row.type]
+                database.execute(f"INSERT INTO {sql}", [*columns, json.dumps(values)])
+            database.execute("ANALYZE")
+
+    return cached(f"memorygraph-{size}.db", build)
+
+
+def cached(name: str, build: Callable[[Path], object]) -> Path:
+    if not (FOLDER / name).exists():
+        print(f"Building {name}", file=sys.stderr)
+        FOLDER.mkdir(exist_ok=True)
+        for leftover in FOLDER.glob(f"partial-{name}*"):
+            leftover.unlink()
+        build(FOLDER / f"partial-{name}")
+        os.replace(FOLDER / f"partial-{name}", FOLDER / name)
+    return FOLDER / name
