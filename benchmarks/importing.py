@@ -27,7 +27,7 @@ def run(full: bool) -> None:
         print(f"The Tana import is left out: {BOOKS} is not there.", file=sys.stderr)
         return
     ratios("Tana import, whole process")
-    docs = 200_000 if full else 50_000
+    docs = 200_000 if full else 100_000
     loading = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))", export(docs)]
     rounds = [(*_import(docs), *_process(loading)[:2]) for _ in range(3)]
     ours, our_peak, theirs, their_peak = map(median, zip(*rounds, strict=True))

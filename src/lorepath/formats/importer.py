@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -27,12 +27,15 @@ from lorepath.stores.sqlite.kinds import owner
 from lorepath.stores.target import Target
 from lorepath.vocabulary import TANA_LINKS
 
+Top = TypeVar("Top")
+
 _KNOWN = (
     "Lorepath imports a Tana workspace export (JSON), MemoryGraph's database or JSON export, the reference "
     "memory server's JSONL, and its own export or backup."
 )
-_FIRST_LINE_BYTES = 16 * 1024**2
+_FIRST_LINE_BYTES = 4 * 1024**2
 _CYCLES_REPORTED = 10
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash, a surrogate pair, or (in the group) half of a pair.
 _ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
@@ -108,12 +111,21 @@ def _first_line(path: Path) -> _FirstLine:
         raise ValidationError(f"{path.name} is empty. {_KNOWN}")
     if not head.startswith(b"{") or b"\0" in head[:4]:
         raise ValidationError(f"{path.name} is not a JSON object in UTF-8. Unpack it or save it as UTF-8. {_KNOWN}")
+    line = memoryview(head)[: min(head.find(end) + 1 or len(head) for end in (b"\r", b"\n"))]
     try:
-        return msgspec.json.decode(
-            _mended(re.split(rb"[\r\n]", head[: head.find(b"\n") + 1 or None])[0]), type=_FirstLine
-        )
+        return _decoded(line, _FirstLine)[0]
     except (ValueError, RecursionError):
         return _FirstLine()  # One line of a document that has many.
+
+
+def _decoded(data: bytes | memoryview, type: type[Top]) -> tuple[Top, bytes | memoryview]:
+    """The value, and the text that it was read from."""
+    try:
+        return msgspec.json.decode(data, type=type), data
+    except msgspec.DecodeError:
+        if not _SURROGATE.search(data):
+            raise
+        return msgspec.json.decode(mended := _mended(data), type=type), mended
 
 
 def _mended(data: bytes | memoryview) -> bytes:
@@ -126,10 +138,7 @@ def _open_document(path: Path, progress: Progress) -> Source | Workspace:
     data: bytes | memoryview = path.read_bytes()
     data = memoryview(data)[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data
     with reading(f"{path.name} is cut short, or is not an export that Lorepath reads"):
-        try:
-            document = msgspec.json.decode(data, type=_Document)
-        except msgspec.DecodeError:
-            document = msgspec.json.decode(data := _mended(data), type=_Document)
+        document, data = _decoded(data, _Document)
     docs = (document.store_data or document).docs
     if docs is not None:
         del data, document  # The slices keep the file in memory only until each has been read.

@@ -62,7 +62,9 @@ def find(
     why: Diagnosis | None = None
     try:
         budget.visit(len(set(search.ends)))
-        for path in islice(search.paths(0, max_depth, budget), limit + 1 if limit else 1):
+        for path in (
+            islice(search.paths(0, max_depth, budget), limit + 1) if limit else search.shortest(max_depth, budget)
+        ):
             found.append(path)
     except OutOfBudget as stop:
         why = _truncation(stop, settings, bool(found))

@@ -7,7 +7,8 @@ seen, and there is no recursion.
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress
+from contextlib import suppress
+from itertools import chain, compress
 
 from lorepath.paths.budget import Budget
 from lorepath.paths.hops import CHILD, NONE, Hops
@@ -38,12 +39,13 @@ class Ball:
 
     def grow(self, cap: int, budget: Budget) -> set[int] | None:
         """Take one more level and return its nodes, unless that needs more than `cap` links."""
+        self.frontier.sort()  # The store then reads its index front to back.
         links = self._fetch(self.frontier, self._hops.outgoing, self._hops.incoming, cap, budget)
         families = self._new_families(cap, budget) if self._hops.siblings and links else {}
         if links is None or families is None:
             self.cost = cap
             return None
-        level = set(links[1]).union(*families.values()).difference(self.distance)
+        level = set(chain(links[1], *families.values()) if families else links[1]).difference(self.distance)
         if self._avoid:
             level -= self._avoid
         budget.visit(len(level))
@@ -51,8 +53,8 @@ class Ball:
         self.distance.update(dict.fromkeys(level, self.radius))
         self.families.update(families)
         self._levels.append(links)
-        # No path goes on through the far end. In key order, the store reads its index front to back.
-        self.frontier = sorted(level.difference(self._goal))
+        # No path goes on through the far end.
+        self.frontier = list(level if level.isdisjoint(self._goal) else level.difference(self._goal))
         self.cost = len(self.frontier) * _USUAL_DEGREE
         return level
 
@@ -65,7 +67,7 @@ class Ball:
         """A shortest way from `node` to the centre, for a ball without siblings."""
         way = [node]
         for near, far in reversed(self._levels[: self.distance[node]]):
-            way.append(min(compress(near, map(way[-1].__eq__, far))))
+            way.append(min(near[at] for at in _places(far, way[-1])))
         return way
 
     def _new_families(self, cap: int, budget: Budget) -> dict[int, set[int]] | None:
@@ -144,3 +146,10 @@ class TwoBalls:
         if not self.meeting:
             return []
         return self.forward.way_back(self.meeting[1])[::-1] + self.backward.way_back(self.meeting[1])[1:]
+
+
+def _places(nodes: Sequence[int], node: int) -> Iterator[int]:
+    at = -1
+    with suppress(ValueError):
+        while True:
+            yield (at := nodes.index(node, at + 1))

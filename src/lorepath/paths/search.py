@@ -1,6 +1,7 @@
 """One search for paths between two memories, under its constraints."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
@@ -37,6 +38,13 @@ class PathSearch:
             if length > self.longest_possible():
                 return
             yield from Lattice(self.balls, self.ends, length, budget).paths(self._tagged if through else None)
+
+    def shortest(self, most: int, budget: Budget) -> Iterator[tuple[int, ...]]:
+        """One shortest path, if there is one. Without siblings or a tag, the meeting point alone gives it."""
+        if self.constraints.through or self.constraints.hops.siblings:
+            yield from islice(self.paths(0, most, budget), 1)
+        elif self.balls.meet(most, budget) is not None:
+            yield tuple(self.balls.route())
 
     def longest_possible(self) -> float:
         """No simple path is longer than this, going by what has been seen."""

@@ -12,13 +12,14 @@ import re
 import threading
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 LONGEST = 64
 # Past this many parts, a name is a hash or the like, and runs of its parts are nothing to look for.
 _MOST_PARTS = 6
+_CHUNKS_REMEMBERED = 60_000
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
@@ -175,19 +176,24 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_cached_chunk_terms = lru_cache(maxsize=50_000)(_chunk_terms)
+class _ChunkTerms(dict[str, tuple[str, ...]]):
+    """Remembers short chunks, and starts afresh when it is full."""
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        found = _chunk_terms(chunk)
+        if len(self) >= _CHUNKS_REMEMBERED:
+            self.clear()
+        if len(chunk) <= LONGEST:
+            self[chunk] = found
+        return found
 
 
-def terms(text: str) -> Iterator[str]:
+_terms_of_chunk = _ChunkTerms().__getitem__
+
+
+def terms(text: str) -> list[str]:
     """The terms of stored text, as often as they occur."""
-    chunks = text.split()
-    # Only short chunks are worth remembering, and only they keep the cache small.
-    analyze = _cached_chunk_terms if max(map(len, chunks), default=0) <= LONGEST else _any_chunk_terms
-    return chain.from_iterable(map(analyze, chunks))
-
-
-def _any_chunk_terms(chunk: str) -> tuple[str, ...]:
-    return _cached_chunk_terms(chunk) if len(chunk) <= LONGEST else _chunk_terms(chunk)
+    return list(chain.from_iterable(map(_terms_of_chunk, text.split())))
 
 
 def query(text: str) -> tuple[list[Word], list[str]]:

@@ -6,8 +6,8 @@ a fixed typical length, so a memory's score for a term never moves when other me
 
 import math
 from bisect import bisect_left
-from collections import Counter
-from functools import cache
+from collections import Counter, defaultdict
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lorepath.records import MemoryRecord
@@ -36,21 +36,25 @@ def entry(memory: MemoryRecord) -> tuple[MemoryRecord, Terms]:
     if memory.deleted is not None:
         return memory, {}
     body = f"{memory.summary}\n{memory.content}" if memory.summary else memory.content
-    counts = Counter(analyzer.terms(body))
-    size = max(body.count(" "), len(body) // 8) + 1
-    length = min(_LENGTH, round(_LENGTH_STEPS * math.log2(size)))
-    title = counts if memory.title == body else dict.fromkeys(analyzer.terms(memory.title))
-    tags = dict.fromkeys(analyzer.terms(" ".join(memory.tags))) if memory.tags else {}
-    groups: dict[int, list[str]] = {}
-    for term in counts if title is counts and not tags else {**title, **tags, **counts}:
-        count = counts.get(term, 0)
-        code = (count if count < _MOST_COUNTED else _MOST_COUNTED) * _COUNT | length
-        if term in title:
-            code |= _TITLE
-        if term in tags:
-            code |= _TAG
-        groups.setdefault(code, []).append(term)
+    length = _length_code(max(body.count(" "), len(body) // 8) + 1)
+    terms = analyzer.terms(body)
+    if memory.title == body and not memory.tags and len(set(terms)) == len(terms):  # As most Tana nodes are.
+        return memory, {_TITLE | _COUNT | length: " ".join(terms)} if terms else {}
+    codes: dict[str, int] = {}
+    for term, count in Counter(terms).items():
+        codes[term] = (count if count < _MOST_COUNTED else _MOST_COUNTED) * _COUNT | length
+    for flag, text in ((_TITLE, memory.title), (_TAG, " ".join(memory.tags))):
+        for term in terms if text == body else analyzer.terms(text):
+            codes[term] = codes.get(term, length) | flag
+    groups: dict[int, list[str]] = defaultdict(list)
+    for term, code in codes.items():
+        groups[code].append(term)
     return memory, {code: " ".join(terms) for code, terms in groups.items()}
+
+
+@lru_cache(maxsize=1_000)
+def _length_code(words: int) -> int:
+    return min(_LENGTH, round(_LENGTH_STEPS * math.log2(words)))
 
 
 def in_title(postings: list[int], key: int) -> bool:

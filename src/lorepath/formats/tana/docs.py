@@ -11,6 +11,7 @@ from lorepath.model import Progress
 from lorepath.text import storable
 
 _CHUNK = 5_000
+_NUMBERS = (int, float)
 # The first millisecond of the year 10000, which no datetime reaches.
 _LATEST_MS = 253_402_300_800_000
 
@@ -75,7 +76,7 @@ def read_docs(raw: list[msgspec.Raw], file_name: str, progress: Progress) -> dic
                     once(props.meta, props.meta),
                     tuple(map(once, children, children)) if children else (),
                     created,
-                    max(created, _last_change(doc.modified_ts)),
+                    max(created, _last_change(doc.modified_ts)) if doc.modified_ts else created,
                     bool(props.done),
                 )
         progress("Reading", total - len(raw), total)
@@ -89,7 +90,7 @@ def _text(value: str | float | None) -> str:
 
 
 def _micros(milliseconds: object) -> int:
-    return int(milliseconds) * 1000 if isinstance(milliseconds, int | float) and 0 < milliseconds < _LATEST_MS else 0
+    return int(milliseconds) * 1000 if isinstance(milliseconds, _NUMBERS) and 0 < milliseconds < _LATEST_MS else 0
 
 
 def _last_change(stamps: Any) -> int:
@@ -98,4 +99,6 @@ def _last_change(stamps: Any) -> int:
         stamps = json.loads(stamps) if stamps.startswith(("[", "{")) else None
     if isinstance(stamps, dict):
         stamps = list(stamps.values())
-    return max(map(_micros, stamps)) if stamps and isinstance(stamps, list) else 0
+    if not stamps or not isinstance(stamps, list):
+        return 0
+    return _micros(stamps[0]) if len(stamps) == 1 else max(map(_micros, stamps))

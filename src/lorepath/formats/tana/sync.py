@@ -17,7 +17,7 @@ from lorepath.stores.protocol import Change, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import TANA_LINKS, TANA_NODE
 
-_BATCH = 5_000
+_BATCH = 2_000
 
 
 def sync(store: Store, workspace: Workspace, progress: Progress) -> ImportReport:

@@ -16,7 +16,9 @@ from lorepath.stores.sqlite import failures, kinds, schema
 # SQLite can't be interrupted while it waits for a lock, so it waits in short spells.
 _SPELL_SECONDS = 0.05
 _IDLE_CONNECTIONS = 8
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+# Gives the value and where it ends. For short texts, `json.loads` spends longer on white space than on them.
+decode = json.JSONDecoder().raw_decode
 
 
 def array(values: Iterable[object]) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from lorepath.records import LinkRecord, Step
 from lorepath.stores.protocol import Scope, Types, View
-from lorepath.stores.sqlite.database import Database, array
+from lorepath.stores.sqlite.database import Database, array, decode
 from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
 
 _SCOPES = {
@@ -25,9 +25,9 @@ class LinkReads(Database):
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> tuple[list[int], list[int]] | None:
         walk, types = _walk("l.{near} AS near, l.{far} AS far", outgoing, incoming, view)
-        sql = f"SELECT count(*), json_group_array(near), json_group_array(far) FROM ({walk} LIMIT ?)"
+        sql = f"SELECT count(*), group_concat(near), group_concat(far) FROM ({walk} LIMIT ?)"
         count, near, far = self._run(sql, array(keys), *types, cap + 1).fetchone()
-        return None if count > cap else (json.loads(near), json.loads(far))
+        return None if count > cap else decode(f"[[{near}],[{far}]]")[0] if count else ([], [])
 
     def steps(self, keys: Collection[int], outgoing: Types, incoming: Types, view: View) -> list[Step]:
         walk, types = _walk("l.{near}, l.{far}, l.type, {out}, l.label, l.strength", outgoing, incoming, view)

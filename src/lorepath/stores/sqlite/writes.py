@@ -11,7 +11,8 @@ from lorepath.stores.protocol import CODE_BITS, Change, T, Terms
 from lorepath.stores.sqlite.database import Database, array
 from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
 
-_PUT_MEMORY = f"INSERT OR REPLACE INTO memory VALUES ({', '.join('?' * 16)})"
+# A statement that may fail halfway, as REPLACE may, first copies each page that it touches. That is five times slower.
+_PUT_MEMORY = f"INSERT INTO memory VALUES ({', '.join('?' * 16)})"
 _PUT_LINK = """
     INSERT INTO link VALUES (?, ?, (SELECT key FROM memory WHERE id = ?), (SELECT key FROM memory WHERE id = ?),
         ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -21,15 +22,15 @@ _PUT_LINK = """
 _OUTDATE_VECTORS = """
     UPDATE vector SET data = x'', stamp = ?2 WHERE key = ?1 AND EXISTS
         (SELECT 1 FROM memory WHERE key = ?1 AND (title != ?3 OR summary IS NOT ?4 OR content != ?5))"""
-_UNINDEX = (
+_REMOVE = (
     f"DELETE FROM posting WHERE rowid >= ?1 << {CODE_BITS} AND rowid < (?1 + 1) << {CODE_BITS}",
     "DELETE FROM tag WHERE key = ?1",
+    "DELETE FROM memory WHERE key = ?1",
 )
 _ERASE = (
-    *_UNINDEX,
+    *_REMOVE,
     "DELETE FROM link WHERE source = ?1 OR target = ?1",
     "DELETE FROM vector WHERE key = ?1",
-    "DELETE FROM memory WHERE key = ?1",
 )
 _JOB_CACHE_KB = 48_000
 
@@ -85,7 +86,7 @@ class Writes(Database):
         keyed = sorted((old.get(memory.id) or next(sequence), memory, terms) for memory, terms in entries)
         if replaced := [(key, memory) for key, memory, _ in keyed if memory.id in old]:
             many(_OUTDATE_VECTORS, [(key, next(sequence), m.title, m.summary, m.content) for key, m in replaced])
-            for sql in _UNINDEX:
+            for sql in _REMOVE:
                 many(sql, [(key,) for key, _ in replaced])
         many(_PUT_MEMORY, [_memory_row(key, memory) for key, memory, _ in keyed])
         many("INSERT INTO tag VALUES (?, ?)", [(tag, key) for key, memory, _ in keyed for tag in memory.tag_keys])
