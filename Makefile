@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-external test-engines check soak bench docs
+.PHONY: demo test test-external test-engines check soak bench bench-recall docs
 
 demo: $(VENV)/.product  ## A tour on a temporary store
 	$(BIN)/lorepath demo
@@ -19,6 +19,16 @@ test-engines: $(VENV)/.dev  ## The contract suite on Neo4j, FalkorDB and FalkorD
 
 soak: $(VENV)/.dev  ## The long form of the fault-injection tests
 	LOREPATH_SOAK=1 $(BIN)/python -m pytest tests/reliability tests/contract/test_model.py
+
+bench: $(VENV)/.dev  ## Speed beside the peers. BENCH=--full goes up to a million memories
+	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m benchmarks $(BENCH)
+
+bench-recall: $(VENV)/.dev  ## How much recall finds. BENCH=--semantic uses the model
+	$(BIN)/python -m benchmarks.recall $(BENCH)
+
+docs: $(VENV)/.product  ## Write the tool and command reference from the code
+	$(BIN)/python -m scripts.reference
 
 check: $(VENV)/.dev  ## Linter, formatter, type checker and import direction
 	$(BIN)/ruff check .

@@ -55,7 +55,10 @@ def notes(size: int) -> Iterator[MemoryRecord | LinkRecord]:
 
 
 def bare(edges: Iterable[Edge], size: int, type: str = "DEPENDS_ON") -> Iterator[MemoryRecord | LinkRecord]:
-    yield from (MemoryRecord(f"n{n}", "general", f"n{n}", "node", _START, _START) for n in range(size))
+    def tags(n: int) -> tuple[str, ...]:
+        return ("rare",) if n in (size // 4, size // 2, size - 1) else ()
+
+    yield from (MemoryRecord(f"n{n}", "general", f"n{n}", "node", _START, _START, tags=tags(n)) for n in range(size))
     yield from (LinkRecord(f"e{n:08}", f"n{a}", f"n{b}", type, _START, _START) for n, (a, b) in enumerate(edges))
 
 

@@ -3,11 +3,12 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import combinations, pairwise
 
 import lorepath
 from benchmarks import corpus
-from benchmarks.measure import row, table, timed
+from benchmarks.measure import once, row, table, timed
 from lorepath.records import LinkRecord, MemoryRecord
 
 
@@ -30,6 +31,18 @@ def run(full: bool) -> None:
         )
         _promise("The same, one found", lambda: graph.has_cycle("d440", "d3", "BLOCKS"), True, 100)
         _promise("Refusing to close a chain of 2,000", lambda: _refused(graph), True, 100)
+    _rare_tag_in_a_large_graph(1_000_000 if full else 30_000)
+
+
+def _rare_tag_in_a_large_graph(size: int) -> None:
+    chance = random.Random(2)
+    with lorepath.open(corpus.store(f"scale-free-{size}", lambda: corpus.bare(corpus.scale_free(size), size))) as graph:
+        asks = [
+            partial(graph.path, *(f"n{n}" for n in chance.sample(range(size), 2)), through="rare") for _ in range(21)
+        ]
+        assert not any(ask().search_stats.truncated for ask in asks)
+        took = max(map(once, asks))
+        row(f"`through` a rare tag, scale-free {size:,}, slowest of 21", took, 500, "yes" if took < 500 else "**no**")
 
 
 def _path(graph: lorepath.Graph, name: str, a: str, b: str, distance: int | None, **constraints: object) -> None:

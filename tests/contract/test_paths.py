@@ -121,18 +121,21 @@ def random_outline(rng, export, nodes):
     return links
 
 
-def test_paths_between_memories_agree_with_networkx(graph):
+@pytest.mark.parametrize("rare", [False, True], ids=["common tag", "rare tags"])
+def test_paths_between_memories_agree_with_networkx(graph, rare):
     rng = random.Random(1)
     groups = [[f"g{g}n{n}" for n in range(rng.randint(4, 11))] for g in range(GRAPHS)]
     links = [random_links(rng, nodes) for nodes in groups]
     every = [node for nodes in groups for node in rng.sample(nodes, len(nodes))]
     tagged = {node for node in every if rng.random() < 0.25}
-    load(graph, [memory(id, tags=["key"] * (id in tagged)) for id in every], [row for rows in links for row in rows])
-    outcomes = Counter(
-        check(graph, rows, tagged, *random_question(rng, nodes, [*TYPES, "causal"], ["2021-01-01", "2023-01-01"]))
-        for nodes, rows in zip(groups, links, strict=True)
-        for _ in range(QUESTIONS)
-    )
+    tags = {id: ["key", id.partition("n")[0]] for id in tagged}
+    load(graph, [memory(id, tags=tags.get(id, [])) for id in every], [row for rows in links for row in rows])
+    outcomes = Counter()
+    for nodes, rows in zip(groups, links, strict=True):
+        for _ in range(QUESTIONS):
+            a, b, question = random_question(rng, nodes, [*TYPES, "causal"], ["2021-01-01", "2023-01-01"])
+            question |= {"through": a.partition("n")[0]} if rare else {}
+            outcomes[check(graph, rows, tagged, a, b, question)] += 1
     assert outcomes.keys() == {"found", "too_far", "blocked", "disconnected"}
 
 

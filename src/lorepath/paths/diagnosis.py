@@ -71,6 +71,8 @@ def _length_beyond(search: PathSearch, searched: int, budget: Budget) -> float |
     """The length of the shortest path, given none up to `searched`. Infinite if none; None if unknown."""
     if search.constraints.through and search.tag_is_out_of_reach():
         return math.inf
+    if known := search.known_length():
+        return known
     with suppress(OutOfBudget):
         shortest = search.balls.meet(math.inf, budget)
         if shortest is None:

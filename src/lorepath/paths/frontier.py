@@ -58,10 +58,11 @@ class Ball:
         self.cost = len(self.frontier) * _USUAL_DEGREE
         return level
 
-    def links_into(self, nodes: set[int], within: int) -> Iterator[tuple[int, int]]:
+    def links_into(self, nodes: set[int], within: int) -> Iterator[Links]:
         """The links seen that lead to one of `nodes` from no further than `within` hops from the centre."""
         for near, far in self._levels[: within + 1]:
-            yield from compress(zip(near, far, strict=True), map(nodes.__contains__, far))
+            wanted = list(map(nodes.__contains__, far))
+            yield list(compress(near, wanted)), list(compress(far, wanted))
 
     def way_back(self, node: int) -> list[int]:
         """A shortest way from `node` to the centre, for a ball without siblings."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from lorepath.errors import CycleError
+from lorepath.paths.budget import Budget
 from lorepath.paths.frontier import TwoBalls
 from lorepath.paths.hops import NONE, Hops
 from lorepath.records import Ref
@@ -19,13 +20,19 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
         return [source]
     if type in TWO_WAY:
         return []
-    route = store.route(target, source, type)
-    route = shortest_route(store, target, [source], type) if route is None else route
+    balls = _balls(store, target, [source], type)
+    settled = balls.meet(store.route_depth, Budget()) is not None or balls.exhausted
+    route = None if settled else store.route(target, source, type)
+    route = balls.route() if route is None else route
     return [source, *route[:-1]] if route else []
 
 
 def shortest_route(store: Store, source: int, targets: Collection[int], type: str) -> list[int]:
-    return TwoBalls(store, [source], targets, Hops(frozenset({type}), NONE), NOW).route()
+    return _balls(store, source, targets, type).route()
+
+
+def _balls(store: Store, source: int, targets: Collection[int], type: str) -> TwoBalls:
+    return TwoBalls(store, [source], targets, Hops(frozenset({type}), NONE), NOW)
 
 
 def refusal(store: Store, cycle: list[int], type: str) -> CycleError:

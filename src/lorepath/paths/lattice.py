@@ -8,9 +8,10 @@ without the nodes already taken. So a dense dead end costs a pass over the latti
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
+from itertools import compress
 
 from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball, TwoBalls
+from lorepath.paths.frontier import Ball, Links, TwoBalls
 
 Layers = list[set[int]]
 # Picks out the nodes that carry the `through` tag.
@@ -23,6 +24,7 @@ _STEPS_PER_CHECK = 128
 class Lattice:
     def __init__(self, balls: TwoBalls, ends: tuple[int, int], length: int, budget: Budget) -> None:
         self._source, self._budget = ends[0], budget
+        self._links: list[Links] = []
         self._successors: dict[int, set[int]] = defaultdict(set)
         self._parents: dict[int, set[int]] = defaultdict(set)
         self._families: dict[int, set[int]] = {}
@@ -41,6 +43,16 @@ class Lattice:
         """With `tagged`, only the paths that have such a node between their ends."""
         if tagged:
             self._tagged = tagged(set[int]().union(*self._layers[1:-1]))
+            places = [layer for layer in self._layers[1:-1] if not layer.isdisjoint(self._tagged)]
+            if not places:
+                return
+            if len(places) == 1:
+                places[0].intersection_update(self._tagged)
+        nodes = set[int]().union(*self._layers)
+        for before, after in self._links:
+            for node, successor in compress(zip(before, after, strict=True), map(nodes.__contains__, before)):
+                if successor in nodes:
+                    self._successors[node].add(successor)
         last: tuple[int, ...] = ()
         for path in self._paths_after((self._source,), self._layers):
             if path > last:  # A search that starts again on a pruned lattice meets its earlier paths first.
@@ -51,11 +63,8 @@ class Lattice:
         for within in reversed(range(count)):
             nearer: set[int] = set()
             for near, far in ball.links_into(layer, within) if layer else ():
-                nearer.add(near)
-                if along:
-                    self._successors[near].add(far)
-                else:
-                    self._successors[far].add(near)
+                nearer.update(near)
+                self._links.append((near, far) if along else (far, near))
             for parent, family in ball.families.items():
                 if reached := family & layer:
                     inside = {node for node in family if ball.distance.get(node, count) <= within}

@@ -1,10 +1,12 @@
 """One search for paths between two memories, under its constraints."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
+from lorepath.paths.detour import RARE, Detour, detour
 from lorepath.paths.frontier import TwoBalls
 from lorepath.paths.hops import Hops
 from lorepath.paths.lattice import Lattice
@@ -24,6 +26,7 @@ class PathSearch:
     def __init__(self, store: Store, source: int, target: int, constraints: Constraints) -> None:
         self.store, self.ends, self.constraints = store, (source, target), constraints
         self.balls = TwoBalls(store, [source], [target], constraints.hops, constraints.view, constraints.avoid)
+        self._known_detour: Detour | None = None
 
     def paths(self, least: int, most: int, budget: Budget) -> Iterator[tuple[int, ...]]:
         """The simple paths of `least` to `most` hops, shortest first. The graph is read only as needed."""
@@ -31,6 +34,10 @@ class PathSearch:
         if self.ends[0] == self.ends[1]:
             yield from [self.ends[:1]] if least == 0 and not through else []
             return
+        if through and (bound := self._detour(budget).least) > least:
+            if bound > most:
+                return
+            least = int(bound)
         shortest = self.balls.meet(most, budget)
         for length in range(max(least, shortest), most + 1) if shortest else ():
             while not self.balls.covers(length):
@@ -41,10 +48,16 @@ class PathSearch:
 
     def shortest(self, most: int, budget: Budget) -> Iterator[tuple[int, ...]]:
         """One shortest path, if there is one. Without siblings or a tag, the meeting point alone gives it."""
-        if self.constraints.through or self.constraints.hops.siblings:
+        if self.constraints.through and self.ends[0] != self.ends[1] and (found := self._detour(budget).path):
+            yield from [found] if len(found) - 1 <= most else []
+        elif self.constraints.through or self.constraints.hops.siblings:
             yield from islice(self.paths(0, most, budget), 1)
         elif self.balls.meet(most, budget) is not None:
             yield tuple(self.balls.route())
+
+    def known_length(self) -> int | None:
+        """The length of the shortest path `through` the tag, where the short cut has found one."""
+        return len(path) - 1 if self._known_detour and (path := self._known_detour.path) else None
 
     def longest_possible(self) -> float:
         """No simple path is longer than this, going by what has been seen."""
@@ -57,8 +70,18 @@ class PathSearch:
         for ball in (self.balls.forward, self.balls.backward):
             if not ball.frontier and not self._tagged(ball.distance.keys() - set(self.ends)):
                 return True
-        carriers = self.store.browse(Filter(any_tags=(self.constraints.through or "",)), 3)
-        return all(key in self.ends for _, _, key in carriers)
+        return self._known_detour is not None and self._known_detour.least == math.inf
+
+    def _detour(self, budget: Budget) -> Detour:
+        if self._known_detour is None:
+            hops, view, avoid, tag, _ = self.constraints
+            found = {key for *_, key in self.store.browse(Filter(any_tags=(tag or "",)), RARE + 1)}
+            carriers = found.difference(self.ends, avoid)
+            rare = len(found) <= RARE
+            self._known_detour = (
+                detour(self.store, self.ends, carriers, hops, view, avoid, budget) if rare else Detour()
+            )
+        return self._known_detour
 
     def _tagged(self, keys: set[int]) -> set[int]:
         return set(self.store.narrow(keys, Filter(any_tags=(self.constraints.through or "",)))) if keys else set()

@@ -89,6 +89,8 @@ class Store(Protocol):
     backend: str
     # The path or URL, without a password.
     target: str
+    # How deep a search by `neighbours` goes before `route` is the quicker way.
+    route_depth: int
 
     def close(self) -> None: ...
 
@@ -172,7 +174,7 @@ class Store(Protocol):
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         """The keys along a shortest directed path of current links, or [] if there is none. None says
-        that asking for `neighbours` level by level is as quick on this store. The ends differ."""
+        to go on asking for `neighbours` level by level. The ends differ."""
 
     def links(self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False) -> list[LinkRecord]:
         """Each link at these keys, once."""

@@ -16,6 +16,8 @@ _TYPES_IN_PATTERN = 4
 
 
 class LinkReads(Database):
+    route_depth = 0
+
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> tuple[list[int], list[int]] | None:

@@ -17,10 +17,13 @@ _SCOPES = {
 _RECORD = f"""l.id, (SELECT id FROM memory WHERE key = l.source), (SELECT id FROM memory WHERE key = l.target),
     l.type, l.valid_from, l.recorded, l.label, l.strength, l.confidence, l.context, l.valid_until,
     l.invalidated_by, l.extra, l.state = {HIDDEN}, l.key, l.source, l.target"""
+_ROUTE_LINKS = 20_000
 _FROM_KEYS = "json_each(?1) AS given CROSS JOIN link AS l ON l.{} = given.value"
 
 
 class LinkReads(Database):
+    route_depth = 24
+
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> tuple[list[int], list[int]] | None:
@@ -44,7 +47,21 @@ class LinkReads(Database):
         return self._run(sql, array(types))
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
-        return None
+        """For long chains. SQLite takes its queue in order, so this is a breadth-first search from one end."""
+        sql = f"""WITH RECURSIVE reached(near, far) AS (VALUES (0, ?1) UNION
+            SELECT l.source, l.target FROM reached CROSS JOIN link AS l ON l.source = far
+            WHERE {_SCOPES["current"]} AND l.type = ?2) SELECT near, far FROM reached LIMIT ?3"""
+        came_from: dict[int, int] = {}
+        for count, (near, far) in enumerate(self._run(sql, source, type, _ROUTE_LINKS), 1):
+            came_from.setdefault(far, near)
+            if far == target:
+                way = [target]
+                while way[-1] != source:
+                    way.append(came_from[way[-1]])
+                return way[::-1]
+            if count == _ROUTE_LINKS:
+                return None
+        return []
 
     def links(self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False) -> list[LinkRecord]:
         sql = f"SELECT {_RECORD} FROM {_FROM_KEYS.format('source')} WHERE {_SCOPES[scope]}"
