@@ -90,6 +90,8 @@ EXPORT = {"memories": [{"id": id, "type": "Fix", "title": id, "content": "c"} fo
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\n\n" + text.replace("\n", "\n \n"),
         lambda text: text.rstrip(),
+        lambda text: re.sub(r'"(entity|relation|memory|general)"', lambda found: found[0].upper(), text),
+        lambda text: text.replace('"format": 1', '"format": "1"'),
     ],
 )
 def test_a_file_as_editors_save_it_reads_the_same(graph, text, saved):

@@ -92,9 +92,9 @@ def _open(path: Path, progress: Progress) -> Source | Workspace:
         case "other":
             raise ValidationError(f"{path.name} is another program's SQLite file. {_KNOWN}")
     first = _first_line(path)
-    if first.kind == "lorepath":
+    if jsonl.kind_of(first.kind) == "lorepath":
         return jsonl.source(path)
-    if first.type in ("entity", "relation"):
+    if jsonl.kind_of(first.type) in ("entity", "relation"):
         return reference.source(path)
     return _open_document(path, progress)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, TextIO
+from typing import Annotated, Any, TextIO
 
 import msgspec
 
@@ -30,7 +30,7 @@ class _Header(_Line, tag="lorepath"):
 
 class _Memory(_Line, tag="memory"):
     id: _Id
-    type: Literal[vocabulary.MEMORY_TYPES]  # type: ignore[valid-type]
+    type: str
     title: str
     content: str
     created_at: str
@@ -84,15 +84,19 @@ def source(path: Path) -> Source:
     return Source("lorepath", lambda: _rows(path))
 
 
-def objects(path: Path) -> Iterator[tuple[str, Any]]:
-    """The value on each line that is not blank, with words that place it."""
+def objects(path: Path, tag: str) -> Iterator[tuple[str, Any]]:
+    """The value on each line that is not blank, with words that place it. `tag` is the key that gives its kind."""
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(_decoded_lines(file, path), 1):
             if line.strip():
                 place = f"{path.name}, line {number}"
                 with reading(f"{place} is cut short or is not JSON"):
                     value = json.loads(line)
-                yield place, value
+                yield place, value | {tag: kind_of(value[tag])} if isinstance(value, dict) and tag in value else value
+
+
+def kind_of(tag: object) -> str:
+    return str(tag).strip().lower()
 
 
 def _decoded_lines(file: TextIO, path: Path) -> Iterator[str]:
@@ -102,9 +106,9 @@ def _decoded_lines(file: TextIO, path: Path) -> Iterator[str]:
 
 def _rows(path: Path) -> Iterator[Row]:
     counted, stated = _End(0, 0), None
-    for place, value in objects(path):
+    for place, value in objects(path, "kind"):
         with reading(place):
-            line = msgspec.convert(value, _Header | _Memory | _Link | _End)
+            line = msgspec.convert(value, _Header | _Memory | _Link | _End, strict=False)
             row = _memory(line) if isinstance(line, _Memory) else _link(line) if isinstance(line, _Link) else None
         if isinstance(line, _Header) and line.format > FORMAT:
             raise ValidationError(f"{path.name} has format {line.format}, from a newer Lorepath. Upgrade to read it.")
@@ -151,7 +155,7 @@ def _memory(line: _Memory) -> MemoryRecord:
     msgspec.convert(line.extra.get("tag_aliases", []), list[str])
     return MemoryRecord(
         id=storable(line.id),
-        type=line.type,
+        type=vocabulary.memory_type(line.type),
         title=storable(line.title),
         content=storable(line.content),
         created=times.parse(line.created_at, "created_at"),

@@ -33,7 +33,7 @@ def source(path: Path) -> Source:
 def _rows(path: Path) -> Iterator[Row]:
     entities: dict[str, _Entity] = {}
     relations: list[_Relation] = []
-    for place, value in jsonl.objects(path):
+    for place, value in jsonl.objects(path, "type"):
         with reading(place):
             line = msgspec.convert(value, _Entity | _Relation)
         if isinstance(line, _Relation):

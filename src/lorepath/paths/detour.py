@@ -37,7 +37,7 @@ def detour(
 
     def leg(start: int, end: int, without: Collection[int], most: float) -> tuple[float, TwoBalls]:
         balls = TwoBalls(store, [start], [end], hops, view, avoid.union(without))
-        return balls.meet(most, own) or math.inf, balls
+        return balls.meet(most, own, any_one=not hops.siblings) or math.inf, balls
 
     source, target = ends
     best = Detour(math.inf)

@@ -6,7 +6,7 @@ seen, and there is no recursion.
 """
 
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, KeysView, Sequence
 from contextlib import suppress
 from itertools import chain, compress
 
@@ -16,7 +16,7 @@ from lorepath.stores.protocol import Store, Types, View
 
 Links = tuple[Sequence[int], Sequence[int]]
 
-_KEYS_PER_QUERY = 5_000
+_FIRST_TRY, _KEYS_PER_QUERY = 48, 5_000
 # A query is charged as this many links, so that a budget of work also ends a walk down a long chain.
 _QUERY_WORK = 100
 _USUAL_DEGREE = 4
@@ -37,10 +37,13 @@ class Ball:
         self._levels: list[Links] = []
         self._store, self._hops, self._view, self._avoid, self._goal = store, hops, view, avoid, goal
 
-    def grow(self, cap: int, budget: Budget) -> set[int] | None:
-        """Take one more level and return its nodes, unless that needs more than `cap` links."""
+    def grow(self, cap: int, budget: Budget, until: KeysView[int] | None = None) -> set[int] | None:
+        """Take one more level and return its nodes, unless that needs more than `cap` links.
+
+        It stops partway on reaching one of `until`. The ball is then good only for the way back from there.
+        """
         self.frontier.sort()  # The store then reads its index front to back.
-        links = self._fetch(self.frontier, self._hops.outgoing, self._hops.incoming, cap, budget)
+        links = self._fetch(self.frontier, self._hops.outgoing, self._hops.incoming, cap, budget, until)
         families = self._new_families(cap, budget) if self._hops.siblings and links else {}
         if links is None or families is None:
             self.cost = cap
@@ -81,19 +84,30 @@ class Ball:
             families.setdefault(parent, set()).add(child)
         return families
 
-    def _fetch(self, keys: list[int], outgoing: Types, incoming: Types, cap: int, budget: Budget) -> Links | None:
-        if not keys or outgoing == incoming == NONE:
-            return [], []
-        near, far = array("q"), array("q")
-        for start in range(0, len(keys), _KEYS_PER_QUERY):
-            part = keys[start : start + _KEYS_PER_QUERY]
-            found = self._store.neighbours(part, outgoing, incoming, self._view, cap - len(near))
+    def _fetch(
+        self,
+        keys: list[int],
+        outgoing: Types,
+        incoming: Types,
+        cap: int,
+        budget: Budget,
+        until: KeysView[int] | None = None,
+    ) -> Links | None:
+        near: list[int] = []
+        far: list[int] = []
+        start, size = 0, _FIRST_TRY if until else _KEYS_PER_QUERY
+        while start < len(keys) and not outgoing == incoming == NONE:
+            found = self._store.neighbours(keys[start : start + size], outgoing, incoming, self._view, cap - len(near))
             budget.spend(_QUERY_WORK + (len(found[0]) if found else cap // 4))
-            if found is None or len(part) == len(keys):
-                return found
-            near.extend(found[0])
-            far.extend(found[1])
-        return near, far
+            if found is None:
+                return None
+            near += found[0]
+            far += found[1]
+            if until and not until.isdisjoint(found[1]):
+                break
+            start, size = start + size, min(2 * size, _KEYS_PER_QUERY)
+        # Arrays take a fifth of the memory, and some time to fill.
+        return (array("q", near), array("q", far)) if len(near) > _KEYS_PER_QUERY else (near, far)
 
 
 class TwoBalls:
@@ -120,13 +134,16 @@ class TwoBalls:
     def covers(self, length: float) -> bool:
         return self.exhausted or self.forward.radius + self.backward.radius >= length
 
-    def meet(self, most: float, budget: Budget) -> int | None:
-        """The length of a shortest path, if one of at most `most` hops exists."""
+    def meet(self, most: float, budget: Budget, *, any_one: bool = False) -> int | None:
+        """The length of a shortest path, if one of at most `most` hops exists.
+
+        With `any_one`, the search ends at the first touch, so that only `route` can be asked for afterwards.
+        """
         while not self.meeting and not self.covers(most):
-            self.widen(budget)
+            self.widen(budget, any_one=any_one)
         return self.meeting[0] if self.meeting and self.meeting[0] <= most else None
 
-    def widen(self, budget: Budget) -> None:
+    def widen(self, budget: Budget, *, any_one: bool = False) -> None:
         """Grow the cheaper ball by a level.
 
         A small frontier may hold a hub, so each query is capped at a few times the other side's cost. The
@@ -137,13 +154,13 @@ class TwoBalls:
             ball, other = self.forward, self.backward
             if other.cost < ball.cost:
                 ball, other = other, ball
-            level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget)
+            level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget, other.distance.keys() if any_one else None)
         if not self.meeting and (shared := other.distance.keys() & level):
             self.meeting = min((ball.radius + other.distance[node], node) for node in shared)
 
     def route(self) -> list[int]:
         """A shortest path, or [] if there is none, however far that has to be looked for."""
-        self.meet(float("inf"), Budget())
+        self.meet(float("inf"), Budget(), any_one=True)
         if not self.meeting:
             return []
         return self.forward.way_back(self.meeting[1])[::-1] + self.backward.way_back(self.meeting[1])[1:]

@@ -21,7 +21,7 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
     if type in TWO_WAY:
         return []
     balls = _balls(store, target, [source], type)
-    settled = balls.meet(store.route_depth, Budget()) is not None or balls.exhausted
+    settled = balls.meet(store.route_depth, Budget(), any_one=True) is not None or balls.exhausted
     route = None if settled else store.route(target, source, type)
     route = balls.route() if route is None else route
     return [source, *route[:-1]] if route else []

@@ -52,7 +52,7 @@ class PathSearch:
             yield from [found] if len(found) - 1 <= most else []
         elif self.constraints.through or self.constraints.hops.siblings:
             yield from islice(self.paths(0, most, budget), 1)
-        elif self.balls.meet(most, budget) is not None:
+        elif self.balls.meet(most, budget, any_one=True) is not None:
             yield tuple(self.balls.route())
 
     def known_length(self) -> int | None:

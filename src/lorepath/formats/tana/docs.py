@@ -1,6 +1,7 @@
 """The docs of an export, reduced to what the graph needs so that a million of them fit in memory."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -71,7 +72,7 @@ def read_docs(raw: list[msgspec.Raw], file_name: str, progress: Progress) -> dic
                     id,
                     _text(props.name),
                     _text(props.description),
-                    once(props.type, props.type),
+                    props.type and _type(props.type),
                     once(props.owner, props.owner),
                     once(props.meta, props.meta),
                     tuple(map(once, children, children)) if children else (),
@@ -81,6 +82,11 @@ def read_docs(raw: list[msgspec.Raw], file_name: str, progress: Progress) -> dic
                 )
         progress("Reading", total - len(raw), total)
     return docs
+
+
+@lru_cache(maxsize=100)
+def _type(name: str) -> str:
+    return name.strip().lower()
 
 
 def _text(value: str | float | None) -> str:

@@ -17,8 +17,8 @@ _COLLAPSED = "containers (fields, bins and the root)"
 _KEPT_BINS = ("STASH", "CAPTURE_INBOX", "SEARCHES")
 _BIN_NAME = re.compile(r"_[A-Z_]+")
 _SETTING_TYPES = frozenset(
-    {"metanode", "tagDef", "attrDef", "viewDef", "associatedData", "workspace", "settings", "command"}
-    | {"systemTool", "syntax", "chatbot", "placeholder"}
+    {"metanode", "tagdef", "attrdef", "viewdef", "associateddata", "workspace", "settings", "command"}
+    | {"systemtool", "syntax", "chatbot", "placeholder"}
 )
 _TAGS_KEY, _DEFINITION_TAGS = "SYS_A13", frozenset({"SYS_T01", "SYS_T02"})
 _BUILT_IN_NAMES = {

@@ -47,6 +47,11 @@ class Neo4j:
                 connection_acquisition_timeout=_CONNECT_SECONDS,
                 telemetry_disabled=True,
             )
+            try:
+                self._run("RETURN 1", {})
+            except BaseException:
+                self.close()
+                raise
 
     def close(self) -> None:
         self._driver.close()

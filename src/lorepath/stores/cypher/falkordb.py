@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import falkordb
@@ -115,6 +115,12 @@ class FalkorDB:
         """The log and the snapshots are the server's own."""
 
     def _connect(self) -> redis.Redis:
+        # A query may take minutes, but a greeting that takes seconds will never be answered.
+        with self._client(_CONNECT_SECONDS) as probe, suppress(redis.BusyLoadingError):
+            probe.ping()
+        return self._client(engine.LONGEST_QUERY_SECONDS + _CONNECT_SECONDS)
+
+    def _client(self, timeout: float) -> redis.Redis:
         # The client must never send a command again by itself: it could be a write that was made.
         return redis.Redis(
             host=self.target.host.strip("[]"),
@@ -123,7 +129,7 @@ class FalkorDB:
             password=self.target.password,
             ssl=self.target.scheme.endswith("+s"),
             socket_connect_timeout=_CONNECT_SECONDS,
-            socket_timeout=engine.LONGEST_QUERY_SECONDS + _CONNECT_SECONDS,
+            socket_timeout=timeout,
             retry=Retry(NoBackoff(), 0),
             decode_responses=True,
             protocol=2,
