@@ -14,7 +14,8 @@ _WRITTEN = "`make docs` writes this page from the code."
 
 
 def tools() -> Iterator[str]:
-    yield f"# Tool reference\n\n{_WRITTEN} A star marks a required argument. See also [which tool to use when](choosing-a-tool.md)."
+    yield f"# Tool reference\n\n{_WRITTEN} A star marks a required argument."
+    yield "See also [which tool to use when](choosing-a-tool.md)."
     for tool in TOOLS.values():
         yield f"## {tool.name}\n\n{tool.description}" + (" In the `extended` profile." * (tool.profile == "extended"))
         required = tool.takes.get("required", ())
@@ -30,7 +31,8 @@ def tools() -> Iterator[str]:
 
 def commands() -> Iterator[str]:
     yield (
-        f"# Command reference\n\n{_WRITTEN} The exit status is 0 for any answer, an empty one included, 1 for an error, "
+        f"# Command reference\n\n{_WRITTEN}\n\n"
+        "The exit status is 0 for any answer, an empty one included, 1 for an error, "
         "2 for wrong usage and 130 after Ctrl-C. Answers go to stdout, and messages and progress to stderr. "
         "`--json` prints what the matching tool returns."
     )

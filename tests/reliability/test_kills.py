@@ -11,7 +11,7 @@ import pytest
 import lorepath
 from tests.backends import empty_store
 from tests.conftest import SOAK
-from tests.contract.building import chain, counts, dump, jsonl, load, memory, python
+from tests.contract.building import chain, counts, dump, jsonl, load, memory, note, python
 
 ROUNDS = 125 if SOAK else 4
 SIZE = 2_500
@@ -56,6 +56,7 @@ def moments(program, *arguments):
 
 
 def assert_whole_or_undone(graph, backend):
+    graph.purge(note(graph).id)  # A server may still be running the dead client's last write; this comes after it.
     status = graph.status()
     if not status.unfinished:
         assert counts(graph) in ((0, 0, 0), (SIZE, SIZE - 1, 0))

@@ -1,7 +1,9 @@
 """`import`: tell what a file is, and bring it in."""
 
 import codecs
+import mmap
 import re
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
@@ -33,7 +35,7 @@ _KNOWN = (
     "Lorepath imports a Tana workspace export (JSON), MemoryGraph's database or JSON export, the reference "
     "memory server's JSONL, and its own export or backup."
 )
-_FIRST_LINE_BYTES = 4 * 1024**2
+_FIRST_LINE_BYTES = 8 * 1024**2
 _CYCLES_REPORTED = 10
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash, a surrogate pair, or (in the group) half of a pair.
@@ -113,7 +115,7 @@ def _first_line(path: Path) -> _FirstLine:
         raise ValidationError(f"{path.name} is not a JSON object in UTF-8. Unpack it or save it as UTF-8. {_KNOWN}")
     line = memoryview(head)[: min(head.find(end) + 1 or len(head) for end in (b"\r", b"\n"))]
     try:
-        return _decoded(line, _FirstLine)[0]
+        return _decoded(line, _FirstLine)[0] if len(line) < _FIRST_LINE_BYTES // 2 else _FirstLine()
     except (ValueError, RecursionError):
         return _FirstLine()  # One line of a document that has many.
 
@@ -134,15 +136,21 @@ def _mended(data: bytes | memoryview) -> bytes:
 
 
 def _open_document(path: Path, progress: Progress) -> Source | Workspace:
-    progress("Reading", 0, None)
-    data: bytes | memoryview = path.read_bytes()
-    data = memoryview(data)[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data
+    def advance(stage: str, done: int, total: int | None) -> None:
+        """Hands the pages that have been read back to the system, so that the file is not held beside its docs."""
+        if sys.platform != "win32":
+            mapped.madvise(mmap.MADV_DONTNEED)
+        progress(stage, done, total)
+
+    with path.open("rb") as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    advance("Reading", 0, None)
+    data: bytes | memoryview = memoryview(mapped)[len(codecs.BOM_UTF8) if mapped[:3] == codecs.BOM_UTF8 else 0 :]
     with reading(f"{path.name} is cut short, or is not an export that Lorepath reads"):
         document, data = _decoded(data, _Document)
     docs = (document.store_data or document).docs
     if docs is not None:
-        del data, document  # The slices keep the file in memory only until each has been read.
-        return Workspace(read_docs(docs, path.name, progress))
+        return Workspace(read_docs(docs, path.name, advance))
     if document.memories:
         return memorygraph.export_source(path, data)
     if str(document.version).startswith("TanaIntermediateFile"):

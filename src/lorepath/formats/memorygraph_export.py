@@ -32,9 +32,9 @@ def write(store: Store, out: TextIO, report: ExportReport, progress: Progress) -
     links = (_relationship(link, changes) for link in rows.links(store, "current"))
     report.relationships = _write_array(out, "relationships", links, progress)
     out.write(f',\n"memory_count": {report.memories}, "relationship_count": {report.relationships}}}\n')
-    totals = store.totals()
-    changes["ended relationships left out"] = totals.ended_links
-    changes["deleted memories left out"] = totals.deleted_memories
+    counts = store.counts()
+    changes["ended relationships left out"] = counts.ended_links
+    changes["deleted memories left out"] = counts.deleted_memories
     changes["relationships without their id and times, which the format has no place for"] = report.relationships
     report.changes = [f"{count:,} × {change}" for change, count in sorted(changes.items()) if count]
 

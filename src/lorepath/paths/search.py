@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -73,15 +74,19 @@ class PathSearch:
         return self._known_detour is not None and self._known_detour.least == math.inf
 
     def _detour(self, budget: Budget) -> Detour:
-        if self._known_detour is None:
-            hops, view, avoid, tag, _ = self.constraints
-            found = {key for *_, key in self.store.browse(Filter(any_tags=(tag or "",)), RARE + 1)}
-            carriers = found.difference(self.ends, avoid)
-            rare = len(found) <= RARE
-            self._known_detour = (
-                detour(self.store, self.ends, carriers, hops, view, avoid, budget) if rare else Detour()
-            )
-        return self._known_detour
+        if self._known_detour is None and self._carriers is not None:
+            hops, view, avoid, *_ = self.constraints
+            carriers = self._carriers.difference(self.ends, avoid)
+            self._known_detour = detour(self.store, self.ends, carriers, hops, view, avoid, budget)
+        return self._known_detour or Detour()
+
+    @cached_property
+    def _carriers(self) -> set[int] | None:
+        """The nodes that carry the `through` tag, if they are few."""
+        found = self.store.browse(Filter(any_tags=(self.constraints.through or "",)), RARE + 1)
+        return {key for *_, key in found} if len(found) <= RARE else None
 
     def _tagged(self, keys: set[int]) -> set[int]:
-        return set(self.store.narrow(keys, Filter(any_tags=(self.constraints.through or "",)))) if keys else set()
+        if self._carriers is not None or not keys:
+            return keys & (self._carriers or set())
+        return set(self.store.narrow(keys, Filter(any_tags=(self.constraints.through or "",))))

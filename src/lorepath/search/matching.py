@@ -84,17 +84,18 @@ def passing(store: Store, scores: Scores, where: Filter, walk: Walk, among: Coll
 
 
 def _match(store: Store, word: Word, weights: Weights, fuzzy: bool) -> tuple[Scores, list[int]]:
-    exact = store.postings(list(dict.fromkeys(filter(None, [word.stem, word.joined]))))
-    tiers = [(FULL, exact)]
-    if word.begins and (longer := store.postings([word.text], prefix=True)) != exact:
-        tiers.append((_LONGER, longer))
+    forms = list(dict.fromkeys(filter(None, [word.stem, word.joined])))
+    tiers = [(FULL, exact := store.postings(forms))]
+    if word.begins:
+        tiers.append((_LONGER, store.postings([word.text], prefix=True, but=forms)))
     if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.text.isdigit():
         tiers.append((_TYPO, store.postings(_typos(word.text))))
     scores: Scores = {}
     for worth, postings in reversed(tiers):
         table = impacts(weights, worth)
         # Postings rise, so of a memory's several the one with the best code is left standing.
-        scores.update({posting >> CODE_BITS: table[posting & CODE_MASK] for posting in postings})
+        better = {posting >> CODE_BITS: table[posting & CODE_MASK] for posting in postings}
+        scores = scores | better if scores else better
     return scores, exact
 
 

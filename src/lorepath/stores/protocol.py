@@ -4,11 +4,11 @@ Every read runs inside `snapshot`, `write` or `job`, on the calling thread. Dele
 links are left out unless a method says otherwise. Results come in any order unless it says otherwise.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from lorepath.records import LinkRecord, MemoryRecord, Ref, Step, Vectors
 
@@ -76,13 +76,24 @@ class View(NamedTuple):
 NOW = View()
 
 
-class Totals(NamedTuple):
-    current_by_type: dict[str, int]
+class Counts(NamedTuple):
+    current_links: int
     ended_links: int
     deleted_memories: int
+
+
+class Totals(NamedTuple):
+    current_by_type: dict[str, int]
     # Means over the live memories and the current links; 0 where there are none.
     importance: float
     confidence: float
+
+    @classmethod
+    def of(cls, types: Iterable[Sequence[Any]], importance: float | None) -> "Totals":
+        """From each type's name, number of current links and sum of their confidence."""
+        rows = list(types)
+        by_type = {type: count for type, count, _ in rows}
+        return cls(by_type, importance or 0, sum(row[2] for row in rows) / (sum(by_type.values()) or 1))
 
 
 class Store(Protocol):
@@ -137,8 +148,9 @@ class Store(Protocol):
 
     # Search
 
-    def postings(self, terms: Sequence[str], *, prefix: bool = False) -> list[int]:
-        """The postings of these terms, or of all terms that begin with one of them, in rising order."""
+    def postings(self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()) -> list[int]:
+        """The postings of these terms, or of all terms that begin with one of them, in rising order.
+        Those that are also postings of a term in `but` are left out."""
 
     def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
         """Key, title, and the rest (summary, content and tags on lines of their own) of each memory."""
@@ -207,6 +219,8 @@ class Store(Protocol):
         """The next keys, rising, of memories without vectors from this model."""
 
     # Upkeep
+
+    def counts(self) -> Counts: ...
 
     def totals(self) -> Totals: ...
 

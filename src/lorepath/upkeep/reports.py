@@ -6,29 +6,29 @@ from lorepath.upkeep import takeover
 
 
 def statistics(store: Store) -> Statistics:
-    by_type, totals = store.count_by_type(Filter()), store.totals()
+    by_type, totals, counts = store.count_by_type(Filter()), store.totals(), store.counts()
     return Statistics(
         total_memories=sum(by_type.values()),
         memories_by_type=dict(sorted(by_type.items())),
-        total_relationships=sum(totals.current_by_type.values()),
+        total_relationships=counts.current_links,
         relationships_by_type=dict(sorted(totals.current_by_type.items())),
-        ended_relationships=totals.ended_links,
-        deleted_memories=totals.deleted_memories,
+        ended_relationships=counts.ended_links,
+        deleted_memories=counts.deleted_memories,
         average_importance=round(totals.importance, 4),
         average_confidence=round(totals.confidence, 4),
     )
 
 
 def status(store: Store) -> Status:
-    totals, engine = store.totals(), store.describe()
+    counts, engine = store.counts(), store.describe()
     return Status(
         target=store.target,
         backend=store.backend,
         version=str(engine["version"]),
         memories=store.count(Filter()),
-        relationships=sum(totals.current_by_type.values()),
-        ended_relationships=totals.ended_links,
-        deleted_memories=totals.deleted_memories,
+        relationships=counts.current_links,
+        ended_relationships=counts.ended_links,
+        deleted_memories=counts.deleted_memories,
         size_bytes=int(engine["size_bytes"]) if "size_bytes" in engine else None,
         unfinished=store.unfinished(),
         notes=notes(store),

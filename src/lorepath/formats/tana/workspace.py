@@ -73,6 +73,8 @@ class Workspace:
         """The links that start at a node, each once."""
         nodes = self.nodes
         links = [(child, "child", "") for child in self._children.get(doc.id, ())]
+        if not (doc.children or doc.id in self._fields or "<" in doc.name or "<" in doc.description):
+            return [link for link in links if link[0] != doc.id] if links else links
         listed = (
             [id for id in doc.children if id in nodes and nodes[id].owner != doc.id] if doc.type != "search" else []
         )

@@ -40,12 +40,13 @@ class MemoryReads(Database):
         which = "m._origin = $origin AND m._live" if origin else "NOT m._live" if deleted else "true"
         return self._next(which, after, limit, origin=origin)
 
-    def postings(self, terms: Sequence[str], *, prefix: bool = False) -> list[int]:
+    def postings(self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()) -> list[int]:
         if not self._local.indexes_ready:
             self._engine.await_indexes()
             self._local.indexes_ready = True
         clauses = f"""{self._dialect.search} UNWIND m._terms AS line
-            WITH m, line WHERE any(needle IN $needles WHERE line CONTAINS needle)"""
+            WITH m, line WHERE any(needle IN $needles WHERE line CONTAINS needle)
+            AND NOT any(needle IN $but WHERE line CONTAINS needle)"""
         found: set[int] = set()
         for start in range(0, len(terms), _TOKENS_PER_QUERY):
             part = terms[start : start + _TOKENS_PER_QUERY]
@@ -55,6 +56,7 @@ class MemoryReads(Database):
                     f"m._key * {1 << CODE_BITS} + toInteger(split(left(line, 5), ' ')[0])",
                     tokens=self._dialect.either.join(map(layout.prefix_token if prefix else layout.token, part)),
                     needles=[f" {term}" if prefix else f" {term} " for term in part],
+                    but=[f" {term} " for term in but],
                     most=self._state.memories + _BATCH,
                 )
             )

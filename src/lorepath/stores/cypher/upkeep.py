@@ -12,7 +12,7 @@ from lorepath.stores.cypher.database import BY_KEY
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import CURRENT, ENDED
 from lorepath.stores.cypher.writes import Writes
-from lorepath.stores.protocol import Terms, Totals
+from lorepath.stores.protocol import Counts, Terms, Totals
 
 _NODES = "MATCH (m:Memory) WHERE m._key IS NOT NULL"
 _EDGES = "MATCH (:Memory)-[e]->() WHERE e._key IS NOT NULL"
@@ -22,17 +22,14 @@ _BATCH = 1_000
 
 
 class Upkeep(Writes):
+    def counts(self) -> Counts:
+        links = dict(map(tuple, self._rows(f"{_EDGES} WITH e._state AS state, count(e) AS n", "state, n")))
+        return Counts(links.get(CURRENT, 0), links.get(ENDED, 0), self._state.memories - self._state.live)
+
     def totals(self) -> Totals:
-        clauses = f"{_EDGES} WITH e._state AS state, e._type AS type, count(e) AS n, sum(e.confidence) AS sure"
-        groups = self._rows(clauses, "state, type, n, sure")
-        current = {type: n for state, type, n, _ in groups if state == CURRENT}
-        return Totals(
-            current_by_type=current,
-            ended_links=sum(n for state, _, n, _ in groups if state == ENDED),
-            deleted_memories=self._state.memories - self._state.live,
-            importance=self._one("MATCH (m:Memory) WHERE m._live RETURN avg(m.importance)") or 0,
-            confidence=sum(sure for state, *_, sure in groups if state == CURRENT) / (sum(current.values()) or 1),
-        )
+        groups = f"{_EDGES} AND e._state = {CURRENT} WITH e._type AS type, count(e) AS n, sum(e.confidence) AS sure"
+        importance = self._one("MATCH (m:Memory) WHERE m._live RETURN avg(m.importance)")
+        return Totals.of(self._rows(groups, "type, n, sure"), importance)
 
     def describe(self) -> dict[str, str | int]:
         return {"version": self._engine.version()}

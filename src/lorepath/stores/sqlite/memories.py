@@ -13,6 +13,11 @@ _BY_KEY = "json_each(?) AS given CROSS JOIN memory AS m ON m.key = given.value"
 _REF = "m.key, m.id, m.title, m.type, m.created, m.deleted IS NOT NULL"
 _EACH = "(SELECT value FROM json_each(?))"
 _ORDER = "ORDER BY m.importance DESC, m.created DESC, m.key DESC"
+_MANY_KEYS, _FEW_IMPORTANCES = 2_000, 200
+_NEXT_IMPORTANCE = "(SELECT min(importance) FROM memory WHERE deleted IS NULL AND importance > {})"
+_IMPORTANCES = f"""WITH RECURSIVE level(n) AS (SELECT {_NEXT_IMPORTANCE.format(-1)}
+    UNION ALL SELECT {_NEXT_IMPORTANCE.format("n")} FROM level WHERE n IS NOT NULL)
+    SELECT n FROM level LIMIT {_FEW_IMPORTANCES + 1}"""
 
 
 class MemoryReads(Database):
@@ -55,8 +60,8 @@ class MemoryReads(Database):
         sql = f"SELECT key FROM memory WHERE key > ?1 AND {which} ORDER BY key LIMIT ?2"
         return [key for (key,) in self._run(sql, after, limit, origin)]
 
-    def postings(self, terms: Sequence[str], *, prefix: bool = False) -> list[int]:
-        query = " OR ".join('"' + term.replace('"', '""') + ('"*' if prefix else '"') for term in terms)
+    def postings(self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()) -> list[int]:
+        query = _any_of(terms, "*" * prefix) + (f" NOT {_any_of(but)}" if but else "")
         return self._integers("SELECT rowid FROM posting WHERE posting MATCH ?", query)
 
     def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
@@ -70,13 +75,15 @@ class MemoryReads(Database):
         return self._integers(f"SELECT m.key FROM {_BY_KEY} WHERE {condition}", array(keys), *values)
 
     def sort_keys(self, keys: Collection[int], limit: int, before: SortKey | None = None) -> list[SortKey]:
+        if len(keys) > _MANY_KEYS and (found := self._first_in_order(keys, limit, before)):
+            return found
         past = "AND (m.importance, m.created, m.key) < (?, ?, ?)" if before else ""
         sql = f"SELECT m.importance, m.created, m.key FROM {_BY_KEY} WHERE m.deleted IS NULL {past} {_ORDER} LIMIT ?"
         # Newest first, most rows fall below those that the sorter already holds, and are not copied.
         return self._run(sql, array(sorted(keys, reverse=True)), *before or (), limit).fetchall()
 
     def browse(self, where: Filter, limit: int, offset: int = 0, before: SortKey | None = None) -> list[SortKey]:
-        condition, values = _condition(where)
+        condition, values = _condition(where) if before else self._seeking(where)
         select = f"SELECT m.importance, m.created, m.key FROM memory AS m WHERE {condition}"
         if before is None:
             return self._run(f"{select} {_ORDER} LIMIT ? OFFSET ?", *values, limit, offset).fetchall()
@@ -94,11 +101,11 @@ class MemoryReads(Database):
             sql = """SELECT (SELECT count(*) FROM memory) - (SELECT count(*) FROM memory WHERE deleted IS NOT NULL)
                 - (SELECT count(*) FROM memory NOT INDEXED WHERE key > ? AND deleted IS NULL)"""
             return int(self._one(sql, where.watermark))
-        condition, values = _condition(where)
+        condition, values = self._seeking(where)
         return int(self._one(f"SELECT count(*) FROM memory AS m WHERE {condition}", *values))
 
     def count_by_type(self, where: Filter) -> dict[str, int]:
-        condition, values = _condition(where)
+        condition, values = self._seeking(where)
         return dict(self._run(f"SELECT m.type, count(*) FROM memory AS m WHERE {condition} GROUP BY 1", *values))
 
     def vectors(self, since: int) -> Iterator[Vectors]:
@@ -110,6 +117,24 @@ class MemoryReads(Database):
             (SELECT 1 FROM vector AS v WHERE v.key = m.key AND v.model = ? AND length(v.data) > 0)
             ORDER BY m.key LIMIT ?"""
         return [key for (key,) in self._run(sql, after, model, limit)]
+
+    def _first_in_order(self, keys: Collection[int], limit: int, before: SortKey | None) -> list[SortKey]:
+        """Where many memories tie, the first of them are soon met in the list of all. Empty if they were not."""
+        wanted, expected = set(keys), limit * self.watermark() // len(keys)
+        rows = self.browse(Filter(), 2 * expected, 0, before) if 2 * expected < len(keys) else []
+        found = [row for row in rows if row[2] in wanted][:limit]
+        return found if len(found) == limit else []
+
+    def _seeking(self, where: Filter) -> tuple[str, list[object]]:
+        """The index sorts by importance and then time. Naming each importance lets it seek a span of time."""
+        condition, values = _condition(where)
+        if where.created_after is None or len(levels := self._run(_IMPORTANCES).fetchall()) > _FEW_IMPORTANCES:
+            return condition, values
+        return f"{condition} AND m.importance IN ({', '.join('?' * len(levels))})", [*values, *(n for (n,) in levels)]
+
+
+def _any_of(terms: Sequence[str], ending: str = "") -> str:
+    return "(" + " OR ".join('"' + term.replace('"', '""') + '"' + ending for term in terms) + ")"
 
 
 def _condition(where: Filter, *, per_row: bool = False) -> tuple[str, list[object]]:

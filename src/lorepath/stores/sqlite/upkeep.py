@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from lorepath.errors import BusyError
-from lorepath.stores.protocol import CODE_BITS, Terms, Totals
+from lorepath.stores.protocol import CODE_BITS, Counts, Terms, Totals
 from lorepath.stores.sqlite import failures
 from lorepath.stores.sqlite.database import Database, array
 from lorepath.stores.sqlite.schema import CURRENT, ENDED
@@ -23,16 +23,14 @@ _STRAYS = {
 
 
 class Upkeep(Database):
+    def counts(self) -> Counts:
+        states = f"total(state = {CURRENT}), total(state = {ENDED})"
+        current, ended = self._run(f"SELECT {states} FROM link INDEXED BY link_out").fetchone()
+        return Counts(int(current), int(ended), self._one("SELECT count(*) FROM memory WHERE deleted IS NOT NULL"))
+
     def totals(self) -> Totals:
-        groups = self._run("SELECT state, type, count(*), total(confidence) FROM link GROUP BY 1, 2").fetchall()
-        current = {type: count for state, type, count, _ in groups if state == CURRENT}
-        return Totals(
-            current_by_type=current,
-            ended_links=sum(count for state, _, count, _ in groups if state == ENDED),
-            deleted_memories=self._one("SELECT count(*) FROM memory WHERE deleted IS NOT NULL"),
-            importance=self._one("SELECT coalesce(avg(importance), 0) FROM memory WHERE deleted IS NULL"),
-            confidence=sum(total for state, *_, total in groups if state == CURRENT) / (sum(current.values()) or 1),
-        )
+        groups = self._run(f"SELECT type, count(*), total(confidence) FROM link WHERE state = {CURRENT} GROUP BY 1")
+        return Totals.of(groups, self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL"))
 
     def describe(self) -> dict[str, str | int]:
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")

@@ -11,14 +11,19 @@ from lorepath.stores.protocol import CODE_BITS, Change, T, Terms
 from lorepath.stores.sqlite.database import Database, array
 from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
 
-# A statement that may fail halfway, as REPLACE may, first copies each page that it touches. That is five times slower.
-_PUT_MEMORY = f"INSERT INTO memory VALUES ({', '.join('?' * 16)})"
-_PUT_LINK = """
+# Python binds None ten times slower than a number, so a number that no such column can hold stands in for it.
+_NULL = 0.5
+_MAYBE = f"nullif(?, {_NULL})"
+# Not REPLACE: a statement that may fail halfway first copies each page that it touches.
+_PUT_MEMORY = f"""
+    INSERT INTO memory VALUES (?, ?, ?, ?, ?, ?, {_MAYBE}, ?, {_MAYBE}, {_MAYBE}, ?,
+        {_MAYBE}, {_MAYBE}, {_MAYBE}, {_MAYBE}, ?)"""
+_PUT_LINK = f"""
     INSERT INTO link VALUES (?, ?, (SELECT key FROM memory WHERE id = ?), (SELECT key FROM memory WHERE id = ?),
-        ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ?, ?, ?, ?, ?, ?, {_MAYBE}, ?, {_MAYBE}, {_MAYBE}, {_MAYBE})
     ON CONFLICT (id) DO UPDATE SET
         (state, label, strength, confidence, valid_from, valid_until, recorded, invalidated_by, context, extra)
-        = (?5, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)"""
+        = (?5, ?7, ?8, ?9, ?10, excluded.valid_until, ?12, excluded.invalidated_by, excluded.context, excluded.extra)"""
 _OUTDATE_VECTORS = """
     UPDATE vector SET data = x'', stamp = ?2 WHERE key = ?1 AND EXISTS
         (SELECT 1 FROM memory WHERE key = ?1 AND (title != ?3 OR summary IS NOT ?4 OR content != ?5))"""
@@ -96,20 +101,40 @@ class Writes(Database):
 
 def _memory_row(key: int, m: MemoryRecord) -> tuple[object, ...]:
     return (
-        *(key, m.id, m.type, m.importance, m.created, m.updated, m.deleted, m.fingerprint, m.project, m.origin),
+        key,
+        m.id,
+        m.type,
+        m.importance,
+        m.created,
+        m.updated,
+        _NULL if m.deleted is None else m.deleted,
+        m.fingerprint,
+        (m.context and m.project) or _NULL,
+        _NULL if m.origin is None else m.origin,
         m.title,
-        array(m.tags) if m.tags else None,
-        m.summary,
-        json.dumps(m.extra) if m.extra else None,
-        json.dumps(m.context) if m.context else None,
+        array(m.tags) if m.tags else _NULL,
+        _NULL if m.summary is None else m.summary,
+        json.dumps(m.extra) if m.extra else _NULL,
+        json.dumps(m.context) if m.context else _NULL,
         m.content,
     )
 
 
 def _link_row(key: int, link: LinkRecord) -> tuple[object, ...]:
-    state = HIDDEN if link.hidden else CURRENT if link.valid_until is None else ENDED
     return (
-        *(key, link.id, link.from_id, link.to_id, state, link.type, link.label, link.strength, link.confidence),
-        *(link.valid_from, link.valid_until, link.recorded, link.invalidated_by, link.context),
-        json.dumps(link.extra) if link.extra else None,
+        key,
+        link.id,
+        link.from_id,
+        link.to_id,
+        HIDDEN if link.hidden else CURRENT if link.valid_until is None else ENDED,
+        link.type,
+        link.label,
+        link.strength,
+        link.confidence,
+        link.valid_from,
+        _NULL if link.valid_until is None else link.valid_until,
+        link.recorded,
+        _NULL if link.invalidated_by is None else link.invalidated_by,
+        _NULL if link.context is None else link.context,
+        json.dumps(link.extra) if link.extra else _NULL,
     )
