@@ -148,8 +148,11 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(store):
         reader.stdout.close()
         assert (reader.stderr.read(), reader.wait()) == (b"", 0)
     for command in (["view", "--no-browser", "--port", "0"], ["serve"]):
-        with subprocess.Popen([*LOREPATH, *command], stdin=-1, stderr=-1) as server:
+        with subprocess.Popen([*LOREPATH, *command], stdin=-1, stdout=-1, stderr=-1) as server:
             server.stderr.readline()
+            if command == ["serve"]:
+                os.write(server.stdin.fileno(), b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+                server.stdout.readline()
             server.send_signal(signal.SIGINT)
             assert (server.wait(20), server.stderr.read().strip()) == (130, b"")
 

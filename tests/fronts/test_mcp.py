@@ -10,8 +10,8 @@ import pytest
 
 import lorepath
 from tests.conftest import shared
-from tests.contract.building import chain, link, load, memory
-from tests.running import LOREPATH, stdio
+from tests.contract.building import chain, lines, link, load, memory
+from tests.running import LOREPATH, run, stdio
 
 CORE = {
     *("recall_memories", "store_memory", "get_memory", "search_memories", "update_memory", "delete_memory"),
@@ -256,3 +256,12 @@ def test_stdout_holds_only_protocol_whatever_the_log_level_and_encoding(tmp_path
         assert reply["result"]["structuredContent"]["title"] == "café 🙂"
         assert (server.communicate()[0], server.returncode) == (b"", 0)
     assert bool((tmp_path / "log").read_bytes()) == logs
+
+
+def test_calls_that_a_script_pipes_in_are_answered_before_the_server_ends(tmp_path):
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    messages += [{"id": 1, "method": "tools/call", "params": {"name": "search_memories"}}]
+    piped = lines({"jsonrpc": "2.0", **message} for message in messages)
+    last = json.loads(run("--db", tmp_path / "store.db", input=piped).stdout.splitlines()[-1])
+    assert last["result"]["structuredContent"]["total_count"] == 0

@@ -1,5 +1,7 @@
 """The commands that run until they are stopped, and the tour."""
 
+import os
+import signal
 from contextlib import closing
 
 import click
@@ -38,6 +40,8 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
         else:
             from lorepath.mcp.server import serve_stdio
 
+            # A thread that waits for input can't be stopped, and the store is safe against any sudden end.
+            signal.signal(signal.SIGINT, lambda *_: os._exit(130))
             log.info("Serving the %s tools on stdio, for %s", profile, service.target)
             service.start()
             serve_stdio(service, profile)

@@ -1,8 +1,9 @@
 """The tools on the SDK's low-level server, which leaves schemas and argument reading to us."""
 
+import sys
 import threading
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import AsyncIterator, Mapping
+from typing import Any, cast
 
 import anyio
 import msgspec
@@ -21,13 +22,14 @@ from lorepath.text import one_line, printable, quoted
 from lorepath.version import __version__
 
 _THREADS = 32
+# Calls that may be long or may wait have threads of their own, so that they never starve the others.
+_LANES = {lane: anyio.CapacityLimiter(_THREADS) for lane in ("paths", "writes", "reads")}
+_FAREWELL_SECONDS = 5
 
 
 def build(service: Service, profile: str) -> Server[Any]:
     offered = tools.listed(profile, service.read_only)
     listing = types.ListToolsResult(tools=[_described(tool) for tool in offered.values()])
-    # Calls that may be long or may wait have threads of their own, so that they never starve the others.
-    lanes = {lane: anyio.CapacityLimiter(_THREADS) for lane in ("paths", "writes", "reads")}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return listing
@@ -38,7 +40,7 @@ def build(service: Service, profile: str) -> Server[Any]:
         if params.name not in offered:
             return _failure(_not_offered(params.name, offered, service.read_only))
         tool, cancelled = offered[params.name], threading.Event()
-        lane = lanes["paths" if tool.name.endswith("_path") else "reads" if tool.effect == "reads" else "writes"]
+        lane = _LANES["paths" if tool.name.endswith("_path") else "reads" if tool.effect == "reads" else "writes"]
         try:
             return await anyio.to_thread.run_sync(
                 _run, service, tool, params.arguments or {}, cancelled, abandon_on_cancel=True, limiter=lane
@@ -58,10 +60,21 @@ def build(service: Service, profile: str) -> Server[Any]:
 def serve_stdio(service: Service, profile: str) -> None:
     async def run() -> None:
         server = build(service, profile)
-        async with stdio_server() as (requests, replies):
+        async with stdio_server(cast(anyio.AsyncFile[str], _input_lines())) as (requests, replies):
             await server.run(requests, replies, server.create_initialization_options())
 
     anyio.run(run)
+
+
+async def _input_lines() -> AsyncIterator[str]:
+    """The SDK drops the calls under way when input ends, so for a script that pipes some in, the end waits."""
+    async for line in anyio.wrap_file(sys.stdin.buffer):
+        yield line.decode(errors="replace")
+    with anyio.move_on_after(_FAREWELL_SECONDS):
+        quiet = 0
+        while quiet < 3:
+            await anyio.sleep(0.01)
+            quiet = 0 if any(lane.borrowed_tokens for lane in _LANES.values()) else quiet + 1
 
 
 def _described(tool: Tool) -> types.Tool:
