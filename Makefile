@@ -21,7 +21,7 @@ test-package: $(VENV)/.dev  ## The wheel and a git URL, installed outside the ch
 	scripts/test-package
 
 soak: $(VENV)/.dev  ## The long form of the fault-injection tests
-	LOREPATH_SOAK=1 $(BIN)/python -m pytest tests/reliability tests/contract/test_model.py
+	LOREPATH_SOAK=1 $(BIN)/python -m pytest -o faulthandler_timeout=0 tests/reliability tests/contract/test_model.py
 
 bench: $(VENV)/.dev  ## Speed beside the peers. BENCH=--full goes up to a million memories
 	$(BIN)/python -m compileall -q src

@@ -124,6 +124,7 @@ def test_processes_that_start_an_embedded_store_together_share_one_server(backen
     assert [writer.wait() for writer in writers] == [0] * 6
     with lorepath.open(first) as one, lorepath.open(second) as two:
         assert (counts(one)[0], counts(two)[0]) == (6, 0)
+    assert {file.stat().st_mode & 0o077 for file in tmp_path.rglob("*")} == {0}
 
 
 def test_an_embedded_file_that_has_only_a_snapshot_opens_whole_and_purge_clears_its_files(backend, tmp_path):

@@ -143,12 +143,18 @@ def test_colour_and_progress_show_only_on_a_terminal(store, tmp_path):
 
 @posix
 def test_a_closed_pipe_and_ctrl_c_are_quiet(store):
+    def as_on_a_terminal():
+        """A job in the background, as these tests may be, is started with Ctrl-C ignored."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     load(store, [memory(f"m{n}", content="text " * 50) for n in range(1000)])
     with subprocess.Popen([*LOREPATH, "search", "--limit", "1000", "--json"], stdout=-1, stderr=-1) as reader:
         reader.stdout.close()
         assert (reader.stderr.read(), reader.wait()) == (b"", 0)
     for command in (["view", "--no-browser", "--port", "0"], ["serve"]):
-        with subprocess.Popen([*LOREPATH, *command], stdin=-1, stdout=-1, stderr=-1) as server:
+        with subprocess.Popen(
+            [*LOREPATH, *command], stdin=-1, stdout=-1, stderr=-1, preexec_fn=as_on_a_terminal
+        ) as server:
             server.stderr.readline()
             if command == ["serve"]:
                 os.write(server.stdin.fileno(), b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lorepath
@@ -128,6 +128,8 @@ def test_a_well_formed_cursor_with_any_numbers_in_it_is_followed_or_refused(tmp_
         st.builds(cursors.Cursor, numbers, numbers, positions, st.lists(numbers, max_size=4), st.frozensets(numbers)),
         TEXT,
     )
+    @example(cursors.Cursor(1, pinned=[0, 0, 0]), "")
+    @example(cursors.Cursor(1, pinned=[2**60, 1, 1]), "")
     def check(cursor, noise):
         for ask, query in (
             (graph.search, "text"),

@@ -15,6 +15,7 @@ from lorepath.search import analyzer
 from lorepath.stores.protocol import CODE_BITS, Terms
 
 CODE_MASK = (1 << CODE_BITS) - 1
+RARITIES = range(1, 128)
 # From the highest bit: in the title, in a tag, four bits of count in summary and content, six of length.
 _TITLE, _TAG, _COUNT, _LENGTH = 1 << 11, 1 << 10, 1 << 6, (1 << 6) - 1
 _MOST_COUNTED = 15
@@ -85,4 +86,4 @@ def impacts(weights: Weights, scale: float) -> dict[int, int]:
 def rarity(matches: int, memories: int) -> int:
     """BM25's inverse document frequency in eighths, which fits one byte of a cursor."""
     idf = math.log(1 + (max(memories, matches) - matches + 0.5) / (matches + 0.5))
-    return min(127, max(1, round(8 * idf)))
+    return min(RARITIES[-1], max(RARITIES[0], round(8 * idf)))

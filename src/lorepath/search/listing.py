@@ -84,7 +84,7 @@ def matches(
 
 def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Activity:
     walk = Walk(store, request, ("recent", days, where))
-    since = walk.pin([times.now()])[0] - days * times.DAY
+    since = walk.clock() - days * times.DAY
     where = where._replace(created_after=max(since, where.created_after or since), watermark=walk.watermark)
     still_open = where._replace(types=("problem", "error"), not_target_of=("SOLVES", "ADDRESSES"))
     keys = [row[2] for row in store.browse(still_open, _UNRESOLVED_SHOWN)]
@@ -117,7 +117,7 @@ def _by_words(
     found = matching.match_words(store, words, walk, Weights(), fuzzy=query.tolerance == "fuzzy")
     scores = matching.passing(store, _with_phrases(found, parsed, query.every_phrase), where, walk, among)
     note = None
-    if query.relaxes and len(words) > 1 and walk.pin([int(not scores)])[0]:
+    if query.relaxes and len(words) > 1 and walk.pin([int(not scores)], range(2))[0]:
         scores = matching.passing(store, matching.add_up(found), where, walk, among)
         note = _ANY_WORD if scores else None
     # No sum of word scores reaches this reward, so an exact spelling always comes first.

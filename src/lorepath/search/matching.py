@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lorepath.search import analyzer
 from lorepath.search.analyzer import Word
-from lorepath.search.index import CODE_MASK, Weights, impacts, rarity
+from lorepath.search.index import CODE_MASK, RARITIES, Weights, impacts, rarity
 from lorepath.search.paging import Walk
 from lorepath.stores.protocol import CODE_BITS, Filter, Store
 
@@ -36,7 +36,7 @@ def match_words(
     rarities: Sequence[int] = [8] * len(words)
     if len(words) > 1:
         memories = 0 if walk.resumed else store.count(Filter())
-        rarities = walk.pin([rarity(len(scores), memories) for scores, _ in found[:PINNED_WORDS]])
+        rarities = walk.pin([rarity(len(scores), memories) for scores, _ in found[:PINNED_WORDS]], RARITIES)
         rarities = [*rarities, *[1] * (len(words) - PINNED_WORDS)]
     return [Match(word, weight, *match) for word, weight, match in zip(words, rarities, found, strict=True)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from lorepath import limits, validate
+from lorepath import limits, times, validate
 from lorepath.errors import ValidationError
 from lorepath.model import PaginatedResult
 from lorepath.search import cursor as cursors
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 # Score, importance, creation time and key. Ranked lists run from the highest to the lowest.
 Rank = tuple[int, float, int, int]
 
-_FARTHEST = 2**62
+_FARTHEST, _LATEST = 2**62, 2**57
 
 
 class PageRequest(NamedTuple):
@@ -49,15 +49,19 @@ class Walk:
         self._query = query
         self._pinned = iter(self.cursor.pinned)
 
-    def pin(self, values: Sequence[int]) -> Sequence[int]:
+    def pin(self, values: Sequence[int], possible: range) -> Sequence[int]:
         """These values on a first page; on a later one, what they were on the first."""
         if not self.resumed:
             self.cursor = self.cursor._replace(pinned=(*self.cursor.pinned, *values))
             return values
         pinned = list(islice(self._pinned, len(values)))
-        if len(pinned) < len(values):
+        if len(pinned) < len(values) or not all(map(possible.__contains__, pinned)):
             raise cursors.damaged()
         return pinned
+
+    def clock(self) -> int:
+        """The time of the first page."""
+        return self.pin([times.now()], range(_LATEST))[0]
 
     def last(self, size: int) -> Position | None:
         if self.cursor.last and len(self.cursor.last) != size:

@@ -61,7 +61,7 @@ def recall(
 
 def _gather(store: Store, question: str, where: Filter, walk: Walk) -> Evidence:
     words, spellings = telling_words(question)
-    now = walk.pin([times.now()])[0]
+    now = walk.clock()
     matches = matching.match_words(store, words, walk, Weights())
     scores = matching.passing(store, matching.add_up(matches), Filter(), walk)
     # In a sentence an exact spelling is worth two average words. Asked alone, it outweighs all else.

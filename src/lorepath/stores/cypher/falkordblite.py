@@ -2,10 +2,12 @@
 
 import atexit
 import json
+import os
 import re
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -61,7 +63,7 @@ class FalkorDBLite(FalkorDB):
         # Starting with the log on, where there is only a snapshot, opens it empty and later overwrites it.
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._lock:
+            with self._lock, _private_files():
                 self._clear_stale_record()
                 logged = any(self._log.glob("*.manifest"))
                 settings = {
@@ -118,6 +120,16 @@ class FalkorDBLite(FalkorDB):
         if self._server:
             self._server.pidfile = None
         self._server = None
+
+
+@contextmanager
+def _private_files() -> Iterator[None]:
+    """The server inherits this mask, and has no setting for the mode of the files that it writes."""
+    usual = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(usual)
 
 
 def _answers(socket_file: str) -> bool:
