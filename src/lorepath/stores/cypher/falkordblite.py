@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import re
+import shutil
 import socket
 import time
 from collections.abc import Iterator
@@ -35,6 +36,8 @@ class FalkorDBLite(FalkorDB):
         self._log = path.with_name(re.sub(r"[^\w.-]", lambda found: f"%{ord(found[0]):x}", path.name) + ".log")
         # Two processes that start at once would each get a server, and one's writes would be lost.
         self._lock = filelock.FileLock(f"{path}.lock", mode=0o600)
+        # Where the client notes the running server, for others to join it.
+        self._record = Path(f"{path}.settings")
         self._server: _Server | None = None
         super().__init__(target)
         try:
@@ -47,10 +50,14 @@ class FalkorDBLite(FalkorDB):
         atexit.unregister(self.close)
         with self._lock:
             if server := self._server:
-                # The server stops only if it sees no connection but the one that asks it to.
+                # The client's own way to close then waits, for seconds, until the process has been reaped.
                 server.connection_pool.disconnect()
                 with suppress(redis.RedisError):
-                    server._cleanup()
+                    if len(server.client_list()) == 1:
+                        server.shutdown(save=True)
+                        self._record.unlink(missing_ok=True)
+                        shutil.rmtree(Path(server.socket_file).parent, ignore_errors=True)
+                server.connection_pool.disconnect()
                 self._forget()
 
     def scrub(self) -> None:
@@ -110,7 +117,7 @@ class FalkorDBLite(FalkorDB):
 
     def _clear_stale_record(self) -> None:
         """The record names a process, which may be a dead server's that nobody has reaped, or by now another."""
-        record = Path(f"{self._path}.settings")
+        record = self._record
         with suppress(FileNotFoundError):
             if not record.stat().st_size or not _answers(json.loads(record.read_bytes())["unixsocket"]):
                 record.unlink()
