@@ -62,7 +62,8 @@ def test_a_full_disk_is_named_and_the_write_leaves_no_trace(path):
 
 
 READ_ONLY = """
-import lorepath, os, sys, uuid
+# Another user may not be able to read this Python, so what is imported late is imported now.
+import lorepath, os, sys, urllib.parse, uuid
 lorepath.search.analyzer.stem("loaded")
 if os.getuid() == 0:
     os.setuid(65534)
