@@ -94,6 +94,16 @@ def test_importance_and_then_recency_break_ties_but_not_clear_wins(graph):
     assert ids(graph.recall("cache warming")) == ["key", "new", "old", "weak"]
 
 
+def test_words_that_stand_together_come_before_the_same_words_apart(graph):
+    between = "was looked at on the long call about the"
+    rows = [
+        memory("close", content=f"{between} connection pool"),
+        memory("apart", content=f"connection {between} pool"),
+    ]
+    load(graph, rows)
+    assert ids(graph.recall("connection pool")) == ["close", "apart"]
+
+
 def test_the_exact_spelling_comes_first_with_the_passage_that_matched(graph):
     long = "padding " * 500 + "we moved to node.js there " + "padding " * 500
     load(graph, [memory("apart", "node and js", "a node, some js"), memory("exact", content=long)])

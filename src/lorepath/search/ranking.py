@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from heapq import nlargest
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath import times
 from lorepath.records import Step
 from lorepath.search import paging
+from lorepath.search.analyzer import fold_in_place
+from lorepath.search.hits import needles
 from lorepath.search.index import in_title
 from lorepath.search.matching import Match, Scores
 from lorepath.stores.protocol import Filter, Store, View
@@ -30,6 +34,8 @@ class Signals(NamedTuple):
     title: float = 0.5
     # And by this if it was stored in a period that the question names.
     date: float = 1.0
+    # And by this if all the question's neighbouring words stand close together in it too.
+    closeness: float = 0.02
     meaning: float = 0.8
     # The most that importance and recency add: enough to break a near-tie.
     prior: float = 0.04
@@ -49,6 +55,8 @@ _LEAST_COSINE = 0.2
 _ONLY_THE_DATE = 0.05
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
+# Two words are close with this many characters between them at most.
+_CLOSE, _CHARACTERS_READ = 16, 10_000
 # The weight of a word that one memory in ten has.
 _COMMON = 18
 
@@ -94,7 +102,9 @@ class Ranking:
         if self._where != Filter():
             keys = set(self._store.narrow(keys, self._where))
         rows = self._store.sort_keys(keys, len(keys)) if keys else []
-        order = [row[2] for row in sorted(rows, key=lambda row: -self._score(row, own))]
+        scores = {row[2]: self._score(row, own) for row in rows}
+        self._reward_closeness(scores)
+        order = sorted(scores, key=lambda key: -scores[key])
         brought = [key for key in order if key not in words][:_RESERVED]
         kept = set(list(dict.fromkeys([*brought, *order]))[:count])
         return [key for key in order if key in kept]
@@ -176,6 +186,16 @@ class Ranking:
                     if step.far != seed:
                         self._lift(step, SIGNALS.second_link * self._share[between] * own[seed])
 
+    def _reward_closeness(self, scores: dict[int, float]) -> None:
+        """The index has no positions, so this reads the texts, and only those of the best few."""
+        pairs = list(pairwise(needles([match.word for match in self._evidence.matches])))
+        if not pairs or not SIGNALS.closeness:
+            return
+        best = [key for key in nlargest(_SEEDS, scores, scores.__getitem__) if key in self._evidence.words]
+        for key, memory in self._store.memories(best, chars=_CHARACTERS_READ).items():
+            text = fold_in_place("\n".join([memory.title, memory.summary or "", memory.content]))
+            scores[key] *= 1 + SIGNALS.closeness * sum(_are_close(text, *pair) for pair in pairs) / len(pairs)
+
     def _lift(self, step: Step, gain: float) -> None:
         if step.near != step.far and gain > self.lifted.get(step.far, (0,))[0]:
             self.lifted[step.far] = gain, step
@@ -190,3 +210,11 @@ class Ranking:
             score += SIGNALS.date * (score + _ONLY_THE_DATE)
         fresh = _HALF_FRESH / (_HALF_FRESH + max(0, evidence.now - created) // times.DAY * times.DAY)
         return score * (1 + SIGNALS.prior * (3 * importance + fresh) / 4)
+
+
+def _are_close(text: str, one: str, other: str) -> bool:
+    at = -1
+    while (at := text.find(one, at + 1)) >= 0:
+        if other in text[max(0, at - _CLOSE - len(other)) : at + len(one) + _CLOSE + len(other)]:
+            return True
+    return False
