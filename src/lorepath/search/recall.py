@@ -10,6 +10,7 @@ from lorepath import times
 from lorepath.model import Hit, Node, PaginatedResult
 from lorepath.records import Ref
 from lorepath.search import listing, matching, paging, succession
+from lorepath.search.analyzer import Word
 from lorepath.search.cursor import Position
 from lorepath.search.hits import hits, needles, passage
 from lorepath.search.index import Weights
@@ -33,12 +34,13 @@ _DEMOTION = 2**32
 def recall(
     store: Store, question: str, where: Filter, request: PageRequest, meaning: "Meaning | None"
 ) -> PaginatedResult[Hit]:
-    if not telling_words(question)[0]:
+    words, spellings = telling_words(question)
+    if not words:
         return listing.search(store, listing.Query.of(question, None, "any", "normal"), where, request)
     walk = Walk(store, request, ("recall", question, where))
     in_tail = bool(walk.cursor.last)
     likeness, note = meaning.compare(store, question) if meaning else (None, None)
-    evidence = _gather(store, question, where, walk)._replace(likeness=likeness)
+    evidence = _gather(store, question, words, spellings, where, walk)._replace(likeness=likeness)
     view = View(watermark=walk.watermark)
     ranked = Ranking(store, evidence, where, view)
     served = walk.cursor.served
@@ -59,8 +61,9 @@ def recall(
     return page
 
 
-def _gather(store: Store, question: str, where: Filter, walk: Walk) -> Evidence:
-    words, spellings = telling_words(question)
+def _gather(
+    store: Store, question: str, words: list[Word], spellings: list[str], where: Filter, walk: Walk
+) -> Evidence:
     now = walk.clock()
     matches = matching.match_words(store, words, walk, Weights())
     scores = matching.passing(store, matching.add_up(matches), Filter(), walk)

@@ -17,7 +17,6 @@ from lorepath.stores.target import Target
 
 _CONNECT_SECONDS = 10
 _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
-_CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0"
 # A match of one node by one indexed property, or by a range of it.
 _LOOK_UP = re.compile(r"MATCH \((\w):(Memory|LorepathLink)(?: \{(\w+): [^}]*\}\)|\)(?= WHERE m\.(_\w+) >))")
 
@@ -67,7 +66,7 @@ class Neo4j:
             return self._run(query, parameters)
 
     def prepare(self) -> None:
-        for statement in (*self._schema(), _CREATE_STATE):
+        for statement in (*self._schema(), engine.CREATE_STATE):
             with self._explained():
                 self._define(statement)
 

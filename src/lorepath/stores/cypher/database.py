@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from lorepath.errors import StoreError
+from lorepath.stores import refusals
 from lorepath.stores.cypher.engine import STATE, Engine
 from lorepath.stores.cypher.layout import FORMAT
 
@@ -39,7 +40,7 @@ class Database:
         self._closed = False
         if self._read_state() is None:
             if read_only:
-                raise StoreError(f"The store at {self.target} must be opened for writing once, to set up its format.")
+                raise refusals.not_set_up(self.target)
             engine.prepare()
 
     def close(self) -> None:
@@ -83,16 +84,13 @@ class Database:
 
     def _read_state(self) -> State | None:
         if self._closed:
-            raise StoreError("This graph has been closed. Open it again with lorepath.open().")
+            raise refusals.closed()
         rows = self._engine.read(f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta", {})
         if not rows:
             return None
         format, sequence, memories, live, meta = rows[0]
         if (format or FORMAT) > FORMAT:
-            raise StoreError(
-                f"The store at {self.target} has format {format}, from a newer Lorepath; this one reads up to "
-                f"format {FORMAT}. It was left as it is. Upgrade Lorepath to open it."
-            )
+            raise refusals.newer(self.target, format, FORMAT)
         return State(sequence, memories or 0, live or 0, json.loads(meta or "{}"))
 
     def _one(self, query: str, **parameters: object) -> Any:

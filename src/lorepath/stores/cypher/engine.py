@@ -10,6 +10,7 @@ from lorepath.stores.target import Target
 Parameters = dict[str, Any]
 # The one node that holds the store's format, key sequence and settings. Every write changes it.
 STATE = "(s:Lorepath {name: 'store'})"
+CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0"
 # The properties that each label is looked up by.
 INDEXES = {"Memory": ("id", "_key", "_fingerprint", "_stamp"), "LorepathLink": ("id",)}
 TEXT_INDEX = "lorepath_tokens"

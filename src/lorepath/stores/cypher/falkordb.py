@@ -56,7 +56,7 @@ class FalkorDB:
                 if "already indexed" not in str(error):
                     raise
         self.await_indexes()
-        self._repeatable(lambda: self._query(f"MERGE {STATE} ON CREATE SET s.sequence = 0", {}, writing=True))
+        self._repeatable(lambda: self._query(engine.CREATE_STATE, {}, writing=True))
 
     def await_indexes(self) -> None:
         """After a restart the server answers while it rebuilds them, and a search then finds nothing."""

@@ -18,6 +18,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from lorepath.errors import StoreError
+from lorepath.stores import refusals
 from lorepath.stores.cypher.falkordb import FalkorDB
 from lorepath.stores.target import Target
 
@@ -31,7 +32,7 @@ class FalkorDBLite(FalkorDB):
     def __init__(self, target: Target, read_only: bool) -> None:
         self._path = path = target.path
         if read_only and not path.exists():
-            raise StoreError(f"There is no store at {path}, and a read-only one is never created.")
+            raise refusals.absent(path)
         # By default all the stores in a folder would share one log.
         self._log = path.with_name(re.sub(r"[^\w.-]", lambda found: f"%{ord(found[0]):x}", path.name) + ".log")
         # Two processes that start at once would each get a server, and one's writes would be lost.

@@ -120,6 +120,10 @@ def shown_edge_properties(link: LinkRecord) -> dict[str, Any]:
     }
 
 
+def pointer_properties(id: str, key: int, source: int, target: int) -> dict[str, Any]:
+    return {"id": indexed_id(id), "key": key, "source": source, "target": target}
+
+
 def link_record(row: list[Any]) -> LinkRecord:
     rest, key, source, target = row
     return LinkRecord(**dict(zip(_LINK_REST, json.loads(rest), strict=True)), key=key, source=source, target=target)

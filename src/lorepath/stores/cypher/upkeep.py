@@ -54,7 +54,7 @@ class Upkeep(Writes):
     def reset_derived(self) -> None:
         def plan() -> tuple[list[Statement], None]:
             links = self._rows(_EDGES, "e.id, e._key, e._source, e._target")
-            pointers = [{"id": layout.indexed_id(id), "key": k, "source": a, "target": b} for id, k, a, b in links]
+            pointers = [layout.pointer_properties(*link) for link in links]
             making = [Statement("CREATE (l:LorepathLink) SET l = r", pointers)] if pointers else []
             return [Statement("MATCH (l:LorepathLink) DELETE l", [0]), *making, self._recount()], None
 

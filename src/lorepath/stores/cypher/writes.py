@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
-from lorepath.errors import BusyError, StoreError, ValidationError
+from lorepath.errors import BusyError, ValidationError
 from lorepath.records import LinkRecord
+from lorepath.stores import refusals
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.database import BY_KEY
 from lorepath.stores.cypher.engine import STATE, Conflict, Statement
@@ -67,7 +68,7 @@ class Writes(LinkReads):
 
     def _refuse_if_read_only(self) -> None:
         if self._read_only:
-            raise StoreError("The store was opened read-only, so nothing can be changed.")
+            raise refusals.read_only()
 
     def _attempt(self, plan: Callable[[], tuple[list[Statement], T]], attempt: int) -> T:
         with self._engine.turn(attempt), self.snapshot():
@@ -141,7 +142,7 @@ class Writes(LinkReads):
             values = layout.edge_properties(link, key, source, target)
             values |= layout.shown_edge_properties(link) if old_key or old_type != type else {}
             if not old_key:
-                pointers.append({"id": layout.indexed_id(link.id), "key": key, "source": source, "target": target})
+                pointers.append(layout.pointer_properties(link.id, key, source, target))
             if old_type == type:
                 kept.append([source, target, values])
                 continue

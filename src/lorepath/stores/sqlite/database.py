@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from lorepath.errors import StoreError
+from lorepath.stores import refusals
 from lorepath.stores.sqlite import failures, kinds, schema
 
 # SQLite can't be interrupted while it waits for a lock, so it waits in short spells.
@@ -104,7 +104,7 @@ class Database:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         if self._closed:
-            raise StoreError("This graph has been closed. Open it again with lorepath.open().")
+            raise refusals.closed()
         try:
             connection = self._lent.connection = self._borrow()
             try:
@@ -165,23 +165,20 @@ class Database:
         if version > len(schema.MIGRATIONS):
             if connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
                 raise failures.foreign(self._path)
-            raise StoreError(
-                f"The store at {self._path} has format {version}, from a newer Lorepath; this one reads up to "
-                f"format {len(schema.MIGRATIONS)}. It was left as it is. Upgrade Lorepath to open it."
-            )
+            raise refusals.newer(self._path, version, len(schema.MIGRATIONS))
         return version
 
     def _prepare(self) -> None:
         if not os.path.exists(self._path):
             if self._read_only:
-                raise StoreError(f"There is no store at {self._path}, and a read-only one is never created.")
+                raise refusals.absent(self._path)
             create_private(self._path, exist_ok=True)
         with self.snapshot():
             version = self._own_version()
         if version == len(schema.MIGRATIONS):
             return
         if self._read_only:
-            raise StoreError(f"The store at {self._path} must be opened for writing once, to set up its format.")
+            raise refusals.not_set_up(self._path)
         with self._connection() as connection:
             self._patiently(connection, "PRAGMA journal_mode = WAL")
         with self._transaction(writing=True):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from lorepath.errors import StoreError
 from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Change, T, Terms
 from lorepath.stores.sqlite.database import Database, array
 from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
 
-# Python binds None ten times slower than a number, so a number that no such column can hold stands in for it.
+# Python binds None several times slower than a number, so a number that no such column can hold stands in for it.
 _NULL = 0.5
 _MAYBE = f"nullif(?, {_NULL})"
 # Not REPLACE: a statement that may fail halfway first copies each page that it touches.
@@ -66,7 +66,7 @@ class Writes(Database):
 
     def _refuse_if_read_only(self) -> None:
         if self._read_only:
-            raise StoreError("The store was opened read-only, so nothing can be changed.")
+            raise refusals.read_only()
 
     def _apply(self, change: Change) -> None:
         sequence = count(self.watermark() + 1)
