@@ -19,8 +19,12 @@ SECTIONS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
-parser.add_argument("--full", action="store_true", help="up to a million memories; about half an hour")
-parser.add_argument("--on", metavar="TARGET", action="append", help="only time this empty server, which is filled")
+parser.add_argument(
+    "--full", action="store_true", help="up to a million memories; about half an hour"
+)
+parser.add_argument(
+    "--on", metavar="TARGET", action="append", help="only time this empty server, which is filled"
+)
 options = parser.parse_args()
 print(hardware())
 if options.on:

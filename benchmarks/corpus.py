@@ -14,16 +14,20 @@ from pathlib import Path
 import lorepath
 from lorepath import times
 from lorepath.formats.merge import merge
-from lorepath.formats.source import Source
-from lorepath.records import LinkRecord, MemoryRecord, stable_id
+from lorepath.records import LinkRecord, MemoryRecord, Row, stable_id
 from tests import peers
 
-FOLDER = Path(os.environ.get("LOREPATH_BENCH_DIR") or Path(__file__).resolve().parents[1] / ".bench")
+FOLDER = Path(
+    os.environ.get("LOREPATH_BENCH_DIR") or Path(__file__).resolve().parents[1] / ".bench"
+)
 WORDNET = Path("/usr/share/wordnet")
 # The word that one memory in twenty has.
 WORD = "heliotrope"
 _START = times.parse("2026-01-01", "start")
-_VOCABULARY = ["".join(parts) for parts in product(["".join(s) for s in product("bdfgklmnprst", "aou")], repeat=3)][::2]
+_VOCABULARY = [
+    "".join(parts)
+    for parts in product(["".join(s) for s in product("bdfgklmnprst", "aou")], repeat=3)
+][::2]
 _TYPES = ("problem", "solution", "error", "fix", "task", "general")
 _LINK_TYPES = ("DEPENDS_ON", "SOLVES", "CAUSES", "USED_IN")
 
@@ -34,7 +38,7 @@ def memory_id(number: int) -> str:
     return stable_id(number)
 
 
-def notes(size: int) -> Iterator[MemoryRecord | LinkRecord]:
+def notes(size: int) -> Iterator[Row]:
     """Memories of 46 words in Zipf's proportions, and as many random links that form no cycle."""
     chance = random.Random(size)
     vocabulary = chance.sample(_VOCABULARY, len(_VOCABULARY))
@@ -44,26 +48,53 @@ def notes(size: int) -> Iterator[MemoryRecord | LinkRecord]:
         if n % 20 == 0:
             words[chance.randrange(46)] = WORD
         when = _START + n * 10_000_000
-        title, content = " ".join(words[:6]), " ".join(words[6:])
-        fields = {"tags": (f"tag{chance.randrange(50)}",), "importance": chance.randint(1, 9) / 10}
-        yield MemoryRecord(memory_id(n), chance.choice(_TYPES), title, content, when, when, **fields)
+        tags = (f"tag{chance.randrange(50)}",)
+        importance = chance.randint(1, 9) / 10
+        yield MemoryRecord(
+            id=memory_id(n),
+            type=chance.choice(_TYPES),
+            title=" ".join(words[:6]),
+            content=" ".join(words[6:]),
+            created=when,
+            updated=when,
+            tags=tags,
+            importance=importance,
+        )
     for n in range(size):
         low, high = sorted(chance.sample(range(size), 2))
-        yield LinkRecord(
-            stable_id("link", n), memory_id(high), memory_id(low), chance.choice(_LINK_TYPES), _START, _START
+        yield link(
+            stable_id("link", n), memory_id(high), chance.choice(_LINK_TYPES), memory_id(low)
         )
 
 
-def bare(edges: Iterable[Edge], size: int, type: str = "DEPENDS_ON") -> Iterator[MemoryRecord | LinkRecord]:
-    def tags(n: int) -> tuple[str, ...]:
-        return ("rare",) if n in (size // 4, size // 2, size - 1) else ()
+def node(id: str, *, rare: bool = False) -> MemoryRecord:
+    """A memory with next to no text, for graphs that are only walked."""
+    return MemoryRecord(
+        id=id,
+        type="general",
+        title=id,
+        content="node",
+        created=_START,
+        updated=_START,
+        tags=("rare",) if rare else (),
+    )
 
-    yield from (MemoryRecord(f"n{n}", "general", f"n{n}", "node", _START, _START, tags=tags(n)) for n in range(size))
-    yield from (LinkRecord(f"e{n:08}", f"n{a}", f"n{b}", type, _START, _START) for n, (a, b) in enumerate(edges))
+
+def link(id: str, source: str, type: str, target: str) -> LinkRecord:
+    return LinkRecord(
+        id=id, from_id=source, to_id=target, type=type, valid_from=_START, recorded=_START
+    )
+
+
+def bare(edges: Iterable[Edge], size: int, type: str = "DEPENDS_ON") -> Iterator[Row]:
+    for n in range(size):
+        yield node(f"n{n}", rare=n in (size // 4, size // 2, size - 1))
+    for n, (source, target) in enumerate(edges):
+        yield link(f"e{n:08}", f"n{source}", type, f"n{target}")
 
 
 def scale_free(size: int) -> list[Edge]:
-    """Barabási and Albert's graph: each new node links to three others, in proportion to their degrees."""
+    """Barabási and Albert's graph: a new node links to three others, chosen by their degrees."""
     chance, ends, edges = random.Random(size), [0, 1, 2], []
     for node in range(3, size):
         targets: set[int] = set()
@@ -82,20 +113,26 @@ def wordnet() -> list[Edge]:
         for line in (WORDNET / f"data.{name}").read_text(encoding="latin-1").splitlines():
             if not line.startswith(" "):
                 fields = line.split()
-                own, start = numbers.setdefault((part, fields[0]), len(numbers)), 5 + 2 * int(fields[3], 16)
+                own, start = (
+                    numbers.setdefault((part, fields[0]), len(numbers)),
+                    5 + 2 * int(fields[3], 16),
+                )
                 for at in range(start, start + 4 * int(fields[start - 1]), 4):
-                    other = numbers.setdefault((fields[at + 2].replace("s", "a"), fields[at + 1]), len(numbers))
+                    other = numbers.setdefault(
+                        (fields[at + 2].replace("s", "a"), fields[at + 1]), len(numbers)
+                    )
                     pairs.add((max(own, other), min(own, other)))
     return sorted((a, b) for a, b in pairs if a != b)
 
 
-def fill(graph: lorepath.Graph, rows: Iterator[MemoryRecord | LinkRecord]) -> None:
+def fill(graph: lorepath.Graph, rows: Iterator[Row]) -> None:
     """As an import does, without a file between."""
-    with graph._store.job("benchmark"):
-        merge(graph._store, Source("benchmark", lambda: rows), lambda *_: None)
+    store = graph._handle.writable()
+    with store.job("benchmark"):
+        merge(store, rows)
 
 
-def store(name: str, rows: Callable[[], Iterator[MemoryRecord | LinkRecord]]) -> Path:
+def store(name: str, rows: Callable[[], Iterator[Row]]) -> Path:
     def build(path: Path) -> None:
         with lorepath.open(path) as graph:
             fill(graph, rows())
@@ -111,21 +148,35 @@ def memorygraph_store(size: int) -> Path:
     """The same notes, in a file that MemoryGraph set up, and analyzed for its best case."""
 
     def build(path: Path) -> None:
-        command = [peers.memorygraph(), "export", "--format", "json", "--output", FOLDER / "empty.json"]
-        subprocess.run(command, env={**os.environ, "MEMORY_SQLITE_PATH": str(path)}, capture_output=True, check=True)
+        command = [
+            peers.memorygraph(),
+            "export",
+            "--format",
+            "json",
+            "--output",
+            FOLDER / "empty.json",
+        ]
+        subprocess.run(
+            command,
+            env={**os.environ, "MEMORY_SQLITE_PATH": str(path)},
+            capture_output=True,
+            check=True,
+        )
         with closing(sqlite3.connect(path)) as database, database:
             for row in notes(size):
                 if isinstance(row, MemoryRecord):
                     values = {
-                        name: getattr(row, name) for name in ("id", "type", "title", "content", "tags", "importance")
+                        name: getattr(row, name)
+                        for name in ("id", "type", "title", "content", "tags", "importance")
                     }
-                    values |= dict.fromkeys(("created_at", "updated_at"), times.to_iso(row.created)) | {
-                        "confidence": 0.8
-                    }
+                    values |= dict.fromkeys(
+                        ("created_at", "updated_at"), times.to_iso(row.created)
+                    ) | {"confidence": 0.8}
                     sql, columns = "nodes (id, label, properties) VALUES (?, 'Memory', ?)", [row.id]
                 else:
                     values = {"id": row.id, "strength": 0.5, "confidence": 0.8}
-                    sql = "relationships (id, from_id, to_id, rel_type, properties) VALUES (?, ?, ?, ?, ?)"
+                    sql = "relationships (id, from_id, to_id, rel_type, properties) "
+                    sql += "VALUES (?, ?, ?, ?, ?)"
                     columns = [row.id, row.from_id, row.to_id, row.type]
                 database.execute(f"INSERT INTO {sql}", [*columns, json.dumps(values)])
             database.execute("ANALYZE")

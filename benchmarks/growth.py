@@ -65,7 +65,9 @@ def _calls(graph: lorepath.Graph, size: int) -> Figures:
         "History": lambda n: graph.history(pairs[n][0]),
         "Path, depth 10": lambda n: graph.path(*pairs[n], max_depth=10),
         "Cycle check": lambda n: graph.has_cycle(*pairs[n], "DEPENDS_ON"),
-        "Store": lambda n: made.append(graph.store(type="fix", title=f"New {n}", content="a remark " * 20).id),
+        "Store": lambda n: made.append(
+            graph.store(type="fix", title=f"New {n}", content="a remark " * 20).id
+        ),
         "Update": lambda n: graph.update(made[n], content="another remark"),
         "Link": lambda n: graph.link(made[n], "DEPENDS_ON", pairs[n][0]),
         "Unlink": lambda n: graph.unlink(made[n], "DEPENDS_ON", pairs[n][0]),
@@ -91,9 +93,15 @@ def _private_memory(size: int) -> float:
         for n in range(20):
             server.call("search_memories", query=WORD)
             server.call("recall_memories", query=WORD)
-            server.call("find_path", **{"from": memory_id(n), "to": memory_id(size - 1 - n), "maxDepth": 10})
+            server.call(
+                "find_path", **{"from": memory_id(n), "to": memory_id(size - 1 - n), "maxDepth": 10}
+            )
         status = Path(f"/proc/{server.process.pid}/status")
-        return int(status.read_text().partition("RssAnon:")[2].split()[0]) / 1000 if status.exists() else float("nan")
+        return (
+            int(status.read_text().partition("RssAnon:")[2].split()[0]) / 1000
+            if status.exists()
+            else float("nan")
+        )
 
 
 def _show(names: list[str], columns: list[Figures]) -> None:
@@ -108,7 +116,12 @@ def _plot(sizes: list[int], columns: list[Figures]) -> None:
     axes = Figure(figsize=(7.5, 4), dpi=110, layout="constrained").subplots()
     for operation in _PLOTTED:
         axes.loglog(sizes, [column[operation] for column in columns], marker="o", label=operation)
-    axes.set(xlabel="Memories", ylabel="Median, ms", xticks=sizes, xticklabels=[f"{size:,}" for size in sizes])
+    axes.set(
+        xlabel="Memories",
+        ylabel="Median, ms",
+        xticks=sizes,
+        xticklabels=[f"{size:,}" for size in sizes],
+    )
     axes.yaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

@@ -28,14 +28,26 @@ def run(full: bool) -> None:
         return
     ratios("Tana import, whole process")
     docs = 200_000 if full else 100_000
-    loading = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))", export(docs)]
+    loading = [
+        sys.executable,
+        "-c",
+        "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))",
+        export(docs),
+    ]
     rounds = [(*_import(docs), *_process(loading)[:2]) for _ in range(3)]
     ours, our_peak, theirs, their_peak = map(median, zip(*rounds, strict=True))
     within(f"{docs:,} docs, beside `json.load`", ours, theirs, 10)
     within("Its peak memory, in MB", our_peak, their_peak, 1)
     if full:
         took, peak = _import(1_300_000)
-        row("1,300,000 docs", took, "", f"{peak:,.0f} MB", "under 1 GB", "yes" if peak < 1000 else "**no**")
+        row(
+            "1,300,000 docs",
+            took,
+            "",
+            f"{peak:,.0f} MB",
+            "under 1 GB",
+            "yes" if peak < 1000 else "**no**",
+        )
 
 
 def export(docs: int) -> Path:
@@ -44,12 +56,17 @@ def export(docs: int) -> Path:
     def build(path: Path) -> None:
         sample = json.loads(BOOKS.read_text(encoding="utf-8"))["docs"]
         ids = {doc["id"] for doc in sample if not doc["id"].startswith("SYS_")}
-        marked = re.sub(r"[\w-]{8,}", lambda found: "\0" * (found[0] in ids) + found[0], json.dumps(sample)[1:-1])
-        bridge = '{"id": "bridge%d", "props": {"created": 1}, "children": ["c%d-l16h3LDPieHw", "c%d-l16h3LDPieHw"]}'
+        marked = re.sub(
+            r"[\w-]{8,}",
+            lambda found: "\0" * (found[0] in ids) + found[0],
+            json.dumps(sample)[1:-1],
+        )
         with path.open("w", encoding="utf-8") as out:
             for copy in range(_copies(docs)):
                 out.write(", " if copy else '{"docs": [')
-                out.write(marked.replace("\0", f"c{copy}-") + ", " + bridge % (copy, copy, max(0, copy - 1)))
+                joined = [f"c{number}-l16h3LDPieHw" for number in (copy, max(0, copy - 1))]
+                bridge = {"id": f"bridge{copy}", "props": {"created": 1}, "children": joined}
+                out.write(marked.replace("\0", f"c{copy}-") + ", " + json.dumps(bridge))
             out.write("]}")
 
     return corpus.cached(f"tana-{docs}.json", build)
@@ -71,6 +88,12 @@ def _import(docs: int) -> tuple[float, float]:
 def _process(command: list[object]) -> tuple[float, float, str]:
     """Milliseconds, peak megabytes, and what it printed."""
     started = perf_counter()
-    done = subprocess.run([sys.executable, "-S", "-c", _METER, *map(str, command)], check=True, stdout=-1, text=True)
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _METER, *map(str, command)], check=True, stdout=-1, text=True
+    )
     output, _, peak = done.stdout.rstrip().rpartition("\n")
-    return (perf_counter() - started) * 1000, int(peak) / (1e6 if sys.platform == "darwin" else 1e3), output
+    return (
+        (perf_counter() - started) * 1000,
+        int(peak) / (1e6 if sys.platform == "darwin" else 1e3),
+        output,
+    )

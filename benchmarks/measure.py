@@ -18,8 +18,12 @@ LOREPATH = str(Path(sys.executable).with_name("lorepath"))
 
 def hardware() -> str:
     info = Path("/proc/cpuinfo").read_text().splitlines() if os.path.exists("/proc/cpuinfo") else []
-    name = next((line.partition(": ")[2] for line in info if line.startswith("model name")), platform.machine())
-    return f"{name}, {os.cpu_count()} cores; Python {platform.python_version()}; SQLite {sqlite3.sqlite_version}"
+    name = next(
+        (line.partition(": ")[2] for line in info if line.startswith("model name")),
+        platform.machine(),
+    )
+    versions = f"Python {platform.python_version()}; SQLite {sqlite3.sqlite_version}"
+    return f"{name}, {os.cpu_count()} cores; {versions}"
 
 
 def once(work: Callable[[], object]) -> float:
@@ -34,7 +38,7 @@ def timed(work: Callable[[Any], object], inputs: Iterable[Any] = range(21)) -> f
 
 
 def in_turn(works: Sequence[Callable[[Any], object]], inputs: Iterable[Any]) -> list[float]:
-    """The median of each, taken alternately so that a slow spell of the machine falls on all alike."""
+    """The median of each, taken in turn so that a slow spell of the machine falls on all alike."""
     rounds = [[once(lambda: work(given)) for work in works] for given in inputs]  # noqa: B023
     return list(map(median, zip(*rounds, strict=True)))
 
@@ -44,7 +48,8 @@ def table(*headings: str) -> None:
 
 
 def row(*cells: object) -> None:
-    print(f"| {' | '.join(number(cell) if isinstance(cell, float) else str(cell) for cell in cells)} |", flush=True)
+    texts = [number(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+    print(f"| {' | '.join(texts)} |", flush=True)
 
 
 def number(value: float) -> str:
@@ -52,11 +57,25 @@ def number(value: float) -> str:
 
 
 def faster(work: str, ours: float, theirs: float, goal: float) -> None:
-    row(work, ours, theirs, f"{number(theirs / ours)}x faster", f"{goal:g}x", _verdict(theirs / ours >= goal))
+    row(
+        work,
+        ours,
+        theirs,
+        f"{number(theirs / ours)}x faster",
+        f"{goal:g}x",
+        _verdict(theirs / ours >= goal),
+    )
 
 
 def within(work: str, ours: float, theirs: float, goal: float) -> None:
-    row(work, ours, theirs, f"{number(ours / theirs)}x", f"within {goal:g}x", _verdict(ours / theirs <= goal))
+    row(
+        work,
+        ours,
+        theirs,
+        f"{number(ours / theirs)}x",
+        f"within {goal:g}x",
+        _verdict(ours / theirs <= goal),
+    )
 
 
 def ratios(title: str) -> None:
@@ -70,7 +89,11 @@ def _verdict(met: bool) -> str:
 class Server:
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.process = process
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+        hello = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "1"},
+        }
         self.ask("initialize", hello)
         self._send({"method": "notifications/initialized"})
         assert self.ask("tools/list", {})["tools"]
@@ -92,5 +115,7 @@ class Server:
 @contextmanager
 def serve(*command: object, **variables: str) -> Iterator[Server]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, command)), env={**os.environ, **variables}, **pipes) as process:
+    with subprocess.Popen(
+        list(map(str, command)), env={**os.environ, **variables}, **pipes
+    ) as process:
         yield Server(process)

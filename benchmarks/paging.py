@@ -6,10 +6,11 @@ import lorepath
 from benchmarks import corpus
 from benchmarks.corpus import WORD
 from benchmarks.measure import faster, in_turn, ratios, row, within
-from lorepath.search import analyzer, matching, paging
-from lorepath.search.filters import read_filters
-from lorepath.search.hits import hits, needles
-from lorepath.search.index import Weights
+from lorepath.filters import read_filters
+from lorepath.paging import Pager, PageRequest, ranks
+from lorepath.search import analyzer, matching
+from lorepath.search.hits import hits
+from lorepath.search.snippets import needles
 
 
 def run(full: bool) -> None:
@@ -20,30 +21,39 @@ def run(full: bool) -> None:
             _beside_bare(graph, f"{name}, beside no total or cursor", WORD, filters)
         for name, filters in [("a type", {"memory_types": ["fix"]}), ("a tag", {"tags": ["tag7"]})]:
             _beside_bare(graph, f"No query but {name}, beside no total or cursor", None, filters)
-        page, everything = in_turn([lambda _: graph.search(WORD), lambda _: _bare(graph, WORD, {}, size)], range(7))
+        page, everything = in_turn(
+            [lambda _: graph.search(WORD), lambda _: _bare(graph, WORD, {}, size)], range(7)
+        )
         faster("A word in 5%, beside every match unpaged", page, everything, 1)
         cursor = graph.search(offset=size - 100).next_cursor
         assert not graph.search(cursor=cursor).has_more
-        last, first = in_turn([lambda _: graph.search(cursor=cursor), lambda _: graph.search()], range(101))
+        last, first = in_turn(
+            [lambda _: graph.search(cursor=cursor), lambda _: graph.search()], range(101)
+        )
         within("The last page by cursor, beside the first", last, first, 1.5)
 
 
 def _beside_bare(graph: lorepath.Graph, name: str, query: str | None, filters: Any) -> None:
     assert graph.search(query, **filters).results == _bare(graph, query, filters, 50)
-    times = in_turn([lambda _: graph.search(query, **filters), lambda _: _bare(graph, query, filters, 50)], range(101))
+    paged, bare = in_turn(
+        [lambda _: graph.search(query, **filters), lambda _: _bare(graph, query, filters, 50)],
+        range(101),
+    )
     if query and not filters:
-        within(name, *times, 1.1)
+        within(name, paged, bare, 1.1)
     else:
-        row(name, *times, f"{times[0] / times[1]:.2f}x", "", "")
+        row(name, paged, bare, f"{paged / bare:.2f}x", "", "")
 
 
 def _bare(graph: lorepath.Graph, query: str | None, filters: Any, limit: int) -> list[lorepath.Hit]:
     """The same rows in the same order, by the least that the library can do for them."""
-    store = graph._store
-    with store.snapshot():
+    with graph._handle.snapshot() as store:
         where = read_filters(store, filters)
         if query is None:
-            return list(hits(store, [key for *_, key in store.browse(where, limit)]).values())
-        words, walk = analyzer.query(query)[0], paging.Walk(store, paging.PageRequest(limit, 0, None), None)
-        scores = matching.passing(store, matching.match_words(store, words, walk, Weights())[0].impacts, where, walk)
-        return list(hits(store, [rank[3] for rank in paging.top(store, scores, limit)], needles(words)).values())
+            return list(hits(store, [row.key for row in store.browse(where, limit)]).values())
+        words = analyzer.query(query).words
+        pager = Pager(store, PageRequest(limit), query=None)
+        (match,) = matching.match_words(store, words, pager)
+        scores = matching.passing(store, match.impacts, where, pager.watermark)
+        keys = [rank.key for rank in ranks.top(store, scores, limit)]
+        return list(hits(store, keys, needles(words)).values())

@@ -12,9 +12,7 @@ import lorepath
 from benchmarks import corpus
 from benchmarks.measure import LOREPATH, faster, in_turn, ratios, timed, within
 from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball
-from lorepath.paths.hops import Hops
-from lorepath.stores.protocol import NOW
+from lorepath.paths.frontier import Ball, Subgraph
 from tests import peers
 
 _PACKAGES = {"networkx": "networkx==3.6.1", "ladybug": "ladybug==0.22.0"}
@@ -28,18 +26,34 @@ def run(full: bool) -> None:
         print("WordNet is left out: install Debian's wordnet-base.", file=sys.stderr)
     size = 1_000_000 if full else 30_000
     path, (a, b) = _compare(f"scale-free {size:,}", lambda: corpus.scale_free(size))
-    commands = [[LOREPATH, "path", f"n{a}", f"n{b}", "--max-depth", "10", "--db", path], [sys.executable, "-c", "pass"]]
-    works = [lambda _, c=command: subprocess.run(c, check=True, stdout=subprocess.DEVNULL) for command in commands]
-    within(f"`lorepath path`, whole process, {size:,} nodes, beside `python -c pass`", *in_turn(works, range(15)), 12)
+    commands = [
+        [LOREPATH, "path", f"n{a}", f"n{b}", "--max-depth", "10", "--db", path],
+        [sys.executable, "-c", "pass"],
+    ]
+    works = [
+        lambda _, c=command: subprocess.run(c, check=True, stdout=subprocess.DEVNULL)
+        for command in commands
+    ]
+    within(
+        f"`lorepath path`, whole process, {size:,} nodes, beside `python -c pass`",
+        *in_turn(works, range(15)),
+        12,
+    )
 
 
 def _compare(name: str, make: Callable[[], list[corpus.Edge]]) -> tuple[Path, list[int]]:
     stem = name.replace(",", "").replace(" ", "-").lower()
-    listing = corpus.cached(f"{stem}.csv", lambda path: path.write_text("".join(f"{a},{b}\n" for a, b in make())))
+    listing = corpus.cached(
+        f"{stem}.csv", lambda path: path.write_text("".join(f"{a},{b}\n" for a, b in make()))
+    )
     size = int(listing.read_text().split()[-1].partition(",")[0]) + 1
     path, chance = corpus.store(stem, lambda: corpus.bare(make(), size)), random.Random(1)
     theirs = _peer("networkx", listing, [chance.sample(range(size), 2) for _ in range(160)])
-    pairs, (shortest_ms, distances), (ten_ms, lengths) = theirs["pairs"], theirs["shortest"], theirs["ten"]
+    pairs, (shortest_ms, distances), (ten_ms, lengths) = (
+        theirs["pairs"],
+        theirs["shortest"],
+        theirs["ten"],
+    )
     ladybug_ms, ladybug_distances = _peer("ladybug", listing, pairs[:21])
     with lorepath.open(path) as graph:
 
@@ -48,26 +62,35 @@ def _compare(name: str, make: Callable[[], list[corpus.Edge]]) -> tuple[Path, li
 
         def ten(pair: list[int]) -> list[int]:
             return [
-                path.distance for path in graph.path(f"n{pair[0]}", f"n{pair[1]}", max_depth=10, all_paths=True).paths
+                path.distance
+                for path in graph.path(
+                    f"n{pair[0]}", f"n{pair[1]}", max_depth=10, all_paths=True
+                ).paths
             ]
 
         assert list(map(shortest, pairs)) == distances and ladybug_distances == distances[:21]
-        assert list(map(ten, pairs[:21])) == [[length for length in own if length <= 10] for own in lengths]
+        assert list(map(ten, pairs[:21])) == [
+            [length for length in own if length <= 10] for own in lengths
+        ]
         within(f"Shortest, {name}, beside networkx", timed(shortest, pairs), shortest_ms, 8)
         faster(f"Shortest, {name}, beside LadybugDB", timed(shortest, pairs[:21]), ladybug_ms, 25)
         within(f"First 10 paths, {name}, beside networkx", timed(ten, pairs[:21]), ten_ms, 3)
         far = [pair for pair, distance in zip(pairs, distances, strict=True) if distance >= 5][:9]
         assert _one_sided(graph, far[0]) == shortest(far[0])
         one_sided = timed(lambda pair: _one_sided(graph, pair), far)
-        faster(f"Shortest at 5 hops or more, {name}, beside one-sided", timed(shortest, far), one_sided, 10)
+        faster(
+            f"Shortest at 5 hops or more, {name}, beside one-sided",
+            timed(shortest, far),
+            one_sided,
+            10,
+        )
     return path, pairs[0]
 
 
 def _one_sided(graph: lorepath.Graph, pair: list[int]) -> int:
-    store = graph._store
-    with store.snapshot():
+    with graph._handle.snapshot() as store:
         source, target = (store.find([f"n{n}"])[f"n{n}"].key for n in pair)
-        ball = Ball(store, [source], Hops(), NOW, set(), [target])
+        ball = Ball(Subgraph(store), [source], goal=[target])
         while target not in ball.distance:
             ball.grow(2**40, Budget())
         return ball.radius

@@ -1,4 +1,7 @@
-"""Run in a peer's own environment: time its path searches. Arguments: the peer, a CSV of edges, the pairs."""
+"""Run in a peer's own environment: time its path searches.
+
+Arguments: the peer, a CSV of edges, the pairs.
+"""
 
 import json
 import sys
@@ -9,7 +12,9 @@ from itertools import islice
 from statistics import median
 
 
-def measured(search: Callable[[int, int], object], pairs: list[list[int]]) -> tuple[float, list[object]]:
+def measured(
+    search: Callable[[int, int], object], pairs: list[list[int]]
+) -> tuple[float, list[object]]:
     times, answers = [], []
     for a, b in pairs:
         started = time.perf_counter()
@@ -26,9 +31,12 @@ def networkx(edges: str, pairs: list[list[int]]) -> object:
     pairs = [[a, b] for a, b in pairs if nx.shortest_path_length(graph, a, b) <= 10][:101]
     return {
         "pairs": pairs,
-        "shortest": measured(lambda a, b: len(nx.bidirectional_shortest_path(graph, a, b)) - 1, pairs),
+        "shortest": measured(
+            lambda a, b: len(nx.bidirectional_shortest_path(graph, a, b)) - 1, pairs
+        ),
         "ten": measured(
-            lambda a, b: [len(p) - 1 for p in islice(nx.shortest_simple_paths(graph, a, b), 10)], pairs[:21]
+            lambda a, b: [len(p) - 1 for p in islice(nx.shortest_simple_paths(graph, a, b), 10)],
+            pairs[:21],
         ),
     }
 
@@ -48,4 +56,10 @@ def ladybug(edges: str, pairs: list[list[int]]) -> object:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"networkx": networkx, "ladybug": ladybug}[sys.argv[1]](sys.argv[2], json.loads(sys.argv[3]))))
+    print(
+        json.dumps(
+            {"networkx": networkx, "ladybug": ladybug}[sys.argv[1]](
+                sys.argv[2], json.loads(sys.argv[3])
+            )
+        )
+    )

@@ -36,11 +36,15 @@ class Answer(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--semantic", action="store_true", help="use the embedding model")
-    parser.add_argument("--leave-one-out", action="store_true", help="tune on four conversations, score the fifth")
+    parser.add_argument(
+        "--leave-one-out", action="store_true", help="tune on four conversations, score the fifth"
+    )
     options = parser.parse_args()
     os.environ["LOREPATH_SEMANTIC"] = str(options.semantic)
     with ExitStack() as stack:
-        sets = load(Path(stack.enter_context(tempfile.TemporaryDirectory())), stack, options.semantic)
+        sets = load(
+            Path(stack.enter_context(tempfile.TemporaryDirectory())), stack, options.semantic
+        )
         switches = [name for name in Signals._fields if options.semantic or name != "meaning"]
         for name, quizzes in sets.items():
             report(name, quizzes, switches)
@@ -52,9 +56,13 @@ def load(folder: Path, stack: ExitStack, semantic: bool) -> dict[str, list[Quiz]
     sets = defaultdict(list)
     if not recall_sets.LOCOMO.exists():
         print(f"LoCoMo is left out: {recall_sets.LOCOMO} is not there.")
-    for number, sample in enumerate(recall_sets.locomo_conversations() if recall_sets.LOCOMO.exists() else []):
+    for number, sample in enumerate(
+        recall_sets.locomo_conversations() if recall_sets.LOCOMO.exists() else []
+    ):
         graph = stack.enter_context(lorepath.open(folder / f"{number}.db"))
-        sets["LoCoMo"].append(Quiz(graph, recall_sets.load_conversation(graph, sample), times.now()))
+        sets["LoCoMo"].append(
+            Quiz(graph, recall_sets.load_conversation(graph, sample), times.now())
+        )
     graph = stack.enter_context(lorepath.open(folder / "coding.db"))
     questions, today = recall_sets.load_coding(graph, folder)
     if semantic:
@@ -67,7 +75,12 @@ def ask(quiz: Quiz, signals: Signals) -> list[Answer]:
     with patch.object(ranking, "SIGNALS", signals), patch.object(times, "now", lambda: quiz.now):
         for text, category, evidence in quiz.questions:
             ids = [hit.id for hit in quiz.graph.recall(text, limit=10)]
-            answers.append(Answer(category, *(len(evidence.intersection(ids[:n])) / len(evidence) for n in (5, 10))))
+            answers.append(
+                Answer(
+                    category,
+                    *(len(evidence.intersection(ids[:n])) / len(evidence) for n in (5, 10)),
+                )
+            )
     return answers
 
 
@@ -79,21 +92,35 @@ def report(name: str, quizzes: list[Quiz], switches: list[str]) -> None:
         row(f"- {category}", [answer for answer in answers if answer.category == category])
     for off in [*([switch] for switch in switches), switches]:
         signals = Signals(**dict.fromkeys(off, 0))
-        row(f"Without `{off[0]}`" if len(off) == 1 else "Words alone", [a for q in quizzes for a in ask(q, signals)])
+        row(
+            f"Without `{off[0]}`" if len(off) == 1 else "Words alone",
+            [a for q in quizzes for a in ask(q, signals)],
+        )
 
 
 def row(label: str, answers: list[Answer]) -> None:
-    print(f"| {label} | {len(answers)} | {mean(a.at_5 for a in answers):.3f} | {mean(a.at_10 for a in answers):.3f} |")
+    at_5 = mean(answer.at_5 for answer in answers)
+    at_10 = mean(answer.at_10 for answer in answers)
+    print(f"| {label} | {len(answers)} | {at_5:.3f} | {at_10:.3f} |")
 
 
 def leave_one_out(quizzes: list[Quiz], switches: list[str]) -> None:
-    """If the weights were fitted to noise, choosing among their neighbours on other data would score lower."""
+    """Were the weights fitted to noise, choosing among near ones on other data would lose."""
     shipped = Signals()
-    nearby = [shipped._replace(**{name: getattr(shipped, name) * by}) for name in switches for by in (0, 0.6, 1.4)]
-    scores = [[[a.at_10 for a in ask(quiz, signals)] for quiz in quizzes] for signals in [shipped, *nearby]]
+    nearby = [
+        shipped._replace(**{name: getattr(shipped, name) * by})
+        for name in switches
+        for by in (0, 0.6, 1.4)
+    ]
+    scores = [
+        [[a.at_10 for a in ask(quiz, signals)] for quiz in quizzes]
+        for signals in [shipped, *nearby]
+    ]
     held_out = []
     for out in range(len(quizzes)):
-        held_out += max(scores, key=lambda each: sum(sum(s) for n, s in enumerate(each) if n != out))[out]
+        held_out += max(
+            scores, key=lambda each: sum(sum(s) for n, s in enumerate(each) if n != out)
+        )[out]
     print(f"\nRecall@10 with the weights chosen on the other conversations: {mean(held_out):.3f}")
 
 

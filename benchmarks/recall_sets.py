@@ -1,4 +1,4 @@
-"""The two sets of questions that recall is measured on, each loaded through the public interface."""
+"""The two sets of questions that recall is measured on, loaded through the public interface."""
 
 import json
 import re
@@ -24,7 +24,7 @@ def locomo_conversations() -> list[dict]:
 
 
 def load_conversation(graph: Graph, sample: dict) -> list[Question]:
-    """One memory a turn, titled with its speaker and the time of its chat; each FOLLOWS the turn before."""
+    """One memory a turn, titled with its speaker and time. Each FOLLOWS the turn before."""
     ids = {}
     for when, turns in _chats(sample["conversation"]):
         before = None
@@ -45,18 +45,23 @@ def load_conversation(graph: Graph, sample: dict) -> list[Question]:
 
 
 def load_coding(graph: Graph, folder: Path) -> tuple[list[Question], str]:
-    """The model-labelled coding set, imported so that its memories keep their dates; and its "today"."""
+    """The model-labelled coding set, imported so that it keeps its dates; and its "today"."""
     data = json.loads(CODING.read_text(encoding="utf-8"))
     export = {
         "format_version": "2.0",
-        "memories": [memory | {"context": {"project_path": memory["project"]}} for memory in data["memories"]],
+        "memories": [
+            memory | {"context": {"project_path": memory["project"]}} for memory in data["memories"]
+        ],
         "relationships": [
-            {"from_memory_id": link["from"], "to_memory_id": link["to"], "type": link["type"]} for link in data["links"]
+            {"from_memory_id": link["from"], "to_memory_id": link["to"], "type": link["type"]}
+            for link in data["links"]
         ],
     }
     (folder / "coding.json").write_text(json.dumps(export), encoding="utf-8")
     graph.import_file(folder / "coding.json")
-    return [Question(q["question"], q["category"], frozenset(q["evidence"])) for q in data["questions"]], data["today"]
+    return [
+        Question(q["question"], q["category"], frozenset(q["evidence"])) for q in data["questions"]
+    ], data["today"]
 
 
 def _chats(conversation: dict) -> Iterator[tuple[str, list[dict]]]:

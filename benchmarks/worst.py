@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import once, row, table, timed
-from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.records import Row
 
 
 def run(full: bool) -> None:
@@ -19,8 +19,22 @@ def run(full: bool) -> None:
         _path(graph, f"Path through a hub of {hub:,} links", "tail 0", "spoke 7", 4)
         _path(graph, "Path between two such hubs' spokes", "spoke 7", "far spoke 7", 4)
         _path(graph, "The first 10 such paths", "spoke 7", "far spoke 7", 4, all_paths=True)
-        _path(graph, f"Path by `sibling` in a family of {family:,}", "kid 1", "tail 0", 4, via=["sibling", "CAUSES"])
-        _path(graph, "Path `through` a rare tag, past both hubs", "spoke 7", "far spoke 7", 4, through="rare")
+        _path(
+            graph,
+            f"Path by `sibling` in a family of {family:,}",
+            "kid 1",
+            "tail 0",
+            4,
+            via=["sibling", "CAUSES"],
+        )
+        _path(
+            graph,
+            "Path `through` a rare tag, past both hubs",
+            "spoke 7",
+            "far spoke 7",
+            4,
+            through="rare",
+        )
         _path(graph, "No path `through` that tag", "spoke 7", "tail 1", None, through="rare")
         _path(graph, "No path at all, between two hubs", "hub", "parent 2", None)
         _promise(
@@ -36,16 +50,26 @@ def run(full: bool) -> None:
 
 def _rare_tag_in_a_large_graph(size: int) -> None:
     chance = random.Random(2)
-    with lorepath.open(corpus.store(f"scale-free-{size}", lambda: corpus.bare(corpus.scale_free(size), size))) as graph:
+    with lorepath.open(
+        corpus.store(f"scale-free-{size}", lambda: corpus.bare(corpus.scale_free(size), size))
+    ) as graph:
         asks = [
-            partial(graph.path, *(f"n{n}" for n in chance.sample(range(size), 2)), through="rare") for _ in range(21)
+            partial(graph.path, *(f"n{n}" for n in chance.sample(range(size), 2)), through="rare")
+            for _ in range(21)
         ]
         assert not any(ask().search_stats.truncated for ask in asks)
         took = max(map(once, asks))
-        row(f"`through` a rare tag, scale-free {size:,}, slowest of 21", took, 500, "yes" if took < 500 else "**no**")
+        row(
+            f"`through` a rare tag, scale-free {size:,}, slowest of 21",
+            took,
+            500,
+            "yes" if took < 500 else "**no**",
+        )
 
 
-def _path(graph: lorepath.Graph, name: str, a: str, b: str, distance: int | None, **constraints: object) -> None:
+def _path(
+    graph: lorepath.Graph, name: str, a: str, b: str, distance: int | None, **constraints: object
+) -> None:
     def answer() -> object:
         result = graph.path(a, b, max_depth=5, **constraints)
         return result.shortest_distance, result.search_stats.truncated
@@ -65,16 +89,18 @@ def _refused(graph: lorepath.Graph) -> bool:
     return True
 
 
-def _rows(hub: int, family: int) -> Iterator[MemoryRecord | LinkRecord]:
+def _rows(hub: int, family: int) -> Iterator[Row]:
     links = [(f"spoke {n}", "USED_IN", "hub") for n in range(hub)]
     links += [(f"far spoke {n}", "USED_IN", "far hub") for n in range(hub)]
     links += [(f"spoke {n}", "USED_IN", "far hub") for n in range(100, 120)]
     links += [(a, "CAUSES", b) for a, b in pairwise(["tail 0", "tail 1", "tail 2", "hub"])]
-    links += [(f"parent {p}", "child", f"kid {p * family + n}") for p in (0, 2) for n in range(family)]
+    links += [
+        (f"parent {p}", "child", f"kid {p * family + n}") for p in (0, 2) for n in range(family)
+    ]
     links += [("kid 9", "CAUSES", "tail 2")]
     links += [(f"d{a}", "BLOCKS", f"d{b}") for a, b in combinations(range(448), 2)]
     links += [(f"c{n}", "DEPENDS_ON", f"c{n + 1}") for n in range(1999)]
     ids = list(dict.fromkeys(id for a, _, b in links for id in (a, b)))
     random.Random(1).shuffle(ids)
-    yield from (MemoryRecord(id, "general", id, "node", 0, 0, tags=("rare",) * (id == "spoke 111")) for id in ids)
-    yield from (LinkRecord(f"e{n:08}", a, b, type, 0, 0) for n, (a, type, b) in enumerate(links))
+    yield from (corpus.node(id, rare=id == "spoke 111") for id in ids)
+    yield from (corpus.link(f"e{n:08}", *link) for n, link in enumerate(links))

@@ -1,4 +1,4 @@
-"""Write docs/tools.md and docs/commands.md from the code. A test fails while they are out of date."""
+"""Write docs/tools.md and docs/commands.md from the code. A test fails while they differ."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,23 +17,29 @@ def tools() -> Iterator[str]:
     yield f"# Tool reference\n\n{_WRITTEN} A star marks a required argument."
     yield "See also [which tool to use when](choosing-a-tool.md)."
     for tool in TOOLS.values():
-        yield f"## {tool.name}\n\n{tool.description}" + (" In the `extended` profile." * (tool.profile == "extended"))
+        yield f"## {tool.name}\n\n{tool.description}" + (
+            " In the `extended` profile." * (tool.profile == "extended")
+        )
         required = tool.takes.get("required", ())
         rows = [
-            f"| `{name}`{'*' * (name in required)} | {_kind(schema)} | {schema.get('description', '')} |"
+            f"| `{name}`{'*' * (name in required)} | {_kind(schema)} "
+            f"| {schema.get('description', '')} |"
             for name, schema in tool.takes["properties"].items()
         ]
         if rows:
             yield "\n".join(["| Argument | Type | Meaning |", "|---|---|---|", *rows])
         item = tool.gives["properties"].get("results", {}).get("items")
-        yield f"Returns {_fields(tool.gives)}." + (f" Each result has {_fields(item)}." if item else "")
+        yield f"Returns {_fields(tool.gives)}." + (
+            f" Each result has {_fields(item)}." if item else ""
+        )
 
 
 def commands() -> Iterator[str]:
     yield (
         f"# Command reference\n\n{_WRITTEN}\n\n"
         "The exit status is 0 for any answer, an empty one included, 1 for an error, "
-        "2 for wrong usage and 130 after Ctrl-C. Answers go to stdout, and messages and progress to stderr. "
+        "2 for wrong usage and 130 after Ctrl-C. "
+        "Answers go to stdout, and messages and progress to stderr. "
         "`--json` prints what the matching tool returns."
     )
     top = click.Context(root, info_name="lorepath", terminal_width=110)

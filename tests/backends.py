@@ -1,7 +1,7 @@
 """The back ends that the contract suite runs on, and how to get an empty store on each.
 
-LOREPATH_TEST_BACKENDS lists them. LOREPATH_TEST_NEO4J, _MEMGRAPH and _FALKORDB name the servers; the first
-two are emptied before each test.
+LOREPATH_TEST_BACKENDS lists them. LOREPATH_TEST_NEO4J, _MEMGRAPH and _FALKORDB name the servers;
+the first two are emptied before each test.
 """
 
 import os
@@ -19,7 +19,9 @@ def chosen():
 
 def server(backend):
     url = os.environ.get(f"LOREPATH_TEST_{backend.upper()}")
-    assert url, f"LOREPATH_TEST_{backend.upper()} must name a server; `scripts/engines up` starts one"
+    assert url, (
+        f"LOREPATH_TEST_{backend.upper()} must name a server; `scripts/engines up` starts one"
+    )
     return url
 
 
@@ -44,7 +46,7 @@ def empty_store(backend, folder):
 
 def drop(target):
     where = targets.parse(target)
-    if where.backend == "falkordb":
+    if where.backend.name == "falkordb":
         with closing(redis(target)) as client:
             client.delete(where.name)
         return
@@ -58,13 +60,15 @@ def redis(target):
     import redis
 
     where = targets.parse(target)
-    return redis.Redis(where.host, where.port, password=where.password, decode_responses=True, protocol=2)
+    return redis.Redis(
+        where.host, where.port, password=where.password, decode_responses=True, protocol=2
+    )
 
 
 def cypher(target, query, **parameters):
     """Run a query as another program would."""
     where = targets.parse(target)
-    if where.backend in ("neo4j", "memgraph"):
+    if where.backend.name in ("neo4j", "memgraph"):
         import neo4j
 
         address = str(replace(where, scheme="bolt", user=None, name=None))
@@ -73,8 +77,10 @@ def cypher(target, query, **parameters):
             return session.run(query, parameters).values()
     import falkordb
 
-    if where.backend == "falkordb":
+    if where.backend.name == "falkordb":
         with closing(redis(target)) as client:
             return falkordb.Graph(client, where.name).query(query, parameters).result_set
-    with lorepath.open(target, read_only=True) as graph:
-        return falkordb.Graph(graph._store._engine._redis, "memorygraph").query(query, parameters).result_set
+    from lorepath.stores.cypher.falkordblite import FalkorDBLite
+
+    with closing(FalkorDBLite(where)) as engine:
+        return falkordb.Graph(engine._redis, "memorygraph").query(query, parameters).result_set

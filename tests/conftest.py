@@ -1,4 +1,4 @@
-"""Fixtures for all tests. `target` and `graph` run a test once on each back end that is asked for."""
+"""Fixtures for all tests. `target` and `graph` run a test on each back end that is asked for."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,11 @@ SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOAK = os.environ.get("LOREPATH_SOAK") == "1"
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -34,7 +38,9 @@ def _private_environment(monkeypatch, tmp_path_factory):
         if ours and not name.startswith(("LOREPATH_TEST_", "LOREPATH_SOAK", "LOREPATH_ENGINES_")):
             monkeypatch.delenv(name)
     # Downloaded engines and models stay where they are.
-    monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"))
+    monkeypatch.setenv(
+        "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+    )
     home = tmp_path_factory.mktemp("home")
     for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(home))

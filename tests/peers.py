@@ -33,7 +33,14 @@ def python_with(*packages):
 def node_program(package, name):
     def install(folder):
         _run(
-            shutil.which("npm") or "npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", folder, package
+            shutil.which("npm") or "npm",
+            "install",
+            "--silent",
+            "--no-audit",
+            "--no-fund",
+            "--prefix",
+            folder,
+            package,
         )
 
     return str(_installed([package], install) / "node_modules" / ".bin" / name)

@@ -18,7 +18,12 @@ def run(*arguments, status=0, input="", **variables):
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **variables}
     command = [*LOREPATH, *map(str, arguments)]
     done = subprocess.run(
-        command, input=input, capture_output=True, encoding="utf-8", errors="replace", env=environment
+        command,
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=environment,
     )
     assert done.returncode == status and "Traceback" not in done.stderr, done
     return done
@@ -29,7 +34,7 @@ def run_json(*arguments, **options):
 
 
 class Session:
-    """The SDK's client, for tests that are not asynchronous. It holds each reply to its output schema."""
+    """The SDK's client, for tests that are not asynchronous. It holds replies to their schemas."""
 
     def __init__(self, portal, client):
         self.portal, self.client = portal, client
@@ -56,29 +61,47 @@ class Session:
         return result.content[0].text
 
     def store(self, title, content="text", **fields):
-        return self.data("store_memory", **{"type": "general", "title": title, "content": content} | fields)["id"]
+        return self.data(
+            "store_memory", **{"type": "general", "title": title, "content": content} | fields
+        )["id"]
 
     def link(self, a, type, b, **fields):
-        return self.data("create_relationship", from_memory_id=a, relationship_type=type, to_memory_id=b, **fields)
+        return self.data(
+            "create_relationship",
+            from_memory_id=a,
+            relationship_type=type,
+            to_memory_id=b,
+            **fields,
+        )
 
 
 @contextmanager
 def connect(server, **options):
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server, **options)) as client:
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server, **options)) as client,
+    ):
         yield Session(portal, client)
 
 
 def stdio(*arguments, mode="auto", **variables):
     command = [*LOREPATH[1:], *map(str, arguments)]
-    return connect(StdioServerParameters(command=LOREPATH[0], args=command, env={**os.environ, **variables}), mode=mode)
+    return connect(
+        StdioServerParameters(command=LOREPATH[0], args=command, env={**os.environ, **variables}),
+        mode=mode,
+    )
 
 
 @contextmanager
 def serving(*arguments, **variables):
     """The address of `serve --http` or `view`, on a free loopback port."""
     command = [*LOREPATH, *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={**os.environ, **variables}) as server:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env={**os.environ, **variables}
+    ) as server:
         try:
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+/", line)))
+            yield next(
+                found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+/", line))
+            )
         finally:
             server.terminate()

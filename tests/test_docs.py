@@ -1,4 +1,4 @@
-"""The manual is true: its examples run, its links lead somewhere, and its reference is the code's."""
+"""The manual is true: its examples run, its links lead somewhere, its reference is the code's."""
 
 import json
 import os
@@ -17,14 +17,26 @@ from tests.running import LOREPATH
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-EXAMPLES = {name: re.findall(r"(?ms)^```(console|python|json)\n(.*?)^```", text) for name, text in TEXTS.items()}
+EXAMPLES = {
+    name: re.findall(r"(?ms)^```(console|python|json)\n(.*?)^```", text)
+    for name, text in TEXTS.items()
+}
 
 
 def transcript(command):
     words = shlex.split(command)
     start = words.index("lorepath")
-    environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **dict(word.split("=") for word in words[:start])}
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8", "env": environment}
+    environment = {
+        **os.environ,
+        "PYTHONIOENCODING": "utf-8",
+        **dict(word.split("=") for word in words[:start]),
+    }
+    options = {
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.STDOUT,
+        "encoding": "utf-8",
+        "env": environment,
+    }
     return subprocess.run([*LOREPATH, *words[start + 1 :]], **options)
 
 
@@ -39,7 +51,9 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
             assert json.loads(text)
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text):
             done = transcript(command)
-            assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), done.stdout, re.DOTALL), done.stdout
+            assert re.fullmatch(
+                ".*".join(map(re.escape, shown.split("..."))), done.stdout, re.DOTALL
+            ), done.stdout
             assert done.returncode == shown.startswith("Error:")
 
 
@@ -49,7 +63,9 @@ def test_links_lead_to_pages_and_headings_that_exist():
             target = PAGES[name].parent / (file or name)
             assert target.exists(), (name, file)
             titles = re.findall(r"(?m)^#+ (.*)", TEXTS.get(target.name, ""))
-            assert not heading or heading in [title.lower().replace(" ", "-") for title in titles], (name, heading)
+            assert not heading or heading in [
+                title.lower().replace(" ", "-") for title in titles
+            ], (name, heading)
     assert [name for name in PAGES if f"docs/{name}" not in TEXTS["README.md"]] == ["README.md"]
 
 
@@ -61,6 +77,12 @@ def test_the_reference_is_up_to_date():
 def test_every_setting_and_every_method_is_documented():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     assert [
-        name for name in re.findall(r'"((?:LOREPATH|MEMORY)_[A-Z_4]+)"', source) if name not in TEXTS["settings.md"]
+        name
+        for name in re.findall(r'"((?:LOREPATH|MEMORY)_[A-Z_4]+)"', source)
+        if name not in TEXTS["settings.md"]
     ] == []
-    assert [name for name in vars(lorepath.Graph) if name[0] != "_" and f"`{name}`" not in TEXTS["library.md"]] == []
+    assert [
+        name
+        for name in dir(lorepath.Graph)
+        if name[0] != "_" and f"`{name}`" not in TEXTS["library.md"]
+    ] == []

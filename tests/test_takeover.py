@@ -23,9 +23,15 @@ def theirs(tmp_path):
 def test_its_file_is_imported_once_beside_itself_and_never_written_to(theirs):
     before = theirs.read_bytes()
     first = run("detect-cycles", MEMORY_SQLITE_PATH=str(theirs))
-    assert "Imported 60 memories and 90 relationships" in first.stderr and "Found 2 cycles" in first.stdout
+    assert (
+        "Imported 60 memories and 90 relationships" in first.stderr
+        and "Found 2 cycles" in first.stdout
+    )
     with lorepath.open(theirs) as graph:
-        assert (counts(graph), graph.status().target) == ((60, 88, 2), str(theirs.with_name("memory.lorepath.db")))
+        assert (counts(graph), graph.status().target) == (
+            (60, 88, 2),
+            str(theirs.with_name("memory.lorepath.db")),
+        )
         note(graph)
     assert (run("status", "--db", theirs).stderr, theirs.read_bytes()) == ("", before)
 
@@ -36,9 +42,15 @@ def test_every_id_time_and_ended_relationship_is_kept(theirs):
             "SELECT id, from_id, valid_from, valid_until FROM relationships"
         ):
             (ours,) = [link for link in graph.history(source, limit=1000) if link.id == id]
-            assert ours.valid_from.isoformat() == start and (not end or ours.valid_until.isoformat() == end)
-        branches = "SELECT id, json_extract(properties, '$.context_git_branch') AS branch FROM nodes WHERE branch > ''"
-        assert {graph.get(id).context["git_branch"] == branch for id, branch in database.execute(branches)} == {True}
+            assert ours.valid_from.isoformat() == start and (
+                not end or ours.valid_until.isoformat() == end
+            )
+        branches = """SELECT id, json_extract(properties, '$.context_git_branch') AS branch
+            FROM nodes WHERE branch > ''"""
+        assert {
+            graph.get(id).context["git_branch"] == branch
+            for id, branch in database.execute(branches)
+        } == {True}
 
 
 def test_with_nothing_configured_its_usual_file_goes_into_the_default_store(theirs):
@@ -51,7 +63,10 @@ def test_with_nothing_configured_its_usual_file_goes_into_the_default_store(thei
 def test_a_later_change_to_the_original_is_reported_until_it_is_imported(theirs):
     lorepath.open(theirs).close()
     with closing(sqlite3.connect(theirs)) as database, database:
-        database.execute("INSERT INTO nodes (id, label, properties) VALUES ('new', 'Memory', '{\"title\": \"New\"}')")
+        database.execute(
+            "INSERT INTO nodes (id, label, properties) VALUES ('new', 'Memory', ?)",
+            ['{"title": "New"}'],
+        )
     assert "lorepath import" in run("search", "--db", theirs).stderr
     run("import", theirs, "--db", theirs)
     status = run_json("status", "--db", theirs)
@@ -63,8 +78,14 @@ def test_a_later_change_to_the_original_is_reported_until_it_is_imported(theirs)
     [
         ({"MEMORY_BACKEND": "Neo4j", "NEO4J_PASSWORD": "p"}, "bolt://neo4j@localhost:7687"),
         ({"MEMORY_BACKEND": "auto", "MEMORY_MEMGRAPH_URI": "bolt://db:1"}, "memgraph://db:1"),
-        ({"MEMORY_BACKEND": "falkordb", "FALKORDB_PORT": "7000"}, "falkordb://localhost:7000/memorygraph"),
-        ({"MEMORY_BACKEND": "neo4j", "LOREPATH_DB": "falkordb://:p@/a#ss@db/team"}, "falkordb://db:6379/team"),
+        (
+            {"MEMORY_BACKEND": "falkordb", "FALKORDB_PORT": "7000"},
+            "falkordb://localhost:7000/memorygraph",
+        ),
+        (
+            {"MEMORY_BACKEND": "neo4j", "LOREPATH_DB": "falkordb://:p@/a#ss@db/team"},
+            "falkordb://db:6379/team",
+        ),
         ({"LOREPATH_DB": "NEO4J+S://me:p@db/other"}, "neo4j+s://me@db:7687/other"),
         ({"LOREPATH_DB": "neo4j"}, "bolt://neo4j@localhost:7687"),
     ],

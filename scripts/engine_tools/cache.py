@@ -14,10 +14,13 @@ from .console import EngineError, say
 def installed(name: str, install: Callable[[Path], None]) -> Path:
     """Return the cache's folder `name`, first calling `install` to create it if need be.
 
-    Environments and wrappers hold their own absolute path, so they cannot be built aside and renamed.
-    A marker written last tells a whole installation from an interrupted one.
+    Environments and wrappers hold their own absolute path, so they cannot be built aside and
+    renamed. A marker written last tells a whole installation from an interrupted one.
     """
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "lorepath-engines"
+    root = (
+        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
+        / "lorepath-engines"
+    )
     root.mkdir(parents=True, exist_ok=True)
     folder = root / name
     marker = folder / ".complete"
@@ -42,7 +45,9 @@ def program(name: str | Path) -> str:
 def run(name: str | Path, *arguments: str | Path) -> None:
     """Run an installer with its output on stderr."""
     command = [program(name), *map(str, arguments)]
-    status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=False).returncode
+    status = subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=False
+    ).returncode
     if status:
         raise EngineError(f"exit status {status} from: {' '.join(command)}")
 

@@ -1,10 +1,10 @@
 """Install, start and stop real graph servers for the tests.
 
-Servers listen on loopback only. Their records, data and logs are in .engines/ in the checkout, or in
-$LOREPATH_ENGINES_DIR. Their code is in ${XDG_CACHE_HOME:-~/.cache}/lorepath-engines.
+Servers listen on loopback only. Their records, data and logs are in .engines/ in the checkout, or
+in $LOREPATH_ENGINES_DIR. Their code is in ${XDG_CACHE_HOME:-~/.cache}/lorepath-engines.
 
-Needs Linux and pip; for Neo4j, a JDK 17 and Maven; and micromamba where glibc is older than 2.38 or,
-for lite-python, Python is older than 3.12.
+Needs Linux and pip; for Neo4j, a JDK 17 and Maven; and micromamba where glibc is older than 2.38
+or, for lite-python, Python is older than 3.12.
 """
 
 import argparse
@@ -35,7 +35,9 @@ def main() -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.set_defaults(name=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command, count, summary in (
@@ -44,7 +46,9 @@ def _parser() -> argparse.ArgumentParser:
         ("kill", None, "SIGKILL one server and keep its data"),
         ("start", None, "start one server again, on the same port with the same data"),
     ):
-        commands.add_parser(command, help=summary).add_argument("name", nargs=count, choices=SERVERS)
+        commands.add_parser(command, help=summary).add_argument(
+            "name", nargs=count, choices=SERVERS
+        )
     commands.add_parser("lite-python", help="print the path of a Python that can run FalkorDBLite")
     return parser
 

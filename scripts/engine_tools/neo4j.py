@@ -14,7 +14,10 @@ JVM_OPTIONS = (
     "-Xmx2g",
     "-XX:+ExitOnOutOfMemoryError",
     # The packaged server opens the same three; Neo4j reaches into them for direct I/O buffers.
-    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
+    *(
+        f"--add-opens=java.base/{package}=ALL-UNNAMED"
+        for package in ("java.nio", "java.io", "sun.nio.ch")
+    ),
 )
 
 SETTINGS = """\

@@ -27,7 +27,7 @@ class Process:
 
     @classmethod
     def spawn(cls, command: Sequence[str], *, env: Mapping[str, str], log: Path) -> Self:
-        """Start `command` holding none of the caller's pipes, so that `$(...)` does not wait for it."""
+        """It holds none of the caller's pipes, so that `$(...)` does not wait for it."""
         with log.open("ab") as output:
             child = subprocess.Popen(
                 command,
@@ -52,7 +52,9 @@ class Process:
         deadline = time.monotonic() + EXIT_TIMEOUT_SECONDS
         while self.is_running():
             if time.monotonic() > deadline:
-                raise EngineError(f"process {self.pid} is still there {EXIT_TIMEOUT_SECONDS} s after SIGKILL")
+                raise EngineError(
+                    f"process {self.pid} is still there {EXIT_TIMEOUT_SECONDS} s after SIGKILL"
+                )
             time.sleep(0.02)
 
 

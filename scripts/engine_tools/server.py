@@ -1,4 +1,4 @@
-"""The life cycle that all servers share, and the record that carries it from one run to the next."""
+"""The life cycle that all servers share, and the record that carries it between runs."""
 
 import json
 import secrets
@@ -52,7 +52,9 @@ class Server(ABC):
         """Replace any earlier server by an empty one, not yet started."""
         self.remove()
         if self.folder.exists():
-            raise EngineError(f"{self.folder} was not made by this script; move it, or use another folder")
+            raise EngineError(
+                f"{self.folder} was not made by this script; move it, or use another folder"
+            )
         self.folder.mkdir(parents=True, mode=0o700)
         self._save(Record(_free_port(), secrets.token_hex(12)))
 
@@ -72,7 +74,8 @@ class Server(ABC):
             process.kill()
 
     def remove(self) -> None:
-        # The state folder is the user's choice, so only a folder that holds a record is ours to delete.
+        # The state folder is the user's choice, so only a folder that holds a record is ours to
+        # delete.
         if self._record_file.exists():
             self.kill()
             shutil.rmtree(self.folder)
@@ -95,7 +98,9 @@ class Server(ABC):
 
     def _load(self) -> Record:
         if not self._record_file.exists():
-            raise EngineError(f"no {self.name} in {self.folder.parent}; run `scripts/engines up {self.name}`")
+            raise EngineError(
+                f"no {self.name} in {self.folder.parent}; run `scripts/engines up {self.name}`"
+            )
         saved = json.loads(self._record_file.read_text())
         process = Process(**saved["process"]) if saved["process"] else None
         return Record(saved["port"], saved["password"], process)

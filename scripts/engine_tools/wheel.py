@@ -20,10 +20,15 @@ SYSROOTS = {
 
 
 def download(folder: Path, *, python_version: str, python: str | Path = sys.executable) -> Path:
-    """Fetch the wheel for `python_version` with the pip of `python`, whether or not it fits this system."""
+    """Fetch the wheel for `python_version` with the pip of `python`, even if it won't run here."""
     if platform.machine() not in SYSROOTS:
         raise EngineError(f"falkordblite has no wheel for {platform.machine()}")
-    tags = ("--python-version", python_version, "--platform", f"manylinux_2_38_{platform.machine()}")
+    tags = (
+        "--python-version",
+        python_version,
+        "--platform",
+        f"manylinux_2_38_{platform.machine()}",
+    )
     options = ("--quiet", "--no-deps", "--only-binary", ":all:", "--dest", folder)
     cache.run(python, "-m", "pip", "download", *options, *tags, f"falkordblite=={VERSION}")
     return next(folder.glob("falkordblite-*.whl"))
@@ -38,7 +43,8 @@ def newer_loader() -> Path | None:
         return None
     package, loader = SYSROOTS[platform.machine()]
     prefix = cache.installed(
-        f"glibc-{SYSROOT_GLIBC}", lambda folder: cache.conda_create(folder, f"{package}={SYSROOT_GLIBC}")
+        f"glibc-{SYSROOT_GLIBC}",
+        lambda folder: cache.conda_create(folder, f"{package}={SYSROOT_GLIBC}"),
     )
     return prefix / f"{platform.machine()}-conda-linux-gnu" / "sysroot" / "lib64" / loader
 

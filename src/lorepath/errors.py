@@ -21,7 +21,7 @@ class ValidationError(LorepathError, ValueError):
 
 
 class CycleError(ValidationError):
-    """A link would close a cycle. `cycle` holds its ids in order, starting at the link's source."""
+    """A link would close a cycle. `cycle` holds its ids in order, from the link's source on."""
 
     def __init__(self, message: str, cycle: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -41,4 +41,4 @@ class StoreError(LorepathError):
 
 
 class BusyError(StoreError):
-    """Another writer held the store for too long. Nothing was changed, so the call can be repeated."""
+    """Another writer held the store for too long. Nothing was changed, so try the call again."""

@@ -1,21 +1,27 @@
-"""The sizes past which a request is refused."""
+"""The sizes past which a request is refused, or an answer is cut."""
 
+# In characters.
 TITLE = 500
 SUMMARY = 2_000
 CONTENT = 1_000_000
 QUERY = 10_000
-TAGS = 100
 TAG = 100
-CONTEXT_BYTES = 64 * 1024
-CONTEXT_LEVELS = 32
 LINK_CONTEXT = 10_000
-LIST_ITEMS = 10_000
-REQUEST_BYTES = 8 * 1024**2
-IMPORT_BYTES = 4 * 1024**3
-
-PAGE = 1_000
 SNIPPET = 240
+# How much of one memory's content a reply holds.
 CONTENT_WINDOW = 50_000
+
+# In items.
+TAGS = 100
+LIST_ITEMS = 10_000
+CONTEXT_LEVELS = 32
+PAGE = 1_000
+CYCLES = 10_000
+
+# In hops.
 PATH_DEPTH = 10
 RELATED_DEPTH = 5
-CYCLES = 10_000
+
+CONTEXT_BYTES = 64 * 1024
+REQUEST_BYTES = 8 * 1024**2
+IMPORT_BYTES = 4 * 1024**3

@@ -5,14 +5,30 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
+from lorepath.messages import respelled
 from lorepath.records import LinkRecord, MemoryRecord, Ref
 from lorepath.times import to_datetime
+from lorepath.vocabulary import Pointing, hop_kind, pointing
 
 Item = TypeVar("Item")
 # Told what is being done, how much of it is done, and how much there is if that is known.
 Progress = Callable[[str, int, int | None], None]
 
+# The path tools spell their arguments and keys as Tana's tools do.
+PATH_SPELLING = {
+    "source": "from",
+    "target": "to",
+    "max_depth": "maxDepth",
+    "all_paths": "allPaths",
+    "as_of": "asOf",
+}
+
+# The types of value that are their own JSON form.
 _PLAIN = frozenset({str, int, float, bool, type(None), dict})
+
+
+def unwatched(stage: str, done: int, total: int | None) -> None:
+    """The `Progress` of a caller who gave none."""
 
 
 class Result:
@@ -22,12 +38,14 @@ class Result:
     _optional: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        optional = self._optional
-        return {
-            name: value if type(value) in _PLAIN else _plain(value)
-            for name, value in vars(self).items()
-            if value is not None or name not in optional
-        }
+        """The fields as JSON values, with times in ISO 8601."""
+        form = {}
+        for name, value in vars(self).items():
+            if value is None and name in self._optional:
+                continue
+            # Most values are plain, and a page has thousands, so they are spared a call.
+            form[name] = value if type(value) in _PLAIN else _json_form(value)
+        return form
 
     @staticmethod
     def _json_name(name: str) -> str:
@@ -35,20 +53,27 @@ class Result:
 
 
 class _CamelResult(Result):
-    """The path tools spell their keys as Tana's tools do."""
+    """A result of the path tools, whose keys are in camel case."""
 
     def to_dict(self) -> dict[str, Any]:
         return {self._json_name(name): value for name, value in super().to_dict().items()}
 
     @staticmethod
     def _json_name(name: str) -> str:
-        return {"source": "from", "target": "to"}.get(name) or name[0] + name.title().replace("_", "")[1:]
+        if name in PATH_SPELLING:
+            return PATH_SPELLING[name]
+        first, *others = name.split("_")
+        return first + "".join(word.title() for word in others)
 
 
-def _plain(value: Any) -> Any:
+def _json_form(value: Any) -> Any:
     if isinstance(value, list):
-        return [item if type(item) in _PLAIN else _plain(item) for item in value]
-    return value.isoformat() if isinstance(value, datetime) else value.to_dict()
+        return [_json_form(item) for item in value]
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, Result):
+        return value.to_dict()
+    return value
 
 
 @dataclass
@@ -83,11 +108,24 @@ class Relationship(Result):
 
     @classmethod
     def of(cls, link: LinkRecord, from_title: str, to_title: str) -> Self:
-        until = None if link.valid_until is None else to_datetime(link.valid_until)
+        valid_until = None
+        if link.valid_until is not None:
+            valid_until = to_datetime(link.valid_until)
         return cls(
-            link.id, link.type, link.from_id, from_title, link.to_id, to_title, link.label or None,
-            link.strength, link.confidence, link.context, to_datetime(link.valid_from), until, link.invalidated_by,
-        )  # fmt: skip
+            id=link.id,
+            type=link.type,
+            from_memory_id=link.from_id,
+            from_title=from_title,
+            to_memory_id=link.to_id,
+            to_title=to_title,
+            label=link.label or None,
+            strength=link.strength,
+            confidence=link.confidence,
+            context=link.context,
+            valid_from=to_datetime(link.valid_from),
+            valid_until=valid_until,
+            invalidated_by=link.invalidated_by,
+        )
 
 
 @dataclass
@@ -111,9 +149,19 @@ class Memory(Result):
     _optional = ("relationships", "relationships_total", "duplicates")
 
     @classmethod
-    def of(cls, m: MemoryRecord) -> Self:
-        times = to_datetime(m.created), to_datetime(m.updated)
-        return cls(m.id, m.type, m.title, m.content, m.summary, list(m.tags), m.importance, m.context, *times)
+    def of(cls, memory: MemoryRecord) -> Self:
+        return cls(
+            id=memory.id,
+            type=memory.type,
+            title=memory.title,
+            content=memory.content,
+            summary=memory.summary,
+            tags=list(memory.tags),
+            importance=memory.importance,
+            context=memory.context,
+            created_at=to_datetime(memory.created),
+            updated_at=to_datetime(memory.updated),
+        )
 
 
 @dataclass
@@ -125,6 +173,17 @@ class Relation(Result):
     label: str | None = None
 
     _optional = ("label",)
+
+    @classmethod
+    def of(cls, link_type: str, label: str | None, *, outgoing: bool) -> Self:
+        """The hop that walks a stored link along its direction, or against it."""
+        direction = "out" if outgoing else "in"
+        return cls(hop_kind(link_type, outgoing=outgoing), direction, label or None)
+
+    @property
+    def points(self) -> Pointing:
+        """Which way its arrow is drawn: `forward`, `back` or `none`."""
+        return pointing(self.type, outgoing=self.direction == "out")
 
 
 @dataclass
@@ -150,7 +209,16 @@ class Hit(Result):
     why: str | None = None
     superseded_by: Node | None = None
 
-    _optional = ("summary", "trail", "distance", "relation", "strength", "via", "why", "superseded_by")
+    _optional = (
+        "summary",
+        "trail",
+        "distance",
+        "relation",
+        "strength",
+        "via",
+        "why",
+        "superseded_by",
+    )
 
 
 @dataclass
@@ -186,7 +254,7 @@ class PaginatedResult(Result, Generic[Item]):
     has_more: bool
     next_offset: int | None
     next_cursor: str | None
-    # Something the reader should know about this answer, such as that no memory had all the words.
+    # Something that the reader should know, such as that no memory had all the words.
     note: str | None = None
 
     _optional = ("note",)
@@ -223,12 +291,16 @@ class Hop(Result):
 
 @dataclass
 class Path(Result):
+    """`hops` starts with the source, so it has one item more than `distance`."""
+
     distance: int
     hops: list[Hop]
 
 
 @dataclass
 class SearchStats(_CamelResult):
+    """What a path search cost, and whether its depth or its budget is what ended it."""
+
     nodes_visited: int
     paths_found: int
     time_ms: float
@@ -254,10 +326,17 @@ class PathResult(_CamelResult):
 
     _optional = ("reason", "suggestion", "suggested_max_depth")
 
+    def to_dict(self) -> dict[str, Any]:
+        """The form that the path tools give, in which the suggestion too has their spelling."""
+        form = super().to_dict()
+        if self.suggestion:
+            form["suggestion"] = respelled(self.suggestion, PATH_SPELLING)
+        return form
+
 
 @dataclass
 class Restored(Result):
-    """A memory brought back. A link in `refused` would have closed a cycle, so it is back as ended."""
+    """A memory brought back. A link in `refused` would close a cycle, so it is back as ended."""
 
     id: str
     title: str
@@ -289,6 +368,8 @@ class ImportReport(Result):
 
 @dataclass
 class ExportReport(Result):
+    """What was written, and where."""
+
     path: str
     format: str
     memories: int = 0
@@ -311,6 +392,8 @@ class MigrationReport(Result):
 
 @dataclass
 class Statistics(Result):
+    """The totals and averages are of live memories and current relationships."""
+
     total_memories: int
     memories_by_type: dict[str, int]
     total_relationships: int
@@ -323,6 +406,8 @@ class Statistics(Result):
 
 @dataclass
 class Status(Result):
+    """Where a store is, and how much it holds. `version` is that of its engine."""
+
     target: str
     backend: str
     version: str
@@ -338,7 +423,7 @@ class Status(Result):
 
 @dataclass
 class Checkup(Result):
-    """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep theirs."""
+    """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep them."""
 
     ok: bool
     problems: list[str]

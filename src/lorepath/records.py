@@ -1,11 +1,12 @@
 """The rows that stores hold and hand back. Times are microseconds since 1970, in UTC.
 
-A *key* is a whole number that a store gives to each memory and link, from one sequence that rises in
-commit order and is never reused. Algorithms work on keys; users see only ids.
+A *key* is a whole number that a store gives to each memory and link, from one sequence that rises
+in commit order and is never reused. Algorithms work on keys; users see only ids.
 """
 
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -15,11 +16,18 @@ from lorepath.vocabulary import TWO_WAY
 # The `valid_from` of a link that is being imported and has no time of its own.
 UNTIMED = -(2**62)
 
+DEFAULT_IMPORTANCE = 0.5
+DEFAULT_STRENGTH = 0.5
+DEFAULT_CONFIDENCE = 0.8
+
+# A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
 _CONTENT_BITS = 20
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class MemoryRecord:
+    """A memory, whole."""
+
     id: str
     type: str
     title: str
@@ -28,50 +36,66 @@ class MemoryRecord:
     updated: int
     summary: str | None = None
     tags: tuple[str, ...] = ()
-    importance: float = 0.5
+    importance: float = DEFAULT_IMPORTANCE
     context: dict[str, Any] = field(default_factory=dict)
     # What an import brought that has no field of its own. It is kept so that nothing is lost.
     extra: dict[str, Any] = field(default_factory=dict)
     # The Tana workspace that the memory came from.
     origin: str | None = None
+    # When it was deleted, if it is.
     deleted: int | None = None
+    # Filled in by the store when it is read.
     key: int = field(default=0, compare=False)
 
     @property
     def project(self) -> str | None:
+        """What a project filter matches."""
         path = self.context.get("project_path")
-        return project_form(path) if isinstance(path, str) else None
+        if not isinstance(path, str):
+            return None
+        return project_form(path)
 
     @property
     def tag_keys(self) -> tuple[str, ...]:
-        """What a tag filter matches: the tags, and for a Tana node their ids and the tags they extend."""
+        """What a tag filter matches: the tags, and Tana's ids for them and the tags they extend."""
         aliases = self.extra.get("tag_aliases")
-        return tuple(dict.fromkeys([*self.tags, *aliases])) if aliases else self.tags
+        if not aliases:
+            return self.tags
+        return tuple(dict.fromkeys([*self.tags, *aliases]))
 
     @property
     def fingerprint(self) -> int:
-        """A 52-bit hash that sorts by title first, so one index finds both equal titles and duplicates."""
-        return title_fingerprints(self.title)[0] | zlib.crc32(self.content.encode()) >> (32 - _CONTENT_BITS)
+        """A hash that sorts by title first, so one index finds both equal titles and duplicates."""
+        content_hash = zlib.crc32(self.content.encode()) >> (32 - _CONTENT_BITS)
+        return _title_hash(self.title) | content_hash
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class LinkRecord:
+    """A link, whole. It held from `valid_from` until `valid_until`, and holds if that is None."""
+
     id: str
     from_id: str
     to_id: str
     type: str
     valid_from: int
+    # When it was first written down.
     recorded: int
+    # When its strength, confidence or context was last set. None where that is not known, as for
+    # a link from format 1 or from another program's file.
+    updated: int | None = None
+    # The name of a Tana field.
     label: str = ""
-    strength: float = 0.5
-    confidence: float = 0.8
+    strength: float = DEFAULT_STRENGTH
+    confidence: float = DEFAULT_CONFIDENCE
     context: str | None = None
     valid_until: int | None = None
+    # The id of the link that took its place.
     invalidated_by: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # True while either end is a deleted memory.
     hidden: bool = False
-    # Filled in by the store when it is read.
+    # Its own key and those of its ends, filled in by the store when it is read.
     key: int = field(default=0, compare=False)
     source: int = field(default=0, compare=False)
     target: int = field(default=0, compare=False)
@@ -81,11 +105,24 @@ class LinkRecord:
         return self.valid_until is None and not self.hidden
 
     @property
+    def ends(self) -> tuple[int, int]:
+        return self.source, self.target
+
+    @property
     def identity(self) -> tuple[str, str, str, str]:
         """At most one current link has each identity."""
         if self.type in TWO_WAY and self.to_id < self.from_id:
             return (self.to_id, self.from_id, self.type, self.label)
         return (self.from_id, self.to_id, self.type, self.label)
+
+    def ended_at(self, moment: int) -> "LinkRecord":
+        """This link, ended then unless it had ended already. None ends before it has begun."""
+        if self.valid_until is not None:
+            return self
+        return replace(self, valid_until=max(moment, self.valid_from))
+
+
+Row = MemoryRecord | LinkRecord
 
 
 class Ref(NamedTuple):
@@ -109,6 +146,10 @@ class Step(NamedTuple):
     label: str
     strength: float
 
+    def reversed(self) -> "Step":
+        """The same link, as seen from its other end."""
+        return self._replace(near=self.far, far=self.near, outgoing=not self.outgoing)
+
 
 class Vectors(NamedTuple):
     """The embeddings of one memory's passages. Empty `data` says that an edit has outdated them."""
@@ -116,21 +157,33 @@ class Vectors(NamedTuple):
     key: int
     model: str
     data: bytes
+    # From the key sequence, when they were written.
     stamp: int = 0
+
+
+def end_keys(links: Iterable[LinkRecord]) -> set[int]:
+    """The keys of the memories at both ends of these links."""
+    return {key for link in links for key in (link.source, link.target)}
 
 
 def stable_id(*parts: object) -> str:
     """An id for an imported row that has none. The same parts always give the same id."""
-    x = blake2b("\0".join(map(str, parts)).encode(), digest_size=16).hexdigest()
-    return f"{x[:8]}-{x[8:12]}-{x[12:16]}-{x[16:20]}-{x[20:]}"
+    text = "\0".join(map(str, parts))
+    digits = blake2b(text.encode(), digest_size=16).hexdigest()
+    # Grouped as a UUID's are.
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
-def title_fingerprints(title: str) -> tuple[int, int]:
-    """The lowest and highest fingerprint of a memory with this title."""
-    low = zlib.crc32(caseless(title).encode()) << _CONTENT_BITS
-    return low, low + (1 << _CONTENT_BITS) - 1
+def title_fingerprints(title: str) -> range:
+    """The fingerprints that a memory with this title can have."""
+    lowest = _title_hash(title)
+    return range(lowest, lowest + (1 << _CONTENT_BITS))
 
 
 def project_form(path: str) -> str:
     """A project path as it is compared: a trailing slash makes no difference."""
     return storable(path.rstrip("/\\") or path)
+
+
+def _title_hash(title: str) -> int:
+    return zlib.crc32(caseless(title).encode()) << _CONTENT_BITS

@@ -3,6 +3,7 @@
 import logging
 import sys
 import threading
+import time
 
 import lorepath.graph
 from lorepath.errors import LorepathError
@@ -10,6 +11,9 @@ from lorepath.graph import Graph
 from lorepath.stores.target import Target
 
 log = logging.getLogger("lorepath")
+
+_SECONDS_BETWEEN_REPORTS = 5
+_SWITCH_INTERVAL_SECONDS = 0.0005
 
 
 class Service:
@@ -24,15 +28,18 @@ class Service:
     def graph(self) -> Graph:
         with self._lock:
             if self._graph is None:
-                self._graph = lorepath.graph.open(self.target, read_only=self.read_only)
+                self._graph = lorepath.graph.open(
+                    self.target, read_only=self.read_only, progress=_LoggedProgress()
+                )
                 for note in self._graph.notes():
                     log.warning(note)
             return self._graph
 
     def start(self) -> None:
-        """Open the store in the background, so that neither the handshake nor the first call waits for it."""
-        # A thread that is busy with a long search then hands over the interpreter sooner to one with a short call.
-        sys.setswitchinterval(0.0005)
+        """Open the store in the background, so that not even an upgrade holds up the handshake."""
+        # A thread that is busy with a long search then hands over the interpreter sooner to one
+        # with a short call.
+        sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
         threading.Thread(target=self._open_early, daemon=True).start()
 
     def close(self) -> None:
@@ -46,9 +53,33 @@ class Service:
             log.error("%s", error)
 
 
+class _LoggedProgress:
+    """A `Progress` that logs the start of each stage, and then a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+        self._next_report = 0.0
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        if stage == self._stage and time.monotonic() < self._next_report:
+            return
+        self._stage = stage
+        self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+        if total:
+            log.info(f"{stage}: {done:,} of {total:,}")
+        else:
+            log.info(f"{stage}...")
+
+
 def start_logging(level: str) -> None:
-    """Other libraries' chatter shows only when debugging, and the drivers' never: it quotes stored text."""
-    theirs = level if level != "INFO" else "WARNING"
-    logging.basicConfig(stream=sys.stderr, level=theirs, format="lorepath %(levelname)s: %(message)s", force=True)
+    # Other libraries' chatter shows only when debugging.
+    others_level = "WARNING" if level == "INFO" else level
+    logging.basicConfig(
+        stream=sys.stderr,
+        level=others_level,
+        format="lorepath %(levelname)s: %(message)s",
+        force=True,
+    )
+    # The driver's never does, since it quotes stored text.
     logging.getLogger("neo4j").setLevel("ERROR")
     log.setLevel(level)

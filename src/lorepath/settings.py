@@ -1,5 +1,6 @@
 """What the environment asks for: Lorepath's own variables, and MemoryGraph's."""
 
+import math
 import os
 from dataclasses import dataclass
 
@@ -7,13 +8,22 @@ from lorepath.errors import ValidationError
 from lorepath.text import quoted
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-# MemoryGraph's older profile names still stand in users' configurations.
-PROFILES = {"core": "core", "extended": "extended", "lite": "core", "standard": "extended", "full": "extended"}
+DEFAULT_WRITE_TIMEOUT = 30
+PROFILES = {
+    "core": "core",
+    "extended": "extended",
+    # MemoryGraph's older names still stand in users' configurations.
+    "lite": "core",
+    "standard": "extended",
+    "full": "extended",
+}
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
+    """How a graph behaves. docs/settings.md explains each; the timeouts are in seconds."""
+
     allow_cycles: bool
     path_max_nodes: int
     path_timeout: float
@@ -27,7 +37,7 @@ class Settings:
             allow_cycles=_flag("MEMORY_ALLOW_CYCLES"),
             path_max_nodes=int(_positive("LOREPATH_PATH_MAX_NODES", 1_000_000)),
             path_timeout=_positive("LOREPATH_PATH_TIMEOUT", 10),
-            write_timeout=_positive("LOREPATH_WRITE_TIMEOUT", 30),
+            write_timeout=_positive("LOREPATH_WRITE_TIMEOUT", DEFAULT_WRITE_TIMEOUT),
             semantic=_flag("LOREPATH_SEMANTIC"),
             model=variable("LOREPATH_MODEL") or DEFAULT_MODEL,
         )
@@ -35,16 +45,24 @@ class Settings:
 
 def variable(*names: str) -> str | None:
     """The first of these variables that is set and not blank."""
-    return next((value for name in names if (value := os.environ.get(name, "").strip())), None)
+    for name in names:
+        if value := os.environ.get(name, "").strip():
+            return value
+    return None
 
 
 def profile(chosen: str | None = None) -> str:
-    return PROFILES.get((chosen or variable("MEMORY_TOOL_PROFILE") or "").lower(), "core")
+    """`core` or `extended`. As in MemoryGraph, an unknown name means `core`."""
+    name = chosen or variable("MEMORY_TOOL_PROFILE") or ""
+    return PROFILES.get(name.lower(), "core")
 
 
 def log_level(chosen: str | None = None) -> str:
+    """As in MemoryGraph, an unknown name means `INFO`."""
     level = (chosen or variable("MEMORY_LOG_LEVEL") or "").upper()
-    return level if level in (*LOG_LEVELS, "CRITICAL") else "INFO"
+    if level in (*LOG_LEVELS, "CRITICAL"):
+        return level
+    return "INFO"
 
 
 def _flag(name: str) -> bool:
@@ -53,10 +71,12 @@ def _flag(name: str) -> bool:
 
 def _positive(name: str, default: float) -> float:
     text = variable(name)
+    if text is None:
+        return default
     try:
-        number = default if text is None else float(text)
+        number = float(text)
     except ValueError:
-        number = 0
-    if not 0 < number < float("inf"):
+        number = math.nan
+    if not 0 < number < math.inf:
         raise ValidationError(f"{name} must be a number above 0, not {quoted(text)}.")
     return number

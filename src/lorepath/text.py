@@ -3,9 +3,15 @@
 import re
 import unicodedata
 
+# NUL, and halves of surrogate pairs.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TAG_MARKS = re.compile(r"\A[\s#]+")
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Control characters but tab and line feed, marks that reverse the direction of text, and what is
+# not a character at all.
+_CONTROLS = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_QUOTED_CHARACTERS = 80
 
 
 def storable(text: str) -> str:
@@ -15,32 +21,46 @@ def storable(text: str) -> str:
 
 def printable(text: str) -> str:
     """Show control characters as escapes, so that stored text can't steer a terminal."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return _CONTROLS.sub(_escape, text.replace("\r\n", "\n"))
+
+
+def _escape(control: re.Match[str]) -> str:
+    return ascii(control[0]).strip("'")
 
 
 def one_line(text: str, most: int) -> str:
     """Collapse white space and cut to `most` characters, marking the cut."""
     line = " ".join(text.split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+    if len(line) <= most:
+        return line
+    return line[: most - 1].rstrip() + "…"
 
 
 def quoted(value: object) -> str:
     """A caller's value as an error message shows it: short, and safe to print."""
-    return f"'{printable(one_line(str(value), 80))}'"
+    return f"'{printable(one_line(str(value), _QUOTED_CHARACTERS))}'"
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
     """`1 hop`, `2 hops`."""
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    if number == 1:
+        return f"1 {singular}"
+    return f"{number:,} {plural or singular + 's'}"
 
 
 def caseless(text: str) -> str:
-    """The form in which two titles are equal when they differ only in case or Unicode composition."""
+    """The form in which titles are equal if they differ only in case or Unicode composition."""
     if text.isascii():
         return text.strip().lower()
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def tag_form(tag: str) -> str:
-    """A tag as it is stored and compared."""
-    return unicodedata.normalize("NFC", _TAG_MARKS.sub("", tag).rstrip().lower())
+    """A tag as it is stored and compared: in lower case, and without a leading `#`."""
+    bare = _TAG_MARKS.sub("", tag).rstrip()
+    return unicodedata.normalize("NFC", bare.lower())
+
+
+def is_word_character(char: str) -> bool:
+    """Whether it is a letter, a digit or a mark, in any script."""
+    return unicodedata.category(char)[0] in "LNM"

@@ -5,47 +5,73 @@ import time
 from datetime import UTC, date, datetime, timedelta
 
 from lorepath.errors import ValidationError
+from lorepath.messages import Argument, Message
 from lorepath.text import quoted
 
 DAY = 86_400_000_000
+# A time as a caller may give it.
 Moment = str | datetime | date
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?![\d])")
+_YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
 def now() -> int:
     return time.time_ns() // 1000
 
 
+def now_after(earlier: int) -> int:
+    """Now, but strictly later, so that two edits within a tick of the clock can be told apart."""
+    return max(now(), earlier + 1)
+
+
 def to_datetime(micros: int) -> datetime:
-    return _EPOCH + timedelta(0, 0, micros)
+    return _EPOCH + micros * _MICROSECOND
+
+
+def from_datetime(moment: datetime) -> int:
+    """A datetime without a time zone is in UTC."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    # Converting first refuses a time that is in range only in its own zone.
+    return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
 
 
 def to_iso(micros: int) -> str:
     return to_datetime(micros).isoformat()
 
 
+def to_optional_iso(micros: int | None) -> str | None:
+    if micros is None:
+        return None
+    return to_iso(micros)
+
+
 def parse(value: object, name: str) -> int:
     """Read an ISO 8601 time, a date or a month. Without an offset it is in UTC."""
     try:
-        moment = datetime.fromisoformat(_as_iso(str(value)))
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return from_datetime(datetime.fromisoformat(_as_iso(str(value))))
     except (ValueError, OverflowError):
-        raise ValidationError(
-            f"{name} must be a time with the year first, such as 2026-03-01 or 2026-03-01T09:30+01:00, "
+        complaint = (
+            " must be a time with the year first, such as 2026-03-01 or 2026-03-01T09:30+01:00, "
             f"not {quoted(value)}."
-        ) from None
-    return (moment - _EPOCH) // _MICROSECOND
+        )
+        raise ValidationError(Message(Argument(name), complaint)) from None
 
 
 def parse_optional(value: object, name: str) -> int | None:
-    return None if value is None or value == "" else parse(value, name)
+    if value is None or value == "":
+        return None
+    return parse(value, name)
 
 
 def _as_iso(text: str) -> str:
+    """`2026/3/1 09:30 UTC` gives `2026-03-01 09:30`, and a month gives its first day."""
     text = text.strip().upper().removesuffix(" UTC")
-    if found := _YEAR_FIRST.match(text):
-        return f"{found[1]}-{found[2]:0>2}-{found[3] or 1:0>2}{text[found.end() :]}"
-    return text
+    found = _YEAR_FIRST.match(text)
+    if not found:
+        return text
+    day = found["day"] or "1"
+    time_of_day = text[found.end() :]
+    return f"{found['year']}-{found['month']:0>2}-{day:0>2}{time_of_day}"

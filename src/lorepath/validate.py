@@ -1,19 +1,26 @@
 """Checks on callers' values. Each returns the value as it is used, or refuses it by name."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from lorepath import limits
 from lorepath.errors import ValidationError
+from lorepath.messages import Argument, Message
 from lorepath.text import UNSTORABLE, quoted, storable, tag_form
+
+
+def _refusal(name: str, complaint: str) -> ValidationError:
+    if not isinstance(name, Message):
+        name = Argument(name)
+    return ValidationError(Message(name, " ", complaint))
 
 
 def string(value: object, name: str, most: int) -> str:
     if not isinstance(value, str):
-        raise ValidationError(f"{name} must be text, not {type(value).__name__}.")
+        raise _refusal(name, f"must be text, not {type(value).__name__}.")
     if len(value) > most:
-        raise ValidationError(f"{name} is {len(value):,} characters long; the limit is {most:,}.")
+        raise _refusal(name, f"is {len(value):,} characters long; the limit is {most:,}.")
     return value
 
 
@@ -22,84 +29,122 @@ def sought(value: object, name: str) -> str:
     return storable(string(value, name, limits.QUERY))
 
 
+def query(value: object) -> str:
+    """A query, which may be left out."""
+    if value is None:
+        return ""
+    return sought(value, "query")
+
+
 def stored_text(value: object, name: str, most: int, *, required: bool = True) -> str:
-    text = string(value.strip() if isinstance(value, str) else value, name, most)
+    """Text without the white space around it, that every engine can hold."""
+    if isinstance(value, str):
+        value = value.strip()
+    text = string(value, name, most)
     if required and not text:
-        raise ValidationError(f"{name} must not be empty.")
+        raise _refusal(name, "must not be empty.")
     if found := UNSTORABLE.search(text):
-        what = "a NUL character" if found[0] == "\0" else "a lone surrogate, which is not valid Unicode,"
-        raise ValidationError(f"{name} holds {what} at position {found.start()}. Remove it and try again.")
+        what = "a lone surrogate, which is not valid Unicode,"
+        if found[0] == "\0":
+            what = "a NUL character"
+        raise _refusal(name, f"holds {what} at position {found.start()}. Remove it and try again.")
     return text
 
 
 def integer(value: object, name: str, least: int, most: int | None = None) -> int:
-    if isinstance(value, int) and not isinstance(value, bool) and least <= value <= (value if most is None else most):
-        return value
+    if isinstance(value, int) and not isinstance(value, bool):
+        too_large = most is not None and value > most
+        if value >= least and not too_large:
+            return value
     wanted = f"{least:,} or more" if most is None else f"from {least:,} to {most:,}"
-    raise ValidationError(f"{name} must be a whole number, {wanted}, not {quoted(value)}.")
+    raise _refusal(name, f"must be a whole number, {wanted}, not {quoted(value)}.")
 
 
 def fraction(value: object, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise ValidationError(f"{name} must be a number from 0 to 1, not {quoted(value)}.")
+        raise _refusal(name, f"must be a number from 0 to 1, not {quoted(value)}.")
+    # Minus zero would be stored, and shown, with its sign.
     return abs(float(value))
 
 
-def choice(value: object, name: str, options: Iterable[str]) -> str:
+def choice(value: object, name: str, options: Collection[str]) -> str:
+    """One of the options, in any letter case."""
     text = str(value).strip().lower()
     if text not in options:
-        raise ValidationError(f"{name} must be one of {', '.join(options)}, not {quoted(value)}.")
+        raise _refusal(name, f"must be one of {', '.join(options)}, not {quoted(value)}.")
     return text
+
+
+def _items(values: object, name: str) -> list[Any]:
+    if values is None:
+        return []
+    if isinstance(values, str):
+        return [values]
+    if not isinstance(values, Iterable):
+        raise _refusal(name, f"must be a list of strings, not {type(values).__name__}.")
+    items = list(values)
+    if len(items) > limits.LIST_ITEMS:
+        raise _refusal(name, f"has {len(items):,} items; the limit is {limits.LIST_ITEMS:,}.")
+    return items
 
 
 def strings(values: object, name: str) -> list[str]:
     """A list argument, without its blank items. One string counts as a list of one."""
-    if values is None:
+    items = _items(values, name)
+    if not items:
         return []
-    if not isinstance(values, Iterable):
-        raise ValidationError(f"{name} must be a list of strings, not {type(values).__name__}.")
-    items = [values] if isinstance(values, str) else list(values)
-    if len(items) > limits.LIST_ITEMS:
-        raise ValidationError(f"{name} has {len(items):,} items; the limit is {limits.LIST_ITEMS:,}.")
-    return [text for item in items if (text := sought(item, f"An item of {name}")).strip()]
+    item_name = Message("An item of ", Argument(name))
+    texts = [sought(item, item_name) for item in items]
+    return [text for text in texts if text.strip()]
 
 
 def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
     """Tags in their stored form, each once, in the order given."""
-    return tuple(dict.fromkeys(filter(None, map(tag_form, values))))
+    forms = dict.fromkeys(map(tag_form, values))
+    forms.pop("", None)
+    return tuple(forms)
 
 
 def tags(values: object) -> tuple[str, ...]:
-    items = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else values
+    """The tags of a memory that is being stored."""
+    items = _items(values, "tags")
     forms = tag_forms(strings(items, "tags"))
-    for item in items if isinstance(items, list) else [items or ""]:
-        stored_text(tag_form(str(item)), "A tag", limits.TAG, required=False)
+    # The items as given: `strings` has mended what a stored tag must be refused for.
+    for item in items:
+        stored_text(tag_form(item), "A tag", limits.TAG, required=False)
     if len(forms) > limits.TAGS:
         raise ValidationError(f"There are {len(forms):,} tags; the limit is {limits.TAGS}.")
     return forms
 
 
 def context(value: object) -> dict[str, Any]:
+    """A memory's context, as it will be after a round trip through JSON."""
     if not isinstance(value, Mapping):
-        raise ValidationError(f"context must be an object, not {type(value).__name__}.")
-    if depth(value, limits.CONTEXT_LEVELS) > limits.CONTEXT_LEVELS:
-        raise ValidationError(f"context is nested too deeply; the limit is {limits.CONTEXT_LEVELS} levels.")
+        raise _refusal("context", f"must be an object, not {type(value).__name__}.")
+    if _nests_deeper(value, limits.CONTEXT_LEVELS):
+        complaint = f"is nested too deeply; the limit is {limits.CONTEXT_LEVELS} levels."
+        raise _refusal("context", complaint)
     try:
-        data = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
+        text = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        size = len(text.encode())
     except (TypeError, ValueError) as error:
-        raise ValidationError(f"context must hold only JSON values and valid Unicode: {error}") from None
-    if len(data) > limits.CONTEXT_BYTES:
-        raise ValidationError(f"context is {len(data):,} bytes; the limit is 64 KB (65,536 bytes).")
-    plain: dict[str, Any] = json.loads(data)
+        complaint = f"must hold only JSON values and valid Unicode: {error}"
+        raise _refusal("context", complaint) from None
+    if size > limits.CONTEXT_BYTES:
+        raise _refusal("context", f"is {size:,} bytes; the limit is 64 KB (65,536 bytes).")
+    plain: dict[str, Any] = json.loads(text)
     return plain
 
 
-def depth(value: object, enough: int) -> int:
-    """How deeply lists and objects nest in a value, counted no further than just past `enough`."""
+def _nests_deeper(value: object, most_levels: int) -> bool:
+    """Goes a level at a time, so that a value that contains itself ends the count too."""
     level = [value]
-    for levels in range(enough + 1):
-        nested = {id(item): item for item in level if isinstance(item, Mapping | list | tuple)}
-        if not nested:
-            return levels
-        level = [x for item in nested.values() for x in (item.values() if isinstance(item, Mapping) else item)]
-    return enough + 1
+    for _ in range(most_levels + 1):
+        # By identity, or a value that is shared many times over would make each level larger.
+        containers = {id(item): item for item in level if isinstance(item, Mapping | list | tuple)}
+        if not containers:
+            return False
+        level = []
+        for container in containers.values():
+            level += container.values() if isinstance(container, Mapping) else container
+    return True

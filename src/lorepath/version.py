@@ -1,3 +1,7 @@
-"""The version of this package."""
+"""The version of this package, and of the format that it writes."""
 
 __version__ = "1.0.0"
+
+# One number for the stores of every back end and for the JSONL export. docs/contributing.md says
+# how to add the next.
+FORMAT = 2

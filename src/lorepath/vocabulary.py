@@ -2,17 +2,30 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 from lorepath.errors import ValidationError
-from lorepath.text import quoted
+from lorepath.text import is_word_character, quoted
 
 TANA_NODE = "tana_node"
 MEMORYGRAPH_TYPES = (
-    *("task", "code_pattern", "problem", "solution", "project", "technology", "error", "fix", "command"),
-    *("file_context", "workflow", "general", "conversation"),
+    "task",
+    "code_pattern",
+    "problem",
+    "solution",
+    "project",
+    "technology",
+    "error",
+    "fix",
+    "command",
+    "file_context",
+    "workflow",
+    "general",
+    "conversation",
 )
 WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, "decision", "pattern")
 MEMORY_TYPES = (*WRITABLE_TYPES, TANA_NODE)
+PROBLEM_TYPES = ("problem", "error")
 
 CATEGORIES = {
     "causal": ("CAUSES", "TRIGGERS", "LEADS_TO", "PREVENTS", "BREAKS"),
@@ -21,12 +34,29 @@ CATEGORIES = {
     "learning": ("BUILDS_ON", "CONTRADICTS", "CONFIRMS", "GENERALIZES", "SPECIALIZES"),
     "similarity": ("SIMILAR_TO", "VARIANT_OF", "RELATED_TO", "ANALOGY_TO", "OPPOSITE_OF"),
     "workflow": ("FOLLOWS", "DEPENDS_ON", "ENABLES", "BLOCKS", "PARALLEL_TO"),
-    "quality": ("EFFECTIVE_FOR", "INEFFECTIVE_FOR", "PREFERRED_OVER", "DEPRECATED_BY", "VALIDATED_BY"),
+    "quality": (
+        "EFFECTIVE_FOR",
+        "INEFFECTIVE_FOR",
+        "PREFERRED_OVER",
+        "DEPRECATED_BY",
+        "VALIDATED_BY",
+    ),
 }
 RELATIONSHIP_TYPES = tuple(name for names in CATEGORIES.values() for name in names)
+# These say the same whichever end they start from.
 TWO_WAY = frozenset(
-    {"ALTERNATIVE_TO", "WORKS_WITH", "CONTRADICTS", "SIMILAR_TO", "RELATED_TO", "OPPOSITE_OF", "PARALLEL_TO"}
+    {
+        "ALTERNATIVE_TO",
+        "WORKS_WITH",
+        "CONTRADICTS",
+        "SIMILAR_TO",
+        "RELATED_TO",
+        "OPPOSITE_OF",
+        "PARALLEL_TO",
+    }
 )
+# A problem that one of these points at is solved.
+SOLVING = ("SOLVES", "ADDRESSES")
 
 # Tana's five kinds of hop, in the order in which one is preferred when several join two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
@@ -34,35 +64,71 @@ TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
 TANA_LINKS = frozenset({"child", "field", "reference"})
 RESERVED = frozenset({*TANA_KINDS, *CATEGORIES})
 
+# Which way a hop's arrow is drawn, going by the direction in which the hop is walked.
+Pointing = Literal["forward", "back", "none"]
+
 _LONGEST_TYPE = 100
+
+
+def hop_kind(link_type: str, *, outgoing: bool) -> str:
+    """What a stored link is called when it is walked along its direction, or against it."""
+    if link_type == "child" and not outgoing:
+        return "parent"
+    return link_type
+
+
+def pointing(kind: str, *, outgoing: bool) -> Pointing:
+    """The way that the arrow of a hop of this kind points."""
+    if kind in TWO_WAY or kind == "sibling":
+        return "none"
+    # `parent` goes against its stored link, but reads forwards: "whose parent is".
+    if outgoing or kind == "parent":
+        return "forward"
+    return "back"
+
+
+def stored_kinds(kinds: Iterable[str]) -> frozenset[str]:
+    """The stored link types that these kinds of hop are made of."""
+    return frozenset("child" if kind in ("parent", "sibling") else kind for kind in kinds)
 
 
 def type_name(text: str) -> str:
     """`depends-on` and `Depends on` both give `DEPENDS_ON`."""
-    letters = unicodedata.normalize("NFC", text[: 4 * _LONGEST_TYPE].upper())
-    words = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in letters).split()
-    return "_".join(words)[:_LONGEST_TYPE].rstrip("_")
+    upper = unicodedata.normalize("NFC", text[: 4 * _LONGEST_TYPE].upper())
+    spaced = "".join(char if is_word_character(char) else " " for char in upper)
+    return "_".join(spaced.split())[:_LONGEST_TYPE].rstrip("_")
 
 
 def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
-    name = text if text in known else type_name(text).lower()
-    if name == TANA_NODE and name not in known:
-        raise ValidationError("The type tana_node is kept for nodes imported from Tana. Use another type.")
-    if name not in known:
-        raise _unknown("memory type", text, name, known)
-    return name
+    """The one of the `known` memory types that the text spells."""
+    if text in known:
+        return text
+    name = type_name(text).lower()
+    if name in known:
+        return name
+    if name == TANA_NODE:
+        raise ValidationError(
+            "The type tana_node is kept for nodes imported from Tana. Use another type."
+        )
+    raise _unknown("memory type", text, known)
 
 
 def relationship_type(text: str, imported: Collection[str]) -> str:
     """The type that a new link is given."""
-    name = text if text in RELATIONSHIP_TYPES else type_name(text)
-    if name.lower() in RESERVED:
-        members = CATEGORIES.get(name.lower())
-        advice = f"Use one of its types: {', '.join(members)}." if members else "Use RELATED_TO or the like."
-        what = "a category of relationship types" if members else "Tana's own links"
-        raise ValidationError(f"The name {quoted(text)} is reserved for {what}. {advice}")
+    if text in RELATIONSHIP_TYPES:
+        return text
+    name = type_name(text)
+    if members := CATEGORIES.get(name.lower()):
+        raise ValidationError(
+            f"The name {quoted(text)} is reserved for a category of relationship types. "
+            f"Use one of its types: {', '.join(members)}."
+        )
+    if name.lower() in TANA_KINDS:
+        raise ValidationError(
+            f"The name {quoted(text)} is reserved for Tana's own links. Use RELATED_TO or the like."
+        )
     if name not in RELATIONSHIP_TYPES and name not in imported:
-        raise _unknown("relationship type", text, name, [*RELATIONSHIP_TYPES, *imported])
+        raise _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported])
     return name
 
 
@@ -71,30 +137,35 @@ def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset
     kinds: set[str] = set()
     for text in set(names):
         name = type_name(text)
-        if name.lower() in RESERVED:
-            kinds.update(CATEGORIES.get(name.lower(), [name.lower()]))
+        if name.lower() in CATEGORIES:
+            kinds.update(CATEGORIES[name.lower()])
+        elif name.lower() in TANA_KINDS:
+            kinds.add(name.lower())
         elif name in RELATIONSHIP_TYPES or name in imported:
             kinds.add(name)
         else:
-            raise _unknown("relationship type", text, name, [*RELATIONSHIP_TYPES, *imported, *RESERVED])
+            raise _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported, *RESERVED])
     return frozenset(kinds)
-
-
-def stored_kinds(kinds: Iterable[str]) -> frozenset[str]:
-    """The stored link types that these kinds of hop are made of."""
-    return frozenset("child" if kind in ("parent", "sibling") else kind for kind in kinds)
 
 
 def imported_type(text: str) -> str:
     """The type under which a relation name from a file is stored."""
-    name = text if text in RELATIONSHIP_TYPES else type_name(text) or "LINKED_TO"
-    return f"IMPORTED_{name}" if name.lower() in RESERVED else name
+    if text in RELATIONSHIP_TYPES:
+        return text
+    name = type_name(text) or "LINKED_TO"
+    if name.lower() in RESERVED:
+        return f"IMPORTED_{name}"
+    return name
 
 
-def _unknown(what: str, typed: str, name: str, known: Collection[str]) -> ValidationError:
+def _unknown(what: str, typed: str, known: Collection[str]) -> ValidationError:
     import difflib
 
     by_form = {option.upper(): option for option in known}
-    nearest = [by_form[form] for form in difflib.get_close_matches(name.upper(), by_form, n=3, cutoff=0)]
-    everything = f" All types: {', '.join(known)}." if len(known) <= len(MEMORY_TYPES) else ""
-    return ValidationError(f"Unknown {what} {quoted(typed)}. Nearest: {', '.join(nearest)}.{everything}")
+    closest_forms = difflib.get_close_matches(type_name(typed), by_form, n=3, cutoff=0)
+    nearest = ", ".join(by_form[form] for form in closest_forms)
+    message = f"Unknown {what} {quoted(typed)}. Nearest: {nearest}."
+    # The memory types are few enough to list.
+    if len(known) <= len(MEMORY_TYPES):
+        message += f" All types: {', '.join(known)}."
+    return ValidationError(message)

@@ -1,4 +1,4 @@
-"""Ways to fill a store quickly, and to read it back. One import costs a server far less than many writes."""
+"""Ways to fill a store and read it back. One import costs a server far less than many writes."""
 
 import json
 import subprocess
@@ -8,17 +8,39 @@ from itertools import pairwise
 from pathlib import Path
 
 LONG_AGO = "2020-01-01T00:00:00+00:00"
-TWO_WAY = ("ALTERNATIVE_TO", "WORKS_WITH", "CONTRADICTS", "SIMILAR_TO", "RELATED_TO", "OPPOSITE_OF", "PARALLEL_TO")
+# By format and kind of row.
+FIELDS_ADDED = {2: {"relationship": ["updated_at"]}}
+TWO_WAY = (
+    "ALTERNATIVE_TO",
+    "WORKS_WITH",
+    "CONTRADICTS",
+    "SIMILAR_TO",
+    "RELATED_TO",
+    "OPPOSITE_OF",
+    "PARALLEL_TO",
+)
 
 
 def memory(id, title=None, content="text", **fields):
-    times = {"created_at": fields.get("created_at", LONG_AGO), "updated_at": fields.get("created_at", LONG_AGO)}
-    return {"kind": "memory", "id": id, "type": "general", "title": title or id, "content": content} | times | fields
+    times = {
+        "created_at": fields.get("created_at", LONG_AGO),
+        "updated_at": fields.get("created_at", LONG_AGO),
+    }
+    return (
+        {"kind": "memory", "id": id, "type": "general", "title": title or id, "content": content}
+        | times
+        | fields
+    )
 
 
 def link(source, type, target, **fields):
     ends = {"from_memory_id": source, "to_memory_id": target, "type": type}
-    return {"kind": "relationship", **ends, "valid_from": LONG_AGO, "recorded_at": LONG_AGO} | fields
+    return {
+        "kind": "relationship",
+        **ends,
+        "valid_from": LONG_AGO,
+        "recorded_at": LONG_AGO,
+    } | fields
 
 
 def chain(ids, type="DEPENDS_ON"):
@@ -30,7 +52,7 @@ def lines(values):
 
 
 def jsonl(memories=(), links=()):
-    """The text of one of our exports. A memory may be just an id, and the ends of links need no mention."""
+    """The text of an export. A memory may be just an id, and the ends of links need no mention."""
     rows = [memory(row) if isinstance(row, str) else row for row in memories]
     ends = dict.fromkeys(row[end] for row in links for end in ("from_memory_id", "to_memory_id"))
     named = {row["id"] for row in rows}
@@ -58,6 +80,17 @@ def dump(graph, format="jsonl"):
     with tempfile.TemporaryDirectory() as folder:
         graph.export(Path(folder, "dump"), format=format)
         return Path(folder, "dump").read_text(encoding="utf-8")
+
+
+def rows_of(export, format=1):
+    """The memories and links in the text of an export, with only the fields that a format had."""
+    _header, *rows, _end = map(json.loads, export.splitlines())
+    for row in rows:
+        for later_format, fields in FIELDS_ADDED.items():
+            if later_format > format:
+                for name in fields.get(row["kind"], ()):
+                    row.pop(name, None)
+    return rows
 
 
 def note(graph, title="A note", content="text", **fields):
@@ -91,7 +124,9 @@ def counts(graph):
 def python(program, *arguments):
     """Another process, with pipes to and from it."""
     command = [sys.executable, "-c", program, *map(str, arguments)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
 
 
 class TanaExport:
@@ -100,12 +135,16 @@ class TanaExport:
     def __init__(self, root="root"):
         self.root, self.docs = root, {}
         self.add(root)
-        self.trash, self.library, self.schema = (self.add(f"{root}_{b}", root) for b in ("TRASH", "STASH", "SCHEMA"))
+        self.trash, self.library, self.schema = (
+            self.add(f"{root}_{b}", root) for b in ("TRASH", "STASH", "SCHEMA")
+        )
 
     def add(self, id, owner=None, name=None, type=None, **props):
         """A doc, named after its id unless `name` says otherwise."""
         given = {"name": id if name is None else name, "_ownerId": owner, "_docType": type, **props}
-        props = {"created": 1_600_000_000_000} | {key: value for key, value in given.items() if value}
+        props = {"created": 1_600_000_000_000} | {
+            key: value for key, value in given.items() if value
+        }
         self.docs[id] = {"id": id, "props": props, "children": []}
         if owner in self.docs:
             self.mention(owner, id)
@@ -120,10 +159,14 @@ class TanaExport:
         return id
 
     def field(self, holder, label, *values):
-        return self.tuple(holder, self.add(f"{self.root} field {label}", self.schema, label, "attrDef"), *values)
+        return self.tuple(
+            holder, self.add(f"{self.root} field {label}", self.schema, label, "attrDef"), *values
+        )
 
     def tag(self, doc, *tags):
-        meta = self.docs[doc]["props"]["_metaNodeId"] = self.add(f"{doc} meta", None, "", "metanode", _ownerId=doc)
+        meta = self.docs[doc]["props"]["_metaNodeId"] = self.add(
+            f"{doc} meta", None, "", "metanode", _ownerId=doc
+        )
         self.tuple(meta, "SYS_A13", *tags)
 
     def supertag(self, id, name=None, extends=(), owner=None):
@@ -131,7 +174,12 @@ class TanaExport:
         return id
 
     def value(self):
-        return {"formatVersion": 1, "docs": list(self.docs.values()), "editors": [], "workspaces": {}}
+        return {
+            "formatVersion": 1,
+            "docs": list(self.docs.values()),
+            "editors": [],
+            "workspaces": {},
+        }
 
     def into(self, graph):
         return import_data(graph, self.value())

@@ -35,7 +35,9 @@ def refusal(graph, source, type, target):
 
 
 def is_cycle(digraph, nodes):
-    return len(set(nodes)) == len(nodes) and all(digraph.has_edge(*hop) for hop in pairwise([*nodes, nodes[0]]))
+    return len(set(nodes)) == len(nodes) and all(
+        digraph.has_edge(*hop) for hop in pairwise([*nodes, nodes[0]])
+    )
 
 
 def from_lowest(nodes):
@@ -55,7 +57,10 @@ def test_a_refusal_names_the_type_the_cycle_and_the_ways_out(graph):
 
 def test_a_self_link_of_any_type_is_refused(graph):
     load(graph, "a")
-    assert [refusal(graph, "a", type, "a").cycle for type in ("CAUSES", "RELATED_TO")] == [["a"], ["a"]]
+    assert [refusal(graph, "a", type, "a").cycle for type in ("CAUSES", "RELATED_TO")] == [
+        ["a"],
+        ["a"],
+    ]
 
 
 def test_two_way_and_mixed_types_form_no_cycles(graph):
@@ -82,7 +87,10 @@ def test_cycles_can_be_allowed_by_argument_or_by_environment(target, monkeypatch
     monkeypatch.setenv("MEMORY_ALLOW_CYCLES", "TRUE")
     with lorepath.open(target) as graph:
         graph.link("c", "DEPENDS_ON", "c")
-        assert [[node.id for node in cycle.nodes] for cycle in graph.detect_cycles()] == [["c"], ["a", "b"]]
+        assert [[node.id for node in cycle.nodes] for cycle in graph.detect_cycles()] == [
+            ["c"],
+            ["a", "b"],
+        ]
         assert graph.history("c").total_count == graph.get("c").relationships_total == 2
     with lorepath.open(target, allow_cycles=False) as graph:
         assert refusal(graph, "c", "DEPENDS_ON", "a").cycle == ["c", "a", "b"]
@@ -95,7 +103,11 @@ def test_a_link_is_refused_exactly_when_networkx_finds_a_way_back(graph):
     digraphs = {type: nx.empty_graph(nodes, nx.DiGraph) for type in ("CAUSES", "BLOCKS")}
     for digraph in digraphs.values():
         digraph.add_edges_from(rng.sample(nodes, 2) for _ in range(20))
-    load(graph, nodes, [link(a, type, b) for type, digraph in digraphs.items() for a, b in digraph.edges])
+    load(
+        graph,
+        nodes,
+        [link(a, type, b) for type, digraph in digraphs.items() for a, b in digraph.edges],
+    )
     outcomes = Counter()
     for _ in range(1_500 if SOAK else 150):
         (type, digraph), (a, b) = rng.choice(list(digraphs.items())), rng.sample(nodes, 2)
@@ -124,18 +136,29 @@ def test_detected_cycles_agree_with_networkx(graph):
         digraph.add_edges_from([(nodes[0], nodes[0])] if rng.random() < 0.1 else [])
     links = [link(a, type, b) for type, digraph in digraphs.items() for a, b in digraph.edges]
     report = load(graph, links=rng.sample(links, len(links)))
-    shortest, every = walk(graph.detect_cycles, limit=40), walk(graph.detect_cycles, all=True, limit=200)
+    shortest, every = (
+        walk(graph.detect_cycles, limit=40),
+        walk(graph.detect_cycles, all=True, limit=200),
+    )
     assert report.cycles_total == len(shortest) == graph.doctor().cycles
     for type, digraph in digraphs.items():
         cycles = list(nx.simple_cycles(digraph))
-        group = {node: frozenset(nodes) for nodes in nx.strongly_connected_components(digraph) for node in nodes}
+        group = {
+            node: frozenset(nodes)
+            for nodes in nx.strongly_connected_components(digraph)
+            for node in nodes
+        }
         girths = {group[cycle[0]]: len(cycle) for cycle in sorted(cycles, key=len, reverse=True)}
         found = [cycle for cycle in shortest if cycle.type == type]
-        assert Counter((group[c.nodes[0].id], len(c.nodes)) for c in found) == Counter(girths.items())
+        assert Counter((group[c.nodes[0].id], len(c.nodes)) for c in found) == Counter(
+            girths.items()
+        )
         assert all(is_cycle(digraph, [node.id for node in cycle.nodes]) for cycle in found)
         assert all(cycle.group_size == len(group[cycle.nodes[0].id]) for cycle in found)
         assert graph.detect_cycles(types=[type.lower()], limit=1_000).results == found
-        listed = [from_lowest([node.id for node in cycle.nodes]) for cycle in every if cycle.type == type]
+        listed = [
+            from_lowest([node.id for node in cycle.nodes]) for cycle in every if cycle.type == type
+        ]
         assert sorted(listed) == sorted(map(from_lowest, cycles))
 
 
@@ -161,7 +184,10 @@ def test_a_cycle_of_5000_links_is_refused_and_once_imported_is_found(graph):
 
 def test_40_stacked_diamonds_are_checked_without_walking_every_route(graph):
     sides = [
-        [f"{stack}{n}", f"{stack}{n}{side}", f"{stack}{n + 1}"] for stack in "pq" for n in range(40) for side in "lr"
+        [f"{stack}{n}", f"{stack}{n}{side}", f"{stack}{n + 1}"]
+        for stack in "pq"
+        for n in range(40)
+        for side in "lr"
     ]
     load(graph, links=[row for side in sides for row in chain(side)])
     assert len(refusal(graph, "p40", "DEPENDS_ON", "p0").cycle) == 81
@@ -174,13 +200,18 @@ def test_of_two_threads_closing_a_cycle_exactly_one_succeeds(graph):
     load(graph, [id for pair in pairs for id in pair])
     with ThreadPoolExecutor(2) as pool:
         for a, b in pairs:
-            tries = [pool.submit(graph.link, a, "CAUSES", b), pool.submit(graph.link, b, "CAUSES", a)]
+            tries = [
+                pool.submit(graph.link, a, "CAUSES", b),
+                pool.submit(graph.link, b, "CAUSES", a),
+            ]
             assert {type(attempt.exception()) for attempt in tries} == {type(None), CycleError}
 
 
 @pytest.mark.parametrize("racers", [2, 8])
 def test_processes_racing_to_close_a_ring_make_no_cycle_and_lose_no_write(graph, target, racers):
-    rings = [[f"r{ring}n{n}" for n in range(racers)] for ring in range(200 if SOAK else 40 // racers)]
+    rings = [
+        [f"r{ring}n{n}" for n in range(racers)] for ring in range(200 if SOAK else 40 // racers)
+    ]
     load(graph, [id for ring in rings for id in ring])
     processes = [python(RACER, target) for _ in range(racers)]
     try:
@@ -188,7 +219,10 @@ def test_processes_racing_to_close_a_ring_make_no_cycle_and_lose_no_write(graph,
         for ring in rings:
             for process, ends in zip(processes, pairwise([*ring, ring[0]]), strict=True):
                 print(*ends, file=process.stdin, flush=True)
-            assert Counter(process.stdout.readline() for process in processes) == {"made\n": racers - 1, "refused\n": 1}
+            assert Counter(process.stdout.readline() for process in processes) == {
+                "made\n": racers - 1,
+                "refused\n": 1,
+            }
     finally:
         for process in processes:
             process.communicate()

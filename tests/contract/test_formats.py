@@ -10,7 +10,18 @@ import pytest
 import lorepath
 from tests import peers
 from tests.conftest import shared
-from tests.contract.building import counts, dump, ids, import_data, jsonl, lines, link, load, memory, note
+from tests.contract.building import (
+    counts,
+    dump,
+    ids,
+    import_data,
+    jsonl,
+    lines,
+    link,
+    load,
+    memory,
+    note,
+)
 
 AWKWARD = [
     'O\'Neil \\ "x"',
@@ -26,10 +37,16 @@ AWKWARD = [
 def awkward_store(graph):
     odd_ids = [" padded ", "x" * 6_000, "\x01", "~", "-dash", *AWKWARD]
     rows = [
-        memory(id, id[:50], id, tags=[id[:50]], importance=0.1 + 0.2, context={id[:9]: [None, 2**70]}) for id in odd_ids
+        memory(
+            id, id[:50], id, tags=[id[:50]], importance=0.1 + 0.2, context={id[:9]: [None, 2**70]}
+        )
+        for id in odd_ids
     ]
     types = ["co-owns", "part of...", "依赖", "back`tick", "child", "causal"]
-    links = [link(odd_ids[n], type, odd_ids[n + 1], strength=1e-9, context=AWKWARD[n]) for n, type in enumerate(types)]
+    links = [
+        link(odd_ids[n], type, odd_ids[n + 1], strength=1e-9, context=AWKWARD[n])
+        for n, type in enumerate(types)
+    ]
     load(graph, rows, [*links, link("~", "SOLVES", "-dash", valid_until="2021-01-01")])
     graph.delete("\x01")
 
@@ -48,7 +65,9 @@ def test_our_export_loses_nothing_and_importing_it_twice_changes_nothing(graph, 
     assert graph.doctor().ok
 
 
-@pytest.mark.parametrize(("name", "expected"), [("memory.db", (60, 88, 2)), ("export.json", (60, 88, 0))])
+@pytest.mark.parametrize(
+    ("name", "expected"), [("memory.db", (60, 88, 2)), ("export.json", (60, 88, 0))]
+)
 def test_memorygraphs_files_come_in_whole_with_their_cycles(graph, tmp_path, name, expected):
     copy = shutil.copy(shared(f"memorygraph/{name}"), tmp_path)
     report = graph.import_file(copy)
@@ -56,7 +75,10 @@ def test_memorygraphs_files_come_in_whole_with_their_cycles(graph, tmp_path, nam
     assert sorted(len(cycle.nodes) for cycle in graph.detect_cycles()) == [2, 4]
     for given in json.loads(shared("memorygraph/export.json").read_text())["memories"]:
         stored = graph.get(given["id"])
-        assert (stored.content, stored.created_at.isoformat()) == (given["content"], given["created_at"])
+        assert (stored.content, stored.created_at.isoformat()) == (
+            given["content"],
+            given["created_at"],
+        )
         assert given.get("context", {}).items() <= stored.context.items()
     before = dump(graph)
     graph.import_file(copy)
@@ -70,19 +92,30 @@ def test_the_reference_servers_file_brings_its_own_relation_names(graph):
     graph.import_file(shared("reference-server/memory.jsonl"))
     assert dump(graph) == before
     a, b = note(graph, "a"), note(graph, "b")
-    assert graph.link(a.id, graph.imported_types()[0].lower(), b.id).type == graph.imported_types()[0]
+    assert (
+        graph.link(a.id, graph.imported_types()[0].lower(), b.id).type == graph.imported_types()[0]
+    )
 
 
 ENTITIES = [
-    {"type": "entity", "name": "Ada", "entityType": "person", "observations": ["Writes café notes"]},
+    {
+        "type": "entity",
+        "name": "Ada",
+        "entityType": "person",
+        "observations": ["Writes café notes"],
+    },
     {"type": "entity", "name": "Lab", "entityType": "place", "observations": []},
     {"type": "relation", "from": "Ada", "to": "Lab", "relationType": "works at"},
 ]
-EXPORT = {"memories": [{"id": id, "type": "Fix", "title": id, "content": "c"} for id in "ab"], "relationships": [
-    {"from_memory_id": "a", "to_memory_id": "b", "type": "solves"}]}  # fmt: skip
+EXPORT = {
+    "memories": [{"id": id, "type": "Fix", "title": id, "content": "c"} for id in "ab"],
+    "relationships": [{"from_memory_id": "a", "to_memory_id": "b", "type": "solves"}],
+}
 
 
-@pytest.mark.parametrize("text", [lines(ENTITIES), jsonl([], [link("a", "SOLVES", "b")]), json.dumps(EXPORT, indent=1)])
+@pytest.mark.parametrize(
+    "text", [lines(ENTITIES), jsonl([], [link("a", "SOLVES", "b")]), json.dumps(EXPORT, indent=1)]
+)
 @pytest.mark.parametrize(
     "saved",
     [
@@ -90,7 +123,9 @@ EXPORT = {"memories": [{"id": id, "type": "Fix", "title": id, "content": "c"} fo
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\n\n" + text.replace("\n", "\n \n"),
         lambda text: text.rstrip(),
-        lambda text: re.sub(r'"(entity|relation|memory|general)"', lambda found: found[0].upper(), text),
+        lambda text: re.sub(
+            r'"(entity|relation|memory|general)"', lambda found: found[0].upper(), text
+        ),
         lambda text: text.replace('"format": 1', '"format": "1"'),
     ],
 )
@@ -120,7 +155,11 @@ def test_a_faulty_file_is_refused_by_place_and_changes_nothing(graph, text, caus
 def test_an_import_keeps_rows_past_the_limits_and_repeats_as_ended(graph):
     rows = [memory("long", "t" * 900, "", tags=[f"tag {n}" for n in range(150)])]
     load(graph, rows, [link("a", "SOLVES", "long"), link("a", "SOLVES", "long")])
-    assert (len(graph.get("long").title), len(graph.get("long").tags), counts(graph)) == (900, 150, (2, 1, 1))
+    assert (len(graph.get("long").title), len(graph.get("long").tags), counts(graph)) == (
+        900,
+        150,
+        (2, 1, 1),
+    )
 
 
 def test_markdown_is_a_vault_whose_links_all_resolve(graph, tmp_path):
@@ -130,16 +169,29 @@ def test_markdown_is_a_vault_whose_links_all_resolve(graph, tmp_path):
     files = list((tmp_path / "vault").iterdir())
     assert len({file.name.lower() for file in files}) == graph.status().memories
     assert not any(re.search(r'[<>:"/\\|?*\x00-\x1f#^\[\]]', file.name) for file in files)
-    linked = {name for file in files for name in re.findall(r"\[\[(.*?)\|", file.read_text(encoding="utf-8"))}
+    linked = {
+        name
+        for file in files
+        for name in re.findall(r"\[\[(.*?)\|", file.read_text(encoding="utf-8"))
+    }
     assert linked and linked <= {file.stem for file in files}
 
 
 @pytest.mark.external
 def test_memorygraph_itself_imports_our_json(graph, tmp_path, monkeypatch):
-    long = note(graph, "t" * 500, "c" * 60_000, type="decision", context={"odd": 1, "languages": "python"})
-    load(graph, [], [link("a", "co-owns", "b"), link("a", "SOLVES", long.id, context="only in production")])
+    long = note(
+        graph, "t" * 500, "c" * 60_000, type="decision", context={"odd": 1, "languages": "python"}
+    )
+    load(
+        graph,
+        [],
+        [link("a", "co-owns", "b"), link("a", "SOLVES", long.id, context="only in production")],
+    )
     report = graph.export(tmp_path / "out.json", format="json")
-    assert all(word in " ".join(report.changes) for word in ("title cut", "content cut", "decision", "CO_OWNS"))
+    assert all(
+        word in " ".join(report.changes)
+        for word in ("title cut", "content cut", "decision", "CO_OWNS")
+    )
     monkeypatch.setenv("MEMORY_SQLITE_PATH", str(tmp_path / "theirs.db"))
     command = ["import", "--format", "json", "--input", tmp_path / "out.json"]
     subprocess.run([peers.memorygraph(), *command], check=True)

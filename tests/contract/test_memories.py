@@ -10,7 +10,17 @@ from lorepath import ConflictError, NotFoundError, StoreError, ValidationError
 from tests.contract.building import chain, counts, dump, ids, link, load, memory, note, walk
 
 TYPES = [
-    *("task", "code_pattern", "problem", "solution", "project", "technology", "error", "fix", "command"),
+    *(
+        "task",
+        "code_pattern",
+        "problem",
+        "solution",
+        "project",
+        "technology",
+        "error",
+        "fix",
+        "command",
+    ),
     *("file_context", "workflow", "general", "conversation", "decision", "pattern"),
 ]
 
@@ -37,7 +47,10 @@ REFUSED = [
     ({"tags": ["a\0"]}, "tag holds a NUL"),
     ({"tags": [1]}, "tags must be text"),
     ({"tags": 1}, "tags must be a list"),
-    *(({"importance": value}, "importance.*0 to 1") for value in (-0.1, 1.1, float("nan"), True, "high")),
+    *(
+        ({"importance": value}, "importance.*0 to 1")
+        for value in (-0.1, 1.1, float("nan"), True, "high")
+    ),
     ({"context": {"k": "x" * 65_536}}, "context.*64 KB"),
     ({"context": nested(33)}, "context.*32 levels"),
     ({"context": nested(5_000)}, "context.*32 levels"),
@@ -50,9 +63,23 @@ REFUSED = [
 
 
 def test_a_memory_comes_back_as_it_was_stored_after_reopening(target):
-    context = {"project_path": "/srv/shop", "own key": [1, 2.5, None, {"größe": True}], "big": 2**70, "nul": "a\0b"}
-    fields = {"title": 'O\'Neil \\ "x" `y` $z', "content": "café 🙂\r\n\x1b[31m\u2028[1, 2]", "summary": "null"}
-    fields |= {"type": "decision", "tags": ["b", "a"], "importance": 0.123456789012345, "context": context}
+    context = {
+        "project_path": "/srv/shop",
+        "own key": [1, 2.5, None, {"größe": True}],
+        "big": 2**70,
+        "nul": "a\0b",
+    }
+    fields = {
+        "title": 'O\'Neil \\ "x" `y` $z',
+        "content": "café 🙂\r\n\x1b[31m\u2028[1, 2]",
+        "summary": "null",
+    }
+    fields |= {
+        "type": "decision",
+        "tags": ["b", "a"],
+        "importance": 0.123456789012345,
+        "context": context,
+    }
     with lorepath.open(target) as graph:
         stored = graph.store(**fields)
     with lorepath.open(target) as graph:
@@ -63,7 +90,12 @@ def test_a_memory_comes_back_as_it_was_stored_after_reopening(target):
 
 def test_a_memory_has_defaults_and_times_in_utc(graph):
     found = graph.get(note(graph).id).to_dict()
-    assert (found["importance"], found["tags"], found["summary"], found["context"]) == (0.5, [], None, {})
+    assert (found["importance"], found["tags"], found["summary"], found["context"]) == (
+        0.5,
+        [],
+        None,
+        {},
+    )
     assert found["created_at"].endswith("+00:00")
     assert abs(datetime.fromisoformat(found["created_at"]) - datetime.now(UTC)) < timedelta(hours=1)
 
@@ -75,7 +107,10 @@ def test_every_memory_type_is_accepted_in_any_letter_case(graph):
 
 def test_fields_at_their_limits_are_stored_whole(graph):
     fields = {"title": "é" * 500, "summary": "s" * 2_000, "content": "word " * 199_999 + "last."}
-    fields |= {"tags": [f"{n:0100}" for n in range(100)], "context": nested(32) | {"k": "x" * 65_000}}
+    fields |= {
+        "tags": [f"{n:0100}" for n in range(100)],
+        "context": nested(32) | {"k": "x" * 65_000},
+    }
     found = graph.get(note(graph, **fields).id)
     assert {name: getattr(found, name) for name in fields} == fields
     assert ids(graph.search("last")) == [found.id]
@@ -94,7 +129,14 @@ def test_a_write_that_breaks_a_limit_is_refused_by_name_and_the_memory_stays_rea
 
 def test_tags_are_trimmed_lower_cased_in_every_script_and_kept_once(graph):
     tags = [" Redis ", "#redis", "CAFÉ", "cafe\u0301", "ОШИБКА", "", "#", "c#", "# #Deep", "検索"]
-    assert graph.get(note(graph, tags=tags).id).tags == ["redis", "café", "ошибка", "c#", "deep", "検索"]
+    assert graph.get(note(graph, tags=tags).id).tags == [
+        "redis",
+        "café",
+        "ошибка",
+        "c#",
+        "deep",
+        "検索",
+    ]
     assert note(graph, tags="one tag").tags == ["one tag"]
     assert note(graph, tags=iter(["a", "b"])).tags == ["a", "b"]
 
@@ -107,10 +149,18 @@ def test_storing_names_the_memories_with_the_same_title_and_content(graph):
 
 
 def test_an_update_replaces_only_what_is_given(graph):
-    old = note(graph, "Old title", "Body", summary="Brief", tags=["a"], importance=0.9, context={"k": 1})
+    old = note(
+        graph, "Old title", "Body", summary="Brief", tags=["a"], importance=0.9, context={"k": 1}
+    )
     graph.update(old.id, title="New heading", type="fix", tags=None)
     new = graph.get(old.id)
-    assert (new.title, new.type, new.content, new.tags, new.context) == ("New heading", "fix", "Body", ["a"], {"k": 1})
+    assert (new.title, new.type, new.content, new.tags, new.context) == (
+        "New heading",
+        "fix",
+        "Body",
+        ["a"],
+        {"k": 1},
+    )
     assert new.created_at == old.created_at < new.updated_at
     assert (ids(graph.search("old")), ids(graph.search("heading"))) == ([], [old.id])
     assert graph.get("new heading").id == old.id
@@ -121,7 +171,12 @@ def test_an_update_can_empty_the_optional_fields(graph):
     graph.update(id, summary="", tags=[], context={}, importance=0)
     new = graph.get(id)
     assert (new.summary, new.tags, new.context, new.importance) == (None, [], {}, 0)
-    assert ids(graph.search(tags=["a"])) == ids(graph.search(project_path="/p")) == ids(graph.search("brief")) == []
+    assert (
+        ids(graph.search(tags=["a"]))
+        == ids(graph.search(project_path="/p"))
+        == ids(graph.search("brief"))
+        == []
+    )
 
 
 def test_an_edit_is_refused_if_another_came_first(graph):
@@ -134,7 +189,9 @@ def test_an_edit_is_refused_if_another_came_first(graph):
 
 def test_a_name_is_an_id_first_and_then_an_exact_title_in_any_case(graph):
     load(graph, [memory("a", "b"), memory("b", "Größe ÉTÉ"), memory("-0VBtp02x2hY", "Ошибка")])
-    found = [graph.get(name).id for name in ("b", "B", "GRÖSSE e\u0301té", " ошибка ", "-0VBtp02x2hY")]
+    found = [
+        graph.get(name).id for name in ("b", "B", "GRÖSSE e\u0301té", " ошибка ", "-0VBtp02x2hY")
+    ]
     assert found == ["b", "a", "b", "-0VBtp02x2hY", "-0VBtp02x2hY"]
 
 
@@ -157,7 +214,12 @@ def test_an_unknown_name_is_an_error_that_lists_near_ones(graph):
 
 def test_edits_take_ids_only(graph):
     load(graph, [memory("a", "Title")])
-    for edit in (graph.delete, graph.purge, graph.restore, lambda name: graph.update(name, content="new")):
+    for edit in (
+        graph.delete,
+        graph.purge,
+        graph.restore,
+        lambda name: graph.update(name, content="new"),
+    ):
         with pytest.raises(NotFoundError, match=r"(?s)takes an id.*\(ID: a\)"):
             edit("Title")
 
@@ -173,13 +235,25 @@ def test_statistics_work_on_an_empty_store(graph):
     found = graph.statistics()
     assert (found.total_memories, found.total_relationships, found.average_importance) == (0, 0, 0)
     assert counts(graph) == (0, 0, 0)
-    assert graph.search().total_count == graph.recent().total_count == graph.detect_cycles().total_count == 0
+    assert (
+        graph.search().total_count
+        == graph.recent().total_count
+        == graph.detect_cycles().total_count
+        == 0
+    )
     assert graph.doctor().ok
 
 
 def test_statistics_count_by_type(graph):
-    links = [link("a", "SOLVES", "b", confidence=0.6), link("b", "CAUSES", "a", valid_until="2021-01-01")]
-    load(graph, [memory("a", type="fix", importance=1), memory("b"), memory("c", deleted_at="2021-01-01")], links)
+    links = [
+        link("a", "SOLVES", "b", confidence=0.6),
+        link("b", "CAUSES", "a", valid_until="2021-01-01"),
+    ]
+    load(
+        graph,
+        [memory("a", type="fix", importance=1), memory("b"), memory("c", deleted_at="2021-01-01")],
+        links,
+    )
     assert graph.statistics().to_dict() == {
         "total_memories": 2,
         "memories_by_type": {"fix": 1, "general": 1},
@@ -196,11 +270,21 @@ def test_a_deleted_memory_and_its_links_are_out_of_sight_everywhere(graph):
     ring = [row | {"context": "only in tests"} for row in chain("abca")]
     load(graph, [memory("b", "Secret", tags=["t"])], ring)
     assert graph.delete("b").name == "Secret"
-    for call in (graph.get, graph.delete, graph.history, graph.related, lambda id: graph.link("a", "CAUSES", id)):
+    for call in (
+        graph.get,
+        graph.delete,
+        graph.history,
+        graph.related,
+        lambda id: graph.link("a", "CAUSES", id),
+    ):
         with pytest.raises(NotFoundError):
             call("b")
     assert sorted(ids(graph.search())) == ["a", "c"]
-    for options in ({"query": "secret"}, {"query": "secret", "search_tolerance": "strict"}, {"tags": ["t"]}):
+    for options in (
+        {"query": "secret"},
+        {"query": "secret", "search_tolerance": "strict"},
+        {"tags": ["t"]},
+    ):
         assert graph.search(**options).total_count == 0
     assert ids(graph.related("a")) == ids(graph.related("a", as_of="2021-01-01")) == ["c"]
     assert graph.history("a").total_count == graph.get("a").relationships_total == 1
@@ -213,7 +297,11 @@ def test_a_deleted_memory_and_its_links_are_out_of_sight_everywhere(graph):
 
 
 def test_restoring_undoes_a_delete(graph):
-    load(graph, [memory("b", tags=["t"])], [*chain("abc"), link("b", "CAUSES", "a", valid_until="2021-01-01")])
+    load(
+        graph,
+        [memory("b", tags=["t"])],
+        [*chain("abc"), link("b", "CAUSES", "a", valid_until="2021-01-01")],
+    )
     before = dump(graph)
     graph.delete("b")
     assert ids(graph.deleted()) == ["b"]
@@ -274,6 +362,12 @@ def test_a_read_only_graph_reads_and_refuses_to_write(graph, target):
     load(graph, links=chain("ab"))
     with lorepath.open(target, read_only=True) as reader:
         assert reader.path("a", "b").path_exists
-        for write in (note, load, lambda g: g.delete("a"), lambda g: g.purge(), lambda g: g.doctor(repair=True)):
+        for write in (
+            note,
+            load,
+            lambda g: g.delete("a"),
+            lambda g: g.purge(),
+            lambda g: g.doctor(repair=True),
+        ):
             with pytest.raises(StoreError, match="read-only"):
                 write(reader)

@@ -9,7 +9,13 @@ import networkx as nx
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 import lorepath
 from tests import backends
@@ -44,11 +50,15 @@ class Machine(RuleBasedStateMachine):
         return {n for n in self.links if self.deleted.isdisjoint(n) and type in (None, n[1])}
 
     def matching(self, word):
-        return {id for id, text in self.texts.items() if word in text.split() and id not in self.deleted}
+        return {
+            id for id, text in self.texts.items() if word in text.split() and id not in self.deleted
+        }
 
     def closes_cycle(self, a, type, b):
         edges = nx.DiGraph((x, y) for x, _, y in self.shown(type))
-        return a == b or (type != "RELATED_TO" and a in edges and b in edges and nx.has_path(edges, b, a))
+        return a == b or (
+            type != "RELATED_TO" and a in edges and b in edges and nx.has_path(edges, b, a)
+        )
 
     def changed(self, id):
         if self.walk:
@@ -80,7 +90,9 @@ class Machine(RuleBasedStateMachine):
             self.graph.delete(id)
             self.deleted.add(id)
             return
-        refused = {(n.from_memory_id, n.type, n.to_memory_id) for n in self.graph.restore(id).refused}
+        refused = {
+            (n.from_memory_id, n.type, n.to_memory_id) for n in self.graph.restore(id).refused
+        }
         self.deleted.remove(id)
         self.links -= refused
         assert all(self.closes_cycle(*link) for link in refused)
@@ -97,7 +109,9 @@ class Machine(RuleBasedStateMachine):
     def link(self, triples):
         for a, type, b in ((self.pick(a), type, self.pick(b)) for a, type, b in triples):
             if self.deleted & {a, b} or self.closes_cycle(a, type, b):
-                with pytest.raises(lorepath.NotFoundError if self.deleted & {a, b} else lorepath.CycleError):
+                with pytest.raises(
+                    lorepath.NotFoundError if self.deleted & {a, b} else lorepath.CycleError
+                ):
                     self.graph.link(a, type, b)
             else:
                 made = self.graph.link(a, type, b)
@@ -106,18 +120,28 @@ class Machine(RuleBasedStateMachine):
     @rule(which=PICKS)
     def unlink(self, which):
         place = list(self.texts).index
-        if shown := sorted(self.shown(), key=lambda link: (place(link[0]), link[1], place(link[2]))):
+        if shown := sorted(
+            self.shown(), key=lambda link: (place(link[0]), link[1], place(link[2]))
+        ):
             self.graph.unlink(*(link := shown[which % len(shown)]))
             self.links.remove(link)
 
     @rule(word=WORDS)
     def search(self, word):
         page = self.graph.search(word, limit=1000)
-        assert (sorted(ids(page)), page.total_count) == (sorted(self.matching(word)), len(self.matching(word)))
+        assert (sorted(ids(page)), page.total_count) == (
+            sorted(self.matching(word)),
+            len(self.matching(word)),
+        )
 
     @rule(word=WORDS)
     def next_page(self, word):
-        walk = self.walk or {"word": word, "cursor": None, "owed": self.matching(word), "changed": set()}
+        walk = self.walk or {
+            "word": word,
+            "cursor": None,
+            "owed": self.matching(word),
+            "changed": set(),
+        }
         page = self.graph.search(walk["word"], limit=2, cursor=walk["cursor"])
         assert set(ids(page)) <= walk["owed"] | walk["changed"]
         walk["owed"] -= set(ids(page))
@@ -134,7 +158,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule()
     def export(self):
-        with tempfile.TemporaryDirectory() as folder, lorepath.open(Path(folder, "copy.db")) as copy:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            lorepath.open(Path(folder, "copy.db")) as copy,
+        ):
             import_data(copy, exported := dump(self.graph))
             assert dump(copy) == exported
             assert {hit.id: hit.snippet for hit in copy.search(limit=1000)} == {
@@ -151,7 +178,10 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def the_counts_agree(self):
         status = self.graph.status()
-        assert (status.memories, status.deleted_memories) == (len(self.texts) - len(self.deleted), len(self.deleted))
+        assert (status.memories, status.deleted_memories) == (
+            len(self.texts) - len(self.deleted),
+            len(self.deleted),
+        )
         assert status.relationships == len(self.shown())
 
 

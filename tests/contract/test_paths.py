@@ -25,12 +25,20 @@ def allowed_hops(links, question):
     direction, moment = question.get("direction", "both"), question.get("as_of", "2030")
     hops, families = defaultdict(set), defaultdict(list)
     for row in links:
-        a, type, b, label = row["from_memory_id"], row["type"], row["to_memory_id"], row.get("label")
+        a, type, b, label = (
+            row["from_memory_id"],
+            row["type"],
+            row["to_memory_id"],
+            row.get("label"),
+        )
         if not row["valid_from"] <= moment < (row.get("valid_until") or "9"):
             continue
         if type == "child":
             families[a].append(b)
-        for ends, kind, way in [((a, b), type, "out"), ((b, a), "parent" if type == "child" else type, "in")]:
+        for ends, kind, way in [
+            ((a, b), type, "out"),
+            ((b, a), "parent" if type == "child" else type, "in"),
+        ]:
             if kind in via and (direction in ("both", way) or type in (*TWO_WAY, "child")):
                 hops[ends].add((kind, way, label))
     for family in families.values() if "sibling" in via else ():
@@ -45,7 +53,10 @@ def all_routes(links, tagged, a, b, question):
     digraph.add_edges_from(allowed_hops(links, question))
     digraph.remove_nodes_from(question.get("exclude", ()))
     found = map(tuple, nx.all_simple_paths(digraph, a, b))
-    return sorted((route for route in found if "through" not in question or tagged & set(route[1:-1])), key=len)
+    return sorted(
+        (route for route in found if "through" not in question or tagged & set(route[1:-1])),
+        key=len,
+    )
 
 
 def preference(relation):
@@ -62,8 +73,14 @@ def check(graph, links, tagged, a, b, question):
     found, stats, hops = routes(result), result.search_stats, allowed_hops(links, question)
     assert list(map(len, found)) == list(map(len, wanted)), (a, b, question)
     assert len(set(found) & set(within)) == len(found) == stats.paths_found
-    assert (result.path_exists, result.shortest_distance) == (bool(found), len(found[0]) - 1 if found else None)
-    assert (result.has_more, stats.truncated) == (question["all_paths"] and len(within) > len(found), False)
+    assert (result.path_exists, result.shortest_distance) == (
+        bool(found),
+        len(found[0]) - 1 if found else None,
+    )
+    assert (result.has_more, stats.truncated) == (
+        question["all_paths"] and len(within) > len(found),
+        False,
+    )
     for before, hop in (pair for path in result.paths for pair in pairwise(path.hops)):
         reported = (hop.relation.type, hop.relation.direction, hop.relation.label)
         assert reported == min(hops[before.node.id, hop.node.id], key=preference), (a, b, question)
@@ -72,8 +89,15 @@ def check(graph, links, tagged, a, b, question):
             assert stats.max_depth_reached
         return "found"
     shortest = len(every[0]) - 1 if every else None
-    apart = not any(all_routes(links, tagged, a, b, then) for then in ({}, {"as_of": question.get("as_of", "2030")}))
-    assert result.reason == ("too_far" if every else "disconnected" if apart else "blocked"), (a, b, question)
+    apart = not any(
+        all_routes(links, tagged, a, b, then)
+        for then in ({}, {"as_of": question.get("as_of", "2030")})
+    )
+    assert result.reason == ("too_far" if every else "disconnected" if apart else "blocked"), (
+        a,
+        b,
+        question,
+    )
     assert result.suggested_max_depth == (shortest if every and shortest <= 10 else None)
     assert stats.max_depth_reached == bool(every)
     assert result.suggestion
@@ -91,7 +115,11 @@ def random_question(rng, nodes, kinds, moments):
     }
     question = {"max_depth": rng.choice([1, 2, 3, 4, 6, 10]), "all_paths": rng.random() < 0.6}
     question["limit"] = rng.choice([1, 3, 1_000])
-    return a, b, question | {name: value for name, value in constraints.items() if rng.random() < 0.35}
+    return (
+        a,
+        b,
+        question | {name: value for name, value in constraints.items() if rng.random() < 0.35},
+    )
 
 
 def random_links(rng, nodes):
@@ -129,11 +157,17 @@ def test_paths_between_memories_agree_with_networkx(graph, rare):
     every = [node for nodes in groups for node in rng.sample(nodes, len(nodes))]
     tagged = {node for node in every if rng.random() < 0.25}
     tags = {id: ["key", id.partition("n")[0]] for id in tagged}
-    load(graph, [memory(id, tags=tags.get(id, [])) for id in every], [row for rows in links for row in rows])
+    load(
+        graph,
+        [memory(id, tags=tags.get(id, [])) for id in every],
+        [row for rows in links for row in rows],
+    )
     outcomes = Counter()
     for nodes, rows in zip(groups, links, strict=True):
         for _ in range(QUESTIONS):
-            a, b, question = random_question(rng, nodes, [*TYPES, "causal"], ["2021-01-01", "2023-01-01"])
+            a, b, question = random_question(
+                rng, nodes, [*TYPES, "causal"], ["2021-01-01", "2023-01-01"]
+            )
             question |= {"through": a.partition("n")[0]} if rare else {}
             outcomes[check(graph, rows, tagged, a, b, question)] += 1
     assert outcomes.keys() == {"found", "too_far", "blocked", "disconnected"}
@@ -152,7 +186,11 @@ def test_paths_in_tana_outlines_agree_with_networkx(graph):
     for nodes, rows in zip(groups, links, strict=True):
         for _ in range(QUESTIONS):
             a, b, question = random_question(rng, nodes, KINDS, ["2021-01-01"])
-            question |= {"via": [*question.get("via", rng.sample(KINDS, 2)), "sibling"]} if rng.random() < 0.4 else {}
+            question |= (
+                {"via": [*question.get("via", rng.sample(KINDS, 2)), "sibling"]}
+                if rng.random() < 0.4
+                else {}
+            )
             outcomes[check(graph, rows, set(tagged), a, b, question)] += 1
     assert outcomes.keys() == {"found", "too_far", "blocked", "disconnected"}
 
@@ -161,9 +199,23 @@ def test_a_path_result_has_the_documented_shape(graph):
     load(graph, [memory("a", "Raise the pool"), memory("b", "Timeout")], [link("a", "SOLVES", "b")])
     result = graph.path("timeout", "a").to_dict()
     a, b = {"id": "a", "name": "Raise the pool"}, {"id": "b", "name": "Timeout"}
-    hops = [{"node": b, "relation": None}, {"node": a, "relation": {"type": "SOLVES", "direction": "in"}}]
-    assert list(result.pop("searchStats")) == ["nodesVisited", "pathsFound", "timeMs", "maxDepthReached", "truncated"]
-    answer = {"pathExists": True, "shortestDistance": 1, "paths": [{"distance": 1, "hops": hops}], "hasMore": False}
+    hops = [
+        {"node": b, "relation": None},
+        {"node": a, "relation": {"type": "SOLVES", "direction": "in"}},
+    ]
+    assert list(result.pop("searchStats")) == [
+        "nodesVisited",
+        "pathsFound",
+        "timeMs",
+        "maxDepthReached",
+        "truncated",
+    ]
+    answer = {
+        "pathExists": True,
+        "shortestDistance": 1,
+        "paths": [{"distance": 1, "hops": hops}],
+        "hasMore": False,
+    }
     assert result == {"from": b, "to": a, **answer}
 
 
@@ -177,9 +229,21 @@ def test_a_node_is_at_0_from_itself(graph):
 
 def test_wrong_arguments_are_refused_by_name(graph):
     load(graph, links=chain("ab"))
-    wrong = [("max_depth", 0, "maxDepth"), ("max_depth", 11, "maxDepth"), ("limit", 1_001, "limit")]
-    wrong += [("via", ["chlid"], "Nearest: child"), ("direction", "up", "direction"), ("as_of", "March", "asOf")]
-    for name, value, message in [*wrong, ("exclude", ["a"], "an end of the path"), ("exclude", ["zz"], "zz")]:
+    wrong = [
+        ("max_depth", 0, "max_depth"),
+        ("max_depth", 11, "max_depth"),
+        ("limit", 1_001, "limit"),
+    ]
+    wrong += [
+        ("via", ["chlid"], "Nearest: child"),
+        ("direction", "up", "direction"),
+        ("as_of", "March", "as_of"),
+    ]
+    for name, value, message in [
+        *wrong,
+        ("exclude", ["a"], "an end of the path"),
+        ("exclude", ["zz"], "zz"),
+    ]:
         with pytest.raises(ValidationError, match=message):
             graph.path("a", "b", **{name: value})
     with pytest.raises(NotFoundError, match="nowhere"):
@@ -189,7 +253,10 @@ def test_wrong_arguments_are_refused_by_name(graph):
 def test_a_longer_path_is_suggested_only_up_to_the_depth_limit(graph):
     load(graph, links=chain([f"n{n}" for n in range(3_000)]))
     near, far, remote = (graph.path("n0", end) for end in ("n10", "n11", "n2999"))
-    assert (near.suggested_max_depth, graph.path("n0", "n10", max_depth=10).shortest_distance) == (10, 10)
+    assert (near.suggested_max_depth, graph.path("n0", "n10", max_depth=10).shortest_distance) == (
+        10,
+        10,
+    )
     assert (far.reason, far.suggested_max_depth) == ("too_far", None)
     assert (remote.reason, remote.search_stats.max_depth_reached) == ("unknown", True)
     assert "not known" in remote.suggestion
@@ -204,7 +271,9 @@ def test_two_shortest_paths_glued_at_a_tagged_node_are_no_answer(graph):
 
 def test_the_first_of_very_many_paths_come_in_a_stable_order(graph):
     load(graph, links=[link(f"n{a}", "CAUSES", f"n{b}") for a, b in combinations(range(40), 2)])
-    few, many = (graph.path("n0", "n1", all_paths=True, max_depth=10, limit=limit) for limit in (50, 1_000))
+    few, many = (
+        graph.path("n0", "n1", all_paths=True, max_depth=10, limit=limit) for limit in (50, 1_000)
+    )
     assert routes(few) == routes(many)[:50]
     assert Counter(path.distance for path in many.paths) == {1: 1, 2: 38, 3: 961}
     assert many.has_more
@@ -215,17 +284,29 @@ def test_a_dense_dead_end_does_not_use_up_the_budget(graph):
     clique = [link(f"k{a}", "CAUSES", f"k{b}") for a, b in combinations(range(30), 2)]
     load(graph, [memory("k7", tags=["key"])], [*chain(["a", "k0", "b"]), *clique])
     every = graph.path("a", "b", all_paths=True, max_depth=10)
-    assert (routes(every), every.has_more, every.search_stats.truncated) == ([("a", "k0", "b")], False, False)
+    assert (routes(every), every.has_more, every.search_stats.truncated) == (
+        [("a", "k0", "b")],
+        False,
+        False,
+    )
     through = graph.path("a", "b", through="key", max_depth=10)
     assert (through.path_exists, through.search_stats.truncated) == (False, False)
 
 
 def test_a_hub_beside_the_path_is_not_opened(graph):
-    load(graph, links=[*(link("hub", "CAUSES", f"leaf{n}") for n in range(3_000)), *chain(["a", "hub", *"wxyz"])])
+    load(
+        graph,
+        links=[
+            *(link("hub", "CAUSES", f"leaf{n}") for n in range(3_000)),
+            *chain(["a", "hub", *"wxyz"]),
+        ],
+    )
     result = graph.path("a", "z")
     assert result.shortest_distance == 5
     assert result.search_stats.nodes_visited < 100
-    assert routes(graph.path("leaf1", "leaf2", all_paths=True, max_depth=10)) == [("leaf1", "hub", "leaf2")]
+    assert routes(graph.path("leaf1", "leaf2", all_paths=True, max_depth=10)) == [
+        ("leaf1", "hub", "leaf2")
+    ]
 
 
 def test_a_large_family_of_siblings_is_searched_without_listing_its_pairs(graph):
@@ -234,11 +315,15 @@ def test_a_large_family_of_siblings_is_searched_without_listing_its_pairs(graph)
     for n in range(3_000):
         export.add(f"item{n}", "list")
     export.into(graph)
-    result = graph.path("item1", "item2", via=["sibling"], exclude=["list"], all_paths=True, limit=3)
+    result = graph.path(
+        "item1", "item2", via=["sibling"], exclude=["list"], all_paths=True, limit=3
+    )
     assert ([path.distance for path in result.paths], result.has_more) == ([1, 2, 2], True)
 
 
-@pytest.mark.parametrize(("name", "value"), [("LOREPATH_PATH_MAX_NODES", "4"), ("LOREPATH_PATH_TIMEOUT", "1e-9")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("LOREPATH_PATH_MAX_NODES", "4"), ("LOREPATH_PATH_TIMEOUT", "1e-9")]
+)
 def test_a_search_out_of_budget_says_so_and_does_not_deny_a_path(target, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with lorepath.open(target) as graph:

@@ -13,7 +13,11 @@ FILLER = [memory(f"filler {n}", content=f"unrelated remark number {n}") for n in
 
 def test_a_problem_brings_its_solution_and_says_why(graph):
     problem = memory("problem", "Checkout times out", "Payments hang at noon.")
-    load(graph, [problem, memory("fix", "Raise the pool size", "Use 80."), *FILLER], [link("fix", "SOLVES", "problem")])
+    load(
+        graph,
+        [problem, memory("fix", "Raise the pool size", "Use 80."), *FILLER],
+        [link("fix", "SOLVES", "problem")],
+    )
     first, second = graph.recall("Why do the payments hang?")
     assert (first.id, second.id) == ("problem", "fix")
     assert first.why.startswith("words: payments, hang")
@@ -21,7 +25,10 @@ def test_a_problem_brings_its_solution_and_says_why(graph):
 
 
 def test_a_filter_keeps_the_solution_of_a_problem_that_it_leaves_out(graph):
-    rows = [memory("problem", content="payments hang", type="problem"), memory("fix", type="solution")]
+    rows = [
+        memory("problem", content="payments hang", type="problem"),
+        memory("fix", type="solution"),
+    ]
     load(graph, rows, [link("fix", "SOLVES", "problem")])
     page = graph.recall("payments hang", memory_types=["solution"])
     assert (ids(page), page.total_count) == (["fix"], 1)
@@ -36,25 +43,41 @@ def test_empty_words_match_nothing_unless_they_are_all_there_is(graph):
 
 
 def test_a_hub_does_not_flood_the_answer(graph):
-    rows = [memory("hub", content="redis overview"), memory("direct", content="notes on redis eviction and much else")]
+    rows = [
+        memory("hub", content="redis overview"),
+        memory("direct", content="notes on redis eviction and much else"),
+    ]
     load(graph, rows, [link(f"spoke {n}", "USED_IN", "hub") for n in range(300)])
     assert set(ids(graph.recall("redis"))) == {"hub", "direct"}
 
 
 def test_ended_links_and_deleted_memories_bring_nothing(graph):
     ended = link("old", "SOLVES", "problem", valid_until="2021-01-01")
-    load(graph, [memory("problem", content="payments hang")], [ended, link("gone", "SOLVES", "problem")])
+    load(
+        graph,
+        [memory("problem", content="payments hang")],
+        [ended, link("gone", "SOLVES", "problem")],
+    )
     graph.delete("gone")
     assert ids(graph.recall("payments")) == ["problem"]
 
 
-@pytest.mark.parametrize("succession", [("new", "REPLACES", "old"), ("old", "DEPRECATED_BY", "new")])
+@pytest.mark.parametrize(
+    "succession", [("new", "REPLACES", "old"), ("old", "DEPRECATED_BY", "new")]
+)
 def test_a_superseded_memory_is_marked_and_ranks_below_its_successor(graph, succession):
-    rows = [memory("old", "Deploy with the script", "deploy script", importance=1.0), memory("new", "Use the pipeline")]
+    rows = [
+        memory("old", "Deploy with the script", "deploy script", importance=1.0),
+        memory("new", "Use the pipeline"),
+    ]
     load(graph, rows, [link(*succession), link("newest", "REPLACES", "new")])
     newest, new, old = graph.recall("deploy script")
     assert ids([newest, new, old]) == ["newest", "new", "old"]
-    assert (old.superseded_by.id, new.superseded_by.id, newest.superseded_by) == ("new", "newest", None)
+    assert (old.superseded_by.id, new.superseded_by.id, newest.superseded_by) == (
+        "new",
+        "newest",
+        None,
+    )
 
 
 def test_successors_come_first_far_down_the_list_too(graph):
@@ -66,20 +89,34 @@ def test_successors_come_first_far_down_the_list_too(graph):
 
 
 def test_memories_that_replace_each_other_are_both_listed(graph):
-    load(graph, [memory("a", content="cache")], [link("a", "REPLACES", "b"), link("b", "REPLACES", "a")])
+    load(
+        graph,
+        [memory("a", content="cache")],
+        [link("a", "REPLACES", "b"), link("b", "REPLACES", "a")],
+    )
     assert sorted(ids(graph.recall("cache"))) == ["a", "b"]
 
 
-@pytest.mark.parametrize("when", ["in March 2025", "on 14 March 2025", "on March 14th, 2025", "on 2025-03-14"])
+@pytest.mark.parametrize(
+    "when", ["in March 2025", "on 14 March 2025", "on March 14th, 2025", "on 2025-03-14"]
+)
 def test_a_date_in_the_question_lifts_the_memories_of_that_time(graph, when):
     days = ("2025-01-10", "2025-03-14T10:00", "2025-06-01")
-    load(graph, [memory(f"m{n}", content="we decided on a vendor", created_at=day) for n, day in enumerate(days)])
+    load(
+        graph,
+        [
+            memory(f"m{n}", content="we decided on a vendor", created_at=day)
+            for n, day in enumerate(days)
+        ],
+    )
     first = graph.recall(f"What did we decide {when}?").results[0]
     assert first.id == "m1" and "period" in first.why
 
 
 def test_a_question_of_time_alone_finds_what_was_stored_then(graph):
-    load(graph, ["old", memory("recent", created_at=(datetime.now(UTC) - timedelta(1)).isoformat())])
+    load(
+        graph, ["old", memory("recent", created_at=(datetime.now(UTC) - timedelta(1)).isoformat())]
+    )
     assert ids(graph.recall("What happened yesterday?")) == ["recent"]
 
 
@@ -130,14 +167,23 @@ def test_offsets_and_cursors_give_one_list_with_an_exact_total(graph, limit):
 
 def test_a_cursor_yields_each_word_match_once_whatever_is_stored_and_linked_meanwhile(graph):
     chance, names = random.Random(1), [f"m{n}" for n in range(120)]
-    rows = [memory(id, content=" ".join(chance.choices(["cache", "pool", "disk"], k=5)) + " cache") for id in names]
-    load(graph, rows, [link(names[n + 1], "REPLACES" if n % 4 else "SOLVES", names[n]) for n in range(0, 100, 2)])
+    rows = [
+        memory(id, content=" ".join(chance.choices(["cache", "pool", "disk"], k=5)) + " cache")
+        for id in names
+    ]
+    load(
+        graph,
+        rows,
+        [link(names[n + 1], "REPLACES" if n % 4 else "SOLVES", names[n]) for n in range(0, 100, 2)],
+    )
     seen, question = [], "cache pool " + " ".join(f"word{n}" for n in range(70))
     for number, page in enumerate(pages(graph.recall, question, limit=9)):
         seen += ids(page)
         assert len(page.next_cursor or "") <= 512
         graph.link(note(graph, "pool", "cache pool").id, "REPLACES", chance.choice(names))
-        graph.unlink(names[8 * number % 96 + 3], "REPLACES", names[8 * number % 96 + 2]) if number < 12 else None
+        graph.unlink(
+            names[8 * number % 96 + 3], "REPLACES", names[8 * number % 96 + 2]
+        ) if number < 12 else None
     assert sorted(seen) == sorted(names)
 
 
@@ -154,7 +200,10 @@ def test_without_its_model_recall_says_so_and_goes_on_by_words(target, monkeypat
 
 @pytest.mark.external
 class TestMeaning:
-    CAR, SOUP = "The mechanic replaced the brake pads and rotated the tyres.", "Simmer lentils with cumin and onions."
+    CAR, SOUP = (
+        "The mechanic replaced the brake pads and rotated the tyres.",
+        "Simmer lentils with cumin and onions.",
+    )
 
     @pytest.fixture
     def graph(self, target, monkeypatch):
@@ -172,19 +221,30 @@ class TestMeaning:
         assert ids(graph.recall("automobile servicing")) == [stored.id]
         with lorepath.open(target) as other:
             other.update(stored.id, content=self.SOUP)
-            assert (ids(graph.recall("automobile servicing")), ids(graph.recall("cooking recipe"))) == ([], [stored.id])
+            assert (
+                ids(graph.recall("automobile servicing")),
+                ids(graph.recall("cooking recipe")),
+            ) == ([], [stored.id])
             other.delete(stored.id)
             assert ids(graph.recall("cooking recipe")) == []
             other.restore(stored.id)
         assert ids(graph.recall("cooking recipe")) == [stored.id]
 
     def test_a_passage_deep_in_a_long_memory_is_found_and_shown(self, graph):
-        stored = note(graph, content=f"{self.SOUP} " * 100 + f"{self.CAR} " * 15 + f"{self.SOUP} " * 100)
+        stored = note(
+            graph, content=f"{self.SOUP} " * 100 + f"{self.CAR} " * 15 + f"{self.SOUP} " * 100
+        )
         (hit,) = graph.recall("automobile servicing")
         assert hit.id == stored.id and "brake" in hit.snippet
 
     def test_embedding_existing_memories_resumes_where_it_was_stopped(self, graph):
-        load(graph, [memory("car", content=self.CAR), *(memory(f"soup {n}", content=self.SOUP) for n in range(99))])
+        load(
+            graph,
+            [
+                memory("car", content=self.CAR),
+                *(memory(f"soup {n}", content=self.SOUP) for n in range(99)),
+            ],
+        )
         assert "100 memories can't be found by meaning" in graph.recall("automobile").note
 
         def stop(stage, done, total):

@@ -8,10 +8,55 @@ from lorepath import ValidationError
 from tests.contract.building import chain, ids, link, load, memory, note, python
 
 NOT_SYNTAX = [
-    *("rate-limit", "c++", "node.js", "src/app.py", "don't", 'say "hi', "status: done", "retry OR", "why?"),
-    *("`load_config`", "setup.sh | sh", "a _ b", "NOT near", "NEAR(x y)", "title:x*", "^caret", "-minus", "(paren"),
-    *("@user", "#42", "C#", ".NET", "$HOME", "100%", "back\\slash", "{x} [y]", 'O\'Neil \\ "x"', "~tilde", "v1.2.3"),
-    *("->", "%", "_", "*", '"', "\\", "🙂", "'); DROP TABLE memory; --", "the", "__init__", "a=b&c", "10.0.0.1:80"),
+    *(
+        "rate-limit",
+        "c++",
+        "node.js",
+        "src/app.py",
+        "don't",
+        'say "hi',
+        "status: done",
+        "retry OR",
+        "why?",
+    ),
+    *(
+        "`load_config`",
+        "setup.sh | sh",
+        "a _ b",
+        "NOT near",
+        "NEAR(x y)",
+        "title:x*",
+        "^caret",
+        "-minus",
+        "(paren",
+    ),
+    *(
+        "@user",
+        "#42",
+        "C#",
+        ".NET",
+        "$HOME",
+        "100%",
+        "back\\slash",
+        "{x} [y]",
+        'O\'Neil \\ "x"',
+        "~tilde",
+        "v1.2.3",
+    ),
+    *(
+        "->",
+        "%",
+        "_",
+        "*",
+        '"',
+        "\\",
+        "🙂",
+        "'); DROP TABLE memory; --",
+        "the",
+        "__init__",
+        "a=b&c",
+        "10.0.0.1:80",
+    ),
 ]
 
 # The stored text, and queries that find it.
@@ -33,7 +78,10 @@ FOUND = [
     ("مَدْرَسَة", ["مدرسة"]),
     ("cached policies running", ["caching", "caches", "policy", "runs"]),
     ("authentication", ["auth", "authenticate"]),
-    ("ReadTimeoutError", ["timeout", "readtimeouterror", "TimeoutError", "read_timeout", "timeouts"]),
+    (
+        "ReadTimeoutError",
+        ["timeout", "readtimeouterror", "TimeoutError", "read_timeout", "timeouts"],
+    ),
     ("max_pool_size", ["pool", "pool_size", "maxPoolSize"]),
     ("HTTPServer utf8", ["http", "server", "utf"]),
     ("won’t", ["won't"]),
@@ -72,23 +120,45 @@ def test_query_text_is_never_syntax(graph):
 
 
 def test_the_exact_spelling_comes_first(graph):
-    rivals = {"c++": ["c", "c#"], "c#": ["c", "c++"], "node.js": ["node js", "nodejs"], "don't": ["don t", "done"]}
+    rivals = {
+        "c++": ["c", "c#"],
+        "c#": ["c", "c++"],
+        "node.js": ["node js", "nodejs"],
+        "don't": ["don t", "done"],
+    }
     rivals["rate-limit"] = ["rate limit", "limit rate"]
     for n, (exact, others) in enumerate(rivals.items()):
         loud = [memory(f"{n} {text}", text, text, importance=1, tags=[f"g{n}"]) for text in others]
-        load(graph, [memory(f"{n}", "-", f"a longer note on {exact}, at last", importance=0, tags=[f"g{n}"]), *loud])
+        load(
+            graph,
+            [
+                memory(
+                    f"{n}", "-", f"a longer note on {exact}, at last", importance=0, tags=[f"g{n}"]
+                ),
+                *loud,
+            ],
+        )
         assert ids(graph.search(exact, tags=[f"g{n}"]))[0] == f"{n}"
 
 
 def test_wildcards_and_the_middles_of_words_match_nothing(graph):
     load(graph, [memory("a", content="cache report", tags=["x"]), memory("b", content="100% sure")])
-    assert [found(graph, query) for query in ("%", "_", "*", "port", "\u0301", "\u200b")] == [["b"], *[[]] * 5]
+    assert [found(graph, query) for query in ("%", "_", "*", "port", "\u0301", "\u200b")] == [
+        ["b"],
+        *[[]] * 5,
+    ]
     assert found(graph, "c_che", search_tolerance="strict") == found(graph, tags=["%"]) == []
 
 
 def test_an_empty_query_lists_everything(graph):
     load(graph, "ab")
-    assert found(graph) == found(graph, "") == found(graph, "  ") == found(graph, terms=[]) == ["a", "b"]
+    assert (
+        found(graph)
+        == found(graph, "")
+        == found(graph, "  ")
+        == found(graph, terms=[])
+        == ["a", "b"]
+    )
 
 
 def test_every_word_is_wanted_in_any_order_and_field(graph):
@@ -106,7 +176,9 @@ def test_if_no_memory_has_every_word_those_with_any_come_with_a_note(graph):
 
 
 def test_whether_any_word_will_do_is_judged_after_the_filters(graph):
-    load(graph, [memory("both", content="pool deadline"), memory("one", content="pool", type="fix")])
+    load(
+        graph, [memory("both", content="pool deadline"), memory("one", content="pool", type="fix")]
+    )
     assert found(graph, "pool deadline", memory_types=["fix"]) == ["one"]
 
 
@@ -139,14 +211,30 @@ def test_a_term_of_symbols_does_not_change_how_the_other_terms_match(graph):
 
 
 def test_relevance_comes_before_importance(graph):
-    aside = memory("disk", "Disk full", "The volume filled up because build_cache was never cleaned", importance=1)
+    aside = memory(
+        "disk",
+        "Disk full",
+        "The volume filled up because build_cache was never cleaned",
+        importance=1,
+    )
     load(graph, [aside, memory("title", "Cache warm-up", importance=0.1)])
     assert ids(graph.search("cache")) == ["title", "disk"]
 
 
 def test_equal_matches_go_by_importance_and_then_the_newest(graph):
-    rows = [("old", 0.5, "2020"), ("major", 0.9, "2019"), ("new", 0.5, "2022"), ("minor", 0.1, "2023")]
-    load(graph, [memory(id, "Same", importance=value, created_at=f"{year}-01-01") for id, value, year in rows])
+    rows = [
+        ("old", 0.5, "2020"),
+        ("major", 0.9, "2019"),
+        ("new", 0.5, "2022"),
+        ("minor", 0.1, "2023"),
+    ]
+    load(
+        graph,
+        [
+            memory(id, "Same", importance=value, created_at=f"{year}-01-01")
+            for id, value, year in rows
+        ],
+    )
     assert ids(graph.search()) == ids(graph.search("same")) == ["major", "new", "old", "minor"]
 
 
@@ -159,7 +247,13 @@ def test_a_list_carries_a_short_snippet_of_the_passage_that_matched(graph):
 
 
 def test_tags_means_any_and_all_tags_means_all(graph):
-    tagged = {"1": ["api"], "2": ["db"], "3": ["api", "db"], "4": ["rapid", "db"], "5": ["café", "größe", "検索"]}
+    tagged = {
+        "1": ["api"],
+        "2": ["db"],
+        "3": ["api", "db"],
+        "4": ["rapid", "db"],
+        "5": ["café", "größe", "検索"],
+    }
     load(graph, [memory(id, tags=tags) for id, tags in tagged.items()])
     for query in (None, "text"):
         assert found(graph, query, tags=["api", "#DB"]) == ["1", "2", "3", "4"]
@@ -170,8 +264,16 @@ def test_tags_means_any_and_all_tags_means_all(graph):
 
 def test_filters_combine_and_apply_before_the_limit(graph):
     noise = [memory(f"n{n}", importance=0.6) for n in range(120)]
-    a = memory("a", type="fix", importance=0.2, context={"project_path": "/shop"}, created_at="2021-01-01")
-    b = memory("b", type="error", importance=0.7, context={"project_path": "/shop/api"}, created_at="2019-01-01")
+    a = memory(
+        "a", type="fix", importance=0.2, context={"project_path": "/shop"}, created_at="2021-01-01"
+    )
+    b = memory(
+        "b",
+        type="error",
+        importance=0.7,
+        context={"project_path": "/shop/api"},
+        created_at="2019-01-01",
+    )
     load(graph, [*noise, a, b])
     cases = [
         ({"memory_types": ["FIX"]}, ["a"]),
@@ -184,11 +286,17 @@ def test_filters_combine_and_apply_before_the_limit(graph):
         ({"memory_types": ["fix"], "exclude_types": ["fix"]}, []),
     ]
     for options in ({}, {"query": "text"}, {"query": "text", "search_tolerance": "strict"}):
-        assert [found(graph, limit=1, **options, **filters) for filters, _ in cases] == [hits for _, hits in cases]
+        assert [found(graph, limit=1, **options, **filters) for filters, _ in cases] == [
+            hits for _, hits in cases
+        ]
 
 
 def test_the_relationship_filter_takes_any_case_and_copes_with_unlinked_memories(graph):
-    load(graph, ["alone"], [link("a", "SOLVES", "b"), link("c", "SOLVES", "d", valid_until="2021-01-01")])
+    load(
+        graph,
+        ["alone"],
+        [link("a", "SOLVES", "b"), link("c", "SOLVES", "d", valid_until="2021-01-01")],
+    )
     for name in ("SOLVES", "solves", "solution"):
         assert found(graph, relationship_filter=[name]) == ["a", "b"]
         assert found(graph, "text", relationship_filter=[name]) == ["a", "b"]
@@ -199,7 +307,8 @@ def test_times_are_compared_as_instants_in_any_zone(graph, target, monkeypatch):
     program = """
 import sys, lorepath
 with lorepath.open(sys.argv[1]) as graph:
-    print([graph.search(created_after=t).total_count for t in ("2025-02-28T17:00Z", "2025-02-28T15:59")])
+    moments = ("2025-02-28T17:00Z", "2025-02-28T15:59")
+    print([graph.search(created_after=moment).total_count for moment in moments])
     print(graph.get("a").to_dict()["created_at"])
 """
     for zone in ("JST-9", "PST8"):
@@ -208,8 +317,18 @@ with lorepath.open(sys.argv[1]) as graph:
 
 
 def test_a_wrong_argument_is_refused_by_name(graph):
-    wrong = {"query": "x" * 10_001, "terms": ["x" * 6_000, "y" * 6_000], "match_mode": "most", "tags": ["t"] * 10_001}
-    wrong |= {"search_tolerance": "loose", "min_importance": 2, "created_after": "01/02/2024", "project_path": 3}
+    wrong = {
+        "query": "x" * 10_001,
+        "terms": ["x" * 6_000, "y" * 6_000],
+        "match_mode": "most",
+        "tags": ["t"] * 10_001,
+    }
+    wrong |= {
+        "search_tolerance": "loose",
+        "min_importance": 2,
+        "created_after": "01/02/2024",
+        "project_path": 3,
+    }
     for name, value in wrong.items():
         with pytest.raises(ValidationError, match=name):
             graph.search(**{name: value})
@@ -232,7 +351,10 @@ def test_searching_near_a_memory_finds_a_neighbour_that_ranks_low_overall(graph)
 
 
 def test_recent_activity_covers_every_project_and_names_the_open_problems(graph):
-    load(graph, [memory("old", type="problem", created_at=str(datetime.now(UTC) - timedelta(days=9)))])
+    load(
+        graph,
+        [memory("old", type="problem", created_at=str(datetime.now(UTC) - timedelta(days=9)))],
+    )
     still_open = note(graph, type="problem", context={"project_path": "/shop"})
     solved, fix = note(graph, type="error"), note(graph, type="fix")
     graph.link(fix.id, "SOLVES", solved.id)

@@ -23,10 +23,16 @@ def test_a_real_export_gives_its_counts_and_answers_its_path_cases(graph, name, 
     assert (report.memories, report.relationships_by_type) == (nodes, links)
     assert (graph.status().memories, graph.statistics().relationships_by_type) == (nodes, links)
     document = json.loads(shared("tana/path-cases.json").read_text(encoding="utf-8"))
-    cases = [case for case in (document["cases"] if isinstance(document, dict) else document) if case["export"] == name]
+    cases = [
+        case
+        for case in (document["cases"] if isinstance(document, dict) else document)
+        if case["export"] == name
+    ]
     assert cases
     for case in cases:
-        result = graph.path(**{ARGUMENTS.get(name, name): value for name, value in case["args"].items()})
+        result = graph.path(
+            **{ARGUMENTS.get(name, name): value for name, value in case["args"].items()}
+        )
         assert result.shortest_distance == case["distance"], case
         if "lengths" in case:
             assert [path.distance for path in result.paths] == case["lengths"], case
@@ -46,7 +52,12 @@ def workspace(root="root"):
 
 def test_a_node_has_its_text_fields_tags_and_trail(graph):
     export = workspace()
-    export.add("book", "root a", 'Read <b>this</b> &amp; <span data-inlineref-node="root b"></span>', description="Why")
+    export.add(
+        "book",
+        "root a",
+        'Read <b>this</b> &amp; <span data-inlineref-node="root b"></span>',
+        description="Why",
+    )
     export.field("book", "Author", "root c")
     export.tag("book", export.supertag("tag id", "Novel", [export.supertag("parent tag", "Work")]))
     export.into(graph)
@@ -67,13 +78,19 @@ def test_a_newer_export_ends_links_removes_nodes_and_keeps_what_the_user_linked_
     graph.link(mine.id, "APPLIES_TO", "root b")
     graph.link(mine.id, "APPLIES_TO", "stays")
     new = TanaExport()
-    for id, owner, name in [("root home", "root", None), ("root a", "root home", None), ("stays", "root a", "Renamed")]:
+    for id, owner, name in [
+        ("root home", "root", None),
+        ("root a", "root home", None),
+        ("stays", "root a", "Renamed"),
+    ]:
         new.add(id, owner, name)
     report = new.into(graph)
     assert (report.memories_removed, ids(report.kept)) == (1, ["root b"])
     assert graph.get("stays").title == "Renamed"
     assert set(ids(graph.related(mine.id, max_depth=1))) == {"root b", "stays"}
-    assert routes(graph.path("stays", "root home", via=["parent", "reference"])) == [("stays", "root a", "root home")]
+    assert routes(graph.path("stays", "root home", via=["parent", "reference"])) == [
+        ("stays", "root a", "root home")
+    ]
     assert graph.path("stays", "root home", as_of="2024-01-01").shortest_distance == 1
     with pytest.raises(lorepath.NotFoundError):
         graph.get("root c")
@@ -95,7 +112,9 @@ def test_a_node_that_comes_back_is_whole_again(graph):
 def test_another_workspace_and_a_file_with_no_root_remove_nothing(graph):
     workspace().into(graph)
     workspace("other").into(graph)
-    import_data(graph, {"storeData": {"docs": [{"id": "loose", "props": {"created": 1, "name": "Loose"}}]}})
+    import_data(
+        graph, {"storeData": {"docs": [{"id": "loose", "props": {"created": 1, "name": "Loose"}}]}}
+    )
     assert counts(graph) == (9, 6, 0)
 
 

@@ -44,7 +44,9 @@ def test_an_import_that_is_cut_short_is_undone_or_says_so_and_then_completes(gra
     with pytest.raises(KeyboardInterrupt):
         load(graph, [], links, progress=stop)
     status = graph.status()
-    assert (status.memories, status.unfinished) == ((0, []) if backend == "sqlite" else (2_000, ["import given.json"]))
+    assert (status.memories, status.unfinished) == (
+        (0, []) if backend == "sqlite" else (2_000, ["import given.json"])
+    )
     load(graph, [], links)
     assert (counts(graph), graph.status().unfinished) == ((2_100, 2_099, 0), [])
 
@@ -61,7 +63,11 @@ def test_a_read_only_graph_reads_and_refuses_every_change(graph, target):
     stored = note(graph)
     with lorepath.open(target, read_only=True) as reader:
         assert reader.get(stored.id).title == stored.title
-        for change in (lambda: note(reader), lambda: reader.delete(stored.id), lambda: load(reader, ["a"])):
+        for change in (
+            lambda: note(reader),
+            lambda: reader.delete(stored.id),
+            lambda: load(reader, ["a"]),
+        ):
             with pytest.raises(lorepath.StoreError, match="read-only"):
                 change()
     with pytest.raises(lorepath.StoreError, match="closed"):

@@ -28,13 +28,19 @@ def store(tmp_path, monkeypatch, _private_environment):
 
 
 def test_a_memory_goes_through_its_whole_life():
-    bug = run_json("add", "Checkout hangs", "-", "--type", "problem", "--tag", "db,Urgent", input="at noon\n")["id"]
+    bug = run_json(
+        "add", "Checkout hangs", "-", "--type", "problem", "--tag", "db,Urgent", input="at noon\n"
+    )["id"]
     fix = run_json("add", "--title", "Raise the pool", "--content", "to 80")["id"]
     run("link", "raise the pool", "solves", bug)
     assert "lorepath unlink" in run("link", bug, "SOLVES", fix, status=1).stderr
     run("edit", bug, "--importance", "0.9")
     shown = run_json("show", bug)
-    assert (shown["content"], shown["tags"], shown["importance"]) == ("at noon", ["db", "urgent"], 0.9)
+    assert (shown["content"], shown["tags"], shown["importance"]) == (
+        "at noon",
+        ["db", "urgent"],
+        0.9,
+    )
     assert [hit["id"] for hit in run_json("recall", "why", "checkout")["results"]] == [bug, fix]
     run("rm", fix)
     assert "Unresolved Problems (1)" in run("recent").stdout and fix in run("restore").stdout
@@ -52,7 +58,10 @@ def test_json_is_what_the_matching_tool_returns(store):
         assert run_json("show", "a") == agent.data("get_memory", memory_id="a")
         assert run_json("related", "a") == agent.data("get_related_memories", memory_id="a")
         assert run_json("detect-cycles") == agent.data("detect_cycles")
-        assert run_json("path", "a", "b")["paths"] == agent.data("find_path", **{"from": "a", "to": "b"})["paths"]
+        assert (
+            run_json("path", "a", "b")["paths"]
+            == agent.data("find_path", **{"from": "a", "to": "b"})["paths"]
+        )
 
 
 def test_the_path_from_shelley_to_stevenson_has_four_hops():
@@ -83,7 +92,13 @@ def test_exit_statuses_tell_answers_errors_and_wrong_usage_apart(store):
 
 def test_stored_text_cannot_steer_a_terminal_or_escape_from_a_drawing(store):
     load(store, [memory("a", HOSTILE, HOSTILE, tags=[HOSTILE], summary=HOSTILE)], chain("aba"))
-    for command in (["show", "a"], ["search"], ["path", "a", "b"], ["detect-cycles"], ["show", "a", "--json"]):
+    for command in (
+        ["show", "a"],
+        ["search"],
+        ["path", "a", "b"],
+        ["detect-cycles"],
+        ["show", "a", "--json"],
+    ):
         assert "\x1b" not in run(*command).stdout
     lines = run("path", "a", "b", "--format", "mermaid").stdout.splitlines()
     assert len(lines) == 6 and lines[1].count('"') == 2 and not set(lines[1]) & set("<>|`%&")
@@ -95,9 +110,13 @@ def test_stored_text_cannot_steer_a_terminal_or_escape_from_a_drawing(store):
 def test_graphviz_draws_our_dot_with_the_titles_as_text(store, command):
     load(store, [memory("a", HOSTILE)], chain("aba"))
     dot = run(*command, "--format", "dot").stdout
-    svg = ElementTree.fromstring(subprocess.run(["dot", "-Tsvg"], input=dot.encode(), stdout=-1, check=True).stdout)
+    svg = ElementTree.fromstring(
+        subprocess.run(["dot", "-Tsvg"], input=dot.encode(), stdout=-1, check=True).stdout
+    )
     assert len(svg.findall(".//{*}g[@class='node']")) == 2
-    assert 'a"]; x -> y [label="<b>&amp;\\N\\x1b[2J |`%%' in [text.text for text in svg.findall(".//{*}text")]
+    assert 'a"]; x -> y [label="<b>&amp;\\N\\x1b[2J |`%%' in [
+        text.text for text in svg.findall(".//{*}text")
+    ]
 
 
 def test_every_command_has_examples_and_a_place_in_the_help():
@@ -108,21 +127,37 @@ def test_every_command_has_examples_and_a_place_in_the_help():
 
 def test_the_shell_completes_commands_and_options():
     assert "_LOREPATH_COMPLETE" in run("completion", "zsh").stdout
-    asked = {"_LOREPATH_COMPLETE": "bash_complete", "COMP_WORDS": "lorepath path --max", "COMP_CWORD": "2"}
+    asked = {
+        "_LOREPATH_COMPLETE": "bash_complete",
+        "COMP_WORDS": "lorepath path --max",
+        "COMP_CWORD": "2",
+    }
     assert run(**asked).stdout.strip() == "plain,--max-depth"
 
 
 def test_the_demo_tours_a_store_of_its_own(store):
     text = run("demo").stdout
-    for step in ("Imported a Tana export", "Shortest path", "Showing 3-4 of", "this SOLVES", "Would create a cycle"):
+    for step in (
+        "Imported a Tana export",
+        "Shortest path",
+        "Showing 3-4 of",
+        "this SOLVES",
+        "Would create a cycle",
+    ):
         assert step in text
     assert store.status().memories == 0
 
 
 def test_a_command_loads_nothing_heavy():
-    program = "import sys, lorepath.cli; print(*sorted({name.split('.')[0] for name in sys.modules}))"
-    loaded = subprocess.run([sys.executable, "-c", program], stdout=-1, text=True, check=True).stdout.split()
-    assert not {"mcp", "pydantic", "rich", "neo4j", "redis", "numpy", "starlette", "msgspec"} & set(loaded)
+    program = (
+        "import sys, lorepath.cli; print(*sorted({name.split('.')[0] for name in sys.modules}))"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], stdout=-1, text=True, check=True
+    ).stdout.split()
+    assert not {"mcp", "pydantic", "rich", "neo4j", "redis", "numpy", "starlette", "msgspec"} & set(
+        loaded
+    )
 
 
 @posix
@@ -136,7 +171,11 @@ def test_colour_and_progress_show_only_on_a_terminal(store, tmp_path):
         (["import", tmp_path / "out.jsonl"], "stderr", b"Importing"),
     ):
         ours, theirs = pty.openpty()
-        subprocess.run([*LOREPATH, *command], env={**os.environ, "TERM": "xterm", "NO_COLOR": ""}, **{stream: theirs})
+        subprocess.run(
+            [*LOREPATH, *command],
+            env={**os.environ, "TERM": "xterm", "NO_COLOR": ""},
+            **{stream: theirs},
+        )
         assert sign in os.read(ours, 65_536)
         assert sign.decode() not in getattr(run(*command), stream)
 
@@ -148,7 +187,9 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(store):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     load(store, [memory(f"m{n}", content="text " * 50) for n in range(1000)])
-    with subprocess.Popen([*LOREPATH, "search", "--limit", "1000", "--json"], stdout=-1, stderr=-1) as reader:
+    with subprocess.Popen(
+        [*LOREPATH, "search", "--limit", "1000", "--json"], stdout=-1, stderr=-1
+    ) as reader:
         reader.stdout.close()
         assert (reader.stderr.read(), reader.wait()) == (b"", 0)
     for command in (["view", "--no-browser", "--port", "0"], ["serve"]):
@@ -166,11 +207,25 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(store):
 def test_memorygraphs_flags_work(tmp_path):
     assert run("--version").stdout == f"lorepath {lorepath.__version__}\n"
     health = json.loads(run("--health", "--health-json").stdout)
-    assert (health["status"], health["backend_type"], health["statistics"]["memory_count"]) == ("healthy", "sqlite", 0)
-    config = run("--show-config", "--profile", "full", "--db", "neo4j://me:hunter2@localhost").stdout
-    assert "extended" in config and "neo4j://me@localhost:7687" in config and "hunter2" not in config
+    assert (health["status"], health["backend_type"], health["statistics"]["memory_count"]) == (
+        "healthy",
+        "sqlite",
+        0,
+    )
+    config = run(
+        "--show-config", "--profile", "full", "--db", "neo4j://me:hunter2@localhost"
+    ).stdout
+    assert (
+        "extended" in config and "neo4j://me@localhost:7687" in config and "hunter2" not in config
+    )
     assert "memorygraph export" in run("--backend", "turso", status=1).stderr
-    run("import", "--format", "json", "--input", shutil.copy(shared("memorygraph/export.json"), tmp_path))
+    run(
+        "import",
+        "--format",
+        "json",
+        "--input",
+        shutil.copy(shared("memorygraph/export.json"), tmp_path),
+    )
     run("export", "--format", "markdown", "--output", tmp_path / "vault")
     assert len(list((tmp_path / "vault").iterdir())) == 60
     assert run_json("migrate", "--to", "sqlite", "--to-path", tmp_path / "copy.db")["verified"]

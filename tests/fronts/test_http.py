@@ -16,7 +16,9 @@ PING = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with serving("serve", "--http", "--db", tmp_path_factory.mktemp("http") / "store.db") as address:
+    with serving(
+        "serve", "--http", "--db", tmp_path_factory.mktemp("http") / "store.db"
+    ) as address:
         yield address
 
 
@@ -38,7 +40,11 @@ def test_two_agents_share_one_store(url, mode):
 def test_another_sites_host_or_origin_is_refused_on_every_route(url, path, body):
     assert status(url, path, body) == status(url, path, body, Origin=url.rstrip("/")) == 200
     assert status(url, path, body, Host="other.example") == 421
-    assert status(url, path, body, Origin="https://other.example") == status(url, path, body, Origin="null") == 403
+    assert (
+        status(url, path, body, Origin="https://other.example")
+        == status(url, path, body, Origin="null")
+        == 403
+    )
 
 
 def test_a_request_past_the_limit_is_refused_unread(url):
@@ -48,7 +54,11 @@ def test_a_request_past_the_limit_is_refused_unread(url):
 def test_with_a_token_every_route_wants_it(tmp_path):
     with serving("serve", "--http", "--db", tmp_path / "store.db", LOREPATH_TOKEN="sesame") as url:
         for path, body in (("/mcp", PING), ("/api/search", None)):
-            assert status(url, path, body) == status(url, path, body, Authorization="Bearer wrong") == 401
+            assert (
+                status(url, path, body)
+                == status(url, path, body, Authorization="Bearer wrong")
+                == 401
+            )
             assert status(url, path, body, Authorization="Bearer sesame") == 200
 
 
@@ -65,18 +75,36 @@ def test_the_inspector_lists_and_calls_our_tools(url, transport):
     server = [f"{url}mcp", "--transport", "http"] if transport == "http" else [executable]
 
     def ask(*arguments):
-        done = subprocess.run([inspector, "--cli", *server, "--method", *arguments], capture_output=True, check=True)
+        done = subprocess.run(
+            [inspector, "--cli", *server, "--method", *arguments], capture_output=True, check=True
+        )
         return json.loads(done.stdout)
 
     assert len(ask("tools/list")["tools"]) == 13
-    fields = ["--tool-arg", "type=fix", "title=Inspected", "content=c", 'tags=["a","b"]', "importance=0.7"]
-    assert ask("tools/call", "--tool-name", "store_memory", *fields)["structuredContent"]["tags"] == ["a", "b"]
+    fields = [
+        "--tool-arg",
+        "type=fix",
+        "title=Inspected",
+        "content=c",
+        'tags=["a","b"]',
+        "importance=0.7",
+    ]
+    assert ask("tools/call", "--tool-name", "store_memory", *fields)["structuredContent"][
+        "tags"
+    ] == ["a", "b"]
     ends = ["--tool-arg", "from=Inspected", "to=Inspected", "maxDepth=3"]
-    assert ask("tools/call", "--tool-name", "find_path", *ends)["structuredContent"]["shortestDistance"] == 0
+    assert (
+        ask("tools/call", "--tool-name", "find_path", *ends)["structuredContent"][
+            "shortestDistance"
+        ]
+        == 0
+    )
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("scenario", ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"])
+@pytest.mark.parametrize(
+    "scenario", ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"]
+)
 def test_the_conformance_scenarios_for_a_tools_server_pass(url, tmp_path, scenario):
     suite = peers.node_program("@modelcontextprotocol/conformance@0.1.13", "conformance")
     command = [suite, "server", "--url", f"{url}mcp", "--scenario", scenario]

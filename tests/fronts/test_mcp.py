@@ -14,17 +14,32 @@ from tests.contract.building import chain, lines, link, load, memory
 from tests.running import LOREPATH, run, stdio
 
 CORE = {
-    *("recall_memories", "store_memory", "get_memory", "search_memories", "update_memory", "delete_memory"),
+    *(
+        "recall_memories",
+        "store_memory",
+        "get_memory",
+        "search_memories",
+        "update_memory",
+        "delete_memory",
+    ),
     *("create_relationship", "get_related_memories", "get_recent_activity"),
     *("find_path", "tana_path", "delete_relationship", "detect_cycles"),
 }
-EXTENDED = {"get_memory_statistics", "search_relationships_by_context", "contextual_search", "get_relationship_history"}
+EXTENDED = {
+    "get_memory_statistics",
+    "search_relationships_by_context",
+    "contextual_search",
+    "get_relationship_history",
+}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     path = tmp_path_factory.mktemp("mcp") / "store.db"
-    with stdio("serve", "--db", path, "--profile", "extended") as session, lorepath.open(path) as session.graph:
+    with (
+        stdio("serve", "--db", path, "--profile", "extended") as session,
+        lorepath.open(path) as session.graph,
+    ):
         yield session
 
 
@@ -57,11 +72,23 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
             assert re.fullmatch(r"Memory stored successfully with ID: [0-9a-f-]{36}", text)
         text, first = agent.reply("search_memories", query="deploy", limit=3)
         second = agent.data("search_memories", query="deploy", limit=3, cursor=first["next_cursor"])
-        assert "Found 5 memories" in text and "Showing 1-3 of 5" in text and first["next_cursor"] in text
+        assert (
+            "Found 5 memories" in text
+            and "Showing 1-3 of 5" in text
+            and first["next_cursor"] in text
+        )
         a, b, c = first["results"][0]["id"], second["results"][0]["id"], second["results"][1]["id"]
         agent.link(a, "depends_on", b), agent.link(b, "DEPENDS_ON", c)
-        refusal = agent.error("create_relationship", from_memory_id=c, to_memory_id=a, relationship_type="DEPENDS_ON")
-        for part in ("Would create a cycle in the DEPENDS_ON relationship graph", "MEMORY_ALLOW_CYCLES=true", a, b, c):
+        refusal = agent.error(
+            "create_relationship", from_memory_id=c, to_memory_id=a, relationship_type="DEPENDS_ON"
+        )
+        for part in (
+            "Would create a cycle in the DEPENDS_ON relationship graph",
+            "MEMORY_ALLOW_CYCLES=true",
+            a,
+            b,
+            c,
+        ):
             assert part in refusal
         for tool in ("find_path", "tana_path"):
             path = agent.data(tool, **{"from": a, "to": "step 0"})["paths"][0]
@@ -77,7 +104,9 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
 def test_schemas_are_plain_and_tools_carry_hints(server):
     assert set(server.tools) == CORE | EXTENDED
     for tool in server.tools.values():
-        assert tool.annotations.read_only_hint == (not tool.name.startswith(("store", "update", "delete", "create")))
+        assert tool.annotations.read_only_hint == (
+            not tool.name.startswith(("store", "update", "delete", "create"))
+        )
         assert all(isinstance(schema["type"], str) for schema in schemas(tool.input_schema))
         for schema in [*schemas(tool.input_schema), *schemas(tool.output_schema)]:
             assert not {"anyOf", "oneOf", "allOf", "$ref", "$defs"} & schema.keys()
@@ -97,7 +126,12 @@ def test_every_argument_of_memorygraphs_tools_is_ours_too(server):
 def test_every_tool_answers_with_memorygraphs_markers(agent):
     assert "Total Memories: 0" in agent.text("get_memory_statistics")  # Fault 23
     assert agent.text("search_memories", query="x").startswith("No memories found")
-    bug = agent.store("Checkout hangs", type="problem", summary="Slow", context={"project_path": "/shop", "own": 1})
+    bug = agent.store(
+        "Checkout hangs",
+        type="problem",
+        summary="Slow",
+        context={"project_path": "/shop", "own": 1},
+    )
     fix = agent.store("t" * 500, "pool", type="decision")
     made = agent.link(fix, "SOLVES", bug, context="only in production, verified by load tests")
     markers = [
@@ -116,10 +150,26 @@ def test_every_tool_answers_with_memorygraphs_markers(agent):
             {"memory_id": bug},
             ["Found 1 related memories:", "Relationship: SOLVES (strength: 0.5)"],
         ),
-        ("get_recent_activity", {}, ["**Recent Activity Summary (Last 7 days)**", "**Total Memories**: 2"]),  # Fault 22
-        ("contextual_search", {"memory_id": bug, "query": "pool"}, ["Searched within 1 related", "Found 1 matches:"]),
-        ("search_relationships_by_context", {"conditions": ["production"], "has_evidence": True}, ["1. **SOLVES**"]),
-        ("update_memory", {"memory_id": bug, "tags": ["A"]}, [f"Memory updated successfully: {bug}"]),
+        (
+            "get_recent_activity",
+            {},
+            ["**Recent Activity Summary (Last 7 days)**", "**Total Memories**: 2"],
+        ),  # Fault 22
+        (
+            "contextual_search",
+            {"memory_id": bug, "query": "pool"},
+            ["Searched within 1 related", "Found 1 matches:"],
+        ),
+        (
+            "search_relationships_by_context",
+            {"conditions": ["production"], "has_evidence": True},
+            ["1. **SOLVES**"],
+        ),
+        (
+            "update_memory",
+            {"memory_id": bug, "tags": ["A"]},
+            [f"Memory updated successfully: {bug}"],
+        ),
         ("detect_cycles", {}, ["No cycles found"]),
         ("delete_relationship", {"relationship_id": made["id"]}, ["stays in the history"]),
         ("get_relationship_history", {"memory_id": bug}, [", ended "]),
@@ -130,24 +180,39 @@ def test_every_tool_answers_with_memorygraphs_markers(agent):
     for tool, arguments, expected in markers:
         text = agent.text(tool, **arguments)
         assert all(marker in text for marker in expected), text
-    assert "relationships" not in agent.data("get_memory", memory_id=bug, include_relationships=False)
+    assert "relationships" not in agent.data(
+        "get_memory", memory_id=bug, include_relationships=False
+    )
 
 
 def test_failures_are_results_that_name_their_cause(agent):
     real = agent.store("Real")
     assert agent.error("get_memory", memory_id="nope").startswith("Memory not found: nope")
     assert agent.error("delete_memory", memory_id="nope").startswith("Failed to delete memory")
-    dangling = agent.error("create_relationship", from_memory_id=real, to_memory_id="nope", relationship_type="SOLVES")
-    assert dangling.startswith("Relationship error: One or both memories not found:") and "nope" in dangling
+    dangling = agent.error(
+        "create_relationship", from_memory_id=real, to_memory_id="nope", relationship_type="SOLVES"
+    )
+    assert (
+        dangling.startswith("Relationship error: One or both memories not found:")
+        and "nope" in dangling
+    )
     assert "SOLVES" in agent.error(
         "create_relationship", from_memory_id=real, to_memory_id=real, relationship_type="SOLVE"
     )
-    assert agent.error("store_memory", title="t").startswith("Input validation error: type and content are required")
-    assert "max_depth must be a whole number" in agent.error("get_related_memories", memory_id=real, max_depth="two")
-    assert "limit is 8 MB" in agent.error("store_memory", type="task", title="t", content="x" * 9_000_000)
+    assert agent.error("store_memory", title="t").startswith(
+        "Input validation error: type and content are required"
+    )
+    assert "max_depth must be a whole number" in agent.error(
+        "get_related_memories", memory_id=real, max_depth="two"
+    )
+    assert "limit is 8 MB" in agent.error(
+        "store_memory", type="task", title="t", content="x" * 9_000_000
+    )
     assert agent.error("nothing").startswith("Unknown tool: nothing")
     for breaking in ({"title": "t" * 501}, {"content": ""}):  # Fault 19
-        assert agent.error("update_memory", memory_id=real, **breaking).startswith("Validation error")
+        assert agent.error("update_memory", memory_id=real, **breaking).startswith(
+            "Validation error"
+        )
     assert agent.data("get_memory", memory_id=real)["title"] == "Real"
 
 
@@ -155,61 +220,106 @@ def test_failures_are_results_that_name_their_cause(agent):
     "tags", ['["redis", "cache"]', "redis, cache", "['redis', 'cache']", ["#Redis ", "cache", None]]
 )
 def test_a_list_is_read_however_it_is_sent(agent, tags):
-    assert agent.data("get_memory", memory_id=agent.store("t", tags=tags))["tags"] == ["redis", "cache"]
+    assert agent.data("get_memory", memory_id=agent.store("t", tags=tags))["tags"] == [
+        "redis",
+        "cache",
+    ]
 
 
 def test_other_arguments_are_read_leniently_but_text_stays_text(agent):
     id = agent.store("null", "[1, 2]", tags="kept", importance="0.9", context='{"a": 1}')
     agent.data("update_memory", memory_id=id, tags=None, summary=None)
     got = agent.data("get_memory", memory_id=id, include_relationships="false")
-    assert [got[name] for name in ("title", "content", "tags", "importance")] == ["null", "[1, 2]", ["kept"], 0.9]
+    assert [got[name] for name in ("title", "content", "tags", "importance")] == [
+        "null",
+        "[1, 2]",
+        ["kept"],
+        0.9,
+    ]
     assert (got["context"], "relationships" in got) == ({"a": 1}, False)
-    text, page = agent.reply("search_memories", query="null", limit="10", offset=None, tags=None, colour="red")
-    assert (page["limit"], page["total_count"]) == (10, 1) and "Ignored unknown arguments: 'colour'" in text
+    text, page = agent.reply(
+        "search_memories", query="null", limit="10", offset=None, tags=None, colour="red"
+    )
+    assert (page["limit"], page["total_count"]) == (
+        10,
+        1,
+    ) and "Ignored unknown arguments: 'colour'" in text
 
 
 def test_offsets_move_and_depth_and_direction_are_real(agent):  # Faults 2, 3, 9 and 10
-    load(agent.graph, [memory(f"m{n}", content="deploy") for n in range(30)], chain([f"m{n}" for n in range(6)]))
+    load(
+        agent.graph,
+        [memory(f"m{n}", content="deploy") for n in range(30)],
+        chain([f"m{n}" for n in range(6)]),
+    )
     for tool in ("search_memories", "recall_memories"):
-        pages = [agent.data(tool, query="deploy", limit=12, offset=offset) for offset in (0, 12, 24, 5000)]
+        pages = [
+            agent.data(tool, query="deploy", limit=12, offset=offset)
+            for offset in (0, 12, 24, 5000)
+        ]
         assert [(len(page["results"]), page["has_more"]) for page in pages] == [
             (12, True),
             (12, True),
             (6, False),
             (0, False),
         ]
-        assert len({title for page in pages for title in titles(page)}) == pages[3]["total_count"] == 30
+        assert (
+            len({title for page in pages for title in titles(page)})
+            == pages[3]["total_count"]
+            == 30
+        )
     related = agent.data("get_related_memories", memory_id="m5", max_depth=5)["results"]
-    assert [(hit["distance"], hit["relation"]["direction"]) for hit in related] == [(n, "in") for n in range(1, 6)]
+    assert [(hit["distance"], hit["relation"]["direction"]) for hit in related] == [
+        (n, "in") for n in range(1, 6)
+    ]
 
 
 def test_every_reply_is_bounded_and_says_how_to_get_the_rest(agent):
-    rows = [memory(f"m{n}", "needle " * 70, "needle " * 900, summary="s " * 900, tags=["t" * 90]) for n in range(120)]
+    rows = [
+        memory(f"m{n}", "needle " * 70, "needle " * 900, summary="s " * 900, tags=["t" * 90])
+        for n in range(120)
+    ]
     load(
         agent.graph,
         [*rows, memory("big", content="word " * 40_000)],
         [link(f"m{n}", "USED_IN", "big") for n in range(120)],
     )
     asks = [(tool, {"query": "needle"}) for tool in ("search_memories", "recall_memories")]
-    asks += [(tool, {"memory_id": "big"}) for tool in ("get_related_memories", "get_relationship_history")]
+    asks += [
+        (tool, {"memory_id": "big"})
+        for tool in ("get_related_memories", "get_relationship_history")
+    ]
     asks += [("contextual_search", {"memory_id": "big", "query": "needle"})]
     for tool, arguments in asks:
         text, page = agent.reply(tool, **arguments)
         assert len(text) < 20_000 and page["next_cursor"] in text
     text, start = agent.reply("get_memory", memory_id="big")
-    assert (len(start["content"]), start["relationships_total"]) == (50_000, 120) and "content_offset=50000" in text
-    assert agent.data("get_memory", memory_id="big", content_offset=150_000)["next_content_offset"] is None
+    assert (len(start["content"]), start["relationships_total"]) == (
+        50_000,
+        120,
+    ) and "content_offset=50000" in text
+    assert (
+        agent.data("get_memory", memory_id="big", content_offset=150_000)["next_content_offset"]
+        is None
+    )
 
 
 def test_parallel_calls_are_each_atomic_and_never_close_a_cycle(agent):  # Fault 6
     ends = [(agent.store(f"a{n}"), agent.store(f"b{n}")) for n in range(10)]
-    stores = [agent.start("store_memory", type="task", title="t", content=str(n)) for n in range(20)]
+    stores = [
+        agent.start("store_memory", type="task", title="t", content=str(n)) for n in range(20)
+    ]
     links = [
-        agent.start("create_relationship", from_memory_id=a, to_memory_id=b, relationship_type="BLOCKS")
+        agent.start(
+            "create_relationship", from_memory_id=a, to_memory_id=b, relationship_type="BLOCKS"
+        )
         for pair in ends
         for a, b in (pair, pair[::-1])
     ]
-    assert [sum(not call.result().is_error for call in calls) for calls in (stores, links)] == [20, 10]
+    assert [sum(not call.result().is_error for call in calls) for calls in (stores, links)] == [
+        20,
+        10,
+    ]
     assert agent.data("detect_cycles")["total_count"] == 0
 
 
@@ -235,22 +345,37 @@ def test_a_store_that_cannot_be_opened_is_explained_at_each_call(tmp_path):
 
 @pytest.mark.parametrize(("level", "logs"), [("DEBUG", True), ("ERROR", False)])
 def test_stdout_holds_only_protocol_whatever_the_log_level_and_encoding(tmp_path, level, logs):
-    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    hello = {
+        "protocolVersion": "2024-11-05",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
     calls = [
         ("store_memory", {"type": "task", "title": "café 🙂", "content": "c"}),
         ("get_memory", {"memory_id": "café 🙂"}),
     ]
-    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
-    messages += [{"id": t, "method": "tools/call", "params": {"name": t, "arguments": a}} for t, a in calls]
+    messages = [
+        {"id": 0, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+    ]
+    messages += [
+        {"id": t, "method": "tools/call", "params": {"name": t, "arguments": a}} for t, a in calls
+    ]
     command = [*LOREPATH, "--log-level", level, "--db", tmp_path / "store.db"]
     with (
         open(tmp_path / "log", "wb") as log,
         subprocess.Popen(
-            command, stdin=-1, stdout=-1, stderr=log, env={**os.environ, "PYTHONIOENCODING": "cp1252"}
+            command,
+            stdin=-1,
+            stdout=-1,
+            stderr=log,
+            env={**os.environ, "PYTHONIOENCODING": "cp1252"},
         ) as server,
     ):
         for message in messages:
-            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode() + b"\n")
+            server.stdin.write(
+                json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode() + b"\n"
+            )
             server.stdin.flush()
             reply = json.loads(server.stdout.readline()) if "id" in message else None
         assert reply["result"]["structuredContent"]["title"] == "café 🙂"
@@ -259,9 +384,27 @@ def test_stdout_holds_only_protocol_whatever_the_log_level_and_encoding(tmp_path
 
 
 def test_calls_that_a_script_pipes_in_are_answered_before_the_server_ends(tmp_path):
-    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    hello = {
+        "protocolVersion": "2025-03-26",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
+    messages = [
+        {"id": 0, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+    ]
     messages += [{"id": 1, "method": "tools/call", "params": {"name": "search_memories"}}]
     piped = lines({"jsonrpc": "2.0", **message} for message in messages)
     last = json.loads(run("--db", tmp_path / "store.db", input=piped).stdout.splitlines()[-1])
     assert last["result"]["structuredContent"]["total_count"] == 0
+
+
+def test_errors_name_the_tools_own_arguments_and_leave_quoted_text_alone(tmp_path):
+    with stdio(LOREPATH_DB=str(tmp_path / "store.db")) as agent:
+        ends = {"from": agent.store("a"), "to": agent.store("b")}
+        assert "maxDepth must be" in agent.error("find_path", **ends, maxDepth=11)
+        said = agent.error("find_path", **ends, asOf="as_of")
+        assert "asOf must be" in said and "not 'as_of'" in said
+        said = agent.error("delete_relationship")
+        assert "by relationship_id, or by all of from_memory_id, to_memory_id and relat" in said
+        assert agent.data("get_recent_activity", memory_types=["fix"])["total_count"] == 0

@@ -18,14 +18,22 @@ MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "store.db"
-    rows = [memory(f"note {n}", content="haystack", type="fix" if n < 5 else "task") for n in range(45)]
+    rows = [
+        memory(f"note {n}", content="haystack", type="fix" if n < 5 else "task") for n in range(45)
+    ]
     rows += [
         memory("markup", MARKUP, MARKUP, tags=[MARKUP], summary=MARKUP),
         memory("Detour", tags=["scenic"]),
         "Island",
     ]
-    links = [*chain(["Start", "Middle", "End"], "CAUSES"), *chain(["Start", "Detour", "markup", "End"], "ENABLES")]
-    links += [link("Start", "SOLVES", "End", valid_until="2021-01-01"), *chain(["x", "y", "z", "x"])]
+    links = [
+        *chain(["Start", "Middle", "End"], "CAUSES"),
+        *chain(["Start", "Detour", "markup", "End"], "ENABLES"),
+    ]
+    links += [
+        link("Start", "SOLVES", "End", valid_until="2021-01-01"),
+        *chain(["x", "y", "z", "x"]),
+    ]
     with lorepath.open(path) as graph:
         load(graph, rows, [*links, *(link(f"spoke {n}", "USED_IN", "Hub") for n in range(2_000))])
     with serving("view", "--no-browser", "--db", path) as address:
@@ -36,10 +44,16 @@ def url(tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = os.environ.get("LOREPATH_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    program = (
+        os.environ.get("LOREPATH_TEST_CHROMIUM")
+        or shutil.which("chromium")
+        or shutil.which("chromium-browser")
+    )
     assert program, "needs Chromium on the PATH, or in LOREPATH_TEST_CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture
@@ -47,8 +61,13 @@ def page(browser, url):
     with browser.new_context(base_url=url) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
-        page.on("console", lambda message: "status of 4" in message.text or faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url))
+        page.on(
+            "console", lambda message: "status of 4" in message.text or faults.append(message.text)
+        )
+        page.on(
+            "request",
+            lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url),
+        )
         yield page
         assert faults == []
 
@@ -82,7 +101,10 @@ def test_two_ends_are_picked_and_a_node_is_routed_around_by_keyboard_alone(page,
         page.keyboard.type(name)
         page.keyboard.press("Enter")
     expect(page.locator(".routes li")).to_have_count(2)
-    lefts = [page.locator(".card", has_text=name).bounding_box()["x"] for name in ("Start", "Middle", "End")]
+    lefts = [
+        page.locator(".card", has_text=name).bounding_box()["x"]
+        for name in ("Start", "Middle", "End")
+    ]
     assert lefts == sorted(lefts)
     expect(page.locator(".drawing .link[data-arrow=forward]")).to_have_count(5)
     page.get_by_role("button", name="Route around Middle").press("Enter")
@@ -135,14 +157,25 @@ def test_stored_text_never_becomes_markup_on_the_page_or_in_a_saved_drawing(page
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save SVG").click()
     drawing = ElementTree.parse(saved.value.path())
-    assert {part.tag.partition("}")[2] for part in drawing.iter()} <= {"svg", "g", "rect", "path", "text", "title"}
+    assert {part.tag.partition("}")[2] for part in drawing.iter()} <= {
+        "svg",
+        "g",
+        "rect",
+        "path",
+        "text",
+        "title",
+    }
     assert MARKUP in [title.text for title in drawing.iterfind(".//{*}title")]
 
 
 def test_it_follows_the_colour_scheme_and_fits_a_narrow_window(page, expect):
     page.set_viewport_size({"width": 360, "height": 700})
     inks = set()
-    for scheme, view in (("light", "search"), ("dark", "memory?id=markup"), ("dark", "paths?from=Start&to=End")):
+    for scheme, view in (
+        ("light", "search"),
+        ("dark", "memory?id=markup"),
+        ("dark", "paths?from=Start&to=End"),
+    ):
         page.emulate_media(color_scheme=scheme)
         page.goto(f"/#/{view}")
         expect(page.locator(".hits, .drawing")).to_be_visible()
@@ -151,10 +184,15 @@ def test_it_follows_the_colour_scheme_and_fits_a_narrow_window(page, expect):
     assert len(inks) == 2
 
 
-def test_errors_and_an_empty_store_have_their_own_states_and_nothing_can_be_written(page, browser, expect, tmp_path):
+def test_errors_and_an_empty_store_have_their_own_states_and_nothing_can_be_written(
+    page, browser, expect, tmp_path
+):
     page.goto("/#/memory?id=nothing")
     expect(page.get_by_role("alert")).to_contain_text("Memory not found")
     assert page.request.post("/api/search").status == 405
-    with serving("view", "--no-browser", "--db", tmp_path / "new.db") as empty, browser.new_page() as other:
+    with (
+        serving("view", "--no-browser", "--db", tmp_path / "new.db") as empty,
+        browser.new_page() as other,
+    ):
         other.goto(empty)
         expect(other.locator(".welcome")).to_contain_text("lorepath import")

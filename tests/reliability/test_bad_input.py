@@ -10,16 +10,32 @@ from hypothesis import strategies as st
 
 import lorepath
 from lorepath.mcp import arguments, tools
-from lorepath.search import cursor as cursors
+from lorepath.paging import cursor as cursors
 from lorepath.stores import target as targets
 from tests.conftest import SOAK
-from tests.contract.building import chain, dump, import_data, jsonl, lines, load, memory, note, python
+from tests.contract.building import (
+    chain,
+    dump,
+    import_data,
+    jsonl,
+    lines,
+    load,
+    memory,
+    note,
+    python,
+)
 from tests.contract.test_formats import ENTITIES, EXPORT
 from tests.contract.test_tana import workspace
 
 fuzz = settings(max_examples=2_000 if SOAK else 100)
 SPICE = st.sampled_from(
-    [*"\0\ud800\x1b\"'`\\%_*:()[]{}|-+#.@/ \n\u0301\u200b依ßİ", " OR ", " NEAR ", "2026-13-45", "in may"]
+    [
+        *"\0\ud800\x1b\"'`\\%_*:()[]{}|-+#.@/ \n\u0301\u200b依ßİ",
+        " OR ",
+        " NEAR ",
+        "2026-13-45",
+        "in may",
+    ]
 )
 TEXT = st.lists(SPICE | st.text(max_size=3), max_size=8).map("".join)
 JSON = st.recursive(
@@ -51,7 +67,10 @@ FULL = {
 }
 SAMPLES = {
     "tana": [tana()],
-    "memorygraph": [EXPORT | {"memories": [row | FULL | {"created_at": "2025-01-01"} for row in EXPORT["memories"]]}],
+    "memorygraph": [
+        EXPORT
+        | {"memories": [row | FULL | {"created_at": "2025-01-01"} for row in EXPORT["memories"]]}
+    ],
     "reference": ENTITIES,
     "ours": [json.loads(line) for line in jsonl([memory("a", **FULL)], chain("ab")).splitlines()],
 }
@@ -107,10 +126,15 @@ def test_any_arguments_give_an_answer_or_one_of_our_errors(tmp_path):
     @given(st.sampled_from(list(tools.TOOLS.values())), st.data())
     def check(tool, data):
         given = dict.fromkeys(tool.takes.get("required", ()), "a")
-        given |= data.draw(st.dictionaries(st.sampled_from([*tool.takes["properties"], "id"]), JSON, max_size=2))
+        given |= data.draw(
+            st.dictionaries(st.sampled_from([*tool.takes["properties"], "id"]), JSON, max_size=2)
+        )
         with suppress(lorepath.ValidationError):
-            text, reply = tool.run(tools.Call(graph, arguments.read(given, tool.takes)[0], None))
-            assert "\x1b" not in text and json.dumps(reply, allow_nan=False, ensure_ascii=False).encode()
+            text, reply = tool.call(graph, arguments.read(given, tool.takes).arguments, None)
+            assert (
+                "\x1b" not in text
+                and json.dumps(reply, allow_nan=False, ensure_ascii=False).encode()
+            )
         with suppress(lorepath.ValidationError):
             graph.restore("a")
 
@@ -125,7 +149,14 @@ def test_a_well_formed_cursor_with_any_numbers_in_it_is_followed_or_refused(tmp_
 
     @fuzz
     @given(
-        st.builds(cursors.Cursor, numbers, numbers, positions, st.lists(numbers, max_size=4), st.frozensets(numbers)),
+        st.builds(
+            cursors.Cursor,
+            numbers,
+            numbers,
+            positions,
+            st.lists(numbers, max_size=4),
+            st.frozensets(numbers),
+        ),
         TEXT,
     )
     @example(cursors.Cursor(1, pinned=[0, 0, 0]), "")
@@ -143,14 +174,19 @@ def test_a_well_formed_cursor_with_any_numbers_in_it_is_followed_or_refused(tmp_
         with suppress(lorepath.ValidationError):
             assert graph.recent(cursor=cursors.encode(cursor, None)).total_count <= 3
 
-    monkeypatch.setattr(cursors, "_digest", lambda query: b"same")
+    monkeypatch.setattr(cursors, "_query_checksum", lambda query: b"same")
     with lorepath.open(tmp_path / "store.db") as graph:
         load(graph, [], chain("abc"))
         check()
 
 
 @fuzz
-@given(st.sampled_from(["", "neo4j://", "falkordb://u:hunter2@", "bolt+s://u:hunter2", "falkordblite://"]), TEXT)
+@given(
+    st.sampled_from(
+        ["", "neo4j://", "falkordb://u:hunter2@", "bolt+s://u:hunter2", "falkordblite://"]
+    ),
+    TEXT,
+)
 def test_any_target_is_read_or_refused_without_showing_a_password(start, rest):
     try:
         shown = str(targets.parse(start + rest))
@@ -196,12 +232,17 @@ def test_each_limit_can_be_reached_under_a_cap_and_one_more_is_refused_by_name(t
     assert python(AT_THE_LIMITS, tmp_path / "store.db").communicate()[0].split() == ["True"] * 35
     with open(tmp_path / "huge.json", "wb") as sparse:
         sparse.truncate(4 * 1024**3 + 1)
-    with lorepath.open(tmp_path / "store.db") as graph, pytest.raises(lorepath.ValidationError, match="4 GB"):
+    with (
+        lorepath.open(tmp_path / "store.db") as graph,
+        pytest.raises(lorepath.ValidationError, match="4 GB"),
+    ):
         graph.import_file(tmp_path / "huge.json")
 
 
 @pytest.mark.parametrize(
-    "text", ['{"docs": ' + "[" * 200_000, '{"memories": [' + '{"a":' * 200_000], ids=["tana", "memorygraph"]
+    "text",
+    ['{"docs": ' + "[" * 200_000, '{"memories": [' + '{"a":' * 200_000],
+    ids=["tana", "memorygraph"],
 )
 def test_deep_nesting_in_a_file_is_refused(graph, text):
     with pytest.raises(lorepath.ValidationError):

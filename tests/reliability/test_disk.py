@@ -20,7 +20,11 @@ posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits and permi
 @pytest.fixture
 def path(tmp_path):
     with lorepath.open(tmp_path / "store.db") as graph:
-        load(graph, [memory(f"m{n}", content=f"needle {n} " * 20) for n in range(300)], chain(["m0", "m1", "m2"]))
+        load(
+            graph,
+            [memory(f"m{n}", content=f"needle {n} " * 20) for n in range(300)],
+            chain(["m0", "m1", "m2"]),
+        )
     return tmp_path / "store.db"
 
 
@@ -48,14 +52,19 @@ def test_when_files_can_grow_no_more_a_write_says_so_and_later_ones_work(path):
     *stored, message, later = python(NO_ROOM, path).communicate()[0].splitlines()
     assert "full" in message
     with lorepath.open(path) as graph:
-        assert sorted(ids(graph.search("filler", limit=1000))) == sorted([*stored, later]) and graph.doctor().ok
+        assert (
+            sorted(ids(graph.search("filler", limit=1000))) == sorted([*stored, later])
+            and graph.doctor().ok
+        )
 
 
 def test_a_full_disk_is_named_and_the_write_leaves_no_trace(path):
     with lorepath.open(path) as graph:
         before = dump(graph)
-        with graph._store.snapshot() as connection:
-            connection.execute("PRAGMA max_page_count = 1")  # SQLite then fails as it does on ENOSPC.
+        with graph._handle.original.snapshot() as connection:
+            connection.execute(
+                "PRAGMA max_page_count = 1"
+            )  # SQLite then fails as it does on ENOSPC.
         with pytest.raises(lorepath.StoreError, match="The disk is full"):
             note(graph, content="filler " * 100_000)
         assert dump(graph) == before
@@ -83,7 +92,9 @@ def test_a_read_only_file_or_folder_is_read_and_a_write_names_the_cause(path):
         (copy := Path(folder, "store.db")).write_bytes(path.read_bytes())
         copy.chmod(0o444)
         os.chmod(folder, 0o555)
-        count, *refusals = python(READ_ONLY, copy, Path(folder, "new.db")).communicate()[0].splitlines()
+        count, *refusals = (
+            python(READ_ONLY, copy, Path(folder, "new.db")).communicate()[0].splitlines()
+        )
         assert (count, ["read-only" in text for text in refusals]) == ("300", [True, True])
         assert (os.listdir(folder), copy.read_bytes()) == (["store.db"], path.read_bytes())
 
@@ -117,9 +128,15 @@ def test_a_cut_file_is_called_damaged(path):
 def test_an_overwritten_page_is_found_by_the_doctor_and_raises_only_our_errors(path):
     whole = path.read_bytes()
     for page in range(1, len(whole) // 4096, 1 if SOAK else 5):
-        path.write_bytes(whole[: page * 4096] + random.Random(page).randbytes(4096) + whole[(page + 1) * 4096 :])
+        path.write_bytes(
+            whole[: page * 4096] + random.Random(page).randbytes(4096) + whole[(page + 1) * 4096 :]
+        )
         with suppress(lorepath.StoreError), lorepath.open(path) as graph:
-            for read in (lambda: graph.search("needle"), lambda: graph.path("m0", "m2"), lambda: dump(graph)):
+            for read in (
+                lambda: graph.search("needle"),
+                lambda: graph.path("m0", "m2"),
+                lambda: dump(graph),
+            ):
                 with suppress(lorepath.StoreError):
                     read()
             assert not graph.doctor().ok, page
@@ -163,7 +180,9 @@ def test_a_purged_secret_is_in_none_of_the_stores_files(path):
         assert (
             b"hunter2"
             not in python(
-                "import pathlib, sys; print([f.read_bytes() for f in pathlib.Path(sys.argv[1]).iterdir()])", path.parent
+                "import pathlib, sys\n"
+                "print([f.read_bytes() for f in pathlib.Path(sys.argv[1]).iterdir()])",
+                path.parent,
             )
             .communicate()[0]
             .encode()

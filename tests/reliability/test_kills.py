@@ -1,4 +1,7 @@
-"""SIGKILL at random moments: what was acknowledged is there, and nothing is half applied. The long form has 500."""
+"""SIGKILL at random moments: what was acknowledged is there, and nothing is half applied.
+
+The long form has 500.
+"""
 
 import json
 import random
@@ -17,7 +20,9 @@ ROUNDS = 125 if SOAK else 4
 SIZE = 2_500
 ROWS = [memory(f"m{n}", content=f"haystack {n}") for n in range(SIZE)]
 LINKS = chain([row["id"] for row in ROWS])
-READY = "import lorepath, lorepath.formats.importer, lorepath.upkeep.copying, sys; print(flush=True)\n"
+READY = (
+    "import lorepath, lorepath.formats.importer, lorepath.upkeep.copying, sys; print(flush=True)\n"
+)
 
 WRITER = """
 with lorepath.open(sys.argv[1]) as graph:
@@ -56,7 +61,9 @@ def moments(program, *arguments):
 
 
 def assert_whole_or_undone(graph, backend):
-    graph.purge(note(graph).id)  # A server may still be running the dead client's last write; this comes after it.
+    graph.purge(
+        note(graph).id
+    )  # A server may still be running the dead client's last write; this comes after it.
     status = graph.status()
     if not status.unfinished:
         assert counts(graph) in ((0, 0, 0), (SIZE, SIZE - 1, 0))
@@ -69,7 +76,10 @@ def test_killed_writers_lose_nothing_that_they_acknowledged(graph, target):
     load(graph, ["m0"])
     chance, steps = random.Random(7), {}
     for _ in range(ROUNDS):
-        while not (printed := killed(WRITER, target, after=chance.uniform(0, 0.3 if steps else 2))) and not steps:
+        while (
+            not (printed := killed(WRITER, target, after=chance.uniform(0, 0.3 if steps else 2)))
+            and not steps
+        ):
             pass
         steps |= (latest := {id: step for step, id in printed})
         for id, step in latest.items():
@@ -84,7 +94,9 @@ def test_killed_writers_lose_nothing_that_they_acknowledged(graph, target):
 
 
 @pytest.mark.parametrize("work", ["import", "migration"])
-def test_a_killed_import_or_migration_is_undone_or_unfinished_and_then_completes(backend, tmp_path_factory, work):
+def test_a_killed_import_or_migration_is_undone_or_unfinished_and_then_completes(
+    backend, tmp_path_factory, work
+):
     source = tmp_path_factory.mktemp("source") / "source"
     if work == "import":
         source.write_text(jsonl(ROWS, LINKS))
@@ -112,7 +124,9 @@ def test_a_killed_take_over_is_done_again_and_leaves_the_original_alone(tmp_path
     with closing(sqlite3.connect(original)) as database, database:
         database.execute("CREATE TABLE nodes (id, properties)")
         database.execute("CREATE TABLE relationships (id, from_id, to_id, rel_type, properties)")
-        database.executemany("INSERT INTO nodes VALUES (?, ?)", [(row["id"], json.dumps(row)) for row in ROWS])
+        database.executemany(
+            "INSERT INTO nodes VALUES (?, ?)", [(row["id"], json.dumps(row)) for row in ROWS]
+        )
         edges = [(n, f"m{n}", f"m{n + 1}") for n in range(SIZE - 1)]
         database.executemany("INSERT INTO relationships VALUES (?, ?, ?, 'SOLVES', '{}')", edges)
     before, program = original.read_bytes(), "lorepath.open(sys.argv[1])"

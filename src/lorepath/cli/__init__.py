@@ -19,10 +19,11 @@ for _module in (finding, edits, upkeep, serving):
 def main() -> None:
     """Exit with 0 for any answer, 1 for an error, 2 for wrong usage and 130 for Ctrl-C."""
     prepare_streams()
-    # An import makes millions of objects that form no cycles, so the collector need not look often.
+    # An import makes millions of objects in no cycles, so the collector need not look often.
     gc.set_threshold(50_000)
     try:
-        sys.exit(root.main(prog_name="lorepath", standalone_mode=False, windows_expand_args=False))
+        status = root.main(prog_name="lorepath", standalone_mode=False, windows_expand_args=False)
+        sys.exit(status)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

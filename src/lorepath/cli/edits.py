@@ -17,13 +17,16 @@ from lorepath.text import counted
 
 
 def _read_json(context: click.Context, option: click.Parameter, text: str | None) -> object:
+    if text is None:
+        return None
     try:
-        return None if text is None else json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"it is not JSON ({error}).") from None
 
 
 def _content(text: str | None) -> str | None:
+    """The text itself, or for `-` what is on standard input."""
     if text != "-":
         return text
     try:
@@ -31,8 +34,23 @@ def _content(text: str | None) -> str | None:
     except UnicodeDecodeError:
         raise ValidationError("The content on standard input is not UTF-8 text.") from None
     if len(piped) == limits.REQUEST_BYTES:
-        raise ValidationError(f"The content on standard input is too long; the limit is {limits.CONTENT:,} characters.")
+        raise ValidationError(
+            "The content on standard input is too long; "
+            f"the limit is {limits.CONTENT:,} characters."
+        )
     return piped
+
+
+def _given_once(argument: str | None, option: str | None) -> str | None:
+    """A text that may be given as an argument or as an option."""
+    if argument and option is not None:
+        raise click.UsageError(
+            "Give the title and the content once each, as arguments or as options."
+        )
+    # A mistyped option must not pass for a text.
+    if argument and argument.startswith("--") and " " not in argument:
+        raise click.NoSuchOption(argument)
+    return argument if option is None else option
 
 
 _fields = options.together(
@@ -42,7 +60,12 @@ _fields = options.together(
     click.option("--summary", help="A line or two for lists."),
     listed("--tag", "--tags", "tags", help="Its tags."),
     click.option("--importance", type=float, help="From 0 to 1."),
-    click.option("--context", metavar="JSON", callback=_read_json, help='Such as {"project_path": "/projects/shop"}.'),
+    click.option(
+        "--context",
+        metavar="JSON",
+        callback=_read_json,
+        help='Such as {"project_path": "/projects/shop"}.',
+    ),
 )
 
 
@@ -55,33 +78,44 @@ _fields = options.together(
 @click.argument("text", metavar="CONTENT", required=False)
 @_fields
 @options.db_and_json
-def add(heading: str | None, text: str | None, as_json: bool, **fields: Any) -> None:
+def add(
+    heading: str | None,
+    text: str | None,
+    title: str | None,
+    content: str | None,
+    type: str | None,
+    as_json: bool,
+    **fields: Any,
+) -> None:
     """Store a new memory.
 
     Its type is general unless you give one. With no CONTENT, the title is the content too.
     """
-    if (heading and fields["title"] is not None) or (text and fields["content"] is not None):
-        raise click.UsageError("Give the title and the content once each, as arguments or as options.")
-    if stray := next((word for word in (heading, text) if word and word[:2] == "--" and " " not in word), None):
-        raise click.NoSuchOption(stray)
-    title = heading if fields["title"] is None else fields["title"]
+    title = _given_once(heading, title)
+    content = _content(_given_once(text, content))
     if title is None:
         raise click.UsageError("Give the memory a TITLE.")
-    content = _content(text if fields["content"] is None else fields["content"])
-    fields.update(title=title, content=title if content is None else content, type=fields["type"] or "general")
-    answer(*replies.stored(open_graph().store(**fields), style()), as_json)
+    if content is None:
+        content = title
+    memory = open_graph().store(type=type or "general", title=title, content=content, **fields)
+    answer(*replies.stored(memory, style()), as_json)
 
 
 @command(
-    "lorepath edit ID --importance 0.9 --tags db,urgent", "lorepath edit ID --content - < notes.md", takes_ids=True
+    "lorepath edit ID --importance 0.9 --tags db,urgent",
+    "lorepath edit ID --content - < notes.md",
+    takes_ids=True,
 )
 @click.argument("id")
 @_fields
-@click.option("--expected-updated-at", metavar="TIME", help="Refuse the edit if another came after this time.")
+@click.option(
+    "--expected-updated-at", metavar="TIME", help="Refuse the edit if another came after this time."
+)
 @options.db_and_json
 def edit(id: str, content: str | None, as_json: bool, **fields: Any) -> None:
     """Replace some fields of a memory."""
-    answer(*replies.updated(open_graph().update(id, content=_content(content), **fields)), as_json)
+    memory = open_graph().update(id, content=_content(content), **fields)
+    answer(*replies.updated(memory), as_json)
 
 
 @command("lorepath rm ID", takes_ids=True)
@@ -110,7 +144,9 @@ def restore(id: str | None, as_json: bool, **paging: Any) -> None:
 
 @command("lorepath purge ID", "lorepath purge --yes", takes_ids=True)
 @click.argument("id", required=False)
-@click.option("--yes", is_flag=True, help="Don't ask first. Nothing is asked unless input is a terminal.")
+@click.option(
+    "--yes", is_flag=True, help="Don't ask first. Nothing is asked unless input is a terminal."
+)
 @options.db_and_json
 def purge(id: str | None, yes: bool, as_json: bool) -> None:
     """Erase a memory for good, or all deleted ones.
@@ -119,9 +155,11 @@ def purge(id: str | None, yes: bool, as_json: bool) -> None:
     """
     graph = open_graph()
     if not yes and sys.stdin.isatty():
-        click.confirm(f"Erase {'this memory' if id else 'all deleted memories'} for good?", abort=True, err=True)
+        what = "this memory" if id else "all deleted memories"
+        click.confirm(f"Erase {what} for good?", abort=True, err=True)
     erased = graph.purge(id)
-    answer(f"Erased {counted(erased, 'memory', 'memories')} for good.", {"purged": erased}, as_json)
+    text = f"Erased {counted(erased, 'memory', 'memories')} for good."
+    answer(text, {"purged": erased}, as_json)
 
 
 @command('lorepath link "Raise the pool size" SOLVES "Checkout times out"', takes_ids=True)
@@ -142,7 +180,11 @@ def link(as_json: bool, **arguments: Any) -> None:
 @options.db_and_json
 def unlink(names: tuple[str, ...], as_json: bool) -> None:
     """End a relationship. It stays in the history."""
-    if len(names) not in (1, 3):
-        raise click.UsageError("Give A TYPE B, or a relationship's id.")
-    graph = open_graph()
-    answer(*replies.unlinked(graph.unlink(id=names[0]) if len(names) == 1 else graph.unlink(*names), style()), as_json)
+    match names:
+        case [id]:
+            ended = open_graph().unlink(id=id)
+        case [source, type, target]:
+            ended = open_graph().unlink(source, type, target)
+        case _:
+            raise click.UsageError("Give A TYPE B, or a relationship's id.")
+    answer(*replies.unlinked(ended, style()), as_json)

@@ -6,20 +6,28 @@ import click
 
 from lorepath.cli import options
 from lorepath.cli.console import answer, say, style, tell
-from lorepath.cli.options import choice, command, listed, open_graph, paging
+from lorepath.cli.options import choice, command, listed, number, open_graph, paging
+from lorepath.messages import respelling
+from lorepath.model import PATH_SPELLING
 from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import drawings, pages, paths, replies
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
 
 _format = click.option(
-    "--format", type=choice("text", "json", "dot", "mermaid"), default="text", help="How to print the answer."
+    "--format",
+    type=choice("text", "json", *drawings.LANGUAGES),
+    default="text",
+    help="How to print the answer.",
 )
-_direction = click.option("--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links.")
+_direction = click.option(
+    "--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links."
+)
 
 
 def _draw(drawing: drawings.Drawing, format: str) -> None:
     """Both languages are UTF-8, whatever the console's encoding."""
-    say((drawings.dot if format == "dot" else drawings.mermaid)(drawing).encode())
+    write = drawings.LANGUAGES[format]
+    say(write(drawing).encode())
 
 
 @command(
@@ -30,10 +38,14 @@ def _draw(drawing: drawings.Drawing, format: str) -> None:
 )
 @click.argument("source", metavar="A")
 @click.argument("target", metavar="B")
-@click.option("--max-depth", type=int, default=5, show_default=True, help="Most hops, up to 10.")
+@number("--max-depth", 5, "Most hops, up to 10.")
 @click.option("--all-paths", is_flag=True, help="List the simple paths, shortest first.")
-@click.option("--limit", type=int, default=10, show_default=True, help="Most paths, with --all-paths.")
-@listed("--via", help="Only these hops: parent, child, reference, field, sibling, relationship types or categories.")
+@number("--limit", 10, "Most paths, with --all-paths.")
+@listed(
+    "--via",
+    help="Only these hops: parent, child, reference, field, sibling, relationship types or "
+    "categories.",
+)
 @click.option("--exclude", multiple=True, metavar="ID", help="A node to avoid. May be repeated.")
 @click.option("--through", metavar="TAG", help="A tag that a node between the ends must have.")
 @_direction
@@ -45,8 +57,9 @@ def path(format: str, as_json: bool, **arguments: Any) -> None:
 
     A and B are ids or exact titles.
     """
-    result = open_graph().path(**arguments)
-    if format in ("dot", "mermaid") and not as_json:
+    with respelling(PATH_SPELLING):
+        result = open_graph().path(**arguments)
+    if format in drawings.LANGUAGES and not as_json:
         _draw(drawings.of_paths(result), format)
     else:
         answer(paths.paths(result, style()), result.to_dict(), as_json or format == "json")
@@ -54,9 +67,12 @@ def path(format: str, as_json: bool, **arguments: Any) -> None:
 
 def _words(words: tuple[str, ...]) -> str:
     """A query may be typed without quotes, but a mistyped option must not pass for part of it."""
-    if len(words) > 1 and (stray := next((word for word in words if word.startswith("--")), None)):
-        known = [name for option in click.get_current_context().command.params for name in option.opts]
-        raise click.NoSuchOption(stray, possibilities=[name for name in known if name.startswith("--")])
+    strays = [word for word in words if word.startswith("--")]
+    if strays and len(words) > 1:
+        parameters = click.get_current_context().command.params
+        names = [name for parameter in parameters for name in parameter.opts]
+        known = [name for name in names if name.startswith("--")]
+        raise click.NoSuchOption(strays[0], possibilities=known)
     return " ".join(words)
 
 
@@ -68,7 +84,12 @@ def _words(words: tuple[str, ...]) -> str:
 )
 @click.argument("query", nargs=-1)
 @listed("--term", "--terms", "terms", help="Several queries, instead of QUERY.")
-@click.option("--match-mode", type=choice(*MATCH_MODES), default="any", help="Whether any or all terms must match.")
+@click.option(
+    "--match-mode",
+    type=choice(*MATCH_MODES),
+    default="any",
+    help="Whether any or all terms must match.",
+)
 @click.option(
     "--tolerance",
     "--search-tolerance",
@@ -88,7 +109,9 @@ def search(query: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
 
 
 @command(
-    'lorepath recall "why does checkout time out?"', 'lorepath recall "what did we decide in March?"', takes_ids=True
+    'lorepath recall "why does checkout time out?"',
+    'lorepath recall "what did we decide in March?"',
+    takes_ids=True,
 )
 @click.argument("question", nargs=-1, required=True)
 @options.filters
@@ -101,10 +124,20 @@ def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     answer(pages.recall(page, style()), page.to_dict(), as_json)
 
 
-@command('lorepath related "Checkout times out" --max-depth 1', "lorepath related ID --via SOLVES", takes_ids=True)
+@command(
+    'lorepath related "Checkout times out" --max-depth 1',
+    "lorepath related ID --via SOLVES",
+    takes_ids=True,
+)
 @click.argument("memory", metavar="ID")
-@click.option("--max-depth", type=int, default=2, show_default=True, help="Most hops, up to 5.")
-@listed("--via", "--type", "--relationship-types", "relationship_types", help="Follow only these types of link.")
+@number("--max-depth", 2, "Most hops, up to 5.")
+@listed(
+    "--via",
+    "--type",
+    "--relationship-types",
+    "relationship_types",
+    help="Follow only these types of link.",
+)
 @_direction
 @options.as_of
 @paging()
@@ -116,7 +149,7 @@ def related(memory: str, as_json: bool, **arguments: Any) -> None:
 
 
 @command("lorepath recent", "lorepath recent --days 30 --project /projects/shop")
-@click.option("--days", type=int, default=7, show_default=True, help="How far to look back.")
+@number("--days", 7, "How far to look back.")
 @options.filters
 @paging()
 @options.db_and_json
@@ -151,8 +184,14 @@ def history(memory: str, as_json: bool, **arguments: Any) -> None:
     "lorepath detect-cycles --format mermaid",
     name="detect-cycles",
 )
-@listed("--type", "types", help="Only these relationship types. Tana's reference and field are scanned if named.")
-@click.option("--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group.")
+@listed(
+    "--type",
+    "types",
+    help="Only these relationship types. Tana's reference and field are scanned if named.",
+)
+@click.option(
+    "--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group."
+)
 @click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle.")
 @paging()
 @_format
@@ -160,10 +199,11 @@ def history(memory: str, as_json: bool, **arguments: Any) -> None:
 def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> int:
     """Draw the cycles among relationships of one type."""
     page = open_graph().detect_cycles(**arguments)
-    if format in ("dot", "mermaid") and not as_json:
+    if format in drawings.LANGUAGES and not as_json:
         _draw(drawings.of_cycles(page), format)
         if page.has_more:
-            tell(f"This draws {len(page.results)} of {page.total_count} cycles. Raise --limit for more.")
+            drawn = f"{len(page.results)} of {page.total_count} cycles"
+            tell(f"This draws {drawn}. Raise --limit for more.")
     else:
         answer(pages.cycles(page, style()), page.to_dict(), as_json or format == "json")
     return int(check and page.total_count > 0)

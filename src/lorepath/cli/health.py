@@ -7,16 +7,18 @@ import lorepath.graph
 from lorepath import settings, times
 from lorepath.cli import console, options
 from lorepath.errors import LorepathError
+from lorepath.model import Status
 from lorepath.stores.target import Target
 from lorepath.text import counted, printable
 from lorepath.version import __version__
 
 
 def show_config() -> int:
-    target, chosen = options.target(), settings.Settings.from_environment()
+    target = options.target()
+    chosen = settings.Settings.from_environment()
     shown = {
         "Version": __version__,
-        "Backend": target.backend,
+        "Backend": target.backend.name,
         "Target": target,
         "Tool profile": settings.profile(options.chosen("profile")),
         "Log level": settings.log_level(options.chosen("log_level")),
@@ -25,37 +27,65 @@ def show_config() -> int:
         "Recall by meaning": chosen.model if chosen.semantic else "off",
         "HTTP token": "set" if settings.variable("LOREPATH_TOKEN") else "not set",
     }
-    console.say(printable("\n".join(f"{name + ':':19}{value}" for name, value in shown.items())))
+    lines = [f"{name + ':':19}{value}" for name, value in shown.items()]
+    console.say(printable("\n".join(lines)))
     return 0
 
 
-def check(as_json: bool, timeout: float) -> int:
+def check(*, as_json: bool, timeout: float) -> int:
     target = options.target()
-    found: list[dict[str, Any]] = []
-    probe = threading.Thread(target=lambda: found.append(_probe(target)), daemon=True)
+    probe = _Probe(target)
     probe.start()
     probe.join(timeout)
-    facts: dict[str, Any] = found[0] if found else {"error": f"{target} did not answer within {timeout:g} seconds."}
-    healthy = "error" not in facts
-    report = {"status": "healthy" if healthy else "unhealthy", "connected": healthy, "backend_type": target.backend}
-    detail = (
-        facts.get("error")
-        or f"{facts['db_path']} holds {counted(facts['statistics']['memory_count'], 'memory', 'memories')}."
-    )
-    text = printable(f"{'Healthy' if healthy else 'Unhealthy'}: {detail}")
-    console.answer(text, {**report, "timestamp": times.to_iso(times.now()), **facts}, as_json)
-    return 0 if healthy else 1
-
-
-def _probe(target: Target) -> dict[str, Any]:
-    try:
-        with lorepath.graph.open(target) as graph:
-            status = graph.status()
-    except LorepathError as error:
-        return {"error": str(error)}
-    return {
-        "db_path": status.target,
-        "version": status.version,
-        "database_size_bytes": status.size_bytes,
-        "statistics": {"memory_count": status.memories, "relationship_count": status.relationships},
+    status = probe.status
+    report: dict[str, Any] = {
+        "status": "healthy" if status else "unhealthy",
+        "connected": status is not None,
+        "backend_type": target.backend.name,
+        "timestamp": times.to_iso(times.now()),
     }
+    if status is None:
+        report["error"] = probe.trouble(timeout)
+        console.answer(printable(f"Unhealthy: {report['error']}"), report, as_json)
+        return 1
+    report["db_path"] = status.target
+    report["version"] = status.version
+    report["database_size_bytes"] = status.size_bytes
+    report["statistics"] = {
+        "memory_count": status.memories,
+        "relationship_count": status.relationships,
+    }
+    text = f"Healthy: {status.target} holds {counted(status.memories, 'memory', 'memories')}."
+    console.answer(printable(text), report, as_json)
+    return 0
+
+
+class _Probe(threading.Thread):
+    """Asks for the store's status on a thread that can be left behind if no answer comes."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(daemon=True)
+        self.status: Status | None = None
+        self._store = target
+        self._error: LorepathError | None = None
+        self._is_upgrading = False
+
+    def run(self) -> None:
+        try:
+            with lorepath.graph.open(self._store, progress=self._note_upgrade) as graph:
+                self.status = graph.status()
+        except LorepathError as error:
+            self._error = error
+
+    def trouble(self, timeout: float) -> str:
+        if self._error:
+            return str(self._error)
+        if self._is_upgrading:
+            return (
+                f"{self._store} needs an upgrade, which takes over {timeout:g} seconds. "
+                "Run `lorepath status` to carry it out."
+            )
+        return f"{self._store} did not answer within {timeout:g} seconds."
+
+    def _note_upgrade(self, stage: str, done: int, total: int | None) -> None:
+        self._is_upgrading = True

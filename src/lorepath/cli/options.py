@@ -7,7 +7,9 @@ import click
 
 import lorepath.graph
 from lorepath import settings
+from lorepath.cli import progress
 from lorepath.cli.console import tell
+from lorepath.filters import FILTERS, Declared
 from lorepath.graph import Graph
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
@@ -19,25 +21,32 @@ Decorator = Callable[[Function], Function]
 def command(
     *examples: str, name: str | None = None, takes_ids: bool = False
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """A command with examples under its help. Ids and queries may begin with `-`, so a command that takes them
-    has no one-letter options, and reads any word that is none of its options as an argument."""
+    """A command with examples under its help.
+
+    Ids and queries may begin with `-`. So a command that takes them has no one-letter options,
+    and reads any word that is none of its options as an argument.
+    """
+    # The \b keeps Click from wrapping the lines.
     epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
-    extra = {"ignore_unknown_options": True, "help_option_names": ["--help"]} if takes_ids else {}
-    return click.command(name, epilog=epilog, context_settings=extra)
+    context_settings: dict[str, Any] = {}
+    if takes_ids:
+        context_settings = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+    return click.command(name, epilog=epilog, context_settings=context_settings)
 
 
 def shared(*names: str, **attributes: Any) -> Decorator[Any]:
     """An option that may stand before or after the command's name. `chosen` gives its value."""
+    return click.option(*names, expose_value=False, callback=_remember, **attributes)
 
-    def remember(context: click.Context, option: click.Parameter, value: object) -> None:
-        if value:
-            context.meta[f"lorepath.{option.name}"] = value
-        if value and option.name == "log_level":
-            from lorepath.service import start_logging
 
-            start_logging(str(value))
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if not value:
+        return
+    context.meta[f"lorepath.{option.name}"] = value
+    if option.name == "log_level":
+        from lorepath.service import start_logging
 
-    return click.option(*names, expose_value=False, callback=remember, **attributes)
+        start_logging(str(value))
 
 
 def chosen(name: str) -> Any:
@@ -45,6 +54,8 @@ def chosen(name: str) -> Any:
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
+    """Several options as one, in this order."""
+
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -53,45 +64,67 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
     return apply
 
 
-def listed(*names: str, help: str, metavar: str = "A,B") -> Decorator[Any]:
+def listed(*names: str, help: str) -> Decorator[Any]:
     """An option that may be repeated, or hold several values between commas."""
+    return click.option(*names, multiple=True, callback=_split, help=help, metavar="A,B")
 
-    def split(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
-        return [item.strip() for value in values for item in value.split(",")] or None
 
-    return click.option(*names, multiple=True, callback=split, help=help, metavar=metavar)
+def _split(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> list[str] | None:
+    return [item.strip() for value in values for item in value.split(",")] or None
 
 
 def choice(*options: str) -> click.Choice[str]:
     return click.Choice(options, case_sensitive=False)
 
 
+def number(name: str, default: int, help: str) -> Decorator[Any]:
+    """A whole number, whose default the help shows."""
+    return click.option(name, type=int, default=default, show_default=True, help=help)
+
+
 def paging(default: int = 50) -> Decorator[Any]:
     return together(
-        click.option("--limit", type=int, default=default, show_default=True, help="Rows a page, up to 1,000."),
+        number("--limit", default, "Rows a page, up to 1,000."),
         click.option("--offset", type=int, default=0, help="Rows to pass over."),
         click.option("--cursor", help="Go on from the page that gave this cursor."),
     )
 
 
-db = shared("--db", metavar="TARGET", help="The store: a file or a URL. Default: LOREPATH_DB, else your data folder.")
+def _of_filter(name: str, declared: Declared) -> Decorator[Any]:
+    names = (*declared.flags, f"--{name.replace('_', '-')}", name)
+    match declared.kind:
+        case "list":
+            return listed(*names, help=declared.help)
+        case "path":
+            return click.option(*names, metavar="PATH", help=declared.help)
+        case "fraction":
+            return click.option(*names, type=float, help=declared.help)
+        case "time":
+            return click.option(*names, metavar="TIME", help=declared.help)
+
+
+filters = together(*(_of_filter(name, declared) for name, declared in FILTERS.items()))
+db = shared(
+    "--db",
+    metavar="TARGET",
+    help="The store: a file or a URL. Default: LOREPATH_DB, else your data folder.",
+)
 db_and_json = together(db, click.option("--json", "as_json", is_flag=True, help="Print JSON."))
-as_of = click.option("--as-of", metavar="TIME", help="Use the relationships that were current then, e.g. 2026-03-15.")
-filters = together(
-    listed("--type", "--memory-types", "memory_types", help="Only memories of these types."),
-    listed("--exclude-type", "--exclude-types", "exclude_types", help="No memories of these types."),
-    listed("--tag", "--tags", "tags", help="With any of these tags."),
-    listed("--all-tags", help="With all of these tags."),
-    click.option("--project", "--project-path", "project_path", metavar="PATH", help="Of this project."),
-    click.option("--min-importance", type=float, help="At least this important, from 0 to 1."),
-    click.option("--created-after", metavar="TIME", help="Created after this date or time."),
-    click.option("--created-before", metavar="TIME", help="Created before this date or time."),
-    listed("--relationship-filter", help="With a relationship of one of these types."),
+as_of = click.option(
+    "--as-of", metavar="TIME", help="Use the relationships that were current then, e.g. 2026-03-15."
 )
 server = together(
     db,
-    shared("--backend", metavar="NAME", help="A back end, placed by MemoryGraph's variables. Default: MEMORY_BACKEND."),
-    shared("--profile", type=choice(*settings.PROFILES), help="Which tools to offer. Default: core."),
+    shared(
+        "--backend",
+        metavar="NAME",
+        help="A back end, placed by MemoryGraph's variables. Default: MEMORY_BACKEND.",
+    ),
+    shared(
+        "--profile", type=choice(*settings.PROFILES), help="Which tools to offer. Default: core."
+    ),
     shared("--log-level", type=choice(*settings.LOG_LEVELS), help="How much to log on stderr."),
     shared("--read-only", is_flag=True, help="Refuse every change."),
 )
@@ -101,10 +134,16 @@ def target() -> Target:
     return targets.choose(chosen("db"), chosen("backend"))
 
 
+def is_read_only() -> bool:
+    return bool(chosen("read_only"))
+
+
 def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
     """The graph that the command line names. It is closed when the command ends."""
-    opened = lorepath.graph.open(where or target(), read_only=bool(chosen("read_only")))
-    graph = click.get_current_context().with_resource(opened)
-    for note in [] if quiet else graph.notes():
-        tell(note)
+    with progress.shown(verbose=not is_read_only()) as watch:
+        graph = lorepath.graph.open(where or target(), read_only=is_read_only(), progress=watch)
+    click.get_current_context().call_on_close(graph.close)
+    if not quiet:
+        for note in graph.notes():
+            tell(note)
     return graph

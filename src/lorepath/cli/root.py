@@ -1,9 +1,10 @@
-"""`lorepath` itself: the list of commands, and what it does with none, which is what MemoryGraph did."""
+"""`lorepath` itself: the list of commands. With none, it does what MemoryGraph did."""
 
 import sys
 
 import click
 
+from lorepath.cli import health as checks
 from lorepath.cli import options, serving
 from lorepath.version import __version__
 
@@ -25,8 +26,10 @@ Examples:
 class _Sections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
+            # Padded alike, so that the sections line up.
+            rows = [(f"{name:13}", self.commands[name].get_short_help_str(70)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{name:13}", self.commands[name].get_short_help_str(70)) for name in names])
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -39,19 +42,33 @@ class _Sections(click.Group):
 @click.option("--show-config", is_flag=True, help="Print the settings in force.")
 @click.option("--health", is_flag=True, help="Check that the store answers; exit 1 if it doesn't.")
 @click.option("--health-json", is_flag=True, help="The same, as JSON.")
-@click.option("--health-timeout", type=click.FloatRange(0, 86_400), default=5.0, metavar="SECONDS", help="Default 5.")
+@click.option(
+    "--health-timeout",
+    type=click.FloatRange(0, 86_400),
+    default=5.0,
+    metavar="SECONDS",
+    help="Default 5.",
+)
 @click.version_option(__version__, message="lorepath %(version)s")
 @click.pass_context
-def root(context: click.Context, show_config: bool, health: bool, health_json: bool, health_timeout: float) -> None:
+def root(
+    context: click.Context,
+    show_config: bool,
+    health: bool,
+    health_json: bool,
+    health_timeout: float,
+) -> None:
     """A graph memory for AI agents and the people who work with them.
 
     With no command and piped input, it serves MCP on stdio.
     """
-    if show_config or health or health_json:
-        from lorepath.cli import health as checks
-
-        context.exit(checks.show_config() if show_config else checks.check(health_json, health_timeout))
-    if context.invoked_subcommand is None and sys.stdin.isatty():
+    if show_config:
+        context.exit(checks.show_config())
+    if health or health_json:
+        context.exit(checks.check(as_json=health_json, timeout=health_timeout))
+    if context.invoked_subcommand is not None:
+        return
+    if sys.stdin.isatty():
         click.echo(context.get_help())
-    elif context.invoked_subcommand is None:
+    else:
         context.invoke(serving.serve)

@@ -1,4 +1,4 @@
-"""The invented data of `lorepath demo`: a small Tana workspace, and an agent's memories about it."""
+"""The invented data of `lorepath demo`: a small Tana workspace, and an agent's memories of it."""
 
 from typing import Any
 
@@ -15,22 +15,45 @@ _NODES = [
     ("launch", "Spring launch", "projects", "project"),
     ("meetings", "Meetings", "home", None),
     ("review", "Quarterly review", "meetings", "meeting"),
-    ("note", 'Approved more capacity for <span data-inlineref-node="checkout"></span>', "review", None),
+    (
+        "note",
+        'Approved more capacity for <span data-inlineref-node="checkout"></span>',
+        "review",
+        None,
+    ),
     ("budget", "Budget", "root_STASH", "document"),
     ("team", "Payments team", "root_STASH", "team"),
 ]
+# Each field's holder, label and value.
 _FIELDS = [
     ("alpha", "Owner", "team"),
     ("launch", "Owner", "team"),
     ("review", "Attendees", "team"),
     ("review", "Topic", "budget"),
 ]
+# Each memory's type, title and content.
 _MEMORIES = [
-    ("problem", "Checkout times out", "At noon, payments hang for 30 seconds and end in ReadTimeoutError."),
-    ("solution", "Raise the pool size", "Going from 20 to 80 connections ended the queue at the database."),
+    (
+        "problem",
+        "Checkout times out",
+        "At noon, payments hang for 30 seconds and end in ReadTimeoutError.",
+    ),
+    (
+        "solution",
+        "Raise the pool size",
+        "Going from 20 to 80 connections ended the queue at the database.",
+    ),
     ("technology", "PostgreSQL", "Holds the orders. Its statement timeout is 30 seconds."),
-    ("technology", "Connection pooler", "Sits in front of PostgreSQL. An idle timeout closes spare connections."),
-    ("decision", "Keep the gateway timeout at 30 s", "A longer timeout would only hide slow queries."),
+    (
+        "technology",
+        "Connection pooler",
+        "Sits in front of PostgreSQL. An idle timeout closes spare connections.",
+    ),
+    (
+        "decision",
+        "Keep the gateway timeout at 30 s",
+        "A longer timeout would only hide slow queries.",
+    ),
 ]
 _LINKS = [
     ("Raise the pool size", "SOLVES", "Checkout times out"),
@@ -51,9 +74,9 @@ def tana_export() -> dict[str, Any]:
         docs.append(_doc(id, name=name, _ownerId=owner, _metaNodeId=tag and f"{id}-meta"))
         if tag:
             docs.append(_doc(f"{id}-meta", [f"{id}-tags"], _ownerId=id, _docType="metanode"))
-            docs.append(_doc(f"{id}-tags", ["SYS_A13", f"tag-{tag}"], _ownerId=f"{id}-meta", _docType="tuple"))
+            docs.append(_tuple(f"{id}-tags", owner=f"{id}-meta", key="SYS_A13", value=f"tag-{tag}"))
     for holder, label, value in _FIELDS:
-        docs.append(_doc(f"{holder}-{label}", [f"field-{label}", value], _ownerId=holder, _docType="tuple"))
+        docs.append(_tuple(f"{holder}-{label}", owner=holder, key=f"field-{label}", value=value))
     return {"docs": docs}
 
 
@@ -62,6 +85,10 @@ def remember(graph: Graph) -> None:
         graph.store(type=type, title=title, content=content)
     for link in _LINKS:
         graph.link(*link)
+
+
+def _tuple(id: str, *, owner: str, key: str, value: str) -> dict[str, Any]:
+    return _doc(id, [key, value], _ownerId=owner, _docType="tuple")
 
 
 def _doc(id: str, children: list[str] | None = None, **props: str | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,39 +13,65 @@ from lorepath.cli.console import tell
 from lorepath.cli.options import chosen, command
 from lorepath.errors import ValidationError
 
+if TYPE_CHECKING:
+    import socket
+
+    from lorepath.service import Service
+
+_LOOPBACK = "127.0.0.1"
 _PORT = click.IntRange(0, 65_535)
-_SERVE_PORT, _VIEW_PORT = 8765, 8766
+_SERVE_PORT = 8765
+_VIEW_PORT = 8766
+_ANY_FREE_PORT = 0
 
 
 @command("lorepath serve --profile extended", "lorepath serve --http --port 8765 --read-only")
-@click.option("--http", "over_http", is_flag=True, help="Serve streamable HTTP at /mcp and the page at /, not stdio.")
+@click.option(
+    "--http",
+    "over_http",
+    is_flag=True,
+    help="Serve streamable HTTP at /mcp and the page at /, not stdio.",
+)
 @click.option("--host", help="Default 127.0.0.1. Any other than loopback needs LOREPATH_TOKEN.")
 @click.option("--port", type=_PORT, help=f"Default {_SERVE_PORT}; 0 takes a free one.")
 @options.server
 def serve(over_http: bool, host: str | None, port: int | None) -> None:
     """Run the MCP server, on stdio or HTTP."""
-    from lorepath.service import Service, log, start_logging
-
     if not over_http and (host is not None or port is not None):
         raise click.UsageError("--host and --port go with --http.")
-    start_logging(settings.log_level(chosen("log_level")))
     profile = settings.profile(chosen("profile"))
-    with closing(Service(options.target(), read_only=bool(chosen("read_only")))) as service:
+    with closing(_service()) as service:
         if over_http:
-            from lorepath import http
-
-            listener = http.listen(host or "127.0.0.1", _SERVE_PORT if port is None else port)
-            tell(f"Serving MCP at {http.url(listener)}mcp and the page at {http.url(listener)}")
-            service.start()
-            http.serve(service, listener, profile)
+            _serve_http(service, profile, host or _LOOPBACK, _SERVE_PORT if port is None else port)
         else:
-            from lorepath.mcp.server import serve_stdio
+            _serve_stdio(service, profile)
 
-            # A thread that waits for input can't be stopped, and the store is safe against any sudden end.
-            signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-            log.info("Serving the %s tools on stdio, for %s", profile, service.target)
-            service.start()
-            serve_stdio(service, profile)
+
+def _service() -> "Service":
+    from lorepath.service import Service, start_logging
+
+    start_logging(settings.log_level(chosen("log_level")))
+    return Service(options.target(), read_only=options.is_read_only())
+
+
+def _serve_http(service: "Service", profile: str, host: str, port: int) -> None:
+    from lorepath import http
+
+    listener = http.listen(host, port)
+    tell(f"Serving MCP at {http.url(listener)}mcp and the page at {http.url(listener)}")
+    service.start()
+    http.serve(service, listener, profile)
+
+
+def _serve_stdio(service: "Service", profile: str) -> None:
+    from lorepath.mcp.server import serve_stdio
+    from lorepath.service import log
+
+    # A thread that waits for input can't be stopped, and the store is safe against any sudden end.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    log.info("Serving the %s tools on stdio, for %s", profile, service.target)
+    service.start()
+    serve_stdio(service, profile)
 
 
 @command("lorepath view", "lorepath view --port 9000 --no-browser")
@@ -57,22 +84,28 @@ def view(port: int | None, no_browser: bool) -> None:
     import webbrowser
 
     from lorepath import http
-    from lorepath.service import Service, start_logging
 
-    start_logging(settings.log_level(chosen("log_level")))
-    with closing(Service(options.target(), read_only=bool(chosen("read_only")))) as service:
+    with closing(_service()) as service:
+        # A store that can't be opened is an error here, before a browser is started.
         service.graph()
-        try:
-            listener = http.listen("127.0.0.1", _VIEW_PORT if port is None else port)
-        except ValidationError:
-            if port is not None:
-                raise
-            listener = http.listen("127.0.0.1", 0)
-        tell(f"Lorepath is at {http.url(listener)} (Ctrl-C stops it)")
+        listener = _view_listener(port)
+        address = http.url(listener)
+        tell(f"Lorepath is at {address} (Ctrl-C stops it)")
         if not no_browser:
-            threading.Thread(target=webbrowser.open, args=[http.url(listener)], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         service.start()
-        http.serve(service, listener, None)
+        http.serve(service, listener, profile=None)
+
+
+def _view_listener(port: int | None) -> "socket.socket":
+    from lorepath import http
+
+    if port is not None:
+        return http.listen(_LOOPBACK, port)
+    try:
+        return http.listen(_LOOPBACK, _VIEW_PORT)
+    except ValidationError:
+        return http.listen(_LOOPBACK, _ANY_FREE_PORT)
 
 
 @command("lorepath demo")

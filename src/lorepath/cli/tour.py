@@ -23,38 +23,54 @@ def tour() -> None:
         export = Path(folder, "workspace.json")
         export.write_text(json.dumps(sample.tana_export()), encoding="utf-8")
         with lorepath.graph.open(Path(folder, "demo.db"), allow_cycles=False) as graph:
-            _step(
-                "Import a Tana workspace.",
-                "import workspace.json",
-                reports.imported(graph.import_file(export), style()),
-            )
-            _explore(graph)
+            _show_tana(graph, export)
+            sample.remember(graph)
+            _show_memories(graph)
     say(_NEXT)
 
 
-def _explore(graph: Graph) -> None:
-    path = graph.path("Project Alpha", "Budget")
-    _step("How are two things connected?", 'path "Project Alpha" Budget', paths.paths(path, style()))
+def _show_tana(graph: Graph, export: Path) -> None:
+    _step(
+        "Import a Tana workspace.",
+        command="import workspace.json",
+        output=reports.imported(graph.import_file(export), style()),
+    )
+    _step(
+        "How are two things connected?",
+        command='path "Project Alpha" Budget',
+        output=paths.paths(graph.path("Project Alpha", "Budget"), style()),
+    )
 
-    sample.remember(graph)
+
+def _show_memories(graph: Graph) -> None:
     first = graph.search("timeout", limit=2)
     _step(
         "An agent adds its own memories. Search has exact pages.",
-        "search timeout --limit 2",
-        pages.search(first, style()),
+        command="search timeout --limit 2",
+        output=pages.search(first, style()),
     )
-    second = graph.search("timeout", limit=2, cursor=first.next_cursor)
-    _step("The next page.", f"search timeout --limit 2 --cursor {first.next_cursor}", pages.search(second, style()))
-
+    _step(
+        "The next page.",
+        command=f"search timeout --limit 2 --cursor {first.next_cursor}",
+        output=pages.search(graph.search("timeout", limit=2, cursor=first.next_cursor), style()),
+    )
     question = "why do payments hang at noon?"
-    recalled = pages.recall(graph.recall(question, limit=2), style())
-    _step("Recall follows links: the problem brings its solution.", f'recall "{question}" --limit 2', recalled)
-
+    _step(
+        "Recall follows links: the problem brings its solution.",
+        command=f'recall "{question}" --limit 2',
+        output=pages.recall(graph.recall(question, limit=2), style()),
+    )
     try:
         graph.link("PostgreSQL", "DEPENDS_ON", "Checkout service")
     except CycleError as refusal:
-        _step("A dependency loop never gets in.", 'link PostgreSQL DEPENDS_ON "Checkout service"', f"Error: {refusal}")
+        _step(
+            "A dependency loop never gets in.",
+            command='link PostgreSQL DEPENDS_ON "Checkout service"',
+            output=f"Error: {refusal}",
+        )
 
 
-def _step(point: str, command: str, output: str) -> None:
-    say(f"{style().faint.format('# ' + point)}\n{style().accent.format('$ lorepath ' + command)}\n{output}\n")
+def _step(point: str, *, command: str, output: str) -> None:
+    comment = style().faint(f"# {point}")
+    prompt = style().accent(f"$ lorepath {command}")
+    say(f"{comment}\n{prompt}\n{output}\n")

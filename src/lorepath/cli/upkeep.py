@@ -2,53 +2,69 @@
 
 import click
 
-from lorepath.cli import options
-from lorepath.cli.console import answer, progress, say, style, tell
+from lorepath.cli import options, progress
+from lorepath.cli.console import answer, say, style, tell
 from lorepath.cli.options import choice, command, open_graph
 from lorepath.errors import ValidationError
+from lorepath.formats.table import WRITERS
 from lorepath.render import replies, reports
 from lorepath.stores import target as targets
+from lorepath.stores.backends import NEO4J, SQLITE
 from lorepath.stores.target import Target
 from lorepath.text import counted, printable
 
 _PATH = click.Path(readable=False)
 
 
-@command("lorepath import workspace.json", "lorepath import ~/.memorygraph/memory.db", name="import")
+@command(
+    "lorepath import workspace.json", "lorepath import ~/.memorygraph/memory.db", name="import"
+)
 @click.argument("file", required=False, type=_PATH)
 @click.option("--input", type=_PATH, help="The file, as MemoryGraph's import names it.")
-@click.option("--format", type=choice("json", "jsonl"), expose_value=False, help="Not needed: the content tells.")
-@click.option("--skip-duplicates", is_flag=True, help="Never change a memory whose id is already here.")
+@click.option(
+    "--format",
+    type=choice("json", "jsonl"),
+    expose_value=False,
+    help="Not needed: the content tells.",
+)
+@click.option(
+    "--skip-duplicates", is_flag=True, help="Never change a memory whose id is already here."
+)
 @options.db_and_json
 def import_(file: str | None, input: str | None, skip_duplicates: bool, as_json: bool) -> None:
     """Import from Tana, MemoryGraph and others.
 
-    FILE is a Tana workspace export, a MemoryGraph database or export, the reference memory server's JSONL,
-    or Lorepath's own export or backup. Importing it again changes nothing; a newer Tana export brings
-    its workspace up to date.
+    FILE is a Tana workspace export, a MemoryGraph database or export, the reference memory server's
+    JSONL, or Lorepath's own export or backup. Importing it again changes nothing; a newer Tana
+    export brings its workspace up to date.
     """
-    if bool(file) == bool(input):
+    path = file or input
+    if not path or (file and input):
         raise click.UsageError("Name one FILE to import.")
-    with progress() as watch:
-        report = open_graph(quiet=True).import_file(
-            file or input or "", skip_duplicates=skip_duplicates, progress=watch
-        )
+    graph = open_graph(quiet=True)
+    with progress.shown() as watch:
+        report = graph.import_file(path, skip_duplicates=skip_duplicates, progress=watch)
     answer(reports.imported(report, style()), report.to_dict(), as_json)
 
 
-@command("lorepath export --output memories.jsonl", "lorepath export --format markdown --output vault")
-@click.option("--output", required=True, type=_PATH, help="The file to write, or for markdown the folder.")
+@command(
+    "lorepath export --output memories.jsonl", "lorepath export --format markdown --output vault"
+)
+@click.option(
+    "--output", required=True, type=_PATH, help="The file to write, or for markdown the folder."
+)
 @click.option(
     "--format",
-    type=choice("jsonl", "json", "markdown"),
+    type=choice(*WRITERS),
     default="jsonl",
     help="jsonl (default) loses nothing; json is MemoryGraph's; markdown is an Obsidian vault.",
 )
 @options.db_and_json
 def export(output: str, format: str, as_json: bool) -> None:
     """Write everything to a file, or to a folder of notes."""
-    with progress() as watch:
-        report = open_graph().export(output, format=format, progress=watch)
+    graph = open_graph()
+    with progress.shown() as watch:
+        report = graph.export(output, format=format, progress=watch)
     if output == "/dev/stdout":
         tell(reports.exported(report))
     else:
@@ -56,10 +72,28 @@ def export(output: str, format: str, as_json: bool) -> None:
 
 
 def _place(name: str, path: str | None, uri: str | None) -> Target:
-    return targets.at(name, place) if (place := path or uri) else targets.parse(name)
+    """A target, which MemoryGraph's flags give as a back end's name and a path or an address."""
+    if place := path or uri:
+        return targets.at(name, place)
+    return targets.parse(name)
 
 
-@command("lorepath migrate --to neo4j://neo4j@db.example:7687", "lorepath migrate --from falkordb --to local.db")
+def _origin(name: str | None, path: str | None, uri: str | None) -> Target:
+    """The store that `migrate` copies."""
+    if not (name or path or uri):
+        return options.target()
+    implied = SQLITE if path else NEO4J
+    origin = _place(name or implied.name, path, uri)
+    # Opening it would create it, and copy nothing.
+    if origin.backend is SQLITE and not origin.default and not origin.path.exists():
+        raise ValidationError(f"There is no store at {origin} to copy.")
+    return origin
+
+
+@command(
+    "lorepath migrate --to neo4j://neo4j@db.example:7687",
+    "lorepath migrate --from falkordb --to local.db",
+)
 @click.option("--to", required=True, metavar="TARGET", help="A file, a URL, or a back end's name.")
 @click.option("--to-path", type=_PATH, help="The file, where --to names a back end.")
 @click.option("--to-uri", help="The address, where --to names a back end.")
@@ -67,9 +101,13 @@ def _place(name: str, path: str | None, uri: str | None) -> Target:
 @click.option("--from-path", type=_PATH, help="The file, where --from names a back end.")
 @click.option("--from-uri", help="The address, where --from names a back end.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be copied.")
-@click.option("--no-verify", is_flag=True, help="Don't compare the copy with the source afterwards.")
+@click.option(
+    "--no-verify", is_flag=True, help="Don't compare the copy with the source afterwards."
+)
 @click.option("--verbose", is_flag=True, help="Name each stage, also when not on a terminal.")
-@click.option("--skip-duplicates", is_flag=True, expose_value=False, help="Always so: no row is copied twice.")
+@click.option(
+    "--skip-duplicates", is_flag=True, expose_value=False, help="Always so: no row is copied twice."
+)
 @options.db_and_json
 def migrate(
     to: str,
@@ -84,15 +122,11 @@ def migrate(
     as_json: bool,
 ) -> None:
     """Copy everything to another back end, and verify it."""
-    source = source or ("sqlite" if from_path else "neo4j" if from_uri else None)
-    origin, destination = (
-        _place(source, from_path, from_uri) if source else options.target(),
-        _place(to, to_path, to_uri),
-    )
-    if source and origin.backend == "sqlite" and not origin.default and not origin.path.exists():
-        raise ValidationError(f"There is no store at {origin} to copy.")
-    with progress(verbose) as watch:
-        report = open_graph(origin).migrate(destination, dry_run=dry_run, verify=not no_verify, progress=watch)
+    origin = _origin(source, from_path, from_uri)
+    destination = _place(to, to_path, to_uri)
+    graph = open_graph(origin)
+    with progress.shown(verbose=verbose) as watch:
+        report = graph.migrate(destination, dry_run=dry_run, verify=not no_verify, progress=watch)
     answer(reports.migrated(report), report.to_dict(), as_json)
 
 
@@ -101,19 +135,18 @@ def migrate(
 @options.db_and_json
 def backup(path: str, as_json: bool) -> None:
     """Take a consistent copy, while the store is in use."""
-    with progress() as watch:
-        copy = str(open_graph().backup(path, progress=watch))
-    answer(
-        printable(f"Backed up to {copy}. It is a whole store: open it with --db, or import it."),
-        {"path": copy},
-        as_json,
-    )
+    graph = open_graph()
+    with progress.shown() as watch:
+        copy = graph.backup(path, progress=watch)
+    text = f"Backed up to {copy}. It is a whole store: open it with --db, or import it."
+    answer(printable(text), {"path": str(copy)}, as_json)
 
 
 @command("lorepath status", "lorepath status --json")
 @options.db_and_json
 def status(as_json: bool) -> None:
     """Say where the store is and how much it holds."""
+    # The text has the notes in it, so they are not told twice.
     state = open_graph(quiet=not as_json).status()
     answer(reports.status(state, style()), state.to_dict(), as_json)
 
@@ -126,15 +159,18 @@ def stats(as_json: bool) -> None:
 
 
 @command("lorepath doctor", "lorepath doctor --repair")
-@click.option("--repair", is_flag=True, help="Rebuild the indexes, and remove links that point at nothing.")
+@click.option(
+    "--repair", is_flag=True, help="Rebuild the indexes, and remove links that point at nothing."
+)
 @options.db_and_json
 def doctor(repair: bool, as_json: bool) -> int:
     """Check the store, its index and its links.
 
     Exits with 1 if a problem remains.
     """
-    with progress() as watch:
-        result = open_graph().doctor(repair=repair, progress=watch)
+    graph = open_graph()
+    with progress.shown() as watch:
+        result = graph.doctor(repair=repair, progress=watch)
     answer(reports.checkup(result), result.to_dict(), as_json)
     return int(not result.ok)
 
@@ -146,12 +182,17 @@ def embed(as_json: bool) -> None:
 
     It can be stopped at any time, and goes on where it was.
     """
-    with progress() as watch:
-        count = open_graph().embed(progress=watch)
-    answer(f"Embedded {counted(count, 'memory', 'memories')}. All are up to date.", {"embedded": count}, as_json)
+    graph = open_graph()
+    with progress.shown() as watch:
+        count = graph.embed(progress=watch)
+    text = f"Embedded {counted(count, 'memory', 'memories')}. All are up to date."
+    answer(text, {"embedded": count}, as_json)
 
 
-@command('eval "$(lorepath completion bash)"', "lorepath completion fish > ~/.config/fish/completions/lorepath.fish")
+@command(
+    'eval "$(lorepath completion bash)"',
+    "lorepath completion fish > ~/.config/fish/completions/lorepath.fish",
+)
 @click.argument("shell", type=choice("bash", "zsh", "fish"))
 @options.db
 def completion(shell: str) -> None:
@@ -160,4 +201,5 @@ def completion(shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer is not None
-    say(completer(click.get_current_context().find_root().command, {}, "lorepath", "_LOREPATH_COMPLETE").source())
+    root = click.get_current_context().find_root().command
+    say(completer(root, {}, "lorepath", "_LOREPATH_COMPLETE").source())

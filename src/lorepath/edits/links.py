@@ -1,103 +1,166 @@
 """Making and ending relationships."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from lorepath import limits, times, validate, vocabulary
+from lorepath import limits, names, relationships, times, validate, vocabulary
 from lorepath.errors import NotFoundError, ValidationError
+from lorepath.link_types import imported_types
+from lorepath.messages import Argument, Message
 from lorepath.model import Relationship
 from lorepath.paths import guard
 from lorepath.records import LinkRecord, Ref
-from lorepath.search.filters import imported_types
-from lorepath.search.links import relationships
-from lorepath.search.names import resolve
 from lorepath.stores.protocol import NOW, Change, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
 
 
-def read_properties(strength: object, confidence: object, context: object) -> dict[str, Any]:
+class Triple(NamedTuple):
+    """A link as a caller names it: each end by its id or title."""
+
+    source: str
+    type: str
+    target: str
+
+
+class _Resolved(NamedTuple):
+    source: Ref
+    type: str
+    target: Ref
+
+
+def read_properties(*, strength: object, confidence: object, context: object) -> dict[str, Any]:
     """The given properties, checked. None means not given."""
-    numbers = {"strength": strength, "confidence": confidence}
-    given: dict[str, Any] = {name: validate.fraction(n, name) for name, n in numbers.items() if n is not None}
+    given: dict[str, Any] = {}
+    if strength is not None:
+        given["strength"] = validate.fraction(strength, "strength")
+    if confidence is not None:
+        given["confidence"] = validate.fraction(confidence, "confidence")
     if context is not None:
-        given["context"] = validate.stored_text(context, "context", limits.LINK_CONTEXT, required=False) or None
+        text = validate.stored_text(context, "context", limits.LINK_CONTEXT, required=False)
+        given["context"] = text or None
     return given
 
 
 def link(
-    store: Store, source: str, type: str, target: str, properties: dict[str, Any], allow_cycles: bool
+    store: Store, triple: Triple, properties: dict[str, Any], *, allow_cycles: bool
 ) -> Relationship:
-    import uuid
+    """Make the link, or give these properties to the one that exists."""
 
     def plan() -> tuple[Change, Relationship]:
-        a, kind, b = _read_triple(store, source, type, target)
-        if old := _current(store, a, kind, b):
-            record = replace(old, **properties)
-            if record.context != old.context:
-                record.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
-        elif not allow_cycles and (cycle := guard.closed_by(store, a.key, b.key, kind)):
-            raise guard.refusal(store, cycle, kind)
+        wanted = _resolve(store, triple)
+        if old := _current(store, wanted):
+            record = _edited(old, properties)
         else:
-            now = times.now()
-            record = LinkRecord(str(uuid.uuid4()), a.id, b.id, kind, now, now, **properties)
-        titles = {a.id: a.title, b.id: b.title}
-        return Change(links=[record]), Relationship.of(record, titles[record.from_id], titles[record.to_id])
+            if not allow_cycles and (cycle := _cycle_closed_by(store, wanted)):
+                raise guard.refusal(store, cycle, wanted.type)
+            record = _new(wanted, properties)
+        # A two-way link that exists may have been made from its other end.
+        titles = {end.id: end.title for end in (wanted.source, wanted.target)}
+        shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
+        return Change(links=[record]), shown
 
     return store.write(plan)
 
 
-def would_close_cycle(store: Store, source: str, type: str, target: str) -> bool:
-    a, kind, b = _read_triple(store, source, type, target)
-    return bool(guard.closed_by(store, a.key, b.key, kind))
+def would_close_cycle(store: Store, triple: Triple) -> bool:
+    return bool(_cycle_closed_by(store, _resolve(store, triple)))
 
 
-def unlink(store: Store, id: str | None, source: str | None, type: str | None, target: str | None) -> Relationship:
+def unlink(
+    store: Store, *, id: str | None, source: str | None, type: str | None, target: str | None
+) -> Relationship:
     def plan() -> tuple[Change, Relationship]:
         if id:
             old = _with_id(store, id)
         elif source and type and target:
-            old = _joining(store, *_read_triple(store, source, type, target))
+            old = _joining(store, _resolve(store, Triple(source, type, target)))
         else:
-            raise ValidationError(
-                "Name the relationship by relationship_id, or by all of from_memory_id, to_memory_id and "
-                "relationship_type."
-            )
-        ended = replace(old, valid_until=max(times.now(), old.valid_from))
-        return Change(links=[ended]), relationships(store, [ended])[0]
+            raise _unnamed()
+        ended = old.ended_at(times.now())
+        (shown,) = relationships.with_titles(store, [ended])
+        return Change(links=[ended]), shown
 
     return store.write(plan)
 
 
-def _read_triple(store: Store, source: str, type: str, target: str) -> tuple[Ref, str, Ref]:
-    type = validate.sought(type, "relationship_type")
-    kind = vocabulary.relationship_type(type, () if type in RELATIONSHIP_TYPES else imported_types(store))
-    a, b = resolve(store, [source, target])
-    return a, kind, b
+def _resolve(store: Store, triple: Triple) -> _Resolved:
+    typed = validate.sought(triple.type, "type")
+    imported = [] if typed in RELATIONSHIP_TYPES else imported_types(store)
+    type = vocabulary.relationship_type(typed, imported)
+    source, target = names.resolve_all(store, [triple.source, triple.target])
+    return _Resolved(source, type, target)
 
 
-def _current(store: Store, a: Ref, type: str, b: Ref) -> LinkRecord | None:
-    links = store.links_between([(a.key, b.key)], NOW)
-    return next((n for n in links if n.type == type and (n.source == a.key or type in TWO_WAY)), None)
+def _cycle_closed_by(store: Store, wanted: _Resolved) -> list[int]:
+    return guard.closed_by(store, wanted.source.key, wanted.target.key, wanted.type)
 
 
-def _joining(store: Store, a: Ref, type: str, b: Ref) -> LinkRecord:
-    if found := _current(store, a, type, b):
+def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
+    import uuid
+
+    now = times.now()
+    return LinkRecord(
+        id=str(uuid.uuid4()),
+        from_id=wanted.source.id,
+        to_id=wanted.target.id,
+        type=wanted.type,
+        valid_from=now,
+        recorded=now,
+        updated=now,
+        **properties,
+    )
+
+
+def _edited(old: LinkRecord, properties: dict[str, Any]) -> LinkRecord:
+    new = replace(old, **properties)
+    if new == old:
+        return old
+    new.updated = times.now_after(old.updated or old.recorded)
+    if new.context != old.context:
+        # MemoryGraph found these facts in the old text.
+        new.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
+    return new
+
+
+def _current(store: Store, wanted: _Resolved) -> LinkRecord | None:
+    for link in store.links_between([(wanted.source.key, wanted.target.key)], NOW):
+        right_way_round = link.source == wanted.source.key or link.type in TWO_WAY
+        if link.type == wanted.type and right_way_round:
+            return link
+    return None
+
+
+def _joining(store: Store, wanted: _Resolved) -> LinkRecord:
+    if found := _current(store, wanted):
         return found
-    reverse = " There is one the other way round." if _current(store, b, type, a) else ""
+    source, type, target = wanted
+    advice = "Get the memory to see its relationships."
+    if _current(store, _Resolved(target, type, source)):
+        advice = "There is one the other way round."
     raise NotFoundError(
-        f"Relationship not found: no current {type} link goes from {quoted(a.title)} to {quoted(b.title)}."
-        + (reverse or " Get the memory to see its relationships.")
+        f"Relationship not found: no current {type} link goes from {quoted(source.title)} "
+        f"to {quoted(target.title)}. {advice}"
     )
 
 
 def _with_id(store: Store, id: str) -> LinkRecord:
-    id = validate.sought(id, "relationship_id").strip()
+    id = validate.sought(id, "id").strip()
     found = store.links_by_id([id]).get(id)
     if found is None or found.hidden:
-        raise NotFoundError(f"Relationship not found: {quoted(id)}. Get a memory to see its relationships' ids.")
+        raise NotFoundError(
+            f"Relationship not found: {quoted(id)}. Get a memory to see its relationships' ids."
+        )
     if found.valid_until is not None:
-        raise NotFoundError(f"Relationship {quoted(id)} had already ended at {times.to_iso(found.valid_until)}.")
+        raise NotFoundError(
+            f"Relationship {quoted(id)} had already ended at {times.to_iso(found.valid_until)}."
+        )
     if found.type in TANA_LINKS:
         raise ValidationError("That link belongs to Tana. Remove it there and import a new export.")
     return found
+
+
+def _unnamed() -> ValidationError:
+    id, source, target, type = map(Argument, ("id", "source", "target", "type"))
+    triple = Message(source, ", ", target, " and ", type)
+    return ValidationError(Message("Name the relationship by ", id, ", or by all of ", triple, "."))

@@ -1,1 +1,1 @@
-"""Files in and out: Tana, MemoryGraph, the reference memory server, our own export, and Markdown."""
+"""Files in and out. `table.py` lists the formats."""

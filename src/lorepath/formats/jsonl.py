@@ -1,21 +1,33 @@
-"""Our own export: one JSON object a line, with a header first and the counts last. It loses nothing."""
+"""Our own export: one JSON object a line, a header first and the counts last. It loses nothing.
 
-import json
-from collections.abc import Iterable, Iterator
+Every format's files are read by the same shapes, so a field that a later one adds has a default.
+"""
+
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 import msgspec
 
-from lorepath import times, validate, vocabulary
+from lorepath import files, times, validate, vocabulary
 from lorepath.errors import ValidationError
-from lorepath.formats.rows import Row
-from lorepath.formats.source import Source, reading
-from lorepath.records import LinkRecord, MemoryRecord
-from lorepath.stores import flat
+from lorepath.formats.import_file import ImportFile, json_lines
+from lorepath.formats.source import RowSource, Source, reading
+from lorepath.model import ExportReport, Progress
+from lorepath.records import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_IMPORTANCE,
+    DEFAULT_STRENGTH,
+    LinkRecord,
+    MemoryRecord,
+    Row,
+)
+from lorepath.stores import flat, rows
+from lorepath.stores.protocol import Store
 from lorepath.text import storable
+from lorepath.version import FORMAT
 
-FORMAT = 1
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Id = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -37,7 +49,7 @@ class _Memory(_Line, tag="memory"):
     updated_at: str
     summary: str | None = None
     tags: tuple[str, ...] = ()
-    importance: _Fraction = 0.5
+    importance: _Fraction = DEFAULT_IMPORTANCE
     context: dict[str, Any] = {}
     extra: dict[str, Any] = {}
     origin: str | None = None
@@ -52,12 +64,13 @@ class _Link(_Line, tag="relationship"):
     valid_from: str
     recorded_at: str
     label: str = ""
-    strength: _Fraction = 0.5
-    confidence: _Fraction = 0.8
+    strength: _Fraction = DEFAULT_STRENGTH
+    confidence: _Fraction = DEFAULT_CONFIDENCE
     context: str | None = None
     valid_until: str | None = None
     invalidated_by: str | None = None
     extra: dict[str, Any] = {}
+    updated_at: str | None = None
 
 
 class _End(_Line, tag="end"):
@@ -65,93 +78,129 @@ class _End(_Line, tag="end"):
     relationships: int
 
 
-def write(rows: Iterable[Row], out: TextIO) -> tuple[int, int]:
-    """Nothing about the time or place of the export is written, so equal stores give equal files."""
-    end = _End(0, 0)
-    out.write(_encoded(_Header(FORMAT)))
-    for row in rows:
-        if isinstance(row, MemoryRecord):
-            end.memories += 1
-            out.write(_encoded(_memory_line(row)))
-        else:
-            end.relationships += 1
-            out.write(_encoded(_link_line(row)))
-    out.write(_encoded(end))
-    return end.memories, end.relationships
+_AnyLine = _Header | _Memory | _Link | _End
 
 
-def source(path: Path) -> Source:
-    return Source("lorepath", lambda: _rows(path))
+# Writing
 
 
-def objects(path: Path, tag: str) -> Iterator[tuple[str, Any]]:
-    """The value on each line that is not blank, with words that place it. `tag` is the key that gives its kind."""
-    with path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(_decoded_lines(file, path), 1):
-            if line.strip():
-                place = f"{path.name}, line {number}"
-                with reading(f"{place} is cut short or is not JSON"):
-                    value = json.loads(line)
-                yield place, value | {tag: kind_of(value[tag])} if isinstance(value, dict) and tag in value else value
-
-
-def kind_of(tag: object) -> str:
-    return str(tag).strip().lower()
-
-
-def _decoded_lines(file: TextIO, path: Path) -> Iterator[str]:
-    with reading(path.name):
-        yield from file
-
-
-def _rows(path: Path) -> Iterator[Row]:
-    counted, stated = _End(0, 0), None
-    for place, value in objects(path, "kind"):
-        with reading(place):
-            line = msgspec.convert(value, _Header | _Memory | _Link | _End, strict=False)
-            row = _memory(line) if isinstance(line, _Memory) else _link(line) if isinstance(line, _Link) else None
-        if isinstance(line, _Header) and line.format > FORMAT:
-            raise ValidationError(f"{path.name} has format {line.format}, from a newer Lorepath. Upgrade to read it.")
-        if row:
-            counted.memories += isinstance(row, MemoryRecord)
-            counted.relationships += isinstance(row, LinkRecord)
-            yield row
-        if isinstance(line, _End) and line != counted:
-            raise ValidationError(
-                f"{path.name} is not whole: its last line counts {line.memories:,} memories and "
-                f"{line.relationships:,} relationships, but it has {counted.memories:,} and {counted.relationships:,}."
-            )
-        stated = line if isinstance(line, _End) else None
-        counted = _End(0, 0) if stated else counted
-    if stated is None:
-        raise ValidationError(f"{path.name} is cut short: the closing line of the export is missing.")
+def write(store: Store, path: Path, report: ExportReport, progress: Progress) -> None:
+    """Nothing about the export's time or place is written, so equal stores give equal files."""
+    with files.whole_text_file(path) as out:
+        out.write(_encoded(_Header(FORMAT)))
+        for batch in rows.row_batches(rows.everything(store)):
+            for row in batch:
+                if isinstance(row, MemoryRecord):
+                    report.memories += 1
+                    out.write(_encoded(_memory_line(row)))
+                else:
+                    report.relationships += 1
+                    out.write(_encoded(_link_line(row)))
+            progress("Exporting", report.memories + report.relationships, None)
+        out.write(_encoded(_End(report.memories, report.relationships)))
 
 
 def _encoded(line: _Line) -> str:
-    # Escaped, these can't be taken for line ends by readers that split on every Unicode line break.
     text = msgspec.json.encode(line).decode()
-    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+    # Some readers split at every Unicode line break, unless it is escaped.
+    text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+    return text + "\n"
 
 
-def _iso(micros: int | None) -> str | None:
-    return None if micros is None else times.to_iso(micros)
-
-
-def _memory_line(m: MemoryRecord) -> _Memory:
+def _memory_line(memory: MemoryRecord) -> _Memory:
     return _Memory(
-        m.id, m.type, m.title, m.content, times.to_iso(m.created), times.to_iso(m.updated), m.summary, m.tags,
-        m.importance, m.context, m.extra, m.origin, _iso(m.deleted),
-    )  # fmt: skip
+        id=memory.id,
+        type=memory.type,
+        title=memory.title,
+        content=memory.content,
+        created_at=times.to_iso(memory.created),
+        updated_at=times.to_iso(memory.updated),
+        summary=memory.summary,
+        tags=memory.tags,
+        importance=memory.importance,
+        context=memory.context,
+        extra=memory.extra,
+        origin=memory.origin,
+        deleted_at=times.to_optional_iso(memory.deleted),
+    )
 
 
-def _link_line(n: LinkRecord) -> _Link:
+def _link_line(link: LinkRecord) -> _Link:
     return _Link(
-        n.id, n.from_id, n.to_id, n.type, times.to_iso(n.valid_from), times.to_iso(n.recorded), n.label,
-        n.strength, n.confidence, n.context, _iso(n.valid_until), n.invalidated_by, n.extra,
-    )  # fmt: skip
+        id=link.id,
+        from_memory_id=link.from_id,
+        to_memory_id=link.to_id,
+        type=link.type,
+        valid_from=times.to_iso(link.valid_from),
+        recorded_at=times.to_iso(link.recorded),
+        label=link.label,
+        strength=link.strength,
+        confidence=link.confidence,
+        context=link.context,
+        valid_until=times.to_optional_iso(link.valid_until),
+        invalidated_by=link.invalidated_by,
+        extra=link.extra,
+        updated_at=times.to_optional_iso(link.updated),
+    )
+
+
+# Reading
+
+
+def recognize(file: ImportFile) -> Source | None:
+    if file.first_line_kind("kind") != "lorepath":
+        return None
+    return RowSource(partial(_read_rows, file.path))
+
+
+def _read_rows(path: Path) -> Iterator[Row]:
+    """Several exports may stand one after another, each with its own closing line."""
+    counted = _End(0, 0)
+    item = None
+    for place, value in json_lines(path, "kind"):
+        with reading(place):
+            item = _read_line(value)
+        match item:
+            case MemoryRecord():
+                counted.memories += 1
+                yield item
+            case LinkRecord():
+                counted.relationships += 1
+                yield item
+            case _Header() if item.format > FORMAT:
+                raise ValidationError(
+                    f"{path.name} has format {item.format}, from a newer Lorepath. "
+                    "Upgrade to read it."
+                )
+            case _End():
+                _check_counts(path, item, counted)
+                counted = _End(0, 0)
+    if not isinstance(item, _End):
+        raise ValidationError(
+            f"{path.name} is cut short: the closing line of the export is missing."
+        )
+
+
+def _check_counts(path: Path, stated: _End, counted: _End) -> None:
+    if stated != counted:
+        raise ValidationError(
+            f"{path.name} is not whole: its last line counts {stated.memories:,} memories and "
+            f"{stated.relationships:,} relationships, but it has {counted.memories:,} and "
+            f"{counted.relationships:,}."
+        )
+
+
+def _read_line(value: object) -> Row | _Header | _End:
+    line: _AnyLine = msgspec.convert(value, _AnyLine, strict=False)
+    if isinstance(line, _Memory):
+        return _memory(line)
+    if isinstance(line, _Link):
+        return _link(line)
+    return line
 
 
 def _memory(line: _Memory) -> MemoryRecord:
+    # These go into the tag index, so they must be texts.
     msgspec.convert(line.extra.get("tag_aliases", []), list[str])
     return MemoryRecord(
         id=storable(line.id),
@@ -171,13 +220,17 @@ def _memory(line: _Memory) -> MemoryRecord:
 
 
 def _link(line: _Link) -> LinkRecord:
+    type = line.type
+    if type not in vocabulary.TANA_LINKS:
+        type = vocabulary.imported_type(type)
     return LinkRecord(
         id=storable(line.id),
         from_id=storable(line.from_memory_id),
         to_id=storable(line.to_memory_id),
-        type=line.type if line.type in vocabulary.TANA_LINKS else vocabulary.imported_type(line.type),
+        type=type,
         valid_from=times.parse(line.valid_from, "valid_from"),
         recorded=times.parse(line.recorded_at, "recorded_at"),
+        updated=times.parse_optional(line.updated_at, "updated_at"),
         label=storable(line.label),
         strength=line.strength,
         confidence=line.confidence,

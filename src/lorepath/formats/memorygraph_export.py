@@ -3,78 +3,117 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 from typing import Any, TextIO
 
-from lorepath import times
+from lorepath import files, times
+from lorepath.batches import batched
 from lorepath.errors import ValidationError
-from lorepath.formats import rows
 from lorepath.model import ExportReport, Progress
-from lorepath.records import LinkRecord, MemoryRecord
-from lorepath.search.links import context_facts
+from lorepath.records import DEFAULT_CONFIDENCE, LinkRecord, MemoryRecord
+from lorepath.search.link_context import context_facts
+from lorepath.stores import flat, rows
 from lorepath.stores.protocol import Store
 from lorepath.vocabulary import MEMORYGRAPH_TYPES, RELATIONSHIP_TYPES
 
-_LIMITS = {"title": 200, "content": 50_000, "summary": 500}
-_TAGS, _TAG, _LINK_CONTEXT = 50, 100, 10_000
-_CONTEXT_TEXTS = (
-    *("project_path", "git_commit", "git_branch", "working_directory", "session_id", "user_id"),
-    *("tenant_id", "team_id", "created_by"),
-)
-_CONTEXT_LISTS = ("files_involved", "languages", "frameworks", "technologies")
+Json = dict[str, Any]
+# How often each kind of change had to be made, by its description.
+Changes = Counter[str]
+
+# MemoryGraph's limits, in characters but for the number of tags.
+_TITLE = 200
+_CONTENT = 50_000
+_SUMMARY = 500
+_TAGS = 50
+_TAG = 100
+_LINK_CONTEXT = 10_000
+
+_NEAREST_TYPES = {"pattern": "code_pattern"}
+_CONTEXT_TEXTS = (*flat.CONTEXT_TEXTS, "tenant_id", "team_id", "created_by")
+_VISIBILITIES = ("private", "project", "team", "public")
+_WITHOUT_IDS = "relationships without their id and times, which the format has no place for"
 
 
-def write(store: Store, out: TextIO, report: ExportReport, progress: Progress) -> None:
-    changes: Counter[str] = Counter()
-    head = {"format_version": "2.0", "export_version": "1.0", "export_date": times.to_iso(times.now())}
-    out.write(json.dumps({**head, "backend_type": store.backend})[:-1])
-    memories = (m for batch in rows.memory_batches(store) for m in batch if m.deleted is None)
-    report.memories = _write_array(out, "memories", (_memory(m, changes) for m in memories), progress)
+def write(store: Store, path: Path, report: ExportReport, progress: Progress) -> None:
+    changes: Changes = Counter()
+    head = {
+        "format_version": "2.0",
+        "export_version": "1.0",
+        "export_date": times.to_iso(times.now()),
+        "backend_type": store.backend.name,
+    }
+    stored = chain.from_iterable(rows.memory_batches(store))
+    memories = (_memory(memory, changes) for memory in stored if memory.deleted is None)
     links = (_relationship(link, changes) for link in rows.links(store, "current"))
-    report.relationships = _write_array(out, "relationships", links, progress)
-    out.write(f',\n"memory_count": {report.memories}, "relationship_count": {report.relationships}}}\n')
+    # The object is written piece by piece, so that a large store is never in memory.
+    with files.whole_text_file(path) as out:
+        out.write(json.dumps(head).removesuffix("}"))
+        report.memories = _write_array(out, "memories", memories, progress)
+        report.relationships = _write_array(out, "relationships", links, progress)
+        out.write(f',\n"memory_count": {report.memories}')
+        out.write(f', "relationship_count": {report.relationships}}}\n')
     counts = store.counts()
     changes["ended relationships left out"] = counts.ended_links
     changes["deleted memories left out"] = counts.deleted_memories
-    changes["relationships without their id and times, which the format has no place for"] = report.relationships
+    changes[_WITHOUT_IDS] = report.relationships
     report.changes = [f"{count:,} × {change}" for change, count in sorted(changes.items()) if count]
 
 
-def _write_array(out: TextIO, name: str, items: Iterator[dict[str, Any]], progress: Progress) -> int:
+def _write_array(out: TextIO, name: str, items: Iterator[Json], progress: Progress) -> int:
     out.write(f',\n"{name}": [')
     count = 0
-    for batch in rows.batched(items, 200):
-        out.write(("," if count else "") + ",".join(f"\n{json.dumps(item)}" for item in batch))
-        progress(f"Exporting {name}", count := count + len(batch), None)
+    for batch in batched(items, rows.MEMORIES_PER_READ):
+        if count:
+            out.write(",")
+        out.write(",".join(f"\n{json.dumps(item)}" for item in batch))
+        count += len(batch)
+        progress(f"Exporting {name}", count, None)
     out.write("\n]")
     return count
 
 
-def _memory(memory: MemoryRecord, changes: Counter[str]) -> dict[str, Any]:
-    type = (
-        memory.type if memory.type in MEMORYGRAPH_TYPES else "code_pattern" if memory.type == "pattern" else "general"
-    )
-    changes[f"memory type {memory.type} written as {type}"] += type != memory.type
-    title = memory.title.strip() or "(untitled)"
-    texts = {"title": title, "content": memory.content.strip() or title, "summary": memory.summary or ""}
-    changes["empty title or content filled in"] += not (memory.title.strip() and memory.content.strip())
-    for name, most in _LIMITS.items():
-        changes[f"{name} cut to {most:,} characters"] += len(texts[name]) > most
+def _memory(memory: MemoryRecord, changes: Changes) -> Json:
+    type = memory.type
+    if type not in MEMORYGRAPH_TYPES:
+        type = _NEAREST_TYPES.get(type, "general")
+        changes[f"memory type {memory.type} written as {type}"] += 1
+
+    title = memory.title.strip()
+    content = memory.content.strip()
+    if not title or not content:
+        title = title or "(untitled)"
+        content = content or title
+        changes["empty title or content filled in"] += 1
+
     tags = [tag[:_TAG] for tag in memory.tags[:_TAGS]]
-    changes[f"tags cut to {_TAGS} of {_TAG} characters"] += tuple(tags) != memory.tags
-    return {
+    if tuple(tags) != memory.tags:
+        changes[f"tags cut to {_TAGS} of {_TAG} characters"] += 1
+
+    fitted = {
         "id": memory.id,
         "type": type,
-        **{name: texts[name][:most] or None for name, most in _LIMITS.items()},
+        "title": _cut(title, "title", _TITLE, changes),
+        "content": _cut(content, "content", _CONTENT, changes),
+        "summary": _cut(memory.summary or "", "summary", _SUMMARY, changes) or None,
         "tags": tags,
         "importance": memory.importance,
-        "confidence": memory.extra.get("confidence", 0.8),
+        "confidence": memory.extra.get("confidence", DEFAULT_CONFIDENCE),
         "created_at": times.to_iso(memory.created),
         "updated_at": times.to_iso(memory.updated),
-        **({"context": _context(memory.context, changes)} if memory.context else {}),
     }
+    if memory.context:
+        fitted["context"] = _context(memory.context, changes)
+    return fitted
 
 
-def _context(context: dict[str, Any], changes: Counter[str]) -> dict[str, Any]:
+def _cut(text: str, name: str, most: int, changes: Changes) -> str:
+    if len(text) > most:
+        changes[f"{name} cut to {most:,} characters"] += 1
+    return text[:most]
+
+
+def _context(context: Json, changes: Changes) -> Json:
     fitted = {name: value for name, value in context.items() if _fits(name, value)}
     if others := {name: value for name, value in context.items() if name not in fitted}:
         changes["context keys moved into additional_metadata"] += len(others)
@@ -83,35 +122,51 @@ def _context(context: dict[str, Any], changes: Counter[str]) -> dict[str, Any]:
 
 
 def _fits(name: str, value: object) -> bool:
-    if name in _CONTEXT_LISTS:
+    """Whether MemoryGraph's context has this key, and takes such a value for it."""
+    if name in _CONTEXT_TEXTS:
+        return isinstance(value, str)
+    if name in flat.CONTEXT_LISTS:
         return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if name == "additional_metadata":
+        return isinstance(value, dict)
+    if name == "visibility":
+        return value in _VISIBILITIES
     if name == "timestamp":
         try:
             return value == times.to_iso(times.parse(value, name))
         except ValidationError:
             return False
-    if name == "visibility":
-        return value in ("private", "project", "team", "public")
-    return (
-        isinstance(value, dict) if name == "additional_metadata" else name in _CONTEXT_TEXTS and isinstance(value, str)
-    )
+    return False
 
 
-def _relationship(link: LinkRecord, changes: Counter[str]) -> dict[str, Any]:
-    type, text = link.type, link.context
+def _relationship(link: LinkRecord, changes: Changes) -> Json:
+    type = link.type
+    text = link.context
     if type not in RELATIONSHIP_TYPES:
-        changes[f"relationship type {type} written as RELATED_TO, with its name in the context"] += 1
-        type, text = "RELATED_TO", ": ".join(filter(None, [link.type, link.label, link.context]))
-    context = text and json.dumps({"text": text, **context_facts(link)})
-    while text and context and len(context) > _LINK_CONTEXT:
-        context = json.dumps({"text": (text := text[: len(text) * 3 // 4])})
-    changes[f"relationship context cut to fit {_LINK_CONTEXT:,} characters"] += len(text or "") < len(
-        link.context or ""
-    )
-    properties = {"strength": link.strength, "confidence": link.confidence, "context": context}
+        changes[
+            f"relationship type {type} written as RELATED_TO, with its name in the context"
+        ] += 1
+        type = "RELATED_TO"
+        text = ": ".join(filter(None, [link.type, link.label, link.context]))
     return {
         "from_memory_id": link.from_id,
         "to_memory_id": link.to_id,
         "type": type,
-        "properties": {**properties, "evidence_count": link.extra.get("evidence_count", 1)},
+        "properties": {
+            "strength": link.strength,
+            "confidence": link.confidence,
+            "context": text and _link_context(link, text, changes),
+            "evidence_count": link.extra.get("evidence_count", 1),
+        },
     }
+
+
+def _link_context(link: LinkRecord, text: str, changes: Changes) -> str:
+    """The text and its facts as JSON. If that is too long, as much of the text alone as fits."""
+    context = json.dumps({"text": text, **context_facts(link)})
+    while len(context) > _LINK_CONTEXT:
+        text = text[: len(text) * 3 // 4]
+        context = json.dumps({"text": text})
+    if len(text) < len(link.context or ""):
+        changes[f"relationship context cut to fit {_LINK_CONTEXT:,} characters"] += 1
+    return context

@@ -1,16 +1,16 @@
-"""The JSONL file of MCP's reference memory server: entities with observations, and relations by name."""
+"""The JSONL file of MCP's reference memory server: entities with observations, and relations."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from lorepath import times, validate, vocabulary
-from lorepath.formats import jsonl
-from lorepath.formats.rows import Row
-from lorepath.formats.source import Source, number_repeats, reading
-from lorepath.records import UNTIMED, LinkRecord, MemoryRecord, stable_id
+from lorepath.formats.import_file import ImportFile, json_lines
+from lorepath.formats.source import RowSource, Source, number_repeats, reading
+from lorepath.records import UNTIMED, LinkRecord, MemoryRecord, Row, stable_id
 from lorepath.text import storable
 
 
@@ -20,28 +20,34 @@ class _Entity(msgspec.Struct, tag="entity", rename="camel"):
     observations: list[str] | None = None
 
 
-class _Relation(msgspec.Struct, tag="relation", rename={"source": "from", "type_": "relationType"}):
-    source: str
-    to: str
-    type_: str
+class _Relation(msgspec.Struct, tag="relation"):
+    source: str = msgspec.field(name="from")
+    target: str = msgspec.field(name="to")
+    relation_type: str = msgspec.field(name="relationType")
 
 
-def source(path: Path) -> Source:
-    return Source("reference-server", lambda: _rows(path), _reconcile)
+def recognize(file: ImportFile) -> Source | None:
+    if file.first_line_kind("type") not in ("entity", "relation"):
+        return None
+    return RowSource(partial(_read_rows, file.path), _reconcile)
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _read_rows(path: Path) -> Iterator[Row]:
     entities: dict[str, _Entity] = {}
     relations: list[_Relation] = []
-    for place, value in jsonl.objects(path, "type"):
+    for place, value in json_lines(path, "type"):
         with reading(place):
             line = msgspec.convert(value, _Entity | _Relation)
         if isinstance(line, _Relation):
             relations.append(line)
-        elif (first := entities.setdefault(line.name, line)) is not line:
-            first.observations = list(dict.fromkeys([*(first.observations or ()), *(line.observations or ())]))
+        elif first := entities.get(line.name):
+            observations = [*(first.observations or ()), *(line.observations or ())]
+            first.observations = list(dict.fromkeys(observations))
+        else:
+            entities[line.name] = line
     now = times.now()
-    yield from (_memory(entity, now) for entity in entities.values())
+    for entity in entities.values():
+        yield _memory(entity, now)
     yield from number_repeats(map(_link, relations))
 
 
@@ -51,31 +57,43 @@ def _id(name: str) -> str:
 
 
 def _memory(entity: _Entity, now: int) -> MemoryRecord:
-    title, kind = storable(entity.name), storable(entity.entity_type or "")
+    title = storable(entity.name)
     content = storable("\n".join(entity.observations or ())) or title
-    type = vocabulary.type_name(kind).lower()
-    known = type in vocabulary.WRITABLE_TYPES
+    entity_type = storable(entity.entity_type or "")
+    type = vocabulary.type_name(entity_type).lower()
+    if type not in vocabulary.WRITABLE_TYPES:
+        type = "general"
     return MemoryRecord(
         id=_id(entity.name),
-        type=type if known else "general",
+        type=type,
         title=title,
         content=content,
         created=now,
         updated=now,
-        tags=validate.tag_forms([kind]),
-        extra={"entity_type": kind, "imported_as": stable_id(kind, content)},
+        tags=validate.tag_forms([entity_type]),
+        extra={"entity_type": entity_type, "imported_as": stable_id(entity_type, content)},
     )
 
 
 def _link(relation: _Relation) -> LinkRecord:
-    name = storable(relation.type_)
-    ends = _id(relation.source), _id(relation.to)
-    extra = {"relation_name": name, "names": [storable(relation.source), storable(relation.to)]}
-    return LinkRecord("", *ends, vocabulary.imported_type(name), UNTIMED, UNTIMED, context=name or None, extra=extra)
+    name = storable(relation.relation_type)
+    end_names = [storable(relation.source), storable(relation.target)]
+    return LinkRecord(
+        id="",
+        from_id=_id(relation.source),
+        to_id=_id(relation.target),
+        type=vocabulary.imported_type(name),
+        valid_from=UNTIMED,
+        recorded=UNTIMED,
+        context=name or None,
+        extra={"relation_name": name, "names": end_names},
+    )
 
 
 def _reconcile(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """The file has no times, so its version stands only if it differs from the one imported last."""
+    """The file has no times, so its version stands only if it differs from that imported last."""
     if stored.extra.get("imported_as") == given.extra["imported_as"]:
         return stored
-    return replace(stored, type=given.type, content=given.content, extra=given.extra, updated=given.updated)
+    return replace(
+        stored, type=given.type, content=given.content, extra=given.extra, updated=given.updated
+    )

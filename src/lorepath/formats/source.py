@@ -1,28 +1,48 @@
 """What a reader hands to the importer."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from lorepath.errors import ValidationError
-from lorepath.formats.rows import Row
-from lorepath.records import LinkRecord, MemoryRecord, stable_id
-
-# Given the stored memory and the file's version of it, says which version is to stand.
-Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
-
-
-def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    return stored if stored.updated > given.updated else given
+from lorepath.formats.merge import Reconcile, merge, newer
+from lorepath.model import ImportReport, Progress
+from lorepath.records import LinkRecord, Row, stable_id
+from lorepath.stores.protocol import Store
 
 
-class Source(NamedTuple):
-    format: str
+class Source(Protocol):
+    """A file that has been recognized."""
+
+    def check(self) -> None:
+        """Raise now for any fault in the file that `write_to` would meet halfway."""
+
+    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
+        """Bring it in, inside a job. With `keep_stored`, leave the memories that are there."""
+
+
+@dataclass
+class RowSource:
+    """The usual source: memories and links, which are merged into the store by their ids."""
+
     # Each call reads the rows afresh.
     rows: Callable[[], Iterator[Row]]
     reconcile: Reconcile = newer
     total: int | None = None
+
+    def check(self) -> None:
+        for _ in self.rows():
+            pass
+
+    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
+        return merge(
+            store,
+            self.rows(),
+            reconcile=(lambda stored, given: stored) if keep_stored else self.reconcile,
+            on_batch=lambda done: progress("Importing", done, self.total),
+        )
 
 
 @contextmanager
@@ -38,9 +58,13 @@ def reading(place: str) -> Iterator[None]:
         raise ValidationError(f"{place}: {str(error).rstrip('.')}.") from None
 
 
-def number_repeats(links: Iterator[LinkRecord]) -> Iterator[LinkRecord]:
-    """In a file without link ids, give each repeat an id, so that it is kept as ended, and only once."""
-    seen: dict[tuple[str, ...], int] = {}
+def number_repeats(links: Iterable[LinkRecord]) -> Iterator[LinkRecord]:
+    """In a file without link ids, give each repeat one, so that it is kept, as ended, only once."""
+    times_seen: Counter[tuple[str, ...]] = Counter()
     for link in links:
-        times = seen[link.identity] = seen.get(link.identity, 0) + 1
-        yield link if times == 1 or link.id else replace(link, id=stable_id(*link.identity, "repeat", times))
+        times_seen[link.identity] += 1
+        number = times_seen[link.identity]
+        if number == 1 or link.id:
+            yield link
+        else:
+            yield replace(link, id=stable_id(*link.identity, "repeat", number))

@@ -1,31 +1,25 @@
-"""Tools publish strict schemas, and this reads what clients really send: the one place that is lenient."""
+"""Tools publish strict schemas, and this reads what clients really send. Only it is lenient."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from lorepath.errors import ValidationError
 from lorepath.text import quoted
 
 Schema = dict[str, Any]
+Arguments = dict[str, Any]
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
+_TYPE_ARGUMENTS = ("memory_types", "relationship_types", "relationship_type")
 # Names that models reach for, and what each stands for in a tool that has no such argument.
 _SYNONYMS = {
-    **dict.fromkeys(("type", "types"), ("memory_types", "relationship_types", "relationship_type")),
+    "type": _TYPE_ARGUMENTS,
+    "types": _TYPE_ARGUMENTS,
     "relationshiptype": ("relationship_types",),
     "id": ("memory_id", "relationship_id"),
     "depth": ("max_depth", "maxDepth"),
     "project": ("project_path",),
-    "projectpath": ("project",),
-}
-_WANTED = {
-    "string": "text",
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "array": "a list of strings",
-    "object": "an object",
 }
 
 
@@ -33,31 +27,46 @@ class ArgumentError(ValidationError):
     """An argument is missing, or can't be read as its type."""
 
 
-def read(given: Mapping[str, Any], schema: Schema) -> tuple[dict[str, Any], list[str]]:
-    """The arguments under their published names and types, and the names that the tool doesn't know.
+class Read(NamedTuple):
+    # Under their published names, and of their published types.
+    arguments: Arguments
+    # The names that the tool doesn't know.
+    unknown: list[str]
 
-    Null means left out, and so does "" where text isn't expected. `max_depth` and `maxDepth` are one name.
-    """
+
+def read(given: Mapping[str, Any], schema: Schema) -> Read:
+    """Null means left out, and so does "" where text isn't expected."""
     properties = schema["properties"]
-    spellings = {_bare(name): name for name in properties}
-    arguments, unknown = {}, []
+    arguments = {}
+    unknown = []
     for typed, value in given.items():
-        name = spellings.get(_bare(typed)) or _synonym(_bare(typed), properties)
+        if value is None:
+            continue
+        name = _published_name(typed, properties)
+        # An argument that is also given under its published name yields to that.
         if name is None or (name != typed and given.get(name) is not None):
-            unknown += [] if value is None else [typed]
-        elif value is not None and (value != "" or _takes_blank(properties[name])):
+            unknown.append(typed)
+        elif value != "" or _takes_blank(properties[name]):
             arguments[name] = _converted(name, value, properties[name]["type"])
     if missing := [name for name in schema.get("required", ()) if name not in arguments]:
-        raise ArgumentError(f"{' and '.join(missing)} {'is' if len(missing) == 1 else 'are'} required.")
-    return arguments, unknown
+        verb = "is" if len(missing) == 1 else "are"
+        raise ArgumentError(f"{' and '.join(missing)} {verb} required.")
+    return Read(arguments, unknown)
+
+
+def _published_name(typed: str, properties: Schema) -> str | None:
+    if typed in properties:
+        return typed
+    bare = _bare(typed)
+    for name in properties:
+        if _bare(name) == bare:
+            return name
+    return next((name for name in _SYNONYMS.get(bare, ()) if name in properties), None)
 
 
 def _bare(name: str) -> str:
+    """`max_depth`, `max-depth` and `maxDepth` are one name."""
     return name.replace("_", "").replace("-", "").lower()
-
-
-def _synonym(bare: str, properties: Schema) -> str | None:
-    return next((name for name in _SYNONYMS.get(bare, ()) if name in properties), None)
 
 
 def _takes_blank(schema: Schema) -> bool:
@@ -65,38 +74,56 @@ def _takes_blank(schema: Schema) -> bool:
 
 
 def _converted(name: str, value: Any, type: str) -> Any:
+    converter = _CONVERTERS[type]
     try:
-        return _convert(value, type)
+        return converter.convert(value)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-        raise ArgumentError(f"{name} must be {_WANTED[type]}, not {quoted(value)}.") from None
+        raise ArgumentError(f"{name} must be {converter.wanted}, not {quoted(value)}.") from None
 
 
-def _convert(value: Any, type: str) -> Any:
-    match type, value:
-        case ("string", str()) | ("object", dict()) | ("boolean", bool()):
-            return value
-        case "string", _:
-            # Some clients decode text that looks like JSON before they send it.
-            return json.dumps(value, ensure_ascii=False)
-        case "boolean", str() | int():
-            return _BOOLEANS[str(value).strip().lower()]
-        case "integer" | "number", bool():
-            raise TypeError
-        case "integer", int():
-            return value
-        case "integer", str() | float() if float(value).is_integer():
-            return int(float(value))
-        case "number", str() | int() | float():
-            return float(value)
-        case "object", str() if isinstance(decoded := json.loads(value), dict):
-            return decoded
-        case "array", str():
-            return _convert(_list_in(value), type)
-        case "array", list() if not any(isinstance(item, list | dict) for item in value):
-            return [_convert(item, "string") for item in value if item is not None]
-        case "array", int() | float():
-            return [str(value)]
-    raise TypeError
+def _string(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    # Some clients decode text that looks like JSON before they send it.
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _boolean(value: Any) -> bool:
+    return _BOOLEANS[str(value).strip().lower()]
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool):
+        raise TypeError
+    return float(value)
+
+
+def _integer(value: Any) -> int:
+    # As it is, since a float could not hold a large one.
+    if type(value) is int:
+        return value
+    number = _number(value)
+    if not number.is_integer():
+        raise ValueError
+    return int(number)
+
+
+def _object(value: Any) -> dict[str, Any]:
+    if isinstance(value, str):
+        value = json.loads(value)
+    if not isinstance(value, dict):
+        raise TypeError
+    return value
+
+
+def _array(value: Any) -> list[str]:
+    if isinstance(value, int | float):
+        return [str(value)]
+    if isinstance(value, str):
+        value = _list_in(value)
+    if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
+        raise TypeError
+    return [_string(item) for item in value if item is not None]
 
 
 def _list_in(text: str) -> list[Any]:
@@ -105,7 +132,22 @@ def _list_in(text: str) -> list[Any]:
     if not (text.startswith("[") and text.endswith("]")):
         return [item.strip() for item in text.split(",")]
     try:
-        items: list[Any] = json.loads(text)
+        return list(json.loads(text))
     except ValueError:
         return [item.strip().strip("'\"") for item in text[1:-1].split(",")]
-    return items
+
+
+class _Converter(NamedTuple):
+    convert: Callable[[Any], Any]
+    # As an error message names the type.
+    wanted: str
+
+
+_CONVERTERS = {
+    "string": _Converter(_string, "text"),
+    "integer": _Converter(_integer, "a whole number"),
+    "number": _Converter(_number, "a number"),
+    "boolean": _Converter(_boolean, "true or false"),
+    "array": _Converter(_array, "a list of strings"),
+    "object": _Converter(_object, "an object"),
+}

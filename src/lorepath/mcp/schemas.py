@@ -3,24 +3,30 @@
 import dataclasses
 import types
 import typing
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
 from lorepath import limits, model
+from lorepath.filters import FILTERS, Declared
 from lorepath.mcp.arguments import Schema
 
-_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", datetime: "string", dict: "object"}
+TIME = "ISO date or time"
+
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", datetime: "string"}
 # The fields of a hit that only some tools fill in.
-_SPECIAL = {"distance", "relation", "strength", "via", "why", "superseded_by"}
+_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", "superseded_by"}
+
+
+# What a tool takes
 
 
 def text(description: str = "", options: Iterable[str] = ()) -> Schema:
     return _property("string", description, enum=list(options) or None)
 
 
-def texts(description: str = "") -> Schema:
-    return _property("array", description, items={"type": "string"})
+def texts(description: str = "", options: Iterable[str] = ()) -> Schema:
+    return _property("array", description, items=text(options=options))
 
 
 def flag(description: str = "") -> Schema:
@@ -47,23 +53,27 @@ def paging(default: int = 50) -> dict[str, Schema]:
     }
 
 
+def filters() -> dict[str, Schema]:
+    return {name: _of_filter(declared) for name, declared in FILTERS.items()}
+
+
 def record(properties: dict[str, Schema], required: Iterable[str] = ()) -> Schema:
-    return {"type": "object", "properties": properties, **({"required": list(required)} if required else {})}
+    schema: Schema = {"type": "object", "properties": properties}
+    if names := list(required):
+        schema["required"] = names
+    return schema
 
 
-def output(kind: type[model.Result], only: Iterable[str] = (), **more: Schema) -> Schema:
-    """The schema of a result's `to_dict`, or of `only` some of its fields, with `more` beside them."""
-    properties = {name: schema for name, schema in _fields(kind).items() if not only or name in only} | more
-    optional = set(map(kind._json_name, kind._optional))
-    return record(properties, [name for name in properties if name not in optional])
-
-
-def page(item: Schema, kind: type[model.Result] = model.PaginatedResult) -> Schema:
-    return output(kind, results={"type": "array", "items": item})
-
-
-def hit(*special: str) -> Schema:
-    return output(model.Hit, only=(_fields(model.Hit).keys() - _SPECIAL).union(special))
+def _of_filter(declared: Declared) -> Schema:
+    match declared.kind:
+        case "list":
+            return texts(declared.hint, declared.choices)
+        case "path":
+            return text(declared.hint)
+        case "fraction":
+            return fraction(declared.hint)
+        case "time":
+            return text(declared.hint or TIME)
 
 
 def _property(type: str, description: str, **facets: object) -> Schema:
@@ -71,19 +81,48 @@ def _property(type: str, description: str, **facets: object) -> Schema:
     return {name: value for name, value in given.items() if value is not None}
 
 
+# What a tool gives
+
+
+def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema) -> Schema:
+    """The schema of a result's `to_dict`, or of `only` some of its fields, and of `more` too."""
+    properties = _fields(kind)
+    if only:
+        properties = {name: schema for name, schema in properties.items() if name in only}
+    properties |= more
+    optional = set(map(kind._json_name, kind._optional))
+    return record(properties, required=[name for name in properties if name not in optional])
+
+
+def page(item: Schema, kind: type[model.Result] = model.PaginatedResult) -> Schema:
+    return output(kind, results={"type": "array", "items": item})
+
+
+def hit(*special_fields: str) -> Schema:
+    usual_fields = _fields(model.Hit).keys() - _SPECIAL_HIT_FIELDS
+    return output(model.Hit, only=usual_fields.union(special_fields))
+
+
 def _fields(kind: type[model.Result]) -> dict[str, Schema]:
     assert dataclasses.is_dataclass(kind)
     return {
-        kind._json_name(field.name): _of_hint(field.type, field.name in kind._optional)
+        kind._json_name(field.name): _of_hint(field.type, is_optional=field.name in kind._optional)
         for field in dataclasses.fields(kind)
     }
 
 
-def _of_hint(hint: Any, left_out_if_none: bool = False) -> Schema:
-    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+def _of_hint(hint: Any, *, is_optional: bool = False) -> Schema:
+    """An optional field is left out where it is None, so it is never null."""
+    origin = typing.get_origin(hint) or hint
     if origin is types.UnionType:
-        schema = _of_hint(arguments[0])
-        return schema if left_out_if_none else schema | {"type": [schema["type"], "null"]}
+        other_than_none, _ = typing.get_args(hint)
+        schema = _of_hint(other_than_none)
+        if not is_optional:
+            schema["type"] = [schema["type"], "null"]
+        return schema
     if origin is list:
-        return {"type": "array", "items": _of_hint(arguments[0])}
-    return output(origin) if hasattr(origin, "to_dict") else {"type": _TYPES.get(origin, "object")}
+        (item,) = typing.get_args(hint)
+        return {"type": "array", "items": _of_hint(item)}
+    if hasattr(origin, "to_dict"):
+        return output(origin)
+    return {"type": _JSON_TYPES.get(origin, "object")}

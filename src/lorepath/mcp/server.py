@@ -3,7 +3,8 @@
 import sys
 import threading
 from collections.abc import AsyncIterator, Mapping
-from typing import Any, cast
+from functools import partial
+from typing import Any, cast, get_args
 
 import anyio
 import msgspec
@@ -16,34 +17,39 @@ from lorepath import limits
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.mcp import arguments, tools
 from lorepath.mcp.arguments import ArgumentError
-from lorepath.mcp.tools import Call, Tool
+from lorepath.mcp.tool import Lane, Tool
 from lorepath.service import Service, log
 from lorepath.text import one_line, printable, quoted
 from lorepath.version import __version__
 
-_THREADS = 32
-# Calls that may be long or may wait have threads of their own, so that they never starve the others.
-_LANES = {lane: anyio.CapacityLimiter(_THREADS) for lane in ("paths", "writes", "reads")}
+_THREADS_PER_LANE = 32
+_LANES = {lane: anyio.CapacityLimiter(_THREADS_PER_LANE) for lane in get_args(Lane)}
 _FAREWELL_SECONDS = 5
+# A call that has been read takes a moment to reach its lane, so one idle look proves nothing.
+_IDLE_LOOKS = 3
+_UNKNOWN_NAMED = 10
 
 
 def build(service: Service, profile: str) -> Server[Any]:
-    offered = tools.listed(profile, service.read_only)
+    offered = tools.offered(profile, read_only=service.read_only)
     listing = types.ListToolsResult(tools=[_described(tool) for tool in offered.values()])
 
-    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+    async def list_tools(
+        context: ServerRequestContext[Any], params: object
+    ) -> types.ListToolsResult:
         return listing
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in offered:
-            return _failure(_not_offered(params.name, offered, service.read_only))
-        tool, cancelled = offered[params.name], threading.Event()
-        lane = _LANES["paths" if tool.name.endswith("_path") else "reads" if tool.effect == "reads" else "writes"]
+        tool = offered.get(params.name)
+        if tool is None:
+            return _failure(_why_not_offered(params.name, offered, service))
+        cancelled = threading.Event()
+        run = partial(_run, service, tool, params.arguments or {}, cancelled)
         try:
             return await anyio.to_thread.run_sync(
-                _run, service, tool, params.arguments or {}, cancelled, abandon_on_cancel=True, limiter=lane
+                run, abandon_on_cancel=True, limiter=_LANES[tool.lane]
             )
         finally:
             cancelled.set()
@@ -67,14 +73,15 @@ def serve_stdio(service: Service, profile: str) -> None:
 
 
 async def _input_lines() -> AsyncIterator[str]:
-    """The SDK drops the calls under way when input ends, so for a script that pipes some in, the end waits."""
+    """The SDK drops the calls under way when input ends, so for a script's sake the end waits."""
     async for line in anyio.wrap_file(sys.stdin.buffer):
         yield line.decode(errors="replace")
     with anyio.move_on_after(_FAREWELL_SECONDS):
-        quiet = 0
-        while quiet < 3:
+        idle_looks = 0
+        while idle_looks < _IDLE_LOOKS:
             await anyio.sleep(0.01)
-            quiet = 0 if any(lane.borrowed_tokens for lane in _LANES.values()) else quiet + 1
+            is_busy = any(lane.borrowed_tokens for lane in _LANES.values())
+            idle_looks = 0 if is_busy else idle_looks + 1
 
 
 def _described(tool: Tool) -> types.Tool:
@@ -84,44 +91,65 @@ def _described(tool: Tool) -> types.Tool:
         input_schema=tool.takes,
         output_schema=tool.gives,
         annotations=types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "alters", open_world_hint=False
+            read_only_hint=tool.effect == "reads",
+            destructive_hint=tool.effect == "alters",
+            open_world_hint=False,
         ),
     )
 
 
-def _run(service: Service, tool: Tool, given: Mapping[str, Any], cancelled: threading.Event) -> types.CallToolResult:
+def _run(
+    service: Service, tool: Tool, given: Mapping[str, Any], cancelled: threading.Event
+) -> types.CallToolResult:
     try:
-        if (size := len(msgspec.json.encode(given))) > limits.REQUEST_BYTES:
+        size = len(msgspec.json.encode(given))
+        if size > limits.REQUEST_BYTES:
             raise ValidationError(f"The request is {size:,} bytes; the limit is 8 MB.")
-        read, unknown = arguments.read(given, tool.takes)
-        text, data = tool.run(Call(service.graph(), read, cancelled))
+        read = arguments.read(given, tool.takes)
+        text, data = tool.call(service.graph(), read.arguments, cancelled)
     except LorepathError as error:
-        return _failure(f"{_prefix(error, tool)}{error}")
-    except Exception as error:  # noqa: BLE001 - a model can act on a result, but not on a broken connection.
+        return _failure(f"{_opening_words(error, tool)}{error}")
+    except Exception as error:  # noqa: BLE001 - a model can act on a result, not on a broken pipe.
         log.debug("%s failed", tool.name, exc_info=True)
         cause = printable(one_line(repr(error), 300))
-        return _failure(f"Error: {tool.name} failed with {cause}. This is a fault in Lorepath; please report it.")
-    if unknown:
-        text += f"\n\nIgnored unknown arguments: {', '.join(map(quoted, unknown[:10]))}."
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=data)
+        return _failure(
+            f"Error: {tool.name} failed with {cause}. This is a fault in Lorepath; "
+            "please report it."
+        )
+    if read.unknown:
+        names = ", ".join(map(quoted, read.unknown[:_UNKNOWN_NAMED]))
+        text += f"\n\nIgnored unknown arguments: {names}."
+    return types.CallToolResult(content=[_text(text)], structured_content=data)
 
 
-def _prefix(error: LorepathError, tool: Tool) -> str:
-    """MemoryGraph's opening words for each kind of failure."""
+def _opening_words(error: LorepathError, tool: Tool) -> str:
+    """MemoryGraph's, for each kind of failure."""
     if isinstance(error, NotFoundError):
         return tool.not_found
     if isinstance(error, ArgumentError):
         return "Input validation error: "
-    return "Validation error: " if isinstance(error, ValidationError) else "Error: "
+    if isinstance(error, ValidationError):
+        return "Validation error: "
+    return "Error: "
 
 
-def _not_offered(name: str, offered: Mapping[str, Tool], read_only: bool) -> str:
+def _why_not_offered(name: str, offered: Mapping[str, Tool], service: Service) -> str:
     if name not in tools.TOOLS:
-        return f"Unknown tool: {printable(one_line(name, 100))}. The tools are {', '.join(offered)}."
-    if read_only and tools.TOOLS[name].effect != "reads":
-        return f"Error: this server is read-only, so {name} is not offered. It was started with --read-only."
-    return f"Unknown tool: {name}. It is in the extended profile: start the server with --profile extended."
+        return f"Unknown tool: {one_line(name, 100)}. The tools are {', '.join(offered)}."
+    if service.read_only and tools.TOOLS[name].effect != "reads":
+        return (
+            f"Error: this server is read-only, so {name} is not offered. "
+            "It was started with --read-only."
+        )
+    return (
+        f"Unknown tool: {name}. It is in the extended profile: "
+        "start the server with --profile extended."
+    )
 
 
 def _failure(text: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=printable(text))], is_error=True)
+    return types.CallToolResult(content=[_text(printable(text))], is_error=True)
+
+
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(type="text", text=text)

@@ -6,34 +6,68 @@ import time
 
 
 class OutOfBudget(Exception):
-    """Stops a search. The argument names the limit that was reached: `nodes`, `time` or `work`."""
+    """Stops a search."""
+
+
+class OutOfNodes(OutOfBudget):
+    pass
+
+
+class OutOfWork(OutOfBudget):
+    pass
+
+
+class OutOfTime(OutOfBudget):
+    """The time is up, or the caller has stopped waiting."""
 
 
 class Budget:
-    """Counts the nodes that a search visits and the work it does, and watches the clock."""
+    """Counts the nodes that a search visits and the work it does, and watches the clock.
+
+    Work is measured roughly in links read.
+    """
 
     def __init__(
         self,
+        *,
         nodes: float = math.inf,
         seconds: float = math.inf,
         work: float = math.inf,
         cancel: threading.Event | None = None,
     ) -> None:
         self.visited = 0
-        self.cancel = cancel
-        self._nodes = nodes
-        self._work = work
+        self._most_nodes = nodes
+        self._work_left = work
         self._deadline = time.monotonic() + seconds
+        self._cancel = cancel
 
     def visit(self, nodes: int) -> None:
-        if self.visited + nodes > self._nodes:
-            self.visited = int(self._nodes)
-            raise OutOfBudget("nodes")
+        if self.visited + nodes > self._most_nodes:
+            self.visited = int(self._most_nodes)
+            raise OutOfNodes
         self.visited += nodes
 
     def spend(self, work: int) -> None:
-        self._work -= work
-        if self._work < 0:
-            raise OutOfBudget("work")
-        if time.monotonic() > self._deadline or (self.cancel and self.cancel.is_set()):
-            raise OutOfBudget("time")
+        self._work_left -= work
+        if self._work_left < 0:
+            raise OutOfWork
+        self.check_time()
+
+    def check_time(self) -> None:
+        cancelled = self._cancel is not None and self._cancel.is_set()
+        if cancelled or time.monotonic() > self._deadline:
+            raise OutOfTime
+
+
+class SideBudget(Budget):
+    """For an attempt that may be given up: its work is its own, its nodes and time the search's."""
+
+    def __init__(self, main: Budget, *, work: float) -> None:
+        super().__init__(work=work)
+        self._main = main
+
+    def visit(self, nodes: int) -> None:
+        self._main.visit(nodes)
+
+    def check_time(self) -> None:
+        self._main.check_time()

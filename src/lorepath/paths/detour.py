@@ -1,18 +1,18 @@
 """A short cut for `through` a rare tag: search to each node that carries it, and on from there.
 
-The two legs may share a node, so their lengths give only a lower bound. Where they can be kept apart at no
-extra length, they are the answer. Either saves reading all that lies within the full length of the ends.
+The two legs may share a node, so their lengths give only a lower bound. Where they can be kept
+apart at no extra length, they are the answer. Either saves reading all that lies within the full
+length of the ends.
 """
 
 import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lorepath.paths.budget import Budget, OutOfBudget
-from lorepath.paths.frontier import TwoBalls
-from lorepath.paths.hops import Hops
-from lorepath.stores.protocol import Store, View
+from lorepath.paths.budget import Budget, OutOfWork, SideBudget
+from lorepath.paths.frontier import BidirectionalSearch, Subgraph
 
+# A tag is rare if no more than this many nodes carry it.
 RARE = 32
 _WORK = 150_000
 
@@ -24,35 +24,44 @@ class Detour(NamedTuple):
     path: tuple[int, ...] | None = None
 
 
+class _Leg(NamedTuple):
+    # Infinite if there is no way within the bound.
+    length: float
+    search: BidirectionalSearch
+
+
 def detour(
-    store: Store,
-    ends: tuple[int, int],
-    carriers: Collection[int],
-    hops: Hops,
-    view: View,
-    avoid: frozenset[int],
-    budget: Budget,
+    graph: Subgraph, source: int, target: int, carriers: Collection[int], budget: Budget
 ) -> Detour:
-    own = Budget(work=_WORK, cancel=budget.cancel)
+    """If the short cut proves long, it is given up, and nothing is known."""
+    own_budget = SideBudget(budget, work=_WORK)
 
-    def leg(start: int, end: int, without: Collection[int], most: float) -> tuple[float, TwoBalls]:
-        balls = TwoBalls(store, [start], [end], hops, view, avoid.union(without))
-        return balls.meet(most, own, any_one=not hops.siblings) or math.inf, balls
+    def leg(start: int, end: int, *, without: Collection[int], most: float) -> _Leg:
+        search = BidirectionalSearch(graph.without(without), [start], [end])
+        length = search.meet(most, own_budget, any_one=not graph.hops.siblings)
+        return _Leg(length or math.inf, search)
 
-    source, target = ends
+    def through(carrier: int, best: Detour) -> Detour:
+        there = leg(source, carrier, without=[target], most=best.least - 1)
+        if there.length == math.inf:
+            return best
+        onward = leg(carrier, target, without=[source], most=best.least - there.length)
+        length = there.length + onward.length
+        if length == math.inf or (length == best.least and best.path):
+            return best
+        # A way back through siblings is not kept, so with them there is only the bound.
+        if graph.hops.siblings:
+            return Detour(length)
+        before_carrier = there.search.route()[:-1]
+        apart = leg(carrier, target, without=before_carrier, most=onward.length)
+        if apart.length > onward.length:
+            return Detour(length)
+        return Detour(length, (*before_carrier, *apart.search.route()))
+
     best = Detour(math.inf)
     try:
         for carrier in sorted(carriers):
-            there, first = leg(source, carrier, [target], best.least - 1)
-            onward = leg(carrier, target, [source], best.least - there)[0] if there < math.inf else math.inf
-            if onward < math.inf and (there + onward < best.least or not best.path):
-                best = Detour(there + onward)
-                if not hops.siblings:
-                    *start, _ = first.route()
-                    length, second = leg(carrier, target, start, onward)
-                    best = best._replace(path=(*start, *second.route()) if length == onward else None)
-    except OutOfBudget:
-        best = Detour()
-    budget.visit(own.visited)
-    budget.spend(0)
+            best = through(carrier, best)
+    except OutOfWork:
+        return Detour()
     return best

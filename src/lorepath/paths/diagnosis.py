@@ -1,19 +1,29 @@
-"""Why a search found no path, said no more strongly than is known."""
+"""Why a search found no path, said no more strongly than is known.
+
+A length here has three kinds of value: a number of hops, infinity if there is certainly no path,
+and None if the small budget for asking ran out first.
+"""
 
 import math
 import threading
-from contextlib import suppress
 from typing import NamedTuple
 
 from lorepath import limits
+from lorepath.messages import Argument, Message, argument_list
 from lorepath.paths.budget import Budget, OutOfBudget
-from lorepath.paths.search import Constraints, PathSearch
+from lorepath.paths.constraints import Constraints
+from lorepath.paths.search import PathSearch
 from lorepath.text import counted
 
-# Each question asked after the search may do this much work, roughly in links read.
-_WORK, _SECONDS = 100_000, 3
+Length = float | None
+
+# Each question asked after the search may do this much.
+_WORK = 100_000
+_SECONDS = 3
 # With `through`, each length has to be tried in turn.
 _LONGEST_TRIED = 32
+_NOTHING_SEARCHED = -1
+_MAX_DEPTH = Argument("max_depth")
 
 
 class Diagnosis(NamedTuple):
@@ -24,67 +34,112 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
-    longer = _length_beyond(search, max_depth, _small_budget(cancel))
-    within = f"No path within {counted(max_depth, 'hop')}"
-    if longer is not None and longer <= limits.PATH_DEPTH:
-        advice = f"{within}, but there is one of {longer}. Search again with maxDepth {longer}."
-        return Diagnosis("too_far", advice, True, int(longer))
-    if longer is not None and longer < math.inf:
-        advice = f"{within}. A longer one exists, but it takes {longer} hops, past the limit of {limits.PATH_DEPTH}."
-        return Diagnosis("too_far", advice, True)
+    """For a search that has found nothing within `max_depth`."""
+    constrained = _length_beyond(search, max_depth, cancel)
+    if constrained is not None and constrained < math.inf:
+        return _too_far(int(constrained), max_depth)
 
-    named, free = ", ".join(search.constraints.named), longer
-    if named:
-        free = _length_beyond(PathSearch(search.store, *search.ends, Constraints()), -1, _small_budget(cancel))
+    free = constrained
+    if search.constraints.arguments:
+        free = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED, cancel)
     if free == math.inf:
-        # Links of the past are not among today's, so being apart today proves nothing about then.
-        if search.constraints.view.as_of is None:
+        view = search.constraints.view
+        if view.as_of is None:
             return Diagnosis("disconnected", "Nothing connects these two, at any depth.")
-        then = PathSearch(search.store, *search.ends, Constraints(view=search.constraints.view))
-        if _length_beyond(then, -1, _small_budget(cancel)) == math.inf:
-            return Diagnosis("disconnected", "Nothing connected these two at that time, and nothing does now.")
+        # Links of the past are not among today's, so being apart today proves nothing about then.
+        then = _length_beyond(search.under(Constraints(view=view)), _NOTHING_SEARCHED, cancel)
+        if then == math.inf:
+            advice = "Nothing connected these two at that time, and nothing does now."
+            return Diagnosis("disconnected", advice)
         free = None
-    without = "" if free is None else f" Without them, the shortest path has {counted(int(free), 'hop')}."
-    if longer == math.inf and free is None:
-        return Diagnosis("blocked", f"No path of any length meets the constraints ({named}). Try without them.")
-    if longer == math.inf:
-        return Diagnosis("blocked", f"The constraints ({named}) block the way at every depth.{without}")
+
+    if constrained == math.inf:
+        return _blocked_at_every_depth(search.constraints, free)
     if free is not None and free <= max_depth:
-        advice = f"The constraints ({named}) block every way of up to {counted(max_depth, 'hop')}.{without}"
-        return Diagnosis("blocked", advice, True)
-    deeper = " Try a larger maxDepth." if max_depth < limits.PATH_DEPTH else ""
-    return Diagnosis("unknown", f"{within}. Whether a longer one exists is not known.{deeper}", True)
+        extent = f"every way of up to {counted(max_depth, 'hop')}"
+        return Diagnosis("blocked", _blocking(search.constraints, extent, free), True)
+    return _unknown(max_depth)
 
 
 def longer_may_exist(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> bool:
-    """After all paths up to `max_depth` were listed: whether it was the depth that ended the list."""
-    if search.ends[0] == search.ends[1]:
+    """After all paths up to `max_depth` were listed: whether it was the depth that ended it."""
+    if search.source == search.target:
         return False
-    return not search.balls.exhausted or _listed_beyond(search, max_depth, _small_budget(cancel)) != math.inf
+    if not search.balls.exhausted:
+        return True
+    return _listed_beyond(search, max_depth, _small_budget(cancel)) != math.inf
+
+
+def _none_within(max_depth: int) -> str:
+    return f"No path within {counted(max_depth, 'hop')}"
+
+
+def _too_far(length: int, max_depth: int) -> Diagnosis:
+    if length > limits.PATH_DEPTH:
+        advice = (
+            f"{_none_within(max_depth)}. A longer one exists, but it takes {length} hops, "
+            f"past the limit of {limits.PATH_DEPTH}."
+        )
+        return Diagnosis("too_far", advice, depth_stopped_it=True)
+    finding = f"{_none_within(max_depth)}, but there is one of {length}."
+    advice = Message(finding, " Search again with ", _MAX_DEPTH, f" {length}.")
+    return Diagnosis("too_far", advice, depth_stopped_it=True, suggested_depth=length)
+
+
+def _unknown(max_depth: int) -> Diagnosis:
+    advice = f"{_none_within(max_depth)}. Whether a longer one exists is not known."
+    if max_depth < limits.PATH_DEPTH:
+        advice = Message(advice, " Try a larger ", _MAX_DEPTH, ".")
+    return Diagnosis("unknown", advice, depth_stopped_it=True)
+
+
+def _blocked_at_every_depth(constraints: Constraints, free: Length) -> Diagnosis:
+    if free is not None:
+        return Diagnosis("blocked", _blocking(constraints, "the way at every depth", free))
+    named = argument_list(list(constraints.arguments))
+    advice = Message("No path of any length meets the constraints (", named, "). Try without them.")
+    return Diagnosis("blocked", advice)
+
+
+def _blocking(constraints: Constraints, extent: str, free: float) -> Message:
+    return Message(
+        "The constraints (",
+        argument_list(list(constraints.arguments)),
+        f") block {extent}. Without them, the shortest path has {counted(int(free), 'hop')}.",
+    )
 
 
 def _small_budget(cancel: threading.Event | None) -> Budget:
     return Budget(seconds=_SECONDS, work=_WORK, cancel=cancel)
 
 
-def _length_beyond(search: PathSearch, searched: int, budget: Budget) -> float | None:
-    """The length of the shortest path, given none up to `searched`. Infinite if none; None if unknown."""
-    if search.constraints.through and search.tag_is_out_of_reach():
+def _length_beyond(search: PathSearch, searched: int, cancel: threading.Event | None) -> Length:
+    """The length of the shortest path, given that there is none of up to `searched` hops."""
+    through = search.constraints.through
+    if through and search.tag_is_out_of_reach():
         return math.inf
     if known := search.known_length():
         return known
-    with suppress(OutOfBudget):
+    budget = _small_budget(cancel)
+    try:
         shortest = search.balls.meet(math.inf, budget)
-        if shortest is None:
-            return math.inf
-        return _listed_beyond(search, searched, budget) if search.constraints.through else shortest
-    return None
+    except OutOfBudget:
+        return None
+    if shortest is None:
+        return math.inf
+    if through:
+        return _listed_beyond(search, searched, budget)
+    return shortest
 
 
-def _listed_beyond(search: PathSearch, searched: int, budget: Budget) -> float | None:
-    with suppress(OutOfBudget):
-        if path := next(search.paths(searched + 1, _LONGEST_TRIED, budget), None):
-            return len(path) - 1
-        if search.longest_possible() <= _LONGEST_TRIED:
-            return math.inf
+def _listed_beyond(search: PathSearch, searched: int, budget: Budget) -> Length:
+    """The same, found by listing paths."""
+    try:
+        path = next(search.paths(searched + 1, _LONGEST_TRIED, budget), None)
+    except OutOfBudget:
+        return None
+    if path:
+        return len(path) - 1
+    if search.longest_possible() <= _LONGEST_TRIED:
+        return math.inf
     return None

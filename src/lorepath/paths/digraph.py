@@ -1,117 +1,191 @@
-"""Cycles in a directed graph that is in memory. Every search keeps its own stack, so depth is no limit."""
+"""Cycles in a directed graph in memory. Each search keeps its own stack, so depth is no limit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 # Each node's successors, in rising order. A node with none may be missing.
 Digraph = dict[int, list[int]]
 
 
-def groups(graph: Digraph) -> Iterator[Digraph]:
-    """The strongly connected components that hold a cycle, by Tarjan's algorithm, in linear time."""
-    order: dict[int, int] = {}
-    low: dict[int, int] = {}
+def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
+    """The links as a graph, less those at a node with no way in or no way out, as most are."""
+    inner = set(sources).intersection(targets)
+    graph: Digraph = {node: [] for node in sorted(inner)}
+    for source, target in zip(sources, targets, strict=True):
+        if source in inner and target in inner:
+            graph[source].append(target)
+    for node, successors in graph.items():
+        if len(successors) > 1:
+            graph[node] = sorted(set(successors))
+    return graph
+
+
+def cyclic_components(graph: Digraph) -> Iterator[Digraph]:
+    """The strongly connected components that hold a cycle, each as a graph."""
+    for members in strongly_connected_components(graph):
+        if len(members) == 1:
+            (node,) = members
+            if node not in graph[node]:
+                continue
+        yield {
+            member: [successor for successor in graph[member] if successor in members]
+            for member in sorted(members)
+        }
+
+
+def strongly_connected_components(graph: Digraph) -> Iterator[set[int]]:
+    """Tarjan's algorithm, in linear time.
+
+    A depth-first search numbers the nodes as it meets them. A node's *low link* is the lowest
+    number that it can reach among the nodes whose component is still open. A node that reaches
+    nothing lower than itself is the root of a component: itself and all opened since.
+    """
+    number: dict[int, int] = {}
+    # Only of the open nodes.
+    low_link: dict[int, int] = {}
     open_nodes: list[int] = []
     for root in graph:
-        stack = [] if root in order else [(root, iter(graph[root]))]
+        if root in number:
+            continue
+        stack = [(root, iter(graph[root]))]
         while stack:
             node, onward = stack[-1]
-            if node not in order:
-                order[node] = low[node] = len(order)
+            if node not in number:
+                number[node] = low_link[node] = len(number)
                 open_nodes.append(node)
             for successor in onward:
-                if successor in low:
-                    low[node] = min(low[node], low[successor])
-                elif successor not in order and successor in graph:
+                if successor in low_link:
+                    low_link[node] = min(low_link[node], low_link[successor])
+                elif successor not in number and successor in graph:
                     stack.append((successor, iter(graph[successor])))
                     break
             else:
                 stack.pop()
-                if low[node] < order[node]:
-                    low[stack[-1][0]] = min(low[stack[-1][0]], low[node])
+                if low_link[node] < number[node]:
+                    parent, _ = stack[-1]
+                    low_link[parent] = min(low_link[parent], low_link[node])
                     continue
-                members = set()
+                members: set[int] = set()
                 while node not in members:
-                    members.add(member := open_nodes.pop())
-                    del low[member]
-                if len(members) > 1 or node in graph[node]:
-                    yield {member: [n for n in graph[member] if n in members] for member in sorted(members)}
+                    member = open_nodes.pop()
+                    members.add(member)
+                    del low_link[member]
+                yield members
 
 
-def shortest_cycle(group: Digraph) -> list[int]:
-    """A shortest cycle of a group, starting at its lowest node.
+def shortest_cycle(component: Digraph) -> list[int]:
+    """A shortest cycle of a strongly connected component, starting at its lowest node.
 
-    Each node in turn is searched from, no deeper than the best cycle so far, and then removed. After a
-    search that covered most of the graph, what is left is split into groups again, so a long ring takes
-    linear time.
+    Each node in turn is searched from, no deeper than the best cycle so far, and then removed.
+    After a search that covered most of the graph, what is left is split into components again, so
+    a long ring takes linear time.
     """
-    best: list[int] = next(([node] for node, successors in group.items() if node in successors), [])
-    pending = [dict(group)]
-    while pending and not 0 < len(best) <= 2:
+    for node, successors in component.items():
+        if node in successors:
+            return [node]
+    best: list[int] = []
+    pending = [dict(component)]
+    while pending:
         graph = pending.pop()
         for start in list(graph):
-            cycle, visited = _cycle_through(graph, start, len(best) - 1 if best else len(graph))
-            best = cycle or best
+            longest = len(best) - 1 if best else len(graph)
+            search = _shortest_cycle_through(graph, start, longest)
+            best = search.cycle or best
+            # With no node linked to itself, none can be shorter.
+            if len(best) == 2:
+                return best
             del graph[start]
-            if len(best) == 2 or 2 * visited > len(graph):
-                pending += groups(graph)
+            if 2 * search.nodes_visited > len(graph):
+                pending += cyclic_components(graph)
                 break
     return best
 
 
-def simple_cycles(group: Digraph) -> Iterator[list[int]]:
-    """Every simple cycle of a group, each starting at its lowest node, by Johnson's algorithm."""
-    pending = [dict(group)]
+def simple_cycles(component: Digraph) -> Iterator[list[int]]:
+    """Every simple cycle of a component, each starting at its lowest node: Johnson's algorithm."""
+    pending = [dict(component)]
     while pending:
         graph = pending.pop()
         start = next(iter(graph))
         yield from _all_cycles_through(graph, start)
         del graph[start]
-        pending += groups(graph)
+        pending += cyclic_components(graph)
 
 
-def _cycle_through(graph: Digraph, start: int, most: int) -> tuple[list[int], int]:
-    came_from, frontier = {start: start}, [start]
-    for _ in range(most):
+class _CycleSearch(NamedTuple):
+    # Empty if none was found.
+    cycle: list[int]
+    nodes_visited: int
+
+
+def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleSearch:
+    """A breadth-first search that ends on coming back to its start."""
+    came_from = {start: start}
+    frontier = [start]
+    for _ in range(longest):
         level = []
         for node in frontier:
             for successor in graph[node]:
                 if successor == start:
-                    cycle = [node]
-                    while cycle[-1] != start:
-                        cycle.append(came_from[cycle[-1]])
-                    return cycle[::-1], len(came_from)
+                    return _CycleSearch(_way_to(node, start, came_from), len(came_from))
                 if successor not in came_from and successor in graph:
                     came_from[successor] = node
                     level.append(successor)
-        if not (frontier := level):
+        if not level:
             break
-    return [], len(came_from)
+        frontier = level
+    return _CycleSearch([], len(came_from))
+
+
+def _way_to(node: int, start: int, came_from: dict[int, int]) -> list[int]:
+    way_back = [node]
+    while way_back[-1] != start:
+        way_back.append(came_from[way_back[-1]])
+    return way_back[::-1]
+
+
+@dataclass(slots=True)
+class _Visit:
+    """A node on the path of a depth-first search."""
+
+    node: int
+    untried: Iterator[int]
+    found_cycle: bool = False
 
 
 def _all_cycles_through(graph: Digraph, start: int) -> Iterator[list[int]]:
-    path, stack, fruitful = [start], [iter(graph[start])], [False]
+    """A node that led to no cycle stays *blocked* until one of its successors is unblocked.
+
+    So no dead end is searched twice, and the time between two cycles is linear.
+    """
+    path = [_Visit(start, iter(graph[start]))]
     blocked = {start}
+    # The blocked nodes to free when a node is unblocked.
     waiting_on: dict[int, set[int]] = defaultdict(set)
-    while stack:
-        node = next(stack[-1], None)
-        if node == start:
-            fruitful[-1] = True
-            yield path.copy()
-        elif node is None:
-            stack.pop()
-            node = path.pop()
-            if not fruitful.pop():
-                for successor in graph[node]:
-                    waiting_on[successor].add(node)
-                continue
-            fruitful[-1:] = [True]
-            freed = [node]
-            while freed:
-                blocked.discard(node := freed.pop())
-                freed += blocked & waiting_on.pop(node, set())
-        elif node not in blocked:
-            blocked.add(node)
-            path.append(node)
-            stack.append(iter(graph[node]))
-            fruitful.append(False)
+    while path:
+        visit = path[-1]
+        successor = next(visit.untried, None)
+        if successor == start:
+            visit.found_cycle = True
+            yield [step.node for step in path]
+        elif successor is None:
+            path.pop()
+            if not visit.found_cycle:
+                for other in graph[visit.node]:
+                    waiting_on[other].add(visit.node)
+            elif path:
+                path[-1].found_cycle = True
+                _unblock(visit.node, blocked, waiting_on)
+        elif successor not in blocked:
+            blocked.add(successor)
+            path.append(_Visit(successor, iter(graph[successor])))
+
+
+def _unblock(node: int, blocked: set[int], waiting_on: dict[int, set[int]]) -> None:
+    to_free = [node]
+    while to_free:
+        freed = to_free.pop()
+        blocked.discard(freed)
+        to_free += blocked & waiting_on.pop(freed, set())

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from lorepath.errors import CycleError
 from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import TwoBalls
-from lorepath.paths.hops import NONE, Hops
+from lorepath.paths.frontier import BidirectionalSearch, Subgraph
+from lorepath.paths.hops import Hops
 from lorepath.records import Ref
-from lorepath.stores.protocol import NOW, Store
+from lorepath.stores.protocol import Store
 from lorepath.text import counted, one_line, printable
 from lorepath.vocabulary import TWO_WAY
 
@@ -15,45 +15,70 @@ _SHOWN_AT_EACH_END = 5
 
 
 def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
-    """The shortest cycle that this link would close, starting at `source`; [] if it would close none."""
+    """The shortest cycle that this link would close, from `source` on; [] if it closes none."""
     if source == target:
         return [source]
     if type in TWO_WAY:
         return []
-    balls = _balls(store, target, [source], type)
-    settled = balls.meet(store.route_depth, Budget(), any_one=True) is not None or balls.exhausted
-    route = None if settled else store.route(target, source, type)
-    route = balls.route() if route is None else route
-    return [source, *route[:-1]] if route else []
+    way_back = _route(store, target, source, type)
+    if not way_back:
+        return []
+    return [source, *way_back[:-1]]
 
 
-def shortest_route(store: Store, source: int, targets: Collection[int], type: str) -> list[int]:
-    return _balls(store, source, targets, type).route()
+def reaches(store: Store, source: int, targets: Collection[int], type: str) -> bool:
+    """Whether current links of this type lead from the source to any of the targets."""
+    return bool(_search(store, source, targets, type).route())
 
 
-def _balls(store: Store, source: int, targets: Collection[int], type: str) -> TwoBalls:
-    return TwoBalls(store, [source], targets, Hops(frozenset({type}), NONE), NOW)
+def _route(store: Store, source: int, target: int, type: str) -> list[int]:
+    """Near at hand, a search from both ends is quickest. Further off, the engine's own is."""
+    search = _search(store, source, [target], type)
+    met = search.meet(store.backend.route_depth, Budget(), any_one=True) is not None
+    if not met and not search.exhausted:
+        route = store.route(source, target, type)
+        if route is not None:
+            return route
+    return search.route()
+
+
+def _search(store: Store, source: int, targets: Collection[int], type: str) -> BidirectionalSearch:
+    return BidirectionalSearch(Subgraph(store, Hops.along(type)), [source], targets)
 
 
 def refusal(store: Store, cycle: list[int], type: str) -> CycleError:
     refs = store.refs(cycle)
-    ring = [refs[key] for key in [*cycle, cycle[0]]]
-    what = "A memory can't be linked to itself" if len(cycle) == 1 else f"It would have {counted(len(cycle), 'link')}"
-    mend = "Link two different memories" if len(cycle) == 1 else "End one of the others with delete_relationship"
-    return CycleError(
-        f"Would create a cycle in the {type} relationship graph. {what}, and the first below is the new one:\n"
-        + "\n".join(_drawn(ring))
-        + f"\nNothing was changed. {mend}, or set MEMORY_ALLOW_CYCLES=true to allow cycles.",
-        [ref.id for ref in ring[:-1]],
-    )
+    members = [refs[key] for key in cycle]
+    if len(cycle) == 1:
+        finding = "A memory can't be linked to itself"
+        remedy = "Link two different memories"
+    else:
+        finding = f"It would have {counted(len(cycle), 'link')}"
+        remedy = "End one of the others with delete_relationship"
+    lines = [
+        f"Would create a cycle in the {type} relationship graph. {finding}, "
+        "and the first below is the new one:",
+        *_drawn(members),
+        f"Nothing was changed. {remedy}, or set MEMORY_ALLOW_CYCLES=true to allow cycles.",
+    ]
+    return CycleError("\n".join(lines), [member.id for member in members])
 
 
-def _drawn(ring: Sequence[Ref]) -> list[str]:
-    def line(at: int) -> str:
-        return printable(f"  {'->' if at else '  '} {one_line(ring[at].title, 80)} (ID: {one_line(ring[at].id, 200)})")
+def _drawn(members: Sequence[Ref]) -> list[str]:
+    """A line for each member, and for the first again. A long cycle is shortened in the middle."""
+    first = members[0]
+    onward = [*members[1:], first]
+    left_out = 1 + len(onward) - 2 * _SHOWN_AT_EACH_END
+    if left_out <= 2:
+        steps = list(map(_named, onward))
+    else:
+        steps = [
+            *map(_named, onward[: _SHOWN_AT_EACH_END - 1]),
+            f"... {left_out:,} more ...",
+            *map(_named, onward[-_SHOWN_AT_EACH_END:]),
+        ]
+    return [f"     {_named(first)}", *(f"  -> {step}" for step in steps)]
 
-    hidden = len(ring) - 2 * _SHOWN_AT_EACH_END
-    if hidden <= 2:
-        return [line(at) for at in range(len(ring))]
-    head, tail = range(_SHOWN_AT_EACH_END), range(len(ring) - _SHOWN_AT_EACH_END, len(ring))
-    return [*map(line, head), f"  -> ... {hidden:,} more ...", *map(line, tail)]
+
+def _named(memory: Ref) -> str:
+    return printable(f"{one_line(memory.title, 80)} (ID: {one_line(memory.id, 200)})")

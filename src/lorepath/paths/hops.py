@@ -1,20 +1,21 @@
-"""Which hops a walk may take, and what each is called."""
+"""Which hops a walk may take, and which is reported where several join two nodes."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from lorepath.model import Relation
 from lorepath.records import Step
-from lorepath.stores.protocol import Types
+from lorepath.stores.protocol import NO_TYPES, Types
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_KINDS, TWO_WAY
 
 DIRECTIONS = ("both", "out", "in")
-NONE: frozenset[str] = frozenset()
 CHILD = frozenset({"child"})
+
+_TREE_KINDS = frozenset({"parent", "child", "sibling"})
 
 
 class Hops(NamedTuple):
-    """The stored link types that may be walked along and against, and whether siblings are neighbours."""
+    """The stored link types to walk along and against, and whether siblings are neighbours."""
 
     outgoing: Types = None
     incoming: Types = None
@@ -22,14 +23,26 @@ class Hops(NamedTuple):
 
     @classmethod
     def of(cls, kinds: frozenset[str], direction: str, imported: Collection[str]) -> "Hops":
-        """No kinds means all but `sibling`. The tree and the two-way types take no notice of `direction`."""
+        """No kinds means all but `sibling`. The tree and two-way types ignore `direction`."""
         if not kinds and direction == "both":
             return cls()
-        kinds = kinds or frozenset({*TANA_KINDS, *RELATIONSHIP_TYPES, *imported}) - {"sibling"}
-        links = kinds - {"parent", "child", "sibling"}
-        outgoing = (links & TWO_WAY if direction == "in" else links) | (kinds & CHILD)
-        incoming = (links & TWO_WAY if direction == "out" else links) | (CHILD if "parent" in kinds else NONE)
-        return cls(outgoing, incoming, "sibling" in kinds)
+        if not kinds:
+            kinds = frozenset({*TANA_KINDS, *RELATIONSHIP_TYPES, *imported}) - {"sibling"}
+        outgoing = incoming = kinds - _TREE_KINDS
+        if direction == "in":
+            outgoing &= TWO_WAY
+        if direction == "out":
+            incoming &= TWO_WAY
+        if "child" in kinds:
+            outgoing |= CHILD
+        if "parent" in kinds:
+            incoming |= CHILD
+        return cls(outgoing, incoming, siblings="sibling" in kinds)
+
+    @classmethod
+    def along(cls, type: str) -> "Hops":
+        """Only links of one type, and only in their own direction."""
+        return cls(frozenset({type}), NO_TYPES)
 
     def reversed(self) -> "Hops":
         return Hops(self.incoming, self.outgoing, self.siblings)
@@ -40,15 +53,17 @@ class Hops(NamedTuple):
 
 
 def relation(step: Step) -> Relation:
-    kind = "parent" if step.type == "child" and not step.outgoing else step.type
-    return Relation(kind, "out" if step.outgoing else "in", step.label or None)
+    return Relation.of(step.type, step.label, outgoing=step.outgoing)
 
 
 def preferred(steps: Iterable[Step]) -> Relation:
-    """The one relation that is reported between two nodes. With no link to choose, they are siblings."""
+    """The one relation that is reported between two nodes. With no link, they are siblings."""
     return min(map(relation, steps), key=_preference, default=Relation("sibling", "out"))
 
 
 def _preference(relation: Relation) -> tuple[int, bool, str, str]:
-    rank = TANA_KINDS.index(relation.type) if relation.type in TANA_KINDS else len(TANA_KINDS)
+    """Tana's kinds in their order, then along a link before against it, then by name."""
+    rank = len(TANA_KINDS)
+    if relation.type in TANA_KINDS:
+        rank = TANA_KINDS.index(relation.type)
     return rank, relation.direction != "out", relation.label or "", relation.type

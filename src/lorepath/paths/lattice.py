@@ -1,137 +1,219 @@
-"""The simple paths of one exact length, listed lazily in order of their nodes' keys.
-
-From two balls that cover the length, a lattice keeps for each position only the nodes that can stand there
-on some walk. A depth-first search then has little to try but real paths. It can still stray, into walks
-that must repeat a node; when it has strayed for as long as pruning takes, the lattice is pruned again
-without the nodes already taken. So a dense dead end costs a pass over the lattice, not an exponential search.
-"""
+"""The simple paths of one exact length, listed lazily in order of their nodes' keys."""
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from itertools import compress
+from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball, Links, TwoBalls
+from lorepath.paths.frontier import Ball, BidirectionalSearch, Families
+from lorepath.stores.protocol.links import LinkEnds
 
+KeyPath = tuple[int, ...]
+# The nodes that can stand at each position of a path.
 Layers = list[set[int]]
 # Picks out the nodes that carry the `through` tag.
 Tagged = Callable[[set[int]], set[int]]
 
-_NOTHING: frozenset[int] = frozenset()
-_STEPS_PER_CHECK = 128
+_NO_NODES: frozenset[int] = frozenset()
+_LEAST_PATIENCE = 128
+
+
+class _Pruned(NamedTuple):
+    """The nodes on walks that go on from some prefix."""
+
+    layers: Layers
+    # Those of them that are tagged, or from which a tagged node can still be reached.
+    toward_tag: Layers
 
 
 class Lattice:
-    def __init__(self, balls: TwoBalls, ends: tuple[int, int], length: int, budget: Budget) -> None:
-        self._source, self._budget = ends[0], budget
-        self._links: list[Links] = []
+    """A layered graph that holds every walk of one length between two ends.
+
+    From two balls that cover the length, it keeps for each position only the nodes that can stand
+    there on some walk. A depth-first search then has little to try but real paths. It can still
+    stray, into walks that must repeat a node. When it has strayed for as long as pruning takes,
+    the lattice is pruned again without the nodes already taken. So a dense dead end costs a pass
+    over the lattice, not an exponential search.
+    """
+
+    def __init__(
+        self, balls: BidirectionalSearch, ends: tuple[int, int], length: int, budget: Budget
+    ) -> None:
+        self._ends = ends
+        self._budget = budget
+        # Each goes the way of the path, from `near` to `far`.
+        self._links: list[LinkEnds] = []
         self._successors: dict[int, set[int]] = defaultdict(set)
+        # For sibling hops: a node leads to all in the families of its parents.
         self._parents: dict[int, set[int]] = defaultdict(set)
-        self._families: dict[int, set[int]] = {}
+        self._families: Families = {}
         self._tagged: set[int] | None = None
+
         forward, backward = balls.forward, balls.backward
-        middle = length if not forward.frontier else 0 if not backward.frontier else min(forward.radius, length)
-        shared = forward.distance.keys() & backward.distance.keys()
-        layer = {n for n in shared if forward.distance[n] <= middle and backward.distance[n] <= length - middle}
+        middle = _middle_position(balls, length)
+        middle_layer = {
+            node
+            for node in forward.distance.keys() & backward.distance.keys()
+            if forward.distance[node] <= middle and backward.distance[node] <= length - middle
+        }
         if 0 < middle < length:
-            layer.difference_update(ends)
-        before = self._toward_centre(forward, layer, middle, ends, along=True)
-        after = self._toward_centre(backward, layer, length - middle, ends, along=False)
-        self._layers = [*reversed(before), layer, *after]
+            middle_layer.difference_update(ends)
+        before = self._toward_centre(forward, middle_layer, middle, is_forward=True)
+        after = self._toward_centre(backward, middle_layer, length - middle, is_forward=False)
+        self._layers = [*reversed(before), middle_layer, *after]
 
-    def paths(self, tagged: Tagged | None = None) -> Iterator[tuple[int, ...]]:
+    def paths(self, tagged: Tagged | None = None) -> Iterator[KeyPath]:
         """With `tagged`, only the paths that have such a node between their ends."""
-        if tagged:
-            self._tagged = tagged(set[int]().union(*self._layers[1:-1]))
-            places = [layer for layer in self._layers[1:-1] if not layer.isdisjoint(self._tagged)]
-            if not places:
-                return
-            if len(places) == 1:
-                places[0].intersection_update(self._tagged)
-        nodes = set[int]().union(*self._layers)
-        for before, after in self._links:
-            for node, successor in compress(zip(before, after, strict=True), map(nodes.__contains__, before)):
-                if successor in nodes:
-                    self._successors[node].add(successor)
-        last: tuple[int, ...] = ()
-        for path in self._paths_after((self._source,), self._layers):
-            if path > last:  # A search that starts again on a pruned lattice meets its earlier paths first.
-                yield (last := path)
+        if tagged and not self._require_tag(tagged):
+            return
+        self._index_links()
+        source, _ = self._ends
+        last: KeyPath = ()
+        for path in self._paths_after((source,), self._layers):
+            # A search that starts again on a pruned lattice meets its earlier paths first.
+            if path > last:
+                last = path
+                yield path
 
-    def _toward_centre(self, ball: Ball, layer: set[int], count: int, ends: tuple[int, int], along: bool) -> Layers:
+    # Building
+
+    def _toward_centre(
+        self, ball: Ball, layer: set[int], count: int, *, is_forward: bool
+    ) -> Layers:
+        """The `count` layers from beside this one to the ball's centre."""
         layers: Layers = []
         for within in reversed(range(count)):
             nearer: set[int] = set()
-            for near, far in ball.links_into(layer, within) if layer else ():
-                nearer.update(near)
-                self._links.append((near, far) if along else (far, near))
+            if layer:
+                for near, far in ball.links_into(layer, within):
+                    nearer.update(near)
+                    self._links.append(LinkEnds(near, far) if is_forward else LinkEnds(far, near))
             for parent, family in ball.families.items():
-                if reached := family & layer:
-                    inside = {node for node in family if ball.distance.get(node, count) <= within}
-                    nearer |= inside
-                    self._families[parent] = family
-                    for node in inside if along else reached:
-                        self._parents[node].add(parent)
-            layer = nearer.difference(ends) if within else nearer
+                reached = family & layer
+                if not reached:
+                    continue
+                inside = {node for node in family if ball.distance.get(node, count) <= within}
+                nearer |= inside
+                self._families[parent] = family
+                earlier_on_path = inside if is_forward else reached
+                for node in earlier_on_path:
+                    self._parents[node].add(parent)
+            # Only the centre itself can be an end.
+            layer = nearer.difference(self._ends) if within else nearer
             layers.append(layer)
             self._budget.spend(len(layer) + len(ball.families))
         return layers
 
+    def _require_tag(self, tagged: Tagged) -> bool:
+        """False if no node between the ends has the tag."""
+        inner_layers = self._layers[1:-1]
+        self._tagged = carriers = tagged(_union(inner_layers))
+        with_carriers = [layer for layer in inner_layers if not layer.isdisjoint(carriers)]
+        # If only one position can have the tag, it must.
+        if len(with_carriers) == 1:
+            with_carriers[0].intersection_update(carriers)
+        return bool(with_carriers)
+
+    def _index_links(self) -> None:
+        nodes = _union(self._layers)
+        for near, far in self._links:
+            starts_inside = map(nodes.__contains__, near)
+            for node, successor in compress(zip(near, far, strict=True), starts_inside):
+                if successor in nodes:
+                    self._successors[node].add(successor)
+
+    # Pruning
+
     def _after(self, nodes: set[int], among: set[int]) -> set[int]:
-        parents = {parent for node in nodes for parent in self._parents.get(node, ())}
-        groups = [*(self._successors.get(node, _NOTHING) for node in nodes), *map(self._families.__getitem__, parents)]
-        return set[int]().union(*(among & group for group in groups))
+        """Those of `among` that one of the nodes leads to."""
+        found: set[int] = set()
+        parents: set[int] = set()
+        for node in nodes:
+            found |= among & self._successors.get(node, _NO_NODES)
+            parents |= self._parents.get(node, _NO_NODES)
+        for parent in parents:
+            found |= among & self._families[parent]
+        return found
 
     def _before(self, nodes: set[int], among: set[int]) -> set[int]:
-        parents = {parent for parent, family in self._families.items() if not family.isdisjoint(nodes)}
+        """Those of `among` that lead to one of the nodes."""
+        parents = {
+            parent for parent, family in self._families.items() if not family.isdisjoint(nodes)
+        }
         return {
             node
             for node in among
-            if not nodes.isdisjoint(self._successors.get(node, _NOTHING))
-            or not parents.isdisjoint(self._parents.get(node, _NOTHING))
+            if not nodes.isdisjoint(self._successors.get(node, _NO_NODES))
+            or not parents.isdisjoint(self._parents.get(node, _NO_NODES))
         }
 
-    def _prune(self, prefix: tuple[int, ...], layers: Layers) -> tuple[Layers, Layers]:
-        """The nodes on walks that go on from `prefix`; and those of them with a tagged node still to come."""
+    def _prune(self, prefix: KeyPath, layers: Layers) -> _Pruned:
+        """One pass forward keeps what can be reached; one back, what can reach the target."""
         kept = [layers[0] & {prefix[-1]}]
         for layer in layers[1:]:
             kept.append(self._after(kept[-1], layer).difference(prefix))
-        wanting: Layers = [set() for _ in kept]
+        toward_tag: Layers = [set() for _ in kept]
         for at in reversed(range(len(kept) - 1)):
             self._budget.spend(1 + len(kept[at]))
             kept[at] = self._before(kept[at + 1], kept[at])
             if self._tagged is not None:
-                wanting[at] = (kept[at] & self._tagged) | self._before(wanting[at + 1], kept[at])
-        return kept, wanting
+                leading_on = self._before(toward_tag[at + 1], kept[at])
+                toward_tag[at] = (kept[at] & self._tagged) | leading_on
+        return _Pruned(kept, toward_tag)
 
-    def _paths_after(self, prefix: tuple[int, ...], layers: Layers) -> Iterator[tuple[int, ...]]:
-        """Calls itself once for each further node of the prefix, so no deeper than a path is long."""
-        layers, wanting = self._prune(prefix, layers)
-        if not (yield from self._depth_first(prefix, layers, wanting)):
-            for node in self._choices(prefix, layers[1], wanting[1]):
-                yield from self._paths_after((*prefix, node), layers[1:])
+    # Listing
 
-    def _choices(self, path: tuple[int, ...], layer: set[int], wanting: set[int]) -> list[int]:
-        satisfied = self._tagged is None or not self._tagged.isdisjoint(path)
-        return sorted(self._after({path[-1]}, layer if satisfied else wanting).difference(path))
+    def _paths_after(self, prefix: KeyPath, layers: Layers) -> Iterator[KeyPath]:
+        """Calls itself once for each further node of the prefix, so no deeper than a path."""
+        pruned = self._prune(prefix, layers)
+        finished = yield from self._depth_first(prefix, pruned)
+        if not finished:
+            for node in self._choices(prefix, pruned, position=1):
+                yield from self._paths_after((*prefix, node), pruned.layers[1:])
 
-    def _depth_first(
-        self, prefix: tuple[int, ...], layers: Layers, wanting: Layers
-    ) -> Generator[tuple[int, ...], None, bool]:
+    def _choices(self, path: KeyPath, pruned: _Pruned, position: int) -> list[int]:
+        """The nodes that the path can go on to."""
+        needs_tag = self._tagged is not None and self._tagged.isdisjoint(path)
+        layers = pruned.toward_tag if needs_tag else pruned.layers
+        return sorted(self._after({path[-1]}, layers[position]).difference(path))
+
+    def _depth_first(self, prefix: KeyPath, pruned: _Pruned) -> Generator[KeyPath, None, bool]:
         """Returns False if it gave up, having gone too long without finding a path."""
-        patience, strayed = _STEPS_PER_CHECK + sum(map(len, layers)), 0
+        patience = _LEAST_PATIENCE + sum(map(len, pruned.layers))
+        steps_since_path = 0
         stack = [iter([prefix])]
         while stack:
             path = next(stack[-1], None)
             if path is None:
                 stack.pop()
-            elif len(stack) == len(layers):
-                strayed = 0
+                continue
+            if len(stack) == len(pruned.layers):
+                steps_since_path = 0
                 yield path
-            elif (strayed := strayed + 1) > patience:
+                continue
+            steps_since_path += 1
+            if steps_since_path > patience:
                 return False
-            else:
-                choices = self._choices(path, layers[len(stack)], wanting[len(stack)])
-                self._budget.spend(1 + len(choices))
-                stack.append(map(path.__add__, zip(choices, strict=True)))
+            choices = self._choices(path, pruned, position=len(stack))
+            self._budget.spend(1 + len(choices))
+            stack.append(_extended(path, choices))
         return True
+
+
+def _middle_position(balls: BidirectionalSearch, length: int) -> int:
+    """A position on the path that both balls reach. An exhausted ball reaches them all."""
+    if not balls.forward.frontier:
+        return length
+    if not balls.backward.frontier:
+        return 0
+    return min(balls.forward.radius, length)
+
+
+def _extended(path: KeyPath, nodes: list[int]) -> Iterator[KeyPath]:
+    for node in nodes:
+        yield (*path, node)
+
+
+def _union(layers: Layers) -> set[int]:
+    return set[int]().union(*layers)

@@ -3,68 +3,87 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
+from lorepath.paths.constraints import Constraints
 from lorepath.paths.detour import RARE, Detour, detour
-from lorepath.paths.frontier import TwoBalls
-from lorepath.paths.hops import Hops
-from lorepath.paths.lattice import Lattice
-from lorepath.stores.protocol import NOW, Filter, Store, View
-
-
-class Constraints(NamedTuple):
-    hops: Hops = Hops()
-    view: View = NOW
-    avoid: frozenset[int] = frozenset()
-    through: str | None = None
-    # The arguments that narrowed the search, for telling the caller what is in the way.
-    named: tuple[str, ...] = ()
+from lorepath.paths.frontier import BidirectionalSearch, Subgraph
+from lorepath.paths.lattice import KeyPath, Lattice
+from lorepath.stores.protocol import Filter, Store
 
 
 class PathSearch:
+    """Grows two balls as far as each length needs, and lists that length's paths from a lattice.
+
+    It keeps what it has read, so that a later question about longer paths goes on from there.
+    """
+
     def __init__(self, store: Store, source: int, target: int, constraints: Constraints) -> None:
-        self.store, self.ends, self.constraints = store, (source, target), constraints
-        self.balls = TwoBalls(store, [source], [target], constraints.hops, constraints.view, constraints.avoid)
+        self.source = source
+        self.target = target
+        self.constraints = constraints
+        self._store = store
+        self._graph = Subgraph(store, constraints.hops, constraints.view, constraints.avoid)
+        self.balls = BidirectionalSearch(self._graph, [source], [target])
         self._known_detour: Detour | None = None
 
-    def paths(self, least: int, most: int, budget: Budget) -> Iterator[tuple[int, ...]]:
-        """The simple paths of `least` to `most` hops, shortest first. The graph is read only as needed."""
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.source, self.target
+
+    def under(self, constraints: Constraints) -> "PathSearch":
+        """A new search between the same ends."""
+        return PathSearch(self._store, self.source, self.target, constraints)
+
+    def paths(self, least: int, most: int, budget: Budget) -> Iterator[KeyPath]:
+        """The simple paths of `least` to `most` hops, shortest first. It reads only as needed."""
         through = self.constraints.through
-        if self.ends[0] == self.ends[1]:
-            yield from [self.ends[:1]] if least == 0 and not through else []
+        if self.source == self.target:
+            if least == 0 and not through:
+                yield (self.source,)
             return
-        if through and (bound := self._detour(budget).least) > least:
+        if through:
+            bound = self._detour(budget).least
             if bound > most:
                 return
-            least = int(bound)
+            least = max(least, int(bound))
         shortest = self.balls.meet(most, budget)
-        for length in range(max(least, shortest), most + 1) if shortest else ():
+        if shortest is None:
+            return
+        tagged = self._tagged if through else None
+        for length in range(max(least, shortest), most + 1):
             while not self.balls.covers(length):
                 self.balls.widen(budget)
             if length > self.longest_possible():
                 return
-            yield from Lattice(self.balls, self.ends, length, budget).paths(self._tagged if through else None)
+            yield from Lattice(self.balls, self.ends, length, budget).paths(tagged)
 
-    def shortest(self, most: int, budget: Budget) -> Iterator[tuple[int, ...]]:
-        """One shortest path, if there is one. Without siblings or a tag, the meeting point alone gives it."""
-        if self.constraints.through and self.ends[0] != self.ends[1] and (found := self._detour(budget).path):
-            yield from [found] if len(found) - 1 <= most else []
-        elif self.constraints.through or self.constraints.hops.siblings:
-            yield from islice(self.paths(0, most, budget), 1)
-        elif self.balls.meet(most, budget, any_one=True) is not None:
-            yield tuple(self.balls.route())
+    def shortest(self, most: int, budget: Budget) -> KeyPath | None:
+        """One shortest path of at most `most` hops."""
+        through = self.constraints.through
+        if through and self.source != self.target and (path := self._detour(budget).path):
+            return path if len(path) - 1 <= most else None
+        if through or self.constraints.hops.siblings:
+            return next(self.paths(0, most, budget), None)
+        # Without siblings or a tag, the meeting point alone gives the path.
+        if self.balls.meet(most, budget, any_one=True) is None:
+            return None
+        return tuple(self.balls.route())
 
     def known_length(self) -> int | None:
         """The length of the shortest path `through` the tag, where the short cut has found one."""
-        return len(path) - 1 if self._known_detour and (path := self._known_detour.path) else None
+        if self._known_detour and self._known_detour.path:
+            return len(self._known_detour.path) - 1
+        return None
 
     def longest_possible(self) -> float:
         """No simple path is longer than this, going by what has been seen."""
+        if self.source == self.target:
+            return 0
         sides = (self.balls.forward, self.balls.backward)
-        sizes = [len(ball.distance) - 1 for ball in sides if not ball.frontier]
-        return 0 if self.ends[0] == self.ends[1] else min(sizes, default=float("inf"))
+        return min(
+            (len(ball.distance) - 1 for ball in sides if not ball.frontier), default=math.inf
+        )
 
     def tag_is_out_of_reach(self) -> bool:
         """Whether it is certain that no node between the ends carries the `through` tag."""
@@ -74,19 +93,28 @@ class PathSearch:
         return self._known_detour is not None and self._known_detour.least == math.inf
 
     def _detour(self, budget: Budget) -> Detour:
-        if self._known_detour is None and self._carriers is not None:
-            hops, view, avoid, *_ = self.constraints
-            carriers = self._carriers.difference(self.ends, avoid)
-            self._known_detour = detour(self.store, self.ends, carriers, hops, view, avoid, budget)
-        return self._known_detour or Detour()
+        if self._rare_carriers is None:
+            return Detour()
+        if self._known_detour is None:
+            carriers = self._rare_carriers.difference(self.ends, self.constraints.avoid)
+            self._known_detour = detour(self._graph, self.source, self.target, carriers, budget)
+        return self._known_detour
 
     @cached_property
-    def _carriers(self) -> set[int] | None:
-        """The nodes that carry the `through` tag, if they are few."""
-        found = self.store.browse(Filter(any_tags=(self.constraints.through or "",)), RARE + 1)
-        return {key for *_, key in found} if len(found) <= RARE else None
+    def _has_tag(self) -> Filter:
+        return Filter(tags=(self.constraints.through,))
+
+    @cached_property
+    def _rare_carriers(self) -> set[int] | None:
+        """The nodes that carry the `through` tag; None if they are many."""
+        found = self._store.browse(self._has_tag, RARE + 1)
+        if len(found) > RARE:
+            return None
+        return {row.key for row in found}
 
     def _tagged(self, keys: set[int]) -> set[int]:
-        if self._carriers is not None or not keys:
-            return keys & (self._carriers or set())
-        return set(self.store.narrow(keys, Filter(any_tags=(self.constraints.through or "",))))
+        if self._rare_carriers is not None:
+            return keys & self._rare_carriers
+        if not keys:
+            return set()
+        return set(self._store.narrow(keys, self._has_tag))

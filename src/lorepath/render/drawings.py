@@ -1,25 +1,41 @@
 """Paths and cycles as DOT and Mermaid. Stored text appears only inside quoted, escaped labels."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.model import Cycle, Node, PathResult
+from lorepath.model import Cycle, Node, PathResult, Relation
+from lorepath.render.paths import suggestion
 from lorepath.render.style import line
-from lorepath.vocabulary import TWO_WAY
+from lorepath.vocabulary import Pointing
 
 _LABEL = 80
+_CAPTION = 300
+# All but plain characters, and an underscore at the edge of a word, which would start emphasis.
 _MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", re.ASCII)
 
 
 class Edge(NamedTuple):
-    """From `first` to `second` as walked. `points` is `forward`, `back` or `none`."""
+    """From the node with the id `first` to that with the id `second`, as walked."""
 
     first: str
     second: str
     label: str
-    points: str = "forward"
+    points: Pointing = "forward"
+
+    @property
+    def tail_and_head(self) -> tuple[str, str]:
+        if self.points == "back":
+            return self.second, self.first
+        return self.first, self.second
+
+    @property
+    def identity(self) -> object:
+        """The same for one link, whichever way it was walked."""
+        if self.points == "none":
+            return frozenset(self.tail_and_head), self.label
+        return self.tail_and_head, self.label
 
 
 class Drawing(NamedTuple):
@@ -31,62 +47,103 @@ class Drawing(NamedTuple):
 
 
 def of_paths(result: PathResult) -> Drawing:
+    nodes = [result.source]
     edges: dict[object, Edge] = {}
-    for before, hop in (pair for path in result.paths for pair in pairwise(path.hops)):
-        if relation := hop.relation:
-            undirected = relation.type in TWO_WAY or relation.type == "sibling"
-            against = relation.direction == "in" and relation.type != "parent"
-            label = f"{relation.type}: {relation.label}" if relation.label else relation.type
-            edge = Edge(before.node.id, hop.node.id, label, "none" if undirected else "back" if against else "forward")
-            ends = (edge.second, edge.first) if against else (edge.first, edge.second)
-            edges.setdefault((frozenset(ends) if undirected else ends, label), edge)
-    nodes = [result.source, *(hop.node for path in result.paths for hop in path.hops), result.target]
-    return Drawing(nodes, list(edges.values()), frozenset({result.source.id, result.target.id}), result.suggestion)
+    for path in result.paths:
+        for before, hop in pairwise(path.hops):
+            assert hop.relation is not None
+            edge = Edge(before.node.id, hop.node.id, _label(hop.relation), hop.relation.points)
+            edges.setdefault(edge.identity, edge)
+            nodes.append(hop.node)
+    return Drawing(
+        nodes=[*nodes, result.target],
+        edges=list(edges.values()),
+        ends=frozenset({result.source.id, result.target.id}),
+        caption=suggestion(result),
+    )
 
 
 def of_cycles(cycles: Iterable[Cycle]) -> Drawing:
-    rings = [(cycle.type, [*cycle.nodes, cycle.nodes[0]]) for cycle in cycles]
-    edges = dict.fromkeys(Edge(a.id, b.id, type) for type, ring in rings for a, b in pairwise(ring))
-    return Drawing([node for _, ring in rings for node in ring], list(edges), caption=None if rings else "No cycles.")
+    nodes = []
+    edges = []
+    for cycle in cycles:
+        nodes += cycle.nodes
+        for first, second in pairwise([*cycle.nodes, cycle.nodes[0]]):
+            edges.append(Edge(first.id, second.id, cycle.type))
+    if not nodes:
+        return Drawing([], [], caption="No cycles.")
+    return Drawing(nodes, list(dict.fromkeys(edges)))
 
 
 def dot(drawing: Drawing) -> str:
-    names = _names(drawing)
-    lines = ["rankdir=LR", 'node [shape=box, style=rounded, fontname="sans-serif"]', 'edge [fontname="sans-serif"]']
-    lines += [f"label={_dot_text(drawing.caption, 300)}"] if drawing.caption else []
-    for id, (name, title) in names.items():
-        weight = ", penwidth=2" if id in drawing.ends else ""
-        lines.append(f"{name} [label={_dot_text(title)}, tooltip={_dot_text(id)}{weight}]")
+    titles = _titles(drawing)
+    names = _names(titles)
+    statements = [
+        "rankdir=LR",
+        'node [shape=box, style=rounded, fontname="sans-serif"]',
+        'edge [fontname="sans-serif"]',
+    ]
+    if drawing.caption:
+        statements.append(f"label={_dot_text(drawing.caption, _CAPTION)}")
+    for id, title in titles.items():
+        attributes = f"label={_dot_text(title)}, tooltip={_dot_text(id)}"
+        if id in drawing.ends:
+            attributes += ", penwidth=2"
+        statements.append(f"{names[id]} [{attributes}]")
     for edge in drawing.edges:
-        points = "" if edge.points == "forward" else f", dir={edge.points}"
-        lines.append(f"{names[edge.first][0]} -> {names[edge.second][0]} [label={_dot_text(edge.label)}{points}]")
-    return "digraph lorepath {\n" + "".join(f"  {statement};\n" for statement in lines) + "}"
+        attributes = f"label={_dot_text(edge.label)}"
+        if edge.points != "forward":
+            attributes += f", dir={edge.points}"
+        statements.append(f"{names[edge.first]} -> {names[edge.second]} [{attributes}]")
+    body = "".join(f"  {statement};\n" for statement in statements)
+    return f"digraph lorepath {{\n{body}}}"
 
 
 def mermaid(drawing: Drawing) -> str:
-    names = _names(drawing)
-    lines = [f"{name}[{_mermaid_text(title)}]" for name, title in names.values()]
+    titles = _titles(drawing)
+    names = _names(titles)
+    lines = ["flowchart LR"]
+    lines += [f"{names[id]}[{_mermaid_text(title)}]" for id, title in titles.items()]
     for edge in drawing.edges:
         # Mermaid has no arrow that points back, so such a hop is drawn from its other end.
-        ends = (edge.second, edge.first) if edge.points == "back" else (edge.first, edge.second)
+        tail, head = edge.tail_and_head
         link = "---" if edge.points == "none" else "-->"
-        lines.append(f"{names[ends[0]][0]} {link}|{_mermaid_text(edge.label)}| {names[ends[1]][0]}")
-    lines += [f"style {name} stroke-width:3px" for id, (name, _) in names.items() if id in drawing.ends]
-    lines += [f"note>{_mermaid_text(drawing.caption, 300)}]"] if drawing.caption else []
-    return "\n  ".join(["flowchart LR", *lines])
+        lines.append(f"{names[tail]} {link}|{_mermaid_text(edge.label)}| {names[head]}")
+    lines += [f"style {name} stroke-width:3px" for id, name in names.items() if id in drawing.ends]
+    if drawing.caption:
+        lines.append(f"note>{_mermaid_text(drawing.caption, _CAPTION)}]")
+    return "\n  ".join(lines)
 
 
-def _names(drawing: Drawing) -> dict[str, tuple[str, str]]:
-    titles = {node.id: node.name for node in drawing.nodes}
-    return {id: (f"n{number}", title) for number, (id, title) in enumerate(titles.items())}
+LANGUAGES: dict[str, Callable[[Drawing], str]] = {"dot": dot, "mermaid": mermaid}
+
+
+def _label(relation: Relation) -> str:
+    if relation.label:
+        return f"{relation.type}: {relation.label}"
+    return relation.type
+
+
+def _titles(drawing: Drawing) -> dict[str, str]:
+    return {node.id: node.name for node in drawing.nodes}
+
+
+def _names(ids: Iterable[str]) -> dict[str, str]:
+    """Ids are users' text, so nodes are numbered instead."""
+    return {id: f"n{number}" for number, id in enumerate(ids)}
 
 
 def _dot_text(text: str, most: int = _LABEL) -> str:
-    return '"' + line(text, most).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+    escaped = line(text, most).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return f'"{escaped}"'
 
 
 def _mermaid_text(text: str, most: int = _LABEL) -> str:
-    def entity(found: re.Match[str]) -> str:
-        return f"#{ord(found[0])};" if found[0].isascii() else found[0]
+    escaped = _MERMAID_SPECIAL.sub(_mermaid_entity, line(text, most))
+    # An empty label is a syntax error.
+    return f'"{escaped or " "}"'
 
-    return '"' + (_MERMAID_SPECIAL.sub(entity, line(text, most)) or " ") + '"'
+
+def _mermaid_entity(found: re.Match[str]) -> str:
+    char = found[0]
+    return f"#{ord(char)};" if char.isascii() else char

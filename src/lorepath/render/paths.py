@@ -1,50 +1,68 @@
 """Paths as text: one node a line, each after the hop that reaches it."""
 
-from lorepath.model import Path, PathResult
-from lorepath.render.style import Style, line
+from lorepath.messages import respelled
+from lorepath.model import PATH_SPELLING, Path, PathResult, Relation
+from lorepath.render.style import Style, line, paragraphs
 from lorepath.text import counted
-from lorepath.vocabulary import TWO_WAY
 
+# Names are shortened to each width in turn, until ten paths fit in so many characters.
 _BUDGET = 18_000
 _WIDTHS = (100, 60, 30)
+_WIDEST_ARROW = 32
+_ARROWS = {"forward": "-[{}]->", "back": "<-[{}]-", "none": "-[{}]-"}
 
 
-def arrow(type: str, direction: str, label: str | None) -> str:
-    """`-[parent]->` reads as "whose parent is", though that hop goes against the stored link."""
-    name = f"[{line(type, 40)}: {line(label, 40)}]" if label else f"[{line(type, 40)}]"
-    if type in TWO_WAY or type == "sibling":
-        return f"-{name}-"
-    return f"-{name}->" if direction == "out" or type == "parent" else f"<-{name}-"
+def arrow(relation: Relation) -> str:
+    name = line(relation.type, 40)
+    if relation.label:
+        name += f": {line(relation.label, 40)}"
+    return _ARROWS[relation.points].format(name)
+
+
+def suggestion(result: PathResult) -> str:
+    return respelled(result.suggestion or "", PATH_SPELLING)
 
 
 def paths(result: PathResult, style: Style) -> str:
     ends = f"from {line(result.source.name, 100)} to {line(result.target.name, 100)}"
     if not result.paths:
-        heading = f"{'Search cut short' if result.search_stats.truncated else 'No path found'} {ends}."
-        hint = [f"Add {style.argument('max_depth', result.suggested_max_depth)}."] if result.suggested_max_depth else []
-        return "\n".join([style.strong.format(heading), result.suggestion or "", *(hint if style.flags else [])])
+        return _no_path(result, ends, style)
+    drawn = _fitted(result.paths, style)
     if len(result.paths) == 1:
         heading = f"Shortest path {ends}: {counted(result.paths[0].distance, 'hop')}"
     else:
         heading = f"{len(result.paths)} paths {ends}, shortest first"
+        drawn = [
+            f"Path {number}: {counted(path.distance, 'hop')}\n{text}"
+            for number, (path, text) in enumerate(zip(result.paths, drawn, strict=True), 1)
+        ]
+    more = None
+    if result.has_more:
+        more = f"There are more paths. To see them, raise {style.argument_name('limit')}."
+    return paragraphs(style.strong(heading), *drawn, more, suggestion(result))
+
+
+def _no_path(result: PathResult, ends: str, style: Style) -> str:
+    outcome = "Search cut short" if result.search_stats.truncated else "No path found"
+    lines = [style.strong(f"{outcome} {ends}."), suggestion(result)]
+    if result.suggested_max_depth and style.flags:
+        lines.append(f"Add {style.argument('max_depth', result.suggested_max_depth)}.")
+    return "\n".join(lines)
+
+
+def _fitted(paths: list[Path], style: Style) -> list[str]:
+    budget = _BUDGET * max(1, len(paths) / 10)
     for width in _WIDTHS:
-        drawn = [_path(path, style, width) for path in result.paths]
-        if sum(map(len, drawn)) <= _BUDGET * max(1, len(drawn) / 10):
+        drawn = [_path(path, style, width) for path in paths]
+        if sum(map(len, drawn)) <= budget:
             break
-    if len(drawn) > 1:
-        titles = (f"Path {n}: {counted(path.distance, 'hop')}" for n, path in enumerate(result.paths, 1))
-        drawn = [f"{title}\n{path}" for title, path in zip(titles, drawn, strict=True)]
-    more = (
-        f"There are more paths. To see them, raise {'--limit' if style.flags else 'limit'}." if result.has_more else ""
-    )
-    return "\n\n".join(filter(None, [style.strong.format(heading), *drawn, more, result.suggestion]))
+    return drawn
 
 
 def _path(path: Path, style: Style, width: int) -> str:
-    relations = [hop.relation for hop in path.hops]
-    arrows = [arrow(r.type, r.direction, r.label) if r else "" for r in relations]
-    column = min(32, max(map(len, arrows)))
+    arrows = [arrow(hop.relation) if hop.relation else "" for hop in path.hops]
+    column = min(_WIDEST_ARROW, max(map(len, arrows)))
     return "\n".join(
-        f"  {style.accent.format(text.rjust(column))} {style.named(hop.node, width)}"
+        f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}"
         for text, hop in zip(arrows, path.hops, strict=True)
     )

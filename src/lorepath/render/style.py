@@ -5,35 +5,64 @@ from typing import NamedTuple
 from lorepath.model import Node
 from lorepath.text import one_line, printable
 
+_ID_SHOWN = 300
+
 
 class Style(NamedTuple):
-    """Each field is a template with one `{}`."""
-
-    strong: str = "{}"
-    faint: str = "{}"
-    accent: str = "{}"
-    # How the reader spells an argument: `cursor="..."` in a tool call, `--cursor ...` in a shell.
+    # Templates, each with one `{}`.
+    strong_form: str = "{}"
+    faint_form: str = "{}"
+    accent_form: str = "{}"
+    # How the reader spells an argument: `--cursor ...` in a shell, `cursor="..."` in a tool call.
     flags: bool = True
 
+    def strong(self, text: str) -> str:
+        return self.strong_form.format(text)
+
+    def faint(self, text: str) -> str:
+        return self.faint_form.format(text)
+
+    def accent(self, text: str) -> str:
+        return self.accent_form.format(text)
+
+    def argument_name(self, name: str) -> str:
+        return f"--{name.replace('_', '-')}" if self.flags else name
+
     def argument(self, name: str, value: str | int) -> str:
+        """An argument with its value, as the reader would give it."""
         if self.flags:
-            return f"--{name.replace('_', '-')} {value}"
-        return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}"
+            return f"{self.argument_name(name)} {value}"
+        if isinstance(value, str):
+            return f'{name}="{value}"'
+        return f"{name}={value}"
 
     def id(self, id: str) -> str:
-        return self.faint.format(f"(ID: {line(id, 300)})")
+        return self.faint(f"(ID: {shown_id(id)})")
 
     def named(self, node: Node, most: int = 100) -> str:
         return f"{line(node.name, most)} {self.id(node.id)}"
 
 
 PLAIN = Style()
-TERMINAL = Style("\x1b[1m{}\x1b[0m", "\x1b[2m{}\x1b[0m", "\x1b[36m{}\x1b[0m")
-MODEL = Style(strong="**{}**", flags=False)
+TERMINAL = Style(
+    strong_form="\x1b[1m{}\x1b[0m", faint_form="\x1b[2m{}\x1b[0m", accent_form="\x1b[36m{}\x1b[0m"
+)
+MODEL = Style(strong_form="**{}**", flags=False)
 
 
 def line(text: str, most: int) -> str:
     """Stored text, fit to stand inside one line of ours."""
     if len(text) <= most and text.isprintable():
         return text
+    # Cut again, since an escape is longer than the character that it shows.
     return one_line(printable(one_line(text, most)), most)
+
+
+def shown_id(id: str) -> str:
+    """An imported id can be any text."""
+    return line(id, _ID_SHOWN)
+
+
+def paragraphs(*texts: str | None) -> str:
+    """Those that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, texts))

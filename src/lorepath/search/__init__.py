@@ -1,1 +1,1 @@
-"""Finding memories by their words, and handing out lists in exact pages."""
+"""Finding memories by their words and their meaning."""

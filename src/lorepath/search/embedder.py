@@ -8,11 +8,14 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
+from lorepath.batches import batched
+
 Matrix = NDArray[np.float32]
 
 _MOST_TOKENS = 256
 _BATCH = 16
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_ERRORS_ONLY = 3
 
 
 class Embedder:
@@ -21,44 +24,57 @@ class Embedder:
     def __init__(self, model: str) -> None:
         self._tokenizer = tokenizers.Tokenizer.from_file(_file(model, ["tokenizer.json"])).compile()
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
+        options.log_severity_level = _ERRORS_ONLY
         # Idle threads would otherwise keep a core busy between an agent's calls.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(_file(model, _MODEL_FILES), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            _file(model, _MODEL_FILES), options, ["CPUExecutionProvider"]
+        )
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Matrix:
+        """One row for each text."""
         tokens = list(map(self._tokens, texts))
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))
-        batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
-        vectors: Matrix = np.concatenate([self._run([tokens[at] for at in batch]) for batch in batches])
+        shortest_first = (tokens[at] for at in order)
+        vectors: Matrix = np.concatenate(list(map(self._run, batched(shortest_first, _BATCH))))
         return vectors[np.argsort(order)]
 
     def _tokens(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(text, padding=None, truncation=None).ids
-        return ids if len(ids) <= _MOST_TOKENS else [*ids[: _MOST_TOKENS - 1], ids[-1]]
+        ids: list[int] = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        if len(ids) <= _MOST_TOKENS:
+            return ids
+        # The last token marks the end of the text, and the model expects it.
+        return [*ids[: _MOST_TOKENS - 1], ids[-1]]
 
     def _run(self, batch: list[list[int]]) -> Matrix:
         ids = np.zeros((len(batch), max(map(len, batch))), np.int64)
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(batch):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+            ids[row, : len(tokens)] = tokens
+            mask[row, : len(tokens)] = 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        hidden = self._session.run(None, {name: given[name] for name in self._inputs})[0]
-        return unit((hidden * mask[:, :, None]).sum(axis=1) if hidden.ndim == 3 else hidden)
+        output, *_ = self._session.run(None, {name: given[name] for name in self._inputs})
+        has_vector_per_token = output.ndim == 3
+        if has_vector_per_token:
+            output = (output * mask[:, :, None]).sum(axis=1)
+        return unit(output)
 
 
 def unit(rows: Matrix) -> Matrix:
-    scaled: Matrix = (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
+    """Each row, scaled to length 1."""
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)
+    scaled: Matrix = (rows / lengths).astype(np.float32)
     return scaled
 
 
 def _file(model: str, names: Sequence[str]) -> str:
-    """The first of these files in a model's folder, in the hub's local cache, or else on the hub."""
+    """The first of these files in a model's folder, in the hub's local cache, or on the hub."""
     folder = os.path.expanduser(model)
     if os.path.isdir(folder) or os.path.isabs(folder) or model.startswith("."):
-        for path in (os.path.join(folder, name) for name in names):
+        for name in names:
+            path = os.path.join(folder, name)
             if os.path.isfile(path):
                 return path
         raise FileNotFoundError(f"{folder} has no {' or '.join(names)}")
@@ -66,4 +82,6 @@ def _file(model: str, names: Sequence[str]) -> str:
     import huggingface_hub
 
     cached = huggingface_hub.try_to_load_from_cache(model, names[0])
-    return cached if isinstance(cached, str) else str(huggingface_hub.hf_hub_download(model, names[0]))
+    if isinstance(cached, str):
+        return cached
+    return str(huggingface_hub.hf_hub_download(model, names[0]))

@@ -1,7 +1,8 @@
 """What is stored for each term of a memory, and the BM25 score that it stands for.
 
-A code records where a term stands and how long the memory is. Scores are worked out from codes alone, with
-a fixed typical length, so a memory's score for a term never moves when other memories come and go.
+A *code* records where a term stands and how long the memory is. Scores are worked out from codes
+alone, with a fixed typical length, so a memory's score for a term never moves when other memories
+come and go.
 """
 
 import math
@@ -12,18 +13,27 @@ from typing import NamedTuple
 
 from lorepath.records import MemoryRecord
 from lorepath.search import analyzer
-from lorepath.stores.protocol import CODE_BITS, Terms
+from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 
 CODE_MASK = (1 << CODE_BITS) - 1
-RARITIES = range(1, 128)
-# From the highest bit: in the title, in a tag, four bits of count in summary and content, six of length.
-_TITLE, _TAG, _COUNT, _LENGTH = 1 << 11, 1 << 10, 1 << 6, (1 << 6) - 1
+# An inverse document frequency is counted in eighths, and then fits one byte of a cursor.
+IDF_UNIT = 8
+POSSIBLE_IDFS = range(1, 128)
+
+# A code, from its highest bit: whether the term is in the title, whether in a tag, four bits for
+# how often it is in the summary and content, and six for the length of those.
+_IN_TITLE = 1 << 11
+_IN_TAG = 1 << 10
+_ONCE = 1 << 6
 _MOST_COUNTED = 15
-_LENGTH_STEPS = 3  # for each doubling of the number of words
+_LENGTH_MASK = _ONCE - 1
+_LENGTH_STEPS_PER_DOUBLING = 3
+# For scripts without spaces.
+_CHARACTERS_PER_WORD = 8
 
 
 class Weights(NamedTuple):
-    """BM25's two constants, and what a term in the title or a tag counts for beside one in the content."""
+    """BM25's constants, and what a term in the title or a tag counts for beside one in the text."""
 
     title: float = 3.0
     tag: float = 2.0
@@ -32,49 +42,65 @@ class Weights(NamedTuple):
     typical_words: int = 40
 
 
-def entry(memory: MemoryRecord) -> tuple[MemoryRecord, Terms]:
+def entry(memory: MemoryRecord) -> Entry:
     """A memory with its index, ready to be written."""
     if memory.deleted is not None:
-        return memory, {}
-    body = f"{memory.summary}\n{memory.content}" if memory.summary else memory.content
-    length = _length_code(max(body.count(" "), len(body) // 8) + 1)
+        return Entry(memory, {})
+    return Entry(memory, _terms_by_code(memory))
+
+
+def _terms_by_code(memory: MemoryRecord) -> Terms:
+    body = memory.content
+    if memory.summary:
+        body = f"{memory.summary}\n{body}"
+    length = _length_code(1 + max(body.count(" "), len(body) // _CHARACTERS_PER_WORD))
     terms = analyzer.terms(body)
-    if memory.title == body and not memory.tags and len(set(terms)) == len(terms):  # As most Tana nodes are.
-        return memory, {_TITLE | _COUNT | length: " ".join(terms)} if terms else {}
+
+    # Most Tana nodes are one line, in which every term has the same code.
+    if memory.title == body and not memory.tags and len(set(terms)) == len(terms):
+        return {_IN_TITLE | _ONCE | length: " ".join(terms)} if terms else {}
+
     codes: dict[str, int] = {}
     for term, count in Counter(terms).items():
-        codes[term] = (count if count < _MOST_COUNTED else _MOST_COUNTED) * _COUNT | length
-    for flag, text in ((_TITLE, memory.title), (_TAG, " ".join(memory.tags))):
-        for term in terms if text == body else analyzer.terms(text):
-            codes[term] = codes.get(term, length) | flag
-    groups: dict[int, list[str]] = defaultdict(list)
+        # Not `min`: this is the innermost loop of an import, and a call costs a third of it.
+        if count > _MOST_COUNTED:
+            count = _MOST_COUNTED
+        codes[term] = count * _ONCE | length
+    for term in analyzer.terms(memory.title):
+        codes[term] = codes.get(term, length) | _IN_TITLE
+    for term in analyzer.terms(" ".join(memory.tags)):
+        codes[term] = codes.get(term, length) | _IN_TAG
+
+    by_code: dict[int, list[str]] = defaultdict(list)
     for term, code in codes.items():
-        groups[code].append(term)
-    return memory, {code: " ".join(terms) for code, terms in groups.items()}
+        by_code[code].append(term)
+    return {code: " ".join(terms) for code, terms in by_code.items()}
 
 
 @lru_cache(maxsize=1_000)
 def _length_code(words: int) -> int:
-    return min(_LENGTH, round(_LENGTH_STEPS * math.log2(words)))
+    return min(_LENGTH_MASK, round(_LENGTH_STEPS_PER_DOUBLING * math.log2(words)))
 
 
 def in_title(postings: list[int], key: int) -> bool:
     """Whether, among these rising postings, the memory has one from its title."""
-    at = bisect_left(postings, key << CODE_BITS | _TITLE)
+    at = bisect_left(postings, key << CODE_BITS | _IN_TITLE)
     return at < len(postings) and postings[at] >> CODE_BITS == key
 
 
 class _Impacts(dict[int, int]):
     def __init__(self, weights: Weights, scale: float) -> None:
-        self._weights, self._scale = weights, scale
+        self._weights = weights
+        self._scale = scale
 
     def __missing__(self, code: int) -> int:
-        w = self._weights
-        words = 2 ** ((code & _LENGTH) / _LENGTH_STEPS)
-        count = (code // _COUNT & _MOST_COUNTED) / (1 - w.b + w.b * words / w.typical_words)
-        count += w.title * bool(code & _TITLE) + w.tag * bool(code & _TAG)
-        impact = self[code] = max(1, round(self._scale * count / (count + w.k1)))
-        return impact
+        weights = self._weights
+        words = 2 ** ((code & _LENGTH_MASK) / _LENGTH_STEPS_PER_DOUBLING)
+        length_norm = 1 - weights.b + weights.b * words / weights.typical_words
+        frequency = (code // _ONCE & _MOST_COUNTED) / length_norm
+        frequency += weights.title * bool(code & _IN_TITLE) + weights.tag * bool(code & _IN_TAG)
+        self[code] = max(1, round(self._scale * frequency / (frequency + weights.k1)))
+        return self[code]
 
 
 @cache
@@ -83,7 +109,8 @@ def impacts(weights: Weights, scale: float) -> dict[int, int]:
     return _Impacts(weights, scale)
 
 
-def rarity(matches: int, memories: int) -> int:
-    """BM25's inverse document frequency in eighths, which fits one byte of a cursor."""
-    idf = math.log(1 + (max(memories, matches) - matches + 0.5) / (matches + 0.5))
-    return min(RARITIES[-1], max(RARITIES[0], round(8 * idf)))
+def idf(matches: int, memories: int) -> int:
+    """BM25's inverse document frequency of a word that `matches` of the memories have."""
+    others = max(memories, matches) - matches
+    eighths = round(IDF_UNIT * math.log(1 + (others + 0.5) / (matches + 0.5)))
+    return min(POSSIBLE_IDFS[-1], max(POSSIBLE_IDFS[0], eighths))

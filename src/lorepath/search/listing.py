@@ -3,24 +3,24 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from lorepath import limits, times, validate
+from lorepath import limits, validate
 from lorepath.errors import ValidationError
-from lorepath.model import Activity, Hit, Node, PaginatedResult
-from lorepath.search import analyzer, matching, paging
-from lorepath.search.hits import hits, needles
-from lorepath.search.index import Weights
-from lorepath.search.matching import Scores
-from lorepath.search.paging import PageRequest, Walk
-from lorepath.stores.protocol import Filter, Store
+from lorepath.model import Hit, PaginatedResult
+from lorepath.paging import Pager, PageRequest, ranks
+from lorepath.search import analyzer, browsing, matching
+from lorepath.search.analyzer import Phrase
+from lorepath.search.folding import fold
+from lorepath.search.hits import hits
+from lorepath.search.matching import Match, Scores
+from lorepath.search.snippets import needles
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 
 TOLERANCES = ("strict", "normal", "fuzzy")
 MATCH_MODES = ("any", "all")
-_ANY_WORD = "No memory has all of these words, so these are the ones that have any of them."
-_UNRESOLVED_SHOWN = 10
-_KEYS_PER_SCAN = 10_000
 
-# A phrase's words and exact spellings.
-_Parsed = tuple[list[analyzer.Word], list[str]]
+_ANY_WORD = "No memory has all of these words, so these are the ones that have any of them."
+# What a literal phrase scores.
+_IN_TITLE, _ELSEWHERE = 2, 1
 
 
 class Query(NamedTuple):
@@ -33,117 +33,145 @@ class Query(NamedTuple):
     relaxes: bool = False
 
     @classmethod
-    def of(cls, text: str | None, terms: Iterable[str] | None, match_mode: str, tolerance: str) -> "Query":
-        text = validate.sought("" if text is None else text, "query")
+    def of(
+        cls,
+        text: str | None,
+        *,
+        terms: Iterable[str] | None = None,
+        match_mode: str = "any",
+        tolerance: str = "normal",
+    ) -> "Query":
+        """A caller's arguments, checked."""
+        text = validate.query(text)
         phrases = validate.strings(terms, "terms")
         if sum(map(len, phrases)) > limits.QUERY:
-            raise ValidationError(f"terms are too long together; the limit is {limits.QUERY:,} characters.")
+            raise ValidationError(
+                f"terms are too long together; the limit is {limits.QUERY:,} characters."
+            )
         tolerance = validate.choice(tolerance, "search_tolerance", TOLERANCES)
-        every = validate.choice(match_mode, "match_mode", MATCH_MODES) == "all"
+        match_mode = validate.choice(match_mode, "match_mode", MATCH_MODES)
         if phrases:
-            return cls(tuple(dict.fromkeys(phrases)), tolerance, every)
-        return cls((text,), tolerance, relaxes=True) if text.strip() else cls()
+            return cls(tuple(dict.fromkeys(phrases)), tolerance, every_phrase=match_mode == "all")
+        if text.strip():
+            return cls((text,), tolerance, relaxes=True)
+        return cls()
+
+
+class _Found(NamedTuple):
+    scores: Scores
+    # What the snippets should show.
+    sought: list[str]
+    note: str | None = None
 
 
 def search(store: Store, query: Query, where: Filter, request: PageRequest) -> PaginatedResult[Hit]:
-    walk = Walk(store, request, ("search", query, where))
-    return matches(store, query, where, walk) if query.phrases else browse(store, where, walk)
+    pager = Pager(store, request, ("search", query, where))
+    if not query.phrases:
+        return browsing.browse(store, where, pager)
+    return Search(store, query, where, pager).page()
 
 
-def browse(store: Store, where: Filter, walk: Walk) -> PaginatedResult[Hit]:
-    where = where._replace(watermark=walk.watermark)
-    last = walk.last(3)
-    rows = store.browse(where, walk.wanted, walk.skip, paging.sort_key(last) if last else None)
-    return walk.page(hits(store, [row[2] for row in rows[: walk.limit]]).values(), rows, store.count(where))
+class Search:
+    """One page of the memories that match, out of all or out of `among`.
 
+    A phrase is looked up in the index by its words. A strict one, or one of symbols alone such as
+    `->`, is *literal*: every text is scanned for it as it stands.
+    """
 
-def matches(
-    store: Store, query: Query, where: Filter, walk: Walk, among: Collection[int] | None = None
-) -> PaginatedResult[Hit]:
-    """A page of the memories that match, out of all or out of `among`."""
-    parsed = [analyzer.query(phrase) for phrase in query.phrases]
-    strict = query.tolerance == "strict"
-    # A phrase of symbols alone, such as `->`, has no words to look up, and is looked for as it stands.
-    literal = [
-        analyzer.fold(phrase) if strict else analyzer.fold(phrase).strip()
-        for phrase, (words, _) in zip(query.phrases, parsed, strict=True)
-        if strict or not words
-    ]
-    worded = [] if strict else [phrase for phrase in parsed if phrase[0]]
-    scores, sought, note = _by_words(store, query, worded, where, walk, among) if worded else ({}, [], None)
-    if literal:
-        spelled = matching.passing(store, _literal(store, literal, query.every_phrase, where), Filter(), walk, among)
-        keys = spelled.keys() & scores if worded and query.every_phrase else spelled.keys() | scores
-        scores = {key: scores.get(key, 0) + spelled.get(key, 0) for key in keys} if worded else spelled
-    ranks = paging.ranked(store, scores, walk)
-    rows = hits(store, [rank[3] for rank in ranks[: walk.limit]], [*sought, *literal])
-    page = walk.page(rows.values(), ranks, len(scores))
-    page.note = note
-    return page
+    def __init__(
+        self,
+        store: Store,
+        query: Query,
+        where: Filter,
+        pager: Pager,
+        among: Collection[int] | None = None,
+    ) -> None:
+        self._store = store
+        self._query = query
+        self._where = where
+        self._pager = pager
+        self._among = among
 
+    def page(self) -> PaginatedResult[Hit]:
+        found = self._find()
+        pager = self._pager
+        wanted = ranks.wanted(self._store, found.scores, pager)
+        rows = hits(self._store, [rank.key for rank in wanted[: pager.limit]], found.sought)
+        return pager.page(rows.values(), wanted, len(found.scores), note=found.note)
 
-def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Activity:
-    walk = Walk(store, request, ("recent", days, where))
-    since = walk.clock() - days * times.DAY
-    where = where._replace(created_after=max(since, where.created_after or since), watermark=walk.watermark)
-    still_open = where._replace(types=("problem", "error"), not_target_of=("SOLVES", "ADDRESSES"))
-    keys = [row[2] for row in store.browse(still_open, _UNRESOLVED_SHOWN)]
-    names = store.refs(keys)
-    return Activity(
-        **vars(browse(store, where, walk)),
-        days=days,
-        project=where.project,
-        counts_by_type=dict(sorted(store.count_by_type(where).items())),
-        unresolved=[Node.of(names[key]) for key in keys if key in names],
-        unresolved_total=store.count(still_open),
-    )
+    def _find(self) -> _Found:
+        if self._query.tolerance == "strict":
+            return self._by_scanning(list(map(fold, self._query.phrases)))
+        worded = []
+        literal = []
+        for text in self._query.phrases:
+            phrase = analyzer.query(text)
+            if phrase.words:
+                worded.append(phrase)
+            else:
+                literal.append(fold(text).strip())
+        if not literal:
+            return self._by_words(worded)
+        if not worded:
+            return self._by_scanning(literal)
+        return self._combined(self._by_words(worded), self._by_scanning(literal))
 
+    def _combined(self, first: _Found, second: _Found) -> _Found:
+        if self._query.every_phrase:
+            keys = first.scores.keys() & second.scores.keys()
+        else:
+            keys = first.scores.keys() | second.scores.keys()
+        scores = {key: first.scores.get(key, 0) + second.scores.get(key, 0) for key in keys}
+        return _Found(scores, first.sought + second.sought, first.note)
 
-def deleted(store: Store, request: PageRequest) -> PaginatedResult[Hit]:
-    walk = Walk(store, request, "deleted")
-    keys: list[int] = []
-    while more := store.scan(keys[-1] if keys else 0, _KEYS_PER_SCAN, deleted=True):
-        keys += more
-    rows = walk.slice((((-key,), key) for key in keys), 1)
-    shown = hits(store, [key for _, key in rows[: walk.limit]])
-    return walk.page(shown.values(), [position for position, _ in rows], len(keys))
+    def _by_words(self, phrases: list[Phrase]) -> _Found:
+        words = list(dict.fromkeys(word for phrase in phrases for word in phrase.words))
+        fuzzy = self._query.tolerance == "fuzzy"
+        matches = matching.match_words(self._store, words, self._pager, fuzzy=fuzzy)
+        scores = self._passing(self._with_phrases(matches, phrases), self._where)
 
+        note = None
+        may_relax = self._query.relaxes and len(words) > 1
+        if may_relax and self._pager.pin_flag(not scores):
+            scores = self._passing(matching.add_up(matches), self._where)
+            if scores:
+                note = _ANY_WORD
 
-def _by_words(
-    store: Store, query: Query, parsed: list[_Parsed], where: Filter, walk: Walk, among: Collection[int] | None
-) -> tuple[Scores, list[str], str | None]:
-    """The scores, what to show in snippets, and a note if any word had to do."""
-    words = list(dict.fromkeys(word for words, _ in parsed for word in words))
-    found = matching.match_words(store, words, walk, Weights(), fuzzy=query.tolerance == "fuzzy")
-    scores = matching.passing(store, _with_phrases(found, parsed, query.every_phrase), where, walk, among)
-    note = None
-    if query.relaxes and len(words) > 1 and walk.pin([int(not scores)], range(2))[0]:
-        scores = matching.passing(store, matching.add_up(found), where, walk, among)
-        note = _ANY_WORD if scores else None
-    # No sum of word scores reaches this reward, so an exact spelling always comes first.
-    reward = matching.FULL * sum(match.weight for match in found)
-    matching.reward_spellings(store, scores, [one for _, spellings in parsed for one in spellings], reward)
-    return scores, needles(words), note
+        # No sum of word scores reaches this reward, so an exact spelling always comes first.
+        reward = matching.FULL * sum(match.weight for match in matches)
+        spellings = [spelling for phrase in phrases for spelling in phrase.spellings]
+        matching.reward_spellings(self._store, scores, spellings, reward)
+        return _Found(scores, needles(words), note)
 
+    def _with_phrases(self, matches: list[Match], phrases: list[Phrase]) -> Scores:
+        if len(matches) == 1:
+            return matches[0].impacts
+        if self._query.every_phrase:
+            return matching.add_up(matches, matching.with_all(matches))
+        by_word = {match.word: match for match in matches}
+        keys: set[int] = set()
+        for phrase in phrases:
+            keys |= matching.with_all([by_word[word] for word in phrase.words])
+        return matching.add_up(matches, keys)
 
-def _with_phrases(found: list[matching.Match], parsed: list[_Parsed], every: bool) -> Scores:
-    if len(found) == 1:
-        return found[0].impacts
-    if every:
-        return matching.add_up(found, matching.with_all(found))
-    by_word = {match.word: match for match in found}
-    keys = set[int]().union(*(matching.with_all([by_word[word] for word in words]) for words, _ in parsed))
-    return matching.add_up(found, keys)
+    def _by_scanning(self, literals: list[str]) -> _Found:
+        # Folding leaves nothing of a lone accent or an invisible character, and nothing is in
+        # every text. No text holds NUL.
+        sought = [literal or "\0" for literal in literals]
+        has_enough = all if self._query.every_phrase else any
+        scores: Scores = {}
+        for key, title, rest in self._store.texts(self._where):
+            title = fold(title)
+            rest = fold(rest)
+            points = [
+                _IN_TITLE if text in title else _ELSEWHERE * (text in rest) for text in sought
+            ]
+            if has_enough(points):
+                scores[key] = sum(points)
+        # The store has applied the filter already.
+        return _Found(self._passing(scores, EVERY_MEMORY), literals)
 
-
-def _literal(store: Store, phrases: list[str], every: bool, where: Filter) -> Scores:
-    """Scan for substrings. A phrase in the title counts twice."""
-    scores: Scores = {}
-    # Folding leaves nothing of a lone accent or an invisible character, and nothing is in every text.
-    phrases = [phrase or "\0" for phrase in phrases]
-    for key, title, rest in store.texts(where):
-        title, rest = analyzer.fold(title), analyzer.fold(rest)
-        found = [2 if phrase in title else phrase in rest for phrase in phrases]
-        if all(found) if every else any(found):
-            scores[key] = sum(found)
-    return scores
+    def _passing(self, scores: Scores, where: Filter) -> Scores:
+        if self._among is not None:
+            scores = {key: scores[key] for key in self._among if key in scores}
+        return matching.passing(self._store, scores, where, self._pager.watermark)

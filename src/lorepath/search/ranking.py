@@ -1,4 +1,4 @@
-"""The order of recall's first results: words, meaning and dates, spread along links. See docs/recall.md."""
+"""The order of recall's first results. docs/recall.md gives the signals, and what each gains."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -7,30 +7,32 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath import times
+from lorepath.paging import ranks
 from lorepath.records import Step
-from lorepath.search import paging
-from lorepath.search.analyzer import fold_in_place
-from lorepath.search.hits import needles
+from lorepath.search.browsing import created_within
+from lorepath.search.folding import fold_in_place
 from lorepath.search.index import in_title
 from lorepath.search.matching import Match, Scores
-from lorepath.stores.protocol import Filter, Store, View
+from lorepath.search.periods import Period
+from lorepath.stores.protocol import Filter, SortKey, Store, View
+from lorepath.vocabulary import SOLVING
 
 if TYPE_CHECKING:
-    from lorepath.search.vectors import Likeness
+    from lorepath.search.vectors import Similarities
 
 
 class Signals(NamedTuple):
-    """What each signal is worth, where the best match by words has 1. The benchmark sets each to 0 in turn."""
+    """What each signal is worth, where the best match by words has 1."""
 
-    # The share of its best neighbour's score that a memory gains, and of the best one two links away.
+    # The share of its best neighbour's score that a memory gains, and of the best two links away.
     link: float = 0.5
     second_link: float = 0.35
     # The share that a solution gains from the problem that it solves.
     solution: float = 0.7
     # What a word counts for in a match that lacks it, where a neighbour has it.
     borrowed: float = 0.5
-    # BM25 gives little for a common word, yet in a title it says whom or what the memory is about. Such a
-    # word of the question makes a memory's whole score grow by this.
+    # BM25 gives little for a common word, yet in a title it says whom or what the memory is about.
+    # Such a word of the question makes a memory's whole score grow by this.
     title: float = 0.5
     # And by this if it was stored in a period that the question names.
     date: float = 1.0
@@ -41,6 +43,7 @@ class Signals(NamedTuple):
     prior: float = 0.04
 
 
+# The benchmark sets each to 0 in turn.
 SIGNALS = Signals()
 
 # How many memories each of words, meaning and dates puts forward.
@@ -48,15 +51,18 @@ _SEEDS = 32
 _TWO_HOP_SEEDS = 12
 # So many that have none of the words keep a place, however many weak matches there are.
 _RESERVED = 12
-_SOLVING = ("SOLVES", "ADDRESSES")
-# A memory with more links than this passes on less through each, and one with more than that passes on nothing.
-_FEW_LINKS, _HUB = 4, 100
+# A memory with more than a few links passes on less through each, and a hub passes on nothing.
+_FEW_LINKS = 4
+_HUB = 100
 _LEAST_COSINE = 0.2
+# How many of the closest passages are tried in turn, until enough of them pass the filter.
+_PASSAGES_TRIED = (4 * _SEEDS, 100 * _SEEDS, 2**31)
 _ONLY_THE_DATE = 0.05
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
 # Two words are close with this many characters between them at most.
-_CLOSE, _CHARACTERS_READ = 16, 10_000
+_CLOSE = 16
+_CHARACTERS_READ = 10_000
 # The weight of a word that one memory in ten has.
 _COMMON = 18
 
@@ -65,156 +71,246 @@ class Evidence(NamedTuple):
     """What is known of a question, apart from links."""
 
     matches: list[Match]
+    # What to look for in a text to find the question's words.
+    needles: list[str]
     # The word scores of all memories, and of those that pass the filter.
     words: Scores
     passing: Scores
-    likeness: "Likeness | None"
-    period: tuple[int, int] | None
+    similarities: "Similarities | None"
+    period: Period | None
     now: int
 
 
+class Lift(NamedTuple):
+    """What a memory gains from a link, and that link as seen from its other end."""
+
+    gain: float
+    step: Step
+
+
 class Ranking:
+    """Spreading activation from a few seeds.
+
+    1. Words, meaning and dates each put their best memories forward as *seeds*.
+    2. The seeds and their neighbours get their *own* score, from words and meaning. A match may
+       borrow a word that it lacks from a neighbour.
+    3. Scores spread along one link, and from the best seeds along two. A memory keeps only its
+       largest *lift*, so that many weak neighbours don't add up to a strong one.
+    4. The title, the date, importance and age then scale the sum.
+    """
+
     def __init__(self, store: Store, evidence: Evidence, where: Filter, view: View) -> None:
-        self._store, self._evidence, self._where, self._view = store, evidence, where, view
-        # For each memory that a link lifted: by how much, and that link, seen from its other end.
-        self.lifted: dict[int, tuple[float, Step]] = {}
-        self.close: list[int] = self._closest() if evidence.likeness and SIGNALS.meaning else []
-        self._matches = sorted(evidence.matches, key=lambda match: -match.weight)[:_MOST_WORDS]
-        self._common = [match for match in evidence.matches if match.weight <= _COMMON][:_MOST_WORDS]
-        self._best_words = max(evidence.words.values(), default=1)
-        self._best_cosine = evidence.likeness.best(self.close[0])[0] if evidence.likeness and self.close else None
-        self._reach: dict[int, list[Step]] = {}
+        self._store = store
+        self._evidence = evidence
+        self._where = where
+        self._view = view
+        self.lifts: dict[int, Lift] = {}
+        self.close_in_meaning = self._closest_in_meaning()
+
+        self._best_word_score = max(evidence.words.values(), default=1)
+        self._best_cosine = 0.0
+        if evidence.similarities and self.close_in_meaning:
+            self._best_cosine = evidence.similarities.best(self.close_in_meaning[0]).cosine
+        common = [match for match in evidence.matches if match.weight <= _COMMON]
+        self._common_matches = common[:_MOST_WORDS]
+        self._own: dict[int, float] = {}
+        # For each memory whose links have been read: those, and the share that each passes on.
+        self._steps: dict[int, list[Step]] = {}
         self._share: dict[int, float] = {}
 
     def order(self, count: int) -> list[int]:
         """The best memories that pass the filter, `count` of them unless there are fewer."""
-        words, passing = self._evidence.words, self._evidence.passing
-        best = self._top(passing, count)
-        # A problem that the filter leaves out still brings its solution.
-        others = self._top(words, _SEEDS) if len(words) > len(passing) else []
-        dated = self._dated()
-        seeds = list(dict.fromkeys([*best[:_SEEDS], *others, *self.close, *dated]))
-        self._follow(seeds)
-        own = {key: self._own(key) for key in {*best, *seeds, *self._neighbours(seeds)}}
-        self._borrow_words(own)
-        self._spread(sorted(seeds, key=lambda key: (-own[key], key)), own)
-        keys = {*best, *seeds, *self.lifted}
-        if self._where != Filter():
-            keys = set(self._store.narrow(keys, self._where))
-        rows = self._store.sort_keys(keys, len(keys)) if keys else []
-        scores = {row[2]: self._score(row, own) for row in rows}
+        best_matches = self._top(self._evidence.passing, count)
+        seeds = self._seeds(best_matches)
+        self._read_links(seeds)
+        for key in {*best_matches, *seeds, *self._neighbours(seeds)}:
+            self._own[key] = self._own_score(key)
+        self._borrow_words()
+        self._spread(sorted(seeds, key=lambda key: (-self._own[key], key)))
+
+        scores = self._scores({*best_matches, *seeds, *self.lifts})
         self._reward_closeness(scores)
-        order = sorted(scores, key=lambda key: -scores[key])
-        brought = [key for key in order if key not in words][:_RESERVED]
-        kept = set(list(dict.fromkeys([*brought, *order]))[:count])
-        return [key for key in order if key in kept]
+        best_first = sorted(scores, key=lambda key: -scores[key])
+        without_words = [key for key in best_first if key not in self._evidence.words]
+        with_a_claim = list(dict.fromkeys([*without_words[:_RESERVED], *best_first]))
+        kept = set(with_a_claim[:count])
+        return [key for key in best_first if key in kept]
+
+    # Seeds
+
+    def _seeds(self, best_matches: list[int]) -> list[int]:
+        evidence = self._evidence
+        seeds = best_matches[:_SEEDS]
+        # A problem that the filter leaves out still brings its solution.
+        if len(evidence.words) > len(evidence.passing):
+            seeds += self._top(evidence.words, _SEEDS)
+        seeds += self.close_in_meaning
+        seeds += self._from_the_period()
+        return list(dict.fromkeys(seeds))
 
     def _top(self, scores: Scores, count: int) -> list[int]:
-        return [rank[3] for rank in paging.top(self._store, scores, count)]
+        return [rank.key for rank in ranks.top(self._store, scores, count)]
 
-    def _closest(self) -> list[int]:
-        assert self._evidence.likeness is not None
-        wanted = self._where._replace(watermark=self._view.watermark)
-        for passages in (4 * _SEEDS, 100 * _SEEDS, 2**31):
-            keys = self._evidence.likeness.closest(passages, _LEAST_COSINE)
-            kept = set(self._store.narrow(keys, wanted)) if keys else set()
-            if len(kept) >= _SEEDS:
-                break
-        return [key for key in keys if key in kept][:_SEEDS]
-
-    def _dated(self) -> list[int]:
-        """The best matches from the period that the question names, and its most important memories."""
-        if not (period := self._evidence.period) or not SIGNALS.date:
+    def _closest_in_meaning(self) -> list[int]:
+        similarities = self._evidence.similarities
+        if not similarities or not SIGNALS.meaning:
             return []
-        within = self._where._replace(
-            created_after=max(period[0] - 1, self._where.created_after or period[0] - 1),
-            created_before=min(period[1], self._where.created_before or period[1]),
-            watermark=self._view.watermark,
-        )
-        passing = self._evidence.passing
-        matches = {key: passing[key] for key in self._store.narrow(passing, within)} if passing else {}
-        return self._top(matches, _SEEDS) + [row[2] for row in self._store.browse(within, _SEEDS)]
+        wanted = self._where.replace(watermark=self._view.watermark)
+        closest: list[int] = []
+        passing: set[int] = set()
+        for passages in _PASSAGES_TRIED:
+            tried = set(closest)
+            closest = similarities.closest(passages, _LEAST_COSINE)
+            if untried := [key for key in closest if key not in tried]:
+                passing.update(self._store.narrow(untried, wanted))
+            if len(passing) >= _SEEDS:
+                break
+        return [key for key in closest if key in passing][:_SEEDS]
 
-    def _follow(self, keys: Collection[int]) -> None:
-        new = [key for key in keys if key not in self._reach]
-        if not new or not (SIGNALS.link or SIGNALS.borrowed):
+    def _from_the_period(self) -> list[int]:
+        """The best matches from the period named, and its most important memories."""
+        period = self._evidence.period
+        if not period or not SIGNALS.date:
+            return []
+        within = created_within(self._where, after=period.start - 1, before=period.end)
+        within = within.replace(watermark=self._view.watermark)
+        passing = self._evidence.passing
+        matches = {key: passing[key] for key in self._store.narrow(passing, within)}
+        most_important = [row.key for row in self._store.browse(within, _SEEDS)]
+        return self._top(matches, _SEEDS) + most_important
+
+    # Links
+
+    def _read_links(self, keys: Collection[int]) -> None:
+        unread = [key for key in keys if key not in self._steps]
+        if not unread or not (SIGNALS.link or SIGNALS.borrowed):
             return
-        degrees = self._store.degrees(new, self._view, _HUB)
-        self._reach.update((key, []) for key in new)
-        self._share.update((key, min(1, _FEW_LINKS / n) ** 0.5) for key, n in degrees.items() if 0 < n <= _HUB)
-        if linked := [key for key in new if key in self._share]:
-            for step in sorted(self._store.steps(linked, None, None, self._view)):
-                self._reach[step.near].append(step)
+        for key in unread:
+            self._steps[key] = []
+        for key, degree in self._store.degrees(unread, self._view, _HUB).items():
+            if 0 < degree <= _HUB:
+                self._share[key] = min(1, _FEW_LINKS / degree) ** 0.5
+        if passing_on := [key for key in unread if key in self._share]:
+            for step in sorted(self._store.steps(passing_on, None, None, self._view)):
+                self._steps[step.near].append(step)
 
     def _neighbours(self, keys: Iterable[int]) -> set[int]:
-        return {step.far for key in keys for step in self._reach.get(key, ())}
+        return {step.far for key in keys for step in self._steps.get(key, ())}
 
-    def _own(self, key: int) -> float:
-        score = self._evidence.words.get(key, 0) / self._best_words
-        if (likeness := self._evidence.likeness) and self._best_cosine and self._best_cosine > likeness.typical:
-            closeness = (likeness.best(key)[0] - likeness.typical) / (self._best_cosine - likeness.typical)
-            score += SIGNALS.meaning * min(1, max(0, closeness))
-        return score
-
-    def _borrow_words(self, own: dict[int, float]) -> None:
+    def _borrow_words(self) -> None:
         """A question's words are often shared out between two linked memories."""
-        if len(self._matches) < 2:
+        if len(self._evidence.matches) < 2:
             return
+        rarest = sorted(self._evidence.matches, key=lambda match: -match.weight)[:_MOST_WORDS]
+        # For each memory, its neighbours, and the share that each passes on to it.
         lenders: dict[int, dict[int, float]] = defaultdict(dict)
-        for steps in self._reach.values():
-            for near, far, *_ in steps:
-                lenders[far][near], lenders[near][far] = self._share[near], self._share[near]
-        for key, around in lenders.items():
-            for _, weight, impacts, _ in self._matches if key in self._evidence.words else ():
-                lent = SIGNALS.borrowed * max(share * impacts.get(other, 0) for other, share in around.items())
-                own[key] += weight * max(0, lent - impacts.get(key, 0)) / self._best_words
+        for steps in self._steps.values():
+            for step in steps:
+                lenders[step.far][step.near] = self._share[step.near]
+                lenders[step.near][step.far] = self._share[step.near]
+        for key, shares in lenders.items():
+            if key not in self._evidence.words:
+                continue
+            for match in rarest:
+                impacts = match.impacts
+                best_offer = max(share * impacts.get(other, 0) for other, share in shares.items())
+                gain = SIGNALS.borrowed * best_offer - impacts.get(key, 0)
+                if gain > 0:
+                    self._own[key] += match.weight * gain / self._best_word_score
 
-    def _spread(self, seeds: list[int], own: dict[int, float]) -> None:
+    def _spread(self, seeds: list[int]) -> None:
+        """`seeds` has the best first."""
         if not SIGNALS.link:
             return
         for seed in seeds:
-            for step in self._reach[seed]:
-                solves = step.type in _SOLVING and not step.outgoing and step.far not in self._evidence.words
-                self._lift(step, max(SIGNALS.link, solves * SIGNALS.solution) * self._share[seed] * own[seed])
-                back = step._replace(near=step.far, far=seed, outgoing=not step.outgoing)
-                self._lift(back, SIGNALS.link * self._share[seed] * own[step.far])
-        sources = [seed for seed in seeds[:_TWO_HOP_SEEDS] if SIGNALS.second_link and self._share.get(seed) == 1]
-        self._follow(self._neighbours(sources))
-        for seed in sources:
+            for step in self._steps[seed]:
+                share = self._share[seed]
+                self._lift(step, self._worth_of(step) * share * self._own[seed])
+                self._lift(step.reversed(), SIGNALS.link * share * self._own[step.far])
+        if SIGNALS.second_link:
+            best_seeds = seeds[:_TWO_HOP_SEEDS]
+            self._spread_further([seed for seed in best_seeds if self._share.get(seed) == 1])
+
+    def _spread_further(self, seeds: list[int]) -> None:
+        self._read_links(self._neighbours(seeds))
+        for seed in seeds:
             for between in sorted(self._neighbours([seed])):
-                for step in self._reach[between]:
+                for step in self._steps[between]:
                     if step.far != seed:
-                        self._lift(step, SIGNALS.second_link * self._share[between] * own[seed])
+                        gain = SIGNALS.second_link * self._share[between] * self._own[seed]
+                        self._lift(step, gain)
+
+    def _worth_of(self, step: Step) -> float:
+        leads_to_solution = step.type in SOLVING and not step.outgoing
+        if leads_to_solution and step.far not in self._evidence.words:
+            return max(SIGNALS.link, SIGNALS.solution)
+        return SIGNALS.link
+
+    def _lift(self, step: Step, gain: float) -> None:
+        if step.near != step.far and gain > self._gain(step.far):
+            self.lifts[step.far] = Lift(gain, step)
+
+    def _gain(self, key: int) -> float:
+        lift = self.lifts.get(key)
+        return lift.gain if lift else 0
+
+    # Scores
+
+    def _own_score(self, key: int) -> float:
+        score = self._evidence.words.get(key, 0) / self._best_word_score
+        similarities = self._evidence.similarities
+        if similarities and self._best_cosine and self._best_cosine > similarities.typical:
+            # From 0 for a typical memory to 1 for the closest.
+            above_typical = similarities.best(key).cosine - similarities.typical
+            closeness = above_typical / (self._best_cosine - similarities.typical)
+            score += SIGNALS.meaning * min(1, max(0, closeness))
+        return score
+
+    def _scores(self, candidates: set[int]) -> dict[int, float]:
+        """Of the candidates that pass the filter, in the order that breaks ties."""
+        if self._where:
+            candidates = set(self._store.narrow(candidates, self._where))
+        if not candidates:
+            return {}
+        rows = self._store.sort_keys(candidates, len(candidates))
+        return {row.key: self._score(row) for row in rows}
+
+    def _score(self, row: SortKey) -> float:
+        evidence = self._evidence
+        key = row.key
+        if key not in self._own:
+            self._own[key] = self._own_score(key)
+        score = self._own[key] + self._gain(key)
+        if key in evidence.words and self._has_common_word_in_title(key):
+            score *= 1 + SIGNALS.title
+        if evidence.period and evidence.period.holds(row.created):
+            score += SIGNALS.date * (score + _ONLY_THE_DATE)
+        # In whole days, so that the order stays the same from one minute to the next.
+        age = max(0, evidence.now - row.created) // times.DAY * times.DAY
+        freshness = _HALF_FRESH / (_HALF_FRESH + age)
+        return score * (1 + SIGNALS.prior * (3 * row.importance + freshness) / 4)
+
+    def _has_common_word_in_title(self, key: int) -> bool:
+        return any(in_title(match.postings, key) for match in self._common_matches)
 
     def _reward_closeness(self, scores: dict[int, float]) -> None:
         """The index has no positions, so this reads the texts, and only those of the best few."""
-        pairs = list(pairwise(needles([match.word for match in self._evidence.matches])))
+        pairs = list(pairwise(self._evidence.needles))
         if not pairs or not SIGNALS.closeness:
             return
-        best = [key for key in nlargest(_SEEDS, scores, scores.__getitem__) if key in self._evidence.words]
-        for key, memory in self._store.memories(best, chars=_CHARACTERS_READ).items():
+        best = nlargest(_SEEDS, scores, key=scores.__getitem__)
+        matches = [key for key in best if key in self._evidence.words]
+        for key, memory in self._store.memories(matches, chars=_CHARACTERS_READ).items():
             text = fold_in_place("\n".join([memory.title, memory.summary or "", memory.content]))
-            scores[key] *= 1 + SIGNALS.closeness * sum(_are_close(text, *pair) for pair in pairs) / len(pairs)
-
-    def _lift(self, step: Step, gain: float) -> None:
-        if step.near != step.far and gain > self.lifted.get(step.far, (0,))[0]:
-            self.lifted[step.far] = gain, step
-
-    def _score(self, row: tuple[float, int, int], own: dict[int, float]) -> float:
-        importance, created, key = row
-        evidence = self._evidence
-        score = (own[key] if key in own else self._own(key)) + self.lifted.get(key, (0,))[0]
-        if key in evidence.words and any(in_title(match.postings, key) for match in self._common):
-            score *= 1 + SIGNALS.title
-        if evidence.period and evidence.period[0] <= created < evidence.period[1]:
-            score += SIGNALS.date * (score + _ONLY_THE_DATE)
-        fresh = _HALF_FRESH / (_HALF_FRESH + max(0, evidence.now - created) // times.DAY * times.DAY)
-        return score * (1 + SIGNALS.prior * (3 * importance + fresh) / 4)
+            close_pairs = sum(_are_close(text, one, other) for one, other in pairs)
+            scores[key] *= 1 + SIGNALS.closeness * close_pairs / len(pairs)
 
 
 def _are_close(text: str, one: str, other: str) -> bool:
-    at = -1
-    while (at := text.find(one, at + 1)) >= 0:
-        if other in text[max(0, at - _CLOSE - len(other)) : at + len(one) + _CLOSE + len(other)]:
+    reach = _CLOSE + len(other)
+    at = text.find(one)
+    while at >= 0:
+        if other in text[max(0, at - reach) : at + len(one) + reach]:
             return True
+        at = text.find(one, at + 1)
     return False

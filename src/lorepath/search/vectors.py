@@ -1,28 +1,38 @@
-"""The store's vectors, held in memory and searched whole. Importing this module takes the `semantic` extra."""
+"""A store's vectors, held in memory and searched whole. This takes the `semantic` extra."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from lorepath.records import Vectors
 from lorepath.search.embedder import Matrix
 
-# A small store's median says little about what is typical, so it is taken as if these unrelated rows were there.
+# Half precision halves the store, and moves no similarity by as much as 0.001.
+_STORED_TYPE = np.dtype("<f2")
+# A small store's median says little about what is typical, so it is taken as if this many
+# unrelated rows were there too.
 _PADDING = 10
 
 
 def encode(matrix: Matrix) -> bytes:
-    """Half precision halves the store, and moves no similarity by as much as 0.001."""
-    return matrix.astype("<f2").tobytes()
+    return matrix.astype(_STORED_TYPE).tobytes()
 
 
 class VectorIndex:
-    """One row for each passage. Rows are only ever added, so a search can go on while the next one catches up."""
+    """A matrix with one row for each passage.
 
-    def __init__(self, model: str, size: int) -> None:
+    Rows are only ever added, and an outdated one is set to zero. So a search can go on while the
+    next one catches up.
+    """
+
+    def __init__(self, model: str, dimensions: int) -> None:
+        # Of the last change that it has taken in.
         self.stamp = 0
-        self._model, self._size = model, size
-        self._matrix: Matrix = np.zeros((0, size), np.float32)
+        self._model = model
+        self._dimensions = dimensions
+        self._matrix: Matrix = np.zeros((0, dimensions), np.float32)
+        # The key of each row's memory, and each memory's rows.
         self._owners: list[int] = []
         self._rows: dict[int, range] = {}
 
@@ -30,45 +40,58 @@ class VectorIndex:
         return len(self._rows)
 
     def update(self, changes: Iterable[Vectors]) -> None:
+        row_bytes = self._dimensions * _STORED_TYPE.itemsize
+        # Changes come in any order, so the stamp moves only once all are in.
         stamp = self.stamp
-        for key, model, data, written in changes:
-            stamp = max(stamp, written)
-            if old := self._rows.pop(key, None):
+        for change in changes:
+            stamp = max(stamp, change.stamp)
+            if old := self._rows.pop(change.key, None):
                 self._matrix[old.start : old.stop] = 0
-            if data and model == self._model and len(data) % (2 * self._size) == 0:
-                self._append(key, np.frombuffer(data, "<f2").astype(np.float32).reshape(-1, self._size))
+            if change.data and change.model == self._model and len(change.data) % row_bytes == 0:
+                numbers = np.frombuffer(change.data, _STORED_TYPE).astype(np.float32)
+                self._append(change.key, numbers.reshape(-1, self._dimensions))
         self.stamp = stamp
 
-    def compare(self, question: Matrix) -> "Likeness":
-        return Likeness(self._matrix[: len(self._owners)] @ question, self._owners, self._rows)
+    def compare(self, question: Matrix) -> "Similarities":
+        cosines = self._matrix[: len(self._owners)] @ question
+        return Similarities(cosines, self._owners, self._rows)
 
     def _append(self, key: int, passages: Matrix) -> None:
         rows = range(len(self._owners), len(self._owners) + len(passages))
         if rows.stop > len(self._matrix):
-            self._matrix = np.concatenate(
-                [self._matrix, np.zeros((rows.stop // 2 + len(rows), self._size), np.float32)]
-            )
+            room = np.zeros((rows.stop // 2 + len(rows), self._dimensions), np.float32)
+            self._matrix = np.concatenate([self._matrix, room])
         self._matrix[rows.start : rows.stop] = passages
         self._owners += [key] * len(rows)
         self._rows[key] = rows
 
 
-class Likeness:
+class ClosestPassage(NamedTuple):
+    cosine: float
+    # Its place among its memory's passages, from 0.
+    number: int
+
+
+class Similarities:
     """The cosine of each passage with one question."""
 
     def __init__(self, cosines: Matrix, owners: list[int], rows: dict[int, range]) -> None:
-        self._cosines, self._owners, self._rows = cosines, owners, rows
+        self._cosines = cosines
+        self._owners = owners
+        self._rows = rows
         self.typical = float(np.median(np.concatenate([cosines, np.zeros(_PADDING)])))
 
     def closest(self, passages: int, least: float) -> list[int]:
-        """The memories that own the closest passages, closest first."""
+        """The memories that own so many of the closest passages, closest first."""
         rows = np.flatnonzero(self._cosines >= least)
         if len(rows) > passages:
             rows = rows[np.argpartition(-self._cosines[rows], passages)[:passages]]
-        return list(dict.fromkeys(self._owners[row] for row in rows[np.argsort(-self._cosines[rows], kind="stable")]))
+        closest_first = rows[np.argsort(-self._cosines[rows], kind="stable")]
+        return list(dict.fromkeys(self._owners[row] for row in closest_first))
 
-    def best(self, key: int) -> tuple[float, int]:
-        """The cosine and the number of a memory's closest passage."""
+    def best(self, key: int) -> ClosestPassage:
+        """A memory without vectors counts as typical."""
         rows = self._rows.get(key, range(0))
         cosines = self._cosines[rows.start : rows.stop].tolist() or [self.typical]
-        return max(cosines), cosines.index(max(cosines))
+        highest = max(cosines)
+        return ClosestPassage(highest, cosines.index(highest))

@@ -1,16 +1,27 @@
 """The back ends, behind one protocol."""
 
+from pkgutil import resolve_name
+
+from lorepath.errors import StoreError
+from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
 
 
-def open_store(target: Target, *, read_only: bool = False, write_timeout: float = 30) -> Store:
-    """Open a store, creating it or bringing it up to this version's format unless it is read-only."""
-    if target.backend == "sqlite":
-        from lorepath.stores.sqlite import SqliteStore
+def open_store(
+    target: Target, *, read_only: bool = False, write_timeout: float = DEFAULT_WRITE_TIMEOUT
+) -> Store:
+    """Open a store, creating it unless it is read-only.
 
-        return SqliteStore(target.path, read_only=read_only, write_timeout=write_timeout)
-
-    from lorepath.stores.cypher import open_cypher
-
-    return open_cypher(target, read_only=read_only, write_timeout=write_timeout)
+    One of an older format is opened as it is. `lorepath.upgrade` makes it fit for use.
+    """
+    backend = target.backend
+    try:
+        opener = resolve_name(backend.opener)
+    except ImportError as error:
+        raise StoreError(
+            f"The {backend.name} back end needs Lorepath's `{backend.name}` extra{backend.needs} "
+            f'({error}). In a clone of Lorepath, run: pip install ".[{backend.name}]"'
+        ) from error
+    store: Store = opener(target, read_only=read_only, write_timeout=write_timeout)
+    return store

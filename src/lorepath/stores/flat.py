@@ -1,6 +1,7 @@
-"""MemoryGraph's flat property maps, which it keeps as JSON in SQLite and natively on graph engines.
+"""MemoryGraph's flat property maps: JSON in its SQLite file, and native on graph engines.
 
-Its rows were never fully checked, so reading accepts any value and keeps what has no field in `extra`.
+Its rows were never fully checked, so reading accepts any value, and keeps in `extra` what has no
+field of its own.
 """
 
 import json
@@ -10,23 +11,62 @@ from typing import Any
 
 from lorepath import times, validate, vocabulary
 from lorepath.errors import ValidationError
-from lorepath.records import UNTIMED, LinkRecord, MemoryRecord
+from lorepath.records import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_IMPORTANCE,
+    DEFAULT_STRENGTH,
+    UNTIMED,
+    LinkRecord,
+    MemoryRecord,
+)
 from lorepath.text import storable
 
-_CONTEXT = "context_"
-_LISTS_AND_OBJECTS = ("files_involved", "languages", "frameworks", "technologies", "additional_metadata")
-_MEMORY_FIELDS = {"id", "type", "title", "content", "summary", "tags", "importance", "created_at", "updated_at"}
-_LINK_FIELDS = {"id", "strength", "confidence", "context", "valid_from", "valid_until", "recorded_at", "invalidated_by"}
+# Each key of a memory's context is a property with this before its name.
+CONTEXT_PREFIX = "context_"
+CONTEXT_TEXTS = (
+    "project_path",
+    "git_commit",
+    "git_branch",
+    "working_directory",
+    "session_id",
+    "user_id",
+)
+CONTEXT_LISTS = ("files_involved", "languages", "frameworks", "technologies")
+
+_MEMORY_FIELDS = {
+    "id",
+    "type",
+    "title",
+    "content",
+    "summary",
+    "tags",
+    "importance",
+    "created_at",
+    "updated_at",
+}
+_LINK_FIELDS = {
+    "id",
+    "strength",
+    "confidence",
+    "context",
+    "valid_from",
+    "valid_until",
+    "recorded_at",
+    "invalidated_by",
+}
 
 
 def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryRecord:
-    extra = {k: v for k, v in properties.items() if k not in _MEMORY_FIELDS and not k.startswith(_CONTEXT)}
-    context = {k.removeprefix(_CONTEXT): v for k, v in properties.items() if k.startswith(_CONTEXT)}
-    context.update((name, _decoded(context[name])) for name in _LISTS_AND_OBJECTS if name in context)
+    """A memory of a type that we lack becomes `general`, and keeps its own in `extra`."""
+    extra = {
+        name: value
+        for name, value in properties.items()
+        if name not in _MEMORY_FIELDS and not name.startswith(CONTEXT_PREFIX)
+    }
     type = vocabulary.type_name(text(properties.get("type"))).lower()
     if type not in vocabulary.WRITABLE_TYPES:
-        type, extra["original_type"] = "general", properties.get("type")
-    tags = _decoded(properties.get("tags")) or []
+        type = "general"
+        extra["original_type"] = properties.get("type")
     created = moment(properties.get("created_at"), "created_at", fallback_time)
     return MemoryRecord(
         id=text(properties.get("id")),
@@ -36,22 +76,26 @@ def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryReco
         created=created,
         updated=moment(properties.get("updated_at"), "updated_at", created),
         summary=text(properties.get("summary")) or None,
-        tags=validate.tag_forms(map(text, tags if isinstance(tags, list) else str(tags).split(","))),
-        importance=_fraction(properties.get("importance"), "importance", 0.5),
-        context=plain(context),
+        tags=_tags(properties.get("tags")),
+        importance=_fraction(properties.get("importance"), "importance", DEFAULT_IMPORTANCE),
+        context=plain(_context(properties)),
         extra=plain(extra),
     )
 
 
 def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]) -> LinkRecord:
     """A link without an id gets "", and one without a time gets `UNTIMED`."""
-    extra = {k: v for k, v in properties.items() if k not in _LINK_FIELDS and v is not None}
-    context = _decoded(properties.get("context"))
-    if isinstance(context, dict) and "text" in context:
-        extra["context_facts"] = {name: fact for name, fact in context.items() if name != "text"}
-        context = context["text"]
-    else:
-        context = properties.get("context")
+    extra = {
+        name: value
+        for name, value in properties.items()
+        if name not in _LINK_FIELDS and value is not None
+    }
+    # A context is plain text, or an object with the text and the facts that were found in it.
+    context = properties.get("context")
+    facts = _decoded(context)
+    if isinstance(facts, dict) and "text" in facts:
+        context = facts["text"]
+        extra["context_facts"] = {name: fact for name, fact in facts.items() if name != "text"}
     created = moment(properties.get("created_at"), "created_at", UNTIMED)
     valid_from = moment(properties.get("valid_from"), "valid_from", created)
     return LinkRecord(
@@ -61,8 +105,8 @@ def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]
         type=vocabulary.imported_type(type),
         valid_from=valid_from,
         recorded=moment(properties.get("recorded_at"), "recorded_at", valid_from),
-        strength=_fraction(properties.get("strength"), "strength", 0.5),
-        confidence=_fraction(properties.get("confidence"), "confidence", 0.8),
+        strength=_fraction(properties.get("strength"), "strength", DEFAULT_STRENGTH),
+        confidence=_fraction(properties.get("confidence"), "confidence", DEFAULT_CONFIDENCE),
         context=text(context) or None,
         valid_until=times.parse_optional(properties.get("valid_until"), "valid_until"),
         invalidated_by=text(properties.get("invalidated_by")) or None,
@@ -71,13 +115,19 @@ def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]
 
 
 def text(value: object) -> str:
+    """Any value as text that can be stored."""
     if value is None:
         return ""
-    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+    if isinstance(value, str):
+        return storable(value)
+    return storable(json.dumps(value, ensure_ascii=False, default=str))
 
 
 def moment(value: object, name: str, default: int) -> int:
-    return default if value is None or value == "" else times.parse(value, name)
+    """A time, or the default where there is none."""
+    if value is None or value == "":
+        return default
+    return times.parse(value, name)
 
 
 def plain(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,6 +137,25 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
     data = json.dumps(values, ensure_ascii=False, default=str)
     decoded: dict[str, Any] = json.loads(storable(data), parse_constant=lambda _: None)
     return decoded
+
+
+def _context(properties: Mapping[str, Any]) -> dict[str, Any]:
+    context = {
+        name.removeprefix(CONTEXT_PREFIX): value
+        for name, value in properties.items()
+        if name.startswith(CONTEXT_PREFIX)
+    }
+    for name in (*CONTEXT_LISTS, "additional_metadata"):
+        if name in context:
+            context[name] = _decoded(context[name])
+    return context
+
+
+def _tags(value: object) -> tuple[str, ...]:
+    tags = _decoded(value) or []
+    if not isinstance(tags, list):
+        tags = str(tags).split(",")
+    return validate.tag_forms(map(text, tags))
 
 
 def _decoded(value: object) -> Any:
@@ -100,8 +169,13 @@ def _decoded(value: object) -> Any:
 
 
 def _fraction(value: Any, name: str, default: float) -> float:
+    """A number outside 0 to 1 is brought to the nearer of them."""
+    if value is None or value == "":
+        return default
     try:
-        number = default if value is None or value == "" else float(value)
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         raise ValidationError(f"{name} must be a number, not {text(value)[:80]!r}.") from None
-    return default if math.isnan(number) else min(1.0, max(0.0, number))
+    if math.isnan(number):
+        return default
+    return min(1.0, max(0.0, number))

@@ -1,6 +1,11 @@
 """What every back end refuses, in the same words."""
 
 from lorepath.errors import StoreError
+from lorepath.version import FORMAT
+
+
+class ReadOnlyError(StoreError):
+    """The store can be read, but not written: by the caller's choice, or for lack of rights."""
 
 
 def closed() -> StoreError:
@@ -8,7 +13,7 @@ def closed() -> StoreError:
 
 
 def read_only() -> StoreError:
-    return StoreError("The store was opened read-only, so nothing can be changed.")
+    return ReadOnlyError("The store was opened read-only, so nothing can be changed.")
 
 
 def absent(target: object) -> StoreError:
@@ -16,11 +21,13 @@ def absent(target: object) -> StoreError:
 
 
 def not_set_up(target: object) -> StoreError:
-    return StoreError(f"The store at {target} must be opened for writing once, to set up its format.")
+    return StoreError(
+        f"The store at {target} must be opened for writing once, to set up its format."
+    )
 
 
-def newer(target: object, found: int, known: int) -> StoreError:
+def newer(target: object, found: int) -> StoreError:
     return StoreError(
         f"The store at {target} has format {found}, from a newer Lorepath; this one reads up to "
-        f"format {known}. It was left as it is. Upgrade Lorepath to open it."
+        f"format {FORMAT}. It was left as it is. Upgrade Lorepath to open it."
     )

@@ -1,1 +1,1 @@
-"""Looking after a store: opening it, taking over from MemoryGraph, checking, copying and moving it."""
+"""Looking after a store: opening it, taking over from MemoryGraph, checking and copying it."""

@@ -3,64 +3,88 @@
 from dataclasses import replace
 from functools import partial
 
-from lorepath.formats import rows
 from lorepath.model import Checkup, Progress
+from lorepath.paging import PageRequest
 from lorepath.paths import cycles
-from lorepath.records import LinkRecord
+from lorepath.records import LinkRecord, MemoryRecord, end_keys
 from lorepath.search.index import entry
-from lorepath.search.paging import PageRequest
+from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store, Terms
 
 _REWRITTEN_AT_ONCE = 500
 
 
-def doctor(store: Store, repair: bool, progress: Progress) -> Checkup:
-    checkup = _examine(store, progress)
-    if not repair:
-        return checkup
+def examine(store: Store, progress: Progress) -> Checkup:
+    """Call it inside a snapshot."""
+    faults = store.check()
+    problems = [fault.text for fault in faults]
+    for job in store.unfinished():
+        problems.append(f"The job `{job}` is unfinished. Run it again to complete it.")
+    if any(fault.is_damage for fault in faults):
+        return Checkup(ok=False, problems=problems, repaired=[], memories_checked=0, cycles=0)
+
+    checked = misindexed = wrongly_shown = 0
+    for batch in rows.memory_batches(store):
+        misindexed += _count_misindexed(store, batch)
+        wrongly_shown += len(_wrongly_shown(store, [memory.key for memory in batch]))
+        checked += len(batch)
+        progress("Checking", checked, None)
+    if misindexed:
+        problems.append(f"{misindexed:,} memories disagree with the search index.")
+    if wrongly_shown:
+        problems.append(
+            f"{wrongly_shown:,} links are hidden or shown wrongly, given which memories are "
+            "deleted."
+        )
+    return Checkup(
+        ok=not problems,
+        problems=problems,
+        repaired=[],
+        memories_checked=checked,
+        cycles=cycles.detect(store, frozenset(), PageRequest(limit=1)).total_count,
+    )
+
+
+def repair(store: Store, progress: Progress) -> Checkup:
+    with store.snapshot():
+        before = examine(store, progress)
     with store.job("repair"):
         store.reset_derived()
-        for number, keys in enumerate(rows.key_batches(store, _REWRITTEN_AT_ONCE)):
+        done = 0
+        for keys in rows.key_batches(store, _REWRITTEN_AT_ONCE):
             store.write(partial(_plan_rebuild, store, keys))
-            progress("Rebuilding", number * _REWRITTEN_AT_ONCE + len(keys), None)
-    after = _examine(store, progress)
-    after.repaired = [problem for problem in checkup.problems if problem not in after.problems]
+            done += len(keys)
+            progress("Rebuilding", done, None)
+    with store.snapshot():
+        after = examine(store, progress)
+    after.repaired = [problem for problem in before.problems if problem not in after.problems]
     return after
 
 
-def _examine(store: Store, progress: Progress) -> Checkup:
-    with store.snapshot():
-        problems = store.check()
-        problems += [f"The job `{name}` is unfinished. Run it again to complete it." for name in store.unfinished()]
-        if any("damaged" in problem for problem in problems):
-            return Checkup(False, problems, [], 0, 0)
-        checked = misindexed = misplaced = 0
-        for batch in rows.memory_batches(store):
-            keys = [memory.key for memory in batch]
-            indexed = store.indexed(keys)
-            misindexed += sum(_sets(indexed.get(memory.key, {})) != _sets(entry(memory)[1]) for memory in batch)
-            misplaced += len(_wrongly_shown(store, keys))
-            progress("Checking", checked := checked + len(batch), None)
-        loops = cycles.detect(store, frozenset(), False, PageRequest(1, 0, None)).total_count
-    counts = {
-        "memories disagree with the search index": misindexed,
-        "links are hidden or shown wrongly, given which memories are deleted": misplaced,
-    }
-    problems += [f"{count:,} {what}." for what, count in counts.items() if count]
-    return Checkup(not problems, problems, [], checked, loops)
+def _count_misindexed(store: Store, memories: list[MemoryRecord]) -> int:
+    indexed = store.indexed([memory.key for memory in memories])
+    return sum(
+        _unordered(indexed.get(memory.key, {})) != _unordered(entry(memory).terms)
+        for memory in memories
+    )
 
 
-def _sets(terms: Terms) -> dict[int, set[str]]:
+def _unordered(terms: Terms) -> dict[int, set[str]]:
     return {code: set(text.split(" ")) for code, text in terms.items()}
 
 
 def _wrongly_shown(store: Store, keys: list[int]) -> list[LinkRecord]:
+    """A link should be hidden exactly while one of its ends is deleted."""
     links = store.links(keys, "all", outgoing_only=True)
-    ends = store.refs({key for link in links for key in (link.source, link.target)})
+    ends = store.refs(end_keys(links))
+    # The store's own check reports a link to nothing.
     whole = [link for link in links if link.target in ends]
-    return [link for link in whole if link.hidden != bool(ends[link.source].deleted or ends[link.target].deleted)]
+    return [link for link in whole if link.hidden != any(ends[key].deleted for key in link.ends)]
 
 
 def _plan_rebuild(store: Store, keys: list[int]) -> tuple[Change, None]:
-    links = [replace(link, hidden=not link.hidden) for link in _wrongly_shown(store, keys)]
-    return Change(list(map(entry, store.memories(keys).values())), links), None
+    change = Change(
+        memories=list(map(entry, rows.memories_in_order(store, keys))),
+        links=[replace(link, hidden=not link.hidden) for link in _wrongly_shown(store, keys)],
+    )
+    return change, None

@@ -1,15 +1,18 @@
 """`status` and the statistics."""
 
+from lorepath.formats import taken_over
 from lorepath.model import Statistics, Status
-from lorepath.stores.protocol import Filter, Store
-from lorepath.upkeep import takeover
+from lorepath.stores.protocol import EVERY_MEMORY, Store
+from lorepath.upgrade import StoreHandle, step
 
 
 def statistics(store: Store) -> Statistics:
-    by_type, totals, counts = store.count_by_type(Filter()), store.totals(), store.counts()
+    memories_by_type = store.count_by_type(EVERY_MEMORY)
+    totals = store.totals()
+    counts = store.counts()
     return Statistics(
-        total_memories=sum(by_type.values()),
-        memories_by_type=dict(sorted(by_type.items())),
+        total_memories=sum(memories_by_type.values()),
+        memories_by_type=dict(sorted(memories_by_type.items())),
         total_relationships=counts.current_links,
         relationships_by_type=dict(sorted(totals.current_by_type.items())),
         ended_relationships=counts.ended_links,
@@ -19,23 +22,39 @@ def statistics(store: Store) -> Statistics:
     )
 
 
-def status(store: Store) -> Status:
-    counts, engine = store.counts(), store.describe()
-    return Status(
-        target=store.target,
-        backend=store.backend,
-        version=str(engine["version"]),
-        memories=store.count(Filter()),
-        relationships=counts.current_links,
-        ended_relationships=counts.ended_links,
-        deleted_memories=counts.deleted_memories,
-        size_bytes=int(engine["size_bytes"]) if "size_bytes" in engine else None,
-        unfinished=store.unfinished(),
-        notes=notes(store),
-    )
+def status(handle: StoreHandle) -> Status:
+    with handle.snapshot() as store:
+        memories = store.count(EVERY_MEMORY)
+        counts = store.counts()
+    # The rest is about the store itself, also where a stand-in is read in its place.
+    original = handle.original
+    with original.snapshot():
+        description = original.describe()
+        return Status(
+            target=original.target,
+            backend=original.backend.name,
+            version=description.engine_version,
+            memories=memories,
+            relationships=counts.current_links,
+            ended_relationships=counts.ended_links,
+            deleted_memories=counts.deleted_memories,
+            size_bytes=description.size_bytes,
+            unfinished=original.unfinished(),
+            notes=notes(original),
+        )
 
 
 def notes(store: Store) -> list[str]:
-    """What the user should hear about at start-up."""
-    unfinished = [f"`{name}` did not finish. Run it again to complete it." for name in store.unfinished()]
-    return takeover.notes(store) + unfinished + store.cautions()
+    """What the user should hear about at start-up. It works on a store of any format."""
+    found = []
+    if their_file := taken_over.changed_original(store):
+        found.append(
+            f"MemoryGraph's file {their_file} has changed since it was taken over. To bring the "
+            f'changes in, run: lorepath import "{their_file}" --db "{store.target}"'
+        )
+    for job in store.unfinished():
+        if job == step.JOB:
+            found.append("The store's upgrade is unfinished. Opening it for writing completes it.")
+        else:
+            found.append(f"`{job}` did not finish. Run it again to complete it.")
+    return found + store.cautions()

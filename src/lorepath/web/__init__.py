@@ -14,7 +14,8 @@ __all__ = ["routes"]
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
 )
 _HEADERS = {
     "Content-Security-Policy": _POLICY,
@@ -29,7 +30,7 @@ _OTHER_METHODS = ("POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 def routes(graph: Callable[[], Graph]) -> list[BaseRoute]:
-    """The page's routes. `graph` is called on a worker thread for each question, and may raise `LorepathError`."""
+    """`graph` is called on a worker thread for each question, and may raise `LorepathError`."""
     return [
         _route("/", files.serve),
         _route("/static/{name:path}", files.serve),
@@ -42,7 +43,8 @@ def _route(path: str, serve: Callable[[Request], Awaitable[Response]]) -> Route:
         if request.method in _READING:
             response = await serve(request)
         else:
-            response = PlainTextResponse("The page only reads.", 405, {"Allow": ", ".join(_READING)})
+            allowed = {"Allow": ", ".join(_READING)}
+            response = PlainTextResponse("The page only reads.", 405, allowed)
         response.headers.update(_HEADERS)
         return response
 

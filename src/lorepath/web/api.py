@@ -1,8 +1,9 @@
-"""The questions that the page asks. Each reads its arguments, calls the library and returns JSON."""
+"""The questions that the page asks. Each reads its arguments, calls the library and gives JSON."""
 
 import json
 import threading
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any, TypeVar
 
 import anyio
@@ -13,6 +14,8 @@ from starlette.responses import Response
 from lorepath import limits, vocabulary
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.graph import Graph
+from lorepath.messages import respelling
+from lorepath.model import PATH_SPELLING
 from lorepath.text import quoted
 
 Json = dict[str, Any]
@@ -37,7 +40,9 @@ class _Question:
             return type(default)(self.text(name) or default)
         except ValueError:
             kind = "a whole number" if isinstance(default, int) else "a number"
-            raise ValidationError(f"{name} must be {kind}, not {quoted(self.text(name))}.") from None
+            raise ValidationError(
+                f"{name} must be {kind}, not {quoted(self.text(name))}."
+            ) from None
 
     def page(self) -> Json:
         return {"limit": self.number("limit", 20), "offset": self.number("offset", 0)}
@@ -46,7 +51,7 @@ class _Question:
 async def serve(graph: Callable[[], Graph], request: Request) -> Response:
     answer = _ANSWERS.get(request.path_params["name"])
     if answer is None:
-        return _json({"error": "The page has no such route."}, 404)
+        return _json({"error": "The page has no such route."}, HTTPStatus.NOT_FOUND)
     question = _Question(request.query_params)
 
     def respond() -> Response:
@@ -63,7 +68,7 @@ async def serve(graph: Callable[[], Graph], request: Request) -> Response:
 
 
 async def _notice_leaving(request: Request, left: threading.Event) -> None:
-    """The page drops a request when it asks a newer one, and a path search should then stop too."""
+    """The page drops a request when it asks a newer one, and a path search should stop too."""
     try:
         while (await request.receive())["type"] != "http.disconnect":
             pass
@@ -73,21 +78,37 @@ async def _notice_leaving(request: Request, left: threading.Event) -> None:
 
 def _status(error: LorepathError) -> int:
     if isinstance(error, NotFoundError):
-        return 404
-    return 400 if isinstance(error, ValidationError) else 503
+        return HTTPStatus.NOT_FOUND
+    if isinstance(error, ValidationError):
+        return HTTPStatus.BAD_REQUEST
+    return HTTPStatus.SERVICE_UNAVAILABLE
 
 
-def _json(body: Json, status: int = 200) -> Response:
+def _json(body: Json, status: int = HTTPStatus.OK) -> Response:
     return Response(json.dumps(body, separators=(",", ":")), status, media_type="application/json")
 
 
+def _arrows(kind: str) -> Json:
+    return {
+        "out": vocabulary.pointing(kind, outgoing=True),
+        "in": vocabulary.pointing(kind, outgoing=False),
+    }
+
+
 def _store(graph: Graph, _: _Question) -> Json:
+    """With the rules for naming and drawing hops as tables, so that the page repeats none."""
+    kinds = (*vocabulary.TANA_KINDS, *vocabulary.RELATIONSHIP_TYPES)
     return {
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
         "categories": vocabulary.CATEGORIES,
         "tana_kinds": vocabulary.TANA_KINDS,
         "tana_links": sorted(vocabulary.TANA_LINKS),
         "two_way": sorted(vocabulary.TWO_WAY),
+        "backward_kinds": {
+            type: vocabulary.hop_kind(type, outgoing=False) for type in vocabulary.TANA_LINKS
+        },
+        "arrows": {kind: _arrows(kind) for kind in kinds},
+        "usual_arrows": _arrows("any imported type"),
         "imported_types": graph.imported_types(),
         "max_depth": limits.PATH_DEPTH,
         "notes": graph.notes(),
@@ -116,14 +137,17 @@ def _glance(graph: Graph, asked: _Question) -> Json:
 
 
 def _related(graph: Graph, asked: _Question) -> Json:
-    memory = asked.required("id")
-    return graph.related(memory, relationship_types=asked.texts("via"), max_depth=1, **asked.page()).to_dict()
+    page = graph.related(
+        asked.required("id"), relationship_types=asked.texts("via"), max_depth=1, **asked.page()
+    )
+    return page.to_dict()
 
 
 def _history(graph: Graph, asked: _Question) -> Json:
     return graph.history(asked.required("id"), **asked.page()).to_dict()
 
 
+@respelling(PATH_SPELLING)
 def _path(graph: Graph, asked: _Question) -> Json:
     return graph.path(
         asked.required("from"),
@@ -141,7 +165,8 @@ def _path(graph: Graph, asked: _Question) -> Json:
 
 
 def _cycles(graph: Graph, asked: _Question) -> Json:
-    return graph.detect_cycles(types=asked.texts("type"), all=asked.text("all") == "1", **asked.page()).to_dict()
+    every = asked.text("all") == "1"
+    return graph.detect_cycles(types=asked.texts("type"), all=every, **asked.page()).to_dict()
 
 
 _ANSWERS: dict[str, Callable[[Graph, _Question], Json]] = {

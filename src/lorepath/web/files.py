@@ -8,7 +8,12 @@ from starlette.responses import PlainTextResponse, Response
 
 _FOLDER = Path(__file__).with_name("static")
 # Not `mimetypes`: on Windows it trusts the registry, which may call a script plain text.
-_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 async def serve(request: Request) -> Response:
@@ -20,4 +25,5 @@ async def serve(request: Request) -> Response:
 
 @cache
 def _files() -> dict[str, Path]:
-    return {file.relative_to(_FOLDER).as_posix(): file for file in _FOLDER.rglob("*") if file.suffix in _MEDIA_TYPES}
+    served = [file for file in _FOLDER.rglob("*") if file.suffix in _MEDIA_TYPES]
+    return {file.relative_to(_FOLDER).as_posix(): file for file in served}

@@ -1,4 +1,4 @@
-"""The docs of an export, reduced to what the graph needs so that a million of them fit in memory."""
+"""The docs of an export, cut down to what the graph needs, so that a million fit in memory."""
 
 import json
 from functools import lru_cache
@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from lorepath.errors import ValidationError
+from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import reading
-from lorepath.model import Progress
 from lorepath.text import storable
 
-_CHUNK = 5_000
+_DOCS_PER_REPORT = 5_000
 _NUMBERS = (int, float)
 # The first millisecond of the year 10000, which no datetime reaches.
 _LATEST_MS = 253_402_300_800_000
@@ -19,9 +19,12 @@ _LATEST_MS = 253_402_300_800_000
 
 class Doc(msgspec.Struct, gc=False):
     id: str
+    # These two are HTML fragments.
     name: str
     description: str
+    # In lower case, such as `tuple` or `tagdef`.
     type: str | None
+    # The ids of its owner, of the doc that holds its tags and settings, and of its children.
     owner: str | None
     meta: str | None
     children: tuple[str, ...]
@@ -30,58 +33,78 @@ class Doc(msgspec.Struct, gc=False):
     done: bool
 
 
-class _Props(
-    msgspec.Struct, gc=False, rename={"type": "_docType", "owner": "_ownerId", "meta": "_metaNodeId", "done": "_done"}
-):
+class _Props(msgspec.Struct, gc=False):
     name: str | int | float | None = None
     description: str | int | float | None = None
-    type: str | None = None
-    owner: str | None = None
-    meta: str | None = None
+    type: str | None = msgspec.field(default=None, name="_docType")
+    owner: str | None = msgspec.field(default=None, name="_ownerId")
+    meta: str | None = msgspec.field(default=None, name="_metaNodeId")
     created: float | None = None
-    done: Any = None
+    done: Any = msgspec.field(default=None, name="_done")
 
 
-class _Doc(msgspec.Struct, gc=False, rename="camel"):
+class _ExportedDoc(msgspec.Struct, gc=False, rename="camel"):
     id: str
     props: _Props
     children: list[str] | None = None
     modified_ts: Any = None
 
 
-def read_docs(raw: list[msgspec.Raw], file_name: str, progress: Progress) -> dict[str, Doc]:
-    """Empties `raw` as it goes."""
-    decode = msgspec.json.Decoder(_Doc, strict=False).decode
-    # An id stands in the file three times or more, and is kept in memory once.
-    once = dict[Any, Any]().setdefault
+class _Export(msgspec.Struct, rename="camel"):
+    # They stay undecoded slices of the file, to be read one at a time.
+    docs: list[msgspec.Raw] | None = None
+    # Some exports have it all one level down.
+    store_data: "_Export | None" = None
+
+
+def read_docs(file: ImportFile) -> dict[str, Doc] | None:
+    """The docs by their ids. None if the file is no Tana export."""
+    export = file.document(_Export)
+    if export is None:
+        return None
+    unread = (export.store_data or export).docs
+    if unread is None:
+        return None
+    # The file is then freed with the last of its slices.
+    file.let_go_of_data()
+    total = len(unread)
+    unread.reverse()
+    decode = msgspec.json.Decoder(_ExportedDoc, strict=False).decode
+    ids: dict[Any, Any] = {}
     docs: dict[str, Doc] = {}
-    total = len(raw)
-    raw.reverse()
-    while raw:
-        first = total - len(raw) + 1
-        with reading(
-            f"{file_name} is not a whole Tana export. In docs {first:,} to {min(total, first + _CHUNK - 1):,}"
-        ):
-            for _ in range(min(_CHUNK, len(raw))):
-                doc = decode(raw.pop())
-                props, children = doc.props, doc.children
-                if not doc.id or "\0" in doc.id:
-                    raise ValidationError("a doc's id is empty or holds a NUL character")
-                id, created = once(doc.id, doc.id), _micros(props.created)
-                docs[id] = Doc(
-                    id,
-                    _text(props.name),
-                    _text(props.description),
-                    props.type and _type(props.type),
-                    once(props.owner, props.owner),
-                    once(props.meta, props.meta),
-                    tuple(map(once, children, children)) if children else (),
-                    created,
-                    max(created, _last_change(doc.modified_ts)) if doc.modified_ts else created,
-                    bool(props.done),
-                )
-        progress("Reading", total - len(raw), total)
+    for start in range(0, total, _DOCS_PER_REPORT):
+        end = min(total, start + _DOCS_PER_REPORT)
+        place = f"In docs {start + 1:,} to {end:,}"
+        with reading(f"{file.path.name} is not a whole Tana export. {place}"):
+            for _ in range(start, end):
+                doc = _reduced(decode(unread.pop()), ids)
+                docs[doc.id] = doc
+        file.progress("Reading", end, total)
     return docs
+
+
+def _reduced(doc: _ExportedDoc, ids: dict[Any, Any]) -> Doc:
+    if not doc.id or "\0" in doc.id:
+        raise ValidationError("a doc's id is empty or holds a NUL character")
+    # An id stands in the file three times or more, and is kept in memory once.
+    interned = ids.setdefault
+    props = doc.props
+    children = doc.children or ()
+    created = updated = _micros(props.created)
+    if doc.modified_ts:
+        updated = max(created, _last_change(doc.modified_ts))
+    return Doc(
+        id=interned(doc.id, doc.id),
+        name=_text(props.name),
+        description=_text(props.description),
+        type=props.type and _type(props.type),
+        owner=interned(props.owner, props.owner),
+        meta=interned(props.meta, props.meta),
+        children=tuple(map(interned, children, children)) if children else (),
+        created=created,
+        updated=updated,
+        done=bool(props.done),
+    )
 
 
 @lru_cache(maxsize=100)
@@ -90,21 +113,29 @@ def _type(name: str) -> str:
 
 
 def _text(value: str | float | None) -> str:
-    if isinstance(value, str):
-        return storable(value) if "\0" in value else value
-    return "" if value is None else str(value)
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return str(value)
+    # The decoder has refused lone surrogates, so NUL is all that can need mending.
+    return storable(value) if "\0" in value else value
 
 
 def _micros(milliseconds: object) -> int:
-    return int(milliseconds) * 1000 if isinstance(milliseconds, _NUMBERS) and 0 < milliseconds < _LATEST_MS else 0
+    """0 for anything that is no time."""
+    if isinstance(milliseconds, _NUMBERS) and 0 < milliseconds < _LATEST_MS:
+        return int(milliseconds) * 1000
+    return 0
 
 
 def _last_change(stamps: Any) -> int:
-    """One stamp for each editor: a list, or in some exports a list or an object inside a string."""
-    if isinstance(stamps, str):
-        stamps = json.loads(stamps) if stamps.startswith(("[", "{")) else None
+    """There is a stamp for each editor: in a list, or in a list or an object inside a string."""
+    if isinstance(stamps, str) and stamps.startswith(("[", "{")):
+        stamps = json.loads(stamps)
     if isinstance(stamps, dict):
         stamps = list(stamps.values())
     if not stamps or not isinstance(stamps, list):
         return 0
-    return _micros(stamps[0]) if len(stamps) == 1 else max(map(_micros, stamps))
+    if len(stamps) == 1:
+        return _micros(stamps[0])
+    return max(map(_micros, stamps))

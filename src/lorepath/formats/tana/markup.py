@@ -1,4 +1,4 @@
-"""Tana's names are HTML fragments. Markup is found first, and entities are decoded afterwards, once."""
+"""Tana's names are HTML fragments. Markup is found first, and entities are then decoded, once."""
 
 import html
 import re
@@ -6,14 +6,17 @@ from collections.abc import Mapping
 
 from lorepath.formats.tana.docs import Doc
 
+# A reference to a node or a date, with the text that it shows if it has its own.
 _INLINE = re.compile(
-    r"<span\b[^<>]*?\bdata-inlineref-(?P<kind>node|date)=(?:\"(?P<double>[^\"<>]*)\"|'(?P<single>[^'<>]*)')[^<>]*>"
+    r"<span\b[^<>]*?\bdata-inlineref-(?P<kind>node|date)="
+    r"(?:\"(?P<double_quoted>[^\"<>]*)\"|'(?P<single_quoted>[^'<>]*)')[^<>]*>"
     r"(?:(?P<text>(?:[^<]|<(?!/?span\b))*+)</span>)?"
 )
 _DATE = re.compile(r'"dateTimeString"\s*:\s*"([^"]*)"')
 _BREAK = re.compile(r"</?(?:br|p|div|li)\b[^<>]*>", re.IGNORECASE)
 _FORMATTING = re.compile(
-    r"</?(?:a|b|i|u|s|strong|em|code|mark|strike|del|ins|sub|sup|span|pre)(?:\s[^<>]*)?/?>", re.IGNORECASE
+    r"</?(?:a|b|i|u|s|strong|em|code|mark|strike|del|ins|sub|sup|span|pre)(?:\s[^<>]*)?/?>",
+    re.IGNORECASE,
 )
 
 
@@ -21,23 +24,36 @@ def display(fragment: str, docs: Mapping[str, Doc]) -> str:
     """The text that Tana shows, on one line."""
     if "<" in fragment:
         fragment = _without_markup(fragment, docs)
-    return " ".join((html.unescape(fragment) if "&" in fragment else fragment).split())
+    if "&" in fragment:
+        fragment = html.unescape(fragment)
+    return " ".join(fragment.split())
 
 
 def mentioned(fragment: str) -> list[str]:
     """The ids in the fragment's inline references."""
     if "<" not in fragment:
         return []
-    return [found["double"] or found["single"] for found in _INLINE.finditer(fragment) if found["kind"] == "node"]
+    return [_value(found) for found in _INLINE.finditer(fragment) if found["kind"] == "node"]
+
+
+def _value(reference: re.Match[str]) -> str:
+    return reference["double_quoted"] or reference["single_quoted"] or ""
 
 
 def _without_markup(fragment: str, docs: Mapping[str, Doc]) -> str:
-    def shown(found: re.Match[str]) -> str:
-        value, own = found["double"] or found["single"] or "", (found["text"] or "").strip()
-        if found["kind"] == "date":
-            date = _DATE.search(html.unescape(value))
-            return html.escape(date[1]) if date else own
-        # The target's own references are not followed, so a ring of them can't go round for ever.
-        return own or (_without_markup(docs[value].name, {}).strip() if value in docs else "") or value
+    text = _INLINE.sub(lambda reference: _shown(reference, docs), fragment)
+    return _FORMATTING.sub("", _BREAK.sub(" ", text))
 
-    return _FORMATTING.sub("", _BREAK.sub(" ", _INLINE.sub(shown, fragment)))
+
+def _shown(reference: re.Match[str], docs: Mapping[str, Doc]) -> str:
+    value = _value(reference)
+    own_text = (reference["text"] or "").strip()
+    if reference["kind"] == "date":
+        date = _DATE.search(html.unescape(value))
+        return html.escape(date[1]) if date else own_text
+    if own_text:
+        return own_text
+    if value not in docs:
+        return value
+    # The target's own references are not followed, so a ring of them can't go round for ever.
+    return _without_markup(docs[value].name, {}).strip() or value

@@ -1,26 +1,17 @@
-"""Which docs of an export are nodes, and which links join them. docs/tana.md gives the rules and reasons."""
+"""The nodes of an export as memories, and the links that join them."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lorepath import validate
 from lorepath.formats.tana import markup
 from lorepath.formats.tana.docs import Doc
+from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
 from lorepath.records import MemoryRecord
 from lorepath.text import one_line, storable
 from lorepath.vocabulary import TANA_NODE
 
-# Why a doc is no node. What the first three own is left out with them; what the last holds is kept.
-_TRASH, _SYSTEM, _SETTINGS = "docs in the trash", "system docs", "definitions and settings"
-_COLLAPSED = "containers (fields, bins and the root)"
-_KEPT_BINS = ("STASH", "CAPTURE_INBOX", "SEARCHES")
-_BIN_NAME = re.compile(r"_[A-Z_]+")
-_SETTING_TYPES = frozenset(
-    {"metanode", "tagdef", "attrdef", "viewdef", "associateddata", "workspace", "settings", "command"}
-    | {"systemtool", "syntax", "chatbot", "placeholder"}
-)
-_TAGS_KEY, _DEFINITION_TAGS = "SYS_A13", frozenset({"SYS_T01", "SYS_T02"})
+# An export may lack the docs of Tana's own fields and values.
 _BUILT_IN_NAMES = {
     "SYS_A61": "Due date",
     "SYS_A78": "URL",
@@ -30,166 +21,122 @@ _BUILT_IN_NAMES = {
     "SYS_V03": "Yes",
     "SYS_V04": "No",
 }
-_TITLE_LENGTH, _PLACE_LENGTH = 200, 60
+_TITLE_LENGTH = 200
+_PLACE_LENGTH = 60
 
-# The target's id, the type and the label.
-Link = tuple[str, str, str]
+
+class Link(NamedTuple):
+    target: str
+    type: str
+    label: str = ""
+
+
+class _Tag(NamedTuple):
+    name: str
+    # All that it answers to: its id and name, and those of the tags that it extends.
+    aliases: tuple[str, ...]
 
 
 class Workspace:
     def __init__(self, docs: dict[str, Doc]) -> None:
         self._docs = docs
-        self._bins = {doc.id: doc.owner for doc in docs.values() if doc.owner and self._is_bin(doc, doc.owner)}
-        self._roots = Counter(self._bins.values())
-        # The root's id tells one workspace's exports from another's.
-        self.root = min(self._roots, key=lambda root: (-self._roots[root], root), default=None)
-        self._holders = self._find_holders()
-        self._left_out = self._find_left_out()
-        self._tag_names: dict[str, tuple[str, tuple[str, ...]]] = {}
-        self.nodes: dict[str, Doc] = {}
-        self._children: dict[str, list[str]] = defaultdict(list)
-        self._fields: dict[str, list[Doc]] = defaultdict(list)
-        self._sort_docs()
-
-    @property
-    def left_out(self) -> dict[str, int]:
-        collapsed = len(self._docs) - len(self._left_out) - len(self.nodes)
-        return dict(+Counter(self._left_out.values()) + Counter({_COLLAPSED: collapsed}))
+        self._structure = Structure(docs)
+        self._fields = self._structure.fields
+        self._tags: dict[str, _Tag] = {}
+        self.root = self._structure.root
+        self.nodes = self._structure.nodes
+        self.left_out = self._structure.left_out()
 
     def memory(self, doc: Doc) -> MemoryRecord:
         name = markup.display(doc.name, self._docs)
-        content = name
+        memory = MemoryRecord(
+            id=doc.id,
+            type=TANA_NODE,
+            title=name[:_TITLE_LENGTH].rstrip() or self._placing_title(doc),
+            content=name,
+            created=doc.created,
+            updated=doc.updated,
+            origin=self.root,
+        )
         if doc.description or doc.done or doc.id in self._fields:
-            lines = [name, markup.display(doc.description, self._docs), "Done: yes" if doc.done else ""]
-            content = "\n".join(filter(None, [*lines, *self._field_lines(doc)]))
-        title = name[:_TITLE_LENGTH].rstrip() or self._placing_title(doc)
-        memory = MemoryRecord(doc.id, TANA_NODE, title, content, doc.created, doc.updated, origin=self.root)
-        if doc.meta and (tags := [self._tag(id) for id in self._tag_ids(doc) if self._is_live_tag(id)]):
-            memory.tags = validate.tag_forms(name for name, _ in tags)
-            memory.extra = {"tag_aliases": sorted({alias for _, aliases in tags for alias in aliases})}
+            memory.content = "\n".join(filter(None, [name, *self._detail_lines(doc)]))
+        if doc.meta and (tags := list(map(self._tag, self._live_tag_ids(doc)))):
+            memory.tags = validate.tag_forms(tag.name for tag in tags)
+            memory.extra = {"tag_aliases": sorted({alias for tag in tags for alias in tag.aliases})}
         return memory
 
     def links(self, doc: Doc) -> list[Link]:
         """The links that start at a node, each once."""
-        nodes = self.nodes
-        links = [(child, "child", "") for child in self._children.get(doc.id, ())]
-        if not (doc.children or doc.id in self._fields or "<" in doc.name or "<" in doc.description):
-            return [link for link in links if link[0] != doc.id] if links else links
-        listed = (
-            [id for id in doc.children if id in nodes and nodes[id].owner != doc.id] if doc.type != "search" else []
-        )
-        links += [(id, "reference", "") for id in (*listed, *markup.mentioned(doc.name + doc.description))]
+        links = [Link(child, "child") for child in self._structure.owned.get(doc.id, ())]
+        # What a search lists are its results of the moment, which nobody linked to.
+        if doc.type != "search":
+            for id in doc.children:
+                if id in self.nodes and self.nodes[id].owner != doc.id:
+                    links.append(Link(id, "reference"))
+        for id in markup.mentioned(doc.name + doc.description):
+            links.append(Link(id, "reference"))
         for field in self._fields.get(doc.id, ()):
             label = self._label(field)
-            links += [(value, "field", label) for value in field.children[1:]]
-        return [link for link in dict.fromkeys(links) if link[0] in nodes and link[0] != doc.id] if links else links
-
-    def _is_bin(self, doc: Doc, owner: str) -> bool:
-        return (
-            doc.id.startswith(owner)
-            and not doc.id.startswith("SYS_")
-            and bool(_BIN_NAME.fullmatch(doc.id, len(owner)))
-            and owner in self._docs
-            and self._docs[owner].owner not in self._docs
-        )
-
-    def _find_holders(self) -> dict[str, str | None]:
-        """For each tuple, the first doc up its owner chain that is no tuple."""
-        holders: dict[str, str | None] = {}
-        for start in self._docs.values():
-            doc: Doc | None = start
-            chain = []
-            while doc and doc.type == "tuple" and doc.id not in holders:
-                holders[doc.id] = None  # It stays so if the chain comes back here.
-                chain.append(doc.id)
-                doc = self._docs.get(doc.owner or "")
-            for id in chain:
-                holders[id] = holders.get(doc.id, doc.id) if doc else None
-        return holders
-
-    def _find_left_out(self) -> dict[str, str]:
-        """A doc is left out for its owner's reason if there is one, else for its own."""
-        metas = {doc.meta for doc in self._docs.values()}
-        reasons: dict[str, str | None] = {}
-        for start in self._docs.values():
-            doc: Doc | None = start
-            chain = []
-            while doc and doc.id not in reasons:
-                reasons[doc.id] = None
-                chain.append(doc)
-                doc = self._docs.get(doc.owner or "")
-            reason = reasons[doc.id] if doc else None
-            if doc and not reason and len(chain) > 1 and doc in chain:  # In a ring, each doc owns all the others.
-                reason = next(filter(None, (self._own_reason(d, metas) for d in chain[chain.index(doc) :])), None)
-            for doc in reversed(chain):
-                reason = reasons[doc.id] = reason or self._own_reason(doc, metas)
-        return {id: reason for id, reason in reasons.items() if reason}
-
-    def _own_reason(self, doc: Doc, metas: set[str | None]) -> str | None:
-        owner = doc.owner or ""
-        if doc.id.startswith("SYS_") or owner.startswith("SYS_"):
-            return _SYSTEM
-        if doc.id in self._bins and (name := doc.id[len(owner) + 1 :]) not in _KEPT_BINS:
-            return _TRASH if name == "TRASH" else _SETTINGS
-        is_setting = (
-            doc.type in _SETTING_TYPES
-            or doc.id in metas
-            or (doc.meta and not _DEFINITION_TAGS.isdisjoint(self._tag_ids(doc)))
-            or (doc.type == "tuple" and not self._holders[doc.id])
-            or (owner in self._holders and self._docs[owner].children[:1] == (doc.id,))
-        )
-        return _SETTINGS if is_setting else None
-
-    def _sort_docs(self) -> None:
-        for id, doc in self._docs.items():
-            if id in self._left_out or id in self._bins or id in self._roots:
-                continue
-            if doc.type != "tuple":
-                self.nodes[id] = doc
-                self._children[doc.owner or ""].append(id)
-            elif doc.children:
-                self._fields[self._holders[id] or ""].append(doc)
-        for holder, fields in self._fields.items():
-            if len(fields) > 1 and holder in self.nodes:
-                place = {id: at for at, id in enumerate(self.nodes[holder].children)}
-                fields.sort(key=lambda field: (place.get(field.id, len(place)), field.id))
+            links += [Link(value, "field", label) for value in field.children[1:]]
+        if not links:
+            return links
+        distinct = dict.fromkeys(links)
+        return [link for link in distinct if link.target in self.nodes and link.target != doc.id]
 
     def _name(self, id: str | None) -> str:
-        doc = self._docs.get(id or "")
-        return (markup.display(doc.name, self._docs) if doc else "") or _BUILT_IN_NAMES.get(id or "", "")
+        if id is None:
+            return ""
+        if id in self._docs and (name := markup.display(self._docs[id].name, self._docs)):
+            return name
+        return _BUILT_IN_NAMES.get(id, "")
 
     def _label(self, field: Doc) -> str:
-        return self._name(field.children[0]) or storable(field.children[0])
+        definition = field.children[0]
+        return self._name(definition) or storable(definition)
 
-    def _field_lines(self, doc: Doc) -> Iterator[str]:
+    def _is_in_trash(self, id: str) -> bool:
+        return self._structure.reasons.get(id) == TRASH
+
+    def _detail_lines(self, doc: Doc) -> Iterator[str]:
+        yield markup.display(doc.description, self._docs)
+        if doc.done:
+            yield "Done: yes"
         for field in self._fields.get(doc.id, ()):
-            values = [self._name(id) for id in field.children[1:] if self._left_out.get(id) != _TRASH]
-            if any(values):
-                yield f"{self._label(field)}: {', '.join(filter(None, values))}"
+            names = [self._name(id) for id in field.children[1:] if not self._is_in_trash(id)]
+            if values := ", ".join(filter(None, names)):
+                yield f"{self._label(field)}: {values}"
 
     def _placing_title(self, doc: Doc) -> str:
+        """A title for a node without a name, which says where it is."""
         owner = self._docs.get(doc.owner or "")
         if owner and owner.type == "tuple" and owner.children:
-            holder = one_line(self._name(self._holders[owner.id]), _PLACE_LENGTH)
-            return f"(empty {one_line(self._label(owner), _PLACE_LENGTH)} of {holder or 'an untitled node'})"
-        place = one_line(self._name(doc.owner), _PLACE_LENGTH)
-        return f"(untitled, under {place})" if place else "(untitled)"
+            label = one_line(self._label(owner), _PLACE_LENGTH)
+            holder = one_line(self._name(self._structure.holders[owner.id]), _PLACE_LENGTH)
+            return f"(empty {label} of {holder or 'an untitled node'})"
+        if place := one_line(self._name(doc.owner), _PLACE_LENGTH):
+            return f"(untitled, under {place})"
+        return "(untitled)"
 
-    def _tag_ids(self, doc: Doc) -> list[str]:
-        meta = self._docs.get(doc.meta or "")
-        settings = [self._docs[id].children for id in meta.children if id in self._holders] if meta else []
-        return [id for setting in settings if setting[:1] == (_TAGS_KEY,) for id in setting[1:]]
+    def _live_tag_ids(self, doc: Doc) -> list[str]:
+        return [
+            id
+            for id in self._structure.tag_ids(doc)
+            if id in self._docs and not id.startswith(SYSTEM_PREFIX) and not self._is_in_trash(id)
+        ]
 
-    def _is_live_tag(self, id: str) -> bool:
-        return id in self._docs and not id.startswith("SYS_") and self._left_out.get(id) != _TRASH
+    def _tag(self, id: str) -> _Tag:
+        if id not in self._tags:
+            family = self._with_extended_tags(id)
+            aliases = validate.tag_forms([*family, *map(self._name, family)])
+            self._tags[id] = _Tag(self._name(id), aliases)
+        return self._tags[id]
 
-    def _tag(self, id: str) -> tuple[str, tuple[str, ...]]:
-        """A tag's name, and all that it answers to: its id and name, and those of the tags it extends."""
-        if id not in self._tag_names:
-            family, pending = {id}, [id]
-            while pending:
-                extended = set(filter(self._is_live_tag, self._tag_ids(self._docs[pending.pop()]))) - family
-                family |= extended
-                pending += extended
-            self._tag_names[id] = self._name(id), validate.tag_forms([*family, *map(self._name, family)])
-        return self._tag_names[id]
+    def _with_extended_tags(self, id: str) -> set[str]:
+        """A tag extends those that its own definition is tagged with."""
+        family = {id}
+        pending = [id]
+        while pending:
+            extended = set(self._live_tag_ids(self._docs[pending.pop()])) - family
+            family |= extended
+            pending += extended
+        return family

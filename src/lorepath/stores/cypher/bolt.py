@@ -1,4 +1,4 @@
-"""Neo4j and Memgraph. A write is a transaction that first locks the state node, so writes take turns."""
+"""Neo4j and Memgraph. A write is a transaction that first locks the state node, to take turns."""
 
 import logging
 import re
@@ -11,39 +11,67 @@ import neo4j
 from neo4j import exceptions
 
 from lorepath.errors import StoreError
-from lorepath.stores.cypher import engine
-from lorepath.stores.cypher.engine import INDEXES, STATE, TEXT_INDEX, Conflict, Dialect, Parameters, Statement
+from lorepath.stores.cypher import CypherStore, engine
+from lorepath.stores.cypher.engine import (
+    CONNECT_SECONDS,
+    INDEXES,
+    LONGEST_QUERY_SECONDS,
+    STATE,
+    TEXT_INDEX,
+    Conflict,
+    Dialect,
+    Engine,
+    Parameters,
+    Statement,
+)
 from lorepath.stores.target import Target
 
-_CONNECT_SECONDS = 10
 _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
+_ATTEMPTS_AT_A_DEFINITION = 20
+_TAKE_TURN = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
 # A match of one node by one indexed property, or by a range of it.
-_LOOK_UP = re.compile(r"MATCH \((\w):(Memory|LorepathLink)(?: \{(\w+): [^}]*\}\)|\)(?= WHERE m\.(_\w+) >))")
+_LOOK_UP = re.compile(
+    r"MATCH \((?P<node>\w):(?P<label>Memory|LorepathLink)"
+    r"(?: \{(?P<equal>\w+): [^}]*\}\)|\)(?= WHERE m\.(?P<ranged>_\w+) >))"
+)
+
+
+def open_neo4j(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
+    return CypherStore(Neo4j(target), read_only=read_only, write_timeout=write_timeout)
+
+
+def open_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
+    return CypherStore(Memgraph(target), read_only=read_only, write_timeout=write_timeout)
 
 
 class _Open(threading.local):
     transaction: neo4j.Transaction | None = None
 
 
-class Neo4j:
+class Neo4j(Engine):
     dialect = Dialect(
-        search=f"CALL db.index.fulltext.queryNodes('{TEXT_INDEX}', $tokens) YIELD node WITH node AS m",
+        search=(
+            f"CALL db.index.fulltext.queryNodes('{TEXT_INDEX}', $tokens) YIELD node WITH node AS m"
+        ),
         either=" OR ",
         route="MATCH p = shortestPath((a)-[:{}*]->(b))",
     )
-    _password_variable = "MEMORY_NEO4J_PASSWORD"
 
     def __init__(self, target: Target) -> None:
         self.target = target
         self._open = _Open()
         # The driver would warn on stderr of every label and type that no row has yet.
         logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
+        scheme = target.scheme.replace("memgraph", "bolt")
+        credentials = None
+        if target.password:
+            credentials = (target.user or "", target.password)
         with self._explained():
             self._driver = neo4j.GraphDatabase.driver(
-                f"{target.scheme.replace('memgraph', 'bolt')}://{target.host}:{target.port}",
-                auth=(target.user or "", target.password) if target.password else None,
-                connection_timeout=_CONNECT_SECONDS,
-                connection_acquisition_timeout=_CONNECT_SECONDS,
+                f"{scheme}://{target.host}:{target.port}",
+                auth=credentials,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=CONNECT_SECONDS,
                 telemetry_disabled=True,
             )
             try:
@@ -60,7 +88,8 @@ class Neo4j:
         if transaction := self._open.transaction:
             return transaction.run(query, parameters).values()
         with self._explained():
-            # After a restart of the server, the first use of a pooled connection fails and empties the pool.
+            # After a restart of the server, the first use of a pooled connection fails, and
+            # empties the pool.
             with suppress(*_LOST, exceptions.TransientError):
                 return self._run(query, parameters)
             return self._run(query, parameters)
@@ -77,17 +106,20 @@ class Neo4j:
     def turn(self, attempt: int) -> Iterator[None]:
         with self._explained(), self._driver.session(database=self.target.name) as session:
             try:
-                self._open.transaction = session.begin_transaction(timeout=engine.LONGEST_QUERY_SECONDS)
-                # Neo4j waits here for the writer before; Memgraph fails, and the write is tried again.
-                self._open.transaction.run(f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1").consume()
+                transaction = session.begin_transaction(timeout=LONGEST_QUERY_SECONDS)
+                self._open.transaction = transaction
+                # Neo4j waits here for the writer before. Memgraph fails, and is tried again.
+                transaction.run(_TAKE_TURN).consume()
                 yield
             except exceptions.TransientError as error:
-                if "Memory" in (error.code or ""):
+                out_of_memory = "Memory" in (error.code or "")
+                if out_of_memory or _is_for_lack_of_rights(error):
                     raise
                 raise Conflict from error
+            except exceptions.IncompleteCommit as error:
+                raise engine.in_doubt(self.target) from error
             except _LOST as error:
-                if isinstance(error, exceptions.IncompleteCommit):
-                    raise engine.in_doubt(self.target) from error
+                # Only the first attempt can have drawn a stale connection from the pool.
                 if attempt:
                     raise
                 raise Conflict from error
@@ -97,12 +129,13 @@ class Neo4j:
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
         transaction = self._open.transaction
         assert transaction is not None, "a write is applied inside its turn"
-        for clauses, rows in statements:
-            transaction.run(self._hinted(f"UNWIND $rows AS r {clauses}"), rows=rows).consume()
+        for statement in statements:
+            query = self._hinted(f"UNWIND $rows AS r {statement.clauses}")
+            transaction.run(query, rows=statement.rows).consume()
         transaction.commit()
 
     def version(self) -> str:
-        return str(self.read("CALL dbms.components() YIELD versions RETURN versions[0]", {})[0][0])
+        return self._first_value("CALL dbms.components() YIELD versions RETURN versions[0]")
 
     def cautions(self) -> list[str]:
         return []
@@ -110,28 +143,44 @@ class Neo4j:
     def scrub(self) -> None:
         """The transaction logs are the server's own."""
 
+    def _first_value(self, query: str) -> str:
+        [value], *_ = self.read(query, {})
+        return str(value)
+
     def _hinted(self, query: str) -> str:
-        """A plan made while the store was small scans for each row, and is kept while an import makes it large."""
-        return _LOOK_UP.sub(lambda m: f"{m[0]} USING INDEX SEEK {m[1]}:{m[2]}({m[3] or m[4]})", query)
+        """The query, told to use its indexes.
+
+        A plan made while the store was small scans for each row, and Neo4j keeps that plan while
+        an import makes the store large.
+        """
+        return _LOOK_UP.sub(_with_index_hint, query)
 
     def _schema(self) -> Iterator[str]:
-        yield "CREATE CONSTRAINT lorepath_state IF NOT EXISTS FOR (s:Lorepath) REQUIRE s.name IS UNIQUE"
+        yield (
+            "CREATE CONSTRAINT lorepath_state IF NOT EXISTS "
+            "FOR (s:Lorepath) REQUIRE s.name IS UNIQUE"
+        )
         for label, names in INDEXES.items():
-            yield from (f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON (n.{name})" for name in names)
+            for name in names:
+                yield f"CREATE INDEX IF NOT EXISTS FOR (n:{label}) ON (n.{name})"
         yield f"CREATE FULLTEXT INDEX {TEXT_INDEX} IF NOT EXISTS FOR (m:Memory) ON EACH [m._tokens]"
-        yield f"CALL db.awaitIndexes({engine.LONGEST_QUERY_SECONDS})"
+        yield f"CALL db.awaitIndexes({LONGEST_QUERY_SECONDS})"
 
     def _define(self, statement: str) -> None:
-        """Another client that is setting up the same store shows as a deadlock, or as a thing that exists."""
-        for attempts_left in reversed(range(20)):
+        """Another client's setting up of the store shows as a deadlock, or as a thing that exists.
+
+        Memgraph gives nearly all its errors one code, so only their words tell these apart.
+        """
+        for attempts_left in reversed(range(_ATTEMPTS_AT_A_DEFINITION)):
             try:
                 self._run(statement, {})
                 return
             except exceptions.Neo4jError as error:
                 if "already exists" in str(error).lower():
                     return
-                racing = isinstance(error, exceptions.TransientError) or "unique constraint" in str(error)
-                if not (racing and attempts_left):
+                deadlocked = isinstance(error, exceptions.TransientError)
+                racing = deadlocked or "unique constraint" in str(error)
+                if not racing or not attempts_left:
                     raise
 
     def _run(self, query: str, parameters: Parameters) -> list[list[Any]]:
@@ -143,38 +192,48 @@ class Neo4j:
         try:
             yield
         except exceptions.Neo4jError as error:
-            if "Security" in (error.code or "") and "Forbidden" not in (error.code or ""):
-                raise engine.refused(self.target, self._password_variable) from error
+            if _is_for_lack_of_rights(error):
+                raise engine.forbidden(self.target, error.message) from error
+            if "Security" in (error.code or ""):
+                raise engine.refused(self.target) from error
             raise engine.failed(self.target, error.message) from error
         except (exceptions.DriverError, OSError) as error:
             raise engine.unreachable(self.target, error) from error
 
 
 class Memgraph(Neo4j):
-    """Written from Memgraph's documentation, for version 3.6 and later. It has not been run against a server."""
+    """Written from Memgraph's documentation, for 3.6 and later. It has not been run on a server."""
 
     dialect = Dialect(
-        search=f"CALL text_search.search_all('{TEXT_INDEX}', $tokens, {{limit: $most}}) YIELD node WITH node AS m",
+        search=(
+            f"CALL text_search.search_all('{TEXT_INDEX}', $tokens, {{limit: $most}}) "
+            "YIELD node WITH node AS m"
+        ),
         either=" OR ",
         route="MATCH p = (a)-[:{} *BFS]->(b)",
         exists="exists({})",
         start="{}",
     )
-    _password_variable = "MEMORY_MEMGRAPH_PASSWORD"
 
     def version(self) -> str:
-        return str(self.read("SHOW VERSION", {})[0][0])
+        return self._first_value("SHOW VERSION")
 
     def cautions(self) -> list[str]:
         try:
-            settings = {name: str(value) for name, _, value, *_ in self.read("SHOW CONFIG", {})}
+            rows = self.read("SHOW CONFIG", {})
         except StoreError:
-            return ["This user may not read Memgraph's settings, so it is not known whether it syncs each write."]
-        if settings.get("storage_wal_enabled") == "true" and settings.get("storage_wal_file_flush_every_n_tx") == "1":
+            return [
+                "This user may not read Memgraph's settings, so it is not known whether it syncs "
+                "each write."
+            ]
+        settings = {name: str(value) for name, _default, value, *_ in rows}
+        logs = settings.get("storage_wal_enabled") == "true"
+        syncs_each_write = settings.get("storage_wal_file_flush_every_n_tx") == "1"
+        if logs and syncs_each_write:
             return []
         return [
-            "This Memgraph can lose acknowledged writes in a crash. Start it with --storage-wal-enabled=true "
-            "--storage-wal-file-flush-every-n-tx=1."
+            "This Memgraph can lose acknowledged writes in a crash. Start it with "
+            "--storage-wal-enabled=true --storage-wal-file-flush-every-n-tx=1."
         ]
 
     def _hinted(self, query: str) -> str:
@@ -185,5 +244,16 @@ class Memgraph(Neo4j):
         # Here a constraint makes no index, and an index on a property none on its label.
         for label, names in {**INDEXES, "Lorepath": ()}.items():
             yield f"CREATE INDEX ON :{label}"
-            yield from (f"CREATE INDEX ON :{label}({name})" for name in names)
+            for name in names:
+                yield f"CREATE INDEX ON :{label}({name})"
         yield f"CREATE TEXT INDEX {TEXT_INDEX} ON :Memory(_tokens)"
+
+
+def _with_index_hint(look_up: re.Match[str]) -> str:
+    indexed = look_up["equal"] or look_up["ranged"]
+    return f"{look_up[0]} USING INDEX SEEK {look_up['node']}:{look_up['label']}({indexed})"
+
+
+def _is_for_lack_of_rights(error: exceptions.Neo4jError) -> bool:
+    code = error.code or ""
+    return "Forbidden" in code or "ReadOnly" in code

@@ -9,13 +9,20 @@ from typing import Any, NamedTuple
 from lorepath.errors import StoreError
 from lorepath.stores import refusals
 from lorepath.stores.cypher.engine import STATE, Engine
-from lorepath.stores.cypher.layout import FORMAT
+from lorepath.version import FORMAT
 
 BY_KEY = "UNWIND $keys AS k MATCH (m:Memory {_key: k})"
+BY_ID = "UNWIND $keys AS id MATCH (m:Memory {id: id})"
+# How many memories one query asks for, where all of them are wanted.
+READ_BATCH = 2_000
+
+_READ_STATE = f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta"
 
 
 class State(NamedTuple):
-    # The last key given. Every write moves it on, so it also tells whether any has come between two reads.
+    format: int
+    # The last key given. Every write moves it on, so it also tells whether any has come between
+    # two reads.
     sequence: int
     # How many memories there are, deleted or not, and how many are not deleted.
     memories: int
@@ -24,6 +31,9 @@ class State(NamedTuple):
 
 
 class _Local(threading.local):
+    """What one thread is in the middle of."""
+
+    # How many snapshots it is inside.
     depth = 0
     state: State | None = None
     indexes_ready = False
@@ -31,17 +41,23 @@ class _Local(threading.local):
 
 
 class Database:
+    """An engine and the state node, on which the other parts of the store run their Cypher."""
+
     def __init__(self, engine: Engine, *, read_only: bool, write_timeout: float) -> None:
-        self.backend, self.target = engine.target.backend, str(engine.target)
-        self._engine, self._dialect = engine, engine.dialect
-        self._read_only, self._write_timeout = read_only, write_timeout
+        self.backend = engine.target.backend
+        self.target = str(engine.target)
+        self._engine = engine
+        self._dialect = engine.dialect
+        self._read_only = read_only
+        self._write_timeout = write_timeout
         self._local = _Local()
         self._writer = threading.Lock()
         self._closed = False
-        if self._read_state() is None:
-            if read_only:
-                raise refusals.not_set_up(self.target)
-            engine.prepare()
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         if not self._closed:
@@ -50,7 +66,7 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """These engines give a reader none. The state is read once, which also checks the format."""
+        """These engines give a reader none. The state is read once, which checks the format."""
         local = self._local
         local.depth += 1
         try:
@@ -59,8 +75,9 @@ class Database:
             yield
         finally:
             local.depth -= 1
-            if not local.depth:
-                local.state, local.indexes_ready = None, False
+            if local.depth == 0:
+                local.state = None
+                local.indexes_ready = False
 
     def meta(self, name: str) -> str | None:
         return self._state.meta.get(name)
@@ -71,6 +88,15 @@ class Database:
     def changed_since(self, watermark: int) -> bool:
         return self._fresh_state().sequence != watermark
 
+    # The state node
+
+    def _prepare(self) -> None:
+        if self._read_state() is not None:
+            return
+        if self._read_only:
+            raise refusals.not_set_up(self.target)
+        self._engine.prepare()
+
     @property
     def _state(self) -> State:
         return self._local.state or self._fresh_state()
@@ -78,28 +104,47 @@ class Database:
     def _fresh_state(self) -> State:
         state = self._read_state()
         if state is None:
-            raise StoreError(f"The store at {self.target} has been removed from its server. Start Lorepath again.")
-        self._local.state = state if self._local.depth else None
+            raise StoreError(
+                f"The store at {self.target} has been removed from its server. "
+                "Start Lorepath again."
+            )
+        if self._local.depth:
+            self._local.state = state
         return state
 
     def _read_state(self) -> State | None:
         if self._closed:
             raise refusals.closed()
-        rows = self._engine.read(f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta", {})
+        rows = self._engine.read(_READ_STATE, {})
         if not rows:
             return None
         format, sequence, memories, live, meta = rows[0]
-        if (format or FORMAT) > FORMAT:
-            raise refusals.newer(self.target, format, FORMAT)
-        return State(sequence, memories or 0, live or 0, json.loads(meta or "{}"))
+        # Format 1 set all but the sequence only with the first write.
+        state = State(
+            format=format or 1,
+            sequence=sequence,
+            memories=memories or 0,
+            live=live or 0,
+            meta=json.loads(meta or "{}"),
+        )
+        if state.format > FORMAT:
+            raise refusals.newer(self.target, state.format)
+        return state
+
+    # Asking
 
     def _one(self, query: str, **parameters: object) -> Any:
-        return self._engine.read(query, parameters)[0][0]
+        [[value]] = self._engine.read(query, parameters)
+        return value
 
     def _column(self, clauses: str, value: str, **parameters: object) -> list[Any]:
+        """A value for each row that the clauses give. With no `keys` there is no need to ask."""
         if parameters.get("keys") == []:
             return []
         return self._one(f"{clauses} RETURN collect({value})", **parameters) or []
 
     def _rows(self, clauses: str, values: str, **parameters: object) -> list[list[Any]]:
         return self._column(clauses, f"[{values}]", **parameters)
+
+    def _mapping(self, clauses: str, pair: str, **parameters: object) -> dict[Any, Any]:
+        return dict(self._column(clauses, f"[{pair}]", **parameters))

@@ -1,20 +1,26 @@
-"""What the Cypher store needs from a server: a way to run statements, and the few that differ between them."""
+"""What the Cypher store needs from a server: a way to run statements, and the few that differ."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lorepath.errors import StoreError
+from lorepath.stores.refusals import ReadOnlyError
 from lorepath.stores.target import Target
+from lorepath.version import FORMAT
 
 Parameters = dict[str, Any]
 # The one node that holds the store's format, key sequence and settings. Every write changes it.
 STATE = "(s:Lorepath {name: 'store'})"
-CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0"
+CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0, s.format = {FORMAT}"
 # The properties that each label is looked up by.
 INDEXES = {"Memory": ("id", "_key", "_fingerprint", "_stamp"), "LorepathLink": ("id",)}
 TEXT_INDEX = "lorepath_tokens"
 LONGEST_QUERY_SECONDS = 600
+CONNECT_SECONDS = 10
+
+_QUOTED_CHARACTERS = 300
 
 
 class Conflict(Exception):
@@ -40,18 +46,26 @@ class Statement(NamedTuple):
     clauses: str
     rows: list[Any]
 
+    @classmethod
+    def once(cls, clauses: str) -> "Statement":
+        return cls(clauses, [0])
+
 
 class Engine(Protocol):
     target: Target
     dialect: Dialect
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the server."""
 
     def read(self, query: str, parameters: Parameters) -> list[list[Any]]:
-        """Some servers drop rows past a limit without a word, so a query collects its answer into one."""
+        """Some servers silently drop rows past a limit, so a query collects its answer into one."""
 
     def prepare(self) -> None:
-        """Make the indexes and then the state node, unless they are there. Other clients may be doing so too."""
+        """Make the indexes and then the state node, unless they are there.
+
+        Other clients may be doing so too.
+        """
 
     def await_indexes(self) -> None:
         """Return once a full-text search will find all that is stored."""
@@ -60,9 +74,10 @@ class Engine(Protocol):
         """One attempt at a write: its reads, then `apply`. May raise `Conflict`."""
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
-        """Run all the statements or none; none, with `Conflict`, unless the sequence still stands at `seen`."""
+        """Run all the statements or none. Raises `Conflict` if the sequence is past `seen`."""
 
-    def version(self) -> str: ...
+    def version(self) -> str:
+        """The server's own."""
 
     def cautions(self) -> list[str]:
         """The server's settings under which it could lose an acknowledged write."""
@@ -70,19 +85,23 @@ class Engine(Protocol):
     def scrub(self) -> None:
         """Remove erased memories from the server's files, where those are ours."""
 
+    def copy_to(self, path: Path) -> None:
+        """Copy the server's file, for a back end that has `copies_as`."""
+        raise StoreError(f"The files of {_server(self.target)} are its own, and can't be copied.")
+
 
 def unreachable(target: Target, cause: object) -> StoreError:
     return StoreError(
-        f"Can't reach {target.backend} at {target} ({_first_line(cause)}). "
+        f"Can't reach {_server(target)} ({_first_line(cause)}). "
         "Check that the server is running, and its host and port."
     )
 
 
-def refused(target: Target, variable: str) -> StoreError:
-    return StoreError(
-        f"{target.backend} at {target} refused the user name or password. Give them in the URL, as "
-        f"{target.scheme}://user:password@host:port, or set {variable}."
-    )
+def refused(target: Target) -> StoreError:
+    advice = f"Give them in the URL, as {target.scheme}://user:password@host:port"
+    if server := target.backend.server:
+        advice += f", or set {server.password_variables[0]}"
+    return StoreError(f"{_server(target)} refused the user name or password. {advice}.")
 
 
 def in_doubt(target: Target) -> StoreError:
@@ -93,8 +112,18 @@ def in_doubt(target: Target) -> StoreError:
 
 
 def failed(target: Target, cause: object) -> StoreError:
-    return StoreError(f"{target.backend} at {target} answered with an error: {_first_line(cause)}")
+    return StoreError(f"{_server(target)} answered with an error: {_first_line(cause)}")
+
+
+def forbidden(target: Target, cause: object) -> StoreError:
+    """This user, or this server, may only read."""
+    return ReadOnlyError(*failed(target, cause).args)
+
+
+def _server(target: Target) -> str:
+    return f"{target.backend.name} at {target}"
 
 
 def _first_line(cause: object) -> str:
-    return str(cause).partition("\n")[0][:300]
+    line, _, _ = str(cause).partition("\n")
+    return line[:_QUOTED_CHARACTERS]

@@ -1,9 +1,11 @@
-"""FalkorDB. It has no transactions, so a write is one query that does nothing if another came first."""
+"""FalkorDB. It has no transactions, so a write is one query, void if another came first."""
 
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from enum import Enum
+from functools import partial
 from typing import Any, TypeVar
 
 import falkordb
@@ -12,20 +14,55 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from lorepath.errors import StoreError
-from lorepath.stores.cypher import engine
-from lorepath.stores.cypher.engine import INDEXES, STATE, Conflict, Dialect, Parameters, Statement
-from lorepath.stores.target import DEFAULT_GRAPH, Target
+from lorepath.stores.backends import DEFAULT_GRAPH
+from lorepath.stores.cypher import CypherStore, engine
+from lorepath.stores.cypher.engine import (
+    CONNECT_SECONDS,
+    INDEXES,
+    LONGEST_QUERY_SECONDS,
+    STATE,
+    Conflict,
+    Dialect,
+    Engine,
+    Parameters,
+    Statement,
+)
+from lorepath.stores.target import Target
 
-T = TypeVar("T")
+Answer = TypeVar("Answer")
 
-_CONNECT_SECONDS = 10
 _LOST = (redis.ConnectionError, redis.TimeoutError)
-_PAUSE = 0.02
+_PAUSE_SECONDS = 0.02
 # A writer that has lost this many races asks the others to wait, for this long at most.
-_PATIENCE, _PRIORITY_MS = 3, 2_000
+_RACES_BEFORE_PRIORITY = 3
+_PRIORITY_MS = 2_000
+_IF_NO_WRITE_CAME_FIRST = (
+    f"MATCH {STATE} WHERE s.sequence = $seen WITH count(s) AS fresh WHERE fresh = 1"
+)
 
 
-class FalkorDB:
+class _Complaint(Enum):
+    """The server's errors that call for something. They have no codes, so these are their words."""
+
+    NO_GRAPH = "on empty key"
+    ALREADY_INDEXED = "already indexed"
+    TIMEOUT_TOO_LONG = "TIMEOUT_MAX"
+    QUEUE_FULL = "Max pending queries"
+    NO_MODULE = "unknown command"
+
+    @classmethod
+    def of(cls, error: redis.RedisError) -> "_Complaint | None":
+        for complaint in cls:
+            if complaint.value in str(error):
+                return complaint
+        return None
+
+
+def open_falkordb(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
+    return CypherStore(FalkorDB(target), read_only=read_only, write_timeout=write_timeout)
+
+
+class FalkorDB(Engine):
     dialect = Dialect(
         search="CALL db.idx.fulltext.queryNodes('Memory', $tokens) YIELD node WITH node AS m",
         either="|",
@@ -36,8 +73,11 @@ class FalkorDB:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._name = target.name or DEFAULT_GRAPH
-        self._priority, self._token = f"lorepath:priority:{self._name}", secrets.token_hex(8)
-        self._timeout = engine.LONGEST_QUERY_SECONDS * 1000
+        # A writer that has priority keeps its token under this key.
+        self._priority_key = f"lorepath:priority:{self._name}"
+        self._token = secrets.token_hex(8)
+        # Without a timeout of our own, the Docker image stops a query after one second.
+        self._timeout_ms: int | None = LONGEST_QUERY_SECONDS * 1000
         with self._explained():
             self._redis = self._connect()
 
@@ -45,91 +85,98 @@ class FalkorDB:
         self._redis.close()
 
     def read(self, query: str, parameters: Parameters) -> list[list[Any]]:
-        return self._repeatable(lambda: self._query(query, parameters, writing=False))
+        return self._repeatable(partial(self._query, query, parameters, writing=False))
 
     def prepare(self) -> None:
-        indexes = [f"CREATE INDEX FOR (n:{label}) ON (n.{name})" for label in INDEXES for name in INDEXES[label]]
-        for statement in (*indexes, "CREATE FULLTEXT INDEX FOR (m:Memory) ON (m._tokens)"):
-            try:
-                self._repeatable(lambda: self._query(statement, {}, writing=True))  # noqa: B023
-            except StoreError as error:
-                if "already indexed" not in str(error):
-                    raise
+        for label, names in INDEXES.items():
+            for name in names:
+                self._define(f"CREATE INDEX FOR (n:{label}) ON (n.{name})")
+        self._define("CREATE FULLTEXT INDEX FOR (m:Memory) ON (m._tokens)")
         self.await_indexes()
-        self._repeatable(lambda: self._query(engine.CREATE_STATE, {}, writing=True))
+        self._define(engine.CREATE_STATE)
 
     def await_indexes(self) -> None:
-        """After a restart the server answers while it rebuilds them, and a search then finds nothing."""
-        deadline = time.monotonic() + engine.LONGEST_QUERY_SECONDS
-        while any(status != "OPERATIONAL" for (status,) in self.read("CALL db.indexes() YIELD status", {})):
+        """After a restart the server answers while it rebuilds them, and finds nothing."""
+        deadline = time.monotonic() + LONGEST_QUERY_SECONDS
+        while not self._indexes_work():
             if time.monotonic() > deadline:
-                raise StoreError(f"FalkorDB at {self.target} is still building its indexes. Try again later.")
-            time.sleep(_PAUSE)
+                raise StoreError(
+                    f"FalkorDB at {self.target} is still building its indexes. Try again later."
+                )
+            time.sleep(_PAUSE_SECONDS)
 
     @contextmanager
     def turn(self, attempt: int) -> Iterator[None]:
         """Only for fairness, so that a long plan is not for ever overtaken by short ones."""
-        if attempt >= _PATIENCE:
-            self._repeatable(lambda: self._redis.set(self._priority, self._token, nx=True, px=_PRIORITY_MS))
-        holder = self._repeatable(lambda: self._redis.get(self._priority))
+        key = self._priority_key
+        if attempt >= _RACES_BEFORE_PRIORITY:
+            self._repeatable(lambda: self._redis.set(key, self._token, nx=True, px=_PRIORITY_MS))
+        holder = self._repeatable(lambda: self._redis.get(key))
         if holder not in (None, self._token):
             raise Conflict
-        keep = False
+        will_try_again = False
         try:
             yield
         except Conflict:
-            keep = True
+            will_try_again = True
             raise
         finally:
-            if holder and not keep:
-                self._repeatable(lambda: self._redis.delete(self._priority))
+            if holder and not will_try_again:
+                self._repeatable(lambda: self._redis.delete(key))
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
-        """The last statement moves the sequence on, so each can check it."""
-        guard = f"MATCH {STATE} WHERE s.sequence = $seen WITH count(s) AS fresh WHERE fresh = 1"
-        parts = [f"{guard} UNWIND $rows{n} AS r {statement.clauses}" for n, statement in enumerate(statements)]
+        """Only the last statement moves the sequence on, so each can check it."""
+        parts = []
+        parameters: Parameters = {"seen": seen}
+        for number, statement in enumerate(statements):
+            parts.append(f"{_IF_NO_WRITE_CAME_FIRST} UNWIND $rows{number} AS r {statement.clauses}")
+            parameters[f"rows{number}"] = statement.rows
         query = " WITH count(*) AS done ".join(parts) + " RETURN count(*)"
-        parameters = {f"rows{n}": statement.rows for n, statement in enumerate(statements)}
         with self._explained():
             try:
-                applied = self._query(query, {**parameters, "seen": seen}, writing=True)[0][0]
+                [[applied]] = self._query(query, parameters, writing=True)
             except _LOST as error:
                 raise engine.in_doubt(self.target) from error
         if not applied:
             raise Conflict
 
     def version(self) -> str:
-        modules: Any = self._repeatable(lambda: self._redis.info("modules"))
-        number = next((module["ver"] for module in modules.get("modules", ()) if module["name"] == "graph"), 0)
-        return f"{number // 10_000}.{number // 100 % 100}.{number % 100}"
+        modules = self._info("modules").get("modules", ())
+        number = next((module["ver"] for module in modules if module["name"] == "graph"), 0)
+        major, minor_and_patch = divmod(number, 10_000)
+        minor, patch = divmod(minor_and_patch, 100)
+        return f"{major}.{minor}.{patch}"
 
     def cautions(self) -> list[str]:
-        if self._persistence().get("aof_enabled") != 0:
+        if self._info("persistence").get("aof_enabled") != 0:
             return []
         return [
-            "This FalkorDB keeps no log, so a crash loses all writes since its last snapshot. On the running server, "
-            "send CONFIG SET appendonly yes, and only then put that setting in its configuration."
+            "This FalkorDB keeps no log, so a crash loses all writes since its last snapshot. On "
+            "the running server, send CONFIG SET appendonly yes, and only then put that setting in "
+            "its configuration."
         ]
 
     def scrub(self) -> None:
         """The log and the snapshots are the server's own."""
 
+    # Connecting
+
     def _connect(self) -> redis.Redis:
         # A query may take minutes, but a greeting that takes seconds will never be answered.
-        with self._client(_CONNECT_SECONDS) as probe, suppress(redis.BusyLoadingError):
+        with self._client(CONNECT_SECONDS) as probe, suppress(redis.BusyLoadingError):
             probe.ping()
-        return self._client(engine.LONGEST_QUERY_SECONDS + _CONNECT_SECONDS)
+        return self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS)
 
     def _client(self, timeout: float) -> redis.Redis:
-        # The client must never send a command again by itself: it could be a write that was made.
         return redis.Redis(
             host=self.target.host.strip("[]"),
             port=self.target.port,
             username=self.target.user,
             password=self.target.password,
             ssl=self.target.scheme.endswith("+s"),
-            socket_connect_timeout=_CONNECT_SECONDS,
+            socket_connect_timeout=CONNECT_SECONDS,
             socket_timeout=timeout,
+            # It must never send a command again by itself: that could be a write that was made.
             retry=Retry(NoBackoff(), 0),
             decode_responses=True,
             protocol=2,
@@ -138,54 +185,66 @@ class FalkorDB:
     def _reconnect(self) -> None:
         """The pool makes new connections as they are needed."""
 
-    def _persistence(self) -> dict[str, Any]:
-        info: Any = self._repeatable(lambda: self._redis.info("persistence"))
+    # Asking
+
+    def _info(self, section: str) -> dict[str, Any]:
+        info: Any = self._repeatable(lambda: self._redis.info(section))
         return dict(info)
 
-    def _repeatable(self, ask: Callable[[], T]) -> T:
-        """For what does no harm if it is done twice. It waits for a server that is loading its data."""
+    def _indexes_work(self) -> bool:
+        statuses = self.read("CALL db.indexes() YIELD status", {})
+        return all(status == "OPERATIONAL" for (status,) in statuses)
+
+    def _define(self, statement: str) -> None:
+        self._repeatable(partial(self._query, statement, {}, writing=True))
+
+    def _repeatable(self, ask: Callable[[], Answer]) -> Answer:
+        """For what does no harm if it is done twice. It waits while the server loads its data."""
+        deadline = time.monotonic() + LONGEST_QUERY_SECONDS
+        reconnected = False
         with self._explained():
-            deadline, lost = time.monotonic() + engine.LONGEST_QUERY_SECONDS, False
             while True:
                 try:
                     return ask()
                 except redis.BusyLoadingError:
                     if time.monotonic() > deadline:
                         raise
-                    time.sleep(_PAUSE)
+                    time.sleep(_PAUSE_SECONDS)
                 except redis.ConnectionError as error:
-                    if lost or isinstance(error, redis.AuthenticationError):
+                    if reconnected or isinstance(error, redis.AuthenticationError):
                         raise
-                    lost = True
+                    reconnected = True
                     self._reconnect()
 
     def _query(self, query: str, parameters: Parameters, *, writing: bool) -> list[list[Any]]:
         graph = falkordb.Graph(self._redis, self._name)
+        run = graph.query if writing else graph.ro_query
         while True:
             try:
-                # Without a timeout of our own, the Docker image stops a query after one second.
-                result = (graph.query if writing else graph.ro_query)(query, parameters, self._timeout or None)
-                return list(result.result_set)
+                return list(run(query, parameters, self._timeout_ms).result_set)
             except redis.ResponseError as error:
-                if "on empty key" in str(error):
-                    return []
-                if "TIMEOUT_MAX" in str(error) and self._timeout:
-                    self._timeout = 0
-                elif "Max pending queries" in str(error):
-                    time.sleep(_PAUSE)
-                else:
-                    raise
+                match _Complaint.of(error):
+                    case _Complaint.NO_GRAPH | _Complaint.ALREADY_INDEXED:
+                        return []
+                    case _Complaint.TIMEOUT_TOO_LONG if self._timeout_ms:
+                        self._timeout_ms = None
+                    case _Complaint.QUEUE_FULL:
+                        time.sleep(_PAUSE_SECONDS)
+                    case _:
+                        raise
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except redis.AuthenticationError as error:
-            raise engine.refused(self.target, "MEMORY_FALKORDB_PASSWORD") from error
+            raise engine.refused(self.target) from error
         except _LOST as error:
             raise engine.unreachable(self.target, error) from error
+        except (redis.exceptions.NoPermissionError, redis.ReadOnlyError) as error:
+            raise engine.forbidden(self.target, error) from error
         except redis.RedisError as error:
-            plain = "unknown command" in str(error)
-            raise engine.failed(
-                self.target, "it is a Redis without the FalkorDB module." if plain else error
-            ) from error
+            if _Complaint.of(error) is _Complaint.NO_MODULE:
+                cause = "it is a Redis without the FalkorDB module."
+                raise engine.failed(self.target, cause) from error
+            raise engine.failed(self.target, error) from error

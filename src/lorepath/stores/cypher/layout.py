@@ -1,55 +1,78 @@
 """How rows lie in the graph. docs/backends.md describes it.
 
-The properties without an underscore are MemoryGraph's, for people who browse the graph. Ours begin with one,
-and `_rest` holds as JSON what must come back exactly, since engines round floats and can't store maps.
+The properties without an underscore are MemoryGraph's, for people who browse the graph. Ours begin
+with one. `_rest` is a JSON object of the fields that must come back exactly, since engines round
+floats and can't store maps. A field that it lacks has the record's default, so a new field needs
+no change to the rows that are there.
 """
 
 import json
 import re
-import zlib
 from collections.abc import Iterable
-from itertools import accumulate
+from dataclasses import fields
 from typing import Any
 
 from lorepath import times
-from lorepath.records import LinkRecord, MemoryRecord, stable_id
+from lorepath.records import LinkRecord, MemoryRecord, Row, stable_id
+from lorepath.stores import flat
+from lorepath.stores.cypher import tokens
 from lorepath.stores.protocol import Terms
+from lorepath.stores.protocol.links import state_of
 
-FORMAT = 1
-CURRENT, ENDED, HIDDEN = 0, 1, 2
+Properties = dict[str, Any]
+
 # The edge type of ended and hidden links. An engine's shortest path can't filter on a property.
 PAST = "_PAST"
 
+# What `memory_record` and `link_record` are given.
 MEMORY = "m.title, {content}, m.summary, m._rest, m._key"
 LINK = "e._rest, e._key, e._source, e._target"
 
-_CONTEXT = (
-    *("project_path", "git_commit", "git_branch", "working_directory", "session_id", "user_id", "timestamp"),
-    *("files_involved", "languages", "frameworks", "technologies", "additional_metadata"),
-)
-_MEMORY_REST = ("id", "type", "created", "updated", "tags", "importance", "context", "extra", "origin", "deleted")
-_LINK_REST = (
-    *("id", "from_id", "to_id", "type", "valid_from", "recorded", "label", "strength", "confidence", "context"),
-    *("valid_until", "invalidated_by", "extra", "hidden"),
-)
+
+def _fields_but(record_type: type[Row], *own_properties: str) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(record_type) if field.name not in own_properties)
+
+
+_MEMORY_REST = _fields_but(MemoryRecord, "title", "content", "summary", "key")
+_LINK_REST = _fields_but(LinkRecord, "key", "source", "target")
+# In format 1, `_rest` was a list of these.
+_FORMAT_1_MEMORY = "id type created updated tags importance context extra origin deleted".split()  # noqa: SIM905
+_FORMAT_1_LINK = (  # noqa: SIM905
+    "id from_id to_id type valid_from recorded label strength confidence context valid_until "
+    "invalidated_by extra hidden"
+).split()
+
+_SHOWN_CONTEXT = (*flat.CONTEXT_TEXTS, "timestamp", *flat.CONTEXT_LISTS, "additional_metadata")
 _PLAIN_ID = re.compile(r"[!-}](?:[ -~]{0,200}[!-~])?")
 # MemoryGraph puts an index on the tags, and Neo4j refuses a value that is too large for one.
 _INDEXABLE_BYTES = 4_000
-_PREFIXES = (5, 3, 2)
+_LONGEST_SHOWN_TEXT = 1_000
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def indexed_id(id: str) -> str:
-    """FalkorDB's indexes miss, or crash on, a value that is long, has a control character or ends in a space."""
-    return id if _PLAIN_ID.fullmatch(id) else f"~{stable_id(id)}"
+    """FalkorDB's indexes miss, or crash on, a long value, a control character or a last space."""
+    if _PLAIN_ID.fullmatch(id):
+        return id
+    return f"~{stable_id(id)}"
 
 
 def edge_type(name: str) -> str:
-    """A type can't be a parameter. Our types hold nothing that could end the quotes, and this makes sure."""
+    """A type can't be a parameter. Ours hold nothing that could end the quotes; this makes sure."""
     assert "`" not in name and "\\" not in name, name
     return f"`{name}`"
 
 
-def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> dict[str, Any]:
+def edge_types(names: Iterable[str]) -> str:
+    """What a pattern has after its colon to match any of these types."""
+    return "|".join(map(edge_type, sorted(names)))
+
+
+# Memories
+
+
+def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
     return {
         "id": indexed_id(memory.id),
         "type": memory.type,
@@ -67,93 +90,112 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> dict[str, A
         "_origin": memory.origin,
         "_tags": list(memory.tag_keys),
         "_tag_text": "\n".join(memory.tags),
-        "_terms": [f"{code} {text} " for code, text in terms.items()],
-        "_tokens": " ".join(tokens(terms)),
-        "_rest": json.dumps([getattr(memory, name) for name in _MEMORY_REST]),
+        "_terms": tokens.term_lines(terms),
+        "_tokens": " ".join(tokens.of_terms(terms)),
+        "_rest": _rest(memory, _MEMORY_REST),
     }
 
 
-def shown_node_properties(memory: MemoryRecord) -> dict[str, Any]:
-    """Those that are never read back, and that an upgrade therefore leaves as MemoryGraph wrote them."""
-    sizes = accumulate(len(tag.encode()) for tag in memory.tags)
-    return {
-        "tags": [tag for tag, size in zip(memory.tags, sizes, strict=True) if size <= _INDEXABLE_BYTES],
+def shown_node_properties(memory: MemoryRecord) -> Properties:
+    """Those that are never read back, and so can be left as MemoryGraph wrote them."""
+    shown: Properties = {
+        "tags": _indexable(memory.tags),
         "created_at": times.to_iso(memory.created),
         "updated_at": times.to_iso(memory.updated),
-        **{f"context_{name}": _flat(memory.context.get(name)) for name in _CONTEXT},
     }
+    for name in _SHOWN_CONTEXT:
+        shown[flat.CONTEXT_PREFIX + name] = _flat(memory.context.get(name))
+    return shown
 
 
 def memory_record(row: list[Any]) -> MemoryRecord:
     title, content, summary, rest, key = row
-    fields: dict[str, Any] = dict(zip(_MEMORY_REST, json.loads(rest), strict=True))
-    fields["tags"] = tuple(fields["tags"])
-    return MemoryRecord(**fields, title=title, content=content, summary=summary, key=key)
+    others = _read_rest(rest, _FORMAT_1_MEMORY)
+    others["tags"] = tuple(others["tags"])
+    return MemoryRecord(**others, title=title, content=content, summary=summary, key=key)
 
 
-def edge_properties(link: LinkRecord, key: int, source: int, target: int) -> dict[str, Any]:
+def bare_memory_record(rest: str) -> MemoryRecord:
+    """A memory without its texts."""
+    return memory_record(["", "", None, rest, 0])
+
+
+# Links
+
+
+def edge_properties(link: LinkRecord, key: int, source: int, target: int) -> Properties:
     return {
         "id": link.id,
         "_key": key,
         "_source": source,
         "_target": target,
         "_type": link.type,
-        "_state": HIDDEN if link.hidden else CURRENT if link.current else ENDED,
+        "_state": state_of(link),
         "_from": link.valid_from,
         "_until": link.valid_until,
         "_label": link.label,
         "_strength": repr(link.strength),
         "_explained": link.context is not None,
-        "_rest": json.dumps([getattr(link, name) for name in _LINK_REST]),
+        "_rest": _rest(link, _LINK_REST),
     }
 
 
-def shown_edge_properties(link: LinkRecord) -> dict[str, Any]:
+def shown_edge_properties(link: LinkRecord) -> Properties:
     return {
         "label": link.label or None,
         "strength": link.strength,
         "confidence": link.confidence,
         "context": link.context,
         "valid_from": times.to_iso(link.valid_from),
-        "valid_until": None if link.valid_until is None else times.to_iso(link.valid_until),
+        "valid_until": times.to_optional_iso(link.valid_until),
         "recorded_at": times.to_iso(link.recorded),
     }
 
 
-def pointer_properties(id: str, key: int, source: int, target: int) -> dict[str, Any]:
+def pointer_properties(id: str, key: int, source: int, target: int) -> Properties:
+    """Those of the `LorepathLink` node by which a link is found from its id."""
     return {"id": indexed_id(id), "key": key, "source": source, "target": target}
 
 
 def link_record(row: list[Any]) -> LinkRecord:
     rest, key, source, target = row
-    return LinkRecord(**dict(zip(_LINK_REST, json.loads(rest), strict=True)), key=key, source=source, target=target)
+    return LinkRecord(**_read_rest(rest, _FORMAT_1_LINK), key=key, source=source, target=target)
 
 
-def stored_terms(lines: Iterable[str]) -> Terms:
-    return {int(code): text.removesuffix(" ") for code, _, text in (line.partition(" ") for line in lines)}
+def _rest(record: Row, names: tuple[str, ...]) -> str:
+    values = {name: getattr(record, name) for name in names}
+    return _encode({name: value for name, value in values.items() if value is not None})
 
 
-def tokens(terms: Terms) -> list[str]:
-    """What the engine's full-text index is given: a hash of each term, and of a few of its beginnings.
-
-    Plain ASCII means the same to every engine's tokenizer, and needs none of their prefix queries, which
-    are capped. The index only puts memories forward; `_terms` then decides.
-    """
-    words = " ".join(terms.values()).split()
-    starts = {word[:size] for word in words for size in _PREFIXES} | {word[0] for word in words if word[0] > "z"}
-    return sorted(map(token, starts.union(words)))
+def _read_rest(text: str, format_1_names: list[str]) -> dict[str, Any]:
+    values = json.loads(text)
+    if isinstance(values, list):
+        return dict(zip(format_1_names, values, strict=True))
+    return dict(values)
 
 
-def token(text: str) -> str:
-    return f"t{zlib.crc32(text.encode()):x}0"
-
-
-def prefix_token(start: str) -> str:
-    return token(start[: next((size for size in _PREFIXES if size <= len(start)), 1)])
+def _indexable(tags: Iterable[str]) -> list[str]:
+    """As many of the first tags as fit in an index."""
+    fitting = []
+    size = 0
+    for tag in tags:
+        size += len(tag.encode())
+        if size > _INDEXABLE_BYTES:
+            break
+        fitting.append(tag)
+    return fitting
 
 
 def _flat(value: object) -> object:
-    """As MemoryGraph has it: text and lists of text as they are, and all else as JSON in a string."""
-    texts = value if isinstance(value, list) and value else [value]
-    plain = all(isinstance(text, str) and "\0" not in text and len(text) <= 1_000 for text in texts)
-    return value if value is None or plain else None if isinstance(value, str) else json.dumps(value)
+    """As MemoryGraph has it: text and lists of text as they are, and all else as JSON."""
+    if value is None or _is_plain_text(value):
+        return value
+    if isinstance(value, str):
+        return None
+    if isinstance(value, list) and value and all(map(_is_plain_text, value)):
+        return value
+    return json.dumps(value)
+
+
+def _is_plain_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value and len(value) <= _LONGEST_SHOWN_TEXT

@@ -5,115 +5,172 @@ from typing import Any
 
 from lorepath.records import LinkRecord, Step
 from lorepath.stores.cypher import layout
+from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, Database
-from lorepath.stores.cypher.layout import CURRENT, ENDED, HIDDEN, LINK
-from lorepath.stores.protocol import Scope, Types, View
+from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
+from lorepath.stores.protocol.links import CURRENT, ENDED, HIDDEN, LinkEnds, LinkPage, LinkPlace
 
-# With both ends bound first, an engine looks only between them, however many links either has.
+# For a row `r` that begins with two keys. With both ends bound first, an engine looks only between
+# them, however many links either has.
 BETWEEN = "MATCH (a:Memory {_key: r[0]}) MATCH (b:Memory {_key: r[1]}) WITH a, b, r"
-_SCOPES = {"current": f"e._state = {CURRENT}", "history": f"e._state <= {ENDED}", "all": f"e._state <= {HIDDEN}"}
+
+_SCOPES = {
+    "current": f"e._state = {CURRENT}",
+    "history": f"e._state <= {ENDED}",
+    "all": f"e._state <= {HIDDEN}",
+}
+# Up to this many types are named in a pattern, which is quicker than a condition on them.
 _TYPES_IN_PATTERN = 4
+# Endings for `_walk`. Each gives one row for a direction.
+_ENDS = """WITH k, e.{far} AS far LIMIT $limit
+    RETURN {outgoing} AS out, collect(k) AS near, collect(far) AS far"""
+_STEPS = "RETURN {outgoing} AS out, collect([k, e.{far}, e._type, e._label, e._strength]) AS steps"
+_NOT_OURS = 0
 
 
 class LinkReads(Database):
-    route_depth = 0
-
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
-    ) -> tuple[list[int], list[int]] | None:
-        tail = "WITH k, e.{far} AS far LIMIT $limit RETURN {out} AS out, collect(k) AS near, collect(far) AS far"
-        sides = self._walk(keys, outgoing, incoming, view, tail, limit=cap + 1)
-        near, far = ([key for side in sides for key in side[column] or ()] for column in (1, 2))
-        return None if len(near) > cap else (near, far)
+    ) -> LinkEnds | None:
+        near_keys: list[int] = []
+        far_keys: list[int] = []
+        ending = Clause(_ENDS, {"limit": cap + 1})
+        for _, near, far in self._walk(keys, outgoing, incoming, view, ending):
+            near_keys += near or ()
+            far_keys += far or ()
+        if len(near_keys) > cap:
+            return None
+        return LinkEnds(near_keys, far_keys)
 
-    def steps(self, keys: Collection[int], outgoing: Types, incoming: Types, view: View) -> list[Step]:
-        tail = "RETURN {out} AS out, collect([k, e.{far}, e._type, e._label, e._strength]) AS steps"
-        return [
-            Step(near, far, type, out, label, float(strength))
-            for out, rows in self._walk(keys, outgoing, incoming, view, tail)
-            for near, far, type, label, strength in rows or ()
-        ]
+    def steps(
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
+    ) -> list[Step]:
+        steps = []
+        for is_outgoing, rows in self._walk(keys, outgoing, incoming, view, Clause(_STEPS, {})):
+            for near, far, type, label, strength in rows or ():
+                steps.append(Step(near, far, type, is_outgoing, label, float(strength)))
+        return steps
 
     def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
         clauses = f"{BY_KEY} WITH k, m MATCH (m)-[e]-() WHERE {_in(view)} WITH k, count(e) AS n"
-        return dict.fromkeys(keys, 0) | dict(map(tuple, self._rows(clauses, "k, n", keys=list(keys), **view._asdict())))
+        linked = self._mapping(clauses, "k, n", keys=list(keys), **view._asdict())
+        return dict.fromkeys(keys, 0) | linked
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
-        query = f"""MATCH (:Memory)-[e]->() WHERE {_in(view)} AND e._type IN $types
+        clauses = f"""MATCH (:Memory)-[e]->() WHERE {_in(view)} AND e._type IN $types
             WITH e._type AS type, collect(e._source) AS sources, collect(e._target) AS targets"""
-        for type, *ends in self._rows(query, "type, sources, targets", types=list(types), **view._asdict()):
-            yield from ((type, source, target) for source, target in zip(*ends, strict=True))
+        groups = self._rows(clauses, "type, sources, targets", types=list(types), **view._asdict())
+        for type, sources, targets in groups:
+            for source, target in zip(sources, targets, strict=True):
+                yield type, source, target
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         path = self._dialect.route.format(layout.edge_type(type))
         clauses = f"UNWIND $pairs AS r {BETWEEN} {path} UNWIND nodes(p) AS m"
-        keys = self._column(clauses, "coalesce(m._key, 0)", pairs=[[source, target]])
-        return None if 0 in keys else keys  # It led through a node that is not ours.
+        keys = self._column(clauses, f"coalesce(m._key, {_NOT_OURS})", pairs=[[source, target]])
+        if _NOT_OURS in keys:
+            return None
+        return keys
 
-    def links(self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False) -> list[LinkRecord]:
-        clauses = f"{BY_KEY} WITH m MATCH (m)-[e]-{'>' if outgoing_only else ''}() WHERE {_SCOPES[scope]}"
+    def links(
+        self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False
+    ) -> list[LinkRecord]:
+        pattern = "(m)-[e]->()" if outgoing_only else "(m)-[e]-()"
+        clauses = f"{BY_KEY} WITH m MATCH {pattern} WHERE {_SCOPES[scope]}"
         return self._records(clauses, keys=list(set(keys)))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        both_ways = [list(pair) for pair in {*pairs, *((b, a) for a, b in pairs)}]
+        both_ways = {*pairs, *((second, first) for first, second in pairs)}
         clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE {_in(view)}"
-        return self._records(clauses, keys=both_ways, **view._asdict())
+        return self._records(clauses, keys=list(map(list, both_ways)), **view._asdict())
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
-        clauses = f"""UNWIND $keys AS id MATCH (l:LorepathLink {{id: id}}) WITH [l.source, l.target, l.key] AS r
-            {BETWEEN} MATCH (a)-[e]->(b) WHERE e._key = r[2]"""
-        return {link.id: link for link in self._records(clauses, keys=list(map(layout.indexed_id, ids)))}
+        clauses = f"""UNWIND $keys AS id MATCH (l:LorepathLink {{id: id}})
+            WITH [l.source, l.target, l.key] AS r {BETWEEN}
+            MATCH (a)-[e]->(b) WHERE e._key = r[2]"""
+        links = self._records(clauses, keys=list(map(layout.indexed_id, ids)))
+        return {link.id: link for link in links}
 
     def link_page(
         self,
         key: int,
         scope: Scope,
         limit: int,
+        *,
         offset: int = 0,
-        after: tuple[int, int] | None = None,
+        after: LinkPlace | None = None,
         watermark: int | None = None,
-    ) -> tuple[list[LinkRecord], int]:
-        counted = _SCOPES[scope] + ("" if watermark is None else " AND e._key <= $watermark")
-        own = f"MATCH (m:Memory {{_key: $key}}) WITH m MATCH (m)-[e]-() WHERE {counted} WITH DISTINCT e"
-        total = self._one(f"{own} RETURN count(e)", key=key, watermark=watermark)
+    ) -> LinkPage:
+        clauses = f"""MATCH (m:Memory {{_key: $key}}) WITH m
+            MATCH (m)-[e]-() WHERE {_up_to(watermark, _SCOPES[scope])} WITH DISTINCT e"""
+        values: dict[str, object] = {"key": key, "watermark": watermark}
+        total = self._one(f"{clauses} RETURN count(e)", **values)
         if offset >= total:
-            return [], total
-        past = "WHERE e._from > $after[0] OR e._from = $after[0] AND e._key > $after[1]" if after else ""
-        clauses = f"{own} {past} WITH e ORDER BY e._from, e._key SKIP $offset LIMIT $limit"
-        values = {"key": key, "watermark": watermark, "after": list(after or ()), "offset": offset, "limit": limit}
-        return self._records(clauses, **values), total
+            return LinkPage([], total)
+        if after:
+            clauses += " WHERE e._from > $since OR e._from = $since AND e._key > $last"
+            values |= {"since": after.valid_from, "last": after.key}
+        clauses += " WITH e ORDER BY e._from, e._key SKIP $offset LIMIT $limit"
+        return LinkPage(self._records(clauses, offset=offset, limit=limit, **values), total)
 
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
-        return iter(self._records(f"MATCH (:Memory)-[e]->() WHERE e._explained AND {_in(view)}", **view._asdict()))
+        clauses = f"MATCH (:Memory)-[e]->() WHERE e._explained AND {_in(view)}"
+        return iter(self._records(clauses, **view._asdict()))
 
     def _records(self, clauses: str, **values: object) -> list[LinkRecord]:
-        once = {row[1]: row for row in self._rows(clauses, LINK, **values)}
-        return list(map(layout.link_record, once.values()))
+        """A pattern without an arrow meets a link once from each end, but it is given once."""
+        links = map(layout.link_record, self._rows(clauses, layout.LINK, **values))
+        return list({link.key: link for link in links}.values())
 
     def _walk(
-        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, tail: str, **values: object
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, ending: Clause
     ) -> list[list[Any]]:
         """One row for each direction that is followed, in one round trip."""
         sides = []
-        for out, types in ((True, outgoing), (False, incoming)):
-            if types is not None and not types:
-                continue
-            edge, condition, name = "e", _in(view), "outgoing" if out else "incoming"
-            if types and len(types) <= _TYPES_IN_PATTERN and view.as_of is None:
-                edge = "e:" + "|".join(map(layout.edge_type, sorted(types)))
-            elif types:
-                condition, values[name] = f"{condition} AND e._type IN ${name}", list(types)
-            pattern, far = (f"-[{edge}]->", "_target") if out else (f"<-[{edge}]-", "_source")
-            ending = tail.format(far=far, out=str(out).lower())
-            sides.append(f"{BY_KEY} WITH k, m MATCH (m){pattern}() WHERE {condition} {ending}")
+        if outgoing != NO_TYPES:
+            sides.append(_side(outgoing, view, ending.cypher, outgoing=True))
+        if incoming != NO_TYPES:
+            sides.append(_side(incoming, view, ending.cypher, outgoing=False))
         if not sides or not keys:
             return []
-        return self._engine.read(" UNION ALL ".join(sides), {"keys": list(keys), **view._asdict(), **values})
+        values = {"keys": list(keys), **view._asdict(), **ending.values}
+        for side in sides:
+            values |= side.values
+        return self._engine.read(" UNION ALL ".join(side.cypher for side in sides), values)
+
+
+def _side(types: Types, view: View, ending: str, *, outgoing: bool) -> Clause:
+    """The query for the links at `$keys` in one direction."""
+    edge = "e"
+    condition = _in(view)
+    values = {}
+    # A link that has ended has the edge type of the past, so only `_type` still has its own.
+    if types and len(types) <= _TYPES_IN_PATTERN and view.as_of is None:
+        edge = f"e:{layout.edge_types(types)}"
+    elif types:
+        parameter = "outgoing" if outgoing else "incoming"
+        condition += f" AND e._type IN ${parameter}"
+        values[parameter] = list(types)
+
+    if outgoing:
+        pattern = f"(m)-[{edge}]->()"
+        ending = ending.format(far="_target", outgoing="true")
+    else:
+        pattern = f"(m)<-[{edge}]-()"
+        ending = ending.format(far="_source", outgoing="false")
+    return Clause(f"{BY_KEY} WITH k, m MATCH {pattern} WHERE {condition} {ending}", values)
 
 
 def _in(view: View) -> str:
     """The condition for a link to be in a view, whose fields are its parameters."""
     condition = _SCOPES["current"]
     if view.as_of is not None:
-        condition = f"{_SCOPES['history']} AND e._from <= $as_of AND (e._until IS NULL OR e._until > $as_of)"
-    return condition if view.watermark is None else f"{condition} AND e._key <= $watermark"
+        condition = f"""{_SCOPES["history"]} AND e._from <= $as_of
+            AND (e._until IS NULL OR e._until > $as_of)"""
+    return _up_to(view.watermark, condition)
+
+
+def _up_to(watermark: int | None, condition: str) -> str:
+    if watermark is None:
+        return condition
+    return f"{condition} AND e._key <= $watermark"

@@ -1,171 +1,236 @@
-"""Planning a write until no other has come between, and turning its change into statements."""
+"""Turning a change into statements."""
 
 import base64
 import json
-import random
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from lorepath.errors import BusyError, ValidationError
 from lorepath.records import LinkRecord
-from lorepath.stores import refusals
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.database import BY_KEY
-from lorepath.stores.cypher.engine import STATE, Conflict, Statement
+from lorepath.stores.cypher.database import BY_ID, BY_KEY
+from lorepath.stores.cypher.engine import STATE, Statement
+from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
-from lorepath.stores.protocol import Change, T
+from lorepath.stores.cypher.turns import Turns
+from lorepath.stores.protocol import Change, Entry
+from lorepath.stores.protocol.transactions import Outcome
 
+CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
+
+# The name under which the unfinished jobs are listed in the state's `meta`.
 _JOBS = "unfinished_jobs"
-_BY_ID = "UNWIND $keys AS id MATCH (m:Memory {id: id})"
+# For a row `r` of an edge's source, its target and its properties.
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
+_STORED_NODE = """m._key, m._live, m._rest,
+    CASE WHEN m._stamp IS NULL THEN null ELSE [m.title, m.summary, m.content] END"""
 
 
-class Writes(LinkReads):
-    def write(self, plan: Callable[[], tuple[Change, T]]) -> T:
-        def statements() -> tuple[list[Statement], T]:
-            change, result = plan()
-            return self._statements(change) if change else [], result
+class _StoredNode(NamedTuple):
+    """A node that MemoryGraph wrote has none of these, until it is taken over."""
 
-        return self._write(statements)
+    key: int | None
+    live: bool | None
+    rest: str | None
+    # The title, summary and content, if the node has vectors.
+    embedded_texts: list[str | None] | None
 
-    def _write(self, plan: Callable[[], tuple[list[Statement], T]]) -> T:
-        self._refuse_if_read_only()
-        deadline = time.monotonic() + self._write_timeout
-        if self._writer.acquire(timeout=self._write_timeout):
-            try:
-                for attempt in count():
-                    with suppress(Conflict):
-                        return self._attempt(plan, attempt)
-                    if attempt and time.monotonic() > deadline:
-                        break
-                    time.sleep(random.random() * min(0.05, 0.002 * (attempt + 1)))
-            finally:
-                self._writer.release()
-        raise BusyError(f"Other writers kept the store at {self.target} busy. Nothing was changed. Retry later.")
+
+class _StoredEdge(NamedTuple):
+    type: str
+    # None for an edge that MemoryGraph wrote.
+    key: int | None
+
+
+@dataclass
+class _Tally:
+    """The state's numbers, as a change moves them."""
+
+    sequence: int
+    memories: int
+    live: int
+
+    def next_key(self) -> int:
+        self.sequence += 1
+        return self.sequence
+
+
+class Writes(LinkReads, Turns):
+    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+        def plan_statements() -> tuple[list[Statement], Outcome]:
+            change, outcome = plan()
+            if not change:
+                return [], outcome
+            return self._statements(change), outcome
+
+        return self._run_plan(plan_statements)
 
     @contextmanager
     def job(self, name: str) -> Iterator[None]:
         """The job's first change also lists it as unfinished."""
 
-        def finish() -> tuple[Change, None]:
-            others = [job for job in self.unfinished() if job != name]
-            return Change(meta={_JOBS: json.dumps(others)} if name in self.unfinished() else {}), None
+        def strike_off() -> tuple[Change, None]:
+            jobs = self.unfinished()
+            if name not in jobs:
+                return Change(), None
+            jobs.remove(name)
+            return Change(meta={_JOBS: json.dumps(jobs)}), None
 
         self._refuse_if_read_only()
-        outer, self._local.job = self._local.job, name
+        outer_job = self._local.job
+        self._local.job = name
         try:
             yield
         finally:
-            self._local.job = outer
-        self.write(finish)
+            self._local.job = outer_job
+        self.write(strike_off)
 
     def unfinished(self) -> list[str]:
         return list(json.loads(self.meta(_JOBS) or "[]"))
 
-    def _refuse_if_read_only(self) -> None:
-        if self._read_only:
-            raise refusals.read_only()
-
-    def _attempt(self, plan: Callable[[], tuple[list[Statement], T]], attempt: int) -> T:
-        with self._engine.turn(attempt), self.snapshot():
-            state = self._fresh_state() if self._local.depth > 1 else self._state
-            try:
-                statements, result = plan()
-            except (ValidationError, KeyError):
-                # The plan may have seen part of one state and part of the next.
-                if self.changed_since(state.sequence):
-                    raise Conflict from None
-                raise
-            if statements:
-                self._local.state = None
-                self._engine.apply(statements, state.sequence)
-            elif self.changed_since(state.sequence):
-                raise Conflict
-            return result
-
     def _statements(self, change: Change) -> list[Statement]:
         state = self._state
-        keys = count(state.sequence + 1)
-        counts = {"memories": state.memories, "live": state.live}
+        tally = _Tally(state.sequence, state.memories, state.live)
         statements = [
-            *self._put_memories(change, keys, counts),
-            *self._put_links(change.links, keys),
-            *self._erase(change.erase, counts),
+            *self._put_memories(change, tally),
+            *self._put_links(change.links, tally),
+            *self._erase(change.erase, tally),
         ]
-        meta = {**state.meta, **change.meta}
-        if (job := self._local.job) and job not in self.unfinished():
+        new_state = self._set_state(
+            sequence=tally.next_key(),
+            memories=tally.memories,
+            live=tally.live,
+            meta=self._meta_with(change.meta),
+        )
+        return [*(statement for statement in statements if statement.rows), new_state]
+
+    def _set_state(self, *, sequence: int, **others: object) -> Statement:
+        return Statement(f"MATCH {STATE} SET s += r", [{"sequence": sequence, **others}])
+
+    def _meta_with(self, new_values: dict[str, str]) -> str:
+        """The state's `meta` after a write, which lists the job that the write is part of."""
+        meta = self._state.meta | new_values
+        job = self._local.job
+        if job and job not in self.unfinished():
             meta[_JOBS] = json.dumps([*self.unfinished(), job])
-        values = {**counts, "format": layout.FORMAT, "sequence": next(keys), "meta": json.dumps(meta)}
-        return [*(s for s in statements if s.rows), Statement(f"MATCH {STATE} SET s += r", [values])]
+        return json.dumps(meta)
 
-    def _put_memories(self, change: Change, keys: Iterator[int], counts: dict[str, int]) -> list[Statement]:
-        """A node that MemoryGraph wrote has an id but no key yet. It is added to, not replaced."""
-        ids = [layout.indexed_id(id) for id in {*(memory.id for memory, _ in change.memories), *change.vectors}]
-        text = "CASE WHEN m._stamp IS NULL THEN null ELSE [m.title, m.summary, m.content] END"
-        stored = {id: row for id, *row in self._rows(_BY_ID, f"id, m._key, m._live, {text}", keys=ids)}
-        rows: dict[str, dict[str, Any]] = {}
-        for memory, terms in change.memories:
-            id = layout.indexed_id(memory.id)
-            key, was_live, embedded = stored.get(id, (None, None, None))
-            rows[id] = layout.node_properties(memory, terms, key or next(keys))
-            rows[id] |= layout.shown_node_properties(memory) if key or id not in stored else {}
-            if embedded and embedded != [memory.title, memory.summary, memory.content]:
-                rows[id] |= {"_vectors": "", "_stamp": next(keys)}
-            counts["memories"] += not key
-            counts["live"] += (memory.deleted is None) - bool(was_live)
-        for id, (model, data) in ((layout.indexed_id(id), vectors) for id, vectors in change.vectors.items()):
-            if id in rows or id in stored:
-                vectors = {"_model": model, "_vectors": base64.b64encode(data).decode(), "_stamp": next(keys)}
-                rows.setdefault(id, {"id": id}).update(vectors)
+    # Memories
+
+    def _put_memories(self, change: Change, tally: _Tally) -> list[Statement]:
+        ids = {entry.memory.id for entry in change.memories} | change.vectors.keys()
+        rows = self._rows(BY_ID, f"id, {_STORED_NODE}", keys=list(map(layout.indexed_id, ids)))
+        stored = {id: _StoredNode._make(values) for id, *values in rows}
+
+        nodes: dict[str, Properties] = {}
+        for entry in change.memories:
+            id = layout.indexed_id(entry.memory.id)
+            nodes[id] = _node(entry, stored.get(id), tally)
+        for memory_id, embedding in change.vectors.items():
+            id = layout.indexed_id(memory_id)
+            if id in nodes or id in stored:
+                node = nodes.setdefault(id, {"id": id})
+                node["_model"] = embedding.model
+                node["_vectors"] = base64.b64encode(embedding.data).decode()
+                node["_stamp"] = tally.next_key()
+
+        known = [node for id, node in nodes.items() if id in stored]
+        new = [_without_nulls(node) for id, node in nodes.items() if id not in stored]
         return [
-            Statement("MATCH (m:Memory {id: r.id}) SET m += r", [row for id, row in rows.items() if id in stored]),
-            Statement("CREATE (m:Memory) SET m = r", [_filled(row) for id, row in rows.items() if id not in stored]),
+            # Added to, not replaced, so that what other programs have set on the node stays.
+            Statement("MATCH (m:Memory {id: r.id}) SET m += r", known),
+            Statement("CREATE (m:Memory) SET m = r", new),
         ]
 
-    def _put_links(self, links: list[LinkRecord], keys: Iterator[int]) -> list[Statement]:
-        """An edge's type can't change, so a link that ends or comes back is removed and made again."""
-        ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
-        ends = dict(map(tuple, self._rows(_BY_ID, "id, m._key", keys=list(ids.values()))))
-        given = {n.id: (n, ends[ids[n.from_id]], ends[ids[n.to_id]]) for n in links}
-        sought = [[source, target, {"id": id}] for id, (_, source, target) in given.items()]
-        found = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", "e.id, type(e), e._key", keys=sought)
-        stored = {id: (type, key) for id, type, key in found}
-        pointers, kept, removed = [], [], []
-        made: dict[str, list[Any]] = defaultdict(list)
-        for link, source, target in given.values():
-            (old_type, old_key), type = stored.get(link.id, (None, None)), link.type if link.current else layout.PAST
-            key = old_key or next(keys)
-            values = layout.edge_properties(link, key, source, target)
-            values |= layout.shown_edge_properties(link) if old_key or old_type != type else {}
-            if not old_key:
-                pointers.append(layout.pointer_properties(link.id, key, source, target))
-            if old_type == type:
-                kept.append([source, target, values])
-                continue
-            removed += [[source, target, {"id": link.id}]] if old_type else []
-            made[type].append([source, target, _filled(values)])
-        creating = f"{BETWEEN} CREATE (a)-[e:TYPE]->(b) SET e = r[2]"
-        return [
-            Statement(f"{_THAT_EDGE} SET e += r[2]", kept),
-            Statement(f"{_THAT_EDGE} DELETE e", removed),
-            *(Statement(creating.replace("TYPE", layout.edge_type(type)), rows) for type, rows in made.items()),
-            Statement("CREATE (l:LorepathLink) SET l = r", pointers),
-        ]
-
-    def _erase(self, keys: list[int], counts: dict[str, int]) -> list[Statement]:
+    def _erase(self, keys: list[int], tally: _Tally) -> list[Statement]:
         live = self._column(BY_KEY, "m._live", keys=keys)
-        counts["memories"] -= len(live)
-        counts["live"] -= sum(live)
+        tally.memories -= len(live)
+        tally.live -= sum(live)
         pointers = [layout.indexed_id(link.id) for link in self.links(keys, "all")]
         return [
             Statement("MATCH (l:LorepathLink {id: r}) DELETE l", pointers),
             Statement("MATCH (m:Memory {_key: r}) DETACH DELETE m", keys),
         ]
 
+    # Links
 
-def _filled(properties: dict[str, Any]) -> dict[str, Any]:
+    def _put_links(self, links: list[LinkRecord], tally: _Tally) -> list[Statement]:
+        """An edge's type is fixed, so a link that ends or comes back is removed and made again."""
+        by_id = {link.id: link for link in links}
+        ends = self._ends_of(links)
+        stored = self._stored_edges(ends)
+        kept = []
+        removed = []
+        made: dict[str, list[Any]] = defaultdict(list)
+        pointers = []
+        for id, link in by_id.items():
+            old = stored.get(id)
+            key = old.key if old else None
+            is_new_to_us = key is None
+            if key is None:
+                key = tally.next_key()
+                pointers.append(layout.pointer_properties(id, key, *ends[id]))
+            edge_type = link.type if link.current else layout.PAST
+            stays = old is not None and old.type == edge_type
+
+            properties = layout.edge_properties(link, key, *ends[id])
+            # An edge that is being taken over keeps what MemoryGraph wrote on it.
+            if not (stays and is_new_to_us):
+                properties |= layout.shown_edge_properties(link)
+            if stays:
+                kept.append([*ends[id], properties])
+                continue
+            if old:
+                removed.append([*ends[id], {"id": id}])
+            made[edge_type].append([*ends[id], _without_nulls(properties)])
+        return [
+            Statement(f"{_THAT_EDGE} SET e += r[2]", kept),
+            Statement(f"{_THAT_EDGE} DELETE e", removed),
+            *(Statement(_create_edge(edge_type), rows) for edge_type, rows in made.items()),
+            Statement(CREATE_POINTER, pointers),
+        ]
+
+    def _ends_of(self, links: list[LinkRecord]) -> dict[str, tuple[int, int]]:
+        """The keys of each link's source and target, by the link's id."""
+        ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
+        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values()))
+        return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
+
+    def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
+        sought = [[source, target, {"id": id}] for id, (source, target) in ends.items()]
+        rows = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", "e.id, type(e), e._key", keys=sought)
+        return {id: _StoredEdge(type, key) for id, type, key in rows}
+
+
+def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
+    """The properties to set for a memory. The tally is moved on by it."""
+    memory = entry.memory
+    key = old.key if old else None
+    if key is None:
+        key = tally.next_key()
+        tally.memories += 1
+    if old and old.live:
+        tally.live -= 1
+    if memory.deleted is None:
+        tally.live += 1
+
+    properties = layout.node_properties(memory, entry.terms, key)
+    shown = layout.shown_node_properties(memory)
+    if old is None:
+        return properties | shown
+    # What MemoryGraph wrote stays through a take-over or an upgrade, until an edit outdates it.
+    if old.rest and shown != layout.shown_node_properties(layout.bare_memory_record(old.rest)):
+        properties |= shown
+    if old.embedded_texts and old.embedded_texts != [memory.title, memory.summary, memory.content]:
+        properties |= {"_vectors": "", "_stamp": tally.next_key()}
+    return properties
+
+
+def _create_edge(type: str) -> str:
+    return f"{BETWEEN} CREATE (a)-[e:{layout.edge_type(type)}]->(b) SET e = r[2]"
+
+
+def _without_nulls(properties: Properties) -> Properties:
     return {name: value for name, value in properties.items() if value is not None}

@@ -5,25 +5,30 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from lorepath import files
 from lorepath.stores import refusals
 from lorepath.stores.sqlite import failures, kinds, schema
+from lorepath.stores.target import Target
+from lorepath.version import FORMAT
 
 # SQLite can't be interrupted while it waits for a lock, so it waits in short spells.
-_SPELL_SECONDS = 0.05
+SPELL_SECONDS = 0.05
 _IDLE_CONNECTIONS = 8
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
-# Gives the value and where it ends. For short texts, `json.loads` spends longer on white space than on them.
-decode = json.JSONDecoder().raw_decode
-
-
-def array(values: Iterable[object]) -> str:
-    """A list as one parameter, for `json_each`."""
-    return _encode(list(values))
+# SQLite takes a shorter file for an empty database, whatever it holds.
+_SMALLEST_PAGE = 512
+_SETTINGS = (
+    # FULL syncs the log at each commit, and fullfsync makes macOS really do so.
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "secure_delete = FAST",
+    # The most that SQLite will map: just under 2 GB.
+    "mmap_size = 2147418112",
+    f"journal_size_limit = {32 * 1024**2}",
+)
 
 
 class _Lent(threading.local):
@@ -31,11 +36,16 @@ class _Lent(threading.local):
 
 
 class Database:
-    backend = "sqlite"
+    """The file and its connections, on which the other parts of the store run their SQL.
 
-    def __init__(self, path: Path, *, read_only: bool = False, write_timeout: float = 30) -> None:
-        self.target = str(path)
-        self._path = path
+    A thread borrows a connection from a small pool for its outermost transaction, and all that it
+    does inside that uses the same one. In WAL mode, readers wait for nobody.
+    """
+
+    def __init__(self, target: Target, *, read_only: bool, write_timeout: float) -> None:
+        self.backend = target.backend
+        self.target = str(target)
+        self._path = target.path
         self._read_only = read_only
         self._write_timeout = write_timeout
         self._lent = _Lent()
@@ -58,14 +68,26 @@ class Database:
         return self._transaction(writing=False)
 
     def meta(self, name: str) -> str | None:
-        row = self._run("SELECT value FROM meta WHERE name = ?", name).fetchone()
-        return None if row is None else str(row[0])
+        for (value,) in self._run("SELECT value FROM meta WHERE name = ?", name).fetchall():
+            return str(value)
+        return None
 
     def watermark(self) -> int:
         return int(self.meta("sequence") or 0)
 
     def changed_since(self, watermark: int) -> bool:
         return False
+
+    def stored_format(self) -> int:
+        """0 for an empty file."""
+        if self._one("PRAGMA application_id") == schema.APPLICATION_ID:
+            return int(self._one("PRAGMA user_version"))
+        has_tables = self._one("SELECT count(*) FROM sqlite_master")
+        if has_tables or 0 < self._path.stat().st_size < _SMALLEST_PAGE:
+            raise failures.foreign(self._path)
+        return 0
+
+    # Running SQL
 
     @property
     def _db(self) -> sqlite3.Connection:
@@ -77,12 +99,30 @@ class Database:
         return self._db.execute(sql, values)
 
     def _one(self, sql: str, *values: object) -> Any:
-        return self._run(sql, *values).fetchone()[0]
+        (value,) = self._run(sql, *values).fetchone()
+        return value
+
+    def _column(self, sql: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._run(sql, *values)]
 
     def _integers(self, sql: str, *values: object) -> list[int]:
-        """A column of integers. Passing it as one JSON text is several times quicker than row by row."""
-        numbers: list[int] = json.loads(self._one(f"WITH q(n) AS ({sql}) SELECT json_group_array(n) FROM q", *values))
+        """A long column of integers. As one JSON text it comes several times quicker."""
+        gathered = f"WITH found(number) AS ({sql}) SELECT json_group_array(number) FROM found"
+        numbers: list[int] = json.loads(self._one(gathered, *values))
         return numbers
+
+    def _patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
+        """Run a statement that may have to wait for another process."""
+        deadline = time.monotonic() + self._write_timeout
+        while True:
+            try:
+                return connection.execute(sql)
+            except sqlite3.OperationalError as error:
+                if not failures.is_busy(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.001)
+
+    # Transactions and connections
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[sqlite3.Connection]:
@@ -94,7 +134,7 @@ class Database:
         try:
             with self._connection() as connection:
                 self._patiently(connection, "BEGIN IMMEDIATE" if writing else "BEGIN")
-                self._check_version(connection)
+                self._refuse_newer_format(connection)
                 yield connection
                 connection.execute("COMMIT")
         finally:
@@ -103,10 +143,12 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        """Lend this thread a connection, and retell SQLite's errors as ours."""
         if self._closed:
             raise refusals.closed()
         try:
-            connection = self._lent.connection = self._borrow()
+            connection = self._borrow()
+            self._lent.connection = connection
             try:
                 yield connection
             finally:
@@ -121,106 +163,79 @@ class Database:
         try:
             return self._idle.pop()
         except IndexError:
-            connection = sqlite3.connect(
-                self._uri(), uri=True, timeout=_SPELL_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            return self._connect()
+
+    def _give_back(self, connection: sqlite3.Connection) -> None:
+        has_room = not self._closed and len(self._idle) < _IDLE_CONNECTIONS
+        # One that is still in its transaction has failed, and is not used again.
+        if has_room and not connection.in_transaction:
+            self._idle.append(connection)
+            return
         try:
-            # FULL syncs the log at each commit, and fullfsync makes macOS really do so.
-            for pragma in ("synchronous = FULL", "fullfsync = ON", "secure_delete = FAST"):
-                self._patiently(connection, f"PRAGMA {pragma}")
-            connection.execute("PRAGMA mmap_size = 2147418112")
-            connection.execute("PRAGMA journal_size_limit = 33554432")
+            connection.rollback()
+        finally:
+            connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        if kinds.is_writable(self._path):
+            uri = f"{self._path.as_uri()}?mode=rw"
+        else:
+            uri = kinds.read_only_uri(self._path)
+        connection = sqlite3.connect(
+            uri, uri=True, timeout=SPELL_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            for setting in _SETTINGS:
+                self._patiently(connection, f"PRAGMA {setting}")
         except BaseException:
             connection.close()
             raise
         return connection
 
-    def _give_back(self, connection: sqlite3.Connection) -> None:
-        # Closing rolls back whatever a failure left open.
-        if connection.in_transaction or self._closed or len(self._idle) >= _IDLE_CONNECTIONS:
-            try:
-                connection.rollback()
-            finally:
-                connection.close()
-        else:
-            self._idle.append(connection)
+    # The format
 
-    def _uri(self) -> str:
-        writable = os.access(self._path.parent, os.W_OK) and os.access(self._path, os.W_OK)
-        return f"{self._path.as_uri()}?mode=rw" if writable else kinds.read_only_uri(self._path)
-
-    def _patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
-        deadline = time.monotonic() + self._write_timeout
-        while True:
-            try:
-                return connection.execute(sql)
-            except sqlite3.OperationalError as error:
-                if not failures.is_busy(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.001)
-
-    def _check_version(self, connection: sqlite3.Connection) -> int:
-        """Done in each transaction, since a newer Lorepath may upgrade the file under a running one."""
-        version: int = self._patiently(connection, "PRAGMA user_version").fetchone()[0]
-        if version > len(schema.MIGRATIONS):
-            if connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
-                raise failures.foreign(self._path)
-            raise refusals.newer(self._path, version, len(schema.MIGRATIONS))
-        return version
+    def _refuse_newer_format(self, connection: sqlite3.Connection) -> None:
+        """Done in each transaction: a newer Lorepath may upgrade the file under a running one."""
+        (version,) = self._patiently(connection, "PRAGMA user_version").fetchone()
+        if version > FORMAT:
+            raise refusals.newer(self._path, self.stored_format() or version)
 
     def _prepare(self) -> None:
         if not os.path.exists(self._path):
-            if self._read_only:
-                raise refusals.absent(self._path)
-            create_private(self._path, exist_ok=True)
+            self._create_file()
         with self.snapshot():
-            version = self._own_version()
-        if version == len(schema.MIGRATIONS):
-            return
+            if self.stored_format():
+                return
         if self._read_only:
             raise refusals.not_set_up(self._path)
         with self._connection() as connection:
             self._patiently(connection, "PRAGMA journal_mode = WAL")
         with self._transaction(writing=True):
-            self._migrate()
+            # Asked again under the lock, since another process may have been first.
+            if not self.stored_format():
+                self._change_tables(after_format=0)
 
-    def _own_version(self) -> int:
-        if self._one("PRAGMA application_id") == schema.APPLICATION_ID:
-            return int(self._one("PRAGMA user_version"))
-        # SQLite takes a file of one byte for an empty database.
-        if self._one("SELECT count(*) FROM sqlite_master") or 0 < self._path.stat().st_size < 512:
-            raise failures.foreign(self._path)
-        return 0
+    def _create_file(self) -> None:
+        if self._read_only:
+            raise refusals.absent(self._path)
+        try:
+            # SQLite gives its side files the same private mode.
+            files.create_private(self._path)
+        except OSError as error:
+            made_by_another_process = self._path.exists()
+            if not made_by_another_process:
+                raise failures.explain(error, self._path) from error
 
-    def _migrate(self) -> None:
-        version = self._own_version()  # Read again under the lock: another process may have been first.
-        if 0 < version < len(schema.MIGRATIONS):
-            self._copy_to(self._path.with_name(f"{self._path.name}.format-{version}.backup"))
-        for statements in schema.MIGRATIONS[version:]:
-            for statement in statements:
+    def _change_tables(self, after_format: int) -> None:
+        for format in range(after_format + 1, FORMAT + 1):
+            for statement in schema.CHANGES[format]:
                 self._run(statement)
         self._run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        self._run(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+        self._run(f"PRAGMA user_version = {FORMAT}")
 
-    def _copy_to(self, path: Path) -> None:
-        """Write what is committed to another file, which appears only once it is whole."""
-        partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-        create_private(partial, exist_ok=False)
-        try:
-            with closing(self._borrow()) as source, closing(sqlite3.connect(partial)) as copy:
-                source.backup(copy)
-            os.replace(partial, path)
-        except (sqlite3.Error, OSError) as error:
-            raise failures.explain(error, path) from error
-        finally:
-            partial.unlink(missing_ok=True)
-
-
-def create_private(path: Path, *, exist_ok: bool) -> None:
-    """Make an empty file that only its owner can read. SQLite gives its side files the same mode."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    except OSError as error:
-        if not (exist_ok and path.exists()):
-            raise failures.explain(error, path) from error
+    def _empty_search_index(self) -> None:
+        """Far quicker than removing each memory's rows, and it works on a damaged index too."""
+        definition = self._one("SELECT sql FROM sqlite_master WHERE name = 'posting'")
+        self._run("DROP TABLE posting")
+        self._run(definition)
+        self._run("DELETE FROM tag")

@@ -6,9 +6,20 @@ import sqlite3
 from pathlib import Path
 
 from lorepath.errors import BusyError, StoreError
+from lorepath.stores.refusals import ReadOnlyError
+
+# SQLite and Python's module have no code of their own for a missing table or column, text that is
+# not UTF-8, or a broken full-text index. Only their words tell.
+_SIGNS_OF_DAMAGE = ("no such", "Could not decode", "vtable")
 
 
-def is_busy(error: sqlite3.Error) -> bool:
+def code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for another kind of error."""
+    extended_code = int(getattr(error, "sqlite_errorcode", 0))
+    return extended_code & 0xFF
+
+
+def is_busy(error: Exception) -> bool:
     return code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 
 
@@ -28,34 +39,40 @@ def foreign(path: Path) -> StoreError:
 
 def damaged(path: Path, detail: object) -> StoreError:
     return StoreError(
-        f"The store at {path} is damaged ({detail}). Copy the file, then run `lorepath doctor`, or go back to a backup."
+        f"The store at {path} is damaged ({detail}). Copy the file, then run `lorepath doctor`, "
+        "or go back to a backup."
+    )
+
+
+def unwritable(path: Path) -> StoreError:
+    return ReadOnlyError(
+        f"Can't write to {path}: the file or its folder is read-only. Check the permissions."
     )
 
 
 def explain(error: sqlite3.Error | OSError, path: Path) -> StoreError:
+    """The error to raise for one that came in using the file at `path`."""
     kind = code(error)
-    cause = error.errno if isinstance(error, OSError) else None
-    if isinstance(error, sqlite3.Error) and is_busy(error):
+    cause = getattr(error, "errno", None)
+    if is_busy(error):
         return busy(path)
     if kind == sqlite3.SQLITE_FULL or cause in (errno.ENOSPC, errno.EDQUOT):
-        return StoreError(f"The disk is full, so {path} was not changed. Free some space and try again.")
+        return StoreError(
+            f"The disk is full, so {path} was not changed. Free some space and try again."
+        )
     if kind == sqlite3.SQLITE_NOTADB:
         return foreign(path)
-    if kind == sqlite3.SQLITE_CORRUPT or str(error).startswith(("no such", "Could not decode", "vtable")):
+    if kind == sqlite3.SQLITE_CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE):
         return damaged(path, error)
     if os.path.isdir(path):
         return StoreError(f"{path} is a folder. A store is a file: try {path / 'lorepath.db'}.")
     if kind == sqlite3.SQLITE_READONLY or cause in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return StoreError(f"Can't write to {path}: the file or its folder is read-only. Check the permissions.")
+        return unwritable(path)
     if kind == sqlite3.SQLITE_CANTOPEN:
         return StoreError(f"Can't open {path}. Check the permissions of the file and its folder.")
     if kind == sqlite3.SQLITE_IOERR:
         return StoreError(
-            f"Reading or writing {path} failed ({error}). The disk may be full, over a quota or size limit, "
-            "or failing. What was stored before is unchanged."
+            f"Reading or writing {path} failed ({error}). The disk may be full, over a quota or "
+            "size limit, or failing. What was stored before is unchanged."
         )
-    return StoreError(f"Can't use the store at {path}: {error.strerror if isinstance(error, OSError) else error}.")
-
-
-def code(error: Exception) -> int:
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+    return StoreError(f"Can't use the store at {path}: {getattr(error, 'strerror', error)}.")

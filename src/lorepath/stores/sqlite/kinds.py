@@ -8,41 +8,63 @@ from typing import Literal
 
 from lorepath.stores.sqlite import failures, schema
 
+Owner = Literal["lorepath", "memorygraph", "other"]
+
 _MEMORYGRAPH_COLUMNS = {
     "nodes": {"id", "properties"},
     "relationships": {"id", "from_id", "to_id", "rel_type", "properties"},
 }
 
 
+def is_writable(path: Path) -> bool:
+    """The folder counts too, since SQLite keeps its log beside the file."""
+    return os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
+
+
 def read_only_uri(path: Path) -> str:
-    """Readers of a write-ahead log make files beside it. Where they can't, and no log is there, they need none."""
-    stuck = not os.access(path.parent, os.W_OK) or not os.access(path, os.W_OK)
-    mode = "immutable=1" if stuck and not os.path.exists(f"{path}-wal") else "mode=ro"
-    return f"{path.absolute().as_uri()}?{mode}"
+    uri = path.absolute().as_uri()
+    # Even a reader makes files beside a database in WAL mode. Where it can't, and no log is
+    # there, `immutable` lets it do without them.
+    if not is_writable(path) and not os.path.exists(f"{path}-wal"):
+        return f"{uri}?immutable=1"
+    return f"{uri}?mode=ro"
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(read_only_uri(path), uri=True, isolation_level=None, timeout=30)
 
 
-def owner(path: Path) -> Literal["lorepath", "memorygraph", "other"] | None:
-    """None if there is no SQLite file at the path.
+def owner(path: Path) -> Owner | None:
+    """None if there is no SQLite file at the path, or an empty one.
 
-    The file is read only through SQLite: closing any other handle on it would drop this process's locks.
+    The file is read only through SQLite: closing any other handle on it would drop this process's
+    locks.
     """
     if not os.path.isfile(path):
         return None
     try:
         with closing(connect_read_only(path)) as database:
-            if database.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID:
-                return "lorepath"
-            for table, wanted in _MEMORYGRAPH_COLUMNS.items():
-                if not wanted <= {row[1] for row in database.execute(f"PRAGMA table_info({table})")}:
-                    return "other" if database.execute("PRAGMA page_count").fetchone()[0] else None
-            return "memorygraph"
+            return _owner_of(database)
     except sqlite3.Error as error:
         if failures.code(error) == sqlite3.SQLITE_NOTADB:
             return None
         if failures.code(error) == sqlite3.SQLITE_READONLY:
-            return "other"  # It has a journal to roll back first, which is for the one who opens it to write.
+            # It has a journal to roll back first, which is for the one who opens it to write.
+            return "other"
         raise failures.explain(error, path) from error
+
+
+def _owner_of(database: sqlite3.Connection) -> Owner | None:
+    (application,) = database.execute("PRAGMA application_id").fetchone()
+    if application == schema.APPLICATION_ID:
+        return "lorepath"
+    if all(wanted <= _columns(database, table) for table, wanted in _MEMORYGRAPH_COLUMNS.items()):
+        return "memorygraph"
+    (pages,) = database.execute("PRAGMA page_count").fetchone()
+    if pages:
+        return "other"
+    return None
+
+
+def _columns(database: sqlite3.Connection, table: str) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [table])}

@@ -5,40 +5,71 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from lorepath.records import LinkRecord, Step
-from lorepath.stores.protocol import Scope, Types, View
-from lorepath.stores.sqlite.database import Database, array, decode
-from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
+from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
+from lorepath.stores.protocol.links import CURRENT, ENDED, HIDDEN, LinkEnds, LinkPage, LinkPlace
+from lorepath.stores.sqlite import layout
+from lorepath.stores.sqlite.conditions import Clause
+from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.layout import LinkRow, array
 
 _SCOPES = {
     "current": f"l.state = {CURRENT}",
     "history": f"l.state IN ({CURRENT}, {ENDED})",
     "all": f"l.state IN ({CURRENT}, {ENDED}, {HIDDEN})",
 }
-_RECORD = f"""l.id, (SELECT id FROM memory WHERE key = l.source), (SELECT id FROM memory WHERE key = l.target),
-    l.type, l.valid_from, l.recorded, l.label, l.strength, l.confidence, l.context, l.valid_until,
-    l.invalidated_by, l.extra, l.state = {HIDDEN}, l.key, l.source, l.target"""
+_ROW = layout.select_list(
+    LinkRow,
+    "l",
+    from_id="(SELECT id FROM memory WHERE key = l.source)",
+    to_id="(SELECT id FROM memory WHERE key = l.target)",
+)
+# Templates for `_walk`.
+_ENDS = "l.{near} AS near, l.{far} AS far"
+_STEP = "l.{near}, l.{far}, l.type, {outgoing}, l.label, l.strength"
+
+# SQLite takes the queue of a recursive query in order, so this is a breadth-first search.
+_REACHED = f"""
+    WITH RECURSIVE reached(near, far) AS (
+        VALUES (0, ?1)
+        UNION
+        SELECT l.source, l.target FROM reached CROSS JOIN link AS l ON l.source = far
+        WHERE {_SCOPES["current"]} AND l.type = ?2
+    )
+    SELECT near, far FROM reached LIMIT ?3"""
+# Past this many links, a search from both ends is the better way.
 _ROUTE_LINKS = 20_000
-_FROM_KEYS = "json_each(?1) AS given CROSS JOIN link AS l ON l.{} = given.value"
+
+# For short texts, `json.loads` spends longer on the white space around them than on them.
+_decode = json.JSONDecoder().raw_decode
 
 
 class LinkReads(Database):
-    route_depth = 24
-
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
-    ) -> tuple[list[int], list[int]] | None:
-        walk, types = _walk("l.{near} AS near, l.{far} AS far", outgoing, incoming, view)
-        sql = f"SELECT count(*), group_concat(near), group_concat(far) FROM ({walk} LIMIT ?)"
-        count, near, far = self._run(sql, array(keys), *types, cap + 1).fetchone()
-        return None if count > cap else decode(f"[[{near}],[{far}]]")[0] if count else ([], [])
+    ) -> LinkEnds | None:
+        walk = _walk(_ENDS, outgoing, incoming, view)
+        # As two texts, the keys come several times quicker than row by row.
+        sql = f"SELECT count(*), group_concat(near), group_concat(far) FROM ({walk.sql} LIMIT ?)"
+        count, near_text, far_text = self._run(sql, array(keys), *walk.values, cap + 1).fetchone()
+        if count > cap:
+            return None
+        if count == 0:
+            return LinkEnds([], [])
+        (near, far), _ = _decode(f"[[{near_text}],[{far_text}]]")
+        return LinkEnds(near, far)
 
-    def steps(self, keys: Collection[int], outgoing: Types, incoming: Types, view: View) -> list[Step]:
-        walk, types = _walk("l.{near}, l.{far}, l.type, {out}, l.label, l.strength", outgoing, incoming, view)
-        return list(map(Step._make, self._run(walk, array(keys), *types)))
+    def steps(
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
+    ) -> list[Step]:
+        walk = _walk(_STEP, outgoing, incoming, view)
+        return list(map(Step._make, self._run(walk.sql, array(keys), *walk.values)))
 
     def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
-        side = f"(SELECT count(*) FROM (SELECT 1 FROM link AS l WHERE l.{{}} = value AND {_in(view)} LIMIT ?2))"
-        sql = f"SELECT value, {side.format('source')} + {side.format('target')} FROM json_each(?1)"
+        def count_at(end: str) -> str:
+            links = f"SELECT 1 FROM link AS l WHERE l.{end} = value AND {_in(view)} LIMIT ?2"
+            return f"(SELECT count(*) FROM ({links}))"
+
+        sql = f"SELECT value, {count_at('source')} + {count_at('target')} FROM json_each(?1)"
         return dict(self._run(sql, array(keys), cap + 1))
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
@@ -47,62 +78,82 @@ class LinkReads(Database):
         return self._run(sql, array(types))
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
-        """For long chains. SQLite takes its queue in order, so this is a breadth-first search from one end."""
-        sql = f"""WITH RECURSIVE reached(near, far) AS (VALUES (0, ?1) UNION
-            SELECT l.source, l.target FROM reached CROSS JOIN link AS l ON l.source = far
-            WHERE {_SCOPES["current"]} AND l.type = ?2) SELECT near, far FROM reached LIMIT ?3"""
+        """For long chains, where a query for each level would cost more than the links do."""
         came_from: dict[int, int] = {}
-        for count, (near, far) in enumerate(self._run(sql, source, type, _ROUTE_LINKS), 1):
+        links_seen = 0
+        for near, far in self._run(_REACHED, source, type, _ROUTE_LINKS):
+            links_seen += 1
             came_from.setdefault(far, near)
             if far == target:
-                way = [target]
-                while way[-1] != source:
-                    way.append(came_from[way[-1]])
-                return way[::-1]
-            if count == _ROUTE_LINKS:
-                return None
+                way_back = [target]
+                while way_back[-1] != source:
+                    way_back.append(came_from[way_back[-1]])
+                return way_back[::-1]
+        if links_seen == _ROUTE_LINKS:
+            return None
         return []
 
-    def links(self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False) -> list[LinkRecord]:
-        sql = f"SELECT {_RECORD} FROM {_FROM_KEYS.format('source')} WHERE {_SCOPES[scope]}"
+    def links(
+        self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False
+    ) -> list[LinkRecord]:
+        sql = f"SELECT {_ROW} FROM {_links_by('source')} WHERE {_SCOPES[scope]}"
         if not outgoing_only:
-            sql += f""" UNION ALL SELECT {_RECORD} FROM {_FROM_KEYS.format("target")}
+            # A link between two of the keys has come already, as an outgoing one.
+            sql += f""" UNION ALL SELECT {_ROW} FROM {_links_by("target")}
                 WHERE {_SCOPES[scope]} AND +l.source NOT IN (SELECT value FROM json_each(?1))"""
         return list(self._records(sql, array(set(keys))))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        sql = f"""SELECT {_RECORD} FROM json_each(?) AS pair CROSS JOIN link AS l
-            ON l.source = json_extract(pair.value, '$[0]') AND l.target = json_extract(pair.value, '$[1]')
+        both_ways = {*pairs, *((second, first) for first, second in pairs)}
+        sql = f"""SELECT {_ROW} FROM json_each(?) AS pair CROSS JOIN link AS l
+            ON l.source = json_extract(pair.value, '$[0]')
+            AND l.target = json_extract(pair.value, '$[1]')
             WHERE {_in(view)}"""
-        return list(self._records(sql, array({*pairs, *((b, a) for a, b in pairs)})))
+        return list(self._records(sql, array(both_ways)))
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
-        sql = f"SELECT {_RECORD} FROM {_FROM_KEYS.format('id')}"
-        return {link.id: link for link in self._records(sql, array(ids))}
+        links = self._records(f"SELECT {_ROW} FROM {_links_by('id')}", array(ids))
+        return {link.id: link for link in links}
 
     def link_page(
         self,
         key: int,
         scope: Scope,
         limit: int,
+        *,
         offset: int = 0,
-        after: tuple[int, int] | None = None,
+        after: LinkPlace | None = None,
         watermark: int | None = None,
-    ) -> tuple[list[LinkRecord], int]:
-        counted = _SCOPES[scope] + ("" if watermark is None else f" AND +l.key <= {watermark:d}")
-        own = f"""SELECT {{0}} FROM link AS l WHERE l.source = ?1 AND {counted}
-            UNION ALL SELECT {{0}} FROM link AS l WHERE l.target = ?1 AND l.source != ?1 AND {counted}"""
-        past = f"WHERE (valid_from, key) > ({after[0]:d}, {after[1]:d})" if after else ""
-        page = f"SELECT key FROM ({own.format('l.valid_from, l.key')}) {past} ORDER BY valid_from, key"
-        sql = f"SELECT {_RECORD} FROM link AS l WHERE l.key IN ({page} LIMIT ?2 OFFSET ?3) ORDER BY 5, 15"
-        return list(self._records(sql, key, limit, offset)), self._one(f"SELECT count(*) FROM ({own.format(1)})", key)
+    ) -> LinkPage:
+        counted = _up_to(watermark, _SCOPES[scope])
+
+        def own_links(columns: str) -> str:
+            return f"""SELECT {columns} FROM link AS l WHERE l.source = ?1 AND {counted}
+                UNION ALL
+                SELECT {columns} FROM link AS l WHERE l.target = ?1 AND l.source != ?1
+                AND {counted}"""
+
+        keys = f"SELECT key FROM ({own_links('l.valid_from, l.key')})"
+        if after:
+            keys += f" WHERE (valid_from, key) > ({after.valid_from:d}, {after.key:d})"
+        # Only the keys are sorted, so a hub's other links are never read whole.
+        page = f"""SELECT {_ROW} FROM link AS l
+            WHERE l.key IN ({keys} ORDER BY valid_from, key LIMIT ?2 OFFSET ?3)
+            ORDER BY l.valid_from, l.key"""
+        links = list(self._records(page, key, limit, offset))
+        return LinkPage(links, total=self._one(f"SELECT count(*) FROM ({own_links('1')})", key))
 
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
-        return self._records(f"SELECT {_RECORD} FROM link AS l WHERE l.context IS NOT NULL AND {_in(view)}")
+        sql = f"SELECT {_ROW} FROM link AS l WHERE l.context IS NOT NULL AND {_in(view)}"
+        return self._records(sql)
 
     def _records(self, sql: str, *values: object) -> Iterator[LinkRecord]:
-        for row in self._run(sql, *values):
-            yield LinkRecord(*row[:12], json.loads(row[12]) if row[12] else {}, bool(row[13]), *row[14:])  # type: ignore[call-arg]
+        return map(layout.link_record, map(LinkRow._make, self._run(sql, *values)))
+
+
+def _links_by(column: str) -> str:
+    """The links whose column has one of the values in the first parameter."""
+    return f"json_each(?1) AS given CROSS JOIN link AS l ON l.{column} = given.value"
 
 
 def _in(view: View) -> str:
@@ -111,23 +162,34 @@ def _in(view: View) -> str:
     if view.as_of is not None:
         condition = f"""{_SCOPES["history"]} AND l.valid_from <= {view.as_of:d}
             AND (l.valid_until IS NULL OR l.valid_until > {view.as_of:d})"""
-    return condition if view.watermark is None else f"{condition} AND +l.key <= {view.watermark:d}"
+    return _up_to(view.watermark, condition)
+
+
+def _up_to(watermark: int | None, condition: str) -> str:
+    if watermark is None:
+        return condition
+    return f"{condition} AND +l.key <= {watermark:d}"
 
 
 @lru_cache(maxsize=256)
-def _walk(columns: str, outgoing: Types, incoming: Types, view: View) -> tuple[str, tuple[str, ...]]:
+def _walk(columns: str, outgoing: Types, incoming: Types, view: View) -> Clause:
     """A query for the links at the keys in its first parameter, and its further parameters."""
-    selects: list[str] = []
-    values: list[str] = []
-    for near, far, types in (("source", "target", outgoing), ("target", "source", incoming)):
-        if types is not None and not types and (selects or near == "source"):
-            continue
-        select = columns.format(near=near, far=far, out=int(near == "source"))
-        selects.append(f"SELECT {select} FROM {_FROM_KEYS.format(near)} WHERE {_in(view)}")
-        if types is not None and len(types) == 1:
-            selects[-1] += " AND l.type = ?"
-            values.extend(types)
-        elif types is not None:
-            selects[-1] += " AND l.type IN (SELECT value FROM json_each(?))"
-            values.append(array(types))
-    return " UNION ALL ".join(selects), tuple(values)
+    sides = []
+    if outgoing != NO_TYPES:
+        along = columns.format(near="source", far="target", outgoing=1)
+        sides.append(_side(along, "source", outgoing, view))
+    # With no types either way, this side stands as a query that finds nothing.
+    if incoming != NO_TYPES or not sides:
+        against = columns.format(near="target", far="source", outgoing=0)
+        sides.append(_side(against, "target", incoming, view))
+    values = [value for side in sides for value in side.values]
+    return Clause(" UNION ALL ".join(side.sql for side in sides), values)
+
+
+def _side(columns: str, near: str, types: Types, view: View) -> Clause:
+    sql = f"SELECT {columns} FROM {_links_by(near)} WHERE {_in(view)}"
+    if types is None:
+        return Clause(sql, [])
+    if len(types) == 1:
+        return Clause(f"{sql} AND l.type = ?", list(types))
+    return Clause(f"{sql} AND l.type IN (SELECT value FROM json_each(?))", [array(types)])

@@ -1,12 +1,10 @@
-"""The file format. Its version is the number of migrations applied, kept in `PRAGMA user_version`."""
+"""The tables of each format. A file's format is its `PRAGMA user_version`."""
 
 APPLICATION_ID = int.from_bytes(b"LORE")
 
-CURRENT, ENDED, HIDDEN = 0, 1, 2
-
-_FIRST = (
+_FORMAT_1 = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
-    "INSERT INTO meta VALUES ('sequence', '0')",
+    "INSERT INTO meta (name, value) VALUES ('sequence', '0')",
     # Short columns come first, so that reading them never touches a long text's overflow pages.
     """CREATE TABLE memory (
         key INTEGER PRIMARY KEY,
@@ -26,13 +24,16 @@ _FIRST = (
         context TEXT,
         content TEXT NOT NULL
     )""",
-    "CREATE INDEX memory_order ON memory (importance, created, key, type, project, deleted) WHERE deleted IS NULL",
+    """CREATE INDEX memory_order ON memory (importance, created, key, type, project, deleted)
+        WHERE deleted IS NULL""",
     "CREATE INDEX memory_fingerprint ON memory (fingerprint)",
     "CREATE INDEX memory_deleted ON memory (key) WHERE deleted IS NOT NULL",
-    "CREATE TABLE tag (tag TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (tag, key)) WITHOUT ROWID",
+    """CREATE TABLE tag (
+        tag TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (tag, key)
+    ) WITHOUT ROWID""",
     "CREATE INDEX tag_key ON tag (key)",
-    # FTS5 serves only as a compact map from term to postings. A row's rowid is the posting itself, so a
-    # memory has one row for each of its codes, and a query needs no join to score its matches.
+    # FTS5 serves only as a compact map from term to postings. A row's rowid is the posting itself,
+    # so a memory has a row for each of its codes, and a query needs no join to score its matches.
     """CREATE VIRTUAL TABLE posting USING fts5 (
         terms, tokenize = "ascii tokenchars '._-/:@+#'", detail = none, columnsize = 0
     )""",
@@ -61,5 +62,8 @@ _FIRST = (
     "CREATE INDEX vector_stamp ON vector (stamp)",
 )
 
-# Append only: a store at version n has had exactly the first n of these.
-MIGRATIONS: list[tuple[str, ...]] = [_FIRST]
+_FORMAT_2 = ("ALTER TABLE link ADD COLUMN updated INTEGER",)
+
+# What turns the tables of the format before into those of each format. A new file gets them all,
+# in order. Those of a released format never change.
+CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2}

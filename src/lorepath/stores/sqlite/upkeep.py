@@ -1,93 +1,110 @@
 """Counting, checking, cleaning and copying the file."""
 
 import sqlite3
-from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
+from lorepath import files
 from lorepath.errors import BusyError
-from lorepath.stores.protocol import CODE_BITS, Counts, Terms, Totals
+from lorepath.stores.protocol import CODE_BITS, Counts, Fault, Totals
+from lorepath.stores.protocol.links import CURRENT, ENDED
+from lorepath.stores.protocol.upkeep import Description, TypeTotal
 from lorepath.stores.sqlite import failures
-from lorepath.stores.sqlite.database import Database, array
-from lorepath.stores.sqlite.schema import CURRENT, ENDED
+from lorepath.stores.sqlite.database import SPELL_SECONDS, Database
 
 _MEMORIES = "(SELECT key FROM memory)"
-_DANGLING = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
+_DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
+_STRAY_VECTORS = f"FROM vector WHERE key NOT IN {_MEMORIES}"
+# What a count of some rows means, and those rows.
 _STRAYS = {
-    "links point at a memory that does not exist": _DANGLING,
-    "search index rows belong to no memory": f"FROM posting WHERE rowid >> {CODE_BITS} NOT IN {_MEMORIES}",
+    "links point at a memory that does not exist": _DANGLING_LINKS,
+    "search index rows belong to no memory": (
+        f"FROM posting WHERE rowid >> {CODE_BITS} NOT IN {_MEMORIES}"
+    ),
     "tag index rows belong to no memory": f"FROM tag WHERE key NOT IN {_MEMORIES}",
-    "vectors belong to no memory": f"FROM vector WHERE key NOT IN {_MEMORIES}",
-    "memories have a tag that is missing from the tag index": """FROM memory AS m WHERE EXISTS
-        (SELECT 1 FROM json_each(m.tags) WHERE value NOT IN (SELECT tag FROM tag WHERE tag.key = m.key))""",
+    "vectors belong to no memory": _STRAY_VECTORS,
+    "memories have a tag that is missing from the tag index": """
+        FROM memory AS m WHERE EXISTS (
+            SELECT 1 FROM json_each(m.tags)
+            WHERE value NOT IN (SELECT tag FROM tag WHERE tag.key = m.key)
+        )""",
 }
+_VOCABULARY = """
+    CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)"""
+# A row has one term more than it has spaces.
+_TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
 
 
 class Upkeep(Database):
     def counts(self) -> Counts:
-        states = f"total(state = {CURRENT}), total(state = {ENDED})"
-        current, ended = self._run(f"SELECT {states} FROM link INDEXED BY link_out").fetchone()
-        return Counts(int(current), int(ended), self._one("SELECT count(*) FROM memory WHERE deleted IS NOT NULL"))
+        sql = f"""SELECT total(state = {CURRENT}), total(state = {ENDED})
+            FROM link INDEXED BY link_out"""
+        current, ended = self._run(sql).fetchone()
+        deleted = self._one("SELECT count(*) FROM memory WHERE deleted IS NOT NULL")
+        return Counts(current_links=int(current), ended_links=int(ended), deleted_memories=deleted)
 
     def totals(self) -> Totals:
-        groups = self._run(f"SELECT type, count(*), total(confidence) FROM link WHERE state = {CURRENT} GROUP BY 1")
-        return Totals.of(groups, self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL"))
+        importance = self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL")
+        sql = f"""SELECT type, count(*), total(confidence) FROM link
+            WHERE state = {CURRENT} GROUP BY type"""
+        return Totals.of(map(TypeTotal._make, self._run(sql)), importance)
 
-    def describe(self) -> dict[str, str | int]:
+    def describe(self) -> Description:
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")
-        return {"version": sqlite3.sqlite_version, "size_bytes": size}
+        return Description(sqlite3.sqlite_version, size)
 
     def cautions(self) -> list[str]:
         return []
 
-    def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
-        sql = f"""SELECT given.value, p.rowid & {(1 << CODE_BITS) - 1}, p.terms
-            FROM json_each(?) AS given CROSS JOIN posting AS p
-            ON p.rowid >= given.value << {CODE_BITS} AND p.rowid < (given.value + 1) << {CODE_BITS}"""
-        found: dict[int, Terms] = {key: {} for key in keys}
-        for key, code, terms in self._run(sql, array(keys)):
-            found[key][code] = terms
-        return found
+    def check(self) -> list[Fault]:
+        findings = self._column("PRAGMA integrity_check(5)")
+        if findings != ["ok"]:
+            lines = [" ".join(finding.split()) for finding in findings]
+            return [Fault(f"The file is damaged: {line}", is_damage=True) for line in lines]
+        faults = []
+        for meaning, rows in _STRAYS.items():
+            if count := self._one(f"SELECT count(*) {rows}"):
+                faults.append(Fault(f"{count:,} {meaning}."))
+        return faults + self._check_postings()
 
-    def check(self) -> list[str]:
-        damage = [line for (line,) in self._run("PRAGMA integrity_check(5)") if line != "ok"]
-        if damage:
-            return [f"The file is damaged: {' '.join(line.split())}" for line in damage]
-        counts = {what: self._one(f"SELECT count(*) {rows}") for what, rows in _STRAYS.items()}
-        return [f"{count:,} {what}." for what, count in counts.items() if count] + self._check_postings()
-
-    def _check_postings(self) -> list[str]:
-        """FTS5's own check counts as a write. This one only reads, so it works on a read-only file too."""
+    def _check_postings(self) -> list[Fault]:
+        """FTS5's own check counts as a write. This only reads, so it works on a read-only file."""
         try:
-            self._run("CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)")
+            self._run(_VOCABULARY)
             findable = self._one("SELECT total(doc) FROM temp.vocabulary")
         except sqlite3.DatabaseError as error:
-            return [f"The search index is damaged ({error})."]
-        listed = self._one("SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting")
-        return [] if findable == listed else [f"The search index finds {findable:,.0f} of {listed:,.0f} terms."]
+            return [Fault(f"The search index is damaged ({error}).", is_damage=True)]
+        listed = self._one(_TERMS_LISTED)
+        if findable != listed:
+            return [Fault(f"The search index finds {findable:,.0f} of {listed:,.0f} terms.")]
+        return []
 
     def reset_derived(self) -> None:
-        definition = self._one("SELECT sql FROM sqlite_master WHERE name = 'posting'")
-        for sql in ("DROP TABLE posting", definition, "DELETE FROM tag", f"DELETE {_DANGLING}", "REINDEX"):
-            self._run(sql)
-        self._run(f"DELETE FROM vector WHERE key NOT IN {_MEMORIES}")
+        self._empty_search_index()
+        self._run(f"DELETE {_DANGLING_LINKS}")
+        self._run("REINDEX")
+        self._run(f"DELETE {_STRAY_VECTORS}")
 
     def scrub(self) -> None:
+        # Erased text lingers in three places: old segments of the index, free pages, and the log.
         with self._transaction(writing=True):
             self._run("INSERT INTO posting (posting) VALUES ('rebuild')")
         with self._connection() as connection:
             self._patiently(connection, "VACUUM")
-            connection.execute(f"PRAGMA busy_timeout = {int(self._write_timeout * 1000)}")
-            blocked = self._one("PRAGMA wal_checkpoint(TRUNCATE)")
-            connection.execute("PRAGMA busy_timeout = 50")
+            self._run(f"PRAGMA busy_timeout = {int(self._write_timeout * 1000)}")
+            blocked, _, _ = self._run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self._run(f"PRAGMA busy_timeout = {int(SPELL_SECONDS * 1000)}")
         if blocked:
             raise BusyError(
-                "The memories are erased, but a long read in another process keeps their text in the store's "
-                "log. Run `lorepath purge` again when it has finished."
+                "The memories are erased, but a long read in another process keeps their text in "
+                "the store's log. Run `lorepath purge` again when it has finished."
             )
 
-    def backup(self, path: Path) -> bool:
+    def copy_to(self, path: Path) -> None:
         try:
-            self._copy_to(path)
-        except OSError as error:
+            files.create_private(path)
+            # A connection of its own sees what is committed, whatever this thread is writing.
+            with closing(self._connect()) as source, closing(sqlite3.connect(path)) as copy:
+                source.backup(copy)
+        except (sqlite3.Error, OSError) as error:
             raise failures.explain(error, path) from error
-        return True

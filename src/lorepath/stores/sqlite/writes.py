@@ -1,140 +1,142 @@
 """Applying a change."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.records import MemoryRecord
 from lorepath.stores import refusals
-from lorepath.stores.protocol import CODE_BITS, Change, T, Terms
-from lorepath.stores.sqlite.database import Database, array
-from lorepath.stores.sqlite.schema import CURRENT, ENDED, HIDDEN
+from lorepath.stores.protocol import CODE_BITS, Change, Entry
+from lorepath.stores.protocol.transactions import Outcome
+from lorepath.stores.sqlite import failures, kinds, layout
+from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.layout import LinkRow, MemoryRow, array
+from lorepath.stores.sqlite.memories import BY_ID
+from lorepath.stores.sqlite.search import postings_of
 
-# Python binds None several times slower than a number, so a number that no such column can hold stands in for it.
-_NULL = 0.5
-_MAYBE = f"nullif(?, {_NULL})"
+
+def _insert(table: str, values: dict[str, str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join(values.values())})"
+
+
+def _insert_or_update_link() -> str:
+    values = layout.parameters(LinkRow)
+    values["source"] = f"(SELECT key FROM memory WHERE id = {values.pop('from_id')})"
+    values["target"] = f"(SELECT key FROM memory WHERE id = {values.pop('to_id')})"
+    fixed = ("key", "id", "source", "target", "type")
+    updates = [f"{name} = excluded.{name}" for name in values if name not in fixed]
+    return f"{_insert('link', values)} ON CONFLICT (id) DO UPDATE SET {', '.join(updates)}"
+
+
 # Not REPLACE: a statement that may fail halfway first copies each page that it touches.
-_PUT_MEMORY = f"""
-    INSERT INTO memory VALUES (?, ?, ?, ?, ?, ?, {_MAYBE}, ?, {_MAYBE}, {_MAYBE}, ?,
-        {_MAYBE}, {_MAYBE}, {_MAYBE}, {_MAYBE}, ?)"""
-_PUT_LINK = f"""
-    INSERT INTO link VALUES (?, ?, (SELECT key FROM memory WHERE id = ?), (SELECT key FROM memory WHERE id = ?),
-        ?, ?, ?, ?, ?, ?, {_MAYBE}, ?, {_MAYBE}, {_MAYBE}, {_MAYBE})
-    ON CONFLICT (id) DO UPDATE SET
-        (state, label, strength, confidence, valid_from, valid_until, recorded, invalidated_by, context, extra)
-        = (?5, ?7, ?8, ?9, ?10, excluded.valid_until, ?12, excluded.invalidated_by, excluded.context, excluded.extra)"""
+_INSERT_MEMORY = _insert("memory", layout.parameters(MemoryRow))
+_PUT_LINK = _insert_or_update_link()
+_PUT_VECTORS = """
+    INSERT OR REPLACE INTO vector (key, stamp, model, data)
+    SELECT key, ?, ?, ? FROM memory WHERE id = ?"""
 _OUTDATE_VECTORS = """
-    UPDATE vector SET data = x'', stamp = ?2 WHERE key = ?1 AND EXISTS
-        (SELECT 1 FROM memory WHERE key = ?1 AND (title != ?3 OR summary IS NOT ?4 OR content != ?5))"""
-_REMOVE = (
-    f"DELETE FROM posting WHERE rowid >= ?1 << {CODE_BITS} AND rowid < (?1 + 1) << {CODE_BITS}",
+    UPDATE vector SET data = x'', stamp = ?2 WHERE key = ?1 AND EXISTS (
+        SELECT 1 FROM memory WHERE key = ?1 AND (title != ?3 OR summary IS NOT ?4 OR content != ?5)
+    )"""
+_REMOVE_MEMORY = (
+    f"DELETE FROM posting WHERE {postings_of('?1')}",
     "DELETE FROM tag WHERE key = ?1",
     "DELETE FROM memory WHERE key = ?1",
 )
 _ERASE = (
-    *_REMOVE,
+    *_REMOVE_MEMORY,
     "DELETE FROM link WHERE source = ?1 OR target = ?1",
     "DELETE FROM vector WHERE key = ?1",
 )
-_JOB_CACHE_KB = 48_000
+_JOB_SETTINGS = {
+    # A negative size is in kilobytes.
+    "cache_size": -48_000,
+    # Mapped pages would count towards the memory of a long import, and it reads few of them twice.
+    "mmap_size": 0,
+}
 
 
 class Writes(Database):
-    def write(self, plan: Callable[[], tuple[Change, T]]) -> T:
-        self._refuse_if_read_only()
+    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+        if self._read_only:
+            raise refusals.read_only()
         with self._transaction(writing=True):
-            change, result = plan()
+            change, outcome = plan()
             if change:
                 self._apply(change)
-            return result
+            return outcome
 
     @contextmanager
     def job(self, name: str) -> Iterator[None]:
-        self._refuse_if_read_only()
-        with self._transaction(writing=True) as connection:
-            # Mapped pages would count towards the memory of a long import, and it reads few of them twice.
-            usual = {pragma: self._one(f"PRAGMA {pragma}") for pragma in ("cache_size", "mmap_size")}
-            connection.execute(f"PRAGMA cache_size = -{_JOB_CACHE_KB}")
-            connection.execute("PRAGMA mmap_size = 0")
+        if self._read_only:
+            raise refusals.read_only()
+        # SQLite itself would say so only at the first write, after the work that leads up to it.
+        if not kinds.is_writable(self._path):
+            raise failures.unwritable(self._path)
+        with self._transaction(writing=True):
+            usual = {pragma: self._one(f"PRAGMA {pragma}") for pragma in _JOB_SETTINGS}
+            self._set(_JOB_SETTINGS)
             yield
-            for pragma, value in usual.items():
-                connection.execute(f"PRAGMA {pragma} = {value:d}")
+            # After a failure there is no need: the connection is not used again.
+            self._set(usual)
 
     def unfinished(self) -> list[str]:
         return []
 
-    def _refuse_if_read_only(self) -> None:
-        if self._read_only:
-            raise refusals.read_only()
+    def _set(self, settings: dict[str, int]) -> None:
+        for pragma, value in settings.items():
+            self._run(f"PRAGMA {pragma} = {value:d}")
+
+    def _run_many(self, sql: str, rows: Iterable[tuple[object, ...]]) -> None:
+        if listed := list(rows):
+            self._db.executemany(sql, listed)
+
+    def _run_for_keys(self, statements: Iterable[str], keys: list[int]) -> None:
+        for sql in statements:
+            self._run_many(sql, zip(keys, strict=True))
 
     def _apply(self, change: Change) -> None:
         sequence = count(self.watermark() + 1)
-        many = self._db.executemany
         if change.memories:
             self._put_memories(change.memories, sequence)
         if change.links:
-            many(_PUT_LINK, [_link_row(next(sequence), link) for link in change.links])
-        if change.vectors:
-            sql = "INSERT OR REPLACE INTO vector SELECT key, ?, ?, ? FROM memory WHERE id = ?"
-            many(sql, [(next(sequence), *vectors, id) for id, vectors in change.vectors.items()])
-        for sql in _ERASE if change.erase else ():
-            many(sql, [(key,) for key in sorted(change.erase)])
+            rows = (layout.link_row(next(sequence), link) for link in change.links)
+            self._run_many(_PUT_LINK, rows)
+        for id, embedding in change.vectors.items():
+            self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
+        if change.erase:
+            self._run_for_keys(_ERASE, sorted(change.erase))
         meta = {**change.meta, "sequence": str(next(sequence) - 1)}
-        many("INSERT OR REPLACE INTO meta VALUES (?, ?)", meta.items())
+        self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
-    def _put_memories(self, entries: list[tuple[MemoryRecord, Terms]], sequence: Iterator[int]) -> None:
-        many = self._db.executemany
-        sql = "SELECT m.id, m.key FROM json_each(?) AS given CROSS JOIN memory AS m ON m.id = given.value"
-        old = dict(self._run(sql, array([memory.id for memory, _ in entries])))
-        # FTS5 starts a new segment whenever a rowid is lower than the last, so all goes in key order.
-        keyed = sorted((old.get(memory.id) or next(sequence), memory, terms) for memory, terms in entries)
-        if replaced := [(key, memory) for key, memory, _ in keyed if memory.id in old]:
-            many(_OUTDATE_VECTORS, [(key, next(sequence), m.title, m.summary, m.content) for key, m in replaced])
-            for sql in _REMOVE:
-                many(sql, [(key,) for key, _ in replaced])
-        many(_PUT_MEMORY, [_memory_row(key, memory) for key, memory, _ in keyed])
-        many("INSERT INTO tag VALUES (?, ?)", [(tag, key) for key, memory, _ in keyed for tag in memory.tag_keys])
-        postings = [(key << CODE_BITS | code, terms[code]) for key, _, terms in keyed for code in sorted(terms)]
-        many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
+    def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
+        ids = array([entry.memory.id for entry in entries])
+        old_keys = dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", ids))
+        by_key = {old_keys.get(entry.memory.id) or next(sequence): entry for entry in entries}
+        if old_keys:
+            replacements = {key: by_key[key].memory for key in sorted(old_keys.values())}
+            self._make_way_for(replacements, stamp=next(sequence))
 
+        memories: list[MemoryRow] = []
+        tags: list[tuple[str, int]] = []
+        postings: list[tuple[int, str]] = []
+        # FTS5 starts a new segment whenever a rowid is lower than the last, so all goes in order.
+        for key in sorted(by_key):
+            memory, terms = by_key[key]
+            memories.append(layout.memory_row(key, memory))
+            for tag in memory.tag_keys:
+                tags.append((tag, key))
+            for code in sorted(terms):
+                postings.append((key << CODE_BITS | code, terms[code]))
+        self._run_many(_INSERT_MEMORY, memories)
+        self._run_many("INSERT INTO tag (tag, key) VALUES (?, ?)", tags)
+        self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
-def _memory_row(key: int, m: MemoryRecord) -> tuple[object, ...]:
-    return (
-        key,
-        m.id,
-        m.type,
-        m.importance,
-        m.created,
-        m.updated,
-        _NULL if m.deleted is None else m.deleted,
-        m.fingerprint,
-        (m.context and m.project) or _NULL,
-        _NULL if m.origin is None else m.origin,
-        m.title,
-        array(m.tags) if m.tags else _NULL,
-        _NULL if m.summary is None else m.summary,
-        json.dumps(m.extra) if m.extra else _NULL,
-        json.dumps(m.context) if m.context else _NULL,
-        m.content,
-    )
-
-
-def _link_row(key: int, link: LinkRecord) -> tuple[object, ...]:
-    return (
-        key,
-        link.id,
-        link.from_id,
-        link.to_id,
-        HIDDEN if link.hidden else CURRENT if link.valid_until is None else ENDED,
-        link.type,
-        link.label,
-        link.strength,
-        link.confidence,
-        link.valid_from,
-        _NULL if link.valid_until is None else link.valid_until,
-        link.recorded,
-        _NULL if link.invalidated_by is None else link.invalidated_by,
-        _NULL if link.context is None else link.context,
-        json.dumps(link.extra) if link.extra else _NULL,
-    )
+    def _make_way_for(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:
+        """Remove the memories that have these keys, and empty the vectors of any text that goes."""
+        new_texts = (
+            (key, stamp, memory.title, memory.summary, memory.content)
+            for key, memory in replacements.items()
+        )
+        self._run_many(_OUTDATE_VECTORS, new_texts)
+        self._run_for_keys(_REMOVE_MEMORY, list(replacements))

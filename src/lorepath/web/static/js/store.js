@@ -8,11 +8,13 @@ export async function loadStore() {
   Object.assign(store, await ask("store"));
 }
 
-export const isTwoWay = (type) => type === "sibling" || store.two_way.includes(type);
+export const isTwoWay = (type) => store.two_way.includes(type);
+
+/** What a stored link is called when it is walked `out` along its direction, or `in` against it. */
+export const hopKind = (type, direction) => (direction === "in" && store.backward_kinds[type]) || type;
 
 /** How a hop is shown: its label, and whether its arrow points `forward`, `back` or nowhere (`none`). */
 export function hopOf({ type, direction, label }) {
-  // `parent` names the far end, so it reads forward although it goes against the stored link.
-  const along = direction === "out" || type === "parent";
-  return { label: label || type, arrow: isTwoWay(type) ? "none" : along ? "forward" : "back" };
+  const arrows = store.arrows[type] ?? store.usual_arrows;
+  return { label: label || type, arrow: arrows[direction] };
 }

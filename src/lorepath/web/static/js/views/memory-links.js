@@ -6,7 +6,7 @@ import { hopBadge, time } from "../controls/badges.js";
 import { button, h, put } from "../dom.js";
 import { number } from "../format.js";
 import { load } from "../states.js";
-import { hopOf } from "../store.js";
+import { hopKind, hopOf } from "../store.js";
 
 const HISTORY_PAGE = 20;
 // The history belongs to its memory's element, so a late answer has nothing newer to overwrite.
@@ -53,12 +53,12 @@ const period = ({ valid_from: from, valid_until: until }) =>
 
 function row(link, id, remark = link.context) {
   const out = link.from_memory_id === id;
-  const type = link.type === "child" && !out ? "parent" : link.type;
+  const direction = out ? "out" : "in";
   const [other, title] = out ? [link.to_memory_id, link.to_title] : [link.from_memory_id, link.from_title];
   return h(
     "li",
     { class: link.valid_until && "ended" },
-    hopBadge(hopOf({ type, direction: out ? "out" : "in", label: link.label })),
+    hopBadge(hopOf({ type: hopKind(link.type, direction), direction, label: link.label })),
     h("div", {}, h("a", { href: memoryAddress(other) }, h("bdi", {}, title)), remark && h("small", {}, remark)),
   );
 }

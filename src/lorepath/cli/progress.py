@@ -1,0 +1,69 @@
+"""Showing how long work is getting on, on stderr."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from lorepath.cli.console import tell
+from lorepath.model import Progress, unwatched
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+@contextmanager
+def shown(*, verbose: bool = False) -> Iterator[Progress]:
+    """Bars on a terminal. Elsewhere nothing, or if `verbose` a line for each stage."""
+    if sys.stderr.isatty():
+        with closing(_Bars()) as bars:
+            yield bars
+    elif verbose:
+        yield _StageNames()
+    else:
+        yield unwatched
+
+
+class _StageNames:
+    def __init__(self) -> None:
+        self._named: set[str] = set()
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        if stage not in self._named:
+            self._named.add(stage)
+            tell(f"{stage}...")
+
+
+class _Bars:
+    """A bar for each stage. Most commands have none, and then don't pay for importing rich."""
+
+    def __init__(self) -> None:
+        self._display: rich.progress.Progress | None = None
+        self._tasks: dict[str, rich.progress.TaskID] = {}
+
+    def __call__(self, stage: str, done: int, total: int | None) -> None:
+        if self._display is None:
+            self._display = _new_display()
+            self._display.start()
+        if stage not in self._tasks:
+            self._tasks[stage] = self._display.add_task(stage, total=total)
+        self._display.update(self._tasks[stage], completed=done, total=total)
+
+    def close(self) -> None:
+        if self._display is not None:
+            self._display.stop()
+
+
+def _new_display() -> "rich.progress.Progress":
+    import rich.console
+    import rich.progress
+
+    return rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}"),
+        rich.progress.BarColumn(),
+        rich.progress.MofNCompleteColumn(),
+        rich.progress.TimeElapsedColumn(),
+        console=rich.console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )

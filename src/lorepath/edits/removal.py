@@ -1,0 +1,102 @@
+"""Deleting memories, bringing them back, and erasing them for good."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from lorepath import names, relationships, times
+from lorepath.edits.memories import editable
+from lorepath.errors import ValidationError
+from lorepath.model import Node, Restored
+from lorepath.paths import guard
+from lorepath.records import LinkRecord, end_keys
+from lorepath.search.index import entry
+from lorepath.stores.protocol import Change, Store
+from lorepath.text import quoted
+from lorepath.vocabulary import TANA_LINKS, TWO_WAY
+
+_PURGE_BATCH = 5_000
+
+
+def delete(store: Store, id: str) -> Node:
+    def plan() -> tuple[Change, Node]:
+        memory = editable(store, id)
+        change = Change(
+            memories=[entry(replace(memory, deleted=times.now()))],
+            links=[replace(link, hidden=True) for link in store.links([memory.key], "history")],
+        )
+        return change, Node.of(memory)
+
+    return store.write(plan)
+
+
+def restore(store: Store, id: str, *, allow_cycles: bool) -> Restored:
+    def plan() -> tuple[Change, Restored]:
+        ref = names.by_id(store, id, deleted_too=True)
+        if not ref.deleted:
+            raise ValidationError(
+                f"{quoted(ref.title)} is not deleted, so there is nothing to restore."
+            )
+        links = {link.id: link for link in links_that_return(store, {ref.key})}
+        refused = []
+        if not allow_cycles:
+            closing = _closing_cycles(store, ref.key, list(links.values()))
+            refused = [link.ended_at(times.now()) for link in closing]
+            links.update((link.id, link) for link in refused)
+        memory = replace(store.memories([ref.key])[ref.key], deleted=None)
+        result = Restored(
+            id=ref.id,
+            title=ref.title,
+            relationships=sum(link.current for link in links.values()),
+            refused=relationships.with_titles(store, refused),
+        )
+        return Change(memories=[entry(memory)], links=list(links.values())), result
+
+    return store.write(plan)
+
+
+def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
+    """The links that come back into sight with these memories: those with no other end deleted."""
+    links = store.links(keys, "all")
+    other_ends = store.refs(end_keys(links) - keys)
+    still_deleted = {key for key, end in other_ends.items() if end.deleted}
+    return [replace(link, hidden=False) for link in links if still_deleted.isdisjoint(link.ends)]
+
+
+def purge(store: Store, id: str | None) -> int:
+    """Erase one memory, deleted or not, or else all that are deleted. Returns how many."""
+
+    def plan() -> tuple[Change, int]:
+        if id is None:
+            keys = store.scan(0, _PURGE_BATCH, deleted=True)
+        else:
+            keys = [names.by_id(store, id, deleted_too=True).key]
+        return Change(erase=keys), len(keys)
+
+    erased = 0
+    while True:
+        batch_size = store.write(plan)
+        erased += batch_size
+        if batch_size < _PURGE_BATCH:
+            break
+    store.scrub()
+    return erased
+
+
+def _closing_cycles(store: Store, key: int, links: list[LinkRecord]) -> list[LinkRecord]:
+    """The links of a returning memory that would close a cycle.
+
+    Those into it close none by themselves. One out of it does if it leads back to their sources.
+    """
+    checked = [link for link in links if link.current and link.type not in TANA_LINKS]
+    sources_by_type: dict[str, set[int]] = defaultdict(set)
+    for link in checked:
+        if link.source != key and link.type not in TWO_WAY:
+            sources_by_type[link.type].add(link.source)
+
+    def closes_cycle(link: LinkRecord) -> bool:
+        if link.target == key:
+            return True
+        sources = sources_by_type[link.type]
+        return bool(sources) and guard.reaches(store, link.target, sources, link.type)
+
+    return [link for link in checked if link.source == key and closes_cycle(link)]

@@ -1,0 +1,59 @@
+"""Making files that only their owner can read, and that appear only once they are whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for the built-in `open`."""
+    return os.open(path, flags, PRIVATE_FILE)
+
+
+def create_private(path: Path) -> None:
+    """Make an empty file, and the folders above it. Raises `FileExistsError` if there is one."""
+    path.parent.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
+    os.close(open_private(str(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY))
+
+
+@contextmanager
+def partial_file(path: Path) -> Iterator[Path]:
+    """A name beside `path` to write under. Whatever still has that name afterwards is removed."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+    finally:
+        if os.path.lexists(partial):
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A name to write under. The file takes the place of `path` if the block ends well."""
+    with partial_file(path) as partial:
+        yield partial
+        os.replace(partial, path)
+
+
+@contextmanager
+def whole_text_file(path: Path) -> Iterator[TextIO]:
+    """UTF-8 text to write. A link or a device, such as /dev/stdout, is written through."""
+    if path.exists() and (path.is_symlink() or not path.is_file()):
+        with path.open("w", encoding="utf-8", newline="\n") as out:
+            yield out
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path) as partial, private_text_file(partial) as out:
+        yield out
+        out.flush()
+        os.fsync(out.fileno())
+
+
+def private_text_file(path: Path) -> TextIO:
+    """Open a file to write UTF-8 text to."""
+    return open(path, "w", encoding="utf-8", newline="\n", opener=open_private)

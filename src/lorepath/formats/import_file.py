@@ -1,0 +1,131 @@
+"""A file that is to be imported, and the looks at it that the readers share."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO, TypeVar
+
+import msgspec
+
+from lorepath.formats.source import reading
+from lorepath.model import Progress
+from lorepath.stores.sqlite import kinds
+
+Shape = TypeVar("Shape")
+
+_HEAD_BYTES = 8 * 1024**2
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+# An escaped backslash, a surrogate pair, or (in the group) half of a pair.
+_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+
+
+class Line(NamedTuple):
+    # The file and the line, as an error message names them.
+    place: str
+    value: Any
+
+
+class ImportFile:
+    """Each look is taken once, and only if a reader asks for it."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self.path = path
+        self.progress = progress
+
+    @cached_property
+    def sqlite_owner(self) -> kinds.Owner | None:
+        return kinds.owner(self.path)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The start of the file, from its first character that shows."""
+        with self.path.open("rb") as file:
+            return file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+
+    @property
+    def begins_json_object(self) -> bool:
+        # Closing a handle of our own on a database would drop this process's locks on it.
+        if self.sqlite_owner:
+            return False
+        is_utf_16_or_32 = b"\0" in self.head[:4]
+        return self.head.startswith(b"{") and not is_utf_16_or_32
+
+    def first_line_kind(self, key: str) -> str | None:
+        """For JSON Lines: what the first line says that it is, under this key."""
+        if key not in self._first_line:
+            return None
+        return _kind(self._first_line[key])
+
+    def document(self, shape: type[Shape]) -> Shape | None:
+        """The whole file as one JSON object of this shape. None if it does not begin as one."""
+        if not self.begins_json_object:
+            return None
+        with reading(f"{self.path.name} is cut short, or is not an export that Lorepath reads"):
+            try:
+                return msgspec.json.decode(self.data, type=shape)
+            except msgspec.DecodeError:
+                if not _SURROGATE.search(self.data):
+                    raise
+                self.data = _mended(self.data)
+                return msgspec.json.decode(self.data, type=shape)
+
+    @cached_property
+    def data(self) -> bytes | memoryview:
+        self.progress("Reading", 0, None)
+        data = self.path.read_bytes()
+        if data.startswith(codecs.BOM_UTF8):
+            return memoryview(data)[len(codecs.BOM_UTF8) :]
+        return data
+
+    def let_go_of_data(self) -> None:
+        """For a reader that has taken what it needs from a file that may be large."""
+        del self.data
+
+    @cached_property
+    def _first_line(self) -> dict[str, Any]:
+        if not self.begins_json_object:
+            return {}
+        line = self.head.partition(b"\n")[0].partition(b"\r")[0]
+        # So long a line is a whole document.
+        if len(line) >= _HEAD_BYTES // 2:
+            return {}
+        try:
+            return dict(json.loads(line.decode(errors="replace")))
+        except (ValueError, RecursionError):
+            # It is one line of a document that has many.
+            return {}
+
+
+def json_lines(path: Path, kind_key: str) -> Iterator[Line]:
+    """The lines that are not blank. The kind that each gives for itself is put in lower case."""
+    with path.open(encoding="utf-8-sig") as file:
+        for number, text in enumerate(_decoded_lines(file, path), 1):
+            if not text.strip():
+                continue
+            place = f"{path.name}, line {number}"
+            with reading(f"{place} is cut short or is not JSON"):
+                value = json.loads(text)
+            if isinstance(value, dict) and kind_key in value:
+                value[kind_key] = _kind(value[kind_key])
+            yield Line(place, value)
+
+
+def _decoded_lines(file: TextIO, path: Path) -> Iterator[str]:
+    with reading(path.name):
+        yield from file
+
+
+def _kind(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def _mended(data: bytes | memoryview) -> bytes:
+    """JavaScript writes half a surrogate pair where text was cut inside an emoji."""
+
+    def mend(escape: re.Match[bytes]) -> bytes:
+        return rb"\ufffd" if escape[1] else escape[0]
+
+    return _ESCAPES.sub(mend, data)

@@ -1,0 +1,53 @@
+"""The table of file formats. Their modules are imported only when a file is read or written."""
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    # As an import's report gives it.
+    name: str
+    # To follow "Imported".
+    title: str
+    # `module:function` in this package. Given an `ImportFile`, it returns a `Source`, or None if
+    # the file is not of this format.
+    reader: str | None = None
+    # `module:function` in this package, which is given a store, a path, a report and a `Progress`.
+    writer: str | None = None
+    # What `export` calls it.
+    exported_as: str | None = None
+
+
+# A file goes to the first reader that takes it, so those that need see least of it come first.
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("lorepath-store", "a Lorepath store", reader="backup:recognize"),
+        Format(
+            "memorygraph-sqlite", "a MemoryGraph database", reader="memorygraph_database:recognize"
+        ),
+        Format(
+            "lorepath",
+            "a Lorepath export",
+            reader="jsonl:recognize",
+            writer="jsonl:write",
+            exported_as="jsonl",
+        ),
+        Format(
+            "reference-server", "the reference memory server's file", reader="reference:recognize"
+        ),
+        Format("tana", "a Tana export", reader="tana.sync:recognize"),
+        Format(
+            "memorygraph-json",
+            "a MemoryGraph export",
+            reader="memorygraph_import:recognize",
+            writer="memorygraph_export:write",
+            exported_as="json",
+        ),
+        Format("markdown", "a folder of notes", writer="markdown:write", exported_as="markdown"),
+    )
+}
+WRITERS = {
+    format.exported_as: format.writer
+    for format in FORMATS.values()
+    if format.exported_as and format.writer
+}

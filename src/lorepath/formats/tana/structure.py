@@ -1,0 +1,173 @@
+"""Which docs of an export are nodes. docs/tana.md gives the rules and the reasons."""
+
+import re
+from collections import Counter, defaultdict
+
+from lorepath.formats.tana.docs import Doc
+
+# Why a doc is no node. What the first three own is left out with them; what the last holds is kept.
+TRASH = "docs in the trash"
+_SYSTEM = "system docs"
+_SETTINGS = "definitions and settings"
+_COLLAPSED = "containers (fields, bins and the root)"
+
+SYSTEM_PREFIX = "SYS_"
+_BIN_SUFFIX = re.compile(r"_[A-Z_]+")
+_KEPT_BINS = ("STASH", "CAPTURE_INBOX", "SEARCHES")
+_SETTING_TYPES = frozenset(
+    {
+        "metanode",
+        "tagdef",
+        "attrdef",
+        "viewdef",
+        "associateddata",
+        "workspace",
+        "settings",
+        "command",
+        "systemtool",
+        "syntax",
+        "chatbot",
+        "placeholder",
+    }
+)
+# The first child of the tuple that lists a doc's tags.
+_TAGS_KEY = "SYS_A13"
+# The tags that make a doc the definition of a tag or of a field.
+_DEFINITION_TAGS = frozenset({"SYS_T01", "SYS_T02"})
+
+
+class Structure:
+    """The docs of an export, sorted into nodes, fields and what is left out.
+
+    Every doc but the *root* has an owner. The root owns *bins*, such as the trash, whose ids are
+    its own with a suffix. A *tuple* is a field: its first child names it and the others are its
+    values, and it belongs to its *holder*, the nearest doc above it that is no tuple. Owners may
+    be missing or go round in a ring, so each climb up them is a loop that remembers its way.
+    """
+
+    def __init__(self, docs: dict[str, Doc]) -> None:
+        self.docs = docs
+        # Each bin's root.
+        self._bins = {doc.id: doc.owner for doc in docs.values() if doc.owner and self._is_bin(doc)}
+        bins_by_root = Counter(self._bins.values())
+        self._roots = set(bins_by_root)
+        # Its id tells one workspace's exports from another's.
+        self.root = min(bins_by_root, key=lambda root: (-bins_by_root[root], root), default=None)
+        self.holders = self._find_holders()
+        self._meta_ids = {doc.meta for doc in docs.values()}
+        self.reasons = self._find_reasons()
+
+        self.nodes: dict[str, Doc] = {}
+        # The ids of the nodes that each doc owns, and the fields that it holds.
+        self.owned: dict[str, list[str]] = defaultdict(list)
+        self.fields: dict[str, list[Doc]] = defaultdict(list)
+        self._sort_docs()
+        self._order_fields()
+
+    def left_out(self) -> dict[str, int]:
+        """How many docs are no nodes, by reason."""
+        counts = dict(Counter(self.reasons.values()))
+        if collapsed := len(self.docs) - len(self.reasons) - len(self.nodes):
+            counts[_COLLAPSED] = collapsed
+        return counts
+
+    def tag_ids(self, doc: Doc) -> list[str]:
+        meta = self.docs.get(doc.meta or "")
+        if meta is None:
+            return []
+        ids: list[str] = []
+        for id in meta.children:
+            is_tuple = id in self.holders
+            if is_tuple and self.docs[id].children[:1] == (_TAGS_KEY,):
+                ids += self.docs[id].children[1:]
+        return ids
+
+    def _is_bin(self, doc: Doc) -> bool:
+        owner = doc.owner or ""
+        return (
+            doc.id.startswith(owner)
+            and not doc.id.startswith(SYSTEM_PREFIX)
+            and bool(_BIN_SUFFIX.fullmatch(doc.id, len(owner)))
+            and owner in self.docs
+            and self.docs[owner].owner not in self.docs
+        )
+
+    def _find_holders(self) -> dict[str, str | None]:
+        """For each tuple, the id of its holder, if it has one."""
+        holders: dict[str, str | None] = {}
+        for start in self.docs.values():
+            doc: Doc | None = start
+            climbed = []
+            while doc and doc.type == "tuple" and doc.id not in holders:
+                # It stays so if the climb comes back here.
+                holders[doc.id] = None
+                climbed.append(doc.id)
+                doc = self.docs.get(doc.owner or "")
+            if doc is None:
+                continue
+            for id in climbed:
+                holders[id] = holders.get(doc.id, doc.id)
+        return holders
+
+    def _find_reasons(self) -> dict[str, str]:
+        """A doc is left out for its owner's reason if there is one, else for its own."""
+        reasons: dict[str, str | None] = {}
+        for start in self.docs.values():
+            top: Doc | None = start
+            climbed = []
+            while top and top.id not in reasons:
+                reasons[top.id] = None
+                climbed.append(top)
+                top = self.docs.get(top.owner or "")
+            reason = None
+            if top:
+                reason = reasons[top.id]
+                if not reason and len(climbed) > 1 and top in climbed:
+                    reason = self._reason_of_ring(climbed[climbed.index(top) :])
+            for doc in reversed(climbed):
+                reason = reason or self._own_reason(doc)
+                reasons[doc.id] = reason
+        return {id: reason for id, reason in reasons.items() if reason}
+
+    def _reason_of_ring(self, ring: list[Doc]) -> str | None:
+        """In a ring, each doc owns all the others."""
+        return next(filter(None, map(self._own_reason, ring)), None)
+
+    def _own_reason(self, doc: Doc) -> str | None:
+        owner = doc.owner or ""
+        if doc.id.startswith(SYSTEM_PREFIX) or owner.startswith(SYSTEM_PREFIX):
+            return _SYSTEM
+        if doc.id in self._bins:
+            bin_name = doc.id.removeprefix(f"{owner}_")
+            if bin_name == "TRASH":
+                return TRASH
+            if bin_name not in _KEPT_BINS:
+                return _SETTINGS
+        is_setting = (
+            doc.type in _SETTING_TYPES
+            or doc.id in self._meta_ids
+            # The definition of a tag or a field.
+            or (doc.meta and not _DEFINITION_TAGS.isdisjoint(self.tag_ids(doc)))
+            # A field that nothing holds.
+            or (doc.type == "tuple" and not self.holders[doc.id])
+            # The name of a field.
+            or (owner in self.holders and self.docs[owner].children[:1] == (doc.id,))
+        )
+        return _SETTINGS if is_setting else None
+
+    def _sort_docs(self) -> None:
+        for id, doc in self.docs.items():
+            if id in self.reasons or id in self._bins or id in self._roots:
+                continue
+            if doc.type != "tuple":
+                self.nodes[id] = doc
+                self.owned[doc.owner or ""].append(id)
+            elif doc.children:
+                self.fields[self.holders[id] or ""].append(doc)
+
+    def _order_fields(self) -> None:
+        """As they stand among their holder's children, and then any others."""
+        for holder, fields in self.fields.items():
+            if len(fields) > 1 and holder in self.nodes:
+                place = {id: at for at, id in enumerate(self.nodes[holder].children)}
+                fields.sort(key=lambda field: (place.get(field.id, len(place)), field.id))

@@ -1,0 +1,87 @@
+"""The library: one object that the command line, the MCP server and the web page all call.
+
+What only some calls need is imported where it is used, so that a command starts quickly.
+"""
+
+from dataclasses import replace
+from typing import Self
+
+from lorepath.graph.base import Place
+from lorepath.graph.finding import Finding
+from lorepath.graph.memories import Memories
+from lorepath.graph.relationships import Relationships
+from lorepath.graph.whole_store import WholeStore
+from lorepath.model import Progress, unwatched
+from lorepath.settings import Settings
+from lorepath.stores import target as targets
+from lorepath.stores.target import Target
+from lorepath.upkeep.opening import open_target
+
+__all__ = ["Graph", "open"]
+
+
+class Graph(Memories, Relationships, Finding, WholeStore):
+    """A graph of memories, from `lorepath.open`. Threads may share one.
+
+    Naming a memory: an id is tried first, and then an exact title in any letter case. Edits take
+    ids only. A name that fits none raises `NotFoundError`, and a title that fits several raises
+    `ValidationError`.
+
+    Pages: a list takes `limit`, from 1 to 1,000, and either `offset` or the `cursor` that the page
+    before gave as its `next_cursor`. A cursor goes with the same other arguments, and gives each
+    row once even while others write. Every page has the exact `total_count`.
+
+    Times: a `datetime`, a `date` or ISO 8601 text. Without an offset it is in UTC.
+
+    Progress: a function that is called with the name of a stage, how much of it is done, and how
+    much there is or None.
+
+    Errors: any call raises `ValidationError` for a wrong argument, and `StoreError` if the store
+    can't be used. A write raises `BusyError` if another writer held the store for too long.
+    """
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<lorepath.Graph at {self._handle.original.target}>"
+
+    def close(self) -> None:
+        """Let go of the file or the server. Closing twice does no harm."""
+        self._handle.close()
+
+
+def open(
+    target: Place | Target | None = None,
+    *,
+    allow_cycles: bool | None = None,
+    read_only: bool = False,
+    progress: Progress = unwatched,
+) -> Graph:
+    """Open a store. One that is missing is created, and one of an older format is upgraded.
+
+    Args:
+        target: The path of a SQLite file, or a URL such as `neo4j://user@host`. With none,
+            `LOREPATH_DB` says where, or else the store is in the user's data folder.
+        allow_cycles: Whether a link may close a cycle. The default is `MEMORY_ALLOW_CYCLES`.
+        read_only: Refuse every change. The store is then neither created nor upgraded: one of an
+            older format is read through a temporary copy.
+        progress: Told how an upgrade is getting on.
+
+    Raises:
+        ValidationError: The target or a setting is malformed.
+        StoreError: The store can't be reached, is another program's, or is from a newer Lorepath.
+    """
+    settings = Settings.from_environment()
+    if allow_cycles is not None:
+        settings = replace(settings, allow_cycles=allow_cycles)
+    handle = open_target(
+        targets.choose(target),
+        read_only=read_only,
+        write_timeout=settings.write_timeout,
+        progress=progress,
+    )
+    return Graph(handle, settings)

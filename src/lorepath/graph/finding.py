@@ -1,0 +1,212 @@
+"""The part of `Graph` that searches, recalls and follows links."""
+
+import threading
+from collections.abc import Iterable
+from typing import Unpack
+
+from lorepath import limits, link_types, names, times, validate
+from lorepath.filters import Filters, read_filters
+from lorepath.graph.base import Base
+from lorepath.model import Activity, Hit, NearbyMatches, PaginatedResult, PathResult
+from lorepath.paging import PageRequest
+from lorepath.paths import finder, neighbourhood
+from lorepath.paths.constraints import Constraints
+from lorepath.paths.hops import DIRECTIONS, Hops
+from lorepath.search import browsing, listing
+from lorepath.times import Moment
+
+_MOST_DAYS = 36_500
+
+
+class Finding(Base):
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        terms: Iterable[str] | None = None,
+        match_mode: str = "any",
+        search_tolerance: str = "normal",
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> PaginatedResult[Hit]:
+        """A page of the memories that match, best first. With no query or terms, of all.
+
+        Args:
+            query: Plain words, never syntax. A match has every one. If no memory does, the page
+                has those with any of them, and says so in its `note`.
+            terms: Several queries, instead of `query`.
+            match_mode: Whether a memory must match `any` or `all` of the terms.
+            search_tolerance: `strict` looks for a literal substring; `normal` for words in any
+                form; `fuzzy` also forgives a typo.
+
+        Filters, all of which must hold:
+            memory_types, exclude_types: Of one of these types, and of none of these.
+            tags, all_tags: With any of these tags, and with all of these.
+            project_path: Of this project.
+            min_importance: At least this important.
+            created_after, created_before: Created within these times.
+            relationship_filter: With a current relationship of one of these types.
+        """
+        sought = listing.Query.of(
+            query, terms=terms, match_mode=match_mode, tolerance=search_tolerance
+        )
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            return listing.search(store, sought, read_filters(store, filters), request)
+
+    def recall(
+        self,
+        query: str | None = None,
+        *,
+        limit: int = 20,
+        offset: int = 0,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> PaginatedResult[Hit]:
+        """A page of what bears on a question, ranked by its words, links, dates and meaning.
+
+        Args:
+            query: The question, in plain language.
+            **filters: As for `search`.
+
+        Returns:
+            Hits that say `why` they came and, if another has taken their place, `superseded_by`.
+        """
+        from lorepath.search.recall import recall
+
+        question = validate.query(query)
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            return recall(store, question, read_filters(store, filters), request, self._semantic)
+
+    def recent(
+        self,
+        *,
+        days: int = 7,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> Activity:
+        """A page of the latest memories, with the problems among them that nothing solves yet.
+
+        Args:
+            days: How far to look back.
+            **filters: As for `search`.
+        """
+        days = validate.integer(days, "days", 1, _MOST_DAYS)
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            return browsing.recent(store, days, read_filters(store, filters), request)
+
+    def related(
+        self,
+        memory: str,
+        *,
+        relationship_types: Iterable[str] | None = None,
+        max_depth: int = 2,
+        direction: str = "both",
+        as_of: Moment | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> PaginatedResult[Hit]:
+        """A page of the memories near one, nearest first, each with the link that reaches it.
+
+        Args:
+            memory: Its id or title.
+            relationship_types: Follow only these types, categories or Tana kinds.
+            max_depth: The most hops, from 1 to 5.
+            direction: Follow links `out`, `in` or `both` ways.
+            as_of: Use the links that were current at this time.
+
+        Raises:
+            NotFoundError: No memory has that id or title.
+        """
+        max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
+        direction = validate.choice(direction, "direction", DIRECTIONS)
+        moment = times.parse_optional(as_of, "as_of")
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            kinds = link_types.read_kinds(store, relationship_types, "relationship_types")
+            hops = Hops.of(kinds, direction, link_types.imported_types(store))
+            reach = neighbourhood.Reach(max_depth, hops, moment)
+            return neighbourhood.related(store, names.resolve(store, memory), reach, request)
+
+    def search_near(
+        self,
+        memory: str,
+        query: str,
+        *,
+        max_depth: int = 2,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> NearbyMatches:
+        """A page of matches among the memories near one.
+
+        Args:
+            memory: Its id or title.
+            query: As for `search`, but it must not be empty.
+            max_depth: The most hops, from 1 to 5.
+
+        Raises:
+            NotFoundError: No memory has that id or title.
+        """
+        max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
+        sought = listing.Query.of(query)
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            centre = names.resolve(store, memory)
+            return neighbourhood.search_near(store, centre, sought, max_depth, request)
+
+    def path(
+        self,
+        source: str,
+        target: str,
+        *,
+        max_depth: int = 5,
+        all_paths: bool = False,
+        limit: int = 10,
+        via: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        through: str | None = None,
+        direction: str = "both",
+        as_of: Moment | None = None,
+        cancel: threading.Event | None = None,
+    ) -> PathResult:
+        """How two memories are connected: one shortest path, or all paths.
+
+        Args:
+            source: The id or title of one end.
+            target: That of the other.
+            max_depth: The most hops, from 1 to 10.
+            all_paths: List the simple paths, shortest first.
+            limit: The most paths to list.
+            via: Take only these hops: relationship types, categories, or Tana's `parent`,
+                `child`, `reference`, `field` and `sibling`. The default is all but `sibling`.
+            exclude: The ids or titles of nodes to avoid.
+            through: A tag that a node between the ends must have.
+            direction: Follow links `out`, `in` or `both` ways.
+            as_of: Use the links that were current at this time.
+            cancel: Setting it, from another thread, cuts the search short.
+
+        Returns:
+            The paths. That there is none is an answer too, with a `reason` and a `suggestion`.
+
+        Raises:
+            NotFoundError: An end, or a node to avoid, does not exist.
+        """
+        max_depth = validate.integer(max_depth, "max_depth", 1, limits.PATH_DEPTH)
+        limit = validate.integer(limit, "limit", 1, limits.PAGE)
+        with self._handle.snapshot() as store:
+            constraints = Constraints.of(
+                store, via=via, exclude=exclude, through=through, direction=direction, as_of=as_of
+            )
+            start, end = names.resolve_all(store, [source, target])
+            query = finder.PathQuery(
+                start, end, constraints, max_depth=max_depth, all_paths=bool(all_paths), limit=limit
+            )
+            return finder.find(store, query, self._settings, cancel)

@@ -1,0 +1,158 @@
+"""The part of `Graph` that makes, ends and lists relationships."""
+
+from collections.abc import Iterable
+
+from lorepath import link_types, names, relationships
+from lorepath.edits import links
+from lorepath.edits.links import Triple
+from lorepath.graph.base import Base
+from lorepath.model import Cycle, PaginatedResult, Relationship
+from lorepath.paging import PageRequest
+from lorepath.paths import cycles
+from lorepath.search import link_context
+
+
+class Relationships(Base):
+    def link(
+        self,
+        source: str,
+        type: str,
+        target: str,
+        *,
+        strength: float | None = None,
+        confidence: float | None = None,
+        context: str | None = None,
+    ) -> Relationship:
+        """Make a relationship, or update the one that exists. It reads as `fix SOLVES problem`.
+
+        Args:
+            source: The id or title of the memory that it starts at.
+            type: A built-in type such as `DEPENDS_ON`, or one of the `imported_types`.
+            target: The id or title of the memory that it points at.
+            strength: From 0 to 1. A new link's default is 0.5.
+            confidence: From 0 to 1. A new link's default is 0.8.
+            context: Why or when it holds.
+
+        Raises:
+            NotFoundError: One of the memories does not exist.
+            CycleError: It would close a cycle of its own type, and cycles are not allowed.
+        """
+        properties = links.read_properties(
+            strength=strength, confidence=confidence, context=context
+        )
+        return links.link(
+            self._handle.writable(),
+            Triple(source, type, target),
+            properties,
+            allow_cycles=self._settings.allow_cycles,
+        )
+
+    def unlink(
+        self,
+        source: str | None = None,
+        type: str | None = None,
+        target: str | None = None,
+        *,
+        id: str | None = None,
+    ) -> Relationship:
+        """End a relationship. It stays in the `history`.
+
+        Args:
+            source, type, target: The relationship, named as in `link`.
+            id: Its id, in place of those three.
+
+        Raises:
+            NotFoundError: There is no such relationship, or it has ended already.
+            ValidationError: It belongs to Tana.
+        """
+        return links.unlink(self._handle.writable(), id=id, source=source, type=type, target=target)
+
+    def imported_types(self) -> list[str]:
+        """The relationship types that imports have added to the built-in ones."""
+        with self._handle.snapshot() as store:
+            return link_types.imported_types(store)
+
+    def has_cycle(self, source: str, target: str, type: str) -> bool:
+        """Whether a new link would close a cycle. Nothing is changed.
+
+        Args:
+            source, target, type: The link, named as in `link`.
+
+        Raises:
+            NotFoundError: One of the memories does not exist.
+        """
+        with self._handle.snapshot() as store:
+            return links.would_close_cycle(store, Triple(source, type, target))
+
+    def detect_cycles(
+        self,
+        *,
+        types: Iterable[str] | None = None,
+        all: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> PaginatedResult[Cycle]:
+        """A page of cycles: a shortest one for each strongly connected group of each type.
+
+        Args:
+            types: Only these relationship types or categories. Tana's `reference` and `field`
+                are scanned only if they are named.
+            all: List every simple cycle instead, up to 10,000.
+        """
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            kinds = link_types.read_kinds(store, types, "types")
+            return cycles.detect(store, kinds, request, every=bool(all))
+
+    def history(
+        self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None
+    ) -> PaginatedResult[Relationship]:
+        """A page of a memory's current and ended relationships, oldest first.
+
+        Args:
+            memory: Its id or title.
+
+        Raises:
+            NotFoundError: No memory has that id or title.
+        """
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            return relationships.history(store, names.resolve(store, memory), request)
+
+    def search_relationships(
+        self,
+        *,
+        scope: str | None = None,
+        conditions: Iterable[str] | None = None,
+        has_evidence: bool | None = None,
+        evidence: Iterable[str] | None = None,
+        components: Iterable[str] | None = None,
+        temporal: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> PaginatedResult[Relationship]:
+        """A page of the current relationships whose context says these things, strongest first.
+
+        All that are given must hold. Within a list, any one item is enough.
+
+        Args:
+            scope: `partial`, `full` or `conditional`.
+            conditions: Words after "when", "if", "only in" and the like.
+            has_evidence: Whether it names any evidence.
+            evidence: Words after "verified by", "tested in" and the like.
+            components: Words anywhere in the context.
+            temporal: A version or a time.
+        """
+        query = link_context.ContextQuery.of(
+            scope=scope,
+            conditions=conditions,
+            has_evidence=has_evidence,
+            evidence=evidence,
+            components=components,
+            temporal=temporal,
+        )
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            return link_context.search(store, query, request)

@@ -1,0 +1,114 @@
+"""Finding the memory that a caller means by an id or a title."""
+
+from collections.abc import Iterable, Sequence
+
+from lorepath import validate
+from lorepath.errors import NotFoundError, ValidationError
+from lorepath.model import Hit
+from lorepath.paging import PageRequest
+from lorepath.records import Ref, title_fingerprints
+from lorepath.search import listing
+from lorepath.search.hits import hits
+from lorepath.stores.protocol import EVERY_MEMORY, Store
+from lorepath.text import caseless, one_line, printable
+
+_CANDIDATES_SHOWN = 5
+_NAMESAKES_COUNTED = 100
+_NAME_CHARACTERS = 200
+
+
+def resolve(store: Store, name: str) -> Ref:
+    """The memory with this id, or else the one with this exact title in any letter case."""
+    (ref,) = resolve_all(store, [name])
+    return ref
+
+
+def resolve_all(store: Store, names: Sequence[str]) -> list[Ref]:
+    """As `resolve`, with one query for all that are ids."""
+    names = [validate.sought(name, "A memory's id or title") for name in names]
+    with_id = _with_ids(store, names)
+    refs = []
+    for name in names:
+        ref = with_id[name]
+        if ref is None or ref.deleted:
+            ref = _by_title(store, name)
+        refs.append(ref)
+    return refs
+
+
+def by_id(store: Store, id: str, *, deleted_too: bool = False) -> Ref:
+    """Edits name their memory by id alone, so that a title can't send one to the wrong place."""
+    id = validate.sought(id, "id")
+    ref = _with_ids(store, [id])[id]
+    if ref and (deleted_too or not ref.deleted):
+        return ref
+    message = f"Memory not found: {_shown(id)}"
+    if titled := _candidates(store, _titled(store, id)):
+        message += f"\nThis takes an id, not a title. With that title:{_listed(titled)}"
+    raise NotFoundError(message)
+
+
+def _with_ids(store: Store, ids: list[str]) -> dict[str, Ref | None]:
+    """An imported id may have spaces around it, so each is tried as typed before it is trimmed."""
+    found = store.find({*ids, *(id.strip() for id in ids)})
+    return {id: found.get(id) or found.get(id.strip()) for id in ids}
+
+
+def _titled(store: Store, title: str) -> list[Ref]:
+    keys = store.fingerprinted(title_fingerprints(title), _NAMESAKES_COUNTED)
+    refs = store.refs(keys).values()
+    return sorted(ref for ref in refs if caseless(ref.title) == caseless(title))
+
+
+def _by_title(store: Store, title: str) -> Ref:
+    refs = _titled(store, title)
+    if len(refs) == 1:
+        return refs[0]
+    if refs:
+        count = str(len(refs))
+        if len(refs) == _NAMESAKES_COUNTED:
+            count += " or more"
+        raise ValidationError(
+            f"{count} memories have the title '{_shown(title)}'. "
+            f"Name one by its id:{_listed(_candidates(store, refs))}"
+        )
+    advice = "Search for it to get its id."
+    if near := _near_misses(store, title[:_NAME_CHARACTERS]):
+        advice = f"Did you mean one of these?{_listed(near)}"
+    raise NotFoundError(
+        f"Memory not found: {_shown(title)}\nNo memory has that id or title. {advice}"
+    )
+
+
+def _candidates(store: Store, refs: list[Ref]) -> list[Hit]:
+    return list(hits(store, [ref.key for ref in refs[:_CANDIDATES_SHOWN]]).values())
+
+
+def _near_misses(store: Store, title: str) -> list[Hit]:
+    if not any(map(str.isalpha, title)):
+        return []
+    all_its_words = listing.Query((title,))
+    any_word_like_its_own = listing.Query((title,), tolerance="fuzzy", relaxes=True)
+    for query in (all_its_words, any_word_like_its_own):
+        page = listing.search(store, query, EVERY_MEMORY, PageRequest(_CANDIDATES_SHOWN))
+        if page.results:
+            return page.results
+    return []
+
+
+def _shown(name: str) -> str:
+    return printable(one_line(name, _NAME_CHARACTERS))
+
+
+def _listed(candidates: Iterable[Hit]) -> str:
+    return "".join(
+        f"\n  - {_shown(one_line(hit.title, 80))} (ID: {_shown(hit.id)}), {_place(hit)}"
+        for hit in candidates
+    )
+
+
+def _place(hit: Hit) -> str:
+    """What tells a memory from its namesakes."""
+    if hit.trail:
+        return f"under {_shown(' › '.join(hit.trail))}"
+    return f"{hit.type} of {hit.created_at:%Y-%m-%d}: {_shown(one_line(hit.snippet, 60))}"

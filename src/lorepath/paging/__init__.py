@@ -1,0 +1,6 @@
+"""Handing out any list in exact pages. docs/design-paging.md gives the rules and the reasons."""
+
+from lorepath.paging.pager import Pager, PageRequest
+from lorepath.paging.ranks import Rank
+
+__all__ = ["PageRequest", "Pager", "Rank"]

@@ -1,0 +1,66 @@
+"""What a caller may ask of a path."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorepath import link_types, names, times, validate
+from lorepath.paths.hops import DIRECTIONS, Hops
+from lorepath.stores.protocol import NOW, Store, View
+from lorepath.text import tag_form
+from lorepath.times import Moment
+
+
+class Constraints(NamedTuple):
+    hops: Hops = Hops()
+    view: View = NOW
+    avoid: frozenset[int] = frozenset()
+    # A tag that a node between the ends must have.
+    through: str | None = None
+    # The arguments that narrowed the search, for telling the caller what is in the way.
+    arguments: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        *,
+        via: Iterable[str] | None,
+        exclude: Iterable[str] | None,
+        through: str | None,
+        direction: str,
+        as_of: Moment | None,
+    ) -> "Constraints":
+        """A caller's arguments, checked."""
+        kinds = link_types.read_kinds(store, via, "via")
+        direction = validate.choice(direction, "direction", DIRECTIONS)
+        avoid = _excluded(store, exclude)
+        tag = _tag(through)
+        given = {
+            "via": kinds,
+            "exclude": avoid,
+            "through": tag,
+            "direction": direction != "both",
+            "as_of": as_of,
+        }
+        # Both ways, every type is followed without being named.
+        imported = [] if direction == "both" else link_types.imported_types(store)
+        return cls(
+            hops=Hops.of(kinds, direction, imported),
+            view=View(as_of=times.parse_optional(as_of, "as_of")),
+            avoid=avoid,
+            through=tag,
+            arguments=tuple(name for name, value in given.items() if value),
+        )
+
+
+def _excluded(store: Store, exclude: Iterable[str] | None) -> frozenset[int]:
+    distinct_names = list(dict.fromkeys(validate.strings(exclude, "exclude")))
+    if not distinct_names:
+        return frozenset()
+    return frozenset(ref.key for ref in names.resolve_all(store, distinct_names))
+
+
+def _tag(through: str | None) -> str | None:
+    if not through:
+        return None
+    return tag_form(validate.sought(through, "through")) or None

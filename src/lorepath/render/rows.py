@@ -1,0 +1,113 @@
+"""The rows of a page as text. Each is given its number, and the width to cut its texts to."""
+
+from lorepath.model import Cycle, Hit, Node, Relation, Relationship
+from lorepath.render.paths import arrow
+from lorepath.render.style import Style, line, shown_id
+from lorepath.text import counted
+
+
+def hit(number: int, hit: Hit, style: Style, width: int) -> str:
+    title = style.strong(f"{number}. {_title(hit, width)}")
+    return "\n".join([f"{title} {style.id(hit.id)}", *_details(hit, style, width)])
+
+
+def nearby_hit(number: int, hit: Hit, style: Style, width: int) -> str:
+    title = style.strong(_title(hit, width))
+    return "\n".join([f"{number}. {title} {style.id(hit.id)}", *_details(hit, style, width)])
+
+
+def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
+    title = style.strong(_title(hit, width))
+    created = hit.created_at.isoformat(" ", "minutes")
+    return f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
+
+
+def link_with_period(number: int, link: Relationship, style: Style, width: int) -> str:
+    start = link.valid_from.isoformat(" ", "seconds")
+    end = "current"
+    if link.valid_until:
+        end = f"ended {link.valid_until.isoformat(' ', 'seconds')}"
+    period = f"From {start}, {end}. Relationship ID: {shown_id(link.id)}"
+    return f"{number}. {relationship(link, style, width // 3)}\n   {style.faint(period)}"
+
+
+def link_with_context(number: int, link: Relationship, style: Style, width: int) -> str:
+    facts = {
+        "ID": shown_id(link.id),
+        "From": style.named(source_of(link), width // 3),
+        "To": style.named(target_of(link), width // 3),
+        "Strength": link.strength,
+        "Context": line(link.context or "", width),
+    }
+    lines = [f"   - {name}: {fact}" for name, fact in facts.items()]
+    return "\n".join([f"{number}. {style.strong(link.type)}", *lines])
+
+
+def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
+    """Drawn as a loop. A long one is shortened in the middle; the JSON always has every node."""
+
+    def named(nodes: list[Node]) -> list[str]:
+        return [style.named(node, width // 2) for node in nodes]
+
+    nodes = cycle.nodes
+    at_each_end = max(1, width // 40)
+    left_out = len(nodes) - 2 * at_each_end
+    if left_out > 1:
+        gap = f"... {left_out:,} more ..."
+        names = [*named(nodes[:at_each_end]), gap, *named(nodes[-at_each_end:])]
+    else:
+        names = named(nodes)
+    first, *others = names
+    heading = f"{number}. {cycle.type}: {counted(len(nodes), 'link')}"
+    if cycle.group_size > len(nodes):
+        heading += f", in a group of {cycle.group_size:,}"
+    lines = [
+        style.strong(heading),
+        f"{style.accent('+--->')} {first}",
+        *(f"{style.accent('|  ->')} {other}" for other in others),
+        style.accent("+---- back to the first"),
+    ]
+    return "\n".join(lines)
+
+
+def relationship(link: Relationship, style: Style, most: int = 100) -> str:
+    hop = style.accent(arrow(Relation.of(link.type, link.label, outgoing=True)))
+    return f"{style.named(source_of(link), most)} {hop} {style.named(target_of(link), most)}"
+
+
+def source_of(link: Relationship) -> Node:
+    return Node(link.from_memory_id, link.from_title)
+
+
+def target_of(link: Relationship) -> Node:
+    return Node(link.to_memory_id, link.to_title)
+
+
+def _title(hit: Hit, width: int) -> str:
+    return line(hit.title, width * 2 // 3)
+
+
+def _details(hit: Hit, style: Style, width: int) -> list[str]:
+    lines = []
+    if hit.relation and hit.via:
+        lines.append(
+            f"Relationship: {hit.relation.type} (strength: {hit.strength}), "
+            f"direction: {hit.relation.direction}, distance: {hit.distance}: "
+            f"{line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
+        )
+    lines.append(style.faint(f"Type: {hit.type} | Importance: {round(hit.importance, 3)}"))
+    if hit.superseded_by:
+        lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    if hit.why:
+        lines.append(f"Match: {line(hit.why, width)}")
+    if hit.trail:
+        lines.append(f"Under: {line(' > '.join(hit.trail), width // 2)}")
+    # MemoryGraph's search always has this line.
+    is_plain_search_hit = not hit.why and not hit.relation and hit.trail is None
+    if hit.tags or is_plain_search_hit:
+        lines.append(f"Tags: {line(', '.join(hit.tags), width // 2) or 'None'}")
+    if hit.summary:
+        lines.append(f"Summary: {line(hit.summary, width)}")
+    if hit.snippet not in ("", hit.summary, hit.title):
+        lines.append(f"Content: {line(hit.snippet, width)}")
+    return lines

@@ -1,0 +1,78 @@
+"""Saying why recall gave each row."""
+
+from lorepath import times
+from lorepath.model import Hit, Node
+from lorepath.records import Ref, Step
+from lorepath.search import succession
+from lorepath.search.ranking import Evidence, Ranking
+from lorepath.search.snippets import excerpt
+from lorepath.stores.protocol import Store, View
+from lorepath.text import one_line
+from lorepath.vocabulary import hop_kind, pointing
+
+_WORDS_SHOWN = 8
+_TITLE_SHOWN = 60
+
+
+def explain(
+    store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ranking, view: View
+) -> None:
+    """Fill in each row's `why` and `superseded_by`, and show the passage that was meant."""
+    successors = succession.successors(store, shown, view, generations=1)
+    newest_successor = {key: keys[-1] for key, keys in successors.items()}
+    lifted_by = {key: ranking.lifts[key].step for key in shown if key in ranking.lifts}
+    others = {*newest_successor.values(), *(step.near for step in lifted_by.values())}
+    refs = store.refs(others) if others else {}
+
+    for key, hit in shown.items():
+        reasons = []
+        if words := [match.word.text for match in evidence.matches if key in match.impacts]:
+            reasons.append(f"words: {', '.join(words[:_WORDS_SHOWN])}")
+        if key in ranking.close_in_meaning:
+            reasons.append("close in meaning")
+        step = lifted_by.get(key)
+        if step and step.near in refs:
+            reasons.append(f"link: {_link_reason(step, refs[step.near])}")
+        if evidence.period and evidence.period.holds(times.from_datetime(hit.created_at)):
+            reasons.append("from the period named")
+        hit.why = "; ".join(reasons) or "takes the place of a match"
+        if newest_successor.get(key) in refs:
+            hit.superseded_by = Node.of(refs[newest_successor[key]])
+
+    close = {key: shown[key] for key in ranking.close_in_meaning if key in shown}
+    _show_closest_passages(store, close, evidence)
+
+
+def _link_reason(step: Step, other: Ref) -> str:
+    """The step leads from the other memory to this one."""
+    name = f'"{one_line(other.title, _TITLE_SHOWN)}"'
+    kind = hop_kind(step.type, outgoing=step.outgoing)
+    if kind == "child":
+        return f"under {name}"
+    if kind == "parent":
+        return f"above {name}"
+    if pointing(kind, outgoing=step.outgoing) == "forward":
+        return f"{name} {kind} this"
+    return f"this {kind} {name}"
+
+
+def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidence) -> None:
+    if not rows or evidence.similarities is None:
+        return
+    from lorepath.search.semantic import passages
+
+    closest = {key: evidence.similarities.best(key).number for key in rows}
+    # A snippet shows the first passage anyway.
+    further_in = [key for key, number in closest.items() if number > 0]
+    if not further_in:
+        return
+    for key, memory in store.memories(further_in).items():
+        its_passages = passages(memory.content)
+        # It may have been edited since its vectors were read.
+        if closest[key] >= len(its_passages):
+            continue
+        passage = its_passages[closest[key]]
+        has_a_word = any(needle in passage.lower() for needle in evidence.needles)
+        if has_a_word or key not in evidence.words:
+            _cut_word, _, rest = passage.partition(" ")
+            rows[key].snippet = excerpt(f"…{rest}", evidence.needles)

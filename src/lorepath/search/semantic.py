@@ -1,0 +1,170 @@
+"""Recall by meaning: embedding memories and questions, and doing without if there is no model."""
+
+import threading
+import time
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from lorepath.batches import batched
+from lorepath.errors import LorepathError
+from lorepath.model import Progress
+from lorepath.records import MemoryRecord
+from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
+from lorepath.text import counted, one_line, printable, quoted
+
+if TYPE_CHECKING:
+    from lorepath.search.embedder import Embedder
+    from lorepath.search.vectors import Similarities, VectorIndex
+
+# A passage has this many characters, and the next one starts this far on.
+_PASSAGE = 600
+_STRIDE = 480
+_MOST_PASSAGES = 250
+# How far the title and summary pull each passage's vector their way.
+_HEADING_WEIGHT = 0.3
+_BATCH = 64
+_RETRY_SECONDS = 60
+
+
+class NoModel(LorepathError):
+    """The model can't be loaded."""
+
+
+class Comparison(NamedTuple):
+    """How close each memory is to a question, and what the reader should know about that."""
+
+    similarities: "Similarities | None" = None
+    note: str | None = None
+
+
+def passages(content: str) -> list[str]:
+    """Overlapping stretches that each fit the model. Text past the last is found by words alone."""
+    overlap = _PASSAGE - _STRIDE
+    starts = range(0, max(1, len(content) - overlap), _STRIDE)
+    return [content[start : start + _PASSAGE] for start in starts[:_MOST_PASSAGES]]
+
+
+class SemanticSearch:
+    """A model, loaded when it is first needed, and one store's vectors. Threads may share one."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._embedder_lock = threading.Lock()
+        self._loaded: Embedder | None = None
+        self._failure = ""
+        self._retry_at = 0.0
+        self._index_lock = threading.Lock()
+        self._index: VectorIndex | None = None
+        self._indexed_store: Store | None = None
+
+    def vectors_for(self, memory: MemoryRecord) -> dict[str, Embedding]:
+        """Empty without a model: the memory is stored all the same, and recall says so."""
+        try:
+            return self._embedded([memory])
+        except NoModel:
+            return {}
+
+    def refresh(self, store: Store, memory: MemoryRecord) -> None:
+        """Store new vectors for a memory that has been edited."""
+        if vectors := self.vectors_for(memory):
+            store.write(partial(_plan_vectors, store, [memory], vectors))
+
+    def fill(self, store: Store, progress: Progress) -> int:
+        """Each batch is written as it is made, so a run that is stopped loses one at most."""
+        # A missing model is an error here even if there is nothing to embed.
+        self._embedder()
+        with store.snapshot():
+            keys = store.unembedded(self._model, after=0, limit=store.watermark())
+        done = 0
+        for batch in batched(keys, _BATCH):
+            with store.snapshot():
+                memories = list(store.memories(batch).values())
+            if memories:
+                store.write(partial(_plan_vectors, store, memories, self._embedded(memories)))
+            done += len(batch)
+            progress("Embedding", done, len(keys))
+        return done
+
+    def compare(self, store: Store, question: str) -> Comparison:
+        try:
+            (asked,) = self._embedder().embed([question])
+        except NoModel as error:
+            return Comparison(note=f"{error} These results are ranked by words and links alone.")
+        from lorepath.search.vectors import VectorIndex
+
+        with self._index_lock:
+            # A temporary copy that stands in for an outdated store has keys of its own.
+            if self._index is None or store is not self._indexed_store:
+                self._index = VectorIndex(self._model, len(asked))
+                self._indexed_store = store
+            self._index.update(store.vectors(self._index.stamp))
+            similarities = self._index.compare(asked)
+            missing = store.count(EVERY_MEMORY) - len(self._index)
+        if missing <= 0:
+            return Comparison(similarities)
+        lacking = counted(missing, "memory", "memories")
+        note = f"{lacking} can't be found by meaning yet. Run `lorepath embed`."
+        return Comparison(similarities, note)
+
+    def _embedded(self, memories: list[MemoryRecord]) -> dict[str, Embedding]:
+        embedder = self._embedder()
+        from lorepath.search.embedder import unit
+        from lorepath.search.vectors import encode
+
+        texts_by_id = {memory.id: _heading_and_passages(memory) for memory in memories}
+        rows = embedder.embed([text for texts in texts_by_id.values() for text in texts])
+        embeddings = {}
+        start = 0
+        for id, texts in texts_by_id.items():
+            heading_row = rows[start]
+            passage_rows = rows[start + 1 : start + len(texts)]
+            blended = unit(passage_rows + _HEADING_WEIGHT * heading_row)
+            embeddings[id] = Embedding(self._model, encode(blended))
+            start += len(texts)
+        return embeddings
+
+    def _embedder(self) -> "Embedder":
+        with self._embedder_lock:
+            if self._loaded is None and time.monotonic() >= self._retry_at:
+                self._load()
+            if self._loaded is None:
+                raise NoModel(self._failure)
+            return self._loaded
+
+    def _load(self) -> None:
+        try:
+            from lorepath.search.embedder import Embedder
+
+            self._loaded = Embedder(self._model)
+        except ImportError as error:
+            self._failure = (
+                "Recall by meaning needs Lorepath's `semantic` extra, which is not installed "
+                f"({error})."
+            )
+        except Exception as error:  # noqa: BLE001 - hub, tokenizer and runtime share no error class.
+            cause = printable(one_line(str(error), 200))
+            self._failure = (
+                f"The model {quoted(self._model)} can't be loaded ({cause}). Check LOREPATH_MODEL."
+            )
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+
+def _heading_and_passages(memory: MemoryRecord) -> list[str]:
+    heading = f"{memory.title}\n{memory.summary or ''}"
+    return [heading, *passages(memory.content or memory.title)]
+
+
+def _plan_vectors(
+    store: Store, memories: list[MemoryRecord], vectors: dict[str, Embedding]
+) -> tuple[Change, None]:
+    """A memory that was edited while the model ran keeps the vectors that go with that edit."""
+    stored = store.memories([memory.key for memory in memories])
+    change = Change()
+    for memory in memories:
+        if memory.key in stored and _texts(stored[memory.key]) == _texts(memory):
+            change.vectors[memory.id] = vectors[memory.id]
+    return change, None
+
+
+def _texts(memory: MemoryRecord) -> tuple[str, str | None, str]:
+    return memory.title, memory.summary, memory.content

@@ -1,0 +1,93 @@
+"""Choosing the stretch of a memory that shows why it matched."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lorepath.limits import SNIPPET
+from lorepath.records import MemoryRecord
+from lorepath.search.analyzer import Word
+from lorepath.search.folding import fold_in_place
+from lorepath.text import one_line
+
+# How much is shown before the first match.
+_LEAD_IN = 40
+_MOST_NEEDLES = 16
+_PLACES_PER_NEEDLE = 20
+
+
+class _Place(NamedTuple):
+    at: int
+    needle: str
+
+
+def needles(words: Sequence[Word]) -> list[str]:
+    """What to look for in folded text, to find these words in any of their forms."""
+    return list(map(_needle, words[:_MOST_NEEDLES]))
+
+
+def _needle(word: Word) -> str:
+    if word.text.startswith(word.stem):
+        return word.stem
+    # The stemmer has changed the last letter, as from "query" to "queri".
+    return word.stem[:-1] or word.text
+
+
+def snippet(memory: MemoryRecord, sought: Sequence[str]) -> str:
+    """From the content; or from the summary, if there is one and the content has no match."""
+    if memory.summary:
+        content = fold_in_place(memory.content)
+        if not any(needle in content for needle in sought):
+            return excerpt(memory.summary, sought)
+    return excerpt(memory.content, sought)
+
+
+def excerpt(text: str, sought: Sequence[str]) -> str:
+    """The stretch of `text` that has the most of what is sought, on one line."""
+    start = 0
+    if sought and len(text) > SNIPPET:
+        start = _best_start(_places(fold_in_place(text), sought))
+    opening = ""
+    if start:
+        opening = "…"
+        space = text.find(" ", start, start + _LEAD_IN)
+        if space >= 0:
+            start = space + 1
+    # Twice what is shown, since runs of white space will shrink.
+    end = start + 2 * SNIPPET
+    closing = "…" if end < len(text) else ""
+    return one_line(opening + text[start:end].lstrip() + closing, SNIPPET)
+
+
+def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
+    """Where the needles stand, in order. For a single needle, the first place is the best."""
+    most = _PLACES_PER_NEEDLE if len(sought) > 1 else 1
+    places = []
+    for needle in sought:
+        at = folded.find(needle)
+        for _ in range(most):
+            if at < 0:
+                break
+            places.append(_Place(at, needle))
+            at = folded.find(needle, at + SNIPPET // 4)
+    return sorted(places)
+
+
+def _best_start(places: list[_Place]) -> int:
+    """Slides a window over the places. It is worth the length of the distinct needles in it."""
+    window: deque[_Place] = deque()
+    counts: Counter[str] = Counter()
+    best_worth = 0
+    best_start = 0
+    for place in places:
+        window.append(place)
+        counts[place.needle] += 1
+        while place.at - window[0].at > SNIPPET - 2 * _LEAD_IN:
+            counts[window.popleft().needle] -= 1
+        worth = sum(len(needle) for needle, count in counts.items() if count)
+        if worth <= best_worth:
+            continue
+        best_worth = worth
+        shows_from_the_top = place.at + len(place.needle) < SNIPPET - _LEAD_IN
+        best_start = 0 if shows_from_the_top else window[0].at - _LEAD_IN
+    return max(0, best_start)

@@ -1,0 +1,48 @@
+"""A memory's terms as a graph engine holds them.
+
+The engine's full-text index is given *tokens*: a hash of each term, and of a few of its beginnings.
+Plain ASCII means the same to every engine's tokenizer, and needs none of their prefix queries,
+which are capped. That index only puts memories forward. The *lines* in `_terms` then decide.
+"""
+
+import zlib
+from collections.abc import Iterable
+
+from lorepath.stores.protocol import Terms
+
+# The lengths of the beginnings that have a token, longest first.
+_PREFIX_LENGTHS = (5, 3, 2)
+
+
+def term_lines(terms: Terms) -> list[str]:
+    """A line for each code. Every term in it has a space on both sides, to be found whole."""
+    return [f"{code} {text} " for code, text in terms.items()]
+
+
+def read_term_lines(lines: Iterable[str]) -> Terms:
+    terms = {}
+    for line in lines:
+        code, _, text = line.partition(" ")
+        terms[int(code)] = text.removesuffix(" ")
+    return terms
+
+
+def of_terms(terms: Terms) -> list[str]:
+    words = " ".join(terms.values()).split()
+    beginnings = {word[:length] for word in words for length in _PREFIX_LENGTHS}
+    # Beyond ASCII, one character can be a word of its own, as in Chinese.
+    beginnings |= {word[0] for word in words if word[0] > "z"}
+    return sorted(map(of_term, beginnings.union(words)))
+
+
+def of_term(term: str) -> str:
+    # The letter and the digit around the hash keep any stemmer off it.
+    return f"t{zlib.crc32(term.encode()):x}0"
+
+
+def of_prefix(prefix: str) -> str:
+    """A token that every memory has in which some term begins with the prefix."""
+    for length in _PREFIX_LENGTHS:
+        if length <= len(prefix):
+            return of_term(prefix[:length])
+    return of_term(prefix)

@@ -1,0 +1,68 @@
+"""Planning a write again and again, until no other has come between its reads and itself."""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+
+from lorepath.errors import BusyError, ValidationError
+from lorepath.stores import refusals
+from lorepath.stores.cypher.database import Database
+from lorepath.stores.cypher.engine import Conflict, Statement
+from lorepath.stores.protocol.transactions import Outcome
+
+# Reads, and gives the statements to run. The last of them moves the sequence on.
+Plan = Callable[[], tuple[list[Statement], Outcome]]
+
+# The pause after a lost race is random, and its bound grows by a step with each attempt.
+_PAUSE_STEP_SECONDS = 0.002
+_LONGEST_PAUSE_SECONDS = 0.05
+
+
+class Turns(Database):
+    def _run_plan(self, plan: Plan[Outcome]) -> Outcome:
+        self._refuse_if_read_only()
+        deadline = time.monotonic() + self._write_timeout
+        if not self._writer.acquire(timeout=self._write_timeout):
+            raise self._busy()
+        try:
+            for attempt in count():
+                with suppress(Conflict):
+                    return self._attempt(plan, attempt)
+                if attempt and time.monotonic() > deadline:
+                    break
+                longest_pause = min(_LONGEST_PAUSE_SECONDS, _PAUSE_STEP_SECONDS * (attempt + 1))
+                time.sleep(random.uniform(0, longest_pause))
+        finally:
+            self._writer.release()
+        raise self._busy()
+
+    def _refuse_if_read_only(self) -> None:
+        if self._read_only:
+            raise refusals.read_only()
+
+    def _busy(self) -> BusyError:
+        return BusyError(
+            f"Other writers kept the store at {self.target} busy. Nothing was changed. Retry later."
+        )
+
+    def _attempt(self, plan: Plan[Outcome], attempt: int) -> Outcome:
+        with self._engine.turn(attempt), self.snapshot():
+            if self._local.depth > 1:
+                # The caller's own snapshot read the state before this turn began.
+                self._fresh_state()
+            seen = self._state.sequence
+            try:
+                statements, outcome = plan()
+            except (ValidationError, KeyError):
+                # The plan may have seen part of one state and part of the next.
+                if self.changed_since(seen):
+                    raise Conflict from None
+                raise
+            if statements:
+                self._local.state = None
+                self._engine.apply(statements, seen)
+            elif self.changed_since(seen):
+                raise Conflict
+            return outcome

@@ -1,0 +1,84 @@
+"""Marking a graph with today's format, and finding the rows in it that MemoryGraph wrote."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lorepath import times
+from lorepath.batches import batched
+from lorepath.records import LinkRecord, MemoryRecord, Row
+from lorepath.stores import flat
+from lorepath.stores.cypher.database import BY_ID
+from lorepath.stores.cypher.engine import Statement
+from lorepath.stores.cypher.upkeep import Upkeep
+from lorepath.version import FORMAT
+
+_FOREIGN_NODES = "MATCH (m:Memory) WHERE m._key IS NULL"
+_FOREIGN_EDGES = "MATCH (a:Memory)-[e]->(b:Memory) WHERE e._key IS NULL"
+_FOREIGN_EDGES_FROM = """UNWIND $keys AS id MATCH (a:Memory {id: id})
+    WITH a MATCH (a)-[e]->(b:Memory) WHERE e._key IS NULL"""
+_GIVE_IDS = [
+    Statement.once(f"{_FOREIGN_NODES} AND m.id IS NULL SET m.id = randomUUID()"),
+    Statement.once(f"{_FOREIGN_EDGES} AND e.id IS NULL SET e.id = randomUUID()"),
+]
+_BATCH = 1_000
+
+
+class Upgrades(Upkeep):
+    def stored_format(self) -> int:
+        return self._state.format
+
+    def adopt_format(self) -> None:
+        """One write sets the format, and lists the job as unfinished.
+
+        It also moves the sequence on. So a write that an older release has already planned loses
+        its race, and on its next attempt finds a format that it refuses.
+        """
+
+        def plan() -> tuple[list[Statement], None]:
+            sequence = self._state.sequence + 1
+            meta = self._meta_with({})
+            return [self._set_state(sequence=sequence, format=FORMAT, meta=meta)], None
+
+        self._engine.prepare()
+        self._run_plan(plan)
+
+    def change_mark(self) -> object:
+        return self._state.sequence
+
+    def has_foreign_rows(self) -> bool:
+        with self.snapshot():
+            # The engines keep these counts, so the usual case needs no scan.
+            nodes = self._one("MATCH (n:Memory) RETURN count(n)")
+            edges = self._one("MATCH ()-[e]->() RETURN count(e)")
+            if nodes == self._state.memories and edges == self._count_pointers():
+                return False
+            if self._one(f"{_FOREIGN_NODES} RETURN count(m)"):
+                return True
+            return bool(self._one(f"{_FOREIGN_EDGES} RETURN count(e)"))
+
+    def foreign_rows(self) -> Iterator[Row]:
+        self._run_plan(lambda: ([*_GIVE_IDS, self._recount()], None))
+        for ids in batched(self._column(_FOREIGN_NODES, "m.id"), _BATCH):
+            yield from self._foreign_memories(ids)
+        for ids in batched(self._column(_FOREIGN_EDGES, "DISTINCT a.id"), _BATCH):
+            yield from self._foreign_links_from(ids)
+
+    def _foreign_memories(self, ids: list[str]) -> list[MemoryRecord]:
+        nodes = self._column(f"{BY_ID} WHERE m._key IS NULL", "properties(m)", keys=ids)
+        return [flat.read_memory(_native(properties), times.now()) for properties in nodes]
+
+    def _foreign_links_from(self, ids: list[str]) -> list[LinkRecord]:
+        edges = self._rows(_FOREIGN_EDGES_FROM, "a.id, type(e), b.id, properties(e)", keys=ids)
+        links = [
+            flat.read_link(flat.text(source), type, flat.text(target), _native(properties))
+            for source, type, target, properties in edges
+        ]
+        return sorted(links, key=lambda link: (link.valid_from, link.id))
+
+
+def _native(properties: dict[str, Any]) -> dict[str, Any]:
+    """The driver's own date-times have nanoseconds, and become Python's."""
+    return {
+        name: value.to_native() if hasattr(value, "to_native") else value
+        for name, value in properties.items()
+    }

@@ -1,0 +1,39 @@
+"""What a back end must do. A store fetches and applies; all the rules live above it.
+
+The protocol has one part for each job. Every read runs inside `snapshot`, `write` or `job`, on the
+calling thread. Deleted memories and hidden links are left out, and results come in any order,
+unless a method says otherwise.
+"""
+
+from typing import Protocol
+
+from lorepath.stores.protocol.links import NO_TYPES, NOW, LinkReads, Scope, Types, View
+from lorepath.stores.protocol.memories import EVERY_MEMORY, Filter, MemoryReads, SortKey
+from lorepath.stores.protocol.search import CODE_BITS, SearchReads, Terms
+from lorepath.stores.protocol.transactions import Change, Embedding, Entry, Transactions
+from lorepath.stores.protocol.upgrades import Upgrades
+from lorepath.stores.protocol.upkeep import Counts, Fault, Totals, Upkeep
+
+__all__ = [
+    "CODE_BITS",
+    "EVERY_MEMORY",
+    "NOW",
+    "NO_TYPES",
+    "Change",
+    "Counts",
+    "Embedding",
+    "Entry",
+    "Fault",
+    "Filter",
+    "Scope",
+    "SortKey",
+    "Store",
+    "Terms",
+    "Totals",
+    "Types",
+    "View",
+]
+
+
+class Store(Transactions, MemoryReads, SearchReads, LinkReads, Upkeep, Upgrades, Protocol):
+    """A whole back end."""

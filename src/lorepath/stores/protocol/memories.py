@@ -1,0 +1,109 @@
+"""Reading memories by key or id, and selecting them by a filter."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from lorepath.records import MemoryRecord, Ref
+
+Handler = TypeVar("Handler")
+
+
+class Filter(Mapping[str, Any]):
+    """Conditions on memories, by name, all of which must hold. With none it is false.
+
+    The names are those in `lorepath.filters.Filters`, and two that only the library sets:
+
+    - `not_target_of`: has no current incoming link of these types;
+    - `watermark`: has no higher key.
+
+    A list is a tuple here, and a time is in microseconds. None and () are no condition.
+    """
+
+    def __init__(self, **conditions: object) -> None:
+        # In order of name, so that equal filters look the same to a cursor.
+        self._conditions = {
+            name: value
+            for name, value in sorted(conditions.items())
+            if value is not None and value != ()
+        }
+
+    def __getitem__(self, name: str) -> Any:
+        return self._conditions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._conditions)
+
+    def __len__(self) -> int:
+        return len(self._conditions)
+
+    def __repr__(self) -> str:
+        return f"Filter({self._conditions!r})"
+
+    def replace(self, **conditions: object) -> "Filter":
+        """This filter, with these conditions in place of its own of the same names."""
+        return Filter(**(self._conditions | conditions))
+
+    def handled_by(self, handlers: Mapping[str, Handler]) -> Iterator[tuple[Handler, Any]]:
+        """Each condition's value with a store's handler for it.
+
+        A condition that is passed over would widen the answer unseen, so it is an error.
+        """
+        for name, value in self._conditions.items():
+            if name not in handlers:
+                raise NotImplementedError(f"This store does not handle the filter {name}.")
+            yield handlers[name], value
+
+
+EVERY_MEMORY = Filter()
+
+
+class SortKey(NamedTuple):
+    """A memory's place in a list. Lists run from the highest to the lowest."""
+
+    importance: float
+    created: int
+    key: int
+
+
+class MemoryReads(Protocol):
+    def find(self, ids: Collection[str]) -> dict[str, Ref]:
+        """The memories that have these ids, deleted ones too."""
+
+    def refs(self, keys: Collection[int]) -> dict[int, Ref]:
+        """The memories that have these keys, deleted ones too."""
+
+    def memories(
+        self, keys: Collection[int], *, chars: int | None = None
+    ) -> dict[int, MemoryRecord]:
+        """Deleted ones too. With `chars`, content is cut there, and context may be left out."""
+
+    def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
+        """The keys of memories that have one of these fingerprints."""
+
+    def scan(
+        self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False
+    ) -> list[int]:
+        """The next keys, rising.
+
+        They are those of all memories, deleted or not; with `origin`, of the live ones from there;
+        with `deleted`, of the deleted ones.
+        """
+
+    def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
+        """Those of the keys that pass."""
+
+    def sort_keys(
+        self, keys: Collection[int], limit: int, before: SortKey | None = None
+    ) -> list[SortKey]:
+        """The highest sort keys of these memories that are lower than `before`, falling."""
+
+    def browse(
+        self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
+    ) -> list[SortKey]:
+        """The highest sort keys lower than `before` among the memories that pass, falling."""
+
+    def count(self, where: Filter) -> int:
+        """How many memories pass."""
+
+    def count_by_type(self, where: Filter) -> dict[str, int]:
+        """How many memories of each type pass."""

@@ -1,0 +1,34 @@
+"""Reading what search works on: the index of terms, the bare texts, and the vectors."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol
+
+from lorepath.records import Vectors
+from lorepath.stores.protocol.memories import Filter
+
+# A posting is `key << CODE_BITS | code`, where the code says how a term stands in that memory.
+CODE_BITS = 12
+# One memory's index: for each code, the terms that have it, between spaces. None is there twice.
+Terms = dict[int, str]
+
+
+class SearchReads(Protocol):
+    def postings(
+        self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()
+    ) -> list[int]:
+        """The postings of these terms, rising; with `prefix`, of all terms that begin with one.
+
+        Those that are also postings of a term in `but` are left out.
+        """
+
+    def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
+        """What the search index holds for these memories."""
+
+    def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
+        """Each memory's key, title, and the rest: summary, content and tags, a line each."""
+
+    def vectors(self, since: int) -> Iterator[Vectors]:
+        """All that were written or emptied after the stamp `since`, of deleted memories too."""
+
+    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
+        """The next keys, rising, of memories without vectors from this model."""

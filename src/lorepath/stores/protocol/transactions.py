@@ -1,0 +1,86 @@
+"""Reading in a snapshot, and writing by a plan."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+
+from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.stores.backends import Backend
+from lorepath.stores.protocol.search import Terms
+
+Outcome = TypeVar("Outcome")
+
+
+class Entry(NamedTuple):
+    """A memory with its search index, ready to be written. A deleted memory has no terms."""
+
+    memory: MemoryRecord
+    terms: Terms
+
+
+class Embedding(NamedTuple):
+    """The vectors of one memory's passages, and the model that made them."""
+
+    model: str
+    data: bytes
+
+
+@dataclass(slots=True, kw_only=True)
+class Change:
+    """Writes that are applied together or not at all, in the order of these fields."""
+
+    # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
+    # emptied when its title, summary or content changes.
+    memories: list[Entry] = field(default_factory=list)
+    # Inserted or replaced by id, keeping the key. Both ends exist, and a replacement has the same
+    # ends and type.
+    links: list[LinkRecord] = field(default_factory=list)
+    # By memory id. Each gets a new stamp from the key sequence.
+    vectors: dict[str, Embedding] = field(default_factory=dict)
+    # Keys of memories to remove for good, with all their links and vectors.
+    erase: list[int] = field(default_factory=list)
+    meta: dict[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.memories or self.links or self.vectors or self.erase or self.meta)
+
+
+class Transactions(Protocol):
+    """These work on a store of any format."""
+
+    backend: Backend
+    # The path or URL, without a password.
+    target: str
+
+    def close(self) -> None:
+        """Let go of the file or the server. Closing twice does no harm."""
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Reads inside see one state, where the engine can. Nests in itself, `write` and `job`."""
+
+    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+        """Run `plan`, and durably apply its change as if no other write had come since it began.
+
+        A store may run `plan` again to that end, so a plan only reads. If it raises, nothing is
+        written.
+        """
+
+    def job(self, name: str) -> AbstractContextManager[object]:
+        """Group many writes.
+
+        They are one transaction where the back end `rolls_back_jobs`. Elsewhere, `name` is in
+        `unfinished` from the job's first change until a job of that name ends well.
+        """
+
+    def unfinished(self) -> list[str]:
+        """The names of the jobs that are under way, or were cut short."""
+
+    def meta(self, name: str) -> str | None:
+        """A value that `Change.meta` has set."""
+
+    def watermark(self) -> int:
+        """The highest key or stamp given so far; 0 in a new store."""
+
+    def changed_since(self, watermark: int) -> bool:
+        """Whether reads in this snapshot may have seen a write that came after `watermark`."""

@@ -1,0 +1,27 @@
+"""What `lorepath.upgrade` and the take-over need, to bring in rows that another program wrote."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from lorepath.records import Row
+
+
+class Upgrades(Protocol):
+    def stored_format(self) -> int:
+        """The format that the store has now. A store of a later format than ours never opens."""
+
+    def adopt_format(self) -> None:
+        """Inside a job: make room for the fields of today's format, and mark the store with it.
+
+        From then on, an older release refuses the store, even if it has it open. The search index
+        is void until every memory has been written again.
+        """
+
+    def change_mark(self) -> object:
+        """A value that differs after any write, on a store of any format."""
+
+    def has_foreign_rows(self) -> bool:
+        """Whether MemoryGraph has written rows among ours."""
+
+    def foreign_rows(self) -> Iterator[Row]:
+        """Its memories, then its links. Writing such a row makes it ours, in place."""

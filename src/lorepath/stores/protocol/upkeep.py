@@ -1,0 +1,75 @@
+"""Counting, checking and cleaning a store."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+
+class Counts(NamedTuple):
+    current_links: int
+    ended_links: int
+    deleted_memories: int
+
+
+class TypeTotal(NamedTuple):
+    """The current links of one type."""
+
+    type: str
+    links: int
+    confidence_sum: float
+
+
+class Totals(NamedTuple):
+    current_by_type: dict[str, int]
+    # Means over the live memories and the current links; 0 where there are none.
+    importance: float
+    confidence: float
+
+    @classmethod
+    def of(cls, types: Iterable[TypeTotal], importance: float | None) -> "Totals":
+        totals = list(types)
+        by_type = {total.type: total.links for total in totals}
+        confidence_sum = sum(total.confidence_sum for total in totals)
+        return cls(by_type, importance or 0, confidence_sum / max(1, sum(by_type.values())))
+
+
+class Description(NamedTuple):
+    engine_version: str
+    size_bytes: int | None = None
+
+
+class Fault(NamedTuple):
+    """Something wrong with a store, as a sentence for its user."""
+
+    text: str
+    # The engine's own files are damaged, so reading on would fail or mislead.
+    is_damage: bool = False
+
+
+class Upkeep(Protocol):
+    def counts(self) -> Counts:
+        """The counts that `count` does not give."""
+
+    def totals(self) -> Totals:
+        """What the statistics need beyond counts."""
+
+    def describe(self) -> Description:
+        """Works on a store of any format."""
+
+    def cautions(self) -> list[str]:
+        """The engine's settings under which it could lose an acknowledged write."""
+
+    def check(self) -> list[Fault]:
+        """Faults that only the engine can see: damage, dangling links, and its derived data."""
+
+    def reset_derived(self) -> None:
+        """Inside a job: drop what `check` finds stray, before every memory is written again."""
+
+    def scrub(self) -> None:
+        """Outside any transaction: remove what the engine's files still hold of erased memories."""
+
+    def copy_to(self, path: Path) -> None:
+        """Copy what is committed to a new file. Only for a back end that has `copies_as`.
+
+        It works on a store of any format, and inside a job too.
+        """

@@ -1,0 +1,92 @@
+"""Streaming every row of a store, in an order that is the same on every back end."""
+
+from collections.abc import Iterable, Iterator
+
+from lorepath.batches import batched
+from lorepath.records import LinkRecord, MemoryRecord, Row
+from lorepath.stores.protocol import Change, Embedding, Scope, Store
+
+BATCH = 2_000
+# Whole memories can be a megabyte each, so they are read and written in smaller helpings.
+MEMORIES_PER_READ = 200
+_BATCH_CHARACTERS = 8_000_000
+
+
+def row_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Batches of `BATCH` rows, or fewer where the memories are long."""
+    batch: list[Row] = []
+    characters = 0
+    for row in rows:
+        batch.append(row)
+        if isinstance(row, MemoryRecord):
+            characters += len(row.content)
+        if len(batch) == BATCH or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch = []
+            characters = 0
+    if batch:
+        yield batch
+
+
+def key_batches(
+    store: Store, size: int = BATCH, *, origin: str | None = None, deleted: bool = False
+) -> Iterator[list[int]]:
+    """All the keys that `Store.scan` gives. The caller may write between two batches."""
+    after = 0
+    while True:
+        with store.snapshot():
+            keys = store.scan(after, size, origin=origin, deleted=deleted)
+        if not keys:
+            return
+        yield keys
+        after = keys[-1]
+
+
+def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
+    """Those of the memories that exist, in the order in which they were stored."""
+    if not keys:
+        return []
+    found = store.memories(keys)
+    return [found[key] for key in sorted(found)]
+
+
+def memories_by_id(store: Store, ids: list[str]) -> dict[str, MemoryRecord]:
+    """Those of the memories that exist, deleted or not."""
+    keys = [ref.key for ref in store.find(ids).values()]
+    return {memory.id: memory for memory in memories_in_order(store, keys)}
+
+
+def memory_batches(store: Store) -> Iterator[list[MemoryRecord]]:
+    """Deleted memories too, in the order in which they were stored."""
+    for keys in key_batches(store, MEMORIES_PER_READ):
+        yield memories_in_order(store, keys)
+
+
+def links(store: Store, scope: Scope) -> Iterator[LinkRecord]:
+    """The links of each memory in turn, oldest first."""
+    for keys in key_batches(store):
+        # A link comes before the one that took its place, so an import ends the first before it
+        # meets the second.
+        found = store.links(keys, scope, outgoing_only=True)
+        yield from sorted(found, key=lambda link: (link.source, link.valid_from, link.id))
+
+
+def everything(store: Store) -> Iterator[Row]:
+    """All memories, then all links. Call it inside a snapshot."""
+    for batch in memory_batches(store):
+        yield from batch
+    yield from links(store, "all")
+
+
+def apply(store: Store, change: Change) -> None:
+    """Write a change that does not depend on what the store holds."""
+    store.write(lambda: (change, None))
+
+
+def copy_vectors(source: Store, target: Store) -> None:
+    """Give the target's memories the vectors that they have in the source."""
+    filled = (vectors for vectors in source.vectors(since=0) if vectors.data)
+    for batch in batched(filled, MEMORIES_PER_READ):
+        refs = source.refs([vectors.key for vectors in batch])
+        by_id = {refs[vectors.key].id: Embedding(vectors.model, vectors.data) for vectors in batch}
+        apply(target, Change(vectors=by_id))

@@ -1,0 +1,64 @@
+"""Reading what search works on: the index of terms, the bare texts, and the vectors."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from lorepath.records import Vectors
+from lorepath.stores.protocol import CODE_BITS, Filter, Terms
+from lorepath.stores.sqlite import conditions
+from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.layout import array
+
+
+def postings_of(key: str) -> str:
+    """The condition for a row of `posting` to belong to the memory whose key is this SQL."""
+    return f"posting.rowid >= {key} << {CODE_BITS} AND posting.rowid < ({key} + 1) << {CODE_BITS}"
+
+
+_INDEXED = f"""
+    SELECT given.value, posting.rowid & {(1 << CODE_BITS) - 1}, posting.terms
+    FROM json_each(?) AS given CROSS JOIN posting ON {postings_of("given.value")}"""
+_TAG_LINES = "coalesce((SELECT group_concat(value, char(10)) FROM json_each(m.tags)), '')"
+_ALL_BUT_TITLE = f"coalesce(m.summary, '') || char(10) || m.content || char(10) || {_TAG_LINES}"
+_UNEMBEDDED = """
+    SELECT m.key FROM memory AS m NOT INDEXED
+    WHERE m.key > ? AND m.deleted IS NULL AND NOT EXISTS (
+        SELECT 1 FROM vector AS v WHERE v.key = m.key AND v.model = ? AND length(v.data) > 0
+    )
+    ORDER BY m.key LIMIT ?"""
+
+
+class SearchReads(Database):
+    def postings(
+        self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()
+    ) -> list[int]:
+        query = _any_of(terms, prefix=prefix)
+        if but:
+            query += f" NOT {_any_of(but)}"
+        return self._integers("SELECT rowid FROM posting WHERE posting MATCH ?", query)
+
+    def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
+        found: dict[int, Terms] = {key: {} for key in keys}
+        for key, code, terms in self._run(_INDEXED, array(keys)):
+            found[key][code] = terms
+        return found
+
+    def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
+        passes = conditions.passing(where)
+        # Most of the table is read, which is quickest in the order in which it lies.
+        sql = f"""SELECT m.key, m.title, {_ALL_BUT_TITLE}
+            FROM memory AS m NOT INDEXED WHERE {passes.sql}"""
+        return self._run(sql, *passes.values)
+
+    def vectors(self, since: int) -> Iterator[Vectors]:
+        rows = self._run("SELECT key, model, data, stamp FROM vector WHERE stamp > ?", since)
+        return map(Vectors._make, rows)
+
+    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
+        return self._column(_UNEMBEDDED, after, model, limit)
+
+
+def _any_of(terms: Sequence[str], *, prefix: bool = False) -> str:
+    """A full-text query. Inside double quotes, nothing in a term is syntax."""
+    ending = "*" if prefix else ""
+    phrases = ['"' + term.replace('"', '""') + '"' + ending for term in terms]
+    return f"({' OR '.join(phrases)})"

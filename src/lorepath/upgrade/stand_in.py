@@ -1,0 +1,78 @@
+"""A temporary, upgraded SQLite copy of an outdated store that may not be written to."""
+
+from pathlib import Path
+
+from lorepath import link_types
+from lorepath.model import Progress
+from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.search.index import entry
+from lorepath.stores import open_store, rows
+from lorepath.stores.backends import SQLITE
+from lorepath.stores.protocol import Change, Store
+from lorepath.stores.target import Target
+from lorepath.upgrade import step
+
+_STAGE = "Making a temporary upgraded copy"
+
+
+class StandIn:
+    def __init__(self, original: Store, progress: Progress) -> None:
+        import tempfile
+
+        # Taken first, so that a write during the copying outdates the copy.
+        with original.snapshot():
+            self._change_mark = original.change_mark()
+        # How many calls are reading it.
+        self.readers = 0
+        # Only its owner can enter such a folder.
+        self._folder = tempfile.TemporaryDirectory(prefix="lorepath-read-only-")
+        try:
+            self.store = _upgraded_copy(original, Path(self._folder.name, "copy.db"), progress)
+        except BaseException:
+            self._folder.cleanup()
+            raise
+        self.store.target = original.target
+
+    def is_true_to(self, original: Store) -> bool:
+        with original.snapshot():
+            return original.change_mark() == self._change_mark
+
+    def close(self) -> None:
+        self.store.close()
+        self._folder.cleanup()
+
+
+def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
+    progress(_STAGE, 0, None)
+    copies_its_file = original.backend.copies_as == SQLITE.name
+    if copies_its_file:
+        original.copy_to(path)
+    copy = open_store(Target(SQLITE, path))
+    try:
+        with copy.job(step.JOB):
+            if copies_its_file:
+                step.convert(copy, lambda _, done, total: progress(_STAGE, done, total))
+            else:
+                _copy_rows(original, copy, progress)
+    except BaseException:
+        copy.close()
+        raise
+    return copy
+
+
+def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
+    done = 0
+    with original.snapshot():
+        for batch in rows.row_batches(rows.everything(original)):
+            memories = [row for row in batch if isinstance(row, MemoryRecord)]
+            rows.apply(copy, Change(memories=list(map(entry, memories))))
+            links = [row for row in batch if isinstance(row, LinkRecord)]
+            # Without snapshots, a link can come whose end was stored after the memories were read.
+            ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
+            whole = [link for link in links if link.from_id in ends and link.to_id in ends]
+            rows.apply(copy, Change(links=whole))
+            done += len(batch)
+            progress(_STAGE, done, None)
+        rows.copy_vectors(original, copy)
+        types = link_types.imported_types(original)
+        rows.apply(copy, Change(meta=link_types.meta_for(copy, types)))

@@ -1,0 +1,60 @@
+"""A filter is declared once, and from there reaches every front and every store."""
+
+import pytest
+
+from lorepath.cli import root
+from lorepath.filters import FILTERS
+from lorepath.mcp.tools import TOOLS
+from lorepath.stores.protocol import Filter
+from tests.contract.building import ids, link, load, memory
+
+# For each filter, a value that only the memory "wanted" passes.
+VALUES = {
+    "memory_types": ["fix"],
+    "exclude_types": ["general"],
+    "tags": ["db", "other"],
+    "all_tags": ["db", "slow"],
+    "project_path": "/shop",
+    "min_importance": 0.8,
+    "created_after": "2020-06-01",
+    "created_before": "2021-06-01",
+    "relationship_filter": ["SOLVES"],
+}
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_each_filter_narrows_each_list(graph, name):
+    other_time = "2022-01-01" if name == "created_before" else "2020-01-01"
+    wanted = memory(
+        "wanted",
+        type="fix",
+        tags=["db", "slow"],
+        importance=0.9,
+        context={"project_path": "/shop"},
+        created_at="2021-01-01",
+    )
+    load(
+        graph,
+        [wanted, memory("other", created_at=other_time)],
+        [link("wanted", "SOLVES", "wanted")],
+    )
+    given = {name: VALUES[name]}
+    assert ids(graph.search(**given)) == ["wanted"]
+    assert ids(graph.search("text", **given)) == ["wanted"]
+    assert ids(graph.search("text", search_tolerance="strict", **given)) == ["wanted"]
+    assert ids(graph.recall("which text?", **given)) == ["wanted"]
+    assert ids(graph.recent(days=36_500, **given)) == ["wanted"]
+
+
+def test_the_commands_and_the_tools_of_each_list_have_every_filter():
+    for command in ("search", "recall", "recent"):
+        assert FILTERS.keys() <= {option.name for option in root.commands[command].params}
+    for tool in ("search_memories", "recall_memories", "get_recent_activity"):
+        assert FILTERS.keys() <= TOOLS[tool].takes["properties"].keys()
+
+
+def test_a_filter_that_nothing_handles_is_an_error(graph):
+    with pytest.raises(TypeError, match="colour"):
+        graph.search(colour="red")
+    with graph._handle.snapshot() as store, pytest.raises(NotImplementedError, match="colour"):
+        store.count(Filter(colour="red"))

@@ -1,0 +1,173 @@
+"""What an earlier release wrote opens whole, whoever else has it open and whatever goes wrong."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import lorepath
+from lorepath.version import FORMAT
+from tests import backends
+from tests.contract.building import dump, ids, note, python, routes, rows_of
+from tests.releases import COMMITS, Release
+
+# The analyzer is swapped for another, so no word is found unless the upgrade indexes anew.
+FILL = """
+import lorepath, sys
+from lorepath.cli import sample
+from lorepath.search import analyzer
+from tests.contract.building import dump, import_data, load, memory
+from tests.contract.test_formats import awkward_store
+
+analyzer.terms = lambda text: ["another", "analyzer"]
+with lorepath.open(sys.argv[1]) as graph:
+    import_data(graph, sample.tana_export())
+    sample.remember(graph)
+    awkward_store(graph)
+    load(graph, [memory(f"m{n}", content="filler") for n in range(500)])
+    print(dump(graph), end="")
+"""
+STORE_EACH_LINE = """
+import lorepath, sys
+with lorepath.open(sys.argv[1]) as graph:
+    print(flush=True)
+    for title in sys.stdin:
+        try:
+            print(graph.store(type="task", title=title, content="latecomer").id, flush=True)
+        except lorepath.StoreError as error:
+            print(error, flush=True)
+"""
+DIE_UPGRADING = """
+import lorepath, os, sys
+def die_midway(stage, done, total):
+    if done:
+        os._exit(9)
+lorepath.open(sys.argv[1], progress=die_midway)
+"""
+
+
+@pytest.fixture(scope="session", params=COMMITS, ids="format {}".format)
+def release(request, tmp_path_factory):
+    return Release(request.param, tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture
+def old_export(release, backend, target):
+    """`target` is filled by the release, and this is that release's export of it."""
+    if backend == "falkordblite":
+        # The fixture that keeps its server running has set it up in today's format.
+        backends.cypher(target, "MATCH (s:Lorepath) DELETE s")
+    return release.run(FILL, target)
+
+
+def assert_whole(graph, old_export):
+    assert rows_of(dump(graph)) == rows_of(old_export)
+    assert graph.search("timeout").total_count == 4
+    assert graph.search("filler").total_count == 500
+    assert graph.search("analyzer").total_count == 0
+    assert len(routes(graph.path("Raise the pool size", "Budget"))[0]) == 6
+    assert "CO_OWNS" in graph.imported_types()
+    assert graph.doctor().ok
+
+
+def say(process, line):
+    print(line, file=process.stdin, flush=True)
+    return process.stdout.readline().strip()
+
+
+def test_a_store_is_upgraded_once_with_progress_and_gains_the_new_field(target, old_export):
+    reports = []
+    with lorepath.open(target, progress=lambda *report: reports.append(report)) as graph:
+        assert_whole(graph, old_export)
+        stage, done, total = reports[-1]
+        assert (stage, done) == ("Upgrading", total) and total > 500
+        edited = graph.link("Raise the pool size", "SOLVES", "Checkout times out", strength=1)
+        lines = list(map(json.loads, dump(graph).splitlines()))
+    assert lines[0]["format"] == FORMAT
+    links = [line for line in lines if line["kind"] == "relationship"]
+    assert [link["id"] for link in links if link["updated_at"]] == [edited.id]
+
+    reports.clear()
+    lorepath.open(target, progress=lambda *report: reports.append(report)).close()
+    assert reports == []
+
+
+def test_its_backup_and_its_export_import_and_are_left_as_they_were(release, target, tmp_path):
+    old_export = release.run(FILL, tmp_path / "old.db")
+    backup = tmp_path / "backup.db"
+    program = "import lorepath, sys; lorepath.open(sys.argv[1]).backup(sys.argv[2])"
+    release.run(program, tmp_path / "old.db", backup)
+    export = tmp_path / "export.jsonl"
+    export.write_text(old_export, encoding="utf-8")
+    before = backup.read_bytes()
+    with lorepath.open(target) as graph:
+        graph.import_file(backup)
+        assert_whole(graph, old_export)
+        graph.import_file(export)
+        assert_whole(graph, old_export)
+    assert backup.read_bytes() == before
+    assert not list(tmp_path.glob("*.backup"))
+
+
+def test_read_only_it_is_not_upgraded_yet_follows_every_write(release, backend, target, old_export):
+    with lorepath.open(target, read_only=True) as reader:
+        assert_whole(reader, old_export)
+        assert reader.status().backend == backend
+        with pytest.raises(lorepath.StoreError, match="read-only"):
+            note(reader)
+        first = release.run(
+            "import lorepath, sys\n"
+            "with lorepath.open(sys.argv[1]) as graph:\n"
+            "    print(graph.store(type='task', title='t', content='latecomer').id)",
+            target,
+        ).strip()
+        assert ids(reader.search("latecomer")) == [first]
+        with lorepath.open(target) as writer:
+            second = note(writer, content="latecomer").id
+        assert set(ids(reader.search("latecomer"))) == {first, second}
+
+
+def test_what_the_old_release_still_writes_is_found_or_refused(release, target, old_export):
+    with release.start(STORE_EACH_LINE, target) as old, ThreadPoolExecutor() as threads:
+        old.stdout.readline()
+        answers = [say(old, "before")]
+        opening = threads.submit(lorepath.open, target)
+        while not opening.done():
+            answers.append(say(old, "meanwhile"))
+        assert "newer Lorepath" in say(old, "afterwards")
+        old.stdin.close()
+    stored = {answer for answer in answers if "newer Lorepath" not in answer}
+    with opening.result() as graph:
+        assert set(ids(graph.search("latecomer", limit=1000))) == stored != set()
+        assert graph.doctor().ok
+
+
+def test_an_upgrade_that_is_killed_is_completed_by_the_next(target, old_export):
+    with python(DIE_UPGRADING, target) as upgrader:
+        assert upgrader.wait() == 9
+    with lorepath.open(target, read_only=True) as reader:
+        assert_whole(reader, old_export)
+    with lorepath.open(target) as graph:
+        assert_whole(graph, old_export)
+        assert graph.status().unfinished == []
+
+
+def test_several_processes_can_upgrade_at_once(target, old_export):
+    program = "import lorepath, sys; print(lorepath.open(sys.argv[1]).search('filler').total_count)"
+    processes = [python(program, target) for _ in range(3)]
+    assert [process.communicate()[0] for process in processes] == ["500\n"] * 3
+    with lorepath.open(target) as graph:
+        assert_whole(graph, old_export)
+
+
+def test_an_embedded_store_is_backed_up_first_for_the_old_release(
+    release, backend, target, old_export
+):
+    if backend not in ("sqlite", "falkordblite"):
+        pytest.skip("a server's files are its own")
+    lorepath.open(target).close()
+    program = (
+        "import lorepath, sys; from tests.contract.building import dump\n"
+        "with lorepath.open(sys.argv[1]) as graph: print(dump(graph), end='')"
+    )
+    assert release.run(program, f"{target}.format-{release.format}.backup") == old_export
