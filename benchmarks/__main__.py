@@ -5,7 +5,7 @@ The quick size takes under five minutes. Stores are built once, and kept in .ben
 
 import argparse
 
-from benchmarks import agent, growth, importing, paging, paths, worst
+from benchmarks import agent, growth, importing, limits, paging, paths, worst
 from benchmarks.measure import hardware
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "paging": paging.run,
     "import": importing.run,
     "worst": worst.run,
+    "limits": limits.run,
     "growth": growth.run,
 }
 

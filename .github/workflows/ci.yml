@@ -18,6 +18,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # The tests run earlier releases.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -30,6 +32,8 @@ jobs:
       LOREPATH_TEST_CHROMIUM: /usr/bin/google-chrome
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # The tests run earlier releases.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
@@ -49,6 +53,8 @@ jobs:
       LOREPATH_TEST_MEMGRAPH: memgraph://127.0.0.1:7688
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # The tests run earlier releases.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
