@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-external test-engines test-package check soak bench bench-recall docs
+.PHONY: demo test test-external test-engines test-package test-windows check soak bench bench-recall docs
 
 demo: $(VENV)/.product  ## A tour on a temporary store
 	$(BIN)/lorepath demo
@@ -19,6 +19,9 @@ test-engines: $(VENV)/.dev  ## The contract suite on Neo4j, FalkorDB and FalkorD
 
 test-package: $(VENV)/.dev  ## The wheel and a git URL, installed outside the checkout
 	scripts/test-package
+
+test-windows:  ## The same as test, on Windows' own CPython under Wine
+	scripts/test-windows
 
 soak: $(VENV)/.dev  ## The long form of the fault-injection tests
 	LOREPATH_SOAK=1 $(BIN)/python -m pytest -o faulthandler_timeout=0 tests/reliability tests/contract/test_model.py

@@ -53,7 +53,7 @@ def _bare(graph: lorepath.Graph, query: str | None, filters: Any, limit: int) ->
             return list(hits(store, [row.key for row in store.browse(where, limit)]).values())
         words = analyzer.query(query).words
         pager = Pager(store, PageRequest(limit), query=None)
-        (match,) = matching.match_words(store, words, pager)
+        (match,) = matching.match_words(store, words, pager).found
         scores = matching.passing(store, match.impacts, where, pager.watermark)
         keys = [rank.key for rank in ranks.top(store, scores, limit)]
         return list(hits(store, keys, needles(words)).values())

@@ -87,6 +87,18 @@ def test_a_later_change_to_the_original_is_reported_until_it_is_imported(theirs)
             "falkordb://db:6379/team",
         ),
         ({"LOREPATH_DB": "NEO4J+S://me:p@db/other"}, "neo4j+s://me@db:7687/other"),
+        ({"LOREPATH_DB": "falkors://me:p@db:1"}, "falkordb+s://me@db:1/memorygraph"),
+        ({"LOREPATH_DB": "redis://db/0"}, "falkordb://db:6379/memorygraph"),
+        ({"LOREPATH_DB": "REDISS://db/team"}, "falkordb+s://db:6379/team"),
+        (
+            {
+                "MEMORY_BACKEND": "neo4j",
+                "NEO4J_URI": "neo4j+s://db",
+                "NEO4J_USERNAME": "a1",
+                "NEO4J_DATABASE": "a1",
+            },
+            "neo4j+s://a1@db:7687/a1",
+        ),
         ({"LOREPATH_DB": "neo4j"}, "bolt://neo4j@localhost:7687"),
     ],
 )

@@ -17,10 +17,10 @@ jobs:
         python: ["3.11", "3.12", "3.13"]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0  # The tests run earlier releases.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install --constraint constraints.txt --editable ".[test]"
@@ -31,10 +31,10 @@ jobs:
     env:
       LOREPATH_TEST_CHROMIUM: /usr/bin/google-chrome
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0  # The tests run earlier releases.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: sudo apt-get update && sudo apt-get install --yes graphviz
@@ -52,10 +52,10 @@ jobs:
       LOREPATH_TEST_FALKORDB: falkordb://127.0.0.1:6379/memorygraph
       LOREPATH_TEST_MEMGRAPH: memgraph://127.0.0.1:7688
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0  # The tests run earlier releases.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: docker compose up --wait ${{ matrix.engine }}

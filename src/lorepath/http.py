@@ -97,8 +97,9 @@ def _mcp_app(service: Service, profile: str) -> Starlette:
     from mcp.server.transport_security import TransportSecuritySettings
 
     from lorepath.mcp.server import build
+    from lorepath.mcp.sessions import Sessions
 
-    return build(service, profile).streamable_http_app(
+    app = build(service, profile).streamable_http_app(
         # No tool keeps anything between calls, so a client can outlive a restart of the server.
         stateless_http=True,
         json_response=True,
@@ -107,6 +108,8 @@ def _mcp_app(service: Service, profile: str) -> Starlette:
         # `Guard` does this for every route, not just this one.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
+    app.add_middleware(Sessions)
+    return app
 
 
 def _demand_for_token(path: str) -> Response:

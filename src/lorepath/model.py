@@ -364,6 +364,7 @@ class ImportReport(Result):
     cycles: list[Cycle] = field(default_factory=list)
     cycles_total: int = 0
     notes: list[str] = field(default_factory=list)
+    relationships_updated: int = 0
 
 
 @dataclass
@@ -376,6 +377,8 @@ class ExportReport(Result):
     relationships: int = 0
     # What had to be altered or left out to fit the format.
     changes: list[str] = field(default_factory=list)
+    # What became of an earlier export's notes in the same folder.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -20,6 +20,9 @@ DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRENGTH = 0.5
 DEFAULT_CONFIDENCE = 0.8
 
+# In a node's `extra`: the workspaces that have it besides its origin.
+SHARERS = "also_in_workspaces"
+
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
 _CONTENT_BITS = 20
 
@@ -44,6 +47,9 @@ class MemoryRecord:
     origin: str | None = None
     # When it was deleted, if it is.
     deleted: int | None = None
+    # When it was last brought back, so that an import does not repeat the deletion. An export
+    # leaves it out, since a restore is to leave no trace.
+    restored: int | None = None
     # Filled in by the store when it is read.
     key: int = field(default=0, compare=False)
 
@@ -58,10 +64,11 @@ class MemoryRecord:
     @property
     def tag_keys(self) -> tuple[str, ...]:
         """What a tag filter matches: the tags, and Tana's ids for them and the tags they extend."""
-        aliases = self.extra.get("tag_aliases")
-        if not aliases:
+        if not self.extra:
             return self.tags
-        return tuple(dict.fromkeys([*self.tags, *aliases]))
+        aliases = self.extra.get("tag_aliases") or ()
+        sharers = map(sharer_tag, self.extra.get(SHARERS) or ())
+        return tuple(dict.fromkeys([*self.tags, *aliases, *sharers]))
 
     @property
     def fingerprint(self) -> int:
@@ -159,6 +166,11 @@ class Vectors(NamedTuple):
     data: bytes
     # From the key sequence, when they were written.
     stamp: int = 0
+
+
+def sharer_tag(root: str) -> str:
+    """What a workspace finds its shared nodes by. No tag of a user's begins with `#`."""
+    return f"#shared with {root}"
 
 
 def end_keys(links: Iterable[LinkRecord]) -> set[int]:

@@ -27,6 +27,7 @@ class Settings:
     allow_cycles: bool
     path_max_nodes: int
     path_timeout: float
+    read_timeout: float
     write_timeout: float
     semantic: bool
     model: str
@@ -37,6 +38,7 @@ class Settings:
             allow_cycles=_flag("MEMORY_ALLOW_CYCLES"),
             path_max_nodes=int(_positive("LOREPATH_PATH_MAX_NODES", 1_000_000)),
             path_timeout=_positive("LOREPATH_PATH_TIMEOUT", 10),
+            read_timeout=_positive("LOREPATH_READ_TIMEOUT", 30),
             write_timeout=_positive("LOREPATH_WRITE_TIMEOUT", DEFAULT_WRITE_TIMEOUT),
             semantic=_flag("LOREPATH_SEMANTIC"),
             model=variable("LOREPATH_MODEL") or DEFAULT_MODEL,

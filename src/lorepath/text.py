@@ -48,6 +48,11 @@ def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {plural or singular + 's'}"
 
 
+def sentences(*texts: str | None) -> str | None:
+    """Those that are there, one after another. None if there are none."""
+    return " ".join(filter(None, texts)) or None
+
+
 def caseless(text: str) -> str:
     """The form in which titles are equal if they differ only in case or Unicode composition."""
     if text.isascii():

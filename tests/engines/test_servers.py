@@ -92,6 +92,21 @@ def test_the_doctor_finds_and_mends_what_another_program_changed(graph, target):
     assert (ids(graph.search("needle")), counts(graph)) == (["a"], (2, 1, 0))
 
 
+def test_the_doctor_finds_and_mends_a_full_text_index_that_has_fallen_behind(
+    graph, backend, target
+):
+    only(backend, "neo4j", "falkordb", "falkordblite")
+    load(graph, [memory("a", content="needle")])
+    if backend == "neo4j":
+        cypher(target, "DROP INDEX lorepath_tokens")
+        cypher(target, "CREATE FULLTEXT INDEX lorepath_tokens FOR (m:Memory) ON EACH [m.summary]")
+    else:
+        cypher(target, "DROP FULLTEXT INDEX FOR (m:Memory) ON (m._tokens)")
+    found = graph.doctor().problems
+    assert graph.doctor(repair=True).ok and ids(graph.search("needle")) == ["a"]
+    assert found == ["1 memories disagree with the search index."]
+
+
 def test_a_store_from_a_newer_lorepath_is_refused(graph, target):
     note(graph)
     cypher(target, "MATCH (s:Lorepath) SET s.format = 99")

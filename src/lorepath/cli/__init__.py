@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from lorepath.cli import edits, finding, serving, upkeep
+from lorepath.cli import edits, finding, serving, signals, upkeep
 from lorepath.cli.console import fail, prepare_streams
 from lorepath.cli.root import root
 from lorepath.errors import LorepathError
@@ -19,6 +19,7 @@ for _module in (finding, edits, upkeep, serving):
 def main() -> None:
     """Exit with 0 for any answer, 1 for an error, 2 for wrong usage and 130 for Ctrl-C."""
     prepare_streams()
+    signals.unwind_on_termination()
     # An import makes millions of objects in no cycles, so the collector need not look often.
     gc.set_threshold(50_000)
     try:
@@ -28,7 +29,9 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        sys.exit(130)
+        sys.exit(signals.INTERRUPTED)
+    except signals.Terminated as termination:
+        signals.die_of(termination.number)
     except LorepathError as error:
         fail(error)
     except Exception as error:

@@ -13,7 +13,7 @@ from lorepath.cli.console import answer, style
 from lorepath.cli.options import command, listed, open_graph
 from lorepath.errors import ValidationError
 from lorepath.render import pages, replies
-from lorepath.text import counted
+from lorepath.text import counted, printable
 
 
 def _read_json(context: click.Context, option: click.Parameter, text: str | None) -> object:
@@ -151,15 +151,22 @@ def restore(id: str | None, as_json: bool, **paging: Any) -> None:
 def purge(id: str | None, yes: bool, as_json: bool) -> None:
     """Erase a memory for good, or all deleted ones.
 
-    Backups and exports made earlier still hold them.
+    It names the copies that Lorepath has kept by itself, as before an upgrade. Those, and your own
+    earlier backups and exports, still hold the text.
     """
     graph = open_graph()
     if not yes and sys.stdin.isatty():
         what = "this memory" if id else "all deleted memories"
         click.confirm(f"Erase {what} for good?", abort=True, err=True)
     erased = graph.purge(id)
-    text = f"Erased {counted(erased, 'memory', 'memories')} for good."
-    answer(text, {"purged": erased}, as_json)
+    copies = list(map(str, graph.copies()))
+    lines = [f"Erased {counted(erased, 'memory', 'memories')} for good."]
+    data: dict[str, Any] = {"purged": erased}
+    if copies:
+        data["copies"] = copies
+        lines.append("These earlier copies may still hold the text. Delete them to be rid of it:")
+        lines += [f"  {printable(copy)}" for copy in copies]
+    answer("\n".join(lines), data, as_json)
 
 
 @command('lorepath link "Raise the pool size" SOLVES "Checkout times out"', takes_ids=True)

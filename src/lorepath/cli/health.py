@@ -34,7 +34,7 @@ def show_config() -> int:
 
 def check(*, as_json: bool, timeout: float) -> int:
     target = options.target()
-    probe = _Probe(target)
+    probe = _Probe(target, read_only=options.is_read_only())
     probe.start()
     probe.join(timeout)
     status = probe.status
@@ -63,16 +63,19 @@ def check(*, as_json: bool, timeout: float) -> int:
 class _Probe(threading.Thread):
     """Asks for the store's status on a thread that can be left behind if no answer comes."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, *, read_only: bool) -> None:
         super().__init__(daemon=True)
         self.status: Status | None = None
         self._store = target
+        self._read_only = read_only
         self._error: LorepathError | None = None
         self._is_upgrading = False
 
     def run(self) -> None:
         try:
-            with lorepath.graph.open(self._store, progress=self._note_upgrade) as graph:
+            with lorepath.graph.open(
+                self._store, read_only=self._read_only, progress=self._note_upgrade
+            ) as graph:
                 self.status = graph.status()
         except LorepathError as error:
             self._error = error

@@ -11,7 +11,7 @@ from lorepath.version import __version__
 _SECTIONS = {
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore", "purge"),
-    "Move data": ("import", "export", "migrate", "backup"),
+    "Move data": ("import", "export", "migrate", "backup", "rollback"),
     "Run": ("serve", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
 }
 _EXAMPLES = """\b

@@ -1,14 +1,12 @@
 """The commands that run until they are stopped, and the tour."""
 
-import os
-import signal
 from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
 
 from lorepath import settings
-from lorepath.cli import options
+from lorepath.cli import options, signals
 from lorepath.cli.console import tell
 from lorepath.cli.options import chosen, command
 from lorepath.errors import ValidationError
@@ -51,7 +49,9 @@ def _service() -> "Service":
     from lorepath.service import Service, start_logging
 
     start_logging(settings.log_level(chosen("log_level")))
-    return Service(options.target(), read_only=options.is_read_only())
+    service = Service(options.target(), read_only=options.is_read_only())
+    signals.close_on_any_ending(service.close)
+    return service
 
 
 def _serve_http(service: "Service", profile: str, host: str, port: int) -> None:
@@ -64,14 +64,12 @@ def _serve_http(service: "Service", profile: str, host: str, port: int) -> None:
 
 
 def _serve_stdio(service: "Service", profile: str) -> None:
-    from lorepath.mcp.server import serve_stdio
+    from lorepath.mcp import stdio
     from lorepath.service import log
 
-    # A thread that waits for input can't be stopped, and the store is safe against any sudden end.
-    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     log.info("Serving the %s tools on stdio, for %s", profile, service.target)
     service.start()
-    serve_stdio(service, profile)
+    stdio.serve(service, profile)
 
 
 @command("lorepath view", "lorepath view --port 9000 --no-browser")

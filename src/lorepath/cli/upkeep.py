@@ -7,6 +7,7 @@ from lorepath.cli.console import answer, say, style, tell
 from lorepath.cli.options import choice, command, open_graph
 from lorepath.errors import ValidationError
 from lorepath.formats.table import WRITERS
+from lorepath.messages import respelling
 from lorepath.render import replies, reports
 from lorepath.stores import target as targets
 from lorepath.stores.backends import NEO4J, SQLITE
@@ -28,10 +29,16 @@ _PATH = click.Path(readable=False)
     help="Not needed: the content tells.",
 )
 @click.option(
-    "--skip-duplicates", is_flag=True, help="Never change a memory whose id is already here."
+    "--skip-duplicates", is_flag=True, help="Never change or delete what is already here."
+)
+@click.option(
+    "--allow-older",
+    "--force",
+    is_flag=True,
+    help="Take a Tana export that is older than the store's.",
 )
 @options.db_and_json
-def import_(file: str | None, input: str | None, skip_duplicates: bool, as_json: bool) -> None:
+def import_(file: str | None, input: str | None, as_json: bool, **choices: bool) -> None:
     """Import from Tana, MemoryGraph and others.
 
     FILE is a Tana workspace export, a MemoryGraph database or export, the reference memory server's
@@ -42,8 +49,8 @@ def import_(file: str | None, input: str | None, skip_duplicates: bool, as_json:
     if not path or (file and input):
         raise click.UsageError("Name one FILE to import.")
     graph = open_graph(quiet=True)
-    with progress.shown() as watch:
-        report = graph.import_file(path, skip_duplicates=skip_duplicates, progress=watch)
+    with progress.shown() as watch, respelling({"allow_older": "--allow-older"}):
+        report = graph.import_file(path, progress=watch, **choices)
     answer(reports.imported(report, style()), report.to_dict(), as_json)
 
 
@@ -140,6 +147,25 @@ def backup(path: str, as_json: bool) -> None:
         copy = graph.backup(path, progress=watch)
     text = f"Backed up to {copy}. It is a whole store: open it with --db, or import it."
     answer(printable(text), {"path": str(copy)}, as_json)
+
+
+@command("lorepath rollback memories-2026-03-01.db")
+@click.argument("backup", type=_PATH)
+@options.db_and_json
+def rollback(backup: str, as_json: bool) -> None:
+    """Go back to a backup, and keep what that replaces.
+
+    It is safe while servers use the store, which copying the file over the store is not.
+    """
+    # Quiet, since the store may be too damaged to say what needs attention.
+    graph = open_graph(quiet=True)
+    with progress.shown() as watch:
+        kept = graph.roll_back(backup, progress=watch)
+    text = (
+        f"The store is now as it was in {backup}.\n"
+        f"What it held until now is kept in {kept}. To undo this, roll back to that."
+    )
+    answer(printable(text), {"kept": str(kept)}, as_json)
 
 
 @command("lorepath status", "lorepath status --json")

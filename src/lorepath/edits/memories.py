@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lorepath import names, times
+from lorepath import names, synced, times
 from lorepath.edits.fields import Fields
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
@@ -11,7 +11,6 @@ from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
 from lorepath.text import caseless, quoted
-from lorepath.vocabulary import TANA_NODE
 
 _DUPLICATES_NAMED = 5
 
@@ -45,7 +44,7 @@ def update(store: Store, id: str, fields: Fields, expected_updated: int | None) 
             )
         if not fields:
             return Change(), old
-        new = replace(old, **fields, updated=times.now_after(old.updated))
+        new = replace(synced.as_edited(old), **fields, updated=times.now_after(old.updated))
         return Change(memories=[entry(new)]), new
 
     return store.write(plan)
@@ -55,7 +54,7 @@ def editable(store: Store, id: str) -> MemoryRecord:
     """The live memory with this id, unless it belongs to Tana."""
     key = names.by_id(store, id).key
     memory = store.memories([key])[key]
-    if memory.type == TANA_NODE and not memory.extra.get("gone"):
+    if synced.is_read_only(memory):
         raise ValidationError(
             f"{quoted(memory.title)} is a Tana node. Change it in Tana and import a new export, "
             "or store a memory of your own and link it to the node."

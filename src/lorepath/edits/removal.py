@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from lorepath import names, relationships, times
+from lorepath import names, relationships, synced, times
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Node, Restored
@@ -20,8 +20,9 @@ _PURGE_BATCH = 5_000
 def delete(store: Store, id: str) -> Node:
     def plan() -> tuple[Change, Node]:
         memory = editable(store, id)
+        deleted = times.now_after(memory.restored or 0)
         change = Change(
-            memories=[entry(replace(memory, deleted=times.now()))],
+            memories=[entry(replace(memory, deleted=deleted))],
             links=[replace(link, hidden=True) for link in store.links([memory.key], "history")],
         )
         return change, Node.of(memory)
@@ -42,7 +43,10 @@ def restore(store: Store, id: str, *, allow_cycles: bool) -> Restored:
             closing = _closing_cycles(store, ref.key, list(links.values()))
             refused = [link.ended_at(times.now()) for link in closing]
             links.update((link.id, link) for link in refused)
-        memory = replace(store.memories([ref.key])[ref.key], deleted=None)
+        old = store.memories([ref.key])[ref.key]
+        memory = replace(
+            synced.as_restored(old), deleted=None, restored=times.now_after(old.deleted or 0)
+        )
         result = Restored(
             id=ref.id,
             title=ref.title,
@@ -93,10 +97,11 @@ def _closing_cycles(store: Store, key: int, links: list[LinkRecord]) -> list[Lin
         if link.source != key and link.type not in TWO_WAY:
             sources_by_type[link.type].add(link.source)
 
-    def closes_cycle(link: LinkRecord) -> bool:
-        if link.target == key:
-            return True
-        sources = sources_by_type[link.type]
-        return bool(sources) and guard.reaches(store, link.target, sources, link.type)
-
-    return [link for link in checked if link.source == key and closes_cycle(link)]
+    outgoing = [link for link in checked if link.source == key]
+    leading_back: dict[str, set[int]] = {}
+    for type in {link.type for link in outgoing}:
+        targets = {link.target for link in outgoing if link.type == type}
+        leading_back[type] = guard.those_reaching(store, targets, sources_by_type[type], type)
+    return [
+        link for link in outgoing if link.target == key or link.target in leading_back[link.type]
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from lorepath.formats.import_file import ImportFile
+from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source
 from lorepath.records import Row
 from lorepath.stores import rows
@@ -24,4 +25,4 @@ def recognize(file: ImportFile) -> Source | None:
         ):
             yield from rows.everything(store)
 
-    return RowSource(read_rows)
+    return RowSource(read_rows, Policy(is_dated=True))

@@ -63,7 +63,7 @@ class ImportFile:
         """The whole file as one JSON object of this shape. None if it does not begin as one."""
         if not self.begins_json_object:
             return None
-        with reading(f"{self.path.name} is cut short, or is not an export that Lorepath reads"):
+        with reading(self.path.name, "is cut short, or is not an export that Lorepath reads"):
             try:
                 return msgspec.json.decode(self.data, type=shape)
             except msgspec.DecodeError:
@@ -106,7 +106,7 @@ def json_lines(path: Path, kind_key: str) -> Iterator[Line]:
             if not text.strip():
                 continue
             place = f"{path.name}, line {number}"
-            with reading(f"{place} is cut short or is not JSON"):
+            with reading(place, "is cut short or is not JSON"):
                 value = json.loads(text)
             if isinstance(value, dict) and kind_key in value:
                 value[kind_key] = _kind(value[kind_key])

@@ -9,7 +9,7 @@ import msgspec
 from lorepath import limits
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.source import Source
+from lorepath.formats.source import Options, Source
 from lorepath.formats.table import FORMATS, Format
 from lorepath.model import ImportReport, Progress
 from lorepath.paging import PageRequest
@@ -28,13 +28,13 @@ class _Versioned(msgspec.Struct):
     version: Any = None
 
 
-def import_file(store: Store, path: Path, *, keep_stored: bool, progress: Progress) -> ImportReport:
+def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     try:
-        format, source = _recognize(path, progress)
+        format, source = _recognize(path, options.progress)
         if not store.backend.rolls_back_jobs:
             source.check()
         with store.job(f"import {path.name}"):
-            report = source.write_to(store, keep_stored=keep_stored, progress=progress)
+            report = source.write_to(store, options)
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
     report.format = format.name

@@ -13,12 +13,14 @@ import msgspec
 from lorepath import files, times, validate, vocabulary
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile, json_lines
+from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
+    SHARERS,
     LinkRecord,
     MemoryRecord,
     Row,
@@ -150,7 +152,7 @@ def _link_line(link: LinkRecord) -> _Link:
 def recognize(file: ImportFile) -> Source | None:
     if file.first_line_kind("kind") != "lorepath":
         return None
-    return RowSource(partial(_read_rows, file.path))
+    return RowSource(partial(_read_rows, file.path), Policy(is_dated=True))
 
 
 def _read_rows(path: Path) -> Iterator[Row]:
@@ -201,7 +203,8 @@ def _read_line(value: object) -> Row | _Header | _End:
 
 def _memory(line: _Memory) -> MemoryRecord:
     # These go into the tag index, so they must be texts.
-    msgspec.convert(line.extra.get("tag_aliases", []), list[str])
+    for name in ("tag_aliases", SHARERS):
+        msgspec.convert(line.extra.get(name, []), list[str])
     return MemoryRecord(
         id=storable(line.id),
         type=vocabulary.memory_type(line.type),
@@ -220,6 +223,7 @@ def _memory(line: _Memory) -> MemoryRecord:
 
 
 def _link(line: _Link) -> LinkRecord:
+    msgspec.convert(line.extra.get("workspaces", []), list[str])
     type = line.type
     if type not in vocabulary.TANA_LINKS:
         type = vocabulary.imported_type(type)

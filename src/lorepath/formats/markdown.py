@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from lorepath import files, times
+from lorepath.formats import stale_notes
 from lorepath.model import ExportReport, Progress
 from lorepath.paths.hops import relation
 from lorepath.records import MemoryRecord, Ref, Step, stable_id
@@ -25,7 +26,21 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def write(store: Store, folder: Path, report: ExportReport, progress: Progress) -> None:
     folder.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
+    # First, since some file systems take a name that changed only in case for the same.
+    report.notes = stale_notes.remove_stale(folder, _wanted_file_names(store))
+    _write_notes(store, folder, report, progress)
+
+
+def _wanted_file_names(store: Store) -> set[str]:
+    names: set[str] = set()
+    for keys in rows.key_batches(store):
+        names.update(f"{note_name(ref)}.md" for ref in store.refs(keys).values() if not ref.deleted)
+    return names
+
+
+def _write_notes(store: Store, folder: Path, report: ExportReport, progress: Progress) -> None:
     total = store.count(EVERY_MEMORY)
+    retagged = 0
     for batch in rows.memory_batches(store):
         memories = [memory for memory in batch if memory.deleted is None]
         steps = sorted(store.steps([memory.key for memory in memories], None, None, NOW))
@@ -35,10 +50,38 @@ def write(store: Store, folder: Path, report: ExportReport, progress: Progress) 
             link_lines[step.near].append(_link_line(step, others[step.far]))
         for memory in memories:
             with files.private_text_file(folder / f"{note_name(memory)}.md") as out:
-                out.write(_note(memory, link_lines[memory.key]))
+                out.write(stale_notes.sealed(_note(memory, link_lines[memory.key])))
+            retagged += _obsidian_tags(memory) != memory.tags
         report.memories += len(memories)
         report.relationships += sum(step.outgoing for step in steps)
         progress("Exporting", report.memories, total)
+    if retagged:
+        report.changes.append(
+            f"{retagged:,} × tags respelled for Obsidian, with the originals in original_tags"
+        )
+
+
+def _obsidian_tags(memory: MemoryRecord) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_obsidian_tag, memory.tags)))
+
+
+def _obsidian_tag(tag: str) -> str:
+    """Obsidian takes letters, digits, emoji, `_`, `-` and `/`, but not digits alone."""
+    # Spelled out, or `c`, `c#` and `c++` would be one tag.
+    spelled = tag.replace("#", " sharp ").replace("+", " plus ")
+    levels = [
+        "-".join("".join(char if _fits_in_tag(char) else " " for char in level).split())
+        for level in spelled.split("/")
+    ]
+    valid = "/".join(filter(None, levels))
+    if not valid or valid.isdigit():
+        return f"_{valid}"
+    return valid
+
+
+def _fits_in_tag(char: str) -> bool:
+    is_emoji = unicodedata.category(char) == "So" and char > "\u2000"
+    return is_word_character(char) or is_emoji or char in "_-"
 
 
 def note_name(memory: MemoryRecord | Ref) -> str:
@@ -51,12 +94,14 @@ def note_name(memory: MemoryRecord | Ref) -> str:
 
 
 def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
+    tags = _obsidian_tags(memory)
     properties = {
         "id": memory.id,
         "type": memory.type,
         "aliases": [one_line(memory.title, 500)],
         "summary": memory.summary,
-        "tags": ["-".join(tag.split()) for tag in memory.tags],
+        "tags": tags,
+        "original_tags": memory.tags if tags != memory.tags else None,
         "importance": memory.importance,
         "created": times.to_iso(memory.created),
         "updated": times.to_iso(memory.updated),

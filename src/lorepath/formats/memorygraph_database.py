@@ -12,8 +12,8 @@ from lorepath import times
 from lorepath.errors import ValidationError
 from lorepath.formats import taken_over
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.source import RowSource, Source, reading
-from lorepath.model import ImportReport, Progress
+from lorepath.formats.source import Options, RowSource, Source, reading
+from lorepath.model import ImportReport
 from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.protocol import Store
@@ -34,12 +34,12 @@ class _Database(RowSource):
         super().__init__(partial(_read_rows, path))
         self._path = path
 
-    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
+    def write_to(self, store: Store, options: Options) -> ImportReport:
         """If this is the file that was taken over, the store is then up to date with it."""
         original = taken_over.original_of(store)
         if original and original.resolve() == self._path.resolve():
             taken_over.record(store, original)
-        return super().write_to(store, keep_stored=keep_stored, progress=progress)
+        return super().write_to(store, options)
 
 
 def _read_rows(path: Path) -> Iterator[Row]:

@@ -10,6 +10,7 @@ import msgspec
 
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
+from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, number_repeats, reading
 from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
@@ -48,7 +49,8 @@ def recognize(file: ImportFile) -> Source | None:
             yield memory
         yield from number_repeats(_links(path, export.relationships))
 
-    return RowSource(read_rows, _overwrite, total=len(export.memories) + len(export.relationships))
+    total = len(export.memories) + len(export.relationships)
+    return RowSource(read_rows, Policy(_overwrite), total)
 
 
 def _memory(given: dict[str, Any], fallback_time: int) -> MemoryRecord:

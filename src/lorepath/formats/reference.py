@@ -9,6 +9,7 @@ import msgspec
 
 from lorepath import times, validate, vocabulary
 from lorepath.formats.import_file import ImportFile, json_lines
+from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, number_repeats, reading
 from lorepath.records import UNTIMED, LinkRecord, MemoryRecord, Row, stable_id
 from lorepath.text import storable
@@ -29,7 +30,7 @@ class _Relation(msgspec.Struct, tag="relation"):
 def recognize(file: ImportFile) -> Source | None:
     if file.first_line_kind("type") not in ("entity", "relation"):
         return None
-    return RowSource(partial(_read_rows, file.path), _reconcile)
+    return RowSource(partial(_read_rows, file.path), Policy(_reconcile))
 
 
 def _read_rows(path: Path) -> Iterator[Row]:

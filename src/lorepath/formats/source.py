@@ -4,13 +4,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from lorepath.errors import ValidationError
-from lorepath.formats.merge import Reconcile, merge, newer
-from lorepath.model import ImportReport, Progress
+from lorepath.formats.merge import Policy, merge
+from lorepath.model import ImportReport, Progress, unwatched
 from lorepath.records import LinkRecord, Row, stable_id
 from lorepath.stores.protocol import Store
+
+
+class Options(NamedTuple):
+    """What the user asked of an import."""
+
+    # Change nothing that is stored already.
+    keep_stored: bool = False
+    # Take an export of a synced source even if the store has a later one.
+    allow_older: bool = False
+    progress: Progress = unwatched
 
 
 class Source(Protocol):
@@ -19,8 +29,8 @@ class Source(Protocol):
     def check(self) -> None:
         """Raise now for any fault in the file that `write_to` would meet halfway."""
 
-    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
-        """Bring it in, inside a job. With `keep_stored`, leave the memories that are there."""
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        """Bring it in, inside a job."""
 
 
 @dataclass
@@ -29,25 +39,25 @@ class RowSource:
 
     # Each call reads the rows afresh.
     rows: Callable[[], Iterator[Row]]
-    reconcile: Reconcile = newer
+    policy: Policy = Policy()
     total: int | None = None
 
     def check(self) -> None:
         for _ in self.rows():
             pass
 
-    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
+    def write_to(self, store: Store, options: Options) -> ImportReport:
         return merge(
             store,
             self.rows(),
-            reconcile=(lambda stored, given: stored) if keep_stored else self.reconcile,
-            on_batch=lambda done: progress("Importing", done, self.total),
+            self.policy._replace(keep_stored=options.keep_stored),
+            on_batch=lambda done: options.progress("Importing", done, self.total),
         )
 
 
 @contextmanager
-def reading(place: str) -> Iterator[None]:
-    """Say where in the file a value was wrong."""
+def reading(place: str, trouble: str = "") -> Iterator[None]:
+    """Say where in the file a value was wrong. `trouble` is what a decoder's error means there."""
     try:
         yield
     except RecursionError:
@@ -55,7 +65,8 @@ def reading(place: str) -> Iterator[None]:
     except UnicodeDecodeError:
         raise ValidationError(f"{place} is not UTF-8 text. Save the file as UTF-8.") from None
     except ValueError as error:
-        raise ValidationError(f"{place}: {str(error).rstrip('.')}.") from None
+        finding = f"{place} {trouble}".rstrip()
+        raise ValidationError(f"{finding}: {str(error).rstrip('.')}.") from None
 
 
 def number_repeats(links: Iterable[LinkRecord]) -> Iterator[LinkRecord]:

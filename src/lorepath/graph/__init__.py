@@ -38,6 +38,7 @@ class Graph(Memories, Relationships, Finding, WholeStore):
 
     Errors: any call raises `ValidationError` for a wrong argument, and `StoreError` if the store
     can't be used. A write raises `BusyError` if another writer held the store for too long.
+    A list that takes longer than `LOREPATH_READ_TIMEOUT` raises `LorepathError`.
     """
 
     def __enter__(self) -> Self:

@@ -29,6 +29,7 @@ class Finding(Base):
         limit: int = 50,
         offset: int = 0,
         cursor: str | None = None,
+        cancel: threading.Event | None = None,
         **filters: Unpack[Filters],
     ) -> PaginatedResult[Hit]:
         """A page of the memories that match, best first. With no query or terms, of all.
@@ -40,6 +41,7 @@ class Finding(Base):
             match_mode: Whether a memory must match `any` or `all` of the terms.
             search_tolerance: `strict` looks for a literal substring; `normal` for words in any
                 form; `fuzzy` also forgives a typo.
+            cancel: Setting it, from another thread, stops the call with a `LorepathError`.
 
         Filters, all of which must hold:
             memory_types, exclude_types: Of one of these types, and of none of these.
@@ -53,7 +55,7 @@ class Finding(Base):
             query, terms=terms, match_mode=match_mode, tolerance=search_tolerance
         )
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget(cancel) as store:
             return listing.search(store, sought, read_filters(store, filters), request)
 
     def recall(
@@ -63,13 +65,14 @@ class Finding(Base):
         limit: int = 20,
         offset: int = 0,
         cursor: str | None = None,
+        cancel: threading.Event | None = None,
         **filters: Unpack[Filters],
     ) -> PaginatedResult[Hit]:
         """A page of what bears on a question, ranked by its words, links, dates and meaning.
 
         Args:
             query: The question, in plain language.
-            **filters: As for `search`.
+            cancel, **filters: As for `search`.
 
         Returns:
             Hits that say `why` they came and, if another has taken their place, `superseded_by`.
@@ -78,7 +81,7 @@ class Finding(Base):
 
         question = validate.query(query)
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget(cancel) as store:
             return recall(store, question, read_filters(store, filters), request, self._semantic)
 
     def recent(
@@ -98,7 +101,7 @@ class Finding(Base):
         """
         days = validate.integer(days, "days", 1, _MOST_DAYS)
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget() as store:
             return browsing.recent(store, days, read_filters(store, filters), request)
 
     def related(
@@ -129,7 +132,7 @@ class Finding(Base):
         direction = validate.choice(direction, "direction", DIRECTIONS)
         moment = times.parse_optional(as_of, "as_of")
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget() as store:
             kinds = link_types.read_kinds(store, relationship_types, "relationship_types")
             hops = Hops.of(kinds, direction, link_types.imported_types(store))
             reach = neighbourhood.Reach(max_depth, hops, moment)
@@ -158,7 +161,7 @@ class Finding(Base):
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         sought = listing.Query.of(query)
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget() as store:
             centre = names.resolve(store, memory)
             return neighbourhood.search_near(store, centre, sought, max_depth, request)
 

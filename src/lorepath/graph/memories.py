@@ -154,7 +154,7 @@ class Memories(Base):
         return removal.restore(store, id, allow_cycles=self._settings.allow_cycles)
 
     def purge(self, id: str | None = None) -> int:
-        """Erase memories for good, and return how many.
+        """Erase memories for good, and return how many. See also `copies`.
 
         Args:
             id: One memory, deleted or not. With none, all that are deleted.

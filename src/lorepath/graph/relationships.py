@@ -101,7 +101,7 @@ class Relationships(Base):
             all: List every simple cycle instead, up to 10,000.
         """
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
             return cycles.detect(store, kinds, request, every=bool(all))
 
@@ -154,5 +154,5 @@ class Relationships(Base):
             temporal=temporal,
         )
         request = PageRequest.of(limit, offset, cursor)
-        with self._handle.snapshot() as store:
+        with self._within_budget() as store:
             return link_context.search(store, query, request)

@@ -37,23 +37,30 @@ class WholeStore(Base):
             return reports.notes(self._handle.original)
 
     def import_file(
-        self, path: Place, *, skip_duplicates: bool = False, progress: Progress = unwatched
+        self,
+        path: Place,
+        *,
+        skip_duplicates: bool = False,
+        allow_older: bool = False,
+        progress: Progress = unwatched,
     ) -> ImportReport:
         """Import a file. Importing it again changes nothing.
 
         Args:
             path: An export of Tana, MemoryGraph, the reference memory server or Lorepath, or a
                 database of MemoryGraph or Lorepath. Its content tells which.
-            skip_duplicates: Never change a memory whose id is already here.
+            skip_duplicates: Never change or delete a memory or relationship that is already here.
+            allow_older: Take a Tana export even if the store has a later one of that workspace.
 
         Raises:
-            ValidationError: The file can't be read, is of no known format, or has a fault.
-                Nothing is then imported.
+            ValidationError: The file can't be read, is of no known format, has a fault, or is an
+                older Tana export. Nothing is then imported.
         """
         from lorepath.formats.importer import import_file
+        from lorepath.formats.source import Options
 
-        store = self._handle.writable()
-        return import_file(store, _path(path), keep_stored=skip_duplicates, progress=progress)
+        options = Options(keep_stored=skip_duplicates, allow_older=allow_older, progress=progress)
+        return import_file(self._handle.writable(), _path(path), options)
 
     def export(
         self, path: Place, *, format: str = "jsonl", progress: Progress = unwatched
@@ -116,6 +123,31 @@ class WholeStore(Base):
         with self._handle.snapshot() as store:
             backup(store, copy, progress)
         return copy
+
+    def roll_back(self, backup: Place, *, progress: Progress = unwatched) -> Path:
+        """Make the store what it was in a backup, also while other processes use it.
+
+        Args:
+            backup: A file that `backup` or an upgrade wrote, of any format. It is not changed.
+
+        Returns:
+            A new backup, of what the store held until now.
+
+        Raises:
+            ValidationError: That is no backup, or it is damaged. Nothing was changed.
+        """
+        from lorepath.upkeep.rollback import roll_back
+
+        return roll_back(self._handle, _path(backup), progress)
+
+    def copies(self) -> list[Path]:
+        """The files that may still hold what `purge` has erased, apart from the user's own.
+
+        They are those kept before an upgrade or by `roll_back`, and MemoryGraph's original.
+        """
+        from lorepath.upkeep.rollback import copies
+
+        return copies(self._handle)
 
     def doctor(self, *, repair: bool = False, progress: Progress = unwatched) -> Checkup:
         """Check the store's integrity, its index and its links.

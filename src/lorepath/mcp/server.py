@@ -1,21 +1,20 @@
 """The tools on the SDK's low-level server, which leaves schemas and argument reading to us."""
 
-import sys
 import threading
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import partial
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import anyio
 import msgspec
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from lorepath import limits
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
-from lorepath.mcp import arguments, tools
+from lorepath.mcp import arguments, sessions, tools
 from lorepath.mcp.arguments import ArgumentError
 from lorepath.mcp.tool import Lane, Tool
 from lorepath.service import Service, log
@@ -24,9 +23,6 @@ from lorepath.version import __version__
 
 _THREADS_PER_LANE = 32
 _LANES = {lane: anyio.CapacityLimiter(_THREADS_PER_LANE) for lane in get_args(Lane)}
-_FAREWELL_SECONDS = 5
-# A call that has been read takes a moment to reach its lane, so one idle look proves nothing.
-_IDLE_LOOKS = 3
 _UNKNOWN_NAMED = 10
 
 
@@ -47,12 +43,14 @@ def build(service: Service, profile: str) -> Server[Any]:
             return _failure(_why_not_offered(params.name, offered, service))
         cancelled = threading.Event()
         run = partial(_run, service, tool, params.arguments or {}, cancelled)
-        try:
-            return await anyio.to_thread.run_sync(
-                run, abandon_on_cancel=True, limiter=_LANES[tool.lane]
-            )
-        finally:
-            cancelled.set()
+        with ExitStack() as call:
+            # However the wait ends, the thread is not to go on.
+            call.callback(cancelled.set)
+            if context.request is not None:
+                headers = context.request.headers
+                call.enter_context(sessions.cancellable(headers, context.request_id, cancelled))
+            lane = _LANES[tool.lane]
+            return await anyio.to_thread.run_sync(run, abandon_on_cancel=True, limiter=lane)
 
     return Server(
         "lorepath",
@@ -61,27 +59,6 @@ def build(service: Service, profile: str) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-
-
-def serve_stdio(service: Service, profile: str) -> None:
-    async def run() -> None:
-        server = build(service, profile)
-        async with stdio_server(cast(anyio.AsyncFile[str], _input_lines())) as (requests, replies):
-            await server.run(requests, replies, server.create_initialization_options())
-
-    anyio.run(run)
-
-
-async def _input_lines() -> AsyncIterator[str]:
-    """The SDK drops the calls under way when input ends, so for a script's sake the end waits."""
-    async for line in anyio.wrap_file(sys.stdin.buffer):
-        yield line.decode(errors="replace")
-    with anyio.move_on_after(_FAREWELL_SECONDS):
-        idle_looks = 0
-        while idle_looks < _IDLE_LOOKS:
-            await anyio.sleep(0.01)
-            is_busy = any(lane.borrowed_tokens for lane in _LANES.values())
-            idle_looks = 0 if is_busy else idle_looks + 1
 
 
 def _described(tool: Tool) -> types.Tool:

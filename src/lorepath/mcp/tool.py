@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from lorepath import stopping
 from lorepath.graph import Graph
 from lorepath.mcp.arguments import Arguments, Schema
 from lorepath.messages import Spelling, respelling
@@ -19,8 +20,6 @@ class Call(NamedTuple):
     graph: Graph
     # Under the library's names.
     arguments: Arguments
-    # Set when the client has given up on the call.
-    cancelled: threading.Event
 
 
 Run = Callable[[Call], Reply]
@@ -42,10 +41,10 @@ class Tool:
     not_found: str = ""
 
     def call(self, graph: Graph, arguments: Arguments, cancelled: threading.Event) -> Reply:
-        """Arguments come, and errors go, with the tool's own names."""
+        """Arguments come, and errors go, with the tool's own names. `cancelled` stops it."""
         for_library = dict(arguments)
         for library_name, own_name in self.renamed.items():
             if own_name in for_library:
                 for_library[library_name] = for_library.pop(own_name)
-        with respelling(self.renamed):
-            return self.run(Call(graph, for_library, cancelled))
+        with respelling(self.renamed), stopping.when(cancelled):
+            return self.run(Call(graph, for_library))

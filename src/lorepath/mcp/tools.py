@@ -347,7 +347,7 @@ _PATH_TOOL = {
     **_PATH_TOOL,
 )
 def find_path(call: Call) -> Reply:
-    result = call.graph.path(**call.arguments, cancel=call.cancelled)
+    result = call.graph.path(**call.arguments)
     return Reply(paths.paths(result, MODEL), result.to_dict())
 
 

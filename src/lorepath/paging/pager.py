@@ -1,7 +1,7 @@
 """One request's place in a list, and the page that it gets."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
@@ -42,10 +42,11 @@ class PageRequest(NamedTuple):
 
 
 class Taken(NamedTuple, Generic[Item]):
-    """The items of a page, and the positions that `Pager.page` needs."""
+    """The items of a page, and what else `Pager.page` needs."""
 
     items: list[Item]
     positions: list[Position]
+    total: int
 
 
 class Pager:
@@ -105,13 +106,21 @@ class Pager:
     def take(
         self, items: Iterable[Item], kind: type[Place], place_of: Callable[[Item], Place]
     ) -> Taken[Item]:
-        """This page of a list that is at hand, which runs from the lowest place to the highest."""
+        """This page of a list that runs from the lowest place to the highest. Only it is held."""
         last = self.last(kind)
-        placed = ((place_of(item), item) for item in items)
-        ahead = ((place, item) for place, item in placed if last is None or place > last)
+        total = 0
+
+        def ahead() -> Iterator[tuple[Place, Item]]:
+            nonlocal total
+            for item in items:
+                total += 1
+                place = place_of(item)
+                if last is None or place > last:
+                    yield place, item
+
         count = min(self.skip + self.wanted, LARGEST_NUMBER)
-        rows = heapq.nsmallest(count, ahead, key=itemgetter(0))[self.skip :]
-        return Taken([item for _, item in rows[: self.limit]], [place for place, _ in rows])
+        rows = heapq.nsmallest(count, ahead(), key=itemgetter(0))[self.skip :]
+        return Taken([item for _, item in rows[: self.limit]], [place for place, _ in rows], total)
 
     def page(
         self,

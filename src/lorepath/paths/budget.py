@@ -4,6 +4,8 @@ import math
 import threading
 import time
 
+from lorepath import stopping
+
 
 class OutOfBudget(Exception):
     """Stops a search."""
@@ -54,6 +56,7 @@ class Budget:
         self.check_time()
 
     def check_time(self) -> None:
+        stopping.check()
         cancelled = self._cancel is not None and self._cancel.is_set()
         if cancelled or time.monotonic() > self._deadline:
             raise OutOfTime

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorepath import limits
+from lorepath import limits, stopping
 from lorepath.link_types import imported_types
 from lorepath.model import Cycle, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest
@@ -51,7 +51,8 @@ def detect(
     found: list[_Found] = []
     nodes = 0
     note = None
-    for cycle in _cycles(store, types - TWO_WAY, View(watermark=pager.watermark), every):
+    cycles = _cycles(store, types - TWO_WAY, View(watermark=pager.watermark), every)
+    for cycle in stopping.checked(cycles):
         if every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
             note = _CAPPED
             break

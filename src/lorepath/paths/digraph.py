@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lorepath import stopping
+
 # Each node's successors, in rising order. A node with none may be missing.
 Digraph = dict[int, list[int]]
 
@@ -90,6 +92,7 @@ def shortest_cycle(component: Digraph) -> list[int]:
     while pending:
         graph = pending.pop()
         for start in list(graph):
+            stopping.check()
             longest = len(best) - 1 if best else len(graph)
             search = _shortest_cycle_through(graph, start, longest)
             best = search.cycle or best
@@ -104,14 +107,71 @@ def shortest_cycle(component: Digraph) -> list[int]:
 
 
 def simple_cycles(component: Digraph) -> Iterator[list[int]]:
-    """Every simple cycle of a component, each starting at its lowest node: Johnson's algorithm."""
-    pending = [dict(component)]
+    """Every simple cycle of a component, each starting at its lowest node: Johnson's algorithm.
+
+    It removes a node at a time and splits what is left again, which is quadratic on a chain that
+    is linked both ways. So it works on blocks, into which such a chain falls at once.
+    """
+    pending = list(_blocks(component))
     while pending:
         graph = pending.pop()
         start = next(iter(graph))
         yield from _all_cycles_through(graph, start)
         del graph[start]
-        pending += cyclic_components(graph)
+        for smaller in cyclic_components(graph):
+            pending += _blocks(smaller)
+
+
+def _blocks(component: Digraph) -> Iterator[Digraph]:
+    """The parts that no single node's removal would cut in two, whichever way their links point.
+
+    A simple cycle lies within one of them. A link from a node to itself is a part of its own.
+    """
+    stopping.check()
+    neighbours: dict[int, set[int]] = {node: set() for node in component}
+    for node, successors in component.items():
+        for successor in successors:
+            if successor == node:
+                yield {node: [node]}
+            else:
+                neighbours[node].add(successor)
+                neighbours[successor].add(node)
+    successor_sets = {node: set(successors) - {node} for node, successors in component.items()}
+    for members in _biconnected_components(neighbours):
+        yield {member: sorted(successor_sets[member] & members) for member in sorted(members)}
+
+
+def _biconnected_components(neighbours: dict[int, set[int]]) -> Iterator[set[int]]:
+    """Of a connected graph, by Hopcroft and Tarjan's algorithm, in linear time.
+
+    When nothing below a node in the depth-first tree reaches higher than its parent, all that is
+    still open below it is one component with that parent.
+    """
+    root = next(iter(neighbours))
+    number = {root: 0}
+    low_point = {root: 0}
+    open_nodes: list[int] = []
+    stack = [(root, iter(sorted(neighbours[root])))]
+    while stack:
+        node, onward = stack[-1]
+        neighbour = next(onward, None)
+        if neighbour is None:
+            stack.pop()
+            if not stack:
+                return
+            parent, _ = stack[-1]
+            low_point[parent] = min(low_point[parent], low_point[node])
+            if low_point[node] >= number[parent]:
+                members = {parent}
+                while node not in members:
+                    members.add(open_nodes.pop())
+                yield members
+        elif neighbour in number:
+            low_point[node] = min(low_point[node], number[neighbour])
+        else:
+            number[neighbour] = low_point[neighbour] = len(number)
+            open_nodes.append(neighbour)
+            stack.append((neighbour, iter(sorted(neighbours[neighbour]))))
 
 
 class _CycleSearch(NamedTuple):

@@ -1,10 +1,10 @@
 """The rule that keeps cycles out: a link from A to B closes one exactly if B already reaches A."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from lorepath.errors import CycleError
 from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import BidirectionalSearch, Subgraph
+from lorepath.paths.frontier import Ball, BidirectionalSearch, Subgraph
 from lorepath.paths.hops import Hops
 from lorepath.records import Ref
 from lorepath.stores.protocol import Store
@@ -12,6 +12,7 @@ from lorepath.text import counted, one_line, printable
 from lorepath.vocabulary import TWO_WAY
 
 _SHOWN_AT_EACH_END = 5
+_ANY_NUMBER_OF_LINKS = 2**40
 
 
 def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
@@ -26,24 +27,31 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
     return [source, *way_back[:-1]]
 
 
-def reaches(store: Store, source: int, targets: Collection[int], type: str) -> bool:
-    """Whether current links of this type lead from the source to any of the targets."""
-    return bool(_search(store, source, targets, type).route())
+def those_reaching(store: Store, starts: set[int], goals: set[int], type: str) -> set[int]:
+    """The starts from which current links of this type lead to any of the goals.
+
+    Usually none does, which a search from both sides soon shows. Otherwise one search back from
+    the goals finds them all.
+    """
+    graph = Subgraph(store, Hops.along(type))
+    if not goals or not BidirectionalSearch(graph, starts, goals).route():
+        return set()
+    ball = Ball(graph.reversed(), goals, goal=())
+    unreached = starts - goals
+    while ball.frontier and unreached:
+        unreached -= ball.grow(_ANY_NUMBER_OF_LINKS, Budget()) or set()
+    return starts - unreached
 
 
 def _route(store: Store, source: int, target: int, type: str) -> list[int]:
     """Near at hand, a search from both ends is quickest. Further off, the engine's own is."""
-    search = _search(store, source, [target], type)
+    search = BidirectionalSearch(Subgraph(store, Hops.along(type)), [source], [target])
     met = search.meet(store.backend.route_depth, Budget(), any_one=True) is not None
     if not met and not search.exhausted:
         route = store.route(source, target, type)
         if route is not None:
             return route
     return search.route()
-
-
-def _search(store: Store, source: int, targets: Collection[int], type: str) -> BidirectionalSearch:
-    return BidirectionalSearch(Subgraph(store, Hops.along(type)), [source], targets)
 
 
 def refusal(store: Store, cycle: list[int], type: str) -> CycleError:

@@ -1,5 +1,7 @@
 """The memories within a few hops of one: listing them, and searching among them."""
 
+import math
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lorepath.batches import batched
@@ -11,11 +13,13 @@ from lorepath.records import Ref, Step
 from lorepath.search import listing
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View
+from lorepath.text import sentences
 
 # The memories at one distance, each with the strongest link that reaches it from nearer in.
 Level = dict[int, Step]
 
-_KEYS_PER_QUERY = 20_000
+_KEYS_PER_QUERY = 5_000
+_LINKS_BUDGET = 500_000
 # A score holds a strength in so many steps, and each hop nearer is worth more than them all.
 _STRENGTH_STEPS = 1_000
 _LINKS_COUNTED = 1_000
@@ -29,6 +33,11 @@ class Reach(NamedTuple):
     as_of: int | None = None
 
 
+class _Neighbourhood(NamedTuple):
+    levels: list[Level]
+    note: str | None = None
+
+
 def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> PaginatedResult[Hit]:
     """Nearest first, then by the strength of the last link, then as in any list."""
     if reach.hops.siblings:
@@ -38,7 +47,7 @@ def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> Pa
     # A set has no fixed order, and a cursor must know its query again in another process.
     followed = [types and sorted(types) for types in (reach.hops.outgoing, reach.hops.incoming)]
     pager = Pager(store, request, ("related", centre.id, followed, reach.max_depth, reach.as_of))
-    levels = _levels(store, centre.key, reach, pager.watermark)
+    levels, note = _explore(store, centre.key, reach, pager)
     scores = {}
     for hops_nearer, level in enumerate(reversed(levels), reach.max_depth - len(levels) + 1):
         for key, step in level.items():
@@ -47,7 +56,7 @@ def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> Pa
             )
     wanted = ranks.wanted(store, scores, pager)
     rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], levels)
-    return pager.page(rows, wanted, len(scores))
+    return pager.page(rows, wanted, len(scores), note=note)
 
 
 def search_near(
@@ -58,8 +67,10 @@ def search_near(
             "query must not be empty. To list all that is near, ask for the related memories."
         )
     pager = Pager(store, request, ("near", centre.id, query, max_depth))
-    among = set[int]().union(*_levels(store, centre.key, Reach(max_depth), pager.watermark))
+    levels, note = _explore(store, centre.key, Reach(max_depth), pager)
+    among = set[int]().union(*levels)
     page = listing.Search(store, query, EVERY_MEMORY, pager, among).page()
+    page.note = sentences(page.note, note)
     return NearbyMatches(**vars(page), searched=len(among))
 
 
@@ -99,25 +110,62 @@ def _rows(store: Store, keys: list[int], levels: list[Level]) -> list[Hit]:
     return list(rows.values())
 
 
-def _levels(store: Store, centre: int, reach: Reach, watermark: int) -> list[Level]:
-    """A breadth-first search, nearest level first."""
-    view = View(reach.as_of, watermark)
+def _explore(store: Store, centre: int, reach: Reach, pager: Pager) -> _Neighbourhood:
+    """A breadth-first search, on the links as they were at the first page.
+
+    So a link that is strengthened or ended meanwhile, or hidden with a deleted memory, moves no
+    row. The depth that the budget allowed is pinned too.
+    """
+    view = View(reach.as_of, pager.watermark)
+    has_changed = pager.resumed and store.watermark() != pager.watermark
+    read_steps = store.steps_then if has_changed else store.steps
+
+    def steps_from(keys: list[int]) -> Iterator[Step]:
+        for batch in batched(keys, _KEYS_PER_QUERY):
+            yield from read_steps(batch, reach.hops.outgoing, reach.hops.incoming, view)
+
+    depths = range(1, reach.max_depth + 1)
+    if pager.resumed:
+        (depth,) = pager.pin([0], depths)
+        levels, _ = _levels(centre, steps_from, depth, most_links=math.inf)
+    else:
+        levels, is_whole = _levels(centre, steps_from, reach.max_depth, _LINKS_BUDGET)
+        (depth,) = pager.pin([reach.max_depth if is_whole else len(levels)], depths)
+    if has_changed:
+        for number, level in enumerate(levels):
+            levels[number] = {key: level[key] for key in store.narrow(level, EVERY_MEMORY)}
+    if depth == reach.max_depth:
+        return _Neighbourhood(levels)
+    note = (
+        f"To keep within its budget of {_LINKS_BUDGET:,} links, this stops at depth {depth}, not "
+        f"{reach.max_depth}. Follow fewer types of link, or start from a memory further out."
+    )
+    return _Neighbourhood(levels, note)
+
+
+def _levels(
+    centre: int, steps_from: Callable[[list[int]], Iterator[Step]], depth: int, most_links: float
+) -> tuple[list[Level], bool]:
+    """Whole levels, nearest first and at least one; and whether they are all that was asked for."""
     levels: list[Level] = []
     seen = {centre}
     frontier = [centre]
-    while frontier and len(levels) < reach.max_depth:
+    links_read = 0
+    while frontier and len(levels) < depth:
         level: Level = {}
-        for batch in batched(frontier, _KEYS_PER_QUERY):
-            for step in store.steps(batch, reach.hops.outgoing, reach.hops.incoming, view):
-                if step.far in seen:
-                    continue
-                rival = level.get(step.far)
-                if rival is None or _is_stronger(step, rival):
-                    level[step.far] = step
+        for step in steps_from(frontier):
+            links_read += 1
+            if links_read > most_links and levels:
+                return levels, False
+            if step.far in seen:
+                continue
+            rival = level.get(step.far)
+            if rival is None or _is_stronger(step, rival):
+                level[step.far] = step
         levels.append(level)
         seen.update(level)
         frontier = sorted(level)
-    return levels
+    return levels, True
 
 
 def _is_stronger(step: Step, rival: Step) -> bool:

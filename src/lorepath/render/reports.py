@@ -31,6 +31,7 @@ def imported(report: ImportReport, style: Style) -> str:
 def exported(report: ExportReport) -> str:
     lines = [f"Exported {_totals(report)} to {printable(report.path)}"]
     lines += [f"  Changed to fit: {change}" for change in report.changes]
+    lines += [f"  {printable(note)}" for note in report.notes]
     return "\n".join(lines)
 
 
@@ -87,10 +88,12 @@ def _commonest(by_type: dict[str, int]) -> str:
 
 def _changes(report: ImportReport) -> str:
     of_memories = {"updated": report.memories_updated, "removed": report.memories_removed}
-    of_links = {"ended": report.relationships_ended}
+    of_links = {"updated": report.relationships_updated, "ended": report.relationships_ended}
     added = report.memories_added + report.relationships_added
     if not added and not any(of_memories.values()) and not any(of_links.values()):
-        return "none; the store was up to date"
+        # What a Tana export leaves out is its structure. Any other file's rows differ from ours.
+        has_differences = bool(report.left_out) and report.format != "tana"
+        return "none" if has_differences else "none; the store was up to date"
     parts = [
         f"{report.memories_added:,} memories added",
         *(f"{count:,} {what}" for what, count in of_memories.items() if count),

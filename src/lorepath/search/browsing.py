@@ -46,9 +46,9 @@ def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Acti
 
 def deleted(store: Store, request: PageRequest) -> PaginatedResult[Hit]:
     pager = Pager(store, request, "deleted")
-    keys = list(chain.from_iterable(rows.key_batches(store, _KEYS_PER_SCAN, deleted=True)))
+    keys = chain.from_iterable(rows.key_batches(store, _KEYS_PER_SCAN, deleted=True))
     taken = pager.take(keys, _LastStoredFirst, lambda key: _LastStoredFirst(-key))
-    return pager.page(hits(store, taken.items).values(), taken.positions, len(keys))
+    return pager.page(hits(store, taken.items).values(), taken.positions, taken.total)
 
 
 def created_within(where: Filter, *, after: int, before: int | None = None) -> Filter:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
-import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ Matrix = NDArray[np.float32]
 _MOST_TOKENS = 256
 _BATCH = 16
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_WEIGHTS_ENDINGS = ("_data", ".data")
 _ERRORS_ONLY = 3
 
 
@@ -22,6 +22,12 @@ class Embedder:
     """Gives each text the mean of its token vectors, at length 1."""
 
     def __init__(self, model: str) -> None:
+        # The model is local, so nothing is to be sent. The runtime reads this as it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         self._tokenizer = tokenizers.Tokenizer.from_file(_file(model, ["tokenizer.json"])).compile()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ERRORS_ONLY
@@ -72,16 +78,35 @@ def unit(rows: Matrix) -> Matrix:
 def _file(model: str, names: Sequence[str]) -> str:
     """The first of these files in a model's folder, in the hub's local cache, or on the hub."""
     folder = os.path.expanduser(model)
-    if os.path.isdir(folder) or os.path.isabs(folder) or model.startswith("."):
-        for name in names:
-            path = os.path.join(folder, name)
-            if os.path.isfile(path):
-                return path
-        raise FileNotFoundError(f"{folder} has no {' or '.join(names)}")
+    if not (os.path.isdir(folder) or os.path.isabs(folder) or model.startswith(".")):
+        return _from_hub(model, names)
+    for name in names:
+        path = os.path.join(folder, name)
+        if os.path.isfile(path):
+            return path
+    raise FileNotFoundError(f"{folder} has no {' or '.join(names)}")
 
+
+def _from_hub(model: str, names: Sequence[str]) -> str:
     import huggingface_hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    cached = huggingface_hub.try_to_load_from_cache(model, names[0])
-    if isinstance(cached, str):
-        return cached
-    return str(huggingface_hub.hf_hub_download(model, names[0]))
+    def fetch(name: str) -> str | None:
+        try:
+            return str(huggingface_hub.hf_hub_download(model, name))
+        except RemoteEntryNotFoundError:
+            return None
+
+    for name in names:
+        cached = huggingface_hub.try_to_load_from_cache(model, name)
+        if isinstance(cached, str):
+            return cached
+    for name in names:
+        # A large model's weights are in a second file. That comes first, so that a model which is
+        # in the cache is whole.
+        if name.endswith(".onnx"):
+            for ending in _WEIGHTS_ENDINGS:
+                fetch(name + ending)
+        if path := fetch(name):
+            return path
+    raise FileNotFoundError(f"{model} has no {' or '.join(names)}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from lorepath import relationships, validate
+from lorepath import relationships, stopping, validate
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
 from lorepath.records import LinkRecord
@@ -98,9 +98,8 @@ def search(
     """The current relationships whose context the query accepts."""
     pager = Pager(store, request, ("context", query))
     links = store.links_with_context(View(watermark=pager.watermark))
-    found = list(filter(query.accepts, links))
-    taken = pager.take(found, _Place, _Place.of)
-    return pager.page(relationships.with_titles(store, taken.items), taken.positions, len(found))
+    taken = pager.take(filter(query.accepts, stopping.checked(links)), _Place, _Place.of)
+    return pager.page(relationships.with_titles(store, taken.items), taken.positions, taken.total)
 
 
 def context_facts(link: LinkRecord) -> dict[str, Any]:

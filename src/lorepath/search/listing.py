@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from lorepath import limits, validate
+from lorepath import limits, stopping, validate
 from lorepath.errors import ValidationError
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
@@ -14,6 +14,7 @@ from lorepath.search.hits import hits
 from lorepath.search.matching import Match, Scores
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
+from lorepath.text import sentences
 
 TOLERANCES = ("strict", "normal", "fuzzy")
 MATCH_MODES = ("any", "all")
@@ -21,6 +22,9 @@ MATCH_MODES = ("any", "all")
 _ANY_WORD = "No memory has all of these words, so these are the ones that have any of them."
 # What a literal phrase scores.
 _IN_TITLE, _ELSEWHERE = 2, 1
+# A scan looks for a phrase in a memory this many times at most, but always for a few phrases.
+_COMPARISONS_BUDGET = 3_000_000
+_PHRASES_NEVER_CUT = 8
 
 
 class Query(NamedTuple):
@@ -122,12 +126,13 @@ class Search:
         else:
             keys = first.scores.keys() | second.scores.keys()
         scores = {key: first.scores.get(key, 0) + second.scores.get(key, 0) for key in keys}
-        return _Found(scores, first.sought + second.sought, first.note)
+        return _Found(scores, first.sought + second.sought, sentences(first.note, second.note))
 
     def _by_words(self, phrases: list[Phrase]) -> _Found:
         words = list(dict.fromkeys(word for phrase in phrases for word in phrase.words))
         fuzzy = self._query.tolerance == "fuzzy"
-        matches = matching.match_words(self._store, words, self._pager, fuzzy=fuzzy)
+        looked_up = matching.match_words(self._store, words, self._pager, fuzzy=fuzzy)
+        matches = looked_up.found
         scores = self._passing(self._with_phrases(matches, phrases), self._where)
 
         note = None
@@ -141,7 +146,9 @@ class Search:
         reward = matching.FULL * sum(match.weight for match in matches)
         spellings = [spelling for phrase in phrases for spelling in phrase.spellings]
         matching.reward_spellings(self._store, scores, spellings, reward)
-        return _Found(scores, needles(words), note)
+        return _Found(
+            scores, needles([match.word for match in matches]), sentences(note, looked_up.note)
+        )
 
     def _with_phrases(self, matches: list[Match], phrases: list[Phrase]) -> Scores:
         if len(matches) == 1:
@@ -151,27 +158,53 @@ class Search:
         by_word = {match.word: match for match in matches}
         keys: set[int] = set()
         for phrase in phrases:
-            keys |= matching.with_all([by_word[word] for word in phrase.words])
+            if its_matches := [by_word[word] for word in phrase.words if word in by_word]:
+                keys |= matching.with_all(its_matches)
         return matching.add_up(matches, keys)
 
     def _by_scanning(self, literals: list[str]) -> _Found:
+        note = None
+        every = self._query.every_phrase
+        # Where all must be there, the first that is missing ends the look at a memory.
+        if not every and (affordable := self._affordable(len(literals))) < len(literals):
+            note = (
+                f"To keep the scan within its budget, only the first {affordable:,} of "
+                f"{len(literals):,} terms were looked for. Ask for the others in another call."
+            )
+            literals = literals[:affordable]
         # Folding leaves nothing of a lone accent or an invisible character, and nothing is in
         # every text. No text holds NUL.
         sought = [literal or "\0" for literal in literals]
-        has_enough = all if self._query.every_phrase else any
         scores: Scores = {}
-        for key, title, rest in self._store.texts(self._where):
-            title = fold(title)
-            rest = fold(rest)
-            points = [
-                _IN_TITLE if text in title else _ELSEWHERE * (text in rest) for text in sought
-            ]
-            if has_enough(points):
-                scores[key] = sum(points)
+        for key, title, rest in stopping.checked(self._store.texts(self._where)):
+            if score := _literal_score(sought, fold(title), fold(rest), every):
+                scores[key] = score
         # The store has applied the filter already.
-        return _Found(self._passing(scores, EVERY_MEMORY), literals)
+        return _Found(self._passing(scores, EVERY_MEMORY), literals, note)
+
+    def _affordable(self, phrases: int) -> int:
+        """How many of so many phrases a scan may look for. It is the same on every page."""
+        if phrases <= _PHRASES_NEVER_CUT:
+            return phrases
+        within_budget = _COMPARISONS_BUDGET // max(1, self._store.count(self._where))
+        most = min(phrases, max(_PHRASES_NEVER_CUT, within_budget))
+        (affordable,) = self._pager.pin([most], range(1, phrases + 1))
+        return affordable
 
     def _passing(self, scores: Scores, where: Filter) -> Scores:
         if self._among is not None:
             scores = {key: scores[key] for key in self._among if key in scores}
         return matching.passing(self._store, scores, where, self._pager.watermark)
+
+
+def _literal_score(phrases: list[str], title: str, rest: str, every: bool) -> int:
+    """0 for no match."""
+    score = 0
+    for phrase in phrases:
+        if phrase in title:
+            score += _IN_TITLE
+        elif phrase in rest:
+            score += _ELSEWHERE
+        elif every:
+            return 0
+    return score

@@ -1,6 +1,6 @@
 """Which memories match some words, and how well."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from lorepath.search.analyzer import Word
 from lorepath.search.folding import fold
 from lorepath.search.index import CODE_MASK, POSSIBLE_IDFS, Weights
 from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, Filter, Store
+from lorepath.stores.protocol.search import Bound
 
 # By the memory's key.
 Scores = dict[int, int]
@@ -20,6 +21,10 @@ FULL = 100
 _LONGER = 50
 _TYPO = 20
 
+# A query of more words than this reads about so many postings at most, some 50 MB of them.
+_NEVER_CUT = 8
+_POSTINGS_BUDGET = 500_000
+_WORDS_NAMED = 5
 # A cursor has room for this many word weights. Further words weigh the least.
 _PINNED_WORDS = 64
 _FORGIVEN_WORDS = 16
@@ -41,22 +46,85 @@ class Match(NamedTuple):
     postings: list[int]
 
 
+class Matches(NamedTuple):
+    found: list[Match]
+    # The words of a long query that too many memories have.
+    left_out: list[Word]
+
+    @property
+    def note(self) -> str | None:
+        if not self.left_out:
+            return None
+        examples = ", ".join(word.text for word in self.left_out[:_WORDS_NAMED])
+        return (
+            f"To keep so long a query within its budget, {len(self.left_out):,} of its commonest "
+            f"words were left out, such as {examples}. A query of up to {_NEVER_CUT} words is "
+            "always looked up whole."
+        )
+
+
 def match_words(
     store: Store, words: Sequence[Word], pager: Pager, *, fuzzy: bool = False
-) -> list[Match]:
+) -> Matches:
     """The weights are pinned, so that the order holds while memories come and go."""
-    matches = [
-        _match(store, word, fuzzy=fuzzy and number < _FORGIVEN_WORDS)
-        for number, word in enumerate(words)
-    ]
-    if len(matches) == 1:
-        return matches
+    forgiven = set(words[:_FORGIVEN_WORDS]) if fuzzy else set()
+
+    def look_up(some_words: Iterable[Word], bound: Bound | None) -> dict[Word, Match]:
+        matches = (_match(store, word, bound, fuzzy=word in forgiven) for word in some_words)
+        return {match.word: match for match in matches if match}
+
+    if len(words) <= _NEVER_CUT:
+        by_word = look_up(words, None)
+    else:
+        by_word = _within_budget(words, pager, look_up)
+        # Where only common words would find anything, the first of them does.
+        common = [word for word in words if word not in by_word]
+        if common and not any(match.impacts for match in by_word.values()):
+            by_word |= look_up(common[:1], None)
+    if len(words) > 1:
+        _weigh(store, words, by_word, pager)
+    return Matches(
+        found=[by_word[word] for word in words if word in by_word],
+        left_out=[word for word in words if word not in by_word],
+    )
+
+
+def _within_budget(
+    words: Sequence[Word],
+    pager: Pager,
+    look_up: Callable[[Iterable[Word], Bound], dict[Word, Match]],
+) -> dict[Word, Match]:
+    """The matches of the rarer words, which say the most and cost the least.
+
+    Each word may have an equal share of the budget. What the rare ones leave of theirs is shared
+    out again among the others, for as long as that makes a difference. The last share is pinned,
+    so a later page leaves out the same words.
+    """
+    if pager.resumed:
+        (share,) = pager.pin([0], range(_POSTINGS_BUDGET + 1))
+        return look_up(words, Bound(share + 1, pager.watermark))
+    by_word: dict[Word, Match] = {}
+    share = 0
+    while waiting := [word for word in words if word not in by_word]:
+        spent = sum(len(match.impacts) for match in by_word.values())
+        next_share = (_POSTINGS_BUDGET - spent) // len(waiting)
+        if next_share < 2 * share:
+            break
+        share = next_share
+        by_word |= look_up(waiting, Bound(share + 1, pager.watermark))
+    pager.pin([share], range(_POSTINGS_BUDGET + 1))
+    return by_word
+
+
+def _weigh(store: Store, words: Sequence[Word], by_word: dict[Word, Match], pager: Pager) -> None:
     # On a later page the weights come from the cursor, and there is no need to count.
     memories = 0 if pager.resumed else store.count(EVERY_MEMORY)
-    idfs = [index.idf(len(match.impacts), memories) for match in matches[:_PINNED_WORDS]]
-    weights = list(pager.pin(idfs, POSSIBLE_IDFS))
-    weights += [POSSIBLE_IDFS[0]] * (len(matches) - len(weights))
-    return [match._replace(weight=weight) for match, weight in zip(matches, weights, strict=True)]
+    pinned_words = words[:_PINNED_WORDS]
+    counts = [len(by_word[word].impacts) if word in by_word else memories for word in pinned_words]
+    idfs = pager.pin([index.idf(count, memories) for count in counts], POSSIBLE_IDFS)
+    weights = dict(zip(pinned_words, idfs, strict=True))
+    for word, match in by_word.items():
+        by_word[word] = match._replace(weight=weights.get(word, POSSIBLE_IDFS[0]))
 
 
 def with_all(matches: Sequence[Match]) -> set[int]:
@@ -112,17 +180,32 @@ def _only(scores: Scores, keys: set[int]) -> Scores:
     return {key: scores[key] for key in keys.intersection(scores)}
 
 
-def _match(store: Store, word: Word, *, fuzzy: bool) -> Match:
+def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Match | None:
+    """None if the word has as many postings as the bound allows, and so may have more."""
+
+    def is_too_many(postings: list[int]) -> bool:
+        return bound is not None and len(postings) >= bound.limit
+
     forms = [word.stem]
     if word.joined and word.joined != word.stem:
         forms.append(word.joined)
-    exact = store.postings(forms)
+    exact = store.postings(forms, bound=bound)
+    if is_too_many(exact):
+        return None
+    longer = []
+    if word.begins:
+        longer = store.postings([word.text], prefix=True, but=forms, bound=bound)
+    mistyped = []
+    if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.text.isdigit():
+        mistyped = store.postings(_typos(word.text), bound=bound)
+    if is_too_many(longer) or is_too_many(mistyped):
+        return None
+
     impacts = _impacts(exact, FULL)
     # A memory counts by its best kind of match, and `|` keeps the right-hand value.
-    if word.begins and (longer := store.postings([word.text], prefix=True, but=forms)):
-        impacts = _impacts(longer, _LONGER) | impacts
-    if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.text.isdigit():
-        impacts = _impacts(store.postings(_typos(word.text)), _TYPO) | impacts
+    for postings, worth in ((longer, _LONGER), (mistyped, _TYPO)):
+        if postings:
+            impacts = _impacts(postings, worth) | impacts
     return Match(word, index.IDF_UNIT, impacts, exact)
 
 

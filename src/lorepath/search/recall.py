@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.search import listing, matching, periods, reasons, succession
-from lorepath.search.analyzer import Phrase
 from lorepath.search.hits import hits
+from lorepath.search.matching import Match
 from lorepath.search.question import content_words
 from lorepath.search.ranking import Evidence, Ranking
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
+from lorepath.text import sentences
 
 if TYPE_CHECKING:
     from lorepath.search.semantic import SemanticSearch
@@ -39,11 +40,13 @@ def recall(
     if not phrase.words:
         return listing.search(store, listing.Query.of(question), where, request)
     pager = Pager(store, request, ("recall", question, where))
-    evidence = _gather(store, question, phrase, where, pager)
-    note = None
+    matches = matching.match_words(store, phrase.words, pager)
+    evidence = _gather(store, question, matches.found, phrase.spellings, where, pager)
+    notes = [matches.note]
     if semantic:
-        similarities, note = semantic.compare(store, question)
-        evidence = evidence._replace(similarities=similarities)
+        comparison = semantic.compare(store, question)
+        evidence = evidence._replace(similarities=comparison.similarities)
+        notes.append(comparison.note)
     view = View(watermark=pager.watermark)
     ranking = Ranking(store, evidence, where, view)
 
@@ -58,13 +61,19 @@ def recall(
         [_IN_THE_HEAD] * len(from_head) + list(from_tail),
         _total(store, evidence, head, where, pager),
         served=[*pager.served, *head[: pager.skip + pager.limit]],
-        note=note,
+        note=sentences(*notes),
     )
 
 
-def _gather(store: Store, question: str, phrase: Phrase, where: Filter, pager: Pager) -> Evidence:
+def _gather(
+    store: Store,
+    question: str,
+    matches: list[Match],
+    spellings: list[str],
+    where: Filter,
+    pager: Pager,
+) -> Evidence:
     now = pager.clock()
-    matches = matching.match_words(store, phrase.words, pager)
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
     # In a sentence an exact spelling is worth two average words. Alone, it outweighs all else.
     total_weight = sum(match.weight for match in matches)
@@ -72,10 +81,10 @@ def _gather(store: Store, question: str, phrase: Phrase, where: Filter, pager: P
         spelling_weight = 2 * total_weight // len(matches)
     else:
         spelling_weight = 4 * total_weight
-    matching.reward_spellings(store, scores, phrase.spellings, matching.FULL * spelling_weight)
+    matching.reward_spellings(store, scores, spellings, matching.FULL * spelling_weight)
     return Evidence(
         matches=matches,
-        needles=needles(phrase.words),
+        needles=needles([match.word for match in matches]),
         words=scores,
         passing=matching.passing(store, scores, where, pager.watermark),
         similarities=None,

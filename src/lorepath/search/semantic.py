@@ -55,7 +55,7 @@ class SemanticSearch:
         self._retry_at = 0.0
         self._index_lock = threading.Lock()
         self._index: VectorIndex | None = None
-        self._indexed_store: Store | None = None
+        self._indexed_store: object = None
 
     def vectors_for(self, memory: MemoryRecord) -> dict[str, Embedding]:
         """Empty without a model: the memory is stored all the same, and recall says so."""
@@ -93,10 +93,12 @@ class SemanticSearch:
         from lorepath.search.vectors import VectorIndex
 
         with self._index_lock:
-            # A temporary copy that stands in for an outdated store has keys of its own.
-            if self._index is None or store is not self._indexed_store:
+            # A copy that stands in for the store has keys of its own, and so has a backup.
+            this_store = (store, store.lineage())
+            is_same_store = this_store == self._indexed_store
+            if self._index is None or not is_same_store or self._index.stamp > store.watermark():
                 self._index = VectorIndex(self._model, len(asked))
-                self._indexed_store = store
+                self._indexed_store = this_store
             self._index.update(store.vectors(self._index.stamp))
             similarities = self._index.compare(asked)
             missing = store.count(EVERY_MEMORY) - len(self._index)

@@ -1,6 +1,7 @@
 """The table of back ends: how each is named and opened, and what it can do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from lorepath.settings import variable
@@ -28,6 +29,8 @@ class Server(NamedTuple):
     # Whether MemoryGraph's address for it has another product's scheme, such as bolt:// for
     # Memgraph, which is then replaced by its own.
     borrows_scheme: bool = False
+    # The schemes that its makers and their clients write, and ours for each.
+    aliases: Mapping[str, str] = MappingProxyType({})
 
 
 class Backend(NamedTuple):
@@ -82,14 +85,14 @@ NEO4J = Backend(
         security=_BOLT_SECURITY,
         port=7687,
         password_variables=("MEMORY_NEO4J_PASSWORD", "NEO4J_PASSWORD"),
-        user_variables=("MEMORY_NEO4J_USER", "NEO4J_USER"),
+        user_variables=("MEMORY_NEO4J_USER", "NEO4J_USER", "NEO4J_USERNAME"),
         default_user="neo4j",
-        name_variables=("MEMORY_NEO4J_DATABASE",),
+        name_variables=("MEMORY_NEO4J_DATABASE", "NEO4J_DATABASE"),
     ),
 )
 MEMGRAPH = Backend(
     name="memgraph",
-    opener="lorepath.stores.cypher.bolt:open_memgraph",
+    opener="lorepath.stores.cypher.memgraph:open_memgraph",
     configured_place=lambda: variable("MEMORY_MEMGRAPH_URI") or _LOCAL_BOLT,
     server=Server(
         schemes=("memgraph",),
@@ -110,6 +113,12 @@ FALKORDB = Backend(
         port=6379,
         password_variables=("MEMORY_FALKORDB_PASSWORD", "FALKORDB_PASSWORD"),
         default_name=DEFAULT_GRAPH,
+        aliases={
+            "falkor": "falkordb",
+            "falkors": "falkordb+s",
+            "redis": "falkordb",
+            "rediss": "falkordb+s",
+        },
         borrows_scheme=True,
     ),
 )

@@ -19,6 +19,12 @@ _ADDRESS = re.compile(
 # In `sqlite:///~/notes.db` and `sqlite:///C:/notes.db`, the third slash is no part of the path.
 _SLASH_BEFORE_ROOT = re.compile(r"^/(?=~|[A-Za-z]:)")
 _HIGHEST_PORT = 65_535
+_ALIASES = {
+    alias: scheme
+    for backend in BACKENDS.values()
+    if backend.server
+    for alias, scheme in backend.server.aliases.items()
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +81,9 @@ def parse(text: str) -> Target:
     if not url:
         return Target(SQLITE, _file(text))
     scheme = url["scheme"].lower()
+    if scheme in _ALIASES:
+        # There, /0 is Redis's one database, and no graph's name.
+        return parse(f"{_ALIASES[scheme]}://{url['rest'].removesuffix('/0')}")
     backend = _backend_of(scheme)
     if backend.server is None:
         return Target(backend, _file(_SLASH_BEFORE_ROOT.sub("", url["rest"])))
@@ -101,7 +110,7 @@ def at(name: str, place: str) -> Target:
     scheme, separator, rest = place.strip().partition("://")
     if not separator:
         return parse(f"{own_scheme}://{place}")
-    if not backend.server.borrows_scheme:
+    if not backend.server.borrows_scheme or scheme.lower() in backend.server.aliases:
         return parse(place)
     _, plus, security = scheme.partition("+")
     return parse(f"{own_scheme}{plus}{security}://{rest}")

@@ -30,7 +30,8 @@ class StoreHandle:
     ) -> None:
         # As it is: use it only for what the protocol offers on a store of any format.
         self.original = open_store(target, read_only=read_only, write_timeout=write_timeout)
-        self._file = target.path if target.backend.copies_as else None
+        # None for a store on a server.
+        self.file = target.path if target.backend.copies_as else None
         self._lock = threading.Lock()
         self._is_current = False
         self._stand_in: StandIn | None = None
@@ -48,7 +49,7 @@ class StoreHandle:
         if not self._is_current:
             with self._lock:
                 if not step.is_current(self.original):
-                    step.upgrade(self.original, self._file, progress)
+                    step.upgrade(self.original, self.file, progress)
                 self._is_current = True
                 self._retire_stand_in()
         return self.original

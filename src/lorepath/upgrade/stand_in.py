@@ -1,4 +1,4 @@
-"""A temporary, upgraded SQLite copy of an outdated store that may not be written to."""
+"""A temporary, upgraded SQLite copy of a store that is to be left as it is."""
 
 from pathlib import Path
 
@@ -26,8 +26,9 @@ class StandIn:
         self.readers = 0
         # Only its owner can enter such a folder.
         self._folder = tempfile.TemporaryDirectory(prefix="lorepath-read-only-")
+        self.path = Path(self._folder.name, "copy.db")
         try:
-            self.store = _upgraded_copy(original, Path(self._folder.name, "copy.db"), progress)
+            self.store = _upgraded_copy(original, self.path, progress)
         except BaseException:
             self._folder.cleanup()
             raise
@@ -50,10 +51,10 @@ def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
     copy = open_store(Target(SQLITE, path))
     try:
         with copy.job(step.JOB):
-            if copies_its_file:
-                step.convert(copy, lambda _, done, total: progress(_STAGE, done, total))
-            else:
+            if not copies_its_file:
                 _copy_rows(original, copy, progress)
+            elif not step.is_current(copy):
+                step.convert(copy, lambda _, done, total: progress(_STAGE, done, total))
     except BaseException:
         copy.close()
         raise

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lorepath import files
 from lorepath.errors import StoreError, ValidationError
-from lorepath.formats.merge import merge
+from lorepath.formats.merge import Policy, merge
 from lorepath.model import ImportReport, MigrationReport, Progress
 from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
@@ -45,7 +45,7 @@ def migrate(
     )
     with closing(handle):
         target = handle.writable()
-        copied = _copy(source, target, verify=verify, progress=progress)
+        copied = copy_rows(source, target, verify=verify, progress=progress)
     return MigrationReport(
         source=source.target,
         target=target.target,
@@ -66,23 +66,26 @@ def backup(store: Store, path: Path, progress: Progress) -> None:
         if store.backend.copies_as == SQLITE.name:
             store.copy_to(partial)
         else:
-            _back_up_by_rows(store, partial, progress)
+            back_up_by_rows(store, partial, progress)
 
 
-def _back_up_by_rows(store: Store, path: Path, progress: Progress) -> None:
+def back_up_by_rows(store: Store, path: Path, progress: Progress) -> None:
     watermark = store.watermark()
     with closing(open_store(Target(SQLITE, path))) as copy:
-        _copy(store, copy, verify=True, progress=progress)
+        copy_rows(store, copy, verify=True, progress=progress)
     if store.changed_since(watermark):
         raise StoreError(
             "The store was written to during the backup, and this engine has no snapshots. Retry."
         )
 
 
-def _copy(source: Store, target: Store, *, verify: bool, progress: Progress) -> ImportReport:
+def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress) -> ImportReport:
     with target.job(f"migrate from {source.target}"):
         report = merge(
-            target, rows.everything(source), on_batch=lambda done: progress("Copying", done, None)
+            target,
+            rows.everything(source),
+            Policy(is_dated=True),
+            on_batch=lambda done: progress("Copying", done, None),
         )
         rows.copy_vectors(source, target)
         if verify:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.formats import taken_over
-from lorepath.model import unwatched
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.sqlite.kinds import owner
 from lorepath.stores.target import Target
@@ -49,6 +48,7 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
     if not is_wanted() or owner(their_file) != "memorygraph":
         return
     from lorepath.formats.importer import import_file
+    from lorepath.formats.source import Options
 
     store = handle.writable()
     # One transaction holds the rows and the record, so a take-over that is killed is done again.
@@ -57,7 +57,7 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
         if not is_wanted():
             return
         taken_over.record(store, their_file)
-        report = import_file(store, their_file, keep_stored=False, progress=unwatched)
+        report = import_file(store, their_file, Options())
     message = (
         f"Imported {report.memories:,} memories and {report.relationships:,} relationships from "
         f"MemoryGraph's {their_file} into {store.target}, which is used from now on. "

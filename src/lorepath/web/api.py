@@ -11,7 +11,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lorepath import limits, vocabulary
+from lorepath import limits, stopping, vocabulary
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.graph import Graph
 from lorepath.messages import respelling
@@ -23,12 +23,11 @@ Number = TypeVar("Number", int, float)
 
 
 class _Question:
-    """A request's arguments, and an event that is set once nobody waits for the answer."""
+    """A request's arguments."""
 
     def __init__(self, arguments: QueryParams) -> None:
         self.text = arguments.get
         self.texts = arguments.getlist
-        self.abandoned = threading.Event()
 
     def required(self, name: str) -> str:
         if not (value := self.text(name)):
@@ -53,22 +52,25 @@ async def serve(graph: Callable[[], Graph], request: Request) -> Response:
     if answer is None:
         return _json({"error": "The page has no such route."}, HTTPStatus.NOT_FOUND)
     question = _Question(request.query_params)
+    abandoned = threading.Event()
 
     def respond() -> Response:
         try:
-            return _json(answer(graph(), question))
+            opened = graph()
+            with stopping.when(abandoned):
+                return _json(answer(opened, question))
         except LorepathError as error:
             return _json({"error": str(error)}, _status(error))
 
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(_notice_leaving, request, question.abandoned)
+        tasks.start_soon(_notice_leaving, request, abandoned)
         response = await anyio.to_thread.run_sync(respond)
         tasks.cancel_scope.cancel()
     return response
 
 
 async def _notice_leaving(request: Request, left: threading.Event) -> None:
-    """The page drops a request when it asks a newer one, and a path search should stop too."""
+    """The page drops a request when it asks a newer one, and the work on it should stop too."""
     try:
         while (await request.receive())["type"] != "http.disconnect":
             pass
@@ -160,7 +162,6 @@ def _path(graph: Graph, asked: _Question) -> Json:
         through=asked.text("through"),
         direction=asked.text("direction") or "both",
         as_of=asked.text("date"),
-        cancel=asked.abandoned,
     ).to_dict()
 
 

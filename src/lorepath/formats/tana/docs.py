@@ -2,7 +2,7 @@
 
 import json
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -53,16 +53,25 @@ class _ExportedDoc(msgspec.Struct, gc=False, rename="camel"):
 class _Export(msgspec.Struct, rename="camel"):
     # They stay undecoded slices of the file, to be read one at a time.
     docs: list[msgspec.Raw] | None = None
+    last_txid: Any = None
     # Some exports have it all one level down.
     store_data: "_Export | None" = None
 
 
-def read_docs(file: ImportFile) -> dict[str, Doc] | None:
-    """The docs by their ids. None if the file is no Tana export."""
+class Export(NamedTuple):
+    # By their ids.
+    docs: dict[str, Doc]
+    # Tana's number for the workspace's last change, or 0.
+    last_change: int
+
+
+def read_export(file: ImportFile) -> Export | None:
+    """None if the file is no Tana export."""
     export = file.document(_Export)
     if export is None:
         return None
-    unread = (export.store_data or export).docs
+    export = export.store_data or export
+    unread = export.docs
     if unread is None:
         return None
     # The file is then freed with the last of its slices.
@@ -75,12 +84,12 @@ def read_docs(file: ImportFile) -> dict[str, Doc] | None:
     for start in range(0, total, _DOCS_PER_REPORT):
         end = min(total, start + _DOCS_PER_REPORT)
         place = f"In docs {start + 1:,} to {end:,}"
-        with reading(f"{file.path.name} is not a whole Tana export. {place}"):
+        with reading(file.path.name, f"is not a whole Tana export. {place}"):
             for _ in range(start, end):
                 doc = _reduced(decode(unread.pop()), ids)
                 docs[doc.id] = doc
         file.progress("Reading", end, total)
-    return docs
+    return Export(docs, export.last_txid if isinstance(export.last_txid, int) else 0)
 
 
 def _reduced(doc: _ExportedDoc, ids: dict[Any, Any]) -> Doc:

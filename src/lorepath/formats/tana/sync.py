@@ -1,21 +1,22 @@
 """Bringing a store up to date with an export: nodes, then their links, then what is gone."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from lorepath import times
+from lorepath import synced, times
 from lorepath.batches import batched
 from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.merge import tally
-from lorepath.formats.source import Source
-from lorepath.formats.tana.docs import Doc, read_docs
+from lorepath.formats.source import Options, Source
+from lorepath.formats.tana import age, claims, removals
+from lorepath.formats.tana.docs import Doc, Export, read_export
 from lorepath.formats.tana.workspace import Workspace
-from lorepath.model import ImportReport, Node, Progress
-from lorepath.records import LinkRecord, MemoryRecord, end_keys, stable_id
+from lorepath.model import ImportReport, Progress
+from lorepath.records import LinkRecord, MemoryRecord, stable_id
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -23,12 +24,17 @@ from lorepath.text import quoted
 from lorepath.vocabulary import TANA_LINKS, TANA_NODE
 
 _NO_ROOT = "The file has no workspace root, so nothing that is missing from it was removed."
+_ADOPTED = "nodes that you edited while they were gone from Tana (delete one to have Tana's again)"
 
 
-class _NodeOutcome(NamedTuple):
+@dataclass
+class _NodeOutcome:
     # Of the nodes that were here already. Only they can have links to compare.
-    known_keys: list[int]
-    updated: int
+    known_keys: list[int] = field(default_factory=list)
+    # The ids of those that another workspace has too.
+    shared_ids: set[str] = field(default_factory=set)
+    updated: int = 0
+    adopted: int = 0
 
 
 class _LinkOutcome(NamedTuple):
@@ -38,28 +44,28 @@ class _LinkOutcome(NamedTuple):
     ended: int
 
 
-class _RemovalOutcome(NamedTuple):
-    kept: list[Node]
-    removed: int
-    links_ended: int
-
-
 def recognize(file: ImportFile) -> Source | None:
-    docs = read_docs(file)
-    if docs is None:
+    export = read_export(file)
+    if export is None:
         return None
-    return _TanaSource(Workspace(docs))
+    return _TanaSource(export, Workspace(export.docs))
 
 
 class _TanaSource(NamedTuple):
+    export: Export
     workspace: Workspace
 
     def check(self) -> None:
         """All the docs have been read."""
 
-    def write_to(self, store: Store, *, keep_stored: bool, progress: Progress) -> ImportReport:
+    def write_to(self, store: Store, options: Options) -> ImportReport:
         """Tana's nodes can't be edited here, so there is no stored version to keep."""
-        return _Sync(store, self.workspace, progress).run()
+        if not options.allow_older:
+            age.refuse_if_older(store, self.export, self.workspace)
+        if self.workspace.root:
+            # First, so that an import that is cut short already keeps older exports out.
+            age.record(store, self.workspace.root, age.Age.of(self.export))
+        return _Sync(store, self.workspace, options.progress).run()
 
 
 class _Sync:
@@ -77,58 +83,70 @@ class _Sync:
 
     def run(self) -> ImportReport:
         with self._store.snapshot():
-            was_empty = self._store.watermark() == 0
-        known_keys = self._write_nodes()
-        self._write_links(known_keys)
+            was_empty = not self._store.scan(0, 1)
+        self._write_links(self._write_nodes())
         if self._workspace.root is None:
             self._report.notes.append(_NO_ROOT)
         elif not was_empty:
-            self._remove_what_is_gone()
+            removals.remove_what_is_gone(self._store, self._workspace, self._now, self._report)
         return self._report
 
     # Nodes
 
-    def _write_nodes(self) -> list[list[int]]:
-        """Returns, for each batch, the keys of those that were here already."""
+    def _write_nodes(self) -> list[_NodeOutcome]:
         report = self._report
-        known_keys = []
+        outcomes = []
         done = 0
         for docs in self._batches:
             memories = list(map(self._workspace.memory, docs))
             outcome = self._store.write(partial(self._plan_nodes, memories))
-            known_keys.append(outcome.known_keys)
+            outcomes.append(outcome)
             report.memories_added += len(docs) - len(outcome.known_keys)
             report.memories_updated += outcome.updated
+            tally(report.left_out, {_ADOPTED: outcome.adopted})
             done += len(docs)
             self._progress("Importing nodes", done, report.memories)
-        return known_keys
+        return outcomes
 
     def _plan_nodes(self, given: list[MemoryRecord]) -> tuple[Change, _NodeOutcome]:
         stored = rows.memories_by_id(self._store, [memory.id for memory in given])
+        outcome = _NodeOutcome()
         changed = []
-        updated = 0
+        newly_shared = {}
         for memory in given:
             old = stored.get(memory.id)
             if old is None:
                 changed.append(memory)
                 continue
-            if old.type != TANA_NODE:
-                raise ValidationError(
-                    f"The id {quoted(old.id)} of a Tana node belongs to the memory "
-                    f"{quoted(old.title)}."
-                )
-            # A file without a root doesn't say whose its nodes are.
-            if not memory.origin:
-                memory = replace(memory, origin=old.origin)
-            if memory != old:
-                changed.append(memory)
-                updated += 1
+            outcome.known_keys.append(old.key)
+            # As most are.
+            if memory == old:
+                continue
+            new = self._standing(old, memory)
+            outcome.adopted += synced.is_adopted(new)
+            if synced.sharers(new):
+                outcome.shared_ids.add(new.id)
+                if old.origin and not synced.sharers(old):
+                    newly_shared[old.key] = old.origin
+            if new != old:
+                changed.append(new)
+                outcome.updated += 1
         returned = {old.key: old.deleted for old in stored.values() if old.deleted is not None}
-        change = Change(memories=list(map(entry, changed)), links=self._history_of(returned))
-        return change, _NodeOutcome([old.key for old in stored.values()], updated)
+        links = [*self._history_of(returned), *self._marked_as_owned(newly_shared)]
+        return Change(memories=list(map(entry, changed)), links=links), outcome
+
+    def _standing(self, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+        if old.type != TANA_NODE and not synced.is_gone(old):
+            raise ValidationError(
+                f"The id {quoted(old.id)} of a Tana node belongs to the memory "
+                f"{quoted(old.title)}. Store that again under a new id and purge it, or import "
+                "into another store."
+            )
+        restored = old.restored if old.deleted is None else times.now_after(old.deleted)
+        return replace(claims.node_claimed(old, given), restored=restored)
 
     def _history_of(self, deleted_at: dict[int, int]) -> list[LinkRecord]:
-        """The links of nodes that have returned, as having ended when the node went."""
+        """The links of nodes that have returned. They count as having ended when the node went."""
         if not deleted_at:
             return []
         return [
@@ -136,13 +154,23 @@ class _Sync:
             for link in links_that_return(self._store, set(deleted_at))
         ]
 
+    def _marked_as_owned(self, owners: dict[int, str]) -> list[LinkRecord]:
+        """The links from nodes that one workspace had alone until now, marked as its own."""
+        if not owners:
+            return []
+        return [
+            claims.claimed_by(link, {owners[link.source]})
+            for link in self._store.links(owners, "current", outgoing_only=True)
+            if link.type in TANA_LINKS and claims.claimants(link) is None
+        ]
+
     # Links
 
-    def _write_links(self, known_keys: list[list[int]]) -> None:
+    def _write_links(self, node_outcomes: list[_NodeOutcome]) -> None:
         report = self._report
         done = 0
-        for docs, known in zip(self._batches, known_keys, strict=True):
-            outcome = self._store.write(partial(self._plan_links, docs, known))
+        for docs, nodes in zip(self._batches, node_outcomes, strict=True):
+            outcome = self._store.write(partial(self._plan_links, docs, nodes))
             tally(report.relationships_by_type, outcome.by_type)
             report.relationships += outcome.by_type.total()
             report.relationships_added += outcome.added
@@ -150,67 +178,37 @@ class _Sync:
             done += len(docs)
             self._progress("Importing links", done, report.memories)
 
-    def _plan_links(self, docs: list[Doc], known: list[int]) -> tuple[Change, _LinkOutcome]:
-        outgoing = self._store.links(known, "all", outgoing_only=True)
+    def _plan_links(self, docs: list[Doc], nodes: _NodeOutcome) -> tuple[Change, _LinkOutcome]:
+        root = self._workspace.root
+        outgoing = self._store.links(nodes.known_keys, "all", outgoing_only=True)
         stored = [link for link in outgoing if link.type in TANA_LINKS]
         seen_before = {link.identity for link in stored}
         # Each that the export still has is struck off.
         unconfirmed = {link.identity: link for link in stored if link.valid_until is None}
         types = []
         added = []
+        changed = []
         for doc in docs:
+            claimant = root if doc.id in nodes.shared_ids else None
             for link in self._workspace.links(doc):
                 types.append(link.type)
                 identity = (doc.id, *link)
-                if unconfirmed.pop(identity, None):
+                if old := unconfirmed.pop(identity, None):
+                    if claimant and claimant not in (roots := claims.claimants(old) or set()):
+                        changed.append(claims.claimed_by(old, roots | {claimant}))
                     continue
                 start = max(doc.created, self._workspace.nodes[link.target].created)
                 # One that has come back starts now, or its two lives would overlap.
                 if identity in seen_before:
                     start = self._now
-                added.append(_new_link(identity, start))
-        ended = []
-        if self._workspace.root:
-            ended = [link.ended_at(self._now) for link in unconfirmed.values()]
-        return Change(links=added + ended), _LinkOutcome(Counter(types), len(added), len(ended))
-
-    # What is gone
-
-    def _remove_what_is_gone(self) -> None:
-        report = self._report
-        for keys in rows.key_batches(self._store, origin=self._workspace.root):
-            outcome = self._store.write(partial(self._plan_removals, keys))
-            report.kept += outcome.kept
-            report.memories_removed += outcome.removed
-            report.relationships_ended += outcome.links_ended
-
-    def _plan_removals(self, keys: list[int]) -> tuple[Change, _RemovalOutcome]:
-        """A node that is gone is deleted, unless the user has linked to it."""
-        store = self._store
-        gone = [ref.key for ref in store.refs(keys).values() if ref.id not in self._workspace.nodes]
-        if not gone:
-            return Change(), _RemovalOutcome(kept=[], removed=0, links_ended=0)
-        links = store.links(gone, "history")
-        users_links = [link for link in links if link.current and link.type not in TANA_LINKS]
-        removed = set(gone) - end_keys(users_links)
-
-        change = Change()
-        kept = []
-        for memory in rows.memories_in_order(store, gone):
-            if memory.key in removed:
-                change.memories.append(entry(replace(memory, deleted=self._now)))
-                continue
-            kept.append(Node.of(memory))
-            if not memory.extra.get("gone"):
-                change.memories.append(entry(replace(memory, extra=memory.extra | {"gone": True})))
-        for old in links:
-            link = replace(old, hidden=not removed.isdisjoint(old.ends))
-            if link.type in TANA_LINKS:
-                link = link.ended_at(self._now)
-            if link != old:
-                change.links.append(link)
-        links_ended = sum(link.current and link.type in TANA_LINKS for link in links)
-        return change, _RemovalOutcome(kept, len(removed), links_ended)
+                new = _new_link(identity, start)
+                added.append(claims.claimed_by(new, {claimant}) if claimant else new)
+        if root:
+            for old in unconfirmed.values():
+                if (released := claims.link_released(old, root, self._now)) != old:
+                    changed.append(released)
+        ended = sum(link.valid_until is not None for link in changed)
+        return Change(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)
 
 
 def _new_link(identity: tuple[str, str, str, str], start: int) -> LinkRecord:

@@ -1,4 +1,4 @@
-"""Neo4j and Memgraph. A write is a transaction that first locks the state node, to take turns."""
+"""Neo4j. A write is a transaction that first locks the state node, to take turns."""
 
 import logging
 import re
@@ -10,7 +10,6 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from lorepath.errors import StoreError
 from lorepath.stores.cypher import CypherStore, engine
 from lorepath.stores.cypher.engine import (
     CONNECT_SECONDS,
@@ -28,6 +27,13 @@ from lorepath.stores.target import Target
 
 _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
 _ATTEMPTS_AT_A_DEFINITION = 20
+_LOST_RACES = {
+    "Neo.TransientError.Transaction.DeadlockDetected",
+    "Neo.TransientError.Transaction.LockAcquisitionTimeout",
+    "Neo.TransientError.Transaction.Outdated",
+    "Neo.TransientError.Transaction.LeaderSwitch",
+    "Neo.ClientError.Cluster.NotALeader",
+}
 _TAKE_TURN = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
 # A match of one node by one indexed property, or by a range of it.
 _LOOK_UP = re.compile(
@@ -38,10 +44,6 @@ _LOOK_UP = re.compile(
 
 def open_neo4j(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
     return CypherStore(Neo4j(target), read_only=read_only, write_timeout=write_timeout)
-
-
-def open_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
-    return CypherStore(Memgraph(target), read_only=read_only, write_timeout=write_timeout)
 
 
 class _Open(threading.local):
@@ -90,7 +92,7 @@ class Neo4j(Engine):
         with self._explained():
             # After a restart of the server, the first use of a pooled connection fails, and
             # empties the pool.
-            with suppress(*_LOST, exceptions.TransientError):
+            with suppress(*_LOST, exceptions.DatabaseUnavailable):
                 return self._run(query, parameters)
             return self._run(query, parameters)
 
@@ -98,6 +100,14 @@ class Neo4j(Engine):
         for statement in (*self._schema(), engine.CREATE_STATE):
             with self._explained():
                 self._define(statement)
+
+    def drop_text_index(self) -> None:
+        with self._explained():
+            self._run(f"DROP INDEX {TEXT_INDEX} IF EXISTS", {})
+
+    @staticmethod
+    def is_lost_race(error: exceptions.Neo4jError) -> bool:
+        return error.code in _LOST_RACES
 
     def await_indexes(self) -> None:
         """A search here waits for its index by itself."""
@@ -112,8 +122,8 @@ class Neo4j(Engine):
                 transaction.run(_TAKE_TURN).consume()
                 yield
             except exceptions.TransientError as error:
-                out_of_memory = "Memory" in (error.code or "")
-                if out_of_memory or _is_for_lack_of_rights(error):
+                # A limit that was reached, or a read-only database, would be the same next time.
+                if not self.is_lost_race(error):
                     raise
                 raise Conflict from error
             except exceptions.IncompleteCommit as error:
@@ -199,54 +209,6 @@ class Neo4j(Engine):
             raise engine.failed(self.target, error.message) from error
         except (exceptions.DriverError, OSError) as error:
             raise engine.unreachable(self.target, error) from error
-
-
-class Memgraph(Neo4j):
-    """Written from Memgraph's documentation, for 3.6 and later. It has not been run on a server."""
-
-    dialect = Dialect(
-        search=(
-            f"CALL text_search.search_all('{TEXT_INDEX}', $tokens, {{limit: $most}}) "
-            "YIELD node WITH node AS m"
-        ),
-        either=" OR ",
-        route="MATCH p = (a)-[:{} *BFS]->(b)",
-        exists="exists({})",
-        start="{}",
-    )
-
-    def version(self) -> str:
-        return self._first_value("SHOW VERSION")
-
-    def cautions(self) -> list[str]:
-        try:
-            rows = self.read("SHOW CONFIG", {})
-        except StoreError:
-            return [
-                "This user may not read Memgraph's settings, so it is not known whether it syncs "
-                "each write."
-            ]
-        settings = {name: str(value) for name, _default, value, *_ in rows}
-        logs = settings.get("storage_wal_enabled") == "true"
-        syncs_each_write = settings.get("storage_wal_file_flush_every_n_tx") == "1"
-        if logs and syncs_each_write:
-            return []
-        return [
-            "This Memgraph can lose acknowledged writes in a crash. Start it with "
-            "--storage-wal-enabled=true --storage-wal-file-flush-every-n-tx=1."
-        ]
-
-    def _hinted(self, query: str) -> str:
-        return query
-
-    def _schema(self) -> Iterator[str]:
-        yield "CREATE CONSTRAINT ON (s:Lorepath) ASSERT s.name IS UNIQUE"
-        # Here a constraint makes no index, and an index on a property none on its label.
-        for label, names in {**INDEXES, "Lorepath": ()}.items():
-            yield f"CREATE INDEX ON :{label}"
-            for name in names:
-                yield f"CREATE INDEX ON :{label}({name})"
-        yield f"CREATE TEXT INDEX {TEXT_INDEX} ON :Memory(_tokens)"
 
 
 def _with_index_hint(look_up: re.Match[str]) -> str:

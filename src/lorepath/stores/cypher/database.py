@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from lorepath import stopping
 from lorepath.errors import StoreError
 from lorepath.stores import refusals
-from lorepath.stores.cypher.engine import STATE, Engine
+from lorepath.stores.cypher.engine import STATE, Engine, Parameters
 from lorepath.version import FORMAT
 
 BY_KEY = "UNWIND $keys AS k MATCH (m:Memory {_key: k})"
@@ -85,6 +86,10 @@ class Database:
     def watermark(self) -> int:
         return self._state.sequence
 
+    def lineage(self) -> object:
+        """Keys are never used again here."""
+        return None
+
     def changed_since(self, watermark: int) -> bool:
         return self._fresh_state().sequence != watermark
 
@@ -133,8 +138,12 @@ class Database:
 
     # Asking
 
+    def _read(self, query: str, parameters: Parameters) -> list[list[Any]]:
+        stopping.check()
+        return self._engine.read(query, parameters)
+
     def _one(self, query: str, **parameters: object) -> Any:
-        [[value]] = self._engine.read(query, parameters)
+        [[value]] = self._read(query, parameters)
         return value
 
     def _column(self, clauses: str, value: str, **parameters: object) -> list[Any]:

@@ -36,6 +36,8 @@ class Dialect(NamedTuple):
     route: str
     # A pattern as a condition.
     exists: str = "{}"
+    # What stands between the match of `m` by its key and a condition on it.
+    then_where: str = "WITH m WHERE"
     # The start of a text. It must not cut a character in two.
     start: str = "left({}, $chars)"
 
@@ -66,6 +68,9 @@ class Engine(Protocol):
 
         Other clients may be doing so too.
         """
+
+    def drop_text_index(self) -> None:
+        """Drop the full-text index, if it is there, for `prepare` to build it anew."""
 
     def await_indexes(self) -> None:
         """Return once a full-text search will find all that is stored."""

@@ -13,6 +13,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from lorepath import stopping
 from lorepath.errors import StoreError
 from lorepath.stores.backends import DEFAULT_GRAPH
 from lorepath.stores.cypher import CypherStore, engine
@@ -31,11 +32,19 @@ from lorepath.stores.target import Target
 
 Answer = TypeVar("Answer")
 
-_LOST = (redis.ConnectionError, redis.TimeoutError)
+_LOST = (redis.ConnectionError, redis.TimeoutError, redis.exceptions.RedisClusterException)
 _PAUSE_SECONDS = 0.02
 # A writer that has lost this many races asks the others to wait, for this long at most.
 _RACES_BEFORE_PRIORITY = 3
 _PRIORITY_MS = 2_000
+# The priority is kept on the state node, since a hosted server's user may use nothing but graphs.
+_PRIORITY_HOLDER = f"MATCH {STATE} WHERE s.priority_until > timestamp() RETURN s.priority"
+_CLAIM_PRIORITY = f"""MATCH {STATE} WHERE coalesce(s.priority_until, 0) <= timestamp()
+    SET s.priority = $token, s.priority_until = timestamp() + {_PRIORITY_MS}"""
+_GIVE_UP_PRIORITY = f"MATCH {STATE} WHERE s.priority = $token SET s.priority_until = 0"
+_FAIL_OVER_SECONDS = 60
+# What a power cut can lose under each of Redis's lax policies for syncing its log.
+_UNSYNCED = {"everysec": "the last second", "no": "the last half minute or so"}
 _IF_NO_WRITE_CAME_FIRST = (
     f"MATCH {STATE} WHERE s.sequence = $seen WITH count(s) AS fresh WHERE fresh = 1"
 )
@@ -46,6 +55,7 @@ class _Complaint(Enum):
 
     NO_GRAPH = "on empty key"
     ALREADY_INDEXED = "already indexed"
+    NO_INDEX = "no such index"
     TIMEOUT_TOO_LONG = "TIMEOUT_MAX"
     QUEUE_FULL = "Max pending queries"
     NO_MODULE = "unknown command"
@@ -73,8 +83,7 @@ class FalkorDB(Engine):
     def __init__(self, target: Target) -> None:
         self.target = target
         self._name = target.name or DEFAULT_GRAPH
-        # A writer that has priority keeps its token under this key.
-        self._priority_key = f"lorepath:priority:{self._name}"
+        self._follows_fail_over = False
         self._token = secrets.token_hex(8)
         # Without a timeout of our own, the Docker image stops a query after one second.
         self._timeout_ms: int | None = LONGEST_QUERY_SECONDS * 1000
@@ -95,6 +104,9 @@ class FalkorDB(Engine):
         self.await_indexes()
         self._define(engine.CREATE_STATE)
 
+    def drop_text_index(self) -> None:
+        self._define("DROP FULLTEXT INDEX FOR (m:Memory) ON (m._tokens)")
+
     def await_indexes(self) -> None:
         """After a restart the server answers while it rebuilds them, and finds nothing."""
         deadline = time.monotonic() + LONGEST_QUERY_SECONDS
@@ -108,10 +120,9 @@ class FalkorDB(Engine):
     @contextmanager
     def turn(self, attempt: int) -> Iterator[None]:
         """Only for fairness, so that a long plan is not for ever overtaken by short ones."""
-        key = self._priority_key
         if attempt >= _RACES_BEFORE_PRIORITY:
-            self._repeatable(lambda: self._redis.set(key, self._token, nx=True, px=_PRIORITY_MS))
-        holder = self._repeatable(lambda: self._redis.get(key))
+            self._set_priority(_CLAIM_PRIORITY)
+        [[holder]] = self.read(_PRIORITY_HOLDER, {}) or [[None]]
         if holder not in (None, self._token):
             raise Conflict
         will_try_again = False
@@ -122,7 +133,7 @@ class FalkorDB(Engine):
             raise
         finally:
             if holder and not will_try_again:
-                self._repeatable(lambda: self._redis.delete(key))
+                self._set_priority(_GIVE_UP_PRIORITY)
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
         """Only the last statement moves the sequence on, so each can check it."""
@@ -148,12 +159,18 @@ class FalkorDB(Engine):
         return f"{major}.{minor}.{patch}"
 
     def cautions(self) -> list[str]:
-        if self._info("persistence").get("aof_enabled") != 0:
+        if self._info("persistence").get("aof_enabled") == 0:
+            return [
+                "This FalkorDB keeps no log, so a crash loses all writes since its last snapshot. "
+                "On the running server, send CONFIG SET appendonly yes, and only then put that "
+                "setting in its configuration."
+            ]
+        policy = self._if_allowed(lambda: self._redis.config_get("appendfsync")).get("appendfsync")
+        if policy not in _UNSYNCED:
             return []
         return [
-            "This FalkorDB keeps no log, so a crash loses all writes since its last snapshot. On "
-            "the running server, send CONFIG SET appendonly yes, and only then put that setting in "
-            "its configuration."
+            f"This FalkorDB has appendfsync {policy}, so a power cut can lose {_UNSYNCED[policy]} "
+            "of acknowledged writes. Set appendfsync always."
         ]
 
     def scrub(self) -> None:
@@ -163,24 +180,33 @@ class FalkorDB(Engine):
 
     def _connect(self) -> redis.Redis:
         # A query may take minutes, but a greeting that takes seconds will never be answered.
-        with self._client(CONNECT_SECONDS) as probe, suppress(redis.BusyLoadingError):
-            probe.ping()
-        return self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS)
+        with suppress(redis.BusyLoadingError):
+            self._client(CONNECT_SECONDS).close()
+        return self._patiently(lambda: self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS))
 
     def _client(self, timeout: float) -> redis.Redis:
-        return redis.Redis(
-            host=self.target.host.strip("[]"),
-            port=self.target.port,
-            username=self.target.user,
-            password=self.target.password,
-            ssl=self.target.scheme.endswith("+s"),
-            socket_connect_timeout=CONNECT_SECONDS,
-            socket_timeout=timeout,
+        """The makers' client finds out whether the address is a Sentinel's or a cluster's."""
+        options: dict[str, Any] = {
+            "host": self.target.host.strip("[]"),
+            "port": self.target.port,
+            "username": self.target.user,
+            "password": self.target.password,
+            "ssl": self.target.scheme.endswith("+s"),
+            "ssl_check_hostname": True,
+            "socket_connect_timeout": CONNECT_SECONDS,
+            "socket_timeout": timeout,
             # It must never send a command again by itself: that could be a write that was made.
-            retry=Retry(NoBackoff(), 0),
-            decode_responses=True,
-            protocol=2,
-        )
+            "retry": Retry(NoBackoff(), 0),
+            "protocol": 2,
+        }
+        try:
+            database = falkordb.FalkorDB(**options, cluster_error_retry_attempts=0)
+        except redis.exceptions.NoPermissionError:
+            # It asks by INFO, which this user may not send.
+            return redis.Redis(**options, decode_responses=True)
+        self._follows_fail_over = hasattr(database, "sentinel")
+        connection: redis.Redis = database.connection
+        return connection
 
     def _reconnect(self) -> None:
         """The pool makes new connections as they are needed."""
@@ -188,8 +214,21 @@ class FalkorDB(Engine):
     # Asking
 
     def _info(self, section: str) -> dict[str, Any]:
-        info: Any = self._repeatable(lambda: self._redis.info(section))
-        return dict(info)
+        return self._if_allowed(lambda: self._redis.info(section))
+
+    def _if_allowed(self, ask: Callable[[], Any]) -> dict[str, Any]:
+        """Empty where the server keeps such facts to itself, as hosted ones do."""
+
+        def ask_or_forgo() -> dict[str, Any]:
+            try:
+                return dict(ask())
+            except redis.ResponseError:
+                return {}
+
+        return self._repeatable(ask_or_forgo)
+
+    def _set_priority(self, statement: str) -> None:
+        self._repeatable(partial(self._query, statement, {"token": self._token}, writing=True))
 
     def _indexes_work(self) -> bool:
         statuses = self.read("CALL db.indexes() YIELD status", {})
@@ -199,22 +238,38 @@ class FalkorDB(Engine):
         self._repeatable(partial(self._query, statement, {}, writing=True))
 
     def _repeatable(self, ask: Callable[[], Answer]) -> Answer:
-        """For what does no harm if it is done twice. It waits while the server loads its data."""
-        deadline = time.monotonic() + LONGEST_QUERY_SECONDS
+        """For what does no harm if it is done twice.
+
+        A lost connection is made again once. Behind a Sentinel, that goes on until a fail-over has
+        had time to end.
+        """
+        deadline = time.monotonic() + _FAIL_OVER_SECONDS
         reconnected = False
         with self._explained():
             while True:
                 try:
-                    return ask()
-                except redis.BusyLoadingError:
-                    if time.monotonic() > deadline:
-                        raise
-                    time.sleep(_PAUSE_SECONDS)
+                    return self._patiently(ask)
                 except redis.ConnectionError as error:
-                    if reconnected or isinstance(error, redis.AuthenticationError):
+                    awaits_fail_over = self._follows_fail_over and time.monotonic() < deadline
+                    gives_up = reconnected and not awaits_fail_over
+                    if gives_up or isinstance(error, redis.AuthenticationError):
                         raise
-                    reconnected = True
-                    self._reconnect()
+                if reconnected:
+                    stopping.check()
+                    time.sleep(_PAUSE_SECONDS)
+                reconnected = True
+                self._reconnect()
+
+    def _patiently(self, ask: Callable[[], Answer]) -> Answer:
+        """Waits while the server loads its data."""
+        deadline = time.monotonic() + LONGEST_QUERY_SECONDS
+        while True:
+            try:
+                return ask()
+            except redis.BusyLoadingError:
+                if time.monotonic() > deadline:
+                    raise
+            time.sleep(_PAUSE_SECONDS)
 
     def _query(self, query: str, parameters: Parameters, *, writing: bool) -> list[list[Any]]:
         graph = falkordb.Graph(self._redis, self._name)
@@ -224,7 +279,7 @@ class FalkorDB(Engine):
                 return list(run(query, parameters, self._timeout_ms).result_set)
             except redis.ResponseError as error:
                 match _Complaint.of(error):
-                    case _Complaint.NO_GRAPH | _Complaint.ALREADY_INDEXED:
+                    case _Complaint.NO_GRAPH | _Complaint.ALREADY_INDEXED | _Complaint.NO_INDEX:
                         return []
                     case _Complaint.TIMEOUT_TOO_LONG if self._timeout_ms:
                         self._timeout_ms = None

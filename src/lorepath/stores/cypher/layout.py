@@ -91,7 +91,7 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
         "_tags": list(memory.tag_keys),
         "_tag_text": "\n".join(memory.tags),
         "_terms": tokens.term_lines(terms),
-        "_tokens": " ".join(tokens.of_terms(terms)),
+        "_tokens": " ".join(tokens.of_memory(key, terms)),
         "_rest": _rest(memory, _MEMORY_REST),
     }
 

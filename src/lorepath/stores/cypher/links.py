@@ -8,7 +8,15 @@ from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, Database
 from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
-from lorepath.stores.protocol.links import CURRENT, ENDED, HIDDEN, LinkEnds, LinkPage, LinkPlace
+from lorepath.stores.protocol.links import (
+    CURRENT,
+    ENDED,
+    HIDDEN,
+    LinkEnds,
+    LinkPage,
+    LinkPlace,
+    LinkVersions,
+)
 
 # For a row `r` that begins with two keys. With both ends bound first, an engine looks only between
 # them, however many links either has.
@@ -25,6 +33,9 @@ _TYPES_IN_PATTERN = 4
 _ENDS = """WITH k, e.{far} AS far LIMIT $limit
     RETURN {outgoing} AS out, collect(k) AS near, collect(far) AS far"""
 _STEPS = "RETURN {outgoing} AS out, collect([k, e.{far}, e._type, e._label, e._strength]) AS steps"
+_VERSIONS = """RETURN {outgoing} AS out, collect([
+    k, e.{far}, e._type, e._label, e._strength, e._state, e._from, e._until, e._earlier
+]) AS steps"""
 _NOT_OURS = 0
 
 
@@ -50,6 +61,17 @@ class LinkReads(Database):
             for near, far, type, label, strength in rows or ():
                 steps.append(Step(near, far, type, is_outgoing, label, float(strength)))
         return steps
+
+    def steps_then(
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
+    ) -> list[Step]:
+        sides = self._walk(keys, outgoing, incoming, view, Clause(_VERSIONS, {}), any_state=True)
+        steps = []
+        for is_outgoing, rows in sides:
+            for near, far, type, label, strength, *versions in rows or ():
+                now = Step(near, far, type, is_outgoing, label, float(strength))
+                steps.append(LinkVersions._make(versions).step_then(now, view))
+        return list(filter(None, steps))
 
     def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
         clauses = f"{BY_KEY} WITH k, m MATCH (m)-[e]-() WHERE {_in(view)} WITH k, count(e) AS n"
@@ -123,29 +145,36 @@ class LinkReads(Database):
         return list({link.key: link for link in links}.values())
 
     def _walk(
-        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, ending: Clause
+        self,
+        keys: Collection[int],
+        outgoing: Types,
+        incoming: Types,
+        view: View,
+        ending: Clause,
+        *,
+        any_state: bool = False,
     ) -> list[list[Any]]:
         """One row for each direction that is followed, in one round trip."""
         sides = []
         if outgoing != NO_TYPES:
-            sides.append(_side(outgoing, view, ending.cypher, outgoing=True))
+            sides.append(_side(outgoing, view, ending.cypher, outgoing=True, any_state=any_state))
         if incoming != NO_TYPES:
-            sides.append(_side(incoming, view, ending.cypher, outgoing=False))
+            sides.append(_side(incoming, view, ending.cypher, outgoing=False, any_state=any_state))
         if not sides or not keys:
             return []
         values = {"keys": list(keys), **view._asdict(), **ending.values}
         for side in sides:
             values |= side.values
-        return self._engine.read(" UNION ALL ".join(side.cypher for side in sides), values)
+        return self._read(" UNION ALL ".join(side.cypher for side in sides), values)
 
 
-def _side(types: Types, view: View, ending: str, *, outgoing: bool) -> Clause:
+def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: bool) -> Clause:
     """The query for the links at `$keys` in one direction."""
     edge = "e"
-    condition = _in(view)
+    condition = _up_to(view.watermark, _SCOPES["all"]) if any_state else _in(view)
     values = {}
     # A link that has ended has the edge type of the past, so only `_type` still has its own.
-    if types and len(types) <= _TYPES_IN_PATTERN and view.as_of is None:
+    if types and len(types) <= _TYPES_IN_PATTERN and view.as_of is None and not any_state:
         edge = f"e:{layout.edge_types(types)}"
     elif types:
         parameter = "outgoing" if outgoing else "incoming"

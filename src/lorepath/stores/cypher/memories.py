@@ -55,7 +55,7 @@ class MemoryReads(Database):
 
     def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
         passes = conditions.passing(where, self._dialect)
-        clauses = f"{BY_KEY} WITH m WHERE {passes.cypher}"
+        clauses = f"{BY_KEY} {self._dialect.then_where} {passes.cypher}"
         return self._column(clauses, "m._key", keys=list(keys), **passes.values)
 
     def sort_keys(

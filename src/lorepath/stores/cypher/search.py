@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from lorepath.batches import batched
 from lorepath.records import Vectors
@@ -10,6 +11,7 @@ from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, READ_BATCH
 from lorepath.stores.cypher.memories import MemoryReads
 from lorepath.stores.protocol import CODE_BITS, Filter, Terms
+from lorepath.stores.protocol.search import Bound
 
 # Lucene refuses a query of more than 1,024 clauses.
 _TOKENS_PER_QUERY = 500
@@ -23,35 +25,51 @@ _LACKS_VECTORS = "m._live AND (m._model IS NULL OR m._model <> $model OR m._vect
 
 class SearchReads(MemoryReads):
     def postings(
-        self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()
+        self,
+        terms: Sequence[str],
+        *,
+        prefix: bool = False,
+        but: Sequence[str] = (),
+        bound: Bound | None = None,
     ) -> list[int]:
-        if not self._local.indexes_ready:
-            self._engine.await_indexes()
-            self._local.indexes_ready = True
+        clauses = _LINES_WITH_A_NEEDLE
+        bounds = {}
+        if bound:
+            clauses += " AND m._key <= $watermark WITH m, line LIMIT $limit"
+            bounds = bound._asdict()
         token_of = tokens.of_prefix if prefix else tokens.of_term
         after_term = "" if prefix else " "
         found: set[int] = set()
         for batch in batched(terms, _TOKENS_PER_QUERY):
-            postings = self._column(
-                f"{self._dialect.search} {_LINES_WITH_A_NEEDLE}",
+            postings = self._with_tokens(
+                list(map(token_of, batch)),
+                clauses,
                 _POSTING,
-                tokens=self._dialect.either.join(map(token_of, batch)),
                 needles=[f" {term}{after_term}" for term in batch],
                 but=[f" {term} " for term in but],
-                # With room for the memories of a write that comes meanwhile.
-                most=self._state.memories + READ_BATCH,
+                **bounds,
             )
             found.update(postings)
         return sorted(found)
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
-        """A memory whose tokens don't go with its terms can't be found, so it is left out."""
-        found = {}
+        """Only of the memories that a search can find by their terms.
+
+        Their tokens go with their terms, and the full-text index has this version of them, which
+        a crash can keep it from having.
+        """
+        terms_by_key = {}
+        seals = []
         for key, lines, stored in self._rows(BY_KEY, "k, m._terms, m._tokens", keys=list(keys)):
             terms = tokens.read_term_lines(lines or ())
-            if tokens.of_terms(terms) == (stored or "").split():
-                found[key] = terms
-        return found
+            expected = tokens.of_memory(key, terms)
+            if expected == (stored or "").split():
+                terms_by_key[key] = terms
+                seals.append(expected[-1])
+        findable = set()
+        for batch in batched(seals, _TOKENS_PER_QUERY):
+            findable.update(self._with_tokens(batch, "", "m._key"))
+        return {key: terms for key, terms in terms_by_key.items() if key in findable}
 
     def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
         matching = self._matching(where)
@@ -75,3 +93,19 @@ class SearchReads(MemoryReads):
 
     def unembedded(self, model: str, after: int, limit: int) -> list[int]:
         return self._next_keys(Clause(_LACKS_VECTORS, {"model": model}), after, limit)
+
+    def _with_tokens(
+        self, any_of: list[str], clauses: str, value: str, **parameters: object
+    ) -> list[Any]:
+        """As `_column`, with `m` bound to each memory that has one of these tokens."""
+        if not self._local.indexes_ready:
+            self._engine.await_indexes()
+            self._local.indexes_ready = True
+        return self._column(
+            f"{self._dialect.search} {clauses}",
+            value,
+            tokens=self._dialect.either.join(any_of),
+            # With room for the memories of a write that comes meanwhile.
+            most=self._state.memories + READ_BATCH,
+            **parameters,
+        )

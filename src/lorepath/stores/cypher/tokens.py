@@ -27,12 +27,15 @@ def read_term_lines(lines: Iterable[str]) -> Terms:
     return terms
 
 
-def of_terms(terms: Terms) -> list[str]:
+def of_memory(key: int, terms: Terms) -> list[str]:
+    """The last is its *seal*, by which the doctor asks whether the index has this very version."""
     words = " ".join(terms.values()).split()
     beginnings = {word[:length] for word in words for length in _PREFIX_LENGTHS}
     # Beyond ASCII, one character can be a word of its own, as in Chinese.
     beginnings |= {word[0] for word in words if word[0] > "z"}
-    return sorted(map(of_term, beginnings.union(words)))
+    found = sorted(map(of_term, beginnings.union(words)))
+    seal = of_term(f"{key} {' '.join(found)}")
+    return [*found, seal]
 
 
 def of_term(term: str) -> str:

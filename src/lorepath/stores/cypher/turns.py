@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
+from lorepath import stopping
 from lorepath.errors import BusyError, ValidationError
 from lorepath.stores import refusals
 from lorepath.stores.cypher.database import Database
@@ -24,10 +25,11 @@ class Turns(Database):
     def _run_plan(self, plan: Plan[Outcome]) -> Outcome:
         self._refuse_if_read_only()
         deadline = time.monotonic() + self._write_timeout
-        if not self._writer.acquire(timeout=self._write_timeout):
+        if not stopping.acquire(self._writer, self._write_timeout):
             raise self._busy()
         try:
             for attempt in count():
+                stopping.check()
                 with suppress(Conflict):
                     return self._attempt(plan, attempt)
                 if attempt and time.monotonic() > deadline:
@@ -61,6 +63,8 @@ class Turns(Database):
                     raise Conflict from None
                 raise
             if statements:
+                # The wait for this turn may have been long.
+                stopping.check()
                 self._local.state = None
                 self._engine.apply(statements, seen)
             elif self.changed_since(seen):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lorepath.errors import StoreError
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.engine import Statement
 from lorepath.stores.cypher.writes import CREATE_POINTER, Writes
@@ -57,6 +58,7 @@ class Upkeep(Writes):
                 statements.append(Statement(CREATE_POINTER, pointers))
             return [*statements, self._recount()], None
 
+        self._engine.drop_text_index()
         self._engine.prepare()
         self._run_plan(plan)
 
@@ -65,6 +67,9 @@ class Upkeep(Writes):
 
     def copy_to(self, path: Path) -> None:
         self._engine.copy_to(path)
+
+    def replace_with(self, path: Path, *, keep: Path) -> None:
+        raise StoreError(f"The store at {self.target} is no SQLite file.")
 
     def _count_memories(self) -> int:
         return int(self._one(f"{_OUR_NODES} RETURN count(m)"))

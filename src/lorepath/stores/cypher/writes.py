@@ -16,6 +16,7 @@ from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
 from lorepath.stores.cypher.turns import Turns
 from lorepath.stores.protocol import Change, Entry
+from lorepath.stores.protocol.links import EARLIER_VERSIONS, state_of
 from lorepath.stores.protocol.transactions import Outcome
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
@@ -40,8 +41,21 @@ class _StoredNode(NamedTuple):
 
 class _StoredEdge(NamedTuple):
     type: str
-    # None for an edge that MemoryGraph wrote.
+    # These are None for an edge that MemoryGraph wrote.
     key: int | None
+    state: int | None
+    strength: str | None
+    earlier: str | None
+
+    def earlier_after(self, link: LinkRecord, tally: "_Tally") -> str | None:
+        """Its list of earlier versions, once this link has replaced it."""
+        if self.key is None or (self.state, self.strength) == (state_of(link), repr(link.strength)):
+            return self.earlier
+        versions = [
+            *json.loads(self.earlier or "[]"),
+            [tally.next_key(), self.state, self.strength],
+        ]
+        return json.dumps(versions[-EARLIER_VERSIONS:])
 
 
 @dataclass
@@ -176,6 +190,8 @@ class Writes(LinkReads, Turns):
             stays = old is not None and old.type == edge_type
 
             properties = layout.edge_properties(link, key, *ends[id])
+            if old:
+                properties["_earlier"] = old.earlier_after(link, tally)
             # An edge that is being taken over keeps what MemoryGraph wrote on it.
             if not (stays and is_new_to_us):
                 properties |= layout.shown_edge_properties(link)
@@ -200,8 +216,9 @@ class Writes(LinkReads, Turns):
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
         sought = [[source, target, {"id": id}] for id, (source, target) in ends.items()]
-        rows = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", "e.id, type(e), e._key", keys=sought)
-        return {id: _StoredEdge(type, key) for id, type, key in rows}
+        columns = "e.id, type(e), e._key, e._state, e._strength, e._earlier"
+        rows = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", columns, keys=sought)
+        return {id: _StoredEdge._make(values) for id, *values in rows}
 
 
 def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:

@@ -1,5 +1,6 @@
 """Reading links: what paths, cycles and history are made from."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
@@ -33,6 +34,38 @@ class View(NamedTuple):
 NOW = View()
 
 
+# A store keeps, with each link, the last so many of its earlier states and strengths. They are a
+# JSON list of `[stamp, state, strength]`, where the stamp is that of the write that replaced them.
+EARLIER_VERSIONS = 16
+
+
+class LinkVersions(NamedTuple):
+    """What says whether a link was in some view at an earlier watermark, and how strong it was."""
+
+    state: int
+    valid_from: int
+    valid_until: int | None
+    earlier: str | None
+
+    def step_then(self, step: Step, view: View) -> Step | None:
+        """`step` is the link as it is now."""
+        state = self.state
+        assert view.watermark is not None
+        for stamp, earlier_state, strength in json.loads(self.earlier or "[]"):
+            if stamp > view.watermark:
+                state = earlier_state
+                step = step._replace(strength=float(strength))
+                break
+        if view.as_of is None:
+            return step if state == CURRENT else None
+        had_ended = (
+            state == ENDED and self.valid_until is not None and self.valid_until <= view.as_of
+        )
+        if state == HIDDEN or self.valid_from > view.as_of or had_ended:
+            return None
+        return step
+
+
 class LinkEnds(NamedTuple):
     """Many links as two columns of keys, which take far less memory than a tuple for each."""
 
@@ -63,6 +96,11 @@ class LinkReads(Protocol):
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
         """The same links as `neighbours` gives, described."""
+
+    def steps_then(
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
+    ) -> list[Step]:
+        """What `steps` gave when the view's watermark was the store's, whatever has come since."""
 
     def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
         """How many links each key has, both ways. Counting may stop once it is past `cap`."""

@@ -1,7 +1,7 @@
 """Reading what search works on: the index of terms, the bare texts, and the vectors."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from lorepath.records import Vectors
 from lorepath.stores.protocol.memories import Filter
@@ -12,13 +12,26 @@ CODE_BITS = 12
 Terms = dict[int, str]
 
 
+class Bound(NamedTuple):
+    """No more than `limit` postings, of memories with no key above `watermark`."""
+
+    limit: int
+    watermark: int
+
+
 class SearchReads(Protocol):
     def postings(
-        self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()
+        self,
+        terms: Sequence[str],
+        *,
+        prefix: bool = False,
+        but: Sequence[str] = (),
+        bound: Bound | None = None,
     ) -> list[int]:
         """The postings of these terms, rising; with `prefix`, of all terms that begin with one.
 
-        Those that are also postings of a term in `but` are left out.
+        Those that are also postings of a term in `but` are left out. Where there are more than the
+        `bound` allows, any of them may be given.
         """
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:

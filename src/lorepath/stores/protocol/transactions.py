@@ -82,5 +82,8 @@ class Transactions(Protocol):
     def watermark(self) -> int:
         """The highest key or stamp given so far; 0 in a new store."""
 
+    def lineage(self) -> object:
+        """It differs once the store has been replaced, and its keys may mean other rows."""
+
     def changed_since(self, watermark: int) -> bool:
         """Whether reads in this snapshot may have seen a write that came after `watermark`."""

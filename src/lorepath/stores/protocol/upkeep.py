@@ -73,3 +73,10 @@ class Upkeep(Protocol):
 
         It works on a store of any format, and inside a job too.
         """
+
+    def replace_with(self, path: Path, *, keep: Path) -> None:
+        """Become that SQLite file in one transaction, and copy all that this replaces to `keep`.
+
+        Only for a back end that `copies_as` SQLite. The file is of today's format, and may be
+        written to.
+        """

@@ -7,39 +7,36 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any
 
-from lorepath import files
+from lorepath import files, stopping
 from lorepath.stores import refusals
-from lorepath.stores.sqlite import failures, kinds, schema
+from lorepath.stores.sqlite import failures, schema
+from lorepath.stores.sqlite.checkpoints import Checkpoints
+from lorepath.stores.sqlite.connections import Connection, Connections
 from lorepath.stores.target import Target
 from lorepath.version import FORMAT
 
-# SQLite can't be interrupted while it waits for a lock, so it waits in short spells.
-SPELL_SECONDS = 0.05
-_IDLE_CONNECTIONS = 8
 # SQLite takes a shorter file for an empty database, whatever it holds.
 _SMALLEST_PAGE = 512
-_SETTINGS = (
-    # FULL syncs the log at each commit, and fullfsync makes macOS really do so.
-    "synchronous = FULL",
-    "fullfsync = ON",
-    "secure_delete = FAST",
-    # The most that SQLite will map: just under 2 GB.
-    "mmap_size = 2147418112",
-    f"journal_size_limit = {32 * 1024**2}",
-)
+_TIDYING_SECONDS = 0.25
+_IDLE_SECONDS = 1
 
 
 class _Lent(threading.local):
-    connection: sqlite3.Connection | None = None
+    connection: Connection | None = None
 
 
 class Database:
     """The file and its connections, on which the other parts of the store run their SQL.
 
-    A thread borrows a connection from a small pool for its outermost transaction, and all that it
-    does inside that uses the same one. In WAL mode, readers wait for nobody.
+    A thread borrows a connection for its outermost transaction, and all that it does inside that
+    uses the same one. In WAL mode, readers wait for nobody.
+
+    While the store is in use, a thread tidies up behind it: it moves commits from the log into the
+    file, and closes the connections once they are idle. A store at rest is then one whole file,
+    which survives being moved, or its server being killed.
     """
 
     def __init__(self, target: Target, *, read_only: bool, write_timeout: float) -> None:
@@ -48,11 +45,15 @@ class Database:
         self._path = target.path
         self._read_only = read_only
         self._write_timeout = write_timeout
+        self._connections = Connections(self._path, write_timeout)
+        self._checkpoints = Checkpoints(self._connections)
         self._lent = _Lent()
-        self._idle: list[sqlite3.Connection] = []
         # Threads of one process queue here, which is fairer and quicker than polling SQLite's lock.
         self._writer = threading.Lock()
-        self._closed = False
+        self._highest_format_seen = 0
+        self._last_use = 0.0
+        # Held for as long as the tidying thread runs.
+        self._tidying = threading.Lock()
         try:
             self._prepare()
         except BaseException:
@@ -60,9 +61,9 @@ class Database:
             raise
 
     def close(self) -> None:
-        self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        # Another process may keep the file open, and so keep the last connection from doing this.
+        self._checkpoint_if_free()
+        self._connections.close()
 
     def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction(writing=False)
@@ -78,6 +79,9 @@ class Database:
     def changed_since(self, watermark: int) -> bool:
         return False
 
+    def lineage(self) -> object:
+        return self._db.file, self.meta(schema.LINEAGE)
+
     def stored_format(self) -> int:
         """0 for an empty file."""
         if self._one("PRAGMA application_id") == schema.APPLICATION_ID:
@@ -90,12 +94,13 @@ class Database:
     # Running SQL
 
     @property
-    def _db(self) -> sqlite3.Connection:
+    def _db(self) -> Connection:
         connection = self._lent.connection
         assert connection is not None, "a store is used inside snapshot, write or job"
         return connection
 
     def _run(self, sql: str, *values: object) -> sqlite3.Cursor:
+        self._connections.check_wanted()
         return self._db.execute(sql, values)
 
     def _one(self, sql: str, *values: object) -> Any:
@@ -111,94 +116,91 @@ class Database:
         numbers: list[int] = json.loads(self._one(gathered, *values))
         return numbers
 
-    def _patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
-        """Run a statement that may have to wait for another process."""
-        deadline = time.monotonic() + self._write_timeout
-        while True:
-            try:
-                return connection.execute(sql)
-            except sqlite3.OperationalError as error:
-                if not failures.is_busy(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.001)
+    def _patiently(self, sql: str) -> sqlite3.Cursor:
+        return self._connections.patiently(self._db, sql)
 
-    # Transactions and connections
+    # Transactions
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[sqlite3.Connection]:
         if self._lent.connection is not None:
             yield self._lent.connection
-            return
-        if writing and not self._writer.acquire(timeout=self._write_timeout):
-            raise failures.busy(self._path)
-        try:
-            with self._connection() as connection:
-                self._patiently(connection, "BEGIN IMMEDIATE" if writing else "BEGIN")
-                self._refuse_newer_format(connection)
+        elif writing:
+            with self._turn_to_write(), self._connection() as connection:
+                self._checkpoints.run_if_due(connection)
+                self._begin("BEGIN IMMEDIATE")
                 yield connection
                 connection.execute("COMMIT")
-        finally:
-            if writing:
-                self._writer.release()
+                self._checkpoints.note_commit()
+                if not self._connections.is_in_place(connection):
+                    raise failures.gone(self._path)
+        else:
+            with self._connection() as connection:
+                self._begin("BEGIN")
+                yield connection
+                connection.execute("COMMIT")
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        """Lend this thread a connection, and retell SQLite's errors as ours."""
-        if self._closed:
-            raise refusals.closed()
+    def _turn_to_write(self) -> Iterator[None]:
+        if not stopping.acquire(self._writer, self._write_timeout):
+            raise failures.busy(self._path)
         try:
-            connection = self._borrow()
-            self._lent.connection = connection
-            try:
+            yield
+        finally:
+            self._writer.release()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        """Lend this thread a connection, and retell SQLite's errors as ours."""
+        try:
+            with self._connections.borrowed() as connection:
+                self._lent.connection = connection
                 yield connection
-            finally:
-                self._lent.connection = None
-                self._give_back(connection)
         except sqlite3.Error as error:
             raise failures.explain(error, self._path) from error
         except json.JSONDecodeError as error:
             raise failures.damaged(self._path, "a stored value can't be read") from error
-
-    def _borrow(self) -> sqlite3.Connection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return self._connect()
-
-    def _give_back(self, connection: sqlite3.Connection) -> None:
-        has_room = not self._closed and len(self._idle) < _IDLE_CONNECTIONS
-        # One that is still in its transaction has failed, and is not used again.
-        if has_room and not connection.in_transaction:
-            self._idle.append(connection)
-            return
-        try:
-            connection.rollback()
         finally:
-            connection.close()
+            self._lent.connection = None
+            self._note_use()
 
-    def _connect(self) -> sqlite3.Connection:
-        if kinds.is_writable(self._path):
-            uri = f"{self._path.as_uri()}?mode=rw"
-        else:
-            uri = kinds.read_only_uri(self._path)
-        connection = sqlite3.connect(
-            uri, uri=True, timeout=SPELL_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        try:
-            for setting in _SETTINGS:
-                self._patiently(connection, f"PRAGMA {setting}")
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+    def _begin(self, statement: str) -> None:
+        """The format is read each time: the file may be upgraded or replaced while it is open."""
+        self._patiently(statement)
+        (format,) = self._patiently("PRAGMA user_version").fetchone()
+        if format > FORMAT:
+            raise refusals.newer(self._path, self.stored_format() or format)
+        if format < self._highest_format_seen:
+            raise failures.replaced(self._path)
+        self._highest_format_seen = format
 
-    # The format
+    # Tidying up
 
-    def _refuse_newer_format(self, connection: sqlite3.Connection) -> None:
-        """Done in each transaction: a newer Lorepath may upgrade the file under a running one."""
-        (version,) = self._patiently(connection, "PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise refusals.newer(self._path, self.stored_format() or version)
+    def _note_use(self) -> None:
+        self._last_use = time.monotonic()
+        if not self._connections.closed and self._tidying.acquire(blocking=False):
+            threading.Thread(target=self._tidy, name="lorepath-tidying", daemon=True).start()
+
+    def _tidy(self) -> None:
+        while not self._connections.closed:
+            time.sleep(_TIDYING_SECONDS)
+            if time.monotonic() < self._last_use + _TIDYING_SECONDS:
+                continue
+            self._checkpoint_if_free()
+            if time.monotonic() > self._last_use + _IDLE_SECONDS:
+                break
+        # Released first, so that a call that comes now starts a thread of its own.
+        self._tidying.release()
+        self._connections.close_idle()
+
+    def _checkpoint_if_free(self) -> None:
+        if self._checkpoints.commits_in_log and self._writer.acquire(blocking=False):
+            try:
+                self._checkpoints.run_if_free()
+            finally:
+                self._writer.release()
+
+    # Setting up
 
     def _prepare(self) -> None:
         if not os.path.exists(self._path):
@@ -208,8 +210,9 @@ class Database:
                 return
         if self._read_only:
             raise refusals.not_set_up(self._path)
-        with self._connection() as connection:
-            self._patiently(connection, "PRAGMA journal_mode = WAL")
+        with self._connection():
+            self._remove_orphaned_log_index()
+            self._patiently("PRAGMA journal_mode = WAL")
         with self._transaction(writing=True):
             # Asked again under the lock, since another process may have been first.
             if not self.stored_format():
@@ -225,6 +228,13 @@ class Database:
             made_by_another_process = self._path.exists()
             if not made_by_another_process:
                 raise failures.explain(error, self._path) from error
+
+    def _remove_orphaned_log_index(self) -> None:
+        """A server may still hold that of a store which was here before, and it would be shared."""
+        self._patiently("BEGIN IMMEDIATE")
+        if self._path.stat().st_size == 0:
+            Path(f"{self._path.resolve()}-shm").unlink(missing_ok=True)
+        self._db.rollback()
 
     def _change_tables(self, after_format: int) -> None:
         for format in range(after_format + 1, FORMAT + 1):

@@ -40,7 +40,21 @@ def foreign(path: Path) -> StoreError:
 def damaged(path: Path, detail: object) -> StoreError:
     return StoreError(
         f"The store at {path} is damaged ({detail}). Copy the file, then run `lorepath doctor`, "
-        "or go back to a backup."
+        "or go back to a backup with `lorepath rollback`."
+    )
+
+
+def gone(path: Path) -> StoreError:
+    return StoreError(
+        f"The store at {path} was moved, deleted or replaced while it was in use. Put it back and "
+        "try again, or start Lorepath again with its new place as --db."
+    )
+
+
+def replaced(path: Path) -> StoreError:
+    return StoreError(
+        f"{path} was replaced by an older store or by another file while it was in use. "
+        "Start Lorepath again."
     )
 
 

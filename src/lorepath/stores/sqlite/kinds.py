@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from lorepath.stores.sqlite import failures, schema
@@ -21,13 +21,20 @@ def is_writable(path: Path) -> bool:
     return os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
 
 
+def uri(path: PurePath, query: str) -> str:
+    """SQLite takes no host in a URI, so the server of a UNC path is written as part of the path."""
+    address = path.as_uri().removeprefix("file://")
+    if not address.startswith("/"):
+        address = f"//{address}"
+    return f"file://{address}?{query}"
+
+
 def read_only_uri(path: Path) -> str:
-    uri = path.absolute().as_uri()
     # Even a reader makes files beside a database in WAL mode. Where it can't, and no log is
     # there, `immutable` lets it do without them.
     if not is_writable(path) and not os.path.exists(f"{path}-wal"):
-        return f"{uri}?immutable=1"
-    return f"{uri}?mode=ro"
+        return uri(path.absolute(), "immutable=1")
+    return uri(path.absolute(), "mode=ro")
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:

@@ -33,6 +33,7 @@ class MemoryRow(NamedTuple):
     created: int
     updated: int
     deleted: Any
+    restored: Any
     fingerprint: int
     project: Any
     origin: Any
@@ -91,6 +92,7 @@ def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
         created=memory.created,
         updated=memory.updated,
         deleted=_optional(memory.deleted),
+        restored=_optional(memory.restored),
         fingerprint=memory.fingerprint,
         project=memory.project or _NULL,
         origin=_optional(memory.origin),
@@ -112,6 +114,7 @@ def memory_record(row: MemoryRow) -> MemoryRecord:
         created=row.created,
         updated=row.updated,
         deleted=row.deleted,
+        restored=row.restored,
         origin=row.origin,
         title=row.title,
         summary=row.summary,

@@ -6,7 +6,15 @@ from functools import lru_cache
 
 from lorepath.records import LinkRecord, Step
 from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
-from lorepath.stores.protocol.links import CURRENT, ENDED, HIDDEN, LinkEnds, LinkPage, LinkPlace
+from lorepath.stores.protocol.links import (
+    CURRENT,
+    ENDED,
+    HIDDEN,
+    LinkEnds,
+    LinkPage,
+    LinkPlace,
+    LinkVersions,
+)
 from lorepath.stores.sqlite import layout
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
@@ -47,7 +55,7 @@ class LinkReads(Database):
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> LinkEnds | None:
-        walk = _walk(_ENDS, outgoing, incoming, view)
+        walk = _walk(_ENDS, outgoing, incoming, _in(view))
         # As two texts, the keys come several times quicker than row by row.
         sql = f"SELECT count(*), group_concat(near), group_concat(far) FROM ({walk.sql} LIMIT ?)"
         count, near_text, far_text = self._run(sql, array(keys), *walk.values, cap + 1).fetchone()
@@ -61,8 +69,20 @@ class LinkReads(Database):
     def steps(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
-        walk = _walk(_STEP, outgoing, incoming, view)
+        walk = _walk(_STEP, outgoing, incoming, _in(view))
         return list(map(Step._make, self._run(walk.sql, array(keys), *walk.values)))
+
+    def steps_then(
+        self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
+    ) -> list[Step]:
+        columns = f"{_STEP}, l.state, l.valid_from, l.valid_until, l.earlier"
+        walk = _walk(columns, outgoing, incoming, _up_to(view.watermark, _SCOPES["all"]))
+        size = len(Step._fields)
+        steps = (
+            LinkVersions._make(row[size:]).step_then(Step._make(row[:size]), view)
+            for row in self._run(walk.sql, array(keys), *walk.values)
+        )
+        return list(filter(None, steps))
 
     def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
         def count_at(end: str) -> str:
@@ -172,22 +192,22 @@ def _up_to(watermark: int | None, condition: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _walk(columns: str, outgoing: Types, incoming: Types, view: View) -> Clause:
+def _walk(columns: str, outgoing: Types, incoming: Types, condition: str) -> Clause:
     """A query for the links at the keys in its first parameter, and its further parameters."""
     sides = []
     if outgoing != NO_TYPES:
         along = columns.format(near="source", far="target", outgoing=1)
-        sides.append(_side(along, "source", outgoing, view))
+        sides.append(_side(along, "source", outgoing, condition))
     # With no types either way, this side stands as a query that finds nothing.
     if incoming != NO_TYPES or not sides:
         against = columns.format(near="target", far="source", outgoing=0)
-        sides.append(_side(against, "target", incoming, view))
+        sides.append(_side(against, "target", incoming, condition))
     values = [value for side in sides for value in side.values]
     return Clause(" UNION ALL ".join(side.sql for side in sides), values)
 
 
-def _side(columns: str, near: str, types: Types, view: View) -> Clause:
-    sql = f"SELECT {columns} FROM {_links_by(near)} WHERE {_in(view)}"
+def _side(columns: str, near: str, types: Types, condition: str) -> Clause:
+    sql = f"SELECT {columns} FROM {_links_by(near)} WHERE {condition}"
     if types is None:
         return Clause(sql, [])
     if len(types) == 1:

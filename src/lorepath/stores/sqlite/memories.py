@@ -165,5 +165,5 @@ def _select_memories(*, cut: bool) -> str:
     # What is derived for the indexes is not needed to make a record.
     computed = {"fingerprint": "0", "project": "NULL"}
     if cut:
-        computed |= {"content": "substr(m.content, 1, ?2)", "context": "NULL"}
+        computed |= {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}
     return f"SELECT {layout.select_list(MemoryRow, 'm', **computed)} FROM {_BY_KEY}"

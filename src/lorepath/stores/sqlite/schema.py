@@ -1,6 +1,8 @@
 """The tables of each format. A file's format is its `PRAGMA user_version`."""
 
 APPLICATION_ID = int.from_bytes(b"LORE")
+# In `meta`: a random text, which is made anew whenever the file goes back to a backup.
+LINEAGE = "lineage"
 
 _FORMAT_1 = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -62,7 +64,11 @@ _FORMAT_1 = (
     "CREATE INDEX vector_stamp ON vector (stamp)",
 )
 
-_FORMAT_2 = ("ALTER TABLE link ADD COLUMN updated INTEGER",)
+_FORMAT_2 = (
+    "ALTER TABLE memory ADD COLUMN restored INTEGER",
+    "ALTER TABLE link ADD COLUMN updated INTEGER",
+    "ALTER TABLE link ADD COLUMN earlier TEXT",
+)
 
 # What turns the tables of the format before into those of each format. A new file gets them all,
 # in order. Those of a released format never change.

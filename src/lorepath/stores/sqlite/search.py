@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from lorepath.records import Vectors
 from lorepath.stores.protocol import CODE_BITS, Filter, Terms
+from lorepath.stores.protocol.search import Bound
 from lorepath.stores.sqlite import conditions
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import array
@@ -14,6 +15,7 @@ def postings_of(key: str) -> str:
     return f"posting.rowid >= {key} << {CODE_BITS} AND posting.rowid < ({key} + 1) << {CODE_BITS}"
 
 
+_HIGHEST_KEY = 2 ** (62 - CODE_BITS)
 _INDEXED = f"""
     SELECT given.value, posting.rowid & {(1 << CODE_BITS) - 1}, posting.terms
     FROM json_each(?) AS given CROSS JOIN posting ON {postings_of("given.value")}"""
@@ -29,12 +31,21 @@ _UNEMBEDDED = """
 
 class SearchReads(Database):
     def postings(
-        self, terms: Sequence[str], *, prefix: bool = False, but: Sequence[str] = ()
+        self,
+        terms: Sequence[str],
+        *,
+        prefix: bool = False,
+        but: Sequence[str] = (),
+        bound: Bound | None = None,
     ) -> list[int]:
         query = _any_of(terms, prefix=prefix)
         if but:
             query += f" NOT {_any_of(but)}"
-        return self._integers("SELECT rowid FROM posting WHERE posting MATCH ?", query)
+        sql = "SELECT rowid FROM posting WHERE posting MATCH ?"
+        if bound is None:
+            return self._integers(sql, query)
+        beyond = (min(bound.watermark, _HIGHEST_KEY) + 1) << CODE_BITS
+        return self._integers(f"{sql} AND rowid < ? LIMIT ?", query, beyond, bound.limit)
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         found: dict[int, Terms] = {key: {} for key in keys}

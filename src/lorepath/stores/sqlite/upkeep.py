@@ -1,16 +1,19 @@
 """Counting, checking, cleaning and copying the file."""
 
+import os
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
 from lorepath import files
 from lorepath.errors import BusyError
+from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Counts, Fault, Totals
 from lorepath.stores.protocol.links import CURRENT, ENDED
 from lorepath.stores.protocol.upkeep import Description, TypeTotal
-from lorepath.stores.sqlite import failures
-from lorepath.stores.sqlite.database import SPELL_SECONDS, Database
+from lorepath.stores.sqlite import failures, schema
+from lorepath.stores.sqlite.database import Database
 
 _MEMORIES = "(SELECT key FROM memory)"
 _DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
@@ -33,6 +36,8 @@ _VOCABULARY = """
     CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)"""
 # A row has one term more than it has spaces.
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
+# Fewer than an empty store has, so that there is more than one step.
+_PAGES_PER_STEP = 8
 
 
 class Upkeep(Database):
@@ -89,12 +94,11 @@ class Upkeep(Database):
         # Erased text lingers in three places: old segments of the index, free pages, and the log.
         with self._transaction(writing=True):
             self._run("INSERT INTO posting (posting) VALUES ('rebuild')")
-        with self._connection() as connection:
-            self._patiently(connection, "VACUUM")
-            self._run(f"PRAGMA busy_timeout = {int(self._write_timeout * 1000)}")
-            blocked, _, _ = self._run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            self._run(f"PRAGMA busy_timeout = {int(SPELL_SECONDS * 1000)}")
-        if blocked:
+        with self._turn_to_write(), self._connection() as connection:
+            self._patiently("VACUUM")
+            self._checkpoints.note_commit()
+            log_is_empty = self._checkpoints.empty_log(connection)
+        if not log_is_empty:
             raise BusyError(
                 "The memories are erased, but a long read in another process keeps their text in "
                 "the store's log. Run `lorepath purge` again when it has finished."
@@ -103,8 +107,38 @@ class Upkeep(Database):
     def copy_to(self, path: Path) -> None:
         try:
             files.create_private(path)
-            # A connection of its own sees what is committed, whatever this thread is writing.
-            with closing(self._connect()) as source, closing(sqlite3.connect(path)) as copy:
+            # Another connection sees what is committed, whatever this thread is writing.
+            with self._connections.borrowed() as source, closing(sqlite3.connect(path)) as copy:
                 source.backup(copy)
         except (sqlite3.Error, OSError) as error:
             raise failures.explain(error, path) from error
+
+    def replace_with(self, path: Path, *, keep: Path) -> None:
+        """SQLite's backup copies pages, so it works on a damaged store too.
+
+        It holds the write lock from its first step to its last. The copy to keep is made between
+        two steps, so no write can come after that copy and be lost.
+        """
+        if self._read_only:
+            raise refusals.read_only()
+        deadline = time.monotonic() + self._write_timeout
+        is_kept = False
+
+        def after_step(status: int, pages_left: int, pages: int) -> None:
+            nonlocal is_kept
+            if status == sqlite3.SQLITE_OK and not is_kept:
+                with files.whole_file(keep) as partial:
+                    self.copy_to(partial)
+                is_kept = True
+            elif not is_kept and time.monotonic() > deadline:
+                raise failures.busy(self._path)
+
+        with (
+            self._turn_to_write(),
+            self._connection() as connection,
+            closing(sqlite3.connect(path, isolation_level=None)) as source,
+        ):
+            lineage = (schema.LINEAGE, os.urandom(8).hex())
+            source.execute("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", lineage)
+            source.backup(connection, pages=_PAGES_PER_STEP, progress=after_step, sleep=0.001)
+            self._checkpoints.note_commit()

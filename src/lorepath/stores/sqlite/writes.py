@@ -7,12 +7,22 @@ from itertools import count
 from lorepath.records import MemoryRecord
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Change, Entry
+from lorepath.stores.protocol.links import EARLIER_VERSIONS
 from lorepath.stores.protocol.transactions import Outcome
 from lorepath.stores.sqlite import failures, kinds, layout
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import LinkRow, MemoryRow, array
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
+
+# The key that a link would get if it were new serves as the stamp of this write.
+_KEEP_EARLIER_VERSION = f"""earlier = CASE
+    WHEN state = excluded.state AND strength = excluded.strength THEN earlier
+    ELSE json_insert(
+        CASE WHEN json_array_length(earlier) >= {EARLIER_VERSIONS} THEN json_remove(earlier, '$[0]')
+            ELSE coalesce(earlier, '[]') END,
+        '$[#]', json_array(excluded.key, state, strength)
+    ) END"""
 
 
 def _insert(table: str, values: dict[str, str]) -> str:
@@ -25,6 +35,7 @@ def _insert_or_update_link() -> str:
     values["target"] = f"(SELECT key FROM memory WHERE id = {values.pop('to_id')})"
     fixed = ("key", "id", "source", "target", "type")
     updates = [f"{name} = excluded.{name}" for name in values if name not in fixed]
+    updates.append(_KEEP_EARLIER_VERSION)
     return f"{_insert('link', values)} ON CONFLICT (id) DO UPDATE SET {', '.join(updates)}"
 
 

@@ -1,0 +1,57 @@
+"""Ending on a signal with the store closed, so that no log is left beside its file."""
+
+import os
+import signal
+from collections.abc import Callable
+from types import FrameType
+from typing import NoReturn
+
+INTERRUPTED = 130
+
+
+class Terminated(BaseException):
+    """Unwinds a command, as `KeyboardInterrupt` does."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def unwind_on_termination() -> None:
+    def unwind(number: int, frame: FrameType | None) -> None:
+        raise Terminated(number)
+
+    _handle(["SIGTERM", "SIGHUP"], unwind)
+
+
+def close_on_any_ending(close: Callable[[], None]) -> None:
+    """For a server, which can't unwind: a thread that waits for input is not to be stopped."""
+
+    def close_and_die(number: int, frame: FrameType | None) -> None:
+        # A second signal must not start the closing again from inside it.
+        _handle(_ENDINGS, lambda *_: None)
+        try:
+            close()
+        finally:
+            die_of(number)
+
+    _handle(_ENDINGS, close_and_die)
+
+
+def die_of(number: int) -> NoReturn:
+    """End as that signal would have, which is how a supervisor tells a stop from a failure."""
+    if number != signal.SIGINT:
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+    os._exit(INTERRUPTED if number == signal.SIGINT else 128 + number)
+
+
+_ENDINGS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]
+
+
+def _handle(names: list[str], handler: Callable[[int, FrameType | None], None]) -> None:
+    """Not every system has each of these. Under `nohup`, SIGHUP is ignored and stays so."""
+    for name in names:
+        number = getattr(signal, name, None)
+        if number is None or (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):
+            continue
+        signal.signal(number, handler)

@@ -1,0 +1,89 @@
+"""Bringing rows into a store so that doing it twice changes nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from lorepath.batches import batched
+from lorepath.formats.merge import links, memories
+from lorepath.formats.merge.policy import Policy, Reconcile, newer
+from lorepath.model import ImportReport
+from lorepath.records import LinkRecord, MemoryRecord, Row
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+from lorepath.text import quoted
+
+__all__ = ["Policy", "Reconcile", "merge", "newer", "tally"]
+
+_DANGLING = "relationships with an end that does not exist"
+_DANGLING_NAMED = 5
+
+
+def merge(
+    store: Store,
+    given: Iterable[Row],
+    policy: Policy = Policy(),
+    *,
+    on_batch: Callable[[int], object] = lambda done: None,
+) -> ImportReport:
+    """Call it inside a job. `on_batch` is told how many rows are done."""
+    report = ImportReport(format="")
+    waiting: list[LinkRecord] = []
+    done = 0
+    for batch in rows.row_batches(given):
+        if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
+            _merge_memories(store, memory_rows, policy, report)
+        if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
+            waiting += _merge_links(store, link_rows, policy, report)
+        done += len(batch)
+        on_batch(done)
+    # A link may stand in the file before one of its ends.
+    dangling: list[LinkRecord] = []
+    for link_rows in batched(waiting, rows.BATCH):
+        dangling += _merge_links(store, link_rows, policy, report)
+    tally(report.left_out, {_DANGLING: len(dangling)})
+    report.notes += map(_note_on_dangling, dangling[:_DANGLING_NAMED])
+    return report
+
+
+def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
+    """Add to a report's counts. A count of none is not listed."""
+    for name, count in more.items():
+        if count:
+            totals[name] = totals.get(name, 0) + count
+
+
+def _merge_memories(
+    store: Store, given: list[MemoryRecord], policy: Policy, report: ImportReport
+) -> None:
+    outcome = store.write(partial(memories.plan, store, given, policy))
+    report.memories += len(given)
+    report.memories_added += outcome.added
+    report.memories_updated += outcome.updated
+    report.memories_removed += outcome.removed
+    tally(report.left_out, outcome.left_out)
+
+
+def _merge_links(
+    store: Store, given: list[LinkRecord], policy: Policy, report: ImportReport
+) -> list[LinkRecord]:
+    """Returns the links that lack an end."""
+    outcome = store.write(partial(links.plan, store, given, policy))
+    report.relationships += len(outcome.whole)
+    report.relationships_added += outcome.added
+    report.relationships_updated += outcome.updated
+    report.relationships_ended += outcome.ended
+    tally(report.relationships_by_type, Counter(link.type for link in outcome.whole))
+    tally(report.left_out, outcome.left_out)
+    return outcome.dangling
+
+
+def _note_on_dangling(link: LinkRecord) -> str:
+    source, target = link.from_id, link.to_id
+    # Where a file has only names, the ids are ours and would mean nothing to its owner.
+    names = link.extra.get("names")
+    if isinstance(names, list) and len(names) == 2:
+        source, target = names
+    return (
+        f"Left out {quoted(source)} {link.type} {quoted(target)}: one of its ends does not exist."
+    )

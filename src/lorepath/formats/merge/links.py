@@ -1,0 +1,163 @@
+"""Merging a batch of links."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from lorepath import link_types
+from lorepath.formats.merge.policy import Policy
+from lorepath.records import UNTIMED, LinkRecord, Ref, stable_id
+from lorepath.stores.protocol import NOW, Change, Store
+
+# Why a link was left out.
+_OURS_KEPT = "relationships whose version here was kept"
+_ENDED_HERE = "relationships that have ended here"
+_ENDING_REFUSED = "endings of relationships that were kept here"
+
+
+@dataclass
+class Outcome:
+    # The links that have both their ends, and those that don't.
+    whole: list[LinkRecord] = field(default_factory=list)
+    dangling: list[LinkRecord] = field(default_factory=list)
+    added: int = 0
+    updated: int = 0
+    ended: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[Change, Outcome]:
+    ends = store.find({id for link in given for id in (link.from_id, link.to_id)})
+    outcome = Outcome()
+    for link in given:
+        if link.from_id in ends and link.to_id in ends:
+            outcome.whole.append(link)
+        else:
+            outcome.dangling.append(link)
+    links = _Batch(store, ends, policy, outcome).changed_links()
+    meta = link_types.meta_for(store, (link.type for link in links))
+    return Change(links=links, meta=meta), outcome
+
+
+class _Batch:
+    """The links of one write.
+
+    At most one current link has each identity. So those that end are dealt with first, and then
+    each that is to be current claims its identity, if that is free.
+    """
+
+    def __init__(
+        self, store: Store, ends: dict[str, Ref], policy: Policy, outcome: Outcome
+    ) -> None:
+        self._store = store
+        self._ends = ends
+        self._policy = policy
+        self._outcome = outcome
+        self._changed: dict[str, LinkRecord] = {}
+        self._current: dict[tuple[str, ...], LinkRecord] = {}
+        # The ids of stored links that stay current though the file has them as ended.
+        self._kept_current: set[str] = set()
+
+    def changed_links(self) -> list[LinkRecord]:
+        # A link without an id is known by its ends and type.
+        given = {link.id or stable_id(*link.identity): link for link in self._outcome.whole}
+        stored = self._store.links_by_id(given)
+        new = {id: link for id, link in given.items() if id not in stored}
+        returning = []
+        for id, old in stored.items():
+            link = self._merged(old, given[id])
+            if old.valid_until is not None and link.valid_until is None:
+                returning.append(link)
+            elif link != old:
+                self._change(link, has_ended=link.valid_until != old.valid_until)
+
+        self._read_current([*new.values(), *returning])
+        for link in returning:
+            if self._current.setdefault(link.identity, link) is link:
+                self._change(link, has_ended=False)
+            else:
+                self._outcome.left_out[_ENDED_HERE] += 1
+        for id, link in new.items():
+            self._add(id, link)
+        return list(self._changed.values())
+
+    def _merged(self, old: LinkRecord, given: LinkRecord) -> LinkRecord:
+        """The later of two edits stands, and an ending stands unless an edit came after it."""
+        may_change = not self._policy.keep_stored
+        link = old
+        if may_change and _edit_time(given) > _edit_time(old):
+            link = replace(link, **_editable(given), updated=given.updated, extra=given.extra)
+        reason = _OURS_KEPT if _editable(link) != _editable(given) else None
+
+        if old.valid_until is None and given.valid_until is not None:
+            if may_change and not _was_edited_after_ending(old, given):
+                link = replace(
+                    link, valid_until=given.valid_until, invalidated_by=given.invalidated_by
+                )
+            else:
+                self._kept_current.add(old.id)
+                reason = _ENDING_REFUSED
+        elif old.valid_until is not None and given.valid_until is None:
+            if may_change and _was_edited_after_ending(given, old):
+                link = replace(link, valid_until=None, invalidated_by=None)
+            elif not old.invalidated_by:
+                # Otherwise it is a repeat, which was added as ended.
+                reason = _ENDED_HERE
+        if reason:
+            self._outcome.left_out[reason] += 1
+        return link
+
+    def _change(self, link: LinkRecord, *, has_ended: bool) -> None:
+        self._changed[link.id] = link
+        if has_ended:
+            self._outcome.ended += 1
+        else:
+            self._outcome.updated += 1
+
+    def _read_current(self, links: list[LinkRecord]) -> None:
+        pairs = {(self._ends[link.from_id].key, self._ends[link.to_id].key) for link in links}
+        for stored in self._store.links_between(pairs, NOW):
+            link = self._changed.get(stored.id, stored)
+            if link.valid_until is None:
+                self._current[link.identity] = link
+
+    def _add(self, id: str, given: LinkRecord) -> None:
+        link = _completed(given, id, self._ends[given.from_id], self._ends[given.to_id])
+        if not given.id and link.hidden:
+            return
+        first = link
+        if link.valid_until is None:
+            first = self._current.setdefault(link.identity, link)
+        if first is not link:
+            # Without an id of its own, it can only be the link that is here already.
+            if not given.id or first.id in self._kept_current:
+                self._outcome.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
+                return
+            link.valid_until = link.valid_from
+            link.invalidated_by = first.id
+        self._changed[id] = link
+        self._outcome.added += 1
+
+
+def _editable(link: LinkRecord) -> dict[str, Any]:
+    return {"strength": link.strength, "confidence": link.confidence, "context": link.context}
+
+
+def _edit_time(link: LinkRecord) -> int:
+    """An edit that has no date is from format 1 or another program, and yields to one that has."""
+    return UNTIMED if link.updated is None else link.updated
+
+
+def _was_edited_after_ending(current: LinkRecord, ended: LinkRecord) -> bool:
+    assert ended.valid_until is not None
+    return _edit_time(current) > max(ended.valid_until, _edit_time(ended))
+
+
+def _completed(link: LinkRecord, id: str, source: Ref, target: Ref) -> LinkRecord:
+    """A copy with what the file left open. With no time, it has held since both ends were there."""
+    start = link.valid_from
+    if start == UNTIMED:
+        start = max(source.created, target.created)
+    recorded = start if link.recorded == UNTIMED else link.recorded
+    hidden = bool(source.deleted or target.deleted)
+    return replace(link, id=id, valid_from=start, recorded=recorded, hidden=hidden)

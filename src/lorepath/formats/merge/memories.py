@@ -1,0 +1,109 @@
+"""Merging a batch of memories."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from lorepath import synced
+from lorepath.edits.removal import links_that_return
+from lorepath.formats.merge.policy import Policy
+from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.search.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Change, Store
+
+# Why a memory was left out.
+_DELETED_HERE = "memories that are deleted here (restore brings one back)"
+_OURS_KEPT = "memories whose version here was kept"
+_DELETION_REFUSED = "deletions of memories that were kept here"
+
+
+@dataclass
+class Outcome:
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Change, Outcome]:
+    stored = rows.memories_by_id(store, [memory.id for memory in given])
+    outcome = Outcome()
+    changed: dict[str, MemoryRecord] = {}
+    for memory in given:
+        # A file may have one id twice.
+        old = changed.get(memory.id) or stored.get(memory.id)
+        if old is None:
+            changed[memory.id] = memory
+            continue
+        new = _merged(old, memory, policy)
+        if new != old:
+            changed[memory.id] = new
+        if reason := _why_left_out(new, memory):
+            outcome.left_out[reason] += 1
+
+    going = set()
+    returning = set()
+    for id in changed.keys() & stored.keys():
+        if stored[id].deleted is None and changed[id].deleted is not None:
+            going.add(stored[id].key)
+        elif stored[id].deleted is not None and changed[id].deleted is None:
+            returning.add(stored[id].key)
+    outcome.added = len(changed.keys() - stored.keys())
+    outcome.removed = len(going)
+    outcome.updated = len(changed) - outcome.added - outcome.removed
+    entries = list(map(entry, changed.values()))
+    return Change(memories=entries, links=_shown_or_hidden(store, going, returning)), outcome
+
+
+def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
+    if policy.keep_stored or _are_namesakes(old, given):
+        return old
+    deleted = _deletion(old, given) if policy.is_dated else old.deleted
+    if old.deleted is not None and deleted is not None and given.deleted is None:
+        return old
+    restored = max(old.restored or 0, given.restored or 0) or None
+    return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
+
+
+def _are_namesakes(old: MemoryRecord, given: MemoryRecord) -> bool:
+    """A node and a memory of the user's that have only their id in common."""
+    if synced.is_gone(old) or synced.is_gone(given):
+        return False
+    return synced.is_read_only(old) != synced.is_read_only(given)
+
+
+def _deletion(old: MemoryRecord, given: MemoryRecord) -> int | None:
+    """When the memory is to count as deleted: never before an edit or a restore on either side."""
+    if old.deleted is not None and given.deleted is not None:
+        return max(old.deleted, given.deleted)
+    for deleted_one, live_one in ((old, given), (given, old)):
+        if deleted_one.deleted is None:
+            continue
+        last_wanted = max(live_one.updated, live_one.restored or 0)
+        # A clock that is behind can date a deletion before the very version that it deleted.
+        last_known = max(deleted_one.deleted, deleted_one.updated, deleted_one.restored or 0)
+        if last_wanted <= last_known:
+            return deleted_one.deleted
+    return None
+
+
+def _why_left_out(standing: MemoryRecord, given: MemoryRecord) -> str | None:
+    if standing.deleted is not None and given.deleted is None:
+        return _DELETED_HERE
+    if standing.deleted is None and given.deleted is not None:
+        return _DELETION_REFUSED
+    if standing.title != given.title or standing.content != given.content:
+        return _OURS_KEPT
+    return None
+
+
+def _shown_or_hidden(store: Store, going: set[int], returning: set[int]) -> list[LinkRecord]:
+    """The links of these memories, as they are to be. One that has an end of each stays hidden."""
+    links = []
+    if returning:
+        links += [
+            link for link in links_that_return(store, returning) if going.isdisjoint(link.ends)
+        ]
+    if going:
+        links += [replace(link, hidden=True) for link in store.links(going, "history")]
+    return links

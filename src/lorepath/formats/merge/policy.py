@@ -1,0 +1,21 @@
+"""What decides between a stored row and a file's version of it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lorepath.records import MemoryRecord
+
+# Given the stored memory and the file's version of it, says which version is to stand.
+Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
+
+
+def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    return stored if stored.updated > given.updated else given
+
+
+class Policy(NamedTuple):
+    reconcile: Reconcile = newer
+    # The rows are Lorepath's own, so their times say whether an edit or a deletion came later.
+    is_dated: bool = False
+    # Change nothing that is stored.
+    keep_stored: bool = False

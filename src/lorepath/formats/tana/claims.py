@@ -1,0 +1,62 @@
+"""Nodes and links that more than one workspace has.
+
+A node stays until the last workspace that has it loses it, and so does a link. Only the links from
+a shared node say whose they are; all others are those of their source's workspace.
+"""
+
+from dataclasses import replace
+
+from lorepath import synced, times
+from lorepath.records import LinkRecord, MemoryRecord
+
+# The key of a link's `extra`.
+_CLAIMANTS = "workspaces"
+
+
+def node_claimed(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """What stands for a stored node once an export has it. `given.origin` is that export's root."""
+    root = given.origin
+    sharers = set(synced.sharers(old))
+    is_live = old.deleted is None
+    if is_live and synced.is_adopted(old):
+        return synced.with_sharers(old, sharers | {root}) if root else old
+    if root is None:
+        # A file without a root doesn't say whose its nodes are.
+        return synced.with_sharers(replace(given, origin=old.origin), sharers)
+    if not is_live or synced.is_gone(old) or old.origin in (None, root):
+        return synced.with_sharers(given, sharers - {root})
+    assert old.origin is not None
+    # The version that was changed later stands, so the order of the imports plays no part.
+    if given.updated > old.updated:
+        return synced.with_sharers(given, sharers - {root} | {old.origin})
+    return synced.with_sharers(old, sharers | {root})
+
+
+def node_released(node: MemoryRecord, root: str) -> MemoryRecord:
+    """A shared node, once one of its workspaces has lost it."""
+    sharers = set(synced.sharers(node)) - {root}
+    if node.origin != root or not sharers:
+        return synced.with_sharers(node, sharers)
+    heir = min(sharers)
+    return synced.with_sharers(replace(node, origin=heir), sharers - {heir})
+
+
+def claimants(link: LinkRecord) -> set[str] | None:
+    """None for a link that doesn't say."""
+    roots = link.extra.get(_CLAIMANTS)
+    return None if roots is None else set(roots)
+
+
+def claimed_by(link: LinkRecord, roots: set[str]) -> LinkRecord:
+    updated = times.now_after(link.updated or 0)
+    return replace(link, extra=link.extra | {_CLAIMANTS: sorted(roots)}, updated=updated)
+
+
+def link_released(link: LinkRecord, root: str, now: int) -> LinkRecord:
+    """A current link, once one workspace no longer has it."""
+    roots = claimants(link)
+    if roots is None or roots == {root}:
+        return link.ended_at(now)
+    if root in roots:
+        return claimed_by(link, roots - {root})
+    return link

@@ -1,0 +1,87 @@
+"""Telling HTTP clients apart, though the server keeps nothing between their calls.
+
+Before the 2026 protocol, a client cancels a call by a second request that names only the call's
+id, and every client counts its ids from 0 or 1. So each is given a session id when it says hello,
+which it sends back, and which the server need not remember.
+"""
+
+import json
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_SESSION_HEADER = "mcp-session-id"
+# A greeting or a cancellation is shorter than this, and longer requests are not read twice.
+_SHORT_BYTES = 16_000
+
+# By session and request id. Clients that send no session id can't be told apart, hence the lists.
+_under_way: dict[tuple[str, str], list[threading.Event]] = defaultdict(list)
+
+
+@contextmanager
+def cancellable(headers: Headers, request_id: object, cancel: threading.Event) -> Iterator[None]:
+    """While the block runs, a cancellation of this request sets the event."""
+    key = _key(headers, request_id)
+    _under_way[key].append(cancel)
+    try:
+        yield
+    finally:
+        _under_way[key].remove(cancel)
+        if not _under_way[key]:
+            del _under_way[key]
+
+
+class Sessions:
+    """Middleware that gives out session ids, and passes cancellations on."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = bytearray()
+        is_greeting = False
+
+        async def receive_and_look() -> Message:
+            nonlocal is_greeting
+            part = await receive()
+            body.extend(part.get("body", b"")[: _SHORT_BYTES - len(body)])
+            if part["type"] == "http.request" and not part.get("more_body"):
+                request = _parsed(body)
+                is_greeting = request.get("method") == "initialize"
+                if request.get("method") == "notifications/cancelled":
+                    _cancel(Headers(scope=scope), request.get("params"))
+            return part
+
+        async def send_with_session(part: Message) -> None:
+            if is_greeting and part["type"] == "http.response.start":
+                MutableHeaders(scope=part)[_SESSION_HEADER] = secrets.token_hex(16)
+            await send(part)
+
+        await self._app(scope, receive_and_look, send_with_session)
+
+
+def _parsed(body: bytearray) -> dict[str, Any]:
+    """Empty for what is no short JSON object. The SDK says what is wrong with it."""
+    try:
+        request = json.loads(body)
+    except (ValueError, RecursionError):
+        return {}
+    return request if isinstance(request, dict) else {}
+
+
+def _cancel(headers: Headers, params: object) -> None:
+    if not isinstance(params, dict):
+        return
+    calls = _under_way.get(_key(headers, params.get("requestId")), [])
+    if len(calls) == 1:
+        calls[0].set()
+
+
+def _key(headers: Headers, request_id: object) -> tuple[str, str]:
+    return headers.get(_SESSION_HEADER, ""), str(request_id)

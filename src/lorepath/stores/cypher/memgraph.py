@@ -1,0 +1,94 @@
+"""Memgraph, which speaks Neo4j's protocol."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from neo4j import exceptions
+
+from lorepath.errors import StoreError
+from lorepath.stores.cypher import CypherStore
+from lorepath.stores.cypher.bolt import Neo4j
+from lorepath.stores.cypher.engine import INDEXES, TEXT_INDEX, Dialect
+from lorepath.stores.target import Target
+
+_CONFLICT = "Cannot resolve conflicting transactions"
+_FIRST_WITH_TEXT_SEARCH = (3, 6)
+_FIRST_WITH_SEARCH_OPTIONS = (3, 11)
+
+
+def open_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
+    return CypherStore(Memgraph(target), read_only=read_only, write_timeout=write_timeout)
+
+
+def dialect_of(version: str) -> Dialect:
+    major, minor, *_ = map(int, re.findall(r"\d+", version))
+    if (major, minor) < _FIRST_WITH_TEXT_SEARCH:
+        raise StoreError(f"Lorepath needs Memgraph 3.6 or later, and this is {version}.")
+    # Without a limit, it silently gives 1,000 rows.
+    limit = "{limit: $most}" if (major, minor) >= _FIRST_WITH_SEARCH_OPTIONS else "$most"
+    search = f"text_search.search_all('{TEXT_INDEX}', $tokens, {limit})"
+    return Dialect(
+        search=f"CALL {search} YIELD node WITH node AS m",
+        either=" OR ",
+        route="MATCH p = (a)-[:{} *BFS]->(b)",
+        exists="exists({})",
+        # It takes `exists` in the WHERE of a MATCH, but never in that of a WITH.
+        then_where="WHERE",
+        start="{}",
+    )
+
+
+class Memgraph(Neo4j):
+    """Written from Memgraph's documentation and source, for 3.6 and later. It has not been run."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        try:
+            self.dialect = dialect_of(self.version())
+        except BaseException:
+            self.close()
+            raise
+
+    def drop_text_index(self) -> None:
+        # It has no IF EXISTS for this. Had dropping failed otherwise, the doctor would still say.
+        with self._explained(), suppress(exceptions.ClientError):
+            self._run(f"DROP TEXT INDEX {TEXT_INDEX}", {})
+
+    @staticmethod
+    def is_lost_race(error: exceptions.Neo4jError) -> bool:
+        """Its memory limit and its time-outs have the same code, so only the words tell."""
+        return _CONFLICT in (error.message or "")
+
+    def version(self) -> str:
+        return self._first_value("SHOW VERSION")
+
+    def cautions(self) -> list[str]:
+        try:
+            rows = self.read("SHOW CONFIG", {})
+        except StoreError:
+            return [
+                "This user may not read Memgraph's settings, so it is not known whether it syncs "
+                "each write."
+            ]
+        settings = {name: str(value) for name, _default, value, *_ in rows}
+        logs = settings.get("storage_wal_enabled") == "true"
+        syncs_each_write = settings.get("storage_wal_file_flush_every_n_tx") == "1"
+        if logs and syncs_each_write:
+            return []
+        return [
+            "This Memgraph can lose acknowledged writes in a crash. Start it with "
+            "--storage-wal-enabled=true --storage-wal-file-flush-every-n-tx=1."
+        ]
+
+    def _hinted(self, query: str) -> str:
+        return query
+
+    def _schema(self) -> Iterator[str]:
+        yield "CREATE CONSTRAINT ON (s:Lorepath) ASSERT s.name IS UNIQUE"
+        # Here a constraint makes no index, and an index on a property none on its label.
+        for label, names in {**INDEXES, "Lorepath": ()}.items():
+            yield f"CREATE INDEX ON :{label}"
+            for name in names:
+                yield f"CREATE INDEX ON :{label}({name})"
+        yield f"CREATE TEXT INDEX {TEXT_INDEX} ON :Memory(_tokens)"

@@ -1,0 +1,90 @@
+"""Moving what is in the write-ahead log into the file itself.
+
+SQLite up to 3.51.2 can corrupt a file if one connection starts the log afresh just as another
+begins a checkpoint ("The WAL-Reset Bug", in its page on WAL). So SQLite's own checkpoints are off,
+and ours run on one connection while a second holds the write lock. Its FULL and TRUNCATE modes are
+no way round: when they can't have that lock, they go on without it.
+"""
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+
+from lorepath.errors import StoreError
+from lorepath.stores.sqlite.connections import LOG_SIZE_LIMIT, Connections
+
+# A checkpoint is due after so many commits, or this long after the first of them.
+_MOST_COMMITS = 100
+_LONGEST_DELAY_SECONDS = 1
+# A log that holds one commit of one page, with the padding that SQLite may add, is shorter.
+_NEARLY_EMPTY_PAGES = 3
+
+
+class Checkpoints:
+    """Its methods are for one thread at a time: the one whose turn it is to write."""
+
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+        self.commits_in_log = 0
+        self._first_commit_at = 0.0
+
+    def note_commit(self) -> None:
+        if not self.commits_in_log:
+            self._first_commit_at = time.monotonic()
+        self.commits_in_log += 1
+
+    def run_if_due(self, holder: sqlite3.Connection) -> None:
+        """Before a write on `holder`, which then starts the log afresh."""
+        is_late = time.monotonic() > self._first_commit_at + _LONGEST_DELAY_SECONDS
+        if self.commits_in_log >= _MOST_COMMITS or (self.commits_in_log and is_late):
+            self._connections.patiently(holder, "BEGIN IMMEDIATE")
+            # A failure loses nothing, since the log is as safe as the file.
+            with suppress(sqlite3.Error):
+                self._run(holder)
+
+    def run_if_free(self) -> None:
+        """Without waiting for another writer. What is not done now is tried again later."""
+        with suppress(sqlite3.Error, StoreError, OSError), self._connections.borrowed() as holder:
+            holder.execute("BEGIN IMMEDIATE")
+            self._run(holder)
+
+    def empty_log(self, holder: sqlite3.Connection) -> bool:
+        """Leave nothing that was written so far in the log. False if a long read prevents it.
+
+        After a whole checkpoint, the next write starts the log afresh and cuts it to that
+        connection's limit. Another process may get that write in first, so this goes round again.
+        """
+        patiently = self._connections.patiently
+        deadline = time.monotonic() + self._connections.write_timeout
+        (page_size,) = holder.execute("PRAGMA page_size").fetchone()
+        holder.execute("PRAGMA journal_size_limit = 0")
+        try:
+            while time.monotonic() < deadline:
+                patiently(holder, "BEGIN IMMEDIATE")
+                if self._run(holder):
+                    patiently(holder, "UPDATE meta SET value = value + 1 WHERE name = 'sequence'")
+                    self.note_commit()
+                    log_size = os.stat(self._connections.log_path).st_size
+                    if log_size < _NEARLY_EMPTY_PAGES * page_size:
+                        return True
+                time.sleep(0.01)
+            return False
+        finally:
+            holder.execute(f"PRAGMA journal_size_limit = {LOG_SIZE_LIMIT}")
+
+    def _run(self, holder: sqlite3.Connection) -> bool:
+        """`holder` has the write lock, and gives it up. False if a reader kept some pages back."""
+        try:
+            with self._connections.borrowed() as worker:
+                result = worker.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        finally:
+            holder.rollback()
+        was_busy, pages_in_log, pages_moved = result
+        if was_busy or pages_moved < pages_in_log:
+            # Not due again at once, or a long read would have every write try.
+            self.commits_in_log = 0
+            self.note_commit()
+            return False
+        self.commits_in_log = 0
+        return True

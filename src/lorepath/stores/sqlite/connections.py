@@ -1,0 +1,172 @@
+"""The connections to one file, which are let go of when they are idle or the file has gone."""
+
+import os
+import sqlite3
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from lorepath import stopping
+from lorepath.stores import refusals
+from lorepath.stores.sqlite import failures, kinds
+
+# A file's device and inode, or None if there is no file.
+Identity = tuple[int, int] | None
+
+LOG_SIZE_LIMIT = 32 * 1024**2
+
+_MOST_IDLE = 8
+_CLOSING_SECONDS = 3
+# The most that SQLite will map is just under 2 GB. Windows can't shrink a file that any process
+# has mapped, so there a purge would leave the erased text at the file's end.
+_MAPPED_BYTES = 0 if sys.platform == "win32" else 2_147_418_112
+_SETTINGS = (
+    # FULL syncs the log at each commit, and fullfsync makes macOS really do so.
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "secure_delete = FAST",
+    f"mmap_size = {_MAPPED_BYTES}",
+    f"journal_size_limit = {LOG_SIZE_LIMIT}",
+    # `Checkpoints` does this instead.
+    "wal_autocheckpoint = 0",
+)
+
+
+class Connection(sqlite3.Connection):
+    # The files that it has open, whatever has become of their names.
+    file: Identity = None
+    log: Identity = None
+    reusable = True
+
+
+class Connections:
+    """A small pool. Each loan first makes sure that the path still leads to the file that is open.
+
+    A connection follows its file, and would go on writing to one that has been moved or deleted.
+    """
+
+    def __init__(self, path: Path, write_timeout: float) -> None:
+        self.path = path
+        self.log_path = f"{os.path.realpath(path)}-wal"
+        self.write_timeout = write_timeout
+        self.closed = False
+        # The lock guards these, and is notified when a connection comes back.
+        self._lock = threading.Condition(threading.Lock())
+        self._idle: list[Connection] = []
+        self._lent: list[Connection] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Connection]:
+        connection = self._borrow()
+        try:
+            yield connection
+        finally:
+            self._give_back(connection)
+
+    def is_in_place(self, connection: Connection) -> bool:
+        return connection.file == _identity(self.path)
+
+    def patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
+        """Run a statement that may have to wait for another process."""
+        deadline = time.monotonic() + self.write_timeout
+        while True:
+            try:
+                return connection.execute(sql)
+            except sqlite3.OperationalError as error:
+                if not failures.is_busy(error) or time.monotonic() > deadline:
+                    raise
+            self.check_wanted()
+            time.sleep(0.001)
+
+    def check_wanted(self) -> None:
+        """Raise if the store has been closed, or the call cancelled."""
+        if self.closed:
+            raise refusals.closed()
+        stopping.check()
+
+    def close_idle(self) -> None:
+        """When the last connection of all closes, SQLite moves the log into the file."""
+        with self._lock:
+            while self._idle:
+                self._close(self._idle.pop())
+
+    def close(self) -> None:
+        """Calls that are under way fail at their next query, and this waits for that."""
+        self.closed = True
+        with self._lock:
+            self._lock.wait_for(lambda: not self._lent, _CLOSING_SECONDS)
+        self.close_idle()
+
+    def _borrow(self) -> Connection:
+        if self.closed:
+            raise refusals.closed()
+        file = _identity(self.path)
+        with self._lock:
+            while self._idle:
+                connection = self._idle.pop()
+                if connection.file == file:
+                    self._lent.append(connection)
+                    return connection
+                self._close(connection)
+            # Two files would share the log, which goes by the path.
+            if file is None or any(lent.file != file for lent in self._lent):
+                raise failures.gone(self.path)
+        connection = self._connect(file)
+        with self._lock:
+            self._lent.append(connection)
+        return connection
+
+    def _give_back(self, connection: Connection) -> None:
+        if connection.log is None:
+            connection.log = _identity(self.log_path)
+        with self._lock:
+            self._lent.remove(connection)
+            self._lock.notify_all()
+            has_room = not self.closed and len(self._idle) < _MOST_IDLE
+            # One that is still in its transaction has failed.
+            if has_room and connection.reusable and not connection.in_transaction:
+                self._idle.append(connection)
+            else:
+                self._close(connection)
+
+    def _connect(self, file: Identity) -> Connection:
+        is_writable = kinds.is_writable(self.path)
+        uri = kinds.uri(self.path, "mode=rw") if is_writable else kinds.read_only_uri(self.path)
+        connection = sqlite3.connect(
+            uri,
+            uri=True,
+            factory=Connection,
+            # SQLite can't be interrupted while it waits for a lock.
+            timeout=stopping.SPELL_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        connection.file = file
+        # One that does without the log would never see another's writes.
+        connection.reusable = is_writable or os.path.exists(self.log_path)
+        try:
+            for setting in _SETTINGS:
+                self.patiently(connection, f"PRAGMA {setting}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _close(self, connection: Connection) -> None:
+        with closing(connection), suppress(sqlite3.Error):
+            connection.rollback()
+            # SQLite leaves the log of a file that has gone where it is. That file would lack its
+            # last writes, and the next one at this path would be damaged by them.
+            if not self.is_in_place(connection) and connection.log == _identity(self.log_path):
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _identity(path: Path | str) -> Identity:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_dev, status.st_ino
