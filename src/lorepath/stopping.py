@@ -41,7 +41,7 @@ def when(cancel: threading.Event | None, *, seconds: float | None = None) -> Ite
     if cancel is not None:
         terms = terms._replace(cancels=(*terms.cancels, cancel))
     if seconds is not None:
-        terms = _Terms(terms.cancels, seconds, deadline=time.monotonic() + seconds)
+        terms = _Terms(terms.cancels, seconds, deadline=time.perf_counter() + seconds)
     token = _terms.set(terms)
     try:
         yield
@@ -56,7 +56,7 @@ def check() -> None:
     for cancel in terms.cancels:
         if cancel.is_set():
             raise Stopped("The call was cancelled, and nothing was changed.")
-    if time.monotonic() > terms.deadline:
+    if time.perf_counter() > terms.deadline:
         raise Stopped(
             f"The call stopped at its budget of {terms.seconds:g} seconds. Ask for less, or raise "
             "LOREPATH_READ_TIMEOUT."

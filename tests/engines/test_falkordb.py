@@ -10,7 +10,6 @@ import pytest
 
 import lorepath
 from lorepath.stores import target as targets
-from scripts.engine_tools.falkordb import BINARIES, FalkorDB
 from tests import backends
 from tests.contract.building import counts, note
 
@@ -27,6 +26,9 @@ def _only_falkordb(backend):
 def start_server(tmp_path):
     """Starts a server of this test's own on loopback. It gives the process and a client."""
     import redis
+
+    # Imported here, since it needs Linux and this file is collected everywhere.
+    from scripts.engine_tools.falkordb import BINARIES, FalkorDB
 
     binaries = FalkorDB(tmp_path).install() / BINARIES
     with ExitStack() as running:

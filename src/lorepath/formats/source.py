@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -47,12 +47,14 @@ class RowSource:
             pass
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        return merge(
-            store,
-            self.rows(),
-            self.policy._replace(keep_stored=options.keep_stored),
-            on_batch=lambda done: options.progress("Importing", done, self.total),
-        )
+        # An import that stops halfway must let go of its file, which Windows keeps locked.
+        with closing(row for row in self.rows()) as rows:
+            return merge(
+                store,
+                rows,
+                self.policy._replace(keep_stored=options.keep_stored),
+                on_batch=lambda done: options.progress("Importing", done, self.total),
+            )
 
 
 @contextmanager

@@ -40,7 +40,8 @@ class Budget:
         self.visited = 0
         self._most_nodes = nodes
         self._work_left = work
-        self._deadline = time.monotonic() + seconds
+        # Unlike `monotonic`, this clock has a fine grain on Windows too.
+        self._deadline = time.perf_counter() + seconds
         self._cancel = cancel
 
     def visit(self, nodes: int) -> None:
@@ -58,7 +59,7 @@ class Budget:
     def check_time(self) -> None:
         stopping.check()
         cancelled = self._cancel is not None and self._cancel.is_set()
-        if cancelled or time.monotonic() > self._deadline:
+        if cancelled or time.perf_counter() > self._deadline:
             raise OutOfTime
 
 
