@@ -41,6 +41,8 @@ def _private_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv(
         "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
     )
+    # Or commands would take the checkout for their project.
+    monkeypatch.setenv("LOREPATH_PROJECT", "global")
     home = tmp_path_factory.mktemp("home")
     for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(home))

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 
 import jsonschema
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
 LOREPATH = [sys.executable, "-m", "lorepath"]
 
 
-def run(*arguments, status=0, input="", **variables):
+def run(*arguments, status=0, input="", cwd=None, **variables):
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **variables}
     command = [*LOREPATH, *map(str, arguments)]
     done = subprocess.run(
@@ -24,6 +24,7 @@ def run(*arguments, status=0, input="", **variables):
         encoding="utf-8",
         errors="replace",
         env=environment,
+        cwd=cwd,
     )
     assert done.returncode == status and "Traceback" not in done.stderr, done
     return done
@@ -46,7 +47,10 @@ class Session:
     def reply(self, tool, /, **arguments):
         result = self.start(tool, **arguments).result()
         assert not result.is_error, result.content[0].text
-        jsonschema.validate(result.structured_content, self.tools[tool].output_schema)
+        if schema := self.tools[tool].output_schema:
+            jsonschema.validate(result.structured_content, schema)
+        else:
+            assert result.structured_content is None
         return result.content[0].text, result.structured_content
 
     def text(self, tool, /, **arguments):
@@ -84,20 +88,23 @@ def connect(server, **options):
         yield Session(portal, client)
 
 
-def stdio(*arguments, mode="auto", **variables):
+def stdio(*arguments, mode="auto", cwd=None, client="tests", **variables):
     command = [*LOREPATH[1:], *map(str, arguments)]
-    return connect(
-        StdioServerParameters(command=LOREPATH[0], args=command, env={**os.environ, **variables}),
-        mode=mode,
-    )
+    environment = {**os.environ, **variables}
+    server = StdioServerParameters(command=LOREPATH[0], args=command, env=environment, cwd=cwd)
+    return connect(server, mode=mode, client_info=named(client))
+
+
+def named(client):
+    return types.Implementation(name=client, version="1")
 
 
 @contextmanager
-def serving(*arguments, **variables):
+def serving(*arguments, cwd=None, **variables):
     """The address of `serve --http` or `view`, on a free loopback port."""
     command = [*LOREPATH, *map(str, arguments), "--port", "0"]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env={**os.environ, **variables}
+        command, stderr=subprocess.PIPE, text=True, cwd=cwd, env={**os.environ, **variables}
     ) as server:
         try:
             yield next(

@@ -8,53 +8,70 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from lorepath import link_types, times, validate, vocabulary
-from lorepath.records import project_form
+from lorepath.projects import files, naming, selecting
 from lorepath.stores.protocol import Filter, Store
 from lorepath.times import Moment
 
 # What a front asks its user for.
-Kind = Literal["list", "path", "fraction", "time"]
+Kind = Literal["list", "path", "choice", "fraction", "time"]
+
+
+class Reader(NamedTuple):
+    """What a filter's meaning may depend on."""
+
+    store: Store
+    current_project: str | None
 
 
 class Declared(NamedTuple):
     kind: Kind
-    # Given the store, a caller's value and the filter's name, gives the value for a `Filter`.
-    read: Callable[[Store, Any, str], object]
+    # Given a caller's value and the filter's name, gives the value for a `Filter`; or a whole one,
+    # where other conditions stand for it.
+    read: Callable[[Reader, Any, str], object]
     # For `--help`.
     help: str
     # For a model, which pays for each word: only what the name leaves open.
     hint: str = ""
     # The option's spellings, before the one that is made from the name.
     flags: tuple[str, ...] = ()
-    # The values that an item can have, where a schema should list them.
+    # The values that it or an item can have, where a schema should list them.
     choices: tuple[str, ...] = ()
 
 
-def _memory_types(store: Store, value: object, name: str) -> tuple[str, ...]:
+def _memory_types(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     types = {vocabulary.memory_type(text) for text in validate.strings(value, name)}
     return tuple(sorted(types))
 
 
-def _tags(store: Store, value: object, name: str) -> tuple[str, ...]:
+def _tags(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     return tuple(sorted(validate.tag_forms(validate.strings(value, name))))
 
 
-def _project(store: Store, value: object, name: str) -> str | None:
-    if not value:
+def _project(reader: Reader, value: object, name: str) -> Filter | None:
+    asked = naming.read(value, name)
+    if asked is None:
         return None
-    return project_form(validate.sought(value, name))
+    return selecting.asked_for(reader.store, asked, reader.current_project)
 
 
-def _fraction(store: Store, value: object, name: str) -> float:
+def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    return files.needles(validate.strings(value, name))
+
+
+def _status(reader: Reader, value: object, name: str) -> str:
+    return validate.choice(value, name, vocabulary.STATUSES)
+
+
+def _fraction(reader: Reader, value: object, name: str) -> float:
     return validate.fraction(value, name)
 
 
-def _time(store: Store, value: object, name: str) -> int | None:
+def _time(reader: Reader, value: object, name: str) -> int | None:
     return times.parse_optional(value, name)
 
 
-def _link_types(store: Store, value: Iterable[str], name: str) -> tuple[str, ...]:
-    kinds = link_types.read_kinds(store, value, name)
+def _link_types(reader: Reader, value: Iterable[str], name: str) -> tuple[str, ...]:
+    kinds = link_types.read_kinds(reader.store, value, name)
     return tuple(sorted(vocabulary.stored_kinds(kinds)))
 
 
@@ -93,7 +110,27 @@ class Filters(TypedDict, total=False):
     ]
     project_path: Annotated[
         str | None,
-        Declared("path", _project, "Of this project.", flags=("--project",)),
+        Declared(
+            "path",
+            _project,
+            "Of this project: a path, a name, `.` for the current one, or global.",
+            hint='"." is the current one',
+            flags=("--project",),
+        ),
+    ]
+    files: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list",
+            _files,
+            "About a file whose path ends in one of these.",
+            hint="Ends of paths",
+            flags=("--file",),
+        ),
+    ]
+    status: Annotated[
+        str | None,
+        Declared("choice", _status, "Still open, or marked done.", choices=vocabulary.STATUSES),
     ]
     min_importance: Annotated[
         float | None,
@@ -123,12 +160,22 @@ FILTERS: dict[str, Declared] = {
 }
 
 
-def read_filters(store: Store, given: Filters) -> Filter:
+def read_filters(reader: Reader, given: Filters) -> Filter:
     """A caller's filters, checked and in the form that stores take. None means not given."""
-    conditions = {}
+    conditions: dict[str, object] = {}
     for name, value in given.items():
         if name not in FILTERS:
             raise TypeError(f"unexpected keyword argument {name!r}")
-        if value is not None:
-            conditions[name] = FILTERS[name].read(store, value, name)
+        if value is None:
+            continue
+        condition = FILTERS[name].read(reader, value, name)
+        conditions.update(condition if isinstance(condition, Filter) else {name: condition})
     return Filter(**conditions)
+
+
+def why_empty(reader: Reader, given: Filters) -> str | None:
+    """For a list with no rows: a filter that could not have matched anything."""
+    asked = naming.read(given.get("project_path"), "project_path")
+    if asked is None:
+        return None
+    return selecting.why_unmatched(reader.store, asked, reader.current_project)

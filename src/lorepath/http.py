@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lorepath import limits, web
 from lorepath.errors import ValidationError
-from lorepath.service import Service
+from lorepath.service import Offer, Service
 from lorepath.settings import variable
 
 
@@ -81,9 +81,9 @@ def url(listener: socket.socket) -> str:
     return f"http://{host}:{port}/"
 
 
-def serve(service: Service, listener: socket.socket, profile: str | None) -> None:
-    """Serve until stopped: the page, and with a `profile` those MCP tools too."""
-    app = Starlette() if profile is None else _mcp_app(service, profile)
+def serve(service: Service, listener: socket.socket, offer: Offer | None) -> None:
+    """Serve until stopped: the page, and with an `offer` the MCP tools too."""
+    app = Starlette() if offer is None else _mcp_app(service, offer)
     app.router.routes.extend(web.routes(service.graph))
     host, *_ = listener.getsockname()
     guarded = Guard(app, local=_is_loopback(host), token=variable("LOREPATH_TOKEN"))
@@ -93,13 +93,13 @@ def serve(service: Service, listener: socket.socket, profile: str | None) -> Non
     uvicorn.Server(config).run([listener])
 
 
-def _mcp_app(service: Service, profile: str) -> Starlette:
+def _mcp_app(service: Service, offer: Offer) -> Starlette:
     from mcp.server.transport_security import TransportSecuritySettings
 
     from lorepath.mcp.server import build
     from lorepath.mcp.sessions import Sessions
 
-    app = build(service, profile).streamable_http_app(
+    app = build(service, offer).streamable_http_app(
         # No tool keeps anything between calls, so a client can outlive a restart of the server.
         stateless_http=True,
         json_response=True,

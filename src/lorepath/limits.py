@@ -10,6 +10,13 @@ LINK_CONTEXT = 10_000
 SNIPPET = 240
 # How much of one memory's content a reply holds.
 CONTENT_WINDOW = 50_000
+# A tool's text for a client that is sent nothing else. With warnings, it stays under 40,000.
+LEAN_TEXT = 38_500
+# A briefing's text by default, and how much of a memory it shows.
+BRIEFING = 6_000
+BRIEFING_RANGE = (1_000, 36_000)
+BRIEF_TITLE = 120
+BRIEF_SNIPPET = 200
 
 # In items.
 TAGS = 100

@@ -11,7 +11,7 @@ _IMPORTED = "relationship_types"
 
 
 def imported_types(store: Store) -> list[str]:
-    """The types that imports have brought."""
+    """The types that imports and users have added."""
     names: list[str] = json.loads(store.meta(_IMPORTED) or "[]")
     return names
 

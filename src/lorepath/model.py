@@ -130,7 +130,10 @@ class Relationship(Result):
 
 @dataclass
 class Memory(Result):
-    """A whole memory. `get` fills in its first relationships, and `store` its duplicates."""
+    """A whole memory. `get` fills in its first relationships, and `store` its duplicates.
+
+    `project` is None for a global memory, and `note` is something to know about an edit.
+    """
 
     id: str
     type: str
@@ -145,11 +148,15 @@ class Memory(Result):
     relationships: list[Relationship] | None = None
     relationships_total: int | None = None
     duplicates: list[Node] | None = None
+    project: str | None = None
+    status: str | None = None
+    superseded_by: Node | None = None
+    note: str | None = None
 
-    _optional = ("relationships", "relationships_total", "duplicates")
+    _optional = ("relationships", "relationships_total", "duplicates", "superseded_by", "note")
 
     @classmethod
-    def of(cls, memory: MemoryRecord) -> Self:
+    def of(cls, memory: MemoryRecord, project: str | None) -> Self:
         return cls(
             id=memory.id,
             type=memory.type,
@@ -161,6 +168,8 @@ class Memory(Result):
             context=memory.context,
             created_at=to_datetime(memory.created),
             updated_at=to_datetime(memory.updated),
+            project=project,
+            status=memory.status,
         )
 
 
@@ -205,9 +214,13 @@ class Hit(Result):
     relation: Relation | None = None
     strength: float | None = None
     via: Node | None = None
-    # From `recall`: why it came, and what has taken its place.
+    # From `recall` and `brief`: why it came.
     why: str | None = None
+    # What has taken its place.
     superseded_by: Node | None = None
+    # None for a global memory.
+    project: str | None = None
+    status: str | None = None
 
     _optional = (
         "summary",
@@ -218,6 +231,7 @@ class Hit(Result):
         "via",
         "why",
         "superseded_by",
+        "status",
     )
 
 
@@ -279,6 +293,38 @@ class NearbyMatches(PaginatedResult[Hit]):
     """A page of matches among the `searched` memories that are near one."""
 
     searched: int = 0
+
+
+@dataclass
+class Briefing(Result):
+    """What to know on starting work. `left_out` counts, for each list, what found no room."""
+
+    project: str | None
+    key_memories: list[Hit]
+    open_problems: list[Hit]
+    ready_tasks: list[Hit]
+    recent: list[Hit]
+    left_out: dict[str, int]
+    note: str | None = None
+
+    _optional = ("note",)
+
+
+@dataclass
+class Project(Result):
+    """A project, and how many memories it has."""
+
+    name: str
+    memories: int
+
+
+@dataclass
+class Projects(Result):
+    """A store's projects, the largest first, and how many memories are of none."""
+
+    projects: list[Project]
+    global_memories: int
+    current: str | None
 
 
 @dataclass

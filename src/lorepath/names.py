@@ -7,7 +7,7 @@ from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
 from lorepath.paging import PageRequest
 from lorepath.records import Ref, title_fingerprints
-from lorepath.search import listing
+from lorepath.search import ids, listing
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, Store
 from lorepath.text import caseless, one_line, printable
@@ -18,7 +18,9 @@ _NAME_CHARACTERS = 200
 
 
 def resolve(store: Store, name: str) -> Ref:
-    """The memory with this id, or else the one with this exact title in any letter case."""
+    """The memory with this id, or else with this title in any letter case, or else whose UUID
+    begins so.
+    """
     (ref,) = resolve_all(store, [name])
     return ref
 
@@ -31,13 +33,16 @@ def resolve_all(store: Store, names: Sequence[str]) -> list[Ref]:
     for name in names:
         ref = with_id[name]
         if ref is None or ref.deleted:
-            ref = _by_title(store, name)
+            ref = _by_title_or_prefix(store, name)
         refs.append(ref)
     return refs
 
 
-def by_id(store: Store, id: str, *, deleted_too: bool = False) -> Ref:
-    """Edits name their memory by id alone, so that a title can't send one to the wrong place."""
+def by_id(store: Store, id: str, *, deleted_too: bool = False, whole_only: bool = False) -> Ref:
+    """Edits name their memory by id alone, so that a title can't send one to the wrong place.
+
+    The start of a UUID will do, unless `whole_only`.
+    """
     id = validate.sought(id, "id")
     ref = _with_ids(store, [id])[id]
     if ref and (deleted_too or not ref.deleted):
@@ -45,13 +50,17 @@ def by_id(store: Store, id: str, *, deleted_too: bool = False) -> Ref:
     message = f"Memory not found: {_shown(id)}"
     if titled := _candidates(store, _titled(store, id)):
         message += f"\nThis takes an id, not a title. With that title:{_listed(titled)}"
+    elif ref is None and (begun := _by_prefix(store, id, deleted_too=deleted_too)):
+        if not whole_only:
+            return begun
+        message += f"\nThis takes a whole id, such as {begun.id}."
     raise NotFoundError(message)
 
 
-def _with_ids(store: Store, ids: list[str]) -> dict[str, Ref | None]:
+def _with_ids(store: Store, typed: list[str]) -> dict[str, Ref | None]:
     """An imported id may have spaces around it, so each is tried as typed before it is trimmed."""
-    found = store.find({*ids, *(id.strip() for id in ids)})
-    return {id: found.get(id) or found.get(id.strip()) for id in ids}
+    found = store.find({*typed, *(id.strip() for id in typed)})
+    return {id: found.get(id) or found.get(id.strip()) for id in typed}
 
 
 def _titled(store: Store, title: str) -> list[Ref]:
@@ -60,7 +69,17 @@ def _titled(store: Store, title: str) -> list[Ref]:
     return sorted(ref for ref in refs if caseless(ref.title) == caseless(title))
 
 
-def _by_title(store: Store, title: str) -> Ref:
+def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | None:
+    refs = [ref for ref in ids.with_prefix(store, text.strip()) if deleted_too or not ref.deleted]
+    if len(refs) > 1:
+        raise ValidationError(
+            f"{len(refs)} memories have an id that begins with '{_shown(text)}'. "
+            f"Give more of it:{_listed(_candidates(store, refs))}"
+        )
+    return refs[0] if refs else None
+
+
+def _by_title_or_prefix(store: Store, title: str) -> Ref:
     refs = _titled(store, title)
     if len(refs) == 1:
         return refs[0]
@@ -72,6 +91,8 @@ def _by_title(store: Store, title: str) -> Ref:
             f"{count} memories have the title '{_shown(title)}'. "
             f"Name one by its id:{_listed(_candidates(store, refs))}"
         )
+    if begun := _by_prefix(store, title):
+        return begun
     advice = "Search for it to get its id."
     if near := _near_misses(store, title[:_NAME_CHARACTERS]):
         advice = f"Did you mean one of these?{_listed(near)}"

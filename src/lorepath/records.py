@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from lorepath.text import caseless, storable
+from lorepath.spelling import file_lines, folder_form
+from lorepath.text import caseless
 from lorepath.vocabulary import TWO_WAY
 
 # The `valid_from` of a link that is being imported and has no time of its own.
@@ -19,6 +20,9 @@ UNTIMED = -(2**62)
 DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRENGTH = 0.5
 DEFAULT_CONFIDENCE = 0.8
+
+# In place of a project's name: none.
+GLOBAL = "global"
 
 # In a node's `extra`: the workspaces that have it besides its origin.
 SHARERS = "also_in_workspaces"
@@ -41,6 +45,12 @@ class MemoryRecord:
     tags: tuple[str, ...] = ()
     importance: float = DEFAULT_IMPORTANCE
     context: dict[str, Any] = field(default_factory=dict)
+    # The project that it was given. With none, a path in its context stands in for it.
+    project: str | None = None
+    # True if that is only the repository in which the path in its context lay.
+    project_inferred: bool = False
+    # `open` or `done`.
+    status: str | None = None
     # What an import brought that has no field of its own. It is kept so that nothing is lost.
     extra: dict[str, Any] = field(default_factory=dict)
     # The Tana workspace that the memory came from.
@@ -54,12 +64,33 @@ class MemoryRecord:
     key: int = field(default=0, compare=False)
 
     @property
-    def project(self) -> str | None:
-        """What a project filter matches."""
+    def context_path(self) -> str | None:
+        """The `project_path` in its context, as a filter by path compares it."""
         path = self.context.get("project_path")
-        if not isinstance(path, str):
+        if not isinstance(path, str) or not path.strip():
             return None
-        return project_form(path)
+        return folder_form(path)
+
+    @property
+    def project_key(self) -> str | None:
+        """The name or path under which a store files it. None if it is global."""
+        key = self.project or self.context_path
+        return None if key == GLOBAL else key
+
+    @property
+    def files(self) -> list[str]:
+        """The paths of the files that it is about."""
+        listed = self.context.get("files_involved")
+        if isinstance(listed, str):
+            return [listed]
+        if not isinstance(listed, list):
+            return []
+        return [path for path in listed if isinstance(path, str)]
+
+    @property
+    def file_lines(self) -> str | None:
+        """What a filter by files looks in."""
+        return file_lines(self.files) if self.context else None
 
     @property
     def tag_keys(self) -> tuple[str, ...]:
@@ -190,11 +221,6 @@ def title_fingerprints(title: str) -> range:
     """The fingerprints that a memory with this title can have."""
     lowest = _title_hash(title)
     return range(lowest, lowest + (1 << _CONTENT_BITS))
-
-
-def project_form(path: str) -> str:
-    """A project path as it is compared: a trailing slash makes no difference."""
-    return storable(path.rstrip("/\\") or path)
 
 
 def _title_hash(title: str) -> int:

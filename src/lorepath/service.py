@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 import time
+from typing import NamedTuple
 
 import lorepath.graph
 from lorepath.errors import LorepathError
@@ -16,20 +17,38 @@ _SECONDS_BETWEEN_REPORTS = 5
 _SWITCH_INTERVAL_SECONDS = 0.0005
 
 
+class Offer(NamedTuple):
+    """Which tools a server offers, and the form of their replies."""
+
+    profile: str
+    replies: str
+
+
 class Service:
     """Opens the store when it is first needed, and tries again on the next call if that failed."""
 
-    def __init__(self, target: Target, *, read_only: bool = False) -> None:
+    def __init__(
+        self, target: Target, *, read_only: bool = False, project: str | None = None
+    ) -> None:
         self.target = target
         self.read_only = read_only
+        self._project = project
         self._graph: Graph | None = None
         self._lock = threading.Lock()
 
-    def graph(self) -> Graph:
+    def graph(self, project: str | None = None) -> Graph:
+        """With a `project`, that is its current one in place of the server's."""
+        graph = self._opened()
+        return lorepath.graph.in_project(graph, project) if project else graph
+
+    def _opened(self) -> Graph:
         with self._lock:
             if self._graph is None:
                 self._graph = lorepath.graph.open(
-                    self.target, read_only=self.read_only, progress=_LoggedProgress()
+                    self.target,
+                    project=self._project,
+                    read_only=self.read_only,
+                    progress=_LoggedProgress(),
                 )
                 for note in self._graph.notes():
                     log.warning(note)

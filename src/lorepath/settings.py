@@ -17,6 +17,7 @@ PROFILES = {
     "standard": "extended",
     "full": "extended",
 }
+REPLIES = ("auto", "text", "both")
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 
 
@@ -57,6 +58,16 @@ def profile(chosen: str | None = None) -> str:
     """`core` or `extended`. As in MemoryGraph, an unknown name means `core`."""
     name = chosen or variable("MEMORY_TOOL_PROFILE") or ""
     return PROFILES.get(name.lower(), "core")
+
+
+def replies(chosen: str | None = None) -> str:
+    """Whether tools answer in `text` alone, in `both` text and JSON, or by what the client is."""
+    name = (chosen or variable("LOREPATH_REPLIES") or "auto").lower()
+    if name not in REPLIES:
+        raise ValidationError(
+            f"LOREPATH_REPLIES must be one of {', '.join(REPLIES)}, not {quoted(name)}."
+        )
+    return name
 
 
 def log_level(chosen: str | None = None) -> str:

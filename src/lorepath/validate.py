@@ -75,26 +75,27 @@ def choice(value: object, name: str, options: Collection[str]) -> str:
     return text
 
 
-def _items(values: object, name: str) -> list[Any]:
+def items(values: object, name: str) -> list[Any]:
+    """A list argument. One string counts as a list of one."""
     if values is None:
         return []
     if isinstance(values, str):
         return [values]
     if not isinstance(values, Iterable):
         raise _refusal(name, f"must be a list of strings, not {type(values).__name__}.")
-    items = list(values)
-    if len(items) > limits.LIST_ITEMS:
-        raise _refusal(name, f"has {len(items):,} items; the limit is {limits.LIST_ITEMS:,}.")
-    return items
+    listed = list(values)
+    if len(listed) > limits.LIST_ITEMS:
+        raise _refusal(name, f"has {len(listed):,} items; the limit is {limits.LIST_ITEMS:,}.")
+    return listed
 
 
 def strings(values: object, name: str) -> list[str]:
-    """A list argument, without its blank items. One string counts as a list of one."""
-    items = _items(values, name)
-    if not items:
+    """A list of texts, without the blank ones."""
+    listed = items(values, name)
+    if not listed:
         return []
     item_name = Message("An item of ", Argument(name))
-    texts = [sought(item, item_name) for item in items]
+    texts = [sought(item, item_name) for item in listed]
     return [text for text in texts if text.strip()]
 
 
@@ -107,10 +108,10 @@ def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
 
 def tags(values: object) -> tuple[str, ...]:
     """The tags of a memory that is being stored."""
-    items = _items(values, "tags")
-    forms = tag_forms(strings(items, "tags"))
+    listed = items(values, "tags")
+    forms = tag_forms(strings(listed, "tags"))
     # The items as given: `strings` has mended what a stored tag must be refused for.
-    for item in items:
+    for item in listed:
         stored_text(tag_form(item), "A tag", limits.TAG, required=False)
     if len(forms) > limits.TAGS:
         raise ValidationError(f"There are {len(forms):,} tags; the limit is {limits.TAGS}.")

@@ -26,6 +26,11 @@ MEMORYGRAPH_TYPES = (
 WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, "decision", "pattern")
 MEMORY_TYPES = (*WRITABLE_TYPES, TANA_NODE)
 PROBLEM_TYPES = ("problem", "error")
+# These are open unless something says otherwise.
+WORK_TYPES = ("task", *PROBLEM_TYPES)
+# What a briefing is mostly made of.
+KEY_TYPES = ("decision", "command", "pattern", "code_pattern")
+STATUSES = ("open", "done")
 
 CATEGORIES = {
     "causal": ("CAUSES", "TRIGGERS", "LEADS_TO", "PREVENTS", "BREAKS"),
@@ -57,6 +62,8 @@ TWO_WAY = frozenset(
 )
 # A problem that one of these points at is solved.
 SOLVING = ("SOLVES", "ADDRESSES")
+# A memory is superseded if a link of the first type points at it, or one of the second leaves it.
+REPLACES, DEPRECATED_BY = "REPLACES", "DEPRECATED_BY"
 
 # Tana's five kinds of hop, in the order in which one is preferred when several join two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
@@ -113,7 +120,7 @@ def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
     raise _unknown("memory type", text, known)
 
 
-def relationship_type(text: str, imported: Collection[str]) -> str:
+def relationship_type(text: str, imported: Collection[str], *, may_be_new: bool = False) -> str:
     """The type that a new link is given."""
     if text in RELATIONSHIP_TYPES:
         return text
@@ -127,9 +134,12 @@ def relationship_type(text: str, imported: Collection[str]) -> str:
         raise ValidationError(
             f"The name {quoted(text)} is reserved for Tana's own links. Use RELATED_TO or the like."
         )
-    if name not in RELATIONSHIP_TYPES and name not in imported:
-        raise _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported])
-    return name
+    if name in RELATIONSHIP_TYPES or name in imported or (name and may_be_new):
+        return name
+    refusal = _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported])
+    if not name:
+        raise refusal
+    raise ValidationError(f"{refusal} To add a type of your own, make a link with new_type.")
 
 
 def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset[str]:

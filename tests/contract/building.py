@@ -9,7 +9,9 @@ from pathlib import Path
 
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 # By format and kind of row.
-FIELDS_ADDED = {2: {"relationship": ["updated_at"]}}
+FIELDS_ADDED = {
+    2: {"memory": ["project", "project_inferred", "status"], "relationship": ["updated_at"]}
+}
 TWO_WAY = (
     "ALTERNATIVE_TO",
     "WORKS_WITH",

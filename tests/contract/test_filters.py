@@ -15,6 +15,8 @@ VALUES = {
     "tags": ["db", "other"],
     "all_tags": ["db", "slow"],
     "project_path": "/shop",
+    "files": ["cart/cookie.py"],
+    "status": "done",
     "min_importance": 0.8,
     "created_after": "2020-06-01",
     "created_before": "2021-06-01",
@@ -30,7 +32,8 @@ def test_each_filter_narrows_each_list(graph, name):
         type="fix",
         tags=["db", "slow"],
         importance=0.9,
-        context={"project_path": "/shop"},
+        context={"project_path": "/shop", "files_involved": ["src/cart/cookie.py"]},
+        status="done",
         created_at="2021-01-01",
     )
     load(

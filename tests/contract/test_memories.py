@@ -171,12 +171,7 @@ def test_an_update_can_empty_the_optional_fields(graph):
     graph.update(id, summary="", tags=[], context={}, importance=0)
     new = graph.get(id)
     assert (new.summary, new.tags, new.context, new.importance) == (None, [], {}, 0)
-    assert (
-        ids(graph.search(tags=["a"]))
-        == ids(graph.search(project_path="/p"))
-        == ids(graph.search("brief"))
-        == []
-    )
+    assert ids(graph.search(tags=["a"])) == ids(graph.search("brief")) == []
 
 
 def test_an_edit_is_refused_if_another_came_first(graph):

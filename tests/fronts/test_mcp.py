@@ -23,7 +23,7 @@ CORE = {
         "delete_memory",
     ),
     *("create_relationship", "get_related_memories", "get_recent_activity"),
-    *("find_path", "tana_path", "delete_relationship", "detect_cycles"),
+    *("find_path", "tana_path", "delete_relationship", "detect_cycles", "get_briefing"),
 }
 EXTENDED = {
     "get_memory_statistics",
@@ -98,7 +98,7 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
             tool.model_dump(by_alias=True, exclude_none=True, exclude={"output_schema"})
             for tool in agent.tools.values()
         ]
-        assert len(json.dumps(listing)) < 14_000
+        assert len(json.dumps(listing)) < 17_000
 
 
 def test_schemas_are_plain_and_tools_carry_hints(server):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import lorepath
 from lorepath.mcp import arguments, tools
 from lorepath.paging import cursor as cursors
+from lorepath.render.style import LEAN, MODEL
 from lorepath.stores import target as targets
 from tests.conftest import SOAK
 from tests.contract.building import (
@@ -130,7 +131,8 @@ def test_any_arguments_give_an_answer_or_one_of_our_errors(tmp_path):
             st.dictionaries(st.sampled_from([*tool.takes["properties"], "id"]), JSON, max_size=2)
         )
         with suppress(lorepath.ValidationError):
-            text, reply = tool.call(graph, arguments.read(given, tool.takes).arguments, None)
+            style = data.draw(st.sampled_from([MODEL, LEAN]))
+            text, reply = tool.call(graph, arguments.read(given, tool.takes).arguments, style, None)
             assert (
                 "\x1b" not in text
                 and json.dumps(reply, allow_nan=False, ensure_ascii=False).encode()

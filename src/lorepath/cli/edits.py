@@ -64,8 +64,16 @@ _fields = options.together(
         "--context",
         metavar="JSON",
         callback=_read_json,
-        help='Such as {"project_path": "/projects/shop"}.',
+        help='Any object, such as {"git_branch": "main"}.',
     ),
+    click.option("--status", metavar="[open|done]", help="Whether it is still to be dealt with."),
+)
+_project = click.option(
+    "--project",
+    "--project-path",
+    "project_path",
+    metavar="PROJECT",
+    help="Its project: a folder, a name, or global for none.",
 )
 
 
@@ -77,6 +85,16 @@ _fields = options.together(
 @click.argument("heading", metavar="TITLE", required=False)
 @click.argument("text", metavar="CONTENT", required=False)
 @_fields
+@_project
+@listed("--file", "--files", "files", help="The paths that it is about.")
+@click.option(
+    "--link",
+    "links",
+    nargs=2,
+    multiple=True,
+    metavar="TYPE MEMORY",
+    help="A link from it. May be repeated.",
+)
 @options.db_and_json
 def add(
     heading: str | None,
@@ -89,7 +107,8 @@ def add(
 ) -> None:
     """Store a new memory.
 
-    Its type is general unless you give one. With no CONTENT, the title is the content too.
+    Its type is general unless you give one. With no CONTENT, the title is the content too. Its
+    project is LOREPATH_PROJECT, or else the git repository that you are in.
     """
     title = _given_once(heading, title)
     content = _content(_given_once(text, content))
@@ -108,13 +127,15 @@ def add(
 )
 @click.argument("id")
 @_fields
+@_project
+@click.option("--append", help="Add this to the content. `-` reads it from standard input.")
 @click.option(
     "--expected-updated-at", metavar="TIME", help="Refuse the edit if another came after this time."
 )
 @options.db_and_json
-def edit(id: str, content: str | None, as_json: bool, **fields: Any) -> None:
+def edit(id: str, content: str | None, append: str | None, as_json: bool, **fields: Any) -> None:
     """Replace some fields of a memory."""
-    memory = open_graph().update(id, content=_content(content), **fields)
+    memory = open_graph().update(id, content=_content(content), append=_content(append), **fields)
     answer(*replies.updated(memory), as_json)
 
 
@@ -137,7 +158,7 @@ def restore(id: str | None, as_json: bool, **paging: Any) -> None:
     """
     if id is None:
         page = open_graph().deleted(**paging)
-        answer(pages.deleted(page, style()), page.to_dict(), as_json)
+        answer(*pages.deleted(page, style()), as_json)
     else:
         answer(*replies.restored(open_graph().restore(id), style()), as_json)
 
@@ -176,6 +197,7 @@ def purge(id: str | None, yes: bool, as_json: bool) -> None:
 @click.option("--strength", type=float, help="From 0 to 1. Default 0.5.")
 @click.option("--confidence", type=float, help="From 0 to 1. Default 0.8.")
 @click.option("--context", help="Why or when it holds.")
+@click.option("--new-type", is_flag=True, help="Take a type of your own, such as PART_OF.")
 @options.db_and_json
 def link(as_json: bool, **arguments: Any) -> None:
     """Link two memories, unless that would close a cycle."""

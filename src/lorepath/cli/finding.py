@@ -62,7 +62,7 @@ def path(format: str, as_json: bool, **arguments: Any) -> None:
     if format in drawings.LANGUAGES and not as_json:
         _draw(drawings.of_paths(result), format)
     else:
-        answer(paths.paths(result, style()), result.to_dict(), as_json or format == "json")
+        answer(*paths.paths(result, style()), as_json or format == "json")
 
 
 def _words(words: tuple[str, ...]) -> str:
@@ -105,7 +105,7 @@ def search(query: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """List the memories that have every word of a query."""
     text = _words(query)
     page = open_graph().search(text, **arguments)
-    answer(pages.search(page, style()), page.to_dict(), as_json)
+    answer(*pages.search(page, style()), as_json)
 
 
 @command(
@@ -121,7 +121,7 @@ def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Find what bears on a question in plain language."""
     text = _words(question)
     page = open_graph().recall(text, **arguments)
-    answer(pages.recall(page, style()), page.to_dict(), as_json)
+    answer(*pages.recall(page, style()), as_json)
 
 
 @command(
@@ -145,18 +145,18 @@ def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
 def related(memory: str, as_json: bool, **arguments: Any) -> None:
     """List the memories linked to one, nearest first."""
     page = open_graph().related(memory, **arguments)
-    answer(pages.related(page, memory, style()), page.to_dict(), as_json)
+    answer(*pages.related(page, memory, style()), as_json)
 
 
-@command("lorepath recent", "lorepath recent --days 30 --project /projects/shop")
+@command("lorepath recent", "lorepath recent --days 30 --project .")
 @number("--days", 7, "How far to look back.")
 @options.filters
 @paging()
 @options.db_and_json
 def recent(as_json: bool, **arguments: Any) -> None:
-    """Catch up on the last days, and what is still unsolved."""
+    """Catch up on the last days, most important first."""
     page = open_graph().recent(**arguments)
-    answer(pages.activity(page, style()), page.to_dict(), as_json)
+    answer(*pages.activity(page, style()), as_json)
 
 
 @command('lorepath show "Checkout times out"', "lorepath show ID --json", takes_ids=True)
@@ -175,7 +175,7 @@ def show(memory: str, content_offset: int, as_json: bool) -> None:
 def history(memory: str, as_json: bool, **arguments: Any) -> None:
     """List a memory's current and ended relationships."""
     page = open_graph().history(memory, **arguments)
-    answer(pages.history(page, memory, style()), page.to_dict(), as_json)
+    answer(*pages.history(page, memory, style()), as_json)
 
 
 @command(
@@ -205,5 +205,5 @@ def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> 
             drawn = f"{len(page.results)} of {page.total_count} cycles"
             tell(f"This draws {drawn}. Raise --limit for more.")
     else:
-        answer(pages.cycles(page, style()), page.to_dict(), as_json or format == "json")
+        answer(*pages.cycles(page, style()), as_json or format == "json")
     return int(check and page.total_count > 0)

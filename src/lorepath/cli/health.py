@@ -8,6 +8,8 @@ from lorepath import settings, times
 from lorepath.cli import console, options
 from lorepath.errors import LorepathError
 from lorepath.model import Status
+from lorepath.projects import naming
+from lorepath.records import GLOBAL
 from lorepath.stores.target import Target
 from lorepath.text import counted, printable
 from lorepath.version import __version__
@@ -21,6 +23,8 @@ def show_config() -> int:
         "Backend": target.backend.name,
         "Target": target,
         "Tool profile": settings.profile(options.chosen("profile")),
+        "Replies": settings.replies(options.chosen("replies")),
+        "Project": naming.named(options.current_project() or GLOBAL) or "none",
         "Log level": settings.log_level(options.chosen("log_level")),
         "Allow cycles": str(chosen.allow_cycles).lower(),
         "Path budget": f"{chosen.path_max_nodes:,} nodes, {chosen.path_timeout:g} s",

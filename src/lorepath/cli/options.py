@@ -11,6 +11,7 @@ from lorepath.cli import progress
 from lorepath.cli.console import tell
 from lorepath.filters import FILTERS, Declared
 from lorepath.graph import Graph
+from lorepath.projects import naming
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 
@@ -99,6 +100,8 @@ def _of_filter(name: str, declared: Declared) -> Decorator[Any]:
             return listed(*names, help=declared.help)
         case "path":
             return click.option(*names, metavar="PATH", help=declared.help)
+        case "choice":
+            return click.option(*names, type=choice(*declared.choices), help=declared.help)
         case "fraction":
             return click.option(*names, type=float, help=declared.help)
         case "time":
@@ -115,6 +118,12 @@ db_and_json = together(db, click.option("--json", "as_json", is_flag=True, help=
 as_of = click.option(
     "--as-of", metavar="TIME", help="Use the relationships that were current then, e.g. 2026-03-15."
 )
+project = shared(
+    "--project",
+    "current_project",
+    metavar="PROJECT",
+    help="A folder, a name, or global. Default: LOREPATH_PROJECT, else this git repository.",
+)
 server = together(
     db,
     shared(
@@ -125,6 +134,12 @@ server = together(
     shared(
         "--profile", type=choice(*settings.PROFILES), help="Which tools to offer. Default: core."
     ),
+    shared(
+        "--replies",
+        type=choice(*settings.REPLIES),
+        help="Send text, or both text and JSON. Default: LOREPATH_REPLIES, else auto, by client.",
+    ),
+    project,
     shared("--log-level", type=choice(*settings.LOG_LEVELS), help="How much to log on stderr."),
     shared("--read-only", is_flag=True, help="Refuse every change."),
 )
@@ -138,10 +153,16 @@ def is_read_only() -> bool:
     return bool(chosen("read_only"))
 
 
+def current_project() -> str | None:
+    return chosen("current_project") or naming.from_environment()
+
+
 def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
     """The graph that the command line names. It is closed when the command ends."""
     with progress.shown(verbose=not is_read_only()) as watch:
-        graph = lorepath.graph.open(where or target(), read_only=is_read_only(), progress=watch)
+        graph = lorepath.graph.open(
+            where or target(), project=current_project(), read_only=is_read_only(), progress=watch
+        )
     click.get_current_context().call_on_close(graph.close)
     if not quiet:
         for note in graph.notes():

@@ -14,7 +14,7 @@ from lorepath.errors import ValidationError
 if TYPE_CHECKING:
     import socket
 
-    from lorepath.service import Service
+    from lorepath.service import Offer, Service
 
 _LOOPBACK = "127.0.0.1"
 _PORT = click.IntRange(0, 65_535)
@@ -37,39 +37,43 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
     """Run the MCP server, on stdio or HTTP."""
     if not over_http and (host is not None or port is not None):
         raise click.UsageError("--host and --port go with --http.")
-    profile = settings.profile(chosen("profile"))
-    with closing(_service()) as service:
+    from lorepath.service import Offer
+
+    offer = Offer(settings.profile(chosen("profile")), settings.replies(chosen("replies")))
+    # Where an HTTP server was started says nothing of its clients.
+    project = chosen("current_project") if over_http else options.current_project()
+    with closing(_service(project)) as service:
         if over_http:
-            _serve_http(service, profile, host or _LOOPBACK, _SERVE_PORT if port is None else port)
+            _serve_http(service, offer, host or _LOOPBACK, _SERVE_PORT if port is None else port)
         else:
-            _serve_stdio(service, profile)
+            _serve_stdio(service, offer)
 
 
-def _service() -> "Service":
+def _service(project: str | None = None) -> "Service":
     from lorepath.service import Service, start_logging
 
     start_logging(settings.log_level(chosen("log_level")))
-    service = Service(options.target(), read_only=options.is_read_only())
+    service = Service(options.target(), read_only=options.is_read_only(), project=project)
     signals.close_on_any_ending(service.close)
     return service
 
 
-def _serve_http(service: "Service", profile: str, host: str, port: int) -> None:
+def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> None:
     from lorepath import http
 
     listener = http.listen(host, port)
     tell(f"Serving MCP at {http.url(listener)}mcp and the page at {http.url(listener)}")
     service.start()
-    http.serve(service, listener, profile)
+    http.serve(service, listener, offer)
 
 
-def _serve_stdio(service: "Service", profile: str) -> None:
+def _serve_stdio(service: "Service", offer: "Offer") -> None:
     from lorepath.mcp import stdio
     from lorepath.service import log
 
-    log.info("Serving the %s tools on stdio, for %s", profile, service.target)
+    log.info("Serving the %s tools on stdio, for %s", offer.profile, service.target)
     service.start()
-    stdio.serve(service, profile)
+    stdio.serve(service, offer)
 
 
 @command("lorepath view", "lorepath view --port 9000 --no-browser")
@@ -92,7 +96,7 @@ def view(port: int | None, no_browser: bool) -> None:
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         service.start()
-        http.serve(service, listener, profile=None)
+        http.serve(service, listener, offer=None)
 
 
 def _view_listener(port: int | None) -> "socket.socket":

@@ -38,7 +38,7 @@ def _show_tana(graph: Graph, export: Path) -> None:
     _step(
         "How are two things connected?",
         command='path "Project Alpha" Budget',
-        output=paths.paths(graph.path("Project Alpha", "Budget"), style()),
+        output=paths.paths(graph.path("Project Alpha", "Budget"), style()).text,
     )
 
 
@@ -47,18 +47,20 @@ def _show_memories(graph: Graph) -> None:
     _step(
         "An agent adds its own memories. Search has exact pages.",
         command="search timeout --limit 2",
-        output=pages.search(first, style()),
+        output=pages.search(first, style()).text,
     )
     _step(
         "The next page.",
         command=f"search timeout --limit 2 --cursor {first.next_cursor}",
-        output=pages.search(graph.search("timeout", limit=2, cursor=first.next_cursor), style()),
+        output=pages.search(
+            graph.search("timeout", limit=2, cursor=first.next_cursor), style()
+        ).text,
     )
     question = "why do payments hang at noon?"
     _step(
         "Recall follows links: the problem brings its solution.",
         command=f'recall "{question}" --limit 2',
-        output=pages.recall(graph.recall(question, limit=2), style()),
+        output=pages.recall(graph.recall(question, limit=2), style()).text,
     )
     try:
         graph.link("PostgreSQL", "DEPENDS_ON", "Checkout service")

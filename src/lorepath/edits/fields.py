@@ -17,6 +17,12 @@ def _summary(value: object) -> str | None:
     return validate.stored_text(value, "summary", limits.SUMMARY, required=False) or None
 
 
+def _status(value: object) -> str | None:
+    if value == "":
+        return None
+    return validate.choice(value, "status", vocabulary.STATUSES)
+
+
 _READERS: dict[str, Callable[[object], object]] = {
     "type": _type,
     "title": lambda value: validate.stored_text(value, "title", limits.TITLE),
@@ -25,7 +31,26 @@ _READERS: dict[str, Callable[[object], object]] = {
     "tags": validate.tags,
     "importance": lambda value: validate.fraction(value, "importance"),
     "context": validate.context,
+    "status": _status,
 }
+
+
+def read_appendix(text: object) -> str | None:
+    """Text to add to the content. Unlike that, it keeps the indentation of its first line."""
+    if text is None or not validate.stored_text(text, "append", limits.CONTENT, required=False):
+        return None
+    return str(text).lstrip("\r\n")
+
+
+def with_files(fields: Fields, files: object) -> Fields:
+    """The fields, with these paths added to `files_involved` in the context."""
+    paths = validate.strings(files, "files")
+    if not paths:
+        return fields
+    context = fields.get("context", {})
+    listed = validate.strings(context.get("files_involved"), "context.files_involved")
+    every_path = list(dict.fromkeys([*listed, *map(str.strip, paths)]))
+    return fields | read_fields(context=context | {"files_involved": every_path})
 
 
 def read_fields(**given: object) -> Fields:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from lorepath import limits, names, relationships, times, validate, vocabulary
 from lorepath.errors import NotFoundError, ValidationError
-from lorepath.link_types import imported_types
+from lorepath.link_types import imported_types, meta_for
 from lorepath.messages import Argument, Message
 from lorepath.model import Relationship
 from lorepath.paths import guard
-from lorepath.records import LinkRecord, Ref
+from lorepath.records import LinkRecord, MemoryRecord, Ref
 from lorepath.stores.protocol import NOW, Change, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
@@ -21,6 +21,18 @@ class Triple(NamedTuple):
     source: str
     type: str
     target: str
+
+
+class Onward(NamedTuple):
+    """A link from a memory that is being stored, to the one with this id or title."""
+
+    type: str
+    memory: str
+
+
+class NewLinks(NamedTuple):
+    records: list[LinkRecord]
+    shown: list[Relationship]
 
 
 class _Resolved(NamedTuple):
@@ -42,13 +54,51 @@ def read_properties(*, strength: object, confidence: object, context: object) ->
     return given
 
 
+def read_onward(links: object) -> list[Onward]:
+    """A caller's links for a new memory, checked."""
+    return [_onward(item) for item in validate.items(links, "links")]
+
+
+def _onward(item: object) -> Onward:
+    match item:
+        case {"type": type, "memory": memory, **others} if not others:
+            pass
+        case [type, memory]:
+            pass
+        case _:
+            raise ValidationError(
+                f"Each of links must have a type and a memory, and no more, unlike {quoted(item)}."
+            )
+    return Onward(
+        validate.sought(type, "A link's type"), validate.sought(memory, "A link's memory")
+    )
+
+
+def from_new(store: Store, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
+    """The links of a memory that is being stored. None points at it, so they close no cycle."""
+    source = Ref(0, memory.id, memory.title, memory.type, memory.created, deleted=False)
+    targets = names.resolve_all(store, [link.memory for link in links])
+    types = [_known_type(store, link.type) for link in links]
+    made = NewLinks([], [])
+    for type, target in dict.fromkeys(zip(types, targets, strict=True)):
+        record = _new(_Resolved(source, type, target), {})
+        made.records.append(record)
+        made.shown.append(Relationship.of(record, source.title, target.title))
+    return made
+
+
 def link(
-    store: Store, triple: Triple, properties: dict[str, Any], *, allow_cycles: bool
+    store: Store,
+    triple: Triple,
+    properties: dict[str, Any],
+    *,
+    allow_cycles: bool,
+    new_type: bool = False,
 ) -> Relationship:
     """Make the link, or give these properties to the one that exists."""
 
     def plan() -> tuple[Change, Relationship]:
-        wanted = _resolve(store, triple)
+        wanted = _resolve(store, triple, new_type=new_type)
         if old := _current(store, wanted):
             record = _edited(old, properties)
         else:
@@ -58,7 +108,8 @@ def link(
         # A two-way link that exists may have been made from its other end.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
-        return Change(links=[record]), shown
+        meta = meta_for(store, [wanted.type]) if new_type else {}
+        return Change(links=[record], meta=meta), shown
 
     return store.write(plan)
 
@@ -84,10 +135,13 @@ def unlink(
     return store.write(plan)
 
 
-def _resolve(store: Store, triple: Triple) -> _Resolved:
-    typed = validate.sought(triple.type, "type")
+def _known_type(store: Store, typed: str, *, may_be_new: bool = False) -> str:
     imported = [] if typed in RELATIONSHIP_TYPES else imported_types(store)
-    type = vocabulary.relationship_type(typed, imported)
+    return vocabulary.relationship_type(typed, imported, may_be_new=may_be_new)
+
+
+def _resolve(store: Store, triple: Triple, *, new_type: bool = False) -> _Resolved:
+    type = _known_type(store, validate.sought(triple.type, "type"), may_be_new=new_type)
     source, target = names.resolve_all(store, [triple.source, triple.target])
     return _Resolved(source, type, target)
 

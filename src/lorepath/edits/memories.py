@@ -1,11 +1,14 @@
 """Storing and updating memories."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from lorepath import names, synced, times
-from lorepath.edits.fields import Fields
+from lorepath.edits import links
+from lorepath.edits.fields import Fields, read_fields
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
+from lorepath.projects import assigning, naming
 from lorepath.records import MemoryRecord
 from lorepath.search.index import entry
 from lorepath.stores import rows
@@ -13,6 +16,10 @@ from lorepath.stores.protocol import Change, Embedding, Store
 from lorepath.text import caseless, quoted
 
 _DUPLICATES_NAMED = 5
+_OLD_SUMMARY = (
+    "The content changed but the summary did not, and lists show the summary. If it no longer "
+    "holds, update it, or clear it with an empty one."
+)
 
 
 def draft(fields: Fields) -> MemoryRecord:
@@ -25,16 +32,46 @@ def draft(fields: Fields) -> MemoryRecord:
     return MemoryRecord(id=str(uuid.uuid4()), created=now, updated=now, **fields)
 
 
-def add(store: Store, memory: MemoryRecord, vectors: dict[str, Embedding]) -> Memory:
+def add(
+    store: Store, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
+) -> Memory:
     # Indexed before the write begins, so that other writers don't wait for it.
-    change = Change(memories=[entry(memory)], vectors=vectors)
-    added = Memory.of(memory)
-    added.duplicates = store.write(lambda: (change, _duplicates(store, memory)))
-    return added
+    entries = [entry(memory)]
+    project = naming.of_memory(memory)
+
+    def plan() -> tuple[Change, Memory]:
+        added = Memory.of(memory, project)
+        added.duplicates = _duplicates(store, memory)
+        change = Change(memories=entries, vectors=vectors)
+        if onward:
+            change.links, added.relationships = links.from_new(store, memory, onward)
+            added.relationships_total = len(change.links)
+        return change, added
+
+    return store.write(plan)
 
 
-def update(store: Store, id: str, fields: Fields, expected_updated: int | None) -> MemoryRecord:
-    def plan() -> tuple[Change, MemoryRecord]:
+class Edit(NamedTuple):
+    """What a caller asks to change, checked."""
+
+    fields: Fields
+    append: str | None
+    project: str | None
+    # The `updated` that the caller read.
+    expected_updated: int | None
+
+
+class Updated(NamedTuple):
+    memory: MemoryRecord
+    note: str | None = None
+
+
+def update(store: Store, id: str, edit: Edit, current_project: str | None) -> Updated:
+    if edit.append is not None and "content" in edit.fields:
+        raise ValidationError("Give content or append, not both.")
+    expected_updated = edit.expected_updated
+
+    def plan() -> tuple[Change, Updated]:
         old = editable(store, id)
         if expected_updated is not None and expected_updated != old.updated:
             raise ConflictError(
@@ -42,10 +79,15 @@ def update(store: Store, id: str, fields: Fields, expected_updated: int | None) 
                 f"not at expected_updated_at {times.to_iso(expected_updated)}. Nothing was "
                 "changed. Read it again, then retry."
             )
-        if not fields:
-            return Change(), old
+        fields = edit.fields
+        if edit.append is not None:
+            fields = fields | read_fields(content=f"{old.content}\n{edit.append}")
+        if not fields and not edit.project:
+            return Change(), Updated(old)
         new = replace(synced.as_edited(old), **fields, updated=times.now_after(old.updated))
-        return Change(memories=[entry(new)]), new
+        new = assigning.edited(old, new, edit.project, current_project)
+        is_summary_old = old.summary and "summary" not in fields and new.content != old.content
+        return Change(memories=[entry(new)]), Updated(new, _OLD_SUMMARY if is_summary_old else None)
 
     return store.write(plan)
 

@@ -73,7 +73,7 @@ def purge(store: Store, id: str | None) -> int:
         if id is None:
             keys = store.scan(0, _PURGE_BATCH, deleted=True)
         else:
-            keys = [names.by_id(store, id, deleted_too=True).key]
+            keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
         return Change(erase=keys), len(keys)
 
     erased = 0

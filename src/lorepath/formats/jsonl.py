@@ -56,6 +56,9 @@ class _Memory(_Line, tag="memory"):
     extra: dict[str, Any] = {}
     origin: str | None = None
     deleted_at: str | None = None
+    project: str | None = None
+    project_inferred: bool = False
+    status: str | None = None
 
 
 class _Link(_Line, tag="relationship"):
@@ -124,6 +127,9 @@ def _memory_line(memory: MemoryRecord) -> _Memory:
         extra=memory.extra,
         origin=memory.origin,
         deleted_at=times.to_optional_iso(memory.deleted),
+        project=memory.project,
+        project_inferred=memory.project_inferred,
+        status=memory.status,
     )
 
 
@@ -219,6 +225,9 @@ def _memory(line: _Memory) -> MemoryRecord:
         extra=flat.plain(line.extra),
         origin=line.origin and storable(line.origin),
         deleted=times.parse_optional(line.deleted_at, "deleted_at"),
+        project=storable(line.project) if line.project else None,
+        project_inferred=bool(line.project) and line.project_inferred,
+        status=validate.choice(line.status, "status", vocabulary.STATUSES) if line.status else None,
     )
 
 

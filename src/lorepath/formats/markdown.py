@@ -98,6 +98,8 @@ def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
     properties = {
         "id": memory.id,
         "type": memory.type,
+        "project": memory.project_key,
+        "status": memory.status,
         "aliases": [one_line(memory.title, 500)],
         "summary": memory.summary,
         "tags": tags,

@@ -102,8 +102,14 @@ def _memory(memory: MemoryRecord, changes: Changes) -> Json:
         "created_at": times.to_iso(memory.created),
         "updated_at": times.to_iso(memory.updated),
     }
-    if memory.context:
-        fitted["context"] = _context(memory.context, changes)
+    context = memory.context
+    if memory.project_key and not memory.context_path:
+        changes["projects written as project_path in the context"] += 1
+        context = context | {"project_path": memory.project_key}
+    if memory.status:
+        changes["statuses left out"] += 1
+    if context:
+        fitted["context"] = _context(context, changes)
     return fitted
 
 

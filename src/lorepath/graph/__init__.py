@@ -3,6 +3,7 @@
 What only some calls need is imported where it is used, so that a command starts quickly.
 """
 
+import copy
 from dataclasses import replace
 from typing import Self
 
@@ -12,6 +13,7 @@ from lorepath.graph.memories import Memories
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.whole_store import WholeStore
 from lorepath.model import Progress, unwatched
+from lorepath.projects import naming
 from lorepath.settings import Settings
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
@@ -23,9 +25,9 @@ __all__ = ["Graph", "open"]
 class Graph(Memories, Relationships, Finding, WholeStore):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
-    Naming a memory: an id is tried first, and then an exact title in any letter case. Edits take
-    ids only. A name that fits none raises `NotFoundError`, and a title that fits several raises
-    `ValidationError`.
+    Naming a memory: an id is tried first, then an exact title in any letter case, and then the
+    first eight or more characters of a UUID. Edits take no titles. A name that fits none raises
+    `NotFoundError`, and one that fits several raises `ValidationError`.
 
     Pages: a list takes `limit`, from 1 to 1,000, and either `offset` or the `cursor` that the page
     before gave as its `next_cursor`. A cursor goes with the same other arguments, and gives each
@@ -58,6 +60,7 @@ class Graph(Memories, Relationships, Finding, WholeStore):
 def open(
     target: Place | Target | None = None,
     *,
+    project: Place | None = None,
     allow_cycles: bool | None = None,
     read_only: bool = False,
     progress: Progress = unwatched,
@@ -67,6 +70,8 @@ def open(
     Args:
         target: The path of a SQLite file, or a URL such as `neo4j://user@host`. With none,
             `LOREPATH_DB` says where, or else the store is in the user's data folder.
+        project: The current project, which new memories get and recall prefers: a folder, of which
+            `.` is the working one; a remote; or any name. The default is none.
         allow_cycles: Whether a link may close a cycle. The default is `MEMORY_ALLOW_CYCLES`.
         read_only: Refuse every change. The store is then neither created nor upgraded: one of an
             older format is read through a temporary copy.
@@ -76,6 +81,7 @@ def open(
         ValidationError: The target or a setting is malformed.
         StoreError: The store can't be reached, is another program's, or is from a newer Lorepath.
     """
+    current_project = _named(project)
     settings = Settings.from_environment()
     if allow_cycles is not None:
         settings = replace(settings, allow_cycles=allow_cycles)
@@ -85,4 +91,16 @@ def open(
         write_timeout=settings.write_timeout,
         progress=progress,
     )
-    return Graph(handle, settings)
+    return Graph(handle, settings, current_project)
+
+
+def in_project(graph: Graph, project: str) -> Graph:
+    """The same open graph with another current project, for one client of a server."""
+    view = copy.copy(graph)
+    view._project = _named(project)
+    return view
+
+
+def _named(project: Place | None) -> str | None:
+    text = naming.read(project, "project")
+    return text and naming.named(text)

@@ -18,8 +18,9 @@ Place = str | os.PathLike[str]
 
 
 class Base:
-    def __init__(self, handle: StoreHandle, settings: Settings) -> None:
+    def __init__(self, handle: StoreHandle, settings: Settings, project: str | None) -> None:
         self._handle = handle
+        self._project = project
         self._settings = settings
         self._semantic: SemanticSearch | None = None
         if settings.semantic:

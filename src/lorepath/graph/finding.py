@@ -1,19 +1,33 @@
 """The part of `Graph` that searches, recalls and follows links."""
 
 import threading
-from collections.abc import Iterable
-from typing import Unpack
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, Unpack
 
-from lorepath import limits, link_types, names, times, validate
-from lorepath.filters import Filters, read_filters
-from lorepath.graph.base import Base
-from lorepath.model import Activity, Hit, NearbyMatches, PaginatedResult, PathResult
+from lorepath import briefing, limits, link_types, names, times, validate
+from lorepath.filters import Filters, Reader, read_filters, why_empty
+from lorepath.graph.base import Base, Place
+from lorepath.model import (
+    Activity,
+    Briefing,
+    Hit,
+    NearbyMatches,
+    PaginatedResult,
+    PathResult,
+    Projects,
+)
 from lorepath.paging import PageRequest
 from lorepath.paths import finder, neighbourhood
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.hops import DIRECTIONS, Hops
+from lorepath.projects import naming, selecting
 from lorepath.search import browsing, listing
+from lorepath.spelling import folder_form
+from lorepath.stores.protocol import Filter, Store
+from lorepath.text import sentences
 from lorepath.times import Moment
+
+Page = TypeVar("Page", bound=PaginatedResult[Any])
 
 _MOST_DAYS = 36_500
 
@@ -46,7 +60,10 @@ class Finding(Base):
         Filters, all of which must hold:
             memory_types, exclude_types: Of one of these types, and of none of these.
             tags, all_tags: With any of these tags, and with all of these.
-            project_path: Of this project.
+            project_path: Of this project: a path, a name, `.` for the current one, or `global`.
+            files: About a file whose path ends in one of these.
+            status: `done`; or `open`, as a task is with no status, and a problem until it is done,
+                solved or replaced.
             min_importance: At least this important.
             created_after, created_before: Created within these times.
             relationship_filter: With a current relationship of one of these types.
@@ -55,8 +72,9 @@ class Finding(Base):
             query, terms=terms, match_mode=match_mode, tolerance=search_tolerance
         )
         request = PageRequest.of(limit, offset, cursor)
-        with self._within_budget(cancel) as store:
-            return listing.search(store, sought, read_filters(store, filters), request)
+        return self._filtered(
+            filters, lambda store, where: listing.search(store, sought, where, request), cancel
+        )
 
     def recall(
         self,
@@ -70,19 +88,24 @@ class Finding(Base):
     ) -> PaginatedResult[Hit]:
         """A page of what bears on a question, ranked by its words, links, dates and meaning.
 
+        The current project's and global memories come before others that match about as well.
+
         Args:
             query: The question, in plain language.
             cancel, **filters: As for `search`.
 
         Returns:
-            Hits that say `why` they came and, if another has taken their place, `superseded_by`.
+            Hits that say `why` they came.
         """
         from lorepath.search.recall import recall
 
         question = validate.query(query)
         request = PageRequest.of(limit, offset, cursor)
-        with self._within_budget(cancel) as store:
-            return recall(store, question, read_filters(store, filters), request, self._semantic)
+
+        def ask(store: Store, where: Filter) -> PaginatedResult[Hit]:
+            return recall(store, question, where, request, self._semantic, self._project)
+
+        return self._filtered(filters, ask, cancel)
 
     def recent(
         self,
@@ -93,7 +116,7 @@ class Finding(Base):
         cursor: str | None = None,
         **filters: Unpack[Filters],
     ) -> Activity:
-        """A page of the latest memories, with the problems among them that nothing solves yet.
+        """A page of the last days' memories, most important first, and the open problems in them.
 
         Args:
             days: How far to look back.
@@ -101,8 +124,55 @@ class Finding(Base):
         """
         days = validate.integer(days, "days", 1, _MOST_DAYS)
         request = PageRequest.of(limit, offset, cursor)
+        page = self._filtered(
+            filters, lambda store, where: browsing.recent(store, days, where, request)
+        )
+        if asked := naming.read(filters.get("project_path"), "project_path"):
+            is_current = folder_form(asked) == naming.CURRENT
+            page.project = (is_current and self._project) or asked.rstrip("/\\") or asked
+        return page
+
+    def brief(
+        self,
+        *,
+        project_path: Place | None = None,
+        files: Iterable[str] | None = None,
+        max_characters: int = limits.BRIEFING,
+    ) -> Briefing:
+        """What to know on starting work: key memories, open problems, ready tasks and the latest.
+
+        They are those of one project, and global ones. None is superseded, or listed twice.
+
+        Args:
+            project_path: The project. The default is the current one.
+            files: Lead with what is known about these. Such a hit has a `why`, and stands first
+                among the open problems if it is one, and otherwise among the key memories.
+            max_characters: How long its text may be, from 1,000 to 36,000.
+        """
+        asked = naming.read(project_path, "project_path")
+        project = naming.named(asked, self._project) if asked else self._project
+        paths = validate.strings(files, "files")
+        most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
         with self._within_budget() as store:
-            return browsing.recent(store, days, read_filters(store, filters), request)
+            return briefing.brief(store, project, paths, most)
+
+    def projects(self) -> Projects:
+        """The projects that memories are of, with how many each has."""
+        with self._within_budget() as store:
+            return selecting.listed(store, self._project)
+
+    def _filtered(
+        self,
+        filters: Filters,
+        ask: Callable[[Store, Filter], Page],
+        cancel: threading.Event | None = None,
+    ) -> Page:
+        with self._within_budget(cancel) as store:
+            reader = Reader(store, self._project)
+            page = ask(store, read_filters(reader, filters))
+            if not page.total_count:
+                page.note = sentences(page.note, why_empty(reader, filters))
+            return page
 
     def related(
         self,

@@ -1,16 +1,20 @@
 """The part of `Graph` that stores, reads and removes single memories."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from lorepath import names, relationships, times, validate
 from lorepath.edits import memories, removal
-from lorepath.edits.fields import read_fields
-from lorepath.graph.base import Base
+from lorepath.edits.fields import read_appendix, read_fields, with_files
+from lorepath.edits.links import read_onward
+from lorepath.graph.base import Base, Place
 from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
 from lorepath.paths import neighbourhood
+from lorepath.projects import assigning, naming
 from lorepath.search import browsing
+from lorepath.search.hits import newest_successors
 from lorepath.times import Moment
 
 _RELATIONSHIPS_SHOWN = 20
@@ -28,6 +32,10 @@ class Memories(Base):
         tags: Iterable[str] | None = None,
         importance: float | None = None,
         context: Mapping[str, Any] | None = None,
+        project_path: Place | None = None,
+        status: str | None = None,
+        files: Iterable[str] | None = None,
+        links: Iterable[tuple[str, str] | Mapping[str, str]] | None = None,
     ) -> Memory:
         """Store a new memory.
 
@@ -38,10 +46,18 @@ class Memories(Base):
             summary: A line or two for lists, up to 2,000 characters.
             tags: Up to 100. They are stored in lower case.
             importance: From 0 to 1. The default is 0.5.
-            context: Any JSON object of up to 64 KB. The project filter reads its `project_path`.
+            context: Any JSON object of up to 64 KB. A `project_path` in it names the project.
+            project_path: Its project, or `global` for none. The default is the current one.
+            status: `open` or `done`.
+            files: The paths that it is about. They are added to `files_involved` in the context.
+            links: Links from it, each a pair of a type and a memory's id or title, or a mapping
+                with `type` and `memory`. If one can't be made, nothing is stored.
 
         Returns:
             The memory. Its `duplicates` names any others with the same title and content.
+
+        Raises:
+            NotFoundError: A memory to link to does not exist.
         """
         fields = read_fields(
             type=type,
@@ -51,10 +67,13 @@ class Memories(Base):
             tags=tags,
             importance=importance,
             context=context,
+            status=status,
         )
-        memory = memories.draft(fields)
+        onward = read_onward(links)
+        draft = memories.draft(with_files(fields, files))
+        memory = assigning.stored(draft, naming.read(project_path, "project_path"), self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
-        return memories.add(self._handle.writable(), memory, vectors)
+        return memories.add(self._handle.writable(), memory, vectors, onward)
 
     def get(self, memory: str, *, include_relationships: bool = True) -> Memory:
         """Read a whole memory.
@@ -69,7 +88,9 @@ class Memories(Base):
         """
         with self._handle.snapshot() as store:
             key = names.resolve(store, memory).key
-            whole = Memory.of(store.memories([key])[key])
+            record = store.memories([key])[key]
+            whole = Memory.of(record, naming.of_memory(record))
+            whole.superseded_by = newest_successors(store, [key]).get(key)
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
                 whole.relationships = relationships.with_titles(store, first.links)
@@ -96,13 +117,22 @@ class Memories(Base):
         tags: Iterable[str] | None = None,
         importance: float | None = None,
         context: Mapping[str, Any] | None = None,
+        project_path: Place | None = None,
+        status: str | None = None,
+        append: str | None = None,
         expected_updated_at: Moment | None = None,
     ) -> Memory:
         """Replace the fields that are given, each whole. They are as for `store`.
 
+        An empty `summary` or `status` clears it.
+
         Args:
             id: The memory's id.
+            append: Text to add to the content, on a new line.
             expected_updated_at: The `updated_at` that the caller read.
+
+        Returns:
+            The memory, with a `note` if the content changed and an old summary stayed.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -117,13 +147,19 @@ class Memories(Base):
             tags=tags,
             importance=importance,
             context=context,
+            status=status,
         )
-        expected = times.parse_optional(expected_updated_at, "expected_updated_at")
+        edit = memories.Edit(
+            fields,
+            append=read_appendix(append),
+            project=naming.read(project_path, "project_path"),
+            expected_updated=times.parse_optional(expected_updated_at, "expected_updated_at"),
+        )
         store = self._handle.writable()
-        memory = memories.update(store, id, fields, expected)
-        if self._semantic and fields.keys() & _EMBEDDED_FIELDS:
-            self._semantic.refresh(store, memory)
-        return Memory.of(memory)
+        record, note = memories.update(store, id, edit, self._project)
+        if self._semantic and (edit.append or fields.keys() & _EMBEDDED_FIELDS):
+            self._semantic.refresh(store, record)
+        return replace(Memory.of(record, naming.of_memory(record)), note=note)
 
     def delete(self, id: str) -> Node:
         """Put a memory and its links out of sight. `restore` brings them back, until `purge`.
@@ -157,7 +193,7 @@ class Memories(Base):
         """Erase memories for good, and return how many. See also `copies`.
 
         Args:
-            id: One memory, deleted or not. With none, all that are deleted.
+            id: The whole id of one memory, deleted or not. With none, all that are deleted.
 
         Raises:
             NotFoundError: No memory has that id.

@@ -22,6 +22,7 @@ class Relationships(Base):
         strength: float | None = None,
         confidence: float | None = None,
         context: str | None = None,
+        new_type: bool = False,
     ) -> Relationship:
         """Make a relationship, or update the one that exists. It reads as `fix SOLVES problem`.
 
@@ -32,6 +33,7 @@ class Relationships(Base):
             strength: From 0 to 1. A new link's default is 0.5.
             confidence: From 0 to 1. A new link's default is 0.8.
             context: Why or when it holds.
+            new_type: Take a type that the store does not have yet, such as `PART_OF`.
 
         Raises:
             NotFoundError: One of the memories does not exist.
@@ -45,6 +47,7 @@ class Relationships(Base):
             Triple(source, type, target),
             properties,
             allow_cycles=self._settings.allow_cycles,
+            new_type=bool(new_type),
         )
 
     def unlink(
@@ -68,7 +71,7 @@ class Relationships(Base):
         return links.unlink(self._handle.writable(), id=id, source=source, type=type, target=target)
 
     def imported_types(self) -> list[str]:
-        """The relationship types that imports have added to the built-in ones."""
+        """The relationship types that imports and `new_type` have added to the built-in ones."""
         with self._handle.snapshot() as store:
             return link_types.imported_types(store)
 

@@ -20,6 +20,11 @@ _SYNONYMS = {
     "id": ("memory_id", "relationship_id"),
     "depth": ("max_depth", "maxDepth"),
     "project": ("project_path",),
+    "file": ("files",),
+}
+_LINK_KEYS = {
+    **dict.fromkeys(("type", "relationshiptype"), "type"),
+    **dict.fromkeys(("memory", "memoryid", "tomemoryid", "id", "to", "target"), "memory"),
 }
 
 
@@ -47,7 +52,7 @@ def read(given: Mapping[str, Any], schema: Schema) -> Read:
         if name is None or (name != typed and given.get(name) is not None):
             unknown.append(typed)
         elif value != "" or _takes_blank(properties[name]):
-            arguments[name] = _converted(name, value, properties[name]["type"])
+            arguments[name] = _converted(name, value, properties[name])
     if missing := [name for name in schema.get("required", ()) if name not in arguments]:
         verb = "is" if len(missing) == 1 else "are"
         raise ArgumentError(f"{' and '.join(missing)} {verb} required.")
@@ -73,8 +78,10 @@ def _takes_blank(schema: Schema) -> bool:
     return schema["type"] == "string" and "enum" not in schema
 
 
-def _converted(name: str, value: Any, type: str) -> Any:
-    converter = _CONVERTERS[type]
+def _converted(name: str, value: Any, schema: Schema) -> Any:
+    converter = _CONVERTERS[schema["type"]]
+    if schema.get("items", {}).get("type") == "object":
+        converter = _LINKS
     try:
         return converter.convert(value)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
@@ -126,6 +133,24 @@ def _array(value: Any) -> list[str]:
     return [_string(item) for item in value if item is not None]
 
 
+def _links(value: Any) -> list[Any]:
+    """The library says what is wrong with an item."""
+    if isinstance(value, str):
+        value = json.loads(value)
+    if isinstance(value, dict):
+        value = [value]
+    if not isinstance(value, list):
+        raise TypeError
+    return list(map(_link, value))
+
+
+def _link(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return item
+    given = {name: value for name, value in item.items() if value is not None}
+    return {_LINK_KEYS.get(_bare(name), name): _string(value) for name, value in given.items()}
+
+
 def _list_in(text: str) -> list[Any]:
     """A JSON list, one in Python's spelling, or items between commas."""
     text = text.strip()
@@ -151,3 +176,4 @@ _CONVERTERS = {
     "array": _Converter(_array, "a list of strings"),
     "object": _Converter(_object, "an object"),
 }
+_LINKS = _Converter(_links, "a list of objects with a type and a memory")

@@ -15,7 +15,7 @@ TIME = "ISO date or time"
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", datetime: "string"}
 # The fields of a hit that only some tools fill in.
-_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", "superseded_by"}
+_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why"}
 
 
 # What a tool takes
@@ -27,6 +27,11 @@ def text(description: str = "", options: Iterable[str] = ()) -> Schema:
 
 def texts(description: str = "", options: Iterable[str] = ()) -> Schema:
     return _property("array", description, items=text(options=options))
+
+
+def records(description: str, **properties: Schema) -> Schema:
+    """A list of objects, each of which has all these properties."""
+    return _property("array", description, items=record(properties, required=properties))
 
 
 def flag(description: str = "") -> Schema:
@@ -70,6 +75,8 @@ def _of_filter(declared: Declared) -> Schema:
             return texts(declared.hint, declared.choices)
         case "path":
             return text(declared.hint)
+        case "choice":
+            return text(declared.hint, declared.choices)
         case "fraction":
             return fraction(declared.hint)
         case "time":
@@ -92,6 +99,11 @@ def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema)
     properties |= more
     optional = set(map(kind._json_name, kind._optional))
     return record(properties, required=[name for name in properties if name not in optional])
+
+
+def with_note(schema: Schema) -> Schema:
+    """Any reply may have a `note`, such as that an argument was not known."""
+    return schema | {"properties": schema["properties"] | {"note": text()}}
 
 
 def page(item: Schema, kind: type[model.Result] = model.PaginatedResult) -> Schema:

@@ -1,23 +1,25 @@
 """The tools on the SDK's low-level server, which leaves schemas and argument reading to us."""
 
 import threading
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, get_args
 
 import anyio
 import msgspec
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from lorepath import limits
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
-from lorepath.mcp import arguments, sessions, tools
+from lorepath.mcp import arguments, clients, prompts, sessions, tools
 from lorepath.mcp.arguments import ArgumentError
+from lorepath.mcp.clients import Client
 from lorepath.mcp.tool import Lane, Tool
-from lorepath.service import Service, log
+from lorepath.render.style import LEAN, MODEL
+from lorepath.service import Offer, Service, log
 from lorepath.text import one_line, printable, quoted
 from lorepath.version import __version__
 
@@ -26,14 +28,35 @@ _LANES = {lane: anyio.CapacityLimiter(_THREADS_PER_LANE) for lane in get_args(La
 _UNKNOWN_NAMED = 10
 
 
-def build(service: Service, profile: str) -> Server[Any]:
-    offered = tools.offered(profile, read_only=service.read_only)
-    listing = types.ListToolsResult(tools=[_described(tool) for tool in offered.values()])
+def build(service: Service, offer: Offer) -> Server[Any]:
+    offered = tools.offered(offer.profile, read_only=service.read_only)
+
+    def client_of(context: ServerRequestContext[Any]) -> Client:
+        with _as_protocol_error():
+            return clients.of(context, offer.replies)
 
     async def list_tools(
         context: ServerRequestContext[Any], params: object
     ) -> types.ListToolsResult:
-        return listing
+        text_only = client_of(context).text_only
+        described = [_described(tool, text_only=text_only) for tool in offered.values()]
+        return types.ListToolsResult(tools=described)
+
+    async def list_prompts(
+        context: ServerRequestContext[Any], params: object
+    ) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[prompts.BRIEFING])
+
+    async def get_prompt(
+        context: ServerRequestContext[Any], params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        project = client_of(context).project
+
+        def run() -> types.GetPromptResult:
+            return prompts.get(service.graph(project), params.name, params.arguments or {})
+
+        with _as_protocol_error():
+            return await anyio.to_thread.run_sync(run, limiter=_LANES["reads"])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -42,7 +65,7 @@ def build(service: Service, profile: str) -> Server[Any]:
         if tool is None:
             return _failure(_why_not_offered(params.name, offered, service))
         cancelled = threading.Event()
-        run = partial(_run, service, tool, params.arguments or {}, cancelled)
+        run = partial(_run, service, client_of(context), tool, params.arguments or {}, cancelled)
         with ExitStack() as call:
             # However the wait ends, the thread is not to go on.
             call.callback(cancelled.set)
@@ -58,15 +81,28 @@ def build(service: Service, profile: str) -> Server[Any]:
         instructions=tools.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
 
 
-def _described(tool: Tool) -> types.Tool:
+@contextmanager
+def _as_protocol_error() -> Iterator[None]:
+    """Only a tool call has a result that can tell of a failure."""
+    try:
+        yield
+    except LorepathError as error:
+        is_callers = isinstance(error, ValidationError)
+        code = types.INVALID_PARAMS if is_callers else types.INTERNAL_ERROR
+        raise MCPError(code, printable(str(error))) from error
+
+
+def _described(tool: Tool, *, text_only: bool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.takes,
-        output_schema=tool.gives,
+        output_schema=None if text_only else tool.gives,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect == "reads",
             destructive_hint=tool.effect == "alters",
@@ -76,14 +112,19 @@ def _described(tool: Tool) -> types.Tool:
 
 
 def _run(
-    service: Service, tool: Tool, given: Mapping[str, Any], cancelled: threading.Event
+    service: Service,
+    client: Client,
+    tool: Tool,
+    given: Mapping[str, Any],
+    cancelled: threading.Event,
 ) -> types.CallToolResult:
     try:
         size = len(msgspec.json.encode(given))
         if size > limits.REQUEST_BYTES:
             raise ValidationError(f"The request is {size:,} bytes; the limit is 8 MB.")
         read = arguments.read(given, tool.takes)
-        text, data = tool.call(service.graph(), read.arguments, cancelled)
+        style = LEAN if client.text_only else MODEL
+        reply = tool.call(service.graph(client.project), read.arguments, style, cancelled)
     except LorepathError as error:
         return _failure(f"{_opening_words(error, tool)}{error}")
     except Exception as error:  # noqa: BLE001 - a model can act on a result, not on a broken pipe.
@@ -95,8 +136,11 @@ def _run(
         )
     if read.unknown:
         names = ", ".join(map(quoted, read.unknown[:_UNKNOWN_NAMED]))
-        text += f"\n\nIgnored unknown arguments: {names}."
-    return types.CallToolResult(content=[_text(text)], structured_content=data)
+        warning = f"Ignored unknown arguments: {names}."
+        reply = reply._replace(text=f"{reply.text}\n\n{warning}").noting(warning)
+    if client.text_only:
+        return types.CallToolResult(content=[_text(reply.text)])
+    return types.CallToolResult(content=[_text(reply.text)], structured_content=reply.data)
 
 
 def _opening_words(error: LorepathError, tool: Tool) -> str:

@@ -2,7 +2,8 @@
 
 Before the 2026 protocol, a client cancels a call by a second request that names only the call's
 id, and every client counts its ids from 0 or 1. So each is given a session id when it says hello,
-which it sends back, and which the server need not remember.
+which it sends back, and which the server need not remember. It has the client's name in it, which
+such a client gives only in its greeting.
 """
 
 import json
@@ -12,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote, unquote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _SESSION_HEADER = "mcp-session-id"
 # A greeting or a cancellation is shorter than this, and longer requests are not read twice.
 _SHORT_BYTES = 16_000
+_NAME_CHARACTERS = 100
 
 # By session and request id. Clients that send no session id can't be told apart, hence the lists.
 _under_way: dict[tuple[str, str], list[threading.Event]] = defaultdict(list)
@@ -37,6 +40,19 @@ def cancellable(headers: Headers, request_id: object, cancel: threading.Event) -
             del _under_way[key]
 
 
+def client_name(headers: Headers) -> str:
+    _random, _, name = headers.get(_SESSION_HEADER, "").partition(".")
+    return unquote(name)
+
+
+def _session_id(greeting: dict[str, Any]) -> str:
+    name = ""
+    match greeting:
+        case {"params": {"clientInfo": {"name": str(given)}}}:
+            name = quote(given[:_NAME_CHARACTERS], safe="", errors="replace")
+    return f"{secrets.token_hex(16)}.{name}"
+
+
 class Sessions:
     """Middleware that gives out session ids, and passes cancellations on."""
 
@@ -45,22 +61,23 @@ class Sessions:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = bytearray()
-        is_greeting = False
+        session_id = None
 
         async def receive_and_look() -> Message:
-            nonlocal is_greeting
+            nonlocal session_id
             part = await receive()
             body.extend(part.get("body", b"")[: _SHORT_BYTES - len(body)])
             if part["type"] == "http.request" and not part.get("more_body"):
                 request = _parsed(body)
-                is_greeting = request.get("method") == "initialize"
+                if request.get("method") == "initialize":
+                    session_id = _session_id(request)
                 if request.get("method") == "notifications/cancelled":
                     _cancel(Headers(scope=scope), request.get("params"))
             return part
 
         async def send_with_session(part: Message) -> None:
-            if is_greeting and part["type"] == "http.response.start":
-                MutableHeaders(scope=part)[_SESSION_HEADER] = secrets.token_hex(16)
+            if session_id and part["type"] == "http.response.start":
+                MutableHeaders(scope=part)[_SESSION_HEADER] = session_id
             await send(part)
 
         await self._app(scope, receive_and_look, send_with_session)

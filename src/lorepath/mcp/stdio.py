@@ -11,17 +11,17 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 
 from lorepath.mcp.server import build
-from lorepath.service import Service
+from lorepath.service import Offer, Service
 
 Incoming = SessionMessage | Exception
 
 
-def serve(service: Service, profile: str) -> None:
-    anyio.run(_serve, service, profile)
+def serve(service: Service, offer: Offer) -> None:
+    anyio.run(_serve, service, offer)
 
 
-async def _serve(service: Service, profile: str) -> None:
-    server = build(service, profile)
+async def _serve(service: Service, offer: Offer) -> None:
+    server = build(service, offer)
     to_server, requests = anyio.create_memory_object_stream[Incoming]()
     replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
     relay = _Relay()

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from lorepath import stopping
+from lorepath import limits, stopping
 from lorepath.graph import Graph
 from lorepath.mcp.arguments import Arguments, Schema
 from lorepath.messages import Spelling, respelling
-from lorepath.render.replies import Reply
+from lorepath.render.reply import Reply
+from lorepath.render.style import Style
 
 Effect = Literal["reads", "adds", "alters"]
 # Each lane has threads of its own, so that long searches and waiting writes starve no other call.
@@ -20,9 +21,14 @@ class Call(NamedTuple):
     graph: Graph
     # Under the library's names.
     arguments: Arguments
+    style: Style
 
 
 Run = Callable[[Call], Reply]
+
+# Rows differ in length, so somewhat fewer are asked for than would fit on average.
+_MARGIN = 0.95
+_NO_ROOM = "But no more fit in one reply. Narrow the search with via or exclude."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +46,30 @@ class Tool:
     # MemoryGraph's words for a memory that is not found, where it had some of its own.
     not_found: str = ""
 
-    def call(self, graph: Graph, arguments: Arguments, cancelled: threading.Event) -> Reply:
+    def call(
+        self, graph: Graph, arguments: Arguments, style: Style, cancelled: threading.Event
+    ) -> Reply:
         """Arguments come, and errors go, with the tool's own names. `cancelled` stops it."""
         for_library = dict(arguments)
         for library_name, own_name in self.renamed.items():
             if own_name in for_library:
                 for_library[library_name] = for_library.pop(own_name)
         with respelling(self.renamed), stopping.when(cancelled):
-            return self.run(Call(graph, for_library))
+            call = Call(graph, for_library, style)
+            return self._within_length(call) if style.lean else self.run(call)
+
+    def _within_length(self, call: Call) -> Reply:
+        """A list that is too long is asked for again with fewer rows, so its cursor is true."""
+        reply = self.run(call)
+        is_cut = False
+        while len(reply.text) > limits.LEAN_TEXT and (rows := _rows_in(reply)) > 1:
+            fitting = int(rows * _MARGIN * limits.LEAN_TEXT / len(reply.text))
+            reply = self.run(call._replace(arguments=call.arguments | {"limit": max(1, fitting)}))
+            is_cut = True
+        if is_cut and "paths" in reply.data:
+            return reply._replace(text=f"{reply.text}\n{_NO_ROOM}")
+        return reply
+
+
+def _rows_in(reply: Reply) -> int:
+    return len(reply.data.get("results") or reply.data.get("paths") or ())

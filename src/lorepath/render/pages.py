@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 from lorepath.model import Activity, Cycle, Hit, NearbyMatches, PaginatedResult, Relationship
 from lorepath.render import rows
+from lorepath.render.reply import Reply
 from lorepath.render.style import Style, line, paragraphs
-from lorepath.text import counted
+from lorepath.text import counted, sentences
 
 Item = TypeVar("Item")
 # One of the functions in `rows`.
@@ -14,35 +15,37 @@ Row = Callable[[int, Item, Style, int], str]
 
 # Rows are shortened to each width in turn, until 50 fit in so many characters.
 _BUDGET = 16_000
+_LEAN_BUDGET = 14_500
 _WIDTHS = (240, 140, 80, 40, 16)
 # How much of a caller's own argument is repeated.
 _ECHO = 200
 
 
-def search(page: PaginatedResult[Hit], style: Style) -> str:
+def search(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = f"Found {page.total_count} memories:"
-    empty = "No memories found. Try fewer or other words, fuzzy tolerance, or fewer filters."
-    return _page(page, style, rows.hit, heading=heading, empty=empty)
+    advice = "Try fewer or other words, fuzzy tolerance, or fewer filters."
+    return _page(page, style, rows.hit, heading=heading, empty="No memories found.", advice=advice)
 
 
-def recall(page: PaginatedResult[Hit], style: Style) -> str:
+def recall(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = style.strong(f"Found {page.total_count} relevant memories:")
-    empty = "No memories found for that question. Try other words or fewer filters."
-    return _page(page, style, rows.hit, heading=heading, empty=empty)
+    empty = "No memories found for that question."
+    advice = "Try other words or fewer filters. For an overview, ask for the briefing."
+    return _page(page, style, rows.hit, heading=heading, empty=empty, advice=advice)
 
 
-def deleted(page: PaginatedResult[Hit], style: Style) -> str:
+def deleted(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = f"Found {page.total_count} deleted memories:"
     return _page(page, style, rows.hit, heading=heading, empty="No memories are deleted.")
 
 
-def related(page: PaginatedResult[Hit], memory: str, style: Style) -> str:
+def related(page: PaginatedResult[Hit], memory: str, style: Style) -> Reply:
     heading = f"Found {page.total_count} related memories:"
     empty = f"No related memories found for: {line(memory, _ECHO)}"
     return _page(page, style, rows.hit, heading=heading, empty=empty)
 
 
-def nearby(page: NearbyMatches, memory: str, query: str, style: Style) -> str:
+def nearby(page: NearbyMatches, memory: str, query: str, style: Style) -> Reply:
     memory = line(memory, _ECHO)
     query = line(query, _ECHO)
     heading = (
@@ -59,7 +62,7 @@ def nearby(page: NearbyMatches, memory: str, query: str, style: Style) -> str:
     return _page(page, style, rows.nearby_hit, heading=heading, empty=empty)
 
 
-def activity(page: Activity, style: Style) -> str:
+def activity(page: Activity, style: Style) -> Reply:
     lines = [
         style.strong(f"Recent Activity Summary (Last {page.days} days)"),
         f"{style.strong('Project')}: {line(page.project or 'all projects', _ECHO)}",
@@ -76,36 +79,49 @@ def activity(page: Activity, style: Style) -> str:
     return _page(page, style, rows.recent_hit, heading=heading, empty=summary)
 
 
-def history(page: PaginatedResult[Relationship], memory: str, style: Style) -> str:
+def history(page: PaginatedResult[Relationship], memory: str, style: Style) -> Reply:
     heading = f"Found {page.total_count} relationships, oldest first:"
     empty = f"No relationships found for: {line(memory, _ECHO)}"
     return _page(page, style, rows.link_with_period, heading=heading, empty=empty)
 
 
-def by_context(page: PaginatedResult[Relationship], style: Style) -> str:
+def by_context(page: PaginatedResult[Relationship], style: Style) -> Reply:
     heading = style.strong(f"Found {page.total_count} relationships matching context criteria")
     empty = "No relationships found with such a context."
     return _page(page, style, rows.link_with_context, heading=heading, empty=empty)
 
 
-def cycles(page: PaginatedResult[Cycle], style: Style) -> str:
+def cycles(page: PaginatedResult[Cycle], style: Style) -> Reply:
     heading = f"Found {counted(page.total_count, 'cycle')}:"
     return _page(page, style, rows.cycle, heading=heading, empty="No cycles found.")
 
 
 def _page(
-    page: PaginatedResult[Item], style: Style, row: Row[Item], *, heading: str, empty: str
-) -> str:
-    opening = heading if page.total_count else empty
-    if page.note:
-        opening += f"\n{page.note}"
+    page: PaginatedResult[Item],
+    style: Style,
+    row: Row[Item],
+    *,
+    heading: str,
+    empty: str,
+    advice: str | None = None,
+) -> Reply:
+    """`empty` and `advice` are what to say if the list has no rows."""
+    note = f"\n{page.note}" if page.note else ""
     if not page.total_count:
-        return opening
-    return paragraphs(opening, _fitted_rows(page, style, row), _footer(page, style))
+        return Reply(f"{sentences(empty, advice)}{note}", page.to_dict()).noting(advice)
+    if not page.results:
+        past = (
+            f"Nothing is on this page: offset {page.offset} is past the last of {page.total_count}."
+        )
+        return Reply(paragraphs(heading + note, past), page.to_dict()).noting(past)
+    text = paragraphs(heading + note, _fitted_rows(page, style, row), _footer(page, style))
+    return Reply(text, page.to_dict())
 
 
 def _fitted_rows(page: PaginatedResult[Item], style: Style, row: Row[Item]) -> str:
     budget = _BUDGET * max(1, page.limit / 50)
+    if style.lean:
+        budget = _LEAN_BUDGET * max(1, len(page.results) / 50)
     for width in _WIDTHS:
         numbered = enumerate(page, page.offset + 1)
         text = "\n\n".join(row(number, item, style, width) for number, item in numbered)
@@ -115,10 +131,6 @@ def _fitted_rows(page: PaginatedResult[Item], style: Style, row: Row[Item]) -> s
 
 
 def _footer(page: PaginatedResult[Any], style: Style) -> str:
-    if not page.results:
-        return (
-            f"Nothing is on this page: offset {page.offset} is past the last of {page.total_count}."
-        )
     shown = f"Showing {page.offset + 1}-{page.offset + len(page.results)} of {page.total_count}."
     if page.next_cursor is None or page.next_offset is None:
         what = "the last page" if page.offset else "all"

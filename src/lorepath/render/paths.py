@@ -2,7 +2,8 @@
 
 from lorepath.messages import respelled
 from lorepath.model import PATH_SPELLING, Path, PathResult, Relation
-from lorepath.render.style import Style, line, paragraphs
+from lorepath.render.reply import Reply
+from lorepath.render.style import MODEL, Style, line, paragraphs
 from lorepath.text import counted
 
 # Names are shortened to each width in turn, until ten paths fit in so many characters.
@@ -23,7 +24,18 @@ def suggestion(result: PathResult) -> str:
     return respelled(result.suggestion or "", PATH_SPELLING)
 
 
-def paths(result: PathResult, style: Style) -> str:
+def paths(result: PathResult, style: Style) -> Reply:
+    reply = Reply(_text(result, style), result.to_dict())
+    return reply.noting(_more(result, MODEL), suggestion(result))
+
+
+def _more(result: PathResult, style: Style) -> str | None:
+    if not result.has_more:
+        return None
+    return f"There are more paths. To see them, raise {style.argument_name('limit')}."
+
+
+def _text(result: PathResult, style: Style) -> str:
     ends = f"from {line(result.source.name, 100)} to {line(result.target.name, 100)}"
     if not result.paths:
         return _no_path(result, ends, style)
@@ -36,10 +48,7 @@ def paths(result: PathResult, style: Style) -> str:
             f"Path {number}: {counted(path.distance, 'hop')}\n{text}"
             for number, (path, text) in enumerate(zip(result.paths, drawn, strict=True), 1)
         ]
-    more = None
-    if result.has_more:
-        more = f"There are more paths. To see them, raise {style.argument_name('limit')}."
-    return paragraphs(style.strong(heading), *drawn, more, suggestion(result))
+    return paragraphs(style.strong(heading), *drawn, _more(result, style), suggestion(result))
 
 
 def _no_path(result: PathResult, ends: str, style: Style) -> str:

@@ -2,17 +2,18 @@
 
 import json
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from lorepath import limits, validate
 from lorepath.model import Memory, Node, Relation, Relationship, Restored, Statistics
 from lorepath.render.paths import arrow
+from lorepath.render.reply import Reply
 from lorepath.render.rows import relationship, source_of, target_of
-from lorepath.render.style import Style, line, paragraphs, shown_id
-from lorepath.text import counted, printable
+from lorepath.render.style import MODEL, Style, line, paragraphs, shown_id
+from lorepath.text import counted, printable, sentences
 
 # What a reply to a write repeats of the memory.
-RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at")
+RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project")
 
 _CONTEXT_NAMES = {
     "project_path": "Project",
@@ -23,32 +24,36 @@ _CONTEXT_NAMES = {
     "git_branch": "Branch",
 }
 _CONTEXT_LINES = 30
+_LEAN_CONTEXT = 9_000
+_LINKS_NAMED = 20
 _TYPES_LISTED = 200
 
 
-class Reply(NamedTuple):
-    text: str
-    data: dict[str, Any]
-
-
 def stored(memory: Memory, style: Style) -> Reply:
-    duplicates = memory.duplicates or []
-    lines = [f"Memory stored successfully with ID: {memory.id}"]
-    for duplicate in duplicates:
-        lines.append(f"Another memory has the same title and content: {style.named(duplicate)}")
-    return Reply("\n".join(lines), _receipt(memory, "duplicates"))
+    def warnings(style: Style) -> list[str]:
+        return [
+            f"Another memory has the same title and content: {style.named(duplicate)}"
+            for duplicate in memory.duplicates or ()
+        ]
+
+    lines = [f"Memory stored successfully with ID: {memory.id}", *warnings(style)]
+    if memory.relationships:
+        lines += _links(memory, memory.relationships[:_LINKS_NAMED], style)
+    data = _receipt(memory, "duplicates", "relationships")
+    return Reply("\n".join(lines), data).noting(*warnings(MODEL))
 
 
 def updated(memory: Memory) -> Reply:
-    return Reply(f"Memory updated successfully: {shown_id(memory.id)}", _receipt(memory))
+    text = f"Memory updated successfully: {shown_id(memory.id)}"
+    if memory.note:
+        text += f"\n{memory.note}"
+    return Reply(text, _receipt(memory, "note"))
 
 
 def deleted(memory: Node) -> Reply:
-    text = (
-        f"Memory deleted successfully: {shown_id(memory.id)}\n"
-        "Until it is purged, `lorepath restore` can undo this."
-    )
-    return Reply(text, {"id": memory.id, "title": memory.name})
+    hint = "Until it is purged, `lorepath restore` can undo this."
+    text = f"Memory deleted successfully: {shown_id(memory.id)}\n{hint}"
+    return Reply(text, {"id": memory.id, "title": memory.name}).noting(hint)
 
 
 def restored(result: Restored, style: Style) -> Reply:
@@ -65,27 +70,33 @@ def linked(link: Relationship, style: Style) -> Reply:
 
 
 def unlinked(link: Relationship, style: Style) -> Reply:
-    text = (
-        f"Relationship deleted successfully: {shown_id(link.id)}\n"
-        f"{relationship(link, style)}\n"
-        "It has ended, and stays in the history."
-    )
-    return Reply(text, link.to_dict())
+    heading = f"Relationship deleted successfully: {shown_id(link.id)}"
+    hint = "It has ended, and stays in the history."
+    return Reply(f"{heading}\n{relationship(link, style)}\n{hint}", link.to_dict()).noting(hint)
 
 
 def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
     """A memory, with one window of its content."""
     start = validate.integer(content_offset, "content_offset", 0)
-    window = memory.content[start : start + limits.CONTENT_WINDOW]
+    size = limits.CONTENT_WINDOW
+    reply = _with_window(memory, style, start, size)
+    # What stands around the content is bounded, and leaves it a good part of the reply.
+    while style.lean and (excess := len(reply.text) - limits.LEAN_TEXT) > 0:
+        size = len(reply.data["content"])
+        size = max(size - excess, size // 2)
+        reply = _with_window(memory, style, start, size)
+    return reply
+
+
+def _with_window(memory: Memory, style: Style, start: int, size: int) -> Reply:
+    window = memory.content[start : start + size]
     end = start + len(window)
     next_offset = end if end < len(memory.content) else None
 
     content = f"{style.strong('Content:')}\n{printable(window)}"
     if start or next_offset:
         place = f"Characters {start} to {end} of {len(memory.content)}."
-        if next_offset:
-            place += f" Read on with {style.argument('content_offset', next_offset)}."
-        content += f"\n[{place}]"
+        content += f"\n[{sentences(place, _read_on(next_offset, style))}]"
     text = paragraphs(
         memory.summary and f"{style.strong('Summary:')} {line(memory.summary, limits.SUMMARY)}",
         _facts(memory, style),
@@ -98,7 +109,13 @@ def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
         "content_length": len(memory.content),
         "next_content_offset": next_offset,
     }
-    return Reply(text, data)
+    return Reply(text, data).noting(_read_on(next_offset, MODEL), _more_links(memory, MODEL))
+
+
+def _read_on(offset: int | None, style: Style) -> str | None:
+    if offset is None:
+        return None
+    return f"Read on with {style.argument('content_offset', offset)}."
 
 
 def statistics(counts: Statistics) -> Reply:
@@ -118,7 +135,7 @@ def statistics(counts: Statistics) -> Reply:
 
 def _receipt(memory: Memory, *more: str) -> dict[str, Any]:
     data = memory.to_dict()
-    return {name: data[name] for name in (*RECEIPT, *more)}
+    return {name: data[name] for name in (*RECEIPT, *more) if name in data}
 
 
 def _facts(memory: Memory, style: Style) -> str:
@@ -129,8 +146,15 @@ def _facts(memory: Memory, style: Style) -> str:
         f"Created: {memory.created_at.isoformat(' ')}",
         f"Updated: {memory.updated_at.isoformat(' ')}",
         f"Importance: {memory.importance}",
-        f"Tags: {line(', '.join(memory.tags), 2_000) or 'None'}",
     ]
+    if memory.tags or not style.lean:
+        lines.append(f"Tags: {line(', '.join(memory.tags), 2_000) or 'None'}")
+    if memory.project and memory.project != memory.context.get("project_path"):
+        lines.append(f"Project: {line(memory.project, 300)}")
+    if memory.status:
+        lines.append(f"Status: {memory.status}")
+    if memory.superseded_by:
+        lines.append(f"Superseded by: {style.named(memory.superseded_by)}")
     return "\n".join(lines)
 
 
@@ -139,9 +163,13 @@ def _context(context: dict[str, Any], style: Style) -> str | None:
     if not filled:
         return None
     lines = [style.strong("Context:")]
+    width = 300
+    if style.lean:
+        # There is no JSON beside this text to have the rest.
+        width = max(width, _LEAN_CONTEXT // len(filled))
     for name, value in filled[:_CONTEXT_LINES]:
         shown_name = _CONTEXT_NAMES.get(name) or line(name, 60)
-        lines.append(f"  {shown_name}: {line(_as_text(value), 300)}")
+        lines.append(f"  {shown_name}: {line(_as_text(value), width)}")
     if len(filled) > _CONTEXT_LINES:
         lines.append(f"  and {len(filled) - _CONTEXT_LINES} more")
     return "\n".join(lines)
@@ -158,13 +186,25 @@ def _as_text(value: object) -> str:
 def _relationships(memory: Memory, style: Style) -> str | None:
     if not memory.relationships:
         return None
+    lines = _links(memory, memory.relationships, style)
+    if more := _more_links(memory, style):
+        lines.append(f"  and {more}")
+    return "\n".join(lines)
+
+
+def _links(memory: Memory, links: list[Relationship], style: Style) -> list[str]:
     lines = [style.strong(f"Relationships ({memory.relationships_total}):")]
-    for link in memory.relationships:
+    for link in links:
         outgoing = link.from_memory_id == memory.id
         other = target_of(link) if outgoing else source_of(link)
         hop = arrow(Relation.of(link.type, link.label, outgoing=outgoing))
         lines.append(f"  {style.accent(hop)} {style.named(other)}")
-    if more := (memory.relationships_total or 0) - len(memory.relationships):
-        lister = "`lorepath related`" if style.flags else "get_related_memories"
-        lines.append(f"  and {more} more, which {lister} lists")
-    return "\n".join(lines)
+    return lines
+
+
+def _more_links(memory: Memory, style: Style) -> str | None:
+    more = (memory.relationships_total or 0) - len(memory.relationships or ())
+    if not more:
+        return None
+    lister = "`lorepath related`" if style.flags else "get_related_memories"
+    return f"{more} more relationships, which {lister} lists."

@@ -1,6 +1,7 @@
 """The rows of a page as text. Each is given its number, and the width to cut its texts to."""
 
 from lorepath.model import Cycle, Hit, Node, Relation, Relationship
+from lorepath.render import lean
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, line, shown_id
 from lorepath.text import counted
@@ -19,7 +20,8 @@ def nearby_hit(number: int, hit: Hit, style: Style, width: int) -> str:
 def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(_title(hit, width))
     created = hit.created_at.isoformat(" ", "minutes")
-    return f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
+    row = f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
+    return " | ".join([row, *_standing(hit, width), *_superseded(hit, style, width)])
 
 
 def link_with_period(number: int, link: Relationship, style: Style, width: int) -> str:
@@ -87,7 +89,20 @@ def _title(hit: Hit, width: int) -> str:
     return line(hit.title, width * 2 // 3)
 
 
+def _standing(hit: Hit, width: int) -> list[str]:
+    named = {"Project": hit.project, "Status": hit.status}
+    return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
+
+
+def _superseded(hit: Hit, style: Style, width: int) -> list[str]:
+    if hit.superseded_by is None:
+        return []
+    return [f"Superseded by: {style.named(hit.superseded_by, width // 3)}"]
+
+
 def _details(hit: Hit, style: Style, width: int) -> list[str]:
+    if style.lean:
+        return lean.details(hit, _title(hit, width), style, width)
     lines = []
     if hit.relation and hit.via:
         lines.append(
@@ -95,9 +110,9 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
             f"direction: {hit.relation.direction}, distance: {hit.distance}: "
             f"{line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
         )
-    lines.append(style.faint(f"Type: {hit.type} | Importance: {round(hit.importance, 3)}"))
-    if hit.superseded_by:
-        lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
+    lines.append(style.faint(" | ".join([*facts, *_standing(hit, width)])))
+    lines += _superseded(hit, style, width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")
     if hit.trail:

@@ -15,6 +15,8 @@ class Style(NamedTuple):
     accent_form: str = "{}"
     # How the reader spells an argument: `--cursor ...` in a shell, `cursor="..."` in a tool call.
     flags: bool = True
+    # For a model that is sent the text alone: short rows, and replies of a bounded length.
+    lean: bool = False
 
     def strong(self, text: str) -> str:
         return self.strong_form.format(text)
@@ -48,6 +50,7 @@ TERMINAL = Style(
     strong_form="\x1b[1m{}\x1b[0m", faint_form="\x1b[2m{}\x1b[0m", accent_form="\x1b[36m{}\x1b[0m"
 )
 MODEL = Style(strong_form="**{}**", flags=False)
+LEAN = MODEL._replace(lean=True)
 
 
 def line(text: str, most: int) -> str:

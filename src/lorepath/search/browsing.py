@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from lorepath import times
 from lorepath.model import Activity, Hit, Node, PaginatedResult
-from lorepath.paging import Pager, PageRequest
+from lorepath.paging import Pager, PageRequest, Rank
+from lorepath.projects import selecting
 from lorepath.search.hits import hits
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, SortKey, Store
-from lorepath.vocabulary import PROBLEM_TYPES, SOLVING
+from lorepath.vocabulary import PROBLEM_TYPES
 
+_RECENT_ORDER = "Ordered by importance, then newest first."
 _UNRESOLVED_SHOWN = 10
 _KEYS_PER_SCAN = 10_000
 
@@ -27,17 +29,45 @@ def browse(store: Store, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
     return pager.page(shown.values(), wanted, store.count(where))
 
 
+def ours_first(
+    store: Store, project: str, where: Filter, request: PageRequest
+) -> PaginatedResult[Hit]:
+    """As `browse`, but with other projects' memories after this one's and the global ones."""
+    pager = Pager(store, request, ("ours first", project, where))
+    if "projects" in where:
+        return browse(store, where, pager)
+    where = where.replace(watermark=pager.watermark)
+    # Each part has one score, and the list runs from the highest.
+    parts = {1: selecting.with_global(store, project), 0: selecting.others(store, project)}
+    last = pager.last(Rank)
+    skip = pager.skip
+    wanted: list[Rank] = []
+    for score, projects in parts.items():
+        if not projects or (last and score > last.score):
+            continue
+        part = where.replace(**projects)
+        before = last.sort_key if last and score == last.score else None
+        rows_wanted = pager.wanted - len(wanted)
+        found = store.browse(part, rows_wanted, offset=skip, before=before)
+        wanted += [Rank(score, *row) for row in found]
+        skip = max(0, skip - store.count(part)) if skip else 0
+    shown = hits(store, [rank.key for rank in wanted[: pager.limit]])
+    return pager.page(shown.values(), wanted, store.count(where))
+
+
 def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Activity:
     pager = Pager(store, request, ("recent", days, where))
     since = pager.clock() - days * times.DAY
     where = created_within(where, after=since).replace(watermark=pager.watermark)
-    unresolved = where.replace(memory_types=PROBLEM_TYPES, not_target_of=SOLVING)
+    unresolved = where.replace(memory_types=PROBLEM_TYPES, status="open")
     unresolved_keys = [row.key for row in store.browse(unresolved, _UNRESOLVED_SHOWN)]
     refs = store.refs(unresolved_keys)
+    page = browse(store, where, pager)
+    if page.total_count:
+        page.note = _RECENT_ORDER
     return Activity(
-        **vars(browse(store, where, pager)),
+        **vars(page),
         days=days,
-        project=where.get("project_path"),
         counts_by_type=dict(sorted(store.count_by_type(where).items())),
         unresolved=[Node.of(refs[key]) for key in unresolved_keys if key in refs],
         unresolved_total=store.count(unresolved),

@@ -1,10 +1,12 @@
 """Turning keys into the rows of a list, in a fixed number of queries."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from lorepath import limits
-from lorepath.model import Hit
+from lorepath.model import Hit, Node
+from lorepath.projects import naming
 from lorepath.records import MemoryRecord
+from lorepath.search import succession
 from lorepath.search.snippets import snippet
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
 from lorepath.text import one_line
@@ -26,7 +28,23 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
     # On an engine without snapshots, a memory can be erased between two queries.
     memories = [found[key] for key in keys if key in found]
     trails = _trails(store, [memory.key for memory in memories if memory.type == TANA_NODE])
-    return {memory.key: _hit(memory, sought, trails.get(memory.key)) for memory in memories}
+    rows = {memory.key: _hit(memory, sought, trails.get(memory.key)) for memory in memories}
+    projects = naming.of_memories(memories)
+    successors = newest_successors(store, rows)
+    for key, row in rows.items():
+        row.project = projects[key]
+        row.superseded_by = successors.get(key)
+    return rows
+
+
+def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
+    """For each of these memories that is superseded, the last that took its place."""
+    successors = succession.successors(store, keys, NOW, generations=1)
+    if not successors:
+        return {}
+    newest = {key: others[-1] for key, others in successors.items()}
+    refs = store.refs(set(newest.values()))
+    return {key: Node.of(refs[other]) for key, other in newest.items() if other in refs}
 
 
 def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -> Hit:
@@ -44,6 +62,7 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
         created_at=to_datetime(memory.created),
         summary=memory.summary and one_line(memory.summary, limits.SNIPPET),
         trail=trail,
+        status=memory.status,
     )
 
 

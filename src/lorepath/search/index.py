@@ -57,9 +57,12 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
     terms = analyzer.terms(body)
 
     # Most Tana nodes are one line, in which every term has the same code.
-    if memory.title == body and not memory.tags and len(set(terms)) == len(terms):
+    is_bare = not memory.tags and not memory.context
+    if memory.title == body and is_bare and len(set(terms)) == len(terms):
         return {_IN_TITLE | _ONCE | length: " ".join(terms)} if terms else {}
 
+    if paths := memory.files:
+        terms += analyzer.terms(" ".join(paths).replace("\\", "/"))
     codes: dict[str, int] = {}
     for term, count in Counter(terms).items():
         # Not `min`: this is the innermost loop of an import, and a call costs a third of it.

@@ -7,7 +7,7 @@ from lorepath import limits, stopping, validate
 from lorepath.errors import ValidationError
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
-from lorepath.search import analyzer, browsing, matching
+from lorepath.search import analyzer, browsing, ids, matching
 from lorepath.search.analyzer import Phrase
 from lorepath.search.folding import fold
 from lorepath.search.hits import hits
@@ -22,6 +22,8 @@ MATCH_MODES = ("any", "all")
 _ANY_WORD = "No memory has all of these words, so these are the ones that have any of them."
 # What a literal phrase scores.
 _IN_TITLE, _ELSEWHERE = 2, 1
+# What a memory scores whose id is the query: more than any text can.
+_BY_ID = 2**40
 # A scan looks for a phrase in a memory this many times at most, but always for a few phrases.
 _COMPARISONS_BUDGET = 3_000_000
 _PHRASES_NEVER_CUT = 8
@@ -95,9 +97,15 @@ class Search:
         self._where = where
         self._pager = pager
         self._among = among
+        self._by_id: Scores = {}
+        if len(query.phrases) == 1 or not query.every_phrase:
+            named = dict.fromkeys(ids.named_by(store, query.phrases), _BY_ID)
+            self._by_id = self._passing(named, where)
 
     def page(self) -> PaginatedResult[Hit]:
         found = self._find()
+        if self._by_id:
+            found = found._replace(scores=found.scores | self._by_id)
         pager = self._pager
         wanted = ranks.wanted(self._store, found.scores, pager)
         rows = hits(self._store, [rank.key for rank in wanted[: pager.limit]], found.sought)
@@ -137,7 +145,7 @@ class Search:
 
         note = None
         may_relax = self._query.relaxes and len(words) > 1
-        if may_relax and self._pager.pin_flag(not scores):
+        if may_relax and self._pager.pin_flag(not scores and not self._by_id):
             scores = self._passing(matching.add_up(matches), self._where)
             if scores:
                 note = _ANY_WORD

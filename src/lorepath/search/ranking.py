@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath import times
 from lorepath.paging import ranks
+from lorepath.projects import selecting
 from lorepath.records import Step
 from lorepath.search.browsing import created_within
 from lorepath.search.folding import fold_in_place
@@ -46,6 +47,10 @@ class Signals(NamedTuple):
 # The benchmark sets each to 0 in turn.
 SIGNALS = Signals()
 
+# The share of its score that a memory keeps if it is of another project than the current one. So
+# it comes first only by matching clearly better, as by having a word more.
+OTHER_PROJECT = 0.7
+
 # How many memories each of words, meaning and dates puts forward.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
@@ -73,9 +78,12 @@ class Evidence(NamedTuple):
     matches: list[Match]
     # What to look for in a text to find the question's words.
     needles: list[str]
-    # The word scores of all memories, and of those that pass the filter.
+    # The word scores of all memories; and of those that pass the filter, less for other projects'.
     words: Scores
     passing: Scores
+    # The memories whose id is in the question.
+    named: set[int]
+    project: str | None
     similarities: "Similarities | None"
     period: Period | None
     now: int
@@ -273,7 +281,11 @@ class Ranking:
         if not candidates:
             return {}
         rows = self._store.sort_keys(candidates, len(candidates))
-        return {row.key: self._score(row) for row in rows}
+        scores = {row.key: self._score(row) for row in rows}
+        if project := self._evidence.project:
+            for key in selecting.elsewhere(self._store, project, scores):
+                scores[key] *= OTHER_PROJECT
+        return scores
 
     def _score(self, row: SortKey) -> float:
         evidence = self._evidence

@@ -1,12 +1,11 @@
 """Saying why recall gave each row."""
 
 from lorepath import times
-from lorepath.model import Hit, Node
+from lorepath.model import Hit
 from lorepath.records import Ref, Step
-from lorepath.search import succession
 from lorepath.search.ranking import Evidence, Ranking
 from lorepath.search.snippets import excerpt
-from lorepath.stores.protocol import Store, View
+from lorepath.stores.protocol import Store
 from lorepath.text import one_line
 from lorepath.vocabulary import hop_kind, pointing
 
@@ -14,18 +13,14 @@ _WORDS_SHOWN = 8
 _TITLE_SHOWN = 60
 
 
-def explain(
-    store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ranking, view: View
-) -> None:
-    """Fill in each row's `why` and `superseded_by`, and show the passage that was meant."""
-    successors = succession.successors(store, shown, view, generations=1)
-    newest_successor = {key: keys[-1] for key, keys in successors.items()}
+def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ranking) -> None:
+    """Fill in each row's `why`, and show the passage that was meant."""
     lifted_by = {key: ranking.lifts[key].step for key in shown if key in ranking.lifts}
-    others = {*newest_successor.values(), *(step.near for step in lifted_by.values())}
+    others = {step.near for step in lifted_by.values()}
     refs = store.refs(others) if others else {}
 
     for key, hit in shown.items():
-        reasons = []
+        reasons = ["its id"] if key in evidence.named else []
         if words := [match.word.text for match in evidence.matches if key in match.impacts]:
             reasons.append(f"words: {', '.join(words[:_WORDS_SHOWN])}")
         if key in ranking.close_in_meaning:
@@ -36,8 +31,6 @@ def explain(
         if evidence.period and evidence.period.holds(times.from_datetime(hit.created_at)):
             reasons.append("from the period named")
         hit.why = "; ".join(reasons) or "takes the place of a match"
-        if newest_successor.get(key) in refs:
-            hit.superseded_by = Node.of(refs[newest_successor[key]])
 
     close = {key: shown[key] for key in ranking.close_in_meaning if key in shown}
     _show_closest_passages(store, close, evidence)

@@ -5,15 +5,17 @@ between two pages, so a cursor lists those of the head that it has handed out. T
 other word matches, by word score, as in a search.
 """
 
+from string import punctuation
 from typing import TYPE_CHECKING
 
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
-from lorepath.search import listing, matching, periods, reasons, succession
+from lorepath.projects import selecting
+from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.hits import hits
 from lorepath.search.matching import Match
 from lorepath.search.question import content_words
-from lorepath.search.ranking import Evidence, Ranking
+from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
 from lorepath.text import sentences
@@ -27,6 +29,8 @@ _HEAD = 60
 _IN_THE_HEAD = ()
 # More than any word score, so that in the tail a superseded memory comes after all its successors.
 _DEMOTION = 2**32
+# A memory that is named by its id scores so many times a full match of every word.
+_NAMED = 10
 
 
 def recall(
@@ -35,13 +39,19 @@ def recall(
     where: Filter,
     request: PageRequest,
     semantic: "SemanticSearch | None",
+    project: str | None,
 ) -> PaginatedResult[Hit]:
+    """`project` is the current one, whose memories and the global ones are preferred."""
+    if project and not question.strip():
+        return browsing.ours_first(store, project, where, request)
     phrase = content_words(question)
     if not phrase.words:
         return listing.search(store, listing.Query.of(question), where, request)
-    pager = Pager(store, request, ("recall", question, where))
+    pager = Pager(store, request, ("recall", question, where, project))
     matches = matching.match_words(store, phrase.words, pager)
     evidence = _gather(store, question, matches.found, phrase.spellings, where, pager)
+    if project:
+        evidence = _preferring(store, project, evidence)
     notes = [matches.note]
     if semantic:
         comparison = semantic.compare(store, question)
@@ -55,7 +65,7 @@ def recall(
     from_tail = _tail(store, evidence, head, pager, pager.wanted - len(from_head))
     keys = from_head + [rank.key for rank in from_tail]
     shown = hits(store, keys[: pager.limit], evidence.needles)
-    reasons.explain(store, shown, evidence, ranking, view)
+    reasons.explain(store, shown, evidence, ranking)
     return pager.page(
         shown.values(),
         [_IN_THE_HEAD] * len(from_head) + list(from_tail),
@@ -82,15 +92,30 @@ def _gather(
     else:
         spelling_weight = 4 * total_weight
     matching.reward_spellings(store, scores, spellings, matching.FULL * spelling_weight)
+    words = (word.strip(punctuation) for word in question.split())
+    named = ids.named_by(store, [question, *filter(ids.is_uuid_prefix, words)])
+    for key in named:
+        if key <= pager.watermark:
+            scores[key] = _NAMED * matching.FULL * total_weight
     return Evidence(
         matches=matches,
         needles=needles([match.word for match in matches]),
         words=scores,
         passing=matching.passing(store, scores, where, pager.watermark),
+        named=named,
+        project=None,
         similarities=None,
         period=periods.named_in(question, now),
         now=now,
     )
+
+
+def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
+    """So that many matches of other projects can't keep this one's from being ranked at all."""
+    passing = dict(evidence.passing)
+    for key in selecting.elsewhere(store, project, passing):
+        passing[key] = round(passing[key] * OTHER_PROJECT)
+    return evidence._replace(passing=passing, project=project)
 
 
 def _unserved_head(store: Store, ranking: Ranking, where: Filter, pager: Pager) -> list[int]:

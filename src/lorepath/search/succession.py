@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from lorepath.stores.protocol import Store, View
+from lorepath.vocabulary import DEPRECATED_BY, REPLACES
 
 # The links that lead from a memory to its successor.
-_OUTGOING = frozenset({"DEPRECATED_BY"})
-_INCOMING = frozenset({"REPLACES"})
+_OUTGOING = frozenset({DEPRECATED_BY})
+_INCOMING = frozenset({REPLACES})
 _MOST_GENERATIONS = 100
 
 # The direct successors of each memory that has any, in rising order.

@@ -62,6 +62,11 @@ def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRec
     if old.deleted is not None and deleted is not None and given.deleted is None:
         return old
     restored = max(old.restored or 0, given.restored or 0) or None
+    if not policy.is_dated:
+        # Other programs' files have no place for these, so they don't take them away.
+        given = replace(given, status=given.status or old.status)
+        if given.context_path in (None, old.context_path, old.project_key):
+            given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from lorepath.records import GLOBAL
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.engine import Dialect, Parameters
 from lorepath.stores.protocol import Filter
+from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
+
+PROJECT_KEY = f"coalesce(m._project, '{GLOBAL}')"
 
 
 class Clause(NamedTuple):
@@ -19,8 +23,23 @@ def _has_link(dialect: Dialect, types: tuple[str, ...]) -> str:
     return dialect.exists.format(f"(m)-[:{layout.edge_types(types)}]-()")
 
 
-def _has_no_incoming_link(dialect: Dialect, types: tuple[str, ...]) -> str:
-    return "NOT " + dialect.exists.format(f"(m)<-[:{layout.edge_types(types)}]-()")
+def _is_not_closed_by(dialect: Dialect, incoming: tuple[str, ...]) -> str:
+    """It is not deprecated, and no link of these types points at it."""
+    pointed_at = dialect.exists.format(f"(m)<-[:{layout.edge_types(incoming)}]-()")
+    deprecated = dialect.exists.format(f"(m)-[:{layout.edge_type(DEPRECATED_BY)}]->()")
+    return f"NOT {pointed_at} AND NOT {deprecated}"
+
+
+def _still_holds(dialect: Dialect, wanted: bool) -> str:
+    return _is_not_closed_by(dialect, (REPLACES,))
+
+
+def _has_status(dialect: Dialect, status: str) -> str:
+    if status == "done":
+        return "m._status = 'done'"
+    unsolved = _is_not_closed_by(dialect, (*SOLVING, REPLACES))
+    return f"""(m._status = 'open' OR m._status IS NULL AND m.type IN {list(WORK_TYPES)})
+        AND (NOT m.type IN {list(PROBLEM_TYPES)} OR {unsolved})"""
 
 
 # A filter's value is the parameter of the same name. Where it can't be a parameter, a function
@@ -30,12 +49,16 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "exclude_types": "NOT m.type IN $exclude_types",
     "tags": "any(tag IN $tags WHERE tag IN m._tags)",
     "all_tags": "all(tag IN $all_tags WHERE tag IN m._tags)",
-    "project_path": "m._project = $project_path",
+    "project_path": """(m._context_path = $project_path.path
+        OR m._given_project IN $project_path.names)""",
+    "projects": f"{PROJECT_KEY} IN $projects",
+    "files": "any(needle IN $files WHERE coalesce(m._files, '') CONTAINS needle)",
+    "status": _has_status,
     "min_importance": "m.importance >= $min_importance",
     "created_after": "m._created > $created_after",
     "created_before": "m._created < $created_before",
     "relationship_filter": _has_link,
-    "not_target_of": _has_no_incoming_link,
+    "still_holds": _still_holds,
     # Adding 0 keeps the planner from driving the query by the index of keys.
     "watermark": "m._key + 0 <= $watermark",
 }

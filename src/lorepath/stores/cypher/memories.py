@@ -23,6 +23,12 @@ class MemoryReads(Database):
         rows = self._rows(clauses, _REF, keys=list(map(layout.indexed_id, ids)))
         return {ref.id: ref for ref in map(Ref._make, rows)}
 
+    def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
+        clauses = """MATCH (m:Memory) WHERE m.id >= $low AND m.id <= $high
+            WITH m WHERE m._live IS NOT NULL WITH m LIMIT $limit"""
+        rows = self._rows(clauses, _REF, low=prefix, high=f"{prefix}z", limit=limit)
+        return list(map(Ref._make, rows))
+
     def refs(self, keys: Collection[int]) -> dict[int, Ref]:
         rows = self._rows(BY_KEY, _REF, keys=list(keys))
         return {ref.key: ref for ref in map(Ref._make, rows)}
@@ -69,6 +75,18 @@ class MemoryReads(Database):
     ) -> list[SortKey]:
         return self._sorted(self._matching(where), limit, offset=offset, before=before)
 
+    def newest(self, where: Filter, limit: int) -> list[int]:
+        matching = self._matching(where)
+        clauses = f"{matching.cypher} WITH m ORDER BY m._created DESC, m._key DESC LIMIT $limit"
+        return self._column(clauses, "m._key", limit=limit, **matching.values)
+
+    def project_keys(self, among: Collection[int] | None = None) -> list[str]:
+        memories = Clause("MATCH (m:Memory)", {})
+        if among is not None:
+            memories = Clause(BY_KEY, {"keys": list(among)})
+        clauses = f"{memories.cypher} WITH m WHERE m._live"
+        return self._column(clauses, "DISTINCT m._project", **memories.values)
+
     def count(self, where: Filter) -> int:
         if not where or where == Filter(watermark=self._state.sequence):
             return self._state.live
@@ -76,9 +94,15 @@ class MemoryReads(Database):
         return int(self._one(f"{matching.cypher} RETURN count(m)", **matching.values))
 
     def count_by_type(self, where: Filter) -> dict[str, int]:
+        return self._count_by("m.type", where)
+
+    def count_by_project(self, where: Filter) -> dict[str, int]:
+        return self._count_by(conditions.PROJECT_KEY, where)
+
+    def _count_by(self, group: str, where: Filter) -> dict[str, int]:
         matching = self._matching(where)
-        clauses = f"{matching.cypher} WITH m.type AS type, count(m) AS n"
-        return self._mapping(clauses, "type, n", **matching.values)
+        clauses = f"{matching.cypher} WITH {group} AS name, count(m) AS n"
+        return self._mapping(clauses, "name, n", **matching.values)
 
     def _matching(self, where: Filter) -> Clause:
         """The clauses that bind `m` to each memory that passes."""

@@ -58,6 +58,12 @@ class _StoredEdge(NamedTuple):
         return json.dumps(versions[-EARLIER_VERSIONS:])
 
 
+class _Nodes(NamedTuple):
+    statements: list[Statement]
+    # The keys of those that are new, by their indexed ids.
+    new_keys: dict[str, int]
+
+
 @dataclass
 class _Tally:
     """The state's numbers, as a change moves them."""
@@ -107,9 +113,10 @@ class Writes(LinkReads, Turns):
     def _statements(self, change: Change) -> list[Statement]:
         state = self._state
         tally = _Tally(state.sequence, state.memories, state.live)
+        nodes = self._put_memories(change, tally)
         statements = [
-            *self._put_memories(change, tally),
-            *self._put_links(change.links, tally),
+            *nodes.statements,
+            *self._put_links(change.links, nodes.new_keys, tally),
             *self._erase(change.erase, tally),
         ]
         new_state = self._set_state(
@@ -133,7 +140,7 @@ class Writes(LinkReads, Turns):
 
     # Memories
 
-    def _put_memories(self, change: Change, tally: _Tally) -> list[Statement]:
+    def _put_memories(self, change: Change, tally: _Tally) -> _Nodes:
         ids = {entry.memory.id for entry in change.memories} | change.vectors.keys()
         rows = self._rows(BY_ID, f"id, {_STORED_NODE}", keys=list(map(layout.indexed_id, ids)))
         stored = {id: _StoredNode._make(values) for id, *values in rows}
@@ -152,11 +159,12 @@ class Writes(LinkReads, Turns):
 
         known = [node for id, node in nodes.items() if id in stored]
         new = [_without_nulls(node) for id, node in nodes.items() if id not in stored]
-        return [
+        statements = [
             # Added to, not replaced, so that what other programs have set on the node stays.
             Statement("MATCH (m:Memory {id: r.id}) SET m += r", known),
             Statement("CREATE (m:Memory) SET m = r", new),
         ]
+        return _Nodes(statements, {node["id"]: node["_key"] for node in new})
 
     def _erase(self, keys: list[int], tally: _Tally) -> list[Statement]:
         live = self._column(BY_KEY, "m._live", keys=keys)
@@ -170,10 +178,12 @@ class Writes(LinkReads, Turns):
 
     # Links
 
-    def _put_links(self, links: list[LinkRecord], tally: _Tally) -> list[Statement]:
+    def _put_links(
+        self, links: list[LinkRecord], new_keys: dict[str, int], tally: _Tally
+    ) -> list[Statement]:
         """An edge's type is fixed, so a link that ends or comes back is removed and made again."""
         by_id = {link.id: link for link in links}
-        ends = self._ends_of(links)
+        ends = self._ends_of(links, new_keys)
         stored = self._stored_edges(ends)
         kept = []
         removed = []
@@ -208,10 +218,12 @@ class Writes(LinkReads, Turns):
             Statement(CREATE_POINTER, pointers),
         ]
 
-    def _ends_of(self, links: list[LinkRecord]) -> dict[str, tuple[int, int]]:
+    def _ends_of(
+        self, links: list[LinkRecord], new_keys: dict[str, int]
+    ) -> dict[str, tuple[int, int]]:
         """The keys of each link's source and target, by the link's id."""
         ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
-        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values()))
+        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values())) | new_keys
         return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:

@@ -11,9 +11,15 @@ Handler = TypeVar("Handler")
 class Filter(Mapping[str, Any]):
     """Conditions on memories, by name, all of which must hold. With none it is false.
 
-    The names are those in `lorepath.filters.Filters`, and two that only the library sets:
+    The names are those in `lorepath.filters.Filters`. Two of them have been worked out further:
 
-    - `not_target_of`: has no current incoming link of these types;
+    - `project_path`: has this `path` in its context, or was given one of these `names`;
+    - `files`: has one of these texts in its `file_lines`.
+
+    Three more only the library sets:
+
+    - `projects`: has one of these project keys, where `global` is that of a memory without one;
+    - `still_holds`: is not superseded;
     - `watermark`: has no higher key.
 
     A list is a tuple here, and a time is in microseconds. None and () are no condition.
@@ -69,6 +75,9 @@ class MemoryReads(Protocol):
     def find(self, ids: Collection[str]) -> dict[str, Ref]:
         """The memories that have these ids, deleted ones too."""
 
+    def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
+        """Memories whose id begins with these hexadecimal digits and dashes, deleted ones too."""
+
     def refs(self, keys: Collection[int]) -> dict[int, Ref]:
         """The memories that have these keys, deleted ones too."""
 
@@ -102,8 +111,17 @@ class MemoryReads(Protocol):
     ) -> list[SortKey]:
         """The highest sort keys lower than `before` among the memories that pass, falling."""
 
+    def newest(self, where: Filter, limit: int) -> list[int]:
+        """The keys of the memories that pass, the last created first."""
+
+    def project_keys(self, among: Collection[int] | None = None) -> list[str]:
+        """The distinct project keys: of all memories, or at least of these."""
+
     def count(self, where: Filter) -> int:
         """How many memories pass."""
 
     def count_by_type(self, where: Filter) -> dict[str, int]:
         """How many memories of each type pass."""
+
+    def count_by_project(self, where: Filter) -> dict[str, int]:
+        """How many memories pass for each project key, and for `global`."""

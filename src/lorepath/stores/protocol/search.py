@@ -38,7 +38,7 @@ class SearchReads(Protocol):
         """What the search index holds for these memories."""
 
     def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
-        """Each memory's key, title, and the rest: summary, content and tags, a line each."""
+        """Each memory's key, title, and the rest: summary, content, tags and files, in lines."""
 
     def vectors(self, since: int) -> Iterator[Vectors]:
         """All that were written or emptied after the stamp `since`, of deleted memories too."""

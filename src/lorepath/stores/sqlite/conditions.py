@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from lorepath.records import GLOBAL
 from lorepath.stores.protocol import Filter
 from lorepath.stores.protocol.links import CURRENT
-from lorepath.stores.sqlite.layout import array
+from lorepath.stores.sqlite.layout import parameter
+from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 
 
 class Clause(NamedTuple):
@@ -17,11 +19,26 @@ class Clause(NamedTuple):
 _GIVEN = "(SELECT value FROM json_each(?))"
 
 
-def _has_link(end: str) -> str:
+def _one_of(*names: str) -> str:
+    """A list of our own words."""
+    return f"({', '.join(map(repr, names))})"
+
+
+def _has_link(end: str, types: str = _GIVEN) -> str:
     return (
-        f"EXISTS (SELECT 1 FROM link WHERE {end} = m.key AND state = {CURRENT} "
-        f"AND type IN {_GIVEN})"
+        f"EXISTS (SELECT 1 FROM link WHERE {end} = m.key AND state = {CURRENT} AND type IN {types})"
     )
+
+
+PROJECT_KEY = f"coalesce(m.project, '{GLOBAL}')"
+_STILL_HOLDS = f"""NOT {_has_link("target", _one_of(REPLACES))}
+    AND NOT {_has_link("source", _one_of(DEPRECATED_BY))}"""
+_IS_OPEN = f"""CASE
+    WHEN m.status = 'done' THEN 0
+    WHEN m.type IN {_one_of(*PROBLEM_TYPES)}
+        THEN NOT {_has_link("target", _one_of(*SOLVING))} AND {_STILL_HOLDS}
+    ELSE m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)} END"""
+_HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
 
 
 # Each `?` in a condition is the filter's value, with a list as a JSON array. A `+` before a column
@@ -32,19 +49,28 @@ CONDITIONS = {
     "tags": f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})",
     "all_tags": f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
         GROUP BY +key HAVING count(*) >= json_array_length(?))""",
-    "project_path": "m.project = ?",
+    "project_path": """(m.context_path = json_extract(?, '$.path') OR NOT m.project_inferred
+        AND +m.project IN (SELECT value FROM json_each(?, '$.names')))""",
+    "projects": f"{PROJECT_KEY} IN {_GIVEN}",
+    "files": f"""m.key IN (SELECT f.key FROM memory AS f INDEXED BY memory_files
+        WHERE f.files IS NOT NULL AND {_HAS_FILE.format(files="f.files")})""",
+    "status": f"CASE ? WHEN 'open' THEN {_IS_OPEN} ELSE m.status = 'done' END",
     "min_importance": "m.importance >= ?",
     "created_after": "m.created > ?",
     "created_before": "m.created < ?",
     "relationship_filter": f"({_has_link('source')} OR {_has_link('target')})",
-    "not_target_of": f"NOT {_has_link('target')}",
+    "still_holds": _STILL_HOLDS,
     "watermark": "+m.key <= ?",
 }
 
 # For a query that is driven by its own list of keys, looking up each one's tags is quicker than
 # listing every memory that has the tag.
 _TAGS_HELD = f"(SELECT count(*) FROM tag WHERE tag.key = m.key AND +tag IN {_GIVEN})"
-_PER_KEY = {"tags": f"{_TAGS_HELD} >= 1", "all_tags": f"{_TAGS_HELD} >= json_array_length(?)"}
+_PER_KEY = {
+    "tags": f"{_TAGS_HELD} >= 1",
+    "all_tags": f"{_TAGS_HELD} >= json_array_length(?)",
+    "files": _HAS_FILE.format(files="m.files"),
+}
 
 
 def passing(where: Filter, *, per_key: bool = False) -> Clause:
@@ -54,6 +80,5 @@ def passing(where: Filter, *, per_key: bool = False) -> Clause:
     values: list[object] = []
     for sql, value in where.handled_by(conditions):
         parts.append(sql)
-        parameter = array(value) if isinstance(value, tuple) else value
-        values += [parameter] * sql.count("?")
+        values += [parameter(value)] * sql.count("?")
     return Clause(" AND ".join(parts), values)

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.records import GLOBAL, LinkRecord, MemoryRecord
 from lorepath.stores.protocol.links import HIDDEN, state_of
 
 # Python binds None several times slower than a number. So, in writing, a number that no optional
@@ -21,6 +21,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 def array(values: Iterable[object]) -> str:
     """A list as one parameter, for `json_each`."""
     return _encode(list(values))
+
+
+def parameter(value: object) -> object:
+    """Any value as one parameter: a tuple or a dictionary as JSON."""
+    return _encode(value) if isinstance(value, tuple | dict) else value
 
 
 class MemoryRow(NamedTuple):
@@ -36,6 +41,10 @@ class MemoryRow(NamedTuple):
     restored: Any
     fingerprint: int
     project: Any
+    project_inferred: Any
+    context_path: Any
+    status: Any
+    files: Any
     origin: Any
     title: str
     summary: Any
@@ -94,7 +103,11 @@ def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
         deleted=_optional(memory.deleted),
         restored=_optional(memory.restored),
         fingerprint=memory.fingerprint,
-        project=memory.project or _NULL,
+        project=memory.project_key or _NULL,
+        project_inferred=memory.project_inferred if memory.project else _NULL,
+        context_path=memory.context_path or _NULL,
+        status=memory.status or _NULL,
+        files=memory.file_lines or _NULL,
         origin=_optional(memory.origin),
         title=memory.title,
         summary=_optional(memory.summary),
@@ -106,6 +119,9 @@ def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
 
 
 def memory_record(row: MemoryRow) -> MemoryRecord:
+    project = None
+    if row.project_inferred is not None:
+        project = row.project or GLOBAL
     return MemoryRecord(
         key=row.key,
         id=row.id,
@@ -115,6 +131,9 @@ def memory_record(row: MemoryRow) -> MemoryRecord:
         updated=row.updated,
         deleted=row.deleted,
         restored=row.restored,
+        project=project,
+        project_inferred=bool(row.project_inferred),
+        status=row.status,
         origin=row.origin,
         title=row.title,
         summary=row.summary,

@@ -28,6 +28,16 @@ _IMPORTANCES = f"""
         SELECT ({_LOWEST_IMPORTANCE} AND importance > value) FROM level WHERE value IS NOT NULL
     )
     SELECT value FROM level LIMIT {_FEW_IMPORTANCES + 1}"""
+_FIRST_PROJECT = """SELECT min(project) FROM memory INDEXED BY memory_project
+    WHERE project IS NOT NULL AND deleted IS NULL"""
+# The same for the distinct projects.
+_PROJECTS = f"""
+    WITH RECURSIVE found(value) AS (
+        SELECT ({_FIRST_PROJECT})
+        UNION ALL
+        SELECT ({_FIRST_PROJECT} AND project > value) FROM found WHERE value IS NOT NULL
+    )
+    SELECT value FROM found WHERE value IS NOT NULL"""
 # A bare count(*) adds up pages without reading their rows, so this subtracts from it.
 _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
@@ -39,6 +49,10 @@ class MemoryReads(Database):
     def find(self, ids: Collection[str]) -> dict[str, Ref]:
         rows = self._run(f"SELECT {_REF} FROM {BY_ID}", array(ids))
         return {ref.id: ref for ref in map(Ref._make, rows)}
+
+    def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
+        sql = f"SELECT {_REF} FROM memory AS m WHERE m.id >= ?1 AND m.id < ?1 || '~' LIMIT ?2"
+        return list(map(Ref._make, self._run(sql, prefix, limit)))
 
     def refs(self, keys: Collection[int]) -> dict[int, Ref]:
         rows = self._run(f"SELECT {_REF} FROM {_BY_KEY}", array(keys))
@@ -96,6 +110,15 @@ class MemoryReads(Database):
         sql = f"SELECT {_SORT_KEY} FROM memory AS m WHERE {passes.sql} {_ORDER} LIMIT ? OFFSET ?"
         return self._sort_keys(sql, *passes.values, limit, offset)
 
+    def newest(self, where: Filter, limit: int) -> list[int]:
+        passes = self._seeking(where)
+        sql = f"""SELECT m.key FROM memory AS m WHERE {passes.sql}
+            ORDER BY m.created DESC, m.key DESC LIMIT ?"""
+        return self._column(sql, *passes.values, limit)
+
+    def project_keys(self, among: Collection[int] | None = None) -> list[str]:
+        return self._column(_PROJECTS)
+
     def count(self, where: Filter) -> int:
         if where.keys() <= {"watermark"}:
             return int(self._one(_COUNT_UP_TO_KEY, where.get("watermark")))
@@ -104,8 +127,14 @@ class MemoryReads(Database):
         return int(self._one(sql, *passes.values))
 
     def count_by_type(self, where: Filter) -> dict[str, int]:
+        return self._count_by("m.type", where)
+
+    def count_by_project(self, where: Filter) -> dict[str, int]:
+        return self._count_by(conditions.PROJECT_KEY, where)
+
+    def _count_by(self, group: str, where: Filter) -> dict[str, int]:
         passes = self._seeking(where)
-        sql = f"SELECT m.type, count(*) FROM memory AS m WHERE {passes.sql} GROUP BY m.type"
+        sql = f"SELECT {group}, count(*) FROM memory AS m WHERE {passes.sql} GROUP BY {group}"
         return dict(self._run(sql, *passes.values))
 
     def _sort_keys(self, sql: str, *values: object) -> list[SortKey]:
@@ -163,7 +192,9 @@ class MemoryReads(Database):
 def _select_memories(*, cut: bool) -> str:
     """With `cut`, the second parameter is how much of the content to read."""
     # What is derived for the indexes is not needed to make a record.
-    computed = {"fingerprint": "0", "project": "NULL"}
+    computed = {"fingerprint": "0", "context_path": "NULL", "files": "NULL"}
     if cut:
         computed |= {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}
+        # With no context to stand in for it, the record takes its project key as its project.
+        computed["project_inferred"] = "0"
     return f"SELECT {layout.select_list(MemoryRow, 'm', **computed)} FROM {_BY_KEY}"

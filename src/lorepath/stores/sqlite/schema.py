@@ -66,6 +66,18 @@ _FORMAT_1 = (
 
 _FORMAT_2 = (
     "ALTER TABLE memory ADD COLUMN restored INTEGER",
+    # `project` holds the memory's project key. This is NULL where that is only its context's path.
+    "ALTER TABLE memory ADD COLUMN project_inferred INTEGER",
+    "ALTER TABLE memory ADD COLUMN context_path TEXT",
+    "ALTER TABLE memory ADD COLUMN status TEXT",
+    "ALTER TABLE memory ADD COLUMN files TEXT",
+    "DROP INDEX memory_order",
+    """CREATE INDEX memory_order ON memory (
+        importance, created, key, type, status, project, project_inferred, context_path, deleted
+    ) WHERE deleted IS NULL""",
+    """CREATE INDEX memory_project ON memory (project, deleted)
+        WHERE project IS NOT NULL AND deleted IS NULL""",
+    "CREATE INDEX memory_files ON memory (files) WHERE files IS NOT NULL",
     "ALTER TABLE link ADD COLUMN updated INTEGER",
     "ALTER TABLE link ADD COLUMN earlier TEXT",
 )

@@ -20,7 +20,8 @@ _INDEXED = f"""
     SELECT given.value, posting.rowid & {(1 << CODE_BITS) - 1}, posting.terms
     FROM json_each(?) AS given CROSS JOIN posting ON {postings_of("given.value")}"""
 _TAG_LINES = "coalesce((SELECT group_concat(value, char(10)) FROM json_each(m.tags)), '')"
-_ALL_BUT_TITLE = f"coalesce(m.summary, '') || char(10) || m.content || char(10) || {_TAG_LINES}"
+_ALL_BUT_TITLE = f"""coalesce(m.summary, '') || char(10) || m.content || char(10) || {_TAG_LINES}
+    || coalesce(m.files, '')"""
 _UNEMBEDDED = """
     SELECT m.key FROM memory AS m NOT INDEXED
     WHERE m.key > ? AND m.deleted IS NULL AND NOT EXISTS (

@@ -1,0 +1,44 @@
+"""What one client is to get: which form of reply, and which current project."""
+
+from typing import Any, NamedTuple
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+
+from lorepath import settings, validate
+from lorepath.mcp import sessions
+
+# How the names begin of the clients that show their model `structuredContent` in place of the text.
+# VS Code gives the name of its build.
+_DROPPING_TEXT = ("claude-code", "visual studio code", "code - oss", "opencode", "codex")
+
+
+class Client(NamedTuple):
+    # Whether to send no `structuredContent`, and list no output schemas.
+    text_only: bool
+    # The project in its address, which stands in for the server's.
+    project: str | None
+
+
+def of(context: ServerRequestContext[Any], replies: str) -> Client:
+    """`replies` is the server's setting, which the address of an HTTP request overrides."""
+    project = None
+    if context.request is not None:
+        address = context.request.query_params
+        replies = validate.choice(address.get("replies") or replies, "replies", settings.REPLIES)
+        project = address.get("project")
+    if replies == "auto":
+        return Client(_name(context).lower().startswith(_DROPPING_TEXT), project)
+    return Client(replies == "text", project)
+
+
+def _name(context: ServerRequestContext[Any]) -> str:
+    """It comes with each request, or else it came with the greeting."""
+    meta: Any = context.meta or {}
+    if isinstance(info := meta.get(types.CLIENT_INFO_META_KEY), dict):
+        return str(info.get("name", ""))
+    if greeting := context.session.client_params:
+        return greeting.client_info.name
+    if context.request is not None:
+        return sessions.client_name(context.request.headers)
+    return ""

@@ -1,0 +1,43 @@
+"""Which project a memory gets when it is stored, and has after an edit."""
+
+from dataclasses import replace
+
+from lorepath.projects import naming
+from lorepath.records import GLOBAL, MemoryRecord
+
+
+def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:
+    """The one that is `given`; or else that which its context names; or else the current one."""
+    if given:
+        return _with_given(memory, naming.named(given, current))
+    if memory.context_path:
+        return _with_inferred(memory, current)
+    return _with_given(memory, current)
+
+
+def edited(
+    old: MemoryRecord, new: MemoryRecord, given: str | None, current: str | None
+) -> MemoryRecord:
+    """It keeps its project, unless another is `given` or its context now names another."""
+    if given:
+        return _with_given(new, naming.named(given, current))
+    if new.context_path == old.context_path:
+        return new
+    if new.context_path:
+        return _with_inferred(new, current)
+    return _with_given(new, old.project_key)
+
+
+def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
+    if project is None and memory.context_path:
+        # Or the path would stand in for it.
+        project = GLOBAL
+    return replace(memory, project=project, project_inferred=False)
+
+
+def _with_inferred(memory: MemoryRecord, current: str | None) -> MemoryRecord:
+    """The repository's name is kept, since the folder may be a worktree that is soon removed."""
+    project = naming.named(memory.context["project_path"], current) or GLOBAL
+    if project == memory.context_path:
+        return replace(memory, project=None, project_inferred=False)
+    return replace(memory, project=project, project_inferred=True)

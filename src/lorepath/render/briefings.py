@@ -1,0 +1,70 @@
+"""The briefing and the list of projects as text. `briefing.row_size` has counted each row."""
+
+from lorepath import limits
+from lorepath.briefing import RECENT_DAYS
+from lorepath.model import Briefing, Hit, Projects
+from lorepath.render.lean import beyond
+from lorepath.render.reply import Reply
+from lorepath.render.style import Style, line, paragraphs
+from lorepath.text import counted
+
+_NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
+_MORE = "Recall or search finds what is left out."
+_NAME_WIDTH = 200
+
+
+def briefing(briefing: Briefing, style: Style) -> Reply:
+    lists = {
+        "key_memories": ("Key memories", briefing.key_memories),
+        "open_problems": ("Open problems", briefing.open_problems),
+        "ready_tasks": ("Ready tasks", briefing.ready_tasks),
+        "recent": (f"Last {RECENT_DAYS} days", briefing.recent),
+    }
+    sections: list[str | None] = []
+    if "files" in briefing.left_out:
+        about_files = [hit for _, hits in lists.values() for hit in hits if hit.why]
+        section = _section("About these files", about_files, briefing.left_out["files"], style)
+        sections.append(section or "Nothing is known about these files.")
+    for name, (title, hits) in lists.items():
+        others = [hit for hit in hits if not hit.why]
+        sections.append(_section(title, others, briefing.left_out[name], style))
+
+    hint = None
+    if any(briefing.left_out.values()):
+        hint = _MORE
+    elif not any(hits for _, hits in lists.values()):
+        hint = _NOTHING_YET
+    heading = "Lorepath briefing"
+    if briefing.project:
+        heading += f" for {line(briefing.project, limits.BRIEF_TITLE)}"
+    text = paragraphs(style.strong(heading), briefing.note, *sections, hint)
+    return Reply(text, briefing.to_dict()).noting(hint)
+
+
+def projects(found: Projects, style: Style) -> Reply:
+    lines = [style.strong(f"{counted(len(found.projects), 'project')}:")]
+    for project in found.projects:
+        mark = " (current)" if project.name == found.current else ""
+        lines.append(f"{project.memories:9,}  {line(project.name, _NAME_WIDTH)}{mark}")
+    lines.append(f"{found.global_memories:9,}  global")
+    if found.current and all(project.name != found.current for project in found.projects):
+        lines.append(f"The current one, {line(found.current, _NAME_WIDTH)}, has no memories yet.")
+    return Reply("\n".join(lines), found.to_dict())
+
+
+def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | None:
+    if not hits and not left_out:
+        return None
+    lines = [style.strong(title), *(_row(hit, style) for hit in hits)]
+    if left_out:
+        lines.append(f"- and {left_out:,} more")
+    return "\n".join(lines)
+
+
+def _row(hit: Hit, style: Style) -> str:
+    title = line(hit.title, limits.BRIEF_TITLE)
+    facts = line(", ".join(filter(None, [hit.type, hit.status, hit.why])), limits.SNIPPET)
+    row = f"- {title} [{facts}] {style.id(hit.id)}"
+    if snippet := line(beyond(hit.snippet, title), limits.BRIEF_SNIPPET):
+        row += f"\n  {snippet}"
+    return row

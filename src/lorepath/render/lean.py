@@ -1,0 +1,74 @@
+"""A hit in few characters, for a model that pays for each: nothing empty, and nothing twice."""
+
+from lorepath.model import Hit
+from lorepath.render.paths import arrow
+from lorepath.render.style import Style, line
+
+_CUT = "…"
+# Two texts that share fewer characters than this, and not all of one, do so by chance.
+_SHORTEST_REPEAT = 20
+
+
+def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
+    """The lines under a hit's title."""
+    lines = []
+    if hit.relation and hit.via:
+        lines.append(
+            f"Relationship: {hit.relation.type} (strength: {hit.strength}), "
+            f"distance: {hit.distance}: {line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
+        )
+    lines.append(_facts(hit, width))
+    if hit.superseded_by:
+        lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    if hit.why:
+        lines.append(f"Match: {line(hit.why, width)}")
+    summary = line(beyond(hit.summary or "", shown_title), width)
+    if summary:
+        lines.append(f"Summary: {summary}")
+    if content := beyond(beyond(hit.snippet, shown_title), summary):
+        lines.append(f"Content: {line(content, width)}")
+    return lines
+
+
+def beyond(text: str, said: str) -> str:
+    """What is left of the text once the start that repeats what was `said` is cut off."""
+    said = said.strip(_CUT)
+    bare = text.strip(_CUT)
+    if bare in said:
+        return ""
+    if not said:
+        return text
+    repeated = _overlap(said, bare)
+    if not repeated:
+        return text
+    rest = text.removeprefix(_CUT)[repeated:].lstrip(" .:")
+    return _CUT + rest if rest.strip(_CUT) else ""
+
+
+def _overlap(said: str, text: str) -> int:
+    """How many characters the end of `said` has in common with the start of `text`."""
+    ends_a_word = not text[len(said) : len(said) + 1].isalnum()
+    if text.startswith(said) and ends_a_word:
+        return len(said)
+    opening = text[:_SHORTEST_REPEAT]
+    at = said.find(opening)
+    while at >= 0:
+        if text.startswith(said[at:]):
+            return len(said) - at
+        at = said.find(opening, at + 1)
+    return 0
+
+
+def _facts(hit: Hit, width: int) -> str:
+    facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
+    if hit.trail is None:
+        facts.append(f"{hit.created_at:%Y-%m-%d}")
+    named = {
+        "Project": hit.project,
+        "Status": hit.status,
+        "Under": " > ".join(hit.trail or ()),
+        "Tags": ", ".join(hit.tags),
+    }
+    most = max(40, width // 2)
+    facts += [f"{name}: {line(fact, most)}" for name, fact in named.items() if fact]
+    return " | ".join(facts)

@@ -1,0 +1,43 @@
+"""Finding memories by an id, or by the first characters of a UUID."""
+
+import re
+from collections.abc import Iterable
+
+from lorepath.records import Ref
+from lorepath.stores.protocol import Store
+
+_SHORTEST_PREFIX = 8
+# `x` stands for a hexadecimal digit.
+_UUID_SHAPE = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+_DIGIT = re.compile("[0-9a-fA-F]")
+_MOST_WITH_A_PREFIX = 100
+_MOST_TEXTS = 16
+
+
+def is_uuid_prefix(text: str) -> bool:
+    if not _SHORTEST_PREFIX <= len(text) <= len(_UUID_SHAPE) or "x" in text:
+        return False
+    return _UUID_SHAPE.startswith(_DIGIT.sub("x", text))
+
+
+def with_prefix(store: Store, text: str) -> list[Ref]:
+    """The memories, deleted ones too, whose id is a UUID that begins so in either letter case."""
+    if not is_uuid_prefix(text):
+        return []
+    return sorted(
+        ref
+        for prefix in {text.lower(), text.upper()}
+        for ref in store.with_id_prefix(prefix, _MOST_WITH_A_PREFIX)
+        if len(ref.id) == len(_UUID_SHAPE) and is_uuid_prefix(ref.id)
+    )
+
+
+def named_by(store: Store, texts: Iterable[str]) -> set[int]:
+    """The keys of the live memories that have one of these texts as their id, or as its start."""
+    candidates = [text.strip() for text in texts][:_MOST_TEXTS]
+    if not candidates:
+        return set()
+    refs = list(store.find(candidates).values())
+    for text in candidates:
+        refs += with_prefix(store, text)
+    return {ref.key for ref in refs if not ref.deleted}

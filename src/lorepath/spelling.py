@@ -1,0 +1,64 @@
+"""The one form of each path and remote, however it was spelled. Nothing here looks at a disk."""
+
+import re
+from collections.abc import Iterable
+
+from lorepath.text import caseless, storable
+
+# What stands before a Windows path in a long name (`\\?\C:`) or a URL's path (`/c:`).
+_BEFORE_DRIVE = re.compile(r"\A(?://[?.]/|/)(?=[a-z]:)")
+_BEFORE_SHARE = re.compile(r"\A//\?/unc/")
+_WINDOWS = re.compile(r"/?[A-Za-z]:(?:[\\/]|\Z)|[\\/]{2}[^\\/]+[\\/]")
+_REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
+# As `scheme://user:password@host:port/path`, or in the short form of ssh, `user@host:path`.
+_REMOTE_URL = re.compile(r"(?!file:)[a-z+]+://(?:.*@)?(?P<host>[^/@]+?)(?::\d*)?/(?P<path>[^@]+)")
+_REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}):(?!//)(?P<path>\S+)")
+# Some hosts have these in only one of a repository's two addresses.
+_TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
+_TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+_LINE_BREAKS = re.compile(r"[\r\n]")
+
+
+def is_windows_path(path: str) -> bool:
+    return bool(_WINDOWS.match(path))
+
+
+def is_absolute(path: str) -> bool:
+    """On any system."""
+    return path.startswith("/") or is_windows_path(path)
+
+
+def folder_form(path: str) -> str:
+    """A folder as it is compared: with no slash at its end and, on Windows, in one spelling."""
+    path = storable(path)
+    if is_windows_path(path):
+        path = path.lower().replace("\\", "/")
+        path = _BEFORE_SHARE.sub("//", _BEFORE_DRIVE.sub("", path))
+        path = _REPEATED_SLASHES.sub("", path)
+    return path.rstrip("/\\") or path
+
+
+def remote_form(address: str) -> str | None:
+    """`host/owner/name`, with no credentials. None for what is not the address of a server."""
+    address = address.strip().lower()
+    found = _REMOTE_URL.fullmatch(address) or _REMOTE_SHORT.fullmatch(address)
+    if found is None or is_windows_path(address):
+        return None
+    host = _TRANSPORT_HOST.sub("", found["host"])
+    path, _, _query = found["path"].partition("?")
+    path = _TRANSPORT_FOLDER.sub("", path.strip("/").removesuffix(".git"))
+    return f"{host}/{path}"
+
+
+def file_form(path: str) -> str:
+    """A file's path as it is compared, in which neither the case nor the kind of slash counts."""
+    path = folder_form(_LINE_BREAKS.sub(" ", path).strip())
+    return caseless(path).replace("\\", "/").removeprefix("./")
+
+
+def file_lines(paths: Iterable[str]) -> str | None:
+    """What a store keeps to find a memory by its files: each path between two line breaks."""
+    forms = [form for form in map(file_form, paths) if form]
+    if not forms:
+        return None
+    return "".join(f"\n{form}" for form in forms) + "\n"

@@ -1,0 +1,195 @@
+"""What each kind of client is sent, and so what its model is shown."""
+
+import re
+
+import pytest
+from mcp import MCPError
+
+import lorepath
+from tests.conftest import shared
+from tests.contract.building import link, load, memory
+from tests.repositories import SHOP, repository
+from tests.running import connect, named, run, run_json, serving, stdio
+
+MOST = 40_000
+
+
+def is_text_only(agent):
+    _, data = agent.reply("search_memories")
+    assert all((tool.output_schema is None) == (data is None) for tool in agent.tools.values())
+    return data is None
+
+
+@pytest.mark.parametrize(
+    ("client", "mode", "arguments", "variable", "text_only"),
+    [
+        ("claude-code", "auto", [], "", True),
+        ("Visual Studio Code - Insiders", "legacy", [], "", True),
+        ("cursor-vscode", "auto", [], "", False),
+        ("claude-code", "legacy", ["--replies", "both"], "text", False),
+        ("any", "auto", [], "TEXT", True),
+    ],
+)
+def test_the_client_or_the_setting_decides(tmp_path, client, mode, arguments, variable, text_only):
+    store = ["--db", tmp_path / "store.db"]
+    with stdio(
+        "serve", *store, *arguments, client=client, mode=mode, LOREPATH_REPLIES=variable
+    ) as agent:
+        assert is_text_only(agent) == text_only
+
+
+def test_a_wrong_setting_is_named(tmp_path):
+    done = run("serve", "--db", tmp_path / "store.db", status=1, LOREPATH_REPLIES="json")
+    assert "LOREPATH_REPLIES must be one of auto, text, both" in done.stderr
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_each_http_client_has_its_own_replies_and_project(tmp_path, mode):
+    shop = repository(tmp_path / "shop", "git@github.com:acme/shop.git")
+    store = ["--db", tmp_path / "store.db"]
+    with serving("serve", "--http", *store, cwd=shop, LOREPATH_PROJECT="") as address:
+
+        def client(query, name="any"):
+            return connect(f"{address}mcp{query}", mode=mode, client_info=named(name))
+
+        with client("", "opencode") as dropping, client("") as plain:
+            assert (is_text_only(dropping), is_text_only(plain)) == (True, False)
+            assert plain.data("get_memory", memory_id=plain.store("none"))["project"] is None
+        with client("?replies=text") as agent:
+            assert is_text_only(agent)
+        with client(f"?replies=both&project={shop}", "codex-mcp-client") as agent:
+            agent.store("ours")
+            brief = agent.data("get_briefing")
+            assert (brief["project"], brief["recent"][0]["project"]) == (SHOP, SHOP)
+        with pytest.raises(ExceptionGroup) as refusal, client("?replies=json"):
+            pass
+        assert refusal.group_contains(MCPError, match="replies must be one of")
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "store.db"
+    names = [f"{n:04}" + "i" * 40 for n in range(1_000)]
+    rows = [memory(id, f"Title {id} " * 9, "needle " * 90, tags=["t" * 90]) for id in names]
+    context = {f"key {n}": "\x1b" * 300 for n in range(30)}
+    rows += [memory("a", content="\x1b[1m word " * 9_000, context=context), memory("b")]
+    links = [link(id, "USED_IN", end, context="only if " * 50) for id in names for end in "ab"]
+    links += [link(id, "BLOCKS", id) for id in names]
+    with lorepath.open(path) as graph:
+        load(graph, rows, links)
+    return path
+
+
+@pytest.fixture(scope="module")
+def reader(large):
+    with stdio("serve", "--db", large, "--replies", "text", "--profile", "extended") as agent:
+        yield agent
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("search_memories", {"query": "needle"}),
+        ("recall_memories", {"query": "needle"}),
+        ("get_related_memories", {"memory_id": "a", "max_depth": 1}),
+        ("contextual_search", {"memory_id": "a", "query": "needle"}),
+        ("get_relationship_history", {"memory_id": "a"}),
+        ("detect_cycles", {}),
+    ],
+)
+def test_a_long_page_ends_early_and_its_cursor_goes_on(reader, tool, arguments):
+    seen = []
+    cursor = None
+    while cursor != "":
+        text = reader.text(tool, **arguments, limit=1_000, cursor=cursor, misspelt=1)
+        assert len(text) <= MOST and "Ignored unknown arguments: 'misspelt'" in text
+        seen += re.findall(r"(?m)^(?:\*\*)?\d+\. (?:.*\n\+--->)?.*?\(ID: (\d{4})i+\)", text)
+        cursor = "".join(re.findall(r'cursor="(.*?)"', text))
+    assert len(seen) == len(set(seen)) == 1_000
+
+
+def test_long_texts_and_many_paths_are_bounded_too(reader):
+    words = offset = 0
+    while offset is not None:
+        text = reader.text("get_memory", memory_id="a", content_offset=offset)
+        assert len(text) <= MOST
+        words += text.count("w")
+        words -= re.sub(r"(?s)\*\*Content:\*\*.*?\n\[Characters", "", text).count("w")
+        offset = next(iter(re.findall(r"content_offset=(\d+)", text)), None)
+    assert words == 9_000
+    text = reader.text("find_path", **{"from": "a", "to": "b"}, allPaths=True, limit=1_000)
+    assert MOST / 2 < len(text) <= MOST and "no more fit" in text
+
+
+def test_lean_rows_say_nothing_twice_and_keep_the_markers(tmp_path):
+    long = "It was the best of times, it was the worst of times, it was the age of wisdom. " * 3
+    with lorepath.open(tmp_path / "store.db") as graph:
+        load(graph, [memory("a", "Pool", "Pool: raise it to 50", project="shop")])
+        load(graph, [memory("b", long + "End", long + "End", importance=0.1)])
+    with stdio("--db", tmp_path / "store.db", client="claude-code") as agent:
+        text = agent.text("search_memories")
+        assert text.startswith(
+            "Found 2 memories:\n\n**1. Pool** (ID: a)\n"
+            "Type: general | Importance: 0.5 | 2020-01-01 | Project: shop\n"
+            "Content: …raise it to 50\n"
+        )
+        assert text.count("age of wisdom") <= 3
+        assert "None" not in text + agent.text("get_memory", memory_id="a")
+
+
+def test_a_default_search_of_a_real_workspace_is_short(tmp_path):
+    run("import", shared("tana/books.json"), "--db", tmp_path / "store.db")
+    with stdio("--db", tmp_path / "store.db", client="claude-code") as agent:
+        text = agent.text("search_memories", query="the")
+    assert len(text) < 16_000 and text.count("(ID: ") == 50
+
+
+def test_with_json_every_warning_and_hint_is_in_its_note(large, tmp_path):
+    with stdio("serve", "--db", large) as agent:
+        asks = [
+            ("search_memories", {"tagz": ["a"]}, "Ignored unknown arguments: 'tagz'"),
+            ("search_memories", {"query": "absent"}, "Try fewer or other words"),
+            ("search_memories", {"offset": 5_000}, "past the last"),
+            ("search_memories", {"project": "shop"}, "No memory is of the project"),
+            ("get_memory", {"memory_id": "a"}, "Read on with content_offset=50000"),
+            ("get_memory", {"memory_id": "a"}, "980 more relationships"),
+            ("find_path", {"from": "a", "to": "b", "allPaths": True}, "There are more paths"),
+            ("find_path", {"from": "a", "to": "b", "maxDepth": 1}, "maxDepth"),
+        ]
+        for tool, arguments, hint in asks:
+            text, data = agent.reply(tool, **arguments)
+            assert hint in text and hint in data["note"]
+        assert "note" not in agent.data("search_memories")
+        assert agent.data("search_memories", query="absent") == run_json(
+            "search", "absent", "--db", large
+        )
+    with stdio("--db", tmp_path / "store.db") as agent:
+        first = agent.store("twin", summary="old")
+        fields = {"type": "general", "title": "twin", "content": "text"}
+        links = '[{"relationship_type": "SOLVES", "to_memory_id": "twin"}]'
+        second = agent.data("store_memory", **fields, links=links)
+        assert first in second["note"]
+        assert "summary" in agent.data("update_memory", memory_id=first, append="more")["note"]
+        ended = agent.data("delete_relationship", relationship_id=second["relationships"][0]["id"])
+        assert "history" in ended["note"]
+        assert "restore" in agent.data("delete_memory", memory_id=first)["note"]
+
+
+def test_the_commands_take_projects_files_links_and_appends(tmp_path):
+    shop = repository(tmp_path / "shop", "git@github.com:acme/shop.git")
+    here = {"cwd": shop, "LOREPATH_DB": str(tmp_path / "store.db"), "LOREPATH_PROJECT": ""}
+    bug = run_json("add", "Bug", "--type", "problem", "--status", "open", **here)
+    fix = run_json("add", "Fix", "--link", "SOLVES", "Bug", "--file", "a/b.py", **here)
+    assert run_json("add", "Habit", "--project", "global", **here)["project"] is None
+    run("edit", bug["id"][:8], "--append", "-", "--status", "done", input="Seen twice", **here)
+    run("link", "Fix", "PART_OF", "Habit", "--new-type", **here)
+    shown = run_json("show", "Bug", **here)
+    assert (shown["content"], shown["status"], shown["project"]) == (
+        "Bug\nSeen twice",
+        "done",
+        SHOP,
+    )
+    found = run_json("search", "--project", ".", "--file", "b.py", **here)
+    assert [row["id"] for row in found["results"]] == [fix["id"]]
+    assert f"2  {SHOP} (current)" in run("projects", **here).stdout
+    assert run_json("brief", "--project", "other", **here)["project"] == "other"
