@@ -5,12 +5,13 @@ The quick size takes under five minutes. Stores are built once, and kept in .ben
 
 import argparse
 
-from benchmarks import agent, growth, importing, limits, paging, paths, worst
+from benchmarks import agent, growth, importing, limits, paging, paths, planning, worst
 from benchmarks.measure import hardware
 
 SECTIONS = {
     "agent": agent.run,
     "paths": paths.run,
+    "planning": planning.run,
     "paging": paging.run,
     "import": importing.run,
     "worst": worst.run,

@@ -6,13 +6,12 @@ from itertools import zip_longest
 
 from lorepath import limits, times
 from lorepath.model import Briefing, Hit
+from lorepath.paths import work
 from lorepath.projects import files, selecting
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
 from lorepath.text import counted, one_line, printable
 from lorepath.vocabulary import KEY_TYPES, PROBLEM_TYPES, TANA_NODE
-
-RECENT_DAYS = 7
 
 _MOST_RECENT = 10
 # The most of the text that is kept free for recent memories, and that those about files may take.
@@ -27,6 +26,8 @@ _MOST_FILES_NAMED = 3
 @dataclass
 class _Section:
     where: Filter
+    # If it is only some of those that pass.
+    keys: set[int] | None = None
     rows: dict[int, Hit] = field(default_factory=dict)
 
 
@@ -38,10 +39,14 @@ class _Sheet:
         self.room = room
         self.shown: set[int] = set()
 
-    def candidates(self, where: Filter) -> dict[int, Hit]:
-        """The most important memories that pass: more than there can be room for."""
+    def candidates(self, section: _Section) -> dict[int, Hit]:
+        """Its most important memories: more than there can be room for."""
         most = len(self.shown) + self.room // (2 * _ROW_FRAME)
-        return hits(self._store, [row.key for row in self._store.browse(where, most)])
+        if section.keys is None:
+            rows = self._store.browse(section.where, most)
+        else:
+            rows = self._store.sort_keys(section.keys, most)
+        return hits(self._store, [row.key for row in rows])
 
     def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
         """False if there is no room."""
@@ -57,7 +62,7 @@ class _Sheet:
 
     def fill(self, sections: list[_Section], *, keep_free: int) -> None:
         """Give each section a row in turn, so that a long one crowds out no other."""
-        queues = [self.candidates(section.where).items() for section in sections]
+        queues = [self.candidates(section).items() for section in sections]
         is_full = [False] * len(sections)
         for turn in zip_longest(*queues):
             for number, row in enumerate(turn):
@@ -65,6 +70,8 @@ class _Sheet:
                     is_full[number] = not self.add(sections[number], *row, keep_free=keep_free)
 
     def left_out(self, section: _Section) -> int:
+        if section.keys is not None:
+            return len(section.keys - self.shown)
         shown = self._store.narrow(self.shown, section.where)
         return self._store.count(section.where) - len(shown)
 
@@ -74,7 +81,8 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     ours = selecting.with_global(store, project)
     key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
-    since = times.now() - RECENT_DAYS * times.DAY
+    ready_tasks = _Section(ours, keys=set(work.ready_tasks(store, ours)))
+    since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=(TANA_NODE,), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since))
 
@@ -83,11 +91,13 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     sheet = _Sheet(store, most - _FRAME - len(heading) - len(note or ""))
     left_out_about_files = 0
     if paths:
-        left_out_about_files = _lead_with(store, sheet, paths, ours, key_memories, open_problems)
+        left_out_about_files = _lead_with(
+            store, sheet, paths, ours, key_memories, open_problems, ready_tasks
+        )
 
     newest = hits(store, store.newest(recent.where, _MOST_RECENT))
     for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
-    sheet.fill([key_memories, open_problems], keep_free=for_recent)
+    sheet.fill([key_memories, open_problems, ready_tasks], keep_free=for_recent)
     latest = store.newest(recent.where, len(sheet.shown) + _MOST_RECENT)
     unshown = [key for key in latest if key not in sheet.shown]
     for key, hit in hits(store, unshown[:_MOST_RECENT]).items():
@@ -97,7 +107,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     left_out = {
         "key_memories": sheet.left_out(key_memories),
         "open_problems": sheet.left_out(open_problems),
-        "ready_tasks": 0,
+        "ready_tasks": sheet.left_out(ready_tasks),
         "recent": sheet.left_out(recent),
     }
     if paths:
@@ -106,7 +116,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
         project=project,
         key_memories=list(key_memories.rows.values()),
         open_problems=list(open_problems.rows.values()),
-        ready_tasks=[],
+        ready_tasks=list(ready_tasks.rows.values()),
         recent=list(recent.rows.values()),
         left_out=left_out,
         note=note,
@@ -128,12 +138,13 @@ def _lead_with(
     ours: Filter,
     key_memories: _Section,
     open_problems: _Section,
+    ready_tasks: _Section,
 ) -> int:
     """Put what is known about these files first. Returns how many such memories find no room."""
     needles = {path: files.needles([path], in_any_checkout=True) for path in paths}
     every_needle = tuple(sorted(set().union(*needles.values())))
     about = _Section(ours.replace(files=every_needle, still_holds=True))
-    candidates = sheet.candidates(about.where)
+    candidates = sheet.candidates(about)
     problems = set(store.narrow(candidates, open_problems.where))
     memories = store.memories(candidates)
     keep_free = int(sheet.room * (1 - _FILES_SHARE))
@@ -141,7 +152,11 @@ def _lead_with(
         lines = memories[key].file_lines or ""
         named = [path for path in paths if any(needle in lines for needle in needles[path])]
         hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
-        section = open_problems if key in problems else key_memories
+        section = key_memories
+        if key in problems:
+            section = open_problems
+        elif ready_tasks.keys and key in ready_tasks.keys:
+            section = ready_tasks
         if not sheet.add(section, key, hit, keep_free=keep_free):
             break
     return sheet.left_out(about)

@@ -25,6 +25,9 @@ CONTEXT_LEVELS = 32
 PAGE = 1_000
 CYCLES = 10_000
 
+# How far back the recent memories of a briefing go.
+BRIEF_DAYS = 7
+
 # In hops.
 PATH_DEPTH = 10
 RELATED_DEPTH = 5

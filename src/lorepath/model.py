@@ -21,6 +21,7 @@ PATH_SPELLING = {
     "max_depth": "maxDepth",
     "all_paths": "allPaths",
     "as_of": "asOf",
+    "exclude_tags": "excludeTags",
 }
 
 # The types of value that are their own JSON form.
@@ -105,6 +106,10 @@ class Relationship(Result):
     valid_from: datetime
     valid_until: datetime | None
     invalidated_by: str | None
+    # From `link`: a warning of the loop that it has closed.
+    note: str | None = None
+
+    _optional = ("note",)
 
     @classmethod
     def of(cls, link: LinkRecord, from_title: str, to_title: str) -> Self:
@@ -180,8 +185,10 @@ class Relation(Result):
     type: str
     direction: str
     label: str | None = None
+    # On a path: the link's context, or the sentence in which a reference stands.
+    evidence: str | None = None
 
-    _optional = ("label",)
+    _optional = ("label", "evidence")
 
     @classmethod
     def of(cls, link_type: str, label: str | None, *, outgoing: bool) -> Self:
@@ -221,8 +228,17 @@ class Hit(Result):
     # None for a global memory.
     project: str | None = None
     status: str | None = None
+    # From `order`. `waits_for` has a hundred at most, and the total is there only if it is cut.
+    stage: int | None = None
+    waits_for: list[Node] | None = None
+    waits_for_total: int | None = None
+    in_loop: bool | None = None
 
     _optional = (
+        "stage",
+        "waits_for",
+        "waits_for_total",
+        "in_loop",
         "summary",
         "trail",
         "distance",
@@ -255,6 +271,12 @@ class Cycle(Result):
     nodes: list[Node]
     # How many memories can all reach each other with these, by links of this type.
     group_size: int
+    # Of a loop across types: the hop from each node to the next.
+    relations: list[Relation] | None = None
+    # Relationships whose ending leaves the group without a cycle.
+    cuts: list[Relationship] | None = None
+
+    _optional = ("relations", "cuts")
 
 
 @dataclass
@@ -293,6 +315,14 @@ class NearbyMatches(PaginatedResult[Hit]):
     """A page of matches among the `searched` memories that are near one."""
 
     searched: int = 0
+
+
+@dataclass
+class WorkOrder(PaginatedResult[Hit]):
+    """A page of open work, with the first of the loops that hold some of it up for good."""
+
+    loops: list[Cycle] = field(default_factory=list)
+    loops_total: int = 0
 
 
 @dataclass
@@ -341,6 +371,23 @@ class Path(Result):
 
     distance: int
     hops: list[Hop]
+    cost: float = 0
+
+
+@dataclass
+class SharedField(Result):
+    """A field that has this value on both ends of a path."""
+
+    label: str
+    value: str
+
+
+@dataclass
+class Shared(Result):
+    """What two memories have in common that is no link."""
+
+    tags: list[str] = field(default_factory=list)
+    fields: list[SharedField] = field(default_factory=list)
 
 
 @dataclass
@@ -369,6 +416,7 @@ class PathResult(_CamelResult):
     reason: str | None = None
     suggestion: str | None = None
     suggested_max_depth: int | None = None
+    shared: Shared = field(default_factory=Shared)
 
     _optional = ("reason", "suggestion", "suggested_max_depth")
 

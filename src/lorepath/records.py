@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from lorepath.limits import SNIPPET
 from lorepath.spelling import file_lines, folder_form
-from lorepath.text import caseless
+from lorepath.text import caseless, one_line
 from lorepath.vocabulary import TWO_WAY
 
 # The `valid_from` of a link that is being imported and has no time of its own.
@@ -26,6 +27,9 @@ GLOBAL = "global"
 
 # In a node's `extra`: the workspaces that have it besides its origin.
 SHARERS = "also_in_workspaces"
+# In a node's `extra`: its fields. In a reference's: the sentence in which it stands.
+FIELDS = "field_values"
+SENTENCE = "sentence"
 
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
 _CONTENT_BITS = 20
@@ -102,6 +106,18 @@ class MemoryRecord:
         return tuple(dict.fromkeys([*self.tags, *aliases, *sharers]))
 
     @property
+    def fields(self) -> dict[str, list[str]]:
+        """The values of each field of a node from a synced source."""
+        fields = self.extra.get(FIELDS)
+        if not isinstance(fields, dict):
+            return {}
+        return {
+            label: [value for value in values if isinstance(value, str)]
+            for label, values in fields.items()
+            if isinstance(values, list)
+        }
+
+    @property
     def fingerprint(self) -> int:
         """A hash that sorts by title first, so one index finds both equal titles and duplicates."""
         content_hash = zlib.crc32(self.content.encode()) >> (32 - _CONTENT_BITS)
@@ -145,6 +161,11 @@ class LinkRecord:
     @property
     def ends(self) -> tuple[int, int]:
         return self.source, self.target
+
+    @property
+    def evidence(self) -> str | None:
+        text = self.context or self.extra.get(SENTENCE)
+        return one_line(text, SNIPPET) if isinstance(text, str) and text.strip() else None
 
     @property
     def identity(self) -> tuple[str, str, str, str]:

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from typing import Literal
 
 from lorepath.errors import ValidationError
 from lorepath.text import quoted
@@ -19,6 +20,8 @@ PROFILES = {
 }
 REPLIES = ("auto", "text", "both")
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
+# Which cycles a new link may close: any; only loops across types, with a warning; or none.
+CycleRule = Literal["allow", "warn", "strict"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,6 +29,7 @@ class Settings:
     """How a graph behaves. docs/settings.md explains each; the timeouts are in seconds."""
 
     allow_cycles: bool
+    strict_cycles: bool
     path_max_nodes: int
     path_timeout: float
     read_timeout: float
@@ -33,10 +37,17 @@ class Settings:
     semantic: bool
     model: str
 
+    @property
+    def cycle_rule(self) -> CycleRule:
+        if self.allow_cycles:
+            return "allow"
+        return "strict" if self.strict_cycles else "warn"
+
     @classmethod
     def from_environment(cls) -> "Settings":
         return cls(
             allow_cycles=_flag("MEMORY_ALLOW_CYCLES"),
+            strict_cycles=_flag("LOREPATH_STRICT_CYCLES"),
             path_max_nodes=int(_positive("LOREPATH_PATH_MAX_NODES", 1_000_000)),
             path_timeout=_positive("LOREPATH_PATH_TIMEOUT", 10),
             read_timeout=_positive("LOREPATH_READ_TIMEOUT", 30),

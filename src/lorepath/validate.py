@@ -10,7 +10,7 @@ from lorepath.messages import Argument, Message
 from lorepath.text import UNSTORABLE, quoted, storable, tag_form
 
 
-def _refusal(name: str, complaint: str) -> ValidationError:
+def refusal(name: str, complaint: str) -> ValidationError:
     if not isinstance(name, Message):
         name = Argument(name)
     return ValidationError(Message(name, " ", complaint))
@@ -18,9 +18,9 @@ def _refusal(name: str, complaint: str) -> ValidationError:
 
 def string(value: object, name: str, most: int) -> str:
     if not isinstance(value, str):
-        raise _refusal(name, f"must be text, not {type(value).__name__}.")
+        raise refusal(name, f"must be text, not {type(value).__name__}.")
     if len(value) > most:
-        raise _refusal(name, f"is {len(value):,} characters long; the limit is {most:,}.")
+        raise refusal(name, f"is {len(value):,} characters long; the limit is {most:,}.")
     return value
 
 
@@ -42,12 +42,12 @@ def stored_text(value: object, name: str, most: int, *, required: bool = True) -
         value = value.strip()
     text = string(value, name, most)
     if required and not text:
-        raise _refusal(name, "must not be empty.")
+        raise refusal(name, "must not be empty.")
     if found := UNSTORABLE.search(text):
         what = "a lone surrogate, which is not valid Unicode,"
         if found[0] == "\0":
             what = "a NUL character"
-        raise _refusal(name, f"holds {what} at position {found.start()}. Remove it and try again.")
+        raise refusal(name, f"holds {what} at position {found.start()}. Remove it and try again.")
     return text
 
 
@@ -57,12 +57,12 @@ def integer(value: object, name: str, least: int, most: int | None = None) -> in
         if value >= least and not too_large:
             return value
     wanted = f"{least:,} or more" if most is None else f"from {least:,} to {most:,}"
-    raise _refusal(name, f"must be a whole number, {wanted}, not {quoted(value)}.")
+    raise refusal(name, f"must be a whole number, {wanted}, not {quoted(value)}.")
 
 
 def fraction(value: object, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise _refusal(name, f"must be a number from 0 to 1, not {quoted(value)}.")
+        raise refusal(name, f"must be a number from 0 to 1, not {quoted(value)}.")
     # Minus zero would be stored, and shown, with its sign.
     return abs(float(value))
 
@@ -71,7 +71,7 @@ def choice(value: object, name: str, options: Collection[str]) -> str:
     """One of the options, in any letter case."""
     text = str(value).strip().lower()
     if text not in options:
-        raise _refusal(name, f"must be one of {', '.join(options)}, not {quoted(value)}.")
+        raise refusal(name, f"must be one of {', '.join(options)}, not {quoted(value)}.")
     return text
 
 
@@ -82,10 +82,10 @@ def items(values: object, name: str) -> list[Any]:
     if isinstance(values, str):
         return [values]
     if not isinstance(values, Iterable):
-        raise _refusal(name, f"must be a list of strings, not {type(values).__name__}.")
+        raise refusal(name, f"must be a list of strings, not {type(values).__name__}.")
     listed = list(values)
     if len(listed) > limits.LIST_ITEMS:
-        raise _refusal(name, f"has {len(listed):,} items; the limit is {limits.LIST_ITEMS:,}.")
+        raise refusal(name, f"has {len(listed):,} items; the limit is {limits.LIST_ITEMS:,}.")
     return listed
 
 
@@ -121,18 +121,18 @@ def tags(values: object) -> tuple[str, ...]:
 def context(value: object) -> dict[str, Any]:
     """A memory's context, as it will be after a round trip through JSON."""
     if not isinstance(value, Mapping):
-        raise _refusal("context", f"must be an object, not {type(value).__name__}.")
+        raise refusal("context", f"must be an object, not {type(value).__name__}.")
     if _nests_deeper(value, limits.CONTEXT_LEVELS):
         complaint = f"is nested too deeply; the limit is {limits.CONTEXT_LEVELS} levels."
-        raise _refusal("context", complaint)
+        raise refusal("context", complaint)
     try:
         text = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         size = len(text.encode())
     except (TypeError, ValueError) as error:
         complaint = f"must hold only JSON values and valid Unicode: {error}"
-        raise _refusal("context", complaint) from None
+        raise refusal("context", complaint) from None
     if size > limits.CONTEXT_BYTES:
-        raise _refusal("context", f"is {size:,} bytes; the limit is 64 KB (65,536 bytes).")
+        raise refusal("context", f"is {size:,} bytes; the limit is 64 KB (65,536 bytes).")
     plain: dict[str, Any] = json.loads(text)
     return plain
 

@@ -213,7 +213,8 @@ def test_a_path_result_has_the_documented_shape(graph):
     answer = {
         "pathExists": True,
         "shortestDistance": 1,
-        "paths": [{"distance": 1, "hops": hops}],
+        "paths": [{"distance": 1, "hops": hops, "cost": 1}],
+        "shared": {"tags": [], "fields": []},
         "hasMore": False,
     }
     assert result == {"from": b, "to": a, **answer}

@@ -23,7 +23,14 @@ CORE = {
         "delete_memory",
     ),
     *("create_relationship", "get_related_memories", "get_recent_activity"),
-    *("find_path", "tana_path", "delete_relationship", "detect_cycles", "get_briefing"),
+    *(
+        "find_path",
+        "tana_path",
+        "delete_relationship",
+        "detect_cycles",
+        "get_briefing",
+        "get_work_order",
+    ),
 }
 EXTENDED = {
     "get_memory_statistics",

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import click
+
 from lorepath import limits
 from lorepath.cli import options
-from lorepath.cli.console import answer, style
+from lorepath.cli.console import answer, draw_page, style
 from lorepath.cli.options import command, listed, number, open_graph
-from lorepath.render import briefings
+from lorepath.render import briefings, drawings, pages
 
 
 @command("lorepath brief", "lorepath brief --file cart/cookie.py")
@@ -17,6 +19,27 @@ from lorepath.render import briefings
 def brief(as_json: bool, **arguments: Any) -> None:
     """Say what to know on starting work in this project."""
     answer(*briefings.briefing(open_graph().brief(**arguments), style()), as_json)
+
+
+@command(
+    "lorepath order --ready --project .",
+    'lorepath order "Release 2.0" --format mermaid',
+    takes_ids=True,
+)
+@click.argument("memory", metavar="[GOAL]", required=False)
+@click.option("--ready", is_flag=True, help="Only what can start now.")
+@click.option("--all-types", is_flag=True, help="Count every memory that is not done.")
+@options.filters
+@options.paging()
+@options.format
+@options.db_and_json
+def order(format: str, as_json: bool, **arguments: Any) -> None:
+    """List the open tasks and problems, each after all that it waits for."""
+    page = open_graph().order(**arguments)
+    if format in drawings.LANGUAGES and not as_json:
+        draw_page(drawings.of_work_order(page), format, page)
+    else:
+        answer(*pages.work_order(page, style()), as_json or format == "json")
 
 
 @command("lorepath projects")

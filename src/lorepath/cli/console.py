@@ -10,6 +10,8 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from lorepath.errors import CycleError, LorepathError, NotFoundError
+from lorepath.model import PaginatedResult
+from lorepath.render import drawings
 from lorepath.render.style import PLAIN, TERMINAL, Style
 from lorepath.text import printable
 
@@ -31,6 +33,17 @@ def style() -> Style:
 def answer(text: str, data: dict[str, Any], as_json: bool) -> None:
     """Print an answer in the form that was asked for."""
     say(_json(data) if as_json else text)
+
+
+def draw(drawing: drawings.Drawing, language: str) -> None:
+    """Both languages are UTF-8, whatever the console's encoding."""
+    say(drawings.LANGUAGES[language](drawing).encode())
+
+
+def draw_page(drawing: drawings.Drawing, language: str, page: PaginatedResult[Any]) -> None:
+    draw(drawing, language)
+    if page.has_more:
+        tell(f"This draws {len(page.results)} of {page.total_count}. Raise --limit for more.")
 
 
 def say(text: str | bytes) -> None:

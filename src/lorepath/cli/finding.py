@@ -5,41 +5,44 @@ from typing import Any
 import click
 
 from lorepath.cli import options
-from lorepath.cli.console import answer, say, style, tell
+from lorepath.cli.console import answer, draw, draw_page, style
 from lorepath.cli.options import choice, command, listed, number, open_graph, paging
 from lorepath.messages import respelling
 from lorepath.model import PATH_SPELLING
+from lorepath.paths.finder import PREFERENCES
 from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import drawings, pages, paths, replies
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
 
-_format = click.option(
-    "--format",
-    type=choice("text", "json", *drawings.LANGUAGES),
-    default="text",
-    help="How to print the answer.",
-)
 _direction = click.option(
     "--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links."
 )
 
 
-def _draw(drawing: drawings.Drawing, format: str) -> None:
-    """Both languages are UTF-8, whatever the console's encoding."""
-    write = drawings.LANGUAGES[format]
-    say(write(drawing).encode())
+def _weights(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, float]:
+    weights = {}
+    for item in (item for value in values for item in value.split(",")):
+        kind, _, number = item.partition("=")
+        try:
+            weights[kind] = float(number)
+        except ValueError:
+            raise click.BadParameter(f"{item!r} is not like parent=5.") from None
+    return weights
 
 
 @command(
     'lorepath path "Project Alpha" Budget',
     "lorepath path A B --all-paths --via causal,SOLVES --as-of 2026-03-15",
+    "lorepath path A B --prefer specific --exclude-tag daily",
     "lorepath path A B --format dot | dot -Tsvg > path.svg",
     takes_ids=True,
 )
 @click.argument("source", metavar="A")
 @click.argument("target", metavar="B")
 @number("--max-depth", 5, "Most hops, up to 10.")
-@click.option("--all-paths", is_flag=True, help="List the simple paths, shortest first.")
+@click.option("--all-paths", is_flag=True, help="List the simple paths, best first.")
 @number("--limit", 10, "Most paths, with --all-paths.")
 @listed(
     "--via",
@@ -47,10 +50,26 @@ def _draw(drawing: drawings.Drawing, format: str) -> None:
     "categories.",
 )
 @click.option("--exclude", multiple=True, metavar="ID", help="A node to avoid. May be repeated.")
+@listed("--exclude-tag", "--exclude-tags", "exclude_tags", help="Avoid nodes with these tags.")
+@click.option(
+    "--prefer",
+    type=choice(*PREFERENCES),
+    default="shortest",
+    help="specific takes the cheapest path, which avoids hubs, even if it is longer.",
+)
+@click.option(
+    "--weight",
+    "--weights",
+    "weights",
+    multiple=True,
+    callback=_weights,
+    metavar="KIND=N",
+    help="What a kind of hop, a type or a category costs. May be repeated.",
+)
 @click.option("--through", metavar="TAG", help="A tag that a node between the ends must have.")
 @_direction
 @options.as_of
-@_format
+@options.format
 @options.db_and_json
 def path(format: str, as_json: bool, **arguments: Any) -> None:
     """Show how two memories are connected.
@@ -60,9 +79,9 @@ def path(format: str, as_json: bool, **arguments: Any) -> None:
     with respelling(PATH_SPELLING):
         result = open_graph().path(**arguments)
     if format in drawings.LANGUAGES and not as_json:
-        _draw(drawings.of_paths(result), format)
+        draw(drawings.of_paths(result), format)
     else:
-        answer(*paths.paths(result, style()), as_json or format == "json")
+        answer(*paths.paths(result, style(), arguments["prefer"]), as_json or format == "json")
 
 
 def _words(words: tuple[str, ...]) -> str:
@@ -192,18 +211,19 @@ def history(memory: str, as_json: bool, **arguments: Any) -> None:
 @click.option(
     "--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group."
 )
+@click.option(
+    "--mixed", is_flag=True, help="Also loops across types, as of DEPENDS_ON with BLOCKS."
+)
+@click.option("--cuts", is_flag=True, help="Say which relationships to end.")
 @click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle.")
 @paging()
-@_format
+@options.format
 @options.db_and_json
 def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> int:
     """Draw the cycles among relationships of one type."""
     page = open_graph().detect_cycles(**arguments)
     if format in drawings.LANGUAGES and not as_json:
-        _draw(drawings.of_cycles(page), format)
-        if page.has_more:
-            drawn = f"{len(page.results)} of {page.total_count} cycles"
-            tell(f"This draws {drawn}. Raise --limit for more.")
+        draw_page(drawings.of_cycles(page), format, page)
     else:
         answer(*pages.cycles(page, style()), as_json or format == "json")
     return int(check and page.total_count > 0)

@@ -27,6 +27,7 @@ def show_config() -> int:
         "Project": naming.named(options.current_project() or GLOBAL) or "none",
         "Log level": settings.log_level(options.chosen("log_level")),
         "Allow cycles": str(chosen.allow_cycles).lower(),
+        "Strict cycles": str(chosen.strict_cycles).lower(),
         "Path budget": f"{chosen.path_max_nodes:,} nodes, {chosen.path_timeout:g} s",
         "Recall by meaning": chosen.model if chosen.semantic else "off",
         "HTTP token": "set" if settings.variable("LOREPATH_TOKEN") else "not set",

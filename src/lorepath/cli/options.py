@@ -12,6 +12,7 @@ from lorepath.cli.console import tell
 from lorepath.filters import FILTERS, Declared
 from lorepath.graph import Graph
 from lorepath.projects import naming
+from lorepath.render import drawings
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 
@@ -115,6 +116,12 @@ db = shared(
     help="The store: a file or a URL. Default: LOREPATH_DB, else your data folder.",
 )
 db_and_json = together(db, click.option("--json", "as_json", is_flag=True, help="Print JSON."))
+format = click.option(
+    "--format",
+    type=choice("text", "json", *drawings.LANGUAGES),
+    default="text",
+    help="How to print the answer.",
+)
 as_of = click.option(
     "--as-of", metavar="TIME", help="Use the relationships that were current then, e.g. 2026-03-15."
 )

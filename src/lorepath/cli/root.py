@@ -9,7 +9,7 @@ from lorepath.cli import options, serving
 from lorepath.version import __version__
 
 _SECTIONS = {
-    "Start": ("brief", "projects"),
+    "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore", "purge"),
     "Move data": ("import", "export", "migrate", "backup", "rollback"),

@@ -66,7 +66,7 @@ def _show_memories(graph: Graph) -> None:
         graph.link("PostgreSQL", "DEPENDS_ON", "Checkout service")
     except CycleError as refusal:
         _step(
-            "A dependency loop never gets in.",
+            "A link that would close a cycle is refused.",
             command='link PostgreSQL DEPENDS_ON "Checkout service"',
             output=f"Error: {refusal}",
         )

@@ -8,8 +8,9 @@ from lorepath.errors import NotFoundError, ValidationError
 from lorepath.link_types import imported_types, meta_for
 from lorepath.messages import Argument, Message
 from lorepath.model import Relationship
-from lorepath.paths import guard
+from lorepath.paths import guard, loops
 from lorepath.records import LinkRecord, MemoryRecord, Ref
+from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NOW, Change, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
@@ -33,6 +34,7 @@ class Onward(NamedTuple):
 class NewLinks(NamedTuple):
     records: list[LinkRecord]
     shown: list[Relationship]
+    warning: str | None
 
 
 class _Resolved(NamedTuple):
@@ -74,13 +76,14 @@ def _onward(item: object) -> Onward:
     )
 
 
-def from_new(store: Store, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
-    """The links of a memory that is being stored. None points at it, so they close no cycle."""
+def from_new(store: Store, memory: MemoryRecord, links: list[Onward], rule: CycleRule) -> NewLinks:
+    """The links of a memory that is being stored. They can close only a loop across types."""
     source = Ref(0, memory.id, memory.title, memory.type, memory.created, deleted=False)
     targets = names.resolve_all(store, [link.memory for link in links])
     types = [_known_type(store, link.type) for link in links]
-    made = NewLinks([], [])
-    for type, target in dict.fromkeys(zip(types, targets, strict=True)):
+    distinct = list(dict.fromkeys(zip(types, targets, strict=True)))
+    made = NewLinks([], [], _warning(loops.through_new(store, source, distinct), rule))
+    for type, target in distinct:
         record = _new(_Resolved(source, type, target), {})
         made.records.append(record)
         made.shown.append(Relationship.of(record, source.title, target.title))
@@ -91,31 +94,37 @@ def link(
     store: Store,
     triple: Triple,
     properties: dict[str, Any],
+    rule: CycleRule,
     *,
-    allow_cycles: bool,
     new_type: bool = False,
 ) -> Relationship:
     """Make the link, or give these properties to the one that exists."""
 
     def plan() -> tuple[Change, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
+        warning = None
         if old := _current(store, wanted):
             record = _edited(old, properties)
         else:
-            if not allow_cycles and (cycle := _cycle_closed_by(store, wanted)):
+            if rule != "allow" and (cycle := _cycle_closed_by(store, wanted)):
                 raise guard.refusal(store, cycle, wanted.type)
+            warning = _warning(loops.closed_by(store, *wanted), rule)
             record = _new(wanted, properties)
         # A two-way link that exists may have been made from its other end.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
+        shown.note = warning
         meta = meta_for(store, [wanted.type]) if new_type else {}
         return Change(links=[record], meta=meta), shown
 
     return store.write(plan)
 
 
-def would_close_cycle(store: Store, triple: Triple) -> bool:
-    return bool(_cycle_closed_by(store, _resolve(store, triple)))
+def would_close_cycle(store: Store, triple: Triple, rule: CycleRule) -> bool:
+    wanted = _resolve(store, triple)
+    if _cycle_closed_by(store, wanted):
+        return True
+    return rule == "strict" and loops.closed_by(store, *wanted) is not None
 
 
 def unlink(
@@ -133,6 +142,14 @@ def unlink(
         return Change(links=[ended]), shown
 
     return store.write(plan)
+
+
+def _warning(loop: loops.Loop | None, rule: CycleRule) -> str | None:
+    if loop is None:
+        return None
+    if rule == "strict":
+        raise loop.refusal
+    return loop.warning
 
 
 def _known_type(store: Store, typed: str, *, may_be_new: bool = False) -> str:

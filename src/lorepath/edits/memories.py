@@ -11,6 +11,7 @@ from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
 from lorepath.records import MemoryRecord
 from lorepath.search.index import entry
+from lorepath.settings import CycleRule
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
 from lorepath.text import caseless, quoted
@@ -33,7 +34,11 @@ def draft(fields: Fields) -> MemoryRecord:
 
 
 def add(
-    store: Store, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
+    store: Store,
+    memory: MemoryRecord,
+    vectors: dict[str, Embedding],
+    onward: list[links.Onward],
+    rule: CycleRule,
 ) -> Memory:
     # Indexed before the write begins, so that other writers don't wait for it.
     entries = [entry(memory)]
@@ -44,7 +49,9 @@ def add(
         added.duplicates = _duplicates(store, memory)
         change = Change(memories=entries, vectors=vectors)
         if onward:
-            change.links, added.relationships = links.from_new(store, memory, onward)
+            change.links, added.relationships, added.note = links.from_new(
+                store, memory, onward, rule
+            )
             added.relationships_total = len(change.links)
         return change, added
 

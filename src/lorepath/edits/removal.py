@@ -7,9 +7,11 @@ from lorepath import names, relationships, synced, times
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Node, Restored
-from lorepath.paths import guard
+from lorepath.paths import guard, loops
+from lorepath.paths.hops import Hops
 from lorepath.records import LinkRecord, end_keys
 from lorepath.search.index import entry
+from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import TANA_LINKS, TWO_WAY
@@ -30,7 +32,7 @@ def delete(store: Store, id: str) -> Node:
     return store.write(plan)
 
 
-def restore(store: Store, id: str, *, allow_cycles: bool) -> Restored:
+def restore(store: Store, id: str, rule: CycleRule) -> Restored:
     def plan() -> tuple[Change, Restored]:
         ref = names.by_id(store, id, deleted_too=True)
         if not ref.deleted:
@@ -39,8 +41,11 @@ def restore(store: Store, id: str, *, allow_cycles: bool) -> Restored:
             )
         links = {link.id: link for link in links_that_return(store, {ref.key})}
         refused = []
-        if not allow_cycles:
+        if rule != "allow":
             closing = _closing_cycles(store, ref.key, list(links.values()))
+            if rule == "strict":
+                others = [link for link in links.values() if link.current and link not in closing]
+                closing += loops.closing_on_return(store, ref.key, others)
             refused = [link.ended_at(times.now()) for link in closing]
             links.update((link.id, link) for link in refused)
         old = store.memories([ref.key])[ref.key]
@@ -101,7 +106,9 @@ def _closing_cycles(store: Store, key: int, links: list[LinkRecord]) -> list[Lin
     leading_back: dict[str, set[int]] = {}
     for type in {link.type for link in outgoing}:
         targets = {link.target for link in outgoing if link.type == type}
-        leading_back[type] = guard.those_reaching(store, targets, sources_by_type[type], type)
+        leading_back[type] = guard.those_reaching(
+            store, targets, sources_by_type[type], Hops.along(type)
+        )
     return [
         link for link in outgoing if link.target == key or link.target in leading_back[link.type]
     ]

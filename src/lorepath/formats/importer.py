@@ -22,6 +22,7 @@ _KNOWN = (
     "reference memory server's JSONL, and its own export or backup."
 )
 _CYCLES_REPORTED = 10
+_MIXED_LOOPS = "There are loops across types, which `lorepath detect-cycles --mixed` draws."
 
 
 class _Versioned(msgspec.Struct):
@@ -81,6 +82,8 @@ def _report_cycles(store: Store, report: ImportReport) -> None:
     if not types:
         return
     with store.snapshot():
-        page = cycles.detect(store, types, PageRequest(_CYCLES_REPORTED))
+        page = cycles.detect(store, cycles.Asked(types), PageRequest(_CYCLES_REPORTED))
+    if page.note:
+        report.notes.append(_MIXED_LOOPS)
     report.cycles = page.results
     report.cycles_total = page.total_count

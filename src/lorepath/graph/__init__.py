@@ -10,6 +10,7 @@ from typing import Self
 from lorepath.graph.base import Place
 from lorepath.graph.finding import Finding
 from lorepath.graph.memories import Memories
+from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.whole_store import WholeStore
 from lorepath.model import Progress, unwatched
@@ -22,7 +23,7 @@ from lorepath.upkeep.opening import open_target
 __all__ = ["Graph", "open"]
 
 
-class Graph(Memories, Relationships, Finding, WholeStore):
+class Graph(Memories, Relationships, Finding, Planning, WholeStore):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the

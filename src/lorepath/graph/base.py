@@ -2,19 +2,23 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorepath import stopping
+from lorepath.filters import Filters, Reader, read_filters, why_empty
+from lorepath.model import PaginatedResult
 from lorepath.settings import Settings
-from lorepath.stores.protocol import Store
+from lorepath.stores.protocol import Filter, Store
+from lorepath.text import sentences
 from lorepath.upgrade import StoreHandle
 
 if TYPE_CHECKING:
     from lorepath.search.semantic import SemanticSearch
 
 Place = str | os.PathLike[str]
+Page = TypeVar("Page", bound=PaginatedResult[Any])
 
 
 class Base:
@@ -36,3 +40,16 @@ class Base:
             stopping.when(cancel, seconds=self._settings.read_timeout),
         ):
             yield store
+
+    def _filtered(
+        self,
+        filters: Filters,
+        ask: Callable[[Store, Filter], Page],
+        cancel: threading.Event | None = None,
+    ) -> Page:
+        with self._within_budget(cancel) as store:
+            reader = Reader(store, self._project)
+            page = ask(store, read_filters(reader, filters))
+            if not page.total_count:
+                page.note = sentences(page.note, why_empty(reader, filters))
+            return page

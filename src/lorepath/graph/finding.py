@@ -1,33 +1,29 @@
 """The part of `Graph` that searches, recalls and follows links."""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, Unpack
+from collections.abc import Iterable, Mapping
+from typing import Unpack
 
-from lorepath import briefing, limits, link_types, names, times, validate
-from lorepath.filters import Filters, Reader, read_filters, why_empty
-from lorepath.graph.base import Base, Place
+from lorepath import limits, link_types, names, times, validate
+from lorepath.filters import Filters
+from lorepath.graph.base import Base
 from lorepath.model import (
     Activity,
-    Briefing,
     Hit,
     NearbyMatches,
     PaginatedResult,
     PathResult,
-    Projects,
 )
 from lorepath.paging import PageRequest
 from lorepath.paths import finder, neighbourhood
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.hops import DIRECTIONS, Hops
-from lorepath.projects import naming, selecting
+from lorepath.paths.weights import Weights
+from lorepath.projects import naming
 from lorepath.search import browsing, listing
 from lorepath.spelling import folder_form
 from lorepath.stores.protocol import Filter, Store
-from lorepath.text import sentences
 from lorepath.times import Moment
-
-Page = TypeVar("Page", bound=PaginatedResult[Any])
 
 _MOST_DAYS = 36_500
 
@@ -132,48 +128,6 @@ class Finding(Base):
             page.project = (is_current and self._project) or asked.rstrip("/\\") or asked
         return page
 
-    def brief(
-        self,
-        *,
-        project_path: Place | None = None,
-        files: Iterable[str] | None = None,
-        max_characters: int = limits.BRIEFING,
-    ) -> Briefing:
-        """What to know on starting work: key memories, open problems, ready tasks and the latest.
-
-        They are those of one project, and global ones. None is superseded, or listed twice.
-
-        Args:
-            project_path: The project. The default is the current one.
-            files: Lead with what is known about these. Such a hit has a `why`, and stands first
-                among the open problems if it is one, and otherwise among the key memories.
-            max_characters: How long its text may be, from 1,000 to 36,000.
-        """
-        asked = naming.read(project_path, "project_path")
-        project = naming.named(asked, self._project) if asked else self._project
-        paths = validate.strings(files, "files")
-        most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
-        with self._within_budget() as store:
-            return briefing.brief(store, project, paths, most)
-
-    def projects(self) -> Projects:
-        """The projects that memories are of, with how many each has."""
-        with self._within_budget() as store:
-            return selecting.listed(store, self._project)
-
-    def _filtered(
-        self,
-        filters: Filters,
-        ask: Callable[[Store, Filter], Page],
-        cancel: threading.Event | None = None,
-    ) -> Page:
-        with self._within_budget(cancel) as store:
-            reader = Reader(store, self._project)
-            page = ask(store, read_filters(reader, filters))
-            if not page.total_count:
-                page.note = sentences(page.note, why_empty(reader, filters))
-            return page
-
     def related(
         self,
         memory: str,
@@ -248,9 +202,15 @@ class Finding(Base):
         through: str | None = None,
         direction: str = "both",
         as_of: Moment | None = None,
+        prefer: str = "shortest",
+        weights: Mapping[str, float] | None = None,
+        exclude_tags: Iterable[str] | None = None,
         cancel: threading.Event | None = None,
     ) -> PathResult:
-        """How two memories are connected: one shortest path, or all paths.
+        """How two memories are connected: the cheapest of the shortest paths, or all paths.
+
+        A path's `cost` is the sum of its hops' weights, plus the square root of the number of
+        current links of each node between its ends.
 
         Args:
             source: The id or title of one end.
@@ -264,6 +224,10 @@ class Finding(Base):
             through: A tag that a node between the ends must have.
             direction: Follow links `out`, `in` or `both` ways.
             as_of: Use the links that were current at this time.
+            prefer: With `specific`, the cheapest paths come first, even if they are longer.
+            weights: By kind of hop, type or category. The default is 1, but 2 for `parent`,
+                `child` and `sibling`.
+            exclude_tags: Avoid the nodes that have any of these tags, but for the ends.
             cancel: Setting it, from another thread, cuts the search short.
 
         Returns:
@@ -274,12 +238,27 @@ class Finding(Base):
         """
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.PATH_DEPTH)
         limit = validate.integer(limit, "limit", 1, limits.PAGE)
+        by_cost = validate.choice(prefer, "prefer", finder.PREFERENCES) == "specific"
         with self._handle.snapshot() as store:
-            constraints = Constraints.of(
-                store, via=via, exclude=exclude, through=through, direction=direction, as_of=as_of
-            )
             start, end = names.resolve_all(store, [source, target])
+            constraints = Constraints.of(
+                store,
+                via=via,
+                exclude=exclude,
+                exclude_tags=exclude_tags,
+                ends=(start, end),
+                through=through,
+                direction=direction,
+                as_of=as_of,
+            )
             query = finder.PathQuery(
-                start, end, constraints, max_depth=max_depth, all_paths=bool(all_paths), limit=limit
+                start,
+                end,
+                constraints,
+                max_depth=max_depth,
+                all_paths=bool(all_paths),
+                limit=limit,
+                weights=Weights.of(store, weights, by_cost=by_cost),
+                by_cost=by_cost,
             )
             return finder.find(store, query, self._settings, cancel)

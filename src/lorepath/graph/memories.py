@@ -54,10 +54,12 @@ class Memories(Base):
                 with `type` and `memory`. If one can't be made, nothing is stored.
 
         Returns:
-            The memory. Its `duplicates` names any others with the same title and content.
+            The memory. Its `duplicates` names any others with the same title and content, and its
+            `note` warns of a loop that its links have closed.
 
         Raises:
             NotFoundError: A memory to link to does not exist.
+            CycleError: Its links would close a loop, and `LOREPATH_STRICT_CYCLES` is set.
         """
         fields = read_fields(
             type=type,
@@ -73,7 +75,9 @@ class Memories(Base):
         draft = memories.draft(with_files(fields, files))
         memory = assigning.stored(draft, naming.read(project_path, "project_path"), self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
-        return memories.add(self._handle.writable(), memory, vectors, onward)
+        return memories.add(
+            self._handle.writable(), memory, vectors, onward, self._settings.cycle_rule
+        )
 
     def get(self, memory: str, *, include_relationships: bool = True) -> Memory:
         """Read a whole memory.
@@ -187,7 +191,7 @@ class Memories(Base):
             ValidationError: The memory is not deleted.
         """
         store = self._handle.writable()
-        return removal.restore(store, id, allow_cycles=self._settings.allow_cycles)
+        return removal.restore(store, id, self._settings.cycle_rule)
 
     def purge(self, id: str | None = None) -> int:
         """Erase memories for good, and return how many. See also `copies`.

@@ -8,8 +8,6 @@ from lorepath.edits.links import Triple
 from lorepath.graph.base import Base
 from lorepath.model import Cycle, PaginatedResult, Relationship
 from lorepath.paging import PageRequest
-from lorepath.paths import cycles
-from lorepath.search import link_context
 
 
 class Relationships(Base):
@@ -35,9 +33,13 @@ class Relationships(Base):
             context: Why or when it holds.
             new_type: Take a type that the store does not have yet, such as `PART_OF`.
 
+        Returns:
+            The link. Its `note` warns of a loop across types, as DEPENDS_ON and BLOCKS can make.
+
         Raises:
             NotFoundError: One of the memories does not exist.
-            CycleError: It would close a cycle of its own type, and cycles are not allowed.
+            CycleError: It would close a cycle of its own type or, with `LOREPATH_STRICT_CYCLES`,
+                such a loop; and cycles are not allowed.
         """
         properties = links.read_properties(
             strength=strength, confidence=confidence, context=context
@@ -46,7 +48,7 @@ class Relationships(Base):
             self._handle.writable(),
             Triple(source, type, target),
             properties,
-            allow_cycles=self._settings.allow_cycles,
+            self._settings.cycle_rule,
             new_type=bool(new_type),
         )
 
@@ -78,6 +80,8 @@ class Relationships(Base):
     def has_cycle(self, source: str, target: str, type: str) -> bool:
         """Whether a new link would close a cycle. Nothing is changed.
 
+        A loop across types counts only with `LOREPATH_STRICT_CYCLES`.
+
         Args:
             source, target, type: The link, named as in `link`.
 
@@ -85,13 +89,17 @@ class Relationships(Base):
             NotFoundError: One of the memories does not exist.
         """
         with self._handle.snapshot() as store:
-            return links.would_close_cycle(store, Triple(source, type, target))
+            return links.would_close_cycle(
+                store, Triple(source, type, target), self._settings.cycle_rule
+            )
 
     def detect_cycles(
         self,
         *,
         types: Iterable[str] | None = None,
         all: bool = False,
+        mixed: bool = False,
+        cuts: bool = False,
         limit: int = 50,
         offset: int = 0,
         cursor: str | None = None,
@@ -102,11 +110,18 @@ class Relationships(Base):
             types: Only these relationship types or categories. Tana's `reference` and `field`
                 are scanned only if they are named.
             all: List every simple cycle instead, up to 10,000.
+            mixed: List the loops across types too, under the types `waits_for` and `supersedes`.
+                Without it, the page's `note` says if there are any.
+            cuts: Give each cycle the `cuts` of its group: a few relationships whose ending leaves
+                that without a cycle.
         """
+        from lorepath.paths import cycles
+
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
-            return cycles.detect(store, kinds, request, every=bool(all))
+            asked = cycles.Asked(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
+            return cycles.detect(store, asked, request)
 
     def history(
         self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None
@@ -148,6 +163,8 @@ class Relationships(Base):
             components: Words anywhere in the context.
             temporal: A version or a time.
         """
+        from lorepath.search import link_context
+
         query = link_context.ContextQuery.of(
             scope=scope,
             conditions=conditions,

@@ -21,6 +21,8 @@ _SYNONYMS = {
     "depth": ("max_depth", "maxDepth"),
     "project": ("project_path",),
     "file": ("files",),
+    "goal": ("memory_id",),
+    "excludetag": ("excludeTags",),
 }
 _LINK_KEYS = {
     **dict.fromkeys(("type", "relationshiptype"), "type"),

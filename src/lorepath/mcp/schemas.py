@@ -14,8 +14,9 @@ from lorepath.mcp.arguments import Schema
 TIME = "ISO date or time"
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", datetime: "string"}
+WORK_FIELDS = ("stage", "waits_for", "waits_for_total", "in_loop")
 # The fields of a hit that only some tools fill in.
-_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why"}
+_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", *WORK_FIELDS}
 
 
 # What a tool takes
@@ -54,12 +55,22 @@ def paging(default: int = 50) -> dict[str, Schema]:
     return {
         "limit": integer(f"Default {default}", 1, limits.PAGE),
         "offset": integer("", 0),
-        "cursor": text("next_cursor of the last page"),
+        "cursor": text(),
     }
 
 
-def filters() -> dict[str, Schema]:
-    return {name: _of_filter(declared) for name, declared in FILTERS.items()}
+def filters(*, explained: bool = False) -> dict[str, Schema]:
+    """A model pays for each word of the tool list, so only one tool has them explained."""
+    schemas = {name: _of_filter(declared) for name, declared in FILTERS.items()}
+    return schemas if explained else bare(schemas)
+
+
+def bare(properties: dict[str, Schema]) -> dict[str, Schema]:
+    """The same without their descriptions."""
+    return {
+        name: {facet: value for facet, value in schema.items() if facet != "description"}
+        for name, schema in properties.items()
+    }
 
 
 def record(properties: dict[str, Schema], required: Iterable[str] = ()) -> Schema:

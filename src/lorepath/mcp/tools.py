@@ -8,6 +8,7 @@ from lorepath.mcp import schemas
 from lorepath.mcp.arguments import Schema
 from lorepath.mcp.schemas import TIME, flag, fraction, integer, mapping, paging, record, text, texts
 from lorepath.mcp.tool import Call, Run, Tool
+from lorepath.paths.finder import PREFERENCES
 from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import briefings, pages, paths, replies
 from lorepath.render.replies import RECEIPT
@@ -163,7 +164,7 @@ def get_memory(call: Call) -> Reply:
             "search_tolerance": text(
                 "strict: literal substring. fuzzy: forgives a typo", TOLERANCES
             ),
-            **schemas.filters(),
+            **schemas.filters(explained=True),
             **paging(),
         }
     ),
@@ -349,25 +350,25 @@ def get_relationship_history(call: Call) -> Reply:
     return pages.history(page, call.arguments["memory"], call.style)
 
 
-_PATH_TOOL: dict[str, Any] = {
-    "takes": record(
-        {
-            "from": _MEMORY,
-            "to": _MEMORY,
-            "maxDepth": integer("Most hops; default 5", 1, limits.PATH_DEPTH),
-            "allPaths": flag("Every simple path, shortest first"),
-            "limit": integer("Most paths; default 10", 1, limits.PAGE),
-            "via": texts(
-                "parent, child, reference, field, sibling, relationship types or categories. "
-                "Default: all but sibling"
-            ),
-            "exclude": texts("Nodes to avoid"),
-            "through": text("A tag that a node between the ends must have"),
-            "direction": text(options=DIRECTIONS),
-            "asOf": _AS_OF,
-        },
-        required=["from", "to"],
+_PATH_ARGUMENTS = {
+    "from": _MEMORY,
+    "to": _MEMORY,
+    "maxDepth": integer("Most hops; default 5", 1, limits.PATH_DEPTH),
+    "allPaths": flag("Every simple path, best first"),
+    "limit": integer("Most paths; default 10", 1, limits.PAGE),
+    "via": texts(
+        "parent, child, reference, field, sibling, relationship types or categories. "
+        "Default: all but sibling"
     ),
+    "exclude": texts("Nodes to avoid"),
+    "through": text("A tag that a node between the ends must have"),
+    "direction": text(options=DIRECTIONS),
+    "asOf": _AS_OF,
+    "prefer": text("specific: avoid hubs, even by more hops", PREFERENCES),
+    "weights": mapping('Cost by kind of hop, e.g. {"parent": 5}'),
+    "excludeTags": texts(),
+}
+_PATH_TOOL: dict[str, Any] = {
     "gives": schemas.output(model.PathResult),
     "effect": "reads",
     "lane": "paths",
@@ -377,15 +378,19 @@ _PATH_TOOL: dict[str, Any] = {
 
 @_tool(
     "How are two things connected? Gives a shortest chain of links between two memories or Tana "
-    "nodes, or all chains. If there is none, it says why and which depth would work.",
+    "nodes, with evidence, or all chains. If there is none, it says why.",
+    takes=record(_PATH_ARGUMENTS, required=["from", "to"]),
     **_PATH_TOOL,
 )
 def find_path(call: Call) -> Reply:
-    return paths.paths(call.graph.path(**call.arguments), call.style)
+    return paths.paths(
+        call.graph.path(**call.arguments), call.style, call.arguments.get("prefer", "")
+    )
 
 
 @_tool(
-    "The same as find_path: how two nodes of an imported Tana workspace are connected.",
+    "The same as find_path, with the same arguments, for an imported Tana workspace.",
+    takes=record(schemas.bare(_PATH_ARGUMENTS), required=["from", "to"]),
     **_PATH_TOOL,
 )
 def tana_path(call: Call) -> Reply:
@@ -405,12 +410,13 @@ def delete_relationship(call: Call) -> Reply:
 
 
 @_tool(
-    "List the cycles among relationships of one type, such as an import may bring: a shortest one "
-    "for each group.",
+    "List the cycles among relationships of one type: a shortest one for each group.",
     takes=record(
         {
             "relationship_types": texts("Only these"),
             "all": flag("Every simple cycle, up to 10,000"),
+            "mixed": flag("Also loops across types, as of DEPENDS_ON with BLOCKS"),
+            "cuts": flag("Say which links to end"),
             **paging(),
         }
     ),
@@ -422,3 +428,24 @@ def delete_relationship(call: Call) -> Reply:
 def detect_cycles(call: Call) -> Reply:
     page = call.graph.detect_cycles(**call.arguments)
     return pages.cycles(page, call.style)
+
+
+@_tool(
+    "What comes first? The open tasks and problems, each after all that it waits for (DEPENDS_ON, "
+    "REQUIRES, BLOCKS). Stage 0 can start now.",
+    takes=record(
+        {
+            "memory_id": text("Only what this goal needs"),
+            "ready": flag("Only stage 0"),
+            "all_types": flag("Count every memory that is not done"),
+            **schemas.filters(),
+            **paging(),
+        }
+    ),
+    gives=schemas.page(schemas.hit(*schemas.WORK_FIELDS), model.WorkOrder),
+    effect="reads",
+    lane="reads",
+    renamed={"memory": "memory_id"},
+)
+def get_work_order(call: Call) -> Reply:
+    return pages.work_order(call.graph.order(**call.arguments), call.style)

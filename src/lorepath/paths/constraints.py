@@ -1,12 +1,14 @@
 """What a caller may ask of a path."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from lorepath import link_types, names, times, validate
+from lorepath.errors import ValidationError
 from lorepath.paths.hops import DIRECTIONS, Hops
-from lorepath.stores.protocol import NOW, Store, View
-from lorepath.text import tag_form
+from lorepath.records import Ref
+from lorepath.stores.protocol import NOW, Filter, Store, View
+from lorepath.text import quoted, tag_form
 from lorepath.times import Moment
 
 
@@ -26,6 +28,8 @@ class Constraints(NamedTuple):
         *,
         via: Iterable[str] | None,
         exclude: Iterable[str] | None,
+        exclude_tags: Iterable[str] | None,
+        ends: Collection[Ref],
         through: str | None,
         direction: str,
         as_of: Moment | None,
@@ -33,15 +37,21 @@ class Constraints(NamedTuple):
         """A caller's arguments, checked."""
         kinds = link_types.read_kinds(store, via, "via")
         direction = validate.choice(direction, "direction", DIRECTIONS)
-        avoid = _excluded(store, exclude)
+        avoid = _excluded(store, exclude, ends)
+        avoided_tags = validate.tag_forms(validate.strings(exclude_tags, "exclude_tags"))
         tag = _tag(through)
         given = {
             "via": kinds,
             "exclude": avoid,
+            "exclude_tags": avoided_tags,
             "through": tag,
             "direction": direction != "both",
             "as_of": as_of,
         }
+        if avoided_tags:
+            # An end may have the tag: a path from a daily note can still avoid all the others.
+            tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
+            avoid |= tagged.difference(end.key for end in ends)
         # Both ways, every type is followed without being named.
         imported = [] if direction == "both" else link_types.imported_types(store)
         return cls(
@@ -53,11 +63,17 @@ class Constraints(NamedTuple):
         )
 
 
-def _excluded(store: Store, exclude: Iterable[str] | None) -> frozenset[int]:
+def _excluded(store: Store, exclude: Iterable[str] | None, ends: Collection[Ref]) -> frozenset[int]:
     distinct_names = list(dict.fromkeys(validate.strings(exclude, "exclude")))
     if not distinct_names:
         return frozenset()
-    return frozenset(ref.key for ref in names.resolve_all(store, distinct_names))
+    keys = frozenset(ref.key for ref in names.resolve_all(store, distinct_names))
+    for end in ends:
+        if end.key in keys:
+            raise ValidationError(
+                f"exclude names {quoted(end.title)}, an end of the path. Leave it out of exclude."
+            )
+    return keys
 
 
 def _tag(through: str | None) -> str | None:

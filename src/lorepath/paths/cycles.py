@@ -6,12 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorepath import limits, stopping
+from lorepath import limits, relationships, stopping
 from lorepath.link_types import imported_types
-from lorepath.model import Cycle, Node, PaginatedResult
+from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
-from lorepath.paths import digraph
+from lorepath.paths import cuts, digraph, loops, mixed, orders
+from lorepath.paths.digraph import Digraph
+from lorepath.paths.orders import ORDERS, Order
 from lorepath.stores.protocol import Store, View
+from lorepath.text import counted, sentences
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
 
 # A cap on the count alone would still let a few thousand long cycles fill the memory.
@@ -22,11 +25,21 @@ _CAPPED = (
 )
 
 
+class Asked(NamedTuple):
+    # No kinds means all that can form a cycle.
+    kinds: frozenset[str] = frozenset()
+    # Every simple cycle, not one for each group.
+    every: bool = False
+    # The loops across types too.
+    mixed: bool = False
+    cuts: bool = False
+
+
 class _Found(NamedTuple):
-    type: str
+    order: Order
     # From the lowest key on.
     keys: list[int]
-    group_size: int
+    group: Digraph
 
 
 class _Place(NamedTuple):
@@ -38,52 +51,127 @@ class _Place(NamedTuple):
 
     @classmethod
     def of(cls, cycle: _Found) -> "_Place":
-        checksum = zlib.crc32(f"{cycle.type} {cycle.keys}".encode())
+        checksum = zlib.crc32(f"{cycle.order.name} {cycle.keys}".encode())
         return cls(len(cycle.keys), cycle.keys[0], checksum)
 
 
-def detect(
-    store: Store, kinds: frozenset[str], request: PageRequest, *, every: bool = False
-) -> PaginatedResult[Cycle]:
+def detect(store: Store, asked: Asked, request: PageRequest) -> PaginatedResult[Cycle]:
     """One shortest cycle for each group of each type or, with `every`, all up to a cap."""
-    pager = Pager(store, request, ("cycles", sorted(kinds), every))
-    types = stored_kinds(kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
+    pager = Pager(store, request, ("cycles", sorted(asked.kinds), asked.every, asked.mixed))
+    view = View(watermark=pager.watermark)
+    types = stored_kinds(asked.kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
+    scan = _Scan(store, types - TWO_WAY, view)
     found: list[_Found] = []
     nodes = 0
     note = None
-    cycles = _cycles(store, types - TWO_WAY, View(watermark=pager.watermark), every)
-    for cycle in stopping.checked(cycles):
-        if every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
+    for cycle in stopping.checked(scan.cycles(asked)):
+        if asked.every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
             note = _CAPPED
             break
         found.append(cycle)
         nodes += len(cycle.keys)
+    if not asked.mixed and (unlisted := scan.count_mixed_groups()):
+        note = sentences(
+            note,
+            f"Not listed: {counted(unlisted, 'loop')} across types, such as DEPENDS_ON with "
+            "BLOCKS. Ask again with `mixed`.",
+        )
     taken = pager.take(found, _Place, _Place.of)
-    return pager.page(_named(store, taken.items), taken.positions, len(found), note=note)
+    cycles = _named(store, taken.items, view)
+    if asked.cuts:
+        _add_cuts(store, cycles, taken.items, view)
+    return pager.page(cycles, taken.positions, len(found), note=note)
 
 
-def _named(store: Store, cycles: list[_Found]) -> list[Cycle]:
+class _Scan:
+    """The links of some types, and of the other types of any order that one of those is in."""
+
+    def __init__(self, store: Store, types: frozenset[str], view: View) -> None:
+        self._types = types
+        self._orders = [order for order in ORDERS if order.types & types]
+        # Arrays hold a million links in a fifth of the memory that lists take.
+        self._sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        wanted = types.union(*(order.types for order in self._orders))
+        for type, source, target in store.edges(wanted, view) if wanted else ():
+            self._sources[type].append(source)
+            self._targets[type].append(target)
+
+    def cycles(self, asked: Asked) -> Iterator[_Found]:
+        for type in sorted(self._types.intersection(self._sources)):
+            order = orders.of_one_type(type)
+            for group in self._groups(order):
+                if asked.every:
+                    yield from (_Found(order, keys, group) for keys in digraph.simple_cycles(group))
+                else:
+                    yield _Found(order, digraph.shortest_cycle(group), group)
+        if not asked.mixed:
+            return
+        for order, group, blocks, types in self._mixed_groups():
+            if not asked.every:
+                shortest = min((mixed.short_cycle(block, types) for block in blocks), key=len)
+                yield _Found(order, shortest, group)
+                continue
+            for block in blocks:
+                for keys in digraph.simple_cycles(block):
+                    if mixed.is_mixed(keys, types):
+                        yield _Found(order, keys, group)
+
+    def count_mixed_groups(self) -> int:
+        return sum(1 for _ in self._mixed_groups())
+
+    def _groups(self, order: Order) -> Iterator[Digraph]:
+        firsts, seconds = array("q"), array("q")
+        for type in sorted(order.types.intersection(self._sources)):
+            is_along = type in order.along
+            firsts += self._sources[type] if is_along else self._targets[type]
+            seconds += self._targets[type] if is_along else self._sources[type]
+        return digraph.cyclic_components(digraph.of_links(firsts, seconds))
+
+    def _mixed_groups(self) -> Iterator[tuple[Order, Digraph, list[Digraph], mixed.ArcTypes]]:
+        for order in self._orders:
+            if len(order.types.intersection(self._sources)) < 2:
+                continue
+            groups = list(self._groups(order))
+            types = self._arc_types(order, set[int]().union(*groups))
+            for group in groups:
+                if blocks := list(mixed.blocks(group, types)):
+                    yield order, group, blocks, types
+
+    def _arc_types(self, order: Order, nodes: set[int]) -> mixed.ArcTypes:
+        types = defaultdict(set)
+        for type in order.types.intersection(self._sources) if nodes else ():
+            for source, target in zip(self._sources[type], self._targets[type], strict=True):
+                if source in nodes and target in nodes:
+                    types[order.arc(type, source, target)].add(type)
+        return types
+
+
+def _named(store: Store, cycles: list[_Found], view: View) -> list[Cycle]:
     refs = store.refs({key for cycle in cycles for key in cycle.keys})
     nodes = {key: Node.of(ref) for key, ref in refs.items()}
-    return [
-        Cycle(cycle.type, [nodes[key] for key in cycle.keys], cycle.group_size) for cycle in cycles
-    ]
+
+    def named(cycle: _Found) -> Cycle:
+        if cycle.order in ORDERS:
+            return loops.described(store, cycle.order, cycle.keys, len(cycle.group), view)
+        return Cycle(cycle.order.name, [nodes[key] for key in cycle.keys], len(cycle.group))
+
+    return list(map(named, cycles))
 
 
-def _cycles(store: Store, types: frozenset[str], view: View, every: bool) -> Iterator[_Found]:
-    if not types:
-        return
-    # Arrays hold a million links in a fifth of the memory that lists take.
-    sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    for type, source, target in store.edges(types, view):
-        sources[type].append(source)
-        targets[type].append(target)
-    for type in sorted(sources):
-        graph = digraph.of_links(sources.pop(type), targets.pop(type))
-        for group in digraph.cyclic_components(graph):
-            if not every:
-                yield _Found(type, digraph.shortest_cycle(group), len(group))
-                continue
-            for keys in digraph.simple_cycles(group):
-                yield _Found(type, keys, len(group))
+def _add_cuts(store: Store, cycles: list[Cycle], found: list[_Found], view: View) -> None:
+    by_group: dict[tuple[Order, int], list[Relationship]] = {}
+    for cycle, (order, _, group) in zip(cycles, found, strict=True):
+        identity = (order, next(iter(group)))
+        if identity not in by_group:
+            by_group[identity] = _cuts(store, order, group, view)
+        cycle.cuts = by_group[identity]
+
+
+def _cuts(store: Store, order: Order, group: Digraph, view: View) -> list[Relationship]:
+    arcs = {(near, far) for near, successors in group.items() for far in successors}
+    links = defaultdict(list)
+    for link in store.links_between(arcs, view):
+        if link.type in order.types and (arc := order.arc(link.type, *link.ends)) in arcs:
+            links[arc].append(link)
+    return relationships.with_titles(store, cuts.of_group(links))

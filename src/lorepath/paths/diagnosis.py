@@ -13,7 +13,7 @@ from lorepath.messages import Argument, Message, argument_list
 from lorepath.paths.budget import Budget, OutOfBudget
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.search import PathSearch
-from lorepath.text import counted
+from lorepath.text import counted, quoted
 
 Length = float | None
 
@@ -35,6 +35,17 @@ class Diagnosis(NamedTuple):
 
 def diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
     """For a search that has found nothing within `max_depth`."""
+    diagnosis = _diagnose(search, max_depth, cancel)
+    if not search.tag_is_unknown():
+        return diagnosis
+    finding = f"No memory has the tag {quoted(search.constraints.through)}, which "
+    rest = "Check its spelling, or leave it out."
+    if diagnosis.reason == "disconnected":
+        rest = diagnosis.suggestion
+    return diagnosis._replace(suggestion=Message(finding, Argument("through"), " asks for. ", rest))
+
+
+def _diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
     constrained = _length_beyond(search, max_depth, cancel)
     if constrained is not None and constrained < math.inf:
         return _too_far(int(constrained), max_depth)

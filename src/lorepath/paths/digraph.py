@@ -112,17 +112,17 @@ def simple_cycles(component: Digraph) -> Iterator[list[int]]:
     It removes a node at a time and splits what is left again, which is quadratic on a chain that
     is linked both ways. So it works on blocks, into which such a chain falls at once.
     """
-    pending = list(_blocks(component))
+    pending = list(blocks(component))
     while pending:
         graph = pending.pop()
         start = next(iter(graph))
         yield from _all_cycles_through(graph, start)
         del graph[start]
         for smaller in cyclic_components(graph):
-            pending += _blocks(smaller)
+            pending += blocks(smaller)
 
 
-def _blocks(component: Digraph) -> Iterator[Digraph]:
+def blocks(component: Digraph) -> Iterator[Digraph]:
     """The parts that no single node's removal would cut in two, whichever way their links point.
 
     A simple cycle lies within one of them. A link from a node to itself is a part of its own.
@@ -189,7 +189,7 @@ def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleS
         for node in frontier:
             for successor in graph[node]:
                 if successor == start:
-                    return _CycleSearch(_way_to(node, start, came_from), len(came_from))
+                    return _CycleSearch(way_to(node, start, came_from), len(came_from))
                 if successor not in came_from and successor in graph:
                     came_from[successor] = node
                     level.append(successor)
@@ -199,7 +199,7 @@ def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleS
     return _CycleSearch([], len(came_from))
 
 
-def _way_to(node: int, start: int, came_from: dict[int, int]) -> list[int]:
+def way_to(node: int, start: int, came_from: dict[int, int]) -> list[int]:
     way_back = [node]
     while way_back[-1] != start:
         way_back.append(came_from[way_back[-1]])

@@ -27,8 +27,8 @@ _KEYS_IN_FIRST_TRY = 48
 _QUERY_WORK = 100
 _USUAL_DEGREE = 4
 _LEAST_CAP = 512
-_TO_PARENTS = Hops(NO_TYPES, CHILD)
-_TO_CHILDREN = Hops(CHILD, NO_TYPES)
+TO_PARENTS = Hops(NO_TYPES, CHILD)
+TO_CHILDREN = Hops(CHILD, NO_TYPES)
 
 
 class Subgraph(NamedTuple):
@@ -49,7 +49,14 @@ class Subgraph(NamedTuple):
 class Ball:
     """The nodes within `radius` hops of a centre, and the links that led to them."""
 
-    def __init__(self, graph: Subgraph, centre: Collection[int], goal: Collection[int]) -> None:
+    def __init__(
+        self,
+        graph: Subgraph,
+        centre: Collection[int],
+        goal: Collection[int],
+        *,
+        thorough: bool = False,
+    ) -> None:
         self.distance = dict.fromkeys(centre, 0)
         self.frontier = list(centre)
         self.radius = 0
@@ -60,13 +67,14 @@ class Ball:
         self.families: Families = {}
         self._graph = graph
         self._goal = goal
+        self._is_thorough = thorough
         self._levels: list[LinkEnds] = []
 
     def grow(self, cap: int, budget: Budget, until: KeysView[int] | None = None) -> set[int] | None:
         """Take one more level and return its nodes, unless that needs more than `cap` links.
 
-        It stops partway on reaching one of `until`. The ball is then good only for the way back
-        from there.
+        It may stop partway on reaching one of `until`. The ball then holds only some of the
+        shortest ways from there.
         """
         # The store then reads its index front to back.
         self.frontier.sort()
@@ -94,11 +102,19 @@ class Ball:
         self.cost = len(self.frontier) * _USUAL_DEGREE
         return level
 
+    def least_hops(self, node: int) -> float:
+        """No way between the centre and this node is shorter."""
+        if node in self.distance:
+            return self.distance[node]
+        return self.radius + 1 if self.frontier else math.inf
+
     def links_into(self, nodes: set[int], within: int) -> Iterator[LinkEnds]:
         """The links seen that lead to one of `nodes`, from `within` hops of the centre."""
-        for near, far in self._levels[: within + 1]:
-            wanted = list(map(nodes.__contains__, far))
-            yield LinkEnds(list(compress(near, wanted)), list(compress(far, wanted)))
+        # A level's links lead no further than to the next.
+        nearest = min(self.distance.get(node, 0) for node in nodes)
+        for near, far in self._levels[max(0, nearest - 1) : within + 1]:
+            places = list(compress(range(len(far)), map(nodes.__contains__, far)))
+            yield LinkEnds([near[at] for at in places], [far[at] for at in places])
 
     def way_back(self, node: int) -> list[int]:
         """A shortest way from `node` to the centre, for a ball without siblings."""
@@ -111,11 +127,11 @@ class Ball:
         """The families of the frontier that have not been read yet; None if they are too large."""
         if not self._graph.hops.siblings:
             return {}
-        parents = self._fetch(self.frontier, _TO_PARENTS, cap, budget)
+        parents = self._fetch(self.frontier, TO_PARENTS, cap, budget)
         if parents is None:
             return None
         new_parents = sorted(set(parents.far) - self.families.keys())
-        children = self._fetch(new_parents, _TO_CHILDREN, cap, budget)
+        children = self._fetch(new_parents, TO_CHILDREN, cap, budget)
         if children is None:
             return None
         families: Families = {}
@@ -137,7 +153,7 @@ class Ball:
             return LinkEnds(near, far)
         store, _, view, _ = self._graph
         start = 0
-        size = _KEYS_IN_FIRST_TRY if until else _KEYS_PER_QUERY
+        size = _KEYS_IN_FIRST_TRY if until and not self._is_thorough else _KEYS_PER_QUERY
         while start < len(keys):
             batch = keys[start : start + size]
             found = store.neighbours(batch, hops.outgoing, hops.incoming, view, cap - len(near))
@@ -148,9 +164,9 @@ class Ball:
             budget.spend(_QUERY_WORK + len(found.near))
             near += found.near
             far += found.far
+            start += size
             if until and not until.isdisjoint(found.far):
                 break
-            start += size
             size = min(2 * size, _KEYS_PER_QUERY)
         # Arrays take a fifth of the memory, and some time to fill.
         if len(near) > _KEYS_PER_QUERY:
@@ -166,11 +182,22 @@ class Meeting(NamedTuple):
 
 
 class BidirectionalSearch:
-    """Two balls, of which the one that is cheaper to grow is grown, until they meet."""
+    """Two balls, of which the one that is cheaper to grow is grown, until they meet.
 
-    def __init__(self, graph: Subgraph, sources: Collection[int], targets: Collection[int]) -> None:
-        self.forward = Ball(graph, sources, goal=targets)
-        self.backward = Ball(graph.reversed(), targets, goal=sources)
+    A `thorough` search leaves its last level unfinished only if that takes several queries. So
+    unless its frontier has thousands of nodes, it holds all the shortest paths.
+    """
+
+    def __init__(
+        self,
+        graph: Subgraph,
+        sources: Collection[int],
+        targets: Collection[int],
+        *,
+        thorough: bool = False,
+    ) -> None:
+        self.forward = Ball(graph, sources, goal=targets, thorough=thorough)
+        self.backward = Ball(graph.reversed(), targets, goal=sources, thorough=thorough)
         self._meeting: Meeting | None = None
         if shared := set(sources).intersection(targets):
             self._meeting = Meeting(0, min(shared))
@@ -187,7 +214,7 @@ class BidirectionalSearch:
     def meet(self, most: float, budget: Budget, *, any_one: bool = False) -> int | None:
         """The length of a shortest path, if one of at most `most` hops exists.
 
-        With `any_one`, the search ends at the first touch, and only `route` can be asked for then.
+        With `any_one`, the search ends soon after the first touch, and may lack other paths.
         """
         while not self._meeting and not self.covers(most):
             self.widen(budget, any_one=any_one)
@@ -203,11 +230,28 @@ class BidirectionalSearch:
         """
         level = None
         while level is None:
-            ball, other = self.forward, self.backward
-            if other.cost < ball.cost:
-                ball, other = other, ball
+            ball, other = self._cheaper_first()
             until = other.distance.keys() if any_one else None
             level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget, until)
+        self._note_meeting(ball, other, level)
+
+    def widen_within(self, cap: int, budget: Budget) -> bool:
+        """Grow a ball by a level, unless both would take more than `cap` links."""
+        while True:
+            ball, other = self._cheaper_first()
+            # A level that proved too large is tried again only when much more is allowed.
+            if 2 * ball.cost > cap:
+                return False
+            if (level := ball.grow(cap, budget)) is not None:
+                self._note_meeting(ball, other, level)
+                return True
+
+    def _cheaper_first(self) -> tuple[Ball, Ball]:
+        if self.backward.cost < self.forward.cost:
+            return self.backward, self.forward
+        return self.forward, self.backward
+
+    def _note_meeting(self, ball: Ball, other: Ball, level: set[int]) -> None:
         if not self._meeting and (shared := other.distance.keys() & level):
             distance, node = min((other.distance[node], node) for node in shared)
             self._meeting = Meeting(ball.radius + distance, node)

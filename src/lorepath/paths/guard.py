@@ -27,13 +27,13 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
     return [source, *way_back[:-1]]
 
 
-def those_reaching(store: Store, starts: set[int], goals: set[int], type: str) -> set[int]:
-    """The starts from which current links of this type lead to any of the goals.
+def those_reaching(store: Store, starts: set[int], goals: set[int], hops: Hops) -> set[int]:
+    """The starts from which such hops along current links lead to any of the goals.
 
     Usually none does, which a search from both sides soon shows. Otherwise one search back from
     the goals finds them all.
     """
-    graph = Subgraph(store, Hops.along(type))
+    graph = Subgraph(store, hops)
     if not goals or not BidirectionalSearch(graph, starts, goals).route():
         return set()
     ball = Ball(graph.reversed(), goals, goal=())
@@ -66,13 +66,13 @@ def refusal(store: Store, cycle: list[int], type: str) -> CycleError:
     lines = [
         f"Would create a cycle in the {type} relationship graph. {finding}, "
         "and the first below is the new one:",
-        *_drawn(members),
+        *drawn(members),
         f"Nothing was changed. {remedy}, or set MEMORY_ALLOW_CYCLES=true to allow cycles.",
     ]
     return CycleError("\n".join(lines), [member.id for member in members])
 
 
-def _drawn(members: Sequence[Ref]) -> list[str]:
+def drawn(members: Sequence[Ref]) -> list[str]:
     """A line for each member, and for the first again. A long cycle is shortened in the middle."""
     first = members[0]
     onward = [*members[1:], first]

@@ -1,6 +1,6 @@
 """Which hops a walk may take, and which is reported where several join two nodes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from lorepath.model import Relation
@@ -47,23 +47,20 @@ class Hops(NamedTuple):
     def reversed(self) -> "Hops":
         return Hops(self.incoming, self.outgoing, self.siblings)
 
-    def allows(self, step: Step) -> bool:
-        types = self.outgoing if step.outgoing else self.incoming
-        return types is None or step.type in types
+    def allows(self, type: str, *, outgoing: bool) -> bool:
+        types = self.outgoing if outgoing else self.incoming
+        return types is None or type in types
 
 
 def relation(step: Step) -> Relation:
     return Relation.of(step.type, step.label, outgoing=step.outgoing)
 
 
-def preferred(steps: Iterable[Step]) -> Relation:
-    """The one relation that is reported between two nodes. With no link, they are siblings."""
-    return min(map(relation, steps), key=_preference, default=Relation("sibling", "out"))
-
-
-def _preference(relation: Relation) -> tuple[int, bool, str, str]:
-    """Tana's kinds in their order, then along a link before against it, then by name."""
+def preference(relation: Relation) -> tuple[int, bool, str, str]:
+    """Tana's links in their order, then others, then sibling; along before against; by name."""
     rank = len(TANA_KINDS)
-    if relation.type in TANA_KINDS:
+    if relation.type == "sibling":
+        rank += 1
+    elif relation.type in TANA_KINDS:
         rank = TANA_KINDS.index(relation.type)
     return rank, relation.direction != "out", relation.label or "", relation.type

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
 from lorepath.paths.frontier import Ball, BidirectionalSearch, Families
+from lorepath.paths.region import Region
 from lorepath.stores.protocol.links import LinkEnds
 
 KeyPath = tuple[int, ...]
@@ -75,6 +76,17 @@ class Lattice:
             if path > last:
                 last = path
                 yield path
+
+    def region(self) -> Region:
+        """The hops of all its walks."""
+        nodes = _union(self._layers)
+        pairs = {
+            pair
+            for links in self._links
+            for pair in compress(zip(*links, strict=True), map(nodes.__contains__, links.near))
+            if nodes.issuperset(pair)
+        }
+        return Region(pairs, {parent: family & nodes for parent, family in self._families.items()})
 
     # Building
 

@@ -23,8 +23,8 @@ class PathSearch:
         self.target = target
         self.constraints = constraints
         self._store = store
-        self._graph = Subgraph(store, constraints.hops, constraints.view, constraints.avoid)
-        self.balls = BidirectionalSearch(self._graph, [source], [target])
+        self.graph = Subgraph(store, constraints.hops, constraints.view, constraints.avoid)
+        self.balls = BidirectionalSearch(self.graph, [source], [target], thorough=True)
         self._known_detour: Detour | None = None
 
     @property
@@ -50,7 +50,7 @@ class PathSearch:
         shortest = self.balls.meet(most, budget)
         if shortest is None:
             return
-        tagged = self._tagged if through else None
+        tagged = self.tagged if through else None
         for length in range(max(least, shortest), most + 1):
             while not self.balls.covers(length):
                 self.balls.widen(budget)
@@ -87,8 +87,10 @@ class PathSearch:
 
     def tag_is_out_of_reach(self) -> bool:
         """Whether it is certain that no node between the ends carries the `through` tag."""
+        if self.tag_is_unknown():
+            return True
         for ball in (self.balls.forward, self.balls.backward):
-            if not ball.frontier and not self._tagged(ball.distance.keys() - set(self.ends)):
+            if not ball.frontier and not self.tagged(ball.distance.keys() - set(self.ends)):
                 return True
         return self._known_detour is not None and self._known_detour.least == math.inf
 
@@ -97,7 +99,7 @@ class PathSearch:
             return Detour()
         if self._known_detour is None:
             carriers = self._rare_carriers.difference(self.ends, self.constraints.avoid)
-            self._known_detour = detour(self._graph, self.source, self.target, carriers, budget)
+            self._known_detour = detour(self.graph, self.source, self.target, carriers, budget)
         return self._known_detour
 
     @cached_property
@@ -112,7 +114,12 @@ class PathSearch:
             return None
         return {row.key for row in found}
 
-    def _tagged(self, keys: set[int]) -> set[int]:
+    def tag_is_unknown(self) -> bool:
+        """Whether no memory at all carries the `through` tag."""
+        return bool(self.constraints.through) and self._rare_carriers == set()
+
+    def tagged(self, keys: set[int]) -> set[int]:
+        """Those that carry the `through` tag."""
         if self._rare_carriers is not None:
             return keys & self._rare_carriers
         if not keys:

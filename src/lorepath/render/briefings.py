@@ -1,7 +1,6 @@
 """The briefing and the list of projects as text. `briefing.row_size` has counted each row."""
 
 from lorepath import limits
-from lorepath.briefing import RECENT_DAYS
 from lorepath.model import Briefing, Hit, Projects
 from lorepath.render.lean import beyond
 from lorepath.render.reply import Reply
@@ -18,7 +17,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
         "key_memories": ("Key memories", briefing.key_memories),
         "open_problems": ("Open problems", briefing.open_problems),
         "ready_tasks": ("Ready tasks", briefing.ready_tasks),
-        "recent": (f"Last {RECENT_DAYS} days", briefing.recent),
+        "recent": (f"Last {limits.BRIEF_DAYS} days", briefing.recent),
     }
     sections: list[str | None] = []
     if "files" in briefing.left_out:

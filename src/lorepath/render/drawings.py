@@ -1,11 +1,11 @@
-"""Paths and cycles as DOT and Mermaid. Stored text appears only inside quoted, escaped labels."""
+"""Paths, cycles and plans as DOT and Mermaid. Stored text is only in quoted, escaped labels."""
 
 import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.model import Cycle, Node, PathResult, Relation
+from lorepath.model import Cycle, Node, PathResult, Relation, WorkOrder
 from lorepath.render.paths import suggestion
 from lorepath.render.style import line
 from lorepath.vocabulary import Pointing
@@ -68,11 +68,26 @@ def of_cycles(cycles: Iterable[Cycle]) -> Drawing:
     edges = []
     for cycle in cycles:
         nodes += cycle.nodes
-        for first, second in pairwise([*cycle.nodes, cycle.nodes[0]]):
-            edges.append(Edge(first.id, second.id, cycle.type))
+        relations = cycle.relations or [Relation(cycle.type, "out")] * len(cycle.nodes)
+        hops = pairwise([*cycle.nodes, cycle.nodes[0]])
+        for (first, second), relation in zip(hops, relations, strict=True):
+            points: Pointing = "forward" if relation.direction == "out" else "back"
+            edges.append(Edge(first.id, second.id, relation.type, points))
     if not nodes:
         return Drawing([], [], caption="No cycles.")
     return Drawing(nodes, list(dict.fromkeys(edges)))
+
+
+def of_work_order(page: WorkOrder) -> Drawing:
+    """Time runs along the arrows. What can start now stands out."""
+    nodes = []
+    edges = []
+    for row in page:
+        awaited = row.waits_for or []
+        nodes += [*awaited, Node(row.id, row.title)]
+        edges += [Edge(other.id, row.id, "before") for other in awaited]
+    ready = frozenset(row.id for row in page if row.stage == 0)
+    return Drawing(nodes, edges, ready, caption=page.note or (None if nodes else "Nothing to do."))
 
 
 def dot(drawing: Drawing) -> str:

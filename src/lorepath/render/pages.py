@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from lorepath.model import Activity, Cycle, Hit, NearbyMatches, PaginatedResult, Relationship
+from lorepath.model import (
+    Activity,
+    Cycle,
+    Hit,
+    NearbyMatches,
+    PaginatedResult,
+    Relationship,
+    WorkOrder,
+)
 from lorepath.render import rows
 from lorepath.render.reply import Reply
 from lorepath.render.style import Style, line, paragraphs
@@ -17,6 +25,7 @@ Row = Callable[[int, Item, Style, int], str]
 _BUDGET = 16_000
 _LEAN_BUDGET = 14_500
 _WIDTHS = (240, 140, 80, 40, 16)
+_LOOP_WIDTH = 120
 # How much of a caller's own argument is repeated.
 _ECHO = 200
 
@@ -94,6 +103,17 @@ def by_context(page: PaginatedResult[Relationship], style: Style) -> Reply:
 def cycles(page: PaginatedResult[Cycle], style: Style) -> Reply:
     heading = f"Found {counted(page.total_count, 'cycle')}:"
     return _page(page, style, rows.cycle, heading=heading, empty="No cycles found.")
+
+
+def work_order(page: WorkOrder, style: Style) -> Reply:
+    heading = f"Found {page.total_count} to do, in order. Stage 0 can start now:"
+    reply = _page(page, style, rows.work, heading=heading, empty="Nothing to do is found.")
+    loops = [
+        rows.cycle(number, loop, style, _LOOP_WIDTH) for number, loop in enumerate(page.loops, 1)
+    ]
+    if not loops:
+        return reply
+    return reply._replace(text=paragraphs(reply.text, style.strong("Loops"), *loops))
 
 
 def _page(

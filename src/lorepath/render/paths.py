@@ -1,7 +1,8 @@
 """Paths as text: one node a line, each after the hop that reaches it."""
 
+from lorepath import limits
 from lorepath.messages import respelled
-from lorepath.model import PATH_SPELLING, Path, PathResult, Relation
+from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
 from lorepath.render.reply import Reply
 from lorepath.render.style import MODEL, Style, line, paragraphs
 from lorepath.text import counted
@@ -10,6 +11,7 @@ from lorepath.text import counted
 _BUDGET = 18_000
 _WIDTHS = (100, 60, 30)
 _WIDEST_ARROW = 32
+_TAGS_SHOWN = 20
 _ARROWS = {"forward": "-[{}]->", "back": "<-[{}]-", "none": "-[{}]-"}
 
 
@@ -24,8 +26,10 @@ def suggestion(result: PathResult) -> str:
     return respelled(result.suggestion or "", PATH_SPELLING)
 
 
-def paths(result: PathResult, style: Style) -> Reply:
-    reply = Reply(_text(result, style), result.to_dict())
+def paths(result: PathResult, style: Style, prefer: str = "shortest") -> Reply:
+    is_by_cost = prefer.strip().lower() == "specific"
+    text = paragraphs(_text(result, style, is_by_cost), _shared(result.shared))
+    reply = Reply(text, result.to_dict())
     return reply.noting(_more(result, MODEL), suggestion(result))
 
 
@@ -35,17 +39,33 @@ def _more(result: PathResult, style: Style) -> str | None:
     return f"There are more paths. To see them, raise {style.argument_name('limit')}."
 
 
-def _text(result: PathResult, style: Style) -> str:
+def _shared(shared: Shared) -> str | None:
+    tags = [f"#{line(tag, 40)}" for tag in shared.tags[:_TAGS_SHOWN]]
+    fields = [f"{line(field.label, 40)}: {line(field.value, 80)}" for field in shared.fields]
+    if not tags and not fields:
+        return None
+    return f"Both have: {'; '.join([*tags, *fields])}"
+
+
+def _size(path: Path, is_by_cost: bool) -> str:
+    hops = counted(path.distance, "hop")
+    return f"{hops}, cost {path.cost:.1f}" if is_by_cost else hops
+
+
+def _text(result: PathResult, style: Style, is_by_cost: bool) -> str:
     ends = f"from {line(result.source.name, 100)} to {line(result.target.name, 100)}"
     if not result.paths:
         return _no_path(result, ends, style)
     drawn = _fitted(result.paths, style)
     if len(result.paths) == 1:
-        heading = f"Shortest path {ends}: {counted(result.paths[0].distance, 'hop')}"
+        best = "Cheapest" if is_by_cost else "Shortest"
+        heading = f"{best} path {ends}: {_size(result.paths[0], is_by_cost)}"
     else:
-        heading = f"{len(result.paths)} paths {ends}, shortest first"
+        heading = (
+            f"{len(result.paths)} paths {ends}, {'cheapest' if is_by_cost else 'shortest'} first"
+        )
         drawn = [
-            f"Path {number}: {counted(path.distance, 'hop')}\n{text}"
+            f"Path {number}: {_size(path, is_by_cost)}\n{text}"
             for number, (path, text) in enumerate(zip(result.paths, drawn, strict=True), 1)
         ]
     return paragraphs(style.strong(heading), *drawn, _more(result, style), suggestion(result))
@@ -71,7 +91,11 @@ def _fitted(paths: list[Path], style: Style) -> list[str]:
 def _path(path: Path, style: Style, width: int) -> str:
     arrows = [arrow(hop.relation) if hop.relation else "" for hop in path.hops]
     column = min(_WIDEST_ARROW, max(map(len, arrows)))
-    return "\n".join(
-        f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}"
-        for text, hop in zip(arrows, path.hops, strict=True)
-    )
+    lines = []
+    for text, hop in zip(arrows, path.hops, strict=True):
+        lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")
+        if hop.relation and hop.relation.evidence:
+            most = limits.SNIPPET * width // max(_WIDTHS)
+            evidence = f'"{line(hop.relation.evidence, most)}"'
+            lines.append(f"  {' ' * column}   {style.faint(evidence)}")
+    return "\n".join(lines)

@@ -39,8 +39,8 @@ def stored(memory: Memory, style: Style) -> Reply:
     lines = [f"Memory stored successfully with ID: {memory.id}", *warnings(style)]
     if memory.relationships:
         lines += _links(memory, memory.relationships[:_LINKS_NAMED], style)
-    data = _receipt(memory, "duplicates", "relationships")
-    return Reply("\n".join(lines), data).noting(*warnings(MODEL))
+    data = _receipt(memory, "duplicates", "relationships", "note")
+    return Reply(paragraphs("\n".join(lines), memory.note), data).noting(*warnings(MODEL))
 
 
 def updated(memory: Memory) -> Reply:
@@ -66,7 +66,7 @@ def restored(result: Restored, style: Style) -> Reply:
 
 def linked(link: Relationship, style: Style) -> Reply:
     text = f"Relationship created successfully: {shown_id(link.id)}\n{relationship(link, style)}"
-    return Reply(text, link.to_dict())
+    return Reply(paragraphs(text, link.note), link.to_dict())
 
 
 def unlinked(link: Relationship, style: Style) -> Reply:

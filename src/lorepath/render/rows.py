@@ -24,6 +24,20 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     return " | ".join([row, *_standing(hit, width), *_superseded(hit, style, width)])
 
 
+def work(number: int, hit: Hit, style: Style, width: int) -> str:
+    title = style.strong(f"{number}. {_title(hit, width)}")
+    facts = [f"Stage: {hit.stage}", f"Type: {hit.type}", *_standing(hit, width)]
+    if hit.in_loop:
+        facts.append("In a loop")
+    lines = [f"{title} {style.id(hit.id)}", style.faint(" | ".join(facts))]
+    if hit.waits_for:
+        awaited = [style.named(node, width // 4) for node in hit.waits_for[: 1 + width // 40]]
+        if more := (hit.waits_for_total or len(hit.waits_for)) - len(awaited):
+            awaited.append(f"and {more:,} more")
+        lines.append(f"Waits for: {', '.join(awaited)}")
+    return "\n".join(lines + _superseded(hit, style, width))
+
+
 def link_with_period(number: int, link: Relationship, style: Style, width: int) -> str:
     start = link.valid_from.isoformat(" ", "seconds")
     end = "current"
@@ -48,17 +62,16 @@ def link_with_context(number: int, link: Relationship, style: Style, width: int)
 def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
     """Drawn as a loop. A long one is shortened in the middle; the JSON always has every node."""
 
-    def named(nodes: list[Node]) -> list[str]:
-        return [style.named(node, width // 2) for node in nodes]
-
     nodes = cycle.nodes
+    names = [style.named(node, width // 2) for node in nodes]
+    if cycle.relations:
+        hops = zip(names, cycle.relations, strict=True)
+        names = [f"{name} {style.accent(arrow(relation))}" for name, relation in hops]
     at_each_end = max(1, width // 40)
     left_out = len(nodes) - 2 * at_each_end
     if left_out > 1:
         gap = f"... {left_out:,} more ..."
-        names = [*named(nodes[:at_each_end]), gap, *named(nodes[-at_each_end:])]
-    else:
-        names = named(nodes)
+        names = [*names[:at_each_end], gap, *names[-at_each_end:]]
     first, *others = names
     heading = f"{number}. {cycle.type}: {counted(len(nodes), 'link')}"
     if cycle.group_size > len(nodes):
@@ -69,6 +82,12 @@ def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
         *(f"{style.accent('|  ->')} {other}" for other in others),
         style.accent("+---- back to the first"),
     ]
+    if cycle.cuts:
+        shown = cycle.cuts[: width // 8]
+        lines.append("To free the group of cycles, end:")
+        lines += [f"  {relationship(link, style, width // 3)}" for link in shown]
+        if more := len(cycle.cuts) - len(shown):
+            lines.append(f"  and {more:,} more")
     return "\n".join(lines)
 
 

@@ -41,7 +41,7 @@ def examine(store: Store, progress: Progress) -> Checkup:
         problems=problems,
         repaired=[],
         memories_checked=checked,
-        cycles=cycles.detect(store, frozenset(), PageRequest(limit=1)).total_count,
+        cycles=cycles.detect(store, cycles.Asked(), PageRequest(limit=1)).total_count,
     )
 
 

@@ -3,7 +3,10 @@
 import html
 import re
 from collections.abc import Mapping
+from itertools import accumulate
+from typing import NamedTuple
 
+from lorepath import sentences
 from lorepath.formats.tana.docs import Doc
 
 # A reference to a node or a date, with the text that it shows if it has its own.
@@ -18,6 +21,13 @@ _FORMATTING = re.compile(
     r"</?(?:a|b|i|u|s|strong|em|code|mark|strike|del|ins|sub|sup|span|pre)(?:\s[^<>]*)?/?>",
     re.IGNORECASE,
 )
+# No text of a doc holds it.
+_MARK = "\0"
+
+
+class Mention(NamedTuple):
+    id: str
+    sentence: str
 
 
 def display(fragment: str, docs: Mapping[str, Doc]) -> str:
@@ -29,11 +39,29 @@ def display(fragment: str, docs: Mapping[str, Doc]) -> str:
     return " ".join(fragment.split())
 
 
-def mentioned(fragment: str) -> list[str]:
-    """The ids in the fragment's inline references."""
+def mentioned(fragment: str, docs: Mapping[str, Doc]) -> list[Mention]:
+    """The fragment's inline references to nodes."""
     if "<" not in fragment:
         return []
-    return [_value(found) for found in _INLINE.finditer(fragment) if found["kind"] == "node"]
+    ids = []
+
+    def marked(reference: re.Match[str]) -> str:
+        if reference["kind"] != "node":
+            return reference[0]
+        ids.append(_value(reference))
+        return f"{_MARK}{_shown(reference, docs)}{_MARK}"
+
+    marked_fragment = _INLINE.sub(marked, fragment)
+    if not ids:
+        return []
+    # The shown texts of the references are at the odd places.
+    pieces = display(marked_fragment, docs).split(_MARK)
+    text = "".join(pieces)
+    ends = list(accumulate(map(len, pieces)))
+    spans = zip(ends[0::2], ends[1::2], strict=False)
+    return [
+        Mention(id, sentences.around(text, *span)) for id, span in zip(ids, spans, strict=False)
+    ]
 
 
 def _value(reference: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ from lorepath.formats.tana import age, claims, removals
 from lorepath.formats.tana.docs import Doc, Export, read_export
 from lorepath.formats.tana.workspace import Workspace
 from lorepath.model import ImportReport, Progress
-from lorepath.records import LinkRecord, MemoryRecord, stable_id
+from lorepath.records import FIELDS, SENTENCE, LinkRecord, MemoryRecord, stable_id
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -130,7 +130,7 @@ class _Sync:
                     newly_shared[old.key] = old.origin
             if new != old:
                 changed.append(new)
-                outcome.updated += 1
+                outcome.updated += _as_in_format_1(new) != _as_in_format_1(old)
         returned = {old.key: old.deleted for old in stored.values() if old.deleted is not None}
         links = [*self._history_of(returned), *self._marked_as_owned(newly_shared)]
         return Change(memories=list(map(entry, changed)), links=links), outcome
@@ -190,18 +190,23 @@ class _Sync:
         changed = []
         for doc in docs:
             claimant = root if doc.id in nodes.shared_ids else None
-            for link in self._workspace.links(doc):
+            for link, sentence in self._workspace.links(doc).items():
                 types.append(link.type)
                 identity = (doc.id, *link)
                 if old := unconfirmed.pop(identity, None):
+                    new = _with_sentence(old, sentence)
                     if claimant and claimant not in (roots := claims.claimants(old) or set()):
-                        changed.append(claims.claimed_by(old, roots | {claimant}))
+                        new = claims.claimed_by(new, roots | {claimant})
+                    if new is not old:
+                        changed.append(new)
                     continue
                 start = max(doc.created, self._workspace.nodes[link.target].created)
                 # One that has come back starts now, or its two lives would overlap.
                 if identity in seen_before:
                     start = self._now
                 new = _new_link(identity, start)
+                if sentence:
+                    new.extra[SENTENCE] = sentence
                 added.append(claims.claimed_by(new, {claimant}) if claimant else new)
         if root:
             for old in unconfirmed.values():
@@ -209,6 +214,22 @@ class _Sync:
                     changed.append(released)
         ended = sum(link.valid_until is not None for link in changed)
         return Change(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)
+
+
+def _as_in_format_1(node: MemoryRecord) -> MemoryRecord:
+    """Its content has the fields too. So to fill them in, after an upgrade, is no change."""
+    return replace(
+        node, extra={name: value for name, value in node.extra.items() if name != FIELDS}
+    )
+
+
+def _with_sentence(link: LinkRecord, sentence: str | None) -> LinkRecord:
+    if link.extra.get(SENTENCE) == sentence:
+        return link
+    extra = {name: value for name, value in link.extra.items() if name != SENTENCE}
+    if sentence:
+        extra[SENTENCE] = sentence
+    return replace(link, extra=extra, updated=times.now_after(link.updated or 0))
 
 
 def _new_link(identity: tuple[str, str, str, str], start: int) -> LinkRecord:

@@ -7,7 +7,7 @@ from lorepath import validate
 from lorepath.formats.tana import markup
 from lorepath.formats.tana.docs import Doc
 from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
-from lorepath.records import MemoryRecord
+from lorepath.records import FIELDS, MemoryRecord
 from lorepath.text import one_line, storable
 from lorepath.vocabulary import TANA_NODE
 
@@ -59,29 +59,36 @@ class Workspace:
             origin=self.root,
         )
         if doc.description or doc.done or doc.id in self._fields:
-            memory.content = "\n".join(filter(None, [name, *self._detail_lines(doc)]))
+            fields = list(self._field_values(doc))
+            memory.content = "\n".join(filter(None, [name, *self._detail_lines(doc, fields)]))
+            for label, values in fields:
+                memory.extra.setdefault(FIELDS, {}).setdefault(label, []).extend(values)
         if doc.meta and (tags := list(map(self._tag, self._live_tag_ids(doc)))):
             memory.tags = validate.tag_forms(tag.name for tag in tags)
-            memory.extra = {"tag_aliases": sorted({alias for tag in tags for alias in tag.aliases})}
+            memory.extra["tag_aliases"] = sorted({alias for tag in tags for alias in tag.aliases})
         return memory
 
-    def links(self, doc: Doc) -> list[Link]:
-        """The links that start at a node, each once."""
+    def links(self, doc: Doc) -> dict[Link, str | None]:
+        """The links that start at a node, each with the first sentence in which it stands."""
         links = [Link(child, "child") for child in self._structure.owned.get(doc.id, ())]
         # What a search lists are its results of the moment, which nobody linked to.
         if doc.type != "search":
             for id in doc.children:
                 if id in self.nodes and self.nodes[id].owner != doc.id:
                     links.append(Link(id, "reference"))
-        for id in markup.mentioned(doc.name + doc.description):
-            links.append(Link(id, "reference"))
+        sentences: dict[Link, str] = {}
+        for fragment in (doc.name, doc.description):
+            for id, sentence in markup.mentioned(fragment, self._docs):
+                links.append(Link(id, "reference"))
+                sentences.setdefault(links[-1], sentence)
         for field in self._fields.get(doc.id, ()):
             label = self._label(field)
             links += [Link(value, "field", label) for value in field.children[1:]]
-        if not links:
-            return links
-        distinct = dict.fromkeys(links)
-        return [link for link in distinct if link.target in self.nodes and link.target != doc.id]
+        return {
+            link: sentences.get(link)
+            for link in links
+            if link.target in self.nodes and link.target != doc.id
+        }
 
     def _name(self, id: str | None) -> str:
         if id is None:
@@ -97,14 +104,19 @@ class Workspace:
     def _is_in_trash(self, id: str) -> bool:
         return self._structure.reasons.get(id) == TRASH
 
-    def _detail_lines(self, doc: Doc) -> Iterator[str]:
+    def _field_values(self, doc: Doc) -> Iterator[tuple[str, list[str]]]:
+        """The label and the values of each field that has any."""
+        for field in self._fields.get(doc.id, ()):
+            names = [self._name(id) for id in field.children[1:] if not self._is_in_trash(id)]
+            if values := list(filter(None, names)):
+                yield self._label(field), values
+
+    def _detail_lines(self, doc: Doc, fields: list[tuple[str, list[str]]]) -> Iterator[str]:
         yield markup.display(doc.description, self._docs)
         if doc.done:
             yield "Done: yes"
-        for field in self._fields.get(doc.id, ()):
-            names = [self._name(id) for id in field.children[1:] if not self._is_in_trash(id)]
-            if values := ", ".join(filter(None, names)):
-                yield f"{self._label(field)}: {values}"
+        for label, values in fields:
+            yield f"{label}: {', '.join(values)}"
 
     def _placing_title(self, doc: Doc) -> str:
         """A title for a node without a name, which says where it is."""

@@ -59,6 +59,7 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "created_before": "m._created < $created_before",
     "relationship_filter": _has_link,
     "still_holds": _still_holds,
+    "updated_after": "m._updated > $updated_after",
     # Adding 0 keeps the planner from driving the query by the index of keys.
     "watermark": "m._key + 0 <= $watermark",
 }

@@ -84,6 +84,7 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
         "_key": key,
         "_live": memory.deleted is None,
         "_created": memory.created,
+        "_updated": memory.updated,
         "_importance": repr(memory.importance),
         "_fingerprint": memory.fingerprint,
         "_project": memory.project_key,

@@ -16,6 +16,7 @@ from lorepath.stores.protocol.links import (
     LinkPage,
     LinkPlace,
     LinkVersions,
+    both_ways,
 )
 
 # For a row `r` that begins with two keys. With both ends bound first, an engine looks only between
@@ -32,6 +33,7 @@ _TYPES_IN_PATTERN = 4
 # Endings for `_walk`. Each gives one row for a direction.
 _ENDS = """WITH k, e.{far} AS far LIMIT $limit
     RETURN {outgoing} AS out, collect(k) AS near, collect(far) AS far"""
+_COUNTS = "WITH k, count(e) AS n RETURN {outgoing} AS out, collect([k, n]) AS counts"
 _STEPS = "RETURN {outgoing} AS out, collect([k, e.{far}, e._type, e._label, e._strength]) AS steps"
 _VERSIONS = """RETURN {outgoing} AS out, collect([
     k, e.{far}, e._type, e._label, e._strength, e._state, e._from, e._until, e._earlier
@@ -73,10 +75,12 @@ class LinkReads(Database):
                 steps.append(LinkVersions._make(versions).step_then(now, view))
         return list(filter(None, steps))
 
-    def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
-        clauses = f"{BY_KEY} WITH k, m MATCH (m)-[e]-() WHERE {_in(view)} WITH k, count(e) AS n"
-        linked = self._mapping(clauses, "k, n", keys=list(keys), **view._asdict())
-        return dict.fromkeys(keys, 0) | linked
+    def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:
+        degrees = dict.fromkeys(keys, 0)
+        for _, counts in self._walk(keys, None, None, view, Clause(_COUNTS, {})):
+            for key, count in counts or ():
+                degrees[key] += count
+        return degrees
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
         clauses = f"""MATCH (:Memory)-[e]->() WHERE {_in(view)} AND e._type IN $types
@@ -102,9 +106,15 @@ class LinkReads(Database):
         return self._records(clauses, keys=list(set(keys)))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        both_ways = {*pairs, *((second, first) for first, second in pairs)}
-        clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE {_in(view)}"
-        return self._records(clauses, keys=list(map(list, both_ways)), **view._asdict())
+        joining = _joining(pairs, view)
+        return self._records(joining.cypher, **joining.values)
+
+    def edges_between(
+        self, pairs: Collection[tuple[int, int]], view: View
+    ) -> list[tuple[str, int, int]]:
+        joining = _joining(pairs, view)
+        rows = self._rows(joining.cypher, "e._type, e._source, e._target", **joining.values)
+        return [(type, source, target) for type, source, target in rows]
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
         clauses = f"""UNWIND $keys AS id MATCH (l:LorepathLink {{id: id}})
@@ -166,6 +176,12 @@ class LinkReads(Database):
         for side in sides:
             values |= side.values
         return self._read(" UNION ALL ".join(side.cypher for side in sides), values)
+
+
+def _joining(pairs: Collection[tuple[int, int]], view: View) -> Clause:
+    """Binds `e` to each link between one of the pairs."""
+    clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE {_in(view)}"
+    return Clause(clauses, {"keys": list(map(list, both_ways(pairs))), **view._asdict()})
 
 
 def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: bool) -> Clause:

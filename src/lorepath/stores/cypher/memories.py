@@ -24,8 +24,10 @@ class MemoryReads(Database):
         return {ref.id: ref for ref in map(Ref._make, rows)}
 
     def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
+        # FalkorDB's index pays no heed to letter case.
         clauses = """MATCH (m:Memory) WHERE m.id >= $low AND m.id <= $high
-            WITH m WHERE m._live IS NOT NULL WITH m LIMIT $limit"""
+            WITH m WHERE m._live IS NOT NULL AND left(m.id, size($low)) = $low
+            WITH m LIMIT $limit"""
         rows = self._rows(clauses, _REF, low=prefix, high=f"{prefix}z", limit=limit)
         return list(map(Ref._make, rows))
 
@@ -74,6 +76,10 @@ class MemoryReads(Database):
         self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
     ) -> list[SortKey]:
         return self._sorted(self._matching(where), limit, offset=offset, before=before)
+
+    def keys(self, where: Filter) -> list[int]:
+        matching = self._matching(where)
+        return self._column(matching.cypher, "m._key", **matching.values)
 
     def newest(self, where: Filter, limit: int) -> list[int]:
         matching = self._matching(where)

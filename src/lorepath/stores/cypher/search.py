@@ -72,10 +72,8 @@ class SearchReads(MemoryReads):
         return {key: terms for key, terms in terms_by_key.items() if key in findable}
 
     def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
-        matching = self._matching(where)
-        keys = self._column(matching.cypher, "m._key", **matching.values)
         columns = "m._key, m.title, m.summary, m.content, m._tag_text, m._files"
-        for batch in batched(keys, READ_BATCH):
+        for batch in batched(self.keys(where), READ_BATCH):
             for key, title, *others in self._rows(BY_KEY, columns, keys=batch):
                 yield key, title, "\n".join(text or "" for text in others)
 

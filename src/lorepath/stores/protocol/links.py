@@ -24,6 +24,10 @@ def state_of(link: LinkRecord) -> int:
     return CURRENT
 
 
+def both_ways(pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
+    return {*pairs, *((second, first) for first, second in pairs)}
+
+
 class View(NamedTuple):
     """Which links count: those current now or at `as_of`, with no key above `watermark`."""
 
@@ -102,11 +106,16 @@ class LinkReads(Protocol):
     ) -> list[Step]:
         """What `steps` gave when the view's watermark was the store's, whatever has come since."""
 
-    def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
-        """How many links each key has, both ways. Counting may stop once it is past `cap`."""
+    def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:
+        """How many links leave each key, plus how many enter. Counting may stop past `cap`."""
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
         """The type, source and target of every link of these types."""
+
+    def edges_between(
+        self, pairs: Collection[tuple[int, int]], view: View
+    ) -> list[tuple[str, int, int]]:
+        """The same of each link that joins one of these pairs, either way round."""
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         """The keys along a shortest directed path of current links, or [] if there is none.

@@ -16,10 +16,11 @@ class Filter(Mapping[str, Any]):
     - `project_path`: has this `path` in its context, or was given one of these `names`;
     - `files`: has one of these texts in its `file_lines`.
 
-    Three more only the library sets:
+    Four more only the library sets:
 
     - `projects`: has one of these project keys, where `global` is that of a memory without one;
     - `still_holds`: is not superseded;
+    - `updated_after`: was last edited after this time;
     - `watermark`: has no higher key.
 
     A list is a tuple here, and a time is in microseconds. None and () are no condition.
@@ -110,6 +111,9 @@ class MemoryReads(Protocol):
         self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
     ) -> list[SortKey]:
         """The highest sort keys lower than `before` among the memories that pass, falling."""
+
+    def keys(self, where: Filter) -> list[int]:
+        """The keys of all the memories that pass."""
 
     def newest(self, where: Filter, limit: int) -> list[int]:
         """The keys of the memories that pass, the last created first."""

@@ -60,6 +60,7 @@ CONDITIONS = {
     "created_before": "m.created < ?",
     "relationship_filter": f"({_has_link('source')} OR {_has_link('target')})",
     "still_holds": _STILL_HOLDS,
+    "updated_after": "m.updated > ?",
     "watermark": "+m.key <= ?",
 }
 

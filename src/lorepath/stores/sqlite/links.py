@@ -14,6 +14,7 @@ from lorepath.stores.protocol.links import (
     LinkPage,
     LinkPlace,
     LinkVersions,
+    both_ways,
 )
 from lorepath.stores.sqlite import layout
 from lorepath.stores.sqlite.conditions import Clause
@@ -31,6 +32,9 @@ _ROW = layout.select_list(
     from_id="(SELECT id FROM memory WHERE key = l.source)",
     to_id="(SELECT id FROM memory WHERE key = l.target)",
 )
+_BETWEEN = """json_each(?) AS pair CROSS JOIN link AS l
+    ON l.source = json_extract(pair.value, '$[0]')
+    AND l.target = json_extract(pair.value, '$[1]')"""
 # Templates for `_walk`.
 _ENDS = "l.{near} AS near, l.{far} AS far"
 _STEP = "l.{near}, l.{far}, l.type, {outgoing}, l.label, l.strength"
@@ -84,13 +88,15 @@ class LinkReads(Database):
         )
         return list(filter(None, steps))
 
-    def degrees(self, keys: Collection[int], view: View, cap: int) -> dict[int, int]:
+    def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:
         def count_at(end: str) -> str:
-            links = f"SELECT 1 FROM link AS l WHERE l.{end} = value AND {_in(view)} LIMIT ?2"
-            return f"(SELECT count(*) FROM ({links}))"
+            links = f"FROM link AS l WHERE l.{end} = value AND {_in(view)}"
+            if cap is None:
+                return f"(SELECT count(*) {links})"
+            return f"(SELECT count(*) FROM (SELECT 1 {links} LIMIT {cap + 1:d}))"
 
         sql = f"SELECT value, {count_at('source')} + {count_at('target')} FROM json_each(?1)"
-        return dict(self._run(sql, array(keys), cap + 1))
+        return dict(self._run(sql, array(keys)))
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
         sql = f"""SELECT l.type, l.source, l.target FROM link AS l INDEXED BY link_out
@@ -124,12 +130,14 @@ class LinkReads(Database):
         return list(self._records(sql, array(set(keys))))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        both_ways = {*pairs, *((second, first) for first, second in pairs)}
-        sql = f"""SELECT {_ROW} FROM json_each(?) AS pair CROSS JOIN link AS l
-            ON l.source = json_extract(pair.value, '$[0]')
-            AND l.target = json_extract(pair.value, '$[1]')
-            WHERE {_in(view)}"""
-        return list(self._records(sql, array(both_ways)))
+        sql = f"SELECT {_ROW} FROM {_BETWEEN} WHERE {_in(view)}"
+        return list(self._records(sql, array(both_ways(pairs))))
+
+    def edges_between(
+        self, pairs: Collection[tuple[int, int]], view: View
+    ) -> list[tuple[str, int, int]]:
+        sql = f"SELECT l.type, l.source, l.target FROM {_BETWEEN} WHERE {_in(view)}"
+        return list(self._run(sql, array(both_ways(pairs))))
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
         links = self._records(f"SELECT {_ROW} FROM {_links_by('id')}", array(ids))

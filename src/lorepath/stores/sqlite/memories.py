@@ -110,6 +110,10 @@ class MemoryReads(Database):
         sql = f"SELECT {_SORT_KEY} FROM memory AS m WHERE {passes.sql} {_ORDER} LIMIT ? OFFSET ?"
         return self._sort_keys(sql, *passes.values, limit, offset)
 
+    def keys(self, where: Filter) -> list[int]:
+        passes = self._seeking(where)
+        return self._integers(f"SELECT m.key FROM memory AS m WHERE {passes.sql}", *passes.values)
+
     def newest(self, where: Filter, limit: int) -> list[int]:
         passes = self._seeking(where)
         sql = f"""SELECT m.key FROM memory AS m WHERE {passes.sql}

@@ -1,0 +1,82 @@
+"""The part of `Graph` that says where to start: the briefing, the projects and the work order."""
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from lorepath import limits, names, validate
+from lorepath.filters import Filters
+from lorepath.graph.base import Base, Place
+from lorepath.model import Briefing, Projects, WorkOrder
+from lorepath.paging import PageRequest
+from lorepath.projects import naming, selecting
+from lorepath.stores.protocol import Filter, Store
+
+
+class Planning(Base):
+    def brief(
+        self,
+        *,
+        project_path: Place | None = None,
+        files: Iterable[str] | None = None,
+        max_characters: int = limits.BRIEFING,
+    ) -> Briefing:
+        """What to know on starting work: key memories, open problems, ready tasks and the latest.
+
+        They are those of one project, and global ones. None is superseded, or listed twice.
+
+        Args:
+            project_path: The project. The default is the current one.
+            files: Lead with what is known about these. Such a hit has a `why`, and stands first
+                in its list or, if it is no open problem or ready task, among the key memories.
+            max_characters: How long its text may be, from 1,000 to 36,000.
+        """
+        from lorepath import briefing
+
+        asked = naming.read(project_path, "project_path")
+        project = naming.named(asked, self._project) if asked else self._project
+        paths = validate.strings(files, "files")
+        most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
+        with self._within_budget() as store:
+            return briefing.brief(store, project, paths, most)
+
+    def projects(self) -> Projects:
+        """The projects that memories are of, with how many each has."""
+        with self._within_budget() as store:
+            return selecting.listed(store, self._project)
+
+    def order(
+        self,
+        memory: str | None = None,
+        *,
+        ready: bool = False,
+        all_types: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> WorkOrder:
+        """A page of the open tasks and problems, each after all that it waits for.
+
+        A waits for B if A DEPENDS_ON or REQUIRES B, or B BLOCKS A.
+
+        Args:
+            memory: The id or title of a goal. Only it, and all that it waits for, are listed.
+            ready: List only stage 0, which can start now.
+            all_types: Count every memory that is not done.
+            **filters: As for `search`. What they leave out still holds others up.
+
+        Returns:
+            Hits with their `stage` and `waits_for`, and the first `loops` among them.
+
+        Raises:
+            NotFoundError: No memory has that id or title.
+        """
+        from lorepath.paths import work
+
+        request = PageRequest.of(limit, offset, cursor)
+
+        def ask(store: Store, where: Filter) -> WorkOrder:
+            goal = names.resolve(store, memory) if memory else None
+            return work.order(store, work.Asked(goal, bool(ready), bool(all_types)), where, request)
+
+        return self._filtered(filters, ask)

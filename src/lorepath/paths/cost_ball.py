@@ -1,0 +1,214 @@
+"""Dijkstra's search from one end, which reads the links of many nodes in each query."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from lorepath.batches import batched
+from lorepath.link_types import imported_types
+from lorepath.paths.budget import Budget
+from lorepath.paths.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph
+from lorepath.paths.hops import Hops
+from lorepath.paths.region import Region
+from lorepath.paths.weights import Tolls, Weights
+
+# A cost, the hops that it took, and the node that they reach. It is a plain tuple for speed.
+_Label = tuple[float, int, int]
+
+_KEYS_PER_QUERY = 5_000
+_ANY_NUMBER_OF_LINKS = 2**40
+# How far the radius grows in a step. Smaller steps read fewer links in vain, in more queries.
+_STEP = 0.75
+_ROUNDING = 1e-6
+
+
+class CostBall:
+    """Has the links of every node that costs less than `radius` to reach and pass.
+
+    A node may be reached cheaply by many hops, and dearly by few, and with a limit on hops both
+    matter. So the search keeps *labels*. A label *arrives*, has the node's toll added, and is then
+    *followed*, unless one before it reached that node in as few hops. `opposite` is a ball around
+    the far end, which shows that some labels can't get there in time.
+    """
+
+    def __init__(
+        self,
+        graph: Subgraph,
+        centre: int,
+        opposite: Ball,
+        *,
+        weights: Weights,
+        tolls: Tolls,
+        most_hops: int,
+        backward: bool,
+    ) -> None:
+        self.radius = 0.0
+        self.links_read = 0
+        # The least cost of reaching each node that has been seen, without its own toll.
+        self.least = {centre: 0.0}
+        self._graph = graph
+        self._centre = centre
+        self._opposite = opposite
+        self._tolls = tolls
+        self._most_hops = most_hops
+        self._backward = backward
+        self._classes = weights.classes(graph.hops, imported_types(graph.store), backward=backward)
+        self._sibling_weight = weights.of_kind("sibling")
+        self._arrived: list[_Label] = []
+        self._paid: list[_Label] = [(0.0, 0, centre)]
+        self._fewest_hops: dict[int, int] = {}
+        # Of each node whose links have been read.
+        self._onward: dict[int, list[tuple[int, float]]] = {}
+        self._parents: dict[int, list[int]] = defaultdict(list)
+        self._families: Families = {}
+        # The cost and hops at which each family was last entered.
+        self._entered: dict[int, tuple[float, int]] = {}
+
+    def next_work(self, budget: Budget) -> float:
+        """How many links will have been read after the next step, roughly."""
+        self._skip_to_next_label(budget)
+        if self.radius == math.inf:
+            return math.inf
+        limit = self.radius + _STEP
+        self._pay_tolls(limit, budget)
+        due = [node for cost, _, node in self._paid if cost < limit and node not in self._onward]
+        if self._centre in due:
+            return self._centre_links()
+        return self.links_read + sum(self._tolls[node] ** 2 for node in due)
+
+    def step(self, budget: Budget) -> None:
+        limit = self.radius + _STEP
+        while True:
+            self._pay_tolls(limit, budget)
+            labels = [label for label in _below(self._paid, limit) if self._is_first(label)]
+            if not labels:
+                break
+            self._read_links({node for _, _, node in labels}.difference(self._onward), budget)
+            seen_before = len(self.least)
+            for label in labels:
+                self._follow(label)
+            budget.visit(len(self.least) - seen_before)
+        self.radius = limit
+
+    def region(self, allowances: Mapping[int, float]) -> Region:
+        """The hops on all ways from the centre that reach one of these nodes for its allowance."""
+        arrivals: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        for near, hops in self._onward.items():
+            for far, weight in hops:
+                arrivals[far].append((near, weight))
+        for parent, members in self._families.items():
+            # A family stands in as a node between its members, with a key below zero.
+            for member in members:
+                arrivals[member].append((-parent, self._sibling_weight))
+                if member in self._onward:
+                    arrivals[-parent].append((member, 0))
+
+        region = Region()
+        done = set()
+        most_allowed_first = [(-allowance, node) for node, allowance in allowances.items()]
+        heapq.heapify(most_allowed_first)
+        while most_allowed_first:
+            minus_allowance, far = heapq.heappop(most_allowed_first)
+            if far in done or far == self._centre:
+                continue
+            done.add(far)
+            for near, weight in arrivals[far]:
+                left = -minus_allowance - weight - self._tolls.get(near, 0)
+                if left + _ROUNDING >= self.least.get(near, 0):
+                    self._add_hop(region, near, far)
+                    heapq.heappush(most_allowed_first, (-left, near))
+        return region
+
+    def _add_hop(self, region: Region, near: int, far: int) -> None:
+        if near < 0 or far < 0:
+            family, member = sorted((near, far))
+            region.families.setdefault(-family, set()).add(member)
+        else:
+            region.pairs.add((far, near) if self._backward else (near, far))
+
+    def _centre_links(self) -> int:
+        store, _, view, _ = self._graph
+        return store.degrees([self._centre], view, cap=None)[self._centre]
+
+    def _skip_to_next_label(self, budget: Budget) -> None:
+        """The radius can grow for nothing as far as the cheapest label that is waiting."""
+        waiting = [queue[0] for queue in (self._arrived, self._paid) if queue]
+        self.radius = max(self.radius, min(waiting)[0]) if waiting else math.inf
+        budget.check_time()
+
+    def _pay_tolls(self, limit: float, budget: Budget) -> None:
+        """A toll is looked up only once its node might be inside the ball. Most never are."""
+        labels = [label for label in _below(self._arrived, limit) if self._may_help(label)]
+        budget.spend(self._tolls.read(node for _, _, node in labels))
+        for cost, hops, node in labels:
+            heapq.heappush(self._paid, (cost + self._tolls[node], hops, node))
+
+    def _may_help(self, label: _Label) -> bool:
+        _, hops, node = label
+        if hops >= self._fewest_hops.get(node, self._most_hops):
+            return False
+        hops_to_go = self._opposite.least_hops(node)
+        # No path goes on through the far end.
+        return hops_to_go > 0 and hops + hops_to_go <= self._most_hops
+
+    def _is_first(self, label: _Label) -> bool:
+        if not self._may_help(label):
+            return False
+        _, hops, node = label
+        self._fewest_hops[node] = hops
+        return True
+
+    def _follow(self, label: _Label) -> None:
+        cost, hops, node = label
+        least = self.least
+        onward = self._onward[node]
+        for parent in self._parents.get(node, ()):
+            earlier_cost, earlier_hops = self._entered.get(parent, (math.inf, 0))
+            if cost < earlier_cost or hops < earlier_hops:
+                self._entered[parent] = (cost, hops)
+                onward = onward + [(far, self._sibling_weight) for far in self._families[parent]]
+        for far, weight in onward:
+            arrival = cost + weight
+            if arrival < least.get(far, math.inf):
+                least[far] = arrival
+            if hops + 1 < self._fewest_hops.get(far, self._most_hops):
+                heapq.heappush(self._arrived, (arrival, hops + 1, far))
+
+    def _read_links(self, nodes: set[int], budget: Budget) -> None:
+        avoid = self._graph.avoid
+        for node in nodes:
+            self._onward[node] = []
+        for weight, hops in self._classes.items():
+            for near, far in self._links(nodes, hops, budget):
+                if far not in avoid:
+                    self._onward[near].append((far, weight))
+        if not self._graph.hops.siblings:
+            return
+        parents = set()
+        for child, parent in self._links(nodes, TO_PARENTS, budget):
+            self._parents[child].append(parent)
+            parents.add(parent)
+        new_parents = parents.difference(self._families)
+        self._families |= {parent: set() for parent in new_parents}
+        for parent, child in self._links(new_parents, TO_CHILDREN, budget):
+            if child not in avoid:
+                self._families[parent].add(child)
+
+    def _links(self, nodes: set[int], hops: Hops, budget: Budget) -> Iterator[tuple[int, int]]:
+        store, _, view, _ = self._graph
+        for batch in batched(sorted(nodes), _KEYS_PER_QUERY):
+            ends = store.neighbours(batch, hops.outgoing, hops.incoming, view, _ANY_NUMBER_OF_LINKS)
+            assert ends is not None
+            self.links_read += len(ends.near)
+            budget.spend(len(ends.near))
+            yield from zip(ends.near, ends.far, strict=True)
+
+
+def _below(queue: list[_Label], limit: float) -> Iterator[_Label]:
+    """Take the labels that cost less than the limit out of a heap, cheapest first."""
+    while queue:
+        cost, _, _ = queue[0]
+        if cost >= limit:
+            return
+        yield heapq.heappop(queue)

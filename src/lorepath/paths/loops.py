@@ -1,0 +1,106 @@
+"""Loops across types: the one that a new link would close, and how to tell of it."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from lorepath.errors import CycleError
+from lorepath.model import Cycle, Node, Relation
+from lorepath.paths import guard, orders
+from lorepath.paths.frontier import BidirectionalSearch, Subgraph
+from lorepath.paths.orders import Order
+from lorepath.records import LinkRecord, Ref
+from lorepath.stores.protocol import NOW, Store, View
+
+Arc = tuple[int, int]
+
+
+class Loop(NamedTuple):
+    order: Order
+    # Each has an arc to the next, and the last to the first.
+    members: list[Ref]
+
+    @property
+    def warning(self) -> str:
+        return "\n".join(
+            [
+                f"Warning: this closes a loop, in which each {self.order.verb} the next:",
+                *guard.drawn(self.members),
+                "If that is a mistake, end one of its relationships.",
+            ]
+        )
+
+    @property
+    def refusal(self) -> CycleError:
+        lines = [
+            f"Would create a cycle in the {self.order.name} relationship graph "
+            f"({', '.join(sorted(self.order.types))}), in which each {self.order.verb} the next:",
+            *guard.drawn(self.members),
+            "Nothing was changed. End one of the others with delete_relationship, or unset "
+            "LOREPATH_STRICT_CYCLES to be only warned.",
+        ]
+        return CycleError("\n".join(lines), [member.id for member in self.members])
+
+
+def closed_by(store: Store, source: Ref, type: str, target: Ref) -> Loop | None:
+    """A shortest loop that this link would close."""
+    order = orders.of_type(type)
+    if order is None:
+        return None
+    first, second = order.arc(type, source.key, target.key)
+    way_back = _route(store, order, [second], [first])
+    if not way_back:
+        return None
+    return Loop(order, _refs(store, [first, *way_back[:-1]]))
+
+
+def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> Loop | None:
+    """A loop that a new memory would close by these links from it, each a type and a target."""
+    for order in orders.ORDERS:
+        after = [target.key for type, target in links if type in order.along]
+        before = [target.key for type, target in links if type in order.against]
+        if after and before and (way := _route(store, order, after, before)):
+            return Loop(order, [memory, *_refs(store, way)])
+    return None
+
+
+def closing_on_return(store: Store, key: int, links: Collection[LinkRecord]) -> list[LinkRecord]:
+    """The links of a returning memory that would close a loop. Only arcs out of it are counted."""
+    closing = []
+    for order in orders.ORDERS:
+        arcs = {
+            link.id: order.arc(link.type, *link.ends) for link in links if link.type in order.types
+        }
+        before = {first for first, _ in arcs.values() if first != key}
+        after = {second for first, second in arcs.values() if first == key}
+        leading_back = guard.those_reaching(store, after, before, order.hops)
+        closing_arcs = {(key, second) for second in leading_back}
+        closing += [link for link in links if arcs.get(link.id) in closing_arcs]
+    return closing
+
+
+def described(store: Store, order: Order, keys: list[int], size: int, view: View = NOW) -> Cycle:
+    """A loop with the relation of each hop. Where a hop has several, they show that it is mixed."""
+    arcs = list(pairwise([*keys, keys[0]]))
+    types: dict[Arc, list[str]] = {arc: [] for arc in arcs}
+    for type, source, target in sorted(store.edges_between(arcs, view)):
+        if type in order.types and (arc := order.arc(type, source, target)) in types:
+            types[arc].append(type)
+    # On an engine without snapshots, a link may have ended meanwhile.
+    chosen = {arc: its_types[0] if its_types else order.name for arc, its_types in types.items()}
+    if len(set(chosen.values())) == 1 and (several := [arc for arc in arcs if types[arc][1:]]):
+        chosen[several[0]] = types[several[0]][-1]
+    relations = [
+        Relation(chosen[arc], "in" if chosen[arc] in order.against else "out") for arc in arcs
+    ]
+    nodes = list(map(Node.of, _refs(store, keys)))
+    return Cycle(order.name, nodes, size, relations=relations)
+
+
+def _route(store: Store, order: Order, starts: list[int], goals: list[int]) -> list[int]:
+    return BidirectionalSearch(Subgraph(store, order.hops), starts, goals).route()
+
+
+def _refs(store: Store, keys: list[int]) -> list[Ref]:
+    refs = store.refs(keys)
+    return [refs[key] for key in keys]

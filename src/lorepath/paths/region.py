@@ -1,0 +1,24 @@
+"""A part of the graph that is small enough to search in memory."""
+
+from dataclasses import dataclass, field
+
+from lorepath.paths.frontier import Families
+
+Pair = tuple[int, int]
+
+
+@dataclass
+class Region:
+    """Its pairs are hops along links, each the way of the path. Siblings are in its families."""
+
+    pairs: set[Pair] = field(default_factory=set)
+    families: Families = field(default_factory=dict)
+
+    def add(self, other: "Region") -> None:
+        self.pairs |= other.pairs
+        for parent, members in other.families.items():
+            self.families[parent] = self.families.get(parent, set()) | members
+
+    @property
+    def nodes(self) -> set[int]:
+        return set[int]().union(*self.pairs, *self.families.values())

@@ -1,0 +1,125 @@
+"""`prefer: specific`: the cheapest paths within a number of hops, exactly."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from lorepath.paths.budget import Budget
+from lorepath.paths.by_cost import ByCost
+from lorepath.paths.cheapest import Walk
+from lorepath.paths.cost_ball import CostBall
+from lorepath.paths.frontier import Ball, Subgraph
+from lorepath.paths.lattice import KeyPath, Lattice
+from lorepath.paths.region import Region
+
+# A link costs the breadth-first search far less than the search by cost, so it may read more.
+_BREADTH_FIRST_SHARE = 2
+_BREADTH_FIRST_START = 2_000
+# After a search of the region that came up short, the next waits for so many times the links.
+_GROWTH_BETWEEN_TRIES = 1.3
+_MEETINGS_ENOUGH = 20
+_ROUNDING = 1e-6
+
+
+class Specific(ByCost):
+    def cheapest(self, count: int, most_hops: int, budget: Budget) -> Iterator[KeyPath]:
+        """The `count` cheapest paths, given that the ends differ and that there is one.
+
+        Two searches take turns, and whichever first holds all the answers gives them. Where few
+        hops are allowed, that is the breadth-first one, which holds every path once its balls
+        cover that length. Otherwise it is Dijkstra's from both ends, which holds every path that
+        costs less than the sum of its radii.
+        """
+        balls = self._search.balls
+        graph = self._search.graph
+        source, target = self._search.ends
+        forward = self._cost_ball(graph, source, balls.backward, most_hops)
+        backward = self._cost_ball(graph.reversed(), target, balls.forward, most_hops)
+        given: set[KeyPath] = set()
+        next_try = 0.0
+        while len(given) < count:
+            links_read = forward.links_read + backward.links_read
+            work = {ball: ball.next_work(budget) for ball in (forward, backward)}
+            cheaper = min(work, key=work.__getitem__)
+            radii = forward.radius + backward.radius
+            is_whole = radii == math.inf
+            if not is_whole and self._covers(most_hops, work[cheaper], budget):
+                walks = self.paths_in(self._all_of(most_hops, budget), most_hops, budget)
+                yield from _new(walks, given, count)
+                return
+            meetings = self._meetings(forward, backward)
+            if is_whole or (links_read >= next_try and _may_hold(meetings, count, radii)):
+                region = self._within(radii, meetings, forward, backward)
+                walks = self.paths_in(region, most_hops, budget)
+                yield from _new(walks, given, count, below=radii - _ROUNDING)
+                next_try = links_read * _GROWTH_BETWEEN_TRIES
+            if is_whole:
+                return
+            if len(given) < count:
+                cheaper.step(budget)
+
+    def _cost_ball(self, graph: Subgraph, centre: int, opposite: Ball, most_hops: int) -> CostBall:
+        return CostBall(
+            graph,
+            centre,
+            opposite,
+            weights=self._weights,
+            tolls=self.tolls,
+            most_hops=most_hops,
+            backward=centre == self._search.target,
+        )
+
+    def _covers(self, length: int, links_by_cost: float, budget: Budget) -> bool:
+        """Let the breadth-first search catch up with the other's work."""
+        balls = self._search.balls
+        allowance = int(_BREADTH_FIRST_START + _BREADTH_FIRST_SHARE * links_by_cost)
+        while not balls.covers(length):
+            if not balls.widen_within(allowance, budget):
+                return False
+        return True
+
+    def _all_of(self, most_hops: int, budget: Budget) -> Region:
+        region = Region()
+        for length in range(1, most_hops + 1):
+            region.add(Lattice(self._search.balls, self._search.ends, length, budget).region())
+        return region
+
+    def _meetings(self, forward: CostBall, backward: CostBall) -> dict[int, float]:
+        """For each node that both have seen, the least that a path through it has cost so far."""
+        shared = forward.least.keys() & backward.least.keys()
+        self.tolls.read(shared)
+        return {key: forward.least[key] + self.tolls[key] + backward.least[key] for key in shared}
+
+    def _within(
+        self, cost: float, meetings: dict[int, float], forward: CostBall, backward: CostBall
+    ) -> Region:
+        """What the balls hold of the paths that cost no more. Each passes a node that both saw."""
+        region = Region()
+        for ball in (forward, backward):
+            allowances = {
+                key: ball.least[key] + cost - least
+                for key, least in meetings.items()
+                if least <= cost
+            }
+            region.add(ball.region(allowances))
+        return region
+
+
+def _may_hold(meetings: dict[int, float], count: int, cost: float) -> bool:
+    """A quick guess at whether so many paths cost less. A wrong no only puts the answer off."""
+    enough = min(count, _MEETINGS_ENOUGH)
+    cheapest = heapq.nsmallest(enough, meetings.values())
+    return len(cheapest) == enough and cheapest[-1] < cost
+
+
+def _new(
+    walks: Iterator[Walk], given: set[KeyPath], count: int, below: float = math.inf
+) -> Iterator[KeyPath]:
+    """The first paths that cost less than `below`, but for those that have been given before."""
+    for walk in islice(walks, count):
+        if walk.cost >= below or len(given) == count:
+            return
+        if walk.nodes not in given:
+            given.add(walk.nodes)
+            yield walk.nodes

@@ -1,0 +1,58 @@
+"""The relations by which a path may go from one node to the next."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from lorepath.model import Relation
+from lorepath.paths.constraints import Constraints
+from lorepath.paths.hops import CHILD
+from lorepath.paths.region import Pair
+from lorepath.paths.weights import Weights
+from lorepath.stores.protocol import NO_TYPES, Store
+
+
+class Ways(dict[Pair, Relation]):
+    """For each pair that has been read, the relation that is reported and counted."""
+
+    def __init__(self, store: Store, constraints: Constraints, weights: Weights) -> None:
+        self._store = store
+        self._hops = constraints.hops
+        self._view = constraints.view
+        self._weights = weights
+
+    def read(self, pairs: Collection[Pair]) -> None:
+        unread = {pair for pair in pairs if pair not in self}
+        if not unread:
+            return
+        relations: dict[Pair, list[Relation]] = defaultdict(list)
+        for link in self._store.links_between(unread, self._view):
+            for pair, outgoing in ((link.ends, True), (link.ends[::-1], False)):
+                if pair in unread and self._hops.allows(link.type, outgoing=outgoing):
+                    relation = Relation.of(link.type, link.label, outgoing=outgoing)
+                    relation.evidence = link.evidence
+                    relations[pair].append(relation)
+        if self._hops.siblings:
+            for pair in self._siblings(unread):
+                relations[pair].append(Relation("sibling", "out"))
+        self.update((pair, self._weights.chosen(ways)) for pair, ways in relations.items())
+
+    def weight(self, pair: Pair) -> float:
+        return self._weights.of_kind(self[pair].type)
+
+    def link_weights(self, pairs: Collection[Pair]) -> dict[Pair, float]:
+        """For many pairs, since it reads no more of their links than the types."""
+        relations: dict[Pair, list[Relation]] = defaultdict(list)
+        for type, source, target in self._store.edges_between(pairs, self._view):
+            for pair, outgoing in (((source, target), True), ((target, source), False)):
+                if pair in pairs and self._hops.allows(type, outgoing=outgoing):
+                    relations[pair].append(Relation.of(type, None, outgoing=outgoing))
+        weights = self._weights
+        return {
+            pair: weights.of_kind(weights.chosen(ways).type) for pair, ways in relations.items()
+        }
+
+    def _siblings(self, pairs: set[Pair]) -> list[Pair]:
+        parents = defaultdict(set)
+        for step in self._store.steps(set[int]().union(*pairs), NO_TYPES, CHILD, self._view):
+            parents[step.near].add(step.far)
+        return [(near, far) for near, far in pairs if parents[near] & parents[far]]

@@ -1,0 +1,31 @@
+"""The sentence in which some words stand, as evidence for a link."""
+
+import re
+
+from lorepath.limits import SNIPPET
+from lorepath.text import one_line
+
+# A full stop after a title, an initial or a short form ends no sentence.
+_SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"
+_END = re.compile(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
+# How much is kept before the words, where a sentence is too long.
+_LEAD_IN = 90
+
+
+def around(text: str, start: int, end: int) -> str:
+    """The sentence that holds `text[start:end]`, on one line and cut to the length of a snippet."""
+    # No more than this can be shown, so a long text is not read.
+    first = max(0, start - 2 * SNIPPET)
+    last = min(len(text), end + 2 * SNIPPET)
+    for ending in _END.finditer(text, first, last):
+        if ending.end() <= start:
+            first = ending.end()
+        elif ending.end() >= end:
+            last = ending.end()
+            break
+    sentence = " ".join(text[first:last].split())
+    if len(sentence) <= SNIPPET or start - first <= _LEAD_IN:
+        return one_line(sentence, SNIPPET)
+    space = text.find(" ", start - _LEAD_IN, start)
+    first = space + 1 if space >= 0 else start - _LEAD_IN
+    return one_line(f"…{text[first:last]}", SNIPPET)

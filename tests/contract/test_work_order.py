@@ -1,0 +1,132 @@
+"""The work order, held to networkx."""
+
+import random
+
+import networkx as nx
+import pytest
+
+from tests.contract.building import chain, ids, link, load, memory, note, walk
+from tests.contract.test_loops import arcs_of
+
+
+def task(id, **fields):
+    return memory(id, type="task", **fields)
+
+
+def random_work(seed):
+    rng = random.Random(seed)
+    rows = [
+        memory(
+            f"m{n}",
+            type=rng.choice(["task", "task", "task", "problem", "error", "general"]),
+            status=rng.choice([None, None, None, "open", "done"]),
+            importance=rng.choice([0.1, 0.9]),
+            tags=rng.choice([[], ["mine"]]),
+        )
+        for n in range(70)
+    ]
+    triples = set()
+    for _ in range(110):
+        late, early = sorted(rng.sample(range(70), 2))[:: rng.choice([-1] * 5 + [1])]
+        type = rng.choice(["DEPENDS_ON", "REQUIRES", "BLOCKS"] * 4 + ["SOLVES", "CAUSES"])
+        a, b = (early, late) if type == "BLOCKS" else (late, early)
+        triples.add((f"m{a}", type, f"m{b}"))
+    triples |= {("m1", "DEPENDS_ON", "m2"), ("m1", "BLOCKS", "m2")}
+    return rows, [link(*triple, id=" ".join(triple)) for triple in sorted(triples)]
+
+
+def waiting_graph(rows, links, all_types):
+    solved = {row["to_memory_id"] for row in links if row["type"] == "SOLVES"}
+
+    def counts(row):
+        is_open = row["type"] == "task" or (row["type"] != "general" and row["id"] not in solved)
+        return row["status"] != "done" and (all_types or is_open)
+
+    holders = [row["id"] for row in rows if counts(row)]
+    everything = nx.DiGraph(arcs_of(links, "waits_for"))
+    everything.add_nodes_from(row["id"] for row in rows)
+    return everything, everything.subgraph(holders)
+
+
+def stages_of(waiting):
+    groups = nx.condensation(waiting)
+    stages = {}
+    for group in reversed(list(nx.topological_sort(groups))):
+        is_loop = len(groups.nodes[group]["members"]) > 1
+        stages[group] = max((stages[other] + 1 for other in groups[group]), default=int(is_loop))
+    return {id: stages[group] for id, group in groups.graph["mapping"].items()}
+
+
+@pytest.mark.parametrize("all_types", [False, True])
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_order_agrees_with_networkx(graph, seed, all_types):
+    rows, links = random_work(seed)
+    load(graph, rows, links)
+    everything, waiting = waiting_graph(rows, links, all_types)
+    stages = stages_of(waiting)
+    loops = [group for group in nx.strongly_connected_components(waiting) if len(group) > 1]
+
+    def ordered(*goal, **arguments):
+        return walk(graph.order, *goal, all_types=all_types, limit=13, **arguments)
+
+    listed = ordered()
+    assert len(listed) == len(stages) and {row.id: row.stage for row in listed} == stages
+    places = [(row.stage, -row.importance) for row in listed]
+    assert places == sorted(places)
+    assert all(set(ids(row.waits_for)) == set(waiting[row.id]) for row in listed)
+    assert {row.id for row in listed if row.in_loop} == set().union(*loops)
+    ready = graph.order(all_types=all_types, ready=True, limit=100)
+    assert ids(ready) == [row.id for row in listed if row.stage == 0]
+    assert (ready.loops_total, bool(ready.note)) == (len(loops), bool(loops))
+    assert ordered(tags=["mine"]) == [row for row in listed if row.tags]
+    for goal in ("m69", "m60", "m45", "m30"):
+        first = set(everything[goal]).intersection(waiting)
+        needed = {goal, *first}.union(*(nx.descendants(waiting, id) for id in first))
+        assert ordered(goal) == [row for row in listed if row.id in needed]
+
+
+def test_a_task_that_waits_for_itself_is_a_loop_and_a_long_chain_is_no_trouble(graph):
+    names = [f"t{n}" for n in range(2_000)]
+    load(graph, [*map(task, names), task("z")], [*chain(names), link("z", "DEPENDS_ON", "z")])
+    page = graph.order(offset=2_000)
+    assert [(row.id, row.stage) for row in page] == [("t0", 1_999)]
+    assert [ids(loop.nodes) for loop in page.loops] == [["z"]]
+    assert graph.order("t0").loops == [] and ids(graph.order(ready=True)) == ["t1999"]
+
+
+@pytest.mark.parametrize("change", ["done", "deleted", "solved", "unlinked", "inserted"])
+def test_work_that_is_done_between_two_pages_moves_no_other_row(graph, change):
+    rows = [memory("e", type="problem"), *map(task, "abcd"), task("x", status="done")]
+    load(graph, rows, [*chain("abcdex")])
+    first = graph.order(limit=2)
+    assert ids(first) == ["e", "d"]
+    if change == "done":
+        graph.update("e", status="done"), graph.update("d", status="done")
+    elif change == "deleted":
+        graph.delete("e"), graph.delete("d")
+    elif change == "solved":
+        note(graph, links=[("SOLVES", "e")])
+    elif change == "unlinked":
+        graph.unlink("c", "DEPENDS_ON", "d")
+    else:
+        note(graph, type="task", links=[("BLOCKS", "e")])
+    assert ids(graph.order(cursor=first.next_cursor)) == ["c", "b", "a"]
+
+
+def test_the_briefing_has_the_tasks_that_can_start(graph):
+    rows = [
+        task("later", project="shop"),
+        task("first", project="shop", importance=0.9),
+        task("held by another project's", project="shop"),
+        task("theirs", project="blog"),
+        task("everyone's"),
+        task("finished", project="shop", status="done"),
+    ]
+    links = [
+        link("first", "BLOCKS", "later"),
+        link("first", "REQUIRES", "finished"),
+        link("held by another project's", "DEPENDS_ON", "theirs"),
+    ]
+    load(graph, rows, links)
+    assert ids(graph.brief(project_path="shop").ready_tasks) == ["first", "everyone's"]
+    assert ids(graph.order(ready=True, project_path="shop")) == ["first"]

@@ -1,0 +1,63 @@
+"""Costs, loops and the work order, through the commands and the tools."""
+
+import pytest
+
+import lorepath
+from tests.contract.building import chain, link, load, memory
+from tests.running import run, run_json, stdio
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOREPATH_DB", str(tmp_path / "store.db"))
+    tasks = [memory(id, f'Task "{id}"', type="task", tags=["work"]) for id in "abc"]
+    spokes = [link(f"leaf{n}", "CAUSES", "hub") for n in range(50)]
+    around = [*chain(["s", "hub", "t"], "CAUSES"), *chain("sxyt", "USED_IN")]
+    around[2]["context"] = "Only in production"
+    with lorepath.open() as graph:
+        load(graph, [*tasks, memory("hub", tags=["daily"])], [*chain("abc"), *spokes, *around])
+
+
+def without_time(result):
+    return result | {"searchStats": None}
+
+
+def test_a_command_and_its_tool_choose_the_same_path(store):
+    asks = [
+        (["--prefer", "specific"], {"prefer": "specific"}, 3),
+        (["--exclude-tag", "daily"], {"excludeTags": ["daily"]}, 3),
+        (
+            ["--prefer", "specific", "--weight", "context=9"],
+            {"prefer": "specific", "weights": '{"context": 9}'},
+            2,
+        ),
+    ]
+    with stdio() as agent:
+        for flags, arguments, distance in asks:
+            result = agent.data("tana_path", **{"from": "s", "to": "t"}, **arguments)
+            assert result["paths"][0]["distance"] == distance
+            assert without_time(result) == without_time(run_json("path", "s", "t", *flags))
+        text = agent.text("find_path", **{"from": "s", "to": "t"}, prefer="specific")
+        assert "3 hops, cost 5.8" in text and '"Only in production"' in text
+        assert "Both have: #work" in agent.text("find_path", **{"from": "a", "to": "c"})
+    assert "parent=5" in run("path", "s", "t", "--weight", "parent", status=2).stderr
+
+
+def test_a_deadlock_is_warned_of_found_cut_and_shown_in_the_order(store):
+    with stdio() as agent:
+        text, page = agent.reply("get_work_order", memory_id="b")
+        assert [(row["id"], row["stage"]) for row in page["results"]] == [("c", 0), ("b", 1)]
+        assert "Waits for: Task" in text and page == run_json("order", "b")
+        ends = {"from_memory_id": "a", "to_memory_id": "c", "relationship_type": "BLOCKS"}
+        run("link", "a", "BLOCKS", "c", status=1, LOREPATH_STRICT_CYCLES="true")
+        text, made = agent.reply("create_relationship", **ends)
+        assert "closes a loop" in made["note"] and made["note"] in text
+        text, page = agent.reply("get_work_order", ready=True)
+        assert (page["results"], page["loops_total"]) == ([], 1) and "<-[BLOCKS]-" in text
+        text, page = agent.reply("detect_cycles", mixed=True, cuts=True)
+        assert [cut["id"] for cut in page["results"][0]["cuts"]] == [made["id"]] and "end:" in text
+    assert "across types" in run("detect-cycles", "--check").stdout
+    drawn = run("detect-cycles", "--check", "--mixed", "--format", "dot", status=1).stdout
+    assert 'label="BLOCKS", dir=back' in drawn
+    plan = run("order", "--format", "mermaid").stdout
+    assert plan.count("-->") == 3 and "Task #34;a#34;" in plan and "1 loop" in plan
