@@ -5,7 +5,7 @@ The quick size takes under five minutes. Stores are built once, and kept in .ben
 
 import argparse
 
-from benchmarks import agent, growth, importing, limits, paging, paths, planning, worst
+from benchmarks import agent, growth, importing, limits, paging, paths, planning, vault, worst
 from benchmarks.measure import hardware
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "planning": planning.run,
     "paging": paging.run,
     "import": importing.run,
+    "vault": vault.run,
     "worst": worst.run,
     "limits": limits.run,
     "growth": growth.run,

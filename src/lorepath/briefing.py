@@ -11,7 +11,7 @@ from lorepath.projects import files, selecting
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
 from lorepath.text import counted, one_line, printable
-from lorepath.vocabulary import KEY_TYPES, PROBLEM_TYPES, TANA_NODE
+from lorepath.vocabulary import KEY_TYPES, PROBLEM_TYPES, SYNCED_TYPES
 
 _MOST_RECENT = 10
 # The most of the text that is kept free for recent memories, and that those about files may take.
@@ -83,7 +83,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
     ready_tasks = _Section(ours, keys=set(work.ready_tasks(store, ours)))
     since = times.now() - limits.BRIEF_DAYS * times.DAY
-    own_notes = ours.replace(exclude_types=(TANA_NODE,), still_holds=True)
+    own_notes = ours.replace(exclude_types=tuple(SYNCED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since))
 
     note = _note(store, project)

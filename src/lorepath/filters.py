@@ -4,16 +4,17 @@ From its line in `Filters`, a filter is a keyword argument of the library, an op
 commands and a property of the tools' schemas. Each store has a condition under the same name.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from lorepath import link_types, times, validate, vocabulary
 from lorepath.projects import files, naming, selecting
+from lorepath.records import field_tag
 from lorepath.stores.protocol import Filter, Store
 from lorepath.times import Moment
 
 # What a front asks its user for.
-Kind = Literal["list", "path", "choice", "fraction", "time"]
+Kind = Literal["list", "path", "choice", "pairs", "fraction", "time"]
 
 
 class Reader(NamedTuple):
@@ -56,6 +57,16 @@ def _project(reader: Reader, value: object, name: str) -> Filter | None:
 
 def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     return files.needles(validate.strings(value, name))
+
+
+def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    pairs = validate.pairs(value, name)
+    # A value may be typed as it stands in a note, as a link.
+    return tuple(
+        sorted(
+            {field_tag(label, text.removeprefix("[[").removesuffix("]]")) for label, text in pairs}
+        )
+    )
 
 
 def _status(reader: Reader, value: object, name: str) -> str:
@@ -126,6 +137,16 @@ class Filters(TypedDict, total=False):
             "About a file whose path ends in one of these.",
             hint="Ends of paths",
             flags=("--file",),
+        ),
+    ]
+    fields: Annotated[
+        Mapping[str, str] | Iterable[str] | None,
+        Declared(
+            "pairs",
+            _fields,
+            "With this whole value in a field of a Tana node or a note. May be repeated.",
+            hint='Whole values, e.g. {"Author": "Jane Austen"}',
+            flags=("--field",),
         ),
     ]
     status: Annotated[

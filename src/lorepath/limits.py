@@ -24,6 +24,7 @@ LIST_ITEMS = 10_000
 CONTEXT_LEVELS = 32
 PAGE = 1_000
 CYCLES = 10_000
+OUTLINE = 500
 
 # How far back the recent memories of a briefing go.
 BRIEF_DAYS = 7
@@ -31,6 +32,7 @@ BRIEF_DAYS = 7
 # In hops.
 PATH_DEPTH = 10
 RELATED_DEPTH = 5
+OUTLINE_DEPTH = 10
 
 CONTEXT_BYTES = 64 * 1024
 REQUEST_BYTES = 8 * 1024**2

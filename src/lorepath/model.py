@@ -134,6 +134,15 @@ class Relationship(Result):
 
 
 @dataclass
+class OutlineItem(Result):
+    """A node under another. A child has the depth 1."""
+
+    id: str
+    title: str
+    depth: int
+
+
+@dataclass
 class Memory(Result):
     """A whole memory. `get` fills in its first relationships, and `store` its duplicates.
 
@@ -157,8 +166,16 @@ class Memory(Result):
     status: str | None = None
     superseded_by: Node | None = None
     note: str | None = None
+    outline: list[OutlineItem] | None = None
 
-    _optional = ("relationships", "relationships_total", "duplicates", "superseded_by", "note")
+    _optional = (
+        "outline",
+        "relationships",
+        "relationships_total",
+        "duplicates",
+        "superseded_by",
+        "note",
+    )
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -453,12 +470,16 @@ class ImportReport(Result):
     relationships_ended: int = 0
     # How many rows were not taken, by reason.
     left_out: dict[str, int] = field(default_factory=dict)
-    # Nodes that are gone from Tana, but stay because the user linked to them.
+    # Nodes that are gone from their source, but stay because the user linked to them.
     kept: list[Node] = field(default_factory=list)
     cycles: list[Cycle] = field(default_factory=list)
     cycles_total: int = 0
     notes: list[str] = field(default_factory=list)
     relationships_updated: int = 0
+    # The first few of each, from a sync that is not the source's first.
+    added: list[Node] = field(default_factory=list)
+    changed: list[Node] = field(default_factory=list)
+    removed: list[Node] = field(default_factory=list)
 
 
 @dataclass
@@ -473,6 +494,9 @@ class ExportReport(Result):
     changes: list[str] = field(default_factory=list)
     # What became of an earlier export's notes in the same folder.
     notes: list[str] = field(default_factory=list)
+    warning: str | None = None
+
+    _optional = ("warning",)
 
 
 @dataclass

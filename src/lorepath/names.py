@@ -6,10 +6,10 @@ from lorepath import validate
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
 from lorepath.paging import PageRequest
-from lorepath.records import Ref, title_fingerprints
+from lorepath.records import Ref, alias_tag, title_fingerprints
 from lorepath.search import ids, listing
 from lorepath.search.hits import hits
-from lorepath.stores.protocol import EVERY_MEMORY, Store
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.text import caseless, one_line, printable
 
 _CANDIDATES_SHOWN = 5
@@ -64,9 +64,13 @@ def _with_ids(store: Store, typed: list[str]) -> dict[str, Ref | None]:
 
 
 def _titled(store: Store, title: str) -> list[Ref]:
+    """Those with this title or, if there are none, the notes with this alias."""
     keys = store.fingerprinted(title_fingerprints(title), _NAMESAKES_COUNTED)
     refs = store.refs(keys).values()
-    return sorted(ref for ref in refs if caseless(ref.title) == caseless(title))
+    if titled := sorted(ref for ref in refs if caseless(ref.title) == caseless(title)):
+        return titled
+    with_alias = store.browse(Filter(tags=(alias_tag(title),)), _NAMESAKES_COUNTED)
+    return sorted(store.refs([row.key for row in with_alias]).values())
 
 
 def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | None:

@@ -27,8 +27,13 @@ GLOBAL = "global"
 
 # In a node's `extra`: the workspaces that have it besides its origin.
 SHARERS = "also_in_workspaces"
-# In a node's `extra`: its fields. In a reference's: the sentence in which it stands.
+# Also there: its fields, a note's other names and the state of its file, and the ids of a Tana
+# node's children in their order.
 FIELDS = "field_values"
+ALIASES = "note_aliases"
+FILE = "note_file"
+CHILDREN = "children_in_order"
+# In a reference's `extra`: the sentence in which it stands.
 SENTENCE = "sentence"
 
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
@@ -57,7 +62,7 @@ class MemoryRecord:
     status: str | None = None
     # What an import brought that has no field of its own. It is kept so that nothing is lost.
     extra: dict[str, Any] = field(default_factory=dict)
-    # The Tana workspace that the memory came from.
+    # The Tana workspace, or the folder of notes, that the memory came from.
     origin: str | None = None
     # When it was deleted, if it is.
     deleted: int | None = None
@@ -85,11 +90,7 @@ class MemoryRecord:
     def files(self) -> list[str]:
         """The paths of the files that it is about."""
         listed = self.context.get("files_involved")
-        if isinstance(listed, str):
-            return [listed]
-        if not isinstance(listed, list):
-            return []
-        return [path for path in listed if isinstance(path, str)]
+        return [listed] if isinstance(listed, str) else _texts(listed)
 
     @property
     def file_lines(self) -> str | None:
@@ -98,12 +99,15 @@ class MemoryRecord:
 
     @property
     def tag_keys(self) -> tuple[str, ...]:
-        """What a tag filter matches: the tags, and Tana's ids for them and the tags they extend."""
+        """What a store finds it by: its tags, their ids and those they extend, and some marks."""
         if not self.extra:
             return self.tags
-        aliases = self.extra.get("tag_aliases") or ()
-        sharers = map(sharer_tag, self.extra.get(SHARERS) or ())
-        return tuple(dict.fromkeys([*self.tags, *aliases, *sharers]))
+        keys = [*self.tags, *_texts(self.extra.get("tag_aliases"))]
+        keys += map(sharer_tag, _texts(self.extra.get(SHARERS)))
+        keys += map(alias_tag, self.aliases)
+        for label, values in self.fields.items():
+            keys += [field_tag(label, value) for value in values]
+        return tuple(dict.fromkeys(keys))
 
     @property
     def fields(self) -> dict[str, list[str]]:
@@ -111,11 +115,15 @@ class MemoryRecord:
         fields = self.extra.get(FIELDS)
         if not isinstance(fields, dict):
             return {}
-        return {
-            label: [value for value in values if isinstance(value, str)]
-            for label, values in fields.items()
-            if isinstance(values, list)
-        }
+        return {label: _texts(values) for label, values in fields.items()}
+
+    @property
+    def aliases(self) -> list[str]:
+        return _texts(self.extra.get(ALIASES))
+
+    @property
+    def children(self) -> list[str]:
+        return _texts(self.extra.get(CHILDREN))
 
     @property
     def fingerprint(self) -> int:
@@ -220,9 +228,33 @@ class Vectors(NamedTuple):
     stamp: int = 0
 
 
+# Marks, which stand in the index of tags. No tag of a user's begins with `#`.
+
+
 def sharer_tag(root: str) -> str:
-    """What a workspace finds its shared nodes by. No tag of a user's begins with `#`."""
+    """What a workspace finds its shared nodes by."""
     return f"#shared with {root}"
+
+
+def alias_tag(alias: str) -> str:
+    return f"#alias {_text_hash(alias)}"
+
+
+def field_tag(label: str, value: str) -> str:
+    return f"#field {_text_hash(label, value)}"
+
+
+def _text_hash(*texts: str) -> str:
+    """Short however long they are, and the same whatever their case and their white space."""
+    forms = [" ".join(caseless(text).split()) for text in texts]
+    return blake2b("\n".join(forms).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def _texts(value: object) -> list[str]:
+    """The texts in a list. What an import has brought may be anything."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
 
 
 def end_keys(links: Iterable[LinkRecord]) -> set[int]:

@@ -7,7 +7,7 @@ A node belongs to its `origin`. Other workspaces that have its id are its *share
 from dataclasses import replace
 
 from lorepath.records import SHARERS, MemoryRecord
-from lorepath.vocabulary import TANA_NODE
+from lorepath.vocabulary import SYNCED_TYPES
 
 # Keys of a memory's `extra`.
 _GONE = "gone"
@@ -19,12 +19,12 @@ def is_gone(memory: MemoryRecord) -> bool:
 
 
 def is_read_only(memory: MemoryRecord) -> bool:
-    return memory.type == TANA_NODE and not is_gone(memory)
+    return memory.type in SYNCED_TYPES and not is_gone(memory)
 
 
 def is_adopted(memory: MemoryRecord) -> bool:
     # Format 1 left the origin on a node whose type was changed.
-    return is_gone(memory) and (memory.origin is None or memory.type != TANA_NODE)
+    return is_gone(memory) and (memory.origin is None or memory.type not in SYNCED_TYPES)
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:
@@ -53,6 +53,6 @@ def as_edited(memory: MemoryRecord) -> MemoryRecord:
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
     """Any memory, once the user has restored it. A node was deleted because it is gone."""
-    if memory.type != TANA_NODE:
+    if memory.type not in SYNCED_TYPES:
         return memory
     return replace(memory, extra=memory.extra | {_GONE: True, _RESTORED: True})

@@ -14,6 +14,7 @@ Moment = str | datetime | date
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
@@ -24,6 +25,11 @@ def now() -> int:
 def now_after(earlier: int) -> int:
     """Now, but strictly later, so that two edits within a tick of the clock can be told apart."""
     return max(now(), earlier + 1)
+
+
+def in_range(micros: int) -> int:
+    """The nearest time that can be shown, for one from a file."""
+    return min(max(0, micros), _LATEST)
 
 
 def to_datetime(micros: int) -> datetime:

@@ -99,6 +99,23 @@ def strings(values: object, name: str) -> list[str]:
     return [text for text in texts if text.strip()]
 
 
+def pairs(value: object, name: str) -> list[tuple[str, str]]:
+    """Names and values, from a mapping or from texts such as `Author=Jane Austen`."""
+    if not isinstance(value, Mapping):
+        texts = strings(value, name)
+        if wrong := [text for text in texts if "=" not in text]:
+            raise refusal(name, f"must each be like Name=value, unlike {quoted(wrong[0])}.")
+        return [(label, text.strip()) for label, _, text in (text.partition("=") for text in texts)]
+    found = []
+    for label, given in items(value.items(), name):
+        for one in given if isinstance(given, list) else [given]:
+            text = str(one) if isinstance(one, int | float) else one
+            found.append(
+                (sought(label, name), sought(text, Message("A value in ", Argument(name))))
+            )
+    return found
+
+
 def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
     """Tags in their stored form, each once, in the order given."""
     forms = dict.fromkeys(map(tag_form, values))

@@ -8,6 +8,9 @@ from lorepath.errors import ValidationError
 from lorepath.text import is_word_character, quoted
 
 TANA_NODE = "tana_node"
+NOTE = "note"
+# The types of the nodes that a sync keeps in step with their source, and what to call that source.
+SYNCED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
 MEMORYGRAPH_TYPES = (
     "task",
     "code_pattern",
@@ -24,7 +27,7 @@ MEMORYGRAPH_TYPES = (
     "conversation",
 )
 WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, "decision", "pattern")
-MEMORY_TYPES = (*WRITABLE_TYPES, TANA_NODE)
+MEMORY_TYPES = (*WRITABLE_TYPES, *SYNCED_TYPES)
 PROBLEM_TYPES = ("problem", "error")
 # These are open unless something says otherwise.
 WORK_TYPES = ("task", *PROBLEM_TYPES)
@@ -113,9 +116,10 @@ def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
     name = type_name(text).lower()
     if name in known:
         return name
-    if name == TANA_NODE:
+    if name in SYNCED_TYPES:
         raise ValidationError(
-            "The type tana_node is kept for nodes imported from Tana. Use another type."
+            f"The type {name} is kept for nodes imported from {SYNCED_TYPES[name]}. "
+            "Use another type, such as general."
         )
     raise _unknown("memory type", text, known)
 

@@ -16,6 +16,7 @@ VALUES = {
     "all_tags": ["db", "slow"],
     "project_path": "/shop",
     "files": ["cart/cookie.py"],
+    "fields": {"author": "ADA"},
     "status": "done",
     "min_importance": 0.8,
     "created_after": "2020-06-01",
@@ -34,6 +35,7 @@ def test_each_filter_narrows_each_list(graph, name):
         importance=0.9,
         context={"project_path": "/shop", "files_involved": ["src/cart/cookie.py"]},
         status="done",
+        extra={"field_values": {"Author": ["Ada", "Bo"]}},
         created_at="2021-01-01",
     )
     load(

@@ -178,13 +178,16 @@ def recent(as_json: bool, **arguments: Any) -> None:
     answer(*pages.activity(page, style()), as_json)
 
 
-@command('lorepath show "Checkout times out"', "lorepath show ID --json", takes_ids=True)
+@command('lorepath show "Checkout times out"', "lorepath show ID --depth 2", takes_ids=True)
 @click.argument("memory", metavar="ID")
 @click.option("--content-offset", type=int, default=0, help="Read on past 50,000 characters.")
+@click.option("--depth", "--outline-depth", type=int, default=0, help="Show a Tana node's outline.")
 @options.db_and_json
-def show(memory: str, content_offset: int, as_json: bool) -> None:
+def show(memory: str, content_offset: int, depth: int, as_json: bool) -> None:
     """Print a whole memory with its first relationships."""
-    answer(*replies.whole(open_graph().get(memory), style(), content_offset), as_json)
+    with respelling({"outline_depth": "--depth"}):
+        whole = open_graph().get(memory, outline_depth=depth)
+    answer(*replies.whole(whole, style(), content_offset), as_json)
 
 
 @command('lorepath history "Checkout service"', takes_ids=True)

@@ -103,6 +103,8 @@ def _of_filter(name: str, declared: Declared) -> Decorator[Any]:
             return click.option(*names, metavar="PATH", help=declared.help)
         case "choice":
             return click.option(*names, type=choice(*declared.choices), help=declared.help)
+        case "pairs":
+            return click.option(*names, multiple=True, metavar="NAME=VALUE", help=declared.help)
         case "fraction":
             return click.option(*names, type=float, help=declared.help)
         case "time":

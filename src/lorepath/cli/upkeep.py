@@ -1,5 +1,7 @@
 """The commands that work on the whole store."""
 
+from typing import Any
+
 import click
 
 from lorepath.cli import options, progress
@@ -18,7 +20,10 @@ _PATH = click.Path(readable=False)
 
 
 @command(
-    "lorepath import workspace.json", "lorepath import ~/.memorygraph/memory.db", name="import"
+    "lorepath import workspace.json",
+    "lorepath import ~/Notes --watch",
+    "lorepath import deps.csv --link-type DEPENDS_ON",
+    name="import",
 )
 @click.argument("file", required=False, type=_PATH)
 @click.option("--input", type=_PATH, help="The file, as MemoryGraph's import names it.")
@@ -37,18 +42,28 @@ _PATH = click.Path(readable=False)
     is_flag=True,
     help="Take a Tana export that is older than the store's.",
 )
+@click.option("--link-type", metavar="TYPE", help="For a list that gives none. Default LINKS_TO.")
+@click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
 @options.db_and_json
-def import_(file: str | None, input: str | None, as_json: bool, **choices: bool) -> None:
-    """Import from Tana, MemoryGraph and others.
+def import_(
+    file: str | None, input: str | None, keeps_watch: bool, as_json: bool, **choices: Any
+) -> None:
+    """Import notes, Tana, lists of links, MemoryGraph and others.
 
-    FILE is a Tana workspace export, a MemoryGraph database or export, the reference memory server's
-    JSONL, or Lorepath's own export or backup. Importing it again changes nothing; a newer Tana
-    export brings its workspace up to date.
+    FILE is a folder of Markdown notes, a Tana workspace export, a list of links in CSV, TSV or
+    GraphML, a MemoryGraph database or export, the reference memory server's file, or Lorepath's own
+    export or backup. Importing a folder or a Tana workspace again brings it up to date.
     """
     path = file or input
     if not path or (file and input):
         raise click.UsageError("Name one FILE to import.")
     graph = open_graph(quiet=True)
+    if keeps_watch:
+        for number, report in enumerate(graph.watch(path)):
+            answer(reports.imported(report, style()), report.to_dict(), as_json)
+            if number == 0:
+                tell("Watching for changes. Ctrl-C stops it.")
+        return
     with progress.shown() as watch, respelling({"allow_older": "--allow-older"}):
         report = graph.import_file(path, progress=watch, **choices)
     answer(reports.imported(report, style()), report.to_dict(), as_json)
@@ -63,15 +78,20 @@ def import_(file: str | None, input: str | None, as_json: bool, **choices: bool)
 @click.option(
     "--format",
     type=choice(*WRITERS),
-    default="jsonl",
-    help="jsonl (default) loses nothing; json is MemoryGraph's; markdown is an Obsidian vault.",
+    help="jsonl (default) loses nothing; json is MemoryGraph's; markdown is an Obsidian vault; csv "
+    "and graphml are for Gephi and networkx.",
+)
+@click.option(
+    "--project", "--project-path", "project_path", metavar="PATH", help="Only this project."
 )
 @options.db_and_json
-def export(output: str, format: str, as_json: bool) -> None:
+def export(output: str, format: str | None, project_path: str | None, as_json: bool) -> None:
     """Write everything to a file, or to a folder of notes."""
     graph = open_graph()
     with progress.shown() as watch:
-        report = graph.export(output, format=format, progress=watch)
+        report = graph.export(output, format=format, project_path=project_path, progress=watch)
+    if report.warning:
+        tell(f"Warning: {report.warning}")
     if output == "/dev/stdout":
         tell(reports.exported(report))
     else:

@@ -227,7 +227,9 @@ def _with_id(store: Store, id: str) -> LinkRecord:
             f"Relationship {quoted(id)} had already ended at {times.to_iso(found.valid_until)}."
         )
     if found.type in TANA_LINKS:
-        raise ValidationError("That link belongs to Tana. Remove it there and import a new export.")
+        raise ValidationError(
+            "That link belongs to Tana or to a folder of notes. Remove it there and import again."
+        )
     return found
 
 

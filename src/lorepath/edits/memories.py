@@ -15,6 +15,7 @@ from lorepath.settings import CycleRule
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
 from lorepath.text import caseless, quoted
+from lorepath.vocabulary import NOTE
 
 _DUPLICATES_NAMED = 5
 _OLD_SUMMARY = (
@@ -100,13 +101,15 @@ def update(store: Store, id: str, edit: Edit, current_project: str | None) -> Up
 
 
 def editable(store: Store, id: str) -> MemoryRecord:
-    """The live memory with this id, unless it belongs to Tana."""
+    """The live memory with this id, unless it belongs to a synced source."""
     key = names.by_id(store, id).key
     memory = store.memories([key])[key]
     if synced.is_read_only(memory):
+        advice = "is a Tana node. Change it in Tana and import a new export"
+        if memory.type == NOTE:
+            advice = "is a note from a folder. Change it there and import the folder again"
         raise ValidationError(
-            f"{quoted(memory.title)} is a Tana node. Change it in Tana and import a new export, "
-            "or store a memory of your own and link it to the node."
+            f"{quoted(memory.title)} {advice}, or store a memory of your own and link it to that."
         )
     return memory
 

@@ -5,25 +5,38 @@ from pkgutil import resolve_name
 
 from lorepath import validate
 from lorepath.errors import ValidationError
+from lorepath.formats.selection import Selection
 from lorepath.formats.table import WRITERS
 from lorepath.model import ExportReport, Progress
-from lorepath.stores.protocol import Store
 
+_DEFAULT = "jsonl"
+_NAMED_BY_ENDING = ("csv", "graphml")
 # The endings of a SQLite file and of the two that it keeps beside itself.
 _STORE_FILES = ("", "-wal", "-shm")
 
 
 def export(
-    store: Store, path: Path, format: str, *, protected: list[Path], progress: Progress
+    selection: Selection,
+    path: Path,
+    format: str | None,
+    *,
+    protected: list[Path],
+    progress: Progress,
 ) -> ExportReport:
     """Call it inside a snapshot. It refuses to write over one of the `protected` stores."""
-    report = ExportReport(str(path), validate.choice(format, "format", WRITERS))
+    report = ExportReport(str(path), validate.choice(format or _DEFAULT, "format", WRITERS))
+    ending = path.suffix.lower().removeprefix(".")
+    if format is None and ending in _NAMED_BY_ENDING:
+        report.warning = (
+            f"{path.name} is written as JSONL, whatever its name. "
+            f"For {ending}, export with --format {ending}."
+        )
     own_files = {Path(f"{own.resolve()}{ending}") for own in protected for ending in _STORE_FILES}
     if path.resolve() in own_files:
         raise ValidationError(f"{path} is the store itself. Export to another path.")
     write = resolve_name(f"{__package__}.{WRITERS[report.format]}")
     try:
-        write(store, path, report, progress)
+        write(selection, path, report, progress)
     except BrokenPipeError:
         # The reader of a pipe has all that it wants, which is no fault of the path.
         raise

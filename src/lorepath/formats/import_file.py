@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TextIO, TypeVar
 
 import msgspec
 
-from lorepath.formats.source import reading
-from lorepath.model import Progress
+from lorepath.formats.source import Options, reading
 from lorepath.stores.sqlite import kinds
 
 Shape = TypeVar("Shape")
 
 _HEAD_BYTES = 8 * 1024**2
+_JSON_START = re.compile(rb'\{\s*(?:["}]|\Z)|\[\s*[\[\]{]')
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash, a surrogate pair, or (in the group) half of a pair.
 _ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
@@ -31,9 +31,10 @@ class Line(NamedTuple):
 class ImportFile:
     """Each look is taken once, and only if a reader asks for it."""
 
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.path = path
-        self.progress = progress
+        self.options = options
+        self.progress = options.progress
 
     @cached_property
     def sqlite_owner(self) -> kinds.Owner | None:
@@ -47,30 +48,48 @@ class ImportFile:
 
     @property
     def begins_json_object(self) -> bool:
+        return self.begins_json and self.head.startswith(b"{")
+
+    @property
+    def begins_json(self) -> bool:
+        """Whether it begins as an object or a list does, in UTF-8."""
         # Closing a handle of our own on a database would drop this process's locks on it.
         if self.sqlite_owner:
             return False
         is_utf_16_or_32 = b"\0" in self.head[:4]
-        return self.head.startswith(b"{") and not is_utf_16_or_32
+        return bool(_JSON_START.match(self.head)) and not is_utf_16_or_32
 
     def first_line_kind(self, key: str) -> str | None:
         """For JSON Lines: what the first line says that it is, under this key."""
-        if key not in self._first_line:
+        if key not in self.first_line:
             return None
-        return _kind(self._first_line[key])
+        return _kind(self.first_line[key])
 
     def document(self, shape: type[Shape]) -> Shape | None:
-        """The whole file as one JSON object of this shape. None if it does not begin as one."""
+        """The whole file as one JSON object of this shape. None if it is not just one object."""
         if not self.begins_json_object:
             return None
-        with reading(self.path.name, "is cut short, or is not an export that Lorepath reads"):
+        with reading(self.path.name):
             try:
-                return msgspec.json.decode(self.data, type=shape)
-            except msgspec.DecodeError:
-                if not _SURROGATE.search(self.data):
-                    raise
-                self.data = _mended(self.data)
-                return msgspec.json.decode(self.data, type=shape)
+                return self._decoded(shape)
+            except msgspec.ValidationError as error:
+                raise ValueError(f"its layout is not one that Lorepath reads ({error})") from None
+            except msgspec.DecodeError as error:
+                # The decoder tells these apart only by its words.
+                if "trailing characters" in str(error):
+                    return None
+                if "truncated" in str(error):
+                    raise ValueError("it is cut short") from None
+                raise
+
+    def _decoded(self, shape: type[Shape]) -> Shape:
+        try:
+            return msgspec.json.decode(self.data, type=shape)
+        except msgspec.DecodeError:
+            if not _SURROGATE.search(self.data):
+                raise
+            self.data = _mended(self.data)
+            return msgspec.json.decode(self.data, type=shape)
 
     @cached_property
     def data(self) -> bytes | memoryview:
@@ -85,7 +104,7 @@ class ImportFile:
         del self.data
 
     @cached_property
-    def _first_line(self) -> dict[str, Any]:
+    def first_line(self) -> dict[str, Any]:
         if not self.begins_json_object:
             return {}
         line = self.head.partition(b"\n")[0].partition(b"\r")[0]

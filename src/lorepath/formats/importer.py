@@ -9,18 +9,21 @@ import msgspec
 from lorepath import limits
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.source import Options, Source
+from lorepath.formats.source import Options, Source, job_name
 from lorepath.formats.table import FORMATS, Format
-from lorepath.model import ImportReport, Progress
+from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
 from lorepath.paths import cycles
 from lorepath.stores.protocol import Store
+from lorepath.text import quoted
 from lorepath.vocabulary import TANA_LINKS
 
 _KNOWN = (
-    "Lorepath imports a Tana workspace export (JSON), MemoryGraph's database or JSON export, the "
-    "reference memory server's JSONL, and its own export or backup."
+    "Lorepath imports a folder of Markdown notes, a Tana workspace export (JSON), a list of links "
+    "(.csv, .tsv or GraphML), MemoryGraph's database or JSON export, the reference memory server's "
+    "entities and relations, and its own export or backup."
 )
+_PACKED = (b"PK\x03\x04", b"\x1f\x8b")
 _CYCLES_REPORTED = 10
 _MIXED_LOOPS = "There are loops across types, which `lorepath detect-cycles --mixed` draws."
 
@@ -31,10 +34,10 @@ class _Versioned(msgspec.Struct):
 
 def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     try:
-        format, source = _recognize(path, options.progress)
+        format, source = _recognize(path, options)
         if not store.backend.rolls_back_jobs:
             source.check()
-        with store.job(f"import {path.name}"):
+        with store.job(job_name(path)):
             report = source.write_to(store, options)
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
@@ -43,16 +46,15 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     return report
 
 
-def _recognize(path: Path, progress: Progress) -> tuple[Format, Source]:
+def _recognize(path: Path, options: Options) -> tuple[Format, Source]:
     size = path.stat().st_size
     if size > limits.IMPORT_BYTES:
         raise ValidationError(f"{path.name} is {size:,} bytes; the limit for an import is 4 GB.")
-    if not path.is_file():
-        what = "a folder" if path.is_dir() else "not a regular file"
-        raise ValidationError(f"{path} is {what}. {_KNOWN}")
-    file = ImportFile(path, progress)
+    if not path.is_file() and not path.is_dir():
+        raise ValidationError(f"{path} is not a regular file. {_KNOWN}")
+    file = ImportFile(path, options)
     for format in FORMATS.values():
-        if format.reader is None:
+        if format.reader is None or format.is_folder != path.is_dir():
             continue
         reader = resolve_name(f"{__package__}.{format.reader}")
         if source := reader(file):
@@ -68,13 +70,30 @@ def _why_unread(file: ImportFile) -> str:
         return f"{name} is empty. {_KNOWN}"
     document = file.document(_Versioned)
     if document is None:
-        return f"{name} is not a JSON object in UTF-8. Unpack it or save it as UTF-8. {_KNOWN}"
+        return f"{name} {_what_it_is(file)}. {_KNOWN}"
     if str(document.version).startswith("TanaIntermediateFile"):
         return (
             f"{name} is in Tana's import format (TIF), not a workspace export. "
             "In Tana, export the workspace as JSON."
         )
     return f"{name} is JSON, but not an export that Lorepath knows. {_KNOWN}"
+
+
+def _what_it_is(file: ImportFile) -> str:
+    """For a file that is not one JSON object."""
+    if file.head.startswith(_PACKED):
+        return "is packed, as a ZIP file or a workbook is. Unpack it, or save the sheet as CSV"
+    if file.first_line:
+        keys = quoted(", ".join(file.first_line))
+        return f"is JSON Lines of a layout that Lorepath does not read: its first line has {keys}"
+    if file.begins_json:
+        return "is JSON, but a list or several values in a layout that Lorepath does not read"
+    # The head may end inside a character.
+    if b"\0" in file.head or "\ufffd" in file.head.decode(errors="replace")[:-1]:
+        return "is not UTF-8 text. If it is text, save it as UTF-8"
+    if file.path.suffix.lower() == ".md":
+        return "is one note. Import the folder that it is in"
+    return "is not JSON. If it is a list of links, give it a header or a name that ends in .csv"
 
 
 def _report_cycles(store: Store, report: ImportReport) -> None:

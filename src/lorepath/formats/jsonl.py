@@ -14,6 +14,7 @@ from lorepath import files, times, validate, vocabulary
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile, json_lines
 from lorepath.formats.merge import Policy
+from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.records import (
@@ -26,7 +27,6 @@ from lorepath.records import (
     Row,
 )
 from lorepath.stores import flat, rows
-from lorepath.stores.protocol import Store
 from lorepath.text import storable
 from lorepath.version import FORMAT
 
@@ -89,11 +89,11 @@ _AnyLine = _Header | _Memory | _Link | _End
 # Writing
 
 
-def write(store: Store, path: Path, report: ExportReport, progress: Progress) -> None:
+def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
     """Nothing about the export's time or place is written, so equal stores give equal files."""
     with files.whole_text_file(path) as out:
         out.write(_encoded(_Header(FORMAT)))
-        for batch in rows.row_batches(rows.everything(store)):
+        for batch in rows.row_batches(selection.everything()):
             for row in batch:
                 if isinstance(row, MemoryRecord):
                     report.memories += 1

@@ -6,13 +6,14 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from lorepath import files, times
-from lorepath.formats import stale_notes
+from lorepath import files, outlines, times
+from lorepath.formats import obsidian, stale_notes
+from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
 from lorepath.paths.hops import relation
 from lorepath.records import MemoryRecord, Ref, Step, stable_id
 from lorepath.stores import rows
-from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store
+from lorepath.stores.protocol import NOW, Store
 from lorepath.text import is_word_character, one_line, printable
 
 _NAME_BYTES = 120
@@ -24,11 +25,11 @@ _NOT_IN_LINK_TEXT = re.compile(r"[\[\]|<>`\\]")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def write(store: Store, folder: Path, report: ExportReport, progress: Progress) -> None:
+def write(selection: Selection, folder: Path, report: ExportReport, progress: Progress) -> None:
     folder.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
     # First, since some file systems take a name that changed only in case for the same.
-    report.notes = stale_notes.remove_stale(folder, _wanted_file_names(store))
-    _write_notes(store, folder, report, progress)
+    report.notes = stale_notes.remove_stale(folder, _wanted_file_names(selection.store))
+    _write_notes(selection, folder, report, progress)
 
 
 def _wanted_file_names(store: Store) -> set[str]:
@@ -38,12 +39,15 @@ def _wanted_file_names(store: Store) -> set[str]:
     return names
 
 
-def _write_notes(store: Store, folder: Path, report: ExportReport, progress: Progress) -> None:
-    total = store.count(EVERY_MEMORY)
+def _write_notes(
+    selection: Selection, folder: Path, report: ExportReport, progress: Progress
+) -> None:
+    store = selection.store
+    total = selection.size()
     retagged = 0
-    for batch in rows.memory_batches(store):
-        memories = [memory for memory in batch if memory.deleted is None]
-        steps = sorted(store.steps([memory.key for memory in memories], None, None, NOW))
+    for memories in selection.live_batches():
+        steps = store.steps([memory.key for memory in memories], None, None, NOW)
+        steps = outlines.steps_in_order(store, [step for step in steps if selection.has(step.far)])
         others = store.refs({step.far for step in steps})
         link_lines: dict[int, list[str]] = defaultdict(list)
         for step in steps:
@@ -62,26 +66,7 @@ def _write_notes(store: Store, folder: Path, report: ExportReport, progress: Pro
 
 
 def _obsidian_tags(memory: MemoryRecord) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(_obsidian_tag, memory.tags)))
-
-
-def _obsidian_tag(tag: str) -> str:
-    """Obsidian takes letters, digits, emoji, `_`, `-` and `/`, but not digits alone."""
-    # Spelled out, or `c`, `c#` and `c++` would be one tag.
-    spelled = tag.replace("#", " sharp ").replace("+", " plus ")
-    levels = [
-        "-".join("".join(char if _fits_in_tag(char) else " " for char in level).split())
-        for level in spelled.split("/")
-    ]
-    valid = "/".join(filter(None, levels))
-    if not valid or valid.isdigit():
-        return f"_{valid}"
-    return valid
-
-
-def _fits_in_tag(char: str) -> bool:
-    is_emoji = unicodedata.category(char) == "So" and char > "\u2000"
-    return is_word_character(char) or is_emoji or char in "_-"
+    return tuple(dict.fromkeys(map(obsidian.tag, memory.tags)))
 
 
 def note_name(memory: MemoryRecord | Ref) -> str:

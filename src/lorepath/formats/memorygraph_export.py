@@ -3,18 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 from lorepath import files, times
 from lorepath.batches import batched
 from lorepath.errors import ValidationError
+from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
 from lorepath.records import DEFAULT_CONFIDENCE, LinkRecord, MemoryRecord
 from lorepath.search.link_context import context_facts
 from lorepath.stores import flat, rows
-from lorepath.stores.protocol import Store
 from lorepath.vocabulary import MEMORYGRAPH_TYPES, RELATIONSHIP_TYPES
 
 Json = dict[str, Any]
@@ -35,7 +34,8 @@ _VISIBILITIES = ("private", "project", "team", "public")
 _WITHOUT_IDS = "relationships without their id and times, which the format has no place for"
 
 
-def write(store: Store, path: Path, report: ExportReport, progress: Progress) -> None:
+def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
+    store = selection.store
     changes: Changes = Counter()
     head = {
         "format_version": "2.0",
@@ -43,9 +43,8 @@ def write(store: Store, path: Path, report: ExportReport, progress: Progress) ->
         "export_date": times.to_iso(times.now()),
         "backend_type": store.backend.name,
     }
-    stored = chain.from_iterable(rows.memory_batches(store))
-    memories = (_memory(memory, changes) for memory in stored if memory.deleted is None)
-    links = (_relationship(link, changes) for link in rows.links(store, "current"))
+    memories = (_memory(memory, changes) for memory in selection.live_memories())
+    links = (_relationship(link, changes) for link in selection.links("current"))
     # The object is written piece by piece, so that a large store is never in memory.
     with files.whole_text_file(path) as out:
         out.write(json.dumps(head).removesuffix("}"))
@@ -53,9 +52,10 @@ def write(store: Store, path: Path, report: ExportReport, progress: Progress) ->
         report.relationships = _write_array(out, "relationships", links, progress)
         out.write(f',\n"memory_count": {report.memories}')
         out.write(f', "relationship_count": {report.relationships}}}\n')
-    counts = store.counts()
-    changes["ended relationships left out"] = counts.ended_links
-    changes["deleted memories left out"] = counts.deleted_memories
+    if selection.keys is None:
+        counts = store.counts()
+        changes["ended relationships left out"] = counts.ended_links
+        changes["deleted memories left out"] = counts.deleted_memories
     changes[_WITHOUT_IDS] = report.relationships
     report.changes = [f"{count:,} × {change}" for change, count in sorted(changes.items()) if count]
 

@@ -1,13 +1,15 @@
 """What a reader hands to the importer."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from lorepath.errors import ValidationError
-from lorepath.formats.merge import Policy, merge
+from lorepath.formats.merge import Policy, merge, tally
 from lorepath.model import ImportReport, Progress, unwatched
 from lorepath.records import LinkRecord, Row, stable_id
 from lorepath.stores.protocol import Store
@@ -20,6 +22,8 @@ class Options(NamedTuple):
     keep_stored: bool = False
     # Take an export of a synced source even if the store has a later one.
     allow_older: bool = False
+    # For the links of a list that gives them no type.
+    link_type: str | None = None
     progress: Progress = unwatched
 
 
@@ -41,6 +45,9 @@ class RowSource:
     rows: Callable[[], Iterator[Row]]
     policy: Policy = Policy()
     total: int | None = None
+    # What the reader has to report.
+    left_out: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def check(self) -> None:
         for _ in self.rows():
@@ -49,12 +56,25 @@ class RowSource:
     def write_to(self, store: Store, options: Options) -> ImportReport:
         # An import that stops halfway must let go of its file, which Windows keeps locked.
         with closing(row for row in self.rows()) as rows:
-            return merge(
+            report = merge(
                 store,
                 rows,
                 self.policy._replace(keep_stored=options.keep_stored),
                 on_batch=lambda done: options.progress("Importing", done, self.total),
             )
+        tally(report.left_out, self.left_out)
+        report.notes += self.notes
+        return report
+
+
+def job_name(path: Path) -> str:
+    return f"import {path.name}"
+
+
+def json_trouble(error: json.JSONDecodeError) -> str:
+    if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    return f"it is not JSON ({error.msg}, on line {error.lineno} at column {error.colno})"
 
 
 @contextmanager

@@ -11,16 +11,26 @@ class Format(NamedTuple):
     # `module:function` in this package. Given an `ImportFile`, it returns a `Source`, or None if
     # the file is not of this format.
     reader: str | None = None
-    # `module:function` in this package, which is given a store, a path, a report and a `Progress`.
+    # `module:function` in this package, which is given a `Selection`, a path, a report and a
+    # `Progress`.
     writer: str | None = None
     # What `export` calls it.
     exported_as: str | None = None
+    is_folder: bool = False
 
 
 # A file goes to the first reader that takes it, so those that need see least of it come first.
 FORMATS = {
     format.name: format
     for format in (
+        Format(
+            "markdown",
+            "a folder of notes",
+            reader="vault.source:recognize",
+            writer="markdown:write",
+            exported_as="markdown",
+            is_folder=True,
+        ),
         Format("lorepath-store", "a Lorepath store", reader="backup:recognize"),
         Format(
             "memorygraph-sqlite", "a MemoryGraph database", reader="memorygraph_database:recognize"
@@ -32,10 +42,7 @@ FORMATS = {
             writer="jsonl:write",
             exported_as="jsonl",
         ),
-        Format(
-            "reference-server", "the reference memory server's file", reader="reference:recognize"
-        ),
-        Format("tana", "a Tana export", reader="tana.sync:recognize"),
+        Format("tana", "a Tana export", reader="tana.source:recognize"),
         Format(
             "memorygraph-json",
             "a MemoryGraph export",
@@ -43,7 +50,23 @@ FORMATS = {
             writer="memorygraph_export:write",
             exported_as="json",
         ),
-        Format("markdown", "a folder of notes", writer="markdown:write", exported_as="markdown"),
+        Format(
+            "reference-server", "the reference memory server's file", reader="reference:recognize"
+        ),
+        Format(
+            "graphml",
+            "GraphML",
+            reader="lists.graphml:recognize",
+            writer="lists.graphml:write",
+            exported_as="graphml",
+        ),
+        Format(
+            "csv",
+            "a list of links",
+            reader="lists.tables:recognize",
+            writer="lists.tables:write",
+            exported_as="csv",
+        ),
     )
 }
 WRITERS = {

@@ -58,6 +58,7 @@ class Finding(Base):
             tags, all_tags: With any of these tags, and with all of these.
             project_path: Of this project: a path, a name, `.` for the current one, or `global`.
             files: About a file whose path ends in one of these.
+            fields: With these whole values, in any letter case: `{"Author": "Jane Austen"}`.
             status: `done`; or `open`, as a task is with no status, and a problem until it is done,
                 solved or replaced.
             min_importance: At least this important.

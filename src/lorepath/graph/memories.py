@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from lorepath import names, relationships, times, validate
+from lorepath import limits, names, outlines, relationships, times, validate
 from lorepath.edits import memories, removal
 from lorepath.edits.fields import read_appendix, read_fields, with_files
 from lorepath.edits.links import read_onward
@@ -18,6 +18,9 @@ from lorepath.search.hits import newest_successors
 from lorepath.times import Moment
 
 _RELATIONSHIPS_SHOWN = 20
+_OUTLINE_CUT = (
+    f"The outline stops after {limits.OUTLINE} rows. Ask for less depth, or for a node further in."
+)
 _EMBEDDED_FIELDS = {"title", "summary", "content"}
 
 
@@ -79,17 +82,22 @@ class Memories(Base):
             self._handle.writable(), memory, vectors, onward, self._settings.cycle_rule
         )
 
-    def get(self, memory: str, *, include_relationships: bool = True) -> Memory:
+    def get(
+        self, memory: str, *, include_relationships: bool = True, outline_depth: int = 0
+    ) -> Memory:
         """Read a whole memory.
 
         Args:
             memory: Its id or title.
             include_relationships: Whether to give its first 20 current relationships, and how
                 many it has.
+            outline_depth: Give the `outline` of a Tana node, down to this depth of at most 10. It
+                has up to 500 rows, and the memory's `note` says if there are more.
 
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        depth = validate.integer(outline_depth, "outline_depth", 0, limits.OUTLINE_DEPTH)
         with self._handle.snapshot() as store:
             key = names.resolve(store, memory).key
             record = store.memories([key])[key]
@@ -97,8 +105,14 @@ class Memories(Base):
             whole.superseded_by = newest_successors(store, [key]).get(key)
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
-                whole.relationships = relationships.with_titles(store, first.links)
+                links = first.links
+                if record.children:
+                    links = outlines.first_links(store, key, _RELATIONSHIPS_SHOWN)
+                whole.relationships = relationships.with_titles(store, links)
                 whole.relationships_total = first.total
+            if depth:
+                whole.outline, is_cut = outlines.outline(store, key, depth)
+                whole.note = _OUTLINE_CUT if is_cut else None
             return whole
 
     def glance(self, ids: Iterable[str]) -> list[Glance]:
@@ -141,7 +155,7 @@ class Memories(Base):
         Raises:
             NotFoundError: No memory has that id.
             ConflictError: The memory was edited after `expected_updated_at`.
-            ValidationError: It is a Tana node, which only an import changes.
+            ValidationError: It is a Tana node or a note, which only an import changes.
         """
         fields = read_fields(
             type=type,
@@ -173,7 +187,7 @@ class Memories(Base):
 
         Raises:
             NotFoundError: No memory has that id.
-            ValidationError: It is a Tana node, which only an import removes.
+            ValidationError: It is a Tana node or a note, which only an import removes.
         """
         return removal.delete(self._handle.writable(), id)
 

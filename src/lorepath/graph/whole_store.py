@@ -1,9 +1,13 @@
 """The part of `Graph` that counts, checks, imports and copies the whole store."""
 
 import os
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 
+from lorepath import validate, vocabulary
 from lorepath.errors import ValidationError
+from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.formats import taken_over
 from lorepath.graph.base import Base, Place
 from lorepath.model import (
@@ -42,15 +46,18 @@ class WholeStore(Base):
         *,
         skip_duplicates: bool = False,
         allow_older: bool = False,
+        link_type: str | None = None,
         progress: Progress = unwatched,
     ) -> ImportReport:
-        """Import a file. Importing it again changes nothing.
+        """Import a file, or a folder of notes. Importing it again changes nothing.
 
         Args:
-            path: An export of Tana, MemoryGraph, the reference memory server or Lorepath, or a
-                database of MemoryGraph or Lorepath. Its content tells which.
+            path: A folder of Markdown notes; a list of links in CSV, TSV or GraphML; an export of
+                Tana, MemoryGraph, the reference memory server or Lorepath; or a database of
+                MemoryGraph or Lorepath.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
             allow_older: Take a Tana export even if the store has a later one of that workspace.
+            link_type: For the links of a list that gives them none. The default is `LINKS_TO`.
 
         Raises:
             ValidationError: The file can't be read, is of no known format, has a fault, or is an
@@ -59,29 +66,68 @@ class WholeStore(Base):
         from lorepath.formats.importer import import_file
         from lorepath.formats.source import Options
 
-        options = Options(keep_stored=skip_duplicates, allow_older=allow_older, progress=progress)
+        if link_type is not None:
+            link_type = vocabulary.relationship_type(
+                validate.sought(link_type, "link_type"), (), may_be_new=True
+            )
+        options = Options(
+            keep_stored=skip_duplicates,
+            allow_older=allow_older,
+            link_type=link_type,
+            progress=progress,
+        )
         return import_file(self._handle.writable(), _path(path), options)
 
+    def watch(
+        self, folder: Place, *, cancel: threading.Event | None = None
+    ) -> Iterator[ImportReport]:
+        """Import a folder of notes, and again whenever they change, giving each report.
+
+        Args:
+            cancel: Setting it, from another thread, ends the watch.
+
+        Raises:
+            ValidationError: The first import failed. A later failure is in a report's `notes`.
+        """
+        from lorepath.formats.vault.watching import watch
+
+        return watch(_path(folder), lambda: self.import_file(folder), cancel or threading.Event())
+
     def export(
-        self, path: Place, *, format: str = "jsonl", progress: Progress = unwatched
+        self,
+        path: Place,
+        *,
+        format: str | None = None,
+        project_path: Place | None = None,
+        progress: Progress = unwatched,
     ) -> ExportReport:
         """Write everything out. A file appears only once it is whole.
 
         Args:
             path: The file to write, or for `markdown` the folder.
-            format: `jsonl` loses nothing, `json` is MemoryGraph's, and `markdown` is an Obsidian
-                vault.
+            format: `jsonl`, the default, loses nothing; `json` is MemoryGraph's; `markdown` is an
+                Obsidian vault; `csv` and `graphml` are for other graph tools.
+            project_path: Only this project's memories, as for `search`, and the links among them.
 
         Raises:
-            ValidationError: The path can't be written, or is the store itself.
+            ValidationError: The path can't be written, or is the store itself; or the store has no
+                such project.
         """
         from lorepath.formats.exporter import export
+        from lorepath.formats.selection import Selection
 
         protected = [Path(self._handle.original.target)]
         if their_file := taken_over.original_of(self._handle.original):
             protected.append(their_file)
         with self._handle.snapshot() as store:
-            return export(store, _path(path), format, protected=protected, progress=progress)
+            reader = Reader(store, self._project)
+            filters = Filters(project_path=os.fspath(project_path or ""))
+            where = read_filters(reader, filters)
+            keys = set(store.keys(where)) if where else None
+            if keys == set() and (why := why_empty(reader, filters)):
+                raise ValidationError(f"{why} Nothing was written.")
+            selection = Selection(store, keys)
+            return export(selection, _path(path), format, protected=protected, progress=progress)
 
     def migrate(
         self,

@@ -18,9 +18,10 @@ _SYNONYMS = {
     "types": _TYPE_ARGUMENTS,
     "relationshiptype": ("relationship_types",),
     "id": ("memory_id", "relationship_id"),
-    "depth": ("max_depth", "maxDepth"),
+    "depth": ("max_depth", "maxDepth", "outline_depth"),
     "project": ("project_path",),
     "file": ("files",),
+    "field": ("fields",),
     "goal": ("memory_id",),
     "excludetag": ("excludeTags",),
 }
@@ -81,9 +82,7 @@ def _takes_blank(schema: Schema) -> bool:
 
 
 def _converted(name: str, value: Any, schema: Schema) -> Any:
-    converter = _CONVERTERS[schema["type"]]
-    if schema.get("items", {}).get("type") == "object":
-        converter = _LINKS
+    converter = _BY_NAME.get(name) or _CONVERTERS[schema["type"]]
     try:
         return converter.convert(value)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
@@ -123,6 +122,13 @@ def _object(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise TypeError
     return value
+
+
+def _fields(value: Any) -> dict[str, Any] | list[str]:
+    """They may come as a command takes them: `Author=Jane Austen`, or a list of such."""
+    if isinstance(value, str):
+        value = json.loads(value) if value.lstrip().startswith(("{", "[")) else [value]
+    return _array(value) if isinstance(value, list) else _object(value)
 
 
 def _array(value: Any) -> list[str]:
@@ -178,4 +184,7 @@ _CONVERTERS = {
     "array": _Converter(_array, "a list of strings"),
     "object": _Converter(_object, "an object"),
 }
-_LINKS = _Converter(_links, "a list of objects with a type and a memory")
+_BY_NAME = {
+    "links": _Converter(_links, "a list of objects with a type and a memory"),
+    "fields": _Converter(_fields, "an object"),
+}

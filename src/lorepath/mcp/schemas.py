@@ -88,6 +88,8 @@ def _of_filter(declared: Declared) -> Schema:
             return text(declared.hint)
         case "choice":
             return text(declared.hint, declared.choices)
+        case "pairs":
+            return mapping(declared.hint)
         case "fraction":
             return fraction(declared.hint)
         case "time":

@@ -135,6 +135,7 @@ def store_memory(call: Call) -> Reply:
             "memory_id": _MEMORY,
             "include_relationships": flag("Default true"),
             "content_offset": integer("To read on in a long text", 0),
+            "outline_depth": integer("Levels of a Tana node's outline", 0, limits.OUTLINE_DEPTH),
         },
         required=["memory_id"],
     ),

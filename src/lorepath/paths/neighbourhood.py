@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from lorepath import outlines
 from lorepath.batches import batched
 from lorepath.errors import ValidationError
 from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
-from lorepath.paging import Pager, PageRequest, ranks
+from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paths.hops import Hops, relation
 from lorepath.records import Ref, Step
 from lorepath.search import listing
@@ -22,6 +23,7 @@ _KEYS_PER_QUERY = 5_000
 _LINKS_BUDGET = 500_000
 # A score holds a strength in so many steps, and each hop nearer is worth more than them all.
 _STRENGTH_STEPS = 1_000
+_MOST_PLACES = 2**32
 _LINKS_COUNTED = 1_000
 
 
@@ -39,7 +41,7 @@ class _Neighbourhood(NamedTuple):
 
 
 def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> PaginatedResult[Hit]:
-    """Nearest first, then by the strength of the last link, then as in any list."""
+    """Nearest first, then by the strength of the last link, then as in an outline or any list."""
     if reach.hops.siblings:
         raise ValidationError(
             "sibling is not a stored link. For siblings, follow parent and child to depth 2."
@@ -48,13 +50,17 @@ def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> Pa
     followed = [types and sorted(types) for types in (reach.hops.outgoing, reach.hops.incoming)]
     pager = Pager(store, request, ("related", centre.id, followed, reach.max_depth, reach.as_of))
     levels, note = _explore(store, centre.key, reach, pager)
+    places = _places_in_outline(store, levels)
     scores = {}
     for hops_nearer, level in enumerate(reversed(levels), reach.max_depth - len(levels) + 1):
         for key, step in level.items():
-            scores[key] = hops_nearer * (_STRENGTH_STEPS + 1) + round(
-                step.strength * _STRENGTH_STEPS
-            )
-    wanted = ranks.wanted(store, scores, pager)
+            nearness = hops_nearer * (_STRENGTH_STEPS + 1) + round(step.strength * _STRENGTH_STEPS)
+            scores[key] = nearness * _MOST_PLACES - places.get(key, 0)
+    last = pager.last(Rank)
+    # A sync may have renumbered the places since the last page.
+    if last and last.key in places:
+        last = last._replace(score=scores[last.key])
+    wanted = ranks.top(store, scores, pager.skip + pager.wanted, last)[pager.skip :]
     rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], levels)
     return pager.page(rows, wanted, len(scores), note=note)
 
@@ -92,6 +98,17 @@ def glances(store: Store, ids: list[str]) -> list[Glance]:
         )
         for key, hit in hits(store, keys).items()
     ]
+
+
+def _places_in_outline(store: Store, levels: list[Level]) -> dict[int, int]:
+    """Numbers from 1, in reading order within each level, for those reached from their parent."""
+    places: dict[int, int] = {}
+    for level in levels:
+        children = outlines.children_in_order(store, level.values())
+        parents = sorted(children, key=lambda parent: (places.get(parent, 0), parent))
+        in_order = [child for parent in parents for child in children[parent]]
+        places |= {child: place for place, child in enumerate(in_order, 1)}
+    return places
 
 
 def _rows(store: Store, keys: list[int], levels: list[Level]) -> list[Hit]:

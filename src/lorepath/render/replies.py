@@ -25,6 +25,8 @@ _CONTEXT_NAMES = {
 }
 _CONTEXT_LINES = 30
 _LEAN_CONTEXT = 9_000
+_LEAN_OUTLINE = 11_000
+_LEAST_WINDOW = 100
 _LINKS_NAMED = 20
 _TYPES_LISTED = 200
 
@@ -81,9 +83,11 @@ def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
     size = limits.CONTENT_WINDOW
     reply = _with_window(memory, style, start, size)
     # What stands around the content is bounded, and leaves it a good part of the reply.
-    while style.lean and (excess := len(reply.text) - limits.LEAN_TEXT) > 0:
+    while (
+        style.lean and size > _LEAST_WINDOW and (excess := len(reply.text) - limits.LEAN_TEXT) > 0
+    ):
         size = len(reply.data["content"])
-        size = max(size - excess, size // 2)
+        size = max(size - excess, size // 2, _LEAST_WINDOW)
         reply = _with_window(memory, style, start, size)
     return reply
 
@@ -103,6 +107,8 @@ def _with_window(memory: Memory, style: Style, start: int, size: int) -> Reply:
         content,
         _context(memory.context, style),
         _relationships(memory, style),
+        _outline(memory, style),
+        memory.note,
     )
     data = memory.to_dict() | {
         "content": window,
@@ -189,6 +195,20 @@ def _relationships(memory: Memory, style: Style) -> str | None:
     lines = _links(memory, memory.relationships, style)
     if more := _more_links(memory, style):
         lines.append(f"  and {more}")
+    return "\n".join(lines)
+
+
+def _outline(memory: Memory, style: Style) -> str | None:
+    if memory.outline is None:
+        return None
+    lines = [style.strong("Outline:" if memory.outline else "Nothing is under it.")]
+    size = 0
+    for number, item in enumerate(memory.outline):
+        lines.append(f"{'  ' * item.depth}- {style.named(Node(item.id, item.title))}")
+        size += len(lines[-1])
+        if style.lean and size > _LEAN_OUTLINE and (more := len(memory.outline) - number - 1):
+            lines.append(f"and {more} more. Ask for less depth, or for a node further in.")
+            break
     return "\n".join(lines)
 
 

@@ -15,10 +15,20 @@ def imported(report: ImportReport, style: Style) -> str:
     if report.relationships_by_type:
         lines.append(f"  Links:    {_commonest(report.relationships_by_type)}")
     lines.append(f"  Changes:  {_changes(report)}")
+    named = {
+        "Added:": (report.added, report.memories_added),
+        "Changed:": (report.changed, report.memories_updated),
+        "Removed:": (report.removed, report.memories_removed),
+    }
+    for label, (nodes, total) in named.items():
+        lines += [f"  {label:9} {style.named(node, 60)}" for node in nodes]
+        if nodes and total > len(nodes):
+            lines.append(f"  {label:9} and {total - len(nodes):,} more")
+    source = "Tana" if report.format == "tana" else "the folder"
     for reason, count in report.left_out.items():
         lines.append(f"  Left out: {count:,} {reason}")
     for node in report.kept[:_NODES_LISTED]:
-        lines.append(f"  Kept:     {style.named(node)} is gone from Tana, but you linked to it")
+        lines.append(f"  Kept:     {style.named(node)} is gone from {source}, but you linked to it")
     if len(report.kept) > _NODES_LISTED:
         more = len(report.kept) - _NODES_LISTED
         lines.append(f"  Kept:     {more:,} more such nodes, which --json lists")
@@ -91,8 +101,8 @@ def _changes(report: ImportReport) -> str:
     of_links = {"updated": report.relationships_updated, "ended": report.relationships_ended}
     added = report.memories_added + report.relationships_added
     if not added and not any(of_memories.values()) and not any(of_links.values()):
-        # What a Tana export leaves out is its structure. Any other file's rows differ from ours.
-        has_differences = bool(report.left_out) and report.format != "tana"
+        # What a sync leaves out is its structure. Any other file's rows differ from ours.
+        has_differences = bool(report.left_out) and report.format not in ("tana", "markdown")
         return "none" if has_differences else "none; the store was up to date"
     parts = [
         f"{report.memories_added:,} memories added",

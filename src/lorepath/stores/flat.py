@@ -15,6 +15,8 @@ from lorepath.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
+    SENTENCE,
+    SHARERS,
     UNTIMED,
     LinkRecord,
     MemoryRecord,
@@ -33,6 +35,7 @@ CONTEXT_TEXTS = (
 )
 CONTEXT_LISTS = ("files_involved", "languages", "frameworks", "technologies")
 
+_OUR_EXTRAS = {"gone", "restored_by_user", "tag_aliases", "workspaces", SHARERS, SENTENCE}
 _MEMORY_FIELDS = {
     "id",
     "type",
@@ -137,6 +140,14 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
     data = json.dumps(values, ensure_ascii=False, default=str)
     decoded: dict[str, Any] = json.loads(storable(data), parse_constant=lambda _: None)
     return decoded
+
+
+def foreign(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """Another program's properties for `extra`. Those with a name of ours get a prefix."""
+    return {
+        f"imported_{name}" if name in _OUR_EXTRAS else name: value
+        for name, value in plain(properties).items()
+    }
 
 
 def _context(properties: Mapping[str, Any]) -> dict[str, Any]:

@@ -56,26 +56,32 @@ def memories_by_id(store: Store, ids: list[str]) -> dict[str, MemoryRecord]:
     return {memory.id: memory for memory in memories_in_order(store, keys)}
 
 
-def memory_batches(store: Store) -> Iterator[list[MemoryRecord]]:
+def _keys(store: Store, only: set[int] | None, size: int) -> Iterable[list[int]]:
+    return key_batches(store, size) if only is None else batched(sorted(only), size)
+
+
+def memory_batches(store: Store, only: set[int] | None = None) -> Iterator[list[MemoryRecord]]:
     """Deleted memories too, in the order in which they were stored."""
-    for keys in key_batches(store, MEMORIES_PER_READ):
+    for keys in _keys(store, only, MEMORIES_PER_READ):
         yield memories_in_order(store, keys)
 
 
-def links(store: Store, scope: Scope) -> Iterator[LinkRecord]:
-    """The links of each memory in turn, oldest first."""
-    for keys in key_batches(store):
+def links(store: Store, scope: Scope, only: set[int] | None = None) -> Iterator[LinkRecord]:
+    """The links of each memory in turn, oldest first. With `only`, those among these keys."""
+    for keys in _keys(store, only, BATCH):
         # A link comes before the one that took its place, so an import ends the first before it
         # meets the second.
         found = store.links(keys, scope, outgoing_only=True)
+        if only is not None:
+            found = [link for link in found if link.target in only]
         yield from sorted(found, key=lambda link: (link.source, link.valid_from, link.id))
 
 
-def everything(store: Store) -> Iterator[Row]:
+def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
     """All memories, then all links. Call it inside a snapshot."""
-    for batch in memory_batches(store):
+    for batch in memory_batches(store, only):
         yield from batch
-    yield from links(store, "all")
+    yield from links(store, "all", only)
 
 
 def apply(store: Store, change: Change) -> None:

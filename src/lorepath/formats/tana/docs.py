@@ -30,7 +30,8 @@ class Doc(msgspec.Struct, gc=False):
     children: tuple[str, ...]
     created: int
     updated: int
-    done: bool
+    # None if it has no done state.
+    done: bool | None
 
 
 class _Props(msgspec.Struct, gc=False):
@@ -112,7 +113,7 @@ def _reduced(doc: _ExportedDoc, ids: dict[Any, Any]) -> Doc:
         children=tuple(map(interned, children, children)) if children else (),
         created=created,
         updated=updated,
-        done=bool(props.done),
+        done=None if props.done is None else bool(props.done),
     )
 
 

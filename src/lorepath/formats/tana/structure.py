@@ -34,6 +34,8 @@ _SETTING_TYPES = frozenset(
 _TAGS_KEY = "SYS_A13"
 # The tags that make a doc the definition of a tag or of a field.
 _DEFINITION_TAGS = frozenset({"SYS_T01", "SYS_T02"})
+# From so many children on, a tuple whose first child defines no field is no field.
+_FLAT_LINES = 50
 
 
 class Structure:
@@ -55,6 +57,8 @@ class Structure:
         self.root = min(bins_by_root, key=lambda root: (-bins_by_root[root], root), default=None)
         self.holders = self._find_holders()
         self._meta_ids = {doc.meta for doc in docs.values()}
+        # The tuples that are no fields, but hold plain lines.
+        self._flat = {id for id in self.holders if self.is_flat(docs[id])}
         self.reasons = self._find_reasons()
 
         self.nodes: dict[str, Doc] = {}
@@ -81,6 +85,30 @@ class Structure:
             if is_tuple and self.docs[id].children[:1] == (_TAGS_KEY,):
                 ids += self.docs[id].children[1:]
         return ids
+
+    def children_in_order(self, doc: Doc) -> list[str]:
+        """The nodes that it owns, as it lists them. Any that it does not list come last."""
+        listed: list[str] = []
+        for id in doc.children:
+            listed += self.docs[id].children if id in self._flat else [id]
+        place = {id: at for at, id in enumerate(dict.fromkeys(listed))}
+        return sorted(
+            self.owned[doc.id],
+            key=lambda id: (place.get(id, len(place)), self.docs[id].created, id),
+        )
+
+    def is_flat(self, doc: Doc) -> bool:
+        """Its first child is its own, defines no field, and is one of many lines or of a list."""
+        first = self.docs.get(doc.children[0]) if doc.children else None
+        if first is None or first.owner not in (doc.id, None):
+            return False
+        is_definition = (
+            first.id.startswith(SYSTEM_PREFIX)
+            or first.type in _SETTING_TYPES
+            or not _DEFINITION_TAGS.isdisjoint(self.tag_ids(first))
+        )
+        is_list = first.name.lstrip().startswith("- ") or len(doc.children) >= _FLAT_LINES
+        return is_list and not is_definition
 
     def _is_bin(self, doc: Doc) -> bool:
         owner = doc.owner or ""
@@ -151,18 +179,28 @@ class Structure:
             # A field that nothing holds.
             or (doc.type == "tuple" and not self.holders[doc.id])
             # The name of a field.
-            or (owner in self.holders and self.docs[owner].children[:1] == (doc.id,))
+            or (
+                owner in self.holders
+                and owner not in self._flat
+                and self.docs[owner].children[:1] == (doc.id,)
+            )
         )
         return _SETTINGS if is_setting else None
 
     def _sort_docs(self) -> None:
+        parents = {
+            line: self.holders[id]
+            for id in self._flat.difference(self.reasons)
+            for line in self.docs[id].children
+            if line in self.docs and self.docs[line].owner in (id, None)
+        }
         for id, doc in self.docs.items():
             if id in self.reasons or id in self._bins or id in self._roots:
                 continue
             if doc.type != "tuple":
                 self.nodes[id] = doc
-                self.owned[doc.owner or ""].append(id)
-            elif doc.children:
+                self.owned[parents.get(id) or doc.owner or ""].append(id)
+            elif doc.children and id not in self._flat:
                 self.fields[self.holders[id] or ""].append(doc)
 
     def _order_fields(self) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorepath import validate
+from lorepath.formats.sync.contents import Link
 from lorepath.formats.tana import markup
 from lorepath.formats.tana.docs import Doc
 from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
-from lorepath.records import FIELDS, MemoryRecord
+from lorepath.records import CHILDREN, FIELDS, MemoryRecord
 from lorepath.text import one_line, storable
 from lorepath.vocabulary import TANA_NODE
 
@@ -21,14 +22,9 @@ _BUILT_IN_NAMES = {
     "SYS_V03": "Yes",
     "SYS_V04": "No",
 }
+_STATUSES = {True: "done", False: "open", None: None}
 _TITLE_LENGTH = 200
 _PLACE_LENGTH = 60
-
-
-class Link(NamedTuple):
-    target: str
-    type: str
-    label: str = ""
 
 
 class _Tag(NamedTuple):
@@ -44,10 +40,16 @@ class Workspace:
         self._fields = self._structure.fields
         self._tags: dict[str, _Tag] = {}
         self.root = self._structure.root
-        self.nodes = self._structure.nodes
+        self.nodes = self.ids = self._structure.nodes
+        # An export does not say what has changed.
+        self.unsettled = list(self.nodes)
         self.left_out = self._structure.left_out()
 
-    def memory(self, doc: Doc) -> MemoryRecord:
+    def created(self, id: str) -> int:
+        return self.nodes[id].created
+
+    def memory(self, id: str) -> MemoryRecord:
+        doc = self.nodes[id]
         name = markup.display(doc.name, self._docs)
         memory = MemoryRecord(
             id=doc.id,
@@ -57,7 +59,10 @@ class Workspace:
             created=doc.created,
             updated=doc.updated,
             origin=self.root,
+            status=_STATUSES[doc.done],
         )
+        if len(self._structure.owned.get(id, ())) > 1:
+            memory.extra[CHILDREN] = self._structure.children_in_order(doc)
         if doc.description or doc.done or doc.id in self._fields:
             fields = list(self._field_values(doc))
             memory.content = "\n".join(filter(None, [name, *self._detail_lines(doc, fields)]))
@@ -68,8 +73,10 @@ class Workspace:
             memory.extra["tag_aliases"] = sorted({alias for tag in tags for alias in tag.aliases})
         return memory
 
-    def links(self, doc: Doc) -> dict[Link, str | None]:
-        """The links that start at a node, each with the first sentence in which it stands."""
+    def links(self, id: str) -> dict[Link, str | None]:
+        return self._links(self.nodes[id])
+
+    def _links(self, doc: Doc) -> dict[Link, str | None]:
         links = [Link(child, "child") for child in self._structure.owned.get(doc.id, ())]
         # What a search lists are its results of the moment, which nobody linked to.
         if doc.type != "search":
@@ -121,7 +128,12 @@ class Workspace:
     def _placing_title(self, doc: Doc) -> str:
         """A title for a node without a name, which says where it is."""
         owner = self._docs.get(doc.owner or "")
-        if owner and owner.type == "tuple" and owner.children:
+        if (
+            owner
+            and owner.type == "tuple"
+            and owner.children
+            and not self._structure.is_flat(owner)
+        ):
             label = one_line(self._label(owner), _PLACE_LENGTH)
             holder = one_line(self._name(self._structure.holders[owner.id]), _PLACE_LENGTH)
             return f"(empty {label} of {holder or 'an untitled node'})"

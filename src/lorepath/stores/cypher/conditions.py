@@ -49,6 +49,7 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "exclude_types": "NOT m.type IN $exclude_types",
     "tags": "any(tag IN $tags WHERE tag IN m._tags)",
     "all_tags": "all(tag IN $all_tags WHERE tag IN m._tags)",
+    "fields": "all(tag IN $fields WHERE tag IN m._tags)",
     "project_path": """(m._context_path = $project_path.path
         OR m._given_project IN $project_path.names)""",
     "projects": f"{PROJECT_KEY} IN $projects",

@@ -39,6 +39,8 @@ _VERSIONS = """RETURN {outgoing} AS out, collect([
     k, e.{far}, e._type, e._label, e._strength, e._state, e._from, e._until, e._earlier
 ]) AS steps"""
 _NOT_OURS = 0
+# FalkorDB keeps only the lowest 32 bits of a limit.
+_LARGEST_LIMIT = 2**31 - 1
 
 
 class LinkReads(Database):
@@ -47,7 +49,7 @@ class LinkReads(Database):
     ) -> LinkEnds | None:
         near_keys: list[int] = []
         far_keys: list[int] = []
-        ending = Clause(_ENDS, {"limit": cap + 1})
+        ending = Clause(_ENDS, {"limit": min(cap + 1, _LARGEST_LIMIT)})
         for _, near, far in self._walk(keys, outgoing, incoming, view, ending):
             near_keys += near or ()
             far_keys += far or ()

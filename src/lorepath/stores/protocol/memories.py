@@ -11,9 +11,10 @@ Handler = TypeVar("Handler")
 class Filter(Mapping[str, Any]):
     """Conditions on memories, by name, all of which must hold. With none it is false.
 
-    The names are those in `lorepath.filters.Filters`. Two of them have been worked out further:
+    The names are those in `lorepath.filters.Filters`. Three of them have been worked out further:
 
     - `project_path`: has this `path` in its context, or was given one of these `names`;
+    - `fields`: has all of these among its `tag_keys`;
     - `files`: has one of these texts in its `file_lines`.
 
     Four more only the library sets:

@@ -38,6 +38,8 @@ _IS_OPEN = f"""CASE
     WHEN m.type IN {_one_of(*PROBLEM_TYPES)}
         THEN NOT {_has_link("target", _one_of(*SOLVING))} AND {_STILL_HOLDS}
     ELSE m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)} END"""
+_HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
+    GROUP BY +key HAVING count(*) >= json_array_length(?))"""
 _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
 
 
@@ -47,8 +49,8 @@ CONDITIONS = {
     "memory_types": f"m.type IN {_GIVEN}",
     "exclude_types": f"m.type NOT IN {_GIVEN}",
     "tags": f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})",
-    "all_tags": f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
-        GROUP BY +key HAVING count(*) >= json_array_length(?))""",
+    "all_tags": _HAS_ALL_TAGS,
+    "fields": _HAS_ALL_TAGS,
     "project_path": """(m.context_path = json_extract(?, '$.path') OR NOT m.project_inferred
         AND +m.project IN (SELECT value FROM json_each(?, '$.names')))""",
     "projects": f"{PROJECT_KEY} IN {_GIVEN}",
@@ -70,6 +72,7 @@ _TAGS_HELD = f"(SELECT count(*) FROM tag WHERE tag.key = m.key AND +tag IN {_GIV
 _PER_KEY = {
     "tags": f"{_TAGS_HELD} >= 1",
     "all_tags": f"{_TAGS_HELD} >= json_array_length(?)",
+    "fields": f"{_TAGS_HELD} >= json_array_length(?)",
     "files": _HAS_FILE.format(files="m.files"),
 }
 

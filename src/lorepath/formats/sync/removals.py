@@ -1,4 +1,4 @@
-"""The last part of a sync: the nodes that a workspace no longer has."""
+"""The last part of a sync: the nodes that a source no longer has."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lorepath import synced
 from lorepath.batches import batched
-from lorepath.formats.tana import claims
-from lorepath.formats.tana.workspace import Workspace
+from lorepath.formats.sync import claims
+from lorepath.formats.sync.contents import Contents
 from lorepath.model import ImportReport, Node
 from lorepath.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
 from lorepath.search.index import entry
@@ -18,30 +18,31 @@ from lorepath.vocabulary import TANA_LINKS
 
 class _Outcome(NamedTuple):
     kept: list[Node]
-    removed: int
+    removed: list[Node]
     links_ended: int
 
 
-def remove_what_is_gone(store: Store, workspace: Workspace, now: int, report: ImportReport) -> None:
-    assert workspace.root is not None
+def remove_what_is_gone(store: Store, contents: Contents, now: int, report: ImportReport) -> None:
+    assert contents.root is not None
     with store.snapshot():
-        shared = store.browse(Filter(tags=(sharer_tag(workspace.root),)), store.watermark())
+        shared = store.browse(Filter(tags=(sharer_tag(contents.root),)), store.watermark())
     shared_batches = batched(sorted(row.key for row in shared), rows.BATCH)
-    for batches in (rows.key_batches(store, origin=workspace.root), shared_batches):
+    for batches in (rows.key_batches(store, origin=contents.root), shared_batches):
         for keys in batches:
-            outcome = store.write(partial(_plan, store, workspace, keys, now))
+            outcome = store.write(partial(_plan, store, contents, keys, now))
             report.kept += outcome.kept
-            report.memories_removed += outcome.removed
+            report.memories_removed += len(outcome.removed)
+            report.removed += outcome.removed
             report.relationships_ended += outcome.links_ended
 
 
-def _plan(store: Store, workspace: Workspace, keys: list[int], now: int) -> tuple[Change, _Outcome]:
+def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[Change, _Outcome]:
     """A node is deleted unless another workspace has it, or the user has shown a use for it."""
-    root = workspace.root
+    root = contents.root
     assert root is not None
-    lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in workspace.nodes]
+    lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
     if not lost_keys:
-        return Change(), _Outcome(kept=[], removed=0, links_ended=0)
+        return Change(), _Outcome(kept=[], removed=[], links_ended=0)
     links = store.links(lost_keys, "history")
     linked = end_keys(link for link in links if link.current and link.type not in TANA_LINKS)
 
@@ -49,7 +50,7 @@ def _plan(store: Store, workspace: Workspace, keys: list[int], now: int) -> tupl
     kept = []
     shared = set()
     gone = set()
-    removed = set()
+    removed = {}
     for node in rows.memories_in_order(store, lost_keys):
         if synced.sharers(node):
             shared.add(node.key)
@@ -60,7 +61,7 @@ def _plan(store: Store, workspace: Workspace, keys: list[int], now: int) -> tupl
         if node.key in linked:
             kept.append(Node.of(node))
         elif not synced.is_wanted_though_gone(node):
-            removed.add(node.key)
+            removed[node.key] = Node.of(node)
             new.deleted = now
         if new != node:
             changed.append(new)
@@ -70,11 +71,11 @@ def _plan(store: Store, workspace: Workspace, keys: list[int], now: int) -> tupl
             link = link.ended_at(now)
         elif link.type in TANA_LINKS and link.current and link.source in shared:
             link = claims.link_released(link, root, now)
-        return replace(link, hidden=not removed.isdisjoint(link.ends))
+        return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
 
     versions = [(old, standing(old)) for old in links]
     change = Change(
         memories=list(map(entry, changed)), links=[new for old, new in versions if new != old]
     )
     links_ended = sum(new.valid_until != old.valid_until for old, new in versions)
-    return change, _Outcome(kept, len(removed), links_ended)
+    return change, _Outcome(kept, list(removed.values()), links_ended)

@@ -1,4 +1,4 @@
-"""Bringing a store up to date with an export: nodes, then their links, then what is gone."""
+"""Bringing a store up to date with a source: nodes, then their links, then what is gone."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -9,22 +9,23 @@ from lorepath import synced, times
 from lorepath.batches import batched
 from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
-from lorepath.formats.import_file import ImportFile
 from lorepath.formats.merge import tally
-from lorepath.formats.source import Options, Source
-from lorepath.formats.tana import age, claims, removals
-from lorepath.formats.tana.docs import Doc, Export, read_export
-from lorepath.formats.tana.workspace import Workspace
-from lorepath.model import ImportReport, Progress
-from lorepath.records import FIELDS, SENTENCE, LinkRecord, MemoryRecord, stable_id
+from lorepath.formats.sync import claims, removals
+from lorepath.formats.sync.contents import Contents
+from lorepath.model import ImportReport, Node, Progress
+from lorepath.records import CHILDREN, FIELDS, FILE, SENTENCE, LinkRecord, MemoryRecord, stable_id
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
 from lorepath.text import quoted
-from lorepath.vocabulary import TANA_LINKS, TANA_NODE
+from lorepath.vocabulary import SYNCED_TYPES, TANA_LINKS
 
-_NO_ROOT = "The file has no workspace root, so nothing that is missing from it was removed."
-_ADOPTED = "nodes that you edited while they were gone from Tana (delete one to have Tana's again)"
+# How many of the added, the changed and the removed nodes a report names.
+NAMED = 8
+
+_ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
+# The keys of a node's `extra` in which a change alone is nothing that its reader would see.
+_BOOKKEEPING = (FIELDS, FILE)
 
 
 @dataclass
@@ -35,6 +36,8 @@ class _NodeOutcome:
     shared_ids: set[str] = field(default_factory=set)
     updated: int = 0
     adopted: int = 0
+    first_added: list[Node] = field(default_factory=list)
+    first_changed: list[Node] = field(default_factory=list)
 
 
 class _LinkOutcome(NamedTuple):
@@ -44,52 +47,36 @@ class _LinkOutcome(NamedTuple):
     ended: int
 
 
-def recognize(file: ImportFile) -> Source | None:
-    export = read_export(file)
-    if export is None:
-        return None
-    return _TanaSource(export, Workspace(export.docs))
-
-
-class _TanaSource(NamedTuple):
-    export: Export
-    workspace: Workspace
-
-    def check(self) -> None:
-        """All the docs have been read."""
-
-    def write_to(self, store: Store, options: Options) -> ImportReport:
-        """Tana's nodes can't be edited here, so there is no stored version to keep."""
-        if not options.allow_older:
-            age.refuse_if_older(store, self.export, self.workspace)
-        if self.workspace.root:
-            # First, so that an import that is cut short already keeps older exports out.
-            age.record(store, self.workspace.root, age.Age.of(self.export))
-        return _Sync(store, self.workspace, options.progress).run()
+def sync(store: Store, contents: Contents, report: ImportReport, progress: Progress) -> None:
+    """Call it inside a job. It fills in the report."""
+    _Sync(store, contents, report, progress).run()
 
 
 class _Sync:
-    """One import of one workspace. Each `_plan` method is the plan of one batch's write."""
+    """One import of one source. Each `_plan` method is the plan of one batch's write."""
 
-    def __init__(self, store: Store, workspace: Workspace, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, contents: Contents, report: ImportReport, progress: Progress
+    ) -> None:
         self._store = store
-        self._workspace = workspace
+        self._contents = contents
+        self._report = report
         self._progress = progress
         self._now = times.now()
-        self._batches = list(batched(workspace.nodes.values(), rows.BATCH))
-        self._report = ImportReport(
-            format="", memories=len(workspace.nodes), left_out=workspace.left_out
-        )
+        self._total = len(contents.unsettled)
+        self._batches = list(batched(contents.unsettled, rows.BATCH))
 
-    def run(self) -> ImportReport:
+    def run(self) -> None:
+        report = self._report
+        report.memories = len(self._contents.ids)
         with self._store.snapshot():
             was_empty = not self._store.scan(0, 1)
         self._write_links(self._write_nodes())
-        if self._workspace.root is None:
-            self._report.notes.append(_NO_ROOT)
-        elif not was_empty:
-            removals.remove_what_is_gone(self._store, self._workspace, self._now, self._report)
-        return self._report
+        if self._contents.root and not was_empty:
+            removals.remove_what_is_gone(self._store, self._contents, self._now, report)
+        is_first = report.memories_added == report.memories and not report.memories_removed
+        report.added = [] if is_first else report.added[:NAMED]
+        del report.changed[NAMED:], report.removed[NAMED:]
 
     # Nodes
 
@@ -97,15 +84,17 @@ class _Sync:
         report = self._report
         outcomes = []
         done = 0
-        for docs in self._batches:
-            memories = list(map(self._workspace.memory, docs))
+        for ids in self._batches:
+            memories = list(map(self._contents.memory, ids))
             outcome = self._store.write(partial(self._plan_nodes, memories))
             outcomes.append(outcome)
-            report.memories_added += len(docs) - len(outcome.known_keys)
+            report.memories_added += len(ids) - len(outcome.known_keys)
             report.memories_updated += outcome.updated
+            report.added += outcome.first_added
+            report.changed += outcome.first_changed
             tally(report.left_out, {_ADOPTED: outcome.adopted})
-            done += len(docs)
-            self._progress("Importing nodes", done, report.memories)
+            done += len(ids)
+            self._progress("Importing nodes", done, self._total)
         return outcomes
 
     def _plan_nodes(self, given: list[MemoryRecord]) -> tuple[Change, _NodeOutcome]:
@@ -117,6 +106,7 @@ class _Sync:
             old = stored.get(memory.id)
             if old is None:
                 changed.append(memory)
+                _name(memory, outcome.first_added)
                 continue
             outcome.known_keys.append(old.key)
             # As most are.
@@ -130,15 +120,17 @@ class _Sync:
                     newly_shared[old.key] = old.origin
             if new != old:
                 changed.append(new)
-                outcome.updated += _as_in_format_1(new) != _as_in_format_1(old)
+            if _shows_a_change(old, new):
+                outcome.updated += 1
+                _name(new, outcome.first_changed)
         returned = {old.key: old.deleted for old in stored.values() if old.deleted is not None}
         links = [*self._history_of(returned), *self._marked_as_owned(newly_shared)]
         return Change(memories=list(map(entry, changed)), links=links), outcome
 
     def _standing(self, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-        if old.type != TANA_NODE and not synced.is_gone(old):
+        if old.type not in SYNCED_TYPES and not synced.is_gone(old):
             raise ValidationError(
-                f"The id {quoted(old.id)} of a Tana node belongs to the memory "
+                f"The id {quoted(old.id)} of an imported node belongs to the memory "
                 f"{quoted(old.title)}. Store that again under a new id and purge it, or import "
                 "into another store."
             )
@@ -169,17 +161,17 @@ class _Sync:
     def _write_links(self, node_outcomes: list[_NodeOutcome]) -> None:
         report = self._report
         done = 0
-        for docs, nodes in zip(self._batches, node_outcomes, strict=True):
-            outcome = self._store.write(partial(self._plan_links, docs, nodes))
+        for ids, nodes in zip(self._batches, node_outcomes, strict=True):
+            outcome = self._store.write(partial(self._plan_links, ids, nodes))
             tally(report.relationships_by_type, outcome.by_type)
             report.relationships += outcome.by_type.total()
             report.relationships_added += outcome.added
             report.relationships_ended += outcome.ended
-            done += len(docs)
-            self._progress("Importing links", done, report.memories)
+            done += len(ids)
+            self._progress("Importing links", done, self._total)
 
-    def _plan_links(self, docs: list[Doc], nodes: _NodeOutcome) -> tuple[Change, _LinkOutcome]:
-        root = self._workspace.root
+    def _plan_links(self, ids: list[str], nodes: _NodeOutcome) -> tuple[Change, _LinkOutcome]:
+        root = self._contents.root
         outgoing = self._store.links(nodes.known_keys, "all", outgoing_only=True)
         stored = [link for link in outgoing if link.type in TANA_LINKS]
         seen_before = {link.identity for link in stored}
@@ -188,11 +180,11 @@ class _Sync:
         types = []
         added = []
         changed = []
-        for doc in docs:
-            claimant = root if doc.id in nodes.shared_ids else None
-            for link, sentence in self._workspace.links(doc).items():
+        for id in ids:
+            claimant = root if id in nodes.shared_ids else None
+            for link, sentence in self._contents.links(id).items():
                 types.append(link.type)
-                identity = (doc.id, *link)
+                identity = (id, *link)
                 if old := unconfirmed.pop(identity, None):
                     new = _with_sentence(old, sentence)
                     if claimant and claimant not in (roots := claims.claimants(old) or set()):
@@ -200,7 +192,7 @@ class _Sync:
                     if new is not old:
                         changed.append(new)
                     continue
-                start = max(doc.created, self._workspace.nodes[link.target].created)
+                start = max(self._contents.created(id), self._contents.created(link.target))
                 # One that has come back starts now, or its two lives would overlap.
                 if identity in seen_before:
                     start = self._now
@@ -216,11 +208,20 @@ class _Sync:
         return Change(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)
 
 
-def _as_in_format_1(node: MemoryRecord) -> MemoryRecord:
-    """Its content has the fields too. So to fill them in, after an upgrade, is no change."""
-    return replace(
-        node, extra={name: value for name, value in node.extra.items() if name != FIELDS}
-    )
+def _name(node: MemoryRecord, first: list[Node]) -> None:
+    if len(first) < NAMED:
+        first.append(Node.of(node))
+
+
+def _shows_a_change(old: MemoryRecord, new: MemoryRecord) -> bool:
+    """To fill in what format 1 did not keep is none: the content has fields and done states too."""
+    unseen = _BOOKKEEPING if CHILDREN in old.extra else (*_BOOKKEEPING, CHILDREN)
+
+    def shown(node: MemoryRecord) -> MemoryRecord:
+        extra = {name: value for name, value in node.extra.items() if name not in unseen}
+        return replace(node, extra=extra, status=None)
+
+    return shown(old) != shown(new)
 
 
 def _with_sentence(link: LinkRecord, sentence: str | None) -> LinkRecord:

@@ -1,0 +1,1 @@
+"""Lists of links between names: CSV, TSV and GraphML."""

@@ -1,0 +1,165 @@
+"""GraphML, as networkx, Gephi, yEd and Neo4j write and read it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError
+from xml.sax.saxutils import escape, quoteattr
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from lorepath import files
+from lorepath.errors import ValidationError
+from lorepath.formats.import_file import ImportFile
+from lorepath.formats.lists.network import Network, bare
+from lorepath.formats.selection import Selection
+from lorepath.formats.source import Source
+from lorepath.model import ExportReport, Progress
+from lorepath.text import printable, quoted
+
+_ROOT = re.compile(rb"<(?:\w+:)?graphml\b", re.IGNORECASE)
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# yEd's labels.
+_LABELS = ("nodelabel", "edgelabel")
+_NODE_KEYS = {
+    **dict.fromkeys(("label", "type", "content", "tags", "project", "status"), "string"),
+    "importance": "double",
+}
+_EDGE_KEYS = {**dict.fromkeys(("label", "type", "context"), "string"), "strength": "double"}
+_ROWS_PER_REPORT = 1_000
+
+
+def recognize(file: ImportFile) -> Source | None:
+    # In UTF-16, which XML allows, every other byte of such a text is zero.
+    is_graphml = _ROOT.search(file.head[:100_000].replace(b"\0", b""))
+    if file.sqlite_owner or not (is_graphml or file.path.suffix.lower() == ".graphml"):
+        return None
+    try:
+        return _network(file.path)
+    except DefusedXmlException:
+        raise ValidationError(
+            f"{file.path.name} declares an XML entity, and those are never loaded. "
+            "Remove its DOCTYPE."
+        ) from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise ValidationError(f"{file.path.name} is not whole GraphML: {error}.") from None
+
+
+def _network(path: Path) -> Network:
+    network = Network()
+    names: dict[str, str] = {}
+    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+    kind = None
+    with path.open("rb") as file:
+        for _, element in ElementTree.iterparse(file):
+            kind = _kind(element)
+            if kind == "key":
+                name = names[element.get("id", "")] = bare(
+                    element.get("attr.name") or element.get("id", "")
+                )
+                for holder in defaults:
+                    if element.get("for", "all") in (holder, "all") and (text := _text(element)):
+                        defaults[holder][name] = text
+            elif kind == "node":
+                facts = defaults[kind] | _facts(element, names)
+                name = _required(element, "id")
+                network.nodes[name] = facts
+            elif kind == "edge":
+                ends = _required(element, "source"), _required(element, "target")
+                network.add_link(*ends, defaults[kind] | _facts(element, names))
+            elif kind == "hyperedge":
+                network.leave_out("hyperedges", f"the hyperedge {quoted(element.get('id', ''))}")
+            if kind in defaults:
+                element.clear()
+    # The outermost element ends last.
+    if kind != "graphml":
+        raise ValueError(f"it is XML of another kind, {quoted(kind)}")
+    return network
+
+
+def _kind(element: Element) -> str:
+    return element.tag.rpartition("}")[2].lower()
+
+
+def _text(element: Element) -> str:
+    return "".join(element.itertext()).strip()
+
+
+def _required(element: Element, name: str) -> str:
+    if value := element.get(name):
+        return value
+    raise ValueError(f"one of its {_kind(element)}s has no {name}")
+
+
+def _facts(element: Element, names: Mapping[str, str]) -> dict[str, str]:
+    """Neo4j gives an edge's type in an attribute, and yEd a label deep inside its drawing."""
+    facts = {"label": element.get("label", "")}
+    for data in element:
+        if _kind(data) != "data":
+            continue
+        key = data.get("key", "")
+        if len(data) == 0:
+            facts[names.get(key) or bare(key)] = _text(data)
+        elif not facts["label"]:
+            labels = (_text(inner) for inner in data.iter() if _kind(inner) in _LABELS)
+            facts["label"] = next(filter(None, labels), "")
+    return {name: value for name, value in facts.items() if value}
+
+
+def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
+    escaped = 0
+    with files.whole_text_file(path) as out:
+        for number, line in enumerate(_lines(selection, report)):
+            line, count = _NOT_IN_XML.subn(lambda found: printable(found[0]), line)
+            escaped += count
+            out.write(f"{line}\n")
+            if number % _ROWS_PER_REPORT == 0:
+                progress("Exporting", report.memories + report.relationships, None)
+    if escaped:
+        report.changes.append(f"{escaped:,} × a control character written as an escape")
+
+
+def _lines(selection: Selection, report: ExportReport) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    for holder, keys in (("node", _NODE_KEYS), ("edge", _EDGE_KEYS)):
+        for name, type in keys.items():
+            attribute = f'attr.name="{name}" attr.type="{type}"'
+            yield f'<key id="{holder}_{name}" for="{holder}" {attribute}/>'
+    yield '<graph edgedefault="directed">'
+    for memory in selection.live_memories():
+        report.memories += 1
+        data = _data(
+            "node",
+            label=memory.title,
+            type=memory.type,
+            content=memory.content,
+            tags=", ".join(memory.tags),
+            project=memory.project_key,
+            status=memory.status,
+            importance=str(memory.importance),
+        )
+        yield f"<node id={quoteattr(memory.id)}>{data}</node>"
+    for link in selection.links("current"):
+        report.relationships += 1
+        data = _data(
+            "edge",
+            label=link.label or link.type,
+            type=link.type,
+            context=link.context,
+            strength=str(link.strength),
+        )
+        ends = f"source={quoteattr(link.from_id)} target={quoteattr(link.to_id)}"
+        yield f"<edge id={quoteattr(link.id)} {ends}>{data}</edge>"
+    yield "</graph>"
+    yield "</graphml>"
+
+
+def _data(holder: str, **values: str | None) -> str:
+    # A parser would read a bare carriage return as a line feed.
+    entities = {"\r": "&#13;"}
+    return "".join(
+        f'<data key="{holder}_{name}">{escape(value, entities)}</data>'
+        for name, value in values.items()
+        if value
+    )

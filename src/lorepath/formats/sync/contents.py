@@ -1,0 +1,35 @@
+"""What a synced source holds now, as the sync sees it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from lorepath.records import MemoryRecord
+
+
+class Link(NamedTuple):
+    target: str
+    type: str
+    label: str = ""
+
+
+class Contents(Protocol):
+    @property
+    def root(self) -> str | None:
+        """The `origin` of its nodes. With none, nothing that it lacks is removed."""
+
+    @property
+    def ids(self) -> Collection[str]:
+        """Of all its nodes."""
+
+    @property
+    def unsettled(self) -> Sequence[str]:
+        """The ids of the nodes that may differ from the store's, or whose links may."""
+
+    def memory(self, id: str) -> MemoryRecord:
+        """An unsettled node."""
+
+    def links(self, id: str) -> dict[Link, str | None]:
+        """The links from an unsettled node, each with the first sentence in which it stands."""
+
+    def created(self, id: str) -> int:
+        """Of any node."""

@@ -1,0 +1,43 @@
+"""A Tana export as a source to import."""
+
+from typing import NamedTuple
+
+from lorepath.formats.import_file import ImportFile
+from lorepath.formats.source import Options, Source
+from lorepath.formats.sync.writing import sync
+from lorepath.formats.tana import age
+from lorepath.formats.tana.docs import Export, read_export
+from lorepath.formats.tana.workspace import Workspace
+from lorepath.model import ImportReport
+from lorepath.stores.protocol import Store
+
+_NO_ROOT = "The file has no workspace root, so nothing that is missing from it was removed."
+
+
+def recognize(file: ImportFile) -> Source | None:
+    export = read_export(file)
+    if export is None:
+        return None
+    return _TanaSource(export, Workspace(export.docs))
+
+
+class _TanaSource(NamedTuple):
+    export: Export
+    workspace: Workspace
+
+    def check(self) -> None:
+        """All the docs have been read."""
+
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        """Tana's nodes can't be edited here, so there is no stored version to keep."""
+        root = self.workspace.root
+        if not options.allow_older:
+            age.refuse_if_older(store, self.export, self.workspace)
+        if root:
+            # First, so that an import that is cut short already keeps older exports out.
+            age.record(store, root, age.Age.of(self.export))
+        report = ImportReport(format="", left_out=self.workspace.left_out)
+        sync(store, self.workspace, report, options.progress)
+        if root is None:
+            report.notes.append(_NO_ROOT)
+        return report

@@ -1,0 +1,1 @@
+"""A folder of Markdown notes, read as Obsidian reads it."""

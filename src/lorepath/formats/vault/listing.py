@@ -1,0 +1,82 @@
+"""The files of a vault, without reading any."""
+
+import os
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath import times
+from lorepath.text import caseless, storable
+
+EXTENSION = ".md"
+# A file can change again within one tick of its system's clock, and look the same.
+_FINE_TICK = 20_000
+_COARSE_TICK = 2_000_000
+
+
+class File(NamedTuple):
+    location: str
+    # It differs once the file has been written to, or replaced.
+    stamp: str
+    inode: int
+    modified: int
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether any write from now on will change the stamp."""
+        tick = _FINE_TICK if self.modified % 1_000_000 else _COARSE_TICK
+        return abs(times.now() - self.modified) > tick
+
+
+@dataclass
+class Listing:
+    """Paths are relative to the vault, with `/`."""
+
+    notes: dict[str, File] = field(default_factory=dict)
+    # The caseless names of all other files.
+    attachments: set[str] = field(default_factory=set)
+    symbolic_links: int = 0
+    # Files and folders that could not be looked at, each with the reason.
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def may_hide(self, path: str) -> bool:
+        return any(f"{path}/".startswith(f"{other}/") for other in self.unreadable)
+
+
+def list_files(vault: Path) -> Listing:
+    """`vault` is a real path. Names that begin with a dot are passed over, and so are links."""
+    listing = Listing()
+    pending = [("", _entries(str(vault)))]
+    while pending:
+        folder, entries = pending.pop()
+        for entry in entries:
+            path = folder + unicodedata.normalize("NFC", storable(entry.name))
+            try:
+                if _is_link(entry):
+                    listing.symbolic_links += 1
+                elif entry.is_dir():
+                    pending.append((f"{path}/", _entries(entry.path)))
+                elif entry.is_file() and path.lower().endswith(EXTENSION):
+                    listing.notes[path] = _file(entry)
+                else:
+                    listing.attachments.add(caseless(entry.name))
+            except OSError as error:
+                listing.unreadable[path] = str(error.strerror)
+    return listing
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if not entry.name.startswith(".")]
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    # A junction on Windows leads elsewhere too, but does not say so.
+    return entry.is_symlink() or (entry.is_dir() and os.path.realpath(entry.path) != entry.path)
+
+
+def _file(entry: os.DirEntry[str]) -> File:
+    status = entry.stat()
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return File(entry.path, stamp, status.st_ino, times.in_range(status.st_mtime_ns // 1000))

@@ -1,0 +1,77 @@
+"""A note's front matter. Every value stays the text that was typed, so `no` is not false."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import yaml
+from yaml.composer import Composer
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
+from yaml.resolver import BaseResolver
+
+from lorepath.text import one_line, storable
+
+_FRONT_MATTER = re.compile(r"\n*---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class Split(NamedTuple):
+    # The values of each property.
+    properties: dict[str, list[str]]
+    body: str
+    # What is wrong with the front matter, which is then a part of the body.
+    trouble: str | None = None
+
+
+class _Loader(Composer, CParser, BaseResolver):
+    """It parses in C, but builds the tree in Python, where deep nesting is no crash."""
+
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
+        Composer.__init__(self)
+        BaseResolver.__init__(self)
+
+
+def split(text: str) -> Split:
+    found = _FRONT_MATTER.match(text)
+    if found is None:
+        return Split({}, text)
+    try:
+        top = _Loader(found["yaml"]).get_single_node()
+        if top is not None and not isinstance(top, yaml.MappingNode):
+            return Split({}, text, "it is not a list of properties")
+        return Split(_properties(top.value if top else []), text[found.end() :])
+    except RecursionError:
+        return Split({}, text, "it is nested too deeply")
+    except yaml.YAMLError as error:
+        return Split({}, text, one_line(getattr(error, "problem", None) or str(error), 100))
+
+
+def _properties(pairs: list[tuple[Any, Any]]) -> dict[str, list[str]]:
+    properties: dict[str, list[str]] = {}
+    # An alias may repeat a part without end, so each is read only once for a property.
+    for name, node in pairs:
+        if isinstance(name, yaml.ScalarNode) and (values := list(_values(node, seen=set()))):
+            properties.setdefault(storable(name.value.strip()), []).extend(values)
+    return properties
+
+
+def _values(node: Any, seen: set[int]) -> Iterator[str]:
+    if id(node) in seen:
+        return
+    seen.add(id(node))
+    match node:
+        case yaml.ScalarNode() if node.style or node.value not in _NULLS:
+            if text := storable(node.value.strip()):
+                yield text
+        # A link without its quotes is, to YAML, a list in a list.
+        case yaml.SequenceNode(value=[yaml.SequenceNode(value=[yaml.ScalarNode() as name])]) if (
+            node.flow_style
+        ):
+            yield f"[[{storable(name.value)}]]"
+        case yaml.SequenceNode():
+            for item in node.value:
+                yield from _values(item, seen)
+        case yaml.MappingNode():
+            for _, item in node.value:
+                yield from _values(item, seen)

@@ -1,0 +1,58 @@
+"""A folder of notes as a source to import."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from lorepath.errors import ValidationError
+from lorepath.formats.import_file import ImportFile
+from lorepath.formats.merge import tally
+from lorepath.formats.source import Options, Source, job_name
+from lorepath.formats.sync.writing import NAMED, sync
+from lorepath.formats.vault import known
+from lorepath.formats.vault.contents import Vault
+from lorepath.formats.vault.listing import Listing, list_files
+from lorepath.model import ImportReport
+from lorepath.stores.protocol import Store
+
+_SUDDENLY_EMPTY = (
+    "The folder has no notes now, as when its disk is not there, so nothing was removed."
+)
+
+
+def recognize(file: ImportFile) -> Source | None:
+    folder = file.path.resolve()
+    return _VaultSource(folder, list_files(folder), job_name(file.path))
+
+
+class _VaultSource(NamedTuple):
+    folder: Path
+    listing: Listing
+    job: str
+
+    def check(self) -> None:
+        """A fault in one note stops no other."""
+
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        report = ImportReport(format="")
+        tally(report.left_out, {"symbolic links": self.listing.symbolic_links})
+        if not self.listing.notes:
+            if not known.load(store, self.folder, paths=()):
+                raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
+            report.notes.append(_SUDDENLY_EMPTY)
+            return report
+        with store.snapshot():
+            # Its notes may have been written, but not their links.
+            was_cut_short = self.job in store.unfinished()
+        vault = Vault(store, self.folder, self.listing, options.progress, read_all=was_cut_short)
+        sync(store, vault, report, options.progress)
+
+        settled_links = vault.settled_links()
+        tally(report.relationships_by_type, settled_links)
+        report.relationships += settled_links.total()
+        emptied = vault.emptied()
+        report.memories_updated -= len(emptied)
+        report.memories_removed += len(emptied)
+        report.changed = [node for node in report.changed if node not in emptied]
+        report.removed = [*report.removed, *emptied][:NAMED]
+        report.notes += [f"{path} {trouble}." for path, trouble in sorted(vault.troubles.items())]
+        return report

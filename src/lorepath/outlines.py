@@ -1,0 +1,82 @@
+"""Tana's outline: a node's children in their order, and all that is under it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from lorepath import limits
+from lorepath.model import OutlineItem
+from lorepath.records import LinkRecord, Step
+from lorepath.stores.protocol import NO_TYPES, NOW, Store
+from lorepath.text import one_line
+
+_CHILD = "child"
+
+
+def children_in_order(store: Store, steps: Iterable[Step]) -> dict[int, list[int]]:
+    """Each parent's children among these steps. Any that it does not list come last, by age."""
+    children = defaultdict(list)
+    for step in steps:
+        if step.type == _CHILD and step.outgoing:
+            children[step.near].append(step.far)
+    parents = [parent for parent, keys in children.items() if len(keys) > 1]
+    if not parents:
+        return children
+    refs = store.refs([key for parent in parents for key in children[parent]])
+    for parent, memory in store.memories(parents, chars=0).items():
+        place = {id: at for at, id in enumerate(memory.children)}
+        known = [refs[key] for key in children[parent] if key in refs]
+        known.sort(key=lambda ref: (place.get(ref.id, len(place)), ref.created, ref.key))
+        children[parent] = [ref.key for ref in known]
+    return children
+
+
+def steps_in_order(store: Store, steps: Collection[Step]) -> list[Step]:
+    """Sorted, with the steps to each node's children after its others and in their own order."""
+    place = {
+        (parent, child): at
+        for parent, children in children_in_order(store, steps).items()
+        for at, child in enumerate(children, 1)
+    }
+
+    def rank(step: Step) -> tuple[int, int, Step]:
+        is_to_child = step.type == _CHILD and step.outgoing
+        return step.near, place.get((step.near, step.far), 0) if is_to_child else 0, step
+
+    return sorted(steps, key=rank)
+
+
+def first_links(store: Store, key: int, count: int) -> list[LinkRecord]:
+    """The first current links of a node that has children: those others, and then the children."""
+    steps = store.steps([key], None, None, NOW)
+    pairs = {(key, step.far): at for at, step in enumerate(steps_in_order(store, steps)[:count])}
+    links = store.links_between(pairs, NOW)
+    links.sort(key=lambda link: (pairs.get(link.ends, pairs.get(link.ends[::-1])), link.key))
+    return links[:count]
+
+
+def outline(store: Store, key: int, depth: int) -> tuple[list[OutlineItem], bool]:
+    """The first of what is under a node, in reading order; and whether there is more."""
+    rows = [(key, 0)]
+    opened: set[int] = set()
+    for level in range(depth):
+        parents = [node for node, its_level in rows if its_level == level and node not in opened]
+        # Two workspaces, or a faulty export, can make a node its own ancestor.
+        opened.update(parents)
+        children = children_in_order(
+            store, store.steps(parents, frozenset({_CHILD}), NO_TYPES, NOW)
+        )
+        deeper = []
+        for node, its_level in rows:
+            deeper.append((node, its_level))
+            if its_level == level:
+                deeper += [(child, level + 1) for child in children.pop(node, ())]
+        # The node itself, and one row more than is shown.
+        rows = deeper[: limits.OUTLINE + 2]
+    shown = rows[1 : limits.OUTLINE + 1]
+    refs = store.refs({node for node, _ in shown})
+    items = [
+        OutlineItem(refs[node].id, one_line(refs[node].title, limits.SNIPPET), level)
+        for node, level in shown
+        if node in refs
+    ]
+    return items, len(rows) > limits.OUTLINE + 1
