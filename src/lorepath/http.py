@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import hmac
 import ipaddress
 import socket
 from http import HTTPStatus
@@ -14,28 +13,31 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lorepath import limits, web
+from lorepath import limits, tokens, web
 from lorepath.errors import ValidationError
 from lorepath.service import Offer, Service
-from lorepath.settings import variable
+from lorepath.tokens import Token
 
 
 class Guard:
     """Refuses requests that a page on another site could have caused, or that lack the token."""
 
-    def __init__(self, app: ASGIApp, *, local: bool, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, *, local: bool, tokens: list[Token]) -> None:
         self._app = app
         self._local = local
-        self._token = token
+        self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
         if scope["type"] == "http":
-            refusal = self._refusal(Headers(scope=scope), scope["path"])
+            headers = Headers(scope=scope)
+            token = tokens.matching(self._tokens, _offered_secret(headers.get("authorization", "")))
+            refusal = self._refusal(headers, scope["path"], token)
+            scope[tokens.SCOPE_KEY] = token and token.name
         respond = refusal or self._app
         await respond(scope, receive, send)
 
-    def _refusal(self, headers: Headers, path: str) -> Response | None:
+    def _refusal(self, headers: Headers, path: str, token: Token | None) -> Response | None:
         host = headers.get("host", "")
         # Off loopback, clients may know this machine by any name, and the token keeps others out.
         if self._local and not _is_loopback(_hostname(f"//{host}")):
@@ -44,8 +46,7 @@ class Guard:
         if not self._allows_origin(headers.get("origin"), host):
             advice = "Requests from another site's Origin are refused."
             return PlainTextResponse(advice, HTTPStatus.FORBIDDEN)
-        offered = _offered_secret(headers.get("authorization", ""))
-        if self._token and not hmac.compare_digest(offered, self._token.encode()):
+        if self._tokens and token is None:
             return _demand_for_token(path)
         return None
 
@@ -56,7 +57,7 @@ class Guard:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    if not _is_loopback(host) and not variable("LOREPATH_TOKEN"):
+    if not tokens.from_environment() and not _is_loopback(host):
         raise ValidationError(
             f"Refusing to serve on {host}: anyone who can reach it could read and change the "
             "memories. Set LOREPATH_TOKEN to a long secret that clients send as a bearer token, "
@@ -86,9 +87,15 @@ def serve(service: Service, listener: socket.socket, offer: Offer | None) -> Non
     app = Starlette() if offer is None else _mcp_app(service, offer)
     app.router.routes.extend(web.routes(service.graph))
     host, *_ = listener.getsockname()
-    guarded = Guard(app, local=_is_loopback(host), token=variable("LOREPATH_TOKEN"))
+    guarded = Guard(app, local=_is_loopback(host), tokens=tokens.from_environment())
     config = uvicorn.Config(
-        guarded, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=2
+        guarded,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        timeout_graceful_shutdown=2,
+        # Longer than clients keep an idle connection, or a call can be sent on one as it closes.
+        timeout_keep_alive=120,
     )
     uvicorn.Server(config).run([listener])
 

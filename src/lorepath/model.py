@@ -134,68 +134,6 @@ class Relationship(Result):
 
 
 @dataclass
-class OutlineItem(Result):
-    """A node under another. A child has the depth 1."""
-
-    id: str
-    title: str
-    depth: int
-
-
-@dataclass
-class Memory(Result):
-    """A whole memory. `get` fills in its first relationships, and `store` its duplicates.
-
-    `project` is None for a global memory, and `note` is something to know about an edit.
-    """
-
-    id: str
-    type: str
-    title: str
-    content: str
-    summary: str | None
-    tags: list[str]
-    importance: float
-    context: dict[str, Any]
-    created_at: datetime
-    updated_at: datetime
-    relationships: list[Relationship] | None = None
-    relationships_total: int | None = None
-    duplicates: list[Node] | None = None
-    project: str | None = None
-    status: str | None = None
-    superseded_by: Node | None = None
-    note: str | None = None
-    outline: list[OutlineItem] | None = None
-
-    _optional = (
-        "outline",
-        "relationships",
-        "relationships_total",
-        "duplicates",
-        "superseded_by",
-        "note",
-    )
-
-    @classmethod
-    def of(cls, memory: MemoryRecord, project: str | None) -> Self:
-        return cls(
-            id=memory.id,
-            type=memory.type,
-            title=memory.title,
-            content=memory.content,
-            summary=memory.summary,
-            tags=list(memory.tags),
-            importance=memory.importance,
-            context=memory.context,
-            created_at=to_datetime(memory.created),
-            updated_at=to_datetime(memory.updated),
-            project=project,
-            status=memory.status,
-        )
-
-
-@dataclass
 class Relation(Result):
     """How a hop is made. `direction` is `out` along a link and `in` against it."""
 
@@ -266,6 +204,76 @@ class Hit(Result):
         "superseded_by",
         "status",
     )
+
+
+@dataclass
+class OutlineItem(Result):
+    """A node under another. A child has the depth 1."""
+
+    id: str
+    title: str
+    depth: int
+
+
+@dataclass
+class Memory(Result):
+    """A whole memory. `get` fills in its first relationships, and `store` the memories
+    that are its `duplicates` or `similar` to it.
+
+    `project` is None for a global memory, and `note` is something to know about an edit.
+    """
+
+    id: str
+    type: str
+    title: str
+    content: str
+    summary: str | None
+    tags: list[str]
+    importance: float
+    context: dict[str, Any]
+    created_at: datetime
+    updated_at: datetime
+    relationships: list[Relationship] | None = None
+    relationships_total: int | None = None
+    duplicates: list[Node] | None = None
+    project: str | None = None
+    status: str | None = None
+    superseded_by: Node | None = None
+    note: str | None = None
+    outline: list[OutlineItem] | None = None
+    # The number of this version, from 1, and who wrote it if that is known.
+    revision: int = 1
+    author: str | None = None
+    similar: list[Hit] | None = None
+
+    _optional = (
+        "similar",
+        "outline",
+        "relationships",
+        "relationships_total",
+        "duplicates",
+        "superseded_by",
+        "note",
+    )
+
+    @classmethod
+    def of(cls, memory: MemoryRecord, project: str | None) -> Self:
+        return cls(
+            id=memory.id,
+            type=memory.type,
+            title=memory.title,
+            content=memory.content,
+            summary=memory.summary,
+            tags=list(memory.tags),
+            importance=memory.importance,
+            context=memory.context,
+            created_at=to_datetime(memory.created),
+            updated_at=to_datetime(memory.updated),
+            project=project,
+            status=memory.status,
+            revision=memory.revision,
+            author=memory.author,
+        )
 
 
 @dataclass
@@ -453,6 +461,57 @@ class Restored(Result):
     title: str
     relationships: int
     refused: list[Relationship]
+    note: str | None = None
+
+    _optional = ("note",)
+
+
+@dataclass
+class Merged(Result):
+    """The memory that took in others. It has no copy of the links in `refused`."""
+
+    id: str
+    title: str
+    merged: list[Node]
+    # How many links it has gained.
+    relationships: int
+    refused: list[Relationship]
+    note: str | None = None
+
+    _optional = ("note",)
+
+
+@dataclass
+class Duplicates(Result):
+    """Memories that are likely copies of each other: the first 20 of `size`, oldest first."""
+
+    memories: list[Hit]
+    size: int
+
+
+@dataclass
+class Revision(Result):
+    """A version of a memory, and how it differs from the one before."""
+
+    revision: int
+    updated_at: datetime
+    author: str | None
+    diff: str
+
+
+@dataclass
+class Change(Result):
+    """A row of the feed. An import has no `id`, and a purged memory no `title`."""
+
+    at: datetime
+    author: str
+    action: str
+    id: str | None
+    title: str | None
+    # The rest of a link, or the memory that was taken in.
+    detail: str | None = None
+
+    _optional = ("detail",)
 
 
 @dataclass

@@ -32,16 +32,22 @@ def resolve_all(store: Store, names: Sequence[str]) -> list[Ref]:
     refs = []
     for name in names:
         ref = with_id[name]
-        if ref is None or ref.deleted:
-            ref = _by_title_or_prefix(store, name)
-        refs.append(ref)
+        refs.append((ref and ids.after_merges(store, ref)) or _by_title_or_prefix(store, name))
     return refs
 
 
-def by_id(store: Store, id: str, *, deleted_too: bool = False, whole_only: bool = False) -> Ref:
+def by_id(
+    store: Store,
+    id: str,
+    *,
+    deleted_too: bool = False,
+    whole_only: bool = False,
+    follow_merge: bool = False,
+) -> Ref:
     """Edits name their memory by id alone, so that a title can't send one to the wrong place.
 
-    The start of a UUID will do, unless `whole_only`.
+    The start of a UUID will do, unless `whole_only`. The id of a merged memory leads on only with
+    `follow_merge`, since to delete it should not delete the other.
     """
     id = validate.sought(id, "id")
     ref = _with_ids(store, [id])[id]
@@ -51,9 +57,15 @@ def by_id(store: Store, id: str, *, deleted_too: bool = False, whole_only: bool 
     if titled := _candidates(store, _titled(store, id)):
         message += f"\nThis takes an id, not a title. With that title:{_listed(titled)}"
     elif ref is None and (begun := _by_prefix(store, id, deleted_too=deleted_too)):
-        if not whole_only:
+        if whole_only:
+            raise NotFoundError(f"{message}\nThis takes a whole id, such as {begun.id}.")
+        if deleted_too or not begun.deleted:
             return begun
-        message += f"\nThis takes a whole id, such as {begun.id}."
+        ref = begun
+    if ref and (holder := ids.after_merges(store, ref)):
+        if follow_merge:
+            return holder
+        message += f"\nIt was merged into {_shown(holder.title)} (ID: {_shown(holder.id)})."
     raise NotFoundError(message)
 
 
@@ -74,7 +86,9 @@ def _titled(store: Store, title: str) -> list[Ref]:
 
 
 def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | None:
-    refs = [ref for ref in ids.with_prefix(store, text.strip()) if deleted_too or not ref.deleted]
+    """One that was merged counts too."""
+    begun = ids.with_prefix(store, text.strip())
+    refs = [ref for ref in begun if deleted_too or ids.after_merges(store, ref)]
     if len(refs) > 1:
         raise ValidationError(
             f"{len(refs)} memories have an id that begins with '{_shown(text)}'. "
@@ -95,8 +109,9 @@ def _by_title_or_prefix(store: Store, title: str) -> Ref:
             f"{count} memories have the title '{_shown(title)}'. "
             f"Name one by its id:{_listed(_candidates(store, refs))}"
         )
-    if begun := _by_prefix(store, title):
-        return begun
+    begun = _by_prefix(store, title)
+    if standing := begun and ids.after_merges(store, begun):
+        return standing
     advice = "Search for it to get its id."
     if near := _near_misses(store, title[:_NAME_CHARACTERS]):
         advice = f"Did you mean one of these?{_listed(near)}"

@@ -5,7 +5,7 @@ in commit order and is never reused. Algorithms work on keys; users see only ids
 """
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -36,8 +36,48 @@ CHILDREN = "children_in_order"
 # In a reference's `extra`: the sentence in which it stands.
 SENTENCE = "sentence"
 
+# In a merged memory's `extra`: the id of the one that took it in. In that one's: what each brought.
+MERGED_INTO = "merged_into"
+TOOK_IN = "took_in"
+
+REVISED_FIELDS = (
+    *("type", "title", "content", "summary", "tags", "importance", "context"),
+    *("project", "project_inferred", "status"),
+)
+# An earlier text in parts: pieces of its own, and the bounds of stretches of the next text.
+Delta = list[str | tuple[int, int]]
+
+# The ids of a link's ends, its type and its label.
+Identity = tuple[str, str, str, str]
+
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
 _CONTENT_BITS = 20
+
+
+class RevisionRecord(NamedTuple):
+    """An earlier version of a memory."""
+
+    number: int
+    updated: int
+    author: str | None
+    # Those of `REVISED_FIELDS` that differ from the next version's. The content is a `Delta`.
+    fields: dict[str, Any]
+
+
+class Event(NamedTuple):
+    """A row of the feed."""
+
+    at: int
+    author: str
+    action: str
+    # Its id and its project key then. None for an import.
+    memory: str | None = None
+    project: str | None = None
+    # The id of a link's target, or of a memory that was taken in.
+    other: str | None = None
+    # A link's type, or what an import did.
+    detail: str | None = None
+    key: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,6 +109,11 @@ class MemoryRecord:
     # When it was last brought back, so that an import does not repeat the deletion. An export
     # leaves it out, since a restore is to leave no trace.
     restored: int | None = None
+    # The number of this version, and who wrote it if that is known.
+    revision: int = 1
+    author: str | None = None
+    # Earlier versions that go with it: into a store, or out in an export. A store reads none.
+    earlier: Sequence[RevisionRecord] = field(default=(), compare=False)
     # Filled in by the store when it is read.
     key: int = field(default=0, compare=False)
 
@@ -116,6 +161,17 @@ class MemoryRecord:
         if not isinstance(fields, dict):
             return {}
         return {label: _texts(values) for label, values in fields.items()}
+
+    @property
+    def first_revision_replaced(self) -> int:
+        """When it is written, the revisions that a store has from this number on go."""
+        return min((revision.number for revision in self.earlier), default=self.revision)
+
+    @property
+    def merged_into(self) -> str | None:
+        """The id of the memory that holds it now."""
+        holder = self.extra.get(MERGED_INTO)
+        return holder if self.deleted is not None and isinstance(holder, str) else None
 
     @property
     def aliases(self) -> list[str]:
@@ -176,7 +232,7 @@ class LinkRecord:
         return one_line(text, SNIPPET) if isinstance(text, str) and text.strip() else None
 
     @property
-    def identity(self) -> tuple[str, str, str, str]:
+    def identity(self) -> Identity:
         """At most one current link has each identity."""
         if self.type in TWO_WAY and self.to_id < self.from_id:
             return (self.to_id, self.from_id, self.type, self.label)
@@ -212,6 +268,11 @@ class Step(NamedTuple):
     outgoing: bool
     label: str
     strength: float
+
+    @property
+    def link_ends(self) -> tuple[int, int]:
+        """The link's source and target."""
+        return (self.near, self.far) if self.outgoing else (self.far, self.near)
 
     def reversed(self) -> "Step":
         """The same link, as seen from its other end."""

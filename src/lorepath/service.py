@@ -36,10 +36,9 @@ class Service:
         self._graph: Graph | None = None
         self._lock = threading.Lock()
 
-    def graph(self, project: str | None = None) -> Graph:
-        """With a `project`, that is its current one in place of the server's."""
-        graph = self._opened()
-        return lorepath.graph.in_project(graph, project) if project else graph
+    def graph(self, project: str | None = None, author: str | None = None) -> Graph:
+        """What is given stands in for the server's own."""
+        return lorepath.graph.for_client(self._opened(), project, author)
 
     def _opened(self) -> Graph:
         with self._lock:

@@ -10,7 +10,10 @@ from pathlib import Path
 LONG_AGO = "2020-01-01T00:00:00+00:00"
 # By format and kind of row.
 FIELDS_ADDED = {
-    2: {"memory": ["project", "project_inferred", "status"], "relationship": ["updated_at"]}
+    2: {
+        "memory": ["project", "project_inferred", "status", "author", "revisions"],
+        "relationship": ["updated_at"],
+    }
 }
 TWO_WAY = (
     "ALTERNATIVE_TO",

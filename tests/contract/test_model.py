@@ -36,6 +36,8 @@ class Machine(RuleBasedStateMachine):
         self.target = self.stack.enter_context(backends.empty_store(backend, self.folder))
         self.graph = lorepath.open(self.target)
         self.texts, self.deleted, self.links = {}, set(), set()
+        # Each memory's texts so far, and how many rows the feed should have.
+        self.revisions, self.changes = {}, 0
         # A walk under way: its word, its cursor, what it has yet to yield, and what it has yielded.
         self.walk = None
 
@@ -65,6 +67,25 @@ class Machine(RuleBasedStateMachine):
             self.walk["owed"].discard(id)
             self.walk["changed"].add(id)
 
+    def edited(self, id, text):
+        self.changed(id)
+        if text != self.texts[id]:
+            self.texts[id] = text
+            self.revisions[id].append(text)
+            self.changes += 1
+
+    def took(self, holder):
+        """A merge, or its undoing, is one row of the feed whether or not the text changes."""
+        changes = self.changes
+        self.edited(holder, self.graph.get(holder).content)
+        self.changes = changes + 1
+
+    def forget(self, id):
+        assert self.graph.purge(id) == 1
+        del self.texts[id]
+        self.deleted.remove(id)
+        self.links = {link for link in self.links if id not in link}
+
     @initialize(texts=st.lists(TEXTS, min_size=4, max_size=6))
     def begin(self, texts):
         for text in texts:
@@ -72,7 +93,9 @@ class Machine(RuleBasedStateMachine):
 
     @rule(text=TEXTS)
     def store(self, text):
-        self.texts[note(self.graph, content=text).id] = text
+        id = note(self.graph, content=text).id
+        self.texts[id], self.revisions[id] = text, [text]
+        self.changes += 1
 
     @rule(which=PICKS, text=TEXTS)
     def update(self, which, text):
@@ -80,12 +103,61 @@ class Machine(RuleBasedStateMachine):
             with pytest.raises(lorepath.NotFoundError):
                 self.graph.update(id, content=text)
         else:
-            self.texts[id] = self.graph.update(id, content=text).content
-            self.changed(id)
+            self.graph.update(id, content=text)
+            self.edited(id, text)
+
+    @rule(which=PICKS, back=PICKS)
+    def revert(self, which, back):
+        if (id := self.pick(which)) not in self.deleted:
+            place = back % len(self.revisions[id])
+            self.graph.revert(id, place + 1)
+            self.edited(id, self.revisions[id][place])
+
+    @rule(which=PICKS)
+    def read_revisions(self, which):
+        if (id := self.pick(which)) not in self.deleted:
+            numbers = range(1, self.graph.get(id).revision + 1)
+            assert [self.graph.get(id, revision=n).content for n in numbers] == self.revisions[id]
+
+    @rule(a=PICKS, b=PICKS, undo=st.booleans())
+    def merge(self, a, b, undo):
+        holder, other = self.pick(a), self.pick(b)
+        if holder == other or self.deleted & {holder, other}:
+            return
+        links_before, text_before = self.shown(), self.texts[holder]
+        result = self.graph.merge(holder, [other])
+        self.deleted.add(other)
+        self.changed(other)
+        self.took(holder)
+        assert set(self.texts[holder].split()) == {*text_before.split(), *self.texts[other].split()}
+        assert self.graph.get(other).id == holder
+
+        refused = {(n.from_memory_id, n.type, n.to_memory_id) for n in result.refused}
+        copies = set()
+        for link in links_before:
+            if other in link and holder not in link:
+                source, type, target = copy = tuple(holder if end == other else end for end in link)
+                is_there = type == "RELATED_TO" and (target, type, source) in self.links | copies
+                if link not in refused and not is_there:
+                    copies.add(copy)
+        copies -= self.links
+        self.links |= copies
+        assert result.relationships == len(copies)
+        assert all(self.closes_cycle(*(holder if n == other else n for n in r)) for r in refused)
+
+        if undo:
+            assert self.graph.restore(other).refused == []
+            self.deleted.remove(other)
+            self.links -= copies
+            self.took(holder)
+            assert (self.texts[holder], self.shown()) == (text_before, links_before)
+        else:
+            self.forget(other)
 
     @rule(which=PICKS)
     def delete_or_restore(self, which):
         self.changed(id := self.pick(which))
+        self.changes += 1
         if id not in self.deleted:
             self.graph.delete(id)
             self.deleted.add(id)
@@ -100,10 +172,7 @@ class Machine(RuleBasedStateMachine):
     @rule(which=PICKS)
     def purge(self, which):
         if (id := self.pick(which)) in self.deleted and len(self.texts) > 2:
-            assert self.graph.purge(id) == 1
-            del self.texts[id]
-            self.deleted.remove(id)
-            self.links = {link for link in self.links if id not in link}
+            self.forget(id)
 
     @rule(triples=st.lists(st.tuples(PICKS, TYPES, PICKS), min_size=1, max_size=4))
     def link(self, triples):
@@ -115,7 +184,9 @@ class Machine(RuleBasedStateMachine):
                     self.graph.link(a, type, b)
             else:
                 made = self.graph.link(a, type, b)
-                self.links.add((made.from_memory_id, type, made.to_memory_id))
+                link = (made.from_memory_id, type, made.to_memory_id)
+                self.changes += link not in self.links
+                self.links.add(link)
 
     @rule(which=PICKS)
     def unlink(self, which):
@@ -125,6 +196,7 @@ class Machine(RuleBasedStateMachine):
         ):
             self.graph.unlink(*(link := shown[which % len(shown)]))
             self.links.remove(link)
+            self.changes += 1
 
     @rule(word=WORDS)
     def search(self, word):
@@ -164,7 +236,7 @@ class Machine(RuleBasedStateMachine):
         ):
             import_data(copy, exported := dump(self.graph))
             assert dump(copy) == exported
-            assert {hit.id: hit.snippet for hit in copy.search(limit=1000)} == {
+            assert {hit.id: copy.get(hit.id).content for hit in copy.search(limit=1000)} == {
                 id: text for id, text in self.texts.items() if id not in self.deleted
             }
 
@@ -183,6 +255,7 @@ class Machine(RuleBasedStateMachine):
             len(self.deleted),
         )
         assert status.relationships == len(self.shown())
+        assert self.graph.changes(limit=1).total_count == self.changes
 
 
 def test_a_store_behaves_as_its_model(backend):

@@ -80,7 +80,7 @@ def test_the_inspector_lists_and_calls_our_tools(url, transport):
         )
         return json.loads(done.stdout)
 
-    assert len(ask("tools/list")["tools"]) == 13
+    assert len(ask("tools/list")["tools"]) == 16
     fields = [
         "--tool-arg",
         "type=fix",

@@ -30,6 +30,7 @@ CORE = {
         "detect_cycles",
         "get_briefing",
         "get_work_order",
+        "merge_memories",
     ),
 }
 EXTENDED = {
@@ -37,6 +38,7 @@ EXTENDED = {
     "search_relationships_by_context",
     "contextual_search",
     "get_relationship_history",
+    "get_changes",
 }
 
 
@@ -76,7 +78,7 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
         assert set(agent.tools) == CORE
         for n in range(5):
             text = agent.text("store_memory", type="Task", title=f"Step {n}", content="deploy")
-            assert re.fullmatch(r"Memory stored successfully with ID: [0-9a-f-]{36}", text)
+            assert re.match(r"Memory stored successfully with ID: [0-9a-f-]{36}(\n|$)", text)
         text, first = agent.reply("search_memories", query="deploy", limit=3)
         second = agent.data("search_memories", query="deploy", limit=3, cursor=first["next_cursor"])
         assert (
@@ -112,7 +114,7 @@ def test_schemas_are_plain_and_tools_carry_hints(server):
     assert set(server.tools) == CORE | EXTENDED
     for tool in server.tools.values():
         assert tool.annotations.read_only_hint == (
-            not tool.name.startswith(("store", "update", "delete", "create"))
+            not tool.name.startswith(("store", "update", "delete", "create", "merge"))
         )
         assert all(isinstance(schema["type"], str) for schema in schemas(tool.input_schema))
         for schema in [*schemas(tool.input_schema), *schemas(tool.output_schema)]:

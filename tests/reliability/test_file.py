@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import PureWindowsPath
 
 import pytest
@@ -74,7 +75,9 @@ def write_lock(path):
 def test_a_signal_closes_the_store_and_leaves_no_log(path, ending, over_http):
     command = [*LOREPATH, "serve", "--db", path, *(["--http", "--port", "0"] if over_http else [])]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as server:
+    # If the tests run under `nohup`, the server would go on ignoring a hang-up.
+    hear_hang_up = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(command, text=True, preexec_fn=hear_hang_up, **pipes) as server:
         if over_http:
             address = server.stderr.readline().split()[3]
             with connect(address) as agent:

@@ -14,7 +14,7 @@ import pytest
 import lorepath
 from tests.backends import empty_store
 from tests.conftest import SOAK
-from tests.contract.building import chain, counts, dump, jsonl, load, memory, note, python
+from tests.contract.building import chain, counts, dump, jsonl, link, load, memory, note, python
 
 ROUNDS = 125 if SOAK else 4
 SIZE = 2_500
@@ -37,6 +37,15 @@ with lorepath.open(sys.argv[1]) as graph:
             print("deleting", id, flush=True)
             graph.delete(id)
             print("deleted", id, flush=True)
+"""
+
+MERGER = """
+with lorepath.open(sys.argv[1]) as graph:
+    while True:
+        graph.merge("kept", ["copy"])
+        print("merged", flush=True)
+        graph.restore("copy")
+        print("restored", flush=True)
 """
 
 
@@ -90,6 +99,29 @@ def test_killed_writers_lose_nothing_that_they_acknowledged(graph, target):
                 assert (stored.title, stored.content) in (("t", "first"), ("second", "second"))
                 assert step == "stored" or stored.relationships_total == 1
                 assert step != "updated" or stored.content == "second"
+                assert stored.revision == (2 if stored.content == "second" else 1)
+                assert graph.get(id, revision=1).content == "first"
+    assert graph.doctor().ok
+
+
+def test_a_killed_merge_or_its_undoing_is_whole_or_absent(graph, target):
+    rows = [memory("kept", "T", "ours"), memory("copy", "T", "theirs", tags=["brought"])]
+    load(graph, rows, [link("copy", "SOLVES", f"m{n}") for n in range(20)])
+    chance, acknowledged, kills = random.Random(7), 0, 0
+    while kills < ROUNDS or not acknowledged:
+        acknowledged += len(killed(MERGER, target, after=chance.uniform(0, 1)))
+        kills += 1
+        # A server may still be running the dead client's last write; this comes after it.
+        graph.update("kept", title="T")
+        kept = graph.get("kept")
+        is_merged = graph.get("copy").id == "kept"
+        expected = ("ours\n\ntheirs", ["brought"], 20) if is_merged else ("ours", [], 0)
+        assert (kept.content, kept.tags, kept.relationships_total) == expected
+        assert graph.status().relationships == 20
+        # The import's row stands for the first revision.
+        assert graph.changes().total_count == kept.revision > acknowledged
+        if is_merged:
+            graph.restore("copy")
     assert graph.doctor().ok
 
 

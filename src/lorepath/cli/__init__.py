@@ -5,12 +5,12 @@ import sys
 
 import click
 
-from lorepath.cli import briefing, edits, finding, serving, signals, upkeep
+from lorepath.cli import briefing, edits, finding, reviewing, serving, signals, upkeep
 from lorepath.cli.console import fail, prepare_streams
 from lorepath.cli.root import root
 from lorepath.errors import LorepathError
 
-for _module in (briefing, finding, edits, upkeep, serving):
+for _module in (briefing, finding, edits, reviewing, upkeep, serving):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             root.add_command(_command)

@@ -152,7 +152,7 @@ def rm(id: str, as_json: bool) -> None:
 @options.paging()
 @options.db_and_json
 def restore(id: str | None, as_json: bool, **paging: Any) -> None:
-    """Bring back a deleted memory with its links.
+    """Bring back a deleted or merged memory with its links.
 
     With no ID, list the memories that can be brought back.
     """

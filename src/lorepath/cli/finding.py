@@ -182,11 +182,12 @@ def recent(as_json: bool, **arguments: Any) -> None:
 @click.argument("memory", metavar="ID")
 @click.option("--content-offset", type=int, default=0, help="Read on past 50,000 characters.")
 @click.option("--depth", "--outline-depth", type=int, default=0, help="Show a Tana node's outline.")
+@click.option("--revision", type=int, metavar="N", help="As it was in this revision.")
 @options.db_and_json
-def show(memory: str, content_offset: int, depth: int, as_json: bool) -> None:
+def show(memory: str, content_offset: int, depth: int, revision: int | None, as_json: bool) -> None:
     """Print a whole memory with its first relationships."""
     with respelling({"outline_depth": "--depth"}):
-        whole = open_graph().get(memory, outline_depth=depth)
+        whole = open_graph().get(memory, outline_depth=depth, revision=revision)
     answer(*replies.whole(whole, style(), content_offset), as_json)
 
 

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 import lorepath.graph
-from lorepath import settings, times
+from lorepath import authors, settings, times
 from lorepath.cli import console, options
 from lorepath.errors import LorepathError
 from lorepath.model import Status
@@ -30,7 +30,10 @@ def show_config() -> int:
         "Strict cycles": str(chosen.strict_cycles).lower(),
         "Path budget": f"{chosen.path_max_nodes:,} nodes, {chosen.path_timeout:g} s",
         "Recall by meaning": chosen.model if chosen.semantic else "off",
-        "HTTP token": "set" if settings.variable("LOREPATH_TOKEN") else "not set",
+        "HTTP token": "set"
+        if settings.variable("LOREPATH_TOKEN", "LOREPATH_TOKENS")
+        else "not set",
+        "Author": authors.of_process(),
     }
     lines = [f"{name + ':':19}{value}" for name, value in shown.items()]
     console.say(printable("\n".join(lines)))

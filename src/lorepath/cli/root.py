@@ -12,6 +12,7 @@ _SECTIONS = {
     "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore", "purge"),
+    "Review": ("changes", "revisions", "revert", "duplicates", "merge"),
     "Move data": ("import", "export", "migrate", "backup", "rollback"),
     "Run": ("serve", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
 }

@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lorepath import limits, names, relationships, times, validate, vocabulary
+from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.link_types import imported_types, meta_for
 from lorepath.messages import Argument, Message
 from lorepath.model import Relationship
 from lorepath.paths import guard, loops
 from lorepath.records import LinkRecord, MemoryRecord, Ref
+from lorepath.review import feed
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NOW, Change, Store
 from lorepath.text import quoted
@@ -76,13 +78,14 @@ def _onward(item: object) -> Onward:
     )
 
 
-def from_new(store: Store, memory: MemoryRecord, links: list[Onward], rule: CycleRule) -> NewLinks:
+def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
     """The links of a memory that is being stored. They can close only a loop across types."""
+    store = editor.store
     source = Ref(0, memory.id, memory.title, memory.type, memory.created, deleted=False)
     targets = names.resolve_all(store, [link.memory for link in links])
     types = [_known_type(store, link.type) for link in links]
     distinct = list(dict.fromkeys(zip(types, targets, strict=True)))
-    made = NewLinks([], [], _warning(loops.through_new(store, source, distinct), rule))
+    made = NewLinks([], [], _warning(loops.through_new(store, source, distinct), editor.cycle_rule))
     for type, target in distinct:
         record = _new(_Resolved(source, type, target), {})
         made.records.append(record)
@@ -91,14 +94,10 @@ def from_new(store: Store, memory: MemoryRecord, links: list[Onward], rule: Cycl
 
 
 def link(
-    store: Store,
-    triple: Triple,
-    properties: dict[str, Any],
-    rule: CycleRule,
-    *,
-    new_type: bool = False,
+    editor: Editor, triple: Triple, properties: dict[str, Any], *, new_type: bool = False
 ) -> Relationship:
     """Make the link, or give these properties to the one that exists."""
+    store, rule = editor.store, editor.cycle_rule
 
     def plan() -> tuple[Change, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
@@ -115,7 +114,11 @@ def link(
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
         shown.note = warning
         meta = meta_for(store, [wanted.type]) if new_type else {}
-        return Change(links=[record], meta=meta), shown
+        change = Change(links=[record], meta=meta)
+        if record is not old:
+            project = feed.project_of(store, wanted.source.key, wanted.target.key)
+            change.events = [editor.signer.of_link("linked", record, project)]
+        return change, shown
 
     return store.write(plan)
 
@@ -128,8 +131,10 @@ def would_close_cycle(store: Store, triple: Triple, rule: CycleRule) -> bool:
 
 
 def unlink(
-    store: Store, *, id: str | None, source: str | None, type: str | None, target: str | None
+    editor: Editor, *, id: str | None, source: str | None, type: str | None, target: str | None
 ) -> Relationship:
+    store = editor.store
+
     def plan() -> tuple[Change, Relationship]:
         if id:
             old = _with_id(store, id)
@@ -139,7 +144,8 @@ def unlink(
             raise _unnamed()
         ended = old.ended_at(times.now())
         (shown,) = relationships.with_titles(store, [ended])
-        return Change(links=[ended]), shown
+        event = editor.signer.of_link("unlinked", ended, feed.project_of(store, *ended.ends))
+        return Change(links=[ended], events=[event]), shown
 
     return store.write(plan)
 

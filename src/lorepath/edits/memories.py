@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from lorepath import names, synced, times
 from lorepath.edits import links
+from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, read_fields
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
 from lorepath.records import MemoryRecord
+from lorepath.review import revisions
 from lorepath.search.index import entry
-from lorepath.settings import CycleRule
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
 from lorepath.text import caseless, quoted
@@ -24,23 +25,20 @@ _OLD_SUMMARY = (
 )
 
 
-def draft(fields: Fields) -> MemoryRecord:
+def draft(fields: Fields, author: str) -> MemoryRecord:
     """A new memory, which is not stored yet."""
     import uuid
 
     if missing := [name for name in ("type", "title", "content") if name not in fields]:
         raise ValidationError(f"A memory needs its {' and '.join(missing)}.")
     now = times.now()
-    return MemoryRecord(id=str(uuid.uuid4()), created=now, updated=now, **fields)
+    return MemoryRecord(id=str(uuid.uuid4()), created=now, updated=now, author=author, **fields)
 
 
 def add(
-    store: Store,
-    memory: MemoryRecord,
-    vectors: dict[str, Embedding],
-    onward: list[links.Onward],
-    rule: CycleRule,
+    editor: Editor, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
 ) -> Memory:
+    store, signer = editor.store, editor.signer
     # Indexed before the write begins, so that other writers don't wait for it.
     entries = [entry(memory)]
     project = naming.of_memory(memory)
@@ -48,12 +46,15 @@ def add(
     def plan() -> tuple[Change, Memory]:
         added = Memory.of(memory, project)
         added.duplicates = _duplicates(store, memory)
-        change = Change(memories=entries, vectors=vectors)
+        change = Change(
+            memories=entries, vectors=vectors, events=[signer.of_memory("stored", memory)]
+        )
         if onward:
-            change.links, added.relationships, added.note = links.from_new(
-                store, memory, onward, rule
-            )
+            change.links, added.relationships, added.note = links.from_new(editor, memory, onward)
             added.relationships_total = len(change.links)
+            change.events += [
+                signer.of_link("linked", link, memory.project_key) for link in change.links
+            ]
         return change, added
 
     return store.write(plan)
@@ -74,13 +75,13 @@ class Updated(NamedTuple):
     note: str | None = None
 
 
-def update(store: Store, id: str, edit: Edit, current_project: str | None) -> Updated:
+def update(editor: Editor, id: str, edit: Edit) -> Updated:
     if edit.append is not None and "content" in edit.fields:
         raise ValidationError("Give content or append, not both.")
     expected_updated = edit.expected_updated
 
     def plan() -> tuple[Change, Updated]:
-        old = editable(store, id)
+        old = editable(editor.store, id, follow_merge=True)
         if expected_updated is not None and expected_updated != old.updated:
             raise ConflictError(
                 f"Another edit came first: the memory was updated at {times.to_iso(old.updated)}, "
@@ -92,17 +93,33 @@ def update(store: Store, id: str, edit: Edit, current_project: str | None) -> Up
             fields = fields | read_fields(content=f"{old.content}\n{edit.append}")
         if not fields and not edit.project:
             return Change(), Updated(old)
-        new = replace(synced.as_edited(old), **fields, updated=times.now_after(old.updated))
-        new = assigning.edited(old, new, edit.project, current_project)
+        new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
+        change, new = _revising(editor, old, new)
         is_summary_old = old.summary and "summary" not in fields and new.content != old.content
-        return Change(memories=[entry(new)]), Updated(new, _OLD_SUMMARY if is_summary_old else None)
+        return change, Updated(new, _OLD_SUMMARY if is_summary_old else None)
 
-    return store.write(plan)
+    return editor.store.write(plan)
 
 
-def editable(store: Store, id: str) -> MemoryRecord:
+def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
+    def plan() -> tuple[Change, MemoryRecord]:
+        old = editable(editor.store, id)
+        earlier = revisions.as_it_was(editor.store, old, number)
+        return _revising(editor, old, replace(old, **revisions.fields_of(earlier)))
+
+    return editor.store.write(plan)
+
+
+def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[Change, MemoryRecord]:
+    new = replace(synced.as_edited(new), updated=times.now_after(old.updated))
+    new = revisions.revised(old, new, editor.signer.author)
+    events = [editor.signer.of_memory("updated", new)] if new.earlier else []
+    return Change(memories=[entry(new)], events=events), new
+
+
+def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:
     """The live memory with this id, unless it belongs to a synced source."""
-    key = names.by_id(store, id).key
+    key = names.by_id(store, id, follow_merge=follow_merge).key
     memory = store.memories([key])[key]
     if synced.is_read_only(memory):
         advice = "is a Tana node. Change it in Tana and import a new export"

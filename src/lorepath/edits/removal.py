@@ -4,12 +4,14 @@ from collections import defaultdict
 from dataclasses import replace
 
 from lorepath import names, relationships, synced, times
+from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Node, Restored
 from lorepath.paths import guard, loops
+from lorepath.paths.frontier import Subgraph
 from lorepath.paths.hops import Hops
-from lorepath.records import LinkRecord, end_keys
+from lorepath.records import MERGED_INTO, LinkRecord, MemoryRecord, end_keys
 from lorepath.search.index import entry
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store
@@ -19,48 +21,68 @@ from lorepath.vocabulary import TANA_LINKS, TWO_WAY
 _PURGE_BATCH = 5_000
 
 
-def delete(store: Store, id: str) -> Node:
+def delete(editor: Editor, id: str) -> Node:
+    store = editor.store
+
     def plan() -> tuple[Change, Node]:
         memory = editable(store, id)
         deleted = times.now_after(memory.restored or 0)
         change = Change(
-            memories=[entry(replace(memory, deleted=deleted))],
+            memories=[entry(replace(_unmerged(memory), deleted=deleted))],
             links=[replace(link, hidden=True) for link in store.links([memory.key], "history")],
+            events=[editor.signer.of_memory("deleted", memory)],
         )
         return change, Node.of(memory)
 
     return store.write(plan)
 
 
-def restore(store: Store, id: str, rule: CycleRule) -> Restored:
-    def plan() -> tuple[Change, Restored]:
+def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
+    """Also returns the memory that had taken it in, if it was merged."""
+    from lorepath.edits.merging import undoing
+
+    store = editor.store
+
+    def plan() -> tuple[Change, tuple[Restored, MemoryRecord | None]]:
         ref = names.by_id(store, id, deleted_too=True)
         if not ref.deleted:
             raise ValidationError(
                 f"{quoted(ref.title)} is not deleted, so there is nothing to restore."
             )
-        links = {link.id: link for link in links_that_return(store, {ref.key})}
-        refused = []
-        if rule != "allow":
-            closing = _closing_cycles(store, ref.key, list(links.values()))
-            if rule == "strict":
-                others = [link for link in links.values() if link.current and link not in closing]
-                closing += loops.closing_on_return(store, ref.key, others)
-            refused = [link.ended_at(times.now()) for link in closing]
-            links.update((link.id, link) for link in refused)
         old = store.memories([ref.key])[ref.key]
         memory = replace(
-            synced.as_restored(old), deleted=None, restored=times.now_after(old.deleted or 0)
+            synced.as_restored(_unmerged(old)),
+            deleted=None,
+            restored=times.now_after(old.deleted or 0),
         )
+        change = Change(
+            memories=[entry(memory)], events=[editor.signer.of_memory("restored", memory)]
+        )
+        if undone := undoing(editor, old):
+            change.memories.append(entry(undone.holder))
+            change.links += undone.ended_links
+
+        links = {link.id: link for link in links_that_return(store, {ref.key})}
+        graph = Subgraph(store).cut_at(change.links)
+        closing = _closing_cycles(graph, editor.cycle_rule, ref.key, list(links.values()))
+        refused = [link.ended_at(times.now()) for link in closing]
+        links.update((link.id, link) for link in refused)
+        change.links += links.values()
         result = Restored(
             id=ref.id,
             title=ref.title,
             relationships=sum(link.current for link in links.values()),
             refused=relationships.with_titles(store, refused),
+            note=undone.note if undone else None,
         )
-        return Change(memories=[entry(memory)], links=list(links.values())), result
+        return change, (result, undone.holder if undone else None)
 
     return store.write(plan)
+
+
+def _unmerged(memory: MemoryRecord) -> MemoryRecord:
+    extra = {name: value for name, value in memory.extra.items() if name != MERGED_INTO}
+    return replace(memory, extra=extra)
 
 
 def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
@@ -71,15 +93,20 @@ def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
     return [replace(link, hidden=False) for link in links if still_deleted.isdisjoint(link.ends)]
 
 
-def purge(store: Store, id: str | None) -> int:
+def purge(editor: Editor, id: str | None) -> int:
     """Erase one memory, deleted or not, or else all that are deleted. Returns how many."""
+    store = editor.store
 
     def plan() -> tuple[Change, int]:
         if id is None:
             keys = store.scan(0, _PURGE_BATCH, deleted=True)
-        else:
-            keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
-        return Change(erase=keys), len(keys)
+            return Change(erase=keys), len(keys)
+        ref = names.by_id(store, id, deleted_too=True, whole_only=True)
+        change = Change(erase=[ref.key])
+        if not ref.deleted:
+            memory = store.memories([ref.key], chars=0)[ref.key]
+            change.events = [editor.signer.of_memory("deleted", memory)]
+        return change, 1
 
     erased = 0
     while True:
@@ -91,11 +118,15 @@ def purge(store: Store, id: str | None) -> int:
     return erased
 
 
-def _closing_cycles(store: Store, key: int, links: list[LinkRecord]) -> list[LinkRecord]:
+def _closing_cycles(
+    graph: Subgraph, rule: CycleRule, key: int, links: list[LinkRecord]
+) -> list[LinkRecord]:
     """The links of a returning memory that would close a cycle.
 
     Those into it close none by themselves. One out of it does if it leads back to their sources.
     """
+    if rule == "allow":
+        return []
     checked = [link for link in links if link.current and link.type not in TANA_LINKS]
     sources_by_type: dict[str, set[int]] = defaultdict(set)
     for link in checked:
@@ -107,8 +138,12 @@ def _closing_cycles(store: Store, key: int, links: list[LinkRecord]) -> list[Lin
     for type in {link.type for link in outgoing}:
         targets = {link.target for link in outgoing if link.type == type}
         leading_back[type] = guard.those_reaching(
-            store, targets, sources_by_type[type], Hops.along(type)
+            graph._replace(hops=Hops.along(type)), targets, sources_by_type[type]
         )
-    return [
+    closing = [
         link for link in outgoing if link.target == key or link.target in leading_back[link.type]
     ]
+    if rule == "strict":
+        others = [link for link in checked if link not in closing]
+        closing += loops.closing_on_return(graph, key, others)
+    return closing

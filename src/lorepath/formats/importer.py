@@ -14,8 +14,10 @@ from lorepath.formats.table import FORMATS, Format
 from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
 from lorepath.paths import cycles
-from lorepath.stores.protocol import Store
-from lorepath.text import quoted
+from lorepath.review.feed import Signer
+from lorepath.stores import rows
+from lorepath.stores.protocol import Change, Store
+from lorepath.text import quoted, storable
 from lorepath.vocabulary import TANA_LINKS
 
 _KNOWN = (
@@ -39,11 +41,28 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
             source.check()
         with store.job(job_name(path)):
             report = source.write_to(store, options)
+            _sign(store, path, report, Signer(options.author))
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
     report.format = format.name
     _report_cycles(store, report)
     return report
+
+
+def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> None:
+    """One row of the feed for the whole import, if it changed anything."""
+    counts = {
+        "added": report.memories_added,
+        "updated": report.memories_updated,
+        "removed": report.memories_removed,
+        "links added": report.relationships_added,
+        "links updated": report.relationships_updated,
+        "links ended": report.relationships_ended,
+    }
+    if changes := [f"{count:,} {what}" for what, count in counts.items() if count]:
+        action = "stored" if report.memories_added else "updated"
+        description = f"Import of {storable(path.name)}: {', '.join(changes)}"
+        rows.apply(store, Change(events=[signer.of_import(action, description)]))
 
 
 def _recognize(path: Path, options: Options) -> tuple[Format, Source]:

@@ -6,9 +6,10 @@ Every format's files are read by the same shapes, so a field that a later one ad
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from lorepath import files, times, validate, vocabulary
 from lorepath.errors import ValidationError
@@ -21,9 +22,11 @@ from lorepath.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
+    REVISED_FIELDS,
     SHARERS,
     LinkRecord,
     MemoryRecord,
+    RevisionRecord,
     Row,
 )
 from lorepath.stores import flat, rows
@@ -40,6 +43,26 @@ class _Line(msgspec.Struct, tag_field="kind"):
 
 class _Header(_Line, tag="lorepath"):
     format: int
+
+
+_Offset = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _Revision(msgspec.Struct):
+    """It has only the fields that differ from the next revision's."""
+
+    updated_at: str
+    author: str | None = None
+    type: str | UnsetType = UNSET
+    title: str | UnsetType = UNSET
+    content: list[str | tuple[_Offset, _Offset]] | UnsetType = UNSET
+    summary: str | UnsetType | None = UNSET
+    tags: list[str] | UnsetType = UNSET
+    importance: _Fraction | UnsetType = UNSET
+    context: dict[str, Any] | UnsetType = UNSET
+    project: str | UnsetType | None = UNSET
+    project_inferred: bool | UnsetType = UNSET
+    status: Literal["open", "done"] | UnsetType | None = UNSET
 
 
 class _Memory(_Line, tag="memory"):
@@ -59,6 +82,9 @@ class _Memory(_Line, tag="memory"):
     project: str | None = None
     project_inferred: bool = False
     status: str | None = None
+    author: str | None = None
+    # Oldest first.
+    revisions: list[_Revision] | UnsetType = UNSET
 
 
 class _Link(_Line, tag="relationship"):
@@ -130,7 +156,13 @@ def _memory_line(memory: MemoryRecord) -> _Memory:
         project=memory.project,
         project_inferred=memory.project_inferred,
         status=memory.status,
+        author=memory.author,
+        revisions=list(map(_revision_item, memory.earlier)) or UNSET,
     )
+
+
+def _revision_item(revision: RevisionRecord) -> _Revision:
+    return _Revision(times.to_iso(revision.updated), revision.author, **revision.fields)
 
 
 def _link_line(link: LinkRecord) -> _Link:
@@ -211,7 +243,11 @@ def _memory(line: _Memory) -> MemoryRecord:
     # These go into the tag index, so they must be texts.
     for name in ("tag_aliases", SHARERS):
         msgspec.convert(line.extra.get(name, []), list[str])
+    earlier = [_revision(number, item) for number, item in enumerate(line.revisions or (), 1)]
     return MemoryRecord(
+        revision=len(earlier) + 1,
+        author=storable(line.author) if line.author else None,
+        earlier=earlier,
         id=storable(line.id),
         type=vocabulary.memory_type(line.type),
         title=storable(line.title),
@@ -229,6 +265,15 @@ def _memory(line: _Memory) -> MemoryRecord:
         project_inferred=bool(line.project) and line.project_inferred,
         status=validate.choice(line.status, "status", vocabulary.STATUSES) if line.status else None,
     )
+
+
+def _revision(number: int, item: _Revision) -> RevisionRecord:
+    given = {name: getattr(item, name) for name in REVISED_FIELDS}
+    fields = flat.plain({name: value for name, value in given.items() if value is not UNSET})
+    if "type" in fields:
+        fields["type"] = vocabulary.memory_type(fields["type"])
+    author = storable(item.author) if item.author else None
+    return RevisionRecord(number, times.parse(item.updated_at, "updated_at"), author, fields)
 
 
 def _link(line: _Link) -> LinkRecord:

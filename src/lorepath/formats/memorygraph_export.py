@@ -106,6 +106,8 @@ def _memory(memory: MemoryRecord, changes: Changes) -> Json:
     if memory.project_key and not memory.context_path:
         changes["projects written as project_path in the context"] += 1
         context = context | {"project_path": memory.project_key}
+    if memory.revision > 1:
+        changes["earlier revisions left out"] += memory.revision - 1
     if memory.status:
         changes["statuses left out"] += 1
     if context:

@@ -18,6 +18,7 @@ from lorepath.stores.protocol import Store
 class Options(NamedTuple):
     """What the user asked of an import."""
 
+    author: str
     # Change nothing that is stored already.
     keep_stored: bool = False
     # Take an export of a synced source even if the store has a later one.
@@ -59,7 +60,7 @@ class RowSource:
             report = merge(
                 store,
                 rows,
-                self.policy._replace(keep_stored=options.keep_stored),
+                self.policy._replace(keep_stored=options.keep_stored, author=options.author),
                 on_batch=lambda done: options.progress("Importing", done, self.total),
             )
         tally(report.left_out, self.left_out)

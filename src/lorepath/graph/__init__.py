@@ -12,6 +12,7 @@ from lorepath.graph.finding import Finding
 from lorepath.graph.memories import Memories
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
+from lorepath.graph.reviewing import Reviewing
 from lorepath.graph.whole_store import WholeStore
 from lorepath.model import Progress, unwatched
 from lorepath.projects import naming
@@ -23,7 +24,7 @@ from lorepath.upkeep.opening import open_target
 __all__ = ["Graph", "open"]
 
 
-class Graph(Memories, Relationships, Finding, Planning, WholeStore):
+class Graph(Memories, Relationships, Finding, Planning, Reviewing, WholeStore):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the
@@ -35,6 +36,8 @@ class Graph(Memories, Relationships, Finding, Planning, WholeStore):
     row once even while others write. Every page has the exact `total_count`.
 
     Times: a `datetime`, a `date` or ISO 8601 text. Without an offset it is in UTC.
+
+    Authors: each change is signed with `LOREPATH_AUTHOR`, or else with the system's user.
 
     Progress: a function that is called with the name of a stage, how much of it is done, and how
     much there is or None.
@@ -95,10 +98,11 @@ def open(
     return Graph(handle, settings, current_project)
 
 
-def in_project(graph: Graph, project: str) -> Graph:
-    """The same open graph with another current project, for one client of a server."""
+def for_client(graph: Graph, project: str | None, author: str | None) -> Graph:
+    """The same open graph, with the current project and the author of one client of a server."""
     view = copy.copy(graph)
-    view._project = _named(project)
+    view._project = _named(project) if project else graph._project
+    view._author = author or graph._author
     return view
 
 

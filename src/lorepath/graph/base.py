@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lorepath import stopping
+from lorepath import authors, stopping
+from lorepath.edits.editor import Editor
 from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.model import PaginatedResult
+from lorepath.records import MemoryRecord
+from lorepath.review.feed import Signer
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store
 from lorepath.text import sentences
@@ -25,12 +28,22 @@ class Base:
     def __init__(self, handle: StoreHandle, settings: Settings, project: str | None) -> None:
         self._handle = handle
         self._project = project
+        self._author = authors.of_process()
         self._settings = settings
         self._semantic: SemanticSearch | None = None
         if settings.semantic:
             from lorepath.search import semantic
 
             self._semantic = semantic.SemanticSearch(settings.model)
+
+    def _editor(self) -> Editor:
+        store = self._handle.writable()
+        return Editor(store, Signer(self._author), self._settings.cycle_rule, self._project)
+
+    def _embed_again(self, memory: MemoryRecord | None) -> None:
+        """For a memory whose text may have changed."""
+        if self._semantic and memory:
+            self._semantic.refresh(self._handle.writable(), memory)
 
     @contextmanager
     def _within_budget(self, cancel: threading.Event | None = None) -> Iterator[Store]:

@@ -13,8 +13,10 @@ from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
 from lorepath.paths import neighbourhood
 from lorepath.projects import assigning, naming
-from lorepath.search import browsing
+from lorepath.review import revisions
+from lorepath.search import browsing, similar
 from lorepath.search.hits import newest_successors
+from lorepath.text import sentences
 from lorepath.times import Moment
 
 _RELATIONSHIPS_SHOWN = 20
@@ -57,8 +59,9 @@ class Memories(Base):
                 with `type` and `memory`. If one can't be made, nothing is stored.
 
         Returns:
-            The memory. Its `duplicates` names any others with the same title and content, and its
-            `note` warns of a loop that its links have closed.
+            The memory. Its `duplicates` names any others with the same title and content;
+            `similar` has up to three of its project that may say the same; and its `note` warns of
+            a loop that its links have closed.
 
         Raises:
             NotFoundError: A memory to link to does not exist.
@@ -75,15 +78,27 @@ class Memories(Base):
             status=status,
         )
         onward = read_onward(links)
-        draft = memories.draft(with_files(fields, files))
+        draft = memories.draft(with_files(fields, files), self._author)
         memory = assigning.stored(draft, naming.read(project_path, "project_path"), self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
-        return memories.add(
-            self._handle.writable(), memory, vectors, onward, self._settings.cycle_rule
-        )
+        editor = self._editor()
+        # Before the write, so that other writers don't wait for it.
+        with editor.store.snapshot():
+            cosines = {}
+            if self._semantic and vectors:
+                cosines = self._semantic.close_to(
+                    editor.store, memory, vectors[memory.id], similar.CLOSE_IN_MEANING
+                )
+            alike = similar.similar(editor.store, memory, cosines)
+        return replace(memories.add(editor, memory, vectors, onward), similar=alike)
 
     def get(
-        self, memory: str, *, include_relationships: bool = True, outline_depth: int = 0
+        self,
+        memory: str,
+        *,
+        include_relationships: bool = True,
+        outline_depth: int = 0,
+        revision: int | None = None,
     ) -> Memory:
         """Read a whole memory.
 
@@ -93,6 +108,7 @@ class Memories(Base):
                 many it has.
             outline_depth: Give the `outline` of a Tana node, down to this depth of at most 10. It
                 has up to 500 rows, and the memory's `note` says if there are more.
+            revision: Give its fields as they were in this revision, from 1.
 
         Raises:
             NotFoundError: No memory has that id or title.
@@ -101,7 +117,13 @@ class Memories(Base):
         with self._handle.snapshot() as store:
             key = names.resolve(store, memory).key
             record = store.memories([key])[key]
-            whole = Memory.of(record, naming.of_memory(record))
+            version = record
+            if revision is not None:
+                number = validate.integer(revision, "revision", 1)
+                version = revisions.as_it_was(store, record, number)
+            whole = Memory.of(version, naming.of_memory(version))
+            if version is not record:
+                whole.note = f"This is an earlier revision. The latest is {record.revision}."
             whole.superseded_by = newest_successors(store, [key]).get(key)
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
@@ -112,7 +134,7 @@ class Memories(Base):
                 whole.relationships_total = first.total
             if depth:
                 whole.outline, is_cut = outlines.outline(store, key, depth)
-                whole.note = _OUTLINE_CUT if is_cut else None
+                whole.note = sentences(whole.note, _OUTLINE_CUT if is_cut else None)
             return whole
 
     def glance(self, ids: Iterable[str]) -> list[Glance]:
@@ -142,7 +164,7 @@ class Memories(Base):
     ) -> Memory:
         """Replace the fields that are given, each whole. They are as for `store`.
 
-        An empty `summary` or `status` clears it.
+        An empty `summary` or `status` clears it. What was there is kept as a revision.
 
         Args:
             id: The memory's id.
@@ -173,10 +195,9 @@ class Memories(Base):
             project=naming.read(project_path, "project_path"),
             expected_updated=times.parse_optional(expected_updated_at, "expected_updated_at"),
         )
-        store = self._handle.writable()
-        record, note = memories.update(store, id, edit, self._project)
-        if self._semantic and (edit.append or fields.keys() & _EMBEDDED_FIELDS):
-            self._semantic.refresh(store, record)
+        record, note = memories.update(self._editor(), id, edit)
+        if edit.append or fields.keys() & _EMBEDDED_FIELDS:
+            self._embed_again(record)
         return replace(Memory.of(record, naming.of_memory(record)), note=note)
 
     def delete(self, id: str) -> Node:
@@ -189,10 +210,10 @@ class Memories(Base):
             NotFoundError: No memory has that id.
             ValidationError: It is a Tana node or a note, which only an import removes.
         """
-        return removal.delete(self._handle.writable(), id)
+        return removal.delete(self._editor(), id)
 
     def restore(self, id: str) -> Restored:
-        """Bring back a deleted memory with its links.
+        """Bring back a deleted memory with its links, or undo its part of a merge.
 
         Args:
             id: The memory's id, as `deleted` lists it.
@@ -204,11 +225,12 @@ class Memories(Base):
             NotFoundError: No memory has that id, or it was purged.
             ValidationError: The memory is not deleted.
         """
-        store = self._handle.writable()
-        return removal.restore(store, id, self._settings.cycle_rule)
+        restored, holder = removal.restore(self._editor(), id)
+        self._embed_again(holder)
+        return restored
 
     def purge(self, id: str | None = None) -> int:
-        """Erase memories for good, and return how many. See also `copies`.
+        """Erase memories and their revisions for good, and return how many. See also `copies`.
 
         Args:
             id: The whole id of one memory, deleted or not. With none, all that are deleted.
@@ -216,7 +238,7 @@ class Memories(Base):
         Raises:
             NotFoundError: No memory has that id.
         """
-        return removal.purge(self._handle.writable(), id)
+        return removal.purge(self._editor(), id)
 
     def deleted(
         self, *, limit: int = 50, offset: int = 0, cursor: str | None = None

@@ -45,11 +45,7 @@ class Relationships(Base):
             strength=strength, confidence=confidence, context=context
         )
         return links.link(
-            self._handle.writable(),
-            Triple(source, type, target),
-            properties,
-            self._settings.cycle_rule,
-            new_type=bool(new_type),
+            self._editor(), Triple(source, type, target), properties, new_type=bool(new_type)
         )
 
     def unlink(
@@ -70,7 +66,7 @@ class Relationships(Base):
             NotFoundError: There is no such relationship, or it has ended already.
             ValidationError: It belongs to Tana.
         """
-        return links.unlink(self._handle.writable(), id=id, source=source, type=type, target=target)
+        return links.unlink(self._editor(), id=id, source=source, type=type, target=target)
 
     def imported_types(self) -> list[str]:
         """The relationship types that imports and `new_type` have added to the built-in ones."""

@@ -71,6 +71,7 @@ class WholeStore(Base):
                 validate.sought(link_type, "link_type"), (), may_be_new=True
             )
         options = Options(
+            author=self._author,
             keep_stored=skip_duplicates,
             allow_older=allow_older,
             link_type=link_type,

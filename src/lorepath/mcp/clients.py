@@ -1,11 +1,11 @@
-"""What one client is to get: which form of reply, and which current project."""
+"""What one client is to get: a form of reply, a current project, and a name to sign with."""
 
 from typing import Any, NamedTuple
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
 
-from lorepath import settings, validate
+from lorepath import authors, settings, tokens, validate
 from lorepath.mcp import sessions
 
 # How the names begin of the clients that show their model `structuredContent` in place of the text.
@@ -18,18 +18,21 @@ class Client(NamedTuple):
     text_only: bool
     # The project in its address, which stands in for the server's.
     project: str | None
+    author: str
 
 
 def of(context: ServerRequestContext[Any], replies: str) -> Client:
     """`replies` is the server's setting, which the address of an HTTP request overrides."""
-    project = None
+    name = _name(context)
+    project = token_name = None
     if context.request is not None:
         address = context.request.query_params
         replies = validate.choice(address.get("replies") or replies, "replies", settings.REPLIES)
         project = address.get("project")
-    if replies == "auto":
-        return Client(_name(context).lower().startswith(_DROPPING_TEXT), project)
-    return Client(replies == "text", project)
+        token_name = context.request.scope.get(tokens.SCOPE_KEY)
+    drops_text = name.lower().startswith(_DROPPING_TEXT)
+    text_only = drops_text if replies == "auto" else replies == "text"
+    return Client(text_only, project, author=token_name or authors.of_process(name))
 
 
 def _name(context: ServerRequestContext[Any]) -> str:

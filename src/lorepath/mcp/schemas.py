@@ -59,9 +59,12 @@ def paging(default: int = 50) -> dict[str, Schema]:
     }
 
 
-def filters(*, explained: bool = False) -> dict[str, Schema]:
+def filters(*, explained: bool = False, with_choices: bool = True) -> dict[str, Schema]:
     """A model pays for each word of the tool list, so only one tool has them explained."""
-    schemas = {name: _of_filter(declared) for name, declared in FILTERS.items()}
+    schemas = {}
+    for name, declared in FILTERS.items():
+        is_cut = declared.kind == "list" and not with_choices
+        schemas[name] = _of_filter(declared._replace(choices=()) if is_cut else declared)
     return schemas if explained else bare(schemas)
 
 

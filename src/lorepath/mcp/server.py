@@ -124,7 +124,9 @@ def _run(
             raise ValidationError(f"The request is {size:,} bytes; the limit is 8 MB.")
         read = arguments.read(given, tool.takes)
         style = LEAN if client.text_only else MODEL
-        reply = tool.call(service.graph(client.project), read.arguments, style, cancelled)
+        reply = tool.call(
+            service.graph(client.project, client.author), read.arguments, style, cancelled
+        )
     except LorepathError as error:
         return _failure(f"{_opening_words(error, tool)}{error}")
     except Exception as error:  # noqa: BLE001 - a model can act on a result, not on a broken pipe.

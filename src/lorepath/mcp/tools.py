@@ -10,7 +10,7 @@ from lorepath.mcp.schemas import TIME, flag, fraction, integer, mapping, paging,
 from lorepath.mcp.tool import Call, Run, Tool
 from lorepath.paths.finder import PREFERENCES
 from lorepath.paths.hops import DIRECTIONS
-from lorepath.render import briefings, pages, paths, replies
+from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
 from lorepath.render.reply import Reply
 from lorepath.search.link_context import SCOPES
@@ -120,7 +120,7 @@ def recall_memories(call: Call) -> Reply:
         },
         required=["type", "title", "content"],
     ),
-    gives=schemas.output(model.Memory, only=(*RECEIPT, "duplicates", "relationships")),
+    gives=schemas.output(model.Memory, only=(*RECEIPT, "duplicates", "similar", "relationships")),
     effect="adds",
     lane="writes",
 )
@@ -135,6 +135,7 @@ def store_memory(call: Call) -> Reply:
             "memory_id": _MEMORY,
             "include_relationships": flag("Default true"),
             "content_offset": integer("To read on in a long text", 0),
+            "revision": integer("An earlier one", 1),
             "outline_depth": integer("Levels of a Tana node's outline", 0, limits.OUTLINE_DEPTH),
         },
         required=["memory_id"],
@@ -154,9 +155,8 @@ def get_memory(call: Call) -> Reply:
 
 
 @_tool(
-    "Find memories that have every word of a query and pass the filters, with an exact total. Best "
-    "for known words, identifiers, tags and complete lists; with no query it lists all. For a "
-    "question, use recall_memories.",
+    "Find memories that have every word of a query and pass the filters, with an exact total; with "
+    "no query, all. For a question, use recall_memories.",
     takes=record(
         {
             "query": text("Plain words, never syntax"),
@@ -179,15 +179,13 @@ def search_memories(call: Call) -> Reply:
 
 
 @_tool(
-    "Change a memory. Each given field is replaced whole; the others stay.",
+    "Change a memory. Each given field is replaced whole. The old text is kept as a revision.",
     takes=record(
         {
             "memory_id": text("Id"),
-            **_FIELDS,
+            **schemas.bare(_FIELDS),
             "append": text("Added to the content"),
-            "expected_updated_at": text(
-                "The updated_at you read; refuses the edit if another came first"
-            ),
+            "expected_updated_at": text("Refuse the edit if another came since"),
         },
         required=["memory_id"],
     ),
@@ -282,7 +280,7 @@ def get_memory_statistics(call: Call) -> Reply:
             "days": integer("Default 7", 1, 365),
             # MemoryGraph's name for this tool's one filter.
             "project": text("The same as project_path"),
-            **schemas.filters(),
+            **schemas.filters(with_choices=False),
             **paging(),
         }
     ),
@@ -439,7 +437,7 @@ def detect_cycles(call: Call) -> Reply:
             "memory_id": text("Only what this goal needs"),
             "ready": flag("Only stage 0"),
             "all_types": flag("Count every memory that is not done"),
-            **schemas.filters(),
+            **schemas.filters(with_choices=False),
             **paging(),
         }
     ),
@@ -450,3 +448,26 @@ def detect_cycles(call: Call) -> Reply:
 )
 def get_work_order(call: Call) -> Reply:
     return pages.work_order(call.graph.order(**call.arguments), call.style)
+
+
+@_tool(
+    "Make one memory of near copies. It gets their links, tags and any text that differs.",
+    takes=record({"into": text("The id that stays"), "ids": texts()}, required=["into", "ids"]),
+    gives=schemas.output(model.Merged),
+    effect="alters",
+    lane="writes",
+)
+def merge_memories(call: Call) -> Reply:
+    return reviews.merged(call.graph.merge(**call.arguments), call.style)
+
+
+@_tool(
+    "Who changed what, newest first: stored, updated, deleted, restored, merged, linked, unlinked.",
+    takes=record({"since": text(TIME), "author": text(), "project_path": text(), **paging()}),
+    gives=schemas.page(schemas.output(model.Change)),
+    effect="reads",
+    lane="reads",
+    profile="extended",
+)
+def get_changes(call: Call) -> Reply:
+    return reviews.changes(call.graph.changes(**call.arguments), call.style)

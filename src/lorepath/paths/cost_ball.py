@@ -128,8 +128,7 @@ class CostBall:
             region.pairs.add((far, near) if self._backward else (near, far))
 
     def _centre_links(self) -> int:
-        store, _, view, _ = self._graph
-        return store.degrees([self._centre], view, cap=None)[self._centre]
+        return self._graph.store.degrees([self._centre], self._graph.view, cap=None)[self._centre]
 
     def _skip_to_next_label(self, budget: Budget) -> None:
         """The radius can grow for nothing as far as the cheapest label that is waiting."""
@@ -196,9 +195,8 @@ class CostBall:
                 self._families[parent].add(child)
 
     def _links(self, nodes: set[int], hops: Hops, budget: Budget) -> Iterator[tuple[int, int]]:
-        store, _, view, _ = self._graph
         for batch in batched(sorted(nodes), _KEYS_PER_QUERY):
-            ends = store.neighbours(batch, hops.outgoing, hops.incoming, view, _ANY_NUMBER_OF_LINKS)
+            ends = self._graph.links(batch, hops, _ANY_NUMBER_OF_LINKS)
             assert ends is not None
             self.links_read += len(ends.near)
             budget.spend(len(ends.near))

@@ -7,13 +7,14 @@ is linear in the links seen, and there is no recursion.
 
 import math
 from array import array
-from collections.abc import Collection, Iterator, KeysView, Sequence
+from collections.abc import Collection, Iterable, Iterator, KeysView, Sequence
 from contextlib import suppress
 from itertools import compress
 from typing import NamedTuple
 
 from lorepath.paths.budget import Budget
 from lorepath.paths.hops import CHILD, Hops
+from lorepath.records import LinkRecord
 from lorepath.stores.protocol import NO_TYPES, NOW, Store, View
 from lorepath.stores.protocol.links import LinkEnds
 
@@ -38,6 +39,22 @@ class Subgraph(NamedTuple):
     hops: Hops = Hops()
     view: View = NOW
     avoid: frozenset[int] = frozenset()
+    # The type, source and target of links that the store has, but that are about to be ended.
+    ending: frozenset[tuple[str, int, int]] = frozenset()
+
+    def cut_at(self, links: Iterable[LinkRecord]) -> "Subgraph":
+        return self._replace(ending=frozenset((link.type, *link.ends) for link in links))
+
+    def links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
+        """The links at these keys; None if there are over `cap`."""
+        if not self.ending:
+            return self.store.neighbours(keys, hops.outgoing, hops.incoming, self.view, cap)
+        steps = [
+            step
+            for step in self.store.steps(keys, hops.outgoing, hops.incoming, self.view)
+            if (step.type, *step.link_ends) not in self.ending
+        ]
+        return LinkEnds([step.near for step in steps], [step.far for step in steps])
 
     def reversed(self) -> "Subgraph":
         return self._replace(hops=self.hops.reversed())
@@ -151,12 +168,11 @@ class Ball:
         far: list[int] = []
         if hops.outgoing == hops.incoming == NO_TYPES:
             return LinkEnds(near, far)
-        store, _, view, _ = self._graph
         start = 0
         size = _KEYS_IN_FIRST_TRY if until and not self._is_thorough else _KEYS_PER_QUERY
         while start < len(keys):
             batch = keys[start : start + size]
-            found = store.neighbours(batch, hops.outgoing, hops.incoming, view, cap - len(near))
+            found = self._graph.links(batch, hops, cap - len(near))
             if found is None:
                 # Links that the store only counted cost less than those that it hands over.
                 budget.spend(_QUERY_WORK + cap // 4)

@@ -27,14 +27,13 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
     return [source, *way_back[:-1]]
 
 
-def those_reaching(store: Store, starts: set[int], goals: set[int], hops: Hops) -> set[int]:
-    """The starts from which such hops along current links lead to any of the goals.
+def those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[int]:
+    """The starts from which the graph leads to any of the goals.
 
     Usually none does, which a search from both sides soon shows. Otherwise one search back from
     the goals finds them all.
     """
-    graph = Subgraph(store, hops)
-    if not goals or not BidirectionalSearch(graph, starts, goals).route():
+    if not starts or not goals or not BidirectionalSearch(graph, starts, goals).route():
         return set()
     ball = Ball(graph.reversed(), goals, goal=())
     unreached = starts - goals

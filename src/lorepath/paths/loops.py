@@ -64,7 +64,7 @@ def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> 
     return None
 
 
-def closing_on_return(store: Store, key: int, links: Collection[LinkRecord]) -> list[LinkRecord]:
+def closing_on_return(graph: Subgraph, key: int, links: Collection[LinkRecord]) -> list[LinkRecord]:
     """The links of a returning memory that would close a loop. Only arcs out of it are counted."""
     closing = []
     for order in orders.ORDERS:
@@ -73,7 +73,7 @@ def closing_on_return(store: Store, key: int, links: Collection[LinkRecord]) -> 
         }
         before = {first for first, _ in arcs.values() if first != key}
         after = {second for first, second in arcs.values() if first == key}
-        leading_back = guard.those_reaching(store, after, before, order.hops)
+        leading_back = guard.those_reaching(graph._replace(hops=order.hops), after, before)
         closing_arcs = {(key, second) for second in leading_back}
         closing += [link for link in links if arcs.get(link.id) in closing_arcs]
     return closing

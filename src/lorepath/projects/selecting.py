@@ -54,6 +54,19 @@ def with_global(store: Store, project: str | None) -> Filter:
     return _whole(store, project, also=GLOBAL)
 
 
+def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
+    """Passes those of these memories that are of just this project, or of none."""
+    keys = [key for key in store.project_keys(among) if _is_of(project, key)]
+    return Filter(projects=(project or GLOBAL, *keys))
+
+
+def keys_of(store: Store, asked: str, current: str | None) -> tuple[str, ...]:
+    """The keys of the whole project that a caller means, even if it has no memories left."""
+    project = naming.named(asked, current)
+    keys = [key for key in store.project_keys() if _is_of(project, key)]
+    return _Keys.of(project, [project or GLOBAL, folder_form(asked), *keys])
+
+
 def elsewhere(store: Store, project: str, keys: Collection[int]) -> set[int]:
     """Those of the memories that are of another project."""
     if not keys:

@@ -33,25 +33,27 @@ _ECHO = 200
 def search(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = f"Found {page.total_count} memories:"
     advice = "Try fewer or other words, fuzzy tolerance, or fewer filters."
-    return _page(page, style, rows.hit, heading=heading, empty="No memories found.", advice=advice)
+    return of_rows(
+        page, style, rows.hit, heading=heading, empty="No memories found.", advice=advice
+    )
 
 
 def recall(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = style.strong(f"Found {page.total_count} relevant memories:")
     empty = "No memories found for that question."
     advice = "Try other words or fewer filters. For an overview, ask for the briefing."
-    return _page(page, style, rows.hit, heading=heading, empty=empty, advice=advice)
+    return of_rows(page, style, rows.hit, heading=heading, empty=empty, advice=advice)
 
 
 def deleted(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = f"Found {page.total_count} deleted memories:"
-    return _page(page, style, rows.hit, heading=heading, empty="No memories are deleted.")
+    return of_rows(page, style, rows.hit, heading=heading, empty="No memories are deleted.")
 
 
 def related(page: PaginatedResult[Hit], memory: str, style: Style) -> Reply:
     heading = f"Found {page.total_count} related memories:"
     empty = f"No related memories found for: {line(memory, _ECHO)}"
-    return _page(page, style, rows.hit, heading=heading, empty=empty)
+    return of_rows(page, style, rows.hit, heading=heading, empty=empty)
 
 
 def nearby(page: NearbyMatches, memory: str, query: str, style: Style) -> Reply:
@@ -68,7 +70,7 @@ def nearby(page: NearbyMatches, memory: str, query: str, style: Style) -> Reply:
     if page.searched:
         among = f"the {page.searched} memories related to {memory}"
         empty = f"No matches found for '{query}' within {among}."
-    return _page(page, style, rows.nearby_hit, heading=heading, empty=empty)
+    return of_rows(page, style, rows.nearby_hit, heading=heading, empty=empty)
 
 
 def activity(page: Activity, style: Style) -> Reply:
@@ -85,29 +87,29 @@ def activity(page: Activity, style: Style) -> Reply:
         lines.append(f"- and {page.unresolved_total - len(page.unresolved)} less important ones")
     summary = "\n".join(lines)
     heading = paragraphs(summary, style.strong("Recent Memories"))
-    return _page(page, style, rows.recent_hit, heading=heading, empty=summary)
+    return of_rows(page, style, rows.recent_hit, heading=heading, empty=summary)
 
 
 def history(page: PaginatedResult[Relationship], memory: str, style: Style) -> Reply:
     heading = f"Found {page.total_count} relationships, oldest first:"
     empty = f"No relationships found for: {line(memory, _ECHO)}"
-    return _page(page, style, rows.link_with_period, heading=heading, empty=empty)
+    return of_rows(page, style, rows.link_with_period, heading=heading, empty=empty)
 
 
 def by_context(page: PaginatedResult[Relationship], style: Style) -> Reply:
     heading = style.strong(f"Found {page.total_count} relationships matching context criteria")
     empty = "No relationships found with such a context."
-    return _page(page, style, rows.link_with_context, heading=heading, empty=empty)
+    return of_rows(page, style, rows.link_with_context, heading=heading, empty=empty)
 
 
 def cycles(page: PaginatedResult[Cycle], style: Style) -> Reply:
     heading = f"Found {counted(page.total_count, 'cycle')}:"
-    return _page(page, style, rows.cycle, heading=heading, empty="No cycles found.")
+    return of_rows(page, style, rows.cycle, heading=heading, empty="No cycles found.")
 
 
 def work_order(page: WorkOrder, style: Style) -> Reply:
     heading = f"Found {page.total_count} to do, in order. Stage 0 can start now:"
-    reply = _page(page, style, rows.work, heading=heading, empty="Nothing to do is found.")
+    reply = of_rows(page, style, rows.work, heading=heading, empty="Nothing to do is found.")
     loops = [
         rows.cycle(number, loop, style, _LOOP_WIDTH) for number, loop in enumerate(page.loops, 1)
     ]
@@ -116,7 +118,7 @@ def work_order(page: WorkOrder, style: Style) -> Reply:
     return reply._replace(text=paragraphs(reply.text, style.strong("Loops"), *loops))
 
 
-def _page(
+def of_rows(
     page: PaginatedResult[Item],
     style: Style,
     row: Row[Item],

@@ -13,7 +13,7 @@ from lorepath.render.style import MODEL, Style, line, paragraphs, shown_id
 from lorepath.text import counted, printable, sentences
 
 # What a reply to a write repeats of the memory.
-RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project")
+RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
 
 _CONTEXT_NAMES = {
     "project_path": "Project",
@@ -23,6 +23,9 @@ _CONTEXT_NAMES = {
     "technologies": "Technologies",
     "git_branch": "Branch",
 }
+_IF_SIMILAR = (
+    "If one says the same, merge them. If one is now outdated, link this to it with REPLACES."
+)
 _CONTEXT_LINES = 30
 _LEAN_CONTEXT = 9_000
 _LEAN_OUTLINE = 11_000
@@ -33,15 +36,25 @@ _TYPES_LISTED = 200
 
 def stored(memory: Memory, style: Style) -> Reply:
     def warnings(style: Style) -> list[str]:
-        return [
-            f"Another memory has the same title and content: {style.named(duplicate)}"
-            for duplicate in memory.duplicates or ()
+        duplicates = memory.duplicates or []
+        lines = [
+            f"Another memory has the same title and content: {style.named(one)}"
+            for one in duplicates
         ]
+        named = {one.id for one in duplicates}
+        similar = [hit for hit in memory.similar or () if hit.id not in named]
+        for hit in similar:
+            lines.append(
+                f"Similar: {style.named(Node(hit.id, hit.title))}: {line(hit.snippet, 160)}"
+            )
+        if similar:
+            lines.append(_IF_SIMILAR)
+        return lines
 
     lines = [f"Memory stored successfully with ID: {memory.id}", *warnings(style)]
     if memory.relationships:
         lines += _links(memory, memory.relationships[:_LINKS_NAMED], style)
-    data = _receipt(memory, "duplicates", "relationships", "note")
+    data = _receipt(memory, "duplicates", "similar", "relationships", "note")
     return Reply(paragraphs("\n".join(lines), memory.note), data).noting(*warnings(MODEL))
 
 
@@ -63,7 +76,7 @@ def restored(result: Restored, style: Style) -> Reply:
     lines = [f"Restored {name} with {counted(result.relationships, 'relationship')}."]
     for link in result.refused:
         lines.append(f"Not restored, as it would close a cycle: {relationship(link, style)}")
-    return Reply("\n".join(lines), result.to_dict())
+    return Reply(paragraphs("\n".join(lines), result.note), result.to_dict())
 
 
 def linked(link: Relationship, style: Style) -> Reply:
@@ -157,6 +170,9 @@ def _facts(memory: Memory, style: Style) -> str:
         lines.append(f"Tags: {line(', '.join(memory.tags), 2_000) or 'None'}")
     if memory.project and memory.project != memory.context.get("project_path"):
         lines.append(f"Project: {line(memory.project, 300)}")
+    if memory.revision > 1 or memory.author:
+        by = f", by {line(memory.author, 250)}" if memory.author else ""
+        lines.append(f"Revision: {memory.revision}{by}")
     if memory.status:
         lines.append(f"Status: {memory.status}")
     if memory.superseded_by:

@@ -13,7 +13,7 @@ from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
 from lorepath.text import counted, one_line, printable, quoted
 
 if TYPE_CHECKING:
-    from lorepath.search.embedder import Embedder
+    from lorepath.search.embedder import Embedder, Matrix
     from lorepath.search.vectors import Similarities, VectorIndex
 
 # A passage has this many characters, and the next one starts this far on.
@@ -23,6 +23,7 @@ _MOST_PASSAGES = 250
 # How far the title and summary pull each passage's vector their way.
 _HEADING_WEIGHT = 0.3
 _BATCH = 64
+_CLOSEST = 50
 _RETRY_SECONDS = 60
 
 
@@ -90,6 +91,25 @@ class SemanticSearch:
             (asked,) = self._embedder().embed([question])
         except NoModel as error:
             return Comparison(note=f"{error} These results are ranked by words and links alone.")
+        similarities, missing = self._compared(store, asked)
+        if missing <= 0:
+            return Comparison(similarities)
+        lacking = counted(missing, "memory", "memories")
+        note = f"{lacking} can't be found by meaning yet. Run `lorepath embed`."
+        return Comparison(similarities, note)
+
+    def close_to(
+        self, store: Store, memory: MemoryRecord, embedding: Embedding, least: float
+    ) -> dict[int, float]:
+        """The cosines of the memories that are closest to the first passage of a new one."""
+        from lorepath.search.vectors import decode
+
+        rows = decode(embedding.data).reshape(len(passages(memory.content)), -1)
+        similarities, _ = self._compared(store, rows[0])
+        return {key: similarities.best(key).cosine for key in similarities.closest(_CLOSEST, least)}
+
+    def _compared(self, store: Store, asked: "Matrix") -> tuple["Similarities", int]:
+        """And how many memories have no vectors."""
         from lorepath.search.vectors import VectorIndex
 
         with self._index_lock:
@@ -101,12 +121,7 @@ class SemanticSearch:
                 self._indexed_store = this_store
             self._index.update(store.vectors(self._index.stamp))
             similarities = self._index.compare(asked)
-            missing = store.count(EVERY_MEMORY) - len(self._index)
-        if missing <= 0:
-            return Comparison(similarities)
-        lacking = counted(missing, "memory", "memories")
-        note = f"{lacking} can't be found by meaning yet. Run `lorepath embed`."
-        return Comparison(similarities, note)
+            return similarities, store.count(EVERY_MEMORY) - len(self._index)
 
     def _embedded(self, memories: list[MemoryRecord]) -> dict[str, Embedding]:
         embedder = self._embedder()

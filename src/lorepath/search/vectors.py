@@ -19,6 +19,11 @@ def encode(matrix: Matrix) -> bytes:
     return matrix.astype(_STORED_TYPE).tobytes()
 
 
+def decode(data: bytes) -> Matrix:
+    """All the numbers, in one row."""
+    return np.frombuffer(data, _STORED_TYPE).astype(np.float32)
+
+
 class VectorIndex:
     """A matrix with one row for each passage.
 
@@ -48,8 +53,7 @@ class VectorIndex:
             if old := self._rows.pop(change.key, None):
                 self._matrix[old.start : old.stop] = 0
             if change.data and change.model == self._model and len(change.data) % row_bytes == 0:
-                numbers = np.frombuffer(change.data, _STORED_TYPE).astype(np.float32)
-                self._append(change.key, numbers.reshape(-1, self._dimensions))
+                self._append(change.key, decode(change.data).reshape(-1, self._dimensions))
         self.stamp = stamp
 
     def compare(self, question: Matrix) -> "Similarities":

@@ -15,8 +15,10 @@ from lorepath.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
+    MERGED_INTO,
     SENTENCE,
     SHARERS,
+    TOOK_IN,
     UNTIMED,
     LinkRecord,
     MemoryRecord,
@@ -35,7 +37,16 @@ CONTEXT_TEXTS = (
 )
 CONTEXT_LISTS = ("files_involved", "languages", "frameworks", "technologies")
 
-_OUR_EXTRAS = {"gone", "restored_by_user", "tag_aliases", "workspaces", SHARERS, SENTENCE}
+_OUR_EXTRAS = {
+    "gone",
+    "restored_by_user",
+    "tag_aliases",
+    "workspaces",
+    SHARERS,
+    SENTENCE,
+    MERGED_INTO,
+    TOOK_IN,
+}
 _MEMORY_FIELDS = {
     "id",
     "type",

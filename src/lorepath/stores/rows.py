@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from lorepath.batches import batched
-from lorepath.records import LinkRecord, MemoryRecord, Row
-from lorepath.stores.protocol import Change, Embedding, Scope, Store
+from lorepath.records import Event, LinkRecord, MemoryRecord, Row
+from lorepath.stores.protocol import Change, Embedding, EventFilter, EventPlace, Scope, Store
 
 BATCH = 2_000
 # Whole memories can be a megabyte each, so they are read and written in smaller helpings.
@@ -78,9 +78,13 @@ def links(store: Store, scope: Scope, only: set[int] | None = None) -> Iterator[
 
 
 def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
-    """All memories, then all links. Call it inside a snapshot."""
+    """All memories with their revisions, then all links. Call it inside a snapshot."""
     for batch in memory_batches(store, only):
-        yield from batch
+        for memory in batch:
+            if memory.revision > 1:
+                earlier = store.revisions([memory.key]).get(memory.key, [])
+                memory.earlier = [one for one in earlier if one.number < memory.revision]
+            yield memory
     yield from links(store, "all", only)
 
 
@@ -96,3 +100,25 @@ def copy_vectors(source: Store, target: Store) -> None:
         refs = source.refs([vectors.key for vectors in batch])
         by_id = {refs[vectors.key].id: Embedding(vectors.model, vectors.data) for vectors in batch}
         apply(target, Change(vectors=by_id))
+
+
+def copy_events(source: Store, target: Store) -> None:
+    """Add to the target's feed the rows of the source's that it lacks."""
+    with target.snapshot():
+        known = {event._replace(key=0) for batch in _event_batches(target) for event in batch}
+    # Oldest first, so that those of one moment keep their order.
+    missing = [
+        event
+        for batch in _event_batches(source)
+        for event in batch
+        if event._replace(key=0) not in known
+    ]
+    for events in batched(missing[::-1], BATCH):
+        apply(target, Change(events=events))
+
+
+def _event_batches(store: Store) -> Iterator[list[Event]]:
+    before = None
+    while batch := store.events(EventFilter(), BATCH, before=before):
+        yield batch
+        before = EventPlace(batch[-1].at, batch[-1].key)

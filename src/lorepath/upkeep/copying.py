@@ -88,6 +88,7 @@ def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress)
             on_batch=lambda done: progress("Copying", done, None),
         )
         rows.copy_vectors(source, target)
+        rows.copy_events(source, target)
         if verify:
             _verify(source, target, progress)
     return report
@@ -115,8 +116,17 @@ def _differing_ids(batch: list[Row], target: Store) -> list[str]:
     links = [row for row in batch if isinstance(row, LinkRecord)]
     with target.snapshot():
         copied_memories = rows.memories_by_id(target, [memory.id for memory in memories])
+        revised = [copy.key for copy in copied_memories.values() if copy.revision > 1]
+        copied_revisions = target.revisions(revised)
         copied_links = target.links_by_id([link.id for link in links])
+
+    def is_copied(memory: MemoryRecord) -> bool:
+        copy = copied_memories.get(memory.id)
+        if copy is None or copy != memory:
+            return False
+        return list(memory.earlier) == copied_revisions.get(copy.key, [])
+
     return [
-        *(memory.id for memory in memories if memory != copied_memories.get(memory.id)),
+        *(memory.id for memory in memories if not is_copied(memory)),
         *(link.id for link in links if link != copied_links.get(link.id)),
     ]

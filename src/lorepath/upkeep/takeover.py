@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from lorepath import authors
 from lorepath.formats import taken_over
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.sqlite.kinds import owner
@@ -57,7 +58,7 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
         if not is_wanted():
             return
         taken_over.record(store, their_file)
-        report = import_file(store, their_file, Options())
+        report = import_file(store, their_file, Options(authors.of_process()))
     message = (
         f"Imported {report.memories:,} memories and {report.relationships:,} relationships from "
         f"MemoryGraph's {their_file} into {store.target}, which is used from now on. "

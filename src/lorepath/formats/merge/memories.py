@@ -7,6 +7,7 @@ from lorepath import synced
 from lorepath.edits.removal import links_that_return
 from lorepath.formats.merge.policy import Policy
 from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.review import revisions
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -35,9 +36,10 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Chang
         if old is None:
             changed[memory.id] = memory
             continue
-        new = _merged(old, memory, policy)
+        new = _with_history(store, old, _merged(old, memory, policy), memory, policy)
         if new != old:
-            changed[memory.id] = new
+            # The key is that by which its stored revisions are read, if the file has it again.
+            changed[memory.id] = replace(new, key=old.key)
         if reason := _why_left_out(new, memory):
             outcome.left_out[reason] += 1
 
@@ -68,6 +70,23 @@ def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRec
         if given.context_path in (None, old.context_path, old.project_key):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
+
+
+def _with_history(
+    store: Store, old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
+) -> MemoryRecord:
+    """The version that is to stand, with what it replaces kept."""
+    if new == old or synced.is_read_only(new):
+        return new
+    is_given = (new.updated, revisions.fields_of(new)) == (
+        given.updated,
+        revisions.fields_of(given),
+    )
+    if policy.is_dated and is_given:
+        return revisions.united(store, old, new)
+    new = revisions.revised(old, new, policy.author)
+    # `old` may itself be waiting to be written.
+    return replace(new, earlier=[*old.earlier, *new.earlier])
 
 
 def _are_namesakes(old: MemoryRecord, given: MemoryRecord) -> bool:

@@ -19,3 +19,5 @@ class Policy(NamedTuple):
     is_dated: bool = False
     # Change nothing that is stored.
     keep_stored: bool = False
+    # Of the revisions that another program's rows make.
+    author: str | None = None

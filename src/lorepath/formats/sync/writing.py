@@ -13,7 +13,16 @@ from lorepath.formats.merge import tally
 from lorepath.formats.sync import claims, removals
 from lorepath.formats.sync.contents import Contents
 from lorepath.model import ImportReport, Node, Progress
-from lorepath.records import CHILDREN, FIELDS, FILE, SENTENCE, LinkRecord, MemoryRecord, stable_id
+from lorepath.records import (
+    CHILDREN,
+    FIELDS,
+    FILE,
+    SENTENCE,
+    Identity,
+    LinkRecord,
+    MemoryRecord,
+    stable_id,
+)
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -233,7 +242,7 @@ def _with_sentence(link: LinkRecord, sentence: str | None) -> LinkRecord:
     return replace(link, extra=extra, updated=times.now_after(link.updated or 0))
 
 
-def _new_link(identity: tuple[str, str, str, str], start: int) -> LinkRecord:
+def _new_link(identity: Identity, start: int) -> LinkRecord:
     from_id, to_id, type, label = identity
     return LinkRecord(
         id=stable_id(*identity, start),

@@ -10,7 +10,7 @@ from lorepath.formats.sync.contents import Link
 from lorepath.formats.vault import known as knowledge
 from lorepath.formats.vault import notes
 from lorepath.formats.vault.known import FileState, Known, Resolved
-from lorepath.formats.vault.listing import Listing
+from lorepath.formats.vault.listing import Listing, origin_of
 from lorepath.formats.vault.notes import Note, name_of
 from lorepath.formats.vault.resolving import Resolver
 from lorepath.model import Node, Progress
@@ -27,7 +27,7 @@ class Vault:
     def __init__(
         self, store: Store, folder: Path, listing: Listing, progress: Progress, *, read_all: bool
     ) -> None:
-        self.root = knowledge.origin_of(folder)
+        self.root = origin_of(folder)
         # What is wrong with a file, by its path.
         self.troubles = {path: f"can't be read ({why})" for path, why in listing.unreadable.items()}
         self._listing = listing
@@ -69,6 +69,8 @@ class Vault:
         self.ids = self._path_of.keys() | self._placeholders.keys()
         self.unsettled = [self._id_of[path] for path in sorted(self._read)]
         self.unsettled += [id for id in self._placeholders if not self._is_stored_placeholder(id)]
+        # Whether every file's stamp can be relied on.
+        self.is_settled = all(note.stamp for note in self._read.values())
 
     def memory(self, id: str) -> MemoryRecord:
         if id in self._placeholders:

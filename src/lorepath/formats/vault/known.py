@@ -12,15 +12,15 @@ import msgspec
 
 from lorepath import synced
 from lorepath.batches import batched
+from lorepath.formats.vault.listing import ORIGIN_PREFIX, origin_of
 from lorepath.formats.vault.notes import Note, name_of
 from lorepath.records import FILE
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
-from lorepath.text import caseless, storable
+from lorepath.text import caseless
 from lorepath.vocabulary import NOTE
 
-_ORIGIN_PREFIX = "vault:"
 # A note that was renamed and edited at once is known by this share of its words.
 _ALIKE = 0.5
 _FEWEST_WORDS = 5
@@ -55,10 +55,6 @@ class Known(NamedTuple):
     aliases: list[str]
     is_gone: bool
     file: FileState | None
-
-
-def origin_of(vault: Path) -> str:
-    return storable(f"{_ORIGIN_PREFIX}{vault}")
 
 
 def load(store: Store, vault: Path, paths: Collection[str]) -> list[Known]:
@@ -161,7 +157,7 @@ def _file_state(stored: Any) -> FileState | None:
 
 def _has_moved(origin: str, notes: list[Known], paths: Collection[str]) -> bool:
     """Whether that vault's folder is gone, and most of its notes are at these paths."""
-    if not origin.startswith(_ORIGIN_PREFIX) or os.path.exists(origin.removeprefix(_ORIGIN_PREFIX)):
+    if not origin.startswith(ORIGIN_PREFIX) or os.path.exists(origin.removeprefix(ORIGIN_PREFIX)):
         return False
     old_paths = [note.file.path for note in notes if note.file]
     return 2 * sum(path in paths for path in old_paths) > len(old_paths)

@@ -10,6 +10,7 @@ from lorepath import times
 from lorepath.text import caseless, storable
 
 EXTENSION = ".md"
+ORIGIN_PREFIX = "vault:"
 # A file can change again within one tick of its system's clock, and look the same.
 _FINE_TICK = 20_000
 _COARSE_TICK = 2_000_000
@@ -42,6 +43,10 @@ class Listing:
 
     def may_hide(self, path: str) -> bool:
         return any(f"{path}/".startswith(f"{other}/") for other in self.unreadable)
+
+
+def origin_of(vault: Path) -> str:
+    return storable(f"{ORIGIN_PREFIX}{vault}")
 
 
 def list_files(vault: Path) -> Listing:

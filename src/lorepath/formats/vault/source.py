@@ -8,10 +8,9 @@ from lorepath.formats.import_file import ImportFile
 from lorepath.formats.merge import tally
 from lorepath.formats.source import Options, Source, job_name
 from lorepath.formats.sync.writing import NAMED, sync
-from lorepath.formats.vault import known
-from lorepath.formats.vault.contents import Vault
-from lorepath.formats.vault.listing import Listing, list_files
-from lorepath.model import ImportReport
+from lorepath.formats.vault import unchanged
+from lorepath.formats.vault.listing import Listing, list_files, origin_of
+from lorepath.model import ImportReport, Progress
 from lorepath.stores.protocol import Store
 
 _SUDDENLY_EMPTY = (
@@ -33,18 +32,32 @@ class _VaultSource(NamedTuple):
         """A fault in one note stops no other."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        report = ImportReport(format="")
+        origin = origin_of(self.folder)
+        with store.snapshot():
+            # Its notes may have been written, but not their links.
+            was_cut_short = self.job in store.unfinished()
+        report = None if was_cut_short else unchanged.earlier_report(store, origin, self.listing)
+        if report is None:
+            report = ImportReport(format="")
+            is_final = self._sync(store, report, options.progress, read_all=was_cut_short)
+            unchanged.record(store, origin, self.listing, report, is_final=is_final)
         tally(report.left_out, {"symbolic links": self.listing.symbolic_links})
+        return report
+
+    def _sync(
+        self, store: Store, report: ImportReport, progress: Progress, *, read_all: bool
+    ) -> bool:
+        """Returns whether nothing is left for another import of the same files to do or to say."""
+        from lorepath.formats.vault import known
+        from lorepath.formats.vault.contents import Vault
+
         if not self.listing.notes:
             if not known.load(store, self.folder, paths=()):
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
             report.notes.append(_SUDDENLY_EMPTY)
-            return report
-        with store.snapshot():
-            # Its notes may have been written, but not their links.
-            was_cut_short = self.job in store.unfinished()
-        vault = Vault(store, self.folder, self.listing, options.progress, read_all=was_cut_short)
-        sync(store, vault, report, options.progress)
+            return False
+        vault = Vault(store, self.folder, self.listing, progress, read_all=read_all)
+        sync(store, vault, report, progress)
 
         settled_links = vault.settled_links()
         tally(report.relationships_by_type, settled_links)
@@ -55,4 +68,4 @@ class _VaultSource(NamedTuple):
         report.changed = [node for node in report.changed if node not in emptied]
         report.removed = [*report.removed, *emptied][:NAMED]
         report.notes += [f"{path} {trouble}." for path, trouble in sorted(vault.troubles.items())]
-        return report
+        return vault.is_settled and not (report.notes or report.kept or report.left_out)

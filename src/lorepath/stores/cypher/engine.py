@@ -15,7 +15,11 @@ Parameters = dict[str, Any]
 STATE = "(s:Lorepath {name: 'store'})"
 CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0, s.format = {FORMAT}"
 # The properties that each label is looked up by.
-INDEXES = {"Memory": ("id", "_key", "_fingerprint", "_stamp"), "LorepathLink": ("id",)}
+INDEXES = {
+    "Memory": ("id", "_key", "_fingerprint", "_stamp"),
+    "LorepathLink": ("id",),
+    "LorepathRevision": ("memory",),
+}
 TEXT_INDEX = "lorepath_tokens"
 LONGEST_QUERY_SECONDS = 600
 CONNECT_SECONDS = 10

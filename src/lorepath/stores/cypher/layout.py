@@ -13,11 +13,12 @@ from dataclasses import fields
 from typing import Any
 
 from lorepath import times
-from lorepath.records import LinkRecord, MemoryRecord, Row, stable_id
+from lorepath.records import GLOBAL, Event, LinkRecord, MemoryRecord, RevisionRecord, Row, stable_id
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
 from lorepath.stores.protocol import Terms
 from lorepath.stores.protocol.links import state_of
+from lorepath.text import caseless
 
 Properties = dict[str, Any]
 
@@ -33,7 +34,7 @@ def _fields_but(record_type: type[Row], *own_properties: str) -> tuple[str, ...]
     return tuple(field.name for field in fields(record_type) if field.name not in own_properties)
 
 
-_MEMORY_REST = _fields_but(MemoryRecord, "title", "content", "summary", "key")
+_MEMORY_REST = _fields_but(MemoryRecord, "title", "content", "summary", "key", "earlier")
 _LINK_REST = _fields_but(LinkRecord, "key", "source", "target")
 # In format 1, `_rest` was a list of these.
 _FORMAT_1_MEMORY = "id type created updated tags importance context extra origin deleted".split()  # noqa: SIM905
@@ -165,6 +166,31 @@ def pointer_properties(id: str, key: int, source: int, target: int) -> Propertie
 def link_record(row: list[Any]) -> LinkRecord:
     rest, key, source, target = row
     return LinkRecord(**_read_rest(rest, _FORMAT_1_LINK), key=key, source=source, target=target)
+
+
+# Revisions and the feed
+
+
+def revision_properties(revision: RevisionRecord, key: int) -> Properties:
+    return {"memory": key, "number": revision.number, "rest": _encode(revision._asdict())}
+
+
+def revision_record(rest: str) -> RevisionRecord:
+    return RevisionRecord(**json.loads(rest))
+
+
+def event_properties(event: Event) -> Properties:
+    return {
+        "key": event.key,
+        "at": event.at,
+        "author": caseless(event.author),
+        "project": event.project or GLOBAL,
+        "rest": _encode(event._asdict()),
+    }
+
+
+def event_record(rest: str) -> Event:
+    return Event(**json.loads(rest))
 
 
 def _rest(record: Row, names: tuple[str, ...]) -> str:

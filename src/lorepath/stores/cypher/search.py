@@ -20,6 +20,8 @@ _LINES_WITH_A_NEEDLE = """UNWIND m._terms AS line
     AND NOT any(needle IN $but WHERE line CONTAINS needle)"""
 # A line begins with its code, which has four digits at most.
 _POSTING = f"m._key * {1 << CODE_BITS} + toInteger(split(left(line, 5), ' ')[0])"
+# A full-text index has no order by key, so the newest are those of the first that it gives.
+_SEEN_PER_KEY_WANTED = 2
 _LACKS_VECTORS = "m._live AND (m._model IS NULL OR m._model <> $model OR m._vectors = '')"
 
 
@@ -51,6 +53,22 @@ class SearchReads(MemoryReads):
             )
             found.update(postings)
         return sorted(found)
+
+    def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
+        """In one round trip. A token can stand for the beginning of a word too."""
+        if not terms:
+            return []
+        self._await_indexes()
+        query = " UNION ALL ".join(
+            f"""{self._dialect.search.replace("$tokens", f"$token{number}")}
+            WITH m LIMIT $seen WITH m ORDER BY m._key DESC LIMIT $limit
+            RETURN {number} AS term, collect(m._key) AS keys"""
+            for number in range(len(terms))
+        )
+        values = {f"token{number}": tokens.of_term(term) for number, term in enumerate(terms)}
+        seen = _SEEN_PER_KEY_WANTED * limit
+        found = dict(self._read(query, {**values, "limit": limit, "seen": seen, "most": seen}))
+        return [found.get(number) or [] for number in range(len(terms))]
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         """Only of the memories that a search can find by their terms.
@@ -92,13 +110,16 @@ class SearchReads(MemoryReads):
     def unembedded(self, model: str, after: int, limit: int) -> list[int]:
         return self._next_keys(Clause(_LACKS_VECTORS, {"model": model}), after, limit)
 
+    def _await_indexes(self) -> None:
+        if not self._local.indexes_ready:
+            self._engine.await_indexes()
+            self._local.indexes_ready = True
+
     def _with_tokens(
         self, any_of: list[str], clauses: str, value: str, **parameters: object
     ) -> list[Any]:
         """As `_column`, with `m` bound to each memory that has one of these tokens."""
-        if not self._local.indexes_ready:
-            self._engine.await_indexes()
-            self._local.indexes_ready = True
+        self._await_indexes()
         return self._column(
             f"{self._dialect.search} {clauses}",
             value,

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lorepath.records import LinkRecord
+from lorepath.records import Event, LinkRecord
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.database import BY_ID, BY_KEY
 from lorepath.stores.cypher.engine import STATE, Statement
@@ -25,6 +25,9 @@ CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 _JOBS = "unfinished_jobs"
 # For a row `r` of an edge's source, its target and its properties.
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
+_DROP_REVISIONS = (
+    "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
+)
 _STORED_NODE = """m._key, m._live, m._rest,
     CASE WHEN m._stamp IS NULL THEN null ELSE [m.title, m.summary, m.content] END"""
 
@@ -118,6 +121,7 @@ class Writes(LinkReads, Turns):
             *nodes.statements,
             *self._put_links(change.links, nodes.new_keys, tally),
             *self._erase(change.erase, tally),
+            _add_events(change.events, tally),
         ]
         new_state = self._set_state(
             sequence=tally.next_key(),
@@ -163,6 +167,7 @@ class Writes(LinkReads, Turns):
             # Added to, not replaced, so that what other programs have set on the node stays.
             Statement("MATCH (m:Memory {id: r.id}) SET m += r", known),
             Statement("CREATE (m:Memory) SET m = r", new),
+            *_put_revisions(change, nodes, stored),
         ]
         return _Nodes(statements, {node["id"]: node["_key"] for node in new})
 
@@ -173,6 +178,7 @@ class Writes(LinkReads, Turns):
         pointers = [layout.indexed_id(link.id) for link in self.links(keys, "all")]
         return [
             Statement("MATCH (l:LorepathLink {id: r}) DELETE l", pointers),
+            Statement("MATCH (v:LorepathRevision {memory: r}) DELETE v", keys),
             Statement("MATCH (m:Memory {_key: r}) DETACH DELETE m", keys),
         ]
 
@@ -255,6 +261,29 @@ def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
     if old.embedded_texts and old.embedded_texts != [memory.title, memory.summary, memory.content]:
         properties |= {"_vectors": "", "_stamp": tally.next_key()}
     return properties
+
+
+def _put_revisions(
+    change: Change, nodes: dict[str, Properties], stored: dict[str, _StoredNode]
+) -> list[Statement]:
+    dropped = []
+    added = []
+    for memory, _ in change.memories:
+        id = layout.indexed_id(memory.id)
+        key = nodes[id]["_key"]
+        rest = stored[id].rest if id in stored else None
+        if rest and layout.bare_memory_record(rest).revision > memory.first_revision_replaced:
+            dropped.append([key, memory.first_revision_replaced])
+        added += [layout.revision_properties(revision, key) for revision in memory.earlier]
+    return [
+        Statement(_DROP_REVISIONS, dropped),
+        Statement("CREATE (v:LorepathRevision) SET v = r", added),
+    ]
+
+
+def _add_events(events: list[Event], tally: _Tally) -> Statement:
+    rows = [layout.event_properties(event._replace(key=tally.next_key())) for event in events]
+    return Statement("CREATE (c:LorepathChange) SET c = r", rows)
 
 
 def _create_edge(type: str) -> str:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from lorepath.stores.protocol.links import NO_TYPES, NOW, LinkReads, Scope, Types, View
 from lorepath.stores.protocol.memories import EVERY_MEMORY, Filter, MemoryReads, SortKey
+from lorepath.stores.protocol.review import EventFilter, EventPlace, ReviewReads
 from lorepath.stores.protocol.search import CODE_BITS, SearchReads, Terms
 from lorepath.stores.protocol.transactions import Change, Embedding, Entry, Transactions
 from lorepath.stores.protocol.upgrades import Upgrades
@@ -23,6 +24,8 @@ __all__ = [
     "Counts",
     "Embedding",
     "Entry",
+    "EventFilter",
+    "EventPlace",
     "Fault",
     "Filter",
     "Scope",
@@ -35,5 +38,7 @@ __all__ = [
 ]
 
 
-class Store(Transactions, MemoryReads, SearchReads, LinkReads, Upkeep, Upgrades, Protocol):
+class Store(
+    Transactions, MemoryReads, SearchReads, LinkReads, ReviewReads, Upkeep, Upgrades, Protocol
+):
     """A whole back end."""

@@ -34,6 +34,9 @@ class SearchReads(Protocol):
         `bound` allows, any of them may be given.
         """
 
+    def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
+        """For each term, the keys of up to so many memories with it: the highest, if it can."""
+
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         """What the search index holds for these memories."""
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
-from lorepath.records import LinkRecord, MemoryRecord
+from lorepath.records import Event, LinkRecord, MemoryRecord
 from lorepath.stores.backends import Backend
 from lorepath.stores.protocol.search import Terms
 
@@ -31,19 +31,23 @@ class Change:
     """Writes that are applied together or not at all, in the order of these fields."""
 
     # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
-    # emptied when its title, summary or content changes.
+    # emptied when its title, summary or content changes. Its `earlier` revisions are added, in
+    # place of any from the first of their numbers on. None is left with its own number or a higher.
     memories: list[Entry] = field(default_factory=list)
     # Inserted or replaced by id, keeping the key. Both ends exist, and a replacement has the same
     # ends and type.
     links: list[LinkRecord] = field(default_factory=list)
     # By memory id. Each gets a new stamp from the key sequence.
     vectors: dict[str, Embedding] = field(default_factory=dict)
-    # Keys of memories to remove for good, with all their links and vectors.
+    # Keys of memories to remove for good, with all their links, vectors and revisions.
     erase: list[int] = field(default_factory=list)
     meta: dict[str, str] = field(default_factory=dict)
+    # Added to the feed. Each gets a key.
+    events: list[Event] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.memories or self.links or self.vectors or self.erase or self.meta)
+        parts = (self.memories, self.links, self.vectors, self.erase, self.meta, self.events)
+        return any(parts)
 
 
 class Transactions(Protocol):

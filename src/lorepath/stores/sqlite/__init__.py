@@ -2,11 +2,12 @@
 
 from lorepath.stores.sqlite.links import LinkReads
 from lorepath.stores.sqlite.memories import MemoryReads
+from lorepath.stores.sqlite.review import ReviewReads
 from lorepath.stores.sqlite.search import SearchReads
 from lorepath.stores.sqlite.upgrades import Upgrades
 from lorepath.stores.sqlite.upkeep import Upkeep
 from lorepath.stores.sqlite.writes import Writes
 
 
-class SqliteStore(MemoryReads, SearchReads, LinkReads, Writes, Upkeep, Upgrades):
+class SqliteStore(MemoryReads, SearchReads, ReviewReads, LinkReads, Writes, Upkeep, Upgrades):
     """The store protocol on a SQLite file."""

@@ -45,6 +45,8 @@ class MemoryRow(NamedTuple):
     context_path: Any
     status: Any
     files: Any
+    revision: int
+    author: Any
     origin: Any
     title: str
     summary: Any
@@ -108,6 +110,8 @@ def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
         context_path=memory.context_path or _NULL,
         status=memory.status or _NULL,
         files=memory.file_lines or _NULL,
+        revision=memory.revision,
+        author=memory.author or _NULL,
         origin=_optional(memory.origin),
         title=memory.title,
         summary=_optional(memory.summary),
@@ -134,6 +138,8 @@ def memory_record(row: MemoryRow) -> MemoryRecord:
         project=project,
         project_inferred=bool(row.project_inferred),
         status=row.status,
+        revision=row.revision,
+        author=row.author,
         origin=row.origin,
         title=row.title,
         summary=row.summary,

@@ -71,6 +71,8 @@ _FORMAT_2 = (
     "ALTER TABLE memory ADD COLUMN context_path TEXT",
     "ALTER TABLE memory ADD COLUMN status TEXT",
     "ALTER TABLE memory ADD COLUMN files TEXT",
+    "ALTER TABLE memory ADD COLUMN revision INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE memory ADD COLUMN author TEXT",
     "DROP INDEX memory_order",
     """CREATE INDEX memory_order ON memory (
         importance, created, key, type, status, project, project_inferred, context_path, deleted
@@ -80,6 +82,26 @@ _FORMAT_2 = (
     "CREATE INDEX memory_files ON memory (files) WHERE files IS NOT NULL",
     "ALTER TABLE link ADD COLUMN updated INTEGER",
     "ALTER TABLE link ADD COLUMN earlier TEXT",
+    """CREATE TABLE revision (
+        memory INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        updated INTEGER NOT NULL,
+        author TEXT,
+        fields TEXT NOT NULL,
+        PRIMARY KEY (memory, number)
+    )""",
+    """CREATE TABLE event (
+        key INTEGER PRIMARY KEY,
+        at INTEGER NOT NULL,
+        author TEXT NOT NULL,
+        author_form TEXT NOT NULL,
+        action TEXT NOT NULL,
+        memory TEXT,
+        project TEXT,
+        other TEXT,
+        detail TEXT
+    )""",
+    "CREATE INDEX event_order ON event (at)",
 )
 
 # What turns the tables of the format before into those of each format. A new file gets them all,

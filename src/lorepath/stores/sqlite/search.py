@@ -48,6 +48,11 @@ class SearchReads(Database):
         beyond = (min(bound.watermark, _HIGHEST_KEY) + 1) << CODE_BITS
         return self._integers(f"{sql} AND rowid < ? LIMIT ?", query, beyond, bound.limit)
 
+    def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
+        sql = f"""SELECT rowid >> {CODE_BITS} FROM posting
+            WHERE posting MATCH ? ORDER BY rowid DESC LIMIT ?"""
+        return [self._integers(sql, _any_of([term]), limit) for term in terms]
+
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         found: dict[int, Terms] = {key: {} for key in keys}
         for key, code, terms in self._run(_INDEXED, array(keys)):

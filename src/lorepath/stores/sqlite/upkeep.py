@@ -25,6 +25,7 @@ _STRAYS = {
         f"FROM posting WHERE rowid >> {CODE_BITS} NOT IN {_MEMORIES}"
     ),
     "tag index rows belong to no memory": f"FROM tag WHERE key NOT IN {_MEMORIES}",
+    "revisions belong to no memory": f"FROM revision WHERE memory NOT IN {_MEMORIES}",
     "vectors belong to no memory": _STRAY_VECTORS,
     "memories have a tag that is missing from the tag index": """
         FROM memory AS m WHERE EXISTS (
@@ -87,6 +88,7 @@ class Upkeep(Database):
     def reset_derived(self) -> None:
         self._empty_search_index()
         self._run(f"DELETE {_DANGLING_LINKS}")
+        self._run(f"DELETE FROM revision WHERE memory NOT IN {_MEMORIES}")
         self._run("REINDEX")
         self._run(f"DELETE {_STRAY_VECTORS}")
 

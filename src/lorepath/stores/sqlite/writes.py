@@ -1,10 +1,11 @@
 """Applying a change."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from lorepath.records import MemoryRecord
+from lorepath.records import Event, MemoryRecord, RevisionRecord
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Change, Entry
 from lorepath.stores.protocol.links import EARLIER_VERSIONS
@@ -14,6 +15,7 @@ from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import LinkRow, MemoryRow, array
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
+from lorepath.text import caseless
 
 # The key that a link would get if it were new serves as the stamp of this write.
 _KEEP_EARLIER_VERSION = f"""earlier = CASE
@@ -58,7 +60,11 @@ _ERASE = (
     *_REMOVE_MEMORY,
     "DELETE FROM link WHERE source = ?1 OR target = ?1",
     "DELETE FROM vector WHERE key = ?1",
+    "DELETE FROM revision WHERE memory = ?1",
 )
+_DROP_REVISIONS = "DELETE FROM revision WHERE memory = ? AND number >= ?"
+_INSERT_REVISION = _insert("revision", dict.fromkeys(("memory", *RevisionRecord._fields), "?"))
+_INSERT_EVENT = _insert("event", dict.fromkeys((*Event._fields, "author_form"), "?"))
 _JOB_SETTINGS = {
     # A negative size is in kilobytes.
     "cache_size": -48_000,
@@ -117,6 +123,8 @@ class Writes(Database):
             self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
         if change.erase:
             self._run_for_keys(_ERASE, sorted(change.erase))
+        events = (event._replace(key=next(sequence)) for event in change.events)
+        self._run_many(_INSERT_EVENT, ((*event, caseless(event.author)) for event in events))
         meta = {**change.meta, "sequence": str(next(sequence) - 1)}
         self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
@@ -131,15 +139,19 @@ class Writes(Database):
         memories: list[MemoryRow] = []
         tags: list[tuple[str, int]] = []
         postings: list[tuple[int, str]] = []
+        revisions: list[tuple[object, ...]] = []
         # FTS5 starts a new segment whenever a rowid is lower than the last, so all goes in order.
         for key in sorted(by_key):
             memory, terms = by_key[key]
             memories.append(layout.memory_row(key, memory))
             for tag in memory.tag_keys:
                 tags.append((tag, key))
+            for number, updated, author, fields in memory.earlier:
+                revisions.append((key, number, updated, author, json.dumps(fields)))
             for code in sorted(terms):
                 postings.append((key << CODE_BITS | code, terms[code]))
         self._run_many(_INSERT_MEMORY, memories)
+        self._run_many(_INSERT_REVISION, revisions)
         self._run_many("INSERT INTO tag (tag, key) VALUES (?, ?)", tags)
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
@@ -150,4 +162,6 @@ class Writes(Database):
             for key, memory in replacements.items()
         )
         self._run_many(_OUTDATE_VECTORS, new_texts)
+        firsts = ((key, memory.first_revision_replaced) for key, memory in replacements.items())
+        self._run_many(_DROP_REVISIONS, firsts)
         self._run_for_keys(_REMOVE_MEMORY, list(replacements))

@@ -1,0 +1,62 @@
+"""The commands that show what was changed, take a change back, and merge near copies."""
+
+from typing import Any
+
+import click
+
+from lorepath.cli import options
+from lorepath.cli.console import answer, style
+from lorepath.cli.options import command, open_graph, paging
+from lorepath.render import replies, reviews
+
+
+@command("lorepath changes --since 2026-03-01", "lorepath changes --author ada --project .")
+@click.option("--since", metavar="TIME", help="From this date or time on.")
+@click.option("--author", metavar="NAME", help="Only this author's.")
+@click.option(
+    "--project", "--project-path", "project_path", metavar="PATH", help="Of this project."
+)
+@paging()
+@options.db_and_json
+def changes(as_json: bool, **arguments: Any) -> None:
+    """List who changed what, newest first."""
+    answer(*reviews.changes(open_graph().changes(**arguments), style()), as_json)
+
+
+@command("lorepath revisions ID", takes_ids=True)
+@click.argument("memory", metavar="ID")
+@paging()
+@options.db_and_json
+def revisions(as_json: bool, **arguments: Any) -> None:
+    """Show each revision of a memory as a diff."""
+    answer(*reviews.revisions(open_graph().revisions(**arguments), style()), as_json)
+
+
+@command("lorepath revert ID 2", takes_ids=True)
+@click.argument("id")
+@click.argument("revision", metavar="N", type=int)
+@options.db_and_json
+def revert(id: str, revision: int, as_json: bool) -> None:
+    """Make a new revision from an earlier one."""
+    answer(*replies.updated(open_graph().revert(id, revision)), as_json)
+
+
+@command("lorepath duplicates --project .")
+@options.filters
+@paging()
+@options.db_and_json
+def duplicates(as_json: bool, **arguments: Any) -> None:
+    """List groups of memories that are likely copies."""
+    answer(*reviews.duplicates(open_graph().duplicates(**arguments), style()), as_json)
+
+
+@command("lorepath merge KEPT_ID OTHER_ID", takes_ids=True)
+@click.argument("names", metavar="INTO ID...", nargs=-1)
+@click.option("--into", metavar="ID", help="The memory that stays, if it is not the first.")
+@options.db_and_json
+def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
+    """Make one memory of several, until `restore` of an old id."""
+    ids = [into, *names] if into else list(names)
+    if len(ids) < 2:
+        raise click.UsageError("Give the memory that stays, and then those to merge into it.")
+    answer(*reviews.merged(open_graph().merge(ids[0], ids[1:]), style()), as_json)

@@ -1,0 +1,15 @@
+"""What every edit is made under."""
+
+from typing import NamedTuple
+
+from lorepath.review.feed import Signer
+from lorepath.settings import CycleRule
+from lorepath.stores.protocol import Store
+
+
+class Editor(NamedTuple):
+    store: Store
+    signer: Signer
+    cycle_rule: CycleRule
+    # The current one.
+    project: str | None

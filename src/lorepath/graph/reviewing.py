@@ -1,0 +1,118 @@
+"""The part of `Graph` that shows what was changed, takes a change back, and merges near copies."""
+
+from collections.abc import Iterable
+from typing import Unpack
+
+from lorepath import names, times, validate
+from lorepath.edits import memories
+from lorepath.filters import Filters, Reader, read_filters
+from lorepath.graph.base import Base, Place
+from lorepath.model import Change, Duplicates, Memory, Merged, PaginatedResult, Revision
+from lorepath.paging import PageRequest
+from lorepath.projects import naming, selecting
+from lorepath.review import feed
+from lorepath.stores.protocol import EventFilter
+from lorepath.text import caseless
+from lorepath.times import Moment
+
+
+class Reviewing(Base):
+    def revisions(
+        self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None
+    ) -> PaginatedResult[Revision]:
+        """A page of a memory's revisions, newest first, each with its diff from the one before.
+
+        Args:
+            memory: Its id or title.
+
+        Raises:
+            NotFoundError: No memory has that id or title.
+        """
+        from lorepath.review import diffs
+
+        request = PageRequest.of(limit, offset, cursor)
+        with self._within_budget() as store:
+            key = names.resolve(store, memory).key
+            return diffs.page(store, store.memories([key])[key], request)
+
+    def revert(self, id: str, revision: int) -> Memory:
+        """Make a new revision that has the fields of an earlier one.
+
+        Raises:
+            NotFoundError: No memory has that id, or it has no such revision.
+        """
+        number = validate.integer(revision, "revision", 1)
+        record = memories.revert(self._editor(), id, number)
+        self._embed_again(record)
+        return Memory.of(record, naming.of_memory(record))
+
+    def changes(
+        self,
+        *,
+        since: Moment | None = None,
+        author: str | None = None,
+        project_path: Place | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> PaginatedResult[Change]:
+        """A page of who changed what and when, newest first.
+
+        Args:
+            since: From this time on.
+            author: By this author, in any letter case. A user's name also finds their clients'.
+            project_path: To memories that were then of this project.
+        """
+        request = PageRequest.of(limit, offset, cursor)
+        asked = naming.read(project_path, "project_path")
+        where = EventFilter(
+            since=times.parse_optional(since, "since"),
+            author=caseless(validate.sought(author or "", "author")) or None,
+        )
+        with self._within_budget() as store:
+            if asked:
+                where = where._replace(projects=selecting.keys_of(store, asked, self._project))
+            page = feed.page(store, where, request)
+            if asked and not page.total_count:
+                page.note = selecting.why_unmatched(store, asked, self._project)
+            return page
+
+    def duplicates(
+        self,
+        *,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> PaginatedResult[Duplicates]:
+        """A page of groups of memories that are likely copies, by their words and within a project.
+
+        It reads every memory that passes the filters, and has no time limit.
+        """
+        from lorepath.search import duplicates
+
+        request = PageRequest.of(limit, offset, cursor)
+        with self._handle.snapshot() as store:
+            where = read_filters(Reader(store, self._project), filters)
+            return duplicates.page(store, where, request)
+
+    def merge(self, into: str, ids: Iterable[str]) -> Merged:
+        """Give one memory the links, tags and files of others, and any text that differs.
+
+        Their ids then lead to it. `restore` of one of them undoes its part.
+
+        Args:
+            into: The id of the memory that stays.
+            ids: Those of the others.
+
+        Returns:
+            What was done. A link whose copy would close a cycle is in `refused`.
+
+        Raises:
+            NotFoundError: No memory has one of the ids. Nothing is then changed.
+        """
+        from lorepath.edits.merging import merge
+
+        result, holder = merge(self._editor(), into, validate.strings(ids, "ids"))
+        self._embed_again(holder)
+        return result

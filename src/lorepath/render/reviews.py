@@ -1,0 +1,78 @@
+"""Revisions, the feed, likely copies and merges as text."""
+
+from lorepath.model import Change, Duplicates, Merged, Node, PaginatedResult, Revision
+from lorepath.render import pages
+from lorepath.render.reply import Reply
+from lorepath.render.rows import relationship
+from lorepath.render.style import MODEL, Style, line
+from lorepath.text import counted, printable
+
+_MOST_NAMED = 20
+_UNDO = "`lorepath restore` with an old id undoes this."
+
+
+def revisions(page: PaginatedResult[Revision], style: Style) -> Reply:
+    heading = f"Found {counted(page.total_count, 'revision')}, newest first:"
+    return pages.of_rows(page, style, _revision, heading=heading, empty="")
+
+
+def changes(page: PaginatedResult[Change], style: Style) -> Reply:
+    heading = f"Found {counted(page.total_count, 'change')}, newest first:"
+    return pages.of_rows(page, style, _change, heading=heading, empty="No changes found.")
+
+
+def duplicates(page: PaginatedResult[Duplicates], style: Style) -> Reply:
+    heading = (
+        f"Found {counted(page.total_count, 'group')} of likely copies. "
+        "`lorepath merge INTO ID...` makes one of a group:"
+    )
+    return pages.of_rows(page, style, _group, heading=heading, empty="No likely copies found.")
+
+
+def merged(result: Merged, style: Style) -> Reply:
+    def refusals(style: Style) -> list[str]:
+        lines = [
+            f"Not moved, as it would close a cycle: {relationship(link, style)}"
+            for link in result.refused[:_MOST_NAMED]
+        ]
+        if more := len(result.refused) - len(lines):
+            lines.append(f"And {more:,} more such.")
+        return lines
+
+    heading = (
+        f"Merged {counted(len(result.merged), 'memory', 'memories')} into "
+        f"{style.named(Node(result.id, result.title))}, which has "
+        f"{counted(result.relationships, 'relationship')} more."
+    )
+    text = "\n".join(filter(None, [heading, *refusals(style), result.note, _UNDO]))
+    return Reply(text, result.to_dict()).noting(*refusals(MODEL), _UNDO)
+
+
+def _revision(number: int, revision: Revision, style: Style, width: int) -> str:
+    heading = f"Revision {revision.revision}, {revision.updated_at.isoformat(' ', 'seconds')}"
+    if revision.author:
+        heading += f", by {line(revision.author, 250)}"
+    lines = printable(revision.diff).split("\n")
+    marked = [style.accent(text) if text.startswith("+") else style.faint(text) for text in lines]
+    return "\n".join([style.strong(heading), *marked])
+
+
+def _change(number: int, change: Change, style: Style, width: int) -> str:
+    what = line(change.title or "a purged memory", width)
+    if change.id:
+        what += f" {style.id(change.id)}"
+    if change.detail:
+        what += f", {line(change.detail, width // 2)}"
+    when = style.faint(change.at.isoformat(" ", "seconds"))
+    return f"{number}. {when} {line(change.author, 250)} {style.strong(change.action)} {what}"
+
+
+def _group(number: int, group: Duplicates, style: Style, width: int) -> str:
+    lines = [style.strong(f"{number}. {counted(group.size, 'memory', 'memories')}")]
+    for hit in group.memories:
+        lines.append(f"- {style.named(Node(hit.id, hit.title), width // 2)}")
+        if hit.snippet != hit.title:
+            lines.append(f"  {style.faint(line(hit.snippet, width))}")
+    if more := group.size - len(group.memories):
+        lines.append(f"- and {more:,} more")
+    return "\n".join(lines)

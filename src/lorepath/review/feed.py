@@ -1,0 +1,59 @@
+"""The feed: who changed what, and when."""
+
+from typing import NamedTuple
+
+from lorepath import limits, times
+from lorepath.model import Change as ShownChange
+from lorepath.model import PaginatedResult
+from lorepath.paging import Pager, PageRequest
+from lorepath.records import Event, LinkRecord, MemoryRecord, Ref
+from lorepath.stores.protocol import EventFilter, EventPlace, Store
+from lorepath.text import one_line
+
+_TITLE_IN_DETAIL = 100
+
+
+class Signer(NamedTuple):
+    """Makes one author's rows of the feed. They hold ids, so a purge leaves no text in them."""
+
+    author: str
+
+    def of_memory(self, action: str, memory: MemoryRecord, other: str | None = None) -> Event:
+        return Event(times.now(), self.author, action, memory.id, memory.project_key, other)
+
+    def of_link(self, action: str, link: LinkRecord, project: str | None) -> Event:
+        return Event(times.now(), self.author, action, link.from_id, project, link.to_id, link.type)
+
+    def of_import(self, action: str, description: str) -> Event:
+        return Event(times.now(), self.author, action, detail=description)
+
+
+def project_of(store: Store, *ends: int) -> str | None:
+    """The project that a link is of: that of the first of its ends that has one."""
+    memories = store.memories(ends, chars=0)
+    return next(filter(None, (memories[end].project_key for end in ends)), None)
+
+
+def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedResult[ShownChange]:
+    """Newest first."""
+    pager = Pager(store, request, ("changes", where))
+    where = where._replace(watermark=pager.watermark)
+    events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))
+    shown = events[: pager.limit]
+    refs = store.find({id for event in shown for id in (event.memory, event.other) if id})
+    rows = [_shown(event, refs) for event in shown]
+    places = [EventPlace(event.at, event.key) for event in events]
+    return pager.page(rows, places, store.count_events(where))
+
+
+def _shown(event: Event, refs: dict[str, Ref]) -> ShownChange:
+    row = ShownChange(times.to_datetime(event.at), event.author, event.action, event.memory, None)
+    if event.memory is None:
+        row.title = event.detail
+    elif event.memory in refs:
+        row.title = one_line(refs[event.memory].title, limits.TITLE)
+    if event.other:
+        other = refs.get(event.other)
+        name = one_line(other.title, _TITLE_IN_DETAIL) if other else "a purged memory"
+        row.detail = f"{event.detail or 'took in'} {name}"
+    return row

@@ -1,0 +1,104 @@
+"""A memory's earlier versions. Each is kept as its difference from the one after it."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import Any
+
+from lorepath.errors import NotFoundError
+from lorepath.records import REVISED_FIELDS, MemoryRecord, RevisionRecord
+from lorepath.review import deltas
+from lorepath.stores.protocol import Store
+from lorepath.text import counted, quoted
+
+
+def fields_of(memory: MemoryRecord) -> dict[str, Any]:
+    """Those that a revision keeps."""
+    return {name: getattr(memory, name) for name in REVISED_FIELDS}
+
+
+def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryRecord:
+    """The new version as the next revision, with the old one to be kept; if any field differs."""
+    if fields_of(new) == fields_of(old):
+        return replace(new, revision=old.revision, author=old.author, earlier=[])
+    kept = _difference(new, old, old.revision)
+    return replace(new, revision=old.revision + 1, author=author, earlier=[kept])
+
+
+def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterator[MemoryRecord]:
+    """The memory as it is and as it was, newest first. Only one is held at a time."""
+    yield memory
+    for revision in sorted(earlier, key=lambda revision: -revision.number):
+        fields = dict(revision.fields)
+        if "content" in fields:
+            fields["content"] = deltas.applied(fields["content"], memory.content)
+        if "tags" in fields:
+            fields["tags"] = tuple(fields["tags"])
+        memory = replace(
+            memory,
+            **fields,
+            revision=revision.number,
+            updated=revision.updated,
+            author=revision.author,
+        )
+        yield memory
+
+
+def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Iterator[MemoryRecord]:
+    """With those that are yet to be written with it."""
+    # On an engine without snapshots, there may also have been an edit since the memory was read.
+    below = memory.first_revision_replaced
+    stored: list[RevisionRecord] = []
+    if down_to < below:
+        stored = store.revisions([memory.key], lowest=down_to).get(memory.key, [])
+    return versions(memory, [*(one for one in stored if one.number < below), *memory.earlier])
+
+
+def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
+    for version in stored_versions(store, memory, down_to=number):
+        if version.revision == number:
+            return version
+    raise NotFoundError(
+        f"{quoted(memory.title)} has no revision {number}: it has "
+        f"{counted(memory.revision, 'revision')}."
+    )
+
+
+def united(store: Store, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """An imported version that is to stand, with the versions that either side has had.
+
+    They are put in order of time and numbered anew, so two stores that take each other's exports
+    come to the same history.
+    """
+    if fields_of(old) == fields_of(given) and old.revision >= given.revision:
+        author = old.author or given.author
+        return replace(given, revision=old.revision, author=author, earlier=old.earlier)
+    theirs = versions(given, given.earlier)
+    newest = next(theirs)
+    others = heapq.merge(theirs, stored_versions(store, old), key=lambda version: -version.updated)
+    differences = [
+        _difference(later, earlier, 0)
+        for later, earlier in pairwise(_distinct(chain([newest], others)))
+    ]
+    earlier = [one._replace(number=number) for number, one in enumerate(reversed(differences), 1)]
+    return replace(given, revision=len(earlier) + 1, earlier=earlier)
+
+
+def _distinct(versions: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:
+    """Both sides have the versions from before they parted."""
+    last = None
+    for version in versions:
+        if (fields := fields_of(version)) != last:
+            last = fields
+            yield version
+
+
+def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> RevisionRecord:
+    later_fields = fields_of(later)
+    fields = {
+        name: value for name, value in fields_of(earlier).items() if value != later_fields[name]
+    }
+    if "content" in fields:
+        fields["content"] = deltas.between(later.content, earlier.content)
+    return RevisionRecord(number, earlier.updated, earlier.author, fields)

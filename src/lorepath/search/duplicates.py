@@ -1,0 +1,99 @@
+"""Groups of memories that are likely copies of each other, found without comparing all pairs.
+
+Near copies share their rarest words. So each memory is filed under the pairs of its few rarest, and
+compared only with the last few that were filed under one of those.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+from sys import intern
+from typing import NamedTuple
+
+from lorepath import stopping
+from lorepath.batches import batched
+from lorepath.model import Duplicates, PaginatedResult
+from lorepath.paging import Pager, PageRequest
+from lorepath.projects import naming
+from lorepath.search import likeness
+from lorepath.search.hits import hits
+from lorepath.search.likeness import Words
+from lorepath.stores import rows
+from lorepath.stores.protocol import Filter, Store
+from lorepath.vocabulary import SYNCED_TYPES
+
+_RAREST = 5
+_NEIGHBOURS = 4
+_MEMBERS_SHOWN = 20
+# Likeness joins a chain of memories into one group, so it must be higher than for a hint.
+_ALIKE = 0.55
+
+_Memories = dict[int, Words]
+
+
+class _Place(NamedTuple):
+    """By its first member, which stays its place while other groups are merged."""
+
+    first_key: int
+
+
+def page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
+    pager = Pager(store, request, ("duplicates", where))
+    # What is synced can't be merged, and what is superseded has been dealt with.
+    excluded = (*where.get("exclude_types", ()), *SYNCED_TYPES)
+    where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
+    groups = (group for memories in _by_project(store, where) for group in _groups(memories))
+    taken = pager.take(groups, _Place, lambda group: _Place(group[0]))
+    shown = hits(store, [key for group in taken.items for key in group[:_MEMBERS_SHOWN]])
+    results = [
+        Duplicates([shown[key] for key in group[:_MEMBERS_SHOWN] if key in shown], len(group))
+        for group in taken.items
+    ]
+    return pager.page(results, taken.positions, taken.total)
+
+
+def _by_project(store: Store, where: Filter) -> list[_Memories]:
+    projects: dict[str | None, _Memories] = defaultdict(dict)
+    for keys in batched(sorted(store.keys(where)), rows.BATCH):
+        memories = store.memories(keys, chars=likeness.CHARACTERS)
+        names = naming.of_memories(memories.values())
+        for key in sorted(memories):
+            weights, total = Words.of(memories[key])
+            # All are held at once, so each stem is kept only once.
+            shared_stems = {intern(stem): weight for stem, weight in weights.items()}
+            projects[names[key]][key] = Words(shared_stems, total)
+    return list(projects.values())
+
+
+def _groups(memories: _Memories) -> Iterator[list[int]]:
+    """Each has its keys in rising order."""
+    counts = Counter(stem for words in memories.values() for stem in words.weights)
+    filed: dict[tuple[str, ...], list[int]] = {}
+    group_of: dict[int, list[int]] = {}
+    for key, words in stopping.checked(memories.items()):
+        others: set[int] = set()
+        for heading in _headings(words, counts):
+            earlier = filed.get(heading, [])
+            others.update(earlier)
+            filed[heading] = [*earlier[1 - _NEIGHBOURS :], key]
+        for other in sorted(others):
+            if words.likeness(memories[other]) >= _ALIKE:
+                _join(group_of, key, other)
+    for key, group in group_of.items():
+        if key == group[0]:
+            yield sorted(group)
+
+
+def _headings(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
+    """A word that no other memory has finds nothing, and a number may be what has changed."""
+    shared = [stem for stem in words.weights if counts[stem] > 1]
+    shared.sort(key=lambda stem: (stem.isdigit(), counts[stem], stem))
+    rarest = sorted(shared[:_RAREST])
+    return combinations(rarest, min(2, len(rarest))) if rarest else iter(())
+
+
+def _join(group_of: dict[int, list[int]], one: int, other: int) -> None:
+    smaller, larger = sorted((group_of.setdefault(key, [key]) for key in (one, other)), key=len)
+    if smaller is not larger:
+        larger += smaller
+        group_of.update(dict.fromkeys(smaller, larger))

@@ -1,0 +1,38 @@
+"""How alike two memories are by their words."""
+
+from typing import NamedTuple
+
+from lorepath.records import MemoryRecord
+from lorepath.search.question import content_words
+
+# A near copy shows in its beginning, so no more is compared.
+CHARACTERS = 1_500
+# From this likeness on, two memories are likely to say the same, or to be versions of one fact.
+ALIKE = 0.42
+
+# A changed fact often differs in a number alone, and two that share only numbers share little.
+_NUMBER_WEIGHT = 0.25
+_TITLE_WEIGHT = 1.5
+
+
+class Words(NamedTuple):
+    """The weight of each stem of a memory."""
+
+    weights: dict[str, float]
+    total: float
+
+    @classmethod
+    def of(cls, memory: MemoryRecord) -> "Words":
+        weights = {}
+        for text, weight in ((memory.content, 1.0), (memory.title, _TITLE_WEIGHT)):
+            for word in content_words(text[:CHARACTERS]).words:
+                weights[word.stem] = _NUMBER_WEIGHT if word.text.isdigit() else weight
+        return cls(weights, sum(weights.values()))
+
+    def likeness(self, other: "Words") -> float:
+        """Dice's coefficient: from 0 for no word in common, to 1 for all."""
+        shared = self.weights.keys() & other.weights.keys()
+        if not shared:
+            return 0
+        weight = sum(self.weights[stem] + other.weights[stem] for stem in shared)
+        return weight / (self.total + other.total)

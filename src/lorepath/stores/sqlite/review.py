@@ -1,0 +1,58 @@
+"""Reading earlier revisions, and the feed of changes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+
+from lorepath.records import GLOBAL, Event, RevisionRecord
+from lorepath.stores.protocol import EventFilter, EventPlace
+from lorepath.stores.sqlite.conditions import Clause
+from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.layout import array, parameter
+
+_REVISIONS = """
+    SELECT r.memory, r.number, r.updated, r.author, r.fields
+    FROM json_each(?) AS given CROSS JOIN revision AS r ON r.memory = given.value
+    WHERE r.number >= ? ORDER BY r.memory, r.number"""
+# Each `?` is the value of that field of an `EventFilter`.
+_CONDITIONS = {
+    "since": "at >= ?",
+    "author": "(author_form = ? OR instr(author_form, ? || ' (') = 1)",
+    "projects": f"coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))",
+    "watermark": "+key <= ?",
+}
+
+
+class ReviewReads(Database):
+    def revisions(
+        self, keys: Collection[int], *, lowest: int = 1
+    ) -> dict[int, list[RevisionRecord]]:
+        found = defaultdict(list)
+        for key, number, updated, author, fields in self._run(_REVISIONS, array(keys), lowest):
+            found[key].append(RevisionRecord(number, updated, author, json.loads(fields)))
+        return found
+
+    def events(
+        self, where: EventFilter, limit: int, *, offset: int = 0, before: EventPlace | None = None
+    ) -> list[Event]:
+        sql, values = _passing(where)
+        if before:
+            sql += " AND (at, key) < (?, ?)"
+            values += before
+        query = f"""SELECT {", ".join(Event._fields)} FROM event WHERE {sql}
+            ORDER BY at DESC, key DESC LIMIT ? OFFSET ?"""
+        return list(map(Event._make, self._run(query, *values, limit, offset)))
+
+    def count_events(self, where: EventFilter) -> int:
+        sql, values = _passing(where)
+        return int(self._one(f"SELECT count(*) FROM event WHERE {sql}", *values))
+
+
+def _passing(where: EventFilter) -> Clause:
+    parts = ["1"]
+    values: list[object] = []
+    for name, value in where._asdict().items():
+        if value is not None:
+            parts.append(_CONDITIONS[name])
+            values += [parameter(value)] * _CONDITIONS[name].count("?")
+    return Clause(" AND ".join(parts), values)
