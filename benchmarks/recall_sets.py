@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,19 +23,47 @@ def locomo_conversations() -> list[dict]:
     return json.loads(LOCOMO.read_text(encoding="utf-8"))
 
 
-def load_conversation(graph: Graph, sample: dict) -> list[Question]:
-    """One memory a turn, titled with its speaker and time. Each FOLLOWS the turn before."""
+class Turn(NamedTuple):
+    speaker: str
+    when: str
+    text: str
+
+
+class Laid(NamedTuple):
+    title: str
+    content: str
+
+
+def speaker_in_title(turn: Turn) -> Laid:
+    return Laid(f"{turn.speaker}, {turn.when}", turn.text)
+
+
+def speaker_in_content(turn: Turn) -> Laid:
+    return Laid(" ".join(turn.text.split()[:6]), f"{turn.speaker} ({turn.when}): {turn.text}")
+
+
+def speaker_last(turn: Turn) -> Laid:
+    return Laid(" ".join(turn.text.split()[:6]), f"{turn.text}\n{turn.when}, {turn.speaker}")
+
+
+LAYOUTS = {
+    "LoCoMo": speaker_in_title,
+    "LoCoMo, speaker in the content": speaker_in_content,
+    "LoCoMo, speaker last": speaker_last,
+}
+
+
+def load_conversation(graph: Graph, sample: dict, layout: Callable[[Turn], Laid]) -> list[Question]:
+    """One memory a turn. Each FOLLOWS the turn before."""
     ids = {}
     for when, turns in _chats(sample["conversation"]):
-        before = None
+        links = []
         for turn in turns:
-            content = " ".join(filter(None, [turn["text"], turn.get("blip_caption")]))
-            ids[turn["dia_id"]] = graph.store(
-                type="conversation", title=f"{turn['speaker']}, {when}", content=content
-            ).id
-            if before:
-                graph.link(ids[turn["dia_id"]], "FOLLOWS", before)
-            before = ids[turn["dia_id"]]
+            text = " ".join(filter(None, [turn["text"], turn.get("blip_caption")]))
+            title, content = layout(Turn(turn["speaker"], when, text))
+            stored = graph.store(type="conversation", title=title, content=content, links=links)
+            ids[turn["dia_id"]] = stored.id
+            links = [("FOLLOWS", stored.id)]
     questions = []
     for asked in sample["qa"]:
         evidence = frozenset(ids[turn] for turn in asked.get("evidence", []) if turn in ids)

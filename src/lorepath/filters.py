@@ -45,7 +45,7 @@ def _memory_types(reader: Reader, value: object, name: str) -> tuple[str, ...]:
 
 
 def _tags(reader: Reader, value: object, name: str) -> tuple[str, ...]:
-    return tuple(sorted(validate.tag_forms(validate.strings(value, name))))
+    return tuple(sorted(validate.sought_tags(value, name)))
 
 
 def _project(reader: Reader, value: object, name: str) -> Filter | None:

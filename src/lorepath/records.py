@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from lorepath.folding import fold
 from lorepath.limits import SNIPPET
 from lorepath.spelling import file_lines, folder_form
 from lorepath.text import caseless, one_line
@@ -332,10 +333,10 @@ def stable_id(*parts: object) -> str:
 
 
 def title_fingerprints(title: str) -> range:
-    """The fingerprints that a memory with this title can have."""
+    """The fingerprints that a memory with this title can have, whatever its case and accents."""
     lowest = _title_hash(title)
     return range(lowest, lowest + (1 << _CONTENT_BITS))
 
 
 def _title_hash(title: str) -> int:
-    return zlib.crc32(caseless(title).encode()) << _CONTENT_BITS
+    return zlib.crc32(" ".join(fold(title).split()).encode()) << _CONTENT_BITS

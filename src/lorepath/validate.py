@@ -123,6 +123,26 @@ def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(forms)
 
 
+def sought_tags(values: object, name: str) -> tuple[str, ...]:
+    """Without one that is no tag, a filter would let more through than was asked for."""
+    given = strings(values, name)
+    if bare := [tag for tag in given if not tag_form(tag)]:
+        raise refusal(name, f"has {quoted(bare[0])}, which names no tag.")
+    return tag_forms(given)
+
+
+def blanks_note(arguments: Mapping[str, object]) -> str | None:
+    """Clients send a list of blanks for one that they mean to leave out, so it is no error."""
+    blank = [name for name, value in arguments.items() if _has_only_blanks(value)]
+    return f"Ignored, since it is blank: {', '.join(blank)}." if blank else None
+
+
+def _has_only_blanks(value: object) -> bool:
+    if not isinstance(value, list | tuple | set) or not value:
+        return False
+    return all(isinstance(item, str) and not item.strip() for item in value)
+
+
 def tags(values: object) -> tuple[str, ...]:
     """The tags of a memory that is being stored."""
     listed = items(values, "tags")

@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import lorepath
+from lorepath.search.ranking import Signals
 from tests.contract.building import ids, link, load, memory, note, pages, walk
+from tests.contract.weights import recalled
 
 FILLER = [memory(f"filler {n}", content=f"unrelated remark number {n}") for n in range(20)]
 
@@ -131,14 +133,112 @@ def test_importance_and_then_recency_break_ties_but_not_clear_wins(graph):
     assert ids(graph.recall("cache warming")) == ["key", "new", "old", "weak"]
 
 
-def test_words_that_stand_together_come_before_the_same_words_apart(graph):
-    between = "was looked at on the long call about the"
-    rows = [
-        memory("close", content=f"{between} connection pool"),
-        memory("apart", content=f"connection {between} pool"),
-    ]
-    load(graph, rows)
-    assert ids(graph.recall("connection pool")) == ["close", "apart"]
+def days_ago(days):
+    return (datetime.now(UTC) - timedelta(days)).isoformat()
+
+
+def test_the_words_that_name_a_period_are_not_matched(graph):
+    old = memory("old", content="Yesterday the timeout happened", created_at=days_ago(90))
+    load(graph, [old])
+    page = graph.recall("what did we do yesterday?")
+    assert not page.results and "No memory was stored in the period of 'yesterday'" in page.note
+    load(graph, [memory(f"m{n}", content="timeout", created_at=days_ago(1)) for n in range(70)])
+    found = ids(walk(graph.recall, "what happened yesterday?", limit=30))
+    assert (len(set(found)), "old" in found) == (70, False)
+    first = graph.recall("timeout yesterday").results[0]
+    assert first.why == "words: timeout; from the period named"
+
+
+def test_a_date_is_looked_for_in_the_text_if_nothing_was_stored_then(graph):
+    load(graph, [memory("due", content="The audit is on 14 March 2025"), "other"])
+    page = graph.recall("what is on 14 March 2025?")
+    assert ids(page) == ["due"] and "looked for in the text" in page.note
+
+
+def about(count, text):
+    return [memory(f"{text} {n}", "Note", f"{text} remark") for n in range(count)]
+
+
+# For each signal: a question, and a store in which only that signal puts `wanted` before `rival`.
+RIVAL = {"title": "Note", "importance": 0.6}
+SIGNAL_CASES = {
+    "link": (
+        "cache",
+        [
+            memory("wanted", "Note", "cache"),
+            memory("rival", content="cache", **RIVAL),
+            memory("near", content="cache cache"),
+        ],
+        [link("wanted", "RELATED_TO", "near")],
+    ),
+    "second_link": (
+        "cache warming",
+        [
+            memory("match", content="cache warming"),
+            memory("wanted", "Note", "cache"),
+            memory("rival", content="cache", **RIVAL),
+        ],
+        [link("match", "CAUSES", "between"), link("between", "CAUSES", "wanted")],
+    ),
+    "solution": (
+        "payments",
+        [memory("problem", content="payments"), memory("rival", **RIVAL)],
+        [link("wanted", "SOLVES", "problem"), link("rival", "CAUSES", "problem")],
+    ),
+    "borrowed": (
+        "cache warming",
+        [memory("wanted", "Note", "cache"), memory("rival", content="cache", **RIVAL)]
+        + [memory("lender", content="warming"), memory("twin", content="cache")]
+        + [memory(f"w{n}", content="warming") for n in range(2)],
+        [link("wanted", "CAUSES", "lender"), link("rival", "CAUSES", "twin")],
+    ),
+    "common": (
+        "ada cache",
+        [
+            memory("wanted", "Note", "ada cache"),
+            memory("rival", content="cache cache", **RIVAL),
+            *about(100, "ada"),
+        ],
+        [],
+    ),
+    "title": (
+        "ada cache",
+        [
+            memory("wanted", "Ada", "cache"),
+            memory("rival", content="ada cache cache", **RIVAL),
+            *about(100, "ada"),
+        ],
+        [],
+    ),
+    "date": (
+        "cache in March 2025",
+        [
+            memory("wanted", "Note", "cache", created_at="2025-03-03"),
+            memory("rival", content="cache cache", **RIVAL),
+        ],
+        [],
+    ),
+    "asking": (
+        "cache size",
+        [
+            memory("wanted", "Note", "Cache size is 5."),
+            memory("rival", content="Cache size?", **RIVAL),
+        ],
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("signal", sorted(set(Signals._fields) - {"meaning"}))
+def test_each_signal_decides_an_order(graph, signal):
+    question, rows, links = SIGNAL_CASES[signal]
+    load(graph, [*rows, *FILLER], links)
+
+    def winner(hits):
+        return next(id for id in ids(hits) if id in ("wanted", "rival"))
+
+    assert winner(graph.recall(question)) == "wanted"
+    assert winner(recalled(graph, question, Signals(**{signal: 0}))) == "rival"
 
 
 def test_the_exact_spelling_comes_first_with_the_passage_that_matched(graph):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lorepath import authors, stopping
+from lorepath import authors, stopping, validate
 from lorepath.edits.editor import Editor
 from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.model import PaginatedResult
@@ -65,4 +65,5 @@ class Base:
             page = ask(store, read_filters(reader, filters))
             if not page.total_count:
                 page.note = sentences(page.note, why_empty(reader, filters))
+            page.note = sentences(page.note, validate.blanks_note(filters))
             return page

@@ -47,7 +47,7 @@ class Finding(Base):
         Args:
             query: Plain words, never syntax. A match has every one. If no memory does, the page
                 has those with any of them, and says so in its `note`.
-            terms: Several queries, instead of `query`.
+            terms: Several queries, instead of `query`. If that is given too, the `note` says so.
             match_mode: Whether a memory must match `any` or `all` of the terms.
             search_tolerance: `strict` looks for a literal substring; `normal` for words in any
                 form; `fuzzy` also forgives a typo.
@@ -94,13 +94,13 @@ class Finding(Base):
         Returns:
             Hits that say `why` they came.
         """
-        from lorepath.search.recall import recall
+        from lorepath.search.recall import Means, recall
 
         question = validate.query(query)
         request = PageRequest.of(limit, offset, cursor)
 
         def ask(store: Store, where: Filter) -> PaginatedResult[Hit]:
-            return recall(store, question, where, request, self._semantic, self._project)
+            return recall(store, question, where, request, Means(self._semantic, self._project))
 
         return self._filtered(filters, ask, cancel)
 

@@ -8,7 +8,7 @@ from lorepath.errors import ValidationError
 from lorepath.paths.hops import DIRECTIONS, Hops
 from lorepath.records import Ref
 from lorepath.stores.protocol import NOW, Filter, Store, View
-from lorepath.text import quoted, tag_form
+from lorepath.text import quoted
 from lorepath.times import Moment
 
 
@@ -38,7 +38,7 @@ class Constraints(NamedTuple):
         kinds = link_types.read_kinds(store, via, "via")
         direction = validate.choice(direction, "direction", DIRECTIONS)
         avoid = _excluded(store, exclude, ends)
-        avoided_tags = validate.tag_forms(validate.strings(exclude_tags, "exclude_tags"))
+        avoided_tags = validate.sought_tags(exclude_tags, "exclude_tags")
         tag = _tag(through)
         given = {
             "via": kinds,
@@ -79,4 +79,5 @@ def _excluded(store: Store, exclude: Iterable[str] | None, ends: Collection[Ref]
 def _tag(through: str | None) -> str | None:
     if not through:
         return None
-    return tag_form(validate.sought(through, "through")) or None
+    tags = validate.sought_tags([validate.sought(through, "through")], "through")
+    return tags[0] if tags else None

@@ -3,20 +3,23 @@
 Text is cut at white space into *chunks*, and a chunk into *compounds* (`src/app.py`) of *words*. A
 stored word gives itself, its stem and its identifier parts. A compound also gives its *spellings*,
 which are each pair of neighbouring words with what joins them, and all its words run together.
-Scripts without spaces give overlapping pairs of characters.
+A version or an address is one term too, a *sequence*, and is asked for only whole. A word with
+accents also gives itself with them. Scripts without spaces give overlapping pairs of characters.
 
 A term holds only lower-case letters, digits, marks and `._-/:@+#`, and at most `LONGEST` of them.
 Stored indexes depend on these rules, so changing them takes a new format.
 """
 
 import re
-import threading
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from lorepath.search.folding import PerCharacter, fold, unaccented
+from lorepath.folding import PerCharacter, fold, unaccented
+from lorepath.search import sequences
+from lorepath.search.stems import stem
 from lorepath.text import is_word_character
 
 LONGEST = 64
@@ -37,6 +40,8 @@ _COMPOUND = re.compile(rf"{_WORD}(?:{_JOINER}{_WORD})*(?:{_LANGUAGE_SUFFIX})?")
 _SEPARATOR = re.compile(r"([._/:@'-]+)")
 # The ending of "Ada's" or "we'll", and the apostrophe in "don't".
 _CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)(?![^._/:@-])|(?<=n)'(?=t(?![^._/:@-]))", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_TWO_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 
 class Word(NamedTuple):
@@ -44,10 +49,15 @@ class Word(NamedTuple):
 
     text: str
     stem: str
-    # Whether it also matches longer words that it begins.
-    begins: bool
-    # The compound that it stood in, run together: `nodejs` has both words of `node.js`.
-    joined: str | None = None
+    # What the longer terms begin with that it also matches, if it does.
+    start: str | None = None
+    # Other terms that stand for it: `nodejs` for both words of `node.js`, `mueller` for `Müller`.
+    others: tuple[str, ...] = ()
+
+    @property
+    def is_number(self) -> bool:
+        """Or a sequence of numbers."""
+        return self.text.isdigit() or self.start not in (None, self.text)
 
 
 class Phrase(NamedTuple):
@@ -55,6 +65,10 @@ class Phrase(NamedTuple):
 
     words: list[Word]
     spellings: list[str]
+    # The words that have accents, with them. They too put a match first.
+    accented: list[str]
+    # What stood by itself and has no word, such as `->`.
+    symbols: list[str]
 
 
 def terms(text: str) -> list[str]:
@@ -64,43 +78,38 @@ def terms(text: str) -> list[str]:
 
 def query(text: str) -> Phrase:
     """What to look for. Letter case plays no part."""
+    accented = _accented_words(text)
+    spelled_out = {_term(word): stem(_spelled_out(word)) for word in accented}
     words: dict[str, Word] = {}
     spellings: list[str] = []
     for piece in chain.from_iterable(map(_pieces, text.split())):
         if isinstance(piece, _Compound):
             spellings += piece.spellings()
-            for word in piece.query_words():
+            for word in piece.query_words(spelled_out):
                 words.setdefault(word.text, word)
             continue
         # The last character begins no pair, and is asked for only if it is alone.
         for pair in _pairs(piece)[:-1] or [piece]:
-            words[pair] = Word(pair, stem=pair, begins=len(pair) == 1)
-    return Phrase(list(words.values()), list(dict.fromkeys(spellings)))
+            words[pair] = Word(pair, stem=pair, start=pair if len(pair) == 1 else None)
+    symbols = [chunk for chunk in text.split() if not any(_pieces(chunk))]
+    return Phrase(list(words.values()), list(dict.fromkeys(spellings)), accented, symbols)
 
 
-# Stems
+# Accents
 
 
-class _Stemmers(threading.local):
-    """Snowball's stemmers keep state, so each thread has its own."""
-
-    def __init__(self) -> None:
-        import Stemmer
-
-        self.english = Stemmer.Stemmer("english", 0).stemWord
-        self.russian = Stemmer.Stemmer("russian", 0).stemWord
-
-
-_stemmers = cache(_Stemmers)
+def _accented_words(text: str) -> list[str]:
+    """In Latin letters, where one can make another word: `año` and `ano`, `má` and `mà`."""
+    if text.isascii():
+        return []
+    words = _LETTERS.findall(unicodedata.normalize("NFC", text.lower()))
+    accented = (word[:LONGEST] for word in words if not word.isascii() and fold(word).isascii())
+    return list(dict.fromkeys(accented))
 
 
-def stem(word: str) -> str:
-    if not word.isalpha():
-        return word
-    is_cyrillic = "а" <= word[0] <= "я"
-    stemmer = _stemmers().russian if is_cyrillic else _stemmers().english
-    root: str = stemmer(word)
-    return root or word
+def _spelled_out(word: str) -> str:
+    """As it is typed where there are no such letters."""
+    return _term(word.translate(_TWO_LETTERS))
 
 
 # Cutting a chunk into pieces
@@ -111,33 +120,48 @@ class _Compound(NamedTuple):
 
     words: list[str]
     separators: list[str]
+    sequences: list[str]
+    # The text around the sequences, if there are any.
+    rest: str
 
     @classmethod
     def of(cls, text: str) -> "_Compound":
         if "'" in text:
             text = _CLITIC.sub("", text)
         parts = _SEPARATOR.split(text)
-        return cls(parts[::2], parts[1::2])
+        found, rest = sequences.split(text) if len(parts) > 1 else ([], "")
+        return cls(parts[::2], parts[1::2], [one[:LONGEST] for one in found], rest)
 
     def spellings(self) -> list[str]:
-        return [
+        pairs = [
             _term(first + separator + second)
             for (first, second), separator in zip(
                 pairwise(self.words), self.separators, strict=True
             )
             if "'" not in separator
         ]
+        if not self.sequences:
+            return pairs
+        # As a term, the 2.4 of 1.2.4 would pass for a version.
+        return [*self.sequences, *(pair for pair in pairs if not pair[:1].isdigit())]
 
     def joined(self) -> str | None:
         # Run together, a version or a date would be another number.
-        if not 1 < len(self.words) <= _MOST_PARTS or self.words[0].isdigit():
+        if not 1 < len(self.words) <= _MOST_PARTS or self.words[0].lstrip("vV").isdigit():
             return None
         return _term("".join(self.words))
 
-    def query_words(self) -> Iterator[Word]:
-        joined = self.joined()
-        for text in filter(None, map(_term, self.words)):
-            yield Word(text, stem(text), begins=len(text) > 1 and not text.isdigit(), joined=joined)
+    def query_words(self, spelled_out: Mapping[str, str]) -> Iterator[Word]:
+        words, joined = self.words, self.joined()
+        if self.sequences:
+            words, joined = _SEPARATOR.sub(" ", self.rest).split(), None
+        for text in filter(None, map(_term, words)):
+            root = stem(text)
+            others = {joined, spelled_out.get(text)} - {root}
+            start = text if len(text) > 1 and not text.isdigit() else None
+            yield Word(text, root, start, tuple(sorted(filter(None, others))))
+        for sequence in self.sequences:
+            yield Word(sequence, sequence, sequences.start_of_longer(sequence))
 
 
 def _word_character(char: str) -> str:
@@ -230,6 +254,9 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
         found += piece.spellings()
         if joined := piece.joined():
             found.append(joined)
+    for word in _accented_words(chunk):
+        spelled_out = _spelled_out(word)
+        found += sorted({word, spelled_out, stem(spelled_out)}.difference(found))
     return tuple(found)
 
 

@@ -29,11 +29,8 @@ def browse(store: Store, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
     return pager.page(shown.values(), wanted, store.count(where))
 
 
-def ours_first(
-    store: Store, project: str, where: Filter, request: PageRequest
-) -> PaginatedResult[Hit]:
+def ours_first(store: Store, project: str, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
     """As `browse`, but with other projects' memories after this one's and the global ones."""
-    pager = Pager(store, request, ("ours first", project, where))
     if "projects" in where:
         return browse(store, where, pager)
     where = where.replace(watermark=pager.watermark)

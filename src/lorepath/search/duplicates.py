@@ -87,7 +87,7 @@ def _groups(memories: _Memories) -> Iterator[list[int]]:
 def _headings(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
     """A word that no other memory has finds nothing, and a number may be what has changed."""
     shared = [stem for stem in words.weights if counts[stem] > 1]
-    shared.sort(key=lambda stem: (stem.isdigit(), counts[stem], stem))
+    shared.sort(key=lambda stem: (stem[0].isdigit(), counts[stem], stem))
     rarest = sorted(shared[:_RAREST])
     return combinations(rarest, min(2, len(rarest))) if rarest else iter(())
 

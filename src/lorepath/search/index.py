@@ -28,6 +28,11 @@ _ONCE = 1 << 6
 _MOST_COUNTED = 15
 _LENGTH_MASK = _ONCE - 1
 _LENGTH_STEPS_PER_DOUBLING = 3
+# A title of up to so many words is a name, even if the text has it too.
+_LONGEST_NAME = 4
+_SENTENCE_ENDS = (".", "!", "?", "…", "”", '"')
+# An excerpt is looked for this far into the text.
+_LEAD_IN = 200
 # For scripts without spaces.
 _CHARACTERS_PER_WORD = 8
 
@@ -55,11 +60,12 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
         body = f"{memory.summary}\n{body}"
     length = _length_code(1 + max(body.count(" "), len(body) // _CHARACTERS_PER_WORD))
     terms = analyzer.terms(body)
+    in_title = 0 if _is_excerpt(memory.title, body) else _IN_TITLE
 
     # Most Tana nodes are one line, in which every term has the same code.
     is_bare = not memory.tags and not memory.context
     if memory.title == body and is_bare and len(set(terms)) == len(terms):
-        return {_IN_TITLE | _ONCE | length: " ".join(terms)} if terms else {}
+        return {in_title | _ONCE | length: " ".join(terms)} if terms else {}
 
     if paths := memory.files:
         terms += analyzer.terms(" ".join(paths).replace("\\", "/"))
@@ -70,7 +76,7 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
             count = _MOST_COUNTED
         codes[term] = count * _ONCE | length
     for term in analyzer.terms(memory.title):
-        codes[term] = codes.get(term, length) | _IN_TITLE
+        codes[term] = codes.get(term, length) | in_title
     for term in analyzer.terms(" ".join(memory.tags)):
         codes[term] = codes.get(term, length) | _IN_TAG
 
@@ -78,6 +84,17 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
     for term, code in codes.items():
         by_code[code].append(term)
     return {code: " ".join(terms) for code, terms in by_code.items()}
+
+
+def _is_excerpt(title: str, body: str) -> bool:
+    """Whether the title is only a piece of the text, and says no more than any other piece."""
+    is_name = title.count(" ") < _LONGEST_NAME
+    is_heading = body.startswith(f"{title}\n")
+    if (is_name or is_heading) and not title.endswith(_SENTENCE_ENDS):
+        return False
+    opening = body[: len(title) + _LEAD_IN]
+    piece = title.rstrip("….")
+    return piece in opening or piece in " ".join(opening.split())
 
 
 @lru_cache(maxsize=1_000)

@@ -26,7 +26,7 @@ class Words(NamedTuple):
         weights = {}
         for text, weight in ((memory.content, 1.0), (memory.title, _TITLE_WEIGHT)):
             for word in content_words(text[:CHARACTERS]).words:
-                weights[word.stem] = _NUMBER_WEIGHT if word.text.isdigit() else weight
+                weights[word.stem] = _NUMBER_WEIGHT if word.is_number else weight
         return cls(weights, sum(weights.values()))
 
     def likeness(self, other: "Words") -> float:

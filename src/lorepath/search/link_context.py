@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from lorepath import relationships, stopping, validate
+from lorepath.folding import fold
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
 from lorepath.records import LinkRecord
-from lorepath.search.folding import fold
 from lorepath.stores.protocol import Store, View
 
 SCOPES = ("partial", "full", "conditional")

@@ -5,25 +5,31 @@ from typing import NamedTuple
 
 from lorepath import limits, stopping, validate
 from lorepath.errors import ValidationError
+from lorepath.folding import fold
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.search import analyzer, browsing, ids, matching
 from lorepath.search.analyzer import Phrase
-from lorepath.search.folding import fold
 from lorepath.search.hits import hits
 from lorepath.search.matching import Match, Scores
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
-from lorepath.text import sentences
+from lorepath.text import quoted, sentences
 
 TOLERANCES = ("strict", "normal", "fuzzy")
 MATCH_MODES = ("any", "all")
 
 _ANY_WORD = "No memory has all of these words, so these are the ones that have any of them."
+_OVERRIDDEN = (
+    "The query {} was ignored, since terms take its place. To look for it too, give it as a term."
+)
 # What a literal phrase scores.
 _IN_TITLE, _ELSEWHERE = 2, 1
-# What a memory scores whose id is the query: more than any text can.
+# What a memory gains whose whole title is the query, which is more than any words score; and what
+# one scores whose id it is.
+_WHOLE_TITLE = 2**36
 _BY_ID = 2**40
+_TITLES_TRIED = 16
 # A scan looks for a phrase in a memory this many times at most, but always for a few phrases.
 _COMPARISONS_BUDGET = 3_000_000
 _PHRASES_NEVER_CUT = 8
@@ -37,6 +43,8 @@ class Query(NamedTuple):
     every_phrase: bool = False
     # Whether to fall back on any word when no memory has them all.
     relaxes: bool = False
+    # What was given and is not looked for.
+    note: str | None = None
 
     @classmethod
     def of(
@@ -57,10 +65,13 @@ class Query(NamedTuple):
         tolerance = validate.choice(tolerance, "search_tolerance", TOLERANCES)
         match_mode = validate.choice(match_mode, "match_mode", MATCH_MODES)
         if phrases:
-            return cls(tuple(dict.fromkeys(phrases)), tolerance, every_phrase=match_mode == "all")
+            # As in MemoryGraph, whose clients may send both.
+            note = _OVERRIDDEN.format(quoted(text)) if text.strip() else None
+            return cls(tuple(dict.fromkeys(phrases)), tolerance, match_mode == "all", note=note)
+        note = validate.blanks_note({"terms": terms})
         if text.strip():
-            return cls((text,), tolerance, relaxes=True)
-        return cls()
+            return cls((text,), tolerance, relaxes=True, note=note)
+        return cls(note=note)
 
 
 class _Found(NamedTuple):
@@ -72,9 +83,12 @@ class _Found(NamedTuple):
 
 def search(store: Store, query: Query, where: Filter, request: PageRequest) -> PaginatedResult[Hit]:
     pager = Pager(store, request, ("search", query, where))
-    if not query.phrases:
-        return browsing.browse(store, where, pager)
-    return Search(store, query, where, pager).page()
+    if query.phrases:
+        page = Search(store, query, where, pager).page()
+    else:
+        page = browsing.browse(store, where, pager)
+    page.note = sentences(query.note, page.note)
+    return page
 
 
 class Search:
@@ -103,13 +117,19 @@ class Search:
             self._by_id = self._passing(named, where)
 
     def page(self) -> PaginatedResult[Hit]:
-        found = self._find()
-        if self._by_id:
-            found = found._replace(scores=found.scores | self._by_id)
+        found = self._matches()
         pager = self._pager
         wanted = ranks.wanted(self._store, found.scores, pager)
         rows = hits(self._store, [rank.key for rank in wanted[: pager.limit]], found.sought)
         return pager.page(rows.values(), wanted, len(found.scores), note=found.note)
+
+    def _matches(self) -> _Found:
+        found = self._find()
+        titled = matching.with_title(self._store, self._query.phrases[:_TITLES_TRIED])
+        ahead = {key: found.scores[key] + _WHOLE_TITLE for key in titled if key in found.scores}
+        if ahead or self._by_id:
+            return found._replace(scores=found.scores | ahead | self._by_id)
+        return found
 
     def _find(self) -> _Found:
         if self._query.tolerance == "strict":
@@ -126,15 +146,8 @@ class Search:
             return self._by_words(worded)
         if not worded:
             return self._by_scanning(literal)
-        return self._combined(self._by_words(worded), self._by_scanning(literal))
-
-    def _combined(self, first: _Found, second: _Found) -> _Found:
-        if self._query.every_phrase:
-            keys = first.scores.keys() & second.scores.keys()
-        else:
-            keys = first.scores.keys() | second.scores.keys()
-        scores = {key: first.scores.get(key, 0) + second.scores.get(key, 0) for key in keys}
-        return _Found(scores, first.sought + second.sought, sentences(first.note, second.note))
+        both = self._query.every_phrase
+        return _combined(self._by_words(worded), self._by_scanning(literal), both=both)
 
     def _by_words(self, phrases: list[Phrase]) -> _Found:
         words = list(dict.fromkeys(word for phrase in phrases for word in phrase.words))
@@ -153,10 +166,10 @@ class Search:
         # No sum of word scores reaches this reward, so an exact spelling always comes first.
         reward = matching.FULL * sum(match.weight for match in matches)
         spellings = [spelling for phrase in phrases for spelling in phrase.spellings]
+        spellings += [word for phrase in phrases for word in phrase.accented]
         matching.reward_spellings(self._store, scores, spellings, reward)
-        return _Found(
-            scores, needles([match.word for match in matches]), sentences(note, looked_up.note)
-        )
+        note = sentences(note, looked_up.note, _symbols_note(phrases))
+        return _Found(scores, needles([match.word for match in matches]), note)
 
     def _with_phrases(self, matches: list[Match], phrases: list[Phrase]) -> Scores:
         if len(matches) == 1:
@@ -203,6 +216,22 @@ class Search:
         if self._among is not None:
             scores = {key: scores[key] for key in self._among if key in scores}
         return matching.passing(self._store, scores, where, self._pager.watermark)
+
+
+def _symbols_note(phrases: list[Phrase]) -> str | None:
+    symbols = " ".join(symbol for phrase in phrases for symbol in phrase.symbols)
+    if not symbols:
+        return None
+    return f"Only words were looked for, not {quoted(symbols)}. A strict search looks for that too."
+
+
+def _combined(first: _Found, second: _Found, *, both: bool) -> _Found:
+    if both:
+        keys = first.scores.keys() & second.scores.keys()
+    else:
+        keys = first.scores.keys() | second.scores.keys()
+    scores = {key: first.scores.get(key, 0) + second.scores.get(key, 0) for key in keys}
+    return _Found(scores, first.sought + second.sought, sentences(first.note, second.note))
 
 
 def _literal_score(phrases: list[str], title: str, rest: str, every: bool) -> int:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
+from lorepath.folding import fold
 from lorepath.paging import Pager
+from lorepath.records import title_fingerprints
 from lorepath.search import analyzer, index
 from lorepath.search.analyzer import Word
-from lorepath.search.folding import fold
 from lorepath.search.index import CODE_MASK, POSSIBLE_IDFS, Weights
+from lorepath.search.stems import stem
 from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, Filter, Store
 from lorepath.stores.protocol.search import Bound
 
@@ -30,6 +32,7 @@ _PINNED_WORDS = 64
 _FORGIVEN_WORDS = 16
 _SHORTEST_FORGIVEN = 4
 _MOST_SPELLINGS = 16
+_MOST_NAMESAKES = 10_000
 # Most alphabets lie inside one aligned block of this many characters.
 _ALPHABET_BLOCK = 128
 
@@ -162,6 +165,15 @@ def reward_spellings(store: Store, scores: Scores, spellings: Sequence[str], rew
                 scores[key] += reward
 
 
+def with_title(store: Store, titles: Iterable[str]) -> set[int]:
+    """The keys of the memories that have one of these whole titles. Rarely, a few others."""
+    return {
+        key
+        for fingerprints in set(map(title_fingerprints, titles))
+        for key in store.fingerprinted(fingerprints, _MOST_NAMESAKES)
+    }
+
+
 def passing(store: Store, scores: Scores, where: Filter, watermark: int) -> Scores:
     """The scores of the memories that were there at the first page, and pass the filter."""
     if max(scores, default=0) > watermark:
@@ -186,17 +198,15 @@ def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Mat
     def is_too_many(postings: list[int]) -> bool:
         return bound is not None and len(postings) >= bound.limit
 
-    forms = [word.stem]
-    if word.joined and word.joined != word.stem:
-        forms.append(word.joined)
+    forms = [word.stem, *word.others]
     exact = store.postings(forms, bound=bound)
     if is_too_many(exact):
         return None
     longer = []
-    if word.begins:
-        longer = store.postings([word.text], prefix=True, but=forms, bound=bound)
+    if word.start:
+        longer = store.postings([word.start], prefix=True, but=forms, bound=bound)
     mistyped = []
-    if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.text.isdigit():
+    if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.is_number:
         mistyped = store.postings(_typos(word.text), bound=bound)
     if is_too_many(longer) or is_too_many(mistyped):
         return None
@@ -231,7 +241,7 @@ def _typos(word: str) -> list[str]:
     # A slip's stem counts too, unless so little is left of it that it would match by chance.
     shortest_stem = len(word) - 2
     if shortest_stem >= _SHORTEST_FORGIVEN:
-        slips |= {root for root in map(analyzer.stem, slips) if len(root) >= shortest_stem}
+        slips |= {root for root in map(stem, slips) if len(root) >= shortest_stem}
     return sorted(slips)
 
 

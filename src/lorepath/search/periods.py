@@ -1,43 +1,39 @@
 """Reading the days that a question names: "on 3 May", "last week", "two months ago"."""
 
 import re
+from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from lorepath import times
+from lorepath.search.question import STOP_WORDS
 
 _MONTH_NAMES = (  # noqa: SIM905
     "january february march april may june july august september october november december"
 ).split()
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES, 1)}
-_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "few": 4}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NUMBER_NAMES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBERS = {name: number for number, name in enumerate(_NUMBER_NAMES, 1)}
+_NUMBERS |= {"a couple of": 2, "couple of": 2, "a few": 4, "few": 4, "a": 1}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _ONE_DAY = timedelta(days=1)
 
+# Where "may" is a verb, and where a number is an amount, one of these or any word of substance
+# comes next.
+_AFTER_A_VERB = {"be", "have", "not", "also", "just", "very", "ever", "do", "all", "both"}
+_NEXT_WORD = re.compile(r"\s*-?(%|[^\W_]+)(\s+\d)?")
+
 _ANY_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTH_NAMES)
 _MONTH = f"(?P<month>{_ANY_MONTH}|sept)"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
+_DAY = r"(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _UNIT = "(?P<unit>day|week|month|year)s?"
-
-# The most exact come first.
-_DATES = [
-    re.compile(rf"\b{pattern}\b")
-    for pattern in (
-        rf"{_YEAR}[-/](?P<month>[01]?\d)(?:[-/]{_DAY})?",
-        rf"{_DAY}\s+(?:of\s+)?{_MONTH}\b(?:[.,\s]+{_YEAR})?",
-        rf"{_MONTH}\.?\s+{_DAY}\b(?:[,\s]+{_YEAR})?",
-        rf"{_MONTH}[.,\s]+(?:of\s+)?{_YEAR}",
-        # Alone, "may" and "march" are months only after such a word.
-        rf"(?:in|during|from|of|last|this|early|mid|late)[\s-]{_MONTH}",
-        rf"(?:in|during|from|of)\s{_YEAR}",
-    )
-]
-_AGO = re.compile(rf"\b{_COUNT}\s+{_UNIT}\s+ago\b")
-_RELATIVE = re.compile(
-    rf"\b(?:(?P<which>this|last|past)\s+(?:{_COUNT}\s+)?{_UNIT}|(?P<near>today|yesterday))\b"
-)
+_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_WEEK = "(?P<week>this|last) week"
+_PART_OF_A_DAY = "(?:morning|afternoon|evening|night)"
+_PART_OF_A_YEAR = "(?:start|beginning|middle|end|half|quarter|spring|summer|autumn|fall|winter)"
 
 
 class Period(NamedTuple):
@@ -50,80 +46,158 @@ class Period(NamedTuple):
         return self.start <= moment < self.end
 
 
+class Named(NamedTuple):
+    period: Period
+    # The words that name it, and the question without them.
+    words: str
+    rest: str
+    # Whether a text may use these words for the same days, as it can't "yesterday".
+    is_on_calendar: bool
+
+
 class _Days(NamedTuple):
     first: date
     after_last: date
 
+    @classmethod
+    def one(cls, day: date) -> "_Days":
+        return cls(day, day + _ONE_DAY)
 
-def named_in(question: str, now: int) -> Period | None:
-    """The first day, month, year or relative span that the question names, in UTC."""
-    text = question.lower()
+
+# Gives None where the words turn out to mean something else.
+_Reading = Callable[[re.Match[str], date], _Days | None]
+
+
+def named_in(question: str, now: int) -> Named | None:
+    """The most exact day, month, year or relative span that the question names, in UTC."""
     today = times.to_datetime(now).date()
-    try:
-        days = _date(text, today) or _ago(text, today) or _relative(text, today)
-    except (ValueError, OverflowError):
-        # Such as 31 February, which names no day.
-        return None
-    if days is None:
-        return None
-    return Period(times.parse(days.first, "date"), times.parse(days.after_last, "date"))
-
-
-def _date(text: str, today: date) -> _Days | None:
-    for pattern in _DATES:
-        if found := pattern.search(text):
-            return _calendar_days(today, **found.groupdict())
+    question = " ".join(question.split())
+    for pattern, reading in _READINGS:
+        for found in pattern.finditer(question):
+            try:
+                days = reading(found, today)
+            except (ValueError, OverflowError):
+                # Such as 31 February, which names no day.
+                continue
+            if days is None or days.first > today:
+                continue
+            if found["since"]:
+                days = _Days(days.first, today + _ONE_DAY)
+            return Named(
+                Period(times.parse(days.first, "date"), times.parse(days.after_last, "date")),
+                words=found[0],
+                rest=f"{question[: found.start()]} {question[found.end() :]}",
+                is_on_calendar=reading in (_date, _year, _weekday),
+            )
     return None
 
 
-def _calendar_days(
-    today: date, year: str | None = None, month: str | None = None, day: str | None = None
-) -> _Days:
-    if month is None:
-        assert year is not None
-        return _Days(date(int(year), 1, 1), date(int(year) + 1, 1, 1))
-    month_number = int(month) if month.isdigit() else _MONTH_NUMBERS[month[:3]]
+# The calendar
+
+
+def _date(found: re.Match[str], today: date) -> _Days | None:
+    parts = found.groupdict()
+    month, year, day = found["month"], parts.get("year"), parts.get("day")
+    if not year and not parts.get("ordinal") and _is_another_word(found):
+        return None
+    month_number = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month[:3].lower(), 0)
     day_number = int(day or 1)
     # With no year, it is the latest such date that has come.
     year_number = int(year or today.year)
-    if not year and (month_number, day_number) > (today.month, today.day):
+    is_to_come = (month_number, day_number) > (today.month, today.day)
+    is_not_this_one = month_number == today.month and found[0].lower().startswith("last")
+    if not year and (is_to_come or is_not_this_one):
         year_number -= 1
     first = date(year_number, month_number, day_number)
     if day:
-        return _Days(first, first + _ONE_DAY)
-    return _Days(first, _first_of_month(first, later=1))
+        return _Days.one(first)
+    return _Days(first, (first + timedelta(days=31)).replace(day=1))
 
 
-def _ago(text: str, today: date) -> _Days | None:
-    """People round, so "two weeks ago" takes in half a week on either side."""
-    found = _AGO.search(text)
-    if not found:
+def _is_another_word(found: re.Match[str]) -> bool:
+    """As in "logging in may fail" and "may 2 workers share it?". A capital marks the month."""
+    month = found["month"]
+    if month.lower() != "may":
+        return False
+    is_marked = month == "May" and found.start("month") > 0
+    return not is_marked and not _ends_a_phrase(found)
+
+
+def _year(found: re.Match[str], today: date) -> _Days | None:
+    if not _ends_a_phrase(found):
         return None
+    year = int(found["year"])
+    return _Days(date(year, 1, 1), date(year + 1, 1, 1))
+
+
+def _ends_a_phrase(found: re.Match[str]) -> bool:
+    """Whether what comes next can follow a date, as a verb or a unit can't."""
+    following = _NEXT_WORD.match(found.string, found.end())
+    if following is None:
+        return True
+    word = following[1].lower()
+    if word in ("to", "or") and following[2]:
+        return False
+    return word in STOP_WORDS and word not in _AFTER_A_VERB
+
+
+def _weekday(found: re.Match[str], today: date) -> _Days:
+    """The latest that has come, and for "last Monday" the latest before today."""
+    latest = today - _ONE_DAY if found.groupdict().get("last") else today
+    days_back = (latest.weekday() - _WEEKDAYS.index(found["weekday"].lower())) % 7
+    return _Days.one(latest - timedelta(days=days_back))
+
+
+# Counting back from today
+
+
+def _day_of_a_week(found: re.Match[str], today: date) -> _Days:
+    monday = _start_of("week", today)
+    if found["week"].lower() == "last":
+        monday -= timedelta(weeks=1)
+    return _Days.one(monday + timedelta(days=_WEEKDAYS.index(found["weekday"].lower())))
+
+
+def _days_back(first: int, last: int) -> _Reading:
+    def reading(found: re.Match[str], today: date) -> _Days:
+        return _Days(today - timedelta(days=first), today - timedelta(days=last) + _ONE_DAY)
+
+    return reading
+
+
+def _weekend(found: re.Match[str], today: date) -> _Days:
+    saturday = _start_of("week", today) + timedelta(days=5)
+    if saturday > today or found["last"]:
+        saturday -= timedelta(weeks=1)
+    return _Days(saturday, saturday + timedelta(days=2))
+
+
+def _ago(found: re.Match[str], today: date) -> _Days:
+    """People round, so "two weeks ago" takes in half a week on either side."""
     then = today - _span(found)
-    margin = timedelta(days=_DAYS_IN[found["unit"]] // 2)
+    margin = timedelta(days=_DAYS_IN[found["unit"].lower()] // 2)
+    if "few" in found["count"].lower():
+        margin = _span(found) / 2
     return _Days(then - margin, then + _ONE_DAY + margin)
 
 
-def _relative(text: str, today: date) -> _Days | None:
-    found = _RELATIVE.search(text)
-    if not found:
-        return None
+def _this_or_last(found: re.Match[str], today: date) -> _Days | None:
+    which, unit = found["which"].lower(), found["unit"].lower()
     tomorrow = today + _ONE_DAY
-    if found["near"] == "today":
-        return _Days(today, tomorrow)
-    if found["near"] == "yesterday":
-        return _Days(today - _ONE_DAY, today)
-    if found["count"] or found["which"] == "past":
+    if found["count"] or which == "past":
         return _Days(today - _span(found), tomorrow)
-    this_one = _start_of(found["unit"], today)
-    if found["which"] == "this":
+    # As in "the last day of a trial".
+    if found.string[found.end() :].lower().startswith(" of "):
+        return None
+    this_one = _start_of(unit, today)
+    if which == "this":
         return _Days(this_one, tomorrow)
-    return _Days(_start_of(found["unit"], this_one - _ONE_DAY), this_one)
+    return _Days(_start_of(unit, this_one - _ONE_DAY), this_one)
 
 
 def _span(found: re.Match[str]) -> timedelta:
-    count = found["count"] or "1"
-    return timedelta(days=_DAYS_IN[found["unit"]] * (_NUMBERS.get(count) or int(count)))
+    count = (found["count"] or "1").lower()
+    return timedelta(days=_DAYS_IN[found["unit"].lower()] * (_NUMBERS.get(count) or int(count)))
 
 
 def _start_of(unit: str, day: date) -> date:
@@ -137,6 +211,33 @@ def _start_of(unit: str, day: date) -> date:
     return day
 
 
-def _first_of_month(day: date, *, later: int) -> date:
-    year, months_into_year = divmod(day.year * 12 + day.month - 1 + later, 12)
-    return date(year, months_into_year + 1, 1)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """It does not match inside a version, an address or a file's name."""
+    before = r"(?<![\w.:/-])(?P<since>since )?"
+    after = r"(?!\w|[.:/_-]\w)"
+    return re.compile(f"{before}(?:{pattern}){after}", re.IGNORECASE | re.ASCII)
+
+
+# The most exact come first.
+_PATTERNS: list[tuple[str, _Reading]] = [
+    (rf"{_YEAR}[-/](?P<month>[01]?\d)[-/]{_DAY}(?:T[\d:.]+Z?)?", _date),
+    (rf"{_DAY} (?:of )?{_MONTH}(?:[., ]+{_YEAR})?", _date),
+    (rf"{_MONTH}\.? (?:the )?{_DAY}(?:[, ]+{_YEAR})?", _date),
+    ("day before yesterday", _days_back(2, 2)),
+    (f"yesterday(?: {_PART_OF_A_DAY})?", _days_back(1, 1)),
+    ("last night", _days_back(1, 0)),
+    (f"today|tonight|this {_PART_OF_A_DAY}", _days_back(0, 0)),
+    (f"{_WEEKDAY},? (?:of )?{_WEEK}", _day_of_a_week),
+    (f"{_WEEK},? (?:on )?{_WEEKDAY}", _day_of_a_week),
+    (f"(?:(?P<last>last)|on|this|from|(?<=since ))[ ]?{_WEEKDAY}(?: {_PART_OF_A_DAY})?", _weekday),
+    # With nothing before it, a weekday may describe a thing, as in "the Monday meeting".
+    (rf"(?<!every )(?<!each )(?<!next )(?<!black ){_WEEKDAY}(?=['’]s|[?.!,]|$)", _weekday),
+    ("(?:(?P<last>last)|this|(?:at|on|over) the) weekend", _weekend),
+    (f"{_COUNT} {_UNIT} ago", _ago),
+    (rf"{_YEAR}[-/](?P<month>[01]\d)", _date),
+    (f"{_MONTH}[., ]+(?:of )?{_YEAR}", _date),
+    (f"(?:(?:in|during|from|of|last|this|early|mid|late)[ -]|(?<=since )){_MONTH}", _date),
+    (f"(?P<which>this|last|past) (?:{_COUNT} )?{_UNIT}", _this_or_last),
+    (f"(?:(?:in|during|from|early|late|{_PART_OF_A_YEAR} of) |(?<=since )){_YEAR}", _year),
+]
+_READINGS = [(_compiled(pattern), reading) for pattern, reading in _PATTERNS]

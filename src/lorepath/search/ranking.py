@@ -1,9 +1,9 @@
 """The order of recall's first results. docs/recall.md gives the signals, and what each gains."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from heapq import nlargest
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath import times
@@ -11,7 +11,6 @@ from lorepath.paging import ranks
 from lorepath.projects import selecting
 from lorepath.records import Step
 from lorepath.search.browsing import created_within
-from lorepath.search.folding import fold_in_place
 from lorepath.search.index import in_title
 from lorepath.search.matching import Match, Scores
 from lorepath.search.periods import Period
@@ -32,20 +31,16 @@ class Signals(NamedTuple):
     solution: float = 0.7
     # What a word counts for in a match that lacks it, where a neighbour has it.
     borrowed: float = 0.5
-    # BM25 gives little for a common word, yet in a title it says whom or what the memory is about.
-    # Such a word of the question makes a memory's whole score grow by this.
-    title: float = 0.5
+    # BM25 gives little for a common word, yet in a question it says whom or what that is about. A
+    # memory's whole score grows by this if it has such a word, and again if that is in its title.
+    common: float = 0.4
+    title: float = 0.7
     # And by this if it was stored in a period that the question names.
     date: float = 1.0
-    # And by this if all the question's neighbouring words stand close together in it too.
-    closeness: float = 0.02
     meaning: float = 0.8
-    # The most that importance and recency add: enough to break a near-tie.
-    prior: float = 0.04
+    # A text that asks is seldom the answer. One that is all questions loses this share.
+    asking: float = 0.4
 
-
-# The benchmark sets each to 0 in turn.
-SIGNALS = Signals()
 
 # The share of its score that a memory keeps if it is of another project than the current one. So
 # it comes first only by matching clearly better, as by having a word more.
@@ -63,13 +58,15 @@ _LEAST_COSINE = 0.2
 # How many of the closest passages are tried in turn, until enough of them pass the filter.
 _PASSAGES_TRIED = (4 * _SEEDS, 100 * _SEEDS, 2**31)
 _ONLY_THE_DATE = 0.05
+# The most that importance and recency add: enough to break a near-tie.
+_TIE_BREAK = 0.04
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
-# Two words are close with this many characters between them at most.
-_CLOSE = 16
-_CHARACTERS_READ = 10_000
-# The weight of a word that one memory in ten has.
-_COMMON = 18
+# A word is common if one memory in ten has it, which gives it this weight, and at least so many do.
+_COMMON_WEIGHT = 18
+_COMMON_COUNT = 10
+_CHARACTERS_READ = 1_000
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Evidence(NamedTuple):
@@ -83,6 +80,8 @@ class Evidence(NamedTuple):
     passing: Scores
     # The memories whose id is in the question.
     named: set[int]
+    # The matches whose whole title it is.
+    titled: set[int]
     project: str | None
     similarities: "Similarities | None"
     period: Period | None
@@ -104,10 +103,13 @@ class Ranking:
        borrow a word that it lacks from a neighbour.
     3. Scores spread along one link, and from the best seeds along two. A memory keeps only its
        largest *lift*, so that many weak neighbours don't add up to a strong one.
-    4. The title, the date, importance and age then scale the sum.
+    4. Common words, the date, questions in the text, importance and age then scale the sum.
     """
 
-    def __init__(self, store: Store, evidence: Evidence, where: Filter, view: View) -> None:
+    def __init__(
+        self, store: Store, evidence: Evidence, where: Filter, view: View, signals: Signals
+    ) -> None:
+        self._signals = signals
         self._store = store
         self._evidence = evidence
         self._where = where
@@ -119,7 +121,7 @@ class Ranking:
         self._best_cosine = 0.0
         if evidence.similarities and self.close_in_meaning:
             self._best_cosine = evidence.similarities.best(self.close_in_meaning[0]).cosine
-        common = [match for match in evidence.matches if match.weight <= _COMMON]
+        common = [match for match in evidence.matches if _is_common(match)]
         self._common_matches = common[:_MOST_WORDS]
         self._own: dict[int, float] = {}
         # For each memory whose links have been read: those, and the share that each passes on.
@@ -136,9 +138,10 @@ class Ranking:
         self._borrow_words()
         self._spread(sorted(seeds, key=lambda key: (-self._own[key], key)))
 
-        scores = self._scores({*best_matches, *seeds, *self.lifts})
-        self._reward_closeness(scores)
-        best_first = sorted(scores, key=lambda key: -scores[key])
+        scores = self._scores({*best_matches, *seeds, *self.lifts, *self._titled(count)})
+        self._lower_questions(scores)
+        titled = self._evidence.titled
+        best_first = sorted(scores, key=lambda key: (key not in titled, -scores[key]))
         without_words = [key for key in best_first if key not in self._evidence.words]
         with_a_claim = list(dict.fromkeys([*without_words[:_RESERVED], *best_first]))
         kept = set(with_a_claim[:count])
@@ -156,12 +159,18 @@ class Ranking:
         seeds += self._from_the_period()
         return list(dict.fromkeys(seeds))
 
+    def _titled(self, count: int) -> list[int]:
+        passing = self._evidence.passing
+        return self._top(
+            {key: passing[key] for key in self._evidence.titled if key in passing}, count
+        )
+
     def _top(self, scores: Scores, count: int) -> list[int]:
         return [rank.key for rank in ranks.top(self._store, scores, count)]
 
     def _closest_in_meaning(self) -> list[int]:
         similarities = self._evidence.similarities
-        if not similarities or not SIGNALS.meaning:
+        if not similarities or not self._signals.meaning:
             return []
         wanted = self._where.replace(watermark=self._view.watermark)
         closest: list[int] = []
@@ -178,7 +187,7 @@ class Ranking:
     def _from_the_period(self) -> list[int]:
         """The best matches from the period named, and its most important memories."""
         period = self._evidence.period
-        if not period or not SIGNALS.date:
+        if not period or not self._signals.date:
             return []
         within = created_within(self._where, after=period.start - 1, before=period.end)
         within = within.replace(watermark=self._view.watermark)
@@ -191,7 +200,7 @@ class Ranking:
 
     def _read_links(self, keys: Collection[int]) -> None:
         unread = [key for key in keys if key not in self._steps]
-        if not unread or not (SIGNALS.link or SIGNALS.borrowed):
+        if not unread or not (self._signals.link or self._signals.borrowed):
             return
         for key in unread:
             self._steps[key] = []
@@ -222,20 +231,20 @@ class Ranking:
             for match in rarest:
                 impacts = match.impacts
                 best_offer = max(share * impacts.get(other, 0) for other, share in shares.items())
-                gain = SIGNALS.borrowed * best_offer - impacts.get(key, 0)
+                gain = self._signals.borrowed * best_offer - impacts.get(key, 0)
                 if gain > 0:
                     self._own[key] += match.weight * gain / self._best_word_score
 
     def _spread(self, seeds: list[int]) -> None:
         """`seeds` has the best first."""
-        if not SIGNALS.link:
+        if not self._signals.link:
             return
         for seed in seeds:
             for step in self._steps[seed]:
                 share = self._share[seed]
                 self._lift(step, self._worth_of(step) * share * self._own[seed])
-                self._lift(step.reversed(), SIGNALS.link * share * self._own[step.far])
-        if SIGNALS.second_link:
+                self._lift(step.reversed(), self._signals.link * share * self._own[step.far])
+        if self._signals.second_link:
             best_seeds = seeds[:_TWO_HOP_SEEDS]
             self._spread_further([seed for seed in best_seeds if self._share.get(seed) == 1])
 
@@ -245,14 +254,14 @@ class Ranking:
             for between in sorted(self._neighbours([seed])):
                 for step in self._steps[between]:
                     if step.far != seed:
-                        gain = SIGNALS.second_link * self._share[between] * self._own[seed]
+                        gain = self._signals.second_link * self._share[between] * self._own[seed]
                         self._lift(step, gain)
 
     def _worth_of(self, step: Step) -> float:
         leads_to_solution = step.type in SOLVING and not step.outgoing
         if leads_to_solution and step.far not in self._evidence.words:
-            return max(SIGNALS.link, SIGNALS.solution)
-        return SIGNALS.link
+            return max(self._signals.link, self._signals.solution)
+        return self._signals.link
 
     def _lift(self, step: Step, gain: float) -> None:
         if step.near != step.far and gain > self._gain(step.far):
@@ -271,7 +280,7 @@ class Ranking:
             # From 0 for a typical memory to 1 for the closest.
             above_typical = similarities.best(key).cosine - similarities.typical
             closeness = above_typical / (self._best_cosine - similarities.typical)
-            score += SIGNALS.meaning * min(1, max(0, closeness))
+            score += self._signals.meaning * min(1, max(0, closeness))
         return score
 
     def _scores(self, candidates: set[int]) -> dict[int, float]:
@@ -294,35 +303,34 @@ class Ranking:
             self._own[key] = self._own_score(key)
         score = self._own[key] + self._gain(key)
         if key in evidence.words and self._has_common_word_in_title(key):
-            score *= 1 + SIGNALS.title
+            score *= 1 + self._signals.title
+        if any(key in match.impacts for match in self._common_matches):
+            score *= 1 + self._signals.common
         if evidence.period and evidence.period.holds(row.created):
-            score += SIGNALS.date * (score + _ONLY_THE_DATE)
+            score += self._signals.date * (score + _ONLY_THE_DATE)
         # In whole days, so that the order stays the same from one minute to the next.
         age = max(0, evidence.now - row.created) // times.DAY * times.DAY
         freshness = _HALF_FRESH / (_HALF_FRESH + age)
-        return score * (1 + SIGNALS.prior * (3 * row.importance + freshness) / 4)
+        return score * (1 + _TIE_BREAK * (3 * row.importance + freshness) / 4)
 
     def _has_common_word_in_title(self, key: int) -> bool:
         return any(in_title(match.postings, key) for match in self._common_matches)
 
-    def _reward_closeness(self, scores: dict[int, float]) -> None:
-        """The index has no positions, so this reads the texts, and only those of the best few."""
-        pairs = list(pairwise(self._evidence.needles))
-        if not pairs or not SIGNALS.closeness:
+    def _lower_questions(self, scores: dict[int, float]) -> None:
+        """This reads the texts, and so only those of the best few."""
+        if not self._signals.asking:
             return
         best = nlargest(_SEEDS, scores, key=scores.__getitem__)
-        matches = [key for key in best if key in self._evidence.words]
-        for key, memory in self._store.memories(matches, chars=_CHARACTERS_READ).items():
-            text = fold_in_place("\n".join([memory.title, memory.summary or "", memory.content]))
-            close_pairs = sum(_are_close(text, one, other) for one, other in pairs)
-            scores[key] *= 1 + SIGNALS.closeness * close_pairs / len(pairs)
+        for key, memory in self._store.memories(best, chars=_CHARACTERS_READ).items():
+            scores[key] *= 1 - self._signals.asking * _share_of_questions(memory.content)
 
 
-def _are_close(text: str, one: str, other: str) -> bool:
-    reach = _CLOSE + len(other)
-    at = text.find(one)
-    while at >= 0:
-        if other in text[max(0, at - reach) : at + len(one) + reach]:
-            return True
-        at = text.find(one, at + 1)
-    return False
+def _is_common(match: Match) -> bool:
+    return match.weight <= _COMMON_WEIGHT and len(match.impacts) >= _COMMON_COUNT
+
+
+def _share_of_questions(text: str) -> float:
+    if "?" not in text:
+        return 0
+    questions = [sentence for sentence in _SENTENCE_END.split(text) if sentence.endswith("?")]
+    return sum(map(len, questions)) / len(text)

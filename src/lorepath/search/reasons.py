@@ -9,6 +9,8 @@ from lorepath.stores.protocol import Store
 from lorepath.text import one_line
 from lorepath.vocabulary import hop_kind, pointing
 
+FROM_THE_PERIOD = "from the period named"
+
 _WORDS_SHOWN = 8
 _TITLE_SHOWN = 60
 
@@ -29,7 +31,7 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
         if step and step.near in refs:
             reasons.append(f"link: {_link_reason(step, refs[step.near])}")
         if evidence.period and evidence.period.holds(times.from_datetime(hit.created_at)):
-            reasons.append("from the period named")
+            reasons.append(FROM_THE_PERIOD)
         hit.why = "; ".join(reasons) or "takes the place of a match"
 
     close = {key: shown[key] for key in ranking.close_in_meaning if key in shown}

@@ -6,19 +6,21 @@ other word matches, by word score, as in a search.
 """
 
 from string import punctuation
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.projects import selecting
-from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
+from lorepath.search import analyzer, browsing, ids, listing, matching, periods, reasons, succession
+from lorepath.search.analyzer import Phrase
 from lorepath.search.hits import hits
 from lorepath.search.matching import Match
-from lorepath.search.question import content_words
-from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking
+from lorepath.search.periods import Period
+from lorepath.search.question import content_words, words_beside_a_period
+from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
-from lorepath.text import sentences
+from lorepath.text import quoted, sentences
 
 if TYPE_CHECKING:
     from lorepath.search.semantic import SemanticSearch
@@ -33,32 +35,49 @@ _DEMOTION = 2**32
 _NAMED = 10
 
 
+class Means(NamedTuple):
+    """What a ranking has to go by, besides the question."""
+
+    semantic: "SemanticSearch | None"
+    # The current project, whose memories and the global ones are preferred.
+    project: str | None
+    signals: Signals = Signals()
+
+
+class _Question(NamedTuple):
+    text: str
+    # The words to match.
+    phrase: Phrase
+    period: Period | None
+    # The memories whose whole title it is.
+    titled: set[int]
+    now: int
+    note: str | None = None
+
+
 def recall(
-    store: Store,
-    question: str,
-    where: Filter,
-    request: PageRequest,
-    semantic: "SemanticSearch | None",
-    project: str | None,
+    store: Store, text: str, where: Filter, request: PageRequest, means: Means
 ) -> PaginatedResult[Hit]:
-    """`project` is the current one, whose memories and the global ones are preferred."""
-    if project and not question.strip():
-        return browsing.ours_first(store, project, where, request)
-    phrase = content_words(question)
-    if not phrase.words:
-        return listing.search(store, listing.Query.of(question), where, request)
-    pager = Pager(store, request, ("recall", question, where, project))
-    matches = matching.match_words(store, phrase.words, pager)
-    evidence = _gather(store, question, matches.found, phrase.spellings, where, pager)
-    if project:
-        evidence = _preferring(store, project, evidence)
-    notes = [matches.note]
-    if semantic:
-        comparison = semantic.compare(store, question)
+    if means.project and not text.strip():
+        pager = Pager(store, request, ("ours first", means.project, where))
+        return browsing.ours_first(store, means.project, where, pager)
+    if not analyzer.query(text).words:
+        return listing.search(store, listing.Query.of(text), where, request)
+    pager = Pager(store, request, ("recall", text, where, means.project))
+    question = _read(store, text, where, pager)
+    if question.period and not question.phrase.words:
+        return _all_of_the_period(store, question, where, pager, means.project)
+
+    matches = matching.match_words(store, question.phrase.words, pager)
+    evidence = _gather(store, question, matches.found, where, pager)
+    if means.project:
+        evidence = _preferring(store, means.project, evidence)
+    notes = [question.note, matches.note]
+    if means.semantic:
+        comparison = means.semantic.compare(store, text)
         evidence = evidence._replace(similarities=comparison.similarities)
         notes.append(comparison.note)
-    view = View(watermark=pager.watermark)
-    ranking = Ranking(store, evidence, where, view)
+    ranking = Ranking(store, evidence, where, View(watermark=pager.watermark), means.signals)
 
     head = _unserved_head(store, ranking, where, pager)
     from_head = head[pager.skip : pager.skip + pager.wanted]
@@ -75,25 +94,58 @@ def recall(
     )
 
 
+def _read(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
+    """The words that name a period are not matched, or "yesterday" would find old notes."""
+    titled = matching.with_title(store, [text, text.rstrip("? ")])
+    plain = _Question(text, content_words(text), None, titled, pager.clock())
+    named = periods.named_in(text, plain.now)
+    # A daily note may have a date for its title.
+    if named is None or pager.pin_flag(bool(titled)):
+        return plain
+    dated = plain._replace(phrase=words_beside_a_period(named.rest), period=named.period)
+    within = _within(where, named.period).replace(watermark=pager.watermark)
+    if pager.pin_flag(bool(store.browse(within, 1))):
+        return dated
+    note = f"No memory was stored in the period of {quoted(named.words)}"
+    if named.is_on_calendar:
+        return plain._replace(note=f"{note}, so those words were looked for in the text.")
+    return dated._replace(note=f"{note}.")
+
+
+def _within(where: Filter, period: Period) -> Filter:
+    return browsing.created_within(where, after=period.start - 1, before=period.end)
+
+
+def _all_of_the_period(
+    store: Store, question: _Question, where: Filter, pager: Pager, project: str | None
+) -> PaginatedResult[Hit]:
+    assert question.period
+    where = _within(where, question.period)
+    if project:
+        page = browsing.ours_first(store, project, where, pager)
+    else:
+        page = browsing.browse(store, where, pager)
+    for hit in page:
+        hit.why = reasons.FROM_THE_PERIOD
+    page.note = question.note
+    return page
+
+
 def _gather(
-    store: Store,
-    question: str,
-    matches: list[Match],
-    spellings: list[str],
-    where: Filter,
-    pager: Pager,
+    store: Store, question: _Question, matches: list[Match], where: Filter, pager: Pager
 ) -> Evidence:
-    now = pager.clock()
+    text, spellings = question.text, question.phrase.spellings
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
     # In a sentence an exact spelling is worth two average words. Alone, it outweighs all else.
     total_weight = sum(match.weight for match in matches)
-    if len(question.split()) > 1:
+    if len(text.split()) > 1:
         spelling_weight = 2 * total_weight // len(matches)
     else:
         spelling_weight = 4 * total_weight
+        spellings = spellings + question.phrase.accented
     matching.reward_spellings(store, scores, spellings, matching.FULL * spelling_weight)
-    words = (word.strip(punctuation) for word in question.split())
-    named = ids.named_by(store, [question, *filter(ids.is_uuid_prefix, words)])
+    words = (word.strip(punctuation) for word in text.split())
+    named = ids.named_by(store, [text, *filter(ids.is_uuid_prefix, words)])
     for key in named:
         if key <= pager.watermark:
             scores[key] = _NAMED * matching.FULL * total_weight
@@ -103,10 +155,11 @@ def _gather(
         words=scores,
         passing=matching.passing(store, scores, where, pager.watermark),
         named=named,
+        titled=question.titled & scores.keys(),
         project=None,
         similarities=None,
-        period=periods.named_in(question, now),
-        now=now,
+        period=question.period,
+        now=question.now,
     )
 
 

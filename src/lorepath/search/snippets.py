@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lorepath.folding import fold_in_place
 from lorepath.limits import SNIPPET
 from lorepath.records import MemoryRecord
 from lorepath.search.analyzer import Word
-from lorepath.search.folding import fold_in_place
 from lorepath.text import one_line
 
 # How much is shown before the first match.
@@ -23,11 +23,12 @@ class _Place(NamedTuple):
 
 def needles(words: Sequence[Word]) -> list[str]:
     """What to look for in folded text, to find these words in any of their forms."""
-    return list(map(_needle, words[:_MOST_NEEDLES]))
+    words = words[:_MOST_NEEDLES]
+    return [*map(_needle, words), *(other for word in words for other in word.others)]
 
 
 def _needle(word: Word) -> str:
-    if word.text.startswith(word.stem):
+    if word.stem in word.text:
         return word.stem
     # The stemmer has changed the last letter, as from "query" to "queri".
     return word.stem[:-1] or word.text

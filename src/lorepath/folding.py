@@ -1,0 +1,93 @@
+"""Folding text, so that spellings which a script's writers treat as the same are the same.
+
+Accents go, and so do the vowel points of Arabic and Hebrew, which are mostly left out. A mark that
+makes another word stays, as do Thai tones, the Indian scripts' virama and the voicing of kana.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+_OPTIONAL_MARK = (
+    # Accents.
+    "[\u0300-\u036f\u0483-\u0487\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
+    # The points of Hebrew, Arabic and Syriac.
+    "\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u08d3-\u08ff"
+    # Devanagari's dot for foreign sounds, and its marks of stress.
+    "\u093c\u0951-\u0954]"
+)
+# Unicode takes these apart, but they are letters of their own.
+_WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
+# They only stretch a word.
+_STRETCHES = "\u0640\u07fa\u180a"
+_ZERO_WIDTH_SPACE = "\u200b"
+_PLAIN_LETTERS = (
+    # Those that Unicode doesn't take apart into a plain one and a mark.
+    str.maketrans("øłđðħı", "olddhi")
+    | str.maketrans({"æ": "ae", "œ": "oe"})
+    # Arabic's alef wasla, alef maksura and teh marbuta; the yeh, kaf and heh of Persian and Urdu.
+    | str.maketrans(
+        "\u0671\u0649\u0629\u06cc\u06a9\u06c1\u06d5", "\u0627\u064a\u0647\u064a\u0643\u0647\u0647"
+    )
+    # The forms that Hebrew letters take at the end of a word.
+    | str.maketrans("\u05da\u05dd\u05df\u05e3\u05e5", "\u05db\u05de\u05e0\u05e4\u05e6")
+    # Devanagari's two signs for a nasal vowel.
+    | str.maketrans("\u0901", "\u0902")
+)
+
+
+class PerCharacter(dict[int, str]):
+    """A table for `str.translate` that works out each character when it first meets it."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._rule(chr(code))
+        return self[code]
+
+
+def unaccented(text: str) -> str:
+    """Text without accents or invisible characters, and with ligatures and the like spelled out."""
+    if text.isascii():
+        return text
+    composed = unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", composed.translate(_UNACCENTED))
+
+
+def fold(text: str) -> str:
+    """Text without case or accents."""
+    if text.isascii():
+        return text.lower()
+    # Folding the case can bring out new marks, as it does for İ.
+    return unaccented(unaccented(text).casefold()).translate(_PLAIN_LETTERS)
+
+
+def fold_in_place(text: str) -> str:
+    """Like `fold`, but each character stays where it was, so that positions carry over."""
+    if text.isascii():
+        return text.lower()
+    return text.translate(_FOLDED_IN_PLACE)
+
+
+def _without_accents(char: str) -> str:
+    if char == _ZERO_WIDTH_SPACE:
+        return " "
+    is_variation_selector = "\ufe00" <= char <= "\ufe0f"
+    if is_variation_selector or unicodedata.category(char) in ("Cf", "Me"):
+        return ""
+    # Spelled out, it would run into the name that it follows.
+    if char == "™" or char in _WHOLE_LETTERS:
+        return char
+    if char.isdecimal():
+        return str(unicodedata.decimal(char))
+    return "".join(part for part in unicodedata.normalize("NFKD", char) if not _is_optional(part))
+
+
+def _is_optional(char: str) -> bool:
+    is_mark = unicodedata.category(char) == "Mn"
+    return char in _STRETCHES or bool(is_mark and re.match(_OPTIONAL_MARK, char))
+
+
+_UNACCENTED = PerCharacter(_without_accents)
+_FOLDED_IN_PLACE = PerCharacter(lambda char: fold(char)[:1] or char)

@@ -1,0 +1,41 @@
+"""Versions, addresses and dates: numbers that mean something only in their order."""
+
+import re
+from typing import NamedTuple
+
+_DOTTED = r"[0-9]+(?:\.[0-9]+)+"
+_DATE = r"[0-9]+(?:[-/_][0-9]+){2,}(?![0-9]*\.[0-9])"
+# IPv6 and hardware addresses, and times with seconds, which may follow the T of a timestamp.
+_GROUP = "[0-9a-fA-F]{1,4}"
+_WITH_COLONS = rf"(?<![0-9A-SU-Za-z]){_GROUP}(?=::|:{_GROUP}:)(?:::?{_GROUP})+(?![0-9a-fA-F])"
+_SEQUENCE = re.compile(rf"(?<![0-9])(?:{_WITH_COLONS}|{_DOTTED}|{_DATE})")
+_DIGIT = re.compile("[0-9]")
+_DATE_MARKS = str.maketrans("/_", "--")
+# As in v2.4, where it adds nothing.
+_VERSION_MARK = re.compile(r"(?<![^\W_])[vV](?=[0-9]+\.[0-9])")
+
+
+class Split(NamedTuple):
+    # As terms.
+    sequences: list[str]
+    # The text with a space in place of each.
+    rest: str
+
+
+def split(text: str) -> Split:
+    sequences = []
+
+    def take(found: re.Match[str]) -> str:
+        # Names such as `std::add::face` have the shape of an address.
+        if not _DIGIT.search(found[0]):
+            return found[0]
+        sequences.append(found[0].lower().translate(_DATE_MARKS))
+        return " "
+
+    rest = _SEQUENCE.sub(take, _VERSION_MARK.sub("", text))
+    return Split(sequences, rest)
+
+
+def start_of_longer(sequence: str) -> str:
+    """What the sequences begin with that go on from this one: 2.4.10 from 2.4, but not 2.40."""
+    return sequence + next((mark for mark in ":-" if mark in sequence), ".")
