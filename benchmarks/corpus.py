@@ -6,6 +6,7 @@ import random
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import accumulate, chain, product
@@ -16,6 +17,7 @@ from lorepath import times
 from lorepath.formats.merge import merge
 from lorepath.records import LinkRecord, MemoryRecord, Row, stable_id
 from tests import peers
+from tests.contract import building
 
 FOLDER = Path(
     os.environ.get("LOREPATH_BENCH_DIR") or Path(__file__).resolve().parents[1] / ".bench"
@@ -28,6 +30,7 @@ _VOCABULARY = [
     "".join(parts)
     for parts in product(["".join(s) for s in product("bdfgklmnprst", "aou")], repeat=3)
 ][::2]
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(_VOCABULARY) + 1)))
 _TYPES = ("problem", "solution", "error", "fix", "task", "general")
 _LINK_TYPES = ("DEPENDS_ON", "SOLVES", "CAUSES", "USED_IN")
 
@@ -38,13 +41,39 @@ def memory_id(number: int) -> str:
     return stable_id(number)
 
 
-def notes(size: int) -> Iterator[Row]:
+def words_by_rank(size: int) -> list[str]:
+    """The words of so many notes, the commonest first. That one is in 99 notes of 100."""
+    return random.Random(size).sample(_VOCABULARY, len(_VOCABULARY))
+
+
+def queries(size: int) -> dict[str, str]:
+    """Of several lengths and rarities, by what they are."""
+    words = words_by_rank(size)
+    return {
+        "a rare word": words[10_000],
+        "a word in 5%": WORD,
+        "two middling words": f"{words[60]} {words[200]}",
+        "five words, rare to common": " ".join(words[rank] for rank in (3_000, 500, 100, 30, 8)),
+        "a very common word": words[0],
+        "three very common words": " ".join(words[:3]),
+    }
+
+
+def texts(count: int, *, seed: int) -> Iterator[tuple[str, str]]:
+    """Titles and contents of further notes, in the words of the store of the size `seed`."""
+    chance = random.Random(-1)
+    vocabulary = words_by_rank(seed)
+    for _ in range(count):
+        words = chance.choices(vocabulary, cum_weights=_ZIPF, k=46)
+        yield " ".join(words[:6]), " ".join(words[6:])
+
+
+def notes(size: int, links: int | None = None) -> Iterator[Row]:
     """Memories of 46 words in Zipf's proportions, and as many random links that form no cycle."""
     chance = random.Random(size)
     vocabulary = chance.sample(_VOCABULARY, len(_VOCABULARY))
-    weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
     for n in range(size):
-        words = chance.choices(vocabulary, cum_weights=weights, k=46)
+        words = chance.choices(vocabulary, cum_weights=_ZIPF, k=46)
         if n % 20 == 0:
             words[chance.randrange(46)] = WORD
         when = _START + n * 10_000_000
@@ -60,7 +89,7 @@ def notes(size: int) -> Iterator[Row]:
             tags=tags,
             importance=importance,
         )
-    for n in range(size):
+    for n in range(size if links is None else links):
         low, high = sorted(chance.sample(range(size), 2))
         yield link(
             stable_id("link", n), memory_id(high), chance.choice(_LINK_TYPES), memory_id(low)
@@ -142,6 +171,23 @@ def store(name: str, rows: Callable[[], Iterator[Row]]) -> Path:
 
 def notes_store(size: int) -> Path:
     return store(f"notes-{size}", lambda: notes(size))
+
+
+def export_file(size: int, *, links: int) -> Path:
+    """The notes as JSONL of format 1, which every release imports."""
+
+    def build(path: Path) -> None:
+        with (
+            tempfile.TemporaryDirectory(dir=FOLDER) as folder,
+            lorepath.open(Path(folder, "notes.db")) as graph,
+        ):
+            fill(graph, notes(size, links))
+            graph.export(path)
+        rows = building.rows_of(path.read_text(encoding="utf-8"), format=1)
+        end = {"kind": "end", "memories": size, "relationships": links}
+        path.write_text(building.lines([{"kind": "lorepath", "format": 1}, *rows, end]))
+
+    return cached(f"notes-{size}-{links}.jsonl", build)
 
 
 def memorygraph_store(size: int) -> Path:

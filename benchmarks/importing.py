@@ -14,6 +14,7 @@ from benchmarks import corpus
 from benchmarks.measure import LOREPATH, ratios, row, within
 
 BOOKS = Path(__file__).resolve().parents[2] / "shared" / "data" / "tana" / "books.json"
+_DOCS_PER_COPY = 5_243
 _NODES_PER_COPY = 3_832
 # A child's peak memory starts at its parent's, so a small process stands between.
 _METER = """
@@ -72,8 +73,12 @@ def export(docs: int) -> Path:
     return corpus.cached(f"tana-{docs}.json", build)
 
 
+def docs_for(nodes: int) -> int:
+    return nodes * _DOCS_PER_COPY // _NODES_PER_COPY
+
+
 def _copies(docs: int) -> int:
-    return -(-docs // 5_243)
+    return -(-docs // _DOCS_PER_COPY)
 
 
 def _import(docs: int) -> tuple[float, float]:

@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from lorepath.text import remembering
+
 _OPTIONAL_MARK = (
     # Accents.
     "[\u0300-\u036f\u0483-\u0487\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
@@ -20,6 +22,7 @@ _OPTIONAL_MARK = (
 _WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
 # They only stretch a word.
 _STRETCHES = "\u0640\u07fa\u180a"
+_BEYOND_ASCII = re.compile("([^\0-\x7f]+)")
 _ZERO_WIDTH_SPACE = "\u200b"
 _PLAIN_LETTERS = (
     # Those that Unicode doesn't take apart into a plain one and a mark.
@@ -59,8 +62,12 @@ def fold(text: str) -> str:
     """Text without case or accents."""
     if text.isascii():
         return text.lower()
-    # Folding the case can bring out new marks, as it does for İ.
-    return unaccented(unaccented(text).casefold()).translate(_PLAIN_LETTERS)
+    # Many a text has no more than a dash or a quotation mark beyond ASCII. `split` puts those
+    # stretches at the odd places. Any mark that joins an ASCII letter is one that goes.
+    stretches = _BEYOND_ASCII.split(text)
+    stretches[::2] = map(str.lower, stretches[::2])
+    stretches[1::2] = map(_remembered_folding, stretches[1::2])
+    return "".join(stretches)
 
 
 def fold_in_place(text: str) -> str:
@@ -68,6 +75,11 @@ def fold_in_place(text: str) -> str:
     if text.isascii():
         return text.lower()
     return text.translate(_FOLDED_IN_PLACE)
+
+
+def _folded(stretch: str) -> str:
+    # Folding the case can bring out new marks, as it does for İ.
+    return unaccented(unaccented(stretch).casefold()).translate(_PLAIN_LETTERS)
 
 
 def _without_accents(char: str) -> str:
@@ -89,5 +101,6 @@ def _is_optional(char: str) -> bool:
     return char in _STRETCHES or bool(is_mark and re.match(_OPTIONAL_MARK, char))
 
 
+_remembered_folding = remembering(_folded)
 _UNACCENTED = PerCharacter(_without_accents)
 _FOLDED_IN_PLACE = PerCharacter(lambda char: fold(char)[:1] or char)

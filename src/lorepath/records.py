@@ -121,6 +121,8 @@ class MemoryRecord:
     @property
     def context_path(self) -> str | None:
         """The `project_path` in its context, as a filter by path compares it."""
+        if not self.context:
+            return None
         path = self.context.get("project_path")
         if not isinstance(path, str) or not path.strip():
             return None

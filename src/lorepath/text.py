@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
 
 # NUL, and halves of surrogate pairs.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -12,10 +14,16 @@ _CONTROLS = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _QUOTED_CHARACTERS = 80
+_WORDS_REMEMBERED = 60_000
+_LONGEST_REMEMBERED = 64
+
+Result = TypeVar("Result")
 
 
 def storable(text: str) -> str:
     """Replace what some engine can't hold (NUL and lone surrogates) with U+FFFD."""
+    if text.isascii() and "\0" not in text:
+        return text
     return UNSTORABLE.sub("\ufffd", text)
 
 
@@ -64,6 +72,21 @@ def tag_form(tag: str) -> str:
     """A tag as it is stored and compared: in lower case, and without a leading `#`."""
     bare = _TAG_MARKS.sub("", tag).rstrip()
     return unicodedata.normalize("NFC", bare.lower())
+
+
+def remembering(rule: Callable[[str], Result]) -> Callable[[str], Result]:
+    """The rule, with a cache for short texts that starts afresh when it is full."""
+
+    class Known(dict[str, Result]):
+        def __missing__(self, text: str) -> Result:
+            result = rule(text)
+            if len(self) >= _WORDS_REMEMBERED:
+                self.clear()
+            if len(text) <= _LONGEST_REMEMBERED:
+                self[text] = result
+            return result
+
+    return Known().__getitem__
 
 
 def is_word_character(char: str) -> bool:

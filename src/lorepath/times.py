@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
 from lorepath.errors import ValidationError
 from lorepath.messages import Argument, Message
@@ -44,6 +45,8 @@ def from_datetime(moment: datetime) -> int:
     return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
 
 
+# A row's times are often the same.
+@lru_cache(maxsize=4)
 def to_iso(micros: int) -> str:
     return to_datetime(micros).isoformat()
 
@@ -57,7 +60,7 @@ def to_optional_iso(micros: int | None) -> str | None:
 def parse(value: object, name: str) -> int:
     """Read an ISO 8601 time, a date or a month. Without an offset it is in UTC."""
     try:
-        return from_datetime(datetime.fromisoformat(_as_iso(str(value))))
+        return _parsed(str(value))
     except (ValueError, OverflowError):
         complaint = (
             " must be a time with the year first, such as 2026-03-01 or 2026-03-01T09:30+01:00, "
@@ -70,6 +73,15 @@ def parse_optional(value: object, name: str) -> int | None:
     if value is None or value == "":
         return None
     return parse(value, name)
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str) -> int:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = datetime.fromisoformat(_as_iso(text))
+    return from_datetime(moment)
 
 
 def _as_iso(text: str) -> str:

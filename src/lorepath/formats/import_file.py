@@ -1,12 +1,13 @@
 """A file that is to be imported, and the looks at it that the readers share."""
 
 import codecs
+import hashlib
 import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -99,6 +100,11 @@ class ImportFile:
             return memoryview(data)[len(codecs.BOM_UTF8) :]
         return data
 
+    @cached_property
+    def digest(self) -> str:
+        """Of the very bytes that a reader is given."""
+        return hashlib.sha256(self.data).hexdigest()
+
     def let_go_of_data(self) -> None:
         """For a reader that has taken what it needs from a file that may be large."""
         del self.data
@@ -119,22 +125,25 @@ class ImportFile:
 
 
 def json_lines(path: Path, kind_key: str) -> Iterator[Line]:
-    """The lines that are not blank. The kind that each gives for itself is put in lower case."""
-    with path.open(encoding="utf-8-sig") as file:
-        for number, text in enumerate(_decoded_lines(file, path), 1):
-            if not text.strip():
-                continue
-            place = f"{path.name}, line {number}"
-            with reading(place, "is cut short or is not JSON"):
-                value = json.loads(text)
-            if isinstance(value, dict) and kind_key in value:
-                value[kind_key] = _kind(value[kind_key])
-            yield Line(place, value)
+    """The lines that are not blank."""
+    for number, text in numbered_lines(path):
+        if text.strip():
+            yield json_line(path, number, text, kind_key)
 
 
-def _decoded_lines(file: TextIO, path: Path) -> Iterator[str]:
-    with reading(path.name):
-        yield from file
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open(encoding="utf-8-sig") as file, reading(path.name):
+        yield from enumerate(file, 1)
+
+
+def json_line(path: Path, number: int, text: str, kind_key: str) -> Line:
+    """The kind that it gives for itself is put in lower case."""
+    place = f"{path.name}, line {number}"
+    with reading(place, "is cut short or is not JSON"):
+        value = json.loads(text)
+    if isinstance(value, dict) and kind_key in value:
+        value[kind_key] = _kind(value[kind_key])
+    return Line(place, value)
 
 
 def _kind(value: object) -> str:

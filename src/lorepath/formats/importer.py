@@ -8,6 +8,7 @@ import msgspec
 
 from lorepath import limits
 from lorepath.errors import ValidationError
+from lorepath.formats import in_step
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source, job_name
 from lorepath.formats.table import FORMATS, Format
@@ -36,7 +37,12 @@ class _Versioned(msgspec.Struct):
 
 def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     try:
-        format, source = _recognize(path, options)
+        file = _checked(path, options)
+        if report := _report_if_in_step(store, file):
+            return report
+        format, source = _recognize(file)
+        # What it has read of a large file is not to be held through the import.
+        del file
         if not store.backend.rolls_back_jobs:
             source.check()
         with store.job(job_name(path)):
@@ -65,15 +71,25 @@ def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> Non
         rows.apply(store, Change(events=[signer.of_import(action, description)]))
 
 
-def _recognize(path: Path, options: Options) -> tuple[Format, Source]:
+def _checked(path: Path, options: Options) -> ImportFile:
     size = path.stat().st_size
     if size > limits.IMPORT_BYTES:
         raise ValidationError(f"{path.name} is {size:,} bytes; the limit for an import is 4 GB.")
     if not path.is_file() and not path.is_dir():
         raise ValidationError(f"{path} is not a regular file. {_KNOWN}")
-    file = ImportFile(path, options)
+    return ImportFile(path, options)
+
+
+def _report_if_in_step(store: Store, file: ImportFile) -> ImportReport | None:
+    # Our own export is read a line at a time, and may be too large to hold.
+    if file.path.is_dir() or not file.begins_json_object or file.first_line_kind("kind"):
+        return None
+    return in_step.earlier_report(store, lambda: file.digest)
+
+
+def _recognize(file: ImportFile) -> tuple[Format, Source]:
     for format in FORMATS.values():
-        if format.reader is None or format.is_folder != path.is_dir():
+        if format.reader is None or format.is_folder != file.path.is_dir():
             continue
         reader = resolve_name(f"{__package__}.{format.reader}")
         if source := reader(file):

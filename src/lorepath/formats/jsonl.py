@@ -13,7 +13,7 @@ from msgspec import UNSET, UnsetType
 
 from lorepath import files, times, validate, vocabulary
 from lorepath.errors import ValidationError
-from lorepath.formats.import_file import ImportFile, json_lines
+from lorepath.formats.import_file import ImportFile, json_line, numbered_lines
 from lorepath.formats.merge import Policy
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
@@ -37,7 +37,7 @@ _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Id = Annotated[str, msgspec.Meta(min_length=1)]
 
 
-class _Line(msgspec.Struct, tag_field="kind"):
+class _Line(msgspec.Struct, tag_field="kind", gc=False):
     pass
 
 
@@ -118,24 +118,22 @@ _AnyLine = _Header | _Memory | _Link | _End
 def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
     """Nothing about the export's time or place is written, so equal stores give equal files."""
     with files.whole_text_file(path) as out:
-        out.write(_encoded(_Header(FORMAT)))
+        out.write(_encoded([_Header(FORMAT)]))
         for batch in rows.row_batches(selection.everything()):
-            for row in batch:
-                if isinstance(row, MemoryRecord):
-                    report.memories += 1
-                    out.write(_encoded(_memory_line(row)))
-                else:
-                    report.relationships += 1
-                    out.write(_encoded(_link_line(row)))
+            # All memories come before the first link.
+            memories = [_memory_line(row) for row in batch if isinstance(row, MemoryRecord)]
+            links = [_link_line(row) for row in batch if isinstance(row, LinkRecord)]
+            out.write(_encoded([*memories, *links]))
+            report.memories += len(memories)
+            report.relationships += len(links)
             progress("Exporting", report.memories + report.relationships, None)
-        out.write(_encoded(_End(report.memories, report.relationships)))
+        out.write(_encoded([_End(report.memories, report.relationships)]))
 
 
-def _encoded(line: _Line) -> str:
-    text = msgspec.json.encode(line).decode()
+def _encoded(lines: list[_Line]) -> str:
+    text = msgspec.json.Encoder().encode_lines(lines).decode()
     # Some readers split at every Unicode line break, unless it is escaped.
-    text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-    return text + "\n"
+    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
 def _memory_line(memory: MemoryRecord) -> _Memory:
@@ -197,9 +195,7 @@ def _read_rows(path: Path) -> Iterator[Row]:
     """Several exports may stand one after another, each with its own closing line."""
     counted = _End(0, 0)
     item = None
-    for place, value in json_lines(path, "kind"):
-        with reading(place):
-            item = _read_line(value)
+    for item in _items(path):
         match item:
             case MemoryRecord():
                 counted.memories += 1
@@ -230,19 +226,34 @@ def _check_counts(path: Path, stated: _End, counted: _End) -> None:
         )
 
 
-def _read_line(value: object) -> Row | _Header | _End:
-    line: _AnyLine = msgspec.convert(value, _AnyLine, strict=False)
-    if isinstance(line, _Memory):
-        return _memory(line)
+def _items(path: Path) -> Iterator[Row | _Header | _End]:
+    """A line as we wrote it is decoded in one step. Any other is read leniently, or named."""
+    decode = msgspec.json.Decoder(_AnyLine).decode
+    for number, text in numbered_lines(path):
+        try:
+            item = _item(decode(text))
+        except (ValueError, RecursionError):
+            if not text.strip():
+                continue
+            place, value = json_line(path, number, text, "kind")
+            with reading(place):
+                item = _item(msgspec.convert(value, _AnyLine, strict=False))
+        yield item
+
+
+def _item(line: _AnyLine) -> Row | _Header | _End:
     if isinstance(line, _Link):
         return _link(line)
+    if isinstance(line, _Memory):
+        return _memory(line)
     return line
 
 
 def _memory(line: _Memory) -> MemoryRecord:
     # These go into the tag index, so they must be texts.
-    for name in ("tag_aliases", SHARERS):
-        msgspec.convert(line.extra.get(name, []), list[str])
+    if line.extra:
+        for name in ("tag_aliases", SHARERS):
+            msgspec.convert(line.extra.get(name, []), list[str])
     earlier = [_revision(number, item) for number, item in enumerate(line.revisions or (), 1)]
     return MemoryRecord(
         revision=len(earlier) + 1,
@@ -277,7 +288,8 @@ def _revision(number: int, item: _Revision) -> RevisionRecord:
 
 
 def _link(line: _Link) -> LinkRecord:
-    msgspec.convert(line.extra.get("workspaces", []), list[str])
+    if line.extra:
+        msgspec.convert(line.extra.get("workspaces", []), list[str])
     type = line.type
     if type not in vocabulary.TANA_LINKS:
         type = vocabulary.imported_type(type)

@@ -20,12 +20,11 @@ from typing import NamedTuple
 from lorepath.folding import PerCharacter, fold, unaccented
 from lorepath.search import sequences
 from lorepath.search.stems import stem
-from lorepath.text import is_word_character
+from lorepath.text import is_word_character, remembering
 
 LONGEST = 64
 # Past this many parts, a name is a hash or the like, and runs of its parts are nothing to look for.
 _MOST_PARTS = 6
-_CHUNKS_REMEMBERED = 60_000
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = (
@@ -260,16 +259,4 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-class _ChunkTerms(dict[str, tuple[str, ...]]):
-    """Remembers short chunks, and starts afresh when it is full."""
-
-    def __missing__(self, chunk: str) -> tuple[str, ...]:
-        found = _chunk_terms(chunk)
-        if len(self) >= _CHUNKS_REMEMBERED:
-            self.clear()
-        if len(chunk) <= LONGEST:
-            self[chunk] = found
-        return found
-
-
-_remembered_terms = _ChunkTerms().__getitem__
+_remembered_terms = remembering(_chunk_terms)

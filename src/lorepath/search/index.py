@@ -62,28 +62,31 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
     terms = analyzer.terms(body)
     in_title = 0 if _is_excerpt(memory.title, body) else _IN_TITLE
 
-    # Most Tana nodes are one line, in which every term has the same code.
-    is_bare = not memory.tags and not memory.context
-    if memory.title == body and is_bare and len(set(terms)) == len(terms):
-        return {in_title | _ONCE | length: " ".join(terms)} if terms else {}
+    # Most Tana nodes are one line, in which a term's code depends only on its count.
+    if memory.title == body and not memory.tags and not memory.context:
+        if len(set(terms)) == len(terms):
+            return {in_title | _ONCE | length: " ".join(terms)} if terms else {}
+        return _grouped(terms, in_title | length, {})
 
+    places = dict.fromkeys(analyzer.terms(memory.title), in_title)
+    for term in analyzer.terms(" ".join(memory.tags)):
+        places[term] = places.get(term, 0) | _IN_TAG
     if paths := memory.files:
         terms += analyzer.terms(" ".join(paths).replace("\\", "/"))
-    codes: dict[str, int] = {}
+    return _grouped(terms, length, places)
+
+
+def _grouped(terms: list[str], shared: int, places: dict[str, int]) -> Terms:
+    """`shared` is the part of the code that all have, and `places` has the further bits of some."""
+    by_code: dict[int, list[str]] = defaultdict(list)
     for term, count in Counter(terms).items():
         # Not `min`: this is the innermost loop of an import, and a call costs a third of it.
         if count > _MOST_COUNTED:
             count = _MOST_COUNTED
-        codes[term] = count * _ONCE | length
-    for term in analyzer.terms(memory.title):
-        codes[term] = codes.get(term, length) | in_title
-    for term in analyzer.terms(" ".join(memory.tags)):
-        codes[term] = codes.get(term, length) | _IN_TAG
-
-    by_code: dict[int, list[str]] = defaultdict(list)
-    for term, code in codes.items():
-        by_code[code].append(term)
-    return {code: " ".join(terms) for code, terms in by_code.items()}
+        by_code[count * _ONCE | shared | places.pop(term, 0)].append(term)
+    for term, place in places.items():
+        by_code[shared | place].append(term)
+    return {code: " ".join(its_terms) for code, its_terms in by_code.items()}
 
 
 def _is_excerpt(title: str, body: str) -> bool:

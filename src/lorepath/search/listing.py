@@ -197,7 +197,7 @@ class Search:
         # every text. No text holds NUL.
         sought = [literal or "\0" for literal in literals]
         scores: Scores = {}
-        for key, title, rest in stopping.checked(self._store.texts(self._where)):
+        for key, title, rest in stopping.checked(self._store.texts(self._where, sought)):
             if score := _literal_score(sought, fold(title), fold(rest), every):
                 scores[key] = score
         # The store has applied the filter already.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from lorepath.batches import batched
+from lorepath.formats import in_step
 from lorepath.formats.merge import links, memories
 from lorepath.formats.merge.policy import Policy, Reconcile, newer
 from lorepath.model import ImportReport
@@ -12,6 +13,7 @@ from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 from lorepath.text import quoted
+from lorepath.vocabulary import TANA_LINKS, TANA_NODE
 
 __all__ = ["Policy", "Reconcile", "merge", "newer", "tally"]
 
@@ -31,6 +33,8 @@ def merge(
     waiting: list[LinkRecord] = []
     done = 0
     for batch in rows.row_batches(given):
+        if not {row.type for row in batch}.isdisjoint([TANA_NODE, *TANA_LINKS]):
+            in_step.forget(store)
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
             _merge_memories(store, memory_rows, policy, report)
         if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:

@@ -133,8 +133,7 @@ class _Batch:
             if not given.id or first.id in self._kept_current:
                 self._outcome.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
                 return
-            link.valid_until = link.valid_from
-            link.invalidated_by = first.id
+            link = replace(link, valid_until=link.valid_from, invalidated_by=first.id)
         self._changed[id] = link
         self._outcome.added += 1
 
@@ -154,10 +153,12 @@ def _was_edited_after_ending(current: LinkRecord, ended: LinkRecord) -> bool:
 
 
 def _completed(link: LinkRecord, id: str, source: Ref, target: Ref) -> LinkRecord:
-    """A copy with what the file left open. With no time, it has held since both ends were there."""
+    """With what the file left open. With no time, it has held since both ends were there."""
     start = link.valid_from
     if start == UNTIMED:
         start = max(source.created, target.created)
     recorded = start if link.recorded == UNTIMED else link.recorded
     hidden = bool(source.deleted or target.deleted)
+    if (id, start, recorded, hidden) == (link.id, link.valid_from, link.recorded, link.hidden):
+        return link
     return replace(link, id=id, valid_from=start, recorded=recorded, hidden=hidden)

@@ -64,6 +64,7 @@ class Export(NamedTuple):
     docs: dict[str, Doc]
     # Tana's number for the workspace's last change, or 0.
     last_change: int
+    digest: str
 
 
 def read_export(file: ImportFile) -> Export | None:
@@ -75,6 +76,7 @@ def read_export(file: ImportFile) -> Export | None:
     unread = export.docs
     if unread is None:
         return None
+    digest = file.digest
     # The file is then freed with the last of its slices.
     file.let_go_of_data()
     total = len(unread)
@@ -90,7 +92,8 @@ def read_export(file: ImportFile) -> Export | None:
                 doc = _reduced(decode(unread.pop()), ids)
                 docs[doc.id] = doc
         file.progress("Reading", end, total)
-    return Export(docs, export.last_txid if isinstance(export.last_txid, int) else 0)
+    last_change = export.last_txid if isinstance(export.last_txid, int) else 0
+    return Export(docs, last_change, digest)
 
 
 def _reduced(doc: _ExportedDoc, ids: dict[Any, Any]) -> Doc:

@@ -89,7 +89,7 @@ class SearchReads(MemoryReads):
             findable.update(self._with_tokens(batch, "", "m._key"))
         return {key: terms for key, terms in terms_by_key.items() if key in findable}
 
-    def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
+    def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
         columns = "m._key, m.title, m.summary, m.content, m._tag_text, m._files"
         for batch in batched(self.keys(where), READ_BATCH):
             for key, title, *others in self._rows(BY_KEY, columns, keys=batch):

@@ -40,8 +40,11 @@ class SearchReads(Protocol):
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         """What the search index holds for these memories."""
 
-    def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
-        """Each memory's key, title, and the rest: summary, content, tags and files, in lines."""
+    def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+        """Each memory's key, title, and the rest: summary, content, tags and files, in lines.
+
+        A memory may be left out if, once folded, it would have none of the `sought` texts.
+        """
 
     def vectors(self, since: int) -> Iterator[Vectors]:
         """All that were written or emptied after the stamp `since`, of deleted memories too."""

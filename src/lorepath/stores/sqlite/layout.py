@@ -5,17 +5,17 @@ field here, and no position anywhere else moves.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lorepath.records import GLOBAL, LinkRecord, MemoryRecord
 from lorepath.stores.protocol.links import HIDDEN, state_of
 
-# Python binds None several times slower than a number. So, in writing, a number that no optional
-# column can hold stands in for it, and the statement turns that into NULL.
-_NULL = 0.5
-
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_encode_ascii = json.JSONEncoder(check_circular=False).encode
+# What the `_make` of a named tuple does, in a third of the time.
+_as_named = tuple.__new__
 
 
 def array(values: Iterable[object]) -> str:
@@ -29,7 +29,7 @@ def parameter(value: object) -> object:
 
 
 class MemoryRow(NamedTuple):
-    """The columns of `memory`. Those of the type `Any` are optional."""
+    """The columns of `memory`."""
 
     key: int
     id: str
@@ -37,33 +37,31 @@ class MemoryRow(NamedTuple):
     importance: float
     created: int
     updated: int
-    deleted: Any
-    restored: Any
+    deleted: int | None
+    restored: int | None
     fingerprint: int
-    project: Any
-    project_inferred: Any
-    context_path: Any
-    status: Any
-    files: Any
+    project: str | None
+    project_inferred: int | None
+    context_path: str | None
+    status: str | None
+    files: str | None
     revision: int
-    author: Any
-    origin: Any
+    author: str | None
+    origin: str | None
     title: str
-    summary: Any
+    summary: str | None
     content: str
     # As JSON.
-    tags: Any
-    extra: Any
-    context: Any
+    tags: str | None
+    extra: str | None
+    context: str | None
 
 
 class LinkRow(NamedTuple):
-    """The columns of `link`, with the ids of its ends. Those of the type `Any` are optional."""
+    """The columns of `link`."""
 
     key: int
     id: str
-    from_id: str
-    to_id: str
     source: int
     target: int
     state: int
@@ -72,26 +70,18 @@ class LinkRow(NamedTuple):
     strength: float
     confidence: float
     valid_from: int
-    valid_until: Any
+    valid_until: int | None
     recorded: int
-    updated: Any
-    invalidated_by: Any
-    context: Any
+    updated: int | None
+    invalidated_by: str | None
+    context: str | None
     # As JSON.
-    extra: Any
+    extra: str | None
 
 
 def select_list(row_type: type[MemoryRow | LinkRow], table: str, **computed: str) -> str:
     """What a SELECT lists to give rows of this type: each column, or what is `computed` for it."""
     return ", ".join(computed.get(name, f"{table}.{name}") for name in row_type._fields)
-
-
-def parameters(row_type: type[MemoryRow | LinkRow]) -> dict[str, str]:
-    """For each field, the SQL for its value in a statement that is given a whole row."""
-    values = {}
-    for number, (name, hint) in enumerate(row_type.__annotations__.items(), 1):
-        values[name] = f"nullif(?{number}, {_NULL})" if hint is Any else f"?{number}"
-    return values
 
 
 def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
@@ -102,27 +92,28 @@ def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
         importance=memory.importance,
         created=memory.created,
         updated=memory.updated,
-        deleted=_optional(memory.deleted),
-        restored=_optional(memory.restored),
+        deleted=memory.deleted,
+        restored=memory.restored,
         fingerprint=memory.fingerprint,
-        project=memory.project_key or _NULL,
-        project_inferred=memory.project_inferred if memory.project else _NULL,
-        context_path=memory.context_path or _NULL,
-        status=memory.status or _NULL,
-        files=memory.file_lines or _NULL,
+        project=memory.project_key or None,
+        project_inferred=memory.project_inferred if memory.project else None,
+        context_path=memory.context_path or None,
+        status=memory.status or None,
+        files=memory.file_lines or None,
         revision=memory.revision,
-        author=memory.author or _NULL,
-        origin=_optional(memory.origin),
+        author=memory.author or None,
+        origin=memory.origin,
         title=memory.title,
-        summary=_optional(memory.summary),
+        summary=memory.summary,
         content=memory.content,
-        tags=array(memory.tags) if memory.tags else _NULL,
+        tags=array(memory.tags) if memory.tags else None,
         extra=_optional_json(memory.extra),
         context=_optional_json(memory.context),
     )
 
 
-def memory_record(row: MemoryRow) -> MemoryRecord:
+def memory_record(values: Iterable[Any]) -> MemoryRecord:
+    row = _as_named(MemoryRow, values)
     project = None
     if row.project_inferred is not None:
         project = row.project or GLOBAL
@@ -144,42 +135,42 @@ def memory_record(row: MemoryRow) -> MemoryRecord:
         title=row.title,
         summary=row.summary,
         content=row.content,
-        tags=tuple(json.loads(row.tags)) if row.tags else (),
-        extra=_json_object(row.extra),
-        context=_json_object(row.context),
+        tags=_tags(row.tags) if row.tags else (),
+        extra=json.loads(row.extra) if row.extra else {},
+        context=json.loads(row.context) if row.context else {},
     )
 
 
-def link_row(key: int, link: LinkRecord) -> LinkRow:
+def link_row(key: int, link: LinkRecord, source: int, target: int) -> LinkRow:
     return LinkRow(
         key=key,
         id=link.id,
-        from_id=link.from_id,
-        to_id=link.to_id,
-        # The statement looks these up by the ids.
-        source=0,
-        target=0,
+        source=source,
+        target=target,
         state=state_of(link),
         type=link.type,
         label=link.label,
         strength=link.strength,
         confidence=link.confidence,
         valid_from=link.valid_from,
-        valid_until=_optional(link.valid_until),
+        valid_until=link.valid_until,
         recorded=link.recorded,
-        updated=_optional(link.updated),
-        invalidated_by=_optional(link.invalidated_by),
-        context=_optional(link.context),
+        updated=link.updated,
+        invalidated_by=link.invalidated_by,
+        context=link.context,
         extra=_optional_json(link.extra),
     )
 
 
-def link_record(row: LinkRow) -> LinkRecord:
+def link_record(values: Sequence[Any]) -> LinkRecord:
+    """`values` are a row, and then the ids of its ends."""
+    row = _as_named(LinkRow, values[:-2])
+    from_id, to_id = values[-2:]
     return LinkRecord(
         key=row.key,
         id=row.id,
-        from_id=row.from_id,
-        to_id=row.to_id,
+        from_id=from_id,
+        to_id=to_id,
         source=row.source,
         target=row.target,
         hidden=row.state == HIDDEN,
@@ -193,17 +184,14 @@ def link_record(row: LinkRow) -> LinkRecord:
         updated=row.updated,
         invalidated_by=row.invalidated_by,
         context=row.context,
-        extra=_json_object(row.extra),
+        extra=json.loads(row.extra) if row.extra else {},
     )
 
 
-def _optional(value: object) -> object:
-    return _NULL if value is None else value
+def _optional_json(values: dict[str, Any]) -> str | None:
+    return _encode_ascii(values) if values else None
 
 
-def _optional_json(values: dict[str, Any]) -> object:
-    return json.dumps(values) if values else _NULL
-
-
-def _json_object(text: str | None) -> dict[str, Any]:
-    return json.loads(text) if text else {}
+@lru_cache(maxsize=1_000)
+def _tags(text: str) -> tuple[str, ...]:
+    return tuple(json.loads(text))

@@ -26,12 +26,8 @@ _SCOPES = {
     "history": f"l.state IN ({CURRENT}, {ENDED})",
     "all": f"l.state IN ({CURRENT}, {ENDED}, {HIDDEN})",
 }
-_ROW = layout.select_list(
-    LinkRow,
-    "l",
-    from_id="(SELECT id FROM memory WHERE key = l.source)",
-    to_id="(SELECT id FROM memory WHERE key = l.target)",
-)
+_ROW = f"""{layout.select_list(LinkRow, "l")},
+    (SELECT id FROM memory WHERE key = l.source), (SELECT id FROM memory WHERE key = l.target)"""
 _BETWEEN = """json_each(?) AS pair CROSS JOIN link AS l
     ON l.source = json_extract(pair.value, '$[0]')
     AND l.target = json_extract(pair.value, '$[1]')"""
@@ -176,7 +172,7 @@ class LinkReads(Database):
         return self._records(sql)
 
     def _records(self, sql: str, *values: object) -> Iterator[LinkRecord]:
-        return map(layout.link_record, map(LinkRow._make, self._run(sql, *values)))
+        return map(layout.link_record, self._run(sql, *values))
 
 
 def _links_by(column: str) -> str:

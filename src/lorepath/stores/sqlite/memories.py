@@ -65,7 +65,7 @@ class MemoryReads(Database):
             rows = self._run(_select_memories(cut=False), array(keys))
         else:
             rows = self._run(_select_memories(cut=True), array(keys), chars)
-        return {row.key: layout.memory_record(row) for row in map(MemoryRow._make, rows)}
+        return {memory.key: memory for memory in map(layout.memory_record, rows)}
 
     def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
         sql = """SELECT key FROM memory

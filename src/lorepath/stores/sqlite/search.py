@@ -1,11 +1,13 @@
 """Reading what search works on: the index of terms, the bare texts, and the vectors."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from lorepath.records import Vectors
 from lorepath.stores.protocol import CODE_BITS, Filter, Terms
 from lorepath.stores.protocol.search import Bound
 from lorepath.stores.sqlite import conditions
+from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import array
 
@@ -22,6 +24,10 @@ _INDEXED = f"""
 _TAG_LINES = "coalesce((SELECT group_concat(value, char(10)) FROM json_each(m.tags)), '')"
 _ALL_BUT_TITLE = f"""coalesce(m.summary, '') || char(10) || m.content || char(10) || {_TAG_LINES}
     || coalesce(m.files, '')"""
+_TEXT_COLUMNS = ("content", "title", "summary", "tags", "files")
+# Printable ASCII, less what LIKE reads as a wildcard and what the JSON of tags escapes.
+_PLAIN_STRETCH = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
+_MOST_SIEVED = 16
 _UNEMBEDDED = """
     SELECT m.key FROM memory AS m NOT INDEXED
     WHERE m.key > ? AND m.deleted IS NULL AND NOT EXISTS (
@@ -59,12 +65,13 @@ class SearchReads(Database):
             found[key][code] = terms
         return found
 
-    def texts(self, where: Filter) -> Iterator[tuple[int, str, str]]:
+    def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
         passes = conditions.passing(where)
+        sieve = _may_have_one_of(sought)
         # Most of the table is read, which is quickest in the order in which it lies.
         sql = f"""SELECT m.key, m.title, {_ALL_BUT_TITLE}
-            FROM memory AS m NOT INDEXED WHERE {passes.sql}"""
-        return self._run(sql, *passes.values)
+            FROM memory AS m NOT INDEXED WHERE {passes.sql} AND ({sieve.sql})"""
+        return self._run(sql, *passes.values, *sieve.values)
 
     def vectors(self, since: int) -> Iterator[Vectors]:
         rows = self._run("SELECT key, model, data, stamp FROM vector WHERE stamp > ?", since)
@@ -72,6 +79,18 @@ class SearchReads(Database):
 
     def unembedded(self, model: str, after: int, limit: int) -> list[int]:
         return self._column(_UNEMBEDDED, after, model, limit)
+
+
+def _may_have_one_of(sought: Sequence[str]) -> Clause:
+    """LIKE ignores the case of ASCII letters, which is all that folding does to text in ASCII."""
+    pieces = {max(_PLAIN_STRETCH.findall(text), key=len, default="") for text in sought}
+    if "" in pieces or len(pieces) > _MOST_SIEVED:
+        return Clause("1", [])
+    tests = [f"m.{column} LIKE ?" for _ in pieces for column in _TEXT_COLUMNS]
+    patterns: list[object] = [f"%{piece}%" for piece in pieces for _ in _TEXT_COLUMNS]
+    # Beyond ASCII a text has more bytes than characters.
+    tests += [f"length(CAST(m.{column} AS BLOB)) > length(m.{column})" for column in _TEXT_COLUMNS]
+    return Clause(" OR ".join(tests), patterns)
 
 
 def _any_of(terms: Sequence[str], *, prefix: bool = False) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from lorepath.records import Event, MemoryRecord, RevisionRecord
+from lorepath.records import Event, LinkRecord, MemoryRecord, RevisionRecord
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Change, Entry
 from lorepath.stores.protocol.links import EARLIER_VERSIONS
 from lorepath.stores.protocol.transactions import Outcome
 from lorepath.stores.sqlite import failures, kinds, layout
 from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.inserting import insert
 from lorepath.stores.sqlite.layout import LinkRow, MemoryRow, array
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
@@ -27,23 +28,11 @@ _KEEP_EARLIER_VERSION = f"""earlier = CASE
     ) END"""
 
 
-def _insert(table: str, values: dict[str, str]) -> str:
-    return f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join(values.values())})"
-
-
-def _insert_or_update_link() -> str:
-    values = layout.parameters(LinkRow)
-    values["source"] = f"(SELECT key FROM memory WHERE id = {values.pop('from_id')})"
-    values["target"] = f"(SELECT key FROM memory WHERE id = {values.pop('to_id')})"
-    fixed = ("key", "id", "source", "target", "type")
-    updates = [f"{name} = excluded.{name}" for name in values if name not in fixed]
-    updates.append(_KEEP_EARLIER_VERSION)
-    return f"{_insert('link', values)} ON CONFLICT (id) DO UPDATE SET {', '.join(updates)}"
-
-
-# Not REPLACE: a statement that may fail halfway first copies each page that it touches.
-_INSERT_MEMORY = _insert("memory", layout.parameters(MemoryRow))
-_PUT_LINK = _insert_or_update_link()
+_FIXED_IN_A_LINK = ("key", "id", "source", "target", "type")
+_LINK_UPDATES = [
+    f"{name} = excluded.{name}" for name in LinkRow._fields if name not in _FIXED_IN_A_LINK
+]
+_UPDATE_LINK = f"ON CONFLICT (id) DO UPDATE SET {', '.join(_LINK_UPDATES)}, {_KEEP_EARLIER_VERSION}"
 _PUT_VECTORS = """
     INSERT OR REPLACE INTO vector (key, stamp, model, data)
     SELECT key, ?, ?, ? FROM memory WHERE id = ?"""
@@ -63,8 +52,6 @@ _ERASE = (
     "DELETE FROM revision WHERE memory = ?1",
 )
 _DROP_REVISIONS = "DELETE FROM revision WHERE memory = ? AND number >= ?"
-_INSERT_REVISION = _insert("revision", dict.fromkeys(("memory", *RevisionRecord._fields), "?"))
-_INSERT_EVENT = _insert("event", dict.fromkeys((*Event._fields, "author_form"), "?"))
 _JOB_SETTINGS = {
     # A negative size is in kilobytes.
     "cache_size": -48_000,
@@ -117,20 +104,30 @@ class Writes(Database):
         if change.memories:
             self._put_memories(change.memories, sequence)
         if change.links:
-            rows = (layout.link_row(next(sequence), link) for link in change.links)
-            self._run_many(_PUT_LINK, rows)
+            self._put_links(change.links, sequence)
         for id, embedding in change.vectors.items():
             self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
         if change.erase:
             self._run_for_keys(_ERASE, sorted(change.erase))
         events = (event._replace(key=next(sequence)) for event in change.events)
-        self._run_many(_INSERT_EVENT, ((*event, caseless(event.author)) for event in events))
+        rows = [(*event, caseless(event.author)) for event in events]
+        insert(self._db, "event", (*Event._fields, "author_form"), rows)
         meta = {**change.meta, "sequence": str(next(sequence) - 1)}
         self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
+    def _keys_by_id(self, ids: Iterable[str]) -> dict[str, int]:
+        return dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", array(ids)))
+
+    def _put_links(self, links: list[LinkRecord], sequence: Iterator[int]) -> None:
+        keys = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
+        rows = [
+            layout.link_row(key, link, keys[link.from_id], keys[link.to_id])
+            for link, key in zip(links, sequence, strict=False)
+        ]
+        insert(self._db, "link", LinkRow._fields, rows, _UPDATE_LINK)
+
     def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
-        ids = array([entry.memory.id for entry in entries])
-        old_keys = dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", ids))
+        old_keys = self._keys_by_id([entry.memory.id for entry in entries])
         by_key = {old_keys.get(entry.memory.id) or next(sequence): entry for entry in entries}
         if old_keys:
             replacements = {key: by_key[key].memory for key in sorted(old_keys.values())}
@@ -150,9 +147,10 @@ class Writes(Database):
                 revisions.append((key, number, updated, author, json.dumps(fields)))
             for code in sorted(terms):
                 postings.append((key << CODE_BITS | code, terms[code]))
-        self._run_many(_INSERT_MEMORY, memories)
-        self._run_many(_INSERT_REVISION, revisions)
-        self._run_many("INSERT INTO tag (tag, key) VALUES (?, ?)", tags)
+        insert(self._db, "memory", MemoryRow._fields, memories)
+        insert(self._db, "revision", ("memory", *RevisionRecord._fields), revisions)
+        insert(self._db, "tag", ("tag", "key"), tags)
+        # It also starts one at each statement of several rows.
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
     def _make_way_for(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:

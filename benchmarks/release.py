@@ -1,0 +1,172 @@
+"""Bulk work and search beside the release of format 1, each side in a process of its own."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import lorepath
+from benchmarks import corpus, importing
+from benchmarks.corpus import WORD
+from benchmarks.measure import faster, ratios
+from tests import backends
+from tests.releases import COMMITS, Release
+
+_PROGRAM = "from benchmarks.workload import main; main()"
+_ROUNDS = 3
+_LINKS_PER_MEMORY = 20
+
+
+class Answer(NamedTuple):
+    took: float
+    digest: Any
+
+
+class Side:
+    """One release, with one store open at a time."""
+
+    def __init__(self, process: subprocess.Popen[str], folder: Path) -> None:
+        self._process = process
+        self.folder = folder
+
+    def call(self, method: str, *arguments: object, **options: object) -> Answer:
+        request = json.dumps([method, arguments, options], default=str)
+        print(request, file=self._process.stdin, flush=True)
+        return Answer(*json.loads(self._process.stdout.readline()))
+
+    def first_import(self, file: Path) -> Answer:
+        """Into a new store, which then stays open."""
+        self.call("close")
+        for old in self.folder.glob("store.db*"):
+            old.unlink()
+        self.call("open", self.folder / "store.db")
+        return self.call("import_file", file)
+
+
+class Sides(NamedTuple):
+    ours: Side
+    theirs: Side
+
+
+def run(full: bool) -> None:
+    size = 100_000 if full else 10_000
+    ratios(f"Beside {COMMITS[1]}, {size:,} memories or links")
+    with _sides() as sides:
+        compare = partial(_compare, sides)
+        if importing.BOOKS.exists():
+            tana = importing.export(importing.docs_for(size))
+            compare("First Tana import", lambda side: side.first_import(tana), 2)
+            compare("The same export again", lambda side: side.call("import_file", tana), 3)
+        links = corpus.export_file(size // _LINKS_PER_MEMORY, links=size)
+        compare("An import that is mostly links", lambda side: side.first_import(links), 2.5)
+        notes = corpus.export_file(size, links=size)
+        for side in sides:
+            side.first_import(notes)
+        compare("JSONL export", lambda side: side.call("export", side.folder / "out.jsonl"), 2.5)
+        _compare_queries(sides, size)
+        for side in sides:
+            side.call("close")
+
+
+def on_server(target: str, full: bool) -> None:
+    """The sides fill the server in turn. It is left empty, as it must be found."""
+    size = 100_000 if full else 10_000
+    with lorepath.open(target) as graph:
+        status = graph.status()
+    assert not status.memories, "The server must be empty."
+    ratios(f"On {status.backend}, beside {COMMITS[1]}, {size:,} memories and links")
+    notes = corpus.export_file(size, links=size)
+    figures = []
+    with _sides() as sides:
+        for side in sides:
+            backends.drop(target)
+            side.call("open", target)
+            figures.append({"Import": side.call("import_file", notes), **_lists(side, size)})
+            side.call("close")
+    backends.drop(target)
+    ours, theirs = figures
+    for work in ours:
+        assert ours[work].digest == theirs[work].digest, work
+        faster(work, ours[work].took, theirs[work].took, 2 if work == "Import" else 5)
+
+
+def _lists(side: Side, size: int) -> dict[str, Answer]:
+    asks = {
+        "List, first page": partial(side.call, "search"),
+        "List, by type": partial(side.call, "search", memory_types=["fix"]),
+        "Recent, with nothing recent": partial(side.call, "recent"),
+    }
+    for n in range(100):
+        side.call("store", type="problem", title=f"New {n}", content="a remark", id=f"new {n}")
+    asks["Recent"] = asks.pop("Recent, with nothing recent")
+    figures = {}
+    for work, ask in asks.items():
+        # The first calls are spent compiling.
+        answers = [ask() for _ in range(15)][4:]
+        figures[work] = Answer(median(answer.took for answer in answers), answers[0].digest)
+    return figures
+
+
+def _compare_queries(sides: Sides, size: int) -> None:
+    compare = partial(_compare, sides, rounds=9)
+    words = corpus.words_by_rank(size)
+    strict = {"search_tolerance": "strict"}
+    compare("`strict` search", lambda side: side.call("search", WORD, **strict), 5)
+    phrase = " ".join(words[20:22])
+    compare("`strict` search, a phrase", lambda side: side.call("search", phrase, **strict), 5)
+    for name, query in corpus.queries(size).items():
+        goal = 2 if "very common" in name else 1
+        compare(f"Search, {name}", partial(Side.call, method="search", query=query), goal)
+        # The ranking differs between the releases, and with it what links bring in.
+        recall = partial(Side.call, method="recall", query=query)
+        compare(f"Recall, {name}", recall, goal, are_alike=_nearly_as_many)
+
+    texts = iter(corpus.texts(2 * 101, seed=size))
+
+    def store(side: Side) -> Answer:
+        title, content = next(texts)
+        return side.call("store", type="fix", title=title, content=content)
+
+    compare("Store, with its hint of near copies", store, 0.5, rounds=101)
+
+
+def _nearly_as_many(ours: Any, theirs: Any) -> bool:
+    return abs(ours["total"] - theirs["total"]) <= 60
+
+
+def _compare(
+    sides: Sides,
+    work: str,
+    ask: Callable[[Side], Answer],
+    goal: float,
+    *,
+    rounds: int = _ROUNDS,
+    are_alike: Callable[[Any, Any], bool] = lambda ours, theirs: ours == theirs,
+) -> None:
+    """In turn, so that a slow spell of the machine falls on both alike."""
+    ours, theirs = zip(*([ask(side) for side in sides] for _ in range(rounds)), strict=True)
+    assert are_alike(ours[0].digest, theirs[0].digest), (work, ours[0], theirs[0])
+    faster(work, *(median(answer.took for answer in side) for side in (ours, theirs)), goal)
+
+
+@contextmanager
+def _sides() -> Iterator[Sides]:
+    corpus.FOLDER.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=corpus.FOLDER) as name:
+        our_folder, their_folder = Path(name, "ours"), Path(name, "theirs")
+        our_folder.mkdir()
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+        with (
+            subprocess.Popen([sys.executable, "-c", _PROGRAM], **pipes) as our_process,
+            Release(1, their_folder).start(_PROGRAM) as their_process,
+        ):
+            sides = Sides(Side(our_process, our_folder), Side(their_process, their_folder))
+            for side in sides:
+                side.call("open", side.folder / "store.db")
+            yield sides
