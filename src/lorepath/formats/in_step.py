@@ -5,7 +5,7 @@ purge or a restore shows in the keys of the nodes.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lorepath.model import ImportReport
@@ -63,5 +63,5 @@ def forget(store: Store) -> None:
         rows.apply(store, Change(meta={_META_NAME: ""}))
 
 
-def _keys_of_nodes(store: Store) -> list[int]:
+def _keys_of_nodes(store: Store) -> Sequence[int]:
     return store.keys(Filter(memory_types=(TANA_NODE,)))

@@ -1,9 +1,9 @@
 """Paging through memories that have scores, looking up only those that can be on the page."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from lorepath.paging.pager import Pager
+from lorepath.paging.scores import AnyScores
 from lorepath.stores.protocol import SortKey, Store
 
 
@@ -20,16 +20,14 @@ class Rank(NamedTuple):
         return SortKey(self.importance, self.created, self.key)
 
 
-def wanted(store: Store, scores: Mapping[int, int], pager: Pager) -> list[Rank]:
+def wanted(store: Store, scores: AnyScores, pager: Pager) -> list[Rank]:
     """The rows that a page of a scored list needs."""
     if pager.skip >= len(scores):
         return []
     return top(store, scores, pager.skip + pager.wanted, pager.last(Rank))[pager.skip :]
 
 
-def top(
-    store: Store, scores: Mapping[int, int], count: int, last: Rank | None = None
-) -> list[Rank]:
+def top(store: Store, scores: AnyScores, count: int, last: Rank | None = None) -> list[Rank]:
     """The `count` highest ranks below `last`.
 
     Scores above the lowest one that is needed take all their rows. That lowest score and the
@@ -37,14 +35,13 @@ def top(
     """
     ranks: list[Rank] = []
     if last:
-        last_score = last.score
-        ranks += _first_with(store, scores, last_score, count, before=last.sort_key)
-        scores = {key: score for key, score in scores.items() if score < last_score}
+        ranks += _first_with(store, scores, last.score, count, before=last.sort_key)
+        scores = scores.below(last.score)
     count = min(count - len(ranks), len(scores))
     if count <= 0:
         return ranks
-    lowest = sorted(scores.values())[-count]
-    above = [key for key, score in scores.items() if score > lowest]
+    lowest = scores.highest(count)
+    above = scores.keys_above(lowest)
     higher_ranks = [Rank(scores[row.key], *row) for row in store.sort_keys(above, count)]
     ranks += sorted(higher_ranks, reverse=True)
     ranks += _first_with(store, scores, lowest, count - len(above))
@@ -52,8 +49,7 @@ def top(
 
 
 def _first_with(
-    store: Store, scores: Mapping[int, int], score: int, count: int, before: SortKey | None = None
+    store: Store, scores: AnyScores, score: int, count: int, before: SortKey | None = None
 ) -> list[Rank]:
     """The first of the memories that have just this score."""
-    tied = [key for key, value in scores.items() if value == score]
-    return [Rank(score, *row) for row in store.sort_keys(tied, count, before)]
+    return [Rank(score, *row) for row in store.sort_keys(scores.keys_with(score), count, before)]

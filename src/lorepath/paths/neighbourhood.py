@@ -9,6 +9,7 @@ from lorepath.batches import batched
 from lorepath.errors import ValidationError
 from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
+from lorepath.paging.scores import Scores
 from lorepath.paths.hops import Hops, relation
 from lorepath.records import Ref, Step
 from lorepath.search import listing
@@ -60,7 +61,7 @@ def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> Pa
     # A sync may have renumbered the places since the last page.
     if last and last.key in places:
         last = last._replace(score=scores[last.key])
-    wanted = ranks.top(store, scores, pager.skip + pager.wanted, last)[pager.skip :]
+    wanted = ranks.top(store, Scores(scores), pager.skip + pager.wanted, last)[pager.skip :]
     rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], levels)
     return pager.page(rows, wanted, len(scores), note=note)
 

@@ -12,6 +12,7 @@ from lorepath import stopping
 from lorepath.batches import batched
 from lorepath.model import Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
+from lorepath.paging.scores import Scores
 from lorepath.paths import digraph, loops
 from lorepath.paths.digraph import Digraph
 from lorepath.paths.orders import WAITING
@@ -84,7 +85,7 @@ def order(store: Store, asked: Asked, where: Filter, request: PageRequest) -> Wo
     if where:
         listed = store.narrow(listed, where)
     scores = {key: -plan.stages[key] for key in listed if not (ready and plan.stages[key])}
-    wanted = ranks.wanted(store, scores, pager)
+    wanted = ranks.wanted(store, Scores(scores), pager)
     rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
     page = pager.page(rows, wanted, len(scores), note=_note(plan))
     shown_loops = [

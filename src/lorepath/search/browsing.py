@@ -24,9 +24,15 @@ class _LastStoredFirst(NamedTuple):
 def browse(store: Store, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
     """The most important first, then the newest."""
     where = where.replace(watermark=pager.watermark)
-    wanted = store.browse(where, pager.wanted, offset=pager.skip, before=pager.last(SortKey))
+    return _page_of(store, where, pager, store.count(where))
+
+
+def _page_of(store: Store, where: Filter, pager: Pager, total: int) -> PaginatedResult[Hit]:
+    wanted = []
+    if total:
+        wanted = store.browse(where, pager.wanted, offset=pager.skip, before=pager.last(SortKey))
     shown = hits(store, [row.key for row in wanted[: pager.limit]])
-    return pager.page(shown.values(), wanted, store.count(where))
+    return pager.page(shown.values(), wanted, total)
 
 
 def ours_first(store: Store, project: str, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
@@ -57,17 +63,22 @@ def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Acti
     since = pager.clock() - days * times.DAY
     where = created_within(where, after=since).replace(watermark=pager.watermark)
     unresolved = where.replace(memory_types=PROBLEM_TYPES, status="open")
-    unresolved_keys = [row.key for row in store.browse(unresolved, _UNRESOLVED_SHOWN)]
+    counts_by_type = store.count_by_type(where)
+    has_problems = not counts_by_type.keys().isdisjoint(PROBLEM_TYPES)
+    unresolved_total = store.count(unresolved) if has_problems else 0
+    unresolved_keys = []
+    if unresolved_total:
+        unresolved_keys = [row.key for row in store.browse(unresolved, _UNRESOLVED_SHOWN)]
     refs = store.refs(unresolved_keys)
-    page = browse(store, where, pager)
+    page = _page_of(store, where, pager, sum(counts_by_type.values()))
     if page.total_count:
         page.note = _RECENT_ORDER
     return Activity(
         **vars(page),
         days=days,
-        counts_by_type=dict(sorted(store.count_by_type(where).items())),
+        counts_by_type=dict(sorted(counts_by_type.items())),
         unresolved=[Node.of(refs[key]) for key in unresolved_keys if key in refs],
-        unresolved_total=store.count(unresolved),
+        unresolved_total=unresolved_total,
     )
 
 

@@ -8,6 +8,7 @@ come and go.
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -15,7 +16,6 @@ from lorepath.records import MemoryRecord
 from lorepath.search import analyzer
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 
-CODE_MASK = (1 << CODE_BITS) - 1
 # An inverse document frequency is counted in eighths, and then fits one byte of a cursor.
 IDF_UNIT = 8
 POSSIBLE_IDFS = range(1, 128)
@@ -105,7 +105,7 @@ def _length_code(words: int) -> int:
     return min(_LENGTH_MASK, round(_LENGTH_STEPS_PER_DOUBLING * math.log2(words)))
 
 
-def in_title(postings: list[int], key: int) -> bool:
+def in_title(postings: Sequence[int], key: int) -> bool:
     """Whether, among these rising postings, the memory has one from its title."""
     at = bisect_left(postings, key << CODE_BITS | _IN_TITLE)
     return at < len(postings) and postings[at] >> CODE_BITS == key

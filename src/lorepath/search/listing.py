@@ -8,10 +8,12 @@ from lorepath.errors import ValidationError
 from lorepath.folding import fold
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
+from lorepath.paging import scores as scoring
+from lorepath.paging.scores import AnyScores, Scores
 from lorepath.search import analyzer, browsing, ids, matching
 from lorepath.search.analyzer import Phrase
 from lorepath.search.hits import hits
-from lorepath.search.matching import Match, Scores
+from lorepath.search.matching import Match
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.text import quoted, sentences
@@ -75,7 +77,7 @@ class Query(NamedTuple):
 
 
 class _Found(NamedTuple):
-    scores: Scores
+    scores: AnyScores
     # What the snippets should show.
     sought: list[str]
     note: str | None = None
@@ -111,9 +113,9 @@ class Search:
         self._where = where
         self._pager = pager
         self._among = among
-        self._by_id: Scores = {}
+        self._by_id: AnyScores = Scores()
         if len(query.phrases) == 1 or not query.every_phrase:
-            named = dict.fromkeys(ids.named_by(store, query.phrases), _BY_ID)
+            named = Scores(dict.fromkeys(ids.named_by(store, query.phrases), _BY_ID))
             self._by_id = self._passing(named, where)
 
     def page(self) -> PaginatedResult[Hit]:
@@ -126,10 +128,8 @@ class Search:
     def _matches(self) -> _Found:
         found = self._find()
         titled = matching.with_title(self._store, self._query.phrases[:_TITLES_TRIED])
-        ahead = {key: found.scores[key] + _WHOLE_TITLE for key in titled if key in found.scores}
-        if ahead or self._by_id:
-            return found._replace(scores=found.scores | ahead | self._by_id)
-        return found
+        scores = found.scores.raised(titled, _WHOLE_TITLE)
+        return found._replace(scores=scoring.overlaid(scores, self._by_id))
 
     def _find(self) -> _Found:
         if self._query.tolerance == "strict":
@@ -167,21 +167,21 @@ class Search:
         reward = matching.FULL * sum(match.weight for match in matches)
         spellings = [spelling for phrase in phrases for spelling in phrase.spellings]
         spellings += [word for phrase in phrases for word in phrase.accented]
-        matching.reward_spellings(self._store, scores, spellings, reward)
+        scores = matching.reward_spellings(self._store, scores, spellings, reward)
         note = sentences(note, looked_up.note, _symbols_note(phrases))
         return _Found(scores, needles([match.word for match in matches]), note)
 
-    def _with_phrases(self, matches: list[Match], phrases: list[Phrase]) -> Scores:
+    def _with_phrases(self, matches: list[Match], phrases: list[Phrase]) -> AnyScores:
         if len(matches) == 1:
             return matches[0].impacts
         if self._query.every_phrase:
             return matching.add_up(matches, matching.with_all(matches))
         by_word = {match.word: match for match in matches}
-        keys: set[int] = set()
+        holders: AnyScores = Scores()
         for phrase in phrases:
             if its_matches := [by_word[word] for word in phrase.words if word in by_word]:
-                keys |= matching.with_all(its_matches)
-        return matching.add_up(matches, keys)
+                holders = scoring.overlaid(holders, matching.with_all(its_matches))
+        return matching.add_up(matches, holders)
 
     def _by_scanning(self, literals: list[str]) -> _Found:
         note = None
@@ -196,7 +196,7 @@ class Search:
         # Folding leaves nothing of a lone accent or an invisible character, and nothing is in
         # every text. No text holds NUL.
         sought = [literal or "\0" for literal in literals]
-        scores: Scores = {}
+        scores = Scores()
         for key, title, rest in stopping.checked(self._store.texts(self._where, sought)):
             if score := _literal_score(sought, fold(title), fold(rest), every):
                 scores[key] = score
@@ -212,9 +212,9 @@ class Search:
         (affordable,) = self._pager.pin([most], range(1, phrases + 1))
         return affordable
 
-    def _passing(self, scores: Scores, where: Filter) -> Scores:
+    def _passing(self, scores: AnyScores, where: Filter) -> AnyScores:
         if self._among is not None:
-            scores = {key: scores[key] for key in self._among if key in scores}
+            scores = scores.only(self._among)
         return matching.passing(self._store, scores, where, self._pager.watermark)
 
 
@@ -226,11 +226,9 @@ def _symbols_note(phrases: list[Phrase]) -> str | None:
 
 
 def _combined(first: _Found, second: _Found, *, both: bool) -> _Found:
+    scores = scoring.added([(1, first.scores), (1, second.scores)])
     if both:
-        keys = first.scores.keys() & second.scores.keys()
-    else:
-        keys = first.scores.keys() | second.scores.keys()
-    scores = {key: first.scores.get(key, 0) + second.scores.get(key, 0) for key in keys}
+        scores = scores.only(scoring.in_all([first.scores, second.scores]))
     return _Found(scores, first.sought + second.sought, sentences(first.note, second.note))
 
 

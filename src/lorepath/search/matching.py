@@ -1,21 +1,20 @@
 """Which memories match some words, and how well."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from lorepath.folding import fold
 from lorepath.paging import Pager
+from lorepath.paging import scores as scoring
+from lorepath.paging.scores import AnyScores
 from lorepath.records import title_fingerprints
 from lorepath.search import analyzer, index
 from lorepath.search.analyzer import Word
-from lorepath.search.index import CODE_MASK, POSSIBLE_IDFS, Weights
+from lorepath.search.index import POSSIBLE_IDFS, Weights
 from lorepath.search.stems import stem
-from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, Filter, Store
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.stores.protocol.search import Bound
-
-# By the memory's key.
-Scores = dict[int, int]
 
 # The most that a match is worth: of the word itself, of a longer word that it begins, and of a
 # word one typo away.
@@ -33,6 +32,8 @@ _FORGIVEN_WORDS = 16
 _SHORTEST_FORGIVEN = 4
 _MOST_SPELLINGS = 16
 _MOST_NAMESAKES = 10_000
+# Looking one memory up takes about as long as passing so many keys in a scan.
+_LOOK_UP_COST = 12
 # Most alphabets lie inside one aligned block of this many characters.
 _ALPHABET_BLOCK = 128
 
@@ -44,9 +45,9 @@ class Match(NamedTuple):
     # Its inverse document frequency.
     weight: int
     # BM25's term-frequency part.
-    impacts: Scores
+    impacts: AnyScores
     # The postings of the word itself, rising.
-    postings: list[int]
+    postings: Sequence[int]
 
 
 class Matches(NamedTuple):
@@ -130,39 +131,25 @@ def _weigh(store: Store, words: Sequence[Word], by_word: dict[Word, Match], page
         by_word[word] = match._replace(weight=weights.get(word, POSSIBLE_IDFS[0]))
 
 
-def with_all(matches: Sequence[Match]) -> set[int]:
-    """The keys of the memories that have every one of the words."""
-    rarest, *others = sorted((match.impacts for match in matches), key=len)
-    keys = set(rarest)
-    for impacts in others:
-        keys = set(filter(impacts.__contains__, keys))
-    return keys
+def with_all(matches: Sequence[Match]) -> AnyScores:
+    """Its keys are those of the memories that have every one of the words."""
+    return scoring.in_all([match.impacts for match in matches])
 
 
-def add_up(matches: Iterable[Match], among: set[int] | None = None) -> Scores:
+def add_up(matches: Iterable[Match], among: Collection[int] | None = None) -> AnyScores:
     """The BM25 score of each memory that has any of the words, or of each one in `among`."""
-    total: Scores = {}
-    # The commonest word goes first, since making the table is quicker than adding to it.
-    for match in sorted(matches, key=lambda match: -len(match.impacts)):
-        weight = match.weight
-        impacts = match.impacts
-        if among is not None:
-            impacts = _only(impacts, among)
-        if not total:
-            total = {key: weight * impact for key, impact in impacts.items()}
-            continue
-        for key, impact in impacts.items():
-            total[key] = total.get(key, 0) + weight * impact
-    return total
+    if among is None:
+        return scoring.added([(match.weight, match.impacts) for match in matches])
+    return scoring.added([(match.weight, match.impacts.only(among)) for match in matches])
 
 
-def reward_spellings(store: Store, scores: Scores, spellings: Sequence[str], reward: int) -> None:
-    """Add the reward to a memory's score for each of the exact spellings that it has."""
+def reward_spellings(
+    store: Store, scores: AnyScores, spellings: Sequence[str], reward: int
+) -> AnyScores:
+    """With the reward added to a memory's score for each of the exact spellings that it has."""
     for spelling in spellings[:_MOST_SPELLINGS]:
-        for posting in store.postings([spelling]):
-            key = posting >> CODE_BITS
-            if key in scores:
-                scores[key] += reward
+        scores = scores.raised(_impacts(store.postings([spelling]), FULL), reward)
+    return scores
 
 
 def with_title(store: Store, titles: Iterable[str]) -> set[int]:
@@ -174,58 +161,52 @@ def with_title(store: Store, titles: Iterable[str]) -> set[int]:
     }
 
 
-def passing(store: Store, scores: Scores, where: Filter, watermark: int) -> Scores:
+def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> AnyScores:
     """The scores of the memories that were there at the first page, and pass the filter."""
-    if max(scores, default=0) > watermark:
-        scores = {key: score for key, score in scores.items() if key <= watermark}
+    scores = scores.up_to(watermark)
     if not where or not scores:
         return scores
-    return {key: scores[key] for key in store.narrow(scores, where)}
+    return scores.only(keys_passing(store, scores, where))
 
 
-def _only(scores: Scores, keys: set[int]) -> Scores:
-    """The scores of these keys, found by going through whichever is the smaller."""
-    if len(scores) > len(keys):
-        return {key: scores[key] for key in filter(scores.__contains__, keys)}
-    if scores.keys() <= keys:
-        return scores
-    return {key: scores[key] for key in keys.intersection(scores)}
+def keys_passing(store: Store, scores: AnyScores, where: Filter) -> Collection[int]:
+    """Those that have scores and pass, and maybe others that pass."""
+    if len(scores) >= scoring.MANY and len(scores) * _LOOK_UP_COST > store.watermark():
+        return store.keys(where)
+    return store.narrow(scores, where)
 
 
 def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Match | None:
     """None if the word has as many postings as the bound allows, and so may have more."""
 
-    def is_too_many(postings: list[int]) -> bool:
+    def is_too_many(postings: Sequence[int]) -> bool:
         return bound is not None and len(postings) >= bound.limit
 
     forms = [word.stem, *word.others]
     exact = store.postings(forms, bound=bound)
     if is_too_many(exact):
         return None
-    longer = []
+    longer: Sequence[int] = []
     if word.start:
         longer = store.postings([word.start], prefix=True, but=forms, bound=bound)
-    mistyped = []
+    mistyped: Sequence[int] = []
     if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.is_number:
-        mistyped = store.postings(_typos(word.text), bound=bound)
+        mistyped = store.postings(sorted(_typos(word.text).difference(forms)), bound=bound)
     if is_too_many(longer) or is_too_many(mistyped):
         return None
 
     impacts = _impacts(exact, FULL)
-    # A memory counts by its best kind of match, and `|` keeps the right-hand value.
+    # A memory counts by its best kind of match.
     for postings, worth in ((longer, _LONGER), (mistyped, _TYPO)):
-        if postings:
-            impacts = _impacts(postings, worth) | impacts
+        impacts = scoring.overlaid(_impacts(postings, worth), impacts)
     return Match(word, index.IDF_UNIT, impacts, exact)
 
 
-def _impacts(postings: list[int], worth: int) -> Scores:
-    table = index.impacts(Weights(), worth)
-    # Postings rise, so of a memory's several the one with the best code is left standing.
-    return {posting >> CODE_BITS: table[posting & CODE_MASK] for posting in postings}
+def _impacts(postings: Sequence[int], worth: int) -> AnyScores:
+    return scoring.of_postings(postings, index.impacts(Weights(), worth))
 
 
-def _typos(word: str) -> list[str]:
+def _typos(word: str) -> set[str]:
     """Every word one slip away. Asking for these needs no vocabulary, which few engines list."""
     letters = _alphabet(word)
     slips = set()
@@ -242,7 +223,7 @@ def _typos(word: str) -> list[str]:
     shortest_stem = len(word) - 2
     if shortest_stem >= _SHORTEST_FORGIVEN:
         slips |= {root for root in map(stem, slips) if len(root) >= shortest_stem}
-    return sorted(slips)
+    return slips
 
 
 def _alphabet(word: str) -> Iterable[str]:

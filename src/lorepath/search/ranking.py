@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath import times
 from lorepath.paging import ranks
+from lorepath.paging.scores import AnyScores
 from lorepath.projects import selecting
 from lorepath.records import Step
 from lorepath.search.browsing import created_within
 from lorepath.search.index import in_title
-from lorepath.search.matching import Match, Scores
+from lorepath.search.matching import Match, keys_passing
 from lorepath.search.periods import Period
 from lorepath.stores.protocol import Filter, SortKey, Store, View
 from lorepath.vocabulary import SOLVING
@@ -76,8 +77,8 @@ class Evidence(NamedTuple):
     # What to look for in a text to find the question's words.
     needles: list[str]
     # The word scores of all memories; and of those that pass the filter, less for other projects'.
-    words: Scores
-    passing: Scores
+    words: AnyScores
+    passing: AnyScores
     # The memories whose id is in the question.
     named: set[int]
     # The matches whose whole title it is.
@@ -117,7 +118,7 @@ class Ranking:
         self.lifts: dict[int, Lift] = {}
         self.close_in_meaning = self._closest_in_meaning()
 
-        self._best_word_score = max(evidence.words.values(), default=1)
+        self._best_word_score = evidence.words.highest() if evidence.words else 1
         self._best_cosine = 0.0
         if evidence.similarities and self.close_in_meaning:
             self._best_cosine = evidence.similarities.best(self.close_in_meaning[0]).cosine
@@ -160,12 +161,9 @@ class Ranking:
         return list(dict.fromkeys(seeds))
 
     def _titled(self, count: int) -> list[int]:
-        passing = self._evidence.passing
-        return self._top(
-            {key: passing[key] for key in self._evidence.titled if key in passing}, count
-        )
+        return self._top(self._evidence.passing.only(self._evidence.titled), count)
 
-    def _top(self, scores: Scores, count: int) -> list[int]:
+    def _top(self, scores: AnyScores, count: int) -> list[int]:
         return [rank.key for rank in ranks.top(self._store, scores, count)]
 
     def _closest_in_meaning(self) -> list[int]:
@@ -192,7 +190,7 @@ class Ranking:
         within = created_within(self._where, after=period.start - 1, before=period.end)
         within = within.replace(watermark=self._view.watermark)
         passing = self._evidence.passing
-        matches = {key: passing[key] for key in self._store.narrow(passing, within)}
+        matches = passing.only(keys_passing(self._store, passing, within))
         most_important = [row.key for row in self._store.browse(within, _SEEDS)]
         return self._top(matches, _SEEDS) + most_important
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
+from lorepath.paging.scores import Scores, overlaid
 from lorepath.projects import selecting
 from lorepath.search import analyzer, browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.analyzer import Phrase
@@ -143,19 +144,18 @@ def _gather(
     else:
         spelling_weight = 4 * total_weight
         spellings = spellings + question.phrase.accented
-    matching.reward_spellings(store, scores, spellings, matching.FULL * spelling_weight)
+    scores = matching.reward_spellings(store, scores, spellings, matching.FULL * spelling_weight)
     words = (word.strip(punctuation) for word in text.split())
     named = ids.named_by(store, [text, *filter(ids.is_uuid_prefix, words)])
-    for key in named:
-        if key <= pager.watermark:
-            scores[key] = _NAMED * matching.FULL * total_weight
+    by_id = Scores(dict.fromkeys(named, _NAMED * matching.FULL * total_weight))
+    scores = overlaid(scores, by_id.up_to(pager.watermark))
     return Evidence(
         matches=matches,
         needles=needles([match.word for match in matches]),
         words=scores,
         passing=matching.passing(store, scores, where, pager.watermark),
         named=named,
-        titled=question.titled & scores.keys(),
+        titled={key for key in question.titled if key in scores},
         project=None,
         similarities=None,
         period=question.period,
@@ -165,9 +165,9 @@ def _gather(
 
 def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
     """So that many matches of other projects can't keep this one's from being ranked at all."""
-    passing = dict(evidence.passing)
-    for key in selecting.elsewhere(store, project, passing):
-        passing[key] = round(passing[key] * OTHER_PROJECT)
+    passing = evidence.passing
+    if passing and (others := selecting.others(store, project, among=passing)):
+        passing = passing.scaled(matching.keys_passing(store, passing, others), OTHER_PROJECT)
     return evidence._replace(passing=passing, project=project)
 
 
@@ -192,17 +192,24 @@ def _tail(
     """The `count` rows that this page takes from the tail."""
     if count == 0:
         return []
-    ahead = pager.served.union(head)
-    scores = {key: score for key, score in evidence.passing.items() if key not in ahead}
+    scores = evidence.passing.without(pager.served.union(head))
     skip = max(0, pager.skip - len(head))
     if skip >= len(scores):
         return []
     # The links as they were at the first page, so that ending one moves no row.
-    successors = succession.successors(store, scores, View(evidence.now, pager.watermark))
-    for key, times_superseded in succession.ages(successors).items():
-        if key in scores:
-            scores[key] -= times_superseded * _DEMOTION
-    return ranks.top(store, scores, skip + count, pager.last(Rank))[skip:]
+    view = View(evidence.now, pager.watermark)
+    last = pager.last(Rank)
+    needed = skip + count
+    # Mostly there are enough among the next that still hold, and the rest need not be looked at.
+    if len(scores) > 2 * needed and (last is None or last.score > 0):
+        following = ranks.top(store, scores, 2 * needed, last)
+        superseded = succession.successors(store, [rank.key for rank in following], view, 1)
+        holding = [rank for rank in following if rank.key not in superseded]
+        if len(holding) >= needed:
+            return holding[skip:needed]
+    ages = succession.ages(succession.successors(store, scores, view))
+    demoted = {key: scores[key] - age * _DEMOTION for key, age in ages.items() if key in scores}
+    return ranks.top(store, overlaid(scores, Scores(demoted)), needed, last)[skip:]
 
 
 def _total(store: Store, evidence: Evidence, head: list[int], where: Filter, pager: Pager) -> int:

@@ -38,7 +38,7 @@ _TAKE_TURN = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
 # A match of one node by one indexed property, or by a range of it.
 _LOOK_UP = re.compile(
     r"MATCH \((?P<node>\w):(?P<label>Memory|LorepathLink|LorepathRevision)"
-    r"(?: \{(?P<equal>\w+): [^}]*\}\)|\)(?= WHERE m\.(?P<ranged>_\w+|id) >))"
+    r"(?: \{(?P<equal>\w+): [^}]*\}\)|\)(?= WHERE m\.(?P<ranged>_\w+|id|importance) >))"
 )
 
 

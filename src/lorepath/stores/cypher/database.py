@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lorepath import stopping
@@ -17,7 +18,9 @@ BY_ID = "UNWIND $keys AS id MATCH (m:Memory {id: id})"
 # How many memories one query asks for, where all of them are wanted.
 READ_BATCH = 2_000
 
-_READ_STATE = f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta"
+_READ_STATE = (
+    f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta, s.last_memory"
+)
 
 
 class State(NamedTuple):
@@ -29,6 +32,16 @@ class State(NamedTuple):
     memories: int
     live: int
     meta: dict[str, str]
+    # The key of the memory that was stored last, or 0 if that is not known.
+    last_memory: int
+
+
+@dataclass
+class Seen:
+    """What has been read by a plan, so that its write need not ask for it again."""
+
+    keys_by_id: dict[str, int] = field(default_factory=dict)
+    absent_links: set[str] = field(default_factory=set)
 
 
 class _Local(threading.local):
@@ -39,6 +52,8 @@ class _Local(threading.local):
     state: State | None = None
     indexes_ready = False
     job: str | None = None
+    # Only during an attempt at a write.
+    seen: Seen | None = None
 
 
 class Database:
@@ -123,7 +138,7 @@ class Database:
         rows = self._engine.read(_READ_STATE, {})
         if not rows:
             return None
-        format, sequence, memories, live, meta = rows[0]
+        format, sequence, memories, live, meta, last_memory = rows[0]
         # Format 1 set all but the sequence only with the first write.
         state = State(
             format=format or 1,
@@ -131,6 +146,7 @@ class Database:
             memories=memories or 0,
             live=live or 0,
             meta=json.loads(meta or "{}"),
+            last_memory=last_memory or 0,
         )
         if state.format > FORMAT:
             raise refusals.newer(self.target, state.format)

@@ -16,7 +16,7 @@ STATE = "(s:Lorepath {name: 'store'})"
 CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0, s.format = {FORMAT}"
 # The properties that each label is looked up by.
 INDEXES = {
-    "Memory": ("id", "_key", "_fingerprint", "_stamp"),
+    "Memory": ("id", "_key", "_fingerprint", "_stamp", "_created", "importance"),
     "LorepathLink": ("id",),
     "LorepathRevision": ("memory",),
 }

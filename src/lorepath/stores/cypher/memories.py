@@ -13,7 +13,11 @@ _PAGE = "WITH m ORDER BY m.importance DESC, m._created DESC, m._key DESC SKIP $o
 # Its parameters are the fields of a `SortKey`.
 _BEFORE = """(m.importance < $importance OR m.importance = $importance
     AND (m._created < $created OR m._created = $created AND m._key < $key))"""
+_KEY_RANGE = "m._key > $low AND m._key <= $high"
 _WIDENING = 4
+_SMALL_STORE = 2_000
+_LONGEST_LIST_BY_SAMPLE = 1_001
+_SAMPLED_PER_ROW = 20
 
 
 class MemoryReads(Database):
@@ -21,7 +25,10 @@ class MemoryReads(Database):
         # A node that MemoryGraph wrote has an id too, but is not ours until it is taken over.
         clauses = f"{BY_ID} WHERE m._live IS NOT NULL"
         rows = self._rows(clauses, _REF, keys=list(map(layout.indexed_id, ids)))
-        return {ref.id: ref for ref in map(Ref._make, rows)}
+        found = {ref.id: ref for ref in map(Ref._make, rows)}
+        if seen := self._local.seen:
+            seen.keys_by_id |= {id: ref.key for id, ref in found.items()}
+        return found
 
     def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
         # FalkorDB's index pays no heed to letter case.
@@ -75,6 +82,9 @@ class MemoryReads(Database):
     def browse(
         self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
     ) -> list[SortKey]:
+        is_short = offset + limit <= _LONGEST_LIST_BY_SAMPLE and limit > 0
+        if is_short and where.keys() <= {"watermark"} and self._state.live > _SMALL_STORE:
+            return self._first_of_all(where, offset + limit, before)[offset:]
         return self._sorted(self._matching(where), limit, offset=offset, before=before)
 
     def keys(self, where: Filter) -> list[int]:
@@ -94,8 +104,13 @@ class MemoryReads(Database):
         return self._column(clauses, "DISTINCT m._project", **memories.values)
 
     def count(self, where: Filter) -> int:
-        if not where or where == Filter(watermark=self._state.sequence):
-            return self._state.live
+        if where.keys() <= {"watermark"}:
+            watermark = where.get("watermark", self._state.sequence)
+            if watermark >= self._state.sequence:
+                return self._state.live
+            newer = f"MATCH (m:Memory) WHERE {_KEY_RANGE} WITH m WHERE m._live"
+            bounds = {"low": watermark, "high": self._state.sequence}
+            return self._state.live - int(self._one(f"{newer} RETURN count(m)", **bounds))
         matching = self._matching(where)
         return int(self._one(f"{matching.cypher} RETURN count(m)", **matching.values))
 
@@ -112,12 +127,40 @@ class MemoryReads(Database):
 
     def _matching(self, where: Filter) -> Clause:
         """The clauses that bind `m` to each memory that passes."""
+        if "created_after" in where:
+            return self._in_range("m._created > $created_after", where)
         passes = conditions.passing(where, self._dialect)
         return Clause(f"MATCH (m:Memory) WHERE {passes.cypher}", passes.values)
 
+    def _in_range(self, indexed: str, where: Filter, **bounds: object) -> Clause:
+        """The same, for those in a range of one indexed property."""
+        passes = conditions.passing(where, self._dialect)
+        clauses = f"MATCH (m:Memory) WHERE {indexed} WITH m WHERE {passes.cypher}"
+        return Clause(clauses, passes.values | bounds)
+
+    def _first_of_all(self, where: Filter, count: int, before: SortKey | None) -> list[SortKey]:
+        """The head of the list, without a scan, though not every engine reads an index in order.
+
+        The head of a sample, the memories stored last, ends no higher than the true one does. So
+        only what is above that end has to be sorted: the more important, and the newer.
+        """
+        high = self._state.last_memory
+        last_stored = self._in_range(
+            _KEY_RANGE, where, low=high - _SAMPLED_PER_ROW * count, high=high
+        )
+        sample = self._sorted(last_stored, count, offset=0, before=before)
+        if len(sample) < count:
+            return self._sorted(self._matching(where), count, offset=0, before=before)
+        least = {"level": sample[-1].importance, "since": sample[-1].created}
+        more_important = self._in_range("m.importance > $level", where, **least)
+        head = self._sorted(more_important, count, offset=0, before=before)
+        newer = self._in_range("m._created >= $since", where, **least)
+        as_important = newer._replace(cypher=f"{newer.cypher} AND m.importance = $level")
+        return head + self._sorted(as_important, count - len(head), offset=0, before=before)
+
     def _next_keys(self, which: Clause, after: int, limit: int) -> list[int]:
         """Asks for ever wider ranges of keys, since not every engine reads an index in order."""
-        clauses = f"""MATCH (m:Memory) WHERE m._key > $low AND m._key <= $high
+        clauses = f"""MATCH (m:Memory) WHERE {_KEY_RANGE}
             WITH m WHERE {which.cypher} WITH m ORDER BY m._key LIMIT $limit"""
         found: list[int] = []
         width = limit

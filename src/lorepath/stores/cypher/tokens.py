@@ -7,8 +7,10 @@ which are capped. That index only puts memories forward. The *lines* in `_terms`
 
 import zlib
 from collections.abc import Iterable
+from itertools import chain
 
 from lorepath.stores.protocol import Terms
+from lorepath.text import remembering
 
 # The lengths of the beginnings that have a token, longest first.
 _PREFIX_LENGTHS = (5, 3, 2)
@@ -30,12 +32,20 @@ def read_term_lines(lines: Iterable[str]) -> Terms:
 def of_memory(key: int, terms: Terms) -> list[str]:
     """The last is its *seal*, by which the doctor asks whether the index has this very version."""
     words = " ".join(terms.values()).split()
-    beginnings = {word[:length] for word in words for length in _PREFIX_LENGTHS}
-    # Beyond ASCII, one character can be a word of its own, as in Chinese.
-    beginnings |= {word[0] for word in words if word[0] > "z"}
-    found = sorted(map(of_term, beginnings.union(words)))
+    found = sorted(set(chain.from_iterable(map(_remembered_tokens, words))))
     seal = of_term(f"{key} {' '.join(found)}")
     return [*found, seal]
+
+
+def _of_word(word: str) -> tuple[str, ...]:
+    texts = {word, *(word[:length] for length in _PREFIX_LENGTHS)}
+    # Beyond ASCII, one character can be a word of its own, as in Chinese.
+    if word[0] > "z":
+        texts.add(word[0])
+    return tuple(map(of_term, texts))
+
+
+_remembered_tokens = remembering(_of_word)
 
 
 def of_term(term: str) -> str:

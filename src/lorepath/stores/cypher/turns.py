@@ -9,7 +9,7 @@ from itertools import count
 from lorepath import stopping
 from lorepath.errors import BusyError, ValidationError
 from lorepath.stores import refusals
-from lorepath.stores.cypher.database import Database
+from lorepath.stores.cypher.database import Database, Seen
 from lorepath.stores.cypher.engine import Conflict, Statement
 from lorepath.stores.protocol.transactions import Outcome
 
@@ -55,6 +55,7 @@ class Turns(Database):
                 # The caller's own snapshot read the state before this turn began.
                 self._fresh_state()
             seen = self._state.sequence
+            self._local.seen = Seen()
             try:
                 statements, outcome = plan()
             except (ValidationError, KeyError):
@@ -62,6 +63,8 @@ class Turns(Database):
                 if self.changed_since(seen):
                     raise Conflict from None
                 raise
+            finally:
+                self._local.seen = None
             if statements:
                 # The wait for this turn may have been long.
                 stopping.check()

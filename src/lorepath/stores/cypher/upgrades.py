@@ -49,8 +49,7 @@ class Upgrades(Upkeep):
         with self.snapshot():
             # The engines keep these counts, so the usual case needs no scan.
             nodes = self._one("MATCH (n:Memory) RETURN count(n)")
-            edges = self._one("MATCH ()-[e]->() RETURN count(e)")
-            if nodes == self._state.memories and edges == self._count_pointers():
+            if nodes == self._state.memories and self._has_only_our_edges():
                 return False
             if self._one(f"{_FOREIGN_NODES} RETURN count(m)"):
                 return True

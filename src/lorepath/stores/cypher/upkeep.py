@@ -8,7 +8,7 @@ from lorepath.stores.cypher.engine import Statement
 from lorepath.stores.cypher.writes import CREATE_POINTER, Writes
 from lorepath.stores.protocol import Counts, Fault, Totals
 from lorepath.stores.protocol.links import CURRENT, ENDED
-from lorepath.stores.protocol.upkeep import Description, TypeTotal
+from lorepath.stores.protocol.upkeep import Description
 
 _OUR_NODES = "MATCH (m:Memory) WHERE m._key IS NOT NULL"
 _OUR_EDGES = "MATCH (:Memory)-[e]->() WHERE e._key IS NOT NULL"
@@ -28,7 +28,8 @@ class Upkeep(Writes):
             WITH e._type AS type, count(e) AS n, sum(e.confidence) AS confidence"""
         rows = self._rows(by_type, "type, n, confidence")
         importance = self._one("MATCH (m:Memory) WHERE m._live RETURN avg(m.importance)")
-        return Totals.of(map(TypeTotal._make, rows), importance)
+        counts = {type: count for type, count, _ in rows}
+        return Totals.of(counts, sum(confidence for _, _, confidence in rows), importance)
 
     def describe(self) -> Description:
         return Description(self._engine.version())
@@ -76,9 +77,6 @@ class Upkeep(Writes):
 
     def _count_live(self) -> int:
         return int(self._one(f"{_OUR_NODES} AND m._live RETURN count(m)"))
-
-    def _count_pointers(self) -> int:
-        return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))
 
     def _recount(self) -> Statement:
         return self._set_state(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lorepath.records import Event, LinkRecord
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.database import BY_ID, BY_KEY
+from lorepath.stores.cypher.database import BY_ID, BY_KEY, Seen
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
@@ -25,6 +25,7 @@ CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 _JOBS = "unfinished_jobs"
 # For a row `r` of an edge's source, its target and its properties.
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
+_MANY_LINKS = 100
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
 )
@@ -63,8 +64,8 @@ class _StoredEdge(NamedTuple):
 
 class _Nodes(NamedTuple):
     statements: list[Statement]
-    # The keys of those that are new, by their indexed ids.
-    new_keys: dict[str, int]
+    # The keys of the memories that are written, by their indexed ids.
+    keys: dict[str, int]
 
 
 @dataclass
@@ -119,7 +120,7 @@ class Writes(LinkReads, Turns):
         nodes = self._put_memories(change, tally)
         statements = [
             *nodes.statements,
-            *self._put_links(change.links, nodes.new_keys, tally),
+            *self._put_links(change.links, nodes.keys, tally),
             *self._erase(change.erase, tally),
             _add_events(change.events, tally),
         ]
@@ -127,6 +128,7 @@ class Writes(LinkReads, Turns):
             sequence=tally.next_key(),
             memories=tally.memories,
             live=tally.live,
+            last_memory=max([state.last_memory, *nodes.keys.values()]),
             meta=self._meta_with(change.meta),
         )
         return [*(statement for statement in statements if statement.rows), new_state]
@@ -169,7 +171,9 @@ class Writes(LinkReads, Turns):
             Statement("CREATE (m:Memory) SET m = r", new),
             *_put_revisions(change, nodes, stored),
         ]
-        return _Nodes(statements, {node["id"]: node["_key"] for node in new})
+        return _Nodes(
+            statements, {id: node["_key"] for id, node in nodes.items() if "_key" in node}
+        )
 
     def _erase(self, keys: list[int], tally: _Tally) -> list[Statement]:
         live = self._column(BY_KEY, "m._live", keys=keys)
@@ -228,11 +232,29 @@ class Writes(LinkReads, Turns):
         self, links: list[LinkRecord], new_keys: dict[str, int]
     ) -> dict[str, tuple[int, int]]:
         """The keys of each link's source and target, by the link's id."""
-        ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
-        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values())) | new_keys
-        return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
+        keys = dict(self._seen.keys_by_id)
+        ids = {id for link in links for id in (link.from_id, link.to_id)}
+        unknown = {layout.indexed_id(id): id for id in ids.difference(keys)}
+        found = self._mapping(BY_ID, "id, m._key", keys=list(unknown)) | new_keys
+        keys |= {id: found[indexed] for indexed, id in unknown.items()}
+        return {link.id: (keys[link.from_id], keys[link.to_id]) for link in links}
+
+    @property
+    def _seen(self) -> Seen:
+        return self._local.seen or Seen()
+
+    def _count_pointers(self) -> int:
+        return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))
+
+    def _has_only_our_edges(self) -> bool:
+        """The engines keep these counts, so it takes no scan."""
+        return bool(self._one("MATCH ()-[e]->() RETURN count(e)") == self._count_pointers())
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
+        # An edge that MemoryGraph wrote is not found by its id.
+        are_absent = len(ends) >= _MANY_LINKS and self._seen.absent_links.issuperset(ends)
+        if are_absent and self._has_only_our_edges():
+            return {}
         sought = [[source, target, {"id": id}] for id, (source, target) in ends.items()]
         columns = "e.id, type(e), e._key, e._state, e._strength, e._earlier"
         rows = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", columns, keys=sought)

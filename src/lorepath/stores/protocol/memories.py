@@ -1,6 +1,6 @@
 """Reading memories by key or id, and selecting them by a filter."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from lorepath.records import MemoryRecord, Ref
@@ -113,7 +113,7 @@ class MemoryReads(Protocol):
     ) -> list[SortKey]:
         """The highest sort keys lower than `before` among the memories that pass, falling."""
 
-    def keys(self, where: Filter) -> list[int]:
+    def keys(self, where: Filter) -> Sequence[int]:
         """The keys of all the memories that pass."""
 
     def newest(self, where: Filter, limit: int) -> list[int]:

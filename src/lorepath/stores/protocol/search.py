@@ -27,11 +27,11 @@ class SearchReads(Protocol):
         prefix: bool = False,
         but: Sequence[str] = (),
         bound: Bound | None = None,
-    ) -> list[int]:
+    ) -> Sequence[int]:
         """The postings of these terms, rising; with `prefix`, of all terms that begin with one.
 
-        Those that are also postings of a term in `but` are left out. Where there are more than the
-        `bound` allows, any of them may be given.
+        Those that are also postings of a term in `but` may be left out, and with a `bound` they
+        are. Where there are more than that allows, any of them may be given.
         """
 
     def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:

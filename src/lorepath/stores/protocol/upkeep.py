@@ -1,6 +1,6 @@
 """Counting, checking and cleaning a store."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -11,14 +11,6 @@ class Counts(NamedTuple):
     deleted_memories: int
 
 
-class TypeTotal(NamedTuple):
-    """The current links of one type."""
-
-    type: str
-    links: int
-    confidence_sum: float
-
-
 class Totals(NamedTuple):
     current_by_type: dict[str, int]
     # Means over the live memories and the current links; 0 where there are none.
@@ -26,11 +18,10 @@ class Totals(NamedTuple):
     confidence: float
 
     @classmethod
-    def of(cls, types: Iterable[TypeTotal], importance: float | None) -> "Totals":
-        totals = list(types)
-        by_type = {total.type: total.links for total in totals}
-        confidence_sum = sum(total.confidence_sum for total in totals)
-        return cls(by_type, importance or 0, confidence_sum / max(1, sum(by_type.values())))
+    def of(
+        cls, by_type: Mapping[str, int], confidence_sum: float, importance: float | None
+    ) -> "Totals":
+        return cls(dict(by_type), importance or 0, confidence_sum / max(1, sum(by_type.values())))
 
 
 class Description(NamedTuple):

@@ -5,8 +5,15 @@ from typing import NamedTuple
 from lorepath.records import GLOBAL
 from lorepath.stores.protocol import Filter
 from lorepath.stores.protocol.links import CURRENT
-from lorepath.stores.sqlite.layout import parameter
-from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
+from lorepath.stores.sqlite.layout import array, parameter
+from lorepath.vocabulary import (
+    DEPRECATED_BY,
+    MEMORY_TYPES,
+    PROBLEM_TYPES,
+    REPLACES,
+    SOLVING,
+    WORK_TYPES,
+)
 
 
 class Clause(NamedTuple):
@@ -31,13 +38,24 @@ def _has_link(end: str, types: str = _GIVEN) -> str:
 
 
 PROJECT_KEY = f"coalesce(m.project, '{GLOBAL}')"
-_STILL_HOLDS = f"""NOT {_has_link("target", _one_of(REPLACES))}
+_IS_NOT_SUPERSEDED = f"""NOT {_has_link("target", _one_of(REPLACES))}
     AND NOT {_has_link("source", _one_of(DEPRECATED_BY))}"""
-_IS_OPEN = f"""CASE
-    WHEN m.status = 'done' THEN 0
-    WHEN m.type IN {_one_of(*PROBLEM_TYPES)}
-        THEN NOT {_has_link("target", _one_of(*SOLVING))} AND {_STILL_HOLDS}
-    ELSE m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)} END"""
+# The same for a query that goes through many memories.
+_SUCCESSION = f"link INDEXED BY link_succession WHERE state = {CURRENT}"
+_IS_NONE_OF_THE_SUPERSEDED = f"""m.key NOT IN (
+    SELECT target FROM {_SUCCESSION} AND type = '{REPLACES}'
+    UNION ALL SELECT source FROM {_SUCCESSION} AND type = '{DEPRECATED_BY}')"""
+
+
+def _has_status(still_holds: str) -> str:
+    return f"""CASE
+        WHEN ? = 'done' THEN m.status = 'done'
+        WHEN m.status = 'done' THEN 0
+        WHEN m.type IN {_one_of(*PROBLEM_TYPES)}
+            THEN NOT {_has_link("target", _one_of(*SOLVING))} AND {still_holds}
+        ELSE m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)} END"""
+
+
 _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
     GROUP BY +key HAVING count(*) >= json_array_length(?))"""
 _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
@@ -46,7 +64,7 @@ _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
 # Each `?` in a condition is the filter's value, with a list as a JSON array. A `+` before a column
 # keeps the planner from driving the query by that column's index.
 CONDITIONS = {
-    "memory_types": f"m.type IN {_GIVEN}",
+    "memory_types": f"+m.type IN {_GIVEN}",
     "exclude_types": f"m.type NOT IN {_GIVEN}",
     "tags": f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})",
     "all_tags": _HAS_ALL_TAGS,
@@ -56,12 +74,12 @@ CONDITIONS = {
     "projects": f"{PROJECT_KEY} IN {_GIVEN}",
     "files": f"""m.key IN (SELECT f.key FROM memory AS f INDEXED BY memory_files
         WHERE f.files IS NOT NULL AND {_HAS_FILE.format(files="f.files")})""",
-    "status": f"CASE ? WHEN 'open' THEN {_IS_OPEN} ELSE m.status = 'done' END",
+    "status": _has_status(_IS_NONE_OF_THE_SUPERSEDED),
     "min_importance": "m.importance >= ?",
     "created_after": "m.created > ?",
     "created_before": "m.created < ?",
     "relationship_filter": f"({_has_link('source')} OR {_has_link('target')})",
-    "still_holds": _STILL_HOLDS,
+    "still_holds": _IS_NONE_OF_THE_SUPERSEDED,
     "updated_after": "m.updated > ?",
     "watermark": "+m.key <= ?",
 }
@@ -74,7 +92,26 @@ _PER_KEY = {
     "all_tags": f"{_TAGS_HELD} >= json_array_length(?)",
     "fields": f"{_TAGS_HELD} >= json_array_length(?)",
     "files": _HAS_FILE.format(files="m.files"),
+    "status": _has_status(_IS_NOT_SUPERSEDED),
+    "still_holds": _IS_NOT_SUPERSEDED,
 }
+
+
+# The filters that need no more of a memory than `memory_type` holds.
+_IN_TYPE_INDEX = {
+    *("memory_types", "exclude_types", "projects", "status", "still_holds", "watermark"),
+    *("created_after", "created_before"),
+}
+
+
+def by_type(where: Filter) -> Clause | None:
+    """What follows FROM, to go through one type after another. None if the filter rules it out."""
+    if not where.keys() <= _IN_TYPE_INDEX:
+        return None
+    types = set(where.get("memory_types", MEMORY_TYPES)).difference(where.get("exclude_types", ()))
+    passes = passing(where.replace(memory_types=None, exclude_types=None))
+    sql = f"memory AS m INDEXED BY memory_type WHERE m.type IN {_GIVEN} AND {passes.sql}"
+    return Clause(sql, [array(types), *passes.values])
 
 
 def passing(where: Filter, *, per_key: bool = False) -> Clause:

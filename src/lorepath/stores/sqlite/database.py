@@ -5,7 +5,8 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from lorepath.version import FORMAT
 
 # SQLite takes a shorter file for an empty database, whatever it holds.
 _SMALLEST_PAGE = 512
+_LONG_COLUMN_CHARACTERS = 900_000
 _TIDYING_SECONDS = 0.25
 _IDLE_SECONDS = 1
 
@@ -112,9 +114,22 @@ class Database:
 
     def _integers(self, sql: str, *values: object) -> list[int]:
         """A long column of integers. As one JSON text it comes several times quicker."""
-        gathered = f"WITH found(number) AS ({sql}) SELECT json_group_array(number) FROM found"
-        numbers: list[int] = json.loads(self._one(gathered, *values))
+        numbers: list[int] = json.loads(self._gathered(sql, *values))
         return numbers
+
+    def _many_integers(self, sql: str, *values: object) -> Sequence[int]:
+        """The same, for a column that can be as long as the store. That is kept packed."""
+        text = self._gathered(sql, *values)
+        if len(text) < _LONG_COLUMN_CHARACTERS:
+            numbers: list[int] = json.loads(text)
+            return numbers
+        import numpy
+
+        return array("q", numpy.fromstring(text[1:-1], dtype=numpy.int64, sep=",").tobytes())
+
+    def _gathered(self, sql: str, *values: object) -> str:
+        gathered = f"WITH found(number) AS ({sql}) SELECT json_group_array(number) FROM found"
+        return str(self._one(gathered, *values))
 
     def _patiently(self, sql: str) -> sqlite3.Cursor:
         return self._connections.patiently(self._db, sql)

@@ -1,9 +1,9 @@
 """Reading memories by key or id, and selecting them by a filter."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from lorepath.records import MemoryRecord, Ref
+from lorepath.records import GLOBAL, MemoryRecord, Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
 from lorepath.stores.sqlite import conditions, layout
 from lorepath.stores.sqlite.conditions import Clause
@@ -38,6 +38,10 @@ _PROJECTS = f"""
         SELECT ({_FIRST_PROJECT} AND project > value) FROM found WHERE value IS NOT NULL
     )
     SELECT value FROM found WHERE value IS NOT NULL"""
+_COUNT_BY_PROJECT = """SELECT project, count(*) FROM memory INDEXED BY memory_project
+    WHERE project IS NOT NULL AND deleted IS NULL GROUP BY project"""
+_COUNT_OF_TYPES = """SELECT count(*) FROM (SELECT 1 FROM memory INDEXED BY memory_type
+    WHERE type IN (SELECT value FROM json_each(?)) AND deleted IS NULL LIMIT ?)"""
 # A bare count(*) adds up pages without reading their rows, so this subtracts from it.
 _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
@@ -106,19 +110,18 @@ class MemoryReads(Database):
     ) -> list[SortKey]:
         if before:
             return self._browse_after(where, offset + limit, before)[offset:]
-        passes = self._seeking(where)
-        sql = f"SELECT {_SORT_KEY} FROM memory AS m WHERE {passes.sql} {_ORDER} LIMIT ? OFFSET ?"
-        return self._sort_keys(sql, *passes.values, limit, offset)
+        rows = self._of_rare_types(where) or self._in_list_order(where)
+        sql = f"SELECT {_SORT_KEY} FROM {rows.sql} {_ORDER} LIMIT ? OFFSET ?"
+        return self._sort_keys(sql, *rows.values, limit, offset)
 
-    def keys(self, where: Filter) -> list[int]:
-        passes = self._seeking(where)
-        return self._integers(f"SELECT m.key FROM memory AS m WHERE {passes.sql}", *passes.values)
+    def keys(self, where: Filter) -> Sequence[int]:
+        rows = self._in_any_order(where)
+        return self._many_integers(f"SELECT m.key FROM {rows.sql}", *rows.values)
 
     def newest(self, where: Filter, limit: int) -> list[int]:
-        passes = self._seeking(where)
-        sql = f"""SELECT m.key FROM memory AS m WHERE {passes.sql}
-            ORDER BY m.created DESC, m.key DESC LIMIT ?"""
-        return self._column(sql, *passes.values, limit)
+        rows = self._in_any_order(where)
+        sql = f"SELECT m.key FROM {rows.sql} ORDER BY m.created DESC, m.key DESC LIMIT ?"
+        return self._column(sql, *rows.values, limit)
 
     def project_keys(self, among: Collection[int] | None = None) -> list[str]:
         return self._column(_PROJECTS)
@@ -126,20 +129,39 @@ class MemoryReads(Database):
     def count(self, where: Filter) -> int:
         if where.keys() <= {"watermark"}:
             return int(self._one(_COUNT_UP_TO_KEY, where.get("watermark")))
-        passes = self._seeking(where)
-        sql = f"SELECT count(*) FROM memory AS m WHERE {passes.sql}"
-        return int(self._one(sql, *passes.values))
+        rows = self._in_any_order(where)
+        return int(self._one(f"SELECT count(*) FROM {rows.sql}", *rows.values))
 
     def count_by_type(self, where: Filter) -> dict[str, int]:
         return self._count_by("m.type", where)
 
     def count_by_project(self, where: Filter) -> dict[str, int]:
-        return self._count_by(conditions.PROJECT_KEY, where)
+        if where:
+            return self._count_by(conditions.PROJECT_KEY, where)
+        counts = dict(self._run(_COUNT_BY_PROJECT))
+        if without_project := self.count(where) - sum(counts.values()):
+            counts[GLOBAL] = without_project
+        return counts
 
     def _count_by(self, group: str, where: Filter) -> dict[str, int]:
+        rows = self._in_any_order(where)
+        sql = f"SELECT {group}, count(*) FROM {rows.sql} GROUP BY {group}"
+        return dict(self._run(sql, *rows.values))
+
+    def _in_any_order(self, where: Filter) -> Clause:
+        """What follows FROM, to give the memories that pass."""
+        return conditions.by_type(where) or self._in_list_order(where)
+
+    def _in_list_order(self, where: Filter) -> Clause:
         passes = self._seeking(where)
-        sql = f"SELECT {group}, count(*) FROM memory AS m WHERE {passes.sql} GROUP BY {group}"
-        return dict(self._run(sql, *passes.values))
+        return Clause(f"memory AS m WHERE {passes.sql}", passes.values)
+
+    def _of_rare_types(self, where: Filter) -> Clause | None:
+        """To sort a few memories is quicker than to look for them in the list of all."""
+        if "memory_types" not in where:
+            return None
+        found = self._one(_COUNT_OF_TYPES, array(where["memory_types"]), _MANY_KEYS)
+        return conditions.by_type(where) if found < _MANY_KEYS else None
 
     def _sort_keys(self, sql: str, *values: object) -> list[SortKey]:
         return list(map(SortKey._make, self._run(sql, *values)))
@@ -173,7 +195,7 @@ class MemoryReads(Database):
         rows_to_read = 2 * (limit * self.watermark() // len(keys))
         if rows_to_read >= len(keys):
             return []
-        wanted = set(keys)
+        wanted = keys if isinstance(keys, Mapping) else set(keys)
         rows = self.browse(EVERY_MEMORY, rows_to_read, before=before)
         found = [row for row in rows if row.key in wanted]
         if len(found) < limit:

@@ -77,11 +77,19 @@ _FORMAT_2 = (
     """CREATE INDEX memory_order ON memory (
         importance, created, key, type, status, project, project_inferred, context_path, deleted
     ) WHERE deleted IS NULL""",
+    """CREATE INDEX memory_type ON memory (type, created, status, project, deleted)
+        WHERE deleted IS NULL""",
     """CREATE INDEX memory_project ON memory (project, deleted)
         WHERE project IS NOT NULL AND deleted IS NULL""",
     "CREATE INDEX memory_files ON memory (files) WHERE files IS NOT NULL",
+    # A view of `posting` in the order of its terms. It stores nothing.
+    "CREATE VIRTUAL TABLE posting_term USING fts5vocab (posting, instance)",
     "ALTER TABLE link ADD COLUMN updated INTEGER",
     "ALTER TABLE link ADD COLUMN earlier TEXT",
+    # Two kinds of link that are few, so that nothing has to go through all links for them.
+    "CREATE INDEX link_past ON link (state) WHERE state > 0",
+    """CREATE INDEX link_succession ON link (type, state, source, target)
+        WHERE type = 'REPLACES' OR type = 'DEPRECATED_BY'""",
     """CREATE TABLE revision (
         memory INTEGER NOT NULL,
         number INTEGER NOT NULL,

@@ -28,6 +28,10 @@ _TEXT_COLUMNS = ("content", "title", "summary", "tags", "files")
 # Printable ASCII, less what LIKE reads as a wildcard and what the JSON of tags escapes.
 _PLAIN_STRETCH = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
 _MOST_SIEVED = 16
+_FEW_POSTINGS = 20_000
+_FEW_TERMS = 8
+_TERMS_IN_USE = """SELECT value FROM json_each(?)
+    WHERE EXISTS (SELECT 1 FROM posting_term WHERE term = value)"""
 _UNEMBEDDED = """
     SELECT m.key FROM memory AS m NOT INDEXED
     WHERE m.key > ? AND m.deleted IS NULL AND NOT EXISTS (
@@ -44,15 +48,35 @@ class SearchReads(Database):
         prefix: bool = False,
         but: Sequence[str] = (),
         bound: Bound | None = None,
-    ) -> list[int]:
+    ) -> Sequence[int]:
+        if prefix and but and bound is None and len(terms) == 1:
+            found = self._few_with_start(terms[0], but)
+            if found is not None:
+                return found
+        if not prefix and len(terms) > _FEW_TERMS:
+            # For each row, a query goes through all its terms, and most typos are in no memory.
+            terms = self._column(_TERMS_IN_USE, array(terms))
+            if not terms:
+                return []
         query = _any_of(terms, prefix=prefix)
         if but:
             query += f" NOT {_any_of(but)}"
         sql = "SELECT rowid FROM posting WHERE posting MATCH ?"
         if bound is None:
-            return self._integers(sql, query)
+            return self._many_integers(sql, query)
         beyond = (min(bound.watermark, _HIGHEST_KEY) + 1) << CODE_BITS
         return self._integers(f"{sql} AND rowid < ? LIMIT ?", query, beyond, bound.limit)
+
+    def _few_with_start(self, start: str, but: Sequence[str]) -> list[int] | None:
+        """None if there are many. A prefix query would first merge in all those of `but`."""
+        sql = "SELECT doc FROM posting_term WHERE term >= ? AND term <= ? LIMIT ?"
+        longer = self._integers(sql, f"{start}\x01", f"{start}\U0010ffff", _FEW_POSTINGS)
+        if len(longer) == _FEW_POSTINGS:
+            return None
+        if start not in but:
+            sql = "SELECT rowid FROM posting WHERE posting MATCH ?"
+            longer += self._integers(sql, f"{_any_of([start])} NOT {_any_of(but)}")
+        return sorted(set(longer))
 
     def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
         sql = f"""SELECT rowid >> {CODE_BITS} FROM posting

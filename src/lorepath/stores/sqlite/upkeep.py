@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from lorepath.errors import BusyError
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Counts, Fault, Totals
 from lorepath.stores.protocol.links import CURRENT, ENDED
-from lorepath.stores.protocol.upkeep import Description, TypeTotal
+from lorepath.stores.protocol.upkeep import Description
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.database import Database
 
@@ -39,21 +40,30 @@ _VOCABULARY = """
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
 # Fewer than an empty store has, so that there is more than one step.
 _PAGES_PER_STEP = 8
+_KEYS_PER_COUNT = 50_000
 
 
 class Upkeep(Database):
     def counts(self) -> Counts:
-        sql = f"""SELECT total(state = {CURRENT}), total(state = {ENDED})
-            FROM link INDEXED BY link_out"""
-        current, ended = self._run(sql).fetchone()
+        sql = f"""SELECT count(*), total(state = {ENDED})
+            FROM link INDEXED BY link_past WHERE state > {CURRENT}"""
+        past, ended = self._run(sql).fetchone()
+        current = self._one("SELECT count(*) FROM link") - past
         deleted = self._one("SELECT count(*) FROM memory WHERE deleted IS NOT NULL")
         return Counts(current_links=int(current), ended_links=int(ended), deleted_memories=deleted)
 
     def totals(self) -> Totals:
         importance = self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL")
-        sql = f"""SELECT type, count(*), total(confidence) FROM link
-            WHERE state = {CURRENT} GROUP BY type"""
-        return Totals.of(map(TypeTotal._make, self._run(sql)), importance)
+        # To group them, SQLite would sort them all, which takes several times as long.
+        sql = f"""SELECT group_concat(type, ' '), total(confidence) FROM link NOT INDEXED
+            WHERE key > ? AND key <= ? AND state = {CURRENT}"""
+        by_type: Counter[str] = Counter()
+        confidence = 0.0
+        for after in range(0, self.watermark(), _KEYS_PER_COUNT):
+            types, its_confidence = self._run(sql, after, after + _KEYS_PER_COUNT).fetchone()
+            by_type.update(types.split(" ") if types else ())
+            confidence += its_confidence
+        return Totals.of(by_type, confidence, importance)
 
     def describe(self) -> Description:
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")
