@@ -1,84 +1,140 @@
-"""What an agent waits for, over stdio, beside MemoryGraph."""
+"""What an agent waits for, over stdio, beside MemoryGraph and the reference memory server."""
 
+import json
 import random
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from statistics import median
 from time import perf_counter
 
+import lorepath
 from benchmarks import corpus
 from benchmarks.corpus import WORD, memory_id
-from benchmarks.measure import LOREPATH, Server, faster, once, ratios, serve, timed, within
+from benchmarks.measure import LOREPATH, Server, faster, in_turn, once, ratios, serve, timed, within
 from tests import peers
+from tests.contract.building import ids, walk
 
+_REFERENCE = "@modelcontextprotocol/server-memory@2026.8.31"
+# How many times faster than MemoryGraph's a search and a recall are to be, by the store's size.
 _GOALS = {10_000: (75, 30), 100_000: (200, 100)}
+_CALLS = 21
+# A peer's search can take many seconds.
+_PEER_SEARCHES = 3
 
 
 def run(full: bool) -> None:
+    sizes = list(_GOALS) if full else [10_000]
     ratios("Over stdio, beside MemoryGraph")
-    for size in _GOALS if full else [10_000]:
+    for size in sizes:
         theirs = serve(peers.memorygraph(), MEMORY_SQLITE_PATH=str(corpus.memorygraph_store(size)))
-        with theirs as them, serve(LOREPATH, "--db", corpus.notes_store(size)) as us:
-            _compare(us, them, size)
-    ours, sdk = zip(*((_start_up(), _import_sdk()) for _ in range(7)), strict=True)
-    within(
-        "`serve`, start to first tool list, beside importing the SDK",
-        median(ours),
-        median(sdk),
-        1.25,
-    )
+        with theirs as them, _ours(size) as us:
+            _beside_memorygraph(us, them, size)
+    ratios("Over stdio, beside the reference server")
+    for size in sizes:
+        with _reference(size) as them, _ours(size) as us:
+            _beside_reference(us, them, size)
+    _start_up()
 
 
-def _compare(us: Server, them: Server, size: int) -> None:
-    for tool, limit, goal in zip(
-        ("search_memories", "recall_memories"), (50, 20), _GOALS[size], strict=True
-    ):
-        assert f"Found {size // 20}" in us.call("search_memories", query=WORD)
-        assert (
-            len(_ids(us.call(tool, query=WORD))) == len(_ids(them.call(tool, query=WORD))) == limit
-        )
-        ours = timed(lambda _: us.call(tool, query=WORD), range(41))  # noqa: B023
-        theirs = timed(lambda _: them.call(tool, query=WORD), range(5))  # noqa: B023
-        faster(f"`{tool}`, {size:,}", ours, theirs, goal)
-    chance = random.Random()
-    ids = [memory_id(n) for n in chance.sample(range(size), 21)]
-    for id in ids[:3]:
-        assert _ids(them.call("get_related_memories", memory_id=id)) <= _ids(
-            us.call("get_related_memories", memory_id=id)
-        )
+def _ours(size: int) -> AbstractContextManager[Server]:
+    return serve(LOREPATH, "serve", "--db", corpus.notes_store(size))
+
+
+def _reference(size: int) -> AbstractContextManager[Server]:
+    program = peers.node_program(_REFERENCE, "mcp-server-memory")
+    return serve(program, MEMORY_FILE_PATH=str(corpus.reference_file(size)))
+
+
+def _queries(size: int) -> dict[str, str]:
+    """The peers look for a substring, so the words of a query stand together in some memory."""
+    some_words = next(corpus.notes(size)).content.split()
+    return {
+        "a rare word": corpus.queries(size)["a rare word"],
+        "a word in 5%": WORD,
+        "four words": " ".join(some_words[:4]),
+    }
+
+
+def _check_matches(size: int, query: str, theirs: set[str], most: int) -> None:
+    """They give `most` of our matches, or all. For several words, ours may be more."""
+    with lorepath.open(corpus.notes_store(size)) as graph:
+        ours = set(ids(walk(graph.search, query, limit=1_000)))
+    assert theirs and theirs <= ours, query
+    assert " " in query or len(theirs) == min(most, len(ours)), query
+
+
+def _warm(call: Callable[[], object], times: int) -> float:
+    call()
+    return timed(lambda _: call(), range(times))
+
+
+def _beside_memorygraph(us: Server, them: Server, size: int) -> None:
+    search_goal, recall_goal = _GOALS[size]
+    for name, query in _queries(size).items():
+        _check_matches(size, query, _ids(them.call("search_memories", query=query)), most=50)
+        ours = _warm(partial(us.call, "search_memories", query=query), _CALLS)
+        theirs = _warm(partial(them.call, "search_memories", query=query), _PEER_SEARCHES)
+        faster(f"`search_memories`, {name}, {size:,}", ours, theirs, search_goal)
+    _check_matches(size, WORD, _ids(them.call("recall_memories", query=WORD)), most=20)
+    ours = _warm(partial(us.call, "recall_memories", query=WORD), _CALLS)
+    theirs = _warm(partial(them.call, "recall_memories", query=WORD), _PEER_SEARCHES)
+    faster(f"`recall_memories`, a word in 5%, {size:,}", ours, theirs, recall_goal)
+
+    some_ids = [memory_id(n) for n in random.Random().sample(range(size), _CALLS)]
+    for id in some_ids[:3]:
+        ours, theirs = (side.call("get_related_memories", memory_id=id) for side in (us, them))
+        assert _ids(theirs) <= _ids(ours)
     if size == 100_000:
-        faster(
-            f"`get_related_memories`, depth 2, {size:,}", _related(us, ids), _related(them, ids), 20
-        )
-    (our_store, our_link), (their_store, their_link) = _write(us, ids), _write(them, ids)
+        ours, theirs = (_related(side, some_ids) for side in (us, them))
+        faster(f"`get_related_memories`, depth 2, {size:,}", ours, theirs, 20)
+    (our_store, our_link), (their_store, their_link) = (
+        _write(side, some_ids, size) for side in (us, them)
+    )
     faster(f"`store_memory`, {size:,}", our_store, their_store, 1)
     faster(f"`create_relationship`, {size:,}", our_link, their_link, 1)
 
 
-def _related(server: Server, ids: list[str]) -> float:
-    return timed(lambda id: server.call("get_related_memories", memory_id=id, max_depth=2), ids)
+def _beside_reference(us: Server, them: Server, size: int) -> None:
+    for name, query in _queries(size).items():
+        found = json.loads(them.call("search_nodes", query=query))["entities"]
+        _check_matches(size, query, {entity["name"] for entity in found}, most=size)
+        ours = _warm(partial(us.call, "search_memories", query=query), _CALLS)
+        theirs = _warm(partial(them.call, "search_nodes", query=query), _PEER_SEARCHES)
+        faster(f"Search, {name}, {size:,}", ours, theirs, 1)
+
+    texts = list(corpus.texts(_PEER_SEARCHES, seed=size))
+
+    def create(text: tuple[str, str]) -> None:
+        entity = {"name": text[0], "entityType": "fix", "observations": [text[1]]}
+        them.call("create_entities", entities=[entity])
+
+    theirs = timed(create, texts)
+    them.call("delete_entities", entityNames=[title for title, _ in texts])
+    ours, _ = _write(us, [memory_id(n) for n in range(_CALLS)], size)
+    faster(f"Store, {size:,}", ours, theirs, 1)
 
 
-def _write(server: Server, targets: list[str]) -> tuple[float, float]:
+def _related(server: Server, centres: list[str]) -> float:
+    return timed(lambda id: server.call("get_related_memories", memory_id=id, max_depth=2), centres)
+
+
+def _write(server: Server, targets: list[str], size: int) -> tuple[float, float]:
+    """The texts are in the store's own words, so that the hint of near copies has work to do."""
     made: list[str] = []
 
-    def store(n: int) -> None:
-        made.append(
-            server.call(
-                "store_memory", type="fix", title=f"New {n}", content="a remark " * 20
-            ).split()[5]
-        )
+    def store(text: tuple[str, str]) -> None:
+        reply = server.call("store_memory", type="fix", title=text[0], content=text[1])
+        made.append(reply.split()[5])
 
     def link(n: int) -> None:
-        server.call(
-            "create_relationship",
-            from_memory_id=made[n],
-            to_memory_id=targets[n],
-            relationship_type="SOLVES",
-        )
+        ends = {"from_memory_id": made[n], "to_memory_id": targets[n]}
+        server.call("create_relationship", **ends, relationship_type="SOLVES")
 
-    times = timed(store), timed(link)
+    times = timed(store, corpus.texts(_CALLS, seed=size)), timed(link, range(_CALLS))
     for id in made:
         server.call("delete_memory", memory_id=id)
     return times
@@ -88,9 +144,26 @@ def _ids(text: str) -> set[str]:
     return set(re.findall(r"\*\* \(ID: ([^)]+)\)", text))
 
 
-def _start_up() -> float:
+def _start_up() -> None:
+    ratios("Start-up")
+    rounds = [(_until_ready(_ours), _import_sdk(), _until_ready(_reference)) for _ in range(7)]
+    ours, sdk, reference = map(median, zip(*rounds, strict=True))
+    within("`serve`, to its first tool list, beside importing the SDK", ours, sdk, 1.25)
+    within("The same, beside the reference server", ours, reference, 3)
+    commands = [
+        [LOREPATH, "brief", "--db", corpus.notes_store(10_000)],
+        [sys.executable, "-c", "pass"],
+    ]
+    quietly = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    works = [lambda _, command=command: quietly(command) for command in commands]
+    brief, python = in_turn(works, range(15))
+    within("`lorepath brief`, 10,000 memories, beside `python -c pass`", brief, python, 10)
+
+
+def _until_ready(start: Callable[[int], AbstractContextManager[Server]]) -> float:
+    server = start(10_000)
     started = perf_counter()
-    with serve(LOREPATH, "serve", "--db", corpus.notes_store(10_000)):
+    with server:
         return (perf_counter() - started) * 1000
 
 

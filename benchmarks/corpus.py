@@ -230,6 +230,22 @@ def memorygraph_store(size: int) -> Path:
     return cached(f"memorygraph-{size}.db", build)
 
 
+def reference_file(size: int) -> Path:
+    """The same notes, as the reference memory server keeps them."""
+
+    def line(row: Row) -> dict[str, object]:
+        if isinstance(row, LinkRecord):
+            ends = {"from": row.from_id, "to": row.to_id}
+            return {"type": "relation", **ends, "relationType": row.type}
+        texts = [row.title, row.content]
+        return {"type": "entity", "name": row.id, "entityType": row.type, "observations": texts}
+
+    return cached(
+        f"reference-{size}.jsonl",
+        lambda path: path.write_text(building.lines(map(line, notes(size)))),
+    )
+
+
 def cached(name: str, build: Callable[[Path], object]) -> Path:
     if not (FOLDER / name).exists():
         print(f"Building {name}", file=sys.stderr)

@@ -8,7 +8,7 @@ from pathlib import Path
 import lorepath
 from benchmarks import corpus
 from benchmarks.corpus import WORD, memory_id
-from benchmarks.measure import LOREPATH, once, row, serve, table, timed
+from benchmarks.measure import once, row, table, timed
 
 _PLOT = Path(__file__).resolve().parents[1] / "docs" / "images" / "growth.png"
 _PLOTTED = (
@@ -29,22 +29,17 @@ def run(full: bool) -> None:
     for size in sizes:
         with lorepath.open(corpus.notes_store(size)) as graph:
             columns.append(_calls(graph, size) | _whole_store(graph))
-        columns[-1]["Serving process, private MB"] = _private_memory(size)
     _show([f"{size:,}" for size in sizes], columns)
     if full:
         _plot(sizes, columns)
 
 
-def on_servers(targets: list[str], full: bool) -> None:
-    size, names, columns = 100_000 if full else 10_000, [], []
-    for target in targets:
-        with lorepath.open(target) as graph:
-            assert not graph.status().memories, "The server must be empty."
-            filling = once(lambda: corpus.fill(graph, corpus.notes(size)))
-            _calls(graph, size)  # Neo4j's first calls are spent compiling.
-            columns.append(_calls(graph, size) | {"Import": filling})
-            names.append(f"{graph.status().backend}, {size:,}")
-    _show(names, columns)
+def on_server(target: str, size: int) -> None:
+    """For a server that holds so many notes."""
+    with lorepath.open(target) as graph:
+        # Neo4j's first calls are spent compiling.
+        _calls(graph, size)
+        _show([f"{graph.status().backend}, {size:,}"], [_calls(graph, size)])
 
 
 def _calls(graph: lorepath.Graph, size: int) -> Figures:
@@ -85,23 +80,6 @@ def _whole_store(graph: lorepath.Graph) -> Figures:
             "Export": once(lambda: graph.export(Path(folder, "out.jsonl"))),
             "Backup": once(lambda: graph.backup(Path(folder, "copy.db"))),
         }
-
-
-def _private_memory(size: int) -> float:
-    """After a spell of work. The store's mapped pages are the system's cache, and don't count."""
-    with serve(LOREPATH, "--db", corpus.notes_store(size)) as server:
-        for n in range(20):
-            server.call("search_memories", query=WORD)
-            server.call("recall_memories", query=WORD)
-            server.call(
-                "find_path", **{"from": memory_id(n), "to": memory_id(size - 1 - n), "maxDepth": 10}
-            )
-        status = Path(f"/proc/{server.process.pid}/status")
-        return (
-            int(status.read_text().partition("RssAnon:")[2].split()[0]) / 1000
-            if status.exists()
-            else float("nan")
-        )
 
 
 def _show(names: list[str], columns: list[Figures]) -> None:

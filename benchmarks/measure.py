@@ -78,6 +78,10 @@ def within(work: str, ours: float, theirs: float, goal: float) -> None:
     )
 
 
+def promised(work: str, figure: float, most: float) -> None:
+    row(work, figure, most, _verdict(figure < most))
+
+
 def ratios(title: str) -> None:
     table(title, "Lorepath, ms", "Beside, ms", "Ratio", "Goal", "Met")
 

@@ -15,6 +15,9 @@ from statistics import median
 def measured(
     search: Callable[[int, int], object], pairs: list[list[int]]
 ) -> tuple[float, list[object]]:
+    """The second run is timed, as Lorepath's is."""
+    for a, b in pairs:
+        search(a, b)
     times, answers = [], []
     for a, b in pairs:
         started = time.perf_counter()

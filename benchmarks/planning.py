@@ -7,7 +7,7 @@ from functools import partial
 
 import lorepath
 from benchmarks import corpus
-from benchmarks.measure import once, row, table, timed
+from benchmarks.measure import once, promised, row, table, timed
 from lorepath.records import Row
 
 _PAIRS = 40
@@ -52,7 +52,7 @@ def _report(name: str, took: float, promise: int | None = None) -> None:
     if promise is None:
         row(name, took, "", "")
     else:
-        row(name, took, promise, "yes" if took < promise else "**no**")
+        promised(name, took, promise)
 
 
 def _tasks() -> Iterator[Row]:

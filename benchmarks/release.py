@@ -6,20 +6,24 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 import lorepath
-from benchmarks import corpus, importing
+from benchmarks import corpus, growth, importing
 from benchmarks.corpus import WORD
 from benchmarks.measure import faster, ratios
 from tests import backends
+from tests.contract.building import jsonl, memory
 from tests.releases import COMMITS, Release
 
 _PROGRAM = "from benchmarks.workload import main; main()"
 _ROUNDS = 3
+_STARTED = datetime.now(UTC).isoformat()
 _LINKS_PER_MEMORY = 20
 
 
@@ -84,27 +88,27 @@ def on_server(target: str, full: bool) -> None:
     notes = corpus.export_file(size, links=size)
     figures = []
     with _sides() as sides:
-        for side in sides:
+        for side in (sides.theirs, sides.ours):
             backends.drop(target)
             side.call("open", target)
-            figures.append({"Import": side.call("import_file", notes), **_lists(side, size)})
+            figures.append({"Import": side.call("import_file", notes), **_lists(side)})
             side.call("close")
-    backends.drop(target)
-    ours, theirs = figures
+    theirs, ours = figures
     for work in ours:
         assert ours[work].digest == theirs[work].digest, work
         faster(work, ours[work].took, theirs[work].took, 2 if work == "Import" else 5)
+    growth.on_server(target, size)
+    backends.drop(target)
 
 
-def _lists(side: Side, size: int) -> dict[str, Answer]:
+def _lists(side: Side) -> dict[str, Answer]:
     asks = {
         "List, first page": partial(side.call, "search"),
-        "List, by type": partial(side.call, "search", memory_types=["fix"]),
-        "Recent, with nothing recent": partial(side.call, "recent"),
+        "Recent, of which there are 100": partial(side.call, "recent"),
     }
-    for n in range(100):
-        side.call("store", type="problem", title=f"New {n}", content="a remark", id=f"new {n}")
-    asks["Recent"] = asks.pop("Recent, with nothing recent")
+    recent = side.folder / "recent.jsonl"
+    recent.write_text(jsonl([memory(f"new {n}", created_at=_STARTED) for n in range(100)]))
+    side.call("import_file", recent)
     figures = {}
     for work, ask in asks.items():
         # The first calls are spent compiling.
@@ -122,9 +126,9 @@ def _compare_queries(sides: Sides, size: int) -> None:
     compare("`strict` search, a phrase", lambda side: side.call("search", phrase, **strict), 5)
     for name, query in corpus.queries(size).items():
         goal = 2 if "very common" in name else 1
-        compare(f"Search, {name}", partial(Side.call, method="search", query=query), goal)
+        compare(f"Search, {name}", methodcaller("call", "search", query), goal)
         # The ranking differs between the releases, and with it what links bring in.
-        recall = partial(Side.call, method="recall", query=query)
+        recall = methodcaller("call", "recall", query)
         compare(f"Recall, {name}", recall, goal, are_alike=_nearly_as_many)
 
     texts = iter(corpus.texts(2 * 101, seed=size))

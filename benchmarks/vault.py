@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks import corpus
-from benchmarks.measure import LOREPATH, once, row, table
+from benchmarks.measure import LOREPATH, once, promised, row, table
 
 _NOTES = 10_000
 _PARAGRAPHS = 6
@@ -22,9 +22,9 @@ def run(full: bool) -> None:
         command = [LOREPATH, "import", vault, "--db", Path(folder, "store.db")]
         imported = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
         first = once(imported)
-        row(f"{_NOTES:,} notes of 2 KB", first, 60_000, "yes" if first < 60_000 else "**no**")
+        promised(f"{_NOTES:,} notes of 2 KB", first, 60_000)
         again = once(imported)
-        row("The same, unchanged", again, first / 10, "yes" if again < first / 10 else "**no**")
+        promised("The same, unchanged", again, first / 10)
         (vault / "New.md").write_text("[[Note 1]]")
         row("With one more", once(imported), "", "")
 

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 
 import lorepath
 from benchmarks import corpus
-from benchmarks.measure import once, row, table, timed
+from benchmarks.measure import once, promised, table, timed
 from lorepath.records import Row
 
 
@@ -59,12 +59,7 @@ def _rare_tag_in_a_large_graph(size: int) -> None:
         ]
         assert not any(ask().search_stats.truncated for ask in asks)
         took = max(map(once, asks))
-        row(
-            f"`through` a rare tag, scale-free {size:,}, slowest of 21",
-            took,
-            500,
-            "yes" if took < 500 else "**no**",
-        )
+        promised(f"`through` a rare tag, scale-free {size:,}, slowest of 21", took, 500)
 
 
 def _path(
@@ -80,7 +75,7 @@ def _path(
 def _promise(name: str, ask: Callable[[], object], expected: object, promise: int) -> None:
     assert ask() == expected, (name, ask())
     took = timed(lambda _: ask(), range(5))
-    row(name, took, promise, "yes" if took < promise else "**no**")
+    promised(name, took, promise)
 
 
 def _refused(graph: lorepath.Graph) -> bool:

@@ -44,7 +44,7 @@ def commands() -> Iterator[str]:
     )
     top = click.Context(root, info_name="lorepath", terminal_width=110)
     yield f"```text\n{root.get_help(top)}\n```"
-    for name, command in sorted(root.commands.items()):
+    for name, command in sorted(root.every_command().items()):
         yield f"## {name}\n\n```text\n{command.get_help(click.Context(command, top, name))}\n```"
 
 

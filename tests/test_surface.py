@@ -33,7 +33,7 @@ def library():
 
 
 def commands():
-    for name, command in {"": root, **root.commands}.items():
+    for name, command in {"": root, **root.every_command()}.items():
         for parameter in command.params:
             for flag in (
                 parameter.opts if parameter.param_type_name == "option" else [f"<{parameter.name}>"]

@@ -33,10 +33,22 @@ def unwatched(stage: str, done: int, total: int | None) -> None:
 
 
 class Result:
-    """A dataclass with a JSON form."""
+    """A dataclass with a JSON form.
+
+    It has the two methods that `dataclass` would write for each, which takes much of a start-up.
+    """
 
     # Fields that the JSON form leaves out when they are None.
     _optional: tuple[str, ...] = ()
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__qualname__}({fields})"
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON values, with times in ISO 8601."""
@@ -77,7 +89,7 @@ def _json_form(value: Any) -> Any:
     return value
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Node(Result):
     """A memory, named."""
 
@@ -89,7 +101,7 @@ class Node(Result):
         return cls(memory.id, memory.title)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Relationship(Result):
     """A link. It is current while `valid_until` is None."""
 
@@ -133,7 +145,7 @@ class Relationship(Result):
         )
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Relation(Result):
     """How a hop is made. `direction` is `out` along a link and `in` against it."""
 
@@ -157,7 +169,7 @@ class Relation(Result):
         return pointing(self.type, outgoing=self.direction == "out")
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Hit(Result):
     """A memory in a list."""
 
@@ -206,7 +218,7 @@ class Hit(Result):
     )
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class OutlineItem(Result):
     """A node under another. A child has the depth 1."""
 
@@ -215,7 +227,7 @@ class OutlineItem(Result):
     depth: int
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Memory(Result):
     """A whole memory. `get` fills in its first relationships, and `store` the memories
     that are its `duplicates` or `similar` to it.
@@ -276,7 +288,7 @@ class Memory(Result):
         )
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Glance(Result):
     """Enough of a memory to draw it. `links` stops counting at 1,000."""
 
@@ -288,7 +300,7 @@ class Glance(Result):
     links: int
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Cycle(Result):
     """A directed cycle: each node links to the next, and the last to the first."""
 
@@ -304,7 +316,7 @@ class Cycle(Result):
     _optional = ("relations", "cuts")
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class PaginatedResult(Result, Generic[Item]):
     """One page of a list, with the exact size of the whole."""
 
@@ -324,7 +336,7 @@ class PaginatedResult(Result, Generic[Item]):
         return iter(self.results)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Activity(PaginatedResult[Hit]):
     """A page of recent memories, with what is still open among them."""
 
@@ -335,14 +347,14 @@ class Activity(PaginatedResult[Hit]):
     unresolved_total: int = 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class NearbyMatches(PaginatedResult[Hit]):
     """A page of matches among the `searched` memories that are near one."""
 
     searched: int = 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class WorkOrder(PaginatedResult[Hit]):
     """A page of open work, with the first of the loops that hold some of it up for good."""
 
@@ -350,7 +362,7 @@ class WorkOrder(PaginatedResult[Hit]):
     loops_total: int = 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Briefing(Result):
     """What to know on starting work. `left_out` counts, for each list, what found no room."""
 
@@ -365,7 +377,7 @@ class Briefing(Result):
     _optional = ("note",)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Project(Result):
     """A project, and how many memories it has."""
 
@@ -373,7 +385,7 @@ class Project(Result):
     memories: int
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Projects(Result):
     """A store's projects, the largest first, and how many memories are of none."""
 
@@ -382,7 +394,7 @@ class Projects(Result):
     current: str | None
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Hop(Result):
     """A node on a path, and how it was reached from the one before."""
 
@@ -390,7 +402,7 @@ class Hop(Result):
     relation: Relation | None
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Path(Result):
     """`hops` starts with the source, so it has one item more than `distance`."""
 
@@ -399,7 +411,7 @@ class Path(Result):
     cost: float = 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SharedField(Result):
     """A field that has this value on both ends of a path."""
 
@@ -407,7 +419,7 @@ class SharedField(Result):
     value: str
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Shared(Result):
     """What two memories have in common that is no link."""
 
@@ -415,7 +427,7 @@ class Shared(Result):
     fields: list[SharedField] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SearchStats(_CamelResult):
     """What a path search cost, and whether its depth or its budget is what ended it."""
 
@@ -426,7 +438,7 @@ class SearchStats(_CamelResult):
     truncated: bool
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class PathResult(_CamelResult):
     """The paths between two memories. Where there is none, `reason` and `suggestion` say why."""
 
@@ -453,7 +465,7 @@ class PathResult(_CamelResult):
         return form
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Restored(Result):
     """A memory brought back. A link in `refused` would close a cycle, so it is back as ended."""
 
@@ -466,7 +478,7 @@ class Restored(Result):
     _optional = ("note",)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Merged(Result):
     """The memory that took in others. It has no copy of the links in `refused`."""
 
@@ -481,7 +493,7 @@ class Merged(Result):
     _optional = ("note",)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Duplicates(Result):
     """Memories that are likely copies of each other: the first 20 of `size`, oldest first."""
 
@@ -489,7 +501,7 @@ class Duplicates(Result):
     size: int
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Revision(Result):
     """A version of a memory, and how it differs from the one before."""
 
@@ -499,7 +511,7 @@ class Revision(Result):
     diff: str
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Change(Result):
     """A row of the feed. An import has no `id`, and a purged memory no `title`."""
 
@@ -514,7 +526,7 @@ class Change(Result):
     _optional = ("detail",)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ImportReport(Result):
     """`memories` and `relationships` are what the file gave; the rest is what became of them."""
 
@@ -541,7 +553,7 @@ class ImportReport(Result):
     removed: list[Node] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ExportReport(Result):
     """What was written, and where."""
 
@@ -558,7 +570,7 @@ class ExportReport(Result):
     _optional = ("warning",)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class MigrationReport(Result):
     """The counts take in deleted memories and ended relationships, which are copied too."""
 
@@ -570,7 +582,7 @@ class MigrationReport(Result):
     verified: bool
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Statistics(Result):
     """The totals and averages are of live memories and current relationships."""
 
@@ -584,7 +596,7 @@ class Statistics(Result):
     average_confidence: float
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Status(Result):
     """Where a store is, and how much it holds. `version` is that of its engine."""
 
@@ -601,7 +613,7 @@ class Status(Result):
     notes: list[str]
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Checkup(Result):
     """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep them."""
 

@@ -7,14 +7,17 @@ in commit order and is never reused. Algorithms work on keys; users see only ids
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import blake2b
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lorepath.folding import fold
 from lorepath.limits import SNIPPET
 from lorepath.spelling import file_lines, folder_form
 from lorepath.text import caseless, one_line
 from lorepath.vocabulary import TWO_WAY
+
+if TYPE_CHECKING:
+    from hashlib import blake2b
 
 # The `valid_from` of a link that is being imported and has no time of its own.
 UNTIMED = -(2**62)
@@ -311,7 +314,15 @@ def field_tag(label: str, value: str) -> str:
 def _text_hash(*texts: str) -> str:
     """Short however long they are, and the same whatever their case and their white space."""
     forms = [" ".join(caseless(text).split()) for text in texts]
-    return blake2b("\n".join(forms).encode(errors="replace"), digest_size=10).hexdigest()
+    return _blake2b()("\n".join(forms).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+@cache
+def _blake2b() -> "type[blake2b]":
+    """`hashlib` is slow to load, and most commands need none of it."""
+    from hashlib import blake2b
+
+    return blake2b
 
 
 def _texts(value: object) -> list[str]:
@@ -329,7 +340,7 @@ def end_keys(links: Iterable[LinkRecord]) -> set[int]:
 def stable_id(*parts: object) -> str:
     """An id for an imported row that has none. The same parts always give the same id."""
     text = "\0".join(map(str, parts))
-    digits = blake2b(text.encode(), digest_size=16).hexdigest()
+    digits = _blake2b()(text.encode(), digest_size=16).hexdigest()
     # Grouped as a UUID's are.
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 

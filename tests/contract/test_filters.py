@@ -53,7 +53,7 @@ def test_each_filter_narrows_each_list(graph, name):
 
 def test_the_commands_and_the_tools_of_each_list_have_every_filter():
     for command in ("search", "recall", "recent"):
-        assert FILTERS.keys() <= {option.name for option in root.commands[command].params}
+        assert FILTERS.keys() <= {option.name for option in root.every_command()[command].params}
     for tool in ("search_memories", "recall_memories", "get_recent_activity"):
         assert FILTERS.keys() <= TOOLS[tool].takes["properties"].keys()
 

@@ -121,7 +121,7 @@ def test_graphviz_draws_our_dot_with_the_titles_as_text(store, command):
 
 def test_every_command_has_examples_and_a_place_in_the_help():
     listing = run("--help").stdout
-    for name, command in root.commands.items():
+    for name, command in root.every_command().items():
         assert f"  {name} " in listing and "Examples:" in command.epilog
 
 

@@ -5,15 +5,12 @@ import sys
 
 import click
 
-from lorepath.cli import briefing, edits, finding, reviewing, serving, signals, upkeep
+from lorepath.cli import signals
 from lorepath.cli.console import fail, prepare_streams
 from lorepath.cli.root import root
 from lorepath.errors import LorepathError
 
-for _module in (briefing, finding, edits, reviewing, upkeep, serving):
-    for _command in vars(_module).values():
-        if isinstance(_command, click.Command):
-            root.add_command(_command)
+__all__ = ["main", "root"]
 
 
 def main() -> None:
@@ -22,6 +19,8 @@ def main() -> None:
     signals.unwind_on_termination()
     # An import makes millions of objects in no cycles, so the collector need not look often.
     gc.set_threshold(50_000)
+    # Nor need it ever look at the modules, as it would at length when the process ends.
+    gc.freeze()
     try:
         status = root.main(prog_name="lorepath", standalone_mode=False, windows_expand_args=False)
         sys.exit(status)

@@ -1,13 +1,17 @@
 """`lorepath` itself: the list of commands. With none, it does what MemoryGraph did."""
 
 import sys
+from collections.abc import Mapping
+from importlib import import_module
 
 import click
 
 from lorepath.cli import health as checks
-from lorepath.cli import options, serving
+from lorepath.cli import options
 from lorepath.version import __version__
 
+# Those whose start is waited for most often come first.
+_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "upkeep")
 _SECTIONS = {
     "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
@@ -25,17 +29,39 @@ Examples:
 """
 
 
-class _Sections(click.Group):
+class _Commands(click.Group):
+    """It loads the modules of commands only as far as the one that is asked for."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in _MODULES:
+            if cmd_name not in self.commands:
+                self._load(module)
+        return self.commands.get(cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self.every_command())
+
+    def every_command(self) -> Mapping[str, click.Command]:
+        for module in _MODULES:
+            self._load(module)
+        return self.commands
+
+    def _load(self, module: str) -> None:
+        for value in vars(import_module(f"{__package__}.{module}")).values():
+            if isinstance(value, click.Command):
+                self.add_command(value)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        commands = self.every_command()
         for title, names in _SECTIONS.items():
             # Padded alike, so that the sections line up.
-            rows = [(f"{name:13}", self.commands[name].get_short_help_str(70)) for name in names]
+            rows = [(f"{name:13}", commands[name].get_short_help_str(70)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
 
 
 @click.group(
-    cls=_Sections,
+    cls=_Commands,
     invoke_without_command=True,
     epilog=_EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -73,4 +99,6 @@ def root(
     if sys.stdin.isatty():
         click.echo(context.get_help())
     else:
+        from lorepath.cli import serving
+
         context.invoke(serving.serve)

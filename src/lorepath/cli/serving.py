@@ -1,5 +1,6 @@
 """The commands that run until they are stopped, and the tour."""
 
+import gc
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -68,9 +69,14 @@ def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> Non
 
 
 def _serve_stdio(service: "Service", offer: "Offer") -> None:
-    from lorepath.mcp import stdio
     from lorepath.service import log
 
+    # The SDK takes most of the start-up, and makes no garbage.
+    gc.disable()
+    from lorepath.mcp import stdio
+
+    gc.freeze()
+    gc.enable()
     log.info("Serving the %s tools on stdio, for %s", offer.profile, service.target)
     service.start()
     stdio.serve(service, offer)

@@ -15,12 +15,9 @@ from lorepath.model import (
     PathResult,
 )
 from lorepath.paging import PageRequest
-from lorepath.paths import finder, neighbourhood
-from lorepath.paths.constraints import Constraints
 from lorepath.paths.hops import DIRECTIONS, Hops
-from lorepath.paths.weights import Weights
 from lorepath.projects import naming
-from lorepath.search import browsing, listing
+from lorepath.search import browsing
 from lorepath.spelling import folder_form
 from lorepath.stores.protocol import Filter, Store
 from lorepath.times import Moment
@@ -65,6 +62,8 @@ class Finding(Base):
             created_after, created_before: Created within these times.
             relationship_filter: With a current relationship of one of these types.
         """
+        from lorepath.search import listing
+
         sought = listing.Query.of(
             query, terms=terms, match_mode=match_mode, tolerance=search_tolerance
         )
@@ -153,6 +152,8 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        from lorepath.paths import neighbourhood
+
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
         moment = times.parse_optional(as_of, "as_of")
@@ -183,6 +184,9 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        from lorepath.paths import neighbourhood
+        from lorepath.search import listing
+
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         sought = listing.Query.of(query)
         request = PageRequest.of(limit, offset, cursor)
@@ -237,6 +241,10 @@ class Finding(Base):
         Raises:
             NotFoundError: An end, or a node to avoid, does not exist.
         """
+        from lorepath.paths import finder
+        from lorepath.paths.constraints import Constraints
+        from lorepath.paths.weights import Weights
+
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.PATH_DEPTH)
         limit = validate.integer(limit, "limit", 1, limits.PAGE)
         by_cost = validate.choice(prefer, "prefer", finder.PREFERENCES) == "specific"

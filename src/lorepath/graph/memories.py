@@ -5,16 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from lorepath import limits, names, outlines, relationships, times, validate
-from lorepath.edits import memories, removal
-from lorepath.edits.fields import read_appendix, read_fields, with_files
-from lorepath.edits.links import read_onward
 from lorepath.graph.base import Base, Place
 from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
-from lorepath.paths import neighbourhood
 from lorepath.projects import assigning, naming
-from lorepath.review import revisions
-from lorepath.search import browsing, similar
+from lorepath.search import browsing
 from lorepath.search.hits import newest_successors
 from lorepath.text import sentences
 from lorepath.times import Moment
@@ -67,6 +62,11 @@ class Memories(Base):
             NotFoundError: A memory to link to does not exist.
             CycleError: Its links would close a loop, and `LOREPATH_STRICT_CYCLES` is set.
         """
+        from lorepath.edits import memories
+        from lorepath.edits.fields import read_fields, with_files
+        from lorepath.edits.links import read_onward
+        from lorepath.search import similar
+
         fields = read_fields(
             type=type,
             title=title,
@@ -113,6 +113,8 @@ class Memories(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        from lorepath.review import revisions
+
         depth = validate.integer(outline_depth, "outline_depth", 0, limits.OUTLINE_DEPTH)
         with self._handle.snapshot() as store:
             key = names.resolve(store, memory).key
@@ -143,6 +145,8 @@ class Memories(Base):
         Args:
             ids: Ids, not titles. Those that name no memory are left out.
         """
+        from lorepath.paths import neighbourhood
+
         with self._handle.snapshot() as store:
             return neighbourhood.glances(store, validate.strings(ids, "ids"))
 
@@ -179,6 +183,9 @@ class Memories(Base):
             ConflictError: The memory was edited after `expected_updated_at`.
             ValidationError: It is a Tana node or a note, which only an import changes.
         """
+        from lorepath.edits import memories
+        from lorepath.edits.fields import read_appendix, read_fields
+
         fields = read_fields(
             type=type,
             title=title,
@@ -210,6 +217,8 @@ class Memories(Base):
             NotFoundError: No memory has that id.
             ValidationError: It is a Tana node or a note, which only an import removes.
         """
+        from lorepath.edits import removal
+
         return removal.delete(self._editor(), id)
 
     def restore(self, id: str) -> Restored:
@@ -225,6 +234,8 @@ class Memories(Base):
             NotFoundError: No memory has that id, or it was purged.
             ValidationError: The memory is not deleted.
         """
+        from lorepath.edits import removal
+
         restored, holder = removal.restore(self._editor(), id)
         self._embed_again(holder)
         return restored
@@ -238,6 +249,8 @@ class Memories(Base):
         Raises:
             NotFoundError: No memory has that id.
         """
+        from lorepath.edits import removal
+
         return removal.purge(self._editor(), id)
 
     def deleted(

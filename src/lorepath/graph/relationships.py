@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 from lorepath import link_types, names, relationships
-from lorepath.edits import links
-from lorepath.edits.links import Triple
 from lorepath.graph.base import Base
 from lorepath.model import Cycle, PaginatedResult, Relationship
 from lorepath.paging import PageRequest
@@ -41,6 +39,9 @@ class Relationships(Base):
             CycleError: It would close a cycle of its own type or, with `LOREPATH_STRICT_CYCLES`,
                 such a loop; and cycles are not allowed.
         """
+        from lorepath.edits import links
+        from lorepath.edits.links import Triple
+
         properties = links.read_properties(
             strength=strength, confidence=confidence, context=context
         )
@@ -66,6 +67,8 @@ class Relationships(Base):
             NotFoundError: There is no such relationship, or it has ended already.
             ValidationError: It belongs to Tana.
         """
+        from lorepath.edits import links
+
         return links.unlink(self._editor(), id=id, source=source, type=type, target=target)
 
     def imported_types(self) -> list[str]:
@@ -84,6 +87,9 @@ class Relationships(Base):
         Raises:
             NotFoundError: One of the memories does not exist.
         """
+        from lorepath.edits import links
+        from lorepath.edits.links import Triple
+
         with self._handle.snapshot() as store:
             return links.would_close_cycle(
                 store, Triple(source, type, target), self._settings.cycle_rule

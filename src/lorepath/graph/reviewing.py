@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from lorepath import names, times, validate
-from lorepath.edits import memories
 from lorepath.filters import Filters, Reader, read_filters
 from lorepath.graph.base import Base, Place
 from lorepath.model import Change, Duplicates, Memory, Merged, PaginatedResult, Revision
@@ -41,6 +40,8 @@ class Reviewing(Base):
         Raises:
             NotFoundError: No memory has that id, or it has no such revision.
         """
+        from lorepath.edits import memories
+
         number = validate.integer(revision, "revision", 1)
         record = memories.revert(self._editor(), id, number)
         self._embed_again(record)

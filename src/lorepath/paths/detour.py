@@ -7,6 +7,7 @@ length of the ends.
 
 import math
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from lorepath.paths.budget import Budget, OutOfWork, SideBudget
@@ -15,6 +16,7 @@ from lorepath.paths.frontier import BidirectionalSearch, Subgraph
 # A tag is rare if no more than this many nodes carry it.
 RARE = 32
 _WORK = 150_000
+_BOUNDING_WORK = 20_000
 
 
 class Detour(NamedTuple):
@@ -35,11 +37,28 @@ def detour(
 ) -> Detour:
     """If the short cut proves long, it is given up, and nothing is known."""
     own_budget = SideBudget(budget, work=_WORK)
+    bounding_budget = SideBudget(budget, work=_BOUNDING_WORK)
 
-    def leg(start: int, end: int, *, without: Collection[int], most: float) -> _Leg:
+    def leg(
+        start: int, end: int, *, without: Collection[int], most: float, at: Budget = own_budget
+    ) -> _Leg:
         search = BidirectionalSearch(graph.without(without), [start], [end])
-        length = search.meet(most, own_budget, any_one=not graph.hops.siblings)
+        length = search.meet(most, at, any_one=not graph.hops.siblings)
         return _Leg(length or math.inf, search)
+
+    def least_with_one_visit(carrier: int, there: _Leg, onward: _Leg) -> float:
+        """One of the legs has to do without a node that both pass, such as a hub."""
+        shared = set(there.search.route()).intersection(onward.search.route()) - {carrier}
+        if not shared:
+            return there.length + onward.length
+        node = min(shared)
+        other_leg = partial(leg, most=math.inf, at=bounding_budget)
+        try:
+            other_there = other_leg(source, carrier, without=[target, node])
+            other_onward = other_leg(carrier, target, without=[source, node])
+        except OutOfWork:
+            return there.length + onward.length
+        return min(other_there.length + onward.length, there.length + other_onward.length)
 
     def through(carrier: int, best: Detour) -> Detour:
         there = leg(source, carrier, without=[target], most=best.least - 1)
@@ -55,7 +74,8 @@ def detour(
         before_carrier = there.search.route()[:-1]
         apart = leg(carrier, target, without=before_carrier, most=onward.length)
         if apart.length > onward.length:
-            return Detour(length)
+            least = least_with_one_visit(carrier, there, onward)
+            return Detour(least) if least < best.least else best
         return Detour(length, (*before_carrier, *apart.search.route()))
 
     best = Detour(math.inf)
