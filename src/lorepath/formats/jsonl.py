@@ -137,7 +137,8 @@ def _encoded(lines: list[_Line]) -> str:
 
 
 def _memory_line(memory: MemoryRecord) -> _Memory:
-    return _Memory(
+    # With more than 15 keywords, a call takes Python several times as long.
+    line = _Memory(
         id=memory.id,
         type=memory.type,
         title=memory.title,
@@ -151,12 +152,14 @@ def _memory_line(memory: MemoryRecord) -> _Memory:
         extra=memory.extra,
         origin=memory.origin,
         deleted_at=times.to_optional_iso(memory.deleted),
-        project=memory.project,
-        project_inferred=memory.project_inferred,
         status=memory.status,
         author=memory.author,
-        revisions=list(map(_revision_item, memory.earlier)) or UNSET,
     )
+    line.project = memory.project
+    line.project_inferred = memory.project_inferred
+    if memory.earlier:
+        line.revisions = list(map(_revision_item, memory.earlier))
+    return line
 
 
 def _revision_item(revision: RevisionRecord) -> _Revision:
@@ -254,11 +257,8 @@ def _memory(line: _Memory) -> MemoryRecord:
     if line.extra:
         for name in ("tag_aliases", SHARERS):
             msgspec.convert(line.extra.get(name, []), list[str])
-    earlier = [_revision(number, item) for number, item in enumerate(line.revisions or (), 1)]
-    return MemoryRecord(
-        revision=len(earlier) + 1,
+    memory = MemoryRecord(
         author=storable(line.author) if line.author else None,
-        earlier=earlier,
         id=storable(line.id),
         type=vocabulary.memory_type(line.type),
         title=storable(line.title),
@@ -272,10 +272,15 @@ def _memory(line: _Memory) -> MemoryRecord:
         extra=flat.plain(line.extra),
         origin=line.origin and storable(line.origin),
         deleted=times.parse_optional(line.deleted_at, "deleted_at"),
-        project=storable(line.project) if line.project else None,
-        project_inferred=bool(line.project) and line.project_inferred,
         status=validate.choice(line.status, "status", vocabulary.STATUSES) if line.status else None,
     )
+    if line.project:
+        memory.project = storable(line.project)
+        memory.project_inferred = line.project_inferred
+    if line.revisions:
+        memory.earlier = [_revision(number, item) for number, item in enumerate(line.revisions, 1)]
+        memory.revision = len(line.revisions) + 1
+    return memory
 
 
 def _revision(number: int, item: _Revision) -> RevisionRecord:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 
+from lorepath.stores.sqlite.layout import Columns
+
 # A statement has one of these numbers of rows, so that few have to be compiled. SQLite takes
 # 32,766 parameters.
 _ROWS_PER_STATEMENT = (200, 10, 1)
@@ -14,23 +16,20 @@ _NULL = 0.5
 
 
 def insert(
-    connection: sqlite3.Connection,
-    table: str,
-    names: Sequence[str],
-    rows: Sequence[Sequence[object]],
-    on_conflict: str = "",
+    connection: sqlite3.Connection, table: str, given: Columns, on_conflict: str = ""
 ) -> None:
-    """`names` are the columns of the rows. One that is None in them all is left out."""
+    """A column that is None in every row is left out."""
+    rows = max(map(len, given.values()), default=0)
     if not rows:
         return
     parameters = {}
     columns: list[Sequence[object]] = []
-    for name, column in zip(names, zip(*rows, strict=True), strict=True):
+    for name, column in given.items():
         nulls = column.count(None)
         if nulls == 0:
             parameters[name] = "?"
             columns.append(column)
-        elif nulls < len(rows):
+        elif nulls < rows:
             parameters[name] = f"nullif(?, {_NULL})"
             columns.append([_NULL if value is None else value for value in column])
     head = f"{table} ({', '.join(parameters)})"
@@ -39,7 +38,7 @@ def insert(
     values = list(chain.from_iterable(zip(*columns, strict=True)))
     done = 0
     for size in _ROWS_PER_STATEMENT:
-        while len(rows) - done >= size:
+        while rows - done >= size:
             its_values = values[done * len(columns) : (done + size) * len(columns)]
             connection.execute(_statement(head, row, size, on_conflict), its_values)
             done += size

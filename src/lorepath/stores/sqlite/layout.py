@@ -1,16 +1,20 @@
 """How records lie in the rows of `memory` and `link`.
 
-Each statement takes its list of columns from the fields of these tuples, so a new column is a new
-field here, and no position anywhere else moves.
+A query takes its list of columns from the fields of these tuples, and an insert from the names of
+its `Columns`. So a new column is added here, and no position anywhere else moves.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lorepath.records import GLOBAL, LinkRecord, MemoryRecord
 from lorepath.stores.protocol.links import HIDDEN, state_of
+
+# The values of many rows, by the column's name.
+Columns = dict[str, Sequence[object]]
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 _encode_ascii = json.JSONEncoder(check_circular=False).encode
@@ -84,40 +88,28 @@ def select_list(row_type: type[MemoryRow | LinkRow], table: str, **computed: str
     return ", ".join(computed.get(name, f"{table}.{name}") for name in row_type._fields)
 
 
-def memory_row(key: int, memory: MemoryRecord) -> MemoryRow:
-    return MemoryRow(
-        key=key,
-        id=memory.id,
-        type=memory.type,
-        importance=memory.importance,
-        created=memory.created,
-        updated=memory.updated,
-        deleted=memory.deleted,
-        restored=memory.restored,
-        fingerprint=memory.fingerprint,
-        project=memory.project_key or None,
-        project_inferred=memory.project_inferred if memory.project else None,
-        context_path=memory.context_path or None,
-        status=memory.status or None,
-        files=memory.file_lines or None,
-        revision=memory.revision,
-        author=memory.author or None,
-        origin=memory.origin,
-        title=memory.title,
-        summary=memory.summary,
-        content=memory.content,
-        tags=array(memory.tags) if memory.tags else None,
-        extra=_optional_json(memory.extra),
-        context=_optional_json(memory.context),
-    )
+def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Columns:
+    return {
+        "key": keys,
+        **_attributes(memories, "id", "type", "title", "summary", "content", "importance"),
+        **_attributes(memories, "created", "updated", "deleted", "restored", "revision"),
+        **_attributes(memories, "fingerprint", "origin"),
+        "project": [memory.project_key or None for memory in memories],
+        "project_inferred": [one.project_inferred if one.project else None for one in memories],
+        "context_path": [memory.context_path or None for memory in memories],
+        "status": [memory.status or None for memory in memories],
+        "files": [memory.file_lines or None for memory in memories],
+        "author": [memory.author or None for memory in memories],
+        "tags": [array(memory.tags) if memory.tags else None for memory in memories],
+        "extra": [_optional_json(memory.extra) for memory in memories],
+        "context": [_optional_json(memory.context) for memory in memories],
+    }
 
 
 def memory_record(values: Iterable[Any]) -> MemoryRecord:
     row = _as_named(MemoryRow, values)
-    project = None
-    if row.project_inferred is not None:
-        project = row.project or GLOBAL
-    return MemoryRecord(
+    # With more than 15 keywords, a call takes Python several times as long.
+    memory = MemoryRecord(
         key=row.key,
         id=row.id,
         type=row.type,
@@ -126,8 +118,6 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
         updated=row.updated,
         deleted=row.deleted,
         restored=row.restored,
-        project=project,
-        project_inferred=bool(row.project_inferred),
         status=row.status,
         revision=row.revision,
         author=row.author,
@@ -135,38 +125,39 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
         title=row.title,
         summary=row.summary,
         content=row.content,
-        tags=_tags(row.tags) if row.tags else (),
-        extra=json.loads(row.extra) if row.extra else {},
-        context=json.loads(row.context) if row.context else {},
     )
+    if row.project_inferred is not None:
+        memory.project = row.project or GLOBAL
+        memory.project_inferred = bool(row.project_inferred)
+    if row.tags:
+        memory.tags = _tags(row.tags)
+    if row.extra:
+        memory.extra = json.loads(row.extra)
+    if row.context:
+        memory.context = json.loads(row.context)
+    return memory
 
 
-def link_row(key: int, link: LinkRecord, source: int, target: int) -> LinkRow:
-    return LinkRow(
-        key=key,
-        id=link.id,
-        source=source,
-        target=target,
-        state=state_of(link),
-        type=link.type,
-        label=link.label,
-        strength=link.strength,
-        confidence=link.confidence,
-        valid_from=link.valid_from,
-        valid_until=link.valid_until,
-        recorded=link.recorded,
-        updated=link.updated,
-        invalidated_by=link.invalidated_by,
-        context=link.context,
-        extra=_optional_json(link.extra),
-    )
+def link_columns(
+    keys: Sequence[int], links: Sequence[LinkRecord], keys_by_id: Mapping[str, int]
+) -> Columns:
+    """`keys_by_id` has those of their ends."""
+    return {
+        "key": keys,
+        **_attributes(links, "id", "type", "label", "strength", "confidence", "context"),
+        **_attributes(links, "valid_from", "valid_until", "recorded", "updated", "invalidated_by"),
+        "source": [keys_by_id[link.from_id] for link in links],
+        "target": [keys_by_id[link.to_id] for link in links],
+        "state": list(map(state_of, links)),
+        "extra": [_optional_json(link.extra) for link in links],
+    }
 
 
 def link_record(values: Sequence[Any]) -> LinkRecord:
     """`values` are a row, and then the ids of its ends."""
     row = _as_named(LinkRow, values[:-2])
     from_id, to_id = values[-2:]
-    return LinkRecord(
+    link = LinkRecord(
         key=row.key,
         id=row.id,
         from_id=from_id,
@@ -179,13 +170,24 @@ def link_record(values: Sequence[Any]) -> LinkRecord:
         strength=row.strength,
         confidence=row.confidence,
         valid_from=row.valid_from,
-        valid_until=row.valid_until,
         recorded=row.recorded,
         updated=row.updated,
-        invalidated_by=row.invalidated_by,
         context=row.context,
-        extra=json.loads(row.extra) if row.extra else {},
     )
+    link.valid_until = row.valid_until
+    link.invalidated_by = row.invalidated_by
+    if row.extra:
+        link.extra = json.loads(row.extra)
+    return link
+
+
+def columns_of(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Columns:
+    return dict(zip(names, zip(*rows, strict=True), strict=True)) if rows else {}
+
+
+def _attributes(records: Sequence[object], *names: str) -> Columns:
+    """The columns that hold a record's attribute of the same name as it is."""
+    return {name: list(map(attrgetter(name), records)) for name in names}
 
 
 def _optional_json(values: dict[str, Any]) -> str | None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, islice
 
 from lorepath.records import Event, LinkRecord, MemoryRecord, RevisionRecord
 from lorepath.stores import refusals
@@ -13,7 +13,7 @@ from lorepath.stores.protocol.transactions import Outcome
 from lorepath.stores.sqlite import failures, kinds, layout
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.inserting import insert
-from lorepath.stores.sqlite.layout import LinkRow, MemoryRow, array
+from lorepath.stores.sqlite.layout import LinkRow, array, columns_of
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
 from lorepath.text import caseless
@@ -111,7 +111,7 @@ class Writes(Database):
             self._run_for_keys(_ERASE, sorted(change.erase))
         events = (event._replace(key=next(sequence)) for event in change.events)
         rows = [(*event, caseless(event.author)) for event in events]
-        insert(self._db, "event", (*Event._fields, "author_form"), rows)
+        insert(self._db, "event", columns_of((*Event._fields, "author_form"), rows))
         meta = {**change.meta, "sequence": str(next(sequence) - 1)}
         self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
@@ -119,12 +119,9 @@ class Writes(Database):
         return dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", array(ids)))
 
     def _put_links(self, links: list[LinkRecord], sequence: Iterator[int]) -> None:
-        keys = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
-        rows = [
-            layout.link_row(key, link, keys[link.from_id], keys[link.to_id])
-            for link, key in zip(links, sequence, strict=False)
-        ]
-        insert(self._db, "link", LinkRow._fields, rows, _UPDATE_LINK)
+        ends = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
+        keys = list(islice(sequence, len(links)))
+        insert(self._db, "link", layout.link_columns(keys, links, ends), _UPDATE_LINK)
 
     def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
         old_keys = self._keys_by_id([entry.memory.id for entry in entries])
@@ -133,23 +130,24 @@ class Writes(Database):
             replacements = {key: by_key[key].memory for key in sorted(old_keys.values())}
             self._make_way_for(replacements, stamp=next(sequence))
 
-        memories: list[MemoryRow] = []
+        keys = sorted(by_key)
+        memories: list[MemoryRecord] = []
         tags: list[tuple[str, int]] = []
         postings: list[tuple[int, str]] = []
         revisions: list[tuple[object, ...]] = []
         # FTS5 starts a new segment whenever a rowid is lower than the last, so all goes in order.
-        for key in sorted(by_key):
+        for key in keys:
             memory, terms = by_key[key]
-            memories.append(layout.memory_row(key, memory))
+            memories.append(memory)
             for tag in memory.tag_keys:
                 tags.append((tag, key))
             for number, updated, author, fields in memory.earlier:
                 revisions.append((key, number, updated, author, json.dumps(fields)))
             for code in sorted(terms):
                 postings.append((key << CODE_BITS | code, terms[code]))
-        insert(self._db, "memory", MemoryRow._fields, memories)
-        insert(self._db, "revision", ("memory", *RevisionRecord._fields), revisions)
-        insert(self._db, "tag", ("tag", "key"), tags)
+        insert(self._db, "memory", layout.memory_columns(keys, memories))
+        insert(self._db, "revision", columns_of(("memory", *RevisionRecord._fields), revisions))
+        insert(self._db, "tag", columns_of(("tag", "key"), tags))
         # It also starts one at each statement of several rows.
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
