@@ -81,7 +81,8 @@ def query(text: str) -> Phrase:
     spelled_out = {_term(word): stem(_spelled_out(word)) for word in accented}
     words: dict[str, Word] = {}
     spellings: list[str] = []
-    for piece in chain.from_iterable(map(_pieces, text.split())):
+    pieces = {chunk: list(_pieces(chunk)) for chunk in text.split()}
+    for piece in chain.from_iterable(pieces.values()):
         if isinstance(piece, _Compound):
             spellings += piece.spellings()
             for word in piece.query_words(spelled_out):
@@ -90,7 +91,7 @@ def query(text: str) -> Phrase:
         # The last character begins no pair, and is asked for only if it is alone.
         for pair in _pairs(piece)[:-1] or [piece]:
             words[pair] = Word(pair, stem=pair, start=pair if len(pair) == 1 else None)
-    symbols = [chunk for chunk in text.split() if not any(_pieces(chunk))]
+    symbols = [chunk for chunk, its_pieces in pieces.items() if not any(its_pieces)]
     return Phrase(list(words.values()), list(dict.fromkeys(spellings)), accented, symbols)
 
 

@@ -1,9 +1,14 @@
 """How alike two memories are by their words."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from lorepath.records import MemoryRecord
-from lorepath.search.question import content_words
+from lorepath.search import analyzer
+from lorepath.search.analyzer import Word
+from lorepath.search.question import STOP_WORDS, content_words
+from lorepath.text import remembering
 
 # A near copy shows in its beginning, so no more is compared.
 CHARACTERS = 1_500
@@ -25,8 +30,10 @@ class Words(NamedTuple):
     def of(cls, memory: MemoryRecord) -> "Words":
         weights = {}
         for text, weight in ((memory.content, 1.0), (memory.title, _TITLE_WEIGHT)):
-            for word in content_words(text[:CHARACTERS]).words:
-                weights[word.stem] = _NUMBER_WEIGHT if word.is_number else weight
+            beginning = text[:CHARACTERS]
+            stems = list(chain.from_iterable(map(_remembered_stems, beginning.split())))
+            for stem, is_number in stems or _stems(content_words(beginning).words):
+                weights[stem] = _NUMBER_WEIGHT if is_number else weight
         return cls(weights, sum(weights.values()))
 
     def likeness(self, other: "Words") -> float:
@@ -36,3 +43,15 @@ class Words(NamedTuple):
             return 0
         weight = sum(self.weights[stem] + other.weights[stem] for stem in shared)
         return weight / (self.total + other.total)
+
+
+def _stems(words: Iterable[Word]) -> tuple[tuple[str, bool], ...]:
+    """Each with whether it is a number."""
+    return tuple((word.stem, word.is_number) for word in words)
+
+
+def _stems_but_of_stop_words(chunk: str) -> tuple[tuple[str, bool], ...]:
+    return _stems(word for word in analyzer.query(chunk).words if word.text not in STOP_WORDS)
+
+
+_remembered_stems = remembering(_stems_but_of_stop_words)

@@ -1,7 +1,6 @@
 """Inserting many rows with few statements."""
 
 import sqlite3
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -10,32 +9,19 @@ from lorepath.stores.sqlite.layout import Columns
 # A statement has one of these numbers of rows, so that few have to be compiled. SQLite takes
 # 32,766 parameters.
 _ROWS_PER_STATEMENT = (200, 10, 1)
-# Python binds None several times slower than a number. So a number that no optional column can
-# hold stands in for it, and the statement turns that into NULL.
-_NULL = 0.5
 
 
 def insert(
     connection: sqlite3.Connection, table: str, given: Columns, on_conflict: str = ""
 ) -> None:
-    """A column that is None in every row is left out."""
     rows = max(map(len, given.values()), default=0)
     if not rows:
         return
-    parameters = {}
-    columns: list[Sequence[object]] = []
-    for name, column in given.items():
-        nulls = column.count(None)
-        if nulls == 0:
-            parameters[name] = "?"
-            columns.append(column)
-        elif nulls < rows:
-            parameters[name] = f"nullif(?, {_NULL})"
-            columns.append([_NULL if value is None else value for value in column])
-    head = f"{table} ({', '.join(parameters)})"
-    row = f"({', '.join(parameters.values())})"
-
-    values = list(chain.from_iterable(zip(*columns, strict=True)))
+    # Python binds None several times slower than a number, and many a column has nothing else.
+    columns = {name: column for name, column in given.items() if column.count(None) < rows}
+    head = f"{table} ({', '.join(columns)})"
+    row = f"({', '.join('?' * len(columns))})"
+    values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
     done = 0
     for size in _ROWS_PER_STATEMENT:
         while rows - done >= size:
