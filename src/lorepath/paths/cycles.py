@@ -164,11 +164,11 @@ def _add_cuts(store: Store, cycles: list[Cycle], found: list[_Found], view: View
     for cycle, (order, _, group) in zip(cycles, found, strict=True):
         identity = (order, next(iter(group)))
         if identity not in by_group:
-            by_group[identity] = _cuts(store, order, group, view)
+            by_group[identity] = cuts_of(store, order, group, view)
         cycle.cuts = by_group[identity]
 
 
-def _cuts(store: Store, order: Order, group: Digraph, view: View) -> list[Relationship]:
+def cuts_of(store: Store, order: Order, group: Digraph, view: View) -> list[Relationship]:
     arcs = {(near, far) for near, successors in group.items() for far in successors}
     links = defaultdict(list)
     for link in store.links_between(arcs, view):

@@ -25,7 +25,7 @@ _LINKS_BUDGET = 500_000
 # A score holds a strength in so many steps, and each hop nearer is worth more than them all.
 _STRENGTH_STEPS = 1_000
 _MOST_PLACES = 2**32
-_LINKS_COUNTED = 1_000
+LINKS_COUNTED = 1_000
 
 
 class Reach(NamedTuple):
@@ -87,7 +87,7 @@ def glances(store: Store, ids: list[str]) -> list[Glance]:
     keys = [ref.key for ref in refs if not ref.deleted]
     if not keys:
         return []
-    degrees = store.degrees(keys, NOW, _LINKS_COUNTED)
+    degrees = store.degrees(keys, NOW, LINKS_COUNTED)
     return [
         Glance(
             id=hit.id,
@@ -95,7 +95,7 @@ def glances(store: Store, ids: list[str]) -> list[Glance]:
             title=hit.title,
             tags=hit.tags,
             trail=hit.trail or [],
-            links=min(degrees.get(key, 0), _LINKS_COUNTED),
+            links=min(degrees.get(key, 0), LINKS_COUNTED),
         )
         for key, hit in hits(store, keys).items()
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lorepath import stopping
 from lorepath.batches import batched
-from lorepath.model import Hit, Node, WorkOrder
+from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
 from lorepath.paths import digraph, loops
@@ -66,7 +66,9 @@ class _Plan(NamedTuple):
     loops: list[Digraph]
 
 
-def order(store: Store, asked: Asked, where: Filter, request: PageRequest) -> WorkOrder:
+def order(
+    store: Store, asked: Asked, where: Filter, request: PageRequest, *, with_cuts: bool = False
+) -> WorkOrder:
     goal, ready, all_types = asked
     pager = Pager(store, request, ("order", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
@@ -88,11 +90,18 @@ def order(store: Store, asked: Asked, where: Filter, request: PageRequest) -> Wo
     wanted = ranks.wanted(store, Scores(scores), pager)
     rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
     page = pager.page(rows, wanted, len(scores), note=_note(plan))
-    shown_loops = [
-        loops.described(store, WAITING, digraph.shortest_cycle(group), len(group))
-        for group in sorted(plan.loops, key=min)[:_LOOPS_SHOWN]
-    ]
+    groups = sorted(plan.loops, key=min)[:_LOOPS_SHOWN]
+    shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups]
     return WorkOrder(**vars(page), loops=shown_loops, loops_total=len(plan.loops))
+
+
+def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
+    loop = loops.described(store, WAITING, digraph.shortest_cycle(group), len(group))
+    if with_cuts:
+        from lorepath.paths.cycles import cuts_of
+
+        loop.cuts = cuts_of(store, WAITING, group, NOW)
+    return loop
 
 
 def ready_tasks(store: Store, where: Filter) -> list[int]:

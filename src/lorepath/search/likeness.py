@@ -8,6 +8,7 @@ from lorepath.records import MemoryRecord
 from lorepath.search import analyzer
 from lorepath.search.analyzer import Word
 from lorepath.search.question import STOP_WORDS, content_words
+from lorepath.search.stems import stem
 from lorepath.text import remembering
 
 # A near copy shows in its beginning, so no more is compared.
@@ -32,8 +33,8 @@ class Words(NamedTuple):
         for text, weight in ((memory.content, 1.0), (memory.title, _TITLE_WEIGHT)):
             beginning = text[:CHARACTERS]
             stems = list(chain.from_iterable(map(_remembered_stems, beginning.split())))
-            for stem, is_number in stems or _stems(content_words(beginning).words):
-                weights[stem] = _NUMBER_WEIGHT if is_number else weight
+            for root, is_number in stems or _stems(content_words(beginning).words):
+                weights[root] = _NUMBER_WEIGHT if is_number else weight
         return cls(weights, sum(weights.values()))
 
     def likeness(self, other: "Words") -> float:
@@ -41,7 +42,7 @@ class Words(NamedTuple):
         shared = self.weights.keys() & other.weights.keys()
         if not shared:
             return 0
-        weight = sum(self.weights[stem] + other.weights[stem] for stem in shared)
+        weight = sum(self.weights[root] + other.weights[root] for root in shared)
         return weight / (self.total + other.total)
 
 
@@ -51,6 +52,9 @@ def _stems(words: Iterable[Word]) -> tuple[tuple[str, bool], ...]:
 
 
 def _stems_but_of_stop_words(chunk: str) -> tuple[tuple[str, bool], ...]:
+    if chunk.isascii() and chunk.isalpha():
+        word = chunk.lower()[: analyzer.LONGEST]
+        return () if word in STOP_WORDS else ((stem(word), False),)
     return _stems(word for word in analyzer.query(chunk).words if word.text not in STOP_WORDS)
 
 

@@ -190,8 +190,8 @@ class _Sync:
         added = []
         changed = []
         for id in ids:
-            claimant = root if id in nodes.shared_ids else None
             for link, sentence in self._contents.links(id).items():
+                claimant = root if id in nodes.shared_ids else None
                 types.append(link.type)
                 identity = (id, *link)
                 if old := unconfirmed.pop(identity, None):

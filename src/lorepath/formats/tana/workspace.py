@@ -74,7 +74,11 @@ class Workspace:
         return memory
 
     def links(self, id: str) -> dict[Link, str | None]:
-        return self._links(self.nodes[id])
+        doc = self.nodes[id]
+        is_leaf = not doc.children and id not in self._structure.owned and id not in self._fields
+        if is_leaf and "<" not in doc.name and "<" not in doc.description:
+            return {}
+        return self._links(doc)
 
     def _links(self, doc: Doc) -> dict[Link, str | None]:
         links = [Link(child, "child") for child in self._structure.owned.get(doc.id, ())]

@@ -28,14 +28,15 @@ export function changed(values) {
   return addressOf(name, values, params);
 }
 
-/** Go to `changed(values)`. With `replace`, Back skips the address that is left. */
+/** Go to `changed(values)`, and ask again even if that is here. With `replace`, Back skips the address that is left. */
 export function change(values, { replace = false } = {}) {
   const address = changed(values);
-  if (address === location.hash) return;
-  history[replace ? "replaceState" : "pushState"](null, "", address);
-  dispatchEvent(new HashChangeEvent("hashchange"));
+  if (replace || address === location.hash) history.replaceState(history.state, "", address);
+  else history.pushState(null, "", address);
+  dispatchEvent(new Event("changedinplace"));
 }
 
 export function onChange(listener) {
-  addEventListener("hashchange", listener);
+  addEventListener("hashchange", () => listener({ inPlace: false }));
+  addEventListener("changedinplace", () => listener({ inPlace: true }));
 }

@@ -20,15 +20,22 @@ export async function ask(route, values = {}, signal = undefined, params = "") {
   const body = await response?.json().catch(() => null);
   signal?.throwIfAborted();
   if (!response) throw new Refusal("The server has stopped, or can't be reached. Start it with `lorepath view`.", 0);
+  if (response.status === 401) throw new Refusal("Reload the page, and give the server's token as the password.", 401);
   if (response.ok && body) return body;
   throw new Refusal(body?.error ?? `The server answered with status ${response.status}.`, response.status);
 }
 
-/** The type, title, trail and link count of each of these memories, by id. */
-export async function glance(ids, signal) {
+/** What is drawn of each of these memories, by id. With `beside`, each has its `relations` to that one. */
+export async function glance(ids, signal, beside = "") {
   const wanted = [...new Set(ids)].filter(Boolean);
   const requests = [];
-  while (wanted.length) requests.push(ask("glance", { id: wanted.splice(0, IDS_PER_REQUEST) }, signal));
+  while (wanted.length) requests.push(ask("glance", { id: wanted.splice(0, IDS_PER_REQUEST), beside }, signal));
   const pages = await Promise.all(requests);
   return new Map(pages.flatMap((page) => page.results).map((memory) => [memory.id, memory]));
+}
+
+/** For the names in an address, each of which may be missing, or a title. One that is no id stands for itself. */
+export async function glanceAtNames(names, signal) {
+  const known = await glance(names, signal);
+  return names.map((name) => (name ? (known.get(name) ?? { id: name, title: name, isUnknown: true }) : null));
 }

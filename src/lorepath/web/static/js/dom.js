@@ -11,23 +11,38 @@ function fill(element, attributes, children) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
-  return put(element, children);
+  element.append(...children.flat(Infinity).filter(Boolean));
+  return element;
 }
 
-/** Replace the children. The focus passes to the new element that has the same `data-key`, if there is one. */
+/**
+ * Replace the children, unless they are the same. Those that are there already stay put, and so keep how far
+ * they are scrolled. The focus passes to the new element with the same key, if there is one.
+ */
 export function put(element, ...children) {
+  const nodes = children.flat(Infinity).filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
+  const old = [...element.childNodes];
+  if (old.length === nodes.length && nodes.every((node, index) => isSame(node, old[index]))) return element;
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  if (focused) {
-    const { key } = focused.dataset;
-    const heir = [...element.querySelectorAll("[data-key]")].find((other) => other.dataset.key === key);
-    (focused.isConnected ? focused : (heir ?? element.closest("[tabindex]")))?.focus({ preventScroll: true });
+  for (const node of old) if (!nodes.includes(node)) node.remove();
+  nodes.forEach((node, index) => element.childNodes[index] === node || element.insertBefore(node, element.childNodes[index] ?? null));
+  if (focused && focused !== document.activeElement) {
+    (focused.isConnected ? focused : (findByKey(element, keyOf(focused)) ?? element.closest("[tabindex]")))?.focus({ preventScroll: true });
   }
   return element;
 }
 
+/** A button may look the same and do something else. */
+const isSame = (node, old) => node === old || (node.isEqualNode(old) && !node.querySelector?.("button, [role=button]"));
+
+/** What tells a control from the others, also once it has been made anew. */
+export const keyOf = (element) => element?.dataset?.key ?? element?.getAttribute?.("href") ?? element?.getAttribute?.("aria-label") ?? (element?.id || null);
+
+export const findByKey = (within, key) =>
+  key ? [...within.querySelectorAll("[data-key], [href], [aria-label], [id]")].find((element) => keyOf(element) === key) : null;
+
 export const button = (text, click, attributes = {}) =>
-  h("button", { type: "button", class: "button", click, ...attributes }, text);
+  h("button", { type: "button", class: "button", "data-key": typeof text === "string" && text, click, ...attributes }, text);
 
 export function setTitle(text) {
   document.title = `${text} · Lorepath`;

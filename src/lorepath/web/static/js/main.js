@@ -1,42 +1,93 @@
-// Shows the view that the address names. A view is `{element, show(params, signal)}`; it is kept while only
-// its parameters change, and `signal` aborts as soon as there is a newer address.
+// Shows the view that the address names. A view is `{element, show(params, signal)}`; it is kept while only its
+// parameters change. `show` resolves when the view is whole, and `signal` aborts as soon as it is called again.
 
-import { current, onChange } from "./address.js";
-import { h, setTitle } from "./dom.js";
-import { failure, state } from "./states.js";
+import { addressOf, current, onChange } from "./address.js";
+import { h, put, setTitle } from "./dom.js";
+import { noteMark, watch } from "./freshness.js";
+import { arrive, settle } from "./place.js";
+import { failure, state, withCommands } from "./states.js";
 import { loadStore, store } from "./store.js";
 import { offerTheme } from "./theme.js";
+import { changesView } from "./views/changes.js";
 import { cyclesView } from "./views/cycles.js";
 import { memoryView } from "./views/memory.js";
 import { pathsView } from "./views/paths.js";
+import { planView } from "./views/plan.js";
 import { searchView } from "./views/search.js";
 
 const VIEWS = new Map([
   ["search", searchView],
   ["memory", memoryView],
   ["paths", pathsView],
+  ["plan", planView],
   ["cycles", cyclesView],
+  ["changes", changesView],
 ]);
+const VIEWS_OF_A_PROJECT = ["search", "plan", "changes"];
 const main = document.querySelector("main");
 let shown = {};
 let latest = new AbortController();
+let isLoading = false;
 
-function route() {
+/** False if a newer showing has taken over. */
+async function show({ quietly }) {
   latest.abort();
-  latest = new AbortController();
+  const { signal } = (latest = new AbortController());
+  isLoading = true;
+  main.classList.toggle("quietly", quietly);
+  await shown.view.show(current().params, signal);
+  if (signal.aborted) return false;
+  isLoading = false;
+  return true;
+}
+
+/** `inPlace` says that the page itself has changed the address, and the reader has gone nowhere. */
+async function route({ inPlace = false } = {}) {
   const { name, params } = current();
-  if (name !== shown.name) enter(name, params);
-  shown.view.show(params, latest.signal);
+  const kept = arrive();
+  const isNewView = name !== shown.name || params.get("id") !== shown.params.get("id");
+  const isNewPage = !isNewView && !inPlace && params.get("page") !== shown.params.get("page");
+  if (isNewView) enter(name, params);
+  shown.params = params;
+  showTabs(name, params);
+  if (!(await show({ quietly: false }))) return;
+  if (isNewPage && !kept) startOfList();
+  settle(inPlace ? null : kept);
 }
 
 function enter(name, params) {
   shown = { name, view: (VIEWS.get(name) ?? unknownView)() };
   main.replaceChildren(shown.view.element);
-  for (const link of document.querySelectorAll("[data-view]")) {
-    link.ariaCurrent = link.dataset.view === name ? "page" : null;
-  }
   scrollTo(0, 0);
   (shown.view.firstFocus?.(params) ?? main).focus({ preventScroll: true });
+}
+
+/** The project that is chosen goes with the reader from one tab to another. */
+function showTabs(name, params) {
+  for (const tab of document.querySelectorAll("[data-view]")) {
+    const { view } = tab.dataset;
+    tab.ariaCurrent = view === name ? "page" : null;
+    if (VIEWS_OF_A_PROJECT.includes(name) && VIEWS_OF_A_PROJECT.includes(view)) {
+      tab.setAttribute("href", addressOf(view, { project: params.get("project") }));
+    }
+  }
+}
+
+function startOfList() {
+  scrollTo(0, 0);
+  (main.querySelector("[data-key=total]") ?? main).focus({ preventScroll: true });
+}
+
+/** A slow answer is left to finish, or on a busy store none ever would. */
+async function refresh() {
+  if (isLoading) return false;
+  // If this fails, so does the view's own question, and that is shown.
+  await loadStore().then(showNotes, () => null);
+  return !isLoading && show({ quietly: true });
+}
+
+function showNotes() {
+  put(document.querySelector("#notes"), store.notes.map((note) => h("p", { class: "note" }, withCommands(note))));
 }
 
 function unknownView() {
@@ -54,17 +105,25 @@ function searchOnSlash(event) {
   else location.hash = "#/search";
 }
 
+/** A link to where the reader is changes no address, so the browser does nothing. */
+function askAgainOnSameLink(event) {
+  if (event.target.closest("a")?.getAttribute("href") === location.hash) route({ inPlace: true });
+}
+
 async function start() {
   try {
+    await noteMark();
     await loadStore();
   } catch (error) {
     main.replaceChildren(failure(error, start));
     return;
   }
-  document.querySelector("#notes").replaceChildren(...store.notes.map((note) => h("p", { class: "note" }, note)));
+  showNotes();
   addEventListener("keydown", searchOnSlash);
+  addEventListener("click", askAgainOnSameLink);
   onChange(route);
   route();
+  watch(refresh);
 }
 
 offerTheme(document.querySelector("#theme"));

@@ -2,6 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { button, h, put, s } from "./dom.js";
+import { store } from "./store.js";
 
 // Each picture is a solid line, a dotted line, and the places of its dots.
 const PICTURES = {
@@ -10,7 +11,16 @@ const PICTURES = {
   tree: ["M28 30h14c16 0 16-20 32-20h18M42 30h50M42 30c16 0 16 20 32 20h18", "", [28, 30], [92, 10], [92, 30], [92, 50]],
   lost: ["M56 8a17 17 0 1 0 .01 0M68 37l15 15", ""],
 };
-const HEADINGS = { 0: "Lorepath is not answering", 400: "That can't be asked", 404: "Not found" };
+const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accepted", 400: "That can't be asked", 404: "Not found" };
+
+/** A command to type, with what makes it about this store. */
+export function command(text) {
+  const lacksStore = text.startsWith("lorepath ") && !/ --db |^lorepath demo/.test(text) && store.db_option;
+  return h("code", {}, lacksStore ? `${text} ${store.db_option}` : text);
+}
+
+/** The text, with what stands between backticks as code. */
+export const withCommands = (text) => text.split("`").map((part, index) => (index % 2 ? command(part) : part));
 
 export function state(picture, heading, text, ...actions) {
   const [solid, dotted, ...dots] = PICTURES[picture];
@@ -25,7 +35,7 @@ export function state(picture, heading, text, ...actions) {
       dots.map(([cx, cy]) => s("circle", { cx, cy, r: 5.5 })),
     ),
     h("h2", {}, heading),
-    h("p", {}, text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part))),
+    h("p", {}, withCommands(text)),
     h("div", { class: "actions" }, actions),
   );
 }
@@ -33,7 +43,7 @@ export function state(picture, heading, text, ...actions) {
 export function failure(error, retry) {
   if (!(error instanceof Refusal)) reportError(error);
   const lasting = error.status === 400 || error.status === 404;
-  const action = lasting ? h("a", { class: "button", href: "#/search" }, "Go to search") : button("Try again", retry);
+  const action = lasting ? h("a", { class: "button", href: "#/search" }, "Go to search") : button("Try again", error.status === 401 ? () => location.reload() : retry);
   const heading = HEADINGS[error.status] ?? "The store can't be read";
   const element = state(error.status === 404 ? "lost" : "apart", heading, error.message, action);
   element.classList.add("failure");
@@ -49,6 +59,20 @@ export async function load(region, signal, build, waiting = "Loading…") {
     (error) => signal.aborted || failure(error, () => load(region, signal, build, waiting)),
   );
   if (signal.aborted) return;
+  const keepPlace = noteAnchor(region);
   put(region, content);
+  keepPlace();
   region.ariaBusy = null;
+}
+
+/** When a write adds or removes rows above those that are being read, this scrolls by as much. */
+function noteAnchor(region) {
+  const rows = () => [...region.querySelectorAll("[data-anchor]")];
+  const isQuiet = scrollY > 0 && region.closest(".quietly");
+  const before = isQuiet ? rows().map((row) => [row.dataset.anchor, row.getBoundingClientRect().top]) : [];
+  return () => {
+    const after = new Map(rows().map((row) => [row.dataset.anchor, row]));
+    const [anchor, top] = before.find(([name, at]) => at >= 0 && at < innerHeight && after.has(name)) ?? [];
+    if (anchor) scrollBy(0, after.get(anchor).getBoundingClientRect().top - top);
+  };
 }

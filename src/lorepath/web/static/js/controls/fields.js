@@ -1,35 +1,72 @@
 // Labelled fields, each standing for one parameter of the address.
 
-import { change } from "../address.js";
-import { h } from "../dom.js";
+import { change, current } from "../address.js";
+import { isDay } from "../days.js";
+import { h, put } from "../dom.js";
+import { store } from "../store.js";
 
 /** A field is `{element, show(params)}`. Changing it goes back to the first page. */
 function field(label, name, control, fallback = "") {
-  const store = () => change({ [name]: control.value === fallback ? "" : control.value.trim(), page: "" });
-  // A date reports a change at each digit of its year, while it is still out of range.
-  control.addEventListener("change", () => control.validity.valid && store());
+  // The value in the address. While that stays, what the reader is typing is left alone.
+  let inForce = null;
+
+  function keep() {
+    // A date that is partly erased, or whose year is only begun, is no date.
+    inForce = control.validity.valid ? control.value.trim() : fallback;
+    const value = inForce === fallback ? "" : inForce;
+    if (value !== (current().params.get(name) ?? "")) change({ [name]: value, page: "" });
+  }
+
+  function display(value) {
+    if (value && !offers(control, value)) makeRoomFor(control, value);
+    control.value = value;
+  }
+
+  control.dataset.key = `field ${name}`;
+  control.addEventListener("change", keep);
+  control.addEventListener("blur", () => control.validity.valid || display(inForce));
   return {
     element: h("label", { class: "field" }, h("span", {}, label), control),
     show(params) {
       const value = params.get(name) ?? fallback;
-      if (control.value !== value) control.value = value;
-      if (control.value !== value) holdAnyway(control, value);
+      if (value !== inForce || control !== document.activeElement) display(value);
+      inForce = value;
       control.classList.toggle("set", value !== fallback);
     },
   };
 }
 
 /** A typed address may hold a value that the control doesn't offer, such as a time in place of a day. */
-function holdAnyway(control, value) {
+function offers(control, value) {
+  if (control.options) return [...control.options].some((option) => option.value === value);
+  return control.type !== "date" || isDay(value);
+}
+
+function makeRoomFor(control, value) {
   if (control.options) control.append(h("option", { value }, value));
   else control.type = "text";
-  control.value = value;
 }
+
+const optionsOf = (pairs) => pairs.map(([value, text]) => h("option", { value }, text));
 
 /** `options` are pairs of value and text. */
 export function choiceField(label, name, options, fallback = "") {
-  const select = h("select", { "aria-label": label }, options.map(([value, text]) => h("option", { value }, text)));
-  return field(label, name, select, fallback);
+  return field(label, name, h("select", { "aria-label": label }, optionsOf(options)), fallback);
+}
+
+/** Its choices follow the store. With no project to choose, it is not shown. */
+export function projectField() {
+  const select = h("select", { "aria-label": "Project" });
+  const { element, show } = field("Project", "project", select);
+  return {
+    element,
+    show(params) {
+      const projects = store.projects.map((name) => [name, name]);
+      if (select !== document.activeElement) put(select, optionsOf([["", "Any project"], ...projects, ["global", "Global only"]]));
+      element.hidden = !projects.length && !params.get("project");
+      show(params);
+    },
+  };
 }
 
 export const textField = (label, name, placeholder) =>

@@ -9,12 +9,21 @@ export function pageWanted(params, limit) {
   return { limit, offset: (page - 1) * limit };
 }
 
-export function pager({ offset, limit, total_count: total }) {
-  const [page, last] = [offset / limit + 1, Math.ceil(total / limit)];
+/** The line above a list. The focus goes there when the page is turned. */
+export const total = (...texts) => h("p", { class: "count", role: "status", tabindex: -1, "data-key": "total" }, texts);
+
+/** "21–40 of ", unless the page has all of the list or none. */
+export function range({ offset, results, total_count: count }) {
+  const isPart = results.length > 0 && results.length < count;
+  return isPart && `${number(offset + 1)}–${number(offset + results.length)} of `;
+}
+
+export function pager({ offset, limit, total_count: count }) {
+  const [page, last] = [offset / limit + 1, Math.ceil(count / limit)];
   if (page === 1 && last <= 1) return null;
   const step = (text, to, possible) => {
     const href = possible && changed({ page: to > 1 && to });
-    return h("a", { class: "button", href, "data-key": text, click: () => possible && scrollTo(0, 0) }, text);
+    return h("a", { class: "button", href, "data-key": text }, text);
   };
   return h(
     "nav",

@@ -1,8 +1,8 @@
-// A combobox that picks one memory by name or id. Memories of one name differ by their trail and id.
+// A combobox that picks one memory by name or id. Memories of one name differ by their place and id.
 
 import { ask, glance } from "../api.js";
 import { h, put } from "../dom.js";
-import { trailOf } from "../format.js";
+import { placeOf } from "../format.js";
 import { typeBadge } from "./badges.js";
 
 const PAUSE_MS = 120;
@@ -14,9 +14,11 @@ export class Picker {
   #options = [];
   #active = 0;
   #asking = new AbortController();
+  // While the reader is typing: a promise of the options for the text so far.
   #offered = null;
 
-  constructor(label, onPick) {
+  /** `onPick` is given the memory's id, or "" for none, and whether the reader is still in the box. */
+  constructor(label, onPick, placeholder = "Type a name…") {
     const id = `picker-${label.toLowerCase()}`;
     this.onPick = onPick;
     this.list = h("ul", { id: `${id}-list`, role: "listbox", "aria-label": `Choices for ${label}`, hidden: true });
@@ -27,7 +29,7 @@ export class Picker {
       id,
       type: "text",
       role: "combobox",
-      placeholder: "Type a name…",
+      placeholder,
       autocomplete: "off",
       spellcheck: "false",
       "aria-autocomplete": "list",
@@ -36,7 +38,8 @@ export class Picker {
       input: () => this.#search(),
       keydown: (event) => this.#press(event),
       focus: () => this.input.select(),
-      blur: () => this.#close(),
+      // When it is the window that loses the focus, the reader has not left the box.
+      blur: () => this.#hasFocus() || this.#accept(),
     });
     const heading = h("div", { class: "picker-heading" }, h("label", { for: id }, label), this.place);
     this.element = h("div", { class: "picker" }, heading, this.input, this.list);
@@ -45,15 +48,26 @@ export class Picker {
   /** Show a memory as chosen, without disturbing someone who is typing. */
   show(memory) {
     this.#chosen = memory;
-    if (!this.#offered) this.input.value = memory?.title ?? "";
-    put(this.place, memory && trailOf(memory));
+    const title = memory?.title ?? "";
+    if (!this.#offered && this.input.value !== title) this.input.value = title;
+    put(this.place, memory && placeOf(memory));
+  }
+
+  #hasFocus() {
+    return document.activeElement === this.input;
   }
 
   #search() {
     this.#asking.abort();
     const { signal } = (this.#asking = new AbortController());
+    const text = this.input.value.trim();
     this.#options = [];
-    this.#offered = candidates(this.input.value.trim(), signal).then(
+    if (!text) {
+      this.#offered = Promise.resolve();
+      this.#showList(false);
+      return;
+    }
+    this.#offered = candidates(text, signal).then(
       (found) => signal.aborted || this.#offer(found, "Nothing has that name."),
       (error) => signal.aborted || this.#offer([], error.message),
     );
@@ -62,10 +76,15 @@ export class Picker {
   #offer(memories, otherwise) {
     this.#options = memories;
     const rows = memories.map((memory, index) => option(memory, `${this.list.id}-${index}`, () => this.#pick(memory)));
-    put(this.list, rows.length ? rows : h("li", { class: "none", role: "status" }, otherwise));
-    this.list.hidden = false;
-    this.input.ariaExpanded = "true";
+    this.list.replaceChildren(...(rows.length ? rows : [h("li", { class: "none", role: "status" }, otherwise)]));
+    this.#showList(this.#hasFocus());
     if (rows.length) this.#activate(0);
+  }
+
+  #showList(isShown) {
+    this.list.hidden = !isShown;
+    this.input.ariaExpanded = String(isShown);
+    if (!isShown) this.input.removeAttribute("aria-activedescendant");
   }
 
   #activate(index) {
@@ -76,53 +95,59 @@ export class Picker {
     rows[this.#active].scrollIntoView({ block: "nearest" });
   }
 
-  async #press(event) {
+  #press(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Escape") this.#close();
+    if (event.key === "Enter") this.#accept();
     if (step) {
       event.preventDefault();
       if (this.#options.length) this.#activate(this.#active + step);
       else if (!this.#offered) this.#search();
     }
-    if (event.key === "Enter") {
-      await this.#offered;
-      if (this.#options.length) this.#pick(this.#options[this.#active]);
-    }
+  }
+
+  /** Take what was typed. A name that nothing has is passed on as it is, and the view says so. */
+  async #accept() {
+    const offered = this.#offered;
+    if (!offered) return;
+    await offered;
+    const isStillWanted = offered === this.#offered && this.input.isConnected;
+    if (!isStillWanted) return;
+    const text = this.input.value.trim();
+    this.#pick(this.#options[this.#active] ?? (text ? { id: text, title: text } : null));
   }
 
   #pick(memory) {
     this.#chosen = memory;
     this.#close();
-    this.onPick(memory);
+    this.onPick(memory?.id ?? "", this.#hasFocus());
   }
 
   #close() {
     this.#asking.abort();
     this.#offered = null;
     this.#options = [];
-    this.list.hidden = true;
-    this.input.ariaExpanded = "false";
-    this.input.removeAttribute("aria-activedescendant");
+    this.#showList(false);
     this.show(this.#chosen);
   }
 }
 
-/** A search also matches content, so the memories that are named by the text are moved to the front. */
+/** A search puts a whole title first, but it matches content too. So the others that have the name move up. */
 async function candidates(text, signal) {
   await new Promise((resume) => setTimeout(resume, PAUSE_MS));
-  const [byId, page] = await Promise.all([glance([text], signal), ask("search", { q: text, limit: FETCHED }, signal)]);
+  const page = await ask("search", { q: text, limit: FETCHED }, signal);
   const sought = text.toLowerCase();
-  const fit = ({ title }) => {
+  const fit = ({ id, title }) => {
     const name = title.toLowerCase();
-    return (name === sought) + name.startsWith(sought) + name.includes(sought);
+    return 4 * (id === text) + (name === sought) + name.startsWith(sought) + name.includes(sought);
   };
-  const byName = page.results.filter((hit) => !byId.has(hit.id)).sort((a, b) => fit(b) - fit(a));
-  return [...byId.values(), ...byName].slice(0, OFFERED);
+  const best = page.results.toSorted((a, b) => fit(b) - fit(a)).slice(0, OFFERED);
+  return [...(await glance(best.map((hit) => hit.id), signal)).values()];
 }
 
 function option(memory, id, click) {
-  const place = trailOf(memory) || (memory.snippet !== memory.title && memory.snippet);
+  const place = placeOf(memory) || (memory.snippet !== memory.title && memory.snippet);
   return h(
     "li",
     { id, role: "option", click },

@@ -2,7 +2,10 @@
 
 import { button, h, s } from "../dom.js";
 import { icon } from "../icons.js";
+import { FONTS, wrap } from "./text.js";
 
+const MARGIN = 28;
+const LINE = 18;
 const SHAPE = ["x", "y", "width", "height", "rx", "cx", "cy", "r", "d", "transform"];
 const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray", "stroke-linecap"];
 const LETTERING = ["fill", "font-size", "font-weight", "font-style", "text-anchor"];
@@ -21,13 +24,23 @@ function save(drawing, name) {
 
 function standalone(drawing) {
   const { x, y, width, height } = drawing.viewBox.baseVal;
-  const { backgroundColor, fontFamily } = getComputedStyle(drawing.parentElement);
+  const { backgroundColor, color, fontFamily } = getComputedStyle(drawing.parentElement);
+  const lines = footnotes(drawing, width - 2 * MARGIN);
+  const footnote = (line, row) => s("text", { x: x + MARGIN, y: y + height + row * LINE, fill: color, "font-size": 13 }, line);
+  const fullHeight = height + lines.length * LINE;
   return s(
     "svg",
-    { viewBox: drawing.getAttribute("viewBox"), width, height, "font-family": fontFamily },
-    s("rect", { x, y, width, height, fill: backgroundColor }),
+    { viewBox: `${x} ${y} ${width} ${fullHeight}`, width, height: fullHeight, "font-family": fontFamily },
+    s("rect", { x, y, width, height: fullHeight, fill: backgroundColor }),
     [...drawing.childNodes].map(copy),
+    lines.map(footnote),
   );
+}
+
+/** A file may be printed or shown as an image, so each name that was cut stands in full under the drawing. */
+function footnotes(drawing, width) {
+  const names = new Set([...drawing.querySelectorAll("[data-whole]")].map((part) => part.dataset.whole));
+  return [...names].flatMap((name) => wrap(`• ${name}`, FONTS.title, width, Infinity));
 }
 
 /** Only geometry and text are copied. The looks that the style sheet gives become attributes. */

@@ -4,7 +4,7 @@ import { memoryAddress } from "../address.js";
 import { s } from "../dom.js";
 import { trailOf, typeName } from "../format.js";
 import { OUTLINES } from "../icons.js";
-import { drawable, FONTS, shorten, widthOf, wrap } from "./text.js";
+import { drawable, FONTS, ifCut, shorten, widthOf, wrap } from "./text.js";
 
 const MARGIN = 28;
 const PADDING = 11;
@@ -26,12 +26,19 @@ export function picture(boxes, ...children) {
 export function measureCard(memory, width, mostLines) {
   const lines = wrap(memory.title, FONTS.title, width - 2 * PADDING, mostLines);
   const caption = shorten(captionOf(memory), FONTS.caption, width - 2 * PADDING - 16);
-  return { lines, caption, width, height: 30 + lines.length * LINE };
+  const whole = [ifCut(captionOf(memory), caption), ifCut(memory.title, lines)].some(Boolean) && drawable(`${memory.title} (${captionOf(memory)})`);
+  return { lines, caption, whole, width, height: 30 + lines.length * LINE };
 }
 
-/** All Tana nodes have one type, so their supertag or their parent says more. */
-function captionOf({ type, tags, trail }) {
+function captionOf(memory) {
+  const standing = (memory.superseded_by && "replaced") || (memory.status === "done" && "done");
+  return [standing, kindOf(memory)].filter(Boolean).join(" · ");
+}
+
+/** All Tana nodes have one type, so their supertag, their field or their parent says more. */
+function kindOf({ type, tags, trail, role }) {
   if (type === "tana_node" && tags?.length) return `#${tags[0]}`;
+  if (type === "tana_node" && role) return role;
   return trail?.length ? `in ${trail.at(-1)}` : typeName(type);
 }
 
@@ -44,10 +51,11 @@ export function card(box, memory, { key, kind = "", action }) {
     s("text", { class: "caption", x: left + PADDING, y: top + 17.5 }, box.caption),
     box.lines.map((line, row) => s("text", { class: "title", x: left + PADDING, y: top + 35 + row * LINE }, line)),
   ];
+  const isPast = memory.superseded_by || memory.status === "done";
   const link = { href: memoryAddress(memory.id), "aria-label": `Open ${drawable(memory.title)}` };
   return s(
     "g",
-    { class: `card ${kind}`, "data-type": memory.type, transform: `translate(${box.x} ${box.y})` },
+    { class: `card ${kind}${isPast ? " past" : ""}`, "data-type": memory.type, "data-whole": box.whole, transform: `translate(${box.x} ${box.y})` },
     action ? pressable({ class: "body", "data-key": key, ...action }, face) : s("a", { class: "body", "data-key": key, ...link }, face),
     action && corner(link, -left - 23, top + 3),
   );
@@ -74,13 +82,14 @@ export function pressable({ press, label, ...attributes }, ...children) {
 
 export function measureLabel(name) {
   const text = shorten(name, FONTS.label, LONGEST_LABEL);
-  return { text, width: widthOf(text, FONTS.label) + 12, height: 18 };
+  return { text, whole: ifCut(name, text), width: widthOf(text, FONTS.label) + 12, height: 18 };
 }
 
-export const pill = ({ x, y, width, height, text }, kind = "label") =>
+export const pill = ({ x, y, width, height, text, whole }, kind = "label") =>
   s(
     "g",
-    { class: kind },
+    { class: kind, "data-whole": whole },
+    whole && s("title", {}, whole),
     s("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 }),
     s("text", { x, y: y + 3.5 }, text),
   );

@@ -1,6 +1,6 @@
 // Fitting text into a drawing, which has no line breaking of its own.
 
-const MOST_CHARACTERS = 240;
+const MOST_CHARACTERS = 500;
 // XML can't hold control characters or half a surrogate pair, and direction overrides would garble a line.
 const UNDRAWABLE = /[\s\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]+/gu;
 const ruler = document.createElement("canvas").getContext("2d");
@@ -11,6 +11,9 @@ let family;
 export const FONTS = { title: "500 13px", caption: "600 10.5px", label: "600 10px" };
 
 export const drawable = (text) => text.slice(0, MOST_CHARACTERS).replace(UNDRAWABLE, " ").trim();
+
+/** The whole text if what is `shown` of it, a line or several, was cut. Otherwise null. */
+export const ifCut = (text, shown) => ([shown].flat().at(-1).endsWith("…") && !drawable(text).endsWith([shown].flat().at(-1)) ? drawable(text) : null);
 
 export function widthOf(text, font) {
   family ??= getComputedStyle(document.body).fontFamily;

@@ -9,7 +9,8 @@ const CARD_WIDTH = 164;
 const ROW_GAP = 10;
 const BEND = 46;
 const STUB = 16;
-const LINKS_COUNTED = 1000;
+// Between the lines of several links to one card.
+const LINK_GAP = 19;
 
 export function drawTree(root, actions) {
   root.box = { ...measureCard(root.memory, CARD_WIDTH, 3), x: 0, y: 0 };
@@ -21,27 +22,26 @@ export function drawTree(root, actions) {
   for (const [side, rows] of [[-1, left], [1, right]]) {
     fanOut(root.box, rows === crowded ? [...rows, ...more] : rows, side, parts);
   }
-  const drawing = picture(parts.boxes, parts.lines, parts.labels, parts.cards);
-  drawing.dataset.subject = root.key;
-  return drawing;
+  return picture(parts.boxes, parts.lines, parts.labels, parts.cards);
 }
 
 function sides(children) {
   const [left, right] = [[], []];
-  for (const child of children.filter(({ hop }) => hop.arrow !== "none")) {
-    (child.memory.relation.direction === "in" ? left : right).push(child);
+  for (const child of children.filter(({ hops }) => hops[0].arrow !== "none")) {
+    (child.memory.relations[0].direction === "in" ? left : right).push(child);
   }
-  for (const child of children.filter(({ hop }) => hop.arrow === "none")) {
+  for (const child of children.filter(({ hops }) => hops[0].arrow === "none")) {
     (left.length < right.length ? left : right).push(child);
   }
   return [left, right];
 }
 
-const moreRow = (branch) => (branch.hidden > 0 ? [{ moreOf: branch, box: { width: 112, height: 30 }, rows: [] }] : []);
+const moreRow = (branch) => (branch.hidden > 0 ? [{ moreOf: branch, box: { width: 112, height: 30 }, hops: [], rows: [] }] : []);
 
 /** The height that a branch needs, with all that is open beyond it. */
 function band(branch) {
   branch.box ??= measureCard(branch.memory, CARD_WIDTH, 2);
+  branch.box.height = Math.max(branch.box.height, branch.hops.length * LINK_GAP);
   branch.rows ??= [...branch.children, ...moreRow(branch)];
   return (branch.band ??= Math.max(branch.box.height + ROW_GAP, totalBand(branch.rows)));
 }
@@ -49,8 +49,8 @@ function band(branch) {
 const totalBand = (rows) => rows.reduce((sum, row) => sum + band(row), 0);
 
 function fanOut(from, rows, side, parts) {
-  const labels = rows.map((row) => row.hop && measureLabel(row.hop.label));
-  const room = Math.max(24, ...labels.map((label) => label?.width ?? 0));
+  const labels = rows.map((row) => row.hops.map((hop) => measureLabel(hop.label)));
+  const room = Math.max(24, ...labels.flat().map((label) => label.width));
   const edge = from.x + (side * from.width) / 2;
   const reach = edge + side * (BEND + room + STUB);
   let top = from.y - totalBand(rows) / 2;
@@ -59,17 +59,24 @@ function fanOut(from, rows, side, parts) {
     top += band(row);
     Object.assign(row.box, { x: reach + (side * row.box.width) / 2, y });
     parts.boxes.push({ ...row.box, width: row.box.width + 40 });
-    const course = [{ x: edge, y: from.y }, { x: edge + side * (BEND + 8), y }, { x: reach, y }];
-    parts.lines.push(branchLine(course, row));
-    if (row.moreOf) return parts.cards.push(moreButton(row, parts.actions));
-    parts.labels.push(pill({ ...labels[index], x: reach - side * (STUB + room / 2), y }));
+    const courseTo = (level) => [{ x: edge, y: from.y }, { x: edge + side * (BEND + 8), y: level }, { x: reach, y: level }];
+    if (row.moreOf) {
+      parts.lines.push(branchLine(courseTo(y), null));
+      parts.cards.push(moreButton(row, parts.actions));
+      return;
+    }
+    row.hops.forEach((hop, nth) => {
+      const level = y + (nth - (row.hops.length - 1) / 2) * LINK_GAP;
+      parts.lines.push(branchLine(courseTo(level), hop));
+      parts.labels.push(pill({ ...labels[index][nth], x: reach - side * (STUB + room / 2), y: level }));
+    });
     parts.cards.push(branchCard(row, side, parts.actions));
     fanOut(row.box, row.rows, side, parts);
   });
 }
 
 /** Lines meet at their parent, where arrowheads would pile up, so one that points there sits by its label. */
-function branchLine(course, { hop }) {
+function branchLine(course, hop) {
   const element = line(course, hop?.arrow === "forward" ? "forward" : "none");
   element.classList.toggle("rest", !hop);
   if (hop?.arrow === "back") {
@@ -82,11 +89,11 @@ function branchLine(course, { hop }) {
 }
 
 function branchCard({ box, memory, key, repeat, open }, side, { toggle }) {
-  const further = memory.links - 1;
+  const further = (memory.neighbours ?? Infinity) - 1;
   if (repeat || !(further > 0)) return card(box, memory, { key, kind: repeat ? "repeat" : "" });
   const label = `Neighbours of ${memory.title}`;
   const element = card(box, memory, { key, action: { label, "aria-expanded": String(Boolean(open)), press: () => toggle(memory.id) } });
-  const count = memory.links < LINKS_COUNTED ? `+${further}` : "999+";
+  const count = further < Infinity ? `+${further}` : "999+";
   const badge = measureLabel(open ? "−" : count);
   element.firstChild.append(pill({ ...badge, x: side * ((box.width + badge.width) / 2 - 6), y: 0 }, "badge"));
   return element;
@@ -94,6 +101,6 @@ function branchCard({ box, memory, key, repeat, open }, side, { toggle }) {
 
 function moreButton({ box, moreOf: { memory, hidden } }, { more }) {
   const text = `${number(hidden)} more`;
-  const attributes = { class: "more", "data-key": `more ${memory.id}`, label: text, press: () => more(memory) };
+  const attributes = { class: "more", "data-key": `more ${memory.id}`, label: text, press: () => more(memory.id) };
   return pressable(attributes, s("title", {}, "Show the next ones"), pill({ ...box, text }, ""));
 }

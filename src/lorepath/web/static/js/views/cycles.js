@@ -2,13 +2,12 @@
 
 import { ask } from "../api.js";
 import { choiceField, fieldRow } from "../controls/fields.js";
-import { pager, pageWanted } from "../controls/pager.js";
+import { pager, pageWanted, total } from "../controls/pager.js";
 import { h, setTitle } from "../dom.js";
-import { drawLoop } from "../drawing/loop.js";
-import { saveButton } from "../drawing/save.js";
-import { counted, number } from "../format.js";
+import { counted } from "../format.js";
 import { load, state } from "../states.js";
 import { isTwoWay, store } from "../store.js";
+import { loopFigures } from "./loops.js";
 
 const PAGE_SIZE = 12;
 const WAITING = "Reading every link. On a large store this takes some seconds…";
@@ -21,35 +20,29 @@ export function cyclesView() {
     choiceField("Show", "all", [["", "One for each group"], ["1", "Every cycle"]]),
   );
   const results = h("div", {});
-  const lead = h("p", {}, "Links of one type that lead back to where they began. Ending any link of a loop opens it.");
+  const lead = h("p", {}, "Links that lead back to where they began. Ending any link of a loop opens it.");
   return {
-    element: h("section", { class: "cycles" }, h("header", {}, h("div", {}, h("h1", {}, "Cycles"), lead), fields.element), results),
+    element: h("section", { class: "cycles sheet" }, h("header", {}, h("div", {}, h("h1", {}, "Cycles"), lead), fields.element), results),
     show(params, signal) {
       setTitle("Cycles");
       fields.show(params);
-      const wanted = pageWanted(params, PAGE_SIZE);
-      load(results, signal, async () => answer(await ask("cycles", wanted, signal, params), params.get("type")), WAITING);
+      const wanted = { ...pageWanted(params, PAGE_SIZE), mixed: !params.get("type") && 1, cuts: 1, whole: "" };
+      return load(results, signal, async () => answer(await ask("cycles", wanted, signal, params), params), WAITING);
     },
   };
 }
 
-function answer(page, type) {
+function answer(page, params) {
+  const type = params.get("type");
   if (!page.total_count) {
     const tana = " Tana's references and fields are read only when you choose them as the type.";
     return state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : tana}`);
   }
+  const note = page.note?.replace("Ask again with `mixed`.", "Choose Any relationship to see them.");
   return [
-    h("p", { class: "count", role: "status" }, counted(page.total_count, "cycle")),
-    page.note && h("p", { class: "note" }, page.note),
-    h("div", { class: "loops" }, page.results.map(figure)),
+    total(counted(page.total_count, "cycle")),
+    note && h("p", { class: "note" }, note.replace("Without `all`, it gives", "You can instead show")),
+    loopFigures(page.results, params),
     pager(page),
   ];
-}
-
-function figure(cycle) {
-  const picture = drawLoop(cycle);
-  const size = h("strong", {}, counted(cycle.nodes.length, "memory", "memories"));
-  const group = cycle.group_size > cycle.nodes.length && ` · in a group of ${number(cycle.group_size)} that all reach each other`;
-  const save = saveButton(() => [picture, `${cycle.type} cycle`]);
-  return h("figure", { class: "stage" }, h("figcaption", {}, h("p", {}, size, group), save), h("div", { class: "canvas" }, picture));
 }

@@ -1,81 +1,75 @@
 // One memory in full, beside the drawing of its neighbourhood.
 
-import { addressOf } from "../address.js";
+import { addressOf, change } from "../address.js";
 import { ask, glance } from "../api.js";
-import { tagLinks, time, typeBadge } from "../controls/badges.js";
+import { projectLink, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { button, h, put, setTitle } from "../dom.js";
 import { number, trailOf } from "../format.js";
 import { load } from "../states.js";
-import { historySection, linksSection } from "./memory-links.js";
+import { linksSection, outlineSection } from "./memory-links.js";
+import { historySection, revisionsSection } from "./memory-past.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
 // Laying out a million characters would hold the page up.
 const FIRST_CHARACTERS = 3000;
+const OUTLINE_DEPTH = 2;
 
 export function memoryView() {
+  const header = h("header", {});
+  const article = h("article", {});
+  const neighbourhood = new Neighbourhood();
+  const layout = h("div", { class: "memory" }, header, neighbourhood.element, article);
   const element = h("section", {});
-  let shown = null;
 
   async function build(params, signal) {
-    const memory = await ask("memory", { id: params.get("id") }, signal);
+    const memory = await ask("memory", { id: params.get("id"), outline: OUTLINE_DEPTH }, signal);
     const centre = (await glance([memory.id], signal)).get(memory.id) ?? memory;
-    const neighbourhood = new Neighbourhood(centre);
-    shown = { id: params.get("id"), neighbourhood };
     setTitle(memory.title);
-    scrollTo(0, 0);
-    neighbourhood.show(params, signal);
-    return h("div", { class: "memory" }, heading(memory, centre), neighbourhood.element, body(memory));
+    put(header, heading(memory, centre));
+    await Promise.all([load(article, signal, () => body(memory, params, signal)), neighbourhood.show(centre, params, signal)]);
+    return layout;
   }
 
-  return {
-    element,
-    show(params, signal) {
-      if (shown && shown.id === params.get("id")) return shown.neighbourhood.show(params, signal);
-      shown = null;
-      setTitle("Memory");
-      load(element, signal, () => build(params, signal));
-    },
-  };
+  setTitle("Memory");
+  return { element, show: (params, signal) => load(element, signal, () => build(params, signal)) };
 }
 
 function heading(memory, centre) {
   const pathLink = (end) => h("a", { class: "button", href: addressOf("paths", { [end]: memory.id }) }, `Paths ${end} here`);
-  return h(
-    "header",
-    {},
+  const marks = [projectLink(memory.project), ...standingMarks(memory)].filter(Boolean);
+  return [
     h("p", { class: "kicker" }, typeBadge(memory.type), h("span", { class: "place" }, trailOf(centre))),
     h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, memory.title),
     memory.summary && h("p", { class: "summary", dir: "auto" }, memory.summary),
-    memory.tags.length > 0 && h("p", { class: "tags" }, tagLinks(memory.tags)),
+    marks.length + memory.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(memory.tags)),
     h("p", { class: "actions" }, pathLink("from"), pathLink("to")),
-  );
+  ];
 }
 
-function body(memory) {
+async function body(memory, params, signal) {
   const context = Object.entries(memory.context).filter(([, value]) => !isBlank(value));
   const about = [
     ["Created", time(memory.created_at)],
-    ["Updated", time(memory.updated_at)],
+    ["Updated", [time(memory.updated_at), memory.author && [" by ", h("bdi", {}, memory.author)]]],
     ["Importance", String(memory.importance)],
     ["ID", h("code", {}, memory.id)],
   ];
-  return h(
-    "article",
-    {},
-    memory.content !== memory.title && content(memory.content),
+  return [
+    memory.content !== memory.title && content(memory.content, params.has("all")),
+    outlineSection(memory),
     facts(about),
     context.length > 0 && h("section", {}, h("h2", {}, "Context"), facts(context.map(contextRow))),
     linksSection(memory),
-    historySection(memory),
-  );
+    memory.revision > 1 && (await revisionsSection(memory, params, signal)),
+    await historySection(memory, params, signal),
+  ];
 }
 
-function content(text) {
-  const element = h("div", { class: "content" }, text.slice(0, FIRST_CHARACTERS));
-  if (text.length > FIRST_CHARACTERS) {
-    element.append("…\n", button(`Show all ${number(text.length)} characters`, () => put(element, text)));
-  }
-  return element;
+function content(text, isAllWanted) {
+  if (isAllWanted || text.length <= FIRST_CHARACTERS) return h("div", { class: "content", tabindex: -1, "data-key": "content" }, text);
+  const showAll = () => change({ all: 1 }, { replace: true });
+  const more = button(`Show all ${number(text.length)} characters`, showAll, { "data-key": "content" });
+  return h("div", { class: "content" }, `${text.slice(0, FIRST_CHARACTERS)}…\n`, more);
 }
 
 const isBlank = (value) => value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);

@@ -1,4 +1,5 @@
-// The neighbourhood of a memory as a tree that opens further. The address lists what is `open`.
+// The neighbourhood of a memory as a tree that opens further. The address lists what is `open`, and how
+// many neighbours `more` has brought for each.
 
 import { change, current } from "../address.js";
 import { ask, glance } from "../api.js";
@@ -11,75 +12,29 @@ import { hopOf } from "../store.js";
 
 const FIRST = 10;
 const MORE = 20;
+const LARGEST_PAGE = 1000;
 
 export class Neighbourhood {
-  // By id: `{near, read, total}`, the neighbours fetched, how far the list is read, and its length.
-  #lists = new Map();
   #stage = new Stage("Neighbourhood");
+  #branches = new Map();
+  element = h("div", { class: "neighbourhood" });
 
-  constructor(centre) {
-    this.centre = centre;
-    this.element = h("div", { class: "neighbourhood" });
-  }
-
-  show(params, signal) {
-    this.signal = signal;
-    this.open = new Set([this.centre.id, ...params.getAll("open")]);
-    return this.#draw();
-  }
-
-  /** `first` is done before drawing. */
-  #draw(first) {
-    const { signal } = this;
+  show(centre, params, signal) {
     return load(this.element, signal, async () => {
-      await first?.();
-      const tree = await this.#grow(signal);
-      const actions = { toggle: (id) => this.#toggle(id), more: (memory) => this.#more(memory) };
-      const total = this.#lists.get(this.centre.id).total;
-      const caption = total ? `${counted(total, "neighbour")}. Click one to open it further.` : "Nothing links here yet.";
-      this.#stage.show(drawTree(tree, actions), caption, this.centre.title);
+      this.#branches = await grow(centre, new Set(params.getAll("open")), wantedCounts(params), signal);
+      const root = this.#branches.get(centre.id);
+      const actions = { toggle: (id) => this.#toggle(id), more: (id) => this.#more(id) };
+      const caption = root.total ? `${counted(root.total, "neighbour")}. Click one to open it further.` : "Nothing links here yet.";
+      this.#stage.show(drawTree(root, actions), caption, centre.title);
       return this.#stage.element;
     });
   }
 
-  /** Breadth first, so that a memory opens where it is nearest. Elsewhere it stands as a `repeat`. */
-  async #grow(signal) {
-    const root = { memory: this.centre, key: this.centre.id, children: [] };
-    const placed = new Set([this.centre.id]);
-    const queue = [root];
-    for (const branch of queue) {
-      const { id } = branch.memory;
-      if (!this.#lists.has(id)) await this.#fetch(branch.memory, FIRST, signal);
-      const { near, total } = this.#lists.get(id);
-      for (const memory of near.values()) {
-        if (memory.id === branch.parentId) continue;
-        const repeat = placed.has(memory.id);
-        const key = repeat ? `${id} ${memory.id}` : memory.id;
-        const child = { memory, key, repeat, hop: hopOf(memory.relation), parentId: id, children: [] };
-        branch.children.push(child);
-        placed.add(memory.id);
-        if (!repeat && this.open.has(memory.id)) queue.push(child);
-      }
-      Object.assign(branch, { open: true, hidden: total - branch.children.length - (branch === root ? 0 : 1) });
-    }
-    return root;
-  }
-
-  async #fetch({ id, trail }, limit, signal) {
-    const before = this.#lists.get(id) ?? { near: [], read: 0 };
-    const page = await ask("related", { id, limit, offset: before.read }, signal);
-    // A Tana node's parent places it, so it is shown however many children come before it.
-    const wantsParent = page.has_more && !before.read && trail?.length > 0;
-    const parents = wantsParent ? (await ask("related", { id, via: "parent", limit: 1 }, signal)).results : [];
-    const hits = [...parents, ...page.results];
-    const counts = await glance(hits.map((hit) => hit.id), signal);
-    const near = new Map([...before.near, ...hits.map((hit) => [hit.id, { ...hit, ...counts.get(hit.id) }])]);
-    this.#lists.set(id, { near, read: before.read + page.results.length, total: page.total_count });
-  }
-
-  #more(memory) {
-    this.#stage.keepInView(memory.id);
-    this.#draw(() => this.#fetch(memory, MORE, this.signal));
+  #more(id) {
+    const counts = wantedCounts(current().params);
+    counts.set(id, (counts.get(id) ?? FIRST) + MORE);
+    this.#stage.holdStill(`more ${id}`, () => this.#branches.get(id)?.children.at(-1)?.key);
+    change({ more: [...counts].map(([other, count]) => `${count} ${other}`) }, { replace: true });
   }
 
   #toggle(id) {
@@ -88,4 +43,51 @@ export class Neighbourhood {
     this.#stage.keepInView(id);
     change({ open: [...open] }, { replace: true });
   }
+}
+
+/** By id. */
+function wantedCounts(params) {
+  const matches = params.getAll("more").map((value) => value.match(/^(\d+) (.+)$/s));
+  return new Map(matches.filter(Boolean).map(([, count, id]) => [id, Math.max(FIRST, Number(count))]));
+}
+
+/** The open branches by id. A memory opens where it is nearest, and elsewhere stands as a `repeat`. */
+async function grow(centre, open, counts, signal) {
+  const branches = new Map([[centre.id, { memory: centre, key: centre.id, children: [] }]]);
+  const placed = new Set([centre.id]);
+  // A map's loop also goes through what is added to it meanwhile, so this is breadth first.
+  for (const [id, branch] of branches) {
+    const { near, total } = await neighbours(branch.memory, counts.get(id) ?? FIRST, signal);
+    for (const memory of near) {
+      if (memory.id === branch.parentId) continue;
+      const repeat = placed.has(memory.id);
+      const key = repeat ? `${id} ${memory.id}` : memory.id;
+      const child = { memory, key, repeat, hops: memory.relations.map(hopOf), parentId: id, children: [] };
+      branch.children.push(child);
+      placed.add(memory.id);
+      if (!repeat && open.has(memory.id)) branches.set(memory.id, child);
+    }
+    const shown = branch.children.length + (branch.parentId === undefined ? 0 : 1);
+    Object.assign(branch, { open: true, total, hidden: total - shown });
+  }
+  return branches;
+}
+
+/** The first so many. One that is deleted or unlinked between two questions is left out. */
+async function neighbours({ id, trail }, count, signal) {
+  const hits = [];
+  let page = { has_more: true };
+  try {
+    while (page.has_more && hits.length < count) {
+      page = await ask("related", { id, limit: Math.min(LARGEST_PAGE, count - hits.length), cursor: page.next_cursor }, signal);
+      hits.push(...page.results);
+    }
+    // A Tana node's parent places it, so it is shown however many children come before it.
+    if (page.has_more && trail?.length > 0) hits.unshift(...(await ask("related", { id, via: "parent", limit: 1 }, signal)).results);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return { near: [], total: 0 };
+  }
+  const cards = await glance(hits.map((hit) => hit.id), signal, id);
+  return { near: [...cards.values()].filter((card) => card.relations.length), total: page.total_count };
 }

@@ -1,7 +1,7 @@
-// A path search's answer: the paths drawn and listed, or why there are none.
+// A path search's answer: the paths drawn and listed, or why there are none, and what the ends share.
 
-import { change, current, memoryAddress } from "../address.js";
-import { hopBadge } from "../controls/badges.js";
+import { change, current } from "../address.js";
+import { hopBadge, memoryLink, tagLinks } from "../controls/badges.js";
 import { button, h } from "../dom.js";
 import { drawPaths } from "../drawing/paths.js";
 import { counted } from "../format.js";
@@ -10,46 +10,63 @@ import { hopOf, store } from "../store.js";
 
 const CONSTRAINTS = ["via", "through", "direction", "date", "avoid"];
 
-export function pathsFound(result, memories, stage) {
+export function pathsFound(result, memories, stage, params) {
   const avoid = (id) => change({ avoid: [...new Set([...current().params.getAll("avoid"), id])] });
-  const drawing = drawPaths(result.paths, memories, avoid);
-  stage.show(drawing, caption(result), `${result.from.name} to ${result.to.name}`);
+  stage.show(drawPaths(result.paths, memories, avoid), caption(result, params), `${result.from.name} to ${result.to.name}`);
   return [
     result.searchStats.truncated && h("p", { class: "note" }, result.suggestion ?? "The search was cut short."),
     stage.element,
-    h("ol", { class: "routes", "aria-label": "The paths" }, result.paths.map((path, index) => route(path, index, drawing))),
+    inCommon(result.shared),
+    h("ol", { class: "routes", "aria-label": "The paths" }, result.paths.map((path, index) => route(path, index, stage))),
   ];
 }
 
-function caption({ paths, hasMore, shortestDistance }) {
+function caption({ paths, hasMore, shortestDistance }, params) {
   const count = counted(paths.length, "path");
-  const shortest = `${paths.length > 1 ? "the shortest has " : ""}${counted(shortestDistance, "hop")}`;
+  const first = paths.length > 1 ? `The first ${count}` : "The first path";
+  const isOnly = paths.length === 1 && !hasMore;
+  const shortest = `${isOnly ? "" : "the shortest has "}${counted(shortestDistance, "hop")}.`;
+  const order = params.get("prefer") === "specific" && !isOnly && " Those that keep away from hubs come first.";
   const hint = paths.some((path) => path.distance > 1) && " Click a node to route around it.";
-  return [h("strong", {}, hasMore && paths.length > 1 ? `The first ${count}` : count), ` · ${shortest}.`, hint];
+  return [h("strong", {}, hasMore ? first : count), hasMore && ", and there are more", ` · ${shortest}`, order, hint];
 }
 
-function route({ distance, hops }, index, drawing) {
-  const [trace, untrace] = [() => drawing.trace(index), () => drawing.trace(null)];
+function route({ distance, hops }, index, stage) {
+  const [trace, untrace] = [() => stage.drawing.trace(index), () => stage.drawing.trace(null)];
   const steps = hops.map(({ node, relation }) => [
     relation && hopBadge(hopOf(relation)),
-    h("a", { href: memoryAddress(node.id), title: node.name }, h("bdi", {}, node.name)),
+    memoryLink(node.id, node.name, { "data-key": `route ${index} ${node.id}` }),
   ]);
   return h(
     "li",
     { mouseenter: trace, mouseleave: untrace, focusin: trace, focusout: untrace },
     h("span", { class: "count" }, counted(distance, "hop")),
-    h("div", {}, steps),
+    h("div", { class: "chain" }, steps),
+    hops.map(evidence),
   );
 }
 
-export function noPath({ reason, suggestion, suggestedMaxDepth }, params) {
+/** The sentence in which the link stands, or its context, after the name of the memory that has it. */
+function evidence({ node, relation }, step, hops) {
+  if (!relation?.evidence) return null;
+  const holder = relation.direction === "out" ? hops[step - 1].node : node;
+  return h("p", { class: "evidence" }, h("bdi", {}, holder.name), h("q", { dir: "auto" }, relation.evidence));
+}
+
+function inCommon({ tags, fields }) {
+  if (!tags.length && !fields.length) return null;
+  const field = ({ label, value }) => h("span", { class: "tag" }, h("bdi", {}, label), ": ", h("bdi", {}, value));
+  return h("p", { class: "shared tags" }, h("span", { class: "quiet" }, "Both have"), tagLinks(tags), fields.map(field));
+}
+
+export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, params) {
   const canGoDeeper = reason === "unknown" && Number(params.get("depth")) !== store.max_depth;
   const depth = suggestedMaxDepth ?? (canGoDeeper && store.max_depth);
   const avoided = params.getAll("avoid");
   const constraints = CONSTRAINTS.filter((name) => params.get(name));
   const drop = () => change(Object.fromEntries(constraints.map((name) => [name, ""])));
   const constrained = reason !== "disconnected" && constraints.length > 0;
-  return state(
+  const none = state(
     "apart",
     reason === "truncated" ? "The search was cut short" : "No path",
     suggestion,
@@ -57,4 +74,5 @@ export function noPath({ reason, suggestion, suggestedMaxDepth }, params) {
     constrained && avoided.length > 0 && button("Undo the last detour", () => change({ avoid: avoided.slice(0, -1) })),
     constrained && button("Drop the constraints", drop),
   );
+  return [none, inCommon(shared)];
 }

@@ -1,10 +1,11 @@
 // The paths between two memories, and the controls that shape the search.
 
 import { change, current } from "../address.js";
-import { ask, glance } from "../api.js";
+import { ask, glance, glanceAtNames } from "../api.js";
 import { choiceField, dateField, fieldRow, textField } from "../controls/fields.js";
 import { Picker } from "../controls/picker.js";
 import { viaField } from "../controls/via.js";
+import { endOf } from "../days.js";
 import { button, h, put, setTitle } from "../dom.js";
 import { Stage } from "../drawing/stage.js";
 import { counted } from "../format.js";
@@ -14,28 +15,27 @@ import { store } from "../store.js";
 import { noPath, pathsFound } from "./path-answer.js";
 
 export function pathsView() {
-  const from = new Picker("From", ({ id }) => pick("from", id, to));
-  const to = new Picker("To", ({ id }) => pick("to", id, from));
+  const from = new Picker("From", (id, isInBox) => pick("from", id, isInBox && to));
+  const to = new Picker("To", (id, isInBox) => pick("to", id, isInBox && from));
   const options = optionFields();
   const avoided = h("div", { class: "avoided" });
   const answer = h("div", { class: "answer" });
   const stage = new Stage("Paths");
 
   async function build(params, signal) {
-    const [ends, avoid] = [[params.get("from"), params.get("to")], params.getAll("avoid")];
-    const named = await glance([...ends, ...avoid], signal);
-    // An address may give a title in place of an id.
-    const memory = (id) => id && (named.get(id) ?? { id, title: id });
-    from.show(memory(ends[0]));
-    to.show(memory(ends[1]));
-    put(avoided, avoid.length > 0 && avoidedChips(avoid.filter(Boolean).map(memory)));
-    setTitle(ends.every(Boolean) ? ends.map((id) => memory(id).title).join(" to ") : "Paths");
-    if (!ends.every(Boolean)) return invitation();
+    const [source, target, ...toAvoid] = await glanceAtNames([params.get("from"), params.get("to"), ...params.getAll("avoid")], signal);
+    const avoid = await Promise.all(toAvoid.filter(Boolean).map((memory) => markedIfGone(memory, signal)));
+    from.show(source);
+    to.show(target);
+    put(avoided, avoid.length > 0 && avoidedChips(avoid));
+    setTitle(source && target ? `${source.title} to ${target.title}` : "Paths");
+    if (!source || !target) return invitation();
 
-    const result = await ask("path", {}, signal, params);
+    const stillThere = avoid.filter((memory) => !memory.isGone).map((memory) => memory.id);
+    const result = await ask("path", { avoid: stillThere, date: endOf(params.get("date")) }, signal, params);
     if (!result.pathExists) return noPath(result, params);
     const memories = await glance(result.paths.flatMap((path) => path.hops.map((hop) => hop.node.id)), signal);
-    return pathsFound(result, memories, stage);
+    return pathsFound(result, memories, stage, params);
   }
 
   return {
@@ -51,16 +51,23 @@ export function pathsView() {
     firstFocus: (params) => (!params.get("from") ? from.input : !params.get("to") ? to.input : null),
     show(params, signal) {
       options.show(params);
-      load(answer, signal, () => build(params, signal), "Looking for paths…");
+      return load(answer, signal, () => build(params, signal), "Looking for paths…");
     },
   };
 }
 
-/** An end can't also be avoided. */
-function pick(end, id, other) {
+/** No path can pass a memory that has been deleted since, so there is no need to avoid it. */
+async function markedIfGone(memory, signal) {
+  if (!memory.isUnknown) return memory;
+  const isGone = await ask("memory", { id: memory.id }, signal).then(() => false, (error) => error.status === 404);
+  return { ...memory, isGone };
+}
+
+/** An end can't also be avoided. The focus goes on to the `next` picker, if that is given and empty. */
+function pick(end, id, next) {
   const { params } = current();
   change({ [end]: id, avoid: params.getAll("avoid").filter((avoided) => avoided !== id) });
-  if (!other.input.value) other.input.focus();
+  if (id && next && !next.input.value) next.input.focus();
 }
 
 function swap() {
@@ -73,6 +80,7 @@ function optionFields() {
   const limits = [1, 5, 10, 25, 50].map((limit) => [limit, counted(limit, "path")]);
   return fieldRow(
     choiceField("Depth", "depth", depths, "5"),
+    choiceField("Prefer", "prefer", [["shortest", "Fewest hops"], ["specific", "Most specific"]], "shortest"),
     viaField(),
     textField("Through tag", "through", "Any tag"),
     choiceField("Direction", "direction", [["both", "Either way"], ["out", "Along links"], ["in", "Against links"]], "both"),
@@ -82,9 +90,9 @@ function optionFields() {
 }
 
 function avoidedChips(memories) {
-  const chip = ({ id, title }) => {
+  const chip = ({ id, title, isGone }) => {
     const allow = () => change({ avoid: memories.map((other) => other.id).filter((other) => other !== id) });
-    return button([h("bdi", {}, title), icon("close")], allow, { class: "chip", "aria-label": `Stop avoiding ${title}` });
+    return button([h("bdi", {}, isGone ? `${title} (no longer there)` : title), icon("close")], allow, { class: "chip", "aria-label": `Stop avoiding ${title}` });
   };
   return [h("span", {}, "Avoiding"), memories.map(chip)];
 }

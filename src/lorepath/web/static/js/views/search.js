@@ -2,19 +2,20 @@
 
 import { addressOf, change, changed, current, memoryAddress } from "../address.js";
 import { ask } from "../api.js";
-import { tagLinks, time, typeBadge } from "../controls/badges.js";
-import { choiceField, dateField, fieldRow, textField } from "../controls/fields.js";
-import { pager, pageWanted } from "../controls/pager.js";
+import { projectLink, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
+import { choiceField, dateField, fieldRow, projectField, textField } from "../controls/fields.js";
+import { pager, pageWanted, range, total } from "../controls/pager.js";
+import { startOf } from "../days.js";
 import { h, setTitle } from "../dom.js";
-import { counted, number, trailOf, typeName } from "../format.js";
+import { counted, trailOf, typeName } from "../format.js";
 import { icon } from "../icons.js";
-import { load, state } from "../states.js";
+import { command, load, state } from "../states.js";
 import { store } from "../store.js";
 
 const PAGE_SIZE = 20;
 const PAUSE_MS = 140;
 const TAGS_SHOWN = 6;
-const FILTERS = ["type", "tag", "importance", "after", "before"];
+const FILTERS = ["project", "type", "tag", "importance", "after", "before"];
 
 export function searchView() {
   const box = searchBox();
@@ -35,8 +36,9 @@ export function searchView() {
       setTitle(params.get("q") || "Search");
       box.show(params);
       filters.show(params);
-      const wanted = pageWanted(params, PAGE_SIZE);
-      load(results, signal, async () => answer(await ask("search", wanted, signal, params), params), "Searching…");
+      const days = { after: startOf(params.get("after")), before: startOf(params.get("before")) };
+      const wanted = { ...pageWanted(params, PAGE_SIZE), ...days };
+      return load(results, signal, async () => answer(await ask("search", wanted, signal, params), params), "Searching…");
     },
   };
 }
@@ -45,6 +47,8 @@ export function searchView() {
 function searchBox() {
   let timer, typedAddress;
   const send = () => {
+    clearTimeout(timer);
+    timer = null;
     if (!input.isConnected) return;
     change({ q: input.value, page: "" }, { replace: location.hash === typedAddress });
     typedAddress = location.hash;
@@ -59,16 +63,19 @@ function searchBox() {
       clearTimeout(timer);
       timer = setTimeout(send, PAUSE_MS);
     },
+    keydown: (event) => event.key === "Enter" && !event.isComposing && send(),
   });
   const show = (params) => {
     const query = params.get("q") ?? "";
-    if (input.value !== query) input.value = query;
+    const isBeingTyped = Boolean(timer);
+    if (!isBeingTyped && input.value !== query) input.value = query;
   };
   return { input, show };
 }
 
 function filterFields() {
   return fieldRow(
+    projectField(),
     choiceField("Type", "type", [["", "Any type"], ...store.memory_types.map((type) => [type, typeName(type)])]),
     textField("Tag", "tag", "Any tag"),
     choiceField("Importance", "importance", [["", "Any"], ...["0.5", "0.7", "0.9"].map((at) => [at, `${at} or more`])]),
@@ -90,11 +97,9 @@ function answer(page, params) {
   const query = (params.get("q") ?? "").trim();
   const filtered = FILTERS.some((name) => params.get(name));
   if (!page.total_count) return query || filtered ? noMatch(query, filtered) : emptyStore();
-  const total = query || filtered ? counted(page.total_count, "match", "matches") : counted(page.total_count, "memory", "memories");
-  const partial = page.results.length > 0 && page.results.length < page.total_count;
-  const range = partial && `${number(page.offset + 1)}–${number(page.offset + page.results.length)} of `;
+  const count = query || filtered ? counted(page.total_count, "match", "matches") : counted(page.total_count, "memory", "memories");
   return [
-    h("p", { class: "count", role: "status" }, range, total),
+    total(range(page), count),
     page.note && h("p", { class: "note" }, page.note),
     h("ol", { class: "hits" }, page.results.map((hit) => row(hit, query))),
     pager(page),
@@ -104,9 +109,10 @@ function answer(page, params) {
 function row(hit, query) {
   // A Tana node's content begins with its title.
   const snippet = hit.type === "tana_node" ? hit.snippet.replace(hit.title, "").trim() : hit.snippet;
+  const marks = [projectLink(hit.project), ...standingMarks(hit)].filter(Boolean);
   return h(
     "li",
-    {},
+    { class: hit.superseded_by && "past", "data-anchor": hit.id },
     typeBadge(hit.type),
     h(
       "div",
@@ -114,7 +120,7 @@ function row(hit, query) {
       hit.trail?.length > 0 && h("p", { class: "place" }, trailOf(hit)),
       h("h2", {}, h("a", { href: memoryAddress(hit.id) }, h("bdi", {}, marked(hit.title, query)))),
       snippet && h("p", { class: "snippet" }, marked(snippet, query)),
-      hit.tags.length > 0 && h("p", { class: "tags" }, tagLinks(hit.tags.slice(0, TAGS_SHOWN))),
+      marks.length + hit.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(hit.tags.slice(0, TAGS_SHOWN))),
     ),
     time(hit.created_at),
   );
@@ -140,15 +146,16 @@ function noMatch(query, filtered) {
 }
 
 function emptyStore() {
-  const way = (what, command) => [h("dt", {}, what), h("dd", {}, h("code", {}, command))];
+  const way = (what, typed) => [h("dt", {}, what), h("dd", {}, command(typed))];
   const ways = h(
     "dl",
     { class: "ways" },
+    way("Import a folder of notes", "lorepath import notes/"),
     way("Import a Tana export", "lorepath import workspace.json"),
     way("Import from MemoryGraph", "lorepath import memory.db"),
     way("Take the tour", "lorepath demo"),
   );
-  const text = "Bring in your notes, or let an agent store its first memory, and then reload this page.";
+  const text = "Bring in your notes, or let an agent store its first memory. It shows here by itself.";
   const element = state("tree", "This store is empty", text, ways);
   element.classList.add("welcome");
   return element;

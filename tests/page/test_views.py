@@ -1,23 +1,22 @@
-"""The web page, in real Chromium. Any error in the browser's console fails a test."""
+"""Each view on one store, which is served openly and behind a token."""
 
-import os
 import re
-import shutil
 from xml.etree import ElementTree
 
 import pytest
 
 import lorepath
+from tests import backends
 from tests.contract.building import chain, link, load, memory
+from tests.page.conftest import TOKEN, tab
 from tests.running import serving
 
 pytestmark = pytest.mark.external
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
 
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    path = tmp_path_factory.mktemp("page") / "store.db"
+@pytest.fixture(scope="module", params=backends.chosen())
+def store(request, tmp_path_factory):
     rows = [
         memory(f"note {n}", content="haystack", type="fix" if n < 5 else "task") for n in range(45)
     ]
@@ -34,50 +33,27 @@ def url(tmp_path_factory):
         link("Start", "SOLVES", "End", valid_until="2021-01-01"),
         *chain(["x", "y", "z", "x"]),
     ]
-    with lorepath.open(path) as graph:
-        load(graph, rows, [*links, *(link(f"spoke {n}", "USED_IN", "Hub") for n in range(2_000))])
-    with serving("view", "--no-browser", "--db", path) as address:
+    links += [link(f"spoke {n}", "USED_IN", "Hub") for n in range(2_000)]
+    with backends.empty_store(request.param, tmp_path_factory.mktemp("page")) as target:
+        with lorepath.open(target) as graph:
+            load(graph, rows, links)
+        yield target
+
+
+@pytest.fixture(scope="module", params=["open", "token"])
+def url(request, store):
+    if request.param == "token":
+        server = serving("serve", "--http", "--db", store, LOREPATH_TOKEN=TOKEN)
+    else:
+        server = serving("view", "--no-browser", "--db", store)
+    with server as address:
         yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = (
-        os.environ.get("LOREPATH_TEST_CHROMIUM")
-        or shutil.which("chromium")
-        or shutil.which("chromium-browser")
-    )
-    assert program, "needs Chromium on the PATH, or in LOREPATH_TEST_CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=["--disable-background-networking"]
-        )
 
 
 @pytest.fixture
 def page(browser, url):
-    with browser.new_context(base_url=url) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on(
-            "console", lambda message: "status of 4" in message.text or faults.append(message.text)
-        )
-        page.on(
-            "request",
-            lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url),
-        )
+    with tab(browser, url) as page:
         yield page
-        assert faults == []
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=20_000)
-    return expect
 
 
 def test_search_answers_as_you_type_with_filters_pages_and_an_address(page, expect):

@@ -1,0 +1,102 @@
+"""What the page asks of a graph besides its public methods."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorepath import names
+from lorepath.filters import Filters
+from lorepath.graph import Graph
+from lorepath.model import Glance, Hit, Relation, WorkOrder
+from lorepath.paging import PageRequest
+from lorepath.paths import neighbourhood, work
+from lorepath.records import Step
+from lorepath.search.hits import hits
+from lorepath.stores.protocol import NOW, Filter, Store
+from lorepath.text import one_line
+
+_HOLDER_TITLE = 60
+
+
+class Card(NamedTuple):
+    """All that is drawn of a memory."""
+
+    glance: Glance
+    hit: Hit
+    # How many other memories it is linked to. None if it has too many links to count them.
+    neighbours: int | None
+    # What it is to the node whose field it fills, such as "Author of Frankenstein".
+    role: str | None
+    # Every link between the memory that it stands beside and it, as seen from that one.
+    relations: list[Relation]
+
+
+def target_of(graph: Graph) -> str:
+    return graph._handle.original.target
+
+
+def change_mark(graph: Graph) -> str:
+    """It differs after any write, by any process."""
+    with graph._handle.snapshot() as store:
+        return f"{store.lineage()} {store.watermark()}"
+
+
+def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
+    """Ids that name no memory are left out."""
+    with graph._handle.snapshot() as store:
+        glances = graph.glance(ids)
+        refs = store.find([*(glance.id for glance in glances), beside or ""])
+        by_key = {refs[glance.id].key: glance for glance in glances if glance.id in refs}
+        if not by_key:
+            return []
+        countable = [key for key, one in by_key.items() if one.links < neighbourhood.LINKS_COUNTED]
+        steps: dict[int, list[Step]] = {key: [] for key in countable}
+        for step in sorted(store.steps(countable, None, None, NOW)):
+            if step.far != step.near:
+                steps[step.near].append(step)
+        roles = _roles(store, steps)
+        relations = _relations(store, refs[beside].key, by_key) if beside in refs else {}
+        return [
+            Card(
+                glance=by_key[key],
+                hit=hit,
+                neighbours=len({step.far for step in steps[key]}) if key in steps else None,
+                role=roles.get(key),
+                relations=relations.get(key, []),
+            )
+            for key, hit in hits(store, list(by_key)).items()
+        ]
+
+
+def plan(graph: Graph, goal: str | None, request: PageRequest, filters: Filters) -> WorkOrder:
+    """The work order, with the cuts of its loops."""
+
+    def ask(store: Store, where: Filter) -> WorkOrder:
+        ref = names.resolve(store, goal) if goal else None
+        asked = work.Asked(ref, ready=False, all_types=False)
+        return work.order(store, asked, where, request, with_cuts=True)
+
+    return graph._filtered(filters, ask)
+
+
+def _roles(store: Store, steps: dict[int, list[Step]]) -> dict[int, str]:
+    fields = {}
+    for key, its_steps in steps.items():
+        if filled := [step for step in its_steps if step.type == "field" and not step.outgoing]:
+            fields[key] = filled[0]
+    holders = store.refs({step.far for step in fields.values()})
+    return {
+        key: f"{step.label} of {one_line(holders[step.far].title, _HOLDER_TITLE)}"
+        for key, step in fields.items()
+        if step.far in holders
+    }
+
+
+def _relations(store: Store, centre: int, keys: Iterable[int]) -> dict[int, list[Relation]]:
+    relations = defaultdict(list)
+    links = store.links_between({(centre, key) for key in keys}, NOW)
+    for link in sorted(links, key=lambda link: link.key):
+        is_outgoing = link.source == centre
+        other = link.target if is_outgoing else link.source
+        relations[other].append(Relation.of(link.type, link.label, outgoing=is_outgoing))
+    return relations

@@ -1,0 +1,69 @@
+"""The web page, in real Chromium. Any error in the browser's console fails a test."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+import lorepath
+from tests.running import serving
+
+TOKEN = "a-long-and-secret-token"
+
+
+@pytest.fixture(scope="package")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = (
+        os.environ.get("LOREPATH_TEST_CHROMIUM")
+        or shutil.which("chromium")
+        or shutil.which("chromium-browser")
+    )
+    assert program, "needs Chromium on the PATH, or in LOREPATH_TEST_CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=20_000)
+    return expect
+
+
+@contextmanager
+def tab(browser, url, **options):
+    credentials = {"username": "", "password": TOKEN}
+    with browser.new_context(base_url=url, http_credentials=credentials, **options) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on(
+            "console", lambda message: "status of 4" in message.text or faults.append(message.text)
+        )
+        page.on(
+            "request",
+            lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url),
+        )
+        yield page
+        assert faults == []
+
+
+@pytest.fixture
+def graph(target):
+    """An agent's hold on the store that `page` shows."""
+    with lorepath.open(target, allow_cycles=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser, target, graph):
+    with (
+        serving("view", "--no-browser", "--db", target) as url,
+        tab(browser, url, timezone_id="Pacific/Auckland") as page,
+    ):
+        yield page
