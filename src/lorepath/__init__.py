@@ -5,6 +5,9 @@
 ...     graph.search("timeout").total_count
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from lorepath.errors import (
     BusyError,
     ConflictError,
@@ -14,9 +17,11 @@ from lorepath.errors import (
     StoreError,
     ValidationError,
 )
-from lorepath.graph import Graph, open
-from lorepath.model import Cycle, Hit, Memory, PaginatedResult, PathResult, Relationship
 from lorepath.version import __version__
+
+if TYPE_CHECKING:
+    from lorepath.graph import Graph, open
+    from lorepath.model import Cycle, Hit, Memory, PaginatedResult, PathResult, Relationship
 
 __all__ = [
     "BusyError",
@@ -36,3 +41,19 @@ __all__ = [
     "__version__",
     "open",
 ]
+
+
+# Each is loaded at its first use, so that the command line can first prepare for that.
+_MODULES = {"Graph": "graph", "open": "graph"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in ("graph", "model"):
+            return import_module(f"lorepath.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module 'lorepath' has no attribute '{name}'")
+        return getattr(import_module(f"lorepath.{_MODULES.get(name, 'model')}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,5 +1,17 @@
-"""Lets `python -m lorepath` stand in for the executable."""
+"""The `lorepath` command, and `python -m lorepath`."""
 
-from lorepath.cli import main
+import gc
 
-main()
+
+def main() -> None:
+    # Loading the modules makes no garbage, and a short command would spend a tenth of its time in
+    # looking for some.
+    gc.disable()
+    from lorepath import cli
+
+    gc.enable()
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

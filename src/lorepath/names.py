@@ -7,7 +7,7 @@ from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
 from lorepath.paging import PageRequest
 from lorepath.records import Ref, alias_tag, title_fingerprints
-from lorepath.search import ids, listing
+from lorepath.search import ids
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.text import caseless, one_line, printable
@@ -125,6 +125,8 @@ def _candidates(store: Store, refs: list[Ref]) -> list[Hit]:
 
 
 def _near_misses(store: Store, title: str) -> list[Hit]:
+    from lorepath.search import listing
+
     if not any(map(str.isalpha, title)):
         return []
     all_its_words = listing.Query((title,))

@@ -81,7 +81,7 @@ def test_the_list_of_a_larger_store_is_in_order(graph):
     assert ids(graph.search(limit=10, offset=3)) == expected[3:13]
 
     listed = []
-    for number, page in enumerate(pages(graph.search, limit=90)):
+    for number, page in enumerate(pages(graph.search, limit=48)):
         assert page.total_count == 2_300
         listed += ids(page)
         if number == 0:

@@ -138,9 +138,8 @@ def test_the_shell_completes_commands_and_options():
 def test_the_demo_tours_a_store_of_its_own(store):
     text = run("demo").stdout
     for step in (
-        "Imported a Tana export",
+        "Lower the gateway timeout",
         "Shortest path",
-        "Showing 3-4 of",
         "this SOLVES",
         "Would create a cycle",
     ):

@@ -63,6 +63,14 @@ _LINKS = [
     ("Raise the pool size", "APPLIES_TO", "Connection pooler"),
 ]
 
+PROJECT = "tidewater/shop"
+# Each waits for the one before.
+_TASKS = [
+    ("Load-test the pooler", "At twice the noon peak."),
+    ("Open the spring sale", "On 1 April."),
+]
+_NEW_ADVICE = ("Lower the gateway timeout to 10 s", "With the larger pool, queries are quick.")
+
 
 def tana_export() -> dict[str, Any]:
     docs = [_doc("root"), _doc("root_STASH", _ownerId="root"), _doc("root_SCHEMA", _ownerId="root")]
@@ -85,6 +93,17 @@ def remember(graph: Graph) -> None:
         graph.store(type=type, title=title, content=content)
     for link in _LINKS:
         graph.link(*link)
+
+
+def plan(graph: Graph) -> None:
+    """After `remember`: some tasks, and advice that takes the place of older advice."""
+    earlier: list[tuple[str, str]] = []
+    for title, content in _TASKS:
+        task = graph.store(type="task", title=title, content=content, links=earlier)
+        earlier = [("DEPENDS_ON", task.id)]
+    title, content = _NEW_ADVICE
+    replaced = [("REPLACES", "Keep the gateway timeout at 30 s")]
+    graph.store(type="decision", title=title, content=content, links=replaced)
 
 
 def _tuple(id: str, *, owner: str, key: str, value: str) -> dict[str, Any]:

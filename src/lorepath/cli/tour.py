@@ -9,52 +9,38 @@ from lorepath.cli import sample
 from lorepath.cli.console import say, style
 from lorepath.errors import CycleError
 from lorepath.graph import Graph
-from lorepath.render import pages, paths, reports
+from lorepath.render import briefings, pages, paths
 
 _NEXT = """\
 That store was temporary. To start on your own:
-  lorepath import workspace.json    a Tana export, or MemoryGraph's data
-  lorepath view                     look at the graph in a browser
-  lorepath --help                   everything else"""
+  lorepath import notes/    a folder of notes, a Tana export, or MemoryGraph's data
+  lorepath view             look at the graph in a browser
+  lorepath --help           everything else"""
 
 
 def tour() -> None:
     with tempfile.TemporaryDirectory(prefix="lorepath-demo-") as folder:
         export = Path(folder, "workspace.json")
         export.write_text(json.dumps(sample.tana_export()), encoding="utf-8")
-        with lorepath.graph.open(Path(folder, "demo.db"), allow_cycles=False) as graph:
-            _show_tana(graph, export)
+        store = Path(folder, "demo.db")
+        with lorepath.graph.open(store, project=sample.PROJECT, allow_cycles=False) as graph:
+            graph.import_file(export)
             sample.remember(graph)
-            _show_memories(graph)
+            sample.plan(graph)
+            _show(graph)
     say(_NEXT)
 
 
-def _show_tana(graph: Graph, export: Path) -> None:
+def _show(graph: Graph) -> None:
     _step(
-        "Import a Tana workspace.",
-        command="import workspace.json",
-        output=reports.imported(graph.import_file(export), style()),
+        "An agent starts out knowing its project. Advice that has been replaced stays out.",
+        command="brief --max-characters 1000",
+        output=briefings.briefing(graph.brief(max_characters=1_000), style()).text,
     )
     _step(
-        "How are two things connected?",
-        command='path "Project Alpha" Budget',
-        output=paths.paths(graph.path("Project Alpha", "Budget"), style()).text,
-    )
-
-
-def _show_memories(graph: Graph) -> None:
-    first = graph.search("timeout", limit=2)
-    _step(
-        "An agent adds its own memories. Search has exact pages.",
-        command="search timeout --limit 2",
-        output=pages.search(first, style()).text,
-    )
-    _step(
-        "The next page.",
-        command=f"search timeout --limit 2 --cursor {first.next_cursor}",
-        output=pages.search(
-            graph.search("timeout", limit=2, cursor=first.next_cursor), style()
-        ).text,
+        "How are two things connected? Here, from a memory into a Tana workspace.",
+        command='path "Checkout times out" "Quarterly review"',
+        output=paths.paths(graph.path("Checkout times out", "Quarterly review"), style()).text,
     )
     question = "why do payments hang at noon?"
     _step(

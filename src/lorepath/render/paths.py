@@ -91,10 +91,12 @@ def _fitted(paths: list[Path], style: Style) -> list[str]:
 def _path(path: Path, style: Style, width: int) -> str:
     arrows = [arrow(hop.relation) if hop.relation else "" for hop in path.hops]
     column = min(_WIDEST_ARROW, max(map(len, arrows)))
+    names = {hop.node.name for hop in path.hops}
     lines = []
     for text, hop in zip(arrows, path.hops, strict=True):
         lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")
-        if hop.relation and hop.relation.evidence:
+        # A one-line node is itself the sentence in which its reference stands.
+        if hop.relation and hop.relation.evidence and hop.relation.evidence not in names:
             most = limits.SNIPPET * width // max(_WIDTHS)
             evidence = f'"{line(hop.relation.evidence, most)}"'
             lines.append(f"  {' ' * column}   {style.faint(evidence)}")

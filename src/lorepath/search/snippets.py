@@ -2,13 +2,15 @@
 
 from collections import Counter, deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.folding import fold_in_place
 from lorepath.limits import SNIPPET
 from lorepath.records import MemoryRecord
-from lorepath.search.analyzer import Word
 from lorepath.text import one_line
+
+if TYPE_CHECKING:
+    from lorepath.search.analyzer import Word
 
 # How much is shown before the first match.
 _LEAD_IN = 40
@@ -21,13 +23,13 @@ class _Place(NamedTuple):
     needle: str
 
 
-def needles(words: Sequence[Word]) -> list[str]:
+def needles(words: Sequence["Word"]) -> list[str]:
     """What to look for in folded text, to find these words in any of their forms."""
     words = words[:_MOST_NEEDLES]
     return [*map(_needle, words), *(other for word in words for other in word.others)]
 
 
-def _needle(word: Word) -> str:
+def _needle(word: "Word") -> str:
     if word.stem in word.text:
         return word.stem
     # The stemmer has changed the last letter, as from "query" to "queri".

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from lorepath.model import Progress
-from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Change, Store
 from lorepath.upgrade import backups
@@ -69,6 +68,8 @@ def _write_memories_again(store: Store, progress: Progress) -> None:
 
 def _plan_next_batch(store: Store) -> tuple[Change, int]:
     """It starts from the store's own mark, so processes that upgrade at once share the work."""
+    from lorepath.search.index import entry
+
     keys = store.scan(int(store.meta(_DONE_UP_TO) or 0), rows.MEMORIES_PER_READ)
     if not keys:
         return Change(), 0

@@ -17,10 +17,10 @@ BY_KEY = "UNWIND $keys AS k MATCH (m:Memory {_key: k})"
 BY_ID = "UNWIND $keys AS id MATCH (m:Memory {id: id})"
 # How many memories one query asks for, where all of them are wanted.
 READ_BATCH = 2_000
+MILESTONE = 500
+MILESTONES_KEPT = 50
 
-_READ_STATE = (
-    f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta, s.last_memory"
-)
+_READ_STATE = f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta, s.milestones"
 
 
 class State(NamedTuple):
@@ -32,8 +32,8 @@ class State(NamedTuple):
     memories: int
     live: int
     meta: dict[str, str]
-    # The key of the memory that was stored last, or 0 if that is not known.
-    last_memory: int
+    # The keys of every `MILESTONE`th memory that was stored, the last few of them, rising.
+    milestones: list[int]
 
 
 @dataclass
@@ -138,7 +138,7 @@ class Database:
         rows = self._engine.read(_READ_STATE, {})
         if not rows:
             return None
-        format, sequence, memories, live, meta, last_memory = rows[0]
+        format, sequence, memories, live, meta, milestones = rows[0]
         # Format 1 set all but the sequence only with the first write.
         state = State(
             format=format or 1,
@@ -146,7 +146,7 @@ class Database:
             memories=memories or 0,
             live=live or 0,
             meta=json.loads(meta or "{}"),
-            last_memory=last_memory or 0,
+            milestones=milestones or [],
         )
         if state.format > FORMAT:
             raise refusals.newer(self.target, state.format)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from lorepath.records import MemoryRecord, Ref
 from lorepath.stores.cypher import conditions, layout
 from lorepath.stores.cypher.conditions import Clause
-from lorepath.stores.cypher.database import BY_ID, BY_KEY, Database
+from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, Database
 from lorepath.stores.protocol import Filter, SortKey
 
 _REF = "m._key, m._id, m.title, m.type, m._created, NOT m._live"
@@ -15,8 +15,6 @@ _BEFORE = """(m.importance < $importance OR m.importance = $importance
     AND (m._created < $created OR m._created = $created AND m._key < $key))"""
 _KEY_RANGE = "m._key > $low AND m._key <= $high"
 _WIDENING = 4
-_SMALL_STORE = 2_000
-_LONGEST_LIST_BY_SAMPLE = 1_001
 _SAMPLED_PER_ROW = 20
 
 
@@ -82,9 +80,10 @@ class MemoryReads(Database):
     def browse(
         self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
     ) -> list[SortKey]:
-        is_short = offset + limit <= _LONGEST_LIST_BY_SAMPLE and limit > 0
-        if is_short and where.keys() <= {"watermark"} and self._state.live > _SMALL_STORE:
-            return self._first_of_all(where, offset + limit, before)[offset:]
+        if where.keys() <= {"watermark"} and limit > 0:
+            head = self._first_of_all(where, offset + limit, before)
+            if head is not None:
+                return head[offset:]
         return self._sorted(self._matching(where), limit, offset=offset, before=before)
 
     def keys(self, where: Filter) -> list[int]:
@@ -138,19 +137,24 @@ class MemoryReads(Database):
         clauses = f"MATCH (m:Memory) WHERE {indexed} WITH m WHERE {passes.cypher}"
         return Clause(clauses, passes.values | bounds)
 
-    def _first_of_all(self, where: Filter, count: int, before: SortKey | None) -> list[SortKey]:
+    def _first_of_all(
+        self, where: Filter, count: int, before: SortKey | None
+    ) -> list[SortKey] | None:
         """The head of the list, without a scan, though not every engine reads an index in order.
 
         The head of a sample, the memories stored last, ends no higher than the true one does. So
-        only what is above that end has to be sorted: the more important, and the newer.
+        only what is above that end has to be sorted: the more important, and the newer. It is None
+        where a scan is the better way.
         """
-        high = self._state.last_memory
-        last_stored = self._in_range(
-            _KEY_RANGE, where, low=high - _SAMPLED_PER_ROW * count, high=high
-        )
+        milestones = self._state.milestones
+        steps_back = 2 + _SAMPLED_PER_ROW * count // MILESTONE
+        if steps_back >= len(milestones):
+            return None
+        bounds = {"low": milestones[-steps_back], "high": self._state.sequence}
+        last_stored = self._in_range(_KEY_RANGE, where, **bounds)
         sample = self._sorted(last_stored, count, offset=0, before=before)
         if len(sample) < count:
-            return self._sorted(self._matching(where), count, offset=0, before=before)
+            return None
         least = {"level": sample[-1].importance, "since": sample[-1].created}
         more_important = self._in_range("m.importance > $level", where, **least)
         head = self._sorted(more_important, count, offset=0, before=before)

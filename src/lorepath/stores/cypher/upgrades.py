@@ -7,7 +7,7 @@ from lorepath import times
 from lorepath.batches import batched
 from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
-from lorepath.stores.cypher.database import BY_ID
+from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import Statement
 from lorepath.stores.cypher.upkeep import Upkeep
 from lorepath.version import FORMAT
@@ -37,10 +37,15 @@ class Upgrades(Upkeep):
         def plan() -> tuple[list[Statement], None]:
             sequence = self._state.sequence + 1
             meta = self._meta_with({})
-            return [self._set_state(sequence=sequence, format=FORMAT, meta=meta)], None
+            state = {"format": FORMAT, "meta": meta, "milestones": self._milestones()}
+            return [self._set_state(sequence=sequence, **state)], None
 
         self._engine.prepare()
         self._run_plan(plan)
+
+    def _milestones(self) -> list[int]:
+        keys = sorted(self._column("MATCH (m:Memory)", "m._key"))
+        return keys[MILESTONE - 1 :: MILESTONE][-MILESTONES_KEPT:]
 
     def change_mark(self) -> object:
         return self._state.sequence

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lorepath.records import Event, LinkRecord
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.database import BY_ID, BY_KEY, Seen
+from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, MILESTONES_KEPT, Seen
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
@@ -75,6 +75,7 @@ class _Tally:
     sequence: int
     memories: int
     live: int
+    milestones: list[int]
 
     def next_key(self) -> int:
         self.sequence += 1
@@ -116,7 +117,7 @@ class Writes(LinkReads, Turns):
 
     def _statements(self, change: Change) -> list[Statement]:
         state = self._state
-        tally = _Tally(state.sequence, state.memories, state.live)
+        tally = _Tally(state.sequence, state.memories, state.live, list(state.milestones))
         nodes = self._put_memories(change, tally)
         statements = [
             *nodes.statements,
@@ -128,7 +129,7 @@ class Writes(LinkReads, Turns):
             sequence=tally.next_key(),
             memories=tally.memories,
             live=tally.live,
-            last_memory=max([state.last_memory, *nodes.keys.values()]),
+            milestones=tally.milestones[-MILESTONES_KEPT:],
             meta=self._meta_with(change.meta),
         )
         return [*(statement for statement in statements if statement.rows), new_state]
@@ -268,6 +269,8 @@ def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
     if key is None:
         key = tally.next_key()
         tally.memories += 1
+        if tally.memories % MILESTONE == 0:
+            tally.milestones.append(key)
     if old and old.live:
         tally.live -= 1
     if memory.deleted is None:

@@ -35,10 +35,9 @@ function captionOf(memory) {
   return [standing, kindOf(memory)].filter(Boolean).join(" · ");
 }
 
-/** All Tana nodes have one type, so their supertag, their field or their parent says more. */
-function kindOf({ type, tags, trail, role }) {
+/** All Tana nodes have one type, so their supertag or their parent says more. */
+function kindOf({ type, tags, trail }) {
   if (type === "tana_node" && tags?.length) return `#${tags[0]}`;
-  if (type === "tana_node" && role) return role;
   return trail?.length ? `in ${trail.at(-1)}` : typeName(type);
 }
 

@@ -56,12 +56,12 @@ async function body(memory, params, signal) {
   ];
   return [
     memory.content !== memory.title && content(memory.content, params.has("all")),
-    outlineSection(memory),
     facts(about),
     context.length > 0 && h("section", {}, h("h2", {}, "Context"), facts(context.map(contextRow))),
     linksSection(memory),
     memory.revision > 1 && (await revisionsSection(memory, params, signal)),
     await historySection(memory, params, signal),
+    outlineSection(memory),
   ];
 }
 

@@ -50,7 +50,7 @@ function route({ distance, hops }, index, stage) {
 function evidence({ node, relation }, step, hops) {
   if (!relation?.evidence) return null;
   const holder = relation.direction === "out" ? hops[step - 1].node : node;
-  return h("p", { class: "evidence" }, h("bdi", {}, holder.name), h("q", { dir: "auto" }, relation.evidence));
+  return h("p", { class: "evidence" }, !relation.evidence.startsWith(holder.name) && h("bdi", {}, holder.name), h("q", { dir: "auto" }, relation.evidence));
 }
 
 function inCommon({ tags, fields }) {
