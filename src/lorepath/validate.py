@@ -108,7 +108,8 @@ def pairs(value: object, name: str) -> list[tuple[str, str]]:
         return [(label, text.strip()) for label, _, text in (text.partition("=") for text in texts)]
     found = []
     for label, given in items(value.items(), name):
-        for one in given if isinstance(given, list) else [given]:
+        values = given if isinstance(given, list) else [given]
+        for one in values:
             text = str(one) if isinstance(one, int | float) else one
             found.append(
                 (sought(label, name), sought(text, Message("A value in ", Argument(name))))

@@ -124,13 +124,6 @@ class ImportFile:
             return {}
 
 
-def json_lines(path: Path, kind_key: str) -> Iterator[Line]:
-    """The lines that are not blank."""
-    for number, text in numbered_lines(path):
-        if text.strip():
-            yield json_line(path, number, text, kind_key)
-
-
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     with path.open(encoding="utf-8-sig") as file, reading(path.name):
         yield from enumerate(file, 1)

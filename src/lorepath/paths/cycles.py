@@ -93,7 +93,9 @@ class _Scan:
         self._sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
         self._targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
         wanted = types.union(*(order.types for order in self._orders))
-        for type, source, target in store.edges(wanted, view) if wanted else ():
+        if not wanted:
+            return
+        for type, source, target in store.edges(wanted, view):
             self._sources[type].append(source)
             self._targets[type].append(target)
 
@@ -139,8 +141,10 @@ class _Scan:
                     yield order, group, blocks, types
 
     def _arc_types(self, order: Order, nodes: set[int]) -> mixed.ArcTypes:
+        if not nodes:
+            return {}
         types = defaultdict(set)
-        for type in order.types.intersection(self._sources) if nodes else ():
+        for type in order.types.intersection(self._sources):
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 if source in nodes and target in nodes:
                     types[order.arc(type, source, target)].add(type)

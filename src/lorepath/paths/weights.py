@@ -62,9 +62,11 @@ class Weights(NamedTuple):
         every_type = {*RELATIONSHIP_TYPES, *TANA_LINKS, *imported}
         outgoing: dict[float, set[str]] = defaultdict(set)
         incoming: dict[float, set[str]] = defaultdict(set)
-        for type in every_type if hops.outgoing is None else hops.outgoing:
+        along = every_type if hops.outgoing is None else hops.outgoing
+        against = every_type if hops.incoming is None else hops.incoming
+        for type in along:
             outgoing[self.of_kind(hop_kind(type, outgoing=not backward))].add(type)
-        for type in every_type if hops.incoming is None else hops.incoming:
+        for type in against:
             incoming[self.of_kind(hop_kind(type, outgoing=backward))].add(type)
         return {
             weight: Hops(frozenset(outgoing[weight]), frozenset(incoming[weight]))

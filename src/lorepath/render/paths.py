@@ -91,7 +91,7 @@ def _fitted(paths: list[Path], style: Style) -> list[str]:
 def _path(path: Path, style: Style, width: int) -> str:
     arrows = [arrow(hop.relation) if hop.relation else "" for hop in path.hops]
     column = min(_WIDEST_ARROW, max(map(len, arrows)))
-    names = {hop.node.name for hop in path.hops}
+    names = {hop.node.name for hop in path.hops if len(hop.node.name) <= width}
     lines = []
     for text, hop in zip(arrows, path.hops, strict=True):
         lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")

@@ -22,7 +22,8 @@ class Signer(NamedTuple):
         return Event(times.now(), self.author, action, memory.id, memory.project_key, other)
 
     def of_link(self, action: str, link: LinkRecord, project: str | None) -> Event:
-        return Event(times.now(), self.author, action, link.from_id, project, link.to_id, link.type)
+        event = Event(times.now(), self.author, action, memory=link.from_id, project=project)
+        return event._replace(other=link.to_id, detail=link.type)
 
     def of_import(self, action: str, description: str) -> Event:
         return Event(times.now(), self.author, action, detail=description)

@@ -64,14 +64,14 @@ def load(store: Store, vault: Path, paths: Collection[str]) -> list[Known]:
         for keys in batched(sorted(store.keys(Filter(memory_types=(NOTE,)))), rows.BATCH):
             for key, memory in sorted(store.memories(keys, chars=0).items()):
                 known = Known(
-                    key,
-                    memory.id,
-                    memory.title,
-                    memory.created,
-                    memory.updated,
-                    memory.aliases,
-                    synced.is_gone(memory),
-                    _file_state(memory.extra.get(FILE)),
+                    key=key,
+                    id=memory.id,
+                    title=memory.title,
+                    created=memory.created,
+                    updated=memory.updated,
+                    aliases=memory.aliases,
+                    is_gone=synced.is_gone(memory),
+                    file=_file_state(memory.extra.get(FILE)),
                 )
                 by_origin[memory.origin or ""].append(known)
     origin = origin_of(vault)

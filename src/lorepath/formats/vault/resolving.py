@@ -41,7 +41,8 @@ class Resolver:
         from_here = posixpath.normpath(posixpath.join(caseless(folder), form))
         from_the_top = posixpath.normpath(form).lstrip("/")
         is_relative = is_markdown or form.startswith(".")
-        for place in (from_here, from_the_top) if is_relative else (from_the_top, from_here):
+        places = (from_here, from_the_top) if is_relative else (from_the_top, from_here)
+        for place in places:
             if place in self._by_form:
                 return self._by_form[place]
         ending = [path for path in namesakes if _form(path).endswith(f"/{form}")]

@@ -22,7 +22,7 @@ const meanHeight = (boxes, otherwise) =>
   boxes.length ? boxes.reduce((sum, box) => sum + box.y, 0) / boxes.length : otherwise.y;
 
 /** Put boxes, in order, as near their `wishes` as they can be without overlap (pooling adjacent violators). */
-export function stack(boxes, wishes, gap) {
+function stack(boxes, wishes, gap) {
   const pools = [];
   let taken = 0;
   boxes.forEach((box, index) => {

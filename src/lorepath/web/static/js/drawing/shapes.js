@@ -10,7 +10,7 @@ const MARGIN = 28;
 const PADDING = 11;
 const LINE = 17;
 const LONGEST_LABEL = 110;
-export const ARROW = 8;
+const ARROW = 8;
 
 /** An SVG just large enough for these boxes. */
 export function picture(boxes, ...children) {
