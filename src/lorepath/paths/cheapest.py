@@ -181,8 +181,8 @@ class Cheapest:
             # All take the best, except the one whose own that is.
             best, *second = heapq.nsmallest(2, family_walks)
             for member in costs.families[parent]:
-                walks = second if member == best.nodes[0] else [best]
-                for walk in walks:
+                offered = second if member == best.nodes[0] else [best]
+                for walk in offered:
                     yield member, costs.sibling_weight, needs_tag, walk
 
     def _states_before(self, node: int, needs_tag_after: bool) -> list[_State]:
