@@ -42,3 +42,10 @@ class StoreError(LorepathError):
 
 class BusyError(StoreError):
     """Another writer held the store for too long. Nothing was changed, so try the call again."""
+
+
+def how_to_install(extra: str) -> str:
+    return (
+        f'In a clone of Lorepath, run: pip install ".[{extra}]" '
+        f'(with pipx: pipx install --force ".[{extra}]")'
+    )

@@ -29,6 +29,7 @@ def show_config() -> int:
         "Allow cycles": str(chosen.allow_cycles).lower(),
         "Strict cycles": str(chosen.strict_cycles).lower(),
         "Path budget": f"{chosen.path_max_nodes:,} nodes, {chosen.path_timeout:g} s",
+        "Timeouts": f"{chosen.read_timeout:g} s to read, {chosen.write_timeout:g} s to write",
         "Recall by meaning": chosen.model if chosen.semantic else "off",
         "HTTP token": "set"
         if settings.variable("LOREPATH_TOKEN", "LOREPATH_TOKENS")

@@ -78,7 +78,8 @@ def import_(
 @click.option(
     "--format",
     type=choice(*WRITERS),
-    help="jsonl (default) loses nothing; json is MemoryGraph's; markdown is an Obsidian vault; csv "
+    help="jsonl (default) has every memory, revision and link; json is MemoryGraph's; markdown is "
+    "an Obsidian vault; csv "
     "and graphml are for Gephi and networkx.",
 )
 @click.option(

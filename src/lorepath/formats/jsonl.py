@@ -1,4 +1,4 @@
-"""Our own export: one JSON object a line, a header first and the counts last. It loses nothing.
+"""Our own export: one JSON object a line, a header first and the counts last.
 
 Every format's files are read by the same shapes, so a field that a later one adds has a default.
 """

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.batches import batched
-from lorepath.errors import LorepathError
+from lorepath.errors import LorepathError, how_to_install
 from lorepath.model import Progress
 from lorepath.records import MemoryRecord
 from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
@@ -156,7 +156,7 @@ class SemanticSearch:
         except ImportError as error:
             self._failure = (
                 "Recall by meaning needs Lorepath's `semantic` extra, which is not installed "
-                f"({error})."
+                f"({error}). {how_to_install('semantic')}"
             )
         except Exception as error:  # noqa: BLE001 - hub, tokenizer and runtime share no error class.
             cause = printable(one_line(str(error), 200))

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from lorepath.errors import StoreError
+from lorepath.errors import StoreError, how_to_install
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
@@ -21,7 +21,7 @@ def open_store(
     except ImportError as error:
         raise StoreError(
             f"The {backend.name} back end needs Lorepath's `{backend.name}` extra{backend.needs} "
-            f'({error}). In a clone of Lorepath, run: pip install ".[{backend.name}]"'
+            f"({error}). {how_to_install(backend.name)}"
         ) from error
     store: Store = opener(target, read_only=read_only, write_timeout=write_timeout)
     return store
