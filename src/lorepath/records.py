@@ -352,4 +352,4 @@ def title_fingerprints(title: str) -> range:
 
 
 def _title_hash(title: str) -> int:
-    return zlib.crc32(" ".join(fold(title).split()).encode()) << _CONTENT_BITS
+    return zlib.crc32(" ".join(fold(caseless(title)).split()).encode()) << _CONTENT_BITS

@@ -150,3 +150,19 @@ def test_no_way_through_a_tag_beside_a_hub_is_known_without_reading_the_hub(grap
     assert (result.path_exists, result.reason) == (False, "blocked")
     assert "every depth" in result.suggestion
     assert result.search_stats.nodes_visited < 100
+
+
+def test_it_is_read_again_while_a_node_is_the_users(graph, export):
+    export.add("Shed", "Plans")
+    export.into(graph)
+    garden = export.docs.pop("Garden")
+    del export.docs["Shed"]
+    export.into(graph)
+    graph.restore("Garden")
+    graph.restore("Shed")
+    graph.update("Garden", type="general", title="Mine")
+    export.docs["Garden"] = garden
+    export.into(graph)
+    graph.delete("Garden")
+    export.into(graph)
+    assert graph.get("Garden").title == "Garden"

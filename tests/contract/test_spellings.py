@@ -6,7 +6,7 @@ import pytest
 
 import lorepath
 from tests.conftest import shared
-from tests.contract.building import ids, load, memory, walk
+from tests.contract.building import ids, load, memory, note, walk
 
 SEQUENCES = {
     "ten-four": "We run 2.10.4 now",
@@ -145,3 +145,13 @@ def test_what_cant_be_looked_for_is_refused_or_named(graph):
     assert "blank: terms" in graph.search(terms=[""]).note
     assert "not '->'" in graph.search("zebra ->").note
     assert "query 'zebra' was ignored" in graph.search("zebra", terms=["text"]).note
+
+
+def test_letters_that_fold_to_no_word_leave_the_index_sound(graph):
+    note(graph, "手順 ⑴ first", "\u0640\u0640\u0640 and \ufe70")
+    assert graph.doctor().problems == []
+
+
+def test_a_title_with_an_iota_subscript_is_found_in_capitals(graph):
+    stored = note(graph, "ᾠδή")
+    assert graph.get("ᾠδή".upper()).id == stored.id

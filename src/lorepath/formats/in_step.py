@@ -5,18 +5,23 @@ purge or a restore shows in the keys of the nodes.
 """
 
 import json
+import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from lorepath.formats.sync.contents import ADOPTED
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.version import READER
 from lorepath.vocabulary import TANA_NODE
 
 _META_NAME = "tana_in_step"
+_UNDER_WAY = "under way "
 
 
 class _Record(NamedTuple):
+    reader: str
     digest: str
     sum_of_keys: int
     memories: int
@@ -28,10 +33,10 @@ def earlier_report(store: Store, digest: Callable[[], str]) -> ImportReport | No
     """`digest` gives that of the file, and is called only if there is one to compare it with."""
     with store.snapshot():
         text = store.meta(_META_NAME)
-        if not text or store.unfinished():
+        if not text or text.startswith(_UNDER_WAY) or store.unfinished():
             return None
         known = _Record(*json.loads(text))
-        if known.digest != digest():
+        if (known.reader, known.digest) != (READER, digest()):
             return None
         keys = _keys_of_nodes(store)
     if (len(keys), sum(keys)) != (known.memories, known.sum_of_keys):
@@ -45,14 +50,26 @@ def earlier_report(store: Store, digest: Callable[[], str]) -> ImportReport | No
     )
 
 
-def record(store: Store, digest: str, report: ImportReport) -> None:
-    """Not while the store has other nodes too, on which the next import may have to decide."""
-    with store.snapshot():
+def begin(store: Store) -> str:
+    """Gives a claim for `record`. On a server, another import may run meanwhile, and void it."""
+    claim = _UNDER_WAY + secrets.token_hex(8)
+    rows.apply(store, Change(meta={_META_NAME: claim}))
+    return claim
+
+
+def record(store: Store, claim: str, digest: str, report: ImportReport) -> None:
+    """Not while the store has nodes on which the next import may have to decide anew."""
+
+    def plan() -> tuple[Change, None]:
         keys = _keys_of_nodes(store)
-    if len(keys) != report.memories or report.kept or report.notes:
-        return
-    known = _Record(digest, sum(keys), len(keys), report.relationships_by_type, report.left_out)
-    rows.apply(store, Change(meta={_META_NAME: json.dumps(known)}))
+        has_just_these = len(keys) == report.memories and ADOPTED not in report.left_out
+        if not has_just_these or report.kept or report.notes or store.meta(_META_NAME) != claim:
+            return Change(), None
+        links = report.relationships_by_type
+        known = _Record(READER, digest, sum(keys), len(keys), links, report.left_out)
+        return Change(meta={_META_NAME: json.dumps(known)}), None
+
+    store.write(plan)
 
 
 def forget(store: Store) -> None:

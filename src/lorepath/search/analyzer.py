@@ -103,8 +103,14 @@ def _accented_words(text: str) -> list[str]:
     if text.isascii():
         return []
     words = _LETTERS.findall(unicodedata.normalize("NFC", text.lower()))
-    accented = (word[:LONGEST] for word in words if not word.isascii() and fold(word).isascii())
+    accented = (word[:LONGEST] for word in words if not word.isascii() and _is_latin(word))
     return list(dict.fromkeys(accented))
+
+
+def _is_latin(word: str) -> bool:
+    """Some letters and numerals fold to nothing, or to a number in brackets."""
+    folded = fold(word)
+    return folded.isascii() and folded.isalnum()
 
 
 def _spelled_out(word: str) -> str:

@@ -5,6 +5,9 @@ from typing import NamedTuple, Protocol
 
 from lorepath.records import MemoryRecord
 
+# Why a node that the source has was left out.
+ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
+
 
 class Link(NamedTuple):
     target: str

@@ -11,7 +11,7 @@ from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.formats.merge import tally
 from lorepath.formats.sync import claims, removals
-from lorepath.formats.sync.contents import Contents
+from lorepath.formats.sync.contents import ADOPTED, Contents
 from lorepath.model import ImportReport, Node, Progress
 from lorepath.records import (
     CHILDREN,
@@ -32,7 +32,6 @@ from lorepath.vocabulary import SYNCED_TYPES, TANA_LINKS
 # How many of the added, the changed and the removed nodes a report names.
 NAMED = 8
 
-_ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
 # The keys of a node's `extra` in which a change alone is nothing that its reader would see.
 _BOOKKEEPING = (FIELDS, FILE)
 
@@ -101,7 +100,7 @@ class _Sync:
             report.memories_updated += outcome.updated
             report.added += outcome.first_added
             report.changed += outcome.first_changed
-            tally(report.left_out, {_ADOPTED: outcome.adopted})
+            tally(report.left_out, {ADOPTED: outcome.adopted})
             done += len(ids)
             self._progress("Importing nodes", done, self._total)
         return outcomes

@@ -34,7 +34,7 @@ class _TanaSource(NamedTuple):
         root = self.workspace.root
         if not options.allow_older:
             age.refuse_if_older(store, self.export, self.workspace)
-        in_step.forget(store)
+        claim = in_step.begin(store)
         if root:
             # First, so that an import that is cut short already keeps older exports out.
             age.record(store, root, age.Age.of(self.export))
@@ -42,5 +42,5 @@ class _TanaSource(NamedTuple):
         sync(store, self.workspace, report, options.progress)
         if root is None:
             report.notes.append(_NO_ROOT)
-        in_step.record(store, self.export.digest, report)
+        in_step.record(store, claim, self.export.digest, report)
         return report

@@ -7,6 +7,7 @@ from lorepath.formats.vault.listing import Listing
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.version import READER
 from lorepath.vocabulary import NOTE
 
 
@@ -35,4 +36,4 @@ def _mark(store: Store, listing: Listing) -> str:
     stamps = sorted((path, file.stamp) for path, file in listing.notes.items())
     keys = store.keys(Filter(memory_types=(NOTE,)))
     state = [stamps, sorted(listing.attachments), list(listing.unreadable), len(keys), sum(keys)]
-    return hashlib.blake2b(json.dumps(state).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(json.dumps([READER, state]).encode(), digest_size=16).hexdigest()

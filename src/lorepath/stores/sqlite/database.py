@@ -114,15 +114,13 @@ class Database:
 
     def _integers(self, sql: str, *values: object) -> list[int]:
         """A long column of integers. As one JSON text it comes several times quicker."""
-        numbers: list[int] = json.loads(self._gathered(sql, *values))
-        return numbers
+        return list(json.loads(self._gathered(sql, *values)))
 
     def _many_integers(self, sql: str, *values: object) -> Sequence[int]:
         """The same, for a column that can be as long as the store. That is kept packed."""
         text = self._gathered(sql, *values)
         if len(text) < _LONG_COLUMN_CHARACTERS:
-            numbers: list[int] = json.loads(text)
-            return numbers
+            return list(json.loads(text))
         import numpy
 
         return array("q", numpy.fromstring(text[1:-1], dtype=numpy.int64, sep=",").tobytes())

@@ -1,5 +1,6 @@
 // Building elements. Strings only ever become text nodes and attribute values, never markup.
 
+const HAS_BUTTON = "button, [role=button], :has(button, [role=button])";
 const SVG = "http://www.w3.org/2000/svg";
 
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
@@ -33,7 +34,7 @@ export function put(element, ...children) {
 }
 
 /** A button may look the same and do something else. */
-const isSame = (node, old) => node === old || (node.isEqualNode(old) && !node.querySelector?.("button, [role=button]"));
+const isSame = (node, old) => node === old || (node.isEqualNode(old) && !node.matches?.(HAS_BUTTON));
 
 /** What tells a control from the others, also once it has been made anew. */
 export const keyOf = (element) => element?.dataset?.key ?? element?.getAttribute?.("href") ?? element?.getAttribute?.("aria-label") ?? (element?.id || null);

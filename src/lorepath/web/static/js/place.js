@@ -2,6 +2,7 @@
 // The browser can't bring those back by itself, since a view is empty until its answer has come.
 
 import { findByKey, keyOf } from "./dom.js";
+import { keep, recalled } from "./storage.js";
 
 let isSettled = false;
 
@@ -13,13 +14,13 @@ const storageKey = () => `place ${history.state?.entry}`;
 
 function remember() {
   if (!isSettled || !history.state?.entry) return;
-  sessionStorage.setItem(storageKey(), JSON.stringify({ top: scrollY, focus: keyOf(document.activeElement) }));
+  keep("sessionStorage", storageKey(), JSON.stringify({ top: scrollY, focus: keyOf(document.activeElement) }));
 }
 
 /** Call this on coming to an address. It gives the place that was kept there, if the reader was there before. */
 export function arrive() {
   isSettled = false;
-  if (history.state?.entry) return JSON.parse(sessionStorage.getItem(storageKey()));
+  if (history.state?.entry) return JSON.parse(recalled("sessionStorage", storageKey()));
   history.replaceState({ entry: `${Date.now()} ${Math.random()}` }, "");
   return null;
 }
