@@ -89,7 +89,7 @@ def on_server(target: str, full: bool) -> None:
     figures = []
     with _sides() as sides:
         for side in (sides.theirs, sides.ours):
-            backends.drop(target)
+            _empty(target, status.backend)
             side.call("open", target)
             figures.append({"Import": side.call("import_file", notes), **_lists(side)})
             side.call("close")
@@ -99,6 +99,16 @@ def on_server(target: str, full: bool) -> None:
         faster(work, ours[work].took, theirs[work].took, 2 if work == "Import" else 5)
     growth.on_server(target, size)
     backends.drop(target)
+
+
+def _empty(target: str, backend: str) -> None:
+    """Neo4j keeps its indexes, and one side's would speed up or slow down the other."""
+    backends.drop(target)
+    if backend != "neo4j":
+        return
+    on_memories = "SHOW INDEXES YIELD name, labelsOrTypes WHERE labelsOrTypes = ['Memory']"
+    for name, _ in backends.cypher(target, on_memories):
+        backends.cypher(target, f"DROP INDEX `{name}`")
 
 
 def _lists(side: Side) -> dict[str, Answer]:

@@ -7,7 +7,6 @@ length of the ends.
 
 import math
 from collections.abc import Collection
-from functools import partial
 from typing import NamedTuple
 
 from lorepath.paths.budget import Budget, OutOfWork, SideBudget
@@ -37,14 +36,20 @@ def detour(
 ) -> Detour:
     """If the short cut proves long, it is given up, and nothing is known."""
     own_budget = SideBudget(budget, work=_WORK)
-    bounding_budget = SideBudget(budget, work=_BOUNDING_WORK)
 
-    def leg(
-        start: int, end: int, *, without: Collection[int], most: float, at: Budget = own_budget
-    ) -> _Leg:
+    def leg(start: int, end: int, *, without: Collection[int], most: float) -> _Leg:
         search = BidirectionalSearch(graph.without(without), [start], [end])
-        length = search.meet(most, at, any_one=not graph.hops.siblings)
+        length = search.meet(most, own_budget, any_one=not graph.hops.siblings)
         return _Leg(length or math.inf, search)
+
+    def at_least(start: int, end: int, *, without: Collection[int]) -> float:
+        """A short search. If it is given up, the way is longer than it has looked."""
+        search = BidirectionalSearch(graph.without(without), [start], [end])
+        try:
+            length = search.meet(math.inf, SideBudget(budget, work=_BOUNDING_WORK), any_one=True)
+        except OutOfWork:
+            return search.forward.radius + search.backward.radius + 1
+        return length or math.inf
 
     def least_with_one_visit(carrier: int, there: _Leg, onward: _Leg) -> float:
         """One of the legs has to do without a node that both pass, such as a hub."""
@@ -52,13 +57,9 @@ def detour(
         if not shared:
             return there.length + onward.length
         node = min(shared)
-        other_leg = partial(leg, most=math.inf, at=bounding_budget)
-        try:
-            other_there = other_leg(source, carrier, without=[target, node])
-            other_onward = other_leg(carrier, target, without=[source, node])
-        except OutOfWork:
-            return there.length + onward.length
-        return min(other_there.length + onward.length, there.length + other_onward.length)
+        other_there = max(there.length, at_least(source, carrier, without=[target, node]))
+        other_onward = max(onward.length, at_least(carrier, target, without=[source, node]))
+        return min(other_there + onward.length, there.length + other_onward)
 
     def through(carrier: int, best: Detour) -> Detour:
         there = leg(source, carrier, without=[target], most=best.least - 1)
