@@ -6,6 +6,7 @@
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lorepath.errors import (
@@ -49,11 +50,11 @@ _MODULES = {"Graph": "graph", "open": "graph"}
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("graph", "model"):
-            return import_module(f"lorepath.{name}")
-        if name not in __all__:
+        if name in __all__:
+            return getattr(import_module(f"lorepath.{_MODULES.get(name, 'model')}"), name)
+        if name.startswith("_") or not find_spec(f"lorepath.{name}"):
             raise AttributeError(f"module 'lorepath' has no attribute '{name}'")
-        return getattr(import_module(f"lorepath.{_MODULES.get(name, 'model')}"), name)
+        return import_module(f"lorepath.{name}")
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

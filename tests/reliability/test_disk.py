@@ -72,8 +72,10 @@ def test_a_full_disk_is_named_and_the_write_leaves_no_trace(path):
 
 READ_ONLY = """
 # Another user may not be able to read this Python, so what is imported late is imported now.
-import lorepath, os, sys, urllib.parse, uuid
-lorepath.search.analyzer.stem("loaded")
+import lorepath, os, sys, tempfile
+with tempfile.TemporaryDirectory() as folder, lorepath.open(f"{folder}/first.db") as graph:
+    graph.store(type="task", title="needle", content="c")
+    graph.search("needle")
 if os.getuid() == 0:
     os.setuid(65534)
 for name in sys.argv[1:]:
