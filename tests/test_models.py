@@ -16,18 +16,29 @@ from tests.running import run, run_json
 pytestmark = pytest.mark.external
 
 
-class Hub(SimpleHTTPRequestHandler):
+class Mirror(SimpleHTTPRequestHandler):
+    """For a file that it lacks, it answers with a bare 404."""
+
     def end_headers(self):
         path = Path(self.translate_path(self.path))
-        self.send_header("X-Repo-Commit", "0" * 40)
         if path.is_file():
+            self.send_header("X-Repo-Commit", "0" * 40)
             self.send_header("ETag", f'"{hashlib.sha256(path.read_bytes()).hexdigest()}"')
         else:
-            self.send_header("X-Error-Code", "EntryNotFound")
+            self.explain_absence()
         super().end_headers()
+
+    def explain_absence(self):
+        pass
 
     def log_message(self, *arguments):
         pass
+
+
+class Hub(Mirror):
+    def explain_absence(self):
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("X-Error-Code", "EntryNotFound")
 
 
 def save_with_separate_weights(model, path):
@@ -42,10 +53,11 @@ def save_with_separate_weights(model, path):
 
 
 @pytest.mark.parametrize(
-    ("name", "separate_weights"), [("model.onnx", False), ("onnx/model.onnx", True)]
+    ("server", "name", "separate_weights"),
+    [(Hub, "model.onnx", False), (Hub, "onnx/model.onnx", True), (Mirror, "model.onnx", False)],
 )
 def test_a_model_loads_from_its_root_or_with_its_weights_apart(
-    tmp_path, monkeypatch, name, separate_weights
+    tmp_path, monkeypatch, server, name, separate_weights
 ):
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
@@ -62,7 +74,7 @@ def test_a_model_loads_from_its_root_or_with_its_weights_apart(
         "HF_HUB_CACHE": str(tmp_path / "cache"),
         "NO_PROXY": "127.0.0.1",
     }
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=tmp_path / "hub")) as hub:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(server, directory=tmp_path / "hub")) as hub:
         variables["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         run("add", "The mechanic replaced the brake pads.", **variables)

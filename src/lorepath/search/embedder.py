@@ -16,6 +16,7 @@ _BATCH = 16
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _WEIGHTS_ENDINGS = ("_data", ".data")
 _ERRORS_ONLY = 3
+_NOT_FOUND = 404
 
 
 class Embedder:
@@ -89,13 +90,18 @@ def _file(model: str, names: Sequence[str]) -> str:
 
 def _from_hub(model: str, names: Sequence[str]) -> str:
     import huggingface_hub
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
     def fetch(name: str) -> str | None:
         try:
             return str(huggingface_hub.hf_hub_download(model, name))
-        except RemoteEntryNotFoundError:
-            return None
+        except EntryNotFoundError as error:
+            # A mirror's 404 may lack the hub's own header, and is then retold as a failure to
+            # connect.
+            reply = error if isinstance(error, HfHubHTTPError) else error.__cause__
+            if isinstance(reply, HfHubHTTPError) and reply.response.status_code == _NOT_FOUND:
+                return None
+            raise
 
     for name in names:
         cached = huggingface_hub.try_to_load_from_cache(model, name)
