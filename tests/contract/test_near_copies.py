@@ -41,6 +41,13 @@ def test_a_rewording_or_a_changed_fact_is_named_and_still_stored(graph, old, new
     assert second.similar[0].snippet == old[1] and graph.status().memories == 3
 
 
+def test_an_old_copy_is_found_behind_many_memories_that_share_its_common_words(graph):
+    old = note(graph, *TESTS)
+    crowd = [memory(f"job {n}", f"Run {n}", "Run the nightly job at the root.") for n in range(250)]
+    load(graph, crowd)
+    assert ids(note(graph, *REWORDED).similar) == [old.id]
+
+
 def test_the_hint_names_at_most_three_that_hold_in_that_project(graph):
     elsewhere = note(graph, *TESTS, project_path="mill")
     deleted, replaced, *copies = (note(graph, *TESTS, project_path="shop").id for _ in range(6))

@@ -188,6 +188,24 @@ def test_strict_is_a_literal_substring(graph):
     assert {query: found(graph, query, search_tolerance="strict") for query in queries} == queries
 
 
+def test_strict_folds_accents_in_whichever_field_they_stand(graph):
+    load(
+        graph,
+        [
+            memory("title", "Crème"),
+            memory("content", content="crème"),
+            memory("summary", summary="crème"),
+            memory("tag", tags=["crème"]),
+            memory("file", context={"files_involved": ["crème.py"]}),
+            memory("edited"),
+            memory("other"),
+        ],
+    )
+    graph.update("edited", append="crème")
+    expected = ["content", "edited", "file", "summary", "tag", "title"]
+    assert found(graph, "creme", search_tolerance="strict") == expected
+
+
 def test_fuzzy_forgives_one_typo_and_ranks_the_right_spelling_first(graph):
     texts(graph, a="checkout", b="ошибка", c="chekout")
     for typo in ("checkuot", "checkoutt", "chackout", "heckout"):
@@ -300,6 +318,18 @@ def test_the_relationship_filter_takes_any_case_and_copes_with_unlinked_memories
     for name in ("SOLVES", "solves", "solution"):
         assert found(graph, relationship_filter=[name]) == ["a", "b"]
         assert found(graph, "text", relationship_filter=[name]) == ["a", "b"]
+
+
+def test_the_relationship_filters_total_counts_each_memory_once_and_holds_for_its_pages(graph):
+    triples = ["a SOLVES b", "a SOLVES c", "c CAUSES d", "e SOLVES f", "g USED_IN h"]
+    load(graph, [], [link(*triple.split()) for triple in triples])
+    graph.delete("f")
+    linked = {"relationship_filter": ["SOLVES", "CAUSES"], "limit": 2}
+    first = graph.search(**linked)
+    graph.link(graph.store(type="fix", title="new", content="text").id, "SOLVES", "b")
+    second = graph.search(**linked, cursor=first.next_cursor)
+    assert (first.total_count, second.total_count) == (4, 4)
+    assert sorted(ids(first) + ids(second)) == ["a", "b", "c", "d"]
 
 
 def test_times_are_compared_as_instants_in_any_zone(graph, target, monkeypatch):

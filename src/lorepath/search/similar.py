@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 from lorepath.model import Hit
 from lorepath.projects import naming, selecting
@@ -50,9 +51,13 @@ def _sharing_words(store: Store, words: Words) -> list[int]:
     stems = sorted(words.weights, key=lambda stem: (-words.weights[stem], -len(stem), stem))
     in_title = [stem for stem in stems if words.weights[stem] > 1][: _WORDS_TRIED // 2]
     tried = list(dict.fromkeys([*in_title, *sorted(stems, key=len, reverse=True)]))[:_WORDS_TRIED]
-    votes: Counter[int] = Counter()
-    for keys in store.newest_with(tried, _NEWEST_WITH_A_WORD):
-        votes.update(keys)
-    least = max(min(2, len(tried)), _LEAST_SHARE_OF_WORDS * len(tried))
-    enough = [key for key, count in votes.items() if count >= least]
+    if not tried:
+        return []
+    holders = store.newest_with(tried, _NEWEST_WITH_A_WORD)
+    # Any recent memory shares some common words, so a rarer word votes twice.
+    ballots = holders + [keys for keys in holders if len(keys) < _NEWEST_WITH_A_WORD]
+    votes = Counter(chain.from_iterable(ballots))
+    least_words = max(min(2, len(tried)), _LEAST_SHARE_OF_WORDS * len(tried))
+    least_votes = least_words * len(ballots) / len(tried)
+    enough = [key for key, count in votes.items() if count >= least_votes]
     return sorted(enough, key=lambda key: (-votes[key], -key))[:_SIFTED]

@@ -33,7 +33,7 @@ def parameter(value: object) -> object:
 
 
 class MemoryRow(NamedTuple):
-    """The columns of `memory`."""
+    """The columns of `memory` that are read. The others are derived, for queries to go by."""
 
     key: int
     id: str
@@ -43,12 +43,9 @@ class MemoryRow(NamedTuple):
     updated: int
     deleted: int | None
     restored: int | None
-    fingerprint: int
     project: str | None
     project_inferred: int | None
-    context_path: str | None
     status: str | None
-    files: str | None
     revision: int
     author: str | None
     origin: str | None
@@ -99,6 +96,7 @@ def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Col
         "context_path": [memory.context_path or None for memory in memories],
         "status": [memory.status or None for memory in memories],
         "files": [memory.file_lines or None for memory in memories],
+        "is_ascii": list(map(_is_ascii, memories)),
         "author": [memory.author or None for memory in memories],
         "tags": [array(memory.tags) if memory.tags else None for memory in memories],
         "extra": [_optional_json(memory.extra) for memory in memories],
@@ -188,6 +186,12 @@ def columns_of(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Column
 def _attributes(records: Sequence[object], *names: str) -> Columns:
     """The columns that hold a record's attribute of the same name as it is."""
     return {name: list(map(attrgetter(name), records)) for name in names}
+
+
+def _is_ascii(memory: MemoryRecord) -> int:
+    """As a number, which Python binds quicker than a truth value."""
+    texts = (memory.title, memory.content, memory.summary or "", memory.file_lines or "")
+    return int(all(map(str.isascii, texts + memory.tags)))
 
 
 def _optional_json(values: dict[str, Any]) -> str | None:

@@ -5,6 +5,7 @@ from functools import cache
 
 from lorepath.records import GLOBAL, MemoryRecord, Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
+from lorepath.stores.protocol.links import CURRENT
 from lorepath.stores.sqlite import conditions, layout
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
@@ -47,6 +48,13 @@ _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
         - (SELECT count(*) FROM memory WHERE deleted IS NOT NULL)
         - (SELECT count(*) FROM memory NOT INDEXED WHERE key > ? AND deleted IS NULL)"""
+# A current link has no deleted end. Both indexes give their keys in order, so they are only merged.
+_OF_TYPES = f"state = {CURRENT} AND type IN (SELECT value FROM json_each(?1))"
+_COUNT_LINKED = f"""SELECT count(*) FROM (
+    SELECT source FROM link INDEXED BY link_out WHERE {_OF_TYPES} AND source <= ?2
+    UNION
+    SELECT target FROM link INDEXED BY link_in WHERE {_OF_TYPES} AND target <= ?2
+    ORDER BY source)"""
 
 
 class MemoryReads(Database):
@@ -85,7 +93,7 @@ class MemoryReads(Database):
         elif deleted:
             which = Clause("deleted IS NOT NULL", [])
         sql = f"SELECT key FROM memory WHERE key > ? AND {which.sql} ORDER BY key LIMIT ?"
-        return self._column(sql, after, *which.values, limit)
+        return self._integers(sql, after, *which.values, limit)
 
     def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
         passes = conditions.passing(where, per_key=True)
@@ -129,6 +137,9 @@ class MemoryReads(Database):
     def count(self, where: Filter) -> int:
         if where.keys() <= {"watermark"}:
             return int(self._one(_COUNT_UP_TO_KEY, where.get("watermark")))
+        if where.keys() == {"relationship_filter", "watermark"}:
+            types = array(where["relationship_filter"])
+            return int(self._one(_COUNT_LINKED, types, where["watermark"]))
         rows = self._in_any_order(where)
         return int(self._one(f"SELECT count(*) FROM {rows.sql}", *rows.values))
 
@@ -217,10 +228,9 @@ class MemoryReads(Database):
 @cache
 def _select_memories(*, cut: bool) -> str:
     """With `cut`, the second parameter is how much of the content to read."""
-    # What is derived for the indexes is not needed to make a record.
-    computed = {"fingerprint": "0", "context_path": "NULL", "files": "NULL"}
+    computed = {}
     if cut:
-        computed |= {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}
+        computed = {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}
         # With no context to stand in for it, the record takes its project key as its project.
         computed["project_inferred"] = "0"
     return f"SELECT {layout.select_list(MemoryRow, 'm', **computed)} FROM {_BY_KEY}"

@@ -73,6 +73,8 @@ _FORMAT_2 = (
     "ALTER TABLE memory ADD COLUMN files TEXT",
     "ALTER TABLE memory ADD COLUMN revision INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE memory ADD COLUMN author TEXT",
+    # 1 where all that a strict search looks in is ASCII.
+    "ALTER TABLE memory ADD COLUMN is_ascii INTEGER NOT NULL DEFAULT 0",
     "DROP INDEX memory_order",
     """CREATE INDEX memory_order ON memory (
         importance, created, key, type, status, project, project_inferred, context_path, deleted

@@ -110,11 +110,10 @@ def _may_have_one_of(sought: Sequence[str]) -> Clause:
     pieces = {max(_PLAIN_STRETCH.findall(text), key=len, default="") for text in sought}
     if "" in pieces or len(pieces) > _MOST_SIEVED:
         return Clause("1", [])
-    tests = [f"m.{column} LIKE ?" for _ in pieces for column in _TEXT_COLUMNS]
+    # Most memories lack some of the columns, and to see that is quicker than to call LIKE.
+    tests = [f"m.{name} NOTNULL AND m.{name} LIKE ?" for _ in pieces for name in _TEXT_COLUMNS]
     patterns: list[object] = [f"%{piece}%" for piece in pieces for _ in _TEXT_COLUMNS]
-    # Beyond ASCII a text has more bytes than characters.
-    tests += [f"length(CAST(m.{column} AS BLOB)) > length(m.{column})" for column in _TEXT_COLUMNS]
-    return Clause(" OR ".join(tests), patterns)
+    return Clause(" OR ".join(["NOT m.is_ascii", *tests]), patterns)
 
 
 def _any_of(terms: Sequence[str], *, prefix: bool = False) -> str:
