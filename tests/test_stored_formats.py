@@ -57,6 +57,23 @@ def test_a_store_and_an_export_of_each_format_open_whole(tmp_path, format):
         assert graph.path("Raise the pool size", "Budget", max_depth=10).shortest_distance == 5
 
 
+def tables_of(path):
+    """The definition of each table and index, less its white space."""
+    with closing(sqlite3.connect(path)) as database:
+        definitions = database.execute("SELECT name, sql FROM sqlite_master WHERE sql NOTNULL")
+        return {name: "".join(sql.split()) for name, sql in definitions}
+
+
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+def test_a_store_of_each_format_ends_with_the_tables_of_a_new_one(tmp_path, format):
+    """So the tables can't change without a new format."""
+    old, new = stored(format, tmp_path), tmp_path / "new.db"
+    for path in (old, new):
+        with lorepath.open(path) as graph:
+            note(graph)
+    assert tables_of(old) == tables_of(new)
+
+
 def test_an_upgrade_that_fails_leaves_the_store_as_it_was_and_one_backup(tmp_path, monkeypatch):
     path = stored(1, tmp_path)
     with monkeypatch.context() as patch:

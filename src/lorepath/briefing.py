@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import NamedTuple
 
 from lorepath import limits, times
 from lorepath.model import Briefing, Hit
@@ -29,6 +30,14 @@ class _Section:
     # If it is only some of those that pass.
     keys: set[int] | None = None
     rows: dict[int, Hit] = field(default_factory=dict)
+
+
+class _Sections(NamedTuple):
+    """Those that share the room, which are all but the recent memories."""
+
+    key_memories: _Section
+    open_problems: _Section
+    ready_tasks: _Section
 
 
 class _Sheet:
@@ -60,7 +69,7 @@ class _Sheet:
         section.rows[key] = hit
         return True
 
-    def fill(self, sections: list[_Section], *, keep_free: int) -> None:
+    def fill(self, sections: _Sections, *, keep_free: int) -> None:
         """Give each section a row in turn, so that a long one crowds out no other."""
         queues = [self.candidates(section).items() for section in sections]
         is_full = [False] * len(sections)
@@ -82,6 +91,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
     ready_tasks = _Section(ours, keys=set(work.ready_tasks(store, ours)))
+    sections = _Sections(key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(SYNCED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since))
@@ -91,13 +101,11 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     sheet = _Sheet(store, most - _FRAME - len(heading) - len(note or ""))
     left_out_about_files = 0
     if paths:
-        left_out_about_files = _lead_with(
-            store, sheet, paths, ours, key_memories, open_problems, ready_tasks
-        )
+        left_out_about_files = _lead_with(store, sheet, paths, ours, sections)
 
     newest = hits(store, store.newest(recent.where, _MOST_RECENT))
     for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
-    sheet.fill([key_memories, open_problems, ready_tasks], keep_free=for_recent)
+    sheet.fill(sections, keep_free=for_recent)
     latest = store.newest(recent.where, len(sheet.shown) + _MOST_RECENT)
     unshown = [key for key in latest if key not in sheet.shown]
     for key, hit in hits(store, unshown[:_MOST_RECENT]).items():
@@ -132,31 +140,25 @@ def row_size(hit: Hit) -> int:
 
 
 def _lead_with(
-    store: Store,
-    sheet: _Sheet,
-    paths: Sequence[str],
-    ours: Filter,
-    key_memories: _Section,
-    open_problems: _Section,
-    ready_tasks: _Section,
+    store: Store, sheet: _Sheet, paths: Sequence[str], ours: Filter, sections: _Sections
 ) -> int:
     """Put what is known about these files first. Returns how many such memories find no room."""
     needles = {path: files.needles([path], in_any_checkout=True) for path in paths}
     every_needle = tuple(sorted(set().union(*needles.values())))
     about = _Section(ours.replace(files=every_needle, still_holds=True))
     candidates = sheet.candidates(about)
-    problems = set(store.narrow(candidates, open_problems.where))
+    problems = set(store.narrow(candidates, sections.open_problems.where))
     memories = store.memories(candidates)
     keep_free = int(sheet.room * (1 - _FILES_SHARE))
     for key, hit in candidates.items():
         lines = memories[key].file_lines or ""
         named = [path for path in paths if any(needle in lines for needle in needles[path])]
         hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
-        section = key_memories
+        section = sections.key_memories
         if key in problems:
-            section = open_problems
-        elif ready_tasks.keys and key in ready_tasks.keys:
-            section = ready_tasks
+            section = sections.open_problems
+        elif key in (sections.ready_tasks.keys or ()):
+            section = sections.ready_tasks
         if not sheet.add(section, key, hit, keep_free=keep_free):
             break
     return sheet.left_out(about)

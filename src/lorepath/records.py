@@ -37,12 +37,25 @@ FIELDS = "field_values"
 ALIASES = "note_aliases"
 FILE = "note_file"
 CHILDREN = "children_in_order"
+# Also there: what else its tags answer to, that its source has lost it, and that the user has
+# restored it since.
+TAG_ALIASES = "tag_aliases"
+GONE = "gone"
+RESTORED_BY_USER = "restored_by_user"
 # In a reference's `extra`: the sentence in which it stands.
 SENTENCE = "sentence"
+# In the `extra` of a link from a shared node: the workspaces that have it.
+CLAIMANTS = "workspaces"
 
 # In a merged memory's `extra`: the id of the one that took it in. In that one's: what each brought.
 MERGED_INTO = "merged_into"
 TOOK_IN = "took_in"
+
+# All of those, which another program's property must not be taken for.
+OUR_EXTRAS = frozenset(
+    {SHARERS, FIELDS, ALIASES, FILE, CHILDREN, TAG_ALIASES, GONE, RESTORED_BY_USER}
+    | {SENTENCE, CLAIMANTS, MERGED_INTO, TOOK_IN}
+)
 
 REVISED_FIELDS = (
     *("type", "title", "content", "summary", "tags", "importance", "context"),
@@ -153,7 +166,7 @@ class MemoryRecord:
         """What a store finds it by: its tags, their ids and those they extend, and some marks."""
         if not self.extra:
             return self.tags
-        keys = [*self.tags, *_texts(self.extra.get("tag_aliases"))]
+        keys = [*self.tags, *_texts(self.extra.get(TAG_ALIASES))]
         keys += map(sharer_tag, _texts(self.extra.get(SHARERS)))
         keys += map(alias_tag, self.aliases)
         for label, values in self.fields.items():

@@ -6,16 +6,12 @@ A node belongs to its `origin`. Other workspaces that have its id are its *share
 
 from dataclasses import replace
 
-from lorepath.records import SHARERS, MemoryRecord
+from lorepath.records import GONE, RESTORED_BY_USER, SHARERS, MemoryRecord
 from lorepath.vocabulary import SYNCED_TYPES
-
-# Keys of a memory's `extra`.
-_GONE = "gone"
-_RESTORED = "restored_by_user"
 
 
 def is_gone(memory: MemoryRecord) -> bool:
-    return bool(memory.extra.get(_GONE))
+    return bool(memory.extra.get(GONE))
 
 
 def is_read_only(memory: MemoryRecord) -> bool:
@@ -28,7 +24,7 @@ def is_adopted(memory: MemoryRecord) -> bool:
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:
-    return is_adopted(memory) or bool(memory.extra.get(_RESTORED))
+    return is_adopted(memory) or bool(memory.extra.get(RESTORED_BY_USER))
 
 
 def sharers(memory: MemoryRecord) -> list[str]:
@@ -43,7 +39,7 @@ def with_sharers(memory: MemoryRecord, roots: set[str]) -> MemoryRecord:
 
 
 def as_gone(memory: MemoryRecord) -> MemoryRecord:
-    return replace(memory, extra=memory.extra | {_GONE: True})
+    return replace(memory, extra=memory.extra | {GONE: True})
 
 
 def as_edited(memory: MemoryRecord) -> MemoryRecord:
@@ -55,4 +51,4 @@ def as_restored(memory: MemoryRecord) -> MemoryRecord:
     """Any memory, once the user has restored it. A node was deleted because it is gone."""
     if memory.type not in SYNCED_TYPES:
         return memory
-    return replace(memory, extra=memory.extra | {_GONE: True, _RESTORED: True})
+    return replace(memory, extra=memory.extra | {GONE: True, RESTORED_BY_USER: True})

@@ -54,6 +54,13 @@ def test_every_entity_and_relation_that_is_plainly_there_is_taken(graph, text):
     assert (kiln.content, kiln.relationships[0].type) == ("Hot", "FIRED_IN")
 
 
+@pytest.mark.parametrize("name", ["note_aliases", "field_values", "children_in_order", "note_file"])
+def test_a_property_with_a_name_of_ours_is_kept_apart(graph, name):
+    import_data(graph, lines([TYPED[0] | {name: ["theirs"]}]))
+    (kiln,) = rows_of(dump(graph))
+    assert kiln["extra"][f"imported_{name}"] == ["theirs"] and name not in kiln["extra"]
+
+
 def test_times_and_unknown_properties_are_kept(graph):
     given = [
         TYPED[0] | {"createdAt": "2025-05-08T08:00:00.000Z", "version": 3, "gone": True},

@@ -79,8 +79,7 @@ def import_(
     "--format",
     type=choice(*WRITERS),
     help="jsonl (default) has every memory, revision and link; json is MemoryGraph's; markdown is "
-    "an Obsidian vault; csv "
-    "and graphml are for Gephi and networkx.",
+    "an Obsidian vault; csv and graphml are for Gephi and networkx.",
 )
 @click.option(
     "--project", "--project-path", "project_path", metavar="PATH", help="Only this project."

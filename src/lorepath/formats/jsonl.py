@@ -19,11 +19,13 @@ from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.records import (
+    CLAIMANTS,
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
     REVISED_FIELDS,
     SHARERS,
+    TAG_ALIASES,
     LinkRecord,
     MemoryRecord,
     RevisionRecord,
@@ -255,7 +257,7 @@ def _item(line: _AnyLine) -> Row | _Header | _End:
 def _memory(line: _Memory) -> MemoryRecord:
     # These go into the tag index, so they must be texts.
     if line.extra:
-        for name in ("tag_aliases", SHARERS):
+        for name in (TAG_ALIASES, SHARERS):
             msgspec.convert(line.extra.get(name, []), list[str])
     memory = MemoryRecord(
         author=storable(line.author) if line.author else None,
@@ -294,7 +296,7 @@ def _revision(number: int, item: _Revision) -> RevisionRecord:
 
 def _link(line: _Link) -> LinkRecord:
     if line.extra:
-        msgspec.convert(line.extra.get("workspaces", []), list[str])
+        msgspec.convert(line.extra.get(CLAIMANTS, []), list[str])
     type = line.type
     if type not in vocabulary.TANA_LINKS:
         type = vocabulary.imported_type(type)

@@ -106,9 +106,9 @@ class WholeStore(Base):
 
         Args:
             path: The file to write, or for `markdown` the folder.
-            format: `jsonl`, the default, has all but the feed and the vectors;
-                `json` is MemoryGraph's; `markdown` is an
-                Obsidian vault; `csv` and `graphml` are for other graph tools.
+            format: `jsonl`, the default, has all but the feed and the vectors; `json` is
+                MemoryGraph's; `markdown` is an Obsidian vault; `csv` and `graphml` are for other
+                graph tools.
             project_path: Only this project's memories, as for `search`, and the links among them.
 
         Raises:

@@ -11,16 +11,15 @@ from lorepath.paths.budget import Budget
 from lorepath.paths.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph
 from lorepath.paths.hops import Hops
 from lorepath.paths.region import Region
-from lorepath.paths.weights import Tolls, Weights
+from lorepath.paths.weights import ROUNDING, Tolls, Weights
+from lorepath.stores.protocol import NO_CAP
 
 # A cost, the hops that it took, and the node that they reach. It is a plain tuple for speed.
 _Label = tuple[float, int, int]
 
 _KEYS_PER_QUERY = 5_000
-_ANY_NUMBER_OF_LINKS = 2**40
 # How far the radius grows in a step. Smaller steps read fewer links in vain, in more queries.
 _STEP = 0.75
-_ROUNDING = 1e-6
 
 
 class CostBall:
@@ -115,7 +114,7 @@ class CostBall:
             done.add(far)
             for near, weight in arrivals[far]:
                 left = -minus_allowance - weight - self._tolls.get(near, 0)
-                if left + _ROUNDING >= self.least.get(near, 0):
+                if left + ROUNDING >= self.least.get(near, 0):
                     self._add_hop(region, near, far)
                     heapq.heappush(most_allowed_first, (-left, near))
         return region
@@ -196,7 +195,7 @@ class CostBall:
 
     def _links(self, nodes: set[int], hops: Hops, budget: Budget) -> Iterator[tuple[int, int]]:
         for batch in batched(sorted(nodes), _KEYS_PER_QUERY):
-            ends = self._graph.links(batch, hops, _ANY_NUMBER_OF_LINKS)
+            ends = self._graph.links(batch, hops, NO_CAP)
             assert ends is not None
             self.links_read += len(ends.near)
             budget.spend(len(ends.near))

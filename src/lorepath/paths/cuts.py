@@ -12,9 +12,9 @@ from contextlib import suppress
 from lorepath import stopping
 from lorepath.paths import digraph
 from lorepath.paths.budget import Budget, OutOfWork
+from lorepath.paths.digraph import Arc
 from lorepath.records import LinkRecord
 
-Arc = tuple[int, int]
 # The links that make each arc. To cut an arc is to end them all.
 Links = Mapping[Arc, list[LinkRecord]]
 # The lower, the better: fewer links, then weaker, then newer.

@@ -19,9 +19,12 @@ from lorepath.vocabulary import RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
 
 # A cap on the count alone would still let a few thousand long cycles fill the memory.
 _MOST_NODES = 1_000_000
+# What a note advises. A front whose controls have other names says it in its own words.
+ASK_FOR_MIXED = "Ask again with `mixed`."
+ASK_FOR_GROUPS = "Without `all`, it gives one cycle for each group."
 _CAPPED = (
     f"There are more: the listing stops at its cap of {limits.CYCLES:,} cycles or {_MOST_NODES:,} "
-    "nodes in all. Without `all`, it gives one cycle for each group."
+    f"nodes in all. {ASK_FOR_GROUPS}"
 )
 
 
@@ -74,7 +77,7 @@ def detect(store: Store, asked: Asked, request: PageRequest) -> PaginatedResult[
         note = sentences(
             note,
             f"Not listed: {counted(unlisted, 'loop')} across types, such as DEPENDS_ON with "
-            "BLOCKS. Ask again with `mixed`.",
+            f"BLOCKS. {ASK_FOR_MIXED}",
         )
     taken = pager.take(found, _Place, _Place.of)
     cycles = _named(store, taken.items, view)

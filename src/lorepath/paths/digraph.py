@@ -9,6 +9,8 @@ from lorepath import stopping
 
 # Each node's successors, in rising order. A node with none may be missing.
 Digraph = dict[int, list[int]]
+# A node and one of its successors.
+Arc = tuple[int, int]
 
 
 def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:

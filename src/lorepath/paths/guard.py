@@ -7,12 +7,11 @@ from lorepath.paths.budget import Budget
 from lorepath.paths.frontier import Ball, BidirectionalSearch, Subgraph
 from lorepath.paths.hops import Hops
 from lorepath.records import Ref
-from lorepath.stores.protocol import Store
+from lorepath.stores.protocol import NO_CAP, Store
 from lorepath.text import counted, one_line, printable
 from lorepath.vocabulary import TWO_WAY
 
 _SHOWN_AT_EACH_END = 5
-_ANY_NUMBER_OF_LINKS = 2**40
 
 
 def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
@@ -38,7 +37,7 @@ def those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[in
     ball = Ball(graph.reversed(), goals, goal=())
     unreached = starts - goals
     while ball.frontier and unreached:
-        unreached -= ball.grow(_ANY_NUMBER_OF_LINKS, Budget()) or set()
+        unreached -= ball.grow(NO_CAP, Budget()) or set()
     return starts - unreached
 
 

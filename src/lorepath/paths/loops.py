@@ -7,12 +7,11 @@ from typing import NamedTuple
 from lorepath.errors import CycleError
 from lorepath.model import Cycle, Node, Relation
 from lorepath.paths import guard, orders
+from lorepath.paths.digraph import Arc
 from lorepath.paths.frontier import BidirectionalSearch, Subgraph
 from lorepath.paths.orders import Order
 from lorepath.records import LinkRecord, Ref
 from lorepath.stores.protocol import NOW, Store, View
-
-Arc = tuple[int, int]
 
 
 class Loop(NamedTuple):

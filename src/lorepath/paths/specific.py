@@ -12,6 +12,7 @@ from lorepath.paths.cost_ball import CostBall
 from lorepath.paths.frontier import Ball, Subgraph
 from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.paths.region import Region
+from lorepath.paths.weights import ROUNDING
 
 # A link costs the breadth-first search far less than the search by cost, so it may read more.
 _BREADTH_FIRST_SHARE = 2
@@ -19,7 +20,6 @@ _BREADTH_FIRST_START = 2_000
 # After a search of the region that came up short, the next waits for so many times the links.
 _GROWTH_BETWEEN_TRIES = 1.3
 _MEETINGS_ENOUGH = 20
-_ROUNDING = 1e-6
 
 
 class Specific(ByCost):
@@ -52,7 +52,7 @@ class Specific(ByCost):
             if is_whole or (links_read >= next_try and _may_hold(meetings, count, radii)):
                 region = self._within(radii, meetings, forward, backward)
                 walks = self.paths_in(region, most_hops, budget)
-                yield from _new(walks, given, count, below=radii - _ROUNDING)
+                yield from _new(walks, given, count, below=radii - ROUNDING)
                 next_try = links_read * _GROWTH_BETWEEN_TRIES
             if is_whole:
                 return

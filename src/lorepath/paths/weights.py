@@ -13,6 +13,9 @@ from lorepath.stores.protocol import NOW, Store
 from lorepath.text import quoted
 from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, hop_kind
 
+# Two sums of the same costs, added up in different orders, differ by less than this.
+ROUNDING = 1e-6
+
 _USUAL_WEIGHT = 1.0
 # To stand in one outline says less than a link that someone made.
 _DEFAULTS = {"parent": 2.0, "child": 2.0, "sibling": 2.0}

@@ -18,13 +18,12 @@ from lorepath.paths.digraph import Digraph
 from lorepath.paths.orders import WAITING
 from lorepath.records import Ref
 from lorepath.search.hits import hits
-from lorepath.stores.protocol import EVERY_MEMORY, NOW, Filter, Store, View
+from lorepath.stores.protocol import EVERY_MEMORY, NO_CAP, NOW, Filter, Store, View
 from lorepath.text import counted
 from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 
 _OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 _KEYS_PER_QUERY = 20_000
-_ANY_NUMBER_OF_LINKS = 2**40
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
@@ -124,7 +123,7 @@ def _holders(store: Store, all_types: bool, watermark: int) -> set[int]:
 def _arcs(store: Store, waiters: Iterable[int]) -> Arcs:
     arcs = Arcs([], [])
     for batch in batched(sorted(waiters), _KEYS_PER_QUERY):
-        found = store.neighbours(batch, WAITING.along, WAITING.against, NOW, _ANY_NUMBER_OF_LINKS)
+        found = store.neighbours(batch, WAITING.along, WAITING.against, NOW, NO_CAP)
         assert found is not None
         arcs.waiters.extend(found.near)
         arcs.awaited.extend(found.far)

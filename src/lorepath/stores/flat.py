@@ -15,10 +15,7 @@ from lorepath.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
-    MERGED_INTO,
-    SENTENCE,
-    SHARERS,
-    TOOK_IN,
+    OUR_EXTRAS,
     UNTIMED,
     LinkRecord,
     MemoryRecord,
@@ -37,16 +34,6 @@ CONTEXT_TEXTS = (
 )
 CONTEXT_LISTS = ("files_involved", "languages", "frameworks", "technologies")
 
-_OUR_EXTRAS = {
-    "gone",
-    "restored_by_user",
-    "tag_aliases",
-    "workspaces",
-    SHARERS,
-    SENTENCE,
-    MERGED_INTO,
-    TOOK_IN,
-}
 _MEMORY_FIELDS = {
     "id",
     "type",
@@ -156,7 +143,7 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
 def foreign(properties: Mapping[str, Any]) -> dict[str, Any]:
     """Another program's properties for `extra`. Those with a name of ours get a prefix."""
     return {
-        f"imported_{name}" if name in _OUR_EXTRAS else name: value
+        f"imported_{name}" if name in OUR_EXTRAS else name: value
         for name, value in plain(properties).items()
     }
 

@@ -11,10 +11,15 @@ from lorepath.filters import Filters
 from lorepath.graph import Graph, viewing
 from lorepath.messages import respelled
 from lorepath.paging import PageRequest
+from lorepath.paths import cycles
 from lorepath.web.question import Question
 
 Json = dict[str, Any]
 
+_ADVICE_ON_CYCLES = {
+    cycles.ASK_FOR_MIXED: "Choose Any relationship to see them.",
+    cycles.ASK_FOR_GROUPS: "You can instead show one cycle for each group.",
+}
 # What the page's controls call the library's arguments.
 LABELS = {
     "source": "From",
@@ -140,13 +145,17 @@ def _path(graph: Graph, asked: Question) -> Json:
 
 
 def _cycles(graph: Graph, asked: Question) -> Json:
-    return graph.detect_cycles(
+    page = graph.detect_cycles(
         types=asked.texts("type"),
         all=asked.text("all") == "1",
         mixed=asked.text("mixed") == "1",
         cuts=asked.text("cuts") == "1",
         **asked.page(),
-    ).to_dict()
+    )
+    if page.note:
+        for advice, on_the_page in _ADVICE_ON_CYCLES.items():
+            page.note = page.note.replace(advice, on_the_page)
+    return page.to_dict()
 
 
 def _plan(graph: Graph, asked: Question) -> Json:

@@ -7,10 +7,7 @@ a shared node say whose they are; all others are those of their source's workspa
 from dataclasses import replace
 
 from lorepath import synced, times
-from lorepath.records import LinkRecord, MemoryRecord
-
-# The key of a link's `extra`.
-_CLAIMANTS = "workspaces"
+from lorepath.records import CLAIMANTS, LinkRecord, MemoryRecord
 
 
 def node_claimed(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
@@ -43,13 +40,13 @@ def node_released(node: MemoryRecord, root: str) -> MemoryRecord:
 
 def claimants(link: LinkRecord) -> set[str] | None:
     """None for a link that doesn't say."""
-    roots = link.extra.get(_CLAIMANTS)
+    roots = link.extra.get(CLAIMANTS)
     return None if roots is None else set(roots)
 
 
 def claimed_by(link: LinkRecord, roots: set[str]) -> LinkRecord:
     updated = times.now_after(link.updated or 0)
-    return replace(link, extra=link.extra | {_CLAIMANTS: sorted(roots)}, updated=updated)
+    return replace(link, extra=link.extra | {CLAIMANTS: sorted(roots)}, updated=updated)
 
 
 def link_released(link: LinkRecord, root: str, now: int) -> LinkRecord:

@@ -8,7 +8,7 @@ from lorepath.formats.sync.contents import Link
 from lorepath.formats.tana import markup
 from lorepath.formats.tana.docs import Doc
 from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
-from lorepath.records import CHILDREN, FIELDS, MemoryRecord
+from lorepath.records import CHILDREN, FIELDS, TAG_ALIASES, MemoryRecord
 from lorepath.text import one_line, storable
 from lorepath.vocabulary import TANA_NODE
 
@@ -70,7 +70,7 @@ class Workspace:
                 memory.extra.setdefault(FIELDS, {}).setdefault(label, []).extend(values)
         if doc.meta and (tags := list(map(self._tag, self._live_tag_ids(doc)))):
             memory.tags = validate.tag_forms(tag.name for tag in tags)
-            memory.extra["tag_aliases"] = sorted({alias for tag in tags for alias in tag.aliases})
+            memory.extra[TAG_ALIASES] = sorted({alias for tag in tags for alias in tag.aliases})
         return memory
 
     def links(self, id: str) -> dict[Link, str | None]:

@@ -14,7 +14,7 @@ from lorepath.formats.vault.listing import Listing, origin_of
 from lorepath.formats.vault.notes import Note, name_of
 from lorepath.formats.vault.resolving import Resolver
 from lorepath.model import Node, Progress
-from lorepath.records import ALIASES, FIELDS, FILE, MemoryRecord, stable_id
+from lorepath.records import ALIASES, FIELDS, FILE, TAG_ALIASES, MemoryRecord, stable_id
 from lorepath.stores.protocol import Store
 from lorepath.text import caseless
 from lorepath.times import now, now_after
@@ -93,7 +93,7 @@ class Vault:
             FILE: msgspec.json.decode(msgspec.json.encode(state)),
             FIELDS: note.fields,
             ALIASES: note.aliases,
-            "tag_aliases": _outer_tags(note.tags),
+            TAG_ALIASES: _outer_tags(note.tags),
         }
         return MemoryRecord(
             id=id,

@@ -7,7 +7,7 @@ unless a method says otherwise.
 
 from typing import Protocol
 
-from lorepath.stores.protocol.links import NO_TYPES, NOW, LinkReads, Scope, Types, View
+from lorepath.stores.protocol.links import NO_CAP, NO_TYPES, NOW, LinkReads, Scope, Types, View
 from lorepath.stores.protocol.memories import EVERY_MEMORY, Filter, MemoryReads, SortKey
 from lorepath.stores.protocol.review import EventFilter, EventPlace, ReviewReads
 from lorepath.stores.protocol.search import CODE_BITS, SearchReads, Terms
@@ -19,6 +19,7 @@ __all__ = [
     "CODE_BITS",
     "EVERY_MEMORY",
     "NOW",
+    "NO_CAP",
     "NO_TYPES",
     "Change",
     "Counts",

@@ -9,6 +9,8 @@ from lorepath.records import LinkRecord, Step
 # The link types to follow. None is every type.
 Types = frozenset[str] | None
 NO_TYPES: frozenset[str] = frozenset()
+# As a cap on the links to read: one that no store reaches.
+NO_CAP = 2**40
 # Which links: current ones; those and ended ones; or those and the hidden ones too.
 Scope = Literal["current", "history", "all"]
 

@@ -38,10 +38,9 @@ function answer(page, params) {
     const tana = " Tana's references and fields are read only when you choose them as the type.";
     return state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : tana}`);
   }
-  const note = page.note?.replace("Ask again with `mixed`.", "Choose Any relationship to see them.");
   return [
     total(counted(page.total_count, "cycle")),
-    note && h("p", { class: "note" }, note.replace("Without `all`, it gives", "You can instead show")),
+    page.note && h("p", { class: "note" }, page.note),
     loopFigures(page.results, params),
     pager(page),
   ];
