@@ -1,12 +1,11 @@
 """The quick ways that large stores take give the answers of the plain ones."""
 
-import os
 import random
 
 import pytest
 
 from lorepath.formats.tana import source
-from lorepath.paging import scores
+from lorepath.paging import many_scores, scores
 from lorepath.paths import detour
 from lorepath.stores.sqlite import database, search
 from tests.contract.building import TanaExport, chain, ids, link, load, memory, note, pages, walk
@@ -28,12 +27,7 @@ QUESTIONS = [
 ]
 
 
-@pytest.mark.skipif(
-    "LOREPATH_TEST_WINE" in os.environ, reason="Wine lacks a function that NumPy needs"
-)
 def test_arrays_rank_as_dictionaries_do(graph, monkeypatch):
-    from lorepath.paging import many_scores
-
     chance = random.Random(18)
     memories = [
         memory(
