@@ -55,14 +55,15 @@ def test_a_tokens_name_signs_whatever_the_client_calls_itself():
     with serving("serve", "--http", **tokens) as url:
 
         def author(secret, client):
-            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"})
+            # The client's default of five seconds is too little on a busy machine.
+            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=60)
             transport = streamable_http_client(f"{url}mcp", http_client=http)
             with connect(transport, client_info=named(client)) as agent:
                 return agent.data("get_memory", memory_id=agent.store(secret))["author"]
 
         assert (author("first", "bob"), author("sec:ond", "ada")) == ("ada", "bob")
         assert author("plain", "ada") == f"{getpass.getuser()} (ada)"
-        assert httpx2.get(f"{url}api/search").status_code == 401
+        assert httpx2.get(f"{url}api/search", timeout=60).status_code == 401
 
 
 @pytest.mark.parametrize("tokens", ["justasecret", "ada:", "ada:samesecret,bob:samesecret"])

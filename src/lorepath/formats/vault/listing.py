@@ -82,6 +82,7 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
 
 
 def _file(entry: os.DirEntry[str]) -> File:
-    status = entry.stat()
+    # On Windows, the entry's own `stat` gives every file the inode 0.
+    status = os.stat(entry.path)
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return File(entry.path, stamp, status.st_ino, times.in_range(status.st_mtime_ns // 1000))
