@@ -71,12 +71,24 @@ class Planning(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.paths import work
-
         request = PageRequest.of(limit, offset, cursor)
+        return self._order(memory, request, filters, ready=bool(ready), all_types=bool(all_types))
+
+    def _order(
+        self,
+        memory: str | None,
+        request: PageRequest,
+        filters: Filters,
+        *,
+        ready: bool = False,
+        all_types: bool = False,
+        with_cuts: bool = False,
+    ) -> WorkOrder:
+        from lorepath.paths import work
 
         def ask(store: Store, where: Filter) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
-            return work.order(store, work.Asked(goal, bool(ready), bool(all_types)), where, request)
+            asked = work.Asked(goal, ready, all_types)
+            return work.order(store, asked, where, request, with_cuts=with_cuts)
 
         return self._filtered(filters, ask)

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lorepath import names
 from lorepath.filters import Filters
 from lorepath.graph import Graph
 from lorepath.model import Glance, Hit, Relation, WorkOrder
 from lorepath.paging import PageRequest
-from lorepath.paths import neighbourhood, work
+from lorepath.paths import neighbourhood
 from lorepath.records import Step
 from lorepath.search.hits import hits
-from lorepath.stores.protocol import NOW, Filter, Store
+from lorepath.stores.protocol import NOW, Store
 from lorepath.text import one_line
 
 _HOLDER_TITLE = 60
@@ -70,13 +69,7 @@ def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
 
 def plan(graph: Graph, goal: str | None, request: PageRequest, filters: Filters) -> WorkOrder:
     """The work order, with the cuts of its loops."""
-
-    def ask(store: Store, where: Filter) -> WorkOrder:
-        ref = names.resolve(store, goal) if goal else None
-        asked = work.Asked(ref, ready=False, all_types=False)
-        return work.order(store, asked, where, request, with_cuts=True)
-
-    return graph._filtered(filters, ask)
+    return graph._order(goal, request, filters, with_cuts=True)
 
 
 def _roles(store: Store, steps: dict[int, list[Step]]) -> dict[int, str]:
