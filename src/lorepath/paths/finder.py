@@ -35,34 +35,26 @@ class PathQuery(NamedTuple):
     by_cost: bool
 
 
+class _Searched(NamedTuple):
+    found: list[KeyPath]
+    # None if there is none, or if all paths were listed, so that the first is a shortest.
+    shortest: KeyPath | None
+    # What cut the search short, if anything did.
+    stop: OutOfBudget | None = None
+
+
 def find(
     store: Store, query: PathQuery, settings: Settings, cancel: threading.Event | None
 ) -> PathResult:
     started = time.perf_counter()
     search = PathSearch(store, query.source.key, query.target.key, query.constraints)
     budget = Budget(nodes=settings.path_max_nodes, seconds=settings.path_timeout, cancel=cancel)
-    found: list[KeyPath] = []
-    shortest: KeyPath | None = None
     by_cost = ByCost(store, search, query.weights)
+    found, shortest, stop = _search_within(budget, store, query, search, by_cost)
     diagnosis: Diagnosis | None = None
-    try:
-        budget.visit(len(set(search.ends)))
-        wanted: Iterable[KeyPath] = ()
-        if query.all_paths and not query.by_cost:
-            # One more than the limit tells whether there are more.
-            wanted = islice(search.paths(0, query.max_depth, budget), query.limit + 1)
-        elif (shortest := search.shortest(query.max_depth, budget)) and query.by_cost:
-            wanted = _cheapest(store, query, shortest, budget)
-        elif shortest:
-            wanted = [by_cost.as_short_as(shortest, budget)]
-        # One by one, so that those found before the budget ran out are kept.
-        for path in wanted:
-            found.append(path)
-    except OutOfBudget as stop:
-        found = found or ([shortest] if shortest else [])
+    if stop:
         diagnosis = _truncation(stop, settings, query, found_some=bool(found))
-    truncated = diagnosis is not None
-    if not found and not truncated:
+    elif not found:
         diagnosis = diagnose(search, query.max_depth, cancel)
 
     has_more = len(found) > query.limit
@@ -88,7 +80,7 @@ def find(
             paths_found=len(paths),
             time_ms=round((time.perf_counter() - started) * 1000, 2),
             max_depth_reached=depth_stopped_it,
-            truncated=truncated,
+            truncated=stop is not None,
         ),
     )
     if diagnosis:
@@ -96,6 +88,31 @@ def find(
         result.suggestion = diagnosis.suggestion
         result.suggested_max_depth = diagnosis.suggested_depth
     return result
+
+
+def _search_within(
+    budget: Budget, store: Store, query: PathQuery, search: PathSearch, by_cost: ByCost
+) -> _Searched:
+    found: list[KeyPath] = []
+    shortest: KeyPath | None = None
+    try:
+        budget.visit(len(set(search.ends)))
+        wanted: Iterable[KeyPath] = ()
+        if query.all_paths and not query.by_cost:
+            # One more than the limit tells whether there are more.
+            wanted = islice(search.paths(0, query.max_depth, budget), query.limit + 1)
+        elif (shortest := search.shortest(query.max_depth, budget)) and query.by_cost:
+            wanted = _cheapest(store, query, shortest, budget)
+        elif shortest:
+            wanted = [by_cost.as_short_as(shortest, budget)]
+        # One by one, so that those found before the budget ran out are kept.
+        for path in wanted:
+            found.append(path)
+    except OutOfBudget as stop:
+        found = found or ([shortest] if shortest else [])
+        # Its traceback would keep all that the search had read in memory.
+        return _Searched(found, shortest, stop.with_traceback(None))
+    return _Searched(found, shortest)
 
 
 def _cheapest(
