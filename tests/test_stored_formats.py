@@ -16,8 +16,7 @@ import lorepath
 from lorepath.cli import sample
 from lorepath.stores.sqlite import schema
 from lorepath.version import FORMAT
-from tests.contract.building import dump, import_data, note, rows_of
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import awkward_store, dump, import_data, note, rows_of
 from tests.running import run, run_json, stdio
 
 DATA = Path(__file__).parent / "data"

@@ -126,6 +126,34 @@ def counts(graph):
     return status.memories, status.relationships, status.ended_relationships
 
 
+AWKWARD = [
+    'O\'Neil \\ "x"',
+    "`); DROP TABLE memory; --",
+    "依赖 🙂",
+    "../../etc/passwd",
+    "CON",
+    "a\x1b[31m\u2028b",
+    "$x {y}",
+]
+
+
+def awkward_store(graph):
+    odd_ids = [" padded ", "x" * 6_000, "\x01", "~", "-dash", *AWKWARD]
+    rows = [
+        memory(
+            id, id[:50], id, tags=[id[:50]], importance=0.1 + 0.2, context={id[:9]: [None, 2**70]}
+        )
+        for id in odd_ids
+    ]
+    types = ["co-owns", "part of...", "依赖", "back`tick", "child", "causal"]
+    links = [
+        link(odd_ids[n], type, odd_ids[n + 1], strength=1e-9, context=AWKWARD[n])
+        for n, type in enumerate(types)
+    ]
+    load(graph, rows, [*links, link("~", "SOLVES", "-dash", valid_until="2021-01-01")])
+    graph.delete("\x01")
+
+
 def python(program, *arguments):
     """Another process, with pipes to and from it."""
     command = [sys.executable, "-c", program, *map(str, arguments)]

@@ -11,6 +11,7 @@ import lorepath
 from tests import peers
 from tests.conftest import shared
 from tests.contract.building import (
+    awkward_store,
     counts,
     dump,
     ids,
@@ -22,33 +23,6 @@ from tests.contract.building import (
     memory,
     note,
 )
-
-AWKWARD = [
-    'O\'Neil \\ "x"',
-    "`); DROP TABLE memory; --",
-    "依赖 🙂",
-    "../../etc/passwd",
-    "CON",
-    "a\x1b[31m\u2028b",
-    "$x {y}",
-]
-
-
-def awkward_store(graph):
-    odd_ids = [" padded ", "x" * 6_000, "\x01", "~", "-dash", *AWKWARD]
-    rows = [
-        memory(
-            id, id[:50], id, tags=[id[:50]], importance=0.1 + 0.2, context={id[:9]: [None, 2**70]}
-        )
-        for id in odd_ids
-    ]
-    types = ["co-owns", "part of...", "依赖", "back`tick", "child", "causal"]
-    links = [
-        link(odd_ids[n], type, odd_ids[n + 1], strength=1e-9, context=AWKWARD[n])
-        for n, type in enumerate(types)
-    ]
-    load(graph, rows, [*links, link("~", "SOLVES", "-dash", valid_until="2021-01-01")])
-    graph.delete("\x01")
 
 
 def test_our_export_loses_nothing_and_importing_it_twice_changes_nothing(graph, tmp_path):

@@ -6,8 +6,7 @@ import networkx as nx
 import pytest
 
 import lorepath
-from tests.contract.building import counts, dump, link, load, memory, note
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import awkward_store, counts, dump, link, load, memory, note
 
 BOTH = {("app", "REQUIRES", "café, bar"), ("café, bar", "LINKS_TO", "007")}
 

@@ -8,7 +8,7 @@ import pytest
 import lorepath
 from lorepath.version import FORMAT
 from tests import backends
-from tests.contract.building import dump, ids, note, python, routes, rows_of
+from tests.contract.building import TanaExport, dump, ids, note, python, routes, rows_of, walk
 from tests.releases import COMMITS, Release
 
 # The analyzer is swapped for another, so no word is found unless the upgrade indexes anew.
@@ -16,8 +16,7 @@ FILL = """
 import lorepath, sys
 from lorepath.cli import sample
 from lorepath.search import analyzer
-from tests.contract.building import dump, import_data, load, memory
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import awkward_store, dump, import_data, load, memory
 
 analyzer.terms = lambda text: ["another", "analyzer"]
 with lorepath.open(sys.argv[1]) as graph:
@@ -26,6 +25,28 @@ with lorepath.open(sys.argv[1]) as graph:
     awkward_store(graph)
     load(graph, [memory(f"m{n}", content="filler") for n in range(500)])
     print(dump(graph), end="")
+"""
+# What format 2 added: projects, statuses, revisions, merges, notes and the feed.
+WORK_ON = """
+import json, lorepath, sys
+from tests.contract.building import TanaExport, dump, note, walk
+
+with lorepath.open(sys.argv[1], project="shop") as graph:
+    graph.import_file(sys.argv[2])
+    for root in ("home", "office"):
+        workspace = TanaExport(root)
+        workspace.add("Shared", workspace.library)
+        workspace.add(f"Only at {root}", "Shared")
+        workspace.into(graph)
+    task = note(graph, "Ship", "First draft", type="task", files=["src/ship.py"])
+    graph.update(task.id, content="Second draft", status="done")
+    kept, copy = note(graph, "Cache", "For a day"), note(graph, "Caching", "For a week", tags=["x"])
+    graph.link(copy.id, "DEPENDS_ON", task.id)
+    graph.link(task.id, "RELATED_TO", "Plan")
+    graph.merge(kept.id, [copy.id])
+    note(graph, "Everywhere", project_path="global")
+    feed = [row.to_dict() for row in walk(graph.changes)]
+    print(json.dumps({"export": dump(graph), "feed": feed, "copy": copy.id}))
 """
 STORE_EACH_LINE = """
 import lorepath, sys
@@ -52,16 +73,27 @@ def release(request, tmp_path_factory):
 
 
 @pytest.fixture
-def old_export(release, backend, target):
-    """`target` is filled by the release, and this is that release's export of it."""
+def blank_target(backend, target):
+    """A store that no release has set up yet."""
     if backend == "falkordblite":
         # The fixture that keeps its server running has set it up in today's format.
         backends.cypher(target, "MATCH (s:Lorepath) DELETE s")
-    return release.run(FILL, target)
+    return target
+
+
+@pytest.fixture
+def old_export(release, blank_target):
+    """`target` is filled by the release, and this is that release's export of it."""
+    return release.run(FILL, blank_target)
+
+
+def assert_same_rows(graph, old_export):
+    format = json.loads(old_export.partition("\n")[0])["format"]
+    assert rows_of(dump(graph), format) == rows_of(old_export, format)
 
 
 def assert_whole(graph, old_export):
-    assert rows_of(dump(graph)) == rows_of(old_export)
+    assert_same_rows(graph, old_export)
     assert graph.search("timeout").total_count == 4
     assert graph.search("filler").total_count == 500
     assert graph.search("analyzer").total_count == 0
@@ -75,7 +107,7 @@ def say(process, line):
     return process.stdout.readline().strip()
 
 
-def test_a_store_is_upgraded_once_with_progress_and_gains_the_new_field(target, old_export):
+def test_a_store_is_upgraded_once_with_progress(target, old_export):
     reports = []
     with lorepath.open(target, progress=lambda *report: reports.append(report)) as graph:
         assert_whole(graph, old_export)
@@ -84,12 +116,44 @@ def test_a_store_is_upgraded_once_with_progress_and_gains_the_new_field(target, 
         edited = graph.link("Raise the pool size", "SOLVES", "Checkout times out", strength=1)
         lines = list(map(json.loads, dump(graph).splitlines()))
     assert lines[0]["format"] == FORMAT
-    links = [line for line in lines if line["kind"] == "relationship"]
-    assert [link["id"] for link in links if link["updated_at"]] == [edited.id]
+    assert next(line for line in lines if line.get("id") == edited.id)["updated_at"]
 
     reports.clear()
     lorepath.open(target, progress=lambda *report: reports.append(report)).close()
     assert reports == []
+
+
+@pytest.mark.parametrize("read_only", [False, True], ids=["upgraded", "read-only"])
+def test_revisions_merges_notes_projects_and_the_feed_go_on_working(
+    release, blank_target, tmp_path, read_only
+):
+    if release.format == 1:
+        pytest.skip("format 1 had none of these")
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "Plan.md").write_text("---\naliases: [Roadmap]\nowner: Ada\n---\nSee [[Risks]]. #a/b")
+    old = json.loads(release.run(WORK_ON, blank_target, notes))
+
+    with lorepath.open(blank_target, project="shop", read_only=read_only) as graph:
+        assert_same_rows(graph, old["export"])
+        assert [row.to_dict() for row in walk(graph.changes)] == old["feed"]
+        assert graph.get("Ship", revision=1).content == "First draft"
+        assert [hit.title for hit in graph.search(status="done", files=["ship.py"])] == ["Ship"]
+        assert [(one.name, one.memories) for one in graph.projects().projects] == [("shop", 2)]
+        assert graph.get(old["copy"]).title == "Cache"
+        assert graph.get("Roadmap").title == "Plan"
+        assert graph.search(fields={"owner": "ada"}, tags=["a"]).total_count == 1
+        assert graph.path("Plan", "Risks").paths[0].hops[1].relation.evidence == "See Risks."
+        if read_only:
+            return
+
+        again = graph.import_file(notes)
+        assert (again.memories_added, again.memories_updated, again.relationships_added) == (0,) * 3
+        graph.restore(old["copy"])
+        assert (graph.get("Cache").content, graph.get("Cache").tags) == ("For a day", [])
+        assert {hit.title for hit in graph.related("Ship", max_depth=1)} == {"Caching", "Plan"}
+        TanaExport("home").into(graph)
+        assert [hit.title for hit in graph.related("Shared")] == ["Only at office"]
+        assert graph.doctor().ok
 
 
 def test_its_backup_and_its_export_import_and_are_left_as_they_were(release, target, tmp_path):

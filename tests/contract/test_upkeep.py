@@ -3,8 +3,7 @@
 import pytest
 
 import lorepath
-from tests.contract.building import chain, counts, dump, load, note
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import awkward_store, chain, counts, dump, load, note
 
 
 def test_a_backup_is_a_whole_store_and_never_overwrites(graph, tmp_path):

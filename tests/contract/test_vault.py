@@ -10,8 +10,7 @@ import pytest
 import lorepath
 from lorepath.formats.vault import notes
 from tests.conftest import shared
-from tests.contract.building import counts, dump, ids, import_data, note
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import awkward_store, counts, dump, ids, import_data, note
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 

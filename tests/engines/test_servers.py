@@ -16,8 +16,18 @@ import lorepath
 from lorepath.stores import target as targets
 from tests import backends, peers
 from tests.backends import cypher
-from tests.contract.building import chain, counts, dump, ids, link, load, memory, note, python
-from tests.contract.test_formats import awkward_store
+from tests.contract.building import (
+    awkward_store,
+    chain,
+    counts,
+    dump,
+    ids,
+    link,
+    load,
+    memory,
+    note,
+    python,
+)
 
 pytestmark = pytest.mark.external
 ENGINES = Path(__file__).parents[2] / "scripts" / "engines"

@@ -75,5 +75,6 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
             done += len(batch)
             progress(_STAGE, done, None)
         rows.copy_vectors(original, copy)
+        rows.copy_events(original, copy)
         types = link_types.imported_types(original)
         rows.apply(copy, Change(meta=link_types.meta_for(copy, types)))

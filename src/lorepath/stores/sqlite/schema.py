@@ -116,4 +116,4 @@ _FORMAT_2 = (
 
 # What turns the tables of the format before into those of each format. A new file gets them all,
 # in order. Those of a released format never change.
-CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2}
+CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: ()}
