@@ -13,9 +13,9 @@ from itertools import accumulate, chain, product
 from pathlib import Path
 
 import lorepath
-from lorepath import times
+from lorepath.base import times
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row, stable_id
 from lorepath.formats.merge import merge
-from lorepath.records import LinkRecord, MemoryRecord, Row, stable_id
 from tests import peers
 from tests.contract import building
 

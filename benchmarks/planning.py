@@ -8,7 +8,7 @@ from functools import partial
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import once, promised, row, table, timed
-from lorepath.records import Row
+from lorepath.domain.records import Row
 
 _PAIRS = 40
 _TASKS = 100_000

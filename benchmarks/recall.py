@@ -16,7 +16,7 @@ from unittest.mock import patch
 import lorepath
 from benchmarks import recall_sets
 from benchmarks.recall_sets import Question
-from lorepath import times
+from lorepath.base import times
 from lorepath.search.ranking import Signals
 from tests.contract.weights import recalled
 

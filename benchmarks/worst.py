@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import once, promised, table, timed
-from lorepath.records import Row
+from lorepath.domain.records import Row
 
 
 def run(full: bool) -> None:

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from lorepath import times
+from lorepath.base import times
 from lorepath.search.periods import named_in
 
 # A Wednesday.

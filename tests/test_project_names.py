@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from lorepath.base.spelling import folder_form
 from lorepath.projects import naming
-from lorepath.spelling import folder_form
 from tests.repositories import SHOP, checkouts, git, repository
 
 

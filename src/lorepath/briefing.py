@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
-from lorepath import limits, times
+from lorepath import limits
+from lorepath.base import times
+from lorepath.base.text import counted, one_line, printable
+from lorepath.domain.vocabulary import KEY_TYPES, PROBLEM_TYPES, SYNCED_TYPES
 from lorepath.model import Briefing, Hit
 from lorepath.paths import work
 from lorepath.projects import files, selecting
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
-from lorepath.text import counted, one_line, printable
-from lorepath.vocabulary import KEY_TYPES, PROBLEM_TYPES, SYNCED_TYPES
 
 _MOST_RECENT = 10
 # The most of the text that is kept free for recent memories, and that those about files may take.

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from lorepath import validate, vocabulary
+from lorepath.base import validate
+from lorepath.domain import vocabulary
 from lorepath.stores.protocol import Store
 
 # The name of their list in the store's `meta`.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
-from lorepath.messages import respelled
-from lorepath.records import LinkRecord, MemoryRecord, Ref
-from lorepath.times import to_datetime
-from lorepath.vocabulary import Pointing, hop_kind, pointing
+from lorepath.base.messages import respelled
+from lorepath.base.times import to_datetime
+from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
+from lorepath.domain.vocabulary import Pointing, hop_kind, pointing
 
 Item = TypeVar("Item")
 # Told what is being done, how much of it is done, and how much there is if that is known.

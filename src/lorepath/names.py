@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from lorepath import validate
+from lorepath.base import validate
+from lorepath.base.text import caseless, one_line, printable
+from lorepath.domain.records import Ref, alias_tag, title_fingerprints
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
 from lorepath.paging import PageRequest
-from lorepath.records import Ref, alias_tag, title_fingerprints
 from lorepath.search import ids
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
-from lorepath.text import caseless, one_line, printable
 
 _CANDIDATES_SHOWN = 5
 _NAMESAKES_COUNTED = 100

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from lorepath import limits
+from lorepath.base.text import one_line
+from lorepath.domain.records import LinkRecord, Step
 from lorepath.model import OutlineItem
-from lorepath.records import LinkRecord, Step
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
-from lorepath.text import one_line
 
 _CHILD = "child"
 

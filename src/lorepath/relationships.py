@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from lorepath.domain.records import LinkRecord, Ref, end_keys
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
-from lorepath.records import LinkRecord, Ref, end_keys
 from lorepath.stores.protocol import Store
 from lorepath.stores.protocol.links import LinkPlace
 

@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
+from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
-from lorepath.text import quoted
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_WRITE_TIMEOUT = 30

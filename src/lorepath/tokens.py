@@ -4,7 +4,7 @@ import hmac
 import re
 from typing import NamedTuple
 
-from lorepath import authors
+from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.settings import variable
 

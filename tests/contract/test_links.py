@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from lorepath import NotFoundError, ValidationError
-from lorepath.vocabulary import CATEGORIES, RELATIONSHIP_TYPES
+from lorepath.domain.vocabulary import CATEGORIES, RELATIONSHIP_TYPES
 from tests.contract.building import TWO_WAY, chain, counts, ids, link, load, memory, routes, walk
 
 

@@ -9,11 +9,11 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
+from lorepath.base.text import printable
 from lorepath.errors import CycleError, LorepathError, NotFoundError
 from lorepath.model import PaginatedResult
 from lorepath.render import drawings
 from lorepath.render.style import PLAIN, TERMINAL, Style
-from lorepath.text import printable
 
 # Valid inside JSON strings, but able to steer a terminal or to end a line.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

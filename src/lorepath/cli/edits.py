@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from lorepath import limits
+from lorepath.base.text import counted, printable
 from lorepath.cli import options
 from lorepath.cli.console import answer, style
 from lorepath.cli.options import command, listed, open_graph
 from lorepath.errors import ValidationError
 from lorepath.render import pages, replies
-from lorepath.text import counted, printable
 
 
 def _read_json(context: click.Context, option: click.Parameter, text: str | None) -> object:

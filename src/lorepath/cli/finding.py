@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from lorepath.base.messages import respelling
 from lorepath.cli import options
 from lorepath.cli.console import answer, draw, draw_page, style
 from lorepath.cli.options import choice, command, listed, number, open_graph, paging
-from lorepath.messages import respelling
 from lorepath.model import PATH_SPELLING
 from lorepath.paths.finder import PREFERENCES
 from lorepath.paths.hops import DIRECTIONS

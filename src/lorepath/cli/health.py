@@ -4,14 +4,16 @@ import threading
 from typing import Any
 
 import lorepath.graph
-from lorepath import authors, settings, times
+from lorepath import settings
+from lorepath.base import times
+from lorepath.base.text import counted, printable
 from lorepath.cli import console, options
+from lorepath.domain import authors
+from lorepath.domain.records import GLOBAL
 from lorepath.errors import LorepathError
 from lorepath.model import Status
 from lorepath.projects import naming
-from lorepath.records import GLOBAL
 from lorepath.stores.target import Target
-from lorepath.text import counted, printable
 from lorepath.version import __version__
 
 

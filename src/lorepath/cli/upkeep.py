@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
+from lorepath.base.messages import respelling
+from lorepath.base.text import counted, printable
 from lorepath.cli import options, progress
 from lorepath.cli.console import answer, say, style, tell
 from lorepath.cli.options import choice, command, open_graph
 from lorepath.errors import ValidationError
 from lorepath.formats.table import WRITERS
-from lorepath.messages import respelling
 from lorepath.render import replies, reports
 from lorepath.stores import target as targets
 from lorepath.stores.backends import NEO4J, SQLITE
 from lorepath.stores.target import Target
-from lorepath.text import counted, printable
 
 _PATH = click.Path(readable=False)
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from lorepath import limits, validate, vocabulary
+from lorepath import limits
+from lorepath.base import validate
+from lorepath.domain import vocabulary
 
 # By their names in a `MemoryRecord`.
 Fields = dict[str, Any]

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lorepath import limits, names, relationships, times, validate, vocabulary
+from lorepath import limits, names, relationships
+from lorepath.base import times, validate
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import quoted
+from lorepath.domain import vocabulary
+from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
+from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.link_types import imported_types, meta_for
-from lorepath.messages import Argument, Message
 from lorepath.model import Relationship
 from lorepath.paths import guard, loops
-from lorepath.records import LinkRecord, MemoryRecord, Ref
 from lorepath.review import feed
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NOW, Change, Store
-from lorepath.text import quoted
-from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
 
 
 class Triple(NamedTuple):

@@ -3,20 +3,22 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from lorepath import names, synced, times
+from lorepath import names
+from lorepath.base import times
+from lorepath.base.text import caseless, quoted
+from lorepath.domain import ownership
+from lorepath.domain.records import MemoryRecord
+from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import links
 from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, read_fields
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
-from lorepath.records import MemoryRecord
 from lorepath.review import revisions
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
-from lorepath.text import caseless, quoted
-from lorepath.vocabulary import NOTE
 
 _DUPLICATES_NAMED = 5
 _OLD_SUMMARY = (
@@ -111,7 +113,7 @@ def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
 
 
 def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[Change, MemoryRecord]:
-    new = replace(synced.as_edited(new), updated=times.now_after(old.updated))
+    new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
     events = [editor.signer.of_memory("updated", new)] if new.earlier else []
     return Change(memories=[entry(new)], events=events), new
@@ -121,7 +123,7 @@ def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryReco
     """The live memory with this id, unless it belongs to a synced source."""
     key = names.by_id(store, id, follow_merge=follow_merge).key
     memory = store.memories([key])[key]
-    if synced.is_read_only(memory):
+    if ownership.is_read_only(memory):
         advice = "is a Tana node. Change it in Tana and import a new export"
         if memory.type == NOTE:
             advice = "is a note from a folder. Change it there and import the folder again"

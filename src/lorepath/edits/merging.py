@@ -9,19 +9,21 @@ from typing import NamedTuple
 
 import msgspec
 
-from lorepath import limits, relationships, synced, times
+from lorepath import limits, relationships
+from lorepath.base import times
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
+from lorepath.domain.records import MERGED_INTO, TOOK_IN, LinkRecord, MemoryRecord
 from lorepath.edits import moving_links
 from lorepath.edits.editor import Editor
 from lorepath.edits.fields import read_fields, with_files
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
-from lorepath.records import MERGED_INTO, TOOK_IN, LinkRecord, MemoryRecord
 from lorepath.review.revisions import revised
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change
-from lorepath.text import quoted
 
 _LOOP = "Warning: the merge closes a loop across types. Ask detect_cycles for it, with mixed."
 _TEXT_STAYS = (
@@ -55,7 +57,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
-        holder = synced.as_edited(old)
+        holder = ownership.as_edited(old)
         for other in others:
             holder = _with_fields_of(holder, other)
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from lorepath import times
+from lorepath.base import times
+from lorepath.domain.records import Identity, LinkRecord, MemoryRecord
+from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.paths import guard, orders
 from lorepath.paths.frontier import Subgraph
 from lorepath.paths.orders import ORDERS, Order
-from lorepath.records import Identity, LinkRecord, MemoryRecord
-from lorepath.vocabulary import TANA_LINKS, TWO_WAY
 
 
 @dataclass

@@ -3,7 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from lorepath import names, relationships, synced, times
+from lorepath import names, relationships
+from lorepath.base import times
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
+from lorepath.domain.records import MERGED_INTO, LinkRecord, MemoryRecord, end_keys
+from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
@@ -11,12 +16,9 @@ from lorepath.model import Node, Restored
 from lorepath.paths import guard, loops
 from lorepath.paths.frontier import Subgraph
 from lorepath.paths.hops import Hops
-from lorepath.records import MERGED_INTO, LinkRecord, MemoryRecord, end_keys
 from lorepath.search.index import entry
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store
-from lorepath.text import quoted
-from lorepath.vocabulary import TANA_LINKS, TWO_WAY
 
 _PURGE_BATCH = 5_000
 
@@ -51,7 +53,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             )
         old = store.memories([ref.key])[ref.key]
         memory = replace(
-            synced.as_restored(_unmerged(old)),
+            ownership.as_restored(_unmerged(old)),
             deleted=None,
             restored=times.now_after(old.deleted or 0),
         )

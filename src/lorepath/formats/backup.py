@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from lorepath.domain.records import Row
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source
-from lorepath.records import Row
 from lorepath.stores import rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.target import Target

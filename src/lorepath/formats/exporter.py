@@ -3,7 +3,7 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from lorepath import validate
+from lorepath.base import validate
 from lorepath.errors import ValidationError
 from lorepath.formats.selection import Selection
 from lorepath.formats.table import WRITERS

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from lorepath import limits
+from lorepath.base.text import quoted, storable
+from lorepath.domain.vocabulary import TANA_LINKS
 from lorepath.errors import ValidationError
 from lorepath.formats import in_step
 from lorepath.formats.import_file import ImportFile
@@ -18,8 +20,6 @@ from lorepath.paths import cycles
 from lorepath.review.feed import Signer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
-from lorepath.text import quoted, storable
-from lorepath.vocabulary import TANA_LINKS
 
 _KNOWN = (
     "Lorepath imports a folder of Markdown notes, a Tana workspace export (JSON), a list of links "

@@ -9,12 +9,12 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.formats.sync.contents import ADOPTED
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
 from lorepath.version import READER
-from lorepath.vocabulary import TANA_NODE
 
 _META_NAME = "tana_in_step"
 _UNDER_WAY = "under way "

@@ -11,14 +11,10 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from lorepath import files, times, validate, vocabulary
-from lorepath.errors import ValidationError
-from lorepath.formats.import_file import ImportFile, json_line, numbered_lines
-from lorepath.formats.merge import Policy
-from lorepath.formats.selection import Selection
-from lorepath.formats.source import RowSource, Source, reading
-from lorepath.model import ExportReport, Progress
-from lorepath.records import (
+from lorepath.base import files, times, validate
+from lorepath.base.text import storable
+from lorepath.domain import vocabulary
+from lorepath.domain.records import (
     CLAIMANTS,
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
@@ -31,8 +27,13 @@ from lorepath.records import (
     RevisionRecord,
     Row,
 )
+from lorepath.errors import ValidationError
+from lorepath.formats.import_file import ImportFile, json_line, numbered_lines
+from lorepath.formats.merge import Policy
+from lorepath.formats.selection import Selection
+from lorepath.formats.source import RowSource, Source, reading
+from lorepath.model import ExportReport, Progress
 from lorepath.stores import flat, rows
-from lorepath.text import storable
 from lorepath.version import FORMAT
 
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]

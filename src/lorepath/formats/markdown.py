@@ -6,15 +6,16 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from lorepath import files, outlines, times
+from lorepath import outlines
+from lorepath.base import files, times
+from lorepath.base.text import is_word_character, one_line, printable
+from lorepath.domain.records import MemoryRecord, Ref, Step, stable_id
 from lorepath.formats import obsidian, stale_notes
 from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
 from lorepath.paths.hops import relation
-from lorepath.records import MemoryRecord, Ref, Step, stable_id
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Store
-from lorepath.text import is_word_character, one_line, printable
 
 _NAME_BYTES = 120
 _HASH_DIGITS = 10

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lorepath import times
+from lorepath.base import times
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats import taken_over
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, RowSource, Source, reading
 from lorepath.model import ImportReport
-from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.protocol import Store
 from lorepath.stores.sqlite.kinds import connect_read_only

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from lorepath import files, times
-from lorepath.batches import batched
+from lorepath.base import files, times
+from lorepath.base.batches import batched
+from lorepath.domain.records import DEFAULT_CONFIDENCE, LinkRecord, MemoryRecord
+from lorepath.domain.vocabulary import MEMORYGRAPH_TYPES, RELATIONSHIP_TYPES
 from lorepath.errors import ValidationError
 from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
-from lorepath.records import DEFAULT_CONFIDENCE, LinkRecord, MemoryRecord
 from lorepath.search.link_context import context_facts
 from lorepath.stores import flat, rows
-from lorepath.vocabulary import MEMORYGRAPH_TYPES, RELATIONSHIP_TYPES
 
 Json = dict[str, Any]
 # How often each kind of change had to be made, by its description.

@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, number_repeats, reading
-from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
 
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from lorepath.text import is_word_character
+from lorepath.base.text import is_word_character
 
 # They join emoji into one.
 _JOINERS = "\u200d\ufe0f"

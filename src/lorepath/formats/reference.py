@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lorepath import times, validate, vocabulary
+from lorepath.base import times, validate
+from lorepath.base.text import quoted, storable
+from lorepath.domain import vocabulary
+from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row, stable_id
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.lists.network import bare
 from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, json_trouble, number_repeats, reading
-from lorepath.records import UNTIMED, LinkRecord, MemoryRecord, Row, stable_id
 from lorepath.stores import flat
-from lorepath.text import quoted, storable
 
 Json = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorepath.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Scope, Store
 

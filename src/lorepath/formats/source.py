@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from lorepath.domain.records import LinkRecord, Row, stable_id
 from lorepath.errors import ValidationError
 from lorepath.formats.merge import Policy, merge, tally
 from lorepath.model import ImportReport, Progress, unwatched
-from lorepath.records import LinkRecord, Row, stable_id
 from lorepath.stores.protocol import Store
 
 

@@ -8,7 +8,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from lorepath.text import counted
+from lorepath.base.text import counted
 
 _LOOKS_LIKE_OURS = re.compile(r".+ [0-9a-f]{10}\.md")
 _END_OF_PROPERTIES = "\n---\n"

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lorepath import authors, stopping, validate
+from lorepath.base import stopping, validate
+from lorepath.base.text import sentences
+from lorepath.domain import authors
+from lorepath.domain.records import MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.model import PaginatedResult
-from lorepath.records import MemoryRecord
 from lorepath.review.feed import Signer
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store
-from lorepath.text import sentences
 from lorepath.upgrade import StoreHandle
 
 if TYPE_CHECKING:

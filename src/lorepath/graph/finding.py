@@ -4,7 +4,10 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Unpack
 
-from lorepath import limits, link_types, names, times, validate
+from lorepath import limits, link_types, names
+from lorepath.base import times, validate
+from lorepath.base.spelling import folder_form
+from lorepath.base.times import Moment
 from lorepath.filters import Filters
 from lorepath.graph.base import Base
 from lorepath.model import (
@@ -18,9 +21,7 @@ from lorepath.paging import PageRequest
 from lorepath.paths.hops import DIRECTIONS, Hops
 from lorepath.projects import naming
 from lorepath.search import browsing
-from lorepath.spelling import folder_form
 from lorepath.stores.protocol import Filter, Store
-from lorepath.times import Moment
 
 _MOST_DAYS = 36_500
 

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from lorepath import limits, names, outlines, relationships, times, validate
+from lorepath import limits, names, outlines, relationships
+from lorepath.base import times, validate
+from lorepath.base.text import sentences
+from lorepath.base.times import Moment
 from lorepath.graph.base import Base, Place
 from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
 from lorepath.projects import assigning, naming
 from lorepath.search import browsing
 from lorepath.search.hits import newest_successors
-from lorepath.text import sentences
-from lorepath.times import Moment
 
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (

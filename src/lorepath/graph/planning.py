@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from lorepath import limits, names, validate
+from lorepath import limits, names
+from lorepath.base import validate
 from lorepath.filters import Filters
 from lorepath.graph.base import Base, Place
 from lorepath.model import Briefing, Projects, WorkOrder

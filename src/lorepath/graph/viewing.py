@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorepath.base.text import one_line
+from lorepath.domain.records import Step
 from lorepath.filters import Filters
 from lorepath.graph import Graph
 from lorepath.model import Glance, Hit, Relation, WorkOrder
 from lorepath.paging import PageRequest
 from lorepath.paths import neighbourhood
-from lorepath.records import Step
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
-from lorepath.text import one_line
 
 _HOLDER_TITLE = 60
 

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from lorepath import validate, vocabulary
+from lorepath.base import validate
+from lorepath.domain import vocabulary
 from lorepath.errors import ValidationError
 from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.formats import taken_over

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
-from lorepath.text import quoted
 
 Schema = dict[str, Any]
 Arguments = dict[str, Any]

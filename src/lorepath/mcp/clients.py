@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 from mcp import types
 from mcp.server.context import ServerRequestContext
 
-from lorepath import authors, settings, tokens, validate
+from lorepath import settings, tokens
+from lorepath.base import validate
+from lorepath.domain import authors
 from lorepath.mcp import sessions
 
 # How the names begin of the clients that show their model `structuredContent` in place of the text.

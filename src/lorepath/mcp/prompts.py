@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from mcp import types
 
+from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.mcp import arguments
 from lorepath.mcp.tools import TOOLS
 from lorepath.render import briefings
 from lorepath.render.style import LEAN
-from lorepath.text import quoted
 
 BRIEFING = types.Prompt(
     name="briefing",

@@ -13,6 +13,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from lorepath import limits
+from lorepath.base.text import one_line, printable, quoted
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.mcp import arguments, clients, prompts, sessions, tools
 from lorepath.mcp.arguments import ArgumentError
@@ -20,7 +21,6 @@ from lorepath.mcp.clients import Client
 from lorepath.mcp.tool import Lane, Tool
 from lorepath.render.style import LEAN, MODEL
 from lorepath.service import Offer, Service, log
-from lorepath.text import one_line, printable, quoted
 from lorepath.version import __version__
 
 _THREADS_PER_LANE = 32

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from lorepath import limits, stopping
+from lorepath import limits
+from lorepath.base import stopping
+from lorepath.base.messages import Spelling, respelling
 from lorepath.graph import Graph
 from lorepath.mcp.arguments import Arguments, Schema
-from lorepath.messages import Spelling, respelling
 from lorepath.render.reply import Reply
 from lorepath.render.style import Style
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lorepath import limits, model
+from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
 from lorepath.mcp import schemas
 from lorepath.mcp.arguments import Schema
 from lorepath.mcp.schemas import TIME, flag, fraction, integer, mapping, paging, record, text, texts
@@ -15,7 +16,6 @@ from lorepath.render.replies import RECEIPT
 from lorepath.render.reply import Reply
 from lorepath.search.link_context import SCOPES
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
-from lorepath.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
 
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.

@@ -6,7 +6,8 @@ from itertools import islice
 from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
-from lorepath import limits, times, validate
+from lorepath import limits
+from lorepath.base import times, validate
 from lorepath.errors import ValidationError
 from lorepath.model import PaginatedResult
 from lorepath.paging import cursor as cursors

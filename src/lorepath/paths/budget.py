@@ -4,7 +4,7 @@ import math
 import threading
 import time
 
-from lorepath import stopping
+from lorepath.base import stopping
 
 
 class OutOfBudget(Exception):

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from lorepath.batches import batched
+from lorepath.base.batches import batched
 from lorepath.link_types import imported_types
 from lorepath.paths.budget import Budget
 from lorepath.paths.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph

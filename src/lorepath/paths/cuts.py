@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
-from lorepath import stopping
+from lorepath.base import stopping
+from lorepath.domain.records import LinkRecord
 from lorepath.paths import digraph
 from lorepath.paths.budget import Budget, OutOfWork
 from lorepath.paths.digraph import Arc
-from lorepath.records import LinkRecord
 
 # The links that make each arc. To cut an arc is to end them all.
 Links = Mapping[Arc, list[LinkRecord]]

@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
+from lorepath.base.text import caseless, one_line
+from lorepath.domain.records import Ref
 from lorepath.errors import ConflictError
 from lorepath.limits import SNIPPET
 from lorepath.model import Hop, Node, Path, Shared, SharedField
 from lorepath.paths.lattice import KeyPath
 from lorepath.paths.ways import Ways
 from lorepath.paths.weights import Tolls
-from lorepath.records import Ref
 from lorepath.stores.protocol import Store
-from lorepath.text import caseless, one_line
 
 _MOST_SHARED = 20
 

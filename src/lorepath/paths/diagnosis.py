@@ -9,11 +9,11 @@ import threading
 from typing import NamedTuple
 
 from lorepath import limits
-from lorepath.messages import Argument, Message, argument_list
+from lorepath.base.messages import Argument, Message, argument_list
+from lorepath.base.text import counted, quoted
 from lorepath.paths.budget import Budget, OutOfBudget
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.search import PathSearch
-from lorepath.text import counted, quoted
 
 Length = float | None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lorepath import stopping
+from lorepath.base import stopping
 
 # Each node's successors, in rising order. A node with none may be missing.
 Digraph = dict[int, list[int]]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from lorepath.domain.records import Ref
 from lorepath.model import Node, PathResult, SearchStats
 from lorepath.paths.budget import Budget, OutOfBudget, OutOfNodes
 from lorepath.paths.by_cost import ByCost
@@ -15,7 +16,6 @@ from lorepath.paths.diagnosis import Diagnosis, diagnose, longer_may_exist
 from lorepath.paths.lattice import KeyPath
 from lorepath.paths.search import PathSearch
 from lorepath.paths.weights import Weights
-from lorepath.records import Ref
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Store
 

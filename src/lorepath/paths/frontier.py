@@ -12,9 +12,9 @@ from contextlib import suppress
 from itertools import compress
 from typing import NamedTuple
 
+from lorepath.domain.records import LinkRecord
 from lorepath.paths.budget import Budget
 from lorepath.paths.hops import CHILD, Hops
-from lorepath.records import LinkRecord
 from lorepath.stores.protocol import NO_TYPES, NOW, Store, View
 from lorepath.stores.protocol.links import LinkEnds
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lorepath.domain.records import Step
+from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_KINDS, TWO_WAY
 from lorepath.model import Relation
-from lorepath.records import Step
 from lorepath.stores.protocol import NO_TYPES, Types
-from lorepath.vocabulary import RELATIONSHIP_TYPES, TANA_KINDS, TWO_WAY
 
 DIRECTIONS = ("both", "out", "in")
 CHILD = frozenset({"child"})

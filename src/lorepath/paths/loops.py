@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from lorepath.domain.records import LinkRecord, Ref
 from lorepath.errors import CycleError
 from lorepath.model import Cycle, Node, Relation
 from lorepath.paths import guard, orders
 from lorepath.paths.digraph import Arc
 from lorepath.paths.frontier import BidirectionalSearch, Subgraph
 from lorepath.paths.orders import Order
-from lorepath.records import LinkRecord, Ref
 from lorepath.stores.protocol import NOW, Store, View
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from lorepath import stopping
+from lorepath.base import stopping
 from lorepath.paths import digraph
 from lorepath.paths.digraph import Digraph
 

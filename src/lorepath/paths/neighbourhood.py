@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lorepath import outlines
-from lorepath.batches import batched
+from lorepath.base.batches import batched
+from lorepath.base.text import sentences
+from lorepath.domain.records import Ref, Step
 from lorepath.errors import ValidationError
 from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paging.scores import Scores
 from lorepath.paths.hops import Hops, relation
-from lorepath.records import Ref, Step
 from lorepath.search import listing
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View
-from lorepath.text import sentences
 
 # The memories at one distance, each with the strongest link that reaches it from nearer in.
 Level = dict[int, Step]

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from lorepath.domain.vocabulary import DEPRECATED_BY, REPLACES
 from lorepath.paths.hops import Hops
-from lorepath.vocabulary import DEPRECATED_BY, REPLACES
 
 
 class Order(NamedTuple):

@@ -8,19 +8,19 @@ from collections.abc import Collection, Container, Iterable
 from itertools import compress
 from typing import NamedTuple
 
-from lorepath import stopping
-from lorepath.batches import batched
+from lorepath.base import stopping
+from lorepath.base.batches import batched
+from lorepath.base.text import counted
+from lorepath.domain.records import Ref
+from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
 from lorepath.paths import digraph, loops
 from lorepath.paths.digraph import Digraph
 from lorepath.paths.orders import WAITING
-from lorepath.records import Ref
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NO_CAP, NOW, Filter, Store, View
-from lorepath.text import counted
-from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 
 _OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 _KEYS_PER_QUERY = 20_000

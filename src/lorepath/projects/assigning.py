@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from lorepath.domain.records import GLOBAL, MemoryRecord
 from lorepath.projects import naming
-from lorepath.records import GLOBAL, MemoryRecord
 
 
 def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:

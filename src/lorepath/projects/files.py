@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from lorepath.base.spelling import file_form
 from lorepath.projects import naming
-from lorepath.spelling import file_form
 
 
 def needles(paths: Iterable[str], *, in_any_checkout: bool = False) -> tuple[str, ...]:

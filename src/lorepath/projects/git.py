@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.spelling import folder_form, remote_form
+from lorepath.base.spelling import folder_form, remote_form
 
 _SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
 _URL = re.compile(r'\s*url\s*=\s*"?(?P<url>[^"]*?)"?\s*(?:\s[#;].*)?', re.IGNORECASE)

@@ -7,11 +7,11 @@ folder. Any other folder or word is its own name. A memory of no project is *glo
 import os
 from collections.abc import Collection
 
-from lorepath import validate
+from lorepath.base import validate
+from lorepath.base.spelling import folder_form, is_absolute, remote_form
+from lorepath.domain.records import GLOBAL, MemoryRecord
 from lorepath.projects import git
-from lorepath.records import GLOBAL, MemoryRecord
 from lorepath.settings import variable
-from lorepath.spelling import folder_form, is_absolute, remote_form
 
 # As a filter or a memory's project: the current one.
 CURRENT = "."

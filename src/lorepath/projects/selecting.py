@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Self
 
+from lorepath.base.spelling import folder_form
+from lorepath.base.text import one_line, printable, quoted
+from lorepath.domain.records import GLOBAL
 from lorepath.model import Project, Projects
 from lorepath.projects import naming
 from lorepath.projects.naming import CURRENT
-from lorepath.records import GLOBAL
-from lorepath.spelling import folder_form
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
-from lorepath.text import one_line, printable, quoted
 
 _NEAREST_NAMED = 3
 _NAME_COMPARED = 200

@@ -1,11 +1,11 @@
 """The briefing and the list of projects as text. `briefing.row_size` has counted each row."""
 
 from lorepath import limits
+from lorepath.base.text import counted
 from lorepath.model import Briefing, Hit, Projects
 from lorepath.render.lean import beyond
 from lorepath.render.reply import Reply
 from lorepath.render.style import Style, line, paragraphs
-from lorepath.text import counted
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from lorepath.domain.vocabulary import Pointing
 from lorepath.model import Cycle, Node, PathResult, Relation, WorkOrder
 from lorepath.render.paths import suggestion
 from lorepath.render.style import line
-from lorepath.vocabulary import Pointing
 
 _LABEL = 80
 _CAPTION = 300

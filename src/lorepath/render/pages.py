@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from lorepath.base.text import counted, sentences
 from lorepath.model import (
     Activity,
     Cycle,
@@ -15,7 +16,6 @@ from lorepath.model import (
 from lorepath.render import rows
 from lorepath.render.reply import Reply
 from lorepath.render.style import Style, line, paragraphs
-from lorepath.text import counted, sentences
 
 Item = TypeVar("Item")
 # One of the functions in `rows`.

@@ -1,11 +1,11 @@
 """Paths as text: one node a line, each after the hop that reaches it."""
 
 from lorepath import limits
-from lorepath.messages import respelled
+from lorepath.base.messages import respelled
+from lorepath.base.text import counted
 from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
 from lorepath.render.reply import Reply
 from lorepath.render.style import MODEL, Style, line, paragraphs
-from lorepath.text import counted
 
 # Names are shortened to each width in turn, until ten paths fit in so many characters.
 _BUDGET = 18_000

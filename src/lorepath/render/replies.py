@@ -4,13 +4,14 @@ import json
 from itertools import islice
 from typing import Any
 
-from lorepath import limits, validate
+from lorepath import limits
+from lorepath.base import validate
+from lorepath.base.text import counted, printable, sentences
 from lorepath.model import Memory, Node, Relation, Relationship, Restored, Statistics
 from lorepath.render.paths import arrow
 from lorepath.render.reply import Reply
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import MODEL, Style, line, paragraphs, shown_id
-from lorepath.text import counted, printable, sentences
 
 # What a reply to a write repeats of the memory.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from lorepath.text import sentences
+from lorepath.base.text import sentences
 
 
 class Reply(NamedTuple):

@@ -1,10 +1,10 @@
 """The rows of a page as text. Each is given its number, and the width to cut its texts to."""
 
+from lorepath.base.text import counted
 from lorepath.model import Cycle, Hit, Node, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, line, shown_id
-from lorepath.text import counted
 
 
 def hit(number: int, hit: Hit, style: Style, width: int) -> str:

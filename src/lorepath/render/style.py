@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from lorepath.base.text import one_line, printable
 from lorepath.model import Node
-from lorepath.text import one_line, printable
 
 _ID_SHOWN = 300
 

@@ -3,8 +3,8 @@
 from itertools import accumulate
 from os.path import commonprefix
 
+from lorepath.domain.records import Delta
 from lorepath.errors import StoreError
-from lorepath.records import Delta
 
 # To name a shorter stretch takes more room than it does itself.
 _SHORTEST_COPIED = 16

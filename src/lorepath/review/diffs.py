@@ -5,10 +5,10 @@ import json
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from lorepath import stopping, times
+from lorepath.base import stopping, times
+from lorepath.domain.records import MemoryRecord
 from lorepath.model import PaginatedResult, Revision
 from lorepath.paging import Pager, PageRequest
-from lorepath.records import MemoryRecord
 from lorepath.review import revisions
 from lorepath.stores.protocol import Store
 

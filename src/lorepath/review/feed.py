@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from lorepath import limits, times
+from lorepath import limits
+from lorepath.base import times
+from lorepath.base.text import one_line
+from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Ref
 from lorepath.model import Change as ShownChange
 from lorepath.model import PaginatedResult
 from lorepath.paging import Pager, PageRequest
-from lorepath.records import Event, LinkRecord, MemoryRecord, Ref
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
-from lorepath.text import one_line
 
 _TITLE_IN_DETAIL = 100
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
 
+from lorepath.base.text import counted, quoted
+from lorepath.domain.records import REVISED_FIELDS, MemoryRecord, RevisionRecord
 from lorepath.errors import NotFoundError
-from lorepath.records import REVISED_FIELDS, MemoryRecord, RevisionRecord
 from lorepath.review import deltas
 from lorepath.stores.protocol import Store
-from lorepath.text import counted, quoted
 
 
 def fields_of(memory: MemoryRecord) -> dict[str, Any]:

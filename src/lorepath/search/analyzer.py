@@ -17,10 +17,10 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from lorepath.folding import PerCharacter, fold, unaccented
+from lorepath.base.folding import PerCharacter, fold, unaccented
+from lorepath.base.text import is_word_character, remembering
 from lorepath.search import sequences
 from lorepath.search.stems import stem
-from lorepath.text import is_word_character, remembering
 
 LONGEST = 64
 # Past this many parts, a name is a hash or the like, and runs of its parts are nothing to look for.

@@ -3,14 +3,14 @@
 from itertools import chain
 from typing import NamedTuple
 
-from lorepath import times
+from lorepath.base import times
+from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.model import Activity, Hit, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank
 from lorepath.projects import selecting
 from lorepath.search.hits import hits
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, SortKey, Store
-from lorepath.vocabulary import PROBLEM_TYPES
 
 _RECENT_ORDER = "Ordered by importance, then newest first."
 _UNRESOLVED_SHOWN = 10

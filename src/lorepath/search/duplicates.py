@@ -10,8 +10,9 @@ from itertools import combinations
 from sys import intern
 from typing import NamedTuple
 
-from lorepath import stopping
-from lorepath.batches import batched
+from lorepath.base import stopping
+from lorepath.base.batches import batched
+from lorepath.domain.vocabulary import SYNCED_TYPES
 from lorepath.model import Duplicates, PaginatedResult
 from lorepath.paging import Pager, PageRequest
 from lorepath.projects import naming
@@ -20,7 +21,6 @@ from lorepath.search.hits import hits
 from lorepath.search.likeness import Words
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store
-from lorepath.vocabulary import SYNCED_TYPES
 
 _RAREST = 5
 _NEIGHBOURS = 4

@@ -7,7 +7,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from lorepath.batches import batched
+from lorepath.base.batches import batched
 
 Matrix = NDArray[np.float32]
 

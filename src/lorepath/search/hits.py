@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 
 from lorepath import limits
+from lorepath.base.text import one_line
+from lorepath.base.times import to_datetime
+from lorepath.domain.records import MemoryRecord
+from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.model import Hit, Node
 from lorepath.projects import naming
-from lorepath.records import MemoryRecord
 from lorepath.search import succession
 from lorepath.search.snippets import snippet
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
-from lorepath.text import one_line
-from lorepath.times import to_datetime
-from lorepath.vocabulary import TANA_NODE
 
 # How much content one page may read in looking for the passages that matched.
 _PAGE_CHARACTERS = 10_000_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lorepath.records import Ref
+from lorepath.domain.records import Ref
 from lorepath.stores.protocol import Store
 
 _SHORTEST_PREFIX = 8

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from lorepath.records import MemoryRecord
+from lorepath.domain.records import MemoryRecord
 from lorepath.search import analyzer
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from lorepath.records import MemoryRecord
+from lorepath.base.text import remembering
+from lorepath.domain.records import MemoryRecord
 from lorepath.search import analyzer
 from lorepath.search.analyzer import Word
 from lorepath.search.question import STOP_WORDS, content_words
 from lorepath.search.stems import stem
-from lorepath.text import remembering
 
 # A near copy shows in its beginning, so no more is compared.
 CHARACTERS = 1_500

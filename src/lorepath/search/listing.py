@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from lorepath import limits, stopping, validate
+from lorepath import limits
+from lorepath.base import stopping, validate
+from lorepath.base.folding import fold
+from lorepath.base.text import quoted, sentences
 from lorepath.errors import ValidationError
-from lorepath.folding import fold
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging import scores as scoring
@@ -16,7 +18,6 @@ from lorepath.search.hits import hits
 from lorepath.search.matching import Match
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
-from lorepath.text import quoted, sentences
 
 TOLERANCES = ("strict", "normal", "fuzzy")
 MATCH_MODES = ("any", "all")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
-from lorepath.folding import fold
+from lorepath.base.folding import fold
+from lorepath.domain.records import title_fingerprints
 from lorepath.paging import Pager
 from lorepath.paging import scores as scoring
 from lorepath.paging.scores import AnyScores
-from lorepath.records import title_fingerprints
 from lorepath.search import analyzer, index
 from lorepath.search.analyzer import Word
 from lorepath.search.index import POSSIBLE_IDFS, Weights

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from lorepath import times
+from lorepath.base import times
 from lorepath.search.question import STOP_WORDS
 
 _MONTH_NAMES = (  # noqa: SIM905

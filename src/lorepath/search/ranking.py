@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable
 from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorepath import times
+from lorepath.base import times
+from lorepath.domain.records import Step
+from lorepath.domain.vocabulary import SOLVING
 from lorepath.paging import ranks
 from lorepath.paging.scores import AnyScores
 from lorepath.projects import selecting
-from lorepath.records import Step
 from lorepath.search.browsing import created_within
 from lorepath.search.index import in_title
 from lorepath.search.matching import Match, keys_passing
 from lorepath.search.periods import Period
 from lorepath.stores.protocol import Filter, SortKey, Store, View
-from lorepath.vocabulary import SOLVING
 
 if TYPE_CHECKING:
     from lorepath.search.vectors import Similarities

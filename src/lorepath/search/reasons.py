@@ -1,13 +1,13 @@
 """Saying why recall gave each row."""
 
-from lorepath import times
+from lorepath.base import times
+from lorepath.base.text import one_line
+from lorepath.domain.records import Ref, Step
+from lorepath.domain.vocabulary import hop_kind, pointing
 from lorepath.model import Hit
-from lorepath.records import Ref, Step
 from lorepath.search.ranking import Evidence, Ranking
 from lorepath.search.snippets import excerpt
 from lorepath.stores.protocol import Store
-from lorepath.text import one_line
-from lorepath.vocabulary import hop_kind, pointing
 
 FROM_THE_PERIOD = "from the period named"
 

@@ -8,6 +8,7 @@ other word matches, by word score, as in a search.
 from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorepath.base.text import quoted, sentences
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paging.scores import Scores, overlaid
@@ -21,7 +22,6 @@ from lorepath.search.question import content_words, words_beside_a_period
 from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
-from lorepath.text import quoted, sentences
 
 if TYPE_CHECKING:
     from lorepath.search.semantic import SemanticSearch

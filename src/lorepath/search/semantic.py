@@ -5,12 +5,12 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorepath.batches import batched
+from lorepath.base.batches import batched
+from lorepath.base.text import counted, one_line, printable, quoted
+from lorepath.domain.records import MemoryRecord
 from lorepath.errors import LorepathError, how_to_install
 from lorepath.model import Progress
-from lorepath.records import MemoryRecord
 from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
-from lorepath.text import counted, one_line, printable, quoted
 
 if TYPE_CHECKING:
     from lorepath.search.embedder import Embedder, Matrix

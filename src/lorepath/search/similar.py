@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import chain
 
+from lorepath.domain.records import MemoryRecord, title_fingerprints
 from lorepath.model import Hit
 from lorepath.projects import naming, selecting
-from lorepath.records import MemoryRecord, title_fingerprints
 from lorepath.search import likeness
 from lorepath.search.hits import hits
 from lorepath.search.likeness import Words

@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorepath.folding import fold_in_place
+from lorepath.base.folding import fold_in_place
+from lorepath.base.text import one_line
+from lorepath.domain.records import MemoryRecord
 from lorepath.limits import SNIPPET
-from lorepath.records import MemoryRecord
-from lorepath.text import one_line
 
 if TYPE_CHECKING:
     from lorepath.search.analyzer import Word

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from lorepath.domain.vocabulary import DEPRECATED_BY, REPLACES
 from lorepath.stores.protocol import Store, View
-from lorepath.vocabulary import DEPRECATED_BY, REPLACES
 
 # The links that lead from a memory to its successor.
 _OUTGOING = frozenset({DEPRECATED_BY})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lorepath.records import Vectors
+from lorepath.domain.records import Vectors
 from lorepath.search.embedder import Matrix
 
 # Half precision halves the store, and moves no similarity by as much as 0.001.

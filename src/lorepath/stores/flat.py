@@ -9,9 +9,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from lorepath import times, validate, vocabulary
-from lorepath.errors import ValidationError
-from lorepath.records import (
+from lorepath.base import times, validate
+from lorepath.base.text import storable
+from lorepath.domain import vocabulary
+from lorepath.domain.records import (
     DEFAULT_CONFIDENCE,
     DEFAULT_IMPORTANCE,
     DEFAULT_STRENGTH,
@@ -20,7 +21,7 @@ from lorepath.records import (
     LinkRecord,
     MemoryRecord,
 )
-from lorepath.text import storable
+from lorepath.errors import ValidationError
 
 # Each key of a memory's context is a property with this before its name.
 CONTEXT_PREFIX = "context_"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from lorepath.batches import batched
-from lorepath.records import Event, LinkRecord, MemoryRecord, Row
+from lorepath.base.batches import batched
+from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Row
 from lorepath.stores.protocol import Change, Embedding, EventFilter, EventPlace, Scope, Store
 
 BATCH = 2_000

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lorepath.base.text import UNSTORABLE, quoted
 from lorepath.errors import ValidationError
 from lorepath.settings import variable
 from lorepath.stores import backends
 from lorepath.stores.backends import BACKENDS, LACKING, SQLITE, Backend
-from lorepath.text import UNSTORABLE, quoted
 
 # A scheme has two letters or more, or `C://notes` would be a URL.
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)

@@ -4,7 +4,7 @@ import os
 from itertools import count
 from pathlib import Path
 
-from lorepath import files
+from lorepath.base import files
 from lorepath.errors import StoreError
 from lorepath.model import Progress
 from lorepath.stores.protocol import Store

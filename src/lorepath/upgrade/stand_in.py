@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from lorepath import link_types
+from lorepath.domain.records import LinkRecord, MemoryRecord
 from lorepath.model import Progress
-from lorepath.records import LinkRecord, MemoryRecord
 from lorepath.search.index import entry
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE

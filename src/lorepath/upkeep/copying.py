@@ -6,17 +6,17 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from lorepath import files
+from lorepath.base import files
+from lorepath.base.text import quoted
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import StoreError, ValidationError
 from lorepath.formats.merge import Policy, merge
 from lorepath.model import ImportReport, MigrationReport, Progress
-from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
-from lorepath.text import quoted
 from lorepath.upkeep.opening import open_target
 
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys
 from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
 from lorepath.paths import cycles
-from lorepath.records import LinkRecord, MemoryRecord, end_keys
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store, Terms

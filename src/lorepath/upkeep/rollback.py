@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
-from lorepath import files, times
+from lorepath.base import files, times
 from lorepath.errors import StoreError, ValidationError
 from lorepath.formats import taken_over
 from lorepath.model import Progress

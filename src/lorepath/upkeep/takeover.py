@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath import authors
+from lorepath.domain import authors
 from lorepath.formats import taken_over
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.sqlite.kinds import owner

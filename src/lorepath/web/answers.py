@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from lorepath import limits, vocabulary
+from lorepath import limits
+from lorepath.base.messages import respelled
+from lorepath.domain import vocabulary
 from lorepath.filters import Filters
 from lorepath.graph import Graph, viewing
-from lorepath.messages import respelled
 from lorepath.paging import PageRequest
 from lorepath.paths import cycles
 from lorepath.web.question import Question

@@ -9,10 +9,10 @@ import anyio
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lorepath import stopping
+from lorepath.base import stopping
+from lorepath.base.messages import respelling
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.graph import Graph
-from lorepath.messages import respelling
 from lorepath.web.answers import ANSWERS, LABELS, Json
 from lorepath.web.question import Question
 

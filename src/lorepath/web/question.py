@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from starlette.datastructures import QueryParams
 
+from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
-from lorepath.text import quoted
 
 Number = TypeVar("Number", int, float)
 

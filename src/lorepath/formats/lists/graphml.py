@@ -8,14 +8,14 @@ from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from lorepath import files
+from lorepath.base import files
+from lorepath.base.text import printable, quoted
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.lists.network import Network, bare
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import Source
 from lorepath.model import ExportReport, Progress
-from lorepath.text import printable, quoted
 
 _ROOT = re.compile(rb"<(?:\w+:)?graphml\b", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lorepath import times, validate, vocabulary
+from lorepath.base import times, validate
+from lorepath.base.text import storable
+from lorepath.domain import vocabulary
+from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row
 from lorepath.formats.merge import Policy, tally
 from lorepath.formats.source import Options, RowSource
 from lorepath.model import ImportReport
-from lorepath.records import UNTIMED, LinkRecord, MemoryRecord, Row
 from lorepath.stores.protocol import Store
-from lorepath.text import storable
 
 # A list's names for the type of a link, in their `bare` form. The plainer ones come last, since
 # they may mean something else where a file has both.

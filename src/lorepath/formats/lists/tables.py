@@ -8,17 +8,19 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath import files, limits, vocabulary
-from lorepath.batches import batched
+from lorepath import limits
+from lorepath.base import files
+from lorepath.base.batches import batched
+from lorepath.base.text import quoted
+from lorepath.domain import vocabulary
+from lorepath.domain.records import end_keys
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.lists.network import Network, bare
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import Source, reading
 from lorepath.model import ExportReport, Progress
-from lorepath.records import end_keys
 from lorepath.stores import rows
-from lorepath.text import quoted
 
 _ENDINGS = (".csv", ".tsv", ".tab")
 _DELIMITERS = "\t;,|"

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from lorepath.batches import batched
+from lorepath.base.batches import batched
+from lorepath.base.text import quoted
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.vocabulary import TANA_LINKS, TANA_NODE
 from lorepath.formats import in_step
 from lorepath.formats.merge import links, memories
 from lorepath.formats.merge.policy import Policy, Reconcile, newer
 from lorepath.model import ImportReport
-from lorepath.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
-from lorepath.text import quoted
-from lorepath.vocabulary import TANA_LINKS, TANA_NODE
 
 __all__ = ["Policy", "Reconcile", "merge", "newer", "tally"]
 

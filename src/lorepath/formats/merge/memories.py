@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from lorepath import synced
+from lorepath.domain import ownership
+from lorepath.domain.records import LinkRecord, MemoryRecord
 from lorepath.edits.removal import links_that_return
 from lorepath.formats.merge.policy import Policy
-from lorepath.records import LinkRecord, MemoryRecord
 from lorepath.review import revisions
 from lorepath.search.index import entry
 from lorepath.stores import rows
@@ -76,7 +76,7 @@ def _with_history(
     store: Store, old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
 ) -> MemoryRecord:
     """The version that is to stand, with what it replaces kept."""
-    if new == old or synced.is_read_only(new):
+    if new == old or ownership.is_read_only(new):
         return new
     is_given = (new.updated, revisions.fields_of(new)) == (
         given.updated,
@@ -91,9 +91,9 @@ def _with_history(
 
 def _are_namesakes(old: MemoryRecord, given: MemoryRecord) -> bool:
     """A node and a memory of the user's that have only their id in common."""
-    if synced.is_gone(old) or synced.is_gone(given):
+    if ownership.is_gone(old) or ownership.is_gone(given):
         return False
-    return synced.is_read_only(old) != synced.is_read_only(given)
+    return ownership.is_read_only(old) != ownership.is_read_only(given)
 
 
 def _deletion(old: MemoryRecord, given: MemoryRecord) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lorepath.records import MemoryRecord
+from lorepath.domain.records import MemoryRecord
 
 # Given the stored memory and the file's version of it, says which version is to stand.
 Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]

@@ -6,36 +6,37 @@ a shared node say whose they are; all others are those of their source's workspa
 
 from dataclasses import replace
 
-from lorepath import synced, times
-from lorepath.records import CLAIMANTS, LinkRecord, MemoryRecord
+from lorepath.base import times
+from lorepath.domain import ownership
+from lorepath.domain.records import CLAIMANTS, LinkRecord, MemoryRecord
 
 
 def node_claimed(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """What stands for a stored node once an export has it. `given.origin` is that export's root."""
     root = given.origin
-    sharers = set(synced.sharers(old))
+    sharers = set(ownership.sharers(old))
     is_live = old.deleted is None
-    if is_live and synced.is_adopted(old):
-        return synced.with_sharers(old, sharers | {root}) if root else old
+    if is_live and ownership.is_adopted(old):
+        return ownership.with_sharers(old, sharers | {root}) if root else old
     if root is None:
         # A file without a root doesn't say whose its nodes are.
-        return synced.with_sharers(replace(given, origin=old.origin), sharers)
-    if not is_live or synced.is_gone(old) or old.origin in (None, root):
-        return synced.with_sharers(given, sharers - {root})
+        return ownership.with_sharers(replace(given, origin=old.origin), sharers)
+    if not is_live or ownership.is_gone(old) or old.origin in (None, root):
+        return ownership.with_sharers(given, sharers - {root})
     assert old.origin is not None
     # The version that was changed later stands, so the order of the imports plays no part.
     if given.updated > old.updated:
-        return synced.with_sharers(given, sharers - {root} | {old.origin})
-    return synced.with_sharers(old, sharers | {root})
+        return ownership.with_sharers(given, sharers - {root} | {old.origin})
+    return ownership.with_sharers(old, sharers | {root})
 
 
 def node_released(node: MemoryRecord, root: str) -> MemoryRecord:
     """A shared node, once one of its workspaces has lost it."""
-    sharers = set(synced.sharers(node)) - {root}
+    sharers = set(ownership.sharers(node)) - {root}
     if node.origin != root or not sharers:
-        return synced.with_sharers(node, sharers)
+        return ownership.with_sharers(node, sharers)
     heir = min(sharers)
-    return synced.with_sharers(replace(node, origin=heir), sharers - {heir})
+    return ownership.with_sharers(replace(node, origin=heir), sharers - {heir})
 
 
 def claimants(link: LinkRecord) -> set[str] | None:

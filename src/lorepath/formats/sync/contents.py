@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from lorepath.records import MemoryRecord
+from lorepath.domain.records import MemoryRecord
 
 # Why a node that the source has was left out.
 ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from lorepath import synced
-from lorepath.batches import batched
+from lorepath.base.batches import batched
+from lorepath.domain import ownership
+from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
+from lorepath.domain.vocabulary import TANA_LINKS
 from lorepath.formats.sync import claims
 from lorepath.formats.sync.contents import Contents
 from lorepath.model import ImportReport, Node
-from lorepath.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
-from lorepath.vocabulary import TANA_LINKS
 
 
 class _Outcome(NamedTuple):
@@ -52,15 +52,15 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
     gone = set()
     removed = {}
     for node in rows.memories_in_order(store, lost_keys):
-        if synced.sharers(node):
+        if ownership.sharers(node):
             shared.add(node.key)
             changed.append(claims.node_released(node, root))
             continue
         gone.add(node.key)
-        new = synced.as_gone(node)
+        new = ownership.as_gone(node)
         if node.key in linked:
             kept.append(Node.of(node))
-        elif not synced.is_wanted_though_gone(node):
+        elif not ownership.is_wanted_though_gone(node):
             removed[node.key] = Node.of(node)
             new.deleted = now
         if new != node:

@@ -5,15 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from lorepath import synced, times
-from lorepath.batches import batched
-from lorepath.edits.removal import links_that_return
-from lorepath.errors import ValidationError
-from lorepath.formats.merge import tally
-from lorepath.formats.sync import claims, removals
-from lorepath.formats.sync.contents import ADOPTED, Contents
-from lorepath.model import ImportReport, Node, Progress
-from lorepath.records import (
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
+from lorepath.domain.records import (
     CHILDREN,
     FIELDS,
     FILE,
@@ -23,11 +19,16 @@ from lorepath.records import (
     MemoryRecord,
     stable_id,
 )
+from lorepath.domain.vocabulary import SYNCED_TYPES, TANA_LINKS
+from lorepath.edits.removal import links_that_return
+from lorepath.errors import ValidationError
+from lorepath.formats.merge import tally
+from lorepath.formats.sync import claims, removals
+from lorepath.formats.sync.contents import ADOPTED, Contents
+from lorepath.model import ImportReport, Node, Progress
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
-from lorepath.text import quoted
-from lorepath.vocabulary import SYNCED_TYPES, TANA_LINKS
 
 # How many of the added, the changed and the removed nodes a report names.
 NAMED = 8
@@ -121,10 +122,10 @@ class _Sync:
             if memory == old:
                 continue
             new = self._standing(old, memory)
-            outcome.adopted += synced.is_adopted(new)
-            if synced.sharers(new):
+            outcome.adopted += ownership.is_adopted(new)
+            if ownership.sharers(new):
                 outcome.shared_ids.add(new.id)
-                if old.origin and not synced.sharers(old):
+                if old.origin and not ownership.sharers(old):
                     newly_shared[old.key] = old.origin
             if new != old:
                 changed.append(new)
@@ -136,7 +137,7 @@ class _Sync:
         return Change(memories=list(map(entry, changed)), links=links), outcome
 
     def _standing(self, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-        if old.type not in SYNCED_TYPES and not synced.is_gone(old):
+        if old.type not in SYNCED_TYPES and not ownership.is_gone(old):
             raise ValidationError(
                 f"The id {quoted(old.id)} of an imported node belongs to the memory "
                 f"{quoted(old.title)}. Store that again under a new id and purge it, or import "

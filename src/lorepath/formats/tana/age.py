@@ -3,15 +3,16 @@
 import json
 from typing import NamedTuple
 
-from lorepath import synced, times
-from lorepath.batches import batched
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
 from lorepath.errors import ValidationError
 from lorepath.formats.tana.docs import Export
 from lorepath.formats.tana.workspace import Workspace
-from lorepath.messages import Argument, Message
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
-from lorepath.text import quoted
 
 
 class Age(NamedTuple):
@@ -73,7 +74,7 @@ def _outdated_node(store: Store, workspace: Workspace, given: Age) -> str | None
         for ids in batched(workspace.nodes, rows.BATCH):
             for node in rows.memories_by_id(store, ids).values():
                 is_ours = node.origin == workspace.root or workspace.root is None
-                if is_ours and synced.is_read_only(node) and node.updated > given.newest_time:
+                if is_ours and ownership.is_read_only(node) and node.updated > given.newest_time:
                     return (
                         f"it lacks a change to {quoted(node.title)} of {times.to_iso(node.updated)}"
                     )

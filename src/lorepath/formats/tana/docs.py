@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from lorepath.base.text import storable
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import reading
-from lorepath.text import storable
 
 _DOCS_PER_REPORT = 5_000
 _NUMBERS = (int, float)

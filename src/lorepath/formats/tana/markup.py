@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from lorepath import sentences
+from lorepath.base import sentences
 from lorepath.formats.tana.docs import Doc
 
 # A reference to a node or a date, with the text that it shows if it has its own.

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorepath import validate
+from lorepath.base import validate
+from lorepath.base.text import one_line, storable
+from lorepath.domain.records import CHILDREN, FIELDS, TAG_ALIASES, MemoryRecord
+from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.formats.sync.contents import Link
 from lorepath.formats.tana import markup
 from lorepath.formats.tana.docs import Doc
 from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
-from lorepath.records import CHILDREN, FIELDS, TAG_ALIASES, MemoryRecord
-from lorepath.text import one_line, storable
-from lorepath.vocabulary import TANA_NODE
 
 # An export may lack the docs of Tana's own fields and values.
 _BUILT_IN_NAMES = {

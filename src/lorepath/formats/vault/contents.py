@@ -6,6 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from lorepath.base.text import caseless
+from lorepath.base.times import now, now_after
+from lorepath.domain.records import ALIASES, FIELDS, FILE, TAG_ALIASES, MemoryRecord, stable_id
+from lorepath.domain.vocabulary import NOTE
 from lorepath.formats.sync.contents import Link
 from lorepath.formats.vault import known as knowledge
 from lorepath.formats.vault import notes
@@ -14,11 +18,7 @@ from lorepath.formats.vault.listing import Listing, origin_of
 from lorepath.formats.vault.notes import Note, name_of
 from lorepath.formats.vault.resolving import Resolver
 from lorepath.model import Node, Progress
-from lorepath.records import ALIASES, FIELDS, FILE, TAG_ALIASES, MemoryRecord, stable_id
 from lorepath.stores.protocol import Store
-from lorepath.text import caseless
-from lorepath.times import now, now_after
-from lorepath.vocabulary import NOTE
 
 _NOTES_PER_REPORT = 100
 

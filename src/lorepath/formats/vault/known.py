@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lorepath import synced
-from lorepath.batches import batched
+from lorepath.base.batches import batched
+from lorepath.base.text import caseless
+from lorepath.domain import ownership
+from lorepath.domain.records import FILE
+from lorepath.domain.vocabulary import NOTE
 from lorepath.formats.vault.listing import ORIGIN_PREFIX, origin_of
 from lorepath.formats.vault.notes import Note, name_of
-from lorepath.records import FILE
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
-from lorepath.text import caseless
-from lorepath.vocabulary import NOTE
 
 # A note that was renamed and edited at once is known by this share of its words.
 _ALIKE = 0.5
@@ -70,7 +70,7 @@ def load(store: Store, vault: Path, paths: Collection[str]) -> list[Known]:
                     created=memory.created,
                     updated=memory.updated,
                     aliases=memory.aliases,
-                    is_gone=synced.is_gone(memory),
+                    is_gone=ownership.is_gone(memory),
                     file=_file_state(memory.extra.get(FILE)),
                 )
                 by_origin[memory.origin or ""].append(known)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath import times
-from lorepath.text import caseless, storable
+from lorepath.base import times
+from lorepath.base.text import caseless, storable
 
 EXTENSION = ".md"
 ORIGIN_PREFIX = "vault:"

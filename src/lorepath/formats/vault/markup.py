@@ -13,9 +13,9 @@ from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from lorepath import sentences
+from lorepath.base import sentences
+from lorepath.base.text import storable
 from lorepath.formats.obsidian import fits_in_tag
-from lorepath.text import storable
 
 _WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)

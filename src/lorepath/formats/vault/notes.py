@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lorepath import times, validate
+from lorepath.base import times, validate
+from lorepath.base.text import storable
 from lorepath.errors import ValidationError
 from lorepath.formats.vault import markup, properties
 from lorepath.formats.vault.listing import EXTENSION, File
 from lorepath.formats.vault.markup import Mention
-from lorepath.text import storable
 
 _TAG_PROPERTIES = ("tags", "tag")
 _ALIAS_PROPERTIES = ("aliases", "alias")

@@ -9,7 +9,7 @@ from yaml.composer import Composer
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import BaseResolver
 
-from lorepath.text import one_line, storable
+from lorepath.base.text import one_line, storable
 
 _FRONT_MATTER = re.compile(r"\n*---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _NULLS = ("", "~", "null", "Null", "NULL")

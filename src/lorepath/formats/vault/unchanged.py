@@ -3,12 +3,12 @@
 import hashlib
 import json
 
+from lorepath.domain.vocabulary import NOTE
 from lorepath.formats.vault.listing import Listing
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
 from lorepath.version import READER
-from lorepath.vocabulary import NOTE
 
 
 def earlier_report(store: Store, origin: str, listing: Listing) -> ImportReport | None:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lorepath.records import GLOBAL
+from lorepath.domain.records import GLOBAL
+from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.engine import Dialect, Parameters
 from lorepath.stores.protocol import Filter
-from lorepath.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 
 PROJECT_KEY = f"coalesce(m._project, '{GLOBAL}')"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lorepath import stopping
+from lorepath.base import stopping
 from lorepath.errors import StoreError
 from lorepath.stores import refusals
 from lorepath.stores.cypher.engine import STATE, Engine, Parameters

@@ -13,7 +13,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from lorepath import stopping
+from lorepath.base import stopping
 from lorepath.errors import StoreError
 from lorepath.stores.backends import DEFAULT_GRAPH
 from lorepath.stores.cypher import CypherStore, engine

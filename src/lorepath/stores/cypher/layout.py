@@ -12,13 +12,21 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from lorepath import times
-from lorepath.records import GLOBAL, Event, LinkRecord, MemoryRecord, RevisionRecord, Row, stable_id
+from lorepath.base import times
+from lorepath.base.text import caseless
+from lorepath.domain.records import (
+    GLOBAL,
+    Event,
+    LinkRecord,
+    MemoryRecord,
+    RevisionRecord,
+    Row,
+    stable_id,
+)
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
 from lorepath.stores.protocol import Terms
 from lorepath.stores.protocol.links import state_of
-from lorepath.text import caseless
 
 Properties = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from lorepath.records import LinkRecord, Step
+from lorepath.domain.records import LinkRecord, Step
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, Database

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from lorepath.records import Event, RevisionRecord
+from lorepath.domain.records import Event, RevisionRecord
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import Database

@@ -4,8 +4,8 @@ import base64
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from lorepath.batches import batched
-from lorepath.records import Vectors
+from lorepath.base.batches import batched
+from lorepath.domain.records import Vectors
 from lorepath.stores.cypher import tokens
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, READ_BATCH

@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterable
 from itertools import chain
 
+from lorepath.base.text import remembering
 from lorepath.stores.protocol import Terms
-from lorepath.text import remembering
 
 # The lengths of the beginnings that have a token, longest first.
 _PREFIX_LENGTHS = (5, 3, 2)

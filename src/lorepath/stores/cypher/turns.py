@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
-from lorepath import stopping
+from lorepath.base import stopping
 from lorepath.errors import BusyError, ValidationError
 from lorepath.stores import refusals
 from lorepath.stores.cypher.database import Database, Seen

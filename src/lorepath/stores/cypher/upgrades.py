@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lorepath import times
-from lorepath.batches import batched
-from lorepath.records import LinkRecord, MemoryRecord, Row
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import Statement

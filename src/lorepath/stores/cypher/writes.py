@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lorepath.records import Event, LinkRecord
+from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, MILESTONES_KEPT, Seen
 from lorepath.stores.cypher.engine import STATE, Statement

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from lorepath.records import LinkRecord, Step
+from lorepath.domain.records import LinkRecord, Step
 
 # The link types to follow. None is every type.
 Types = frozenset[str] | None

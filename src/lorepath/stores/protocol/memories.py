@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from lorepath.records import MemoryRecord, Ref
+from lorepath.domain.records import MemoryRecord, Ref
 
 Handler = TypeVar("Handler")
 

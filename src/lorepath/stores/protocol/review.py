@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
-from lorepath.records import Event, RevisionRecord
+from lorepath.domain.records import Event, RevisionRecord
 
 
 class EventFilter(NamedTuple):

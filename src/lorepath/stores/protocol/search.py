@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from lorepath.records import Vectors
+from lorepath.domain.records import Vectors
 from lorepath.stores.protocol.memories import Filter
 
 # A posting is `key << CODE_BITS | code`, where the code says how a term stands in that memory.

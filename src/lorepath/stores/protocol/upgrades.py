@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from lorepath.records import Row
+from lorepath.domain.records import Row
 
 
 class Upgrades(Protocol):

@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-from lorepath.records import GLOBAL
-from lorepath.stores.protocol import Filter
-from lorepath.stores.protocol.links import CURRENT
-from lorepath.stores.sqlite.layout import array, parameter
-from lorepath.vocabulary import (
+from lorepath.domain.records import GLOBAL
+from lorepath.domain.vocabulary import (
     DEPRECATED_BY,
     MEMORY_TYPES,
     PROBLEM_TYPES,
@@ -14,6 +11,9 @@ from lorepath.vocabulary import (
     SOLVING,
     WORK_TYPES,
 )
+from lorepath.stores.protocol import Filter
+from lorepath.stores.protocol.links import CURRENT
+from lorepath.stores.sqlite.layout import array, parameter
 
 
 class Clause(NamedTuple):

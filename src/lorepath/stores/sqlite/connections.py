@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from lorepath import stopping
+from lorepath.base import stopping
 from lorepath.stores import refusals
 from lorepath.stores.sqlite import failures, kinds
 

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from lorepath import files, stopping
+from lorepath.base import files, stopping
 from lorepath.stores import refusals
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.checkpoints import Checkpoints

@@ -10,7 +10,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lorepath.records import GLOBAL, LinkRecord, MemoryRecord
+from lorepath.domain.records import GLOBAL, LinkRecord, MemoryRecord
 from lorepath.stores.protocol.links import HIDDEN, state_of
 
 # The values of many rows, by the column's name.

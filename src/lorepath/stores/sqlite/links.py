@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from lorepath.records import LinkRecord, Step
+from lorepath.domain.records import LinkRecord, Step
 from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
 from lorepath.stores.protocol.links import (
     CURRENT,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from lorepath.records import GLOBAL, MemoryRecord, Ref
+from lorepath.domain.records import GLOBAL, MemoryRecord, Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
 from lorepath.stores.protocol.links import CURRENT
 from lorepath.stores.sqlite import conditions, layout

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 
-from lorepath.records import GLOBAL, Event, RevisionRecord
+from lorepath.domain.records import GLOBAL, Event, RevisionRecord
 from lorepath.stores.protocol import EventFilter, EventPlace
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from lorepath.records import Vectors
+from lorepath.domain.records import Vectors
 from lorepath.stores.protocol import CODE_BITS, Filter, Terms
 from lorepath.stores.protocol.search import Bound
 from lorepath.stores.sqlite import conditions

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lorepath.records import Row
+from lorepath.domain.records import Row
 from lorepath.stores.sqlite.database import Database
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from lorepath import files
+from lorepath.base import files
 from lorepath.errors import BusyError
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Counts, Fault, Totals

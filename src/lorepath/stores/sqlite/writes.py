@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count, islice
 
-from lorepath.records import Event, LinkRecord, MemoryRecord, RevisionRecord
+from lorepath.base.text import caseless
+from lorepath.domain.records import Event, LinkRecord, MemoryRecord, RevisionRecord
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Change, Entry
 from lorepath.stores.protocol.links import EARLIER_VERSIONS
@@ -16,7 +17,6 @@ from lorepath.stores.sqlite.inserting import insert
 from lorepath.stores.sqlite.layout import LinkRow, array, columns_of
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
-from lorepath.text import caseless
 
 # The key that a link would get if it were new serves as the stamp of this write.
 _KEEP_EARLIER_VERSION = f"""earlier = CASE

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from lorepath.text import remembering
+from lorepath.base.text import remembering
 
 _OPTIONAL_MARK = (
     # Accents.

@@ -2,8 +2,8 @@
 
 import re
 
+from lorepath.base.text import one_line
 from lorepath.limits import SNIPPET
-from lorepath.text import one_line
 
 # A full stop after a title, an initial or a short form ends no sentence.
 _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lorepath.folding import fold
+from lorepath.base.folding import fold
+from lorepath.base.spelling import file_lines, folder_form
+from lorepath.base.text import caseless, one_line
+from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.limits import SNIPPET
-from lorepath.spelling import file_lines, folder_form
-from lorepath.text import caseless, one_line
-from lorepath.vocabulary import TWO_WAY
 
 if TYPE_CHECKING:
     from hashlib import blake2b

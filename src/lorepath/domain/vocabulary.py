@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Literal
 
+from lorepath.base.text import is_word_character, quoted
 from lorepath.errors import ValidationError
-from lorepath.text import is_word_character, quoted
 
 TANA_NODE = "tana_node"
 NOTE = "note"

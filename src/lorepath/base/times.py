@@ -5,9 +5,9 @@ import time
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
-from lorepath.messages import Argument, Message
-from lorepath.text import quoted
 
 DAY = 86_400_000_000
 # A time as a caller may give it.

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from lorepath import limits
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import UNSTORABLE, quoted, storable, tag_form
 from lorepath.errors import ValidationError
-from lorepath.messages import Argument, Message
-from lorepath.text import UNSTORABLE, quoted, storable, tag_form
 
 
 def refusal(name: str, complaint: str) -> ValidationError:

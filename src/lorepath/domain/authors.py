@@ -2,8 +2,8 @@
 
 import getpass
 
+from lorepath.base.text import one_line, printable
 from lorepath.settings import variable
-from lorepath.text import one_line, printable
 
 _LONGEST = 100
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lorepath.text import caseless, storable
+from lorepath.base.text import caseless, storable
 
 # What stands before a Windows path in a long name (`\\?\C:`) or a URL's path (`/c:`).
 _BEFORE_DRIVE = re.compile(r"\A(?://[?.]/|/)(?=[a-z]:)")

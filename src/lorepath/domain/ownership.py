@@ -6,8 +6,8 @@ A node belongs to its `origin`. Other workspaces that have its id are its *share
 
 from dataclasses import replace
 
-from lorepath.records import GONE, RESTORED_BY_USER, SHARERS, MemoryRecord
-from lorepath.vocabulary import SYNCED_TYPES
+from lorepath.domain.records import GONE, RESTORED_BY_USER, SHARERS, MemoryRecord
+from lorepath.domain.vocabulary import SYNCED_TYPES
 
 
 def is_gone(memory: MemoryRecord) -> bool:

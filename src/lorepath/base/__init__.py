@@ -1,0 +1,1 @@
+"""Helpers that know nothing of memories: text, times, files, argument checks and cancellation."""
