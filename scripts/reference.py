@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from lorepath.cli import root
-from lorepath.mcp.tools import TOOLS
+from lorepath.server.mcp.tools import TOOLS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 _WRITTEN = "`make docs` writes this page from the code."

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import lorepath
 from lorepath.cli import root
-from lorepath.filters import Filters
-from lorepath.mcp.tools import TOOLS
+from lorepath.queries.filters import Filters
+from lorepath.server.mcp.tools import TOOLS
 
 SNAPSHOT = Path(__file__).parent / "data" / "surface.txt"
 

@@ -3,8 +3,8 @@
 import pytest
 
 from lorepath.cli import root
-from lorepath.filters import FILTERS
-from lorepath.mcp.tools import TOOLS
+from lorepath.queries.filters import FILTERS
+from lorepath.server.mcp.tools import TOOLS
 from lorepath.stores.protocol import Filter
 from tests.contract.building import ids, link, load, memory
 

@@ -9,9 +9,9 @@ import lorepath.graph
 from lorepath import settings
 from lorepath.cli import progress
 from lorepath.cli.console import tell
-from lorepath.filters import FILTERS, Declared
 from lorepath.graph import Graph
 from lorepath.projects import naming
+from lorepath.queries.filters import FILTERS, Declared
 from lorepath.render import drawings
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
@@ -46,7 +46,7 @@ def _remember(context: click.Context, option: click.Parameter, value: object) ->
         return
     context.meta[f"lorepath.{option.name}"] = value
     if option.name == "log_level":
-        from lorepath.service import start_logging
+        from lorepath.server.service import start_logging
 
         start_logging(str(value))
 

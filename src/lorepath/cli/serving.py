@@ -15,7 +15,7 @@ from lorepath.errors import ValidationError
 if TYPE_CHECKING:
     import socket
 
-    from lorepath.service import Offer, Service
+    from lorepath.server.service import Offer, Service
 
 _LOOPBACK = "127.0.0.1"
 _PORT = click.IntRange(0, 65_535)
@@ -38,7 +38,7 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
     """Run the MCP server, on stdio or HTTP."""
     if not over_http and (host is not None or port is not None):
         raise click.UsageError("--host and --port go with --http.")
-    from lorepath.service import Offer
+    from lorepath.server.service import Offer
 
     offer = Offer(settings.profile(chosen("profile")), settings.replies(chosen("replies")))
     # Where an HTTP server was started says nothing of its clients.
@@ -51,7 +51,7 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
 
 
 def _service(project: str | None = None) -> "Service":
-    from lorepath.service import Service, start_logging
+    from lorepath.server.service import Service, start_logging
 
     start_logging(settings.log_level(chosen("log_level")))
     service = Service(options.target(), read_only=options.is_read_only(), project=project)
@@ -60,7 +60,7 @@ def _service(project: str | None = None) -> "Service":
 
 
 def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> None:
-    from lorepath import http
+    from lorepath.server import http
 
     listener = http.listen(host, port)
     tell(f"Serving MCP at {http.url(listener)}mcp and the page at {http.url(listener)}")
@@ -69,11 +69,11 @@ def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> Non
 
 
 def _serve_stdio(service: "Service", offer: "Offer") -> None:
-    from lorepath.service import log
+    from lorepath.server.service import log
 
     # The SDK takes most of the start-up, and makes no garbage.
     gc.disable()
-    from lorepath.mcp import stdio
+    from lorepath.server.mcp import stdio
 
     gc.freeze()
     gc.enable()
@@ -91,7 +91,7 @@ def view(port: int | None, no_browser: bool) -> None:
     import threading
     import webbrowser
 
-    from lorepath import http
+    from lorepath.server import http
 
     with closing(_service()) as service:
         # A store that can't be opened is an error here, before a browser is started.
@@ -106,7 +106,7 @@ def view(port: int | None, no_browser: bool) -> None:
 
 
 def _view_listener(port: int | None) -> "socket.socket":
-    from lorepath import http
+    from lorepath.server import http
 
     if port is not None:
         return http.listen(_LOOPBACK, port)

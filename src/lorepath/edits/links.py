@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lorepath import limits, names, relationships
+from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted
@@ -12,10 +12,12 @@ from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
-from lorepath.link_types import imported_types, meta_for
 from lorepath.model import Relationship
 from lorepath.paths import guard, loops
+from lorepath.queries import relationships
+from lorepath.queries.link_types import imported_types, meta_for
 from lorepath.review import feed
+from lorepath.search import names
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NOW, Change, Store
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from lorepath import names
 from lorepath.base import times
 from lorepath.base.text import caseless, quoted
 from lorepath.domain import ownership
@@ -16,6 +15,7 @@ from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
 from lorepath.review import revisions
+from lorepath.search import names
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lorepath import limits, relationships
+from lorepath import limits
 from lorepath.base import times
 from lorepath.base.text import quoted
 from lorepath.domain import ownership
@@ -20,6 +20,7 @@ from lorepath.edits.fields import read_fields, with_files
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
+from lorepath.queries import relationships
 from lorepath.review.revisions import revised
 from lorepath.search.index import entry
 from lorepath.stores import rows

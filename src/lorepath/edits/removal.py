@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from lorepath import names, relationships
 from lorepath.base import times
 from lorepath.base.text import quoted
 from lorepath.domain import ownership
@@ -16,6 +15,8 @@ from lorepath.model import Node, Restored
 from lorepath.paths import guard, loops
 from lorepath.paths.frontier import Subgraph
 from lorepath.paths.hops import Hops
+from lorepath.queries import relationships
+from lorepath.search import names
 from lorepath.search.index import entry
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store

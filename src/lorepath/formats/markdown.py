@@ -6,7 +6,6 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from lorepath import outlines
 from lorepath.base import files, times
 from lorepath.base.text import is_word_character, one_line, printable
 from lorepath.domain.records import MemoryRecord, Ref, Step, stable_id
@@ -14,6 +13,7 @@ from lorepath.formats import obsidian, stale_notes
 from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
 from lorepath.paths.hops import relation
+from lorepath.queries import outlines
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Store
 

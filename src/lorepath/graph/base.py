@@ -11,8 +11,8 @@ from lorepath.base.text import sentences
 from lorepath.domain import authors
 from lorepath.domain.records import MemoryRecord
 from lorepath.edits.editor import Editor
-from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.model import PaginatedResult
+from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
 from lorepath.review.feed import Signer
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store

@@ -4,11 +4,10 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Unpack
 
-from lorepath import limits, link_types, names
+from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.spelling import folder_form
 from lorepath.base.times import Moment
-from lorepath.filters import Filters
 from lorepath.graph.base import Base
 from lorepath.model import (
     Activity,
@@ -20,7 +19,9 @@ from lorepath.model import (
 from lorepath.paging import PageRequest
 from lorepath.paths.hops import DIRECTIONS, Hops
 from lorepath.projects import naming
-from lorepath.search import browsing
+from lorepath.queries import link_types
+from lorepath.queries.filters import Filters
+from lorepath.search import browsing, names
 from lorepath.stores.protocol import Filter, Store
 
 _MOST_DAYS = 36_500

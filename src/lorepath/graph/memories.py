@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from lorepath import limits, names, outlines, relationships
+from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
@@ -12,7 +12,8 @@ from lorepath.graph.base import Base, Place
 from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
 from lorepath.projects import assigning, naming
-from lorepath.search import browsing
+from lorepath.queries import outlines, relationships
+from lorepath.search import browsing, names
 from lorepath.search.hits import newest_successors
 
 _RELATIONSHIPS_SHOWN = 20

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from lorepath import limits, names
+from lorepath import limits
 from lorepath.base import validate
-from lorepath.filters import Filters
 from lorepath.graph.base import Base, Place
 from lorepath.model import Briefing, Projects, WorkOrder
 from lorepath.paging import PageRequest
 from lorepath.projects import naming, selecting
+from lorepath.queries.filters import Filters
+from lorepath.search import names
 from lorepath.stores.protocol import Filter, Store
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from lorepath import link_types, names, relationships
 from lorepath.graph.base import Base
 from lorepath.model import Cycle, PaginatedResult, Relationship
 from lorepath.paging import PageRequest
+from lorepath.queries import link_types, relationships
+from lorepath.search import names
 
 
 class Relationships(Base):

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from lorepath import names
 from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
-from lorepath.filters import Filters, Reader, read_filters
 from lorepath.graph.base import Base, Place
 from lorepath.model import Change, Duplicates, Memory, Merged, PaginatedResult, Revision
 from lorepath.paging import PageRequest
 from lorepath.projects import naming, selecting
+from lorepath.queries.filters import Filters, Reader, read_filters
 from lorepath.review import feed
+from lorepath.search import names
 from lorepath.stores.protocol import EventFilter
 
 

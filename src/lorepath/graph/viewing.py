@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lorepath.base.text import one_line
 from lorepath.domain.records import Step
-from lorepath.filters import Filters
 from lorepath.graph import Graph
 from lorepath.model import Glance, Hit, Relation, WorkOrder
 from lorepath.paging import PageRequest
 from lorepath.paths import neighbourhood
+from lorepath.queries.filters import Filters
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
 

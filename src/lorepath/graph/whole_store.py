@@ -8,7 +8,6 @@ from pathlib import Path
 from lorepath.base import validate
 from lorepath.domain import vocabulary
 from lorepath.errors import ValidationError
-from lorepath.filters import Filters, Reader, read_filters, why_empty
 from lorepath.formats import taken_over
 from lorepath.graph.base import Base, Place
 from lorepath.model import (
@@ -21,6 +20,7 @@ from lorepath.model import (
     Status,
     unwatched,
 )
+from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 from lorepath.upkeep import reports

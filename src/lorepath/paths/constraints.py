@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from lorepath import link_types, names
 from lorepath.base import times, validate
 from lorepath.base.text import quoted
 from lorepath.base.times import Moment
 from lorepath.domain.records import Ref
 from lorepath.errors import ValidationError
 from lorepath.paths.hops import DIRECTIONS, Hops
+from lorepath.queries import link_types
+from lorepath.search import names
 from lorepath.stores.protocol import NOW, Filter, Store, View
 
 

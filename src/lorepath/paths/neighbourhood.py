@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from lorepath import outlines
 from lorepath.base.batches import batched
 from lorepath.base.text import sentences
 from lorepath.domain.records import Ref, Step
@@ -13,6 +12,7 @@ from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paging.scores import Scores
 from lorepath.paths.hops import Hops, relation
+from lorepath.queries import outlines
 from lorepath.search import listing
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View

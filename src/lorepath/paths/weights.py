@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from lorepath import link_types
 from lorepath.base import validate
 from lorepath.base.text import quoted
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, hop_kind
 from lorepath.errors import ValidationError
 from lorepath.model import Relation
 from lorepath.paths.hops import Hops, preference
+from lorepath.queries import link_types
 from lorepath.stores.protocol import NOW, Store
 
 # Two sums of the same costs, added up in different orders, differ by less than this.

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from lorepath import relationships
 from lorepath.base import stopping, validate
 from lorepath.base.folding import fold
 from lorepath.domain.records import LinkRecord
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
+from lorepath.queries import relationships
 from lorepath.stores.protocol import Store, View
 
 SCOPES = ("partial", "full", "conditional")

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lorepath import link_types
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref, stable_id
 from lorepath.formats.merge.policy import Policy
+from lorepath.queries import link_types
 from lorepath.stores.protocol import NOW, Change, Store
 
 # Why a link was left out.

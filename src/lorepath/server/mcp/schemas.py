@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 from lorepath import limits, model
-from lorepath.filters import FILTERS, Declared
-from lorepath.mcp.arguments import Schema
+from lorepath.queries.filters import FILTERS, Declared
+from lorepath.server.mcp.arguments import Schema
 
 TIME = "ISO date or time"
 

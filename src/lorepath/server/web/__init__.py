@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from lorepath.graph import Graph
-from lorepath.web import api, files
+from lorepath.server.web import api, files
 
 __all__ = ["routes"]
 

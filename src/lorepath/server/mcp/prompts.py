@@ -7,10 +7,10 @@ from mcp import types
 from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
-from lorepath.mcp import arguments
-from lorepath.mcp.tools import TOOLS
 from lorepath.render import briefings
 from lorepath.render.style import LEAN
+from lorepath.server.mcp import arguments
+from lorepath.server.mcp.tools import TOOLS
 
 BRIEFING = types.Prompt(
     name="briefing",

@@ -10,8 +10,8 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 
-from lorepath.mcp.server import build
-from lorepath.service import Offer, Service
+from lorepath.server.mcp.server import build
+from lorepath.server.service import Offer, Service
 
 Incoming = SessionMessage | Exception
 

@@ -15,12 +15,12 @@ from mcp.server.lowlevel import Server
 from lorepath import limits
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
-from lorepath.mcp import arguments, clients, prompts, sessions, tools
-from lorepath.mcp.arguments import ArgumentError
-from lorepath.mcp.clients import Client
-from lorepath.mcp.tool import Lane, Tool
 from lorepath.render.style import LEAN, MODEL
-from lorepath.service import Offer, Service, log
+from lorepath.server.mcp import arguments, clients, prompts, sessions, tools
+from lorepath.server.mcp.arguments import ArgumentError
+from lorepath.server.mcp.clients import Client
+from lorepath.server.mcp.tool import Lane, Tool
+from lorepath.server.service import Offer, Service, log
 from lorepath.version import __version__
 
 _THREADS_PER_LANE = 32

@@ -5,10 +5,6 @@ from typing import Any
 
 from lorepath import limits, model
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
-from lorepath.mcp import schemas
-from lorepath.mcp.arguments import Schema
-from lorepath.mcp.schemas import TIME, flag, fraction, integer, mapping, paging, record, text, texts
-from lorepath.mcp.tool import Call, Run, Tool
 from lorepath.paths.finder import PREFERENCES
 from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import briefings, pages, paths, replies, reviews
@@ -16,6 +12,20 @@ from lorepath.render.replies import RECEIPT
 from lorepath.render.reply import Reply
 from lorepath.search.link_context import SCOPES
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
+from lorepath.server.mcp import schemas
+from lorepath.server.mcp.arguments import Schema
+from lorepath.server.mcp.schemas import (
+    TIME,
+    flag,
+    fraction,
+    integer,
+    mapping,
+    paging,
+    record,
+    text,
+    texts,
+)
+from lorepath.server.mcp.tool import Call, Run, Tool
 
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 from mcp import types
 from mcp.server.context import ServerRequestContext
 
-from lorepath import settings, tokens
+from lorepath import settings
 from lorepath.base import validate
 from lorepath.domain import authors
-from lorepath.mcp import sessions
+from lorepath.server import tokens
+from lorepath.server.mcp import sessions
 
 # How the names begin of the clients that show their model `structuredContent` in place of the text.
 # VS Code gives the name of its build.

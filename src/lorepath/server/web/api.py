@@ -13,8 +13,8 @@ from lorepath.base import stopping
 from lorepath.base.messages import respelling
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.graph import Graph
-from lorepath.web.answers import ANSWERS, LABELS, Json
-from lorepath.web.question import Question
+from lorepath.server.web.answers import ANSWERS, LABELS, Json
+from lorepath.server.web.question import Question
 
 
 async def serve(graph: Callable[[], Graph], request: Request) -> Response:

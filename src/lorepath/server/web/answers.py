@@ -9,11 +9,11 @@ from typing import Any
 from lorepath import limits
 from lorepath.base.messages import respelled
 from lorepath.domain import vocabulary
-from lorepath.filters import Filters
 from lorepath.graph import Graph, viewing
 from lorepath.paging import PageRequest
 from lorepath.paths import cycles
-from lorepath.web.question import Question
+from lorepath.queries.filters import Filters
+from lorepath.server.web.question import Question
 
 Json = dict[str, Any]
 

@@ -7,12 +7,12 @@ commands and a property of the tools' schemas. Each store has a condition under 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
-from lorepath import link_types
 from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.records import field_tag
 from lorepath.projects import files, naming, selecting
+from lorepath.queries import link_types
 from lorepath.stores.protocol import Filter, Store
 
 # What a front asks its user for.

@@ -13,10 +13,11 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lorepath import limits, tokens, web
+from lorepath import limits
 from lorepath.errors import ValidationError
-from lorepath.service import Offer, Service
-from lorepath.tokens import Token
+from lorepath.server import tokens, web
+from lorepath.server.service import Offer, Service
+from lorepath.server.tokens import Token
 
 
 class Guard:
@@ -103,8 +104,8 @@ def serve(service: Service, listener: socket.socket, offer: Offer | None) -> Non
 def _mcp_app(service: Service, offer: Offer) -> Starlette:
     from mcp.server.transport_security import TransportSecuritySettings
 
-    from lorepath.mcp.server import build
-    from lorepath.mcp.sessions import Sessions
+    from lorepath.server.mcp.server import build
+    from lorepath.server.mcp.sessions import Sessions
 
     app = build(service, offer).streamable_http_app(
         # No tool keeps anything between calls, so a client can outlive a restart of the server.

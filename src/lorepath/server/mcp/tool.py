@@ -9,9 +9,9 @@ from lorepath import limits
 from lorepath.base import stopping
 from lorepath.base.messages import Spelling, respelling
 from lorepath.graph import Graph
-from lorepath.mcp.arguments import Arguments, Schema
 from lorepath.render.reply import Reply
 from lorepath.render.style import Style
+from lorepath.server.mcp.arguments import Arguments, Schema
 
 Effect = Literal["reads", "adds", "alters"]
 # Each lane has threads of its own, so that long searches and waiting writes starve no other call.

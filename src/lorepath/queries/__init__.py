@@ -1,0 +1,1 @@
+"""Reads that many features share: filters, link types, titled links and outlines."""
