@@ -11,8 +11,8 @@ from typing import Any
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import LOREPATH, faster, in_turn, ratios, timed, within
-from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball, Subgraph
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import Ball, Subgraph
 from tests import peers
 
 _PACKAGES = {"networkx": "networkx==3.6.1", "ladybug": "ladybug==0.22.0"}

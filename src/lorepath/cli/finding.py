@@ -10,9 +10,9 @@ from lorepath.cli.console import answer, draw, draw_page, style
 from lorepath.cli.options import choice, command, listed, number, open_graph, paging
 from lorepath.model import PATH_SPELLING
 from lorepath.paths.finder import PREFERENCES
-from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import drawings, pages, paths, replies
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
+from lorepath.traversal.hops import DIRECTIONS
 
 _direction = click.option(
     "--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links."

@@ -7,13 +7,13 @@ from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted
+from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Relationship
-from lorepath.paths import guard, loops
 from lorepath.queries import relationships
 from lorepath.queries.link_types import imported_types, meta_for
 from lorepath.review import feed

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from lorepath.base import times
+from lorepath.cycles import guard, orders
+from lorepath.cycles.orders import ORDERS, Order
 from lorepath.domain.records import Identity, LinkRecord, MemoryRecord
 from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
 from lorepath.edits.editor import Editor
-from lorepath.paths import guard, orders
-from lorepath.paths.frontier import Subgraph
-from lorepath.paths.orders import ORDERS, Order
+from lorepath.traversal.frontier import Subgraph
 
 
 @dataclass

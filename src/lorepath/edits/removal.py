@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lorepath.base import times
 from lorepath.base.text import quoted
+from lorepath.cycles import guard, loops
 from lorepath.domain import ownership
 from lorepath.domain.records import MERGED_INTO, LinkRecord, MemoryRecord, end_keys
 from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
@@ -12,14 +13,13 @@ from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Node, Restored
-from lorepath.paths import guard, loops
-from lorepath.paths.frontier import Subgraph
-from lorepath.paths.hops import Hops
 from lorepath.queries import relationships
 from lorepath.search import names
 from lorepath.search.index import entry
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store
+from lorepath.traversal.frontier import Subgraph
+from lorepath.traversal.hops import Hops
 
 _PURGE_BATCH = 5_000
 

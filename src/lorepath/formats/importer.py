@@ -8,6 +8,7 @@ import msgspec
 
 from lorepath import limits
 from lorepath.base.text import quoted, storable
+from lorepath.cycles import detection
 from lorepath.domain.vocabulary import TANA_LINKS
 from lorepath.errors import ValidationError
 from lorepath.formats import in_step
@@ -16,7 +17,6 @@ from lorepath.formats.source import Options, Source, job_name
 from lorepath.formats.table import FORMATS, Format
 from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
-from lorepath.paths import cycles
 from lorepath.review.feed import Signer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -136,7 +136,7 @@ def _report_cycles(store: Store, report: ImportReport) -> None:
     if not types:
         return
     with store.snapshot():
-        page = cycles.detect(store, cycles.Asked(types), PageRequest(_CYCLES_REPORTED))
+        page = detection.detect(store, detection.Asked(types), PageRequest(_CYCLES_REPORTED))
     if page.note:
         report.notes.append(_MIXED_LOOPS)
     report.cycles = page.results

@@ -12,10 +12,10 @@ from lorepath.domain.records import MemoryRecord, Ref, Step, stable_id
 from lorepath.formats import obsidian, stale_notes
 from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
-from lorepath.paths.hops import relation
 from lorepath.queries import outlines
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Store
+from lorepath.traversal.hops import relation
 
 _NAME_BYTES = 120
 _HASH_DIGITS = 10

@@ -17,12 +17,12 @@ from lorepath.model import (
     PathResult,
 )
 from lorepath.paging import PageRequest
-from lorepath.paths.hops import DIRECTIONS, Hops
 from lorepath.projects import naming
 from lorepath.queries import link_types
 from lorepath.queries.filters import Filters
 from lorepath.search import browsing, names
 from lorepath.stores.protocol import Filter, Store
+from lorepath.traversal.hops import DIRECTIONS, Hops
 
 _MOST_DAYS = 36_500
 
@@ -154,7 +154,7 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.paths import neighbourhood
+        from lorepath.traversal import neighbourhood
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
@@ -186,8 +186,8 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.paths import neighbourhood
         from lorepath.search import listing
+        from lorepath.traversal import neighbourhood
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         sought = listing.Query.of(query)

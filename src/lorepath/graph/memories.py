@@ -147,7 +147,7 @@ class Memories(Base):
         Args:
             ids: Ids, not titles. Those that name no memory are left out.
         """
-        from lorepath.paths import neighbourhood
+        from lorepath.traversal import neighbourhood
 
         with self._handle.snapshot() as store:
             return neighbourhood.glances(store, validate.strings(ids, "ids"))

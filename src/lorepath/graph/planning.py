@@ -32,7 +32,7 @@ class Planning(Base):
                 in its list or, if it is no open problem or ready task, among the key memories.
             max_characters: How long its text may be, from 1,000 to 36,000.
         """
-        from lorepath import briefing
+        from lorepath.planning import briefing
 
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
@@ -86,11 +86,11 @@ class Planning(Base):
         all_types: bool = False,
         with_cuts: bool = False,
     ) -> WorkOrder:
-        from lorepath.paths import work
+        from lorepath.planning import work_order
 
         def ask(store: Store, where: Filter) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
-            asked = work.Asked(goal, ready, all_types)
-            return work.order(store, asked, where, request, with_cuts=with_cuts)
+            asked = work_order.Asked(goal, ready, all_types)
+            return work_order.order(store, asked, where, request, with_cuts=with_cuts)
 
         return self._filtered(filters, ask)

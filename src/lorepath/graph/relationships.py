@@ -118,13 +118,13 @@ class Relationships(Base):
             cuts: Give each cycle the `cuts` of its group: a few relationships whose ending leaves
                 that without a cycle.
         """
-        from lorepath.paths import cycles
+        from lorepath.cycles import detection
 
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
-            asked = cycles.Asked(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
-            return cycles.detect(store, asked, request)
+            asked = detection.Asked(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
+            return detection.detect(store, asked, request)
 
     def history(
         self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None

@@ -9,10 +9,10 @@ from lorepath.domain.records import Step
 from lorepath.graph import Graph
 from lorepath.model import Glance, Hit, Relation, WorkOrder
 from lorepath.paging import PageRequest
-from lorepath.paths import neighbourhood
 from lorepath.queries.filters import Filters
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
+from lorepath.traversal import neighbourhood
 
 _HOLDER_TITLE = 60
 

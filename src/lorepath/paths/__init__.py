@@ -1,1 +1,1 @@
-"""Walking the graph: paths between two memories, neighbourhoods, and cycles."""
+"""Paths between two memories: the shortest, all of them, or the cheapest."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from lorepath.paths.budget import Budget, OutOfWork, SideBudget
 from lorepath.paths.cheapest import Cheapest, Costs, Walk
 from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.paths.region import Pair, Region
@@ -11,6 +10,7 @@ from lorepath.paths.search import PathSearch
 from lorepath.paths.ways import Ways
 from lorepath.paths.weights import Tolls, Weights
 from lorepath.stores.protocol import Store
+from lorepath.traversal.budget import Budget, OutOfWork, SideBudget
 
 # The look for a cheaper path as short: how much work it may do, and how many nodes it may weigh.
 _LOOK_WORK = 60_000

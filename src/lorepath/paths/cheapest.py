@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Families
 from lorepath.paths.lattice import KeyPath
 from lorepath.paths.region import Pair
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import Families
 
 # Costs that differ by less than this differ only by the order in which they were added up.
 _DIGITS = 9

@@ -8,10 +8,10 @@ from lorepath.base.text import quoted
 from lorepath.base.times import Moment
 from lorepath.domain.records import Ref
 from lorepath.errors import ValidationError
-from lorepath.paths.hops import DIRECTIONS, Hops
 from lorepath.queries import link_types
 from lorepath.search import names
 from lorepath.stores.protocol import NOW, Filter, Store, View
+from lorepath.traversal.hops import DIRECTIONS, Hops
 
 
 class Constraints(NamedTuple):

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from lorepath.base.batches import batched
-from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph
-from lorepath.paths.hops import Hops
 from lorepath.paths.region import Region
 from lorepath.paths.weights import ROUNDING, Tolls, Weights
 from lorepath.queries.link_types import imported_types
 from lorepath.stores.protocol import NO_CAP
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph
+from lorepath.traversal.hops import Hops
 
 # A cost, the hops that it took, and the node that they reach. It is a plain tuple for speed.
 _Label = tuple[float, int, int]

@@ -9,8 +9,8 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lorepath.paths.budget import Budget, OutOfWork, SideBudget
-from lorepath.paths.frontier import BidirectionalSearch, Subgraph
+from lorepath.traversal.budget import Budget, OutOfWork, SideBudget
+from lorepath.traversal.frontier import BidirectionalSearch, Subgraph
 
 # A tag is rare if no more than this many nodes carry it.
 RARE = 32

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base.messages import Argument, Message, argument_list
 from lorepath.base.text import counted, quoted
-from lorepath.paths.budget import Budget, OutOfBudget
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.search import PathSearch
+from lorepath.traversal.budget import Budget, OutOfBudget
 
 Length = float | None
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from lorepath.domain.records import Ref
 from lorepath.model import Node, PathResult, SearchStats
-from lorepath.paths.budget import Budget, OutOfBudget, OutOfNodes
 from lorepath.paths.by_cost import ByCost
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.describing import described, shared
@@ -18,6 +17,7 @@ from lorepath.paths.search import PathSearch
 from lorepath.paths.weights import Weights
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Store
+from lorepath.traversal.budget import Budget, OutOfBudget, OutOfNodes
 
 PREFERENCES = ("shortest", "specific")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import compress
 from typing import NamedTuple
 
-from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball, BidirectionalSearch, Families
 from lorepath.paths.region import Region
 from lorepath.stores.protocol.links import LinkEnds
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import Ball, BidirectionalSearch, Families
 
 KeyPath = tuple[int, ...]
 # The nodes that can stand at each position of a path.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lorepath.paths.frontier import Families
+from lorepath.traversal.frontier import Families
 
 Pair = tuple[int, int]
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from lorepath.paths.budget import Budget
 from lorepath.paths.constraints import Constraints
 from lorepath.paths.detour import RARE, Detour, detour
-from lorepath.paths.frontier import BidirectionalSearch, Subgraph
 from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.stores.protocol import Filter, Store
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import BidirectionalSearch, Subgraph
 
 
 class PathSearch:

@@ -5,14 +5,14 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from lorepath.paths.budget import Budget
 from lorepath.paths.by_cost import ByCost
 from lorepath.paths.cheapest import Walk
 from lorepath.paths.cost_ball import CostBall
-from lorepath.paths.frontier import Ball, Subgraph
 from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.paths.region import Region
 from lorepath.paths.weights import ROUNDING
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import Ball, Subgraph
 
 # A link costs the breadth-first search far less than the search by cost, so it may read more.
 _BREADTH_FIRST_SHARE = 2

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from lorepath.model import Relation
 from lorepath.paths.constraints import Constraints
-from lorepath.paths.hops import CHILD
 from lorepath.paths.region import Pair
 from lorepath.paths.weights import Weights
 from lorepath.stores.protocol import NO_TYPES, Store
+from lorepath.traversal.hops import CHILD
 
 
 class Ways(dict[Pair, Relation]):

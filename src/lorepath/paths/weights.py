@@ -10,9 +10,9 @@ from lorepath.base.text import quoted
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, hop_kind
 from lorepath.errors import ValidationError
 from lorepath.model import Relation
-from lorepath.paths.hops import Hops, preference
 from lorepath.queries import link_types
 from lorepath.stores.protocol import NOW, Store
+from lorepath.traversal.hops import Hops, preference
 
 # Two sums of the same costs, added up in different orders, differ by less than this.
 ROUNDING = 1e-6

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from lorepath.cycles import detection
 from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys
 from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
-from lorepath.paths import cycles
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store, Terms
@@ -41,7 +41,7 @@ def examine(store: Store, progress: Progress) -> Checkup:
         problems=problems,
         repaired=[],
         memories_checked=checked,
-        cycles=cycles.detect(store, cycles.Asked(), PageRequest(limit=1)).total_count,
+        cycles=detection.detect(store, detection.Asked(), PageRequest(limit=1)).total_count,
     )
 
 

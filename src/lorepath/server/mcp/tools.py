@@ -6,7 +6,6 @@ from typing import Any
 from lorepath import limits, model
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
 from lorepath.paths.finder import PREFERENCES
-from lorepath.paths.hops import DIRECTIONS
 from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
 from lorepath.render.reply import Reply
@@ -26,6 +25,7 @@ from lorepath.server.mcp.schemas import (
     texts,
 )
 from lorepath.server.mcp.tool import Call, Run, Tool
+from lorepath.traversal.hops import DIRECTIONS
 
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.

@@ -8,18 +8,18 @@ from typing import Any
 
 from lorepath import limits
 from lorepath.base.messages import respelled
+from lorepath.cycles import detection
 from lorepath.domain import vocabulary
 from lorepath.graph import Graph, viewing
 from lorepath.paging import PageRequest
-from lorepath.paths import cycles
 from lorepath.queries.filters import Filters
 from lorepath.server.web.question import Question
 
 Json = dict[str, Any]
 
 _ADVICE_ON_CYCLES = {
-    cycles.ASK_FOR_MIXED: "Choose Any relationship to see them.",
-    cycles.ASK_FOR_GROUPS: "You can instead show one cycle for each group.",
+    detection.ASK_FOR_MIXED: "Choose Any relationship to see them.",
+    detection.ASK_FOR_GROUPS: "You can instead show one cycle for each group.",
 }
 # What the page's controls call the library's arguments.
 LABELS = {

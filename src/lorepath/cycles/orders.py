@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lorepath.domain.vocabulary import DEPRECATED_BY, REPLACES
-from lorepath.paths.hops import Hops
+from lorepath.traversal.hops import Hops
 
 
 class Order(NamedTuple):

@@ -10,7 +10,7 @@ from lorepath.base import times
 from lorepath.base.text import counted, one_line, printable
 from lorepath.domain.vocabulary import KEY_TYPES, PROBLEM_TYPES, SYNCED_TYPES
 from lorepath.model import Briefing, Hit
-from lorepath.paths import work
+from lorepath.planning import work_order
 from lorepath.projects import files, selecting
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
@@ -91,7 +91,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     ours = selecting.with_global(store, project)
     key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
-    ready_tasks = _Section(ours, keys=set(work.ready_tasks(store, ours)))
+    ready_tasks = _Section(ours, keys=set(work_order.ready_tasks(store, ours)))
     sections = _Sections(key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(SYNCED_TYPES), still_holds=True)

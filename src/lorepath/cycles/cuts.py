@@ -11,9 +11,9 @@ from contextlib import suppress
 
 from lorepath.base import stopping
 from lorepath.domain.records import LinkRecord
-from lorepath.paths import digraph
-from lorepath.paths.budget import Budget, OutOfWork
-from lorepath.paths.digraph import Arc
+from lorepath.traversal import digraph
+from lorepath.traversal.budget import Budget, OutOfWork
+from lorepath.traversal.digraph import Arc
 
 # The links that make each arc. To cut an arc is to end them all.
 Links = Mapping[Arc, list[LinkRecord]]

@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from lorepath.cycles import guard, orders
+from lorepath.cycles.orders import Order
 from lorepath.domain.records import LinkRecord, Ref
 from lorepath.errors import CycleError
 from lorepath.model import Cycle, Node, Relation
-from lorepath.paths import guard, orders
-from lorepath.paths.digraph import Arc
-from lorepath.paths.frontier import BidirectionalSearch, Subgraph
-from lorepath.paths.orders import Order
 from lorepath.stores.protocol import NOW, Store, View
+from lorepath.traversal.digraph import Arc
+from lorepath.traversal.frontier import BidirectionalSearch, Subgraph
 
 
 class Loop(NamedTuple):

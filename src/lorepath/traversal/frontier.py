@@ -13,10 +13,10 @@ from itertools import compress
 from typing import NamedTuple
 
 from lorepath.domain.records import LinkRecord
-from lorepath.paths.budget import Budget
-from lorepath.paths.hops import CHILD, Hops
 from lorepath.stores.protocol import NO_TYPES, NOW, Store, View
 from lorepath.stores.protocol.links import LinkEnds
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.hops import CHILD, Hops
 
 # Each parent's children.
 Families = dict[int, set[int]]

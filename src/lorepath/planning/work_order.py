@@ -11,16 +11,17 @@ from typing import NamedTuple
 from lorepath.base import stopping
 from lorepath.base.batches import batched
 from lorepath.base.text import counted
+from lorepath.cycles import loops
+from lorepath.cycles.orders import WAITING
 from lorepath.domain.records import Ref
 from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
-from lorepath.paths import digraph, loops
-from lorepath.paths.digraph import Digraph
-from lorepath.paths.orders import WAITING
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NO_CAP, NOW, Filter, Store, View
+from lorepath.traversal import digraph
+from lorepath.traversal.digraph import Digraph
 
 _OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 _KEYS_PER_QUERY = 20_000
@@ -97,7 +98,7 @@ def order(
 def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
     loop = loops.described(store, WAITING, digraph.shortest_cycle(group), len(group))
     if with_cuts:
-        from lorepath.paths.cycles import cuts_of
+        from lorepath.cycles.detection import cuts_of
 
         loop.cuts = cuts_of(store, WAITING, group, NOW)
     return loop

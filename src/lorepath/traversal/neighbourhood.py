@@ -11,11 +11,11 @@ from lorepath.errors import ValidationError
 from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paging.scores import Scores
-from lorepath.paths.hops import Hops, relation
 from lorepath.queries import outlines
 from lorepath.search import listing
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View
+from lorepath.traversal.hops import Hops, relation
 
 # The memories at one distance, each with the strongest link that reaches it from nearer in.
 Level = dict[int, Step]

@@ -9,15 +9,16 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base import stopping
 from lorepath.base.text import counted, sentences
+from lorepath.cycles import cuts, loops, mixed, orders
+from lorepath.cycles.orders import ORDERS, Order
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
-from lorepath.paths import cuts, digraph, loops, mixed, orders
-from lorepath.paths.digraph import Digraph
-from lorepath.paths.orders import ORDERS, Order
 from lorepath.queries import relationships
 from lorepath.queries.link_types import imported_types
 from lorepath.stores.protocol import Store, View
+from lorepath.traversal import digraph
+from lorepath.traversal.digraph import Digraph
 
 # A cap on the count alone would still let a few thousand long cycles fill the memory.
 _MOST_NODES = 1_000_000

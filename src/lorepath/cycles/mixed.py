@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from lorepath.base import stopping
-from lorepath.paths import digraph
-from lorepath.paths.digraph import Digraph
+from lorepath.traversal import digraph
+from lorepath.traversal.digraph import Digraph
 
 # The types of the links that make each arc.
 ArcTypes = Mapping[tuple[int, int], set[str]]

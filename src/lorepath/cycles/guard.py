@@ -6,10 +6,10 @@ from lorepath.base.text import counted, one_line, printable
 from lorepath.domain.records import Ref
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.errors import CycleError
-from lorepath.paths.budget import Budget
-from lorepath.paths.frontier import Ball, BidirectionalSearch, Subgraph
-from lorepath.paths.hops import Hops
 from lorepath.stores.protocol import NO_CAP, Store
+from lorepath.traversal.budget import Budget
+from lorepath.traversal.frontier import Ball, BidirectionalSearch, Subgraph
+from lorepath.traversal.hops import Hops
 
 _SHOWN_AT_EACH_END = 5
 

@@ -1,0 +1,1 @@
+"""What to work on: the work order, and the briefing."""

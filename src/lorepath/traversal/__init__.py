@@ -1,0 +1,1 @@
+"""Walking links: breadth-first search on a store, and algorithms on a graph in memory."""
