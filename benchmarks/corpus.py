@@ -15,7 +15,7 @@ from pathlib import Path
 import lorepath
 from lorepath.base import times
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row, stable_id
-from lorepath.formats.merge import merge
+from lorepath.reconcile import merge
 from tests import peers
 from tests.contract import building
 

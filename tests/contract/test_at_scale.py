@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lorepath.formats.tana import source
+from lorepath.mirrors.tana import source
 from lorepath.paging import many_scores, scores
 from lorepath.paths import detour
 from lorepath.stores.sqlite import database, search

@@ -21,7 +21,7 @@ SIZE = 2_500
 ROWS = [memory(f"m{n}", content=f"haystack {n}") for n in range(SIZE)]
 LINKS = chain([row["id"] for row in ROWS])
 READY = (
-    "import lorepath, lorepath.formats.importer, lorepath.upkeep.copying, sys; print(flush=True)\n"
+    "import lorepath, lorepath.transfer.importer, lorepath.upkeep.copying, sys; print(flush=True)\n"
 )
 
 WRITER = """

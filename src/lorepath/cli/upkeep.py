@@ -10,11 +10,11 @@ from lorepath.cli import options, progress
 from lorepath.cli.console import answer, say, style, tell
 from lorepath.cli.options import choice, command, open_graph
 from lorepath.errors import ValidationError
-from lorepath.formats.table import WRITERS
 from lorepath.render import replies, reports
 from lorepath.stores import target as targets
 from lorepath.stores.backends import NEO4J, SQLITE
 from lorepath.stores.target import Target
+from lorepath.transfer.table import WRITERS
 
 _PATH = click.Path(readable=False)
 

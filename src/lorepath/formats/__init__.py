@@ -1,1 +1,1 @@
-"""Files in and out. `table.py` lists the formats."""
+"""The readers and writers of files. `transfer/table.py` lists them."""

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from lorepath.domain.records import Row
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source
+from lorepath.reconcile import Policy
 from lorepath.stores import rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.target import Target

@@ -29,10 +29,10 @@ from lorepath.domain.records import (
 )
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile, json_line, numbered_lines
-from lorepath.formats.merge import Policy
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
+from lorepath.reconcile import Policy
 from lorepath.stores import flat, rows
 from lorepath.version import FORMAT
 

@@ -16,8 +16,8 @@ from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row, stab
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.lists.network import bare
-from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, json_trouble, number_repeats, reading
+from lorepath.reconcile import Policy
 from lorepath.stores import flat
 
 Json = dict[str, Any]

@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 
 from lorepath.domain.records import LinkRecord, Row, stable_id
 from lorepath.errors import ValidationError
-from lorepath.formats.merge import Policy, merge, tally
 from lorepath.model import ImportReport, Progress, unwatched
+from lorepath.reconcile import Policy, merge, tally
 from lorepath.stores.protocol import Store
 
 

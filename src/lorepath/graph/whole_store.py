@@ -8,7 +8,7 @@ from pathlib import Path
 from lorepath.base import validate
 from lorepath.domain import vocabulary
 from lorepath.errors import ValidationError
-from lorepath.formats import taken_over
+from lorepath.formats.memorygraph import taken_over
 from lorepath.graph.base import Base, Place
 from lorepath.model import (
     Checkup,
@@ -64,8 +64,8 @@ class WholeStore(Base):
             ValidationError: The file can't be read, is of no known format, has a fault, or is an
                 older Tana export. Nothing is then imported.
         """
-        from lorepath.formats.importer import import_file
         from lorepath.formats.source import Options
+        from lorepath.transfer.importer import import_file
 
         if link_type is not None:
             link_type = vocabulary.relationship_type(
@@ -91,7 +91,7 @@ class WholeStore(Base):
         Raises:
             ValidationError: The first import failed. A later failure is in a report's `notes`.
         """
-        from lorepath.formats.vault.watching import watch
+        from lorepath.mirrors.notes.watching import watch
 
         return watch(_path(folder), lambda: self.import_file(folder), cancel or threading.Event())
 
@@ -116,8 +116,8 @@ class WholeStore(Base):
             ValidationError: The path can't be written, or is the store itself; or the store has no
                 such project.
         """
-        from lorepath.formats.exporter import export
         from lorepath.formats.selection import Selection
+        from lorepath.transfer.exporter import export
 
         protected = [Path(self._handle.original.target)]
         if their_file := taken_over.original_of(self._handle.original):

@@ -1,9 +1,9 @@
 """Text for the commands that work on the whole store."""
 
 from lorepath.base.text import counted, printable
-from lorepath.formats.table import FORMATS
 from lorepath.model import Checkup, ExportReport, ImportReport, MigrationReport, Status
 from lorepath.render.style import Style, line
+from lorepath.transfer.table import FORMATS
 
 _TYPES_LISTED = 6
 _NODES_LISTED = 10

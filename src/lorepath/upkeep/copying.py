@@ -10,8 +10,8 @@ from lorepath.base import files
 from lorepath.base.text import quoted
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import StoreError, ValidationError
-from lorepath.formats.merge import Policy, merge
 from lorepath.model import ImportReport, MigrationReport, Progress
+from lorepath.reconcile import Policy, merge
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE

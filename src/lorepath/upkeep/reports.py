@@ -1,6 +1,6 @@
 """`status` and the statistics."""
 
-from lorepath.formats import taken_over
+from lorepath.formats.memorygraph import taken_over
 from lorepath.model import Statistics, Status
 from lorepath.stores.protocol import EVERY_MEMORY, Store
 from lorepath.upgrade import StoreHandle, step

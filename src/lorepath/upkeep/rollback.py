@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lorepath.base import files, times
 from lorepath.errors import StoreError, ValidationError
-from lorepath.formats import taken_over
+from lorepath.formats.memorygraph import taken_over
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE

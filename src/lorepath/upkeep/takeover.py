@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.domain import authors
-from lorepath.formats import taken_over
+from lorepath.formats.memorygraph import taken_over
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.sqlite.kinds import owner
 from lorepath.stores.target import Target
@@ -48,8 +48,8 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
 
     if not is_wanted() or owner(their_file) != "memorygraph":
         return
-    from lorepath.formats.importer import import_file
     from lorepath.formats.source import Options
+    from lorepath.transfer.importer import import_file
 
     store = handle.writable()
     # One transaction holds the rows and the record, so a take-over that is killed is done again.
@@ -73,7 +73,7 @@ def in_place(handle: StoreHandle) -> None:
     """Make MemoryGraph's rows ours. Each batch is done for good, so a kill loses no work."""
     if not handle.original.has_foreign_rows() and _IN_PLACE_JOB not in handle.original.unfinished():
         return
-    from lorepath.formats.merge import merge
+    from lorepath.reconcile import merge
 
     store = handle.writable()
     with store.job(_IN_PLACE_JOB):

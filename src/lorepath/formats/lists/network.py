@@ -9,9 +9,9 @@ from lorepath.base import times, validate
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
 from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row
-from lorepath.formats.merge import Policy, tally
 from lorepath.formats.source import Options, RowSource
 from lorepath.model import ImportReport
+from lorepath.reconcile import Policy, tally
 from lorepath.stores.protocol import Store
 
 # A list's names for the type of a link, in their `bare` form. The plainer ones come last, since

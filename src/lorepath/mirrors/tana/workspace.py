@@ -7,10 +7,10 @@ from lorepath.base import validate
 from lorepath.base.text import one_line, storable
 from lorepath.domain.records import CHILDREN, FIELDS, TAG_ALIASES, MemoryRecord
 from lorepath.domain.vocabulary import TANA_NODE
-from lorepath.formats.sync.contents import Link
-from lorepath.formats.tana import markup
-from lorepath.formats.tana.docs import Doc
-from lorepath.formats.tana.structure import SYSTEM_PREFIX, TRASH, Structure
+from lorepath.mirrors.contents import Link
+from lorepath.mirrors.tana import markup
+from lorepath.mirrors.tana.docs import Doc
+from lorepath.mirrors.tana.structure import SYSTEM_PREFIX, TRASH, Structure
 
 # An export may lack the docs of Tana's own fields and values.
 _BUILT_IN_NAMES = {

@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 from lorepath.base import validate
 from lorepath.errors import ValidationError
 from lorepath.formats.selection import Selection
-from lorepath.formats.table import WRITERS
 from lorepath.model import ExportReport, Progress
+from lorepath.transfer.table import WRITERS
 
 _DEFAULT = "jsonl"
 _NAMED_BY_ENDING = ("csv", "graphml")
@@ -34,7 +34,7 @@ def export(
     own_files = {Path(f"{own.resolve()}{ending}") for own in protected for ending in _STORE_FILES}
     if path.resolve() in own_files:
         raise ValidationError(f"{path} is the store itself. Export to another path.")
-    write = resolve_name(f"{__package__}.{WRITERS[report.format]}")
+    write = resolve_name(f"lorepath.{WRITERS[report.format]}")
     try:
         write(selection, path, report, progress)
     except BrokenPipeError:

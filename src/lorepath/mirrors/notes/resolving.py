@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from lorepath.base.text import caseless
-from lorepath.formats.vault.listing import EXTENSION
-from lorepath.formats.vault.notes import name_of, without_extension
+from lorepath.mirrors.notes.listing import EXTENSION
+from lorepath.mirrors.notes.notes import name_of, without_extension
 
 # What Obsidian shows, and other usual attachments. Any other ending is a part of a note's name.
 _ATTACHMENTS = frozenset(

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lorepath.base import sentences
-from lorepath.formats.tana.docs import Doc
+from lorepath.mirrors.tana.docs import Doc
 
 # A reference to a node or a date, with the text that it shows if it has its own.
 _INLINE = re.compile(

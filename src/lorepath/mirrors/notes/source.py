@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.merge import tally
 from lorepath.formats.source import Options, Source, job_name
-from lorepath.formats.sync.writing import NAMED, sync
-from lorepath.formats.vault import unchanged
-from lorepath.formats.vault.listing import Listing, list_files, origin_of
+from lorepath.mirrors.notes import unchanged
+from lorepath.mirrors.notes.listing import Listing, list_files, origin_of
+from lorepath.mirrors.writing import NAMED, sync
 from lorepath.model import ImportReport, Progress
+from lorepath.reconcile import tally
 from lorepath.stores.protocol import Store
 
 _SUDDENLY_EMPTY = (
@@ -48,8 +48,8 @@ class _VaultSource(NamedTuple):
         self, store: Store, report: ImportReport, progress: Progress, *, read_all: bool
     ) -> bool:
         """Returns whether nothing is left for another import of the same files to do or to say."""
-        from lorepath.formats.vault import known
-        from lorepath.formats.vault.contents import Vault
+        from lorepath.mirrors.notes import known
+        from lorepath.mirrors.notes.contents import Vault
 
         if not self.listing.notes:
             if not known.load(store, self.folder, paths=()):

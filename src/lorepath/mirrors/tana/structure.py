@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from lorepath.formats.tana.docs import Doc
+from lorepath.mirrors.tana.docs import Doc
 
 # Why a doc is no node. What the first three own is left out with them; what the last holds is kept.
 TRASH = "docs in the trash"

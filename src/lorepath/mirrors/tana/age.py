@@ -9,8 +9,8 @@ from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted
 from lorepath.domain import ownership
 from lorepath.errors import ValidationError
-from lorepath.formats.tana.docs import Export
-from lorepath.formats.tana.workspace import Workspace
+from lorepath.mirrors.tana.docs import Export
+from lorepath.mirrors.tana.workspace import Workspace
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
 

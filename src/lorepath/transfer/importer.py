@@ -11,15 +11,15 @@ from lorepath.base.text import quoted, storable
 from lorepath.cycles import detection
 from lorepath.domain.vocabulary import TANA_LINKS
 from lorepath.errors import ValidationError
-from lorepath.formats import in_step
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source, job_name
-from lorepath.formats.table import FORMATS, Format
+from lorepath.mirrors.tana import in_step
 from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
 from lorepath.review.feed import Signer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
+from lorepath.transfer.table import FORMATS, Format
 
 _KNOWN = (
     "Lorepath imports a folder of Markdown notes, a Tana workspace export (JSON), a list of links "
@@ -91,7 +91,7 @@ def _recognize(file: ImportFile) -> tuple[Format, Source]:
     for format in FORMATS.values():
         if format.reader is None or format.is_folder != file.path.is_dir():
             continue
-        reader = resolve_name(f"{__package__}.{format.reader}")
+        reader = resolve_name(f"lorepath.{format.reader}")
         if source := reader(file):
             return format, source
     raise ValidationError(_why_unread(file))

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from lorepath.domain.vocabulary import NOTE
-from lorepath.formats.vault.listing import Listing
+from lorepath.mirrors.notes.listing import Listing
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store

@@ -11,8 +11,8 @@ import msgspec
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.merge import Policy
 from lorepath.formats.source import RowSource, Source, number_repeats, reading
+from lorepath.reconcile import Policy
 from lorepath.stores import flat
 
 

@@ -8,10 +8,10 @@ from lorepath.base.batches import batched
 from lorepath.base.text import quoted
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.domain.vocabulary import TANA_LINKS, TANA_NODE
-from lorepath.formats import in_step
-from lorepath.formats.merge import links, memories
-from lorepath.formats.merge.policy import Policy, Reconcile, newer
+from lorepath.mirrors.tana import in_step
 from lorepath.model import ImportReport
+from lorepath.reconcile import links, memories
+from lorepath.reconcile.policy import Policy, Reconcile, newer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 

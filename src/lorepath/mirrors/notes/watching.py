@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lorepath.errors import LorepathError, ValidationError
-from lorepath.formats.vault.listing import Listing, list_files
+from lorepath.mirrors.notes.listing import Listing, list_files
 from lorepath.model import ImportReport
 
 _SHORTEST_WAIT = 0.4

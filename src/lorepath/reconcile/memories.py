@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from lorepath.domain import ownership
 from lorepath.domain.records import LinkRecord, MemoryRecord
 from lorepath.edits.removal import links_that_return
-from lorepath.formats.merge.policy import Policy
+from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
 from lorepath.search.index import entry
 from lorepath.stores import rows

@@ -8,10 +8,10 @@ class Format(NamedTuple):
     name: str
     # To follow "Imported".
     title: str
-    # `module:function` in this package. Given an `ImportFile`, it returns a `Source`, or None if
+    # `module:function` under `lorepath`. Given an `ImportFile`, it returns a `Source`, or None if
     # the file is not of this format.
     reader: str | None = None
-    # `module:function` in this package, which is given a `Selection`, a path, a report and a
+    # `module:function` under `lorepath`, which is given a `Selection`, a path, a report and a
     # `Progress`.
     writer: str | None = None
     # What `export` calls it.
@@ -26,45 +26,49 @@ FORMATS = {
         Format(
             "markdown",
             "a folder of notes",
-            reader="vault.source:recognize",
-            writer="markdown:write",
+            reader="mirrors.notes.source:recognize",
+            writer="formats.markdown:write",
             exported_as="markdown",
             is_folder=True,
         ),
-        Format("lorepath-store", "a Lorepath store", reader="backup:recognize"),
+        Format("lorepath-store", "a Lorepath store", reader="formats.backup:recognize"),
         Format(
-            "memorygraph-sqlite", "a MemoryGraph database", reader="memorygraph_database:recognize"
+            "memorygraph-sqlite",
+            "a MemoryGraph database",
+            reader="formats.memorygraph.database:recognize",
         ),
         Format(
             "lorepath",
             "a Lorepath export",
-            reader="jsonl:recognize",
-            writer="jsonl:write",
+            reader="formats.jsonl:recognize",
+            writer="formats.jsonl:write",
             exported_as="jsonl",
         ),
-        Format("tana", "a Tana export", reader="tana.source:recognize"),
+        Format("tana", "a Tana export", reader="mirrors.tana.source:recognize"),
         Format(
             "memorygraph-json",
             "a MemoryGraph export",
-            reader="memorygraph_import:recognize",
-            writer="memorygraph_export:write",
+            reader="formats.memorygraph.json_reader:recognize",
+            writer="formats.memorygraph.json_writer:write",
             exported_as="json",
         ),
         Format(
-            "reference-server", "the reference memory server's file", reader="reference:recognize"
+            "reference-server",
+            "the reference memory server's file",
+            reader="formats.reference:recognize",
         ),
         Format(
             "graphml",
             "GraphML",
-            reader="lists.graphml:recognize",
-            writer="lists.graphml:write",
+            reader="formats.lists.graphml:recognize",
+            writer="formats.lists.graphml:write",
             exported_as="graphml",
         ),
         Format(
             "csv",
             "a list of links",
-            reader="lists.tables:recognize",
-            writer="lists.tables:write",
+            reader="formats.lists.tables:recognize",
+            writer="formats.lists.tables:write",
             exported_as="csv",
         ),
     )

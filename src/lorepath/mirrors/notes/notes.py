@@ -10,9 +10,9 @@ from pathlib import Path
 from lorepath.base import times, validate
 from lorepath.base.text import storable
 from lorepath.errors import ValidationError
-from lorepath.formats.vault import markup, properties
-from lorepath.formats.vault.listing import EXTENSION, File
-from lorepath.formats.vault.markup import Mention
+from lorepath.mirrors.notes import markup, properties
+from lorepath.mirrors.notes.listing import EXTENSION, File
+from lorepath.mirrors.notes.markup import Mention
 
 _TAG_PROPERTIES = ("tags", "tag")
 _ALIAS_PROPERTIES = ("aliases", "alias")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lorepath.domain.vocabulary import TANA_NODE
-from lorepath.formats.sync.contents import ADOPTED
+from lorepath.mirrors.contents import ADOPTED
 from lorepath.model import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store

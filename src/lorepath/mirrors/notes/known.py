@@ -15,8 +15,8 @@ from lorepath.base.text import caseless
 from lorepath.domain import ownership
 from lorepath.domain.records import FILE
 from lorepath.domain.vocabulary import NOTE
-from lorepath.formats.vault.listing import ORIGIN_PREFIX, origin_of
-from lorepath.formats.vault.notes import Note, name_of
+from lorepath.mirrors.notes.listing import ORIGIN_PREFIX, origin_of
+from lorepath.mirrors.notes.notes import Note, name_of
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store

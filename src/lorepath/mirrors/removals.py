@@ -8,8 +8,8 @@ from lorepath.base.batches import batched
 from lorepath.domain import ownership
 from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
 from lorepath.domain.vocabulary import TANA_LINKS
-from lorepath.formats.sync import claims
-from lorepath.formats.sync.contents import Contents
+from lorepath.mirrors import sharing
+from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
 from lorepath.search.index import entry
 from lorepath.stores import rows
@@ -54,7 +54,7 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
     for node in rows.memories_in_order(store, lost_keys):
         if ownership.sharers(node):
             shared.add(node.key)
-            changed.append(claims.node_released(node, root))
+            changed.append(sharing.node_released(node, root))
             continue
         gone.add(node.key)
         new = ownership.as_gone(node)
@@ -70,7 +70,7 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
         if link.type in TANA_LINKS and not gone.isdisjoint(link.ends):
             link = link.ended_at(now)
         elif link.type in TANA_LINKS and link.current and link.source in shared:
-            link = claims.link_released(link, root, now)
+            link = sharing.link_released(link, root, now)
         return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
 
     versions = [(old, standing(old)) for old in links]

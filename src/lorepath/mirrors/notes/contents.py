@@ -10,13 +10,13 @@ from lorepath.base.text import caseless
 from lorepath.base.times import now, now_after
 from lorepath.domain.records import ALIASES, FIELDS, FILE, TAG_ALIASES, MemoryRecord, stable_id
 from lorepath.domain.vocabulary import NOTE
-from lorepath.formats.sync.contents import Link
-from lorepath.formats.vault import known as knowledge
-from lorepath.formats.vault import notes
-from lorepath.formats.vault.known import FileState, Known, Resolved
-from lorepath.formats.vault.listing import Listing, origin_of
-from lorepath.formats.vault.notes import Note, name_of
-from lorepath.formats.vault.resolving import Resolver
+from lorepath.mirrors.contents import Link
+from lorepath.mirrors.notes import known as knowledge
+from lorepath.mirrors.notes import notes
+from lorepath.mirrors.notes.known import FileState, Known, Resolved
+from lorepath.mirrors.notes.listing import Listing, origin_of
+from lorepath.mirrors.notes.notes import Note, name_of
+from lorepath.mirrors.notes.resolving import Resolver
 from lorepath.model import Node, Progress
 from lorepath.stores.protocol import Store
 

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from lorepath.formats import in_step
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source
-from lorepath.formats.sync.writing import sync
-from lorepath.formats.tana import age
-from lorepath.formats.tana.docs import Export, read_export
-from lorepath.formats.tana.workspace import Workspace
+from lorepath.mirrors.tana import age, in_step
+from lorepath.mirrors.tana.docs import Export, read_export
+from lorepath.mirrors.tana.workspace import Workspace
+from lorepath.mirrors.writing import sync
 from lorepath.model import ImportReport
 from lorepath.stores.protocol import Store
 

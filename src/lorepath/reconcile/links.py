@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref, stable_id
-from lorepath.formats.merge.policy import Policy
 from lorepath.queries import link_types
+from lorepath.reconcile.policy import Policy
 from lorepath.stores.protocol import NOW, Change, Store
 
 # Why a link was left out.

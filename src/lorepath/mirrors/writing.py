@@ -22,10 +22,10 @@ from lorepath.domain.records import (
 from lorepath.domain.vocabulary import SYNCED_TYPES, TANA_LINKS
 from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
-from lorepath.formats.merge import tally
-from lorepath.formats.sync import claims, removals
-from lorepath.formats.sync.contents import ADOPTED, Contents
+from lorepath.mirrors import removals, sharing
+from lorepath.mirrors.contents import ADOPTED, Contents
 from lorepath.model import ImportReport, Node, Progress
+from lorepath.reconcile import tally
 from lorepath.search.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
@@ -144,7 +144,7 @@ class _Sync:
                 "into another store."
             )
         restored = old.restored if old.deleted is None else times.now_after(old.deleted)
-        return replace(claims.node_claimed(old, given), restored=restored)
+        return replace(sharing.node_claimed(old, given), restored=restored)
 
     def _history_of(self, deleted_at: dict[int, int]) -> list[LinkRecord]:
         """The links of nodes that have returned. They count as having ended when the node went."""
@@ -160,9 +160,9 @@ class _Sync:
         if not owners:
             return []
         return [
-            claims.claimed_by(link, {owners[link.source]})
+            sharing.claimed_by(link, {owners[link.source]})
             for link in self._store.links(owners, "current", outgoing_only=True)
-            if link.type in TANA_LINKS and claims.claimants(link) is None
+            if link.type in TANA_LINKS and sharing.claimants(link) is None
         ]
 
     # Links
@@ -196,8 +196,8 @@ class _Sync:
                 identity = (id, *link)
                 if old := unconfirmed.pop(identity, None):
                     new = _with_sentence(old, sentence)
-                    if claimant and claimant not in (roots := claims.claimants(old) or set()):
-                        new = claims.claimed_by(new, roots | {claimant})
+                    if claimant and claimant not in (roots := sharing.claimants(old) or set()):
+                        new = sharing.claimed_by(new, roots | {claimant})
                     if new is not old:
                         changed.append(new)
                     continue
@@ -208,10 +208,10 @@ class _Sync:
                 new = _new_link(identity, start)
                 if sentence:
                     new.extra[SENTENCE] = sentence
-                added.append(claims.claimed_by(new, {claimant}) if claimant else new)
+                added.append(sharing.claimed_by(new, {claimant}) if claimant else new)
         if root:
             for old in unconfirmed.values():
-                if (released := claims.link_released(old, root, self._now)) != old:
+                if (released := sharing.link_released(old, root, self._now)) != old:
                     changed.append(released)
         ended = sum(link.valid_until is not None for link in changed)
         return Change(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)

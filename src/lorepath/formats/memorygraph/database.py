@@ -11,8 +11,8 @@ from typing import Any
 from lorepath.base import times
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row
 from lorepath.errors import ValidationError
-from lorepath.formats import taken_over
 from lorepath.formats.import_file import ImportFile
+from lorepath.formats.memorygraph import taken_over
 from lorepath.formats.source import Options, RowSource, Source, reading
 from lorepath.model import ImportReport
 from lorepath.stores import flat

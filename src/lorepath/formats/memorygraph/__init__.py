@@ -1,0 +1,1 @@
+"""MemoryGraph's files: its SQLite database and its JSON export."""

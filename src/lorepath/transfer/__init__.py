@@ -1,0 +1,1 @@
+"""Import and export: choosing the format, and running its reader or writer."""
