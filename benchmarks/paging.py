@@ -4,8 +4,8 @@ import lorepath
 from benchmarks import corpus
 from benchmarks.corpus import WORD
 from benchmarks.measure import faster, in_turn, ratios, row, within
-from lorepath.search import analyzer
 from lorepath.search.hits import hits
+from lorepath.search.indexing import analyzer
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import Filter
 

@@ -16,7 +16,7 @@ from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
 from lorepath.review import revisions
 from lorepath.search import names
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Embedding, Store
 

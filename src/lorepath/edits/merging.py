@@ -22,7 +22,7 @@ from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
 from lorepath.queries import relationships
 from lorepath.review.revisions import revised
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change
 

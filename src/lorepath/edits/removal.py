@@ -15,7 +15,7 @@ from lorepath.errors import ValidationError
 from lorepath.model import Node, Restored
 from lorepath.queries import relationships
 from lorepath.search import names
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Change, Store
 from lorepath.traversal.frontier import Subgraph

@@ -19,7 +19,7 @@ from lorepath.stores.protocol import Filter, Store
 from lorepath.upgrade import StoreHandle
 
 if TYPE_CHECKING:
-    from lorepath.search.semantic import SemanticSearch
+    from lorepath.search.meaning.semantic import SemanticSearch
 
 Place = str | os.PathLike[str]
 Page = TypeVar("Page", bound=PaginatedResult[Any])
@@ -33,7 +33,7 @@ class Base:
         self._settings = settings
         self._semantic: SemanticSearch | None = None
         if settings.semantic:
-            from lorepath.search import semantic
+            from lorepath.search.meaning import semantic
 
             self._semantic = semantic.SemanticSearch(settings.model)
 

@@ -11,7 +11,7 @@ from lorepath.domain.vocabulary import TANA_LINKS
 from lorepath.mirrors import sharing
 from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
 

@@ -26,7 +26,7 @@ from lorepath.mirrors import removals, sharing
 from lorepath.mirrors.contents import ADOPTED, Contents
 from lorepath.model import ImportReport, Node, Progress
 from lorepath.reconcile import tally
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
 

@@ -8,7 +8,7 @@ from lorepath.domain.records import LinkRecord, MemoryRecord
 from lorepath.edits.removal import links_that_return
 from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store
 

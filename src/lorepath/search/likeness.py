@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from lorepath.base.text import remembering
 from lorepath.domain.records import MemoryRecord
-from lorepath.search import analyzer
-from lorepath.search.analyzer import Word
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.analyzer import Word
+from lorepath.search.indexing.stems import stem
 from lorepath.search.question import STOP_WORDS, content_words
-from lorepath.search.stems import stem
 
 # A near copy shows in its beginning, so no more is compared.
 CHARACTERS = 1_500

@@ -12,9 +12,10 @@ from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging import scores as scoring
 from lorepath.paging.scores import AnyScores, Scores
-from lorepath.search import analyzer, browsing, ids, matching
-from lorepath.search.analyzer import Phrase
+from lorepath.search import browsing, ids, matching
 from lorepath.search.hits import hits
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.analyzer import Phrase
 from lorepath.search.matching import Match
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store

@@ -9,10 +9,10 @@ from lorepath.domain.records import title_fingerprints
 from lorepath.paging import Pager
 from lorepath.paging import scores as scoring
 from lorepath.paging.scores import AnyScores
-from lorepath.search import analyzer, index
-from lorepath.search.analyzer import Word
-from lorepath.search.index import POSSIBLE_IDFS, Weights
-from lorepath.search.stems import stem
+from lorepath.search.indexing import analyzer, index
+from lorepath.search.indexing.analyzer import Word
+from lorepath.search.indexing.index import POSSIBLE_IDFS, Weights
+from lorepath.search.indexing.stems import stem
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.stores.protocol.search import Bound
 

@@ -1,7 +1,7 @@
 """Reading a question: which of its words say what it is about."""
 
-from lorepath.search import analyzer
-from lorepath.search.analyzer import Phrase
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.analyzer import Phrase
 
 # Words that shape an English question and say nothing of its subject. In other languages, their
 # low inverse document frequency does this.

@@ -13,13 +13,13 @@ from lorepath.paging import ranks
 from lorepath.paging.scores import AnyScores
 from lorepath.projects import selecting
 from lorepath.search.browsing import created_within
-from lorepath.search.index import in_title
+from lorepath.search.indexing.index import in_title
 from lorepath.search.matching import Match, keys_passing
 from lorepath.search.periods import Period
 from lorepath.stores.protocol import Filter, SortKey, Store, View
 
 if TYPE_CHECKING:
-    from lorepath.search.vectors import Similarities
+    from lorepath.search.meaning.vectors import Similarities
 
 
 class Signals(NamedTuple):

@@ -54,7 +54,7 @@ def _link_reason(step: Step, other: Ref) -> str:
 def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidence) -> None:
     if not rows or evidence.similarities is None:
         return
-    from lorepath.search.semantic import passages
+    from lorepath.search.meaning.semantic import passages
 
     closest = {key: evidence.similarities.best(key).number for key in rows}
     # A snippet shows the first passage anyway.

@@ -13,9 +13,10 @@ from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
 from lorepath.paging.scores import Scores, overlaid
 from lorepath.projects import selecting
-from lorepath.search import analyzer, browsing, ids, listing, matching, periods, reasons, succession
-from lorepath.search.analyzer import Phrase
+from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.hits import hits
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.analyzer import Phrase
 from lorepath.search.matching import Match
 from lorepath.search.periods import Period
 from lorepath.search.question import content_words, words_beside_a_period
@@ -24,7 +25,7 @@ from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
 
 if TYPE_CHECKING:
-    from lorepath.search.semantic import SemanticSearch
+    from lorepath.search.meaning.semantic import SemanticSearch
 
 # As many keys as a cursor has room for, beside its word weights.
 _HEAD = 60

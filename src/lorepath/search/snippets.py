@@ -10,7 +10,7 @@ from lorepath.domain.records import MemoryRecord
 from lorepath.limits import SNIPPET
 
 if TYPE_CHECKING:
-    from lorepath.search.analyzer import Word
+    from lorepath.search.indexing.analyzer import Word
 
 # How much is shown before the first match.
 _LEAD_IN = 40

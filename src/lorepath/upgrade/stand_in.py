@@ -5,7 +5,7 @@ from pathlib import Path
 from lorepath.domain.records import LinkRecord, MemoryRecord
 from lorepath.model import Progress
 from lorepath.queries import link_types
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Change, Store

@@ -7,7 +7,7 @@ from lorepath.cycles import detection
 from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys
 from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Store, Terms
 

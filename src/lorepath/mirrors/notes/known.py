@@ -17,7 +17,7 @@ from lorepath.domain.records import FILE
 from lorepath.domain.vocabulary import NOTE
 from lorepath.mirrors.notes.listing import ORIGIN_PREFIX, origin_of
 from lorepath.mirrors.notes.notes import Note, name_of
-from lorepath.search.index import entry
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Change, Filter, Store
 

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lorepath.domain.records import MemoryRecord
-from lorepath.search import analyzer
+from lorepath.search.indexing import analyzer
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 
 # An inverse document frequency is counted in eighths, and then fits one byte of a cursor.

@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 from lorepath.base.folding import PerCharacter, fold, unaccented
 from lorepath.base.text import is_word_character, remembering
-from lorepath.search import sequences
-from lorepath.search.stems import stem
+from lorepath.search.indexing import sequences
+from lorepath.search.indexing.stems import stem
 
 LONGEST = 64
 # Past this many parts, a name is a hash or the like, and runs of its parts are nothing to look for.

@@ -13,8 +13,8 @@ from lorepath.model import Progress
 from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
 
 if TYPE_CHECKING:
-    from lorepath.search.embedder import Embedder, Matrix
-    from lorepath.search.vectors import Similarities, VectorIndex
+    from lorepath.search.meaning.embedder import Embedder, Matrix
+    from lorepath.search.meaning.vectors import Similarities, VectorIndex
 
 # A passage has this many characters, and the next one starts this far on.
 _PASSAGE = 600
@@ -102,7 +102,7 @@ class SemanticSearch:
         self, store: Store, memory: MemoryRecord, embedding: Embedding, least: float
     ) -> dict[int, float]:
         """The cosines of the memories that are closest to the first passage of a new one."""
-        from lorepath.search.vectors import decode
+        from lorepath.search.meaning.vectors import decode
 
         rows = decode(embedding.data).reshape(len(passages(memory.content)), -1)
         similarities, _ = self._compared(store, rows[0])
@@ -110,7 +110,7 @@ class SemanticSearch:
 
     def _compared(self, store: Store, asked: "Matrix") -> tuple["Similarities", int]:
         """And how many memories have no vectors."""
-        from lorepath.search.vectors import VectorIndex
+        from lorepath.search.meaning.vectors import VectorIndex
 
         with self._index_lock:
             # A copy that stands in for the store has keys of its own, and so has a backup.
@@ -125,8 +125,8 @@ class SemanticSearch:
 
     def _embedded(self, memories: list[MemoryRecord]) -> dict[str, Embedding]:
         embedder = self._embedder()
-        from lorepath.search.embedder import unit
-        from lorepath.search.vectors import encode
+        from lorepath.search.meaning.embedder import unit
+        from lorepath.search.meaning.vectors import encode
 
         texts_by_id = {memory.id: _heading_and_passages(memory) for memory in memories}
         rows = embedder.embed([text for texts in texts_by_id.values() for text in texts])
@@ -150,7 +150,7 @@ class SemanticSearch:
 
     def _load(self) -> None:
         try:
-            from lorepath.search.embedder import Embedder
+            from lorepath.search.meaning.embedder import Embedder
 
             self._loaded = Embedder(self._model)
         except ImportError as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lorepath.domain.records import Vectors
-from lorepath.search.embedder import Matrix
+from lorepath.search.meaning.embedder import Matrix
 
 # Half precision halves the store, and moves no similarity by as much as 0.001.
 _STORED_TYPE = np.dtype("<f2")

@@ -1,0 +1,1 @@
+"""How text becomes the terms of the search index."""

@@ -1,0 +1,1 @@
+"""Recall by meaning, with the `semantic` extra."""
