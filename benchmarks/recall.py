@@ -18,7 +18,7 @@ from benchmarks import recall_sets
 from benchmarks.recall_sets import Question
 from lorepath.base import times
 from lorepath.search.ranking import Signals
-from tests.contract.weights import recalled
+from tests.contract.search.weights import recalled
 
 
 class Quiz(NamedTuple):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import lorepath
-from tests.contract.test_outlines import CHAPTERS, book
+from tests.contract.mirrors.test_outlines import CHAPTERS, book
 from tests.running import LOREPATH, run, run_json, stdio
 
 

@@ -25,8 +25,8 @@ from tests.contract.building import (
     note,
     python,
 )
-from tests.contract.test_formats import ENTITIES, EXPORT
-from tests.contract.test_tana import workspace
+from tests.contract.formats.test_formats import ENTITIES, EXPORT
+from tests.contract.mirrors.test_tana import workspace
 
 fuzz = settings(max_examples=2_000 if SOAK else 100)
 SPICE = st.sampled_from(

@@ -12,7 +12,7 @@ from lorepath import ValidationError
 from lorepath.paths import specific
 from tests.conftest import shared
 from tests.contract.building import TanaExport, chain, link, load, memory, routes
-from tests.contract.test_paths import (
+from tests.contract.paths.test_paths import (
     GRAPHS,
     KINDS,
     QUESTIONS,

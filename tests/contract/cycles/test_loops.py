@@ -11,7 +11,7 @@ import pytest
 import lorepath
 from lorepath import CycleError
 from tests.contract.building import chain, counts, link, load, note, walk
-from tests.contract.test_cycles import from_lowest
+from tests.contract.cycles.test_cycles import from_lowest
 
 ORDERS = {
     "waits_for": {"DEPENDS_ON": 1, "REQUIRES": 1, "BLOCKS": -1},

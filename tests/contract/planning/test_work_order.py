@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 from tests.contract.building import chain, ids, link, load, memory, note, walk
-from tests.contract.test_loops import arcs_of
+from tests.contract.cycles.test_loops import arcs_of
 
 
 def task(id, **fields):

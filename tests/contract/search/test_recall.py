@@ -8,7 +8,7 @@ import pytest
 import lorepath
 from lorepath.search.ranking import Signals
 from tests.contract.building import ids, link, load, memory, note, pages, walk
-from tests.contract.weights import recalled
+from tests.contract.search.weights import recalled
 
 FILLER = [memory(f"filler {n}", content=f"unrelated remark number {n}") for n in range(20)]
 
