@@ -111,7 +111,7 @@ def test_read_only_commands_leave_an_old_file_and_the_temporary_folder_as_they_w
 def test_an_old_file_that_may_not_be_written_to_is_read_all_the_same(tmp_path, monkeypatch):
     path = stored(1, tmp_path)
     # The suite may run as root, whom no permission stops.
-    monkeypatch.setattr("lorepath.stores.sqlite.kinds.is_writable", lambda file: file != path)
+    monkeypatch.setattr("lorepath.stores.sqlite.probing.is_writable", lambda file: file != path)
     with lorepath.open(path) as graph:
         assert graph.search("timeout").total_count == 4
         with pytest.raises(lorepath.StoreError, match="Check the permissions"):

@@ -16,7 +16,7 @@ from pathlib import PureWindowsPath
 import pytest
 
 import lorepath
-from lorepath.stores.sqlite import kinds
+from lorepath.stores.sqlite import probing
 from tests.contract.building import counts, ids, load, note, python
 from tests.running import LOREPATH, connect, run, run_json, serving, stdio
 from tests.test_stored_formats import stored
@@ -287,5 +287,5 @@ def test_a_checkpoint_runs_only_while_the_write_lock_is_held(path, monkeypatch):
 
 def test_a_unc_path_has_no_host_in_its_uri():
     unc = PureWindowsPath(r"\\server\share\my store.db")
-    assert kinds.uri(unc, "mode=rw") == "file:////server/share/my%20store.db?mode=rw"
-    assert kinds.uri(PureWindowsPath(r"C:\a.db"), "mode=ro") == "file:///C:/a.db?mode=ro"
+    assert probing.uri(unc, "mode=rw") == "file:////server/share/my%20store.db?mode=rw"
+    assert probing.uri(PureWindowsPath(r"C:\a.db"), "mode=ro") == "file:///C:/a.db?mode=ro"

@@ -7,7 +7,7 @@ A node belongs to its `origin`. Other workspaces that have its id are its *share
 from dataclasses import replace
 
 from lorepath.domain.records import GONE, RESTORED_BY_USER, SHARERS, MemoryRecord
-from lorepath.domain.vocabulary import SYNCED_TYPES
+from lorepath.domain.vocabulary import MIRRORED_TYPES
 
 
 def is_gone(memory: MemoryRecord) -> bool:
@@ -15,12 +15,12 @@ def is_gone(memory: MemoryRecord) -> bool:
 
 
 def is_read_only(memory: MemoryRecord) -> bool:
-    return memory.type in SYNCED_TYPES and not is_gone(memory)
+    return memory.type in MIRRORED_TYPES and not is_gone(memory)
 
 
 def is_adopted(memory: MemoryRecord) -> bool:
     # Format 1 left the origin on a node whose type was changed.
-    return is_gone(memory) and (memory.origin is None or memory.type not in SYNCED_TYPES)
+    return is_gone(memory) and (memory.origin is None or memory.type not in MIRRORED_TYPES)
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:
@@ -49,6 +49,6 @@ def as_edited(memory: MemoryRecord) -> MemoryRecord:
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
     """Any memory, once the user has restored it. A node was deleted because it is gone."""
-    if memory.type not in SYNCED_TYPES:
+    if memory.type not in MIRRORED_TYPES:
         return memory
     return replace(memory, extra=memory.extra | {GONE: True, RESTORED_BY_USER: True})

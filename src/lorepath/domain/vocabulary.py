@@ -10,7 +10,7 @@ from lorepath.errors import ValidationError
 TANA_NODE = "tana_node"
 NOTE = "note"
 # The types of the nodes that a sync keeps in step with their source, and what to call that source.
-SYNCED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
+MIRRORED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
 MEMORYGRAPH_TYPES = (
     "task",
     "code_pattern",
@@ -27,7 +27,7 @@ MEMORYGRAPH_TYPES = (
     "conversation",
 )
 WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, "decision", "pattern")
-MEMORY_TYPES = (*WRITABLE_TYPES, *SYNCED_TYPES)
+MEMORY_TYPES = (*WRITABLE_TYPES, *MIRRORED_TYPES)
 PROBLEM_TYPES = ("problem", "error")
 # These are open unless something says otherwise.
 WORK_TYPES = ("task", *PROBLEM_TYPES)
@@ -116,9 +116,9 @@ def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
     name = type_name(text).lower()
     if name in known:
         return name
-    if name in SYNCED_TYPES:
+    if name in MIRRORED_TYPES:
         raise ValidationError(
-            f"The type {name} is kept for nodes imported from {SYNCED_TYPES[name]}. "
+            f"The type {name} is kept for nodes imported from {MIRRORED_TYPES[name]}. "
             "Use another type, such as general."
         )
     raise _unknown("memory type", text, known)

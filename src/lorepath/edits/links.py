@@ -19,7 +19,7 @@ from lorepath.queries.link_types import imported_types, meta_for
 from lorepath.review import feed
 from lorepath.search import names
 from lorepath.settings import CycleRule
-from lorepath.stores.protocol import NOW, Change, Store
+from lorepath.stores.protocol import NOW, Store, WriteSet
 
 
 class Triple(NamedTuple):
@@ -103,7 +103,7 @@ def link(
     """Make the link, or give these properties to the one that exists."""
     store, rule = editor.store, editor.cycle_rule
 
-    def plan() -> tuple[Change, Relationship]:
+    def plan() -> tuple[WriteSet, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
         warning = None
         if old := _current(store, wanted):
@@ -118,11 +118,11 @@ def link(
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
         shown.note = warning
         meta = meta_for(store, [wanted.type]) if new_type else {}
-        change = Change(links=[record], meta=meta)
+        writes = WriteSet(links=[record], meta=meta)
         if record is not old:
             project = feed.project_of(store, wanted.source.key, wanted.target.key)
-            change.events = [editor.signer.of_link("linked", record, project)]
-        return change, shown
+            writes.events = [editor.signer.of_link("linked", record, project)]
+        return writes, shown
 
     return store.write(plan)
 
@@ -139,7 +139,7 @@ def unlink(
 ) -> Relationship:
     store = editor.store
 
-    def plan() -> tuple[Change, Relationship]:
+    def plan() -> tuple[WriteSet, Relationship]:
         if id:
             old = _with_id(store, id)
         elif source and type and target:
@@ -149,7 +149,7 @@ def unlink(
         ended = old.ended_at(times.now())
         (shown,) = relationships.with_titles(store, [ended])
         event = editor.signer.of_link("unlinked", ended, feed.project_of(store, *ended.ends))
-        return Change(links=[ended], events=[event]), shown
+        return WriteSet(links=[ended], events=[event]), shown
 
     return store.write(plan)
 

@@ -18,7 +18,7 @@ from lorepath.review import revisions
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Embedding, Store
+from lorepath.stores.protocol import Embedding, Store, WriteSet
 
 _DUPLICATES_NAMED = 5
 _OLD_SUMMARY = (
@@ -45,19 +45,19 @@ def add(
     entries = [entry(memory)]
     project = naming.of_memory(memory)
 
-    def plan() -> tuple[Change, Memory]:
+    def plan() -> tuple[WriteSet, Memory]:
         added = Memory.of(memory, project)
         added.duplicates = _duplicates(store, memory)
-        change = Change(
+        writes = WriteSet(
             memories=entries, vectors=vectors, events=[signer.of_memory("stored", memory)]
         )
         if onward:
-            change.links, added.relationships, added.note = links.from_new(editor, memory, onward)
-            added.relationships_total = len(change.links)
-            change.events += [
-                signer.of_link("linked", link, memory.project_key) for link in change.links
+            writes.links, added.relationships, added.note = links.from_new(editor, memory, onward)
+            added.relationships_total = len(writes.links)
+            writes.events += [
+                signer.of_link("linked", link, memory.project_key) for link in writes.links
             ]
-        return change, added
+        return writes, added
 
     return store.write(plan)
 
@@ -82,7 +82,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         raise ValidationError("Give content or append, not both.")
     expected_updated = edit.expected_updated
 
-    def plan() -> tuple[Change, Updated]:
+    def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id, follow_merge=True)
         if expected_updated is not None and expected_updated != old.updated:
             raise ConflictError(
@@ -94,17 +94,17 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         if edit.append is not None:
             fields = fields | read_fields(content=f"{old.content}\n{edit.append}")
         if not fields and not edit.project:
-            return Change(), Updated(old)
+            return WriteSet(), Updated(old)
         new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
-        change, new = _revising(editor, old, new)
+        writes, new = _revising(editor, old, new)
         is_summary_old = old.summary and "summary" not in fields and new.content != old.content
-        return change, Updated(new, _OLD_SUMMARY if is_summary_old else None)
+        return writes, Updated(new, _OLD_SUMMARY if is_summary_old else None)
 
     return editor.store.write(plan)
 
 
 def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
-    def plan() -> tuple[Change, MemoryRecord]:
+    def plan() -> tuple[WriteSet, MemoryRecord]:
         old = editable(editor.store, id)
         earlier = revisions.as_it_was(editor.store, old, number)
         return _revising(editor, old, replace(old, **revisions.fields_of(earlier)))
@@ -112,11 +112,13 @@ def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
     return editor.store.write(plan)
 
 
-def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[Change, MemoryRecord]:
+def _revising(
+    editor: Editor, old: MemoryRecord, new: MemoryRecord
+) -> tuple[WriteSet, MemoryRecord]:
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
     events = [editor.signer.of_memory("updated", new)] if new.earlier else []
-    return Change(memories=[entry(new)], events=events), new
+    return WriteSet(memories=[entry(new)], events=events), new
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:

@@ -24,7 +24,7 @@ from lorepath.queries import relationships
 from lorepath.review.revisions import revised
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change
+from lorepath.stores.protocol import WriteSet
 
 _LOOP = "Warning: the merge closes a loop across types. Ask detect_cycles for it, with mixed."
 _TEXT_STAYS = (
@@ -53,7 +53,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
     if not ids:
         raise ValidationError("ids must name at least one memory to merge.")
 
-    def plan() -> tuple[Change, tuple[Merged, MemoryRecord]]:
+    def plan() -> tuple[WriteSet, tuple[Merged, MemoryRecord]]:
         old = editable(store, into, follow_merge=True)
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
@@ -76,7 +76,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         holder = revised(
             old, replace(holder, updated=times.now_after(old.updated)), editor.signer.author
         )
-        change = Change(
+        writes = WriteSet(
             memories=list(map(entry, [holder, *(_as_merged(other, holder) for other in others)])),
             links=[*(replace(link, hidden=True) for link in their_links), *moves.made],
             events=[editor.signer.of_memory("merged", holder, other.id) for other in others],
@@ -89,7 +89,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
             refused=relationships.with_titles(store, moves.refused),
             note=_LOOP if moves.closes_loop else None,
         )
-        return change, (result, holder)
+        return writes, (result, holder)
 
     return store.write(plan)
 

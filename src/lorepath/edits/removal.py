@@ -17,7 +17,7 @@ from lorepath.queries import relationships
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.settings import CycleRule
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 from lorepath.traversal.frontier import Subgraph
 from lorepath.traversal.hops import Hops
 
@@ -27,15 +27,15 @@ _PURGE_BATCH = 5_000
 def delete(editor: Editor, id: str) -> Node:
     store = editor.store
 
-    def plan() -> tuple[Change, Node]:
+    def plan() -> tuple[WriteSet, Node]:
         memory = editable(store, id)
         deleted = times.now_after(memory.restored or 0)
-        change = Change(
+        writes = WriteSet(
             memories=[entry(replace(_unmerged(memory), deleted=deleted))],
             links=[replace(link, hidden=True) for link in store.links([memory.key], "history")],
             events=[editor.signer.of_memory("deleted", memory)],
         )
-        return change, Node.of(memory)
+        return writes, Node.of(memory)
 
     return store.write(plan)
 
@@ -46,7 +46,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
 
     store = editor.store
 
-    def plan() -> tuple[Change, tuple[Restored, MemoryRecord | None]]:
+    def plan() -> tuple[WriteSet, tuple[Restored, MemoryRecord | None]]:
         ref = names.by_id(store, id, deleted_too=True)
         if not ref.deleted:
             raise ValidationError(
@@ -58,19 +58,19 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             deleted=None,
             restored=times.now_after(old.deleted or 0),
         )
-        change = Change(
+        writes = WriteSet(
             memories=[entry(memory)], events=[editor.signer.of_memory("restored", memory)]
         )
         if undone := undoing(editor, old):
-            change.memories.append(entry(undone.holder))
-            change.links += undone.ended_links
+            writes.memories.append(entry(undone.holder))
+            writes.links += undone.ended_links
 
         links = {link.id: link for link in links_that_return(store, {ref.key})}
-        graph = Subgraph(store).cut_at(change.links)
+        graph = Subgraph(store).cut_at(writes.links)
         closing = _closing_cycles(graph, editor.cycle_rule, ref.key, list(links.values()))
         refused = [link.ended_at(times.now()) for link in closing]
         links.update((link.id, link) for link in refused)
-        change.links += links.values()
+        writes.links += links.values()
         result = Restored(
             id=ref.id,
             title=ref.title,
@@ -78,7 +78,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             refused=relationships.with_titles(store, refused),
             note=undone.note if undone else None,
         )
-        return change, (result, undone.holder if undone else None)
+        return writes, (result, undone.holder if undone else None)
 
     return store.write(plan)
 
@@ -100,16 +100,16 @@ def purge(editor: Editor, id: str | None) -> int:
     """Erase one memory, deleted or not, or else all that are deleted. Returns how many."""
     store = editor.store
 
-    def plan() -> tuple[Change, int]:
+    def plan() -> tuple[WriteSet, int]:
         if id is None:
             keys = store.scan(0, _PURGE_BATCH, deleted=True)
-            return Change(erase=keys), len(keys)
+            return WriteSet(erase=keys), len(keys)
         ref = names.by_id(store, id, deleted_too=True, whole_only=True)
-        change = Change(erase=[ref.key])
+        writes = WriteSet(erase=[ref.key])
         if not ref.deleted:
             memory = store.memories([ref.key], chars=0)[ref.key]
-            change.events = [editor.signer.of_memory("deleted", memory)]
-        return change, 1
+            writes.events = [editor.signer.of_memory("deleted", memory)]
+        return writes, 1
 
     erased = 0
     while True:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from lorepath.formats.source import Options, reading
-from lorepath.stores.sqlite import kinds
+from lorepath.stores.sqlite import probing
 
 Shape = TypeVar("Shape")
 
@@ -38,8 +38,8 @@ class ImportFile:
         self.progress = options.progress
 
     @cached_property
-    def sqlite_owner(self) -> kinds.Owner | None:
-        return kinds.owner(self.path)
+    def sqlite_owner(self) -> probing.Owner | None:
+        return probing.owner(self.path)
 
     @cached_property
     def head(self) -> bytes:

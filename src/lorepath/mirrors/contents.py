@@ -25,14 +25,14 @@ class Contents(Protocol):
         """Of all its nodes."""
 
     @property
-    def unsettled(self) -> Sequence[str]:
+    def dirty(self) -> Sequence[str]:
         """The ids of the nodes that may differ from the store's, or whose links may."""
 
     def memory(self, id: str) -> MemoryRecord:
-        """An unsettled node."""
+        """An dirty node."""
 
     def links(self, id: str) -> dict[Link, str | None]:
-        """The links from an unsettled node, each with the first sentence in which it stands."""
+        """The links from an dirty node, each with the first sentence in which it stands."""
 
     def created(self, id: str) -> int:
         """Of any node."""

@@ -13,7 +13,7 @@ from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.stores.protocol import Filter, Store, WriteSet
 
 
 class _Outcome(NamedTuple):
@@ -36,13 +36,13 @@ def remove_what_is_gone(store: Store, contents: Contents, now: int, report: Impo
             report.relationships_ended += outcome.links_ended
 
 
-def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[Change, _Outcome]:
+def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[WriteSet, _Outcome]:
     """A node is deleted unless another workspace has it, or the user has shown a use for it."""
     root = contents.root
     assert root is not None
     lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
     if not lost_keys:
-        return Change(), _Outcome(kept=[], removed=[], links_ended=0)
+        return WriteSet(), _Outcome(kept=[], removed=[], links_ended=0)
     links = store.links(lost_keys, "history")
     linked = end_keys(link for link in links if link.current and link.type not in TANA_LINKS)
 
@@ -74,8 +74,8 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
         return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
 
     versions = [(old, standing(old)) for old in links]
-    change = Change(
+    writes = WriteSet(
         memories=list(map(entry, changed)), links=[new for old, new in versions if new != old]
     )
     links_ended = sum(new.valid_until != old.valid_until for old, new in versions)
-    return change, _Outcome(kept, list(removed.values()), links_ended)
+    return writes, _Outcome(kept, list(removed.values()), links_ended)

@@ -19,7 +19,7 @@ from lorepath.domain.records import (
     MemoryRecord,
     stable_id,
 )
-from lorepath.domain.vocabulary import SYNCED_TYPES, TANA_LINKS
+from lorepath.domain.vocabulary import MIRRORED_TYPES, TANA_LINKS
 from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.mirrors import removals, sharing
@@ -28,7 +28,7 @@ from lorepath.model import ImportReport, Node, Progress
 from lorepath.reconcile import tally
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 
 # How many of the added, the changed and the removed nodes a report names.
 NAMED = 8
@@ -72,8 +72,8 @@ class _Sync:
         self._report = report
         self._progress = progress
         self._now = times.now()
-        self._total = len(contents.unsettled)
-        self._batches = list(batched(contents.unsettled, rows.BATCH))
+        self._total = len(contents.dirty)
+        self._batches = list(batched(contents.dirty, rows.BATCH))
 
     def run(self) -> None:
         report = self._report
@@ -106,7 +106,7 @@ class _Sync:
             self._progress("Importing nodes", done, self._total)
         return outcomes
 
-    def _plan_nodes(self, given: list[MemoryRecord]) -> tuple[Change, _NodeOutcome]:
+    def _plan_nodes(self, given: list[MemoryRecord]) -> tuple[WriteSet, _NodeOutcome]:
         stored = rows.memories_by_id(self._store, [memory.id for memory in given])
         outcome = _NodeOutcome()
         changed = []
@@ -134,10 +134,10 @@ class _Sync:
                 _name(new, outcome.first_changed)
         returned = {old.key: old.deleted for old in stored.values() if old.deleted is not None}
         links = [*self._history_of(returned), *self._marked_as_owned(newly_shared)]
-        return Change(memories=list(map(entry, changed)), links=links), outcome
+        return WriteSet(memories=list(map(entry, changed)), links=links), outcome
 
     def _standing(self, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-        if old.type not in SYNCED_TYPES and not ownership.is_gone(old):
+        if old.type not in MIRRORED_TYPES and not ownership.is_gone(old):
             raise ValidationError(
                 f"The id {quoted(old.id)} of an imported node belongs to the memory "
                 f"{quoted(old.title)}. Store that again under a new id and purge it, or import "
@@ -179,7 +179,7 @@ class _Sync:
             done += len(ids)
             self._progress("Importing links", done, self._total)
 
-    def _plan_links(self, ids: list[str], nodes: _NodeOutcome) -> tuple[Change, _LinkOutcome]:
+    def _plan_links(self, ids: list[str], nodes: _NodeOutcome) -> tuple[WriteSet, _LinkOutcome]:
         root = self._contents.root
         outgoing = self._store.links(nodes.known_keys, "all", outgoing_only=True)
         stored = [link for link in outgoing if link.type in TANA_LINKS]
@@ -214,7 +214,7 @@ class _Sync:
                 if (released := sharing.link_released(old, root, self._now)) != old:
                     changed.append(released)
         ended = sum(link.valid_until is not None for link in changed)
-        return Change(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)
+        return WriteSet(links=added + changed), _LinkOutcome(Counter(types), len(added), ended)
 
 
 def _name(node: MemoryRecord, first: list[Node]) -> None:

@@ -6,8 +6,8 @@ from itertools import pairwise
 from lorepath.paths.cheapest import Cheapest, Costs, Walk
 from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.paths.region import Pair, Region
+from lorepath.paths.relations import Relations
 from lorepath.paths.search import PathSearch
-from lorepath.paths.ways import Ways
 from lorepath.paths.weights import Tolls, Weights
 from lorepath.stores.protocol import Store
 from lorepath.traversal.budget import Budget, OutOfWork, SideBudget
@@ -23,7 +23,7 @@ class ByCost:
         self._search = search
         self._weights = weights
         self.tolls = Tolls(store, search.ends)
-        self.ways = Ways(store, search.constraints, weights)
+        self.ways = Relations(store, search.constraints, weights)
 
     def as_short_as(self, path: KeyPath, budget: Budget) -> KeyPath:
         """The cheapest of the shortest paths, one of which is given. The look is bounded."""

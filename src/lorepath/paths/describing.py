@@ -8,14 +8,14 @@ from lorepath.errors import ConflictError
 from lorepath.limits import SNIPPET
 from lorepath.model import Hop, Node, Path, Shared, SharedField
 from lorepath.paths.lattice import KeyPath
-from lorepath.paths.ways import Ways
+from lorepath.paths.relations import Relations
 from lorepath.paths.weights import Tolls
 from lorepath.stores.protocol import Store
 
 _MOST_SHARED = 20
 
 
-def described(store: Store, paths: list[KeyPath], ways: Ways, tolls: Tolls) -> list[Path]:
+def described(store: Store, paths: list[KeyPath], ways: Relations, tolls: Tolls) -> list[Path]:
     if not paths:
         return []
     keys = {key for path in paths for key in path}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base import times
 from lorepath.base.text import counted, one_line, printable
-from lorepath.domain.vocabulary import KEY_TYPES, PROBLEM_TYPES, SYNCED_TYPES
+from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import Briefing, Hit
 from lorepath.planning import work_order
 from lorepath.projects import files, selecting
@@ -94,7 +94,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     ready_tasks = _Section(ours, keys=set(work_order.ready_tasks(store, ours)))
     sections = _Sections(key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
-    own_notes = ours.replace(exclude_types=tuple(SYNCED_TYPES), still_holds=True)
+    own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since))
 
     note = _note(store, project)

@@ -7,7 +7,7 @@ from typing import Any
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref, stable_id
 from lorepath.queries import link_types
 from lorepath.reconcile.policy import Policy
-from lorepath.stores.protocol import NOW, Change, Store
+from lorepath.stores.protocol import NOW, Store, WriteSet
 
 # Why a link was left out.
 _OURS_KEPT = "relationships whose version here was kept"
@@ -26,7 +26,7 @@ class Outcome:
     left_out: Counter[str] = field(default_factory=Counter)
 
 
-def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[Change, Outcome]:
+def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[WriteSet, Outcome]:
     ends = store.find({id for link in given for id in (link.from_id, link.to_id)})
     outcome = Outcome()
     for link in given:
@@ -36,7 +36,7 @@ def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[Change,
             outcome.dangling.append(link)
     links = _Batch(store, ends, policy, outcome).changed_links()
     meta = link_types.meta_for(store, (link.type for link in links))
-    return Change(links=links, meta=meta), outcome
+    return WriteSet(links=links, meta=meta), outcome
 
 
 class _Batch:

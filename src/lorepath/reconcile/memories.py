@@ -10,7 +10,7 @@ from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 
 # Why a memory was left out.
 _DELETED_HERE = "memories that are deleted here (restore brings one back)"
@@ -26,7 +26,7 @@ class Outcome:
     left_out: Counter[str] = field(default_factory=Counter)
 
 
-def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Change, Outcome]:
+def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[WriteSet, Outcome]:
     stored = rows.memories_by_id(store, [memory.id for memory in given])
     outcome = Outcome()
     changed: dict[str, MemoryRecord] = {}
@@ -54,7 +54,7 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Chang
     outcome.removed = len(going)
     outcome.updated = len(changed) - outcome.added - outcome.removed
     entries = list(map(entry, changed.values()))
-    return Change(memories=entries, links=_shown_or_hidden(store, going, returning)), outcome
+    return WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning)), outcome
 
 
 def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:

@@ -6,8 +6,7 @@ from lorepath import limits
 from lorepath.base import times
 from lorepath.base.text import one_line
 from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Ref
-from lorepath.model import Change as ShownChange
-from lorepath.model import PaginatedResult
+from lorepath.model import Change, PaginatedResult
 from lorepath.paging import Pager, PageRequest
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
 
@@ -36,7 +35,7 @@ def project_of(store: Store, *ends: int) -> str | None:
     return next(filter(None, (memories[end].project_key for end in ends)), None)
 
 
-def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedResult[ShownChange]:
+def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedResult[Change]:
     """Newest first."""
     pager = Pager(store, request, ("changes", where))
     where = where._replace(watermark=pager.watermark)
@@ -48,8 +47,8 @@ def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedRes
     return pager.page(rows, places, store.count_events(where))
 
 
-def _shown(event: Event, refs: dict[str, Ref]) -> ShownChange:
-    row = ShownChange(times.to_datetime(event.at), event.author, event.action, event.memory, None)
+def _shown(event: Event, refs: dict[str, Ref]) -> Change:
+    row = Change(times.to_datetime(event.at), event.author, event.action, event.memory, None)
     if event.memory is None:
         row.title = event.detail
     elif event.memory in refs:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lorepath.base import stopping
 from lorepath.base.batches import batched
-from lorepath.domain.vocabulary import SYNCED_TYPES
+from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.model import Duplicates, PaginatedResult
 from lorepath.paging import Pager, PageRequest
 from lorepath.projects import naming
@@ -40,7 +40,7 @@ class _Place(NamedTuple):
 def page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
     pager = Pager(store, request, ("duplicates", where))
     # What is synced can't be merged, and what is superseded has been dealt with.
-    excluded = (*where.get("exclude_types", ()), *SYNCED_TYPES)
+    excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
     where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
     groups = (group for memories in _by_project(store, where) for group in _groups(memories))
     taken = pager.take(groups, _Place, lambda group: _Place(group[0]))

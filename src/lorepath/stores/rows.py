@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lorepath.base.batches import batched
 from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Row
-from lorepath.stores.protocol import Change, Embedding, EventFilter, EventPlace, Scope, Store
+from lorepath.stores.protocol import Embedding, EventFilter, EventPlace, Scope, Store, WriteSet
 
 BATCH = 2_000
 # Whole memories can be a megabyte each, so they are read and written in smaller helpings.
@@ -88,9 +88,9 @@ def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
     yield from links(store, "all", only)
 
 
-def apply(store: Store, change: Change) -> None:
+def apply(store: Store, writes: WriteSet) -> None:
     """Write a change that does not depend on what the store holds."""
-    store.write(lambda: (change, None))
+    store.write(lambda: (writes, None))
 
 
 def copy_vectors(source: Store, target: Store) -> None:
@@ -99,7 +99,7 @@ def copy_vectors(source: Store, target: Store) -> None:
     for batch in batched(filled, MEMORIES_PER_READ):
         refs = source.refs([vectors.key for vectors in batch])
         by_id = {refs[vectors.key].id: Embedding(vectors.model, vectors.data) for vectors in batch}
-        apply(target, Change(vectors=by_id))
+        apply(target, WriteSet(vectors=by_id))
 
 
 def copy_events(source: Store, target: Store) -> None:
@@ -114,7 +114,7 @@ def copy_events(source: Store, target: Store) -> None:
         if event._replace(key=0) not in known
     ]
     for events in batched(missing[::-1], BATCH):
-        apply(target, Change(events=events))
+        apply(target, WriteSet(events=events))
 
 
 def _event_batches(store: Store) -> Iterator[list[Event]]:

@@ -18,7 +18,7 @@ from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
 from lorepath.review.feed import Signer
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 from lorepath.transfer.table import FORMATS, Format
 
 _KNOWN = (
@@ -68,7 +68,7 @@ def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> Non
     if changes := [f"{count:,} {what}" for what, count in counts.items() if count]:
         action = "stored" if report.memories_added else "updated"
         description = f"Import of {storable(path.name)}: {', '.join(changes)}"
-        rows.apply(store, Change(events=[signer.of_import(action, description)]))
+        rows.apply(store, WriteSet(events=[signer.of_import(action, description)]))
 
 
 def _checked(path: Path, options: Options) -> ImportFile:

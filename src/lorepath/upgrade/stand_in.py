@@ -8,7 +8,7 @@ from lorepath.queries import link_types
 from lorepath.search.indexing.index import entry
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.target import Target
 from lorepath.upgrade import step
 
@@ -66,15 +66,15 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
     with original.snapshot():
         for batch in rows.row_batches(rows.everything(original)):
             memories = [row for row in batch if isinstance(row, MemoryRecord)]
-            rows.apply(copy, Change(memories=list(map(entry, memories))))
+            rows.apply(copy, WriteSet(memories=list(map(entry, memories))))
             links = [row for row in batch if isinstance(row, LinkRecord)]
             # Without snapshots, a link can come whose end was stored after the memories were read.
             ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
             whole = [link for link in links if link.from_id in ends and link.to_id in ends]
-            rows.apply(copy, Change(links=whole))
+            rows.apply(copy, WriteSet(links=whole))
             done += len(batch)
             progress(_STAGE, done, None)
         rows.copy_vectors(original, copy)
         rows.copy_events(original, copy)
         types = link_types.imported_types(original)
-        rows.apply(copy, Change(meta=link_types.meta_for(copy, types)))
+        rows.apply(copy, WriteSet(meta=link_types.meta_for(copy, types)))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorepath.model import Progress
 from lorepath.stores import rows
-from lorepath.stores.protocol import EVERY_MEMORY, Change, Store
+from lorepath.stores.protocol import EVERY_MEMORY, Store, WriteSet
 from lorepath.upgrade import backups
 from lorepath.version import FORMAT
 
@@ -66,15 +66,15 @@ def _write_memories_again(store: Store, progress: Progress) -> None:
         progress(_STAGE, done, total)
 
 
-def _plan_next_batch(store: Store) -> tuple[Change, int]:
+def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     """It starts from the store's own mark, so processes that upgrade at once share the work."""
     from lorepath.search.indexing.index import entry
 
     keys = store.scan(int(store.meta(_DONE_UP_TO) or 0), rows.MEMORIES_PER_READ)
     if not keys:
-        return Change(), 0
+        return WriteSet(), 0
     entries = list(map(entry, rows.memories_in_order(store, keys)))
-    return Change(memories=entries, meta={_DONE_UP_TO: str(keys[-1])}), len(keys)
+    return WriteSet(memories=entries, meta={_DONE_UP_TO: str(keys[-1])}), len(keys)
 
 
 def _announce(store: Store, backup: Path | None) -> None:

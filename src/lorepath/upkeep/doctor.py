@@ -9,7 +9,7 @@ from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store, Terms
+from lorepath.stores.protocol import Store, Terms, WriteSet
 
 _REWRITTEN_AT_ONCE = 500
 
@@ -82,9 +82,9 @@ def _wrongly_shown(store: Store, keys: list[int]) -> list[LinkRecord]:
     return [link for link in whole if link.hidden != any(ends[key].deleted for key in link.ends)]
 
 
-def _plan_rebuild(store: Store, keys: list[int]) -> tuple[Change, None]:
-    change = Change(
+def _plan_rebuild(store: Store, keys: list[int]) -> tuple[WriteSet, None]:
+    writes = WriteSet(
         memories=list(map(entry, rows.memories_in_order(store, keys))),
         links=[replace(link, hidden=not link.hidden) for link in _wrongly_shown(store, keys)],
     )
-    return change, None
+    return writes, None

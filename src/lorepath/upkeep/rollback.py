@@ -12,8 +12,8 @@ from lorepath.formats.memorygraph import taken_over
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.protocol import Change, Store
-from lorepath.stores.sqlite.kinds import owner
+from lorepath.stores.protocol import Store, WriteSet
+from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
 from lorepath.upgrade.stand_in import StandIn
@@ -92,15 +92,15 @@ def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress
         with files.whole_file(kept) as partial:
             copying.back_up_by_rows(store, partial, progress)
 
-    def plan_note_of_copy() -> tuple[Change, None]:
+    def plan_note_of_copy() -> tuple[WriteSet, None]:
         if store.watermark() != watermark:
             kept.unlink(missing_ok=True)
             raise StoreError("The store was written to just now, and was left as it is. Retry.")
-        return Change(meta={_KEPT_COPIES: json.dumps([*_kept_copies(store), str(kept)])}), None
+        return WriteSet(meta={_KEPT_COPIES: json.dumps([*_kept_copies(store), str(kept)])}), None
 
     with store.job("rollback"), backup.snapshot():
         store.write(plan_note_of_copy)
         for keys in rows.key_batches(store):
             # What is stored from now on is in no copy, and so it stays.
-            rows.apply(store, Change(erase=[key for key in keys if key <= watermark]))
+            rows.apply(store, WriteSet(erase=[key for key in keys if key <= watermark]))
         copying.copy_rows(backup, store, verify=True, progress=progress)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorepath.domain import authors
 from lorepath.formats.memorygraph import taken_over
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.sqlite.kinds import owner
+from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
 

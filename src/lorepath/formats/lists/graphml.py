@@ -57,9 +57,10 @@ def _network(path: Path) -> Network:
                 name = names[element.get("id", "")] = bare(
                     element.get("attr.name") or element.get("id", "")
                 )
-                for holder in defaults:
-                    if element.get("for", "all") in (holder, "all") and (text := _text(element)):
-                        defaults[holder][name] = text
+                # GraphML's word for the kind of element that a key is for.
+                for domain in defaults:
+                    if element.get("for", "all") in (domain, "all") and (text := _text(element)):
+                        defaults[domain][name] = text
             elif kind == "node":
                 facts = defaults[kind] | _facts(element, names)
                 name = _required(element, "id")
@@ -122,10 +123,10 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
 def _lines(selection: Selection, report: ExportReport) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    for holder, keys in (("node", _NODE_KEYS), ("edge", _EDGE_KEYS)):
+    for domain, keys in (("node", _NODE_KEYS), ("edge", _EDGE_KEYS)):
         for name, type in keys.items():
             attribute = f'attr.name="{name}" attr.type="{type}"'
-            yield f'<key id="{holder}_{name}" for="{holder}" {attribute}/>'
+            yield f'<key id="{domain}_{name}" for="{domain}" {attribute}/>'
     yield '<graph edgedefault="directed">'
     for memory in selection.live_memories():
         report.memories += 1
@@ -155,11 +156,11 @@ def _lines(selection: Selection, report: ExportReport) -> Iterator[str]:
     yield "</graphml>"
 
 
-def _data(holder: str, **values: str | None) -> str:
+def _data(domain: str, **values: str | None) -> str:
     # A parser would read a bare carriage return as a line feed.
     entities = {"\r": "&#13;"}
     return "".join(
-        f'<data key="{holder}_{name}">{escape(value, entities)}</data>'
+        f'<data key="{domain}_{name}">{escape(value, entities)}</data>'
         for name, value in values.items()
         if value
     )

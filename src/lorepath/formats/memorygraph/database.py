@@ -17,7 +17,7 @@ from lorepath.formats.source import Options, RowSource, Source, reading
 from lorepath.model import ImportReport
 from lorepath.stores import flat
 from lorepath.stores.protocol import Store
-from lorepath.stores.sqlite.kinds import connect_read_only
+from lorepath.stores.sqlite.probing import connect_read_only
 
 # Ending a relationship wrote only these columns, which older files lack.
 _TIME_COLUMNS = ("valid_from", "valid_until", "recorded_at", "invalidated_by")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 
 # The record's name in the store's `meta`.
 _RECORD = "taken_over"
@@ -21,7 +21,7 @@ def original_of(store: Store) -> Path | None:
 def record(store: Store, original: Path) -> None:
     """Call it in the job that reads the file, before reading: a change meanwhile is then seen."""
     state = {"path": str(original), "stamp": _stamp(original), "sha256": _digest(original)}
-    rows.apply(store, Change(meta={_RECORD: json.dumps(state)}))
+    rows.apply(store, WriteSet(meta={_RECORD: json.dumps(state)}))
 
 
 def changed_original(store: Store) -> Path | None:

@@ -67,8 +67,8 @@ class Vault:
         self._path_of = {id: path for path, id in self._id_of.items()}
 
         self.ids = self._path_of.keys() | self._placeholders.keys()
-        self.unsettled = [self._id_of[path] for path in sorted(self._read)]
-        self.unsettled += [id for id in self._placeholders if not self._is_stored_placeholder(id)]
+        self.dirty = [self._id_of[path] for path in sorted(self._read)]
+        self.dirty += [id for id in self._placeholders if not self._is_stored_placeholder(id)]
         # Whether every file's stamp can be relied on.
         self.is_settled = all(note.stamp for note in self._read.values())
 

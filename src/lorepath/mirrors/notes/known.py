@@ -19,7 +19,7 @@ from lorepath.mirrors.notes.listing import ORIGIN_PREFIX, origin_of
 from lorepath.mirrors.notes.notes import Note, name_of
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.stores.protocol import Filter, Store, WriteSet
 
 # A note that was renamed and edited at once is known by this share of its words.
 _ALIKE = 0.5
@@ -163,6 +163,6 @@ def _has_moved(origin: str, notes: list[Known], paths: Collection[str]) -> bool:
     return 2 * sum(path in paths for path in old_paths) > len(old_paths)
 
 
-def _plan_move(store: Store, keys: list[int], origin: str) -> tuple[Change, None]:
+def _plan_move(store: Store, keys: list[int], origin: str) -> tuple[WriteSet, None]:
     moved = [replace(memory, origin=origin) for memory in rows.memories_in_order(store, keys)]
-    return Change(memories=list(map(entry, moved))), None
+    return WriteSet(memories=list(map(entry, moved))), None

@@ -7,7 +7,7 @@ from lorepath.domain.vocabulary import NOTE
 from lorepath.mirrors.notes.listing import Listing
 from lorepath.model import ImportReport
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER
 
 
@@ -28,7 +28,7 @@ def record(
         text = json.dumps([mark, report.memories, report.relationships_by_type])
         is_new = text != store.meta(origin)
     if is_new:
-        rows.apply(store, Change(meta={origin: text}))
+        rows.apply(store, WriteSet(meta={origin: text}))
 
 
 def _mark(store: Store, listing: Listing) -> str:

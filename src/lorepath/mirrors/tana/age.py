@@ -12,7 +12,7 @@ from lorepath.errors import ValidationError
 from lorepath.mirrors.tana.docs import Export
 from lorepath.mirrors.tana.workspace import Workspace
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Store
+from lorepath.stores.protocol import Store, WriteSet
 
 
 class Age(NamedTuple):
@@ -34,7 +34,7 @@ class Age(NamedTuple):
 
 def record(store: Store, root: str, age: Age) -> None:
     if _recorded(store, root) != age:
-        rows.apply(store, Change(meta={_meta_name(root): json.dumps(age)}))
+        rows.apply(store, WriteSet(meta={_meta_name(root): json.dumps(age)}))
 
 
 def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:

@@ -13,7 +13,7 @@ from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.mirrors.contents import ADOPTED
 from lorepath.model import ImportReport
 from lorepath.stores import rows
-from lorepath.stores.protocol import Change, Filter, Store
+from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER
 
 _META_NAME = "tana_in_step"
@@ -53,21 +53,21 @@ def earlier_report(store: Store, digest: Callable[[], str]) -> ImportReport | No
 def begin(store: Store) -> str:
     """Gives a claim for `record`. On a server, another import may run meanwhile, and void it."""
     claim = _UNDER_WAY + secrets.token_hex(8)
-    rows.apply(store, Change(meta={_META_NAME: claim}))
+    rows.apply(store, WriteSet(meta={_META_NAME: claim}))
     return claim
 
 
 def record(store: Store, claim: str, digest: str, report: ImportReport) -> None:
     """Not while the store has nodes on which the next import may have to decide anew."""
 
-    def plan() -> tuple[Change, None]:
+    def plan() -> tuple[WriteSet, None]:
         keys = _keys_of_nodes(store)
         has_just_these = len(keys) == report.memories and ADOPTED not in report.left_out
         if not has_just_these or report.kept or report.notes or store.meta(_META_NAME) != claim:
-            return Change(), None
+            return WriteSet(), None
         links = report.relationships_by_type
         known = _Record(READER, digest, sum(keys), len(keys), links, report.left_out)
-        return Change(meta={_META_NAME: json.dumps(known)}), None
+        return WriteSet(meta={_META_NAME: json.dumps(known)}), None
 
     store.write(plan)
 
@@ -77,7 +77,7 @@ def forget(store: Store) -> None:
     with store.snapshot():
         is_recorded = bool(store.meta(_META_NAME))
     if is_recorded:
-        rows.apply(store, Change(meta={_META_NAME: ""}))
+        rows.apply(store, WriteSet(meta={_META_NAME: ""}))
 
 
 def _keys_of_nodes(store: Store) -> Sequence[int]:

@@ -42,7 +42,7 @@ class Workspace:
         self.root = self._structure.root
         self.nodes = self.ids = self._structure.nodes
         # An export does not say what has changed.
-        self.unsettled = list(self.nodes)
+        self.dirty = list(self.nodes)
         self.left_out = self._structure.left_out()
 
     def created(self, id: str) -> int:

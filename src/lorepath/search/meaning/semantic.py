@@ -10,7 +10,7 @@ from lorepath.base.text import counted, one_line, printable, quoted
 from lorepath.domain.records import MemoryRecord
 from lorepath.errors import LorepathError, how_to_install
 from lorepath.model import Progress
-from lorepath.stores.protocol import EVERY_MEMORY, Change, Embedding, Store
+from lorepath.stores.protocol import EVERY_MEMORY, Embedding, Store, WriteSet
 
 if TYPE_CHECKING:
     from lorepath.search.meaning.embedder import Embedder, Matrix
@@ -173,14 +173,14 @@ def _heading_and_passages(memory: MemoryRecord) -> list[str]:
 
 def _plan_vectors(
     store: Store, memories: list[MemoryRecord], vectors: dict[str, Embedding]
-) -> tuple[Change, None]:
+) -> tuple[WriteSet, None]:
     """A memory that was edited while the model ran keeps the vectors that go with that edit."""
     stored = store.memories([memory.key for memory in memories])
-    change = Change()
+    writes = WriteSet()
     for memory in memories:
         if memory.key in stored and _texts(stored[memory.key]) == _texts(memory):
-            change.vectors[memory.id] = vectors[memory.id]
-    return change, None
+            writes.vectors[memory.id] = vectors[memory.id]
+    return writes, None
 
 
 def _texts(memory: MemoryRecord) -> tuple[str, str | None, str]:

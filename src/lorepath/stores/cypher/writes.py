@@ -14,8 +14,8 @@ from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, MILESTONES
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
-from lorepath.stores.cypher.turns import Turns
-from lorepath.stores.protocol import Change, Entry
+from lorepath.stores.cypher.retries import Retries
+from lorepath.stores.protocol import Entry, WriteSet
 from lorepath.stores.protocol.links import EARLIER_VERSIONS, state_of
 from lorepath.stores.protocol.transactions import Outcome
 
@@ -82,13 +82,13 @@ class _Tally:
         return self.sequence
 
 
-class Writes(LinkReads, Turns):
-    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+class Writes(LinkReads, Retries):
+    def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
         def plan_statements() -> tuple[list[Statement], Outcome]:
-            change, outcome = plan()
-            if not change:
+            writes, outcome = plan()
+            if not writes:
                 return [], outcome
-            return self._statements(change), outcome
+            return self._statements(writes), outcome
 
         return self._run_plan(plan_statements)
 
@@ -96,12 +96,12 @@ class Writes(LinkReads, Turns):
     def job(self, name: str) -> Iterator[None]:
         """The job's first change also lists it as unfinished."""
 
-        def strike_off() -> tuple[Change, None]:
+        def strike_off() -> tuple[WriteSet, None]:
             jobs = self.unfinished()
             if name not in jobs:
-                return Change(), None
+                return WriteSet(), None
             jobs.remove(name)
-            return Change(meta={_JOBS: json.dumps(jobs)}), None
+            return WriteSet(meta={_JOBS: json.dumps(jobs)}), None
 
         self._refuse_if_read_only()
         outer_job = self._local.job
@@ -115,22 +115,22 @@ class Writes(LinkReads, Turns):
     def unfinished(self) -> list[str]:
         return list(json.loads(self.meta(_JOBS) or "[]"))
 
-    def _statements(self, change: Change) -> list[Statement]:
+    def _statements(self, writes: WriteSet) -> list[Statement]:
         state = self._state
         tally = _Tally(state.sequence, state.memories, state.live, list(state.milestones))
-        nodes = self._put_memories(change, tally)
+        nodes = self._put_memories(writes, tally)
         statements = [
             *nodes.statements,
-            *self._put_links(change.links, nodes.keys, tally),
-            *self._erase(change.erase, tally),
-            _add_events(change.events, tally),
+            *self._put_links(writes.links, nodes.keys, tally),
+            *self._erase(writes.erase, tally),
+            _add_events(writes.events, tally),
         ]
         new_state = self._set_state(
             sequence=tally.next_key(),
             memories=tally.memories,
             live=tally.live,
             milestones=tally.milestones[-MILESTONES_KEPT:],
-            meta=self._meta_with(change.meta),
+            meta=self._meta_with(writes.meta),
         )
         return [*(statement for statement in statements if statement.rows), new_state]
 
@@ -147,16 +147,16 @@ class Writes(LinkReads, Turns):
 
     # Memories
 
-    def _put_memories(self, change: Change, tally: _Tally) -> _Nodes:
-        ids = {entry.memory.id for entry in change.memories} | change.vectors.keys()
+    def _put_memories(self, writes: WriteSet, tally: _Tally) -> _Nodes:
+        ids = {entry.memory.id for entry in writes.memories} | writes.vectors.keys()
         rows = self._rows(BY_ID, f"id, {_STORED_NODE}", keys=list(map(layout.indexed_id, ids)))
         stored = {id: _StoredNode._make(values) for id, *values in rows}
 
         nodes: dict[str, Properties] = {}
-        for entry in change.memories:
+        for entry in writes.memories:
             id = layout.indexed_id(entry.memory.id)
             nodes[id] = _node(entry, stored.get(id), tally)
-        for memory_id, embedding in change.vectors.items():
+        for memory_id, embedding in writes.vectors.items():
             id = layout.indexed_id(memory_id)
             if id in nodes or id in stored:
                 node = nodes.setdefault(id, {"id": id})
@@ -170,7 +170,7 @@ class Writes(LinkReads, Turns):
             # Added to, not replaced, so that what other programs have set on the node stays.
             Statement("MATCH (m:Memory {id: r.id}) SET m += r", known),
             Statement("CREATE (m:Memory) SET m = r", new),
-            *_put_revisions(change, nodes, stored),
+            *_put_revisions(writes, nodes, stored),
         ]
         return _Nodes(
             statements, {id: node["_key"] for id, node in nodes.items() if "_key" in node}
@@ -289,11 +289,11 @@ def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
 
 
 def _put_revisions(
-    change: Change, nodes: dict[str, Properties], stored: dict[str, _StoredNode]
+    writes: WriteSet, nodes: dict[str, Properties], stored: dict[str, _StoredNode]
 ) -> list[Statement]:
     dropped = []
     added = []
-    for memory, _ in change.memories:
+    for memory, _ in writes.memories:
         id = layout.indexed_id(memory.id)
         key = nodes[id]["_key"]
         rest = stored[id].rest if id in stored else None

@@ -11,7 +11,7 @@ from lorepath.stores.protocol.links import NO_CAP, NO_TYPES, NOW, LinkReads, Sco
 from lorepath.stores.protocol.memories import EVERY_MEMORY, Filter, MemoryReads, SortKey
 from lorepath.stores.protocol.review import EventFilter, EventPlace, ReviewReads
 from lorepath.stores.protocol.search import CODE_BITS, SearchReads, Terms
-from lorepath.stores.protocol.transactions import Change, Embedding, Entry, Transactions
+from lorepath.stores.protocol.transactions import Embedding, Entry, Transactions, WriteSet
 from lorepath.stores.protocol.upgrades import Upgrades
 from lorepath.stores.protocol.upkeep import Counts, Fault, Totals, Upkeep
 
@@ -21,7 +21,6 @@ __all__ = [
     "NOW",
     "NO_CAP",
     "NO_TYPES",
-    "Change",
     "Counts",
     "Embedding",
     "Entry",
@@ -36,6 +35,7 @@ __all__ = [
     "Totals",
     "Types",
     "View",
+    "WriteSet",
 ]
 
 

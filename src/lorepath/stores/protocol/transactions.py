@@ -27,7 +27,7 @@ class Embedding(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Change:
+class WriteSet:
     """Writes that are applied together or not at all, in the order of these fields."""
 
     # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
@@ -63,7 +63,7 @@ class Transactions(Protocol):
     def snapshot(self) -> AbstractContextManager[object]:
         """Reads inside see one state, where the engine can. Nests in itself, `write` and `job`."""
 
-    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+    def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
         """Run `plan`, and durably apply its change as if no other write had come since it began.
 
         A store may run `plan` again to that end, so a plan only reads. If it raises, nothing is
@@ -81,7 +81,7 @@ class Transactions(Protocol):
         """The names of the jobs that are under way, or were cut short."""
 
     def meta(self, name: str) -> str | None:
-        """A value that `Change.meta` has set."""
+        """A value that `WriteSet.meta` has set."""
 
     def watermark(self) -> int:
         """The highest key or stamp given so far; 0 in a new store."""

@@ -34,22 +34,22 @@ class Checkpoints:
             self._first_commit_at = time.monotonic()
         self.commits_in_log += 1
 
-    def run_if_due(self, holder: sqlite3.Connection) -> None:
-        """Before a write on `holder`, which then starts the log afresh."""
+    def run_if_due(self, locker: sqlite3.Connection) -> None:
+        """Before a write on `locker`, which then starts the log afresh."""
         is_late = time.monotonic() > self._first_commit_at + _LONGEST_DELAY_SECONDS
         if self.commits_in_log >= _MOST_COMMITS or (self.commits_in_log and is_late):
-            self._connections.patiently(holder, "BEGIN IMMEDIATE")
+            self._connections.patiently(locker, "BEGIN IMMEDIATE")
             # A failure loses nothing, since the log is as safe as the file.
             with suppress(sqlite3.Error):
-                self._run(holder)
+                self._run(locker)
 
     def run_if_free(self) -> None:
         """Without waiting for another writer. What is not done now is tried again later."""
-        with suppress(sqlite3.Error, StoreError, OSError), self._connections.borrowed() as holder:
-            holder.execute("BEGIN IMMEDIATE")
-            self._run(holder)
+        with suppress(sqlite3.Error, StoreError, OSError), self._connections.borrowed() as locker:
+            locker.execute("BEGIN IMMEDIATE")
+            self._run(locker)
 
-    def empty_log(self, holder: sqlite3.Connection) -> bool:
+    def empty_log(self, locker: sqlite3.Connection) -> bool:
         """Leave nothing that was written so far in the log. False if a long read prevents it.
 
         After a whole checkpoint, the next write starts the log afresh and cuts it to that
@@ -57,13 +57,13 @@ class Checkpoints:
         """
         patiently = self._connections.patiently
         deadline = time.monotonic() + self._connections.write_timeout
-        (page_size,) = holder.execute("PRAGMA page_size").fetchone()
-        holder.execute("PRAGMA journal_size_limit = 0")
+        (page_size,) = locker.execute("PRAGMA page_size").fetchone()
+        locker.execute("PRAGMA journal_size_limit = 0")
         try:
             while time.monotonic() < deadline:
-                patiently(holder, "BEGIN IMMEDIATE")
-                if self._run(holder):
-                    patiently(holder, "UPDATE meta SET value = value + 1 WHERE name = 'sequence'")
+                patiently(locker, "BEGIN IMMEDIATE")
+                if self._run(locker):
+                    patiently(locker, "UPDATE meta SET value = value + 1 WHERE name = 'sequence'")
                     self.note_commit()
                     log_size = os.stat(self._connections.log_path).st_size
                     if log_size < _NEARLY_EMPTY_PAGES * page_size:
@@ -71,15 +71,15 @@ class Checkpoints:
                 time.sleep(0.01)
             return False
         finally:
-            holder.execute(f"PRAGMA journal_size_limit = {LOG_SIZE_LIMIT}")
+            locker.execute(f"PRAGMA journal_size_limit = {LOG_SIZE_LIMIT}")
 
-    def _run(self, holder: sqlite3.Connection) -> bool:
-        """`holder` has the write lock, and gives it up. False if a reader kept some pages back."""
+    def _run(self, locker: sqlite3.Connection) -> bool:
+        """`locker` has the write lock, and gives it up. False if a reader kept some pages back."""
         try:
             with self._connections.borrowed() as worker:
                 result = worker.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
         finally:
-            holder.rollback()
+            locker.rollback()
         was_busy, pages_in_log, pages_moved = result
         if was_busy or pages_moved < pages_in_log:
             # Not due again at once, or a long read would have every write try.

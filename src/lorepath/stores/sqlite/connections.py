@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lorepath.base import stopping
 from lorepath.stores import refusals
-from lorepath.stores.sqlite import failures, kinds
+from lorepath.stores.sqlite import failures, probing
 
 # A file's device and inode, or None if there is no file.
 Identity = tuple[int, int] | None
@@ -133,8 +133,8 @@ class Connections:
                 self._close(connection)
 
     def _connect(self, file: Identity) -> Connection:
-        is_writable = kinds.is_writable(self.path)
-        uri = kinds.uri(self.path, "mode=rw") if is_writable else kinds.read_only_uri(self.path)
+        is_writable = probing.is_writable(self.path)
+        uri = probing.uri(self.path, "mode=rw") if is_writable else probing.read_only_uri(self.path)
         connection = sqlite3.connect(
             uri,
             uri=True,

@@ -8,10 +8,10 @@ from itertools import count, islice
 from lorepath.base.text import caseless
 from lorepath.domain.records import Event, LinkRecord, MemoryRecord, RevisionRecord
 from lorepath.stores import refusals
-from lorepath.stores.protocol import CODE_BITS, Change, Entry
+from lorepath.stores.protocol import CODE_BITS, Entry, WriteSet
 from lorepath.stores.protocol.links import EARLIER_VERSIONS
 from lorepath.stores.protocol.transactions import Outcome
-from lorepath.stores.sqlite import failures, kinds, layout
+from lorepath.stores.sqlite import failures, layout, probing
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.inserting import insert
 from lorepath.stores.sqlite.layout import LinkRow, array, columns_of
@@ -62,13 +62,13 @@ _JOB_SETTINGS = {
 
 
 class Writes(Database):
-    def write(self, plan: Callable[[], tuple[Change, Outcome]]) -> Outcome:
+    def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
         if self._read_only:
             raise refusals.read_only()
         with self._transaction(writing=True):
-            change, outcome = plan()
-            if change:
-                self._apply(change)
+            writes, outcome = plan()
+            if writes:
+                self._apply(writes)
             return outcome
 
     @contextmanager
@@ -76,7 +76,7 @@ class Writes(Database):
         if self._read_only:
             raise refusals.read_only()
         # SQLite itself would say so only at the first write, after the work that leads up to it.
-        if not kinds.is_writable(self._path):
+        if not probing.is_writable(self._path):
             raise failures.unwritable(self._path)
         with self._transaction(writing=True):
             usual = {pragma: self._one(f"PRAGMA {pragma}") for pragma in _JOB_SETTINGS}
@@ -100,20 +100,20 @@ class Writes(Database):
         for sql in statements:
             self._run_many(sql, zip(keys, strict=True))
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, writes: WriteSet) -> None:
         sequence = count(self.watermark() + 1)
-        if change.memories:
-            self._put_memories(change.memories, sequence)
-        if change.links:
-            self._put_links(change.links, sequence)
-        for id, embedding in change.vectors.items():
+        if writes.memories:
+            self._put_memories(writes.memories, sequence)
+        if writes.links:
+            self._put_links(writes.links, sequence)
+        for id, embedding in writes.vectors.items():
             self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
-        if change.erase:
-            self._run_for_keys(_ERASE, sorted(change.erase))
-        events = (event._replace(key=next(sequence)) for event in change.events)
+        if writes.erase:
+            self._run_for_keys(_ERASE, sorted(writes.erase))
+        events = (event._replace(key=next(sequence)) for event in writes.events)
         rows = [(*event, caseless(event.author)) for event in events]
         insert(self._db, "event", columns_of((*Event._fields, "author_form"), rows))
-        meta = {**change.meta, "sequence": str(next(sequence) - 1)}
+        meta = {**writes.meta, "sequence": str(next(sequence) - 1)}
         self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
     def _keys_by_id(self, ids: Iterable[str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from lorepath.stores.protocol import NO_TYPES, Store
 from lorepath.traversal.hops import CHILD
 
 
-class Ways(dict[Pair, Relation]):
+class Relations(dict[Pair, Relation]):
     """For each pair that has been read, the relation that is reported and counted."""
 
     def __init__(self, store: Store, constraints: Constraints, weights: Weights) -> None:

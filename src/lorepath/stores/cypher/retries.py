@@ -21,7 +21,7 @@ _PAUSE_STEP_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.05
 
 
-class Turns(Database):
+class Retries(Database):
     def _run_plan(self, plan: Plan[Outcome]) -> Outcome:
         self._refuse_if_read_only()
         deadline = time.monotonic() + self._write_timeout
