@@ -71,7 +71,7 @@ REPLACES, DEPRECATED_BY = "REPLACES", "DEPRECATED_BY"
 # Tana's five kinds of hop, in the order in which one is preferred when several join two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
 # Only these are stored: `parent` is a `child` link walked backwards, and `sibling` is two of them.
-TANA_LINKS = frozenset({"child", "field", "reference"})
+MIRROR_LINK_TYPES = frozenset({"child", "field", "reference"})
 RESERVED = frozenset({*TANA_KINDS, *CATEGORIES})
 
 # Which way a hop's arrow is drawn, going by the direction in which the hop is walked.

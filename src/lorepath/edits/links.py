@@ -10,7 +10,7 @@ from lorepath.base.text import quoted
 from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, TWO_WAY
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, RELATIONSHIP_TYPES, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Relationship
@@ -236,7 +236,7 @@ def _with_id(store: Store, id: str) -> LinkRecord:
         raise NotFoundError(
             f"Relationship {quoted(id)} had already ended at {times.to_iso(found.valid_until)}."
         )
-    if found.type in TANA_LINKS:
+    if found.type in MIRROR_LINK_TYPES:
         raise ValidationError(
             "That link belongs to Tana or to a folder of notes. Remove it there and import again."
         )

@@ -9,7 +9,7 @@ from lorepath.base import times
 from lorepath.cycles import guard, orders
 from lorepath.cycles.orders import ORDERS, Order
 from lorepath.domain.records import Identity, LinkRecord, MemoryRecord
-from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.traversal.frontier import Subgraph
 
@@ -33,7 +33,7 @@ def plan(
     originals: dict[Identity, list[LinkRecord]] = defaultdict(list)
     for link in sorted(links, key=lambda link: link.key):
         is_inside = all(end in merged or end == holder.key for end in link.ends)
-        if link.current and link.type not in TANA_LINKS and not is_inside:
+        if link.current and link.type not in MIRROR_LINK_TYPES and not is_inside:
             copy = _copy(link, holder, outgoing=link.source in merged)
             originals[copy.identity].append(link)
             if copy.identity not in own:

@@ -8,7 +8,7 @@ from lorepath.base.text import quoted
 from lorepath.cycles import guard, loops
 from lorepath.domain import ownership
 from lorepath.domain.records import MERGED_INTO, LinkRecord, MemoryRecord, end_keys
-from lorepath.domain.vocabulary import TANA_LINKS, TWO_WAY
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
@@ -130,7 +130,7 @@ def _closing_cycles(
     """
     if rule == "allow":
         return []
-    checked = [link for link in links if link.current and link.type not in TANA_LINKS]
+    checked = [link for link in links if link.current and link.type not in MIRROR_LINK_TYPES]
     sources_by_type: dict[str, set[int]] = defaultdict(set)
     for link in checked:
         if link.source != key and link.type not in TWO_WAY:

@@ -299,7 +299,7 @@ def _link(line: _Link) -> LinkRecord:
     if line.extra:
         msgspec.convert(line.extra.get(CLAIMANTS, []), list[str])
     type = line.type
-    if type not in vocabulary.TANA_LINKS:
+    if type not in vocabulary.MIRROR_LINK_TYPES:
         type = vocabulary.imported_type(type)
     return LinkRecord(
         id=storable(line.id),

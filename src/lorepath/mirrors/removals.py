@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorepath.base.batches import batched
 from lorepath.domain import ownership
 from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
-from lorepath.domain.vocabulary import TANA_LINKS
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.mirrors import sharing
 from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
@@ -44,7 +44,7 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
     if not lost_keys:
         return WriteSet(), _Outcome(kept=[], removed=[], links_ended=0)
     links = store.links(lost_keys, "history")
-    linked = end_keys(link for link in links if link.current and link.type not in TANA_LINKS)
+    linked = end_keys(link for link in links if link.current and link.type not in MIRROR_LINK_TYPES)
 
     changed: list[MemoryRecord] = []
     kept = []
@@ -67,9 +67,9 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
             changed.append(new)
 
     def standing(link: LinkRecord) -> LinkRecord:
-        if link.type in TANA_LINKS and not gone.isdisjoint(link.ends):
+        if link.type in MIRROR_LINK_TYPES and not gone.isdisjoint(link.ends):
             link = link.ended_at(now)
-        elif link.type in TANA_LINKS and link.current and link.source in shared:
+        elif link.type in MIRROR_LINK_TYPES and link.current and link.source in shared:
             link = sharing.link_released(link, root, now)
         return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
 

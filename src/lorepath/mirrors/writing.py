@@ -19,7 +19,7 @@ from lorepath.domain.records import (
     MemoryRecord,
     stable_id,
 )
-from lorepath.domain.vocabulary import MIRRORED_TYPES, TANA_LINKS
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, MIRRORED_TYPES
 from lorepath.edits.removal import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.mirrors import removals, sharing
@@ -162,7 +162,7 @@ class _Sync:
         return [
             sharing.claimed_by(link, {owners[link.source]})
             for link in self._store.links(owners, "current", outgoing_only=True)
-            if link.type in TANA_LINKS and sharing.claimants(link) is None
+            if link.type in MIRROR_LINK_TYPES and sharing.claimants(link) is None
         ]
 
     # Links
@@ -182,7 +182,7 @@ class _Sync:
     def _plan_links(self, ids: list[str], nodes: _NodeOutcome) -> tuple[WriteSet, _LinkOutcome]:
         root = self._contents.root
         outgoing = self._store.links(nodes.known_keys, "all", outgoing_only=True)
-        stored = [link for link in outgoing if link.type in TANA_LINKS]
+        stored = [link for link in outgoing if link.type in MIRROR_LINK_TYPES]
         seen_before = {link.identity for link in stored}
         # Each that the export still has is struck off.
         unconfirmed = {link.identity: link for link in stored if link.valid_until is None}

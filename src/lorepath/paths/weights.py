@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lorepath.base import validate
 from lorepath.base.text import quoted
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_LINKS, hop_kind
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, RELATIONSHIP_TYPES, hop_kind
 from lorepath.errors import ValidationError
 from lorepath.model import Relation
 from lorepath.queries import link_types
@@ -63,7 +63,7 @@ class Weights(NamedTuple):
         self, hops: Hops, imported: Collection[str], *, backward: bool
     ) -> dict[float, Hops]:
         """The links that these hops allow, by weight. `backward` hops go against the path."""
-        every_type = {*RELATIONSHIP_TYPES, *TANA_LINKS, *imported}
+        every_type = {*RELATIONSHIP_TYPES, *MIRROR_LINK_TYPES, *imported}
         outgoing: dict[float, set[str]] = defaultdict(set)
         incoming: dict[float, set[str]] = defaultdict(set)
         along = every_type if hops.outgoing is None else hops.outgoing

@@ -169,7 +169,7 @@ def _note(store: Store, project: str | None) -> str | None:
     """Without a project, the briefing would pass over all the projects' memories in silence."""
     if project is not None:
         return None
-    count = len(selecting.listed(store, None).projects)
+    count = len(selecting.names(store))
     if not count:
         return None
     return (

@@ -82,9 +82,14 @@ def others(store: Store, project: str | None, among: Collection[int] | None = No
     return Filter(projects=tuple(keys))
 
 
+def names(store: Store) -> set[str]:
+    """The names of the store's projects."""
+    return {naming.of_key(key) for key in store.project_keys()}
+
+
 def listed(store: Store, current: str | None) -> Projects:
     """The largest first."""
-    counts_by_key = store.count_by_project(EVERY_MEMORY)
+    counts_by_key = store.count_by("project", EVERY_MEMORY)
     global_memories = counts_by_key.pop(GLOBAL, 0)
     counts: Counter[str] = Counter()
     for key, count in counts_by_key.items():
@@ -103,10 +108,10 @@ def why_unmatched(store: Store, asked: str, current: str | None) -> str | None:
         finding = "There is no current project for '.' to mean."
     else:
         finding = f"No memory is of the project {quoted(current if form == CURRENT else asked)}."
-    names = {naming.of_key(key) for key in store.project_keys()}
-    if not names:
+    known = names(store)
+    if not known:
         return f"{finding} No memory has a project yet."
-    nearest = _nearest(naming.named(asked, current) or form, names)
+    nearest = _nearest(naming.named(asked, current) or form, known)
     return f"{finding} Nearest: {', '.join(nearest)}."
 
 

@@ -20,7 +20,7 @@ def imported_types(store: Store) -> list[str]:
 def meta_for(store: Store, types: Iterable[str]) -> dict[str, str]:
     """What a `WriteSet` that makes links of these types must set in `meta`."""
     known = imported_types(store)
-    new = set(types).difference(vocabulary.RELATIONSHIP_TYPES, vocabulary.TANA_LINKS, known)
+    new = set(types).difference(vocabulary.RELATIONSHIP_TYPES, vocabulary.MIRROR_LINK_TYPES, known)
     if not new:
         return {}
     return {_IMPORTED: json.dumps(sorted({*known, *new}))}

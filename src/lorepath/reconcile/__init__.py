@@ -7,7 +7,7 @@ from functools import partial
 from lorepath.base.batches import batched
 from lorepath.base.text import quoted
 from lorepath.domain.records import LinkRecord, MemoryRecord, Row
-from lorepath.domain.vocabulary import TANA_LINKS, TANA_NODE
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, TANA_NODE
 from lorepath.mirrors.tana import in_step
 from lorepath.model import ImportReport
 from lorepath.reconcile import links, memories
@@ -33,7 +33,7 @@ def merge(
     waiting: list[LinkRecord] = []
     done = 0
     for batch in rows.row_batches(given):
-        if not {row.type for row in batch}.isdisjoint([TANA_NODE, *TANA_LINKS]):
+        if not {row.type for row in batch}.isdisjoint([TANA_NODE, *MIRROR_LINK_TYPES]):
             in_step.forget(store)
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
             _merge_memories(store, memory_rows, policy, report)

@@ -63,7 +63,7 @@ def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Acti
     since = pager.clock() - days * times.DAY
     where = created_within(where, after=since).replace(watermark=pager.watermark)
     unresolved = where.replace(memory_types=PROBLEM_TYPES, status="open")
-    counts_by_type = store.count_by_type(where)
+    counts_by_type = store.count_by("type", where)
     has_problems = not counts_by_type.keys().isdisjoint(PROBLEM_TYPES)
     unresolved_total = store.count(unresolved) if has_problems else 0
     unresolved_keys = []

@@ -9,7 +9,7 @@ import msgspec
 from lorepath import limits
 from lorepath.base.text import quoted, storable
 from lorepath.cycles import detection
-from lorepath.domain.vocabulary import TANA_LINKS
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source, job_name
@@ -132,7 +132,7 @@ def _what_it_is(file: ImportFile) -> str:
 
 
 def _report_cycles(store: Store, report: ImportReport) -> None:
-    types = frozenset(report.relationships_by_type) - TANA_LINKS
+    types = frozenset(report.relationships_by_type) - MIRROR_LINK_TYPES
     if not types:
         return
     with store.snapshot():

@@ -7,7 +7,7 @@ from lorepath.upgrade import StoreHandle, step
 
 
 def statistics(store: Store) -> Statistics:
-    memories_by_type = store.count_by_type(EVERY_MEMORY)
+    memories_by_type = store.count_by("type", EVERY_MEMORY)
     totals = store.totals()
     counts = store.counts()
     return Statistics(
@@ -57,4 +57,4 @@ def notes(store: Store) -> list[str]:
             found.append("The store's upgrade is unfinished. Opening it for writing completes it.")
         else:
             found.append(f"`{job}` did not finish. Run it again to complete it.")
-    return found + store.cautions()
+    return [*found, *store.describe().cautions]

@@ -71,13 +71,14 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
 
 def in_place(handle: StoreHandle) -> None:
     """Make MemoryGraph's rows ours. Each batch is done for good, so a kill loses no work."""
-    if not handle.original.has_foreign_rows() and _IN_PLACE_JOB not in handle.original.unfinished():
+    foreign_rows = handle.original.foreign_rows()
+    if foreign_rows is None and _IN_PLACE_JOB not in handle.original.unfinished():
         return
     from lorepath.reconcile import merge
 
     store = handle.writable()
     with store.job(_IN_PLACE_JOB):
-        report = merge(store, store.foreign_rows())
+        report = merge(store, foreign_rows or ())
     if report.memories_added or report.relationships_added:
         _tell(
             f"Upgraded {report.memories_added:,} memories and {report.relationships_added:,} "

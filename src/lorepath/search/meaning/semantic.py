@@ -75,7 +75,9 @@ class SemanticSearch:
         # A missing model is an error here even if there is nothing to embed.
         self._embedder()
         with store.snapshot():
-            keys = store.unembedded(self._model, after=0, limit=store.watermark())
+            stored = store.vectors(since=0)
+            embedded = {one.key for one in stored if one.data and one.model == self._model}
+            keys = sorted(set(store.keys(EVERY_MEMORY)) - embedded)
         done = 0
         for batch in batched(keys, _BATCH):
             with store.snapshot():

@@ -58,10 +58,10 @@ def _store(graph: Graph, _: Question) -> Json:
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
         "categories": vocabulary.CATEGORIES,
         "tana_kinds": vocabulary.TANA_KINDS,
-        "tana_links": sorted(vocabulary.TANA_LINKS),
+        "tana_links": sorted(vocabulary.MIRROR_LINK_TYPES),
         "two_way": sorted(vocabulary.TWO_WAY),
         "backward_kinds": {
-            type: vocabulary.hop_kind(type, outgoing=False) for type in vocabulary.TANA_LINKS
+            type: vocabulary.hop_kind(type, outgoing=False) for type in vocabulary.MIRROR_LINK_TYPES
         },
         "arrows": {kind: _arrows(kind) for kind in kinds},
         "usual_arrows": _arrows("any imported type"),

@@ -7,6 +7,7 @@ from lorepath.stores.cypher import conditions, layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, Database
 from lorepath.stores.protocol import Filter, SortKey
+from lorepath.stores.protocol.memories import Group
 
 _REF = "m._key, m._id, m.title, m.type, m._created, NOT m._live"
 _PAGE = "WITH m ORDER BY m.importance DESC, m._created DESC, m._key DESC SKIP $offset LIMIT $limit"
@@ -64,7 +65,17 @@ class MemoryReads(Database):
             which = Clause("m._origin = $origin AND m._live", {"origin": origin})
         elif deleted:
             which = Clause("NOT m._live", {})
-        return self._next_keys(which, after, limit)
+        # It asks for ever wider ranges of keys, since not every engine reads an index in order.
+        clauses = f"""MATCH (m:Memory) WHERE {_KEY_RANGE}
+            WITH m WHERE {which.cypher} WITH m ORDER BY m._key LIMIT $limit"""
+        found: list[int] = []
+        width = limit
+        while len(found) < limit and after < self._state.sequence:
+            stretch = {"low": after, "high": after + width, "limit": limit - len(found)}
+            found += self._column(clauses, "m._key", **stretch, **which.values)
+            after += width
+            width *= _WIDENING
+        return found
 
     def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
         passes = conditions.passing(where, self._dialect)
@@ -113,15 +124,10 @@ class MemoryReads(Database):
         matching = self._matching(where)
         return int(self._one(f"{matching.cypher} RETURN count(m)", **matching.values))
 
-    def count_by_type(self, where: Filter) -> dict[str, int]:
-        return self._count_by("m.type", where)
-
-    def count_by_project(self, where: Filter) -> dict[str, int]:
-        return self._count_by(conditions.PROJECT_KEY, where)
-
-    def _count_by(self, group: str, where: Filter) -> dict[str, int]:
+    def count_by(self, group: Group, where: Filter) -> dict[str, int]:
         matching = self._matching(where)
-        clauses = f"{matching.cypher} WITH {group} AS name, count(m) AS n"
+        value = "m.type" if group == "type" else conditions.PROJECT_KEY
+        clauses = f"{matching.cypher} WITH {value} AS name, count(m) AS n"
         return self._mapping(clauses, "name, n", **matching.values)
 
     def _matching(self, where: Filter) -> Clause:
@@ -161,19 +167,6 @@ class MemoryReads(Database):
         newer = self._in_range("m._created >= $since", where, **least)
         as_important = newer._replace(cypher=f"{newer.cypher} AND m.importance = $level")
         return head + self._sorted(as_important, count - len(head), offset=0, before=before)
-
-    def _next_keys(self, which: Clause, after: int, limit: int) -> list[int]:
-        """Asks for ever wider ranges of keys, since not every engine reads an index in order."""
-        clauses = f"""MATCH (m:Memory) WHERE {_KEY_RANGE}
-            WITH m WHERE {which.cypher} WITH m ORDER BY m._key LIMIT $limit"""
-        found: list[int] = []
-        width = limit
-        while len(found) < limit and after < self._state.sequence:
-            stretch = {"low": after, "high": after + width, "limit": limit - len(found)}
-            found += self._column(clauses, "m._key", **stretch, **which.values)
-            after += width
-            width *= _WIDENING
-        return found
 
     def _sorted(
         self, matching: Clause, limit: int, *, offset: int, before: SortKey | None

@@ -7,7 +7,6 @@ from typing import Any
 from lorepath.base.batches import batched
 from lorepath.domain.records import Vectors
 from lorepath.stores.cypher import tokens
-from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, READ_BATCH
 from lorepath.stores.cypher.memories import MemoryReads
 from lorepath.stores.protocol import CODE_BITS, Filter, Terms
@@ -22,7 +21,6 @@ _LINES_WITH_A_NEEDLE = """UNWIND m._terms AS line
 _POSTING = f"m._key * {1 << CODE_BITS} + toInteger(split(left(line, 5), ' ')[0])"
 # A full-text index has no order by key, so the newest are those of the first that it gives.
 _SEEN_PER_KEY_WANTED = 2
-_LACKS_VECTORS = "m._live AND (m._model IS NULL OR m._model <> $model OR m._vectors = '')"
 
 
 class SearchReads(MemoryReads):
@@ -106,9 +104,6 @@ class SearchReads(MemoryReads):
             rows = self._rows(BY_KEY, "m._key, m._model, m._vectors, m._stamp", keys=batch)
             for key, model, data, stamp in rows:
                 yield Vectors(key, model, base64.b64decode(data), min(stamp, last))
-
-    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
-        return self._next_keys(Clause(_LACKS_VECTORS, {"model": model}), after, limit)
 
     def _await_indexes(self) -> None:
         if not self._local.indexes_ready:

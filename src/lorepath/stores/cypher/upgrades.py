@@ -50,7 +50,10 @@ class Upgrades(Upkeep):
     def change_mark(self) -> object:
         return self._state.sequence
 
-    def has_foreign_rows(self) -> bool:
+    def foreign_rows(self) -> Iterator[Row] | None:
+        return self._read_foreign_rows() if self._has_foreign_rows() else None
+
+    def _has_foreign_rows(self) -> bool:
         with self.snapshot():
             # The engines keep these counts, so the usual case needs no scan.
             nodes = self._one("MATCH (n:Memory) RETURN count(n)")
@@ -60,7 +63,7 @@ class Upgrades(Upkeep):
                 return True
             return bool(self._one(f"{_FOREIGN_EDGES} RETURN count(e)"))
 
-    def foreign_rows(self) -> Iterator[Row]:
+    def _read_foreign_rows(self) -> Iterator[Row]:
         self._run_plan(lambda: ([*_GIVE_IDS, self._recount()], None))
         for ids in batched(self._column(_FOREIGN_NODES, "m.id"), _BATCH):
             yield from self._foreign_memories(ids)

@@ -32,10 +32,7 @@ class Upkeep(Writes):
         return Totals.of(counts, sum(confidence for _, _, confidence in rows), importance)
 
     def describe(self) -> Description:
-        return Description(self._engine.version())
-
-    def cautions(self) -> list[str]:
-        return self._engine.cautions()
+        return Description(self._engine.version(), cautions=self._engine.cautions())
 
     def check(self) -> list[Fault]:
         faults = []

@@ -1,11 +1,12 @@
 """Reading memories by key or id, and selecting them by a filter."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from lorepath.domain.records import MemoryRecord, Ref
 
 Handler = TypeVar("Handler")
+Group = Literal["type", "project"]
 
 
 class Filter(Mapping[str, Any]):
@@ -125,8 +126,5 @@ class MemoryReads(Protocol):
     def count(self, where: Filter) -> int:
         """How many memories pass."""
 
-    def count_by_type(self, where: Filter) -> dict[str, int]:
-        """How many memories of each type pass."""
-
-    def count_by_project(self, where: Filter) -> dict[str, int]:
-        """How many memories pass for each project key, and for `global`."""
+    def count_by(self, group: Group, where: Filter) -> dict[str, int]:
+        """How many memories pass, for each type or for each project key and `global`."""

@@ -48,6 +48,3 @@ class SearchReads(Protocol):
 
     def vectors(self, since: int) -> Iterator[Vectors]:
         """All that were written or emptied after the stamp `since`, of deleted memories too."""
-
-    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
-        """The next keys, rising, of memories without vectors from this model."""

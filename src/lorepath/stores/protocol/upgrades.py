@@ -20,8 +20,8 @@ class Upgrades(Protocol):
     def change_mark(self) -> object:
         """A value that differs after any write, on a store of any format."""
 
-    def has_foreign_rows(self) -> bool:
-        """Whether MemoryGraph has written rows among ours."""
+    def foreign_rows(self) -> Iterator[Row] | None:
+        """The memories, then the links, that MemoryGraph has written among ours; None if none.
 
-    def foreign_rows(self) -> Iterator[Row]:
-        """Its memories, then its links. Writing such a row makes it ours, in place."""
+        Read them inside a job. Writing such a row makes it ours, in place.
+        """

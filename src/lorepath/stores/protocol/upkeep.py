@@ -1,6 +1,6 @@
 """Counting, checking and cleaning a store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -27,6 +27,8 @@ class Totals(NamedTuple):
 class Description(NamedTuple):
     engine_version: str
     size_bytes: int | None = None
+    # The engine's settings under which it could lose an acknowledged write.
+    cautions: Sequence[str] = ()
 
 
 class Fault(NamedTuple):
@@ -45,10 +47,7 @@ class Upkeep(Protocol):
         """What the statistics need beyond counts."""
 
     def describe(self) -> Description:
-        """Works on a store of any format."""
-
-    def cautions(self) -> list[str]:
-        """The engine's settings under which it could lose an acknowledged write."""
+        """The engine, its settings and the store's size. It works on a store of any format."""
 
     def check(self) -> list[Fault]:
         """Faults that only the engine can see: damage, dangling links, and its derived data."""

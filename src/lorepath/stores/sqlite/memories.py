@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from lorepath.domain.records import GLOBAL, MemoryRecord, Ref
+from lorepath.domain.records import MemoryRecord, Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
 from lorepath.stores.protocol.links import CURRENT
+from lorepath.stores.protocol.memories import Group
 from lorepath.stores.sqlite import conditions, layout
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
@@ -39,8 +40,6 @@ _PROJECTS = f"""
         SELECT ({_FIRST_PROJECT} AND project > value) FROM found WHERE value IS NOT NULL
     )
     SELECT value FROM found WHERE value IS NOT NULL"""
-_COUNT_BY_PROJECT = """SELECT project, count(*) FROM memory INDEXED BY memory_project
-    WHERE project IS NOT NULL AND deleted IS NULL GROUP BY project"""
 _COUNT_OF_TYPES = """SELECT count(*) FROM (SELECT 1 FROM memory INDEXED BY memory_type
     WHERE type IN (SELECT value FROM json_each(?)) AND deleted IS NULL LIMIT ?)"""
 # A bare count(*) adds up pages without reading their rows, so this subtracts from it.
@@ -143,20 +142,10 @@ class MemoryReads(Database):
         rows = self._in_any_order(where)
         return int(self._one(f"SELECT count(*) FROM {rows.sql}", *rows.values))
 
-    def count_by_type(self, where: Filter) -> dict[str, int]:
-        return self._count_by("m.type", where)
-
-    def count_by_project(self, where: Filter) -> dict[str, int]:
-        if where:
-            return self._count_by(conditions.PROJECT_KEY, where)
-        counts = dict(self._run(_COUNT_BY_PROJECT))
-        if without_project := self.count(where) - sum(counts.values()):
-            counts[GLOBAL] = without_project
-        return counts
-
-    def _count_by(self, group: str, where: Filter) -> dict[str, int]:
+    def count_by(self, group: Group, where: Filter) -> dict[str, int]:
         rows = self._in_any_order(where)
-        sql = f"SELECT {group}, count(*) FROM {rows.sql} GROUP BY {group}"
+        column = "m.type" if group == "type" else conditions.PROJECT_KEY
+        sql = f"SELECT {column}, count(*) FROM {rows.sql} GROUP BY {column}"
         return dict(self._run(sql, *rows.values))
 
     def _in_any_order(self, where: Filter) -> Clause:

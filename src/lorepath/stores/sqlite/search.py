@@ -32,12 +32,6 @@ _FEW_POSTINGS = 20_000
 _FEW_TERMS = 8
 _TERMS_IN_USE = """SELECT value FROM json_each(?)
     WHERE EXISTS (SELECT 1 FROM posting_term WHERE term = value)"""
-_UNEMBEDDED = """
-    SELECT m.key FROM memory AS m NOT INDEXED
-    WHERE m.key > ? AND m.deleted IS NULL AND NOT EXISTS (
-        SELECT 1 FROM vector AS v WHERE v.key = m.key AND v.model = ? AND length(v.data) > 0
-    )
-    ORDER BY m.key LIMIT ?"""
 
 
 class SearchReads(Database):
@@ -100,9 +94,6 @@ class SearchReads(Database):
     def vectors(self, since: int) -> Iterator[Vectors]:
         rows = self._run("SELECT key, model, data, stamp FROM vector WHERE stamp > ?", since)
         return map(Vectors._make, rows)
-
-    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
-        return self._column(_UNEMBEDDED, after, model, limit)
 
 
 def _may_have_one_of(sought: Sequence[str]) -> Clause:

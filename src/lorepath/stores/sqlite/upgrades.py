@@ -1,8 +1,5 @@
 """Changing a file of an older format to today's."""
 
-from collections.abc import Iterator
-
-from lorepath.domain.records import Row
 from lorepath.stores.sqlite.database import Database
 
 
@@ -16,9 +13,5 @@ class Upgrades(Database):
         # Erasing is the one change of the rows that takes no number from the sequence.
         return self.watermark(), self._one("SELECT count(*) FROM memory")
 
-    def has_foreign_rows(self) -> bool:
+    def foreign_rows(self) -> None:
         """MemoryGraph's own file is copied, not shared."""
-        return False
-
-    def foreign_rows(self) -> Iterator[Row]:
-        return iter(())

@@ -69,9 +69,6 @@ class Upkeep(Database):
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")
         return Description(sqlite3.sqlite_version, size)
 
-    def cautions(self) -> list[str]:
-        return []
-
     def check(self) -> list[Fault]:
         findings = self._column("PRAGMA integrity_check(5)")
         if findings != ["ok"]:
