@@ -14,8 +14,10 @@ from pathlib import Path
 
 import lorepath
 from lorepath.base import times
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row, stable_id
-from lorepath.reconcile import merge
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+from lorepath.reconcile import import_rows
 from tests import peers
 from tests.contract import building
 
@@ -158,7 +160,7 @@ def fill(graph: lorepath.Graph, rows: Iterator[Row]) -> None:
     """As an import does, without a file between."""
     store = graph._handle.writable()
     with store.job("benchmark"):
-        merge(store, rows)
+        import_rows(store, rows)
 
 
 def store(name: str, rows: Callable[[], Iterator[Row]]) -> Path:

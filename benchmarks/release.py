@@ -1,4 +1,4 @@
-"""Bulk work and search beside the release of format 1, each side in a process of its own."""
+"""Bulk work and search beside the last release, each side in a process of its own."""
 
 import json
 import subprocess
@@ -22,6 +22,9 @@ from tests.contract.building import jsonl, memory
 from tests.releases import COMMITS, Release
 
 _PROGRAM = "from benchmarks.workload import main; main()"
+_LAST = max(COMMITS)
+# Nothing may be more than a quarter slower than in that release.
+_GOAL = 0.8
 _ROUNDS = 3
 _STARTED = datetime.now(UTC).isoformat()
 _LINKS_PER_MEMORY = 20
@@ -60,19 +63,19 @@ class Sides(NamedTuple):
 
 def run(full: bool) -> None:
     size = 100_000 if full else 10_000
-    ratios(f"Beside {COMMITS[1]}, {size:,} memories or links")
+    ratios(f"Beside {COMMITS[_LAST]}, {size:,} memories or links")
     with _sides() as sides:
         compare = partial(_compare, sides)
         if importing.BOOKS.exists():
             tana = importing.export(importing.docs_for(size))
-            compare("First Tana import", lambda side: side.first_import(tana), 2)
-            compare("The same export again", lambda side: side.call("import_file", tana), 3)
+            compare("First Tana import", lambda side: side.first_import(tana))
+            compare("The same export again", lambda side: side.call("import_file", tana))
         links = corpus.export_file(size // _LINKS_PER_MEMORY, links=size)
-        compare("An import that is mostly links", lambda side: side.first_import(links), 2.5)
+        compare("An import that is mostly links", lambda side: side.first_import(links))
         notes = corpus.export_file(size, links=size)
         for side in sides:
             side.first_import(notes)
-        compare("JSONL export", lambda side: side.call("export", side.folder / "out.jsonl"), 2.5)
+        compare("JSONL export", lambda side: side.call("export", side.folder / "out.jsonl"))
         _compare_queries(sides, size)
         for side in sides:
             side.call("close")
@@ -84,7 +87,7 @@ def on_server(target: str, full: bool) -> None:
     with lorepath.open(target) as graph:
         status = graph.status()
     assert not status.memories, "The server must be empty."
-    ratios(f"On {status.backend}, beside {COMMITS[1]}, {size:,} memories and links")
+    ratios(f"On {status.backend}, beside {COMMITS[_LAST]}, {size:,} memories and links")
     notes = corpus.export_file(size, links=size)
     figures = []
     with _sides() as sides:
@@ -96,7 +99,7 @@ def on_server(target: str, full: bool) -> None:
     theirs, ours = figures
     for work in ours:
         assert ours[work].digest == theirs[work].digest, work
-        faster(work, ours[work].took, theirs[work].took, 2 if work == "Import" else 5)
+        faster(work, ours[work].took, theirs[work].took, _GOAL)
     growth.on_server(target, size)
     backends.drop(target)
 
@@ -131,15 +134,19 @@ def _compare_queries(sides: Sides, size: int) -> None:
     compare = partial(_compare, sides, rounds=9)
     words = corpus.words_by_rank(size)
     strict = {"search_tolerance": "strict"}
-    compare("`strict` search", lambda side: side.call("search", WORD, **strict), 5)
+    compare("`strict` search", lambda side: side.call("search", WORD, **strict))
     phrase = " ".join(words[20:22])
-    compare("`strict` search, a phrase", lambda side: side.call("search", phrase, **strict), 5)
+    compare("`strict` search, a phrase", lambda side: side.call("search", phrase, **strict))
     for name, query in corpus.queries(size).items():
-        goal = 2 if "very common" in name else 1
-        compare(f"Search, {name}", methodcaller("call", "search", query), goal)
-        # The ranking differs between the releases, and with it what links bring in.
-        recall = methodcaller("call", "recall", query)
-        compare(f"Recall, {name}", recall, goal, are_alike=_nearly_as_many)
+        compare(f"Search, {name}", methodcaller("call", "search", query))
+        compare(f"Recall, {name}", methodcaller("call", "recall", query))
+    first, last = corpus.memory_id(1), corpus.memory_id(size - 1)
+    compare("Get", methodcaller("call", "get", first), rounds=101)
+    compare("List, first page", methodcaller("call", "search"), rounds=101)
+    compare("Related", methodcaller("call", "related", first), rounds=101)
+    compare("Path", methodcaller("call", "path", first, last, max_depth=10), rounds=101)
+    compare("Briefing", methodcaller("call", "brief"))
+    compare("Work order", methodcaller("call", "order"))
 
     texts = iter(corpus.texts(2 * 101, seed=size))
 
@@ -147,26 +154,20 @@ def _compare_queries(sides: Sides, size: int) -> None:
         title, content = next(texts)
         return side.call("store", type="fix", title=title, content=content)
 
-    compare("Store, with its hint of near copies", store, 0.5, rounds=101)
-
-
-def _nearly_as_many(ours: Any, theirs: Any) -> bool:
-    return abs(ours["total"] - theirs["total"]) <= 60
+    compare("Store, with its hint of near copies", store, rounds=101)
 
 
 def _compare(
     sides: Sides,
     work: str,
     ask: Callable[[Side], Answer],
-    goal: float,
     *,
     rounds: int = _ROUNDS,
-    are_alike: Callable[[Any, Any], bool] = lambda ours, theirs: ours == theirs,
 ) -> None:
     """In turn, so that a slow spell of the machine falls on both alike."""
     ours, theirs = zip(*([ask(side) for side in sides] for _ in range(rounds)), strict=True)
-    assert are_alike(ours[0].digest, theirs[0].digest), (work, ours[0], theirs[0])
-    faster(work, *(median(answer.took for answer in side) for side in (ours, theirs)), goal)
+    assert ours[0].digest == theirs[0].digest, (work, ours[0], theirs[0])
+    faster(work, *(median(answer.took for answer in side) for side in (ours, theirs)), _GOAL)
 
 
 @contextmanager
@@ -178,7 +179,7 @@ def _sides() -> Iterator[Sides]:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         with (
             subprocess.Popen([sys.executable, "-c", _PROGRAM], **pipes) as our_process,
-            Release(1, their_folder).start(_PROGRAM) as their_process,
+            Release(_LAST, their_folder).start(_PROGRAM) as their_process,
         ):
             sides = Sides(Side(our_process, our_folder), Side(their_process, their_folder))
             for side in sides:

@@ -7,7 +7,8 @@ from typing import Any, Generic, Self, TypeVar
 
 from lorepath.base.messages import respelled
 from lorepath.base.times import to_datetime
-from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import Pointing, hop_kind, pointing
 
 Item = TypeVar("Item")
@@ -480,7 +481,7 @@ class Restored(Result):
 
 @dataclass(repr=False, eq=False)
 class Merged(Result):
-    """The memory that took in others. It has no copy of the links in `refused`."""
+    """The survivor of a merge. It has no copy of the links in `refused`."""
 
     id: str
     title: str
@@ -520,7 +521,7 @@ class Change(Result):
     action: str
     id: str | None
     title: str | None
-    # The rest of a link, or the memory that was taken in.
+    # The rest of a link, or the memory that was merged.
     detail: str | None = None
 
     _optional = ("detail",)
@@ -547,7 +548,7 @@ class ImportReport(Result):
     cycles_total: int = 0
     notes: list[str] = field(default_factory=list)
     relationships_updated: int = 0
-    # The first few of each, from a sync that is not the source's first.
+    # The first few of each, from an import that is not a mirror's first.
     added: list[Node] = field(default_factory=list)
     changed: list[Node] = field(default_factory=list)
     removed: list[Node] = field(default_factory=list)

@@ -82,7 +82,7 @@ def replies(chosen: str | None = None) -> str:
 
 
 def log_level(chosen: str | None = None) -> str:
-    """As in MemoryGraph, an unknown name means `INFO`."""
+    """The level to log at. As in MemoryGraph, an unknown name means `INFO`."""
     level = (chosen or variable("MEMORY_LOG_LEVEL") or "").upper()
     if level in (*LOG_LEVELS, "CRITICAL"):
         return level

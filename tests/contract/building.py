@@ -186,14 +186,14 @@ class TanaExport:
     def mention(self, doc, *others):
         self.docs[doc]["children"] += others
 
-    def tuple(self, holder, key, *values):
-        id = self.add(f"{holder} tuple {len(self.docs[holder]['children'])}", holder, "", "tuple")
+    def tuple(self, host, key, *values):
+        id = self.add(f"{host} tuple {len(self.docs[host]['children'])}", host, "", "tuple")
         self.mention(id, key, *values)
         return id
 
-    def field(self, holder, label, *values):
+    def field(self, host, label, *values):
         return self.tuple(
-            holder, self.add(f"{self.root} field {label}", self.schema, label, "attrDef"), *values
+            host, self.add(f"{self.root} field {label}", self.schema, label, "attrDef"), *values
         )
 
     def tag(self, doc, *tags):

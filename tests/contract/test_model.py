@@ -74,10 +74,10 @@ class Machine(RuleBasedStateMachine):
             self.revisions[id].append(text)
             self.changes += 1
 
-    def took(self, holder):
+    def took(self, survivor):
         """A merge, or its undoing, is one row of the feed whether or not the text changes."""
         changes = self.changes
-        self.edited(holder, self.graph.get(holder).content)
+        self.edited(survivor, self.graph.get(survivor).content)
         self.changes = changes + 1
 
     def forget(self, id):
@@ -121,36 +121,41 @@ class Machine(RuleBasedStateMachine):
 
     @rule(a=PICKS, b=PICKS, undo=st.booleans())
     def merge(self, a, b, undo):
-        holder, other = self.pick(a), self.pick(b)
-        if holder == other or self.deleted & {holder, other}:
+        survivor, other = self.pick(a), self.pick(b)
+        if survivor == other or self.deleted & {survivor, other}:
             return
-        links_before, text_before = self.shown(), self.texts[holder]
-        result = self.graph.merge(holder, [other])
+        links_before, text_before = self.shown(), self.texts[survivor]
+        result = self.graph.merge(survivor, [other])
         self.deleted.add(other)
         self.changed(other)
-        self.took(holder)
-        assert set(self.texts[holder].split()) == {*text_before.split(), *self.texts[other].split()}
-        assert self.graph.get(other).id == holder
+        self.took(survivor)
+        assert set(self.texts[survivor].split()) == {
+            *text_before.split(),
+            *self.texts[other].split(),
+        }
+        assert self.graph.get(other).id == survivor
 
         refused = {(n.from_memory_id, n.type, n.to_memory_id) for n in result.refused}
         copies = set()
         for link in links_before:
-            if other in link and holder not in link:
-                source, type, target = copy = tuple(holder if end == other else end for end in link)
+            if other in link and survivor not in link:
+                source, type, target = copy = tuple(
+                    survivor if end == other else end for end in link
+                )
                 is_there = type == "RELATED_TO" and (target, type, source) in self.links | copies
                 if link not in refused and not is_there:
                     copies.add(copy)
         copies -= self.links
         self.links |= copies
         assert result.relationships == len(copies)
-        assert all(self.closes_cycle(*(holder if n == other else n for n in r)) for r in refused)
+        assert all(self.closes_cycle(*(survivor if n == other else n for n in r)) for r in refused)
 
         if undo:
             assert self.graph.restore(other).refused == []
             self.deleted.remove(other)
             self.links -= copies
-            self.took(holder)
-            assert (self.texts[holder], self.shown()) == (text_before, links_before)
+            self.took(survivor)
+            assert (self.texts[survivor], self.shown()) == (text_before, links_before)
         else:
             self.forget(other)
 

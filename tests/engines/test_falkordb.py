@@ -129,13 +129,13 @@ def test_a_graph_behind_a_sentinel_outlives_a_fail_over(start_server):
 
 def test_a_graph_in_a_cluster_is_found_from_any_node(start_server):
     bus_port = free_port()
-    port, _, holder = start_server("cluster-enabled yes", f"cluster-port {bus_port}")
+    port, _, owner = start_server("cluster-enabled yes", f"cluster-port {bus_port}")
     other_port, _, other = start_server("cluster-enabled yes", f"cluster-port {free_port()}")
-    holder.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+    owner.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
     other.execute_command("CLUSTER", "MEET", "127.0.0.1", port, bus_port)
-    for node in (holder, other):
+    for node in (owner, other):
         until(lambda node=node: node.cluster("info")["cluster_state"] == "ok")
     with lorepath.open(f"redis://127.0.0.1:{other_port}") as graph:
         graph.link(note(graph, content="needle").id, "SOLVES", note(graph).id)
         assert graph.search("needle").total_count == 1 and graph.status().version
-    assert holder.keys("memorygraph") == ["memorygraph"]
+    assert owner.keys("memorygraph") == ["memorygraph"]

@@ -90,8 +90,8 @@ def places(value):
 def test_a_mangled_file_is_imported_soundly_or_refused_whole(tmp_path_factory, format, data):
     rows = json.loads(json.dumps(SAMPLES[format]))
     for _ in range(data.draw(st.integers(1, 2))):
-        holder, key = data.draw(st.sampled_from(list(places(rows))))
-        holder[key] = data.draw(JSON)
+        parent, key = data.draw(st.sampled_from(list(places(rows))))
+        parent[key] = data.draw(JSON)
     text = lines(rows)
     with lorepath.open(tmp_path_factory.mktemp("fuzz") / "store.db") as graph:
         try:

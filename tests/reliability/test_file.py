@@ -185,7 +185,7 @@ with lorepath.open(sys.argv[1]) as graph:
         graph.store(type="task", title="t", content="busy")
         time.sleep(0.01)
 """
-HOLDERS = """
+OPENERS = """
 import pathlib, sys
 print([file.name for file in pathlib.Path(sys.argv[1]).iterdir()
        if not file.name.endswith("-shm") and b"hunter2" in file.read_bytes()])
@@ -198,7 +198,7 @@ def test_purge_waits_its_turn_and_erases_while_an_agent_stores(path):
             agent.stdout.readline()
             for _ in range(5):
                 graph.purge(note(graph, content="hunter2 " * 20_000).id)
-                assert python(HOLDERS, path.parent).communicate()[0] == "[]\n"
+                assert python(OPENERS, path.parent).communicate()[0] == "[]\n"
             assert agent.poll() is None
         finally:
             agent.kill()

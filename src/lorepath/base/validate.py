@@ -144,10 +144,10 @@ def _has_only_blanks(value: object) -> bool:
     return all(isinstance(item, str) and not item.strip() for item in value)
 
 
-def tags(values: object) -> tuple[str, ...]:
+def tags(values: object, name: str) -> tuple[str, ...]:
     """The tags of a memory that is being stored."""
-    listed = items(values, "tags")
-    forms = tag_forms(strings(listed, "tags"))
+    listed = items(values, name)
+    forms = tag_forms(strings(listed, name))
     # The items as given: `strings` has mended what a stored tag must be refused for.
     for item in listed:
         stored_text(tag_form(item), "A tag", limits.TAG, required=False)
@@ -156,21 +156,21 @@ def tags(values: object) -> tuple[str, ...]:
     return forms
 
 
-def context(value: object) -> dict[str, Any]:
+def context(value: object, name: str) -> dict[str, Any]:
     """A memory's context, as it will be after a round trip through JSON."""
     if not isinstance(value, Mapping):
-        raise refusal("context", f"must be an object, not {type(value).__name__}.")
+        raise refusal(name, f"must be an object, not {type(value).__name__}.")
     if _nests_deeper(value, limits.CONTEXT_LEVELS):
         complaint = f"is nested too deeply; the limit is {limits.CONTEXT_LEVELS} levels."
-        raise refusal("context", complaint)
+        raise refusal(name, complaint)
     try:
         text = json.dumps(dict(value), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         size = len(text.encode())
     except (TypeError, ValueError) as error:
         complaint = f"must hold only JSON values and valid Unicode: {error}"
-        raise refusal("context", complaint) from None
+        raise refusal(name, complaint) from None
     if size > limits.CONTEXT_BYTES:
-        raise refusal("context", f"is {size:,} bytes; the limit is 64 KB (65,536 bytes).")
+        raise refusal(name, f"is {size:,} bytes; the limit is 64 KB (65,536 bytes).")
     plain: dict[str, Any] = json.loads(text)
     return plain
 

@@ -9,7 +9,7 @@ from lorepath.base import times
 from lorepath.base.text import counted, printable
 from lorepath.cli import console, options
 from lorepath.domain import authors
-from lorepath.domain.records import GLOBAL
+from lorepath.domain.memory import GLOBAL
 from lorepath.errors import LorepathError
 from lorepath.model import Status
 from lorepath.projects import naming

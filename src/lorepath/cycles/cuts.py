@@ -25,7 +25,7 @@ _DEEPEST_SEARCH = 12
 
 
 def of_group(links: Links) -> list[LinkRecord]:
-    """The weakest and newest first."""
+    """The links to end so that a group has no cycle, the weakest and newest first."""
     own_loops = {(near, far) for near, far in links if near == far}
     dearest_first = sorted(links.keys() - own_loops, key=lambda arc: _price(links, [arc]))[::-1]
     order = _mostly_forward(dearest_first)
@@ -116,7 +116,7 @@ def _refused(arcs: Iterable[Arc], first_order: list[int]) -> set[Arc]:
 def _reached(
     start: int, goal: int, successors: Mapping[int, list[int]], place: Mapping[int, int]
 ) -> set[int]:
-    """What the start leads to, up to the goal's place. It stops on meeting the goal."""
+    """The nodes that the start leads to, up to the goal's place in the order, or the goal."""
     reached = {start}
     pending = [start]
     while pending and goal not in reached:

@@ -49,7 +49,7 @@ class _Found(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """Shortest first. It depends on one cycle alone, so mending that moves no other in the list."""
+    """A cycle's sort key, shortest first. It depends on that cycle alone, so pages hold still."""
 
     length: int
     lowest_key: int

@@ -1,11 +1,14 @@
 """The rule that keeps cycles out: a link from A to B closes one exactly if B already reaches A."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from lorepath.base.text import counted, one_line, printable
-from lorepath.domain.records import Ref
+from lorepath.cycles import orders
+from lorepath.cycles.orders import Order
+from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.errors import CycleError
+from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NO_CAP, Store
 from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import Ball, BidirectionalSearch, Subgraph
@@ -26,7 +29,39 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
     return [source, *way_back[:-1]]
 
 
-def those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[int]:
+def refused(
+    graph: Subgraph, rule: CycleRule, centre: int, links: Collection[LinkRecord]
+) -> list[LinkRecord]:
+    """Those of some links that the rule keeps out. All are to be added at one memory, `centre`."""
+    if rule == "allow":
+        return []
+    checked = [orders.of_one_type(type) for type in sorted({link.type for link in links} - TWO_WAY)]
+    if rule == "strict":
+        checked += orders.ORDERS
+    kept_out = {link.id: link for link in links if link.source == link.target}
+    for order in checked:
+        others = [link for link in links if link.id not in kept_out]
+        kept_out.update((link.id, link) for link in closing(graph, order, centre, others))
+    return list(kept_out.values())
+
+
+def closing(
+    graph: Subgraph, order: Order, centre: int, links: Iterable[LinkRecord]
+) -> list[LinkRecord]:
+    """Those of some links at one memory that would close a cycle in an order.
+
+    Every new cycle passes that memory. The arcs into it are admitted first, and then those out.
+    """
+    graph = graph._replace(hops=order.hops)
+    arcs = [(order.arc(link.type, *link.ends), link) for link in links if link.type in order.types]
+    before = {first for (first, _), _ in arcs if first != centre}
+    after = {second for (_, second), _ in arcs if second != centre}
+    reached = _those_reaching(graph.reversed(), before, {centre})
+    leading_back = _those_reaching(graph, after, {centre, *(before - reached)})
+    return [link for (first, second), link in arcs if first in reached or second in leading_back]
+
+
+def _those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[int]:
     """The starts from which the graph leads to any of the goals.
 
     Usually none does, which a search from both sides soon shows. Otherwise one search back from
@@ -42,7 +77,7 @@ def those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[in
 
 
 def _route(store: Store, source: int, target: int, type: str) -> list[int]:
-    """Near at hand, a search from both ends is quickest. Further off, the engine's own is."""
+    """A shortest directed path. A search from both ends tries first, and then the engine's own."""
     search = BidirectionalSearch(Subgraph(store, Hops.along(type)), [source], [target])
     met = search.meet(store.backend.route_depth, Budget(), any_one=True) is not None
     if not met and not search.exhausted:

@@ -1,12 +1,12 @@
 """Loops across types: the one that a new link would close, and how to tell of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from lorepath.cycles import guard, orders
 from lorepath.cycles.orders import Order
-from lorepath.domain.records import LinkRecord, Ref
+from lorepath.domain.records import Ref
 from lorepath.errors import CycleError
 from lorepath.model import Cycle, Node, Relation
 from lorepath.stores.protocol import NOW, Store, View
@@ -63,23 +63,8 @@ def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> 
     return None
 
 
-def closing_on_return(graph: Subgraph, key: int, links: Collection[LinkRecord]) -> list[LinkRecord]:
-    """The links of a returning memory that would close a loop. Only arcs out of it are counted."""
-    closing = []
-    for order in orders.ORDERS:
-        arcs = {
-            link.id: order.arc(link.type, *link.ends) for link in links if link.type in order.types
-        }
-        before = {first for first, _ in arcs.values() if first != key}
-        after = {second for first, second in arcs.values() if first == key}
-        leading_back = guard.those_reaching(graph._replace(hops=order.hops), after, before)
-        closing_arcs = {(key, second) for second in leading_back}
-        closing += [link for link in links if arcs.get(link.id) in closing_arcs]
-    return closing
-
-
 def described(store: Store, order: Order, keys: list[int], size: int, view: View = NOW) -> Cycle:
-    """A loop with the relation of each hop. Where a hop has several, they show that it is mixed."""
+    """A loop with each hop's relation. Where a hop has several, one that shows the mix is taken."""
     arcs = list(pairwise([*keys, keys[0]]))
     types: dict[Arc, list[str]] = {arc: [] for arc in arcs}
     for type, source, target in sorted(store.edges_between(arcs, view)):

@@ -30,7 +30,7 @@ def is_mixed(cycle: list[int], types: ArcTypes) -> bool:
 
 
 def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
-    """A mixed cycle of such a block, from its lowest node. Unless that is large, a shortest."""
+    """A mixed cycle of a block, from its lowest node. In a small block, a shortest one."""
     best = digraph.shortest_cycle(block)
     if is_mixed(best, types):
         return best

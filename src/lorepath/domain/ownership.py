@@ -1,54 +1,47 @@
-"""Whose a node from a synced source is: its workspace's, several workspaces', or the user's.
+"""Who owns a mirrored node: its source, several Tana workspaces, or the user.
 
-A node belongs to its `origin`. Other workspaces that have its id are its *sharers*. One that is
-*gone* from its source can be edited, and is *adopted* by that: no import changes or deletes it.
+A node belongs to the source named by its `origin`. Other workspaces that have its id are its
+*sharers*. A node that is *gone* from its source can be edited. That edit *adopts* it, and no import
+changes or deletes an adopted node.
 """
 
 from dataclasses import replace
 
-from lorepath.domain.records import GONE, RESTORED_BY_USER, SHARERS, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 
-
-def is_gone(memory: MemoryRecord) -> bool:
-    return bool(memory.extra.get(GONE))
+# In a store's `meta`: the entries of `mirrors/cache.py`. Any other write to a mirror clears it.
+MIRROR_CACHE = "mirror_cache"
 
 
 def is_read_only(memory: MemoryRecord) -> bool:
-    return memory.type in MIRRORED_TYPES and not is_gone(memory)
+    return memory.type in MIRRORED_TYPES and not memory.mirror.gone
 
 
 def is_adopted(memory: MemoryRecord) -> bool:
     # Format 1 left the origin on a node whose type was changed.
-    return is_gone(memory) and (memory.origin is None or memory.type not in MIRRORED_TYPES)
+    return memory.mirror.gone and (memory.origin is None or memory.type not in MIRRORED_TYPES)
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:
-    return is_adopted(memory) or bool(memory.extra.get(RESTORED_BY_USER))
-
-
-def sharers(memory: MemoryRecord) -> list[str]:
-    return list(memory.extra.get(SHARERS, ()))
+    return is_adopted(memory) or memory.mirror.restored_by_user
 
 
 def with_sharers(memory: MemoryRecord, roots: set[str]) -> MemoryRecord:
-    extra = {name: value for name, value in memory.extra.items() if name != SHARERS}
-    if roots:
-        extra[SHARERS] = sorted(roots)
-    return replace(memory, extra=extra)
+    return replace(memory, mirror=memory.mirror._replace(sharers=tuple(sorted(roots))))
 
 
 def as_gone(memory: MemoryRecord) -> MemoryRecord:
-    return replace(memory, extra=memory.extra | {GONE: True})
+    return replace(memory, mirror=memory.mirror._replace(gone=True))
 
 
 def as_edited(memory: MemoryRecord) -> MemoryRecord:
-    """Any memory, once the user has edited it."""
-    return replace(memory, origin=None) if is_gone(memory) else memory
+    """The memory after an edit by the user, which adopts a node that is gone."""
+    return replace(memory, origin=None) if memory.mirror.gone else memory
 
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
-    """Any memory, once the user has restored it. A node was deleted because it is gone."""
+    """The memory after a restore by the user. A mirrored node is only ever deleted once gone."""
     if memory.type not in MIRRORED_TYPES:
         return memory
-    return replace(memory, extra=memory.extra | {GONE: True, RESTORED_BY_USER: True})
+    return replace(memory, mirror=memory.mirror._replace(gone=True, restored_by_user=True))

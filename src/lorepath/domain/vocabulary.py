@@ -9,7 +9,7 @@ from lorepath.errors import ValidationError
 
 TANA_NODE = "tana_node"
 NOTE = "note"
-# The types of the nodes that a sync keeps in step with their source, and what to call that source.
+# The types of the nodes that are mirrored from a source, and what to call that source.
 MIRRORED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
 MEMORYGRAPH_TYPES = (
     "task",
@@ -103,7 +103,7 @@ def stored_kinds(kinds: Iterable[str]) -> frozenset[str]:
 
 
 def type_name(text: str) -> str:
-    """`depends-on` and `Depends on` both give `DEPENDS_ON`."""
+    """A type's normal spelling: `depends-on` and `Depends on` both give `DEPENDS_ON`."""
     upper = unicodedata.normalize("NFC", text[: 4 * _LONGEST_TYPE].upper())
     spaced = "".join(char if is_word_character(char) else " " for char in upper)
     return "_".join(spaced.split())[:_LONGEST_TYPE].rstrip("_")

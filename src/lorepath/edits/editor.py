@@ -1,4 +1,4 @@
-"""What every edit is made under."""
+"""The store, author, cycle rule and project with which every edit is made."""
 
 from typing import NamedTuple
 
@@ -11,5 +11,5 @@ class Editor(NamedTuple):
     store: Store
     signer: Signer
     cycle_rule: CycleRule
-    # The current one.
+    # The current project.
     project: str | None

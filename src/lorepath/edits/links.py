@@ -9,8 +9,9 @@ from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted
 from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
-from lorepath.domain.records import LinkRecord, MemoryRecord, Ref
-from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, RELATIONSHIP_TYPES, TWO_WAY
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Ref
+from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TWO_WAY
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Relationship
@@ -83,7 +84,7 @@ def _onward(item: object) -> Onward:
 
 
 def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
-    """The links of a memory that is being stored. They can close only a loop across types."""
+    """The links of a memory that is being stored, which can close only a loop across types."""
     store = editor.store
     source = Ref(0, memory.id, memory.title, memory.type, memory.created, deleted=False)
     targets = names.resolve_all(store, [link.memory for link in links])
@@ -146,6 +147,11 @@ def unlink(
             old = _joining(store, _resolve(store, Triple(source, type, target)))
         else:
             raise _unnamed()
+        if old.owner:
+            raise ValidationError(
+                "That link belongs to Tana or to a folder of notes. "
+                "Remove it there and import again."
+            )
         ended = old.ended_at(times.now())
         (shown,) = relationships.with_titles(store, [ended])
         event = editor.signer.of_link("unlinked", ended, feed.project_of(store, *ended.ends))
@@ -235,10 +241,6 @@ def _with_id(store: Store, id: str) -> LinkRecord:
     if found.valid_until is not None:
         raise NotFoundError(
             f"Relationship {quoted(id)} had already ended at {times.to_iso(found.valid_until)}."
-        )
-    if found.type in MIRROR_LINK_TYPES:
-        raise ValidationError(
-            "That link belongs to Tana or to a folder of notes. Remove it there and import again."
         )
     return found
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from lorepath.base import times
 from lorepath.base.text import caseless, quoted
 from lorepath.domain import ownership
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import links
 from lorepath.edits.editor import Editor
-from lorepath.edits.fields import Fields, read_fields
+from lorepath.edits.fields import Fields
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Memory, Node
 from lorepath.projects import assigning, naming
@@ -92,7 +92,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
             )
         fields = edit.fields
         if edit.append is not None:
-            fields = fields | read_fields(content=f"{old.content}\n{edit.append}")
+            fields = fields | checked_fields(content=f"{old.content}\n{edit.append}")
         if not fields and not edit.project:
             return WriteSet(), Updated(old)
         new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
@@ -122,7 +122,7 @@ def _revising(
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:
-    """The live memory with this id, unless it belongs to a synced source."""
+    """The live memory with this id, unless it is a mirrored node."""
     key = names.by_id(store, id, follow_merge=follow_merge).key
     memory = store.memories([key])[key]
     if ownership.is_read_only(memory):

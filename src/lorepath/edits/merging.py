@@ -1,22 +1,20 @@
 """Merging memories into one, and undoing that.
 
-A memory that is merged is deleted, with its links hidden as they were, and the *holder* gets
-copies. The holder notes what each brought, so that one can be taken out again without the others.
+A memory that is merged is deleted, with its links hidden as they were, and the *survivor* gets
+copies of those. The survivor notes each memory's contribution, so that one can be taken out again
+without the others.
 """
 
 from dataclasses import replace
 from typing import NamedTuple
 
-import msgspec
-
-from lorepath import limits
 from lorepath.base import times
 from lorepath.base.text import quoted
 from lorepath.domain import ownership
-from lorepath.domain.records import MERGED_INTO, TOOK_IN, LinkRecord, MemoryRecord
-from lorepath.edits import moving_links
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord
+from lorepath.edits import contributions, moving_links
 from lorepath.edits.editor import Editor
-from lorepath.edits.fields import read_fields, with_files
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
@@ -32,18 +30,8 @@ _TEXT_STAYS = (
 )
 
 
-class _Brought(msgspec.Struct):
-    """What the holder has only because it took in one memory, or another as well."""
-
-    text: bool = False
-    tags: list[str] = []
-    files: list[str] = []
-    # Their ids.
-    links: list[str] = []
-
-
 class Undoing(NamedTuple):
-    holder: MemoryRecord
+    survivor: MemoryRecord
     ended_links: list[LinkRecord]
     note: str | None
 
@@ -58,165 +46,67 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
-        holder = ownership.as_edited(old)
-        for other in others:
-            holder = _with_fields_of(holder, other)
-
+        survivor = contributions.added(ownership.as_edited(old), others)
         merged_keys = {other.key for other in others}
         their_links = store.links(merged_keys, "history")
-        moves = moving_links.plan(editor, holder, merged_keys, their_links)
-        # A link that it had of its own stays, whichever of the others is restored.
-        brought = {id for claim in _claims(holder).values() for id in claim.links}
-        brought.update(link.id for link in moves.made)
-        link_claims = {
-            id: _Brought(links=[copy for copy in copies if copy in brought])
-            for id, copies in moves.copies.items()
-        }
-        holder = _with_claims(holder, link_claims)
-        holder = revised(
-            old, replace(holder, updated=times.now_after(old.updated)), editor.signer.author
+        moves = moving_links.plan(editor, survivor, merged_keys, their_links)
+        survivor = _with_copies_noted(survivor, moves)
+        survivor = revised(
+            old, replace(survivor, updated=times.now_after(old.updated)), editor.signer.author
         )
         writes = WriteSet(
-            memories=list(map(entry, [holder, *(_as_merged(other, holder) for other in others)])),
+            memories=list(
+                map(entry, [survivor, *(_as_merged(other, survivor) for other in others)])
+            ),
             links=[*(replace(link, hidden=True) for link in their_links), *moves.made],
-            events=[editor.signer.of_memory("merged", holder, other.id) for other in others],
+            events=[editor.signer.of_memory("merged", survivor, other.id) for other in others],
         )
         result = Merged(
-            id=holder.id,
-            title=holder.title,
+            id=survivor.id,
+            title=survivor.title,
             merged=list(map(Node.of, others)),
             relationships=len(moves.made),
             refused=relationships.with_titles(store, moves.refused),
             note=_LOOP if moves.closes_loop else None,
         )
-        return writes, (result, holder)
+        return writes, (result, survivor)
 
     return store.write(plan)
 
 
 def undoing(editor: Editor, memory: MemoryRecord) -> Undoing | None:
-    """What to write as a merged memory is restored. None if nothing holds it now."""
+    """What to write as a merged memory is restored. None if no survivor has its contribution."""
     store = editor.store
-    holder_id = memory.merged_into or ""
-    old = rows.memories_by_id(store, [holder_id]).get(holder_id)
-    if old is None or memory.id not in (claims := _claims(old)):
+    id = memory.survivor_id or ""
+    old = rows.memories_by_id(store, [id]).get(id)
+    if old is None or not old.took_in or memory.id not in old.took_in:
         return None
-    if old.merged_into:
+    if old.survivor_id:
         raise ValidationError(
             f"It was merged into {quoted(old.title)}, which was then merged into another. "
             f"Restore that first: {quoted(old.id)}."
         )
-    brought = claims.pop(memory.id)
-    content = _without_text(old.content, memory) if brought.text else old.content
-    holder = replace(
-        _with_all_claims(old, claims),
-        content=content or old.content,
-        tags=tuple(tag for tag in old.tags if tag not in brought.tags),
-        context=_without_files(old, brought.files),
-        updated=times.now_after(old.updated),
-    )
-    # What another that it holds has too stays, and is now that one's.
-    for other in rows.memories_by_id(store, list(claims)).values():
-        holder = _with_fields_of(holder, other, only=brought, text_from=old.content)
-    still_claimed = {id for claim in claims.values() for id in claim.links}
-    links = store.links_by_id(set(brought.links) - still_claimed).values()
-    ended = [link.ended_at(times.now()) for link in links if link.valid_until is None]
-    note = _TEXT_STAYS if brought.text and content is None else None
-    return Undoing(revised(old, holder, editor.signer.author), ended, note)
+    remaining_ids = [id for id in old.took_in if id != memory.id]
+    remaining = rows.memories_by_id(store, remaining_ids).values()
+    survivor, text_stays = contributions.removed(old, memory, remaining)
+    survivor.updated = times.now_after(old.updated)
+
+    still_needed = {link for id in remaining_ids for link in old.took_in[id].links}
+    copies = store.links_by_id(set(old.took_in[memory.id].links) - still_needed).values()
+    ended = [link.ended_at(times.now()) for link in copies if link.valid_until is None]
+    note = _TEXT_STAYS if text_stays else None
+    return Undoing(revised(old, survivor, editor.signer.author), ended, note)
 
 
-# Fields
+def _with_copies_noted(survivor: MemoryRecord, moves: moving_links.Moves) -> MemoryRecord:
+    """A link that the survivor had of its own is no contribution, and outlasts any restore."""
+    took_in = dict(survivor.took_in or {})
+    copies = {id for contribution in took_in.values() for id in contribution.links}
+    copies.update(link.id for link in moves.made)
+    for id, links in moves.copies.items():
+        took_in[id] = took_in[id]._replace(links=tuple(filter(copies.__contains__, links)))
+    return replace(survivor, took_in=took_in)
 
 
-def _with_fields_of(
-    holder: MemoryRecord,
-    other: MemoryRecord,
-    only: _Brought | None = None,
-    text_from: str | None = None,
-) -> MemoryRecord:
-    """With `only` and `text_from`, it gets back no more than it has just lost."""
-    tags = [tag for tag in other.tags if tag not in holder.tags and (not only or tag in only.tags)]
-    files = [
-        path
-        for path in other.files
-        if path not in holder.files and (not only or path in only.files)
-    ]
-    adds_text = not _says(holder.content, other.content) and _says(
-        text_from or other.content, other.content
-    )
-    content = (
-        f"{holder.content}\n\n{_text_of(other, holder.title)}" if adds_text else holder.content
-    )
-    if adds_text and len(content) > limits.CONTENT:
-        raise ValidationError(
-            f"Together they have over {limits.CONTENT:,} characters, the limit. Nothing was merged."
-        )
-    fields = read_fields(tags=[*holder.tags, *tags]) if tags else {}
-    merged = replace(
-        holder, **with_files(fields | {"context": holder.context}, files), content=content
-    )
-    return _with_claims(merged, {other.id: _Brought(adds_text, tags, files)})
-
-
-def _says(text: str, part: str) -> bool:
-    """Whether the part is in the text as whole words, whatever its case and white space."""
-
-    def spaced(words: str) -> str:
-        return f" {' '.join(words.casefold().split())} "
-
-    return spaced(part) in spaced(text)
-
-
-def _text_of(other: MemoryRecord, holders_title: str) -> str:
-    if _says(holders_title, other.title) or _says(other.content, other.title):
-        return other.content
-    return f"{other.title}\n{other.content}"
-
-
-def _without_text(content: str, other: MemoryRecord) -> str | None:
-    """None if it is no longer there as it was added."""
-    for text in (f"{other.title}\n{other.content}", other.content):
-        before, found, after = f"{content}\n".rpartition(f"\n\n{text}\n")
-        if found:
-            return f"{before}\n{after}".removesuffix("\n")
-    return None
-
-
-def _without_files(holder: MemoryRecord, paths: list[str]) -> dict[str, object]:
-    if not paths:
-        return holder.context
-    context = {name: value for name, value in holder.context.items() if name != "files_involved"}
-    if left := [path for path in holder.files if path not in paths]:
-        context["files_involved"] = left
-    return context
-
-
-def _as_merged(other: MemoryRecord, holder: MemoryRecord) -> MemoryRecord:
-    deleted = times.now_after(other.restored or 0)
-    return replace(other, deleted=deleted, extra=other.extra | {MERGED_INTO: holder.id})
-
-
-def _claims(holder: MemoryRecord) -> dict[str, _Brought]:
-    """By the id of each memory that it has taken in. An imported `extra` may hold anything."""
-    try:
-        return msgspec.convert(holder.extra.get(TOOK_IN, {}), dict[str, _Brought])
-    except msgspec.ValidationError:
-        return {}
-
-
-def _with_claims(holder: MemoryRecord, more: dict[str, _Brought]) -> MemoryRecord:
-    claims = _claims(holder)
-    for id, brought in more.items():
-        claim = claims.setdefault(id, _Brought())
-        claim.text |= brought.text
-        claim.tags += brought.tags
-        claim.files += brought.files
-        claim.links += brought.links
-    return _with_all_claims(holder, claims)
-
-
-def _with_all_claims(holder: MemoryRecord, claims: dict[str, _Brought]) -> MemoryRecord:
-    extra = {name: value for name, value in holder.extra.items() if name != TOOK_IN}
-    if claims:
-        extra[TOOK_IN] = msgspec.to_builtins(claims)
-    return replace(holder, extra=extra)
+def _as_merged(other: MemoryRecord, survivor: MemoryRecord) -> MemoryRecord:
+    return replace(other, deleted=times.now_after(other.restored or 0), merged_into=survivor.id)

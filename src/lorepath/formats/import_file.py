@@ -1,4 +1,4 @@
-"""A file that is to be imported, and the looks at it that the readers share."""
+"""A file that is to be imported, and the ways of probing it that the readers share."""
 
 import codecs
 import hashlib
@@ -30,7 +30,7 @@ class Line(NamedTuple):
 
 
 class ImportFile:
-    """Each look is taken once, and only if a reader asks for it."""
+    """A file to import. Each property is worked out once, and only if a reader asks for it."""
 
     def __init__(self, path: Path, options: Options) -> None:
         self.path = path
@@ -102,11 +102,11 @@ class ImportFile:
 
     @cached_property
     def digest(self) -> str:
-        """Of the very bytes that a reader is given."""
+        """A hash of the very bytes that a reader is given."""
         return hashlib.sha256(self.data).hexdigest()
 
     def let_go_of_data(self) -> None:
-        """For a reader that has taken what it needs from a file that may be large."""
+        """Free the file's bytes, once a reader has taken what it needs from them."""
         del self.data
 
     @cached_property
@@ -130,7 +130,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def json_line(path: Path, number: int, text: str, kind_key: str) -> Line:
-    """The kind that it gives for itself is put in lower case."""
+    """One line of JSON, decoded, with the value of its `kind_key` in lower case."""
     place = f"{path.name}, line {number}"
     with reading(place, "is cut short or is not JSON"):
         value = json.loads(text)
@@ -144,7 +144,7 @@ def _kind(value: object) -> str:
 
 
 def _mended(data: bytes | memoryview) -> bytes:
-    """JavaScript writes half a surrogate pair where text was cut inside an emoji."""
+    """The JSON without lone surrogates, which JavaScript writes where it cut an emoji in two."""
 
     def mend(escape: re.Match[bytes]) -> bytes:
         return rb"\ufffd" if escape[1] else escape[0]

@@ -4,36 +4,33 @@ Every format's files are read by the same shapes, so a field that a later one ad
 """
 
 from collections.abc import Iterator
+from dataclasses import MISSING, fields
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from lorepath.base import files, times, validate
+from lorepath.base import files, times
 from lorepath.base.text import storable
-from lorepath.domain import vocabulary
-from lorepath.domain.records import (
-    CLAIMANTS,
-    DEFAULT_CONFIDENCE,
-    DEFAULT_IMPORTANCE,
-    DEFAULT_STRENGTH,
-    REVISED_FIELDS,
-    SHARERS,
-    TAG_ALIASES,
-    LinkRecord,
+from lorepath.domain import extras, vocabulary
+from lorepath.domain.fields import strict_json
+from lorepath.domain.memory import (
+    FIELDS,
     MemoryRecord,
     RevisionRecord,
-    Row,
+    loaded_fields,
 )
+from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile, json_line, numbered_lines
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.reconcile import Policy
-from lorepath.stores import flat, rows
+from lorepath.stores import rows
 from lorepath.version import FORMAT
 
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -49,45 +46,47 @@ class _Header(_Line, tag="lorepath"):
 
 
 _Offset = Annotated[int, msgspec.Meta(ge=0)]
+_Delta = list[str | tuple[_Offset, _Offset]]
 
 
-class _Revision(msgspec.Struct):
-    """It has only the fields that differ from the next revision's."""
+def _declared(*, in_revision: bool) -> Iterator[tuple[Any, ...]]:
+    """The name, type and default of each of a memory's `FIELDS`, for `msgspec.defstruct`."""
+    for field in fields(MemoryRecord):
+        if field.name not in FIELDS:
+            continue
+        type, _ = get_args(field.type)
+        if in_revision:
+            yield field.name, (_Delta if field.name == "content" else type) | UnsetType, UNSET
+        elif field.default_factory is not MISSING:
+            yield field.name, type, field.default_factory()
+        elif field.default is not MISSING:
+            yield field.name, type, field.default
+        else:
+            yield field.name, type
 
-    updated_at: str
-    author: str | None = None
-    type: str | UnsetType = UNSET
-    title: str | UnsetType = UNSET
-    content: list[str | tuple[_Offset, _Offset]] | UnsetType = UNSET
-    summary: str | UnsetType | None = UNSET
-    tags: list[str] | UnsetType = UNSET
-    importance: _Fraction | UnsetType = UNSET
-    context: dict[str, Any] | UnsetType = UNSET
-    project: str | UnsetType | None = UNSET
-    project_inferred: bool | UnsetType = UNSET
-    status: Literal["open", "done"] | UnsetType | None = UNSET
 
-
-class _Memory(_Line, tag="memory"):
-    id: _Id
-    type: str
-    title: str
-    content: str
-    created_at: str
-    updated_at: str
-    summary: str | None = None
-    tags: tuple[str, ...] = ()
-    importance: _Fraction = DEFAULT_IMPORTANCE
-    context: dict[str, Any] = {}
-    extra: dict[str, Any] = {}
-    origin: str | None = None
-    deleted_at: str | None = None
-    project: str | None = None
-    project_inferred: bool = False
-    status: str | None = None
-    author: str | None = None
-    # Oldest first.
-    revisions: list[_Revision] | UnsetType = UNSET
+# A revision has only the fields that differ from the next one's.
+_Revision: Any = msgspec.defstruct(
+    "_Revision", [("updated_at", str), ("author", str | None, None), *_declared(in_revision=True)]
+)
+_Memory: Any = msgspec.defstruct(
+    "_Memory",
+    [
+        ("id", _Id),
+        ("created_at", str),
+        ("updated_at", str),
+        *_declared(in_revision=False),
+        ("extra", dict[str, Any], {}),
+        ("origin", str | None, None),
+        ("deleted_at", str | None, None),
+        ("author", str | None, None),
+        # Oldest first.
+        ("revisions", list[_Revision] | UnsetType, UNSET),
+    ],
+    bases=(_Line,),
+    tag="memory",
+)
+_declared_values = attrgetter(*FIELDS)
 
 
 class _Link(_Line, tag="relationship"):
@@ -112,14 +111,14 @@ class _End(_Line, tag="end"):
     relationships: int
 
 
-_AnyLine = _Header | _Memory | _Link | _End
+_AnyLine: Any = _Header | _Memory | _Link | _End
 
 
 # Writing
 
 
 def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
-    """Nothing about the export's time or place is written, so equal stores give equal files."""
+    """Write the export. It says nothing of its time or place, so equal stores give equal files."""
     with files.whole_text_file(path) as out:
         out.write(_encoded([_Header(FORMAT)]))
         for batch in rows.row_batches(selection.everything()):
@@ -139,33 +138,22 @@ def _encoded(lines: list[_Line]) -> str:
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
 
-def _memory_line(memory: MemoryRecord) -> _Memory:
-    # With more than 15 keywords, a call takes Python several times as long.
-    line = _Memory(
-        id=memory.id,
-        type=memory.type,
-        title=memory.title,
-        content=memory.content,
-        created_at=times.to_iso(memory.created),
-        updated_at=times.to_iso(memory.updated),
-        summary=memory.summary,
-        tags=memory.tags,
-        importance=memory.importance,
-        context=memory.context,
-        extra=memory.extra,
+def _memory_line(memory: MemoryRecord) -> _Line:
+    line: _Line = _Memory(
+        memory.id,
+        times.to_iso(memory.created),
+        times.to_iso(memory.updated),
+        *_declared_values(memory),
+        extra=extras.of_memory(memory),
         origin=memory.origin,
         deleted_at=times.to_optional_iso(memory.deleted),
-        status=memory.status,
         author=memory.author,
+        revisions=list(map(_revision_item, memory.earlier)) or UNSET,
     )
-    line.project = memory.project
-    line.project_inferred = memory.project_inferred
-    if memory.earlier:
-        line.revisions = list(map(_revision_item, memory.earlier))
     return line
 
 
-def _revision_item(revision: RevisionRecord) -> _Revision:
+def _revision_item(revision: RevisionRecord) -> object:
     return _Revision(times.to_iso(revision.updated), revision.author, **revision.fields)
 
 
@@ -183,7 +171,7 @@ def _link_line(link: LinkRecord) -> _Link:
         context=link.context,
         valid_until=times.to_optional_iso(link.valid_until),
         invalidated_by=link.invalidated_by,
-        extra=link.extra,
+        extra=extras.of_link(link),
         updated_at=times.to_optional_iso(link.updated),
     )
 
@@ -198,7 +186,7 @@ def recognize(file: ImportFile) -> Source | None:
 
 
 def _read_rows(path: Path) -> Iterator[Row]:
-    """Several exports may stand one after another, each with its own closing line."""
+    """The file's rows. It may have several exports in a row, each with its own closing line."""
     counted = _End(0, 0)
     item = None
     for item in _items(path):
@@ -233,7 +221,7 @@ def _check_counts(path: Path, stated: _End, counted: _End) -> None:
 
 
 def _items(path: Path) -> Iterator[Row | _Header | _End]:
-    """A line as we wrote it is decoded in one step. Any other is read leniently, or named."""
+    """Each line, decoded. One that is not as we write it is read leniently, or refused."""
     decode = msgspec.json.Decoder(_AnyLine).decode
     for number, text in numbered_lines(path):
         try:
@@ -250,36 +238,25 @@ def _items(path: Path) -> Iterator[Row | _Header | _End]:
 def _item(line: _AnyLine) -> Row | _Header | _End:
     if isinstance(line, _Link):
         return _link(line)
-    if isinstance(line, _Memory):
-        return _memory(line)
-    return line
+    if isinstance(line, _Header | _End):
+        return line
+    return _memory(line)
 
 
 def _memory(line: _Memory) -> MemoryRecord:
-    # These go into the tag index, so they must be texts.
-    if line.extra:
-        for name in (TAG_ALIASES, SHARERS):
-            msgspec.convert(line.extra.get(name, []), list[str])
     memory = MemoryRecord(
-        author=storable(line.author) if line.author else None,
         id=storable(line.id),
-        type=vocabulary.memory_type(line.type),
-        title=storable(line.title),
-        content=storable(line.content),
         created=times.parse(line.created_at, "created_at"),
         updated=times.parse(line.updated_at, "updated_at"),
-        summary=line.summary and storable(line.summary),
-        tags=validate.tag_forms(map(storable, line.tags)),
-        importance=line.importance,
-        context=flat.plain(line.context),
-        extra=flat.plain(line.extra),
-        origin=line.origin and storable(line.origin),
-        deleted=times.parse_optional(line.deleted_at, "deleted_at"),
-        status=validate.choice(line.status, "status", vocabulary.STATUSES) if line.status else None,
+        **loaded_fields({name: getattr(line, name) for name in FIELDS}),
     )
-    if line.project:
-        memory.project = storable(line.project)
-        memory.project_inferred = line.project_inferred
+    memory.project = memory.project or None
+    memory.project_inferred &= bool(memory.project)
+    memory.author = storable(line.author) if line.author else None
+    memory.origin = line.origin and storable(line.origin)
+    memory.deleted = times.parse_optional(line.deleted_at, "deleted_at")
+    if line.extra:
+        extras.fill_memory(memory, strict_json(line.extra))
     if line.revisions:
         memory.earlier = [_revision(number, item) for number, item in enumerate(line.revisions, 1)]
         memory.revision = len(line.revisions) + 1
@@ -287,21 +264,18 @@ def _memory(line: _Memory) -> MemoryRecord:
 
 
 def _revision(number: int, item: _Revision) -> RevisionRecord:
-    given = {name: getattr(item, name) for name in REVISED_FIELDS}
-    fields = flat.plain({name: value for name, value in given.items() if value is not UNSET})
-    if "type" in fields:
-        fields["type"] = vocabulary.memory_type(fields["type"])
+    given = {name: getattr(item, name) for name in FIELDS if getattr(item, name) is not UNSET}
+    delta = {"content": given.pop("content")} if "content" in given else {}
+    values = strict_json(loaded_fields(given) | delta)
     author = storable(item.author) if item.author else None
-    return RevisionRecord(number, times.parse(item.updated_at, "updated_at"), author, fields)
+    return RevisionRecord(number, times.parse(item.updated_at, "updated_at"), author, values)
 
 
 def _link(line: _Link) -> LinkRecord:
-    if line.extra:
-        msgspec.convert(line.extra.get(CLAIMANTS, []), list[str])
     type = line.type
     if type not in vocabulary.MIRROR_LINK_TYPES:
         type = vocabulary.imported_type(type)
-    return LinkRecord(
+    link = LinkRecord(
         id=storable(line.id),
         from_id=storable(line.from_memory_id),
         to_id=storable(line.to_memory_id),
@@ -315,5 +289,6 @@ def _link(line: _Link) -> LinkRecord:
         context=line.context and storable(line.context),
         valid_until=times.parse_optional(line.valid_until, "valid_until"),
         invalidated_by=line.invalidated_by and storable(line.invalidated_by),
-        extra=flat.plain(line.extra),
     )
+    extras.fill_link(link, strict_json(line.extra))
+    return link

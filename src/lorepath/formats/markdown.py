@@ -8,7 +8,9 @@ from pathlib import Path
 
 from lorepath.base import files, times
 from lorepath.base.text import is_word_character, one_line, printable
-from lorepath.domain.records import MemoryRecord, Ref, Step, stable_id
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Ref, Step
 from lorepath.formats import obsidian, stale_notes
 from lorepath.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
@@ -71,7 +73,7 @@ def _obsidian_tags(memory: MemoryRecord) -> tuple[str, ...]:
 
 
 def note_name(memory: MemoryRecord | Ref) -> str:
-    """Safe on every file system and inside a wiki link. The hash keeps equal titles apart."""
+    """A memory's file name, safe on any system and in a wiki link. A hash parts equal titles."""
     title = unicodedata.normalize("NFC", memory.title[: 4 * _NAME_BYTES])
     plain = "".join(char if is_word_character(char) or char in "-_+,'()" else " " for char in title)
     words = " ".join(plain.split())
@@ -105,7 +107,7 @@ def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
 
 
 def _yaml(value: object) -> str:
-    """JSON is YAML too, once a few more characters are escaped."""
+    """A value as YAML: its JSON, with a few more characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 

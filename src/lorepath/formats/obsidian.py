@@ -9,13 +9,13 @@ _JOINERS = "\u200d\ufe0f"
 
 
 def fits_in_tag(char: str) -> bool:
-    """`/`, which parts the levels of a tag, is apart from these."""
+    """Whether a character can be in one level of a tag. `/` parts the levels."""
     is_emoji = unicodedata.category(char) in ("So", "Sk") and char > "\u2000"
     return is_word_character(char) or is_emoji or char in f"_-{_JOINERS}"
 
 
 def tag(name: str) -> str:
-    """The nearest valid one: letters, digits, emoji, `_`, `-` and `/`, but not digits alone."""
+    """The nearest valid tag: letters, digits, emoji, `_`, `-` and `/`, but not digits alone."""
     # Spelled out, or `c`, `c#` and `c++` would be one tag.
     spelled = name.replace("#", " sharp ").replace("+", " plus ")
     levels = [

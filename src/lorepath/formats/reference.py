@@ -11,8 +11,10 @@ from typing import Any
 
 from lorepath.base import times, validate
 from lorepath.base.text import quoted, storable
-from lorepath.domain import vocabulary
-from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row, stable_id
+from lorepath.domain import extras, vocabulary
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.lists.network import bare
@@ -60,7 +62,7 @@ class _Graph:
     others: list[str] = field(default_factory=list)
 
     def take(self, value: Any, place: str, kind: str | None = None) -> None:
-        """`kind` is what the list that it stands in says it is."""
+        """Add the entities and relations in a JSON value. `kind` is that of the list around it."""
         if isinstance(value, list):
             for item in value:
                 self.take(item, place, kind)
@@ -132,7 +134,7 @@ def _values(file: ImportFile) -> Iterator[tuple[str, Any]]:
 
 
 def _kind_of(value: Json) -> str | None:
-    """What it says that it is, or else what its keys show."""
+    """Whether an object is an `entity` or a `relation`, by its `type` or else by its keys."""
     said = str(value.get("type")).strip().lower()
     if said in ("entity", "relation"):
         return said
@@ -145,7 +147,7 @@ def _kind_of(value: Json) -> str | None:
 
 
 def _is_document(value: Any) -> bool:
-    """It has entities or relations, itself or a level further in."""
+    """Whether a value has lists of entities or relations, itself or a level further in."""
     if not isinstance(value, dict):
         return False
     levels = [value, *(inner for inner in value.values() if isinstance(inner, dict))]
@@ -153,7 +155,7 @@ def _is_document(value: Any) -> bool:
 
 
 def _named(item: Any, name: str, kind: str) -> Any:
-    """For a document that has its entities by name."""
+    """An item with its name, for a document that keys its entities by name."""
     return {"name": name} | item if kind == "entity" and isinstance(item, dict) else item
 
 
@@ -184,7 +186,7 @@ def _pop_required(facts: Json, names: tuple[str, ...], kind: str) -> str:
 
 
 def _pop_time(facts: Json, names: tuple[str, ...]) -> int | None:
-    """One that can't be read stays among the unknown properties."""
+    """Take a time out of the facts. One that can't be read stays there."""
     value = _pop(dict(facts), names)
     moment: int | None
     try:
@@ -223,7 +225,7 @@ def _observation(item: Any) -> str:
 
 
 def _id(name: str) -> str:
-    """The file knows an entity by its exact name alone."""
+    """An entity's id, from its exact name, which is all that the file knows it by."""
     return stable_id("entity", name)
 
 
@@ -242,7 +244,7 @@ def _memory(entity: _Entity, now: int) -> MemoryRecord:
         created=created,
         updated=max(created, entity.updated or created),
         tags=validate.tag_forms([entity.type]),
-        extra=flat.foreign(entity.extra) | ours,
+        extra=extras.foreign(entity.extra) | ours,
     )
 
 
@@ -259,12 +261,12 @@ def _link(facts: Json) -> LinkRecord:
         valid_from=created,
         recorded=created,
         context=name or None,
-        extra=flat.foreign(facts) | {"relation_name": name, "names": [source, target]},
+        extra=extras.foreign(facts) | {"relation_name": name, "names": [source, target]},
     )
 
 
 def _reconcile(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Few files date their edits, so one's version stands if it differs from that imported last."""
+    """Take the file's version if it differs from the last import's, since few files date edits."""
     if stored.extra.get("imported_as") == given.extra["imported_as"]:
         return stored
     updated = times.now_after(stored.updated)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Scope, Store
 

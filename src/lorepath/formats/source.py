@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from lorepath.domain.records import LinkRecord, Row, stable_id
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.model import ImportReport, Progress, unwatched
-from lorepath.reconcile import Policy, merge, tally
+from lorepath.reconcile import Policy, import_rows, tally
 from lorepath.stores.protocol import Store
 
 
@@ -21,7 +22,7 @@ class Options(NamedTuple):
     author: str
     # Change nothing that is stored already.
     keep_stored: bool = False
-    # Take an export of a synced source even if the store has a later one.
+    # Take an export of a mirrored source even if the store has a later one.
     allow_older: bool = False
     # For the links of a list that gives them no type.
     link_type: str | None = None
@@ -40,7 +41,7 @@ class Source(Protocol):
 
 @dataclass
 class RowSource:
-    """The usual source: memories and links, which are merged into the store by their ids."""
+    """The usual source: memories and links, which are reconciled with the store by their ids."""
 
     # Each call reads the rows afresh.
     rows: Callable[[], Iterator[Row]]
@@ -57,7 +58,7 @@ class RowSource:
     def write_to(self, store: Store, options: Options) -> ImportReport:
         # An import that stops halfway must let go of its file, which Windows keeps locked.
         with closing(row for row in self.rows()) as rows:
-            report = merge(
+            report = import_rows(
                 store,
                 rows,
                 self.policy._replace(keep_stored=options.keep_stored, author=options.author),

@@ -23,7 +23,7 @@ def sealed(note: str) -> str:
 
 
 def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
-    """Returns what the user should know."""
+    """Remove the untouched notes that have none of the wanted names, and return what to report."""
     removed = 0
     left = []
     for path in sorted(folder.iterdir()):

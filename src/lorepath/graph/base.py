@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from lorepath.base import stopping, validate
 from lorepath.base.text import sentences
 from lorepath.domain import authors
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.model import PaginatedResult
 from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
@@ -42,7 +42,7 @@ class Base:
         return Editor(store, Signer(self._author), self._settings.cycle_rule, self._project)
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:
-        """For a memory whose text may have changed."""
+        """Renew the vectors of a memory whose text may have changed."""
         if self._semantic and memory:
             self._semantic.refresh(self._handle.writable(), memory)
 

@@ -8,6 +8,7 @@ from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
+from lorepath.domain.memory import checked_fields
 from lorepath.graph.base import Base, Place
 from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
 from lorepath.paging import PageRequest
@@ -65,11 +66,11 @@ class Memories(Base):
             CycleError: Its links would close a loop, and `LOREPATH_STRICT_CYCLES` is set.
         """
         from lorepath.edits import memories
-        from lorepath.edits.fields import read_fields, with_files
+        from lorepath.edits.fields import with_files
         from lorepath.edits.links import read_onward
         from lorepath.search import similar
 
-        fields = read_fields(
+        fields = checked_fields(
             type=type,
             title=title,
             content=content,
@@ -132,7 +133,7 @@ class Memories(Base):
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
                 links = first.links
-                if record.children:
+                if record.mirror.children:
                     links = outlines.first_links(store, key, _RELATIONSHIPS_SHOWN)
                 whole.relationships = relationships.with_titles(store, links)
                 whole.relationships_total = first.total
@@ -186,9 +187,9 @@ class Memories(Base):
             ValidationError: It is a Tana node or a note, which only an import changes.
         """
         from lorepath.edits import memories
-        from lorepath.edits.fields import read_appendix, read_fields
+        from lorepath.edits.fields import read_appendix
 
-        fields = read_fields(
+        fields = checked_fields(
             type=type,
             title=title,
             content=content,
@@ -238,8 +239,8 @@ class Memories(Base):
         """
         from lorepath.edits import removal
 
-        restored, holder = removal.restore(self._editor(), id)
-        self._embed_again(holder)
+        restored, survivor = removal.restore(self._editor(), id)
+        self._embed_again(survivor)
         return restored
 
     def purge(self, id: str | None = None) -> int:

@@ -115,6 +115,6 @@ class Reviewing(Base):
         """
         from lorepath.edits.merging import merge
 
-        result, holder = merge(self._editor(), into, validate.strings(ids, "ids"))
-        self._embed_again(holder)
+        result, survivor = merge(self._editor(), into, validate.strings(ids, "ids"))
+        self._embed_again(survivor)
         return result

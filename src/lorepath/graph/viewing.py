@@ -14,7 +14,7 @@ from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
 from lorepath.traversal import neighbourhood
 
-_HOLDER_TITLE = 60
+_HOST_TITLE = 60
 
 
 class Card(NamedTuple):
@@ -35,13 +35,13 @@ def target_of(graph: Graph) -> str:
 
 
 def change_mark(graph: Graph) -> str:
-    """It differs after any write, by any process."""
+    """A value that differs after any write, by any process."""
     with graph._handle.snapshot() as store:
         return f"{store.lineage()} {store.watermark()}"
 
 
 def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
-    """Ids that name no memory are left out."""
+    """A card for each id that names a memory."""
     with graph._handle.snapshot() as store:
         glances = graph.glance(ids)
         refs = store.find([*(glance.id for glance in glances), beside or ""])
@@ -77,11 +77,11 @@ def _roles(store: Store, steps: dict[int, list[Step]]) -> dict[int, str]:
     for key, its_steps in steps.items():
         if filled := [step for step in its_steps if step.type == "field" and not step.outgoing]:
             fields[key] = filled[0]
-    holders = store.refs({step.far for step in fields.values()})
+    hosts = store.refs({step.far for step in fields.values()})
     return {
-        key: f"{step.label} of {one_line(holders[step.far].title, _HOLDER_TITLE)}"
+        key: f"{step.label} of {one_line(hosts[step.far].title, _HOST_TITLE)}"
         for key, step in fields.items()
-        if step.far in holders
+        if step.far in hosts
     }
 
 

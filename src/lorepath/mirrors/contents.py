@@ -1,15 +1,14 @@
-"""What a synced source holds now, as the sync sees it."""
+"""What a mirrored source holds now, in the form that `updating.py` takes."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
-from lorepath.domain.records import MemoryRecord
-
-# Why a node that the source has was left out.
-ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
+from lorepath.domain.memory import MemoryRecord
 
 
 class Link(NamedTuple):
+    """A link from a node, as its source states it."""
+
     target: str
     type: str
     label: str = ""
@@ -18,21 +17,21 @@ class Link(NamedTuple):
 class Contents(Protocol):
     @property
     def root(self) -> str | None:
-        """The `origin` of its nodes. With none, nothing that it lacks is removed."""
+        """The `origin` of the source's nodes. With None, nodes that it lacks are not removed."""
 
     @property
     def ids(self) -> Collection[str]:
-        """Of all its nodes."""
+        """The ids of all the source's nodes."""
 
     @property
     def dirty(self) -> Sequence[str]:
         """The ids of the nodes that may differ from the store's, or whose links may."""
 
     def memory(self, id: str) -> MemoryRecord:
-        """An dirty node."""
+        """A dirty node, as a memory."""
 
     def links(self, id: str) -> dict[Link, str | None]:
-        """The links from an dirty node, each with the first sentence in which it stands."""
+        """The links from a dirty node, each with the first sentence in which it stands."""
 
     def created(self, id: str) -> int:
-        """Of any node."""
+        """When a node was created, whether it is dirty or not."""

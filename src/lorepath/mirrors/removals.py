@@ -1,4 +1,4 @@
-"""The last part of a sync: the nodes that a source no longer has."""
+"""The last step in updating a mirror: the nodes that a source no longer has."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.domain import ownership
-from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys, sharer_tag
-from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
+from lorepath.domain.hashes import sharer_tag
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.mirrors import sharing
 from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
@@ -37,14 +38,14 @@ def remove_what_is_gone(store: Store, contents: Contents, now: int, report: Impo
 
 
 def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[WriteSet, _Outcome]:
-    """A node is deleted unless another workspace has it, or the user has shown a use for it."""
+    """Delete any of these nodes that the source has lost, unless someone else still wants it."""
     root = contents.root
     assert root is not None
     lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
     if not lost_keys:
         return WriteSet(), _Outcome(kept=[], removed=[], links_ended=0)
     links = store.links(lost_keys, "history")
-    linked = end_keys(link for link in links if link.current and link.type not in MIRROR_LINK_TYPES)
+    linked = end_keys(link for link in links if link.current and not link.owner)
 
     changed: list[MemoryRecord] = []
     kept = []
@@ -52,9 +53,9 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
     gone = set()
     removed = {}
     for node in rows.memories_in_order(store, lost_keys):
-        if ownership.sharers(node):
+        if node.mirror.sharers:
             shared.add(node.key)
-            changed.append(sharing.node_released(node, root))
+            changed.append(sharing.node_left(node, root))
             continue
         gone.add(node.key)
         new = ownership.as_gone(node)
@@ -66,14 +67,14 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
         if new != node:
             changed.append(new)
 
-    def standing(link: LinkRecord) -> LinkRecord:
-        if link.type in MIRROR_LINK_TYPES and not gone.isdisjoint(link.ends):
+    def next_version(link: LinkRecord) -> LinkRecord:
+        if link.owner and not gone.isdisjoint(link.ends):
             link = link.ended_at(now)
-        elif link.type in MIRROR_LINK_TYPES and link.current and link.source in shared:
-            link = sharing.link_released(link, root, now)
+        elif link.owner and link.current and link.source in shared:
+            link = sharing.link_left(link, root, now)
         return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
 
-    versions = [(old, standing(old)) for old in links]
+    versions = [(old, next_version(old)) for old in links]
     writes = WriteSet(
         memories=list(map(entry, changed)), links=[new for old, new in versions if new != old]
     )

@@ -1,60 +1,74 @@
-"""Nodes and links that more than one workspace has.
+"""Nodes and links that more than one Tana workspace has.
 
 A node stays until the last workspace that has it loses it, and so does a link. Only the links from
-a shared node say whose they are; all others are those of their source's workspace.
+a shared node name their workspaces. Any other link is of its owner's workspace.
 """
 
 from dataclasses import replace
 
 from lorepath.base import times
 from lorepath.domain import ownership
-from lorepath.domain.records import CLAIMANTS, LinkRecord, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord
+from lorepath.stores.protocol import Store
 
 
-def node_claimed(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """What stands for a stored node once an export has it. `given.origin` is that export's root."""
+def node_joined(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """The version to store of a node that an export has. `given.origin` is that export's root."""
     root = given.origin
-    sharers = set(ownership.sharers(old))
+    sharers = set(old.mirror.sharers)
     is_live = old.deleted is None
     if is_live and ownership.is_adopted(old):
         return ownership.with_sharers(old, sharers | {root}) if root else old
     if root is None:
         # A file without a root doesn't say whose its nodes are.
         return ownership.with_sharers(replace(given, origin=old.origin), sharers)
-    if not is_live or ownership.is_gone(old) or old.origin in (None, root):
+    if not is_live or old.mirror.gone or old.origin in (None, root):
         return ownership.with_sharers(given, sharers - {root})
     assert old.origin is not None
-    # The version that was changed later stands, so the order of the imports plays no part.
+    # The version that was changed later wins, so the order of the imports plays no part.
     if given.updated > old.updated:
         return ownership.with_sharers(given, sharers - {root} | {old.origin})
     return ownership.with_sharers(old, sharers | {root})
 
 
-def node_released(node: MemoryRecord, root: str) -> MemoryRecord:
-    """A shared node, once one of its workspaces has lost it."""
-    sharers = set(ownership.sharers(node)) - {root}
+def node_left(node: MemoryRecord, root: str) -> MemoryRecord:
+    """A shared node, once the workspace with this root has lost it."""
+    sharers = set(node.mirror.sharers) - {root}
     if node.origin != root or not sharers:
         return ownership.with_sharers(node, sharers)
     heir = min(sharers)
     return ownership.with_sharers(replace(node, origin=heir), sharers - {heir})
 
 
-def claimants(link: LinkRecord) -> set[str] | None:
-    """None for a link that doesn't say."""
-    roots = link.extra.get(CLAIMANTS)
-    return None if roots is None else set(roots)
+def links_marked(store: Store, newly_shared: list[MemoryRecord]) -> list[LinkRecord]:
+    """The links of nodes that one workspace had alone until now, marked as that workspace's."""
+    if not newly_shared:
+        return []
+    origins = {node.key: node.origin for node in newly_shared if node.origin}
+    return [
+        link_joined(link, origins[link.source])
+        for link in store.links(origins, "current", outgoing_only=True)
+        if link.owner and not link.workspaces
+    ]
 
 
-def claimed_by(link: LinkRecord, roots: set[str]) -> LinkRecord:
-    updated = times.now_after(link.updated or 0)
-    return replace(link, extra=link.extra | {CLAIMANTS: sorted(roots)}, updated=updated)
+def link_joined(link: LinkRecord, root: str | None) -> LinkRecord:
+    """The link with this root among its workspaces. With None, the link as it is."""
+    if root is None or root in link.workspaces:
+        return link
+    return _with_workspaces(link, {*link.workspaces, root})
 
 
-def link_released(link: LinkRecord, root: str, now: int) -> LinkRecord:
-    """A current link, once one workspace no longer has it."""
-    roots = claimants(link)
-    if roots is None or roots == {root}:
+def link_left(link: LinkRecord, root: str, now: int) -> LinkRecord:
+    """A current link, once the workspace with this root has lost it. It ends with the last one."""
+    if link.workspaces in ((), (root,)):
         return link.ended_at(now)
-    if root in roots:
-        return claimed_by(link, roots - {root})
+    if root in link.workspaces:
+        return _with_workspaces(link, set(link.workspaces) - {root})
     return link
+
+
+def _with_workspaces(link: LinkRecord, roots: set[str]) -> LinkRecord:
+    updated = times.now_after(link.updated or 0)
+    return replace(link, workspaces=tuple(sorted(roots)), updated=updated)

@@ -47,12 +47,12 @@ def shared(store: Store, source: Ref, target: Ref) -> Shared:
     first, second = ends[source.key], ends[target.key]
     theirs = {
         (caseless(label), caseless(value))
-        for label, values in second.fields.items()
+        for label, values in second.mirror.fields.items()
         for value in values
     }
     fields = [
         SharedField(one_line(label, SNIPPET), one_line(value, SNIPPET))
-        for label, values in first.fields.items()
+        for label, values in first.mirror.fields.items()
         for value in dict.fromkeys(values)
         if (caseless(label), caseless(value)) in theirs
     ]

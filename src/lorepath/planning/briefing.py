@@ -10,7 +10,7 @@ from lorepath.base import times
 from lorepath.base.text import counted, one_line, printable
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import Briefing, Hit
-from lorepath.planning import work_order
+from lorepath.planning import waiting
 from lorepath.projects import files, selecting
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
@@ -28,13 +28,13 @@ _MOST_FILES_NAMED = 3
 @dataclass
 class _Section:
     where: Filter
-    # If it is only some of those that pass.
+    # The keys of its memories, where the filter alone does not select them.
     keys: set[int] | None = None
     rows: dict[int, Hit] = field(default_factory=dict)
 
 
 class _Sections(NamedTuple):
-    """Those that share the room, which are all but the recent memories."""
+    """The sections that take turns at the room: all but the recent memories."""
 
     key_memories: _Section
     open_problems: _Section
@@ -50,7 +50,7 @@ class _Sheet:
         self.shown: set[int] = set()
 
     def candidates(self, section: _Section) -> dict[int, Hit]:
-        """Its most important memories: more than there can be room for."""
+        """The section's most important memories, more than there can be room for."""
         most = len(self.shown) + self.room // (2 * _ROW_FRAME)
         if section.keys is None:
             rows = self._store.browse(section.where, most)
@@ -59,7 +59,7 @@ class _Sheet:
         return hits(self._store, [row.key for row in rows])
 
     def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
-        """False if there is no room."""
+        """Give the section this row. Returns False if there is no room for it."""
         if key in self.shown:
             return True
         size = row_size(hit)
@@ -87,11 +87,11 @@ class _Sheet:
 
 
 def brief(store: Store, project: str | None, paths: Sequence[str], most: int) -> Briefing:
-    """`most` is how many characters its text may have."""
+    """The briefing on a project and some files, whose text has at most `most` characters."""
     ours = selecting.with_global(store, project)
     key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
-    ready_tasks = _Section(ours, keys=set(work_order.ready_tasks(store, ours)))
+    ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours))
     sections = _Sections(key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
@@ -166,7 +166,7 @@ def _lead_with(
 
 
 def _note(store: Store, project: str | None) -> str | None:
-    """Without a project, the briefing would pass over all the projects' memories in silence."""
+    """For a briefing with no project: a warning that it leaves out every project's memories."""
     if project is not None:
         return None
     count = len(selecting.names(store))

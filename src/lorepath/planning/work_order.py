@@ -1,15 +1,14 @@
 """The work order: what is open, each after all that it waits for.
 
-The memories that count are the *holders*, since only they hold others up.
+Only a *blocker* holds other work up: an open task or problem or, with `all_types`, any memory that
+is not done.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable
-from itertools import compress
+from collections import Counter
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from lorepath.base import stopping
-from lorepath.base.batches import batched
 from lorepath.base.text import counted
 from lorepath.cycles import loops
 from lorepath.cycles.orders import WAITING
@@ -18,13 +17,13 @@ from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, S
 from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
+from lorepath.planning import waiting
+from lorepath.planning.waiting import OPEN_WORK, Arcs
 from lorepath.search.hits import hits
-from lorepath.stores.protocol import EVERY_MEMORY, NO_CAP, NOW, Filter, Store, View
+from lorepath.stores.protocol import EVERY_MEMORY, NOW, Filter, Store, View
 from lorepath.traversal import digraph
 from lorepath.traversal.digraph import Digraph
 
-_OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
-_KEYS_PER_QUERY = 20_000
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
@@ -35,31 +34,8 @@ class Asked(NamedTuple):
     all_types: bool
 
 
-class Arcs(NamedTuple):
-    """Who waits for whom, as two columns, which can be sifted without a loop in Python."""
-
-    waiters: list[int]
-    awaited: list[int]
-
-    def of(self, waiters: Container[int]) -> "Arcs":
-        wanted = list(map(waiters.__contains__, self.waiters))
-        return Arcs(list(compress(self.waiters, wanted)), list(compress(self.awaited, wanted)))
-
-    def on(self, awaited: Container[int]) -> "Arcs":
-        return self.reversed().of(awaited).reversed()
-
-    def reversed(self) -> "Arcs":
-        return Arcs(self.awaited, self.waiters)
-
-    def by_waiter(self) -> Digraph:
-        awaited: Digraph = defaultdict(list)
-        for waiter, other in zip(self.waiters, self.awaited, strict=True):
-            awaited[waiter].append(other)
-        return dict(awaited)
-
-
 class _Plan(NamedTuple):
-    # Between holders.
+    # Between blockers.
     arcs: Arcs
     stages: dict[int, int]
     # The groups that wait for each other.
@@ -72,18 +48,18 @@ def order(
     goal, ready, all_types = asked
     pager = Pager(store, request, ("order", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
-    holders = open_now = _holders(store, all_types, pager.watermark)
+    blockers = open_now = _blockers(store, all_types, pager.watermark)
     if pager.resumed and store.watermark() != pager.watermark:
-        holders, arcs = _as_it_was(store, asked, open_now, clock, pager.watermark)
+        blockers, arcs = _as_it_was(store, asked, open_now, clock, pager.watermark)
     else:
-        arcs = _arcs(store, holders | {goal.key} if goal else holders)
-    arcs = arcs.on(holders)
+        arcs = waiting.arcs_from(store, blockers | {goal.key} if goal else blockers)
+    arcs = arcs.on(blockers)
     if goal:
-        holders = _needed_for(goal, holders, arcs)
-        arcs = arcs.of(holders)
-    plan = _staged(holders, arcs)
+        blockers = _needed_for(goal, blockers, arcs)
+        arcs = arcs.of(blockers)
+    plan = _staged(blockers, arcs)
 
-    listed: Collection[int] = holders & open_now
+    listed: Collection[int] = blockers & open_now
     if where:
         listed = store.narrow(listed, where)
     scores = {key: -plan.stages[key] for key in listed if not (ready and plan.stages[key])}
@@ -104,34 +80,14 @@ def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
     return loop
 
 
-def ready_tasks(store: Store, where: Filter) -> list[int]:
-    """The tasks that pass and are at stage 0. Only their own links are read."""
-    tasks = store.keys(where.replace(**_OPEN_WORK).replace(memory_types=("task",)))
-    arcs = _arcs(store, tasks)
-    others = set(arcs.awaited).difference(tasks)
-    holders = {*tasks, *store.narrow(others, _OPEN_WORK)}
-    waiting = set(arcs.on(holders).waiters)
-    return [key for key in tasks if key not in waiting]
-
-
-def _holders(store: Store, all_types: bool, watermark: int) -> set[int]:
+def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
     if not all_types:
-        return set(store.keys(_OPEN_WORK.replace(watermark=watermark)))
+        return set(store.keys(OPEN_WORK.replace(watermark=watermark)))
     every_key = store.keys(Filter(watermark=watermark))
     return set(every_key).difference(store.keys(Filter(status="done")))
 
 
-def _arcs(store: Store, waiters: Iterable[int]) -> Arcs:
-    arcs = Arcs([], [])
-    for batch in batched(sorted(waiters), _KEYS_PER_QUERY):
-        found = store.neighbours(batch, WAITING.along, WAITING.against, NOW, NO_CAP)
-        assert found is not None
-        arcs.waiters.extend(found.near)
-        arcs.awaited.extend(found.far)
-    return arcs
-
-
-def _needed_for(goal: Ref, holders: set[int], arcs: Arcs) -> set[int]:
+def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
     awaited = arcs.by_waiter()
     needed = {goal.key}
     pending = [goal.key]
@@ -140,14 +96,14 @@ def _needed_for(goal: Ref, holders: set[int], arcs: Arcs) -> set[int]:
             if other not in needed:
                 needed.add(other)
                 pending.append(other)
-    return needed & holders
+    return needed & blockers
 
 
-def _staged(holders: set[int], arcs: Arcs) -> _Plan:
-    """Kahn's algorithm, a stage at a time. What it leaves is in a loop, or waits for one."""
+def _staged(blockers: set[int], arcs: Arcs) -> _Plan:
+    """Each blocker's stage, by Kahn's algorithm. What it leaves is in or behind a loop."""
     waiters = arcs.reversed().by_waiter()
     unfinished = dict(Counter(arcs.waiters))
-    level = list(holders.difference(unfinished))
+    level = list(waiting.ready(blockers, arcs))
     stages: dict[int, int] = {}
     stage = 0
     while level:
@@ -162,7 +118,7 @@ def _staged(holders: set[int], arcs: Arcs) -> _Plan:
         stage += 1
     stopping.check()
 
-    awaited = arcs.of(holders.difference(stages)).by_waiter()
+    awaited = arcs.of(blockers.difference(stages)).by_waiter()
     loops = []
     # A component comes after all that it leads to. None of these can start now.
     for members in digraph.strongly_connected_components(awaited):
@@ -205,7 +161,7 @@ def _note(plan: _Plan) -> str | None:
 def _as_it_was(
     store: Store, asked: Asked, open_now: set[int], clock: int, watermark: int
 ) -> tuple[set[int], Arcs]:
-    """The holders and their arcs at the first page, so that finishing a task moves no other row.
+    """The blockers and their arcs at the first page, so that finishing a task moves no other row.
 
     A memory that has been edited, deleted or solved since is taken to have been open then.
     """
@@ -213,15 +169,15 @@ def _as_it_was(
     then = View(watermark=watermark)
     counted_types = EVERY_MEMORY if all_types else Filter(memory_types=WORK_TYPES)
     closed = set(store.keys(counted_types.replace(watermark=watermark))) - open_now
-    holders = open_now | set(store.narrow(closed, Filter(updated_after=clock)))
-    problems = store.narrow(closed - holders, Filter(memory_types=PROBLEM_TYPES))
+    blockers = open_now | set(store.narrow(closed, Filter(updated_after=clock)))
+    problems = store.narrow(closed - blockers, Filter(memory_types=PROBLEM_TYPES))
     marked_done = store.narrow(problems, Filter(status="done"))
     closing = (frozenset({DEPRECATED_BY}), frozenset({*SOLVING, REPLACES}))
     closed_then = {step.near for step in store.steps_then(problems, *closing, then)}
-    holders |= set(problems).difference(marked_done, closed_then)
+    blockers |= set(problems).difference(marked_done, closed_then)
 
     arcs = Arcs([], [])
-    frontier = holders | ({goal.key} if goal else set())
+    frontier = blockers | ({goal.key} if goal else set())
     seen = frontier | closed
     while frontier:
         steps = store.steps_then(frontier, WAITING.along, WAITING.against, then)
@@ -236,5 +192,5 @@ def _as_it_was(
             and memory.status != "done"
             and (all_types or memory.type in WORK_TYPES)
         }
-        holders |= frontier
-    return holders, arcs
+        blockers |= frontier
+    return blockers, arcs

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from lorepath.domain.records import GLOBAL, MemoryRecord
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.projects import naming
 
 
 def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:
-    """The one that is `given`; or else that which its context names; or else the current one."""
+    """A new memory with its project: the one `given`, else its context's, else the current one."""
     if given:
         return _with_given(memory, naming.named(given, current))
     if memory.context_path:
@@ -18,7 +18,7 @@ def stored(memory: MemoryRecord, given: str | None, current: str | None) -> Memo
 def edited(
     old: MemoryRecord, new: MemoryRecord, given: str | None, current: str | None
 ) -> MemoryRecord:
-    """It keeps its project, unless another is `given` or its context now names another."""
+    """An edited memory with its project, which only `given` or a new context path changes."""
     if given:
         return _with_given(new, naming.named(given, current))
     if new.context_path == old.context_path:
@@ -36,7 +36,7 @@ def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
 
 
 def _with_inferred(memory: MemoryRecord, current: str | None) -> MemoryRecord:
-    """The repository's name is kept, since the folder may be a worktree that is soon removed."""
+    """The memory under the repository that its context path is in, which outlasts a worktree."""
     project = naming.named(memory.context["project_path"], current) or GLOBAL
     if project == memory.context_path:
         return replace(memory, project=None, project_inferred=False)

@@ -28,7 +28,7 @@ class Repository(NamedTuple):
 
     @property
     def name(self) -> str:
-        """That of its remote, or else its `home`. A clone of a folder has that folder's name."""
+        """The project's name: its remote, or else its `home`. A local clone takes its source's."""
         homes: list[Path] = []
         repository = self
         while repository.home not in homes:
@@ -57,7 +57,7 @@ def around(folder: str) -> Repository | None:
 
 
 def folder_named(address: str) -> str:
-    """The path in a `file:` URL. Any other text is a path already."""
+    """The path in a `file:` URL. Any other text is returned as it is."""
     if not address.startswith("file:"):
         return address
     from urllib.parse import urlsplit
@@ -84,7 +84,7 @@ def _bare(folder: Path) -> Repository | None:
 
 
 def _remote_address(shared: Path) -> str | None:
-    """That of `origin`, or else of the first remote."""
+    """The address of `origin`, or else of the first remote."""
     addresses: dict[str, str] = {}
     remote = None
     for line in _text(shared / "config").splitlines():
@@ -97,7 +97,7 @@ def _remote_address(shared: Path) -> str | None:
 
 
 def _text(path: Path) -> str:
-    """Empty where there is no file that this user may read."""
+    """A file's text. Empty where there is no file that this user may read."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
     return path.read_text(encoding="utf-8", errors="replace")

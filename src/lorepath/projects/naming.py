@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from lorepath.base import validate
 from lorepath.base.spelling import folder_form, is_absolute, remote_form
-from lorepath.domain.records import GLOBAL, MemoryRecord
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.projects import git
 from lorepath.settings import variable
 
@@ -18,7 +18,7 @@ CURRENT = "."
 
 
 def from_environment() -> str | None:
-    """What to open a graph with, for a process that was started where its user works."""
+    """The project of this process: `LOREPATH_PROJECT`, or the repository that it runs in."""
     if chosen := variable("LOREPATH_PROJECT"):
         return chosen
     try:
@@ -87,7 +87,7 @@ def repository_of(path: str) -> git.Repository | None:
 
 
 def includes(project: str, key: str) -> bool:
-    """Whether memories that are stored under this key are of the project."""
+    """Whether the memories that are stored under this project key belong to the project."""
     if key == project:
         return True
     # A repository that was named after its folder may have been given a remote since.

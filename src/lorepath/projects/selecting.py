@@ -6,7 +6,7 @@ from typing import Self
 
 from lorepath.base.spelling import folder_form
 from lorepath.base.text import one_line, printable, quoted
-from lorepath.domain.records import GLOBAL
+from lorepath.domain.memory import GLOBAL
 from lorepath.model import Project, Projects
 from lorepath.projects import naming
 from lorepath.projects.naming import CURRENT
@@ -55,7 +55,7 @@ def with_global(store: Store, project: str | None) -> Filter:
 
 
 def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
-    """Passes those of these memories that are of just this project, or of none."""
+    """A filter for exactly this project, or for global memories. It is right only `among` these."""
     keys = [key for key in store.project_keys(among) if _is_of(project, key)]
     return Filter(projects=(project or GLOBAL, *keys))
 
@@ -88,7 +88,7 @@ def names(store: Store) -> set[str]:
 
 
 def listed(store: Store, current: str | None) -> Projects:
-    """The largest first."""
+    """The store's projects, the largest first."""
     counts_by_key = store.count_by("project", EVERY_MEMORY)
     global_memories = counts_by_key.pop(GLOBAL, 0)
     counts: Counter[str] = Counter()
@@ -131,7 +131,7 @@ def _nearest(asked: str, names: set[str]) -> list[str]:
         return SequenceMatcher(None, one[-_NAME_COMPARED:], other[-_NAME_COMPARED:]).ratio()
 
     def nearness(name: str) -> float:
-        """The last part counts twice, since it is all that a folder and a remote share."""
+        """How alike a name is. Its last part counts twice: a folder and a remote share that."""
         one, other = asked.lower(), name.lower()
         return likeness(one, other) + likeness(one.rpartition("/")[2], other.rpartition("/")[2])
 

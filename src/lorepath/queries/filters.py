@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
-from lorepath.domain.records import field_tag
+from lorepath.domain.hashes import field_tag
 from lorepath.projects import files, naming, selecting
 from lorepath.queries import link_types
 from lorepath.stores.protocol import Filter, Store

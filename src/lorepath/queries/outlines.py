@@ -23,7 +23,7 @@ def children_in_order(store: Store, steps: Iterable[Step]) -> dict[int, list[int
         return children
     refs = store.refs([key for parent in parents for key in children[parent]])
     for parent, memory in store.memories(parents, chars=0).items():
-        place = {id: at for at, id in enumerate(memory.children)}
+        place = {id: at for at, id in enumerate(memory.mirror.children)}
         known = [refs[key] for key in children[parent] if key in refs]
         known.sort(key=lambda ref: (place.get(ref.id, len(place)), ref.created, ref.key))
         children[parent] = [ref.key for ref in known]

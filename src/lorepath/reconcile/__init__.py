@@ -1,4 +1,4 @@
-"""Bringing rows into a store so that doing it twice changes nothing."""
+"""Reconciling a store with another version of its rows, so that doing it twice changes nothing."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -6,45 +6,42 @@ from functools import partial
 
 from lorepath.base.batches import batched
 from lorepath.base.text import quoted
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
-from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, TANA_NODE
-from lorepath.mirrors.tana import in_step
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.model import ImportReport
 from lorepath.reconcile import links, memories
 from lorepath.reconcile.policy import Policy, Reconcile, newer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-__all__ = ["Policy", "Reconcile", "merge", "newer", "tally"]
+__all__ = ["Policy", "Reconcile", "import_rows", "newer", "tally"]
 
 _DANGLING = "relationships with an end that does not exist"
 _DANGLING_NAMED = 5
 
 
-def merge(
+def import_rows(
     store: Store,
     given: Iterable[Row],
     policy: Policy = Policy(),
     *,
     on_batch: Callable[[int], object] = lambda done: None,
 ) -> ImportReport:
-    """Call it inside a job. `on_batch` is told how many rows are done."""
+    """Reconcile the rows with the store's, inside a job. `on_batch` is told how many are done."""
     report = ImportReport(format="")
     waiting: list[LinkRecord] = []
     done = 0
     for batch in rows.row_batches(given):
-        if not {row.type for row in batch}.isdisjoint([TANA_NODE, *MIRROR_LINK_TYPES]):
-            in_step.forget(store)
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
-            _merge_memories(store, memory_rows, policy, report)
+            _import_memories(store, memory_rows, policy, report)
         if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
-            waiting += _merge_links(store, link_rows, policy, report)
+            waiting += _import_links(store, link_rows, policy, report)
         done += len(batch)
         on_batch(done)
     # A link may stand in the file before one of its ends.
     dangling: list[LinkRecord] = []
     for link_rows in batched(waiting, rows.BATCH):
-        dangling += _merge_links(store, link_rows, policy, report)
+        dangling += _import_links(store, link_rows, policy, report)
     tally(report.left_out, {_DANGLING: len(dangling)})
     report.notes += map(_note_on_dangling, dangling[:_DANGLING_NAMED])
     return report
@@ -57,7 +54,7 @@ def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
             totals[name] = totals.get(name, 0) + count
 
 
-def _merge_memories(
+def _import_memories(
     store: Store, given: list[MemoryRecord], policy: Policy, report: ImportReport
 ) -> None:
     outcome = store.write(partial(memories.plan, store, given, policy))
@@ -68,10 +65,10 @@ def _merge_memories(
     tally(report.left_out, outcome.left_out)
 
 
-def _merge_links(
+def _import_links(
     store: Store, given: list[LinkRecord], policy: Policy, report: ImportReport
 ) -> list[LinkRecord]:
-    """Returns the links that lack an end."""
+    """Import a batch of links, and return those that lack an end."""
     outcome = store.write(partial(links.plan, store, given, policy))
     report.relationships += len(outcome.whole)
     report.relationships_added += outcome.added

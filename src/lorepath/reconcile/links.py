@@ -1,10 +1,13 @@
-"""Merging a batch of links."""
+"""Reconciling a batch of links."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lorepath.domain.records import UNTIMED, LinkRecord, Ref, stable_id
+from lorepath.domain import extras
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.ownership import MIRROR_CACHE
+from lorepath.domain.records import UNTIMED, LinkRecord, Ref
 from lorepath.queries import link_types
 from lorepath.reconcile.policy import Policy
 from lorepath.stores.protocol import NOW, Store, WriteSet
@@ -36,6 +39,8 @@ def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[WriteSe
             outcome.dangling.append(link)
     links = _Batch(store, ends, policy, outcome).changed_links()
     meta = link_types.meta_for(store, (link.type for link in links))
+    if any(link.owner for link in links):
+        meta[MIRROR_CACHE] = ""
     return WriteSet(links=links, meta=meta), outcome
 
 
@@ -43,7 +48,7 @@ class _Batch:
     """The links of one write.
 
     At most one current link has each identity. So those that end are dealt with first, and then
-    each that is to be current claims its identity, if that is free.
+    each that is to be current takes its identity, if that is free.
     """
 
     def __init__(
@@ -65,7 +70,7 @@ class _Batch:
         new = {id: link for id, link in given.items() if id not in stored}
         returning = []
         for id, old in stored.items():
-            link = self._merged(old, given[id])
+            link = self._reconciled(old, given[id])
             if old.valid_until is not None and link.valid_until is None:
                 returning.append(link)
             elif link != old:
@@ -81,12 +86,13 @@ class _Batch:
             self._add(id, link)
         return list(self._changed.values())
 
-    def _merged(self, old: LinkRecord, given: LinkRecord) -> LinkRecord:
-        """The later of two edits stands, and an ending stands unless an edit came after it."""
+    def _reconciled(self, old: LinkRecord, given: LinkRecord) -> LinkRecord:
+        """The version to store: the later edit, and any ending that no edit came after."""
         may_change = not self._policy.keep_stored
         link = old
         if may_change and _edit_time(given) > _edit_time(old):
-            link = replace(link, **_editable(given), updated=given.updated, extra=given.extra)
+            others = {name: getattr(given, name) for name in ("extra", *extras.LINK_ATTRIBUTES)}
+            link = replace(link, **_editable(given), **others, updated=given.updated)
         reason = _OURS_KEPT if _editable(link) != _editable(given) else None
 
         if old.valid_until is None and given.valid_until is not None:
@@ -143,7 +149,7 @@ def _editable(link: LinkRecord) -> dict[str, Any]:
 
 
 def _edit_time(link: LinkRecord) -> int:
-    """An edit that has no date is from format 1 or another program, and yields to one that has."""
+    """When a link was edited. An undated edit, of format 1 or another program, is the earliest."""
     return UNTIMED if link.updated is None else link.updated
 
 
@@ -153,7 +159,7 @@ def _was_edited_after_ending(current: LinkRecord, ended: LinkRecord) -> bool:
 
 
 def _completed(link: LinkRecord, id: str, source: Ref, target: Ref) -> LinkRecord:
-    """With what the file left open. With no time, it has held since both ends were there."""
+    """The link with its id and times filled in. An undated one has held since both ends existed."""
     start = link.valid_from
     if start == UNTIMED:
         start = max(source.created, target.created)

@@ -1,10 +1,12 @@
-"""Merging a batch of memories."""
+"""Reconciling a batch of memories."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from lorepath.domain import ownership
-from lorepath.domain.records import LinkRecord, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits.removal import links_that_return
 from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
@@ -36,7 +38,7 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
         if old is None:
             changed[memory.id] = memory
             continue
-        new = _with_history(store, old, _merged(old, memory, policy), memory, policy)
+        new = _with_history(store, old, _reconciled(old, memory, policy), memory, policy)
         if new != old:
             # The key is that by which its stored revisions are read, if the file has it again.
             changed[memory.id] = replace(new, key=old.key)
@@ -54,10 +56,13 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
     outcome.removed = len(going)
     outcome.updated = len(changed) - outcome.added - outcome.removed
     entries = list(map(entry, changed.values()))
-    return WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning)), outcome
+    writes = WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning))
+    if any(memory.type in MIRRORED_TYPES for memory in changed.values()):
+        writes.meta[ownership.MIRROR_CACHE] = ""
+    return writes, outcome
 
 
-def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
+def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
     if policy.keep_stored or _are_namesakes(old, given):
         return old
     deleted = _deletion(old, given) if policy.is_dated else old.deleted
@@ -75,7 +80,7 @@ def _merged(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRec
 def _with_history(
     store: Store, old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
 ) -> MemoryRecord:
-    """The version that is to stand, with what it replaces kept."""
+    """The version to store, with the one that it replaces among its revisions."""
     if new == old or ownership.is_read_only(new):
         return new
     is_given = (new.updated, revisions.fields_of(new)) == (
@@ -90,8 +95,8 @@ def _with_history(
 
 
 def _are_namesakes(old: MemoryRecord, given: MemoryRecord) -> bool:
-    """A node and a memory of the user's that have only their id in common."""
-    if ownership.is_gone(old) or ownership.is_gone(given):
+    """Whether one is a mirrored node and the other the user's, with only their id in common."""
+    if old.mirror.gone or given.mirror.gone:
         return False
     return ownership.is_read_only(old) != ownership.is_read_only(given)
 
@@ -111,12 +116,12 @@ def _deletion(old: MemoryRecord, given: MemoryRecord) -> int | None:
     return None
 
 
-def _why_left_out(standing: MemoryRecord, given: MemoryRecord) -> str | None:
-    if standing.deleted is not None and given.deleted is None:
+def _why_left_out(kept: MemoryRecord, given: MemoryRecord) -> str | None:
+    if kept.deleted is not None and given.deleted is None:
         return _DELETED_HERE
-    if standing.deleted is None and given.deleted is not None:
+    if kept.deleted is None and given.deleted is not None:
         return _DELETION_REFUSED
-    if standing.title != given.title or standing.content != given.content:
+    if kept.title != given.title or kept.content != given.content:
         return _OURS_KEPT
     return None
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 
-# Given the stored memory and the file's version of it, says which version is to stand.
+# Given the stored memory and the file's version of it, returns the version to store.
 Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
 
 

@@ -3,7 +3,7 @@
 from itertools import accumulate
 from os.path import commonprefix
 
-from lorepath.domain.records import Delta
+from lorepath.domain.memory import Delta
 from lorepath.errors import StoreError
 
 # To name a shorter stretch takes more room than it does itself.
@@ -13,7 +13,7 @@ _LONGEST_TEXT = 100_000_000
 
 
 def between(later: str, earlier: str) -> Delta:
-    """In linear time: their common start and end, and between those, their common lines."""
+    """The delta that gives `earlier` from `later`. It copies their common ends and lines."""
     start = _common_start(later, earlier)
     end = _common_start(later[start:][::-1], earlier[start:][::-1])
     lines = later.splitlines(keepends=True) if start + end < len(earlier) else []

@@ -1,12 +1,11 @@
 """A page of a memory's revisions, each as a diff from the one before."""
 
 import difflib
-import json
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from lorepath.base import stopping, times
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.model import PaginatedResult, Revision
 from lorepath.paging import Pager, PageRequest
 from lorepath.review import revisions
@@ -41,7 +40,7 @@ def page(store: Store, memory: MemoryRecord, request: PageRequest) -> PaginatedR
 
 
 def _diff(before: MemoryRecord | None, after: MemoryRecord) -> str:
-    """Lines that begin with `-`, `+` or a space, with `@@` where some are passed over."""
+    """The diff of two versions. Lines begin with `-`, `+` or a space, and `@@` marks a gap."""
     old_fields = _field_lines(before) if before else []
     new_fields = _field_lines(after)
     lines = [f"-{line}" for line in old_fields if line not in new_fields]
@@ -56,17 +55,12 @@ def _diff(before: MemoryRecord | None, after: MemoryRecord) -> str:
 
 
 def _field_lines(memory: MemoryRecord) -> list[str]:
-    fields = {
-        "title": memory.title,
-        "type": memory.type,
-        "summary": memory.summary,
-        "tags": ", ".join(memory.tags),
-        "importance": str(memory.importance),
-        "project": memory.project_key,
-        "status": memory.status,
-        "context": memory.context and json.dumps(memory.context, ensure_ascii=False),
-    }
-    return [f"{name}: {value}".replace("\n", "\\n") for name, value in fields.items() if value]
+    lines = []
+    for name, field in FIELDS.items():
+        shown = field.show(memory) if field.show else getattr(memory, name)
+        if shown not in (None, ""):
+            lines.append(f"{name}: {shown}".replace("\n", "\\n"))
+    return lines
 
 
 def _text_diff(old: list[str], new: list[str]) -> list[str]:

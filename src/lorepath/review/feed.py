@@ -5,7 +5,8 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base import times
 from lorepath.base.text import one_line
-from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Ref
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.model import Change, PaginatedResult
 from lorepath.paging import Pager, PageRequest
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
@@ -36,7 +37,7 @@ def project_of(store: Store, *ends: int) -> str | None:
 
 
 def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedResult[Change]:
-    """Newest first."""
+    """A page of the feed, newest first."""
     pager = Pager(store, request, ("changes", where))
     where = where._replace(watermark=pager.watermark)
     events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))

@@ -7,19 +7,19 @@ from itertools import chain, pairwise
 from typing import Any
 
 from lorepath.base.text import counted, quoted
-from lorepath.domain.records import REVISED_FIELDS, MemoryRecord, RevisionRecord
+from lorepath.domain.memory import FIELDS, MemoryRecord, RevisionRecord, loaded_fields
 from lorepath.errors import NotFoundError
 from lorepath.review import deltas
 from lorepath.stores.protocol import Store
 
 
 def fields_of(memory: MemoryRecord) -> dict[str, Any]:
-    """Those that a revision keeps."""
-    return {name: getattr(memory, name) for name in REVISED_FIELDS}
+    """The values that a revision keeps."""
+    return {name: getattr(memory, name) for name in FIELDS}
 
 
 def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryRecord:
-    """The new version as the next revision, with the old one to be kept; if any field differs."""
+    """The new version, numbered as the next revision and with the old one kept, if they differ."""
     if fields_of(new) == fields_of(old):
         return replace(new, revision=old.revision, author=old.author, earlier=[])
     kept = _difference(new, old, old.revision)
@@ -33,11 +33,9 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
         fields = dict(revision.fields)
         if "content" in fields:
             fields["content"] = deltas.applied(fields["content"], memory.content)
-        if "tags" in fields:
-            fields["tags"] = tuple(fields["tags"])
         memory = replace(
             memory,
-            **fields,
+            **loaded_fields(fields),
             revision=revision.number,
             updated=revision.updated,
             author=revision.author,
@@ -46,7 +44,7 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
 
 
 def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Iterator[MemoryRecord]:
-    """With those that are yet to be written with it."""
+    """A memory's `versions`, from the store and from its own unwritten `earlier` revisions."""
     # On an engine without snapshots, there may also have been an edit since the memory was read.
     below = memory.first_revision_replaced
     stored: list[RevisionRecord] = []
@@ -66,7 +64,7 @@ def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
 
 
 def united(store: Store, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """An imported version that is to stand, with the versions that either side has had.
+    """An imported version of a memory, with all the earlier versions of both sides.
 
     They are put in order of time and numbered anew, so two stores that take each other's exports
     come to the same history.
@@ -86,7 +84,7 @@ def united(store: Store, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord
 
 
 def _distinct(versions: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:
-    """Both sides have the versions from before they parted."""
+    """The versions without repeats, since both sides have those from before they parted."""
     last = None
     for version in versions:
         if (fields := fields_of(version)) != last:

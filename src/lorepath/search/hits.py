@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from lorepath import limits
 from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.model import Hit, Node
 from lorepath.projects import naming

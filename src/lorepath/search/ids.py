@@ -40,15 +40,15 @@ def named_by(store: Store, texts: Iterable[str]) -> set[int]:
     refs = list(store.find(candidates).values())
     for text in candidates:
         refs += with_prefix(store, text)
-    return {standing.key for ref in refs if (standing := after_merges(store, ref))}
+    return {live.key for ref in refs if (live := after_merges(store, ref))}
 
 
 def after_merges(store: Store, ref: Ref) -> Ref | None:
-    """The memory itself if it is live, or the live one that took it in."""
+    """The memory itself if it is live, or the live survivor of its merges."""
     seen = set()
     while ref.deleted and ref.key not in seen:
         seen.add(ref.key)
         memory = store.memories([ref.key], chars=0).get(ref.key)
-        holder = (memory and memory.merged_into) or ""
-        ref = store.find([holder]).get(holder, ref) if holder else ref
+        survivor = (memory and memory.survivor_id) or ""
+        ref = store.find([survivor]).get(survivor, ref) if survivor else ref
     return None if ref.deleted else ref

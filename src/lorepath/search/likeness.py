@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from lorepath.base.text import remembering
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.indexing.stems import stem

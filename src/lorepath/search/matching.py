@@ -5,7 +5,7 @@ from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from lorepath.base.folding import fold
-from lorepath.domain.records import title_fingerprints
+from lorepath.domain.hashes import title_fingerprints
 from lorepath.paging import Pager
 from lorepath.paging import scores as scoring
 from lorepath.paging.scores import AnyScores

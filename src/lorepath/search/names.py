@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from lorepath.base import validate
 from lorepath.base.text import caseless, one_line, printable
-from lorepath.domain.records import Ref, alias_tag, title_fingerprints
+from lorepath.domain.hashes import alias_tag, title_fingerprints
+from lorepath.domain.records import Ref
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
 from lorepath.paging import PageRequest
@@ -44,7 +45,7 @@ def by_id(
     whole_only: bool = False,
     follow_merge: bool = False,
 ) -> Ref:
-    """Edits name their memory by id alone, so that a title can't send one to the wrong place.
+    """The memory with this id. Edits use it, so that a title can't send one to the wrong place.
 
     The start of a UUID will do, unless `whole_only`. The id of a merged memory leads on only with
     `follow_merge`, since to delete it should not delete the other.
@@ -62,21 +63,21 @@ def by_id(
         if deleted_too or not begun.deleted:
             return begun
         ref = begun
-    if ref and (holder := ids.after_merges(store, ref)):
+    if ref and (survivor := ids.after_merges(store, ref)):
         if follow_merge:
-            return holder
-        message += f"\nIt was merged into {_shown(holder.title)} (ID: {_shown(holder.id)})."
+            return survivor
+        message += f"\nIt was merged into {_shown(survivor.title)} (ID: {_shown(survivor.id)})."
     raise NotFoundError(message)
 
 
 def _with_ids(store: Store, typed: list[str]) -> dict[str, Ref | None]:
-    """An imported id may have spaces around it, so each is tried as typed before it is trimmed."""
+    """The memory for each id, tried as typed and then trimmed: an imported id may have spaces."""
     found = store.find({*typed, *(id.strip() for id in typed)})
     return {id: found.get(id) or found.get(id.strip()) for id in typed}
 
 
 def _titled(store: Store, title: str) -> list[Ref]:
-    """Those with this title or, if there are none, the notes with this alias."""
+    """The memories with this title or, if there are none, the notes with this alias."""
     keys = store.fingerprinted(title_fingerprints(title), _NAMESAKES_COUNTED)
     refs = store.refs(keys).values()
     if titled := sorted(ref for ref in refs if caseless(ref.title) == caseless(title)):
@@ -86,7 +87,7 @@ def _titled(store: Store, title: str) -> list[Ref]:
 
 
 def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | None:
-    """One that was merged counts too."""
+    """The one memory whose UUID begins with the text, if any. A merged one counts too."""
     begun = ids.with_prefix(store, text.strip())
     refs = [ref for ref in begun if deleted_too or ids.after_merges(store, ref)]
     if len(refs) > 1:
@@ -110,8 +111,8 @@ def _by_title_or_prefix(store: Store, title: str) -> Ref:
             f"Name one by its id:{_listed(_candidates(store, refs))}"
         )
     begun = _by_prefix(store, title)
-    if standing := begun and ids.after_merges(store, begun):
-        return standing
+    if live := begun and ids.after_merges(store, begun):
+        return live
     advice = "Search for it to get its id."
     if near := _near_misses(store, title[:_NAME_CHARACTERS]):
         advice = f"Did you mean one of these?{_listed(near)}"

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import chain
 
-from lorepath.domain.records import MemoryRecord, title_fingerprints
+from lorepath.domain.hashes import title_fingerprints
+from lorepath.domain.memory import MemoryRecord
 from lorepath.model import Hit
 from lorepath.projects import naming, selecting
 from lorepath.search import likeness

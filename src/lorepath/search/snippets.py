@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.base.folding import fold_in_place
 from lorepath.base.text import one_line
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.limits import SNIPPET
 
 if TYPE_CHECKING:

@@ -11,16 +11,10 @@ from typing import Any
 
 from lorepath.base import times, validate
 from lorepath.base.text import storable
-from lorepath.domain import vocabulary
-from lorepath.domain.records import (
-    DEFAULT_CONFIDENCE,
-    DEFAULT_IMPORTANCE,
-    DEFAULT_STRENGTH,
-    OUR_EXTRAS,
-    UNTIMED,
-    LinkRecord,
-    MemoryRecord,
-)
+from lorepath.domain import extras, vocabulary
+from lorepath.domain.fields import strict_json
+from lorepath.domain.memory import DEFAULT_IMPORTANCE, MemoryRecord
+from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, UNTIMED, LinkRecord
 from lorepath.errors import ValidationError
 
 # Each key of a memory's context is a property with this before its name.
@@ -59,7 +53,7 @@ _LINK_FIELDS = {
 
 
 def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryRecord:
-    """A memory of a type that we lack becomes `general`, and keeps its own in `extra`."""
+    """A memory from its properties. An unknown type becomes `general`, and is kept in `extra`."""
     extra = {
         name: value
         for name, value in properties.items()
@@ -80,13 +74,13 @@ def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryReco
         summary=text(properties.get("summary")) or None,
         tags=_tags(properties.get("tags")),
         importance=_fraction(properties.get("importance"), "importance", DEFAULT_IMPORTANCE),
-        context=plain(_context(properties)),
-        extra=plain(extra),
+        context=strict_json(_context(properties)),
+        extra=extras.foreign(extra),
     )
 
 
 def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]) -> LinkRecord:
-    """A link without an id gets "", and one without a time gets `UNTIMED`."""
+    """A link from its properties. A missing id becomes "", and a missing time `UNTIMED`."""
     extra = {
         name: value
         for name, value in properties.items()
@@ -112,7 +106,7 @@ def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]
         context=text(context) or None,
         valid_until=times.parse_optional(properties.get("valid_until"), "valid_until"),
         invalidated_by=text(properties.get("invalidated_by")) or None,
-        extra=plain(extra),
+        extra=extras.foreign(extra),
     )
 
 
@@ -130,23 +124,6 @@ def moment(value: object, name: str, default: int) -> int:
     if value is None or value == "":
         return default
     return times.parse(value, name)
-
-
-def plain(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values as strict JSON has them: engines' own types as text, and null for NaN."""
-    if not values:
-        return {}
-    data = json.dumps(values, ensure_ascii=False, default=str)
-    decoded: dict[str, Any] = json.loads(storable(data), parse_constant=lambda _: None)
-    return decoded
-
-
-def foreign(properties: Mapping[str, Any]) -> dict[str, Any]:
-    """Another program's properties for `extra`. Those with a name of ours get a prefix."""
-    return {
-        f"imported_{name}" if name in OUR_EXTRAS else name: value
-        for name, value in plain(properties).items()
-    }
 
 
 def _context(properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -169,7 +146,7 @@ def _tags(value: object) -> tuple[str, ...]:
 
 
 def _decoded(value: object) -> Any:
-    """MemoryGraph writes empty lists, and all objects, as JSON inside a string."""
+    """The value, decoded if it is JSON in a string, as MemoryGraph writes objects."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         try:
             return json.loads(value)
@@ -179,7 +156,7 @@ def _decoded(value: object) -> Any:
 
 
 def _fraction(value: Any, name: str, default: float) -> float:
-    """A number outside 0 to 1 is brought to the nearer of them."""
+    """A number from 0 to 1. One outside that range is brought to its nearer end."""
     if value is None or value == "":
         return default
     try:

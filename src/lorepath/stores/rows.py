@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from lorepath.base.batches import batched
-from lorepath.domain.records import Event, LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores.protocol import Embedding, EventFilter, EventPlace, Scope, Store, WriteSet
 
 BATCH = 2_000

@@ -23,7 +23,7 @@ def export(
     protected: list[Path],
     progress: Progress,
 ) -> ExportReport:
-    """Call it inside a snapshot. It refuses to write over one of the `protected` stores."""
+    """Write an export, but never over one of the `protected` stores. Call it inside a snapshot."""
     report = ExportReport(str(path), validate.choice(format or _DEFAULT, "format", WRITERS))
     ending = path.suffix.lower().removeprefix(".")
     if format is None and ending in _NAMED_BY_ENDING:

@@ -13,7 +13,7 @@ from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source, job_name
-from lorepath.mirrors.tana import in_step
+from lorepath.mirrors.cache import tana_cache
 from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
 from lorepath.review.feed import Signer
@@ -38,7 +38,7 @@ class _Versioned(msgspec.Struct):
 def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     try:
         file = _checked(path, options)
-        if report := _report_if_in_step(store, file):
+        if report := _report_if_cached(store, file):
             return report
         format, source = _recognize(file)
         # What it has read of a large file is not to be held through the import.
@@ -56,7 +56,7 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
 
 
 def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> None:
-    """One row of the feed for the whole import, if it changed anything."""
+    """Add one row to the feed for the whole import, if it changed anything."""
     counts = {
         "added": report.memories_added,
         "updated": report.memories_updated,
@@ -80,11 +80,12 @@ def _checked(path: Path, options: Options) -> ImportFile:
     return ImportFile(path, options)
 
 
-def _report_if_in_step(store: Store, file: ImportFile) -> ImportReport | None:
+def _report_if_cached(store: Store, file: ImportFile) -> ImportReport | None:
+    """The report for the Tana export that was imported last, without decoding it."""
     # Our own export is read a line at a time, and may be too large to hold.
     if file.path.is_dir() or not file.begins_json_object or file.first_line_kind("kind"):
         return None
-    return in_step.earlier_report(store, lambda: file.digest)
+    return tana_cache(store).report(lambda: file.digest)
 
 
 def _recognize(file: ImportFile) -> tuple[Format, Source]:
@@ -115,7 +116,7 @@ def _why_unread(file: ImportFile) -> str:
 
 
 def _what_it_is(file: ImportFile) -> str:
-    """For a file that is not one JSON object."""
+    """What to tell the user about a file that is not one JSON object."""
     if file.head.startswith(_PACKED):
         return "is packed, as a ZIP file or a workbook is. Unpack it, or save the sheet as CSV"
     if file.first_line:

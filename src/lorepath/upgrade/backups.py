@@ -41,7 +41,7 @@ def _format_of(store: Store) -> int:
 
 
 def _keep(partial: Path, stem: str) -> Path:
-    """An earlier backup is never overwritten. One that is the same is not made twice."""
+    """Give a backup its name, without overwriting an earlier one or keeping an equal one twice."""
     import filecmp
 
     for number in count(1):

@@ -74,7 +74,7 @@ class StoreHandle:
             self._retire_stand_in()
 
     def _borrow_stand_in(self, progress: Progress) -> StandIn | None:
-        """None if the store is current, as it is once any process has upgraded it."""
+        """An up-to-date stand-in to read. None once any process has upgraded the store."""
         with self._lock:
             if step.is_current(self.original):
                 self._is_current = True
@@ -93,7 +93,7 @@ class StoreHandle:
                 stand_in.close()
 
     def _retire_stand_in(self) -> None:
-        """If calls are still reading it, the last of them closes it."""
+        """Stop lending the stand-in. If calls are still reading it, the last of them closes it."""
         if self._stand_in and self._stand_in.readers == 0:
             self._stand_in.close()
         self._stand_in = None

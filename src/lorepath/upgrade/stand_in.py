@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from lorepath.domain.records import LinkRecord, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord
 from lorepath.model import Progress
 from lorepath.queries import link_types
 from lorepath.search.indexing.index import entry

@@ -67,7 +67,7 @@ def _write_memories_again(store: Store, progress: Progress) -> None:
 
 
 def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
-    """It starts from the store's own mark, so processes that upgrade at once share the work."""
+    """Rewrite the next memories after the store's own mark, so several processes share the work."""
     from lorepath.search.indexing.index import entry
 
     keys = store.scan(int(store.meta(_DONE_UP_TO) or 0), rows.MEMORIES_PER_READ)

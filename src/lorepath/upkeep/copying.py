@@ -8,10 +8,11 @@ from pathlib import Path
 
 from lorepath.base import files
 from lorepath.base.text import quoted
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import StoreError, ValidationError
 from lorepath.model import ImportReport, MigrationReport, Progress
-from lorepath.reconcile import Policy, merge
+from lorepath.reconcile import Policy, import_rows
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
@@ -23,7 +24,7 @@ from lorepath.upkeep.opening import open_target
 def migrate(
     source: Store, to: Target, *, dry_run: bool, verify: bool, progress: Progress
 ) -> MigrationReport:
-    """Call it inside a snapshot of the source."""
+    """Copy a store to another target. Call it inside a snapshot of the source."""
     if str(to) == source.target:
         raise ValidationError(f"The store is already at {to}. Name another target.")
     if dry_run:
@@ -81,7 +82,7 @@ def back_up_by_rows(store: Store, path: Path, progress: Progress) -> None:
 
 def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress) -> ImportReport:
     with target.job(f"migrate from {source.target}"):
-        report = merge(
+        report = import_rows(
             target,
             rows.everything(source),
             Policy(is_dated=True),

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from lorepath.cycles import detection
-from lorepath.domain.records import LinkRecord, MemoryRecord, end_keys
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
 from lorepath.search.indexing.index import entry
@@ -15,7 +16,7 @@ _REWRITTEN_AT_ONCE = 500
 
 
 def examine(store: Store, progress: Progress) -> Checkup:
-    """Call it inside a snapshot."""
+    """Check the store, and change nothing. Call it inside a snapshot."""
     faults = store.check()
     problems = [fault.text for fault in faults]
     for job in store.unfinished():
@@ -74,7 +75,7 @@ def _unordered(terms: Terms) -> dict[int, set[str]]:
 
 
 def _wrongly_shown(store: Store, keys: list[int]) -> list[LinkRecord]:
-    """A link should be hidden exactly while one of its ends is deleted."""
+    """The links that break the rule that one is hidden exactly while an end is deleted."""
     links = store.links(keys, "all", outgoing_only=True)
     ends = store.refs(end_keys(links))
     # The store's own check reports a link to nothing.

@@ -24,7 +24,7 @@ _KEPT_COPIES = "kept_copies"
 
 
 def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
-    """Returns the copy of what the store held until now."""
+    """Make the store what it was in a backup, and return a copy of what it held until now."""
     if owner(backup) != "lorepath":
         raise ValidationError(
             f"There is no Lorepath backup at {backup}. Name a file that `lorepath backup` wrote; "
@@ -86,7 +86,7 @@ def _refuse_if_damaged(backup: Store) -> None:
 
 
 def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress) -> None:
-    """In many transactions. If it is cut short, running it again completes it."""
+    """Roll back a graph engine, in many transactions. A second run completes one cut short."""
     with store.snapshot():
         watermark = store.watermark()
         with files.whole_file(kept) as partial:

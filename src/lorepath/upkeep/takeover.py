@@ -74,11 +74,11 @@ def in_place(handle: StoreHandle) -> None:
     foreign_rows = handle.original.foreign_rows()
     if foreign_rows is None and _IN_PLACE_JOB not in handle.original.unfinished():
         return
-    from lorepath.reconcile import merge
+    from lorepath.reconcile import import_rows
 
     store = handle.writable()
     with store.job(_IN_PLACE_JOB):
-        report = merge(store, foreign_rows or ())
+        report = import_rows(store, foreign_rows or ())
     if report.memories_added or report.relationships_added:
         _tell(
             f"Upgraded {report.memories_added:,} memories and {report.relationships_added:,} "

@@ -149,8 +149,8 @@ def test_restoring_an_old_id_undoes_its_part_of_the_merge(graph, tmp_path):
         import_data(copy, dump(graph))
         for store in (graph, copy):
             store.restore("b")
-            holder = store.get("a")
-            assert (holder.content, holder.tags) == ("Alpha.\n\nC\nGamma.", ["one", "shared"])
+            survivor = store.get("a")
+            assert (survivor.content, survivor.tags) == ("Alpha.\n\nC\nGamma.", ["one", "shared"])
             assert links_of(store, "a") == before["a"] | {("a", "SOLVES", "y")}
             store.restore("c")
             assert (store.get("a").content, store.get("a").tags) == ("Alpha.", ["one"])

@@ -1,4 +1,4 @@
-"""A folder of Markdown notes: how it is read, and how it is kept in step."""
+"""A folder of Markdown notes: how it is read, and how it is mirrored."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ class Vault:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text if isinstance(text, bytes) else text.encode())
 
-    def sync(self, files=None):
+    def mirror(self, files=None):
         self.write(files or {})
         return self.graph.import_file(self.folder)
 
@@ -63,7 +63,7 @@ empty:
 
 A #inbox/to-read tale, #1984 and #y1984, a#b, `#code` and https://example.org/#part.
 """.replace('novel, "#Gothic"', '[novel, "#Gothic"]')
-    vault.sync({"Books/Frankenstein": text, ".obsidian/x": "[[a]]", "Books/.trash/y": "y"})
+    vault.mirror({"Books/Frankenstein": text, ".obsidian/x": "[[a]]", "Books/.trash/y": "y"})
     book = graph.get("the creature")
     assert (book.type, book.title, book.project) == ("note", "Frankenstein", None)
     assert book.context == {"source_path": "Books/Frankenstein.md"}
@@ -120,7 +120,7 @@ NO_LINKS = [
 def test_each_way_to_write_a_link_is_one_and_code_comments_and_attachments_are_none(vault):
     files = {f"yes {n}": text for n, text in enumerate(LINKS)}
     files |= {f"no {n}": text for n, text in enumerate(NO_LINKS)}
-    report = vault.sync(
+    report = vault.mirror(
         files | {"dir/Target": "---\nalias: Other name\n---\n[[Target]]", "data.xyz": ""}
     )
     for name, text in files.items():
@@ -133,7 +133,7 @@ def test_of_namesakes_a_link_means_the_one_that_obsidian_opens(vault):
     files = dict.fromkeys(["Index", "a/Index", "a/Plan", "b/Plan", "b/c/Plan", "Node.js.md"], "")
     files |= {"a/one": "[[Index]] [[Plan]] [[c/plan]] [[Node.js]] [[v1.2 notes]] [[Café]]"}
     files |= {"a/two": "[x](Index.md) [[../b/Plan]] [y](New%20note.md)", "Cafe\u0301": ""}
-    vault.sync(files)
+    vault.mirror(files)
     assert vault.leads_to("one") == {
         *("Index.md", "a/Plan.md", "b/c/Plan.md", "Node.js.md", "v1.2 notes", "Café.md")
     }
@@ -142,7 +142,7 @@ def test_of_namesakes_a_link_means_the_one_that_obsidian_opens(vault):
 
 def test_a_path_has_sentences_and_may_pass_a_note_that_is_not_written(graph, vault):
     first = "Intro. I met Dr. Who\nin [[Kyoto|the *old* capital]] today! Then home."
-    vault.sync({"a": first, "b": "- one\n- Trains to [[kyoto]]\n- three"})
+    vault.mirror({"a": first, "b": "- one\n- Trains to [[kyoto]]\n- three"})
     hops = graph.path("a", "b").paths[0].hops[1:]
     assert [(hop.node.name, hop.relation.type, hop.relation.evidence) for hop in hops] == [
         ("Kyoto", "reference", "I met Dr. Who in the *old* capital today!"),
@@ -150,10 +150,10 @@ def test_a_path_has_sentences_and_may_pass_a_note_that_is_not_written(graph, vau
     ]
     placeholder = graph.get("Kyoto")
     mine = note(graph, links=[("RELATED_TO", "Kyoto")])
-    vault.sync({"Places/Kyoto": "A city"})
+    vault.mirror({"Places/Kyoto": "A city"})
     assert (graph.get("Kyoto").id, graph.get("Kyoto").content) == (placeholder.id, "A city")
     (vault.folder / "Places" / "Kyoto.md").unlink()
-    report = vault.sync()
+    report = vault.mirror()
     assert (names(report.removed), report.memories_updated) == (["Kyoto"], 0)
     assert graph.get(placeholder.id).context == {"placeholder": True}
     assert graph.path(mine.id, "a").shortest_distance == 2
@@ -162,19 +162,19 @@ def test_a_path_has_sentences_and_may_pass_a_note_that_is_not_written(graph, vau
 def test_a_sync_reads_only_what_changed_and_names_it(graph, vault, monkeypatch):
     vault.write({"a": "[[b]] [[Later]]", "b": "[[c]]", "c": "c", "d": "d", "e": "[[Never]]"})
     time.sleep(0.05)
-    first = vault.sync()
+    first = vault.mirror()
     before = dump(graph)
     read = []
     monkeypatch.setattr(
         notes, "read", lambda *file, real=notes.read: read.append(file[0]) or real(*file)
     )
-    again = vault.sync()
+    again = vault.mirror()
     assert (read, dump(graph), first.added) == ([], before, [])
     assert (again.memories, again.relationships) == (first.memories, first.relationships) == (7, 4)
 
     (vault.folder / "d.md").unlink()
     os.utime(vault.folder / "c.md")
-    report = vault.sync({"e": "No link now", "f": "---\naliases: [Later]\n---\n"})
+    report = vault.mirror({"e": "No link now", "f": "---\naliases: [Later]\n---\n"})
     assert sorted(read) == ["a.md", "c.md", "e.md", "f.md"]
     assert [names(nodes) for nodes in (report.added, report.changed, report.removed)] == [
         ["f"],
@@ -187,14 +187,14 @@ def test_a_sync_reads_only_what_changed_and_names_it(graph, vault, monkeypatch):
 def test_a_note_keeps_its_id_however_it_is_moved(graph, vault):
     words = " ".join(f"word{n}" for n in range(20))
     files = {"moved": "m", "renamed": "r", "both": words, "left": "l", "empty": "", "gone": "g"}
-    vault.sync(files | {"edited": "e", "index": "[[renamed]] [[moved]]"})
+    vault.mirror(files | {"edited": "e", "index": "[[renamed]] [[moved]]"})
     before = {name: graph.get(name).id for name in [*files, "edited"]}
     (vault.folder / "dir").mkdir()
     moves = {"moved": "dir/moved", "renamed": "dir/new name", "both": "other", "left": "right"}
     for old, new in (moves | {"empty": "blank", "edited": "dir/edited"}).items():
         (vault.folder / f"{old}.md").rename(vault.folder / f"{new}.md")
     (vault.folder / "gone.md").unlink()
-    vault.sync({"other": f"{words} more", "left": "another", "dir/edited": "x", "fresh": "f"})
+    vault.mirror({"other": f"{words} more", "left": "another", "dir/edited": "x", "fresh": "f"})
     now = ["moved", "new name", "other", "right", "blank", None, "edited"]
     for id, title in zip(before.values(), now, strict=True):
         assert [hit.title for hit in graph.glance([id])] == ([title] if title else [])
@@ -203,18 +203,18 @@ def test_a_note_keeps_its_id_however_it_is_moved(graph, vault):
 
     everything = set(ids(graph.search()))
     vault.folder = vault.folder.rename(vault.folder.with_name("elsewhere"))
-    assert vault.sync().memories_added == 0 and set(ids(graph.search())) == everything
+    assert vault.mirror().memories_added == 0 and set(ids(graph.search())) == everything
 
 
 def test_a_linked_note_that_is_gone_is_kept_and_two_vaults_keep_apart(graph, vault, tmp_path):
-    vault.sync({"a": "first", "b": "second"})
+    vault.mirror({"a": "first", "b": "second"})
     id = graph.get("a").id
     note(graph, links=[("RELATED_TO", "a")])
-    Vault(tmp_path / "other", graph).sync({"b": "second", "c": "[[b]]"})
+    Vault(tmp_path / "other", graph).mirror({"b": "second", "c": "[[b]]"})
     (vault.folder / "a.md").rename(tmp_path / "a.md")
-    assert names(vault.sync().kept) == ["a"] and counts(graph) == (5, 2, 0)
+    assert names(vault.mirror().kept) == ["a"] and counts(graph) == (5, 2, 0)
     (tmp_path / "a.md").rename(vault.folder / "back.md")
-    assert vault.sync().kept == [] and graph.get("back").id == id
+    assert vault.mirror().kept == [] and graph.get("back").id == id
     graph.purge(graph.get("c").id)
     with lorepath.open(tmp_path / "copy.db") as copy:
         import_data(copy, dump(graph))
@@ -228,22 +228,22 @@ def test_a_faulty_file_is_named_and_neither_stops_nor_removes_anything(graph, va
     )
     files = {"ok": "[[latin]]", "latin": "café", "bomb": f"---\n{bomb}---\n", "nul": "a\0b"}
     broken = {"colon": "---\na: b: c\n---\n[[ok]]", "deep": f"---\na: {'[' * 5_000}\n---\n"}
-    report = vault.sync(files | broken | {"rule": "---\nJust text\n---\nmore"})
+    report = vault.mirror(files | broken | {"rule": "---\nJust text\n---\nmore"})
     assert [line.split()[0] for line in report.notes] == ["colon.md", "deep.md", "rule.md"]
     assert vault.leads_to("colon") == {"ok.md"} and "a: b: c" in graph.get("colon").content
     before = counts(graph)
-    report = vault.sync({"latin": "café".encode("latin-1"), "wide": "x".encode("utf-16")})
+    report = vault.mirror({"latin": "café".encode("latin-1"), "wide": "x".encode("utf-16")})
     assert [line.split()[0] for line in report.notes if "UTF-8" in line] == ["latin.md", "wide.md"]
     assert graph.get("latin").content == "café"
     shutil.rmtree(vault.folder)
     with pytest.raises(lorepath.ValidationError, match="Can't read"):
-        vault.sync()
+        vault.mirror()
     vault.folder.mkdir()
-    assert "nothing was removed" in vault.sync().notes[0] and counts(graph) == before
+    assert "nothing was removed" in vault.mirror().notes[0] and counts(graph) == before
 
 
 def test_the_notes_in_a_folder_that_cannot_be_listed_stay(graph, vault, monkeypatch):
-    vault.sync({"a": "[[b]]", "locked/b": "b"})
+    vault.mirror({"a": "[[b]]", "locked/b": "b"})
 
     def scandir(folder, real=os.scandir):
         # The suite may run as root, whom no permission stops.
@@ -252,7 +252,7 @@ def test_the_notes_in_a_folder_that_cannot_be_listed_stay(graph, vault, monkeypa
         return real(folder)
 
     monkeypatch.setattr(os, "scandir", scandir)
-    assert vault.sync().notes == ["locked can't be read (Permission denied)."]
+    assert vault.mirror().notes == ["locked can't be read (Permission denied)."]
     assert vault.leads_to("a") == {"locked/b.md"}
 
 
@@ -265,7 +265,7 @@ def test_no_symbolic_link_is_followed_and_nothing_is_written(graph, vault, tmp_p
     os.mkfifo(vault.folder / "pipe.md")
     before = sorted(os.listdir(vault.folder)), vault.folder.stat().st_mtime_ns
     (tmp_path / "shortcut").symlink_to(vault.folder)
-    assert vault.sync().left_out == {"symbolic links": 2}
+    assert vault.mirror().left_out == {"symbolic links": 2}
     assert graph.import_file(tmp_path / "shortcut").memories_added == 0 and counts(graph)[0] == 1
     assert (sorted(os.listdir(vault.folder)), vault.folder.stat().st_mtime_ns) == before
 
@@ -279,7 +279,7 @@ def test_a_sync_that_is_cut_short_before_its_links_is_completed_by_the_next(grap
     time.sleep(0.05)
     with pytest.raises(KeyboardInterrupt):
         graph.import_file(vault.folder, progress=stop)
-    vault.sync()
+    vault.mirror()
     assert counts(graph) == (2, 1, 0) and graph.status().unfinished == []
 
 

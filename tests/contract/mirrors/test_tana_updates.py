@@ -1,4 +1,4 @@
-"""Syncs that could lose something: an older export, a shared node, and a node that is gone."""
+"""Imports that could lose something: an older export, a shared node, and a node that is gone."""
 
 import pytest
 

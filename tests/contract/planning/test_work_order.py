@@ -42,10 +42,10 @@ def waiting_graph(rows, links, all_types):
         is_open = row["type"] == "task" or (row["type"] != "general" and row["id"] not in solved)
         return row["status"] != "done" and (all_types or is_open)
 
-    holders = [row["id"] for row in rows if counts(row)]
+    blockers = [row["id"] for row in rows if counts(row)]
     everything = nx.DiGraph(arcs_of(links, "waits_for"))
     everything.add_nodes_from(row["id"] for row in rows)
-    return everything, everything.subgraph(holders)
+    return everything, everything.subgraph(blockers)
 
 
 def stages_of(waiting):

@@ -93,7 +93,7 @@ def _required(element: Element, name: str) -> str:
 
 
 def _facts(element: Element, names: Mapping[str, str]) -> dict[str, str]:
-    """Neo4j gives an edge's type in an attribute, and yEd a label deep inside its drawing."""
+    """A node's or edge's data. Neo4j has the type in an attribute, and yEd a label in a drawing."""
     facts = {"label": element.get("label", "")}
     for data in element:
         if _kind(data) != "data":

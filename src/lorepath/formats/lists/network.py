@@ -8,7 +8,8 @@ from typing import Any
 from lorepath.base import times, validate
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
-from lorepath.domain.records import UNTIMED, LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.formats.source import Options, RowSource
 from lorepath.model import ImportReport
 from lorepath.reconcile import Policy, tally
@@ -31,7 +32,7 @@ _LINES_NAMED = 5
 
 
 def bare(name: str) -> str:
-    """`Source ID` and `source_id` are one name."""
+    """A name without case or punctuation, so that `Source ID` and `source_id` are the same."""
     return _MARKS.sub("", name).lower()
 
 
@@ -123,7 +124,7 @@ def _link(source: str, target: str, facts: dict[str, str], default_type: str) ->
 
 
 def _is_a_type(text: str) -> bool:
-    """Not a weight, and not a direction."""
+    """Whether a cell can be a link's type, as a weight or a direction can't."""
     return text.lower() not in _DIRECTIONS and not _NUMBER.fullmatch(text)
 
 

@@ -52,7 +52,7 @@ class _Layout(NamedTuple):
 
 
 def recognize(file: ImportFile) -> Source | None:
-    """A file with another ending must show what it is by a header, or be given a link type."""
+    """Read a CSV or TSV file. One with another ending needs a header, or a link type given."""
     is_named_so = file.path.suffix.lower() in _ENDINGS
     if not is_named_so and (file.sqlite_owner or b"\0" in file.head):
         return None
@@ -79,7 +79,7 @@ def _lines(path: Path) -> list[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The one that gives a header, or else the most rows of two cells or more."""
+    """The delimiter that gives a header, or else the most rows of two cells or more."""
     if lines and (named := _DELIMITER_LINE.fullmatch(lines[0])):
         return named[1]
 
@@ -91,7 +91,7 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _first_rows(lines: list[str], delimiter: str) -> list[_Row]:
-    """A fault among them is told of when the whole is read."""
+    """The first rows, up to any fault. That is reported when the whole file is read."""
     found: list[_Row] = []
     try:
         found.extend(islice(_rows(lines, delimiter, comments=[]), _FIRST_ROWS))
@@ -101,7 +101,7 @@ def _first_rows(lines: list[str], delimiter: str) -> list[_Row]:
 
 
 def _rows(lines: list[str], delimiter: str, comments: list[_Row]) -> Iterator[_Row]:
-    """Without comments and empty rows. A cell in quotes may run over lines that look like those."""
+    """The rows, less comments and empty ones. A quoted cell may span lines that look like those."""
     row_start = None
 
     def uncommented() -> Iterator[str]:
@@ -135,7 +135,7 @@ def _cell(text: str) -> str:
 
 
 def _header(first_rows: list[_Row]) -> _Layout | None:
-    """Only a title or the like may stand above it."""
+    """The layout that the first row with a source and a target column gives, if any has."""
     for row in first_rows:
         columns = list(map(bare, row.cells))
         source, target = _column(columns, _SOURCES), _column(columns, _TARGETS)
@@ -151,7 +151,7 @@ def _column(columns: list[str], names: Iterable[str]) -> int | None:
 
 
 def _without_header(first_rows: list[_Row]) -> _Layout:
-    """A source, a target and a type; or the type between them, as in `a,DEPENDS_ON,b`."""
+    """The layout of a file with no header: source, target, type; or as in `a,DEPENDS_ON,b`."""
     indent = min((row.cells.index(next(filter(None, row.cells))) for row in first_rows), default=0)
     columns = ["source", "target", "type"]
     middles = [row.cells[indent + 1] for row in first_rows if any(row.cells[indent + 2 :])]

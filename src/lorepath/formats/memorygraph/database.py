@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lorepath.base import times
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.memorygraph import taken_over
@@ -35,7 +36,7 @@ class _Database(RowSource):
         self._path = path
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        """If this is the file that was taken over, the store is then up to date with it."""
+        """Import the file. If it is the one that was taken over, note its present state too."""
         original = taken_over.original_of(store)
         if original and original.resolve() == self._path.resolve():
             taken_over.record(store, original)
@@ -83,7 +84,7 @@ def _link(row: dict[str, Any]) -> LinkRecord:
 
 
 def _properties(row: dict[str, Any]) -> dict[str, Any]:
-    """Empty if they can't be read."""
+    """A row's JSON properties. Empty if they can't be read."""
     try:
         properties = json.loads(row["properties"])
     except (ValueError, TypeError):

@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import RowSource, Source, number_repeats, reading
@@ -78,5 +79,12 @@ def _links(path: Path, relationships: list[_Relationship]) -> Iterator[LinkRecor
 
 
 def _overwrite(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """As MemoryGraph's own import does. Its export leaves out some context, so that is kept."""
-    return replace(given, context=stored.context | given.context, extra=stored.extra | given.extra)
+    """Take the file's version, as MemoryGraph's import does, but keep what its export omits."""
+    return replace(
+        given,
+        context=stored.context | given.context,
+        extra=stored.extra | given.extra,
+        mirror=stored.mirror,
+        merged_into=stored.merged_into,
+        took_in=stored.took_in,
+    )

@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 from lorepath.base import files, times
 from lorepath.base.batches import batched
-from lorepath.domain.records import DEFAULT_CONFIDENCE, LinkRecord, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import DEFAULT_CONFIDENCE, LinkRecord
 from lorepath.domain.vocabulary import MEMORYGRAPH_TYPES, RELATIONSHIP_TYPES
 from lorepath.errors import ValidationError
 from lorepath.formats.selection import Selection

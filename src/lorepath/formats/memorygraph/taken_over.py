@@ -19,7 +19,7 @@ def original_of(store: Store) -> Path | None:
 
 
 def record(store: Store, original: Path) -> None:
-    """Call it in the job that reads the file, before reading: a change meanwhile is then seen."""
+    """Note the file's state. Call it in the import's job before reading, so no change is missed."""
     state = {"path": str(original), "stamp": _stamp(original), "sha256": _digest(original)}
     rows.apply(store, WriteSet(meta={_RECORD: json.dumps(state)}))
 

@@ -2,20 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.base.text import caseless
-from lorepath.domain import ownership
-from lorepath.domain.records import FILE
+from lorepath.domain.memory import NoteFile
 from lorepath.domain.vocabulary import NOTE
-from lorepath.mirrors.notes.listing import ORIGIN_PREFIX, origin_of
+from lorepath.mirrors.notes.listing import ORIGIN_PREFIX
 from lorepath.mirrors.notes.notes import Note, name_of
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -27,38 +23,22 @@ _FEWEST_WORDS = 5
 _MOST_PAIRS_COMPARED = 100_000
 
 
-class Resolved(msgspec.Struct, array_like=True, frozen=True):
-    """A link as it was written, and the id that it led to, if any."""
-
-    target: str
-    is_markdown: bool
-    label: str
-    id: str | None
-
-
-class FileState(msgspec.Struct):
-    """In a note's `extra`. A placeholder has none."""
-
-    path: str
-    stamp: str | None
-    digest: str
-    inode: int
-    links: list[Resolved]
-
-
 class Known(NamedTuple):
+    """A stored note or placeholder, without its text."""
+
     key: int
     id: str
     title: str
     created: int
     updated: int
-    aliases: list[str]
+    aliases: Sequence[str]
     is_gone: bool
-    file: FileState | None
+    # None for a placeholder.
+    file: NoteFile | None
 
 
-def load(store: Store, vault: Path, paths: Collection[str]) -> list[Known]:
-    """The vault's live notes and placeholders. If it has been moved here, they follow it."""
+def load(store: Store, root: str, paths: Collection[str]) -> tuple[list[Known], bool]:
+    """A vault's live notes and placeholders, and whether the vault has moved here since."""
     by_origin: dict[str, list[Known]] = defaultdict(list)
     with store.snapshot():
         for keys in batched(sorted(store.keys(Filter(memory_types=(NOTE,)))), rows.BATCH):
@@ -69,25 +49,28 @@ def load(store: Store, vault: Path, paths: Collection[str]) -> list[Known]:
                     title=memory.title,
                     created=memory.created,
                     updated=memory.updated,
-                    aliases=memory.aliases,
-                    is_gone=ownership.is_gone(memory),
-                    file=_file_state(memory.extra.get(FILE)),
+                    aliases=memory.mirror.aliases,
+                    is_gone=memory.mirror.gone,
+                    file=memory.mirror.file,
                 )
                 by_origin[memory.origin or ""].append(known)
-    origin = origin_of(vault)
-    if origin in by_origin:
-        return by_origin[origin]
-    for other, notes in by_origin.items():
-        if _has_moved(other, notes, paths):
-            for batch in batched([note.key for note in notes], rows.MEMORIES_PER_READ):
-                store.write(partial(_plan_move, store, batch, origin))
-            return notes
-    return []
+    if root in by_origin:
+        return by_origin[root], False
+    for origin, notes in by_origin.items():
+        if _has_moved(origin, notes, paths):
+            return notes, True
+    return [], False
 
 
-def identify(store: Store, read: list[Note], unclaimed: list[Known]) -> dict[str, Known]:
-    """Which known note each of those that were read is, by its path. Surer signs go first."""
-    pairs = _Pairing(read, unclaimed)
+def move(store: Store, notes: list[Known], root: str) -> None:
+    """Give the notes of a vault that has moved their new origin."""
+    for keys in batched([note.key for note in notes], rows.MEMORIES_PER_READ):
+        store.write(partial(_plan_move, store, keys, root))
+
+
+def identify(store: Store, read: list[Note], unmatched: list[Known]) -> dict[str, Known]:
+    """Match notes that were read to stored ones, by the new path. Surer signs are tried first."""
+    pairs = _Pairing(read, unmatched)
     pairs.by(lambda path, digest, inode: (path, digest))
     pairs.by(lambda path, digest, inode: (caseless(name_of(path)), digest))
     pairs.by(lambda path, digest, inode: inode and (inode, digest))
@@ -95,7 +78,7 @@ def identify(store: Store, read: list[Note], unclaimed: list[Known]) -> dict[str
     pairs.by(lambda path, digest, inode: path)
     pairs.by(lambda path, digest, inode: caseless(name_of(path)))
     pairs.by_words(store)
-    placeholders = {caseless(known.title): known for known in unclaimed if known.file is None}
+    placeholders = {caseless(known.title): known for known in unmatched if known.file is None}
     for note in pairs.notes:
         if placeholder := placeholders.pop(caseless(name_of(note.path)), None):
             pairs.found[note.path] = placeholder
@@ -110,7 +93,7 @@ class _Pairing:
         self._known = {one.id: one for one in known if one.file}
 
     def by(self, sign: Callable[[str, str, int], Hashable]) -> None:
-        """Pair those whose path, digest and inode give the same sign, unless that is false."""
+        """Pair the files whose path, digest and inode give the same sign, unless that is empty."""
         waiting = defaultdict(list)
         for known in self._known.values():
             assert known.file is not None
@@ -146,17 +129,8 @@ class _Pairing:
         self.notes = [note for note in self.notes if note.path not in self.found]
 
 
-def _file_state(stored: Any) -> FileState | None:
-    """An imported `extra` may hold anything. Such a note is then found again by its name."""
-    try:
-        state: FileState | None = msgspec.convert(stored, FileState | None)
-    except msgspec.ValidationError:
-        return None
-    return state
-
-
 def _has_moved(origin: str, notes: list[Known], paths: Collection[str]) -> bool:
-    """Whether that vault's folder is gone, and most of its notes are at these paths."""
+    """Whether the folder of this origin is gone, and most of its notes are at these paths."""
     if not origin.startswith(ORIGIN_PREFIX) or os.path.exists(origin.removeprefix(ORIGIN_PREFIX)):
         return False
     old_paths = [note.file.path for note in notes if note.file]

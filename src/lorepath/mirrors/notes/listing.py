@@ -1,5 +1,7 @@
 """The files of a vault, without reading any."""
 
+import hashlib
+import json
 import os
 import unicodedata
 from dataclasses import dataclass, field
@@ -24,7 +26,7 @@ class File(NamedTuple):
     modified: int
 
     @property
-    def is_settled(self) -> bool:
+    def has_reliable_stamp(self) -> bool:
         """Whether any write from now on will change the stamp."""
         tick = _FINE_TICK if self.modified % 1_000_000 else _COARSE_TICK
         return abs(times.now() - self.modified) > tick
@@ -32,8 +34,10 @@ class File(NamedTuple):
 
 @dataclass
 class Listing:
-    """Paths are relative to the vault, with `/`."""
+    """A vault's files. Paths are relative to the vault, with `/`."""
 
+    # The `origin` of the vault's notes.
+    root: str
     notes: dict[str, File] = field(default_factory=dict)
     # The caseless names of all other files.
     attachments: set[str] = field(default_factory=set)
@@ -42,16 +46,19 @@ class Listing:
     unreadable: dict[str, str] = field(default_factory=dict)
 
     def may_hide(self, path: str) -> bool:
+        """Whether the path is, or lies in, something that could not be looked at."""
         return any(f"{path}/".startswith(f"{other}/") for other in self.unreadable)
 
-
-def origin_of(vault: Path) -> str:
-    return storable(f"{ORIGIN_PREFIX}{vault}")
+    def digest(self) -> str:
+        """A hash that changes with any file."""
+        stamps = sorted((path, file.stamp) for path, file in self.notes.items())
+        state = json.dumps([stamps, sorted(self.attachments), list(self.unreadable)])
+        return hashlib.blake2b(state.encode(), digest_size=16).hexdigest()
 
 
 def list_files(vault: Path) -> Listing:
-    """`vault` is a real path. Names that begin with a dot are passed over, and so are links."""
-    listing = Listing()
+    """List a vault, given by its real path. Dot files and symbolic links are passed over."""
+    listing = Listing(root=storable(f"{ORIGIN_PREFIX}{vault}"))
     pending = [("", _entries(str(vault)))]
     while pending:
         folder, entries = pending.pop()

@@ -59,7 +59,7 @@ def of_body(body: str) -> Marked:
 
 
 def of_value(value: str) -> Marked:
-    """For the value of a property. One with no link is shown as it is."""
+    """The links in a property's value, and how it is shown. One with no link is shown as it is."""
     marked = Marked()
     if "[" in value:
         _read(_inline(value, {}), marked)
@@ -71,7 +71,7 @@ def _inline(text: str, references: dict[str, Any]) -> list[Token]:
 
 
 def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
-    """A comment may span paragraphs. One that is never closed is one only if it begins its own."""
+    """The paragraphs less `%%` comments. An unclosed one counts only at a paragraph's start."""
     marks_left = sum(token.type == "comment_mark" for tokens in paragraphs for token in tokens)
     in_comment = False
     for tokens in paragraphs:
@@ -156,7 +156,7 @@ def _tag(state: StateInline, silent: bool) -> bool:
 
 
 def _reference(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
-    """A footnote looks like the definition of a link, but is text."""
+    """The parser's rule for link definitions, except that a footnote stays text."""
     is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
     return not is_footnote and reference(state, line, last_line, silent)
 

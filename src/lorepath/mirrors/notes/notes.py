@@ -45,7 +45,7 @@ class Note:
 
     @property
     def created(self) -> int:
-        """A file's own date of birth does not survive copying, so a property may know better."""
+        """When the note was written: its `created` property if it has one, else the file's time."""
         with suppress(KeyError, ValidationError):
             return min(self.file.modified, times.parse(self.fields["created"][0], "created"))
         return self.file.modified
@@ -60,8 +60,8 @@ def without_extension(path: str) -> str:
 
 
 def read(path: str, file: File) -> Note:
-    """Raises `OSError` or `UnicodeDecodeError`."""
-    stamp = file.stamp if file.is_settled else None
+    """Read and parse a note. Raises `OSError` or `UnicodeDecodeError`."""
+    stamp = file.stamp if file.has_reliable_stamp else None
     text = storable(Path(file.location).read_text(encoding="utf-8-sig"))
     found, body, trouble = properties.split(text)
     note = Note(path, file, digest_of(text), stamp, body, trouble)
@@ -80,7 +80,7 @@ def read(path: str, file: File) -> Note:
 
 
 def digest_of(text: str) -> str:
-    """Empty for an empty note, since one is much like another."""
+    """A hash of a note's text. Empty for an empty note, which can't be told by its text."""
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if text.strip() else ""
 
 

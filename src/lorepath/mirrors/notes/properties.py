@@ -24,7 +24,7 @@ class Split(NamedTuple):
 
 
 class _Loader(Composer, CParser, BaseResolver):
-    """It parses in C, but builds the tree in Python, where deep nesting is no crash."""
+    """A YAML loader that parses in C but builds the tree in Python, where nesting can't crash."""
 
     def __init__(self, text: str) -> None:
         CParser.__init__(self, text)

@@ -1,7 +1,7 @@
 """Importing a folder again whenever its notes change.
 
 It looks at the files in turn with waiting. That needs nothing from the system, so it works on
-network drives and synced folders too.
+network drives and cloud folders too.
 """
 
 import threading
@@ -50,7 +50,7 @@ def watch(
 
 
 def _look(folder: Path) -> Listing | None:
-    """None while the folder can't be read. The import then says why."""
+    """The folder's listing. None while it can't be read, and the import then says why."""
     try:
         return list_files(folder.resolve())
     except OSError:

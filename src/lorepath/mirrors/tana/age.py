@@ -51,7 +51,7 @@ def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
 
 
 def _evidence(store: Store, export: Export, workspace: Workspace) -> str | None:
-    """That the newest docs are missing proves nothing, since a later export may have lost them."""
+    """What shows that the export is older, if anything. Missing docs don't: they may be deleted."""
     given = Age.of(export)
     known = _recorded(store, workspace.root) if workspace.root else None
     if known and known.last_change and given.last_change:

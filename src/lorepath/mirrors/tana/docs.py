@@ -68,7 +68,7 @@ class Export(NamedTuple):
 
 
 def read_export(file: ImportFile) -> Export | None:
-    """None if the file is no Tana export."""
+    """Decode a Tana export. None if the file is not one."""
     export = file.document(_Export)
     if export is None:
         return None
@@ -135,14 +135,14 @@ def _text(value: str | float | None) -> str:
 
 
 def _micros(milliseconds: object) -> int:
-    """0 for anything that is no time."""
+    """Tana's milliseconds as our time. 0 for anything that is no time."""
     if isinstance(milliseconds, _NUMBERS) and 0 < milliseconds < _LATEST_MS:
         return int(milliseconds) * 1000
     return 0
 
 
 def _last_change(stamps: Any) -> int:
-    """There is a stamp for each editor: in a list, or in a list or an object inside a string."""
+    """The latest of the editors' stamps, which are in a list, or in JSON inside a string."""
     if isinstance(stamps, str) and stamps.startswith(("[", "{")):
         stamps = json.loads(stamps)
     if isinstance(stamps, dict):

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from lorepath.formats.import_file import ImportFile
 from lorepath.formats.source import Options, Source
-from lorepath.mirrors.tana import age, in_step
+from lorepath.mirrors.cache import tana_cache
+from lorepath.mirrors.tana import age
 from lorepath.mirrors.tana.docs import Export, read_export
 from lorepath.mirrors.tana.workspace import Workspace
-from lorepath.mirrors.writing import sync
+from lorepath.mirrors.updating import ADOPTED, update
 from lorepath.model import ImportReport
 from lorepath.stores.protocol import Store
 
@@ -29,17 +30,20 @@ class _TanaSource(NamedTuple):
         """All the docs have been read."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        """Tana's nodes can't be edited here, so there is no stored version to keep."""
+        """Update the mirror. `keep_stored` plays no part, since its nodes can't be edited here."""
         root = self.workspace.root
         if not options.allow_older:
             age.refuse_if_older(store, self.export, self.workspace)
-        claim = in_step.begin(store)
+        cache = tana_cache(store)
+        token = cache.begin()
         if root:
             # First, so that an import that is cut short already keeps older exports out.
             age.record(store, root, age.Age.of(self.export))
-        report = ImportReport(format="", left_out=self.workspace.left_out)
-        sync(store, self.workspace, report, options.progress)
+        report = ImportReport(format="tana", left_out=self.workspace.left_out)
+        update(store, self.workspace, report, options.progress)
         if root is None:
             report.notes.append(_NO_ROOT)
-        in_step.record(store, claim, self.export.digest, report)
+        # What becomes of an adopted node is decided anew by each import.
+        if ADOPTED not in report.left_out:
+            cache.finish(token, self.export.digest, report)
         return report

@@ -27,7 +27,7 @@ _SETTING_TYPES = frozenset(
         "systemtool",
         "syntax",
         "chatbot",
-        "placeholder",
+        "placehost",
     }
 )
 # The first child of the tuple that lists a doc's tags.
@@ -43,7 +43,7 @@ class Structure:
 
     Every doc but the *root* has an owner. The root owns *bins*, such as the trash, whose ids are
     its own with a suffix. A *tuple* is a field: its first child names it and the others are its
-    values, and it belongs to its *holder*, the nearest doc above it that is no tuple. Owners may
+    values, and it belongs to its *host*, the nearest doc above it that is no tuple. Owners may
     be missing or go round in a ring, so each climb up them is a loop that remembers its way.
     """
 
@@ -55,10 +55,10 @@ class Structure:
         self._roots = set(bins_by_root)
         # Its id tells one workspace's exports from another's.
         self.root = min(bins_by_root, key=lambda root: (-bins_by_root[root], root), default=None)
-        self.holders = self._find_holders()
+        self.hosts = self._find_hosts()
         self._meta_ids = {doc.meta for doc in docs.values()}
         # The tuples that are no fields, but hold plain lines.
-        self._flat = {id for id in self.holders if self.is_flat(docs[id])}
+        self._flat = {id for id in self.hosts if self.is_flat(docs[id])}
         self.reasons = self._find_reasons()
 
         self.nodes: dict[str, Doc] = {}
@@ -81,7 +81,7 @@ class Structure:
             return []
         ids: list[str] = []
         for id in meta.children:
-            is_tuple = id in self.holders
+            is_tuple = id in self.hosts
             if is_tuple and self.docs[id].children[:1] == (_TAGS_KEY,):
                 ids += self.docs[id].children[1:]
         return ids
@@ -98,7 +98,7 @@ class Structure:
         )
 
     def is_flat(self, doc: Doc) -> bool:
-        """Its first child is its own, defines no field, and is one of many lines or of a list."""
+        """Whether a tuple holds plain lines, and is no field."""
         first = self.docs.get(doc.children[0]) if doc.children else None
         if first is None or first.owner not in (doc.id, None):
             return False
@@ -120,25 +120,25 @@ class Structure:
             and self.docs[owner].owner not in self.docs
         )
 
-    def _find_holders(self) -> dict[str, str | None]:
-        """For each tuple, the id of its holder, if it has one."""
-        holders: dict[str, str | None] = {}
+    def _find_hosts(self) -> dict[str, str | None]:
+        """For each tuple, the id of its host, if it has one."""
+        hosts: dict[str, str | None] = {}
         for start in self.docs.values():
             doc: Doc | None = start
             climbed = []
-            while doc and doc.type == "tuple" and doc.id not in holders:
+            while doc and doc.type == "tuple" and doc.id not in hosts:
                 # It stays so if the climb comes back here.
-                holders[doc.id] = None
+                hosts[doc.id] = None
                 climbed.append(doc.id)
                 doc = self.docs.get(doc.owner or "")
             if doc is None:
                 continue
             for id in climbed:
-                holders[id] = holders.get(doc.id, doc.id)
-        return holders
+                hosts[id] = hosts.get(doc.id, doc.id)
+        return hosts
 
     def _find_reasons(self) -> dict[str, str]:
-        """A doc is left out for its owner's reason if there is one, else for its own."""
+        """The reason for leaving out each doc that has one: its owner's, or else its own."""
         reasons: dict[str, str | None] = {}
         for start in self.docs.values():
             top: Doc | None = start
@@ -158,7 +158,7 @@ class Structure:
         return {id: reason for id, reason in reasons.items() if reason}
 
     def _reason_of_ring(self, ring: list[Doc]) -> str | None:
-        """In a ring, each doc owns all the others."""
+        """The first reason to leave out any doc in a ring of owners, which then holds for all."""
         return next(filter(None, map(self._own_reason, ring)), None)
 
     def _own_reason(self, doc: Doc) -> str | None:
@@ -177,10 +177,10 @@ class Structure:
             # The definition of a tag or a field.
             or (doc.meta and not _DEFINITION_TAGS.isdisjoint(self.tag_ids(doc)))
             # A field that nothing holds.
-            or (doc.type == "tuple" and not self.holders[doc.id])
+            or (doc.type == "tuple" and not self.hosts[doc.id])
             # The name of a field.
             or (
-                owner in self.holders
+                owner in self.hosts
                 and owner not in self._flat
                 and self.docs[owner].children[:1] == (doc.id,)
             )
@@ -189,7 +189,7 @@ class Structure:
 
     def _sort_docs(self) -> None:
         parents = {
-            line: self.holders[id]
+            line: self.hosts[id]
             for id in self._flat.difference(self.reasons)
             for line in self.docs[id].children
             if line in self.docs and self.docs[line].owner in (id, None)
@@ -201,11 +201,11 @@ class Structure:
                 self.nodes[id] = doc
                 self.owned[parents.get(id) or doc.owner or ""].append(id)
             elif doc.children and id not in self._flat:
-                self.fields[self.holders[id] or ""].append(doc)
+                self.fields[self.hosts[id] or ""].append(doc)
 
     def _order_fields(self) -> None:
-        """As they stand among their holder's children, and then any others."""
-        for holder, fields in self.fields.items():
-            if len(fields) > 1 and holder in self.nodes:
-                place = {id: at for at, id in enumerate(self.nodes[holder].children)}
+        """Sort each node's fields as they stand among its children, with any others last."""
+        for host, fields in self.fields.items():
+            if len(fields) > 1 and host in self.nodes:
+                place = {id: at for at, id in enumerate(self.nodes[host].children)}
                 fields.sort(key=lambda field: (place.get(field.id, len(place)), field.id))

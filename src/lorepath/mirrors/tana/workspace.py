@@ -1,11 +1,11 @@
 """The nodes of an export as memories, and the links that join them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lorepath.base import validate
 from lorepath.base.text import one_line, storable
-from lorepath.domain.records import CHILDREN, FIELDS, TAG_ALIASES, MemoryRecord
+from lorepath.domain.memory import MemoryRecord, Mirror
 from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.mirrors.contents import Link
 from lorepath.mirrors.tana import markup
@@ -61,16 +61,19 @@ class Workspace:
             origin=self.root,
             status=_STATUSES[doc.done],
         )
+        mirror: dict[str, Any] = {}
         if len(self._structure.owned.get(id, ())) > 1:
-            memory.extra[CHILDREN] = self._structure.children_in_order(doc)
+            mirror["children"] = tuple(self._structure.children_in_order(doc))
         if doc.description or doc.done or doc.id in self._fields:
             fields = list(self._field_values(doc))
             memory.content = "\n".join(filter(None, [name, *self._detail_lines(doc, fields)]))
             for label, values in fields:
-                memory.extra.setdefault(FIELDS, {}).setdefault(label, []).extend(values)
+                mirror.setdefault("fields", {}).setdefault(label, []).extend(values)
         if doc.meta and (tags := list(map(self._tag, self._live_tag_ids(doc)))):
             memory.tags = validate.tag_forms(tag.name for tag in tags)
-            memory.extra[TAG_ALIASES] = sorted({alias for tag in tags for alias in tag.aliases})
+            mirror["tag_aliases"] = tuple(sorted({alias for tag in tags for alias in tag.aliases}))
+        if mirror:
+            memory.mirror = Mirror(**mirror)
         return memory
 
     def links(self, id: str) -> dict[Link, str | None]:
@@ -139,8 +142,8 @@ class Workspace:
             and not self._structure.is_flat(owner)
         ):
             label = one_line(self._label(owner), _PLACE_LENGTH)
-            holder = one_line(self._name(self._structure.holders[owner.id]), _PLACE_LENGTH)
-            return f"(empty {label} of {holder or 'an untitled node'})"
+            host = one_line(self._name(self._structure.hosts[owner.id]), _PLACE_LENGTH)
+            return f"(empty {label} of {host or 'an untitled node'})"
         if place := one_line(self._name(doc.owner), _PLACE_LENGTH):
             return f"(untitled, under {place})"
         return "(untitled)"
@@ -160,7 +163,7 @@ class Workspace:
         return self._tags[id]
 
     def _with_extended_tags(self, id: str) -> set[str]:
-        """A tag extends those that its own definition is tagged with."""
+        """A tag and all that it extends, which are those that its definition is tagged with."""
         family = {id}
         pending = [id]
         while pending:

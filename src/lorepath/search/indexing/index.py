@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.search.indexing import analyzer
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.base.text import counted, one_line, printable, quoted
-from lorepath.domain.records import MemoryRecord
+from lorepath.domain.memory import MemoryRecord
 from lorepath.errors import LorepathError, how_to_install
 from lorepath.model import Progress
 from lorepath.stores.protocol import EVERY_MEMORY, Embedding, Store, WriteSet

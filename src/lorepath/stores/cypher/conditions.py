@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lorepath.domain.records import GLOBAL
+from lorepath.domain.memory import GLOBAL
 from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.engine import Dialect, Parameters

@@ -14,15 +14,10 @@ from typing import Any
 
 from lorepath.base import times
 from lorepath.base.text import caseless
-from lorepath.domain.records import (
-    GLOBAL,
-    Event,
-    LinkRecord,
-    MemoryRecord,
-    RevisionRecord,
-    Row,
-    stable_id,
-)
+from lorepath.domain import extras
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
+from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
 from lorepath.stores.protocol import Terms
@@ -42,8 +37,10 @@ def _fields_but(record_type: type[Row], *own_properties: str) -> tuple[str, ...]
     return tuple(field.name for field in fields(record_type) if field.name not in own_properties)
 
 
-_MEMORY_REST = _fields_but(MemoryRecord, "title", "content", "summary", "key", "earlier")
-_LINK_REST = _fields_but(LinkRecord, "key", "source", "target")
+_MEMORY_REST = _fields_but(
+    MemoryRecord, "title", "content", "summary", "key", "earlier", *extras.MEMORY_ATTRIBUTES
+)
+_LINK_REST = _fields_but(LinkRecord, "key", "source", "target", *extras.LINK_ATTRIBUTES)
 # In format 1, `_rest` was a list of these.
 _FORMAT_1_MEMORY = "id type created updated tags importance context extra origin deleted".split()  # noqa: SIM905
 _FORMAT_1_LINK = (  # noqa: SIM905
@@ -61,14 +58,14 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def indexed_id(id: str) -> str:
-    """FalkorDB's indexes miss, or crash on, a long value, a control character or a last space."""
+    """The id to index: a hash of one that FalkorDB's index would miss or crash on."""
     if _PLAIN_ID.fullmatch(id):
         return id
     return f"~{stable_id(id)}"
 
 
 def edge_type(name: str) -> str:
-    """A type can't be a parameter. Ours hold nothing that could end the quotes; this makes sure."""
+    """An edge type in backticks, since it can't be a parameter. Ours have nothing to escape."""
     assert "`" not in name and "\\" not in name, name
     return f"`{name}`"
 
@@ -106,12 +103,12 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
         "_tag_text": "\n".join(memory.tags),
         "_terms": tokens.term_lines(terms),
         "_tokens": " ".join(tokens.of_memory(key, terms)),
-        "_rest": _rest(memory, _MEMORY_REST),
+        "_rest": _rest(memory, _MEMORY_REST, extras.of_memory(memory)),
     }
 
 
 def shown_node_properties(memory: MemoryRecord) -> Properties:
-    """Those that are never read back, and so can be left as MemoryGraph wrote them."""
+    """The properties for people who browse the graph. They are never read back."""
     shown: Properties = {
         "tags": _indexable(memory.tags),
         "created_at": times.to_iso(memory.created),
@@ -126,7 +123,9 @@ def memory_record(row: list[Any]) -> MemoryRecord:
     title, content, summary, rest, key = row
     others = _read_rest(rest, _FORMAT_1_MEMORY)
     others["tags"] = tuple(others["tags"])
-    return MemoryRecord(**others, title=title, content=content, summary=summary, key=key)
+    memory = MemoryRecord(**others, title=title, content=content, summary=summary, key=key)
+    extras.fill_memory(memory, memory.extra)
+    return memory
 
 
 def bare_memory_record(rest: str) -> MemoryRecord:
@@ -150,7 +149,7 @@ def edge_properties(link: LinkRecord, key: int, source: int, target: int) -> Pro
         "_label": link.label,
         "_strength": repr(link.strength),
         "_explained": link.context is not None,
-        "_rest": _rest(link, _LINK_REST),
+        "_rest": _rest(link, _LINK_REST, extras.of_link(link)),
     }
 
 
@@ -167,13 +166,15 @@ def shown_edge_properties(link: LinkRecord) -> Properties:
 
 
 def pointer_properties(id: str, key: int, source: int, target: int) -> Properties:
-    """Those of the `LorepathLink` node by which a link is found from its id."""
+    """The properties of the `LorepathLink` node by which a link is found from its id."""
     return {"id": indexed_id(id), "key": key, "source": source, "target": target}
 
 
 def link_record(row: list[Any]) -> LinkRecord:
     rest, key, source, target = row
-    return LinkRecord(**_read_rest(rest, _FORMAT_1_LINK), key=key, source=source, target=target)
+    link = LinkRecord(**_read_rest(rest, _FORMAT_1_LINK), key=key, source=source, target=target)
+    extras.fill_link(link, link.extra)
+    return link
 
 
 # Revisions and the feed
@@ -201,8 +202,8 @@ def event_record(rest: str) -> Event:
     return Event(**json.loads(rest))
 
 
-def _rest(record: Row, names: tuple[str, ...]) -> str:
-    values = {name: getattr(record, name) for name in names}
+def _rest(record: Row, names: tuple[str, ...], extra: Properties) -> str:
+    values = {name: getattr(record, name) for name in names} | {"extra": extra}
     return _encode({name: value for name, value in values.items() if value is not None})
 
 
@@ -226,7 +227,7 @@ def _indexable(tags: Iterable[str]) -> list[str]:
 
 
 def _flat(value: object) -> object:
-    """As MemoryGraph has it: text and lists of text as they are, and all else as JSON."""
+    """A context value as MemoryGraph has it: texts and their lists as they are, others as JSON."""
     if value is None or _is_plain_text(value):
         return value
     if isinstance(value, str):

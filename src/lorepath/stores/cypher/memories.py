@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from lorepath.domain.records import MemoryRecord, Ref
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Ref
 from lorepath.stores.cypher import conditions, layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, Database

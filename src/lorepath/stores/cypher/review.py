@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from lorepath.domain.records import Event, RevisionRecord
+from lorepath.domain.memory import RevisionRecord
+from lorepath.domain.records import Event
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import Database

@@ -5,7 +5,8 @@ from typing import Any
 
 from lorepath.base import times
 from lorepath.base.batches import batched
-from lorepath.domain.records import LinkRecord, MemoryRecord, Row
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import Statement

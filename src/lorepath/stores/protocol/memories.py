@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from lorepath.domain.records import MemoryRecord, Ref
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Ref
 
 Handler = TypeVar("Handler")
 Group = Literal["type", "project"]

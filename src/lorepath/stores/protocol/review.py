@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
-from lorepath.domain.records import Event, RevisionRecord
+from lorepath.domain.memory import RevisionRecord
+from lorepath.domain.records import Event
 
 
 class EventFilter(NamedTuple):

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
-from lorepath.domain.records import Event, LinkRecord, MemoryRecord
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores.backends import Backend
 from lorepath.stores.protocol.search import Terms
 

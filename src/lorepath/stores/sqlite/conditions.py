@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lorepath.domain.records import GLOBAL
+from lorepath.domain.memory import GLOBAL
 from lorepath.domain.vocabulary import (
     DEPRECATED_BY,
     MEMORY_TYPES,

@@ -10,7 +10,9 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lorepath.domain.records import GLOBAL, LinkRecord, MemoryRecord
+from lorepath.domain import extras
+from lorepath.domain.memory import GLOBAL, MemoryRecord
+from lorepath.domain.records import LinkRecord
 from lorepath.stores.protocol.links import HIDDEN, state_of
 
 # The values of many rows, by the column's name.
@@ -99,7 +101,7 @@ def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Col
         "is_ascii": list(map(_is_ascii, memories)),
         "author": [memory.author or None for memory in memories],
         "tags": [array(memory.tags) if memory.tags else None for memory in memories],
-        "extra": [_optional_json(memory.extra) for memory in memories],
+        "extra": [_optional_json(extras.of_memory(memory)) for memory in memories],
         "context": [_optional_json(memory.context) for memory in memories],
     }
 
@@ -130,7 +132,7 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
     if row.tags:
         memory.tags = _tags(row.tags)
     if row.extra:
-        memory.extra = json.loads(row.extra)
+        extras.fill_memory(memory, json.loads(row.extra))
     if row.context:
         memory.context = json.loads(row.context)
     return memory
@@ -139,7 +141,7 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
 def link_columns(
     keys: Sequence[int], links: Sequence[LinkRecord], keys_by_id: Mapping[str, int]
 ) -> Columns:
-    """`keys_by_id` has those of their ends."""
+    """The columns of these links. `keys_by_id` has the keys of their ends."""
     return {
         "key": keys,
         **_attributes(links, "id", "type", "label", "strength", "confidence", "context"),
@@ -147,12 +149,12 @@ def link_columns(
         "source": [keys_by_id[link.from_id] for link in links],
         "target": [keys_by_id[link.to_id] for link in links],
         "state": list(map(state_of, links)),
-        "extra": [_optional_json(link.extra) for link in links],
+        "extra": [_optional_json(extras.of_link(link)) for link in links],
     }
 
 
 def link_record(values: Sequence[Any]) -> LinkRecord:
-    """`values` are a row, and then the ids of its ends."""
+    """A link from the values of its row, which are followed by the ids of its ends."""
     row = _as_named(LinkRow, values[:-2])
     from_id, to_id = values[-2:]
     link = LinkRecord(
@@ -174,8 +176,7 @@ def link_record(values: Sequence[Any]) -> LinkRecord:
     )
     link.valid_until = row.valid_until
     link.invalidated_by = row.invalidated_by
-    if row.extra:
-        link.extra = json.loads(row.extra)
+    extras.fill_link(link, json.loads(row.extra) if row.extra else None)
     return link
 
 
@@ -189,7 +190,7 @@ def _attributes(records: Sequence[object], *names: str) -> Columns:
 
 
 def _is_ascii(memory: MemoryRecord) -> int:
-    """As a number, which Python binds quicker than a truth value."""
+    """1 if all of a memory's texts are ASCII. Python binds a number quicker than a bool."""
     texts = (memory.title, memory.content, memory.summary or "", memory.file_lines or "")
     return int(all(map(str.isascii, texts + memory.tags)))
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from lorepath.domain.records import MemoryRecord, Ref
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
 from lorepath.stores.protocol.links import CURRENT
 from lorepath.stores.protocol.memories import Group

@@ -4,7 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 
-from lorepath.domain.records import GLOBAL, Event, RevisionRecord
+from lorepath.domain.memory import GLOBAL, RevisionRecord
+from lorepath.domain.records import Event
 from lorepath.stores.protocol import EventFilter, EventPlace
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from itertools import count, islice
 
 from lorepath.base.text import caseless
-from lorepath.domain.records import Event, LinkRecord, MemoryRecord, RevisionRecord
+from lorepath.domain.memory import MemoryRecord, RevisionRecord
+from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores import refusals
 from lorepath.stores.protocol import CODE_BITS, Entry, WriteSet
 from lorepath.stores.protocol.links import EARLIER_VERSIONS

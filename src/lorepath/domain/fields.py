@@ -1,0 +1,81 @@
+"""How the fields that users edit are checked, revised, diffed, merged and exported.
+
+`MemoryRecord` declares each such field once, with a `Field`. From that line, the field is checked
+on `store` and `update`, kept in revisions, shown in their diffs, combined in a merge, and written
+to and read from the JSONL export.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from lorepath.base import validate
+from lorepath.base.text import storable
+from lorepath.domain import vocabulary
+
+
+class Field(NamedTuple):
+    """The rules for one field of a memory."""
+
+    # Given a caller's value and the field's name, returns the value to store, or raises
+    # `ValidationError`. None for a field that only the library sets.
+    check: Callable[[Any, str], Any] | None = None
+    # Turns the field's JSON value, from an export or a revision, into the value to store. It is not
+    # called for null.
+    load: Callable[[Any], Any] = lambda value: value
+    # Given the memory, returns the field's line in a diff, or None for no line. The default is the
+    # value as text.
+    show: Callable[[Any], str | None] | None = None
+    # Given the survivor of a merge and a memory that it takes in, returns the survivor's new value.
+    # The default keeps the survivor's. `edits/contributions.py` adds text, tags and files.
+    merge: Callable[[Any, Any], Any] | None = None
+
+
+# Checking a caller's value
+
+
+def check_type(value: object, name: str) -> str:
+    return vocabulary.memory_type(validate.sought(value, name), vocabulary.WRITABLE_TYPES)
+
+
+def required_text(most: int) -> Callable[[object, str], str]:
+    return lambda value, name: validate.stored_text(value, name, most)
+
+
+def optional_text(most: int) -> Callable[[object, str], str | None]:
+    """A check under which empty text clears the field."""
+    return lambda value, name: validate.stored_text(value, name, most, required=False) or None
+
+
+def check_status(value: object, name: str = "status") -> str | None:
+    """Empty text clears the status."""
+    if value == "":
+        return None
+    return validate.choice(value, name, vocabulary.STATUSES)
+
+
+# Loading a JSON value
+
+
+def load_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    return validate.tag_forms(map(storable, tags))
+
+
+def strict_json(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values as strict JSON has them: engines' own types as text, and null for NaN."""
+    if not values:
+        return {}
+    data = json.dumps(values, ensure_ascii=False, default=str)
+    decoded: dict[str, Any] = json.loads(storable(data), parse_constant=lambda _: None)
+    return decoded
+
+
+# Showing a field in a diff
+
+
+def no_line(memory: object) -> None:
+    """For a field that has no line of its own in a diff."""
+
+
+def as_json(value: object) -> str | None:
+    return json.dumps(value, ensure_ascii=False) if value else None

@@ -1,0 +1,68 @@
+"""The hashes by which a store finds rows: stable ids, fingerprints of titles, and hidden tags.
+
+A *hidden tag* stands in the tag index beside a memory's own tags. It begins with `#`, which no
+user's tag does.
+"""
+
+import zlib
+from functools import cache
+from typing import TYPE_CHECKING
+
+from lorepath.base.folding import fold
+from lorepath.base.text import caseless
+
+if TYPE_CHECKING:
+    from hashlib import blake2b
+
+# A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
+_CONTENT_BITS = 20
+
+
+def stable_id(*parts: object) -> str:
+    """An id for an imported row that has none. The same parts always give the same id."""
+    text = "\0".join(map(str, parts))
+    digits = _blake2b()(text.encode(), digest_size=16).hexdigest()
+    # Grouped as a UUID's are.
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+def fingerprint(title: str, content: str) -> int:
+    """A hash that sorts by title first, so one index finds both equal titles and duplicates."""
+    return _title_hash(title) | zlib.crc32(content.encode()) >> (32 - _CONTENT_BITS)
+
+
+def title_fingerprints(title: str) -> range:
+    """The fingerprints that a memory with this title can have, whatever its case and accents."""
+    lowest = _title_hash(title)
+    return range(lowest, lowest + (1 << _CONTENT_BITS))
+
+
+def sharer_tag(root: str) -> str:
+    """The hidden tag on the nodes that a workspace shares with their origin."""
+    return f"#shared with {root}"
+
+
+def alias_tag(alias: str) -> str:
+    return f"#alias {_text_hash(alias)}"
+
+
+def field_tag(label: str, value: str) -> str:
+    return f"#field {_text_hash(label, value)}"
+
+
+def _text_hash(*texts: str) -> str:
+    """A short hash of the texts that ignores their letter case and white space."""
+    forms = [" ".join(caseless(text).split()) for text in texts]
+    return _blake2b()("\n".join(forms).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+@cache
+def _blake2b() -> "type[blake2b]":
+    """`hashlib` is slow to load, and most commands need none of it."""
+    from hashlib import blake2b
+
+    return blake2b
+
+
+def _title_hash(title: str) -> int:
+    return zlib.crc32(" ".join(fold(caseless(title)).split()).encode()) << _CONTENT_BITS

@@ -1,0 +1,222 @@
+"""A memory as a store holds it. `fields.py` explains the `Field` declarations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Annotated, Any, NamedTuple
+
+from lorepath import limits
+from lorepath.base import validate
+from lorepath.base.spelling import file_lines, folder_form
+from lorepath.base.text import storable
+from lorepath.domain import fields, hashes, vocabulary
+from lorepath.domain.fields import Field, no_line
+
+DEFAULT_IMPORTANCE = 0.5
+# In place of a project's name: none.
+GLOBAL = "global"
+
+# An earlier text in parts: pieces of its own, and the bounds of stretches of the next text.
+Delta = list[str | tuple[int, int]]
+
+
+class RevisionRecord(NamedTuple):
+    """An earlier version of a memory."""
+
+    number: int
+    updated: int
+    author: str | None
+    # The values of the `FIELDS` that differ from the next version's. The content is a `Delta`.
+    fields: dict[str, Any]
+
+
+class NoteLink(NamedTuple):
+    """A link as a note's file has it, and the id that it led to, if any."""
+
+    target: str
+    is_markdown: bool
+    label: str
+    id: str | None
+
+
+class NoteFile(NamedTuple):
+    """A note's file at its last import, by which the next one tells what has changed or moved."""
+
+    path: str
+    # Its size and times. None if the file was too fresh for those to be relied on.
+    stamp: str | None
+    digest: str
+    inode: int
+    links: tuple[NoteLink, ...]
+
+
+class Mirror(NamedTuple):
+    """What a mirrored node has beyond a memory's own fields. See also `ownership.py`."""
+
+    # The values of each Tana field, or of each property of a note.
+    fields: Mapping[str, list[str]] = MappingProxyType({})
+    # A note's other names.
+    aliases: tuple[str, ...] = ()
+    # Other names that a filter finds its tags by: their ids, and the tags that they extend.
+    tag_aliases: tuple[str, ...] = ()
+    # The ids of a Tana node's children in their order, if it has several.
+    children: tuple[str, ...] = ()
+    # None for a Tana node, and for a placeholder: a note that is linked to but not yet written.
+    file: NoteFile | None = None
+    # The roots of the workspaces that have the node, besides its origin.
+    sharers: tuple[str, ...] = ()
+    gone: bool = False
+    restored_by_user: bool = False
+
+
+NOT_MIRRORED = Mirror()
+
+
+class Contribution(NamedTuple):
+    """What the survivor of a merge gained from one memory, so that a restore can take it out."""
+
+    # Whether the memory's text was appended.
+    text: bool = False
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    # The ids of the survivor's copies of the memory's links.
+    links: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, kw_only=True)
+class MemoryRecord:
+    """A memory, whole. Times are microseconds since 1970, in UTC."""
+
+    id: str
+    created: int
+    updated: int
+
+    title: Annotated[str, Field(fields.required_text(limits.TITLE), storable)]
+    type: Annotated[str, Field(fields.check_type, vocabulary.memory_type)]
+    content: Annotated[str, Field(fields.required_text(limits.CONTENT), storable, show=no_line)]
+    summary: Annotated[str | None, Field(fields.optional_text(limits.SUMMARY), storable)] = None
+    tags: Annotated[
+        tuple[str, ...],
+        Field(validate.tags, fields.load_tags, show=lambda memory: ", ".join(memory.tags)),
+    ] = ()
+    importance: Annotated[
+        float, Field(validate.fraction, lambda value: validate.fraction(value, "importance"))
+    ] = DEFAULT_IMPORTANCE
+    # The project that it was given. With none, a path in its context stands in for it.
+    project: Annotated[str | None, Field(load=storable, show=lambda memory: memory.project_key)] = (
+        None
+    )
+    # True if `project` is only the repository in which the path in its context lay.
+    project_inferred: Annotated[bool, Field(show=no_line)] = False
+    # `open` or `done`.
+    status: Annotated[str | None, Field(fields.check_status, fields.check_status)] = None
+    context: Annotated[
+        dict[str, Any],
+        Field(
+            validate.context, fields.strict_json, show=lambda memory: fields.as_json(memory.context)
+        ),
+    ] = field(default_factory=dict)
+
+    # Another program's properties, which an import keeps so that nothing is lost.
+    extra: dict[str, Any] = field(default_factory=dict)
+    # The Tana workspace, or the folder of notes, that the memory is mirrored from.
+    origin: str | None = None
+    mirror: Mirror = NOT_MIRRORED
+    # The id of the survivor, if a merge is what last deleted it.
+    merged_into: str | None = None
+    # What each memory that was merged into it contributed, by id, in the order of the merges.
+    took_in: dict[str, Contribution] | None = None
+    # When it was deleted, if it is.
+    deleted: int | None = None
+    # When it was last restored, so that an import does not repeat the deletion. An export leaves
+    # this out, since a restore is to leave no trace.
+    restored: int | None = None
+    # The number of this version, and who wrote it if that is known.
+    revision: int = 1
+    author: str | None = None
+    # The earlier versions to write with it, to a store or an export. Reads leave this empty.
+    earlier: Sequence[RevisionRecord] = field(default=(), compare=False)
+    # Filled in by the store when it is read.
+    key: int = field(default=0, compare=False)
+
+    @property
+    def context_path(self) -> str | None:
+        """The `project_path` in its context, as a filter by path compares it."""
+        if not self.context:
+            return None
+        path = self.context.get("project_path")
+        if not isinstance(path, str) or not path.strip():
+            return None
+        return folder_form(path)
+
+    @property
+    def project_key(self) -> str | None:
+        """The name or path under which a store files the memory. None if it is global."""
+        key = self.project or self.context_path
+        return None if key == GLOBAL else key
+
+    @property
+    def files(self) -> list[str]:
+        """The paths that the memory is about. An imported context may hold anything."""
+        listed = self.context.get("files_involved")
+        if not isinstance(listed, list):
+            listed = [listed]
+        return [path for path in listed if isinstance(path, str)]
+
+    @property
+    def file_lines(self) -> str | None:
+        """The text that a filter by files searches."""
+        return file_lines(self.files) if self.context else None
+
+    @property
+    def tag_keys(self) -> tuple[str, ...]:
+        """The memory's entries in the tag index: its tags, their aliases, and its hidden tags."""
+        mirror = self.mirror
+        if mirror is NOT_MIRRORED:
+            return self.tags
+        keys = [*self.tags, *mirror.tag_aliases]
+        keys += map(hashes.sharer_tag, mirror.sharers)
+        keys += map(hashes.alias_tag, mirror.aliases)
+        for label, values in mirror.fields.items():
+            keys += [hashes.field_tag(label, value) for value in values]
+        return tuple(dict.fromkeys(keys))
+
+    @property
+    def first_revision_replaced(self) -> int:
+        """Writing this record replaces the stored revisions from this number on."""
+        return min((revision.number for revision in self.earlier), default=self.revision)
+
+    @property
+    def survivor_id(self) -> str | None:
+        """The id of the memory that this one is merged into. None while this one is live."""
+        return None if self.deleted is None else self.merged_into
+
+    @property
+    def fingerprint(self) -> int:
+        return hashes.fingerprint(self.title, self.content)
+
+
+# The fields that users edit, and that a revision keeps.
+FIELDS: dict[str, Field] = {
+    name: annotation.__metadata__[0]
+    for name, annotation in MemoryRecord.__annotations__.items()
+    if hasattr(annotation, "__metadata__")
+}
+
+
+def checked_fields(**given: object) -> dict[str, Any]:
+    """A caller's values for some `FIELDS`, checked and in their stored form. None is left out."""
+    checked = {}
+    for name, value in given.items():
+        check = FIELDS[name].check
+        assert check, f"callers don't set {name}"
+        if value is not None:
+            checked[name] = check(value, name)
+    return checked
+
+
+def loaded_fields(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The JSON values of some `FIELDS`, in their stored form."""
+    return {
+        name: None if value is None else FIELDS[name].load(value) for name, value in values.items()
+    }

@@ -1,0 +1,69 @@
+"""The cache that tells at once that a source is as it was at its last import.
+
+Only imports change a mirror's nodes and links. An import of its own source renews the entry, and
+any other that writes such rows clears the cache. A purge or a restore shows in the nodes' keys.
+"""
+
+import json
+import secrets
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lorepath.domain.ownership import MIRROR_CACHE
+from lorepath.domain.vocabulary import TANA_NODE
+from lorepath.model import ImportReport
+from lorepath.stores.protocol import Filter, Store, WriteSet
+from lorepath.version import READER
+
+
+class Cache(NamedTuple):
+    """One source's entry."""
+
+    store: Store
+    # What tells the source from others, and the type of its nodes.
+    name: str
+    node_type: str
+
+    def report(self, digest: Callable[[], str]) -> ImportReport | None:
+        """What another import would report, if nothing has changed. `digest` hashes the source."""
+        with self.store.snapshot():
+            entry = self._entries().get(self.name, {})
+            if "report" not in entry or entry["state"] != self._state(digest()):
+                return None
+            return None if self.store.unfinished() else ImportReport(**entry["report"])
+
+    def begin(self) -> str:
+        """Void the entry before an import, and return the token that `finish` needs."""
+        token = secrets.token_hex(8)
+        self.store.write(lambda: (self._setting({"token": token}), None))
+        return token
+
+    def finish(self, token: str, digest: str, report: ImportReport) -> None:
+        """Keep the report, unless another import of the same files could change or say more."""
+        if report.kept or report.notes:
+            return
+        lasting = ("format", "memories", "relationships", "relationships_by_type", "left_out")
+        counts = {name: getattr(report, name) for name in lasting}
+
+        def plan() -> tuple[WriteSet, None]:
+            # On a server, another import may have run meanwhile.
+            if self._entries().get(self.name) != {"token": token}:
+                return WriteSet(), None
+            return self._setting({"state": self._state(digest), "report": counts}), None
+
+        self.store.write(plan)
+
+    def _state(self, digest: str) -> str:
+        keys = self.store.keys(Filter(memory_types=(self.node_type,)))
+        return f"{READER} {digest} {len(keys)} {sum(keys)}"
+
+    def _entries(self) -> dict[str, Any]:
+        return dict(json.loads(self.store.meta(MIRROR_CACHE) or "{}"))
+
+    def _setting(self, entry: dict[str, Any]) -> WriteSet:
+        return WriteSet(meta={MIRROR_CACHE: json.dumps(self._entries() | {self.name: entry})})
+
+
+def tana_cache(store: Store) -> Cache:
+    """All workspaces have one entry, since importing one can change nodes that another shares."""
+    return Cache(store, "tana", TANA_NODE)

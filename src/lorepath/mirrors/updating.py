@@ -1,0 +1,61 @@
+"""Bringing a mirror up to date with its source: nodes, then their links, then what is gone."""
+
+from functools import partial
+
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.mirrors import links, nodes, removals
+from lorepath.mirrors.contents import Contents
+from lorepath.model import ImportReport, Node, Progress
+from lorepath.reconcile import tally
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+
+# How many of the added, the changed and the removed nodes a report names.
+NAMED = 8
+# Why a node that the source has was left out.
+ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
+
+
+def update(store: Store, contents: Contents, report: ImportReport, progress: Progress) -> None:
+    """Update the mirror and fill in the report. Call it inside a job."""
+    now = times.now()
+    report.memories = len(contents.ids)
+    with store.snapshot():
+        was_empty = not store.scan(0, 1)
+
+    batches = _write_nodes(store, contents, report, progress)
+    done = 0
+    for batch in batches:
+        outcome = store.write(partial(links.plan, store, contents, batch, now))
+        tally(report.relationships_by_type, outcome.by_type)
+        report.relationships += outcome.by_type.total()
+        report.relationships_added += outcome.added
+        report.relationships_ended += outcome.ended
+        done += len(batch.ids)
+        progress("Importing links", done, len(contents.dirty))
+    if contents.root and not was_empty:
+        removals.remove_what_is_gone(store, contents, now, report)
+
+    is_first = report.memories_added == report.memories and not report.memories_removed
+    report.added = [] if is_first else report.added[:NAMED]
+    del report.changed[NAMED:], report.removed[NAMED:]
+
+
+def _write_nodes(
+    store: Store, contents: Contents, report: ImportReport, progress: Progress
+) -> list[links.Batch]:
+    """Write the dirty nodes, and return the batches in which to write their links."""
+    batches = []
+    done = 0
+    for ids in batched(contents.dirty, rows.BATCH):
+        outcome = store.write(partial(nodes.plan, store, list(map(contents.memory, ids))))
+        batches.append(links.Batch(ids, outcome.stored_keys, outcome.shared_ids))
+        report.memories_added += len(outcome.added)
+        report.memories_updated += len(outcome.changed)
+        report.added += map(Node.of, outcome.added[:NAMED])
+        report.changed += map(Node.of, outcome.changed[:NAMED])
+        tally(report.left_out, {ADOPTED: outcome.adopted})
+        done += len(ids)
+        progress("Importing nodes", done, len(contents.dirty))
+    return batches
