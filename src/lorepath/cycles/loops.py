@@ -67,7 +67,7 @@ def described(store: Store, order: Order, keys: list[int], size: int, view: View
     """A loop with each hop's relation. Where a hop has several, one that shows the mix is taken."""
     arcs = list(pairwise([*keys, keys[0]]))
     types: dict[Arc, list[str]] = {arc: [] for arc in arcs}
-    for type, source, target in sorted(store.edges_between(arcs, view)):
+    for type, source, target in sorted((e.type, *e.ends) for e in store.links_between(arcs, view)):
         if type in order.types and (arc := order.arc(type, source, target)) in types:
             types[arc].append(type)
     # On an engine without snapshots, a link may have ended meanwhile.

@@ -67,7 +67,7 @@ class ByCost:
         nodes = region.nodes
         budget.spend(self.tolls.read(nodes) + len(region.pairs))
         costs = Costs(
-            hops=hop_weights or self.ways.link_weights(region.pairs),
+            hops=hop_weights or self.ways.hop_weights(region.pairs),
             families=region.families,
             sibling_weight=self._weights.of_kind("sibling"),
             tolls=self.tolls,

@@ -39,17 +39,9 @@ class Relations(dict[Pair, Relation]):
     def weight(self, pair: Pair) -> float:
         return self._weights.of_kind(self[pair].type)
 
-    def link_weights(self, pairs: Collection[Pair]) -> dict[Pair, float]:
-        """For many pairs, since it reads no more of their links than the types."""
-        relations: dict[Pair, list[Relation]] = defaultdict(list)
-        for type, source, target in self._store.edges_between(pairs, self._view):
-            for pair, outgoing in (((source, target), True), ((target, source), False)):
-                if pair in pairs and self._hops.allows(type, outgoing=outgoing):
-                    relations[pair].append(Relation.of(type, None, outgoing=outgoing))
-        weights = self._weights
-        return {
-            pair: weights.of_kind(weights.chosen(ways).type) for pair, ways in relations.items()
-        }
+    def hop_weights(self, pairs: Collection[Pair]) -> dict[Pair, float]:
+        self.read(pairs)
+        return {pair: self.weight(pair) for pair in pairs if pair in self}
 
     def _siblings(self, pairs: set[Pair]) -> list[Pair]:
         parents = defaultdict(set)

@@ -108,15 +108,8 @@ class LinkReads(Database):
         return self._records(clauses, keys=list(set(keys)))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        joining = _joining(pairs, view)
-        return self._records(joining.cypher, **joining.values)
-
-    def edges_between(
-        self, pairs: Collection[tuple[int, int]], view: View
-    ) -> list[tuple[str, int, int]]:
-        joining = _joining(pairs, view)
-        rows = self._rows(joining.cypher, "e._type, e._source, e._target", **joining.values)
-        return [(type, source, target) for type, source, target in rows]
+        clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE {_in(view)}"
+        return self._records(clauses, keys=list(map(list, both_ways(pairs))), **view._asdict())
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
         clauses = f"""UNWIND $keys AS id MATCH (l:LorepathLink {{id: id}})
@@ -181,12 +174,6 @@ class LinkReads(Database):
         for side in sides:
             values |= side.values
         return self._read(" UNION ALL ".join(side.cypher for side in sides), values)
-
-
-def _joining(pairs: Collection[tuple[int, int]], view: View) -> Clause:
-    """Binds `e` to each link between one of the pairs."""
-    clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE {_in(view)}"
-    return Clause(clauses, {"keys": list(map(list, both_ways(pairs))), **view._asdict()})
 
 
 def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: bool) -> Clause:

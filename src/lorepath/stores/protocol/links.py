@@ -114,11 +114,6 @@ class LinkReads(Protocol):
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
         """The type, source and target of every link of these types."""
 
-    def edges_between(
-        self, pairs: Collection[tuple[int, int]], view: View
-    ) -> list[tuple[str, int, int]]:
-        """The same of each link that joins one of these pairs, either way round."""
-
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         """The keys along a shortest directed path of current links, or [] if there is none.
 

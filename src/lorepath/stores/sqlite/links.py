@@ -28,9 +28,6 @@ _SCOPES = {
 }
 _ROW = f"""{layout.select_list(LinkRow, "l")},
     (SELECT id FROM memory WHERE key = l.source), (SELECT id FROM memory WHERE key = l.target)"""
-_BETWEEN = """json_each(?) AS pair CROSS JOIN link AS l
-    ON l.source = json_extract(pair.value, '$[0]')
-    AND l.target = json_extract(pair.value, '$[1]')"""
 # Templates for `_walk`.
 _ENDS = "l.{near} AS near, l.{far} AS far"
 _STEP = "l.{near}, l.{far}, l.type, {outgoing}, l.label, l.strength"
@@ -126,14 +123,11 @@ class LinkReads(Database):
         return list(self._records(sql, array(set(keys))))
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        sql = f"SELECT {_ROW} FROM {_BETWEEN} WHERE {_in(view)}"
+        sql = f"""SELECT {_ROW} FROM json_each(?) AS pair CROSS JOIN link AS l
+            ON l.source = json_extract(pair.value, '$[0]')
+            AND l.target = json_extract(pair.value, '$[1]')
+            WHERE {_in(view)}"""
         return list(self._records(sql, array(both_ways(pairs))))
-
-    def edges_between(
-        self, pairs: Collection[tuple[int, int]], view: View
-    ) -> list[tuple[str, int, int]]:
-        sql = f"SELECT l.type, l.source, l.target FROM {_BETWEEN} WHERE {_in(view)}"
-        return list(self._run(sql, array(both_ways(pairs))))
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
         links = self._records(f"SELECT {_ROW} FROM {_links_by('id')}", array(ids))
