@@ -5,12 +5,13 @@ from itertools import pairwise
 
 from lorepath.paths.cheapest import Cheapest, Costs, Walk
 from lorepath.paths.lattice import KeyPath, Lattice
-from lorepath.paths.region import Pair, Region
+from lorepath.paths.region import Region
 from lorepath.paths.relations import Relations
 from lorepath.paths.search import PathSearch
 from lorepath.paths.weights import Tolls, Weights
 from lorepath.stores.protocol import Store
 from lorepath.traversal.budget import Budget, OutOfWork, SideBudget
+from lorepath.traversal.frontier import Pair
 
 # The look for a cheaper path as short: how much work it may do, and how many nodes it may weigh.
 _LOOK_WORK = 60_000

@@ -8,9 +8,8 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from lorepath.paths.lattice import KeyPath
-from lorepath.paths.region import Pair
 from lorepath.traversal.budget import Budget
-from lorepath.traversal.frontier import Families
+from lorepath.traversal.frontier import Families, Pair
 
 # Costs that differ by less than this differ only by the order in which they were added up.
 _DIGITS = 9

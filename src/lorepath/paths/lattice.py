@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
-from itertools import compress
 from typing import NamedTuple
 
 from lorepath.paths.region import Region
-from lorepath.stores.protocol.links import LinkEnds
 from lorepath.traversal.budget import Budget
-from lorepath.traversal.frontier import Ball, BidirectionalSearch, Families
+from lorepath.traversal.frontier import Ball, BidirectionalSearch, Families, Pair
 
 KeyPath = tuple[int, ...]
 # The nodes that can stand at each position of a path.
@@ -44,7 +42,7 @@ class Lattice:
         self._ends = ends
         self._budget = budget
         # Each goes the way of the path, from `near` to `far`.
-        self._links: list[LinkEnds] = []
+        self._links: list[Pair] = []
         self._successors: dict[int, set[int]] = defaultdict(set)
         # For sibling hops: a node leads to all in the families of its parents.
         self._parents: dict[int, set[int]] = defaultdict(set)
@@ -68,7 +66,8 @@ class Lattice:
         """With `tagged`, only the paths that have such a node between their ends."""
         if tagged and not self._require_tag(tagged):
             return
-        self._index_links()
+        for near, far in self._links:
+            self._successors[near].add(far)
         source, _ = self._ends
         last: KeyPath = ()
         for path in self._paths_after((source,), self._layers):
@@ -80,13 +79,8 @@ class Lattice:
     def region(self) -> Region:
         """The hops of all its walks."""
         nodes = _union(self._layers)
-        pairs = {
-            pair
-            for links in self._links
-            for pair in compress(zip(*links, strict=True), map(nodes.__contains__, links.near))
-            if nodes.issuperset(pair)
-        }
-        return Region(pairs, {parent: family & nodes for parent, family in self._families.items()})
+        families = {parent: family & nodes for parent, family in self._families.items()}
+        return Region(set(self._links), families)
 
     # Building
 
@@ -96,11 +90,9 @@ class Lattice:
         """The `count` layers from beside this one to the ball's centre."""
         layers: Layers = []
         for within in reversed(range(count)):
-            nearer: set[int] = set()
-            if layer:
-                for near, far in ball.links_into(layer, within):
-                    nearer.update(near)
-                    self._links.append(LinkEnds(near, far) if is_forward else LinkEnds(far, near))
+            links = list(ball.links_into(layer, within)) if layer else []
+            nearer = {near for near, _ in links}
+            self._links += links if is_forward else [(far, near) for near, far in links]
             for parent, family in ball.families.items():
                 reached = family & layer
                 if not reached:
@@ -126,14 +118,6 @@ class Lattice:
         if len(with_carriers) == 1:
             with_carriers[0].intersection_update(carriers)
         return bool(with_carriers)
-
-    def _index_links(self) -> None:
-        nodes = _union(self._layers)
-        for near, far in self._links:
-            starts_inside = map(nodes.__contains__, near)
-            for node, successor in compress(zip(near, far, strict=True), starts_inside):
-                if successor in nodes:
-                    self._successors[node].add(successor)
 
     # Pruning
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lorepath.traversal.frontier import Families
-
-Pair = tuple[int, int]
+from lorepath.traversal.frontier import Families, Pair
 
 
 @dataclass

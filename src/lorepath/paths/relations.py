@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from lorepath.model import Relation
 from lorepath.paths.constraints import Constraints
-from lorepath.paths.region import Pair
 from lorepath.paths.weights import Weights
 from lorepath.stores.protocol import NO_TYPES, Store
+from lorepath.traversal.frontier import Pair
 from lorepath.traversal.hops import CHILD
 
 

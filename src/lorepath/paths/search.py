@@ -24,7 +24,7 @@ class PathSearch:
         self.constraints = constraints
         self._store = store
         self.graph = Subgraph(store, constraints.hops, constraints.view, constraints.avoid)
-        self.balls = BidirectionalSearch(self.graph, [source], [target], thorough=True)
+        self.balls = BidirectionalSearch(self.graph, [source], [target])
         self._known_detour: Detour | None = None
 
     @property

@@ -7,11 +7,11 @@ is linear in the links seen, and there is no recursion.
 
 import math
 from array import array
-from collections.abc import Collection, Iterable, Iterator, KeysView, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import compress
 from typing import NamedTuple
 
+from lorepath.base.batches import batched
 from lorepath.domain.records import LinkRecord
 from lorepath.stores.protocol import NO_TYPES, NOW, Store, View
 from lorepath.stores.protocol.links import LinkEnds
@@ -20,10 +20,9 @@ from lorepath.traversal.hops import CHILD, Hops
 
 # Each parent's children.
 Families = dict[int, set[int]]
+Pair = tuple[int, int]
 
 _KEYS_PER_QUERY = 5_000
-# A search that ends at the first touch starts with this few, and doubles.
-_KEYS_IN_FIRST_TRY = 48
 # A query is charged as this many links, so that a budget of work also ends a walk down a chain.
 _QUERY_WORK = 100
 _USUAL_DEGREE = 4
@@ -66,14 +65,7 @@ class Subgraph(NamedTuple):
 class Ball:
     """The nodes within `radius` hops of a centre, and the links that led to them."""
 
-    def __init__(
-        self,
-        graph: Subgraph,
-        centre: Collection[int],
-        goal: Collection[int],
-        *,
-        thorough: bool = False,
-    ) -> None:
+    def __init__(self, graph: Subgraph, centre: Collection[int], goal: Collection[int]) -> None:
         self.distance = dict.fromkeys(centre, 0)
         self.frontier = list(centre)
         self.radius = 0
@@ -84,10 +76,11 @@ class Ball:
         self.families: Families = {}
         self._graph = graph
         self._goal = goal
-        self._is_thorough = thorough
         self._levels: list[LinkEnds] = []
 
-    def grow(self, cap: int, budget: Budget, until: KeysView[int] | None = None) -> set[int] | None:
+    def grow(
+        self, cap: int, budget: Budget, until: Mapping[int, int] | None = None
+    ) -> set[int] | None:
         """Take one more level and return its nodes, unless that needs more than `cap` links.
 
         It may stop partway on reaching one of `until`. The ball then holds only some of the
@@ -125,19 +118,18 @@ class Ball:
             return self.distance[node]
         return self.radius + 1 if self.frontier else math.inf
 
-    def links_into(self, nodes: set[int], within: int) -> Iterator[LinkEnds]:
+    def links_into(self, nodes: set[int], within: int) -> Iterator[Pair]:
         """The links seen that lead to one of `nodes`, from `within` hops of the centre."""
         # A level's links lead no further than to the next.
         nearest = min(self.distance.get(node, 0) for node in nodes)
         for near, far in self._levels[max(0, nearest - 1) : within + 1]:
-            places = list(compress(range(len(far)), map(nodes.__contains__, far)))
-            yield LinkEnds([near[at] for at in places], [far[at] for at in places])
+            yield from compress(zip(near, far, strict=True), map(nodes.__contains__, far))
 
     def way_back(self, node: int) -> list[int]:
         """A shortest way from `node` to the centre, for a ball without siblings."""
         way = [node]
-        for near, far in reversed(self._levels[: self.distance[node]]):
-            way.append(min(near[at] for at in _places(far, way[-1])))
+        for within in reversed(range(self.distance[node])):
+            way.append(min(near for near, _ in self.links_into({way[-1]}, within)))
         return way
 
     def _new_families(self, cap: int, budget: Budget) -> Families | None:
@@ -162,28 +154,24 @@ class Ball:
         hops: Hops,
         cap: int,
         budget: Budget,
-        until: KeysView[int] | None = None,
+        until: Mapping[int, int] | None = None,
     ) -> LinkEnds | None:
         near: list[int] = []
         far: list[int] = []
         if hops.outgoing == hops.incoming == NO_TYPES:
             return LinkEnds(near, far)
-        start = 0
-        size = _KEYS_IN_FIRST_TRY if until and not self._is_thorough else _KEYS_PER_QUERY
-        while start < len(keys):
-            batch = keys[start : start + size]
+        for batch in batched(keys, _KEYS_PER_QUERY):
             found = self._graph.links(batch, hops, cap - len(near))
             if found is None:
                 # Links that the store only counted cost less than those that it hands over.
                 budget.spend(_QUERY_WORK + cap // 4)
                 return None
             budget.spend(_QUERY_WORK + len(found.near))
+            if until and (reached := (until.keys() & found.far) - self._graph.avoid):
+                arrivals = list(map(reached.__contains__, found.far))
+                return LinkEnds(*(list(compress(ends, arrivals)) for ends in found))
             near += found.near
             far += found.far
-            start += size
-            if until and not until.isdisjoint(found.far):
-                break
-            size = min(2 * size, _KEYS_PER_QUERY)
         # Arrays take a fifth of the memory, and some time to fill.
         if len(near) > _KEYS_PER_QUERY:
             return LinkEnds(array("q", near), array("q", far))
@@ -204,16 +192,9 @@ class BidirectionalSearch:
     unless its frontier has thousands of nodes, it holds all the shortest paths.
     """
 
-    def __init__(
-        self,
-        graph: Subgraph,
-        sources: Collection[int],
-        targets: Collection[int],
-        *,
-        thorough: bool = False,
-    ) -> None:
-        self.forward = Ball(graph, sources, goal=targets, thorough=thorough)
-        self.backward = Ball(graph.reversed(), targets, goal=sources, thorough=thorough)
+    def __init__(self, graph: Subgraph, sources: Collection[int], targets: Collection[int]) -> None:
+        self.forward = Ball(graph, sources, goal=targets)
+        self.backward = Ball(graph.reversed(), targets, goal=sources)
         self._meeting: Meeting | None = None
         if shared := set(sources).intersection(targets):
             self._meeting = Meeting(0, min(shared))
@@ -247,7 +228,7 @@ class BidirectionalSearch:
         level = None
         while level is None:
             ball, other = self._cheaper_first()
-            until = other.distance.keys() if any_one else None
+            until = other.distance if any_one else None
             level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget, until)
         self._note_meeting(ball, other, level)
 
@@ -280,12 +261,3 @@ class BidirectionalSearch:
         to_source = self.forward.way_back(self._meeting.node)
         to_target = self.backward.way_back(self._meeting.node)
         return to_source[::-1] + to_target[1:]
-
-
-def _places(nodes: Sequence[int], node: int) -> Iterator[int]:
-    """Where the node stands. `index` searches in C, which a loop over a long level can't match."""
-    at = -1
-    with suppress(ValueError):
-        while True:
-            at = nodes.index(node, at + 1)
-            yield at
