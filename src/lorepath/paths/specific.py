@@ -1,6 +1,5 @@
 """`prefer: specific`: the cheapest paths within a number of hops, exactly."""
 
-import heapq
 import math
 from collections.abc import Iterator
 from itertools import islice
@@ -17,9 +16,8 @@ from lorepath.traversal.frontier import Ball, Subgraph
 # A link costs the breadth-first search far less than the search by cost, so it may read more.
 _BREADTH_FIRST_SHARE = 2
 _BREADTH_FIRST_START = 2_000
-# After a search of the region that came up short, the next waits for so many times the links.
+# After a region had too few paths, the next is tried once this many times the links are read.
 _GROWTH_BETWEEN_TRIES = 1.3
-_MEETINGS_ENOUGH = 20
 
 
 class Specific(ByCost):
@@ -48,10 +46,8 @@ class Specific(ByCost):
                 walks = self.paths_in(self._all_of(most_hops, budget), most_hops, budget)
                 yield from _new(walks, given, count)
                 return
-            meetings = self._meetings(forward, backward)
-            if is_whole or (links_read >= next_try and _may_hold(meetings, count, radii)):
-                region = self._within(radii, meetings, forward, backward)
-                walks = self.paths_in(region, most_hops, budget)
+            if is_whole or links_read >= next_try:
+                walks = self.paths_in(self._within(radii, forward, backward), most_hops, budget)
                 yield from _new(walks, given, count, below=radii - ROUNDING)
                 next_try = links_read * _GROWTH_BETWEEN_TRIES
             if is_whole:
@@ -85,16 +81,13 @@ class Specific(ByCost):
             region.add(Lattice(self._search.balls, self._search.ends, length, budget).region())
         return region
 
-    def _meetings(self, forward: CostBall, backward: CostBall) -> dict[int, float]:
-        """For each node that both have seen, the least that a path through it has cost so far."""
+    def _within(self, cost: float, forward: CostBall, backward: CostBall) -> Region:
+        """What the balls hold of the paths that cost no more. Each passes a node that both saw."""
         shared = forward.least.keys() & backward.least.keys()
         self.tolls.read(shared)
-        return {key: forward.least[key] + self.tolls[key] + backward.least[key] for key in shared}
-
-    def _within(
-        self, cost: float, meetings: dict[int, float], forward: CostBall, backward: CostBall
-    ) -> Region:
-        """What the balls hold of the paths that cost no more. Each passes a node that both saw."""
+        meetings = {
+            key: forward.least[key] + self.tolls[key] + backward.least[key] for key in shared
+        }
         region = Region()
         for ball in (forward, backward):
             allowances = {
@@ -104,13 +97,6 @@ class Specific(ByCost):
             }
             region.add(ball.region(allowances))
         return region
-
-
-def _may_hold(meetings: dict[int, float], count: int, cost: float) -> bool:
-    """A quick guess at whether so many paths cost less. A wrong no only puts the answer off."""
-    enough = min(count, _MEETINGS_ENOUGH)
-    cheapest = heapq.nsmallest(enough, meetings.values())
-    return len(cheapest) == enough and cheapest[-1] < cost
 
 
 def _new(

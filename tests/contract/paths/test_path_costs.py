@@ -94,7 +94,6 @@ def either_search(request, monkeypatch):
     if request.param == "by cost":
         monkeypatch.setattr(specific, "_BREADTH_FIRST_START", 0)
         monkeypatch.setattr(specific, "_BREADTH_FIRST_SHARE", 0)
-        monkeypatch.setattr(specific, "_MEETINGS_ENOUGH", 1)
 
 
 def test_costs_and_cheapest_paths_between_memories_agree_with_networkx(graph, either_search):
