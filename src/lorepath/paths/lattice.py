@@ -64,8 +64,10 @@ class Lattice:
 
     def paths(self, tagged: Tagged | None = None) -> Iterator[KeyPath]:
         """With `tagged`, only the paths that have such a node between their ends."""
-        if tagged and not self._require_tag(tagged):
-            return
+        if tagged:
+            self._tagged = tagged(_union(self._layers[1:-1]))
+            if not self._tagged:
+                return
         for near, far in self._links:
             self._successors[near].add(far)
         source, _ = self._ends
@@ -108,16 +110,6 @@ class Lattice:
             layers.append(layer)
             self._budget.spend(len(layer) + len(ball.families))
         return layers
-
-    def _require_tag(self, tagged: Tagged) -> bool:
-        """False if no node between the ends has the tag."""
-        inner_layers = self._layers[1:-1]
-        self._tagged = carriers = tagged(_union(inner_layers))
-        with_carriers = [layer for layer in inner_layers if not layer.isdisjoint(carriers)]
-        # If only one position can have the tag, it must.
-        if len(with_carriers) == 1:
-            with_carriers[0].intersection_update(carriers)
-        return bool(with_carriers)
 
     # Pruning
 

@@ -44,9 +44,6 @@ _REACHED = f"""
 # Past this many links, a search from both ends is the better way.
 _ROUTE_LINKS = 20_000
 
-# For short texts, `json.loads` spends longer on the white space around them than on them.
-_decode = json.JSONDecoder().raw_decode
-
 
 class LinkReads(Database):
     def neighbours(
@@ -58,10 +55,7 @@ class LinkReads(Database):
         count, near_text, far_text = self._run(sql, array(keys), *walk.values, cap + 1).fetchone()
         if count > cap:
             return None
-        if count == 0:
-            return LinkEnds([], [])
-        (near, far), _ = _decode(f"[[{near_text}],[{far_text}]]")
-        return LinkEnds(near, far)
+        return LinkEnds(*json.loads(f"[[{near_text or ''}],[{far_text or ''}]]"))
 
     def steps(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
