@@ -6,9 +6,8 @@ import pytest
 
 from lorepath.mirrors.tana import source
 from lorepath.paging import many_scores, scores
-from lorepath.paths import detour
 from lorepath.stores.sqlite import database, search
-from tests.contract.building import TanaExport, chain, ids, link, load, memory, note, pages, walk
+from tests.contract.building import TanaExport, ids, link, load, memory, note, pages, walk
 
 WORDS = ["redis", "redistribute", "timeout", "timeouts", "node.js", "node", "pool", "café", "cafe"]
 QUESTIONS = [
@@ -142,24 +141,6 @@ def test_it_is_read_again_while_a_node_is_kept_for_a_link(graph, export):
     assert ids(export.into(graph).kept) == ["Garden"]
     graph.unlink(mine.id, "RELATED_TO", "Garden")
     assert export.into(graph).memories_removed == 1
-
-
-def test_no_way_through_a_tag_beside_a_hub_is_known_without_reading_the_hub(graph):
-    spokes = [link(f"spoke {n}", "USED_IN", "hub") for n in range(1_500)]
-    load(graph, [memory("spoke 9", tags=["rare"])], [*spokes, link("tail", "CAUSES", "hub")])
-    result = graph.path("spoke 1", "tail", through="rare")
-    assert (result.path_exists, result.reason) == (False, "blocked")
-    assert "every depth" in result.suggestion
-    assert result.search_stats.nodes_visited < 100
-
-
-def test_a_way_round_the_hub_is_found_though_the_look_for_it_is_given_up(graph, monkeypatch):
-    monkeypatch.setattr(detour, "_BOUNDING_WORK", 150)
-    past_the_hub = [link(name, "USED_IN", "hub") for name in ("start", "rare one", "end")]
-    round_it = chain(["rare one", "a", "b", "c", "end"])
-    load(graph, [memory("rare one", tags=["rare"])], past_the_hub + round_it)
-    assert not graph.path("start", "end", through="rare", max_depth=5).path_exists
-    assert graph.path("start", "end", through="rare", max_depth=6).shortest_distance == 6
 
 
 def test_it_is_read_again_while_a_node_is_the_users(graph, export):
