@@ -5,12 +5,14 @@ import random
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import LOREPATH, faster, in_turn, ratios, timed, within
+from lorepath.stores.protocol import NO_CAP
 from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import Ball, Subgraph
 from tests import peers
@@ -24,8 +26,8 @@ def run(full: bool) -> None:
         _compare("WordNet", corpus.wordnet)
     else:
         print("WordNet is left out: install Debian's wordnet-base.", file=sys.stderr)
-    size = 1_000_000 if full else 30_000
-    path, (a, b) = _compare(f"scale-free {size:,}", lambda: corpus.scale_free(size))
+    for size in (100_000, 1_000_000) if full else (100_000,):
+        path, (a, b) = _compare(f"scale-free {size:,}", partial(corpus.scale_free, size))
     commands = [
         [LOREPATH, "path", f"n{a}", f"n{b}", "--max-depth", "10", "--db", path],
         [sys.executable, "-c", "pass"],
@@ -49,11 +51,9 @@ def _compare(name: str, make: Callable[[], list[corpus.Edge]]) -> tuple[Path, li
     size = int(listing.read_text().split()[-1].partition(",")[0]) + 1
     path, chance = corpus.store(stem, lambda: corpus.bare(make(), size)), random.Random(1)
     theirs = _peer("networkx", listing, [chance.sample(range(size), 2) for _ in range(160)])
-    pairs, (shortest_ms, distances), (ten_ms, lengths) = (
-        theirs["pairs"],
-        theirs["shortest"],
-        theirs["ten"],
-    )
+    pairs = theirs["pairs"]
+    shortest_ms, distances = theirs["shortest"]
+    ten_ms, lengths = theirs["ten"]
     ladybug_ms, ladybug_distances = _peer("ladybug", listing, pairs[:21])
     with lorepath.open(path) as graph:
 
@@ -61,18 +61,14 @@ def _compare(name: str, make: Callable[[], list[corpus.Edge]]) -> tuple[Path, li
             return graph.path(f"n{pair[0]}", f"n{pair[1]}", max_depth=10).shortest_distance
 
         def ten(pair: list[int]) -> list[int]:
-            return [
-                path.distance
-                for path in graph.path(
-                    f"n{pair[0]}", f"n{pair[1]}", max_depth=10, all_paths=True
-                ).paths
-            ]
+            result = graph.path(f"n{pair[0]}", f"n{pair[1]}", max_depth=10, all_paths=True)
+            return [path.distance for path in result.paths]
 
         assert list(map(shortest, pairs)) == distances and ladybug_distances == distances[:21]
         assert list(map(ten, pairs[:21])) == [
             [length for length in own if length <= 10] for own in lengths
         ]
-        within(f"Shortest, {name}, beside networkx", timed(shortest, pairs), shortest_ms, 8)
+        within(f"Shortest, {name}, beside networkx", timed(shortest, pairs), shortest_ms, 7)
         faster(f"Shortest, {name}, beside LadybugDB", timed(shortest, pairs[:21]), ladybug_ms, 25)
         within(f"First 10 paths, {name}, beside networkx", timed(ten, pairs[:21]), ten_ms, 3)
         far = [pair for pair, distance in zip(pairs, distances, strict=True) if distance >= 5][:9]
@@ -92,7 +88,7 @@ def _one_sided(graph: lorepath.Graph, pair: list[int]) -> int:
         source, target = (store.find([f"n{n}"])[f"n{n}"].key for n in pair)
         ball = Ball(Subgraph(store), [source], goal=[target])
         while target not in ball.distance:
-            ball.grow(2**40, Budget())
+            ball.grow(NO_CAP, Budget())
         return ball.radius
 
 

@@ -59,10 +59,6 @@ def ladybug(edges: str, pairs: list[list[int]]) -> object:
 
 
 if __name__ == "__main__":
-    print(
-        json.dumps(
-            {"networkx": networkx, "ladybug": ladybug}[sys.argv[1]](
-                sys.argv[2], json.loads(sys.argv[3])
-            )
-        )
-    )
+    peer, edges, pairs = sys.argv[1:]
+    measure = {"networkx": networkx, "ladybug": ladybug}[peer]
+    print(json.dumps(measure(edges, json.loads(pairs))))
