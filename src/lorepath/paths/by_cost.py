@@ -8,14 +8,14 @@ from lorepath.paths.lattice import KeyPath, Lattice
 from lorepath.paths.region import Region
 from lorepath.paths.relations import Relations
 from lorepath.paths.search import PathSearch
-from lorepath.paths.weights import Tolls, Weights
+from lorepath.paths.weights import NodeCosts, Weights
 from lorepath.stores.protocol import Store
 from lorepath.traversal.budget import Budget, OutOfWork, SideBudget
 from lorepath.traversal.frontier import Pair
 
-# The look for a cheaper path as short: how much work it may do, and how many nodes it may weigh.
-_LOOK_WORK = 60_000
-_LOOK_NODES = 10_000
+# Limits on choosing the cheapest of the shortest paths.
+_TIE_BREAK_WORK = 60_000
+_TIE_BREAK_NODES = 10_000
 
 
 class ByCost:
@@ -23,37 +23,36 @@ class ByCost:
         self._store = store
         self._search = search
         self._weights = weights
-        self.tolls = Tolls(store, search.ends)
-        self.ways = Relations(store, search.constraints, weights)
+        self.node_costs = NodeCosts(store, search.ends)
+        self.relations = Relations(store, search.constraints, weights)
 
-    def as_short_as(self, path: KeyPath, budget: Budget) -> KeyPath:
-        """The cheapest of the shortest paths, one of which is given. The look is bounded."""
+    def cheapest_shortest(self, path: KeyPath, budget: Budget) -> KeyPath:
+        """The cheapest path as short as `path`; `path` itself if choosing takes too much work."""
         length = len(path) - 1
         if length < 2:
             return path
         balls = self._search.balls
-        own_budget = SideBudget(budget, work=_LOOK_WORK)
+        own_budget = SideBudget(budget, work=_TIE_BREAK_WORK)
         try:
             while not balls.covers(length):
-                if not balls.widen_within(_LOOK_WORK, own_budget):
+                if not balls.widen_within(_TIE_BREAK_WORK, own_budget):
                     return path
             region = Lattice(balls, self._search.ends, length, own_budget).region()
-            if not len(path) < len(region.nodes) <= _LOOK_NODES:
+            if not len(path) < len(region.nodes) <= _TIE_BREAK_NODES:
                 return path
             return self._cheapest_in(region, length, own_budget) or path
         except OutOfWork:
             return path
 
     def _cheapest_in(self, region: Region, length: int, budget: Budget) -> KeyPath | None:
-        """Most hops are as light as any can be, so the links of the first guess often settle it."""
+        """Try with every hop at the minimum weight, and read all weights only if that is wrong."""
         lightest = self._weights.lightest
         for hop_weights in (dict.fromkeys(region.pairs, lightest), None):
             walk = next(self.paths_in(region, length, budget, hop_weights), None)
             if walk is None:
                 return None
             pairs = list(pairwise(walk.nodes))
-            self.ways.read(pairs)
-            if all(pair in self.ways and self.ways.weight(pair) == lightest for pair in pairs):
+            if self.relations.hop_weights(pairs) == dict.fromkeys(pairs, lightest):
                 break
         return walk and walk.nodes
 
@@ -66,14 +65,15 @@ class ByCost:
     ) -> Iterator[Walk]:
         search = self._search
         nodes = region.nodes
-        budget.spend(self.tolls.read(nodes) + len(region.pairs))
+        budget.spend(self.node_costs.read(nodes) + len(region.pairs))
+        tagged = None
+        if search.constraints.through:
+            tagged = search.tagged(nodes.difference(search.ends))
         costs = Costs(
-            hops=hop_weights or self.ways.hop_weights(region.pairs),
+            hops=hop_weights or self.relations.hop_weights(region.pairs),
             families=region.families,
             sibling_weight=self._weights.of_kind("sibling"),
-            tolls=self.tolls,
-            tagged=search.tagged(nodes.difference(search.ends))
-            if search.constraints.through
-            else None,
+            node_costs=self.node_costs,
+            tagged=tagged,
         )
         return Cheapest(costs, search.ends, most_hops, budget).paths()

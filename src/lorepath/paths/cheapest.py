@@ -11,12 +11,12 @@ from lorepath.paths.lattice import KeyPath
 from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import Families, Pair
 
-# Costs that differ by less than this differ only by the order in which they were added up.
+# Costs are rounded to this many digits, so that floating-point error breaks no tie.
 _DIGITS = 9
 
 
 class Walk(NamedTuple):
-    """It may repeat a node. Walks compare by cost, then by length, then by their keys."""
+    """A route that may repeat a node. Walks compare by cost, then length, then keys."""
 
     cost: float
     length: int
@@ -25,11 +25,11 @@ class Walk(NamedTuple):
 
 class _State(NamedTuple):
     node: int
-    # Whether no node before this one had the tag.
+    # Whether the walk still has to pass a tagged node.
     needs_tag: bool
 
 
-# For each number of hops, the cheapest walk from each state to the target in no more than so many.
+# Entry n has the cheapest walk of at most n hops from each state to the target.
 _Table = list[dict[_State, Walk]]
 
 
@@ -40,19 +40,19 @@ class _Branch:
     prefix: KeyPath
     banned: frozenset[int]
     table: _Table
-    # How many first nodes of the prefix the table keeps clear of.
+    # How many leading nodes of the prefix the table's walks avoid.
     cleared: int = 1
 
 
 @dataclass
 class Costs:
-    """A region, weighed."""
+    """A region with its hop weights and node costs, indexed in both directions."""
 
     hops: Mapping[Pair, float]
     families: Families
     sibling_weight: float
-    tolls: Mapping[int, float]
-    # The nodes of which a path must pass one. None if it needn't.
+    node_costs: Mapping[int, float]
+    # A path must pass one of these nodes. None if no tag is required.
     tagged: Collection[int] | None
     successors: dict[int, dict[int, float]] = field(init=False)
     predecessors: dict[int, dict[int, float]] = field(init=False)
@@ -69,14 +69,14 @@ class Costs:
                 self.parents[member].append(parent)
 
     def onward(self, node: int) -> Iterator[tuple[int, float]]:
-        """Each node that one hop leads to, with that hop's weight. One may come twice."""
+        """The (successor, weight) pairs of a node. A sibling that is also linked comes twice."""
         yield from self.successors[node].items()
         for parent in self.parents[node]:
             for sibling in self.families[parent]:
                 yield sibling, self.sibling_weight
 
     def of_prefix(self, prefix: KeyPath) -> float:
-        return sum(self._weight(near, far) + self.tolls[far] for near, far in pairwise(prefix))
+        return sum(self._weight(near, far) + self.node_costs[far] for near, far in pairwise(prefix))
 
     def _weight(self, near: int, far: int) -> float:
         weights = []
@@ -88,12 +88,12 @@ class Costs:
 
 
 class Cheapest:
-    """Lawler's method: keep the paths not yet listed in disjoint branches, cheapest walk first.
+    """The k cheapest simple paths, by Lawler's method: unlisted paths form disjoint branches.
 
-    A table of the cheapest walks, made by Bellman and Ford's rounds, gives each branch a lower
-    bound. If the walk that has it is a simple path, that is the next path. If not, the table is
-    made again without the branch's prefix. That settles it, except where the way to a tag and the
-    way on share a node; then the branch is split by its next node.
+    A Bellman-Ford table of cheapest walks gives each branch a lower bound. If the cheapest branch's
+    walk is a simple path, it is the next path. If not, the table is rebuilt without the branch's
+    prefix. If the walk still repeats a node, because the legs to and from a tag overlap, the branch
+    is split by its next node.
     """
 
     def __init__(self, costs: Costs, ends: Pair, most_hops: int, budget: Budget) -> None:
@@ -148,7 +148,7 @@ class Cheapest:
             heapq.heappush(self._queue, (best, next(self._numbers), branch))
 
     def _table(self, prefix: KeyPath) -> _Table:
-        """For the walks that keep clear of the prefix. It ends early if more hops gain nothing."""
+        """Run Bellman-Ford from the target, avoiding the prefix, until a round gains nothing."""
         closed = {*prefix, self._target}
         improved = {_State(self._target, needs_tag=False): Walk(0, 1, (self._target,))}
         table = [improved]
@@ -160,7 +160,7 @@ class Cheapest:
             for node, weight, needs_tag, rest in offers:
                 if node in closed:
                     continue
-                walk = _longer(rest, weight + self._costs.tolls[node], node)
+                walk = _longer(rest, weight + self._costs.node_costs[node], node)
                 for state in self._states_before(node, needs_tag):
                     if state not in walks or walk < walks[state]:
                         walks[state] = improved[state] = walk
@@ -168,7 +168,7 @@ class Cheapest:
         return table
 
     def _offers(self, walks: dict[_State, Walk]) -> Iterator[tuple[int, float, bool, Walk]]:
-        """Each node that is a hop before one of the walks: with its weight, and that walk."""
+        """(predecessor, weight, needs_tag, walk) for each hop that extends a walk backwards."""
         costs = self._costs
         in_family: dict[tuple[int, bool], list[Walk]] = defaultdict(list)
         for (node, needs_tag), walk in walks.items():
@@ -177,7 +177,7 @@ class Cheapest:
             for parent in costs.parents[node]:
                 in_family[parent, needs_tag].append(walk)
         for (parent, needs_tag), family_walks in in_family.items():
-            # All take the best, except the one whose own that is.
+            # Each member extends the family's best walk, except that walk's own first node.
             best, *second = heapq.nsmallest(2, family_walks)
             for member in costs.families[parent]:
                 offered = second if member == best.nodes[0] else [best]

@@ -1,4 +1,4 @@
-"""What a caller may ask of a path."""
+"""The constraints on a path: allowed hops, time, nodes to avoid and a required tag."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Constraints(NamedTuple):
         direction: str,
         as_of: Moment | None,
     ) -> "Constraints":
-        """A caller's arguments, checked."""
+        """Validate a caller's arguments, and resolve their names and tags."""
         kinds = link_types.read_kinds(store, via, "via")
         direction = validate.choice(direction, "direction", DIRECTIONS)
         avoid = _excluded(store, exclude, ends)
@@ -54,7 +54,7 @@ class Constraints(NamedTuple):
             # An end may have the tag: a path from a daily note can still avoid all the others.
             tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
             avoid |= tagged.difference(end.key for end in ends)
-        # Both ways, every type is followed without being named.
+        # Only a one-way search needs the list of link types.
         imported = [] if direction == "both" else link_types.imported_types(store)
         return cls(
             hops=Hops.of(kinds, direction, imported),

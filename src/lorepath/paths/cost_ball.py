@@ -7,28 +7,28 @@ from collections.abc import Iterator, Mapping
 
 from lorepath.base.batches import batched
 from lorepath.paths.region import Region
-from lorepath.paths.weights import ROUNDING, Tolls, Weights
+from lorepath.paths.weights import ROUNDING, NodeCosts, Weights
 from lorepath.queries.link_types import imported_types
 from lorepath.stores.protocol import NO_CAP
 from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph
 from lorepath.traversal.hops import Hops
 
-# A cost, the hops that it took, and the node that they reach. It is a plain tuple for speed.
+# (cost, hops, node): one way to reach a node. It is a plain tuple for speed.
 _Label = tuple[float, int, int]
 
 _KEYS_PER_QUERY = 5_000
-# How far the radius grows in a step. Smaller steps read fewer links in vain, in more queries.
+# How far the radius grows in a step. Smaller steps read fewer needless links, in more queries.
 _STEP = 0.75
 
 
 class CostBall:
-    """Has the links of every node that costs less than `radius` to reach and pass.
+    """Has read the links of every node that costs less than `radius`, its own cost included.
 
-    A node may be reached cheaply by many hops, and dearly by few, and with a limit on hops both
-    matter. So the search keeps *labels*. A label *arrives*, has the node's toll added, and is then
-    *followed*, unless one before it reached that node in as few hops. `opposite` is a ball around
-    the far end, which shows that some labels can't get there in time.
+    Under a hop limit, a costlier route to a node still matters if it has fewer hops, so a node can
+    have several *labels*. A label waits in `_arrived`, moves to `_priced` when its node's cost is
+    added, and is expanded unless a cheaper label had as few hops. `opposite`, a ball around the
+    other end, prunes the labels that can't reach that end within the hop limit.
     """
 
     def __init__(
@@ -38,26 +38,26 @@ class CostBall:
         opposite: Ball,
         *,
         weights: Weights,
-        tolls: Tolls,
+        node_costs: NodeCosts,
         most_hops: int,
         backward: bool,
     ) -> None:
         self.radius = 0.0
         self.links_read = 0
-        # The least cost of reaching each node that has been seen, without its own toll.
+        # The least cost of reaching each node seen, without the cost of the node itself.
         self.least = {centre: 0.0}
         self._graph = graph
         self._centre = centre
         self._opposite = opposite
-        self._tolls = tolls
+        self._node_costs = node_costs
         self._most_hops = most_hops
         self._backward = backward
         self._classes = weights.classes(graph.hops, imported_types(graph.store), backward=backward)
         self._sibling_weight = weights.of_kind("sibling")
         self._arrived: list[_Label] = []
-        self._paid: list[_Label] = [(0.0, 0, centre)]
+        self._priced: list[_Label] = [(0.0, 0, centre)]
         self._fewest_hops: dict[int, int] = {}
-        # Of each node whose links have been read.
+        # The (neighbour, weight) pairs of each node whose links have been read.
         self._onward: dict[int, list[tuple[int, float]]] = {}
         self._parents: dict[int, list[int]] = defaultdict(list)
         self._families: Families = {}
@@ -70,17 +70,17 @@ class CostBall:
         if self.radius == math.inf:
             return math.inf
         limit = self.radius + _STEP
-        self._pay_tolls(limit, budget)
-        due = [node for cost, _, node in self._paid if cost < limit and node not in self._onward]
+        self._add_node_costs(limit, budget)
+        due = [node for cost, _, node in self._priced if cost < limit and node not in self._onward]
         if self._centre in due:
             return self._centre_links()
-        return self.links_read + sum(self._tolls[node] ** 2 for node in due)
+        return self.links_read + sum(self._node_costs[node] ** 2 for node in due)
 
     def step(self, budget: Budget) -> None:
         limit = self.radius + _STEP
         while True:
-            self._pay_tolls(limit, budget)
-            labels = [label for label in _below(self._paid, limit) if self._is_first(label)]
+            self._add_node_costs(limit, budget)
+            labels = [label for label in _below(self._priced, limit) if self._settle(label)]
             if not labels:
                 break
             self._read_links({node for _, _, node in labels}.difference(self._onward), budget)
@@ -91,13 +91,13 @@ class CostBall:
         self.radius = limit
 
     def region(self, allowances: Mapping[int, float]) -> Region:
-        """The hops on all ways from the centre that reach one of these nodes for its allowance."""
+        """The hops of every route from the centre to one of these nodes within its allowance."""
         arrivals: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for near, hops in self._onward.items():
             for far, weight in hops:
                 arrivals[far].append((near, weight))
         for parent, members in self._families.items():
-            # A family stands in as a node between its members, with a key below zero.
+            # A family is a virtual node between its members, keyed by its negated parent.
             for member in members:
                 arrivals[member].append((-parent, self._sibling_weight))
                 if member in self._onward:
@@ -113,7 +113,7 @@ class CostBall:
                 continue
             done.add(far)
             for near, weight in arrivals[far]:
-                left = -minus_allowance - weight - self._tolls.get(near, 0)
+                left = -minus_allowance - weight - self._node_costs.get(near, 0)
                 if left + ROUNDING >= self.least.get(near, 0):
                     self._add_hop(region, near, far)
                     heapq.heappush(most_allowed_first, (-left, near))
@@ -130,28 +130,29 @@ class CostBall:
         return self._graph.store.degrees([self._centre], self._graph.view, cap=None)[self._centre]
 
     def _skip_to_next_label(self, budget: Budget) -> None:
-        """The radius can grow for nothing as far as the cheapest label that is waiting."""
-        waiting = [queue[0] for queue in (self._arrived, self._paid) if queue]
+        """Raise the radius to the cost of the cheapest queued label, which needs no query."""
+        waiting = [queue[0] for queue in (self._arrived, self._priced) if queue]
         self.radius = max(self.radius, min(waiting)[0]) if waiting else math.inf
         budget.check_time()
 
-    def _pay_tolls(self, limit: float, budget: Budget) -> None:
-        """A toll is looked up only once its node might be inside the ball. Most never are."""
-        labels = [label for label in _below(self._arrived, limit) if self._may_help(label)]
-        budget.spend(self._tolls.read(node for _, _, node in labels))
+    def _add_node_costs(self, limit: float, budget: Budget) -> None:
+        """Price the labels below `limit`. Most labels never are, which saves their queries."""
+        labels = [label for label in _below(self._arrived, limit) if self._is_useful(label)]
+        budget.spend(self._node_costs.read(node for _, _, node in labels))
         for cost, hops, node in labels:
-            heapq.heappush(self._paid, (cost + self._tolls[node], hops, node))
+            heapq.heappush(self._priced, (cost + self._node_costs[node], hops, node))
 
-    def _may_help(self, label: _Label) -> bool:
+    def _is_useful(self, label: _Label) -> bool:
         _, hops, node = label
         if hops >= self._fewest_hops.get(node, self._most_hops):
             return False
-        hops_to_go = self._opposite.least_hops(node)
-        # No path goes on through the far end.
+        hops_to_go = self._opposite.min_hops(node)
+        # Paths end at the other end, so it is not expanded.
         return hops_to_go > 0 and hops + hops_to_go <= self._most_hops
 
-    def _is_first(self, label: _Label) -> bool:
-        if not self._may_help(label):
+    def _settle(self, label: _Label) -> bool:
+        """Record the label's hops for its node. False if the label is not worth expanding."""
+        if not self._is_useful(label):
             return False
         _, hops, node = label
         self._fewest_hops[node] = hops

@@ -1,4 +1,4 @@
-"""Putting names, relations, evidence and costs to the paths that a search found."""
+"""Turns paths of keys into results, with titles, relations, evidence and costs."""
 
 from itertools import pairwise
 
@@ -9,37 +9,39 @@ from lorepath.limits import SNIPPET
 from lorepath.model import Hop, Node, Path, Shared, SharedField
 from lorepath.paths.lattice import KeyPath
 from lorepath.paths.relations import Relations
-from lorepath.paths.weights import Tolls
+from lorepath.paths.weights import NodeCosts
 from lorepath.stores.protocol import Store
 
 _MOST_SHARED = 20
 
 
-def described(store: Store, paths: list[KeyPath], ways: Relations, tolls: Tolls) -> list[Path]:
+def described(
+    store: Store, paths: list[KeyPath], relations: Relations, node_costs: NodeCosts
+) -> list[Path]:
     if not paths:
         return []
     keys = {key for path in paths for key in path}
     pairs = {pair for path in paths for pair in pairwise(path)}
     nodes = {key: Node.of(ref) for key, ref in store.refs(keys).items()}
-    ways.read(pairs)
-    if len(nodes) < len(keys) or not pairs <= ways.keys():
+    relations.read(pairs)
+    if len(nodes) < len(keys) or not pairs <= relations.keys():
         # Only an engine without snapshots can get here.
         raise ConflictError(
             "A link on the path was removed while it was being searched. Ask again."
         )
-    tolls.read(keys)
+    node_costs.read(keys)
 
     def whole(path: KeyPath) -> Path:
-        onward = [Hop(nodes[far], ways[near, far]) for near, far in pairwise(path)]
-        cost = sum(map(ways.weight, pairwise(path)))
-        cost += sum(tolls[key] for key in path[1:-1])
+        onward = [Hop(nodes[far], relations[near, far]) for near, far in pairwise(path)]
+        cost = sum(map(relations.weight, pairwise(path)))
+        cost += sum(node_costs[key] for key in path[1:-1])
         return Path(len(onward), [Hop(nodes[path[0]], None), *onward], cost=round(cost, 9))
 
     return list(map(whole, paths))
 
 
 def shared(store: Store, source: Ref, target: Ref) -> Shared:
-    """What two memories have in common that is no link."""
+    """The tags and field values that both memories have."""
     ends = store.memories([source.key, target.key], chars=0)
     # On an engine without snapshots, one can be erased between two queries.
     if len(ends) < 2:

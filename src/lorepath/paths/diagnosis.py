@@ -1,8 +1,4 @@
-"""Why a search found no path, said no more strongly than is known.
-
-A length here has three kinds of value: a number of hops, infinity if there is certainly no path,
-and None if the small budget for asking ran out first.
-"""
+"""Explains why a search found no path, with small follow-up searches."""
 
 import math
 import threading
@@ -15,9 +11,10 @@ from lorepath.paths.constraints import Constraints
 from lorepath.paths.search import PathSearch
 from lorepath.traversal.budget import Budget, OutOfBudget
 
+# A number of hops; infinity if there is certainly no path; None if the budget ran out first.
 Length = float | None
 
-# Each question asked after the search may do this much.
+# The limits on each follow-up search.
 _WORK = 100_000
 _SECONDS = 3
 # With `through`, each length has to be tried in turn.
@@ -34,7 +31,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
-    """For a search that has found nothing within `max_depth`."""
+    """The reason and suggestion for a search that found nothing within `max_depth`."""
     diagnosis = _diagnose(search, max_depth, cancel)
     if not search.tag_is_unknown():
         return diagnosis
@@ -57,7 +54,7 @@ def _diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None
         view = search.constraints.view
         if view.as_of is None:
             return Diagnosis("disconnected", "Nothing connects these two, at any depth.")
-        # Links of the past are not among today's, so being apart today proves nothing about then.
+        # Being disconnected today proves nothing about `as_of`, so search that view too.
         then = _length_beyond(search.under(Constraints(view=view)), _NOTHING_SEARCHED, cancel)
         if then == math.inf:
             advice = "Nothing connected these two at that time, and nothing does now."
@@ -73,7 +70,7 @@ def _diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None
 
 
 def longer_may_exist(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> bool:
-    """After all paths up to `max_depth` were listed: whether it was the depth that ended it."""
+    """Whether a path longer than `max_depth` may exist, once all others have been listed."""
     if search.source == search.target:
         return False
     if not search.balls.exhausted:
@@ -144,7 +141,7 @@ def _length_beyond(search: PathSearch, searched: int, cancel: threading.Event | 
 
 
 def _listed_beyond(search: PathSearch, searched: int, budget: Budget) -> Length:
-    """The same, found by listing paths."""
+    """The length of the shortest path of more than `searched` hops, found by listing paths."""
     try:
         path = next(search.paths(searched + 1, _LONGEST_TRIED, budget), None)
     except OutOfBudget:

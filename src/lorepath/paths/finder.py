@@ -1,4 +1,4 @@
-"""`find_path`: search within a budget, and put names to the answer."""
+"""The entry point of `find_path`: runs the search within its budget and builds the result."""
 
 import threading
 import time
@@ -37,7 +37,7 @@ class PathQuery(NamedTuple):
 
 class _Searched(NamedTuple):
     found: list[KeyPath]
-    # None if there is none, or if all paths were listed, so that the first is a shortest.
+    # None if there is no path, or if `found` is sorted by length and so starts with a shortest.
     shortest: KeyPath | None
     # What cut the search short, if anything did.
     stop: OutOfBudget | None = None
@@ -62,10 +62,10 @@ def find(
     if diagnosis:
         depth_stopped_it = diagnosis.depth_stopped_it
     elif query.all_paths and not has_more:
-        # The search by cost has read other links than a listing does.
+        # A search by cost leaves the balls unfit for listing, so start a new search.
         listing = search.under(query.constraints) if query.by_cost else search
         depth_stopped_it = longer_may_exist(listing, query.max_depth, cancel)
-    paths = described(store, found[: query.limit], by_cost.ways, by_cost.tolls)
+    paths = described(store, found[: query.limit], by_cost.relations, by_cost.node_costs)
     shortest = shortest or next(iter(found), None)
     result = PathResult(
         source=Node.of(query.source),
@@ -104,7 +104,7 @@ def _search_within(
         elif (shortest := search.shortest(query.max_depth, budget)) and query.by_cost:
             wanted = _cheapest(store, query, shortest, budget)
         elif shortest:
-            wanted = [by_cost.as_short_as(shortest, budget)]
+            wanted = [by_cost.cheapest_shortest(shortest, budget)]
         # One by one, so that those found before the budget ran out are kept.
         for path in wanted:
             found.append(path)
@@ -122,7 +122,7 @@ def _cheapest(
         return iter([shortest])
     from lorepath.paths.specific import Specific
 
-    # The search for the shortest path may have left its last level unfinished.
+    # The search for the shortest path left its last level incomplete, so start a new one.
     search = PathSearch(store, query.source.key, query.target.key, query.constraints)
     count = query.limit + 1 if query.all_paths else 1
     return Specific(store, search, query.weights).cheapest(count, query.max_depth, budget)

@@ -9,31 +9,30 @@ from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import Ball, BidirectionalSearch, Families, Pair
 
 KeyPath = tuple[int, ...]
-# The nodes that can stand at each position of a path.
+# The candidate nodes for each position of a path.
 Layers = list[set[int]]
 # Picks out the nodes that carry the `through` tag.
 Tagged = Callable[[set[int]], set[int]]
 
 _NO_NODES: frozenset[int] = frozenset()
-_LEAST_PATIENCE = 128
+_MIN_STEP_LIMIT = 128
 
 
 class _Pruned(NamedTuple):
-    """The nodes on walks that go on from some prefix."""
+    """The layers that remain for the walks that continue a prefix."""
 
     layers: Layers
-    # Those of them that are tagged, or from which a tagged node can still be reached.
+    # The nodes of `layers` that are tagged, or from which a tagged node can be reached.
     toward_tag: Layers
 
 
 class Lattice:
-    """A layered graph that holds every walk of one length between two ends.
+    """A layered graph that contains every walk of one length between two ends.
 
-    From two balls that cover the length, it keeps for each position only the nodes that can stand
-    there on some walk. A depth-first search then has little to try but real paths. It can still
-    stray, into walks that must repeat a node. When it has strayed for as long as pruning takes,
-    the lattice is pruned again without the nodes already taken. So a dense dead end costs a pass
-    over the lattice, not an exponential search.
+    It is built from two balls that cover the length, and a depth-first search lists its paths. That
+    search can get lost in walks that must repeat a node. After as many fruitless steps as pruning
+    takes, the lattice is pruned again without the nodes already on the path. So a dense dead end
+    costs one pass over the lattice, not an exponential search.
     """
 
     def __init__(
@@ -41,7 +40,7 @@ class Lattice:
     ) -> None:
         self._ends = ends
         self._budget = budget
-        # Each goes the way of the path, from `near` to `far`.
+        # The hops along links, each directed from source to target.
         self._links: list[Pair] = []
         self._successors: dict[int, set[int]] = defaultdict(set)
         # For sibling hops: a node leads to all in the families of its parents.
@@ -79,7 +78,7 @@ class Lattice:
                 yield path
 
     def region(self) -> Region:
-        """The hops of all its walks."""
+        """The hops of every walk in the lattice."""
         nodes = _union(self._layers)
         families = {parent: family & nodes for parent, family in self._families.items()}
         return Region(set(self._links), families)
@@ -89,7 +88,7 @@ class Lattice:
     def _toward_centre(
         self, ball: Ball, layer: set[int], count: int, *, is_forward: bool
     ) -> Layers:
-        """The `count` layers from beside this one to the ball's centre."""
+        """Build the `count` layers that lead from `layer` back to the ball's centre."""
         layers: Layers = []
         for within in reversed(range(count)):
             links = list(ball.links_into(layer, within)) if layer else []
@@ -137,7 +136,7 @@ class Lattice:
         }
 
     def _prune(self, prefix: KeyPath, layers: Layers) -> _Pruned:
-        """One pass forward keeps what can be reached; one back, what can reach the target."""
+        """Keep the nodes that the prefix can reach and that can reach the target."""
         kept = [layers[0] & {prefix[-1]}]
         for layer in layers[1:]:
             kept.append(self._after(kept[-1], layer).difference(prefix))
@@ -153,7 +152,7 @@ class Lattice:
     # Listing
 
     def _paths_after(self, prefix: KeyPath, layers: Layers) -> Iterator[KeyPath]:
-        """Calls itself once for each further node of the prefix, so no deeper than a path."""
+        """The paths that begin with `prefix`. The recursion is no deeper than a path is long."""
         pruned = self._prune(prefix, layers)
         finished = yield from self._depth_first(prefix, pruned)
         if not finished:
@@ -167,8 +166,8 @@ class Lattice:
         return sorted(self._after({path[-1]}, layers[position]).difference(path))
 
     def _depth_first(self, prefix: KeyPath, pruned: _Pruned) -> Generator[KeyPath, None, bool]:
-        """Returns False if it gave up, having gone too long without finding a path."""
-        patience = _LEAST_PATIENCE + sum(map(len, pruned.layers))
+        """Yield paths. Return False on giving up, after too many steps without a path."""
+        step_limit = _MIN_STEP_LIMIT + sum(map(len, pruned.layers))
         steps_since_path = 0
         stack = [iter([prefix])]
         while stack:
@@ -181,7 +180,7 @@ class Lattice:
                 yield path
                 continue
             steps_since_path += 1
-            if steps_since_path > patience:
+            if steps_since_path > step_limit:
                 return False
             choices = self._choices(path, pruned, position=len(stack))
             self._budget.spend(1 + len(choices))

@@ -7,7 +7,7 @@ from lorepath.traversal.frontier import Families, Pair
 
 @dataclass
 class Region:
-    """Its pairs are hops along links, each the way of the path. Siblings are in its families."""
+    """`pairs` are hops along links, directed from source to target. `families` hold siblings."""
 
     pairs: set[Pair] = field(default_factory=set)
     families: Families = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The relations by which a path may go from one node to the next."""
+"""Chooses the relation to report for each hop of a path."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from lorepath.traversal.hops import CHILD
 
 
 class Relations(dict[Pair, Relation]):
-    """For each pair that has been read, the relation that is reported and counted."""
+    """The chosen relation of each pair of nodes, filled on demand by `read`."""
 
     def __init__(self, store: Store, constraints: Constraints, weights: Weights) -> None:
         self._store = store
@@ -24,17 +24,18 @@ class Relations(dict[Pair, Relation]):
         unread = {pair for pair in pairs if pair not in self}
         if not unread:
             return
-        relations: dict[Pair, list[Relation]] = defaultdict(list)
+        candidates: dict[Pair, list[Relation]] = defaultdict(list)
         for link in self._store.links_between(unread, self._view):
             for pair, outgoing in ((link.ends, True), (link.ends[::-1], False)):
                 if pair in unread and self._hops.allows(link.type, outgoing=outgoing):
                     relation = Relation.of(link.type, link.label, outgoing=outgoing)
                     relation.evidence = link.evidence
-                    relations[pair].append(relation)
+                    candidates[pair].append(relation)
         if self._hops.siblings:
             for pair in self._siblings(unread):
-                relations[pair].append(Relation("sibling", "out"))
-        self.update((pair, self._weights.chosen(ways)) for pair, ways in relations.items())
+                candidates[pair].append(Relation("sibling", "out"))
+        for pair, relations in candidates.items():
+            self[pair] = self._weights.chosen(relations)
 
     def weight(self, pair: Pair) -> float:
         return self._weights.of_kind(self[pair].type)

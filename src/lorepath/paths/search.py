@@ -13,9 +13,9 @@ from lorepath.traversal.frontier import BidirectionalSearch, Subgraph
 
 
 class PathSearch:
-    """Grows two balls as far as each length needs, and lists that length's paths from a lattice.
+    """Finds paths by length: grows two balls as far as needed, and lists paths from a lattice.
 
-    It keeps what it has read, so that a later question about longer paths goes on from there.
+    The balls are kept, so a later search for longer paths continues from them.
     """
 
     def __init__(self, store: Store, source: int, target: int, constraints: Constraints) -> None:
@@ -71,13 +71,13 @@ class PathSearch:
         return tuple(self.balls.route())
 
     def known_length(self) -> int | None:
-        """The length of the shortest path `through` the tag, where the short cut has found one."""
+        """The length of the shortest path `through` the tag, if `detour` has found one."""
         if self._known_detour and self._known_detour.path:
             return len(self._known_detour.path) - 1
         return None
 
     def longest_possible(self) -> float:
-        """No simple path is longer than this, going by what has been seen."""
+        """An upper bound on the length of a simple path, finite once a ball is exhausted."""
         if self.source == self.target:
             return 0
         sides = (self.balls.forward, self.balls.backward)
@@ -95,11 +95,11 @@ class PathSearch:
         return self._known_detour is not None and self._known_detour.least == math.inf
 
     def _detour(self, budget: Budget) -> Detour:
-        if self._rare_carriers is None:
+        if self._rare_tagged is None:
             return Detour()
         if self._known_detour is None:
-            carriers = self._rare_carriers.difference(self.ends, self.constraints.avoid)
-            self._known_detour = detour(self.graph, self.source, self.target, carriers, budget)
+            waypoints = self._rare_tagged.difference(self.ends, self.constraints.avoid)
+            self._known_detour = detour(self.graph, self.source, self.target, waypoints, budget)
         return self._known_detour
 
     @cached_property
@@ -107,7 +107,7 @@ class PathSearch:
         return Filter(tags=(self.constraints.through,))
 
     @cached_property
-    def _rare_carriers(self) -> set[int] | None:
+    def _rare_tagged(self) -> set[int] | None:
         """The nodes that carry the `through` tag; None if they are many."""
         found = self._store.browse(self._has_tag, RARE + 1)
         if len(found) > RARE:
@@ -116,12 +116,12 @@ class PathSearch:
 
     def tag_is_unknown(self) -> bool:
         """Whether no memory at all carries the `through` tag."""
-        return bool(self.constraints.through) and self._rare_carriers == set()
+        return bool(self.constraints.through) and self._rare_tagged == set()
 
     def tagged(self, keys: set[int]) -> set[int]:
-        """Those that carry the `through` tag."""
-        if self._rare_carriers is not None:
-            return keys & self._rare_carriers
+        """The keys that carry the `through` tag."""
+        if self._rare_tagged is not None:
+            return keys & self._rare_tagged
         if not keys:
             return set()
         return set(self._store.narrow(keys, self._has_tag))

@@ -13,7 +13,7 @@ from lorepath.paths.weights import ROUNDING
 from lorepath.traversal.budget import Budget
 from lorepath.traversal.frontier import Ball, Subgraph
 
-# A link costs the breadth-first search far less than the search by cost, so it may read more.
+# Links are cheaper to process breadth-first than by cost, so that search may read more of them.
 _BREADTH_FIRST_SHARE = 2
 _BREADTH_FIRST_START = 2_000
 # After a region had too few paths, the next is tried once this many times the links are read.
@@ -22,37 +22,38 @@ _GROWTH_BETWEEN_TRIES = 1.3
 
 class Specific(ByCost):
     def cheapest(self, count: int, most_hops: int, budget: Budget) -> Iterator[KeyPath]:
-        """The `count` cheapest paths, given that the ends differ and that there is one.
+        """The `count` cheapest paths. The ends must differ, and a path must exist.
 
-        Two searches take turns, and whichever first holds all the answers gives them. Where few
-        hops are allowed, that is the breadth-first one, which holds every path once its balls
-        cover that length. Otherwise it is Dijkstra's from both ends, which holds every path that
-        costs less than the sum of its radii.
+        Two searches alternate until one has all the answers. Dijkstra's from both ends has every
+        path that costs less than the sum of its radii. But if the hop limit leaves fewer than
+        `count` paths, it reads most of the graph to prove that. The breadth-first search has every
+        path once its balls cover `most_hops`.
         """
         balls = self._search.balls
         graph = self._search.graph
         source, target = self._search.ends
         forward = self._cost_ball(graph, source, balls.backward, most_hops)
         backward = self._cost_ball(graph.reversed(), target, balls.forward, most_hops)
-        given: set[KeyPath] = set()
+        yielded: set[KeyPath] = set()
         next_try = 0.0
-        while len(given) < count:
+        while len(yielded) < count:
             links_read = forward.links_read + backward.links_read
             work = {ball: ball.next_work(budget) for ball in (forward, backward)}
             cheaper = min(work, key=work.__getitem__)
             radii = forward.radius + backward.radius
-            is_whole = radii == math.inf
-            if not is_whole and self._covers(most_hops, work[cheaper], budget):
-                walks = self.paths_in(self._all_of(most_hops, budget), most_hops, budget)
-                yield from _new(walks, given, count)
+            is_exhausted = radii == math.inf
+            if not is_exhausted and self._catch_up(most_hops, work[cheaper], budget):
+                walks = self.paths_in(self._region_by_hops(most_hops, budget), most_hops, budget)
+                yield from _unseen(walks, yielded, count)
                 return
-            if is_whole or links_read >= next_try:
-                walks = self.paths_in(self._within(radii, forward, backward), most_hops, budget)
-                yield from _new(walks, given, count, below=radii - ROUNDING)
+            if is_exhausted or links_read >= next_try:
+                region = self._region_by_cost(radii, forward, backward)
+                walks = self.paths_in(region, most_hops, budget)
+                yield from _unseen(walks, yielded, count, below=radii - ROUNDING)
                 next_try = links_read * _GROWTH_BETWEEN_TRIES
-            if is_whole:
+            if is_exhausted:
                 return
-            if len(given) < count:
+            if len(yielded) < count:
                 cheaper.step(budget)
 
     def _cost_ball(self, graph: Subgraph, centre: int, opposite: Ball, most_hops: int) -> CostBall:
@@ -61,13 +62,13 @@ class Specific(ByCost):
             centre,
             opposite,
             weights=self._weights,
-            tolls=self.tolls,
+            node_costs=self.node_costs,
             most_hops=most_hops,
             backward=centre == self._search.target,
         )
 
-    def _covers(self, length: int, links_by_cost: float, budget: Budget) -> bool:
-        """Let the breadth-first search catch up with the other's work."""
+    def _catch_up(self, length: int, links_by_cost: float, budget: Budget) -> bool:
+        """Give the breadth-first search its share of work. True once it covers `length`."""
         balls = self._search.balls
         allowance = int(_BREADTH_FIRST_START + _BREADTH_FIRST_SHARE * links_by_cost)
         while not balls.covers(length):
@@ -75,18 +76,18 @@ class Specific(ByCost):
                 return False
         return True
 
-    def _all_of(self, most_hops: int, budget: Budget) -> Region:
+    def _region_by_hops(self, most_hops: int, budget: Budget) -> Region:
         region = Region()
         for length in range(1, most_hops + 1):
             region.add(Lattice(self._search.balls, self._search.ends, length, budget).region())
         return region
 
-    def _within(self, cost: float, forward: CostBall, backward: CostBall) -> Region:
-        """What the balls hold of the paths that cost no more. Each passes a node that both saw."""
+    def _region_by_cost(self, cost: float, forward: CostBall, backward: CostBall) -> Region:
+        """The hops read so far that lie on a path of at most this cost."""
         shared = forward.least.keys() & backward.least.keys()
-        self.tolls.read(shared)
+        self.node_costs.read(shared)
         meetings = {
-            key: forward.least[key] + self.tolls[key] + backward.least[key] for key in shared
+            key: forward.least[key] + self.node_costs[key] + backward.least[key] for key in shared
         }
         region = Region()
         for ball in (forward, backward):
@@ -99,13 +100,13 @@ class Specific(ByCost):
         return region
 
 
-def _new(
-    walks: Iterator[Walk], given: set[KeyPath], count: int, below: float = math.inf
+def _unseen(
+    walks: Iterator[Walk], yielded: set[KeyPath], count: int, below: float = math.inf
 ) -> Iterator[KeyPath]:
-    """The first paths that cost less than `below`, but for those that have been given before."""
+    """The first `count` paths that cost less than `below`, skipping those already yielded."""
     for walk in islice(walks, count):
-        if walk.cost >= below or len(given) == count:
+        if walk.cost >= below or len(yielded) == count:
             return
-        if walk.nodes not in given:
-            given.add(walk.nodes)
+        if walk.nodes not in yielded:
+            yielded.add(walk.nodes)
             yield walk.nodes

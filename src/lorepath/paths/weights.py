@@ -1,4 +1,4 @@
-"""What a path costs: a weight for each hop, and a toll for each node between its ends."""
+"""The cost of a path: a weight for each hop, plus a cost for each node between its ends."""
 
 import math
 from collections import defaultdict
@@ -14,23 +14,23 @@ from lorepath.queries import link_types
 from lorepath.stores.protocol import NOW, Store
 from lorepath.traversal.hops import Hops, preference
 
-# Two sums of the same costs, added up in different orders, differ by less than this.
+# The tolerance for floating-point error when two costs are compared.
 ROUNDING = 1e-6
 
 _USUAL_WEIGHT = 1.0
-# To stand in one outline says less than a link that someone made.
+# Tree hops weigh more: sharing an outline says less than a link that someone made.
 _DEFAULTS = {"parent": 2.0, "child": 2.0, "sibling": 2.0}
 _HEAVIEST = 1_000_000
 
 
 class Weights(NamedTuple):
     by_kind: Mapping[str, float] = _DEFAULTS
-    # Of several links between two nodes, whether the lightest is the hop, or the preferred one.
+    # Whether parallel links are chosen by lowest weight first, or by `preference` alone.
     takes_lightest: bool = False
 
     @classmethod
     def of(cls, store: Store, given: object, *, by_cost: bool) -> "Weights":
-        """A caller's weights, checked. That of a type stands over that of its category."""
+        """Validate a caller's weights. A type's weight overrides its category's."""
         if not given:
             return cls(takes_lightest=by_cost)
         if not isinstance(given, Mapping):
@@ -62,7 +62,7 @@ class Weights(NamedTuple):
     def classes(
         self, hops: Hops, imported: Collection[str], *, backward: bool
     ) -> dict[float, Hops]:
-        """The links that these hops allow, by weight. `backward` hops go against the path."""
+        """The allowed hops, grouped by weight. `backward` is for a search from the target."""
         every_type = {*RELATIONSHIP_TYPES, *MIRROR_LINK_TYPES, *imported}
         outgoing: dict[float, set[str]] = defaultdict(set)
         incoming: dict[float, set[str]] = defaultdict(set)
@@ -78,15 +78,15 @@ class Weights(NamedTuple):
         }
 
 
-class Tolls(dict[int, float]):
-    """The square root of each node's number of current links, so a hub is dear. Ends are free."""
+class NodeCosts(dict[int, float]):
+    """Each node's cost: the square root of its degree, which penalizes hubs. Ends cost 0."""
 
     def __init__(self, store: Store, ends: Iterable[int]) -> None:
         super().__init__(dict.fromkeys(ends, 0.0))
         self._store = store
 
     def read(self, keys: Iterable[int]) -> int:
-        """Look up those that are not known yet. Returns how many that was."""
+        """Fetch the costs that are not known yet, and return how many were fetched."""
         unknown = sorted({key for key in keys if key not in self})
         if unknown:
             degrees = self._store.degrees(unknown, NOW, cap=None)

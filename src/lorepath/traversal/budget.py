@@ -8,7 +8,7 @@ from lorepath.base import stopping
 
 
 class OutOfBudget(Exception):
-    """Stops a search."""
+    """Raised to stop a search that has reached one of its limits."""
 
 
 class OutOfNodes(OutOfBudget):
@@ -20,7 +20,7 @@ class OutOfWork(OutOfBudget):
 
 
 class OutOfTime(OutOfBudget):
-    """The time is up, or the caller has stopped waiting."""
+    """The deadline has passed, or the call was cancelled."""
 
 
 class Budget:
@@ -40,7 +40,7 @@ class Budget:
         self.visited = 0
         self._most_nodes = nodes
         self._work_left = work
-        # Unlike `monotonic`, this clock has a fine grain on Windows too.
+        # `perf_counter` has a fine resolution on Windows too, unlike `monotonic`.
         self._deadline = time.perf_counter() + seconds
         self._cancel = cancel
 
@@ -64,7 +64,7 @@ class Budget:
 
 
 class SideBudget(Budget):
-    """For an attempt that may be given up: its work is its own, its nodes and time the search's."""
+    """A separate work limit for an optional step. Nodes and time count against `main`."""
 
     def __init__(self, main: Budget, *, work: float) -> None:
         super().__init__(work=work)

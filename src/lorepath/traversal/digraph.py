@@ -14,7 +14,7 @@ Arc = tuple[int, int]
 
 
 def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
-    """The links as a graph, less those at a node with no way in or no way out, as most are."""
+    """The links as a graph, without the nodes that lack an incoming or an outgoing link."""
     inner = set(sources).intersection(targets)
     graph: Digraph = {node: [] for node in sorted(inner)}
     for source, target in zip(sources, targets, strict=True):
@@ -47,7 +47,7 @@ def strongly_connected_components(graph: Digraph) -> Iterator[set[int]]:
     nothing lower than itself is the root of a component: itself and all opened since.
     """
     number: dict[int, int] = {}
-    # Only of the open nodes.
+    # Has only the nodes whose component is still open.
     low_link: dict[int, int] = {}
     open_nodes: list[int] = []
     for root in graph:
@@ -98,7 +98,7 @@ def shortest_cycle(component: Digraph) -> list[int]:
             longest = len(best) - 1 if best else len(graph)
             search = _shortest_cycle_through(graph, start, longest)
             best = search.cycle or best
-            # With no node linked to itself, none can be shorter.
+            # Self-loops were ruled out above, so no cycle is shorter than 2.
             if len(best) == 2:
                 return best
             del graph[start]
@@ -125,9 +125,9 @@ def simple_cycles(component: Digraph) -> Iterator[list[int]]:
 
 
 def blocks(component: Digraph) -> Iterator[Digraph]:
-    """The parts that no single node's removal would cut in two, whichever way their links point.
+    """The biconnected components (blocks) of a component, ignoring the direction of links.
 
-    A simple cycle lies within one of them. A link from a node to itself is a part of its own.
+    Every simple cycle lies within one block. A self-loop is a block of its own.
     """
     stopping.check()
     neighbours: dict[int, set[int]] = {node: set() for node in component}
@@ -144,10 +144,10 @@ def blocks(component: Digraph) -> Iterator[Digraph]:
 
 
 def _biconnected_components(neighbours: dict[int, set[int]]) -> Iterator[set[int]]:
-    """Of a connected graph, by Hopcroft and Tarjan's algorithm, in linear time.
+    """Hopcroft and Tarjan's algorithm for a connected graph, in linear time.
 
-    When nothing below a node in the depth-first tree reaches higher than its parent, all that is
-    still open below it is one component with that parent.
+    When no descendant of a node in the depth-first tree links above the node's parent, its open
+    descendants and that parent form one component.
     """
     root = next(iter(neighbours))
     number = {root: 0}
@@ -218,9 +218,10 @@ class _Visit:
 
 
 def _all_cycles_through(graph: Digraph, start: int) -> Iterator[list[int]]:
-    """A node that led to no cycle stays *blocked* until one of its successors is unblocked.
+    """The cycles through `start`, by Johnson's depth-first search.
 
-    So no dead end is searched twice, and the time between two cycles is linear.
+    A node that led to no cycle stays *blocked* until one of its successors is unblocked. So no dead
+    end is searched twice, and the time between two cycles is linear.
     """
     path = [_Visit(start, iter(graph[start]))]
     blocked = {start}

@@ -1,8 +1,7 @@
-"""Breadth-first search from both ends, with one query for a whole level.
+"""Bidirectional breadth-first search, with one query for a whole level.
 
-Each end grows a *ball*: every node within some number of hops, with the links that were seen on
-the way. Balls of radius a and b hold all paths of up to a + b hops between their centres. The cost
-is linear in the links seen, and there is no recursion.
+Each end grows a *ball*: the nodes within some number of hops, and the links read to reach them.
+Balls of radius a and b contain every path of up to a + b hops between their centres.
 """
 
 import math
@@ -23,10 +22,10 @@ Families = dict[int, set[int]]
 Pair = tuple[int, int]
 
 _KEYS_PER_QUERY = 5_000
-# A query is charged as this many links, so that a budget of work also ends a walk down a chain.
+# Each query counts as this many links of work, so a work limit also stops on a long chain.
 _QUERY_WORK = 100
 _USUAL_DEGREE = 4
-_LEAST_CAP = 512
+_MIN_CAP = 512
 TO_PARENTS = Hops(NO_TYPES, CHILD)
 TO_CHILDREN = Hops(CHILD, NO_TYPES)
 
@@ -38,7 +37,7 @@ class Subgraph(NamedTuple):
     hops: Hops = Hops()
     view: View = NOW
     avoid: frozenset[int] = frozenset()
-    # The type, source and target of links that the store has, but that are about to be ended.
+    # Links to ignore, as (type, source, target), because the current write is ending them.
     ending: frozenset[tuple[str, int, int]] = frozenset()
 
     def cut_at(self, links: Iterable[LinkRecord]) -> "Subgraph":
@@ -69,10 +68,9 @@ class Ball:
         self.distance = dict.fromkeys(centre, 0)
         self.frontier = list(centre)
         self.radius = 0
-        # What the next level is expected to cost. A level that proved too large raises it.
+        # The estimated number of links in the next level. A query that hits its cap raises it.
         self.cost = len(centre) * _USUAL_DEGREE
-        # Sibling hops are never listed, since a family of 50,000 has a billion. Each family is
-        # kept once instead.
+        # Siblings are stored by family, since a family of 50,000 has a billion pairs.
         self.families: Families = {}
         self._graph = graph
         self._goal = goal
@@ -81,12 +79,12 @@ class Ball:
     def grow(
         self, cap: int, budget: Budget, until: Mapping[int, int] | None = None
     ) -> set[int] | None:
-        """Take one more level and return its nodes, unless that needs more than `cap` links.
+        """Add a level and return its nodes; None if it has more than `cap` links.
 
-        It may stop partway on reaching one of `until`. The ball then holds only some of the
-        shortest ways from there.
+        If the level reaches nodes in `until`, only those are added and the rest is not read. The
+        ball must not be grown further after that.
         """
-        # The store then reads its index front to back.
+        # Sorted keys let the store read its index sequentially.
         self.frontier.sort()
         links = self._fetch(self.frontier, self._graph.hops, cap, budget, until)
         families = None if links is None else self._new_families(cap, budget)
@@ -104,7 +102,7 @@ class Ball:
         self.distance.update(dict.fromkeys(level, self.radius))
         self.families.update(families)
         self._levels.append(links)
-        # No path goes on through the far end.
+        # Paths end at the goal, so it is not expanded.
         if level.isdisjoint(self._goal):
             self.frontier = list(level)
         else:
@@ -112,25 +110,25 @@ class Ball:
         self.cost = len(self.frontier) * _USUAL_DEGREE
         return level
 
-    def least_hops(self, node: int) -> float:
-        """No way between the centre and this node is shorter."""
+    def min_hops(self, node: int) -> float:
+        """A lower bound on the hops between the centre and this node."""
         if node in self.distance:
             return self.distance[node]
         return self.radius + 1 if self.frontier else math.inf
 
     def links_into(self, nodes: set[int], within: int) -> Iterator[Pair]:
-        """The links seen that lead to one of `nodes`, from `within` hops of the centre."""
-        # A level's links lead no further than to the next.
+        """The links read that lead to `nodes` and start at most `within` hops from the centre."""
+        # Links read before level `nearest - 1` can't reach any of these nodes.
         nearest = min(self.distance.get(node, 0) for node in nodes)
         for near, far in self._levels[max(0, nearest - 1) : within + 1]:
             yield from compress(zip(near, far, strict=True), map(nodes.__contains__, far))
 
-    def way_back(self, node: int) -> list[int]:
-        """A shortest way from `node` to the centre, for a ball without siblings."""
-        way = [node]
+    def path_to_centre(self, node: int) -> list[int]:
+        """A shortest path from `node` to the centre. Sibling hops are not supported."""
+        path = [node]
         for within in reversed(range(self.distance[node])):
-            way.append(min(near for near, _ in self.links_into({way[-1]}, within)))
-        return way
+            path.append(min(near for near, _ in self.links_into({path[-1]}, within)))
+        return path
 
     def _new_families(self, cap: int, budget: Budget) -> Families | None:
         """The families of the frontier that have not been read yet; None if they are too large."""
@@ -163,7 +161,7 @@ class Ball:
         for batch in batched(keys, _KEYS_PER_QUERY):
             found = self._graph.links(batch, hops, cap - len(near))
             if found is None:
-                # Links that the store only counted cost less than those that it hands over.
+                # The links of a capped query were never decoded, so they count for less.
                 budget.spend(_QUERY_WORK + cap // 4)
                 return None
             budget.spend(_QUERY_WORK + len(found.near))
@@ -172,7 +170,7 @@ class Ball:
                 return LinkEnds(*(list(compress(ends, arrivals)) for ends in found))
             near += found.near
             far += found.far
-        # Arrays take a fifth of the memory, and some time to fill.
+        # Large levels are packed into arrays, which take a fifth of the memory of lists.
         if len(near) > _KEYS_PER_QUERY:
             return LinkEnds(array("q", near), array("q", far))
         return LinkEnds(near, far)
@@ -186,11 +184,7 @@ class Meeting(NamedTuple):
 
 
 class BidirectionalSearch:
-    """Two balls, of which the one that is cheaper to grow is grown, until they meet.
-
-    A `thorough` search leaves its last level unfinished only if that takes several queries. So
-    unless its frontier has thousands of nodes, it holds all the shortest paths.
-    """
+    """Grows a ball around each end, always the cheaper one, until the two meet."""
 
     def __init__(self, graph: Subgraph, sources: Collection[int], targets: Collection[int]) -> None:
         self.forward = Ball(graph, sources, goal=targets)
@@ -201,7 +195,7 @@ class BidirectionalSearch:
 
     @property
     def exhausted(self) -> bool:
-        """One side has nowhere left to go, so it holds every path there is."""
+        """Whether one ball has no frontier left, and so contains every path."""
         return not self.forward.frontier or not self.backward.frontier
 
     def covers(self, length: float) -> bool:
@@ -211,7 +205,8 @@ class BidirectionalSearch:
     def meet(self, most: float, budget: Budget, *, any_one: bool = False) -> int | None:
         """The length of a shortest path, if one of at most `most` hops exists.
 
-        With `any_one`, the search ends soon after the first touch, and may lack other paths.
+        With `any_one`, the search stops at the first batch of keys that meets the other ball. It
+        then has every shortest path unless that level had several batches, but no longer paths.
         """
         while not self._meeting and not self.covers(most):
             self.widen(budget, any_one=any_one)
@@ -222,21 +217,21 @@ class BidirectionalSearch:
     def widen(self, budget: Budget, *, any_one: bool = False) -> None:
         """Grow the cheaper ball by a level.
 
-        A small frontier may hold a hub, so each query is capped at a few times the other side's
-        cost. The links fetched in vain are then a constant share of those that the search needs.
+        A small frontier may contain a hub, so each query is capped at a few times the other side's
+        cost. The links fetched by abandoned queries are then a constant share of the total.
         """
         level = None
         while level is None:
             ball, other = self._cheaper_first()
             until = other.distance if any_one else None
-            level = ball.grow(max(_LEAST_CAP, 4 * other.cost), budget, until)
+            level = ball.grow(max(_MIN_CAP, 4 * other.cost), budget, until)
         self._note_meeting(ball, other, level)
 
     def widen_within(self, cap: int, budget: Budget) -> bool:
         """Grow a ball by a level, unless both would take more than `cap` links."""
         while True:
             ball, other = self._cheaper_first()
-            # A level that proved too large is tried again only when much more is allowed.
+            # A level that hit its cap is retried only with at least twice that cap.
             if 2 * ball.cost > cap:
                 return False
             if (level := ball.grow(cap, budget)) is not None:
@@ -254,10 +249,10 @@ class BidirectionalSearch:
             self._meeting = Meeting(ball.radius + distance, node)
 
     def route(self) -> list[int]:
-        """A shortest path, or [] if there is none, however far that has to be looked for."""
+        """A shortest path of any length, or [] if there is none."""
         self.meet(math.inf, Budget(), any_one=True)
         if not self._meeting:
             return []
-        to_source = self.forward.way_back(self._meeting.node)
-        to_target = self.backward.way_back(self._meeting.node)
+        to_source = self.forward.path_to_centre(self._meeting.node)
+        to_target = self.backward.path_to_centre(self._meeting.node)
         return to_source[::-1] + to_target[1:]

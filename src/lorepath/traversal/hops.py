@@ -23,7 +23,10 @@ class Hops(NamedTuple):
 
     @classmethod
     def of(cls, kinds: frozenset[str], direction: str, imported: Collection[str]) -> "Hops":
-        """No kinds means all but `sibling`. The tree and two-way types ignore `direction`."""
+        """The hops for a caller's `via` and `direction`.
+
+        Empty `kinds` means all but `sibling`. Tree hops and two-way types ignore `direction`.
+        """
         if not kinds and direction == "both":
             return cls()
         if not kinds:
@@ -57,7 +60,7 @@ def relation(step: Step) -> Relation:
 
 
 def preference(relation: Relation) -> tuple[int, bool, str, str]:
-    """Tana's links in their order, then others, then sibling; along before against; by name."""
+    """Sort key for parallel links: Tana's kinds, other types, sibling; `out` first; label."""
     rank = len(TANA_KINDS)
     if relation.type == "sibling":
         rank += 1

@@ -22,14 +22,14 @@ Level = dict[int, Step]
 
 _KEYS_PER_QUERY = 5_000
 _LINKS_BUDGET = 500_000
-# A score holds a strength in so many steps, and each hop nearer is worth more than them all.
+# A score packs three sort keys into one integer: distance, link strength, outline position.
 _STRENGTH_STEPS = 1_000
 _MOST_PLACES = 2**32
 LINKS_COUNTED = 1_000
 
 
 class Reach(NamedTuple):
-    """How far from a memory to look, and along what."""
+    """The depth, link types and time of a neighbourhood search."""
 
     max_depth: int
     hops: Hops = Hops()
@@ -42,12 +42,12 @@ class _Neighbourhood(NamedTuple):
 
 
 def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> PaginatedResult[Hit]:
-    """Nearest first, then by the strength of the last link, then as in an outline or any list."""
+    """A page of related memories: by distance, then link strength, then outline or list order."""
     if reach.hops.siblings:
         raise ValidationError(
             "sibling is not a stored link. For siblings, follow parent and child to depth 2."
         )
-    # A set has no fixed order, and a cursor must know its query again in another process.
+    # Sorted, because a cursor's query must hash the same in another process.
     followed = [types and sorted(types) for types in (reach.hops.outgoing, reach.hops.incoming)]
     pager = Pager(store, request, ("related", centre.id, followed, reach.max_depth, reach.as_of))
     levels, note = _explore(store, centre.key, reach, pager)
@@ -58,7 +58,7 @@ def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> Pa
             nearness = hops_nearer * (_STRENGTH_STEPS + 1) + round(step.strength * _STRENGTH_STEPS)
             scores[key] = nearness * _MOST_PLACES - places.get(key, 0)
     last = pager.last(Rank)
-    # A sync may have renumbered the places since the last page.
+    # Mirroring may have renumbered the outline since the last page.
     if last and last.key in places:
         last = last._replace(score=scores[last.key])
     wanted = ranks.top(store, Scores(scores), pager.skip + pager.wanted, last)[pager.skip :]
@@ -102,7 +102,7 @@ def glances(store: Store, ids: list[str]) -> list[Glance]:
 
 
 def _places_in_outline(store: Store, levels: list[Level]) -> dict[int, int]:
-    """Numbers from 1, in reading order within each level, for those reached from their parent."""
+    """The outline position, from 1 in each level, of the nodes reached from their parent."""
     places: dict[int, int] = {}
     for level in levels:
         children = outlines.children_in_order(store, level.values())
@@ -129,10 +129,10 @@ def _rows(store: Store, keys: list[int], levels: list[Level]) -> list[Hit]:
 
 
 def _explore(store: Store, centre: int, reach: Reach, pager: Pager) -> _Neighbourhood:
-    """A breadth-first search, on the links as they were at the first page.
+    """Search breadth-first, on the links as they were when the first page was read.
 
-    So a link that is strengthened or ended meanwhile, or hidden with a deleted memory, moves no
-    row. The depth that the budget allowed is pinned too.
+    So rows keep their order when a link is strengthened, ended or hidden between pages. The cursor
+    also records the depth that the budget allowed.
     """
     view = View(reach.as_of, pager.watermark)
     has_changed = pager.resumed and store.watermark() != pager.watermark
@@ -164,7 +164,7 @@ def _explore(store: Store, centre: int, reach: Reach, pager: Pager) -> _Neighbou
 def _levels(
     centre: int, steps_from: Callable[[list[int]], Iterator[Step]], depth: int, most_links: float
 ) -> tuple[list[Level], bool]:
-    """Whole levels, nearest first and at least one; and whether they are all that was asked for."""
+    """The complete levels within `most_links` (at least one), and whether none was left out."""
     levels: list[Level] = []
     seen = {centre}
     frontier = [centre]
@@ -187,5 +187,5 @@ def _levels(
 
 
 def _is_stronger(step: Step, rival: Step) -> bool:
-    """Of two equally strong, the lower wins, so that every engine gives the same."""
+    """Ties in strength go to the lower step, so that every engine gives the same answer."""
     return (-step.strength, step) < (-rival.strength, rival)

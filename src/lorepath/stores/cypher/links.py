@@ -19,8 +19,8 @@ from lorepath.stores.protocol.links import (
     both_ways,
 )
 
-# For a row `r` that begins with two keys. With both ends bound first, an engine looks only between
-# them, however many links either has.
+# Binds `a` and `b` to the first two keys of a row `r`. With both ends bound first, an engine looks
+# only at the links between them, however many each has.
 BETWEEN = "MATCH (a:Memory {_key: r[0]}) MATCH (b:Memory {_key: r[1]}) WITH a, b, r"
 
 _SCOPES = {
@@ -30,7 +30,7 @@ _SCOPES = {
 }
 # Up to this many types are named in a pattern, which is quicker than a condition on them.
 _TYPES_IN_PATTERN = 4
-# Endings for `_walk`. Each gives one row for a direction.
+# Final clauses for `_walk`. Each returns one row per direction.
 _ENDS = """WITH k, e.{far} AS far LIMIT $limit
     RETURN {outgoing} AS out, collect(k) AS near, collect(far) AS far"""
 _COUNTS = "WITH k, count(e) AS n RETURN {outgoing} AS out, collect([k, n]) AS counts"
@@ -38,7 +38,8 @@ _STEPS = "RETURN {outgoing} AS out, collect([k, e.{far}, e._type, e._label, e._s
 _VERSIONS = """RETURN {outgoing} AS out, collect([
     k, e.{far}, e._type, e._label, e._strength, e._state, e._from, e._until, e._earlier
 ]) AS steps"""
-_NOT_OURS = 0
+# The key reported for a node that is not a memory.
+_NO_KEY = 0
 # FalkorDB keeps only the lowest 32 bits of a limit.
 _LARGEST_LIMIT = 2**31 - 1
 
@@ -95,8 +96,8 @@ class LinkReads(Database):
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         path = self._dialect.route.format(layout.edge_type(type))
         clauses = f"UNWIND $pairs AS r {BETWEEN} {path} UNWIND nodes(p) AS m"
-        keys = self._column(clauses, f"coalesce(m._key, {_NOT_OURS})", pairs=[[source, target]])
-        if _NOT_OURS in keys:
+        keys = self._column(clauses, f"coalesce(m._key, {_NO_KEY})", pairs=[[source, target]])
+        if _NO_KEY in keys:
             return None
         return keys
 
@@ -148,7 +149,7 @@ class LinkReads(Database):
         return iter(self._records(clauses, **view._asdict()))
 
     def _records(self, clauses: str, **values: object) -> list[LinkRecord]:
-        """A pattern without an arrow meets a link once from each end, but it is given once."""
+        """The links bound to `e`, without the duplicates that an undirected pattern matches."""
         links = map(layout.link_record, self._rows(clauses, layout.LINK, **values))
         return list({link.key: link for link in links}.values())
 
@@ -181,7 +182,7 @@ def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: b
     edge = "e"
     condition = _up_to(view.watermark, _SCOPES["all"]) if any_state else _in(view)
     values = {}
-    # A link that has ended has the edge type of the past, so only `_type` still has its own.
+    # Ended links share one edge type, so their link type is only in `_type`.
     if types and len(types) <= _TYPES_IN_PATTERN and view.as_of is None and not any_state:
         edge = f"e:{layout.edge_types(types)}"
     elif types:

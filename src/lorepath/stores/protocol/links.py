@@ -9,9 +9,9 @@ from lorepath.domain.records import LinkRecord, Step
 # The link types to follow. None is every type.
 Types = frozenset[str] | None
 NO_TYPES: frozenset[str] = frozenset()
-# As a cap on the links to read: one that no store reaches.
+# A cap on the links to read that no store reaches.
 NO_CAP = 2**40
-# Which links: current ones; those and ended ones; or those and the hidden ones too.
+# `history` adds ended links to the current ones, and `all` adds hidden links too.
 Scope = Literal["current", "history", "all"]
 
 # A link's state, as every store records it. It is hidden while either end is deleted.
@@ -40,13 +40,13 @@ class View(NamedTuple):
 NOW = View()
 
 
-# A store keeps, with each link, the last so many of its earlier states and strengths. They are a
-# JSON list of `[stamp, state, strength]`, where the stamp is that of the write that replaced them.
+# How many earlier versions a store keeps with each link. They are a JSON list of `[stamp, state,
+# strength]`, where the stamp is that of the write that replaced the version.
 EARLIER_VERSIONS = 16
 
 
 class LinkVersions(NamedTuple):
-    """What says whether a link was in some view at an earlier watermark, and how strong it was."""
+    """The columns from which a link's state and strength at an earlier watermark are rebuilt."""
 
     state: int
     valid_from: int
@@ -54,7 +54,7 @@ class LinkVersions(NamedTuple):
     earlier: str | None
 
     def step_then(self, step: Step, view: View) -> Step | None:
-        """`step` is the link as it is now."""
+        """The current `step` as it was at the view's watermark; None if it was not in the view."""
         state = self.state
         assert view.watermark is not None
         for stamp, earlier_state, strength in json.loads(self.earlier or "[]"):
@@ -80,7 +80,7 @@ class LinkEnds(NamedTuple):
 
 
 class LinkPlace(NamedTuple):
-    """A link's place in a memory's history, which runs from the lowest to the highest."""
+    """A link's sort key in a memory's history, oldest first."""
 
     valid_from: int
     key: int
@@ -88,7 +88,7 @@ class LinkPlace(NamedTuple):
 
 class LinkPage(NamedTuple):
     links: list[LinkRecord]
-    # How many there are on all pages.
+    # The number of links on all pages.
     total: int
 
 
@@ -101,12 +101,12 @@ class LinkReads(Protocol):
     def steps(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
-        """The same links as `neighbours` gives, described."""
+        """The links that `neighbours` finds, each with its type, direction, label and strength."""
 
     def steps_then(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
-        """What `steps` gave when the view's watermark was the store's, whatever has come since."""
+        """What `steps` returned at the view's watermark, ignoring all later writes."""
 
     def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:
         """How many links leave each key, plus how many enter. Counting may stop past `cap`."""
@@ -117,7 +117,8 @@ class LinkReads(Protocol):
     def route(self, source: int, target: int, type: str) -> list[int] | None:
         """The keys along a shortest directed path of current links, or [] if there is none.
 
-        None says to go on asking for `neighbours` level by level. The ends differ.
+        None means that the store gave up, and the caller must search with `neighbours`. `source`
+        and `target` must differ.
         """
 
     def links(

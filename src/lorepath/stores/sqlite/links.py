@@ -41,7 +41,7 @@ _REACHED = f"""
         WHERE {_SCOPES["current"]} AND l.type = ?2
     )
     SELECT near, far FROM reached LIMIT ?3"""
-# Past this many links, a search from both ends is the better way.
+# `route` gives up after this many links, where a bidirectional search is quicker.
 _ROUTE_LINKS = 20_000
 
 
@@ -50,7 +50,7 @@ class LinkReads(Database):
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> LinkEnds | None:
         walk = _walk(_ENDS, outgoing, incoming, _in(view))
-        # As two texts, the keys come several times quicker than row by row.
+        # Two concatenated strings are several times quicker to fetch than a row for each link.
         sql = f"SELECT count(*), group_concat(near), group_concat(far) FROM ({walk.sql} LIMIT ?)"
         count, near_text, far_text = self._run(sql, array(keys), *walk.values, cap + 1).fetchone()
         if count > cap:
@@ -91,7 +91,7 @@ class LinkReads(Database):
         return self._run(sql, array(types))
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
-        """For long chains, where a query for each level would cost more than the links do."""
+        """One recursive query, which on a long chain is far quicker than a query per level."""
         came_from: dict[int, int] = {}
         links_seen = 0
         for near, far in self._run(_REACHED, source, type, _ROUTE_LINKS):
@@ -111,7 +111,7 @@ class LinkReads(Database):
     ) -> list[LinkRecord]:
         sql = f"SELECT {_ROW} FROM {_links_by('source')} WHERE {_SCOPES[scope]}"
         if not outgoing_only:
-            # A link between two of the keys has come already, as an outgoing one.
+            # Leave out the links between two of the keys, which the first SELECT returns.
             sql += f""" UNION ALL SELECT {_ROW} FROM {_links_by("target")}
                 WHERE {_SCOPES[scope]} AND +l.source NOT IN (SELECT value FROM json_each(?1))"""
         return list(self._records(sql, array(set(keys))))
@@ -190,7 +190,7 @@ def _walk(columns: str, outgoing: Types, incoming: Types, condition: str) -> Cla
     if outgoing != NO_TYPES:
         along = columns.format(near="source", far="target", outgoing=1)
         sides.append(_side(along, "source", outgoing, condition))
-    # With no types either way, this side stands as a query that finds nothing.
+    # With no types in either direction, this side serves as a query that returns no rows.
     if incoming != NO_TYPES or not sides:
         against = columns.format(near="target", far="source", outgoing=0)
         sides.append(_side(against, "target", incoming, condition))
