@@ -14,7 +14,7 @@ Numbers = NDArray[np.int64]
 _CODES = 1 << CODE_BITS
 
 
-class ManyScores(Mapping[int, int]):
+class ManyScores(AnyScores):
     """Two columns, in the order of the keys. Its methods are those of `Scores`."""
 
     def __init__(self, keys: Numbers, scores: Numbers) -> None:

@@ -9,8 +9,7 @@ from lorepath.base.folding import fold
 from lorepath.base.text import quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.model import Hit, PaginatedResult
-from lorepath.paging import Pager, PageRequest, ranks
-from lorepath.paging import scores as scoring
+from lorepath.paging import Pager, PageRequest, ranks, scoring
 from lorepath.paging.scores import AnyScores, Scores
 from lorepath.search import browsing, ids, matching
 from lorepath.search.hits import hits

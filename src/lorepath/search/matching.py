@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from lorepath.base.folding import fold
 from lorepath.domain.hashes import title_fingerprints
-from lorepath.paging import Pager
-from lorepath.paging import scores as scoring
-from lorepath.paging.scores import AnyScores
+from lorepath.paging import Pager, scoring
+from lorepath.paging.scores import MANY, AnyScores
 from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.indexing.index import POSSIBLE_IDFS, Weights
@@ -171,7 +170,7 @@ def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> A
 
 def keys_passing(store: Store, scores: AnyScores, where: Filter) -> Collection[int]:
     """Those that have scores and pass, and maybe others that pass."""
-    if len(scores) >= scoring.MANY and len(scores) * _LOOK_UP_COST > store.watermark():
+    if len(scores) >= MANY and len(scores) * _LOOK_UP_COST > store.watermark():
         return store.keys(where)
     return store.narrow(scores, where)
 

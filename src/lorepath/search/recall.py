@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorepath.base.text import quoted, sentences
 from lorepath.model import Hit, PaginatedResult
 from lorepath.paging import Pager, PageRequest, Rank, ranks
-from lorepath.paging.scores import Scores, overlaid
+from lorepath.paging.scores import Scores
+from lorepath.paging.scoring import overlaid
 from lorepath.projects import selecting
 from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.hits import hits

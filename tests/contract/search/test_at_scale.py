@@ -5,7 +5,8 @@ import random
 import pytest
 
 from lorepath.mirrors.tana import source
-from lorepath.paging import many_scores, scores
+from lorepath.paging import many_scores, scoring
+from lorepath.search import matching
 from lorepath.stores.sqlite import database, search
 from tests.contract.building import TanaExport, ids, link, load, memory, note, pages, walk
 
@@ -55,7 +56,7 @@ def test_arrays_rank_as_dictionaries_do(graph, monkeypatch):
 
     plain = answers()
     assert all(first_page[0] for first_page, *_ in plain)
-    for module in (scores, many_scores):
+    for module in (scoring, many_scores, matching):
         monkeypatch.setattr(module, "MANY", 30)
     monkeypatch.setattr(database, "_LONG_COLUMN_CHARACTERS", 100)
     monkeypatch.setattr(search, "_FEW_POSTINGS", 5)
