@@ -14,8 +14,7 @@ from lorepath.stores.protocol.links import EARLIER_VERSIONS
 from lorepath.stores.protocol.transactions import Outcome
 from lorepath.stores.sqlite import failures, layout, probing
 from lorepath.stores.sqlite.database import Database
-from lorepath.stores.sqlite.inserting import insert
-from lorepath.stores.sqlite.layout import LinkRow, array, columns_of
+from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
 
@@ -97,6 +96,14 @@ class Writes(Database):
         if listed := list(rows):
             self._db.executemany(sql, listed)
 
+    def _insert(self, table: str, given: Columns, on_conflict: str = "") -> None:
+        # Python binds None several times slower than a number, so all-NULL columns are left out.
+        columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
+        marks = ", ".join("?" * len(columns))
+        # OR FAIL spares each statement its undo journal. A failure ends the transaction anyway.
+        sql = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES ({marks}) {on_conflict}"
+        self._run_many(sql, zip(*columns.values(), strict=True))
+
     def _run_for_keys(self, statements: Iterable[str], keys: list[int]) -> None:
         for sql in statements:
             self._run_many(sql, zip(keys, strict=True))
@@ -113,7 +120,7 @@ class Writes(Database):
             self._run_for_keys(_ERASE, sorted(writes.erase))
         events = (event._replace(key=next(sequence)) for event in writes.events)
         rows = [(*event, caseless(event.author)) for event in events]
-        insert(self._db, "event", columns_of((*Event._fields, "author_form"), rows))
+        self._insert("event", columns_of((*Event._fields, "author_form"), rows))
         meta = {**writes.meta, "sequence": str(next(sequence) - 1)}
         self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
 
@@ -128,7 +135,7 @@ class Writes(Database):
         replacements = [link for link in links if link.id in stored]
         for some, on_conflict in ((new, ""), (replacements, _UPDATE_LINK)):
             keys = list(islice(sequence, len(some)))
-            insert(self._db, "link", layout.link_columns(keys, some, ends), on_conflict)
+            self._insert("link", layout.link_columns(keys, some, ends), on_conflict)
 
     def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
         old_keys = self._keys_by_id([entry.memory.id for entry in entries])
@@ -152,10 +159,9 @@ class Writes(Database):
                 revisions.append((key, number, updated, author, json.dumps(fields)))
             for code in sorted(terms):
                 postings.append((key << CODE_BITS | code, terms[code]))
-        insert(self._db, "memory", layout.memory_columns(keys, memories))
-        insert(self._db, "revision", columns_of(("memory", *RevisionRecord._fields), revisions))
-        insert(self._db, "tag", columns_of(("tag", "key"), tags))
-        # It also starts one at each statement of several rows.
+        self._insert("memory", layout.memory_columns(keys, memories))
+        self._insert("revision", columns_of(("memory", *RevisionRecord._fields), revisions))
+        self._insert("tag", columns_of(("tag", "key"), tags))
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
     def _make_way_for(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:
