@@ -1,19 +1,19 @@
 """Serving on standard input and output, until every call that was read has been answered."""
 
+import asyncio
 import sys
+import threading
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
 import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from anyio.abc import ObjectStream
 from mcp import types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 
 from lorepath.server.mcp.server import build
 from lorepath.server.service import Offer, Service
-
-Incoming = SessionMessage | Exception
 
 
 def serve(service: Service, offer: Offer) -> None:
@@ -22,57 +22,68 @@ def serve(service: Service, offer: Offer) -> None:
 
 async def _serve(service: Service, offer: Offer) -> None:
     server = build(service, offer)
-    to_server, requests = anyio.create_memory_object_stream[Incoming]()
-    replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
-    relay = _Relay()
-    async with (
-        stdio_server(cast(anyio.AsyncFile[str], _input_lines())) as (from_client, to_client),
-        anyio.create_task_group() as tasks,
-    ):
-        tasks.start_soon(relay.pass_requests, from_client, to_server)
-        tasks.start_soon(relay.pass_replies, from_server, to_client)
-        async with replies:
-            await server.run(requests, replies, server.create_initialization_options())
+    lines = cast(anyio.AsyncFile[str], _input_lines())
+    async with stdio_server(lines) as streams, _Client(*streams) as client:
+        await server.run(client, client, server.create_initialization_options())
 
 
 async def _input_lines() -> AsyncIterator[str]:
-    async for line in anyio.wrap_file(sys.stdin.buffer):
+    """Standard input, read by one thread: handing each read to a pool slows every call."""
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read(descriptor: int) -> None:
+        try:
+            # Not `sys.stdin` itself, whose lock Python needs when it exits.
+            with open(descriptor, "rb", closefd=False) as stream:
+                for line in stream:
+                    loop.call_soon_threadsafe(lines.put_nowait, line)
+        finally:
+            loop.call_soon_threadsafe(lines.put_nowait, b"")
+
+    threading.Thread(target=read, args=[sys.stdin.fileno()], daemon=True).start()
+    while line := await lines.get():
         yield line.decode(errors="replace")
 
 
-class _Relay:
-    """The SDK drops the calls under way when input ends, so the end is held back until none is."""
+class _Client(ObjectStream[Any]):
+    """The SDK's two streams, with the end of input delayed until every request has its reply.
 
-    def __init__(self) -> None:
-        self._unsettled = 0
-        self._changed = anyio.Condition()
+    The SDK would otherwise drop the calls that are still running.
+    """
 
-    async def pass_requests(self, client: Any, server: MemoryObjectSendStream[Incoming]) -> None:
-        async with client, server:
-            async for item in client:
-                if isinstance(item, SessionMessage) and _awaits_reply(item.message):
-                    self._unsettled += 1
-                    # A call that the client cancels gets no reply.
-                    item.metadata = ServerMessageMetadata(on_request_unanswered=self._settle)
-                await server.send(item)
-            async with self._changed:
-                while self._unsettled > 0:
-                    await self._changed.wait()
+    def __init__(self, incoming: Any, outgoing: Any) -> None:
+        self._incoming = incoming
+        self._outgoing = outgoing
+        self._unanswered = 0
+        self._answered = asyncio.Event()
 
-    async def pass_replies(
-        self, server: MemoryObjectReceiveStream[SessionMessage], client: Any
-    ) -> None:
-        async with server, client:
-            async for item in server:
-                await client.send(item)
-                if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
-                    await self._settle()
+    async def receive(self) -> Any:
+        try:
+            item = await self._incoming.receive()
+        except anyio.EndOfStream:
+            while self._unanswered > 0:
+                self._answered.clear()
+                await self._answered.wait()
+            raise
+        if isinstance(item, SessionMessage) and isinstance(item.message, types.JSONRPCRequest):
+            self._unanswered += 1
+            # A call that the client cancels gets no reply.
+            item.metadata = ServerMessageMetadata(on_request_unanswered=self._count_answer)
+        return item
 
-    async def _settle(self) -> None:
-        self._unsettled -= 1
-        async with self._changed:
-            self._changed.notify()
+    async def send(self, item: SessionMessage) -> None:
+        await self._outgoing.send(item)
+        if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
+            await self._count_answer()
 
+    async def send_eof(self) -> None:
+        await self._outgoing.aclose()
 
-def _awaits_reply(message: object) -> bool:
-    return isinstance(message, types.JSONRPCRequest)
+    async def aclose(self) -> None:
+        await self._incoming.aclose()
+        await self.send_eof()
+
+    async def _count_answer(self) -> None:
+        self._unanswered -= 1
+        self._answered.set()
