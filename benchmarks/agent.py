@@ -3,13 +3,17 @@
 import json
 import random
 import re
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import islice, repeat
 from statistics import median
 from time import perf_counter
+from typing import Any
 
 import lorepath
 from benchmarks import corpus
@@ -22,6 +26,12 @@ _REFERENCE = "@modelcontextprotocol/server-memory@2026.8.31"
 # How many times faster than MemoryGraph's a search and a recall are to be, by the store's size.
 _GOALS = {10_000: (75, 30), 100_000: (200, 100)}
 _CALLS = 21
+# The size at which the leads over the reference server have goals of their own, and those goals.
+_EVERYDAY_SIZE = 5_000
+_RECALL_LEAD = 2.5
+_STORE_LEAD = 5
+_ROUNDS = 15
+_CALLS_PER_ROUND = 7
 # A peer's search can take many seconds.
 _PEER_SEARCHES = 3
 
@@ -34,6 +44,7 @@ def run(full: bool) -> None:
         with theirs as them, _ours(size) as us:
             _beside_memorygraph(us, them, size)
     ratios("Over stdio, beside the reference server")
+    _everyday_leads(_EVERYDAY_SIZE)
     for size in sizes:
         with _reference(size) as them, _ours(size) as us:
             _beside_reference(us, them, size)
@@ -45,8 +56,12 @@ def _ours(size: int) -> AbstractContextManager[Server]:
 
 
 def _reference(size: int) -> AbstractContextManager[Server]:
+    return _reference_on(str(corpus.reference_file(size)))
+
+
+def _reference_on(file: str) -> AbstractContextManager[Server]:
     program = peers.node_program(_REFERENCE, "mcp-server-memory")
-    return serve(program, MEMORY_FILE_PATH=str(corpus.reference_file(size)))
+    return serve(program, MEMORY_FILE_PATH=file)
 
 
 def _queries(size: int) -> dict[str, str]:
@@ -107,15 +122,60 @@ def _beside_reference(us: Server, them: Server, size: int) -> None:
         faster(f"Search, {name}, {size:,}", ours, theirs, 1)
 
     texts = list(corpus.texts(_PEER_SEARCHES, seed=size))
-
-    def create(text: tuple[str, str]) -> None:
-        entity = {"name": text[0], "entityType": "fix", "observations": [text[1]]}
-        them.call("create_entities", entities=[entity])
-
-    theirs = timed(create, texts)
+    theirs = timed(partial(_create_entity, them), texts)
     them.call("delete_entities", entityNames=[title for title, _ in texts])
     ours, _ = _write(us, [memory_id(n) for n in range(_CALLS)], size)
     faster(f"Store, {size:,}", ours, theirs, 1)
+
+
+def _everyday_leads(size: int) -> None:
+    """Recall and store, on copies of the two stores, so that every run starts from the same."""
+    stores = corpus.notes_store(size), corpus.reference_file(size)
+    with tempfile.TemporaryDirectory(dir=corpus.FOLDER) as folder:
+        our_store, their_store = (shutil.copy(store, folder) for store in stores)
+        ours = serve(LOREPATH, "serve", "--db", our_store)
+        with ours as us, _reference_on(their_store) as them:
+            for name, query in _queries(size).items():
+                found = json.loads(them.call("search_nodes", query=query))["entities"]
+                _check_matches(size, query, {entity["name"] for entity in found}, most=size)
+                assert _ids(us.call("recall_memories", query=query)), query
+                works = [partial(_recall, us), partial(_search_nodes, them)]
+                times = _alternating(works, repeat(query))
+                faster(f"`recall_memories`, {name}, {size:,}", *times, _RECALL_LEAD)
+            works = [partial(_store, us), partial(_create_entity, them)]
+            times = _alternating(works, corpus.texts(_ROUNDS * _CALLS_PER_ROUND, seed=size))
+            faster(f"`store_memory`, {size:,}", *times, _STORE_LEAD)
+
+
+def _alternating(works: Sequence[Callable[[Any], object]], inputs: Iterator[Any]) -> list[float]:
+    """The median time of each work on the same inputs. The works alternate every few calls.
+
+    They do not alternate at every call: the reference server rewrites its whole file without
+    syncing it, and the next sync to that disk, which would be ours, waits for that data too.
+    """
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(_ROUNDS):
+        batch = list(islice(inputs, _CALLS_PER_ROUND))
+        for work, its_times in zip(works, times, strict=True):
+            its_times += [once(partial(work, given)) for given in batch]
+    return list(map(median, times))
+
+
+def _recall(server: Server, query: str) -> str:
+    return server.call("recall_memories", query=query)
+
+
+def _search_nodes(server: Server, query: str) -> str:
+    return server.call("search_nodes", query=query)
+
+
+def _store(server: Server, text: tuple[str, str]) -> str:
+    return server.call("store_memory", type="fix", title=text[0], content=text[1])
+
+
+def _create_entity(server: Server, text: tuple[str, str]) -> str:
+    entity = {"name": text[0], "entityType": "fix", "observations": [text[1]]}
+    return server.call("create_entities", entities=[entity])
 
 
 def _related(server: Server, centres: list[str]) -> float:
@@ -127,8 +187,7 @@ def _write(server: Server, targets: list[str], size: int) -> tuple[float, float]
     made: list[str] = []
 
     def store(text: tuple[str, str]) -> None:
-        reply = server.call("store_memory", type="fix", title=text[0], content=text[1])
-        made.append(reply.split()[5])
+        made.append(_store(server, text).split()[5])
 
     def link(n: int) -> None:
         ends = {"from_memory_id": made[n], "to_memory_id": targets[n]}
