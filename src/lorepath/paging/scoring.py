@@ -36,15 +36,16 @@ def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
         from lorepath.paging import many_scores
 
         return many_scores.added(terms)
-    total = Scores()
+    # A plain dictionary is quicker to update than a subclass.
+    total: dict[int, int] = {}
     # The largest goes first, since making the table is quicker than adding to it.
     for weight, scores in sorted(terms, key=lambda term: -len(term[1])):
         if not total:
-            total.update({key: weight * score for key, score in scores.items()})
+            total = {key: weight * score for key, score in scores.items()}
             continue
         for key, score in scores.items():
             total[key] = total.get(key, 0) + weight * score
-    return total
+    return Scores(total)
 
 
 def in_all(several: Sequence[AnyScores]) -> AnyScores:

@@ -223,13 +223,16 @@ class Ranking:
             for step in steps:
                 lenders[step.far][step.near] = self._share[step.near]
                 lenders[step.near][step.far] = self._share[step.near]
-        for key, shares in lenders.items():
-            if key not in self._evidence.words:
-                continue
-            for match in rarest:
-                impacts = match.impacts
-                best_offer = max(share * impacts.get(other, 0) for other, share in shares.items())
-                gain = self._signals.borrowed * best_offer - impacts.get(key, 0)
+        borrowers = [key for key in lenders if key in self._evidence.words]
+        loans = [(key, other, share) for key in borrowers for other, share in lenders[key].items()]
+        for match in rarest:
+            best_offers: dict[int, float] = {}
+            for key, other, share in loans:
+                offer = share * match.impacts.get(other, 0)
+                if offer > best_offers.get(key, 0):
+                    best_offers[key] = offer
+            for key, offer in best_offers.items():
+                gain = self._signals.borrowed * offer - match.impacts.get(key, 0)
                 if gain > 0:
                     self._own[key] += match.weight * gain / self._best_word_score
 
@@ -300,9 +303,9 @@ class Ranking:
         if key not in self._own:
             self._own[key] = self._own_score(key)
         score = self._own[key] + self._gain(key)
-        if key in evidence.words and self._has_common_word_in_title(key):
-            score *= 1 + self._signals.title
-        if any(key in match.impacts for match in self._common_matches):
+        if common := [match for match in self._common_matches if key in match.impacts]:
+            if key in evidence.words and any(in_title(match.postings, key) for match in common):
+                score *= 1 + self._signals.title
             score *= 1 + self._signals.common
         if evidence.period and evidence.period.holds(row.created):
             score += self._signals.date * (score + _ONLY_THE_DATE)
@@ -310,9 +313,6 @@ class Ranking:
         age = max(0, evidence.now - row.created) // times.DAY * times.DAY
         freshness = _HALF_FRESH / (_HALF_FRESH + age)
         return score * (1 + _TIE_BREAK * (3 * row.importance + freshness) / 4)
-
-    def _has_common_word_in_title(self, key: int) -> bool:
-        return any(in_title(match.postings, key) for match in self._common_matches)
 
     def _lower_questions(self, scores: dict[int, float]) -> None:
         """This reads the texts, and so only those of the best few."""
