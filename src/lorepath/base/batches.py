@@ -1,4 +1,4 @@
-"""Taking things a helping at a time."""
+"""Splitting an iterable into batches."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Making files that only their owner can read, and that appear only once they are whole."""
+"""Creating files that only their owner can read, and writing files atomically."""
 
 import os
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def create_private(path: Path) -> None:
 
 @contextmanager
 def partial_file(path: Path) -> Iterator[Path]:
-    """A name beside `path` to write under. Whatever still has that name afterwards is removed."""
+    """A temporary path beside `path`. Any file still there afterwards is removed."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         yield partial
@@ -34,7 +34,7 @@ def partial_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A name to write under. The file takes the place of `path` if the block ends well."""
+    """A temporary path whose file replaces `path` atomically if the block succeeds."""
     with partial_file(path) as partial:
         yield partial
         os.replace(partial, path)
@@ -42,7 +42,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_text_file(path: Path) -> Iterator[TextIO]:
-    """UTF-8 text to write. A link or a device, such as /dev/stdout, is written through."""
+    """Write UTF-8 text atomically. A symlink or a device (/dev/stdout) is written through."""
     if path.exists() and (path.is_symlink() or not path.is_file()):
         with path.open("w", encoding="utf-8", newline="\n") as out:
             yield out

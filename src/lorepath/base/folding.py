@@ -18,14 +18,14 @@ _OPTIONAL_MARK = (
     # Devanagari's dot for foreign sounds, and its marks of stress.
     "\u093c\u0951-\u0954]"
 )
-# Unicode takes these apart, but they are letters of their own.
+# Unicode decomposes these, but they are letters of their own.
 _WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
-# They only stretch a word.
+# Characters such as Arabic's tatweel, which only stretch a word.
 _STRETCHES = "\u0640\u07fa\u180a"
 _BEYOND_ASCII = re.compile("([^\0-\x7f]+)")
 _ZERO_WIDTH_SPACE = "\u200b"
 _PLAIN_LETTERS = (
-    # Those that Unicode doesn't take apart into a plain one and a mark.
+    # Letters that Unicode does not decompose into a plain letter and a mark.
     str.maketrans("øłđðħı", "olddhi")
     | str.maketrans({"æ": "ae", "œ": "oe"})
     # Arabic's alef wasla, alef maksura and teh marbuta; the yeh, kaf and heh of Persian and Urdu.
@@ -62,8 +62,8 @@ def fold(text: str) -> str:
     """Text without case or accents."""
     if text.isascii():
         return text.lower()
-    # Many a text has no more than a dash or a quotation mark beyond ASCII. `split` puts those
-    # stretches at the odd places. Any mark that joins an ASCII letter is one that goes.
+    # Many texts have only a dash or a quotation mark beyond ASCII. `split` puts those runs at the
+    # odd indexes. Any mark that follows an ASCII letter is one that folding removes.
     stretches = _BEYOND_ASCII.split(text)
     stretches[::2] = map(str.lower, stretches[::2])
     stretches[1::2] = map(_remembered_folding, stretches[1::2])
@@ -88,7 +88,7 @@ def _without_accents(char: str) -> str:
     is_variation_selector = "\ufe00" <= char <= "\ufe0f"
     if is_variation_selector or unicodedata.category(char) in ("Cf", "Me"):
         return ""
-    # Spelled out, it would run into the name that it follows.
+    # Decomposed to "TM", the sign would join the name before it.
     if char == "™" or char in _WHOLE_LETTERS:
         return char
     if char.isdecimal():

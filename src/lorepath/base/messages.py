@@ -35,7 +35,7 @@ class Message(str):
 
 
 def argument_list(names: list[str]) -> Message:
-    """The names of arguments, between commas."""
+    """A message that lists argument names, separated by commas."""
     parts: list[str] = []
     for name in names:
         parts += [", ", Argument(name)]

@@ -1,4 +1,4 @@
-"""The sentence in which some words stand, as evidence for a link."""
+"""Extracting the sentence around some words, as evidence for a link."""
 
 import re
 

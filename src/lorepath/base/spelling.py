@@ -1,4 +1,4 @@
-"""The one form of each path and remote, however it was spelled. Nothing here looks at a disk."""
+"""Canonical forms of paths and git remotes. Nothing here reads the disk."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
 # As `scheme://user:password@host:port/path`, or in the short form of ssh, `user@host:path`.
 _REMOTE_URL = re.compile(r"(?!file:)[a-z+]+://(?:.*@)?(?P<host>[^/@]+?)(?::\d*)?/(?P<path>[^@]+)")
 _REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}):(?!//)(?P<path>\S+)")
-# Some hosts have these in only one of a repository's two addresses.
+# Parts that some hosts have in only one of a repository's SSH and HTTPS addresses.
 _TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
 _TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 _LINE_BREAKS = re.compile(r"[\r\n]")
@@ -24,7 +24,7 @@ def is_windows_path(path: str) -> bool:
 
 
 def is_absolute(path: str) -> bool:
-    """On any system."""
+    """Whether the path is absolute on POSIX or on Windows."""
     return path.startswith("/") or is_windows_path(path)
 
 
@@ -39,7 +39,7 @@ def folder_form(path: str) -> str:
 
 
 def remote_form(address: str) -> str | None:
-    """`host/owner/name`, with no credentials. None for what is not the address of a server."""
+    """A git remote as `host/owner/name`, without credentials. None if it names no server."""
     address = address.strip().lower()
     found = _REMOTE_URL.fullmatch(address) or _REMOTE_SHORT.fullmatch(address)
     if found is None or is_windows_path(address):

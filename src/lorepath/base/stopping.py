@@ -1,7 +1,7 @@
-"""Stopping a call whose caller has given up on it, or whose time is up.
+"""Cancellation and timeouts for calls.
 
-The stores look before each query and while they wait for a turn, so most code need not. A loop
-that is long and asks the store nothing calls `check` itself.
+The stores check before each query and while they wait for the write lock, so most code need not. A
+long loop that makes no query calls `check` itself.
 """
 
 import math
@@ -17,7 +17,7 @@ from lorepath.errors import LorepathError
 Item = TypeVar("Item")
 
 _ITEMS_BETWEEN_CHECKS = 64
-# A wait that can be cancelled is made of spells of this length.
+# A cancellable wait checks for cancellation at this interval.
 SPELL_SECONDS = 0.05
 
 
@@ -64,7 +64,7 @@ def check() -> None:
 
 
 def checked(items: Iterable[Item]) -> Iterator[Item]:
-    """The items, with a `check` every so often."""
+    """Yield the items, and `check` for cancellation at intervals."""
     for number, item in enumerate(items):
         if number % _ITEMS_BETWEEN_CHECKS == 0:
             check()

@@ -50,14 +50,14 @@ def quoted(value: object) -> str:
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
-    """`1 hop`, `2 hops`."""
+    """A number with its noun in singular or plural: `1 hop`, `2 hops`."""
     if number == 1:
         return f"1 {singular}"
     return f"{number:,} {plural or singular + 's'}"
 
 
 def sentences(*texts: str | None) -> str | None:
-    """Those that are there, one after another. None if there are none."""
+    """Join the non-empty texts with spaces. None if all are empty."""
     return " ".join(filter(None, texts)) or None
 
 
@@ -75,7 +75,7 @@ def tag_form(tag: str) -> str:
 
 
 def remembering(rule: Callable[[str], Result]) -> Callable[[str], Result]:
-    """The rule, with a cache for short texts that starts afresh when it is full."""
+    """Memoize a function for short texts. The cache is cleared when it is full."""
 
     class Known(dict[str, Result]):
         def __missing__(self, text: str) -> Result:
@@ -90,5 +90,5 @@ def remembering(rule: Callable[[str], Result]) -> Callable[[str], Result]:
 
 
 def is_word_character(char: str) -> bool:
-    """Whether it is a letter, a digit or a mark, in any script."""
+    """Whether the character is a letter, a digit or a mark, in any script."""
     return unicodedata.category(char)[0] in "LNM"

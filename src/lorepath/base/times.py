@@ -24,12 +24,12 @@ def now() -> int:
 
 
 def now_after(earlier: int) -> int:
-    """Now, but strictly later, so that two edits within a tick of the clock can be told apart."""
+    """The current time, but after `earlier`, so that two edits in one clock tick differ."""
     return max(now(), earlier + 1)
 
 
 def in_range(micros: int) -> int:
-    """The nearest time that can be shown, for one from a file."""
+    """Clamp an imported time to the range that can be shown."""
     return min(max(0, micros), _LATEST)
 
 
@@ -38,7 +38,7 @@ def to_datetime(micros: int) -> datetime:
 
 
 def from_datetime(moment: datetime) -> int:
-    """A datetime without a time zone is in UTC."""
+    """Convert to microseconds. A datetime without a time zone is taken as UTC."""
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
     # Converting first refuses a time that is in range only in its own zone.

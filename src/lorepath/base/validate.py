@@ -1,4 +1,4 @@
-"""Checks on callers' values. Each returns the value as it is used, or refuses it by name."""
+"""Validation of arguments. Each function returns the normalized value, or raises naming it."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping
@@ -25,7 +25,7 @@ def string(value: object, name: str, most: int) -> str:
 
 
 def sought(value: object, name: str) -> str:
-    """Text that is looked for, not stored."""
+    """Validate text that is searched for, not stored."""
     return storable(string(value, name, limits.QUERY))
 
 
@@ -37,7 +37,7 @@ def query(value: object) -> str:
 
 
 def stored_text(value: object, name: str, most: int, *, required: bool = True) -> str:
-    """Text without the white space around it, that every engine can hold."""
+    """Validate text to be stored: stripped, and with only characters that every engine holds."""
     if isinstance(value, str):
         value = value.strip()
     text = string(value, name, most)
@@ -125,7 +125,7 @@ def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def sought_tags(values: object, name: str) -> tuple[str, ...]:
-    """Without one that is no tag, a filter would let more through than was asked for."""
+    """Validate a filter's tags. An empty tag is refused, since dropping it widens the filter."""
     given = strings(values, name)
     if bare := [tag for tag in given if not tag_form(tag)]:
         raise refusal(name, f"has {quoted(bare[0])}, which names no tag.")
@@ -133,7 +133,7 @@ def sought_tags(values: object, name: str) -> tuple[str, ...]:
 
 
 def blanks_note(arguments: Mapping[str, object]) -> str | None:
-    """Clients send a list of blanks for one that they mean to leave out, so it is no error."""
+    """A note on list arguments of only blanks, which clients send to mean "left out"."""
     blank = [name for name, value in arguments.items() if _has_only_blanks(value)]
     return f"Ignored, since it is blank: {', '.join(blank)}." if blank else None
 
@@ -146,9 +146,9 @@ def _has_only_blanks(value: object) -> bool:
 
 def tags(values: object, name: str) -> tuple[str, ...]:
     """The tags of a memory that is being stored."""
-    listed = items(values, name)
-    forms = tag_forms(strings(listed, name))
-    # The items as given: `strings` has mended what a stored tag must be refused for.
+    listed = items(values, "tags")
+    forms = tag_forms(strings(listed, "tags"))
+    # Check the original items: `strings` has replaced characters that a stored tag must not have.
     for item in listed:
         stored_text(tag_form(item), "A tag", limits.TAG, required=False)
     if len(forms) > limits.TAGS:
@@ -176,10 +176,10 @@ def context(value: object, name: str) -> dict[str, Any]:
 
 
 def _nests_deeper(value: object, most_levels: int) -> bool:
-    """Goes a level at a time, so that a value that contains itself ends the count too."""
+    """Whether a value nests too deeply. Going level by level also ends on a circular value."""
     level = [value]
     for _ in range(most_levels + 1):
-        # By identity, or a value that is shared many times over would make each level larger.
+        # Deduplicate by identity, or a value that is shared many times would multiply each level.
         containers = {id(item): item for item in level if isinstance(item, Mapping | list | tuple)}
         if not containers:
             return False

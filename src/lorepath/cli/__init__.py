@@ -19,7 +19,7 @@ def main() -> None:
     signals.unwind_on_termination()
     # An import makes millions of objects in no cycles, so the collector need not look often.
     gc.set_threshold(50_000)
-    # Nor need it ever look at the modules, as it would at length when the process ends.
+    # Freezing keeps the collector from scanning the modules, which is slow at exit.
     gc.freeze()
     try:
         status = root.main(prog_name="lorepath", standalone_mode=False, windows_expand_args=False)

@@ -1,4 +1,4 @@
-"""The commands for the start of a day's work."""
+"""The commands `brief`, `order` and `projects`."""
 
 from typing import Any
 

@@ -20,7 +20,7 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 def prepare_streams() -> None:
-    """A character that the console's encoding lacks is shown as an escape."""
+    """Make stdout and stderr escape the characters that the console's encoding lacks."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -36,7 +36,7 @@ def answer(text: str, data: dict[str, Any], as_json: bool) -> None:
 
 
 def draw(drawing: drawings.Drawing, language: str) -> None:
-    """Both languages are UTF-8, whatever the console's encoding."""
+    """Print a drawing in UTF-8, which DOT and Mermaid need whatever the console's encoding."""
     say(drawings.LANGUAGES[language](drawing).encode())
 
 
@@ -50,7 +50,7 @@ def say(text: str | bytes) -> None:
     try:
         click.echo(text)
     except BrokenPipeError:
-        # The reader has all it wants. With stdout pointed at nothing, the flush at exit is quiet.
+        # The reader closed the pipe. Point stdout at the null device, so the exit flush is quiet.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -85,7 +85,7 @@ def path(format: str, as_json: bool, **arguments: Any) -> None:
 
 
 def _words(words: tuple[str, ...]) -> str:
-    """A query may be typed without quotes, but a mistyped option must not pass for part of it."""
+    """Join the words of an unquoted query, and refuse any that looks like a mistyped option."""
     strays = [word for word in words if word.startswith("--")]
     if strays and len(words) > 1:
         parameters = click.get_current_context().command.params

@@ -72,7 +72,7 @@ def check(*, as_json: bool, timeout: float) -> int:
 
 
 class _Probe(threading.Thread):
-    """Asks for the store's status on a thread that can be left behind if no answer comes."""
+    """A thread that reads the store's status, and can be abandoned on a timeout."""
 
     def __init__(self, target: Target, *, read_only: bool) -> None:
         super().__init__(daemon=True)

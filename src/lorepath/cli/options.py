@@ -56,7 +56,7 @@ def chosen(name: str) -> Any:
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
-    """Several options as one, in this order."""
+    """Combine several option decorators into one, in this order."""
 
     def apply(function: Function) -> Function:
         for decorator in reversed(decorators):
@@ -82,7 +82,7 @@ def choice(*options: str) -> click.Choice[str]:
 
 
 def number(name: str, default: int, help: str) -> Decorator[Any]:
-    """A whole number, whose default the help shows."""
+    """An integer option whose help shows its default."""
     return click.option(name, type=int, default=default, show_default=True, help=help)
 
 

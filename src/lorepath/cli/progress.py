@@ -1,4 +1,4 @@
-"""Showing how long work is getting on, on stderr."""
+"""Progress bars and stage names, on stderr."""
 
 import sys
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def shown(*, verbose: bool = False) -> Iterator[Progress]:
-    """Bars on a terminal. Elsewhere nothing, or if `verbose` a line for each stage."""
+    """A progress reporter: bars on a terminal; elsewhere stage names if `verbose`."""
     if sys.stderr.isatty():
         with closing(_Bars()) as bars:
             yield bars
@@ -35,7 +35,7 @@ class _StageNames:
 
 
 class _Bars:
-    """A bar for each stage. Most commands have none, and then don't pay for importing rich."""
+    """A progress bar for each stage. It imports rich lazily, since most commands show none."""
 
     def __init__(self) -> None:
         self._display: rich.progress.Progress | None = None

@@ -58,5 +58,5 @@ def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
     """Make one memory of several, until `restore` of an old id."""
     ids = [into, *names] if into else list(names)
     if len(ids) < 2:
-        raise click.UsageError("Give the memory that stays, and then those to merge into it.")
+        raise click.UsageError("Give the survivor, and then the memories to merge into it.")
     answer(*reviews.merged(open_graph().merge(ids[0], ids[1:]), style()), as_json)

@@ -10,7 +10,7 @@ from lorepath.cli import health as checks
 from lorepath.cli import options
 from lorepath.version import __version__
 
-# Those whose start is waited for most often come first.
+# The modules that define commands, with those whose start-up time matters most first.
 _MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "upkeep")
 _SECTIONS = {
     "Start": ("brief", "order", "projects"),
@@ -30,7 +30,7 @@ Examples:
 
 
 class _Commands(click.Group):
-    """It loads the modules of commands only as far as the one that is asked for."""
+    """A command group that imports command modules lazily, until it finds the one asked for."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module in _MODULES:

@@ -24,7 +24,7 @@ _NODES = [
     ("budget", "Budget", "root_STASH", "document"),
     ("team", "Payments team", "root_STASH", "team"),
 ]
-# Each field's holder, label and value.
+# Each field's node, label and value.
 _FIELDS = [
     ("alpha", "Owner", "team"),
     ("launch", "Owner", "team"),
@@ -64,7 +64,7 @@ _LINKS = [
 ]
 
 PROJECT = "tidewater/shop"
-# Each waits for the one before.
+# Each task depends on the one before.
 _TASKS = [
     ("Load-test the pooler", "At twice the noon peak."),
     ("Open the spring sale", "On 1 April."),
@@ -83,8 +83,8 @@ def tana_export() -> dict[str, Any]:
         if tag:
             docs.append(_doc(f"{id}-meta", [f"{id}-tags"], _ownerId=id, _docType="metanode"))
             docs.append(_tuple(f"{id}-tags", owner=f"{id}-meta", key="SYS_A13", value=f"tag-{tag}"))
-    for holder, label, value in _FIELDS:
-        docs.append(_tuple(f"{holder}-{label}", owner=holder, key=f"field-{label}", value=value))
+    for node, label, value in _FIELDS:
+        docs.append(_tuple(f"{node}-{label}", owner=node, key=f"field-{label}", value=value))
     return {"docs": docs}
 
 
@@ -96,7 +96,7 @@ def remember(graph: Graph) -> None:
 
 
 def plan(graph: Graph) -> None:
-    """After `remember`: some tasks, and advice that takes the place of older advice."""
+    """Store some tasks, and advice that replaces older advice. Call it after `remember`."""
     earlier: list[tuple[str, str]] = []
     for title, content in _TASKS:
         task = graph.store(type="task", title=title, content=content, links=earlier)

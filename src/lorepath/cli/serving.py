@@ -41,7 +41,7 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
     from lorepath.server.service import Offer
 
     offer = Offer(settings.profile(chosen("profile")), settings.replies(chosen("replies")))
-    # Where an HTTP server was started says nothing of its clients.
+    # An HTTP server's working directory says nothing about its clients' projects.
     project = chosen("current_project") if over_http else options.current_project()
     with closing(_service(project)) as service:
         if over_http:
@@ -71,7 +71,7 @@ def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> Non
 def _serve_stdio(service: "Service", offer: "Offer") -> None:
     from lorepath.server.service import log
 
-    # The SDK takes most of the start-up, and makes no garbage.
+    # Importing the SDK takes most of the start-up, and makes no garbage to collect.
     gc.disable()
     from lorepath.server.mcp import stdio
 

@@ -1,4 +1,4 @@
-"""Ending on a signal with the store closed, so that no log is left beside its file."""
+"""Signal handlers that close the store before exit, so that no log is left beside its file."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ def unwind_on_termination() -> None:
 
 
 def close_on_any_ending(close: Callable[[], None]) -> None:
-    """For a server, which can't unwind: a thread that waits for input is not to be stopped."""
+    """Call `close` and exit on a signal. A server can't unwind, as a thread blocks on input."""
 
     def close_and_die(number: int, frame: FrameType | None) -> None:
         # A second signal must not start the closing again from inside it.
@@ -38,7 +38,7 @@ def close_on_any_ending(close: Callable[[], None]) -> None:
 
 
 def die_of(number: int) -> NoReturn:
-    """End as that signal would have, which is how a supervisor tells a stop from a failure."""
+    """Exit as if killed by the signal, which is how a supervisor tells a stop from a failure."""
     if number != signal.SIGINT:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
@@ -49,7 +49,7 @@ _ENDINGS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]
 
 
 def _handle(names: list[str], handler: Callable[[int, FrameType | None], None]) -> None:
-    """Not every system has each of these. Under `nohup`, SIGHUP is ignored and stays so."""
+    """Install a handler for those signals that the system has. An ignored SIGHUP stays ignored."""
     for name in names:
         number = getattr(signal, name, None)
         if number is None or (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):

@@ -177,7 +177,7 @@ def rollback(backup: str, as_json: bool) -> None:
 
     It is safe while servers use the store, which copying the file over the store is not.
     """
-    # Quiet, since the store may be too damaged to say what needs attention.
+    # Open quietly, since the store may be too damaged to give its notes.
     graph = open_graph(quiet=True)
     with progress.shown() as watch:
         kept = graph.roll_back(backup, progress=watch)
@@ -192,7 +192,7 @@ def rollback(backup: str, as_json: bool) -> None:
 @options.db_and_json
 def status(as_json: bool) -> None:
     """Say where the store is and how much it holds."""
-    # The text has the notes in it, so they are not told twice.
+    # The status text includes the notes, so they are not printed on opening too.
     state = open_graph(quiet=not as_json).status()
     answer(reports.status(state, style()), state.to_dict(), as_json)
 

@@ -33,11 +33,11 @@ class Cursor(NamedTuple):
     watermark: int
     # How many rows have been handed out.
     offset: int = 0
-    # The sort key of the last of them.
+    # The sort key of the last row served.
     last: Position = ()
     # Whatever else the list needs to be ordered as it was: word weights, a mode, the clock.
     pinned: tuple[int, ...] = ()
-    # Keys handed out ahead of their turn, to be passed over.
+    # Keys that were served out of sort order, which later pages skip.
     served: frozenset[int] = frozenset()
 
 
@@ -75,7 +75,7 @@ def damaged() -> ValidationError:
 def _checked_body(text: str) -> bytes:
     data = binascii.a2b_base64(text[:LONGEST].encode("ascii").translate(_FROM_URL) + b"==")
     body = data[:-_CHECKSUM_BYTES]
-    # The decoder passes over stray characters, which spelling it again shows up.
+    # The base64 decoder ignores stray characters, so encode again and compare.
     if _as_text(body + _checksum(body)) != text:
         raise damaged()
     return body
@@ -109,7 +109,7 @@ def _query_checksum(query: object) -> bytes:
 
 
 def _packed(value: float) -> int:
-    """Any number as a natural one, which is small for the usual importances."""
+    """Encode any number as a non-negative integer, which is small for the usual importances."""
     if isinstance(value, int):
         kind = _NEGATIVE if value < 0 else _WHOLE
         return abs(value) << 2 | kind
@@ -132,7 +132,7 @@ def _unpacked(number: int) -> float:
 
 
 def _varint(number: int) -> bytes:
-    """Seven bits to a byte, lowest first. The eighth says that more follow."""
+    """Encode a varint: seven bits a byte, lowest first, with the top bit set if more follow."""
     out = bytearray()
     while number > 0x7F:
         out.append(number & 0x7F | 0x80)

@@ -1,4 +1,4 @@
-"""`Scores` on arrays: a million take 16 MB, and no loop in Python."""
+"""Scores on NumPy arrays: a million take 16 MB, and need no loop in Python."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ _CODES = 1 << CODE_BITS
 
 
 class ManyScores(AnyScores):
-    """Two columns, in the order of the keys. Its methods are those of `Scores`."""
+    """An array of keys in ascending order, and a parallel array of their scores."""
 
     def __init__(self, keys: Numbers, scores: Numbers) -> None:
         self.key_column = keys
@@ -112,7 +112,7 @@ def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
 
 
 def _of_columns(keys: Numbers, scores: Numbers) -> AnyScores:
-    # Well under `MANY`, or what is just over it would go back and forth.
+    # The threshold is well under `MANY`, so that a borderline size is not converted back and forth.
     if len(keys) <= MANY // 10:
         return Scores(zip(keys.tolist(), scores.tolist(), strict=True))
     return ManyScores(keys, scores)

@@ -28,7 +28,7 @@ class PageRequest(NamedTuple):
 
     @classmethod
     def of(cls, limit: object, offset: object, cursor: object) -> "PageRequest":
-        """A caller's arguments, checked."""
+        """Validate a caller's paging arguments."""
         cursor_text = validate.string(cursor or "", "cursor", limits.QUERY).strip()
         request = cls(
             limit=validate.integer(limit, "limit", 1, limits.PAGE),
@@ -51,7 +51,7 @@ class Taken(NamedTuple, Generic[Item]):
 
 
 class Pager:
-    """One request's place in a list. `query` is whatever tells that list from all others.
+    """The paging state of one request. `query` is any value that identifies the list.
 
     A list is fixed at its first page in two ways. Rows with a key above the *watermark* stay out,
     and the inputs to its order that could drift are *pinned* in the cursor. A later page then
@@ -76,7 +76,7 @@ class Pager:
         self._pinned = iter(self._cursor.pinned)
 
     def pin(self, values: Sequence[int], possible: range) -> Sequence[int]:
-        """These values on a first page; on a later one, what they were on the first."""
+        """Save the values in the cursor on a first page; on a later page, return the saved ones."""
         if not self.resumed:
             self._cursor = self._cursor._replace(pinned=(*self._cursor.pinned, *values))
             return values
@@ -95,7 +95,7 @@ class Pager:
         return moment
 
     def last(self, kind: type[Place]) -> Place | None:
-        """The place of the last row handed out, if there is one."""
+        """The sort key of the last row served, if there is one."""
         numbers = self._cursor.last
         if not numbers:
             return None
@@ -107,7 +107,7 @@ class Pager:
     def take(
         self, items: Iterable[Item], kind: type[Place], place_of: Callable[[Item], Place]
     ) -> Taken[Item]:
-        """This page of a list that runs from the lowest place to the highest. Only it is held."""
+        """Select this page from items sorted by ascending place, without keeping them all."""
         last = self.last(kind)
         total = 0
 
@@ -155,7 +155,7 @@ class Pager:
         )
 
     def _fitted_offset(self, shown: int, total: int, has_more: bool) -> int:
-        """Rows handed out may have been deleted since, but the range must still fit the total."""
+        """The offset to report, adjusted to fit the total if served rows have been deleted."""
         if not self.resumed:
             return self._offset
         if not has_more:

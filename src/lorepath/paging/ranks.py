@@ -51,5 +51,5 @@ def top(store: Store, scores: AnyScores, count: int, last: Rank | None = None) -
 def _first_with(
     store: Store, scores: AnyScores, score: int, count: int, before: SortKey | None = None
 ) -> list[Rank]:
-    """The first of the memories that have just this score."""
+    """The first `count` memories in list order that have exactly this score."""
     return [Rank(score, *row) for row in store.sort_keys(scores.keys_with(score), count, before)]

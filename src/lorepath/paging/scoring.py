@@ -10,7 +10,7 @@ from lorepath.stores.protocol import CODE_BITS
 
 
 def of_postings(postings: Sequence[int], by_code: Mapping[int, int]) -> AnyScores:
-    """Postings rise, so of a memory's several the one with the best code is left standing."""
+    """Score each memory by its postings. They ascend, so a memory's highest code wins."""
     if len(postings) >= MANY:
         from lorepath.paging import many_scores
 
@@ -20,7 +20,7 @@ def of_postings(postings: Sequence[int], by_code: Mapping[int, int]) -> AnyScore
 
 
 def overlaid(under: AnyScores, over: AnyScores) -> AnyScores:
-    """The keys of both. Where both have one, its score is that in `over`."""
+    """The union of two sets of scores. For a key in both, the score in `over` wins."""
     if not over or not under:
         return over or under
     if isinstance(under, Scores) and isinstance(over, Scores):
@@ -31,7 +31,7 @@ def overlaid(under: AnyScores, over: AnyScores) -> AnyScores:
 
 
 def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
-    """The sum of each weight times its scores, which are all above 0."""
+    """The weighted sum of several sets of scores, which must all be above 0."""
     if not all(isinstance(scores, Scores) for _, scores in terms):
         from lorepath.paging import many_scores
 
@@ -49,7 +49,7 @@ def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
 
 
 def in_all(several: Sequence[AnyScores]) -> AnyScores:
-    """The keys that all of these have, with the scores of one of them."""
+    """The intersection of several sets of scores, with the values of any one of them."""
     shared, *others = sorted(several, key=len)
     for scores in others:
         shared = scores.only(shared)

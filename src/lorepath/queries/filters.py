@@ -15,12 +15,12 @@ from lorepath.projects import files, naming, selecting
 from lorepath.queries import link_types
 from lorepath.stores.protocol import Filter, Store
 
-# What a front asks its user for.
+# The kind of value that a front end asks its user for.
 Kind = Literal["list", "path", "choice", "pairs", "fraction", "time"]
 
 
 class Reader(NamedTuple):
-    """What a filter's meaning may depend on."""
+    """The context that is needed to interpret a filter's value."""
 
     store: Store
     current_project: str | None
@@ -28,16 +28,16 @@ class Reader(NamedTuple):
 
 class Declared(NamedTuple):
     kind: Kind
-    # Given a caller's value and the filter's name, gives the value for a `Filter`; or a whole one,
-    # where other conditions stand for it.
+    # Converts a caller's value, given the filter's name, to the value for a `Filter`, or to a whole
+    # `Filter` if it expands to other conditions.
     read: Callable[[Reader, Any, str], object]
     # For `--help`.
     help: str
-    # For a model, which pays for each word: only what the name leaves open.
+    # The description in tool schemas. It costs tokens, so it says only what the name does not.
     hint: str = ""
     # The option's spellings, before the one that is made from the name.
     flags: tuple[str, ...] = ()
-    # The values that it or an item can have, where a schema should list them.
+    # The allowed values of the filter or of its items, if a schema should list them.
     choices: tuple[str, ...] = ()
 
 
@@ -63,7 +63,7 @@ def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
 
 def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     pairs = validate.pairs(value, name)
-    # A value may be typed as it stands in a note, as a link.
+    # A value may be typed as a link, as it is written in a note.
     return tuple(
         sorted(
             {field_tag(label, text.removeprefix("[[").removesuffix("]]")) for label, text in pairs}
@@ -197,7 +197,7 @@ def read_filters(reader: Reader, given: Filters) -> Filter:
 
 
 def why_empty(reader: Reader, given: Filters) -> str | None:
-    """For a list with no rows: a filter that could not have matched anything."""
+    """Explain an empty list, if a filter could not have matched anything."""
     asked = naming.read(given.get("project_path"), "project_path")
     if asked is None:
         return None

@@ -7,7 +7,7 @@ from lorepath.base import validate
 from lorepath.domain import vocabulary
 from lorepath.stores.protocol import Store
 
-# The name of their list in the store's `meta`.
+# The key in the store's `meta` that lists these types.
 _IMPORTED = "relationship_types"
 
 

@@ -13,7 +13,7 @@ _CHILD = "child"
 
 
 def children_in_order(store: Store, steps: Iterable[Step]) -> dict[int, list[int]]:
-    """Each parent's children among these steps. Any that it does not list come last, by age."""
+    """Each parent's children among these steps, in order. Unlisted children come last, by age."""
     children = defaultdict(list)
     for step in steps:
         if step.type == _CHILD and step.outgoing:
@@ -31,7 +31,7 @@ def children_in_order(store: Store, steps: Iterable[Step]) -> dict[int, list[int
 
 
 def steps_in_order(store: Store, steps: Collection[Step]) -> list[Step]:
-    """Sorted, with the steps to each node's children after its others and in their own order."""
+    """Sort steps so that each node's children follow its other links, in outline order."""
     place = {
         (parent, child): at
         for parent, children in children_in_order(store, steps).items()
@@ -46,7 +46,7 @@ def steps_in_order(store: Store, steps: Collection[Step]) -> list[Step]:
 
 
 def first_links(store: Store, key: int, count: int) -> list[LinkRecord]:
-    """The first current links of a node that has children: those others, and then the children."""
+    """The first current links of a node that has children, with the links to children last."""
     steps = store.steps([key], None, None, NOW)
     pairs = {(key, step.far): at for at, step in enumerate(steps_in_order(store, steps)[:count])}
     links = store.links_between(pairs, NOW)
@@ -55,7 +55,7 @@ def first_links(store: Store, key: int, count: int) -> list[LinkRecord]:
 
 
 def outline(store: Store, key: int, depth: int) -> tuple[list[OutlineItem], bool]:
-    """The first of what is under a node, in reading order; and whether there is more."""
+    """The first descendants of a node in reading order, and whether there are more."""
     rows = [(key, 0)]
     opened: set[int] = set()
     for level in range(depth):

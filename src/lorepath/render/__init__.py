@@ -1,1 +1,1 @@
-"""Answers as text and drawings, shared by the fronts."""
+"""Results as text and drawings, shared by the front ends."""

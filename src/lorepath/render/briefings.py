@@ -1,4 +1,4 @@
-"""The briefing and the list of projects as text. `briefing.row_size` has counted each row."""
+"""The briefing and the list of projects as text. `briefing.row_size` must match these rows."""
 
 from lorepath import limits
 from lorepath.base.text import counted

@@ -17,7 +17,7 @@ _MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", r
 
 
 class Edge(NamedTuple):
-    """From the node with the id `first` to that with the id `second`, as walked."""
+    """An edge from the node id `first` to the node id `second`, in the direction walked."""
 
     first: str
     second: str
@@ -32,7 +32,7 @@ class Edge(NamedTuple):
 
     @property
     def identity(self) -> object:
-        """The same for one link, whichever way it was walked."""
+        """A key that is equal for one link, whichever way it was walked."""
         if self.points == "none":
             return frozenset(self.tail_and_head), self.label
         return self.tail_and_head, self.label
@@ -41,7 +41,7 @@ class Edge(NamedTuple):
 class Drawing(NamedTuple):
     nodes: list[Node]
     edges: list[Edge]
-    # The ids of the nodes that stand out.
+    # The ids of the highlighted nodes.
     ends: frozenset[str] = frozenset()
     caption: str | None = None
 
@@ -79,7 +79,7 @@ def of_cycles(cycles: Iterable[Cycle]) -> Drawing:
 
 
 def of_work_order(page: WorkOrder) -> Drawing:
-    """Time runs along the arrows. What can start now stands out."""
+    """Draw a work order. Arrows point to later work, and what can start now is highlighted."""
     nodes = []
     edges = []
     for row in page:
@@ -144,7 +144,7 @@ def _titles(drawing: Drawing) -> dict[str, str]:
 
 
 def _names(ids: Iterable[str]) -> dict[str, str]:
-    """Ids are users' text, so nodes are numbered instead."""
+    """Give each node a numbered name, since ids are users' text and may be unsafe."""
     return {id: f"n{number}" for number, id in enumerate(ids)}
 
 

@@ -1,11 +1,11 @@
-"""A hit in few characters, for a model that pays for each: nothing empty, and nothing twice."""
+"""A hit as compact text, to save a model's tokens: no empty fields and no repetition."""
 
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, line
 
 _CUT = "…"
-# Two texts that share fewer characters than this, and not all of one, do so by chance.
+# A partial overlap of two texts that is shorter than this is taken for chance.
 _SHORTEST_REPEAT = 20
 
 
@@ -31,7 +31,7 @@ def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
 
 
 def beyond(text: str, said: str) -> str:
-    """What is left of the text once the start that repeats what was `said` is cut off."""
+    """The text without any opening that repeats what was already `said`."""
     said = said.strip(_CUT)
     bare = text.strip(_CUT)
     if bare in said:

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 # One of the functions in `rows`.
 Row = Callable[[int, Item, Style, int], str]
 
-# Rows are shortened to each width in turn, until 50 fit in so many characters.
+# Rows are cut to ever smaller widths, until 50 of them fit in this many characters.
 _BUDGET = 16_000
 _LEAN_BUDGET = 14_500
 _WIDTHS = (240, 140, 80, 40, 16)
@@ -127,7 +127,7 @@ def of_rows(
     empty: str,
     advice: str | None = None,
 ) -> Reply:
-    """`empty` and `advice` are what to say if the list has no rows."""
+    """Render a page with one `row` per item. `empty` and `advice` are the text for no rows."""
     note = f"\n{page.note}" if page.note else ""
     if not page.total_count:
         return Reply(f"{sentences(empty, advice)}{note}", page.to_dict()).noting(advice)

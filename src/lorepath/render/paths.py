@@ -7,7 +7,7 @@ from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
 from lorepath.render.reply import Reply
 from lorepath.render.style import MODEL, Style, line, paragraphs
 
-# Names are shortened to each width in turn, until ten paths fit in so many characters.
+# Names are cut to ever smaller widths, until ten paths fit in this many characters.
 _BUDGET = 18_000
 _WIDTHS = (100, 60, 30)
 _WIDEST_ARROW = 32
@@ -95,7 +95,7 @@ def _path(path: Path, style: Style, width: int) -> str:
     lines = []
     for text, hop in zip(arrows, path.hops, strict=True):
         lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")
-        # A one-line node is itself the sentence in which its reference stands.
+        # The evidence of a one-line node is its name, which is shown already.
         if hop.relation and hop.relation.evidence and hop.relation.evidence not in names:
             most = limits.SNIPPET * width // max(_WIDTHS)
             evidence = f'"{line(hop.relation.evidence, most)}"'

@@ -13,7 +13,7 @@ from lorepath.render.reply import Reply
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import MODEL, Style, line, paragraphs, shown_id
 
-# What a reply to a write repeats of the memory.
+# The fields of a memory that the reply to a write repeats.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
 
 _CONTEXT_NAMES = {
@@ -96,7 +96,7 @@ def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
     start = validate.integer(content_offset, "content_offset", 0)
     size = limits.CONTENT_WINDOW
     reply = _with_window(memory, style, start, size)
-    # What stands around the content is bounded, and leaves it a good part of the reply.
+    # The text around the content is bounded, so shrinking the window makes the reply fit.
     while (
         style.lean and size > _LEAST_WINDOW and (excess := len(reply.text) - limits.LEAN_TEXT) > 0
     ):
@@ -188,7 +188,7 @@ def _context(context: dict[str, Any], style: Style) -> str | None:
     lines = [style.strong("Context:")]
     width = 300
     if style.lean:
-        # There is no JSON beside this text to have the rest.
+        # A lean reply has no JSON with the full context, so its text shows more.
         width = max(width, _LEAN_CONTEXT // len(filled))
     for name, value in filled[:_CONTEXT_LINES]:
         shown_name = _CONTEXT_NAMES.get(name) or line(name, 60)

@@ -10,7 +10,7 @@ class Reply(NamedTuple):
     data: dict[str, Any]
 
     def noting(self, *hints: str | None) -> "Reply":
-        """Put what the text warns of or advises into the JSON too, for a reader of that alone."""
+        """Add the text's warnings and advice to the JSON's `note`, for JSON-only clients."""
         note = sentences(self.data.get("note"), *hints)
         if note is None:
             return self

@@ -101,7 +101,7 @@ def _changes(report: ImportReport) -> str:
     of_links = {"updated": report.relationships_updated, "ended": report.relationships_ended}
     added = report.memories_added + report.relationships_added
     if not added and not any(of_memories.values()) and not any(of_links.values()):
-        # What a sync leaves out is its structure. Any other file's rows differ from ours.
+        # A mirror leaves out only structure. Rows left out of any other file differ from ours.
         has_differences = bool(report.left_out) and report.format not in ("tana", "markdown")
         return "none" if has_differences else "none; the store was up to date"
     parts = [

@@ -21,12 +21,12 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(_title(hit, width))
     created = hit.created_at.isoformat(" ", "minutes")
     row = f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
-    return " | ".join([row, *_standing(hit, width), *_superseded(hit, style, width)])
+    return " | ".join([row, *_project_and_status(hit, width), *_superseded(hit, style, width)])
 
 
 def work(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(f"{number}. {_title(hit, width)}")
-    facts = [f"Stage: {hit.stage}", f"Type: {hit.type}", *_standing(hit, width)]
+    facts = [f"Stage: {hit.stage}", f"Type: {hit.type}", *_project_and_status(hit, width)]
     if hit.in_loop:
         facts.append("In a loop")
     lines = [f"{title} {style.id(hit.id)}", style.faint(" | ".join(facts))]
@@ -60,7 +60,7 @@ def link_with_context(number: int, link: Relationship, style: Style, width: int)
 
 
 def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
-    """Drawn as a loop. A long one is shortened in the middle; the JSON always has every node."""
+    """Draw a cycle as a loop. A long one is cut in the middle; the JSON has every node."""
 
     nodes = cycle.nodes
     names = [style.named(node, width // 2) for node in nodes]
@@ -108,7 +108,7 @@ def _title(hit: Hit, width: int) -> str:
     return line(hit.title, width * 2 // 3)
 
 
-def _standing(hit: Hit, width: int) -> list[str]:
+def _project_and_status(hit: Hit, width: int) -> list[str]:
     named = {"Project": hit.project, "Status": hit.status}
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
@@ -130,7 +130,7 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
             f"{line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
         )
     facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
-    lines.append(style.faint(" | ".join([*facts, *_standing(hit, width)])))
+    lines.append(style.faint(" | ".join([*facts, *_project_and_status(hit, width)])))
     lines += _superseded(hit, style, width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")

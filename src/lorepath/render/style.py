@@ -54,7 +54,7 @@ LEAN = MODEL._replace(lean=True)
 
 
 def line(text: str, most: int) -> str:
-    """Stored text, fit to stand inside one line of ours."""
+    """Stored text as one printable line of at most `most` characters."""
     if len(text) <= most and text.isprintable():
         return text
     # Cut again, since an escape is longer than the character that it shows.
@@ -62,10 +62,10 @@ def line(text: str, most: int) -> str:
 
 
 def shown_id(id: str) -> str:
-    """An imported id can be any text."""
+    """An id made safe to print, since an imported id can be any text."""
     return line(id, _ID_SHOWN)
 
 
 def paragraphs(*texts: str | None) -> str:
-    """Those that are not empty, with a blank line between them."""
+    """Join the non-empty texts with blank lines."""
     return "\n\n".join(filter(None, texts))

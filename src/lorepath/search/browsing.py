@@ -22,7 +22,7 @@ class _LastStoredFirst(NamedTuple):
 
 
 def browse(store: Store, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
-    """The most important first, then the newest."""
+    """A page of the memories that pass the filter: most important first, then newest."""
     where = where.replace(watermark=pager.watermark)
     return _page_of(store, where, pager, store.count(where))
 
@@ -40,7 +40,7 @@ def ours_first(store: Store, project: str, where: Filter, pager: Pager) -> Pagin
     if "projects" in where:
         return browse(store, where, pager)
     where = where.replace(watermark=pager.watermark)
-    # Each part has one score, and the list runs from the highest.
+    # The two parts of the list, by a score that sorts this project's first.
     parts = {1: selecting.with_global(store, project), 0: selecting.others(store, project)}
     last = pager.last(Rank)
     skip = pager.skip

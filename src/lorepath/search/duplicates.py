@@ -1,7 +1,7 @@
 """Groups of memories that are likely copies of each other, found without comparing all pairs.
 
-Near copies share their rarest words. So each memory is filed under the pairs of its few rarest, and
-compared only with the last few that were filed under one of those.
+Near copies share their rarest words. So each memory goes into a bucket for each pair of its rarest
+words, and is compared only with the last few memories in those buckets.
 """
 
 from collections import Counter, defaultdict
@@ -25,21 +25,21 @@ from lorepath.stores.protocol import Filter, Store
 _RAREST = 5
 _NEIGHBOURS = 4
 _MEMBERS_SHOWN = 20
-# Likeness joins a chain of memories into one group, so it must be higher than for a hint.
+# Similar pairs chain into one group, so the threshold is higher than for the hint on storing.
 _ALIKE = 0.55
 
 _Memories = dict[int, Words]
 
 
 class _Place(NamedTuple):
-    """By its first member, which stays its place while other groups are merged."""
+    """A group's sort key: its first member, which stays the same while other groups are merged."""
 
     first_key: int
 
 
 def page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
     pager = Pager(store, request, ("duplicates", where))
-    # What is synced can't be merged, and what is superseded has been dealt with.
+    # Mirrored memories can't be merged, and superseded ones have been dealt with.
     excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
     where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
     groups = (group for memories in _by_project(store, where) for group in _groups(memories))
@@ -59,14 +59,14 @@ def _by_project(store: Store, where: Filter) -> list[_Memories]:
         names = naming.of_memories(memories.values())
         for key in sorted(memories):
             weights, total = Words.of(memories[key])
-            # All are held at once, so each stem is kept only once.
+            # All memories' stems are in memory at once, so they are interned.
             shared_stems = {intern(stem): weight for stem, weight in weights.items()}
             projects[names[key]][key] = Words(shared_stems, total)
     return list(projects.values())
 
 
 def _groups(memories: _Memories) -> Iterator[list[int]]:
-    """Each has its keys in rising order."""
+    """The groups of near copies, each with its keys in ascending order."""
     counts = Counter(stem for words in memories.values() for stem in words.weights)
     filed: dict[tuple[str, ...], list[int]] = {}
     group_of: dict[int, list[int]] = {}
@@ -85,7 +85,7 @@ def _groups(memories: _Memories) -> Iterator[list[int]]:
 
 
 def _headings(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
-    """A word that no other memory has finds nothing, and a number may be what has changed."""
+    """A memory's buckets: pairs of its rarest shared words. Numbers come last, as they change."""
     shared = [stem for stem in words.weights if counts[stem] > 1]
     shared.sort(key=lambda stem: (stem[0].isdigit(), counts[stem], stem))
     rarest = sorted(shared[:_RAREST])

@@ -13,7 +13,7 @@ from lorepath.search import succession
 from lorepath.search.snippets import snippet
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
 
-# How much content one page may read in looking for the passages that matched.
+# How much content one page may read to find its snippets.
 _PAGE_CHARACTERS = 10_000_000
 _TRAIL_LENGTH = 3
 _TRAIL_TITLE = 40
@@ -38,7 +38,7 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
 
 
 def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
-    """For each of these memories that is superseded, the last that took its place."""
+    """The newest direct successor of each of these memories that is superseded."""
     successors = succession.successors(store, keys, NOW, generations=1)
     if not successors:
         return {}

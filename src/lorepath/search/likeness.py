@@ -11,7 +11,7 @@ from lorepath.search.indexing.analyzer import Word
 from lorepath.search.indexing.stems import stem
 from lorepath.search.question import STOP_WORDS, content_words
 
-# A near copy shows in its beginning, so no more is compared.
+# Only this many characters are compared, since a near copy shows in its beginning.
 CHARACTERS = 1_500
 # From this likeness on, two memories are likely to say the same, or to be versions of one fact.
 ALIKE = 0.42
@@ -47,7 +47,7 @@ class Words(NamedTuple):
 
 
 def _stems(words: Iterable[Word]) -> tuple[tuple[str, bool], ...]:
-    """Each with whether it is a number."""
+    """The stem of each word, and whether the word is a number."""
     return tuple((word.stem, word.is_number) for word in words)
 
 

@@ -26,14 +26,15 @@ _ANY_WORD = "No memory has all of these words, so these are the ones that have a
 _OVERRIDDEN = (
     "The query {} was ignored, since terms take its place. To look for it too, give it as a term."
 )
-# What a literal phrase scores.
+# The score of a literal phrase, by where it is found.
 _IN_TITLE, _ELSEWHERE = 2, 1
-# What a memory gains whose whole title is the query, which is more than any words score; and what
-# one scores whose id it is.
+# The bonus for a title that equals the query, which exceeds any word score; and the score of a
+# memory whose id is the query.
 _WHOLE_TITLE = 2**36
 _BY_ID = 2**40
 _TITLES_TRIED = 16
-# A scan looks for a phrase in a memory this many times at most, but always for a few phrases.
+# A scan makes at most this many comparisons of a phrase with a memory, but a few phrases are always
+# looked for.
 _COMPARISONS_BUDGET = 3_000_000
 _PHRASES_NEVER_CUT = 8
 
@@ -46,7 +47,7 @@ class Query(NamedTuple):
     every_phrase: bool = False
     # Whether to fall back on any word when no memory has them all.
     relaxes: bool = False
-    # What was given and is not looked for.
+    # A note on any argument that was ignored.
     note: str | None = None
 
     @classmethod
@@ -58,7 +59,7 @@ class Query(NamedTuple):
         match_mode: str = "any",
         tolerance: str = "normal",
     ) -> "Query":
-        """A caller's arguments, checked."""
+        """Validate a caller's arguments, and build the query."""
         text = validate.query(text)
         phrases = validate.strings(terms, "terms")
         if sum(map(len, phrases)) > limits.QUERY:
@@ -178,24 +179,24 @@ class Search:
         if self._query.every_phrase:
             return matching.add_up(matches, matching.with_all(matches))
         by_word = {match.word: match for match in matches}
-        holders: AnyScores = Scores()
+        with_a_phrase: AnyScores = Scores()
         for phrase in phrases:
             if its_matches := [by_word[word] for word in phrase.words if word in by_word]:
-                holders = scoring.overlaid(holders, matching.with_all(its_matches))
-        return matching.add_up(matches, holders)
+                with_a_phrase = scoring.overlaid(with_a_phrase, matching.with_all(its_matches))
+        return matching.add_up(matches, with_a_phrase)
 
     def _by_scanning(self, literals: list[str]) -> _Found:
         note = None
         every = self._query.every_phrase
-        # Where all must be there, the first that is missing ends the look at a memory.
+        # If all phrases are required, the first missing one ends a memory's test, so none is cut.
         if not every and (affordable := self._affordable(len(literals))) < len(literals):
             note = (
                 f"To keep the scan within its budget, only the first {affordable:,} of "
                 f"{len(literals):,} terms were looked for. Ask for the others in another call."
             )
             literals = literals[:affordable]
-        # Folding leaves nothing of a lone accent or an invisible character, and nothing is in
-        # every text. No text holds NUL.
+        # A lone accent or an invisible character folds to "", which would match every text. NUL
+        # matches none.
         sought = [literal or "\0" for literal in literals]
         scores = Scores()
         for key, title, rest in stopping.checked(self._store.texts(self._where, sought)):
@@ -205,7 +206,7 @@ class Search:
         return _Found(self._passing(scores, EVERY_MEMORY), literals, note)
 
     def _affordable(self, phrases: int) -> int:
-        """How many of so many phrases a scan may look for. It is the same on every page."""
+        """How many of the phrases a scan may look for. The number is the same on every page."""
         if phrases <= _PHRASES_NEVER_CUT:
             return phrases
         within_budget = _COMPARISONS_BUDGET // max(1, self._store.count(self._where))
@@ -234,7 +235,7 @@ def _combined(first: _Found, second: _Found, *, both: bool) -> _Found:
 
 
 def _literal_score(phrases: list[str], title: str, rest: str, every: bool) -> int:
-    """0 for no match."""
+    """The score of one memory for literal phrases, or 0 if it does not match."""
     score = 0
     for phrase in phrases:
         if phrase in title:

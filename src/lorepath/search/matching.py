@@ -1,4 +1,4 @@
-"""Which memories match some words, and how well."""
+"""Matching a query's words against the index, and scoring the matches."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from string import ascii_lowercase, digits
@@ -21,7 +21,7 @@ FULL = 100
 _LONGER = 50
 _TYPO = 20
 
-# A query of more words than this reads about so many postings at most, some 50 MB of them.
+# A query of more than `_NEVER_CUT` words reads about this many postings at most, some 50 MB.
 _NEVER_CUT = 8
 _POSTINGS_BUDGET = 500_000
 _WORDS_NAMED = 5
@@ -31,7 +31,7 @@ _FORGIVEN_WORDS = 16
 _SHORTEST_FORGIVEN = 4
 _MOST_SPELLINGS = 16
 _MOST_NAMESAKES = 10_000
-# Looking one memory up takes about as long as passing so many keys in a scan.
+# Looking up one memory takes about as long as scanning this many keys.
 _LOOK_UP_COST = 12
 # Most alphabets lie inside one aligned block of this many characters.
 _ALPHABET_BLOCK = 128
@@ -41,7 +41,7 @@ class Match(NamedTuple):
     """The memories that have one word."""
 
     word: Word
-    # Its inverse document frequency.
+    # The word's inverse document frequency.
     weight: int
     # BM25's term-frequency part.
     impacts: AnyScores
@@ -69,7 +69,7 @@ class Matches(NamedTuple):
 def match_words(
     store: Store, words: Sequence[Word], pager: Pager, *, fuzzy: bool = False
 ) -> Matches:
-    """The weights are pinned, so that the order holds while memories come and go."""
+    """Look up each word. Weights are pinned in the cursor, so that writes can't reorder pages."""
     forgiven = set(words[:_FORGIVEN_WORDS]) if fuzzy else set()
 
     def look_up(some_words: Iterable[Word], bound: Bound | None) -> dict[Word, Match]:
@@ -80,7 +80,7 @@ def match_words(
         by_word = look_up(words, None)
     else:
         by_word = _within_budget(words, pager, look_up)
-        # Where only common words would find anything, the first of them does.
+        # If only the left-out common words could match, look up the first of them.
         common = [word for word in words if word not in by_word]
         if common and not any(match.impacts for match in by_word.values()):
             by_word |= look_up(common[:1], None)
@@ -131,7 +131,7 @@ def _weigh(store: Store, words: Sequence[Word], by_word: dict[Word, Match], page
 
 
 def with_all(matches: Sequence[Match]) -> AnyScores:
-    """Its keys are those of the memories that have every one of the words."""
+    """Scores whose keys are the memories that have every one of the words."""
     return scoring.in_all([match.impacts for match in matches])
 
 
@@ -145,7 +145,7 @@ def add_up(matches: Iterable[Match], among: Collection[int] | None = None) -> An
 def reward_spellings(
     store: Store, scores: AnyScores, spellings: Sequence[str], reward: int
 ) -> AnyScores:
-    """With the reward added to a memory's score for each of the exact spellings that it has."""
+    """Add the reward to a memory's score for each of the exact spellings that it has."""
     for spelling in spellings[:_MOST_SPELLINGS]:
         scores = scores.raised(_impacts(store.postings([spelling]), FULL), reward)
     return scores
@@ -169,14 +169,14 @@ def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> A
 
 
 def keys_passing(store: Store, scores: AnyScores, where: Filter) -> Collection[int]:
-    """Those that have scores and pass, and maybe others that pass."""
+    """The scored keys that pass the filter. Unscored keys that pass may be included."""
     if len(scores) >= MANY and len(scores) * _LOOK_UP_COST > store.watermark():
         return store.keys(where)
     return store.narrow(scores, where)
 
 
 def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Match | None:
-    """None if the word has as many postings as the bound allows, and so may have more."""
+    """Look up one word. None if its postings reach the bound, and so may be incomplete."""
 
     def is_too_many(postings: Sequence[int]) -> bool:
         return bound is not None and len(postings) >= bound.limit
@@ -206,7 +206,7 @@ def _impacts(postings: Sequence[int], worth: int) -> AnyScores:
 
 
 def _typos(word: str) -> set[str]:
-    """Every word one slip away. Asking for these needs no vocabulary, which few engines list."""
+    """Every word one edit away. Looking these up needs no term list, which few engines give."""
     letters = _alphabet(word)
     slips = set()
     for at in range(len(word) + 1):

@@ -19,8 +19,7 @@ _NUMBERS |= {"a couple of": 2, "couple of": 2, "a few": 4, "few": 4, "a": 1}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _ONE_DAY = timedelta(days=1)
 
-# Where "may" is a verb, and where a number is an amount, one of these or any word of substance
-# comes next.
+# These words, or any content word, show that "may" was a verb or a number was an amount.
 _AFTER_A_VERB = {"be", "have", "not", "also", "just", "very", "ever", "do", "all", "both"}
 _NEXT_WORD = re.compile(r"\s*-?(%|[^\W_]+)(\s+\d)?")
 
@@ -37,7 +36,7 @@ _PART_OF_A_YEAR = "(?:start|beginning|middle|end|half|quarter|spring|summer|autu
 
 
 class Period(NamedTuple):
-    """From the start up to, but not including, the end."""
+    """A span of time, from `start` up to but not including `end`."""
 
     start: int
     end: int
@@ -48,10 +47,10 @@ class Period(NamedTuple):
 
 class Named(NamedTuple):
     period: Period
-    # The words that name it, and the question without them.
+    # The words that name the period, and the question without them.
     words: str
     rest: str
-    # Whether a text may use these words for the same days, as it can't "yesterday".
+    # Whether the words are a calendar date, which a stored text may contain, unlike "yesterday".
     is_on_calendar: bool
 
 
@@ -64,7 +63,7 @@ class _Days(NamedTuple):
         return cls(day, day + _ONE_DAY)
 
 
-# Gives None where the words turn out to mean something else.
+# Converts a pattern's match to days, or to None if the words mean something else.
 _Reading = Callable[[re.Match[str], date], _Days | None]
 
 
@@ -102,7 +101,7 @@ def _date(found: re.Match[str], today: date) -> _Days | None:
         return None
     month_number = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month[:3].lower(), 0)
     day_number = int(day or 1)
-    # With no year, it is the latest such date that has come.
+    # A date without a year means its latest occurrence up to today.
     year_number = int(year or today.year)
     is_to_come = (month_number, day_number) > (today.month, today.day)
     is_not_this_one = month_number == today.month and found[0].lower().startswith("last")
@@ -115,7 +114,7 @@ def _date(found: re.Match[str], today: date) -> _Days | None:
 
 
 def _is_another_word(found: re.Match[str]) -> bool:
-    """As in "logging in may fail" and "may 2 workers share it?". A capital marks the month."""
+    """Whether "may" is the verb, as in "logging in may fail". A capital marks the month."""
     month = found["month"]
     if month.lower() != "may":
         return False
@@ -142,7 +141,7 @@ def _ends_a_phrase(found: re.Match[str]) -> bool:
 
 
 def _weekday(found: re.Match[str], today: date) -> _Days:
-    """The latest that has come, and for "last Monday" the latest before today."""
+    """The latest such weekday up to today, or before today for "last Monday"."""
     latest = today - _ONE_DAY if found.groupdict().get("last") else today
     days_back = (latest.weekday() - _WEEKDAYS.index(found["weekday"].lower())) % 7
     return _Days.one(latest - timedelta(days=days_back))
@@ -173,7 +172,7 @@ def _weekend(found: re.Match[str], today: date) -> _Days:
 
 
 def _ago(found: re.Match[str], today: date) -> _Days:
-    """People round, so "two weeks ago" takes in half a week on either side."""
+    """The days meant by "two weeks ago", with half a unit on either side, since people round."""
     then = today - _span(found)
     margin = timedelta(days=_DAYS_IN[found["unit"].lower()] // 2)
     if "few" in found["count"].lower():
@@ -212,7 +211,7 @@ def _start_of(unit: str, day: date) -> date:
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """It does not match inside a version, an address or a file's name."""
+    """Compile a date pattern that does not match inside a version, an address or a file name."""
     before = r"(?<![\w.:/-])(?P<since>since )?"
     after = r"(?!\w|[.:/_-]\w)"
     return re.compile(f"{before}(?:{pattern}){after}", re.IGNORECASE | re.ASCII)

@@ -1,4 +1,4 @@
-"""Reading a question: which of its words say what it is about."""
+"""Picking out the content words of a question."""
 
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
@@ -22,14 +22,14 @@ _OF_ANY_EVENT = frozenset(
 
 
 def content_words(question: str) -> Phrase:
-    """The question without its stop words. One that has no others keeps them."""
+    """The question without its stop words. A question of only stop words keeps them."""
     phrase = analyzer.query(question)
     words = [word for word in phrase.words if word.text not in STOP_WORDS]
     return phrase._replace(words=words or phrase.words)
 
 
 def words_beside_a_period(rest: str) -> Phrase:
-    """Those that say more than "what happened?". There may be none."""
+    """The content words of a dated question. There are none if it only asks what happened."""
     phrase = analyzer.query(rest)
     words = [word for word in phrase.words if word.text not in STOP_WORDS]
     if all(word.text in _OF_ANY_EVENT for word in words):

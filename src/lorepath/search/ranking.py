@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Signals(NamedTuple):
-    """What each signal is worth, where the best match by words has 1."""
+    """The weight of each ranking signal, where the best word match scores 1."""
 
     # The share of its best neighbour's score that a memory gains, and of the best two links away.
     link: float = 0.5
@@ -32,38 +32,38 @@ class Signals(NamedTuple):
     solution: float = 0.7
     # What a word counts for in a match that lacks it, where a neighbour has it.
     borrowed: float = 0.5
-    # BM25 gives little for a common word, yet in a question it says whom or what that is about. A
-    # memory's whole score grows by this if it has such a word, and again if that is in its title.
+    # BM25 gives little for a common word, yet in a question it names the subject. A memory's score
+    # grows by `common` if it has such a word, and by `title` if the word is in its title.
     common: float = 0.4
     title: float = 0.7
-    # And by this if it was stored in a period that the question names.
+    # The score grows by this share if the memory was stored in a period that the question names.
     date: float = 1.0
     meaning: float = 0.8
     # A text that asks is seldom the answer. One that is all questions loses this share.
     asking: float = 0.4
 
 
-# The share of its score that a memory keeps if it is of another project than the current one. So
-# it comes first only by matching clearly better, as by having a word more.
+# The share of its score that a memory of another project keeps. It then comes first only by
+# matching clearly better, such as by one more word.
 OTHER_PROJECT = 0.7
 
-# How many memories each of words, meaning and dates puts forward.
+# How many seeds are taken from each of words, meaning and dates.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
-# So many that have none of the words keep a place, however many weak matches there are.
+# Places reserved for memories without any of the words, however many weak matches there are.
 _RESERVED = 12
 # A memory with more than a few links passes on less through each, and a hub passes on nothing.
 _FEW_LINKS = 4
 _HUB = 100
 _LEAST_COSINE = 0.2
-# How many of the closest passages are tried in turn, until enough of them pass the filter.
+# The numbers of closest passages to try, until enough of them pass the filter.
 _PASSAGES_TRIED = (4 * _SEEDS, 100 * _SEEDS, 2**31)
 _ONLY_THE_DATE = 0.05
 # The most that importance and recency add: enough to break a near-tie.
 _TIE_BREAK = 0.04
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
-# A word is common if one memory in ten has it, which gives it this weight, and at least so many do.
+# A word is common if its weight is at most this (one memory in ten), and enough memories have it.
 _COMMON_WEIGHT = 18
 _COMMON_COUNT = 10
 _CHARACTERS_READ = 1_000
@@ -71,17 +71,17 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Evidence(NamedTuple):
-    """What is known of a question, apart from links."""
+    """The evidence for ranking a question's matches, apart from links."""
 
     matches: list[Match]
     # What to look for in a text to find the question's words.
     needles: list[str]
-    # The word scores of all memories; and of those that pass the filter, less for other projects'.
+    # The word scores of all matches, and of those that pass the filter (lower for other projects).
     words: AnyScores
     passing: AnyScores
     # The memories whose id is in the question.
     named: set[int]
-    # The matches whose whole title it is.
+    # The matches whose whole title equals the question.
     titled: set[int]
     project: str | None
     similarities: "Similarities | None"
@@ -90,7 +90,7 @@ class Evidence(NamedTuple):
 
 
 class Lift(NamedTuple):
-    """What a memory gains from a link, and that link as seen from its other end."""
+    """The score that a memory gains from a link, and the step that leads to the memory."""
 
     gain: float
     step: Step
@@ -125,7 +125,7 @@ class Ranking:
         common = [match for match in evidence.matches if _is_common(match)]
         self._common_matches = common[:_MOST_WORDS]
         self._own: dict[int, float] = {}
-        # For each memory whose links have been read: those, and the share that each passes on.
+        # For each memory whose links were read: its steps, and the share that each passes on.
         self._steps: dict[int, list[Step]] = {}
         self._share: dict[int, float] = {}
 
@@ -144,8 +144,8 @@ class Ranking:
         titled = self._evidence.titled
         best_first = sorted(scores, key=lambda key: (key not in titled, -scores[key]))
         without_words = [key for key in best_first if key not in self._evidence.words]
-        with_a_claim = list(dict.fromkeys([*without_words[:_RESERVED], *best_first]))
-        kept = set(with_a_claim[:count])
+        by_priority = list(dict.fromkeys([*without_words[:_RESERVED], *best_first]))
+        kept = set(by_priority[:count])
         return [key for key in best_first if key in kept]
 
     # Seeds
@@ -213,7 +213,7 @@ class Ranking:
         return {step.far for key in keys for step in self._steps.get(key, ())}
 
     def _borrow_words(self) -> None:
-        """A question's words are often shared out between two linked memories."""
+        """Credit a match for the question's words that it lacks and a linked memory has."""
         if len(self._evidence.matches) < 2:
             return
         rarest = sorted(self._evidence.matches, key=lambda match: -match.weight)[:_MOST_WORDS]
@@ -237,7 +237,7 @@ class Ranking:
                     self._own[key] += match.weight * gain / self._best_word_score
 
     def _spread(self, seeds: list[int]) -> None:
-        """`seeds` has the best first."""
+        """Spread each seed's score to its neighbours. `seeds` is sorted best first."""
         if not self._signals.link:
             return
         for seed in seeds:
@@ -285,7 +285,7 @@ class Ranking:
         return score
 
     def _scores(self, candidates: set[int]) -> dict[int, float]:
-        """Of the candidates that pass the filter, in the order that breaks ties."""
+        """The final scores of the candidates that pass the filter, in tie-breaking order."""
         if self._where:
             candidates = set(self._store.narrow(candidates, self._where))
         if not candidates:
@@ -315,7 +315,7 @@ class Ranking:
         return score * (1 + _TIE_BREAK * (3 * row.importance + freshness) / 4)
 
     def _lower_questions(self, scores: dict[int, float]) -> None:
-        """This reads the texts, and so only those of the best few."""
+        """Lower the scores of texts that are mostly questions. Only the best few are read."""
         if not self._signals.asking:
             return
         best = nlargest(_SEEDS, scores, key=scores.__getitem__)

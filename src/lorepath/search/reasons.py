@@ -1,4 +1,4 @@
-"""Saying why recall gave each row."""
+"""Explaining why recall returned each row."""
 
 from lorepath.base import times
 from lorepath.base.text import one_line
@@ -16,7 +16,7 @@ _TITLE_SHOWN = 60
 
 
 def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ranking) -> None:
-    """Fill in each row's `why`, and show the passage that was meant."""
+    """Fill in each row's `why`, and use the passage closest in meaning as its snippet."""
     lifted_by = {key: ranking.lifts[key].step for key in shown if key in ranking.lifts}
     others = {step.near for step in lifted_by.values()}
     refs = store.refs(others) if others else {}
@@ -39,7 +39,7 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
 
 
 def _link_reason(step: Step, other: Ref) -> str:
-    """The step leads from the other memory to this one."""
+    """Describe a link in words. `step` leads from the `other` memory to the one shown."""
     name = f'"{one_line(other.title, _TITLE_SHOWN)}"'
     kind = hop_kind(step.type, outgoing=step.outgoing)
     if kind == "child":
@@ -63,7 +63,7 @@ def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidenc
         return
     for key, memory in store.memories(further_in).items():
         its_passages = passages(memory.content)
-        # It may have been edited since its vectors were read.
+        # The memory may have been edited since its vectors were read.
         if closest[key] >= len(its_passages):
             continue
         passage = its_passages[closest[key]]

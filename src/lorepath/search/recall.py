@@ -1,8 +1,8 @@
-"""Recall: what bears on a question in plain language, in pages.
+"""Recall: the memories that are relevant to a plain-language question, in pages.
 
-The list has two parts. The *head* is ranked by everything known. Links and vectors can change
-between two pages, so a cursor lists those of the head that it has handed out. The *tail* is the
-other word matches, by word score, as in a search.
+The list has two parts. The *head* is ranked by every signal. Links and vectors can change between
+two pages, so the cursor lists the head's rows that were already served. The *tail* is the other
+word matches, ordered by word score as in a search.
 """
 
 from string import punctuation
@@ -28,18 +28,18 @@ from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
 if TYPE_CHECKING:
     from lorepath.search.meaning.semantic import SemanticSearch
 
-# As many keys as a cursor has room for, beside its word weights.
+# The size of the head: as many keys as fit in a cursor beside its word weights.
 _HEAD = 60
 # A row of the head has no position in the cursor, only a place in its list of those served.
 _IN_THE_HEAD = ()
 # More than any word score, so that in the tail a superseded memory comes after all its successors.
 _DEMOTION = 2**32
-# A memory that is named by its id scores so many times a full match of every word.
+# The score of a memory named by its id, as a multiple of a full match of every word.
 _NAMED = 10
 
 
 class Means(NamedTuple):
-    """What a ranking has to go by, besides the question."""
+    """The inputs to ranking other than the question."""
 
     semantic: "SemanticSearch | None"
     # The current project, whose memories and the global ones are preferred.
@@ -52,7 +52,7 @@ class _Question(NamedTuple):
     # The words to match.
     phrase: Phrase
     period: Period | None
-    # The memories whose whole title it is.
+    # The memories whose whole title equals the question.
     titled: set[int]
     now: int
     note: str | None = None
@@ -98,7 +98,7 @@ def recall(
 
 
 def _read(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
-    """The words that name a period are not matched, or "yesterday" would find old notes."""
+    """Parse the question. A period's words are not matched, or "yesterday" finds old notes."""
     titled = matching.with_title(store, [text, text.rstrip("? ")])
     plain = _Question(text, content_words(text), None, titled, pager.clock())
     named = periods.named_in(text, plain.now)
@@ -166,7 +166,7 @@ def _gather(
 
 
 def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
-    """So that many matches of other projects can't keep this one's from being ranked at all."""
+    """Scale down other projects' matches, so that they can't crowd out this project's."""
     passing = evidence.passing
     if passing and (others := selecting.others(store, project, among=passing)):
         passing = passing.scaled(matching.keys_passing(store, passing, others), OTHER_PROJECT)
@@ -174,7 +174,7 @@ def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
 
 
 def _unserved_head(store: Store, ranking: Ranking, where: Filter, pager: Pager) -> list[int]:
-    """What earlier pages have left of the head. Each memory's successors stand ahead of it."""
+    """The head's keys that no earlier page served, with each memory after its successors."""
     is_in_tail = pager.last(Rank) is not None
     if is_in_tail:
         return []
@@ -198,26 +198,26 @@ def _tail(
     skip = max(0, pager.skip - len(head))
     if skip >= len(scores):
         return []
-    # The links as they were at the first page, so that ending one moves no row.
+    # Read the links as of the first page, so that ending a link moves no row.
     view = View(evidence.now, pager.watermark)
     last = pager.last(Rank)
     needed = skip + count
-    # Mostly there are enough among the next that still hold, and the rest need not be looked at.
+    # Usually enough of the next rows are not superseded, so only their links need be read.
     if len(scores) > 2 * needed and (last is None or last.score > 0):
         following = ranks.top(store, scores, 2 * needed, last)
         superseded = succession.successors(store, [rank.key for rank in following], view, 1)
-        holding = [rank for rank in following if rank.key not in superseded]
-        if len(holding) >= needed:
-            return holding[skip:needed]
+        current = [rank for rank in following if rank.key not in superseded]
+        if len(current) >= needed:
+            return current[skip:needed]
     ages = succession.ages(succession.successors(store, scores, view))
     demoted = {key: scores[key] - age * _DEMOTION for key, age in ages.items() if key in scores}
     return ranks.top(store, overlaid(scores, Scores(demoted)), needed, last)[skip:]
 
 
 def _total(store: Store, evidence: Evidence, head: list[int], where: Filter, pager: Pager) -> int:
-    """The word matches, and what the head has brought in without any of the words."""
+    """Count the word matches, and the head's rows that have none of the words."""
     total = len(evidence.passing) + sum(key not in evidence.passing for key in head)
-    # Those of earlier pages count unless they have been deleted since.
+    # Such rows from earlier pages count too, unless they have been deleted since.
     if brought_earlier := [key for key in pager.served if key not in evidence.passing]:
         total += len(store.narrow(brought_earlier, where))
     return total

@@ -1,4 +1,4 @@
-"""The memories like one that is about to be stored, at much the same cost in any store."""
+"""Finding memories similar to a new one, at a cost that hardly grows with the store."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,20 +14,20 @@ from lorepath.search.likeness import Words
 from lorepath.stores.protocol import Store
 
 _NAMED = 3
-# So many of its words are looked up, and so many of the newest memories that have each.
+# How many of the new memory's words are looked up, and how many memories are read for each.
 _WORDS_TRIED = 12
 _NEWEST_WITH_A_WORD = 200
 _NAMESAKES_TRIED = 10
-# So many of those that have the most of these words are sifted by project, and so many compared.
+# How many of the best candidates are filtered by project, and how many are then compared.
 _SIFTED = 200
 _COMPARED = 12
 _LEAST_SHARE_OF_WORDS = 0.25
-# With the model, a memory is alike from this cosine on.
+# The lowest cosine at which two memories count as similar in meaning.
 CLOSE_IN_MEANING = 0.75
 
 
 def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) -> list[Hit]:
-    """The most alike first. `cosines` has those that are close in meaning."""
+    """The similar memories, best first. `cosines` has the keys that are close in meaning."""
     words = Words.of(memory)
     namesakes = store.fingerprinted(title_fingerprints(memory.title), _NAMESAKES_TRIED)
     candidates = list(dict.fromkeys([*cosines, *_sharing_words(store, words), *namesakes]))
@@ -48,15 +48,15 @@ def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) ->
 
 
 def _sharing_words(store: Store, words: Words) -> list[int]:
-    """The title's words, and long ones, are the likeliest to be rare."""
+    """Candidates that share several words. Title words and long words are tried, as the rarest."""
     stems = sorted(words.weights, key=lambda stem: (-words.weights[stem], -len(stem), stem))
     in_title = [stem for stem in stems if words.weights[stem] > 1][: _WORDS_TRIED // 2]
     tried = list(dict.fromkeys([*in_title, *sorted(stems, key=len, reverse=True)]))[:_WORDS_TRIED]
     if not tried:
         return []
-    holders = store.newest_with(tried, _NEWEST_WITH_A_WORD)
+    keys_by_word = store.newest_with(tried, _NEWEST_WITH_A_WORD)
     # Any recent memory shares some common words, so a rarer word votes twice.
-    ballots = holders + [keys for keys in holders if len(keys) < _NEWEST_WITH_A_WORD]
+    ballots = keys_by_word + [keys for keys in keys_by_word if len(keys) < _NEWEST_WITH_A_WORD]
     votes = Counter(chain.from_iterable(ballots))
     least_words = max(min(2, len(tried)), _LEAST_SHARE_OF_WORDS * len(tried))
     least_votes = least_words * len(ballots) / len(tried)

@@ -1,4 +1,4 @@
-"""Choosing the stretch of a memory that shows why it matched."""
+"""Choosing the snippet: the part of a memory's text that shows why it matched."""
 
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def _needle(word: "Word") -> str:
 
 
 def snippet(memory: MemoryRecord, sought: Sequence[str]) -> str:
-    """From the content; or from the summary, if there is one and the content has no match."""
+    """An excerpt of the content, or of the summary if there is one and the content has no match."""
     if memory.summary:
         content = fold_in_place(memory.content)
         if not any(needle in content for needle in sought):
@@ -46,7 +46,7 @@ def snippet(memory: MemoryRecord, sought: Sequence[str]) -> str:
 
 
 def excerpt(text: str, sought: Sequence[str]) -> str:
-    """The stretch of `text` that has the most of what is sought, on one line."""
+    """The part of `text` that has the most of the `sought` strings, on one line."""
     start = 0
     if sought and len(text) > SNIPPET:
         start = _best_start(_places(fold_in_place(text), sought))
@@ -63,7 +63,7 @@ def excerpt(text: str, sought: Sequence[str]) -> str:
 
 
 def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
-    """Where the needles stand, in order. For a single needle, the first place is the best."""
+    """The positions of the needles, in order. A single needle needs only its first."""
     most = _PLACES_PER_NEEDLE if len(sought) > 1 else 1
     places = []
     for needle in sought:
@@ -77,7 +77,7 @@ def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
 
 
 def _best_start(places: list[_Place]) -> int:
-    """Slides a window over the places. It is worth the length of the distinct needles in it."""
+    """Where the snippet starts: at the window with the greatest length of distinct needles."""
     window: deque[_Place] = deque()
     counts: Counter[str] = Counter()
     best_worth = 0

@@ -1,4 +1,4 @@
-"""Memories whose place others have taken: `new REPLACES old`, or `old DEPRECATED_BY new`."""
+"""Superseded memories and their successors: `new REPLACES old`, or `old DEPRECATED_BY new`."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -17,7 +17,7 @@ Successors = dict[int, list[int]]
 def successors(
     store: Store, keys: Collection[int], view: View, generations: int = _MOST_GENERATIONS
 ) -> Successors:
-    """The successors of these memories, and theirs in turn."""
+    """The successors of these memories, followed for up to `generations` links."""
     found: Successors = {}
     seen = set(keys)
     frontier = set(keys)
@@ -55,7 +55,7 @@ def newest_first(keys: Iterable[int], successors: Successors) -> Iterator[int]:
 
 
 def ages(successors: Successors) -> dict[int, int]:
-    """How many times over each superseded memory has been superseded."""
+    """For each superseded memory, the length of its longest chain of successors."""
     found: dict[int, int] = {}
     for key in newest_first(sorted(successors), successors):
         if key in successors:

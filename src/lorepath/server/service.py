@@ -1,4 +1,4 @@
-"""What a long-running front needs around the graph: opening it late, and a log on stderr."""
+"""What the servers share: lazy opening of the graph, and logging to stderr."""
 
 import logging
 import sys
@@ -37,7 +37,7 @@ class Service:
         self._lock = threading.Lock()
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
-        """What is given stands in for the server's own."""
+        """The graph for one client, whose project and author override the server's."""
         return lorepath.graph.for_client(self._opened(), project, author)
 
     def _opened(self) -> Graph:
@@ -98,6 +98,6 @@ def start_logging(level: str) -> None:
         format="lorepath %(levelname)s: %(message)s",
         force=True,
     )
-    # The driver's never does, since it quotes stored text.
+    # The Neo4j driver's debug log stays off, since it quotes stored text.
     logging.getLogger("neo4j").setLevel("ERROR")
     log.setLevel(level)

@@ -1,4 +1,4 @@
-"""The secrets that let a client use the HTTP server, and whose each is."""
+"""The HTTP server's access tokens, and the author name of each."""
 
 import hmac
 import re
@@ -8,7 +8,7 @@ from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.settings import variable
 
-# Where the guard leaves the name of a request's token, for the tools to sign with.
+# The ASGI scope key for the name of a request's token, which the tools use as the author.
 SCOPE_KEY = "lorepath.token_name"
 
 
@@ -35,13 +35,13 @@ def from_environment() -> list[Token]:
 
 
 def matching(tokens: list[Token], offered: bytes) -> Token | None:
-    """Each is compared, so the time taken says nothing of which it was."""
+    """The token with this secret, if any. All are compared, so that timing reveals nothing."""
     found = [token for token in tokens if hmac.compare_digest(offered, token.secret)]
     return found[0] if found else None
 
 
 def _pairs(text: str) -> list[str]:
-    """Between commas or lines; or between spaces, where there is more than one pair."""
+    """Split `name:secret` pairs at commas and line breaks, and at spaces between whole pairs."""
     pairs: list[str] = []
     for entry in re.split(r"[,\n]", text):
         words = entry.split()

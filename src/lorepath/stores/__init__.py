@@ -13,7 +13,7 @@ def open_store(
 ) -> Store:
     """Open a store, creating it unless it is read-only.
 
-    One of an older format is opened as it is. `lorepath.upgrade` makes it fit for use.
+    A store of an older format is opened as it is. `lorepath.upgrade` makes it usable.
     """
     backend = target.backend
     try:

@@ -15,7 +15,7 @@ _LOCAL_BOLT = "bolt://localhost:7687"
 class Server(NamedTuple):
     """How a back end's server is addressed, and what fills in the parts that a URL leaves out."""
 
-    # The first is assumed for an address that has none.
+    # The URL schemes. The first is assumed for an address that has none.
     schemes: tuple[str, ...]
     # The endings that a scheme may have, which ask for TLS.
     security: tuple[str, ...]
@@ -29,7 +29,7 @@ class Server(NamedTuple):
     # Whether MemoryGraph's address for it has another product's scheme, such as bolt:// for
     # Memgraph, which is then replaced by its own.
     borrows_scheme: bool = False
-    # The schemes that its makers and their clients write, and ours for each.
+    # Our scheme for each one that the vendor and its clients use.
     aliases: Mapping[str, str] = MappingProxyType({})
 
 
@@ -42,7 +42,7 @@ class Backend(NamedTuple):
     configured_place: Callable[[], str | None]
     # None for an embedded back end, whose target is a file.
     server: Server | None = None
-    # What its driver needs beyond the extra of the same name, to end a sentence with.
+    # What the driver needs besides the extra of the same name, as the end of an error message.
     needs: str = ""
 
     # Whether a job that fails, or is killed, leaves nothing behind.
@@ -131,7 +131,7 @@ FALKORDBLITE = Backend(
 )
 
 BACKENDS = {backend.name: backend for backend in (SQLITE, NEO4J, MEMGRAPH, FALKORDB, FALKORDBLITE)}
-# MemoryGraph has these too.
+# MemoryGraph's back ends that Lorepath does not have.
 LACKING = ("turso", "ladybugdb", "cloud")
 
 

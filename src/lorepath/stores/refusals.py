@@ -1,4 +1,4 @@
-"""What every back end refuses, in the same words."""
+"""The errors that all back ends raise, so that their messages agree."""
 
 from lorepath.errors import StoreError
 from lorepath.version import FORMAT

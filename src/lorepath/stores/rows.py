@@ -8,7 +8,7 @@ from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores.protocol import Embedding, EventFilter, EventPlace, Scope, Store, WriteSet
 
 BATCH = 2_000
-# Whole memories can be a megabyte each, so they are read and written in smaller helpings.
+# Whole memories can be a megabyte each, so they are read and written in smaller batches.
 MEMORIES_PER_READ = 200
 _BATCH_CHARACTERS = 8_000_000
 
@@ -44,7 +44,7 @@ def key_batches(
 
 
 def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
-    """Those of the memories that exist, in the order in which they were stored."""
+    """The memories with these keys, in the order in which they were stored."""
     if not keys:
         return []
     found = store.memories(keys)
@@ -52,7 +52,7 @@ def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
 
 
 def memories_by_id(store: Store, ids: list[str]) -> dict[str, MemoryRecord]:
-    """Those of the memories that exist, deleted or not."""
+    """The memories with these ids, deleted ones too."""
     keys = [ref.key for ref in store.find(ids).values()]
     return {memory.id: memory for memory in memories_in_order(store, keys)}
 
@@ -62,13 +62,13 @@ def _keys(store: Store, only: set[int] | None, size: int) -> Iterable[list[int]]
 
 
 def memory_batches(store: Store, only: set[int] | None = None) -> Iterator[list[MemoryRecord]]:
-    """Deleted memories too, in the order in which they were stored."""
+    """Batches of memories, deleted ones too, in the order in which they were stored."""
     for keys in _keys(store, only, MEMORIES_PER_READ):
         yield memories_in_order(store, keys)
 
 
 def links(store: Store, scope: Scope, only: set[int] | None = None) -> Iterator[LinkRecord]:
-    """The links of each memory in turn, oldest first. With `only`, those among these keys."""
+    """Each memory's outgoing links, oldest first. With `only`, the links among these keys."""
     for keys in _keys(store, only, BATCH):
         # A link comes before the one that took its place, so an import ends the first before it
         # meets the second.
@@ -90,7 +90,7 @@ def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
 
 
 def apply(store: Store, writes: WriteSet) -> None:
-    """Write a change that does not depend on what the store holds."""
+    """Apply a `WriteSet` that does not depend on what the store holds."""
     store.write(lambda: (writes, None))
 
 

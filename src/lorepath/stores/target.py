@@ -29,7 +29,7 @@ _ALIASES = {
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """A back end, and a place for it. As text it shows no password."""
+    """A back end, and the file or server of the store. Its text form shows no password."""
 
     backend: Backend
     # For an embedded back end.
@@ -41,7 +41,7 @@ class Target:
     name: str | None = None
     user: str | None = None
     password: str | None = field(default=None, repr=False)
-    # Nothing chose this target: it is the store in the user's data folder.
+    # Whether this is the default store, in the user's data folder.
     default: bool = False
 
     def __str__(self) -> str:
@@ -82,7 +82,7 @@ def parse(text: str) -> Target:
         return Target(SQLITE, _file(text))
     scheme = url["scheme"].lower()
     if scheme in _ALIASES:
-        # There, /0 is Redis's one database, and no graph's name.
+        # In a Redis URL, /0 is the database number, not a graph's name.
         return parse(f"{_ALIASES[scheme]}://{url['rest'].removesuffix('/0')}")
     backend = _backend_of(scheme)
     if backend.server is None:
@@ -91,7 +91,7 @@ def parse(text: str) -> Target:
 
 
 def of_backend(name: str) -> Target:
-    """Where MemoryGraph's variables put the data of this back end."""
+    """The target that MemoryGraph's environment variables give for this back end."""
     backend = _named(name)
     place = backend.configured_place()
     if place is None:

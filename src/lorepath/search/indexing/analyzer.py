@@ -48,14 +48,14 @@ class Word(NamedTuple):
 
     text: str
     stem: str
-    # What the longer terms begin with that it also matches, if it does.
+    # The prefix of the longer terms that the word also matches, if any.
     start: str | None = None
     # Other terms that stand for it: `nodejs` for both words of `node.js`, `mueller` for `Müller`.
     others: tuple[str, ...] = ()
 
     @property
     def is_number(self) -> bool:
-        """Or a sequence of numbers."""
+        """Whether the word is a number, or a sequence of numbers such as a version."""
         return self.text.isdigit() or self.start not in (None, self.text)
 
 
@@ -64,9 +64,9 @@ class Phrase(NamedTuple):
 
     words: list[Word]
     spellings: list[str]
-    # The words that have accents, with them. They too put a match first.
+    # The accented words, with their accents kept. They too rank a match first.
     accented: list[str]
-    # What stood by itself and has no word, such as `->`.
+    # The chunks that contain no word, such as `->`.
     symbols: list[str]
 
 
@@ -76,7 +76,7 @@ def terms(text: str) -> list[str]:
 
 
 def query(text: str) -> Phrase:
-    """What to look for. Letter case plays no part."""
+    """Parse a query into the words and spellings to look up, ignoring case."""
     accented = _accented_words(text)
     spelled_out = {_term(word): stem(_spelled_out(word)) for word in accented}
     words: dict[str, Word] = {}
@@ -99,7 +99,7 @@ def query(text: str) -> Phrase:
 
 
 def _accented_words(text: str) -> list[str]:
-    """In Latin letters, where one can make another word: `año` and `ano`, `má` and `mà`."""
+    """The Latin-script words with accents, which can tell words apart: `año` and `ano`."""
     if text.isascii():
         return []
     words = _LETTERS.findall(unicodedata.normalize("NFC", text.lower()))
@@ -108,13 +108,13 @@ def _accented_words(text: str) -> list[str]:
 
 
 def _is_latin(word: str) -> bool:
-    """Some letters and numerals fold to nothing, or to a number in brackets."""
+    """Whether a word folds to ASCII letters and digits. Some fold to nothing, or to `(1)`."""
     folded = fold(word)
     return folded.isascii() and folded.isalnum()
 
 
 def _spelled_out(word: str) -> str:
-    """As it is typed where there are no such letters."""
+    """The word as typed on a keyboard without its letters: `mueller` for `müller`."""
     return _term(word.translate(_TWO_LETTERS))
 
 
@@ -185,7 +185,7 @@ _WORD_CHARACTERS = PerCharacter(_word_character)
 
 @cache
 def _unspaced_run() -> re.Pattern[str]:
-    """Compiled when it is first needed, which takes as long as a short command does."""
+    """The pattern for scripts without spaces. It is slow to compile, so that is done lazily."""
     return re.compile(f"([{_UNSPACED}]+)")
 
 

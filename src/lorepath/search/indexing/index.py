@@ -1,8 +1,8 @@
 """What is stored for each term of a memory, and the BM25 score that it stands for.
 
-A *code* records where a term stands and how long the memory is. Scores are worked out from codes
-alone, with a fixed typical length, so a memory's score for a term never moves when other memories
-come and go.
+A *code* records which fields have a term, how often, and how long the memory is. Scores are
+computed from codes alone, with a fixed typical length, so a memory's score for a term does not
+change when other memories are added or deleted.
 """
 
 import math
@@ -77,7 +77,7 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
 
 
 def _grouped(terms: list[str], shared: int, places: dict[str, int]) -> Terms:
-    """`shared` is the part of the code that all have, and `places` has the further bits of some."""
+    """Group terms by code. All codes have the `shared` bits; `places` adds title and tag bits."""
     by_code: dict[int, list[str]] = defaultdict(list)
     for term, count in Counter(terms).items():
         # Not `min`: this is the innermost loop of an import, and a call costs a third of it.

@@ -16,9 +16,9 @@ _VERSION_MARK = re.compile(r"(?<![^\W_])[vV](?=[0-9]+\.[0-9])")
 
 
 class Split(NamedTuple):
-    # As terms.
+    # The sequences found, as index terms.
     sequences: list[str]
-    # The text with a space in place of each.
+    # The text with a space in place of each sequence.
     rest: str
 
 
@@ -37,5 +37,5 @@ def split(text: str) -> Split:
 
 
 def start_of_longer(sequence: str) -> str:
-    """What the sequences begin with that go on from this one: 2.4.10 from 2.4, but not 2.40."""
+    """The prefix of the sequences that extend this one: 2.4 matches 2.4.10, but not 2.40."""
     return sequence + next((mark for mark in ":-" if mark in sequence), ".")

@@ -55,7 +55,7 @@ def _language(letter: str) -> str | None:
 
 
 def _without_article(word: str) -> str:
-    """A word may itself begin as the article does, and must lose that with it and without it."""
+    """Strip the Arabic article repeatedly, so that a word which begins like it has one stem."""
     while (bare := _ARABIC_ARTICLE.sub("", word)) != word:
         word = bare
     return word

@@ -20,7 +20,7 @@ _NOT_FOUND = 404
 
 
 class Embedder:
-    """Gives each text the mean of its token vectors, at length 1."""
+    """Embeds a text as the mean of its token vectors, normalized to length 1."""
 
     def __init__(self, model: str) -> None:
         # The model is local, so nothing is to be sent. The runtime reads this as it is imported.
@@ -40,7 +40,7 @@ class Embedder:
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """One row for each text."""
+        """A matrix with the embedding of each text as a row."""
         tokens = list(map(self._tokens, texts))
         # Texts of like length go together, so that little of a batch is padding.
         order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))
@@ -108,8 +108,8 @@ def _from_hub(model: str, names: Sequence[str]) -> str:
         if isinstance(cached, str):
             return cached
     for name in names:
-        # A large model's weights are in a second file. That comes first, so that a model which is
-        # in the cache is whole.
+        # A large model's weights are in a second file. It is downloaded first, so that a cached
+        # model is always complete.
         if name.endswith(".onnx"):
             for ending in _WEIGHTS_ENDINGS:
                 fetch(name + ending)

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from lorepath.search.meaning.embedder import Embedder, Matrix
     from lorepath.search.meaning.vectors import Similarities, VectorIndex
 
-# A passage has this many characters, and the next one starts this far on.
+# The length of a passage in characters, and the distance between the starts of two.
 _PASSAGE = 600
 _STRIDE = 480
 _MOST_PASSAGES = 250
-# How far the title and summary pull each passage's vector their way.
+# The weight of the title and summary in each passage's vector.
 _HEADING_WEIGHT = 0.3
 _BATCH = 64
 _CLOSEST = 50
@@ -32,7 +32,7 @@ class NoModel(LorepathError):
 
 
 class Comparison(NamedTuple):
-    """How close each memory is to a question, and what the reader should know about that."""
+    """Each memory's similarity to a question, and any note for the user."""
 
     similarities: "Similarities | None" = None
     note: str | None = None
@@ -59,7 +59,7 @@ class SemanticSearch:
         self._indexed_store: object = None
 
     def vectors_for(self, memory: MemoryRecord) -> dict[str, Embedding]:
-        """Empty without a model: the memory is stored all the same, and recall says so."""
+        """Embed one memory. Empty if there is no model: it is still stored, and recall says so."""
         try:
             return self._embedded([memory])
         except NoModel:
@@ -71,7 +71,7 @@ class SemanticSearch:
             store.write(partial(_plan_vectors, store, [memory], vectors))
 
     def fill(self, store: Store, progress: Progress) -> int:
-        """Each batch is written as it is made, so a run that is stopped loses one at most."""
+        """Embed the memories that lack vectors. Each batch is committed as soon as it is made."""
         # A missing model is an error here even if there is nothing to embed.
         self._embedder()
         with store.snapshot():
@@ -111,11 +111,11 @@ class SemanticSearch:
         return {key: similarities.best(key).cosine for key in similarities.closest(_CLOSEST, least)}
 
     def _compared(self, store: Store, asked: "Matrix") -> tuple["Similarities", int]:
-        """And how many memories have no vectors."""
+        """The similarities to a vector, and the number of memories that have no vectors."""
         from lorepath.search.meaning.vectors import VectorIndex
 
         with self._index_lock:
-            # A copy that stands in for the store has keys of its own, and so has a backup.
+            # An upgraded copy or a restored backup has other keys, so it needs a new index.
             this_store = (store, store.lineage())
             is_same_store = this_store == self._indexed_store
             if self._index is None or not is_same_store or self._index.stamp > store.watermark():
@@ -176,7 +176,7 @@ def _heading_and_passages(memory: MemoryRecord) -> list[str]:
 def _plan_vectors(
     store: Store, memories: list[MemoryRecord], vectors: dict[str, Embedding]
 ) -> tuple[WriteSet, None]:
-    """A memory that was edited while the model ran keeps the vectors that go with that edit."""
+    """Plan the write of vectors, skipping any memory that was edited while the model ran."""
     stored = store.memories([memory.key for memory in memories])
     writes = WriteSet()
     for memory in memories:

@@ -20,7 +20,7 @@ def encode(matrix: Matrix) -> bytes:
 
 
 def decode(data: bytes) -> Matrix:
-    """All the numbers, in one row."""
+    """Decode stored vectors into one flat array."""
     return np.frombuffer(data, _STORED_TYPE).astype(np.float32)
 
 
@@ -32,7 +32,7 @@ class VectorIndex:
     """
 
     def __init__(self, model: str, dimensions: int) -> None:
-        # Of the last change that it has taken in.
+        # The stamp of the last change that the index includes.
         self.stamp = 0
         self._model = model
         self._dimensions = dimensions
@@ -72,7 +72,7 @@ class VectorIndex:
 
 class ClosestPassage(NamedTuple):
     cosine: float
-    # Its place among its memory's passages, from 0.
+    # The passage's index within its memory, from 0.
     number: int
 
 
@@ -86,7 +86,7 @@ class Similarities:
         self.typical = float(np.median(np.concatenate([cosines, np.zeros(_PADDING)])))
 
     def closest(self, passages: int, least: float) -> list[int]:
-        """The memories that own so many of the closest passages, closest first."""
+        """The keys of the memories that have the closest `passages` passages, closest first."""
         rows = np.flatnonzero(self._cosines >= least)
         if len(rows) > passages:
             rows = rows[np.argpartition(-self._cosines[rows], passages)[:passages]]
@@ -94,7 +94,7 @@ class Similarities:
         return list(dict.fromkeys(self._owners[row] for row in closest_first))
 
     def best(self, key: int) -> ClosestPassage:
-        """A memory without vectors counts as typical."""
+        """A memory's closest passage. A memory without vectors gets the typical cosine."""
         rows = self._rows.get(key, range(0))
         cosines = self._cosines[rows.start : rows.stop].tolist() or [self.typical]
         highest = max(cosines)

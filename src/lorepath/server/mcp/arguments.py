@@ -1,4 +1,4 @@
-"""Tools publish strict schemas, and this reads what clients really send. Only it is lenient."""
+"""Lenient parsing of tool arguments. Schemas are strict, but clients often stray from them."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ Arguments = dict[str, Any]
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _TYPE_ARGUMENTS = ("memory_types", "relationship_types", "relationship_type")
-# Names that models reach for, and what each stands for in a tool that has no such argument.
+# Argument names that models often guess, and the real names to try for each.
 _SYNONYMS = {
     "type": _TYPE_ARGUMENTS,
     "types": _TYPE_ARGUMENTS,
@@ -36,14 +36,14 @@ class ArgumentError(ValidationError):
 
 
 class Read(NamedTuple):
-    # Under their published names, and of their published types.
+    # The arguments, under their published names and converted to their published types.
     arguments: Arguments
     # The names that the tool doesn't know.
     unknown: list[str]
 
 
 def read(given: Mapping[str, Any], schema: Schema) -> Read:
-    """Null means left out, and so does "" where text isn't expected."""
+    """Convert arguments to fit the schema. Null means left out, as does "" for a non-text."""
     properties = schema["properties"]
     arguments = {}
     unknown = []
@@ -51,7 +51,7 @@ def read(given: Mapping[str, Any], schema: Schema) -> Read:
         if value is None:
             continue
         name = _published_name(typed, properties)
-        # An argument that is also given under its published name yields to that.
+        # A synonym is ignored if the published name is given too.
         if name is None or (name != typed and given.get(name) is not None):
             unknown.append(typed)
         elif value != "" or _takes_blank(properties[name]):
@@ -73,7 +73,7 @@ def _published_name(typed: str, properties: Schema) -> str | None:
 
 
 def _bare(name: str) -> str:
-    """`max_depth`, `max-depth` and `maxDepth` are one name."""
+    """Normalize a name, so that `max_depth`, `max-depth` and `maxDepth` are equal."""
     return name.replace("_", "").replace("-", "").lower()
 
 
@@ -107,7 +107,7 @@ def _number(value: Any) -> float:
 
 
 def _integer(value: Any) -> int:
-    # As it is, since a float could not hold a large one.
+    # Return an integer unchanged, since a float could not hold a large one.
     if type(value) is int:
         return value
     number = _number(value)
@@ -125,7 +125,7 @@ def _object(value: Any) -> dict[str, Any]:
 
 
 def _fields(value: Any) -> dict[str, Any] | list[str]:
-    """They may come as a command takes them: `Author=Jane Austen`, or a list of such."""
+    """Parse `fields`: an object, a text such as `Author=Jane Austen`, or a list of such texts."""
     if isinstance(value, str):
         value = json.loads(value) if value.lstrip().startswith(("{", "[")) else [value]
     return _array(value) if isinstance(value, list) else _object(value)
@@ -142,7 +142,7 @@ def _array(value: Any) -> list[str]:
 
 
 def _links(value: Any) -> list[Any]:
-    """The library says what is wrong with an item."""
+    """Parse `links` into a list. The library validates its items."""
     if isinstance(value, str):
         value = json.loads(value)
     if isinstance(value, dict):
@@ -160,7 +160,7 @@ def _link(item: Any) -> Any:
 
 
 def _list_in(text: str) -> list[Any]:
-    """A JSON list, one in Python's spelling, or items between commas."""
+    """Parse a text as a JSON list, a Python list, or comma-separated items."""
     text = text.strip()
     if not (text.startswith("[") and text.endswith("]")):
         return [item.strip() for item in text.split(",")]
@@ -172,7 +172,7 @@ def _list_in(text: str) -> list[Any]:
 
 class _Converter(NamedTuple):
     convert: Callable[[Any], Any]
-    # As an error message names the type.
+    # The type's name in error messages.
     wanted: str
 
 

@@ -1,4 +1,4 @@
-"""What one client is to get: a form of reply, a current project, and a name to sign with."""
+"""The settings of one MCP client: its form of reply, current project and author name."""
 
 from typing import Any, NamedTuple
 
@@ -11,21 +11,21 @@ from lorepath.domain import authors
 from lorepath.server import tokens
 from lorepath.server.mcp import sessions
 
-# How the names begin of the clients that show their model `structuredContent` in place of the text.
-# VS Code gives the name of its build.
+# Name prefixes of the clients that show their model `structuredContent` in place of the text. VS
+# Code gives the name of its build.
 _DROPPING_TEXT = ("claude-code", "visual studio code", "code - oss", "opencode", "codex")
 
 
 class Client(NamedTuple):
     # Whether to send no `structuredContent`, and list no output schemas.
     text_only: bool
-    # The project in its address, which stands in for the server's.
+    # The project in the request's URL, which overrides the server's.
     project: str | None
     author: str
 
 
 def of(context: ServerRequestContext[Any], replies: str) -> Client:
-    """`replies` is the server's setting, which the address of an HTTP request overrides."""
+    """The client of a request. An HTTP request's URL overrides the server's `replies` setting."""
     name = _name(context)
     project = token_name = None
     if context.request is not None:
@@ -39,7 +39,7 @@ def of(context: ServerRequestContext[Any], replies: str) -> Client:
 
 
 def _name(context: ServerRequestContext[Any]) -> str:
-    """It comes with each request, or else it came with the greeting."""
+    """The client's name, from the request's metadata or else from `initialize`."""
     meta: Any = context.meta or {}
     if isinstance(info := meta.get(types.CLIENT_INFO_META_KEY), dict):
         return str(info.get("name", ""))

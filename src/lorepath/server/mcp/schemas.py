@@ -60,7 +60,7 @@ def paging(default: int = 50) -> dict[str, Schema]:
 
 
 def filters(*, explained: bool = False, with_choices: bool = True) -> dict[str, Schema]:
-    """A model pays for each word of the tool list, so only one tool has them explained."""
+    """The schemas of the filters. To save tokens, only one tool has them `explained`."""
     schemas = {}
     for name, declared in FILTERS.items():
         is_cut = declared.kind == "list" and not with_choices
@@ -69,7 +69,7 @@ def filters(*, explained: bool = False, with_choices: bool = True) -> dict[str, 
 
 
 def bare(properties: dict[str, Schema]) -> dict[str, Schema]:
-    """The same without their descriptions."""
+    """The properties without their descriptions."""
     return {
         name: {facet: value for facet, value in schema.items() if facet != "description"}
         for name, schema in properties.items()
@@ -118,7 +118,7 @@ def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema)
 
 
 def with_note(schema: Schema) -> Schema:
-    """Any reply may have a `note`, such as that an argument was not known."""
+    """Add the `note` property that any reply may have, as for an unknown argument."""
     return schema | {"properties": schema["properties"] | {"note": text()}}
 
 
@@ -140,7 +140,7 @@ def _fields(kind: type[model.Result]) -> dict[str, Schema]:
 
 
 def _of_hint(hint: Any, *, is_optional: bool = False) -> Schema:
-    """An optional field is left out where it is None, so it is never null."""
+    """The schema of a type hint. An optional field is omitted when None, so it is never null."""
     origin = typing.get_origin(hint) or hint
     if origin is types.UnionType:
         other_than_none, _ = typing.get_args(hint)

@@ -67,7 +67,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
         cancelled = threading.Event()
         run = partial(_run, service, client_of(context), tool, params.arguments or {}, cancelled)
         with ExitStack() as call:
-            # However the wait ends, the thread is not to go on.
+            # Stop the worker thread however the wait ends.
             call.callback(cancelled.set)
             if context.request is not None:
                 headers = context.request.headers
@@ -88,7 +88,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
 
 @contextmanager
 def _as_protocol_error() -> Iterator[None]:
-    """Only a tool call has a result that can tell of a failure."""
+    """Raise our errors as JSON-RPC errors, for requests whose result can't report a failure."""
     try:
         yield
     except LorepathError as error:
@@ -146,7 +146,7 @@ def _run(
 
 
 def _opening_words(error: LorepathError, tool: Tool) -> str:
-    """MemoryGraph's, for each kind of failure."""
+    """The prefix that MemoryGraph gives the message of each kind of error."""
     if isinstance(error, NotFoundError):
         return tool.not_found
     if isinstance(error, ArgumentError):

@@ -1,9 +1,9 @@
 """Telling HTTP clients apart, though the server keeps nothing between their calls.
 
-Before the 2026 protocol, a client cancels a call by a second request that names only the call's
-id, and every client counts its ids from 0 or 1. So each is given a session id when it says hello,
-which it sends back, and which the server need not remember. It has the client's name in it, which
-such a client gives only in its greeting.
+Before the 2026 protocol, a client cancels a call by a second request that names only the call's id,
+and every client counts its ids from 0 or 1. So `initialize` gives each client a session id, which
+the client sends back and the server need not remember. The id includes the client's name, which
+such a client sends only with `initialize`.
 """
 
 import json
@@ -19,11 +19,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _SESSION_HEADER = "mcp-session-id"
-# A greeting or a cancellation is shorter than this, and longer requests are not read twice.
+# An `initialize` or a cancellation is shorter than this, and longer requests are not parsed here.
 _SHORT_BYTES = 16_000
 _NAME_CHARACTERS = 100
 
-# By session and request id. Clients that send no session id can't be told apart, hence the lists.
+# The cancel events of running calls, by session and request id. Clients that send no session id
+# can't be told apart, hence the lists.
 _under_way: dict[tuple[str, str], list[threading.Event]] = defaultdict(list)
 
 
@@ -84,7 +85,7 @@ class Sessions:
 
 
 def _parsed(body: bytearray) -> dict[str, Any]:
-    """Empty for what is no short JSON object. The SDK says what is wrong with it."""
+    """Parse a short JSON object, or return {}. The SDK reports malformed requests."""
     try:
         request = json.loads(body)
     except (ValueError, RecursionError):

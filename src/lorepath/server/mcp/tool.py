@@ -1,4 +1,4 @@
-"""What a tool declares about itself."""
+"""The declaration of an MCP tool, and how one is called."""
 
 import threading
 from collections.abc import Callable
@@ -20,7 +20,7 @@ Lane = Literal["reads", "paths", "writes"]
 
 class Call(NamedTuple):
     graph: Graph
-    # Under the library's names.
+    # The arguments, under the library's names.
     arguments: Arguments
     style: Style
 
@@ -50,7 +50,7 @@ class Tool:
     def call(
         self, graph: Graph, arguments: Arguments, style: Style, cancelled: threading.Event
     ) -> Reply:
-        """Arguments come, and errors go, with the tool's own names. `cancelled` stops it."""
+        """Run the tool until done or `cancelled`. Arguments and errors use the tool's own names."""
         for_library = dict(arguments)
         for library_name, own_name in self.renamed.items():
             if own_name in for_library:
@@ -60,7 +60,7 @@ class Tool:
             return self._within_length(call) if style.lean else self.run(call)
 
     def _within_length(self, call: Call) -> Reply:
-        """A list that is too long is asked for again with fewer rows, so its cursor is true."""
+        """Run the tool. A list that is too long is fetched again, so that its cursor is right."""
         reply = self.run(call)
         is_cut = False
         while len(reply.text) > limits.LEAN_TEXT and (rows := _rows_in(reply)) > 1:

@@ -25,7 +25,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READING = ("GET", "HEAD")
-# These are refused here, not by the router, so that the refusal has the headers too.
+# These methods are refused here, not by the router, so that the refusal has our headers.
 _OTHER_METHODS = ("POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 

@@ -1,4 +1,4 @@
-"""The questions that the page asks. Each reads its arguments, calls the library and gives JSON."""
+"""The web page's API endpoints. Each reads its arguments, calls the library and returns JSON."""
 
 import shlex
 import subprocess
@@ -52,7 +52,7 @@ def _arrows(kind: str) -> Json:
 
 
 def _store(graph: Graph, _: Question) -> Json:
-    """With the rules for naming and drawing hops as tables, so that the page repeats none."""
+    """Describe the store, with tables for naming and drawing hops, so the page repeats no rule."""
     kinds = (*vocabulary.TANA_KINDS, *vocabulary.RELATIONSHIP_TYPES)
     return {
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
@@ -74,7 +74,7 @@ def _store(graph: Graph, _: Question) -> Json:
 
 
 def _db_option(target: str) -> str:
-    """What a command needs, to be about this store."""
+    """The `--db` option that names this store, quoted for the shell."""
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return join(["--db", target])
 

@@ -1,4 +1,4 @@
-"""Running one of the page's questions, for as long as the page still wants its answer."""
+"""Running an API request of the web page, and cancelling it if the page disconnects."""
 
 import json
 import threading
@@ -40,7 +40,7 @@ async def serve(graph: Callable[[], Graph], request: Request) -> Response:
 
 
 async def _notice_leaving(request: Request, left: threading.Event) -> None:
-    """The page drops a request when it asks a newer one, and the work on it should stop too."""
+    """Set `left` when the client disconnects, as the page does when it sends a newer request."""
     try:
         while (await request.receive())["type"] != "http.disconnect":
             pass

@@ -1,4 +1,4 @@
-"""Neo4j. A write is a transaction that first locks the state node, to take turns."""
+"""The Neo4j engine. A write is a transaction that first locks the state node."""
 
 import logging
 import re
@@ -34,7 +34,8 @@ _LOST_RACES = {
     "Neo.TransientError.Transaction.LeaderSwitch",
     "Neo.ClientError.Cluster.NotALeader",
 }
-_TAKE_TURN = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
+# Setting any property locks the node. Existing stores have this one.
+_TAKE_WRITE_LOCK = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
 # A match of one node by one indexed property, or by a range of it.
 _LOOK_UP = re.compile(
     r"MATCH \((?P<node>\w):(?P<label>Memory|LorepathLink|LorepathRevision)"
@@ -110,16 +111,17 @@ class Neo4j(Engine):
         return error.code in _LOST_RACES
 
     def await_indexes(self) -> None:
-        """A search here waits for its index by itself."""
+        """Do nothing: a Neo4j search waits for its index by itself."""
 
     @contextmanager
-    def turn(self, attempt: int) -> Iterator[None]:
+    def write_lock(self, attempt: int) -> Iterator[None]:
         with self._explained(), self._driver.session(database=self.target.name) as session:
             try:
                 transaction = session.begin_transaction(timeout=LONGEST_QUERY_SECONDS)
                 self._open.transaction = transaction
-                # Neo4j waits here for the writer before. Memgraph fails, and is tried again.
-                transaction.run(_TAKE_TURN).consume()
+                # Neo4j waits here for the previous writer. Memgraph fails, and the write is
+                # retried.
+                transaction.run(_TAKE_WRITE_LOCK).consume()
                 yield
             except exceptions.TransientError as error:
                 # A limit that was reached, or a read-only database, would be the same next time.
@@ -138,7 +140,7 @@ class Neo4j(Engine):
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
         transaction = self._open.transaction
-        assert transaction is not None, "a write is applied inside its turn"
+        assert transaction is not None, "a write is applied inside write_lock"
         for statement in statements:
             query = self._hinted(f"UNWIND $rows AS r {statement.clauses}")
             transaction.run(query, rows=statement.rows).consume()
@@ -151,14 +153,14 @@ class Neo4j(Engine):
         return []
 
     def scrub(self) -> None:
-        """The transaction logs are the server's own."""
+        """Do nothing: the transaction logs belong to the server."""
 
     def _first_value(self, query: str) -> str:
         [value], *_ = self.read(query, {})
         return str(value)
 
     def _hinted(self, query: str) -> str:
-        """The query, told to use its indexes.
+        """Add index hints to the query.
 
         A plan made while the store was small scans for each row, and Neo4j keeps that plan while
         an import makes the store large.
@@ -177,7 +179,7 @@ class Neo4j(Engine):
         yield f"CALL db.awaitIndexes({LONGEST_QUERY_SECONDS})"
 
     def _define(self, statement: str) -> None:
-        """Another client's setting up of the store shows as a deadlock, or as a thing that exists.
+        """Run a schema statement, allowing for the errors from another client that runs it too.
 
         Memgraph gives nearly all its errors one code, so only their words tell these apart.
         """

@@ -24,7 +24,7 @@ def _has_link(dialect: Dialect, types: tuple[str, ...]) -> str:
 
 
 def _is_not_closed_by(dialect: Dialect, incoming: tuple[str, ...]) -> str:
-    """It is not deprecated, and no link of these types points at it."""
+    """The condition that `m` is not deprecated, and has no incoming link of these types."""
     pointed_at = dialect.exists.format(f"(m)<-[:{layout.edge_types(incoming)}]-()")
     deprecated = dialect.exists.format(f"(m)-[:{layout.edge_type(DEPRECATED_BY)}]->()")
     return f"NOT {pointed_at} AND NOT {deprecated}"
@@ -67,7 +67,7 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
 
 
 def passing(where: Filter, dialect: Dialect) -> Clause:
-    """The clause that holds for the live memories that pass."""
+    """The WHERE condition for the live memories that pass the filter."""
     parts = ["m._live"]
     for condition, value in where.handled_by(CONDITIONS):
         if callable(condition):

@@ -1,4 +1,4 @@
-"""The state node, and the forms in which the other parts ask for rows."""
+"""The base of the Cypher store: the state node, and helpers that run queries."""
 
 import json
 import threading
@@ -25,29 +25,29 @@ _READ_STATE = f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s
 
 class State(NamedTuple):
     format: int
-    # The last key given. Every write moves it on, so it also tells whether any has come between
-    # two reads.
+    # The last key given. Every write advances it, so it also shows whether a write came between two
+    # reads.
     sequence: int
     # How many memories there are, deleted or not, and how many are not deleted.
     memories: int
     live: int
     meta: dict[str, str]
-    # The keys of every `MILESTONE`th memory that was stored, the last few of them, rising.
+    # The keys of every `MILESTONE`th memory stored, ascending. Only the last few are kept.
     milestones: list[int]
 
 
 @dataclass
 class Seen:
-    """What has been read by a plan, so that its write need not ask for it again."""
+    """What a plan has read, kept so that applying its `WriteSet` need not read it again."""
 
     keys_by_id: dict[str, int] = field(default_factory=dict)
     absent_links: set[str] = field(default_factory=set)
 
 
 class _Local(threading.local):
-    """What one thread is in the middle of."""
+    """The transaction state of one thread."""
 
-    # How many snapshots it is inside.
+    # The nesting depth of snapshots.
     depth = 0
     state: State | None = None
     indexes_ready = False
@@ -82,7 +82,7 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """These engines give a reader none. The state is read once, which checks the format."""
+        """Read the state once, which checks the format. These engines have no real snapshots."""
         local = self._local
         local.depth += 1
         try:
@@ -102,7 +102,7 @@ class Database:
         return self._state.sequence
 
     def lineage(self) -> object:
-        """Keys are never used again here."""
+        """A constant, since a graph engine never reuses a key."""
         return None
 
     def changed_since(self, watermark: int) -> bool:
@@ -163,7 +163,7 @@ class Database:
         return value
 
     def _column(self, clauses: str, value: str, **parameters: object) -> list[Any]:
-        """A value for each row that the clauses give. With no `keys` there is no need to ask."""
+        """Collect `value` over the rows of the clauses. With empty `keys`, no query is sent."""
         if parameters.get("keys") == []:
             return []
         return self._one(f"{clauses} RETURN collect({value})", **parameters) or []

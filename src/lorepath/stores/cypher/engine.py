@@ -34,15 +34,15 @@ class Conflict(Exception):
 class Dialect(NamedTuple):
     # Binds `m` to each memory that has a token of the query `$tokens`; there are at most `$most`.
     search: str
-    # What stands between two tokens, either of which will do.
+    # The OR operator of a full-text query.
     either: str
     # With `a` and `b` bound, binds `p` to a shortest path from a to b along one type.
     route: str
-    # A pattern as a condition.
+    # The template that makes a pattern into a condition.
     exists: str = "{}"
-    # What stands between the match of `m` by its key and a condition on it.
+    # The keywords between the match of `m` by its key and a condition on `m`.
     then_where: str = "WITH m WHERE"
-    # The start of a text. It must not cut a character in two.
+    # The template for the first `$chars` characters of a text. It must not split a character.
     start: str = "left({}, $chars)"
 
 
@@ -62,10 +62,10 @@ class Engine(Protocol):
     dialect: Dialect
 
     def close(self) -> None:
-        """Let go of the server."""
+        """Close the connection to the server."""
 
     def read(self, query: str, parameters: Parameters) -> list[list[Any]]:
-        """Some servers silently drop rows past a limit, so a query collects its answer into one."""
+        """Run a read. Queries collect their result into one row, as some servers cap the rows."""
 
     def prepare(self) -> None:
         """Make the indexes and then the state node, unless they are there.
@@ -79,14 +79,14 @@ class Engine(Protocol):
     def await_indexes(self) -> None:
         """Return once a full-text search will find all that is stored."""
 
-    def turn(self, attempt: int) -> AbstractContextManager[object]:
-        """One attempt at a write: its reads, then `apply`. May raise `Conflict`."""
+    def write_lock(self, attempt: int) -> AbstractContextManager[object]:
+        """Serialize one attempt at a write: its reads, then `apply`. May raise `Conflict`."""
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
         """Run all the statements or none. Raises `Conflict` if the sequence is past `seen`."""
 
     def version(self) -> str:
-        """The server's own."""
+        """The server's version."""
 
     def cautions(self) -> list[str]:
         """The server's settings under which it could lose an acknowledged write."""
@@ -125,7 +125,7 @@ def failed(target: Target, cause: object) -> StoreError:
 
 
 def forbidden(target: Target, cause: object) -> StoreError:
-    """This user, or this server, may only read."""
+    """The error for a write by a read-only user, or to a read-only server."""
     return ReadOnlyError(*failed(target, cause).args)
 
 

@@ -1,4 +1,4 @@
-"""FalkorDB. It has no transactions, so a write is one query, void if another came first."""
+"""The FalkorDB engine. It has no transactions: a write is one query, void if another came first."""
 
 import secrets
 import time
@@ -38,8 +38,8 @@ _PAUSE_SECONDS = 0.02
 _RACES_BEFORE_PRIORITY = 3
 _PRIORITY_MS = 2_000
 # The priority is kept on the state node, since a hosted server's user may use nothing but graphs.
-_PRIORITY_HOLDER = f"MATCH {STATE} WHERE s.priority_until > timestamp() RETURN s.priority"
-_CLAIM_PRIORITY = f"""MATCH {STATE} WHERE coalesce(s.priority_until, 0) <= timestamp()
+_PRIORITY_OWNER = f"MATCH {STATE} WHERE s.priority_until > timestamp() RETURN s.priority"
+_TAKE_PRIORITY = f"""MATCH {STATE} WHERE coalesce(s.priority_until, 0) <= timestamp()
     SET s.priority = $token, s.priority_until = timestamp() + {_PRIORITY_MS}"""
 _GIVE_UP_PRIORITY = f"MATCH {STATE} WHERE s.priority = $token SET s.priority_until = 0"
 _FAIL_OVER_SECONDS = 60
@@ -51,7 +51,7 @@ _IF_NO_WRITE_CAME_FIRST = (
 
 
 class _Complaint(Enum):
-    """The server's errors that call for something. They have no codes, so these are their words."""
+    """The server errors that need handling, by their text, since they have no codes."""
 
     NO_GRAPH = "on empty key"
     ALREADY_INDEXED = "already indexed"
@@ -108,7 +108,7 @@ class FalkorDB(Engine):
         self._define("DROP FULLTEXT INDEX FOR (m:Memory) ON (m._tokens)")
 
     def await_indexes(self) -> None:
-        """After a restart the server answers while it rebuilds them, and finds nothing."""
+        """Wait for the indexes. After a restart, searches find nothing until they are rebuilt."""
         deadline = time.monotonic() + LONGEST_QUERY_SECONDS
         while not self._indexes_work():
             if time.monotonic() > deadline:
@@ -118,12 +118,12 @@ class FalkorDB(Engine):
             time.sleep(_PAUSE_SECONDS)
 
     @contextmanager
-    def turn(self, attempt: int) -> Iterator[None]:
-        """Only for fairness, so that a long plan is not for ever overtaken by short ones."""
+    def write_lock(self, attempt: int) -> Iterator[None]:
+        """Give priority to a writer that keeps losing races, so that a long plan can't starve."""
         if attempt >= _RACES_BEFORE_PRIORITY:
-            self._set_priority(_CLAIM_PRIORITY)
-        [[holder]] = self.read(_PRIORITY_HOLDER, {}) or [[None]]
-        if holder not in (None, self._token):
+            self._set_priority(_TAKE_PRIORITY)
+        [[owner]] = self.read(_PRIORITY_OWNER, {}) or [[None]]
+        if owner not in (None, self._token):
             raise Conflict
         will_try_again = False
         try:
@@ -132,11 +132,11 @@ class FalkorDB(Engine):
             will_try_again = True
             raise
         finally:
-            if holder and not will_try_again:
+            if owner and not will_try_again:
                 self._set_priority(_GIVE_UP_PRIORITY)
 
     def apply(self, statements: Sequence[Statement], seen: int) -> None:
-        """Only the last statement moves the sequence on, so each can check it."""
+        """Run the statements as one query. Each checks the sequence; only the last advances it."""
         parts = []
         parameters: Parameters = {"seen": seen}
         for number, statement in enumerate(statements):
@@ -174,18 +174,18 @@ class FalkorDB(Engine):
         ]
 
     def scrub(self) -> None:
-        """The log and the snapshots are the server's own."""
+        """Do nothing: the log and the snapshots belong to the server."""
 
     # Connecting
 
     def _connect(self) -> redis.Redis:
-        # A query may take minutes, but a greeting that takes seconds will never be answered.
+        # A query may take minutes, but a handshake that takes seconds will never be answered.
         with suppress(redis.BusyLoadingError):
             self._client(CONNECT_SECONDS).close()
         return self._patiently(lambda: self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS))
 
     def _client(self, timeout: float) -> redis.Redis:
-        """The makers' client finds out whether the address is a Sentinel's or a cluster's."""
+        """Connect with FalkorDB's own client, which detects a Sentinel or a cluster."""
         options: dict[str, Any] = {
             "host": self.target.host.strip("[]"),
             "port": self.target.port,
@@ -195,21 +195,21 @@ class FalkorDB(Engine):
             "ssl_check_hostname": True,
             "socket_connect_timeout": CONNECT_SECONDS,
             "socket_timeout": timeout,
-            # It must never send a command again by itself: that could be a write that was made.
+            # The client must never resend a command: it could be a write that was applied.
             "retry": Retry(NoBackoff(), 0),
             "protocol": 2,
         }
         try:
             database = falkordb.FalkorDB(**options, cluster_error_retry_attempts=0)
         except redis.exceptions.NoPermissionError:
-            # It asks by INFO, which this user may not send.
+            # FalkorDB's client sends INFO, which this user may not run.
             return redis.Redis(**options, decode_responses=True)
         self._follows_fail_over = hasattr(database, "sentinel")
         connection: redis.Redis = database.connection
         return connection
 
     def _reconnect(self) -> None:
-        """The pool makes new connections as they are needed."""
+        """Do nothing: the pool makes new connections as they are needed."""
 
     # Asking
 
@@ -217,7 +217,7 @@ class FalkorDB(Engine):
         return self._if_allowed(lambda: self._redis.info(section))
 
     def _if_allowed(self, ask: Callable[[], Any]) -> dict[str, Any]:
-        """Empty where the server keeps such facts to itself, as hosted ones do."""
+        """Run an administrative query. Empty if the server refuses it, as hosted ones do."""
 
         def ask_or_forgo() -> dict[str, Any]:
             try:
@@ -238,7 +238,7 @@ class FalkorDB(Engine):
         self._repeatable(partial(self._query, statement, {}, writing=True))
 
     def _repeatable(self, ask: Callable[[], Answer]) -> Answer:
-        """For what does no harm if it is done twice.
+        """Run an idempotent request, and retry it if the connection is lost.
 
         A lost connection is made again once. Behind a Sentinel, that goes on until a fail-over has
         had time to end.
@@ -261,7 +261,7 @@ class FalkorDB(Engine):
                 self._reconnect()
 
     def _patiently(self, ask: Callable[[], Answer]) -> Answer:
-        """Waits while the server loads its data."""
+        """Run a request, and retry it while the server is loading its data."""
         deadline = time.monotonic() + LONGEST_QUERY_SECONDS
         while True:
             try:

@@ -49,7 +49,7 @@ class FalkorDBLite(FalkorDB):
         self._log = self._path.with_name(f"{_escaped(self._path.name)}.log")
         # Two processes that start at once would each get a server, and one's writes would be lost.
         self._lock = filelock.FileLock(f"{self._path}.lock", mode=files.PRIVATE_FILE)
-        # Where the client notes the running server, for others to join it.
+        # The file in which the client records the running server, for other processes to join.
         self._record = Path(f"{self._path}.settings")
         self._server: _Server | None = None
         super().__init__(target)
@@ -60,7 +60,7 @@ class FalkorDBLite(FalkorDB):
             raise
 
     def close(self) -> None:
-        """The client's own way to close waits, for seconds, until the process has been reaped."""
+        """Avoid the client's own `close`, which waits seconds for the process to be reaped."""
         atexit.unregister(self.close)
         with self._lock:
             server = self._server
@@ -83,7 +83,7 @@ class FalkorDBLite(FalkorDB):
         self._repeatable(self._redis.save)
 
     def copy_to(self, path: Path) -> None:
-        """A snapshot is a whole store by itself: opening one starts a new log."""
+        """Save and copy a snapshot, which is a whole store: opening it starts a new log."""
         self._repeatable(self._redis.save)
         try:
             files.create_private(path)
@@ -151,7 +151,7 @@ class FalkorDBLite(FalkorDB):
             time.sleep(0.01)
 
     def _clear_stale_record(self) -> None:
-        """It names a process, which may be a dead server that nobody has reaped, or another."""
+        """Delete the server record if its socket is dead. Its pid may be a zombie's, or reused."""
         with suppress(FileNotFoundError):
             record = self._record.read_bytes()
             if not record or not _answers(json.loads(record)["unixsocket"]):
@@ -171,7 +171,7 @@ def _escaped(name: str) -> str:
 
 @contextmanager
 def _private_files() -> Iterator[None]:
-    """The server inherits this mask, and has no setting for the mode of its files."""
+    """Set a private umask for the server to inherit, as it has no setting for file modes."""
     usual = os.umask(0o077)
     try:
         yield

@@ -25,7 +25,7 @@ def dialect_of(version: str) -> Dialect:
     major, minor, *_ = map(int, re.findall(r"\d+", version))
     if (major, minor) < _FIRST_WITH_TEXT_SEARCH:
         raise StoreError(f"Lorepath needs Memgraph 3.6 or later, and this is {version}.")
-    # Without a limit, it silently gives 1,000 rows.
+    # Without a limit, Memgraph silently returns only 1,000 rows.
     limit = "{limit: $most}" if (major, minor) >= _FIRST_WITH_SEARCH_OPTIONS else "$most"
     search = f"text_search.search_all('{TEXT_INDEX}', $tokens, {limit})"
     return Dialect(
@@ -33,7 +33,7 @@ def dialect_of(version: str) -> Dialect:
         either=" OR ",
         route="MATCH p = (a)-[:{} *BFS]->(b)",
         exists="exists({})",
-        # It takes `exists` in the WHERE of a MATCH, but never in that of a WITH.
+        # Memgraph takes `exists` in the WHERE of a MATCH, but never in that of a WITH.
         then_where="WHERE",
         start="{}",
     )
@@ -51,13 +51,13 @@ class Memgraph(Neo4j):
             raise
 
     def drop_text_index(self) -> None:
-        # It has no IF EXISTS for this. Had dropping failed otherwise, the doctor would still say.
+        # Memgraph has no IF EXISTS here. If dropping fails otherwise, `doctor` reports it.
         with self._explained(), suppress(exceptions.ClientError):
             self._run(f"DROP TEXT INDEX {TEXT_INDEX}", {})
 
     @staticmethod
     def is_lost_race(error: exceptions.Neo4jError) -> bool:
-        """Its memory limit and its time-outs have the same code, so only the words tell."""
+        """Whether the error is a write conflict. Its code is shared, so the text decides."""
         return _CONFLICT in (error.message or "")
 
     def version(self) -> str:
@@ -86,7 +86,7 @@ class Memgraph(Neo4j):
 
     def _schema(self) -> Iterator[str]:
         yield "CREATE CONSTRAINT ON (s:Lorepath) ASSERT s.name IS UNIQUE"
-        # Here a constraint makes no index, and an index on a property none on its label.
+        # In Memgraph a constraint creates no index, and a property index no label index.
         for label, names in {**INDEXES, "Lorepath": ()}.items():
             yield f"CREATE INDEX ON :{label}"
             for name in names:

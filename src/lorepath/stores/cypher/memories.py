@@ -66,7 +66,7 @@ class MemoryReads(Database):
             which = Clause("m._origin = $origin AND m._live", {"origin": origin})
         elif deleted:
             which = Clause("NOT m._live", {})
-        # It asks for ever wider ranges of keys, since not every engine reads an index in order.
+        # Query ever wider ranges of keys, since not every engine reads an index in order.
         clauses = f"""MATCH (m:Memory) WHERE {_KEY_RANGE}
             WITH m WHERE {which.cypher} WITH m ORDER BY m._key LIMIT $limit"""
         found: list[int] = []
@@ -139,7 +139,7 @@ class MemoryReads(Database):
         return Clause(f"MATCH (m:Memory) WHERE {passes.cypher}", passes.values)
 
     def _in_range(self, indexed: str, where: Filter, **bounds: object) -> Clause:
-        """The same, for those in a range of one indexed property."""
+        """The clauses that bind `m` to each passing memory in a range of one indexed property."""
         passes = conditions.passing(where, self._dialect)
         clauses = f"MATCH (m:Memory) WHERE {indexed} WITH m WHERE {passes.cypher}"
         return Clause(clauses, passes.values | bounds)
@@ -147,11 +147,11 @@ class MemoryReads(Database):
     def _first_of_all(
         self, where: Filter, count: int, before: SortKey | None
     ) -> list[SortKey] | None:
-        """The head of the list, without a scan, though not every engine reads an index in order.
+        """The first rows of the list without a scan, or None if a scan is better.
 
-        The head of a sample, the memories stored last, ends no higher than the true one does. So
-        only what is above that end has to be sorted: the more important, and the newer. It is None
-        where a scan is the better way.
+        Not every engine reads an index in order. But the last of the first `count` rows of a sample
+        (the memories stored last) is a lower bound for the true first rows. So only the memories
+        above that bound are sorted: the more important, and the newer.
         """
         milestones = self._state.milestones
         steps_back = 2 + _SAMPLED_PER_ROW * count // MILESTONE

@@ -1,4 +1,4 @@
-"""Planning a write again and again, until no other has come between its reads and itself."""
+"""Optimistic retries: a write is planned again until no other write comes in between."""
 
 import random
 import time
@@ -13,7 +13,7 @@ from lorepath.stores.cypher.database import Database, Seen
 from lorepath.stores.cypher.engine import Conflict, Statement
 from lorepath.stores.protocol.transactions import Outcome
 
-# Reads, and gives the statements to run. The last of them moves the sequence on.
+# A function that reads, and returns the statements to run. The last advances the sequence.
 Plan = Callable[[], tuple[list[Statement], Outcome]]
 
 # The pause after a lost race is random, and its bound grows by a step with each attempt.
@@ -50,9 +50,9 @@ class Retries(Database):
         )
 
     def _attempt(self, plan: Plan[Outcome], attempt: int) -> Outcome:
-        with self._engine.turn(attempt), self.snapshot():
+        with self._engine.write_lock(attempt), self.snapshot():
             if self._local.depth > 1:
-                # The caller's own snapshot read the state before this turn began.
+                # The caller's own snapshot read the state before the write lock was taken.
                 self._fresh_state()
             seen = self._state.sequence
             self._local.seen = Seen()
@@ -66,7 +66,7 @@ class Retries(Database):
             finally:
                 self._local.seen = None
             if statements:
-                # The wait for this turn may have been long.
+                # The wait for the write lock may have been long.
                 stopping.check()
                 self._local.state = None
                 self._engine.apply(statements, seen)

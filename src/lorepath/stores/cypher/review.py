@@ -12,7 +12,7 @@ from lorepath.stores.protocol import EventFilter, EventPlace
 
 _REVISIONS = """UNWIND $keys AS k MATCH (v:LorepathRevision {memory: k})
     WITH v WHERE v.number >= $lowest"""
-# By the field of an `EventFilter` that is their parameter.
+# The condition for each field of an `EventFilter`, which is also its parameter.
 _CONDITIONS = {
     "since": "c.at >= $since",
     "author": "(c.author = $author OR c.author STARTS WITH ($author + ' ('))",

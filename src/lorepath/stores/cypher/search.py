@@ -19,7 +19,7 @@ _LINES_WITH_A_NEEDLE = """UNWIND m._terms AS line
     AND NOT any(needle IN $but WHERE line CONTAINS needle)"""
 # A line begins with its code, which has four digits at most.
 _POSTING = f"m._key * {1 << CODE_BITS} + toInteger(split(left(line, 5), ' ')[0])"
-# A full-text index has no order by key, so the newest are those of the first that it gives.
+# A full-text index has no order by key, so this takes the newest among its first results.
 _SEEN_PER_KEY_WANTED = 2
 
 
@@ -53,7 +53,7 @@ class SearchReads(MemoryReads):
         return sorted(found)
 
     def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
-        """In one round trip. A token can stand for the beginning of a word too."""
+        """Look up all the terms in one round trip. A token may also match a word's prefix."""
         if not terms:
             return []
         self._await_indexes()
@@ -69,10 +69,10 @@ class SearchReads(MemoryReads):
         return [found.get(number) or [] for number in range(len(terms))]
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
-        """Only of the memories that a search can find by their terms.
+        """The terms of those memories that a search can really find.
 
-        Their tokens go with their terms, and the full-text index has this version of them, which
-        a crash can keep it from having.
+        A memory counts if its tokens agree with its terms, and the full-text index has this version
+        of the tokens, which a crash can prevent.
         """
         terms_by_key = {}
         seals = []

@@ -1,8 +1,8 @@
 """A memory's terms as a graph engine holds them.
 
-The engine's full-text index is given *tokens*: a hash of each term, and of a few of its beginnings.
+The engine's full-text index is given *tokens*: a hash of each term, and of a few of its prefixes.
 Plain ASCII means the same to every engine's tokenizer, and needs none of their prefix queries,
-which are capped. That index only puts memories forward. The *lines* in `_terms` then decide.
+which are capped. That index only gives candidates. The *lines* in `_terms` then decide.
 """
 
 import zlib
@@ -12,7 +12,7 @@ from itertools import chain
 from lorepath.base.text import remembering
 from lorepath.stores.protocol import Terms
 
-# The lengths of the beginnings that have a token, longest first.
+# The lengths of the prefixes that have a token, longest first.
 _PREFIX_LENGTHS = (5, 3, 2)
 
 
@@ -30,7 +30,7 @@ def read_term_lines(lines: Iterable[str]) -> Terms:
 
 
 def of_memory(key: int, terms: Terms) -> list[str]:
-    """The last is its *seal*, by which the doctor asks whether the index has this very version."""
+    """A memory's tokens. The last is a checksum, by which `doctor` detects a stale index."""
     words = " ".join(terms.values()).split()
     found = sorted(set(chain.from_iterable(map(_remembered_tokens, words))))
     seal = of_term(f"{key} {' '.join(found)}")
@@ -54,7 +54,7 @@ def of_term(term: str) -> str:
 
 
 def of_prefix(prefix: str) -> str:
-    """A token that every memory has in which some term begins with the prefix."""
+    """A token that is in every memory that has a term with this prefix."""
     for length in _PREFIX_LENGTHS:
         if length <= len(prefix):
             return of_term(prefix[:length])

@@ -1,4 +1,4 @@
-"""Turning a change into statements."""
+"""Turning a `WriteSet` into Cypher statements."""
 
 import base64
 import json
@@ -34,7 +34,7 @@ _STORED_NODE = """m._key, m._live, m._rest,
 
 
 class _StoredNode(NamedTuple):
-    """A node that MemoryGraph wrote has none of these, until it is taken over."""
+    """Our properties of a stored node. MemoryGraph's nodes lack them until taken over."""
 
     key: int | None
     live: bool | None
@@ -52,7 +52,7 @@ class _StoredEdge(NamedTuple):
     earlier: str | None
 
     def earlier_after(self, link: LinkRecord, tally: "_Tally") -> str | None:
-        """Its list of earlier versions, once this link has replaced it."""
+        """The edge's list of earlier versions, after `link` has replaced it."""
         if self.key is None or (self.state, self.strength) == (state_of(link), repr(link.strength)):
             return self.earlier
         versions = [
@@ -70,7 +70,7 @@ class _Nodes(NamedTuple):
 
 @dataclass
 class _Tally:
-    """The state's numbers, as a change moves them."""
+    """The state node's counters, as a `WriteSet` advances them."""
 
     sequence: int
     memories: int
@@ -94,7 +94,7 @@ class Writes(LinkReads, Retries):
 
     @contextmanager
     def job(self, name: str) -> Iterator[None]:
-        """The job's first change also lists it as unfinished."""
+        """Group writes as a job. Its first write also lists it as unfinished."""
 
         def strike_off() -> tuple[WriteSet, None]:
             jobs = self.unfinished()
@@ -167,7 +167,7 @@ class Writes(LinkReads, Retries):
         known = [node for id, node in nodes.items() if id in stored]
         new = [_without_nulls(node) for id, node in nodes.items() if id not in stored]
         statements = [
-            # Added to, not replaced, so that what other programs have set on the node stays.
+            # Properties are added, not replaced, so that those set by other programs stay.
             Statement("MATCH (m:Memory {id: r.id}) SET m += r", known),
             Statement("CREATE (m:Memory) SET m = r", new),
             *_put_revisions(writes, nodes, stored),
@@ -192,7 +192,7 @@ class Writes(LinkReads, Retries):
     def _put_links(
         self, links: list[LinkRecord], new_keys: dict[str, int], tally: _Tally
     ) -> list[Statement]:
-        """An edge's type is fixed, so a link that ends or comes back is removed and made again."""
+        """The statements for links. Ending or restoring one recreates its edge, to retype it."""
         by_id = {link.id: link for link in links}
         ends = self._ends_of(links, new_keys)
         stored = self._stored_edges(ends)
@@ -248,7 +248,7 @@ class Writes(LinkReads, Retries):
         return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))
 
     def _has_only_our_edges(self) -> bool:
-        """The engines keep these counts, so it takes no scan."""
+        """Whether Lorepath wrote every edge. The engines keep these counts, so it takes no scan."""
         return bool(self._one("MATCH ()-[e]->() RETURN count(e)") == self._count_pointers())
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
@@ -263,7 +263,7 @@ class Writes(LinkReads, Retries):
 
 
 def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
-    """The properties to set for a memory. The tally is moved on by it."""
+    """The properties to set for a memory. This also advances the tally."""
     memory = entry.memory
     key = old.key if old else None
     if key is None:

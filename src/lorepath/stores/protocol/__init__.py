@@ -1,4 +1,4 @@
-"""What a back end must do. A store fetches and applies; all the rules live above it.
+"""The protocol that a back end implements. A store fetches and applies; rules live above it.
 
 The protocol has one part for each job. Every read runs inside `snapshot`, `write` or `job`, on the
 calling thread. Deleted memories and hidden links are left out, and results come in any order,

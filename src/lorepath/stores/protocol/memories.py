@@ -13,7 +13,7 @@ Group = Literal["type", "project"]
 class Filter(Mapping[str, Any]):
     """Conditions on memories, by name, all of which must hold. With none it is false.
 
-    The names are those in `lorepath.filters.Filters`. Three of them have been worked out further:
+    The names are those in `queries.filters.Filters`. Three of them have been worked out further:
 
     - `project_path`: has this `path` in its context, or was given one of these `names`;
     - `fields`: has all of these among its `tag_keys`;
@@ -88,7 +88,7 @@ class MemoryReads(Protocol):
     def memories(
         self, keys: Collection[int], *, chars: int | None = None
     ) -> dict[int, MemoryRecord]:
-        """Deleted ones too. With `chars`, content is cut there, and context may be left out."""
+        """The records, deleted ones too. `chars` cuts the content, and may drop the context."""
 
     def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
         """The keys of memories that have one of these fingerprints."""
@@ -96,14 +96,14 @@ class MemoryReads(Protocol):
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False
     ) -> list[int]:
-        """The next keys, rising.
+        """The next `limit` keys above `after`, ascending.
 
         They are those of all memories, deleted or not; with `origin`, of the live ones from there;
         with `deleted`, of the deleted ones.
         """
 
     def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
-        """Those of the keys that pass."""
+        """The subset of the keys whose memories pass the filter."""
 
     def sort_keys(
         self, keys: Collection[int], limit: int, before: SortKey | None = None

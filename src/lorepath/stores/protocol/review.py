@@ -8,7 +8,7 @@ from lorepath.domain.records import Event
 
 
 class EventFilter(NamedTuple):
-    """None is no condition."""
+    """Conditions on the rows of the change feed. None means no condition."""
 
     since: int | None = None
     # In `caseless` form. It also matches with a client's name in brackets after it.
@@ -19,7 +19,7 @@ class EventFilter(NamedTuple):
 
 
 class EventPlace(NamedTuple):
-    """The feed runs from the highest to the lowest."""
+    """An event's sort key. The feed is in descending order."""
 
     at: int
     key: int
@@ -29,12 +29,12 @@ class ReviewReads(Protocol):
     def revisions(
         self, keys: Collection[int], *, lowest: int = 1
     ) -> dict[int, list[RevisionRecord]]:
-        """The earlier revisions of each memory that has any, from that number on, rising."""
+        """The earlier revisions of each memory that has any, ascending from the number `lowest`."""
 
     def events(
         self, where: EventFilter, limit: int, *, offset: int = 0, before: EventPlace | None = None
     ) -> list[Event]:
-        """The newest that pass and come after `before` in the feed."""
+        """The newest events that pass the filter and come after `before` in the feed."""
 
     def count_events(self, where: EventFilter) -> int:
-        """How many pass."""
+        """How many events pass the filter."""

@@ -6,14 +6,14 @@ from typing import NamedTuple, Protocol
 from lorepath.domain.records import Vectors
 from lorepath.stores.protocol.memories import Filter
 
-# A posting is `key << CODE_BITS | code`, where the code says how a term stands in that memory.
+# A posting is `key << CODE_BITS | code`. The code says where and how often the memory has the term.
 CODE_BITS = 12
-# One memory's index: for each code, the terms that have it, between spaces. None is there twice.
+# One memory's index: for each code, its terms, separated by spaces. No term appears twice.
 Terms = dict[int, str]
 
 
 class Bound(NamedTuple):
-    """No more than `limit` postings, of memories with no key above `watermark`."""
+    """A cap on a look-up: at most `limit` postings, of memories with no key above `watermark`."""
 
     limit: int
     watermark: int
@@ -30,12 +30,12 @@ class SearchReads(Protocol):
     ) -> Sequence[int]:
         """The postings of these terms, rising; with `prefix`, of all terms that begin with one.
 
-        Those that are also postings of a term in `but` may be left out, and with a `bound` they
-        are. Where there are more than that allows, any of them may be given.
+        Postings that also belong to a term in `but` may be left out, and with a `bound` they must
+        be. If there are more postings than the bound allows, any of them may be returned.
         """
 
     def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
-        """For each term, the keys of up to so many memories with it: the highest, if it can."""
+        """For each term, the keys of up to `limit` memories with it, the newest if possible."""
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
         """What the search index holds for these memories."""
@@ -47,4 +47,4 @@ class SearchReads(Protocol):
         """
 
     def vectors(self, since: int) -> Iterator[Vectors]:
-        """All that were written or emptied after the stamp `since`, of deleted memories too."""
+        """The vectors written or emptied after the stamp `since`, of deleted memories too."""

@@ -1,4 +1,4 @@
-"""Reading in a snapshot, and writing by a plan."""
+"""Transactions: reading in a snapshot, and writing the `WriteSet` that a plan returns."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -32,8 +32,8 @@ class WriteSet:
     """Writes that are applied together or not at all, in the order of these fields."""
 
     # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
-    # emptied when its title, summary or content changes. Its `earlier` revisions are added, in
-    # place of any from the first of their numbers on. None is left with its own number or a higher.
+    # emptied when its title, summary or content changes. Its `earlier` revisions replace the stored
+    # ones from their first number on. Stored revisions from its own number on are removed.
     memories: list[Entry] = field(default_factory=list)
     # Inserted or replaced by id, keeping the key. Both ends exist, and a replacement has the same
     # ends and type.
@@ -52,20 +52,20 @@ class WriteSet:
 
 
 class Transactions(Protocol):
-    """These work on a store of any format."""
+    """The transaction methods, which work on a store of any format."""
 
     backend: Backend
     # The path or URL, without a password.
     target: str
 
     def close(self) -> None:
-        """Let go of the file or the server. Closing twice does no harm."""
+        """Close the file or the connection. Closing twice does no harm."""
 
     def snapshot(self) -> AbstractContextManager[object]:
         """Reads inside see one state, where the engine can. Nests in itself, `write` and `job`."""
 
     def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
-        """Run `plan`, and durably apply its change as if no other write had come since it began.
+        """Run `plan`, and durably apply its `WriteSet` as if no other write had come between.
 
         A store may run `plan` again to that end, so a plan only reads. If it raises, nothing is
         written.
@@ -75,7 +75,7 @@ class Transactions(Protocol):
         """Group many writes.
 
         They are one transaction where the back end `rolls_back_jobs`. Elsewhere, `name` is in
-        `unfinished` from the job's first change until a job of that name ends well.
+        `unfinished` from the job's first write until a job of that name succeeds.
         """
 
     def unfinished(self) -> list[str]:
@@ -88,7 +88,7 @@ class Transactions(Protocol):
         """The highest key or stamp given so far; 0 in a new store."""
 
     def lineage(self) -> object:
-        """It differs once the store has been replaced, and its keys may mean other rows."""
+        """A value that changes when the store is replaced, after which keys may mean other rows."""
 
     def changed_since(self, watermark: int) -> bool:
         """Whether reads in this snapshot may have seen a write that came after `watermark`."""

@@ -1,4 +1,4 @@
-"""What `lorepath.upgrade` and the take-over need, to bring in rows that another program wrote."""
+"""The methods for upgrading an older format, and for taking over MemoryGraph's rows."""
 
 from collections.abc import Iterator
 from typing import Protocol

@@ -41,10 +41,10 @@ class Fault(NamedTuple):
 
 class Upkeep(Protocol):
     def counts(self) -> Counts:
-        """The counts that `count` does not give."""
+        """Count the current links, the ended links and the deleted memories."""
 
     def totals(self) -> Totals:
-        """What the statistics need beyond counts."""
+        """The links by type, and the mean importance and confidence, for the statistics."""
 
     def describe(self) -> Description:
         """The engine, its settings and the store's size. It works on a store of any format."""
@@ -65,7 +65,7 @@ class Upkeep(Protocol):
         """
 
     def replace_with(self, path: Path, *, keep: Path) -> None:
-        """Become that SQLite file in one transaction, and copy all that this replaces to `keep`.
+        """Replace the store with the file at `path` in one transaction, saving it first to `keep`.
 
         Only for a back end that `copies_as` SQLite. The file is of today's format, and may be
         written to.

@@ -1,4 +1,4 @@
-"""Moving what is in the write-ahead log into the file itself.
+"""WAL checkpoints: moving commits from the write-ahead log into the database file.
 
 SQLite up to 3.51.2 can corrupt a file if one connection starts the log afresh just as another
 begins a checkpoint ("The WAL-Reset Bug", in its page on WAL). So SQLite's own checkpoints are off,
@@ -22,7 +22,7 @@ _NEARLY_EMPTY_PAGES = 3
 
 
 class Checkpoints:
-    """Its methods are for one thread at a time: the one whose turn it is to write."""
+    """Schedules and runs checkpoints. Only the thread that has the write lock may call it."""
 
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
@@ -35,7 +35,7 @@ class Checkpoints:
         self.commits_in_log += 1
 
     def run_if_due(self, locker: sqlite3.Connection) -> None:
-        """Before a write on `locker`, which then starts the log afresh."""
+        """Checkpoint if one is due. Call it before a write on `locker`, which restarts the log."""
         is_late = time.monotonic() > self._first_commit_at + _LONGEST_DELAY_SECONDS
         if self.commits_in_log >= _MOST_COMMITS or (self.commits_in_log and is_late):
             self._connections.patiently(locker, "BEGIN IMMEDIATE")
@@ -44,13 +44,13 @@ class Checkpoints:
                 self._run(locker)
 
     def run_if_free(self) -> None:
-        """Without waiting for another writer. What is not done now is tried again later."""
+        """Checkpoint unless another writer is busy. A skipped checkpoint is tried again later."""
         with suppress(sqlite3.Error, StoreError, OSError), self._connections.borrowed() as locker:
             locker.execute("BEGIN IMMEDIATE")
             self._run(locker)
 
     def empty_log(self, locker: sqlite3.Connection) -> bool:
-        """Leave nothing that was written so far in the log. False if a long read prevents it.
+        """Remove all earlier writes from the log. False if a long read prevents that.
 
         After a whole checkpoint, the next write starts the log afresh and cuts it to that
         connection's limit. Another process may get that write in first, so this goes round again.
@@ -74,7 +74,7 @@ class Checkpoints:
             locker.execute(f"PRAGMA journal_size_limit = {LOG_SIZE_LIMIT}")
 
     def _run(self, locker: sqlite3.Connection) -> bool:
-        """`locker` has the write lock, and gives it up. False if a reader kept some pages back."""
+        """Checkpoint, then release `locker`'s write lock. False if a reader held pages back."""
         try:
             with self._connections.borrowed() as worker:
                 result = worker.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
@@ -82,7 +82,7 @@ class Checkpoints:
             locker.rollback()
         was_busy, pages_in_log, pages_moved = result
         if was_busy or pages_moved < pages_in_log:
-            # Not due again at once, or a long read would have every write try.
+            # Restart the count, or during a long read every write would try again.
             self.commits_in_log = 0
             self.note_commit()
             return False

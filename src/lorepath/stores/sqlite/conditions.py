@@ -27,7 +27,7 @@ _GIVEN = "(SELECT value FROM json_each(?))"
 
 
 def _one_of(*names: str) -> str:
-    """A list of our own words."""
+    """An SQL list of constants. The names are not escaped, so they must be our own."""
     return f"({', '.join(map(repr, names))})"
 
 
@@ -40,7 +40,7 @@ def _has_link(end: str, types: str = _GIVEN) -> str:
 PROJECT_KEY = f"coalesce(m.project, '{GLOBAL}')"
 _IS_NOT_SUPERSEDED = f"""NOT {_has_link("target", _one_of(REPLACES))}
     AND NOT {_has_link("source", _one_of(DEPRECATED_BY))}"""
-# The same for a query that goes through many memories.
+# The "not superseded" condition for a query that scans many memories.
 _SUCCESSION = f"link INDEXED BY link_succession WHERE state = {CURRENT}"
 _IS_NONE_OF_THE_SUPERSEDED = f"""m.key NOT IN (
     SELECT target FROM {_SUCCESSION} AND type = '{REPLACES}'
@@ -105,7 +105,7 @@ _IN_TYPE_INDEX = {
 
 
 def by_type(where: Filter) -> Clause | None:
-    """What follows FROM, to go through one type after another. None if the filter rules it out."""
+    """FROM and WHERE clauses on the type index. None if the filter needs other columns."""
     if not where.keys() <= _IN_TYPE_INDEX:
         return None
     types = set(where.get("memory_types", MEMORY_TYPES)).difference(where.get("exclude_types", ()))
@@ -115,7 +115,7 @@ def by_type(where: Filter) -> Clause | None:
 
 
 def passing(where: Filter, *, per_key: bool = False) -> Clause:
-    """The clause that holds for the live memories that pass."""
+    """The WHERE condition for the live memories that pass the filter."""
     conditions = CONDITIONS | _PER_KEY if per_key else CONDITIONS
     parts = ["m.deleted IS NULL"]
     values: list[object] = []

@@ -1,4 +1,4 @@
-"""The connections to one file, which are let go of when they are idle or the file has gone."""
+"""The pool of connections to one file. They are closed when idle, or when the file has gone."""
 
 import os
 import sqlite3
@@ -36,7 +36,7 @@ _SETTINGS = (
 
 
 class Connection(sqlite3.Connection):
-    # The files that it has open, whatever has become of their names.
+    # The identities of the database and log files that it has open, even if they were renamed.
     file: Identity = None
     log: Identity = None
     reusable = True
@@ -53,7 +53,7 @@ class Connections:
         self.log_path = f"{os.path.realpath(path)}-wal"
         self.write_timeout = write_timeout
         self.closed = False
-        # The lock guards these, and is notified when a connection comes back.
+        # The lock guards the two lists, and is notified when a connection is returned.
         self._lock = threading.Condition(threading.Lock())
         self._idle: list[Connection] = []
         self._lent: list[Connection] = []
@@ -88,13 +88,13 @@ class Connections:
         stopping.check()
 
     def close_idle(self) -> None:
-        """When the last connection of all closes, SQLite moves the log into the file."""
+        """Close the idle connections. When the last one closes, SQLite checkpoints the log."""
         with self._lock:
             while self._idle:
                 self._close(self._idle.pop())
 
     def close(self) -> None:
-        """Calls that are under way fail at their next query, and this waits for that."""
+        """Close the pool. Running calls fail at their next query, and this waits for them."""
         self.closed = True
         with self._lock:
             self._lock.wait_for(lambda: not self._lent, _CLOSING_SECONDS)
@@ -111,7 +111,7 @@ class Connections:
                     self._lent.append(connection)
                     return connection
                 self._close(connection)
-            # Two files would share the log, which goes by the path.
+            # The log is named after the path, so the old file and the new one would share it.
             if file is None or any(lent.file != file for lent in self._lent):
                 raise failures.gone(self.path)
         connection = self._connect(file)
@@ -126,7 +126,7 @@ class Connections:
             self._lent.remove(connection)
             self._lock.notify_all()
             has_room = not self.closed and len(self._idle) < _MOST_IDLE
-            # One that is still in its transaction has failed.
+            # A connection that is still in a transaction has failed.
             if has_room and connection.reusable and not connection.in_transaction:
                 self._idle.append(connection)
             else:
@@ -145,7 +145,7 @@ class Connections:
             check_same_thread=False,
         )
         connection.file = file
-        # One that does without the log would never see another's writes.
+        # A connection opened without the log would never see another process's writes.
         connection.reusable = is_writable or os.path.exists(self.log_path)
         try:
             for setting in _SETTINGS:
@@ -158,8 +158,8 @@ class Connections:
     def _close(self, connection: Connection) -> None:
         with closing(connection), suppress(sqlite3.Error):
             connection.rollback()
-            # SQLite leaves the log of a file that has gone where it is. That file would lack its
-            # last writes, and the next one at this path would be damaged by them.
+            # SQLite does not checkpoint a file that was moved or deleted. That file would lack its
+            # last writes, and the leftover log would damage the next file at this path.
             if not self.is_in_place(connection) and connection.log == _identity(self.log_path):
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

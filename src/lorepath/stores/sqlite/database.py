@@ -36,9 +36,9 @@ class Database:
     A thread borrows a connection for its outermost transaction, and all that it does inside that
     uses the same one. In WAL mode, readers wait for nobody.
 
-    While the store is in use, a thread tidies up behind it: it moves commits from the log into the
-    file, and closes the connections once they are idle. A store at rest is then one whole file,
-    which survives being moved, or its server being killed.
+    While the store is in use, a background thread checkpoints the log into the file, and closes the
+    connections once they are idle. An idle store is then a single file, which survives being moved,
+    or its server being killed.
     """
 
     def __init__(self, target: Target, *, read_only: bool, write_timeout: float) -> None:
@@ -63,7 +63,7 @@ class Database:
             raise
 
     def close(self) -> None:
-        # Another process may keep the file open, and so keep the last connection from doing this.
+        # SQLite checkpoints on closing only if no other process has the file open.
         self._checkpoint_if_free()
         self._connections.close()
 
@@ -85,7 +85,7 @@ class Database:
         return self._db.file, self.meta(schema.LINEAGE)
 
     def stored_format(self) -> int:
-        """0 for an empty file."""
+        """The file's format version, or 0 for an empty file."""
         if self._one("PRAGMA application_id") == schema.APPLICATION_ID:
             return int(self._one("PRAGMA user_version"))
         has_tables = self._one("SELECT count(*) FROM sqlite_master")
@@ -113,11 +113,11 @@ class Database:
         return [value for (value,) in self._run(sql, *values)]
 
     def _integers(self, sql: str, *values: object) -> list[int]:
-        """A long column of integers. As one JSON text it comes several times quicker."""
+        """Fetch a column of integers as one JSON text, which is several times quicker than rows."""
         return list(json.loads(self._gathered(sql, *values)))
 
     def _many_integers(self, sql: str, *values: object) -> Sequence[int]:
-        """The same, for a column that can be as long as the store. That is kept packed."""
+        """Fetch a column of integers that may have millions of rows, as a packed array if long."""
         text = self._gathered(sql, *values)
         if len(text) < _LONG_COLUMN_CHARACTERS:
             return list(json.loads(text))
@@ -139,7 +139,7 @@ class Database:
         if self._lent.connection is not None:
             yield self._lent.connection
         elif writing:
-            with self._turn_to_write(), self._connection() as connection:
+            with self._write_lock(), self._connection() as connection:
                 self._checkpoints.run_if_due(connection)
                 self._begin("BEGIN IMMEDIATE")
                 yield connection
@@ -154,7 +154,7 @@ class Database:
                 connection.execute("COMMIT")
 
     @contextmanager
-    def _turn_to_write(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         if not stopping.acquire(self._writer, self._write_timeout):
             raise failures.busy(self._path)
         try:
@@ -164,7 +164,7 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
-        """Lend this thread a connection, and retell SQLite's errors as ours."""
+        """Lend this thread a connection, and convert SQLite's errors to ours."""
         try:
             with self._connections.borrowed() as connection:
                 self._lent.connection = connection
@@ -178,7 +178,7 @@ class Database:
             self._note_use()
 
     def _begin(self, statement: str) -> None:
-        """The format is read each time: the file may be upgraded or replaced while it is open."""
+        """Begin a transaction, and check the format: an open file may be upgraded or replaced."""
         self._patiently(statement)
         (format,) = self._patiently("PRAGMA user_version").fetchone()
         if format > FORMAT:
@@ -227,7 +227,7 @@ class Database:
             self._remove_orphaned_log_index()
             self._patiently("PRAGMA journal_mode = WAL")
         with self._transaction(writing=True):
-            # Asked again under the lock, since another process may have been first.
+            # Check again under the write lock, since another process may have been first.
             if not self.stored_format():
                 self._change_tables(after_format=0)
 
@@ -243,7 +243,7 @@ class Database:
                 raise failures.explain(error, self._path) from error
 
     def _remove_orphaned_log_index(self) -> None:
-        """A server may still hold that of a store which was here before, and it would be shared."""
+        """Delete the `-shm` file of an earlier store at this path, which a server may have open."""
         self._patiently("BEGIN IMMEDIATE")
         if self._path.stat().st_size == 0:
             Path(f"{self._path.resolve()}-shm").unlink(missing_ok=True)
@@ -257,7 +257,7 @@ class Database:
         self._run(f"PRAGMA user_version = {FORMAT}")
 
     def _empty_search_index(self) -> None:
-        """Far quicker than removing each memory's rows, and it works on a damaged index too."""
+        """Drop and recreate the search index. That is quick, and works if it is damaged."""
         definition = self._one("SELECT sql FROM sqlite_master WHERE name = 'posting'")
         self._run("DROP TABLE posting")
         self._run(definition)

@@ -1,4 +1,4 @@
-"""SQLite's and the file system's errors, retold as causes that a user can act on."""
+"""Converting SQLite and file system errors into messages that a user can act on."""
 
 import errno
 import os
@@ -65,7 +65,7 @@ def unwritable(path: Path) -> StoreError:
 
 
 def explain(error: sqlite3.Error | OSError, path: Path) -> StoreError:
-    """The error to raise for one that came in using the file at `path`."""
+    """The `StoreError` for an error that occurred while using the file at `path`."""
     kind = code(error)
     cause = getattr(error, "errno", None)
     if is_busy(error):

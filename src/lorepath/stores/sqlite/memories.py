@@ -33,7 +33,7 @@ _IMPORTANCES = f"""
     SELECT value FROM level LIMIT {_FEW_IMPORTANCES + 1}"""
 _FIRST_PROJECT = """SELECT min(project) FROM memory INDEXED BY memory_project
     WHERE project IS NOT NULL AND deleted IS NULL"""
-# The same for the distinct projects.
+# The distinct projects, by one seek in the index for each.
 _PROJECTS = f"""
     WITH RECURSIVE found(value) AS (
         SELECT ({_FIRST_PROJECT})
@@ -107,8 +107,8 @@ class MemoryReads(Database):
             return found
         wanted = Clause("m.deleted IS NULL", [])
         if before:
-            wanted = Clause(f"m.deleted IS NULL AND ({_SORT_KEY}) < (?, ?, ?)", list(before))
-        # Newest first, most rows fall below those that the sorter holds, and are not copied.
+            wanted = Clause(f"m.deleted IS NULL AND {_BEFORE}", list(before))
+        # With the newest keys first, most rows miss the sorter's limit and are not copied.
         newest_first = array(sorted(keys, reverse=True))
         sql = f"SELECT {_SORT_KEY} FROM {_BY_KEY} WHERE {wanted.sql} {_ORDER} LIMIT ?"
         return self._sort_keys(sql, newest_first, *wanted.values, limit)
@@ -150,7 +150,7 @@ class MemoryReads(Database):
         return dict(self._run(sql, *rows.values))
 
     def _in_any_order(self, where: Filter) -> Clause:
-        """What follows FROM, to give the memories that pass."""
+        """The FROM and WHERE clauses for the memories that pass, by the cheapest index."""
         return conditions.by_type(where) or self._in_list_order(where)
 
     def _in_list_order(self, where: Filter) -> Clause:
@@ -158,7 +158,7 @@ class MemoryReads(Database):
         return Clause(f"memory AS m WHERE {passes.sql}", passes.values)
 
     def _of_rare_types(self, where: Filter) -> Clause | None:
-        """To sort a few memories is quicker than to look for them in the list of all."""
+        """Clauses on the type index if the types are rare: sorting a few rows beats a scan."""
         if "memory_types" not in where:
             return None
         found = self._one(_COUNT_OF_TYPES, array(where["memory_types"]), _MANY_KEYS)
@@ -204,7 +204,7 @@ class MemoryReads(Database):
         return found[:limit]
 
     def _seeking(self, where: Filter) -> Clause:
-        """The index sorts by importance, then time. Naming each importance lets it seek a time."""
+        """The WHERE clause. For `created_after` it lists each importance, to allow a seek."""
         passes = conditions.passing(where)
         if "created_after" not in where:
             return passes
@@ -217,10 +217,10 @@ class MemoryReads(Database):
 
 @cache
 def _select_memories(*, cut: bool) -> str:
-    """With `cut`, the second parameter is how much of the content to read."""
+    """The SELECT for memories by key. With `cut`, parameter 2 is how much content to read."""
     computed = {}
     if cut:
         computed = {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}
-        # With no context to stand in for it, the record takes its project key as its project.
+        # The context is not read, so the record takes its project from the project key.
         computed["project_inferred"] = "0"
     return f"SELECT {layout.select_list(MemoryRow, 'm', **computed)} FROM {_BY_KEY}"

@@ -1,4 +1,4 @@
-"""Telling whose SQLite file a path holds, without writing to it."""
+"""Detecting which program a SQLite file belongs to, without writing to it."""
 
 import os
 import sqlite3
@@ -17,12 +17,12 @@ _MEMORYGRAPH_COLUMNS = {
 
 
 def is_writable(path: Path) -> bool:
-    """The folder counts too, since SQLite keeps its log beside the file."""
+    """Whether the file and its folder are writable. SQLite keeps its log in the folder."""
     return os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
 
 
 def uri(path: PurePath, query: str) -> str:
-    """SQLite takes no host in a URI, so the server of a UNC path is written as part of the path."""
+    """A `file:` URI for the path. SQLite takes no host, so a UNC server goes in the path."""
     address = path.as_uri().removeprefix("file://")
     if not address.startswith("/"):
         address = f"//{address}"
@@ -42,7 +42,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 
 
 def owner(path: Path) -> Owner | None:
-    """None if there is no SQLite file at the path, or an empty one.
+    """The program that the file belongs to. None if it is missing, empty or not SQLite.
 
     The file is read only through SQLite: closing any other handle on it would drop this process's
     locks.
@@ -56,7 +56,7 @@ def owner(path: Path) -> Owner | None:
         if failures.code(error) == sqlite3.SQLITE_NOTADB:
             return None
         if failures.code(error) == sqlite3.SQLITE_READONLY:
-            # It has a journal to roll back first, which is for the one who opens it to write.
+            # The file has a journal to roll back, which only a writer can do.
             return "other"
         raise failures.explain(error, path) from error
 

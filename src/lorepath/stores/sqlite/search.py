@@ -48,7 +48,7 @@ class SearchReads(Database):
             if found is not None:
                 return found
         if not prefix and len(terms) > _FEW_TERMS:
-            # For each row, a query goes through all its terms, and most typos are in no memory.
+            # FTS5 tests every term for each row, so drop the terms that no memory has: most typos.
             terms = self._column(_TERMS_IN_USE, array(terms))
             if not terms:
                 return []
@@ -62,7 +62,7 @@ class SearchReads(Database):
         return self._integers(f"{sql} AND rowid < ? LIMIT ?", query, beyond, bound.limit)
 
     def _few_with_start(self, start: str, but: Sequence[str]) -> list[int] | None:
-        """None if there are many. A prefix query would first merge in all those of `but`."""
+        """The postings of a prefix, or None if many. FTS5's prefix query would read `but`'s too."""
         sql = "SELECT doc FROM posting_term WHERE term >= ? AND term <= ? LIMIT ?"
         longer = self._integers(sql, f"{start}\x01", f"{start}\U0010ffff", _FEW_POSTINGS)
         if len(longer) == _FEW_POSTINGS:
@@ -86,7 +86,7 @@ class SearchReads(Database):
     def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
         passes = conditions.passing(where)
         sieve = _may_have_one_of(sought)
-        # Most of the table is read, which is quickest in the order in which it lies.
+        # Most of the table is read, which is quickest in rowid order.
         sql = f"""SELECT m.key, m.title, {_ALL_BUT_TITLE}
             FROM memory AS m NOT INDEXED WHERE {passes.sql} AND ({sieve.sql})"""
         return self._run(sql, *passes.values, *sieve.values)
@@ -97,11 +97,11 @@ class SearchReads(Database):
 
 
 def _may_have_one_of(sought: Sequence[str]) -> Clause:
-    """LIKE ignores the case of ASCII letters, which is all that folding does to text in ASCII."""
+    """A LIKE prefilter for literal search. On ASCII text, LIKE ignores case as folding does."""
     pieces = {max(_PLAIN_STRETCH.findall(text), key=len, default="") for text in sought}
     if "" in pieces or len(pieces) > _MOST_SIEVED:
         return Clause("1", [])
-    # Most memories lack some of the columns, and to see that is quicker than to call LIKE.
+    # Most memories have NULL in some columns, and testing for that is quicker than LIKE.
     tests = [f"m.{name} NOTNULL AND m.{name} LIKE ?" for _ in pieces for name in _TEXT_COLUMNS]
     patterns: list[object] = [f"%{piece}%" for piece in pieces for _ in _TEXT_COLUMNS]
     return Clause(" OR ".join(["NOT m.is_ascii", *tests]), patterns)

@@ -10,8 +10,8 @@ class Upgrades(Database):
         self._empty_search_index()
 
     def change_mark(self) -> object:
-        # Erasing is the one change of the rows that takes no number from the sequence.
+        # Erasing is the only write that does not advance the sequence, so count the rows too.
         return self.watermark(), self._one("SELECT count(*) FROM memory")
 
     def foreign_rows(self) -> None:
-        """MemoryGraph's own file is copied, not shared."""
+        """There are none: MemoryGraph's SQLite file is copied, not shared."""

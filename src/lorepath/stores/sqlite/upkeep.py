@@ -19,7 +19,7 @@ from lorepath.stores.sqlite.database import Database
 _MEMORIES = "(SELECT key FROM memory)"
 _DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
 _STRAY_VECTORS = f"FROM vector WHERE key NOT IN {_MEMORIES}"
-# What a count of some rows means, and those rows.
+# For each kind of stray row: its description, and the SQL that selects such rows.
 _STRAYS = {
     "links point at a memory that does not exist": _DANGLING_LINKS,
     "search index rows belong to no memory": (
@@ -38,7 +38,7 @@ _VOCABULARY = """
     CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)"""
 # A row has one term more than it has spaces.
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
-# Fewer than an empty store has, so that there is more than one step.
+# Pages per backup step: fewer than an empty store has, so that there are several steps.
 _PAGES_PER_STEP = 8
 _KEYS_PER_COUNT = 50_000
 
@@ -54,7 +54,7 @@ class Upkeep(Database):
 
     def totals(self) -> Totals:
         importance = self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL")
-        # To group them, SQLite would sort them all, which takes several times as long.
+        # Types are counted in Python, since GROUP BY would sort all the links, which is slower.
         sql = f"""SELECT group_concat(type, ' '), total(confidence) FROM link NOT INDEXED
             WHERE key > ? AND key <= ? AND state = {CURRENT}"""
         by_type: Counter[str] = Counter()
@@ -81,7 +81,7 @@ class Upkeep(Database):
         return faults + self._check_postings()
 
     def _check_postings(self) -> list[Fault]:
-        """FTS5's own check counts as a write. This only reads, so it works on a read-only file."""
+        """Check the search index by reading only. FTS5's own check fails on a read-only file."""
         try:
             self._run(_VOCABULARY)
             findable = self._one("SELECT total(doc) FROM temp.vocabulary")
@@ -103,7 +103,7 @@ class Upkeep(Database):
         # Erased text lingers in three places: old segments of the index, free pages, and the log.
         with self._transaction(writing=True):
             self._run("INSERT INTO posting (posting) VALUES ('rebuild')")
-        with self._turn_to_write(), self._connection() as connection:
+        with self._write_lock(), self._connection() as connection:
             self._patiently("VACUUM")
             self._checkpoints.note_commit()
             log_is_empty = self._checkpoints.empty_log(connection)
@@ -123,7 +123,7 @@ class Upkeep(Database):
             raise failures.explain(error, path) from error
 
     def replace_with(self, path: Path, *, keep: Path) -> None:
-        """SQLite's backup copies pages, so it works on a damaged store too.
+        """Restore with SQLite's backup API, which copies pages and so works on a damaged store.
 
         It holds the write lock from its first step to its last. The copy to keep is made between
         two steps, so no write can come after that copy and be lost.
@@ -143,7 +143,7 @@ class Upkeep(Database):
                 raise failures.busy(self._path)
 
         with (
-            self._turn_to_write(),
+            self._write_lock(),
             self._connection() as connection,
             closing(sqlite3.connect(path, isolation_level=None)) as source,
         ):

@@ -1,4 +1,4 @@
-"""Applying a change."""
+"""Applying a `WriteSet` to the SQLite tables."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -82,7 +82,7 @@ class Writes(Database):
             usual = {pragma: self._one(f"PRAGMA {pragma}") for pragma in _JOB_SETTINGS}
             self._set(_JOB_SETTINGS)
             yield
-            # After a failure there is no need: the connection is not used again.
+            # After a failure the connection is discarded, so its settings need no restoring.
             self._set(usual)
 
     def unfinished(self) -> list[str]:
@@ -131,7 +131,7 @@ class Writes(Database):
         ends = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
         stored = set(self._column(_STORED_LINKS, array(link.id for link in links)))
         new = list({link.id: link for link in links if link.id not in stored}.values())
-        # Apart, since a statement that can update is the slower at inserting.
+        # New links are inserted separately, since an upsert is slower at inserting.
         replacements = [link for link in links if link.id in stored]
         for some, on_conflict in ((new, ""), (replacements, _UPDATE_LINK)):
             keys = list(islice(sequence, len(some)))
