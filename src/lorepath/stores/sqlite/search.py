@@ -29,9 +29,6 @@ _TEXT_COLUMNS = ("content", "title", "summary", "tags", "files")
 _PLAIN_STRETCH = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
 _MOST_SIEVED = 16
 _FEW_POSTINGS = 20_000
-_FEW_TERMS = 8
-_TERMS_IN_USE = """SELECT value FROM json_each(?)
-    WHERE EXISTS (SELECT 1 FROM posting_term WHERE term = value)"""
 
 
 class SearchReads(Database):
@@ -47,11 +44,6 @@ class SearchReads(Database):
             found = self._few_with_start(terms[0], but)
             if found is not None:
                 return found
-        if not prefix and len(terms) > _FEW_TERMS:
-            # FTS5 tests every term for each row, so drop the terms that no memory has: most typos.
-            terms = self._column(_TERMS_IN_USE, array(terms))
-            if not terms:
-                return []
         query = _any_of(terms, prefix=prefix)
         if but:
             query += f" NOT {_any_of(but)}"
