@@ -26,8 +26,7 @@ _REFERENCE = "@modelcontextprotocol/server-memory@2026.8.31"
 # How many times faster than MemoryGraph's a search and a recall are to be, by the store's size.
 _GOALS = {10_000: (75, 30), 100_000: (200, 100)}
 _CALLS = 21
-# The size at which the leads over the reference server have goals of their own, and those goals.
-_EVERYDAY_SIZE = 5_000
+# How many times faster than the reference server we are to be, at 5,000 memories.
 _RECALL_LEAD = 2.5
 _STORE_LEAD = 5
 _ROUNDS = 15
@@ -44,7 +43,7 @@ def run(full: bool) -> None:
         with theirs as them, _ours(size) as us:
             _beside_memorygraph(us, them, size)
     ratios("Over stdio, beside the reference server")
-    _everyday_leads(_EVERYDAY_SIZE)
+    _everyday_leads(5_000)
     for size in sizes:
         with _reference(size) as them, _ours(size) as us:
             _beside_reference(us, them, size)
@@ -55,13 +54,9 @@ def _ours(size: int) -> AbstractContextManager[Server]:
     return serve(LOREPATH, "serve", "--db", corpus.notes_store(size))
 
 
-def _reference(size: int) -> AbstractContextManager[Server]:
-    return _reference_on(str(corpus.reference_file(size)))
-
-
-def _reference_on(file: str) -> AbstractContextManager[Server]:
+def _reference(size: int, copy: str | None = None) -> AbstractContextManager[Server]:
     program = peers.node_program(_REFERENCE, "mcp-server-memory")
-    return serve(program, MEMORY_FILE_PATH=file)
+    return serve(program, MEMORY_FILE_PATH=copy or str(corpus.reference_file(size)))
 
 
 def _queries(size: int) -> dict[str, str]:
@@ -134,12 +129,15 @@ def _everyday_leads(size: int) -> None:
     with tempfile.TemporaryDirectory(dir=corpus.FOLDER) as folder:
         our_store, their_store = (shutil.copy(store, folder) for store in stores)
         ours = serve(LOREPATH, "serve", "--db", our_store)
-        with ours as us, _reference_on(their_store) as them:
+        with ours as us, _reference(size, their_store) as them:
+            works = [
+                lambda query: us.call("recall_memories", query=query),
+                lambda query: them.call("search_nodes", query=query),
+            ]
             for name, query in _queries(size).items():
                 found = json.loads(them.call("search_nodes", query=query))["entities"]
                 _check_matches(size, query, {entity["name"] for entity in found}, most=size)
                 assert _ids(us.call("recall_memories", query=query)), query
-                works = [partial(_recall, us), partial(_search_nodes, them)]
                 times = _alternating(works, repeat(query))
                 faster(f"`recall_memories`, {name}, {size:,}", *times, _RECALL_LEAD)
             works = [partial(_store, us), partial(_create_entity, them)]
@@ -159,14 +157,6 @@ def _alternating(works: Sequence[Callable[[Any], object]], inputs: Iterator[Any]
         for work, its_times in zip(works, times, strict=True):
             its_times += [once(partial(work, given)) for given in batch]
     return list(map(median, times))
-
-
-def _recall(server: Server, query: str) -> str:
-    return server.call("recall_memories", query=query)
-
-
-def _search_nodes(server: Server, query: str) -> str:
-    return server.call("search_nodes", query=query)
 
 
 def _store(server: Server, text: tuple[str, str]) -> str:
