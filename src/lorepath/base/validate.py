@@ -146,8 +146,8 @@ def _has_only_blanks(value: object) -> bool:
 
 def tags(values: object, name: str) -> tuple[str, ...]:
     """The tags of a memory that is being stored."""
-    listed = items(values, "tags")
-    forms = tag_forms(strings(listed, "tags"))
+    listed = items(values, name)
+    forms = tag_forms(strings(listed, name))
     # Check the original items: `strings` has replaced characters that a stored tag must not have.
     for item in listed:
         stored_text(tag_form(item), "A tag", limits.TAG, required=False)

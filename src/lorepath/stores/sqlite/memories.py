@@ -107,7 +107,7 @@ class MemoryReads(Database):
             return found
         wanted = Clause("m.deleted IS NULL", [])
         if before:
-            wanted = Clause(f"m.deleted IS NULL AND {_BEFORE}", list(before))
+            wanted = Clause(f"m.deleted IS NULL AND ({_SORT_KEY}) < (?, ?, ?)", list(before))
         # With the newest keys first, most rows miss the sorter's limit and are not copied.
         newest_first = array(sorted(keys, reverse=True))
         sql = f"SELECT {_SORT_KEY} FROM {_BY_KEY} WHERE {wanted.sql} {_ORDER} LIMIT ?"
