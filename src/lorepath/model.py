@@ -1,9 +1,9 @@
 """What the library returns. `to_dict` gives the JSON form that the tools and `--json` share."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 from lorepath.base.messages import respelled
 from lorepath.base.times import to_datetime
@@ -33,14 +33,24 @@ def unwatched(stage: str, done: int, total: int | None) -> None:
     """The `Progress` of a caller who gave none."""
 
 
+def _omitted_if_none() -> Any:
+    """Declare a field that is None by default, and that the JSON form then leaves out."""
+    return field(default=None, metadata={"optional": True})
+
+
+@dataclass_transform()
 class Result:
-    """A dataclass with a JSON form.
+    """Each subclass is a dataclass with a JSON form.
 
     It has the two methods that `dataclass` would write for each, which takes much of a start-up.
     """
 
-    # Fields that the JSON form leaves out when they are None.
-    _optional: tuple[str, ...] = ()
+    _optional: ClassVar[frozenset[str]]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        declared = fields(dataclass(cls, repr=False, eq=False))  # type: ignore[arg-type]
+        cls._optional = frozenset(one.name for one in declared if one.metadata)
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):
@@ -48,8 +58,8 @@ class Result:
         return vars(self) == vars(other)
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__qualname__}({fields})"
+        shown = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__qualname__}({shown})"
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as JSON values, with times in ISO 8601."""
@@ -90,7 +100,6 @@ def _json_form(value: Any) -> Any:
     return value
 
 
-@dataclass(repr=False, eq=False)
 class Node(Result):
     """A memory, named."""
 
@@ -102,7 +111,6 @@ class Node(Result):
         return cls(memory.id, memory.title)
 
 
-@dataclass(repr=False, eq=False)
 class Relationship(Result):
     """A link. It is current while `valid_until` is None."""
 
@@ -120,9 +128,7 @@ class Relationship(Result):
     valid_until: datetime | None
     invalidated_by: str | None
     # From `link`: a warning of the loop that it has closed.
-    note: str | None = None
-
-    _optional = ("note",)
+    note: str | None = _omitted_if_none()
 
     @classmethod
     def of(cls, link: LinkRecord, from_title: str, to_title: str) -> Self:
@@ -146,17 +152,14 @@ class Relationship(Result):
         )
 
 
-@dataclass(repr=False, eq=False)
 class Relation(Result):
     """How a hop is made. `direction` is `out` along a link and `in` against it."""
 
     type: str
     direction: str
-    label: str | None = None
+    label: str | None = _omitted_if_none()
     # On a path: the link's context, or the sentence in which a reference stands.
-    evidence: str | None = None
-
-    _optional = ("label", "evidence")
+    evidence: str | None = _omitted_if_none()
 
     @classmethod
     def of(cls, link_type: str, label: str | None, *, outgoing: bool) -> Self:
@@ -170,7 +173,6 @@ class Relation(Result):
         return pointing(self.type, outgoing=self.direction == "out")
 
 
-@dataclass(repr=False, eq=False)
 class Hit(Result):
     """A memory in a list."""
 
@@ -181,45 +183,28 @@ class Hit(Result):
     tags: list[str]
     importance: float
     created_at: datetime
-    summary: str | None = None
+    summary: str | None = _omitted_if_none()
     # A Tana node's nearest ancestors, outermost first.
-    trail: list[str] | None = None
+    trail: list[str] | None = _omitted_if_none()
     # From `related`: how many hops away it is, and the last of them, which starts at `via`.
-    distance: int | None = None
-    relation: Relation | None = None
-    strength: float | None = None
-    via: Node | None = None
+    distance: int | None = _omitted_if_none()
+    relation: Relation | None = _omitted_if_none()
+    strength: float | None = _omitted_if_none()
+    via: Node | None = _omitted_if_none()
     # From `recall` and `brief`: why it came.
-    why: str | None = None
+    why: str | None = _omitted_if_none()
     # What has taken its place.
-    superseded_by: Node | None = None
+    superseded_by: Node | None = _omitted_if_none()
     # None for a global memory.
     project: str | None = None
-    status: str | None = None
+    status: str | None = _omitted_if_none()
     # From `order`. `waits_for` has a hundred at most, and the total is there only if it is cut.
-    stage: int | None = None
-    waits_for: list[Node] | None = None
-    waits_for_total: int | None = None
-    in_loop: bool | None = None
-
-    _optional = (
-        "stage",
-        "waits_for",
-        "waits_for_total",
-        "in_loop",
-        "summary",
-        "trail",
-        "distance",
-        "relation",
-        "strength",
-        "via",
-        "why",
-        "superseded_by",
-        "status",
-    )
+    stage: int | None = _omitted_if_none()
+    waits_for: list[Node] | None = _omitted_if_none()
+    waits_for_total: int | None = _omitted_if_none()
+    in_loop: bool | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class OutlineItem(Result):
     """A node under another. A child has the depth 1."""
 
@@ -228,7 +213,6 @@ class OutlineItem(Result):
     depth: int
 
 
-@dataclass(repr=False, eq=False)
 class Memory(Result):
     """A whole memory. `get` fills in its first relationships, and `store` the memories
     that are its `duplicates` or `similar` to it.
@@ -246,28 +230,18 @@ class Memory(Result):
     context: dict[str, Any]
     created_at: datetime
     updated_at: datetime
-    relationships: list[Relationship] | None = None
-    relationships_total: int | None = None
-    duplicates: list[Node] | None = None
+    relationships: list[Relationship] | None = _omitted_if_none()
+    relationships_total: int | None = _omitted_if_none()
+    duplicates: list[Node] | None = _omitted_if_none()
     project: str | None = None
     status: str | None = None
-    superseded_by: Node | None = None
-    note: str | None = None
-    outline: list[OutlineItem] | None = None
+    superseded_by: Node | None = _omitted_if_none()
+    note: str | None = _omitted_if_none()
+    outline: list[OutlineItem] | None = _omitted_if_none()
     # The number of this version, from 1, and who wrote it if that is known.
     revision: int = 1
     author: str | None = None
-    similar: list[Hit] | None = None
-
-    _optional = (
-        "similar",
-        "outline",
-        "relationships",
-        "relationships_total",
-        "duplicates",
-        "superseded_by",
-        "note",
-    )
+    similar: list[Hit] | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -289,7 +263,6 @@ class Memory(Result):
         )
 
 
-@dataclass(repr=False, eq=False)
 class Glance(Result):
     """Enough of a memory to draw it. `links` stops counting at 1,000."""
 
@@ -301,7 +274,6 @@ class Glance(Result):
     links: int
 
 
-@dataclass(repr=False, eq=False)
 class Cycle(Result):
     """A directed cycle: each node links to the next, and the last to the first."""
 
@@ -310,14 +282,11 @@ class Cycle(Result):
     # How many memories can all reach each other with these, by links of this type.
     group_size: int
     # Of a loop across types: the hop from each node to the next.
-    relations: list[Relation] | None = None
+    relations: list[Relation] | None = _omitted_if_none()
     # Relationships whose ending leaves the group without a cycle.
-    cuts: list[Relationship] | None = None
-
-    _optional = ("relations", "cuts")
+    cuts: list[Relationship] | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class PaginatedResult(Result, Generic[Item]):
     """One page of a list, with the exact size of the whole."""
 
@@ -329,15 +298,12 @@ class PaginatedResult(Result, Generic[Item]):
     next_offset: int | None
     next_cursor: str | None
     # Something that the reader should know, such as that no memory had all the words.
-    note: str | None = None
-
-    _optional = ("note",)
+    note: str | None = _omitted_if_none()
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.results)
 
 
-@dataclass(repr=False, eq=False)
 class Activity(PaginatedResult[Hit]):
     """A page of recent memories, with what is still open among them."""
 
@@ -348,14 +314,12 @@ class Activity(PaginatedResult[Hit]):
     unresolved_total: int = 0
 
 
-@dataclass(repr=False, eq=False)
 class NearbyMatches(PaginatedResult[Hit]):
     """A page of matches among the `searched` memories that are near one."""
 
     searched: int = 0
 
 
-@dataclass(repr=False, eq=False)
 class WorkOrder(PaginatedResult[Hit]):
     """A page of open work, with the first of the loops that hold some of it up for good."""
 
@@ -363,7 +327,6 @@ class WorkOrder(PaginatedResult[Hit]):
     loops_total: int = 0
 
 
-@dataclass(repr=False, eq=False)
 class Briefing(Result):
     """What to know on starting work. `left_out` counts, for each list, what found no room."""
 
@@ -373,12 +336,9 @@ class Briefing(Result):
     ready_tasks: list[Hit]
     recent: list[Hit]
     left_out: dict[str, int]
-    note: str | None = None
-
-    _optional = ("note",)
+    note: str | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class Project(Result):
     """A project, and how many memories it has."""
 
@@ -386,7 +346,6 @@ class Project(Result):
     memories: int
 
 
-@dataclass(repr=False, eq=False)
 class Projects(Result):
     """A store's projects, the largest first, and how many memories are of none."""
 
@@ -395,7 +354,6 @@ class Projects(Result):
     current: str | None
 
 
-@dataclass(repr=False, eq=False)
 class Hop(Result):
     """A node on a path, and how it was reached from the one before."""
 
@@ -403,7 +361,6 @@ class Hop(Result):
     relation: Relation | None
 
 
-@dataclass(repr=False, eq=False)
 class Path(Result):
     """`hops` starts with the source, so it has one item more than `distance`."""
 
@@ -412,7 +369,6 @@ class Path(Result):
     cost: float = 0
 
 
-@dataclass(repr=False, eq=False)
 class SharedField(Result):
     """A field that has this value on both ends of a path."""
 
@@ -420,7 +376,6 @@ class SharedField(Result):
     value: str
 
 
-@dataclass(repr=False, eq=False)
 class Shared(Result):
     """What two memories have in common that is no link."""
 
@@ -428,7 +383,6 @@ class Shared(Result):
     fields: list[SharedField] = field(default_factory=list)
 
 
-@dataclass(repr=False, eq=False)
 class SearchStats(_CamelResult):
     """What a path search cost, and whether its depth or its budget is what ended it."""
 
@@ -439,7 +393,6 @@ class SearchStats(_CamelResult):
     truncated: bool
 
 
-@dataclass(repr=False, eq=False)
 class PathResult(_CamelResult):
     """The paths between two memories. Where there is none, `reason` and `suggestion` say why."""
 
@@ -451,12 +404,10 @@ class PathResult(_CamelResult):
     has_more: bool
     search_stats: SearchStats
     # One of disconnected, blocked, too_far, unknown and truncated.
-    reason: str | None = None
-    suggestion: str | None = None
-    suggested_max_depth: int | None = None
+    reason: str | None = _omitted_if_none()
+    suggestion: str | None = _omitted_if_none()
+    suggested_max_depth: int | None = _omitted_if_none()
     shared: Shared = field(default_factory=Shared)
-
-    _optional = ("reason", "suggestion", "suggested_max_depth")
 
     def to_dict(self) -> dict[str, Any]:
         """The form that the path tools give, in which the suggestion too has their spelling."""
@@ -466,7 +417,6 @@ class PathResult(_CamelResult):
         return form
 
 
-@dataclass(repr=False, eq=False)
 class Restored(Result):
     """A memory brought back. A link in `refused` would close a cycle, so it is back as ended."""
 
@@ -474,12 +424,9 @@ class Restored(Result):
     title: str
     relationships: int
     refused: list[Relationship]
-    note: str | None = None
-
-    _optional = ("note",)
+    note: str | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class Merged(Result):
     """The survivor of a merge. It has no copy of the links in `refused`."""
 
@@ -489,12 +436,9 @@ class Merged(Result):
     # How many links it has gained.
     relationships: int
     refused: list[Relationship]
-    note: str | None = None
-
-    _optional = ("note",)
+    note: str | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class Duplicates(Result):
     """Memories that are likely copies of each other: the first 20 of `size`, oldest first."""
 
@@ -502,7 +446,6 @@ class Duplicates(Result):
     size: int
 
 
-@dataclass(repr=False, eq=False)
 class Revision(Result):
     """A version of a memory, and how it differs from the one before."""
 
@@ -512,7 +455,6 @@ class Revision(Result):
     diff: str
 
 
-@dataclass(repr=False, eq=False)
 class Change(Result):
     """A row of the feed. An import has no `id`, and a purged memory no `title`."""
 
@@ -522,12 +464,9 @@ class Change(Result):
     id: str | None
     title: str | None
     # The rest of a link, or the memory that was merged.
-    detail: str | None = None
-
-    _optional = ("detail",)
+    detail: str | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class ImportReport(Result):
     """`memories` and `relationships` are what the file gave; the rest is what became of them."""
 
@@ -554,7 +493,6 @@ class ImportReport(Result):
     removed: list[Node] = field(default_factory=list)
 
 
-@dataclass(repr=False, eq=False)
 class ExportReport(Result):
     """What was written, and where."""
 
@@ -566,12 +504,9 @@ class ExportReport(Result):
     changes: list[str] = field(default_factory=list)
     # What became of an earlier export's notes in the same folder.
     notes: list[str] = field(default_factory=list)
-    warning: str | None = None
-
-    _optional = ("warning",)
+    warning: str | None = _omitted_if_none()
 
 
-@dataclass(repr=False, eq=False)
 class MigrationReport(Result):
     """The counts take in deleted memories and ended relationships, which are copied too."""
 
@@ -583,7 +518,6 @@ class MigrationReport(Result):
     verified: bool
 
 
-@dataclass(repr=False, eq=False)
 class Statistics(Result):
     """The totals and averages are of live memories and current relationships."""
 
@@ -597,7 +531,6 @@ class Statistics(Result):
     average_confidence: float
 
 
-@dataclass(repr=False, eq=False)
 class Status(Result):
     """Where a store is, and how much it holds. `version` is that of its engine."""
 
@@ -614,7 +547,6 @@ class Status(Result):
     notes: list[str]
 
 
-@dataclass(repr=False, eq=False)
 class Checkup(Result):
     """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep them."""
 

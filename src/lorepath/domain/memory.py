@@ -39,7 +39,8 @@ class NoteLink(NamedTuple):
     id: str | None
 
 
-class NoteFile(NamedTuple):
+@dataclass(frozen=True)
+class NoteFile:
     """A note's file at its last import, by which the next one tells what has changed or moved."""
 
     path: str
@@ -72,7 +73,8 @@ class Mirror(NamedTuple):
 NOT_MIRRORED = Mirror()
 
 
-class Contribution(NamedTuple):
+@dataclass(frozen=True)
+class Contribution:
     """What the survivor of a merge gained from one memory, so that a restore can take it out."""
 
     # Whether the memory's text was appended.

@@ -94,7 +94,8 @@ class _Draft:
             self._paragraphs.append(_text_of(other, self.memory.title))
             self._text.add(self._paragraphs[-1])
         earlier = self._took_in.get(other.id, Contribution())
-        self._took_in[other.id] = earlier._replace(
+        self._took_in[other.id] = replace(
+            earlier,
             text=earlier.text or adds_text,
             tags=earlier.tags + _take_new(tags, self.memory.tags, self._new_tags),
             files=earlier.files + _take_new(files, self.memory.files, self._new_files),

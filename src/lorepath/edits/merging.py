@@ -104,7 +104,7 @@ def _with_copies_noted(survivor: MemoryRecord, moves: moving_links.Moves) -> Mem
     copies = {id for contribution in took_in.values() for id in contribution.links}
     copies.update(link.id for link in moves.made)
     for id, links in moves.copies.items():
-        took_in[id] = took_in[id]._replace(links=tuple(filter(copies.__contains__, links)))
+        took_in[id] = replace(took_in[id], links=tuple(filter(copies.__contains__, links)))
     return replace(survivor, took_in=took_in)
 
 

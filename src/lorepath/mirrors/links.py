@@ -9,6 +9,7 @@ from lorepath.domain.hashes import stable_id
 from lorepath.domain.records import Identity, LinkRecord
 from lorepath.mirrors import sharing
 from lorepath.mirrors.contents import Contents
+from lorepath.model import ImportReport
 from lorepath.stores.protocol import Store, WriteSet
 
 
@@ -22,14 +23,7 @@ class Batch(NamedTuple):
     shared_ids: set[str]
 
 
-class Outcome(NamedTuple):
-    # How many links the source states, by type.
-    by_type: Counter[str]
-    added: int
-    ended: int
-
-
-def plan(store: Store, contents: Contents, batch: Batch, now: int) -> tuple[WriteSet, Outcome]:
+def plan(store: Store, contents: Contents, batch: Batch, now: int) -> tuple[WriteSet, ImportReport]:
     """Add the links that the store lacks, and end those that the source no longer states."""
     stated = {
         (id, *link): sentence for id in batch.ids for link, sentence in contents.links(id).items()
@@ -60,9 +54,10 @@ def plan(store: Store, contents: Contents, batch: Batch, now: int) -> tuple[Writ
             new = sharing.link_left(old, contents.root, now)
             if new != old:
                 changed.append(new)
-    by_type = Counter(type for _, _, type, _ in stated)
-    ended = sum(link.valid_until is not None for link in changed)
-    return WriteSet(links=added + changed), Outcome(by_type, len(added), ended)
+    report = ImportReport("", relationships=len(stated), relationships_added=len(added))
+    report.relationships_by_type = Counter(type for _, _, type, _ in stated)
+    report.relationships_ended = sum(link.valid_until is not None for link in changed)
+    return WriteSet(links=added + changed), report
 
 
 def _with_sentence(link: LinkRecord, sentence: str | None) -> LinkRecord:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.domain import ownership
@@ -12,15 +11,10 @@ from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.mirrors import sharing
 from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node
+from lorepath.reconcile import add_up
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet
-
-
-class _Outcome(NamedTuple):
-    kept: list[Node]
-    removed: list[Node]
-    links_ended: int
 
 
 def remove_what_is_gone(store: Store, contents: Contents, now: int, report: ImportReport) -> None:
@@ -30,20 +24,18 @@ def remove_what_is_gone(store: Store, contents: Contents, now: int, report: Impo
     shared_batches = batched(sorted(row.key for row in shared), rows.BATCH)
     for batches in (rows.key_batches(store, origin=contents.root), shared_batches):
         for keys in batches:
-            outcome = store.write(partial(_plan, store, contents, keys, now))
-            report.kept += outcome.kept
-            report.memories_removed += len(outcome.removed)
-            report.removed += outcome.removed
-            report.relationships_ended += outcome.links_ended
+            add_up(report, store.write(partial(_plan, store, contents, keys, now)))
 
 
-def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[WriteSet, _Outcome]:
+def _plan(
+    store: Store, contents: Contents, keys: list[int], now: int
+) -> tuple[WriteSet, ImportReport]:
     """Delete any of these nodes that the source has lost, unless someone else still wants it."""
     root = contents.root
     assert root is not None
     lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
     if not lost_keys:
-        return WriteSet(), _Outcome(kept=[], removed=[], links_ended=0)
+        return WriteSet(), ImportReport("")
     links = store.links(lost_keys, "history")
     linked = end_keys(link for link in links if link.current and not link.owner)
 
@@ -78,5 +70,6 @@ def _plan(store: Store, contents: Contents, keys: list[int], now: int) -> tuple[
     writes = WriteSet(
         memories=list(map(entry, changed)), links=[new for old, new in versions if new != old]
     )
-    links_ended = sum(new.valid_until != old.valid_until for old, new in versions)
-    return writes, _Outcome(kept, list(removed.values()), links_ended)
+    report = ImportReport("", memories_removed=len(removed), kept=kept, removed=[*removed.values()])
+    report.relationships_ended = sum(new.valid_until != old.valid_until for old, new in versions)
+    return writes, report

@@ -7,7 +7,7 @@ from lorepath.base.batches import batched
 from lorepath.mirrors import links, nodes, removals
 from lorepath.mirrors.contents import Contents
 from lorepath.model import ImportReport, Node, Progress
-from lorepath.reconcile import tally
+from lorepath.reconcile import add_up, tally
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
@@ -27,11 +27,7 @@ def update(store: Store, contents: Contents, report: ImportReport, progress: Pro
     batches = _write_nodes(store, contents, report, progress)
     done = 0
     for batch in batches:
-        outcome = store.write(partial(links.plan, store, contents, batch, now))
-        tally(report.relationships_by_type, outcome.by_type)
-        report.relationships += outcome.by_type.total()
-        report.relationships_added += outcome.added
-        report.relationships_ended += outcome.ended
+        add_up(report, store.write(partial(links.plan, store, contents, batch, now)))
         done += len(batch.ids)
         progress("Importing links", done, len(contents.dirty))
     if contents.root and not was_empty:

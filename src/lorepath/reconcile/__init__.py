@@ -1,6 +1,5 @@
 """Reconciling a store with another version of its rows, so that doing it twice changes nothing."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
@@ -14,7 +13,7 @@ from lorepath.reconcile.policy import Policy, Reconcile, newer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-__all__ = ["Policy", "Reconcile", "import_rows", "newer", "tally"]
+__all__ = ["Policy", "Reconcile", "add_up", "import_rows", "newer", "tally"]
 
 _DANGLING = "relationships with an end that does not exist"
 _DANGLING_NAMED = 5
@@ -33,7 +32,7 @@ def import_rows(
     done = 0
     for batch in rows.row_batches(given):
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
-            _import_memories(store, memory_rows, policy, report)
+            add_up(report, store.write(partial(memories.plan, store, memory_rows, policy)))
         if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
             waiting += _import_links(store, link_rows, policy, report)
         done += len(batch)
@@ -54,29 +53,22 @@ def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
             totals[name] = totals.get(name, 0) + count
 
 
-def _import_memories(
-    store: Store, given: list[MemoryRecord], policy: Policy, report: ImportReport
-) -> None:
-    outcome = store.write(partial(memories.plan, store, given, policy))
-    report.memories += len(given)
-    report.memories_added += outcome.added
-    report.memories_updated += outcome.updated
-    report.memories_removed += outcome.removed
-    tally(report.left_out, outcome.left_out)
+def add_up(report: ImportReport, batch: ImportReport) -> None:
+    """Add one batch's counts and lists to the report of the whole import."""
+    for name, value in vars(batch).items():
+        if isinstance(value, dict):
+            tally(getattr(report, name), value)
+        elif value:
+            setattr(report, name, getattr(report, name) + value)
 
 
 def _import_links(
     store: Store, given: list[LinkRecord], policy: Policy, report: ImportReport
 ) -> list[LinkRecord]:
     """Import a batch of links, and return those that lack an end."""
-    outcome = store.write(partial(links.plan, store, given, policy))
-    report.relationships += len(outcome.whole)
-    report.relationships_added += outcome.added
-    report.relationships_updated += outcome.updated
-    report.relationships_ended += outcome.ended
-    tally(report.relationships_by_type, Counter(link.type for link in outcome.whole))
-    tally(report.left_out, outcome.left_out)
-    return outcome.dangling
+    batch, dangling = store.write(partial(links.plan, store, given, policy))
+    add_up(report, batch)
+    return dangling
 
 
 def _note_on_dangling(link: LinkRecord) -> str:

@@ -1,13 +1,14 @@
 """Reconciling a batch of links."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from lorepath.domain import extras
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.ownership import MIRROR_CACHE
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref
+from lorepath.model import ImportReport
 from lorepath.queries import link_types
 from lorepath.reconcile.policy import Policy
 from lorepath.stores.protocol import NOW, Store, WriteSet
@@ -18,30 +19,20 @@ _ENDED_HERE = "relationships that have ended here"
 _ENDING_REFUSED = "endings of relationships that were kept here"
 
 
-@dataclass
-class Outcome:
-    # The links that have both their ends, and those that don't.
-    whole: list[LinkRecord] = field(default_factory=list)
-    dangling: list[LinkRecord] = field(default_factory=list)
-    added: int = 0
-    updated: int = 0
-    ended: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)
-
-
-def plan(store: Store, given: list[LinkRecord], policy: Policy) -> tuple[WriteSet, Outcome]:
+def plan(
+    store: Store, given: list[LinkRecord], policy: Policy
+) -> tuple[WriteSet, tuple[ImportReport, list[LinkRecord]]]:
+    """What to write, the batch's report, and the links that lack an end."""
     ends = store.find({id for link in given for id in (link.from_id, link.to_id)})
-    outcome = Outcome()
-    for link in given:
-        if link.from_id in ends and link.to_id in ends:
-            outcome.whole.append(link)
-        else:
-            outcome.dangling.append(link)
-    links = _Batch(store, ends, policy, outcome).changed_links()
+    whole = [link for link in given if link.from_id in ends and link.to_id in ends]
+    dangling = [link for link in given if link.from_id not in ends or link.to_id not in ends]
+    report = ImportReport("", relationships=len(whole), left_out=Counter())
+    report.relationships_by_type = Counter(link.type for link in whole)
+    links = _Batch(store, ends, policy, report).changed_links(whole)
     meta = link_types.meta_for(store, (link.type for link in links))
     if any(link.owner for link in links):
         meta[MIRROR_CACHE] = ""
-    return WriteSet(links=links, meta=meta), outcome
+    return WriteSet(links=links, meta=meta), (report, dangling)
 
 
 class _Batch:
@@ -52,20 +43,20 @@ class _Batch:
     """
 
     def __init__(
-        self, store: Store, ends: dict[str, Ref], policy: Policy, outcome: Outcome
+        self, store: Store, ends: dict[str, Ref], policy: Policy, report: ImportReport
     ) -> None:
         self._store = store
         self._ends = ends
         self._policy = policy
-        self._outcome = outcome
+        self._report = report
         self._changed: dict[str, LinkRecord] = {}
         self._current: dict[tuple[str, ...], LinkRecord] = {}
         # The ids of stored links that stay current though the file has them as ended.
         self._kept_current: set[str] = set()
 
-    def changed_links(self) -> list[LinkRecord]:
+    def changed_links(self, links: list[LinkRecord]) -> list[LinkRecord]:
         # A link without an id is known by its ends and type.
-        given = {link.id or stable_id(*link.identity): link for link in self._outcome.whole}
+        given = {link.id or stable_id(*link.identity): link for link in links}
         stored = self._store.links_by_id(given)
         new = {id: link for id, link in given.items() if id not in stored}
         returning = []
@@ -81,7 +72,7 @@ class _Batch:
             if self._current.setdefault(link.identity, link) is link:
                 self._change(link, has_ended=False)
             else:
-                self._outcome.left_out[_ENDED_HERE] += 1
+                self._report.left_out[_ENDED_HERE] += 1
         for id, link in new.items():
             self._add(id, link)
         return list(self._changed.values())
@@ -110,15 +101,15 @@ class _Batch:
                 # Otherwise it is a repeat, which was added as ended.
                 reason = _ENDED_HERE
         if reason:
-            self._outcome.left_out[reason] += 1
+            self._report.left_out[reason] += 1
         return link
 
     def _change(self, link: LinkRecord, *, has_ended: bool) -> None:
         self._changed[link.id] = link
         if has_ended:
-            self._outcome.ended += 1
+            self._report.relationships_ended += 1
         else:
-            self._outcome.updated += 1
+            self._report.relationships_updated += 1
 
     def _read_current(self, links: list[LinkRecord]) -> None:
         pairs = {(self._ends[link.from_id].key, self._ends[link.to_id].key) for link in links}
@@ -137,11 +128,11 @@ class _Batch:
         if first is not link:
             # Without an id of its own, it can only be the link that is here already.
             if not given.id or first.id in self._kept_current:
-                self._outcome.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
+                self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
                 return
             link = replace(link, valid_until=link.valid_from, invalidated_by=first.id)
         self._changed[id] = link
-        self._outcome.added += 1
+        self._report.relationships_added += 1
 
 
 def _editable(link: LinkRecord) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Reconciling a batch of memories."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits.removal import links_that_return
+from lorepath.model import ImportReport
 from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
 from lorepath.search.indexing.index import entry
@@ -20,17 +21,9 @@ _OURS_KEPT = "memories whose version here was kept"
 _DELETION_REFUSED = "deletions of memories that were kept here"
 
 
-@dataclass
-class Outcome:
-    added: int = 0
-    updated: int = 0
-    removed: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)
-
-
-def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[WriteSet, Outcome]:
+def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[WriteSet, ImportReport]:
     stored = rows.memories_by_id(store, [memory.id for memory in given])
-    outcome = Outcome()
+    report = ImportReport("", memories=len(given), left_out=Counter())
     changed: dict[str, MemoryRecord] = {}
     for memory in given:
         # A file may have one id twice.
@@ -43,7 +36,7 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
             # The key is that by which its stored revisions are read, if the file has it again.
             changed[memory.id] = replace(new, key=old.key)
         if reason := _why_left_out(new, memory):
-            outcome.left_out[reason] += 1
+            report.left_out[reason] += 1
 
     going = set()
     returning = set()
@@ -52,14 +45,14 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
             going.add(stored[id].key)
         elif stored[id].deleted is not None and changed[id].deleted is None:
             returning.add(stored[id].key)
-    outcome.added = len(changed.keys() - stored.keys())
-    outcome.removed = len(going)
-    outcome.updated = len(changed) - outcome.added - outcome.removed
+    report.memories_added = len(changed.keys() - stored.keys())
+    report.memories_removed = len(going)
+    report.memories_updated = len(changed) - report.memories_added - report.memories_removed
     entries = list(map(entry, changed.values()))
     writes = WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning))
     if any(memory.type in MIRRORED_TYPES for memory in changed.values()):
         writes.meta[ownership.MIRROR_CACHE] = ""
-    return writes, outcome
+    return writes, report
 
 
 def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:

@@ -4,8 +4,7 @@ from lorepath import limits
 from lorepath.base.text import counted
 from lorepath.model import Briefing, Hit, Projects
 from lorepath.render.lean import beyond
-from lorepath.render.reply import Reply
-from lorepath.render.style import Style, line, paragraphs
+from lorepath.render.style import Reply, Style, line, paragraphs
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."

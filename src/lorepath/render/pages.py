@@ -14,8 +14,7 @@ from lorepath.model import (
     WorkOrder,
 )
 from lorepath.render import rows
-from lorepath.render.reply import Reply
-from lorepath.render.style import Style, line, paragraphs
+from lorepath.render.style import Reply, Style, line, paragraphs
 
 Item = TypeVar("Item")
 # One of the functions in `rows`.

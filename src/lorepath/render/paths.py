@@ -4,8 +4,7 @@ from lorepath import limits
 from lorepath.base.messages import respelled
 from lorepath.base.text import counted
 from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
-from lorepath.render.reply import Reply
-from lorepath.render.style import MODEL, Style, line, paragraphs
+from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
 
 # Names are cut to ever smaller widths, until ten paths fit in this many characters.
 _BUDGET = 18_000

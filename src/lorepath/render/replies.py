@@ -9,9 +9,8 @@ from lorepath.base import validate
 from lorepath.base.text import counted, printable, sentences
 from lorepath.model import Memory, Node, Relation, Relationship, Restored, Statistics
 from lorepath.render.paths import arrow
-from lorepath.render.reply import Reply
 from lorepath.render.rows import relationship, source_of, target_of
-from lorepath.render.style import MODEL, Style, line, paragraphs, shown_id
+from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, shown_id
 
 # The fields of a memory that the reply to a write repeats.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")

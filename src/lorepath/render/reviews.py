@@ -3,9 +3,8 @@
 from lorepath.base.text import counted, printable
 from lorepath.model import Change, Duplicates, Merged, Node, PaginatedResult, Revision
 from lorepath.render import pages
-from lorepath.render.reply import Reply
 from lorepath.render.rows import relationship
-from lorepath.render.style import MODEL, Style, line
+from lorepath.render.style import MODEL, Reply, Style, line
 
 _MOST_NAMED = 20
 _UNDO = "`lorepath restore` with an old id undoes this."

@@ -1,8 +1,8 @@
-"""What differs between text for a model, for a terminal and for a pipe."""
+"""A reply, and what differs between text for a model, for a terminal and for a pipe."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lorepath.base.text import one_line, printable
+from lorepath.base.text import one_line, printable, sentences
 from lorepath.model import Node
 
 _ID_SHOWN = 300
@@ -69,3 +69,15 @@ def shown_id(id: str) -> str:
 def paragraphs(*texts: str | None) -> str:
     """Join the non-empty texts with blank lines."""
     return "\n\n".join(filter(None, texts))
+
+
+class Reply(NamedTuple):
+    text: str
+    data: dict[str, Any]
+
+    def noting(self, *hints: str | None) -> "Reply":
+        """Add the text's warnings and advice to the JSON's `note`, for JSON-only clients."""
+        note = sentences(self.data.get("note"), *hints)
+        if note is None:
+            return self
+        return self._replace(data=self.data | {"note": note})

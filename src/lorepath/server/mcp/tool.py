@@ -9,8 +9,7 @@ from lorepath import limits
 from lorepath.base import stopping
 from lorepath.base.messages import Spelling, respelling
 from lorepath.graph import Graph
-from lorepath.render.reply import Reply
-from lorepath.render.style import Style
+from lorepath.render.style import Reply, Style
 from lorepath.server.mcp.arguments import Arguments, Schema
 
 Effect = Literal["reads", "adds", "alters"]
@@ -40,12 +39,16 @@ class Tool:
     gives: Schema
     run: Run
     effect: Effect
-    lane: Lane
+    own_lane: Lane | None = None
     profile: Literal["core", "extended"] = "core"
     # The tool's name for each argument that the library calls something else.
     renamed: Spelling = field(default_factory=dict)
     # MemoryGraph's words for a memory that is not found, where it had some of its own.
     not_found: str = ""
+
+    @property
+    def lane(self) -> Lane:
+        return self.own_lane or ("reads" if self.effect == "reads" else "writes")
 
     def call(
         self, graph: Graph, arguments: Arguments, style: Style, cancelled: threading.Event

@@ -8,7 +8,7 @@ from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TY
 from lorepath.paths.finder import PREFERENCES
 from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
-from lorepath.render.reply import Reply
+from lorepath.render.style import Reply
 from lorepath.search.link_context import SCOPES
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
 from lorepath.server.mcp import schemas
@@ -99,7 +99,6 @@ _RELATIONSHIP = schemas.output(model.Relationship)
     ),
     gives=schemas.output(model.Briefing),
     effect="reads",
-    lane="reads",
 )
 def get_briefing(call: Call) -> Reply:
     return briefings.briefing(call.graph.brief(**call.arguments), call.style)
@@ -111,7 +110,6 @@ def get_briefing(call: Call) -> Reply:
     takes=record({"query": text("The question"), **schemas.filters(), **paging(20)}),
     gives=schemas.page(schemas.hit("why")),
     effect="reads",
-    lane="reads",
 )
 def recall_memories(call: Call) -> Reply:
     page = call.graph.recall(**call.arguments)
@@ -132,7 +130,6 @@ def recall_memories(call: Call) -> Reply:
     ),
     gives=schemas.output(model.Memory, only=(*RECEIPT, "duplicates", "similar", "relationships")),
     effect="adds",
-    lane="writes",
 )
 def store_memory(call: Call) -> Reply:
     return replies.stored(call.graph.store(**call.arguments), call.style)
@@ -156,7 +153,6 @@ def store_memory(call: Call) -> Reply:
         next_content_offset={"type": ["integer", "null"]},
     ),
     effect="reads",
-    lane="reads",
     renamed={"memory": "memory_id"},
 )
 def get_memory(call: Call) -> Reply:
@@ -181,7 +177,6 @@ def get_memory(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit()),
     effect="reads",
-    lane="reads",
 )
 def search_memories(call: Call) -> Reply:
     page = call.graph.search(**call.arguments)
@@ -201,7 +196,6 @@ def search_memories(call: Call) -> Reply:
     ),
     gives=schemas.output(model.Memory, only=RECEIPT),
     effect="alters",
-    lane="writes",
     renamed={"id": "memory_id"},
 )
 def update_memory(call: Call) -> Reply:
@@ -214,7 +208,6 @@ def update_memory(call: Call) -> Reply:
     takes=record({"memory_id": text("Id")}, required=["memory_id"]),
     gives=schemas.output(model.Memory, only=("id", "title")),
     effect="alters",
-    lane="writes",
     renamed={"id": "memory_id"},
     not_found="Failed to delete memory. ",
 )
@@ -238,7 +231,6 @@ def delete_memory(call: Call) -> Reply:
     ),
     gives=_RELATIONSHIP,
     effect="adds",
-    lane="writes",
     renamed=_TRIPLE_NAMES,
     not_found="Relationship error: One or both memories not found: ",
 )
@@ -262,7 +254,6 @@ def create_relationship(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit("distance", "relation", "strength", "via")),
     effect="reads",
-    lane="reads",
     renamed={"memory": "memory_id"},
 )
 def get_related_memories(call: Call) -> Reply:
@@ -275,7 +266,6 @@ def get_related_memories(call: Call) -> Reply:
     takes=record({}),
     gives=schemas.output(model.Statistics),
     effect="reads",
-    lane="reads",
     profile="extended",
 )
 def get_memory_statistics(call: Call) -> Reply:
@@ -296,7 +286,6 @@ def get_memory_statistics(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit(), model.Activity),
     effect="reads",
-    lane="reads",
     renamed={"project_path": "project"},
 )
 def get_recent_activity(call: Call) -> Reply:
@@ -320,7 +309,6 @@ def get_recent_activity(call: Call) -> Reply:
     ),
     gives=schemas.page(_RELATIONSHIP),
     effect="reads",
-    lane="reads",
     profile="extended",
 )
 def search_relationships_by_context(call: Call) -> Reply:
@@ -336,7 +324,6 @@ def search_relationships_by_context(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit(), model.NearbyMatches),
     effect="reads",
-    lane="reads",
     profile="extended",
     renamed={"memory": "memory_id"},
 )
@@ -350,7 +337,6 @@ def contextual_search(call: Call) -> Reply:
     takes=record({"memory_id": _MEMORY, **paging()}, required=["memory_id"]),
     gives=schemas.page(_RELATIONSHIP),
     effect="reads",
-    lane="reads",
     profile="extended",
     renamed={"memory": "memory_id"},
 )
@@ -380,7 +366,7 @@ _PATH_ARGUMENTS = {
 _PATH_TOOL: dict[str, Any] = {
     "gives": schemas.output(model.PathResult),
     "effect": "reads",
-    "lane": "paths",
+    "own_lane": "paths",
     "renamed": model.PATH_SPELLING,
 }
 
@@ -411,7 +397,6 @@ def tana_path(call: Call) -> Reply:
     takes=record({"relationship_id": text(), **_TRIPLE}),
     gives=_RELATIONSHIP,
     effect="alters",
-    lane="writes",
     renamed={"id": "relationship_id", **_TRIPLE_NAMES},
 )
 def delete_relationship(call: Call) -> Reply:
@@ -431,7 +416,6 @@ def delete_relationship(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.output(model.Cycle)),
     effect="reads",
-    lane="reads",
     renamed={"types": "relationship_types"},
 )
 def detect_cycles(call: Call) -> Reply:
@@ -453,7 +437,6 @@ def detect_cycles(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit(*schemas.WORK_FIELDS), model.WorkOrder),
     effect="reads",
-    lane="reads",
     renamed={"memory": "memory_id"},
 )
 def get_work_order(call: Call) -> Reply:
@@ -465,7 +448,6 @@ def get_work_order(call: Call) -> Reply:
     takes=record({"into": text("The id that stays"), "ids": texts()}, required=["into", "ids"]),
     gives=schemas.output(model.Merged),
     effect="alters",
-    lane="writes",
 )
 def merge_memories(call: Call) -> Reply:
     return reviews.merged(call.graph.merge(**call.arguments), call.style)
@@ -476,7 +458,6 @@ def merge_memories(call: Call) -> Reply:
     takes=record({"since": text(TIME), "author": text(), "project_path": text(), **paging()}),
     gives=schemas.page(schemas.output(model.Change)),
     effect="reads",
-    lane="reads",
     profile="extended",
 )
 def get_changes(call: Call) -> Reply:

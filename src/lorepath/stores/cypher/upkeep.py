@@ -26,10 +26,8 @@ class Upkeep(Writes):
     def totals(self) -> Totals:
         by_type = f"""{_OUR_EDGES} AND e._state = {CURRENT}
             WITH e._type AS type, count(e) AS n, sum(e.confidence) AS confidence"""
-        rows = self._rows(by_type, "type, n, confidence")
         importance = self._one("MATCH (m:Memory) WHERE m._live RETURN avg(m.importance)")
-        counts = {type: count for type, count, _ in rows}
-        return Totals.of(counts, sum(confidence for _, _, confidence in rows), importance)
+        return Totals.of(self._rows(by_type, "type, n, confidence"), importance)
 
     def describe(self) -> Description:
         return Description(self._engine.version(), cautions=self._engine.cautions())

@@ -1,8 +1,8 @@
 """Counting, checking and cleaning a store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 
 class Counts(NamedTuple):
@@ -18,10 +18,11 @@ class Totals(NamedTuple):
     confidence: float
 
     @classmethod
-    def of(
-        cls, by_type: Mapping[str, int], confidence_sum: float, importance: float | None
-    ) -> "Totals":
-        return cls(dict(by_type), importance or 0, confidence_sum / max(1, sum(by_type.values())))
+    def of(cls, links: Sequence[Sequence[Any]], importance: float | None) -> "Totals":
+        """`links` has a row for each type: its name, its count and its sum of confidences."""
+        by_type = {type: count for type, count, _ in links}
+        confidence = sum(total for _, _, total in links) / max(1, sum(by_type.values()))
+        return cls(by_type, importance or 0, confidence)
 
 
 class Description(NamedTuple):

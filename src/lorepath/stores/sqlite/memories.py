@@ -6,7 +6,6 @@ from functools import cache
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
-from lorepath.stores.protocol.links import CURRENT
 from lorepath.stores.protocol.memories import Group
 from lorepath.stores.sqlite import conditions, layout
 from lorepath.stores.sqlite.conditions import Clause
@@ -48,13 +47,6 @@ _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
         - (SELECT count(*) FROM memory WHERE deleted IS NOT NULL)
         - (SELECT count(*) FROM memory NOT INDEXED WHERE key > ? AND deleted IS NULL)"""
-# A current link has no deleted end. Both indexes give their keys in order, so they are only merged.
-_OF_TYPES = f"state = {CURRENT} AND type IN (SELECT value FROM json_each(?1))"
-_COUNT_LINKED = f"""SELECT count(*) FROM (
-    SELECT source FROM link INDEXED BY link_out WHERE {_OF_TYPES} AND source <= ?2
-    UNION
-    SELECT target FROM link INDEXED BY link_in WHERE {_OF_TYPES} AND target <= ?2
-    ORDER BY source)"""
 
 
 class MemoryReads(Database):
@@ -137,9 +129,6 @@ class MemoryReads(Database):
     def count(self, where: Filter) -> int:
         if where.keys() <= {"watermark"}:
             return int(self._one(_COUNT_UP_TO_KEY, where.get("watermark")))
-        if where.keys() == {"relationship_filter", "watermark"}:
-            types = array(where["relationship_filter"])
-            return int(self._one(_COUNT_LINKED, types, where["watermark"]))
         rows = self._in_any_order(where)
         return int(self._one(f"SELECT count(*) FROM {rows.sql}", *rows.values))
 

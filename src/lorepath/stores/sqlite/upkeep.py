@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import time
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -40,7 +39,6 @@ _VOCABULARY = """
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
 # Pages per backup step: fewer than an empty store has, so that there are several steps.
 _PAGES_PER_STEP = 8
-_KEYS_PER_COUNT = 50_000
 
 
 class Upkeep(Database):
@@ -54,16 +52,9 @@ class Upkeep(Database):
 
     def totals(self) -> Totals:
         importance = self._one("SELECT avg(importance) FROM memory WHERE deleted IS NULL")
-        # Types are counted in Python, since GROUP BY would sort all the links, which is slower.
-        sql = f"""SELECT group_concat(type, ' '), total(confidence) FROM link NOT INDEXED
-            WHERE key > ? AND key <= ? AND state = {CURRENT}"""
-        by_type: Counter[str] = Counter()
-        confidence = 0.0
-        for after in range(0, self.watermark(), _KEYS_PER_COUNT):
-            types, its_confidence = self._run(sql, after, after + _KEYS_PER_COUNT).fetchone()
-            by_type.update(types.split(" ") if types else ())
-            confidence += its_confidence
-        return Totals.of(by_type, confidence, importance)
+        sql = f"""SELECT type, count(*), total(confidence) FROM link NOT INDEXED
+            WHERE state = {CURRENT} GROUP BY type"""
+        return Totals.of(self._run(sql).fetchall(), importance)
 
     def describe(self) -> Description:
         size = self._one("PRAGMA page_count") * self._one("PRAGMA page_size")
