@@ -182,3 +182,13 @@ def test_a_merge_that_cant_be_whole_changes_nothing(graph):
         with pytest.raises(error):
             graph.merge(into, others)
     assert dump(graph) == before
+
+
+def test_files_come_with_a_merge_and_go_with_its_undoing(graph):
+    kept, first, second = (note(graph, files=paths) for paths in (None, ["a", "b"], ["b"]))
+    graph.merge(kept.id, [first.id, second.id])
+    assert graph.get(kept.id).context == {"files_involved": ["a", "b"]}
+    graph.restore(first.id)
+    assert graph.get(kept.id).context == {"files_involved": ["b"]}
+    graph.restore(second.id)
+    assert graph.get(kept.id).context == {}

@@ -190,3 +190,10 @@ def test_a_synced_node_keeps_no_revisions(graph):
     assert "Before" not in dump(graph)
     with pytest.raises(lorepath.ValidationError, match="Tana"):
         graph.revert("n", 1)
+
+
+def test_the_diff_of_a_very_long_text_is_cut_and_says_so(graph):
+    first = note(graph, content="\n".join(f"line {n}" for n in range(6_000)))
+    graph.update(first.id, content=first.content.replace("line", "row"))
+    diff = graph.revisions(first.id).results[0].diff
+    assert diff.startswith("@@\n-line 0\n") and diff.endswith("Read the revision itself. @@")

@@ -171,3 +171,25 @@ def test_memorygraph_itself_imports_our_json(graph, tmp_path, monkeypatch):
     subprocess.run([peers.memorygraph(), *command], check=True)
     with lorepath.open(tmp_path / "theirs.db") as theirs:
         assert (counts(theirs), ids(theirs.related(long.id, max_depth=1))) == ((3, 2, 0), ["a"])
+
+
+def test_memorygraphs_export_is_fitted_to_its_limits(graph):
+    context = {"languages": ["go"], "visibility": "team", "timestamp": "soon", "mine": 1}
+    fields = {"tags": [f"t{n}" for n in range(60)], "context": context, "status": "open"}
+    load(graph, [memory("a", "T" * 300, **fields)], [link("a", "SOLVES", "b", context='"' * 9_000)])
+    export = json.loads(dump(graph, "json"))
+    fitted = export["memories"][0]
+    assert (len(fitted["title"]), len(fitted["tags"])) == (200, 50)
+    assert fitted["context"] == {
+        "languages": ["go"],
+        "visibility": "team",
+        "additional_metadata": {"timestamp": "soon", "mine": 1},
+    }
+    assert len(export["relationships"][0]["properties"]["context"]) <= 10_000
+
+
+def test_a_changed_entity_of_the_reference_server_is_updated(graph):
+    entity = {"type": "entity", "name": "Kiln", "entityType": "tool", "observations": ["Gas"]}
+    import_data(graph, lines([entity]))
+    assert import_data(graph, lines([entity | {"observations": ["Wood"]}])).memories_updated == 1
+    assert (graph.get("Kiln").content, graph.get("Kiln", revision=1).content) == ("Wood", "Gas")

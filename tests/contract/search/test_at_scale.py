@@ -7,7 +7,7 @@ import pytest
 from lorepath.mirrors.tana import source
 from lorepath.paging import many_scores, scoring
 from lorepath.search import matching
-from lorepath.stores.sqlite import database, search
+from lorepath.stores.sqlite import database, memories, search
 from tests.contract.building import TanaExport, ids, link, load, memory, note, pages, walk
 
 WORDS = ["redis", "redistribute", "timeout", "timeouts", "node.js", "node", "pool", "café", "cafe"]
@@ -29,7 +29,7 @@ QUESTIONS = [
 
 def test_arrays_rank_as_dictionaries_do(graph, monkeypatch):
     chance = random.Random(18)
-    memories = [
+    rows = [
         memory(
             f"m{n}",
             title=" ".join(chance.choices(WORDS, k=chance.randint(1, 2))),
@@ -42,7 +42,7 @@ def test_arrays_rank_as_dictionaries_do(graph, monkeypatch):
         )
         for n in range(220)
     ]
-    load(graph, memories, [link(f"m{n + 1}", "REPLACES", f"m{n}") for n in range(0, 220, 9)])
+    load(graph, rows, [link(f"m{n + 1}", "REPLACES", f"m{n}") for n in range(0, 220, 9)])
     monkeypatch.setattr(graph, "_project", "shop")
 
     def answers():
@@ -65,7 +65,7 @@ def test_arrays_rank_as_dictionaries_do(graph, monkeypatch):
 
 def test_the_list_of_a_larger_store_is_in_order(graph):
     chance = random.Random(18)
-    memories = [
+    rows = [
         memory(
             f"m{n}",
             importance=chance.choice([0.3, 0.5, 0.5, 0.5, 0.51]) if n % 500 else 0.9,
@@ -73,8 +73,8 @@ def test_the_list_of_a_larger_store_is_in_order(graph):
         )
         for n in range(2_300)
     ]
-    load(graph, memories)
-    stored_last_first = memories[::-1]
+    load(graph, rows)
+    stored_last_first = rows[::-1]
     in_order = sorted(
         stored_last_first, key=lambda row: (row["importance"], row["created_at"]), reverse=True
     )
@@ -158,3 +158,10 @@ def test_it_is_read_again_while_a_node_is_the_users(graph, export):
     graph.delete("Garden")
     export.into(graph)
     assert graph.get("Garden").title == "Garden"
+
+
+def test_a_page_of_many_tied_matches_is_in_list_order(graph, monkeypatch):
+    load(graph, [memory(f"m{n}", content="same" if n % 5 else "other") for n in range(100)])
+    expected = ids(graph.search("same", limit=1000))
+    monkeypatch.setattr(memories, "_MANY_KEYS", 10)
+    assert ids(walk(graph.search, "same", limit=7)) == expected

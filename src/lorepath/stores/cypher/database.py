@@ -4,7 +4,6 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lorepath.base import stopping
@@ -36,14 +35,6 @@ class State(NamedTuple):
     milestones: list[int]
 
 
-@dataclass
-class Seen:
-    """What a plan has read, kept so that applying its `WriteSet` need not read it again."""
-
-    keys_by_id: dict[str, int] = field(default_factory=dict)
-    absent_links: set[str] = field(default_factory=set)
-
-
 class _Local(threading.local):
     """The transaction state of one thread."""
 
@@ -52,8 +43,6 @@ class _Local(threading.local):
     state: State | None = None
     indexes_ready = False
     job: str | None = None
-    # Only during an attempt at a write.
-    seen: Seen | None = None
 
 
 class Database:

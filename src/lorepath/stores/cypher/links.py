@@ -117,10 +117,7 @@ class LinkReads(Database):
             WITH [l.source, l.target, l.key] AS r {BETWEEN}
             MATCH (a)-[e]->(b) WHERE e._key = r[2]"""
         links = self._records(clauses, keys=list(map(layout.indexed_id, ids)))
-        found = {link.id: link for link in links}
-        if seen := self._local.seen:
-            seen.absent_links.update(id for id in ids if id not in found)
-        return found
+        return {link.id: link for link in links}
 
     def link_page(
         self,

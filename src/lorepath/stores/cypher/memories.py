@@ -25,10 +25,7 @@ class MemoryReads(Database):
         # A node that MemoryGraph wrote has an id too, but is not ours until it is taken over.
         clauses = f"{BY_ID} WHERE m._live IS NOT NULL"
         rows = self._rows(clauses, _REF, keys=list(map(layout.indexed_id, ids)))
-        found = {ref.id: ref for ref in map(Ref._make, rows)}
-        if seen := self._local.seen:
-            seen.keys_by_id |= {id: ref.key for id, ref in found.items()}
-        return found
+        return {ref.id: ref for ref in map(Ref._make, rows)}
 
     def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
         # FalkorDB's index pays no heed to letter case.

@@ -9,7 +9,7 @@ from itertools import count
 from lorepath.base import stopping
 from lorepath.errors import BusyError, ValidationError
 from lorepath.stores import refusals
-from lorepath.stores.cypher.database import Database, Seen
+from lorepath.stores.cypher.database import Database
 from lorepath.stores.cypher.engine import Conflict, Statement
 from lorepath.stores.protocol.transactions import Outcome
 
@@ -55,7 +55,6 @@ class Retries(Database):
                 # The caller's own snapshot read the state before the write lock was taken.
                 self._fresh_state()
             seen = self._state.sequence
-            self._local.seen = Seen()
             try:
                 statements, outcome = plan()
             except (ValidationError, KeyError):
@@ -63,8 +62,6 @@ class Retries(Database):
                 if self.changed_since(seen):
                     raise Conflict from None
                 raise
-            finally:
-                self._local.seen = None
             if statements:
                 # The wait for the write lock may have been long.
                 stopping.check()

@@ -58,7 +58,8 @@ class Upgrades(Upkeep):
         with self.snapshot():
             # The engines keep these counts, so the usual case needs no scan.
             nodes = self._one("MATCH (n:Memory) RETURN count(n)")
-            if nodes == self._state.memories and self._has_only_our_edges():
+            edges = self._one("MATCH ()-[e]->() RETURN count(e)")
+            if (nodes, edges) == (self._state.memories, self._count_pointers()):
                 return False
             if self._one(f"{_FOREIGN_NODES} RETURN count(m)"):
                 return True

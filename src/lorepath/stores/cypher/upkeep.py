@@ -67,6 +67,9 @@ class Upkeep(Writes):
     def replace_with(self, path: Path, *, keep: Path) -> None:
         raise StoreError(f"The store at {self.target} is no SQLite file.")
 
+    def _count_pointers(self) -> int:
+        return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))
+
     def _count_memories(self) -> int:
         return int(self._one(f"{_OUR_NODES} RETURN count(m)"))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, MILESTONES_KEPT, Seen
+from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
@@ -25,7 +25,6 @@ CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 _JOBS = "unfinished_jobs"
 # For a row `r` of an edge's source, its target and its properties.
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
-_MANY_LINKS = 100
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
 )
@@ -233,29 +232,11 @@ class Writes(LinkReads, Retries):
         self, links: list[LinkRecord], new_keys: dict[str, int]
     ) -> dict[str, tuple[int, int]]:
         """The keys of each link's source and target, by the link's id."""
-        keys = dict(self._seen.keys_by_id)
-        ids = {id for link in links for id in (link.from_id, link.to_id)}
-        unknown = {layout.indexed_id(id): id for id in ids.difference(keys)}
-        found = self._mapping(BY_ID, "id, m._key", keys=list(unknown)) | new_keys
-        keys |= {id: found[indexed] for indexed, id in unknown.items()}
-        return {link.id: (keys[link.from_id], keys[link.to_id]) for link in links}
-
-    @property
-    def _seen(self) -> Seen:
-        return self._local.seen or Seen()
-
-    def _count_pointers(self) -> int:
-        return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))
-
-    def _has_only_our_edges(self) -> bool:
-        """Whether Lorepath wrote every edge. The engines keep these counts, so it takes no scan."""
-        return bool(self._one("MATCH ()-[e]->() RETURN count(e)") == self._count_pointers())
+        ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
+        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values())) | new_keys
+        return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
-        # An edge that MemoryGraph wrote is not found by its id.
-        are_absent = len(ends) >= _MANY_LINKS and self._seen.absent_links.issuperset(ends)
-        if are_absent and self._has_only_our_edges():
-            return {}
         sought = [[source, target, {"id": id}] for id, (source, target) in ends.items()]
         columns = "e.id, type(e), e._key, e._state, e._strength, e._earlier"
         rows = self._rows(f"UNWIND $keys AS r {_THAT_EDGE}", columns, keys=sought)

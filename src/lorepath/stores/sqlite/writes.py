@@ -33,7 +33,6 @@ _LINK_UPDATES = [
     f"{name} = excluded.{name}" for name in LinkRow._fields if name not in _FIXED_IN_A_LINK
 ]
 _UPDATE_LINK = f"ON CONFLICT (id) DO UPDATE SET {', '.join(_LINK_UPDATES)}, {_KEEP_EARLIER_VERSION}"
-_STORED_LINKS = "SELECT l.id FROM json_each(?) AS given CROSS JOIN link AS l ON l.id = given.value"
 _PUT_VECTORS = """
     INSERT OR REPLACE INTO vector (key, stamp, model, data)
     SELECT key, ?, ?, ? FROM memory WHERE id = ?"""
@@ -129,13 +128,8 @@ class Writes(Database):
 
     def _put_links(self, links: list[LinkRecord], sequence: Iterator[int]) -> None:
         ends = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
-        stored = set(self._column(_STORED_LINKS, array(link.id for link in links)))
-        new = list({link.id: link for link in links if link.id not in stored}.values())
-        # New links are inserted separately, since an upsert is slower at inserting.
-        replacements = [link for link in links if link.id in stored]
-        for some, on_conflict in ((new, ""), (replacements, _UPDATE_LINK)):
-            keys = list(islice(sequence, len(some)))
-            self._insert("link", layout.link_columns(keys, some, ends), on_conflict)
+        keys = list(islice(sequence, len(links)))
+        self._insert("link", layout.link_columns(keys, links, ends), _UPDATE_LINK)
 
     def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
         old_keys = self._keys_by_id([entry.memory.id for entry in entries])
