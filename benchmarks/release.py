@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import lorepath
 from benchmarks import corpus, growth, importing
 from benchmarks.corpus import WORD
-from benchmarks.measure import faster, ratios
+from benchmarks.measure import ratios, within
 from tests import backends
 from tests.contract.building import jsonl, memory
 from tests.releases import COMMITS, Release
@@ -24,7 +24,7 @@ from tests.releases import COMMITS, Release
 _PROGRAM = "from benchmarks.workload import main; main()"
 _LAST = max(COMMITS)
 # Nothing may be more than a quarter slower than in that release.
-_GOAL = 0.8
+_GOAL = 1.25
 _ROUNDS = 3
 _STARTED = datetime.now(UTC).isoformat()
 _LINKS_PER_MEMORY = 20
@@ -99,7 +99,7 @@ def on_server(target: str, full: bool) -> None:
     theirs, ours = figures
     for work in ours:
         assert ours[work].digest == theirs[work].digest, work
-        faster(work, ours[work].took, theirs[work].took, _GOAL)
+        within(work, ours[work].took, theirs[work].took, _GOAL)
     growth.on_server(target, size)
     backends.drop(target)
 
@@ -167,7 +167,7 @@ def _compare(
     """In turn, so that a slow spell of the machine falls on both alike."""
     ours, theirs = zip(*([ask(side) for side in sides] for _ in range(rounds)), strict=True)
     assert ours[0].digest == theirs[0].digest, (work, ours[0], theirs[0])
-    faster(work, *(median(answer.took for answer in side) for side in (ours, theirs)), _GOAL)
+    within(work, *(median(answer.took for answer in side) for side in (ours, theirs)), _GOAL)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def sought(value: object, name: str) -> str:
 
 
 def query(value: object) -> str:
-    """A query, which may be left out."""
+    """Validate a query. None gives the empty string."""
     if value is None:
         return ""
     return sought(value, "query")

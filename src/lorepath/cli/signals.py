@@ -38,7 +38,7 @@ def close_on_any_ending(close: Callable[[], None]) -> None:
 
 
 def die_of(number: int) -> NoReturn:
-    """Exit as if killed by the signal, which is how a supervisor tells a stop from a failure."""
+    """Die by the signal, so that a supervisor sees a stop, not a failure. SIGINT exits with 130."""
     if number != signal.SIGINT:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)

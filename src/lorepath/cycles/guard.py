@@ -32,7 +32,7 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
 def refused(
     graph: Subgraph, rule: CycleRule, centre: int, links: Collection[LinkRecord]
 ) -> list[LinkRecord]:
-    """Those of some links that the rule keeps out. All are to be added at one memory, `centre`."""
+    """The new `links`, all at the memory `centre`, that would close a cycle that `rule` forbids."""
     if rule == "allow":
         return []
     checked = [orders.of_one_type(type) for type in sorted({link.type for link in links} - TWO_WAY)]

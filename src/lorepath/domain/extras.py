@@ -7,6 +7,7 @@ imported value that has one of our keys but not its shape stays in `extra`.
 
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 from lorepath.domain.fields import strict_json
@@ -37,6 +38,7 @@ _OUR_KEYS = frozenset({*_OF_MIRROR, *_OF_MEMORY, *_OF_LINK})
 
 MEMORY_ATTRIBUTES = ("mirror", *_OF_MEMORY.values())
 LINK_ATTRIBUTES = tuple(_OF_LINK.values())
+_link_values = attrgetter(*LINK_ATTRIBUTES)
 
 
 def of_memory(memory: MemoryRecord) -> Json:
@@ -49,6 +51,8 @@ def of_memory(memory: MemoryRecord) -> Json:
 
 def of_link(link: LinkRecord) -> Json:
     """The `extra` to store or export for a link."""
+    if not any(_link_values(link)):
+        return link.extra
     extra = _pack(link, _OF_LINK, link.extra)
     if link.owner and link.owner == _implied_owner(link):
         del extra["mirror_owner"]
@@ -88,12 +92,12 @@ def _implied_owner(link: LinkRecord) -> str | None:
 
 def _pack(record: object, table: Mapping[str, str], others: Json) -> Json:
     """The other properties, and each of the table's attributes that is not empty."""
-    extra = dict(others)
+    extra = others
     for key, attribute in table.items():
         if value := getattr(record, attribute):
             import msgspec
 
-            extra[key] = msgspec.to_builtins(value)
+            extra = extra | {key: msgspec.to_builtins(value)}
     return extra
 
 

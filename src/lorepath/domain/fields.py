@@ -74,7 +74,7 @@ def strict_json(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def no_line(memory: object) -> None:
-    """For a field that has no line of its own in a diff."""
+    """A `show` function that returns None, so that the field has no line of its own in a diff."""
 
 
 def as_json(value: object) -> str | None:

@@ -58,7 +58,7 @@ def _text_hash(*texts: str) -> str:
 
 @cache
 def _blake2b() -> "type[blake2b]":
-    """`hashlib` is slow to load, and most commands need none of it."""
+    """Import `blake2b` lazily: `hashlib` is slow to load, and most commands need none of it."""
     from hashlib import blake2b
 
     return blake2b

@@ -41,7 +41,7 @@ def as_edited(memory: MemoryRecord) -> MemoryRecord:
 
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
-    """The memory after a restore by the user. A mirrored node is only ever deleted once gone."""
+    """Mark a mirrored node as restored by the user, and as gone: only gone ones are deleted."""
     if memory.type not in MIRRORED_TYPES:
         return memory
     return replace(memory, mirror=memory.mirror._replace(gone=True, restored_by_user=True))

@@ -115,7 +115,7 @@ class _Draft:
 
 
 def _take_new(given: Iterable[str], own: Iterable[str], taken: dict[str, None]) -> tuple[str, ...]:
-    """The given values that are neither the survivor's own nor taken. They are taken now."""
+    """Return the given values that are in neither `own` nor `taken`, and add them to `taken`."""
     new = tuple(value for value in given if value not in taken and value not in own)
     taken.update(dict.fromkeys(new))
     return new

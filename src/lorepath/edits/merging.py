@@ -99,7 +99,7 @@ def undoing(editor: Editor, memory: MemoryRecord) -> Undoing | None:
 
 
 def _with_copies_noted(survivor: MemoryRecord, moves: moving_links.Moves) -> MemoryRecord:
-    """A link that the survivor had of its own is no contribution, and outlasts any restore."""
+    """Record copied links in each contribution, but not links that the survivor had already."""
     took_in = dict(survivor.took_in or {})
     copies = {id for contribution in took_in.values() for id in contribution.links}
     copies.update(link.id for link in moves.made)

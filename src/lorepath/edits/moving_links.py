@@ -27,7 +27,7 @@ class Moves:
 def plan(
     editor: Editor, survivor: MemoryRecord, merged: Collection[int], links: Iterable[LinkRecord]
 ) -> Moves:
-    """Copy the `links` of the `merged` memories, but for those among them and the survivor."""
+    """Plan the survivor's copies of the `merged` memories' links that lead outside the merge."""
     own = {link.identity: link for link in editor.store.links([survivor.key], "current")}
     copies: dict[Identity, LinkRecord] = {}
     originals: dict[Identity, list[LinkRecord]] = defaultdict(list)

@@ -144,11 +144,11 @@ def _memory_line(memory: MemoryRecord) -> _Line:
         times.to_iso(memory.created),
         times.to_iso(memory.updated),
         *_declared_values(memory),
-        extra=extras.of_memory(memory),
-        origin=memory.origin,
-        deleted_at=times.to_optional_iso(memory.deleted),
-        author=memory.author,
-        revisions=list(map(_revision_item, memory.earlier)) or UNSET,
+        extras.of_memory(memory),
+        memory.origin,
+        times.to_optional_iso(memory.deleted),
+        memory.author,
+        list(map(_revision_item, memory.earlier)) if memory.earlier else UNSET,
     )
     return line
 

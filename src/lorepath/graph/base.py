@@ -48,7 +48,7 @@ class Base:
 
     @contextmanager
     def _within_budget(self, cancel: threading.Event | None = None) -> Iterator[Store]:
-        """A snapshot for a call whose work depends on what it is asked."""
+        """A store snapshot whose reads stop at `read_timeout`, or once `cancel` is set."""
         with (
             self._handle.snapshot() as store,
             stopping.when(cancel, seconds=self._settings.read_timeout),

@@ -55,7 +55,7 @@ def plan(store: Store, given: list[MemoryRecord]) -> tuple[WriteSet, Outcome]:
 
 
 def _next_version(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """What to store for a node that the store has already."""
+    """Reconcile an imported node with the stored one. Raises if a user's memory has its id."""
     if old.type not in MIRRORED_TYPES and not old.mirror.gone:
         raise ValidationError(
             f"The id {quoted(old.id)} of an imported node belongs to the memory "

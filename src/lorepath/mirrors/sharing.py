@@ -14,7 +14,7 @@ from lorepath.stores.protocol import Store
 
 
 def node_joined(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """The version to store of a node that an export has. `given.origin` is that export's root."""
+    """Pick the stored or imported node, and set its sharers. `given.origin` is the export root."""
     root = given.origin
     sharers = set(old.mirror.sharers)
     is_live = old.deleted is None
@@ -33,7 +33,7 @@ def node_joined(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
 
 
 def node_left(node: MemoryRecord, root: str) -> MemoryRecord:
-    """A shared node, once the workspace with this root has lost it."""
+    """Remove workspace `root` from a shared node. If it was the origin, a sharer takes over."""
     sharers = set(node.mirror.sharers) - {root}
     if node.origin != root or not sharers:
         return ownership.with_sharers(node, sharers)

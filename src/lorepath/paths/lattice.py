@@ -62,7 +62,7 @@ class Lattice:
         self._layers = [*reversed(before), middle_layer, *after]
 
     def paths(self, tagged: Tagged | None = None) -> Iterator[KeyPath]:
-        """With `tagged`, only the paths that have such a node between their ends."""
+        """Yield the paths; with `tagged`, only those with such a node between the ends."""
         if tagged:
             self._tagged = tagged(_union(self._layers[1:-1]))
             if not self._tagged:

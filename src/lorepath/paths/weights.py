@@ -52,7 +52,7 @@ class Weights(NamedTuple):
         return min(_USUAL_WEIGHT, *self.by_kind.values())
 
     def chosen(self, relations: list[Relation]) -> Relation:
-        """The one relation that is reported between two nodes, and counted."""
+        """Pick among parallel relations: the lightest if `takes_lightest`, then by `preference`."""
         if len(relations) == 1:
             return relations[0]
         if not self.takes_lightest:

@@ -55,7 +55,7 @@ def with_global(store: Store, project: str | None) -> Filter:
 
 
 def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
-    """A filter for exactly this project, or for global memories. It is right only `among` these."""
+    """A filter for exactly this project (None: global). Valid only for the memories in `among`."""
     keys = [key for key in store.project_keys(among) if _is_of(project, key)]
     return Filter(projects=(project or GLOBAL, *keys))
 

@@ -120,7 +120,7 @@ def _why_left_out(kept: MemoryRecord, given: MemoryRecord) -> str | None:
 
 
 def _shown_or_hidden(store: Store, going: set[int], returning: set[int]) -> list[LinkRecord]:
-    """The links of these memories, as they are to be. One that has an end of each stays hidden."""
+    """The links to write: hidden if an end is `going`, else shown if an end is `returning`."""
     links = []
     if returning:
         links += [

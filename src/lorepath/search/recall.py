@@ -191,7 +191,7 @@ def _unserved_head(store: Store, ranking: Ranking, where: Filter, pager: Pager) 
 def _tail(
     store: Store, evidence: Evidence, head: list[int], pager: Pager, count: int
 ) -> list[Rank]:
-    """The `count` rows that this page takes from the tail."""
+    """The next `count` unserved matches outside `head`, with superseded memories ranked lower."""
     if count == 0:
         return []
     scores = evidence.passing.without(pager.served.union(head))

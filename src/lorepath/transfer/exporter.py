@@ -1,7 +1,7 @@
 """`export`: write the store out in one of the formats."""
 
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 
 from lorepath.base import validate
 from lorepath.errors import ValidationError
@@ -34,7 +34,7 @@ def export(
     own_files = {Path(f"{own.resolve()}{ending}") for own in protected for ending in _STORE_FILES}
     if path.resolve() in own_files:
         raise ValidationError(f"{path} is the store itself. Export to another path.")
-    write = resolve_name(f"lorepath.{WRITERS[report.format]}")
+    write = import_module(f"lorepath.{WRITERS[report.format]}").write
     try:
         write(selection, path, report, progress)
     except BrokenPipeError:

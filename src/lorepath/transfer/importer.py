@@ -1,7 +1,7 @@
 """`import`: tell what a file is, and bring it in."""
 
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
@@ -19,7 +19,7 @@ from lorepath.paging import PageRequest
 from lorepath.review.feed import Signer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
-from lorepath.transfer.table import FORMATS, Format
+from lorepath.transfer.table import FORMATS
 
 _KNOWN = (
     "Lorepath imports a folder of Markdown notes, a Tana workspace export (JSON), a list of links "
@@ -50,7 +50,7 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
             _sign(store, path, report, Signer(options.author))
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
-    report.format = format.name
+    report.format = format
     _report_cycles(store, report)
     return report
 
@@ -88,13 +88,12 @@ def _report_if_cached(store: Store, file: ImportFile) -> ImportReport | None:
     return tana_cache(store).report(lambda: file.digest)
 
 
-def _recognize(file: ImportFile) -> tuple[Format, Source]:
-    for format in FORMATS.values():
-        if format.reader is None or format.is_folder != file.path.is_dir():
+def _recognize(file: ImportFile) -> tuple[str, Source]:
+    for name, format in FORMATS.items():
+        if format.is_folder != file.path.is_dir():
             continue
-        reader = resolve_name(f"lorepath.{format.reader}")
-        if source := reader(file):
-            return format, source
+        if source := import_module(f"lorepath.{format.reader}").recognize(file):
+            return name, source
     raise ValidationError(_why_unread(file))
 
 

@@ -4,77 +4,34 @@ from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    # As an import's report gives it.
-    name: str
+    """A format that can be imported. Its key in `FORMATS` is its name in a report."""
+
     # To follow "Imported".
     title: str
-    # `module:function` under `lorepath`. Given an `ImportFile`, it returns a `Source`, or None if
-    # the file is not of this format.
-    reader: str | None = None
-    # `module:function` under `lorepath`, which is given a `Selection`, a path, a report and a
-    # `Progress`.
-    writer: str | None = None
-    # What `export` calls it.
-    exported_as: str | None = None
+    # The module whose `recognize` takes an `ImportFile`, and returns a `Source` or else None.
+    reader: str
     is_folder: bool = False
 
 
 # A file goes to the first reader that takes it, so those that need see least of it come first.
 FORMATS = {
-    format.name: format
-    for format in (
-        Format(
-            "markdown",
-            "a folder of notes",
-            reader="mirrors.notes.source:recognize",
-            writer="formats.markdown:write",
-            exported_as="markdown",
-            is_folder=True,
-        ),
-        Format("lorepath-store", "a Lorepath store", reader="formats.backup:recognize"),
-        Format(
-            "memorygraph-sqlite",
-            "a MemoryGraph database",
-            reader="formats.memorygraph.database:recognize",
-        ),
-        Format(
-            "lorepath",
-            "a Lorepath export",
-            reader="formats.jsonl:recognize",
-            writer="formats.jsonl:write",
-            exported_as="jsonl",
-        ),
-        Format("tana", "a Tana export", reader="mirrors.tana.source:recognize"),
-        Format(
-            "memorygraph-json",
-            "a MemoryGraph export",
-            reader="formats.memorygraph.json_reader:recognize",
-            writer="formats.memorygraph.json_writer:write",
-            exported_as="json",
-        ),
-        Format(
-            "reference-server",
-            "the reference memory server's file",
-            reader="formats.reference:recognize",
-        ),
-        Format(
-            "graphml",
-            "GraphML",
-            reader="formats.lists.graphml:recognize",
-            writer="formats.lists.graphml:write",
-            exported_as="graphml",
-        ),
-        Format(
-            "csv",
-            "a list of links",
-            reader="formats.lists.tables:recognize",
-            writer="formats.lists.tables:write",
-            exported_as="csv",
-        ),
-    )
+    "markdown": Format("a folder of notes", "mirrors.notes.source", is_folder=True),
+    "lorepath-store": Format("a Lorepath store", "formats.backup"),
+    "memorygraph-sqlite": Format("a MemoryGraph database", "formats.memorygraph.database"),
+    "lorepath": Format("a Lorepath export", "formats.jsonl"),
+    "tana": Format("a Tana export", "mirrors.tana.source"),
+    "memorygraph-json": Format("a MemoryGraph export", "formats.memorygraph.json_reader"),
+    "reference-server": Format("the reference memory server's file", "formats.reference"),
+    "graphml": Format("GraphML", "formats.lists.graphml"),
+    "csv": Format("a list of links", "formats.lists.tables"),
 }
+
+# The module of each export format. Its `write` takes a `Selection`, a path, a report and a
+# `Progress`.
 WRITERS = {
-    format.exported_as: format.writer
-    for format in FORMATS.values()
-    if format.exported_as and format.writer
+    "markdown": "formats.markdown",
+    "jsonl": "formats.jsonl",
+    "json": "formats.memorygraph.json_writer",
+    "graphml": "formats.lists.graphml",
+    "csv": "formats.lists.tables",
 }

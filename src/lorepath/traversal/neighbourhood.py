@@ -187,5 +187,5 @@ def _levels(
 
 
 def _is_stronger(step: Step, rival: Step) -> bool:
-    """Ties in strength go to the lower step, so that every engine gives the same answer."""
+    """Whether `step` is stronger than `rival`. The lower step wins a tie, so all engines agree."""
     return (-step.strength, step) < (-rival.strength, rival)

@@ -96,7 +96,7 @@ def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress)
 
 
 def _verify(source: Store, target: Store, progress: Progress) -> None:
-    """Every row of the source must be in the target, equal in every field."""
+    """Raise `StoreError` unless every row of the source is in the target, equal in every field."""
     done = 0
     differing_ids: list[str] = []
     for batch in rows.row_batches(rows.everything(source)):

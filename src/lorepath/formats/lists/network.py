@@ -66,7 +66,7 @@ class Network:
             self.notes.append(f"Left out {place}.")
 
     def check(self) -> None:
-        """The whole file has been read."""
+        """Do nothing: the whole file has been read, so any fault has been raised already."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         source = RowSource(

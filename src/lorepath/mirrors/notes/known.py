@@ -93,7 +93,7 @@ class _Pairing:
         self._known = {one.id: one for one in known if one.file}
 
     def by(self, sign: Callable[[str, str, int], Hashable]) -> None:
-        """Pair the files whose path, digest and inode give the same sign, unless that is empty."""
+        """Pair read and stored notes by equal, non-empty values of `sign(path, digest, inode)`."""
         waiting = defaultdict(list)
         for known in self._known.values():
             assert known.file is not None

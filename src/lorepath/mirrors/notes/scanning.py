@@ -121,7 +121,7 @@ class _Linker:
         }
 
     def links_of(self, path: str) -> tuple[NoteLink, ...]:
-        """A note that has not changed is read after all if one of its links now leads elsewhere."""
+        """A note's resolved links. An unchanged note is read again if one now leads elsewhere."""
         if path not in self._files.notes:
             file = self._unread[path].file
             assert file is not None

@@ -33,7 +33,7 @@ class _VaultSource(NamedTuple):
     job: str
 
     def check(self) -> None:
-        """A fault in one note stops no other."""
+        """Do nothing: a fault in one note does not stop the import of the others."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         cache = Cache(store, self.listing.root, NOTE)

@@ -27,7 +27,7 @@ class _TanaSource(NamedTuple):
     workspace: Workspace
 
     def check(self) -> None:
-        """All the docs have been read."""
+        """Do nothing: all the docs have been read already."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         """Update the mirror. `keep_stored` plays no part, since its nodes can't be edited here."""

@@ -90,7 +90,7 @@ def _grouped(terms: list[str], shared: int, places: dict[str, int]) -> Terms:
 
 
 def _is_excerpt(title: str, body: str) -> bool:
-    """Whether the title is only a piece of the text, and says no more than any other piece."""
+    """Whether the title repeats text near the body's start, and is no short name or heading."""
     is_name = title.count(" ") < _LONGEST_NAME
     is_heading = body.startswith(f"{title}\n")
     if (is_name or is_heading) and not title.endswith(_SENTENCE_ENDS):

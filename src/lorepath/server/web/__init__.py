@@ -30,7 +30,7 @@ _OTHER_METHODS = ("POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 def routes(graph: Callable[[], Graph]) -> list[BaseRoute]:
-    """`graph` is called on a worker thread for each question, and may raise `LorepathError`."""
+    """The page and API routes. Each API call runs `graph` on a worker; it may raise our errors."""
     return [
         _route("/", files.serve),
         _route("/static/{name:path}", files.serve),

@@ -86,7 +86,7 @@ class Upgrades(Upkeep):
 
 
 def _native(properties: dict[str, Any]) -> dict[str, Any]:
-    """The driver's own date-times have nanoseconds, and become Python's."""
+    """Convert the driver's date-times, which have nanoseconds, to Python's."""
     return {
         name: value.to_native() if hasattr(value, "to_native") else value
         for name, value in properties.items()

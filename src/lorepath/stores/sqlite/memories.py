@@ -157,7 +157,7 @@ class MemoryReads(Database):
         return list(map(SortKey._make, self._run(sql, *values)))
 
     def _browse_after(self, where: Filter, limit: int, before: SortKey) -> list[SortKey]:
-        """SQLite seeks on a row value only as far as its first columns, and would scan many ties.
+        """The sort keys that follow `before`. One seek on a row value would scan many ties.
 
         So this seeks three times, to the stretches of the index that follow one another.
         """
@@ -177,7 +177,7 @@ class MemoryReads(Database):
     def _first_in_order(
         self, keys: Collection[int], limit: int, before: SortKey | None
     ) -> list[SortKey]:
-        """Where many memories tie, the first of them are soon met in the list of all.
+        """The first `limit` of `keys` in list order, found by reading down the list of all.
 
         This reads twice as far down that list as should be needed. It gives [] if they were not
         all there, or if sorting the keys themselves would be less work.
