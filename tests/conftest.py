@@ -34,7 +34,7 @@ def shared(name):
 def _private_environment(monkeypatch, tmp_path_factory):
     """No test sees the settings or the stores of whoever runs it."""
     for name in list(os.environ):
-        ours = name.startswith(("LOREPATH_", "MEMORY_", "NEO4J_", "FALKORDB"))
+        ours = name.startswith(("LOREPATH_", "MEMORY_", "NEO4J_", "FALKORDB", "CLAUDE_"))
         if ours and not name.startswith(("LOREPATH_TEST_", "LOREPATH_SOAK", "LOREPATH_ENGINES_")):
             monkeypatch.delenv(name)
     # Downloaded engines and models stay where they are.

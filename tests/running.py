@@ -88,11 +88,11 @@ def connect(server, **options):
         yield Session(portal, client)
 
 
-def stdio(*arguments, mode="auto", cwd=None, client="tests", **variables):
+def stdio(*arguments, mode="auto", cwd=None, client="tests", list_roots=None, **variables):
     command = [*LOREPATH[1:], *map(str, arguments)]
     environment = {**os.environ, **variables}
     server = StdioServerParameters(command=LOREPATH[0], args=command, env=environment, cwd=cwd)
-    return connect(server, mode=mode, client_info=named(client))
+    return connect(server, mode=mode, client_info=named(client), list_roots_callback=list_roots)
 
 
 def named(client):

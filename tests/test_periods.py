@@ -61,6 +61,16 @@ def test_a_period_is_read(question, first, last):
         "the Monday meeting",
         "it runs every Friday",
         "due next Tuesday",
+        "what did we decide before March 2026?",
+        "after the end of March",
+        "fixed prior to 3 May",
+        "until yesterday",
+        "between 1 May and 9 May",
+        "between March and May 2025",
+        "from 1 May to 9 May",
+        "1-9 May",
+        "since 2026-01-01 until 2026-02-01",
+        "from March 2026 onwards",
     ],
 )
 def test_other_words_name_no_period(question):

@@ -1,6 +1,7 @@
 """Which project a folder, a remote or a word means."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,9 @@ from tests.repositories import SHOP, checkouts, git, repository
         "https://token@github.com/acme/shop.git",
         "https://me:p@ss/w:rd@github.com/acme/shop.git",
         "https://github.com/acme/shop.git?token=s3cret",
+        "hg::https://bob:s3cret@github.com/acme/shop",
+        "gcrypt::rsync://bob:s3cret@github.com/acme/shop#main",
+        "gcrypt::git@github.com:acme/shop.git",
     ],
 )
 def test_every_address_of_a_repository_gives_one_name_without_credentials(tmp_path, address):
@@ -113,3 +117,32 @@ def test_a_worktree_whose_repository_is_gone_is_a_plain_folder(tmp_path):
     shop, worktree, *_ = checkouts(tmp_path)
     shutil.rmtree(shop)
     assert naming.named(str(worktree)) == folder_form(str(worktree))
+
+
+@pytest.mark.parametrize(
+    ("address", "name"),
+    [
+        ("https://bob:s3cret@host", "host"),
+        ("https://bob:s3/cret@host:8443/", "host"),
+        ("codecommit://shop", "codecommit/shop"),
+        ("codecommit::eu-west-1://me@shop", "codecommit/shop"),
+    ],
+)
+def test_an_unusual_address_is_no_folder(tmp_path, address, name):
+    assert naming.named(str(repository(tmp_path, address))) == name
+
+
+def test_a_remote_may_be_in_an_included_file(tmp_path):
+    repository(tmp_path)
+    included = '[include]\npath = remotes\n[remote "origin"]\nurl = git@github.com:acme/shop.git'
+    (tmp_path / ".git" / "remotes").write_text(included)
+    git(tmp_path, "config", "include.path", "remotes")
+    assert naming.named(str(tmp_path)) == SHOP
+
+
+def test_a_folder_below_a_dotfiles_repository_has_no_project(monkeypatch):
+    monkeypatch.delenv("LOREPATH_PROJECT")
+    monkeypatch.chdir(repository(Path.home()))
+    assert naming.from_environment() and not naming.from_environment(for_server=True)
+    monkeypatch.chdir("src")
+    assert naming.from_environment() is None

@@ -6,6 +6,8 @@
 import gzip
 import os
 import sqlite3
+import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -117,6 +119,23 @@ def test_an_old_file_that_may_not_be_written_to_is_read_all_the_same(tmp_path, m
         with pytest.raises(lorepath.StoreError, match="Check the permissions"):
             note(graph)
     assert format_of(path) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM to handle")
+def test_a_server_that_is_stopped_while_it_copies_an_old_file_leaves_no_copy(tmp_path):
+    program = (
+        "import os, threading; from lorepath import __main__; from lorepath.upgrade import step\n"
+        "step.convert = lambda *_: (os.write(2, b'copied\\n'), threading.Event().wait())\n"
+        "__main__.main()"
+    )
+    (temporary := tmp_path / "temporary").mkdir()
+    command = [sys.executable, "-c", program, "serve", "--read-only", "--db", stored(2, tmp_path)]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(temporary)}, **pipes) as server:
+        assert "copied\n" in server.stderr and os.listdir(temporary)
+        server.terminate()
+        server.wait()
+    assert os.listdir(temporary) == []
 
 
 def test_an_upgrade_does_not_hold_up_the_handshake(tmp_path):

@@ -25,6 +25,9 @@ PATH_SPELLING = {
     "exclude_tags": "excludeTags",
 }
 
+# The `note` of an edit that left a memory as it was.
+UNCHANGED = "Nothing was changed: the memory already had these values."
+
 # The types of value that are their own JSON form.
 _PLAIN = frozenset({str, int, float, bool, type(None), dict})
 
@@ -354,6 +357,14 @@ class Projects(Result):
     current: str | None
 
 
+class Renamed(Result):
+    """A project's old and new name, and how many live memories moved. None is no project."""
+
+    old: str
+    new: str | None
+    memories: int
+
+
 class Hop(Result):
     """A node on a path, and how it was reached from the one before."""
 
@@ -415,6 +426,12 @@ class PathResult(_CamelResult):
         if self.suggestion:
             form["suggestion"] = respelled(self.suggestion, PATH_SPELLING)
         return form
+
+
+class Deleted(Node):
+    """A deleted memory. Its `note` names any that it superseded, and that are current again."""
+
+    note: str | None = _omitted_if_none()
 
 
 class Restored(Result):

@@ -216,3 +216,41 @@ class TanaExport:
 
     def into(self, graph):
         return import_data(graph, self.value())
+
+
+def waits_for(memories, links):
+    """What each open task or problem waits for, worked out plainly from an export's rows."""
+    by_id = {row["id"]: row for row in memories}
+    triples = [(row["from_memory_id"], row["type"], row["to_memory_id"]) for row in links]
+    successors = {id: set() for id in by_id}
+    solvers = {id: set() for id in by_id}
+    awaited = {id: set() for id in by_id}
+    for a, type, b in triples:
+        if type in ("REPLACES", "DEPRECATED_BY"):
+            successors[b if type == "REPLACES" else a].add(a if type == "REPLACES" else b)
+        elif type in ("SOLVES", "ADDRESSES") and by_id[b]["type"] in ("problem", "error"):
+            solvers[b].add(a)
+        elif type in ("DEPENDS_ON", "REQUIRES", "BLOCKS"):
+            awaited[b if type == "BLOCKS" else a].add(a if type == "BLOCKS" else b)
+
+    def is_task(id):
+        return by_id[id]["type"] == "task"
+
+    def heirs(id):
+        found, pending = set(), [id]
+        while pending:
+            pending += (new := successors[pending.pop()] - found)
+            found |= new
+        return found
+
+    work = {id for id, row in by_id.items() if row["type"] in ("task", "problem", "error")}
+    done = {id for id, row in by_id.items() if row.get("status") == "done"}
+    solved = {id for id in work if any(not is_task(one) or one in done for one in solvers[id])}
+    still_open = {id for id in work - done - solved if not successors[id]}
+    result = {}
+    for id in still_open:
+        to_solve = {problem for problem in work if is_task(id) and id in solvers[problem]}
+        direct = (awaited[id] | set(filter(is_task, solvers[id]))) - to_solve
+        inherited = set().union(*map(heirs, direct & work)) - {id}
+        result[id] = (direct | inherited) & still_open - to_solve
+    return result

@@ -1,8 +1,12 @@
 """What Memgraph's and Neo4j's sources say of their errors and syntax. No Memgraph runs here."""
 
+import re
+
 import pytest
 
 import lorepath
+from lorepath.cli import sample
+from tests.contract.building import import_data, load, memory, note
 
 neo4j = pytest.importorskip("neo4j")
 
@@ -32,3 +36,46 @@ def test_memgraphs_search_is_given_its_limit_as_each_release_takes_it():
     assert "WITH" not in dialect_of("3.12.0").then_where
     with pytest.raises(lorepath.StoreError, match=r"3\.6 or later"):
         dialect_of("2.22.1")
+
+
+# Memgraph refuses `exists` anywhere in a WITH, its WHERE included, and a bare pattern as well.
+IN_A_WITH = re.compile(r"\bWITH\b(?:(?!\bMATCH\b).)*\bexists\(", re.DOTALL)
+BARE_PATTERN = re.compile(r"\b(?:AND|OR|NOT|WHERE) \(m\)<?-")
+
+
+def test_no_call_sends_a_form_that_memgraph_refuses(backend, graph, monkeypatch):
+    """Neo4j runs Memgraph's forms of the conditions too, so it stands in for the server."""
+    if backend != "neo4j":
+        pytest.skip("applies to neo4j")
+    from lorepath.stores.cypher.memgraph import dialect_of
+
+    store = graph._handle.original
+    own = {name: getattr(store._dialect, name) for name in ("search", "route", "start")}
+    monkeypatch.setattr(store, "_dialect", dialect_of("3.12.0")._replace(**own))
+    sent = []
+    monkeypatch.setattr(store._engine, "_hinted", lambda query: sent.append(query) or query)
+
+    import_data(graph, sample.tana_export())
+    sample.remember(graph)
+    load(graph, [memory(f"m{n}") for n in range(1_600)])
+    first, second = (note(graph, type="task", files=["a.py"], project_path="shop") for _ in "12")
+    every_filter = {"status": "open", "relationship_filter": ["SOLVES"], "created_after": "2020-01"}
+    for filters in ({}, {"status": "open"}, every_filter):
+        for query in (None, "timeout", "what happened to the pool today?"):
+            graph.search(query, **filters)
+            graph.recall(query, **filters)
+        graph.search("pool", search_tolerance="strict", **filters)
+        for ask in (graph.recent, graph.order, graph.duplicates):
+            ask(**filters)
+    graph.brief(project_path="shop", files=["a.py"])
+    graph.link(first.id, "DEPENDS_ON", second.id)
+    graph.path(first.id, second.id, through="db")
+    graph.merge(first.id, [second.id])
+    graph.restore(second.id)
+    graph.delete(second.id)
+    graph.rename_project("shop", "store")
+    for ask in (graph.projects, graph.changes, graph.statistics, graph.doctor, graph.purge):
+        ask()
+
+    assert any("exists(" in query for query in sent)
+    assert [query for query in sent if IN_A_WITH.search(query) or BARE_PATTERN.search(query)] == []

@@ -107,7 +107,7 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
             tool.model_dump(by_alias=True, exclude_none=True, exclude={"output_schema"})
             for tool in agent.tools.values()
         ]
-        assert len(json.dumps(listing)) < 17_000
+        assert len(json.dumps(listing)) < 19_000
 
 
 def test_schemas_are_plain_and_tools_carry_hints(server):

@@ -4,10 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
+from weakref import WeakSet
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
+_ATTEMPTS_TO_REMOVE = 3
+_temporary_folders: "WeakSet[TemporaryDirectory[str]]" = WeakSet()
 
 
 def open_private(path: str, flags: int) -> int:
@@ -57,3 +63,20 @@ def whole_text_file(path: Path) -> Iterator[TextIO]:
 def private_text_file(path: Path) -> TextIO:
     """Open a file to write UTF-8 text to."""
     return open(path, "w", encoding="utf-8", newline="\n", opener=open_private)
+
+
+def temporary_folder(prefix: str) -> "TemporaryDirectory[str]":
+    """A folder that only its owner can enter, and that `remove_temporary_folders` knows of."""
+    from tempfile import TemporaryDirectory
+
+    folder = TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+    _temporary_folders.add(folder)
+    return folder
+
+
+def remove_temporary_folders() -> None:
+    """Remove those that are left, as a process must that ends without Python's own clean-up."""
+    for folder in list(_temporary_folders):
+        # Another thread may still be making files in it.
+        for _ in range(_ATTEMPTS_TO_REMOVE):
+            folder.cleanup()

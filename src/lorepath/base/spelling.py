@@ -11,11 +11,20 @@ _BEFORE_SHARE = re.compile(r"\A//\?/unc/")
 _WINDOWS = re.compile(r"/?[A-Za-z]:(?:[\\/]|\Z)|[\\/]{2}[^\\/]+[\\/]")
 _REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
 # As `scheme://user:password@host:port/path`, or in the short form of ssh, `user@host:path`.
-_REMOTE_URL = re.compile(r"(?!file:)[a-z+]+://(?:.*@)?(?P<host>[^/@]+?)(?::\d*)?/(?P<path>[^@]+)")
+_REMOTE_URL = re.compile(
+    r"(?!file:)[a-z][a-z0-9+.-]+://(?:.*@)?(?P<host>[^/@?#]+?)(?::\d*)?(?P<path>[/?#][^@]*)?"
+)
 _REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}):(?!//)(?P<path>\S+)")
 # Parts that some hosts have in only one of a repository's SSH and HTTPS addresses.
 _TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
 _TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+# What names the helper that git is to reach a remote with, as in `hg::https://...`.
+_HELPER = re.compile(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
+_CODECOMMIT = re.compile(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
+# How format 2 stored `hg::https://...`, and an address that it took for a relative path.
+_MISREAD_HELPER = re.compile(r"([a-z][a-z0-9+.-]*)/:(.+)")
+_MISREAD_AS_FOLDER = re.compile(r"/([A-Za-z][\w+.:-]+):/(.+)")
+_VARIABLE = re.compile(r"\$\{[^}]*\}")
 _LINE_BREAKS = re.compile(r"[\r\n]")
 
 
@@ -38,16 +47,40 @@ def folder_form(path: str) -> str:
     return path.rstrip("/\\") or path
 
 
+def is_unexpanded(text: str) -> bool:
+    """Whether the text has a `${variable}` that a client should have filled in."""
+    return bool(_VARIABLE.search(text))
+
+
 def remote_form(address: str) -> str | None:
-    """A git remote as `host/owner/name`, without credentials. None if it names no server."""
-    address = address.strip().lower()
+    """A remote as `host/owner/name`, with no credentials. None if it is no server's address."""
+    address = _HELPER.sub("", address.strip().lower())
+    if found := _CODECOMMIT.fullmatch(address):
+        return f"codecommit/{found['name']}"
     found = _REMOTE_URL.fullmatch(address) or _REMOTE_SHORT.fullmatch(address)
     if found is None or is_windows_path(address):
         return None
     host = _TRANSPORT_HOST.sub("", found["host"])
-    path, _, _query = found["path"].partition("?")
+    path, *_query_and_fragment = re.split("[?#]", found["path"] or "")
     path = _TRANSPORT_FOLDER.sub("", path.strip("/").removesuffix(".git"))
-    return f"{host}/{path}"
+    return f"{host}/{path}".rstrip("/")
+
+
+def mended_project(name: str) -> str:
+    """A stored project's name, in `remote_form` if it is an address that format 2 left as it was.
+
+    That format misread remote helpers and URLs without a path, and kept any password in them.
+    """
+    if ":" not in name and "@" not in name:
+        return name
+    address = name
+    if found := _MISREAD_HELPER.fullmatch(name):
+        address = f"{found[1]}::{found[2]}"
+    elif is_absolute(name) and (found := _MISREAD_AS_FOLDER.search(name)):
+        address = f"{found[1]}://{found[2]}"
+    elif "@" not in name and "://" not in name:
+        return name
+    return remote_form(address) or name
 
 
 def file_form(path: str) -> str:

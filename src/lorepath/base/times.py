@@ -16,6 +16,7 @@ Moment = str | datetime | date
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
+_END_OF_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
@@ -25,7 +26,7 @@ def now() -> int:
 
 def now_after(earlier: int) -> int:
     """The current time, but after `earlier`, so that two edits in one clock tick differ."""
-    return max(now(), earlier + 1)
+    return min(max(now(), earlier + 1), _END_OF_TIME)
 
 
 def in_range(micros: int) -> int:
@@ -34,7 +35,7 @@ def in_range(micros: int) -> int:
 
 
 def to_datetime(micros: int) -> datetime:
-    return _EPOCH + micros * _MICROSECOND
+    return _EPOCH + min(micros, _END_OF_TIME) * _MICROSECOND
 
 
 def from_datetime(moment: datetime) -> int:

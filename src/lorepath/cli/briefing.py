@@ -42,8 +42,18 @@ def order(format: str, as_json: bool, **arguments: Any) -> None:
         answer(*pages.work_order(page, style()), as_json or format == "json")
 
 
-@command("lorepath projects")
+@command("lorepath projects", "lorepath projects rename github.com/acme/shop .")
+@click.argument("words", nargs=-1, metavar="[rename OLD NEW]")
 @options.db_and_json
-def projects(as_json: bool) -> None:
-    """List the projects, with how many memories each has."""
-    answer(*briefings.projects(open_graph().projects(), style()), as_json)
+def projects(words: tuple[str, ...], as_json: bool) -> None:
+    """List the projects, or rename one.
+
+    If NEW has memories too, the two are joined. `.` is the current project.
+    """
+    match words:
+        case ():
+            answer(*briefings.projects(open_graph().projects(), style()), as_json)
+        case ("rename", old, new):
+            answer(*briefings.renamed(open_graph().rename_project(old, new)), as_json)
+        case _:
+            raise click.UsageError("Give no arguments, or rename OLD NEW.")

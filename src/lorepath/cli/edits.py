@@ -128,6 +128,7 @@ def add(
 @click.argument("id")
 @_fields
 @_project
+@listed("--file", "--files", "files", help="The paths that it is about, in place of its own.")
 @click.option("--append", help="Add this to the content. `-` reads it from standard input.")
 @click.option(
     "--expected-updated-at", metavar="TIME", help="Refuse the edit if another came after this time."

@@ -163,7 +163,7 @@ def is_read_only() -> bool:
 
 
 def current_project() -> str | None:
-    return chosen("current_project") or naming.from_environment()
+    return naming.from_environment(chosen("current_project"))
 
 
 def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
@@ -176,4 +176,4 @@ def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
     if not quiet:
         for note in graph.notes():
             tell(note)
-    return graph
+    return lorepath.graph.for_client(graph, project=None, author=None)

@@ -11,6 +11,7 @@ from lorepath.cli import options, signals
 from lorepath.cli.console import tell
 from lorepath.cli.options import chosen, command
 from lorepath.errors import ValidationError
+from lorepath.projects import naming
 
 if TYPE_CHECKING:
     import socket
@@ -40,9 +41,13 @@ def serve(over_http: bool, host: str | None, port: int | None) -> None:
         raise click.UsageError("--host and --port go with --http.")
     from lorepath.server.service import Offer
 
-    offer = Offer(settings.profile(chosen("profile")), settings.replies(chosen("replies")))
-    # An HTTP server's working directory says nothing about its clients' projects.
-    project = chosen("current_project") if over_http else options.current_project()
+    # Where an HTTP server was started says nothing of its clients.
+    project = chosen("current_project")
+    asks_for_roots = not over_http and not naming.stated(project)
+    if not over_http:
+        project = naming.from_environment(project, for_server=True)
+    profile, replies = settings.profile(chosen("profile")), settings.replies(chosen("replies"))
+    offer = Offer(profile, replies, asks_for_roots)
     with closing(_service(project)) as service:
         if over_http:
             _serve_http(service, offer, host or _LOOPBACK, _SERVE_PORT if port is None else port)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
 
+from lorepath.base import files
+
 INTERRUPTED = 130
 
 
@@ -39,6 +41,7 @@ def close_on_any_ending(close: Callable[[], None]) -> None:
 
 def die_of(number: int) -> NoReturn:
     """Die by the signal, so that a supervisor sees a stop, not a failure. SIGINT exits with 130."""
+    files.remove_temporary_folders()
     if number != signal.SIGINT:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)

@@ -33,7 +33,12 @@ _OF_MIRROR = {
     "restored_by_user": "restored_by_user",
 }
 _OF_MEMORY = {"merged_into": "merged_into", "took_in": "took_in"}
-_OF_LINK = {"sentence": "sentence", "workspaces": "workspaces", "mirror_owner": "owner"}
+_OF_LINK = {
+    "sentence": "sentence",
+    "workspaces": "workspaces",
+    "mirror_owner": "owner",
+    "merge_copy_of": "copy_of",
+}
 _OUR_KEYS = frozenset({*_OF_MIRROR, *_OF_MEMORY, *_OF_LINK})
 
 MEMORY_ATTRIBUTES = ("mirror", *_OF_MEMORY.values())
@@ -44,6 +49,11 @@ _link_values = attrgetter(*LINK_ATTRIBUTES)
 def of_memory(memory: MemoryRecord) -> Json:
     """The `extra` to store or export for a memory."""
     extra = _pack(memory, _OF_MEMORY, memory.extra)
+    # A contribution from format 2 is written as it was, without the keys that came later.
+    for contribution in extra["took_in"].values() if memory.took_in else ():
+        for key in ("texts", "before"):
+            if not contribution.get(key):
+                contribution.pop(key, None)
     if memory.mirror is not NOT_MIRRORED:
         extra = _pack(memory.mirror, _OF_MIRROR, extra)
     return extra

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lorepath.base import validate
+from lorepath.base.spelling import mended_project
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
 
@@ -61,6 +62,10 @@ def load_tags(tags: Iterable[str]) -> tuple[str, ...]:
     return validate.tag_forms(map(storable, tags))
 
 
+def load_project(name: str) -> str:
+    return mended_project(storable(name))
+
+
 def strict_json(values: Mapping[str, Any]) -> dict[str, Any]:
     """The values as strict JSON has them: engines' own types as text, and null for NaN."""
     if not values:
@@ -79,3 +84,12 @@ def no_line(memory: object) -> None:
 
 def as_json(value: object) -> str | None:
     return json.dumps(value, ensure_ascii=False) if value else None
+
+
+# Merging
+
+
+def merged_status(survivor: Any, other: Any) -> str | None:
+    """Open if either memory is, so that a merge never finishes work."""
+    status: str | None = survivor.status
+    return "open" if other.is_unfinished and not survivor.is_unfinished else status

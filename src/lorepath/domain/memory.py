@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from lorepath import limits
 from lorepath.base import validate
-from lorepath.base.spelling import file_lines, folder_form
+from lorepath.base.spelling import file_lines, folder_form, is_absolute, is_unexpanded
 from lorepath.base.text import storable
 from lorepath.domain import fields, hashes, vocabulary
 from lorepath.domain.fields import Field, no_line
@@ -15,6 +15,9 @@ from lorepath.domain.fields import Field, no_line
 DEFAULT_IMPORTANCE = 0.5
 # In place of a project's name: none.
 GLOBAL = "global"
+# The fields that are free text, in reading order.
+TextField = Literal["title", "summary", "content"]
+TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
 
 # An earlier text in parts: pieces of its own, and the bounds of stretches of the next text.
 Delta = list[str | tuple[int, int]]
@@ -77,11 +80,14 @@ NOT_MIRRORED = Mirror()
 class Contribution:
     """What the survivor of a merge gained from one memory, so that a restore can take it out."""
 
-    # Whether the memory's text was appended.
+    # Whether any of its text was appended to the content, and the names of those fields.
     text: bool = False
+    texts: tuple[TextField, ...] = ()
     tags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
-    # The ids of the survivor's copies of the memory's links.
+    # The survivor's values before the merge, of the fields that it changed by their `merge` rule.
+    before: dict[str, Any] = field(default_factory=dict)
+    # Only from format 2, whose links have no `copy_of`: the ids of the survivor's copies.
     links: tuple[str, ...] = ()
 
 
@@ -102,16 +108,23 @@ class MemoryRecord:
         Field(validate.tags, fields.load_tags, show=lambda memory: ", ".join(memory.tags)),
     ] = ()
     importance: Annotated[
-        float, Field(validate.fraction, lambda value: validate.fraction(value, "importance"))
+        float,
+        Field(
+            validate.fraction,
+            lambda value: validate.fraction(value, "importance"),
+            merge=lambda survivor, other: max(survivor.importance, other.importance),
+        ),
     ] = DEFAULT_IMPORTANCE
     # The project that it was given. With none, a path in its context stands in for it.
-    project: Annotated[str | None, Field(load=storable, show=lambda memory: memory.project_key)] = (
-        None
-    )
+    project: Annotated[
+        str | None, Field(load=fields.load_project, show=lambda memory: memory.stated_project)
+    ] = None
     # True if `project` is only the repository in which the path in its context lay.
     project_inferred: Annotated[bool, Field(show=no_line)] = False
     # `open` or `done`.
-    status: Annotated[str | None, Field(fields.check_status, fields.check_status)] = None
+    status: Annotated[
+        str | None, Field(fields.check_status, fields.check_status, merge=fields.merged_status)
+    ] = None
     context: Annotated[
         dict[str, Any],
         Field(
@@ -147,15 +160,30 @@ class MemoryRecord:
         if not self.context:
             return None
         path = self.context.get("project_path")
-        if not isinstance(path, str) or not path.strip():
+        if not isinstance(path, str) or not path.strip() or is_unexpanded(path):
             return None
         return folder_form(path)
 
     @property
+    def stated_project(self) -> str | None:
+        """The project that it was given, or else the path in its context. None if it is global."""
+        project = self.project or self.context_path
+        return None if project == GLOBAL else project
+
+    @property
     def project_key(self) -> str | None:
-        """The name or path under which a store files the memory. None if it is global."""
-        key = self.project or self.context_path
-        return None if key == GLOBAL else key
+        """What a store files the memory under: its `stated_project`, marked if from the context.
+
+        A folder from the context ends in `/`, and stands for whichever repository it is in today. A
+        folder that was given as the project stands only for itself.
+        """
+        project = self.stated_project
+        return f"{project}/" if project and not self.project and is_absolute(project) else project
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether its own fields leave it open. A link may still solve or supersede it."""
+        return self.status == "open" or (not self.status and self.type in vocabulary.WORK_TYPES)
 
     @property
     def files(self) -> list[str]:

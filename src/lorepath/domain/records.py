@@ -69,6 +69,8 @@ class LinkRecord:
     sentence: str | None = None
     # For a link whose owner several Tana workspaces share: the roots of those that have the link.
     workspaces: tuple[str, ...] = ()
+    # The ids of the links of merged memories that it stands for. See `edits/link_copies.py`.
+    copy_of: tuple[str, ...] = ()
     # True while either end is a deleted memory.
     hidden: bool = False
     # Its own key and those of its ends, filled in by the store when it is read.

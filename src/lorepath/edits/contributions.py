@@ -1,117 +1,173 @@
 """What the survivor of a merge gains from each merged memory, and taking that out again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from lorepath import limits
-from lorepath.domain.memory import FIELDS, Contribution, MemoryRecord, checked_fields
+from lorepath.base import validate
+from lorepath.domain.memory import (
+    FIELDS,
+    TEXT_FIELDS,
+    Contribution,
+    MemoryRecord,
+    TextField,
+    loaded_fields,
+)
 from lorepath.edits.fields import with_files
 from lorepath.errors import ValidationError
 
+_MERGE_RULES = {name: field.merge for name, field in FIELDS.items() if field.merge}
+
 
 def added(survivor: MemoryRecord, others: Iterable[MemoryRecord]) -> MemoryRecord:
-    """The survivor with the others' text, tags and files, and a note of what each contributed."""
+    """The survivor with what the others have besides, and a note of what each contributed."""
     draft = _Draft(survivor)
     for other in others:
-        draft.add(other, other.tags, other.files, with_text=True)
-        for name, field in FIELDS.items():
-            if field.merge:
-                setattr(draft.memory, name, field.merge(draft.memory, other))
+        draft.add_parts(other, TEXT_FIELDS, other.tags, other.files)
+        for name in _MERGE_RULES:
+            draft.add_value(other, name)
     return draft.finished()
 
 
 def removed(
-    survivor: MemoryRecord, restored: MemoryRecord, remaining: Iterable[MemoryRecord]
+    survivor: MemoryRecord, restored: MemoryRecord, remaining: Mapping[str, MemoryRecord]
 ) -> tuple[MemoryRecord, bool]:
     """The survivor without one memory's contribution, and whether its text had to stay.
 
     Whatever one of the `remaining` merged memories has too is kept, as that one's contribution.
     """
     took_in = dict(survivor.took_in or {})
+    later_ids = list(took_in)[list(took_in).index(restored.id) + 1 :]
     lost = took_in.pop(restored.id)
-    content = _without_text(survivor.content, restored) if lost.text else survivor.content
+    # Format 2 noted only that some text was appended: the content, maybe under the title.
+    texts = lost.texts or (("title", "content") if lost.text else ())
+    content = _without_text(survivor.content, restored, texts)
+    files = [path for path in survivor.files if path not in lost.files]
     draft = _Draft(
         replace(
             survivor,
             content=content or survivor.content,
             tags=tuple(tag for tag in survivor.tags if tag not in lost.tags),
-            context=_without_files(survivor, lost.files),
+            context=with_files(survivor.context, files) if lost.files else survivor.context,
             took_in=took_in,
         )
     )
-    text_before = _Text(survivor.content)
-    for other in remaining:
-        draft.add(
+    lost_text = _Text(*(getattr(restored, name) for name in texts))
+    for other in (remaining[id] for id in took_in if id in remaining):
+        draft.add_parts(
             other,
-            tags=[tag for tag in other.tags if tag in lost.tags],
+            texts=[name for name in TEXT_FIELDS if lost_text.has(getattr(other, name))],
+            tags=[tag for tag in other.tags if tag in lost.tags and tag in survivor.tags],
             files=[path for path in other.files if path in lost.files],
-            with_text=not took_in[other.id].text and text_before.has(other.content),
         )
+    later = [remaining[id] for id in later_ids if id in remaining]
+    for name in _MERGE_RULES.keys() & lost.before.keys():
+        draft.take_back_value(name, lost.before[name], restored, later)
     return draft.finished(), content is None
 
 
 class _Text:
-    """Some text, to ask whether it already says something."""
+    """Some texts, to ask whether they already say something."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, *texts: str | None) -> None:
         self._words: set[str] = set()
         self._line = " "
-        self.add(text)
+        for text in texts:
+            self.add(text)
 
-    def add(self, text: str) -> None:
-        words = _words(text)
+    def add(self, text: str | None) -> None:
+        words = (text or "").split()
         self._words.update(words)
-        self._line += f"{' '.join(words)} "
+        # No word is a line break, so nothing is found across two texts.
+        self._line += f"{' '.join(words)} \n "
 
-    def has(self, part: str) -> bool:
-        """Whether the part is in the text as whole words, whatever its case and white space."""
-        words = _words(part)
+    def has(self, part: str | None) -> bool:
+        """Whether the part is in one of the texts, as whole words. An empty part always is.
+
+        Letter case counts, as in `-d` and `-D`, but for the capital that opens a sentence.
+        """
+        if not part or part.isspace():
+            return True
+        first, *others = part.split()
+        spellings = {first, first[0].swapcase() + first[1:]} if first[1:].islower() else {first}
         # The set answers most questions without a search of the whole text.
-        return self._words.issuperset(words) and f" {' '.join(words)} " in self._line
-
-
-def _words(text: str) -> list[str]:
-    return text.casefold().split()
+        return self._words.issuperset(others) and any(
+            f" {' '.join([word, *others])} " in self._line for word in spellings & self._words
+        )
 
 
 class _Draft:
     """A survivor that is being added to. Its texts are joined once, at the end."""
 
     def __init__(self, survivor: MemoryRecord) -> None:
-        self.memory = replace(survivor)
+        self._memory = replace(survivor)
         self._paragraphs = [survivor.content]
-        self._text = _Text(survivor.content)
+        self._text = _Text(survivor.title, survivor.summary, survivor.content)
         self._new_tags: dict[str, None] = {}
         self._new_files: dict[str, None] = {}
         self._took_in = dict(survivor.took_in or {})
 
-    def add(
-        self, other: MemoryRecord, tags: Iterable[str], files: Iterable[str], *, with_text: bool
+    def add_parts(
+        self,
+        other: MemoryRecord,
+        texts: Iterable[TextField],
+        tags: Iterable[str],
+        files: Iterable[str],
     ) -> None:
-        """Add those of another memory's tags, files and text that are new."""
-        adds_text = with_text and not self._text.has(other.content)
-        if adds_text:
-            self._paragraphs.append(_text_of(other, self.memory.title))
-            self._text.add(self._paragraphs[-1])
+        """Add those of another memory's text fields, tags and files that are new."""
         earlier = self._took_in.get(other.id, Contribution())
+        new_texts: tuple[TextField, ...] = ()
+        # The content goes first, since it often has the title in it.
+        for name in reversed(list(texts)):
+            if name not in earlier.texts and not self._text.has(getattr(other, name)):
+                self._text.add(getattr(other, name))
+                new_texts = (name, *new_texts)
+        if new_texts:
+            self._paragraphs.append(_paragraph(other, new_texts))
         self._took_in[other.id] = replace(
             earlier,
-            text=earlier.text or adds_text,
-            tags=earlier.tags + _take_new(tags, self.memory.tags, self._new_tags),
-            files=earlier.files + _take_new(files, self.memory.files, self._new_files),
+            text=earlier.text or bool(new_texts),
+            texts=tuple(name for name in TEXT_FIELDS if name in (*earlier.texts, *new_texts)),
+            tags=earlier.tags + _take_new(tags, self._memory.tags, self._new_tags),
+            files=earlier.files + _take_new(files, self._memory.files, self._new_files),
         )
 
+    def add_value(self, other: MemoryRecord, name: str) -> None:
+        """Merge one field by its rule, and note the old value if that changes it."""
+        old, new = getattr(self._memory, name), _MERGE_RULES[name](self._memory, other)
+        contribution = self._took_in[other.id]
+        before = {field: value for field, value in contribution.before.items() if field != name}
+        if new != old:
+            before[name] = old
+            setattr(self._memory, name, new)
+        self._took_in[other.id] = replace(contribution, before=before)
+
+    def take_back_value(
+        self, name: str, before: object, restored: MemoryRecord, later: list[MemoryRecord]
+    ) -> None:
+        """Merge one field again without the restored memory, unless it has been edited since."""
+        (value,) = loaded_fields({name: before}).values()
+        replayed = replace(self._memory, **{name: value})
+        for other in (restored, *later):
+            setattr(replayed, name, _MERGE_RULES[name](replayed, other))
+        if getattr(replayed, name) == getattr(self._memory, name):
+            setattr(self._memory, name, value)
+            for other in later:
+                self.add_value(other, name)
+
     def finished(self) -> MemoryRecord:
+        memory = self._memory
         content = "\n\n".join(self._paragraphs)
-        if len(content) > max(limits.CONTENT, len(self.memory.content)):
+        if len(content) > max(limits.CONTENT, len(memory.content)):
             raise ValidationError(
                 f"Together they have over {limits.CONTENT:,} characters, the limit. "
                 "Nothing was merged."
             )
-        fields = with_files({"context": self.memory.context}, list(self._new_files))
+        if self._new_files:
+            memory.context = with_files(memory.context, [*memory.files, *self._new_files])
         if self._new_tags:
-            fields |= checked_fields(tags=[*self.memory.tags, *self._new_tags])
-        return replace(self.memory, **fields, content=content, took_in=self._took_in or None)
+            memory.tags = validate.tags([*memory.tags, *self._new_tags], "tags")
+        return replace(memory, content=content, took_in=self._took_in or None)
 
 
 def _take_new(given: Iterable[str], own: Iterable[str], taken: dict[str, None]) -> tuple[str, ...]:
@@ -121,25 +177,26 @@ def _take_new(given: Iterable[str], own: Iterable[str], taken: dict[str, None]) 
     return new
 
 
-def _text_of(other: MemoryRecord, survivors_title: str) -> str:
-    if _Text(survivors_title).has(other.title) or _Text(other.content).has(other.title):
-        return other.content
-    return f"{other.title}\n{other.content}"
+def _paragraph(memory: MemoryRecord, texts: Iterable[str]) -> str:
+    return "\n".join(getattr(memory, name) or "" for name in texts)
 
 
-def _without_text(content: str, other: MemoryRecord) -> str | None:
-    """The content without the text that a merge appended. None if that has been edited since."""
-    for text in (f"{other.title}\n{other.content}", other.content):
-        before, found, after = f"{content}\n".rpartition(f"\n\n{text}\n")
-        if found:
-            return f"{before}\n{after}".removesuffix("\n")
-    return None
+def _without_text(content: str, other: MemoryRecord, texts: tuple[str, ...]) -> str | None:
+    """The content without what a merge appended. None if that has been edited since."""
+    if not texts:
+        return content
+    if (rest := _without_paragraph(content, _paragraph(other, texts))) is not None:
+        return rest
+    # The fields may have been appended at different times, or in format 2 without the title.
+    for name in texts:
+        rest = _without_paragraph(content, _paragraph(other, [name]))
+        if rest is None and name == texts[-1]:
+            return None
+        content = content if rest is None else rest
+    return content
 
 
-def _without_files(survivor: MemoryRecord, paths: tuple[str, ...]) -> dict[str, object]:
-    if not paths:
-        return survivor.context
-    context = {name: value for name, value in survivor.context.items() if name != "files_involved"}
-    if left := [path for path in survivor.files if path not in paths]:
-        context["files_involved"] = left
-    return context
+def _without_paragraph(content: str, paragraph: str) -> str | None:
+    """The paragraph must be whole: last in the content, or with a line break after it."""
+    before, found, after = f"{content}\n".rpartition(f"\n\n{paragraph}\n")
+    return f"{before}\n{after}".removesuffix("\n") if found else None

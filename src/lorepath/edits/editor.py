@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lorepath.projects.git import Repository
 from lorepath.review.feed import Signer
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Store
@@ -11,5 +12,6 @@ class Editor(NamedTuple):
     store: Store
     signer: Signer
     cycle_rule: CycleRule
-    # The current project.
+    # The current project, and its repository if it was given as a folder in one.
     project: str | None
+    checkout: Repository | None

@@ -1,10 +1,10 @@
 """The arguments that change a part of a field: `append` and `files`."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lorepath import limits
 from lorepath.base import validate
-from lorepath.domain.memory import checked_fields
 
 # Checked values, by their names in a `MemoryRecord`.
 Fields = dict[str, Any]
@@ -17,12 +17,25 @@ def read_appendix(text: object) -> str | None:
     return str(text).lstrip("\r\n")
 
 
-def with_files(fields: Fields, files: object) -> Fields:
-    """The fields, with these paths added to `files_involved` in the context."""
-    paths = validate.strings(files, "files")
+def read_files(files: object) -> list[str] | None:
+    """A caller's paths, checked. None means not given."""
+    if files is None:
+        return None
+    return [path.strip() for path in validate.strings(files, "files")]
+
+
+def with_files(context: Mapping[str, Any], paths: Iterable[str]) -> dict[str, Any]:
+    """A context with just these paths as its `files_involved`."""
+    new = {**context, "files_involved": list(dict.fromkeys(paths))}
+    if not new["files_involved"]:
+        del new["files_involved"]
+    return validate.context(new, "context")
+
+
+def with_more_files(fields: Fields, paths: list[str] | None) -> Fields:
+    """A new memory's fields, with these paths added to those in its context."""
     if not paths:
         return fields
     context = fields.get("context", {})
     listed = validate.strings(context.get("files_involved"), "context.files_involved")
-    every_path = list(dict.fromkeys([*listed, *map(str.strip, paths)]))
-    return fields | checked_fields(context=context | {"files_involved": every_path})
+    return fields | {"context": with_files(context, [*listed, *paths])}

@@ -12,6 +12,7 @@ from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TWO_WAY
+from lorepath.edits import link_copies
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Relationship
@@ -107,8 +108,9 @@ def link(
     def plan() -> tuple[WriteSet, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
         warning = None
+        earlier = []
         if old := _current(store, wanted):
-            record = _edited(old, properties)
+            record, *earlier = _edited(old, properties)
         else:
             if rule != "allow" and (cycle := _cycle_closed_by(store, wanted)):
                 raise guard.refusal(store, cycle, wanted.type)
@@ -119,7 +121,7 @@ def link(
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
         shown.note = warning
         meta = meta_for(store, [wanted.type]) if new_type else {}
-        writes = WriteSet(links=[record], meta=meta)
+        writes = WriteSet(links=[*earlier, link_copies.as_users_own(record)], meta=meta)
         if record is not old:
             project = feed.project_of(store, wanted.source.key, wanted.target.key)
             writes.events = [editor.signer.of_link("linked", record, project)]
@@ -199,15 +201,23 @@ def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
     )
 
 
-def _edited(old: LinkRecord, properties: dict[str, Any]) -> LinkRecord:
+def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
+    """The link with these properties and, if they replace its context, its old self as ended."""
+    import uuid
+
     new = replace(old, **properties)
     if new == old:
-        return old
+        return [old]
     new.updated = times.now_after(old.updated or old.recorded)
-    if new.context != old.context:
-        # MemoryGraph found these facts in the old text.
-        new.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
-    return new
+    if new.context == old.context:
+        return [new]
+    # MemoryGraph found these facts in the old text.
+    new.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
+    if old.context is None:
+        return [new]
+    ended = replace(old.ended_at(times.now()), id=str(uuid.uuid4()), invalidated_by=old.id)
+    assert ended.valid_until is not None
+    return [replace(new, valid_from=ended.valid_until), replace(ended, copy_of=())]
 
 
 def _current(store: Store, wanted: _Resolved) -> LinkRecord | None:

@@ -10,10 +10,10 @@ from lorepath.domain.memory import MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import links
 from lorepath.edits.editor import Editor
-from lorepath.edits.fields import Fields
+from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
-from lorepath.model import Memory, Node
-from lorepath.projects import assigning, naming
+from lorepath.model import UNCHANGED, Memory, Node
+from lorepath.projects import assigning, checkouts, naming
 from lorepath.review import revisions
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
@@ -51,6 +51,8 @@ def add(
         writes = WriteSet(
             memories=entries, vectors=vectors, events=[signer.of_memory("stored", memory)]
         )
+        if editor.checkout and project and project == editor.project:
+            writes.meta = checkouts.meta_for(store, project, editor.checkout)
         if onward:
             writes.links, added.relationships, added.note = links.from_new(editor, memory, onward)
             added.relationships_total = len(writes.links)
@@ -66,6 +68,7 @@ class Edit(NamedTuple):
     """What a caller asks to change, checked."""
 
     fields: Fields
+    files: list[str] | None
     append: str | None
     project: str | None
     # The `updated` that the caller read.
@@ -93,18 +96,21 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         fields = edit.fields
         if edit.append is not None:
             fields = fields | checked_fields(content=f"{old.content}\n{edit.append}")
-        if not fields and not edit.project:
-            return WriteSet(), Updated(old)
+        if edit.files is not None:
+            fields = fields | {
+                "context": with_files(fields.get("context", old.context), edit.files)
+            }
         new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
-        writes, new = _revising(editor, old, new)
-        is_summary_old = old.summary and "summary" not in fields and new.content != old.content
-        return writes, Updated(new, _OLD_SUMMARY if is_summary_old else None)
+        writes, updated = _revising(editor, old, new)
+        if old.summary and "summary" not in fields and new.content != old.content:
+            updated = updated._replace(note=_OLD_SUMMARY)
+        return writes, updated
 
     return editor.store.write(plan)
 
 
-def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
-    def plan() -> tuple[WriteSet, MemoryRecord]:
+def revert(editor: Editor, id: str, number: int) -> Updated:
+    def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id)
         earlier = revisions.as_it_was(editor.store, old, number)
         return _revising(editor, old, replace(old, **revisions.fields_of(earlier)))
@@ -112,13 +118,13 @@ def revert(editor: Editor, id: str, number: int) -> MemoryRecord:
     return editor.store.write(plan)
 
 
-def _revising(
-    editor: Editor, old: MemoryRecord, new: MemoryRecord
-) -> tuple[WriteSet, MemoryRecord]:
+def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[WriteSet, Updated]:
+    if new == old:
+        return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
-    events = [editor.signer.of_memory("updated", new)] if new.earlier else []
-    return WriteSet(memories=[entry(new)], events=events), new
+    event = editor.signer.of_memory("updated", new)
+    return WriteSet(memories=[entry(new)], events=[event]), Updated(new)
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:

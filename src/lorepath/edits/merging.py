@@ -1,4 +1,4 @@
-"""Merging memories into one, and undoing that.
+"""Merging memories into one. `restoring.py` undoes it.
 
 A memory that is merged is deleted, with its links hidden as they were, and the *survivor* gets
 copies of those. The survivor notes each memory's contribution, so that one can be taken out again
@@ -6,106 +6,114 @@ without the others.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from lorepath.base import times
-from lorepath.base.text import quoted
+from lorepath.base.text import quoted, sentences
+from lorepath.cycles import guard
+from lorepath.cycles.orders import ORDERS
 from lorepath.domain import ownership
-from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import LinkRecord
-from lorepath.edits import contributions, moving_links
+from lorepath.edits import contributions
 from lorepath.edits.editor import Editor
+from lorepath.edits.link_copies import Copies
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
+from lorepath.projects import naming
 from lorepath.queries import relationships
 from lorepath.review.revisions import revised
 from lorepath.search.indexing.index import entry
-from lorepath.stores import rows
-from lorepath.stores.protocol import WriteSet
+from lorepath.stores.protocol import Filter, Store, WriteSet
+from lorepath.traversal.frontier import Subgraph
 
 _LOOP = "Warning: the merge closes a loop across types. Ask detect_cycles for it, with mixed."
-_TEXT_STAYS = (
-    "Its text has been edited since in the memory that took it in, and so stays there too."
-)
-
-
-class Undoing(NamedTuple):
-    survivor: MemoryRecord
-    ended_links: list[LinkRecord]
-    note: str | None
+_OPEN = Filter(status="open")
+_UNSUPERSEDED = Filter(still_holds=True)
+_NOW_CLOSED = "Warning: one of them was open, but a link solves or supersedes the merged memory."
+_NOW_SUPERSEDED = "Warning: a link supersedes the merged memory, though one of them was current."
+_MOST_NAMED = 10
 
 
 def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryRecord]:
+    """Merge memories into one, and return what was done and the survivor."""
     store = editor.store
     if not ids:
         raise ValidationError("ids must name at least one memory to merge.")
 
-    def plan() -> tuple[WriteSet, tuple[Merged, MemoryRecord]]:
+    def plan() -> tuple[WriteSet, tuple[Merged, MemoryRecord, list[Filter]]]:
         old = editable(store, into, follow_merge=True)
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
         survivor = contributions.added(ownership.as_edited(old), others)
-        merged_keys = {other.key for other in others}
-        their_links = store.links(merged_keys, "history")
-        moves = moving_links.plan(editor, survivor, merged_keys, their_links)
-        survivor = _with_copies_noted(survivor, moves)
-        survivor = revised(
-            old, replace(survivor, updated=times.now_after(old.updated)), editor.signer.author
-        )
+        survivor.updated = times.now_after(old.updated)
+        survivor = revised(old, survivor, editor.signer.author)
+        result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])
+        result.note = _given_up(survivor, others)
         writes = WriteSet(
-            memories=list(
-                map(entry, [survivor, *(_as_merged(other, survivor) for other in others)])
-            ),
-            links=[*(replace(link, hidden=True) for link in their_links), *moves.made],
+            memories=[entry(survivor), *(entry(_as_merged(other, survivor)) for other in others)],
+            links=_moved_links(editor, survivor, others, result),
             events=[editor.signer.of_memory("merged", survivor, other.id) for other in others],
         )
-        result = Merged(
-            id=survivor.id,
-            title=survivor.title,
-            merged=list(map(Node.of, others)),
-            relationships=len(moves.made),
-            refused=relationships.with_titles(store, moves.refused),
-            note=_LOOP if moves.closes_loop else None,
-        )
-        return writes, (result, survivor)
+        keys = [memory.key for memory in (old, *others)]
+        passed = [where for where in (_OPEN, _UNSUPERSEDED) if store.narrow(keys, where)]
+        return writes, (result, survivor, passed)
 
-    return store.write(plan)
+    result, survivor, passed = store.write(plan)
+    result.note = sentences(result.note, _closed_by_links(store, survivor, passed))
+    return result, survivor
 
 
-def undoing(editor: Editor, memory: MemoryRecord) -> Undoing | None:
-    """What to write as a merged memory is restored. None if no survivor has its contribution."""
+def _moved_links(
+    editor: Editor, survivor: MemoryRecord, others: list[MemoryRecord], result: Merged
+) -> list[LinkRecord]:
+    """The others' links, hidden, and the survivor's copies of them. It fills in the result."""
     store = editor.store
-    id = memory.survivor_id or ""
-    old = rows.memories_by_id(store, [id]).get(id)
-    if old is None or not old.took_in or memory.id not in old.took_in:
-        return None
-    if old.survivor_id:
-        raise ValidationError(
-            f"It was merged into {quoted(old.title)}, which was then merged into another. "
-            f"Restore that first: {quoted(old.id)}."
-        )
-    remaining_ids = [id for id in old.took_in if id != memory.id]
-    remaining = rows.memories_by_id(store, remaining_ids).values()
-    survivor, text_stays = contributions.removed(old, memory, remaining)
-    survivor.updated = times.now_after(old.updated)
+    survivors = {other.key: survivor for other in others}
+    theirs = sorted(store.links(survivors, "history"), key=lambda link: link.key)
+    own = store.links([survivor.key], "current")
+    copies = Copies(link for link in own if survivors.keys().isdisjoint(link.ends))
+    for link in theirs:
+        if link.current and not link.owner:
+            copies.add(link, survivors)
 
-    still_needed = {link for id in remaining_ids for link in old.took_in[id].links}
-    copies = store.links_by_id(set(old.took_in[memory.id].links) - still_needed).values()
-    ended = [link.ended_at(times.now()) for link in copies if link.valid_until is None]
-    note = _TEXT_STAYS if text_stays else None
-    return Undoing(revised(old, survivor, editor.signer.author), ended, note)
+    # The merged memories are about to go, and no way leads through them then.
+    graph = Subgraph(store, avoid=frozenset(survivors))
+    refused = []
+    for copy in guard.refused(graph, editor.cycle_rule, survivor.key, list(copies.new.values())):
+        del copies.new[copy.identity]
+        refused += copies.made_from[copy.identity]
+    result.refused = relationships.with_titles(store, refused)
+    result.relationships = len(copies.new)
+    if any(guard.closing(graph, order, survivor.key, copies.new.values()) for order in ORDERS):
+        result.note = sentences(result.note, _LOOP)
+    return [*(replace(link, hidden=True) for link in theirs), *copies.to_write()]
 
 
-def _with_copies_noted(survivor: MemoryRecord, moves: moving_links.Moves) -> MemoryRecord:
-    """Record copied links in each contribution, but not links that the survivor had already."""
-    took_in = dict(survivor.took_in or {})
-    copies = {id for contribution in took_in.values() for id in contribution.links}
-    copies.update(link.id for link in moves.made)
-    for id, links in moves.copies.items():
-        took_in[id] = replace(took_in[id], links=tuple(filter(copies.__contains__, links)))
-    return replace(survivor, took_in=took_in)
+def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:
+    """A note that names the others' types and projects, where the survivor's differ."""
+    projects = {
+        key: name or GLOBAL for key, name in naming.of_memories([survivor, *others]).items()
+    }
+    facts = {
+        "type": (survivor.type, {other.type for other in others}),
+        "project": (projects[survivor.key], set(projects.values())),
+    }
+    notes = []
+    for what, (kept, values) in facts.items():
+        if lost := ", ".join(map(quoted, sorted(values - {kept})[:_MOST_NAMED])):
+            notes.append(f"Its {what} stays {quoted(kept)}, so {lost} was given up.")
+    return sentences(*notes)
+
+
+def _closed_by_links(store: Store, survivor: MemoryRecord, passed: list[Filter]) -> str | None:
+    """A warning if the survivor fails a filter that one of the memories `passed` before."""
+    with store.snapshot():
+        for where in passed:
+            if not store.narrow([survivor.key], where):
+                return _NOW_CLOSED if where is _OPEN else _NOW_SUPERSEDED
+    return None
 
 
 def _as_merged(other: MemoryRecord, survivor: MemoryRecord) -> MemoryRecord:

@@ -4,7 +4,10 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
+
+from markdown_it import MarkdownIt
 
 from lorepath.base import files, times
 from lorepath.base.text import is_word_character, one_line, printable
@@ -24,6 +27,7 @@ _HASH_DIGITS = 10
 _ARROWS = {"forward": "→", "back": "←", "none": "↔"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~=$%&!]")
 _NOT_IN_LINK_TEXT = re.compile(r"[\[\]|<>`\\]")
+_OPENER = re.compile(r"```|~~~|%%|<[!?]|<(?:pre|script|style|textarea)", re.IGNORECASE)
 # YAML takes these for line breaks, or forbids them.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -86,7 +90,7 @@ def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
     properties = {
         "id": memory.id,
         "type": memory.type,
-        "project": memory.project_key,
+        "project": memory.stated_project,
         "status": memory.status,
         "aliases": [one_line(memory.title, 500)],
         "summary": memory.summary,
@@ -100,10 +104,28 @@ def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
     front_matter = [
         f"{name}: {_yaml(value)}" for name, value in properties.items() if value is not None
     ]
-    lines = ["---", *front_matter, "---", "", f"# {_escaped(memory.title)}", "", memory.content]
+    sections = [memory.content]
     if link_lines:
-        lines += ["", "## Relationships", "", *link_lines]
-    return "\n".join(lines) + "\n"
+        links = "\n".join(["## Relationships", "", *link_lines])
+        sections.insert(0 if _is_left_open(memory.content) else 1, links)
+    head = ["---", *front_matter, "---", "", f"# {_escaped(memory.title)}"]
+    return "\n\n".join(["\n".join(head), *sections]) + "\n"
+
+
+def _is_left_open(content: str) -> bool:
+    """Whether it ends in a code fence, comment or block of HTML that would swallow what follows."""
+    if not _OPENER.search(content):
+        return False
+    tokens = _block_parser().parse(f"{content}\n\n## Next")
+    comment_marks = sum(token.content.count("%%") for token in tokens if token.type == "inline")
+    return tokens[-1].type != "heading_close" or comment_marks % 2 == 1
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    parser = MarkdownIt()
+    parser.core.ruler.disable(["inline", "text_join"])
+    return parser
 
 
 def _yaml(value: object) -> str:

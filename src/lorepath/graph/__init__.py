@@ -7,6 +7,7 @@ import copy
 from dataclasses import replace
 from typing import Self
 
+from lorepath.base.spelling import is_unexpanded
 from lorepath.graph.base import Place
 from lorepath.graph.finding import Finding
 from lorepath.graph.memories import Memories
@@ -85,7 +86,7 @@ def open(
         ValidationError: The target or a setting is malformed.
         StoreError: The store can't be reached, is another program's, or is from a newer Lorepath.
     """
-    current_project = _named(project)
+    current_project = naming.read(project, "project")
     settings = Settings.from_environment()
     if allow_cycles is not None:
         settings = replace(settings, allow_cycles=allow_cycles)
@@ -99,13 +100,10 @@ def open(
 
 
 def for_client(graph: Graph, project: str | None, author: str | None) -> Graph:
-    """The same open graph, with the current project and the author of one client of a server."""
+    """The same open graph, with the current project and the author of one user of a front end."""
     view = copy.copy(graph)
-    view._project = _named(project) if project else graph._project
+    if project and not is_unexpanded(project):
+        view._use_project(naming.read(project, "project"))
+    view._warns_of_global = view._project_text is None
     view._author = author or graph._author
     return view
-
-
-def _named(project: Place | None) -> str | None:
-    text = naming.read(project, "project")
-    return text and naming.named(text)

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorepath.base import stopping, validate
+from lorepath.base.spelling import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.model import PaginatedResult
+from lorepath.projects import naming
 from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
 from lorepath.review.feed import Signer
 from lorepath.settings import Settings
@@ -27,8 +29,11 @@ Page = TypeVar("Page", bound=PaginatedResult[Any])
 
 class Base:
     def __init__(self, handle: StoreHandle, settings: Settings, project: str | None) -> None:
+        """`project` is the caller's text for the current project."""
         self._handle = handle
-        self._project = project
+        self._use_project(project)
+        # Whether to warn of a memory that is stored with no project, though none was asked for.
+        self._warns_of_global = False
         self._author = authors.of_process()
         self._settings = settings
         self._semantic: SemanticSearch | None = None
@@ -37,9 +42,15 @@ class Base:
 
             self._semantic = semantic.SemanticSearch(settings.model)
 
+    def _use_project(self, text: str | None) -> None:
+        self._project_text = None if text is None or is_unexpanded(text) else text
+        self._project = self._project_text and naming.named(self._project_text)
+        self._checkout = naming.checkout(self._project_text) if self._project_text else None
+
     def _editor(self) -> Editor:
         store = self._handle.writable()
-        return Editor(store, Signer(self._author), self._settings.cycle_rule, self._project)
+        rule = self._settings.cycle_rule
+        return Editor(store, Signer(self._author), rule, self._project, self._checkout)
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:
         """Renew the vectors of a memory whose text may have changed."""

@@ -6,11 +6,12 @@ from typing import Any
 
 from lorepath import limits
 from lorepath.base import times, validate
+from lorepath.base.spelling import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
 from lorepath.graph.base import Base, Place
-from lorepath.model import Glance, Hit, Memory, Node, PaginatedResult, Restored
+from lorepath.model import Deleted, Glance, Hit, Memory, PaginatedResult, Restored
 from lorepath.paging import PageRequest
 from lorepath.projects import assigning, naming
 from lorepath.queries import outlines, relationships
@@ -20,6 +21,10 @@ from lorepath.search.hits import newest_successors
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (
     f"The outline stops after {limits.OUTLINE} rows. Ask for less depth, or for a node further in."
+)
+_GLOBAL_UNASKED = (
+    "No project is set, so this memory is global, and is in every project's briefing. If it is "
+    "about one project, give it that project's folder or name."
 )
 _EMBEDDED_FIELDS = {"title", "summary", "content"}
 
@@ -66,7 +71,7 @@ class Memories(Base):
             CycleError: Its links would close a loop, and `LOREPATH_STRICT_CYCLES` is set.
         """
         from lorepath.edits import memories
-        from lorepath.edits.fields import with_files
+        from lorepath.edits.fields import read_files, with_more_files
         from lorepath.edits.links import read_onward
         from lorepath.search import similar
 
@@ -81,8 +86,9 @@ class Memories(Base):
             status=status,
         )
         onward = read_onward(links)
-        draft = memories.draft(with_files(fields, files), self._author)
-        memory = assigning.stored(draft, naming.read(project_path, "project_path"), self._project)
+        draft = memories.draft(with_more_files(fields, read_files(files)), self._author)
+        asked = naming.read(project_path, "project_path")
+        memory = assigning.stored(draft, asked, self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
         editor = self._editor()
         # Before the write, so that other writers don't wait for it.
@@ -93,7 +99,11 @@ class Memories(Base):
                     editor.store, memory, vectors[memory.id], similar.CLOSE_IN_MEANING
                 )
             alike = similar.similar(editor.store, memory, cosines)
-        return replace(memories.add(editor, memory, vectors, onward), similar=alike)
+        added = replace(memories.add(editor, memory, vectors, onward), similar=alike)
+        is_unasked = not memory.context_path and (not asked or is_unexpanded(asked))
+        if self._warns_of_global and is_unasked:
+            added.note = sentences(added.note, _GLOBAL_UNASKED)
+        return added
 
     def get(
         self,
@@ -166,6 +176,7 @@ class Memories(Base):
         context: Mapping[str, Any] | None = None,
         project_path: Place | None = None,
         status: str | None = None,
+        files: Iterable[str] | None = None,
         append: str | None = None,
         expected_updated_at: Moment | None = None,
     ) -> Memory:
@@ -175,11 +186,13 @@ class Memories(Base):
 
         Args:
             id: The memory's id.
+            files: The paths that it is about, in place of those that it had. `[]` clears them.
             append: Text to add to the content, on a new line.
             expected_updated_at: The `updated_at` that the caller read.
 
         Returns:
-            The memory, with a `note` if the content changed and an old summary stayed.
+            The memory, with a `note` if nothing changed, or if the content did and an old summary
+            stayed.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -187,7 +200,7 @@ class Memories(Base):
             ValidationError: It is a Tana node or a note, which only an import changes.
         """
         from lorepath.edits import memories
-        from lorepath.edits.fields import read_appendix
+        from lorepath.edits.fields import read_appendix, read_files
 
         fields = checked_fields(
             type=type,
@@ -201,6 +214,7 @@ class Memories(Base):
         )
         edit = memories.Edit(
             fields,
+            files=read_files(files),
             append=read_appendix(append),
             project=naming.read(project_path, "project_path"),
             expected_updated=times.parse_optional(expected_updated_at, "expected_updated_at"),
@@ -210,7 +224,7 @@ class Memories(Base):
             self._embed_again(record)
         return replace(Memory.of(record, naming.of_memory(record)), note=note)
 
-    def delete(self, id: str) -> Node:
+    def delete(self, id: str) -> Deleted:
         """Put a memory and its links out of sight. `restore` brings them back, until `purge`.
 
         Args:
@@ -237,9 +251,9 @@ class Memories(Base):
             NotFoundError: No memory has that id, or it was purged.
             ValidationError: The memory is not deleted.
         """
-        from lorepath.edits import removal
+        from lorepath.edits import restoring
 
-        restored, survivor = removal.restore(self._editor(), id)
+        restored, survivor = restoring.restore(self._editor(), id)
         self._embed_again(survivor)
         return restored
 

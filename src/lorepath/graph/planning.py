@@ -5,8 +5,9 @@ from typing import Unpack
 
 from lorepath import limits
 from lorepath.base import validate
+from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
-from lorepath.model import Briefing, Projects, WorkOrder
+from lorepath.model import Briefing, Projects, Renamed, WorkOrder
 from lorepath.paging import PageRequest
 from lorepath.projects import naming, selecting
 from lorepath.queries.filters import Filters
@@ -36,15 +37,35 @@ class Planning(Base):
 
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
+        checkout = (asked and naming.checkout(asked)) or None
+        if project == self._project:
+            checkout = self._checkout or checkout
         paths = validate.strings(files, "files")
         most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
         with self._within_budget() as store:
-            return briefing.brief(store, project, paths, most)
+            return briefing.brief(store, project, checkout, paths, most)
 
     def projects(self) -> Projects:
         """The projects that memories are of, with how many each has."""
         with self._within_budget() as store:
             return selecting.listed(store, self._project)
+
+    def rename_project(self, old: Place, new: Place) -> Renamed:
+        """Move all of a project's memories to another name. If that has some too, they are joined.
+
+        Args:
+            old: The project, as `projects` lists it.
+            new: A name, a folder, `.` for the current project, or `global` for none.
+
+        Raises:
+            NotFoundError: No memory is of the old project.
+        """
+        from lorepath.edits import renaming
+
+        old_text, new_text = naming.read(old, "old"), naming.read(new, "new")
+        if not old_text or not new_text:
+            raise ValidationError("Give the project's old name and its new one.")
+        return renaming.rename(self._editor(), old_text, new_text)
 
     def order(
         self,

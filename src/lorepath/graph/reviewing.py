@@ -1,6 +1,7 @@
 """The part of `Graph` that shows what was changed, takes a change back, and merges near copies."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Unpack
 
 from lorepath.base import times, validate
@@ -44,9 +45,9 @@ class Reviewing(Base):
         from lorepath.edits import memories
 
         number = validate.integer(revision, "revision", 1)
-        record = memories.revert(self._editor(), id, number)
+        record, note = memories.revert(self._editor(), id, number)
         self._embed_again(record)
-        return Memory.of(record, naming.of_memory(record))
+        return replace(Memory.of(record, naming.of_memory(record)), note=note)
 
     def changes(
         self,
@@ -62,7 +63,7 @@ class Reviewing(Base):
 
         Args:
             since: From this time on.
-            author: By this author, in any letter case. A user's name also finds their clients'.
+            author: By this author, in any letter case. `ada (cursor)` is found by either name.
             project_path: To memories that were then of this project.
         """
         request = PageRequest.of(limit, offset, cursor)
@@ -101,14 +102,16 @@ class Reviewing(Base):
     def merge(self, into: str, ids: Iterable[str]) -> Merged:
         """Give one memory the links, tags and files of others, and any text that differs.
 
-        Their ids then lead to it. `restore` of one of them undoes its part.
+        It is open if any was, and gets the highest importance. Their ids then lead to it.
+        `restore` of one of them undoes its part.
 
         Args:
             into: The id of the memory that stays.
             ids: Those of the others.
 
         Returns:
-            What was done. A link whose copy would close a cycle is in `refused`.
+            What was done. A link whose copy would close a cycle is in `refused`, and the `note`
+            names any type or project that was given up.
 
         Raises:
             NotFoundError: No memory has one of the ids. Nothing is then changed.

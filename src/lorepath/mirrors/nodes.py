@@ -8,7 +8,7 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
-from lorepath.edits.removal import links_that_return
+from lorepath.edits.restoring import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.mirrors import sharing
 from lorepath.search.indexing.index import entry

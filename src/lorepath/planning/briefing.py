@@ -11,7 +11,8 @@ from lorepath.base.text import counted, one_line, printable
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import Briefing, Hit
 from lorepath.planning import waiting
-from lorepath.projects import files, selecting
+from lorepath.projects import checkouts, files, selecting
+from lorepath.projects.git import Repository
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
 
@@ -23,6 +24,9 @@ _FILES_SHARE = 0.5
 _FRAME = 480
 _ROW_FRAME = 20
 _MOST_FILES_NAMED = 3
+_OTHER_PROJECTS = (
+    "The store has other projects. If this one had another name, `lorepath projects` lists it."
+)
 
 
 @dataclass
@@ -86,7 +90,9 @@ class _Sheet:
         return self._store.count(section.where) - len(shown)
 
 
-def brief(store: Store, project: str | None, paths: Sequence[str], most: int) -> Briefing:
+def brief(
+    store: Store, project: str | None, checkout: Repository | None, paths: Sequence[str], most: int
+) -> Briefing:
     """The briefing on a project and some files, whose text has at most `most` characters."""
     ours = selecting.with_global(store, project)
     key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
@@ -97,7 +103,7 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since))
 
-    note = _note(store, project)
+    note = _note(store, project, checkout)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
     sheet = _Sheet(store, most - _FRAME - len(heading) - len(note or ""))
     left_out_about_files = 0
@@ -121,6 +127,8 @@ def brief(store: Store, project: str | None, paths: Sequence[str], most: int) ->
     }
     if paths:
         left_out["files"] = left_out_about_files
+    if not note and not sheet.shown and selecting.names(store) - {project}:
+        note = _OTHER_PROJECTS
     return Briefing(
         project=project,
         key_memories=list(key_memories.rows.values()),
@@ -165,10 +173,10 @@ def _lead_with(
     return sheet.left_out(about)
 
 
-def _note(store: Store, project: str | None) -> str | None:
-    """For a briefing with no project: a warning that it leaves out every project's memories."""
+def _note(store: Store, project: str | None, checkout: Repository | None) -> str | None:
+    """A warning of memories that may be missing: an earlier name's, or with no project, all."""
     if project is not None:
-        return None
+        return checkouts.earlier_name_note(store, project, checkout) if checkout else None
     count = len(selecting.names(store))
     if not count:
         return None

@@ -1,14 +1,21 @@
-"""Which open work waits for which. The work order and the briefing both go by this."""
+"""Which open work waits for which. The work order and the briefing both go by this.
+
+Work waits for what it `DEPENDS_ON` or `REQUIRES`, and for what `BLOCKS` it. A problem waits for the
+tasks that are to solve it, and such a task never waits for that problem. What waited for superseded
+work waits for its successors.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
 from lorepath.base.batches import batched
-from lorepath.cycles.orders import WAITING
-from lorepath.domain.vocabulary import WORK_TYPES
-from lorepath.stores.protocol import NO_CAP, NOW, Filter, Store
+from lorepath.cycles.orders import SUPERSEDING, WAITING
+from lorepath.domain.vocabulary import PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.search import succession
+from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
 from lorepath.traversal.digraph import Digraph
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
@@ -31,25 +38,100 @@ class Arcs(NamedTuple):
         """The arcs to these awaited memories."""
         return self.reversed().of(awaited).reversed()
 
+    def without(self, pairs: Collection[tuple[int, int]]) -> "Arcs":
+        if not pairs:
+            return self
+        wanted = [pair not in pairs for pair in self.pairs()]
+        return Arcs(list(compress(self.waiters, wanted)), list(compress(self.awaited, wanted)))
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        return zip(self.waiters, self.awaited, strict=True)
+
     def reversed(self) -> "Arcs":
         return Arcs(self.awaited, self.waiters)
 
     def by_waiter(self) -> Digraph:
         awaited: Digraph = defaultdict(list)
-        for waiter, other in zip(self.waiters, self.awaited, strict=True):
+        for waiter, other in self.pairs():
             awaited[waiter].append(other)
         return dict(awaited)
 
 
-def arcs_from(store: Store, waiters: Iterable[int]) -> Arcs:
-    """The arcs from these memories to all that they wait for, whether that is open or not."""
+# Given keys and the types to follow out and in, gives the arcs from those keys.
+ReadArcs = Callable[[Iterable[int], frozenset[str], frozenset[str]], Arcs]
+
+
+def current_arcs(
+    store: Store, keys: Iterable[int], outgoing: frozenset[str], incoming: frozenset[str]
+) -> Arcs:
     arcs = Arcs([], [])
-    for batch in batched(sorted(waiters), _KEYS_PER_QUERY):
-        found = store.neighbours(batch, WAITING.along, WAITING.against, NOW, NO_CAP)
+    for batch in batched(sorted(keys), _KEYS_PER_QUERY):
+        found = store.neighbours(batch, outgoing, incoming, NOW, NO_CAP)
         assert found is not None
         arcs.waiters.extend(found.near)
         arcs.awaited.extend(found.far)
     return arcs
+
+
+def blocking(
+    store: Store,
+    read: ReadArcs,
+    waiters: set[int],
+    problems: set[int],
+    open_among: Callable[[set[int]], set[int]],
+) -> Arcs:
+    """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
+    arcs = read(waiters, WAITING.along, WAITING.against)
+    solving = _solving_tasks(store, read, problems)
+    arcs.waiters.extend(solving.waiters)
+    arcs.awaited.extend(solving.awaited)
+
+    awaited = set(arcs.awaited)
+    blockers = open_among(awaited)
+    heirs = _heirs(store, read, awaited - blockers, open_among)
+    blockers.update(*heirs.values())
+    # A problem that is no waiter here can still be one that a waiter is to solve.
+    solving_others = _solving_tasks(store, read, (blockers - waiters).union(heirs))
+    solves = {*solving.reversed().pairs(), *solving_others.reversed().pairs()}
+
+    for waiter, superseded in list(arcs.on(heirs).pairs()) if heirs else ():
+        if (waiter, superseded) not in solves:
+            for heir in heirs[superseded] - {waiter}:
+                arcs.waiters.append(waiter)
+                arcs.awaited.append(heir)
+    return arcs.on(blockers).without(solves)
+
+
+def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
+    """The arcs from those of the memories that are problems to the tasks that are to solve them."""
+    arcs = read(keys, NO_TYPES, frozenset(SOLVING))
+    if not arcs.waiters:
+        return arcs
+    refs = store.refs({*arcs.waiters, *arcs.awaited}).values()
+    problems = {ref.key for ref in refs if ref.type in PROBLEM_TYPES}
+    return arcs.of(problems).on({ref.key for ref in refs if ref.type == "task"})
+
+
+def _heirs(
+    store: Store, read: ReadArcs, closed: set[int], open_among: Callable[[set[int]], set[int]]
+) -> dict[int, set[int]]:
+    """The open successors, direct or not, of each superseded task or problem among these."""
+    successors: Digraph = {}
+    seen = set(frontier := closed)
+    while frontier:
+        arcs = read(frontier, SUPERSEDING.against, SUPERSEDING.along)
+        successors |= arcs.by_waiter()
+        frontier = set(arcs.awaited) - seen
+        seen |= frontier
+    if not successors:
+        return {}
+    still_open = open_among(seen - closed)
+    heirs: dict[int, set[int]] = {}
+    for key in succession.newest_first(sorted(successors), successors):
+        heirs[key] = still_open.intersection([key])
+        heirs[key].update(*(heirs.get(successor, ()) for successor in successors.get(key, ())))
+    superseded = store.refs(closed.intersection(successors)).values()
+    return {ref.key: heirs[ref.key] for ref in superseded if ref.type in WORK_TYPES}
 
 
 def ready(work: Collection[int], blocking: Arcs) -> set[int]:
@@ -59,7 +141,9 @@ def ready(work: Collection[int], blocking: Arcs) -> set[int]:
 
 def ready_tasks(store: Store, where: Filter) -> set[int]:
     """The open tasks that pass and are ready. Only their own links are read."""
-    tasks = store.keys(where.replace(memory_types=("task",), status="open"))
-    arcs = arcs_from(store, tasks)
-    others = set(arcs.awaited).difference(tasks)
-    return ready(tasks, arcs.on({*tasks, *store.narrow(others, OPEN_WORK)}))
+    tasks = set(store.keys(where.replace(memory_types=("task",), status="open")))
+
+    def open_among(keys: set[int]) -> set[int]:
+        return (keys & tasks).union(store.narrow(keys - tasks, OPEN_WORK))
+
+    return ready(tasks, blocking(store, partial(current_arcs, store), tasks, set(), open_among))

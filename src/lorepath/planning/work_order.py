@@ -5,25 +5,29 @@ is not done.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from lorepath.base import stopping
 from lorepath.base.text import counted
 from lorepath.cycles import loops
-from lorepath.cycles.orders import WAITING
+from lorepath.cycles.orders import SUPERSEDING, WAITING
 from lorepath.domain.records import Ref
-from lorepath.domain.vocabulary import DEPRECATED_BY, PROBLEM_TYPES, REPLACES, SOLVING, WORK_TYPES
+from lorepath.domain.vocabulary import PROBLEM_TYPES, SOLVING, WORK_TYPES
 from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
 from lorepath.planning import waiting
-from lorepath.planning.waiting import OPEN_WORK, Arcs
+from lorepath.planning.waiting import OPEN_WORK, Arcs, ReadArcs
 from lorepath.search.hits import hits
-from lorepath.stores.protocol import EVERY_MEMORY, NOW, Filter, Store, View
+from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
 from lorepath.traversal import digraph
 from lorepath.traversal.digraph import Digraph
 
+_PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
+# For drawing and cutting a loop, in which a problem may wait for the task that is to solve it.
+_WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
@@ -48,12 +52,13 @@ def order(
     goal, ready, all_types = asked
     pager = Pager(store, request, ("order", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
-    blockers = open_now = _blockers(store, all_types, pager.watermark)
+    open_now = _blockers(store, all_types, pager.watermark)
     if pager.resumed and store.watermark() != pager.watermark:
         blockers, arcs = _as_it_was(store, asked, open_now, clock, pager.watermark)
     else:
-        arcs = waiting.arcs_from(store, blockers | {goal.key} if goal else blockers)
-    arcs = arcs.on(blockers)
+        blockers = open_now
+        read = partial(waiting.current_arcs, store)
+        arcs = _arcs(store, read, asked, blockers, blockers.intersection)
     if goal:
         blockers = _needed_for(goal, blockers, arcs)
         arcs = arcs.of(blockers)
@@ -72,11 +77,11 @@ def order(
 
 
 def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
-    loop = loops.described(store, WAITING, digraph.shortest_cycle(group), len(group))
+    loop = loops.described(store, _WAITING_OR_SOLVING, digraph.shortest_cycle(group), len(group))
     if with_cuts:
         from lorepath.cycles.detection import cuts_of
 
-        loop.cuts = cuts_of(store, WAITING, group, NOW)
+        loop.cuts = cuts_of(store, _WAITING_OR_SOLVING, group, NOW)
     return loop
 
 
@@ -85,6 +90,22 @@ def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
         return set(store.keys(OPEN_WORK.replace(watermark=watermark)))
     every_key = store.keys(Filter(watermark=watermark))
     return set(every_key).difference(store.keys(Filter(status="done")))
+
+
+def _arcs(
+    store: Store,
+    read: ReadArcs,
+    asked: Asked,
+    blockers: set[int],
+    open_among: Callable[[set[int]], set[int]],
+) -> Arcs:
+    """The arcs from the blockers and the goal. With `all_types`, only the plain links count."""
+    waiters = blockers | {asked.goal.key} if asked.goal else blockers
+    if asked.all_types:
+        arcs = read(waiters, WAITING.along, WAITING.against)
+        return arcs.on(open_among(set(arcs.awaited)))
+    problems = blockers.intersection(store.keys(_PROBLEMS))
+    return waiting.blocking(store, read, waiters, problems, open_among)
 
 
 def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
@@ -165,32 +186,38 @@ def _as_it_was(
 
     A memory that has been edited, deleted or solved since is taken to have been open then.
     """
-    goal, _, all_types = asked
     then = View(watermark=watermark)
-    counted_types = EVERY_MEMORY if all_types else Filter(memory_types=WORK_TYPES)
-    closed = set(store.keys(counted_types.replace(watermark=watermark))) - open_now
-    blockers = open_now | set(store.narrow(closed, Filter(updated_after=clock)))
-    problems = store.narrow(closed - blockers, Filter(memory_types=PROBLEM_TYPES))
-    marked_done = store.narrow(problems, Filter(status="done"))
-    closing = (frozenset({DEPRECATED_BY}), frozenset({*SOLVING, REPLACES}))
-    closed_then = {step.near for step in store.steps_then(problems, *closing, then)}
-    blockers |= set(problems).difference(marked_done, closed_then)
 
-    arcs = Arcs([], [])
-    frontier = blockers | ({goal.key} if goal else set())
-    seen = frontier | closed
-    while frontier:
-        steps = store.steps_then(frontier, WAITING.along, WAITING.against, then)
-        arcs.waiters.extend(step.near for step in steps)
-        arcs.awaited.extend(step.far for step in steps)
-        unseen = store.memories({step.far for step in steps} - seen, chars=0)
-        seen = seen | unseen.keys()
-        frontier = {
-            key
-            for key, memory in unseen.items()
-            if memory.deleted
-            and memory.status != "done"
-            and (all_types or memory.type in WORK_TYPES)
-        }
-        blockers |= frontier
-    return blockers, arcs
+    def read(keys: Iterable[int], outgoing: frozenset[str], incoming: frozenset[str]) -> Arcs:
+        steps = store.steps_then(list(keys), outgoing, incoming, then)
+        return Arcs([step.near for step in steps], [step.far for step in steps])
+
+    def open_among(keys: set[int]) -> set[int]:
+        others = store.memories(keys - blockers - closed, chars=0).values()
+        deleted = [one for one in others if one.deleted and one.status != "done"]
+        work = (one.key for one in deleted if asked.all_types or one.type in WORK_TYPES)
+        return (keys & blockers).union(work)
+
+    counted_types = EVERY_MEMORY if asked.all_types else Filter(memory_types=WORK_TYPES)
+    closed = set(store.keys(counted_types.replace(watermark=watermark))) - open_now
+    edited = set(store.narrow(closed, Filter(updated_after=clock)))
+    done = set(store.narrow(closed - edited, Filter(status="done")))
+    blockers = open_now | (closed - done)
+    if not asked.all_types:
+        blockers -= _closed_by_links(store, read, closed - done, done)
+
+    # Work that has been deleted since is found only through what waited for it.
+    while True:
+        arcs = _arcs(store, read, asked, blockers, open_among)
+        if blockers.issuperset(arcs.awaited):
+            return blockers, arcs
+        blockers.update(arcs.awaited)
+
+
+def _closed_by_links(store: Store, read: ReadArcs, keys: set[int], done: set[int]) -> set[int]:
+    """Those of the memories that were superseded or solved, given the tasks that were `done`."""
+    superseded = read(keys, SUPERSEDING.against, SUPERSEDING.along).waiters
+    solving = read(store.narrow(keys, _PROBLEMS), NO_TYPES, frozenset(SOLVING))
+    solvers = store.refs(set(solving.awaited)).values()
+    finished = {ref.key for ref in solvers if ref.type != "task" or ref.key in done}
+    return {*superseded, *solving.on(finished).waiters}

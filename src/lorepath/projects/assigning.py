@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from lorepath.base.spelling import is_unexpanded
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.projects import naming
 
 
 def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:
     """A new memory with its project: the one `given`, else its context's, else the current one."""
-    if given:
+    if given and not is_unexpanded(given):
         return _with_given(memory, naming.named(given, current))
     if memory.context_path:
         return _with_inferred(memory, current)
@@ -19,13 +20,13 @@ def edited(
     old: MemoryRecord, new: MemoryRecord, given: str | None, current: str | None
 ) -> MemoryRecord:
     """An edited memory with its project, which only `given` or a new context path changes."""
-    if given:
+    if given and not is_unexpanded(given):
         return _with_given(new, naming.named(given, current))
     if new.context_path == old.context_path:
         return new
     if new.context_path:
         return _with_inferred(new, current)
-    return _with_given(new, old.project_key)
+    return _with_given(new, old.stated_project)
 
 
 def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
@@ -37,7 +38,8 @@ def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
 
 def _with_inferred(memory: MemoryRecord, current: str | None) -> MemoryRecord:
     """The memory under the repository that its context path is in, which outlasts a worktree."""
-    project = naming.named(memory.context["project_path"], current) or GLOBAL
-    if project == memory.context_path:
+    path = memory.context["project_path"]
+    project = naming.named(path, current) or GLOBAL
+    if project == memory.context_path and not naming.checkout(path):
         return replace(memory, project=None, project_inferred=False)
     return replace(memory, project=project, project_inferred=True)

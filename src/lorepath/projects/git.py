@@ -1,18 +1,22 @@
 """Which git repository a folder is in.
 
 This reads git's own files. So it needs no git on the PATH, which some clients empty, and it runs
-nothing that a repository's configuration names.
+nothing that a repository's configuration names. Only `first_commit` asks git, if it is there.
 """
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.base.spelling import folder_form, remote_form
 
 _SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
-_URL = re.compile(r'\s*url\s*=\s*"?(?P<url>[^"]*?)"?\s*(?:\s[#;].*)?', re.IGNORECASE)
+_SETTING = re.compile(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
+# As in git itself.
+_DEEPEST_INCLUDE = 10
+_GIT_SECONDS = 2
 
 
 class Repository(NamedTuple):
@@ -33,12 +37,15 @@ class Repository(NamedTuple):
         repository = self
         while repository.home not in homes:
             homes.append(repository.home)
-            address = _remote_address(repository.shared)
+            addresses = repository.remotes()
+            address = addresses.get("origin") or next(iter(addresses.values()), None)
             if address is None:
                 return folder_form(str(repository.home))
             if remote := remote_form(address):
                 return remote
-            source = Path(os.path.realpath(repository.home / folder_named(address)))
+            source = Path(
+                os.path.realpath(repository.home / folder_named(address.rpartition("::")[2]))
+            )
             upstream = _with_top(source) or _bare(source)
             if upstream is None:
                 return folder_form(str(source))
@@ -46,14 +53,50 @@ class Repository(NamedTuple):
         # They are each other's remotes, and all must come to the same name.
         return folder_form(str(min(homes[homes.index(repository.home) :])))
 
+    def remotes(self) -> dict[str, str]:
+        """The first address of each remote, by its name."""
+        addresses: dict[str, str] = {}
+        for section, remote, name, value in _settings(self.shared / "config", _DEEPEST_INCLUDE):
+            if (section, name) == ("remote", "url") and remote:
+                addresses.setdefault(remote, value)
+        return addresses
+
+    def first_commit(self) -> str | None:
+        """The hash of the oldest commit. None with no commit, no git, or a very slow one."""
+        import subprocess
+
+        command = [
+            "git",
+            "--git-dir",
+            str(self.shared),
+            "rev-list",
+            "--max-parents=0",
+            "HEAD",
+            "--",
+        ]
+        try:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        return done.stdout.split()[-1].decode() if done.stdout else None
+
 
 def around(folder: str) -> Repository | None:
-    """The innermost repository that an absolute path lies in. The path itself may be gone."""
+    """The innermost repository that an absolute path lies in. The path itself may be gone.
+
+    A repository in the home folder holds dotfiles, and the folders below it are not its work.
+    """
     real = Path(os.path.realpath(folder))
     for top in (real, *real.parents):
         if repository := _with_top(top):
-            return repository
+            return None if top != real and is_home(top) else repository
     return None
+
+
+def is_home(folder: Path | str) -> bool:
+    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
 
 def folder_named(address: str) -> str:
@@ -83,17 +126,18 @@ def _bare(folder: Path) -> Repository | None:
     return Repository(folder, folder)
 
 
-def _remote_address(shared: Path) -> str | None:
-    """The address of `origin`, or else of the first remote."""
-    addresses: dict[str, str] = {}
-    remote = None
-    for line in _text(shared / "config").splitlines():
-        if section := _SECTION.match(line):
-            remote = section["name"] if section["kind"].lower() == "remote" else None
-        elif remote and (setting := _URL.fullmatch(line)):
-            address = setting["url"].replace("\\\\", "\\")
-            addresses.setdefault(remote, address)
-    return addresses.get("origin") or next(iter(addresses.values()), None)
+def _settings(file: Path, depth: int) -> Iterator[tuple[str, str | None, str, str]]:
+    """Each setting's section, subsection, name and value, in a file and those it includes."""
+    section, subsection = "", None
+    for line in _text(file).splitlines():
+        if heading := _SECTION.match(line):
+            section, subsection = heading["kind"].lower(), heading["name"]
+            line = line[heading.end() :]
+        if setting := _SETTING.fullmatch(line):
+            name, value = setting["name"].lower(), setting["value"].replace("\\\\", "\\")
+            if (section, name) == ("include", "path") and depth:
+                yield from _settings(file.parent / os.path.expanduser(value), depth - 1)
+            yield section, subsection, name, value
 
 
 def _text(path: Path) -> str:

@@ -6,9 +6,15 @@ folder. Any other folder or word is its own name. A memory of no project is *glo
 
 import os
 from collections.abc import Collection
+from pathlib import Path
 
 from lorepath.base import validate
-from lorepath.base.spelling import folder_form, is_absolute, remote_form
+from lorepath.base.spelling import (
+    folder_form,
+    is_absolute,
+    is_unexpanded,
+    mended_project,
+)
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.projects import git
 from lorepath.settings import variable
@@ -17,15 +23,33 @@ from lorepath.settings import variable
 CURRENT = "."
 
 
-def from_environment() -> str | None:
-    """The project of this process: `LOREPATH_PROJECT`, or the repository that it runs in."""
-    if chosen := variable("LOREPATH_PROJECT"):
-        return chosen
+def stated(given: str | None) -> str | None:
+    """The project that an option, `LOREPATH_PROJECT` or else Claude Code's variable names."""
+    texts = (given, variable("LOREPATH_PROJECT"), workspace(variable("CLAUDE_PROJECT_DIR")))
+    return next((text for text in texts if text and not is_unexpanded(text)), None)
+
+
+def from_environment(given: str | None = None, *, for_server: bool = False) -> str | None:
+    """The project of this process: the `stated` one, or else the repository that it runs in.
+
+    Clients start a server in the home folder when they have no better place, so that is no project.
+    """
+    if project := stated(given):
+        return project
     try:
         folder = os.getcwd()
     except FileNotFoundError:
         return None
+    if for_server and git.is_home(folder):
+        return None
     return folder if git.around(folder) else None
+
+
+def workspace(place: str | None) -> str | None:
+    """The folder that a client says it is working in, if that can be a project."""
+    folder = git.folder_named(place or "")
+    is_usable = is_absolute(folder) and not is_unexpanded(folder) and not git.is_home(folder)
+    return folder if is_usable and os.path.dirname(folder) != folder else None
 
 
 def read(value: object, argument: str) -> str | None:
@@ -43,9 +67,16 @@ def named(text: str, current: str | None = None) -> str | None:
     text = text.strip()
     if text.lower() == GLOBAL:
         return None
-    if folder_form(text) == CURRENT and current:
+    if is_unexpanded(text) or (folder_form(text) == CURRENT and current):
         return current
-    return of_key(folder_meant(text) or text)
+    repository = checkout(text)
+    return repository.name if repository else of_key(folder_meant(text) or text)
+
+
+def checkout(text: str) -> git.Repository | None:
+    """The repository that a caller's text for a project lies in, if it is a folder in one."""
+    folder = folder_meant(text.strip())
+    return repository_of(folder) if folder else None
 
 
 def folder_meant(text: str) -> str | None:
@@ -60,11 +91,12 @@ def folder_meant(text: str) -> str | None:
 
 
 def of_key(key: str) -> str:
-    """The project that a stored name or path stands for today."""
-    if repository := repository_of(key):
+    """The project that a `MemoryRecord.project_key` stands for today."""
+    key = mended_project(key)
+    repository = repository_of(key)
+    # A repository that was named after its folder may have been given a remote since.
+    if repository and (key.endswith("/") or Path(os.path.realpath(key)) == repository.top):
         return repository.name
-    if "@" in key or "://" in key:
-        return remote_form(key) or folder_form(key)
     return folder_form(key)
 
 
@@ -90,9 +122,9 @@ def includes(project: str, key: str) -> bool:
     """Whether the memories that are stored under this project key belong to the project."""
     if key == project:
         return True
-    # A repository that was named after its folder may have been given a remote since.
-    project = of_key(project)
-    if repository := repository_of(key):
-        return repository.name == project
-    name = of_key(key)
-    return name == project or (is_absolute(project) and name.startswith(f"{project}/"))
+    project, name = of_key(project), of_key(key)
+    if name == project:
+        return True
+    # A plain folder's project takes in the plain folders below it.
+    is_below = is_absolute(project) and name.startswith(f"{project}/")
+    return is_below and not repository_of(key)

@@ -8,6 +8,8 @@ from lorepath.domain import extras
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.ownership import MIRROR_CACHE
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref
+from lorepath.edits import link_copies
+from lorepath.edits.link_copies import Copies
 from lorepath.model import ImportReport
 from lorepath.queries import link_types
 from lorepath.reconcile.policy import Policy
@@ -16,7 +18,11 @@ from lorepath.stores.protocol import NOW, Store, WriteSet
 # Why a link was left out.
 _OURS_KEPT = "relationships whose version here was kept"
 _ENDED_HERE = "relationships that have ended here"
+_END_DELETED = "relationships of memories that are deleted here"
+_INSIDE_A_MERGE = "relationships between memories that are merged into one here"
 _ENDING_REFUSED = "endings of relationships that were kept here"
+
+_GO_WITH_AN_EDIT = ("updated", "valid_from", "extra", *extras.LINK_ATTRIBUTES)
 
 
 def plan(
@@ -53,6 +59,10 @@ class _Batch:
         self._current: dict[tuple[str, ...], LinkRecord] = {}
         # The ids of stored links that stay current though the file has them as ended.
         self._kept_current: set[str] = set()
+        # Our own exports have the copies of merged memories' links. Other files need them made.
+        deleted = [] if policy.is_dated else [end for end in ends.values() if end.deleted]
+        self._survivors = link_copies.survivors_of(store, deleted)
+        self._to_copy: list[LinkRecord] = []
 
     def changed_links(self, links: list[LinkRecord]) -> list[LinkRecord]:
         # A link without an id is known by its ends and type.
@@ -75,15 +85,15 @@ class _Batch:
                 self._report.left_out[_ENDED_HERE] += 1
         for id, link in new.items():
             self._add(id, link)
-        return list(self._changed.values())
+        return self._with_copies(list(self._changed.values()))
 
     def _reconciled(self, old: LinkRecord, given: LinkRecord) -> LinkRecord:
         """The version to store: the later edit, and any ending that no edit came after."""
         may_change = not self._policy.keep_stored
         link = old
         if may_change and _edit_time(given) > _edit_time(old):
-            others = {name: getattr(given, name) for name in ("extra", *extras.LINK_ATTRIBUTES)}
-            link = replace(link, **_editable(given), **others, updated=given.updated)
+            others = {name: getattr(given, name) for name in _GO_WITH_AN_EDIT}
+            link = replace(link, **_editable(given), **others)
         reason = _OURS_KEPT if _editable(link) != _editable(given) else None
 
         if old.valid_until is None and given.valid_until is not None:
@@ -119,9 +129,16 @@ class _Batch:
                 self._current[link.identity] = link
 
     def _add(self, id: str, given: LinkRecord) -> None:
-        link = _completed(given, id, self._ends[given.from_id], self._ends[given.to_id])
-        if not given.id and link.hidden:
-            return
+        source, target = self._ends[given.from_id], self._ends[given.to_id]
+        link = _completed(given, id, source, target)
+        if link.hidden and link.valid_until is None:
+            live_ends = [self._survivors.get(end.key, end) for end in (source, target)]
+            is_lost = any(end.deleted for end in live_ends)
+            if not given.id and (is_lost or live_ends[0] == live_ends[1]):
+                self._report.left_out[_END_DELETED if is_lost else _INSIDE_A_MERGE] += 1
+                return
+            if not is_lost:
+                self._to_copy.append(replace(link, source=source.key, target=target.key))
         first = link
         if link.valid_until is None:
             first = self._current.setdefault(link.identity, link)
@@ -133,6 +150,23 @@ class _Batch:
             link = replace(link, valid_until=link.valid_from, invalidated_by=first.id)
         self._changed[id] = link
         self._report.relationships_added += 1
+
+    def _with_copies(self, links: list[LinkRecord]) -> list[LinkRecord]:
+        """The links to write, with a copy for the survivor of each that has a merged end."""
+        wanted = [
+            link for link in self._to_copy if self._current.get(link.identity, link).id == link.id
+        ]
+        if not wanted:
+            return links
+        live = {key: survivor.key for key, survivor in self._survivors.items()}
+        pairs = {
+            (live.get(one.source, one.source), live.get(one.target, one.target)) for one in wanted
+        }
+        by_id = {link.id: link for link in (*self._store.links_between(pairs, NOW), *links)}
+        copies = Copies(link for link in by_id.values() if link.current)
+        for link in wanted:
+            copies.add(link, self._survivors)
+        return list({link.id: link for link in (*links, *copies.to_write())}.values())
 
 
 def _editable(link: LinkRecord) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
-from lorepath.edits.removal import links_that_return
+from lorepath.edits.restoring import links_that_return
 from lorepath.model import ImportReport
 from lorepath.reconcile.policy import Policy
 from lorepath.review import revisions
@@ -17,6 +17,7 @@ from lorepath.stores.protocol import Store, WriteSet
 
 # Why a memory was left out.
 _DELETED_HERE = "memories that are deleted here (restore brings one back)"
+_MERGED_HERE = "memories that are merged here (their links go to the survivor)"
 _OURS_KEPT = "memories whose version here was kept"
 _DELETION_REFUSED = "deletions of memories that were kept here"
 
@@ -65,7 +66,7 @@ def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> Memor
     if not policy.is_dated:
         # Other programs' files have no place for these, so they don't take them away.
         given = replace(given, status=given.status or old.status)
-        if given.context_path in (None, old.context_path, old.project_key):
+        if given.context_path in (None, old.context_path, old.stated_project):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
 
@@ -111,7 +112,7 @@ def _deletion(old: MemoryRecord, given: MemoryRecord) -> int | None:
 
 def _why_left_out(kept: MemoryRecord, given: MemoryRecord) -> str | None:
     if kept.deleted is not None and given.deleted is None:
-        return _DELETED_HERE
+        return _MERGED_HERE if kept.survivor_id else _DELETED_HERE
     if kept.deleted is None and given.deleted is not None:
         return _DELETION_REFUSED
     if kept.title != given.title or kept.content != given.content:

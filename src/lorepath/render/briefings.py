@@ -2,7 +2,7 @@
 
 from lorepath import limits
 from lorepath.base.text import counted
-from lorepath.model import Briefing, Hit, Projects
+from lorepath.model import Briefing, Hit, Projects, Renamed
 from lorepath.render.lean import beyond
 from lorepath.render.style import Reply, Style, line, paragraphs
 
@@ -48,6 +48,12 @@ def projects(found: Projects, style: Style) -> Reply:
     if found.current and all(project.name != found.current for project in found.projects):
         lines.append(f"The current one, {line(found.current, _NAME_WIDTH)}, has no memories yet.")
     return Reply("\n".join(lines), found.to_dict())
+
+
+def renamed(result: Renamed) -> Reply:
+    old, new = (line(name or "global", _NAME_WIDTH) for name in (result.old, result.new))
+    text = f"Moved {counted(result.memories, 'memory', 'memories')} from {old} to {new}."
+    return Reply(text, result.to_dict())
 
 
 def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | None:

@@ -7,7 +7,16 @@ from typing import Any
 from lorepath import limits
 from lorepath.base import validate
 from lorepath.base.text import counted, printable, sentences
-from lorepath.model import Memory, Node, Relation, Relationship, Restored, Statistics
+from lorepath.model import (
+    UNCHANGED,
+    Deleted,
+    Memory,
+    Node,
+    Relation,
+    Relationship,
+    Restored,
+    Statistics,
+)
 from lorepath.render.paths import arrow
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, shown_id
@@ -59,16 +68,18 @@ def stored(memory: Memory, style: Style) -> Reply:
 
 
 def updated(memory: Memory) -> Reply:
-    text = f"Memory updated successfully: {shown_id(memory.id)}"
+    outcome = "unchanged" if memory.note == UNCHANGED else "updated successfully"
+    text = f"Memory {outcome}: {shown_id(memory.id)}"
     if memory.note:
         text += f"\n{memory.note}"
     return Reply(text, _receipt(memory, "note"))
 
 
-def deleted(memory: Node) -> Reply:
+def deleted(memory: Deleted) -> Reply:
     hint = "Until it is purged, `lorepath restore` can undo this."
     text = f"Memory deleted successfully: {shown_id(memory.id)}\n{hint}"
-    return Reply(text, {"id": memory.id, "title": memory.name}).noting(hint)
+    data = {"id": memory.id, "title": memory.name}
+    return Reply(paragraphs(text, memory.note), data).noting(memory.note, hint)
 
 
 def restored(result: Restored, style: Style) -> Reply:

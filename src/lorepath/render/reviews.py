@@ -70,6 +70,10 @@ def _group(number: int, group: Duplicates, style: Style, width: int) -> str:
     lines = [style.strong(f"{number}. {counted(group.size, 'memory', 'memories')}")]
     for hit in group.memories:
         lines.append(f"- {style.named(Node(hit.id, hit.title), width // 2)}")
+        status = hit.status or ("open" if hit.type == "task" else None)
+        facts = {"Type": hit.type, "Project": hit.project or "global", "Status": status}
+        shown = [f"{name}: {line(fact, width // 2)}" for name, fact in facts.items() if fact]
+        lines.append(f"  {style.faint(' | '.join(shown))}")
         if hit.snippet != hit.title:
             lines.append(f"  {style.faint(line(hit.snippet, width))}")
     if more := group.size - len(group.memories):

@@ -44,7 +44,8 @@ def link_with_period(number: int, link: Relationship, style: Style, width: int) 
     if link.valid_until:
         end = f"ended {link.valid_until.isoformat(' ', 'seconds')}"
     period = f"From {start}, {end}. Relationship ID: {shown_id(link.id)}"
-    return f"{number}. {relationship(link, style, width // 3)}\n   {style.faint(period)}"
+    row = f"{number}. {relationship(link, style, width // 3)}\n   {style.faint(period)}"
+    return f"{row}\n   Context: {line(link.context, width)}" if link.context else row
 
 
 def link_with_context(number: int, link: Relationship, style: Style, width: int) -> str:

@@ -1,7 +1,7 @@
 """A memory's earlier versions. Each is kept as its difference from the one after it."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
@@ -61,6 +61,19 @@ def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
         f"{quoted(memory.title)} has no revision {number}: it has "
         f"{counted(memory.revision, 'revision')}."
     )
+
+
+def rewritten(
+    store: Store, memory: MemoryRecord, change: Callable[[MemoryRecord], MemoryRecord]
+) -> MemoryRecord:
+    """The memory with a change made to it and to each of its revisions. It adds no revision."""
+    changed = map(change, stored_versions(store, memory))
+    newest = next(changed)
+    differences = [
+        _difference(later, earlier, earlier.revision)
+        for later, earlier in pairwise(chain([newest], changed))
+    ]
+    return replace(newest, earlier=differences[::-1])
 
 
 def united(store: Store, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:

@@ -58,10 +58,10 @@ def _by_project(store: Store, where: Filter) -> list[_Memories]:
         memories = store.memories(keys, chars=likeness.CHARACTERS)
         names = naming.of_memories(memories.values())
         for key in sorted(memories):
-            weights, total = Words.of(memories[key])
+            words = Words.of(memories[key])
             # All memories' stems are in memory at once, so they are interned.
-            shared_stems = {intern(stem): weight for stem, weight in weights.items()}
-            projects[names[key]][key] = Words(shared_stems, total)
+            shared_stems = {intern(stem): weight for stem, weight in words.weights.items()}
+            projects[names[key]][key] = words._replace(weights=shared_stems)
     return list(projects.values())
 
 

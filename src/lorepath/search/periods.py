@@ -34,6 +34,24 @@ _WEEK = "(?P<week>this|last) week"
 _PART_OF_A_DAY = "(?:morning|afternoon|evening|night)"
 _PART_OF_A_YEAR = "(?:start|beginning|middle|end|half|quarter|spring|summer|autumn|fall|winter)"
 
+# Words around a date that make it one end of a range.
+_RELATIVE = "today|yesterday|now|(?:this|last) (?:week|month|year)"
+_ANY_DATE = rf"(?:\d\w{{0,3}}|{_ANY_MONTH}|{'|'.join(_WEEKDAYS)}|{_RELATIVE})"
+_JOINER = r"(?: ?[-–—] ?|,? (?:to|and|until|till|through|thru) )"
+_BOUND = (
+    "before|after|until|till|by|through|between|except|excluding|outside|not(?: in| on)?"
+    "|(?:prior|up|previous) to|(?:earlier|later|older|newer) than|pre|post"
+)
+_FILLERS = rf"(?:(?:the|of|in|on|last|this|early|mid|late|{_PART_OF_A_YEAR})[ -]){{0,4}}"
+_BOUNDED_BEFORE = re.compile(
+    rf"\b(?:(?:{_BOUND})[ -]|{_ANY_DATE}{_JOINER}){_FILLERS}\Z", re.IGNORECASE
+)
+_RANGE_GOES_ON = re.compile(
+    rf"{_JOINER}{_FILLERS}{_ANY_DATE}\b| (?:onwards?|(?:and|or) (?:later|earlier|after|before))\b",
+    re.IGNORECASE,
+)
+_LEAD_IN = 80
+
 
 class Period(NamedTuple):
     """A span of time, from `start` up to but not including `end`."""
@@ -80,6 +98,8 @@ def named_in(question: str, now: int) -> Named | None:
                 continue
             if days is None or days.first > today:
                 continue
+            if _is_one_end(found):
+                return None
             if found["since"]:
                 days = _Days(days.first, today + _ONE_DAY)
             return Named(
@@ -89,6 +109,12 @@ def named_in(question: str, now: int) -> Named | None:
                 is_on_calendar=reading in (_date, _year, _weekday),
             )
     return None
+
+
+def _is_one_end(found: re.Match[str]) -> bool:
+    """Whether the days that were found only bound the period, as in "before May" or "1-9 May"."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return bool(_BOUNDED_BEFORE.search(before[-_LEAD_IN:]) or _RANGE_GOES_ON.match(after))
 
 
 # The calendar

@@ -22,6 +22,8 @@ class Offer(NamedTuple):
 
     profile: str
     replies: str
+    # Whether the client's roots say what the project is.
+    asks_for_roots: bool = False
 
 
 class Service:

@@ -14,6 +14,7 @@ from lorepath.paging.scores import Scores
 from lorepath.queries import outlines
 from lorepath.search import listing
 from lorepath.search.hits import hits
+from lorepath.search.ids import after_merges
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View
 from lorepath.traversal.hops import Hops, relation
 
@@ -83,8 +84,8 @@ def search_near(
 
 def glances(store: Store, ids: list[str]) -> list[Glance]:
     found = store.find(set(ids))
-    refs = [found[id] for id in dict.fromkeys(ids) if id in found]
-    keys = [ref.key for ref in refs if not ref.deleted]
+    live = [after_merges(store, found[id]) for id in ids if id in found]
+    keys = list(dict.fromkeys(ref.key for ref in live if ref))
     if not keys:
         return []
     degrees = store.degrees(keys, NOW, LINKS_COUNTED)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lorepath.base import files
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.model import Progress
@@ -18,15 +19,12 @@ _STAGE = "Making a temporary upgraded copy"
 
 class StandIn:
     def __init__(self, original: Store, progress: Progress) -> None:
-        import tempfile
-
         # Taken first, so that a write during the copying outdates the copy.
         with original.snapshot():
             self._change_mark = original.change_mark()
         # How many calls are reading it.
         self.readers = 0
-        # Only its owner can enter such a folder.
-        self._folder = tempfile.TemporaryDirectory(prefix="lorepath-read-only-")
+        self._folder = files.temporary_folder("lorepath-read-only-")
         self.path = Path(self._folder.name, "copy.db")
         try:
             self.store = _upgraded_copy(original, self.path, progress)
@@ -64,10 +62,12 @@ def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
 
 def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
     done = 0
+    refiled: dict[str, str | None] = {}
     with original.snapshot():
         for batch in rows.row_batches(rows.everything(original)):
             memories = [row for row in batch if isinstance(row, MemoryRecord)]
-            rows.apply(copy, WriteSet(memories=list(map(entry, memories))))
+            mended = step.with_mended_projects(original, memories, refiled)
+            rows.apply(copy, WriteSet(memories=list(map(entry, mended))))
             links = [row for row in batch if isinstance(row, LinkRecord)]
             # Without snapshots, a link can come whose end was stored after the memories were read.
             ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
@@ -78,4 +78,4 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
         rows.copy_vectors(original, copy)
         rows.copy_events(original, copy)
         types = link_types.imported_types(original)
-        rows.apply(copy, WriteSet(meta=link_types.meta_for(copy, types)))
+        rows.apply(copy, WriteSet(refiled=refiled, meta=link_types.meta_for(copy, types)))

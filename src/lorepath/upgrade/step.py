@@ -5,10 +5,15 @@ of format. Where a job is one transaction, a kill undoes it all. Elsewhere each 
 far the step has got, and whoever opens the store next goes on from there.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lorepath.base.spelling import mended_project
+from lorepath.domain.memory import MemoryRecord
 from lorepath.model import Progress
+from lorepath.review import revisions
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Store, WriteSet
 from lorepath.upgrade import backups
@@ -19,6 +24,8 @@ JOB = "format upgrade"
 _STAGE = "Upgrading"
 # In the store's `meta`: the highest key that has been written again.
 _DONE_UP_TO = f"format_{FORMAT}_written_up_to"
+# Also there, if the upgrade has taken a password out of a project's name.
+_NEEDS_SCRUB = f"format_{FORMAT}_needs_scrub"
 
 
 def is_current(store: Store) -> bool:
@@ -38,6 +45,10 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
         if file and not is_empty and not _has_adopted_format(store):
             backup = backups.make(store, file, progress)
         convert(store, progress)
+    with store.snapshot():
+        needs_scrub = store.meta(_NEEDS_SCRUB)
+    if needs_scrub:
+        store.scrub()
     if file:
         backups.remove_partial_ones(file)
     if not is_empty:
@@ -73,8 +84,34 @@ def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     keys = store.scan(int(store.meta(_DONE_UP_TO) or 0), rows.MEMORIES_PER_READ)
     if not keys:
         return WriteSet(), 0
-    entries = list(map(entry, rows.memories_in_order(store, keys)))
-    return WriteSet(memories=entries, meta={_DONE_UP_TO: str(keys[-1])}), len(keys)
+    memories = rows.memories_in_order(store, keys)
+    writes = WriteSet(meta={_DONE_UP_TO: str(keys[-1])})
+    writes.memories = list(map(entry, with_mended_projects(store, memories, writes.refiled)))
+    if writes.refiled:
+        writes.meta[_NEEDS_SCRUB] = "yes"
+    return writes, len(keys)
+
+
+def with_mended_projects(
+    store: Store, memories: list[MemoryRecord], mended: dict[str, str | None]
+) -> Iterator[MemoryRecord]:
+    """The memories without the project names that format 2 got wrong, which `mended` is given."""
+    revised = [memory.key for memory in memories if memory.revision > 1]
+    earlier = store.revisions(revised) if revised else {}
+
+    def mend(version: MemoryRecord) -> MemoryRecord:
+        return replace(version, project=version.project and mended_project(version.project))
+
+    for memory in memories:
+        names = [
+            memory.project,
+            *(one.fields.get("project") for one in earlier.get(memory.key, ())),
+        ]
+        wrong = {
+            name: mended_project(name) for name in names if name and mended_project(name) != name
+        }
+        mended.update(wrong)
+        yield revisions.rewritten(store, memory, mend) if wrong else memory
 
 
 def _announce(store: Store, backup: Path | None) -> None:

@@ -90,3 +90,11 @@ def test_a_purged_memorys_title_leaves_the_feed(graph):
         ("stored", None),
         ("stored", "Kept"),
     ]
+
+
+def test_an_author_is_found_by_the_user_or_by_the_client(target, monkeypatch):
+    monkeypatch.setenv("LOREPATH_AUTHOR", "Ada (Cursor)")
+    with lorepath.open(target) as graph:
+        note(graph)
+        found = [graph.changes(author=name).total_count for name in ("ada", "cursor", "curs")]
+    assert found == [1, 1, 0]

@@ -193,3 +193,11 @@ def test_a_changed_entity_of_the_reference_server_is_updated(graph):
     import_data(graph, lines([entity]))
     assert import_data(graph, lines([entity | {"observations": ["Wood"]}])).memories_updated == 1
     assert (graph.get("Kiln").content, graph.get("Kiln", revision=1).content) == ("Wood", "Gas")
+
+
+@pytest.mark.parametrize("opening", ["```python", "~~~", "<!-- never closed", "%%", "<pre>"])
+def test_text_that_is_left_open_swallows_no_links_in_markdown(graph, tmp_path, opening):
+    load(graph, [memory("a", content=f"Text\n\n{opening}\ncode")], [link("a", "SOLVES", "b")])
+    graph.export(tmp_path / "notes", format="markdown")
+    with lorepath.open(tmp_path / "read.db") as reader:
+        assert reader.import_file(tmp_path / "notes").relationships == 2

@@ -5,7 +5,7 @@ import random
 import networkx as nx
 import pytest
 
-from tests.contract.building import chain, ids, link, load, memory, note, walk
+from tests.contract.building import chain, ids, link, load, memory, note, waits_for, walk
 from tests.contract.cycles.test_loops import arcs_of
 
 
@@ -28,7 +28,9 @@ def random_work(seed):
     triples = set()
     for _ in range(110):
         late, early = sorted(rng.sample(range(70), 2))[:: rng.choice([-1] * 5 + [1])]
-        type = rng.choice(["DEPENDS_ON", "REQUIRES", "BLOCKS"] * 4 + ["SOLVES", "CAUSES"])
+        type = rng.choice(
+            ["DEPENDS_ON", "REQUIRES", "BLOCKS"] * 4 + ["SOLVES", "ADDRESSES", "REPLACES"]
+        )
         a, b = (early, late) if type == "BLOCKS" else (late, early)
         triples.add((f"m{a}", type, f"m{b}"))
     triples |= {("m1", "DEPENDS_ON", "m2"), ("m1", "BLOCKS", "m2")}
@@ -36,16 +38,11 @@ def random_work(seed):
 
 
 def waiting_graph(rows, links, all_types):
-    solved = {row["to_memory_id"] for row in links if row["type"] == "SOLVES"}
-
-    def counts(row):
-        is_open = row["type"] == "task" or (row["type"] != "general" and row["id"] not in solved)
-        return row["status"] != "done" and (all_types or is_open)
-
-    blockers = [row["id"] for row in rows if counts(row)]
+    if not all_types:
+        return nx.DiGraph(waits_for(rows, links))
     everything = nx.DiGraph(arcs_of(links, "waits_for"))
     everything.add_nodes_from(row["id"] for row in rows)
-    return everything, everything.subgraph(blockers)
+    return everything.subgraph(row["id"] for row in rows if row["status"] != "done")
 
 
 def stages_of(waiting):
@@ -62,7 +59,7 @@ def stages_of(waiting):
 def test_the_order_agrees_with_networkx(graph, seed, all_types):
     rows, links = random_work(seed)
     load(graph, rows, links)
-    everything, waiting = waiting_graph(rows, links, all_types)
+    waiting = waiting_graph(rows, links, all_types)
     stages = stages_of(waiting)
     loops = [group for group in nx.strongly_connected_components(waiting) if len(group) > 1]
 
@@ -79,9 +76,8 @@ def test_the_order_agrees_with_networkx(graph, seed, all_types):
     assert ids(ready) == [row.id for row in listed if row.stage == 0]
     assert (ready.loops_total, bool(ready.note)) == (len(loops), bool(loops))
     assert ordered(tags=["mine"]) == [row for row in listed if row.tags]
-    for goal in ("m69", "m60", "m45", "m30"):
-        first = set(everything[goal]).intersection(waiting)
-        needed = {goal, *first}.union(*(nx.descendants(waiting, id) for id in first))
+    for goal in sorted(waiting)[-4:]:
+        needed = {goal, *nx.descendants(waiting, goal)}
         assert ordered(goal) == [row for row in listed if row.id in needed]
 
 
@@ -130,3 +126,36 @@ def test_the_briefing_has_the_tasks_that_can_start(graph):
     load(graph, rows, links)
     assert ids(graph.brief(project_path="shop").ready_tasks) == ["first", "everyone's"]
     assert ids(graph.order(ready=True, project_path="shop")) == ["first"]
+
+
+def stages(graph):
+    return {row.id: row.stage for row in graph.order()}
+
+
+def test_what_waited_for_replaced_work_waits_for_its_open_successor(graph):
+    rows = [task("ship"), task("old plan"), task("new plan")]
+    rows += [memory(id, type="problem") for id in ("v1", "v2", "v3")]
+    replacing = [link("v2", "REPLACES", "v1"), link("v2", "DEPRECATED_BY", "v3")]
+    links = [link("ship", "DEPENDS_ON", "v1"), link("new plan", "REPLACES", "old plan")]
+    load(graph, rows, [*links, *replacing, link("new plan", "DEPENDS_ON", "old plan")])
+    assert stages(graph) == {"v3": 0, "new plan": 0, "ship": 1}
+    assert ids(graph.brief().ready_tasks) == ["new plan"]
+    graph.update("ship", type="general")
+    assert ids(graph.order("ship")) == ["v3"]
+    graph.update("ship", type="task")
+    graph.update("v3", status="done")
+    assert set(ids(graph.brief().ready_tasks)) == {"new plan", "ship"}
+
+
+def test_a_task_solves_a_problem_once_it_is_done(graph):
+    rows = [memory("bug", type="problem"), task("fix"), task("ship")]
+    links = [link("fix", "ADDRESSES", "bug"), link("bug", "BLOCKS", "fix")]
+    load(graph, rows, [*links, link("ship", "DEPENDS_ON", "bug")])
+    assert stages(graph) == {"fix": 0, "bug": 1, "ship": 2}
+    briefing = graph.brief()
+    assert (ids(briefing.open_problems), ids(briefing.ready_tasks)) == (["bug"], ["fix"])
+
+    first = graph.order(limit=1)
+    graph.update("fix", status="done")
+    assert stages(graph) == {"ship": 0} and graph.brief().open_problems == []
+    assert [(row.id, row.stage) for row in graph.order(cursor=first.next_cursor)] == [("ship", 2)]

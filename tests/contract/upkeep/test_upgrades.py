@@ -2,14 +2,27 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import lorepath
+from lorepath.cli import sample
 from lorepath.version import FORMAT
 from tests import backends
-from tests.contract.building import TanaExport, dump, ids, note, python, routes, rows_of, walk
+from tests.contract.building import (
+    TanaExport,
+    dump,
+    ids,
+    import_data,
+    note,
+    python,
+    routes,
+    rows_of,
+    walk,
+)
 from tests.releases import COMMITS, Release
+from tests.repositories import repository
 
 # The analyzer is swapped for another, so no word is found unless the upgrade indexes anew.
 FILL = """
@@ -154,6 +167,40 @@ def test_revisions_merges_notes_projects_and_the_feed_go_on_working(
         TanaExport("home").into(graph)
         assert [hit.title for hit in graph.related("Shared")] == ["Only at office"]
         assert graph.doctor().ok
+
+
+STORE_IN_FOLDER = """
+import lorepath, sys
+with lorepath.open(sys.argv[1], project=sys.argv[2]) as graph:
+    for project in (None, "another"):
+        id = graph.store(type="decision", title="t", content="c").id
+        graph.update(id, append="more", project_path=project)
+"""
+
+
+@pytest.mark.parametrize("remote", ["hg::https://bob:s3cret@host/shop", "https://bob:s3cret@host"])
+def test_a_password_in_a_projects_name_is_taken_out(
+    release, backend, blank_target, tmp_path, remote
+):
+    if release.format != 2:
+        pytest.skip("only format 2 had such names")
+    folder = repository(tmp_path / "shop", remote)
+    release.run(STORE_IN_FOLDER, blank_target, folder)
+    for read_only in (True, False):
+        with lorepath.open(blank_target, project=folder, read_only=read_only) as graph:
+            assert len(graph.brief().key_memories) == 1 and "s3cret" not in dump(graph)
+            assert graph.changes(project_path=".").total_count == 3
+    if backend == "sqlite":
+        assert b"s3cret" not in Path(blank_target).read_bytes()
+
+
+def test_its_export_takes_nothing_from_the_same_tana_nodes(release, graph, tmp_path):
+    old_export = release.run(FILL, tmp_path / "old.db")
+    import_data(graph, sample.tana_export())
+    nodes = rows_of(dump(graph), FORMAT)
+    import_data(graph, old_export)
+    after = rows_of(dump(graph), FORMAT)
+    assert [row for row in nodes if row["kind"] == "memory" and row not in after] == []
 
 
 def test_its_backup_and_its_export_import_and_are_left_as_they_were(release, target, tmp_path):

@@ -136,7 +136,7 @@ def _lines(selection: Selection, report: ExportReport) -> Iterator[str]:
             type=memory.type,
             content=memory.content,
             tags=", ".join(memory.tags),
-            project=memory.project_key,
+            project=memory.stated_project,
             status=memory.status,
             importance=str(memory.importance),
         )

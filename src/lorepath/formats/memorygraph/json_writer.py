@@ -104,9 +104,9 @@ def _memory(memory: MemoryRecord, changes: Changes) -> Json:
         "updated_at": times.to_iso(memory.updated),
     }
     context = memory.context
-    if memory.project_key and not memory.context_path:
+    if memory.stated_project and not memory.context_path:
         changes["projects written as project_path in the context"] += 1
-        context = context | {"project_path": memory.project_key}
+        context = context | {"project_path": memory.stated_project}
     if memory.revision > 1:
         changes["earlier revisions left out"] += memory.revision - 1
     if memory.status:

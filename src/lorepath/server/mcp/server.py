@@ -19,6 +19,7 @@ from lorepath.render.style import LEAN, MODEL
 from lorepath.server.mcp import arguments, clients, prompts, sessions, tools
 from lorepath.server.mcp.arguments import ArgumentError
 from lorepath.server.mcp.clients import Client
+from lorepath.server.mcp.roots import Roots
 from lorepath.server.mcp.tool import Lane, Tool
 from lorepath.server.service import Offer, Service, log
 from lorepath.version import __version__
@@ -31,9 +32,20 @@ _UNKNOWN_NAMED = 10
 def build(service: Service, offer: Offer) -> Server[Any]:
     offered = tools.offered(offer.profile, read_only=service.read_only)
 
+    roots = Roots()
+
     def client_of(context: ServerRequestContext[Any]) -> Client:
         with _as_protocol_error():
             return clients.of(context, offer.replies)
+
+    async def caller_of(context: ServerRequestContext[Any]) -> Client:
+        """The client of a call that needs its project."""
+        client = client_of(context)
+        return (
+            client._replace(project=await roots.project(context))
+            if offer.asks_for_roots
+            else client
+        )
 
     async def list_tools(
         context: ServerRequestContext[Any], params: object
@@ -50,7 +62,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
     async def get_prompt(
         context: ServerRequestContext[Any], params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        project = client_of(context).project
+        project = (await caller_of(context)).project
 
         def run() -> types.GetPromptResult:
             return prompts.get(service.graph(project), params.name, params.arguments or {})
@@ -65,7 +77,9 @@ def build(service: Service, offer: Offer) -> Server[Any]:
         if tool is None:
             return _failure(_why_not_offered(params.name, offered, service))
         cancelled = threading.Event()
-        run = partial(_run, service, client_of(context), tool, params.arguments or {}, cancelled)
+        run = partial(
+            _run, service, await caller_of(context), tool, params.arguments or {}, cancelled
+        )
         with ExitStack() as call:
             # Stop the worker thread however the wait ends.
             call.callback(cancelled.set)
@@ -75,7 +89,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
             lane = _LANES[tool.lane]
             return await anyio.to_thread.run_sync(run, abandon_on_cancel=True, limiter=lane)
 
-    return Server(
+    server: Server[Any] = Server(
         "lorepath",
         version=__version__,
         instructions=tools.INSTRUCTIONS,
@@ -84,6 +98,10 @@ def build(service: Service, offer: Offer) -> Server[Any]:
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
     )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, roots.forget
+    )
+    return server
 
 
 @contextmanager

@@ -189,6 +189,7 @@ def search_memories(call: Call) -> Reply:
         {
             "memory_id": text("Id"),
             **schemas.bare(_FIELDS),
+            "files": texts("Replaces its paths"),
             "append": text("Added to the content"),
             "expected_updated_at": text("Refuse the edit if another came since"),
         },

@@ -23,23 +23,19 @@ def _has_link(dialect: Dialect, types: tuple[str, ...]) -> str:
     return dialect.exists.format(f"(m)-[:{layout.edge_types(types)}]-()")
 
 
-def _is_not_closed_by(dialect: Dialect, incoming: tuple[str, ...]) -> str:
-    """The condition that `m` is not deprecated, and has no incoming link of these types."""
-    pointed_at = dialect.exists.format(f"(m)<-[:{layout.edge_types(incoming)}]-()")
-    deprecated = dialect.exists.format(f"(m)-[:{layout.edge_type(DEPRECATED_BY)}]->()")
-    return f"NOT {pointed_at} AND NOT {deprecated}"
-
-
 def _still_holds(dialect: Dialect, wanted: bool) -> str:
-    return _is_not_closed_by(dialect, (REPLACES,))
+    replaced = dialect.exists.format(f"(m)<-[:{layout.edge_type(REPLACES)}]-()")
+    deprecated = dialect.exists.format(f"(m)-[:{layout.edge_type(DEPRECATED_BY)}]->()")
+    return f"NOT {replaced} AND NOT {deprecated}"
 
 
 def _has_status(dialect: Dialect, status: str) -> str:
     if status == "done":
         return "m._status = 'done'"
-    unsolved = _is_not_closed_by(dialect, (*SOLVING, REPLACES))
+    solved = dialect.exists.format(f"(m)<-[:{layout.edge_types(SOLVING)}]-({{_solves: true}})")
     return f"""(m._status = 'open' OR m._status IS NULL AND m.type IN {list(WORK_TYPES)})
-        AND (NOT m.type IN {list(PROBLEM_TYPES)} OR {unsolved})"""
+        AND {_still_holds(dialect, True)}
+        AND (NOT m.type IN {list(PROBLEM_TYPES)} OR NOT {solved})"""
 
 
 # A filter's value is the parameter of the same name. Where it can't be a parameter, a function

@@ -42,6 +42,8 @@ class Dialect(NamedTuple):
     exists: str = "{}"
     # The keywords between the match of `m` by its key and a condition on `m`.
     then_where: str = "WITH m WHERE"
+    # The keywords between the match of `m` by a range and a further condition on `m`.
+    and_where: str = "WITH m WHERE"
     # The template for the first `$chars` characters of a text. It must not split a character.
     start: str = "left({}, $chars)"
 

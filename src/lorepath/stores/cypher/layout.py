@@ -97,6 +97,7 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
         "_given_project": None if memory.project_inferred else memory.project,
         "_context_path": memory.context_path,
         "_status": memory.status,
+        "_solves": memory.type != "task" or memory.status == "done",
         "_files": memory.file_lines,
         "_origin": memory.origin,
         "_tags": list(memory.tag_keys),
@@ -196,6 +197,11 @@ def event_properties(event: Event) -> Properties:
         "project": event.project or GLOBAL,
         "rest": _encode(event._asdict()),
     }
+
+
+def refiling(old: str, new: str | None) -> list[str]:
+    """An event's old and new `project`, and then the same two as they stand in its `rest`."""
+    return [old, new or GLOBAL, *(f'"project":{_encode(name)}' for name in (old, new))]
 
 
 def event_record(rest: str) -> Event:

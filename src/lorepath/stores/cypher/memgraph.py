@@ -35,6 +35,7 @@ def dialect_of(version: str) -> Dialect:
         exists="exists({})",
         # Memgraph takes `exists` in the WHERE of a MATCH, but never in that of a WITH.
         then_where="WHERE",
+        and_where="AND",
         start="{}",
     )
 

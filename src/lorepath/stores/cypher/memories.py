@@ -138,7 +138,7 @@ class MemoryReads(Database):
     def _in_range(self, indexed: str, where: Filter, **bounds: object) -> Clause:
         """The clauses that bind `m` to each passing memory in a range of one indexed property."""
         passes = conditions.passing(where, self._dialect)
-        clauses = f"MATCH (m:Memory) WHERE {indexed} WITH m WHERE {passes.cypher}"
+        clauses = f"MATCH (m:Memory) WHERE {indexed} {self._dialect.and_where} {passes.cypher}"
         return Clause(clauses, passes.values | bounds)
 
     def _first_of_all(

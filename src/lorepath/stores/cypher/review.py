@@ -15,7 +15,8 @@ _REVISIONS = """UNWIND $keys AS k MATCH (v:LorepathRevision {memory: k})
 # The condition for each field of an `EventFilter`, which is also its parameter.
 _CONDITIONS = {
     "since": "c.at >= $since",
-    "author": "(c.author = $author OR c.author STARTS WITH ($author + ' ('))",
+    "author": """(c.author = $author OR c.author STARTS WITH ($author + ' (')
+        OR c.author ENDS WITH (' (' + $author + ')'))""",
     "projects": "c.project IN $projects",
     "watermark": "c.key <= $watermark",
 }

@@ -28,6 +28,8 @@ _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
 )
+_REFILE = """MATCH (c:LorepathChange) WHERE c.project = r[0]
+    SET c.project = r[1], c.rest = replace(c.rest, r[2], r[3])"""
 _STORED_NODE = """m._key, m._live, m._rest,
     CASE WHEN m._stamp IS NULL THEN null ELSE [m.title, m.summary, m.content] END"""
 
@@ -122,6 +124,7 @@ class Writes(LinkReads, Retries):
             *nodes.statements,
             *self._put_links(writes.links, nodes.keys, tally),
             *self._erase(writes.erase, tally),
+            Statement(_REFILE, [layout.refiling(*names) for names in writes.refiled.items()]),
             _add_events(writes.events, tally),
         ]
         new_state = self._set_state(

@@ -11,7 +11,7 @@ class EventFilter(NamedTuple):
     """Conditions on the rows of the change feed. None means no condition."""
 
     since: int | None = None
-    # In `caseless` form. It also matches with a client's name in brackets after it.
+    # In `caseless` form. It also matches either name in `user (client)`.
     author: str | None = None
     # Project keys, where `global` is that of an event without one.
     projects: tuple[str, ...] | None = None

@@ -43,12 +43,14 @@ class WriteSet:
     # Keys of memories to remove for good, with all their links, vectors and revisions.
     erase: list[int] = field(default_factory=list)
     meta: dict[str, str] = field(default_factory=dict)
+    # Files the feed's rows that have each project key under another, or under none.
+    refiled: dict[str, str | None] = field(default_factory=dict)
     # Added to the feed. Each gets a key.
     events: list[Event] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         parts = (self.memories, self.links, self.vectors, self.erase, self.meta, self.events)
-        return any(parts)
+        return any(parts) or bool(self.refiled)
 
 
 class Transactions(Protocol):

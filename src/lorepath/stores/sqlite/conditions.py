@@ -47,13 +47,18 @@ _IS_NONE_OF_THE_SUPERSEDED = f"""m.key NOT IN (
     UNION ALL SELECT source FROM {_SUCCESSION} AND type = '{DEPRECATED_BY}')"""
 
 
+# A task solves a problem only once it is done.
+_IS_SOLVED = f"""EXISTS (SELECT 1 FROM link CROSS JOIN memory AS solver ON solver.key = link.source
+    WHERE target = m.key AND state = {CURRENT} AND link.type IN {_one_of(*SOLVING)}
+    AND (solver.type != 'task' OR solver.status = 'done'))"""
+
+
 def _has_status(still_holds: str) -> str:
     return f"""CASE
         WHEN ? = 'done' THEN m.status = 'done'
         WHEN m.status = 'done' THEN 0
-        WHEN m.type IN {_one_of(*PROBLEM_TYPES)}
-            THEN NOT {_has_link("target", _one_of(*SOLVING))} AND {still_holds}
-        ELSE m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)} END"""
+        WHEN m.type IN {_one_of(*PROBLEM_TYPES)} THEN NOT {_IS_SOLVED} AND {still_holds}
+        ELSE (m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)}) AND {still_holds} END"""
 
 
 _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}

@@ -18,7 +18,8 @@ _REVISIONS = """
 # Each `?` is the value of that field of an `EventFilter`.
 _CONDITIONS = {
     "since": "at >= ?",
-    "author": "(author_form = ? OR instr(author_form, ? || ' (') = 1)",
+    "author": """(author_form = ? OR instr(author_form, ? || ' (') = 1
+        OR instr(author_form || char(10), ' (' || ? || ')' || char(10)))""",
     "projects": f"coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))",
     "watermark": "+key <= ?",
 }

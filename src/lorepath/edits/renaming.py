@@ -1,0 +1,85 @@
+"""Giving a project another name, which also joins two projects."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from lorepath.base.batches import batched
+from lorepath.base.text import counted, quoted
+from lorepath.domain.memory import GLOBAL, MemoryRecord
+from lorepath.edits.editor import Editor
+from lorepath.errors import NotFoundError, ValidationError
+from lorepath.model import Renamed
+from lorepath.projects import checkouts, naming, selecting
+from lorepath.review import revisions
+from lorepath.search.indexing.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Filter, Store, WriteSet
+
+
+def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
+    """Move all of a project, with its deleted memories, revisions and feed, to a new name."""
+    store = editor.store
+    new = naming.named(new_text, editor.project)
+    with store.job(f"rename the project {quoted(old_text)}"):
+        with store.snapshot():
+            old = _existing(store, old_text, editor.project)
+            project_keys = {key for key in store.project_keys() if naming.of_key(key) == old}
+            live = store.keys(Filter(projects=tuple(project_keys)))
+        if new == old:
+            raise ValidationError(f"The project is already called {quoted(old)}.")
+
+        # The live memories go last, so that a renaming that is cut short can be run again.
+        deleted = rows.key_batches(store, rows.MEMORIES_PER_READ, deleted=True)
+        for batches in (deleted, batched(sorted(live), rows.MEMORIES_PER_READ)):
+            for keys in batches:
+                store.write(partial(_plan_move, store, keys, old, new))
+
+        def plan_record() -> tuple[WriteSet, None]:
+            moved = counted(len(live), "memory", "memories")
+            event = editor.signer.of_import("updated", f"Renaming of a project: {moved}")
+            writes = WriteSet(
+                events=[event._replace(project=new)],
+                refiled=dict.fromkeys({old, *project_keys}, new),
+                meta=checkouts.meta_after_renaming(store, old, new),
+            )
+            return writes, None
+
+        store.write(plan_record)
+    return Renamed(old, new, memories=len(live))
+
+
+def _existing(store: Store, text: str, current: str | None) -> str:
+    """The project that a caller means. A listed name goes first, whatever its folder is now."""
+    known = selecting.names(store)
+    name = naming.of_key(text.strip())
+    project = name if name in known else naming.named(text, current)
+    if project is None:
+        raise ValidationError("Global memories are of no project. Give each one with `edit`.")
+    if project not in known:
+        why = selecting.why_unmatched(store, text, current)
+        raise NotFoundError(why or f"No memory is of the project {quoted(text)}.")
+    return project
+
+
+def _plan_move(
+    store: Store, keys: Collection[int], old: str, new: str | None
+) -> tuple[WriteSet, None]:
+    memories = store.memories(keys)
+    names = naming.of_memories(memories.values())
+    moved = [
+        _moved(store, memory, old, new) for key, memory in memories.items() if names[key] == old
+    ]
+    return WriteSet(memories=list(map(entry, moved))), None
+
+
+def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> MemoryRecord:
+    """The memory under the new name in all its revisions, so that no revert takes it back."""
+
+    def renamed(version: MemoryRecord) -> MemoryRecord:
+        if naming.of_memory(version) != old:
+            return version
+        return replace(version, project=new or (GLOBAL if version.context_path else None))
+
+    # A moment later than in any export from before, which then can't take it back either.
+    return replace(revisions.rewritten(store, memory, renamed), updated=memory.updated + 1)

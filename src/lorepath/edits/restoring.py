@@ -1,0 +1,147 @@
+"""Bringing back a deleted memory with its links, and undoing its part of a merge."""
+
+from dataclasses import replace
+
+from lorepath.base import times
+from lorepath.base.text import quoted
+from lorepath.cycles import guard
+from lorepath.domain import ownership
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, end_keys
+from lorepath.edits import contributions, link_copies
+from lorepath.edits.editor import Editor
+from lorepath.edits.link_copies import Copies, Survivors, originals_of
+from lorepath.errors import ValidationError
+from lorepath.model import Restored
+from lorepath.queries import relationships
+from lorepath.review.revisions import revised
+from lorepath.search import names
+from lorepath.search.indexing.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
+from lorepath.traversal.frontier import Subgraph
+
+_TEXT_STAYS = (
+    "Its text has been edited since in the memory that took it in, and so stays there too."
+)
+
+
+def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
+    """Bring back a deleted memory. If it was merged, the survivor as it is now is returned too."""
+    store = editor.store
+
+    def plan() -> tuple[WriteSet, tuple[Restored, MemoryRecord | None]]:
+        ref = names.by_id(store, id, deleted_too=True)
+        if not ref.deleted:
+            raise ValidationError(
+                f"{quoted(ref.title)} is not deleted, so there is nothing to restore."
+            )
+        old = store.memories([ref.key])[ref.key]
+        restored = times.now_after(old.deleted or 0)
+        memory = replace(
+            ownership.as_restored(old), deleted=None, merged_into=None, restored=restored
+        )
+        writes = WriteSet(
+            memories=[entry(memory)], events=[editor.signer.of_memory("restored", memory)]
+        )
+        result = Restored(ref.id, ref.title, relationships=0, refused=[])
+
+        family = _family(store, old)
+        family_links = store.links(family, "all")
+        if survivor := _survivor(store, old):
+            writes.links = _withdrawn_copies(store, survivor, old, family_links)
+            survivor, result.note = _unmerged(editor, survivor, old)
+            writes.memories.append(entry(survivor))
+
+        ending = [link for link in writes.links if link.valid_until is not None]
+        links = {link.id: link for link in _own_links(store, memory, family, family_links)}
+        checked = [link for link in links.values() if link.current and not link.owner]
+        closing = guard.refused(Subgraph(store).cut_at(ending), editor.cycle_rule, ref.key, checked)
+        refused = [link.ended_at(times.now()) for link in closing]
+        links.update((link.id, link) for link in refused)
+        writes.links += links.values()
+        result.relationships = sum(link.current for link in links.values())
+        result.refused = relationships.with_titles(store, refused)
+        return writes, (result, survivor)
+
+    return store.write(plan)
+
+
+def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
+    """The links to show again as these memories are restored: those with no other end deleted."""
+    links = store.links(keys, "all")
+    other_ends = store.refs(end_keys(links) - keys)
+    still_deleted = {key for key, end in other_ends.items() if end.deleted}
+    return [replace(link, hidden=False) for link in links if still_deleted.isdisjoint(link.ends)]
+
+
+def _family(store: Store, memory: MemoryRecord) -> set[int]:
+    """The keys of a memory and of all that are merged into it, directly or not."""
+    family = {memory.key}
+    level = [memory]
+    while taken_in := {id: one.id for one in level for id in one.took_in or ()}:
+        found = rows.memories_by_id(store, list(taken_in)).values()
+        level = [one for one in found if one.survivor_id == taken_in[one.id]]
+        level = [one for one in level if one.key not in family]
+        family.update(one.key for one in level)
+    return family
+
+
+def _own_links(
+    store: Store, memory: MemoryRecord, family: set[int], family_links: list[LinkRecord]
+) -> list[LinkRecord]:
+    """A restored memory's links: those that return, and copies of those with a merged end."""
+    returning = {link.id: link for link in links_that_return(store, {memory.key})}
+    other_ends = store.refs(end_keys(family_links) - family).values()
+    deleted = [end for end in other_ends if end.deleted]
+    survivors = link_copies.survivors_of(store, deleted)
+    lost = {end.key for end in deleted} - survivors.keys()
+    # The user ended these links by ending their copies.
+    unwanted = {id for link in family_links if link.valid_until is not None for id in link.copy_of}
+
+    copies = Copies(link for link in returning.values() if link.current)
+    leads_to: Survivors = {**survivors, **dict.fromkeys(family, memory)}
+    for link in sorted(family_links, key=lambda link: link.key):
+        is_wanted = link.valid_until is None and not link.owner and lost.isdisjoint(link.ends)
+        if is_wanted and link.id not in returning:
+            copies.add(link, leads_to, but=unwanted)
+    return [*returning.values(), *copies.to_write()]
+
+
+def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
+    """The memory that has this one's contribution, if any has."""
+    id = memory.survivor_id or ""
+    survivor = rows.memories_by_id(store, [id]).get(id)
+    if survivor is None or memory.id not in (survivor.took_in or ()):
+        return None
+    if survivor.survivor_id:
+        raise ValidationError(
+            f"It was merged into {quoted(survivor.title)}, which was then merged into another. "
+            f"Restore that first: {quoted(survivor.id)}."
+        )
+    return survivor
+
+
+def _unmerged(
+    editor: Editor, old: MemoryRecord, memory: MemoryRecord
+) -> tuple[MemoryRecord, str | None]:
+    """The survivor without a memory's contribution, and a note if some of that had to stay."""
+    remaining = rows.memories_by_id(
+        editor.store, [id for id in old.took_in or () if id != memory.id]
+    )
+    survivor, text_stays = contributions.removed(old, memory, remaining)
+    survivor.updated = times.now_after(old.updated)
+    return revised(old, survivor, editor.signer.author), _TEXT_STAYS if text_stays else None
+
+
+def _withdrawn_copies(
+    store: Store, survivor: MemoryRecord, memory: MemoryRecord, family_links: list[LinkRecord]
+) -> list[LinkRecord]:
+    """The survivor's links that change as a memory takes its own back."""
+    own_ids = {link.id for link in family_links}
+    originals = {id for link in family_links for id in originals_of(link)}
+    took_in = dict(survivor.took_in or {})
+    format_2_copies = set(took_in.pop(memory.id).links)
+    originals |= format_2_copies.difference(*(other.links for other in took_in.values()))
+    links = [link for link in store.links([survivor.key], "all") if link.id not in own_ids]
+    return link_copies.withdrawn(links, originals)
