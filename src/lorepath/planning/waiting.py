@@ -99,7 +99,8 @@ def blocking(
             for heir in heirs[superseded] - {waiter}:
                 arcs.waiters.append(waiter)
                 arcs.awaited.append(heir)
-    return arcs.on(blockers).without(solves)
+    arcs = arcs.on(blockers)
+    return arcs.without(solves.intersection(arcs.pairs()))
 
 
 def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
@@ -107,9 +108,11 @@ def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
     arcs = read(keys, NO_TYPES, frozenset(SOLVING))
     if not arcs.waiters:
         return arcs
-    refs = store.refs({*arcs.waiters, *arcs.awaited}).values()
-    problems = {ref.key for ref in refs if ref.type in PROBLEM_TYPES}
-    return arcs.of(problems).on({ref.key for ref in refs if ref.type == "task"})
+    # By exclusion, so that a memory that has been deleted since a list's first page still counts.
+    problems, tasks = set(arcs.waiters), set(arcs.awaited)
+    problems.difference_update(store.narrow(problems, Filter(exclude_types=PROBLEM_TYPES)))
+    tasks.difference_update(store.narrow(tasks, Filter(exclude_types=("task",))))
+    return arcs.of(problems).on(tasks)
 
 
 def _heirs(
