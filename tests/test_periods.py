@@ -69,9 +69,18 @@ def test_a_period_is_read(question, first, last):
         "between March and May 2025",
         "from 1 May to 9 May",
         "1-9 May",
+        "1-9 May 2025",
+        "2025-05-01..2025-05-09",
+        "before Monday, 5 May 2025",
         "since 2026-01-01 until 2026-02-01",
         "from March 2026 onwards",
     ],
 )
 def test_other_words_name_no_period(question):
     assert named_in(question, NOW) is None
+
+
+def test_since_reaches_today_across_small_words():
+    assert (
+        named_in("since early March 2025", NOW).period == named_in("since March 2025", NOW).period
+    )

@@ -22,6 +22,7 @@ from tests.repositories import SHOP, checkouts, git, repository
         "https://token@github.com/acme/shop.git",
         "https://me:p@ss/w:rd@github.com/acme/shop.git",
         "https://github.com/acme/shop.git?token=s3cret",
+        "hg::bob:s3cret@github.com/acme/shop",
         "hg::https://bob:s3cret@github.com/acme/shop",
         "gcrypt::rsync://bob:s3cret@github.com/acme/shop#main",
         "gcrypt::git@github.com:acme/shop.git",

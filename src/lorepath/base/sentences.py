@@ -1,4 +1,4 @@
-"""Extracting the sentence around some words, as evidence for a link."""
+"""Where sentences begin and end. The end of a line ends one too."""
 
 import re
 
@@ -10,6 +10,22 @@ _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[
 _END = re.compile(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
 # How much is kept before the words, where a sentence is too long.
 _LEAD_IN = 90
+
+
+def split(text: str) -> list[str]:
+    """A text's sentences, in a form to compare.
+
+    Letter case counts, as in `-d` and `-D`, but for the capital that opens a sentence. Of spaces,
+    only indentation counts. A closing full stop is dropped.
+    """
+    found = []
+    for line in text.strip().splitlines():
+        indentation = line[: len(line) - len(line.lstrip())]
+        for sentence in _END.sub("\\g<0>\n", line).split("\n"):
+            if words := " ".join(sentence.split()).removesuffix("."):
+                opening = words[0].lower() if words[1:2].islower() else words[0]
+                found.append(indentation + opening + words[1:])
+    return found
 
 
 def around(text: str, start: int, end: int) -> str:

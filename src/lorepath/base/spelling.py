@@ -14,12 +14,14 @@ _REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
 _REMOTE_URL = re.compile(
     r"(?!file:)[a-z][a-z0-9+.-]+://(?:.*@)?(?P<host>[^/@?#]+?)(?::\d*)?(?P<path>[/?#][^@]*)?"
 )
-_REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}):(?!//)(?P<path>\S+)")
+_REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}|(?<=@)\w):(?!//)(?P<path>\S+)")
 # Parts that some hosts have in only one of a repository's SSH and HTTPS addresses.
 _TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
 _TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 # What names the helper that git is to reach a remote with, as in `hg::https://...`.
 _HELPER = re.compile(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
+# As `user:password@host/path`, which only a helper could make sense of.
+_NO_SCHEME = re.compile(r"\A(?=[^/@]*:[^/@]*@[^/:]+(?:/|\Z))")
 _CODECOMMIT = re.compile(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
 # How format 2 stored `hg::https://...`, and an address that it took for a relative path.
 _MISREAD_HELPER = re.compile(r"([a-z][a-z0-9+.-]*)/:(.+)")
@@ -54,7 +56,7 @@ def is_unexpanded(text: str) -> bool:
 
 def remote_form(address: str) -> str | None:
     """A remote as `host/owner/name`, with no credentials. None if it is no server's address."""
-    address = _HELPER.sub("", address.strip().lower())
+    address = _NO_SCHEME.sub("https://", _HELPER.sub("", address.strip().lower()))
     if found := _CODECOMMIT.fullmatch(address):
         return f"codecommit/{found['name']}"
     found = _REMOTE_URL.fullmatch(address) or _REMOTE_SHORT.fullmatch(address)

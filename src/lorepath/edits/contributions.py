@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from lorepath import limits
-from lorepath.base import validate
+from lorepath.base import sentences, validate
 from lorepath.domain.memory import (
     FIELDS,
     TEXT_FIELDS,
@@ -70,30 +70,25 @@ class _Text:
     """Some texts, to ask whether they already say something."""
 
     def __init__(self, *texts: str | None) -> None:
-        self._words: set[str] = set()
-        self._line = " "
+        self._sentences: set[str] = set()
+        self._lines = "\n"
         for text in texts:
             self.add(text)
 
     def add(self, text: str | None) -> None:
-        words = (text or "").split()
-        self._words.update(words)
-        # No word is a line break, so nothing is found across two texts.
-        self._line += f"{' '.join(words)} \n "
+        found = sentences.split(text or "")
+        self._sentences.update(found)
+        # No sentence is empty, so nothing is found across two texts.
+        self._lines += "\n".join([*found, "", ""])
 
     def has(self, part: str | None) -> bool:
-        """Whether the part is in one of the texts, as whole words. An empty part always is.
+        """Whether the part is in one of the texts, as whole sentences. An empty part always is.
 
-        Letter case counts, as in `-d` and `-D`, but for the capital that opens a sentence.
+        Words alone would find "use it" in "do not use it".
         """
-        if not part or part.isspace():
-            return True
-        first, *others = part.split()
-        spellings = {first, first[0].swapcase() + first[1:]} if first[1:].islower() else {first}
+        wanted = sentences.split(part or "")
         # The set answers most questions without a search of the whole text.
-        return self._words.issuperset(others) and any(
-            f" {' '.join([word, *others])} " in self._line for word in spellings & self._words
-        )
+        return self._sentences.issuperset(wanted) and "\n".join(["", *wanted, ""]) in self._lines
 
 
 class _Draft:
@@ -119,8 +114,10 @@ class _Draft:
         new_texts: tuple[TextField, ...] = ()
         # The content goes first, since it often has the title in it.
         for name in reversed(list(texts)):
-            if name not in earlier.texts and not self._text.has(getattr(other, name)):
-                self._text.add(getattr(other, name))
+            text = getattr(other, name) or ""
+            is_in_content = name != "content" and f" {text} " in f" {other.content} "
+            if name not in earlier.texts and not is_in_content and not self._text.has(text):
+                self._text.add(text)
                 new_texts = (name, *new_texts)
         if new_texts:
             self._paragraphs.append(_paragraph(other, new_texts))

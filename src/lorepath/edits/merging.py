@@ -14,6 +14,7 @@ from lorepath.cycles.orders import ORDERS
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import WORK_TYPES
 from lorepath.edits import contributions
 from lorepath.edits.editor import Editor
 from lorepath.edits.link_copies import Copies
@@ -32,6 +33,7 @@ _OPEN = Filter(status="open")
 _UNSUPERSEDED = Filter(still_holds=True)
 _NOW_CLOSED = "Warning: one of them was open, but a link solves or supersedes the merged memory."
 _NOW_SUPERSEDED = "Warning: a link supersedes the merged memory, though one of them was current."
+_NO_WORK = "Warning: only tasks and problems are work, so nothing waits for it. Edit its type."
 _MOST_NAMED = 10
 
 
@@ -104,6 +106,8 @@ def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:
     for what, (kept, values) in facts.items():
         if lost := ", ".join(map(quoted, sorted(values - {kept})[:_MOST_NAMED])):
             notes.append(f"Its {what} stays {quoted(kept)}, so {lost} was given up.")
+    if survivor.type not in WORK_TYPES and any(other.type in WORK_TYPES for other in others):
+        notes.append(_NO_WORK)
     return sentences(*notes)
 
 

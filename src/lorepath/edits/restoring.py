@@ -24,6 +24,10 @@ from lorepath.traversal.frontier import Subgraph
 _TEXT_STAYS = (
     "Its text has been edited since in the memory that took it in, and so stays there too."
 )
+_SURVIVOR_PURGED = (
+    "The memory that took it in is purged. If that had been merged into another, "
+    "its text and links stay there too."
+)
 
 
 def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
@@ -52,6 +56,8 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             writes.links = _withdrawn_copies(store, survivor, old, family_links)
             survivor, result.note = _unmerged(editor, survivor, old)
             writes.memories.append(entry(survivor))
+        elif old.survivor_id:
+            result.note = _SURVIVOR_PURGED
 
         ending = [link for link in writes.links if link.valid_until is not None]
         links = {link.id: link for link in _own_links(store, memory, family, family_links)}

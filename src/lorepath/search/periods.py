@@ -37,12 +37,14 @@ _PART_OF_A_YEAR = "(?:start|beginning|middle|end|half|quarter|spring|summer|autu
 # Words around a date that make it one end of a range.
 _RELATIVE = "today|yesterday|now|(?:this|last) (?:week|month|year)"
 _ANY_DATE = rf"(?:\d\w{{0,3}}|{_ANY_MONTH}|{'|'.join(_WEEKDAYS)}|{_RELATIVE})"
-_JOINER = r"(?: ?[-–—] ?|,? (?:to|and|until|till|through|thru) )"
+_JOINER = r"(?: ?(?:[-–—]|\.{2,3}) ?|,? (?:to|and|until|till|through|thru) )"
 _BOUND = (
     "before|after|until|till|by|through|between|except|excluding|outside|not(?: in| on)?"
     "|(?:prior|up|previous) to|(?:earlier|later|older|newer) than|pre|post"
 )
-_FILLERS = rf"(?:(?:the|of|in|on|last|this|early|mid|late|{_PART_OF_A_YEAR})[ -]){{0,4}}"
+_FILLER = rf"the|of|in|on|last|this|early|mid|late|{_PART_OF_A_YEAR}|(?:{'|'.join(_WEEKDAYS)}),?"
+_FILLERS = rf"(?:(?:{_FILLER}|[0-3]?\d(?:st|nd|rd|th)?)[ -]){{0,4}}"
+_SINCE_BEFORE = re.compile(rf"\bsince {_FILLERS}\Z", re.IGNORECASE)
 _BOUNDED_BEFORE = re.compile(
     rf"\b(?:(?:{_BOUND})[ -]|{_ANY_DATE}{_JOINER}){_FILLERS}\Z", re.IGNORECASE
 )
@@ -100,7 +102,7 @@ def named_in(question: str, now: int) -> Named | None:
                 continue
             if _is_one_end(found):
                 return None
-            if found["since"]:
+            if found["since"] or _SINCE_BEFORE.search(question[: found.start()][-_LEAD_IN:]):
                 days = _Days(days.first, today + _ONE_DAY)
             return Named(
                 Period(times.parse(days.first, "date"), times.parse(days.after_last, "date")),

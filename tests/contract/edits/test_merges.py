@@ -41,6 +41,33 @@ def test_a_title_a_summary_and_another_letter_case_are_kept(graph):
     assert graph.get("a").content == text
 
 
+@pytest.mark.parametrize(
+    ("own", "other", "is_kept"),
+    [
+        ("Do not use the cache", "use the cache", True),
+        ("a:\n  b: 1", "a:\nb: 1", True),
+        ("It is slow. Use  the cache.", "Use the cache", False),
+    ],
+)
+def test_a_text_is_dropped_only_if_its_whole_sentences_are_there(graph, own, other, is_kept):
+    load(graph, [memory("a", "Cache", own), memory("b", "Cache", other)])
+    graph.merge("a", ["b"])
+    assert graph.get("a").content == (f"{own}\n\n{other}" if is_kept else own)
+
+
+def test_a_merge_warns_when_work_becomes_something_else(graph):
+    load(graph, [memory("fact"), memory("job", type="task")])
+    assert "nothing waits for it" in graph.merge("fact", ["job"]).note
+
+
+def test_a_restore_says_when_the_survivor_is_purged(graph):
+    load(graph, ["a", "h", "y"])
+    graph.merge("h", ["a"])
+    graph.merge("y", ["h"])
+    graph.purge("h")
+    assert "purged" in graph.restore("a").note
+
+
 def test_a_restored_memory_links_to_the_survivor_of_its_other_end(graph):
     load(graph, ["h", "y"], [link("a", "CAUSES", "x")])
     graph.merge("h", ["a"])
