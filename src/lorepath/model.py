@@ -508,6 +508,8 @@ class ImportReport(Result):
     added: list[Node] = field(default_factory=list)
     changed: list[Node] = field(default_factory=list)
     removed: list[Node] = field(default_factory=list)
+    # The tool that wrote a folder of notes, if it is one that we know.
+    dialect: str | None = _omitted_if_none()
 
 
 class ExportReport(Result):

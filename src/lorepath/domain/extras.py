@@ -24,6 +24,7 @@ Json = dict[str, Any]
 # Each attribute by its key in `extra`. Stores and exports have these keys, so they never change.
 _OF_MIRROR = {
     "note_file": "file",
+    "note_emptied": "emptied",
     "children_in_order": "children",
     "field_values": "fields",
     "note_aliases": "aliases",

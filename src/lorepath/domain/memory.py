@@ -47,7 +47,7 @@ class NoteFile:
     """A note's file at its last import, by which the next one tells what has changed or moved."""
 
     path: str
-    # Its size and times. None if the file was too fresh for those to be relied on.
+    # Its size and times, and how it was read. Format 2 has None for a file that was too fresh.
     stamp: str | None
     digest: str
     inode: int
@@ -65,8 +65,10 @@ class Mirror(NamedTuple):
     tag_aliases: tuple[str, ...] = ()
     # The ids of a Tana node's children in their order, if it has several.
     children: tuple[str, ...] = ()
-    # None for a Tana node, and for a placeholder: a note that is linked to but not yet written.
+    # A note's file. A placeholder, which is linked to but not written, keeps the last that it had.
     file: NoteFile | None = None
+    # Whether it is a note that has lost that file, and become a placeholder.
+    emptied: bool = False
     # The roots of the workspaces that have the node, besides its origin.
     sharers: tuple[str, ...] = ()
     gone: bool = False

@@ -56,7 +56,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             writes.links = _withdrawn_copies(store, survivor, old, family_links)
             survivor, result.note = _unmerged(editor, survivor, old)
             writes.memories.append(entry(survivor))
-        elif old.survivor_id:
+        elif old.survivor_id and not rows.memories_by_id(store, [old.survivor_id]):
             result.note = _SURVIVOR_PURGED
 
         ending = [link for link in writes.links if link.valid_until is not None]

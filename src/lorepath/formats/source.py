@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.records import LinkRecord, Row
@@ -37,6 +37,14 @@ class Source(Protocol):
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         """Bring it in, inside a job."""
+
+
+@runtime_checkable
+class ReadsAhead(Protocol):
+    """A source that does its slow reading before the job, so that other writers need not wait."""
+
+    def read_ahead(self, store: Store, progress: Progress) -> None:
+        """Read what differs from the store."""
 
 
 @dataclass

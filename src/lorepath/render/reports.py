@@ -11,7 +11,8 @@ _SEE_CYCLES = "which `lorepath detect-cycles` draws"
 
 
 def imported(report: ImportReport, style: Style) -> str:
-    lines = [style.strong(f"Imported {FORMATS[report.format].title}: {_totals(report)}")]
+    what = FORMATS[report.format].title + (f" from {report.dialect}" if report.dialect else "")
+    lines = [style.strong(f"Imported {what}: {_totals(report)}")]
     if report.relationships_by_type:
         lines.append(f"  Links:    {_commonest(report.relationships_by_type)}")
     lines.append(f"  Changes:  {_changes(report)}")

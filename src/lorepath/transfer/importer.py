@@ -12,7 +12,7 @@ from lorepath.cycles import detection
 from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.source import Options, Source, job_name
+from lorepath.formats.source import Options, ReadsAhead, Source, job_name
 from lorepath.mirrors.cache import tana_cache
 from lorepath.model import ImportReport
 from lorepath.paging import PageRequest
@@ -45,6 +45,8 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
         del file
         if not store.backend.rolls_back_jobs:
             source.check()
+        if isinstance(source, ReadsAhead):
+            source.read_ahead(store, options.progress)
         with store.job(job_name(path)):
             report = source.write_to(store, options)
             _sign(store, path, report, Signer(options.author))

@@ -11,42 +11,9 @@ import lorepath
 from lorepath.mirrors.notes import notes
 from tests.conftest import shared
 from tests.contract.building import awkward_store, counts, dump, ids, import_data, note
+from tests.contract.mirrors.vaults import Vault, names
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
-
-
-class Vault:
-    def __init__(self, folder, graph):
-        self.folder, self.graph = folder, graph
-        folder.mkdir()
-
-    def write(self, files):
-        for path, text in files.items():
-            file = self.folder / (path if "." in path[-4:] else f"{path}.md")
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(text if isinstance(text, bytes) else text.encode())
-
-    def mirror(self, files=None):
-        self.write(files or {})
-        return self.graph.import_file(self.folder)
-
-    def links(self, name):
-        """Where a note's links lead: a path, or the title of a placeholder, with any label."""
-        hits = self.graph.related(name, direction="out", max_depth=1, limit=1_000)
-        places = {hit.id: self.graph.get(hit.id).context.get("source_path") for hit in hits}
-        return {(hit.relation.label, places[hit.id] or hit.title) for hit in hits}
-
-    def leads_to(self, name):
-        return {place for _, place in self.links(name)}
-
-
-@pytest.fixture
-def vault(tmp_path, graph):
-    return Vault(tmp_path / "vault", graph)
-
-
-def names(nodes):
-    return sorted(node.name for node in nodes)
 
 
 def test_a_note_is_a_read_only_memory_with_aliases_tags_and_fields(graph, vault):
@@ -102,6 +69,17 @@ LINKS = [
     "%% a %% [[Target]] is 100%% there",
     "`%%` [[Target]] `%%`",
     "---\nup: [[Target]]\n---\n",
+    "---\nup: [[Smith, John]]\n---\n",
+    "---\nup:\n  - [[Target]], [[Smith, John]]\nmatrix: [[1, 2]]\n---\n",
+    "%%\n<div>[[No]]</div>\n%%\n\n[[Target]]",
+    "%%\n\n<table>\n[[No]]\n%%\n[[Target]]",
+    "a | b\n--|--\n` | x\n[[Target]] | y\n` | z",
+    "It costs $5 at [[Target]] or $6",
+    "[[Target]](an aside)",
+    "[[1]](dir/Target.md) and [[2]](https://example.org) and [[3]]\n\n[3]: https://example.org",
+    '[[Nick]]\n\n[nick]: dir/Target.md "Title"',
+    "[[Target]]\n\n[target]: https://example.org",
+    "[[Its title]]",
     "---\r\nup:\r\n  - '[label](Target.md)'\r\n---\r\n",
     "\ufeff---\nlast: {{date}}\nup: '[[Target]]'\n---",
 ]
@@ -110,6 +88,7 @@ NO_LINKS = [
     "```\n[[Target]]\n```\n\n~~~md\n[x](Target.md)\n~~~\n\n    [[Target]]",
     "%% [[Target]] %% <!-- [[Target]] -->\n\n<!--\n\n[[Target]]\n-->",
     "%%\n\n[[Target]] #tag\n\n%%",
+    "$B=[[1,2],[3,4]]$ and\n$$\nC = [[x]]\n$$",
     "%% never closed\n\n[[Target]]",
     "\\[\\[Target]] [[#Heading]] [[]] [x](#heading)",
     "![[photo.PNG|100]] [[paper.pdf#page=3]] ![[Books.base#All]] [x](photo.png) [[data.xyz]]",
@@ -120,13 +99,63 @@ NO_LINKS = [
 def test_each_way_to_write_a_link_is_one_and_code_comments_and_attachments_are_none(vault):
     files = {f"yes {n}": text for n, text in enumerate(LINKS)}
     files |= {f"no {n}": text for n, text in enumerate(NO_LINKS)}
-    report = vault.mirror(
-        files | {"dir/Target": "---\nalias: Other name\n---\n[[Target]]", "data.xyz": ""}
-    )
+    target = "---\nalias: [Other name, 'Smith, John']\ntitle: Its title\n---\n[[Target]]"
+    report = vault.mirror(files | {"dir/Target": target, "data.xyz": ""})
     for name, text in files.items():
         assert vault.leads_to(name) == ({"dir/Target.md"} if text in LINKS else set()), text
     assert (report.memories, report.notes) == (len(files) + 1, [])
     assert vault.graph.search(tags=["tag"]).total_count == 0
+
+
+def test_unwritten_notes_at_two_paths_are_two_placeholders(graph, vault):
+    vault.mirror({"a": "[[Clients/Notes]]", "b": "[[Recipes/Notes]] [x](Clients/Notes.md)"})
+    assert vault.placeholders() == ["Notes", "Notes"]
+    id = graph.get("Recipes/Notes").id
+    vault.mirror({"Recipes/Notes": "Soup"})
+    assert (graph.get(id).content, vault.placeholders()) == ("Soup", ["Notes"])
+
+
+def test_what_obsidian_excludes_stays_out_and_is_counted(graph, vault):
+    vault.mirror({"a": "[[Daily]]", "Templates/Daily": "x", "b.draft.md": "x", "c.org": "x"})
+    settings = '{"userIgnoreFilters": ["templates/", "/\\\\.draft/", "/(/"]}'
+    report = vault.mirror({".obsidian/app.json": settings, "x/node_modules/y/README": "x"})
+    assert [hit.title for hit in graph.search()] == ["a"] and report.dialect == "Obsidian"
+    assert report.left_out == {
+        "notes that the tool's settings have excluded": 2,
+        "node_modules folders": 1,
+        ".org files, which are not read": 1,
+    }
+    assert "the filter /(/" in report.notes[0]
+    assert "excludes no file" in vault.mirror({".obsidian/app.json": "[1]"}).notes[0]
+
+
+def test_pictures_in_the_text_and_yaml_aliases_do_not_swell_a_note(graph, vault):
+    aliases = f"a: &a {'x' * 4_000}\n" + "".join(f"k{n}: *a\n" for n in range(500))
+    picture = f"![](data:image/png;base64,{'QUJD' * 1_000}) [[b]]"
+    report = vault.mirror({"a": picture, "b": f"---\n{aliases}---\n"})
+    assert graph.get("a").content == "![](data:…) [[b]]"
+    assert "aliases repeat" in report.notes[0] and len(graph.get("b").content) < 10_000
+
+
+def test_others_can_write_while_the_notes_are_read(graph, vault, target):
+    def write_meanwhile(stage, done, total):
+        if stage == "Reading notes":
+            with lorepath.open(target) as other:
+                note(other)
+
+    vault.write({"a": "a"})
+    graph.import_file(vault.folder, progress=write_meanwhile)
+    assert counts(graph)[0] == 2
+
+
+def test_a_watch_rests_though_other_files_come_and_go(graph, vault):
+    vault.write({"a": "a"})
+    cancel = threading.Event()
+    reports = graph.watch(vault.folder, cancel=cancel)
+    next(reports)
+    vault.write({"store.wal": ""})
+    threading.Timer(1, cancel.set).start()
+    assert list(reports) == []
 
 
 def test_of_namesakes_a_link_means_the_one_that_obsidian_opens(vault):
@@ -187,14 +216,16 @@ def test_a_sync_reads_only_what_changed_and_names_it(graph, vault, monkeypatch):
 def test_a_note_keeps_its_id_however_it_is_moved(graph, vault):
     words = " ".join(f"word{n}" for n in range(20))
     files = {"moved": "m", "renamed": "r", "both": words, "left": "l", "empty": "", "gone": "g"}
-    vault.mirror(files | {"edited": "e", "index": "[[renamed]] [[moved]]"})
+    vault.mirror(files | {"edited": "Some text", "index": "[[renamed]] [[moved]]"})
     before = {name: graph.get(name).id for name in [*files, "edited"]}
     (vault.folder / "dir").mkdir()
     moves = {"moved": "dir/moved", "renamed": "dir/new name", "both": "other", "left": "right"}
     for old, new in (moves | {"empty": "blank", "edited": "dir/edited"}).items():
         (vault.folder / f"{old}.md").rename(vault.folder / f"{new}.md")
     (vault.folder / "gone.md").unlink()
-    vault.mirror({"other": f"{words} more", "left": "another", "dir/edited": "x", "fresh": "f"})
+    vault.mirror(
+        {"other": f"{words} more", "left": "another", "dir/edited": "Some more text", "fresh": "f"}
+    )
     now = ["moved", "new name", "other", "right", "blank", None, "edited"]
     for id, title in zip(before.values(), now, strict=True):
         assert [hit.title for hit in graph.glance([id])] == ([title] if title else [])

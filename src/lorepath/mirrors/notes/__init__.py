@@ -1,1 +1,1 @@
-"""A folder of Markdown notes, read as Obsidian reads it."""
+"""A folder of Markdown notes, a *vault*, read as the tool that wrote it reads it."""

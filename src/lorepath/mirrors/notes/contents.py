@@ -1,14 +1,15 @@
 """What a vault holds now, as nodes and links for the mirror."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lorepath.base import times
-from lorepath.domain.memory import MemoryRecord, Mirror, NoteFile, NoteLink
+from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Mirror, NoteFile, NoteLink
 from lorepath.domain.vocabulary import NOTE
 from lorepath.mirrors.contents import Link
 from lorepath.mirrors.notes.known import Known
-from lorepath.mirrors.notes.notes import Note, name_of
+from lorepath.mirrors.notes.notes import Note
+from lorepath.mirrors.notes.resolving import Unwritten
 from lorepath.model import Node
 
 
@@ -24,10 +25,9 @@ class Vault:
     # Every note's path, by its id; and its links, by its path.
     paths: dict[str, str]
     note_links: dict[str, tuple[NoteLink, ...]]
-    # The title of each placeholder, by its id.
-    placeholders: dict[str, str]
-    # What is wrong with a file, by its path.
-    troubles: dict[str, str]
+    placeholders: dict[str, Unwritten]
+    # The id of the note that now has a stored placeholder's name, by the placeholder's id.
+    heirs: dict[str, str]
     now: int = field(default_factory=times.now)
 
     def __post_init__(self) -> None:
@@ -43,14 +43,14 @@ class Vault:
         links = self.note_links[note.path]
         mirror = Mirror(
             fields=note.fields,
-            aliases=tuple(note.aliases),
+            aliases=note.other_names,
             tag_aliases=_outer_tags(note.tags),
             file=NoteFile(note.path, note.stamp, note.digest, note.file.inode, links),
         )
         return MemoryRecord(
             id=id,
             type=NOTE,
-            title=name_of(note.path),
+            title=note.title,
             content=note.content,
             created=self.created(id),
             updated=_updated(note, self.known.get(id)),
@@ -74,9 +74,11 @@ class Vault:
     def created(self, id: str) -> int:
         known = self.known.get(id)
         note = self.read.get(self.paths.get(id, ""))
+        if note and note.written:
+            return note.written
         if known and (known.file or note is None):
             return known.created
-        return note.created if note else self.now
+        return note.file.modified if note else self.now
 
     def unread_links(self) -> Counter[str]:
         """How many links of each type the notes that were not read have."""
@@ -89,32 +91,39 @@ class Vault:
     def emptied(self) -> list[Node]:
         """The notes whose file is gone, and which stay as placeholders, as others link to them."""
         known = (self.known.get(id) for id in self.placeholders)
-        return [Node(one.id, one.title) for one in known if one and one.file]
+        return [Node(one.id, one.title) for one in known if one and not one.is_placeholder]
 
     def _is_stored_placeholder(self, id: str) -> bool:
         known = self.known.get(id)
-        return known is not None and known.file is None and not known.is_gone
+        return known is not None and known.is_placeholder and not known.is_gone
 
     def _placeholder(self, id: str) -> MemoryRecord:
         known = self.known.get(id)
+        name, title = self.placeholders[id]
+        mirror = NOT_MIRRORED if name == title else Mirror(aliases=(name,))
+        if known and known.file:
+            # With this, only its own file can take its place again, and no namesake.
+            mirror = mirror._replace(file=replace(known.file, links=()), emptied=True)
         return MemoryRecord(
             id=id,
             type=NOTE,
-            title=self.placeholders[id],
-            content=self.placeholders[id],
+            title=title,
+            content=title,
             created=self.created(id),
             updated=times.now_after(known.updated) if known else self.now,
             context={"placeholder": True},
+            mirror=mirror,
             origin=self.root,
         )
 
 
 def _updated(note: Note, known: Known | None) -> int:
     """When the note was last changed. To touch its file is no change."""
-    modified = max(note.file.modified, note.created)
+    modified = note.file.modified
     if known is None:
         return modified
-    if known.file and (known.file.path, known.file.digest) == (note.path, note.digest):
+    file = None if known.is_placeholder else known.file
+    if file and (file.path, file.digest) == (note.path, note.digest):
         return known.updated
     return max(modified, known.updated + 1)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
@@ -16,10 +17,21 @@ from markdown_it.token import Token
 from lorepath.base import sentences
 from lorepath.base.text import storable
 from lorepath.formats.obsidian import fits_in_tag
+from lorepath.mirrors.notes.dialects import Dialect
 
 _WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%")
+# What makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
+_ADDRESS_FOLLOWS = re.compile(r"""\((?:<[^>\n]*>|[^\s()]*(?:[#/]|\.[a-z])[^\s)]*)(?: ["'].*?)?\)""")
+# As in Pandoc, so that "$5 and $6" are prices.
+_MATH = re.compile(r"\$\$(?:[^$]|\$(?!\$))+\$\$|\$(?!\s)(?:[^$`\n\\]|\\.)+(?<!\s)\$(?!\d)")
+_TABLE = re.compile(r"\A\||^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.MULTILINE)
+# In an outline: blocks of code and queries, and the target of `[label]([[page]])`.
+_CODE_BLOCK = re.compile(
+    r"#\+BEGIN_(SRC|QUERY|EXAMPLE|EXPORT|COMMENT)\b(?:(?!#\+BEGIN_).)*?#\+END_\1", re.I | re.DOTALL
+)
+_LABELLED_PAGE = re.compile(r"\[([^\[\]\n]*)\]\((\[\[[^\[\]\n]+\]\])\)")
 _COMMENT_MARK = "%%"
 _LONGEST_TAG = 1_000
 # Each level of a list counts twice.
@@ -44,30 +56,45 @@ class Marked:
     shown: str = ""
 
 
-def of_body(body: str) -> Marked:
+def of_body(body: str, dialect: Dialect) -> Marked:
     if not _MAY_HAVE_MARKUP.search(body):
         return Marked()
+    if dialect.is_outline:
+        body = _CODE_BLOCK.sub("", body)
     references: dict[str, Any] = {}
-    blocks = [
-        token.content for token in _parser().parse(body, references) if token.type == "inline"
-    ]
-    paragraphs = [_inline(text, references) for text in blocks if _MAY_HAVE_MARKUP.search(text)]
+    blocks = _parser(dialect.is_outline).parse(body, references)
+    texts = [text for text in _paragraphs(blocks) if _MAY_HAVE_MARKUP.search(text)]
     marked = Marked()
-    for tokens in _without_comments(paragraphs):
-        _read(tokens, marked)
+    for tokens in _without_comments([_inline(text, references, dialect) for text in texts]):
+        _read(tokens, marked, dialect)
     return marked
 
 
-def of_value(value: str) -> Marked:
+def of_value(value: str, dialect: Dialect) -> Marked:
     """The links in a property's value, and how it is shown. One with no link is shown as it is."""
     marked = Marked()
-    if "[" in value:
-        _read(_inline(value, {}), marked)
+    is_quoted = dialect.is_outline and value[0] == value[-1] == '"'
+    if _MAY_HAVE_MARKUP.search(value) and not is_quoted:
+        _read(_inline(value, {}, dialect), marked, dialect)
     return marked if marked.mentions else Marked(shown=value)
 
 
-def _inline(text: str, references: dict[str, Any]) -> list[Token]:
-    return _parser().inline.parse(text, _parser(), references, [])
+def _paragraphs(blocks: list[Token]) -> Iterator[str]:
+    """The texts in which to look for links. Each row of a table is one."""
+    for block in blocks:
+        # A block of HTML goes on to the next empty line, and so may have a comment's end in it.
+        if block.type == "inline" or (
+            block.type == "html_block" and _COMMENT_MARK in block.content
+        ):
+            is_table = "|" in block.content and _TABLE.search(block.content)
+            yield from block.content.split("\n") if is_table else [block.content]
+
+
+def _inline(text: str, references: dict[str, Any], dialect: Dialect) -> list[Token]:
+    parser = _parser(dialect.is_outline)
+    if dialect.is_outline:
+        text = _LABELLED_PAGE.sub(r"\1 (\2)", text)
+    return parser.inline.parse(text, parser, references, [])
 
 
 def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
@@ -85,27 +112,28 @@ def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
         yield kept
 
 
-def _read(tokens: list[Token], marked: Marked) -> None:
+def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
     """Add what one paragraph has."""
     pieces = []
     length = 0
     links: list[tuple[str, bool, int, int]] = []
-    is_table = bool(tokens) and tokens[0].content.startswith("|")
     for token in tokens:
         piece = token.content
-        match token.type:
-            case "wiki_link":
-                target, piece = _wiki_parts(token.content)
+        address = str(token.attrGet("href") or token.attrGet("src") or "")
+        if token.type == "wiki_link":
+            # In a table the bar is escaped.
+            target, piece = dialect.wiki_link(piece.replace("\\|", "|"))
+            if not address:
                 links.append((target, False, length, length + len(piece)))
-            case "link_open" | "image":
-                address = str(token.attrGet("href") or token.attrGet("src") or "")
-                if not _SCHEME.match(address):
-                    target = storable(unquote(address.partition("#")[0]))
-                    links.append((target, True, length, length + 1))
+        if address and not _SCHEME.match(address):
+            links.append((storable(unquote(dialect.path_in(address))), True, length, length + 1))
+        match token.type:
             case "tag":
                 marked.tags.append(piece)
+                if dialect.is_outline:
+                    links.append((piece[1:], False, length, length + len(piece)))
             case "softbreak" | "hardbreak":
-                piece = "\n" if is_table else " "
+                piece = " "
             case "html_inline":
                 piece = ""
         pieces.append(piece)
@@ -115,13 +143,6 @@ def _read(tokens: list[Token], marked: Marked) -> None:
         if target.strip():
             sentence = sentences.around(marked.shown, start, end)
             marked.mentions.append(Mention(target.strip(), is_markdown, sentence))
-
-
-def _wiki_parts(inside: str) -> tuple[str, str]:
-    """The target of `Note#Heading|label`, and what is shown. In a table the bar is escaped."""
-    address, _, label = inside.replace("\\|", "|").partition("|")
-    target, _, _ = address.partition("#")
-    return target, label.strip() or address.strip().replace("#", " > ")
 
 
 # Rules for the parser. Each says whether it took what comes next; if `silent`, it only looks.
@@ -136,7 +157,19 @@ def _take(state: StateInline, silent: bool, type: str, content: str, length: int
 
 def _wiki_link(state: StateInline, silent: bool) -> bool:
     found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
-    return bool(found and _take(state, silent, "wiki_link", found[1], len(found[0])))
+    if not found or _ADDRESS_FOLLOWS.match(state.src, found.end(), state.posMax):
+        return False
+    # A line `[name]: file.md` says where it leads. `[[1]]` with a web address there is a citation.
+    definition = state.env.get("references", {}).get(normalizeReference(found[1]))
+    _take(state, silent, "wiki_link", found[1], len(found[0]))
+    if definition and not silent and (found[1].isdigit() or not _SCHEME.match(definition["href"])):
+        state.tokens[-1].attrSet("href", definition["href"])
+    return True
+
+
+def _math(state: StateInline, silent: bool) -> bool:
+    found = _MATH.match(state.src, state.pos, state.posMax)
+    return bool(found and _take(state, silent, "math", found[0], len(found[0])))
 
 
 def _comment_mark(state: StateInline, silent: bool) -> bool:
@@ -162,11 +195,16 @@ def _reference(state: StateBlock, line: int, last_line: int, silent: bool) -> bo
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(is_outline: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING})
     # Most paragraphs have nothing to look for, so `_inline` is called only for the others.
     parser.core.ruler.disable(["inline", "text_join"])
     parser.block.ruler.at("reference", _reference)
-    for rule in (_wiki_link, _comment_mark, _tag):
+    rules = [_wiki_link, _math, _tag]
+    if is_outline:
+        parser.block.ruler.disable("code")
+    else:
+        rules.append(_comment_mark)
+    for rule in rules:
         parser.inline.ruler.before("link", rule.__name__, rule)
     return parser

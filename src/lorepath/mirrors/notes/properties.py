@@ -1,5 +1,6 @@
 """A note's front matter. Every value stays the text that was typed, so `no` is not false."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -13,6 +14,13 @@ from lorepath.base.text import one_line, storable
 
 _FRONT_MATTER = re.compile(r"\n*---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _NULLS = ("", "~", "null", "Null", "NULL")
+_LINK = r"""\[\[(?!["']|[\d.\s-]*,[\d.,\s-]*\])[^\[\]\n]+\]\]"""
+# A value that is only links, without the quotes that YAML needs. A row of numbers is no link.
+_BARE_LINKS = re.compile(
+    rf"^(?P<key>[ \t]*(?:-|[^\s:][^\n:]*:)[ \t]+)(?P<links>(?:{_LINK}[, \t]*)+)$", re.MULTILINE
+)
+# How many times its own length the front matter may grow to through aliases.
+_MOST_GROWTH = 10
 
 
 class Split(NamedTuple):
@@ -37,22 +45,33 @@ def split(text: str) -> Split:
     if found is None:
         return Split({}, text)
     try:
-        top = _Loader(found["yaml"]).get_single_node()
+        top = _Loader(_BARE_LINKS.sub(_quoted_links, found["yaml"])).get_single_node()
         if top is not None and not isinstance(top, yaml.MappingNode):
             return Split({}, text, "it is not a list of properties")
-        return Split(_properties(top.value if top else []), text[found.end() :])
+        longest = _MOST_GROWTH * len(found["yaml"])
+        return Split(_properties(top.value if top else [], longest), text[found.end() :])
     except RecursionError:
         return Split({}, text, "it is nested too deeply")
     except yaml.YAMLError as error:
         return Split({}, text, one_line(getattr(error, "problem", None) or str(error), 100))
 
 
-def _properties(pairs: list[tuple[Any, Any]]) -> dict[str, list[str]]:
+def _quoted_links(line: re.Match[str]) -> str:
+    return line["key"] + json.dumps(re.findall(_LINK, line["links"]), ensure_ascii=False)
+
+
+def _properties(pairs: list[tuple[Any, Any]], longest: int) -> dict[str, list[str]]:
     properties: dict[str, list[str]] = {}
-    # An alias may repeat a part without end, so each is read only once for a property.
+    length = 0
     for name, node in pairs:
-        if isinstance(name, yaml.ScalarNode) and (values := list(_values(node, seen=set()))):
+        # An alias may repeat a part without end, so each is read only once for a property.
+        seen: set[int] = set()
+        if isinstance(name, yaml.ScalarNode) and (values := list(_values(node, seen))):
             properties.setdefault(storable(name.value.strip()), []).extend(values)
+            length += sum(map(len, values))
+        length += len(seen)
+        if length > longest:
+            raise yaml.YAMLError("its aliases repeat too much")
     return properties
 
 

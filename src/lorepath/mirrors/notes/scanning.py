@@ -1,96 +1,59 @@
-"""Reading a vault in three steps: the files that have changed, their ids, and their links."""
+"""Giving ids to a vault's files, and to the notes that their links lead to."""
 
 from collections.abc import Mapping
-from itertools import count
 
 from lorepath.base.text import caseless
-from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import NoteLink
-from lorepath.mirrors.notes import notes
+from lorepath.mirrors.notes import matching
 from lorepath.mirrors.notes.contents import Vault
-from lorepath.mirrors.notes.known import Known, identify
-from lorepath.mirrors.notes.listing import Listing
-from lorepath.mirrors.notes.notes import Note
-from lorepath.mirrors.notes.resolving import Resolver
-from lorepath.model import Progress
+from lorepath.mirrors.notes.known import Known, Stored
+from lorepath.mirrors.notes.listing import endings, path_form
+from lorepath.mirrors.notes.reading import Files
+from lorepath.mirrors.notes.resolving import Resolver, Unwritten
 from lorepath.stores.protocol import Store
 
-_NOTES_PER_REPORT = 100
 
-
-def scan(
-    store: Store, listing: Listing, known: list[Known], progress: Progress, *, read_all: bool
-) -> Vault:
-    """What the vault holds now. It only reads, and only the files that have changed."""
-    known_by_id = {one.id: one for one in known}
-    stored = {one.file.path: one for one in known if one.file and not one.is_gone}
-    stamps = {path: one.file.stamp for path, one in stored.items() if one.file}
-    files = _Files(listing)
-    changed = [
-        path
-        for path, file in sorted(listing.notes.items())
-        if read_all or stamps.get(path) != file.stamp
-    ]
-    for done, path in enumerate(changed):
-        if done % _NOTES_PER_REPORT == 0:
-            progress("Reading notes", done, len(changed))
-        files.read(path)
-
+def scan(store: Store, files: Files, stored: Stored) -> Vault:
+    """What the vault holds now, once its changed files have been read. It writes nothing."""
+    listing = files.listing
+    live = {one.file.path: one for one in stored.known.values() if one.file and one.is_live}
     # A note that can't be read stays as it is.
     unread = {
         path: one
-        for path, one in stored.items()
+        for path, one in live.items()
         if path not in files.notes and (path in listing.notes or listing.may_hide(path))
     }
-    ids = {path: one.id for path, one in unread.items()}
-    taken = set(ids.values())
-    unmatched = [one for one in known if one.id not in taken]
-    matches = identify(store, list(files.notes.values()), unmatched)
-    for path in files.notes:
-        match = matches.get(path)
-        ids[path] = match.id if match else _new_id(known_by_id, listing.root, "note", path)
+    names = {path: [one.title, *one.aliases] for path, one in unread.items()}
+    names |= {path: [note.title, *note.other_names] for path, note in files.notes.items()}
+    resolver = Resolver(names, listing.attachments, files.dialect)
 
-    linker = _Linker(files, unread, ids, known_by_id)
+    ids = {path: one.id for path, one in unread.items()}
+    known = list(stored.known.values())
+    matches = matching.match(store, list(files.notes.values()), known, set(ids.values()))
+    ids |= {path: one.id for path, one in matches.items()}
+    # The path of the note that each placeholder has been waiting for, by the placeholder's id.
+    written = {
+        one.id: path
+        for one in known
+        if not one.file and (path := resolver.only_note(one.placeholder_name))
+    }
+    for id, path in written.items():
+        if caseless(stored.known[id].title) == caseless(names[path][0]):
+            ids.setdefault(path, id)
+    for path in files.notes.keys() - ids.keys():
+        ids[path] = stored.new_id("note", path)
+
+    linker = _Linker(files, resolver, unread, ids, stored)
     links = {path: linker.links_of(path) for path in sorted(ids)}
     return Vault(
         root=listing.root,
-        known=known_by_id,
+        known=stored.known,
         read=files.notes,
         paths={id: path for path, id in ids.items()},
         note_links=links,
         placeholders=linker.placeholders,
-        troubles=files.troubles,
+        heirs={id: ids[path] for id, path in written.items()},
     )
-
-
-def _new_id(known: Mapping[str, Known], *parts: str) -> str:
-    """The id for a new note or placeholder.
-
-    It is a hash of the vault and the path, so a note that was deleted gets its old id back. If a
-    note that has moved away still has that id, the next in a sequence is taken.
-    """
-    ids = (stable_id(*parts, number) for number in count())
-    return next(id for id in ids if id not in known)
-
-
-class _Files:
-    """The notes that have been read so far, and what was wrong with any file, by path."""
-
-    def __init__(self, listing: Listing) -> None:
-        self.listing = listing
-        self.notes: dict[str, Note] = {}
-        self.troubles = {path: f"can't be read ({why})" for path, why in listing.unreadable.items()}
-
-    def read(self, path: str) -> None:
-        try:
-            note = self.notes[path] = notes.read(path, self.listing.notes[path])
-        except UnicodeDecodeError:
-            self.troubles[path] = "is not UTF-8 text, and was left out. Save it as UTF-8"
-        except OSError as error:
-            self.troubles[path] = f"can't be read ({error.strerror})"
-        else:
-            if note.trouble:
-                self.troubles[path] = f"has broken front matter ({note.trouble}), read as text"
 
 
 class _Linker:
@@ -98,27 +61,26 @@ class _Linker:
 
     def __init__(
         self,
-        files: _Files,
+        files: Files,
+        resolver: Resolver,
         unread: Mapping[str, Known],
         ids: Mapping[str, str],
-        known: Mapping[str, Known],
+        stored: Stored,
     ) -> None:
-        # The title of each placeholder, by its id.
-        self.placeholders: dict[str, str] = {}
+        self.placeholders: dict[str, Unwritten] = {}
         self._files = files
+        self._resolver = resolver
         self._unread = unread
         self._ids = ids
-        self._known = known
-        aliases = {path: one.aliases for path, one in unread.items()}
-        aliases |= {path: note.aliases for path, note in files.notes.items()}
-        self._resolver = Resolver(aliases, files.listing.attachments)
-        self._placeholder_ids: dict[str, str] = {}
-        # Stored nodes that no file has now, by caseless title. An old placeholder is taken first.
+        self._stored = stored
+        # The stored nodes that no file has now, by each name that a link may have for them.
+        self._free: dict[str, Known] = {}
         taken = set(ids.values())
-        free = [one for one in known.values() if one.id not in taken]
-        self._free = {
-            caseless(one.title): one for one in sorted(free, key=lambda one: not one.file)
-        }
+        free = [one for one in stored.known.values() if one.id not in taken]
+        # A later one is preferred: one that is a placeholder already, and then one that is live.
+        for one in sorted(free, key=lambda one: (one.is_placeholder, not one.is_gone)):
+            names = [*endings(one.file.path), one.title] if one.file else [one.placeholder_name]
+            self._free.update((path_form(name), one) for name in names)
 
     def links_of(self, path: str) -> tuple[NoteLink, ...]:
         """A note's resolved links. An unchanged note is read again if one now leads elsewhere."""
@@ -126,7 +88,7 @@ class _Linker:
             file = self._unread[path].file
             assert file is not None
             links = tuple(self._resolved(path, *link[:-1]) for link in file.links)
-            if links == file.links and all(one.id in self._known for one in links if one.id):
+            if links == file.links and all(one.id in self._stored.known for one in links if one.id):
                 return links
             # The sentences of its links are only in the file.
             if path in self._files.listing.notes:
@@ -143,16 +105,15 @@ class _Linker:
         id = None
         if path := self._resolver.note(target, source, is_markdown=is_markdown):
             id = self._ids[path] if path != source else None
-        elif name := self._resolver.unwritten(target, source, is_markdown=is_markdown):
-            id = self._placeholder_id(name)
+        elif unwritten := self._resolver.unwritten(target, source, is_markdown=is_markdown):
+            id = self._placeholder_id(unwritten)
         return NoteLink(target, is_markdown, label, id)
 
-    def _placeholder_id(self, name: str) -> str:
-        form = caseless(name)
-        if form not in self._placeholder_ids:
-            known = self._free.get(form)
-            root = self._files.listing.root
-            id = known.id if known else _new_id(self._known, root, "placeholder", form)
-            self._placeholder_ids[form] = id
-            self.placeholders[id] = known.title if known else name
-        return self._placeholder_ids[form]
+    def _placeholder_id(self, unwritten: Unwritten) -> str:
+        form = path_form(unwritten.name)
+        known = self._free.get(form)
+        id = known.id if known else self._stored.new_id("placeholder", form)
+        self.placeholders.setdefault(
+            id, Unwritten(known.placeholder_name, known.title) if known else unwritten
+        )
+        return id

@@ -1,7 +1,9 @@
 """A folder of notes as a source to import."""
 
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from lorepath.domain.vocabulary import NOTE
 from lorepath.errors import ValidationError
@@ -16,6 +18,7 @@ from lorepath.stores.protocol import Store
 
 if TYPE_CHECKING:
     from lorepath.mirrors.notes.contents import Vault
+    from lorepath.mirrors.notes.reading import Files
 
 _SUDDENLY_EMPTY = (
     "The folder has no notes now, as when its disk is not there, so nothing was removed."
@@ -27,47 +30,80 @@ def recognize(file: ImportFile) -> Source | None:
     return _VaultSource(folder, list_files(folder), job_name(file.path))
 
 
-class _VaultSource(NamedTuple):
+@dataclass
+class _VaultSource:
     folder: Path
     listing: Listing
     job: str
+
+    def read_ahead(self, store: Store, progress: Progress) -> None:
+        if not Cache(store, self.listing.root, NOTE).report(self.listing.digest):
+            # Imported here, so that an unchanged vault loads no parser.
+            from lorepath.mirrors.notes import known
+
+            self._files.read_changed(known.load(store, self.listing).known.values(), progress)
 
     def check(self) -> None:
         """Do nothing: a fault in one note does not stop the import of the others."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        cache = Cache(store, self.listing.root, NOTE)
-        report = cache.report(self.listing.digest) or self._import(cache, options.progress)
-        tally(report.left_out, {"symbolic links": self.listing.symbolic_links})
+        listing = self.listing
+        cache = Cache(store, listing.root, NOTE)
+        report = cache.report(listing.digest) or self._import(cache, options.progress)
+        tally(report.left_out, listing.left_out)
+        report.dialect = listing.settings.dialect
+        report.notes += _sentences(listing.remarks)
         return report
 
+    @cached_property
+    def _files(self) -> "Files":
+        from lorepath.mirrors.notes.reading import Files
+
+        return Files(self.listing)
+
     def _import(self, cache: Cache, progress: Progress) -> ImportReport:
-        # Imported here, so that an unchanged vault loads no parser.
         from lorepath.mirrors.notes import known, scanning
 
-        store, listing = cache.store, self.listing
-        stored, has_moved = known.load(store, listing.root, listing.notes)
+        store, listing, files = cache.store, self.listing, self._files
+        stored = known.load(store, listing)
         if not listing.notes:
-            if not stored:
+            if not stored.known:
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
             return ImportReport(format="markdown", notes=[_SUDDENLY_EMPTY])
         with store.snapshot():
             # An import that was cut short may have written notes, but not their links.
             was_cut_short = self.job in store.unfinished()
         token = cache.begin()
-        if has_moved:
-            known.move(store, stored, listing.root)
-        vault = scanning.scan(store, listing, stored, progress, read_all=was_cut_short)
-        report = ImportReport(format="markdown")
+        if stored.has_moved:
+            known.move(store, stored)
+        files.read_changed([] if was_cut_short else stored.known.values(), progress)
+        vault = scanning.scan(store, files, stored)
+        report = ImportReport(format="markdown", notes=_sentences(files.troubles))
         update(store, vault, report, progress)
+        _hand_over_links(store, vault, report)
         _complete(report, vault)
-        if all(note.stamp for note in vault.read.values()) and not report.left_out:
+        if all(note.is_settled for note in vault.read.values()) and not report.left_out:
             cache.finish(token, listing.digest(), report)
         return report
 
 
+def _sentences(remarks: dict[str, str]) -> list[str]:
+    return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
+
+
+def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None:
+    """Remove the placeholders that were kept for the user's links, if a note can take those."""
+    from lorepath.mirrors.notes.placeholders import plan_hand_over
+
+    for node in [node for node in report.kept if node.id in vault.heirs]:
+        if store.write(partial(plan_hand_over, store, node.id, vault.heirs[node.id])):
+            report.kept.remove(node)
+            report.removed.append(node)
+            report.memories_removed += 1
+
+
 def _complete(report: ImportReport, vault: "Vault") -> None:
-    """Add what the update did not see: the unread notes' links, emptied notes, and troubles."""
+    """Add what the update did not see: the unread notes' links, and emptied notes."""
     unread_links = vault.unread_links()
     tally(report.relationships_by_type, unread_links)
     report.relationships += unread_links.total()
@@ -76,4 +112,3 @@ def _complete(report: ImportReport, vault: "Vault") -> None:
     report.memories_removed += len(emptied)
     report.changed = [node for node in report.changed if node not in emptied]
     report.removed = [*report.removed, *emptied][:NAMED]
-    report.notes += [f"{path} {trouble}." for path, trouble in sorted(vault.troubles.items())]

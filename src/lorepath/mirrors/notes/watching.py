@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lorepath.errors import LorepathError, ValidationError
-from lorepath.mirrors.notes.listing import Listing, list_files
+from lorepath.mirrors.notes.listing import File, list_files
 from lorepath.model import ImportReport
 
 _SHORTEST_WAIT = 0.4
@@ -49,9 +49,12 @@ def watch(
         yield report
 
 
-def _look(folder: Path) -> Listing | None:
-    """The folder's listing. None while it can't be read, and the import then says why."""
+def _look(folder: Path) -> dict[str, File] | None:
+    """The folder's notes. None while it can't be read, and the import then says why.
+
+    Other files don't count, since the store's own may be among them.
+    """
     try:
-        return list_files(folder.resolve())
+        return list_files(folder.resolve()).notes
     except OSError:
         return None

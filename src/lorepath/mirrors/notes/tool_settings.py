@@ -1,0 +1,71 @@
+"""The settings that a note-taking tool keeps in a vault: which tool it is, and what it hides."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+LOGSEQ, DENDRON, OBSIDIAN, NOTION = "Logseq", "Dendron", "Obsidian", "Notion"
+
+_FILES = {LOGSEQ: "logseq/config.edn", DENDRON: "dendron.yml"}
+_OBSIDIAN_FILE = ".obsidian/app.json"
+_EDN_TEXT = r'"((?:[^"\\]|\\.)*)"'
+_EDN_COMMENT = re.compile(rf"({_EDN_TEXT})|;.*")
+# Logseq keeps old copies of the notes there.
+_LOGSEQ_FOLDER = "logseq"
+
+
+@dataclass
+class ToolSettings:
+    # The tool's name, and the text of its settings file.
+    dialect: str | None = None
+    text: str = ""
+    # Obsidian may share a folder with another tool.
+    has_obsidian: bool = False
+    # Patterns for the paths that the user has told the tool to leave out.
+    excluded: list[re.Pattern[str]] = field(default_factory=list)
+    # What is wrong with a settings file, by its path.
+    troubles: dict[str, str] = field(default_factory=dict)
+
+    def excludes(self, path: str) -> bool:
+        return any(pattern.search(path) for pattern in self.excluded)
+
+    def logseq_values(self, key: str) -> list[str]:
+        """The text, or the list of texts, that Logseq's settings have for a key."""
+        code = _EDN_COMMENT.sub(r"\1", self.text)
+        found = re.search(rf"{key}\s+({_EDN_TEXT}|\[(?:[\s,]*{_EDN_TEXT})*)", code)
+        return re.findall(_EDN_TEXT, found[1]) if found else []
+
+
+def read(vault: Path) -> ToolSettings:
+    settings = ToolSettings(has_obsidian=(vault / _OBSIDIAN_FILE).parent.is_dir())
+    # Both tools keep their notes in a folder below their settings, which may be imported alone.
+    files = [(name, top / file) for top in (vault, vault.parent) for name, file in _FILES.items()]
+    if found := next(((name, file) for name, file in files if file.is_file()), None):
+        settings.dialect = found[0]
+        settings.text = found[1].read_text(encoding="utf-8-sig", errors="replace")
+    elif settings.has_obsidian:
+        settings.dialect = OBSIDIAN
+    if settings.dialect == LOGSEQ:
+        for path in (_LOGSEQ_FOLDER, *settings.logseq_values(":hidden")):
+            settings.excluded.append(re.compile(rf"\A{re.escape(path.strip('/'))}(?:/|\Z)"))
+    if (vault / _OBSIDIAN_FILE).is_file():
+        _add_obsidian_filters(settings, vault / _OBSIDIAN_FILE)
+    return settings
+
+
+def _add_obsidian_filters(settings: ToolSettings, file: Path) -> None:
+    """Each filter is the start of a path, or a `/regular expression/`, in any letter case."""
+    try:
+        filters = json.loads(file.read_bytes().strip() or "{}").get("userIgnoreFilters") or []
+        filters = [text.strip() for text in filters]
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        settings.troubles[_OBSIDIAN_FILE] = "can't be understood, so it excludes no file"
+        return
+    for text in filter(None, filters):
+        is_pattern = len(text) > 2 and text[0] == text[-1] == "/"
+        pattern = text[1:-1] if is_pattern else rf"\A{re.escape(text)}"
+        try:
+            settings.excluded.append(re.compile(pattern, re.IGNORECASE))
+        except re.error as error:
+            settings.troubles[_OBSIDIAN_FILE] = f"has the filter {text}, which is unused ({error})"
