@@ -23,6 +23,7 @@ _PATH = click.Path(readable=False)
     "lorepath import workspace.json",
     "lorepath import ~/Notes --watch",
     "lorepath import deps.csv --link-type DEPENDS_ON",
+    "lorepath import facts.csv --columns source,type,target",
     name="import",
 )
 @click.argument("file", required=False, type=_PATH)
@@ -42,7 +43,14 @@ _PATH = click.Path(readable=False)
     is_flag=True,
     help="Take a Tana export that is older than the store's.",
 )
-@click.option("--link-type", metavar="TYPE", help="For a list that gives none. Default LINKS_TO.")
+@click.option(
+    "--link-type",
+    metavar="TYPE",
+    help="For a list that gives none. Default LINKS_TO, or RELATED_TO if undirected.",
+)
+@click.option(
+    "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
+)
 @click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
 @options.db_and_json
 def import_(
@@ -64,7 +72,8 @@ def import_(
             if number == 0:
                 tell("Watching for changes. Ctrl-C stops it.")
         return
-    with progress.shown() as watch, respelling({"allow_older": "--allow-older"}):
+    spelling = {"allow_older": "--allow-older", "columns": "--columns"}
+    with progress.shown() as watch, respelling(spelling):
         report = graph.import_file(path, progress=watch, **choices)
     answer(reports.imported(report, style()), report.to_dict(), as_json)
 

@@ -26,6 +26,8 @@ class Options(NamedTuple):
     allow_older: bool = False
     # For the links of a list that gives them no type.
     link_type: str | None = None
+    # The names of a table's columns, in their order.
+    columns: tuple[str, ...] = ()
     progress: Progress = unwatched
 
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lorepath.base import validate
@@ -48,6 +48,7 @@ class WholeStore(Base):
         skip_duplicates: bool = False,
         allow_older: bool = False,
         link_type: str | None = None,
+        columns: str | Sequence[str] | None = None,
         progress: Progress = unwatched,
     ) -> ImportReport:
         """Import a file, or a folder of notes. Importing it again changes nothing.
@@ -58,12 +59,16 @@ class WholeStore(Base):
                 MemoryGraph or Lorepath.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
             allow_older: Take a Tana export even if the store has a later one of that workspace.
-            link_type: For the links of a list that gives them none. The default is `LINKS_TO`.
+            link_type: For the links of a list that gives them none. The default is `LINKS_TO`,
+                or `RELATED_TO` for an undirected link.
+            columns: What the columns of a table are, as a list or as text such as
+                `source,type,target`. A `-` skips one, and any other name keeps it as a property.
 
         Raises:
-            ValidationError: The file can't be read, is of no known format, has a fault, or is an
-                older Tana export. Nothing is then imported.
+            ValidationError: The file can't be read, is of no known format, has a fault, could be
+                read in two ways, or is an older Tana export. Nothing is then imported.
         """
+        from lorepath.formats.lists.tables import checked_columns
         from lorepath.formats.source import Options
         from lorepath.transfer.importer import import_file
 
@@ -76,6 +81,7 @@ class WholeStore(Base):
             keep_stored=skip_duplicates,
             allow_older=allow_older,
             link_type=link_type,
+            columns=() if columns is None else checked_columns(columns),
             progress=progress,
         )
         return import_file(self._handle.writable(), _path(path), options)

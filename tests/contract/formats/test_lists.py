@@ -33,7 +33,7 @@ def triples(graph):
         "\ufeffFrom;To;Relation;;\r\n;;;;\r\napp;café, bar;Requires;;\r\ncafé, bar;007;;;\r\n",
         "# it's a \"list\n\napp\tcafé, bar\trequires\r#\r café, bar \t007\t0.5\r",
         "sep=|\nRelation Type|Target ID|source_id\nrequires|café, bar|app\n|007|café, bar\n",
-        "Source;Target;Type;Label\napp;café, bar;Directed;requires\ncafé, bar;007;Undirected;\n",
+        "Source;Target;Type;Label\napp;café, bar;Directed;requires\ncafé, bar;007;Directed;\n",
         '"# made, today",,\n,app,"café, bar",requires\n,"café, bar",007\n,"café, bar",007',
         "src;dst;rel\napp;café, bar;requires\nsrc;dst;rel\ncafe\u0301, bar;007\n",
     ],

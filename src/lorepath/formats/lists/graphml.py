@@ -8,17 +8,21 @@ from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from lorepath.base import files
+from lorepath.base import files, validate
 from lorepath.base.text import printable, quoted
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.lists.network import Network, bare
+from lorepath.formats.lists.facts import Facts
+from lorepath.formats.lists.network import Network
+from lorepath.formats.lists.stored import NUMBERED
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import Source
 from lorepath.model import ExportReport, Progress
 
 _ROOT = re.compile(rb"<(?:\w+:)?graphml\b", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# As a graph's `edgedefault`, and as an edge's `directed`.
+_UNDIRECTED = ("undirected", "false", "0")
 # yEd's labels.
 _LABELS = ("nodelabel", "edgelabel")
 _NODE_KEYS = {
@@ -34,6 +38,8 @@ def recognize(file: ImportFile) -> Source | None:
     is_graphml = _ROOT.search(file.head[:100_000].replace(b"\0", b""))
     if file.sqlite_owner or not (is_graphml or file.path.suffix.lower() == ".graphml"):
         return None
+    if file.options.columns:
+        raise validate.refusal("columns", f"is for a table, and {file.path.name} is GraphML.")
     try:
         return _network(file.path)
     except DefusedXmlException:
@@ -48,26 +54,33 @@ def recognize(file: ImportFile) -> Source | None:
 def _network(path: Path) -> Network:
     network = Network()
     names: dict[str, str] = {}
-    defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
+    defaults: dict[str, Facts] = {"node": {}, "edge": {}}
+    # The `edgedefault` of each graph that is open. One may be nested in another's node.
+    directions = ["directed"]
     kind = None
     with path.open("rb") as file:
-        for _, element in ElementTree.iterparse(file):
+        for event, element in ElementTree.iterparse(file, events=("start", "end")):
             kind = _kind(element)
-            if kind == "key":
-                name = names[element.get("id", "")] = bare(
-                    element.get("attr.name") or element.get("id", "")
-                )
+            if event == "start":
+                if kind == "graph":
+                    directions.append(element.get("edgedefault", directions[-1]).lower())
+                continue
+            if kind == "graph":
+                directions.pop()
+            elif kind == "key":
+                key = element.get("id", "")
+                names[key] = element.get("attr.name") or key
                 # GraphML's word for the kind of element that a key is for.
                 for domain in defaults:
-                    if element.get("for", "all") in (domain, "all") and (text := _text(element)):
-                        defaults[domain][name] = text
+                    if element.get("for", "all") in (domain, "all") and (text := _default(element)):
+                        defaults[domain][names[key]] = text
             elif kind == "node":
-                facts = defaults[kind] | _facts(element, names)
-                name = _required(element, "id")
-                network.nodes[name] = facts
+                _add_node(network, element, defaults[kind] | _facts(element, names))
             elif kind == "edge":
                 ends = _required(element, "source"), _required(element, "target")
-                network.add_link(*ends, defaults[kind] | _facts(element, names))
+                facts = defaults[kind] | _facts(element, names)
+                direction = element.get("directed", directions[-1]).lower()
+                network.add_link(*ends, facts, is_undirected=direction in _UNDIRECTED)
             elif kind == "hyperedge":
                 network.leave_out("hyperedges", f"the hyperedge {quoted(element.get('id', ''))}")
             if kind in defaults:
@@ -76,6 +89,18 @@ def _network(path: Path) -> Network:
     if kind != "graphml":
         raise ValueError(f"it is XML of another kind, {quoted(kind)}")
     return network
+
+
+def _add_node(network: Network, node: Element, facts: Facts) -> None:
+    name = _required(node, "id")
+    network.add_node(name, facts)
+    # A name with no label may mean a memory that is here, but a number means only this node.
+    if NUMBERED.fullmatch(name):
+        network.titles.setdefault(name, name)
+
+
+def _default(key: Element) -> str:
+    return next((_text(child) for child in key if _kind(child) == "default"), "")
 
 
 def _kind(element: Element) -> str:
@@ -92,7 +117,7 @@ def _required(element: Element, name: str) -> str:
     raise ValueError(f"one of its {_kind(element)}s has no {name}")
 
 
-def _facts(element: Element, names: Mapping[str, str]) -> dict[str, str]:
+def _facts(element: Element, names: Mapping[str, str]) -> Facts:
     """A node's or edge's data. Neo4j has the type in an attribute, and yEd a label in a drawing."""
     facts = {"label": element.get("label", "")}
     for data in element:
@@ -100,7 +125,7 @@ def _facts(element: Element, names: Mapping[str, str]) -> dict[str, str]:
             continue
         key = data.get("key", "")
         if len(data) == 0:
-            facts[names.get(key) or bare(key)] = _text(data)
+            facts[names.get(key, key)] = _text(data)
         elif not facts["label"]:
             labels = (_text(inner) for inner in data.iter() if _kind(inner) in _LABELS)
             facts["label"] = next(filter(None, labels), "")

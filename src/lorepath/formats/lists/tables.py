@@ -1,73 +1,82 @@
-"""CSV and TSV: a row for each link."""
+"""CSV, TSV and networkx's edge lists: a row for each link."""
 
+import ast
 import csv
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
-from lorepath import limits
-from lorepath.base import files
+from lorepath.base import files, validate
 from lorepath.base.batches import batched
 from lorepath.base.text import quoted
-from lorepath.domain import vocabulary
 from lorepath.domain.records import end_keys
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.lists.network import Network, bare
+from lorepath.formats.lists import headings
+from lorepath.formats.lists.cells import (
+    DICTIONARY,
+    NEEDS_GUARD,
+    SPACE,
+    Row,
+    delimiter_of,
+    first_rows,
+    rows_of,
+)
+from lorepath.formats.lists.facts import Facts, is_number, take
+from lorepath.formats.lists.layout import SKIPPED, Layout, UnclearError, layout_of
+from lorepath.formats.lists.network import Network
 from lorepath.formats.selection import Selection
 from lorepath.formats.source import Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.stores import rows
 
-_ENDINGS = (".csv", ".tsv", ".tab")
-_DELIMITERS = "\t;,|"
-# Excel's way of naming the delimiter.
-_DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_SOURCES = "source from src start subject head node1 package dependent parent".split()  # noqa: SIM905
-_TARGETS = (  # noqa: SIM905
-    "target to dst dest destination end object tail node2 dependency dependson child"
-).split()
-_COLUMN_ENDINGS = ("", "id", "node", "nodeid", "name", "memoryid")
-# The header is among so many first rows, which also show the delimiter.
-_FIRST_ROWS = 20
-# A spreadsheet takes a cell that begins so for a formula, unless an apostrophe stands before it.
-# And a row that begins with `#` is a comment.
-_NEEDS_GUARD = re.compile(r"'*(?:\s*[=+@#＝＋－＠-]|[\t\r])")
-_COLUMNS = ("source", "target", "type", "strength", "context", "source_title", "target_title")
+_ENDINGS = (".csv", ".tsv", ".tab", ".edgelist", ".edges")
+_ENDS = ("source", "target")
+# A cell of these columns is never networkx's dictionary, whatever it looks like.
+_TEXTS = (*_ENDS, "context", "source_title", "target_title")
+_COLUMNS = (*_ENDS, "type", "strength", "context", "source_title", "target_title")
+_NO_LINKS = "has no row with a source and a target"
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-class _Layout(NamedTuple):
-    # The bare name of each column, where `source` and `target` stand for any of theirs.
-    columns: list[str]
-    # The line of the header; 0 if there is none.
-    header_line: int
+def checked_columns(given: object) -> tuple[str, ...]:
+    """The user's names for the columns of a table, from a list or from comma-separated text."""
+    listed = given.split(",") if isinstance(given, str) else validate.items(given, "columns")
+    typed = [validate.sought(name, "columns").strip() for name in listed]
+    names = [name.lower() if name.lower() in _COLUMNS else name for name in typed]
+    read = [name for name in names if name != SKIPPED]
+    if not set(_ENDS).issubset(read) or not all(read) or len(set(read)) < len(read):
+        raise validate.refusal(
+            "columns",
+            "must name a source and a target, and each column once, as in source,type,target. "
+            f"A - skips a column. It is {quoted(','.join(typed))}.",
+        )
+    return tuple(names)
 
 
 def recognize(file: ImportFile) -> Source | None:
-    """Read a CSV or TSV file. One with another ending needs a header, or a link type given."""
-    is_named_so = file.path.suffix.lower() in _ENDINGS
-    if not is_named_so and (file.sqlite_owner or b"\0" in file.head):
+    """Read a table, if its name, the user's options or its first rows say that it is one."""
+    is_said_so = file.path.suffix.lower() in _ENDINGS or file.options.columns
+    if file.sqlite_owner or (not is_said_so and b"\0" in file.head):
         return None
     try:
         lines = _lines(file.path)
     except ValidationError:
-        if is_named_so:
+        if is_said_so:
             raise
         return None
-    delimiter = _delimiter(lines)
-    first_rows = _first_rows(lines, delimiter)
-    layout = _header(first_rows)
-    if not layout and not is_named_so and not file.options.link_type:
+    delimiter = delimiter_of(lines)
+    if not (is_said_so or file.options.link_type or _shows_links(lines, delimiter)):
         return None
-    return _network(file.path.name, lines, delimiter, layout or _without_header(first_rows))
+    try:
+        return _network(lines, delimiter, file.options.columns)
+    except csv.Error as error:
+        raise ValidationError(f"{file.path.name}, {error}.") from None
+    except UnclearError as error:
+        raise ValidationError(
+            f"{file.path.name} {error}. If its rows are links, name their columns, as in "
+            "--columns source,target or --columns source,type,target (a - skips one)."
+        ) from None
 
 
 def _lines(path: Path) -> list[str]:
@@ -78,137 +87,118 @@ def _lines(path: Path) -> list[str]:
     return lines
 
 
-def _delimiter(lines: list[str]) -> str:
-    """The delimiter that gives a header, or else the most rows of two cells or more."""
-    if lines and (named := _DELIMITER_LINE.fullmatch(lines[0])):
-        return named[1]
-
-    def fit(delimiter: str) -> tuple[bool, int]:
-        first_rows = _first_rows(lines, delimiter)
-        return bool(_header(first_rows)), sum(len(row.cells) > 1 for row in first_rows)
-
-    return max(_DELIMITERS, key=fit)
-
-
-def _first_rows(lines: list[str], delimiter: str) -> list[_Row]:
-    """The first rows, up to any fault. That is reported when the whole file is read."""
-    found: list[_Row] = []
-    try:
-        found.extend(islice(_rows(lines, delimiter, comments=[]), _FIRST_ROWS))
-    except csv.Error:
-        return found
-    return found
+def _shows_links(lines: list[str], delimiter: str) -> bool:
+    """Whether the first rows have a header, or are as networkx writes them."""
+    first = first_rows(lines, delimiter)
+    has_header = any(headings.pairs(row.cells) for row in first)
+    if first and all(len(row.filled) > 2 and DICTIONARY.fullmatch(row.filled[-1]) for row in first):
+        return True
+    if delimiter != SPACE:
+        return has_header
+    # Prose has spaces too, and the words `from` and `to`, but not in even rows.
+    widths = {len(row.filled) for row in first}
+    is_list = has_header or all(len(row.filled) == 2 or is_number(row.cell(2)) for row in first)
+    return is_list and len(first) > 1 and len(widths) == 1
 
 
-def _rows(lines: list[str], delimiter: str, comments: list[_Row]) -> Iterator[_Row]:
-    """The rows, less comments and empty ones. A quoted cell may span lines that look like those."""
-    row_start = None
-
-    def uncommented() -> Iterator[str]:
-        nonlocal row_start
-        for number, line in enumerate(lines, 1):
-            if row_start is None and line.lstrip().startswith("#"):
-                comments.append(_Row(number, line.strip().split(delimiter)))
-            elif number > 1 or not _DELIMITER_LINE.fullmatch(line):
-                row_start = row_start or number
-                yield line
-
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CONTENT))
-    try:
-        for cells in csv.reader(
-            uncommented(), delimiter=delimiter, skipinitialspace=True, strict=True
-        ):
-            row = _Row(row_start or 0, list(map(_cell, cells)))
-            row_start = None
-            # A spreadsheet puts a comment in quotes if it has the delimiter in it.
-            is_comment = cells and cells[0].startswith("#") and not any(row.cells[1:])
-            if any(row.cells) and not is_comment:
-                yield row
-    except csv.Error as error:
-        raise csv.Error(f"line {row_start}: a cell's quotes are wrong ({error})") from None
-
-
-def _cell(text: str) -> str:
-    if text.startswith("'") and _NEEDS_GUARD.match(text):
-        text = text[1:]
-    return unicodedata.normalize("NFC", text.strip())
-
-
-def _header(first_rows: list[_Row]) -> _Layout | None:
-    """The layout that the first row with a source and a target column gives, if any has."""
-    for row in first_rows:
-        columns = list(map(bare, row.cells))
-        source, target = _column(columns, _SOURCES), _column(columns, _TARGETS)
-        if source is not None and target is not None:
-            columns[source], columns[target] = "source", "target"
-            return _Layout(columns, row.line)
-    return None
-
-
-def _column(columns: list[str], names: Iterable[str]) -> int | None:
-    spellings = (name + ending for name in names for ending in _COLUMN_ENDINGS)
-    return next((columns.index(name) for name in spellings if name in columns), None)
-
-
-def _without_header(first_rows: list[_Row]) -> _Layout:
-    """The layout of a file with no header: source, target, type; or as in `a,DEPENDS_ON,b`."""
-    indent = min((row.cells.index(next(filter(None, row.cells))) for row in first_rows), default=0)
-    columns = ["source", "target", "type"]
-    middles = [row.cells[indent + 1] for row in first_rows if any(row.cells[indent + 2 :])]
-    if middles and all(
-        vocabulary.type_name(cell) in vocabulary.RELATIONSHIP_TYPES for cell in middles
-    ):
-        columns = ["source", "type", "target"]
-    return _Layout([""] * indent + columns, header_line=0)
-
-
-def _network(name: str, lines: list[str], delimiter: str, layout: _Layout) -> Network:
+def _network(lines: list[str], delimiter: str, columns: Sequence[str]) -> Network:
+    comments: list[Row] = []
+    table = list(rows_of(lines, delimiter, comments))
+    if not any(len(row.filled) > 1 for row in table):
+        raise UnclearError(_NO_LINKS)
+    layout = layout_of(table, columns, is_spaced=delimiter == SPACE)
+    header = layout.header
     network = Network()
-    comments: list[_Row] = []
-    header = None
-    try:
-        for row in _rows(lines, delimiter, comments):
-            if row.line < layout.header_line:
-                network.leave_out("rows above the header", _placed(row))
-            elif row.line == layout.header_line:
-                header = row.cells
-            # Files that were joined have their header several times.
-            elif row.cells != header:
-                _add(network, row, layout)
-    except csv.Error as error:
-        raise ValidationError(f"{name}, {error}.") from None
+    links = []
+    for row in table:
+        if header and row.line < header.line:
+            network.leave_out("rows above the header", row.place)
+        # Files that were joined have their header several times.
+        elif not header or row.cells != header.cells:
+            facts = _facts(row, layout)
+            if all(end in facts for end in _ENDS):
+                links.append(facts)
+            else:
+                network.leave_out("rows without a source or a target", row.place)
+    if header:
+        _keep_id_spaces_apart(network, links, layout.columns, header)
+    for facts in links:
+        _add(network, facts)
     for comment in comments:
-        if any(comment.cells[1:]) and not comment.cells[0].startswith("# "):
-            network.leave_out(
-                "rows that begin with # (put such a name in quotes)", _placed(comment)
-            )
-    if not network.links and (not layout.header_line or network.left_out):
-        raise ValidationError(
-            f"{name} has no row with a source and a target. Put them in the first two columns, or "
-            "under those headings, with a comma, a semicolon or a tab between them."
-        )
-    if not layout.header_line:
-        source, target, _ = network.links[0]
+        is_remark = delimiter.join(comment.cells).startswith("# ")
+        if any(comment.cells[1:]) and not is_remark:
+            network.leave_out("rows that begin with # (put such a name in quotes)", comment.place)
+    if not links and (not header or network.left_out):
+        raise UnclearError(_NO_LINKS)
+    if not header:
+        first = network.edges[0]
         network.notes.append(
-            f"No header names a source and a target, so {quoted(source)} to {quoted(target)} is a "
-            "link too."
+            f"No header names a source and a target, so {quoted(first.source)} to "
+            f"{quoted(first.target)} is a link too."
         )
+    elif columns:
+        network.notes.append(f"The header is {header.place}.")
     return network
 
 
-def _add(network: Network, row: _Row, layout: _Layout) -> None:
-    facts = {name: cell for name, cell in zip(layout.columns, row.cells, strict=False) if cell}
-    if "source" not in facts or "target" not in facts:
-        network.leave_out("rows without a source or a target", _placed(row))
+def _facts(row: Row, layout: Layout) -> Facts:
+    facts: Facts = {}
+    for number, (name, cell) in enumerate(zip_longest(layout.columns, row.cells), 1):
+        if not cell or name == SKIPPED:
+            continue
+        if name not in _TEXTS and DICTIONARY.fullmatch(cell):
+            facts = _properties(cell) | facts
+        else:
+            facts[name or f"column {number}"] = cell
+    return facts
+
+
+def _properties(dictionary: str) -> Facts:
+    """The items of networkx's dictionary. One that is not plain Python is kept as it stands."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        found = ast.parse(dictionary, mode="eval").body
+        if isinstance(found, ast.Dict):
+            items = zip(map(_printed, found.keys), map(_printed, found.values), strict=True)
+            return {_apart_from_ends(name): text for name, text in items if text}
+    return {"properties": dictionary}
+
+
+def _apart_from_ends(name: str) -> str:
+    return f"imported_{name}" if name in _ENDS else name
+
+
+def _printed(value: ast.expr | None) -> str:
+    """A key or value of a dictionary as text. NumPy prints the number 3 as `np.int64(3)`."""
+    if isinstance(value, ast.Call) and len(value.args) == 1:
+        value = value.args[0]
+    if isinstance(value, ast.Constant):
+        return "" if value.value is None else str(value.value)
+    return ast.unparse(value) if value else ""
+
+
+def _keep_id_spaces_apart(
+    network: Network, links: list[Facts], columns: list[str], header: Row
+) -> None:
+    """Put Neo4j's id spaces before the ids, if one id stands for a different node in each."""
+    spaces = {end: headings.id_space(header.cell(columns.index(end))) for end in _ENDS}
+    if spaces["source"] == spaces["target"]:
         return
-    for end in ("source", "target"):
-        if title := facts.get(f"{end}title"):
-            network.add_node(facts[end], {"title": title})
-    network.add_link(facts["source"], facts["target"], facts)
+    if {facts["source"] for facts in links}.isdisjoint(facts["target"] for facts in links):
+        return
+    for facts in links:
+        facts.update({end: f"{space}:{facts[end]}" for end, space in spaces.items() if space})
+    network.notes.append(
+        f"The two ends have ids in common, so each is named with its id space, as in "
+        f"{quoted(links[0]['source'])} and {quoted(links[0]['target'])}."
+    )
 
 
-def _placed(row: _Row) -> str:
-    return f"line {row.line}, {quoted(', '.join(filter(None, row.cells)))}"
+def _add(network: Network, facts: Facts) -> None:
+    source, target = facts.pop("source"), facts.pop("target")
+    for name, heading in ((source, "sourcetitle"), (target, "targettitle")):
+        if title := take(facts, [heading]):
+            network.add_node(name, {"title": title})
+    network.add_link(source, target, facts)
 
 
 def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
@@ -224,7 +214,7 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
                 titles = [ends[key].title for key in link.ends]
                 context = link.context or link.label
                 cells = [link.from_id, link.to_id, link.type, str(link.strength), context, *titles]
-                safe = [f"'{cell}" if _NEEDS_GUARD.match(cell) else cell for cell in cells]
+                safe = [f"'{cell}" if NEEDS_GUARD.match(cell) else cell for cell in cells]
                 guarded += sum(one != other for one, other in zip(cells, safe, strict=True))
                 table.writerow(safe)
             report.relationships += len(links)

@@ -1,0 +1,104 @@
+"""What the headings of a table, and the keys of GraphML, mean."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+
+# The heading of a column that is the type whatever is in it: Neo4j's, or one that the user named.
+STATED_TYPE = ":TYPE"
+# A list's names for the type of a link, in their `bare` form. The plainer ones come last, since
+# they may mean something else where a file has both.
+TYPE_NAMES = (
+    *("labele", "relationshiptype", "relationtype", "relationship", "relation", "rel", "reltype"),
+    *("linktype", "edgetype", "predicate", "interaction", "type", "kind", "label", "link", "edge"),
+    "edgelabel",
+)
+
+# The words for a source, and those for a target that go with them.
+_FAMILIES = (
+    (("source", "src"), ("target", "dst", "dest", "destination")),
+    (("subject",), ("object",)),
+    (("head",), ("tail",)),
+    (("node1",), ("node2",)),
+    (("package", "dependent"), ("dependency", "dependson")),
+    (("parent",), ("child",)),
+    (("from",), ("to",)),
+    (("start",), ("end",)),
+)
+_SOURCES = tuple(word for sources, _ in _FAMILIES for word in sources)
+_TARGETS = tuple(word for _, targets in _FAMILIES for word in targets)
+_ENDINGS = ("", "id", "node", "nodeid", "name", "memoryid")
+# Beside another pair, these say when a link held.
+_TIMES = ("from", "start")
+_MARKS = re.compile(r"[\W_]")
+# Neo4j's `name:kind(id space){options}`.
+_NEO4J = re.compile(
+    r"(?P<name>[^:]*):\s*(?P<kind>start_id|end_id|id|type|ignore|string|int|long|float|double"
+    r"|boolean|date|datetime)(?:\[\])?\s*(?:\((?P<space>[^()]*)\))?(?:\{.*\})?",
+    re.IGNORECASE,
+)
+
+# The columns of a source and a target.
+Pair = tuple[int, int]
+
+
+@lru_cache(maxsize=1_000)
+def bare(name: str) -> str:
+    """A name without case or punctuation, so that `Source ID` and `source_id` are the same."""
+    return _MARKS.sub("", name).lower()
+
+
+def pairs(cells: Sequence[str]) -> list[Pair]:
+    """The pairs of headings that could be the two ends. A header that is clear has just one."""
+    kinds = list(map(neo4j_kind, cells))
+    if "start_id" in kinds and "end_id" in kinds:
+        return [(kinds.index("start_id"), kinds.index("end_id"))]
+    names = [bare(property_name(cell)) for cell in cells]
+    found = [pair for family in _FAMILIES if (pair := _pair(names, *family))]
+    if not found:
+        return list(product(_columns(names, _SOURCES), _columns(names, _TARGETS)))
+    # Beside a triple, `source` may as well say where the fact is from.
+    is_plain = names[found[0][0]].startswith("source") and "object" not in names
+    timeless = [pair for pair in found if names[pair[0]] not in _TIMES]
+    if is_plain or not timeless:
+        return found[:1]
+    return timeless
+
+
+def _pair(names: list[str], sources: Sequence[str], targets: Sequence[str]) -> Pair | None:
+    """The first source and target among the names, with the same ending if they can have it."""
+    for source, ending, target in product(sources, _ENDINGS, targets):
+        if source + ending in names and target + ending in names:
+            return names.index(source + ending), names.index(target + ending)
+    return next(product(_columns(names, sources), _columns(names, targets)), None)
+
+
+def _columns(names: list[str], words: Sequence[str]) -> list[int]:
+    """The first column that each of the words heads."""
+    columns = []
+    for word in words:
+        spellings = (word + ending for ending in _ENDINGS)
+        columns += [names.index(name) for name in spellings if name in names][:1]
+    return columns
+
+
+def neo4j_kind(heading: str) -> str:
+    found = _NEO4J.fullmatch(heading)
+    return found["kind"].lower() if found else ""
+
+
+def id_space(heading: str) -> str:
+    """The `Actor` of `:START_ID(Actor)`. Neo4j's ids are unique only within such a space."""
+    found = _NEO4J.fullmatch(heading)
+    return found["space"] or "" if found else ""
+
+
+def property_name(heading: str) -> str:
+    """The name under which a column is read: `since` for Neo4j's `since:int`."""
+    found = _NEO4J.fullmatch(heading)
+    if not found or found["kind"].lower() == "id":
+        return heading
+    if found["kind"].lower() == "type" and not found["name"]:
+        return STATED_TYPE
+    return found["name"].strip() or heading
