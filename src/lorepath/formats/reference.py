@@ -17,7 +17,7 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.formats.import_file import ImportFile
-from lorepath.formats.lists.network import bare
+from lorepath.formats.lists.headings import bare
 from lorepath.formats.source import RowSource, Source, json_trouble, number_repeats, reading
 from lorepath.reconcile import Policy
 from lorepath.stores import flat

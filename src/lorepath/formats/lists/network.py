@@ -24,8 +24,6 @@ from lorepath.model import ImportReport
 from lorepath.reconcile import Policy, tally
 from lorepath.stores.protocol import Store
 
-__all__ = ["Network", "bare"]
-
 _DIRECTED_TYPE = "LINKS_TO"
 _UNDIRECTED_TYPE = "RELATED_TO"
 _FIELD = vocabulary.imported_type("field")
