@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 from lorepath.base.messages import respelled
+from lorepath.base.secrets import masked
 from lorepath.base.times import to_datetime
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
@@ -111,7 +112,7 @@ class Node(Result):
 
     @classmethod
     def of(cls, memory: Ref | MemoryRecord) -> Self:
-        return cls(memory.id, memory.title)
+        return cls(memory.id, masked(memory.title))
 
 
 class Relationship(Result):
@@ -142,9 +143,9 @@ class Relationship(Result):
             id=link.id,
             type=link.type,
             from_memory_id=link.from_id,
-            from_title=from_title,
+            from_title=masked(from_title),
             to_memory_id=link.to_id,
-            to_title=to_title,
+            to_title=masked(to_title),
             label=link.label or None,
             strength=link.strength,
             confidence=link.confidence,
@@ -482,6 +483,37 @@ class Change(Result):
     title: str | None
     # The rest of a link, or the memory that was merged.
     detail: str | None = _omitted_if_none()
+    # From `undo`: why it is left as it is.
+    reason: str | None = _omitted_if_none()
+
+
+class Undone(Result):
+    """An author's changes that are taken back, newest first, and those that are left."""
+
+    changes: list[Change]
+    left: list[Change]
+    dry_run: bool
+    note: str | None = _omitted_if_none()
+
+
+class DeletedMany(Result):
+    """The memories that are deleted together, or that a dry run would delete."""
+
+    memories: list[Node]
+    dry_run: bool
+    note: str | None = _omitted_if_none()
+
+
+class Redacted(Result):
+    """The memories, and how many links, that a text was erased from."""
+
+    id: str
+    title: str
+    memories: list[Node]
+    relationships: int
+    # The files that Lorepath has kept by itself, and that may still hold the text.
+    copies: list[str] = field(default_factory=list)
+    note: str | None = _omitted_if_none()
 
 
 class ImportReport(Result):
@@ -524,6 +556,8 @@ class ExportReport(Result):
     # What became of an earlier export's notes in the same folder.
     notes: list[str] = field(default_factory=list)
     warning: str | None = _omitted_if_none()
+    # How many of its memories have a secret, if any has.
+    secrets: int | None = _omitted_if_none()
 
 
 class MigrationReport(Result):
@@ -574,3 +608,5 @@ class Checkup(Result):
     repaired: list[str]
     memories_checked: int
     cycles: int
+    # How many memories have a secret, which is no fault of the store either.
+    secrets: int = 0

@@ -34,6 +34,7 @@ class Settings:
     path_timeout: float
     read_timeout: float
     write_timeout: float
+    refuses_secrets: bool
     semantic: bool
     model: str
 
@@ -52,6 +53,7 @@ class Settings:
             path_timeout=_positive("LOREPATH_PATH_TIMEOUT", 10),
             read_timeout=_positive("LOREPATH_READ_TIMEOUT", 30),
             write_timeout=_positive("LOREPATH_WRITE_TIMEOUT", DEFAULT_WRITE_TIMEOUT),
+            refuses_secrets=_choice("LOREPATH_SECRETS", ("warn", "refuse")) == "refuse",
             semantic=_flag("LOREPATH_SEMANTIC"),
             model=variable("LOREPATH_MODEL") or DEFAULT_MODEL,
         )
@@ -73,12 +75,7 @@ def profile(chosen: str | None = None) -> str:
 
 def replies(chosen: str | None = None) -> str:
     """Whether tools answer in `text` alone, in `both` text and JSON, or by what the client is."""
-    name = (chosen or variable("LOREPATH_REPLIES") or "auto").lower()
-    if name not in REPLIES:
-        raise ValidationError(
-            f"LOREPATH_REPLIES must be one of {', '.join(REPLIES)}, not {quoted(name)}."
-        )
-    return name
+    return _choice("LOREPATH_REPLIES", REPLIES, chosen)
 
 
 def log_level(chosen: str | None = None) -> str:
@@ -87,6 +84,14 @@ def log_level(chosen: str | None = None) -> str:
     if level in (*LOG_LEVELS, "CRITICAL"):
         return level
     return "INFO"
+
+
+def _choice(name: str, options: tuple[str, ...], chosen: str | None = None) -> str:
+    """One of the options. The first is the default."""
+    value = (chosen or variable(name) or options[0]).lower()
+    if value not in options:
+        raise ValidationError(f"{name} must be one of {', '.join(options)}, not {quoted(value)}.")
+    return value
 
 
 def _flag(name: str) -> bool:

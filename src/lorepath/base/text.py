@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
+from lorepath.base.secrets import masked
+
 # NUL, and halves of surrogate pairs.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TAG_MARKS = re.compile(r"\A[\s#]+")
@@ -46,7 +48,7 @@ def one_line(text: str, most: int) -> str:
 
 def quoted(value: object) -> str:
     """A caller's value as an error message shows it: short, and safe to print."""
-    return f"'{printable(one_line(str(value), _QUOTED_CHARACTERS))}'"
+    return f"'{printable(one_line(masked(str(value)), _QUOTED_CHARACTERS))}'"
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:

@@ -9,7 +9,8 @@ from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
 
-DAY = 86_400_000_000
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
 # A time as a caller may give it.
 Moment = str | datetime | date
 
@@ -17,6 +18,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _END_OF_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
+_SPAN = re.compile(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
+_SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
@@ -47,6 +50,30 @@ def from_datetime(moment: datetime) -> int:
 
 
 # A row's times are often the same.
+class _Ago(int):
+    """A time that was asked for as a span. Its `repr` is that, so a cursor fits the next call."""
+
+    span: str
+
+    def __repr__(self) -> str:
+        return self.span
+
+    def __str__(self) -> str:
+        return int.__repr__(self)
+
+
+def parse_asked(value: object, name: str) -> int | None:
+    """Read a time that a caller asks about, which may also be a span before now: `2h`, `3d`."""
+    if found := _SPAN.fullmatch(str(value).strip().lower()):
+        unit = found["unit"].removesuffix("s") or "s"
+        for unit_name, seconds in _SECONDS_IN.items():
+            if unit_name.startswith(unit):
+                moment = _Ago(max(0, now() - int(float(found["count"]) * seconds * SECOND)))
+                moment.span = found[0]
+                return moment
+    return parse_optional(value, name)
+
+
 @lru_cache(maxsize=4)
 def to_iso(micros: int) -> str:
     return to_datetime(micros).isoformat()

@@ -1,19 +1,14 @@
 """The commands that change one memory or relationship."""
 
-import io
 import json
-import sys
 from typing import Any
 
 import click
 
-from lorepath import limits
-from lorepath.base.text import counted, printable
 from lorepath.cli import options
 from lorepath.cli.console import answer, style
-from lorepath.cli.options import command, listed, open_graph
-from lorepath.errors import ValidationError
-from lorepath.render import pages, replies
+from lorepath.cli.options import command, listed, open_graph, text_or_input
+from lorepath.render import replies
 
 
 def _read_json(context: click.Context, option: click.Parameter, text: str | None) -> object:
@@ -23,22 +18,6 @@ def _read_json(context: click.Context, option: click.Parameter, text: str | None
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"it is not JSON ({error}).") from None
-
-
-def _content(text: str | None) -> str | None:
-    """The text itself, or for `-` what is on standard input."""
-    if text != "-":
-        return text
-    try:
-        piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(limits.REQUEST_BYTES)
-    except UnicodeDecodeError:
-        raise ValidationError("The content on standard input is not UTF-8 text.") from None
-    if len(piped) == limits.REQUEST_BYTES:
-        raise ValidationError(
-            "The content on standard input is too long; "
-            f"the limit is {limits.CONTENT:,} characters."
-        )
-    return piped
 
 
 def _given_once(argument: str | None, option: str | None) -> str | None:
@@ -111,7 +90,7 @@ def add(
     project is LOREPATH_PROJECT, or else the git repository that you are in.
     """
     title = _given_once(heading, title)
-    content = _content(_given_once(text, content))
+    content = text_or_input(_given_once(text, content))
     if title is None:
         raise click.UsageError("Give the memory a TITLE.")
     if content is None:
@@ -136,59 +115,10 @@ def add(
 @options.db_and_json
 def edit(id: str, content: str | None, append: str | None, as_json: bool, **fields: Any) -> None:
     """Replace some fields of a memory."""
-    memory = open_graph().update(id, content=_content(content), append=_content(append), **fields)
+    memory = open_graph().update(
+        id, content=text_or_input(content), append=text_or_input(append), **fields
+    )
     answer(*replies.updated(memory), as_json)
-
-
-@command("lorepath rm ID", takes_ids=True)
-@click.argument("id")
-@options.db_and_json
-def rm(id: str, as_json: bool) -> None:
-    """Delete a memory and its links, until `restore`."""
-    answer(*replies.deleted(open_graph().delete(id)), as_json)
-
-
-@command("lorepath restore", "lorepath restore ID", takes_ids=True)
-@click.argument("id", required=False)
-@options.paging()
-@options.db_and_json
-def restore(id: str | None, as_json: bool, **paging: Any) -> None:
-    """Bring back a deleted or merged memory with its links.
-
-    With no ID, list the memories that can be brought back.
-    """
-    if id is None:
-        page = open_graph().deleted(**paging)
-        answer(*pages.deleted(page, style()), as_json)
-    else:
-        answer(*replies.restored(open_graph().restore(id), style()), as_json)
-
-
-@command("lorepath purge ID", "lorepath purge --yes", takes_ids=True)
-@click.argument("id", required=False)
-@click.option(
-    "--yes", is_flag=True, help="Don't ask first. Nothing is asked unless input is a terminal."
-)
-@options.db_and_json
-def purge(id: str | None, yes: bool, as_json: bool) -> None:
-    """Erase a memory for good, or all deleted ones.
-
-    It names the copies that Lorepath has kept by itself, as before an upgrade. Those, and your own
-    earlier backups and exports, still hold the text.
-    """
-    graph = open_graph()
-    if not yes and sys.stdin.isatty():
-        what = "this memory" if id else "all deleted memories"
-        click.confirm(f"Erase {what} for good?", abort=True, err=True)
-    erased = graph.purge(id)
-    copies = list(map(str, graph.copies()))
-    lines = [f"Erased {counted(erased, 'memory', 'memories')} for good."]
-    data: dict[str, Any] = {"purged": erased}
-    if copies:
-        data["copies"] = copies
-        lines.append("These earlier copies may still hold the text. Delete them to be rid of it:")
-        lines += [f"  {printable(copy)}" for copy in copies]
-    answer("\n".join(lines), data, as_json)
 
 
 @command('lorepath link "Raise the pool size" SOLVES "Checkout times out"', takes_ids=True)

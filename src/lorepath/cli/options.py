@@ -1,14 +1,17 @@
 """The options and the settings that commands share."""
 
+import io
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
 import lorepath.graph
-from lorepath import settings
+from lorepath import limits, settings
 from lorepath.cli import progress
 from lorepath.cli.console import tell
+from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.projects import naming
 from lorepath.queries.filters import FILTERS, Declared
@@ -101,6 +104,8 @@ def _of_filter(name: str, declared: Declared) -> Decorator[Any]:
             return listed(*names, help=declared.help)
         case "path":
             return click.option(*names, metavar="PATH", help=declared.help)
+        case "name":
+            return click.option(*names, metavar="NAME", help=declared.help)
         case "choice":
             return click.option(*names, type=choice(*declared.choices), help=declared.help)
         case "pairs":
@@ -177,3 +182,18 @@ def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
         for note in graph.notes():
             tell(note)
     return lorepath.graph.for_client(graph, project=None, author=None)
+
+
+def text_or_input(text: str | None) -> str | None:
+    """The text itself, or for `-` what is on standard input."""
+    if text != "-":
+        return text
+    try:
+        piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(limits.REQUEST_BYTES)
+    except UnicodeDecodeError:
+        raise ValidationError("The text on standard input is not UTF-8 text.") from None
+    if len(piped) == limits.REQUEST_BYTES:
+        raise ValidationError(
+            f"The text on standard input is too long; the limit is {limits.CONTENT:,} characters."
+        )
+    return piped

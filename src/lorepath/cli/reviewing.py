@@ -11,7 +11,7 @@ from lorepath.render import replies, reviews
 
 
 @command("lorepath changes --since 2026-03-01", "lorepath changes --author ada --project .")
-@click.option("--since", metavar="TIME", help="From this date or time on.")
+@click.option("--since", metavar="TIME", help="A date, a time, or a span such as 2h.")
 @click.option("--author", metavar="NAME", help="Only this author's.")
 @click.option(
     "--project", "--project-path", "project_path", metavar="PATH", help="Of this project."

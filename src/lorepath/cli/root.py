@@ -11,12 +11,13 @@ from lorepath.cli import options
 from lorepath.version import __version__
 
 # The modules that define commands, with those whose start-up time matters most first.
-_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "upkeep")
+_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "cleaning", "upkeep")
 _SECTIONS = {
     "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
-    "Change": ("add", "edit", "link", "unlink", "rm", "restore", "purge"),
+    "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("changes", "revisions", "revert", "duplicates", "merge"),
+    "Take back": ("undo", "secrets", "redact", "purge"),
     "Move data": ("import", "export", "migrate", "backup", "rollback"),
     "Run": ("serve", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from lorepath.base.secrets import masked
 from lorepath.base.text import counted, one_line, printable
 from lorepath.cycles import orders
 from lorepath.cycles.orders import Order
@@ -122,4 +123,4 @@ def drawn(members: Sequence[Ref]) -> list[str]:
 
 
 def _named(memory: Ref) -> str:
-    return printable(f"{one_line(memory.title, 80)} (ID: {one_line(memory.id, 200)})")
+    return printable(f"{one_line(masked(memory.title), 80)} (ID: {one_line(memory.id, 200)})")

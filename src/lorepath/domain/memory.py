@@ -148,6 +148,8 @@ class MemoryRecord:
     # When it was last restored, so that an import does not repeat the deletion. An export leaves
     # this out, since a restore is to leave no trace.
     restored: int | None = None
+    # When a text was last erased from it and its revisions.
+    redacted: int | None = None
     # The number of this version, and who wrote it if that is known.
     revision: int = 1
     author: str | None = None

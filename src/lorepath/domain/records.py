@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import TWO_WAY
@@ -31,11 +32,15 @@ class Event(NamedTuple):
     # The memory's id, and its project key at the time. None for an import.
     memory: str | None = None
     project: str | None = None
-    # The id of a link's target, or of a memory that was merged.
+    # The id of a link's target, of a memory that was merged, or of the survivor that one has left.
     other: str | None = None
     # A link's type, or what an import did.
     detail: str | None = None
     key: int = 0
+    # What an undo goes back to. For an edit, a merge or its undoing, the number of a revision. For
+    # a link's edit or end, a JSON list: its strength; its confidence; if its context went, the id
+    # of the ended link that has the old one, or "" for none; and its `copy_of`.
+    before: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -89,7 +94,7 @@ class LinkRecord:
     @property
     def evidence(self) -> str | None:
         text = self.context or self.sentence
-        return one_line(text, SNIPPET) if text and text.strip() else None
+        return one_line(masked(text), SNIPPET) if text and text.strip() else None
 
     @property
     def identity(self) -> Identity:

@@ -1,4 +1,4 @@
-"""The store, author, cycle rule and project with which every edit is made."""
+"""The store, author, rules and project with which every edit is made."""
 
 from typing import NamedTuple
 
@@ -15,3 +15,4 @@ class Editor(NamedTuple):
     # The current project, and its repository if it was given as a folder in one.
     project: str | None
     checkout: Repository | None
+    refuses_secrets: bool

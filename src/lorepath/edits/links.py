@@ -1,12 +1,13 @@
 """Making and ending relationships."""
 
+import json
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.messages import Argument, Message
-from lorepath.base.text import quoted
+from lorepath.base.text import quoted, sentences
 from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
@@ -18,7 +19,7 @@ from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Relationship
 from lorepath.queries import relationships
 from lorepath.queries.link_types import imported_types, meta_for
-from lorepath.review import feed
+from lorepath.review import feed, secrets
 from lorepath.search import names
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import NOW, Store, WriteSet
@@ -100,9 +101,17 @@ def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLi
 
 
 def link(
-    editor: Editor, triple: Triple, properties: dict[str, Any], *, new_type: bool = False
+    editor: Editor,
+    triple: Triple,
+    properties: dict[str, Any],
+    *,
+    new_type: bool = False,
+    copy_of: tuple[str, ...] | None = None,
 ) -> Relationship:
-    """Make the link, or give these properties to the one that exists."""
+    """Make the link, or give these properties to the one that exists.
+
+    It is then the user's own, unless an undo says what it was a `copy_of`.
+    """
     store, rule = editor.store, editor.cycle_rule
 
     def plan() -> tuple[WriteSet, Relationship]:
@@ -119,12 +128,20 @@ def link(
         # A two-way link that exists may have been made from its other end.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
-        shown.note = warning
+        shown.note = sentences(
+            warning, secrets.warning(record, old, refuses=editor.refuses_secrets)
+        )
         meta = meta_for(store, [wanted.type]) if new_type else {}
-        writes = WriteSet(links=[*earlier, link_copies.as_users_own(record)], meta=meta)
-        if record is not old:
+        is_changed = record is not old
+        if copy_of is None:
+            record = link_copies.as_users_own(record)
+        else:
+            record = replace(record, copy_of=copy_of)
+        writes = WriteSet(links=[*earlier, record], meta=meta)
+        if is_changed:
             project = feed.project_of(store, wanted.source.key, wanted.target.key)
-            writes.events = [editor.signer.of_link("linked", record, project)]
+            event = editor.signer.of_link("linked", record, project)
+            writes.events = [event._replace(before=_before(old, record, earlier) if old else None)]
         return writes, shown
 
     return store.write(plan)
@@ -157,6 +174,7 @@ def unlink(
         ended = old.ended_at(times.now())
         (shown,) = relationships.with_titles(store, [ended])
         event = editor.signer.of_link("unlinked", ended, feed.project_of(store, *ended.ends))
+        event = event._replace(before=_before(old, old, [ended]))
         return WriteSet(links=[ended], events=[event]), shown
 
     return store.write(plan)
@@ -218,6 +236,14 @@ def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
     ended = replace(old.ended_at(times.now()), id=str(uuid.uuid4()), invalidated_by=old.id)
     assert ended.valid_until is not None
     return [replace(new, valid_from=ended.valid_until), replace(ended, copy_of=())]
+
+
+def _before(old: LinkRecord, new: LinkRecord, ended: list[LinkRecord]) -> str:
+    """The event's `before` for a link's edit or end. `ended` has any that keeps its context."""
+    context = None
+    if ended or new.context != old.context:
+        context = ended[0].id if ended else ""
+    return json.dumps([old.strength, old.confidence, context, old.copy_of])
 
 
 def _current(store: Store, wanted: _Resolved) -> LinkRecord | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lorepath.base import times
-from lorepath.base.text import caseless, quoted
+from lorepath.base.text import caseless, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
@@ -14,7 +14,7 @@ from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.projects import assigning, checkouts, naming
-from lorepath.review import revisions
+from lorepath.review import revisions, secrets
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -41,6 +41,7 @@ def add(
     editor: Editor, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
 ) -> Memory:
     store, signer = editor.store, editor.signer
+    warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
     # Indexed before the write begins, so that other writers don't wait for it.
     entries = [entry(memory)]
     project = naming.of_memory(memory)
@@ -59,6 +60,7 @@ def add(
             writes.events += [
                 signer.of_link("linked", link, memory.project_key) for link in writes.links
             ]
+        added.note = sentences(added.note, warning)
         return writes, added
 
     return store.write(plan)
@@ -103,7 +105,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
         writes, updated = _revising(editor, old, new)
         if old.summary and "summary" not in fields and new.content != old.content:
-            updated = updated._replace(note=_OLD_SUMMARY)
+            updated = updated._replace(note=sentences(updated.note, _OLD_SUMMARY))
         return writes, updated
 
     return editor.store.write(plan)
@@ -123,8 +125,9 @@ def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[Wri
         return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
-    event = editor.signer.of_memory("updated", new)
-    return WriteSet(memories=[entry(new)], events=[event]), Updated(new)
+    warning = secrets.warning(new, old, refuses=editor.refuses_secrets)
+    event = editor.signer.of_memory("updated", new, revising=old)
+    return WriteSet(memories=[entry(new)], events=[event]), Updated(new, warning)
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:

@@ -56,7 +56,10 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         writes = WriteSet(
             memories=[entry(survivor), *(entry(_as_merged(other, survivor)) for other in others)],
             links=_moved_links(editor, survivor, others, result),
-            events=[editor.signer.of_memory("merged", survivor, other.id) for other in others],
+            events=[
+                editor.signer.of_memory("merged", survivor, other.id, revising=old)
+                for other in others
+            ],
         )
         keys = [memory.key for memory in (old, *others)]
         passed = [where for where in (_OPEN, _UNSUPERSEDED) if store.narrow(keys, where)]

@@ -1,46 +1,86 @@
 """Deleting memories, and erasing them for good."""
 
 from dataclasses import replace
+from typing import Any
 
 from lorepath.base import times
-from lorepath.base.text import one_line, printable, quoted
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import counted, one_line, printable, quoted, sentences
 from lorepath.cycles.orders import SUPERSEDING
+from lorepath.domain import ownership
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
-from lorepath.model import Deleted
+from lorepath.errors import ValidationError
+from lorepath.model import DeletedMany, Node
+from lorepath.queries.filters import Filters, Reader, read_filters
 from lorepath.search import names, succession
 from lorepath.search.indexing.index import entry
-from lorepath.stores.protocol import NOW, Store, WriteSet
+from lorepath.stores import rows
+from lorepath.stores.protocol import NOW, Filter, Store, WriteSet
 
 _PURGE_BATCH = 5_000
 _MOST_NAMED = 10
 
 
-def delete(editor: Editor, id: str) -> Deleted:
+def delete(editor: Editor, ids: list[str]) -> DeletedMany:
     store = editor.store
+    return store.write(lambda: _plan(editor, [editable(store, id) for id in ids]))
 
-    def plan() -> tuple[WriteSet, Deleted]:
-        memory = editable(store, id)
+
+def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bool) -> DeletedMany:
+    """Delete the memories with these ids, or else those that pass the filters."""
+    store = editor.store
+    given = {name: value for name, value in filters.items() if value is not None}
+    if bool(ids) == bool(given):
+        raise ValidationError("Give either ids or filters, to say which memories to delete.")
+
+    def plan() -> tuple[WriteSet, DeletedMany]:
+        if ids:
+            return _plan(editor, [editable(store, id) for id in ids])
+        passing = rows.memories_in_order(store, list(store.keys(_narrowing(editor, given))))
+        own = [memory for memory in passing if not ownership.is_read_only(memory)]
+        writes, result = _plan(editor, own)
+        if mirrored := len(passing) - len(own):
+            stay = f"{counted(mirrored, 'mirrored node')} can be removed only by an import."
+            result.note = sentences(result.note, stay)
+        return writes, result
+
+    return replace(plan()[1], dry_run=True) if dry_run else store.write(plan)
+
+
+def _narrowing(editor: Editor, given: dict[str, Any]) -> Filter:
+    """The filters, each of which must narrow: one that is blank by mistake would delete more."""
+    reader = Reader(editor.store, editor.project)
+    conditions: dict[str, object] = {}
+    for name, value in given.items():
+        one: Any = {name: value}
+        if not (condition := read_filters(reader, one)):
+            raise ValidationError(Message(Argument(name), " is blank, so nothing was deleted."))
+        conditions.update(condition)
+    return Filter(**conditions)
+
+
+def _plan(editor: Editor, memories: list[MemoryRecord]) -> tuple[WriteSet, DeletedMany]:
+    by_key = {memory.key: memory for memory in memories}
+    links = editor.store.links(by_key, "history")
+    writes = WriteSet(links=[replace(link, hidden=True) for link in links])
+    for memory in by_key.values():
         deleted = times.now_after(memory.restored or 0)
-        links = store.links([memory.key], "history")
-        writes = WriteSet(
-            memories=[entry(replace(memory, deleted=deleted, merged_into=None))],
-            links=[replace(link, hidden=True) for link in links],
-            events=[editor.signer.of_memory("deleted", memory)],
-        )
-        return writes, Deleted(memory.id, memory.title, _current_again(store, memory.key, links))
-
-    return store.write(plan)
+        writes.memories.append(entry(replace(memory, deleted=deleted, merged_into=None)))
+        writes.events.append(editor.signer.of_memory("deleted", memory))
+    note = _current_again(editor.store, set(by_key), links)
+    return writes, DeletedMany(list(map(Node.of, by_key.values())), dry_run=False, note=note)
 
 
-def _current_again(store: Store, key: int, links: list[LinkRecord]) -> str | None:
-    """A note that names the memories which only this one, with these links, supersedes."""
+def _current_again(store: Store, keys: set[int], links: list[LinkRecord]) -> str | None:
+    """A note that names the memories which only these, with these links, supersede."""
     superseding = [link for link in links if link.current and link.type in SUPERSEDING.types]
     arcs = [SUPERSEDING.arc(link.type, *link.ends) for link in superseding]
-    older = {old for new, old in arcs if new == key != old}
+    older = {old for new, old in arcs if new in keys} - keys
     successors = succession.successors(store, older, NOW, generations=1)
-    freed = sorted(old for old, newer in successors.items() if set(newer) == {key})
+    freed = sorted(old for old, newer in successors.items() if keys.issuperset(newer))
     if not freed:
         return None
     refs = store.refs(freed[:_MOST_NAMED]).values()

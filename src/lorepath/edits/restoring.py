@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lorepath.base import times
+from lorepath.base.secrets import masked
 from lorepath.base.text import quoted
 from lorepath.cycles import guard
 from lorepath.domain import ownership
@@ -35,24 +36,21 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
     store = editor.store
 
     def plan() -> tuple[WriteSet, tuple[Restored, MemoryRecord | None]]:
-        ref = names.by_id(store, id, deleted_too=True)
-        if not ref.deleted:
-            raise ValidationError(
-                f"{quoted(ref.title)} is not deleted, so there is nothing to restore."
-            )
-        old = store.memories([ref.key])[ref.key]
+        old = _deleted(store, id)
         restored = times.now_after(old.deleted or 0)
         memory = replace(
             ownership.as_restored(old), deleted=None, merged_into=None, restored=restored
         )
-        writes = WriteSet(
-            memories=[entry(memory)], events=[editor.signer.of_memory("restored", memory)]
+        survivor = _survivor(store, old)
+        event = editor.signer.of_memory(
+            "restored", memory, survivor.id if survivor else None, revising=survivor
         )
-        result = Restored(ref.id, ref.title, relationships=0, refused=[])
+        writes = WriteSet(memories=[entry(memory)], events=[event])
+        result = Restored(old.id, masked(old.title), relationships=0, refused=[])
 
         family = _family(store, old)
         family_links = store.links(family, "all")
-        if survivor := _survivor(store, old):
+        if survivor:
             writes.links = _withdrawn_copies(store, survivor, old, family_links)
             survivor, result.note = _unmerged(editor, survivor, old)
             writes.memories.append(entry(survivor))
@@ -62,7 +60,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
         ending = [link for link in writes.links if link.valid_until is not None]
         links = {link.id: link for link in _own_links(store, memory, family, family_links)}
         checked = [link for link in links.values() if link.current and not link.owner]
-        closing = guard.refused(Subgraph(store).cut_at(ending), editor.cycle_rule, ref.key, checked)
+        closing = guard.refused(Subgraph(store).cut_at(ending), editor.cycle_rule, old.key, checked)
         refused = [link.ended_at(times.now()) for link in closing]
         links.update((link.id, link) for link in refused)
         writes.links += links.values()
@@ -71,6 +69,36 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
         return writes, (result, survivor)
 
     return store.write(plan)
+
+
+def restore_many(editor: Editor, ids: list[str]) -> list[tuple[Restored, MemoryRecord | None]]:
+    """Restore several in one job. All are checked first, since not every job can be rolled back."""
+    store = editor.store
+    with store.job("restore"):
+        with store.snapshot():
+            memories = {memory.id: memory for memory in (_deleted(store, id) for id in ids)}
+            for memory in memories.values():
+                if memory.survivor_id not in memories:
+                    _survivor(store, memory)
+
+        def depth(memory: MemoryRecord) -> int:
+            """How many of the others it is merged into, which must come back first."""
+            chain = {memory.id}
+            while (id := memory.survivor_id or "") in memories and id not in chain:
+                chain.add(id)
+                memory = memories[id]
+            return len(chain)
+
+        return [restore(editor, memory.id) for memory in sorted(memories.values(), key=depth)]
+
+
+def _deleted(store: Store, id: str) -> MemoryRecord:
+    ref = names.by_id(store, id, deleted_too=True)
+    if not ref.deleted:
+        raise ValidationError(
+            f"{quoted(ref.title)} is not deleted, so there is nothing to restore."
+        )
+    return store.memories([ref.key])[ref.key]
 
 
 def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:

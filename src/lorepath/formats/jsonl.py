@@ -30,7 +30,6 @@ from lorepath.formats.selection import Selection
 from lorepath.formats.source import RowSource, Source, reading
 from lorepath.model import ExportReport, Progress
 from lorepath.reconcile import Policy
-from lorepath.stores import rows
 from lorepath.version import FORMAT
 
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -121,7 +120,7 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
     """Write the export. It says nothing of its time or place, so equal stores give equal files."""
     with files.whole_text_file(path) as out:
         out.write(_encoded([_Header(FORMAT)]))
-        for batch in rows.row_batches(selection.everything()):
+        for batch in selection.batches():
             # All memories come before the first link.
             memories = [_memory_line(row) for row in batch if isinstance(row, MemoryRecord)]
             links = [_link_line(row) for row in batch if isinstance(row, LinkRecord)]

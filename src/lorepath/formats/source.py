@@ -13,6 +13,7 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.model import ImportReport, Progress, unwatched
 from lorepath.reconcile import Policy, import_rows, tally
+from lorepath.review.secrets import Screen
 from lorepath.stores.protocol import Store
 
 
@@ -20,6 +21,7 @@ class Options(NamedTuple):
     """What the user asked of an import."""
 
     author: str
+    screen: Screen
     # Change nothing that is stored already.
     keep_stored: bool = False
     # Take an export of a mirrored source even if the store has a later one.
@@ -72,6 +74,7 @@ class RowSource:
                 store,
                 rows,
                 self.policy._replace(keep_stored=options.keep_stored, author=options.author),
+                screen=options.screen,
                 on_batch=lambda done: options.progress("Importing", done, self.total),
             )
         tally(report.left_out, self.left_out)

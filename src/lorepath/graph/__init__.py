@@ -9,6 +9,7 @@ from typing import Self
 
 from lorepath.base.spelling import is_unexpanded
 from lorepath.graph.base import Place
+from lorepath.graph.cleaning import Cleaning
 from lorepath.graph.finding import Finding
 from lorepath.graph.memories import Memories
 from lorepath.graph.planning import Planning
@@ -25,7 +26,7 @@ from lorepath.upkeep.opening import open_target
 __all__ = ["Graph", "open"]
 
 
-class Graph(Memories, Relationships, Finding, Planning, Reviewing, WholeStore):
+class Graph(Memories, Relationships, Finding, Planning, Reviewing, Cleaning, WholeStore):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the
@@ -36,7 +37,8 @@ class Graph(Memories, Relationships, Finding, Planning, Reviewing, WholeStore):
     before gave as its `next_cursor`. A cursor goes with the same other arguments, and gives each
     row once even while others write. Every page has the exact `total_count`.
 
-    Times: a `datetime`, a `date` or ISO 8601 text. Without an offset it is in UTC.
+    Times: a `datetime`, a `date` or ISO 8601 text, which without an offset is in UTC; or a span
+    before now, such as `90m`, `2h`, `3d` or `1w`.
 
     Authors: each change is signed with `LOREPATH_AUTHOR`, or else with the system's user.
 

@@ -48,9 +48,26 @@ class Base:
         self._checkout = naming.checkout(self._project_text) if self._project_text else None
 
     def _editor(self) -> Editor:
-        store = self._handle.writable()
-        rule = self._settings.cycle_rule
-        return Editor(store, Signer(self._author), rule, self._project, self._checkout)
+        return self._editor_of(self._handle.writable())
+
+    @contextmanager
+    def _editing(self, *, dry_run: bool) -> Iterator[Editor]:
+        """An editor, which for a dry run has only a snapshot to read."""
+        if dry_run:
+            with self._handle.snapshot() as store:
+                yield self._editor_of(store)
+        else:
+            yield self._editor()
+
+    def _editor_of(self, store: Store) -> Editor:
+        return Editor(
+            store=store,
+            signer=Signer(self._author),
+            cycle_rule=self._settings.cycle_rule,
+            project=self._project,
+            checkout=self._checkout,
+            refuses_secrets=self._settings.refuses_secrets,
+        )
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:
         """Renew the vectors of a memory whose text may have changed."""

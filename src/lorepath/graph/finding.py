@@ -60,6 +60,7 @@ class Finding(Base):
             fields: With these whole values, in any letter case: `{"Author": "Jane Austen"}`.
             status: `done`; or `open`, as a task is with no status, and a problem until it is done,
                 solved or replaced.
+            author: Last written by this user, agent, or `user (agent)`.
             min_importance: At least this important.
             created_after, created_before: Created within these times.
             relationship_filter: With a current relationship of one of these types.
@@ -158,7 +159,7 @@ class Finding(Base):
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
-        moment = times.parse_optional(as_of, "as_of")
+        moment = times.parse_asked(as_of, "as_of")
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, relationship_types, "relationship_types")

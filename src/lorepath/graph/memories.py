@@ -64,7 +64,7 @@ class Memories(Base):
         Returns:
             The memory. Its `duplicates` names any others with the same title and content;
             `similar` has up to three of its project that may say the same; and its `note` warns of
-            a loop that its links have closed.
+            a secret in it, or of a loop that its links have closed.
 
         Raises:
             NotFoundError: A memory to link to does not exist.
@@ -236,7 +236,9 @@ class Memories(Base):
         """
         from lorepath.edits import removal
 
-        return removal.delete(self._editor(), id)
+        result = removal.delete(self._editor(), [id])
+        (node,) = result.memories
+        return Deleted(node.id, node.name, result.note)
 
     def restore(self, id: str) -> Restored:
         """Bring back a deleted memory with its links, or undo its part of a merge.
@@ -258,7 +260,9 @@ class Memories(Base):
         return restored
 
     def purge(self, id: str | None = None) -> int:
-        """Erase memories and their revisions for good, and return how many. See also `copies`.
+        """Erase memories and their revisions for good, and return how many.
+
+        `survivors` and `copies` say where their text may remain.
 
         Args:
             id: The whole id of one memory, deleted or not. With none, all that are deleted.

@@ -69,7 +69,7 @@ class Reviewing(Base):
         request = PageRequest.of(limit, offset, cursor)
         asked = naming.read(project_path, "project_path")
         where = EventFilter(
-            since=times.parse_optional(since, "since"),
+            since=times.parse_asked(since, "since"),
             author=caseless(validate.sought(author or "", "author")) or None,
         )
         with self._within_budget() as store:

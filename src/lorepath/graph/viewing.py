@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.records import Step
 from lorepath.graph import Graph
@@ -79,7 +80,7 @@ def _roles(store: Store, steps: dict[int, list[Step]]) -> dict[int, str]:
             fields[key] = filled[0]
     hosts = store.refs({step.far for step in fields.values()})
     return {
-        key: f"{step.label} of {one_line(hosts[step.far].title, _HOST_TITLE)}"
+        key: f"{step.label} of {one_line(masked(hosts[step.far].title), _HOST_TITLE)}"
         for key, step in fields.items()
         if step.far in hosts
     }

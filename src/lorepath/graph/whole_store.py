@@ -21,6 +21,7 @@ from lorepath.model import (
     unwatched,
 )
 from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
+from lorepath.review.secrets import Screen
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 from lorepath.upkeep import reports
@@ -78,6 +79,7 @@ class WholeStore(Base):
             )
         options = Options(
             author=self._author,
+            screen=Screen(refuses=self._settings.refuses_secrets),
             keep_stored=skip_duplicates,
             allow_older=allow_older,
             link_type=link_type,
@@ -135,7 +137,7 @@ class WholeStore(Base):
             keys = set(store.keys(where)) if where else None
             if keys == set() and (why := why_empty(reader, filters)):
                 raise ValidationError(f"{why} Nothing was written.")
-            selection = Selection(store, keys)
+            selection = Selection(store, keys, Screen())
             return export(selection, _path(path), format, protected=protected, progress=progress)
 
     def migrate(

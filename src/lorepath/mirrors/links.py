@@ -23,10 +23,18 @@ class Batch(NamedTuple):
     shared_ids: set[str]
 
 
-def plan(store: Store, contents: Contents, batch: Batch, now: int) -> tuple[WriteSet, ImportReport]:
-    """Add the links that the store lacks, and end those that the source no longer states."""
+def plan(
+    store: Store, contents: Contents, batch: Batch, absent: set[str], now: int
+) -> tuple[WriteSet, ImportReport]:
+    """Add the links that the store lacks, and end those that the source no longer states.
+
+    `absent` has the ids of the source's nodes that were not stored.
+    """
     stated = {
-        (id, *link): sentence for id in batch.ids for link, sentence in contents.links(id).items()
+        (id, *link): sentence
+        for id in batch.ids
+        for link, sentence in contents.links(id).items()
+        if link.target not in absent
     }
     stored = store.links(batch.stored_keys, "all", outgoing_only=True)
     ever_stored = {link.identity for link in stored}

@@ -1,5 +1,6 @@
 """Writing a batch of a source's nodes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lorepath.base import times
@@ -28,7 +29,7 @@ class Outcome:
     shared_ids: set[str] = field(default_factory=set)
 
 
-def plan(store: Store, given: list[MemoryRecord]) -> tuple[WriteSet, Outcome]:
+def plan(store: Store, given: Sequence[MemoryRecord]) -> tuple[WriteSet, Outcome]:
     stored = rows.memories_by_id(store, [node.id for node in given])
     outcome = Outcome(stored_keys=[old.key for old in stored.values()])
     to_write = []

@@ -4,9 +4,10 @@ from functools import partial
 
 from lorepath.base import times
 from lorepath.base.batches import batched
+from lorepath.formats.source import Options
 from lorepath.mirrors import links, nodes, removals
 from lorepath.mirrors.contents import Contents
-from lorepath.model import ImportReport, Node, Progress
+from lorepath.model import ImportReport, Node
 from lorepath.reconcile import add_up, tally
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
@@ -17,19 +18,21 @@ NAMED = 8
 ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
 
 
-def update(store: Store, contents: Contents, report: ImportReport, progress: Progress) -> None:
+def update(store: Store, contents: Contents, report: ImportReport, options: Options) -> None:
     """Update the mirror and fill in the report. Call it inside a job."""
     now = times.now()
     report.memories = len(contents.ids)
     with store.snapshot():
         was_empty = not store.scan(0, 1)
 
-    batches = _write_nodes(store, contents, report, progress)
+    batches, refused = _write_nodes(store, contents, report, options)
+    with store.snapshot():
+        absent = refused - store.find(refused).keys()
     done = 0
     for batch in batches:
-        add_up(report, store.write(partial(links.plan, store, contents, batch, now)))
+        add_up(report, store.write(partial(links.plan, store, contents, batch, absent, now)))
         done += len(batch.ids)
-        progress("Importing links", done, len(contents.dirty))
+        options.progress("Importing links", done, len(contents.dirty))
     if contents.root and not was_empty:
         removals.remove_what_is_gone(store, contents, now, report)
 
@@ -39,19 +42,23 @@ def update(store: Store, contents: Contents, report: ImportReport, progress: Pro
 
 
 def _write_nodes(
-    store: Store, contents: Contents, report: ImportReport, progress: Progress
-) -> list[links.Batch]:
-    """Write the dirty nodes, and return the batches in which to write their links."""
+    store: Store, contents: Contents, report: ImportReport, options: Options
+) -> tuple[list[links.Batch], set[str]]:
+    """Write the dirty nodes. Returns batches for their links, and the ids of the refused nodes."""
     batches = []
+    refused: set[str] = set()
     done = 0
     for ids in batched(contents.dirty, rows.BATCH):
-        outcome = store.write(partial(nodes.plan, store, list(map(contents.memory, ids))))
-        batches.append(links.Batch(ids, outcome.stored_keys, outcome.shared_ids))
+        admitted = options.screen.admitted(list(map(contents.memory, ids)))
+        admitted_ids = [node.id for node in admitted]
+        refused.update(set(ids).difference(admitted_ids))
+        outcome = store.write(partial(nodes.plan, store, admitted))
+        batches.append(links.Batch(admitted_ids, outcome.stored_keys, outcome.shared_ids))
         report.memories_added += len(outcome.added)
         report.memories_updated += len(outcome.changed)
         report.added += map(Node.of, outcome.added[:NAMED])
         report.changed += map(Node.of, outcome.changed[:NAMED])
         tally(report.left_out, {ADOPTED: outcome.adopted})
         done += len(ids)
-        progress("Importing nodes", done, len(contents.dirty))
-    return batches
+        options.progress("Importing nodes", done, len(contents.dirty))
+    return batches, refused

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from lorepath.base import times, validate
+from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.hashes import field_tag
@@ -16,7 +17,7 @@ from lorepath.queries import link_types
 from lorepath.stores.protocol import Filter, Store
 
 # The kind of value that a front end asks its user for.
-Kind = Literal["list", "path", "choice", "pairs", "fraction", "time"]
+Kind = Literal["list", "path", "name", "choice", "pairs", "fraction", "time"]
 
 
 class Reader(NamedTuple):
@@ -75,12 +76,16 @@ def _status(reader: Reader, value: object, name: str) -> str:
     return validate.choice(value, name, vocabulary.STATUSES)
 
 
+def _author(reader: Reader, value: object, name: str) -> str | None:
+    return caseless(validate.sought(value, name)) or None
+
+
 def _fraction(reader: Reader, value: object, name: str) -> float:
     return validate.fraction(value, name)
 
 
 def _time(reader: Reader, value: object, name: str) -> int | None:
-    return times.parse_optional(value, name)
+    return times.parse_asked(value, name)
 
 
 def _link_types(reader: Reader, value: Iterable[str], name: str) -> tuple[str, ...]:
@@ -155,13 +160,17 @@ class Filters(TypedDict, total=False):
         str | None,
         Declared("choice", _status, "Still open, or marked done.", choices=vocabulary.STATUSES),
     ]
+    author: Annotated[
+        str | None,
+        Declared("name", _author, "Last written by this user, agent, or `user (agent)`."),
+    ]
     min_importance: Annotated[
         float | None,
         Declared("fraction", _fraction, "At least this important, from 0 to 1."),
     ]
     created_after: Annotated[
         Moment | None,
-        Declared("time", _time, "Created after this date or time."),
+        Declared("time", _time, "Created after this date, time or span, such as 2h."),
     ]
     created_before: Annotated[
         Moment | None,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from lorepath import limits
+from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.records import LinkRecord, Step
 from lorepath.model import OutlineItem
@@ -75,7 +76,7 @@ def outline(store: Store, key: int, depth: int) -> tuple[list[OutlineItem], bool
     shown = rows[1 : limits.OUTLINE + 1]
     refs = store.refs({node for node, _ in shown})
     items = [
-        OutlineItem(refs[node].id, one_line(refs[node].title, limits.SNIPPET), level)
+        OutlineItem(refs[node].id, one_line(masked(refs[node].title), limits.SNIPPET), level)
         for node, level in shown
         if node in refs
     ]

@@ -10,6 +10,7 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.model import ImportReport
 from lorepath.reconcile import links, memories
 from lorepath.reconcile.policy import Policy, Reconcile, newer
+from lorepath.review.secrets import Screen
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
@@ -24,18 +25,20 @@ def import_rows(
     given: Iterable[Row],
     policy: Policy = Policy(),
     *,
+    screen: Screen | None = None,
     on_batch: Callable[[int], object] = lambda done: None,
 ) -> ImportReport:
     """Reconcile the rows with the store's, inside a job. `on_batch` is told how many are done."""
     report = ImportReport(format="")
     waiting: list[LinkRecord] = []
     done = 0
-    for batch in rows.row_batches(given):
+    for whole_batch in rows.row_batches(given):
+        batch = screen.admitted(whole_batch) if screen else whole_batch
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
             add_up(report, store.write(partial(memories.plan, store, memory_rows, policy)))
         if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
             waiting += _import_links(store, link_rows, policy, report)
-        done += len(batch)
+        done += len(whole_batch)
         on_batch(done)
     # A link may stand in the file before one of its ends.
     dangling: list[LinkRecord] = []

@@ -3,6 +3,7 @@
 from lorepath.base.text import counted, printable
 from lorepath.model import Checkup, ExportReport, ImportReport, MigrationReport, Status
 from lorepath.render.style import Style, line
+from lorepath.review.secrets import how_many
 from lorepath.transfer.table import FORMATS
 
 _TYPES_LISTED = 6
@@ -41,6 +42,8 @@ def imported(report: ImportReport, style: Style) -> str:
 
 def exported(report: ExportReport) -> str:
     lines = [f"Exported {_totals(report)} to {printable(report.path)}"]
+    if report.secrets:
+        lines.append(f"  {how_many(report.secrets)} The export has them as they are stored.")
     lines += [f"  Changed to fit: {change}" for change in report.changes]
     lines += [f"  {printable(note)}" for note in report.notes]
     return "\n".join(lines)
@@ -79,6 +82,8 @@ def checkup(result: Checkup) -> str:
             "`lorepath doctor --repair` rebuilds what is derived. "
             "For other damage, go back to a backup."
         )
+    if result.secrets:
+        lines.append(how_many(result.secrets))
     if result.cycles:
         lines.append(f"It holds {counted(result.cycles, 'cycle')}, {_SEE_CYCLES}.")
     return "\n".join(lines)

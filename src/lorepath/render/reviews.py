@@ -17,7 +17,7 @@ def revisions(page: PaginatedResult[Revision], style: Style) -> Reply:
 
 def changes(page: PaginatedResult[Change], style: Style) -> Reply:
     heading = f"Found {counted(page.total_count, 'change')}, newest first:"
-    return pages.of_rows(page, style, _change, heading=heading, empty="No changes found.")
+    return pages.of_rows(page, style, change, heading=heading, empty="No changes found.")
 
 
 def duplicates(page: PaginatedResult[Duplicates], style: Style) -> Reply:
@@ -56,12 +56,14 @@ def _revision(number: int, revision: Revision, style: Style, width: int) -> str:
     return "\n".join([style.strong(heading), *marked])
 
 
-def _change(number: int, change: Change, style: Style, width: int) -> str:
+def change(number: int, change: Change, style: Style, width: int) -> str:
     what = line(change.title or "a purged memory", width)
     if change.id:
         what += f" {style.id(change.id)}"
     if change.detail:
         what += f", {line(change.detail, width // 2)}"
+    if change.reason:
+        what += f"\n   {line(change.reason, 2 * width)}"
     when = style.faint(change.at.isoformat(" ", "seconds"))
     return f"{number}. {when} {line(change.author, 250)} {style.strong(change.action)} {what}"
 

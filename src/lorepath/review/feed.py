@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lorepath import limits
 from lorepath.base import times
+from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Ref
@@ -19,8 +20,17 @@ class Signer(NamedTuple):
 
     author: str
 
-    def of_memory(self, action: str, memory: MemoryRecord, other: str | None = None) -> Event:
-        return Event(times.now(), self.author, action, memory.id, memory.project_key, other)
+    def of_memory(
+        self,
+        action: str,
+        memory: MemoryRecord,
+        other: str | None = None,
+        *,
+        revising: MemoryRecord | None = None,
+    ) -> Event:
+        """`revising` is the version, of this memory or its survivor, that the change replaces."""
+        event = Event(times.now(), self.author, action, memory.id, memory.project_key, other)
+        return event._replace(before=str(revising.revision)) if revising else event
 
     def of_link(self, action: str, link: LinkRecord, project: str | None) -> Event:
         event = Event(times.now(), self.author, action, memory=link.from_id, project=project)
@@ -41,11 +51,13 @@ def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedRes
     pager = Pager(store, request, ("changes", where))
     where = where._replace(watermark=pager.watermark)
     events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))
-    shown = events[: pager.limit]
-    refs = store.find({id for event in shown for id in (event.memory, event.other) if id})
-    rows = [_shown(event, refs) for event in shown]
     places = [EventPlace(event.at, event.key) for event in events]
-    return pager.page(rows, places, store.count_events(where))
+    return pager.page(shown(store, events[: pager.limit]), places, store.count_events(where))
+
+
+def shown(store: Store, events: list[Event]) -> list[Change]:
+    refs = store.find({id for event in events for id in (event.memory, event.other) if id})
+    return [_shown(event, refs) for event in events]
 
 
 def _shown(event: Event, refs: dict[str, Ref]) -> Change:
@@ -53,9 +65,10 @@ def _shown(event: Event, refs: dict[str, Ref]) -> Change:
     if event.memory is None:
         row.title = event.detail
     elif event.memory in refs:
-        row.title = one_line(refs[event.memory].title, limits.TITLE)
+        row.title = one_line(masked(refs[event.memory].title), limits.TITLE)
     if event.other:
         other = refs.get(event.other)
-        name = one_line(other.title, _TITLE_IN_DETAIL) if other else "a purged memory"
-        row.detail = f"{event.detail or 'took in'} {name}"
+        name = one_line(masked(other.title), _TITLE_IN_DETAIL) if other else "a purged memory"
+        relation = event.detail or ("out of" if event.action == "restored" else "took in")
+        row.detail = f"{relation} {name}"
     return row

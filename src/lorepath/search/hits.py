@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from lorepath import limits
+from lorepath.base.secrets import masked, may_end_in_one
 from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
 from lorepath.domain.memory import MemoryRecord
@@ -25,6 +26,9 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
     if sought:
         chars = _PAGE_CHARACTERS // max(1, len(keys))
     found = store.memories(keys, chars=chars)
+    cut = [key for key, one in found.items() if len(one.content) >= chars]
+    if uncertain := [key for key in cut if may_end_in_one(found[key].content)]:
+        found |= store.memories(uncertain)
     # On an engine without snapshots, a memory can be erased between two queries.
     memories = [found[key] for key in keys if key in found]
     trails = _trails(store, [memory.key for memory in memories if memory.type == TANA_NODE])
@@ -48,7 +52,8 @@ def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
 
 
 def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -> Hit:
-    title = memory.title
+    title = masked(memory.title)
+    summary = memory.summary and masked(memory.summary)
     # An import keeps a title that is too long.
     if len(title) > limits.TITLE:
         title = one_line(title, limits.TITLE)
@@ -56,11 +61,11 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
         id=memory.id,
         type=memory.type,
         title=title,
-        snippet=snippet(memory, sought),
-        tags=list(memory.tags),
+        snippet=snippet(masked(memory.content), summary, sought),
+        tags=[masked(tag) for tag in memory.tags],
         importance=memory.importance,
         created_at=to_datetime(memory.created),
-        summary=memory.summary and one_line(memory.summary, limits.SNIPPET),
+        summary=summary and one_line(summary, limits.SNIPPET),
         trail=trail,
         status=memory.status,
     )
@@ -80,7 +85,7 @@ def _trails(store: Store, keys: Sequence[int]) -> dict[int, list[str]]:
         for key, parent in highest.items():
             ancestors[key].insert(0, parent)
     refs = store.refs({ancestor for line in ancestors.values() for ancestor in line})
-    titles = {key: one_line(ref.title, _TRAIL_TITLE) for key, ref in refs.items()}
+    titles = {key: one_line(masked(ref.title), _TRAIL_TITLE) for key, ref in refs.items()}
     return {
         key: [titles[ancestor] for ancestor in line if ancestor in titles]
         for key, line in ancestors.items()

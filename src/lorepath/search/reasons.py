@@ -1,6 +1,7 @@
 """Explaining why recall returned each row."""
 
 from lorepath.base import times
+from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.records import Ref, Step
 from lorepath.domain.vocabulary import hop_kind, pointing
@@ -40,7 +41,7 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
 
 def _link_reason(step: Step, other: Ref) -> str:
     """Describe a link in words. `step` leads from the `other` memory to the one shown."""
-    name = f'"{one_line(other.title, _TITLE_SHOWN)}"'
+    name = f'"{one_line(masked(other.title), _TITLE_SHOWN)}"'
     kind = hop_kind(step.type, outgoing=step.outgoing)
     if kind == "child":
         return f"under {name}"
@@ -70,4 +71,6 @@ def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidenc
         has_a_word = any(needle in passage.lower() for needle in evidence.needles)
         if has_a_word or key not in evidence.words:
             _cut_word, _, rest = passage.partition(" ")
-            rows[key].snippet = excerpt(f"…{rest}", evidence.needles)
+            # A passage may have only a part of a secret, which could not be masked.
+            if masked(memory.content) == memory.content:
+                rows[key].snippet = excerpt(f"…{rest}", evidence.needles)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.base.folding import fold_in_place
 from lorepath.base.text import one_line
-from lorepath.domain.memory import MemoryRecord
 from lorepath.limits import SNIPPET
 
 if TYPE_CHECKING:
@@ -36,13 +35,13 @@ def _needle(word: "Word") -> str:
     return word.stem[:-1] or word.text
 
 
-def snippet(memory: MemoryRecord, sought: Sequence[str]) -> str:
+def snippet(content: str, summary: str | None, sought: Sequence[str]) -> str:
     """An excerpt of the content, or of the summary if there is one and the content has no match."""
-    if memory.summary:
-        content = fold_in_place(memory.content)
-        if not any(needle in content for needle in sought):
-            return excerpt(memory.summary, sought)
-    return excerpt(memory.content, sought)
+    if summary:
+        folded = fold_in_place(content)
+        if not any(needle in folded for needle in sought):
+            return excerpt(summary, sought)
+    return excerpt(content, sought)
 
 
 def excerpt(text: str, sought: Sequence[str]) -> str:

@@ -36,6 +36,7 @@ class Service:
         self.read_only = read_only
         self._project = project
         self._graph: Graph | None = None
+        self._is_closed = False
         self._lock = threading.Lock()
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
@@ -63,6 +64,7 @@ class Service:
         threading.Thread(target=self._open_early, daemon=True).start()
 
     def close(self) -> None:
+        self._is_closed = True
         if self._graph is not None:
             self._graph.close()
 
@@ -70,7 +72,9 @@ class Service:
         try:
             self.graph()
         except LorepathError as error:
-            log.error("%s", error)
+            # A server that is stopped at once may close the store while it is being opened.
+            if not self._is_closed:
+                log.error("%s", error)
 
 
 class _LoggedProgress:

@@ -10,6 +10,7 @@ from lorepath.stores.protocol import Embedding, EventFilter, EventPlace, Scope, 
 BATCH = 2_000
 # Whole memories can be a megabyte each, so they are read and written in smaller batches.
 MEMORIES_PER_READ = 200
+_EVERY_EVENT = EventFilter()
 _BATCH_CHARACTERS = 8_000_000
 
 
@@ -106,11 +107,11 @@ def copy_vectors(source: Store, target: Store) -> None:
 def copy_events(source: Store, target: Store) -> None:
     """Add to the target's feed the rows of the source's that it lacks."""
     with target.snapshot():
-        known = {event._replace(key=0) for batch in _event_batches(target) for event in batch}
+        known = {event._replace(key=0) for batch in event_batches(target) for event in batch}
     # Oldest first, so that those of one moment keep their order.
     missing = [
         event
-        for batch in _event_batches(source)
+        for batch in event_batches(source)
         for event in batch
         if event._replace(key=0) not in known
     ]
@@ -118,8 +119,9 @@ def copy_events(source: Store, target: Store) -> None:
         apply(target, WriteSet(events=events))
 
 
-def _event_batches(store: Store) -> Iterator[list[Event]]:
+def event_batches(store: Store, where: EventFilter = _EVERY_EVENT) -> Iterator[list[Event]]:
+    """The rows of the feed, newest first."""
     before = None
-    while batch := store.events(EventFilter(), BATCH, before=before):
+    while batch := store.events(where, BATCH, before=before):
         yield batch
         before = EventPlace(batch[-1].at, batch[-1].key)

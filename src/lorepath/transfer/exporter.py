@@ -42,4 +42,5 @@ def export(
         raise
     except OSError as error:
         raise ValidationError(f"Can't write {path}: {error.strerror}.") from error
+    report.secrets = len(selection.screen.found) or None
     return report

@@ -53,6 +53,7 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
     report.format = format
+    options.screen.report_on(report)
     _report_cycles(store, report)
     return report
 

@@ -8,6 +8,7 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.model import Checkup, Progress
 from lorepath.paging import PageRequest
+from lorepath.review import secrets
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, Terms, WriteSet
@@ -43,6 +44,7 @@ def examine(store: Store, progress: Progress) -> Checkup:
         repaired=[],
         memories_checked=checked,
         cycles=detection.detect(store, detection.Asked(), PageRequest(limit=1)).total_count,
+        secrets=len(secrets.in_store(store, progress)),
     )
 
 

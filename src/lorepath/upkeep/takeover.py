@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lorepath.domain import authors
 from lorepath.formats.memorygraph import taken_over
+from lorepath.review.secrets import Screen
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
@@ -58,7 +59,7 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
         if not is_wanted():
             return
         taken_over.record(store, their_file)
-        report = import_file(store, their_file, Options(authors.of_process()))
+        report = import_file(store, their_file, Options(authors.of_process(), Screen()))
     message = (
         f"Imported {report.memories:,} memories and {report.relationships:,} relationships from "
         f"MemoryGraph's {their_file} into {store.target}, which is used from now on. "

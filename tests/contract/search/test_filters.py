@@ -18,6 +18,7 @@ VALUES = {
     "files": ["cart/cookie.py"],
     "fields": {"author": "ADA"},
     "status": "done",
+    "author": "ada",
     "min_importance": 0.8,
     "created_after": "2020-06-01",
     "created_before": "2021-06-01",
@@ -35,6 +36,7 @@ def test_each_filter_narrows_each_list(graph, name):
         importance=0.9,
         context={"project_path": "/shop", "files_involved": ["src/cart/cookie.py"]},
         status="done",
+        author="Ada (cursor)",
         extra={"field_values": {"Author": ["Ada", "Bo"]}},
         created_at="2021-01-01",
     )

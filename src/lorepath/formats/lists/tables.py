@@ -208,7 +208,7 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
         table = csv.writer(out)
         table.writerow(_COLUMNS)
         for links in batched(selection.links("current"), rows.BATCH):
-            ends = selection.store.refs(end_keys(links))
+            ends = selection.refs(end_keys(links))
             linked.update(ends)
             for link in links:
                 titles = [ends[key].title for key in link.ends]

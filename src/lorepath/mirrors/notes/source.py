@@ -49,7 +49,7 @@ class _VaultSource:
     def write_to(self, store: Store, options: Options) -> ImportReport:
         listing = self.listing
         cache = Cache(store, listing.root, NOTE)
-        report = cache.report(listing.digest) or self._import(cache, options.progress)
+        report = cache.report(listing.digest) or self._import(cache, options)
         tally(report.left_out, listing.left_out)
         report.dialect = listing.settings.dialect
         report.notes += _sentences(listing.remarks)
@@ -61,7 +61,7 @@ class _VaultSource:
 
         return Files(self.listing)
 
-    def _import(self, cache: Cache, progress: Progress) -> ImportReport:
+    def _import(self, cache: Cache, options: Options) -> ImportReport:
         from lorepath.mirrors.notes import known, scanning
 
         store, listing, files = cache.store, self.listing, self._files
@@ -76,13 +76,14 @@ class _VaultSource:
         token = cache.begin()
         if stored.has_moved:
             known.move(store, stored)
-        files.read_changed([] if was_cut_short else stored.known.values(), progress)
+        files.read_changed([] if was_cut_short else stored.known.values(), options.progress)
         vault = scanning.scan(store, files, stored)
         report = ImportReport(format="markdown", notes=_sentences(files.troubles))
-        update(store, vault, report, progress)
+        update(store, vault, report, options)
         _hand_over_links(store, vault, report)
         _complete(report, vault)
-        if all(note.is_settled for note in vault.read.values()) and not report.left_out:
+        is_whole = not report.left_out and not options.screen.refused
+        if is_whole and all(note.is_settled for note in vault.read.values()):
             cache.finish(token, listing.digest(), report)
         return report
 

@@ -40,10 +40,10 @@ class _TanaSource(NamedTuple):
             # First, so that an import that is cut short already keeps older exports out.
             age.record(store, root, age.Age.of(self.export))
         report = ImportReport(format="tana", left_out=self.workspace.left_out)
-        update(store, self.workspace, report, options.progress)
+        update(store, self.workspace, report, options)
         if root is None:
             report.notes.append(_NO_ROOT)
         # What becomes of an adopted node is decided anew by each import.
-        if ADOPTED not in report.left_out:
+        if ADOPTED not in report.left_out and not options.screen.refused:
             cache.finish(token, self.export.digest, report)
         return report

@@ -87,7 +87,7 @@ def _of_filter(declared: Declared) -> Schema:
     match declared.kind:
         case "list":
             return texts(declared.hint, declared.choices)
-        case "path":
+        case "path" | "name":
             return text(declared.hint)
         case "choice":
             return text(declared.hint, declared.choices)

@@ -19,6 +19,12 @@ class Clause(NamedTuple):
     values: Parameters
 
 
+def is_author(name: str) -> str:
+    """The condition that `$author` is all of this property, or either part of `user (client)`."""
+    return f"""({name} = $author OR {name} STARTS WITH ($author + ' (')
+        OR {name} ENDS WITH (' (' + $author + ')'))"""
+
+
 def _has_link(dialect: Dialect, types: tuple[str, ...]) -> str:
     return dialect.exists.format(f"(m)-[:{layout.edge_types(types)}]-()")
 
@@ -51,6 +57,7 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "projects": f"{PROJECT_KEY} IN $projects",
     "files": "any(needle IN $files WHERE coalesce(m._files, '') CONTAINS needle)",
     "status": _has_status,
+    "author": is_author("m._author"),
     "min_importance": "m.importance >= $min_importance",
     "created_after": "m._created > $created_after",
     "created_before": "m._created < $created_before",

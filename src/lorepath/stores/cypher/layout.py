@@ -97,6 +97,7 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
         "_given_project": None if memory.project_inferred else memory.project,
         "_context_path": memory.context_path,
         "_status": memory.status,
+        "_author": caseless(memory.author or ""),
         "_solves": memory.type != "task" or memory.status == "done",
         "_files": memory.file_lines,
         "_origin": memory.origin,

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from lorepath.domain.memory import RevisionRecord
 from lorepath.domain.records import Event
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.conditions import Clause
+from lorepath.stores.cypher.conditions import Clause, is_author
 from lorepath.stores.cypher.database import Database
 from lorepath.stores.protocol import EventFilter, EventPlace
 
@@ -15,8 +15,7 @@ _REVISIONS = """UNWIND $keys AS k MATCH (v:LorepathRevision {memory: k})
 # The condition for each field of an `EventFilter`, which is also its parameter.
 _CONDITIONS = {
     "since": "c.at >= $since",
-    "author": """(c.author = $author OR c.author STARTS WITH ($author + ' (')
-        OR c.author ENDS WITH (' (' + $author + ')'))""",
+    "author": is_author("c.author"),
     "projects": "c.project IN $projects",
     "watermark": "c.key <= $watermark",
 }

@@ -61,6 +61,9 @@ def _has_status(still_holds: str) -> str:
         ELSE (m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)}) AND {still_holds} END"""
 
 
+# The name is all of an author, or either part of `user (client)`.
+IS_AUTHOR = """(author_form = ? OR instr(author_form, ? || ' (') = 1
+    OR instr(author_form || char(10), ' (' || ? || ')' || char(10)))"""
 _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
     GROUP BY +key HAVING count(*) >= json_array_length(?))"""
 _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
@@ -80,6 +83,7 @@ CONDITIONS = {
     "files": f"""m.key IN (SELECT f.key FROM memory AS f INDEXED BY memory_files
         WHERE f.files IS NOT NULL AND {_HAS_FILE.format(files="f.files")})""",
     "status": _has_status(_IS_NONE_OF_THE_SUPERSEDED),
+    "author": IS_AUTHOR,
     "min_importance": "m.importance >= ?",
     "created_after": "m.created > ?",
     "created_before": "m.created < ?",

@@ -10,6 +10,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from lorepath.base.text import caseless
 from lorepath.domain import extras
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import LinkRecord
@@ -100,6 +101,7 @@ def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Col
         "files": [memory.file_lines or None for memory in memories],
         "is_ascii": list(map(_is_ascii, memories)),
         "author": [memory.author or None for memory in memories],
+        "author_form": [memory.author and caseless(memory.author) for memory in memories],
         "tags": [array(memory.tags) if memory.tags else None for memory in memories],
         "extra": [_optional_json(extras.of_memory(memory)) for memory in memories],
         "context": [_optional_json(memory.context) for memory in memories],

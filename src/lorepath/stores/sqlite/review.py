@@ -7,7 +7,7 @@ from collections.abc import Collection
 from lorepath.domain.memory import GLOBAL, RevisionRecord
 from lorepath.domain.records import Event
 from lorepath.stores.protocol import EventFilter, EventPlace
-from lorepath.stores.sqlite.conditions import Clause
+from lorepath.stores.sqlite.conditions import IS_AUTHOR, Clause
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import array, parameter
 
@@ -18,8 +18,7 @@ _REVISIONS = """
 # Each `?` is the value of that field of an `EventFilter`.
 _CONDITIONS = {
     "since": "at >= ?",
-    "author": """(author_form = ? OR instr(author_form, ? || ' (') = 1
-        OR instr(author_form || char(10), ' (' || ? || ')' || char(10)))""",
+    "author": IS_AUTHOR,
     "projects": f"coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))",
     "watermark": "+key <= ?",
 }

@@ -114,6 +114,11 @@ _FORMAT_2 = (
     "CREATE INDEX event_order ON event (at)",
 )
 
+_FORMAT_3 = (
+    "ALTER TABLE memory ADD COLUMN author_form TEXT",
+    "ALTER TABLE event ADD COLUMN before TEXT",
+)
+
 # What turns the tables of the format before into those of each format. A new file gets them all,
 # in order. Those of a released format never change.
-CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: ()}
+CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3}

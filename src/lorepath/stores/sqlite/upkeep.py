@@ -100,8 +100,8 @@ class Upkeep(Database):
             log_is_empty = self._checkpoints.empty_log(connection)
         if not log_is_empty:
             raise BusyError(
-                "The memories are erased, but a long read in another process keeps their text in "
-                "the store's log. Run `lorepath purge` again when it has finished."
+                "The text is erased, but a long read in another process keeps it in the store's "
+                "log. When that has finished, run `lorepath redact` with any memory's id."
             )
 
     def copy_to(self, path: Path) -> None:

@@ -1,0 +1,148 @@
+"""Erasing a text from a memory and from all that was copied from it, with no revision kept."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+
+from lorepath.base import times
+from lorepath.base.text import quoted, tag_form
+from lorepath.domain import ownership
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+from lorepath.edits.editor import Editor
+from lorepath.errors import ValidationError
+from lorepath.model import Node, Redacted
+from lorepath.review import revisions, secrets, texts
+from lorepath.search import names
+from lorepath.search.indexing.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
+
+_MARK = "[redacted]"
+_NO_SECRET = "It has no secret that Lorepath recognizes. To erase other text, give that text."
+
+
+def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[MemoryRecord]]:
+    """Erase a text, or with None each secret. Returns the result, and the changed memories."""
+    store = editor.store
+
+    def plan() -> tuple[WriteSet, tuple[Redacted, list[MemoryRecord]]]:
+        key = names.by_id(store, id, deleted_too=True).key
+        memory = store.memories([key])[key]
+        family = _joined_by_merges(store, memory)
+        links = store.links([one.key for one in family], "all")
+        unwanted = [text] if text else _secrets_of(store, memory, links)
+        change = partial(_without, unwanted)
+        change_tag = partial(_without, [form for one in unwanted if (form := tag_form(one))])
+
+        changed = []
+        for old in family:
+            rewrite = partial(texts.changed_memory, change=change, change_tag=change_tag)
+            if any(_differs(one, rewrite(one)) for one in revisions.stored_versions(store, old)):
+                _refuse_if_mirrored(old)
+                changed.append(revisions.rewritten(store, old, rewrite))
+        now = times.now_after(max(one.updated for one in family))
+        changed_links = [
+            replace(new, updated=times.now_after(link.updated or 0))
+            for link in links
+            if (new := texts.changed_link(link, change)) != link
+        ]
+        # A moment later than in any export from before, which then can't bring the text back.
+        changed = [replace(one, updated=one.updated + 1, redacted=now) for one in changed]
+        result = Redacted(
+            id=memory.id,
+            title=Node.of(next((one for one in changed if one.id == memory.id), memory)).name,
+            memories=list(map(Node.of, changed)),
+            relationships=len(changed_links),
+        )
+        signed = changed or ([memory] if changed_links else [])
+        events = [editor.signer.of_memory("redacted", one) for one in signed]
+        writes = WriteSet(memories=list(map(entry, changed)), links=changed_links, events=events)
+        return writes, (result, changed)
+
+    result, changed = store.write(plan)
+    # Also when nothing is found: the text may be left in the file by a note that has been edited.
+    store.scrub()
+    if not changed and not result.relationships:
+        if text:
+            raise ValidationError(
+                "That text is not in the memory, its revisions or its links. Letter case counts."
+            )
+        result.note = _NO_SECRET
+    return result, changed
+
+
+def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]:
+    """The other memories that these are or were merged into, directly or not."""
+    merged_into = _merges(store)
+    ids = {memory.id for memory in memories}
+    found: dict[str, MemoryRecord] = {}
+    level = list(memories)
+    while onward := {id for one in level for id in _survivor_ids(one, merged_into)}:
+        level = list(rows.memories_by_id(store, list(onward - ids - found.keys())).values())
+        found.update((one.id, one) for one in level)
+    return list(map(Node.of, found.values()))
+
+
+def _merges(store: Store) -> dict[str, set[str]]:
+    """The ids that each memory was ever merged into. Only the feed has merges that were undone."""
+    merged_into = defaultdict(set)
+    for batch in rows.event_batches(store):
+        for event in batch:
+            if event.action == "merged" and event.other and event.memory:
+                merged_into[event.other].add(event.memory)
+    return merged_into
+
+
+def _survivor_ids(memory: MemoryRecord, merged_into: dict[str, set[str]]) -> set[str]:
+    return {*merged_into.get(memory.id, ()), *filter(None, [memory.merged_into])}
+
+
+def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
+    """The memory, and all that its text may have gone to or come from by merges."""
+    neighbours = _merges(store)
+    for id, survivors in [(id, list(survivors)) for id, survivors in neighbours.items()]:
+        for survivor in survivors:
+            neighbours[survivor].add(id)
+    found = {memory.id: memory}
+    level = [memory]
+    while ids := {
+        id for one in level for id in (*_survivor_ids(one, neighbours), *(one.took_in or ()))
+    }:
+        level = list(rows.memories_by_id(store, list(ids - found.keys())).values())
+        found.update((one.id, one) for one in level)
+    return list(found.values())
+
+
+def _secrets_of(store: Store, memory: MemoryRecord, links: list[LinkRecord]) -> list[str]:
+    """The secrets in a memory's versions and links, the longest first: it may contain another."""
+    own: Iterable[Row] = (link for link in links if memory.key in link.ends)
+    found = {
+        value
+        for row in (*revisions.stored_versions(store, memory), *own)
+        for value in secrets.in_row(row)
+    }
+    return sorted(found, key=len, reverse=True)
+
+
+def _without(unwanted: list[str], text: str) -> str:
+    for one in unwanted:
+        text = text.replace(one, "█" if one in _MARK else _MARK)
+    return text
+
+
+def _differs(version: MemoryRecord, changed: MemoryRecord) -> bool:
+    return texts.of_row(version) != texts.of_row(changed)
+
+
+def _refuse_if_mirrored(memory: MemoryRecord) -> None:
+    if not ownership.is_read_only(memory):
+        return
+    place = "in Tana, import a new export"
+    if memory.mirror.file and memory.origin:
+        place = f"in {memory.origin.partition(':')[2]}/{memory.mirror.file.path}, import its folder"
+    raise ValidationError(
+        f"{quoted(memory.title)} is mirrored, and an import would bring the text back. Erase it "
+        f"{place}, and then run {secrets.redact_command(memory.id)} to clear the store's file."
+    )

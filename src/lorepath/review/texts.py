@@ -1,0 +1,84 @@
+"""Every text in a memory or a link that someone has written, to search it or to change it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from lorepath.base import validate
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+
+Change = Callable[[str], str]
+
+
+def of_row(row: Row) -> list[str]:
+    """A row's texts, without those of a memory's earlier revisions."""
+    if isinstance(row, LinkRecord):
+        texts = [row.context or "", row.sentence or ""]
+    else:
+        texts = [row.title, row.content, row.summary or "", row.project or "", *row.tags]
+        if row.context:
+            texts += _of_json(row.context)
+    if row.extra:
+        texts += _of_json(row.extra)
+    return texts
+
+
+def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> MemoryRecord:
+    took_in = memory.took_in and {
+        id: replace(
+            one,
+            tags=validate.tag_forms(map(change_tag, one.tags)),
+            files=tuple(map(change, one.files)),
+        )
+        for id, one in memory.took_in.items()
+    }
+    mirror = memory.mirror
+    if mirror.fields or mirror.aliases or mirror.file:
+        # Only a node that is gone from its source is changed, and these say what the source had.
+        fields = _changed_json(dict(mirror.fields), change)
+        links = mirror.file and replace(mirror.file, path=change(mirror.file.path), links=())
+        mirror = mirror._replace(
+            fields=fields, aliases=tuple(map(change, mirror.aliases)), file=links
+        )
+    return replace(
+        memory,
+        title=change(memory.title),
+        content=change(memory.content),
+        summary=memory.summary and change(memory.summary),
+        project=memory.project and change(memory.project),
+        tags=validate.tag_forms(map(change_tag, memory.tags)),
+        context=_changed_json(memory.context, change),
+        extra=_changed_json(memory.extra, change),
+        took_in=took_in,
+        mirror=mirror,
+    )
+
+
+def changed_link(link: LinkRecord, change: Change) -> LinkRecord:
+    return replace(
+        link,
+        context=link.context and change(link.context),
+        sentence=link.sentence and change(link.sentence),
+        extra=_changed_json(link.extra, change),
+    )
+
+
+def _of_json(value: Any, name: str = "") -> Iterator[str]:
+    """The texts in a JSON value. Each follows its name, which may say that it is a key."""
+    if isinstance(value, dict):
+        for inner_name, inner in value.items():
+            yield from _of_json(inner, inner_name)
+    elif isinstance(value, list) and value:
+        for inner in value:
+            yield from _of_json(inner, name)
+    else:
+        yield f"{name}: {value}" if isinstance(value, str) else name
+
+
+def _changed_json(value: Any, change: Change) -> Any:
+    if isinstance(value, dict):
+        return {change(name): _changed_json(inner, change) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_changed_json(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,136 @@
+"""The filter by author, deleting and restoring several memories, and undoing an author's run."""
+
+import json
+import random
+from contextlib import suppress
+
+import pytest
+
+import lorepath
+from lorepath.graph import for_client
+from tests.contract.building import counts, dump, ids, link, load, note, walk
+
+
+@pytest.fixture
+def agent(graph):
+    return for_client(graph, None, "Ada (Cursor)")
+
+
+def state(graph):
+    _, *rows, _ = map(json.loads, dump(graph).splitlines())
+    fields = ("title", "content", "tags", "importance", "status")
+    live = {
+        row["id"]: [row[name] for name in fields]
+        for row in rows
+        if row["kind"] == "memory" and not row["deleted_at"]
+    }
+    facts = ("from_memory_id", "to_memory_id", "type", "strength", "context")
+    links = [[row[name] for name in facts] for row in rows if row.get("valid_until", 1) is None]
+    return live, sorted(map(str, (one for one in links if one[0] in live and one[1] in live)))
+
+
+def test_author_means_who_wrote_the_present_revision(graph, agent):
+    first, second = note(agent), note(agent)
+    own = note(for_client(graph, None, "ada"))
+    graph.update(second.id, content="mine now")
+    for name in ("cursor", "ADA (cursor)"):
+        assert (
+            ids(graph.search(author=name)) == ids(graph.recall("note", author=name)) == [first.id]
+        )
+    assert ids(graph.recent(author="ada")) == [own.id, first.id]
+    assert not graph.search(author="curs").total_count
+
+
+def test_a_span_is_a_time_and_its_cursor_holds(graph):
+    load(graph, ["old"])
+    new = {note(graph).id for _ in range(3)}
+    assert set(ids(walk(graph.search, created_after="2h", limit=1))) == new
+    assert len(walk(graph.changes, since="3 days", limit=1)) == 4
+    assert ids(graph.search(created_before="1w")) == ["old"]
+
+
+def test_several_are_deleted_and_restored_together_or_not_at_all(graph):
+    load(graph, ["a", "b", "c"], [link("a", "CAUSES", "b"), link("b", "REPLACES", "c")])
+    before = dump(graph)
+    with pytest.raises(lorepath.NotFoundError):
+        graph.delete_many(["a", "nothing"])
+    assert "current again" in graph.delete_many(["a", "b", "a"]).note
+    with pytest.raises(lorepath.ValidationError):
+        graph.restore_many(["a", "c"])
+    assert counts(graph) == (1, 0, 0)
+    graph.restore_many(["b", "a"])
+    assert dump(graph) == before
+
+
+def test_filters_delete_only_if_each_narrows(graph, agent):
+    bad, _ = note(agent), note(graph)
+    for blank in ({}, {"author": " "}, {"tags": []}, {"author": "", "memory_types": ["general"]}):
+        with pytest.raises(lorepath.ValidationError):
+            graph.delete_many(**blank)
+    assert ids(graph.delete_many(author="cursor", dry_run=True).memories) == [bad.id]
+    assert counts(graph)[0] == 2
+    assert ids(graph.delete_many(author="cursor").memories) == [bad.id] and counts(graph)[0] == 1
+
+
+def test_what_someone_else_changed_since_is_left_and_named(graph, agent):
+    load(agent, ["a", "b"])
+    edited, linked, plain = note(agent), note(agent), note(agent)
+    agent.update("a", content="bad")
+    agent.update("b", content="bad")
+    graph.update("a", importance=1)
+    graph.update(edited.id, content="good")
+    graph.link("b", "CAUSES", linked.id)
+    before = dump(graph)
+    listed = graph.undo(author="cursor", since="1h", dry_run=True)
+    assert dump(graph) == before
+    done = graph.undo(author="cursor", since="1h")
+    assert (done.changes, done.left) == (listed.changes, listed.left)
+    assert ids(done.changes) == ["b", plain.id]
+    assert ids(done.left) == ["a", linked.id, edited.id, None] and "import" in done.note
+    assert (graph.get("a").content, graph.get("b").content) == ("bad", "text")
+
+
+def test_a_link_that_would_close_a_cycle_stays_ended(graph, agent):
+    load(graph, [], [link("a", "DEPENDS_ON", "b")])
+    agent.unlink("a", "DEPENDS_ON", "b")
+    graph.link("b", "DEPENDS_ON", "a")
+    assert "cycle" in graph.undo(author="ada", since="1h").left[0].reason.lower()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_run_is_undone_and_so_is_the_undo(target, seed):
+    # Where cycles are refused, a merge or a restore may drop links that no undo can tell of.
+    with lorepath.open(target, allow_cycles=True) as graph:
+        run_and_undo(graph, for_client(graph, None, "ada (cursor)"), seed)
+
+
+def run_and_undo(graph, agent, seed):
+    chance = random.Random(seed)
+    names = list("abcde")
+    load(graph, names, [link("a", "CAUSES", "b", context="why"), link("c", "CAUSES", "d")])
+    graph.merge("d", ["e"])
+    before = state(graph)
+    for number in range(25):
+        a, b = chance.sample(names, 2)
+        context = chance.choice([None, f"why {number}"])
+        with suppress(lorepath.LorepathError):
+            match chance.randrange(9):
+                case 0:
+                    names.append(note(agent, f"New {number}", links=[("CAUSES", a)]).id)
+                case 1 | 2:
+                    agent.update(a, append=f"Line {number}", importance=chance.random())
+                case 3 | 4:
+                    agent.link(a, "CAUSES", b, strength=chance.random(), context=context)
+                case 5:
+                    agent.unlink(id=chance.choice(ids(agent.get(a).relationships) or ["none"]))
+                case 6:
+                    agent.delete(a)
+                case 7:
+                    agent.restore(chance.choice(ids(agent.deleted()) or ["none"]))
+                case 8:
+                    agent.merge(a, [b])
+    after = state(graph)
+    assert for_client(graph, None, "bob").undo(author="cursor", since="1h").left == []
+    assert state(graph) == before
+    assert for_client(graph, None, "eve").undo(author="bob", since="1h").left == []
+    assert state(graph) == after and graph.doctor().ok
