@@ -21,7 +21,7 @@ def test_a_secret_is_warned_of_found_and_erased(tmp_path):
     run("merge", kept, reply["id"])
     assert f"lorepath redact {kept}" in run("purge", reply["id"]).stdout
     assert "1 memory has a secret" in run("doctor").stdout
-    assert "1 memory has a secret" in run("export", tmp_path / "out.jsonl").stdout
+    assert "1 memory has a secret" in run("export", "--output", tmp_path / "out.jsonl").stdout
     assert [hit["id"] for hit in run_json("secrets")["results"]] == [kept]
     run("redact", kept)
     run("redact", kept, "-", input="pin 71\r\n")
