@@ -15,6 +15,7 @@ from benchmarks import (
     paths,
     planning,
     release,
+    stale,
     vault,
     worst,
 )
@@ -28,6 +29,7 @@ SECTIONS = {
     "planning": planning.run,
     "paging": paging.run,
     "import": importing.run,
+    "stale": stale.run,
     "vault": vault.run,
     "worst": worst.run,
     "limits": limits.run,

@@ -37,3 +37,5 @@ OUTLINE_DEPTH = 10
 CONTEXT_BYTES = 64 * 1024
 REQUEST_BYTES = 8 * 1024**2
 IMPORT_BYTES = 4 * 1024**3
+# How long git may take, in all, as one call anchors or checks memories.
+CODE_SEARCH_SECONDS = 2

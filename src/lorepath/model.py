@@ -29,6 +29,9 @@ PATH_SPELLING = {
 # The `note` of an edit that left a memory as it was.
 UNCHANGED = "Nothing was changed: the memory already had these values."
 
+# What the text of a reply has before the reasons why a memory is stale.
+STALE = "May be out of date:"
+
 # The types of value that are their own JSON form.
 _PLAIN = frozenset({str, int, float, bool, type(None), dict})
 
@@ -207,6 +210,8 @@ class Hit(Result):
     waits_for: list[Node] | None = _omitted_if_none()
     waits_for_total: int | None = _omitted_if_none()
     in_loop: bool | None = _omitted_if_none()
+    # What it says of the code that the reader's working tree no longer has.
+    stale: list[str] | None = _omitted_if_none()
 
 
 class OutlineItem(Result):
@@ -246,6 +251,8 @@ class Memory(Result):
     revision: int = 1
     author: str | None = None
     similar: list[Hit] | None = _omitted_if_none()
+    # From `get`, as for a `Hit`.
+    stale: list[str] | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -341,6 +348,8 @@ class Briefing(Result):
     recent: list[Hit]
     left_out: dict[str, int]
     note: str | None = _omitted_if_none()
+    # Key memories that are stale.
+    needs_checking: list[Hit] = field(default_factory=list)
 
 
 class Project(Result):

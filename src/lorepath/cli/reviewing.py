@@ -60,3 +60,21 @@ def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
     if len(ids) < 2:
         raise click.UsageError("Give the survivor, and then the memories to merge into it.")
     answer(*reviews.merged(open_graph().merge(ids[0], ids[1:]), style()), as_json)
+
+
+@command("lorepath stale")
+@options.project
+@paging()
+@options.db_and_json
+def stale(as_json: bool, **arguments: Any) -> None:
+    """List the memories that speak of code which has moved or gone."""
+    answer(*reviews.stale(open_graph().stale(**arguments), style()), as_json)
+
+
+@command("lorepath confirm ID", takes_ids=True)
+@click.argument("id")
+@options.project
+@options.db_and_json
+def confirm(id: str, as_json: bool) -> None:
+    """Say that a memory is still true, and anchor it to the code anew."""
+    answer(*reviews.confirmed(open_graph().confirm(id), style()), as_json)

@@ -16,7 +16,7 @@ _SECTIONS = {
     "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
-    "Review": ("changes", "revisions", "revert", "duplicates", "merge"),
+    "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),
     "Take back": ("undo", "secrets", "redact", "purge"),
     "Move data": ("import", "export", "migrate", "backup", "rollback"),
     "Run": ("serve", "view", "demo", "status", "stats", "doctor", "embed", "completion"),

@@ -33,7 +33,12 @@ _OF_MIRROR = {
     "gone": "gone",
     "restored_by_user": "restored_by_user",
 }
-_OF_MEMORY = {"merged_into": "merged_into", "took_in": "took_in", "redacted_at": "redacted"}
+_OF_MEMORY = {
+    "merged_into": "merged_into",
+    "took_in": "took_in",
+    "redacted_at": "redacted",
+    "code_anchors": "anchors",
+}
 _OF_LINK = {
     "sentence": "sentence",
     "workspaces": "workspaces",

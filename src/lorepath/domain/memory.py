@@ -93,6 +93,47 @@ class Contribution:
     links: tuple[str, ...] = ()
 
 
+@dataclass
+class Anchors:
+    """What a memory pointed at in its project's code. Paths are from the top of the checkout."""
+
+    commit: str | None = None
+    files: tuple[str, ...] = ()
+    # For each name that was in the memory's own files: those that had it.
+    names: dict[str, list[str]] = field(default_factory=dict)
+    # For each name of a memory that has no file: a few that had it, to look in first.
+    loose_names: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def points_at_code(self) -> bool:
+        return bool(self.files or self.loose_names)
+
+    def still_in(self, memory: "MemoryRecord") -> "Anchors":
+        """Those that the memory still mentions. It may have been edited far from its checkout."""
+        text = "\n".join([memory.title, memory.summary or "", memory.content, *memory.files])
+        files = tuple(path for path in self.files if path.rpartition("/")[2] in text)
+        names = {name: [one for one in paths if one in files] for name, paths in self.names.items()}
+        return Anchors(
+            commit=self.commit,
+            files=files,
+            names={name: paths for name, paths in names.items() if paths and name in text},
+            loose_names={name: paths for name, paths in self.loose_names.items() if name in text},
+        )
+
+    @staticmethod
+    def joined(*several: "Anchors | None") -> "Anchors | None":
+        """All of several memories' anchors. The first one's come first."""
+        given = [one for one in reversed(several) if one]
+        if not given:
+            return None
+        return Anchors(
+            commit=given[-1].commit,
+            files=tuple(dict.fromkeys(path for one in reversed(given) for path in one.files)),
+            names={name: paths for one in given for name, paths in one.names.items()},
+            loose_names={name: paths for one in given for name, paths in one.loose_names.items()},
+        )
+
+
 @dataclass(slots=True, kw_only=True)
 class MemoryRecord:
     """A memory, whole. Times are microseconds since 1970, in UTC."""
@@ -148,6 +189,8 @@ class MemoryRecord:
     # When it was last restored, so that an import does not repeat the deletion. An export leaves
     # this out, since a restore is to leave no trace.
     restored: int | None = None
+    # None if it was written without its checkout at hand.
+    anchors: Anchors | None = None
     # When a text was last erased from it and its revisions.
     redacted: int | None = None
     # The number of this version, and who wrote it if that is known.

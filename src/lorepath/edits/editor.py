@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lorepath.projects.at_hand import AtHand
 from lorepath.projects.git import Repository
 from lorepath.review.feed import Signer
 from lorepath.settings import CycleRule
@@ -16,3 +17,4 @@ class Editor(NamedTuple):
     project: str | None
     checkout: Repository | None
     refuses_secrets: bool
+    at_hand: AtHand

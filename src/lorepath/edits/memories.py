@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from lorepath.anchors import anchoring
 from lorepath.base import times
 from lorepath.base.text import caseless, quoted, sentences
 from lorepath.domain import ownership
-from lorepath.domain.memory import MemoryRecord, checked_fields
+from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import links
 from lorepath.edits.editor import Editor
@@ -21,6 +22,7 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import Embedding, Store, WriteSet
 
 _DUPLICATES_NAMED = 5
+_NOT_ANCHORED = "Its project's checkout is not at hand, so it was not anchored anew."
 _OLD_SUMMARY = (
     "The content changed but the summary did not, and lists show the summary. If it no longer "
     "holds, update it, or clear it with an empty one."
@@ -42,9 +44,10 @@ def add(
 ) -> Memory:
     store, signer = editor.store, editor.signer
     warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
-    # Indexed before the write begins, so that other writers don't wait for it.
-    entries = [entry(memory)]
     project = naming.of_memory(memory)
+    # Anchored and indexed before the write begins, so that other writers don't wait for that.
+    memory = replace(memory, anchors=_anchors(editor, memory))
+    entries = [entry(memory)]
 
     def plan() -> tuple[WriteSet, Memory]:
         added = Memory.of(memory, project)
@@ -70,11 +73,13 @@ class Edit(NamedTuple):
     """What a caller asks to change, checked."""
 
     fields: Fields
-    files: list[str] | None
-    append: str | None
-    project: str | None
+    files: list[str] | None = None
+    append: str | None = None
+    project: str | None = None
     # The `updated` that the caller read.
-    expected_updated: int | None
+    expected_updated: int | None = None
+    # Whether the caller says that the memory is still true.
+    confirm: bool = False
 
 
 class Updated(NamedTuple):
@@ -103,7 +108,10 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
                 "context": with_files(fields.get("context", old.context), edit.files)
             }
         new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
-        writes, updated = _revising(editor, old, new)
+        if edit.confirm or _points_at(new) != _points_at(old):
+            kept = old.anchors if new.project_key == old.project_key else None
+            new.anchors = _anchors(editor, new) or kept
+        writes, updated = _revising(editor, old, new, confirm=edit.confirm)
         if old.summary and "summary" not in fields and new.content != old.content:
             updated = updated._replace(note=sentences(updated.note, _OLD_SUMMARY))
         return writes, updated
@@ -115,18 +123,37 @@ def revert(editor: Editor, id: str, number: int) -> Updated:
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id)
         earlier = revisions.as_it_was(editor.store, old, number)
-        return _revising(editor, old, replace(old, **revisions.fields_of(earlier)))
+        new = replace(old, **revisions.fields_of(earlier))
+        if _points_at(new) != _points_at(old):
+            # Nobody has said that the earlier text is true, so no mark is cleared.
+            new.anchors = Anchors.joined(old.anchors, _anchors(editor, new))
+        return _revising(editor, old, new)
 
     return editor.store.write(plan)
 
 
-def _revising(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> tuple[WriteSet, Updated]:
-    if new == old:
+def _anchors(editor: Editor, memory: MemoryRecord) -> Anchors | None:
+    return anchoring.of(memory, editor.at_hand.checkout_of(naming.of_memory(memory)))
+
+
+def _points_at(memory: MemoryRecord) -> tuple[object, ...]:
+    """All that a memory's anchors are made from."""
+    return memory.title, memory.summary, memory.content, memory.files, memory.project_key
+
+
+def _revising(
+    editor: Editor, old: MemoryRecord, new: MemoryRecord, *, confirm: bool = False
+) -> tuple[WriteSet, Updated]:
+    if new == old and not confirm:
         return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
     warning = secrets.warning(new, old, refuses=editor.refuses_secrets)
     event = editor.signer.of_memory("updated", new, revising=old)
+    if new.revision == old.revision:
+        event = editor.signer.of_memory("confirmed", new)
+    if confirm and not editor.at_hand.checkout_of(naming.of_memory(new)):
+        warning = sentences(warning, _NOT_ANCHORED)
     return WriteSet(memories=[entry(new)], events=[event]), Updated(new, warning)
 
 

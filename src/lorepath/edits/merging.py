@@ -12,7 +12,7 @@ from lorepath.base.text import quoted, sentences
 from lorepath.cycles import guard
 from lorepath.cycles.orders import ORDERS
 from lorepath.domain import ownership
-from lorepath.domain.memory import GLOBAL, MemoryRecord
+from lorepath.domain.memory import GLOBAL, Anchors, MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import WORK_TYPES
 from lorepath.edits import contributions
@@ -49,6 +49,9 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
         survivor = contributions.added(ownership.as_edited(old), others)
+        survivor.anchors = Anchors.joined(
+            *(one.anchors for one in (old, *others) if one.project_key == old.project_key)
+        )
         survivor.updated = times.now_after(old.updated)
         survivor = revised(old, survivor, editor.signer.author)
         result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])

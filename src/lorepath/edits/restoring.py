@@ -164,6 +164,7 @@ def _unmerged(
         editor.store, [id for id in old.took_in or () if id != memory.id]
     )
     survivor, text_stays = contributions.removed(old, memory, remaining)
+    survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor)
     survivor.updated = times.now_after(old.updated)
     return revised(old, survivor, editor.signer.author), _TEXT_STAYS if text_stays else None
 

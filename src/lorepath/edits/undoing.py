@@ -47,7 +47,7 @@ class _Plan:
                 self._protect(event, f"{event.author} has changed it since.")
             elif event.memory is None:
                 self.imports.append(event)
-            else:
+            elif event.action != "confirmed":
                 self._consider(event)
 
     def _consider(self, event: Event) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from lorepath.anchors.checker import Checker
 from lorepath.base import stopping, validate
 from lorepath.base.spelling import is_unexpanded
 from lorepath.base.text import sentences
@@ -14,6 +15,7 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.model import PaginatedResult
 from lorepath.projects import naming
+from lorepath.projects.at_hand import AtHand
 from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
 from lorepath.review.feed import Signer
 from lorepath.settings import Settings
@@ -47,8 +49,11 @@ class Base:
         self._project = self._project_text and naming.named(self._project_text)
         self._checkout = naming.checkout(self._project_text) if self._project_text else None
 
-    def _editor(self) -> Editor:
-        return self._editor_of(self._handle.writable())
+    def _at_hand(self, project_path: object = None) -> AtHand:
+        return AtHand(project_path, self._checkout)
+
+    def _editor(self, project_path: object = None) -> Editor:
+        return self._editor_of(self._handle.writable(), project_path)
 
     @contextmanager
     def _editing(self, *, dry_run: bool) -> Iterator[Editor]:
@@ -59,7 +64,7 @@ class Base:
         else:
             yield self._editor()
 
-    def _editor_of(self, store: Store) -> Editor:
+    def _editor_of(self, store: Store, project_path: object = None) -> Editor:
         return Editor(
             store=store,
             signer=Signer(self._author),
@@ -67,6 +72,7 @@ class Base:
             project=self._project,
             checkout=self._checkout,
             refuses_secrets=self._settings.refuses_secrets,
+            at_hand=self._at_hand(project_path),
         )
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:
@@ -86,12 +92,14 @@ class Base:
     def _filtered(
         self,
         filters: Filters,
-        ask: Callable[[Store, Filter], Page],
+        ask: Callable[[Store, Filter, Checker], Page],
         cancel: threading.Event | None = None,
     ) -> Page:
         with self._within_budget(cancel) as store:
-            reader = Reader(store, self._project)
-            page = ask(store, read_filters(reader, filters))
+            at_hand = self._at_hand(filters.get("project_path"))
+            reader = Reader(store, self._project, at_hand)
+            checker = Checker(store, at_hand)
+            page = checker.marked(ask(store, read_filters(reader, filters), checker))
             if not page.total_count:
                 page.note = sentences(page.note, why_empty(reader, filters))
             page.note = sentences(page.note, validate.blanks_note(filters))

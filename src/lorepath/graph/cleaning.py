@@ -42,9 +42,12 @@ class Cleaning(Base):
 
         request = PageRequest.of(limit, offset, cursor)
         with self._handle.snapshot() as store:
-            return browsing.with_reasons(
-                store, "secrets", secrets.in_store(store, progress), request
-            )
+            found = secrets.in_store(store, progress)
+            keys = [ref.key for ref in store.find(found).values()]
+            page = browsing.of_keys(store, "secrets", keys, request)
+        for hit in page:
+            hit.why = found[hit.id]
+        return page
 
     def redact(self, id: str, text: str | None = None) -> Redacted:
         """Erase a text for good from a memory, its revisions, its links and its merged copies.

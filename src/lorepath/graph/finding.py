@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Unpack
 
 from lorepath import limits
+from lorepath.anchors.checker import Checker
 from lorepath.base import times, validate
 from lorepath.base.spelling import folder_form
 from lorepath.base.times import Moment
@@ -72,7 +73,7 @@ class Finding(Base):
         )
         request = PageRequest.of(limit, offset, cursor)
         return self._filtered(
-            filters, lambda store, where: listing.search(store, sought, where, request), cancel
+            filters, lambda store, where, _: listing.search(store, sought, where, request), cancel
         )
 
     def recall(
@@ -101,8 +102,9 @@ class Finding(Base):
         question = validate.query(query)
         request = PageRequest.of(limit, offset, cursor)
 
-        def ask(store: Store, where: Filter) -> PaginatedResult[Hit]:
-            return recall(store, question, where, request, Means(self._semantic, self._project))
+        def ask(store: Store, where: Filter, checker: Checker) -> PaginatedResult[Hit]:
+            means = Means(self._semantic, self._project, stale=checker.stale)
+            return recall(store, question, where, request, means)
 
         return self._filtered(filters, ask, cancel)
 
@@ -124,7 +126,7 @@ class Finding(Base):
         days = validate.integer(days, "days", 1, _MOST_DAYS)
         request = PageRequest.of(limit, offset, cursor)
         page = self._filtered(
-            filters, lambda store, where: browsing.recent(store, days, where, request)
+            filters, lambda store, where, _: browsing.recent(store, days, where, request)
         )
         if asked := naming.read(filters.get("project_path"), "project_path"):
             is_current = folder_form(asked) == naming.CURRENT
@@ -165,7 +167,8 @@ class Finding(Base):
             kinds = link_types.read_kinds(store, relationship_types, "relationship_types")
             hops = Hops.of(kinds, direction, link_types.imported_types(store))
             reach = neighbourhood.Reach(max_depth, hops, moment)
-            return neighbourhood.related(store, names.resolve(store, memory), reach, request)
+            page = neighbourhood.related(store, names.resolve(store, memory), reach, request)
+            return Checker(store, self._at_hand()).marked(page)
 
     def search_near(
         self,
@@ -195,7 +198,8 @@ class Finding(Base):
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:
             centre = names.resolve(store, memory)
-            return neighbourhood.search_near(store, centre, sought, max_depth, request)
+            near = neighbourhood.search_near(store, centre, sought, max_depth, request)
+            return Checker(store, self._at_hand()).marked(near)
 
     def path(
         self,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lorepath import limits
+from lorepath.anchors.checker import Checker
 from lorepath.base import times, validate
 from lorepath.base.spelling import is_unexpanded
 from lorepath.base.text import sentences
@@ -90,7 +91,7 @@ class Memories(Base):
         asked = naming.read(project_path, "project_path")
         memory = assigning.stored(draft, asked, self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
-        editor = self._editor()
+        editor = self._editor(asked or memory.context_path)
         # Before the write, so that other writers don't wait for it.
         with editor.store.snapshot():
             cosines = {}
@@ -139,6 +140,10 @@ class Memories(Base):
             whole = Memory.of(version, naming.of_memory(version))
             if version is not record:
                 whole.note = f"This is an earlier revision. The latest is {record.revision}."
+            else:
+                checker = Checker(store, self._at_hand())
+                whole.stale = checker.stale([key]).get(key) if whole.project else None
+                whole.note = checker.note
             whole.superseded_by = newest_successors(store, [key]).get(key)
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
@@ -179,6 +184,7 @@ class Memories(Base):
         files: Iterable[str] | None = None,
         append: str | None = None,
         expected_updated_at: Moment | None = None,
+        confirm: bool = False,
     ) -> Memory:
         """Replace the fields that are given, each whole. They are as for `store`.
 
@@ -189,6 +195,7 @@ class Memories(Base):
             files: The paths that it is about, in place of those that it had. `[]` clears them.
             append: Text to add to the content, on a new line.
             expected_updated_at: The `updated_at` that the caller read.
+            confirm: Say that it is still true, which anchors it to the code anew.
 
         Returns:
             The memory, with a `note` if nothing changed, or if the content did and an old summary
@@ -218,8 +225,9 @@ class Memories(Base):
             append=read_appendix(append),
             project=naming.read(project_path, "project_path"),
             expected_updated=times.parse_optional(expected_updated_at, "expected_updated_at"),
+            confirm=bool(confirm),
         )
-        record, note = memories.update(self._editor(), id, edit)
+        record, note = memories.update(self._editor(edit.project), id, edit)
         if edit.append or fields.keys() & _EMBEDDED_FIELDS:
             self._embed_again(record)
         return replace(Memory.of(record, naming.of_memory(record)), note=note)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from lorepath import limits
+from lorepath.anchors.checker import Checker
 from lorepath.base import validate
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
@@ -26,6 +27,7 @@ class Planning(Base):
         """What to know on starting work: key memories, open problems, ready tasks and the latest.
 
         They are those of one project, and global ones. None is superseded, or listed twice.
+        Key memories that are stale are in `needs_checking` instead.
 
         Args:
             project_path: The project. The default is the current one.
@@ -43,7 +45,9 @@ class Planning(Base):
         paths = validate.strings(files, "files")
         most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
         with self._within_budget() as store:
-            return briefing.brief(store, project, checkout, paths, most)
+            return briefing.brief(
+                store, briefing.Asked(project, checkout, paths, most), self._at_hand(asked)
+            )
 
     def projects(self) -> Projects:
         """The projects that memories are of, with how many each has."""
@@ -109,7 +113,7 @@ class Planning(Base):
     ) -> WorkOrder:
         from lorepath.planning import work_order
 
-        def ask(store: Store, where: Filter) -> WorkOrder:
+        def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
             asked = work_order.Asked(goal, ready, all_types)
             return work_order.order(store, asked, where, request, with_cuts=with_cuts)

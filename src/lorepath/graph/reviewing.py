@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Unpack
 
+from lorepath.anchors.checker import Checker
 from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
+from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
-from lorepath.model import Change, Duplicates, Memory, Merged, PaginatedResult, Revision
+from lorepath.model import Change, Duplicates, Hit, Memory, Merged, PaginatedResult, Revision
 from lorepath.paging import PageRequest
 from lorepath.projects import naming, selecting
 from lorepath.queries.filters import Filters, Reader, read_filters
@@ -98,6 +100,48 @@ class Reviewing(Base):
         with self._handle.snapshot() as store:
             where = read_filters(Reader(store, self._project), filters)
             return duplicates.page(store, where, request)
+
+    def stale(
+        self,
+        *,
+        project_path: Place | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> PaginatedResult[Hit]:
+        """A page of a project's memories that speak of code which its working tree no longer has.
+
+        Args:
+            project_path: The project. The default is the current one.
+
+        Raises:
+            ValidationError: Its checkout is not at hand, or git is not installed.
+        """
+        from lorepath.search import stale
+
+        request = PageRequest.of(limit, offset, cursor)
+        asked = naming.read(project_path, "project_path")
+        project = naming.named(asked, self._project) if asked else self._project
+        at_hand = self._at_hand(asked)
+        if not project or not at_hand.checkout_of(project):
+            raise ValidationError(
+                "There is no code to check against. This needs git, and the project's checkout as "
+                "the working folder or as the project."
+            )
+        with self._handle.snapshot() as store:
+            checker = Checker(store, at_hand, self._settings.read_timeout)
+            return stale.page(store, checker, project, request)
+
+    def confirm(self, id: str) -> Memory:
+        """Say that a memory is still true. It is the same as `update` with only `confirm`.
+
+        Raises:
+            NotFoundError: No memory has that id.
+        """
+        from lorepath.edits import memories
+
+        record, note = memories.update(self._editor(), id, memories.Edit({}, confirm=True))
+        return replace(Memory.of(record, naming.of_memory(record)), note=note)
 
     def merge(self, into: str, ids: Iterable[str]) -> Merged:
         """Give one memory the links, tags and files of others, and any text that differs.

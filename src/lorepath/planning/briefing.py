@@ -1,17 +1,20 @@
 """The briefing: what to know on starting work in a project, in a fixed amount of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import NamedTuple
 
 from lorepath import limits
+from lorepath.anchors import following
+from lorepath.anchors.checker import Checker
 from lorepath.base import times
-from lorepath.base.text import counted, one_line, printable
+from lorepath.base.batches import batched
+from lorepath.base.text import counted, one_line, printable, sentences
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
-from lorepath.model import Briefing, Hit
+from lorepath.model import STALE, Briefing, Hit
 from lorepath.planning import waiting
-from lorepath.projects import checkouts, files, selecting
+from lorepath.projects import checkouts, selecting
+from lorepath.projects.at_hand import AtHand
 from lorepath.projects.git import Repository
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
@@ -22,11 +25,23 @@ _RECENT_SHARE = 0.25
 _FILES_SHARE = 0.5
 # What the text needs besides its rows, and what a row needs besides its own texts.
 _FRAME = 480
-_ROW_FRAME = 20
+_STALE_FRAME = 150
+_MOST_STALE = 5
+_CHECKED_AT_ONCE = 32
+_ROW_FRAME = 36
 _MOST_FILES_NAMED = 3
 _OTHER_PROJECTS = (
     "The store has other projects. If this one had another name, `lorepath projects` lists it."
 )
+
+
+class Asked(NamedTuple):
+    project: str | None
+    checkout: Repository | None
+    # The files to lead with.
+    paths: Sequence[str]
+    # The most characters that the text may have.
+    most: int
 
 
 @dataclass
@@ -35,6 +50,8 @@ class _Section:
     # The keys of its memories, where the filter alone does not select them.
     keys: set[int] | None = None
     rows: dict[int, Hit] = field(default_factory=dict)
+    # Whether a stale memory stays in it, with its mark.
+    keeps_stale: bool = True
 
 
 class _Sections(NamedTuple):
@@ -48,10 +65,14 @@ class _Sections(NamedTuple):
 class _Sheet:
     """The sections, and the room that is left for their rows. No memory is in two."""
 
-    def __init__(self, store: Store, room: int) -> None:
+    def __init__(self, store: Store, checker: Checker, room: int) -> None:
         self._store = store
+        self._checker = checker
         self.room = room
         self.shown: set[int] = set()
+        # The stale memories that have left their sections, and those of them that have found room.
+        self.stale: set[int] = set()
+        self.needs_checking: list[Hit] = []
 
     def candidates(self, section: _Section) -> dict[int, Hit]:
         """The section's most important memories, more than there can be room for."""
@@ -62,11 +83,20 @@ class _Sheet:
             rows = self._store.sort_keys(section.keys, most)
         return hits(self._store, [row.key for row in rows])
 
+    def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
+        """The rows with their stale marks. A few are checked at a time, since most find no room."""
+        for batch in batched(rows.items(), _CHECKED_AT_ONCE):
+            self._checker.mark(hit for _, hit in batch)
+            yield from batch
+
     def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
         """Give the section this row. Returns False if there is no room for it."""
-        if key in self.shown:
+        if key in self.shown or key in self.stale:
             return True
         size = row_size(hit)
+        if hit.stale and not section.keeps_stale:
+            self._set_aside(key, hit, keep_free)
+            return True
         if size > self.room - keep_free:
             return False
         self.room -= size
@@ -74,28 +104,38 @@ class _Sheet:
         section.rows[key] = hit
         return True
 
+    def _set_aside(self, key: int, hit: Hit, keep_free: int) -> None:
+        if not self.stale:
+            self.room -= _STALE_FRAME
+        self.stale.add(key)
+        if len(self.needs_checking) < _MOST_STALE and row_size(hit) <= self.room - keep_free:
+            self.room -= row_size(hit)
+            self.needs_checking.append(hit)
+
     def fill(self, sections: _Sections, *, keep_free: int) -> None:
         """Give each section a row in turn, so that a long one crowds out no other."""
-        queues = [self.candidates(section).items() for section in sections]
-        is_full = [False] * len(sections)
-        for turn in zip_longest(*queues):
-            for number, row in enumerate(turn):
-                if row and not is_full[number]:
-                    is_full[number] = not self.add(sections[number], *row, keep_free=keep_free)
+        queues = [(section, self.marked(self.candidates(section))) for section in sections]
+        while queues:
+            queues = [
+                (section, rows)
+                for section, rows in queues
+                if (row := next(rows, None)) and self.add(section, *row, keep_free=keep_free)
+            ]
 
     def left_out(self, section: _Section) -> int:
+        placed = self.shown | self.stale
         if section.keys is not None:
-            return len(section.keys - self.shown)
-        shown = self._store.narrow(self.shown, section.where)
-        return self._store.count(section.where) - len(shown)
+            return len(section.keys - placed)
+        return self._store.count(section.where) - len(self._store.narrow(placed, section.where))
 
 
-def brief(
-    store: Store, project: str | None, checkout: Repository | None, paths: Sequence[str], most: int
-) -> Briefing:
-    """The briefing on a project and some files, whose text has at most `most` characters."""
+def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
+    project, checkout, paths, most = asked
+    checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)
-    key_memories = _Section(ours.replace(memory_types=KEY_TYPES, still_holds=True))
+    key_memories = _Section(
+        ours.replace(memory_types=KEY_TYPES, still_holds=True), keeps_stale=False
+    )
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
     ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours))
     sections = _Sections(key_memories, open_problems, ready_tasks)
@@ -105,17 +145,18 @@ def brief(
 
     note = _note(store, project, checkout)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
-    sheet = _Sheet(store, most - _FRAME - len(heading) - len(note or ""))
+    sheet = _Sheet(store, checker, most - _FRAME - len(heading) - len(note or ""))
     left_out_about_files = 0
     if paths:
-        left_out_about_files = _lead_with(store, sheet, paths, ours, sections)
+        needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
+        left_out_about_files = _lead_with(store, sheet, needles, ours, sections)
 
     newest = hits(store, store.newest(recent.where, _MOST_RECENT))
     for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
     sheet.fill(sections, keep_free=for_recent)
-    latest = store.newest(recent.where, len(sheet.shown) + _MOST_RECENT)
-    unshown = [key for key in latest if key not in sheet.shown]
-    for key, hit in hits(store, unshown[:_MOST_RECENT]).items():
+    latest = store.newest(recent.where, len(sheet.shown | sheet.stale) + _MOST_RECENT)
+    unshown = [key for key in latest if key not in sheet.shown and key not in sheet.stale]
+    for key, hit in sheet.marked(hits(store, unshown[:_MOST_RECENT])):
         if not sheet.add(recent, key, hit):
             break
 
@@ -127,7 +168,9 @@ def brief(
     }
     if paths:
         left_out["files"] = left_out_about_files
-    if not note and not sheet.shown and selecting.names(store) - {project}:
+    if sheet.stale:
+        left_out["needs_checking"] = len(sheet.stale) - len(sheet.needs_checking)
+    if not note and not sheet.shown and not sheet.stale and selecting.names(store) - {project}:
         note = _OTHER_PROJECTS
     return Briefing(
         project=project,
@@ -136,7 +179,8 @@ def brief(
         ready_tasks=list(ready_tasks.rows.values()),
         recent=list(recent.rows.values()),
         left_out=left_out,
-        note=note,
+        note=sentences(note, checker.note),
+        needs_checking=sheet.needs_checking,
     )
 
 
@@ -145,23 +189,28 @@ def row_size(hit: Hit) -> int:
     title = min(len(printable(hit.title)), limits.BRIEF_TITLE)
     snippet = min(len(printable(hit.snippet)), limits.BRIEF_SNIPPET)
     others = [hit.id, hit.type, hit.status or "", hit.why or ""]
+    if hit.stale:
+        others += [STALE, *hit.stale]
     return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
 
 
 def _lead_with(
-    store: Store, sheet: _Sheet, paths: Sequence[str], ours: Filter, sections: _Sections
+    store: Store,
+    sheet: _Sheet,
+    needles: dict[str, tuple[str, ...]],
+    ours: Filter,
+    sections: _Sections,
 ) -> int:
     """Put what is known about these files first. Returns how many such memories find no room."""
-    needles = {path: files.needles([path], in_any_checkout=True) for path in paths}
     every_needle = tuple(sorted(set().union(*needles.values())))
     about = _Section(ours.replace(files=every_needle, still_holds=True))
     candidates = sheet.candidates(about)
     problems = set(store.narrow(candidates, sections.open_problems.where))
     memories = store.memories(candidates)
     keep_free = int(sheet.room * (1 - _FILES_SHARE))
-    for key, hit in candidates.items():
+    for key, hit in sheet.marked(candidates):
         lines = memories[key].file_lines or ""
-        named = [path for path in paths if any(needle in lines for needle in needles[path])]
+        named = [path for path in needles if any(needle in lines for needle in needles[path])]
         hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
         section = sections.key_memories
         if key in problems:

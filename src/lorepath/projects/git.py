@@ -1,7 +1,7 @@
 """Which git repository a folder is in.
 
 This reads git's own files. So it needs no git on the PATH, which some clients empty, and it runs
-nothing that a repository's configuration names. Only `first_commit` asks git, if it is there.
+nothing that a repository's configuration names. Only `run` asks git, if it is there.
 """
 
 import os
@@ -14,6 +14,9 @@ from lorepath.base.spelling import folder_form, remote_form
 
 _SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
 _SETTING = re.compile(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
+_OF_A_REPOSITORY = re.compile(
+    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)"
+)
 # As in git itself.
 _DEEPEST_INCLUDE = 10
 _GIT_SECONDS = 2
@@ -63,24 +66,39 @@ class Repository(NamedTuple):
 
     def first_commit(self) -> str | None:
         """The hash of the oldest commit. None with no commit, no git, or a very slow one."""
+        roots = self.run("rev-list", "--max-parents=0", "HEAD", "--", seconds=_GIT_SECONDS)
+        return roots.split()[-1].decode() if roots else None
+
+    def run(self, *arguments: str, input: str = "", seconds: float) -> bytes | None:
+        """What a git command that only reads prints. None if it fails, or takes longer."""
         import subprocess
 
-        command = [
-            "git",
-            "--git-dir",
-            str(self.shared),
-            "rev-list",
-            "--max-parents=0",
-            "HEAD",
-            "--",
-        ]
+        if seconds <= 0:
+            return None
         try:
             done = subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+                ["git", "-C", self.top, "-c", "core.fsmonitor=false", *arguments],
+                input=os.fsencode(input),
+                capture_output=True,
+                timeout=seconds,
+                env=environment() | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
             )
         except (OSError, subprocess.TimeoutExpired):
             return None
-        return done.stdout.split()[-1].decode() if done.stdout else None
+        # 1 is how git says that it found nothing.
+        return done.stdout if done.returncode in (0, 1) else None
+
+
+def environment() -> dict[str, str]:
+    """The variables for git, without those by which a hook's own git points at its repository."""
+    return {
+        name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)
+    }
+
+
+def is_installed() -> bool:
+    name = "git.exe" if os.name == "nt" else "git"
+    return any(os.path.isfile(os.path.join(folder, name)) for folder in os.get_exec_path())
 
 
 def around(folder: str) -> Repository | None:

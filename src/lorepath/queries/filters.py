@@ -7,12 +7,14 @@ commands and a property of the tools' schemas. Each store has a condition under 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
+from lorepath.anchors import following
 from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.hashes import field_tag
-from lorepath.projects import files, naming, selecting
+from lorepath.projects import naming, selecting
+from lorepath.projects.at_hand import AtHand
 from lorepath.queries import link_types
 from lorepath.stores.protocol import Filter, Store
 
@@ -25,6 +27,8 @@ class Reader(NamedTuple):
 
     store: Store
     current_project: str | None
+    # The checkouts in which to follow renamed files.
+    at_hand: AtHand | None = None
 
 
 class Declared(NamedTuple):
@@ -59,7 +63,7 @@ def _project(reader: Reader, value: object, name: str) -> Filter | None:
 
 
 def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
-    return files.needles(validate.strings(value, name))
+    return following.needles(validate.strings(value, name), reader.at_hand)
 
 
 def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:

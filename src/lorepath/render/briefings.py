@@ -4,10 +4,11 @@ from lorepath import limits
 from lorepath.base.text import counted
 from lorepath.model import Briefing, Hit, Projects, Renamed
 from lorepath.render.lean import beyond
-from lorepath.render.style import Reply, Style, line, paragraphs
+from lorepath.render.style import Reply, Style, age, line, paragraphs, stale
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."
+_STALE_TITLE = "Needs checking: correct, replace or confirm each"
 _NAME_WIDTH = 200
 
 
@@ -22,15 +23,20 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     if "files" in briefing.left_out:
         about_files = [hit for _, hits in lists.values() for hit in hits if hit.why]
         section = _section("About these files", about_files, briefing.left_out["files"], style)
-        sections.append(section or "Nothing is known about these files.")
+        is_known = section or any(hit.why for hit in briefing.needs_checking)
+        sections.append(section if is_known else "Nothing is known about these files.")
     for name, (title, hits) in lists.items():
         others = [hit for hit in hits if not hit.why]
         sections.append(_section(title, others, briefing.left_out[name], style))
+    more_stale = briefing.left_out.get("needs_checking", 0)
+    sections.insert(
+        len(sections) - 3, _section(_STALE_TITLE, briefing.needs_checking, more_stale, style)
+    )
 
     hint = None
     if any(briefing.left_out.values()):
         hint = _MORE
-    elif not any(hits for _, hits in lists.values()):
+    elif not briefing.needs_checking and not any(hits for _, hits in lists.values()):
         hint = _NOTHING_YET
     heading = "Lorepath briefing"
     if briefing.project:
@@ -67,8 +73,11 @@ def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | 
 
 def _row(hit: Hit, style: Style) -> str:
     title = line(hit.title, limits.BRIEF_TITLE)
-    facts = line(", ".join(filter(None, [hit.type, hit.status, hit.why])), limits.SNIPPET)
+    facts = line(
+        ", ".join(filter(None, [hit.type, hit.status, age(hit.created_at), hit.why])),
+        limits.SNIPPET,
+    )
     row = f"- {title} [{facts}] {style.id(hit.id)}"
     if snippet := line(beyond(hit.snippet, title), limits.BRIEF_SNIPPET):
         row += f"\n  {snippet}"
-    return row
+    return "\n  ".join([row, *stale(hit.stale)])

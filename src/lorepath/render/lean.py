@@ -2,7 +2,7 @@
 
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, line
+from lorepath.render.style import Style, age, line, stale
 
 _CUT = "…"
 # A partial overlap of two texts that is shorter than this is taken for chance.
@@ -20,6 +20,7 @@ def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
     lines.append(_facts(hit, width))
     if hit.superseded_by:
         lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    lines += stale(hit.stale, 2 * width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")
     summary = line(beyond(hit.summary or "", shown_title), width)
@@ -62,7 +63,7 @@ def _overlap(said: str, text: str) -> int:
 def _facts(hit: Hit, width: int) -> str:
     facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
     if hit.trail is None:
-        facts.append(f"{hit.created_at:%Y-%m-%d}")
+        facts.append(f"{hit.created_at:%Y-%m-%d}" + (f", {age(hit.created_at)}" if hit.why else ""))
     named = {
         "Project": hit.project,
         "Status": hit.status,

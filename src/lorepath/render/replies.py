@@ -19,7 +19,7 @@ from lorepath.model import (
 )
 from lorepath.render.paths import arrow
 from lorepath.render.rows import relationship, source_of, target_of
-from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, shown_id
+from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, shown_id, stale
 
 # The fields of a memory that the reply to a write repeats.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
@@ -188,7 +188,7 @@ def _facts(memory: Memory, style: Style) -> str:
         lines.append(f"Status: {memory.status}")
     if memory.superseded_by:
         lines.append(f"Superseded by: {style.named(memory.superseded_by)}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *stale(memory.stale)])
 
 
 def _context(context: dict[str, Any], style: Style) -> str | None:

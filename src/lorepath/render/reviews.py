@@ -1,10 +1,11 @@
 """Revisions, the feed, likely copies and merges as text."""
 
+from lorepath.base.secrets import masked
 from lorepath.base.text import counted, printable
-from lorepath.model import Change, Duplicates, Merged, Node, PaginatedResult, Revision
-from lorepath.render import pages
+from lorepath.model import Change, Duplicates, Hit, Memory, Merged, Node, PaginatedResult, Revision
+from lorepath.render import pages, replies, rows
 from lorepath.render.rows import relationship
-from lorepath.render.style import MODEL, Reply, Style, line
+from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
 
 _MOST_NAMED = 20
 _UNDO = "`lorepath restore` with an old id undoes this."
@@ -26,6 +27,21 @@ def duplicates(page: PaginatedResult[Duplicates], style: Style) -> Reply:
         "`lorepath merge INTO ID...` makes one of a group:"
     )
     return pages.of_rows(page, style, _group, heading=heading, empty="No likely copies found.")
+
+
+def stale(page: PaginatedResult[Hit], style: Style) -> Reply:
+    heading = (
+        f"Found {counted(page.total_count, 'stale memory', 'stale memories')}. Edit or replace "
+        "each, or say that it still holds with `lorepath confirm ID`:"
+    )
+    return pages.of_rows(page, style, rows.hit, heading=heading, empty="No memory is stale.")
+
+
+def confirmed(memory: Memory, style: Style) -> Reply:
+    text = paragraphs(
+        f"Confirmed {style.named(Node(memory.id, masked(memory.title)))}.", memory.note
+    )
+    return replies.updated(memory)._replace(text=text)
 
 
 def merged(result: Merged, style: Style) -> Reply:

@@ -4,7 +4,7 @@ from lorepath.base.text import counted
 from lorepath.model import Cycle, Hit, Node, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, line, shown_id
+from lorepath.render.style import Style, age, line, shown_id, stale
 
 
 def hit(number: int, hit: Hit, style: Style, width: int) -> str:
@@ -21,7 +21,7 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(_title(hit, width))
     created = hit.created_at.isoformat(" ", "minutes")
     row = f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
-    return " | ".join([row, *_project_and_status(hit, width), *_superseded(hit, style, width)])
+    return " | ".join([row, *_project_and_status(hit, width), *_warnings(hit, style, width)])
 
 
 def work(number: int, hit: Hit, style: Style, width: int) -> str:
@@ -35,7 +35,7 @@ def work(number: int, hit: Hit, style: Style, width: int) -> str:
         if more := (hit.waits_for_total or len(hit.waits_for)) - len(awaited):
             awaited.append(f"and {more:,} more")
         lines.append(f"Waits for: {', '.join(awaited)}")
-    return "\n".join(lines + _superseded(hit, style, width))
+    return "\n".join(lines + _warnings(hit, style, width))
 
 
 def link_with_period(number: int, link: Relationship, style: Style, width: int) -> str:
@@ -114,10 +114,12 @@ def _project_and_status(hit: Hit, width: int) -> list[str]:
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
 
-def _superseded(hit: Hit, style: Style, width: int) -> list[str]:
-    if hit.superseded_by is None:
-        return []
-    return [f"Superseded by: {style.named(hit.superseded_by, width // 3)}"]
+def _warnings(hit: Hit, style: Style, width: int) -> list[str]:
+    """The lines that say why a memory may no longer hold."""
+    lines = stale(hit.stale, 2 * width)
+    if hit.superseded_by:
+        lines.insert(0, f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    return lines
 
 
 def _details(hit: Hit, style: Style, width: int) -> list[str]:
@@ -131,8 +133,10 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
             f"{line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
         )
     facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
+    if hit.why:
+        facts.append(age(hit.created_at))
     lines.append(style.faint(" | ".join([*facts, *_project_and_status(hit, width)])))
-    lines += _superseded(hit, style, width)
+    lines += _warnings(hit, style, width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")
     if hit.trail:

@@ -1,11 +1,14 @@
 """A reply, and what differs between text for a model, for a terminal and for a pipe."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from lorepath.base import times
 from lorepath.base.text import one_line, printable, sentences
-from lorepath.model import Node
+from lorepath.model import STALE, Node
 
 _ID_SHOWN = 300
+_DAYS_IN = {"year": 365, "month": 30, "week": 7, "day": 1}
 
 
 class Style(NamedTuple):
@@ -64,6 +67,20 @@ def line(text: str, most: int) -> str:
 def shown_id(id: str) -> str:
     """An id made safe to print, since an imported id can be any text."""
     return line(id, _ID_SHOWN)
+
+
+def stale(reasons: list[str] | None, most: int = 1_000) -> list[str]:
+    """The line that marks a stale memory, or none."""
+    return [f"{STALE} {line(' '.join(reasons), most)}"] if reasons else []
+
+
+def age(moment: datetime) -> str:
+    """How old something is, as in `3 months old`."""
+    days = (times.now() - times.from_datetime(moment)) // times.DAY
+    for unit, length in _DAYS_IN.items():
+        if days >= 2 * length:
+            return f"{days // length} {unit}s old"
+    return "1 day old" if days == 1 else "from today"
 
 
 def paragraphs(*texts: str | None) -> str:

@@ -41,7 +41,7 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
         mirror = mirror._replace(
             fields=fields, aliases=tuple(map(change, mirror.aliases)), file=links
         )
-    return replace(
+    changed = replace(
         memory,
         title=change(memory.title),
         content=change(memory.content),
@@ -53,6 +53,7 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
         took_in=took_in,
         mirror=mirror,
     )
+    return replace(changed, anchors=memory.anchors and memory.anchors.still_in(changed))
 
 
 def changed_link(link: LinkRecord, change: Change) -> LinkRecord:

@@ -1,6 +1,6 @@
 """The lists that have no query: all that pass a filter, the recent ones, and the deleted ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -84,23 +84,18 @@ def recent(store: Store, days: int, where: Filter, request: PageRequest) -> Acti
 
 
 def deleted(store: Store, request: PageRequest) -> PaginatedResult[Hit]:
-    pager = Pager(store, request, "deleted")
     keys = chain.from_iterable(rows.key_batches(store, _KEYS_PER_SCAN, deleted=True))
-    taken = pager.take(keys, _LastStoredFirst, lambda key: _LastStoredFirst(-key))
-    return pager.page(hits(store, taken.items).values(), taken.positions, taken.total)
+    return of_keys(store, "deleted", keys, request)
 
 
-def with_reasons(
-    store: Store, name: object, reasons: Mapping[str, str], request: PageRequest
+def of_keys(
+    store: Store, name: object, keys: Iterable[int], request: PageRequest
 ) -> PaginatedResult[Hit]:
-    """A page of the memories with these ids, last stored first. `name` identifies the list."""
+    """A page of these memories, last stored first. `name` identifies the list."""
     pager = Pager(store, request, name)
-    keys = [ref.key for ref in store.find(reasons).values() if ref.key <= pager.watermark]
-    taken = pager.take(keys, _LastStoredFirst, lambda key: _LastStoredFirst(-key))
-    shown = hits(store, taken.items).values()
-    for hit in shown:
-        hit.why = reasons[hit.id]
-    return pager.page(shown, taken.positions, taken.total)
+    listed = (key for key in keys if key <= pager.watermark)
+    taken = pager.take(listed, _LastStoredFirst, lambda key: _LastStoredFirst(-key))
+    return pager.page(hits(store, taken.items).values(), taken.positions, taken.total)
 
 
 def created_within(where: Filter, *, after: int, before: int | None = None) -> Filter:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,6 +46,8 @@ class Signals(NamedTuple):
 # The share of its score that a memory of another project keeps. It then comes first only by
 # matching clearly better, such as by one more word.
 OTHER_PROJECT = 0.7
+# Likewise, for one that speaks of code that is gone.
+_STALE = 0.65
 
 # How many seeds are taken from each of words, meaning and dates.
 _SEEDS = 32
@@ -129,7 +131,7 @@ class Ranking:
         self._steps: dict[int, list[Step]] = {}
         self._share: dict[int, float] = {}
 
-    def order(self, count: int) -> list[int]:
+    def order(self, count: int, stale: Callable[[list[int]], Collection[int]]) -> list[int]:
         """The best memories that pass the filter, `count` of them unless there are fewer."""
         best_matches = self._top(self._evidence.passing, count)
         seeds = self._seeds(best_matches)
@@ -141,6 +143,8 @@ class Ranking:
 
         scores = self._scores({*best_matches, *seeds, *self.lifts, *self._titled(count)})
         self._lower_questions(scores)
+        for key in stale(nlargest(count, scores, key=scores.__getitem__)):
+            scores[key] *= _STALE
         titled = self._evidence.titled
         best_first = sorted(scores, key=lambda key: (key not in titled, -scores[key]))
         without_words = [key for key in best_first if key not in self._evidence.words]

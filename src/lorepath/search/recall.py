@@ -5,6 +5,7 @@ two pages, so the cursor lists the head's rows that were already served. The *ta
 word matches, ordered by word score as in a search.
 """
 
+from collections.abc import Callable, Collection
 from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -45,6 +46,8 @@ class Means(NamedTuple):
     # The current project, whose memories and the global ones are preferred.
     project: str | None
     signals: Signals = Signals()
+    # Given some keys, returns those of the stale memories.
+    stale: Callable[[list[int]], Collection[int]] = lambda keys: ()
 
 
 class _Question(NamedTuple):
@@ -82,7 +85,7 @@ def recall(
         notes.append(comparison.note)
     ranking = Ranking(store, evidence, where, View(watermark=pager.watermark), means.signals)
 
-    head = _unserved_head(store, ranking, where, pager)
+    head = _unserved_head(store, ranking, means, where, pager)
     from_head = head[pager.skip : pager.skip + pager.wanted]
     from_tail = _tail(store, evidence, head, pager, pager.wanted - len(from_head))
     keys = from_head + [rank.key for rank in from_tail]
@@ -173,12 +176,14 @@ def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
     return evidence._replace(passing=passing, project=project)
 
 
-def _unserved_head(store: Store, ranking: Ranking, where: Filter, pager: Pager) -> list[int]:
+def _unserved_head(
+    store: Store, ranking: Ranking, means: Means, where: Filter, pager: Pager
+) -> list[int]:
     """The head's keys that no earlier page served, with each memory after its successors."""
     is_in_tail = pager.last(Rank) is not None
     if is_in_tail:
         return []
-    best = ranking.order(_HEAD)
+    best = ranking.order(_HEAD, means.stale)
     successors = succession.successors(store, best, View(watermark=pager.watermark))
     keys = list(succession.newest_first(best, successors))
     if where and len(keys) > len(best):

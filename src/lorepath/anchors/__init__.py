@@ -1,0 +1,1 @@
+"""What a memory points at in its project's code, and whether that is still there."""

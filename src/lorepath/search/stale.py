@@ -1,0 +1,21 @@
+"""The list of a project's stale memories."""
+
+from lorepath.anchors.checker import Checker
+from lorepath.base.batches import batched
+from lorepath.model import Hit, PaginatedResult
+from lorepath.paging import PageRequest
+from lorepath.projects import selecting
+from lorepath.search import browsing
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+
+
+def page(
+    store: Store, checker: Checker, project: str, request: PageRequest
+) -> PaginatedResult[Hit]:
+    """A page of the stale memories that nothing has replaced, last stored first."""
+    own = selecting.asked_for(store, ".", project).replace(still_holds=True)
+    stale: list[int] = []
+    for keys in batched(store.keys(own), rows.BATCH):
+        stale += checker.stale(keys)
+    return checker.marked(browsing.of_keys(store, ("stale", project), stale, request))
