@@ -26,8 +26,7 @@ for (const file of process.argv.slice(1)) {
   const options = {ecmaVersion: "latest", sourceType: "module"};
   found[file] = acorn.parse(fs.readFileSync(file, "utf8"), options).body.flatMap((top) => {
     const node = top.declaration ?? top.expression?.right ?? top;
-    const functions = (node.declarations ?? []).filter((one) => /Function/.test(one.init?.type));
-    return [node, ...functions].flatMap((one) => one.id?.name ?? []);
+    return [node, ...(node.declarations ?? []).filter((one) => one.init?.callee?.name != "require")].flatMap((one) => one.id?.name ?? []);
   });
 }
 console.log(JSON.stringify(found));"""
@@ -75,7 +74,7 @@ def _call(*command: object, folder: Path = _CACHE) -> bytes:
 
 
 def _definitions(package: Path) -> set[tuple[str, str]]:
-    """The file and the name of each top-level function and class."""
+    """The file and the name of each top-level function and class, and in JavaScript variable."""
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     names = {
         str(file): [

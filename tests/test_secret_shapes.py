@@ -35,7 +35,9 @@ KEYS = [
 
 
 @pytest.mark.parametrize("key", KEYS)
-@pytest.mark.parametrize("around", ["{}", "Use {}.", 'é KEY="{}", then', "https://host/?key={}&a"])
+@pytest.mark.parametrize(
+    "around", ["{}", "Use {}.", "a\\n{}", "a%3D{}", 'é KEY="{}", then', "https://host/?key={}&a"]
+)
 def test_a_key_is_masked_whole(key, around):
     assert secrets.masked(around.format(key)) == around.format("[secret]")
 

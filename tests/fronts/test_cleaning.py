@@ -36,5 +36,6 @@ def test_many_changes_are_listed_first():
         assert run_json("search")["total_count"] == 0
         assert len(run_json("restore", *ids, LOREPATH_AUTHOR="bot")["restored"]) == 2
     run("rm", "--yes", status=2)
+    assert run_json("--project", "other", "rm", "--author", "bot", "--yes")["memories"] == []
     run("rm", "--author", "", "--yes", status=1)
     assert len(run_json("rm", *ids)["memories"]) == 2

@@ -95,7 +95,9 @@ def may_end_in_one(text: str) -> bool:
 @cache
 def _key_pattern() -> re.Pattern[str]:
     kinds = "|".join(f"({pattern})" for pattern in _KEYS.values())
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{kinds})(?![A-Za-z0-9])", re.ASCII)
+    # A key may also follow an escape, as in `\n` or `%3D`.
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+    return re.compile(rf"{start}(?:{kinds})(?![A-Za-z0-9])", re.ASCII)
 
 
 def _keys(text: str, runs: bytes) -> Iterator[Secret]:

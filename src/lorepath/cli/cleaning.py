@@ -28,6 +28,8 @@ def rm(id: tuple[str, ...], yes: bool, as_json: bool, **filters: Any) -> None:
     given = {name: value for name, value in filters.items() if value not in (None, ())}
     if not id and not given:
         raise click.UsageError("Give an ID, or a filter.")
+    if not id and (project := options.chosen("current_project")):
+        given.setdefault("project_path", project)
     if len(id) == 1 and not given:
         answer(*replies.deleted(open_graph().delete(id[0])), as_json)
         return
@@ -114,5 +116,7 @@ def undo(author: str, since: str, yes: bool, as_json: bool) -> None:
 
     It lists them, and changes nothing until --yes. What someone else has changed since is left.
     """
+    if options.chosen("current_project"):
+        raise click.UsageError("An undo covers all projects, so it takes no --project.")
     result = open_graph().undo(author=author, since=since, dry_run=not yes)
     answer(*cleanups.undone(result, style()), as_json)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
+from lorepath.base import secrets as shapes
 from lorepath.base import times
 from lorepath.base.text import quoted, tag_form
 from lorepath.domain import ownership
@@ -20,6 +21,7 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 _MARK = "[redacted]"
+_IN_THE_ID = "Warning: it is in the id too, which can't be changed. Purge the memory instead."
 _NO_SECRET = "It has no secret that Lorepath recognizes. To erase other text, give that text."
 
 
@@ -56,6 +58,8 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
             memories=list(map(Node.of, changed)),
             relationships=len(changed_links),
         )
+        if change(memory.id) != memory.id or shapes.find(memory.id):
+            result.note = _IN_THE_ID
         signed = changed or ([memory] if changed_links else [])
         events = [editor.signer.of_memory("redacted", one) for one in signed]
         writes = WriteSet(memories=list(map(entry, changed)), links=changed_links, events=events)
@@ -69,7 +73,7 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
             raise ValidationError(
                 "That text is not in the memory, its revisions or its links. Letter case counts."
             )
-        result.note = _NO_SECRET
+        result.note = result.note or _NO_SECRET
     return result, changed
 
 

@@ -89,6 +89,9 @@ class _Plan:
 
     def _protect(self, event: Event, reason: str) -> None:
         """Keep an event's outcome from being lost by the undoing of an earlier one."""
+        # A redaction has changed the earlier revisions too, so none can bring its text back.
+        if event.action == "redacted":
+            return
         for subject in _subjects(event):
             self._fixed.setdefault(subject, reason)
         is_own = event.author in self._authors

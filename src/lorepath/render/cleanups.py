@@ -24,7 +24,7 @@ def redacted(result: Redacted, style: Style) -> Reply:
         links = counted(result.relationships, "relationship")
         lines = [f"Erased for good from {_memories(len(result.memories))} and {links}."]
         lines += [f"- {style.named(node)}" for node in result.memories]
-        lines += ["If it was a secret, change it too: others may have read it."]
+        lines += [result.note, "If it was a secret, change it too: others may have read it."]
         lines += _copies(result.copies)
     return Reply("\n".join(filter(None, lines)), result.to_dict())
 

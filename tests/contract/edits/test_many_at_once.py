@@ -90,6 +90,13 @@ def test_what_someone_else_changed_since_is_left_and_named(graph, agent):
     assert (graph.get("a").content, graph.get("b").content) == ("bad", "text")
 
 
+def test_a_redaction_does_not_keep_a_change_from_being_undone(graph, agent):
+    load(graph, ["a"])
+    agent.update("a", content="pin 71")
+    graph.redact("a", "71")
+    assert graph.undo(author="cursor", since="1h").left == [] and graph.get("a").content == "text"
+
+
 def test_a_link_that_would_close_a_cycle_stays_ended(graph, agent):
     load(graph, [], [link("a", "DEPENDS_ON", "b")])
     agent.unlink("a", "DEPENDS_ON", "b")

@@ -45,6 +45,7 @@ def test_files_that_swap_their_texts_swap_their_ids(graph, vault):
         ("Invoices", "Queries", {}),
         ("Invoices", "Queries", {"index": "[[README]]"}),
         ("This page describes our billing", "This page describes our search", {}),
+        (f"{TEMPLATE}Invoices", f"{TEMPLATE}Queries", {}),
         (f"{TEMPLATE}Invoices go out", f"{TEMPLATE}Queries come in", {}),
         (f"{TEMPLATE}Invoices", f"{TEMPLATE}Queries", {"template": TEMPLATE}),
         (TEMPLATE, f"{TEMPLATE}Queries", {"template": TEMPLATE}),

@@ -157,8 +157,8 @@ def _are_alike(one: _Wording, other: _Wording) -> bool:
     shared = len(one.words & other.words)
     fewer, more = sorted([len(one.words), len(other.words)])
     replaced = fewer - shared
-    # With its name, a short text will do, if it has only grown or shrunk.
-    if one.name == other.name and shared > 1 and not replaced:
-        return True
+    # Namesakes, such as two READMEs, often differ in a word or two. So one may only grow or shrink.
+    if one.name == other.name:
+        return shared > 1 and not replaced
     enough = max(_FEWEST_WORDS, _SHARED_WORDS * (more + replaced))
     return shared >= enough and replaced <= round(_REPLACED_WORDS * shared)
