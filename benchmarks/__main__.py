@@ -8,6 +8,7 @@ import argparse
 from benchmarks import (
     agent,
     growth,
+    hook,
     importing,
     limits,
     million,
@@ -30,6 +31,7 @@ SECTIONS = {
     "paging": paging.run,
     "import": importing.run,
     "stale": stale.run,
+    "hook": hook.run,
     "vault": vault.run,
     "worst": worst.run,
     "limits": limits.run,

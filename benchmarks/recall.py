@@ -4,6 +4,7 @@ python -m benchmarks.recall [--semantic]
 """
 
 import argparse
+import json
 import os
 import tempfile
 from collections import defaultdict
@@ -45,6 +46,7 @@ def main() -> None:
         switches = [name for name in Signals._fields if options.semantic or name != "meaning"]
         for name, quizzes in sets.items():
             report(name, quizzes, switches)
+            report_with_lent_words(quizzes)
 
 
 def load(folder: Path, stack: ExitStack, semantic: bool) -> dict[str, list[Quiz]]:
@@ -64,11 +66,13 @@ def load(folder: Path, stack: ExitStack, semantic: bool) -> dict[str, list[Quiz]
     return {**sets, "Coding": [Quiz(graph, questions, times.parse(today, "today"))]}
 
 
-def ask(quiz: Quiz, signals: Signals) -> list[Answer]:
+def ask(quiz: Quiz, signals: Signals, also: dict[str, list[str]] | None = None) -> list[Answer]:
     answers = []
     with patch.object(times, "now", lambda: quiz.now):
         for text, category, evidence in quiz.questions:
-            ids = [hit.id for hit in recalled(quiz.graph, text, signals)]
+            ids = [
+                hit.id for hit in recalled(quiz.graph, text, signals, also[text] if also else ())
+            ]
             answers.append(
                 Answer(
                     category,
@@ -90,6 +94,18 @@ def report(name: str, quizzes: list[Quiz], switches: list[str]) -> None:
             f"Without `{off[0]}`" if len(off) == 1 else "Words alone",
             [a for q in quizzes for a in ask(q, signals)],
         )
+
+
+def report_with_lent_words(quizzes: list[Quiz]) -> None:
+    """The questions for which a model has written `also`, without those words and with them."""
+    file = recall_sets.LOCOMO.parents[1] / "recall-also.json"
+    also = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+    covered = [quiz for quiz in quizzes if all(one.text in also for one in quiz.questions)]
+    for label, words in {"Those with `also`, without it": None, "With it": also}.items():
+        if answers := [answer for quiz in covered for answer in ask(quiz, Signals(), words)]:
+            row(label, answers)
+        if paraphrases := [answer for answer in answers if answer.category == "paraphrase"]:
+            row("- paraphrase", paraphrases)
 
 
 def row(label: str, answers: list[Answer]) -> None:

@@ -56,7 +56,7 @@ LAYOUTS = {
 def load_conversation(graph: Graph, sample: dict, layout: Callable[[Turn], Laid]) -> list[Question]:
     """One memory a turn. Each FOLLOWS the turn before."""
     ids = {}
-    for when, turns in _chats(sample["conversation"]):
+    for when, turns in chats(sample["conversation"]):
         links = []
         for turn in turns:
             text = " ".join(filter(None, [turn["text"], turn.get("blip_caption")]))
@@ -92,7 +92,7 @@ def load_coding(graph: Graph, folder: Path) -> tuple[list[Question], str]:
     ], data["today"]
 
 
-def _chats(conversation: dict) -> Iterator[tuple[str, list[dict]]]:
+def chats(conversation: dict) -> Iterator[tuple[str, list[dict]]]:
     for name, turns in conversation.items():
         if re.fullmatch(r"session_\d+", name):
             yield conversation[f"{name}_date_time"], turns

@@ -1,7 +1,7 @@
 """How many dead memories are marked on real history, and what anchors cost in a large repository.
 
 Two releases of a package, committed one after the other, make a history. A parser says what became
-of each top-level definition. The packages are fetched with pip and npm, and kept in .bench/.
+of each definition. The packages are fetched with pip and npm, and kept in .bench/.
 """
 
 import ast
@@ -22,12 +22,19 @@ _RELEASES = [("pip", "httpx", "0.23.0", "0.28.1"), ("pip", "flask", "1.1.4", "3.
 _RELEASES += [("npm", "axios", "0.21.4", "1.7.9")]
 _ACORN = """
 const acorn = require("acorn"), fs = require("fs"), found = {};
+const variables = (top) => ((top.declaration ?? top).declarations ?? [])
+  .filter((one) => one.init?.callee?.name != "require")
+  .flatMap((one) => one.id.properties?.map((part) => part.value.name) ?? one.id.name);
 for (const file of process.argv.slice(1)) {
   const options = {ecmaVersion: "latest", sourceType: "module"};
-  found[file] = acorn.parse(fs.readFileSync(file, "utf8"), options).body.flatMap((top) => {
-    const node = top.declaration ?? top.expression?.right ?? top;
-    return [node, ...(node.declarations ?? []).filter((one) => one.init?.callee?.name != "require")].flatMap((one) => one.id?.name ?? []);
+  const names = (found[file] = []);
+  JSON.stringify(acorn.parse(fs.readFileSync(file, "utf8"), options), (_, node) => {
+    if (/^(Function|Class)/.test(node?.type)) names.push(node.id?.name);
+    else if (/Function/.test(node?.value?.type)) names.push(node.key.name);
+    else if (node?.type == "Program") names.push(...node.body.flatMap(variables));
+    return node;
   });
+  found[file] = names.filter(Boolean);
 }
 console.log(JSON.stringify(found));"""
 _FILES = 20_000
@@ -74,11 +81,11 @@ def _call(*command: object, folder: Path = _CACHE) -> bytes:
 
 
 def _definitions(package: Path) -> set[tuple[str, str]]:
-    """The file and the name of each top-level function and class, and in JavaScript variable."""
+    """The file and the name of each function, method, class and top-level JavaScript variable."""
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     names = {
         str(file): [
-            node.name for node in ast.parse(file.read_bytes()).body if isinstance(node, kinds)
+            node.name for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, kinds)
         ]
         for file in package.rglob("*.py")
     } or json.loads(_call("node", "-e", _ACORN, *package.rglob("*.js")))
@@ -86,6 +93,7 @@ def _definitions(package: Path) -> set[tuple[str, str]]:
         (f"src/{Path(file).relative_to(package).as_posix()}", name)
         for file, its_names in names.items()
         for name in its_names
+        if not name.startswith("__")
     }
 
 

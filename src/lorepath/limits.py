@@ -39,3 +39,5 @@ REQUEST_BYTES = 8 * 1024**2
 IMPORT_BYTES = 4 * 1024**3
 # How long git may take, in all, as one call anchors or checks memories.
 CODE_SEARCH_SECONDS = 2
+# How many words a caller may lend to a question.
+ALSO = 20

@@ -23,6 +23,7 @@ _PROSE = re.compile(
     r"(?:\.(?:d/|html|ya?ml|json)|\Z)",
     re.IGNORECASE,
 )
+_QUOTES = '"""'
 _COMMENT = re.compile(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
 
@@ -100,13 +101,14 @@ class Tree:
     # Names
 
     def has(self, path: str, name: str) -> bool:
-        """Whether a file has a name, outside any line that is only a comment."""
+        """Whether a file has a name, outside docstrings and lines that are only a comment."""
         text = self._text(path)
         at = text.find(name)
         while at >= 0:
             start = text.rfind("\n", max(0, at - 200), at) + 1 or max(0, at - 200)
-            is_comment = _COMMENT.match(text, start, at + 1) and not _PROSE.search(path)
-            if _is_whole(text, at, name) and not is_comment:
+            if _is_whole(text, at, name) and (
+                _PROSE.search(path) or not _is_comment(text, start, at)
+            ):
                 return True
             at = text.find(name, at + 1)
         return False
@@ -179,6 +181,14 @@ def literal(path: str) -> str:
 
 def _is_plain(status: os.stat_result) -> bool:
     return stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE
+
+
+def _is_comment(text: str, line_start: int, at: int) -> bool:
+    if _COMMENT.match(text, line_start, at + 1):
+        return True
+    opening = text.rfind(_QUOTES, 0, at)
+    is_in_quotes = opening >= 0 and text.count(_QUOTES, 0, at) % 2 == 1
+    return is_in_quotes and not text[text.rfind("\n", 0, opening) + 1 : opening].strip(" \tr")
 
 
 def _is_whole(text: str, at: int, name: str) -> bool:

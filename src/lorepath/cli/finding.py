@@ -133,6 +133,7 @@ def search(query: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     takes_ids=True,
 )
 @click.argument("question", nargs=-1, required=True)
+@listed("--also", help="Up to 20 words that the answer might use.")
 @options.filters
 @paging(20)
 @options.db_and_json

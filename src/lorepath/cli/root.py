@@ -11,7 +11,7 @@ from lorepath.cli import options
 from lorepath.version import __version__
 
 # The modules that define commands, with those whose start-up time matters most first.
-_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "cleaning", "upkeep")
+_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "cleaning", "upkeep", "hook")
 _SECTIONS = {
     "Start": ("brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
@@ -19,7 +19,7 @@ _SECTIONS = {
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),
     "Take back": ("undo", "secrets", "redact", "purge"),
     "Move data": ("import", "export", "migrate", "backup", "rollback"),
-    "Run": ("serve", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
+    "Run": ("serve", "hook", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
 }
 _EXAMPLES = """\b
 Examples:

@@ -80,6 +80,7 @@ class Finding(Base):
         self,
         query: str | None = None,
         *,
+        also: Iterable[str] | None = None,
         limit: int = 20,
         offset: int = 0,
         cursor: str | None = None,
@@ -92,6 +93,8 @@ class Finding(Base):
 
         Args:
             query: The question, in plain language.
+            also: Up to 20 words that the answer might use, such as synonyms and typical examples.
+                They count for less than the question's own.
             cancel, **filters: As for `search`.
 
         Returns:
@@ -100,11 +103,14 @@ class Finding(Base):
         from lorepath.search.recall import Means, recall
 
         question = validate.query(query)
+        lent = [validate.query(word) for word in validate.strings(also, "also")]
+        if len(lent) > limits.ALSO:
+            raise validate.refusal("also", f"takes at most {limits.ALSO} words, not {len(lent)}.")
         request = PageRequest.of(limit, offset, cursor)
 
         def ask(store: Store, where: Filter, checker: Checker) -> PaginatedResult[Hit]:
             means = Means(self._semantic, self._project, stale=checker.stale)
-            return recall(store, question, where, request, means)
+            return recall(store, question, where, request, means, lent)
 
         return self._filtered(filters, ask, cancel)
 

@@ -45,6 +45,18 @@ def from_environment(given: str | None = None, *, for_server: bool = False) -> s
     return folder if git.around(folder) else None
 
 
+def of_event(given: str | None, folder: str) -> str | None:
+    """The project of a client's event in a folder, which should be the one that its server has."""
+    in_repository = folder if is_absolute(folder) and checkout(folder) else None
+    return (
+        given
+        or variable("LOREPATH_PROJECT")
+        or workspace(in_repository)
+        or stated(None)
+        or workspace(folder)
+    )
+
+
 def workspace(place: str | None) -> str | None:
     """The folder that a client says it is working in, if that can be a project."""
     folder = git.folder_named(place or "")

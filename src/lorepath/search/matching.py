@@ -47,6 +47,8 @@ class Match(NamedTuple):
     impacts: AnyScores
     # The postings of the word itself, rising.
     postings: Sequence[int]
+    # Whether the word is not of the question, but one that the answer might use.
+    is_lent: bool = False
 
 
 class Matches(NamedTuple):

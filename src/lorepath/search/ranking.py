@@ -328,7 +328,9 @@ class Ranking:
 
 
 def _is_common(match: Match) -> bool:
-    return match.weight <= _COMMON_WEIGHT and len(match.impacts) >= _COMMON_COUNT
+    return (
+        not match.is_lent and match.weight <= _COMMON_WEIGHT and len(match.impacts) >= _COMMON_COUNT
+    )
 
 
 def _share_of_questions(text: str) -> float:

@@ -24,8 +24,10 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
 
     for key, hit in shown.items():
         reasons = ["its id"] if key in evidence.named else []
-        if words := [match.word.text for match in evidence.matches if key in match.impacts]:
-            reasons.append(f"words: {', '.join(words[:_WORDS_SHOWN])}")
+        held = [match for match in evidence.matches if key in match.impacts]
+        for label, is_lent in (("words", False), ("also", True)):
+            if words := [match.word.text for match in held if match.is_lent == is_lent]:
+                reasons.append(f"{label}: {', '.join(words[:_WORDS_SHOWN])}")
         if key in ranking.close_in_meaning:
             reasons.append("close in meaning")
         step = lifted_by.get(key)

@@ -5,7 +5,7 @@ two pages, so the cursor lists the head's rows that were already served. The *ta
 word matches, ordered by word score as in a search.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +19,7 @@ from lorepath.search import browsing, ids, listing, matching, periods, reasons, 
 from lorepath.search.hits import hits
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
-from lorepath.search.matching import Match
+from lorepath.search.matching import Match, Matches
 from lorepath.search.periods import Period
 from lorepath.search.question import content_words, words_beside_a_period
 from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals
@@ -37,6 +37,8 @@ _IN_THE_HEAD = ()
 _DEMOTION = 2**32
 # The score of a memory named by its id, as a multiple of a full match of every word.
 _NAMED = 10
+# What a word that the caller lends counts for, beside one of the question's own.
+_LENT = 0.5
 
 
 class Means(NamedTuple):
@@ -62,19 +64,24 @@ class _Question(NamedTuple):
 
 
 def recall(
-    store: Store, text: str, where: Filter, request: PageRequest, means: Means
+    store: Store,
+    text: str,
+    where: Filter,
+    request: PageRequest,
+    means: Means,
+    also: Sequence[str] = (),
 ) -> PaginatedResult[Hit]:
     if means.project and not text.strip():
         pager = Pager(store, request, ("ours first", means.project, where))
         return browsing.ours_first(store, means.project, where, pager)
     if not analyzer.query(text).words:
         return listing.search(store, listing.Query.of(text), where, request)
-    pager = Pager(store, request, ("recall", text, where, means.project))
+    pager = Pager(store, request, ("recall", text, where, means.project, *also))
     question = _read(store, text, where, pager)
     if question.period and not question.phrase.words:
         return _all_of_the_period(store, question, where, pager, means.project)
 
-    matches = matching.match_words(store, question.phrase.words, pager)
+    matches = _match(store, question.phrase, also, pager)
     evidence = _gather(store, question, matches.found, where, pager)
     if means.project:
         evidence = _preferring(store, means.project, evidence)
@@ -118,6 +125,20 @@ def _read(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
     return dated._replace(note=f"{note}.")
 
 
+def _match(store: Store, own: Phrase, also: Sequence[str], pager: Pager) -> Matches:
+    """Look up the question's words, and at a lower weight those that the caller lends."""
+    stems = {word.stem for word in own.words}
+    lent = [word for word in content_words(" ".join(also)).words if word.stem not in stems]
+    matches = matching.match_words(store, [*own.words, *lent], pager)
+    found = [
+        match._replace(weight=max(1, round(_LENT * match.weight)), is_lent=True)
+        if match.word in lent
+        else match
+        for match in matches.found
+    ]
+    return matches._replace(found=found)
+
+
 def _within(where: Filter, period: Period) -> Filter:
     return browsing.created_within(where, after=period.start - 1, before=period.end)
 
@@ -143,9 +164,10 @@ def _gather(
     text, spellings = question.text, question.phrase.spellings
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
     # In a sentence an exact spelling is worth two average words. Alone, it outweighs all else.
-    total_weight = sum(match.weight for match in matches)
+    own = [match for match in matches if not match.is_lent] or matches
+    total_weight = sum(match.weight for match in own)
     if len(text.split()) > 1:
-        spelling_weight = 2 * total_weight // len(matches)
+        spelling_weight = 2 * total_weight // len(own)
     else:
         spelling_weight = 4 * total_weight
         spellings = spellings + question.phrase.accented

@@ -147,11 +147,14 @@ def _backend_of(scheme: str) -> Backend:
     )
 
 
-def _default() -> Target:
+def data_folder() -> Path:
     import platformdirs
 
-    folder = platformdirs.user_data_path("lorepath", appauthor=False)
-    return Target(SQLITE, folder / "lorepath.db", default=True)
+    return platformdirs.user_data_path("lorepath", appauthor=False)
+
+
+def _default() -> Target:
+    return Target(SQLITE, data_folder() / "lorepath.db", default=True)
 
 
 def _file(text: str) -> Path:

@@ -2,9 +2,10 @@
 
 from contextlib import closing
 
+from lorepath.errors import StoreError
 from lorepath.model import Progress
 from lorepath.stores.target import Target
-from lorepath.upgrade import StoreHandle
+from lorepath.upgrade import StoreHandle, step
 from lorepath.upkeep import takeover
 
 
@@ -29,4 +30,17 @@ def open_target(
     except BaseException:
         handle.close()
         raise
+    return handle
+
+
+def open_as_it_is(target: Target) -> StoreHandle | None:
+    """A store to read, with no waiting and no copying. None if its file does not exist yet."""
+    if target.backend.takes_over_by_copy:
+        _, target = takeover.redirect(target)
+    if target.backend.server is None and not target.path.exists():
+        return None
+    handle = StoreHandle(target, read_only=True)
+    if not step.is_current(handle.original):
+        handle.close()
+        raise StoreError(f"The store at {target} needs an upgrade. `lorepath status` does that.")
     return handle

@@ -5,8 +5,8 @@ from lorepath.search.recall import Means, recall
 from lorepath.stores.protocol import EVERY_MEMORY
 
 
-def recalled(graph, question, signals):
+def recalled(graph, question, signals, also=()):
     """The first ten results of `Graph.recall`, with other weights than those that it has."""
     means = Means(graph._semantic, graph._project, signals)
     with graph._handle.snapshot() as store:
-        return recall(store, question, EVERY_MEMORY, PageRequest(10), means)
+        return recall(store, question, EVERY_MEMORY, PageRequest(10), means, also)

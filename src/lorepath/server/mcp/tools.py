@@ -30,7 +30,8 @@ from lorepath.traversal.hops import DIRECTIONS
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.
 Call get_briefing first, before any other work: it gives this project's decisions, commands, open \
-problems and tasks. For anything more, ask recall_memories a plain question.
+problems and tasks. For anything more, ask recall_memories a plain question, with other words \
+that the answer might use in `also`.
 When you solve, decide or learn something worth keeping, call store_memory, with links (a fix \
 SOLVES a problem; new advice REPLACES old). It gets the current project; give project_path \
 "global" to what holds everywhere.
@@ -108,8 +109,15 @@ def get_briefing(call: Call) -> Reply:
 
 @_tool(
     "Ask a question in plain language and get the most relevant memories, this project's first. "
-    "A problem brings its linked solution, and replaced advice is marked.",
-    takes=record({"query": text("The question"), **schemas.filters(), **paging(20)}),
+    "A problem brings its linked solution, and replaced advice is marked. Always give `also`.",
+    takes=record(
+        {
+            "query": text("The question"),
+            "also": texts("Up to 20 words that the answer might use: synonyms, typical examples"),
+            **schemas.filters(),
+            **paging(20),
+        }
+    ),
     gives=schemas.page(schemas.hit("why")),
     effect="reads",
 )
