@@ -38,7 +38,12 @@ def run(full: bool) -> None:
     data = json.loads(recall_sets.CODING.read_text(encoding="utf-8"))
     questions = [one for one in data["questions"] if one["category"] not in ("paraphrase", "date")]
     table(
-        "The hook, on a store of", "Evidence arrives", "Silent: task titles", "Small talk", "Logs"
+        "The hook, on a store of",
+        "Evidence arrives",
+        "Silent: task titles",
+        "Small talk",
+        "Logs",
+        "Other projects' titles",
     )
     with tempfile.TemporaryDirectory() as folder:
         for size in (10, len(data["memories"]), 5_000):
@@ -50,7 +55,7 @@ def _shares(folder: Path, data: dict, questions: list[dict], size: int) -> list[
     chance = random.Random(size)
     by_id = {one["id"]: one for one in data["memories"]}
     unrelated = [_task_titles(), _SMALL_TALK, _LOGS]
-    arrived, silent = [], [[] for _ in unrelated]
+    arrived, silent = [], [[] for _ in range(4)]
     # A small store can hold the evidence for only a few questions.
     groups = (
         [questions[at : at + 3] for at in range(0, len(questions), 3)]
@@ -66,7 +71,8 @@ def _shares(folder: Path, data: dict, questions: list[dict], size: int) -> list[
             for question in group:
                 ours = for_client(graph, by_id[question["evidence"][0]]["project"], None)
                 arrived.append(bool(_said(ours, question["question"]) & set(question["evidence"])))
-            for prompts, outcomes in zip(unrelated, silent, strict=True):
+            foreign = [one["title"] for one in by_id.values() if one["project"] != ours._project]
+            for prompts, outcomes in zip([*unrelated, foreign], silent, strict=True):
                 outcomes += [not _said(ours, prompt) for prompt in prompts]
     return [f"{mean(outcomes):.0%}" if outcomes else "" for outcomes in (arrived, *silent)]
 

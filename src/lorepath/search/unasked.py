@@ -4,6 +4,7 @@ Recall ranks whatever shares a word. Here a memory must have a good share of all
 about, in which rare words count for more, and words that no memory has count too.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
@@ -15,7 +16,7 @@ from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.matching import Match
 from lorepath.search.question import STOP_WORDS
-from lorepath.stores.protocol import CODE_BITS, NO_TYPES, NOW, Filter, Store
+from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, NO_TYPES, NOW, Filter, Store
 
 # What anyone says to an agent, whatever the subject.
 _EVERYDAY = frozenset(
@@ -34,6 +35,9 @@ _CANDIDATES = 200
 # words meet by chance, but many seldom do.
 _SHARE_NEEDED = {2: 0.6, 3: 0.45, 4: 0.38}
 _SHARE_OF_MORE = 0.33
+# A small store lacks most words, and has fewer chance meetings. So it needs less of that share.
+_OF_AN_EMPTY_STORE = 0.55
+_PER_TENFOLD = 0.13
 # What a word counts for in a title, and where it is only the start of a longer word.
 _IN_TITLE = 1.25
 _ONLY_A_START = 0.5
@@ -49,7 +53,7 @@ def for_prompt(store: Store, prompt: str, ours: Filter) -> list[int]:
     if not words:
         return []
     matches = matching.match_words(store, words, Pager(store, PageRequest(1), None)).found
-    scores = _scores(matches, len(words))
+    scores = _scores(matches, len(words), store.count(EVERY_MEMORY))
     if len(words) == 1 and not _is_a_name(prompt, words[0], matches):
         return []
     best = nlargest(_CANDIDATES, scores, key=lambda key: (scores[key], key))
@@ -76,9 +80,10 @@ def _is_a_name(prompt: str, word: Word, matches: list[Match]) -> bool:
     return looks_so and bool(matches) and len(matches[0].impacts) <= _MOST_WITH_ONE_NAME
 
 
-def _scores(matches: Sequence[Match], word_count: int) -> dict[int, float]:
+def _scores(matches: Sequence[Match], word_count: int, memories: int) -> dict[int, float]:
     """The share of the words' weight that each memory has, where that is enough."""
     total = sum(match.weight for match in matches)
+    lenience = min(1, _OF_AN_EMPTY_STORE + _PER_TENFOLD * math.log10(1 + memories))
     weights: dict[int, float] = defaultdict(float)
     counts: dict[int, int] = defaultdict(int)
     for match in matches:
@@ -93,7 +98,7 @@ def _scores(matches: Sequence[Match], word_count: int) -> dict[int, float]:
         key: weight / total
         for key, weight in weights.items()
         if counts[key] >= min(2, word_count)
-        and weight / total >= _SHARE_NEEDED.get(counts[key], _SHARE_OF_MORE)
+        and weight / total >= lenience * _SHARE_NEEDED.get(counts[key], _SHARE_OF_MORE)
     }
 
 

@@ -360,3 +360,17 @@ class TestMeaning:
         graph.migrate(tmp_path / "copy.db")
         with lorepath.open(tmp_path / "copy.db") as copy:
             assert (copy.embed(), ids(copy.recall("automobile servicing"))) == (0, [stored.id])
+
+
+def test_lent_words_count_for_less_name_no_date_and_show(graph):
+    load(graph, [memory("own", content="a hobby"), memory("lent", content="pottery"), "other"])
+    page = graph.recall("which hobby?", also=["pottery", "Hobby", "yesterday"])
+    assert [(hit.id, hit.why) for hit in page] == [
+        ("own", "words: hobby"),
+        ("lent", "also: pottery"),
+    ]
+    assert page.note is None and ids(walk(graph.recall, "hobby", also=["pottery"], limit=1)) == ids(
+        page
+    )
+    with pytest.raises(lorepath.ValidationError, match="at most 20"):
+        graph.recall("hobby", also=list(map(str, range(21))))

@@ -1,0 +1,108 @@
+"""`lorepath hook`, run as a client runs it."""
+
+import json
+import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+import lorepath
+from lorepath.graph import for_client
+from lorepath.stores.target import data_folder
+from tests.contract.building import note
+from tests.repositories import repository
+from tests.running import LOREPATH, run
+from tests.test_secret_shapes import AWS
+
+QUESTION = "why does the kafka consumer rebalance forever?"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return repository(tmp_path / "shop")
+
+
+@pytest.fixture
+def graph(tmp_path, shop, monkeypatch):
+    monkeypatch.setenv("LOREPATH_DB", str(tmp_path / "store.db"))
+    monkeypatch.delenv("LOREPATH_PROJECT")
+    with lorepath.open(project=shop) as graph:
+        yield graph
+
+
+@pytest.fixture
+def send(shop, graph):
+    def send(name, *options, **fields):
+        event = {"hook_event_name": name, "session_id": "../one", "cwd": str(shop)} | fields
+        done = run("hook", *options, input=json.dumps(event))
+        assert done.stderr == ""
+        return json.loads(done.stdout) if done.stdout else None
+
+    return send
+
+
+def said(answer):
+    return answer["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_prompt_brings_strong_current_matches_once_until_compaction(graph, send):
+    text = f"The kafka consumer would rebalance forever. {AWS} " + "More. " * 500
+    old, foreign = note(graph, "Old", text), note(graph, "Foreign", text, project_path="other")
+    new = note(for_client(graph, None, "bob"), "New", text, links=[("REPLACES", old.id)])
+    assert "Lorepath briefing" in said(send("SessionStart", source="startup"))
+    assert send("SessionStart") is None
+    for prompt in ("ok, commit it", "rewrite the consumer in rust with a new parser"):
+        assert send("UserPromptSubmit", prompt=prompt) is None
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: send("UserPromptSubmit", prompt=QUESTION), range(2)))
+    (answer,) = map(said, filter(None, answers))
+    assert new.id in answer and "by bob" in answer and "[secret]" in answer and len(answer) <= 1_500
+    assert old.id not in answer and foreign.id not in answer
+    assert "Lorepath briefing" in said(send("SessionStart", source="compact"))
+    assert new.id in said(send("UserPromptSubmit", prompt=QUESTION))
+    assert not any(file.stat().st_size for file in data_folder().rglob("*") if file.is_file())
+
+
+def test_a_file_brings_what_is_known_in_each_clients_form(graph, send, shop):
+    (shop / "src/cart/cookie.py").write_text("max_age = 1")
+    known = note(graph, "Cookies", "Set max_age", files=["src/cart/cookie.py"])
+    (shop / "src/cart/cookie.py").write_text("")
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(shop / "src/cart/cookie.py")}}
+    assert "May be out of date" in said(send("PostToolUse", **read))
+    shell = {"tool_name": "Bash", "tool_input": {"command": "sed -n 1,9p src/cart/cookie.py"}}
+    assert known.id in said(send("PostToolUse", "--client", "codex", session_id="2", **shell))
+    cursor = {"conversation_id": "3", "workspace_roots": [str(shop)], "cwd": "", **read}
+    assert known.id in send("postToolUse", **cursor)["additional_context"]
+    assert send("postToolUse", "--client=cursor", **cursor) is None
+    assert send("PostToolUse", tool_name="Read", tool_input={"file_path": "other.py"}) is None
+
+
+def test_the_reminder_comes_once_if_files_were_edited_and_nothing_was_stored(graph, send):
+    edit = {"tool_name": "apply_patch", "tool_input": {"command": "*** Add File: a.py\n+a"}}
+    assert send("Stop") is None
+    send("PostToolUse", **edit)
+    assert send("Stop", "--no-reminder") is None
+    assert "store_memory" in send("Stop", "--client", "codex")["reason"] and send("Stop") is None
+    send("PostToolUse", session_id="2", **edit)
+    note(graph)
+    assert send("Stop", session_id="2") is None
+
+
+def test_it_is_never_in_the_way(graph, send, tmp_path):
+    note(graph, "Kafka consumer rebalance", "It went on forever")
+    for given in ("", "[", "[]", '{"hook_event_name": "SessionStart", "workspace_roots": [1]}'):
+        assert run("hook", "--unknown", "--db", input=given).stdout == ""
+    assert "The hook last failed" in run("doctor").stdout
+    assert send("SessionStart", "--db", tmp_path / "none.db") is None
+    assert not (tmp_path / "none.db").exists()
+    with closing(sqlite3.connect(tmp_path / "store.db", isolation_level=None)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert send("UserPromptSubmit", prompt=QUESTION)
+        writer.execute("PRAGMA user_version = 2")
+        writer.execute("COMMIT")
+    assert send("SessionStart") is None
+    assert "needs an upgrade" in (data_folder() / "hook" / "failure").read_text()
+    with subprocess.Popen([*LOREPATH, "hook"], stdin=subprocess.PIPE) as never_told:
+        assert never_told.wait(30) == 0
