@@ -37,6 +37,8 @@ def _private_environment(monkeypatch, tmp_path_factory):
         ours = name.startswith(("LOREPATH_", "MEMORY_", "NEO4J_", "FALKORDB", "CLAUDE_"))
         if ours and not name.startswith(("LOREPATH_TEST_", "LOREPATH_SOAK", "LOREPATH_ENGINES_")):
             monkeypatch.delenv(name)
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG", "XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.delenv(name, raising=False)
     # Downloaded engines and models stay where they are.
     monkeypatch.setenv(
         "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")

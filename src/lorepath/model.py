@@ -619,3 +619,5 @@ class Checkup(Result):
     cycles: int
     # How many memories have a secret, which is no fault of the store either.
     secrets: int = 0
+    # What is amiss outside the store, as in a client's settings. The command line fills it in.
+    notes: list[str] = field(default_factory=list)

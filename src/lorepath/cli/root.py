@@ -11,9 +11,19 @@ from lorepath.cli import options
 from lorepath.version import __version__
 
 # The modules that define commands, with those whose start-up time matters most first.
-_MODULES = ("briefing", "finding", "serving", "edits", "reviewing", "cleaning", "upkeep", "hook")
+_MODULES = (
+    "briefing",
+    "finding",
+    "serving",
+    "edits",
+    "reviewing",
+    "cleaning",
+    "upkeep",
+    "setup",
+    "hook",
+)
 _SECTIONS = {
-    "Start": ("brief", "order", "projects"),
+    "Start": ("setup", "brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),

@@ -86,6 +86,7 @@ def checkup(result: Checkup) -> str:
         lines.append(how_many(result.secrets))
     if result.cycles:
         lines.append(f"It holds {counted(result.cycles, 'cycle')}, {_SEE_CYCLES}.")
+    lines += [f"Note: {printable(note)}" for note in result.notes]
     return "\n".join(lines)
 
 

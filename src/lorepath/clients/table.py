@@ -1,0 +1,188 @@
+"""The table of clients: where each keeps a user's settings, and the form of its entries."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lorepath.settings import variable
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hooks:
+    # Within the client's folder, unless it starts with ~.
+    file: str
+    # Each event with its matcher, in which {server} is the name of our server's entry.
+    events: Mapping[str, str | None]
+    # The event at which the model is reminded to store what it learned.
+    stop: str
+    # Whether an event lists groups of commands, each with a matcher, or just commands.
+    grouped: bool = True
+    # What each command has besides its text, and what the file must have at its top.
+    fields: Mapping[str, object] = field(default_factory=dict)
+    header: Mapping[str, object] = field(default_factory=dict)
+    # Whether PowerShell runs the commands on Windows.
+    powershell: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Client:
+    name: str
+    folder: Callable[[], Path]
+    program: str | None
+    # Within the folder. The first that exists is edited, and else the last is made.
+    files: Callable[[], tuple[str | Path, ...]]
+    servers_key: str = "mcpServers"
+    server_type: str | None = None
+    env_key: str = "env"
+    # Whether `command` is a list that holds the arguments too.
+    joins_arguments: bool = False
+    # What to give as --project, where the client starts a user's servers in the home folder.
+    project: str | None = None
+    hooks: Hooks | None = None
+    # What the user has to do after a change, besides starting the client again.
+    next_step: str | None = None
+
+    def servers_file(self) -> Path:
+        paths = [self.folder() / name for name in self.files()]
+        return next((path for path in paths if path.exists()), paths[-1])
+
+    def hooks_file(self) -> Path | None:
+        return self.folder() / os.path.expanduser(self.hooks.file) if self.hooks else None
+
+    def is_installed(self) -> bool:
+        return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
+
+
+def _folder(name: str, default: str) -> Path:
+    """The folder that an environment variable names, or else the default."""
+    return Path(variable(name) or default).expanduser().absolute()
+
+
+def _applications() -> Path:
+    """Where desktop applications keep their settings."""
+    system: str = sys.platform
+    if system == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    if system == "win32":
+        return _folder("APPDATA", "~/AppData/Roaming")
+    return _folder("XDG_CONFIG_HOME", "~/.config")
+
+
+def _opencode_files() -> tuple[str | Path, ...]:
+    if variable("OPENCODE_CONFIG"):
+        return (_folder("OPENCODE_CONFIG", ""),)
+    return ("opencode.jsonc", "opencode.json")
+
+
+_TEN_SECONDS = {"type": "command", "timeout": 10}
+_ALL = (
+    Client(
+        name="claude-code",
+        folder=lambda: _folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+        program="claude",
+        files=lambda: (_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json",),
+        server_type="stdio",
+        hooks=Hooks(
+            file="settings.json",
+            events={
+                "SessionStart": None,
+                "UserPromptSubmit": None,
+                "PostToolUse": "^(Read|Edit|MultiEdit|Write|NotebookEdit|mcp__{server}__.*)$",
+            },
+            stop="Stop",
+            fields=_TEN_SECONDS,
+        ),
+    ),
+    Client(
+        name="codex",
+        folder=lambda: _folder("CODEX_HOME", "~/.codex"),
+        program="codex",
+        files=lambda: ("config.toml",),
+        servers_key="mcp_servers",
+        hooks=Hooks(
+            file="hooks.json",
+            events={
+                "SessionStart": None,
+                "UserPromptSubmit": None,
+                "PostToolUse": "^(Bash|apply_patch|mcp__{server}__.*)$",
+            },
+            stop="Stop",
+            fields=_TEN_SECONDS,
+        ),
+        next_step="Type /hooks in Codex and trust Lorepath's hooks. It skips them until then.",
+    ),
+    Client(
+        name="gemini",
+        folder=lambda: _folder("GEMINI_CLI_HOME", "~") / ".gemini",
+        program="gemini",
+        files=lambda: ("settings.json",),
+        hooks=Hooks(
+            file="settings.json",
+            events={
+                "SessionStart": None,
+                "BeforeAgent": None,
+                "AfterTool": "^(read_file|write_file|replace|mcp_{server}_.*)$",
+                "PreCompress": None,
+            },
+            stop="AfterAgent",
+            # Gemini counts in milliseconds.
+            fields={"type": "command", "timeout": 10_000},
+            powershell=True,
+        ),
+        next_step="Trust your project's folder in Gemini CLI. It starts no server in any other.",
+    ),
+    Client(
+        name="cursor",
+        folder=lambda: Path.home() / ".cursor",
+        program="cursor",
+        files=lambda: ("mcp.json",),
+        server_type="stdio",
+        project="${workspaceFolder}",
+        hooks=Hooks(
+            file="hooks.json",
+            events=dict.fromkeys(["sessionStart", "postToolUse", "preCompact"]),
+            stop="stop",
+            grouped=False,
+            fields={"timeout": 10},
+            header={"version": 1},
+            powershell=True,
+        ),
+    ),
+    Client(
+        name="vscode",
+        folder=lambda: _applications() / "Code" / "User",
+        program="code",
+        files=lambda: ("mcp.json",),
+        servers_key="servers",
+        server_type="stdio",
+        project="${workspaceFolder}",
+        hooks=Hooks(
+            file="~/.copilot/hooks/lorepath.json",
+            events=dict.fromkeys(["SessionStart", "PostToolUse", "PreCompact"]),
+            stop="Stop",
+            grouped=False,
+            fields=_TEN_SECONDS,
+            powershell=True,
+        ),
+    ),
+    Client(
+        name="claude-desktop",
+        folder=lambda: _applications() / "Claude",
+        program=None,
+        files=lambda: ("claude_desktop_config.json",),
+    ),
+    Client(
+        name="opencode",
+        folder=lambda: _folder("XDG_CONFIG_HOME", "~/.config") / "opencode",
+        program="opencode",
+        files=_opencode_files,
+        servers_key="mcp",
+        server_type="local",
+        env_key="environment",
+        joins_arguments=True,
+    ),
+)
+CLIENTS = {client.name: client for client in _ALL}

@@ -1,0 +1,124 @@
+"""After `setup` alone, the real clients offer our tools and pass on what the hooks say."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lorepath
+from tests import peers
+from tests.running import run
+
+pytestmark = pytest.mark.external
+
+PROMPT = "Why does the zeppelin quartz marmalade exporter stall?"
+# A network of its own, which has nothing but loopback.
+OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A repository, and beside it a store with a memory for each of the three kinds of hook."""
+    if not all(map(shutil.which, ["npm", "git", "unshare", "ip"])):
+        pytest.skip("needs npm, git, unshare and ip")
+    if subprocess.run([*OFFLINE, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a network namespace")
+    folder = tmp_path / "shop"
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    (folder / "pool.py").write_text("SIZE = 80\n")
+    with lorepath.open(tmp_path / "my store.db", project=str(folder)) as graph:
+        graph.store(title="Renew the wildcard certificate", content="It ends in May.", type="task")
+        # A briefing holds only the start of a memory, so these endings can't come from it.
+        start = "This was looked into at some length, by more than one of us. " * 4
+        graph.store(
+            title="Zeppelin quartz marmalade exporter stalls",
+            content=f"{start}It waits for a lock.",
+            type="problem",
+        )
+        graph.store(
+            title="Pool size",
+            content=f"{start}Never go above ninety.",
+            type="general",
+            files=["pool.py"],
+        )
+    return folder
+
+
+def converse(client, project, call, command, **variables):
+    """Set a client up in a scratch home folder, run it, and check what its model was sent."""
+    run("setup", client, "--db", project.parent / "my store.db")
+    kept = {name: os.environ[name] for name in ("HOME", "PATH", "PYTHONPATH") if name in os.environ}
+    model = [sys.executable, Path(__file__).with_name("model.py"), json.dumps(call)]
+    done = subprocess.run(
+        [*OFFLINE, *model, *command, PROMPT],
+        env=kept | variables,
+        cwd=project,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    requests = [json.dumps(one) for one in json.loads(done.stdout) if one.get("tools")]
+    assert "Renew the wildcard certificate" in requests[0]
+    assert "It waits for a lock." in requests[0]
+    assert "Never go above ninety." not in requests[0]
+    assert "Never go above ninety." in requests[-1]
+    return json.dumps(json.loads(requests[-1])["tools"])
+
+
+def test_claude_code(project):
+    claude = peers.node_program("@anthropic-ai/claude-code@2.1.358", "claude")
+    tools = converse(
+        "claude-code",
+        project,
+        ["Read", {"file_path": str(project / "pool.py")}],
+        [claude, "--print"],
+        ANTHROPIC_BASE_URL="{url}",
+        ANTHROPIC_AUTH_TOKEN="none",
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+    assert "mcp__lorepath__recall_memories" in tools
+
+
+def test_codex(project):
+    codex = peers.node_program("@openai/codex@0.177.3", "codex")
+    settings = [
+        'model="stand-in"',
+        'model_provider="local"',
+        'model_providers.local={name="local",base_url="{url}/v1"}',
+        "analytics.enabled=false",
+    ]
+    tools = converse(
+        "codex",
+        project,
+        ["exec_command", {"cmd": "cat pool.py"}],
+        # The flag stands for the step that `setup` leaves to the user: trusting the hooks.
+        [codex, "exec", "--dangerously-bypass-hook-trust", *(f"--config={s}" for s in settings)],
+    )
+    assert "mcp__lorepath" in tools and "recall_memories" in tools
+
+
+def test_gemini(project):
+    gemini = peers.node_program("@google/gemini-cli@0.72.0", "gemini")
+    folder = Path.home() / ".gemini"
+    folder.mkdir()
+    (folder / "settings.json").write_text(
+        """{
+  // A comment, which Gemini allows.
+  "security": {"auth": {"selectedType": "gemini-api-key"}},
+  "privacy": {"usageStatisticsEnabled": false}
+}"""
+    )
+    (folder / "trustedFolders.json").write_text(json.dumps({str(project): "TRUST_FOLDER"}))
+    tools = converse(
+        "gemini",
+        project,
+        ["read_file", {"file_path": "pool.py"}],
+        [gemini, "--model", "gemini-2.5-flash", "--prompt"],
+        GOOGLE_GEMINI_BASE_URL="{url}",
+        GEMINI_API_KEY="none",
+    )
+    assert "mcp_lorepath_recall_memories" in tools

@@ -1,0 +1,186 @@
+"""`lorepath setup`, run as a command on a scratch home folder."""
+
+import json
+import os
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from lorepath.clients import commands
+from lorepath.clients.table import CLIENTS
+from tests.running import run, run_json
+
+posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions and links")
+
+
+@pytest.fixture
+def home(monkeypatch):
+    monkeypatch.delenv("XDG_DATA_HOME")
+    return Path.home()
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+    return path
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def hooks_of(path):
+    """Each event's commands, as Lorepath's arguments if they run it."""
+    return {
+        event: [
+            call.arguments if (call := commands.recognize(commands.split(line))) else line
+            for entry in entries
+            for line in (hook["command"] for hook in entry.get("hooks", [entry]))
+        ]
+        for event, entries in read(path)["hooks"].items()
+    }
+
+
+def test_all_clients_are_set_up_once_and_given_back_as_they_were(home):
+    for client in CLIENTS.values():
+        for path in filter(None, [client.servers_file(), client.hooks_file()]):
+            is_toml = path.suffix == ".toml"
+            write(path, "# mine\na = 1\n" if is_toml else '{\n  "version": 1 // mine\n}\n')
+    before = contents(home)
+    assert "Would change" in run("setup", *CLIENTS, "--dry-run").stdout
+    assert contents(home) == before
+
+    reports = run_json("setup", *CLIENTS)["clients"]
+    for file in (file for report in reports for file in report["files"]):
+        assert file["status"] == "changed"
+        assert Path(file["backup"]).read_bytes() == before[Path(file["path"])]
+    assert "/hooks" in reports[1]["left_to_do"][1]
+    after = contents(home)
+    assert "Left to do" not in run("setup", *CLIENTS).stdout
+    assert contents(home) == after
+
+    run("setup", "--remove")
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_each_client_gets_its_own_form(home):
+    run("setup", *CLIENTS)
+    *program, serve = read(CLIENTS["opencode"].servers_file())["mcp"]["lorepath"]["command"]
+    assert serve == "serve" and os.path.isabs(program[0])
+    assert b"lorepath" in subprocess.check_output([*program, "--version"])
+    entry = read(CLIENTS["vscode"].servers_file())["servers"]["lorepath"]
+    assert entry["args"][-2:] == ["--project", "${workspaceFolder}"]
+    assert read(home / ".cursor/hooks.json")["version"] == 1
+    for name, file, events in [
+        ("claude-code", ".claude/settings.json", "SessionStart UserPromptSubmit PostToolUse Stop"),
+        ("cursor", ".cursor/hooks.json", "sessionStart postToolUse preCompact stop"),
+        ("vscode", ".copilot/hooks/lorepath.json", "SessionStart PostToolUse PreCompact Stop"),
+    ]:
+        assert hooks_of(home / file) == {e: [["hook", "--client", name]] for e in events.split()}
+
+
+def test_with_no_name_it_takes_the_installed_clients(home):
+    assert "No client was found" in run("setup", status=1, PATH="").stderr
+    (home / ".cursor").mkdir()
+    assert [one["client"] for one in run_json("setup", PATH="")["clients"]] == ["cursor"]
+
+
+def test_no_reminder_takes_the_stop_hook_out(home):
+    run("setup", "codex")
+    run("setup", "codex", "--no-reminder")
+    hooks = hooks_of(home / ".codex/hooks.json")
+    assert "Stop" not in hooks
+    assert hooks["SessionStart"] == [["hook", "--client", "codex", "--no-reminder"]]
+
+
+def test_hand_written_entries_are_replaced_and_keep_their_settings(home):
+    store = str(home / "work.db")
+    old = {"command": "uvx", "args": ["lorepath", "--profile", "extended"], "timeout": 5}
+    old["env"] = {"LOREPATH_DB": store}
+    write(home / ".claude.json", {"mcpServers": {"memory": old}})
+    lines = ["lorepath brief", "echo lorepath hook", "lorepath brief | head"]
+    group = {"hooks": [{"type": "command", "command": line} for line in lines]}
+    settings = write(home / ".claude/settings.json", {"hooks": {"SessionStart": [group]}})
+
+    run("setup", "claude-code")
+
+    [(name, entry)] = read(home / ".claude.json")["mcpServers"].items()
+    assert (name, entry["env"], entry["timeout"]) == ("memory", old["env"], 5)
+    assert entry["args"][-3:] == ["serve", "--profile", "extended"]
+    *others, ours = hooks_of(settings)["SessionStart"]
+    assert others == lines[1:] and ours[-2] == "--db" and Path(ours[-1]) == Path(store)
+    assert "mcp__memory__" in settings.read_text()
+    run("setup", "--remove")
+    assert hooks_of(settings) == {"SessionStart": lines[1:]}
+
+
+def test_a_password_is_on_no_command_line_and_is_not_printed(home):
+    url = "falkordb://ann:s3cr%40tXq9@127.0.0.1:1/g"
+    shown = run("setup", "codex", "--db", url, "--dry-run").stdout
+    shown += run("setup", "codex", "--db", url).stdout
+    entry = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["lorepath"]
+    assert entry["env"] == {"LOREPATH_DB": url} and "--db" not in entry["args"]
+    assert "s3cr" not in shown + (home / ".codex/hooks.json").read_text()
+    assert "FALKORDB_PASSWORD" in shown
+    run("setup", "codex", "--db", home / "a.db")
+    assert "s3cr" not in (home / ".codex/config.toml").read_text()
+    run("setup", "codex", "--db", "sqlite")
+    assert "--db" not in (home / ".codex/hooks.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "text", ["{oops", '{"mcpServers": []}', '{"mcpServers": {"lorepath": {"url": "x"}}}']
+)
+def test_a_file_that_cannot_be_edited_is_left_alone_and_named(home, text):
+    path = write(home / ".cursor/mcp.json", text)
+    failed, other = run_json("setup", "cursor", "opencode", status=1)["clients"]
+    assert contents(path.parent) == {path: text.encode()}
+    assert "lorepath" in json.loads(failed["files"][0]["paste"])["mcpServers"]
+    assert other["files"][0]["status"] == "created"
+    assert f"Left {path} alone" in run("setup", "cursor", status=1).stdout
+
+
+@posix
+def test_links_and_permissions_are_kept(home):
+    real = write(home / "dotfiles/mcp.json", "{}")
+    real.chmod(0o640)
+    link = home / ".cursor/mcp.json"
+    link.parent.mkdir()
+    link.symlink_to(real)
+    run("setup", "cursor")
+    assert link.is_symlink() and "lorepath" in read(real)["mcpServers"]
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert {p.stat().st_mode & 0o777 for p in link.parent.iterdir() if p != link} == {0o600}
+    real.chmod(0o440)
+    assert "read-only" in run("setup", "cursor", "--remove", status=1).stdout
+
+
+def test_the_clients_own_variables_are_honoured(home, tmp_path):
+    names = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"]
+    variables = dict.fromkeys(names, str(tmp_path))
+    run("setup", "claude-code", "codex", "gemini", "opencode", **variables)
+    assert not contents(home)
+    assert {path.relative_to(tmp_path).as_posix() for path in contents(tmp_path)} == {
+        *(".claude.json", "settings.json", "config.toml", "hooks.json"),
+        *(".gemini/settings.json", "opencode/opencode.json"),
+    }
+
+
+def test_a_command_in_the_cache_of_uvx_is_refused(home):
+    cache = str(Path(commands.own()[0]).resolve().parent)
+    assert "uv tool install" in run("setup", "codex", status=1, UV_CACHE_DIR=cache).stderr
+    assert not contents(home)
+
+
+def test_doctor_notices_a_command_that_is_gone(home):
+    gone = {"command": str(home / "gone/lorepath")}
+    path = write(home / ".cursor/mcp.json", {"mcpServers": {"lorepath": gone}})
+    assert f"Note: {path} runs {gone['command']}, which is gone" in run("doctor").stdout
+    run("setup", "cursor")
+    assert run_json("doctor")["notes"] == []
