@@ -66,12 +66,12 @@ def converse(client, project, call, command, **variables):
     assert "It waits for a lock." in requests[0]
     assert "Never go above ninety." not in requests[0]
     assert "Never go above ninety." in requests[-1]
-    return json.dumps(json.loads(requests[-1])["tools"])
+    return requests[-1]
 
 
 def test_claude_code(project):
     claude = peers.node_program("@anthropic-ai/claude-code@2.1.358", "claude")
-    tools = converse(
+    request = converse(
         "claude-code",
         project,
         ["Read", {"file_path": str(project / "pool.py")}],
@@ -79,8 +79,11 @@ def test_claude_code(project):
         ANTHROPIC_BASE_URL="{url}",
         ANTHROPIC_AUTH_TOKEN="none",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+        # On a busy machine, it would otherwise ask its model before our server has started.
+        CLAUDE_CODE_MCP_STARTUP_WAIT_MS="30000",
     )
-    assert "mcp__lorepath__recall_memories" in tools
+    # It lists the names of MCP tools, and loads their schemas on demand.
+    assert "mcp__lorepath__recall_memories" in request
 
 
 def test_codex(project):
@@ -91,14 +94,14 @@ def test_codex(project):
         'model_providers.local={name="local",base_url="{url}/v1"}',
         "analytics.enabled=false",
     ]
-    tools = converse(
+    request = converse(
         "codex",
         project,
         ["exec_command", {"cmd": "cat pool.py"}],
         # The flag stands for the step that `setup` leaves to the user: trusting the hooks.
         [codex, "exec", "--dangerously-bypass-hook-trust", *(f"--config={s}" for s in settings)],
     )
-    assert "mcp__lorepath" in tools and "recall_memories" in tools
+    assert '"name": "mcp__lorepath' in request and '"name": "recall_memories"' in request
 
 
 def test_gemini(project):
@@ -113,12 +116,13 @@ def test_gemini(project):
 }"""
     )
     (folder / "trustedFolders.json").write_text(json.dumps({str(project): "TRUST_FOLDER"}))
-    tools = converse(
+    request = converse(
         "gemini",
         project,
         ["read_file", {"file_path": "pool.py"}],
-        [gemini, "--model", "gemini-2.5-flash", "--prompt"],
+        # With nobody to ask, it offers only the tools that are approved beforehand.
+        [gemini, "--allowed-tools=mcp_lorepath_*", "--model", "gemini-2.5-flash", "--prompt"],
         GOOGLE_GEMINI_BASE_URL="{url}",
         GEMINI_API_KEY="none",
     )
-    assert "mcp_lorepath_recall_memories" in tools
+    assert "mcp_lorepath_recall_memories" in request
