@@ -553,6 +553,19 @@ class ImportReport(Result):
     dialect: str | None = _omitted_if_none()
 
 
+class InitReport(Result):
+    """What a repository's default branch has, and in `imported` what that changed in the store."""
+
+    project: str
+    branch: str
+    # The decision records. Those that are accepted and not superseded are key memories.
+    decisions: int
+    accepted: int
+    superseded: int
+    notes: int
+    imported: ImportReport
+
+
 class ExportReport(Result):
     """What was written, and where."""
 

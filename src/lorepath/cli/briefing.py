@@ -1,14 +1,34 @@
-"""The commands `brief`, `order` and `projects`."""
+"""The commands `init`, `brief`, `order` and `projects`."""
 
 from typing import Any
 
 import click
 
 from lorepath import limits
-from lorepath.cli import options
+from lorepath.cli import options, progress
 from lorepath.cli.console import answer, draw_page, style
 from lorepath.cli.options import command, listed, number, open_graph
 from lorepath.render import briefings, drawings, pages
+
+
+@command("lorepath init")
+@options.project
+@click.option("--refresh", is_flag=True, hidden=True, help="Only update a mirror, in silence.")
+@options.db_and_json
+def init(refresh: bool, as_json: bool) -> None:
+    """Mirror this repository's decision records and docs.
+
+    It reads what is committed on the default branch, and changes nothing in the repository.
+    """
+    from lorepath.render import reports
+
+    graph = open_graph(quiet=refresh)
+    if refresh:
+        graph.refresh()
+        return
+    with progress.shown() as watch:
+        report = graph.init(progress=watch)
+    answer(reports.initialized(report, style()), report.to_dict(), as_json)
 
 
 @command("lorepath brief", "lorepath brief --file cart/cookie.py")

@@ -23,7 +23,7 @@ _MODULES = (
     "hook",
 )
 _SECTIONS = {
-    "Start": ("setup", "brief", "order", "projects"),
+    "Start": ("setup", "init", "brief", "order", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),

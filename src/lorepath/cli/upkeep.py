@@ -51,6 +51,9 @@ _PATH = click.Path(readable=False)
 @click.option(
     "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
 )
+@click.option(
+    "--project", "project_path", metavar="PROJECT", help="File a folder's notes under this project."
+)
 @click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
 @options.db_and_json
 def import_(
@@ -67,7 +70,7 @@ def import_(
         raise click.UsageError("Name one FILE to import.")
     graph = open_graph(quiet=True)
     if keeps_watch:
-        for number, report in enumerate(graph.watch(path)):
+        for number, report in enumerate(graph.watch(path, project_path=choices["project_path"])):
             answer(reports.imported(report, style()), report.to_dict(), as_json)
             if number == 0:
                 tell("Watching for changes. Ctrl-C stops it.")

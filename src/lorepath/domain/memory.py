@@ -177,7 +177,7 @@ class MemoryRecord:
 
     # Another program's properties, which an import keeps so that nothing is lost.
     extra: dict[str, Any] = field(default_factory=dict)
-    # The Tana workspace, or the folder of notes, that the memory is mirrored from.
+    # The Tana workspace, folder of notes or repository that the memory is mirrored from.
     origin: str | None = None
     mirror: Mirror = NOT_MIRRORED
     # The id of the survivor, if a merge is what last deleted it.

@@ -3,6 +3,8 @@
 A node belongs to the source named by its `origin`. Other workspaces that have its id are its
 *sharers*. A node that is *gone* from its source can be edited. That edit *adopts* it, and no import
 changes or deletes an adopted node.
+
+A repository's *decision record* is a node too, though its type is one that users also write.
 """
 
 from dataclasses import replace
@@ -12,15 +14,33 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES
 
 # In a store's `meta`: the entries of `mirrors/cache.py`. Any other write to a mirror clears it.
 MIRROR_CACHE = "mirror_cache"
+# The hidden tags of a mirrored decision record, and of one that is accepted.
+RECORD_TAG = "#decision record"
+ACCEPTED_TAG = "#accepted record"
+_REPOSITORY = "repository:"
+
+
+def repository_origin(project: str) -> str:
+    """The `origin` of what `init` mirrors into a project."""
+    return _REPOSITORY + project
+
+
+def is_from_repository(memory: MemoryRecord) -> bool:
+    return (memory.origin or "").startswith(_REPOSITORY)
+
+
+def is_node(memory: MemoryRecord) -> bool:
+    """Whether a memory has a mirror's type, or is a decision record that nobody has adopted."""
+    return memory.type in MIRRORED_TYPES or RECORD_TAG in memory.mirror.tag_aliases
 
 
 def is_read_only(memory: MemoryRecord) -> bool:
-    return memory.type in MIRRORED_TYPES and not memory.mirror.gone
+    return is_node(memory) and not memory.mirror.gone
 
 
 def is_adopted(memory: MemoryRecord) -> bool:
     # Format 1 left the origin on a node whose type was changed.
-    return memory.mirror.gone and (memory.origin is None or memory.type not in MIRRORED_TYPES)
+    return memory.mirror.gone and (memory.origin is None or not is_node(memory))
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:
@@ -31,17 +51,31 @@ def with_sharers(memory: MemoryRecord, roots: set[str]) -> MemoryRecord:
     return replace(memory, mirror=memory.mirror._replace(sharers=tuple(sorted(roots))))
 
 
+def as_record(memory: MemoryRecord, *, is_accepted: bool) -> MemoryRecord:
+    tags = (RECORD_TAG, ACCEPTED_TAG) if is_accepted else (RECORD_TAG,)
+    aliases = (*memory.mirror.tag_aliases, *tags)
+    return replace(memory, mirror=memory.mirror._replace(tag_aliases=aliases))
+
+
 def as_gone(memory: MemoryRecord) -> MemoryRecord:
+    memory = _without_tags(memory, ACCEPTED_TAG)
     return replace(memory, mirror=memory.mirror._replace(gone=True))
 
 
 def as_edited(memory: MemoryRecord) -> MemoryRecord:
     """The memory after an edit by the user, which adopts a node that is gone."""
-    return replace(memory, origin=None) if memory.mirror.gone else memory
+    if not memory.mirror.gone:
+        return memory
+    return replace(_without_tags(memory, RECORD_TAG, ACCEPTED_TAG), origin=None)
 
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
     """Mark a mirrored node as restored by the user, and as gone: only gone ones are deleted."""
-    if memory.type not in MIRRORED_TYPES:
+    if not is_node(memory):
         return memory
     return replace(memory, mirror=memory.mirror._replace(gone=True, restored_by_user=True))
+
+
+def _without_tags(memory: MemoryRecord, *hidden_tags: str) -> MemoryRecord:
+    aliases = tuple(tag for tag in memory.mirror.tag_aliases if tag not in hidden_tags)
+    return replace(memory, mirror=memory.mirror._replace(tag_aliases=aliases))

@@ -9,6 +9,7 @@ from lorepath.errors import ValidationError
 
 TANA_NODE = "tana_node"
 NOTE = "note"
+DECISION = "decision"
 # The types of the nodes that are mirrored from a source, and what to call that source.
 MIRRORED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
 MEMORYGRAPH_TYPES = (
@@ -26,13 +27,13 @@ MEMORYGRAPH_TYPES = (
     "general",
     "conversation",
 )
-WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, "decision", "pattern")
+WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, DECISION, "pattern")
 MEMORY_TYPES = (*WRITABLE_TYPES, *MIRRORED_TYPES)
 PROBLEM_TYPES = ("problem", "error")
 # These are open unless something says otherwise.
 WORK_TYPES = ("task", *PROBLEM_TYPES)
 # What a briefing is mostly made of.
-KEY_TYPES = ("decision", "command", "pattern", "code_pattern")
+KEY_TYPES = (DECISION, "command", "pattern", "code_pattern")
 STATUSES = ("open", "done")
 
 CATEGORIES = {

@@ -168,7 +168,7 @@ def unlink(
             raise _unnamed()
         if old.owner:
             raise ValidationError(
-                "That link belongs to Tana or to a folder of notes. "
+                "That link belongs to Tana or to a folder of notes, or to a repository. "
                 "Remove it there and import again."
             )
         ended = old.ended_at(times.now())

@@ -163,7 +163,11 @@ def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryReco
     memory = store.memories([key])[key]
     if ownership.is_read_only(memory):
         advice = "is a Tana node. Change it in Tana and import a new export"
-        if memory.type == NOTE:
+        if ownership.is_from_repository(memory):
+            advice = (
+                "is mirrored from the repository. Commit a change there and run `lorepath init`"
+            )
+        elif memory.type == NOTE:
             advice = "is a note from a folder. Change it there and import the folder again"
         raise ValidationError(
             f"{quoted(memory.title)} {advice}, or store a memory of your own and link it to that."

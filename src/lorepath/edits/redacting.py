@@ -144,7 +144,9 @@ def _refuse_if_mirrored(memory: MemoryRecord) -> None:
     if not ownership.is_read_only(memory):
         return
     place = "in Tana, import a new export"
-    if memory.mirror.file and memory.origin:
+    if memory.mirror.file and ownership.is_from_repository(memory):
+        place = f"in {memory.mirror.file.path}, commit that, run `lorepath init`"
+    elif memory.mirror.file and memory.origin:
         place = f"in {memory.origin.partition(':')[2]}/{memory.mirror.file.path}, import its folder"
     raise ValidationError(
         f"{quoted(memory.title)} is mirrored, and an import would bring the text back. Erase it "

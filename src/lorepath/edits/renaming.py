@@ -6,6 +6,7 @@ from functools import partial
 
 from lorepath.base.batches import batched
 from lorepath.base.text import counted, quoted
+from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
@@ -41,7 +42,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
             writes = WriteSet(
                 events=[event._replace(project=new)],
                 refiled=dict.fromkeys({old, *project_keys}, new),
-                meta=checkouts.meta_after_renaming(store, old, new),
+                meta=checkouts.meta_after_renaming(store, old, new) | {ownership.MIRROR_CACHE: ""},
             )
             return writes, None
 
@@ -81,5 +82,7 @@ def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> Mem
             return version
         return replace(version, project=new or (GLOBAL if version.context_path else None))
 
+    if ownership.is_from_repository(memory):
+        memory = replace(memory, origin=ownership.repository_origin(new or GLOBAL))
     # A moment later than in any export from before, which then can't take it back either.
     return replace(revisions.rewritten(store, memory, renamed), updated=memory.updated + 1)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from lorepath.domain.hashes import stable_id
@@ -30,6 +29,8 @@ class Options(NamedTuple):
     link_type: str | None = None
     # The names of a table's columns, in their order.
     columns: tuple[str, ...] = ()
+    # The project for a folder's notes, or `global`. With None they keep the one that they have.
+    project: str | None = None
     progress: Progress = unwatched
 
 
@@ -82,8 +83,8 @@ class RowSource:
         return report
 
 
-def job_name(path: Path) -> str:
-    return f"import {path.name}"
+def job_name(source_name: str) -> str:
+    return f"import {source_name}"
 
 
 def json_trouble(error: json.JSONDecodeError) -> str:

@@ -3,10 +3,13 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lorepath.base import validate
 from lorepath.domain import vocabulary
+from lorepath.domain.memory import GLOBAL
 from lorepath.errors import ValidationError
 from lorepath.formats.memorygraph import taken_over
 from lorepath.graph.base import Base, Place
@@ -14,17 +17,22 @@ from lorepath.model import (
     Checkup,
     ExportReport,
     ImportReport,
+    InitReport,
     MigrationReport,
     Progress,
     Statistics,
     Status,
     unwatched,
 )
+from lorepath.projects import git, naming, selecting
 from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
 from lorepath.review.secrets import Screen
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 from lorepath.upkeep import reports
+
+if TYPE_CHECKING:
+    from lorepath.formats.source import Options
 
 
 class WholeStore(Base):
@@ -50,6 +58,7 @@ class WholeStore(Base):
         allow_older: bool = False,
         link_type: str | None = None,
         columns: str | Sequence[str] | None = None,
+        project_path: Place | None = None,
         progress: Progress = unwatched,
     ) -> ImportReport:
         """Import a file, or a folder of notes. Importing it again changes nothing.
@@ -64,36 +73,93 @@ class WholeStore(Base):
                 or `RELATED_TO` for an undirected link.
             columns: What the columns of a table are, as a list or as text such as
                 `source,type,target`. A `-` skips one, and any other name keeps it as a property.
+            project_path: File a folder's notes under this project, or with `global` under none.
+                They stay there in later imports.
 
         Raises:
             ValidationError: The file can't be read, is of no known format, has a fault, could be
                 read in two ways, or is an older Tana export. Nothing is then imported.
         """
         from lorepath.formats.lists.tables import checked_columns
-        from lorepath.formats.source import Options
         from lorepath.transfer.importer import import_file
 
         if link_type is not None:
             link_type = vocabulary.relationship_type(
                 validate.sought(link_type, "link_type"), (), may_be_new=True
             )
-        options = Options(
-            author=self._author,
-            screen=Screen(refuses=self._settings.refuses_secrets),
+        asked = naming.read(project_path, "project_path")
+        options = self._options(progress)._replace(
             keep_stored=skip_duplicates,
             allow_older=allow_older,
             link_type=link_type,
             columns=() if columns is None else checked_columns(columns),
-            progress=progress,
+            project=asked and (naming.named(asked, self._project) or GLOBAL),
         )
         return import_file(self._handle.writable(), _path(path), options)
 
+    def init(
+        self, *, project_path: Place | None = None, progress: Progress = unwatched
+    ) -> InitReport:
+        """Mirror a repository's decision records, docs and README into its project, read-only.
+
+        It reads what is committed on the default branch. Calling it again updates the mirror.
+
+        Args:
+            project_path: A folder in the repository. The default is the current project's, or
+                else the working folder.
+
+        Raises:
+            ValidationError: That is no git repository, it has no commit, or git is not installed.
+        """
+        from lorepath.transfer import initializing
+
+        asked = naming.read(project_path, "project_path")
+        if asked and asked != naming.CURRENT:
+            project, checkout = None, naming.checkout(asked)
+        else:
+            project, checkout = self._project, self._checkout or git.around(os.curdir)
+        if checkout is None:
+            raise ValidationError(
+                "`init` needs a git repository. Run it in one, or file any folder of notes under a "
+                "project with `lorepath import FOLDER --project NAME`."
+            )
+        store, options = self._handle.writable(), self._options(progress)
+        return initializing.init(store, project or checkout.name, checkout, options)
+
+    def refresh(self) -> InitReport | None:
+        """Update what `init` has mirrored into the current project.
+
+        Returns:
+            None, quickly, if the project has no such mirror or its default branch has nothing new.
+        """
+        project = self._project
+        checkout = self._checkout or self._at_hand().checkout_of(project)
+        if project is None or checkout is None:
+            return None
+        with self._handle.snapshot() as store:
+            if not selecting.mirror_origins(store, project):
+                return None
+        from lorepath.transfer import initializing
+
+        return initializing.refresh(self._handle.writable(), project, checkout, self._options())
+
+    def _options(self, progress: Progress = unwatched) -> "Options":
+        from lorepath.formats.source import Options
+
+        screen = Screen(refuses=self._settings.refuses_secrets)
+        return Options(self._author, screen, progress=progress)
+
     def watch(
-        self, folder: Place, *, cancel: threading.Event | None = None
+        self,
+        folder: Place,
+        *,
+        project_path: Place | None = None,
+        cancel: threading.Event | None = None,
     ) -> Iterator[ImportReport]:
         """Import a folder of notes, and again whenever they change, giving each report.
 
         Args:
+            project_path: As for `import_file`.
             cancel: Setting it, from another thread, ends the watch.
 
         Raises:
@@ -101,7 +167,8 @@ class WholeStore(Base):
         """
         from lorepath.mirrors.notes.watching import watch
 
-        return watch(_path(folder), lambda: self.import_file(folder), cancel or threading.Event())
+        import_it = partial(self.import_file, folder, project_path=project_path)
+        return watch(_path(folder), import_it, cancel or threading.Event())
 
     def export(
         self,

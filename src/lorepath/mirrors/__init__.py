@@ -1,1 +1,1 @@
-"""Mirrors: read-only copies of sources that are edited elsewhere, in Tana or a folder of notes."""
+"""Mirrors: read-only copies of sources that are edited elsewhere, in Tana, a folder or git."""

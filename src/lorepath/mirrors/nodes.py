@@ -8,7 +8,6 @@ from lorepath.base.text import quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
-from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits.restoring import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.mirrors import sharing
@@ -57,7 +56,7 @@ def plan(store: Store, given: Sequence[MemoryRecord]) -> tuple[WriteSet, Outcome
 
 def _next_version(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """Reconcile an imported node with the stored one. Raises if a user's memory has its id."""
-    if old.type not in MIRRORED_TYPES and not old.mirror.gone:
+    if not ownership.is_node(old) and not old.mirror.gone:
         raise ValidationError(
             f"The id {quoted(old.id)} of an imported node belongs to the memory "
             f"{quoted(old.title)}. Store that again under a new id and purge it, or import "

@@ -10,10 +10,11 @@ from lorepath.anchors.checker import Checker
 from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.base.text import counted, one_line, printable, sentences
+from lorepath.domain.ownership import ACCEPTED_TAG, RECORD_TAG
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import STALE, Briefing, Hit
 from lorepath.planning import waiting
-from lorepath.projects import checkouts, selecting
+from lorepath.projects import checkouts, documents, selecting
 from lorepath.projects.at_hand import AtHand
 from lorepath.projects.git import Repository
 from lorepath.search.hits import hits
@@ -33,6 +34,7 @@ _MOST_FILES_NAMED = 3
 _OTHER_PROJECTS = (
     "The store has other projects. If this one had another name, `lorepath projects` lists it."
 )
+_TRY_INIT = "`lorepath init` brings in this repository's decision records, docs and README."
 
 
 class Asked(NamedTuple):
@@ -52,6 +54,8 @@ class _Section:
     rows: dict[int, Hit] = field(default_factory=dict)
     # Whether a stale memory stays in it, with its mark.
     keeps_stale: bool = True
+    # The keys of the memories that pass the filter, and yet are not of it.
+    without: frozenset[int] = frozenset()
 
 
 class _Sections(NamedTuple):
@@ -78,10 +82,11 @@ class _Sheet:
         """The section's most important memories, more than there can be room for."""
         most = len(self.shown) + self.room // (2 * _ROW_FRAME)
         if section.keys is None:
-            rows = self._store.browse(section.where, most)
+            rows = self._store.browse(section.where, most + len(section.without))
         else:
             rows = self._store.sort_keys(section.keys, most)
-        return hits(self._store, [row.key for row in rows])
+        keys = [row.key for row in rows if row.key not in section.without]
+        return hits(self._store, keys[:most])
 
     def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
         """The rows with their stale marks. A few are checked at a time, since most find no room."""
@@ -112,7 +117,7 @@ class _Sheet:
             self.room -= row_size(hit)
             self.needs_checking.append(hit)
 
-    def fill(self, sections: _Sections, *, keep_free: int) -> None:
+    def fill(self, sections: Sequence[_Section], *, keep_free: int) -> None:
         """Give each section a row in turn, so that a long one crowds out no other."""
         queues = [(section, self.marked(self.candidates(section))) for section in sections]
         while queues:
@@ -123,7 +128,7 @@ class _Sheet:
             ]
 
     def left_out(self, section: _Section) -> int:
-        placed = self.shown | self.stale
+        placed = self.shown | self.stale | section.without
         if section.keys is not None:
             return len(section.keys - placed)
         return self._store.count(section.where) - len(self._store.narrow(placed, section.where))
@@ -133,15 +138,20 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
     project, checkout, paths, most = asked
     checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)
+    # Mirrored decision records get only the room that the stored memories leave.
+    record_keys = frozenset(store.keys(ours.replace(tags=(RECORD_TAG,))))
+    records = _Section(ours.replace(tags=(ACCEPTED_TAG,), still_holds=True))
     key_memories = _Section(
-        ours.replace(memory_types=KEY_TYPES, still_holds=True), keeps_stale=False
+        ours.replace(memory_types=KEY_TYPES, still_holds=True),
+        keeps_stale=False,
+        without=record_keys,
     )
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
     ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours))
     sections = _Sections(key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
-    recent = _Section(own_notes.replace(created_after=since))
+    recent = _Section(own_notes.replace(created_after=since), without=record_keys)
 
     note = _note(store, project, checkout)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
@@ -151,17 +161,20 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
         left_out_about_files = _lead_with(store, sheet, needles, ours, sections)
 
-    newest = hits(store, store.newest(recent.where, _MOST_RECENT))
+    newest = hits(store, _newest(store, recent, set()))
     for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
     sheet.fill(sections, keep_free=for_recent)
-    latest = store.newest(recent.where, len(sheet.shown | sheet.stale) + _MOST_RECENT)
-    unshown = [key for key in latest if key not in sheet.shown and key not in sheet.stale]
-    for key, hit in sheet.marked(hits(store, unshown[:_MOST_RECENT])):
+    unshown = _newest(store, recent, sheet.shown | sheet.stale)
+    for key, hit in sheet.marked(hits(store, unshown)):
         if not sheet.add(recent, key, hit):
             break
+    if record_keys:
+        sheet.fill([records], keep_free=0)
+        key_memories.rows |= records.rows
 
     left_out = {
-        "key_memories": sheet.left_out(key_memories),
+        "key_memories": sheet.left_out(key_memories)
+        + (sheet.left_out(records) if record_keys else 0),
         "open_problems": sheet.left_out(open_problems),
         "ready_tasks": sheet.left_out(ready_tasks),
         "recent": sheet.left_out(recent),
@@ -170,8 +183,8 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         left_out["files"] = left_out_about_files
     if sheet.stale:
         left_out["needs_checking"] = len(sheet.stale) - len(sheet.needs_checking)
-    if not note and not sheet.shown and not sheet.stale and selecting.names(store) - {project}:
-        note = _OTHER_PROJECTS
+    if not note and not sheet.shown and not sheet.stale:
+        note = _note_if_empty(store, project, checkout)
     return Briefing(
         project=project,
         key_memories=list(key_memories.rows.values()),
@@ -192,6 +205,13 @@ def row_size(hit: Hit) -> int:
     if hit.stale:
         others += [STALE, *hit.stale]
     return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
+
+
+def _newest(store: Store, section: _Section, placed: set[int]) -> list[int]:
+    """The keys of the section's last created memories, apart from those that have a place."""
+    passed_over = placed | section.without
+    latest = store.newest(section.where, len(passed_over) + _MOST_RECENT)
+    return [key for key in latest if key not in passed_over][:_MOST_RECENT]
 
 
 def _lead_with(
@@ -232,4 +252,13 @@ def _note(store: Store, project: str | None, checkout: Repository | None) -> str
     return (
         f"No project is set, so this has only global memories. The store has "
         f"{counted(count, 'project')} too: name one to be briefed on it."
+    )
+
+
+def _note_if_empty(store: Store, project: str | None, checkout: Repository | None) -> str | None:
+    """Where an empty briefing's memories may be: under another name, or in the repository."""
+    is_mirrored = project is None or selecting.mirror_origins(store, project)
+    return sentences(
+        _OTHER_PROJECTS if selecting.names(store) - {project} else None,
+        _TRY_INIT if checkout and not is_mirrored and documents.has_any(checkout) else None,
     )

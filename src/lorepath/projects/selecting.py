@@ -6,7 +6,9 @@ from typing import Self
 
 from lorepath.base.spelling import folder_form
 from lorepath.base.text import one_line, printable, quoted
+from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL
+from lorepath.domain.vocabulary import NOTE
 from lorepath.model import Project, Projects
 from lorepath.projects import naming
 from lorepath.projects.naming import CURRENT
@@ -87,6 +89,15 @@ def names(store: Store) -> set[str]:
     return {naming.of_key(key) for key in store.project_keys()}
 
 
+def mirror_origins(store: Store, project: str) -> list[str]:
+    """The origins of what `init` has mirrored into a project. Empty if it has mirrored nothing.
+
+    There is one, unless the project was named after its folder before it had a remote.
+    """
+    keys = [key for key in store.project_keys() if naming.of_key(key) == project]
+    return [ownership.repository_origin(key) for key in keys if _has_mirror(store, key)]
+
+
 def listed(store: Store, current: str | None) -> Projects:
     """The store's projects, the largest first."""
     counts_by_key = store.count_by("project", EVERY_MEMORY)
@@ -113,6 +124,15 @@ def why_unmatched(store: Store, asked: str, current: str | None) -> str | None:
         return f"{finding} No memory has a project yet."
     nearest = _nearest(naming.named(asked, current) or form, known)
     return f"{finding} Nearest: {', '.join(nearest)}."
+
+
+def _has_mirror(store: Store, key: str) -> bool:
+    # No index has the origin, so the scan starts at the first memory that can have it.
+    keys = [
+        *store.keys(Filter(memory_types=(NOTE,), projects=(key,))),
+        *store.keys(Filter(tags=(ownership.RECORD_TAG,), projects=(key,))),
+    ]
+    return bool(keys and store.scan(min(keys) - 1, 1, origin=ownership.repository_origin(key)))
 
 
 def _whole(store: Store, project: str | None, *, also: str) -> Filter:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
-from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits.restoring import links_that_return
 from lorepath.model import ImportReport
 from lorepath.reconcile.policy import Policy
@@ -51,7 +50,7 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
     report.memories_updated = len(changed) - report.memories_added - report.memories_removed
     entries = list(map(entry, changed.values()))
     writes = WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning))
-    if any(memory.type in MIRRORED_TYPES for memory in changed.values()):
+    if any(map(ownership.is_node, changed.values())):
         writes.meta[ownership.MIRROR_CACHE] = ""
     return writes, report
 

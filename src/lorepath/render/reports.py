@@ -1,7 +1,7 @@
 """Text for the commands that work on the whole store."""
 
 from lorepath.base.text import counted, printable
-from lorepath.model import Checkup, ExportReport, ImportReport, MigrationReport, Status
+from lorepath.model import Checkup, ExportReport, ImportReport, InitReport, MigrationReport, Status
 from lorepath.render.style import Style, line
 from lorepath.review.secrets import how_many
 from lorepath.transfer.table import FORMATS
@@ -13,7 +13,26 @@ _SEE_CYCLES = "which `lorepath detect-cycles` draws"
 
 def imported(report: ImportReport, style: Style) -> str:
     what = FORMATS[report.format].title + (f" from {report.dialect}" if report.dialect else "")
-    lines = [style.strong(f"Imported {what}: {_totals(report)}")]
+    heading = style.strong(f"Imported {what}: {_totals(report)}")
+    source = "Tana" if report.format == "tana" else "the folder"
+    return "\n".join([heading, *_details(report, source, style)])
+
+
+def initialized(report: InitReport, style: Style) -> str:
+    branch, project = line(report.branch, 200), line(report.project, 200)
+    lines = [style.strong(f"Mirrored the branch {branch} into {project}")]
+    if report.decisions:
+        states = f"{report.accepted:,} accepted, {report.superseded:,} superseded"
+        lines.append(f"  Found:    {counted(report.decisions, 'decision record')} ({states})")
+    if report.notes:
+        lines.append(f"  Found:    {counted(report.notes, 'note')}")
+    if not report.decisions and not report.notes:
+        lines.append("  Found:    no committed decision records, README, docs/ or memory-bank/")
+    return "\n".join([*lines, *_details(report.imported, "the repository", style)])
+
+
+def _details(report: ImportReport, source: str, style: Style) -> list[str]:
+    lines = []
     if report.relationships_by_type:
         lines.append(f"  Links:    {_commonest(report.relationships_by_type)}")
     lines.append(f"  Changes:  {_changes(report)}")
@@ -26,7 +45,6 @@ def imported(report: ImportReport, style: Style) -> str:
         lines += [f"  {label:9} {style.named(node, 60)}" for node in nodes]
         if nodes and total > len(nodes):
             lines.append(f"  {label:9} and {total - len(nodes):,} more")
-    source = "Tana" if report.format == "tana" else "the folder"
     for reason, count in report.left_out.items():
         lines.append(f"  Left out: {count:,} {reason}")
     for node in report.kept[:_NODES_LISTED]:
@@ -37,7 +55,7 @@ def imported(report: ImportReport, style: Style) -> str:
     if report.cycles_total:
         lines.append(f"  Cycles:   {counted(report.cycles_total, 'cycle')} kept, {_SEE_CYCLES}")
     lines += [f"  {printable(note)}" for note in report.notes]
-    return "\n".join(lines)
+    return lines
 
 
 def exported(report: ExportReport) -> str:

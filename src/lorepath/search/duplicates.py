@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lorepath.base import stopping
 from lorepath.base.batches import batched
+from lorepath.domain import ownership
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.model import Duplicates, PaginatedResult
 from lorepath.paging import Pager, PageRequest
@@ -58,6 +59,8 @@ def _by_project(store: Store, where: Filter) -> list[_Memories]:
         memories = store.memories(keys, chars=likeness.CHARACTERS)
         names = naming.of_memories(memories.values())
         for key in sorted(memories):
+            if ownership.is_node(memories[key]):
+                continue
             words = Words.of(memories[key])
             # All memories' stems are in memory at once, so they are interned.
             shared_stems = {intern(stem): weight for stem, weight in words.weights.items()}

@@ -70,11 +70,22 @@ class Service:
 
     def _open_early(self) -> None:
         try:
-            self.graph()
+            graph = self.graph()
         except LorepathError as error:
             # A server that is stopped at once may close the store while it is being opened.
             if not self._is_closed:
                 log.error("%s", error)
+            return
+        if not self.read_only:
+            self._refresh(graph)
+
+    def _refresh(self, graph: Graph) -> None:
+        """Update the project's mirror. After a failure, calls read it as it was."""
+        try:
+            graph.refresh()
+        except LorepathError as error:
+            if not self._is_closed:
+                log.warning("The repository's mirror was not refreshed. %s", error)
 
 
 class _LoggedProgress:

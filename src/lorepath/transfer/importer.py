@@ -43,22 +43,28 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
         format, source = _recognize(file)
         # What it has read of a large file is not to be held through the import.
         del file
-        if not store.backend.rolls_back_jobs:
-            source.check()
-        if isinstance(source, ReadsAhead):
-            source.read_ahead(store, options.progress)
-        with store.job(job_name(path)):
-            report = source.write_to(store, options)
-            _sign(store, path, report, Signer(options.author))
+        report = import_source(store, source, path.name, options)
     except OSError as error:
         raise ValidationError(f"Can't read {path}: {error.strerror}.") from error
     report.format = format
+    return report
+
+
+def import_source(store: Store, source: Source, name: str, options: Options) -> ImportReport:
+    """Bring in a source as one job, which the feed lists under this name."""
+    if not store.backend.rolls_back_jobs:
+        source.check()
+    if isinstance(source, ReadsAhead):
+        source.read_ahead(store, options.progress)
+    with store.job(job_name(name)):
+        report = source.write_to(store, options)
+        _sign(store, name, report, Signer(options.author))
     options.screen.report_on(report)
     _report_cycles(store, report)
     return report
 
 
-def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> None:
+def _sign(store: Store, name: str, report: ImportReport, signer: Signer) -> None:
     """Add one row to the feed for the whole import, if it changed anything."""
     counts = {
         "added": report.memories_added,
@@ -70,7 +76,7 @@ def _sign(store: Store, path: Path, report: ImportReport, signer: Signer) -> Non
     }
     if changes := [f"{count:,} {what}" for what, count in counts.items() if count]:
         action = "stored" if report.memories_added else "updated"
-        description = f"Import of {storable(path.name)}: {', '.join(changes)}"
+        description = f"Import of {storable(name)}: {', '.join(changes)}"
         rows.apply(store, WriteSet(events=[signer.of_import(action, description)]))
 
 
@@ -80,6 +86,8 @@ def _checked(path: Path, options: Options) -> ImportFile:
         raise ValidationError(f"{path.name} is {size:,} bytes; the limit for an import is 4 GB.")
     if not path.is_file() and not path.is_dir():
         raise ValidationError(f"{path} is not a regular file. {_KNOWN}")
+    if options.project and not path.is_dir():
+        raise ValidationError(f"{path.name} is a file. Only a folder of notes takes a project.")
     return ImportFile(path, options)
 
 

@@ -18,6 +18,7 @@ class Vault:
     """The `Contents` of a folder of notes, which `scanning.scan` makes."""
 
     root: str
+    project: str | None
     # What the store has, by id.
     known: dict[str, Known]
     # The notes that were read, by path. The others have not changed.
@@ -58,6 +59,7 @@ class Vault:
             context={"source_path": note.path},
             mirror=mirror,
             origin=self.root,
+            project=self.project,
         )
 
     def links(self, id: str) -> dict[Link, str | None]:
@@ -78,7 +80,7 @@ class Vault:
             return note.written
         if known and (known.file or note is None):
             return known.created
-        return note.file.modified if note else self.now
+        return (note.first_seen or note.file.modified) if note else self.now
 
     def unread_links(self) -> Counter[str]:
         """How many links of each type the notes that were not read have."""
@@ -114,6 +116,7 @@ class Vault:
             context={"placeholder": True},
             mirror=mirror,
             origin=self.root,
+            project=self.project,
         )
 
 

@@ -28,6 +28,8 @@ class Dialect:
     is_outline = False
     # Whether a wiki link always means a note, though its name may end as a file's does.
     links_only_notes = False
+    # Whether a link to a note that has no file makes a placeholder.
+    has_placeholders = True
 
     def __init__(self, listing: Listing) -> None:
         self._listing = listing

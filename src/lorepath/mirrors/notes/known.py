@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.domain.hashes import stable_id
-from lorepath.domain.memory import NoteFile
+from lorepath.domain.memory import GLOBAL, NoteFile
+from lorepath.domain.ownership import RECORD_TAG
 from lorepath.domain.vocabulary import NOTE
 from lorepath.mirrors.notes import notes
 from lorepath.mirrors.notes.listing import ORIGIN_PREFIX, Listing
@@ -32,6 +33,7 @@ class Known(NamedTuple):
     is_placeholder: bool
     # The file that it has, or last had. None for a placeholder that never had one.
     file: NoteFile | None
+    project: str | None
 
     @property
     def is_live(self) -> bool:
@@ -53,6 +55,13 @@ class Stored(NamedTuple):
     has_moved: bool
     # The ids of every vault's notes.
     taken: set[str]
+    # The project that they are to have.
+    project: str | None
+
+    @property
+    def must_move(self) -> bool:
+        """Whether any has another root or project than it is to have."""
+        return self.has_moved or any(one.project != self.project for one in self.known.values())
 
     def new_id(self, kind: str, name: str) -> str:
         """The id for a new note or placeholder.
@@ -64,10 +73,31 @@ class Stored(NamedTuple):
         return next(id for id in ids if id not in self.taken)
 
 
-def load(store: Store, listing: Listing) -> Stored:
+def load(store: Store, listing: Listing, project: str | None = None) -> Stored:
+    """A folder's stored notes. With no `project`, they are to keep the one that they have."""
+    by_origin = _by_origin(store)
+    root = listing.root
+    if root not in by_origin:
+        root = next((old for old in by_origin if _has_moved(old, by_origin[old], listing)), root)
+    known = by_origin.get(root, {})
+    project = project or next((one.project for one in known.values() if one.is_live), None)
+    project = None if project == GLOBAL else project
+    return Stored(listing.root, known, root != listing.root, _ids(by_origin), project)
+
+
+def of_origins(store: Store, root: str, origins: Sequence[str], project: str) -> Stored:
+    """The stored notes of these origins, which are all to have this root and this project."""
+    by_origin = _by_origin(store)
+    known = {id: one for origin in origins for id, one in by_origin.get(origin, {}).items()}
+    return Stored(root, known, bool(set(origins) - {root}), _ids(by_origin), project)
+
+
+def _by_origin(store: Store) -> dict[str, dict[str, Known]]:
     by_origin: dict[str, dict[str, Known]] = defaultdict(dict)
     with store.snapshot():
-        for keys in batched(sorted(store.keys(Filter(memory_types=(NOTE,)))), rows.BATCH):
+        note_keys = store.keys(Filter(memory_types=(NOTE,)))
+        record_keys = store.keys(Filter(tags=(RECORD_TAG,)))
+        for keys in batched(sorted({*note_keys, *record_keys}), rows.BATCH):
             for key, memory in sorted(store.memories(keys, chars=0).items()):
                 if memory.origin:
                     by_origin[memory.origin][memory.id] = Known(
@@ -80,19 +110,19 @@ def load(store: Store, listing: Listing) -> Stored:
                         is_gone=memory.mirror.gone,
                         is_placeholder=memory.mirror.file is None or memory.mirror.emptied,
                         file=memory.mirror.file,
+                        project=memory.project,
                     )
-    taken = {id for known in by_origin.values() for id in known}
-    if listing.root not in by_origin:
-        for origin, known in by_origin.items():
-            if _has_moved(origin, known, listing):
-                return Stored(listing.root, known, True, taken)
-    return Stored(listing.root, by_origin[listing.root], False, taken)
+    return by_origin
+
+
+def _ids(by_origin: dict[str, dict[str, Known]]) -> set[str]:
+    return {id for known in by_origin.values() for id in known}
 
 
 def move(store: Store, stored: Stored) -> None:
-    """Give the notes of a vault that has moved their new origin."""
+    """Give the notes of a vault that has moved their new origin and project."""
     for keys in batched([one.key for one in stored.known.values()], rows.MEMORIES_PER_READ):
-        store.write(partial(_plan_move, store, keys, stored.root))
+        store.write(partial(_plan_move, store, keys, stored))
 
 
 def _has_moved(origin: str, known: dict[str, Known], listing: Listing) -> bool:
@@ -118,6 +148,9 @@ def _has_text(file: Path, digest: str) -> bool:
         return False
 
 
-def _plan_move(store: Store, keys: list[int], origin: str) -> tuple[WriteSet, None]:
-    moved = [replace(memory, origin=origin) for memory in rows.memories_in_order(store, keys)]
+def _plan_move(store: Store, keys: list[int], stored: Stored) -> tuple[WriteSet, None]:
+    moved = [
+        replace(memory, origin=stored.root, project=stored.project)
+        for memory in rows.memories_in_order(store, keys)
+    ]
     return WriteSet(memories=list(map(entry, moved))), None

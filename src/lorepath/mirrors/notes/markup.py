@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -20,6 +20,7 @@ from lorepath.formats.obsidian import fits_in_tag
 from lorepath.mirrors.notes.dialects import Dialect
 
 _WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%")
 # What makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
@@ -54,6 +55,32 @@ class Marked:
     tags: list[str] = field(default_factory=list)
     # What the reader sees of the last paragraph that has any markup.
     shown: str = ""
+
+
+class Section(NamedTuple):
+    """A heading, and the text up to the next one of any level."""
+
+    level: int
+    heading: str
+    text: str
+
+
+def sections(body: str) -> list[Section]:
+    """A text's sections. The first is what stands before any heading, and has the level 0."""
+    blocks = _parser(False).parse(body, {})
+    lines = re.split(r"\r\n?|\n", body)
+    found = []
+    level, heading, start = 0, "", 0
+    for block, inline in pairwise(blocks):
+        if block.type == "heading_open" and block.map and not block.level:
+            found.append(Section(level, heading, "\n".join(lines[start : block.map[0]])))
+            level, heading, start = int(block.tag[1]), inline.content, block.map[1]
+    return [*found, Section(level, heading, "\n".join(lines[start:]))]
+
+
+def without_links(text: str) -> str:
+    """The text with each Markdown link or picture as its label."""
+    return _MARKDOWN_LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", text))
 
 
 def of_body(body: str, dialect: Dialect) -> Marked:

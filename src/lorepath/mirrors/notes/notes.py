@@ -39,6 +39,8 @@ class Note:
     other_names: tuple[str, ...] = ()
     # When it says that it was written.
     written: int | None = None
+    # When its file was first there, where that is known.
+    first_seen: int | None = None
     tags: tuple[str, ...] = ()
     aliases: list[str] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
@@ -62,7 +64,10 @@ class Note:
 def read(path: str, file: File, dialect: Dialect) -> Note:
     """Read and parse a note. Raises `OSError` or `UnicodeDecodeError`."""
     is_settled = file.has_reliable_stamp
-    text = text_of(Path(file.location))
+    return parse(path, file, text_of(Path(file.location)), dialect, is_settled=is_settled)
+
+
+def parse(path: str, file: File, text: str, dialect: Dialect, *, is_settled: bool) -> Note:
     found, body, trouble = dialect.split(_DATA_ADDRESS.sub("data:…", text))
     note = Note(path, file, digest_of(text), is_settled, body, trouble)
     tags: list[str] = []

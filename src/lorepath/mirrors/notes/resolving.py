@@ -81,7 +81,7 @@ class Resolver:
         from_here = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
         if not title.strip(".") or from_here.startswith("../"):
             return None
-        if self._is_other_file(target, is_markdown):
+        if not self._dialect.has_placeholders or self._is_other_file(target, is_markdown):
             return None
         is_relative = "/" in target and (is_markdown or target.startswith("."))
         path = from_here if is_relative and title != target else target

@@ -47,6 +47,7 @@ def scan(store: Store, files: Files, stored: Stored) -> Vault:
     links = {path: linker.links_of(path) for path in sorted(ids)}
     return Vault(
         root=listing.root,
+        project=stored.project,
         known=stored.known,
         read=files.notes,
         paths={id: path for path, id in ids.items()},

@@ -27,7 +27,7 @@ _SUDDENLY_EMPTY = (
 
 def recognize(file: ImportFile) -> Source | None:
     folder = file.path.resolve()
-    return _VaultSource(folder, list_files(folder), job_name(file.path))
+    return _VaultSource(folder, list_files(folder), job_name(file.path.name), file.options.project)
 
 
 @dataclass
@@ -35,9 +35,10 @@ class _VaultSource:
     folder: Path
     listing: Listing
     job: str
+    project: str | None
 
     def read_ahead(self, store: Store, progress: Progress) -> None:
-        if not Cache(store, self.listing.root, NOTE).report(self.listing.digest):
+        if not Cache(store, self.listing.root, NOTE).report(self._digest):
             # Imported here, so that an unchanged vault loads no parser.
             from lorepath.mirrors.notes import known
 
@@ -49,11 +50,14 @@ class _VaultSource:
     def write_to(self, store: Store, options: Options) -> ImportReport:
         listing = self.listing
         cache = Cache(store, listing.root, NOTE)
-        report = cache.report(listing.digest) or self._import(cache, options)
+        report = cache.report(self._digest) or self._import(cache, options)
         tally(report.left_out, listing.left_out)
         report.dialect = listing.settings.dialect
-        report.notes += _sentences(listing.remarks)
+        report.notes += sentences(listing.remarks)
         return report
+
+    def _digest(self) -> str:
+        return f"{self.listing.digest()} {self.project or ''}".rstrip()
 
     @cached_property
     def _files(self) -> "Files":
@@ -65,7 +69,7 @@ class _VaultSource:
         from lorepath.mirrors.notes import known, scanning
 
         store, listing, files = cache.store, self.listing, self._files
-        stored = known.load(store, listing)
+        stored = known.load(store, listing, self.project)
         if not listing.notes:
             if not stored.known:
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
@@ -74,21 +78,21 @@ class _VaultSource:
             # An import that was cut short may have written notes, but not their links.
             was_cut_short = self.job in store.unfinished()
         token = cache.begin()
-        if stored.has_moved:
+        if stored.must_move:
             known.move(store, stored)
         files.read_changed([] if was_cut_short else stored.known.values(), options.progress)
         vault = scanning.scan(store, files, stored)
-        report = ImportReport(format="markdown", notes=_sentences(files.troubles))
+        report = ImportReport(format="markdown", notes=sentences(files.troubles))
         update(store, vault, report, options)
         _hand_over_links(store, vault, report)
-        _complete(report, vault)
+        complete(report, vault)
         is_whole = not report.left_out and not options.screen.refused
         if is_whole and all(note.is_settled for note in vault.read.values()):
-            cache.finish(token, listing.digest(), report)
+            cache.finish(token, self._digest(), report)
         return report
 
 
-def _sentences(remarks: dict[str, str]) -> list[str]:
+def sentences(remarks: dict[str, str]) -> list[str]:
     return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
 
 
@@ -103,7 +107,7 @@ def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None
             report.memories_removed += 1
 
 
-def _complete(report: ImportReport, vault: "Vault") -> None:
+def complete(report: ImportReport, vault: "Vault") -> None:
     """Add what the update did not see: the unread notes' links, and emptied notes."""
     unread_links = vault.unread_links()
     tally(report.relationships_by_type, unread_links)

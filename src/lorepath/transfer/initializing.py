@@ -1,0 +1,41 @@
+"""`init`: mirroring a repository's documents into its project, and refreshing that mirror."""
+
+from lorepath.errors import ValidationError
+from lorepath.formats.source import Options
+from lorepath.mirrors.repository.source import RepositorySource
+from lorepath.model import InitReport
+from lorepath.projects import documents, git
+from lorepath.projects.git import Repository
+from lorepath.stores.protocol import Store
+from lorepath.transfer.importer import import_source
+
+
+def init(store: Store, project: str, checkout: Repository, options: Options) -> InitReport:
+    if not git.is_installed():
+        raise ValidationError(
+            "`init` reads the committed files with git, which is not on the PATH."
+        )
+    tip = documents.default_tip(checkout)
+    if tip is None:
+        raise ValidationError(
+            f"Git finds no commit in {checkout.top}, and `init` reads only committed files."
+        )
+    return _mirror(store, RepositorySource(project, checkout, tip), options)
+
+
+def refresh(
+    store: Store, project: str, checkout: Repository, options: Options
+) -> InitReport | None:
+    """Update a project's mirror. None if the default branch has nothing new."""
+    tip = documents.default_tip(checkout)
+    if tip is None:
+        return None
+    source = RepositorySource(project, checkout, tip)
+    with store.snapshot():
+        has_news = source.has_news(store)
+    return _mirror(store, source, options) if has_news else None
+
+
+def _mirror(store: Store, source: RepositorySource, options: Options) -> InitReport:
+    import_source(store, source, source.name, options)
+    return source.found

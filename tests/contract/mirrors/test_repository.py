@@ -1,0 +1,265 @@
+"""`init` mirrors a repository's committed decision records and docs into its project."""
+
+import time
+from datetime import date
+
+import pytest
+
+import lorepath
+from lorepath import ValidationError
+from lorepath.server.service import Service
+from lorepath.stores import target as targets
+from tests.repositories import SHOP, git, repository
+
+OLD, NEW = "docs/adr/0001-files.md", "docs/adr/0002-redis.md"
+
+
+def record(title, status="Accepted", decision="We will do so."):
+    return f"# {title}\n\nDate: 2021-03-04\n\n## Status\n\n{status}\n\n## Decision\n\n{decision}\n"
+
+
+def commit(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).unlink() if text is None else (folder / path).write_bytes(text.encode())
+    git(folder, "add", "-A")
+    git(folder, "commit", "-m", "Documents")
+
+
+def titles(hits):
+    return sorted(hit.title for hit in hits)
+
+
+def named(graph, title):
+    (hit,) = [hit for hit in graph.search(limit=1000) if hit.title == title]
+    return hit
+
+
+@pytest.fixture
+def shop(tmp_path):
+    folder = repository(tmp_path / "shop", "git@github.com:acme/shop.git")
+    files = {
+        OLD: record("Files", "Superseded by [Redis](0002-redis.md)"),
+        NEW: record("Redis", decision="Keep sessions in **Redis**."),
+        "docs/adr/0003-kafka.md": record("Kafka", "Proposed"),
+        "docs/adr/template.md": record("Title"),
+        "README.md": "# Shop ![CI](ci.svg)\nSee [the guide](docs/guide.md), [this](LICENSE.md).",
+        "docs/guide.md": "# Guide\nSessions are in [Redis](adr/0002-redis.md).",
+        "memory-bank/progress.md": "Half done.",
+        "docs/CLAUDE.md": "Be brief.",
+        "src/notes.md": "Not documentation.",
+    }
+    commit(folder, files)
+    return folder
+
+
+@pytest.fixture
+def graph(target, shop):
+    with lorepath.open(target, project=shop) as opened:
+        yield opened
+
+
+def test_records_become_decisions_and_the_rest_notes(graph):
+    report = graph.init()
+    assert (report.decisions, report.accepted, report.superseded, report.notes) == (3, 1, 1, 3)
+    notes = graph.search(memory_types=["note"], project_path=SHOP)
+    assert titles(notes) == ["Guide", "Shop", "progress"]
+    (key,) = graph.brief().key_memories
+    assert (key.title, key.summary) == ("Redis", "Keep sessions in Redis.")
+    assert key.created_at.date() == date(2021, 3, 4)
+    assert not any(graph.brief().left_out.values())
+    assert named(graph, "Files").superseded_by.id == key.id
+    assert named(graph, "Kafka").summary.startswith("Proposed.")
+    assert titles(graph.related("Shop", max_depth=2)) == ["Guide", "Redis"]
+    again = graph.init().imported
+    assert (again.memories_added, again.memories_updated, again.relationships_added) == (0, 0, 0)
+    assert graph.doctor().ok
+
+
+@pytest.mark.parametrize(
+    ("text", "is_key", "replaces"),
+    [
+        ("---\nstatus: accepted\n---\n# X\n## Decision Outcome\nYes", True, False),
+        ("---\nstatus: on hold\n---\n# X\n## Decision Outcome\nYes", False, False),
+        ("# X\n## Decision Outcome\nYes", True, False),
+        ("X\r\n=\r\n\r\n**Status:** Accepted 2020-01-02\r\n", True, False),
+        ("# X\n| Status | Rejected |\n|--|--|\n## Decision\nNo", False, False),
+        ("# X\n* Status: accepted\n* Supersedes: ADR-0002", True, True),
+        ("---\nstatus: accepted\nsupersedes: 2\n---\n# X", True, True),
+        (record("X", "Accepted\n\nSupercedes [2. Redis](0002-redis.md)"), True, True),
+        (record("X", "Accepted\n\nIn part supersedes [2](0002-redis.md)"), True, False),
+        (record("X", "Proposed\n\nSupersedes [2](0002-redis.md)"), False, False),
+        (record("X", "Accepted\n\nSuperseded by [a page](https://example.com)"), False, False),
+        (record("X", "Accepted\n\nSupersedes"), True, False),
+    ],
+)
+def test_the_usual_styles_are_read(graph, shop, text, is_key, replaces):
+    commit(shop, {"docs/adr/0004-x.md": text})
+    graph.init()
+    assert named(graph, "X").type == "decision"
+    assert ("X" in titles(graph.brief().key_memories)) == is_key
+    assert bool(named(graph, "Redis").superseded_by) == replaces
+
+
+def test_a_succession_ends_when_the_older_record_takes_it_back(graph, shop):
+    graph.init()
+    commit(shop, {OLD: record("Files")})
+    assert graph.refresh().imported.relationships_ended == 2
+    assert titles(graph.brief().key_memories) == ["Files", "Redis"]
+
+
+def test_a_record_is_read_only(graph):
+    graph.init()
+    id = named(graph, "Redis").id
+    for change in (lambda: graph.update(id, title="Mine"), lambda: graph.delete(id)):
+        with pytest.raises(ValidationError, match="mirrored from the repository"):
+            change()
+    graph.delete_many(memory_types=["decision"], dry_run=False)
+    assert graph.search(memory_types=["decision"]).total_count == 3
+
+
+def test_a_removed_record_that_is_linked_to_stays_and_can_be_adopted(graph, shop):
+    graph.init()
+    id = named(graph, "Redis").id
+    graph.store(type="general", title="Mine", content="Mine", links=[("RELATED_TO", id)])
+    commit(shop, {NEW: None})
+    graph.refresh()
+    assert not graph.brief().key_memories
+    graph.update(id, title="Adopted")
+    assert titles(graph.brief().key_memories) == ["Adopted"]
+
+
+def test_a_moved_record_keeps_its_id(graph, shop):
+    graph.init()
+    id = named(graph, "Redis").id
+    git(shop, "mv", "docs/adr", "decisions")
+    commit(shop, {})
+    graph.refresh()
+    assert graph.get(id).context["source_path"] == "decisions/0002-redis.md"
+
+
+def test_records_get_only_the_room_that_stored_memories_leave(graph, shop):
+    for number in range(8):
+        graph.store(type="command", title=f"Run {number}", content="make " * 30, importance=0.1)
+    before = graph.brief(max_characters=3000)
+    commit(shop, {f"adr/{n}-x.md": f"# R{n}\n## Decision\nDo {n}." for n in range(60)})
+    graph.init()
+    after = graph.brief(max_characters=3000)
+    assert after.key_memories[: len(before.key_memories)] == before.key_memories
+    assert after.recent == before.recent
+    assert len(after.key_memories + after.recent) + after.left_out["key_memories"] == 8 + 61
+
+
+def test_only_the_default_branch_counts_in_any_checkout(graph, target, shop, tmp_path):
+    graph.init()
+    git(shop, "worktree", "add", tmp_path / "other")
+    commit(tmp_path / "other", {"docs/draft.md": "A draft", NEW: None})
+    (shop / "docs/unsaved.md").write_text("Not committed")
+    with lorepath.open(target, project=tmp_path / "other") as other:
+        assert other.refresh() is None
+        other.init()
+    assert graph.search().total_count == 6
+
+
+def test_a_clone_that_is_behind_does_not_take_the_mirror_back(graph, target, shop, tmp_path):
+    git(tmp_path, "clone", shop, "second")
+    time.sleep(1.1)
+    commit(shop, {"docs/later.md": "Later"})
+    graph.init()
+    with lorepath.open(target, project=tmp_path / "second") as second:
+        assert second.refresh() is None
+
+
+def test_an_empty_briefing_suggests_init_only_where_it_helps(graph, tmp_path):
+    assert graph.refresh() is None
+    assert "lorepath init" in graph.brief().note
+    assert graph.brief(project_path=repository(tmp_path / "bare")).note is None
+
+
+def test_a_mirror_follows_its_project_to_a_new_name(graph, target, shop):
+    graph.init()
+    ids = {hit.id for hit in graph.search()}
+    git(shop, "remote", "set-url", "origin", "git@github.com:acme/store.git")
+    graph.rename_project(SHOP, shop)
+    with lorepath.open(target, project=shop) as renamed:
+        assert renamed.refresh().imported.memories_added == 0
+        assert {hit.id for hit in renamed.search(project_path=".")} == ids
+
+
+def test_joining_two_mirrors_of_one_repository_leaves_one(graph, target, shop):
+    graph.init()
+    git(shop, "remote", "set-url", "origin", "git@github.com:acme/store.git")
+    with lorepath.open(target, project=shop) as renamed:
+        renamed.init()
+        renamed.rename_project(SHOP, ".")
+        renamed.refresh()
+        assert renamed.search().total_count == 6
+        assert named(renamed, "Files").superseded_by
+        assert titles(renamed.related("Shop", max_depth=2)) == ["Guide", "Redis"]
+
+
+def test_a_first_remote_doubles_nothing(graph, shop):
+    git(shop, "remote", "remove", "origin")
+    graph.init(project_path=shop)
+    git(shop, "remote", "add", "origin", "git@github.com:acme/shop.git")
+    assert graph.init(project_path=shop).imported.memories_added == 0
+    assert {hit.project for hit in graph.search()} == {SHOP}
+
+
+def test_a_mirror_survives_an_export(graph, shop, tmp_path):
+    graph.init()
+    graph.export(tmp_path / "all.jsonl")
+    with lorepath.open(tmp_path / "copy.db", project=shop) as copy:
+        copy.import_file(tmp_path / "all.jsonl")
+        assert titles(copy.brief().key_memories) == ["Redis"]
+        commit(shop, {OLD: record("Files")})
+        changes = copy.refresh().imported
+        assert (changes.memories_added, changes.memories_updated) == (0, 1)
+        assert not named(copy, "Files").superseded_by
+
+
+def test_a_record_with_a_secret_is_screened(target, shop, monkeypatch):
+    monkeypatch.setenv("LOREPATH_SECRETS", "refuse")
+    commit(shop, {NEW: record("Redis", decision="Use ghp_" + "a1B2c3D4e" * 4)})
+    with lorepath.open(target, project=shop) as graph:
+        assert sum(graph.init().imported.left_out.values()) == 1
+        assert "Redis" not in titles(graph.search())
+
+
+def test_a_server_refreshes_the_mirror_as_it_starts(graph, target, shop):
+    graph.init()
+    commit(shop, {"docs/later.md": "Later"})
+    service = Service(targets.choose(target), project=str(shop))
+    service.start()
+    deadline = time.monotonic() + 20
+    while "later" not in titles(graph.search()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    service.close()
+
+
+def test_init_needs_a_repository_with_a_commit(graph, tmp_path):
+    (tmp_path / "plain").mkdir()
+    with pytest.raises(ValidationError, match="needs a git repository"):
+        graph.init(project_path=tmp_path / "plain")
+    git(tmp_path / "plain", "init")
+    with pytest.raises(ValidationError, match="no commit"):
+        graph.init(project_path=tmp_path / "plain")
+
+
+def test_with_no_known_default_the_current_branch_counts(graph, shop):
+    git(shop, "branch", "-m", "trunk")
+    assert graph.init().branch == "trunk"
+
+
+def test_a_folder_of_notes_is_filed_under_a_project_and_stays_there(graph, shop):
+    folder = shop / "memory-bank"
+    graph.import_file(folder)
+    graph.import_file(folder, project_path=".")
+    (folder / "next.md").write_text("See [[later]].")
+    graph.import_file(folder)
+    assert [hit.project for hit in graph.search()] == [SHOP] * 3
+    graph.import_file(folder, project_path="global")
+    assert [hit.project for hit in graph.search()] == [None] * 3
+    with pytest.raises(ValidationError, match="Only a folder"):
+        graph.import_file(folder / "next.md", project_path=".")
