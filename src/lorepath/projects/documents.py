@@ -21,8 +21,11 @@ _RECORD = re.compile(
     r"|adr[-_ ]?\d[^/]*\Z)",
     re.IGNORECASE,
 )
-# Hidden files, other people's, and samples.
-_LEFT_OUT = re.compile(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party|fixtures|testdata)/)")
+# Hidden files, and other people's.
+_LEFT_OUT = re.compile(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party)/)")
+_SAMPLES = re.compile(
+    r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|testdata|fixtures|examples?|assets)/"
+)
 _LOADED_BY_CLIENTS = (
     "CLAUDE.md",
     "CLAUDE.local.md",
@@ -97,7 +100,7 @@ def has_any(checkout: Repository) -> bool:
 
 def may_be_record(path: str) -> bool:
     """Whether a file lies, or is named, as decision records are."""
-    return bool(_RECORD.search(path))
+    return bool(_RECORD.search(path)) and not _SAMPLES.search(path)
 
 
 def contents(checkout: Repository, hashes: Collection[str]) -> dict[str, bytes]:
@@ -138,7 +141,9 @@ def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict
 def _is_document(path: str) -> bool:
     if _LEFT_OUT.search(path) or path.rpartition("/")[2] in _LOADED_BY_CLIENTS:
         return False
-    return not _TEMPLATE.search(path) if may_be_record(path) else bool(_NOTE.fullmatch(path))
+    if may_be_record(path):
+        return not _TEMPLATE.search(path)
+    return bool(_NOTE.fullmatch(path))
 
 
 def _text(output: bytes) -> str:

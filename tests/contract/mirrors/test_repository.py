@@ -46,6 +46,7 @@ def shop(tmp_path):
         "README.md": "# Shop ![CI](ci.svg)\nSee [the guide](docs/guide.md), [this](LICENSE.md).",
         "docs/guide.md": "# Guide\nSessions are in [Redis](adr/0002-redis.md).",
         "memory-bank/progress.md": "Half done.",
+        "tests/sample/adr/0001-sample.md": record("Sample"),
         "docs/CLAUDE.md": "Be brief.",
         "src/notes.md": "Not documentation.",
     }

@@ -19,7 +19,7 @@ from lorepath.projects import documents
 from lorepath.projects.git import Repository
 from lorepath.version import READER
 
-_BADGES = re.compile(r"\[?!\[.*|<img.*")
+_BADGES = re.compile(r"\[?!\[.*|<img.*|<!--.*")
 
 
 class _Documentation(Dialect):

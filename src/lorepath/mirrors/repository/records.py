@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from lorepath.base import times
@@ -37,6 +38,7 @@ _DAY_FORMS = {
     r"\A\d{8}\b": ("%Y%m%d",),
 }
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+_PICTURE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -122,9 +124,14 @@ def _value(name: str, head: list[str], sections: list[markup.Section]) -> str:
 def _decision(sections: list[markup.Section], heading: re.Pattern[str]) -> str:
     for at, section in enumerate(sections):
         if heading.fullmatch(section.heading):
-            below = [one.text for one in sections[at + 1 : at + 2] if one.level > section.level]
-            return _plain(section.text.strip() or "".join(below))
+            return _plain(_first_text(section, sections[at + 1 :]))
     return ""
+
+
+def _first_text(section: markup.Section, later: list[markup.Section]) -> str:
+    """A section's text, or else that of the first of its subsections that has any."""
+    parts = [section, *takewhile(lambda one: one.level > section.level, later)]
+    return next(filter(None, (_PICTURE.sub("", one.text).strip() for one in parts)), "")
 
 
 def _successions(lines: list[str]) -> Iterator[Succession]:
