@@ -227,11 +227,12 @@ def doctor(repair: bool, as_json: bool) -> int:
     Exits with 1 if a problem remains.
     """
     from lorepath.clients import checking
+    from lorepath.hooks import state
 
     graph = open_graph()
     with progress.shown() as watch:
         result = graph.doctor(repair=repair, progress=watch)
-    result.notes += checking.remarks()
+    result.notes += [*checking.remarks(), *state.remarks()]
     answer(reports.checkup(result), result.to_dict(), as_json)
     return int(not result.ok)
 

@@ -66,7 +66,8 @@ def read(given: dict[str, Any], client: str) -> Event:
         conversation=_text(given, "conversation_id", "session_id", "sessionId"),
         folder=folder,
         source=_text(given, "source") or "startup",
-        prompt=_text(given, "prompt"),
+        # Gemini puts what a hook said at the start before the first prompt.
+        prompt=_text(given, "prompt").rpartition("</hook_context>")[2],
         files=files,
         has_edited=bool(files and _EDITS.search(tool)),
         has_stored=bool(_OWN_WRITES.search(tool)),
