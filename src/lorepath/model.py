@@ -350,6 +350,8 @@ class Briefing(Result):
     note: str | None = _omitted_if_none()
     # Key memories that are stale.
     needs_checking: list[Hit] = field(default_factory=list)
+    # Memories that two stores changed in ways that met. Each one's `why` says how.
+    conflicts: list[Hit] = field(default_factory=list)
 
 
 class Project(Result):
@@ -523,6 +525,24 @@ class Redacted(Result):
     # The files that Lorepath has kept by itself, and that may still hold the text.
     copies: list[str] = field(default_factory=list)
     note: str | None = _omitted_if_none()
+
+
+class Problem(Result):
+    """A memory, by its id, and what a sync has to say of it."""
+
+    id: str
+    reason: str
+
+
+class Synced(Result):
+    """How many memories went each way. `held_back` also has the files that were skipped."""
+
+    sent: int
+    received: int
+    conflicts: list[Problem]
+    held_back: list[Problem]
+    # What was purged or redacted here, since it was elsewhere.
+    erased: list[Problem] = field(default_factory=list)
 
 
 class ImportReport(Result):

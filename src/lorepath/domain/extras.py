@@ -38,6 +38,9 @@ _OF_MEMORY = {
     "took_in": "took_in",
     "redacted_at": "redacted",
     "code_anchors": "anchors",
+    "sync_conflict": "conflict",
+    "sync_sharing": "sharing",
+    "revised_at": "revised",
 }
 _OF_LINK = {
     "sentence": "sentence",

@@ -66,3 +66,7 @@ def _blake2b() -> "type[blake2b]":
 
 def _title_hash(title: str) -> int:
     return zlib.crc32(" ".join(fold(caseless(title)).split()).encode()) << _CONTENT_BITS
+
+
+# The hidden tag of a memory with an open conflict.
+CONFLICT_TAG = "#in conflict"

@@ -134,6 +134,31 @@ class Anchors:
         )
 
 
+@dataclass(frozen=True)
+class Conflict:
+    """What reconciling two stores' versions could not settle."""
+
+    # The memory's `updated` then. Any edit or confirmation moves that on, which ends the conflict.
+    at: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What this store knows of a memory's syncs. None of it goes to the branch."""
+
+    # The `version_time` from which its revisions travel. None if it was never sent or received.
+    since: int | None = None
+    # What the branch has in its place, and whether that is because this store withdrew it.
+    marker: str | None = None
+    is_own_marker: bool = False
+    # The `version_time` at which the user let it go, and the merged memories that don't hold it up.
+    confirmed: int = 0
+    cleared: tuple[str, ...] = ()
+    # Whether it has kept some text of a memory that is not shared, after their merge was undone.
+    has_unshared_text: bool = False
+
+
 @dataclass(slots=True, kw_only=True)
 class MemoryRecord:
     """A memory, whole. Times are microseconds since 1970, in UTC."""
@@ -186,11 +211,14 @@ class MemoryRecord:
     took_in: dict[str, Contribution] | None = None
     # When it was deleted, if it is.
     deleted: int | None = None
-    # When it was last restored, so that an import does not repeat the deletion. An export leaves
-    # this out, since a restore is to leave no trace.
+    # When it was last restored, so that an import does not repeat the deletion.
     restored: int | None = None
     # None if it was written without its checkout at hand.
     anchors: Anchors | None = None
+    conflict: Conflict | None = None
+    sharing: Sharing | None = None
+    # When this version was made, if `updated` has moved on since without a new revision.
+    revised: int | None = None
     # When a text was last erased from it and its revisions.
     redacted: int | None = None
     # The number of this version, and who wrote it if that is known.
@@ -200,6 +228,15 @@ class MemoryRecord:
     earlier: Sequence[RevisionRecord] = field(default=(), compare=False)
     # Filled in by the store when it is read.
     key: int = field(default=0, compare=False)
+
+    @property
+    def version_time(self) -> int:
+        """When this version was made, by which every store knows it."""
+        return self.updated if self.revised is None else self.revised
+
+    @property
+    def open_conflict(self) -> str | None:
+        return self.conflict.reason if self.conflict and self.conflict.at == self.updated else None
 
     @property
     def context_path(self) -> str | None:
@@ -249,6 +286,8 @@ class MemoryRecord:
     def tag_keys(self) -> tuple[str, ...]:
         """The memory's entries in the tag index: its tags, their aliases, and its hidden tags."""
         mirror = self.mirror
+        if self.conflict and self.open_conflict:
+            return (*self.tags, hashes.CONFLICT_TAG)
         if mirror is NOT_MIRRORED:
             return self.tags
         keys = [*self.tags, *mirror.tag_aliases]

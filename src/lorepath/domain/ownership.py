@@ -14,6 +14,8 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES
 
 # In a store's `meta`: the entries of `mirrors/cache.py`. Any other write to a mirror clears it.
 MIRROR_CACHE = "mirror_cache"
+# Also there: the entries of `sync/state.py`.
+SYNC_STATE = "sync"
 # The hidden tags of a mirrored decision record, and of one that is accepted.
 RECORD_TAG = "#decision record"
 ACCEPTED_TAG = "#accepted record"

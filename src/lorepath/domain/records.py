@@ -19,6 +19,9 @@ UNTIMED = -(2**62)
 DEFAULT_STRENGTH = 0.5
 DEFAULT_CONFIDENCE = 0.8
 
+# The `before` of an event that a sync has brought.
+RECEIVED = "received"
+
 # The ids of a link's ends, its type and its label.
 Identity = tuple[str, str, str, str]
 
@@ -41,6 +44,10 @@ class Event(NamedTuple):
     # a link's edit or end, a JSON list: its strength; its confidence; if its context went, the id
     # of the ended link that has the old one, or "" for none; and its `copy_of`.
     before: str | None = None
+
+    @property
+    def is_received(self) -> bool:
+        return self.before == RECEIVED
 
 
 @dataclass(slots=True, kw_only=True)

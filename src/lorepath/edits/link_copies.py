@@ -92,4 +92,6 @@ def survivors_of(store: Store, deleted: Iterable[Ref]) -> dict[int, Ref]:
 
 def _with_originals(link: LinkRecord, originals: Iterable[str]) -> LinkRecord:
     distinct = tuple(dict.fromkeys(originals))
-    return replace(link, copy_of=() if distinct == (link.id,) else distinct)
+    new = replace(link, copy_of=() if distinct == (link.id,) else distinct)
+    # Dated, so that the change reaches other stores.
+    return new if new == link else replace(new, updated=(link.updated or 0) + 1)

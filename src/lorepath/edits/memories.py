@@ -15,7 +15,7 @@ from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.projects import assigning, checkouts, naming
-from lorepath.review import revisions, secrets
+from lorepath.review import revisions, secrets, sharing
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -148,6 +148,8 @@ def _revising(
         return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
+    if confirm:
+        new = sharing.confirmed(editor.store, new)
     warning = secrets.warning(new, old, refuses=editor.refuses_secrets)
     event = editor.signer.of_memory("updated", new, revising=old)
     if new.revision == old.revision:

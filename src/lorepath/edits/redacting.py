@@ -10,7 +10,7 @@ from lorepath.base import times
 from lorepath.base.text import quoted, tag_form
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord, Row
+from lorepath.domain.records import Row
 from lorepath.edits.editor import Editor
 from lorepath.errors import ValidationError
 from lorepath.model import Node, Redacted
@@ -20,7 +20,7 @@ from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
-_MARK = "[redacted]"
+MARK = "[redacted]"
 _IN_THE_ID = "Warning: it is in the id too, which can't be changed. Purge the memory instead."
 _NO_SECRET = "It has no secret that Lorepath recognizes. To erase other text, give that text."
 
@@ -32,37 +32,17 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
     def plan() -> tuple[WriteSet, tuple[Redacted, list[MemoryRecord]]]:
         key = names.by_id(store, id, deleted_too=True).key
         memory = store.memories([key])[key]
-        family = _joined_by_merges(store, memory)
-        links = store.links([one.key for one in family], "all")
-        unwanted = [text] if text else _secrets_of(store, memory, links)
-        change = partial(_without, unwanted)
-        change_tag = partial(_without, [form for one in unwanted if (form := tag_form(one))])
-
-        changed = []
-        for old in family:
-            rewrite = partial(texts.changed_memory, change=change, change_tag=change_tag)
-            if any(_differs(one, rewrite(one)) for one in revisions.stored_versions(store, old)):
-                _refuse_if_mirrored(old)
-                changed.append(revisions.rewritten(store, old, rewrite))
-        now = times.now_after(max(one.updated for one in family))
-        changed_links = [
-            replace(new, updated=times.now_after(link.updated or 0))
-            for link in links
-            if (new := texts.changed_link(link, change)) != link
-        ]
-        # A moment later than in any export from before, which then can't bring the text back.
-        changed = [replace(one, updated=one.updated + 1, redacted=now) for one in changed]
+        unwanted = [text] if text else _secrets_of(store, memory)
+        writes = _plan(editor, memory, unwanted)
+        changed = [one.memory for one in writes.memories]
         result = Redacted(
             id=memory.id,
-            title=Node.of(next((one for one in changed if one.id == memory.id), memory)).name,
+            title=Node.of(without(unwanted, memory)).name,
             memories=list(map(Node.of, changed)),
-            relationships=len(changed_links),
+            relationships=len(writes.links),
         )
-        if change(memory.id) != memory.id or shapes.find(memory.id):
+        if _without(unwanted, memory.id) != memory.id or shapes.find(memory.id):
             result.note = _IN_THE_ID
-        signed = changed or ([memory] if changed_links else [])
-        events = [editor.signer.of_memory("redacted", one) for one in signed]
-        writes = WriteSet(memories=list(map(entry, changed)), links=changed_links, events=events)
         return writes, (result, changed)
 
     result, changed = store.write(plan)
@@ -75,6 +55,37 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
             )
         result.note = result.note or _NO_SECRET
     return result, changed
+
+
+def plan_copies(editor: Editor, id: str, unwanted: list[str]) -> tuple[WriteSet, None]:
+    """Erase what another store has redacted from a memory, where only this store has copied it."""
+    return _plan(editor, rows.memories_by_id(editor.store, [id])[id], unwanted), None
+
+
+def without(unwanted: list[str], version: MemoryRecord) -> MemoryRecord:
+    in_tags = [form for one in unwanted if (form := tag_form(one))]
+    return texts.changed_memory(version, partial(_without, unwanted), partial(_without, in_tags))
+
+
+def _plan(editor: Editor, memory: MemoryRecord, unwanted: list[str]) -> WriteSet:
+    store = editor.store
+    family = _joined_by_merges(store, memory)
+    rewrite = partial(without, unwanted)
+    changed = []
+    for old in family:
+        if any(_differs(one, rewrite(one)) for one in revisions.stored_versions(store, old)):
+            _refuse_if_mirrored(old)
+            # A moment later than in any export from before.
+            new = revisions.dated(revisions.rewritten(store, old, rewrite), old.updated + 1)
+            changed.append(replace(new, redacted=times.now_after(old.redacted or 0)))
+    links = [
+        replace(cleaned, updated=times.now_after(link.updated or 0))
+        for link in store.links([one.key for one in family], "all")
+        if (cleaned := texts.changed_link(link, partial(_without, unwanted))) != link
+    ]
+    signed = changed or ([memory] if links else [])
+    events = [editor.signer.of_memory("redacted", one) for one in signed]
+    return WriteSet(memories=list(map(entry, changed)), links=links, events=events)
 
 
 def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]:
@@ -119,9 +130,9 @@ def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
     return list(found.values())
 
 
-def _secrets_of(store: Store, memory: MemoryRecord, links: list[LinkRecord]) -> list[str]:
+def _secrets_of(store: Store, memory: MemoryRecord) -> list[str]:
     """The secrets in a memory's versions and links, the longest first: it may contain another."""
-    own: Iterable[Row] = (link for link in links if memory.key in link.ends)
+    own: Iterable[Row] = store.links([memory.key], "all")
     found = {
         value
         for row in (*revisions.stored_versions(store, memory), *own)
@@ -132,7 +143,7 @@ def _secrets_of(store: Store, memory: MemoryRecord, links: list[LinkRecord]) -> 
 
 def _without(unwanted: list[str], text: str) -> str:
     for one in unwanted:
-        text = text.replace(one, "█" if one in _MARK else _MARK)
+        text = text.replace(one, "█" if one in MARK else MARK)
     return text
 
 

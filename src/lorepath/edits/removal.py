@@ -102,13 +102,16 @@ def purge(editor: Editor, id: str | None) -> int:
     def plan() -> tuple[WriteSet, int]:
         if id is None:
             keys = store.scan(0, _PURGE_BATCH, deleted=True)
-            return WriteSet(erase=keys), len(keys)
-        ref = names.by_id(store, id, deleted_too=True, whole_only=True)
-        writes = WriteSet(erase=[ref.key])
-        if not ref.deleted:
-            memory = store.memories([ref.key], chars=0)[ref.key]
-            writes.events = [editor.signer.of_memory("deleted", memory)]
-        return writes, 1
+        else:
+            keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
+        events = []
+        for memory in store.memories(keys, chars=0).values():
+            # By this row, a sync knows to erase it on every side.
+            if memory.sharing and memory.sharing.since:
+                events.append(editor.signer.of_memory("purged", memory))
+            elif memory.deleted is None:
+                events.append(editor.signer.of_memory("deleted", memory))
+        return WriteSet(erase=keys, events=events), len(keys)
 
     erased = 0
     while True:

@@ -85,4 +85,4 @@ def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> Mem
     if ownership.is_from_repository(memory):
         memory = replace(memory, origin=ownership.repository_origin(new or GLOBAL))
     # A moment later than in any export from before, which then can't take it back either.
-    return replace(revisions.rewritten(store, memory, renamed), updated=memory.updated + 1)
+    return revisions.dated(revisions.rewritten(store, memory, renamed), memory.updated + 1)

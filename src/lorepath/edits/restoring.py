@@ -15,6 +15,7 @@ from lorepath.edits.link_copies import Copies, Survivors, originals_of
 from lorepath.errors import ValidationError
 from lorepath.model import Restored
 from lorepath.queries import relationships
+from lorepath.review import sharing
 from lorepath.review.revisions import revised
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
@@ -48,7 +49,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
         writes = WriteSet(memories=[entry(memory)], events=[event])
         result = Restored(old.id, masked(old.title), relationships=0, refused=[])
 
-        family = _family(store, old)
+        family = family_of(store, old)
         family_links = store.links(family, "all")
         if survivor:
             writes.links = _withdrawn_copies(store, survivor, old, family_links)
@@ -109,7 +110,7 @@ def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
     return [replace(link, hidden=False) for link in links if still_deleted.isdisjoint(link.ends)]
 
 
-def _family(store: Store, memory: MemoryRecord) -> set[int]:
+def family_of(store: Store, memory: MemoryRecord) -> set[int]:
     """The keys of a memory and of all that are merged into it, directly or not."""
     family = {memory.key}
     level = [memory]
@@ -166,7 +167,9 @@ def _unmerged(
     survivor, text_stays = contributions.removed(old, memory, remaining)
     survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor)
     survivor.updated = times.now_after(old.updated)
-    return revised(old, survivor, editor.signer.author), _TEXT_STAYS if text_stays else None
+    survivor = revised(old, survivor, editor.signer.author)
+    survivor = sharing.unmerged(survivor, memory, text_stays=text_stays)
+    return survivor, _TEXT_STAYS if text_stays else None
 
 
 def _withdrawn_copies(

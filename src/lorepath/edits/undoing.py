@@ -122,7 +122,11 @@ def undo(editor: Editor, author: str, since: int, *, dry_run: bool) -> tuple[Und
 
 def _events(store: Store, where: EventFilter) -> list[Event]:
     """The events in the reverse of the order in which they were written, whatever the clocks."""
-    events = [event for batch in rows.event_batches(store, where) for event in batch]
+    events = [
+        event._replace(before=None) if event.is_received else event
+        for batch in rows.event_batches(store, where)
+        for event in batch
+    ]
     return sorted(events, key=lambda event: -event.key)
 
 

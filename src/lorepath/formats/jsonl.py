@@ -81,6 +81,7 @@ _Memory: Any = msgspec.defstruct(
         ("author", str | None, None),
         # Oldest first.
         ("revisions", list[_Revision] | UnsetType, UNSET),
+        ("restored_at", str | UnsetType, UNSET),
     ],
     bases=(_Line,),
     tag="memory",
@@ -131,6 +132,12 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
         out.write(_encoded([_End(report.memories, report.relationships)]))
 
 
+def as_json(row: Row) -> dict[str, Any]:
+    """A row as an export has it."""
+    line = _link_line(row) if isinstance(row, LinkRecord) else _memory_line(row)
+    return dict(msgspec.to_builtins(line))
+
+
 def _encoded(lines: list[_Line]) -> str:
     text = msgspec.json.Encoder().encode_lines(lines).decode()
     # Some readers split at every Unicode line break, unless it is escaped.
@@ -148,6 +155,7 @@ def _memory_line(memory: MemoryRecord) -> _Line:
         times.to_optional_iso(memory.deleted),
         memory.author,
         list(map(_revision_item, memory.earlier)) if memory.earlier else UNSET,
+        times.to_iso(memory.restored) if memory.restored else UNSET,
     )
     return line
 
@@ -182,6 +190,14 @@ def recognize(file: ImportFile) -> Source | None:
     if file.first_line_kind("kind") != "lorepath":
         return None
     return RowSource(partial(_read_rows, file.path), Policy(is_dated=True))
+
+
+def memory_of(values: dict[str, Any]) -> MemoryRecord:
+    return _memory(msgspec.convert(values, _Memory))
+
+
+def link_of(values: dict[str, Any]) -> LinkRecord:
+    return _link(msgspec.convert(values, _Link))
 
 
 def _read_rows(path: Path) -> Iterator[Row]:
@@ -254,6 +270,7 @@ def _memory(line: _Memory) -> MemoryRecord:
     memory.author = storable(line.author) if line.author else None
     memory.origin = line.origin and storable(line.origin)
     memory.deleted = times.parse_optional(line.deleted_at, "deleted_at")
+    memory.restored = times.parse_optional(line.restored_at or None, "restored_at")
     if line.extra:
         extras.fill_memory(memory, strict_json(line.extra))
     if line.revisions:

@@ -15,6 +15,7 @@ from lorepath.graph.memories import Memories
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.reviewing import Reviewing
+from lorepath.graph.syncing import Syncing
 from lorepath.graph.whole_store import WholeStore
 from lorepath.model import Progress, unwatched
 from lorepath.projects import naming
@@ -26,7 +27,7 @@ from lorepath.upkeep.opening import open_target
 __all__ = ["Graph", "open"]
 
 
-class Graph(Memories, Relationships, Finding, Planning, Reviewing, Cleaning, WholeStore):
+class Graph(Memories, Relationships, Finding, Planning, Reviewing, Cleaning, Syncing, WholeStore):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the

@@ -36,6 +36,7 @@ class Planning(Base):
             max_characters: How long its text may be, from 1,000 to 36,000.
         """
         from lorepath.planning import briefing
+        from lorepath.sync import hints
 
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
@@ -45,8 +46,9 @@ class Planning(Base):
         paths = validate.strings(files, "files")
         most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
         with self._within_budget() as store:
+            to_sync = hints.note(store, project, checkout)
             return briefing.brief(
-                store, briefing.Asked(project, checkout, paths, most), self._at_hand(asked)
+                store, briefing.Asked(project, checkout, paths, most, to_sync), self._at_hand(asked)
             )
 
     def projects(self) -> Projects:

@@ -43,7 +43,12 @@ class WholeStore(Base):
 
     def status(self) -> Status:
         """Where the store is, how much it holds, and anything that needs attention."""
-        return reports.status(self._handle)
+        from lorepath.sync import hints
+
+        status = reports.status(self._handle)
+        with self._handle.snapshot() as store:
+            status.notes += filter(None, [hints.note(store, self._project, self._checkout)])
+        return status
 
     def notes(self) -> list[str]:
         """Only what needs attention, which is quick on a store of any size."""

@@ -10,6 +10,7 @@ from lorepath.anchors.checker import Checker
 from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.base.text import counted, one_line, printable, sentences
+from lorepath.domain.hashes import CONFLICT_TAG
 from lorepath.domain.ownership import ACCEPTED_TAG, RECORD_TAG
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import STALE, Briefing, Hit
@@ -28,6 +29,7 @@ _FILES_SHARE = 0.5
 _FRAME = 480
 _STALE_FRAME = 150
 _MOST_STALE = 5
+_MOST_CONFLICTS = 5
 _CHECKED_AT_ONCE = 32
 _ROW_FRAME = 36
 _MOST_FILES_NAMED = 3
@@ -44,6 +46,8 @@ class Asked(NamedTuple):
     paths: Sequence[str]
     # The most characters that the text may have.
     most: int
+    # Something that the reader should know besides.
+    note: str | None = None
 
 
 @dataclass
@@ -135,7 +139,7 @@ class _Sheet:
 
 
 def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
-    project, checkout, paths, most = asked
+    project, checkout, paths, most, _ = asked
     checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)
     # Mirrored decision records get only the room that the stored memories leave.
@@ -153,9 +157,11 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since), without=record_keys)
 
-    note = _note(store, project, checkout)
+    note = sentences(_note(store, project, checkout), asked.note)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
     sheet = _Sheet(store, checker, most - _FRAME - len(heading) - len(note or ""))
+    conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
+    _list_conflicts(store, sheet, conflicts)
     left_out_about_files = 0
     if paths:
         needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
@@ -181,6 +187,8 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
     }
     if paths:
         left_out["files"] = left_out_about_files
+    if conflicts.rows:
+        left_out["conflicts"] = sheet.left_out(conflicts)
     if sheet.stale:
         left_out["needs_checking"] = len(sheet.stale) - len(sheet.needs_checking)
     if not note and not sheet.shown and not sheet.stale:
@@ -193,6 +201,7 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         recent=list(recent.rows.values()),
         left_out=left_out,
         note=sentences(note, checker.note),
+        conflicts=list(conflicts.rows.values()),
         needs_checking=sheet.needs_checking,
     )
 
@@ -212,6 +221,17 @@ def _newest(store: Store, section: _Section, placed: set[int]) -> list[int]:
     passed_over = placed | section.without
     latest = store.newest(section.where, len(passed_over) + _MOST_RECENT)
     return [key for key in latest if key not in passed_over][:_MOST_RECENT]
+
+
+def _list_conflicts(store: Store, sheet: _Sheet, conflicts: _Section) -> None:
+    keys = [row.key for row in store.browse(conflicts.where, _MOST_CONFLICTS)]
+    if not keys:
+        return
+    sheet.room -= _STALE_FRAME
+    memories = store.memories(keys, chars=0)
+    for key, hit in sheet.marked(hits(store, keys)):
+        hit.why = one_line(memories[key].open_conflict or "", limits.BRIEF_TITLE)
+        sheet.add(conflicts, key, hit)
 
 
 def _lead_with(

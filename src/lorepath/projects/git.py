@@ -64,6 +64,13 @@ class Repository(NamedTuple):
                 addresses.setdefault(remote, value)
         return addresses
 
+    def commit_at(self, ref: str) -> str | None:
+        """The commit that a shared ref points at, read without running git."""
+        if loose := _text(self.shared / ref).strip():
+            return loose
+        packed = re.search(rf"^(\w+) {re.escape(ref)}$", _text(self.shared / "packed-refs"), re.M)
+        return packed and packed[1]
+
     def first_commit(self) -> str | None:
         """The hash of the oldest commit. None with no commit, no git, or a very slow one."""
         roots = self.run("rev-list", "--max-parents=0", "HEAD", "--", seconds=_GIT_SECONDS)

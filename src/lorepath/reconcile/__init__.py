@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import islice
 
 from lorepath.base.batches import batched
 from lorepath.base.text import quoted
@@ -10,6 +11,7 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.model import ImportReport
 from lorepath.reconcile import links, memories
 from lorepath.reconcile.policy import Policy, Reconcile, newer
+from lorepath.reconcile.settling import Aftermath, settle
 from lorepath.review.secrets import Screen
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
@@ -18,6 +20,7 @@ __all__ = ["Policy", "Reconcile", "add_up", "import_rows", "newer", "tally"]
 
 _DANGLING = "relationships with an end that does not exist"
 _DANGLING_NAMED = 5
+_CONFLICTS_NAMED = 20
 
 
 def import_rows(
@@ -26,27 +29,55 @@ def import_rows(
     policy: Policy = Policy(),
     *,
     screen: Screen | None = None,
+    aftermath: Aftermath | None = None,
     on_batch: Callable[[int], object] = lambda done: None,
 ) -> ImportReport:
     """Reconcile the rows with the store's, inside a job. `on_batch` is told how many are done."""
     report = ImportReport(format="")
+    with store.snapshot():
+        aftermath = aftermath or Aftermath(store.watermark())
     waiting: list[LinkRecord] = []
     done = 0
     for whole_batch in rows.row_batches(given):
         batch = screen.admitted(whole_batch) if screen else whole_batch
         if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
-            add_up(report, store.write(partial(memories.plan, store, memory_rows, policy)))
+            add_up(
+                report, store.write(partial(memories.plan, store, memory_rows, policy, aftermath))
+            )
         if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
-            waiting += _import_links(store, link_rows, policy, report)
+            waiting += _import_links(store, link_rows, policy, report, aftermath)
         done += len(whole_batch)
         on_batch(done)
     # A link may stand in the file before one of its ends.
     dangling: list[LinkRecord] = []
     for link_rows in batched(waiting, rows.BATCH):
-        dangling += _import_links(store, link_rows, policy, report)
+        dangling += _import_links(store, link_rows, policy, report, aftermath)
     tally(report.left_out, {_DANGLING: len(dangling)})
     report.notes += map(_note_on_dangling, dangling[:_DANGLING_NAMED])
+    settle(store, aftermath)
+    report.notes += [
+        f"A conflict in {quoted(id)}. {reason}"
+        for id, reason in islice(aftermath.conflicts.items(), _CONFLICTS_NAMED)
+    ]
+    if policy.is_dated and (returned := _purged_before(store, aftermath)):
+        named = ", ".join(map(quoted, sorted(returned)[:_CONFLICTS_NAMED]))
+        report.notes.append(
+            f"This has brought back {len(returned):,} that had been purged: {named}."
+        )
     return report
+
+
+def _purged_before(store: Store, aftermath: Aftermath) -> set[str]:
+    """The ids of the memories that are new here, though the feed has them as deleted."""
+    if aftermath.is_watched or not aftermath.added:
+        return set()
+    with store.snapshot():
+        return aftermath.added & {
+            event.other if event.action == "merged" else event.memory
+            for batch in rows.event_batches(store)
+            for event in batch
+            if event.action in ("deleted", "purged", "merged")
+        }
 
 
 def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
@@ -66,10 +97,14 @@ def add_up(report: ImportReport, batch: ImportReport) -> None:
 
 
 def _import_links(
-    store: Store, given: list[LinkRecord], policy: Policy, report: ImportReport
+    store: Store,
+    given: list[LinkRecord],
+    policy: Policy,
+    report: ImportReport,
+    aftermath: Aftermath,
 ) -> list[LinkRecord]:
     """Import a batch of links, and return those that lack an end."""
-    batch, dangling = store.write(partial(links.plan, store, given, policy))
+    batch, dangling = store.write(partial(links.plan, store, given, policy, aftermath))
     add_up(report, batch)
     return dangling
 

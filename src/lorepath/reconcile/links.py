@@ -13,6 +13,7 @@ from lorepath.edits.link_copies import Copies
 from lorepath.model import ImportReport
 from lorepath.queries import link_types
 from lorepath.reconcile.policy import Policy
+from lorepath.reconcile.settling import Aftermath, one_of
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
 # Why a link was left out.
@@ -26,7 +27,7 @@ _GO_WITH_AN_EDIT = ("updated", "valid_from", "extra", *extras.LINK_ATTRIBUTES)
 
 
 def plan(
-    store: Store, given: list[LinkRecord], policy: Policy
+    store: Store, given: list[LinkRecord], policy: Policy, aftermath: Aftermath
 ) -> tuple[WriteSet, tuple[ImportReport, list[LinkRecord]]]:
     """What to write, the batch's report, and the links that lack an end."""
     ends = store.find({id for link in given for id in (link.from_id, link.to_id)})
@@ -35,10 +36,22 @@ def plan(
     report = ImportReport("", relationships=len(whole), left_out=Counter())
     report.relationships_by_type = Counter(link.type for link in whole)
     links = _Batch(store, ends, policy, report).changed_links(whole)
+    if policy.is_dated:
+        _note(links, ends, aftermath)
     meta = link_types.meta_for(store, (link.type for link in links))
     if any(link.owner for link in links):
         meta[MIRROR_CACHE] = ""
     return WriteSet(links=links, meta=meta), (report, dangling)
+
+
+def _note(links: list[LinkRecord], ends: dict[str, Ref], aftermath: Aftermath) -> None:
+    for link in links:
+        if aftermath.is_watched:
+            aftermath.changed.add(link.from_id)
+            aftermath.new_links.add(link.id)
+        if (link.hidden or link.copy_of) and not link.owner:
+            both = (ends[link.from_id], ends[link.to_id])
+            aftermath.unsettled.update(end.id for end in both if end.key <= aftermath.watermark)
 
 
 class _Batch:
@@ -91,25 +104,44 @@ class _Batch:
         """The version to store: the later edit, and any ending that no edit came after."""
         may_change = not self._policy.keep_stored
         link = old
-        if may_change and _edit_time(given) > _edit_time(old):
+        # At equal times, any order will do that is the same in every store.
+        is_tied = self._policy.is_dated and old.updated is not None and given.updated == old.updated
+        is_later = given.copy_of > old.copy_of if is_tied else _edit_time(given) > _edit_time(old)
+        if may_change and is_later:
             others = {name: getattr(given, name) for name in _GO_WITH_AN_EDIT}
             link = replace(link, **_editable(given), **others)
         reason = _OURS_KEPT if _editable(link) != _editable(given) else None
 
         if old.valid_until is None and given.valid_until is not None:
-            if may_change and not _was_edited_after_ending(old, given):
+            if may_change and (given.invalidated_by or not _was_edited_after_ending(old, given)):
                 link = replace(
-                    link, valid_until=given.valid_until, invalidated_by=given.invalidated_by
+                    link,
+                    valid_until=given.valid_until,
+                    invalidated_by=given.invalidated_by,
+                    copy_of=given.copy_of,
                 )
             else:
                 self._kept_current.add(old.id)
                 reason = _ENDING_REFUSED
         elif old.valid_until is not None and given.valid_until is None:
-            if may_change and _was_edited_after_ending(given, old):
+            if may_change and not old.invalidated_by and _was_edited_after_ending(given, old):
                 link = replace(link, valid_until=None, invalidated_by=None)
             elif not old.invalidated_by:
                 # Otherwise it is a repeat, which was added as ended.
                 reason = _ENDED_HERE
+        elif may_change and given.valid_until is not None and self._policy.is_dated:
+            # Both sides have ended it, and must come to the same row.
+            first = min(
+                old,
+                given,
+                key=lambda one: (one.valid_until or 0, one.invalidated_by or "", one.copy_of),
+            )
+            link = replace(
+                link,
+                valid_until=first.valid_until,
+                invalidated_by=first.invalidated_by,
+                copy_of=first.copy_of,
+            )
         if reason:
             self._report.left_out[reason] += 1
         return link
@@ -147,7 +179,19 @@ class _Batch:
             if not given.id or first.id in self._kept_current:
                 self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
                 return
-            link = replace(link, valid_until=link.valid_from, invalidated_by=first.id)
+            if (
+                self._policy.is_dated
+                and not self._policy.keep_stored
+                and not (link.owner or first.owner)
+            ):
+                # Every store must keep the same one of the two.
+                kept, ended = one_of(first, link)
+                self._current[kept.identity] = kept
+                link, other = (kept, ended) if kept.id == id else (ended, kept)
+                if other != first:
+                    self._changed[other.id] = other
+            else:
+                link = replace(link, valid_until=link.valid_from, invalidated_by=first.id)
         self._changed[id] = link
         self._report.relationships_added += 1
 

@@ -8,7 +8,9 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.edits.restoring import links_that_return
 from lorepath.model import ImportReport
+from lorepath.reconcile import three_way
 from lorepath.reconcile.policy import Policy
+from lorepath.reconcile.settling import Aftermath
 from lorepath.review import revisions
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -21,7 +23,9 @@ _OURS_KEPT = "memories whose version here was kept"
 _DELETION_REFUSED = "deletions of memories that were kept here"
 
 
-def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[WriteSet, ImportReport]:
+def plan(
+    store: Store, given: list[MemoryRecord], policy: Policy, aftermath: Aftermath
+) -> tuple[WriteSet, ImportReport]:
     stored = rows.memories_by_id(store, [memory.id for memory in given])
     report = ImportReport("", memories=len(given), left_out=Counter())
     changed: dict[str, MemoryRecord] = {}
@@ -30,9 +34,17 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
         old = changed.get(memory.id) or stored.get(memory.id)
         if old is None:
             changed[memory.id] = memory
+            aftermath.note_new(memory)
             continue
-        new = _with_history(store, old, _reconciled(old, memory, policy), memory, policy)
-        if new != old:
+        if (
+            policy.is_dated
+            and not policy.keep_stored
+            and not (_is_mirrored(old) or _is_mirrored(memory))
+        ):
+            new = _three_way(store, old, memory, aftermath)
+        else:
+            new = _with_history(old, _reconciled(old, memory, policy), memory, policy)
+        if new is not old:
             # The key is that by which its stored revisions are read, if the file has it again.
             changed[memory.id] = replace(new, key=old.key)
         if reason := _why_left_out(new, memory):
@@ -50,9 +62,32 @@ def plan(store: Store, given: list[MemoryRecord], policy: Policy) -> tuple[Write
     report.memories_updated = len(changed) - report.memories_added - report.memories_removed
     entries = list(map(entry, changed.values()))
     writes = WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning))
+    aftermath.changed.update(changed)
+    aftermath.new_links.update(link.id for link in writes.links if link.current)
     if any(map(ownership.is_node, changed.values())):
         writes.meta[ownership.MIRROR_CACHE] = ""
     return writes, report
+
+
+def _is_mirrored(memory: MemoryRecord) -> bool:
+    return ownership.is_read_only(memory) or (
+        memory.mirror.gone and not ownership.is_adopted(memory)
+    )
+
+
+def _three_way(
+    store: Store, old: MemoryRecord, given: MemoryRecord, aftermath: Aftermath
+) -> MemoryRecord:
+    """The version to store of one of our own memories. It is `old` itself if nothing changes."""
+    if old == given and old.revision == 1:
+        return old
+    ours = list(revisions.stored_versions(store, old))
+    outcome = three_way.reconciled(ours, list(revisions.versions(given, given.earlier)))
+    new = outcome.memory
+    if new == old and not outcome.erased:
+        return old
+    aftermath.note_change(old, outcome)
+    return new
 
 
 def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
@@ -64,24 +99,20 @@ def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> Memor
     restored = max(old.restored or 0, given.restored or 0) or None
     if not policy.is_dated:
         # Other programs' files have no place for these, so they don't take them away.
-        given = replace(given, status=given.status or old.status)
+        given = replace(given, status=given.status or old.status, sharing=old.sharing)
         if given.context_path in (None, old.context_path, old.stated_project):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
 
 
 def _with_history(
-    store: Store, old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
+    old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
 ) -> MemoryRecord:
     """The version to store, with the one that it replaces among its revisions."""
-    if new == old or ownership.is_read_only(new):
+    if new == old:
+        return old
+    if ownership.is_read_only(new) or (policy.is_dated and given.revision > old.revision == 1):
         return new
-    is_given = (new.updated, revisions.fields_of(new)) == (
-        given.updated,
-        revisions.fields_of(given),
-    )
-    if policy.is_dated and is_given:
-        return revisions.united(store, old, new)
     new = revisions.revised(old, new, policy.author)
     # `old` may itself be waiting to be written.
     return replace(new, earlier=[*old.earlier, *new.earlier])

@@ -9,6 +9,7 @@ from lorepath.render.style import Reply, Style, age, line, paragraphs, stale
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."
 _STALE_TITLE = "Needs checking: correct, replace or confirm each"
+_CONFLICTS_TITLE = "Sync conflicts: edit or confirm each"
 _NAME_WIDTH = 200
 
 
@@ -32,11 +33,15 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     sections.insert(
         len(sections) - 3, _section(_STALE_TITLE, briefing.needs_checking, more_stale, style)
     )
+    more_conflicts = briefing.left_out.get("conflicts", 0)
+    sections.insert(0, _section(_CONFLICTS_TITLE, briefing.conflicts, more_conflicts, style))
 
     hint = None
     if any(briefing.left_out.values()):
         hint = _MORE
-    elif not briefing.needs_checking and not any(hits for _, hits in lists.values()):
+    elif not any(
+        [briefing.needs_checking, briefing.conflicts, *(hits for _, hits in lists.values())]
+    ):
         hint = _NOTHING_YET
     heading = "Lorepath briefing"
     if briefing.project:

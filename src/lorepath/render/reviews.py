@@ -2,7 +2,17 @@
 
 from lorepath.base.secrets import masked
 from lorepath.base.text import counted, printable
-from lorepath.model import Change, Duplicates, Hit, Memory, Merged, Node, PaginatedResult, Revision
+from lorepath.model import (
+    Change,
+    Duplicates,
+    Hit,
+    Memory,
+    Merged,
+    Node,
+    PaginatedResult,
+    Revision,
+    Synced,
+)
 from lorepath.render import pages, replies, rows
 from lorepath.render.rows import relationship
 from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
@@ -35,6 +45,18 @@ def stale(page: PaginatedResult[Hit], style: Style) -> Reply:
         "each, or say that it still holds with `lorepath confirm ID`:"
     )
     return pages.of_rows(page, style, rows.hit, heading=heading, empty="No memory is stale.")
+
+
+def synced(result: Synced, style: Style, *, dry_run: bool) -> Reply:
+    verbs = ("Would send", "receive") if dry_run else ("Sent", "received")
+    sent = counted(result.sent, "memory", "memories")
+    lines = [style.strong(f"{verbs[0]} {sent}, and {verbs[1]} {result.received:,}.")]
+    lists = {"Conflict": result.conflicts, "Held back": result.held_back, "Erased": result.erased}
+    for label, problems in lists.items():
+        lines += [f"{label} {style.id(one.id)}: {line(one.reason, 400)}" for one in problems]
+    if result.conflicts:
+        lines.append("`lorepath revisions ID` shows both sides. An edit or `confirm` settles one.")
+    return Reply("\n".join(lines), result.to_dict())
 
 
 def confirmed(memory: Memory, style: Style) -> Reply:

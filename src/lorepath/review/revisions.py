@@ -1,6 +1,5 @@
 """A memory's earlier versions. Each is kept as its difference from the one after it."""
 
-import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -21,9 +20,16 @@ def fields_of(memory: MemoryRecord) -> dict[str, Any]:
 def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryRecord:
     """The new version, numbered as the next revision and with the old one kept, if they differ."""
     if fields_of(new) == fields_of(old):
-        return replace(new, revision=old.revision, author=old.author, earlier=[])
+        same = replace(new, revision=old.revision, author=old.author, earlier=[])
+        return replace(same, revised=None if new.updated == old.version_time else old.version_time)
     kept = _difference(new, old, old.revision)
-    return replace(new, revision=old.revision + 1, author=author, earlier=[kept])
+    return replace(new, revision=old.revision + 1, author=author, earlier=[kept], revised=None)
+
+
+def dated(memory: MemoryRecord, updated: int) -> MemoryRecord:
+    """The same version of a memory, with a later `updated`."""
+    made = memory.version_time
+    return replace(memory, updated=updated, revised=None if made == updated else made)
 
 
 def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterator[MemoryRecord]:
@@ -39,6 +45,7 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
             revision=revision.number,
             updated=revision.updated,
             author=revision.author,
+            revised=None,
         )
         yield memory
 
@@ -76,33 +83,13 @@ def rewritten(
     return replace(newest, earlier=differences[::-1])
 
 
-def united(store: Store, old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """An imported version of a memory, with all the earlier versions of both sides.
-
-    They are put in order of time and numbered anew, so two stores that take each other's exports
-    come to the same history.
-    """
-    if fields_of(old) == fields_of(given) and old.revision >= given.revision:
-        author = old.author or given.author
-        return replace(given, revision=old.revision, author=author, earlier=old.earlier)
-    theirs = versions(given, given.earlier)
-    newest = next(theirs)
-    others = heapq.merge(theirs, stored_versions(store, old), key=lambda version: -version.updated)
+def with_history(memory: MemoryRecord, past: list[MemoryRecord]) -> MemoryRecord:
+    """The memory with these versions, newest first, as all its earlier revisions."""
     differences = [
-        _difference(later, earlier, 0)
-        for later, earlier in pairwise(_distinct(chain([newest], others)))
+        _difference(later, earlier, len(past) - back)
+        for back, (later, earlier) in enumerate(pairwise([memory, *past]))
     ]
-    earlier = [one._replace(number=number) for number, one in enumerate(reversed(differences), 1)]
-    return replace(given, revision=len(earlier) + 1, earlier=earlier)
-
-
-def _distinct(versions: Iterable[MemoryRecord]) -> Iterator[MemoryRecord]:
-    """The versions without repeats, since both sides have those from before they parted."""
-    last = None
-    for version in versions:
-        if (fields := fields_of(version)) != last:
-            last = fields
-            yield version
+    return replace(memory, revision=len(past) + 1, earlier=differences[::-1])
 
 
 def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> RevisionRecord:
@@ -112,4 +99,4 @@ def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> Revi
     }
     if "content" in fields:
         fields["content"] = deltas.between(later.content, earlier.content)
-    return RevisionRecord(number, earlier.updated, earlier.author, fields)
+    return RevisionRecord(number, earlier.version_time, earlier.author, fields)

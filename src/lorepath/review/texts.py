@@ -18,9 +18,9 @@ def of_row(row: Row) -> list[str]:
     else:
         texts = [row.title, row.content, row.summary or "", row.project or "", *row.tags]
         if row.context:
-            texts += _of_json(row.context)
+            texts += of_json(row.context)
     if row.extra:
-        texts += _of_json(row.extra)
+        texts += of_json(row.extra)
     return texts
 
 
@@ -65,14 +65,14 @@ def changed_link(link: LinkRecord, change: Change) -> LinkRecord:
     )
 
 
-def _of_json(value: Any, name: str = "") -> Iterator[str]:
+def of_json(value: Any, name: str = "") -> Iterator[str]:
     """The texts in a JSON value. Each follows its name, which may say that it is a key."""
     if isinstance(value, dict):
         for inner_name, inner in value.items():
-            yield from _of_json(inner, inner_name)
+            yield from of_json(inner, inner_name)
     elif isinstance(value, list) and value:
         for inner in value:
-            yield from _of_json(inner, name)
+            yield from of_json(inner, name)
     else:
         yield f"{name}: {value}" if isinstance(value, str) else name
 

@@ -1,8 +1,10 @@
 """`migrate` and `backup`: copying a whole store, and checking the copy."""
 
 import os
+import tempfile
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -131,3 +133,15 @@ def _differing_ids(batch: list[Row], target: Store) -> list[str]:
         *(memory.id for memory in memories if not is_copied(memory)),
         *(link.id for link in links if link != copied_links.get(link.id)),
     ]
+
+
+@contextmanager
+def scratch_copy(store: Store) -> Iterator[Store]:
+    """A temporary store with the same memories and links. Enter it inside a snapshot."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(open_store(Target(SQLITE, Path(folder, "copy.db")))) as copy,
+    ):
+        with copy.job("copy"):
+            import_rows(copy, rows.everything(store), Policy(is_dated=True))
+        yield copy

@@ -17,6 +17,7 @@ _CONDITIONS = {
     "since": "c.at >= $since",
     "author": is_author("c.author"),
     "projects": "c.project IN $projects",
+    "after": "c.key > $after",
     "watermark": "c.key <= $watermark",
 }
 

@@ -16,6 +16,8 @@ class EventFilter(NamedTuple):
     # Project keys, where `global` is that of an event without one.
     projects: tuple[str, ...] | None = None
     watermark: int | None = None
+    # Only those with a higher key.
+    after: int | None = None
 
 
 class EventPlace(NamedTuple):

@@ -20,6 +20,7 @@ _CONDITIONS = {
     "since": "at >= ?",
     "author": IS_AUTHOR,
     "projects": f"coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))",
+    "after": "key > ?",
     "watermark": "+key <= ?",
 }
 
@@ -40,7 +41,9 @@ class ReviewReads(Database):
         if before:
             sql += " AND (at, key) < (?, ?)"
             values += before
-        query = f"""SELECT {", ".join(Event._fields)} FROM event WHERE {sql}
+        # The few rows after a key are found by it, not by going through all in order of time.
+        table = "event" if where.after is None else "event NOT INDEXED"
+        query = f"""SELECT {", ".join(Event._fields)} FROM {table} WHERE {sql}
             ORDER BY at DESC, key DESC LIMIT ? OFFSET ?"""
         return list(map(Event._make, self._run(query, *values, limit, offset)))
 

@@ -1,0 +1,41 @@
+"""Telling, from local refs alone, that there is something to send or to receive."""
+
+from lorepath.projects import selecting
+from lorepath.projects.git import Repository
+from lorepath.review import sharing
+from lorepath.stores import rows
+from lorepath.stores.protocol import EventFilter, Store
+from lorepath.sync import state
+
+_EVENTS_READ = 200
+
+
+def note(store: Store, project: str | None, repository: Repository | None) -> str | None:
+    place = (
+        state.place_of(store, project, repository, None, None) if project and repository else None
+    )
+    if not (place and project and repository):
+        return None
+    last = state.load(store, project, place.key(repository))
+    tip = repository.commit_at(place.tracking_ref(repository))
+    waiting = []
+    if tip and tip != last.commit:
+        waiting.append("to receive")
+    if (last.commit or last.agreed) and _has_unsent(store, project, last.mark):
+        waiting.append("to send")
+    if not waiting:
+        return None
+    return (
+        f"The team's memory has changes {' and '.join(waiting)}. To exchange them: `lorepath sync`."
+    )
+
+
+def _has_unsent(store: Store, project: str, mark: int | None) -> bool:
+    where = EventFilter(after=mark, projects=selecting.keys_of(store, ".", project))
+    events = [event for event in store.events(where, _EVENTS_READ) if not event.is_received]
+    memories = rows.memories_by_id(store, [event.memory for event in events if event.memory])
+    return any(event.action == "purged" for event in events) or any(
+        (one.sharing and not one.sharing.marker)
+        or (sharing.is_shareable(one, project) and not one.deleted and not one.sharing)
+        for one in memories.values()
+    )

@@ -1,0 +1,188 @@
+"""What goes to the branch and what never does, and what the branch can do to a store."""
+
+import subprocess
+
+import pytest
+
+import lorepath
+from lorepath.sync import files
+from tests.contract.building import dump, ids, load, memory, note
+from tests.contract.sync.team import settle
+from tests.repositories import git
+from tests.running import LOREPATH, run, run_json
+from tests.test_secret_shapes import AWS
+
+
+@pytest.fixture
+def ada(team):
+    return team.member("ada")
+
+
+@pytest.fixture
+def bob(team):
+    return team.member("bob", "--depth", "1")
+
+
+def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob):
+    kept = [
+        note(ada, "SECRET 1", tags=["Private"]),
+        note(ada, "SECRET 2", project_path="global"),
+        note(ada, "SECRET 3", project_path="other"),
+        note(ada, "SECRET 4"),
+    ]
+    path = str(team.folder / "ada" / "src" / "cart" / "cookie.py")
+    sent = note(ada, "SECRET 5", files=[path], links=[("CAUSES", one.id) for one in kept])
+    ada.delete(kept[3].id)
+    ada.update(sent.id, title="Shared")
+    hook = team.folder / "ada" / ".git" / "hooks" / "pre-push"
+    hook.write_text("#!/bin/sh\nexit 1")
+    hook.chmod(0o700)
+    assert ada.sync(dry_run=True).sent == 1 and team.history() == ""
+    assert ada.sync().sent == 1
+    assert bob.sync(dry_run=True).received == 1 and not bob.search().total_count
+    ada.update(sent.id, append="more")
+    assert "to send" in ada.brief().note
+    settle(ada, bob)
+    history = team.history()
+    assert not any(text in history for text in ("SECRET", str(team.folder), *ids(kept)))
+    assert "[skip ci]" in history and ada.brief().note is None
+    theirs = bob.get(sent.id)
+    assert (theirs.revision, theirs.author) == (2, "ada")
+    assert theirs.context == {"files_involved": ["src/cart/cookie.py"]}
+    assert [(one.author, one.action) for one in bob.changes()] == [
+        ("ada", "updated"),
+        ("ada", "stored"),
+    ]
+    assert "to receive" in team.member("eve").status().notes[0]
+    assert [(one.sent, one.received) for one in settle(ada, bob)] == [(0, 0)] * 4
+
+
+def test_what_may_not_be_meant_for_the_team_is_held_back(team, ada, bob):
+    secret, survivor = note(ada, content=AWS), note(ada, "Survivor")
+    ada.merge(survivor.id, [note(ada, content="mine", tags=["private"]).id])
+    ada.update(survivor.id, tags=[])
+    moved = ada.update(note(ada, project_path="other").id, project_path=".")
+    for _ in range(2):
+        assert set(ids(ada.sync().held_back)) == {secret.id, survivor.id, moved.id}
+    ada.update(secret.id, content="gone")
+    ada.confirm(survivor.id)
+    ada.confirm(moved.id)
+    assert (ada.sync().sent, bob.sync().received) == (3, 3) and AWS not in team.history()
+    bob.update(survivor.id, append="his")
+    assert bob.sync().to_dict() | {"erased": []} == {
+        "sent": 1,
+        "received": 0,
+        "conflicts": [],
+        "held_back": [],
+        "erased": [],
+    }
+
+
+def test_a_memory_that_becomes_private_leaves_a_marker_and_the_others_their_copies(team, ada, bob):
+    id = note(ada, content="was shared").id
+    settle(ada, bob)
+    ada.update(id, tags=["private"], append="SECRET")
+    settle(ada, bob)
+    bob.update(id, importance=1)
+    assert bob.sync().sent == 0 and bob.get(id).content == "was shared"
+    assert "was shared" not in team.git("show", f"lorepath:{files.path_of(id)}")
+    ada.update(id, tags=[], content="shared again")
+    settle(ada, bob)
+    assert (ada.get(id).importance, bob.get(id).content) == (1, "shared again")
+    assert "SECRET" not in team.history()
+
+
+def test_the_link_that_comes_second_to_a_cycle_is_ended(ada, bob):
+    a, b = note(ada, "a").id, note(ada, "b").id
+    settle(ada, bob)
+    bob.link(b, "DEPENDS_ON", a)
+    first = ada.link(a, "DEPENDS_ON", b)
+    assert ids(settle(ada, bob)[1].conflicts) == [b]
+    assert ids(bob.get(a).relationships) == [first.id] and ids(ada.brief().conflicts) == [b]
+
+
+def test_a_purge_and_a_redaction_reach_every_side_and_outlast_a_new_branch(team, ada, bob):
+    purged, edited, redacted = (note(ada, content=f"pin 7{n}1 here").id for n in range(3))
+    eve = team.member("eve")
+    settle(ada, bob, eve)
+    bob.update(edited, append="unsent")
+    bob.update(redacted, append="again: pin 721")
+    ada.purge(purged)
+    ada.purge(edited)
+    ada.redact(redacted, "pin 721")
+    ada.sync()
+    result = bob.sync()
+    assert (set(ids(result.erased)), ids(result.conflicts)) == ({purged, redacted}, [edited])
+    assert ids(bob.deleted()) == [edited]
+    team.git("branch", "-D", "lorepath")
+    settle(ada, eve, bob)
+    assert ada.get(redacted).content == "[redacted] here\nagain: [redacted]"
+    for text in (dump(ada), dump(eve), team.history()):
+        assert "pin 7" not in text
+    assert "pin 721" not in dump(bob)
+
+
+def test_a_rewound_branch_deletes_nothing(team, ada, bob):
+    note(ada, "First")
+    settle(ada, bob)
+    note(ada, "Second")
+    settle(ada, bob)
+    team.git("update-ref", "refs/heads/lorepath", "lorepath~1")
+    assert bob.sync().sent == 1 and team.member("eve").sync().received == 2
+
+
+def test_what_arrives_changes_only_this_project(team, ada, bob):
+    load(bob, [memory("taken", content="his own", created_at="2021-01-01")])
+    load(ada, [memory("taken", project=ada.projects().current)])
+    damaged = note(ada, "Damaged", links=[("CAUSES", "taken")]).id
+    ada.sync()
+    git(team.folder, "clone", "--branch", "lorepath", team.remote, "by hand")
+    file = team.folder / "by hand" / files.path_of(damaged)
+    file.write_text(file.read_text().replace("Damaged", "Edited"))
+    git(team.folder / "by hand", "commit", "--all", "--message", "By hand")
+    git(team.folder / "by hand", "push")
+    assert set(ids(bob.sync().held_back)) == {"taken", damaged}
+    ada.sync()
+    bob.sync()
+    assert (bob.get("taken").content, bob.get(damaged).relationships) == ("his own", [])
+
+
+def test_a_branch_of_the_code_or_of_another_project_is_refused(team, ada):
+    note(ada)
+    code = team.git("branch", "--show-current").strip()
+    for options in ({"branch": code}, {"branch": "a..b"}, {"remote": "--upload-pack=x"}):
+        with pytest.raises(lorepath.ValidationError):
+            ada.sync(**options)
+    ada.sync(branch="memory")
+    git(team.folder, "clone", "--bare", team.remote, "fork.git")
+    git(team.folder, "clone", "fork.git", "fork")
+    where = {"cwd": team.folder / "fork", "LOREPATH_DB": str(team.folder / "fork.db")}
+    where["LOREPATH_PROJECT"] = ""
+    assert "as after a fork" in run("sync", "--branch", "memory", status=1, **where).stderr
+    assert run_json("sync", "--branch", "memory", "--pull", "--yes", **where)["received"] == 1
+    run("add", "New", **where)
+    assert "Publish 1 memory" in run("sync", status=1, **where).stderr
+    assert "Sent 1 memory" in run("sync", "--yes", **where).stdout
+
+
+def test_eight_race_and_one_that_is_killed_loses_nothing(team, backend, monkeypatch):
+    if backend != "sqlite":
+        pytest.skip("the race is between git's pushes")
+    monkeypatch.delenv("LOREPATH_PROJECT")
+    members = {name: team.member(name) for name in ("ada", *"bcdefgh")}
+
+    def start(name):
+        command = [*LOREPATH, "sync", "--yes", "--db", team.targets[name]]
+        return subprocess.Popen(command, cwd=team.folder / name, stdout=subprocess.DEVNULL)
+
+    made = {note(graph, name).id for name, graph in members.items()}
+    assert [one.wait() for one in list(map(start, members))] == [0] * 8
+    for number, (name, graph) in enumerate(members.items()):
+        made.add(note(graph, "Later").id)
+        with start(name) as doomed:
+            try:
+                doomed.wait(0.15 + number * 0.04)
+            except subprocess.TimeoutExpired:
+                doomed.kill()
+    settle(*members.values())
+    assert set(ids(members["ada"].search())) == made

@@ -1,0 +1,102 @@
+"""Two stores' changes to the same things, by a sync and by swapping exports."""
+
+import pytest
+
+from tests.contract.building import dump, ids, import_data, note
+from tests.contract.sync.team import settle
+
+
+@pytest.fixture(params=["sync", "export"])
+def pair(request, team):
+    ada, bob = team.member("ada"), team.member("bob")
+
+    def swap():
+        for _ in range(2):
+            hers, his = dump(ada), dump(bob)
+            import_data(ada, his)
+            import_data(bob, hers)
+        assert dump(ada) == dump(bob)
+
+    exchange = swap if request.param == "export" else lambda: settle(ada, bob)
+    made = [note(ada, title, f"{title} one\n{title} two", tags=["x", "y"]).id for title in "ahx"]
+    exchange()
+    return ada, bob, exchange, made
+
+
+def links(graph, id):
+    return sorted((one.from_title, one.type, one.to_title) for one in graph.get(id).relationships)
+
+
+def test_different_fields_tags_and_lines_are_all_kept(pair):
+    ada, bob, exchange, (a, _, _) = pair
+    ada.update(a, status="done", tags=["x", "hers"], content="first\na two\nhers")
+    bob.update(a, importance=0.9, tags=["x", "y", "his"], content="a one\nsecond\nhis")
+    exchange()
+    memory = ada.get(a)
+    assert (memory.status, memory.importance, set(memory.tags)) == (
+        "done",
+        0.9,
+        {"x", "hers", "his"},
+    )
+    assert memory.content == "first\nsecond\nhers\nhis" and ada.brief().conflicts == []
+
+
+def test_of_the_same_change_the_later_wins_until_someone_confirms(pair):
+    ada, bob, exchange, (a, _, _) = pair
+    ada.update(a, title="Hers")
+    bob.update(a, title="His")
+    exchange()
+    assert ada.get(a).title == "His" and ada.get(a, revision=2).title == "Hers"
+    assert ids(ada.brief().conflicts) == ids(bob.brief().conflicts) == [a]
+    ada.confirm(a)
+    exchange()
+    assert bob.brief().conflicts == [] and bob.get(a).revision == 3
+
+
+def test_a_deletion_and_a_restore_travel_but_an_unseen_edit_keeps_a_memory(pair):
+    ada, bob, exchange, (a, h, _) = pair
+    bob.update(a, append="wanted")
+    ada.delete_many([a, h])
+    exchange()
+    assert (ids(ada.brief().conflicts), ids(bob.deleted())) == ([a], [h])
+    bob.restore(h)
+    exchange()
+    assert ids(ada.deleted()) == []
+
+
+def test_the_same_link_is_one(pair):
+    ada, bob, exchange, (a, h, _) = pair
+    ada.link(a, "CAUSES", h)
+    bob.link(a, "CAUSES", h, context="why")
+    exchange()
+    assert [one.context for one in ada.get(a).relationships] == ["why"]
+
+
+def test_a_merge_that_meets_edits_and_a_link_has_them_all_and_is_undone_whole(pair):
+    ada, bob, exchange, (a, h, x) = pair
+    ada.merge(h, [a])
+    bob.update(a, append="more of a")
+    bob.update(h, append="more of h")
+    bob.link(x, "CAUSES", a)
+    exchange()
+    assert all(text in bob.get(h).content for text in ("a two", "more of a", "more of h"))
+    assert links(ada, x) == links(bob, x) == [("x", "CAUSES", "h")]
+    bob.restore(a)
+    exchange()
+    assert links(ada, x) == [("x", "CAUSES", "a")] and "a two" not in ada.get(h).content
+
+
+def test_merges_each_into_the_other_leave_one(pair):
+    ada, bob, exchange, (a, h, _) = pair
+    ada.merge(h, [a])
+    bob.merge(a, [h])
+    exchange()
+    assert ada.get(a).id == ada.get(h).id
+    assert "a two" in ada.get(a).content and "h two" in ada.get(a).content
+
+
+def test_an_import_says_that_it_brings_back_a_purged_memory(graph):
+    id = note(graph).id
+    export = dump(graph)
+    graph.purge(id)
+    assert "purged" in import_data(graph, export).notes[0]
