@@ -17,6 +17,7 @@ from benchmarks import (
     planning,
     release,
     stale,
+    sync,
     vault,
     worst,
 )
@@ -32,6 +33,7 @@ SECTIONS = {
     "import": importing.run,
     "stale": stale.run,
     "hook": hook.run,
+    "sync": sync.run,
     "vault": vault.run,
     "worst": worst.run,
     "limits": limits.run,

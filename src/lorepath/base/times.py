@@ -1,5 +1,6 @@
 """Times are whole microseconds since 1970 inside Lorepath, and UTC datetimes outside it."""
 
+import os
 import re
 import time
 from datetime import UTC, date, datetime, timedelta
@@ -20,6 +21,7 @@ _LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _END_OF_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _SPAN = re.compile(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
+_MOST_AFTER = 1_000
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
@@ -28,8 +30,14 @@ def now() -> int:
 
 
 def now_after(earlier: int) -> int:
-    """The current time, but after `earlier`, so that two edits in one clock tick differ."""
-    return min(max(now(), earlier + 1), _END_OF_TIME)
+    """Now, or just after an earlier time if the clock is behind that.
+
+    How long after is left to chance, since two stores' versions of a row are told apart by time.
+    """
+    moment = now()
+    if moment <= earlier:
+        moment = earlier + 1 + int.from_bytes(os.urandom(2)) % _MOST_AFTER
+    return min(moment, _END_OF_TIME)
 
 
 def in_range(micros: int) -> int:

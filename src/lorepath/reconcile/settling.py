@@ -11,7 +11,7 @@ from lorepath.domain.records import Identity, LinkRecord, Ref, end_keys
 from lorepath.edits import contributions, link_copies, restoring
 from lorepath.edits.link_copies import originals_of
 from lorepath.errors import ValidationError
-from lorepath.reconcile.three_way import Outcome, in_conflict
+from lorepath.reconcile.three_way import Outcome, in_conflict, time_after
 from lorepath.review import revisions
 from lorepath.search import ids
 from lorepath.search.indexing.index import entry
@@ -128,7 +128,7 @@ def _taking_in(
         others = rows.memories_by_id(store, [id for id in new.took_in or () if id != memory.id])
         new, _ = contributions.removed(survivor, as_merged, others)
     new = contributions.added(new, [memory])
-    new.updated = max(survivor.updated, memory.updated) + 1
+    new.updated = time_after(max(survivor.updated, memory.updated), new)
     return revisions.revised(survivor, new, memory.author)
 
 

@@ -5,6 +5,7 @@ whatever the clocks say. So a side that has the other's newest version among its
 the other's edits. The result is the same whichever side is ours.
 """
 
+import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -73,6 +74,11 @@ def reconciled(ours: History, theirs: History) -> Outcome:
     return Outcome(revisions.with_history(memory, past), arrived[::-1], erased, as_merged)
 
 
+def time_after(earlier: int, version: MemoryRecord) -> int:
+    """The time for a version that reconciling makes. It is the same wherever that is the same."""
+    return earlier + 1 + zlib.crc32(ascii([version.title, version.content]).encode()) % 1_000
+
+
 def in_conflict(memory: MemoryRecord, reason: str) -> MemoryRecord:
     """The memory, marked until its next edit or confirmation."""
     marked = revisions.dated(memory, memory.updated + 1)
@@ -115,7 +121,8 @@ def _with_both_edits(
         clashes += [name] if clashed else []
     memory = replace(later, anchors=Anchors.joined(later.anchors, earlier.anchors))
     if fields != fields_of(later):
-        memory = replace(memory, **fields, updated=later.updated + 1, revised=None)
+        memory = replace(memory, **fields, revised=None)
+        memory.updated = time_after(later.updated, memory)
     if not clashes:
         return memory, None
     return memory, f"Both sides changed its {' and '.join(clashes)}. The earlier is a revision."

@@ -37,7 +37,7 @@ def open_new_ones(
 
 
 def _on_cycles(store: Store, links: list[LinkRecord]) -> list[LinkRecord]:
-    on_cycles = set()
+    on_cycles: set[tuple[str, int]] = set()
     for type in {link.type for link in links}:
         _, sources, targets = zip(*store.edges(frozenset([type]), NOW), strict=True)
         for group in digraph.cyclic_components(digraph.of_links(sources, targets)):

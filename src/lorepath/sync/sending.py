@@ -197,7 +197,7 @@ class Sender:
         versions = []
         for version in revisions.stored_versions(self._store, memory):
             time = version.version_time
-            if time in there and not is_redacted_here:
+            if time in there and not is_redacted_here and _has_same_text(there[time], version):
                 versions.append(there[time])
             elif (
                 version is memory
@@ -240,6 +240,10 @@ def _plan_sent(store: Store, documents: list[Document], project: str) -> tuple[W
             )
             changed += [entry(replace(old, sharing=now))] if now != was else []
     return WriteSet(memories=changed), None
+
+
+def _has_same_text(one: MemoryRecord, other: MemoryRecord) -> bool:
+    return (one.title, one.content) == (other.title, other.content)
 
 
 def _public(version: MemoryRecord) -> MemoryRecord:

@@ -155,6 +155,7 @@ def test_a_branch_of_the_code_or_of_another_project_is_refused(team, ada):
             ada.sync(**options)
     ada.sync(branch="memory")
     git(team.folder, "clone", "--bare", team.remote, "fork.git")
+    git(team.folder / "fork.git", "remote", "remove", "origin")
     git(team.folder, "clone", "fork.git", "fork")
     where = {"cwd": team.folder / "fork", "LOREPATH_DB": str(team.folder / "fork.db")}
     where["LOREPATH_PROJECT"] = ""

@@ -10,7 +10,7 @@ import lorepath
 from lorepath.base import times
 from tests.conftest import SOAK
 from tests.contract.building import dump, ids, note
-from tests.contract.sync.team import settle
+from tests.contract.sync.team import settle, shared
 
 SKEWS = [0, 3 * times.DAY, -3 * times.DAY]
 
@@ -78,7 +78,8 @@ def test_three_stores_come_to_agree_with_nothing_lost(team, seed, monkeypatch):
         else:
             with suppress(lorepath.ValidationError):
                 writer.write(graph)
-    for graph in graphs:
+    # A merge is held back once what it took in is purged.
+    for graph in graphs * 2:
         for held in graph.sync().held_back:
             with suppress(lorepath.NotFoundError):
                 graph.confirm(held.id)
@@ -87,7 +88,8 @@ def test_three_stores_come_to_agree_with_nothing_lost(team, seed, monkeypatch):
     everywhere = "".join(map(dump, graphs))
     for word, id in writer.words.items():
         assert word in everywhere or word in writer.erased or id in writer.purged
+    settle(*graphs)
     for graph in graphs:
         assert not graph.detect_cycles().total_count and graph.doctor().ok
-        assert writer.purged.isdisjoint(ids(graph.search(limit=1_000)))
+        assert writer.purged.isdisjoint(shared(graph)[0])
         assert (graph.sync().sent, graph.sync().received) == (0, 0)
