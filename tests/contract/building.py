@@ -13,7 +13,8 @@ FIELDS_ADDED = {
     2: {
         "memory": ["project", "project_inferred", "status", "author", "revisions"],
         "relationship": ["updated_at"],
-    }
+    },
+    3: {"memory": ["restored_at"]},
 }
 TWO_WAY = (
     "ALTERNATIVE_TO",

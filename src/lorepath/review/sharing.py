@@ -21,6 +21,8 @@ def is_shareable(memory: MemoryRecord, project: str | None) -> bool:
 
 def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
     """Why a memory may have text that was not meant for its project's team."""
+    if memory.revision == 1 and not memory.took_in:
+        return None
     project = naming.of_memory(memory)
     sharing = memory.sharing or Sharing()
     if sharing.has_unshared_text or _took_in_unshared(store, memory, project):

@@ -8,7 +8,7 @@ import pytest
 
 import lorepath
 from lorepath.graph import for_client
-from tests.contract.building import counts, dump, ids, link, load, note, walk
+from tests.contract.building import counts, dump, ids, link, load, note, rows_of, walk
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_several_are_deleted_and_restored_together_or_not_at_all(graph):
         graph.restore_many(["a", "c"])
     assert counts(graph) == (1, 0, 0)
     graph.restore_many(["b", "a"])
-    assert dump(graph) == before
+    assert rows_of(dump(graph), 2) == rows_of(before, 2)
 
 
 def test_filters_delete_only_if_each_narrows(graph, agent):

@@ -7,7 +7,18 @@ import pytest
 
 import lorepath
 from lorepath import ConflictError, NotFoundError, StoreError, ValidationError
-from tests.contract.building import chain, counts, dump, ids, link, load, memory, note, walk
+from tests.contract.building import (
+    chain,
+    counts,
+    dump,
+    ids,
+    link,
+    load,
+    memory,
+    note,
+    rows_of,
+    walk,
+)
 
 TYPES = [
     *(
@@ -301,7 +312,7 @@ def test_restoring_undoes_a_delete(graph):
     graph.delete("b")
     assert ids(graph.deleted()) == ["b"]
     assert graph.restore("b").relationships == 2
-    assert dump(graph) == before
+    assert rows_of(dump(graph), 2) == rows_of(before, 2)
     assert ids(graph.search("b", tags=["t"])) == ["b"]
     with pytest.raises(ValidationError, match="not deleted"):
         graph.restore("b")
