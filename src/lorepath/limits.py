@@ -41,3 +41,6 @@ IMPORT_BYTES = 4 * 1024**3
 CODE_SEARCH_SECONDS = 2
 # How many words a caller may lend to a question.
 ALSO = 20
+# How long a claim lasts unless the caller says, and at most.
+CLAIM_MINUTES = 60
+MOST_CLAIM_MINUTES = 525_600

@@ -212,6 +212,11 @@ class Hit(Result):
     in_loop: bool | None = _omitted_if_none()
     # What it says of the code that the reader's working tree no longer has.
     stale: list[str] | None = _omitted_if_none()
+    claimed_by: str | None = _omitted_if_none()
+    claimed_until: datetime | None = _omitted_if_none()
+    # From `order`, for a whole.
+    parts_done: int | None = _omitted_if_none()
+    parts_total: int | None = _omitted_if_none()
 
 
 class OutlineItem(Result):
@@ -253,6 +258,8 @@ class Memory(Result):
     similar: list[Hit] | None = _omitted_if_none()
     # From `get`, as for a `Hit`.
     stale: list[str] | None = _omitted_if_none()
+    # From an edit that marks it done: the work that can start now.
+    unblocked: list[Node] | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -352,6 +359,16 @@ class Briefing(Result):
     needs_checking: list[Hit] = field(default_factory=list)
     # Memories that two stores changed in ways that met. Each one's `why` says how.
     conflicts: list[Hit] = field(default_factory=list)
+    # The work that someone has claimed.
+    in_progress: list[Hit] = field(default_factory=list)
+
+
+class Claimed(Result):
+    """The task that was taken or given up. With none, the `note` says why none is free."""
+
+    task: Hit | None
+    claimed_until: datetime | None
+    note: str | None = _omitted_if_none()
 
 
 class Project(Result):

@@ -61,3 +61,18 @@ def test_a_deadlock_is_warned_of_found_cut_and_shown_in_the_order(store):
     assert 'label="BLOCKS", dir=back' in drawn
     plan = run("order", "--format", "mermaid").stdout
     assert plan.count("-->") == 3 and "Task #34;a#34;" in plan and "1 loop" in plan
+
+
+def test_two_servers_of_one_user_are_two_claimants(tmp_path):
+    where = {"LOREPATH_DB": str(tmp_path / "claims.db")}
+    with stdio(**where) as one, stdio(**where) as other:
+        id = one.store("Job", type="task")
+        assert one.data("claim_task", minutes=0.5)["task"]["id"] == id
+        assert other.data("claim_task")["task"] is None
+        assert "claimed by" in other.error("claim_task", memory_id=id)
+        assert "In progress" in other.text("get_briefing")
+        run("release", id, status=1, **where)
+        run("release", id, "--force", **where)
+        assert run_json("claim", "--as", "me", **where)["task"]["claimed_by"] == "me"
+        assert other.data("claim_task", memory_id=id, **{"as": "me"})["claimed_until"]
+        assert one.data("update_memory", memory_id=id, status="done")["unblocked"] == []

@@ -128,7 +128,7 @@ def edit(id: str, content: str | None, append: str | None, as_json: bool, **fiel
 @click.option("--strength", type=float, help="From 0 to 1. Default 0.5.")
 @click.option("--confidence", type=float, help="From 0 to 1. Default 0.8.")
 @click.option("--context", help="Why or when it holds.")
-@click.option("--new-type", is_flag=True, help="Take a type of your own, such as PART_OF.")
+@click.option("--new-type", is_flag=True, help="Take a type of your own, such as OWNS.")
 @options.db_and_json
 def link(as_json: bool, **arguments: Any) -> None:
     """Link two memories, unless that would close a cycle."""

@@ -19,12 +19,13 @@ _MODULES = (
     "reviewing",
     "cleaning",
     "syncing",
+    "claiming",
     "upkeep",
     "setup",
     "hook",
 )
 _SECTIONS = {
-    "Start": ("setup", "init", "brief", "order", "projects"),
+    "Start": ("setup", "init", "brief", "order", "claim", "release", "projects"),
     "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),

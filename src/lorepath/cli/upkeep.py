@@ -52,7 +52,7 @@ _PATH = click.Path(readable=False)
     "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
 )
 @click.option(
-    "--project", "project_path", metavar="PROJECT", help="File a folder's notes under this project."
+    "--project", "project_path", metavar="PROJECT", help="For a folder's notes, or a plan's tasks."
 )
 @click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
 @options.db_and_json

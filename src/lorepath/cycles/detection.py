@@ -9,16 +9,16 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base import stopping
 from lorepath.base.text import counted, sentences
-from lorepath.cycles import cuts, loops, mixed, orders
-from lorepath.cycles.orders import ORDERS, Order
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
+from lorepath.cycles import cuts, loops, mixed, orders, parts
+from lorepath.cycles.orders import ORDERS, WAITING, Order
+from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
 from lorepath.queries import relationships
 from lorepath.queries.link_types import imported_types
 from lorepath.stores.protocol import Store, View
 from lorepath.traversal import digraph
-from lorepath.traversal.digraph import Digraph
+from lorepath.traversal.digraph import Arc, Digraph
 
 # A cap on the count alone would still let a few thousand long cycles fill the memory.
 _MOST_NODES = 1_000_000
@@ -98,12 +98,22 @@ class _Scan:
         # Arrays hold a million links in a fifth of the memory that lists take.
         self._sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
         self._targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        # The arcs from parts to what their wholes wait for.
+        self._inherited: set[Arc] = set()
         wanted = types.union(*(order.types for order in self._orders))
         if not wanted:
             return
         for type, source, target in store.edges(wanted, view):
             self._sources[type].append(source)
             self._targets[type].append(target)
+        self._inherited = (
+            set(parts.inherited_by(self._waiting_edges())) if PART_OF in self._sources else set()
+        )
+
+    def _waiting_edges(self) -> Iterator[parts.Edge]:
+        for type in WAITING.types.intersection(self._sources):
+            for source, target in zip(self._sources[type], self._targets[type], strict=True):
+                yield type, source, target
 
     def cycles(self, asked: Asked) -> Iterator[_Found]:
         for type in sorted(self._types.intersection(self._sources)):
@@ -134,6 +144,9 @@ class _Scan:
             is_along = type in order.along
             firsts += self._sources[type] if is_along else self._targets[type]
             seconds += self._targets[type] if is_along else self._sources[type]
+        if order is WAITING:
+            firsts.extend(part for part, _ in self._inherited)
+            seconds.extend(other for _, other in self._inherited)
         return digraph.cyclic_components(digraph.of_links(firsts, seconds))
 
     def _mixed_groups(self) -> Iterator[tuple[Order, Digraph, list[Digraph], mixed.ArcTypes]]:
@@ -154,6 +167,8 @@ class _Scan:
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 if source in nodes and target in nodes:
                     types[order.arc(type, source, target)].add(type)
+        for arc in self._inherited if order is WAITING else ():
+            types[arc].add(order.name)
         return types
 
 
@@ -184,4 +199,11 @@ def cuts_of(store: Store, order: Order, group: Digraph, view: View) -> list[Rela
     for link in store.links_between(arcs, view):
         if link.type in order.types and (arc := order.arc(link.type, *link.ends)) in arcs:
             links[arc].append(link)
-    return relationships.with_titles(store, cuts.of_group(links))
+    # An arc that no link makes is one that a part has from its whole.
+    if unmade := [arc for arc in arcs if arc not in links and PART_OF in order.types]:
+        own = store.links({part for part, _ in unmade}, "current", outgoing_only=True)
+        for arc in unmade:
+            if to_wholes := [one for one in own if (one.source, one.type) == (arc[0], PART_OF)]:
+                links[arc] = to_wholes
+    distinct = {link.id: link for link in cuts.of_group(links)}
+    return relationships.with_titles(store, list(distinct.values()))

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.cycles import guard, orders
+from lorepath.cycles import guard, orders, parts
 from lorepath.cycles.orders import Order
 from lorepath.domain.records import Ref
+from lorepath.domain.vocabulary import PART_OF
 from lorepath.errors import CycleError
 from lorepath.model import Cycle, Node, Relation
 from lorepath.stores.protocol import NOW, Store, View
@@ -49,7 +50,8 @@ def closed_by(store: Store, source: Ref, type: str, target: Ref) -> Loop | None:
     first, second = order.arc(type, source.key, target.key)
     way_back = _route(store, order, [second], [first])
     if not way_back:
-        return None
+        keys = _through_parts(store, [(type, source.key, target.key)])
+        return Loop(order, _refs(store, keys)) if keys else None
     return Loop(order, _refs(store, [first, *way_back[:-1]]))
 
 
@@ -60,7 +62,15 @@ def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> 
         before = [target.key for type, target in links if type in order.against]
         if after and before and (way := _route(store, order, after, before)):
             return Loop(order, [memory, *_refs(store, way)])
-    return None
+    keys = _through_parts(store, [(type, memory.key, target.key) for type, target in links])
+    refs = {**store.refs(keys), memory.key: memory} if keys else {}
+    return Loop(orders.WAITING, [refs[key] for key in keys]) if keys else None
+
+
+def _through_parts(store: Store, edges: list[parts.Edge]) -> list[int]:
+    edges = [edge for edge in edges if edge[0] in orders.WAITING.types]
+    has_parts = edges and (any(type == PART_OF for type, _, _ in edges) or parts.are_used(store))
+    return parts.loop_closed_by(store, edges) if has_parts else []
 
 
 def described(store: Store, order: Order, keys: list[int], size: int, view: View = NOW) -> Cycle:

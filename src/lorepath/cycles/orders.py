@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lorepath.domain.vocabulary import DEPRECATED_BY, REPLACES
+from lorepath.domain.vocabulary import DEPRECATED_BY, PART_OF, REPLACES
 from lorepath.traversal.hops import Hops
 
 
@@ -29,7 +29,7 @@ class Order(NamedTuple):
 
 
 WAITING = Order(
-    "waits_for", frozenset({"DEPENDS_ON", "REQUIRES"}), frozenset({"BLOCKS"}), "waits for"
+    "waits_for", frozenset({"DEPENDS_ON", "REQUIRES"}), frozenset({"BLOCKS", PART_OF}), "waits for"
 )
 SUPERSEDING = Order("supersedes", frozenset({REPLACES}), frozenset({DEPRECATED_BY}), "supersedes")
 ORDERS = (WAITING, SUPERSEDING)

@@ -69,6 +69,11 @@ SOLVING = ("SOLVES", "ADDRESSES")
 # A memory is superseded if a link of the first type points at it, or one of the second leaves it.
 REPLACES, DEPRECATED_BY = "REPLACES", "DEPRECATED_BY"
 
+# From a part to its whole. It is in no category, and once used is among a store's own types.
+PART_OF = "PART_OF"
+# A task with this tag is put off, if its context has the same key: true, or the time until which.
+DEFERRED = "deferred"
+
 # Tana's five kinds of hop, in the order in which one is preferred when several join two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
 # Only these are stored: `parent` is a `child` link walked backwards, and `sibling` is two of them.
@@ -139,7 +144,7 @@ def relationship_type(text: str, imported: Collection[str], *, may_be_new: bool 
         raise ValidationError(
             f"The name {quoted(text)} is reserved for Tana's own links. Use RELATED_TO or the like."
         )
-    if name in RELATIONSHIP_TYPES or name in imported or (name and may_be_new):
+    if name in RELATIONSHIP_TYPES or name in (PART_OF, *imported) or (name and may_be_new):
         return name
     refusal = _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported])
     if not name:
@@ -156,7 +161,7 @@ def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset
             kinds.update(CATEGORIES[name.lower()])
         elif name.lower() in TANA_KINDS:
             kinds.add(name.lower())
-        elif name in RELATIONSHIP_TYPES or name in imported:
+        elif name in RELATIONSHIP_TYPES or name in (PART_OF, *imported):
             kinds.add(name)
         else:
             raise _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported, *RESERVED])

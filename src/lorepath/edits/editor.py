@@ -18,3 +18,4 @@ class Editor(NamedTuple):
     checkout: Repository | None
     refuses_secrets: bool
     at_hand: AtHand
+    claimant: str

@@ -12,7 +12,7 @@ from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TWO_WAY
+from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY
 from lorepath.edits import link_copies
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
@@ -131,7 +131,7 @@ def link(
         shown.note = sentences(
             warning, secrets.warning(record, old, refuses=editor.refuses_secrets)
         )
-        meta = meta_for(store, [wanted.type]) if new_type else {}
+        meta = meta_for(store, [wanted.type]) if new_type or wanted.type == PART_OF else {}
         is_changed = record is not old
         if copy_of is None:
             record = link_copies.as_users_own(record)

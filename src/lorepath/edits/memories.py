@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lorepath.anchors import anchoring
 from lorepath.base import times
-from lorepath.base.text import caseless, quoted, sentences
+from lorepath.base.text import caseless, printable, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
@@ -14,7 +14,10 @@ from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import UNCHANGED, Memory, Node
+from lorepath.planning import waiting
 from lorepath.projects import assigning, checkouts, naming
+from lorepath.queries import claims
+from lorepath.queries.link_types import meta_for
 from lorepath.review import revisions, secrets, sharing
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
@@ -59,6 +62,7 @@ def add(
             writes.meta = checkouts.meta_for(store, project, editor.checkout)
         if onward:
             writes.links, added.relationships, added.note = links.from_new(editor, memory, onward)
+            writes.meta |= meta_for(store, (link.type for link in writes.links))
             added.relationships_total = len(writes.links)
             writes.events += [
                 signer.of_link("linked", link, memory.project_key) for link in writes.links
@@ -85,6 +89,8 @@ class Edit(NamedTuple):
 class Updated(NamedTuple):
     memory: MemoryRecord
     note: str | None = None
+    # If it was marked done: the work that it may have held up.
+    held_up: set[int] | None = None
 
 
 def update(editor: Editor, id: str, edit: Edit) -> Updated:
@@ -156,7 +162,25 @@ def _revising(
         event = editor.signer.of_memory("confirmed", new)
     if confirm and not editor.at_hand.checkout_of(naming.of_memory(new)):
         warning = sentences(warning, _NOT_ANCHORED)
-    return WriteSet(memories=[entry(new)], events=[event]), Updated(new, warning)
+    writes = WriteSet(memories=[entry(new)], events=[event])
+    if new.status != "done" or old.status == "done":
+        return writes, Updated(new, warning)
+    every = claims.every(editor.store)
+    if claim := every.pop(old.id, None):
+        writes.meta = claims.meta_for(every)
+        if claim.holds and claim.claimant != editor.claimant:
+            warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
+    return writes, Updated(new, warning, waiting.held_up_near(editor.store, old.key))
+
+
+def shown(store: Store, updated: Updated) -> Memory:
+    """The reply to an edit."""
+    memory = replace(Memory.of(updated.memory, naming.of_memory(updated.memory)), note=updated.note)
+    if updated.held_up is not None:
+        with store.snapshot():
+            freed = store.refs(waiting.ready_among(store, updated.held_up)).values()
+        memory.unblocked = list(map(Node.of, sorted(freed)))
+    return memory
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:

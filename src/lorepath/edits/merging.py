@@ -22,7 +22,7 @@ from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import Merged, Node
 from lorepath.projects import naming
-from lorepath.queries import relationships
+from lorepath.queries import claims, relationships
 from lorepath.review.revisions import revised
 from lorepath.search.indexing.index import entry
 from lorepath.stores.protocol import Filter, Store, WriteSet
@@ -64,6 +64,10 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
                 for other in others
             ],
         )
+        held = claims.holding(store)
+        if taken := [held[one.id] for one in (old, *others) if one.id in held]:
+            left = {id: one for id, one in claims.every(store).items() if id not in ids}
+            writes.meta = claims.meta_for(left | {old.id: taken[0]})
         keys = [memory.key for memory in (old, *others)]
         passed = [where for where in (_OPEN, _UNSUPERSEDED) if store.narrow(keys, where)]
         return writes, (result, survivor, passed)

@@ -31,6 +31,8 @@ class Options(NamedTuple):
     columns: tuple[str, ...] = ()
     # The project for a folder's notes, or `global`. With None they keep the one that they have.
     project: str | None = None
+    # Where a plan's tasks go if no project is asked for.
+    current_project: str | None = None
     progress: Progress = unwatched
 
 

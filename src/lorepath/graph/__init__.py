@@ -102,11 +102,14 @@ def open(
     return Graph(handle, settings, current_project)
 
 
-def for_client(graph: Graph, project: str | None, author: str | None) -> Graph:
+def for_client(
+    graph: Graph, project: str | None, author: str | None, server_mark: str = ""
+) -> Graph:
     """The same open graph, with the current project and the author of one user of a front end."""
     view = copy.copy(graph)
     if project and not is_unexpanded(project):
         view._use_project(naming.read(project, "project"))
     view._warns_of_global = view._project_text is None
     view._author = author or graph._author
+    view._server_mark = server_mark
     return view

@@ -37,6 +37,8 @@ class Base:
         # Whether to warn of a memory that is stored with no project, though none was asked for.
         self._warns_of_global = False
         self._author = authors.of_process()
+        # What tells a server's claims from those of its user's other servers.
+        self._server_mark = ""
         self._settings = settings
         self._semantic: SemanticSearch | None = None
         if settings.semantic:
@@ -73,6 +75,7 @@ class Base:
             checkout=self._checkout,
             refuses_secrets=self._settings.refuses_secrets,
             at_hand=self._at_hand(project_path),
+            claimant=self._author + self._server_mark,
         )
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:

@@ -199,7 +199,7 @@ class Memories(Base):
 
         Returns:
             The memory, with a `note` if nothing changed, or if the content did and an old summary
-            stayed.
+            stayed. One that is marked done is no longer claimed, and lists what it `unblocked`.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -227,10 +227,11 @@ class Memories(Base):
             expected_updated=times.parse_optional(expected_updated_at, "expected_updated_at"),
             confirm=bool(confirm),
         )
-        record, note = memories.update(self._editor(edit.project), id, edit)
+        editor = self._editor(edit.project)
+        updated = memories.update(editor, id, edit)
         if edit.append or fields.keys() & _EMBEDDED_FIELDS:
-            self._embed_again(record)
-        return replace(Memory.of(record, naming.of_memory(record)), note=note)
+            self._embed_again(updated.memory)
+        return memories.shown(editor.store, updated)
 
     def delete(self, id: str) -> Deleted:
         """Put a memory and its links out of sight. `restore` brings them back, until `purge`.

@@ -6,9 +6,10 @@ from typing import Unpack
 from lorepath import limits
 from lorepath.anchors.checker import Checker
 from lorepath.base import validate
+from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
-from lorepath.model import Briefing, Projects, Renamed, WorkOrder
+from lorepath.model import Briefing, Claimed, Projects, Renamed, WorkOrder
 from lorepath.paging import PageRequest
 from lorepath.projects import naming, selecting
 from lorepath.queries.filters import Filters
@@ -86,11 +87,12 @@ class Planning(Base):
     ) -> WorkOrder:
         """A page of the open tasks and problems, each after all that it waits for.
 
-        A waits for B if A DEPENDS_ON or REQUIRES B, or B BLOCKS A.
+        A waits for B if A DEPENDS_ON or REQUIRES B, or B BLOCKS A. A whole waits for what is
+        PART_OF it, and a part for whatever else its whole waits for.
 
         Args:
             memory: The id or title of a goal. Only it, and all that it waits for, are listed.
-            ready: List only stage 0, which can start now.
+            ready: List only stage 0, which can start now, and is not claimed.
             all_types: Count every memory that is not done.
             **filters: As for `search`. What they leave out still holds others up.
 
@@ -102,6 +104,48 @@ class Planning(Base):
         """
         request = PageRequest.of(limit, offset, cursor)
         return self._order(memory, request, filters, ready=bool(ready), all_types=bool(all_types))
+
+    def claim(
+        self,
+        memory: str | None = None,
+        *,
+        project_path: Place | None = None,
+        tags: Iterable[str] | None = None,
+        minutes: float = limits.CLAIM_MINUTES,
+        release: bool = False,
+        force: bool = False,
+        as_: str | None = None,
+    ) -> Claimed:
+        """Take a task in one atomic step, so that nobody else starts it; or give it up.
+
+        Args:
+            memory: Its id or title. With none, the first ready one. Your own claim is renewed.
+            project_path, tags: Where to look for the first. The default is the current project.
+            minutes: How long the claim lasts.
+            release: Give it up instead. With `force`, whoever has it.
+            as_: The claimant's name. The default is the author's.
+
+        Raises:
+            ConflictError: Someone else has claimed it.
+            ValidationError: It is done, or still waiting.
+        """
+        from lorepath.planning import claiming
+
+        editor = self._editor()
+        claimant = authors.name(validate.sought(as_ or "", "as")) or editor.claimant
+        if release:
+            if not memory:
+                raise ValidationError("Name the task to release.")
+            return claiming.release(editor.store, memory, claimant, force=force)
+        is_number = isinstance(minutes, int | float) and not isinstance(minutes, bool)
+        if not is_number or not 0 < minutes <= limits.MOST_CLAIM_MINUTES:
+            raise validate.refusal("minutes", "must be a number above 0, and at most a year's.")
+        asked = naming.read(project_path, "project_path")
+        project = naming.named(asked, self._project) if asked else self._project
+        with editor.store.snapshot():
+            where = selecting.own(editor.store, project)
+        where = where.replace(tags=validate.sought_tags(tags, "tags"))
+        return claiming.claim(editor.store, claiming.Asked(memory, where, claimant, minutes))
 
     def _order(
         self,

@@ -30,7 +30,7 @@ class Relationships(Base):
             strength: From 0 to 1. A new link's default is 0.5.
             confidence: From 0 to 1. A new link's default is 0.8.
             context: Why or when it holds.
-            new_type: Take a type that the store does not have yet, such as `PART_OF`.
+            new_type: Take a type that the store does not have yet, such as `OWNS`.
 
         Returns:
             The link. Its `note` warns of a loop across types, as DEPENDS_ON and BLOCKS can make.

@@ -1,7 +1,6 @@
 """The part of `Graph` that shows what was changed, takes a change back, and merges near copies."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Unpack
 
 from lorepath.anchors.checker import Checker
@@ -47,9 +46,10 @@ class Reviewing(Base):
         from lorepath.edits import memories
 
         number = validate.integer(revision, "revision", 1)
-        record, note = memories.revert(self._editor(), id, number)
-        self._embed_again(record)
-        return replace(Memory.of(record, naming.of_memory(record)), note=note)
+        editor = self._editor()
+        updated = memories.revert(editor, id, number)
+        self._embed_again(updated.memory)
+        return memories.shown(editor.store, updated)
 
     def changes(
         self,
@@ -140,8 +140,10 @@ class Reviewing(Base):
         """
         from lorepath.edits import memories
 
-        record, note = memories.update(self._editor(), id, memories.Edit({}, confirm=True))
-        return replace(Memory.of(record, naming.of_memory(record)), note=note)
+        editor = self._editor()
+        return memories.shown(
+            editor.store, memories.update(editor, id, memories.Edit({}, confirm=True))
+        )
 
     def merge(self, into: str, ids: Iterable[str]) -> Merged:
         """Give one memory the links, tags and files of others, and any text that differs.

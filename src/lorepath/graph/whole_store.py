@@ -79,7 +79,8 @@ class WholeStore(Base):
             columns: What the columns of a table are, as a list or as text such as
                 `source,type,target`. A `-` skips one, and any other name keeps it as a property.
             project_path: File a folder's notes under this project, or with `global` under none.
-                They stay there in later imports.
+                They stay there in later imports. For a plan of beads or Task Master, the default is
+                the current project.
 
         Raises:
             ValidationError: The file can't be read, is of no known format, has a fault, could be
@@ -94,6 +95,7 @@ class WholeStore(Base):
             )
         asked = naming.read(project_path, "project_path")
         options = self._options(progress)._replace(
+            current_project=self._project,
             keep_stored=skip_duplicates,
             allow_older=allow_older,
             link_type=link_type,

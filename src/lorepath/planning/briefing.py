@@ -18,6 +18,7 @@ from lorepath.planning import waiting
 from lorepath.projects import checkouts, documents, selecting
 from lorepath.projects.at_hand import AtHand
 from lorepath.projects.git import Repository
+from lorepath.queries import claims
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import Filter, Store
 
@@ -65,6 +66,7 @@ class _Section:
 class _Sections(NamedTuple):
     """The sections that take turns at the room: all but the recent memories."""
 
+    in_progress: _Section
     key_memories: _Section
     open_problems: _Section
     ready_tasks: _Section
@@ -151,8 +153,11 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         without=record_keys,
     )
     open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
-    ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours))
-    sections = _Sections(key_memories, open_problems, ready_tasks)
+    claimed = claims.claimed_keys(store)
+    claimed = set(store.narrow(claimed, ours.replace(status="open"))) if claimed else claimed
+    ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours) - claimed)
+    in_progress = _Section(ours, keys=claimed)
+    sections = _Sections(in_progress, key_memories, open_problems, ready_tasks)
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since), without=record_keys)
@@ -187,6 +192,8 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
     }
     if paths:
         left_out["files"] = left_out_about_files
+    if claimed:
+        left_out["in_progress"] = sheet.left_out(in_progress)
     if conflicts.rows:
         left_out["conflicts"] = sheet.left_out(conflicts)
     if sheet.stale:
@@ -201,6 +208,7 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         recent=list(recent.rows.values()),
         left_out=left_out,
         note=sentences(note, checker.note),
+        in_progress=list(in_progress.rows.values()),
         conflicts=list(conflicts.rows.values()),
         needs_checking=sheet.needs_checking,
     )
@@ -211,6 +219,8 @@ def row_size(hit: Hit) -> int:
     title = min(len(printable(hit.title)), limits.BRIEF_TITLE)
     snippet = min(len(printable(hit.snippet)), limits.BRIEF_SNIPPET)
     others = [hit.id, hit.type, hit.status or "", hit.why or ""]
+    if hit.claimed_by:
+        others.append(f"claimed by {hit.claimed_by}")
     if hit.stale:
         others += [STALE, *hit.stale]
     return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
@@ -253,7 +263,9 @@ def _lead_with(
         named = [path for path in needles if any(needle in lines for needle in needles[path])]
         hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
         section = sections.key_memories
-        if key in problems:
+        if key in (sections.in_progress.keys or ()):
+            section = sections.in_progress
+        elif key in problems:
             section = sections.open_problems
         elif key in (sections.ready_tasks.keys or ()):
             section = sections.ready_tasks

@@ -2,24 +2,33 @@
 
 Work waits for what it `DEPENDS_ON` or `REQUIRES`, and for what `BLOCKS` it. A problem waits for the
 tasks that are to solve it, and such a task never waits for that problem. What waited for superseded
-work waits for its successors.
+work waits for its successors. A whole waits for its parts, and a part for whatever else its whole
+waits for.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
+from lorepath.base import times
 from lorepath.base.batches import batched
+from lorepath.cycles import parts
 from lorepath.cycles.orders import SUPERSEDING, WAITING
-from lorepath.domain.vocabulary import PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.domain.vocabulary import DEFERRED, PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.errors import ValidationError
 from lorepath.search import succession
 from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
 from lorepath.traversal.digraph import Digraph
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 
+# In place of a blocker's key: deferred work waits for its time to come.
+LATER = 0
+
+_PART_OF = frozenset({PART_OF})
 _KEYS_PER_QUERY = 20_000
 
 
@@ -81,6 +90,55 @@ def blocking(
     open_among: Callable[[set[int]], set[int]],
 ) -> Arcs:
     """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
+    if not parts.are_used(store):
+        return _by_own_links(store, read, waiters, problems, open_among)
+    wholes = _wholes(read, waiters, open_among)
+    above = set(wholes.awaited) - waiters
+    arcs = _by_own_links(store, read, waiters | above, problems, open_among)
+    # Whether something that is awaited is a whole's own part shows only from its side.
+    known = waiters | above
+    further = _wholes(read, set(arcs.of(set(wholes.awaited)).awaited) - known - {LATER}, open_among)
+    part_of = wholes.by_waiter() | further.by_waiter()
+    as_whole = set(wholes.reversed().pairs())
+    for part, other in list(parts.inherited(arcs.without(as_whole).by_waiter(), part_of)):
+        arcs.waiters.append(part)
+        arcs.awaited.append(other)
+    return arcs.of(waiters) if above or further.waiters else arcs
+
+
+def _wholes(read: ReadArcs, keys: set[int], open_among: Callable[[set[int]], set[int]]) -> Arcs:
+    """The arcs from these parts to their open wholes, and on from those."""
+    arcs = Arcs([], [])
+    seen = set(frontier := keys)
+    while frontier:
+        level = read(frontier, _PART_OF, NO_TYPES)
+        level = level.on(open_among(set(level.awaited)))
+        arcs.waiters.extend(level.waiters)
+        arcs.awaited.extend(level.awaited)
+        frontier = set(level.awaited) - seen
+        seen |= frontier
+    return arcs
+
+
+def _deferred(store: Store, keys: set[int]) -> list[int]:
+    tagged = keys.intersection(store.keys(Filter(tags=(DEFERRED,))))
+    memories = store.memories(tagged).items() if tagged else ()
+    return [key for key, memory in memories if _is_to_come(memory.context.get(DEFERRED))]
+
+
+def _is_to_come(until: object) -> bool:
+    with suppress(ValidationError):
+        return until is True or (isinstance(until, str) and times.parse(until, "") > times.now())
+    return False
+
+
+def _by_own_links(
+    store: Store,
+    read: ReadArcs,
+    waiters: set[int],
+    problems: set[int],
+    open_among: Callable[[set[int]], set[int]],
+) -> Arcs:
     arcs = read(waiters, WAITING.along, WAITING.against)
     solving = _solving_tasks(store, read, problems)
     arcs.waiters.extend(solving.waiters)
@@ -100,7 +158,11 @@ def blocking(
                 arcs.waiters.append(waiter)
                 arcs.awaited.append(heir)
     arcs = arcs.on(blockers)
-    return arcs.without(solves.intersection(arcs.pairs()))
+    arcs = arcs.without(solves.intersection(arcs.pairs()))
+    deferred = _deferred(store, waiters)
+    arcs.waiters.extend(deferred)
+    arcs.awaited.extend([LATER] * len(deferred))
+    return arcs
 
 
 def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
@@ -150,3 +212,30 @@ def ready_tasks(store: Store, where: Filter) -> set[int]:
         return (keys & tasks).union(store.narrow(keys - tasks, OPEN_WORK))
 
     return ready(tasks, blocking(store, partial(current_arcs, store), tasks, set(), open_among))
+
+
+def blockers_of(store: Store, work: set[int]) -> Arcs:
+    """The arcs from a few tasks or problems to what blocks them now."""
+    problems = set(store.narrow(work, Filter(memory_types=PROBLEM_TYPES)))
+
+    def open_among(keys: set[int]) -> set[int]:
+        return set(store.narrow(keys, OPEN_WORK))
+
+    return blocking(store, partial(current_arcs, store), work, problems, open_among)
+
+
+def held_up_near(store: Store, key: int) -> set[int]:
+    """The blocked work that finishing this may free, which is all that leads to it by waiting."""
+    back = (WAITING.against.union(SOLVING, SUPERSEDING.along), WAITING.along | SUPERSEDING.against)
+    near = set(current_arcs(store, [key], *back).awaited)
+    # It may solve a problem, or be the successor of work, that others wait for.
+    near.update(current_arcs(store, near, *back).awaited)
+    frontier = near
+    while frontier := set(current_arcs(store, frontier, NO_TYPES, _PART_OF).awaited) - near:
+        near |= frontier
+    return set(blockers_of(store, set(store.narrow(near, OPEN_WORK))).waiters) if near else set()
+
+
+def ready_among(store: Store, keys: set[int]) -> set[int]:
+    still_open = set(store.narrow(keys, OPEN_WORK))
+    return ready(still_open, blockers_of(store, still_open)) if still_open else set()

@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from lorepath.base import stopping
 from lorepath.base.text import counted
-from lorepath.cycles import loops
+from lorepath.cycles import loops, parts
 from lorepath.cycles.orders import SUPERSEDING, WAITING
 from lorepath.domain.records import Ref
-from lorepath.domain.vocabulary import PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.domain.vocabulary import PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
 from lorepath.model import Cycle, Hit, Node, WorkOrder
 from lorepath.paging import Pager, PageRequest, ranks
 from lorepath.paging.scores import Scores
 from lorepath.planning import waiting
-from lorepath.planning.waiting import OPEN_WORK, Arcs, ReadArcs
+from lorepath.planning.waiting import LATER, OPEN_WORK, Arcs, ReadArcs
+from lorepath.queries import claims
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
 from lorepath.traversal import digraph
@@ -38,7 +39,7 @@ class Asked(NamedTuple):
     all_types: bool
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     # Between blockers.
     arcs: Arcs
     stages: dict[int, int]
@@ -62,15 +63,17 @@ def order(
     if goal:
         blockers = _needed_for(goal, blockers, arcs)
         arcs = arcs.of(blockers)
-    plan = _staged(blockers, arcs)
+    plan = _staged(blockers | {LATER}, arcs)
 
     listed: Collection[int] = blockers & open_now
     if where:
         listed = store.narrow(listed, where)
+    if ready:
+        listed = set(listed) - claims.claimed_keys(store)
     scores = {key: -plan.stages[key] for key in listed if not (ready and plan.stages[key])}
     wanted = ranks.wanted(store, Scores(scores), pager)
-    rows = _rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
-    page = pager.page(rows, wanted, len(scores), note=_note(plan))
+    shown = rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
+    page = pager.page(shown, wanted, len(scores), note=_note(plan))
     groups = sorted(plan.loops, key=min)[:_LOOPS_SHOWN]
     shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups]
     return WorkOrder(**vars(page), loops=shown_loops, loops_total=len(plan.loops))
@@ -120,7 +123,7 @@ def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
     return needed & blockers
 
 
-def _staged(blockers: set[int], arcs: Arcs) -> _Plan:
+def _staged(blockers: set[int], arcs: Arcs) -> Plan:
     """Each blocker's stage, by Kahn's algorithm. What it leaves is in or behind a loop."""
     waiters = arcs.reversed().by_waiter()
     unfinished = dict(Counter(arcs.waiters))
@@ -150,15 +153,16 @@ def _staged(blockers: set[int], arcs: Arcs) -> _Plan:
             loops.append(
                 {key: sorted(members.intersection(awaited[key])) for key in sorted(members)}
             )
-    return _Plan(arcs, stages, loops)
+    return Plan(arcs, stages, loops)
 
 
-def _rows(store: Store, keys: list[int], plan: _Plan) -> Iterable[Hit]:
-    rows = hits(store, keys)
-    awaited = {key: sorted(set(others)) for key, others in plan.arcs.of(rows).by_waiter().items()}
+def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
+    shown = hits(store, keys)
+    arcs = plan.arcs.of(shown).by_waiter()
+    awaited = {key: sorted(set(others) - {LATER}) for key, others in arcs.items()}
     refs = store.refs({other for others in awaited.values() for other in others[:_AWAITED_SHOWN]})
     in_loops = set[int]().union(*plan.loops)
-    for key, row in rows.items():
+    for key, row in shown.items():
         others = awaited.get(key, [])
         row.stage = plan.stages[key]
         row.waits_for = [Node.of(refs[other]) for other in others[:_AWAITED_SHOWN] if other in refs]
@@ -166,10 +170,22 @@ def _rows(store: Store, keys: list[int], plan: _Plan) -> Iterable[Hit]:
             row.waits_for_total = len(others)
         if key in in_loops:
             row.in_loop = True
-    return rows.values()
+    if parts.are_used(store):
+        _count_parts(store, shown)
+    return shown.values()
 
 
-def _note(plan: _Plan) -> str | None:
+def _count_parts(store: Store, shown: dict[int, Hit]) -> None:
+    """Only tasks and problems count, and one that is solved or replaced is done."""
+    arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
+    work = set(store.narrow(set(arcs.awaited), Filter(memory_types=WORK_TYPES)))
+    still_open = set(store.narrow(work, OPEN_WORK))
+    for key, its_parts in arcs.on(work).by_waiter().items():
+        shown[key].parts_total = len(its_parts)
+        shown[key].parts_done = len(set(its_parts) - still_open)
+
+
+def _note(plan: Plan) -> str | None:
     if not plan.loops:
         return None
     members = sum(map(len, plan.loops))
@@ -209,9 +225,9 @@ def _as_it_was(
     # Work that has been deleted since is found only through what waited for it.
     while True:
         arcs = _arcs(store, read, asked, blockers, open_among)
-        if blockers.issuperset(arcs.awaited):
+        if blockers.issuperset(awaited := set(arcs.awaited) - {LATER}):
             return blockers, arcs
-        blockers.update(arcs.awaited)
+        blockers.update(awaited)
 
 
 def _closed_by_links(store: Store, read: ReadArcs, keys: set[int], done: set[int]) -> set[int]:

@@ -56,6 +56,11 @@ def with_global(store: Store, project: str | None) -> Filter:
     return _whole(store, project, also=GLOBAL)
 
 
+def own(store: Store, project: str | None) -> Filter:
+    """The memories of this project alone or, with None, the global ones."""
+    return _whole(store, project, also=project or GLOBAL)
+
+
 def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
     """A filter for exactly this project (None: global). Valid only for the memories in `among`."""
     keys = [key for key in store.project_keys(among) if _is_of(project, key)]

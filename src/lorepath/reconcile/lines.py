@@ -25,10 +25,13 @@ def merged(base: str, earlier: str, later: str) -> tuple[str, bool]:
             kept.append(edit)
         elif edit.start < edit.end:
             has_conflict |= edit.lines != there
-        elif any(line.strip() and line not in there for line in edit.lines):
-            # A line that both have added at one place is added once.
-            new = [line for line in edit.lines if line not in there or not line.strip()]
-            kept.append(edit._replace(lines=new))
+        elif edit.lines[: len(there)] == there:
+            # It has all that the later side has added here, and maybe more.
+            del later_at[edit[:2]]
+            kept.append(edit)
+        elif there[: len(edit.lines)] != edit.lines:
+            kept.append(edit)
+    seconds = [edit for edit in seconds if edit[:2] in later_at]
 
     lines: list[str] = []
     done = 0

@@ -57,7 +57,7 @@ def reconciled(ours: History, theirs: History) -> Outcome:
     memory = revisions.dated(later, max(own.updated, other.updated))
     reason = None
     if is_news and is_ahead and base:
-        memory, reason = _with_both_edits(memory, base, earlier)
+        memory, reason = with_both_edits(memory, base, earlier)
     elif earlier.updated > later.updated:
         # It was confirmed there meanwhile.
         memory.anchors = Anchors.joined(later.anchors, earlier.anchors)
@@ -108,7 +108,7 @@ def _with_our_times(ours: History, theirs: History) -> History:
     return [*theirs[:-1], replace(first, revised=time, updated=max(time, first.updated))]
 
 
-def _with_both_edits(
+def with_both_edits(
     later: MemoryRecord, base: MemoryRecord, earlier: MemoryRecord
 ) -> tuple[MemoryRecord, str | None]:
     """The later side with the earlier one's changes too, and what the conflict is if some met."""

@@ -2,7 +2,7 @@
 
 from lorepath import limits
 from lorepath.base.text import counted
-from lorepath.model import Briefing, Hit, Projects, Renamed
+from lorepath.model import Briefing, Claimed, Hit, Node, Projects, Renamed
 from lorepath.render.lean import beyond
 from lorepath.render.style import Reply, Style, age, line, paragraphs, stale
 
@@ -10,6 +10,7 @@ _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as
 _MORE = "Recall or search finds what is left out."
 _STALE_TITLE = "Needs checking: correct, replace or confirm each"
 _CONFLICTS_TITLE = "Sync conflicts: edit or confirm each"
+_WHEN_DONE = "Set its status to done when it is, or claim it again by its id for more time."
 _NAME_WIDTH = 200
 
 
@@ -17,6 +18,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     lists = {
         "key_memories": ("Key memories", briefing.key_memories),
         "open_problems": ("Open problems", briefing.open_problems),
+        "in_progress": ("In progress", briefing.in_progress),
         "ready_tasks": ("Ready tasks", briefing.ready_tasks),
         "recent": (f"Last {limits.BRIEF_DAYS} days", briefing.recent),
     }
@@ -28,10 +30,11 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
         sections.append(section if is_known else "Nothing is known about these files.")
     for name, (title, hits) in lists.items():
         others = [hit for hit in hits if not hit.why]
-        sections.append(_section(title, others, briefing.left_out[name], style))
+        sections.append(_section(title, others, briefing.left_out.get(name, 0), style))
     more_stale = briefing.left_out.get("needs_checking", 0)
     sections.insert(
-        len(sections) - 3, _section(_STALE_TITLE, briefing.needs_checking, more_stale, style)
+        len(sections) - len(lists) + 1,
+        _section(_STALE_TITLE, briefing.needs_checking, more_stale, style),
     )
     more_conflicts = briefing.left_out.get("conflicts", 0)
     sections.insert(0, _section(_CONFLICTS_TITLE, briefing.conflicts, more_conflicts, style))
@@ -48,6 +51,18 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
         heading += f" for {line(briefing.project, limits.BRIEF_TITLE)}"
     text = paragraphs(style.strong(heading), briefing.note, *sections, hint)
     return Reply(text, briefing.to_dict()).noting(hint)
+
+
+def claimed(result: Claimed, style: Style) -> Reply:
+    if result.task is None:
+        return Reply(result.note or "", result.to_dict())
+    name = style.named(Node(result.task.id, result.task.title))
+    if result.claimed_until is None:
+        return Reply(f"{name}: {result.note}", result.to_dict())
+    until = result.claimed_until.isoformat(" ", "seconds")
+    heading = f"Claimed {name} until {until}, as {line(result.task.claimed_by or '', _NAME_WIDTH)}."
+    text = paragraphs(heading, line(result.task.snippet, limits.SNIPPET), result.note, _WHEN_DONE)
+    return Reply(text, result.to_dict())
 
 
 def projects(found: Projects, style: Style) -> Reply:
@@ -78,8 +93,9 @@ def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | 
 
 def _row(hit: Hit, style: Style) -> str:
     title = line(hit.title, limits.BRIEF_TITLE)
+    claim = hit.claimed_by and f"claimed by {hit.claimed_by}"
     facts = line(
-        ", ".join(filter(None, [hit.type, hit.status, age(hit.created_at), hit.why])),
+        ", ".join(filter(None, [hit.type, hit.status, claim, age(hit.created_at), hit.why])),
         limits.SNIPPET,
     )
     row = f"- {title} [{facts}] {style.id(hit.id)}"

@@ -67,6 +67,7 @@ def _facts(hit: Hit, width: int) -> str:
     named = {
         "Project": hit.project,
         "Status": hit.status,
+        "Claimed by": hit.claimed_by,
         "Under": " > ".join(hit.trail or ()),
         "Tags": ", ".join(hit.tags),
     }

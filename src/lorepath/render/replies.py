@@ -19,7 +19,7 @@ from lorepath.model import (
 )
 from lorepath.render.paths import arrow
 from lorepath.render.rows import relationship, source_of, target_of
-from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, shown_id, stale
+from lorepath.render.style import MODEL, PLAIN, Reply, Style, line, paragraphs, shown_id, stale
 
 # The fields of a memory that the reply to a write repeats.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
@@ -72,7 +72,10 @@ def updated(memory: Memory) -> Reply:
     text = f"Memory {outcome}: {shown_id(memory.id)}"
     if memory.note:
         text += f"\n{memory.note}"
-    return Reply(text, _receipt(memory, "note"))
+    if memory.unblocked:
+        named = [PLAIN.named(node) for node in memory.unblocked[:_LINKS_NAMED]]
+        text += f"\nUnblocked ({len(memory.unblocked):,}): {', '.join(named)}"
+    return Reply(text, _receipt(memory, "note", "unblocked"))
 
 
 def deleted(memory: Deleted) -> Reply:

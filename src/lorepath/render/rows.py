@@ -27,6 +27,10 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
 def work(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(f"{number}. {_title(hit, width)}")
     facts = [f"Stage: {hit.stage}", f"Type: {hit.type}", *_project_and_status(hit, width)]
+    if hit.parts_total:
+        facts.append(f"Parts: {hit.parts_done} of {hit.parts_total} done")
+    if hit.stage and not hit.waits_for:
+        facts.append("Deferred")
     if hit.in_loop:
         facts.append("In a loop")
     lines = [f"{title} {style.id(hit.id)}", style.faint(" | ".join(facts))]
@@ -110,7 +114,7 @@ def _title(hit: Hit, width: int) -> str:
 
 
 def _project_and_status(hit: Hit, width: int) -> list[str]:
-    named = {"Project": hit.project, "Status": hit.status}
+    named = {"Project": hit.project, "Status": hit.status, "Claimed by": hit.claimed_by}
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
 

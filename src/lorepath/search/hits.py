@@ -7,9 +7,10 @@ from lorepath.base.secrets import masked, may_end_in_one
 from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import TANA_NODE
+from lorepath.domain.vocabulary import TANA_NODE, WORK_TYPES
 from lorepath.model import Hit, Node
 from lorepath.projects import naming
+from lorepath.queries import claims
 from lorepath.search import succession
 from lorepath.search.snippets import snippet
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
@@ -35,7 +36,10 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
     rows = {memory.key: _hit(memory, sought, trails.get(memory.key)) for memory in memories}
     projects = naming.of_memories(memories)
     successors = newest_successors(store, rows)
+    held = claims.holding(store) if any(row.type in WORK_TYPES for row in rows.values()) else {}
     for key, row in rows.items():
+        if claim := held.get(row.id):
+            row.claimed_by, row.claimed_until = claim.claimant, to_datetime(claim.until)
         row.project = projects[key]
         row.superseded_by = successors.get(key)
     return rows

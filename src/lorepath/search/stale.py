@@ -14,7 +14,7 @@ def page(
     store: Store, checker: Checker, project: str, request: PageRequest
 ) -> PaginatedResult[Hit]:
     """A page of the stale memories that nothing has replaced, last stored first."""
-    own = selecting.asked_for(store, ".", project).replace(still_holds=True)
+    own = selecting.own(store, project).replace(still_holds=True)
     stale: list[int] = []
     for keys in batched(store.keys(own), rows.BATCH):
         stale += checker.stale(keys)

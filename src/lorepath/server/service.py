@@ -1,6 +1,7 @@
 """What the servers share: lazy opening of the graph, and logging to stderr."""
 
 import logging
+import os
 import sys
 import threading
 import time
@@ -37,11 +38,12 @@ class Service:
         self._project = project
         self._graph: Graph | None = None
         self._is_closed = False
+        self._mark = f" #{os.urandom(3).hex()}"
         self._lock = threading.Lock()
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
         """The graph for one client, whose project and author override the server's."""
-        return lorepath.graph.for_client(self._opened(), project, author)
+        return lorepath.graph.for_client(self._opened(), project, author, self._mark)
 
     def _opened(self) -> Graph:
         with self._lock:

@@ -57,12 +57,10 @@ class Branch:
         return tip == older or self._succeeds("merge-base", "--is-ancestor", older, tip)
 
     def paths(self, tip: str, since: str | None) -> list[str]:
-        """The paths of the files that have come or changed since a commit, or else of all."""
+        """The paths of the files that have come, gone or changed since a commit, or else of all."""
         if since == tip:
             return []
-        command = (
-            ["ls-tree", tip] if since is None else ["diff-tree", "--diff-filter=d", since, tip]
-        )
+        command = ["ls-tree", tip] if since is None else ["diff-tree", since, tip]
         listed = self._git(command[0], "-r", "-z", "--name-only", *command[1:])
         return [os.fsdecode(path) for path in listed.split(b"\0") if path]
 

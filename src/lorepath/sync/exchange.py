@@ -59,6 +59,8 @@ class Exchange:
             complaint = None if self._asked.pull else self._send(tip)
             if complaint is None:
                 self._result.received = len(self._received)
+                if not self._asked.copy:
+                    state.choose(self._own_store, self._project, self._asked.place)
                 return self._result
             time.sleep(random.uniform(0, _LONGEST_PAUSE))
             refused_at, tip = tip, self._branch.fetch()
@@ -136,7 +138,7 @@ class Exchange:
     def _save(self, tip: str | None) -> None:
         if not self._asked.copy:
             self._branch.remember(tip)
-            state.save(self._own_store, self._project, self._asked.place, self._key, self._state)
+            state.save(self._own_store, self._project, self._key, self._state)
 
     def _check_owner(self, tip: str | None) -> None:
         # A branch that is not pushed yet may be the user's own.
@@ -169,6 +171,10 @@ class Exchange:
         found = self._branch.read(tip, list(filter(files.PATH.fullmatch, paths)))
         documents = []
         for path in paths:
+            if files.PATH.fullmatch(path) and path not in found:
+                # It deletes nothing, and is written anew.
+                self._state.is_replaced = True
+                continue
             try:
                 if path not in found:
                     raise ValueError("it is no memory's file")

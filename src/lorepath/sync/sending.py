@@ -24,6 +24,8 @@ from lorepath.sync.local import LocalChanges
 # Given some ids, returns the sound files that the branch has for them.
 Reading = Callable[[Collection[str]], dict[str, Document]]
 
+_SURVIVOR_HELD = "It is merged into a memory that is held back."
+_PURGED_FOR_ALL = "It was purged on the branch. To share its text again, store it as a new memory."
 _TOLD_BY_REVISIONS = ("stored", "updated", "purged")
 # The keys of a context that say where on one machine a memory was made.
 _LOCAL_PLACES = ("project_path", "working_directory")
@@ -61,6 +63,7 @@ class Sender:
             for link in self._store.links(keys, "all", outgoing_only=True):
                 links[link.from_id] += [] if link.owner else [link]
         going = {id for id, one in memories.items() if self._goes(one, links[id], published)}
+        going -= self._merged_out_of_reach(memories, going, published)
         # A memory that was never sent and is deleted stays here, unless it is a part of a merge.
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
         named = {id for one in going for id in self._references(memories[one], links[one])}
@@ -110,6 +113,8 @@ class Sender:
             return False
         if marker and not (marker == WITHDRAWN and state.is_own_marker):
             self._offer(Document(memory.id, marker), published)
+            if marker == PURGED and memory.deleted is None:
+                self._outgoing.held_back.append(Problem(memory.id, _PURGED_FOR_ALL))
             return False
         found = secrets.in_row(memory)
         for link in links:
@@ -124,6 +129,28 @@ class Sender:
         if memory.deleted is None or on_branch:
             self._outgoing.held_back.append(Problem(memory.id, reason))
         return False
+
+    def _merged_out_of_reach(
+        self, memories: dict[str, MemoryRecord], going: set[str], published: dict[str, Document]
+    ) -> set[str]:
+        """Those merged into a memory that the team does not get, for which that would be a loss."""
+        merged = {
+            id: into for id in going if (into := memories[id].survivor_id) and into not in going
+        }
+        survivors = rows.memories_by_id(self._store, list(merged.values()))
+        held = {problem.id for problem in self._outgoing.held_back}
+        out_of_reach = set()
+        for id, into in merged.items():
+            is_unshared = into in survivors and not sharing.is_shareable(
+                survivors[into], self._project
+            )
+            if is_unshared and id in published:
+                self._offer(Document(id, WITHDRAWN), published)
+            elif into in held and id in published:
+                self._outgoing.held_back.append(Problem(id, _SURVIVOR_HELD))
+            if is_unshared or into in held:
+                out_of_reach.add(id)
+        return out_of_reach
 
     def _is_wanted(
         self, memory: MemoryRecord, memories: dict[str, MemoryRecord], going: set[str]

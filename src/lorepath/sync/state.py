@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -61,10 +62,19 @@ def load(store: Store, project: str, key: str) -> State:
     return State(**_of_project(store, project).get("places", {}).get(key, {}))
 
 
-def save(store: Store, project: str, place: Place, key: str, state: State) -> None:
+def save(store: Store, project: str, key: str, state: State) -> None:
+    _change(store, project, lambda old: {"places": old.get("places", {}) | {key: asdict(state)}})
+
+
+def choose(store: Store, project: str, place: Place) -> None:
+    """Have later syncs use this place."""
+    _change(store, project, lambda old: place._asdict())
+
+
+def _change(store: Store, project: str, news: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
     def plan() -> tuple[WriteSet, None]:
         old = _of_project(store, project)
-        new = place._asdict() | {"places": old.get("places", {}) | {key: asdict(state)}}
+        new = old | news(old)
         meta = {SYNC_STATE: json.dumps(_all(store) | {project: new})}
         return WriteSet(meta=meta if new != old else {}), None
 

@@ -24,7 +24,7 @@ from lorepath.transfer.table import FORMATS
 _KNOWN = (
     "Lorepath imports a folder of Markdown notes, a Tana workspace export (JSON), a list of links "
     "(.csv, .tsv or GraphML), MemoryGraph's database or JSON export, the reference memory server's "
-    "entities and relations, and its own export or backup."
+    "entities and relations, a plan of beads or Task Master, and its own export or backup."
 )
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")
 _CYCLES_REPORTED = 10
@@ -38,9 +38,13 @@ class _Versioned(msgspec.Struct):
 def import_file(store: Store, path: Path, options: Options) -> ImportReport:
     try:
         file = _checked(path, options)
-        if report := _report_if_cached(store, file):
+        if not options.project and (report := _report_if_cached(store, file)):
             return report
         format, source = _recognize(file)
+        if options.project and not FORMATS[format].takes_project:
+            raise ValidationError(
+                f"Only a folder of notes or a plan takes a project, unlike {path.name}."
+            )
         # What it has read of a large file is not to be held through the import.
         del file
         report = import_source(store, source, path.name, options)
@@ -86,8 +90,6 @@ def _checked(path: Path, options: Options) -> ImportFile:
         raise ValidationError(f"{path.name} is {size:,} bytes; the limit for an import is 4 GB.")
     if not path.is_file() and not path.is_dir():
         raise ValidationError(f"{path} is not a regular file. {_KNOWN}")
-    if options.project and not path.is_dir():
-        raise ValidationError(f"{path.name} is a file. Only a folder of notes takes a project.")
     return ImportFile(path, options)
 
 

@@ -9,6 +9,8 @@ from lorepath.projects.git import Repository
 from lorepath.stores.protocol import Store
 from lorepath.transfer.importer import import_source
 
+_PLANS = (".beads/issues.jsonl", ".taskmaster/tasks/tasks.json")
+
 
 def init(store: Store, project: str, checkout: Repository, options: Options) -> InitReport:
     if not git.is_installed():
@@ -20,7 +22,13 @@ def init(store: Store, project: str, checkout: Repository, options: Options) -> 
         raise ValidationError(
             f"Git finds no commit in {checkout.top}, and `init` reads only committed files."
         )
-    return _mirror(store, RepositorySource(project, checkout, tip), options)
+    report = _mirror(store, RepositorySource(project, checkout, tip), options)
+    report.imported.notes += [
+        f"There is a plan too. To bring it in: lorepath import {plan}"
+        for plan in _PLANS
+        if (checkout.top / plan).is_file()
+    ]
+    return report
 
 
 def refresh(

@@ -11,16 +11,21 @@ class Format(NamedTuple):
     # The module whose `recognize` takes an `ImportFile`, and returns a `Source` or else None.
     reader: str
     is_folder: bool = False
+    takes_project: bool = False
 
 
 # A file goes to the first reader that takes it, so those that need see least of it come first.
 FORMATS = {
-    "markdown": Format("a folder of notes", "mirrors.notes.source", is_folder=True),
+    "markdown": Format(
+        "a folder of notes", "mirrors.notes.source", is_folder=True, takes_project=True
+    ),
     "lorepath-store": Format("a Lorepath store", "formats.backup"),
     "memorygraph-sqlite": Format("a MemoryGraph database", "formats.memorygraph.database"),
     "lorepath": Format("a Lorepath export", "formats.jsonl"),
+    "beads": Format("a beads plan", "formats.plans.beads", takes_project=True),
     "tana": Format("a Tana export", "mirrors.tana.source"),
     "memorygraph-json": Format("a MemoryGraph export", "formats.memorygraph.json_reader"),
+    "taskmaster": Format("a Task Master plan", "formats.plans.taskmaster", takes_project=True),
     "reference-server": Format("the reference memory server's file", "formats.reference"),
     "graphml": Format("GraphML", "formats.lists.graphml"),
     "csv": Format("a list of links", "formats.lists.tables"),

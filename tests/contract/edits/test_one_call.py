@@ -98,17 +98,17 @@ def test_searching_for_an_id_finds_it(graph):
 def test_a_link_may_bring_a_type_of_the_users_own(graph, tmp_path):
     load(graph, ["wheel", "car", "spoke"])
     with pytest.raises(ValidationError, match="new_type"):
-        graph.link("wheel", "PART_OF", "car")
+        graph.link("wheel", "SITS_IN", "car")
     for refused in ("parent", "causal", "!!"):
         with pytest.raises(ValidationError):
             graph.link("wheel", refused, "car", new_type=True)
     with pytest.raises(NotFoundError):
         graph.link("wheel", "TYPO", "absent", new_type=True)
-    assert graph.link("wheel", "part of", "car", new_type=True).type == "PART_OF"
-    graph.link("spoke", "PART_OF", "wheel")
+    assert graph.link("wheel", "sits in", "car", new_type=True).type == "SITS_IN"
+    graph.link("spoke", "SITS_IN", "wheel")
     with pytest.raises(lorepath.CycleError):
-        graph.link("car", "PART_OF", "spoke")
-    assert graph.path("spoke", "car", via=["PART_OF"], direction="out").shortest_distance == 2
+        graph.link("car", "SITS_IN", "spoke")
+    assert graph.path("spoke", "car", via=["SITS_IN"], direction="out").shortest_distance == 2
     with lorepath.open(tmp_path / "copy.db") as copy:
         import_data(copy, dump(graph))
-        assert copy.imported_types() == graph.imported_types() == ["PART_OF"]
+        assert copy.imported_types() == graph.imported_types() == ["SITS_IN"]

@@ -187,3 +187,11 @@ def test_eight_race_and_one_that_is_killed_loses_nothing(team, backend, monkeypa
                 doomed.kill()
     settle(*members.values())
     assert set(ids(members["ada"].search())) == made
+
+
+def test_a_merge_into_a_private_memory_takes_nothing_from_the_team(team, ada, bob):
+    id = note(ada).id
+    settle(ada, bob)
+    ada.merge(note(ada, tags=["private"]).id, [id])
+    settle(ada, bob)
+    assert bob.get(id).content == "text" and "withdrawn" in team.history()

@@ -41,6 +41,15 @@ def test_different_fields_tags_and_lines_are_all_kept(pair):
     assert memory.content == "first\nsecond\nhers\nhis" and ada.brief().conflicts == []
 
 
+def test_two_appended_blocks_stay_whole(pair):
+    ada, bob, exchange, (a, _, _) = pair
+    blocks = ["```\nmake a\n```", "```\nmake b\n```"]
+    ada.update(a, append=blocks[0])
+    bob.update(a, append=blocks[1])
+    exchange()
+    assert ada.get(a).content.endswith("\n".join(blocks))
+
+
 def test_of_the_same_change_the_later_wins_until_someone_confirms(pair):
     ada, bob, exchange, (a, _, _) = pair
     ada.update(a, title="Hers")

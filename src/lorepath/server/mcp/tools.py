@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lorepath import limits, model
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
+from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
 from lorepath.paths.finder import PREFERENCES
 from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
@@ -206,7 +206,7 @@ def search_memories(call: Call) -> Reply:
         },
         required=["memory_id"],
     ),
-    gives=schemas.output(model.Memory, only=RECEIPT),
+    gives=schemas.output(model.Memory, only=(*RECEIPT, "unblocked")),
     effect="alters",
     renamed={"id": "memory_id"},
 )
@@ -233,7 +233,7 @@ def delete_memory(call: Call) -> Reply:
     takes=record(
         {
             **_TRIPLE,
-            "relationship_type": text(" ".join(RELATIONSHIP_TYPES)),
+            "relationship_type": text(" ".join([*RELATIONSHIP_TYPES, PART_OF])),
             "strength": fraction("Default 0.5"),
             "confidence": fraction("Default 0.8"),
             "context": text("Why or when it holds"),
@@ -437,7 +437,7 @@ def detect_cycles(call: Call) -> Reply:
 
 @_tool(
     "What comes first? The open tasks and problems, each after all that it waits for (DEPENDS_ON, "
-    "REQUIRES, BLOCKS). Stage 0 can start now.",
+    "REQUIRES, BLOCKS, PART_OF). Stage 0 can start now.",
     takes=record(
         {
             "memory_id": text("Only what this goal needs"),
@@ -453,6 +453,27 @@ def detect_cycles(call: Call) -> Reply:
 )
 def get_work_order(call: Call) -> Reply:
     return pages.work_order(call.graph.order(**call.arguments), call.style)
+
+
+@_tool(
+    "Take a task before working on it, so that no other agent does. With no memory_id, the first "
+    "ready one. Repeat to renew. Setting its status to done frees it.",
+    takes=record(
+        {
+            "memory_id": text(),
+            "project_path": text(),
+            "tags": texts(),
+            "minutes": {"type": "number", "description": f"Default {limits.CLAIM_MINUTES}"},
+            "release": flag("Give it up"),
+            "as": text("Your name, if you share this server"),
+        }
+    ),
+    gives=schemas.output(model.Claimed),
+    effect="adds",
+    renamed={"memory": "memory_id", "as_": "as"},
+)
+def claim_task(call: Call) -> Reply:
+    return briefings.claimed(call.graph.claim(**call.arguments), call.style)
 
 
 @_tool(

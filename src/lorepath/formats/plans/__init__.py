@@ -1,0 +1,1 @@
+"""Plans that other tools keep: beads and Task Master."""
