@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from lorepath.cycles.orders import WAITING
 from lorepath.domain.vocabulary import PART_OF
@@ -27,13 +28,19 @@ def inherited(awaited: Digraph, wholes: Digraph) -> Iterator[Arc]:
 
     `awaited` has what each memory waits for by its own links, and `wholes` what each is a part of.
     """
-    handed_down = {
+    own = {
         whole: [one for one in awaited[whole] if whole not in _above(one, wholes) and one != whole]
         for whole in awaited.keys() & {whole for some in wholes.values() for whole in some}
     }
-    for part in wholes if handed_down else ():
-        for whole in _above(part, wholes):
-            yield from ((part, other) for other in handed_down.get(whole, ()))
+
+    @cache
+    def handed_down(whole: int) -> list[int]:
+        return [other for one in {whole, *_above(whole, wholes)} for other in own.get(one, ())]
+
+    for part, its_wholes in wholes.items() if own else ():
+        for whole in its_wholes:
+            for other in handed_down(whole):
+                yield part, other
 
 
 def inherited_by(edges: Iterable[Edge]) -> Iterator[Arc]:

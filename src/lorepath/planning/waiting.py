@@ -103,7 +103,7 @@ def blocking(
     for part, other in list(parts.inherited(arcs.without(as_whole).by_waiter(), part_of)):
         arcs.waiters.append(part)
         arcs.awaited.append(other)
-    return arcs.of(waiters) if above or further.waiters else arcs
+    return arcs.of(waiters) if above else arcs
 
 
 def _wholes(read: ReadArcs, keys: set[int], open_among: Callable[[set[int]], set[int]]) -> Arcs:
