@@ -31,6 +31,7 @@ CORE = {
         "get_briefing",
         "get_work_order",
         "merge_memories",
+        "claim_task",
     ),
 }
 EXTENDED = {

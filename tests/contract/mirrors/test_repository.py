@@ -9,6 +9,7 @@ import lorepath
 from lorepath import ValidationError
 from lorepath.server.service import Service
 from lorepath.stores import target as targets
+from tests.contract.building import dump, import_data
 from tests.repositories import SHOP, git, repository
 
 OLD, NEW = "docs/adr/0001-files.md", "docs/adr/0002-redis.md"
@@ -263,4 +264,4 @@ def test_a_folder_of_notes_is_filed_under_a_project_and_stays_there(graph, shop)
     graph.import_file(folder, project_path="global")
     assert [hit.project for hit in graph.search()] == [None] * 3
     with pytest.raises(ValidationError, match="Only a folder"):
-        graph.import_file(folder / "next.md", project_path=".")
+        import_data(graph, dump(graph), project_path=".")
