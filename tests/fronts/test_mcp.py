@@ -115,7 +115,7 @@ def test_schemas_are_plain_and_tools_carry_hints(server):
     assert set(server.tools) == CORE | EXTENDED
     for tool in server.tools.values():
         assert tool.annotations.read_only_hint == (
-            not tool.name.startswith(("store", "update", "delete", "create", "merge"))
+            not tool.name.startswith(("store", "update", "delete", "create", "merge", "claim"))
         )
         assert all(isinstance(schema["type"], str) for schema in schemas(tool.input_schema))
         for schema in [*schemas(tool.input_schema), *schemas(tool.output_schema)]:
