@@ -70,7 +70,9 @@ def test_without_a_token_only_loopback_is_bound(tmp_path):
 @pytest.mark.external
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_inspector_lists_and_calls_our_tools(url, transport):
-    inspector = peers.node_program("@modelcontextprotocol/inspector@0.15.0", "mcp-inspector")
+    # The command line alone: the full package brings a web front whose packages are not pinned.
+    package = "@modelcontextprotocol/inspector-cli@0.15.0"
+    inspector = peers.node_program(package, "mcp-inspector-cli")
     executable = os.path.join(os.path.dirname(LOREPATH[0]), "lorepath")
     server = [f"{url}mcp", "--transport", "http"] if transport == "http" else [executable]
 
@@ -80,7 +82,7 @@ def test_the_inspector_lists_and_calls_our_tools(url, transport):
         )
         return json.loads(done.stdout)
 
-    assert len(ask("tools/list")["tools"]) == 16
+    assert len(ask("tools/list")["tools"]) == 17
     fields = [
         "--tool-arg",
         "type=fix",
