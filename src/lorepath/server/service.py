@@ -15,6 +15,7 @@ from lorepath.stores.target import Target
 log = logging.getLogger("lorepath")
 
 _SECONDS_BETWEEN_REPORTS = 5
+_SECONDS_FOR_REFRESH_TO_END = 5
 _SWITCH_INTERVAL_SECONDS = 0.0005
 
 
@@ -40,6 +41,7 @@ class Service:
         self._is_closed = False
         self._mark = f" #{os.urandom(3).hex()}"
         self._lock = threading.Lock()
+        self._opener = threading.Thread(target=self._open_early, daemon=True)
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
         """The graph for one client, whose project and author override the server's."""
@@ -63,12 +65,16 @@ class Service:
         # A thread that is busy with a long search then hands over the interpreter sooner to one
         # with a short call.
         sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
-        threading.Thread(target=self._open_early, daemon=True).start()
+        self._opener.start()
 
     def close(self) -> None:
         self._is_closed = True
-        if self._graph is not None:
-            self._graph.close()
+        if self._graph is None:
+            return
+        # A driver's connection can't be closed while the refresh is using it.
+        if self._opener.is_alive():
+            self._opener.join(_SECONDS_FOR_REFRESH_TO_END)
+        self._graph.close()
 
     def _open_early(self) -> None:
         try:
