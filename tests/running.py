@@ -101,14 +101,16 @@ def named(client):
 
 @contextmanager
 def serving(*arguments, cwd=None, **variables):
-    """The address of `serve --http` or `view`, on a free loopback port."""
+    """The address of `serve --http` or `view`, on a free loopback port, with any key."""
     command = [*LOREPATH, *map(str, arguments), "--port", "0"]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, cwd=cwd, env={**os.environ, **variables}
     ) as server:
         try:
             yield next(
-                found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+/", line))
+                found[0]
+                for line in server.stderr
+                if (found := re.search(r"http://[\d.:]+/(\?key=\S+)?", line))
             )
         finally:
             server.terminate()

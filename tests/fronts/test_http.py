@@ -62,6 +62,41 @@ def test_with_a_token_every_route_wants_it(tmp_path):
             assert status(url, path, body, Authorization="Bearer sesame") == 200
 
 
+def write_status(url, **headers):
+    """The status of an attempt to delete a memory that is not there: 404 if it may write."""
+    return status(url, "/api/do/delete", json.dumps({"ids": ["nothing"]}), **headers)
+
+
+def test_only_the_page_that_has_this_runs_key_may_write(tmp_path):
+    arguments = ("view", "--no-browser", "--db", tmp_path / "store.db")
+    with serving(*arguments) as address:
+        url, key = address.split("/?key=")
+        keyed = {"Lorepath-Key": key}
+        assert write_status(url, **keyed, Origin=url) == 404
+        assert write_status(url) == write_status(url, **{"Lorepath-Key": key[1:]}) == 403
+        for origin in ("http://127.0.0.1:1", "http://localhost", "https://example.com", "null"):
+            assert write_status(url, **keyed, Origin=origin) == 403
+        assert status(url, "/api/do/delete", **keyed) == 405
+        for body in ("[]", "{", "{}", '{"ids": 5}', '{"ids": [null]}'):
+            assert status(url, "/api/do/delete", body, **keyed) == 400
+    with serving(*arguments) as address:
+        assert write_status(address, **keyed) == 403
+    with serving(*arguments, "--read-only") as address:
+        assert "key" not in address and write_status(address, **keyed) == 403
+
+
+def test_a_servers_page_writes_only_with_a_token_and_its_own_header(url, tmp_path):
+    own, token = {"Lorepath-Key": "none"}, {"Authorization": "Bearer sesame"}
+    assert write_status(url, **own) == 403
+    arguments = ("serve", "--http", "--db", tmp_path / "store.db")
+    with serving(*arguments, LOREPATH_TOKEN="sesame") as guarded:
+        assert write_status(guarded, **own, **token) == 404
+        assert (write_status(guarded, **own), write_status(guarded, **token)) == (401, 403)
+        assert write_status(guarded, **own, **token, Origin="http://127.0.0.1:1") == 403
+    with serving(*arguments, "--read-only", LOREPATH_TOKEN="sesame") as guarded:
+        assert write_status(guarded, **own, **token) == 403
+
+
 def test_without_a_token_only_loopback_is_bound(tmp_path):
     refusal = run("serve", "--http", "--host", "0.0.0.0", "--db", tmp_path / "store.db", status=1)
     assert "LOREPATH_TOKEN" in refusal.stderr

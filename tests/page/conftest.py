@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 import lorepath
+from tests.contract.building import ids
 from tests.running import serving
 
 TOKEN = "a-long-and-secret-token"
@@ -37,7 +38,9 @@ def expect():
 
 
 @contextmanager
-def tab(browser, url, **options):
+def tab(browser, address, **options):
+    """A tab that has been to the address, and so has any key that is in it."""
+    url = address.partition("?")[0]
     credentials = {"username": "", "password": TOKEN}
     with browser.new_context(base_url=url, http_credentials=credentials, **options) as context:
         page, faults = context.new_page(), []
@@ -49,8 +52,22 @@ def tab(browser, url, **options):
             "request",
             lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url),
         )
+        if address != url:
+            page.goto(address)
+            page.wait_for_load_state("networkidle")
+            page.goto("about:blank")
         yield page
         assert faults == []
+
+
+def import_notes(graph, tmp_path, texts):
+    """Import a folder that has these texts, by path. Returns the notes' ids, by path too."""
+    for path, text in texts.items():
+        (tmp_path / "notes" / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "notes" / path).write_text(text, encoding="utf-8")
+    graph.import_file(tmp_path / "notes")
+    notes = map(graph.get, ids(graph.search(memory_types=["note"])))
+    return {note.context.get("source_path"): note.id for note in notes}
 
 
 @pytest.fixture

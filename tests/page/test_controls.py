@@ -110,3 +110,44 @@ def test_a_token_that_is_no_longer_right_is_called_that(browser, target, expect)
         page.route("**/api/search*", with_another_token)
         page.get_by_role("link", name="Search", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("The token was not accepted")
+
+
+def test_a_node_with_no_links_is_offered_last_and_named_as_such(page, graph, expect):
+    load(graph, [memory("stray", "Shelley")], chain(["Mary Shelley", "Frankenstein"]))
+    page.goto("/#/paths?to=Frankenstein")
+    page.get_by_role("combobox", name="From", exact=True).fill("Shelley")
+    expect(page.get_by_role("listbox").get_by_role("option").last).to_contain_text("No links")
+    page.keyboard.press("Enter")
+    expect(page.locator(".routes li")).to_have_count(1)
+    page.goto("/#/paths?from=stray&to=Frankenstein")
+    expect(page.locator(".state")).to_contain_text("“Shelley” has no links")
+
+
+def test_a_choice_is_shown_whole_on_a_phone(page, graph, expect):
+    load(graph, [memory("goal", "Move the billing service to the new cluster", type="task")])
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.goto("/#/plan")
+    page.get_by_role("combobox", name="Goal").fill("billing")
+    name = page.locator(".picker .name")
+    expect(name).to_be_in_viewport(ratio=1)
+    assert name.evaluate("one => one.scrollHeight <= one.clientHeight + 1")
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 380
+
+
+def test_back_leaves_a_tag_that_was_only_typed(page, graph, expect):
+    load(graph, ["a"])
+    page.goto("/#/changes")
+    page.get_by_role("link", name="Search", exact=True).click()
+    page.get_by_label("Tag", exact=True).press_sequentially("half")
+    page.go_back()
+    expect(page.get_by_role("heading", name="Changes")).to_be_visible()
+    assert page.url.endswith("#/changes")
+
+
+def test_a_tag_low_in_a_list_leads_to_the_top_of_its_own(page, graph, expect):
+    load(graph, [memory(f"note {n}", tags=["jazz"]) for n in range(20)])
+    page.set_viewport_size({"width": 900, "height": 500})
+    page.goto("/#/search")
+    page.get_by_role("link", name="#jazz").last.click()
+    expect(page.locator(".results .count")).to_have_text("20 matches")
+    expect(page.locator(".results .count")).to_be_in_viewport()

@@ -89,3 +89,59 @@ def test_an_address_may_avoid_a_node_that_has_been_deleted(page, graph, expect):
     page.goto("/#/paths?from=a&to=d&avoid=b")
     expect(page.locator(".routes li")).to_have_count(1)
     expect(page.locator(".avoided")).to_contain_text("no longer there")
+
+
+def test_an_edit_above_moves_neither_the_text_nor_a_selection(page, graph, expect):
+    lines = [f"Line {n} of the text" for n in range(120)]
+    stored = note(graph, content="\n".join(lines[:90]) + "\n\n" + "\n\n".join(lines[90:]))
+    page.goto(f"/#/memory?id={stored.id}")
+    select = """content => {
+        const line = [...content.firstChild.childNodes].find(node => /^Line 60/.test(node.data));
+        getSelection().setBaseAndExtent(line, 0, line, 7);
+        scrollBy(0, getSelection().getRangeAt(0).getBoundingClientRect().top - 200);
+    }"""
+    page.locator(".content").evaluate(select)
+    where = "[String(getSelection()), getSelection().getRangeAt(0).getBoundingClientRect().top]"
+    for start in ("A new paragraph\n\nand a new line\n", ""):
+        graph.update(stored.id, title=f"Long {start * 9}", content=start + stored.content)
+        expect(page.locator(".content p")).to_have_count(32 if start else 31)
+        assert page.evaluate(f"() => {where}") == ["Line 60", pytest.approx(200, abs=2)]
+
+
+def test_a_new_link_leaves_the_open_branch_in_the_drawing(page, graph, expect):
+    load(graph, links=[link("Centre", "CAUSES", "Open", strength=0.1), *chain(["Open", "Leaf"])])
+    page.goto("/#/memory?id=Centre&open=Open")
+    expect(page.locator(".card")).to_have_count(3)
+    load(graph, links=[link(f"new {n}", "CAUSES", "Centre", strength=0.9) for n in range(12)])
+    expect(page.get_by_role("button", name="2 more")).to_be_attached()
+    expect(page.locator(".card", has_text="Leaf")).to_be_attached()
+
+
+def test_the_focus_goes_from_a_deleted_hit_to_the_next(page, graph, expect):
+    load(graph, [memory(f"note {n}", importance=1 - n / 10) for n in range(5)])
+    page.goto("/#/search")
+    page.get_by_role("link", name="note 2").focus()
+    graph.delete("note 2")
+    expect(page.get_by_role("link", name="note 3")).to_be_focused()
+
+
+@pytest.mark.parametrize(
+    ("view", "rows"), [("changes", ".feed p > a"), ("plan", ".stages a"), ("search", ".hits h2 a")]
+)
+def test_a_write_between_two_pages_neither_repeats_a_row_nor_skips_one(
+    page, graph, expect, view, rows
+):
+    tasks = [note(graph, f"task {n}", type="task") for n in range(55)]
+    page.route("**/api/mark*", lambda route: route.fulfill(json={"mark": "never moves"}))
+    page.goto(f"/#/{view}")
+    seen = []
+    while True:
+        expect(page.locator(".pager span")).to_contain_text(re.compile(rf"^{len(seen) + 1}–"))
+        seen += page.locator(rows).all_text_contents()
+        if len(seen) >= len(tasks):
+            break
+        note(graph, "newcomer", type="task")
+        page.get_by_role("link", name="Next").click()
+    assert sorted(seen) == sorted(task.title for task in tasks)
+    page.get_by_role("link", name="Previous").click()
+    expect(page.get_by_role("link", name="Next")).to_have_attribute("href", re.compile("page="))

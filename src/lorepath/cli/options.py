@@ -138,6 +138,7 @@ project = shared(
     metavar="PROJECT",
     help="A folder, a name, or global. Default: LOREPATH_PROJECT, else this git repository.",
 )
+read_only = shared("--read-only", is_flag=True, help="Refuse every change.")
 server = together(
     db,
     shared(
@@ -155,7 +156,7 @@ server = together(
     ),
     project,
     shared("--log-level", type=choice(*settings.LOG_LEVELS), help="How much to log on stderr."),
-    shared("--read-only", is_flag=True, help="Refuse every change."),
+    read_only,
 )
 
 

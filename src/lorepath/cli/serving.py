@@ -91,23 +91,30 @@ def _serve_stdio(service: "Service", offer: "Offer") -> None:
 @click.option("--port", type=_PORT, help=f"Default {_VIEW_PORT}, or a free one if that is taken.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @options.db
+@options.project
+@options.read_only
 def view(port: int | None, no_browser: bool) -> None:
-    """Open a read-only web page on the graph."""
+    """Open a web page to read, edit and review the memories.
+
+    The address that it prints has a key, which is new for each run. Without it the page only reads.
+    """
+    import secrets
     import threading
     import webbrowser
 
     from lorepath.server import http
 
-    with closing(_service()) as service:
+    with closing(_service(options.current_project())) as service:
         # A store that can't be opened is an error here, before a browser is started.
         service.graph()
         listener = _view_listener(port)
-        address = http.url(listener)
+        key = None if service.read_only else secrets.token_urlsafe()
+        address = http.url(listener) + (f"?key={key}" if key else "")
         tell(f"Lorepath is at {address} (Ctrl-C stops it)")
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         service.start()
-        http.serve(service, listener, offer=None)
+        http.serve(service, listener, offer=None, key=key)
 
 
 def _view_listener(port: int | None) -> "socket.socket":

@@ -17,8 +17,9 @@ from lorepath.traversal.digraph import Arc
 
 # The links that make each arc. To cut an arc is to end them all.
 Links = Mapping[Arc, list[LinkRecord]]
-# The lower, the better: fewer links, then weaker, then newer.
-_Price = tuple[int, float, int, int]
+# The lower, the better: fewer of a mirror's links, which only their source can end; then fewer
+# links; then weaker; then newer.
+_Price = tuple[int, int, float, int, int]
 
 _SEARCH_WORK = 100_000
 _DEEPEST_SEARCH = 12
@@ -43,6 +44,7 @@ def of_group(links: Links) -> list[LinkRecord]:
 def _price(links: Links, arcs: Iterable[Arc]) -> _Price:
     cut = [link for arc in arcs for link in links[arc]]
     return (
+        sum(bool(link.owner) for link in cut),
         len(cut),
         round(sum(link.strength for link in cut), 9),
         -sum(link.valid_from for link in cut),

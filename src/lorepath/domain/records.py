@@ -44,6 +44,8 @@ class Event(NamedTuple):
     # a link's edit or end, a JSON list: its strength; its confidence; if its context went, the id
     # of the ended link that has the old one, or "" for none; and its `copy_of`.
     before: str | None = None
+    # A second project whose feed has the row: that of a link's target, or one that a memory left.
+    other_project: str | None = None
 
     @property
     def is_received(self) -> bool:

@@ -11,7 +11,7 @@ from lorepath.base.text import quoted, sentences
 from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord, Ref
+from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY
 from lorepath.edits import link_copies
 from lorepath.edits.editor import Editor
@@ -43,6 +43,7 @@ class Onward(NamedTuple):
 class NewLinks(NamedTuple):
     records: list[LinkRecord]
     shown: list[Relationship]
+    events: list[Event]
     warning: str | None
 
 
@@ -92,11 +93,14 @@ def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLi
     targets = names.resolve_all(store, [link.memory for link in links])
     types = [_known_type(store, link.type) for link in links]
     distinct = list(dict.fromkeys(zip(types, targets, strict=True)))
-    made = NewLinks([], [], _warning(loops.through_new(store, source, distinct), editor.cycle_rule))
-    for type, target in distinct:
+    warning = _warning(loops.through_new(store, source, distinct), editor.cycle_rule)
+    made = NewLinks([], [], [], warning)
+    projects = feed.projects_of(store, *(target.key for _, target in distinct))
+    for (type, target), project in zip(distinct, projects, strict=True):
         record = _new(_Resolved(source, type, target), {})
         made.records.append(record)
         made.shown.append(Relationship.of(record, source.title, target.title))
+        made.events.append(editor.signer.of_link("linked", record, [memory.project_key, project]))
     return made
 
 
@@ -139,12 +143,16 @@ def link(
             record = replace(record, copy_of=copy_of)
         writes = WriteSet(links=[*earlier, record], meta=meta)
         if is_changed:
-            project = feed.project_of(store, wanted.source.key, wanted.target.key)
-            event = editor.signer.of_link("linked", record, project)
+            projects = feed.projects_of(store, wanted.source.key, wanted.target.key)
+            event = editor.signer.of_link("linked", record, projects)
             writes.events = [event._replace(before=_before(old, record, earlier) if old else None)]
         return writes, shown
 
     return store.write(plan)
+
+
+def exists(store: Store, triple: Triple) -> bool:
+    return _current(store, _resolve(store, triple)) is not None
 
 
 def would_close_cycle(store: Store, triple: Triple, rule: CycleRule) -> bool:
@@ -173,7 +181,7 @@ def unlink(
             )
         ended = old.ended_at(times.now())
         (shown,) = relationships.with_titles(store, [ended])
-        event = editor.signer.of_link("unlinked", ended, feed.project_of(store, *ended.ends))
+        event = editor.signer.of_link("unlinked", ended, feed.projects_of(store, *ended.ends))
         event = event._replace(before=_before(old, old, [ended]))
         return WriteSet(links=[ended], events=[event]), shown
 

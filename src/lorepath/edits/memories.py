@@ -61,12 +61,11 @@ def add(
         if editor.checkout and project and project == editor.project:
             writes.meta = checkouts.meta_for(store, project, editor.checkout)
         if onward:
-            writes.links, added.relationships, added.note = links.from_new(editor, memory, onward)
+            made = links.from_new(editor, memory, onward)
+            writes.links, added.relationships, added.note = made.records, made.shown, made.warning
             writes.meta |= meta_for(store, (link.type for link in writes.links))
             added.relationships_total = len(writes.links)
-            writes.events += [
-                signer.of_link("linked", link, memory.project_key) for link in writes.links
-            ]
+            writes.events += made.events
         added.note = sentences(added.note, warning)
         return writes, added
 
@@ -96,16 +95,10 @@ class Updated(NamedTuple):
 def update(editor: Editor, id: str, edit: Edit) -> Updated:
     if edit.append is not None and "content" in edit.fields:
         raise ValidationError("Give content or append, not both.")
-    expected_updated = edit.expected_updated
 
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id, follow_merge=True)
-        if expected_updated is not None and expected_updated != old.updated:
-            raise ConflictError(
-                f"Another edit came first: the memory was updated at {times.to_iso(old.updated)}, "
-                f"not at expected_updated_at {times.to_iso(expected_updated)}. Nothing was "
-                "changed. Read it again, then retry."
-            )
+        _refuse_if_edited(old, edit.expected_updated)
         fields = edit.fields
         if edit.append is not None:
             fields = fields | checked_fields(content=f"{old.content}\n{edit.append}")
@@ -125,9 +118,10 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
     return editor.store.write(plan)
 
 
-def revert(editor: Editor, id: str, number: int) -> Updated:
+def revert(editor: Editor, id: str, number: int, expected_updated: int | None = None) -> Updated:
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id)
+        _refuse_if_edited(old, expected_updated)
         earlier = revisions.as_it_was(editor.store, old, number)
         new = replace(old, **revisions.fields_of(earlier))
         if _points_at(new) != _points_at(old):
@@ -136,6 +130,15 @@ def revert(editor: Editor, id: str, number: int) -> Updated:
         return _revising(editor, old, new)
 
     return editor.store.write(plan)
+
+
+def _refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> None:
+    if expected_updated is not None and expected_updated != memory.updated:
+        raise ConflictError(
+            f"Another edit came first: the memory was updated at {times.to_iso(memory.updated)}, "
+            f"not at expected_updated_at {times.to_iso(expected_updated)}. Nothing was "
+            "changed. Read it again, then retry."
+        )
 
 
 def _anchors(editor: Editor, memory: MemoryRecord) -> Anchors | None:

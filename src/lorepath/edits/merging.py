@@ -60,8 +60,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
             memories=[entry(survivor), *(entry(_as_merged(other, survivor)) for other in others)],
             links=_moved_links(editor, survivor, others, result),
             events=[
-                editor.signer.of_memory("merged", survivor, other.id, revising=old)
-                for other in others
+                editor.signer.of_memory("merged", survivor, other, revising=old) for other in others
             ],
         )
         held = claims.holding(store)

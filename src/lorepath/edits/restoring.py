@@ -43,9 +43,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             ownership.as_restored(old), deleted=None, merged_into=None, restored=restored
         )
         survivor = _survivor(store, old)
-        event = editor.signer.of_memory(
-            "restored", memory, survivor.id if survivor else None, revising=survivor
-        )
+        event = editor.signer.of_memory("restored", memory, survivor, revising=survivor)
         writes = WriteSet(memories=[entry(memory)], events=[event])
         result = Restored(old.id, masked(old.title), relationships=0, refused=[])
 

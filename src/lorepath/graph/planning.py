@@ -155,13 +155,14 @@ class Planning(Base):
         *,
         ready: bool = False,
         all_types: bool = False,
+        words: str = "",
         with_cuts: bool = False,
     ) -> WorkOrder:
         from lorepath.planning import work_order
 
         def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
-            asked = work_order.Asked(goal, ready, all_types)
+            asked = work_order.Asked(goal, ready, all_types, words)
             return work_order.order(store, asked, where, request, with_cuts=with_cuts)
 
         return self._filtered(filters, ask)

@@ -139,7 +139,7 @@ class Relationships(Base):
         """
         request = PageRequest.of(limit, offset, cursor)
         with self._handle.snapshot() as store:
-            return relationships.history(store, names.resolve(store, memory), request)
+            return relationships.page(store, names.resolve(store, memory), request, "history")
 
     def search_relationships(
         self,

@@ -43,11 +43,15 @@ class Reviewing(Base):
         Raises:
             NotFoundError: No memory has that id, or it has no such revision.
         """
+        return self._revert(id, revision)
+
+    def _revert(self, id: str, revision: int, expected_updated_at: Moment | None = None) -> Memory:
         from lorepath.edits import memories
 
         number = validate.integer(revision, "revision", 1)
+        expected = times.parse_optional(expected_updated_at, "expected_updated_at")
         editor = self._editor()
-        updated = memories.revert(editor, id, number)
+        updated = memories.revert(editor, id, number, expected)
         self._embed_again(updated.memory)
         return memories.shown(editor.store, updated)
 
@@ -66,9 +70,19 @@ class Reviewing(Base):
         Args:
             since: From this time on.
             author: By this author, in any letter case. `ada (cursor)` is found by either name.
-            project_path: To memories that were then of this project.
+            project_path: To memories that were then of this project, links into it, and moves out
+                of it.
         """
-        request = PageRequest.of(limit, offset, cursor)
+        return self._changes(since, author, project_path, PageRequest.of(limit, offset, cursor))
+
+    def _changes(
+        self,
+        since: Moment | None,
+        author: str | None,
+        project_path: Place | None,
+        request: PageRequest,
+        show: feed.Show = feed.shown,
+    ) -> PaginatedResult[Change]:
         asked = naming.read(project_path, "project_path")
         where = EventFilter(
             since=times.parse_asked(since, "since"),
@@ -77,7 +91,7 @@ class Reviewing(Base):
         with self._within_budget() as store:
             if asked:
                 where = where._replace(projects=selecting.keys_of(store, asked, self._project))
-            page = feed.page(store, where, request)
+            page = feed.page(store, where, request, show)
             if asked and not page.total_count:
                 page.note = selecting.why_unmatched(store, asked, self._project)
             return page

@@ -28,7 +28,7 @@ from lorepath.traversal.digraph import Digraph
 
 _PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
 # For drawing and cutting a loop, in which a problem may wait for the task that is to solve it.
-_WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
+WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
@@ -37,6 +37,8 @@ class Asked(NamedTuple):
     goal: Ref | None
     ready: bool
     all_types: bool
+    # List only the work that has these words.
+    words: str = ""
 
 
 class Plan(NamedTuple):
@@ -50,8 +52,8 @@ class Plan(NamedTuple):
 def order(
     store: Store, asked: Asked, where: Filter, request: PageRequest, *, with_cuts: bool = False
 ) -> WorkOrder:
-    goal, ready, all_types = asked
-    pager = Pager(store, request, ("order", goal and goal.id, ready, all_types, where))
+    goal, ready, all_types, words = asked
+    pager = Pager(store, request, (f"order{words}", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
     open_now = _blockers(store, all_types, pager.watermark)
     if pager.resumed and store.watermark() != pager.watermark:
@@ -68,6 +70,10 @@ def order(
     listed: Collection[int] = blockers & open_now
     if where:
         listed = store.narrow(listed, where)
+    if words:
+        from lorepath.search import listing
+
+        listed = listing.matching_among(store, words, listed)
     if ready:
         listed = set(listed) - claims.claimed_keys(store)
     scores = {key: -plan.stages[key] for key in listed if not (ready and plan.stages[key])}
@@ -80,11 +86,11 @@ def order(
 
 
 def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
-    loop = loops.described(store, _WAITING_OR_SOLVING, digraph.shortest_cycle(group), len(group))
+    loop = loops.described(store, WAITING_OR_SOLVING, digraph.shortest_cycle(group), len(group))
     if with_cuts:
         from lorepath.cycles.detection import cuts_of
 
-        loop.cuts = cuts_of(store, _WAITING_OR_SOLVING, group, NOW)
+        loop.cuts = cuts_of(store, WAITING_OR_SOLVING, group, NOW)
     return loop
 
 
@@ -170,13 +176,14 @@ def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
             row.waits_for_total = len(others)
         if key in in_loops:
             row.in_loop = True
-    if parts.are_used(store):
-        _count_parts(store, shown)
+    count_parts(store, shown)
     return shown.values()
 
 
-def _count_parts(store: Store, shown: dict[int, Hit]) -> None:
-    """Only tasks and problems count, and one that is solved or replaced is done."""
+def count_parts(store: Store, shown: dict[int, Hit]) -> None:
+    """Fill in how many of each row's tasks and problems are done, solved or replaced."""
+    if not parts.are_used(store):
+        return
     arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
     work = set(store.narrow(set(arcs.awaited), Filter(memory_types=WORK_TYPES)))
     still_open = set(store.narrow(work, OPEN_WORK))

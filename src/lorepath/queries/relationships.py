@@ -1,4 +1,4 @@
-"""Links as callers see them: with the titles of their ends, and as one memory's history."""
+"""Links as callers see them: with the titles of their ends, and in pages."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from lorepath.domain.records import LinkRecord, Ref, end_keys
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.paging import Pager, PageRequest
 from lorepath.stores.protocol import Store
-from lorepath.stores.protocol.links import LinkPlace
+from lorepath.stores.protocol.links import Direction, LinkPlace, Scope
 
 
 def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]:
@@ -18,16 +18,20 @@ def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]
     ]
 
 
-def history(store: Store, memory: Ref, request: PageRequest) -> PaginatedResult[Relationship]:
-    """Current and ended relationships, oldest first."""
-    pager = Pager(store, request, ("history", memory.id))
+def page(
+    store: Store, memory: Ref, request: PageRequest, scope: Scope, direction: Direction = "both"
+) -> PaginatedResult[Relationship]:
+    """A page of a memory's relationships, oldest first."""
+    name = scope if direction == "both" else f"{scope} {direction}"
+    pager = Pager(store, request, (name, memory.id))
     links, total = store.link_page(
         memory.key,
-        "history",
+        scope,
         pager.wanted,
         offset=pager.skip,
         after=pager.last(LinkPlace),
         watermark=pager.watermark,
+        direction=direction,
     )
     places = [LinkPlace(link.valid_from, link.key) for link in links]
     return pager.page(with_titles(store, links[: pager.limit]), places, total)

@@ -1,18 +1,22 @@
 """The feed: who changed what, and when."""
 
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from lorepath import limits
 from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
-from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.model import Change, PaginatedResult
 from lorepath.paging import Pager, PageRequest
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
 
 _TITLE_IN_DETAIL = 100
+
+# Makes the rows of a page from its events.
+Show = Callable[[Store, list[Event]], Sequence[Change]]
 
 
 class Signer(NamedTuple):
@@ -24,40 +28,51 @@ class Signer(NamedTuple):
         self,
         action: str,
         memory: MemoryRecord,
-        other: str | None = None,
+        other: MemoryRecord | None = None,
         *,
         revising: MemoryRecord | None = None,
     ) -> Event:
         """`revising` is the version, of this memory or its survivor, that the change replaces."""
-        event = Event(times.now(), self.author, action, memory.id, memory.project_key, other)
-        return event._replace(before=str(revising.revision)) if revising else event
+        event = Event(times.now(), self.author, action, memory.id, memory.project_key)
+        if other:
+            event = event._replace(other=other.id)
+        if revising:
+            event = event._replace(before=str(revising.revision))
+        second = other or revising
+        if second and second.project_key != memory.project_key:
+            event = event._replace(other_project=second.project_key or GLOBAL)
+        return event
 
-    def of_link(self, action: str, link: LinkRecord, project: str | None) -> Event:
-        event = Event(times.now(), self.author, action, memory=link.from_id, project=project)
-        return event._replace(other=link.to_id, detail=link.type)
+    def of_link(self, action: str, link: LinkRecord, projects: Iterable[str | None]) -> Event:
+        """`projects` are those of the link's ends, the source's first."""
+        project, other_project, *_ = [*dict.fromkeys(filter(None, projects)), None, None]
+        event = Event(times.now(), self.author, action, link.from_id, project, link.to_id)
+        return event._replace(detail=link.type, other_project=other_project)
 
     def of_import(self, action: str, description: str) -> Event:
         return Event(times.now(), self.author, action, detail=description)
 
 
-def project_of(store: Store, *ends: int) -> str | None:
-    """The project that a link is of: that of the first of its ends that has one."""
-    memories = store.memories(ends, chars=0)
-    return next(filter(None, (memories[end].project_key for end in ends)), None)
-
-
-def page(store: Store, where: EventFilter, request: PageRequest) -> PaginatedResult[Change]:
-    """A page of the feed, newest first."""
-    pager = Pager(store, request, ("changes", where))
-    where = where._replace(watermark=pager.watermark)
-    events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))
-    places = [EventPlace(event.at, event.key) for event in events]
-    return pager.page(shown(store, events[: pager.limit]), places, store.count_events(where))
+def projects_of(store: Store, *keys: int) -> list[str | None]:
+    """The project key of each of these memories."""
+    memories = store.memories(keys, chars=0)
+    return [memories[key].project_key for key in keys]
 
 
 def shown(store: Store, events: list[Event]) -> list[Change]:
     refs = store.find({id for event in events for id in (event.memory, event.other) if id})
     return [_shown(event, refs) for event in events]
+
+
+def page(
+    store: Store, where: EventFilter, request: PageRequest, show: Show = shown
+) -> PaginatedResult[Change]:
+    """A page of the feed, newest first."""
+    pager = Pager(store, request, ("changes", where))
+    where = where._replace(watermark=pager.watermark)
+    events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))
+    places = [EventPlace(event.at, event.key) for event in events]
+    return pager.page(show(store, events[: pager.limit]), places, store.count_events(where))
 
 
 def _shown(event: Event, refs: dict[str, Ref]) -> Change:

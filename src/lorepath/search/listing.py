@@ -95,6 +95,12 @@ def search(store: Store, query: Query, where: Filter, request: PageRequest) -> P
     return page
 
 
+def matching_among(store: Store, words: str, keys: Collection[int]) -> Collection[int]:
+    """Those of the memories that a search for all of the words finds."""
+    pager = Pager(store, PageRequest(1), None)
+    return Search(store, Query((words,)), EVERY_MEMORY, pager, keys).keys()
+
+
 class Search:
     """One page of the memories that match, out of all or out of `among`.
 
@@ -126,6 +132,9 @@ class Search:
         wanted = ranks.wanted(self._store, found.scores, pager)
         rows = hits(self._store, [rank.key for rank in wanted[: pager.limit]], found.sought)
         return pager.page(rows.values(), wanted, len(found.scores), note=found.note)
+
+    def keys(self) -> Collection[int]:
+        return self._matches().scores.keys()
 
     def _matches(self) -> _Found:
         found = self._find()

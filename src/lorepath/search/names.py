@@ -55,7 +55,7 @@ def by_id(
     if ref and (deleted_too or not ref.deleted):
         return ref
     message = f"Memory not found: {_shown(id)}"
-    if titled := _candidates(store, _titled(store, id)):
+    if titled := _candidates(store, with_title(store, id)):
         message += f"\nThis takes an id, not a title. With that title:{_listed(titled)}"
     elif ref is None and (begun := _by_prefix(store, id, deleted_too=deleted_too)):
         if whole_only:
@@ -76,7 +76,7 @@ def _with_ids(store: Store, typed: list[str]) -> dict[str, Ref | None]:
     return {id: found.get(id) or found.get(id.strip()) for id in typed}
 
 
-def _titled(store: Store, title: str) -> list[Ref]:
+def with_title(store: Store, title: str) -> list[Ref]:
     """The memories with this title or, if there are none, the notes with this alias."""
     keys = store.fingerprinted(title_fingerprints(title), _NAMESAKES_COUNTED)
     refs = store.refs(keys).values()
@@ -99,7 +99,7 @@ def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | N
 
 
 def _by_title_or_prefix(store: Store, title: str) -> Ref:
-    refs = _titled(store, title)
+    refs = with_title(store, title)
     if len(refs) == 1:
         return refs[0]
     if refs:

@@ -46,9 +46,7 @@ def snippet(content: str, summary: str | None, sought: Sequence[str]) -> str:
 
 def excerpt(text: str, sought: Sequence[str]) -> str:
     """The part of `text` that has the most of the `sought` strings, on one line."""
-    start = 0
-    if sought and len(text) > SNIPPET:
-        start = _best_start(_places(fold_in_place(text), sought))
+    start = excerpt_start(text, sought)
     opening = ""
     if start:
         opening = "…"
@@ -59,6 +57,12 @@ def excerpt(text: str, sought: Sequence[str]) -> str:
     end = start + 2 * SNIPPET
     closing = "…" if end < len(text) else ""
     return one_line(opening + text[start:end].lstrip() + closing, SNIPPET)
+
+
+def excerpt_start(text: str, sought: Sequence[str]) -> int:
+    if not sought or len(text) <= SNIPPET:
+        return 0
+    return _best_start(_places(fold_in_place(text), sought))
 
 
 def _places(folded: str, sought: Sequence[str]) -> list[_Place]:

@@ -83,12 +83,19 @@ def url(listener: socket.socket) -> str:
     return f"http://{host}:{port}/"
 
 
-def serve(service: Service, listener: socket.socket, offer: Offer | None) -> None:
-    """Serve until stopped: the page, and with an `offer` the MCP tools too."""
+def serve(
+    service: Service, listener: socket.socket, offer: Offer | None, key: str | None = None
+) -> None:
+    """Serve until stopped: the page, and with an `offer` the MCP tools too.
+
+    The page writes for whoever has the `key` or, where there is none, a token.
+    """
     app = Starlette() if offer is None else _mcp_app(service, offer)
-    app.router.routes.extend(web.routes(service.graph))
+    known_tokens = tokens.from_environment()
+    access = web.Access(key, by_token=bool(known_tokens) and not service.read_only)
+    app.router.routes.extend(web.routes(service, access))
     host, *_ = listener.getsockname()
-    guarded = Guard(app, local=_is_loopback(host), tokens=tokens.from_environment())
+    guarded = Guard(app, local=_is_loopback(host), tokens=known_tokens)
     config = uvicorn.Config(
         guarded,
         log_config=None,

@@ -66,7 +66,7 @@ def _plan(
         f"Its {last.type} link to {quoted(masked(ends[last.target].title))} was ended, since it "
         "closed a cycle with another side's links."
     )
-    event = editor.signer.of_link("unlinked", last, feed.project_of(store, *last.ends))
+    event = editor.signer.of_link("unlinked", last, feed.projects_of(store, *last.ends))
     source = ends[last.source]
     aftermath.conflicts[source.id] = reason
     aftermath.changed.add(source.id)

@@ -1,5 +1,6 @@
 """Telling, from local refs alone, that there is something to send or to receive."""
 
+from lorepath.base.text import quoted
 from lorepath.projects import selecting
 from lorepath.projects.git import Repository
 from lorepath.review import sharing
@@ -27,6 +28,21 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
         return None
     return (
         f"The team's memory has changes {' and '.join(waiting)}. To exchange them: `lorepath sync`."
+    )
+
+
+def summary(store: Store, project: str, repository: Repository) -> str | None:
+    """As `note`, but it also tells when nothing is waiting. None if there is no remote."""
+    place = state.place_of(store, project, repository, None, None)
+    if place is None:
+        return None
+    if waiting := note(store, project, repository):
+        return waiting
+    if state.load(store, project, place.key(repository)).commit is None:
+        return "This project's memory is not shared. To share it with the team: `lorepath sync`."
+    return (
+        f"This project's memory is in sync with the branch {quoted(place.branch)} of "
+        f"{quoted(place.remote)}, as of the last fetch."
     )
 
 

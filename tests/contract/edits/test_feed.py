@@ -68,6 +68,21 @@ def test_the_feed_is_filtered_by_time_author_and_project(target, monkeypatch):
         assert graph.get(first.id, revision=1).author == "Ada"
 
 
+def test_a_projects_feed_has_the_links_into_it_and_the_moves_out_of_it(graph):
+    ours, moved, merged = (note(graph, title, project_path="shop") for title in "ABC")
+    theirs = note(graph, "D", project_path="mill", links=[("CAUSES", ours.id)])
+    graph.unlink(theirs.id, "CAUSES", ours.id)
+    graph.update(moved.id, project_path="global")
+    graph.update(moved.id, content="No longer of the shop")
+    graph.merge(theirs.id, [merged.id])
+    expected = [("merged", "D"), ("updated", "B"), ("unlinked", "D"), ("linked", "D")]
+    expected += [("stored", title) for title in "CBA"]
+    assert told(graph.changes(project_path="shop")) == expected
+    graph.rename_project("shop", "market")
+    assert told(graph.changes(project_path="market"))[1:] == expected
+    assert graph.changes(project_path="shop").total_count == 0
+
+
 def test_a_walk_is_not_moved_by_later_changes(graph):
     for title in "ABC":
         note(graph, title)

@@ -235,3 +235,14 @@ def _parser(is_outline: bool) -> MarkdownIt:
     for rule in rules:
         parser.inline.ruler.before("link", rule.__name__, rule)
     return parser
+
+
+@cache
+def parser_for_reading() -> MarkdownIt:
+    """A parser for showing a text. It knows tables, and takes HTML for text."""
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING, "html": False})
+    parser.enable(["table", "strikethrough"])
+    parser.block.ruler.at("reference", _reference)
+    for rule in (_wiki_link, _math):
+        parser.inline.ruler.before("link", rule.__name__, rule)
+    return parser

@@ -1,4 +1,4 @@
-"""The read-only web page: its files, and the JSON routes that it asks."""
+"""The web page: its files, and the JSON routes by which it reads and writes."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -7,10 +7,11 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from lorepath.graph import Graph
+from lorepath.server.service import Service
 from lorepath.server.web import api, files
+from lorepath.server.web.access import Access
 
-__all__ = ["routes"]
+__all__ = ["Access", "routes"]
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -25,27 +26,30 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READING = ("GET", "HEAD")
-# These methods are refused here, not by the router, so that the refusal has our headers.
-_OTHER_METHODS = ("POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+# A wrong method is refused here, not by the router, so that the refusal has our headers.
+_METHODS = (*_READING, "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
-def routes(graph: Callable[[], Graph]) -> list[BaseRoute]:
-    """The page and API routes. Each API call runs `graph` on a worker; it may raise our errors."""
+def routes(service: Service, access: Access) -> list[BaseRoute]:
+    """The page and its API."""
     return [
         _route("/", files.serve),
         _route("/static/{name:path}", files.serve),
-        _route("/api/{name:path}", partial(api.serve, graph)),
+        _route("/api/do/{name}", partial(api.write, service, access), ("POST",)),
+        _route("/api/{name:path}", partial(api.read, service, access)),
     ]
 
 
-def _route(path: str, serve: Callable[[Request], Awaitable[Response]]) -> Route:
+def _route(
+    path: str, serve: Callable[[Request], Awaitable[Response]], allowed: tuple[str, ...] = _READING
+) -> Route:
     async def endpoint(request: Request) -> Response:
-        if request.method in _READING:
+        if request.method in allowed:
             response = await serve(request)
         else:
-            allowed = {"Allow": ", ".join(_READING)}
-            response = PlainTextResponse("The page only reads.", 405, allowed)
+            methods = ", ".join(allowed)
+            response = PlainTextResponse(f"This takes only {methods}.", 405, {"Allow": methods})
         response.headers.update(_HEADERS)
         return response
 
-    return Route(path, endpoint, methods=[*_READING, *_OTHER_METHODS])
+    return Route(path, endpoint, methods=list(_METHODS))

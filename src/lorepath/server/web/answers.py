@@ -1,4 +1,4 @@
-"""The web page's API endpoints. Each reads its arguments, calls the library and returns JSON."""
+"""The page's reads. Each reads its arguments, calls the library and returns JSON."""
 
 import shlex
 import subprocess
@@ -7,16 +7,21 @@ from collections.abc import Callable
 from typing import Any
 
 from lorepath import limits
+from lorepath.base import times, validate
 from lorepath.base.messages import respelled
 from lorepath.cycles import detection
-from lorepath.domain import vocabulary
-from lorepath.graph import Graph, viewing
+from lorepath.domain import ownership, vocabulary
+from lorepath.graph import Graph
+from lorepath.graph.page import cards, feed, links, reading, review
+from lorepath.model import Cycle
 from lorepath.paging import PageRequest
 from lorepath.queries.filters import Filters
 from lorepath.server.web.question import Question
+from lorepath.stores.protocol.links import Direction
 
 Json = dict[str, Any]
 
+_CUTS_SHOWN = 50
 _ADVICE_ON_CYCLES = {
     detection.ASK_FOR_MIXED: "Choose Any relationship to see them.",
     detection.ASK_FOR_GROUPS: "You can instead show one cycle for each group.",
@@ -51,14 +56,17 @@ def _arrows(kind: str) -> Json:
     }
 
 
-def _store(graph: Graph, _: Question) -> Json:
+def _store(graph: Graph, asked: Question) -> Json:
     """Describe the store, with tables for naming and drawing hops, so the page repeats no rule."""
     kinds = (*vocabulary.TANA_KINDS, *vocabulary.RELATIONSHIP_TYPES)
     return {
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
+        "writable_types": sorted(vocabulary.WRITABLE_TYPES),
+        "work_types": vocabulary.WORK_TYPES,
+        "may_write": asked.may_write,
         "categories": vocabulary.CATEGORIES,
         "tana_kinds": vocabulary.TANA_KINDS,
-        "tana_links": sorted(vocabulary.MIRROR_LINK_TYPES),
+        "mirror_links": sorted(vocabulary.MIRROR_LINK_TYPES),
         "two_way": sorted(vocabulary.TWO_WAY),
         "backward_kinds": {
             type: vocabulary.hop_kind(type, outgoing=False) for type in vocabulary.MIRROR_LINK_TYPES
@@ -68,23 +76,27 @@ def _store(graph: Graph, _: Question) -> Json:
         "imported_types": graph.imported_types(),
         "max_depth": limits.PATH_DEPTH,
         "notes": graph.notes(),
-        "db_option": _db_option(viewing.target_of(graph)),
+        "db_option": _for_shell("--db", graph._handle.original.target),
         "projects": [project.name for project in graph.projects().projects],
     }
 
 
-def _db_option(target: str) -> str:
-    """The `--db` option that names this store, quoted for the shell."""
+def _for_shell(*words: str) -> str:
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join(["--db", target])
+    return join(words)
+
+
+def _id_for_shell(id: str) -> str:
+    """An id as a command's first argument, which must not pass for an option."""
+    return _for_shell("--", id) if id.startswith("-") else _for_shell(id)
 
 
 def _mark(graph: Graph, _: Question) -> Json:
-    return {"mark": viewing.change_mark(graph)}
+    return {"mark": feed.change_mark(graph)}
 
 
 def _search(graph: Graph, asked: Question) -> Json:
-    return graph.search(
+    page = graph.search(
         asked.text("q"),
         search_tolerance=asked.text("match") or "normal",
         memory_types=asked.texts("type"),
@@ -94,19 +106,45 @@ def _search(graph: Graph, asked: Question) -> Json:
         created_after=asked.text("after"),
         created_before=asked.text("before"),
         **asked.page(),
-    ).to_dict()
+    )
+    reading.polish(graph, page.results, asked.text("q"))
+    return page.to_dict() | {"sought": reading.sought(asked.text("q"))}
 
 
 def _memory(graph: Graph, asked: Question) -> Json:
-    return graph.get(asked.required("id"), outline_depth=asked.number("outline", 0)).to_dict()
+    read = reading.read(graph, asked.required("id"), whole=asked.flag("all"), at=asked.text("at"))
+    record = read.record
+    return read.memory.to_dict() | {
+        "text": read.text,
+        "is_cut": read.is_cut,
+        "sought": reading.sought(asked.text("q")),
+        "files": record.files,
+        "properties": dict(record.mirror.fields) if record.type == vocabulary.NOTE else {},
+        "aliases": record.mirror.aliases,
+        "is_mirrored": ownership.is_read_only(record),
+        "deleted_at": times.to_optional_iso(record.deleted),
+        "conflict": record.open_conflict,
+        "revision_then": read.revision_then,
+        "taken_in": [
+            {**node.to_dict(), "revision": revision, "argument": _id_for_shell(node.id)}
+            for node, revision in read.taken_in
+        ],
+        "argument": _id_for_shell(record.id),
+    }
+
+
+def _links(graph: Graph, asked: Question) -> Json:
+    request = PageRequest.of(**asked.page())
+    direction: Direction = "in" if asked.flag("back") else "out"
+    return links.page(graph, asked.required("id"), direction, request).to_dict()
 
 
 def _glance(graph: Graph, asked: Question) -> Json:
-    cards = viewing.cards(graph, asked.texts("id"), asked.text("beside"))
-    return {"results": list(map(_card, cards))}
+    found = cards.cards(graph, asked.texts("id"), asked.text("beside"))
+    return {"results": list(map(_card, found))}
 
 
-def _card(card: viewing.Card) -> Json:
+def _card(card: cards.Card) -> Json:
     return {
         **card.hit.to_dict(),
         **card.glance.to_dict(),
@@ -148,30 +186,68 @@ def _path(graph: Graph, asked: Question) -> Json:
 def _cycles(graph: Graph, asked: Question) -> Json:
     page = graph.detect_cycles(
         types=asked.texts("type"),
-        all=asked.text("all") == "1",
-        mixed=asked.text("mixed") == "1",
-        cuts=asked.text("cuts") == "1",
+        all=asked.flag("all"),
+        mixed=asked.flag("mixed"),
+        cuts=True,
         **asked.page(),
     )
     if page.note:
         for advice, on_the_page in _ADVICE_ON_CYCLES.items():
             page.note = page.note.replace(advice, on_the_page)
-    return page.to_dict()
+    return page.to_dict() | {"results": [_cycle(graph, cycle) for cycle in page]}
+
+
+def _cycle(graph: Graph, cycle: Cycle, *, in_plan: bool = False) -> Json:
+    of_cycle, of_group = links.openings(graph, cycle, in_plan=in_plan)
+    return cycle.to_dict() | {
+        "cuts": [link.to_dict() for link in of_cycle],
+        "group_cuts": [link.to_dict() for link in of_group[:_CUTS_SHOWN]],
+        "group_cuts_total": len(of_group),
+    }
 
 
 def _plan(graph: Graph, asked: Question) -> Json:
-    request = PageRequest.of(**asked.page())
-    filters = Filters(project_path=asked.text("project"))
-    return viewing.plan(graph, asked.text("goal"), request, filters).to_dict()
+    goal = asked.text("goal")
+    # A goal has its own project, and what it waits for may be of any.
+    filters = Filters(project_path=None if goal else asked.text("project"))
+    page = graph._order(
+        goal,
+        PageRequest.of(**asked.page()),
+        filters,
+        all_types=asked.flag("all"),
+        words=validate.query(asked.text("find")).strip(),
+        with_cuts=True,
+    )
+    return page.to_dict() | {"loops": [_cycle(graph, loop, in_plan=True) for loop in page.loops]}
 
 
 def _changes(graph: Graph, asked: Question) -> Json:
-    return graph.changes(
-        since=asked.text("since"),
-        author=asked.text("author"),
-        project_path=asked.text("project"),
-        **asked.page(),
-    ).to_dict()
+    since, author, project = map(asked.text, ("since", "author", "project"))
+    page = feed.page(graph, since, author, project, PageRequest.of(**asked.page())).to_dict()
+    for row in page["results"]:
+        row["argument"] = row["restorable"] and _id_for_shell(row["restorable"])
+    return page
+
+
+def _review(graph: Graph, asked: Question) -> Json:
+    kind = validate.choice(asked.required("kind"), "kind", tuple(review.PILES))
+    pile = review.PILES[kind](graph, asked.text("project") or None)
+    return pile._asdict() | {"items": list(map(_item, pile.items))}
+
+
+def _item(item: review.Item) -> Json:
+    first = item.records[0]
+    return {
+        "memories": [hit.to_dict() for hit in item.memories],
+        "ticket": item.ticket,
+        "author": first.author,
+        "is_deleted": first.deleted is not None,
+        "is_mirrored": ownership.is_read_only(first),
+    }
+
+
+def _sync(graph: Graph, _: Question) -> Json:
+    return {"state": review.sync_state(graph)}
 
 
 def _revisions(graph: Graph, asked: Question) -> Json:
@@ -184,11 +260,14 @@ ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
     "memory": _memory,
     "glance": _glance,
     "related": _related,
+    "links": _links,
     "history": _history,
     "path": _path,
     "cycles": _cycles,
     "plan": _plan,
     "changes": _changes,
     "revisions": _revisions,
+    "review": _review,
+    "sync": _sync,
     "mark": _mark,
 }

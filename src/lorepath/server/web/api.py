@@ -1,9 +1,10 @@
-"""Running an API request of the web page, and cancelling it if the page disconnects."""
+"""Running an API request of the web page. A read is cancelled if the page disconnects."""
 
 import json
 import threading
 from collections.abc import Callable
 from http import HTTPStatus
+from typing import Any
 
 import anyio
 from starlette.requests import Request
@@ -11,32 +12,67 @@ from starlette.responses import Response
 
 from lorepath.base import stopping
 from lorepath.base.messages import respelling
-from lorepath.errors import LorepathError, NotFoundError, ValidationError
-from lorepath.graph import Graph
+from lorepath.errors import ConflictError, CycleError, LorepathError, NotFoundError, ValidationError
+from lorepath.server.service import Service
+from lorepath.server.web.access import Access, author
+from lorepath.server.web.actions import ACTIONS
 from lorepath.server.web.answers import ANSWERS, LABELS, Json
 from lorepath.server.web.question import Question
 
+_NO_ROUTE = {"error": "The page has no such route."}
+_READ_ONLY = {
+    "error": "This page only reads. To write, open the address that `lorepath view` prints."
+}
 
-async def serve(graph: Callable[[], Graph], request: Request) -> Response:
+
+class _Arguments(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise ValidationError(f"{name} is missing from the request.")
+
+
+async def read(service: Service, access: Access, request: Request) -> Response:
     answer = ANSWERS.get(request.path_params["name"])
     if answer is None:
-        return _json({"error": "The page has no such route."}, HTTPStatus.NOT_FOUND)
-    question = Question(request.query_params)
+        return _json(_NO_ROUTE, HTTPStatus.NOT_FOUND)
+    question = Question(request.query_params, may_write=access.may_write(request))
     abandoned = threading.Event()
 
-    def respond() -> Response:
-        try:
-            opened = graph()
-            with stopping.when(abandoned), respelling(LABELS):
-                return _json(answer(opened, question))
-        except LorepathError as error:
-            return _json({"error": str(error)}, _status(error))
+    def ask() -> Json:
+        graph = service.graph(author=author(request))
+        with stopping.when(abandoned), respelling(LABELS):
+            return answer(graph, question)
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_notice_leaving, request, abandoned)
-        response = await anyio.to_thread.run_sync(respond)
+        response = await anyio.to_thread.run_sync(_respond, ask)
         tasks.cancel_scope.cancel()
     return response
+
+
+async def write(service: Service, access: Access, request: Request) -> Response:
+    if not access.may_write(request):
+        return _json(_READ_ONLY, HTTPStatus.FORBIDDEN)
+    action = ACTIONS.get(request.path_params["name"])
+    if action is None:
+        return _json(_NO_ROUTE, HTTPStatus.NOT_FOUND)
+    try:
+        given = _Arguments(**await request.json())
+    except (ValueError, TypeError):
+        return _json({"error": "The request must be a JSON object."}, HTTPStatus.BAD_REQUEST)
+
+    def act() -> Json:
+        return action(service.graph(author=author(request)), given)._asdict()
+
+    return await anyio.to_thread.run_sync(_respond, act)
+
+
+def _respond(run: Callable[[], Json]) -> Response:
+    try:
+        return _json(run())
+    except CycleError as error:
+        return _json({"error": str(error), "cycle": error.cycle}, HTTPStatus.BAD_REQUEST)
+    except LorepathError as error:
+        return _json({"error": str(error)}, _status(error))
 
 
 async def _notice_leaving(request: Request, left: threading.Event) -> None:
@@ -51,6 +87,8 @@ async def _notice_leaving(request: Request, left: threading.Event) -> None:
 def _status(error: LorepathError) -> int:
     if isinstance(error, NotFoundError):
         return HTTPStatus.NOT_FOUND
+    if isinstance(error, ConflictError):
+        return HTTPStatus.CONFLICT
     if isinstance(error, ValidationError):
         return HTTPStatus.BAD_REQUEST
     return HTTPStatus.SERVICE_UNAVAILABLE

@@ -13,7 +13,8 @@ Number = TypeVar("Number", int, float)
 class Question:
     """A request's arguments."""
 
-    def __init__(self, arguments: QueryParams) -> None:
+    def __init__(self, arguments: QueryParams, *, may_write: bool) -> None:
+        self.may_write = may_write
         self.text = arguments.get
         self.texts = arguments.getlist
 
@@ -21,6 +22,9 @@ class Question:
         if not (value := self.text(name)):
             raise ValidationError(f"{name} is missing from the address.")
         return value
+
+    def flag(self, name: str) -> bool:
+        return self.text(name) == "1"
 
     def number(self, name: str, default: Number) -> Number:
         try:

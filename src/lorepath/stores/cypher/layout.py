@@ -196,13 +196,16 @@ def event_properties(event: Event) -> Properties:
         "at": event.at,
         "author": caseless(event.author),
         "project": event.project or GLOBAL,
+        "other_project": event.other_project or "",
         "rest": _encode(event._asdict()),
     }
 
 
-def refiling(old: str, new: str | None) -> list[str]:
-    """An event's old and new `project`, and then the same two as they stand in its `rest`."""
-    return [old, new or GLOBAL, *(f'"project":{_encode(name)}' for name in (old, new))]
+def refiling(field: str, old: str, new: str | None) -> list[str]:
+    """The old and new project in an event's field, and then both as they stand in its `rest`."""
+    in_rest = [f'"{field}":{_encode(name)}' for name in (old, new)]
+    absent = GLOBAL if field == "project" else ""
+    return [old, new or absent, *in_rest]
 
 
 def event_record(rest: str) -> Event:

@@ -12,6 +12,7 @@ from lorepath.stores.protocol.links import (
     CURRENT,
     ENDED,
     HIDDEN,
+    Direction,
     LinkEnds,
     LinkPage,
     LinkPlace,
@@ -128,9 +129,11 @@ class LinkReads(Database):
         offset: int = 0,
         after: LinkPlace | None = None,
         watermark: int | None = None,
+        direction: Direction = "both",
     ) -> LinkPage:
+        arrow = {"out": "-[e]->", "in": "<-[e]-", "both": "-[e]-"}[direction]
         clauses = f"""MATCH (m:Memory {{_key: $key}}) WITH m
-            MATCH (m)-[e]-() WHERE {_up_to(watermark, _SCOPES[scope])} WITH DISTINCT e"""
+            MATCH (m){arrow}() WHERE {_up_to(watermark, _SCOPES[scope])} WITH DISTINCT e"""
         values: dict[str, object] = {"key": key, "watermark": watermark}
         total = self._one(f"{clauses} RETURN count(e)", **values)
         if offset >= total:

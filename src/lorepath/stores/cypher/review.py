@@ -16,7 +16,7 @@ _REVISIONS = """UNWIND $keys AS k MATCH (v:LorepathRevision {memory: k})
 _CONDITIONS = {
     "since": "c.at >= $since",
     "author": is_author("c.author"),
-    "projects": "c.project IN $projects",
+    "projects": "(c.project IN $projects OR c.other_project IN $projects)",
     "after": "c.key > $after",
     "watermark": "c.key <= $watermark",
 }

@@ -3,7 +3,7 @@
 import base64
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,8 +28,6 @@ _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
 )
-_REFILE = """MATCH (c:LorepathChange) WHERE c.project = r[0]
-    SET c.project = r[1], c.rest = replace(c.rest, r[2], r[3])"""
 _STORED_NODE = """m._key, m._live, m._rest,
     CASE WHEN m._stamp IS NULL THEN null ELSE [m.title, m.summary, m.content] END"""
 
@@ -124,7 +122,7 @@ class Writes(LinkReads, Retries):
             *nodes.statements,
             *self._put_links(writes.links, nodes.keys, tally),
             *self._erase(writes.erase, tally),
-            Statement(_REFILE, [layout.refiling(*names) for names in writes.refiled.items()]),
+            *(_refile(field, writes.refiled) for field in ("project", "other_project")),
             _add_events(writes.events, tally),
         ]
         new_state = self._set_state(
@@ -288,6 +286,12 @@ def _put_revisions(
         Statement(_DROP_REVISIONS, dropped),
         Statement("CREATE (v:LorepathRevision) SET v = r", added),
     ]
+
+
+def _refile(field: str, new_names: Mapping[str, str | None]) -> Statement:
+    query = f"""MATCH (c:LorepathChange) WHERE c.{field} = r[0]
+        SET c.{field} = r[1], c.rest = replace(c.rest, r[2], r[3])"""
+    return Statement(query, [layout.refiling(field, *names) for names in new_names.items()])
 
 
 def _add_events(events: list[Event], tally: _Tally) -> Statement:

@@ -13,6 +13,8 @@ NO_TYPES: frozenset[str] = frozenset()
 NO_CAP = 2**40
 # `history` adds ended links to the current ones, and `all` adds hidden links too.
 Scope = Literal["current", "history", "all"]
+# Of a memory's links: those that start at it, those that point at it, or all.
+Direction = Literal["out", "in", "both"]
 
 # A link's state, as every store records it. It is hidden while either end is deleted.
 CURRENT, ENDED, HIDDEN = 0, 1, 2
@@ -141,6 +143,7 @@ class LinkReads(Protocol):
         offset: int = 0,
         after: LinkPlace | None = None,
         watermark: int | None = None,
+        direction: Direction = "both",
     ) -> LinkPage:
         """One memory's links that come after `after`, oldest first."""
 

@@ -13,7 +13,7 @@ class EventFilter(NamedTuple):
     since: int | None = None
     # In `caseless` form. It also matches either name in `user (client)`.
     author: str | None = None
-    # Project keys, where `global` is that of an event without one.
+    # Project keys, where `global` is that of an event without one. Either of its two may match.
     projects: tuple[str, ...] | None = None
     watermark: int | None = None
     # Only those with a higher key.

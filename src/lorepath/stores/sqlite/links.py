@@ -10,6 +10,7 @@ from lorepath.stores.protocol.links import (
     CURRENT,
     ENDED,
     HIDDEN,
+    Direction,
     LinkEnds,
     LinkPage,
     LinkPlace,
@@ -21,6 +22,12 @@ from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import LinkRow, array
 
+# The links of the memory `?1` by direction, in parts that have no link in common.
+_SIDES = {
+    "out": ["l.source = ?1"],
+    "in": ["l.target = ?1"],
+    "both": ["l.source = ?1", "l.target = ?1 AND l.source != ?1"],
+}
 _SCOPES = {
     "current": f"l.state = {CURRENT}",
     "history": f"l.state IN ({CURRENT}, {ENDED})",
@@ -136,14 +143,15 @@ class LinkReads(Database):
         offset: int = 0,
         after: LinkPlace | None = None,
         watermark: int | None = None,
+        direction: Direction = "both",
     ) -> LinkPage:
         counted = _up_to(watermark, _SCOPES[scope])
 
         def own_links(columns: str) -> str:
-            return f"""SELECT {columns} FROM link AS l WHERE l.source = ?1 AND {counted}
-                UNION ALL
-                SELECT {columns} FROM link AS l WHERE l.target = ?1 AND l.source != ?1
-                AND {counted}"""
+            return " UNION ALL ".join(
+                f"SELECT {columns} FROM link AS l WHERE {side} AND {counted}"
+                for side in _SIDES[direction]
+            )
 
         keys = f"SELECT key FROM ({own_links('l.valid_from, l.key')})"
         if after:

@@ -19,7 +19,8 @@ _REVISIONS = """
 _CONDITIONS = {
     "since": "at >= ?",
     "author": IS_AUTHOR,
-    "projects": f"coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))",
+    "projects": f"""(coalesce(project, '{GLOBAL}') IN (SELECT value FROM json_each(?))
+        OR other_project IN (SELECT value FROM json_each(?)))""",
     "after": "key > ?",
     "watermark": "+key <= ?",
 }

@@ -117,6 +117,7 @@ _FORMAT_2 = (
 _FORMAT_3 = (
     "ALTER TABLE memory ADD COLUMN author_form TEXT",
     "ALTER TABLE event ADD COLUMN before TEXT",
+    "ALTER TABLE event ADD COLUMN other_project TEXT",
 )
 
 # What turns the tables of the format before into those of each format. A new file gets them all,

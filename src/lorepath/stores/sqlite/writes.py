@@ -117,7 +117,9 @@ class Writes(Database):
             self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
         if writes.erase:
             self._run_for_keys(_ERASE, sorted(writes.erase))
-        self._run_many("UPDATE event SET project = ?2 WHERE project = ?1", writes.refiled.items())
+        for column in ("project", "other_project"):
+            refile = f"UPDATE event SET {column} = ?2 WHERE {column} = ?1"
+            self._run_many(refile, writes.refiled.items())
         events = (event._replace(key=next(sequence)) for event in writes.events)
         rows = [(*event, caseless(event.author)) for event in events]
         self._insert("event", columns_of((*Event._fields, "author_form"), rows))

@@ -1,6 +1,5 @@
 // Building elements. Strings only ever become text nodes and attribute values, never markup.
 
-const HAS_BUTTON = "button, [role=button], :has(button, [role=button])";
 const SVG = "http://www.w3.org/2000/svg";
 
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
@@ -9,32 +8,20 @@ export const s = (tag, attributes, ...children) => fill(document.createElementNS
 /** A function among the attributes listens to the event of that name. Empty children are left out. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
+    if (typeof value === "function") listen(element, name, value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter(Boolean));
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
 
-/**
- * Replace the children, unless they are the same. Those that are there already stay put, and so keep how far
- * they are scrolled. The focus passes to the new element with the same key, if there is one.
- */
-export function put(element, ...children) {
-  const nodes = children.flat(Infinity).filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
-  const old = [...element.childNodes];
-  if (old.length === nodes.length && nodes.every((node, index) => isSame(node, old[index]))) return element;
-  const focused = element.contains(document.activeElement) ? document.activeElement : null;
-  for (const node of old) if (!nodes.includes(node)) node.remove();
-  nodes.forEach((node, index) => element.childNodes[index] === node || element.insertBefore(node, element.childNodes[index] ?? null));
-  if (focused && focused !== document.activeElement) {
-    (focused.isConnected ? focused : (findByKey(element, keyOf(focused)) ?? element.closest("[tabindex]")))?.focus({ preventScroll: true });
-  }
-  return element;
+/** The listener is kept on the element, so that `put` can give an element that stays its successor's. */
+export function listen(element, type, listener) {
+  (element.listeners ??= {})[type] = listener;
+  element.addEventListener(type, dispatch);
 }
 
-/** A button may look the same and do something else. */
-const isSame = (node, old) => node === old || (node.isEqualNode(old) && !node.matches?.(HAS_BUTTON));
+const dispatch = (event) => event.currentTarget.listeners[event.type]?.(event);
 
 /** What tells a control from the others, also once it has been made anew. */
 export const keyOf = (element) => element?.dataset?.key ?? element?.getAttribute?.("href") ?? element?.getAttribute?.("aria-label") ?? (element?.id || null);

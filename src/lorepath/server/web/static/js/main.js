@@ -1,10 +1,12 @@
 // Shows the view that the address names. A view is `{element, show(params, signal)}`; it is kept while only its
-// parameters change. `show` resolves when the view is whole, and `signal` aborts as soon as it is called again.
+// parameters change. `show` resolves when the view is whole, and `signal` aborts as soon as it is called again. It
+// may name its `firstFocus`, and a `startingPoint` to scroll to.
 
 import { addressOf, current, onChange } from "./address.js";
-import { h, put, setTitle } from "./dom.js";
+import { h, setTitle } from "./dom.js";
 import { noteMark, watch } from "./freshness.js";
 import { arrive, settle } from "./place.js";
+import { put } from "./put.js";
 import { failure, state, withCommands } from "./states.js";
 import { loadStore, store } from "./store.js";
 import { offerTheme } from "./theme.js";
@@ -13,7 +15,9 @@ import { cyclesView } from "./views/cycles.js";
 import { memoryView } from "./views/memory.js";
 import { pathsView } from "./views/paths.js";
 import { planView } from "./views/plan.js";
+import { reviewView } from "./views/review.js";
 import { searchView } from "./views/search.js";
+import { undo } from "./writing.js";
 
 const VIEWS = new Map([
   ["search", searchView],
@@ -22,8 +26,9 @@ const VIEWS = new Map([
   ["plan", planView],
   ["cycles", cyclesView],
   ["changes", changesView],
+  ["review", reviewView],
 ]);
-const VIEWS_OF_A_PROJECT = ["search", "plan", "changes"];
+const VIEWS_OF_A_PROJECT = ["search", "plan", "changes", "review"];
 const main = document.querySelector("main");
 let shown = {};
 let latest = new AbortController();
@@ -46,12 +51,11 @@ async function route({ inPlace = false } = {}) {
   const { name, params } = current();
   const kept = arrive();
   const isNewView = name !== shown.name || params.get("id") !== shown.params.get("id");
-  const isNewPage = !isNewView && !inPlace && params.get("page") !== shown.params.get("page");
   if (isNewView) enter(name, params);
   shown.params = params;
   showTabs(name, params);
   if (!(await show({ quietly: false }))) return;
-  if (isNewPage && !kept) startOfList();
+  if (!inPlace && !kept) goToStart(isNewView);
   settle(inPlace ? null : kept);
 }
 
@@ -73,9 +77,16 @@ function showTabs(name, params) {
   }
 }
 
-function startOfList() {
-  scrollTo(0, 0);
-  (main.querySelector("[data-key=total]") ?? main).focus({ preventScroll: true });
+/** After a link: to what it was about, or else to the top. A new view began there, and may have been scrolled since. */
+function goToStart(isNewView) {
+  const point = shown.view.startingPoint?.();
+  if (point) {
+    if (point.getBoundingClientRect().bottom > innerHeight) point.scrollIntoView({ block: point.offsetHeight > innerHeight / 2 ? "start" : "center" });
+    point.focus({ preventScroll: true });
+  } else if (!isNewView) {
+    scrollTo(0, 0);
+    (main.querySelector("[data-key=total]") ?? main).focus({ preventScroll: true });
+  }
 }
 
 /** A slow answer is left to finish, or on a busy store none ever would. */
@@ -98,8 +109,10 @@ function unknownView() {
   };
 }
 
-function searchOnSlash(event) {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
+function pressShortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.repeat || event.target.matches("input, select, textarea")) return;
+  if (event.key.toLowerCase() === "u" && shown.name === "review") undo();
+  if (event.key !== "/") return;
   event.preventDefault();
   if (shown.name === "search") shown.view.firstFocus().select();
   else location.hash = "#/search";
@@ -119,7 +132,8 @@ async function start() {
     return;
   }
   showNotes();
-  addEventListener("keydown", searchOnSlash);
+  addEventListener("keydown", pressShortcut);
+  addEventListener("written", () => show({ quietly: true }));
   addEventListener("click", askAgainOnSameLink);
   onChange(route);
   route();

@@ -10,7 +10,8 @@ history.scrollRestoration = "manual";
 addEventListener("scroll", remember, { passive: true });
 addEventListener("focusin", remember);
 
-const storageKey = () => `place ${history.state?.entry}`;
+/** Where something of this entry of the history is kept. */
+export const storageKey = (what = "place") => `${what} ${history.state?.entry}`;
 
 function remember() {
   if (!isSettled || !history.state?.entry) return;

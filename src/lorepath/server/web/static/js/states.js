@@ -1,7 +1,8 @@
 // What stands in for an answer: loading, nothing to show, or a failure.
 
 import { Refusal } from "./api.js";
-import { button, h, put, s } from "./dom.js";
+import { button, h, s } from "./dom.js";
+import { put } from "./put.js";
 import { store } from "./store.js";
 
 // Each picture is a solid line, a dotted line, and the places of its dots.
@@ -16,7 +17,8 @@ const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accep
 /** A command to type, with what makes it about this store. */
 export function command(text) {
   const lacksStore = text.startsWith("lorepath ") && !/ --db |^lorepath demo/.test(text) && store.db_option;
-  return h("code", {}, lacksStore ? `${text} ${store.db_option}` : text);
+  // No option may come after `--`.
+  return h("code", {}, lacksStore ? text.replace(/(?<=^lorepath \S+)(?= -- )|$/, () => ` ${store.db_option}`) : text);
 }
 
 /** The text, with what stands between backticks as code. */
@@ -54,25 +56,11 @@ export function failure(error, retry) {
 /** Put what `build` gives into `region`. What is there stays meanwhile, dimmed if the wait is long. */
 export async function load(region, signal, build, waiting = "Loading…") {
   region.ariaBusy = "true";
-  if (!region.firstChild) put(region, h("p", { class: "loading", role: "status" }, waiting));
+  if (!region.firstChild && waiting) put(region, h("p", { class: "loading", role: "status" }, waiting));
   const content = await build().catch(
     (error) => signal.aborted || failure(error, () => load(region, signal, build, waiting)),
   );
   if (signal.aborted) return;
-  const keepPlace = noteAnchor(region);
   put(region, content);
-  keepPlace();
   region.ariaBusy = null;
-}
-
-/** When a write adds or removes rows above those that are being read, this scrolls by as much. */
-function noteAnchor(region) {
-  const rows = () => [...region.querySelectorAll("[data-anchor]")];
-  const isQuiet = scrollY > 0 && region.closest(".quietly");
-  const before = isQuiet ? rows().map((row) => [row.dataset.anchor, row.getBoundingClientRect().top]) : [];
-  return () => {
-    const after = new Map(rows().map((row) => [row.dataset.anchor, row]));
-    const [anchor, top] = before.find(([name, at]) => at >= 0 && at < innerHeight && after.has(name)) ?? [];
-    if (anchor) scrollBy(0, after.get(anchor).getBoundingClientRect().top - top);
-  };
 }

@@ -2,7 +2,7 @@
 
 import { addressOf, memoryAddress } from "../address.js";
 import { h } from "../dom.js";
-import { day, typeName } from "../format.js";
+import { clock, day, typeName } from "../format.js";
 
 export const typeBadge = (type) => h("span", { class: "type", "data-type": type }, typeName(type));
 
@@ -11,11 +11,20 @@ export const tagLinks = (tags) =>
 
 export const memoryLink = (id, title, attributes = {}) => h("a", { href: memoryAddress(id), ...attributes }, h("bdi", {}, title));
 
-/** That it is done, and that another has taken its place. */
-export const standingMarks = ({ status, superseded_by: successor }) => [
+/** That it is done, replaced, stale or claimed, and how many of its parts are done. */
+export const standingMarks = ({ status, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, parts_done: done, parts_total: parts }) => [
   status === "done" && h("span", { class: "mark done" }, "done"),
   successor && h("span", { class: "mark replaced" }, "replaced by ", memoryLink(successor.id, successor.name)),
+  stale && h("span", { class: "mark stale", title: stale.join(" ") }, "stale"),
+  claimant && h("span", { class: "mark claimed", title: until }, "claimed by ", h("bdi", {}, claimant), ` until ${clock(until)}`),
+  parts > 0 && h("span", { class: "mark parts" }, `${done} of ${parts} parts done`),
 ];
+
+/** Why a memory may be out of date. The reasons have names from the code between backticks. */
+export function staleNote({ stale }) {
+  const parts = stale?.join(" ").split("`");
+  return stale && h("p", { class: "why" }, "May be out of date: ", parts.map((part, index) => (index % 2 ? h("code", {}, part) : part)));
+}
 
 export const projectLink = (project) => project && h("a", { class: "mark", href: addressOf("search", { project }) }, h("bdi", {}, project));
 

@@ -2,15 +2,19 @@
 
 import { change, current } from "../address.js";
 import { isDay } from "../days.js";
-import { h, put } from "../dom.js";
+import { h } from "../dom.js";
+import { put } from "../put.js";
 import { store } from "../store.js";
 
 /** A field is `{element, show(params)}`. Changing it goes back to the first page. */
 function field(label, name, control, fallback = "") {
   // The value in the address. While that stays, what the reader is typing is left alone.
   let inForce = null;
+  const view = current().name;
 
   function keep() {
+    // A box that is taken off the page with its view reports what was typed in it as a change.
+    if (current().name !== view) return;
     // A date that is partly erased, or whose year is only begun, is no date.
     inForce = control.validity.valid ? control.value.trim() : fallback;
     const value = inForce === fallback ? "" : inForce;
@@ -54,8 +58,8 @@ export function choiceField(label, name, options, fallback = "") {
   return field(label, name, h("select", { "aria-label": label }, optionsOf(options)), fallback);
 }
 
-/** Its choices follow the store. With no project to choose, it is not shown. */
-export function projectField() {
+/** Its choices follow the store. With no project to choose, or while it does not `apply`, it is not shown. */
+export function projectField(applies = () => true) {
   const select = h("select", { "aria-label": "Project" });
   const { element, show } = field("Project", "project", select);
   return {
@@ -63,7 +67,7 @@ export function projectField() {
     show(params) {
       const projects = store.projects.map((name) => [name, name]);
       if (select !== document.activeElement) put(select, optionsOf([["", "Any project"], ...projects, ["global", "Global only"]]));
-      element.hidden = !projects.length && !params.get("project");
+      element.hidden = !applies(params) || (!projects.length && !params.get("project"));
       show(params);
     },
   };

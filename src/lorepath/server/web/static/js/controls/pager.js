@@ -1,35 +1,49 @@
-// Pages of a list, by the `page` in the address.
+// Pages of a list. The address has the cursor of each page that the reader has turned to, so that a write neither
+// repeats a row nor skips one, and Previous can go back. A number in a cursor's place is a page to start at.
 
-import { changed } from "../address.js";
-import { h } from "../dom.js";
+import { change, changed, current } from "../address.js";
+import { button, h } from "../dom.js";
 import { number } from "../format.js";
 
-export function pageWanted(params, limit) {
-  const page = Math.max(1, Number.parseInt(params.get("page"), 10) || 1);
-  return { limit, offset: (page - 1) * limit };
+const pageNumber = (step = "1") => (/^\d{1,9}$/.test(step) ? Math.max(1, Number(step)) : null);
+
+/** What to ask the server, given the `steps` in the address. */
+export function pageWanted(steps, limit) {
+  const page = pageNumber(steps.at(-1));
+  return { limit, page: "", ...(page ? { offset: (page - 1) * limit } : { cursor: steps.at(-1) }) };
 }
 
 /** The line above a list. The focus goes there when the page is turned. */
 export const total = (...texts) => h("p", { class: "count", role: "status", tabindex: -1, "data-key": "total" }, texts);
 
+const span = ({ offset, results }) => `${number(offset + 1)}–${number(offset + results.length)} of `;
+
 /** "21–40 of ", unless the page has all of the list or none. */
-export function range({ offset, results, total_count: count }) {
-  const isPart = results.length > 0 && results.length < count;
-  return isPart && `${number(offset + 1)}–${number(offset + results.length)} of `;
+export const range = (page) => page.results.length > 0 && page.results.length < page.total_count && span(page);
+
+/** The steps that lead to the pages before and after this one. Null where there is none. */
+function around(page, steps) {
+  const at = pageNumber(steps.at(-1));
+  const last = Math.max(1, Math.ceil(page.total_count / page.limit));
+  const before = at ? at > 1 && [Math.min(at - 1, last)] : steps.slice(0, -1);
+  return [before || null, page.has_more ? [...steps, page.next_cursor] : null];
 }
 
-export function pager({ offset, limit, total_count: count }) {
-  const [page, last] = [offset / limit + 1, Math.ceil(count / limit)];
-  if (page === 1 && last <= 1) return null;
-  const step = (text, to, possible) => {
-    const href = possible && changed({ page: to > 1 && to });
-    return h("a", { class: "button", href, "data-key": text }, text);
-  };
-  return h(
-    "nav",
-    { class: "pager", "aria-label": "Pages" },
-    step("Previous", Math.min(page - 1, last), page > 1),
-    h("span", {}, page > last ? "Past the last page" : `Page ${number(page)} of ${number(last)}`),
-    step("Next", page + 1, page < last),
-  );
+const whereabouts = (page) => h("span", {}, page.results.length ? [span(page), number(page.total_count)] : "Past the last page");
+
+/** For a view's main list. */
+export function pager(page) {
+  const [before, after] = around(page, current().params.getAll("page"));
+  if (!before && !after) return null;
+  const step = (text, steps) => h("a", { class: "button", href: steps && changed({ page: steps }), "data-key": text }, text);
+  return h("nav", { class: "pager", "aria-label": "Pages" }, step("Previous", before), whereabouts(page), step("Next", after));
+}
+
+/** For one of several lists, whose steps are in the parameter `name`. The reader stays where they are. */
+export function innerPager(page, name, steps, [back, onward] = ["Previous", "Next"]) {
+  const [before, after] = around(page, steps);
+  if (!before && !after) return null;
+  const step = (text, to) =>
+    button(text, () => to && change({ [name]: to }, { replace: true }), { "aria-disabled": String(!to), "data-key": `${text} ${name}` });
+  return h("div", { class: "pager" }, step(back, before), whereabouts(page), step(onward, after));
 }

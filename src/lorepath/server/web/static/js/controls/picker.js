@@ -1,8 +1,9 @@
 // A combobox that picks one memory by name or id. Memories of one name differ by their place and id.
 
 import { ask, glance } from "../api.js";
-import { h, put } from "../dom.js";
+import { h } from "../dom.js";
 import { placeOf } from "../format.js";
+import { put } from "../put.js";
 import { typeBadge } from "./badges.js";
 
 const PAUSE_MS = 120;
@@ -17,10 +18,13 @@ export class Picker {
   // While the reader is typing: a promise of the options for the text so far.
   #offered = null;
 
-  /** `onPick` is given the memory's id, or "" for none, and whether the reader is still in the box. */
-  constructor(label, onPick, placeholder = "Type a name…") {
-    const id = `picker-${label.toLowerCase()}`;
-    this.onPick = onPick;
+  /**
+   * `onPick` is given the memory's id, or "" for none, and whether the reader is still in the box. Where it
+   * `needsLinks`, a memory that has none comes after the others that have the name.
+   */
+  constructor(label, { onPick = () => {}, placeholder = "Type a name…", needsLinks = false } = {}) {
+    const id = `picker-${label.toLowerCase().replaceAll(" ", "-")}`;
+    Object.assign(this, { onPick, needsLinks });
     this.list = h("ul", { id: `${id}-list`, role: "listbox", "aria-label": `Choices for ${label}`, hidden: true });
     // Keeps the focus in the input, whose blur would close the list before a click lands.
     this.list.addEventListener("mousedown", (event) => event.preventDefault());
@@ -53,6 +57,12 @@ export class Picker {
     put(this.place, memory && placeOf(memory));
   }
 
+  /** The memory that is chosen, once what is being typed has been taken. */
+  async choice() {
+    await this.#accept();
+    return this.#chosen;
+  }
+
   #hasFocus() {
     return document.activeElement === this.input;
   }
@@ -67,7 +77,7 @@ export class Picker {
       this.#showList(false);
       return;
     }
-    this.#offered = candidates(text, signal).then(
+    this.#offered = candidates(text, this.needsLinks, signal).then(
       (found) => signal.aborted || this.#offer(found, "Nothing has that name."),
       (error) => signal.aborted || this.#offer([], error.message),
     );
@@ -99,7 +109,11 @@ export class Picker {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Escape") this.#close();
-    if (event.key === "Enter") this.#accept();
+    if (event.key === "Enter" && this.#offered) {
+      // In a form, this Enter chooses, and only the next one sends.
+      event.preventDefault();
+      this.#accept();
+    }
     if (step) {
       event.preventDefault();
       if (this.#options.length) this.#activate(this.#active + step);
@@ -134,16 +148,20 @@ export class Picker {
 }
 
 /** A search puts a whole title first, but it matches content too. So the others that have the name move up. */
-async function candidates(text, signal) {
+async function candidates(text, needsLinks, signal) {
   await new Promise((resume) => setTimeout(resume, PAUSE_MS));
   const page = await ask("search", { q: text, limit: FETCHED }, signal);
   const sought = text.toLowerCase();
-  const fit = ({ id, title }) => {
+  const fit = ({ id, title, links }) => {
     const name = title.toLowerCase();
-    return 4 * (id === text) + (name === sought) + name.startsWith(sought) + name.includes(sought);
+    const isOfUse = !needsLinks || links > 0;
+    const byName = name.includes(sought) ? 1 + 4 * isOfUse + name.startsWith(sought) + (name === sought) : isOfUse / 2;
+    // An imported list has its names for ids.
+    return byName + 8 * (id === text && (isOfUse || id !== title));
   };
-  const best = page.results.toSorted((a, b) => fit(b) - fit(a)).slice(0, OFFERED);
-  return [...(await glance(best.map((hit) => hit.id), signal)).values()];
+  const cards = await glance(page.results.map((hit) => hit.id), signal);
+  const found = page.results.filter((hit) => cards.has(hit.id)).map((hit) => ({ ...cards.get(hit.id), snippet: hit.snippet }));
+  return found.sort((a, b) => fit(b) - fit(a)).slice(0, OFFERED);
 }
 
 function option(memory, id, click) {
@@ -153,7 +171,7 @@ function option(memory, id, click) {
     { id, role: "option", click },
     h("bdi", { class: "name" }, memory.title),
     typeBadge(memory.type),
-    h("span", { class: "place" }, place),
+    h("span", { class: "place" }, [memory.links === 0 && "No links", place].filter(Boolean).join(" · ")),
     h("code", {}, memory.id.slice(0, 8)),
   );
 }

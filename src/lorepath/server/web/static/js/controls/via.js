@@ -10,7 +10,7 @@ export function viaField() {
   const menu = h(
     "div",
     { class: "menu", change: () => change({ via: ticked() }) },
-    group(h("span", {}, "Tana"), store.tana_kinds),
+    group(h("span", {}, "Notes, Tana"), store.tana_kinds),
     Object.entries(store.categories).map(([category, types]) => group(tick(category), types)),
     store.imported_types.length > 0 && group(h("span", {}, "Imported"), store.imported_types),
     h("footer", {}, "With none ticked, a path takes any hop but sibling.", button("Clear", () => change({ via: [] }))),

@@ -4,19 +4,22 @@
 import { memoryAddress } from "../address.js";
 import { s } from "../dom.js";
 import { counted, number } from "../format.js";
+import { hopOf } from "../store.js";
 import { arrowhead, picture, pressable } from "./shapes.js";
 import { drawable, FONTS, ifCut, shorten, wrap } from "./text.js";
 
 export const MOST_STOPS = 8;
-const RADIUS = 84;
-const NAME_WIDTH = 130;
+// On a phone a loop is drawn tighter, so that its names keep their size.
+const IS_NARROW = innerWidth < 520;
+const [RADIUS, NAME_WIDTH] = IS_NARROW ? [62, 88] : [84, 130];
 const LINE = 16;
 // The angle that is left free on each side of a dot.
 const CLEARANCE = 0.14;
-const TRACK = { radius: 56, row: 42, nameWidth: 158, clearance: 11 };
+const TRACK = { radius: IS_NARROW ? 44 : 56, row: 42, nameWidth: IS_NARROW ? 106 : 158, clearance: 11 };
 
 /** `showAll` is what a press on the shortened part does. */
-export function drawRing({ type, nodes }, showAll) {
+export function drawRing(cycle, showAll = () => {}) {
+  const { type, nodes } = cycle;
   const skipped = nodes.length - MOST_STOPS + 1;
   const stops = nodes.length > MOST_STOPS ? [...nodes.slice(0, MOST_STOPS - 2), { skipped }, nodes.at(-1)] : nodes;
   const step = (2 * Math.PI) / stops.length;
@@ -31,10 +34,12 @@ export function drawRing({ type, nodes }, showAll) {
     stops.map((stop, index) => arc(index * step, (index + 1) * step, stop.skipped || stops[index + 1]?.skipped)),
     middle(type, nodes, 0, 1.7 * RADIUS),
     stops.map((stop, index) => drawStop(stop, index * step)),
+    hopsInWords(cycle),
   );
 }
 
-export function drawTrack({ type, nodes }) {
+export function drawTrack(cycle) {
+  const { type, nodes } = cycle;
   const { radius, row, nameWidth } = TRACK;
   const rows = Math.ceil(nodes.length / 2);
   const points = nodes.map((_, index) =>
@@ -52,7 +57,17 @@ export function drawTrack({ type, nodes }) {
     points.map((point, index) => stretch(point, points[(index + 1) % points.length])),
     middle(type, nodes, height / 2, 1.7 * radius),
     nodes.map((node, index) => station(node, points[index], name(node, points[index]))),
+    hopsInWords(cycle),
   );
+}
+
+/** For a saved file's footnotes: the links of a loop across types, which its arrows don't name. */
+function hopsInWords({ nodes, relations = [] }) {
+  return relations.map((relation, index) => {
+    const ends = [nodes[index], nodes[(index + 1) % nodes.length]].map((node) => drawable(node.name));
+    const [source, target] = relation.direction === "in" ? ends.reverse() : ends;
+    return s("g", { "data-footnote": `${source} ${hopOf(relation).label} ${target}` });
+  });
 }
 
 function middle(type, nodes, y, width) {
@@ -103,7 +118,7 @@ function station({ id, name }, { x, y }, lines) {
 function besideRing(angle, text, kind) {
   const { x, y } = onRing(angle, RADIUS + 16);
   const upright = Math.abs(x) < 1;
-  const lines = wrap(text, FONTS.title, upright ? 1.3 * NAME_WIDTH : NAME_WIDTH, 2);
+  const lines = wrap(text, FONTS.title, upright ? 170 : NAME_WIDTH, upright || !IS_NARROW ? 2 : 3);
   const rise = upright ? Number(y < 0) : 0.5;
   const first = y + 4.5 + (upright ? Math.sign(y) * 4 : 0) - rise * (lines.length - 1) * LINE;
   return textLines(lines, kind, x, first, upright ? "middle" : x > 0 ? "start" : "end");

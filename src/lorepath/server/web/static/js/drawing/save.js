@@ -37,9 +37,10 @@ function standalone(drawing) {
   );
 }
 
-/** A file may be printed or shown as an image, so each name that was cut stands in full under the drawing. */
+/** A file may be printed or shown as an image, so each name that was cut stands in full under the drawing.
+ * So does any other footnote that the drawing has. */
 function footnotes(drawing, width) {
-  const names = new Set([...drawing.querySelectorAll("[data-whole]")].map((part) => part.dataset.whole));
+  const names = new Set([...drawing.querySelectorAll("[data-whole], [data-footnote]")].map(({ dataset }) => dataset.whole ?? dataset.footnote));
   return [...names].flatMap((name) => wrap(`• ${name}`, FONTS.title, width, Infinity));
 }
 

@@ -32,7 +32,8 @@ export function measureCard(memory, width, mostLines) {
 
 function captionOf(memory) {
   const standing = (memory.superseded_by && "replaced") || (memory.status === "done" && "done");
-  return [standing, kindOf(memory)].filter(Boolean).join(" · ");
+  const parts = memory.parts_total && `${memory.parts_done}/${memory.parts_total} parts`;
+  return [standing, memory.in_loop && "deadlock", memory.claimed_by && "claimed", memory.stale && "stale", parts, kindOf(memory)].filter(Boolean).join(" · ");
 }
 
 /** All Tana nodes have one type, so their supertag or their parent says more. */

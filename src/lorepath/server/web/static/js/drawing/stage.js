@@ -1,20 +1,28 @@
 // The frame around a drawing: its caption, zooming, panning and saving.
 
-import { findByKey, h, keyOf, put } from "../dom.js";
+import { findByKey, h, keyOf } from "../dom.js";
 import { iconButton } from "../icons.js";
+import { storageKey } from "../place.js";
+import { put, steadily } from "../put.js";
+import { keep, recalled } from "../storage.js";
 import { saveButton } from "./save.js";
 
-// Below this the text is hard to read, so a drawing that the reader opens further scrolls rather than shrink.
-const READABLE = 0.72;
+// Below this the text is hard to read, so a drawing scrolls rather than shrink further.
+const READABLE = 0.9;
 const ZOOM_STEP = 1.25;
 const [SMALLEST, LARGEST] = [0.05, 2.5];
 
 export class Stage {
-  // The reader's zoom, or null to fit the whole drawing.
+  // The reader's zoom, or null to fit as much of the drawing as can be read.
   #zoom = null;
   #scale = 1;
   // What the next drawing is to do with the part that the reader has just pressed.
   #afterPress = null;
+  // How to scroll a new drawing, once it is on the page.
+  #opening = null;
+  // What the drawing is of, and the entry of the browser's history in which it was last shown.
+  #subject = null;
+  #entry = null;
 
   constructor(label) {
     this.caption = h("p", { role: "status" });
@@ -30,36 +38,61 @@ export class Stage {
     const caption = h("figcaption", {}, this.caption, tools);
     this.element = h("figure", { class: "stage" }, caption, this.canvas, wholeTextOf(this.canvas));
     panByDragging(this.canvas);
+    this.canvas.addEventListener("scroll", () => this.#remember());
     new ResizeObserver(() => requestAnimationFrame(() => this.#resize())).observe(this.element);
   }
 
-  /** `name` is what a saved file is called. Under the same name, the reader's place in the drawing is kept. */
-  show(drawing, caption, name) {
-    const isAnother = name !== this.name;
-    const afterPress = this.#afterPress ?? (this.#zoom && this.#pin(this.#keyInView()));
-    this.#afterPress = null;
-    put(this.caption, caption);
-    put(this.canvas, drawing);
-    Object.assign(this, { drawing: this.canvas.firstChild, name });
-    if (isAnother) this.#fitWhole();
-    else this.#resize();
-    if (!isAnother) afterPress?.();
+  /** `name` is what a saved file is called. While the `subject` is the same, the reader's place in it is kept. */
+  show(drawing, caption, name, subject = name) {
+    const kept = this.#entry !== storageKey("drawing") && JSON.parse(recalled("sessionStorage", storageKey("drawing")));
+    const afterPress = this.#afterPress ?? (this.#isScrolled() && this.#pin(this.#keyInView()));
+    if (kept?.subject === subject) this.#open(kept);
+    else if (subject !== this.#subject) this.#open({ zoom: null });
+    const isOpening = Boolean(this.#opening);
+    [this.#afterPress, this.#subject, this.#entry] = [null, subject, storageKey("drawing")];
+    steadily(() => {
+      put(this.caption, caption);
+      put(this.canvas, drawing);
+      // If it looks the same, the old one has stayed.
+      Object.assign(this, { drawing: this.canvas.firstChild, name });
+      this.#resize();
+    });
+    if (!isOpening && afterPress) afterPress();
+  }
+
+  #isScrolled() {
+    return this.#zoom !== null || this.canvas.scrollLeft > 0 || this.canvas.scrollTop > 0;
+  }
+
+  /** Begin at a place that was kept, or with none at the drawing's start. */
+  #open({ zoom, isRoomy = false, left, top }) {
+    this.#zoom = zoom;
+    this.canvas.classList.toggle("roomy", isRoomy);
+    this.#opening = () => {
+      if (left !== undefined) this.canvas.scrollTo(left, top);
+      else this.#moveTo(this.canvas.querySelector(".card.end") ?? this.canvas.querySelector(".card"), middleOf(this.canvas));
+    };
+  }
+
+  /** Keep the zoom and the place for Back and Reload. */
+  #remember() {
+    if (this.#entry !== storageKey("drawing") || this.#opening) return;
+    const { scrollLeft: left, scrollTop: top, classList } = this.canvas;
+    keep("sessionStorage", this.#entry, JSON.stringify({ subject: this.#subject, zoom: this.#zoom, isRoomy: classList.contains("roomy"), left, top }));
   }
 
   /** In the next drawing, the part with this key, or else the one with `heir`, stays under the pointer. */
   holdStill(key, heir) {
     this.#zoom = this.#scale;
+    // Pressed by keyboard, it may be out of sight.
+    const part = findByKey(this.canvas, key);
+    if (part && !isWithin(middleOf(part), this.canvas)) this.#moveTo(part, middleOf(this.canvas));
     this.#afterPress = this.#pin(key, heir);
   }
 
-  /** The next drawing is fitted if it can then be read, and otherwise has this part in its middle. */
+  /** The next drawing has this part in its middle, unless all of it fits. */
   keepInView(key) {
-    this.#afterPress = () => {
-      if (this.#zoom === null && this.#scale >= READABLE) return;
-      this.#zoom ??= READABLE;
-      this.#resize();
-      this.#moveTo(findByKey(this.canvas, key), middleOf(this.canvas));
-    };
+    this.#afterPress = () => this.#moveTo(findByKey(this.canvas, key), middleOf(this.canvas));
   }
 
   /** A function that brings the part back to where it is now. */
@@ -70,7 +103,7 @@ export class Stage {
     return () => {
       const part = findByKey(this.canvas, key) ?? findByKey(this.canvas, heir());
       // With room on every side, any part can be scrolled to any point.
-      this.canvas.classList.add("roomy");
+      if (this.#zoom !== null) this.canvas.classList.add("roomy");
       this.#moveTo(part, point);
       if (hadFocus) part?.focus({ preventScroll: true });
     };
@@ -91,9 +124,10 @@ export class Stage {
   }
 
   #fitWhole() {
-    this.#zoom = null;
     this.canvas.classList.remove("roomy");
+    this.#zoom = this.#scaleThatFits();
     this.#resize();
+    this.#remember();
   }
 
   #scaleThatFits() {
@@ -105,10 +139,12 @@ export class Stage {
 
   #resize() {
     if (!this.drawing || !this.canvas.isConnected) return;
-    this.#scale = this.#zoom ?? this.#scaleThatFits();
+    this.#scale = this.#zoom ?? Math.max(READABLE, this.#scaleThatFits());
     for (const size of ["width", "height"]) {
       this.drawing.setAttribute(size, Math.floor(this.drawing.viewBox.baseVal[size] * this.#scale));
     }
+    this.#opening?.();
+    this.#opening = null;
   }
 
   #zoomTo(scale) {
@@ -117,6 +153,7 @@ export class Stage {
     this.#zoom = Math.max(SMALLEST, Math.min(LARGEST, scale));
     this.#resize();
     this.#moveTo(findByKey(this.canvas, key), point);
+    this.#remember();
   }
 }
 
@@ -125,8 +162,13 @@ function middleOf(element) {
   return { x: left + width / 2, y: top + height / 2 };
 }
 
+function isWithin({ x, y }, element) {
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  return x > left && x < right && y > top && y < bottom;
+}
+
 /** A line that spells out a name that had to be cut, while that is pointed at or has the focus. */
-function wholeTextOf(canvas) {
+export function wholeTextOf(canvas) {
   const line = h("p", { class: "whole", dir: "auto" });
   const show = (event) => (line.textContent = event.target.closest("[data-whole]")?.dataset.whole ?? "");
   for (const type of ["pointerover", "focusin"]) canvas.addEventListener(type, show);

@@ -14,7 +14,7 @@ const WAITING = "Reading every link. On a large store this takes some seconds…
 
 export function cyclesView() {
   const types = [...Object.values(store.categories).flat(), ...store.imported_types].filter((type) => !isTwoWay(type));
-  const options = [...types.sort().map((type) => [type, type]), ...store.tana_links.map((kind) => [kind, `Tana ${kind}`])];
+  const options = [...types.sort().map((type) => [type, type]), ...store.mirror_links.map((kind) => [kind, `${kind}, in notes or Tana`])];
   const fields = fieldRow(
     choiceField("Type", "type", [["", "Any relationship"], ...options]),
     choiceField("Show", "all", [["", "One for each group"], ["1", "Every cycle"]]),
@@ -26,7 +26,7 @@ export function cyclesView() {
     show(params, signal) {
       setTitle("Cycles");
       fields.show(params);
-      const wanted = { ...pageWanted(params, PAGE_SIZE), mixed: !params.get("type") && 1, cuts: 1, whole: "" };
+      const wanted = { ...pageWanted(params.getAll("page"), PAGE_SIZE), mixed: !params.get("type") && 1, whole: "", group: "" };
       return load(results, signal, async () => answer(await ask("cycles", wanted, signal, params), params), WAITING);
     },
   };
@@ -35,8 +35,8 @@ export function cyclesView() {
 function answer(page, params) {
   const type = params.get("type");
   if (!page.total_count) {
-    const tana = " Tana's references and fields are read only when you choose them as the type.";
-    return state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : tana}`);
+    const mirrored = " The links of notes and of Tana are read only when you choose them as the type.";
+    return state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : mirrored}`);
   }
   return [
     total(counted(page.total_count, "cycle")),

@@ -5,11 +5,11 @@ import { hopBadge, memoryLink } from "../controls/badges.js";
 import { button, h } from "../dom.js";
 import { drawRing, drawTrack, MOST_STOPS } from "../drawing/loop.js";
 import { saveButton } from "../drawing/save.js";
+import { wholeTextOf } from "../drawing/stage.js";
 import { counted, number } from "../format.js";
 import { command } from "../states.js";
 import { hopOf } from "../store.js";
-
-const CUTS_SHOWN = 8;
+import { unlinkButton } from "./memory-links.js";
 
 export const loopFigures = (cycles, params) => h("div", { class: "loops" }, cycles.map((cycle) => figure(cycle, params)));
 
@@ -18,10 +18,9 @@ function figure(cycle, params) {
   const isLong = cycle.nodes.length > MOST_STOPS;
   const isWhole = isLong && params.getAll("whole").includes(name);
   const toggle = () => {
-    const others = current().params.getAll("whole").filter((other) => other !== name);
     // The part that was pressed goes, so the focus moves first to the button that stays.
     element.querySelector("figcaption button").focus({ preventScroll: true });
-    change({ whole: isWhole ? others : [...others, name] }, { replace: true });
+    showOrHide("whole", name, !isWhole);
   };
   const picture = isWhole ? drawTrack(cycle) : drawRing(cycle, toggle);
   const size = h("strong", {}, counted(cycle.nodes.length, "memory", "memories"));
@@ -32,38 +31,56 @@ function figure(cycle, params) {
     isLong && button(isWhole ? "Shorten" : "Show all", toggle, { "data-key": `whole ${name}` }),
     saveButton(() => [picture, `${cycle.type} cycle`]),
   );
+  const canvas = h("div", { class: "canvas" }, picture);
   const element = h(
     "figure",
-    { class: "stage" },
+    { class: "stage ring" },
     h("figcaption", {}, h("p", {}, size, group), tools),
-    h("div", { class: "canvas" }, picture),
-    h("div", { class: "about" }, (cycle.relations || picture.querySelector("[data-whole]")) && members(cycle), cuts(cycle)),
+    h("div", { class: "framed" }, canvas, wholeTextOf(canvas)),
+    h("div", { class: "about" }, (cycle.relations || picture.querySelector("[data-whole]")) && members(cycle), cuts(cycle), groupCuts(cycle, name, params)),
   );
   return element;
 }
 
-/** In words, where the drawing had to cut a name, or can't show that the links are of several types. */
+function showOrHide(parameter, name, isShown) {
+  const others = current().params.getAll(parameter).filter((other) => other !== name);
+  change({ [parameter]: isShown ? [...others, name] : others }, { replace: true });
+}
+
+/** In words, where the drawing had to cut a name, or has links of several types. */
 function members({ type, nodes, relations }) {
   const hop = (index) => hopBadge(hopOf(relations?.[index] ?? { type, direction: "out" }));
   return h("p", { class: "chain" }, nodes.map((node, index) => [memoryLink(node.id, node.name), hop(index)]), "back to the start");
 }
 
+const these = (count) => (count === 1 ? "this link" : `these ${number(count)} links`);
+
 function cuts({ cuts: links }) {
-  if (!links?.length) return null;
-  const row = (link) =>
-    h(
-      "li",
-      { class: "chain" },
-      memoryLink(link.from_memory_id, link.from_title),
-      hopBadge(hopOf({ type: link.type, direction: "out", label: link.label })),
-      memoryLink(link.to_memory_id, link.to_title),
-    );
-  const [first, rest] = [links.slice(0, CUTS_SHOWN), links.slice(CUTS_SHOWN)];
+  const verb = links.every((link) => link.owner) ? "remove from its source" : "end";
+  return links.length > 0 && h("section", { class: "cuts" }, h("h3", {}, `To open this cycle, ${verb} ${these(links.length)}`), h("ul", {}, links.map(cutRow)));
+}
+
+/** Where the group has other cycles, which ending the cycle's own link would leave. */
+function groupCuts({ cuts: own, group_cuts: links, group_cuts_total: count }, name, params) {
+  if (count <= own.length && links.every((link) => own.some(({ id }) => id === link.id))) return null;
+  const isOpen = params.getAll("group").includes(name);
+  const toggle = ({ target }) => target.open === isOpen || showOrHide("group", name, target.open);
   return h(
-    "section",
-    { class: "cuts" },
-    h("h3", {}, links.length === 1 ? "To open it, end this link" : `To open it, end these ${number(links.length)} links`),
-    h("ul", {}, first.map(row)),
-    rest.length > 0 && h("p", { class: "quiet" }, `And ${number(rest.length)} more, which `, command("lorepath detect-cycles --mixed --cuts"), " lists."),
+    "details",
+    { class: "group-cuts", open: isOpen, toggle },
+    h("summary", { "data-key": `group ${name}` }, `Its whole group has no cycle left without ${these(count)}`),
+    isOpen && h("ul", {}, links.map(cutRow)),
+    isOpen && count > links.length && h("p", { class: "quiet" }, `And ${number(count - links.length)} more, which `, command("lorepath detect-cycles --mixed --cuts --json"), " lists."),
   );
 }
+
+const cutRow = (link) =>
+  h(
+    "li",
+    { class: "chain" },
+    memoryLink(link.from_memory_id, link.from_title),
+    hopBadge(hopOf({ type: link.type, direction: "out", label: link.label })),
+    memoryLink(link.to_memory_id, link.to_title),
+    unlinkButton(link),
+    link.owner && h("small", { class: "quiet" }, link.owner_type === "tana_node" ? "Edit in Tana: " : "Edit the note ", memoryLink(link.owner.id, link.owner.name)),
+  );

@@ -1,23 +1,40 @@
-// A memory's current links as text, and what stands under it.
+// A memory's current links and backlinks as text, and what stands under it.
 
+import { ask, glance } from "../api.js";
 import { hopBadge, memoryLink } from "../controls/badges.js";
+import { innerPager, pageWanted } from "../controls/pager.js";
 import { h } from "../dom.js";
-import { number } from "../format.js";
+import { number, trailOf } from "../format.js";
 import { hopKind, hopOf } from "../store.js";
+import { actionButton } from "../writing.js";
 
-export function linksSection({ id, relationships: links, relationships_total: total }) {
-  const rest = total - links.length;
+const PAGE_SIZE = 20;
+
+export const linkSections = ({ id }, params, signal) =>
+  Promise.all([linkSection("Links", id, params, signal), linkSection("Backlinks", id, params, signal)]);
+
+async function linkSection(heading, id, params, signal) {
+  const name = heading.toLowerCase();
+  const isBack = name === "backlinks";
+  const steps = params.getAll(name);
+  const page = await ask("links", { id, back: isBack && 1, ...pageWanted(steps, PAGE_SIZE) }, signal);
+  const otherOf = (link) => (isBack ? link.from_memory_id : link.to_memory_id);
+  const others = await glance(page.results.map(otherOf), signal);
+  const row = (link) => linkRow(link, id, link.evidence, trailOf(others.get(otherOf(link)) ?? {}), unlinkButton(link));
   return h(
     "section",
-    {},
-    h("h2", {}, "Links ", h("span", { class: "count" }, number(total))),
-    h("ul", { class: "links" }, links.map((link) => linkRow(link, id))),
-    total === 0 && h("p", { class: "quiet" }, "No current links."),
-    rest > 0 && h("p", { class: "quiet" }, `And ${number(rest)} more. The history lists them all.`),
+    { "data-anchor": name },
+    h("h2", {}, `${heading} `, h("span", { class: "count" }, number(page.total_count))),
+    innerPager(page, name, steps),
+    h("ul", { class: "links" }, page.results.map(row)),
+    page.total_count === 0 && h("p", { class: "quiet" }, isBack ? "Nothing links to it." : "It links to nothing."),
   );
 }
 
-export function linkRow(link, id, remark = link.context) {
+/** Only its source can end a mirror's link. */
+export const unlinkButton = ({ id, owner }) => !owner && actionButton("Unlink", "unlink", { id }, { class: "button small", "data-key": `unlink ${id}` });
+
+export function linkRow(link, id, remark, place = null, action = null) {
   const out = link.from_memory_id === id;
   const direction = out ? "out" : "in";
   const [other, title] = out ? [link.to_memory_id, link.to_title] : [link.from_memory_id, link.from_title];
@@ -25,7 +42,8 @@ export function linkRow(link, id, remark = link.context) {
     "li",
     { class: link.valid_until && "ended", "data-anchor": link.id },
     hopBadge(hopOf({ type: hopKind(link.type, direction), direction, label: link.label })),
-    h("div", {}, memoryLink(other, title), remark && h("small", {}, remark)),
+    h("div", {}, place && h("p", { class: "place" }, place), memoryLink(other, title), remark && h("small", { dir: "auto" }, remark)),
+    action,
   );
 }
 
@@ -33,5 +51,5 @@ export function linkRow(link, id, remark = link.context) {
 export function outlineSection({ outline, note }) {
   if (!outline?.length) return null;
   const row = ({ id, title, depth }) => h("li", { "data-depth": depth }, memoryLink(id, title, { "data-key": `outline ${id}` }));
-  return h("section", {}, h("h2", {}, "Outline"), h("ol", { class: "outline" }, outline.map(row)), note && h("p", { class: "quiet" }, note));
+  return h("section", { "data-anchor": "outline" }, h("h2", {}, "Outline"), h("ol", { class: "outline" }, outline.map(row)), note && h("p", { class: "quiet" }, note));
 }

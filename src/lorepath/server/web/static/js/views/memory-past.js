@@ -1,67 +1,85 @@
-// A memory's revisions, and the history of its links. Each is folded until the address names a page of it.
+// A memory's merges, its revisions, and the history of its links. The last two are folded until the address names
+// a page of them, or by `at` the time of a revision.
 
 import { change } from "../address.js";
 import { ask } from "../api.js";
 import { time } from "../controls/badges.js";
-import { button, h } from "../dom.js";
+import { innerPager, pageWanted } from "../controls/pager.js";
+import { diffOf } from "../diff.js";
+import { h } from "../dom.js";
 import { clock, number } from "../format.js";
 import { command } from "../states.js";
+import { store } from "../store.js";
+import { actionButton } from "../writing.js";
 import { linkRow } from "./memory-links.js";
 
 const PAGE_SIZE = 20;
-const LINE_KINDS = { "+": "ins", "-": "del" };
+
+export function mergedSection({ id, taken_in: merged }) {
+  const row = (other) => h("li", { "data-anchor": `merged ${other.id}` }, h("bdi", {}, other.name), unmerge(other.id, id, other.argument));
+  return merged.length > 0 && h("section", { "data-anchor": "merged" }, h("h2", {}, "Taken in by merging"), h("ul", { class: "merged" }, merged.map(row)));
+}
+
+/** A merge is undone by restoring the memory that went. A revert would leave that one deleted. */
+export const unmerge = (id, survivor, argument) =>
+  store.may_write
+    ? actionButton("Unmerge", "restore", { ids: [id], out_of: survivor }, { class: "button small", "data-key": `unmerge ${id}` })
+    : h("span", { class: "quiet" }, "To unmerge it: ", command(`lorepath restore ${argument}`));
 
 export const historySection = ({ id }, params, signal) =>
-  folded({ name: "history", heading: "History", steps: ["Earlier", "Later"], id, params, signal }, (links) =>
+  folded({ name: "history", heading: "History", words: ["Earlier", "Later"], id, steps: params.getAll("history"), signal }, (links) =>
     links.length
       ? h("ul", { class: "links" }, links.map((link) => linkRow(link, id, period(link))))
       : h("p", { class: "quiet" }, "It has never had a link."),
   );
 
-export function revisionsSection({ id, revision: latest }, params, signal) {
+export function revisionsSection(memory, params, signal) {
+  const { id, revision: latest, revision_then: meant } = memory;
   const heading = ["Revisions ", h("span", { class: "count" }, number(latest))];
-  return folded({ name: "revisions", heading, steps: ["Newer", "Older"], id, params, signal }, (revisions) =>
-    h("ol", {}, revisions.map((revision) => revisionRow(revision, id, latest))),
+  const steps = params.getAll("revisions");
+  if (meant && !steps.length) steps.push(String(Math.floor((latest - meant) / PAGE_SIZE) + 1));
+  return folded({ name: "revisions", heading, words: ["Newer", "Older"], id, steps, signal }, (revisions) =>
+    h("ol", {}, revisions.map((revision) => revisionRow(revision, memory))),
   );
 }
 
-/** `name` is that of its route, and of the parameter that holds its page. */
-async function folded({ name, heading, steps, id, params, signal }, listOf) {
-  const shown = Math.max(0, Number.parseInt(params.get(name), 10) || 0);
-  const turnTo = (page) => change({ [name]: page }, { replace: true });
-  const toggle = ({ target }) => target.open === shown > 0 || turnTo(target.open ? 1 : 0);
-  const page = shown && (await ask(name, { id, offset: (shown - 1) * PAGE_SIZE, limit: PAGE_SIZE }, signal));
-  const step = (text, to, possible) => button(text, () => possible && turnTo(to), { "aria-disabled": String(!possible), "data-key": text });
-  const pages = () =>
-    h(
-      "div",
-      { class: "pager" },
-      step(steps[0], shown - 1, shown > 1),
-      h("span", {}, `${number(page.offset + 1)}–${number(page.offset + page.results.length)} of ${number(page.total_count)}`),
-      step(steps[1], shown + 1, page.has_more),
-    );
+/** `name` is that of its route, and of the parameter that holds its `steps`. */
+async function folded({ name, heading, words, id, steps, signal }, listOf) {
+  const isOpen = steps.length > 0;
+  const toggle = ({ target }) => target.open === isOpen || change({ [name]: target.open && 1, ...(name === "revisions" && { at: "" }) }, { replace: true });
+  const page = isOpen && (await ask(name, { id, ...pageWanted(steps, PAGE_SIZE) }, signal));
   return h(
     "details",
-    { class: `folded ${name}`, open: shown > 0, toggle },
+    { class: `${name} folded`, open: isOpen, toggle },
     h("summary", { "data-key": name }, h("h2", {}, heading)),
-    page && [(shown > 1 || page.has_more) && pages(), listOf(page.results)],
+    page && [innerPager(page, name, steps, words), listOf(page.results)],
   );
 }
 
 const period = ({ valid_from: from, valid_until: until }) =>
   until ? [time(from), ", ended ", time(until)] : ["Since ", time(from)];
 
-function revisionRow({ revision, updated_at: at, author, diff }, id, latest) {
+function revisionRow({ revision, updated_at: at, author, diff }, memory) {
   return h(
     "li",
-    { "data-anchor": `revision ${revision}` },
+    { class: revision === memory.revision_then && "meant", "data-anchor": `revision ${revision}` },
     h("h3", {}, `Revision ${number(revision)}`, h("small", {}, time(at), ` ${clock(at)}`, author && [" · ", h("bdi", {}, author)])),
-    h("div", { class: "diff" }, diff.split("\n").map(diffLine)),
-    revision < latest && /^[\w-]+$/.test(id) && h("p", { class: "quiet" }, "To go back to it: ", command(`lorepath revert ${id} ${revision}`)),
+    diffOf(diff),
+    memory.taken_in.filter((other) => other.revision === revision).map((other) => mergeLine(other, memory.id)),
+    revision < memory.revision && !memory.is_mirrored && wayBack(revision, memory),
   );
 }
 
-function diffLine(line) {
-  if (line.startsWith("@@")) return h("div", { class: "quiet" }, line.replaceAll("@@", "").trim() || "⋯");
-  return h(LINE_KINDS[line[0]] ?? "div", { dir: "auto" }, line.slice(1) || " ");
+const mergeLine = ({ id, name, argument }, survivor) => h("p", { class: "quiet" }, "It took in ", h("bdi", {}, name), ". ", unmerge(id, survivor, argument));
+
+function wayBack(revision, { id, argument, updated_at: expected, taken_in: merged }) {
+  const isBeforeMerge = merged.some((other) => other.revision > revision);
+  return h(
+    "p",
+    { class: "quiet" },
+    actionButton("Revert", "revert", { id, revision, expected }, { class: "button small", "data-key": `revert ${revision}` }),
+    " To go back to it: ",
+    command(`lorepath revert ${argument} ${revision}`),
+    isBeforeMerge && " That undoes no merge.",
+  );
 }

@@ -1,80 +1,152 @@
-// One memory in full, beside the drawing of its neighbourhood.
+// One memory in full, beside the drawing of its neighbourhood. The address says which form is open, by `do`.
 
 import { addressOf, change } from "../address.js";
 import { ask, glance } from "../api.js";
-import { projectLink, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
-import { button, h, put, setTitle } from "../dom.js";
+import { projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
+import { button, h, setTitle } from "../dom.js";
 import { number, trailOf } from "../format.js";
-import { load } from "../states.js";
-import { linksSection, outlineSection } from "./memory-links.js";
-import { historySection, revisionsSection } from "./memory-past.js";
+import { editForm } from "../forms/edit.js";
+import { linkForm, mergeForm, redactForm } from "../forms/others.js";
+import { put } from "../put.js";
+import { command, load } from "../states.js";
+import { store } from "../store.js";
+import { marker, rendered } from "../text.js";
+import { actionButton } from "../writing.js";
+import { linkSections, outlineSection } from "./memory-links.js";
+import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
-// Laying out a million characters would hold the page up.
-const FIRST_CHARACTERS = 3000;
-const OUTLINE_DEPTH = 2;
+const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
+// A longer text takes room from the drawing.
+const SHORT_TEXT = 300;
+// The forms that are open, by kind and memory. They outlast the view, so that what is typed is there on coming back.
+const openForms = new Map();
 
 export function memoryView() {
   const header = h("header", {});
+  const working = h("div", { class: "working" });
   const article = h("article", {});
   const neighbourhood = new Neighbourhood();
-  const layout = h("div", { class: "memory" }, header, neighbourhood.element, article);
+  const layout = h("div", { class: "memory" }, header, working, article, neighbourhood.element);
   const element = h("section", {});
 
   async function build(params, signal) {
-    const memory = await ask("memory", { id: params.get("id"), outline: OUTLINE_DEPTH }, signal);
-    const centre = (await glance([memory.id], signal)).get(memory.id) ?? memory;
+    const memory = await ask("memory", {}, signal, params);
+    const card = (await glance([memory.id], signal)).get(memory.id);
+    const mark = marker(params.get("q"), memory.sought);
     setTitle(memory.title);
-    put(header, heading(memory, centre));
-    await Promise.all([load(article, signal, () => body(memory, params, signal)), neighbourhood.show(centre, params, signal)]);
+    layout.classList.toggle("wordy", memory.content.length > SHORT_TEXT || params.has("do"));
+    neighbourhood.element.hidden = !card;
+    put(header, heading({ ...card, ...memory }, params, mark));
+    showForm(working, memory, params.get("do"));
+    await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), card && neighbourhood.show(card, params, signal)]);
     return layout;
   }
 
   setTitle("Memory");
-  return { element, show: (params, signal) => load(element, signal, () => build(params, signal)) };
+  return {
+    element,
+    show: (params, signal) => load(element, signal, () => build(params, signal)),
+    startingPoint: () => working.querySelector("input, textarea") ?? article.querySelector(".revisions .meant") ?? article.querySelector(".content mark"),
+  };
 }
 
-function heading(memory, centre) {
-  const pathLink = (end) => h("a", { class: "button", href: addressOf("paths", { [end]: memory.id }) }, `Paths ${end} here`);
+function showForm(region, memory, kind) {
+  const name = `${kind} ${memory.id}`;
+  const isPossible = store.may_write && FORMS.has(kind) && (!memory.is_mirrored || kind === "link");
+  const close = () => {
+    openForms.delete(name);
+    if (!region.isConnected) return;
+    document.querySelector(`[data-key=${kind}]`)?.focus();
+    change({ do: "" }, { replace: true });
+  };
+  if (isPossible && !openForms.has(name)) openForms.set(name, FORMS.get(kind)(memory, (...given) => openForms.get(name).close(...given)));
+  const form = isPossible && Object.assign(openForms.get(name), { close });
+  if (form === region.firstChild) return;
+  region.replaceChildren(form || "");
+  region.hidden = !form;
+  if (form) form.querySelector("input, textarea").focus();
+}
+
+function heading(memory, params, mark) {
   const marks = [projectLink(memory.project), ...standingMarks(memory)].filter(Boolean);
+  const takenIn = memory.taken_in.find(({ id }) => id === params.get("id"));
   return [
-    h("p", { class: "kicker" }, typeBadge(memory.type), h("span", { class: "place" }, trailOf(centre))),
-    h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, memory.title),
-    memory.summary && h("p", { class: "summary", dir: "auto" }, memory.summary),
+    h("p", { class: "kicker" }, typeBadge(memory.type), h("span", { class: "place" }, trailOf(memory))),
+    h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, mark(memory.title)),
+    memory.summary && h("p", { class: "summary", dir: "auto" }, mark(memory.summary)),
     marks.length + memory.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(memory.tags)),
-    h("p", { class: "actions" }, pathLink("from"), pathLink("to")),
+    takenIn && h("p", { class: "note" }, h("bdi", {}, takenIn.name), " was merged into this memory."),
+    memory.deleted_at && deletedNote(memory),
+    staleNote(memory),
+    memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it.`),
+    h("p", { class: "toolbar actions" }, actions(memory)),
   ];
 }
 
-async function body(memory, params, signal) {
-  const context = Object.entries(memory.context).filter(([, value]) => !isBlank(value));
+const deletedNote = ({ deleted_at: at, argument }) =>
+  h("p", { class: "deleted note bad" }, "This memory was deleted on ", time(at), ".", !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)]);
+
+function actions(memory) {
+  const { id, status, updated_at: expected } = memory;
+  const opener = (text, kind) => store.may_write && button(text, () => change({ do: kind }, { replace: true }), { "data-key": kind });
+  if (memory.deleted_at) return [actionButton("Restore", "restore", { ids: [id] }, { "data-key": "delete" }), opener("Redact", "redact")];
+  const paths = ["from", "to"].map((end) => h("a", { class: "button", href: addressOf("paths", { [end]: id }) }, `Paths ${end} here`));
+  if (memory.is_mirrored) return [opener("Link", "link"), paths];
+  const [finish, next] = status === "done" ? ["Reopen", "open"] : ["Done", "done"];
+  return [
+    opener("Edit", "edit"),
+    (status || store.work_types.includes(memory.type)) && actionButton(finish, "update", { id, status: next, expected }, { "data-key": "done" }),
+    actionButton("Confirm", "confirm", { id }, { title: "Say that it is still true" }),
+    opener("Link", "link"),
+    opener("Merge", "merge"),
+    opener("Redact", "redact"),
+    actionButton("Delete", "delete", { ids: [id] }, { "data-key": "delete" }),
+    paths,
+  ];
+}
+
+async function body(memory, params, mark, signal) {
+  const isLive = !memory.deleted_at;
+  const [links, revisions, history] = await Promise.all([
+    isLive && linkSections(memory, params, signal),
+    isLive && memory.revision > 1 && revisionsSection(memory, params, signal),
+    isLive && historySection(memory, params, signal),
+  ]);
   const about = [
     ["Created", time(memory.created_at)],
     ["Updated", [time(memory.updated_at), memory.author && [" by ", h("bdi", {}, memory.author)]]],
     ["Importance", String(memory.importance)],
     ["ID", h("code", {}, memory.id)],
+    memory.is_mirrored && ["Mirrored", "It can be changed only in its source."],
   ];
   return [
-    memory.content !== memory.title && content(memory.content, params.has("all")),
-    facts(about),
-    context.length > 0 && h("section", {}, h("h2", {}, "Context"), facts(context.map(contextRow))),
-    linksSection(memory),
-    memory.revision > 1 && (await revisionsSection(memory, params, signal)),
-    await historySection(memory, params, signal),
+    memory.content !== memory.title && memory.text.length > 0 && content(memory, mark),
+    factsSection("Properties", { aliases: memory.aliases, ...memory.properties }),
+    facts(about.filter(Boolean)),
+    factsSection("Context", memory.context),
+    links,
+    isLive && mergedSection(memory),
+    revisions,
+    history,
     outlineSection(memory),
   ];
 }
 
-function content(text, isAllWanted) {
-  if (isAllWanted || text.length <= FIRST_CHARACTERS) return h("div", { class: "content", tabindex: -1, "data-key": "content" }, text);
+function content({ text, is_cut: isCut, content: whole }, mark) {
   const showAll = () => change({ all: 1 }, { replace: true });
-  const more = button(`Show all ${number(text.length)} characters`, showAll, { "data-key": "content" });
-  return h("div", { class: "content" }, `${text.slice(0, FIRST_CHARACTERS)}…\n`, more);
+  const more = isCut && button(`Show all ${number(whole.length)} characters`, showAll, { "data-key": "content" });
+  return h("div", { class: "content", tabindex: -1, "data-key": !isCut && "content" }, text.map((block) => rendered(block, mark)), more);
 }
 
 const isBlank = (value) => value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
 
-function contextRow([name, value]) {
+function factsSection(name, values) {
+  const rows = Object.entries(values).filter(([, value]) => !isBlank(value));
+  return rows.length > 0 && h("section", { "data-anchor": name }, h("h2", {}, name), facts(rows.map(factRow)));
+}
+
+function factRow([name, value]) {
   const flat = [value].flat().every((item) => typeof item !== "object");
   return [name.replaceAll("_", " "), flat ? [value].flat().join(", ") : h("pre", {}, JSON.stringify(value, null, 2))];
 }

@@ -57,7 +57,7 @@ async function grow(centre, open, counts, signal) {
   const placed = new Set([centre.id]);
   // A map's loop also goes through what is added to it meanwhile, so this is breadth first.
   for (const [id, branch] of branches) {
-    const { near, total } = await neighbours(branch.memory, counts.get(id) ?? FIRST, signal);
+    const { near, total } = await neighbours(branch.memory, counts.get(id) ?? FIRST, [...open].filter((other) => !placed.has(other)), signal);
     for (const memory of near) {
       if (memory.id === branch.parentId) continue;
       const repeat = placed.has(memory.id);
@@ -73,8 +73,9 @@ async function grow(centre, open, counts, signal) {
   return branches;
 }
 
-/** The first so many. One that is deleted or unlinked between two questions is left out. */
-async function neighbours({ id, trail }, count, signal) {
+/** The first so many, and those that are `open`, which a new link must not push out. One that is deleted or
+ * unlinked between two questions is left out. */
+async function neighbours({ id, type }, count, open, signal) {
   const hits = [];
   let page = { has_more: true };
   try {
@@ -83,11 +84,11 @@ async function neighbours({ id, trail }, count, signal) {
       hits.push(...page.results);
     }
     // A Tana node's parent places it, so it is shown however many children come before it.
-    if (page.has_more && trail?.length > 0) hits.unshift(...(await ask("related", { id, via: "parent", limit: 1 }, signal)).results);
+    if (page.has_more && type === "tana_node") hits.unshift(...(await ask("related", { id, via: "parent", limit: 1 }, signal)).results);
   } catch (error) {
     if (error.status !== 404) throw error;
     return { near: [], total: 0 };
   }
-  const cards = await glance(hits.map((hit) => hit.id), signal, id);
+  const cards = await glance([...hits.map((hit) => hit.id), ...open], signal, id);
   return { near: [...cards.values()].filter((card) => card.relations.length), total: page.total_count };
 }

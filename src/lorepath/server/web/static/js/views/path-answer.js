@@ -59,7 +59,8 @@ function inCommon({ tags, fields }) {
   return h("p", { class: "shared tags" }, h("span", { class: "quiet" }, "Both have"), tagLinks(tags), fields.map(field));
 }
 
-export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, params) {
+export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, ends, params) {
+  const strays = ends.filter((end) => end.links === 0).map((end) => `“${end.title}” has no links. `);
   const canGoDeeper = reason === "unknown" && Number(params.get("depth")) !== store.max_depth;
   const depth = suggestedMaxDepth ?? (canGoDeeper && store.max_depth);
   const avoided = params.getAll("avoid");
@@ -69,7 +70,7 @@ export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, params
   const none = state(
     "apart",
     reason === "truncated" ? "The search was cut short" : "No path",
-    suggestion,
+    strays.join("") + suggestion,
     depth && button(`Search ${depth} hops deep`, () => change({ depth }), { class: "button primary" }),
     constrained && avoided.length > 0 && button("Undo the last detour", () => change({ avoid: avoided.slice(0, -1) })),
     constrained && button("Drop the constraints", drop),

@@ -6,21 +6,23 @@ import { choiceField, dateField, fieldRow, textField } from "../controls/fields.
 import { Picker } from "../controls/picker.js";
 import { viaField } from "../controls/via.js";
 import { endOf } from "../days.js";
-import { button, h, put, setTitle } from "../dom.js";
+import { button, h, setTitle } from "../dom.js";
 import { Stage } from "../drawing/stage.js";
 import { counted } from "../format.js";
 import { icon, iconButton } from "../icons.js";
+import { put } from "../put.js";
 import { load, state } from "../states.js";
 import { store } from "../store.js";
 import { noPath, pathsFound } from "./path-answer.js";
 
 export function pathsView() {
-  const from = new Picker("From", (id, isInBox) => pick("from", id, isInBox && to));
-  const to = new Picker("To", (id, isInBox) => pick("to", id, isInBox && from));
+  const from = new Picker("From", { onPick: (id, isInBox) => pick("from", id, isInBox && to), needsLinks: true });
+  const to = new Picker("To", { onPick: (id, isInBox) => pick("to", id, isInBox && from), needsLinks: true });
   const options = optionFields();
   const avoided = h("div", { class: "avoided" });
   const answer = h("div", { class: "answer" });
   const stage = new Stage("Paths");
+  answer.addEventListener("click", dropSecondClick, { capture: true });
 
   async function build(params, signal) {
     const [source, target, ...toAvoid] = await glanceAtNames([params.get("from"), params.get("to"), ...params.getAll("avoid")], signal);
@@ -33,7 +35,7 @@ export function pathsView() {
 
     const stillThere = avoid.filter((memory) => !memory.isGone).map((memory) => memory.id);
     const result = await ask("path", { avoid: stillThere, date: endOf(params.get("date")) }, signal, params);
-    if (!result.pathExists) return noPath(result, params);
+    if (!result.pathExists) return noPath(result, await glanceAtNames([result.from.id, result.to.id], signal), params);
     const memories = await glance(result.paths.flatMap((path) => path.hops.map((hop) => hop.node.id)), signal);
     return pathsFound(result, memories, stage, params);
   }
@@ -56,10 +58,17 @@ export function pathsView() {
   };
 }
 
+/** A click on a node brings another answer, on which the second click of a double click would land. */
+function dropSecondClick(event) {
+  if (event.detail < 2 || event.target.closest(".tools")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** No path can pass a memory that has been deleted since, so there is no need to avoid it. */
 async function markedIfGone(memory, signal) {
   if (!memory.isUnknown) return memory;
-  const isGone = await ask("memory", { id: memory.id }, signal).then(() => false, (error) => error.status === 404);
+  const isGone = await ask("memory", { id: memory.id }, signal).then((found) => Boolean(found.deleted_at), (error) => error.status === 404);
   return { ...memory, isGone };
 }
 

@@ -1,9 +1,9 @@
-// The open tasks and problems in stages, with what is ready, and the loops that hold some up for good.
+// The open tasks and problems in stages, with what is ready, and first the deadlocks that hold some up for good.
 
-import { change } from "../address.js";
+import { change, changed } from "../address.js";
 import { ask, glanceAtNames } from "../api.js";
-import { memoryLink } from "../controls/badges.js";
-import { fieldRow, projectField } from "../controls/fields.js";
+import { memoryLink, standingMarks } from "../controls/badges.js";
+import { choiceField, fieldRow, projectField, textField } from "../controls/fields.js";
 import { pager, pageWanted, range } from "../controls/pager.js";
 import { Picker } from "../controls/picker.js";
 import { h, setTitle } from "../dom.js";
@@ -16,20 +16,26 @@ import { loopFigures } from "./loops.js";
 const PAGE_SIZE = 40;
 
 export function planView() {
-  const goal = new Picker("Goal", (id) => change({ goal: id, page: "" }), "All open work");
-  const fields = fieldRow(projectField());
+  const goal = new Picker("Goal", { onPick: (id) => change({ goal: id, page: "" }), placeholder: "All open work" });
+  const fields = fieldRow(
+    projectField((params) => !params.get("goal")),
+    textField("Find", "find", "Words of a task"),
+    choiceField("Show", "all", [["", "Tasks and problems"], ["1", "All types"]]),
+  );
   const stage = new Stage("Plan");
   const answer = h("div", { class: "answer" });
   const lead = h("p", {}, "Open tasks and problems, each after all that it waits for.");
 
   async function build(params, signal) {
     goal.show((await glanceAtNames([params.get("goal")], signal))[0]);
-    const page = await ask("plan", { ...pageWanted(params, PAGE_SIZE), whole: "" }, signal, params);
-    if (!page.total_count) return nothingOpen(page);
+    const page = await ask("plan", { ...pageWanted(params.getAll("page"), PAGE_SIZE), whole: "", group: "" }, signal, params);
+    if (!page.total_count) return nothingOpen(page, params);
     if (!page.results.length) return pager(page);
-    const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), `${number(page.total_count)} open`), ". An arrow leads to what has to wait."];
-    stage.show(drawPlan(page.results), caption, `Plan ${params.get("goal") ?? ""} ${params.get("page") ?? ""}`);
-    return [stage.element, stages(page.results), pager(page), loops(page, params)];
+    const count = `${number(page.total_count)} ${params.get("find") ? "found" : "open"}`;
+    const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), count), ". An arrow leads to what has to wait."];
+    const scope = ["goal", "project", "find", "all", "page"].map((name) => params.getAll(name));
+    stage.show(drawPlan(page.results), caption, "Plan", JSON.stringify(scope));
+    return [deadlocks(page, params), stage.element, stages(page.results), pager(page)];
   }
 
   return {
@@ -49,14 +55,15 @@ export function planView() {
 
 function stages(tasks) {
   const row = (task) => {
-    const awaited = task.waits_for.map((node) => node.name).join(", ");
+    const awaited = task.waits_for.map((node, index) => [index > 0 && ", ", memoryLink(node.id, node.name, { "data-key": `${task.id} awaits ${node.id}` })]);
     const unnamed = task.waits_for_total ? ` and ${number(task.waits_for_total - task.waits_for.length)} more` : "";
     return h(
       "li",
-      {},
+      { "data-anchor": task.id },
       memoryLink(task.id, task.title),
-      task.in_loop && h("span", { class: "mark stuck" }, "in a loop"),
-      awaited && h("small", {}, `waits for ${awaited}${unnamed}`),
+      task.in_loop && h("span", { class: "mark stuck" }, "deadlock"),
+      standingMarks(task),
+      awaited.length > 0 && h("small", {}, "waits for ", awaited, unnamed),
     );
   };
   const byStage = [...Map.groupBy(tasks, (task) => task.stage)];
@@ -64,11 +71,15 @@ function stages(tasks) {
   return h("div", { class: "stages" }, byStage.map(section));
 }
 
-function loops({ loops: first, loops_total: count }, params) {
+function deadlocks({ loops: first, loops_total: count }, params) {
   if (!count) return null;
-  const heading = count > first.length ? `The first ${first.length} of ${counted(count, "loop")}` : counted(count, "loop");
-  return h("section", { class: "stuck-work" }, h("h2", {}, `${heading}, in which nothing can start`), loopFigures(first, params));
+  const heading = count > first.length ? `The first ${first.length} of ${counted(count, "deadlock")}` : counted(count, "deadlock");
+  return h("section", { class: "stuck-work" }, h("h2", {}, `${heading}: each waits for the next, so none can start`), loopFigures(first, params));
 }
 
-const nothingOpen = ({ note }) =>
-  state("tree", "Nothing is open", note ?? "Tasks and unsolved problems stand here, in the order of their DEPENDS_ON, REQUIRES and BLOCKS links.");
+function nothingOpen({ note }, params) {
+  if (params.get("find")) return state("lost", "Nothing matches", "No open work here has these words.");
+  const usual = "Tasks and unsolved problems stand here, in the order of their DEPENDS_ON, REQUIRES and BLOCKS links.";
+  const allTypes = !params.get("all") && h("a", { class: "button", href: changed({ all: 1, page: "" }) }, "Order all types, as for an imported list");
+  return state("tree", "Nothing is open", note ?? usual, allTypes);
+}

@@ -1,8 +1,8 @@
 // Search as you type, with filters and pages.
 
-import { addressOf, change, changed, current, memoryAddress } from "../address.js";
+import { addressOf, change, changed, current } from "../address.js";
 import { ask } from "../api.js";
-import { projectLink, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
+import { projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { choiceField, dateField, fieldRow, projectField, textField } from "../controls/fields.js";
 import { pager, pageWanted, range, total } from "../controls/pager.js";
 import { startOf } from "../days.js";
@@ -11,6 +11,7 @@ import { counted, trailOf, typeName } from "../format.js";
 import { icon } from "../icons.js";
 import { command, load, state } from "../states.js";
 import { store } from "../store.js";
+import { marker } from "../text.js";
 
 const PAGE_SIZE = 20;
 const PAUSE_MS = 140;
@@ -37,7 +38,7 @@ export function searchView() {
       box.show(params);
       filters.show(params);
       const days = { after: startOf(params.get("after")), before: startOf(params.get("before")) };
-      const wanted = { ...pageWanted(params, PAGE_SIZE), ...days };
+      const wanted = { ...pageWanted(params.getAll("page"), PAGE_SIZE), ...days };
       return load(results, signal, async () => answer(await ask("search", wanted, signal, params), params), "Searching…");
     },
   };
@@ -101,12 +102,12 @@ function answer(page, params) {
   return [
     total(range(page), count),
     page.note && h("p", { class: "note" }, page.note),
-    h("ol", { class: "hits" }, page.results.map((hit) => row(hit, query))),
+    h("ol", { class: "hits" }, page.results.map((hit) => row(hit, query, marker(query, page.sought)))),
     pager(page),
   ];
 }
 
-function row(hit, query) {
+function row(hit, query, mark) {
   // A Tana node's content begins with its title.
   const snippet = hit.type === "tana_node" ? hit.snippet.replace(hit.title, "").trim() : hit.snippet;
   const marks = [projectLink(hit.project), ...standingMarks(hit)].filter(Boolean);
@@ -118,20 +119,13 @@ function row(hit, query) {
       "div",
       {},
       hit.trail?.length > 0 && h("p", { class: "place" }, trailOf(hit)),
-      h("h2", {}, h("a", { href: memoryAddress(hit.id) }, h("bdi", {}, marked(hit.title, query)))),
-      snippet && h("p", { class: "snippet" }, marked(snippet, query)),
+      h("h2", {}, h("a", { href: addressOf("memory", { id: hit.id, q: query }) }, h("bdi", {}, mark(hit.title)))),
+      snippet && h("p", { class: "snippet" }, mark(snippet)),
+      staleNote(hit),
       marks.length + hit.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(hit.tags.slice(0, TAGS_SHOWN))),
     ),
     time(hit.created_at),
   );
-}
-
-/** The text, with the query's words highlighted where they stand as typed. */
-function marked(text, query) {
-  const words = query.match(/[\p{L}\p{N}]{2,}/gu)?.slice(0, 16);
-  if (!words) return text;
-  const parts = text.split(new RegExp(`(${words.join("|")})`, "iu"));
-  return parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part));
 }
 
 function noMatch(query, filtered) {

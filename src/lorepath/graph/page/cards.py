@@ -1,4 +1,4 @@
-"""What the page asks of a graph besides its public methods."""
+"""What the page draws of a memory: its card."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Step
+from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
-from lorepath.model import Glance, Hit, Relation, WorkOrder
-from lorepath.paging import PageRequest
-from lorepath.queries.filters import Filters
+from lorepath.model import Glance, Hit, Relation
+from lorepath.planning.work_order import count_parts
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
 from lorepath.traversal import neighbourhood
@@ -31,16 +32,6 @@ class Card(NamedTuple):
     relations: list[Relation]
 
 
-def target_of(graph: Graph) -> str:
-    return graph._handle.original.target
-
-
-def change_mark(graph: Graph) -> str:
-    """A value that differs after any write, by any process."""
-    with graph._handle.snapshot() as store:
-        return f"{store.lineage()} {store.watermark()}"
-
-
 def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
     """A card for each id that names a memory."""
     with graph._handle.snapshot() as store:
@@ -56,6 +47,11 @@ def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
                 steps[step.near].append(step)
         roles = _roles(store, steps)
         relations = _relations(store, refs[beside].key, by_key) if beside in refs else {}
+        rows = hits(store, list(by_key))
+        count_parts(store, rows)
+        notes = store.memories([key for key, row in rows.items() if row.type == NOTE], chars=0)
+        for key, note in notes.items():
+            by_key[key].trail = folders_of(note) or []
         return [
             Card(
                 glance=by_key[key],
@@ -64,13 +60,14 @@ def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
                 role=roles.get(key),
                 relations=relations.get(key, []),
             )
-            for key, hit in hits(store, list(by_key)).items()
+            for key, hit in rows.items()
         ]
 
 
-def plan(graph: Graph, goal: str | None, request: PageRequest, filters: Filters) -> WorkOrder:
-    """The work order, with the cuts of its loops."""
-    return graph._order(goal, request, filters, with_cuts=True)
+def folders_of(memory: MemoryRecord) -> list[str] | None:
+    """The folders that a note is in, outermost first, which tell it from its namesakes."""
+    file = memory.mirror.file
+    return masked(file.path).split("/")[:-1] if file else None
 
 
 def _roles(store: Store, steps: dict[int, list[Step]]) -> dict[int, str]:

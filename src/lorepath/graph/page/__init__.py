@@ -1,0 +1,1 @@
+"""What the web page asks of a graph besides its public methods."""

@@ -1,0 +1,51 @@
+"""The feed as the page shows it, and the mark by which the page notices a change."""
+
+import zlib
+
+from lorepath.domain.ownership import SYNC_STATE
+from lorepath.domain.records import Event
+from lorepath.graph import Graph
+from lorepath.model import Change, PaginatedResult
+from lorepath.paging import PageRequest
+from lorepath.queries import claims
+from lorepath.review import feed
+from lorepath.stores.protocol import Store
+
+
+class Row(Change):
+    """A row of the feed, with what can be done about it now."""
+
+    key: int = 0
+    is_deleted: bool = False
+    # The memory that the row's deletion or merge has put out of sight, while it still is.
+    restorable: str | None = None
+
+
+def page(
+    graph: Graph, since: str | None, author: str | None, project: str | None, request: PageRequest
+) -> PaginatedResult[Change]:
+    return graph._changes(since, author, project, request, _rows)
+
+
+def change_mark(graph: Graph) -> str:
+    """A value that differs after any write by any process, and once a claim has run out."""
+    with graph._handle.snapshot() as store:
+        # Claims and syncs are noted in `meta`, whose writes take no key.
+        noted = ascii((claims.holding(store), store.meta(SYNC_STATE)))
+        return f"{store.lineage()} {store.watermark()} {zlib.crc32(noted.encode())}"
+
+
+def _rows(store: Store, events: list[Event]) -> list[Row]:
+    refs = store.find({id for event in events for id in (event.memory, event.other) if id})
+    gone = store.memories([ref.key for ref in refs.values() if ref.deleted], chars=0).values()
+    survivor_ids = {memory.id: memory.survivor_id for memory in gone}
+    rows = []
+    for event, change in zip(events, feed.shown(store, events), strict=True):
+        row = Row(**vars(change), key=event.key)
+        row.is_deleted = event.memory in survivor_ids and not survivor_ids[event.memory]
+        if event.action == "deleted" and row.is_deleted:
+            row.restorable = event.memory
+        elif event.action == "merged" and survivor_ids.get(event.other or "") == event.memory:
+            row.restorable = event.other
+        rows.append(row)
+    return rows

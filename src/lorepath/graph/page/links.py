@@ -1,0 +1,73 @@
+"""Links as the page lists them: a memory's own, and those whose ending opens a cycle."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from lorepath.cycles import detection, orders
+from lorepath.graph import Graph
+from lorepath.model import Cycle, Node, PaginatedResult, Relationship
+from lorepath.paging import PageRequest
+from lorepath.planning.work_order import WAITING_OR_SOLVING
+from lorepath.queries import relationships
+from lorepath.search import names
+from lorepath.stores.protocol import NOW, Store
+from lorepath.stores.protocol.links import Direction
+
+
+class Link(Relationship):
+    """A link, with its context or the sentence in which it stands."""
+
+    evidence: str | None = None
+    # For a mirror's link: the node whose source states it, and that node's type.
+    owner: Node | None = None
+    owner_type: str | None = None
+
+
+class Openings(NamedTuple):
+    """The links to end to open one cycle, and to open all the cycles of its group."""
+
+    of_cycle: list[Link]
+    of_group: list[Link]
+
+
+def page(
+    graph: Graph, memory: str, direction: Direction, request: PageRequest
+) -> PaginatedResult[Relationship]:
+    """A page of the current links that start at a memory, or that point at it."""
+    with graph._handle.snapshot() as store:
+        ref = names.resolve(store, memory)
+        found = relationships.page(store, ref, request, "current", direction)
+        found.results = [*_described(store, found.results)]
+        return found
+
+
+def exists(graph: Graph, source: str, type: str, target: str) -> bool:
+    """Whether there is such a current link."""
+    from lorepath.edits import links
+
+    with graph._handle.snapshot() as store:
+        return links.exists(store, links.Triple(source, type, target))
+
+
+def openings(graph: Graph, cycle: Cycle, *, in_plan: bool) -> Openings:
+    """What opens a cycle, which has the `cuts` of its group."""
+    across_types = {order.name: order for order in orders.ORDERS}
+    order = across_types.get(cycle.type) or orders.of_one_type(cycle.type)
+    with graph._handle.snapshot() as store:
+        refs = store.find([node.id for node in cycle.nodes])
+        keys = [refs[node.id].key for node in cycle.nodes if node.id in refs]
+        ring = {near: [far] for near, far in pairwise([*keys, *keys[:1]])}
+        own = detection.cuts_of(store, WAITING_OR_SOLVING if in_plan else order, ring, NOW)
+        return Openings(_described(store, own), _described(store, cycle.cuts or []))
+
+
+def _described(store: Store, shown: list[Relationship]) -> list[Link]:
+    records = store.links_by_id([link.id for link in shown])
+    owners = store.find({record.owner for record in records.values() if record.owner})
+    links = [Link(**vars(link)) for link in shown if link.id in records]
+    for link in links:
+        record = records[link.id]
+        link.evidence = record.evidence
+        if owner := owners.get(record.owner or ""):
+            link.owner, link.owner_type = Node.of(owner), owner.type
+    return links

@@ -1,0 +1,149 @@
+"""A memory's Markdown as a tree that the page builds its elements from, or as plain text.
+
+A node of the tree is a string, or a list of a tag, its attributes and its children. No HTML is ever
+made or read, so stored HTML stays text.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it.token import Token
+
+from lorepath.mirrors.notes.markup import parser_for_reading
+
+Node = str | list[Any]
+# Given a link's target, and whether it is `[label](target)`, returns the id that it leads to.
+Resolve = Callable[[str, bool], str | None]
+
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\(\w*\))*(?:[\w/=#]|\(\w*\)))")
+# Logseq's `name:: value`, alone on its line.
+_BLOCK_PROPERTY = re.compile(r"^(?:- )?[^\s:]+::(?: .*)?$", re.MULTILINE)
+_INLINE_TAGS = frozenset({"a", "code", "em", "s", "span", "strong"})
+# Deeper elements are left out, though not their text.
+_DEEPEST = 60
+
+
+def tree(text: str, resolve: Resolve) -> list[Node]:
+    """The blocks of a text."""
+    return _nested(parser_for_reading().parse(text), resolve)
+
+
+def plain(text: str) -> str:
+    """What a reader sees of a text, without its markup and its blocks' properties."""
+    # The text may be cut from the middle of a list, where indentation would make code of it.
+    unindented = "\n".join(line.lstrip() for line in text.splitlines())
+    blocks = tree(_BLOCK_PROPERTY.sub("", unindented), lambda target, is_markdown: None)
+    return "".join(_texts(blocks))
+
+
+def _texts(nodes: list[Node]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, str):
+            yield node
+            continue
+        tag, _, *children = node
+        yield from _texts(children)
+        if tag not in _INLINE_TAGS:
+            yield " "
+
+
+def _nested(tokens: list[Token], resolve: Resolve) -> list[Node]:
+    """The nodes that a flat list of opening, closing and other tokens stands for."""
+    top: list[Node] = []
+    open_elements = [top]
+    links_open = 0
+    for at, token in enumerate(tokens):
+        if token.hidden:
+            continue
+        if token.tag == "a":
+            links_open += token.nesting
+        if token.nesting < 0:
+            open_elements.pop()
+        elif token.nesting == 0:
+            open_elements[-1] += _leaves(token, resolve, is_in_link=links_open > 0)
+        elif len(open_elements) > _DEEPEST:
+            open_elements.append(open_elements[-1])
+        elif _is_python_name(tokens[at : at + 3]):
+            tokens[at + 1].content = f"__{tokens[at + 1].content}__"
+            open_elements.append(open_elements[-1])
+        else:
+            element = _element(token, resolve)
+            open_elements[-1].append(element)
+            open_elements.append(element)
+    return top
+
+
+def _is_python_name(tokens: list[Token]) -> bool:
+    """Whether the tokens are such as `__init__`, which Markdown would take for a bold word."""
+    markups = [token.markup for token in tokens]
+    return markups == ["__", "", "__"] and tokens[1].content.isidentifier()
+
+
+def _element(token: Token, resolve: Resolve) -> list[Any]:
+    if token.type == "link_open":
+        return _link(str(token.attrs["href"]), resolve)
+    if token.type == "heading_open":
+        # The memory's title is the page's first level.
+        return [f"h{min(6, int(token.tag[1]) + 1)}", {}]
+    attributes = {}
+    if "start" in token.attrs:
+        attributes["start"] = str(token.attrs["start"])
+    if "style" in token.attrs:
+        attributes["align"] = str(token.attrs["style"]).removeprefix("text-align:")
+    return [token.tag, attributes]
+
+
+def _leaves(token: Token, resolve: Resolve, *, is_in_link: bool) -> list[Node]:
+    match token.type:
+        case "inline":
+            return _nested(token.children or [], resolve)
+        case "fence" | "code_block":
+            return [["pre", {}, ["code", {}, token.content]]]
+        case "code_inline":
+            return [["code", {}, token.content]]
+        case "softbreak" | "hardbreak" | "hr":
+            return [[token.tag, {}], "\n"]
+        case "image":
+            # A picture is never fetched. It stands as a link to itself.
+            label = f"[{token.content or 'picture'}]"
+            return [label if is_in_link else [*_link(str(token.attrs["src"]), resolve), label]]
+        case "wiki_link":
+            return [_wiki_link(token, resolve)]
+        case "text" if not is_in_link:
+            return _with_bare_links(token.content)
+    return [token.content]
+
+
+def _with_bare_links(text: str) -> list[Node]:
+    parts = enumerate(_BARE_ADDRESS.split(text))
+    return [["a", {"href": part}, part] if at % 2 else part for at, part in parts if part]
+
+
+def _link(address: str, resolve: Resolve) -> list[Any]:
+    """An empty element for a Markdown link: to the web, to a note, or else to nowhere."""
+    if _OUTSIDE.match(address):
+        return ["a", {"href": address}]
+    for target in (address.partition("#")[0], address):
+        if id := resolve(unquote(target).strip(), True):
+            return ["a", {"memory": id}]
+    return ["span", {"title": unquote(address)}]
+
+
+def _wiki_link(token: Token, resolve: Resolve) -> list[Any]:
+    inside = token.content.replace("\\|", "|")
+    first, _, second = inside.partition("|")
+    if "href" in token.attrs:
+        return [*_link(str(token.attrs["href"]), resolve), second or first]
+    # Obsidian has the label last, Dendron has it first, and in Logseq all of it is the name.
+    readings = [
+        (first.partition("#")[0], second or first),
+        (second.partition("#")[0], first),
+        (inside, inside),
+    ]
+    for target, label in readings:
+        if id := resolve(target.strip(), False):
+            return ["a", {"memory": id}, label]
+    return ["span", {"title": first}, second or first]

@@ -1,0 +1,142 @@
+"""A memory as the page shows it: whole, or as a row of a search."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from lorepath import limits
+from lorepath.base import times
+from lorepath.base.folding import fold
+from lorepath.base.secrets import masked
+from lorepath.domain import ownership
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.vocabulary import NOTE
+from lorepath.graph import Graph
+from lorepath.graph.page import cards, markdown
+from lorepath.model import Hit, Memory, Node
+from lorepath.projects import naming
+from lorepath.review import revisions
+from lorepath.search import ids, names, snippets
+from lorepath.search.indexing import analyzer
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+
+# To parse and lay out a million characters would hold the page up.
+_FIRST_CHARACTERS = 100_000
+_OUTLINE_DEPTH = 2
+_MERGED_SHOWN = 50
+# How much text before and after a match is read for a snippet, of which markup may take most.
+_BEFORE, _AFTER = 2 * limits.SNIPPET, 6 * limits.SNIPPET
+
+
+class TakenIn(NamedTuple):
+    """A memory that is merged into another, and the revision of that one which the merge made."""
+
+    memory: Node
+    revision: int
+
+
+class Reading(NamedTuple):
+    memory: Memory
+    record: MemoryRecord
+    text: list[markdown.Node]
+    is_cut: bool
+    taken_in: list[TakenIn]
+    # The revision that was the latest at the time that was asked for.
+    revision_then: int | None
+
+
+def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
+    """The memory with this id or title. By its id, it may be a deleted one."""
+    moment = times.parse_optional(at, "at")
+    with graph._handle.snapshot() as store:
+        ref = store.find([name]).get(name)
+        if ref and ref.deleted and not ids.after_merges(store, ref):
+            record = store.memories([ref.key])[ref.key]
+            memory = Memory.of(record, naming.of_memory(record))
+        else:
+            memory = graph.get(name, include_relationships=False, outline_depth=_OUTLINE_DEPTH)
+            record = rows.memories_by_id(store, [memory.id])[memory.id]
+        body = _body(record)
+        shown = body if whole else body[:_FIRST_CHARACTERS]
+        is_own_time = moment is not None and memory.id == name
+        return Reading(
+            memory=memory,
+            record=record,
+            text=markdown.tree(shown, _resolver(store, record)),
+            is_cut=len(shown) < len(body),
+            taken_in=_taken_in(store, record),
+            revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
+        )
+
+
+def sought(query: str | None) -> list[str]:
+    """What to look for in a text, to find a query's words in any of their forms."""
+    return snippets.needles(analyzer.query((query or "")[: limits.QUERY]).words)
+
+
+def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
+    """Give each row its folder, and a snippet without markup or properties."""
+    needles = [*sought(query), fold(query.strip())] if query and query.strip() else []
+    with graph._handle.snapshot() as store:
+        records = rows.memories_by_id(store, [hit.id for hit in hits])
+    for hit in hits:
+        if record := records.get(hit.id):
+            hit.trail = hit.trail or cards.folders_of(record)
+            hit.snippet = _snippet(record, hit, needles)
+
+
+def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
+    body = masked(_body(record))
+    start = snippets.excerpt_start(body, needles)
+    if not start and hit.snippet.startswith("…"):
+        # The search has matched another spelling, which only its own snippet shows.
+        needles = needles + fold(hit.snippet).split()[1:-1]
+        start = snippets.excerpt_start(body, needles)
+    earliest = max(0, start - _BEFORE)
+    line_start = max(earliest, body.rfind("\n", earliest, start) + 1)
+    text = masked(markdown.plain(body[line_start : start + _AFTER]))
+    summary = hit.summary and masked(markdown.plain(hit.summary))
+    return snippets.snippet("…" + text if line_start else text, summary, needles)
+
+
+def _body(record: MemoryRecord) -> str:
+    """A memory's text, without the lines for properties that a note's content ends in."""
+    if record.type != NOTE or not ownership.is_read_only(record):
+        return record.content
+    fields = record.mirror.fields.items()
+    lines = "\n".join(f"{label}: {', '.join(values)}" for label, values in fields if values)
+    body = record.content.removesuffix(lines).rstrip("\n")
+    before, _, last_line = body.rpartition("\n")
+    has_aliases = record.mirror.aliases and last_line.startswith("aliases: ")
+    return before if has_aliases else body
+
+
+def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
+    """A note's links lead where its import found. Another memory's lead to a title."""
+    if file := record.mirror.file:
+        found = {(link.target, link.is_markdown): link.id for link in file.links}
+        return lambda target, is_markdown: found.get((target, is_markdown))
+
+    @cache
+    def by_title(target: str, is_markdown: bool) -> str | None:
+        titled = [] if is_markdown or not target else names.with_title(store, target)
+        return titled[0].id if len(titled) == 1 else None
+
+    return by_title
+
+
+def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:
+    latest = list(survivor.took_in or ())[-_MERGED_SHOWN:]
+    found = rows.memories_by_id(store, latest).values()
+    merged = [memory for memory in found if memory.survivor_id == survivor.id]
+    numbers = _revisions_at(store, survivor, [memory.deleted or 0 for memory in merged])
+    return list(map(TakenIn, map(Node.of, merged), numbers))
+
+
+def _revisions_at(store: Store, record: MemoryRecord, moments: Iterable[int]) -> list[int]:
+    """The number of the revision that was the latest at each of these times."""
+    if not (moments := list(moments)):
+        return []
+    made = [(one.revision, one.version_time) for one in revisions.stored_versions(store, record)]
+    return [next((number for number, at in made if at <= moment), 1) for moment in moments]

@@ -1,0 +1,208 @@
+"""What needs a person's look: new memories, stale ones, near copies, sync conflicts and secrets.
+
+The store's `meta` notes for each reviewer how far they have read, and what they have chosen to keep
+as it is. No export or sync carries that.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from lorepath import limits
+from lorepath.base import validate
+from lorepath.base.secrets import masked
+from lorepath.domain import ownership
+from lorepath.domain.hashes import CONFLICT_TAG
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.vocabulary import MIRRORED_TYPES
+from lorepath.graph import Graph
+from lorepath.graph.page import reading
+from lorepath.model import Hit
+from lorepath.projects import naming, selecting
+from lorepath.search.hits import hits
+from lorepath.stores import rows
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, WriteSet
+
+_META_NAME = "reviews"
+_SHOWN = 25
+_ALL_PROJECTS = ""
+
+
+class Item(NamedTuple):
+    """One memory to look at, or a group of near copies."""
+
+    memories: list[Hit]
+    # Those memories as they are stored.
+    records: list[MemoryRecord]
+    # What `keep` takes. None where keeping is confirming the memory.
+    ticket: str | None
+
+
+class Pile(NamedTuple):
+    """The first items of one kind."""
+
+    items: list[Item]
+    total: int
+    note: str | None = None
+    # For the new memories: what `keep_all_new` takes.
+    watermark: int | None = None
+
+
+@dataclass
+class _Progress:
+    """One reviewer's place."""
+
+    # By project, or for all of them: the key up to which no memory is new.
+    watermarks: dict[str, int] = field(default_factory=dict)
+    # The tickets of what is kept. A new memory's is its key.
+    kept: list[str] = field(default_factory=list)
+
+
+def new(graph: Graph, project: str | None) -> Pile:
+    """The memories that were stored or received since the last review, newest first."""
+    with graph._within_budget() as store:
+        progress = _progress(store, graph._author)
+        where = _of(graph, store, project).replace(exclude_types=tuple(MIRRORED_TYPES))
+        start = progress.watermarks.get(_ALL_PROJECTS, 0)
+        keys = {key for key in store.keys(where) if key > start}
+        keys -= set(store.keys(Filter(tags=(ownership.RECORD_TAG,))))
+        keys -= {int(ticket) for ticket in progress.kept if ticket.isdigit()}
+        for name, watermark in progress.watermarks.items():
+            if name != _ALL_PROJECTS:
+                keys -= set(store.keys(_of(graph, store, name).replace(watermark=watermark)))
+        shown = hits(store, sorted(keys, reverse=True)[:_SHOWN]).values()
+        items = _items(graph, [[hit] for hit in shown], lambda records: str(records[0].key))
+        return Pile(items, len(keys), watermark=store.watermark())
+
+
+def stale(graph: Graph, project: str | None) -> Pile:
+    at_hand = graph._at_hand()
+    name = naming.named(project, graph._project) if project else graph._project
+    if not at_hand.checkout_of(name):
+        return Pile([], 0, "Not checked. For that, run `lorepath view` in the project's checkout.")
+    page = graph.stale(project_path=project, limit=_SHOWN)
+    return Pile(_items(graph, [[hit] for hit in page]), page.total_count, page.note)
+
+
+def conflicts(graph: Graph, project: str | None) -> Pile:
+    with graph._within_budget() as store:
+        where = _of(graph, store, project).replace(tags=(CONFLICT_TAG,))
+        shown = hits(store, [row.key for row in store.browse(where, _SHOWN)]).values()
+        items = _items(graph, [[hit] for hit in shown])
+        for item in items:
+            item.memories[0].why = masked(item.records[0].open_conflict or "")
+        return Pile(items, store.count(where))
+
+
+def copies(graph: Graph, project: str | None) -> Pile:
+    page = graph.duplicates(project_path=project, limit=limits.PAGE)
+    return _not_kept(graph, "copies", [group.memories for group in page], page.total_count)
+
+
+def secrets(graph: Graph, project: str | None) -> Pile:
+    page = graph.secrets(limit=limits.PAGE)
+    if not project:
+        return _not_kept(graph, "secrets", [[hit] for hit in page], page.total_count)
+    name = naming.named(project, graph._project)
+    groups = [[hit] for hit in page if hit.project == name]
+    return _not_kept(graph, "secrets", groups, len(groups))
+
+
+PILES: dict[str, Callable[[Graph, str | None], Pile]] = {
+    "secrets": secrets,
+    "conflicts": conflicts,
+    "stale": stale,
+    "copies": copies,
+    "new": new,
+}
+
+
+def keep(graph: Graph, ticket: str, *, is_kept: bool) -> None:
+    """Leave an item out of this reviewer's later reviews, or have it in them again."""
+    ticket = validate.string(ticket, "ticket", limits.TITLE)
+
+    def change(progress: _Progress) -> None:
+        progress.kept = [other for other in progress.kept if other != ticket]
+        if is_kept:
+            progress.kept.append(ticket)
+
+    _change(graph, change)
+
+
+def keep_all_new(graph: Graph, project: str | None, watermark: int) -> int:
+    """End a review: no memory up to the watermark is new. Returns the watermark before."""
+    name = naming.read(project, "project") or _ALL_PROJECTS
+    watermark = validate.integer(watermark, "watermark", 0)
+    before = 0
+
+    def change(progress: _Progress) -> None:
+        nonlocal before
+        before = progress.watermarks.get(name, 0)
+        progress.watermarks[name] = watermark
+
+    _change(graph, change)
+    return before
+
+
+def sync_state(graph: Graph) -> str | None:
+    """How the current project stands with its team's branch. None if it has no remote."""
+    from lorepath.sync import hints
+
+    repository = graph._at_hand().checkout_of(graph._project)
+    if not graph._project or not repository:
+        return None
+    with graph._handle.snapshot() as store:
+        return hints.summary(store, graph._project, repository)
+
+
+def _of(graph: Graph, store: Store, project: str | None) -> Filter:
+    return selecting.asked_for(store, project, graph._project) if project else EVERY_MEMORY
+
+
+def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int) -> Pile:
+    """A pile of the groups, but for those that were kept and have not been edited since."""
+
+    def ticket_of(records: list[MemoryRecord]) -> str:
+        versions = ascii([(record.id, record.revision) for record in records])
+        return f"{kind} {hashlib.sha256(versions.encode()).hexdigest()[:16]}"
+
+    with graph._handle.snapshot() as store:
+        kept = set(_progress(store, graph._author).kept)
+    items = _items(graph, groups[: _SHOWN + len(kept)], ticket_of)
+    left = [item for item in items if item.ticket not in kept]
+    return Pile(left[:_SHOWN], total - (len(items) - len(left)))
+
+
+def _items(
+    graph: Graph,
+    groups: list[list[Hit]],
+    ticket_of: Callable[[list[MemoryRecord]], str | None] = lambda records: None,
+) -> list[Item]:
+    every_hit = [hit for group in groups for hit in group]
+    reading.polish(graph, every_hit, None)
+    with graph._handle.snapshot() as store:
+        by_id = rows.memories_by_id(store, [hit.id for hit in every_hit])
+    items = []
+    for group in groups:
+        if all(hit.id in by_id for hit in group):
+            records = [by_id[hit.id] for hit in group]
+            items.append(Item(group, records, ticket_of(records)))
+    return items
+
+
+def _progress(store: Store, reviewer: str) -> _Progress:
+    return _Progress(**json.loads(store.meta(_META_NAME) or "{}").get(reviewer, {}))
+
+
+def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
+    store = graph._handle.writable()
+
+    def plan() -> tuple[WriteSet, None]:
+        progress = _progress(store, graph._author)
+        change(progress)
+        everyone = json.loads(store.meta(_META_NAME) or "{}") | {graph._author: asdict(progress)}
+        return WriteSet(meta={_META_NAME: json.dumps(everyone)}), None
+
+    store.write(plan)

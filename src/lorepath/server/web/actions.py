@@ -1,0 +1,160 @@
+"""The page's writes. Each calls the library, and returns what to say and how to undo it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from lorepath.base import validate
+from lorepath.base.text import counted, quoted, sentences
+from lorepath.errors import ValidationError
+from lorepath.graph import Graph
+from lorepath.graph.page import links, review
+from lorepath.model import UNCHANGED, Memory, Relationship
+
+Given = Mapping[str, Any]
+
+_FIELDS = ("title", "content", "summary", "type", "tags", "importance", "status", "files")
+_PROPERTIES = ("strength", "confidence", "context")
+
+
+class Done(NamedTuple):
+    said: str
+    note: str | None = None
+    # The name of the action that takes it back, under `action`, and that one's arguments.
+    undo: Given | None = None
+
+
+def _update(graph: Graph, given: Given) -> Done:
+    fields = {name: given[name] for name in _FIELDS if name in given}
+    memory = graph.update(
+        given["id"],
+        **fields,
+        project_path=given.get("project"),
+        expected_updated_at=given.get("expected"),
+    )
+    return _edited("Saved", memory)
+
+
+def _revert(graph: Graph, given: Given) -> Done:
+    memory = graph._revert(given["id"], given["revision"], given.get("expected"))
+    return _edited(f"Went back to revision {given['revision']} of", memory)
+
+
+def _edited(verb: str, memory: Memory) -> Done:
+    if memory.note == UNCHANGED:
+        return Done(UNCHANGED)
+    freed = ", ".join(quoted(node.name) for node in memory.unblocked or ())
+    undo = {
+        "action": "revert",
+        "id": memory.id,
+        "revision": memory.revision - 1,
+        "expected": memory.updated_at.isoformat(),
+    }
+    note = sentences(memory.note, freed and f"Ready now: {freed}.")
+    return Done(f"{verb} {quoted(memory.title)}.", note, undo)
+
+
+def _confirm(graph: Graph, given: Given) -> Done:
+    memory = graph.confirm(given["id"])
+    return Done(f"Confirmed {quoted(memory.title)}.", memory.note)
+
+
+def _delete(graph: Graph, given: Given) -> Done:
+    result = graph.delete_many(validate.strings(given["ids"], "ids"))
+    undo = {"action": "restore", "ids": [node.id for node in result.memories]}
+    return Done(f"Deleted {_named([node.name for node in result.memories])}.", result.note, undo)
+
+
+def _restore(graph: Graph, given: Given) -> Done:
+    """Restore deleted memories or, with the survivor as `out_of`, unmerge them."""
+    results = graph.restore_many(given["ids"])
+    ids = [result.id for result in results]
+    undo: Given = {"action": "delete", "ids": ids}
+    if survivor := given.get("out_of"):
+        undo = {"action": "merge", "into": survivor, "ids": ids}
+    notes = [sentences(result.note, _refused(result.refused)) for result in results]
+    said = f"Restored {_named([result.title for result in results])}."
+    return Done(said, sentences(*dict.fromkeys(notes)), undo)
+
+
+def _merge(graph: Graph, given: Given) -> Done:
+    result = graph.merge(given["into"], given["ids"])
+    said = f"Merged {_named([node.name for node in result.merged])} into {quoted(result.title)}."
+    undo = {"action": "restore", "ids": [node.id for node in result.merged], "out_of": result.id}
+    return Done(said, sentences(result.note, _refused(result.refused)), undo)
+
+
+def _link(graph: Graph, given: Given) -> Done:
+    triple = given["source"], given["type"], given["target"]
+    # The library would edit that link, and to undo this would then end it.
+    if links.exists(graph, *triple):
+        raise ValidationError("They have that link already.")
+    properties = {name: given[name] for name in _PROPERTIES if name in given}
+    link = graph.link(*triple, **properties)
+    return Done(f"Linked {_spelled(link)}.", link.note, {"action": "unlink", "id": link.id})
+
+
+def _unlink(graph: Graph, given: Given) -> Done:
+    link = graph.unlink(id=given["id"])
+    undo = {
+        "action": "link",
+        "source": link.from_memory_id,
+        "type": link.type,
+        "target": link.to_memory_id,
+        "strength": link.strength,
+        "confidence": link.confidence,
+        "context": link.context,
+    }
+    return Done(f"Ended the link {_spelled(link)}.", undo=undo)
+
+
+def _redact(graph: Graph, given: Given) -> Done:
+    result = graph.redact(given["id"], given.get("text"))
+    if not result.memories and not result.relationships:
+        return Done("Nothing was erased.", result.note)
+    copies = f"These files may still have it: {', '.join(result.copies)}" if result.copies else None
+    return Done(f"Erased it from {quoted(result.title)}, for good.", sentences(result.note, copies))
+
+
+def _keep(graph: Graph, given: Given) -> Done:
+    is_kept = not given.get("again")
+    review.keep(graph, given["ticket"], is_kept=is_kept)
+    if not is_kept:
+        return Done("It is back in the review.")
+    return Done("Kept as it is.", undo={"action": "keep", "ticket": given["ticket"], "again": True})
+
+
+def _keep_all_new(graph: Graph, given: Given) -> Done:
+    before = review.keep_all_new(graph, given.get("project"), given["watermark"])
+    if before > given["watermark"]:
+        return Done("They are back in the review.")
+    undo = {"action": "keep_all_new", "project": given.get("project"), "watermark": before}
+    return Done("Kept all the new memories.", undo=undo)
+
+
+def _named(titles: list[str]) -> str:
+    return quoted(titles[0]) if len(titles) == 1 else counted(len(titles), "memory", "memories")
+
+
+def _spelled(link: Relationship) -> str:
+    return f"{quoted(link.from_title)} {link.type} {quoted(link.to_title)}"
+
+
+def _refused(refused: list[Relationship]) -> str | None:
+    if not refused:
+        return None
+    return f"Left out, as each would close a cycle: {'; '.join(map(_spelled, refused))}."
+
+
+ACTIONS: dict[str, Callable[[Graph, Given], Done]] = {
+    "update": _update,
+    "revert": _revert,
+    "confirm": _confirm,
+    "delete": _delete,
+    "restore": _restore,
+    "merge": _merge,
+    "link": _link,
+    "unlink": _unlink,
+    "redact": _redact,
+    "keep": _keep,
+    "keep_all_new": _keep_all_new,
+}

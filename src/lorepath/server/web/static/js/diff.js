@@ -1,0 +1,57 @@
+// A revision's diff, with the words marked in which its old and new lines differ.
+
+import { h } from "./dom.js";
+
+// Comparing takes time and memory by the product of the two numbers of words.
+const MOST_PAIRS = 1_000_000;
+
+export function diffOf(text) {
+  // A run of removed lines with the run of added ones that follows it, or any other line.
+  const parts = [...`${text}\n`.matchAll(/((?:-[^\n]*\n)+)((?:\+[^\n]*\n)+)|([^\n]*)\n/g)];
+  return h("div", { class: "diff" }, parts.map(([, removed, added, line]) => (removed ? replacement(removed, added) : plainLine(line))));
+}
+
+function plainLine(line) {
+  if (line.startsWith("@@")) return h("div", { class: "quiet" }, line.replaceAll("@@", "").trim() || "⋯");
+  return h({ "+": "ins", "-": "del" }[line[0]] ?? "div", { dir: "auto" }, line.slice(1) || " ");
+}
+
+function replacement(removed, added) {
+  const [old, fresh] = [removed, added].map((run) => run.slice(1, -1).replace(/\n./g, "\n").match(/[\p{L}\p{N}_]+(?:\.\d+)*|[^]/gu) ?? []);
+  const [oldKept, freshKept] = inCommon(old, fresh);
+  return [h("del", { dir: "auto" }, marked(old, oldKept)), h("ins", { dir: "auto" }, marked(fresh, freshKept))];
+}
+
+function marked(words, kept) {
+  const runs = [];
+  words.forEach((word, index) => {
+    if (runs.at(-1)?.isKept === kept.has(index)) runs.at(-1).text += word;
+    else runs.push({ isKept: kept.has(index), text: word });
+  });
+  return runs.length ? runs.map(({ isKept, text }) => (isKept ? text : h("mark", {}, text))) : " ";
+}
+
+/** For each list, the places of a longest common subsequence. Of long lists, only a common start and end are found. */
+function inCommon(a, b) {
+  const [inA, inB] = [new Set(), new Set()];
+  const keep = (i, j) => [inA.add(i), inB.add(j)];
+  let [start, endA, endB] = [0, a.length, b.length];
+  for (; start < endA && start < endB && a[start] === b[start]; start++) keep(start, start);
+  while (endA > start && endB > start && a[endA - 1] === b[endB - 1]) keep(--endA, --endB);
+  const [rows, columns] = [endA - start, endB - start];
+  if (rows * columns > MOST_PAIRS) return [inA, inB];
+
+  const longest = Array.from({ length: rows + 1 }, () => new Uint16Array(columns + 1));
+  const isEqual = (i, j) => a[start + i] === b[start + j];
+  for (let i = rows - 1; i >= 0; i--) {
+    for (let j = columns - 1; j >= 0; j--) {
+      longest[i][j] = isEqual(i, j) ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
+    }
+  }
+  for (let [i, j] = [0, 0]; i < rows && j < columns; ) {
+    if (isEqual(i, j)) keep(start + i++, start + j++);
+    else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
+    else j++;
+  }
+  return [inA, inB];
+}

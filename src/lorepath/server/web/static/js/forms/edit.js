@@ -1,0 +1,92 @@
+// The form that edits a memory. It sends only the fields that the reader has changed.
+
+import { ask } from "../api.js";
+import { button, h } from "../dom.js";
+import { typeName } from "../format.js";
+import { store } from "../store.js";
+import { write } from "../writing.js";
+import { choices, form, labelled, textBox } from "./form.js";
+
+export function editForm(memory, close) {
+  const fields = fieldsOf(memory);
+  // The version that the reader's changes are made to.
+  let base = memory;
+  for (const field of fields) field.control.value = field.loaded = shownValue(field, base);
+
+  async function submit() {
+    const changed = fields.filter((field) => field.control.value !== field.loaded);
+    if (!changed.length) return null;
+    const values = Object.fromEntries(changed.map(({ name, control, read }) => [name, read(control.value, base[name])]));
+    try {
+      return await write("update", { ...values, id: base.id, expected: base.updated_at });
+    } catch (error) {
+      if (error.status !== 409) throw error;
+    }
+    base = await ask("memory", { id: base.id });
+    const clashes = fields.filter((field) => takeIn(field, base));
+    return clashes.length ? bothEdits(clashes, base) : submit();
+  }
+
+  const [title, content, summary, ...small] = fields.map(({ label, control }) => labelled(label, control));
+  return form({ heading: "Editing", verb: "Save", submit, close }, title, content, summary, h("div", { class: "fields" }, small));
+}
+
+/** Each field can `show` its stored value as text, and `read` that back, given the stored one. */
+function fieldsOf({ type }) {
+  const field = (label, control, more = {}) => ({ label, name: label.toLowerCase(), control, show: (value) => String(value ?? ""), read: (text) => text, ...more });
+  const list = { show: (items) => items.join(", "), read: listed };
+  return [
+    field("Title", textBox()),
+    field("Content", h("textarea", { rows: 16, dir: "auto" }), { read: withLineEnds }),
+    field("Summary", h("textarea", { rows: 2, dir: "auto" })),
+    field("Type", choices([...store.writable_types, type], typeName)),
+    field("Status", choices(["", "open", "done"], (status) => status || "none")),
+    field("Importance", h("input", { type: "number", min: 0, max: 1, step: "any", required: true }), { read: Number }),
+    field("Project", textBox("global"), { read: (name) => name.trim() || "global" }),
+    field("Tags", textBox("With commas between"), list),
+    field("Files", textBox("With commas between"), list),
+  ];
+}
+
+/** A stored value as its control gives it back: a box changes line ends. */
+function shownValue({ name, control, show }, memory) {
+  const copy = control.cloneNode(true);
+  copy.value = show(memory[name]);
+  return copy.value;
+}
+
+const withLineEnds = (text, stored) => (stored.includes("\r\n") && !/(?<!\r)\n/.test(stored) ? text.replaceAll("\n", "\r\n") : text);
+
+/** The items between commas. A stored one that has a comma of its own stays whole. */
+function listed(text, stored) {
+  const whole = stored.filter((item) => item.includes(",") && text.includes(item));
+  const rest = whole.reduce((left, item) => left.replace(item, ""), text);
+  return [...whole, ...rest.split(",").map((item) => item.trim()).filter(Boolean)];
+}
+
+/** Bring a field up to another's edit. True if both have changed it, and differently: it then keeps the reader's. */
+function takeIn(field, latest) {
+  const [mine, before, theirs] = [field.control.value, field.loaded, shownValue(field, latest)];
+  field.loaded = theirs;
+  if (mine === before) field.control.value = theirs;
+  return mine !== before && theirs !== before && theirs !== mine;
+}
+
+function bothEdits(clashes, { author }) {
+  const side = (name, text) => h("div", {}, h("h4", {}, name), h("pre", { dir: "auto" }, text));
+  const clash = ({ label, control, loaded: theirs }) => {
+    const mine = control.value;
+    const choice = (text, value) => button(text, () => [(control.value = value), control.focus()]);
+    const separator = { Content: "\n\n", Summary: "\n", Tags: ", ", Files: ", " }[label];
+    return h(
+      "section",
+      { class: "clash" },
+      h("h3", {}, label),
+      side("Theirs", theirs),
+      side("Yours", mine),
+      h("p", { class: "actions" }, separator && choice("Keep both", theirs + separator + mine), choice("Take theirs", theirs), choice("Take yours", mine)),
+    );
+  };
+  const lead = `${author ?? "Someone"} has changed the same meanwhile, so nothing is saved yet. Yours is still in the form. If you save it, theirs stays as a revision.`;
+  return [h("p", { class: "note bad" }, lead), ...clashes.map(clash)];
+}

@@ -1,0 +1,130 @@
+// Changing what is on the page without disturbing the reader. What is the same stays, and with it a selection,
+// the focus, and the place on the screen. A row of a list says which one it is by `data-anchor`.
+
+import { findByKey, keyOf, listen } from "./dom.js";
+
+// Code holds on to these, so they are replaced whole, never made to look like their successors.
+const HELD = "svg, figure, form";
+const FOCUSABLE = "a[href], button";
+const TEXTS_WATCHED = 40;
+const CHARACTERS_COMPARED = 60;
+let isSteadying = false;
+
+/** Give the element these children. Empty ones are left out. */
+export function put(element, ...children) {
+  const nodes = children.flat(Infinity).filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
+  if (nodes.length === element.childNodes.length && nodes.every((node, index) => isSame(element.childNodes[index], node))) return element;
+  const restoreFocus = holdFocus(element);
+  steadily(() => patchChildren(element, nodes));
+  restoreFocus();
+  return element;
+}
+
+/** If a write has caused this change, scroll by as much as it moves the text that is being read. */
+export function steadily(change) {
+  const main = document.querySelector("main.quietly");
+  if (isSteadying || !main || scrollY === 0) return change();
+  const watched = visibleTexts(main).map((text) => [text, topOf(text)]);
+  isSteadying = true;
+  try {
+    change();
+  } finally {
+    isSteadying = false;
+  }
+  const [text, top] = watched.find(([one]) => one.isConnected) ?? [];
+  if (text) scrollBy(0, topOf(text) - top);
+}
+
+function topOf(text) {
+  const range = new Range();
+  range.selectNode(text);
+  return range.getBoundingClientRect().top;
+}
+
+function visibleTexts(main) {
+  const isInView = (element) => element.getBoundingClientRect().bottom > 0 && !element.matches("figure");
+  const accept = (node) => (node instanceof Text || isInView(node) ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_REJECT);
+  const walker = document.createTreeWalker(main, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, accept);
+  const texts = [];
+  while (texts.length < TEXTS_WATCHED && walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node instanceof Text && node.data.trim()) texts.push(node);
+  }
+  // One that begins above the screen may have its change up there.
+  return [...texts.filter((text) => topOf(text) >= 0), ...texts];
+}
+
+/** A function that brings the focus back: to the same control, or else to the row that has taken its row's place. */
+function holdFocus(element) {
+  const focused = document.activeElement;
+  if (!element.contains(focused)) return () => {};
+  const rows = [...document.querySelectorAll("[data-anchor]")];
+  const at = rows.indexOf(focused.closest("[data-anchor]"));
+  const nearest = at < 0 ? [] : [...rows.slice(at), ...rows.slice(0, at).reverse()];
+  return () => {
+    if (focused === document.activeElement) return;
+    const row = nearest.find((one) => one.isConnected && one.querySelector(FOCUSABLE));
+    const heir = findByKey(element, keyOf(focused)) ?? row?.querySelector(FOCUSABLE) ?? element.closest("[tabindex]");
+    (focused.isConnected ? focused : heir)?.focus({ preventScroll: true });
+  };
+}
+
+/** A button may look the same and do something else. */
+const isSame = (old, node) => old === node || (old.isEqualNode(node) && !node.matches?.("button, details, [role=button], :has(button, details, [role=button])"));
+
+function patchChildren(element, nodes) {
+  const old = [...element.childNodes];
+  const partners = pair(old, nodes);
+  const wanted = nodes.map((node, index) => (partners[index] ? patch(partners[index], node) : node));
+  const staying = new Set(wanted);
+  for (const node of old) if (!staying.has(node)) node.remove();
+  let next = element.firstChild;
+  for (const node of wanted) {
+    if (node === next) next = next.nextSibling;
+    else element.insertBefore(node, next);
+  }
+}
+
+/** The old node, made like the new one, or else the new one. */
+function patch(old, node) {
+  if (isSame(old, node)) return old;
+  if (node instanceof Text || node.matches(HELD) || node.nodeName !== old.nodeName) return node;
+  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  old.listeners = {};
+  for (const [type, listener] of Object.entries(node.listeners ?? {})) listen(old, type, listener);
+  patchChildren(old, [...node.childNodes]);
+  return old;
+}
+
+const kindOf = (node) => `${node.nodeName} ${node.classList?.[0]} ${node.dataset?.anchor} ${keyOf(node)}`;
+// The ways to know a node again, the surest first. An edited paragraph or list mostly keeps its start or its end.
+const NAMINGS = [
+  (node) => node.dataset?.anchor ?? node.outerHTML ?? node.data,
+  (node) => kindOf(node) + node.textContent.slice(0, CHARACTERS_COMPARED),
+  (node) => kindOf(node) + node.textContent.slice(-CHARACTERS_COMPARED),
+];
+
+/** The old node, if any, that each new one stands for: the only one of its name, or else the next of its kind. */
+function pair(old, nodes) {
+  const places = new Map(old.map((node, index) => [node, index]));
+  const found = new Map(nodes.filter((node) => places.has(node)).map((node) => [node, node]));
+  for (const nameOf of NAMINGS) {
+    const paired = new Set(found.values());
+    const oldByName = Map.groupBy(old.filter((node) => !paired.has(node)), nameOf);
+    for (const [name, [node, namesake]] of Map.groupBy(nodes.filter((one) => !found.has(one)), nameOf)) {
+      if (!namesake && oldByName.get(name)?.length === 1) found.set(node, oldByName.get(name)[0]);
+    }
+  }
+  const partners = nodes.map((node) => found.get(node));
+  const taken = new Set(partners);
+  let next = 0;
+  return partners.map((partner, index) => {
+    for (let at = next; !partner && at < old.length && !taken.has(old[at]); at++) {
+      if (kindOf(old[at]) === kindOf(nodes[index])) partner = old[at];
+    }
+    if (partner) next = places.get(partner) + 1;
+    taken.add(partner);
+    return partner;
+  });
+}

@@ -1,0 +1,142 @@
+"""Reading a memory: its text, its links, its past, and the marks on it."""
+
+import re
+
+import pytest
+
+from tests.contract.building import link, load, memory, note
+from tests.page.conftest import import_notes, tab
+from tests.running import serving
+
+pytestmark = pytest.mark.external
+GUIDE = """---
+status: draft
+aliases: [Handbook]
+---
+# Setting up
+
+- **First** see [[Ideas/Plan|the plan]] and [the other](Work/Plan.md#top).
+- Then `run --it`, in __init__.py.
+
+| Step | Takes |
+|---|--:|
+| Build | 3 min |
+
+```sh
+echo "<b>[[no link]]</b>"
+```
+
+<img src=x onerror=alert(1)> ![a chart](https://example.invalid/chart.png)
+[web](https://example.invalid/a) [mail](mailto:a@example.invalid) https://example.invalid/bare.
+[script](javascript:alert(1)) [file](ftp://example.invalid/) [near](//example.invalid) [it](a.json)
+"""
+NOTES = {
+    "Guide.md": GUIDE,
+    "Ideas/Plan.md": "An idea",
+    "Work/Plan.md": "Back to the [[Guide]] now.",
+}
+
+
+def test_a_note_is_rendered_and_only_safe_links_lead_anywhere(page, graph, expect, tmp_path):
+    ids = import_notes(graph, tmp_path, NOTES)
+    page.goto(f"/#/memory?id={ids['Guide.md']}")
+    text = page.locator(".content")
+    expect(text.get_by_role("heading")).to_have_text("Setting up")
+    expect(text.get_by_role("listitem").last).to_have_text("Then run --it, in __init__.py.")
+    expect(text.get_by_role("cell")).to_have_text(["Build", "3 min"])
+    expect(text.locator("pre")).to_have_text('echo "<b>[[no link]]</b>"')
+    expect(text).to_contain_text("<img src=x onerror=alert(1)>")
+    expect(text.locator("img, b")).to_have_count(0)
+    expect(text).not_to_contain_text("status: draft")
+    expect(page.locator("[data-anchor=Properties] dd")).to_have_text(["Handbook", "draft"])
+    assert text.bounding_box()["width"] > 700
+    addresses = text.locator("a").evaluate_all("all => all.map(one => one.getAttribute('href'))")
+    assert [re.sub(r"#/memory.*", "note", address) for address in addresses] == [
+        "note",
+        "note",
+        "https://example.invalid/chart.png",
+        "https://example.invalid/a",
+        "mailto:a@example.invalid",
+        "https://example.invalid/bare",
+    ]
+    expect(page.get_by_role("button", name=re.compile("Edit|Delete|Unlink"))).to_have_count(0)
+    text.get_by_role("link", name="the plan").click()
+    expect(text).to_have_text("An idea")
+
+
+def test_links_and_backlinks_stand_apart_with_folders_and_context(page, graph, expect, tmp_path):
+    ids = import_notes(graph, tmp_path, NOTES)
+    page.goto(f"/#/memory?id={ids['Guide.md']}")
+    links = page.locator("[data-anchor=links] li")
+    expect(links).to_have_count(2)
+    assert sorted(links.locator(".place").all_text_contents()) == ["Ideas", "Work"]
+    expect(page.locator("[data-anchor=backlinks] small")).to_have_text("Back to the Guide now.")
+
+
+def test_the_links_page(page, graph, expect):
+    load(graph, links=[link(f"spoke {n}", "USED_IN", "Hub", context=f"use {n}") for n in range(25)])
+    page.goto("/#/memory?id=Hub")
+    backlinks = page.locator("[data-anchor=backlinks]")
+    backlinks.get_by_role("button", name="Next").click()
+    expect(backlinks.locator("small")).to_have_text([f"use {n}" for n in range(20, 25)])
+    expect(backlinks.get_by_role("button", name="Next")).to_be_focused()
+
+
+def test_snippets_have_no_markup_and_namesakes_their_folder(page, graph, expect, tmp_path):
+    import_notes(graph, tmp_path, NOTES | {"Short.md": "---\nkind: x\n---\n## A **plan**\nid:: 1"})
+    page.goto("/#/search?q=plan")
+    rows = page.locator(".hits li")
+    expect(rows.filter(has_text="Short").locator(".snippet")).to_have_text("A plan")
+    expect(rows.filter(has_text="Setting up")).to_contain_text("First see the plan and the other")
+    assert sorted(rows.locator(".place").all_text_contents()) == ["Ideas", "Work"]
+
+
+def test_a_long_text_opens_at_the_words_that_were_searched_for(page, graph, expect):
+    note(graph, "Log", "Nothing here.\n\n" * 400 + "Two queries failed. See [[Remedy]].")
+    note(graph, "Remedy")
+    page.goto("/#/search?q=query")
+    page.get_by_role("link", name="Log").click()
+    expect(page.locator(".content mark")).to_be_in_viewport()
+    page.locator(".content").get_by_role("link", name="Remedy").click()
+    expect(page.get_by_role("heading", name="Remedy", level=1)).to_be_visible()
+
+
+def test_an_updated_row_leads_to_its_own_diff(page, graph, expect):
+    stored = note(graph, content="It takes 0 tries in all")
+    for tries in range(1, 25):
+        graph.update(stored.id, content=f"It takes {tries} tries in all")
+    page.goto("/#/changes")
+    page.locator(".feed p > a").nth(22).click()
+    expect(page.locator(".meant mark")).to_have_text(["1", "2"])
+    expect(page.locator(".meant")).to_be_in_viewport()
+
+
+def test_without_a_key_the_page_gives_commands(browser, target, graph, expect):
+    load(graph, ["an id", "-copy", "gone"])
+    graph.update("an id", content="edited")
+    graph.merge("an id", ["-copy"])
+    graph.delete("gone")
+    with (
+        serving("view", "--no-browser", "--db", target) as address,
+        tab(browser, address.partition("?")[0]) as page,
+    ):
+        page.goto("/#/memory?id=an id&revisions=1")
+        commands = page.locator(".revisions code")
+        expect(commands.first).to_have_text(re.compile("lorepath restore --db .* -- -copy"))
+        expect(commands.last).to_contain_text("lorepath revert 'an id' 1 --db")
+        expect(page.locator(".toolbar button")).to_have_count(0)
+        page.get_by_role("link", name="Changes").click()
+        page.get_by_role("link", name="gone").click()
+        expect(page.locator(".deleted")).to_contain_text(re.compile("deleted.*restore gone"))
+
+
+def test_claims_and_parts_show_and_a_claim_shows_by_itself(page, graph, expect):
+    tasks = [memory(name, type="task") for name in ("Whole", "Left")]
+    tasks.append(memory("Finished", type="task", status="done"))
+    load(graph, tasks, [link(part, "PART_OF", "Whole") for part in ("Left", "Finished")])
+    page.goto("/#/plan")
+    expect(page.locator(".stages .parts")).to_have_text("1 of 2 parts done")
+    graph.claim("Left", as_="ada")
+    expect(page.locator(".stages .claimed")).to_contain_text("claimed by ada")
+    page.goto("/#/memory?id=Whole")
+    expect(page.locator("header .parts")).to_have_text("1 of 2 parts done")
