@@ -12,6 +12,7 @@ import pytest
 import lorepath
 from lorepath.cli import sample
 from scripts import reference
+from tests.repositories import git, repository
 from tests.running import LOREPATH
 
 ROOT = Path(__file__).parents[1]
@@ -40,9 +41,31 @@ def transcript(command):
     return subprocess.run([*LOREPATH, *words[start + 1 :]], **options)
 
 
+def pattern(shown):
+    """A line of `...` stands for any lines, and `...` within a line for any part of it."""
+    return "".join(
+        r"(?:.*\n)*" if line == "...\n" else ".*".join(map(re.escape, line.split("...")))
+        for line in shown.splitlines(keepends=True)
+    )
+
+
+def checkout(folder):
+    """A clone that has `cart.py`. Its remote is a bare repository beside it."""
+    first = repository(folder / "first")
+    (first / "cart.py").write_text("def total(prices):\n    return round(sum(prices))\n")
+    git(first, "add", ".")
+    git(first, "commit", "-m", "Add the cart")
+    git(folder, "clone", "--bare", first, "shop.git")
+    git(folder, "clone", "shop.git", "shop")
+    return folder / "shop"
+
+
 @pytest.mark.parametrize("page", [name for name in PAGES if EXAMPLES[name]])
 def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if "\n$ git " in TEXTS[page]:
+        monkeypatch.chdir(checkout(tmp_path))
+        monkeypatch.delenv("LOREPATH_PROJECT")
     Path("workspace.json").write_text(json.dumps(sample.tana_export()))
     for language, text in EXAMPLES[page]:
         if language == "python":
@@ -50,10 +73,11 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
         elif language == "json":
             assert json.loads(text)
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text):
+            if command.startswith("git "):
+                git(Path.cwd(), *shlex.split(command)[1:])
+                continue
             done = transcript(command)
-            assert re.fullmatch(
-                ".*".join(map(re.escape, shown.split("..."))), done.stdout, re.DOTALL
-            ), done.stdout
+            assert re.fullmatch(pattern(shown), done.stdout), done.stdout
             assert done.returncode == shown.startswith("Error:")
 
 
