@@ -1,4 +1,4 @@
-"""Exact pagination of any list. docs/design-paging.md gives the rules and the reasons."""
+"""Exact pagination of any list. docs/search.md gives the rules and the reasons."""
 
 from lorepath.paging.pager import Pager, PageRequest
 from lorepath.paging.ranks import Rank
