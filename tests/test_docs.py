@@ -7,10 +7,12 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import click
 import pytest
 
 import lorepath
-from lorepath.cli import sample
+from lorepath.cli import root, sample
+from lorepath.version import FORMAT
 from scripts import reference
 from tests.repositories import git, repository
 from tests.running import LOREPATH
@@ -18,6 +20,7 @@ from tests.running import LOREPATH
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+SOURCE = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
 EXAMPLES = {
     name: re.findall(r"(?ms)^```(console|python|json)\n(.*?)^```", text)
     for name, text in TEXTS.items()
@@ -93,16 +96,43 @@ def test_links_lead_to_pages_and_headings_that_exist():
     assert [name for name in PAGES if f"docs/{name}" not in TEXTS["README.md"]] == ["README.md"]
 
 
+def test_the_pages_that_the_source_names_exist():
+    assert set(re.findall(r"docs/([a-z-]+\.md)", SOURCE)) <= PAGES.keys()
+
+
+def test_the_commands_that_are_only_mentioned_have_those_options():
+    commands = root.every_command()
+    for name, text in TEXTS.items():
+        lines = "\n".join(re.findall(r"(?ms)^```sh\n(.*?)^```", text))
+        calls = re.findall(r"(?m)(?:^|&& )lorepath ([a-z][^#&\n]*)", lines)
+        for call in calls + re.findall(r"`lorepath ([a-z][^`]*)`", text):
+            verb, *words = call.split()
+            assert verb in commands, (name, call)
+            options = commands[verb].get_params(click.Context(commands[verb]))
+            known = {spelling for one in options for spelling in one.opts + one.secondary_opts}
+            assert {word for word in words if word.startswith("--")} <= known, (name, call)
+
+
+def test_the_messages_to_look_up_are_the_codes():
+    messages = re.findall(r"(?m)^\| `(.*?)` \|", TEXTS["troubleshooting.md"])
+    parts = [part.strip() for one in messages for part in re.split(r"\.\.\.|\d+ \w+", one)]
+    assert parts and [part for part in parts if part not in SOURCE] == []
+
+
+def test_the_format_is_todays():
+    assert f"`format`, now {FORMAT}." in TEXTS["import-export.md"]
+    assert f"writes format {FORMAT}." in TEXTS["troubleshooting.md"]
+
+
 def test_the_reference_is_up_to_date():
     for path, text in reference.pages().items():
         assert TEXTS[path.name] == text, "run `make docs`"
 
 
 def test_every_setting_and_every_method_is_documented():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     assert [
         name
-        for name in re.findall(r'"((?:LOREPATH|MEMORY)_[A-Z_4]+)"', source)
+        for name in re.findall(r'"((?:LOREPATH|MEMORY)_[A-Z_4]+)"', SOURCE)
         if name not in TEXTS["settings.md"]
     ] == []
     assert [

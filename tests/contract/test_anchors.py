@@ -59,6 +59,18 @@ def test_a_name_that_has_left_its_file_is_marked_and_a_mere_change_is_not(graph,
     assert stale(graph, both) is None
 
 
+def test_a_name_in_a_docstring_is_no_code(graph, code):
+    memory = note(graph, content="Use `Timer`.", files=["src/utils.py"])
+    code.write({"src/utils.py": f'"""\nOnce there was a\nTimer here.\n"""\n{UTILS}'})
+    assert stale(graph, memory) == ["`Timer` is no longer in src/utils.py."]
+
+
+def test_a_file_that_a_sparse_checkout_leaves_out_counts_as_gone(graph, code):
+    memory = note(graph, files=["src/utils.py"])
+    git(code.top, "sparse-checkout", "set", "--cone", "docs")
+    assert stale(graph, memory)
+
+
 def test_with_no_file_a_name_is_gone_when_no_code_has_it(graph, code):
     code.write({"new.rs": "fn fetchAll()"}, commit=False)
     memory = note(graph, content="Pass --dry-run to fetchAll and `Timer`.")

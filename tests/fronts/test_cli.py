@@ -126,7 +126,8 @@ def test_every_command_has_examples_and_a_place_in_the_help():
 
 
 def test_the_shell_completes_commands_and_options():
-    assert "_LOREPATH_COMPLETE" in run("completion", "zsh").stdout
+    for shell in ("zsh", "fish"):
+        assert "_LOREPATH_COMPLETE" in run("completion", shell).stdout
     asked = {
         "_LOREPATH_COMPLETE": "bash_complete",
         "COMP_WORDS": "lorepath path --max",

@@ -1,8 +1,10 @@
 """`lorepath hook`, run as a client runs it."""
 
 import json
+import os
 import sqlite3
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -63,6 +65,23 @@ def test_a_prompt_brings_strong_current_matches_once_until_compaction(graph, sen
     assert "Lorepath briefing" in said(send("SessionStart", source="compact"))
     assert new.id in said(send("UserPromptSubmit", prompt=QUESTION))
     assert not any(file.stat().st_size for file in data_folder().rglob("*") if file.is_file())
+
+
+def test_one_word_matches_only_as_a_rare_name_and_a_problem_brings_its_solution(graph, send):
+    problem = note(graph, "Uploads fail", "They end in ECONNRESET", type="problem")
+    fix = note(graph, "Keep alive", "Reuse the socket", links=[("SOLVES", problem.id)])
+    assert send("UserPromptSubmit", prompt="uploads") is None
+    answer = said(send("UserPromptSubmit", prompt="ECONNRESET"))
+    assert problem.id in answer and fix.id in answer
+
+
+def test_a_conversation_is_forgotten_after_30_days(send):
+    old = {days: data_folder() / "hook" / str(days) for days in (29, 31)}
+    for days, folder in old.items():
+        folder.mkdir(parents=True)
+        os.utime(folder, (time.time() - days * 86_400,) * 2)
+    send("SessionStart")
+    assert old[29].exists() and not old[31].exists()
 
 
 def test_a_file_brings_what_is_known_in_each_clients_form(graph, send, shop):

@@ -93,6 +93,12 @@ def test_beads_and_a_newer_file(graph):
     assert import_data(graph, lines(first), project_path="other").memories_added == 5
 
 
+def test_beads_waits_for_waits_for_each_child(graph):
+    plan = [issue("p-1"), issue("p-1.1"), issue("p-1.2"), issue("p-2", "waits-for p-1")]
+    import_data(graph, lines(plan))
+    assert set(ids(graph.order("p-2"))) == {"p-1.1", "p-1.2", "p-2"}
+
+
 def test_task_master_files_of_two_projects_do_not_mix(graph):
     subtasks = [{"id": 1, "title": "a"}, {"id": 2, "title": "b", "dependencies": [1, "2.1"]}]
     listed = [{"id": 1, "title": "one"}, {"id": "2", "title": "two", "dependencies": [1]}]

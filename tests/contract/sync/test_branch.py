@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import lorepath
-from lorepath.sync import files
+from lorepath.sync import branch, files
 from tests.contract.building import dump, ids, load, memory, note
 from tests.contract.sync.team import settle
 from tests.repositories import git
@@ -164,6 +164,23 @@ def test_a_branch_of_the_code_or_of_another_project_is_refused(team, ada):
     run("add", "New", **where)
     assert "Publish 1 memory" in run("sync", status=1, **where).stderr
     assert "Sent 1 memory" in run("sync", "--yes", **where).stdout
+
+
+def test_another_remote_and_branch_are_remembered(team, ada):
+    git(team.folder, "init", "--bare", "other.git")
+    git(team.folder / "ada", "remote", "add", "other", team.folder / "other.git")
+    note(ada, "First")
+    ada.sync(remote="other", branch="memory")
+    note(ada, "Second")
+    assert ada.sync().sent == 1 and team.history() == ""
+    git(team.folder / "other.git", "rev-parse", "--verify", "memory~1")
+
+
+def test_a_file_that_is_too_large_is_named_and_skipped(ada, bob, monkeypatch):
+    small, large = note(ada, "Small"), note(ada, "Large", "word " * 2_000)
+    ada.sync()
+    monkeypatch.setattr(branch, "LARGEST_FILE", 5_000)
+    assert ids(bob.sync().held_back) == [large.id] and ids(bob.search()) == [small.id]
 
 
 def test_eight_race_and_one_that_is_killed_loses_nothing(team, backend, monkeypatch):
