@@ -5,7 +5,8 @@ import posixpath
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from lorepath.anchors.tree import Tree, fields, literal
+from lorepath.anchors.tree import Tree
+from lorepath.projects.git import fields, literal
 
 _MOST_UNTRACKED = 500
 _MOST_RENAMINGS = 10

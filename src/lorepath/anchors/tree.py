@@ -10,7 +10,7 @@ from functools import cached_property
 
 from lorepath.base.spelling import is_absolute
 from lorepath.projects import naming
-from lorepath.projects.git import Repository
+from lorepath.projects.git import Repository, fields, literal
 
 _LARGEST_FILE = 4_000_000
 _PLACES_KEPT = 3
@@ -57,7 +57,7 @@ class Tree:
             repository = naming.repository_of(path)
             if repository is None or repository.name != self.repository.name:
                 return None
-            path = os.path.relpath(os.path.realpath(path), repository.top).replace("\\", "/")
+            path = repository.relative(path)
         path = posixpath.normpath(path)
         first = path.partition("/")[0]
         is_outside = first.lower() in ("", ".", "..", ".git") or "\0" in path or ":" in first
@@ -167,16 +167,6 @@ class Tree:
         if path not in self._texts:
             self._texts[path] = self.data(path).decode("utf-8", "replace")
         return self._texts[path]
-
-
-def fields(output: bytes | None) -> list[str]:
-    """What git prints with `-z`."""
-    return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]
-
-
-def literal(path: str) -> str:
-    """A path for git, which takes no sign in it for a pattern or an option."""
-    return f":(literal){path}"
 
 
 def _is_plain(status: os.stat_result) -> bool:

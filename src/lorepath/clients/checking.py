@@ -13,7 +13,7 @@ def remarks() -> list[str]:
     """A line for each file with an entry of ours whose command is gone."""
     found = []
     for client in CLIENTS.values():
-        for path in filter(None, dict.fromkeys([client.servers_file(), client.hooks_file()])):
+        for path in client.paths():
             try:
                 found += [
                     f"{path} runs {program}, which is gone. Run `lorepath setup {client.name}`."

@@ -47,7 +47,7 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
             hooks.add(client.hooks, document, program + words, added[-1].name, reminder=reminder)
 
     report = Report(client.name, [])
-    for path in _paths(client):
+    for path in client.paths():
         # Without the server's entry, the hooks might read another store than it does.
         if report.has("failed"):
             file = FileReport(str(path), "failed", error="Its hooks need the server's entry first.")
@@ -72,12 +72,7 @@ def disconnect(client: Client, *, dry_run: bool) -> Report:
         if path == client.hooks_file():
             hooks.remove(document)
 
-    return Report(client.name, [_edit(path, remove, dry_run=dry_run) for path in _paths(client)])
-
-
-def _paths(client: Client) -> list[Path]:
-    """A client's files, each once, with the server's first."""
-    return [path for path in dict.fromkeys([client.servers_file(), client.hooks_file()]) if path]
+    return Report(client.name, [_edit(path, remove, dry_run=dry_run) for path in client.paths()])
 
 
 def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool) -> FileReport:

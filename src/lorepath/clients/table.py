@@ -52,6 +52,10 @@ class Client:
     def hooks_file(self) -> Path | None:
         return self.folder() / os.path.expanduser(self.hooks.file) if self.hooks else None
 
+    def paths(self) -> list[Path]:
+        """The client's files, each once, with the server's first."""
+        return [path for path in dict.fromkeys([self.servers_file(), self.hooks_file()]) if path]
+
     def is_installed(self) -> bool:
         return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
 

@@ -1,12 +1,12 @@
 """A memory as a store holds it. `fields.py` explains the `Field` declarations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from lorepath import limits
-from lorepath.base import validate
+from lorepath.base import times, validate
 from lorepath.base.spelling import file_lines, folder_form, is_absolute, is_unexpanded
 from lorepath.base.text import storable
 from lorepath.domain import fields, hashes, vocabulary
@@ -308,8 +308,17 @@ class MemoryRecord:
         return None if self.deleted is None else self.merged_into
 
     @property
+    def merge_partners(self) -> list[str]:
+        """The ids of the memory that this one was merged into, and of those that it took in."""
+        return list(filter(None, [self.merged_into, *(self.took_in or ())]))
+
+    @property
     def fingerprint(self) -> int:
         return hashes.fingerprint(self.title, self.content)
+
+    def as_deleted(self, *, merged_into: str | None = None) -> "MemoryRecord":
+        """This memory as deleted now, which is after its last restore whatever the clock says."""
+        return replace(self, deleted=times.now_after(self.restored or 0), merged_into=merged_into)
 
 
 # The fields that users edit, and that a revision keeps.

@@ -56,8 +56,9 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         survivor = revised(old, survivor, editor.signer.author)
         result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])
         result.note = _given_up(survivor, others)
+        merged = [other.as_deleted(merged_into=survivor.id) for other in others]
         writes = WriteSet(
-            memories=[entry(survivor), *(entry(_as_merged(other, survivor)) for other in others)],
+            memories=list(map(entry, [survivor, *merged])),
             links=_moved_links(editor, survivor, others, result),
             events=[
                 editor.signer.of_memory("merged", survivor, other, revising=old) for other in others
@@ -127,7 +128,3 @@ def _closed_by_links(store: Store, survivor: MemoryRecord, passed: list[Filter])
             if not store.narrow([survivor.key], where):
                 return _NOW_CLOSED if where is _OPEN else _NOW_SUPERSEDED
     return None
-
-
-def _as_merged(other: MemoryRecord, survivor: MemoryRecord) -> MemoryRecord:
-    return replace(other, deleted=times.now_after(other.restored or 0), merged_into=survivor.id)

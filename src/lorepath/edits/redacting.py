@@ -1,7 +1,7 @@
 """Erasing a text from a memory and from all that was copied from it, with no revision kept."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -90,44 +90,48 @@ def _plan(editor: Editor, memory: MemoryRecord, unwanted: list[str]) -> WriteSet
 
 def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]:
     """The other memories that these are or were merged into, directly or not."""
-    merged_into = _merges(store)
-    ids = {memory.id for memory in memories}
-    found: dict[str, MemoryRecord] = {}
-    level = list(memories)
-    while onward := {id for one in level for id in _survivor_ids(one, merged_into)}:
-        level = list(rows.memories_by_id(store, list(onward - ids - found.keys())).values())
-        found.update((one.id, one) for one in level)
-    return list(map(Node.of, found.values()))
+    merged_into = defaultdict(list)
+    for merged, survivor in _merges(store):
+        merged_into[merged].append(survivor)
 
+    def survivors(memory: MemoryRecord) -> Iterable[str]:
+        return filter(None, [*merged_into[memory.id], memory.merged_into])
 
-def _merges(store: Store) -> dict[str, set[str]]:
-    """The ids that each memory was ever merged into. Only the feed has merges that were undone."""
-    merged_into = defaultdict(set)
-    for batch in rows.event_batches(store):
-        for event in batch:
-            if event.action == "merged" and event.other and event.memory:
-                merged_into[event.other].add(event.memory)
-    return merged_into
-
-
-def _survivor_ids(memory: MemoryRecord, merged_into: dict[str, set[str]]) -> set[str]:
-    return {*merged_into.get(memory.id, ()), *filter(None, [memory.merged_into])}
+    return list(map(Node.of, _reached(store, memories, survivors)))
 
 
 def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
     """The memory, and all that its text may have gone to or come from by merges."""
-    neighbours = _merges(store)
-    for id, survivors in [(id, list(survivors)) for id, survivors in neighbours.items()]:
-        for survivor in survivors:
-            neighbours[survivor].add(id)
-    found = {memory.id: memory}
-    level = [memory]
-    while ids := {
-        id for one in level for id in (*_survivor_ids(one, neighbours), *(one.took_in or ()))
-    }:
-        level = list(rows.memories_by_id(store, list(ids - found.keys())).values())
-        found.update((one.id, one) for one in level)
-    return list(found.values())
+    partners = defaultdict(list)
+    for merged, survivor in _merges(store):
+        partners[merged].append(survivor)
+        partners[survivor].append(merged)
+    others = _reached(store, [memory], lambda one: [*partners[one.id], *one.merge_partners])
+    return [memory, *others]
+
+
+def _merges(store: Store) -> Iterator[tuple[str, str]]:
+    """The ids of each merged memory and its survivor. Only the feed has merges that were undone."""
+    for batch in rows.event_batches(store):
+        for event in batch:
+            if event.action == "merged" and event.other and event.memory:
+                yield event.other, event.memory
+
+
+def _reached(
+    store: Store,
+    starts: Collection[MemoryRecord],
+    onward: Callable[[MemoryRecord], Iterable[str]],
+) -> list[MemoryRecord]:
+    """The other memories that a breadth-first search reaches by the ids that `onward` gives."""
+    seen = {memory.id for memory in starts}
+    reached: list[MemoryRecord] = []
+    level = starts
+    while ids := {id for memory in level for id in onward(memory)} - seen:
+        seen |= ids
+        level = rows.memories_by_id(store, ids).values()
+        reached += level
+    return reached
 
 
 def _secrets_of(store: Store, memory: MemoryRecord) -> list[str]:

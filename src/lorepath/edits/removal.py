@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from lorepath.base import times
 from lorepath.base.messages import Argument, Message
 from lorepath.base.text import counted, one_line, printable, quoted, sentences
 from lorepath.cycles.orders import SUPERSEDING
@@ -67,8 +66,7 @@ def _plan(editor: Editor, memories: list[MemoryRecord]) -> tuple[WriteSet, Delet
     links = editor.store.links(by_key, "history")
     writes = WriteSet(links=[replace(link, hidden=True) for link in links])
     for memory in by_key.values():
-        deleted = times.now_after(memory.restored or 0)
-        writes.memories.append(entry(replace(memory, deleted=deleted, merged_into=None)))
+        writes.memories.append(entry(memory.as_deleted()))
         writes.events.append(editor.signer.of_memory("deleted", memory))
     note = _current_again(editor.store, set(by_key), links)
     return writes, DeletedMany(list(map(Node.of, by_key.values())), dry_run=False, note=note)

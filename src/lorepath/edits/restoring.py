@@ -53,7 +53,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
             writes.links = _withdrawn_copies(store, survivor, old, family_links)
             survivor, result.note = _unmerged(editor, survivor, old)
             writes.memories.append(entry(survivor))
-        elif old.survivor_id and not rows.memories_by_id(store, [old.survivor_id]):
+        elif old.survivor_id and not rows.survivor_of(store, old):
             result.note = _SURVIVOR_PURGED
 
         ending = [link for link in writes.links if link.valid_until is not None]
@@ -113,7 +113,7 @@ def family_of(store: Store, memory: MemoryRecord) -> set[int]:
     family = {memory.key}
     level = [memory]
     while taken_in := {id: one.id for one in level for id in one.took_in or ()}:
-        found = rows.memories_by_id(store, list(taken_in)).values()
+        found = rows.memories_by_id(store, taken_in).values()
         level = [one for one in found if one.survivor_id == taken_in[one.id]]
         level = [one for one in level if one.key not in family]
         family.update(one.key for one in level)
@@ -143,8 +143,7 @@ def _own_links(
 
 def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
     """The memory that has this one's contribution, if any has."""
-    id = memory.survivor_id or ""
-    survivor = rows.memories_by_id(store, [id]).get(id)
+    survivor = rows.survivor_of(store, memory)
     if survivor is None or memory.id not in (survivor.took_in or ()):
         return None
     if survivor.survivor_id:

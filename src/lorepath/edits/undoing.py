@@ -224,7 +224,7 @@ def _take_back_link(editor: Editor, event: Event) -> None:
 def _made_a_link(store: Store, event: Event) -> bool:
     """Whether an event made a link. Those of format 2 don't tell that from an edit."""
     with store.snapshot():
-        keys = [ref.key for ref in store.find([event.memory or ""]).values()]
+        keys = rows.keys_of(store, [event.memory or ""])
         return any(
             link.to_id == event.other and 0 <= event.at - link.recorded < times.SECOND
             for link in store.links(keys, "all", outgoing_only=True)

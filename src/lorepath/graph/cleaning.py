@@ -43,8 +43,7 @@ class Cleaning(Base):
         request = PageRequest.of(limit, offset, cursor)
         with self._handle.snapshot() as store:
             found = secrets.in_store(store, progress)
-            keys = [ref.key for ref in store.find(found).values()]
-            page = browsing.of_keys(store, "secrets", keys, request)
+            page = browsing.of_keys(store, "secrets", rows.keys_of(store, found), request)
         for hit in page:
             hit.why = found[hit.id]
         return page

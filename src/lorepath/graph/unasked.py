@@ -9,9 +9,10 @@ from lorepath.base.secrets import masked
 from lorepath.domain.memory import GLOBAL
 from lorepath.graph import Graph
 from lorepath.model import Hit, Memory
-from lorepath.projects import selecting
+from lorepath.projects import naming, selecting
 from lorepath.search import unasked
 from lorepath.settings import Settings
+from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter
 from lorepath.stores.target import Target
 from lorepath.upkeep.opening import open_as_it_is
@@ -61,10 +62,10 @@ def matches(
     ]
 
 
-def shown_whole(graph: Graph, rows: Sequence[Hit], most: int) -> list[str]:
-    """The ids of the rows whose snippet has all their content, in at most so many characters."""
+def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
+    """The ids of the hits whose snippet has all their content, in at most so many characters."""
     with graph._handle.snapshot() as store:
-        keys = [ref.key for ref in store.find([row.id for row in rows]).values()]
+        keys = rows.keys_of(store, [hit.id for hit in hits])
         memories = store.memories(keys, chars=most + 1).values()
     return [one.id for one in memories if len(one.content) <= most and not one.summary]
 
@@ -72,6 +73,6 @@ def shown_whole(graph: Graph, rows: Sequence[Hit], most: int) -> list[str]:
 def has_stored(graph: Graph, since: int) -> bool:
     """Whether a memory of this project, or a global one, has been written since a time."""
     with graph._handle.snapshot() as store:
-        projects = (*selecting.keys_of(store, ".", graph._project), GLOBAL)
+        projects = (*selecting.keys_of(store, naming.CURRENT, graph._project), GLOBAL)
         events = store.events(EventFilter(since=since, projects=projects), _EVENTS_READ)
     return any(event.memory and event.action in ("stored", "updated") for event in events)

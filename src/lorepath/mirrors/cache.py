@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from lorepath.domain.ownership import MIRROR_CACHE
 from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.model import ImportReport
+from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER
 
@@ -58,7 +59,7 @@ class Cache(NamedTuple):
         return f"{READER} {digest} {len(keys)} {sum(keys)}"
 
     def _entries(self) -> dict[str, Any]:
-        return dict(json.loads(self.store.meta(MIRROR_CACHE) or "{}"))
+        return rows.meta_object(self.store, MIRROR_CACHE)
 
     def _setting(self, entry: dict[str, Any]) -> WriteSet:
         return WriteSet(meta={MIRROR_CACHE: json.dumps(self._entries() | {self.name: entry})})

@@ -28,7 +28,10 @@ class AtHand:
     @cached_property
     def _by_project(self) -> dict[str, Repository]:
         asked = naming.read(self._asked, "project_path")
-        checkouts = [naming.checkout(asked) if asked and asked != "." else None, self._current]
+        checkouts = [
+            naming.checkout(asked) if asked and asked != naming.CURRENT else None,
+            self._current,
+        ]
         with suppress(FileNotFoundError):
             checkouts.append(git.around(os.getcwd()))
         found: dict[str, Repository] = {}

@@ -9,6 +9,7 @@ from lorepath.base.spelling import folder_form, remote_form
 from lorepath.base.text import one_line, printable
 from lorepath.projects import naming, selecting
 from lorepath.projects.git import Repository
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
 # In the store's `meta`: a `_Seen` for each project.
@@ -84,4 +85,4 @@ def _is_still_in_use(name: str, seen: _Seen) -> bool:
 
 
 def _known(store: Store) -> dict[str, _Seen]:
-    return dict(json.loads(store.meta(_META_NAME) or "{}"))
+    return rows.meta_object(store, _META_NAME)

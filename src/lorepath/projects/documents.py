@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lorepath.projects import git
 from lorepath.projects.git import Repository
 
 SECONDS = 30
@@ -106,21 +107,12 @@ def may_be_record(path: str) -> bool:
 def contents(checkout: Repository, hashes: Collection[str]) -> dict[str, bytes]:
     """Each blob's bytes, by its hash. A partial clone may lack some."""
     asked = "".join(f"{hash}\n" for hash in hashes)
-    output = checkout.run("cat-file", "--batch", input=asked, seconds=SECONDS) or b""
-    found = {}
-    start = 0
-    while (end := output.find(b"\n", start)) >= 0:
-        hash, kind, *size = output[start:end].decode().split()
-        start = end + 1
-        if kind == "blob":
-            found[hash] = output[start : start + int(size[0])]
-            start += int(size[0]) + 1
-    return found
+    return git.blobs_in(checkout.run("cat-file", "--batch", input=asked, seconds=SECONDS) or b"")
 
 
 def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict[str, list[int]]:
     """When each of these files was changed, in seconds. Empty if git takes too long."""
-    places = {f":(literal){path.rpartition('/')[0] or path}" for path in paths if "\n" not in path}
+    places = {git.literal(path.rpartition("/")[0] or path) for path in paths if "\n" not in path}
     log = checkout.run(
         *("log", "--stdin", "-z", "--format=/%at", "--name-only", "--root"),
         *("--no-renames", "--no-show-signature", "--no-follow"),

@@ -1,6 +1,5 @@
 """Finding memories by the files that they are about."""
 
-import os
 from collections.abc import Iterable
 
 from lorepath.base.spelling import file_form
@@ -31,6 +30,4 @@ def _ending_in(path: str) -> set[str]:
 
 def _from_the_top(path: str) -> str | None:
     repository = naming.repository_of(path)
-    if repository is None:
-        return None
-    return file_form(os.path.relpath(os.path.realpath(path), repository.top))
+    return file_form(repository.relative(path)) if repository else None

@@ -64,6 +64,10 @@ class Repository(NamedTuple):
                 addresses.setdefault(remote, value)
         return addresses
 
+    def relative(self, path: str) -> str:
+        """An absolute path in this working tree as a path from its top, with `/`."""
+        return os.path.relpath(os.path.realpath(path), self.top).replace("\\", "/")
+
     def commit_at(self, ref: str) -> str | None:
         """The commit that a shared ref points at, read without running git."""
         if loose := _text(self.shared / ref).strip():
@@ -101,6 +105,29 @@ def environment() -> dict[str, str]:
     return {
         name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)
     }
+
+
+def literal(path: str) -> str:
+    """A path as an argument for git, which then takes no sign in it for a pattern or an option."""
+    return f":(literal){path}"
+
+
+def fields(output: bytes | None) -> list[str]:
+    """The fields in what git prints with `-z`."""
+    return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]
+
+
+def blobs_in(output: bytes) -> dict[str, bytes]:
+    """The blobs in what `git cat-file --batch` prints, by their hashes."""
+    found = {}
+    start = 0
+    while (end := output.find(b"\n", start)) >= 0:
+        hash, kind, *size = output[start:end].decode().split()
+        start = end + 1
+        if kind == "blob":
+            found[hash] = output[start : start + int(size[0])]
+            start += int(size[0]) + 1
+    return found
 
 
 def is_installed() -> bool:

@@ -63,15 +63,13 @@ def own(store: Store, project: str | None) -> Filter:
 
 def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
     """A filter for exactly this project (None: global). Valid only for the memories in `among`."""
-    keys = [key for key in store.project_keys(among) if _is_of(project, key)]
-    return Filter(projects=(project or GLOBAL, *keys))
+    return Filter(projects=(project or GLOBAL, *_stored_keys(store, project, among)))
 
 
 def keys_of(store: Store, asked: str, current: str | None) -> tuple[str, ...]:
     """The keys of the whole project that a caller means, even if it has no memories left."""
     project = naming.named(asked, current)
-    keys = [key for key in store.project_keys() if _is_of(project, key)]
-    return _Keys.of(project, [project or GLOBAL, folder_form(asked), *keys])
+    return _Keys.of(project, [project or GLOBAL, folder_form(asked), *_stored_keys(store, project)])
 
 
 def elsewhere(store: Store, project: str, keys: Collection[int]) -> set[int]:
@@ -141,8 +139,14 @@ def _has_mirror(store: Store, key: str) -> bool:
 
 
 def _whole(store: Store, project: str | None, *, also: str) -> Filter:
-    keys = [key for key in store.project_keys() if _is_of(project, key)]
-    return Filter(projects=_Keys.of(project, [also, *keys]))
+    return Filter(projects=_Keys.of(project, [also, *_stored_keys(store, project)]))
+
+
+def _stored_keys(
+    store: Store, project: str | None, among: Collection[int] | None = None
+) -> list[str]:
+    """The project keys under which the store has this project's memories."""
+    return [key for key in store.project_keys(among) if _is_of(project, key)]
 
 
 def _is_of(project: str | None, key: str) -> bool:

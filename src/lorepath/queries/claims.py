@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from lorepath.base import times
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
 _META_NAME = "claims"
@@ -21,8 +22,8 @@ class Claim(NamedTuple):
 
 
 def every(store: Store) -> dict[str, Claim]:
-    """The claims by their task's id, with those that have run out."""
-    return {id: Claim(*one) for id, one in json.loads(store.meta(_META_NAME) or "{}").items()}
+    """All claims by their task's id, including those that have run out."""
+    return {id: Claim(*one) for id, one in rows.meta_object(store, _META_NAME).items()}
 
 
 def holding(store: Store) -> dict[str, Claim]:
@@ -31,7 +32,7 @@ def holding(store: Store) -> dict[str, Claim]:
 
 def claimed_keys(store: Store) -> set[int]:
     held = holding(store)
-    return {ref.key for ref in store.find(held).values()} if held else set()
+    return set(rows.keys_of(store, held)) if held else set()
 
 
 def meta_for(claims: dict[str, Claim]) -> dict[str, str]:

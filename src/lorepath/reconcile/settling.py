@@ -94,10 +94,10 @@ def one_of(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
 
 def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
     memory = rows.memories_by_id(store, [id])[id]
-    survivor = rows.memories_by_id(store, [memory.survivor_id or ""]).get(memory.survivor_id or "")
+    survivor = rows.survivor_of(store, memory)
     if survivor is None:
         return _without_strays(store, memory), None
-    if _is_first_of_a_ring(store, memory):
+    if _is_merged_in_a_ring(store, memory):
         return _revived(store, memory, _EACH_INTO_THE_OTHER, aftermath), None
     if id not in aftermath.as_merged:
         return _without_strays(store, memory), None
@@ -108,9 +108,7 @@ def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
         while survivor and survivor.id not in {id, *(one.id for one in changed)}:
             part, as_merged = _taking_in(store, survivor, part, as_merged), survivor
             changed.append(part)
-            survivor = rows.memories_by_id(store, [part.survivor_id or ""]).get(
-                part.survivor_id or ""
-            )
+            survivor = rows.survivor_of(store, part)
     except ValidationError:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
     aftermath.changed.update(one.id for one in changed)
@@ -135,20 +133,20 @@ def _taking_in(
 def _without_strays(store: Store, memory: MemoryRecord) -> WriteSet:
     """Drop a survivor's notes on memories that are not merged into it. Their text stays."""
     took_in = memory.took_in or {}
-    found = rows.memories_by_id(store, list(took_in)).values()
+    found = rows.memories_by_id(store, took_in).values()
     strays = {one.id for one in found if one.survivor_id != memory.id}
     kept = {id: part for id, part in took_in.items() if id not in strays}
     return WriteSet(memories=[entry(replace(memory, took_in=kept or None))] if strays else [])
 
 
-def _is_first_of_a_ring(store: Store, memory: MemoryRecord) -> bool:
-    chain = [memory.id]
-    while next_id := memory.survivor_id:
-        if next_id in chain:
-            return next_id == chain[0]
-        chain.append(next_id)
-        memory = rows.memories_by_id(store, [next_id]).get(next_id) or replace(memory, deleted=None)
-    return False
+def _is_merged_in_a_ring(store: Store, memory: MemoryRecord) -> bool:
+    """Whether going from survivor to survivor leads back to this memory."""
+    seen = {memory.id}
+    survivor = rows.survivor_of(store, memory)
+    while survivor and survivor.id not in seen:
+        seen.add(survivor.id)
+        survivor = rows.survivor_of(store, survivor)
+    return survivor is not None and survivor.id == memory.id
 
 
 def _revived(store: Store, memory: MemoryRecord, reason: str, aftermath: Aftermath) -> WriteSet:

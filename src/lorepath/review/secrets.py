@@ -54,7 +54,7 @@ def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
             f"This has {kinds(added)} in it, and LOREPATH_SECRETS is refuse. Nothing was stored. "
             "Say where the secret is kept, without its value."
         )
-    command = redact_command(new.from_id if isinstance(new, LinkRecord) else new.id)
+    command = redact_command(_memory_id(new))
     if found:
         return f"Warning: this holds a secret, {kinds(found)}. To erase it: {command}."
     if before:
@@ -74,9 +74,7 @@ class Screen:
     def admitted(self, batch: Sequence[SomeRow]) -> Sequence[SomeRow]:
         """Note the rows that have a secret, and leave them out if it `refuses` them."""
         with_secrets = _with_secrets(batch)
-        self.found.update(
-            row.from_id if isinstance(row, LinkRecord) else row.id for row in with_secrets
-        )
+        self.found.update(map(_memory_id, with_secrets))
         if not self.refuses or not with_secrets:
             return batch
         self.refused += len(with_secrets)
@@ -116,6 +114,11 @@ def in_store(store: Store, progress: Progress) -> dict[str, str]:
         done += sum(isinstance(row, MemoryRecord) for row in batch)
         progress("Looking for secrets", done, total)
     return {id: "; ".join(found) for id, found in places.items()}
+
+
+def _memory_id(row: Row) -> str:
+    """The id of the memory whose redaction cleans this row: for a link, its source."""
+    return row.from_id if isinstance(row, LinkRecord) else row.id
 
 
 def _with_secrets(batch: Sequence[SomeRow]) -> list[SomeRow]:

@@ -73,7 +73,7 @@ def _took_in_unshared(store: Store, memory: MemoryRecord, project: str | None) -
         if id not in seen and id not in (one.sharing.cleared if one.sharing else ())
     }:
         seen |= ids
-        level = list(rows.memories_by_id(store, list(ids)).values())
+        level = list(rows.memories_by_id(store, ids).values())
         # Of one that is purged, nothing is known.
         if len(level) < len(ids) or not all(is_shareable(one, project) for one in level):
             return True

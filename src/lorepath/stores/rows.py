@@ -1,6 +1,8 @@
-"""Streaming every row of a store, in an order that is the same on every back end."""
+"""Reading a store's rows by id, or all of them in an order that is the same on every back end."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from lorepath.base.batches import batched
 from lorepath.domain.memory import MemoryRecord
@@ -52,10 +54,25 @@ def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
     return [found[key] for key in sorted(found)]
 
 
-def memories_by_id(store: Store, ids: list[str]) -> dict[str, MemoryRecord]:
+def keys_of(store: Store, ids: Collection[str]) -> list[int]:
+    """The keys of the memories with these ids, deleted ones too."""
+    return [ref.key for ref in store.find(ids).values()]
+
+
+def memories_by_id(store: Store, ids: Collection[str]) -> dict[str, MemoryRecord]:
     """The memories with these ids, deleted ones too."""
-    keys = [ref.key for ref in store.find(ids).values()]
-    return {memory.id: memory for memory in memories_in_order(store, keys)}
+    return {memory.id: memory for memory in memories_in_order(store, keys_of(store, ids))}
+
+
+def survivor_of(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
+    """The memory that this one is merged into, even if deleted. None if there is none."""
+    id = memory.survivor_id
+    return memories_by_id(store, [id]).get(id) if id else None
+
+
+def meta_object(store: Store, name: str) -> dict[str, Any]:
+    """The JSON object that `meta` has under this name. Empty if it has none."""
+    return dict(json.loads(store.meta(name) or "{}"))
 
 
 def _keys(store: Store, only: set[int] | None, size: int) -> Iterable[list[int]]:

@@ -61,30 +61,20 @@ class Branch:
         if since == tip:
             return []
         command = ["ls-tree", tip] if since is None else ["diff-tree", since, tip]
-        listed = self._git(command[0], "-r", "-z", "--name-only", *command[1:])
-        return [os.fsdecode(path) for path in listed.split(b"\0") if path]
+        return git.fields(self._git(command[0], "-r", "-z", "--name-only", *command[1:]))
 
     def read(self, commit: str | None, paths: Collection[str]) -> dict[str, bytes]:
         """The files at these paths that a commit has. One that is too large is empty."""
         if commit is None or not paths:
             return {}
         asked = "".join(f"{commit}:{path}\n" for path in paths).encode()
-        facts = [
-            line.split()
-            for line in self._git("cat-file", "--batch-check", input=asked).splitlines()
-        ]
-        blobs = {path: one for path, one in zip(paths, facts, strict=True) if one[1:2] == [b"blob"]}
-        small = {path: id for path, (id, _, size) in blobs.items() if int(size) <= LARGEST_FILE}
-        output = self._git(
-            "cat-file", "--batch", input=b"".join(id + b"\n" for id in small.values())
-        )
-        files = dict.fromkeys(blobs, b"")
-        end = 0
-        for path in small:
-            start = output.index(b"\n", end) + 1
-            end = start + int(blobs[path][2]) + 1
-            files[path] = output[start : end - 1]
-        return files
+        listed = self._git("cat-file", "--batch-check", input=asked).splitlines()
+        # The line for a file is `HASH blob SIZE`.
+        facts = zip(paths, map(bytes.split, listed), strict=True)
+        blobs = {path: words for path, words in facts if words[1:2] == [b"blob"]}
+        small = [hash + b"\n" for hash, _, size in blobs.values() if int(size) <= LARGEST_FILE]
+        contents = git.blobs_in(self._git("cat-file", "--batch", input=b"".join(small)))
+        return {path: contents.get(hash.decode(), b"") for path, (hash, _, _) in blobs.items()}
 
     def commit(
         self, parent: str | None, files: Mapping[str, bytes], author: str, message: str

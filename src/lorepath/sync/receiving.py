@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Sharing
 from lorepath.domain.records import RECEIVED, Event, LinkRecord, Row
@@ -104,7 +103,7 @@ class Receiver:
         """The ids that these files may refer to."""
         ids = {one.id for one in documents}
         named = {id for one in documents for id in _references(one)} - ids
-        found = rows.memories_by_id(self._store, list(named)).values()
+        found = rows.memories_by_id(self._store, named).values()
         return ids | {
             one.id for one in found if one.sharing and naming.of_memory(one) == self._project
         }
@@ -197,8 +196,7 @@ class Receiver:
         event = self._editor.signer.of_memory("purged", memory)._replace(before=RECEIVED)
         # Read again here, since an edit may have come while the sync was under way.
         if memory.id in self._local.edited or memory.id in self._edited_meanwhile():
-            deleted = memory.deleted or times.now_after(memory.restored or 0)
-            writes.memories.append(entry(replace(memory, deleted=deleted)))
+            writes.memories.append(entry(memory if memory.deleted else memory.as_deleted()))
             links = self._store.links([memory.key], "history")
             writes.links += [replace(link, hidden=True) for link in links]
             writes.events.append(event._replace(action="deleted"))
@@ -227,6 +225,6 @@ class Receiver:
 
 def _references(document: Document) -> Iterable[str]:
     assert document.memory
-    yield from filter(None, [document.memory.merged_into, *(document.memory.took_in or ())])
+    yield from document.memory.merge_partners
     yield from (link.to_id for link in document.links)
     yield from (event.other for event in document.events if event.other)

@@ -1,6 +1,5 @@
 """What to write to the branch, and what to hold back."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -66,8 +65,9 @@ class Sender:
         going -= self._merged_out_of_reach(memories, going, published)
         # A memory that was never sent and is deleted stays here, unless it is a part of a merge.
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
-        named = {id for one in going for id in self._references(memories[one], links[one])}
-        others = rows.memories_by_id(self._store, list(named - going)).values()
+        named = {other for id in going for other in memories[id].merge_partners}
+        named |= {link.to_id for id in going for link in links[id]}
+        others = rows.memories_by_id(self._store, named - going).values()
         shared = going | {one.id for one in others if self._is_on_branch(one)}
         for id in going:
             self._offer(
@@ -81,7 +81,7 @@ class Sender:
         if self._local.may_be_anywhere:
             batches: Iterable[list[MemoryRecord]] = rows.memory_batches(store)
         else:
-            keys = {ref.key for ref in store.find(ids).values()}
+            keys = set(rows.keys_of(store, ids))
             batches = rows.memory_batches(
                 store, keys | {one.source for one in store.links(keys, "all")}
             )
@@ -137,7 +137,7 @@ class Sender:
         merged = {
             id: into for id in going if (into := memories[id].survivor_id) and into not in going
         }
-        survivors = rows.memories_by_id(self._store, list(merged.values()))
+        survivors = rows.memories_by_id(self._store, merged.values())
         held = {problem.id for problem in self._outgoing.held_back}
         out_of_reach = set()
         for id, into in merged.items():
@@ -169,10 +169,6 @@ class Sender:
         return bool(state and state.since and not state.marker) and sharing.is_shareable(
             memory, self._project
         )
-
-    def _references(self, memory: MemoryRecord, links: list[LinkRecord]) -> Iterable[str]:
-        yield from filter(None, [memory.merged_into, *(memory.took_in or ())])
-        yield from (link.to_id for link in links)
 
     def _document(
         self,
@@ -285,6 +281,4 @@ def _public(version: MemoryRecord) -> MemoryRecord:
 
 def _relative(path: str) -> str:
     repository = naming.repository_of(path) if is_absolute(path) else None
-    if repository is None:
-        return path
-    return os.path.relpath(os.path.realpath(path), repository.top).replace("\\", "/")
+    return repository.relative(path) if repository else path

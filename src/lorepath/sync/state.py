@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from lorepath.domain.ownership import SYNC_STATE
 from lorepath.projects.git import Repository
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 DEFAULT_BRANCH = "lorepath"
@@ -75,15 +76,11 @@ def _change(store: Store, project: str, news: Callable[[dict[str, Any]], dict[st
     def plan() -> tuple[WriteSet, None]:
         old = _of_project(store, project)
         new = old | news(old)
-        meta = {SYNC_STATE: json.dumps(_all(store) | {project: new})}
+        meta = {SYNC_STATE: json.dumps(rows.meta_object(store, SYNC_STATE) | {project: new})}
         return WriteSet(meta=meta if new != old else {}), None
 
     store.write(plan)
 
 
 def _of_project(store: Store, project: str) -> dict[str, Any]:
-    return dict(_all(store).get(project, {}))
-
-
-def _all(store: Store) -> dict[str, Any]:
-    return dict(json.loads(store.meta(SYNC_STATE) or "{}"))
+    return dict(rows.meta_object(store, SYNC_STATE).get(project, {}))

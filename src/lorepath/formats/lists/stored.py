@@ -50,8 +50,7 @@ def links_from(store: Store, ids: Collection[str]) -> set[tuple[str, str, str]]:
     """The source, target and type of each link that leaves these memories, or once did."""
     found: set[tuple[str, str, str]] = set()
     for batch in batched(ids, rows.BATCH):
-        keys = [ref.key for ref in store.find(batch).values()]
-        links = store.links(keys, "history", outgoing_only=True)
+        links = store.links(rows.keys_of(store, batch), "history", outgoing_only=True)
         found.update((link.from_id, link.to_id, link.type) for link in links)
     return found
 

@@ -38,7 +38,7 @@ def changed_original(store: Store) -> Path | None:
 
 def _recorded(store: Store) -> dict[str, Any]:
     with store.snapshot():
-        return dict(json.loads(store.meta(_RECORD) or "{}"))
+        return rows.meta_object(store, _RECORD)
 
 
 def _files(original: Path) -> list[Path]:

@@ -109,7 +109,7 @@ class Plan:
             )
             new_id = id if self.has_own_ids and is_free else stable_id(project, name)
             ids[id] = known[name].id if name in known else new_id
-        return ids, rows.memories_by_id(store, list(ids.values()))
+        return ids, rows.memories_by_id(store, ids.values())
 
     def _rows(
         self, ids: dict[str, str], stored: dict[str, MemoryRecord], project: str
@@ -209,6 +209,6 @@ def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
     ]
     links = store.links([memory.key for memory in gone], "history")
     return WriteSet(
-        memories=[entry(replace(memory, deleted=times.now())) for memory in gone],
+        memories=[entry(memory.as_deleted()) for memory in gone],
         links=[replace(link, hidden=True) for link in links],
     ), len(gone)

@@ -38,7 +38,7 @@ class File(NamedTuple):
     @property
     def has_reliable_stamp(self) -> bool:
         """Whether any write from now on will change the stamp."""
-        tick = _FINE_TICK if self.modified % 1_000_000 else _COARSE_TICK
+        tick = _FINE_TICK if self.modified % times.SECOND else _COARSE_TICK
         return abs(times.now() - self.modified) > tick
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from lorepath.base import times
 from lorepath.cycles import guard
 from lorepath.edits.link_copies import Copies
 from lorepath.search.indexing.index import entry
@@ -27,8 +26,7 @@ def plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[Wri
     graph = Subgraph(store, avoid=frozenset([placeholder.key]))
     if guard.refused(graph, "warn", note.key, list(copies.new.values())):
         return WriteSet(), False
-    deleted = times.now_after(placeholder.restored or 0)
     return WriteSet(
-        memories=[entry(replace(placeholder, deleted=deleted, merged_into=note.id))],
+        memories=[entry(placeholder.as_deleted(merged_into=note.id))],
         links=[*(replace(link, hidden=True) for link in links), *copies.to_write()],
     ), True

@@ -18,6 +18,7 @@ from lorepath.stores.protocol import Store
 
 if TYPE_CHECKING:
     from lorepath.mirrors.notes.contents import Vault
+    from lorepath.mirrors.notes.known import Stored
     from lorepath.mirrors.notes.reading import Files
 
 _SUDDENLY_EMPTY = (
@@ -53,7 +54,7 @@ class _VaultSource:
         report = cache.report(self._digest) or self._import(cache, options)
         tally(report.left_out, listing.left_out)
         report.dialect = listing.settings.dialect
-        report.notes += sentences(listing.remarks)
+        report.notes += as_sentences(listing.remarks)
         return report
 
     def _digest(self) -> str:
@@ -66,7 +67,7 @@ class _VaultSource:
         return Files(self.listing)
 
     def _import(self, cache: Cache, options: Options) -> ImportReport:
-        from lorepath.mirrors.notes import known, scanning
+        from lorepath.mirrors.notes import known
 
         store, listing, files = cache.store, self.listing, self._files
         stored = known.load(store, listing, self.project)
@@ -74,15 +75,9 @@ class _VaultSource:
             if not stored.known:
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
             return ImportReport(format="markdown", notes=[_SUDDENLY_EMPTY])
-        with store.snapshot():
-            # An import that was cut short may have written notes, but not their links.
-            was_cut_short = self.job in store.unfinished()
         token = cache.begin()
-        if stored.must_move:
-            known.move(store, stored)
-        files.read_changed([] if was_cut_short else stored.known.values(), options.progress)
-        vault = scanning.scan(store, files, stored)
-        report = ImportReport(format="markdown", notes=sentences(files.troubles))
+        vault = read_vault(store, files, stored, self.job, options.progress)
+        report = ImportReport(format="markdown", notes=as_sentences(files.troubles))
         update(store, vault, report, options)
         _hand_over_links(store, vault, report)
         complete(report, vault)
@@ -92,7 +87,23 @@ class _VaultSource:
         return report
 
 
-def sentences(remarks: dict[str, str]) -> list[str]:
+def read_vault(
+    store: Store, files: "Files", stored: "Stored", job: str, progress: Progress
+) -> "Vault":
+    """Refile the stored notes if the vault has moved, and read what has changed, inside `job`."""
+    from lorepath.mirrors.notes import known, scanning
+
+    with store.snapshot():
+        # An import that was cut short may have written notes, but not their links.
+        was_cut_short = job in store.unfinished()
+    if stored.must_move:
+        known.move(store, stored)
+    files.read_changed([] if was_cut_short else stored.known.values(), progress)
+    return scanning.scan(store, files, stored)
+
+
+def as_sentences(remarks: dict[str, str]) -> list[str]:
+    """A report's notes for some remarks on files, which are given by path."""
     return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
 
 

@@ -84,4 +84,4 @@ class CommittedFiles(Files):
 
 
 def _microseconds(seconds: int) -> int:
-    return times.in_range(seconds * 1_000_000)
+    return times.in_range(seconds * times.SECOND)

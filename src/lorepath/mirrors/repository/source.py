@@ -16,6 +16,7 @@ from lorepath.mirrors.updating import update
 from lorepath.model import ImportReport, InitReport, Progress
 from lorepath.projects import documents, selecting
 from lorepath.projects.git import Repository
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 if TYPE_CHECKING:
@@ -54,19 +55,14 @@ class RepositorySource:
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         # Imported here, so that a refresh with nothing to do loads no parser.
-        from lorepath.mirrors.notes import known, scanning, source
+        from lorepath.mirrors.notes import source
         from lorepath.mirrors.repository.contents import Documents
 
         files, cache, stored = self._files, self._cache(store), self._stored(store)
-        with store.snapshot():
-            was_cut_short = job_name(self.name) in store.unfinished()
         token = cache.begin()
-        if stored.must_move:
-            known.move(store, stored)
-        files.read_changed([] if was_cut_short else stored.known.values(), options.progress)
-        vault = scanning.scan(store, files, stored)
+        vault = source.read_vault(store, files, stored, job_name(self.name), options.progress)
         contents = Documents(vault, files)
-        report = ImportReport(format=FORMAT, notes=source.sentences(files.troubles))
+        report = ImportReport(format=FORMAT, notes=source.as_sentences(files.troubles))
         update(store, contents, report, options)
         source.complete(report, vault)
         store.write(lambda: (self._noting_time(store), None))
@@ -106,9 +102,11 @@ class RepositorySource:
         return Cache(store, ownership.repository_origin(self.project), NOTE)
 
     def _noting_time(self, store: Store) -> WriteSet:
-        noted = _commit_times(store) | {self.project: min(self.tip.time, times.now() // 1_000_000)}
+        noted = _commit_times(store) | {
+            self.project: min(self.tip.time, times.now() // times.SECOND)
+        }
         return WriteSet(meta={_COMMIT_TIMES: json.dumps(noted)})
 
 
 def _commit_times(store: Store) -> dict[str, int]:
-    return dict(json.loads(store.meta(_COMMIT_TIMES) or "{}"))
+    return rows.meta_object(store, _COMMIT_TIMES)
