@@ -10,8 +10,9 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.model import ImportReport
 from lorepath.reconcile import links, memories
+from lorepath.reconcile.aftermath import Aftermath
 from lorepath.reconcile.policy import Policy, Reconcile, newer
-from lorepath.reconcile.settling import Aftermath, settle
+from lorepath.reconcile.settling import settle
 from lorepath.review.secrets import Screen
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store

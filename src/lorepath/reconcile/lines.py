@@ -13,7 +13,7 @@ class _Edit(NamedTuple):
 
 
 def merged(base: str, earlier: str, later: str) -> tuple[str, bool]:
-    """The text with both sides' edits, and whether some met. There the later one's is kept."""
+    """The text with both sides' edits, and whether any clashed. In a clash the later side wins."""
     base_lines = base.split("\n")
     firsts, seconds = (_edits(base_lines, text.split("\n")) for text in (earlier, later))
     later_at = {edit[:2]: edit.lines for edit in seconds}

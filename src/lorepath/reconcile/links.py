@@ -12,8 +12,9 @@ from lorepath.edits import link_copies
 from lorepath.edits.link_copies import Copies
 from lorepath.model import ImportReport
 from lorepath.queries import link_types
+from lorepath.reconcile.aftermath import Aftermath
 from lorepath.reconcile.policy import Policy
-from lorepath.reconcile.settling import Aftermath, one_of
+from lorepath.reconcile.settling import one_of
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
 # Why a link was left out.
@@ -114,12 +115,7 @@ class _Batch:
 
         if old.valid_until is None and given.valid_until is not None:
             if may_change and (given.invalidated_by or not _was_edited_after_ending(old, given)):
-                link = replace(
-                    link,
-                    valid_until=given.valid_until,
-                    invalidated_by=given.invalidated_by,
-                    copy_of=given.copy_of,
-                )
+                link = _with_ending_of(given, link)
             else:
                 self._kept_current.add(old.id)
                 reason = _ENDING_REFUSED
@@ -129,19 +125,9 @@ class _Batch:
             elif not old.invalidated_by:
                 # Otherwise it is a repeat, which was added as ended.
                 reason = _ENDED_HERE
-        elif may_change and given.valid_until is not None and self._policy.is_dated:
+        elif given.valid_until is not None and self._policy.is_symmetric:
             # Both sides have ended it, and must come to the same row.
-            first = min(
-                old,
-                given,
-                key=lambda one: (one.valid_until or 0, one.invalidated_by or "", one.copy_of),
-            )
-            link = replace(
-                link,
-                valid_until=first.valid_until,
-                invalidated_by=first.invalidated_by,
-                copy_of=first.copy_of,
-            )
+            link = _with_ending_of(min(old, given, key=_ending_order), link)
         if reason:
             self._report.left_out[reason] += 1
         return link
@@ -179,11 +165,7 @@ class _Batch:
             if not given.id or first.id in self._kept_current:
                 self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
                 return
-            if (
-                self._policy.is_dated
-                and not self._policy.keep_stored
-                and not (link.owner or first.owner)
-            ):
+            if self._policy.is_symmetric and not (link.owner or first.owner):
                 # Every store must keep the same one of the two.
                 kept, ended = one_of(first, link)
                 self._current[kept.identity] = kept
@@ -215,6 +197,19 @@ class _Batch:
 
 def _editable(link: LinkRecord) -> dict[str, Any]:
     return {"strength": link.strength, "confidence": link.confidence, "context": link.context}
+
+
+def _with_ending_of(ended: LinkRecord, link: LinkRecord) -> LinkRecord:
+    return replace(
+        link,
+        valid_until=ended.valid_until,
+        invalidated_by=ended.invalidated_by,
+        copy_of=ended.copy_of,
+    )
+
+
+def _ending_order(link: LinkRecord) -> tuple[int, str, tuple[str, ...]]:
+    return link.valid_until or 0, link.invalidated_by or "", link.copy_of
 
 
 def _edit_time(link: LinkRecord) -> int:

@@ -9,8 +9,8 @@ from lorepath.domain.records import LinkRecord
 from lorepath.edits.restoring import links_that_return
 from lorepath.model import ImportReport
 from lorepath.reconcile import three_way
+from lorepath.reconcile.aftermath import Aftermath
 from lorepath.reconcile.policy import Policy
-from lorepath.reconcile.settling import Aftermath
 from lorepath.review import revisions
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -36,16 +36,12 @@ def plan(
             changed[memory.id] = memory
             aftermath.note_new(memory)
             continue
-        if (
-            policy.is_dated
-            and not policy.keep_stored
-            and not (_is_mirrored(old) or _is_mirrored(memory))
-        ):
+        if policy.is_symmetric and not (_is_mirrored(old) or _is_mirrored(memory)):
             new = _three_way(store, old, memory, aftermath)
         else:
             new = _with_history(old, _reconciled(old, memory, policy), memory, policy)
         if new is not old:
-            # The key is that by which its stored revisions are read, if the file has it again.
+            # If the file has this id again, the stored revisions are then read by this key.
             changed[memory.id] = replace(new, key=old.key)
         if reason := _why_left_out(new, memory):
             report.left_out[reason] += 1

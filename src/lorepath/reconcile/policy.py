@@ -33,3 +33,8 @@ class Policy(NamedTuple):
     keep_stored: bool = False
     # Of the revisions that another program's rows make.
     author: str | None = None
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether both sides count alike, so that two stores must come to the same rows."""
+        return self.is_dated and not self.keep_stored

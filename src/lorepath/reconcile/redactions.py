@@ -1,16 +1,19 @@
-"""Telling what another store has redacted, from two copies of one version. It never travels."""
+"""Working out which text another store has redacted, by comparing two copies of one version.
+
+No export or sync carries the erased text itself.
+"""
 
 from difflib import SequenceMatcher
 from os.path import commonprefix
 
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.redacting import MARK
-from lorepath.review import texts
+from lorepath.review import revisions, texts
 
 
 def erased_between(ours: list[MemoryRecord], theirs: list[MemoryRecord]) -> list[str]:
     """The texts that one side has where the other has the mark, the longest first."""
-    by_time = {version.version_time: version for version in ours}
+    by_time = revisions.by_time(ours)
     found: set[str] = set()
     for version in theirs:
         if own := by_time.get(version.version_time):
@@ -39,13 +42,15 @@ def _between(one: str, other: str) -> list[str]:
     for tag, start, end, first, last in SequenceMatcher(None, words, others, False).get_opcodes():
         if tag == "replace":
             pair = " ".join(words[start:end]), " ".join(others[first:last])
-            pairs = zip(*map(str.split, pair), strict=False) if _are_in_step(*pair) else [pair]
+            pairs = (
+                zip(*map(str.split, pair), strict=False) if _have_as_many_words(*pair) else [pair]
+            )
             for mine, yours in pairs:
                 found += _under_marks(mine, yours) or _under_marks(yours, mine)
     return found
 
 
-def _are_in_step(one: str, other: str) -> bool:
+def _have_as_many_words(one: str, other: str) -> bool:
     return len(one.split()) == len(other.split())
 
 

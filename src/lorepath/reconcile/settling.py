@@ -1,7 +1,7 @@
 """Mending what two stores' changes do to each other's merges, once all their rows are written."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from lorepath.domain import ownership
@@ -11,7 +11,8 @@ from lorepath.domain.records import Identity, LinkRecord, Ref, end_keys
 from lorepath.edits import contributions, link_copies, restoring
 from lorepath.edits.link_copies import originals_of
 from lorepath.errors import ValidationError
-from lorepath.reconcile.three_way import Outcome, in_conflict, time_after
+from lorepath.reconcile.aftermath import Aftermath
+from lorepath.reconcile.three_way import in_conflict, time_after
 from lorepath.review import revisions
 from lorepath.search import ids
 from lorepath.search.indexing.index import entry
@@ -20,53 +21,6 @@ from lorepath.stores.protocol import Store, WriteSet
 
 _EACH_INTO_THE_OTHER = "Each side merged it with another the other way round, so it stays."
 _NOT_TAKEN_IN = "One side edited it and the other merged it into a memory that can't take that in."
-
-
-@dataclass
-class Aftermath:
-    """What reconciling has done, for `settle` and for a sync. All are by the memory's id."""
-
-    # The store's watermark before. Rows that all came together need no mending.
-    watermark: int
-    # Whether to keep the versions that arrive, which an import has no use for.
-    is_watched: bool = False
-    # The memories whose merge, or whose links to merged ones, may no longer fit.
-    unsettled: set[str] = field(default_factory=set)
-    as_merged: dict[str, MemoryRecord] = field(default_factory=dict)
-    added: set[str] = field(default_factory=set)
-    changed: set[str] = field(default_factory=set)
-    arrived: dict[str, list[MemoryRecord]] = field(default_factory=dict)
-    conflicts: dict[str, str] = field(default_factory=dict)
-    erased: dict[str, list[str]] = field(default_factory=dict)
-    # The ids of the links that were added, have returned or were copied.
-    new_links: set[str] = field(default_factory=set)
-
-    def note_new(self, memory: MemoryRecord) -> None:
-        self.added.add(memory.id)
-        if self.is_watched:
-            self.arrived[memory.id] = list(revisions.versions(memory, memory.earlier))[::-1]
-            self._note_conflict(memory)
-
-    def note_change(self, old: MemoryRecord, outcome: Outcome) -> None:
-        new = outcome.memory
-        if self.is_watched:
-            self.arrived[new.id] = outcome.arrived
-        if new.conflict != old.conflict:
-            self._note_conflict(new)
-        if outcome.erased:
-            self.erased[new.id] = outcome.erased
-        if outcome.as_merged:
-            self.as_merged[new.id] = outcome.as_merged
-        if (
-            outcome.as_merged
-            or new.took_in
-            or (new.deleted, new.survivor_id) != (old.deleted, old.survivor_id)
-        ):
-            self.unsettled.update(filter(None, [new.id, new.survivor_id, old.survivor_id]))
-
-    def _note_conflict(self, memory: MemoryRecord) -> None:
-        if reason := memory.open_conflict:
-            self.conflicts[memory.id] = reason
 
 
 def settle(store: Store, aftermath: Aftermath) -> None:
@@ -93,6 +47,7 @@ def one_of(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
 
 
 def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
+    """Pass a merged memory's unseen edits on to its survivor, or else bring the memory back."""
     memory = rows.memories_by_id(store, [id])[id]
     survivor = rows.survivor_of(store, memory)
     if survivor is None:
@@ -201,20 +156,25 @@ def _as_copy(link: LinkRecord, live: dict[int, Ref]) -> LinkRecord | None:
 
 def _misplaced_copies(links: dict[str, LinkRecord], live: dict[int, Ref]) -> Iterable[LinkRecord]:
     """Each copy that changes, since an original has ended or leads elsewhere."""
+
+    def is_misplaced(copy: LinkRecord, original: LinkRecord) -> bool:
+        if original.id == copy.id or original.invalidated_by:
+            return False
+        if original.valid_until is not None:
+            return True
+        due = _as_copy(original, live)
+        return due is not None and due.identity != copy.identity
+
     for copy in links.values():
-        wrong = [
-            id
-            for id in (copy.copy_of if copy.current else ())
-            if (original := links.get(id)) and id != copy.id and not original.invalidated_by
-            if original.valid_until is not None
-            or ((now := _as_copy(original, live)) and now.identity != copy.identity)
-        ]
-        yield from link_copies.withdrawn([copy], wrong) if wrong else ()
+        wrong = [id for id in copy.copy_of if id in links and is_misplaced(copy, links[id])]
+        if wrong and copy.current:
+            yield from link_copies.withdrawn([copy], wrong)
 
 
 def _missing_copies(
     links: list[LinkRecord], live: dict[int, Ref], family: set[int]
 ) -> Iterable[LinkRecord]:
+    """The copies that the hidden links of a `family` of merged memories still lack."""
     # A copy that has ended but still names its originals was ended by the user.
     copied = {id for link in links if link.current or link.valid_until for id in link.copy_of}
     ids = {link.id for link in links}

@@ -75,7 +75,7 @@ def reconciled(ours: History, theirs: History) -> Outcome:
 
 
 def time_after(earlier: int, version: MemoryRecord) -> int:
-    """The time for a version that reconciling makes. It is the same wherever that is the same."""
+    """The time for a version that reconciling makes. Equal texts get equal times in every store."""
     return earlier + 1 + zlib.crc32(ascii([version.title, version.content]).encode()) % 1_000
 
 
@@ -118,7 +118,8 @@ def with_both_edits(
         fields[name], clashed = _merged(
             was, getattr(earlier, name), getattr(later, name), by_lines=name == "content"
         )
-        clashes += [name] if clashed else []
+        if clashed:
+            clashes.append(name)
     memory = replace(later, anchors=Anchors.joined(later.anchors, earlier.anchors))
     if fields != fields_of(later):
         memory = replace(memory, **fields, revised=None)
@@ -129,6 +130,7 @@ def with_both_edits(
 
 
 def _merged(base: Any, earlier: Any, later: Any, *, by_lines: bool = False) -> tuple[Any, bool]:
+    """A value with both sides' changes, and whether they clashed. The later one then wins."""
     if earlier in (base, later):
         return later, False
     if later == base:
@@ -155,9 +157,10 @@ def _merged(base: Any, earlier: Any, later: Any, *, by_lines: bool = False) -> t
 def _with_deletion(
     memory: MemoryRecord, sides: list[_Side], *, is_related: bool
 ) -> tuple[MemoryRecord, MemoryRecord | None, bool]:
-    """The memory, deleted or not as the later of those two acts has it, unless an edit was unseen.
+    """Decide whether the memory is deleted. The later deletion or restore wins.
 
-    Also returns its `as_merged`, and whether that is a conflict.
+    But a memory stays if it was deleted without sight of the other side's edit. Returns the memory,
+    the `Outcome.as_merged`, and whether its staying is a conflict.
     """
     (first, is_edited), (last, _) = sorted(sides, key=lambda side: _last_act(side.memory))
     restored = max(first.restored or 0, last.restored or 0) or None

@@ -60,6 +60,11 @@ def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Ite
     return versions(memory, [*(one for one in stored if one.number < below), *memory.earlier])
 
 
+def by_time(history: Iterable[MemoryRecord]) -> dict[int, MemoryRecord]:
+    """A memory's versions by the times that every store knows them by."""
+    return {version.version_time: version for version in history}
+
+
 def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
     for version in stored_versions(store, memory, down_to=number):
         if version.revision == number:

@@ -13,7 +13,7 @@ from lorepath.projects.git import Repository
 from lorepath.sync.state import Place
 
 LARGEST_FILE = 50_000_000
-# Nothing of the user's runs, and no file of theirs is tidied.
+# Git runs none of the user's hooks, and starts no clean-up of their repository.
 _OPTIONS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -34,7 +34,7 @@ class Branch:
             raise ValidationError(f"{quoted(place.branch)} can't be the name of a branch.")
 
     def fetch(self) -> str | None:
-        """The branch's last commit, which is then here too. None if there is no such branch."""
+        """Fetch the branch, and return its last commit. None if the remote has no such branch."""
         listed = self._git("ls-remote", "--", self._place.remote, self._ref).decode().splitlines()
         tip = next((line.split()[0] for line in listed if line.split()[1] == self._ref), None)
         if tip and not self._succeeds("cat-file", "-e", f"{tip}^{{tree}}"):
@@ -84,7 +84,8 @@ class Branch:
         name = "".join(char for char in author if char.isprintable() and char not in "<>")
         lines = [f"commit {ref}", "mark :1", f"committer {name} <> {int(time.time())} +0000"]
         stream = ["\n".join(lines).encode(), _data(message.encode())]
-        stream += [f"from {parent}".encode()] if parent else []
+        if parent:
+            stream.append(f"from {parent}".encode())
         for path, content in files.items():
             stream += [f"M 100644 inline {path}".encode(), _data(content)]
         stream += [b"", b"get-mark :1", f"reset {ref}".encode(), b"", b"done\n"]

@@ -11,7 +11,7 @@ from lorepath.cycles import guard
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.edits.editor import Editor
-from lorepath.reconcile.settling import Aftermath
+from lorepath.reconcile.aftermath import Aftermath
 from lorepath.reconcile.three_way import in_conflict
 from lorepath.review import feed
 from lorepath.search.indexing.index import entry
@@ -25,6 +25,7 @@ _MANY = 200
 def open_new_ones(
     editor: Editor, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
 ) -> None:
+    """End links until no link that reconciling has added is on a cycle."""
     store = editor.store
     with store.snapshot():
         found = store.links_by_id(aftermath.new_links).values()

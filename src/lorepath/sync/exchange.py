@@ -42,6 +42,7 @@ class Exchange:
         self._editor = editor._replace(store=asked.copy or editor.store)
         self._project = project
         self._asked = asked
+        self._is_dry_run = asked.copy is not None
         self._branch = Branch(repository, asked.place)
         self._key = asked.place.key(repository)
         self._name = f"{quoted(asked.place.branch)} of {quoted(asked.place.remote)}"
@@ -59,7 +60,7 @@ class Exchange:
             complaint = None if self._asked.pull else self._send(tip)
             if complaint is None:
                 self._result.received = len(self._received)
-                if not self._asked.copy:
+                if not self._is_dry_run:
                     state.choose(self._own_store, self._project, self._asked.place)
                 return self._result
             time.sleep(random.uniform(0, _LONGEST_PAUSE))
@@ -103,7 +104,7 @@ class Exchange:
         result.held_back += received.skipped
 
     def _send(self, tip: str | None) -> str | None:
-        """Returns git's complaint if the push fails."""
+        """Push the files that differ from the branch's. Returns git's complaint if that fails."""
         store = self._editor.store
         local = self._local()
         with store.snapshot():
@@ -112,7 +113,7 @@ class Exchange:
             )
             outgoing = sender.outgoing(self._touched)
         documents = outgoing.documents.values()
-        if documents and not self._asked.copy:
+        if documents and not self._is_dry_run:
             self._ask_to_send(len(documents))
             written = {files.path_of(one.id): files.written(one) for one in documents}
             if tip is None:
@@ -121,7 +122,7 @@ class Exchange:
             tip = self._branch.commit(tip, written, self._editor.signer.author, message)
             if complaint := self._branch.push(tip):
                 return complaint
-            sending.note_as_sent(store, documents, self._project)
+            sending.note_as_sent(store, documents)
         held = [problem.id for problem in outgoing.held_back]
         self._state = replace(
             self._state, commit=tip, mark=local.watermark, held=held, is_replaced=False
@@ -136,11 +137,12 @@ class Exchange:
             return LocalChanges(self._own_store, self._state)
 
     def _save(self, tip: str | None) -> None:
-        if not self._asked.copy:
+        if not self._is_dry_run:
             self._branch.remember(tip)
             state.save(self._own_store, self._project, self._key, self._state)
 
     def _check_owner(self, tip: str | None) -> None:
+        """Raise unless the branch is this project's, or the user accepts another project's."""
         # A branch that is not pushed yet may be the user's own.
         if (commit := tip or self._branch.local_tip()) is None:
             return
@@ -172,7 +174,7 @@ class Exchange:
         documents = []
         for path in paths:
             if files.PATH.fullmatch(path) and path not in found:
-                # It deletes nothing, and is written anew.
+                # A file that is gone from the branch deletes no memory, and is written anew.
                 self._state.is_replaced = True
                 continue
             try:
@@ -188,6 +190,7 @@ class Exchange:
         return documents
 
     def _published(self, commit: str | None, ids: Collection[str]) -> dict[str, Document]:
+        """The sound files that a commit has for these memories, by id."""
         found = {}
         for path, data in self._branch.read(commit, list(map(files.path_of, ids))).items():
             with suppress(ValueError):

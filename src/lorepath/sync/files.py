@@ -36,7 +36,7 @@ class Document(NamedTuple):
     marker: str | None = None
     # With its earlier revisions.
     memory: MemoryRecord | None = None
-    # Those from it.
+    # The links that leave the memory.
     links: tuple[LinkRecord, ...] = ()
     # The rows of the feed that its revisions don't tell of.
     events: tuple[Event, ...] = ()

@@ -9,7 +9,7 @@ from lorepath.sync.state import State
 
 
 class LocalChanges:
-    """Call it inside a snapshot."""
+    """The feed's rows since the last sending, by memory. Make it inside a snapshot."""
 
     def __init__(self, store: Store, state: State) -> None:
         self.watermark = store.watermark()

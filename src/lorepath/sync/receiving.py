@@ -14,7 +14,7 @@ from lorepath.errors import StoreError
 from lorepath.model import Problem
 from lorepath.projects import naming
 from lorepath.reconcile import Policy, import_rows
-from lorepath.reconcile.settling import Aftermath
+from lorepath.reconcile.aftermath import Aftermath
 from lorepath.review import revisions, sharing
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -55,7 +55,7 @@ class Receiver:
         known_events: set[Event],
         is_published: Callable[[LinkRecord], bool],
     ) -> Received:
-        """Call it inside a job. `known_events` are those that the files had before."""
+        """Take the files in, inside a job. `known_events` are those that the files had before."""
         store, result = self._store, self._result
         wanted = [one for one in documents if one.id not in self._local.purged]
         with store.snapshot():
@@ -76,16 +76,20 @@ class Receiver:
 
         for batch in batched(admitted, rows.BATCH):
             store.write(partial(self._plan_marks, batch))
-        known = known_events | {
-            files.as_travelling(event) for events in self._local.events.values() for event in events
-        }
         events = [event for one in whole for event in self._events(one, aftermath, ours)]
-        new = [event for event in dict.fromkeys(events) if files.as_travelling(event) not in known]
-        for some in batched(new, rows.BATCH):
-            rows.apply(store, WriteSet(events=some))
+        self._add_to_feed(events, known_events)
         return result
 
+    def _add_to_feed(self, events: list[Event], known_events: set[Event]) -> None:
+        """Write those of the events that are neither known nor this store's own."""
+        own = (event for some in self._local.events.values() for event in some)
+        known = known_events.union(map(files.as_travelling, own))
+        new = [event for event in dict.fromkeys(events) if files.as_travelling(event) not in known]
+        for batch in batched(new, rows.BATCH):
+            rows.apply(self._store, WriteSet(events=batch))
+
     def _is_admitted(self, document: Document, old: MemoryRecord | None) -> bool:
+        """Whether a file may change the store, which has `old` under the file's id."""
         if old is None or sharing.is_shareable(old, self._project):
             return bool(old or document.memory)
         # It may have been sent, and then have become private or left the project.
@@ -125,7 +129,7 @@ class Receiver:
                 ]
             else:
                 self._result.skipped.append(Problem(document.id, _UNSOUND))
-        # An id of another link must not reach that one.
+        # A file must not change an unrelated link by using its id.
         known = self._store.links_by_id({link.id for link in links})
         links = [link for link in links if known.get(link.id, link).identity == link.identity]
         return [*memories, *links]
@@ -140,11 +144,7 @@ class Receiver:
             return None
         if not all(one.type in WRITABLE_TYPES and one.title and one.content for one in versions):
             return None
-        own = (
-            {one.version_time: one for one in revisions.stored_versions(self._store, old)}
-            if old
-            else {}
-        )
+        own = revisions.by_time(revisions.stored_versions(self._store, old)) if old else {}
         # A project that only a path in the context names is spelled out, as that path is gone.
         like = old if old and old.project else replace(given, project=self._project)
 
@@ -194,7 +194,7 @@ class Receiver:
     def _purge(self, memory: MemoryRecord, writes: WriteSet) -> None:
         self._result.changed.add(memory.id)
         event = self._editor.signer.of_memory("purged", memory)._replace(before=RECEIVED)
-        # Read again here, since an edit may have come while the sync was under way.
+        # The feed is read again, since an edit may have come while the sync was under way.
         if memory.id in self._local.edited or memory.id in self._edited_meanwhile():
             writes.memories.append(entry(memory if memory.deleted else memory.as_deleted()))
             links = self._store.links([memory.key], "history")

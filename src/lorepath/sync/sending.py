@@ -37,7 +37,7 @@ class Outgoing:
 
 
 class Sender:
-    """Use it inside a snapshot."""
+    """Works out the files of one sending. Use it inside a snapshot."""
 
     def __init__(self, store: Store, project: str, local: LocalChanges, read: Reading) -> None:
         self._store = store
@@ -50,20 +50,10 @@ class Sender:
         """The files that differ from the branch's, among the changed memories and `also` these."""
         memories = self._candidates(self._local.ids | also)
         published = self._read([*memories, *self._local.purged])
-        for id in self._local.purged:
-            was_sent = any(
-                event.action == "purged" and naming.includes(self._project, event.project or "")
-                for event in self._local.events.get(id, ())
-            )
-            if was_sent or id in published:
-                self._offer(Document(id, PURGED), published)
-        links: dict[str, list[LinkRecord]] = defaultdict(list)
-        for keys in batched([memory.key for memory in memories.values()], rows.BATCH):
-            for link in self._store.links(keys, "all", outgoing_only=True):
-                links[link.from_id] += [] if link.owner else [link]
+        self._offer_purges(published)
+        links = self._own_links(memories.values())
         going = {id for id, one in memories.items() if self._goes(one, links[id], published)}
         going -= self._merged_out_of_reach(memories, going, published)
-        # A memory that was never sent and is deleted stays here, unless it is a part of a merge.
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
         named = {other for id in going for other in memories[id].merge_partners}
         named |= {link.to_id for id in going for link in links[id]}
@@ -75,8 +65,26 @@ class Sender:
             )
         return self._outgoing
 
+    def _offer_purges(self, published: dict[str, Document]) -> None:
+        for id in self._local.purged:
+            was_sent = any(
+                event.action == "purged" and naming.includes(self._project, event.project or "")
+                for event in self._local.events.get(id, ())
+            )
+            if was_sent or id in published:
+                self._offer(Document(id, PURGED), published)
+
+    def _own_links(self, memories: Iterable[MemoryRecord]) -> defaultdict[str, list[LinkRecord]]:
+        """The links that leave each memory and that no mirror owns, by the memory's id."""
+        links = defaultdict(list)
+        for keys in batched([memory.key for memory in memories], rows.BATCH):
+            for link in self._store.links(keys, "all", outgoing_only=True):
+                if not link.owner:
+                    links[link.from_id].append(link)
+        return links
+
     def _candidates(self, ids: set[str]) -> dict[str, MemoryRecord]:
-        """These memories, and the sources of links to them. Only some can be this project's."""
+        """These memories and the sources of their links, if they are or may have been ours."""
         store = self._store
         if self._local.may_be_anywhere:
             batches: Iterable[list[MemoryRecord]] = rows.memory_batches(store)
@@ -133,7 +141,7 @@ class Sender:
     def _merged_out_of_reach(
         self, memories: dict[str, MemoryRecord], going: set[str], published: dict[str, Document]
     ) -> set[str]:
-        """Those merged into a memory that the team does not get, for which that would be a loss."""
+        """The ids of those whose survivor is not sent. The team would only see them vanish."""
         merged = {
             id: into for id in going if (into := memories[id].survivor_id) and into not in going
         }
@@ -155,20 +163,27 @@ class Sender:
     def _is_wanted(
         self, memory: MemoryRecord, memories: dict[str, MemoryRecord], going: set[str]
     ) -> bool:
+        """Whether the team has any use for a memory.
+
+        A deleted one that was never sent stays here, unless its merges lead to one that goes.
+        """
+        if self._is_on_branch(memory):
+            return True
         seen = {memory.id}
-        while memory.deleted is not None and not (len(seen) == 1 and self._is_on_branch(memory)):
+        while memory.deleted is not None:
             id = memory.survivor_id
-            if id is None or id not in going or id in seen:
-                return id is None and len(seen) > 1 and self._is_on_branch(memory)
+            if id is None:
+                return self._is_on_branch(memory)
+            if id not in going or id in seen:
+                return False
             seen.add(id)
             memory = memories[id]
         return True
 
     def _is_on_branch(self, memory: MemoryRecord) -> bool:
         state = memory.sharing
-        return bool(state and state.since and not state.marker) and sharing.is_shareable(
-            memory, self._project
-        )
+        was_sent = state is not None and bool(state.since) and not state.marker
+        return was_sent and sharing.is_shareable(memory, self._project)
 
     def _document(
         self,
@@ -213,9 +228,7 @@ class Sender:
         """The versions that travel, newest first: those on the branch, and shareable new ones."""
         state = memory.sharing or Sharing()
         since = max(state.since or memory.version_time, state.confirmed)
-        there = (
-            {one.version_time: one for one in revisions.versions(old, old.earlier)} if old else {}
-        )
+        there = revisions.by_time(revisions.versions(old, old.earlier)) if old else {}
         is_redacted_here = old is not None and old.redacted != memory.redacted
         versions = []
         for version in revisions.stored_versions(self._store, memory):
@@ -235,33 +248,35 @@ class Sender:
         return versions
 
     def _offer(self, document: Document, published: dict[str, Document]) -> None:
+        """Add a file to the outgoing ones, unless the branch has it as it is."""
         old = published.get(document.id)
         if old is None or files.written(old) != files.written(document):
             self._outgoing.documents[document.id] = document
 
 
-def note_as_sent(store: Store, documents: Iterable[Document], project: str) -> None:
+def note_as_sent(store: Store, documents: Iterable[Document]) -> None:
+    """Record on each memory what the branch now has for it."""
     for batch in batched(documents, rows.BATCH):
-        store.write(partial(_plan_sent, store, batch, project))
+        store.write(partial(_plan_sent, store, batch))
 
 
-def _plan_sent(store: Store, documents: list[Document], project: str) -> tuple[WriteSet, None]:
+def _plan_sent(store: Store, documents: list[Document]) -> tuple[WriteSet, None]:
     stored = rows.memories_by_id(store, [one.id for one in documents])
     changed = []
     for document in documents:
-        if old := stored.get(document.id):
-            was = old.sharing or Sharing()
-            sent = document.memory or old
-            now = replace(
-                was,
-                since=was.since or sent.version_time,
-                cleared=tuple(
-                    dict.fromkeys([*was.cleared, *((document.memory and sent.took_in) or ())])
-                ),
-                marker=document.marker,
-                is_own_marker=bool(document.marker) and (was.is_own_marker or not was.marker),
-            )
-            changed += [entry(replace(old, sharing=now))] if now != was else []
+        if (old := stored.get(document.id)) is None:
+            continue
+        was = old.sharing or Sharing()
+        took_in = (document.memory and document.memory.took_in) or ()
+        now = replace(
+            was,
+            since=was.since or (document.memory or old).version_time,
+            cleared=tuple(dict.fromkeys([*was.cleared, *took_in])),
+            marker=document.marker,
+            is_own_marker=bool(document.marker) and (was.is_own_marker or not was.marker),
+        )
+        if now != was:
+            changed.append(entry(replace(old, sharing=now)))
     return WriteSet(memories=changed), None
 
 
