@@ -19,7 +19,7 @@ _MOST_VISITED = 500
 
 
 def are_used(store: Store) -> bool:
-    """Whether the store has ever had a part. Most have none, and are spared all that follows."""
+    """Whether the store has ever had a `PART_OF` link. Most have none, and skip these searches."""
     return PART_OF in imported_types(store)
 
 
@@ -32,12 +32,14 @@ def inherited(awaited: Digraph, wholes: Digraph) -> Iterator[Arc]:
         whole: [one for one in awaited[whole] if whole not in _above(one, wholes) and one != whole]
         for whole in awaited.keys() & {whole for some in wholes.values() for whole in some}
     }
+    if not own:
+        return
 
     @cache
     def handed_down(whole: int) -> list[int]:
         return [other for one in {whole, *_above(whole, wholes)} for other in own.get(one, ())]
 
-    for part, its_wholes in wholes.items() if own else ():
+    for part, its_wholes in wholes.items():
         for whole in its_wholes:
             for other in handed_down(whole):
                 yield part, other

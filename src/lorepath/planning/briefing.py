@@ -141,30 +141,21 @@ class _Sheet:
 
 
 def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
-    project, checkout, paths, most, _ = asked
+    project, checkout, paths = asked.project, asked.checkout, asked.paths
     checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)
     # Mirrored decision records get only the room that the stored memories leave.
     record_keys = frozenset(store.keys(ours.replace(tags=(RECORD_TAG,))))
     records = _Section(ours.replace(tags=(ACCEPTED_TAG,), still_holds=True))
-    key_memories = _Section(
-        ours.replace(memory_types=KEY_TYPES, still_holds=True),
-        keeps_stale=False,
-        without=record_keys,
-    )
-    open_problems = _Section(ours.replace(memory_types=PROBLEM_TYPES, status="open"))
-    claimed = claims.claimed_keys(store)
-    claimed = set(store.narrow(claimed, ours.replace(status="open"))) if claimed else claimed
-    ready_tasks = _Section(ours, keys=waiting.ready_tasks(store, ours) - claimed)
-    in_progress = _Section(ours, keys=claimed)
-    sections = _Sections(in_progress, key_memories, open_problems, ready_tasks)
+    sections = _sections(store, ours, record_keys)
+    in_progress, key_memories, open_problems, ready_tasks = sections
     since = times.now() - limits.BRIEF_DAYS * times.DAY
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since), without=record_keys)
 
     note = sentences(_note(store, project, checkout), asked.note)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
-    sheet = _Sheet(store, checker, most - _FRAME - len(heading) - len(note or ""))
+    sheet = _Sheet(store, checker, asked.most - _FRAME - len(heading) - len(note or ""))
     conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
     _list_conflicts(store, sheet, conflicts)
     left_out_about_files = 0
@@ -172,27 +163,22 @@ def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
         needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
         left_out_about_files = _lead_with(store, sheet, needles, ours, sections)
 
-    newest = hits(store, _newest(store, recent, set()))
-    for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
-    sheet.fill(sections, keep_free=for_recent)
-    unshown = _newest(store, recent, sheet.shown | sheet.stale)
-    for key, hit in sheet.marked(hits(store, unshown)):
-        if not sheet.add(recent, key, hit):
-            break
+    _fill(store, sheet, sections, recent)
+    left_out_records = 0
     if record_keys:
         sheet.fill([records], keep_free=0)
         key_memories.rows |= records.rows
+        left_out_records = sheet.left_out(records)
 
     left_out = {
-        "key_memories": sheet.left_out(key_memories)
-        + (sheet.left_out(records) if record_keys else 0),
+        "key_memories": sheet.left_out(key_memories) + left_out_records,
         "open_problems": sheet.left_out(open_problems),
         "ready_tasks": sheet.left_out(ready_tasks),
         "recent": sheet.left_out(recent),
     }
     if paths:
         left_out["files"] = left_out_about_files
-    if claimed:
+    if in_progress.keys:
         left_out["in_progress"] = sheet.left_out(in_progress)
     if conflicts.rows:
         left_out["conflicts"] = sheet.left_out(conflicts)
@@ -224,6 +210,30 @@ def row_size(hit: Hit) -> int:
     if hit.stale:
         others += [STALE, *hit.stale]
     return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
+
+
+def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Sections:
+    claimed = claims.claimed_keys(store)
+    if claimed:
+        claimed = set(store.narrow(claimed, ours.replace(status="open")))
+    still_true = ours.replace(memory_types=KEY_TYPES, still_holds=True)
+    return _Sections(
+        in_progress=_Section(ours, keys=claimed),
+        key_memories=_Section(still_true, keeps_stale=False, without=record_keys),
+        open_problems=_Section(ours.replace(memory_types=PROBLEM_TYPES, status="open")),
+        ready_tasks=_Section(ours, keys=waiting.ready_tasks(store, ours) - claimed),
+    )
+
+
+def _fill(store: Store, sheet: _Sheet, sections: _Sections, recent: _Section) -> None:
+    """Fill the sections, and then give the recent memories the room that was kept for them."""
+    newest = hits(store, _newest(store, recent, set()))
+    for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
+    sheet.fill(sections, keep_free=for_recent)
+    unshown = _newest(store, recent, sheet.shown | sheet.stale)
+    for key, hit in sheet.marked(hits(store, unshown)):
+        if not sheet.add(recent, key, hit):
+            break
 
 
 def _newest(store: Store, section: _Section, placed: set[int]) -> list[int]:

@@ -38,6 +38,14 @@ class Arcs(NamedTuple):
     waiters: list[int]
     awaited: list[int]
 
+    def add(self, waiter: int, awaited: int) -> None:
+        self.waiters.append(waiter)
+        self.awaited.append(awaited)
+
+    def extend(self, waiters: Iterable[int], awaited: Iterable[int]) -> None:
+        self.waiters.extend(waiters)
+        self.awaited.extend(awaited)
+
     def of(self, waiters: Container[int]) -> "Arcs":
         """The arcs from these waiters."""
         wanted = list(map(waiters.__contains__, self.waiters))
@@ -68,6 +76,8 @@ class Arcs(NamedTuple):
 
 # Given keys and the types to follow out and in, gives the arcs from those keys.
 ReadArcs = Callable[[Iterable[int], frozenset[str], frozenset[str]], Arcs]
+# Given keys, gives those that are open work.
+OpenAmong = Callable[[set[int]], set[int]]
 
 
 def current_arcs(
@@ -77,44 +87,38 @@ def current_arcs(
     for batch in batched(sorted(keys), _KEYS_PER_QUERY):
         found = store.neighbours(batch, outgoing, incoming, NOW, NO_CAP)
         assert found is not None
-        arcs.waiters.extend(found.near)
-        arcs.awaited.extend(found.far)
+        arcs.extend(found.near, found.far)
     return arcs
 
 
 def blocking(
-    store: Store,
-    read: ReadArcs,
-    waiters: set[int],
-    problems: set[int],
-    open_among: Callable[[set[int]], set[int]],
+    store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
     """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
     if not parts.are_used(store):
         return _by_own_links(store, read, waiters, problems, open_among)
     wholes = _wholes(read, waiters, open_among)
     above = set(wholes.awaited) - waiters
-    arcs = _by_own_links(store, read, waiters | above, problems, open_among)
-    # Whether something that is awaited is a whole's own part shows only from its side.
     known = waiters | above
-    further = _wholes(read, set(arcs.of(set(wholes.awaited)).awaited) - known - {LATER}, open_among)
+    arcs = _by_own_links(store, read, known, problems, open_among)
+    # What a whole waits for may be a part of it, which only the links from that part show.
+    awaited_by_wholes = set(arcs.of(set(wholes.awaited)).awaited)
+    further = _wholes(read, awaited_by_wholes - known - {LATER}, open_among)
     part_of = wholes.by_waiter() | further.by_waiter()
     as_whole = set(wholes.reversed().pairs())
     for part, other in list(parts.inherited(arcs.without(as_whole).by_waiter(), part_of)):
-        arcs.waiters.append(part)
-        arcs.awaited.append(other)
+        arcs.add(part, other)
     return arcs.of(waiters) if above else arcs
 
 
-def _wholes(read: ReadArcs, keys: set[int], open_among: Callable[[set[int]], set[int]]) -> Arcs:
+def _wholes(read: ReadArcs, keys: set[int], open_among: OpenAmong) -> Arcs:
     """The arcs from these parts to their open wholes, and on from those."""
     arcs = Arcs([], [])
     seen = set(frontier := keys)
     while frontier:
         level = read(frontier, _PART_OF, NO_TYPES)
         level = level.on(open_among(set(level.awaited)))
-        arcs.waiters.extend(level.waiters)
-        arcs.awaited.extend(level.awaited)
+        arcs.extend(*level)
         frontier = set(level.awaited) - seen
         seen |= frontier
     return arcs
@@ -133,16 +137,12 @@ def _is_to_come(until: object) -> bool:
 
 
 def _by_own_links(
-    store: Store,
-    read: ReadArcs,
-    waiters: set[int],
-    problems: set[int],
-    open_among: Callable[[set[int]], set[int]],
+    store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
+    """As `blocking`, without what a part inherits from its wholes."""
     arcs = read(waiters, WAITING.along, WAITING.against)
     solving = _solving_tasks(store, read, problems)
-    arcs.waiters.extend(solving.waiters)
-    arcs.awaited.extend(solving.awaited)
+    arcs.extend(*solving)
 
     awaited = set(arcs.awaited)
     blockers = open_among(awaited)
@@ -152,16 +152,14 @@ def _by_own_links(
     solving_others = _solving_tasks(store, read, (blockers - waiters).union(heirs))
     solves = {*solving.reversed().pairs(), *solving_others.reversed().pairs()}
 
-    for waiter, superseded in list(arcs.on(heirs).pairs()) if heirs else ():
-        if (waiter, superseded) not in solves:
+    if heirs:
+        for waiter, superseded in arcs.on(heirs).without(solves).pairs():
             for heir in heirs[superseded] - {waiter}:
-                arcs.waiters.append(waiter)
-                arcs.awaited.append(heir)
+                arcs.add(waiter, heir)
     arcs = arcs.on(blockers)
     arcs = arcs.without(solves.intersection(arcs.pairs()))
     deferred = _deferred(store, waiters)
-    arcs.waiters.extend(deferred)
-    arcs.awaited.extend([LATER] * len(deferred))
+    arcs.extend(deferred, [LATER] * len(deferred))
     return arcs
 
 
@@ -178,7 +176,7 @@ def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
 
 
 def _heirs(
-    store: Store, read: ReadArcs, closed: set[int], open_among: Callable[[set[int]], set[int]]
+    store: Store, read: ReadArcs, closed: set[int], open_among: OpenAmong
 ) -> dict[int, set[int]]:
     """The open successors, direct or not, of each superseded task or problem among these."""
     successors: Digraph = {}
@@ -209,7 +207,7 @@ def ready_tasks(store: Store, where: Filter) -> set[int]:
     tasks = set(store.keys(where.replace(memory_types=("task",), status="open")))
 
     def open_among(keys: set[int]) -> set[int]:
-        return (keys & tasks).union(store.narrow(keys - tasks, OPEN_WORK))
+        return (keys & tasks) | _open_work(store, keys - tasks)
 
     return ready(tasks, blocking(store, partial(current_arcs, store), tasks, set(), open_among))
 
@@ -217,11 +215,11 @@ def ready_tasks(store: Store, where: Filter) -> set[int]:
 def blockers_of(store: Store, work: set[int]) -> Arcs:
     """The arcs from a few tasks or problems to what blocks them now."""
     problems = set(store.narrow(work, Filter(memory_types=PROBLEM_TYPES)))
+    return blocking(store, partial(current_arcs, store), work, problems, partial(_open_work, store))
 
-    def open_among(keys: set[int]) -> set[int]:
-        return set(store.narrow(keys, OPEN_WORK))
 
-    return blocking(store, partial(current_arcs, store), work, problems, open_among)
+def _open_work(store: Store, keys: set[int]) -> set[int]:
+    return set(store.narrow(keys, OPEN_WORK))
 
 
 def held_up_near(store: Store, key: int) -> set[int]:
@@ -233,9 +231,9 @@ def held_up_near(store: Store, key: int) -> set[int]:
     frontier = near
     while frontier := set(current_arcs(store, frontier, NO_TYPES, _PART_OF).awaited) - near:
         near |= frontier
-    return set(blockers_of(store, set(store.narrow(near, OPEN_WORK))).waiters) if near else set()
+    return set(blockers_of(store, _open_work(store, near)).waiters) if near else set()
 
 
 def ready_among(store: Store, keys: set[int]) -> set[int]:
-    still_open = set(store.narrow(keys, OPEN_WORK))
+    still_open = _open_work(store, keys)
     return ready(still_open, blockers_of(store, still_open)) if still_open else set()

@@ -1,4 +1,4 @@
-"""The briefing and the list of projects as text. `briefing.row_size` must match these rows."""
+"""The briefing, claims and projects as text. `briefing.row_size` must match a briefing's rows."""
 
 from lorepath import limits
 from lorepath.base.text import counted
@@ -22,29 +22,33 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
         "ready_tasks": ("Ready tasks", briefing.ready_tasks),
         "recent": (f"Last {limits.BRIEF_DAYS} days", briefing.recent),
     }
-    sections: list[str | None] = []
+    listed = [hit for _, hits in lists.values() for hit in hits]
+
+    def section(name: str, title: str, hits: list[Hit]) -> str | None:
+        return _section(title, hits, briefing.left_out.get(name, 0), style)
+
+    # A row with a `why` is about one of the files that were asked for.
+    about_files = None
     if "files" in briefing.left_out:
-        about_files = [hit for _, hits in lists.values() for hit in hits if hit.why]
-        section = _section("About these files", about_files, briefing.left_out["files"], style)
-        is_known = section or any(hit.why for hit in briefing.needs_checking)
-        sections.append(section if is_known else "Nothing is known about these files.")
-    for name, (title, hits) in lists.items():
-        others = [hit for hit in hits if not hit.why]
-        sections.append(_section(title, others, briefing.left_out.get(name, 0), style))
-    more_stale = briefing.left_out.get("needs_checking", 0)
-    sections.insert(
-        len(sections) - len(lists) + 1,
-        _section(_STALE_TITLE, briefing.needs_checking, more_stale, style),
+        about_files = section("files", "About these files", [hit for hit in listed if hit.why])
+        if not about_files and not any(hit.why for hit in briefing.needs_checking):
+            about_files = "Nothing is known about these files."
+    key_memories, *others = (
+        section(name, title, [hit for hit in hits if not hit.why])
+        for name, (title, hits) in lists.items()
     )
-    more_conflicts = briefing.left_out.get("conflicts", 0)
-    sections.insert(0, _section(_CONFLICTS_TITLE, briefing.conflicts, more_conflicts, style))
+    sections = [
+        section("conflicts", _CONFLICTS_TITLE, briefing.conflicts),
+        about_files,
+        key_memories,
+        section("needs_checking", _STALE_TITLE, briefing.needs_checking),
+        *others,
+    ]
 
     hint = None
     if any(briefing.left_out.values()):
         hint = _MORE
-    elif not any(
-        [briefing.needs_checking, briefing.conflicts, *(hits for _, hits in lists.values())]
-    ):
+    elif not (listed or briefing.needs_checking or briefing.conflicts):
         hint = _NOTHING_YET
     heading = "Lorepath briefing"
     if briefing.project:
