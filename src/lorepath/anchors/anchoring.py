@@ -34,7 +34,7 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
 
 
 def _meant(tree: Tree, written: str, memory: MemoryRecord) -> str | None:
-    """The file or folder that is there, and that a path or the end of one means."""
+    """The existing file or folder that a written path means. It may be only the path's end."""
     path = tree.relative(written)
     if path is None:
         return None

@@ -46,7 +46,7 @@ class Checker:
         return page
 
     def stale(self, keys: Collection[int]) -> dict[int, list[str]]:
-        """Why each of these memories that is stale is so."""
+        """The stale ones among these memories, each with its reasons."""
         unchecked = [key for key in keys if key not in self._checked]
         if unchecked and self._at_hand.has_any:
             self._check(unchecked)

@@ -22,7 +22,7 @@ class _Missing(NamedTuple):
 
 
 def reasons(tree: Tree, memories: Collection[MemoryRecord]) -> dict[int, list[str]]:
-    """Why each stale memory is so, by its key. Git is asked only about what is missing."""
+    """The reasons for each stale memory, by its key. Git is asked only about what is missing."""
     anchors = {memory.key: _anchors(tree, memory) for memory in memories}
     gone = {path for one in anchors.values() for path in one.files if not tree.exists(path)}
     fates = Renames(tree).fates(gone)
@@ -37,8 +37,8 @@ def reasons(tree: Tree, memories: Collection[MemoryRecord]) -> dict[int, list[st
         lost = [path for path in anchors[memory.key].files if path in gone]
         sentences = [_of_file(memory, path, fates) for path in lost]
         sentences += [_of_name(name, places, fates, gone) for name in missing[memory.key]]
-        if given := [one_line(text, _LONGEST_REASON) for text in sentences if text]:
-            found[memory.key] = given[:_MOST_REASONS]
+        if shown := [one_line(text, _LONGEST_REASON) for text in sentences if text]:
+            found[memory.key] = shown[:_MOST_REASONS]
     return found
 
 

@@ -10,7 +10,7 @@ _MOST_FOLLOWED = 10
 
 
 class _Needles(tuple[str, ...]):
-    """A cursor knows these by the paths that were asked for, since files may move meanwhile."""
+    """Needles whose `repr` is that of the ones asked for, so that a cursor outlasts a renaming."""
 
     asked: tuple[str, ...]
 

@@ -35,19 +35,19 @@ class Renames:
 
     def earlier_paths(self, path: str) -> list[str]:
         """The paths that a file has had."""
+        if committed := self._followed(path):
+            return committed
+        # A renaming that is not committed yet has no history under the new path.
+        starts = [old for old, new in self._uncommitted.items() if new == path]
+        return next(filter(None, map(self._followed, starts)), [])
+
+    def _followed(self, path: str) -> list[str]:
         options = ["--follow", "-M", "--name-only", "--format=", "-z", "--no-show-signature"]
-        for is_committed in (True, False):
-            starts = (
-                [path]
-                if is_committed
-                else [old for old, new in self._uncommitted.items() if new == path]
-            )
-            for start in starts:
-                if found := fields(self._tree.git("log", *options, "--", literal(start))):
-                    return list(dict.fromkeys(name.strip("\n") for name in found))
-        return []
+        names = fields(self._tree.git("log", *options, "--", literal(path)))
+        return list(dict.fromkeys(name.strip("\n") for name in names))
 
     def _next_paths(self, paths: set[str]) -> dict[str, str | None]:
+        """What each path was renamed to when it was last removed. None if it was deleted."""
         options = ["--no-renames", "--diff-filter=D", "--name-only", "--format=/%H", "-z"]
         log = self._tree.git("log", *options, "--no-show-signature", "--", *map(literal, paths))
         steps: dict[str, str | None] = {}

@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
 
 class Tree:
-    """It reads nothing outside the checkout, and gives git `seconds` in all."""
+    """A reader that stays inside the checkout, and gives git `seconds` for all its commands."""
 
     def __init__(self, repository: Repository, seconds: float) -> None:
         self.repository = repository
@@ -135,7 +135,8 @@ class Tree:
             if path and not _PROSE.search(path):
                 matched = b"\n".join(lines[path])
                 for name in [name for name, raw in wanted.items() if raw in matched]:
-                    found[name] += [path] if self.has(path, name) else []
+                    if self.has(path, name):
+                        found[name].append(path)
                     if len(found[name]) == _PLACES_KEPT:
                         del wanted[name]
         return found

@@ -1,4 +1,4 @@
-"""Messages that name arguments, which each front spells in its own way.
+"""Messages that name arguments, which each front end spells in its own way.
 
 The library says `max_depth` where a tool says `maxDepth`. A message keeps the names apart from
 its other words, so that respelling them never touches a user's text that it quotes.
@@ -10,7 +10,7 @@ from typing import Self
 
 from lorepath.errors import LorepathError
 
-# A front's name for each argument of the library that it spells differently.
+# A front end's name for each argument of the library that it spells differently.
 Spelling = Mapping[str, str]
 
 
@@ -43,7 +43,7 @@ def argument_list(names: list[str]) -> Message:
 
 
 def respelled(text: str, spelling: Spelling) -> str:
-    """The text with a front's names for the arguments in it."""
+    """The text with a front end's names for the arguments in it."""
     if not isinstance(text, Message):
         return text
     return "".join(
@@ -53,7 +53,7 @@ def respelled(text: str, spelling: Spelling) -> str:
 
 @contextmanager
 def respelling(spelling: Spelling) -> Iterator[None]:
-    """Errors that leave this block name their arguments as the front does."""
+    """Errors that leave this block name their arguments as the front end does."""
     try:
         yield
     except LorepathError as error:

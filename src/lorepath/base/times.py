@@ -57,7 +57,6 @@ def from_datetime(moment: datetime) -> int:
     return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
 
 
-# A row's times are often the same.
 class _Ago(int):
     """A time that was asked for as a span. Its `repr` is that, so a cursor fits the next call."""
 
@@ -82,6 +81,7 @@ def parse_asked(value: object, name: str) -> int | None:
     return parse_optional(value, name)
 
 
+# A row's times are often the same.
 @lru_cache(maxsize=4)
 def to_iso(micros: int) -> str:
     return to_datetime(micros).isoformat()

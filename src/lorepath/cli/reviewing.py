@@ -1,4 +1,4 @@
-"""The commands that show what was changed, take a change back, and merge near copies."""
+"""The commands for reviewing: changes and revisions, near copies, and stale memories."""
 
 from typing import Any
 

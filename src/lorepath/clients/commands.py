@@ -27,7 +27,10 @@ class Call(NamedTuple):
 
 
 def own() -> list[str]:
-    """The words that start this Lorepath from anywhere. A link is kept, as it outlasts upgrades."""
+    """The words that start this Lorepath from anywhere.
+
+    A symbolic link is not resolved, since it outlasts upgrades.
+    """
     script = shutil.which("lorepath", path=sysconfig.get_path("scripts"))
     if _stem(sys.argv[0]) == "lorepath":
         script = shutil.which(os.path.abspath(sys.argv[0])) or script
@@ -56,7 +59,7 @@ def recognize(words: Sequence[object]) -> Call | None:
 
 
 def split(line: str) -> list[str]:
-    """The words of a shell command. None at all if it is more than one simple command."""
+    """The words of a shell command. Empty if it is more than one simple command."""
     reader = shlex.shlex(line.removeprefix("& "), posix=True, punctuation_chars=True)
     reader.whitespace_split, reader.commenters = True, ""
     if os.name == "nt":

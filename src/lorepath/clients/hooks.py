@@ -28,7 +28,7 @@ def ours(document: Document) -> list[Found]:
         arguments = hook.get("args")
         words = [line, *arguments] if isinstance(arguments, list) else commands.split(line)
         call = commands.recognize(words)
-        if call and _is_replaced(call, str(keys[1])):
+        if call and _is_managed(call, str(keys[1])):
             found.append(Found(keys, call))
     return found
 
@@ -93,7 +93,8 @@ def _remove(document: Document, hook: Found) -> None:
     document.remove(hook.keys[:-2] if is_alone else hook.keys)
 
 
-def _is_replaced(call: Call, event: str) -> bool:
+def _is_managed(call: Call, event: str) -> bool:
+    """Whether `setup` may update or remove this hook. Others that run Lorepath are the user's."""
     command = commands.take(call.arguments, "--db")[1][:1]
     return command == ["hook"] or (command == ["brief"] and event.lower() == "sessionstart")
 

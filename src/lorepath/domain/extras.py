@@ -11,11 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 from lorepath.domain.fields import strict_json
-from lorepath.domain.memory import (
-    NOT_MIRRORED,
-    MemoryRecord,
-    Mirror,
-)
+from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Mirror
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 
@@ -58,11 +54,12 @@ _link_values = attrgetter(*LINK_ATTRIBUTES)
 def of_memory(memory: MemoryRecord) -> Json:
     """The `extra` to store or export for a memory."""
     extra = _pack(memory, _OF_MEMORY, memory.extra)
-    # A contribution from format 2 is written as it was, without the keys that came later.
-    for contribution in extra["took_in"].values() if memory.took_in else ():
-        for key in ("texts", "before"):
-            if not contribution.get(key):
-                contribution.pop(key, None)
+    if memory.took_in:
+        # A contribution from format 2 is written as it was, without the keys that came later.
+        for contribution in extra["took_in"].values():
+            for key in ("texts", "before"):
+                if not contribution.get(key):
+                    contribution.pop(key, None)
     if memory.mirror is not NOT_MIRRORED:
         extra = _pack(memory.mirror, _OF_MIRROR, extra)
     return extra

@@ -14,6 +14,8 @@ from lorepath.base.text import caseless
 if TYPE_CHECKING:
     from hashlib import blake2b
 
+# The hidden tag of a memory with an open conflict.
+CONFLICT_TAG = "#in conflict"
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
 _CONTENT_BITS = 20
 
@@ -66,7 +68,3 @@ def _blake2b() -> "type[blake2b]":
 
 def _title_hash(title: str) -> int:
     return zlib.crc32(" ".join(fold(caseless(title)).split()).encode()) << _CONTENT_BITS
-
-
-# The hidden tag of a memory with an open conflict.
-CONFLICT_TAG = "#in conflict"

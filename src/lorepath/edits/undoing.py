@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from lorepath.base import times
-from lorepath.base.text import caseless, counted, sentences
+from lorepath.base.text import caseless, counted
 from lorepath.domain.records import Event
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.edits import links, memories, merging, removal, restoring
@@ -38,7 +38,7 @@ class _Plan:
         own = {event.key for event in _events(store, EventFilter(since=since, author=author))}
         self._authors = {event.author for event in events if event.key in own}
         ids = {id for event in events if event.key in own for id in (event.memory, event.other)}
-        self._memories = rows.memories_by_id(store, list(filter(None, ids)))
+        self._memories = rows.memories_by_id(store, set(filter(None, ids)))
         # Why each memory or link must stay as it is, and why each memory must not be deleted.
         self._fixed: dict[Hashable, str] = {}
         self._wanted: dict[str | None, str] = {}
@@ -75,7 +75,10 @@ class _Plan:
             self.revisions[event] = self._revision_before(event)
 
     def _revision_before(self, event: Event) -> int:
-        """It checks who made those since, for an import makes some with no row in the feed."""
+        """The number of the revision that an event replaced, or 0.
+
+        Raises `_Left` if someone else made a later one. The feed lacks those of an import.
+        """
         memory = self._memories[_revised(event)]
         for version in revisions.stored_versions(self._store, memory):
             if event.before and version.revision <= int(event.before):
@@ -189,7 +192,7 @@ def _take_back(editor: Editor, event: Event, plan: _Plan) -> None:
 
 @contextmanager
 def _undeleted(editor: Editor, id: str) -> Iterator[None]:
-    """Have a memory live for a while, since one can be restored out of a deleted survivor."""
+    """Restore a survivor for the block if it is deleted, so that a merge into it can be redone."""
     with editor.store.snapshot():
         is_deleted = editor.store.find([id])[id].deleted
     if is_deleted:
@@ -239,7 +242,9 @@ def _result(store: Store, plan: _Plan, *, dry_run: bool) -> Undone:
     for change in imports:
         change.reason = "Imports and renamings are not covered."
     changes = feed.shown(store, [event for event in plan.steps if event not in plan.left])
-    note = f"Not covered: {counted(len(imports), 'import')}." if imports else None
-    if not (changes or left or imports):
-        note = sentences(note, "That author has changed nothing since then.")
+    note = None
+    if imports:
+        note = f"Not covered: {counted(len(imports), 'import')}."
+    elif not changes and not left:
+        note = "That author has changed nothing since then."
     return Undone(changes=changes, left=[*left, *imports], dry_run=dry_run, note=note)

@@ -70,8 +70,8 @@ class WholeStore(Base):
 
         Args:
             path: A folder of Markdown notes; a list of links in CSV, TSV or GraphML; an export of
-                Tana, MemoryGraph, the reference memory server or Lorepath; or a database of
-                MemoryGraph or Lorepath.
+                Tana, MemoryGraph, the reference memory server or Lorepath; a database of
+                MemoryGraph or Lorepath; or a plan of beads or Task Master.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
             allow_older: Take a Tana export even if the store has a later one of that workspace.
             link_type: For the links of a list that gives them none. The default is `LINKS_TO`,

@@ -50,7 +50,8 @@ def text_for(event: Event, graph: Graph | None, *, reminds: bool) -> str | None:
     parts = [_briefing(graph, conversation)] if was_compacted else []
     if event.prompt or event.files:
         memories = unasked.matches(graph, event.prompt, event.files, conversation.show)
-        parts += [_matches(memories, "this file" if event.files else "this")] if memories else []
+        if memories:
+            parts.append(_matches(memories, "this file" if event.files else "this"))
     return "\n\n".join(parts) or None
 
 
@@ -78,8 +79,9 @@ def _briefing(graph: Graph, conversation: Conversation) -> str:
         *briefing.open_problems,
         *briefing.ready_tasks,
         *briefing.recent,
+        *briefing.needs_checking,
     ]
-    for id in unasked.shown_whole(graph, rows + briefing.needs_checking, limits.BRIEF_SNIPPET):
+    for id in unasked.shown_whole(graph, rows, limits.BRIEF_SNIPPET):
         conversation.show(id)
     return f"{_BRIEFING_FRAME}\n\n{briefings.briefing(briefing, MODEL).text}"
 
@@ -97,12 +99,11 @@ def _matches(memories: list[Memory], subject: str) -> str:
     frame = _FRAME.format(subject)
     heads = [_head(memory) for memory in memories]
     room = _MOST_CHARACTERS - len("\n".join([frame, *heads]))
-    texts = {}
+    texts: dict[str, str] = {}
     # The shortest first, so that what they leave goes to the longer ones.
-    for left, memory in zip(
-        range(len(memories), 0, -1), sorted(memories, key=lambda one: len(one.content)), strict=True
-    ):
-        texts[memory.id] = f"\n  {line(memory.content, max(2, room // left - 3))}"
+    for memory in sorted(memories, key=lambda one: len(one.content)):
+        share = room // (len(memories) - len(texts))
+        texts[memory.id] = f"\n  {line(memory.content, max(2, share - 3))}"
         room -= len(texts[memory.id])
     rows = [head + texts[memory.id] for head, memory in zip(heads, memories, strict=True)]
     return "\n".join([frame, *rows])[:_MOST_CHARACTERS]
@@ -110,11 +111,13 @@ def _matches(memories: list[Memory], subject: str) -> str:
 
 def _head(memory: Memory) -> str:
     facts = [memory.type, *filter(None, [memory.status])]
-    user = caseless(authors.of_process())
-    if memory.author and user not in (
-        caseless(memory.author),
-        caseless(memory.author).split(" (")[0],
-    ):
+    if memory.author and not _is_this_user(memory.author):
         facts.append(f"by {line(memory.author, 40)}")
     head = f"- {line(memory.title, 100)} [{', '.join(facts)}] (ID: {shown_id(memory.id)})"
     return "\n  ".join([head, *stale(memory.stale, 140)])
+
+
+def _is_this_user(author: str) -> bool:
+    """Whether an author is this user, alone or as `user (agent)`."""
+    name = caseless(author)
+    return caseless(authors.of_process()) in (name, name.partition(" (")[0])

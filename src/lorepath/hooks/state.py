@@ -11,7 +11,7 @@ from pathlib import Path
 from lorepath.base.files import PRIVATE_FOLDER
 from lorepath.stores.target import data_folder
 
-_DAYS_KEPT = 30
+_SECONDS_KEPT = 30 * 86_400
 _BEGAN = "began"
 _SHOWN = "shown-"
 
@@ -45,12 +45,13 @@ class Conversation:
         return False
 
     def show(self, what: str) -> bool:
-        """Note that the model is given a memory, by its id. Returns whether that is new."""
+        """Note that the model gets a memory (by id) or the briefing. Returns whether it is new."""
         return self.mark(_SHOWN + _hashed(what))
 
     def forget_what_was_shown(self) -> None:
-        for mark in self._folder.glob(f"{_SHOWN}*") if self._folder else ():
-            mark.unlink(missing_ok=True)
+        if self._folder:
+            for mark in self._folder.glob(f"{_SHOWN}*"):
+                mark.unlink(missing_ok=True)
 
     @property
     def began(self) -> int:
@@ -60,10 +61,11 @@ class Conversation:
 def remove_old_conversations() -> None:
     import shutil
 
-    oldest = time.time() - _DAYS_KEPT * 86_400
-    for folder in _folder().iterdir() if _folder().exists() else ():
+    if not _folder().exists():
+        return
+    for folder in _folder().iterdir():
         with suppress(FileNotFoundError):
-            if folder.is_dir() and folder.stat().st_mtime < oldest:
+            if folder.is_dir() and _is_old(folder):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -77,9 +79,13 @@ def note_failure(reason: str) -> None:
 def remarks() -> list[str]:
     """What `doctor` says of the hook."""
     file = _folder() / "failure"
-    if not file.is_file() or file.stat().st_mtime < time.time() - _DAYS_KEPT * 86_400:
+    if not file.is_file() or _is_old(file):
         return []
     return [f"The hook last failed at {file.read_text(encoding='utf-8')}"]
+
+
+def _is_old(path: Path) -> bool:
+    return path.stat().st_mtime < time.time() - _SECONDS_KEPT
 
 
 def _folder() -> Path:

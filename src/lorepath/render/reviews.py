@@ -1,4 +1,4 @@
-"""Revisions, the feed, likely copies and merges as text."""
+"""Revisions, the feed, likely copies, merges, stale memories and syncs as text."""
 
 from lorepath.base.secrets import masked
 from lorepath.base.text import counted, printable

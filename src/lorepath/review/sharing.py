@@ -36,7 +36,7 @@ def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
 
 
 def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:
-    """The memory once the user has said that it may be sent as it is, though not as it was."""
+    """The memory once the user has allowed this version to be sent. Earlier ones stay here."""
     if not why_unconfirmed(store, memory):
         return memory
     sharing = replace(

@@ -37,9 +37,9 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
     if mirror.fields or mirror.aliases or mirror.file:
         # Only a node that is gone from its source is changed, and these say what the source had.
         fields = _changed_json(dict(mirror.fields), change)
-        links = mirror.file and replace(mirror.file, path=change(mirror.file.path), links=())
+        file = mirror.file and replace(mirror.file, path=change(mirror.file.path), links=())
         mirror = mirror._replace(
-            fields=fields, aliases=tuple(map(change, mirror.aliases)), file=links
+            fields=fields, aliases=tuple(map(change, mirror.aliases)), file=file
         )
     changed = replace(
         memory,

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ DICTIONARY = re.compile(r"""\{(?:['"].*)?\}""")
 _DELIMITERS = "\t;,|"
 # Excel's way of naming the delimiter.
 _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-# It puts no quotes around that dictionary, whatever is in it.
+# networkx puts no quotes around its dictionary, whatever is in it.
 _NETWORKX_ROW = re.compile(
     rf'(?P<ends>[^"{{]*(?P<delimiter>[{_DELIMITERS}]|(?<![{_DELIMITERS} ]) ) *)'
     rf"(?P<dictionary>{DICTIONARY.pattern})\s*"
@@ -71,10 +72,8 @@ def delimiter_of(lines: list[str]) -> str:
 def first_rows(lines: list[str], delimiter: str) -> list[Row]:
     """The first rows, up to any fault. That is reported when the whole file is read."""
     found: list[Row] = []
-    try:
+    with suppress(csv.Error):
         found.extend(islice(rows_of(lines, delimiter, comments=[]), FIRST_ROWS))
-    except csv.Error:
-        return found
     return found
 
 

@@ -91,7 +91,7 @@ def neo4j_kind(heading: str) -> str:
 def id_space(heading: str) -> str:
     """The `Actor` of `:START_ID(Actor)`. Neo4j's ids are unique only within such a space."""
     found = _NEO4J.fullmatch(heading)
-    return found["space"] or "" if found else ""
+    return (found and found["space"]) or ""
 
 
 def property_name(heading: str) -> str:

@@ -133,6 +133,7 @@ def _add_links(issues: list[tuple[Task, _Issue]]) -> None:
         if number.isdigit() and all(link.type != PART_OF for link in task.links):
             task.links.append(Link(task.id, PART_OF, parent))
         for link in task.links:
-            children[link.target] += [task.id] if link.type == PART_OF else []
+            if link.type == PART_OF:
+                children[link.target].append(task.id)
     for task, parent in awaiting:
         task.links += [Link(task.id, "DEPENDS_ON", id) for id in children[parent] if id != task.id]

@@ -28,7 +28,7 @@ _DELETED = "tasks that are deleted in the plan"
 
 
 class Link(NamedTuple):
-    """Its ends are ids of the plan's own."""
+    """A link between two tasks, by their ids in the plan."""
 
     source: str
     type: str
@@ -126,17 +126,7 @@ class Plan:
             memory = _memory(task, ids[task.id], None if project == GLOBAL else project, now)
             memory.extra |= {_NAME: self._name(task.id, project), _LINKS: stated}
             yield memory
-            old = stored.get(memory.id)
-            if old is None:
-                links += [_link(*one) for one in stated]
-            elif memory.updated >= old.extra.get(_FIELDS, {}).get("updated", 0):
-                before = old.extra.get(_LINKS, [])
-                links += [
-                    replace(_link(*one), updated=None if one in before else now) for one in stated
-                ]
-                links += [
-                    replace(_link(*one), valid_until=now) for one in before if one not in stated
-                ]
+            links += _links(memory, stored.get(memory.id), now)
         yield from links
 
 
@@ -168,6 +158,26 @@ def _memory(task: Task, id: str, project: str | None, now: int) -> MemoryRecord:
     return memory
 
 
+def _links(given: MemoryRecord, stored: MemoryRecord | None, now: int) -> list[LinkRecord]:
+    """The links that the file gives a task, and those that it has dropped, as ended."""
+    stated = given.extra[_LINKS]
+    if stored is None:
+        return [_link(*one) for one in stated]
+    if _is_outdated(given, stored):
+        return []
+    before = stored.extra.get(_LINKS, [])
+    return [
+        *(replace(_link(*one), updated=None if one in before else now) for one in stated),
+        *(replace(_link(*one), valid_until=now) for one in before if one not in stated),
+    ]
+
+
+def _is_outdated(given: MemoryRecord, stored: MemoryRecord) -> bool:
+    """Whether the file has an older version of a task than the last import had."""
+    last_imported: int = stored.extra.get(_FIELDS, {}).get("updated", 0)
+    return given.updated < last_imported
+
+
 def _link(source: str, type: str, target: str) -> LinkRecord:
     return LinkRecord(
         id="", from_id=source, to_id=target, type=type, valid_from=UNTIMED, recorded=UNTIMED
@@ -184,8 +194,8 @@ def _as_imported(memory: MemoryRecord) -> MemoryRecord:
 
 def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """The stored task with what has changed in the file since the last import."""
-    is_older = given.updated < stored.extra.get(_FIELDS, {}).get("updated", 0)
-    if is_older or all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS)):
+    is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
+    if is_unchanged or _is_outdated(given, stored):
         return stored
     base = _as_imported(stored)
     theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
@@ -194,9 +204,10 @@ def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord)
     merged = replace(
         merged, extra=stored.extra | given.extra, updated=times.now_after(stored.updated)
     )
-    if reason:
-        conflicts.append(f"A conflict in {quoted(stored.id)}. {reason}")
-    return three_way.in_conflict(merged, reason) if reason else merged
+    if reason is None:
+        return merged
+    conflicts.append(f"A conflict in {quoted(stored.id)}. {reason}")
+    return three_way.in_conflict(merged, reason)
 
 
 def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:

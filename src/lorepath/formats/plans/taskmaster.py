@@ -65,7 +65,8 @@ def _tasks(list_name: str, given: _Task, parent: _Task | None) -> Iterator[Task]
         for other in given.dependencies or ()
     ]
     links = [Link(id, "DEPENDS_ON", f"{list_name}/{other}") for other in awaited]
-    links += [Link(id, PART_OF, f"{list_name}/{parent.id}")] if parent else []
+    if parent:
+        links.append(Link(id, PART_OF, f"{list_name}/{parent.id}"))
     yield Task(
         id=id,
         title=given.title,

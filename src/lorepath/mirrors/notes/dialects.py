@@ -116,9 +116,9 @@ class _Logseq(Dialect):
 
     def wiki_link(self, inside: str) -> tuple[str, str]:
         # In Logseq's own names, `#` and `|` are letters like any other.
-        return (
-            super().wiki_link(inside) if self._listing.settings.has_obsidian else (inside, inside)
-        )
+        if not self._listing.settings.has_obsidian:
+            return inside, inside
+        return super().wiki_link(inside)
 
     def path_in(self, address: str) -> str:
         """`[label](((id)))` is a link to a block."""

@@ -118,7 +118,7 @@ def list_files(vault: Path) -> Listing:
         settings.dialect = NOTION if 2 * from_notion > len(listing.notes) else None
     reading = _hash([READER, settings.dialect, settings.text, settings.has_obsidian])[:6]
     for path, file in listing.notes.items():
-        listing.notes[path] = File(file.location, f"{file.stamp} {reading}", *file[2:])
+        listing.notes[path] = file._replace(stamp=f"{file.stamp} {reading}")
     return listing
 
 

@@ -1,7 +1,6 @@
 """Importing a folder again whenever its notes change.
 
-It looks at the files in turn with waiting. That needs nothing from the system, so it works on
-network drives and cloud folders too.
+It polls, which needs no notices from the system, and so works on network drives and cloud folders.
 """
 
 import threading
