@@ -60,14 +60,11 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         writes = WriteSet(
             memories=list(map(entry, [survivor, *merged])),
             links=_moved_links(editor, survivor, others, result),
+            meta=_moved_claim(store, old, others),
             events=[
                 editor.signer.of_memory("merged", survivor, other, revising=old) for other in others
             ],
         )
-        held = claims.holding(store)
-        if taken := [held[one.id] for one in (old, *others) if one.id in held]:
-            left = {id: one for id, one in claims.every(store).items() if id not in ids}
-            writes.meta = claims.meta_for(left | {old.id: taken[0]})
         keys = [memory.key for memory in (old, *others)]
         passed = [where for where in (_OPEN, _UNSUPERSEDED) if store.narrow(keys, where)]
         return writes, (result, survivor, passed)
@@ -101,6 +98,19 @@ def _moved_links(
     if any(guard.closing(graph, order, survivor.key, copies.new.values()) for order in ORDERS):
         result.note = sentences(result.note, _LOOP)
     return [*(replace(link, hidden=True) for link in theirs), *copies.to_write()]
+
+
+def _moved_claim(
+    store: Store, survivor: MemoryRecord, others: list[MemoryRecord]
+) -> dict[str, str]:
+    """What to set in `meta`, so that the survivor alone has the first of their claims."""
+    ids = [memory.id for memory in (survivor, *others)]
+    every = claims.every(store)
+    held = [every[id] for id in ids if id in every and every[id].holds]
+    if not held:
+        return {}
+    unrelated = {id: claim for id, claim in every.items() if id not in ids}
+    return claims.meta_for(unrelated | {survivor.id: held[0]})
 
 
 def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:

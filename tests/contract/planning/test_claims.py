@@ -42,6 +42,14 @@ def test_a_task_is_taken_once_renewed_released_and_freed_by_being_done(graph):
     assert graph.order().results[0].claimed_by == "z"
 
 
+def test_a_merge_by_a_short_id_moves_the_claim(graph):
+    kept, merged = (graph.store(type="task", title=title, content=title).id for title in "ab")
+    graph.claim(merged, as_="x")
+    graph.merge(kept, [merged[:8]])
+    graph.restore(merged)
+    assert {hit.id: hit.claimed_by for hit in graph.order()} == {kept: "x", merged: None}
+
+
 def test_a_whole_waits_for_its_parts_and_they_for_what_it_waits_for(graph):
     tasks(graph, ["before", "phase", "step", "small", "other"], "phase DEPENDS_ON before")
     for part, whole in [("step", "phase"), ("small", "step"), ("other", "phase")]:
