@@ -1,5 +1,6 @@
 """Giving a project another name, which also joins two projects."""
 
+import json
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,9 @@ from lorepath.review import revisions
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet
+
+# The fields of a `Place` in `sync/state.py`.
+_SYNC_PLACE = ("remote", "branch")
 
 
 def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
@@ -39,10 +43,11 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
         def plan_record() -> tuple[WriteSet, None]:
             moved = counted(len(live), "memory", "memories")
             event = editor.signer.of_import("updated", f"Renaming of a project: {moved}")
+            meta = checkouts.meta_after_renaming(store, old, new) | _sync_meta(store, old, new)
             writes = WriteSet(
                 events=[event._replace(project=new)],
                 refiled=dict.fromkeys({old, *project_keys}, new),
-                meta=checkouts.meta_after_renaming(store, old, new) | {ownership.MIRROR_CACHE: ""},
+                meta=meta | {ownership.MIRROR_CACHE: ""},
             )
             return writes, None
 
@@ -61,6 +66,18 @@ def _existing(store: Store, text: str, current: str | None) -> str:
         why = selecting.why_unmatched(store, text, current)
         raise NotFoundError(why or f"No memory is of the project {quoted(text)}.")
     return project
+
+
+def _sync_meta(store: Store, old: str, new: str | None) -> dict[str, str]:
+    """What to set in `meta`, so that a sync under the new name uses the same remote and branch.
+
+    The user's agreement to send is not passed on, since the new project may have other memories.
+    """
+    states = rows.meta_object(store, ownership.SYNC_STATE)
+    place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_PLACE}
+    if not place or new is None:
+        return {}
+    return {ownership.SYNC_STATE: json.dumps(states | {new: place | states.get(new, {})})}
 
 
 def _plan_move(

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import lorepath
+from lorepath.graph import for_client
 from lorepath.sync import branch, files
 from tests.contract.building import dump, ids, load, memory, note
 from tests.contract.sync.team import settle
@@ -181,6 +182,21 @@ def test_a_file_that_is_too_large_is_named_and_skipped(ada, bob, monkeypatch):
     ada.sync()
     monkeypatch.setattr(branch, "LARGEST_FILE", 5_000)
     assert ids(bob.sync().held_back) == [large.id] and ids(bob.search()) == [small.id]
+
+
+def test_a_renamed_project_keeps_its_remote_and_branch_and_is_asked_again(team, ada):
+    git(team.folder, "init", "--bare", "private.git")
+    note(ada)
+    ada.sync(remote=str(team.folder / "private.git"), branch="memory")
+    old_name = ada.projects().current
+    # Without a remote of its own, the origin gives its clones another name.
+    git(team.remote, "remote", "remove", "origin")
+    renamed = for_client(ada, str(team.folder / "ada"), None)
+    renamed.rename_project(old_name, ".")
+    questions = []
+    assert renamed.sync(confirm=lambda question: not questions.append(question)).sent == 1
+    assert ["'memory'" in question for question in questions] == [True, True]
+    assert team.history() == ""
 
 
 def test_eight_race_and_one_that_is_killed_loses_nothing(team, backend, monkeypatch):
