@@ -202,3 +202,13 @@ def test_a_saved_loop_names_its_links(page, graph):
         page.get_by_role("button", name="Save SVG").click()
     texts = {text.text for text in ElementTree.parse(saved.value.path()).iterfind(".//{*}text")}
     assert {"• Hen DEPENDS_ON Egg", "• Hen BLOCKS Egg"} <= texts
+
+
+def test_beside_a_long_text_the_neighbours_are_in_the_frame(page, graph, expect):
+    spokes = [link("Before", "CAUSES", "Text"), *chain(["Text", "After", "Further"], "ENABLES")]
+    load(graph, [memory("Text", content="word " * 200)], spokes)
+    page.goto("/#/memory?id=Text")
+    for name in ("Before", "After"):
+        expect(page.locator(".card", has_text=name)).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("button", name="Neighbours of After").click()
+    expect(page.locator(".card", has_text="Further")).to_be_in_viewport()

@@ -17,6 +17,7 @@ aliases: [Handbook]
 
 - **First** see [[Ideas/Plan|the plan]] and [the other](Work/Plan.md#top).
 - Then `run --it`, in __init__.py.
+  collapsed:: true
 
 | Step | Takes |
 |---|--:|

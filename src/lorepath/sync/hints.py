@@ -1,7 +1,7 @@
 """Telling, from local refs alone, that there is something to send or to receive."""
 
 from lorepath.base.text import quoted
-from lorepath.projects import selecting
+from lorepath.projects import naming, selecting
 from lorepath.projects.git import Repository
 from lorepath.review import sharing
 from lorepath.stores import rows
@@ -12,10 +12,11 @@ _EVENTS_READ = 200
 
 
 def note(store: Store, project: str | None, repository: Repository | None) -> str | None:
-    place = (
-        state.place_of(store, project, repository, None, None) if project and repository else None
-    )
-    if not (place and project and repository):
+    """What is waiting to be exchanged, if anything."""
+    if not project or not repository:
+        return None
+    place = state.place_of(store, project, repository, None, None)
+    if place is None:
         return None
     last = state.load(store, project, place.key(repository))
     tip = repository.commit_at(place.tracking_ref(repository))
@@ -47,7 +48,7 @@ def summary(store: Store, project: str, repository: Repository) -> str | None:
 
 
 def _has_unsent(store: Store, project: str, mark: int | None) -> bool:
-    where = EventFilter(after=mark, projects=selecting.keys_of(store, ".", project))
+    where = EventFilter(after=mark, projects=selecting.keys_of(store, naming.CURRENT, project))
     events = [event for event in store.events(where, _EVENTS_READ) if not event.is_received]
     memories = rows.memories_by_id(store, [event.memory for event in events if event.memory])
     return any(event.action == "purged" for event in events) or any(

@@ -1,5 +1,6 @@
 """A memory as the page shows it: whole, or as a row of a search."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -23,6 +24,10 @@ from lorepath.stores.protocol import Store
 
 # To parse and lay out a million characters would hold the page up.
 _FIRST_CHARACTERS = 100_000
+# The properties that Logseq keeps for itself in a block, and does not show.
+_BOOKKEEPING = re.compile(
+    r"\n[ \t]+(?:id|collapsed|(?:created|updated)[-_]at):: [\w-]+$", re.MULTILINE
+)
 _OUTLINE_DEPTH = 2
 _MERGED_SHOWN = 50
 # How much text before and after a match is read for a snippet, of which markup may take most.
@@ -106,7 +111,7 @@ def _body(record: MemoryRecord) -> str:
         return record.content
     fields = record.mirror.fields.items()
     lines = "\n".join(f"{label}: {', '.join(values)}" for label, values in fields if values)
-    body = record.content.removesuffix(lines).rstrip("\n")
+    body = _BOOKKEEPING.sub("", record.content.removesuffix(lines)).rstrip("\n")
     before, _, last_line = body.rpartition("\n")
     has_aliases = record.mirror.aliases and last_line.startswith("aliases: ")
     return before if has_aliases else body

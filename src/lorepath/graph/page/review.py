@@ -193,7 +193,7 @@ def _items(
 
 
 def _progress(store: Store, reviewer: str) -> _Progress:
-    return _Progress(**json.loads(store.meta(_META_NAME) or "{}").get(reviewer, {}))
+    return _Progress(**rows.meta_object(store, _META_NAME).get(reviewer, {}))
 
 
 def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
@@ -202,7 +202,7 @@ def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
     def plan() -> tuple[WriteSet, None]:
         progress = _progress(store, graph._author)
         change(progress)
-        everyone = json.loads(store.meta(_META_NAME) or "{}") | {graph._author: asdict(progress)}
+        everyone = rows.meta_object(store, _META_NAME) | {graph._author: asdict(progress)}
         return WriteSet(meta={_META_NAME: json.dumps(everyone)}), None
 
     store.write(plan)

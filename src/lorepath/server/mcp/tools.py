@@ -487,7 +487,7 @@ def merge_memories(call: Call) -> Reply:
 
 
 @_tool(
-    "Who changed what, newest first: stored, updated, deleted, restored, merged, linked, unlinked.",
+    "Who changed what, newest first: each store, edit, link, merge, deletion and erasure.",
     takes=record({"since": text(TIME), "author": text(), "project_path": text(), **paging()}),
     gives=schemas.page(schemas.output(model.Change)),
     effect="reads",

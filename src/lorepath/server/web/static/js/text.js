@@ -12,8 +12,8 @@ export function marker(query, sought) {
   const stems = sought.filter((stem) => /^[\p{L}\p{N}]{3,}$/u.test(stem));
   const words = [...typed, ...stems].slice(0, MOST_WORDS).sort((a, b) => b.length - a.length);
   if (!words.length) return (text) => text;
-  // A short word would be found inside many others.
-  const patterns = words.map((word) => (/^[a-z]{2,3}$/i.test(word) ? `\\b${word}` : word));
+  // A short word would be found inside many others. A stem is shown with its ending.
+  const patterns = words.map((word) => (/^[a-z]{2,3}$/i.test(word) ? `\\b${word}` : word) + (typed.includes(word) ? "" : "[a-z]*"));
   const pattern = new RegExp(`(${patterns.join("|")})`, "iu");
   return (text) => text.split(pattern).map((part, index) => (index % 2 ? h("mark", {}, part) : part));
 }

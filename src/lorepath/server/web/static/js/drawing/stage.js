@@ -70,7 +70,7 @@ export class Stage {
     this.canvas.classList.toggle("roomy", isRoomy);
     this.#opening = () => {
       if (left !== undefined) this.canvas.scrollTo(left, top);
-      else this.#moveTo(this.canvas.querySelector(".card.end") ?? this.canvas.querySelector(".card"), middleOf(this.canvas));
+      else this.#moveTo(startOf(this.canvas), middleOf(this.canvas));
     };
   }
 
@@ -160,6 +160,12 @@ export class Stage {
 function middleOf(element) {
   const { left, top, width, height } = element.getBoundingClientRect();
   return { x: left + width / 2, y: top + height / 2 };
+}
+
+/** The card to begin reading at: the leftmost and then highest of those that stand out, or else of all. */
+function startOf(canvas) {
+  const cards = [...canvas.querySelectorAll(canvas.querySelector(".card.end") ? ".card.end" : ".card")];
+  return cards.sort((a, b) => Math.round(middleOf(a).x - middleOf(b).x) || middleOf(a).y - middleOf(b).y)[0];
 }
 
 function isWithin({ x, y }, element) {

@@ -1,5 +1,6 @@
 // A neighbourhood as a tree on two sides of its centre: what points at it on the left, the rest on the right.
-// Each branch has a band of its own height, so nothing overlaps however far it is opened.
+// Each branch has a band of its own height, so nothing overlaps however far it is opened. In a narrow frame
+// the tree hangs from its centre instead, as an outline does.
 
 import { s } from "../dom.js";
 import { number } from "../format.js";
@@ -9,18 +10,21 @@ const CARD_WIDTH = 164;
 const ROW_GAP = 10;
 const BEND = 46;
 const STUB = 16;
+const INDENT = 12;
 // Between the lines of several links to one card.
 const LINK_GAP = 19;
 
-export function drawTree(root, actions) {
+export function drawTree(root, actions, isNarrow) {
   root.box = { ...measureCard(root.memory, CARD_WIDTH, 3), x: 0, y: 0 };
-  const [left, right] = sides(root.children);
   const parts = { boxes: [root.box], lines: [], labels: [], cards: [], actions };
   parts.cards.push(card(root.box, root.memory, { key: root.key, kind: "end" }));
-  const more = moreRow(root);
-  const crowded = left.length > right.length ? left : right;
-  for (const [side, rows] of [[-1, left], [1, right]]) {
-    fanOut(root.box, rows === crowded ? [...rows, ...more] : rows, side, parts);
+  if (isNarrow) {
+    hangDown(root.box, [...root.children, ...moreRow(root)], parts);
+  } else {
+    const [left, right] = sides(root.children);
+    (left.length > right.length ? left : right).push(...moreRow(root));
+    fanOut(root.box, left, -1, parts);
+    fanOut(root.box, right, 1, parts);
   }
   return picture(parts.boxes, parts.lines, parts.labels, parts.cards);
 }
@@ -48,31 +52,52 @@ function band(branch) {
 
 const totalBand = (rows) => rows.reduce((sum, row) => sum + band(row), 0);
 
+const roomForLabels = (rows) => Math.max(24, ...rows.flatMap((row) => row.hops.map((hop) => measureLabel(hop.label).width)));
+
 function fanOut(from, rows, side, parts) {
-  const labels = rows.map((row) => row.hops.map((hop) => measureLabel(hop.label)));
-  const room = Math.max(24, ...labels.flat().map((label) => label.width));
+  const room = roomForLabels(rows);
   const edge = from.x + (side * from.width) / 2;
   const reach = edge + side * (BEND + room + STUB);
+  const courseTo = (level) => [{ x: edge, y: from.y }, { x: edge + side * (BEND + 8), y: level }, { x: reach, y: level }];
   let top = from.y - totalBand(rows) / 2;
-  rows.forEach((row, index) => {
-    const y = Math.round(top + band(row) / 2);
+  for (const row of rows) {
+    drawRow(row, { y: Math.round(top + band(row) / 2), reach, room, side, courseTo }, parts);
     top += band(row);
-    Object.assign(row.box, { x: reach + (side * row.box.width) / 2, y });
-    parts.boxes.push({ ...row.box, width: row.box.width + 40 });
-    const courseTo = (level) => [{ x: edge, y: from.y }, { x: edge + side * (BEND + 8), y: level }, { x: reach, y: level }];
-    if (row.moreOf) {
-      parts.lines.push(branchLine(courseTo(y), null));
-      parts.cards.push(moreButton(row, parts.actions));
-      return;
-    }
-    row.hops.forEach((hop, nth) => {
-      const level = y + (nth - (row.hops.length - 1) / 2) * LINK_GAP;
-      parts.lines.push(branchLine(courseTo(level), hop));
-      parts.labels.push(pill({ ...labels[index][nth], x: reach - side * (STUB + room / 2), y: level }));
-    });
-    parts.cards.push(branchCard(row, side, parts.actions));
     fanOut(row.box, row.rows, side, parts);
+  }
+}
+
+/** Put the rows under a card, each on a rail that comes down from it. Gives the height at which they end. */
+function hangDown(from, rows, parts) {
+  const room = roomForLabels(rows);
+  const [rail, start] = [from.x - from.width / 2 + INDENT, from.y + from.height / 2];
+  const reach = rail + INDENT + room + STUB;
+  const courseTo = (level) => [rail, rail + INDENT, reach].map((x) => ({ x, y: level }));
+  let bottom = start;
+  for (const row of rows) {
+    band(row);
+    drawRow(row, { y: Math.round(bottom + ROW_GAP + row.box.height / 2), reach, room, side: 1, courseTo }, parts);
+    bottom = hangDown(row.box, row.rows, parts);
+  }
+  const last = rows.at(-1);
+  if (last) parts.lines.push(s("path", { class: "line", d: `M${rail} ${start}V${levelOf(last, Math.max(0, last.hops.length - 1))}` }));
+  return bottom;
+}
+
+/** The height of a row's nth line. */
+const levelOf = ({ box, hops }, nth) => box.y + (nth - Math.max(0, hops.length - 1) / 2) * LINK_GAP;
+
+/** A card whose near edge is at `reach`, with its lines and, in the `room` before it, their labels. */
+function drawRow(row, { y, reach, room, side, courseTo }, parts) {
+  Object.assign(row.box, { x: reach + (side * row.box.width) / 2, y });
+  parts.boxes.push({ ...row.box, width: row.box.width + 40 });
+  if (row.moreOf) parts.lines.push(branchLine(courseTo(y), null));
+  row.hops.forEach((hop, nth) => {
+    const level = levelOf(row, nth);
+    parts.lines.push(branchLine(courseTo(level), hop));
+    parts.labels.push(pill({ ...measureLabel(hop.label), x: reach - side * (STUB + room / 2), y: level }));
   });
+  parts.cards.push(row.moreOf ? moreButton(row, parts.actions) : branchCard(row, side, parts.actions));
 }
 
 /** Lines meet at their parent, where arrowheads would pile up, so one that points there sits by its label. */

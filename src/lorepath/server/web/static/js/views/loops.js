@@ -56,8 +56,8 @@ function members({ type, nodes, relations }) {
 const these = (count) => (count === 1 ? "this link" : `these ${number(count)} links`);
 
 function cuts({ cuts: links }) {
-  const verb = links.every((link) => link.owner) ? "remove from its source" : "end";
-  return links.length > 0 && h("section", { class: "cuts" }, h("h3", {}, `To open this cycle, ${verb} ${these(links.length)}`), h("ul", {}, links.map(cutRow)));
+  const advice = links.some((link) => link.owner) ? `${these(links.length)} must go, which only an edit at the source can do` : `end ${these(links.length)}`;
+  return links.length > 0 && h("section", { class: "cuts" }, h("h3", {}, `To open this cycle, ${advice}`), h("ul", {}, links.map(cutRow)));
 }
 
 /** Where the group has other cycles, which ending the cycle's own link would leave. */

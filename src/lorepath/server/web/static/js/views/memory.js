@@ -19,6 +19,8 @@ import { Neighbourhood } from "./neighbourhood.js";
 const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
 // A longer text takes room from the drawing.
 const SHORT_TEXT = 300;
+// From this width on, the window has room for a tree on two sides of its centre.
+const WIDE_WINDOW = { alone: 1200, besideText: 1640 };
 // The forms that are open, by kind and memory. They outlast the view, so that what is typed is there on coming back.
 const openForms = new Map();
 
@@ -35,11 +37,15 @@ export function memoryView() {
     const card = (await glance([memory.id], signal)).get(memory.id);
     const mark = marker(params.get("q"), memory.sought);
     setTitle(memory.title);
-    layout.classList.toggle("wordy", memory.content.length > SHORT_TEXT || params.has("do"));
-    neighbourhood.element.hidden = !card;
+    const isWordy = memory.content.length > SHORT_TEXT || params.has("do");
+    const isNarrow = innerWidth < (isWordy ? WIDE_WINDOW.besideText : WIDE_WINDOW.alone);
+    const isDrawn = card && params.get("do") !== "edit";
+    layout.classList.toggle("wordy", isWordy);
+    neighbourhood.element.hidden = !isDrawn;
     put(header, heading({ ...card, ...memory }, params, mark));
     showForm(working, memory, params.get("do"));
-    await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), card && neighbourhood.show(card, params, signal)]);
+    const drawn = isDrawn && neighbourhood.show(card, isNarrow, params, signal);
+    await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), drawn]);
     return layout;
   }
 
@@ -55,13 +61,14 @@ function showForm(region, memory, kind) {
   const name = `${kind} ${memory.id}`;
   const isPossible = store.may_write && FORMS.has(kind) && (!memory.is_mirrored || kind === "link");
   const close = () => {
+    const isShown = openForms.get(name).isConnected;
     openForms.delete(name);
-    if (!region.isConnected) return;
+    if (!isShown) return;
     document.querySelector(`[data-key=${kind}]`)?.focus();
     change({ do: "" }, { replace: true });
   };
-  if (isPossible && !openForms.has(name)) openForms.set(name, FORMS.get(kind)(memory, (...given) => openForms.get(name).close(...given)));
-  const form = isPossible && Object.assign(openForms.get(name), { close });
+  if (isPossible && !openForms.has(name)) openForms.set(name, FORMS.get(kind)(memory, close));
+  const form = isPossible && openForms.get(name);
   if (form === region.firstChild) return;
   region.replaceChildren(form || "");
   region.hidden = !form;

@@ -19,13 +19,13 @@ export class Neighbourhood {
   #branches = new Map();
   element = h("div", { class: "neighbourhood" });
 
-  show(centre, params, signal) {
+  show(centre, isNarrow, params, signal) {
     return load(this.element, signal, async () => {
       this.#branches = await grow(centre, new Set(params.getAll("open")), wantedCounts(params), signal);
       const root = this.#branches.get(centre.id);
       const actions = { toggle: (id) => this.#toggle(id), more: (id) => this.#more(id) };
       const caption = root.total ? `${counted(root.total, "neighbour")}. Click one to open it further.` : "Nothing links here yet.";
-      this.#stage.show(drawTree(root, actions), caption, centre.title);
+      this.#stage.show(drawTree(root, actions, isNarrow), caption, centre.title);
       return this.#stage.element;
     });
   }
