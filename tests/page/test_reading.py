@@ -141,3 +141,13 @@ def test_claims_and_parts_show_and_a_claim_shows_by_itself(page, graph, expect):
     expect(page.locator(".stages .claimed")).to_contain_text("claimed by ada")
     page.goto("/#/memory?id=Whole")
     expect(page.locator("header .parts")).to_have_text("1 of 2 parts done")
+
+
+def test_logseqs_own_kinds_of_link_lead_to_their_pages(page, graph, expect, tmp_path):
+    text = "- See [the list]([[To do]]), #music and [[a|b]]"
+    files = {"logseq/config.edn": "{}", "pages/Start.md": text, "pages/To do.md": "- Milk"}
+    ids = import_notes(graph, tmp_path, files)
+    page.goto(f"/#/memory?id={ids['pages/Start.md']}")
+    expect(page.locator(".content a")).to_have_text(["the list", "#music", "a|b"])
+    page.get_by_role("link", name="the list", exact=True).click()
+    expect(page.locator(".content")).to_have_text("Milk")

@@ -193,7 +193,7 @@ def test_the_review_is_worked_through_by_keyboard(page, graph, expect):
     expect(page.get_by_role("link", name="Fine")).to_be_focused()
     press("k", "new", 3)
     press("d", "new", 2)
-    assert ids(graph.deleted()) == ["Wrong", "c2"]
+    assert ids(graph.deleted()) == ["Wrong", "c2"] and not graph.secrets().total_count
     page.keyboard.press("m")
     expect(page.get_by_label("Title")).to_be_focused()
 
@@ -228,3 +228,16 @@ def test_stale_memories_conflicts_and_the_state_of_sync(browser, target, tmp_pat
             expect(row).to_have_count(0)
         assert not ada.brief().conflicts and not ada.stale().total_count
         expect(page.locator(".sync")).to_contain_text("changes to send")
+
+
+def test_what_was_kept_comes_back_once_edited_and_dropping_a_secret_erases_it(page, graph, expect):
+    load(graph, [memory("leak", content=f"key {SECRET}")])
+    page.goto("/#/review")
+    row = page.locator("[data-kind=secrets] li")
+    row.get_by_role("button", name="Keep").click()
+    expect(row).to_have_count(0)
+    graph.update("leak", append="and more")
+    page.once("dialog", lambda question: question.accept())
+    row.get_by_role("button", name="Drop").click()
+    expect(page.locator("#outcome")).to_contain_text("Deleted")
+    assert ids(graph.deleted()) == ["leak"] and not graph.secrets().total_count

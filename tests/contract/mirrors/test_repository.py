@@ -9,7 +9,7 @@ import lorepath
 from lorepath import ValidationError
 from lorepath.server.service import Service
 from lorepath.stores import target as targets
-from tests.contract.building import dump, import_data
+from tests.contract.building import dump, import_data, lines, link
 from tests.repositories import SHOP, git, repository
 
 OLD, NEW = "docs/adr/0001-files.md", "docs/adr/0002-redis.md"
@@ -226,6 +226,16 @@ def test_a_record_with_a_secret_is_screened(target, shop, monkeypatch):
     with lorepath.open(target, project=shop) as graph:
         assert sum(graph.init().imported.left_out.values()) == 1
         assert "Redis" not in titles(graph.search())
+
+
+def test_a_cut_spares_the_repositorys_link_for_the_users_own(graph):
+    graph.init()
+    (theirs,) = [one for one in graph.history("Files") if one.type == "REPLACES"]
+    own = link(theirs.to_memory_id, "REPLACES", theirs.from_memory_id, id="own", strength=1)
+    end = {"kind": "end", "memories": 0, "relationships": 1}
+    import_data(graph, lines([{"kind": "lorepath", "format": 1}, own, end]))
+    (cycle,) = graph.detect_cycles(cuts=True)
+    assert [cut.id for cut in cycle.cuts] == ["own"]
 
 
 def test_a_server_refreshes_the_mirror_as_it_starts(graph, target, shop):

@@ -112,6 +112,9 @@ def _leaves(token: Token, resolve: Resolve, *, is_in_link: bool) -> list[Node]:
             return [label if is_in_link else [*_link(str(token.attrs["src"]), resolve), label]]
         case "wiki_link":
             return [_wiki_link(token, resolve)]
+        case "tag" if not is_in_link and (id := resolve(token.content[1:], False)):
+            # In Logseq, a tag is a link to a page.
+            return [["a", {"memory": id}, token.content]]
         case "text" if not is_in_link:
             return _with_bare_links(token.content)
     return [token.content]

@@ -194,6 +194,14 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _labelled_page(state: StateInline, silent: bool) -> bool:
+    """Logseq's `[label]([[page]])`, as the wiki link that says the same."""
+    found = _LABELLED_PAGE.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    return _take(state, silent, "wiki_link", f"{found[2][2:-2]}|{found[1]}", len(found[0]))
+
+
 def _math(state: StateInline, silent: bool) -> bool:
     found = _MATH.match(state.src, state.pos, state.posMax)
     return bool(found and _take(state, silent, "math", found[0], len(found[0])))
@@ -243,6 +251,6 @@ def parser_for_reading() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING, "html": False})
     parser.enable(["table", "strikethrough"])
     parser.block.ruler.at("reference", _reference)
-    for rule in (_wiki_link, _math):
+    for rule in (_labelled_page, _wiki_link, _math, _tag):
         parser.inline.ruler.before("link", rule.__name__, rule)
     return parser

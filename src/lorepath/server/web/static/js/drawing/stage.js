@@ -7,8 +7,8 @@ import { put, steadily } from "../put.js";
 import { keep, recalled } from "../storage.js";
 import { saveButton } from "./save.js";
 
-// Below this the text is hard to read, so a drawing scrolls rather than shrink further.
-const READABLE = 0.9;
+// A drawing shrinks to fit its frame only while its names are 10 pixels high. Otherwise it scrolls, at a better size.
+const [SMALLEST_FITTED, READABLE] = [0.78, 0.9];
 const ZOOM_STEP = 1.25;
 const [SMALLEST, LARGEST] = [0.05, 2.5];
 
@@ -139,7 +139,8 @@ export class Stage {
 
   #resize() {
     if (!this.drawing || !this.canvas.isConnected) return;
-    this.#scale = this.#zoom ?? Math.max(READABLE, this.#scaleThatFits());
+    const fitted = this.#scaleThatFits();
+    this.#scale = this.#zoom ?? (fitted < SMALLEST_FITTED ? READABLE : fitted);
     for (const size of ["width", "height"]) {
       this.drawing.setAttribute(size, Math.floor(this.drawing.viewBox.baseVal[size] * this.#scale));
     }
