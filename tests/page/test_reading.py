@@ -151,3 +151,21 @@ def test_logseqs_own_kinds_of_link_lead_to_their_pages(page, graph, expect, tmp_
     expect(page.locator(".content a")).to_have_text(["the list", "#music", "a|b"])
     page.get_by_role("link", name="the list", exact=True).click()
     expect(page.locator(".content")).to_have_text("Milk")
+
+
+def test_a_link_leads_to_its_heading_and_the_text_can_be_seen_as_typed(page, graph, expect):
+    stored = note(graph, content="[[#The end]]\n\n" + "Filling.\n\n" * 200 + "## The End")
+    page.goto(f"/#/memory?id={stored.id}")
+    page.get_by_role("link", name="The end").click()
+    expect(page.get_by_role("heading", name="The End")).to_be_in_viewport()
+    page.get_by_role("button", name="as typed").click()
+    expect(page.locator(".content")).to_contain_text("## The End")
+
+
+def test_words_are_marked_in_any_spelling_and_script(page, graph, expect):
+    note(graph, "Mixed", "Ein Café an der Straße, in C++, हिन्दी and 黒い猫です.")
+    marks = {"cafe": "Café", "strasse": "Straße", "C++": "C++", "हिन्दी": "हिन्दी", "猫": "猫"}
+    page.goto("/#/search")
+    for query, marked in marks.items():
+        page.get_by_role("searchbox").fill(query)
+        expect(page.locator(".snippet mark")).to_have_text([marked])

@@ -58,7 +58,7 @@ def test_an_edit_that_meets_another_shows_both_and_loses_neither(page, graph, ex
     graph.update(stored.id, importance=0.9)
     press("Save", "Saved")
     saved = graph.get(stored.id)
-    assert (saved.title, saved.content, saved.importance) == ("Their title", "theirs\n\nmine", 0.9)
+    assert (saved.title, saved.content, saved.importance) == ("Their title", "theirs\nmine", 0.9)
 
     graph.update(stored.id, append="later")
     press("Undo", "Someone else has edited it")
@@ -92,6 +92,7 @@ def test_done_delete_restore_and_revert(page, graph, expect, press):
     assert ids(graph.deleted()) == ["a"]
     press("Restore", "Restored 'a'")
     press("Undo", "Deleted 'a'")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     page.get_by_role("link", name="Changes").click()
     page.get_by_role("button", name="Restore").first.click()
     expect(page.locator("#outcome")).to_contain_text("Restored")
@@ -241,3 +242,76 @@ def test_what_was_kept_comes_back_once_edited_and_dropping_a_secret_erases_it(pa
     row.get_by_role("button", name="Drop").click()
     expect(page.locator("#outcome")).to_contain_text("Deleted")
     assert ids(graph.deleted()) == ["leak"] and not graph.secrets().total_count
+
+
+def test_keeping_both_joins_the_edits_line_by_line(page, graph, expect, press):
+    stored = note(graph, content="one\ntwo\n\nthree\nfour")
+    page.goto(f"/#/memory?id={stored.id}&do=edit")
+    page.get_by_label("Content").fill("ONE\ntwo\n\nthree\nfour")
+    graph.update(stored.id, content="one\ntwo\n\nTHREE\nfour")
+    page.get_by_label("Title").press("Enter")
+    expect(page.locator(".clash mark")).to_have_text(["one", "THREE", "ONE", "three"])
+    page.keyboard.press("Enter")
+    page.get_by_label("Content").fill("ONE\ntwo\n\nthree\nfour\n\nfive")
+    press("Keep both")
+    press("Save", "Saved")
+    assert graph.get(stored.id).content == "ONE\ntwo\n\nTHREE\nfour\n\nfive"
+    assert graph.get(stored.id).revision == 3
+
+
+def test_a_form_stays_its_own_memorys_through_a_merge_and_a_deletion(page, graph, expect, press):
+    mine, other = note(graph, "Mine"), note(graph, "Other")
+    page.goto(f"/#/memory?id={mine.id[:8]}&do=edit")
+    page.get_by_label("Content").fill("draft")
+    graph.merge(other.id, [mine.id])
+    expect(page.get_by_text("was merged into this memory")).to_be_visible()
+    press("Save")
+    expect(page.locator(".trouble")).to_contain_text("merged into “Other”")
+    press("Unmerge", "Restored")
+    graph.delete(mine.id)
+    press("Save")
+    expect(page.locator(".trouble")).to_contain_text("has been deleted")
+    press("Restore", "Restored")
+    press("Save", "Saved")
+    assert [graph.get(one.id).content for one in (mine, other)] == ["draft", "text"]
+
+
+def test_a_form_that_was_only_opened_is_not_kept_and_a_draft_is_warned_of(
+    page, graph, expect, press
+):
+    stored = note(graph, content="one\r\nhunter2\r\nhunter3")
+    page.goto(f"/#/memory?id={stored.id}&do=edit")
+    press("Redact")
+    page.get_by_label("Text to erase").fill("hunter2\nhunter3")
+    press("Erase for good", "Erased")
+    expect(page.locator(".content")).not_to_contain_text("hunter")
+    press("Edit")
+    expect(page.get_by_label("Content")).not_to_have_value(re.compile("hunter"))
+    page.get_by_label("Content").fill("draft")
+    with page.expect_event("dialog") as warning:
+        page.close(run_before_unload=True)
+    assert warning.value.type == "beforeunload"
+    warning.value.accept()
+
+
+def test_a_merge_takes_no_memory_that_was_not_chosen(page, graph, expect, press):
+    load(graph, ["Keeper", "Release 1.2 notes"])
+    page.goto("/#/memory?id=Keeper&do=merge")
+    page.get_by_label("Other memory", exact=True).fill("Release notes")
+    press("Merge them")
+    expect(page.get_by_role("alert")).to_contain_text("not found")
+    assert graph.search().total_count == 2
+
+
+def test_a_key_is_not_taken_for_a_row_that_the_reader_did_not_choose(page, graph, expect):
+    load(graph, ["Third", "Second", "Precious", "Junk"])
+    page.goto("/#/review")
+    page.get_by_role("link", name="Junk").focus()
+    graph.delete("Junk")
+    expect(page.get_by_role("link", name="Precious")).to_be_focused()
+    page.keyboard.press("d")
+    expect(page.locator("#outcome")).to_contain_text("Someone else")
+    for key, left in (("d", 2), ("d", 1), ("u", 2), ("u", 3)):
+        page.keyboard.press(key)
+        expect(page.locator("[data-kind=new] li")).to_have_count(left)
+    assert ids(graph.deleted()) == ["Junk"]

@@ -11,32 +11,35 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from lorepath.mirrors.notes.markup import parser_for_reading
+from lorepath.graph.page.parsing import parse
 
 Node = str | list[Any]
 # Given a link's target, and whether it is `[label](target)`, returns the id that it leads to.
+# An empty target is the text's own memory.
 Resolve = Callable[[str, bool], str | None]
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\(\w*\))*(?:[\w/=#]|\(\w*\)))")
 # Logseq's `name:: value`, alone on its line.
 _BLOCK_PROPERTY = re.compile(r"^(?:- )?[^\s:]+::(?: .*)?$", re.MULTILINE)
+# What a page's name may be, unlike the inside of `[[ -f x ]]` or of `[[1, 2], [3, 4]]`.
+_PAGE_NAME = re.compile(r"(?=.*[^\W\d])[^\s\[\]](?:[^\[\]]*[^\s\[\]])?")
 _INLINE_TAGS = frozenset({"a", "code", "em", "s", "span", "strong"})
 # Deeper elements are left out, though not their text.
 _DEEPEST = 60
 
 
-def tree(text: str, resolve: Resolve) -> list[Node]:
+def tree(text: str, resolve: Resolve, *, is_note: bool) -> list[Node]:
     """The blocks of a text."""
-    return _nested(parser_for_reading().parse(text), resolve)
+    return _nested(parse(text, is_note=is_note), resolve)
 
 
-def plain(text: str) -> str:
+def plain(text: str, *, is_note: bool) -> str:
     """What a reader sees of a text, without its markup and its blocks' properties."""
     # The text may be cut from the middle of a list, where indentation would make code of it.
     unindented = "\n".join(line.lstrip() for line in text.splitlines())
-    blocks = tree(_BLOCK_PROPERTY.sub("", unindented), lambda target, is_markdown: None)
-    return "".join(_texts(blocks))
+    bare = _BLOCK_PROPERTY.sub("", unindented)
+    return "".join(_texts(tree(bare, lambda target, is_markdown: None, is_note=is_note)))
 
 
 def _texts(nodes: list[Node]) -> Iterator[str]:
@@ -55,7 +58,7 @@ def _nested(tokens: list[Token], resolve: Resolve) -> list[Node]:
     top: list[Node] = []
     open_elements = [top]
     links_open = 0
-    for at, token in enumerate(tokens):
+    for token in tokens:
         if token.hidden:
             continue
         if token.tag == "a":
@@ -66,20 +69,11 @@ def _nested(tokens: list[Token], resolve: Resolve) -> list[Node]:
             open_elements[-1] += _leaves(token, resolve, is_in_link=links_open > 0)
         elif len(open_elements) > _DEEPEST:
             open_elements.append(open_elements[-1])
-        elif _is_python_name(tokens[at : at + 3]):
-            tokens[at + 1].content = f"__{tokens[at + 1].content}__"
-            open_elements.append(open_elements[-1])
         else:
             element = _element(token, resolve)
             open_elements[-1].append(element)
             open_elements.append(element)
     return top
-
-
-def _is_python_name(tokens: list[Token]) -> bool:
-    """Whether the tokens are such as `__init__`, which Markdown would take for a bold word."""
-    markups = [token.markup for token in tokens]
-    return markups == ["__", "", "__"] and tokens[1].content.isidentifier()
 
 
 def _element(token: Token, resolve: Resolve) -> list[Any]:
@@ -115,6 +109,8 @@ def _leaves(token: Token, resolve: Resolve, *, is_in_link: bool) -> list[Node]:
         case "tag" if not is_in_link and (id := resolve(token.content[1:], False)):
             # In Logseq, a tag is a link to a page.
             return [["a", {"memory": id}, token.content]]
+        case "definition":
+            return [["p", {}, *_with_bare_links(token.content)]]
         case "text" if not is_in_link:
             return _with_bare_links(token.content)
     return [token.content]
@@ -129,24 +125,25 @@ def _link(address: str, resolve: Resolve) -> list[Any]:
     """An empty element for a Markdown link: to the web, to a note, or else to nowhere."""
     if _OUTSIDE.match(address):
         return ["a", {"href": address}]
-    for target in (address.partition("#")[0], address):
+    path, _, heading = address.partition("#")
+    for target in (path, address):
         if id := resolve(unquote(target).strip(), True):
-            return ["a", {"memory": id}]
+            return ["a", {"memory": id, "heading": unquote(heading)}]
     return ["span", {"title": unquote(address)}]
 
 
-def _wiki_link(token: Token, resolve: Resolve) -> list[Any]:
+def _wiki_link(token: Token, resolve: Resolve) -> Node:
     inside = token.content.replace("\\|", "|")
     first, _, second = inside.partition("|")
     if "href" in token.attrs:
         return [*_link(str(token.attrs["href"]), resolve), second or first]
-    # Obsidian has the label last, Dendron has it first, and in Logseq all of it is the name.
-    readings = [
-        (first.partition("#")[0], second or first),
-        (second.partition("#")[0], first),
-        (inside, inside),
-    ]
-    for target, label in readings:
-        if id := resolve(target.strip(), False):
-            return ["a", {"memory": id}, label]
-    return ["span", {"title": first}, second or first]
+    # Obsidian has the label last, and Dendron has it first. In Logseq all of it is the name.
+    for address, label in ((first, second or first), (second, first)):
+        target, _, heading = address.partition("#")
+        if address and (id := resolve(target.strip(), False)):
+            return ["a", {"memory": id, "heading": heading.rpartition("#")[2]}, label]
+    if id := resolve(inside, False):
+        return ["a", {"memory": id}, inside]
+    if _PAGE_NAME.fullmatch(inside):
+        return ["span", {"title": first}, second or first]
+    return f"[[{token.content}]]"

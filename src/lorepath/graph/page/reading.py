@@ -68,7 +68,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         return Reading(
             memory=memory,
             record=record,
-            text=markdown.tree(shown, _resolver(store, record)),
+            text=markdown.tree(shown, _resolver(store, record), is_note=record.type == NOTE),
             is_cut=len(shown) < len(body),
             taken_in=_taken_in(store, record),
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
@@ -100,8 +100,9 @@ def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
         start = snippets.excerpt_start(body, needles)
     earliest = max(0, start - _BEFORE)
     line_start = max(earliest, body.rfind("\n", earliest, start) + 1)
-    text = masked(markdown.plain(body[line_start : start + _AFTER]))
-    summary = hit.summary and masked(markdown.plain(hit.summary))
+    is_note = record.type == NOTE
+    text = masked(markdown.plain(body[line_start : start + _AFTER], is_note=is_note))
+    summary = hit.summary and masked(markdown.plain(hit.summary, is_note=is_note))
     return snippets.snippet("…" + text if line_start else text, summary, needles)
 
 
@@ -121,11 +122,13 @@ def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
     """A note's links lead where its import found. Another memory's lead to a title."""
     if file := record.mirror.file:
         found = {(link.target, link.is_markdown): link.id for link in file.links}
-        return lambda target, is_markdown: found.get((target, is_markdown))
+        return lambda target, is_markdown: found.get((target, is_markdown)) if target else record.id
 
     @cache
     def by_title(target: str, is_markdown: bool) -> str | None:
-        titled = [] if is_markdown or not target else names.with_title(store, target)
+        if not target:
+            return record.id
+        titled = [] if is_markdown else names.with_title(store, target)
         return titled[0].id if len(titled) == 1 else None
 
     return by_title

@@ -248,8 +248,10 @@ def _parser(is_outline: bool) -> MarkdownIt:
 @cache
 def parser_for_reading() -> MarkdownIt:
     """A parser for showing a text. It knows tables, and takes HTML for text."""
-    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING, "html": False})
-    parser.enable(["table", "strikethrough"])
+    options = {"maxNesting": _DEEPEST_NESTING, "html": False, "inline_definitions": True}
+    parser = MarkdownIt("commonmark", options)
+    # Without `text_join`, an escape can still be told from the character that it stands for.
+    parser.enable(["table", "strikethrough"]).disable("text_join")
     parser.block.ruler.at("reference", _reference)
     for rule in (_labelled_page, _wiki_link, _math, _tag):
         parser.inline.ruler.before("link", rule.__name__, rule)

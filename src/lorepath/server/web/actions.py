@@ -54,7 +54,7 @@ def _edited(verb: str, memory: Memory) -> Done:
 
 
 def _confirm(graph: Graph, given: Given) -> Done:
-    memory = graph.confirm(given["id"])
+    memory = graph.update(given["id"], confirm=True, expected_updated_at=given.get("expected"))
     return Done(f"Confirmed {quoted(memory.title)}.", memory.note)
 
 

@@ -1,4 +1,4 @@
-// A revision's diff, with the words marked in which its old and new lines differ.
+// Comparing texts: a revision's diff with the changed words marked, and two edits of one text.
 
 import { h } from "./dom.js";
 
@@ -17,9 +17,28 @@ function plainLine(line) {
 }
 
 function replacement(removed, added) {
-  const [old, fresh] = [removed, added].map((run) => run.slice(1, -1).replace(/\n./g, "\n").match(/[\p{L}\p{N}_]+(?:\.\d+)*|[^]/gu) ?? []);
-  const [oldKept, freshKept] = inCommon(old, fresh);
-  return [h("del", { dir: "auto" }, marked(old, oldKept)), h("ins", { dir: "auto" }, marked(fresh, freshKept))];
+  const [old, fresh] = compared(...[removed, added].map((run) => run.slice(1, -1).replace(/\n./g, "\n")));
+  return [h("del", { dir: "auto" }, old), h("ins", { dir: "auto" }, fresh)];
+}
+
+/** Two texts, each with the words marked that the other lacks. */
+export function compared(...texts) {
+  const words = texts.map((text) => text.match(/[\p{L}\p{N}_]+(?:\.\d+)*|[^]/gu) ?? []);
+  return inCommon(...words).map((kept, side) => marked(words[side], kept));
+}
+
+/** One text with the lines of two edits of `base`. Where both have changed a line, it is there both ways. */
+export function combined(base, ...edits) {
+  const sides = edits.map((text) => text.split("\n"));
+  const shared = inCommon(...sides).map((places) => [...places].sort((a, b) => a - b));
+  // A line of the base that only one side still has was changed or removed by the other.
+  const unchanged = sides.map((lines) => inCommon(base.split("\n"), lines)[1]);
+  const newBefore = (nth, side) => {
+    const start = (shared[side][nth - 1] ?? -1) + 1;
+    return sides[side].slice(start, shared[side][nth]).filter((_, at) => !unchanged[side].has(start + at));
+  };
+  const stretch = (place, nth) => [...newBefore(nth, 0), ...newBefore(nth, 1), ...sides[0].slice(place, place + 1)];
+  return [...shared[0], sides[0].length].flatMap(stretch).join("\n");
 }
 
 function marked(words, kept) {

@@ -17,7 +17,7 @@ import { pathsView } from "./views/paths.js";
 import { planView } from "./views/plan.js";
 import { reviewView } from "./views/review.js";
 import { searchView } from "./views/search.js";
-import { undo } from "./writing.js";
+import { forgetWrites, undo } from "./writing.js";
 
 const VIEWS = new Map([
   ["search", searchView],
@@ -61,6 +61,7 @@ async function route({ inPlace = false } = {}) {
 
 function enter(name, params) {
   shown = { name, view: (VIEWS.get(name) ?? unknownView)() };
+  forgetWrites();
   main.replaceChildren(shown.view.element);
   scrollTo(0, 0);
   (shown.view.firstFocus?.(params) ?? main).focus({ preventScroll: true });
@@ -79,9 +80,10 @@ function showTabs(name, params) {
 
 /** After a link: to what it was about, or else to the top. A new view began there, and may have been scrolled since. */
 function goToStart(isNewView) {
-  const point = shown.view.startingPoint?.();
+  const point = shown.view.startingPoint?.(shown.params);
   if (point) {
-    if (point.getBoundingClientRect().bottom > innerHeight) point.scrollIntoView({ block: point.offsetHeight > innerHeight / 2 ? "start" : "center" });
+    const { top, bottom } = point.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) point.scrollIntoView({ block: point.offsetHeight > innerHeight / 2 ? "start" : "center" });
     point.focus({ preventScroll: true });
   } else if (!isNewView) {
     scrollTo(0, 0);
@@ -110,6 +112,8 @@ function unknownView() {
 }
 
 function pressShortcut(event) {
+  // A key that is held down would press whichever button comes in its own's place.
+  if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.repeat || event.target.matches("input, select, textarea")) return;
   if (event.key.toLowerCase() === "u" && shown.name === "review") undo();
   if (event.key !== "/") return;

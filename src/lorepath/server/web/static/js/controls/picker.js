@@ -20,11 +20,12 @@ export class Picker {
 
   /**
    * `onPick` is given the memory's id, or "" for none, and whether the reader is still in the box. Where it
-   * `needsLinks`, a memory that has none comes after the others that have the name.
+   * `needsLinks`, a memory that has none comes after the others that have the name. One that `neverGuesses`
+   * takes on leaving only a whole name.
    */
-  constructor(label, { onPick = () => {}, placeholder = "Type a name…", needsLinks = false } = {}) {
+  constructor(label, { onPick = () => {}, placeholder = "Type a name…", needsLinks = false, neverGuesses = false } = {}) {
     const id = `picker-${label.toLowerCase().replaceAll(" ", "-")}`;
-    Object.assign(this, { onPick, needsLinks });
+    Object.assign(this, { onPick, needsLinks, neverGuesses });
     this.list = h("ul", { id: `${id}-list`, role: "listbox", "aria-label": `Choices for ${label}`, hidden: true });
     // Keeps the focus in the input, whose blur would close the list before a click lands.
     this.list.addEventListener("mousedown", (event) => event.preventDefault());
@@ -112,7 +113,7 @@ export class Picker {
     if (event.key === "Enter" && this.#offered) {
       // In a form, this Enter chooses, and only the next one sends.
       event.preventDefault();
-      this.#accept();
+      this.#accept({ isConfirmed: true });
     }
     if (step) {
       event.preventDefault();
@@ -122,14 +123,17 @@ export class Picker {
   }
 
   /** Take what was typed. A name that nothing has is passed on as it is, and the view says so. */
-  async #accept() {
+  async #accept({ isConfirmed = false } = {}) {
     const offered = this.#offered;
     if (!offered) return;
     await offered;
     const isStillWanted = offered === this.#offered && this.input.isConnected;
     if (!isStillWanted) return;
     const text = this.input.value.trim();
-    this.#pick(this.#options[this.#active] ?? (text ? { id: text, title: text } : null));
+    const named = this.#options.filter(({ id, title }) => id === text || title.toLowerCase() === text.toLowerCase());
+    const onlyNamed = named.length === 1 ? named[0] : null;
+    const taken = this.neverGuesses && !isConfirmed ? onlyNamed : this.#options[this.#active];
+    this.#pick(taken ?? (text ? { id: text, title: text } : null));
   }
 
   #pick(memory) {

@@ -1,11 +1,12 @@
 // The form that edits a memory. It sends only the fields that the reader has changed.
 
 import { ask } from "../api.js";
+import { combined, compared } from "../diff.js";
 import { button, h } from "../dom.js";
 import { typeName } from "../format.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
-import { choices, form, labelled, textBox } from "./form.js";
+import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
 
 export function editForm(memory, close) {
   const fields = fieldsOf(memory);
@@ -20,9 +21,12 @@ export function editForm(memory, close) {
     try {
       return await write("update", { ...values, id: base.id, expected: base.updated_at });
     } catch (error) {
-      if (error.status !== 409) throw error;
+      if (error.status !== 409 && error.status !== 404) throw error;
     }
-    base = await ask("memory", { id: base.id });
+    const latest = await ask("memory", { id: base.id });
+    if (latest.id !== base.id) throw new Error(`It has been merged into “${latest.title}”, so nothing is saved. Unmerge it, and save again.`);
+    if (latest.deleted_at) throw new Error("It has been deleted, so nothing is saved. Restore it, and save again.");
+    base = latest;
     const clashes = fields.filter((field) => takeIn(field, base));
     return clashes.length ? bothEdits(clashes, base) : submit();
   }
@@ -55,8 +59,6 @@ function shownValue({ name, control, show }, memory) {
   return copy.value;
 }
 
-const withLineEnds = (text, stored) => (stored.includes("\r\n") && !/(?<!\r)\n/.test(stored) ? text.replaceAll("\n", "\r\n") : text);
-
 /** The items between commas. A stored one that has a comma of its own stays whole. */
 function listed(text, stored) {
   const whole = stored.filter((item) => item.includes(",") && text.includes(item));
@@ -67,24 +69,26 @@ function listed(text, stored) {
 /** Bring a field up to another's edit. True if both have changed it, and differently: it then keeps the reader's. */
 function takeIn(field, latest) {
   const [mine, before, theirs] = [field.control.value, field.loaded, shownValue(field, latest)];
-  field.loaded = theirs;
+  Object.assign(field, { loaded: theirs, before });
   if (mine === before) field.control.value = theirs;
   return mine !== before && theirs !== before && theirs !== mine;
 }
 
 function bothEdits(clashes, { author }) {
   const side = (name, text) => h("div", {}, h("h4", {}, name), h("pre", { dir: "auto" }, text));
-  const clash = ({ label, control, loaded: theirs }) => {
-    const mine = control.value;
-    const choice = (text, value) => button(text, () => [(control.value = value), control.focus()]);
-    const separator = { Content: "\n\n", Summary: "\n", Tags: ", ", Files: ", " }[label];
+  const clash = ({ label, control, before, loaded: theirs }) => {
+    const [theirWords, myWords] = compared(theirs, control.value);
+    const choice = (text, change) => button(text, () => [(control.value = change(control.value)), control.focus()]);
+    const lines = (mine) => combined(before, theirs, mine);
+    const items = (mine) => [...new Set(listed(`${theirs}, ${mine}`, []))].join(", ");
+    const both = { Content: lines, Summary: lines, Tags: items, Files: items }[label];
     return h(
       "section",
       { class: "clash" },
       h("h3", {}, label),
-      side("Theirs", theirs),
-      side("Yours", mine),
-      h("p", { class: "actions" }, separator && choice("Keep both", theirs + separator + mine), choice("Take theirs", theirs), choice("Take yours", mine)),
+      side("Theirs", theirWords),
+      side("Yours", myWords),
+      h("p", { class: "actions" }, both && choice("Keep both", both), choice("Take theirs", () => theirs)),
     );
   };
   const lead = `${author ?? "Someone"} has changed the same meanwhile, so nothing is saved yet. Yours is still in the form. If you save it, theirs stays as a revision.`;

@@ -2,29 +2,43 @@
 
 import { button, h } from "../dom.js";
 import { withCommands } from "../states.js";
+import { dismiss } from "../writing.js";
 
 /**
  * `submit` writes. It may give something to show in the form, which then stays open; otherwise `close` is called.
- * With a `warning`, the write can't be undone.
+ * With a `warning`, the write can't be undone. Once something is typed in it, the form has the class `typed`.
  */
 export function form({ heading, verb, warning, submit, close }, ...fields) {
-  const trouble = h("div", { class: "trouble", role: "alert" });
+  const trouble = h("div", { class: "trouble", role: "alert", tabindex: -1 });
   const send = h("button", { class: warning ? "button danger" : "button primary" }, verb);
 
   async function onSubmit(event) {
     event.preventDefault();
     if (element.ariaBusy) return;
-    element.ariaBusy = "true";
+    dismiss();
+    setBusy(true);
     const shown = await submit().catch((error) => h("p", { class: "note bad" }, withCommands(error.message)));
-    element.ariaBusy = null;
+    setBusy(false);
     trouble.replaceChildren(...[shown ?? []].flat());
-    if (shown) trouble.scrollIntoView({ block: "nearest" });
+    // The focus leaves the boxes, so that a second Enter does not send what has not been looked at.
+    if (shown) trouble.focus();
     else close();
+  }
+
+  /** What is typed during a write would be lost as the form closes. */
+  function setBusy(isBusy) {
+    element.ariaBusy = isBusy ? "true" : null;
+    for (const box of element.querySelectorAll("input, textarea")) box.readOnly = isBusy;
+  }
+
+  function onKey({ key, ctrlKey, metaKey, target }) {
+    if (key === "Enter" && (ctrlKey || metaKey) && target !== trouble) element.requestSubmit();
+    if (key === "Escape" && !element.matches(".typed")) close();
   }
 
   const element = h(
     "form",
-    { class: "form", "aria-label": heading, submit: onSubmit, keydown: (event) => isSendKey(event) && element.requestSubmit() },
+    { class: "form", "aria-label": heading, submit: onSubmit, keydown: onKey, input: () => element.classList.add("typed") },
     h("h2", {}, heading),
     warning && h("p", {}, warning),
     fields,
@@ -34,7 +48,8 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
   return element;
 }
 
-const isSendKey = ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey);
+/** A box has only line feeds. This gives its text the line ends of the stored one. */
+export const withLineEnds = (text, stored) => (stored.includes("\r\n") && !/(?<!\r)\n/.test(stored) ? text.replaceAll("\n", "\r\n") : text);
 
 /** A control under its label. */
 export function labelled(label, control) {

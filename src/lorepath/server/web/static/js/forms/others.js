@@ -6,12 +6,12 @@ import { h } from "../dom.js";
 import { drawRing } from "../drawing/loop.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
-import { choices, form, labelled, textBox } from "./form.js";
+import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
 
 export function linkForm(memory, close) {
   const type = choices([...Object.values(store.categories).flat(), ...store.imported_types].sort());
   const direction = choices(["From this to the other", "From the other to this"]);
-  const other = new Picker("Other memory");
+  const other = new Picker("Other memory", { neverGuesses: true });
   const context = textBox("Why or when it holds");
   type.value = "RELATED_TO";
 
@@ -40,7 +40,7 @@ function refusedCycle(type, memories) {
 }
 
 export function mergeForm(memory, close) {
-  const other = new Picker("Other memory");
+  const other = new Picker("Other memory", { neverGuesses: true });
   const lead = h("p", {}, "This memory stays, and gains the other's links, tags and any text that differs.");
   const submit = async () => write("merge", { into: memory.id, ids: [await picked(other)] });
   return form({ heading: "Merge another into this", verb: "Merge them", submit, close }, lead, other.element);
@@ -52,9 +52,9 @@ async function picked(picker) {
   return memory.id;
 }
 
-export function redactForm({ id }, close) {
+export function redactForm({ id, content }, close) {
   const text = h("textarea", { rows: 2, spellcheck: "false", placeholder: "With none, every secret that Lorepath recognizes" });
   const warning = "The text is erased from this memory, its revisions, its links and its merged copies. That can't be undone.";
-  const submit = () => write("redact", { id, text: text.value || null });
+  const submit = () => write("redact", { id, text: withLineEnds(text.value, content) || null });
   return form({ heading: "Erase text for good?", verb: "Erase for good", warning, submit, close }, labelled("Text to erase", text));
 }

@@ -5,24 +5,20 @@ import { ask, glance } from "../api.js";
 import { projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { button, h, setTitle } from "../dom.js";
 import { number, trailOf } from "../format.js";
-import { editForm } from "../forms/edit.js";
-import { linkForm, mergeForm, redactForm } from "../forms/others.js";
 import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
-import { marker, rendered } from "../text.js";
+import { findHeading, marker, rendered } from "../text.js";
 import { actionButton } from "../writing.js";
+import { showForm } from "./memory-forms.js";
 import { linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
-const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
 // A longer text takes room from the drawing.
 const SHORT_TEXT = 300;
 // From this width on, the window has room for a tree on two sides of its centre.
 const WIDE_WINDOW = { alone: 1200, besideText: 1640 };
-// The forms that are open, by kind and memory. They outlast the view, so that what is typed is there on coming back.
-const openForms = new Map();
 
 export function memoryView() {
   const header = h("header", {});
@@ -31,9 +27,16 @@ export function memoryView() {
   const neighbourhood = new Neighbourhood();
   const layout = h("div", { class: "memory" }, header, working, article, neighbourhood.element);
   const element = h("section", {});
+  // The whole id, once it is known. A title or the start of an id may not find the memory after a change.
+  let id = null;
+
+  /** While the server can't be asked, what is being typed stays in reach. */
+  const buildOrStay = (params, signal) =>
+    build(params, signal).catch((error) => (working.querySelector(".typed") && layout.isConnected ? layout : Promise.reject(error)));
 
   async function build(params, signal) {
-    const memory = await ask("memory", {}, signal, params);
+    const memory = await ask("memory", id ? { id } : {}, signal, params);
+    id ??= memory.taken_in.find((other) => other.id === params.get("id"))?.id ?? memory.id;
     const card = (await glance([memory.id], signal)).get(memory.id);
     const mark = marker(params.get("q"), memory.sought);
     setTitle(memory.title);
@@ -42,8 +45,8 @@ export function memoryView() {
     const isDrawn = card && params.get("do") !== "edit";
     layout.classList.toggle("wordy", isWordy);
     neighbourhood.element.hidden = !isDrawn;
-    put(header, heading({ ...card, ...memory }, params, mark));
-    showForm(working, memory, params.get("do"));
+    put(header, heading({ ...card, ...memory }, id, mark));
+    showForm(working, params.get("do"), id, memory);
     const drawn = isDrawn && neighbourhood.show(card, isNarrow, params, signal);
     await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), drawn]);
     return layout;
@@ -52,32 +55,18 @@ export function memoryView() {
   setTitle("Memory");
   return {
     element,
-    show: (params, signal) => load(element, signal, () => build(params, signal)),
-    startingPoint: () => working.querySelector("input, textarea") ?? article.querySelector(".revisions .meant") ?? article.querySelector(".content mark"),
+    show: (params, signal) => load(element, signal, () => buildOrStay(params, signal)),
+    startingPoint: (params) =>
+      working.querySelector("input, textarea") ||
+      findHeading(article, params.get("heading")) ||
+      article.querySelector(".revisions .meant") ||
+      article.querySelector(".content mark"),
   };
 }
 
-function showForm(region, memory, kind) {
-  const name = `${kind} ${memory.id}`;
-  const isPossible = store.may_write && FORMS.has(kind) && (!memory.is_mirrored || kind === "link");
-  const close = () => {
-    const isShown = openForms.get(name).isConnected;
-    openForms.delete(name);
-    if (!isShown) return;
-    document.querySelector(`[data-key=${kind}]`)?.focus();
-    change({ do: "" }, { replace: true });
-  };
-  if (isPossible && !openForms.has(name)) openForms.set(name, FORMS.get(kind)(memory, close));
-  const form = isPossible && openForms.get(name);
-  if (form === region.firstChild) return;
-  region.replaceChildren(form || "");
-  region.hidden = !form;
-  if (form) form.querySelector("input, textarea").focus();
-}
-
-function heading(memory, params, mark) {
+function heading(memory, askedId, mark) {
   const marks = [projectLink(memory.project), ...standingMarks(memory)].filter(Boolean);
-  const takenIn = memory.taken_in.find(({ id }) => id === params.get("id"));
+  const takenIn = memory.taken_in.find(({ id }) => id === askedId);
   return [
     h("p", { class: "kicker" }, typeBadge(memory.type), h("span", { class: "place" }, trailOf(memory))),
     h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, mark(memory.title)),
@@ -86,10 +75,13 @@ function heading(memory, params, mark) {
     takenIn && h("p", { class: "note" }, h("bdi", {}, takenIn.name), " was merged into this memory."),
     memory.deleted_at && deletedNote(memory),
     staleNote(memory),
-    memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it.`),
+    memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it. `, versionsLink(memory)),
     h("p", { class: "toolbar actions" }, actions(memory)),
+    !store.may_write && h("p", { class: "quiet" }, "This tab only reads. The address that lorepath view prints has the key to write."),
   ];
 }
+
+const versionsLink = ({ id, updated_at: at }) => h("a", { class: "button small", href: addressOf("memory", { id, at }) }, "Show both versions");
 
 const deletedNote = ({ deleted_at: at, argument }) =>
   h("p", { class: "deleted note bad" }, "This memory was deleted on ", time(at), ".", !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)]);
@@ -104,7 +96,7 @@ function actions(memory) {
   return [
     opener("Edit", "edit"),
     (status || store.work_types.includes(memory.type)) && actionButton(finish, "update", { id, status: next, expected }, { "data-key": "done" }),
-    actionButton("Confirm", "confirm", { id }, { title: "Say that it is still true" }),
+    actionButton("Confirm", "confirm", { id, expected }, { title: "Say that it is still true" }),
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
@@ -128,7 +120,7 @@ async function body(memory, params, mark, signal) {
     memory.is_mirrored && ["Mirrored", "It can be changed only in its source."],
   ];
   return [
-    memory.content !== memory.title && memory.text.length > 0 && content(memory, mark),
+    memory.content !== memory.title && memory.text.length > 0 && content(memory, params.has("typed"), mark),
     factsSection("Properties", { aliases: memory.aliases, ...memory.properties }),
     facts(about.filter(Boolean)),
     factsSection("Context", memory.context),
@@ -140,10 +132,12 @@ async function body(memory, params, mark, signal) {
   ];
 }
 
-function content({ text, is_cut: isCut, content: whole }, mark) {
+function content({ text, is_cut: isCut, content: whole }, isAsTyped, mark) {
+  const toggle = button(isAsTyped ? "Show it rendered" : "Show it as typed", () => change({ typed: !isAsTyped && 1 }, { replace: true }), { class: "button small", "data-key": "typed" });
   const showAll = () => change({ all: 1 }, { replace: true });
   const more = isCut && button(`Show all ${number(whole.length)} characters`, showAll, { "data-key": "content" });
-  return h("div", { class: "content", tabindex: -1, "data-key": !isCut && "content" }, text.map((block) => rendered(block, mark)), more);
+  const blocks = isAsTyped ? h("pre", { class: "typed-text", dir: "auto" }, mark(whole)) : [text.map((block) => rendered(block, mark)), more];
+  return h("div", { class: "text" }, h("div", { class: "content", tabindex: -1, "data-key": !isCut && "content" }, blocks), toggle);
 }
 
 const isBlank = (value) => value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
