@@ -75,8 +75,7 @@ class _VaultSource:
             if not stored.known:
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
             return ImportReport(format="markdown", notes=[_SUDDENLY_EMPTY])
-        token = cache.begin()
-        vault = read_vault(store, files, stored, self.job, options.progress)
+        vault, token = read_vault(cache, files, stored, self.job, options.progress)
         report = ImportReport(format="markdown", notes=as_sentences(files.troubles))
         update(store, vault, report, options)
         _hand_over_links(store, vault, report)
@@ -88,18 +87,23 @@ class _VaultSource:
 
 
 def read_vault(
-    store: Store, files: "Files", stored: "Stored", job: str, progress: Progress
-) -> "Vault":
-    """Refile the stored notes if the vault has moved, and read what has changed, inside `job`."""
+    cache: Cache, files: "Files", stored: "Stored", job: str, progress: Progress
+) -> tuple["Vault", str]:
+    """Begin an import, inside `job`: refile the notes if the vault has moved, and read what has
+    changed. Returns the vault, and the token with which to finish the cache's entry.
+    """
     from lorepath.mirrors.notes import known, scanning
 
+    store = cache.store
     with store.snapshot():
-        # An import that was cut short may have written notes, but not their links.
+        # An import that was cut short may have written notes, but not their links. This is asked
+        # before any write, since the first one lists this import as unfinished too.
         was_cut_short = job in store.unfinished()
+    token = cache.begin()
     if stored.must_move:
         known.move(store, stored)
     files.read_changed([] if was_cut_short else stored.known.values(), progress)
-    return scanning.scan(store, files, stored)
+    return scanning.scan(store, files, stored), token
 
 
 def as_sentences(remarks: dict[str, str]) -> list[str]:

@@ -59,8 +59,9 @@ class RepositorySource:
         from lorepath.mirrors.repository.contents import Documents
 
         files, cache, stored = self._files, self._cache(store), self._stored(store)
-        token = cache.begin()
-        vault = source.read_vault(store, files, stored, job_name(self.name), options.progress)
+        vault, token = source.read_vault(
+            cache, files, stored, job_name(self.name), options.progress
+        )
         contents = Documents(vault, files)
         report = ImportReport(format=FORMAT, notes=source.as_sentences(files.troubles))
         update(store, contents, report, options)
