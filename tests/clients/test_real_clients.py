@@ -93,6 +93,9 @@ def test_codex(project):
         'model_provider="local"',
         'model_providers.local={name="local",base_url="{url}/v1"}',
         "analytics.enabled=false",
+        # Otherwise it waits only a second for our server, which a busy machine may not meet.
+        "mcp_servers.lorepath.required=true",
+        "mcp_servers.lorepath.startup_timeout_sec=60",
     ]
     request = converse(
         "codex",
