@@ -17,7 +17,7 @@ from lorepath.base import times
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
-from lorepath.reconcile import import_rows
+from lorepath.exchange.reconcile import import_rows
 from tests import peers
 from tests.contract import building
 

@@ -13,7 +13,7 @@ from statistics import mean
 import lorepath
 from benchmarks import corpus, recall_sets
 from benchmarks.measure import LOREPATH, in_turn, ratios, row, table, within
-from lorepath.graph import for_client, unasked
+from lorepath.graph import for_client, hook
 from tests.contract.building import link, load, memory
 from tests.repositories import repository
 
@@ -105,7 +105,7 @@ def _task_titles() -> list[str]:
 
 
 def _said(graph: lorepath.Graph, prompt: str) -> set[str]:
-    return {one.id for one in unasked.matches(graph, prompt, [], lambda id: True)}
+    return {one.id for one in hook.matches(graph, prompt, [], lambda id: True)}
 
 
 def _speed(folder: Path) -> None:

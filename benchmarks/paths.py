@@ -12,9 +12,9 @@ from typing import Any
 import lorepath
 from benchmarks import corpus
 from benchmarks.measure import LOREPATH, faster, in_turn, ratios, timed, within
+from lorepath.algorithms.traversal.budget import Budget
+from lorepath.algorithms.traversal.frontier import Ball, Subgraph
 from lorepath.stores.protocol import NO_CAP
-from lorepath.traversal.budget import Budget
-from lorepath.traversal.frontier import Ball, Subgraph
 from tests import peers
 
 _PACKAGES = {"networkx": "networkx==3.6.1", "ladybug": "ladybug==0.22.0"}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lorepath.base.spelling import folder_form
-from lorepath.projects import naming
+from lorepath.base.canonical import folder_form
+from lorepath.repository import naming
 from tests.repositories import SHOP, checkouts, git, repository
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lorepath
 from lorepath.cli import root
-from lorepath.queries.filters import Filters
+from lorepath.search.filters import Filters
 from lorepath.server.mcp.tools import TOOLS
 
 SNAPSHOT = Path(__file__).parent / "data" / "surface.txt"

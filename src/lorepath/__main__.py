@@ -10,7 +10,7 @@ def main() -> None:
     gc.disable()
     # The user waits for the hook at every prompt, and no option may make it fail.
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
-        from lorepath.hooks import running
+        from lorepath.agents.hooks import running
 
         running.main(sys.argv[2:])
     from lorepath import cli

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.clients import documents, jsonc, saving
+from lorepath.agents.setup import documents, jsonc, saving
 from lorepath.errors import ValidationError
 
 VALUES = st.recursive(

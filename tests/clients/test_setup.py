@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lorepath.clients import commands
-from lorepath.clients.table import CLIENTS
+from lorepath.agents.setup import commands
+from lorepath.agents.setup.clients import CLIENTS
 from tests.running import run, run_json
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions and links")

@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lorepath
-from lorepath.paging import cursor as cursors
 from lorepath.render.style import LEAN, MODEL
+from lorepath.search.paging import cursor as cursors
 from lorepath.server.mcp import arguments, tools
 from lorepath.stores import target as targets
 from tests.conftest import SOAK

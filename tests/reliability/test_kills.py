@@ -20,9 +20,10 @@ ROUNDS = 125 if SOAK else 4
 SIZE = 2_500
 ROWS = [memory(f"m{n}", content=f"haystack {n}") for n in range(SIZE)]
 LINKS = chain([row["id"] for row in ROWS])
-READY = (
-    "import lorepath, lorepath.transfer.importer, lorepath.upkeep.copying, sys; print(flush=True)\n"
-)
+READY = """
+import lorepath, lorepath.exchange.importer, lorepath.maintenance.backups, sys
+print(flush=True)
+"""
 
 WRITER = """
 with lorepath.open(sys.argv[1]) as graph:

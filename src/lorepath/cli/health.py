@@ -12,7 +12,7 @@ from lorepath.domain import authors
 from lorepath.domain.memory import GLOBAL
 from lorepath.errors import LorepathError
 from lorepath.model import Status
-from lorepath.projects import naming
+from lorepath.repository import naming
 from lorepath.stores.target import Target
 from lorepath.version import __version__
 

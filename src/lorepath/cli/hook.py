@@ -4,9 +4,9 @@ import sys
 
 import click
 
+from lorepath.agents.hooks import events, running
 from lorepath.cli import options
 from lorepath.cli.options import command
-from lorepath.hooks import events, running
 
 
 @command("lorepath hook --client codex < event.json")

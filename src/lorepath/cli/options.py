@@ -13,9 +13,9 @@ from lorepath.cli import progress
 from lorepath.cli.console import tell
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
-from lorepath.projects import naming
-from lorepath.queries.filters import FILTERS, Declared
 from lorepath.render import drawings
+from lorepath.repository import naming
+from lorepath.search.filters import FILTERS, Declared
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 

@@ -12,15 +12,15 @@ from lorepath.version import __version__
 
 # The modules that define commands, with those whose start-up time matters most first.
 _MODULES = (
-    "briefing",
-    "finding",
+    "planning",
+    "search",
     "serving",
     "edits",
     "reviewing",
     "cleaning",
-    "syncing",
+    "exchange",
     "claiming",
-    "upkeep",
+    "maintenance",
     "setup",
     "hook",
 )

@@ -11,7 +11,7 @@ from lorepath.cli import options, signals
 from lorepath.cli.console import tell
 from lorepath.cli.options import chosen, command
 from lorepath.errors import ValidationError
-from lorepath.projects import naming
+from lorepath.repository import naming
 
 if TYPE_CHECKING:
     import socket
@@ -135,6 +135,6 @@ def demo() -> None:
 
     Your own store is not touched, whatever --db says.
     """
-    from lorepath.cli.tour import tour
+    from lorepath.cli.demo import tour
 
     tour()

@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 import click
 
+from lorepath.agents.setup import connecting
+from lorepath.agents.setup.clients import CLIENTS, Client
+from lorepath.agents.setup.connecting import FileReport, Report
 from lorepath.base.text import printable
 from lorepath.cli import options
 from lorepath.cli.console import answer
 from lorepath.cli.options import command
-from lorepath.clients import connecting
-from lorepath.clients.connecting import FileReport, Report
-from lorepath.clients.table import CLIENTS, Client
 from lorepath.errors import ValidationError
 
 _WOULD = {"created": "Would create", "changed": "Would change"}

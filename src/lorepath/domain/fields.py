@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lorepath.base import validate
-from lorepath.base.spelling import mended_project
+from lorepath.base.canonical import mended_project
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
 

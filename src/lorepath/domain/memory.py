@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from lorepath import limits
 from lorepath.base import times, validate
-from lorepath.base.spelling import file_lines, folder_form, is_absolute, is_unexpanded
+from lorepath.base.canonical import file_lines, folder_form, is_absolute, is_unexpanded
 from lorepath.base.text import storable
 from lorepath.domain import fields, hashes, vocabulary
 from lorepath.domain.fields import Field, no_line

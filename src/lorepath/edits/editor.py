@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from lorepath.projects.at_hand import AtHand
-from lorepath.projects.git import Repository
-from lorepath.review.feed import Signer
+from lorepath.history.feed import Signer
+from lorepath.repository.at_hand import AtHand
+from lorepath.repository.git import Repository
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Store
 

@@ -5,23 +5,22 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lorepath import limits
+from lorepath.algorithms.cycles import guard, loops
 from lorepath.base import times, validate
 from lorepath.base.messages import Argument, Message
 from lorepath.base.text import quoted, sentences
-from lorepath.cycles import guard, loops
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY
-from lorepath.edits import link_copies
+from lorepath.edits import link_copies, secrets
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
+from lorepath.history import feed
 from lorepath.model import Relationship
-from lorepath.queries import relationships
-from lorepath.queries.link_types import imported_types, meta_for
-from lorepath.review import feed, secrets
-from lorepath.search import names
+from lorepath.search import names, relationships
 from lorepath.settings import CycleRule
+from lorepath.stores.link_types import imported_types, meta_for
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
 

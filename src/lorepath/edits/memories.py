@@ -3,25 +3,24 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from lorepath.anchors import anchoring
+from lorepath.algorithms.planning import waiting
 from lorepath.base import times
 from lorepath.base.text import caseless, printable, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
-from lorepath.edits import links
+from lorepath.edits import links, secrets, sharing
 from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
+from lorepath.history import revisions
 from lorepath.model import UNCHANGED, Memory, Node
-from lorepath.planning import waiting
-from lorepath.projects import assigning, checkouts, naming
-from lorepath.queries import claims
-from lorepath.queries.link_types import meta_for
-from lorepath.review import revisions, secrets, sharing
+from lorepath.repository import assigning, checkouts, naming
+from lorepath.repository.anchors import anchoring
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
-from lorepath.stores import rows
+from lorepath.stores import claims, rows
+from lorepath.stores.link_types import meta_for
 from lorepath.stores.protocol import Embedding, Store, WriteSet
 
 _DUPLICATES_NAMED = 5

@@ -7,10 +7,11 @@ without the others.
 
 from dataclasses import replace
 
+from lorepath.algorithms.cycles import guard
+from lorepath.algorithms.cycles.orders import ORDERS
+from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.base import times
 from lorepath.base.text import quoted, sentences
-from lorepath.cycles import guard
-from lorepath.cycles.orders import ORDERS
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL, Anchors, MemoryRecord
 from lorepath.domain.records import LinkRecord
@@ -20,13 +21,13 @@ from lorepath.edits.editor import Editor
 from lorepath.edits.link_copies import Copies
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
+from lorepath.history.revisions import revised
 from lorepath.model import Merged, Node
-from lorepath.projects import naming
-from lorepath.queries import claims, relationships
-from lorepath.review.revisions import revised
+from lorepath.repository import naming
+from lorepath.search import relationships
 from lorepath.search.indexing.index import entry
+from lorepath.stores import claims
 from lorepath.stores.protocol import Filter, Store, WriteSet
-from lorepath.traversal.frontier import Subgraph
 
 _LOOP = "Warning: the merge closes a loop across types. Ask detect_cycles for it, with mixed."
 _OPEN = Filter(status="open")

@@ -8,13 +8,14 @@ from functools import partial
 from lorepath.base import secrets as shapes
 from lorepath.base import times
 from lorepath.base.text import quoted, tag_form
-from lorepath.domain import ownership
+from lorepath.domain import ownership, texts
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Row
+from lorepath.edits import secrets
 from lorepath.edits.editor import Editor
 from lorepath.errors import ValidationError
+from lorepath.history import revisions
 from lorepath.model import Node, Redacted
-from lorepath.review import revisions, secrets, texts
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows

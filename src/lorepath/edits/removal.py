@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from lorepath.algorithms.cycles.orders import SUPERSEDING
 from lorepath.base.messages import Argument, Message
 from lorepath.base.text import counted, one_line, printable, quoted, sentences
-from lorepath.cycles.orders import SUPERSEDING
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
@@ -13,8 +13,8 @@ from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.model import DeletedMany, Node
-from lorepath.queries.filters import Filters, Reader, read_filters
 from lorepath.search import names, succession
+from lorepath.search.filters import Filters, Reader, read_filters
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Filter, Store, WriteSet

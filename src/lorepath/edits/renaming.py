@@ -11,9 +11,9 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
+from lorepath.history import revisions
 from lorepath.model import Renamed
-from lorepath.projects import checkouts, naming, selecting
-from lorepath.review import revisions
+from lorepath.repository import checkouts, naming, selecting
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet

@@ -2,26 +2,24 @@
 
 from dataclasses import replace
 
+from lorepath.algorithms.cycles import guard
+from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import quoted
-from lorepath.cycles import guard
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, end_keys
-from lorepath.edits import contributions, link_copies
+from lorepath.edits import contributions, link_copies, sharing
 from lorepath.edits.editor import Editor
 from lorepath.edits.link_copies import Copies, Survivors, originals_of
 from lorepath.errors import ValidationError
+from lorepath.history.revisions import revised
 from lorepath.model import Restored
-from lorepath.queries import relationships
-from lorepath.review import sharing
-from lorepath.review.revisions import revised
-from lorepath.search import names
+from lorepath.search import names, relationships
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
-from lorepath.traversal.frontier import Subgraph
 
 _TEXT_STAYS = (
     "Its text has been edited since in the memory that took it in, and so stays there too."

@@ -12,8 +12,8 @@ from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.edits import links, memories, merging, removal, restoring
 from lorepath.edits.editor import Editor
 from lorepath.errors import CycleError, NotFoundError, ValidationError
+from lorepath.history import feed, revisions
 from lorepath.model import Change, Undone
-from lorepath.review import feed, revisions
 from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter, Store, WriteSet
 

@@ -7,22 +7,22 @@ import copy
 from dataclasses import replace
 from typing import Self
 
-from lorepath.base.spelling import is_unexpanded
+from lorepath.base.canonical import is_unexpanded
 from lorepath.graph.base import Place
 from lorepath.graph.cleaning import Cleaning
+from lorepath.graph.exchange import Syncing
 from lorepath.graph.finding import Finding
+from lorepath.graph.maintenance import WholeStore
 from lorepath.graph.memories import Memories
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.reviewing import Reviewing
-from lorepath.graph.syncing import Syncing
-from lorepath.graph.whole_store import WholeStore
+from lorepath.maintenance.opening import open_target
 from lorepath.model import Progress, unwatched
-from lorepath.projects import naming
+from lorepath.repository import naming
 from lorepath.settings import Settings
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
-from lorepath.upkeep.opening import open_target
 
 __all__ = ["Graph", "open"]
 

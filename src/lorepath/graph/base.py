@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from lorepath.anchors.checker import Checker
-from lorepath.base import stopping, validate
-from lorepath.base.spelling import is_unexpanded
+from lorepath.base import cancellation, validate
+from lorepath.base.canonical import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
+from lorepath.history.feed import Signer
 from lorepath.model import PaginatedResult
-from lorepath.projects import naming
-from lorepath.projects.at_hand import AtHand
-from lorepath.queries.filters import Filters, Reader, read_filters, why_empty
-from lorepath.review.feed import Signer
+from lorepath.repository import naming
+from lorepath.repository.anchors.checker import Checker
+from lorepath.repository.at_hand import AtHand
+from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store
 from lorepath.upgrade import StoreHandle
@@ -88,7 +88,7 @@ class Base:
         """A store snapshot whose reads stop at `read_timeout`, or once `cancel` is set."""
         with (
             self._handle.snapshot() as store,
-            stopping.when(cancel, seconds=self._settings.read_timeout),
+            cancellation.when(cancel, seconds=self._settings.read_timeout),
         ):
             yield store
 

@@ -19,9 +19,9 @@ from lorepath.model import (
     Undone,
     unwatched,
 )
-from lorepath.paging import PageRequest
-from lorepath.queries.filters import Filters
 from lorepath.search import browsing, names
+from lorepath.search.filters import Filters
+from lorepath.search.paging import PageRequest
 from lorepath.stores import rows
 
 
@@ -38,7 +38,7 @@ class Cleaning(Base):
 
         It reads every field, revision and link, of deleted memories too, and has no time limit.
         """
-        from lorepath.review import secrets
+        from lorepath.edits import secrets
 
         request = PageRequest.of(limit, offset, cursor)
         with self._handle.snapshot() as store:
@@ -60,7 +60,7 @@ class Cleaning(Base):
             ValidationError: The text is not there, or is in a Tana node or a note.
         """
         from lorepath.edits import redacting
-        from lorepath.upkeep.rollback import copies
+        from lorepath.maintenance.rollback import copies
 
         if text is not None:
             text = validate.stored_text(text, "text", limits.CONTENT)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Unpack
 
 from lorepath import limits
-from lorepath.anchors.checker import Checker
+from lorepath.algorithms.traversal.hops import DIRECTIONS, Hops
 from lorepath.base import times, validate
-from lorepath.base.spelling import folder_form
+from lorepath.base.canonical import folder_form
 from lorepath.base.times import Moment
 from lorepath.graph.base import Base
 from lorepath.model import (
@@ -17,13 +17,13 @@ from lorepath.model import (
     PaginatedResult,
     PathResult,
 )
-from lorepath.paging import PageRequest
-from lorepath.projects import naming
-from lorepath.queries import link_types
-from lorepath.queries.filters import Filters
+from lorepath.repository import naming
+from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing, names
+from lorepath.search.filters import Filters
+from lorepath.search.paging import PageRequest
+from lorepath.stores import link_types
 from lorepath.stores.protocol import Filter, Store
-from lorepath.traversal.hops import DIRECTIONS, Hops
 
 _MOST_DAYS = 36_500
 
@@ -163,7 +163,7 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.traversal import neighbourhood
+        from lorepath.algorithms.traversal import neighbourhood
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
@@ -196,8 +196,8 @@ class Finding(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        from lorepath.algorithms.traversal import neighbourhood
         from lorepath.search import listing
-        from lorepath.traversal import neighbourhood
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         sought = listing.Query.of(query)
@@ -254,9 +254,9 @@ class Finding(Base):
         Raises:
             NotFoundError: An end, or a node to avoid, does not exist.
         """
-        from lorepath.paths import finder
-        from lorepath.paths.constraints import Constraints
-        from lorepath.paths.weights import Weights
+        from lorepath.algorithms.paths import finder
+        from lorepath.algorithms.paths.constraints import Constraints
+        from lorepath.algorithms.paths.weights import Weights
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.PATH_DEPTH)
         limit = validate.integer(limit, "limit", 1, limits.PAGE)

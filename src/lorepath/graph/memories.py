@@ -5,19 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from lorepath import limits
-from lorepath.anchors.checker import Checker
 from lorepath.base import times, validate
-from lorepath.base.spelling import is_unexpanded
+from lorepath.base.canonical import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
 from lorepath.graph.base import Base, Place
 from lorepath.model import Deleted, Glance, Hit, Memory, PaginatedResult, Restored
-from lorepath.paging import PageRequest
-from lorepath.projects import assigning, naming
-from lorepath.queries import outlines, relationships
-from lorepath.search import browsing, names
+from lorepath.repository import assigning, naming
+from lorepath.repository.anchors.checker import Checker
+from lorepath.search import browsing, names, outlines, relationships
 from lorepath.search.hits import newest_successors
+from lorepath.search.paging import PageRequest
 
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (
@@ -127,7 +126,7 @@ class Memories(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.review import revisions
+        from lorepath.history import revisions
 
         depth = validate.integer(outline_depth, "outline_depth", 0, limits.OUTLINE_DEPTH)
         with self._handle.snapshot() as store:
@@ -163,7 +162,7 @@ class Memories(Base):
         Args:
             ids: Ids, not titles. Those that name no memory are left out.
         """
-        from lorepath.traversal import neighbourhood
+        from lorepath.algorithms.traversal import neighbourhood
 
         with self._handle.snapshot() as store:
             return neighbourhood.glances(store, validate.strings(ids, "ids"))

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from lorepath import limits
-from lorepath.anchors.checker import Checker
 from lorepath.base import validate
 from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
 from lorepath.model import Briefing, Claimed, Projects, Renamed, WorkOrder
-from lorepath.paging import PageRequest
-from lorepath.projects import naming, selecting
-from lorepath.queries.filters import Filters
+from lorepath.repository import naming, selecting
+from lorepath.repository.anchors.checker import Checker
 from lorepath.search import names
+from lorepath.search.filters import Filters
+from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import Filter, Store
 
 
@@ -36,8 +36,8 @@ class Planning(Base):
                 in its list or, if it is no open problem or ready task, among the key memories.
             max_characters: How long its text may be, from 1,000 to 36,000.
         """
-        from lorepath.planning import briefing
-        from lorepath.sync import hints
+        from lorepath.algorithms.planning import briefing
+        from lorepath.exchange.sync import pending
 
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
@@ -47,7 +47,7 @@ class Planning(Base):
         paths = validate.strings(files, "files")
         most = validate.integer(max_characters, "max_characters", *limits.BRIEFING_RANGE)
         with self._within_budget() as store:
-            to_sync = hints.note(store, project, checkout)
+            to_sync = pending.note(store, project, checkout)
             return briefing.brief(
                 store, briefing.Asked(project, checkout, paths, most, to_sync), self._at_hand(asked)
             )
@@ -129,7 +129,7 @@ class Planning(Base):
             ConflictError: Someone else has claimed it.
             ValidationError: It is done, or still waiting.
         """
-        from lorepath.planning import claiming
+        from lorepath.algorithms.planning import claiming
 
         editor = self._editor()
         claimant = authors.name(validate.sought(as_ or "", "as")) or editor.claimant
@@ -158,7 +158,7 @@ class Planning(Base):
         words: str = "",
         with_cuts: bool = False,
     ) -> WorkOrder:
-        from lorepath.planning import work_order
+        from lorepath.algorithms.planning import work_order
 
         def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None

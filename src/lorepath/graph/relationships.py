@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from lorepath.graph.base import Base
 from lorepath.model import Cycle, PaginatedResult, Relationship
-from lorepath.paging import PageRequest
-from lorepath.queries import link_types, relationships
-from lorepath.search import names
+from lorepath.search import names, relationships
+from lorepath.search.paging import PageRequest
+from lorepath.stores import link_types
 
 
 class Relationships(Base):
@@ -118,7 +118,7 @@ class Relationships(Base):
             cuts: Give each cycle the `cuts` of its group: a few relationships whose ending leaves
                 that without a cycle.
         """
-        from lorepath.cycles import detection
+        from lorepath.algorithms.cycles import detection
 
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from lorepath.anchors.checker import Checker
 from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place
+from lorepath.history import feed
 from lorepath.model import Change, Duplicates, Hit, Memory, Merged, PaginatedResult, Revision
-from lorepath.paging import PageRequest
-from lorepath.projects import naming, selecting
-from lorepath.queries.filters import Filters, Reader, read_filters
-from lorepath.review import feed
+from lorepath.repository import naming, selecting
+from lorepath.repository.anchors.checker import Checker
 from lorepath.search import names
+from lorepath.search.filters import Filters, Reader, read_filters
+from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import EventFilter
 
 
@@ -30,7 +30,7 @@ class Reviewing(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        from lorepath.review import diffs
+        from lorepath.history import diffs
 
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:

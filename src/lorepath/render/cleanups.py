@@ -3,11 +3,11 @@
 from typing import Any
 
 from lorepath.base.text import counted, printable
+from lorepath.edits.secrets import redact_command
 from lorepath.model import DeletedMany, Hit, Node, PaginatedResult, Redacted, Restored, Undone
 from lorepath.render import pages, replies, rows
 from lorepath.render.reviews import change
 from lorepath.render.style import Reply, Style, paragraphs
-from lorepath.review.secrets import redact_command
 
 _WIDTH = 120
 _ONLY_A_LIST = "Nothing was changed. Add --yes to do it."

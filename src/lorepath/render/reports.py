@@ -1,10 +1,10 @@
 """Text for the commands that work on the whole store."""
 
 from lorepath.base.text import counted, printable
+from lorepath.edits.secrets import how_many
+from lorepath.exchange.registry import FORMATS
 from lorepath.model import Checkup, ExportReport, ImportReport, InitReport, MigrationReport, Status
 from lorepath.render.style import Style, line
-from lorepath.review.secrets import how_many
-from lorepath.transfer.table import FORMATS
 
 _TYPES_LISTED = 6
 _NODES_LISTED = 10

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from lorepath.base import times
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.model import Activity, Hit, Node, PaginatedResult
-from lorepath.paging import Pager, PageRequest, Rank
-from lorepath.projects import selecting
+from lorepath.repository import selecting
 from lorepath.search.hits import hits
+from lorepath.search.paging import Pager, PageRequest, Rank
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, SortKey, Store
 

@@ -10,16 +10,16 @@ from itertools import combinations
 from sys import intern
 from typing import NamedTuple
 
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.base.batches import batched
 from lorepath.domain import ownership
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.model import Duplicates, PaginatedResult
-from lorepath.paging import Pager, PageRequest
-from lorepath.projects import naming
+from lorepath.repository import naming
 from lorepath.search import likeness
 from lorepath.search.hits import hits
 from lorepath.search.likeness import Words
+from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store
 
@@ -73,7 +73,7 @@ def _groups(memories: _Memories) -> Iterator[list[int]]:
     counts = Counter(stem for words in memories.values() for stem in words.weights)
     filed: dict[tuple[str, ...], list[int]] = {}
     group_of: dict[int, list[int]] = {}
-    for key, words in stopping.checked(memories.items()):
+    for key, words in cancellation.checked(memories.items()):
         others: set[int] = set()
         for heading in _headings(words, counts):
             earlier = filed.get(heading, [])

@@ -9,10 +9,10 @@ from lorepath.base.times import to_datetime
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import TANA_NODE, WORK_TYPES
 from lorepath.model import Hit, Node
-from lorepath.projects import naming
-from lorepath.queries import claims
+from lorepath.repository import naming
 from lorepath.search import succession
 from lorepath.search.snippets import snippet
+from lorepath.stores import claims
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
 
 # How much content one page may read to find its snippets.

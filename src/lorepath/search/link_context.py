@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from lorepath.base import stopping, validate
+from lorepath.base import cancellation, validate
 from lorepath.base.folding import fold
 from lorepath.domain.records import LinkRecord
 from lorepath.model import PaginatedResult, Relationship
-from lorepath.paging import Pager, PageRequest
-from lorepath.queries import relationships
+from lorepath.search import relationships
+from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import Store, View
 
 SCOPES = ("partial", "full", "conditional")
@@ -99,7 +99,7 @@ def search(
     """The current relationships whose context the query accepts."""
     pager = Pager(store, request, ("context", query))
     links = store.links_with_context(View(watermark=pager.watermark))
-    taken = pager.take(filter(query.accepts, stopping.checked(links)), _Place, _Place.of)
+    taken = pager.take(filter(query.accepts, cancellation.checked(links)), _Place, _Place.of)
     return pager.page(relationships.with_titles(store, taken.items), taken.positions, taken.total)
 
 

@@ -4,18 +4,18 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from lorepath import limits
-from lorepath.base import stopping, validate
+from lorepath.base import cancellation, validate
 from lorepath.base.folding import fold
 from lorepath.base.text import quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.model import Hit, PaginatedResult
-from lorepath.paging import Pager, PageRequest, ranks, scoring
-from lorepath.paging.scores import AnyScores, Scores
 from lorepath.search import browsing, ids, matching
 from lorepath.search.hits import hits
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
 from lorepath.search.matching import Match
+from lorepath.search.paging import Pager, PageRequest, ranks, scoring
+from lorepath.search.paging.scores import AnyScores, Scores
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 
@@ -208,7 +208,7 @@ class Search:
         # matches none.
         sought = [literal or "\0" for literal in literals]
         scores = Scores()
-        for key, title, rest in stopping.checked(self._store.texts(self._where, sought)):
+        for key, title, rest in cancellation.checked(self._store.texts(self._where, sought)):
             if score := _literal_score(sought, fold(title), fold(rest), every):
                 scores[key] = score
         # The store has applied the filter already.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from lorepath.base.folding import fold
 from lorepath.domain.hashes import title_fingerprints
-from lorepath.paging import Pager, scoring
-from lorepath.paging.scores import MANY, AnyScores
 from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.indexing.index import POSSIBLE_IDFS, Weights
 from lorepath.search.indexing.stems import stem
+from lorepath.search.paging import Pager, scoring
+from lorepath.search.paging.scores import MANY, AnyScores
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 from lorepath.stores.protocol.search import Bound
 

@@ -8,9 +8,9 @@ from lorepath.domain.hashes import alias_tag, title_fingerprints
 from lorepath.domain.records import Ref
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.model import Hit
-from lorepath.paging import PageRequest
 from lorepath.search import ids
 from lorepath.search.hits import hits
+from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 
 _CANDIDATES_SHOWN = 5

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorepath.base import times
 from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import SOLVING
-from lorepath.paging import ranks
-from lorepath.paging.scores import AnyScores
-from lorepath.projects import selecting
+from lorepath.repository import selecting
 from lorepath.search.browsing import created_within
 from lorepath.search.indexing.index import in_title
 from lorepath.search.matching import Match, keys_passing
+from lorepath.search.paging import ranks
+from lorepath.search.paging.scores import AnyScores
 from lorepath.search.periods import Period
 from lorepath.stores.protocol import Filter, SortKey, Store, View
 

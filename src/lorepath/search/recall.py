@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.base.text import quoted, sentences
 from lorepath.model import Hit, PaginatedResult
-from lorepath.paging import Pager, PageRequest, Rank, ranks
-from lorepath.paging.scores import Scores
-from lorepath.paging.scoring import overlaid
-from lorepath.projects import selecting
+from lorepath.repository import selecting
 from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.hits import hits
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
 from lorepath.search.matching import Match, Matches
+from lorepath.search.paging import Pager, PageRequest, Rank, ranks
+from lorepath.search.paging.scores import Scores
+from lorepath.search.paging.scoring import overlaid
 from lorepath.search.periods import Period
 from lorepath.search.question import content_words, words_beside_a_period
 from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals

@@ -7,7 +7,7 @@ from itertools import chain
 from lorepath.domain.hashes import title_fingerprints
 from lorepath.domain.memory import MemoryRecord
 from lorepath.model import Hit
-from lorepath.projects import naming, selecting
+from lorepath.repository import naming, selecting
 from lorepath.search import likeness
 from lorepath.search.hits import hits
 from lorepath.search.likeness import Words

@@ -1,11 +1,11 @@
 """The list of a project's stale memories."""
 
-from lorepath.anchors.checker import Checker
 from lorepath.base.batches import batched
 from lorepath.model import Hit, PaginatedResult
-from lorepath.paging import PageRequest
-from lorepath.projects import selecting
+from lorepath.repository import selecting
+from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing
+from lorepath.search.paging import PageRequest
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 

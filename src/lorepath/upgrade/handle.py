@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from lorepath.model import Progress, unwatched
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store
+from lorepath.stores.errors import ReadOnlyError
 from lorepath.stores.protocol import Store
-from lorepath.stores.refusals import ReadOnlyError
 from lorepath.stores.target import Target
 from lorepath.upgrade import step
-from lorepath.upgrade.stand_in import StandIn
+from lorepath.upgrade.read_only_copy import StandIn
 
 
 class StoreHandle:

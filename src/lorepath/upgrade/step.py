@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from lorepath.base.spelling import mended_project
+from lorepath.base.canonical import mended_project
 from lorepath.domain.memory import MemoryRecord
+from lorepath.history import revisions
 from lorepath.model import Progress
-from lorepath.review import revisions
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Store, WriteSet
 from lorepath.upgrade import backups

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lorepath
-from lorepath.review import deltas
+from lorepath.history import deltas
 from tests.contract.building import TanaExport, dump, import_data, load, memory, note, walk
 
 

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import lorepath
-from lorepath.mirrors.notes import notes
+from lorepath.exchange.mirrors.notes import notes
 from tests.conftest import shared
 from tests.contract.building import awkward_store, counts, dump, ids, import_data, note
 from tests.contract.mirrors.vaults import Vault, names

@@ -9,7 +9,7 @@ import networkx as nx
 import pytest
 
 from lorepath import ValidationError
-from lorepath.paths import specific
+from lorepath.algorithms.paths import specific
 from tests.conftest import shared
 from tests.contract.building import TanaExport, chain, link, load, memory, routes
 from tests.contract.paths.test_paths import (

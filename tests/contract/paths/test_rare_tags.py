@@ -1,6 +1,6 @@
 """A path through a rare tag is searched for in two legs, which avoids reading hubs."""
 
-from lorepath.paths import detour
+from lorepath.algorithms.paths import detour
 from tests.contract.building import chain, link, load, memory
 
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from lorepath.mirrors.tana import source
-from lorepath.paging import many_scores, scoring
+from lorepath.exchange.mirrors.tana import source
 from lorepath.search import matching
+from lorepath.search.paging import many_scores, scoring
 from lorepath.stores.sqlite import database, memories, search
 from tests.contract.building import TanaExport, ids, link, load, memory, note, pages, walk
 

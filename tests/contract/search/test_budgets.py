@@ -6,8 +6,8 @@ import threading
 import pytest
 
 import lorepath
+from lorepath.algorithms.traversal import neighbourhood
 from lorepath.search import listing, matching
-from lorepath.traversal import neighbourhood
 from tests.contract.building import chain, ids, link, load, memory, note, pages, walk
 
 COMMON = "alpha beta gamma delta"

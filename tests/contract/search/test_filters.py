@@ -3,7 +3,7 @@
 import pytest
 
 from lorepath.cli import root
-from lorepath.queries.filters import FILTERS
+from lorepath.search.filters import FILTERS
 from lorepath.server.mcp.tools import TOOLS
 from lorepath.stores.protocol import Filter
 from tests.contract.building import ids, link, load, memory

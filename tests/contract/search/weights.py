@@ -1,6 +1,6 @@
 """Recall with weights of one's own, to show what each signal is worth."""
 
-from lorepath.paging import PageRequest
+from lorepath.search.paging import PageRequest
 from lorepath.search.recall import Means, recall
 from lorepath.stores.protocol import EVERY_MEMORY
 

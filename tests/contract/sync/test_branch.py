@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 import lorepath
+from lorepath.exchange.sync import branch, files
 from lorepath.graph import for_client
-from lorepath.sync import branch, files
 from tests.contract.building import dump, ids, load, memory, note
 from tests.contract.sync.team import settle
 from tests.repositories import git

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lorepath.algorithms.planning.work_order import count_parts
+from lorepath.algorithms.traversal import neighbourhood
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.memory import MemoryRecord
@@ -11,10 +13,8 @@ from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
 from lorepath.model import Glance, Hit, Relation
-from lorepath.planning.work_order import count_parts
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
-from lorepath.traversal import neighbourhood
 
 _HOST_TITLE = 60
 

@@ -5,10 +5,10 @@ import zlib
 from lorepath.domain.ownership import SYNC_STATE
 from lorepath.domain.records import Event
 from lorepath.graph import Graph
+from lorepath.history import feed
 from lorepath.model import Change, PaginatedResult
-from lorepath.paging import PageRequest
-from lorepath.queries import claims
-from lorepath.review import feed
+from lorepath.search.paging import PageRequest
+from lorepath.stores import claims
 from lorepath.stores.protocol import Store
 
 

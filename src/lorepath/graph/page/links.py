@@ -3,13 +3,12 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.cycles import detection, orders
+from lorepath.algorithms.cycles import detection, orders
+from lorepath.algorithms.planning.work_order import WAITING_OR_SOLVING
 from lorepath.graph import Graph
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
-from lorepath.paging import PageRequest
-from lorepath.planning.work_order import WAITING_OR_SOLVING
-from lorepath.queries import relationships
-from lorepath.search import names
+from lorepath.search import names, relationships
+from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import NOW, Store
 from lorepath.stores.protocol.links import Direction
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from markdown_it.token import Token
 
-from lorepath.mirrors.notes.markup import parser_for_reading
+from lorepath.exchange.mirrors.notes.markup import parser_for_reading
 
 # A `*` after one of these is part of a pattern or a product, as in `src/**/*.py` and `2*3*4`.
 _BEFORE_LITERAL_MARK = re.compile(r"[A-Za-z0-9/\\]\Z")

@@ -14,9 +14,9 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
 from lorepath.graph.page import cards, markdown
+from lorepath.history import revisions
 from lorepath.model import Hit, Memory, Node
-from lorepath.projects import naming
-from lorepath.review import revisions
+from lorepath.repository import naming
 from lorepath.search import ids, names, snippets
 from lorepath.search.indexing import analyzer
 from lorepath.stores import rows

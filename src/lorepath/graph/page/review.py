@@ -20,7 +20,7 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.graph import Graph
 from lorepath.graph.page import reading
 from lorepath.model import Hit
-from lorepath.projects import naming, selecting
+from lorepath.repository import naming, selecting
 from lorepath.search.hits import hits
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, WriteSet
@@ -148,13 +148,13 @@ def keep_all_new(graph: Graph, project: str | None, watermark: int) -> int:
 
 def sync_state(graph: Graph) -> str | None:
     """How the current project stands with its team's branch. None if it has no remote."""
-    from lorepath.sync import hints
+    from lorepath.exchange.sync import pending
 
     repository = graph._at_hand().checkout_of(graph._project)
     if not graph._project or not repository:
         return None
     with graph._handle.snapshot() as store:
-        return hints.summary(store, graph._project, repository)
+        return pending.summary(store, graph._project, repository)
 
 
 def _of(graph: Graph, store: Store, project: str | None) -> Filter:

@@ -7,7 +7,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
-from lorepath.projects import naming
+from lorepath.repository import naming
 from lorepath.server.service import log
 
 _SECONDS_TO_ANSWER = 3

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from lorepath import limits, model
-from lorepath.queries.filters import FILTERS, Declared
+from lorepath.search.filters import FILTERS, Declared
 from lorepath.server.mcp.arguments import Schema
 
 TIME = "ISO date or time"

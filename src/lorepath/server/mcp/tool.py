@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from lorepath import limits
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.base.messages import Spelling, respelling
 from lorepath.graph import Graph
 from lorepath.render.style import Reply, Style
@@ -58,7 +58,7 @@ class Tool:
         for library_name, own_name in self.renamed.items():
             if own_name in for_library:
                 for_library[library_name] = for_library.pop(own_name)
-        with respelling(self.renamed), stopping.when(cancelled):
+        with respelling(self.renamed), cancellation.when(cancelled):
             call = Call(graph, for_library, style)
             return self._within_length(call) if style.lean else self.run(call)
 

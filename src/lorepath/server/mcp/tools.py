@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from lorepath import limits, model
+from lorepath.algorithms.paths.finder import PREFERENCES
+from lorepath.algorithms.traversal.hops import DIRECTIONS
 from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
-from lorepath.paths.finder import PREFERENCES
 from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
 from lorepath.render.style import Reply
@@ -25,7 +26,6 @@ from lorepath.server.mcp.schemas import (
     texts,
 )
 from lorepath.server.mcp.tool import Call, Run, Tool
-from lorepath.traversal.hops import DIRECTIONS
 
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from lorepath import limits
+from lorepath.algorithms.cycles import detection
 from lorepath.base import times, validate
 from lorepath.base.messages import respelled
-from lorepath.cycles import detection
 from lorepath.domain import ownership, vocabulary
 from lorepath.graph import Graph
 from lorepath.graph.page import cards, feed, links, reading, review
 from lorepath.model import Cycle
-from lorepath.paging import PageRequest
-from lorepath.queries.filters import Filters
+from lorepath.search.filters import Filters
+from lorepath.search.paging import PageRequest
 from lorepath.server.web.question import Question
 from lorepath.stores.protocol.links import Direction
 

@@ -10,7 +10,7 @@ import anyio
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.base.messages import respelling
 from lorepath.errors import ConflictError, CycleError, LorepathError, NotFoundError, ValidationError
 from lorepath.server.service import Service
@@ -39,7 +39,7 @@ async def read(service: Service, access: Access, request: Request) -> Response:
 
     def ask() -> Json:
         graph = service.graph(author=author(request))
-        with stopping.when(abandoned), respelling(LABELS):
+        with cancellation.when(abandoned), respelling(LABELS):
             return answer(graph, question)
 
     async with anyio.create_task_group() as tasks:

@@ -1,7 +1,7 @@
 """The graph engines: one store in Cypher, on a small engine for each server."""
 
+from lorepath.stores.cypher.history import ReviewReads
 from lorepath.stores.cypher.memories import MemoryReads
-from lorepath.stores.cypher.review import ReviewReads
 from lorepath.stores.cypher.search import SearchReads
 from lorepath.stores.cypher.upgrades import Upgrades
 

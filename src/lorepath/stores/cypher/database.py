@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.errors import StoreError
-from lorepath.stores import refusals
+from lorepath.stores import errors
 from lorepath.stores.cypher.engine import STATE, Engine, Parameters
 from lorepath.version import FORMAT
 
@@ -103,7 +103,7 @@ class Database:
         if self._read_state() is not None:
             return
         if self._read_only:
-            raise refusals.not_set_up(self.target)
+            raise errors.not_set_up(self.target)
         self._engine.prepare()
 
     @property
@@ -123,7 +123,7 @@ class Database:
 
     def _read_state(self) -> State | None:
         if self._closed:
-            raise refusals.closed()
+            raise errors.closed()
         rows = self._engine.read(_READ_STATE, {})
         if not rows:
             return None
@@ -138,13 +138,13 @@ class Database:
             milestones=milestones or [],
         )
         if state.format > FORMAT:
-            raise refusals.newer(self.target, state.format)
+            raise errors.newer(self.target, state.format)
         return state
 
     # Asking
 
     def _read(self, query: str, parameters: Parameters) -> list[list[Any]]:
-        stopping.check()
+        cancellation.check()
         return self._engine.read(query, parameters)
 
     def _one(self, query: str, **parameters: object) -> Any:

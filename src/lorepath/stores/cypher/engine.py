@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lorepath.errors import StoreError
-from lorepath.stores.refusals import ReadOnlyError
+from lorepath.stores.errors import ReadOnlyError
 from lorepath.stores.target import Target
 from lorepath.version import FORMAT
 

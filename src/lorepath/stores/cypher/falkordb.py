@@ -13,7 +13,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.errors import StoreError
 from lorepath.stores.backends import DEFAULT_GRAPH
 from lorepath.stores.cypher import CypherStore, engine
@@ -255,7 +255,7 @@ class FalkorDB(Engine):
                     if gives_up or isinstance(error, redis.AuthenticationError):
                         raise
                 if reconnected:
-                    stopping.check()
+                    cancellation.check()
                     time.sleep(_PAUSE_SECONDS)
                 reconnected = True
                 self._reconnect()

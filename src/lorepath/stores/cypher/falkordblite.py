@@ -19,7 +19,7 @@ from redis.retry import Retry
 
 from lorepath.base import files
 from lorepath.errors import StoreError
-from lorepath.stores import refusals
+from lorepath.stores import errors
 from lorepath.stores.cypher import CypherStore
 from lorepath.stores.cypher.falkordb import FalkorDB
 from lorepath.stores.target import Target
@@ -33,7 +33,7 @@ _START_FAILURES = (
 
 def open_falkordblite(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
     if read_only and not target.path.exists():
-        raise refusals.absent(target.path)
+        raise errors.absent(target.path)
     return CypherStore(FalkorDBLite(target), read_only=read_only, write_timeout=write_timeout)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
-from lorepath.base import stopping
+from lorepath.base import cancellation
 from lorepath.errors import BusyError, ValidationError
-from lorepath.stores import refusals
+from lorepath.stores import errors
 from lorepath.stores.cypher.database import Database
 from lorepath.stores.cypher.engine import Conflict, Statement
 from lorepath.stores.protocol.transactions import Outcome
@@ -25,11 +25,11 @@ class Retries(Database):
     def _run_plan(self, plan: Plan[Outcome]) -> Outcome:
         self._refuse_if_read_only()
         deadline = time.monotonic() + self._write_timeout
-        if not stopping.acquire(self._writer, self._write_timeout):
+        if not cancellation.acquire(self._writer, self._write_timeout):
             raise self._busy()
         try:
             for attempt in count():
-                stopping.check()
+                cancellation.check()
                 with suppress(Conflict):
                     return self._attempt(plan, attempt)
                 if attempt and time.monotonic() > deadline:
@@ -42,7 +42,7 @@ class Retries(Database):
 
     def _refuse_if_read_only(self) -> None:
         if self._read_only:
-            raise refusals.read_only()
+            raise errors.read_only()
 
     def _busy(self) -> BusyError:
         return BusyError(
@@ -64,7 +64,7 @@ class Retries(Database):
                 raise
             if statements:
                 # The wait for the write lock may have been long.
-                stopping.check()
+                cancellation.check()
                 self._local.state = None
                 self._engine.apply(statements, seen)
             elif self.changed_since(seen):

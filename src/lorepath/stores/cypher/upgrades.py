@@ -10,7 +10,7 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import Statement
-from lorepath.stores.cypher.upkeep import Upkeep
+from lorepath.stores.cypher.maintenance import Upkeep
 from lorepath.version import FORMAT
 
 _FOREIGN_NODES = "MATCH (m:Memory) WHERE m._key IS NULL"

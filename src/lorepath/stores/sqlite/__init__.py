@@ -1,11 +1,11 @@
 """The embedded back end: one SQLite file."""
 
+from lorepath.stores.sqlite.history import ReviewReads
 from lorepath.stores.sqlite.links import LinkReads
+from lorepath.stores.sqlite.maintenance import Upkeep
 from lorepath.stores.sqlite.memories import MemoryReads
-from lorepath.stores.sqlite.review import ReviewReads
 from lorepath.stores.sqlite.search import SearchReads
 from lorepath.stores.sqlite.upgrades import Upgrades
-from lorepath.stores.sqlite.upkeep import Upkeep
 from lorepath.stores.sqlite.writes import Writes
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from lorepath.base import stopping
-from lorepath.stores import refusals
+from lorepath.base import cancellation
+from lorepath.stores import errors
 from lorepath.stores.sqlite import failures, probing
 
 # A file's device and inode, or None if there is no file.
@@ -84,8 +84,8 @@ class Connections:
     def check_wanted(self) -> None:
         """Raise if the store has been closed, or the call cancelled."""
         if self.closed:
-            raise refusals.closed()
-        stopping.check()
+            raise errors.closed()
+        cancellation.check()
 
     def close_idle(self) -> None:
         """Close the idle connections. When the last one closes, SQLite checkpoints the log."""
@@ -102,7 +102,7 @@ class Connections:
 
     def _borrow(self) -> Connection:
         if self.closed:
-            raise refusals.closed()
+            raise errors.closed()
         file = _identity(self.path)
         with self._lock:
             while self._idle:
@@ -140,7 +140,7 @@ class Connections:
             uri=True,
             factory=Connection,
             # SQLite can't be interrupted while it waits for a lock.
-            timeout=stopping.SPELL_SECONDS,
+            timeout=cancellation.SPELL_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )

@@ -11,8 +11,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from lorepath.base import files, stopping
-from lorepath.stores import refusals
+from lorepath.base import cancellation, files
+from lorepath.stores import errors
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.checkpoints import Checkpoints
 from lorepath.stores.sqlite.connections import Connection, Connections
@@ -155,7 +155,7 @@ class Database:
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
-        if not stopping.acquire(self._writer, self._write_timeout):
+        if not cancellation.acquire(self._writer, self._write_timeout):
             raise failures.busy(self._path)
         try:
             yield
@@ -182,7 +182,7 @@ class Database:
         self._patiently(statement)
         (format,) = self._patiently("PRAGMA user_version").fetchone()
         if format > FORMAT:
-            raise refusals.newer(self._path, self.stored_format() or format)
+            raise errors.newer(self._path, self.stored_format() or format)
         if format < self._highest_format_seen:
             raise failures.replaced(self._path)
         self._highest_format_seen = format
@@ -222,7 +222,7 @@ class Database:
             if self.stored_format():
                 return
         if self._read_only:
-            raise refusals.not_set_up(self._path)
+            raise errors.not_set_up(self._path)
         with self._connection():
             self._remove_orphaned_log_index()
             self._patiently("PRAGMA journal_mode = WAL")
@@ -233,7 +233,7 @@ class Database:
 
     def _create_file(self) -> None:
         if self._read_only:
-            raise refusals.absent(self._path)
+            raise errors.absent(self._path)
         try:
             # SQLite gives its side files the same private mode.
             files.create_private(self._path)

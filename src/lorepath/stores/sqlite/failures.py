@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from lorepath.errors import BusyError, StoreError
-from lorepath.stores.refusals import ReadOnlyError
+from lorepath.stores.errors import ReadOnlyError
 
 # SQLite and Python's module have no code of their own for a missing table or column, text that is
 # not UTF-8, or a broken full-text index. Only their words tell.

@@ -8,7 +8,7 @@ from itertools import count, islice
 from lorepath.base.text import caseless
 from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord
-from lorepath.stores import refusals
+from lorepath.stores import errors
 from lorepath.stores.protocol import CODE_BITS, Entry, WriteSet
 from lorepath.stores.protocol.links import EARLIER_VERSIONS
 from lorepath.stores.protocol.transactions import Outcome
@@ -63,7 +63,7 @@ _JOB_SETTINGS = {
 class Writes(Database):
     def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
         if self._read_only:
-            raise refusals.read_only()
+            raise errors.read_only()
         with self._transaction(writing=True):
             writes, outcome = plan()
             if writes:
@@ -73,7 +73,7 @@ class Writes(Database):
     @contextmanager
     def job(self, name: str) -> Iterator[None]:
         if self._read_only:
-            raise refusals.read_only()
+            raise errors.read_only()
         # SQLite itself would say so only at the first write, after the work that leads up to it.
         if not probing.is_writable(self._path):
             raise failures.unwritable(self._path)

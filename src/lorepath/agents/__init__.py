@@ -1,0 +1,1 @@
+"""Coding agents: `setup/` connects them to Lorepath, and `hooks/` answers their events."""

@@ -1,0 +1,79 @@
+"""Running the hook so that it is never in the user's way: quick, and silent on any failure."""
+
+import json
+import os
+import sys
+import threading
+from itertools import pairwise
+
+_SECONDS = 1.8
+_OPTIONS = ("--client", "--db", "--project")
+
+
+def main(arguments: list[str]) -> None:
+    """Answer the event on standard input, and exit with 0."""
+    watchdog = threading.Timer(_SECONDS, _give_up, ["it took too long."])
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        answer = _answer(arguments)
+        watchdog.cancel()
+        if answer:
+            sys.stdout.write(answer)
+            sys.stdout.flush()
+    except BaseException as error:  # noqa: BLE001 (no failure may reach the client)
+        from lorepath.errors import LorepathError
+
+        # Only our own errors are sure to hold nothing of a prompt.
+        is_ours = isinstance(error, LorepathError | OSError)
+        _give_up(str(error) if is_ours else f"{type(error).__name__}.")
+    # Closing down in the usual way would only keep the user waiting.
+    os._exit(0)
+
+
+def _give_up(reason: str) -> None:
+    try:
+        from lorepath.agents.hooks import state
+
+        state.note_failure(reason)
+    finally:
+        os._exit(0)
+
+
+def _answer(arguments: list[str]) -> str | None:
+    from lorepath.agents.hooks import events
+    from lorepath.errors import ValidationError
+
+    words = [part for word in arguments for part in _parts(word)]
+    options = {name: value for name, value in pairwise(words) if name in _OPTIONS}
+    client = options.get("--client", events.CLIENTS[0])
+    try:
+        given = json.loads(sys.stdin.buffer.read())
+    except ValueError:
+        given = None
+    if not isinstance(given, dict) or client not in events.CLIENTS:
+        raise ValidationError("its input was no JSON object, or its --client is unknown.")
+    event = events.read(given, client)
+    is_idle = event.kind == "tool" and not (event.files or event.has_stored)
+    if not event.kind or is_idle:
+        return None
+
+    from lorepath.agents.hooks import answers
+    from lorepath.graph import hook
+    from lorepath.repository import naming
+    from lorepath.stores import target
+
+    project = naming.of_event(options.get("--project"), event.folder)
+    graph = hook.open_at_once(target.choose(options.get("--db")), project)
+    try:
+        text = answers.text_for(event, graph, reminds="--no-reminder" not in words)
+    finally:
+        if graph:
+            graph.close()
+    if graph and event.kind == "start" and naming.checkout(event.folder):
+        answers.refresh_mirror(event.folder, options.get("--db"))
+    return json.dumps(events.answer(event, text)) if text else None
+
+
+def _parts(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith("--") else [word]

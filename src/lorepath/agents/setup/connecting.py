@@ -1,0 +1,106 @@
+"""Adding Lorepath to a client's files or taking it out, and the report of what was done."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from lorepath.agents.setup import commands, documents, hooks, saving, servers
+from lorepath.agents.setup.clients import Client
+from lorepath.agents.setup.documents import Document
+from lorepath.agents.setup.servers import Server
+from lorepath.base import secrets
+from lorepath.errors import ValidationError
+
+
+@dataclass(slots=True)
+class FileReport:
+    path: str
+    status: Literal["created", "changed", "unchanged", "failed"] = "unchanged"
+    changes: list[str] = field(default_factory=list)
+    backup: str | None = None
+    # Why the file was left alone, and what to add to it by hand.
+    error: str | None = None
+    paste: str | None = None
+
+
+@dataclass(slots=True)
+class Report:
+    client: str
+    files: list[FileReport]
+    left_to_do: list[str] = field(default_factory=list)
+
+    def has(self, *statuses: str) -> bool:
+        return any(file.status in statuses for file in self.files)
+
+
+def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) -> Report:
+    """Add the server and the hooks. Without `db`, an earlier entry keeps its store."""
+    program = commands.own()
+    added: list[Server] = []
+
+    def add(path: Path, document: Document) -> None:
+        if path == client.servers_file():
+            added.append(servers.add(client, document, program, db))
+        if client.hooks and path == client.hooks_file():
+            words = hooks.arguments_for(client.name, document, added[-1], reminder=reminder)
+            hooks.add(client.hooks, document, program + words, added[-1].name, reminder=reminder)
+
+    report = Report(client.name, [])
+    for path in client.paths():
+        # Without the server's entry, the hooks might read another store than it does.
+        if report.has("failed"):
+            file = FileReport(str(path), "failed", error="Its hooks need the server's entry first.")
+        else:
+            file = _edit(path, add, dry_run=dry_run)
+        if file.error:
+            blank = documents.parse(path, "")
+            add(path, blank)
+            file.paste = secrets.masked(blank.text)
+        report.files.append(file)
+    if report.has("created", "changed"):
+        report.left_to_do = _next_steps(client, added[-1])
+    return report
+
+
+def disconnect(client: Client, *, dry_run: bool) -> Report:
+    """Take out the entries that run Lorepath."""
+
+    def remove(path: Path, document: Document) -> None:
+        if path == client.servers_file():
+            servers.remove(client, document)
+        if path == client.hooks_file():
+            hooks.remove(document)
+
+    return Report(client.name, [_edit(path, remove, dry_run=dry_run) for path in client.paths()])
+
+
+def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool) -> FileReport:
+    try:
+        old = saving.read(path)
+        document = documents.parse(path, old or "")
+        change(path, document)
+        if not document.changes:
+            return FileReport(str(path))
+        backup = None if dry_run else saving.replace(path, old, document.text)
+    except ValidationError as error:
+        return FileReport(str(path), "failed", error=str(error))
+    except OSError as error:
+        return FileReport(str(path), "failed", error=f"{error.strerror}.")
+    return FileReport(
+        str(path),
+        "created" if old is None else "changed",
+        document.changes,
+        str(backup) if backup else None,
+    )
+
+
+def _next_steps(client: Client, server: Server) -> list[str]:
+    steps = ["Start the client again."]
+    if client.next_step:
+        steps.append(client.next_step)
+    store = server.store
+    if client.hooks and store and store.password and store.backend.server:
+        name = store.backend.server.password_variables[0]
+        steps.append(f"Set {name} where the client starts. The hooks are given no password.")
+    return steps

@@ -1,0 +1,214 @@
+"""The text of a settings file, JSON or TOML, as values that can be read and changed by key."""
+
+import json
+import tomllib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lorepath.agents.setup import jsonc
+from lorepath.agents.setup.jsonc import Keys
+from lorepath.base import secrets
+from lorepath.errors import ValidationError
+
+Container = TypeVar("Container", dict[str, Any], list[Any])
+# A comment that holds the place of a TOML table while it is taken out.
+_MARKER = "the table that Lorepath removes"
+
+
+class Document(ABC):
+    """`text` is the file as edited so far, and `changes` has a line for each edit."""
+
+    def __init__(self, text: str) -> None:
+        self.changes: list[str] = []
+        self._take(text)
+
+    def get(self, keys: Keys, kind: type[Container]) -> Container:
+        """The object or list at `keys`, or an empty one if there is none."""
+        value = self._find(keys)
+        if value is not None and not isinstance(value, kind):
+            raise ValidationError(f"Its {_named(keys)} is not of the kind that the client reads.")
+        return value or kind()
+
+    def has(self, keys: Keys) -> bool:
+        return self._find(keys) is not None
+
+    def put(self, keys: Keys, value: Any) -> None:
+        """Make `keys` hold a value, changing only the parts of it that differ."""
+        old = self._find(keys)
+        if isinstance(old, dict) and isinstance(value, dict):
+            for key, part in value.items():
+                self.put([*keys, key], part)
+            for key in old.keys() - value.keys():
+                self.remove([*keys, key])
+        elif old != value:
+            self.changes.append(secrets.masked(f"+ {_named(keys)} = {json.dumps(value)}"))
+            while len(keys) > 1 and not self.has(keys[:-1]):
+                value = [value] if isinstance(keys[-1], int) else {keys[-1]: value}
+                keys = keys[:-1]
+            self._accept(self._with(keys, value), keys)
+
+    def remove(self, keys: Keys) -> None:
+        """Take out a value, and the objects and lists that this leaves empty."""
+        self.changes.append(f"- {_named(keys)}")
+        self._accept(self._without(keys), keys)
+        while (keys := keys[:-1]) and self._is_empty(keys):
+            self._accept(self._without(keys), keys)
+
+    def _accept(self, text: str, keys: Keys) -> None:
+        """Take an edited text, unless it differs in a value that is not at `keys`."""
+        # Removing from a list moves the later items.
+        edited = tuple(keys[:-1] if isinstance(keys[-1], int) else keys)
+        before = dict(_leaves(self._values, (), edited))
+        self._take(text)
+        if dict(_leaves(self._values, (), edited)) != before:
+            raise ValidationError("Editing it would change other settings in it.")
+
+    def _take(self, text: str) -> None:
+        # Each edit is parsed again, so that a text that no longer parses is never written.
+        try:
+            self._values = self._parse(text)
+        except ValueError as error:
+            raise ValidationError(f"It can't be parsed. {error}.") from error
+        if not isinstance(self._values, dict):
+            raise ValidationError("It does not hold an object.")
+        self.text = text
+
+    def _find(self, keys: Keys) -> Any:
+        value: Any = self._values
+        for key in keys:
+            if isinstance(value, list):
+                value = dict(enumerate(value))
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    @abstractmethod
+    def _parse(self, text: str) -> Any: ...
+
+    @abstractmethod
+    def _with(self, keys: Keys, value: Any) -> str: ...
+
+    @abstractmethod
+    def _without(self, keys: Keys) -> str: ...
+
+    @abstractmethod
+    def _is_empty(self, keys: Keys) -> bool: ...
+
+
+class _Json(Document):
+    def __init__(self, text: str) -> None:
+        if jsonc.is_blank(text):
+            text += "\n{}\n" if text else "{}\n"
+        super().__init__(text)
+
+    def _parse(self, text: str) -> Any:
+        return jsonc.loads(text)
+
+    def _with(self, keys: Keys, value: Any) -> str:
+        return jsonc.put(self.text, keys, value)
+
+    def _without(self, keys: Keys) -> str:
+        return jsonc.remove(self.text, keys)
+
+    def _is_empty(self, keys: Keys) -> bool:
+        return jsonc.is_empty(self.text, keys)
+
+
+class _Toml(Document):
+    def _parse(self, text: str) -> Any:
+        return tomllib.loads(text)
+
+    def _with(self, keys: Keys, value: Any) -> str:
+        if isinstance(value, dict) and not self.has(keys):
+            # A table at the end disturbs nothing, but can't extend an inline table.
+            with suppress(tomllib.TOMLDecodeError):
+                return self._with_last_table(keys, value)
+        root, parent = self._opened(keys[:-1])
+        parent[keys[-1]] = value
+        return self._ended_alike(root.as_string())
+
+    def _without(self, keys: Keys) -> str:
+        root, parent = self._opened(keys[:-1])
+        # tomlkit counts the comments above the next table as the end of this one.
+        comments = _closing_comments(parent[keys[-1]])
+        if comments:
+            return self._without_table(root, parent, keys[-1], comments)
+        del parent[keys[-1]]
+        text: str = root.as_string()
+        if not self.text.endswith(("\n\n", "\n\r\n")) and text.endswith(("\n\n", "\n\r\n")):
+            return text.removesuffix("\n").removesuffix("\r")
+        return text
+
+    def _with_last_table(self, keys: Keys, table: dict[Any, Any]) -> str:
+        import tomlkit
+
+        for key in reversed(keys):
+            table = {key: table}
+        gap = "\n" if self.text.endswith("\n") else "\n\n"
+        text = self._ended_alike((self.text and self.text + gap) + tomlkit.dumps(table))
+        self._parse(text)
+        return text
+
+    def _without_table(self, root: Any, parent: Any, key: str | int, comments: list[str]) -> str:
+        """The text without a table, but with the comments that followed its last value."""
+        import tomlkit
+
+        marker = tomlkit.table()
+        marker.comment(_MARKER)
+        parent[key] = marker
+        lines = root.as_string().splitlines(keepends=True)
+        at = next(n for n, line in enumerate(lines) if _MARKER in line)
+        below = "".join(lines[at + 1 :]).lstrip("\r\n")
+        return "".join(lines[:at] + comments).lstrip("\r\n") + below
+
+    def _is_empty(self, keys: Keys) -> bool:
+        # An empty table that is still there has a heading that the user wrote.
+        return False
+
+    def _opened(self, keys: Keys) -> tuple[Any, Any]:
+        """tomlkit's document, and its table at `keys`."""
+        import tomlkit
+
+        table: Any = tomlkit.parse(self.text)
+        root = table
+        for key in keys:
+            table = table[key]
+        return root, table
+
+    def _ended_alike(self, text: str) -> str:
+        """An edited text with CR LF on every line, if the file had that."""
+        if 0 < self.text.count("\r\n") == self.text.count("\n"):
+            return text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return text
+
+
+def parse(path: Path, text: str) -> Document:
+    return _Toml(text) if path.suffix == ".toml" else _Json(text)
+
+
+def _leaves(value: Any, keys: tuple[str | int, ...], skipped: Keys) -> Iterator[tuple[Keys, str]]:
+    """Each plain value with its keys, but none at or under `skipped`."""
+    if keys == skipped:
+        return
+    if not isinstance(value, dict | list):
+        yield keys, repr(value)
+        return
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _leaves(part, (*keys, key), skipped)
+
+
+def _closing_comments(item: Any) -> list[str]:
+    """The comment lines after the last value of a TOML table, with the blank ones among them."""
+    lines = item.as_string().splitlines(keepends=True) if hasattr(item, "as_string") else []
+    closing: list[str] = []
+    while lines and lines[-1].strip()[:1] in ("", "#"):
+        closing.insert(0, lines.pop())
+    while closing and not closing[0].strip():
+        del closing[0]
+    return closing
+
+
+def _named(keys: Keys) -> str:
+    return ".".join(map(str, keys))

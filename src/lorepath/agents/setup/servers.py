@@ -1,0 +1,128 @@
+"""Lorepath's entry among a client's MCP servers."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from lorepath.agents.setup import commands
+from lorepath.agents.setup.clients import Client
+from lorepath.agents.setup.commands import Call
+from lorepath.agents.setup.documents import Document
+from lorepath.errors import ValidationError
+from lorepath.settings import variable
+from lorepath.stores import target as targets
+from lorepath.stores.target import Target
+
+NAME = "lorepath"
+_STORE_VARIABLES = ("LOREPATH_DB", "MEMORY_BACKEND", "MEMORY_SQLITE_PATH")
+
+
+class Server(NamedTuple):
+    """What the hooks must know of the server's entry, to agree with it."""
+
+    name: str
+    # None for the default store, which needs no mention.
+    store: Target | None
+    # Whether the store was asked for just now, so that an earlier one must go.
+    is_store_new: bool
+    project: str | None
+
+
+def ours(client: Client, document: Document) -> dict[str, Call]:
+    """The entries that run Lorepath, by name."""
+    entries = document.get([client.servers_key], dict)
+    return {name: call for name, entry in entries.items() if (call := _call(entry))}
+
+
+def add(client: Client, document: Document, program: list[str], db: str | None) -> Server:
+    """Add the entry, or update an earlier one. That keeps its name, which permissions refer to."""
+    calls = ours(client, document)
+    name = NAME if NAME in calls else next(iter(calls), NAME)
+    keys = [client.servers_key, name]
+    if name not in calls and document.has(keys):
+        raise ValidationError(f"Its server named {NAME} is an address, or another program.")
+    arguments = list(calls[name].arguments) if name in calls else []
+    if "serve" not in arguments:
+        arguments.insert(0, "serve")
+    env = dict(document.get([*keys, client.env_key], dict))
+    store = None if db else _store_of(arguments, env)
+    if store is None:
+        store = _store_in_force(db)
+        if store or db:
+            arguments = _name_store(store, arguments, env)
+    project = commands.take(arguments, "--project")[0] or env.get("LOREPATH_PROJECT")
+    if client.project and not project:
+        arguments += ["--project", client.project]
+    old = {key: part for key, part in document.get(keys, dict).items() if key != client.env_key}
+    entry = old | _launch(client, [*program, *arguments])
+    if env or (document.has([*keys, client.env_key]) and not db):
+        entry[client.env_key] = env
+    document.put(keys, entry)
+    return Server(name, store, bool(db), project if project and "${" not in str(project) else None)
+
+
+def remove(client: Client, document: Document) -> None:
+    for name in ours(client, document):
+        document.remove([client.servers_key, name])
+
+
+def _call(entry: Any) -> Call | None:
+    if not isinstance(entry, dict):
+        return None
+    command, arguments = entry.get("command"), entry.get("args", [])
+    if isinstance(command, list):
+        return commands.recognize(command)
+    return commands.recognize([command, *arguments]) if isinstance(arguments, list) else None
+
+
+def _launch(client: Client, words: list[str]) -> dict[str, Any]:
+    typed = {"type": client.server_type} if client.server_type else {}
+    if client.joins_arguments:
+        return {**typed, "command": words}
+    return {**typed, "command": words[0], "args": words[1:]}
+
+
+def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
+    """The store that an earlier entry names, if it names one."""
+    db, backend = (commands.take(arguments, option)[0] for option in ("--db", "--backend"))
+    if not (db or backend or any(env.get(name) for name in _STORE_VARIABLES)):
+        return None
+    with _environment(dict.fromkeys(_STORE_VARIABLES, "") | dict(env)):
+        return targets.choose(db, backend)
+
+
+def _store_in_force(db: str | None) -> Target | None:
+    store = targets.choose(db)
+    # Some clients hide XDG_DATA_HOME from a server, which would then open another default store.
+    return None if store.default and not variable("XDG_DATA_HOME") else store
+
+
+def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any]) -> list[str]:
+    """Have an entry name this store and no other. Changes `env`, and returns the arguments."""
+    for option in ("--db", "--backend"):
+        arguments = commands.take(arguments, option)[1]
+    for name in _STORE_VARIABLES:
+        env.pop(name, None)
+    if store is None:
+        return arguments
+    if not store.password:
+        return [*arguments, "--db", str(store)]
+    # Every user of the machine can read a command line.
+    credentials = f"{quote(store.user or '', safe='')}:{quote(store.password, safe='')}"
+    place = str(store).partition("://")[2].rpartition("@")[2]
+    env["LOREPATH_DB"] = f"{store.scheme}://{credentials}@{place}"
+    return arguments
+
+
+@contextmanager
+def _environment(variables: Mapping[str, Any]) -> Iterator[None]:
+    """Set variables for a block, as the client does for the server."""
+    before = dict(os.environ)
+    try:
+        os.environ.update({name: str(value) for name, value in variables.items()})
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

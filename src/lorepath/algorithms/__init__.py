@@ -1,0 +1,1 @@
+"""Questions about links: traversal, paths, cycles, and the order of work."""

@@ -1,0 +1,161 @@
+"""Which links to end so that a group has no cycle: a small feedback arc set.
+
+To find a smallest is NP-hard. So two greedy passes each give a set of which no link is needless,
+and a search with a small budget then looks for a better one.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+from lorepath.algorithms.traversal import digraph
+from lorepath.algorithms.traversal.budget import Budget, OutOfWork
+from lorepath.algorithms.traversal.digraph import Arc
+from lorepath.base import cancellation
+from lorepath.domain.records import LinkRecord
+
+# The links that make each arc. To cut an arc is to end them all.
+Links = Mapping[Arc, list[LinkRecord]]
+# The lower, the better: fewer of a mirror's links, which only their source can end; then fewer
+# links; then weaker; then newer.
+_Price = tuple[int, int, float, int, int]
+
+_SEARCH_WORK = 100_000
+_DEEPEST_SEARCH = 12
+
+
+def of_group(links: Links) -> list[LinkRecord]:
+    """The links to end so that a group has no cycle, the weakest and newest first."""
+    own_loops = {(near, far) for near, far in links if near == far}
+    dearest_first = sorted(links.keys() - own_loops, key=lambda arc: _price(links, [arc]))[::-1]
+    order = _mostly_forward(dearest_first)
+    place = {node: at for at, node in enumerate(order)}
+    forward_first = sorted(dearest_first, key=lambda arc: _is_backward(arc, place))
+    greedy = [_refused(arcs, order) for arcs in (dearest_first, forward_first)]
+    best = min(greedy, key=lambda arcs: _price(links, arcs))
+    if (better := _improved(links, dearest_first, best)) != best:
+        # A later cut of that search may have made an earlier one needless.
+        best = _refused(sorted(dearest_first, key=better.__contains__), order)
+    cuts = [link for arc in best | own_loops for link in links[arc]]
+    return sorted(cuts, key=lambda link: (link.strength, -link.valid_from, -link.key))
+
+
+def _price(links: Links, arcs: Iterable[Arc]) -> _Price:
+    cut = [link for arc in arcs for link in links[arc]]
+    return (
+        sum(bool(link.owner) for link in cut),
+        len(cut),
+        round(sum(link.strength for link in cut), 9),
+        -sum(link.valid_from for link in cut),
+        -sum(link.key for link in cut),
+    )
+
+
+def _is_backward(arc: Arc, place: Mapping[int, int]) -> bool:
+    near, far = arc
+    return place[near] > place[far]
+
+
+def _mostly_forward(arcs: Collection[Arc]) -> list[int]:
+    """An order of the nodes that few arcs go against, after Eades, Lin and Smyth.
+
+    A node that no arc leaves goes to the back. Otherwise one that none enters, or else the one with
+    the most more leaving than entering, goes to the front. Its arcs then no longer count.
+    """
+    leaving: dict[int, set[int]] = defaultdict(set)
+    entering: dict[int, set[int]] = defaultdict(set)
+    for near, far in arcs:
+        leaving[near].add(far)
+        entering[far].add(near)
+
+    def turn(node: int) -> tuple[bool, int, int]:
+        is_between = bool(leaving[node] and entering[node])
+        return is_between, len(entering[node]) - len(leaving[node]), node
+
+    unplaced = {*leaving, *entering}
+    queue = sorted(map(turn, unplaced))
+    front: list[int] = []
+    back: list[int] = []
+    while queue:
+        first = heapq.heappop(queue)
+        *_, node = first
+        if node not in unplaced or first != turn(node):
+            continue
+        unplaced.remove(node)
+        (front if leaving[node] else back).append(node)
+        for neighbour in leaving[node] | entering[node]:
+            leaving[neighbour].discard(node)
+            entering[neighbour].discard(node)
+            heapq.heappush(queue, turn(neighbour))
+    return front + back[::-1]
+
+
+def _refused(arcs: Iterable[Arc], first_order: list[int]) -> set[Arc]:
+    """Take the arcs in turn, and refuse each that would close a cycle with those taken.
+
+    A topological order is kept up to date, so only an arc against it needs a search, and only
+    between its ends.
+    """
+    order = list(first_order)
+    place = {node: at for at, node in enumerate(order)}
+    successors: dict[int, list[int]] = defaultdict(list)
+    refused = set()
+    for near, far in cancellation.checked(arcs):
+        low, high = place[far], place[near]
+        if low < high:
+            reached = _reached(far, near, successors, place)
+            if near in reached:
+                refused.add((near, far))
+                continue
+            between = order[low : high + 1]
+            order[low : high + 1] = sorted(between, key=reached.__contains__)
+            place.update(zip(order[low : high + 1], range(low, high + 1), strict=True))
+        successors[near].append(far)
+    return refused
+
+
+def _reached(
+    start: int, goal: int, successors: Mapping[int, list[int]], place: Mapping[int, int]
+) -> set[int]:
+    """The nodes that the start leads to, up to the goal's place in the order, or the goal."""
+    reached = {start}
+    pending = [start]
+    while pending and goal not in reached:
+        for successor in successors[pending.pop()]:
+            if successor not in reached and place[successor] <= place[goal]:
+                reached.add(successor)
+                pending.append(successor)
+    return reached
+
+
+def _improved(links: Links, dearest_first: list[Arc], best: set[Arc]) -> set[Arc]:
+    """Branch and bound: one arc of a shortest cycle must go, so try each, the cheapest first."""
+    budget = Budget(work=_SEARCH_WORK)
+
+    def search(cut: set[Arc], kept: set[Arc], depth: int) -> None:
+        nonlocal best
+        budget.spend(len(dearest_first))
+        cycle = _a_short_cycle([arc for arc in dearest_first if arc not in cut])
+        if not cycle:
+            best = cut
+        if depth == 0:
+            return
+        for arc in sorted(set(cycle) - kept, key=lambda arc: _price(links, [arc])):
+            if _price(links, cut | {arc}) < _price(links, best):
+                search(cut | {arc}, kept, depth - 1)
+            kept = kept | {arc}
+
+    with suppress(OutOfWork):
+        for depth in range(1, min(len(best), _DEEPEST_SEARCH) + 1):
+            search(set(), set(), depth)
+    return best
+
+
+def _a_short_cycle(arcs: list[Arc]) -> list[Arc]:
+    graph = digraph.of_links([near for near, _ in arcs], [far for _, far in arcs])
+    group = next(digraph.cyclic_components(graph), None)
+    if group is None:
+        return []
+    nodes = digraph.shortest_cycle(group)
+    return list(zip(nodes, [*nodes[1:], nodes[0]], strict=True))

@@ -1,0 +1,77 @@
+"""The cycles of a graph whose arcs have types, and which take links of more than one."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from lorepath.algorithms.traversal import digraph
+from lorepath.algorithms.traversal.digraph import Digraph
+from lorepath.base import cancellation
+
+# The types of the links that make each arc.
+ArcTypes = Mapping[tuple[int, int], set[str]]
+
+# Once a cycle has been found, no more places are tried than this for a shorter one.
+_PLACES_TRIED = 200
+
+
+def blocks(group: Digraph, types: ArcTypes) -> Iterator[Digraph]:
+    """The blocks of a strongly connected group that have arcs of several types.
+
+    Just these have a mixed cycle. Two cycles of one type each that only touch make none.
+    """
+    for block in digraph.blocks(group):
+        arcs = ((near, far) for near, successors in block.items() for far in successors)
+        if len(block) > 1 and len(set[str]().union(*(types[arc] for arc in arcs))) > 1:
+            yield block
+
+
+def is_mixed(cycle: list[int], types: ArcTypes) -> bool:
+    return len(set[str]().union(*(types[arc] for arc in pairwise([*cycle, cycle[0]])))) > 1
+
+
+def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
+    """A mixed cycle of a block, from its lowest node. In a small block, a shortest one."""
+    best = digraph.shortest_cycle(block)
+    if is_mixed(best, types):
+        return best
+    best = []
+    # Somewhere on it, an arc of one type is followed by an arc of another.
+    for tried, (node, type) in enumerate(_changes_of_type(block, types)):
+        cancellation.check()
+        if best and tried > _PLACES_TRIED:
+            break
+        longest = len(best) - 1 if best else len(block)
+        best = _leaving_by(block, types, node, type, longest) or best
+    lowest = best.index(min(best))
+    return best[lowest:] + best[:lowest]
+
+
+def _changes_of_type(block: Digraph, types: ArcTypes) -> Iterator[tuple[int, str]]:
+    """Each node, with each type that leaves it while another type enters it."""
+    entering: dict[int, set[str]] = {node: set() for node in block}
+    for near, successors in block.items():
+        for far in successors:
+            entering[far] |= types[near, far]
+    for node, successors in block.items():
+        for type in sorted(set[str]().union(*(types[node, far] for far in successors))):
+            if entering[node] != {type}:
+                yield node, type
+
+
+def _leaving_by(block: Digraph, types: ArcTypes, start: int, type: str, longest: int) -> list[int]:
+    """A shortest cycle that leaves the node by this type and comes back by another, or []."""
+    came_from = {node: start for node in block[start] if type in types[start, node]}
+    frontier = list(came_from)
+    for _ in range(longest - 1):
+        level = []
+        for node in frontier:
+            for successor in block[node]:
+                if successor == start and types[node, start] != {type}:
+                    return digraph.way_to(node, start, came_from)
+                if successor != start and successor not in came_from:
+                    came_from[successor] = node
+                    level.append(successor)
+        if not level:
+            break
+        frontier = level
+    return []

@@ -1,0 +1,85 @@
+"""The constraints on a path: allowed hops, time, nodes to avoid and a required tag."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from lorepath.algorithms.traversal.hops import DIRECTIONS, Hops
+from lorepath.base import times, validate
+from lorepath.base.text import quoted
+from lorepath.base.times import Moment
+from lorepath.domain.records import Ref
+from lorepath.errors import ValidationError
+from lorepath.search import names
+from lorepath.stores import link_types
+from lorepath.stores.protocol import NOW, Filter, Store, View
+
+
+class Constraints(NamedTuple):
+    hops: Hops = Hops()
+    view: View = NOW
+    avoid: frozenset[int] = frozenset()
+    # A tag that a node between the ends must have.
+    through: str | None = None
+    # The arguments that narrowed the search, for telling the caller what is in the way.
+    arguments: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        *,
+        via: Iterable[str] | None,
+        exclude: Iterable[str] | None,
+        exclude_tags: Iterable[str] | None,
+        ends: Collection[Ref],
+        through: str | None,
+        direction: str,
+        as_of: Moment | None,
+    ) -> "Constraints":
+        """Validate a caller's arguments, and resolve their names and tags."""
+        kinds = link_types.read_kinds(store, via, "via")
+        direction = validate.choice(direction, "direction", DIRECTIONS)
+        avoid = _excluded(store, exclude, ends)
+        avoided_tags = validate.sought_tags(exclude_tags, "exclude_tags")
+        tag = _tag(through)
+        given = {
+            "via": kinds,
+            "exclude": avoid,
+            "exclude_tags": avoided_tags,
+            "through": tag,
+            "direction": direction != "both",
+            "as_of": as_of,
+        }
+        if avoided_tags:
+            # An end may have the tag: a path from a daily note can still avoid all the others.
+            tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
+            avoid |= tagged.difference(end.key for end in ends)
+        # Only a one-way search needs the list of link types.
+        imported = [] if direction == "both" else link_types.imported_types(store)
+        return cls(
+            hops=Hops.of(kinds, direction, imported),
+            view=View(as_of=times.parse_asked(as_of, "as_of")),
+            avoid=avoid,
+            through=tag,
+            arguments=tuple(name for name, value in given.items() if value),
+        )
+
+
+def _excluded(store: Store, exclude: Iterable[str] | None, ends: Collection[Ref]) -> frozenset[int]:
+    distinct_names = list(dict.fromkeys(validate.strings(exclude, "exclude")))
+    if not distinct_names:
+        return frozenset()
+    keys = frozenset(ref.key for ref in names.resolve_all(store, distinct_names))
+    for end in ends:
+        if end.key in keys:
+            raise ValidationError(
+                f"exclude names {quoted(end.title)}, an end of the path. Leave it out of exclude."
+            )
+    return keys
+
+
+def _tag(through: str | None) -> str | None:
+    if not through:
+        return None
+    tags = validate.sought_tags([validate.sought(through, "through")], "through")
+    return tags[0] if tags else None

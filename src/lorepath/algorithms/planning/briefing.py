@@ -1,0 +1,306 @@
+"""The briefing: what to know on starting work in a project, in a fixed amount of text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lorepath import limits
+from lorepath.algorithms.planning import waiting
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.base.text import counted, one_line, printable, sentences
+from lorepath.domain.hashes import CONFLICT_TAG
+from lorepath.domain.ownership import ACCEPTED_TAG, RECORD_TAG
+from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
+from lorepath.model import STALE, Briefing, Hit
+from lorepath.repository import checkouts, documents, selecting
+from lorepath.repository.anchors import following
+from lorepath.repository.anchors.checker import Checker
+from lorepath.repository.at_hand import AtHand
+from lorepath.repository.git import Repository
+from lorepath.search.hits import hits
+from lorepath.stores import claims
+from lorepath.stores.protocol import Filter, Store
+
+_MOST_RECENT = 10
+# The most of the text that is kept free for recent memories, and that those about files may take.
+_RECENT_SHARE = 0.25
+_FILES_SHARE = 0.5
+# What the text needs besides its rows, and what a row needs besides its own texts.
+_FRAME = 480
+_STALE_FRAME = 150
+_MOST_STALE = 5
+_MOST_CONFLICTS = 5
+_CHECKED_AT_ONCE = 32
+_ROW_FRAME = 36
+_MOST_FILES_NAMED = 3
+_OTHER_PROJECTS = (
+    "The store has other projects. If this one had another name, `lorepath projects` lists it."
+)
+_TRY_INIT = "`lorepath init` brings in this repository's decision records, docs and README."
+
+
+class Asked(NamedTuple):
+    project: str | None
+    checkout: Repository | None
+    # The files to lead with.
+    paths: Sequence[str]
+    # The most characters that the text may have.
+    most: int
+    # Something that the reader should know besides.
+    note: str | None = None
+
+
+@dataclass
+class _Section:
+    where: Filter
+    # The keys of its memories, where the filter alone does not select them.
+    keys: set[int] | None = None
+    rows: dict[int, Hit] = field(default_factory=dict)
+    # Whether a stale memory stays in it, with its mark.
+    keeps_stale: bool = True
+    # The keys of the memories that pass the filter, and yet are not of it.
+    without: frozenset[int] = frozenset()
+
+
+class _Sections(NamedTuple):
+    """The sections that take turns at the room: all but the recent memories."""
+
+    in_progress: _Section
+    key_memories: _Section
+    open_problems: _Section
+    ready_tasks: _Section
+
+
+class _Sheet:
+    """The sections, and the room that is left for their rows. No memory is in two."""
+
+    def __init__(self, store: Store, checker: Checker, room: int) -> None:
+        self._store = store
+        self._checker = checker
+        self.room = room
+        self.shown: set[int] = set()
+        # The stale memories that have left their sections, and those of them that have found room.
+        self.stale: set[int] = set()
+        self.needs_checking: list[Hit] = []
+
+    def candidates(self, section: _Section) -> dict[int, Hit]:
+        """The section's most important memories, more than there can be room for."""
+        most = len(self.shown) + self.room // (2 * _ROW_FRAME)
+        if section.keys is None:
+            rows = self._store.browse(section.where, most + len(section.without))
+        else:
+            rows = self._store.sort_keys(section.keys, most)
+        keys = [row.key for row in rows if row.key not in section.without]
+        return hits(self._store, keys[:most])
+
+    def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
+        """The rows with their stale marks. A few are checked at a time, since most find no room."""
+        for batch in batched(rows.items(), _CHECKED_AT_ONCE):
+            self._checker.mark(hit for _, hit in batch)
+            yield from batch
+
+    def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
+        """Give the section this row. Returns False if there is no room for it."""
+        if key in self.shown or key in self.stale:
+            return True
+        size = row_size(hit)
+        if hit.stale and not section.keeps_stale:
+            self._set_aside(key, hit, keep_free)
+            return True
+        if size > self.room - keep_free:
+            return False
+        self.room -= size
+        self.shown.add(key)
+        section.rows[key] = hit
+        return True
+
+    def _set_aside(self, key: int, hit: Hit, keep_free: int) -> None:
+        if not self.stale:
+            self.room -= _STALE_FRAME
+        self.stale.add(key)
+        if len(self.needs_checking) < _MOST_STALE and row_size(hit) <= self.room - keep_free:
+            self.room -= row_size(hit)
+            self.needs_checking.append(hit)
+
+    def fill(self, sections: Sequence[_Section], *, keep_free: int) -> None:
+        """Give each section a row in turn, so that a long one crowds out no other."""
+        queues = [(section, self.marked(self.candidates(section))) for section in sections]
+        while queues:
+            queues = [
+                (section, rows)
+                for section, rows in queues
+                if (row := next(rows, None)) and self.add(section, *row, keep_free=keep_free)
+            ]
+
+    def left_out(self, section: _Section) -> int:
+        placed = self.shown | self.stale | section.without
+        if section.keys is not None:
+            return len(section.keys - placed)
+        return self._store.count(section.where) - len(self._store.narrow(placed, section.where))
+
+
+def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
+    project, checkout, paths = asked.project, asked.checkout, asked.paths
+    checker = Checker(store, at_hand)
+    ours = selecting.with_global(store, project)
+    # Mirrored decision records get only the room that the stored memories leave.
+    record_keys = frozenset(store.keys(ours.replace(tags=(RECORD_TAG,))))
+    records = _Section(ours.replace(tags=(ACCEPTED_TAG,), still_holds=True))
+    sections = _sections(store, ours, record_keys)
+    in_progress, key_memories, open_problems, ready_tasks = sections
+    since = times.now() - limits.BRIEF_DAYS * times.DAY
+    own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
+    recent = _Section(own_notes.replace(created_after=since), without=record_keys)
+
+    note = sentences(_note(store, project, checkout), asked.note)
+    heading = printable(one_line(project or "", limits.BRIEF_TITLE))
+    sheet = _Sheet(store, checker, asked.most - _FRAME - len(heading) - len(note or ""))
+    conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
+    _list_conflicts(store, sheet, conflicts)
+    left_out_about_files = 0
+    if paths:
+        needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
+        left_out_about_files = _lead_with(store, sheet, needles, ours, sections)
+
+    _fill(store, sheet, sections, recent)
+    left_out_records = 0
+    if record_keys:
+        sheet.fill([records], keep_free=0)
+        key_memories.rows |= records.rows
+        left_out_records = sheet.left_out(records)
+
+    left_out = {
+        "key_memories": sheet.left_out(key_memories) + left_out_records,
+        "open_problems": sheet.left_out(open_problems),
+        "ready_tasks": sheet.left_out(ready_tasks),
+        "recent": sheet.left_out(recent),
+    }
+    if paths:
+        left_out["files"] = left_out_about_files
+    if in_progress.keys:
+        left_out["in_progress"] = sheet.left_out(in_progress)
+    if conflicts.rows:
+        left_out["conflicts"] = sheet.left_out(conflicts)
+    if sheet.stale:
+        left_out["needs_checking"] = len(sheet.stale) - len(sheet.needs_checking)
+    if not note and not sheet.shown and not sheet.stale:
+        note = _note_if_empty(store, project, checkout)
+    return Briefing(
+        project=project,
+        key_memories=list(key_memories.rows.values()),
+        open_problems=list(open_problems.rows.values()),
+        ready_tasks=list(ready_tasks.rows.values()),
+        recent=list(recent.rows.values()),
+        left_out=left_out,
+        note=sentences(note, checker.note),
+        in_progress=list(in_progress.rows.values()),
+        conflicts=list(conflicts.rows.values()),
+        needs_checking=sheet.needs_checking,
+    )
+
+
+def row_size(hit: Hit) -> int:
+    """The most characters that a hit's row can take in the text."""
+    title = min(len(printable(hit.title)), limits.BRIEF_TITLE)
+    snippet = min(len(printable(hit.snippet)), limits.BRIEF_SNIPPET)
+    others = [hit.id, hit.type, hit.status or "", hit.why or ""]
+    if hit.claimed_by:
+        others.append(f"claimed by {hit.claimed_by}")
+    if hit.stale:
+        others += [STALE, *hit.stale]
+    return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
+
+
+def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Sections:
+    claimed = claims.claimed_keys(store)
+    if claimed:
+        claimed = set(store.narrow(claimed, ours.replace(status="open")))
+    still_true = ours.replace(memory_types=KEY_TYPES, still_holds=True)
+    return _Sections(
+        in_progress=_Section(ours, keys=claimed),
+        key_memories=_Section(still_true, keeps_stale=False, without=record_keys),
+        open_problems=_Section(ours.replace(memory_types=PROBLEM_TYPES, status="open")),
+        ready_tasks=_Section(ours, keys=waiting.ready_tasks(store, ours) - claimed),
+    )
+
+
+def _fill(store: Store, sheet: _Sheet, sections: _Sections, recent: _Section) -> None:
+    """Fill the sections, and then give the recent memories the room that was kept for them."""
+    newest = hits(store, _newest(store, recent, set()))
+    for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
+    sheet.fill(sections, keep_free=for_recent)
+    unshown = _newest(store, recent, sheet.shown | sheet.stale)
+    for key, hit in sheet.marked(hits(store, unshown)):
+        if not sheet.add(recent, key, hit):
+            break
+
+
+def _newest(store: Store, section: _Section, placed: set[int]) -> list[int]:
+    """The keys of the section's last created memories, apart from those that have a place."""
+    passed_over = placed | section.without
+    latest = store.newest(section.where, len(passed_over) + _MOST_RECENT)
+    return [key for key in latest if key not in passed_over][:_MOST_RECENT]
+
+
+def _list_conflicts(store: Store, sheet: _Sheet, conflicts: _Section) -> None:
+    keys = [row.key for row in store.browse(conflicts.where, _MOST_CONFLICTS)]
+    if not keys:
+        return
+    sheet.room -= _STALE_FRAME
+    memories = store.memories(keys, chars=0)
+    for key, hit in sheet.marked(hits(store, keys)):
+        hit.why = one_line(memories[key].open_conflict or "", limits.BRIEF_TITLE)
+        sheet.add(conflicts, key, hit)
+
+
+def _lead_with(
+    store: Store,
+    sheet: _Sheet,
+    needles: dict[str, tuple[str, ...]],
+    ours: Filter,
+    sections: _Sections,
+) -> int:
+    """Put what is known about these files first. Returns how many such memories find no room."""
+    every_needle = tuple(sorted(set().union(*needles.values())))
+    about = _Section(ours.replace(files=every_needle, still_holds=True))
+    candidates = sheet.candidates(about)
+    problems = set(store.narrow(candidates, sections.open_problems.where))
+    memories = store.memories(candidates)
+    keep_free = int(sheet.room * (1 - _FILES_SHARE))
+    for key, hit in sheet.marked(candidates):
+        lines = memories[key].file_lines or ""
+        named = [path for path in needles if any(needle in lines for needle in needles[path])]
+        hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
+        section = sections.key_memories
+        if key in (sections.in_progress.keys or ()):
+            section = sections.in_progress
+        elif key in problems:
+            section = sections.open_problems
+        elif key in (sections.ready_tasks.keys or ()):
+            section = sections.ready_tasks
+        if not sheet.add(section, key, hit, keep_free=keep_free):
+            break
+    return sheet.left_out(about)
+
+
+def _note(store: Store, project: str | None, checkout: Repository | None) -> str | None:
+    """A warning of memories that may be missing: an earlier name's, or with no project, all."""
+    if project is not None:
+        return checkouts.earlier_name_note(store, project, checkout) if checkout else None
+    count = len(selecting.names(store))
+    if not count:
+        return None
+    return (
+        f"No project is set, so this has only global memories. The store has "
+        f"{counted(count, 'project')} too: name one to be briefed on it."
+    )
+
+
+def _note_if_empty(store: Store, project: str | None, checkout: Repository | None) -> str | None:
+    """Where an empty briefing's memories may be: under another name, or in the repository."""
+    is_mirrored = project is None or selecting.mirror_origins(store, project)
+    return sentences(
+        _OTHER_PROJECTS if selecting.names(store) - {project} else None,
+        _TRY_INIT if checkout and not is_mirrored and documents.has_any(checkout) else None,
+    )

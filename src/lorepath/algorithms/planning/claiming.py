@@ -1,0 +1,111 @@
+"""Taking a task in one atomic step, and giving it up."""
+
+from typing import NamedTuple
+
+from lorepath.algorithms.planning import waiting, work_order
+from lorepath.base import times
+from lorepath.base.text import counted, printable, quoted
+from lorepath.errors import ConflictError, ValidationError
+from lorepath.model import Claimed, Hit
+from lorepath.search import names
+from lorepath.stores import claims
+from lorepath.stores.claims import Claim
+from lorepath.stores.protocol import Filter, Store, WriteSet
+
+_BLOCKERS_NAMED = 5
+
+
+class Asked(NamedTuple):
+    # A task's id or title. With None, the first free one that passes the filter.
+    memory: str | None
+    where: Filter
+    claimant: str
+    minutes: float
+
+
+def claim(store: Store, asked: Asked) -> Claimed:
+    def plan() -> tuple[WriteSet, Claimed]:
+        if asked.memory:
+            key = _free_to_take(store, asked.memory, asked.claimant)
+        else:
+            free = waiting.ready_tasks(store, asked.where) - claims.claimed_keys(store)
+            if not free:
+                return WriteSet(), Claimed(None, None, _why_none(store, asked.where))
+            key = store.sort_keys(free, 1)[0].key
+        task = _row(store, key)
+        every = claims.every(store)
+        earlier = every.get(task.id)
+        new = Claim(asked.claimant, times.now() + round(asked.minutes * 60 * times.SECOND))
+        task.claimed_by, task.claimed_until = new.claimant, times.to_datetime(new.until)
+        result = Claimed(task, task.claimed_until)
+        if earlier and earlier.claimant != new.claimant:
+            result.note = (
+                f"{printable(earlier.claimant)} had it, and that claim ran out at "
+                f"{times.to_iso(earlier.until)}. Some of the work may be done."
+            )
+        return WriteSet(meta=claims.meta_for(every | {task.id: new})), result
+
+    return store.write(plan)
+
+
+def release(store: Store, memory: str, claimant: str, *, force: bool) -> Claimed:
+    def plan() -> tuple[WriteSet, Claimed]:
+        ref = names.resolve(store, memory)
+        every = claims.every(store)
+        old = every.get(ref.id)
+        task = _row(store, ref.key)
+        task.claimed_by = task.claimed_until = None
+        if old is None or not (old.holds or old.claimant == claimant):
+            return WriteSet(), Claimed(task, None, "Nobody had claimed it.")
+        if old.claimant != claimant and not force:
+            raise ConflictError(f"{_taken(task, old)} `lorepath release --force` frees it.")
+        del every[ref.id]
+        return WriteSet(meta=claims.meta_for(every)), Claimed(task, None, "It is free again.")
+
+    return store.write(plan)
+
+
+def _free_to_take(store: Store, memory: str, claimant: str) -> int:
+    ref = names.resolve(store, memory)
+    task = _row(store, ref.key)
+    held = claims.holding(store).get(ref.id)
+    if not store.narrow([ref.key], waiting.OPEN_WORK):
+        state = "is done" if task.status == "done" else "is no open task or problem"
+        raise ValidationError(f"{quoted(task.title)} {state}, so it can't be claimed.")
+    if held and held.claimant != claimant:
+        raise ConflictError(_taken(task, held))
+    if task.stage and not held:
+        awaited = task.waits_for or []
+        named = [
+            f"{quoted(one.name)} (ID: {printable(one.id)})" for one in awaited[:_BLOCKERS_NAMED]
+        ]
+        why = f"still waits for {', '.join(named)}" if named else "is deferred"
+        raise ValidationError(f"{quoted(task.title)} {why}, so it can't be claimed yet.")
+    return ref.key
+
+
+def _row(store: Store, key: int) -> Hit:
+    """A task's row. Its `stage` says only whether it waits for anything."""
+    arcs = waiting.blockers_of(store, {key})
+    (row,) = work_order.rows(
+        store, [key], work_order.Plan(arcs, {key: int(bool(arcs.waiters))}, [])
+    )
+    return row
+
+
+def _taken(task: Hit, claim: Claim) -> str:
+    return (
+        f"{quoted(task.title)} is claimed by {printable(claim.claimant)}, until "
+        f"{times.to_iso(claim.until)}."
+    )
+
+
+def _why_none(store: Store, where: Filter) -> str:
+    tasks = set(store.keys(where.replace(memory_types=("task",), status="open")))
+    if not tasks:
+        return "No task is open here."
+    claimed = len(tasks & claims.claimed_keys(store))
+    return (
+        f"None is free. Of {counted(len(tasks), 'open task')}, {claimed:,} claimed and "
+        f"{len(tasks) - claimed:,} waiting."
+    )

@@ -1,0 +1,239 @@
+"""Which open work waits for which. The work order and the briefing both go by this.
+
+Work waits for what it `DEPENDS_ON` or `REQUIRES`, and for what `BLOCKS` it. A problem waits for the
+tasks that are to solve it, and such a task never waits for that problem. What waited for superseded
+work waits for its successors. A whole waits for its parts, and a part for whatever else its whole
+waits for.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import compress
+from typing import NamedTuple
+
+from lorepath.algorithms.cycles import parts
+from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
+from lorepath.algorithms.traversal.digraph import Digraph
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.domain.vocabulary import DEFERRED, PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.errors import ValidationError
+from lorepath.search import succession
+from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
+
+OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
+
+# In place of a blocker's key: deferred work waits for its time to come.
+LATER = 0
+
+_PART_OF = frozenset({PART_OF})
+_KEYS_PER_QUERY = 20_000
+
+
+class Arcs(NamedTuple):
+    """Who waits for whom, as two columns, which can be sifted without a loop in Python."""
+
+    waiters: list[int]
+    awaited: list[int]
+
+    def add(self, waiter: int, awaited: int) -> None:
+        self.waiters.append(waiter)
+        self.awaited.append(awaited)
+
+    def extend(self, waiters: Iterable[int], awaited: Iterable[int]) -> None:
+        self.waiters.extend(waiters)
+        self.awaited.extend(awaited)
+
+    def of(self, waiters: Container[int]) -> "Arcs":
+        """The arcs from these waiters."""
+        wanted = list(map(waiters.__contains__, self.waiters))
+        return Arcs(list(compress(self.waiters, wanted)), list(compress(self.awaited, wanted)))
+
+    def on(self, awaited: Container[int]) -> "Arcs":
+        """The arcs to these awaited memories."""
+        return self.reversed().of(awaited).reversed()
+
+    def without(self, pairs: Collection[tuple[int, int]]) -> "Arcs":
+        if not pairs:
+            return self
+        wanted = [pair not in pairs for pair in self.pairs()]
+        return Arcs(list(compress(self.waiters, wanted)), list(compress(self.awaited, wanted)))
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        return zip(self.waiters, self.awaited, strict=True)
+
+    def reversed(self) -> "Arcs":
+        return Arcs(self.awaited, self.waiters)
+
+    def by_waiter(self) -> Digraph:
+        awaited: Digraph = defaultdict(list)
+        for waiter, other in self.pairs():
+            awaited[waiter].append(other)
+        return dict(awaited)
+
+
+# Given keys and the types to follow out and in, gives the arcs from those keys.
+ReadArcs = Callable[[Iterable[int], frozenset[str], frozenset[str]], Arcs]
+# Given keys, gives those that are open work.
+OpenAmong = Callable[[set[int]], set[int]]
+
+
+def current_arcs(
+    store: Store, keys: Iterable[int], outgoing: frozenset[str], incoming: frozenset[str]
+) -> Arcs:
+    arcs = Arcs([], [])
+    for batch in batched(sorted(keys), _KEYS_PER_QUERY):
+        found = store.neighbours(batch, outgoing, incoming, NOW, NO_CAP)
+        assert found is not None
+        arcs.extend(found.near, found.far)
+    return arcs
+
+
+def blocking(
+    store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
+) -> Arcs:
+    """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
+    if not parts.are_used(store):
+        return _by_own_links(store, read, waiters, problems, open_among)
+    wholes = _wholes(read, waiters, open_among)
+    above = set(wholes.awaited) - waiters
+    known = waiters | above
+    arcs = _by_own_links(store, read, known, problems, open_among)
+    # What a whole waits for may be a part of it, which only the links from that part show.
+    awaited_by_wholes = set(arcs.of(set(wholes.awaited)).awaited)
+    further = _wholes(read, awaited_by_wholes - known - {LATER}, open_among)
+    part_of = wholes.by_waiter() | further.by_waiter()
+    as_whole = set(wholes.reversed().pairs())
+    for part, other in list(parts.inherited(arcs.without(as_whole).by_waiter(), part_of)):
+        arcs.add(part, other)
+    return arcs.of(waiters) if above else arcs
+
+
+def _wholes(read: ReadArcs, keys: set[int], open_among: OpenAmong) -> Arcs:
+    """The arcs from these parts to their open wholes, and on from those."""
+    arcs = Arcs([], [])
+    seen = set(frontier := keys)
+    while frontier:
+        level = read(frontier, _PART_OF, NO_TYPES)
+        level = level.on(open_among(set(level.awaited)))
+        arcs.extend(*level)
+        frontier = set(level.awaited) - seen
+        seen |= frontier
+    return arcs
+
+
+def _deferred(store: Store, keys: set[int]) -> list[int]:
+    tagged = keys.intersection(store.keys(Filter(tags=(DEFERRED,))))
+    memories = store.memories(tagged).items() if tagged else ()
+    return [key for key, memory in memories if _is_to_come(memory.context.get(DEFERRED))]
+
+
+def _is_to_come(until: object) -> bool:
+    with suppress(ValidationError):
+        return until is True or (isinstance(until, str) and times.parse(until, "") > times.now())
+    return False
+
+
+def _by_own_links(
+    store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
+) -> Arcs:
+    """As `blocking`, without what a part inherits from its wholes."""
+    arcs = read(waiters, WAITING.along, WAITING.against)
+    solving = _solving_tasks(store, read, problems)
+    arcs.extend(*solving)
+
+    awaited = set(arcs.awaited)
+    blockers = open_among(awaited)
+    heirs = _heirs(store, read, awaited - blockers, open_among)
+    blockers.update(*heirs.values())
+    # A problem that is no waiter here can still be one that a waiter is to solve.
+    solving_others = _solving_tasks(store, read, (blockers - waiters).union(heirs))
+    solves = {*solving.reversed().pairs(), *solving_others.reversed().pairs()}
+
+    if heirs:
+        for waiter, superseded in arcs.on(heirs).without(solves).pairs():
+            for heir in heirs[superseded] - {waiter}:
+                arcs.add(waiter, heir)
+    arcs = arcs.on(blockers)
+    arcs = arcs.without(solves.intersection(arcs.pairs()))
+    deferred = _deferred(store, waiters)
+    arcs.extend(deferred, [LATER] * len(deferred))
+    return arcs
+
+
+def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
+    """The arcs from those of the memories that are problems to the tasks that are to solve them."""
+    arcs = read(keys, NO_TYPES, frozenset(SOLVING))
+    if not arcs.waiters:
+        return arcs
+    # By exclusion, so that a memory that has been deleted since a list's first page still counts.
+    problems, tasks = set(arcs.waiters), set(arcs.awaited)
+    problems.difference_update(store.narrow(problems, Filter(exclude_types=PROBLEM_TYPES)))
+    tasks.difference_update(store.narrow(tasks, Filter(exclude_types=("task",))))
+    return arcs.of(problems).on(tasks)
+
+
+def _heirs(
+    store: Store, read: ReadArcs, closed: set[int], open_among: OpenAmong
+) -> dict[int, set[int]]:
+    """The open successors, direct or not, of each superseded task or problem among these."""
+    successors: Digraph = {}
+    seen = set(frontier := closed)
+    while frontier:
+        arcs = read(frontier, SUPERSEDING.against, SUPERSEDING.along)
+        successors |= arcs.by_waiter()
+        frontier = set(arcs.awaited) - seen
+        seen |= frontier
+    if not successors:
+        return {}
+    still_open = open_among(seen - closed)
+    heirs: dict[int, set[int]] = {}
+    for key in succession.newest_first(sorted(successors), successors):
+        heirs[key] = still_open.intersection([key])
+        heirs[key].update(*(heirs.get(successor, ()) for successor in successors.get(key, ())))
+    superseded = store.refs(closed.intersection(successors)).values()
+    return {ref.key: heirs[ref.key] for ref in superseded if ref.type in WORK_TYPES}
+
+
+def ready(work: Collection[int], blocking: Arcs) -> set[int]:
+    """The work that can start now: that which has no arc to a blocker."""
+    return set(work).difference(blocking.waiters)
+
+
+def ready_tasks(store: Store, where: Filter) -> set[int]:
+    """The open tasks that pass and are ready. Only their own links are read."""
+    tasks = set(store.keys(where.replace(memory_types=("task",), status="open")))
+
+    def open_among(keys: set[int]) -> set[int]:
+        return (keys & tasks) | _open_work(store, keys - tasks)
+
+    return ready(tasks, blocking(store, partial(current_arcs, store), tasks, set(), open_among))
+
+
+def blockers_of(store: Store, work: set[int]) -> Arcs:
+    """The arcs from a few tasks or problems to what blocks them now."""
+    problems = set(store.narrow(work, Filter(memory_types=PROBLEM_TYPES)))
+    return blocking(store, partial(current_arcs, store), work, problems, partial(_open_work, store))
+
+
+def _open_work(store: Store, keys: set[int]) -> set[int]:
+    return set(store.narrow(keys, OPEN_WORK))
+
+
+def held_up_near(store: Store, key: int) -> set[int]:
+    """The blocked work that finishing this may free, which is all that leads to it by waiting."""
+    back = (WAITING.against.union(SOLVING, SUPERSEDING.along), WAITING.along | SUPERSEDING.against)
+    near = set(current_arcs(store, [key], *back).awaited)
+    # It may solve a problem, or be the successor of work, that others wait for.
+    near.update(current_arcs(store, near, *back).awaited)
+    frontier = near
+    while frontier := set(current_arcs(store, frontier, NO_TYPES, _PART_OF).awaited) - near:
+        near |= frontier
+    return set(blockers_of(store, _open_work(store, near)).waiters) if near else set()
+
+
+def ready_among(store: Store, keys: set[int]) -> set[int]:
+    still_open = _open_work(store, keys)
+    return ready(still_open, blockers_of(store, still_open)) if still_open else set()

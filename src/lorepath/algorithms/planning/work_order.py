@@ -1,0 +1,246 @@
+"""The work order: what is open, each after all that it waits for.
+
+Only a *blocker* holds other work up: an open task or problem or, with `all_types`, any memory that
+is not done.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from lorepath.algorithms.cycles import loops, parts
+from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
+from lorepath.algorithms.planning import waiting
+from lorepath.algorithms.planning.waiting import LATER, OPEN_WORK, Arcs, ReadArcs
+from lorepath.algorithms.traversal import digraph
+from lorepath.algorithms.traversal.digraph import Digraph
+from lorepath.base import cancellation
+from lorepath.base.text import counted
+from lorepath.domain.records import Ref
+from lorepath.domain.vocabulary import PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.model import Cycle, Hit, Node, WorkOrder
+from lorepath.search.hits import hits
+from lorepath.search.paging import Pager, PageRequest, ranks
+from lorepath.search.paging.scores import Scores
+from lorepath.stores import claims
+from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
+
+_PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
+# For drawing and cutting a loop, in which a problem may wait for the task that is to solve it.
+WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
+_LOOPS_SHOWN = 10
+_AWAITED_SHOWN = 100
+
+
+class Asked(NamedTuple):
+    goal: Ref | None
+    ready: bool
+    all_types: bool
+    # List only the work that has these words.
+    words: str = ""
+
+
+class Plan(NamedTuple):
+    # Between blockers.
+    arcs: Arcs
+    stages: dict[int, int]
+    # The groups that wait for each other.
+    loops: list[Digraph]
+
+
+def order(
+    store: Store, asked: Asked, where: Filter, request: PageRequest, *, with_cuts: bool = False
+) -> WorkOrder:
+    goal, ready, all_types, words = asked
+    pager = Pager(store, request, (f"order{words}", goal and goal.id, ready, all_types, where))
+    clock = pager.clock()
+    open_now = _blockers(store, all_types, pager.watermark)
+    if pager.resumed and store.watermark() != pager.watermark:
+        blockers, arcs = _as_it_was(store, asked, open_now, clock, pager.watermark)
+    else:
+        blockers = open_now
+        read = partial(waiting.current_arcs, store)
+        arcs = _arcs(store, read, asked, blockers, blockers.intersection)
+    if goal:
+        blockers = _needed_for(goal, blockers, arcs)
+        arcs = arcs.of(blockers)
+    plan = _staged(blockers | {LATER}, arcs)
+
+    listed: Collection[int] = blockers & open_now
+    if where:
+        listed = store.narrow(listed, where)
+    if words:
+        from lorepath.search import listing
+
+        listed = listing.matching_among(store, words, listed)
+    if ready:
+        listed = set(listed) - claims.claimed_keys(store)
+    scores = {key: -plan.stages[key] for key in listed if not (ready and plan.stages[key])}
+    wanted = ranks.wanted(store, Scores(scores), pager)
+    shown = rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
+    page = pager.page(shown, wanted, len(scores), note=_note(plan))
+    groups = sorted(plan.loops, key=min)[:_LOOPS_SHOWN]
+    shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups]
+    return WorkOrder(**vars(page), loops=shown_loops, loops_total=len(plan.loops))
+
+
+def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
+    loop = loops.described(store, WAITING_OR_SOLVING, digraph.shortest_cycle(group), len(group))
+    if with_cuts:
+        from lorepath.algorithms.cycles.detection import cuts_of
+
+        loop.cuts = cuts_of(store, WAITING_OR_SOLVING, group, NOW)
+    return loop
+
+
+def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
+    if not all_types:
+        return set(store.keys(OPEN_WORK.replace(watermark=watermark)))
+    every_key = store.keys(Filter(watermark=watermark))
+    return set(every_key).difference(store.keys(Filter(status="done")))
+
+
+def _arcs(
+    store: Store,
+    read: ReadArcs,
+    asked: Asked,
+    blockers: set[int],
+    open_among: Callable[[set[int]], set[int]],
+) -> Arcs:
+    """The arcs from the blockers and the goal. With `all_types`, only the plain links count."""
+    waiters = blockers | {asked.goal.key} if asked.goal else blockers
+    if asked.all_types:
+        arcs = read(waiters, WAITING.along, WAITING.against)
+        return arcs.on(open_among(set(arcs.awaited)))
+    problems = blockers.intersection(store.keys(_PROBLEMS))
+    return waiting.blocking(store, read, waiters, problems, open_among)
+
+
+def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
+    awaited = arcs.by_waiter()
+    needed = {goal.key}
+    pending = [goal.key]
+    while pending:
+        for other in awaited.get(pending.pop(), ()):
+            if other not in needed:
+                needed.add(other)
+                pending.append(other)
+    return needed & blockers
+
+
+def _staged(blockers: set[int], arcs: Arcs) -> Plan:
+    """Each blocker's stage, by Kahn's algorithm. What it leaves is in or behind a loop."""
+    waiters = arcs.reversed().by_waiter()
+    unfinished = dict(Counter(arcs.waiters))
+    level = list(waiting.ready(blockers, arcs))
+    stages: dict[int, int] = {}
+    stage = 0
+    while level:
+        freed = []
+        for key in level:
+            stages[key] = stage
+            for waiter in waiters.get(key, ()):
+                unfinished[waiter] -= 1
+                if not unfinished[waiter]:
+                    freed.append(waiter)
+        level = freed
+        stage += 1
+    cancellation.check()
+
+    awaited = arcs.of(blockers.difference(stages)).by_waiter()
+    loops = []
+    # A component comes after all that it leads to. None of these can start now.
+    for members in digraph.strongly_connected_components(awaited):
+        others = [other for key in members for other in awaited[key]]
+        before = [stages[other] for other in others if other not in members]
+        stages.update(dict.fromkeys(members, 1 + max(before, default=0)))
+        if len(before) < len(others):
+            loops.append(
+                {key: sorted(members.intersection(awaited[key])) for key in sorted(members)}
+            )
+    return Plan(arcs, stages, loops)
+
+
+def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
+    shown = hits(store, keys)
+    arcs = plan.arcs.of(shown).by_waiter()
+    awaited = {key: sorted(set(others) - {LATER}) for key, others in arcs.items()}
+    refs = store.refs({other for others in awaited.values() for other in others[:_AWAITED_SHOWN]})
+    in_loops = set[int]().union(*plan.loops)
+    for key, row in shown.items():
+        others = awaited.get(key, [])
+        row.stage = plan.stages[key]
+        row.waits_for = [Node.of(refs[other]) for other in others[:_AWAITED_SHOWN] if other in refs]
+        if len(others) > _AWAITED_SHOWN:
+            row.waits_for_total = len(others)
+        if key in in_loops:
+            row.in_loop = True
+    count_parts(store, shown)
+    return shown.values()
+
+
+def count_parts(store: Store, shown: dict[int, Hit]) -> None:
+    """Fill in how many of each row's tasks and problems are done, solved or replaced."""
+    if not parts.are_used(store):
+        return
+    arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
+    work = set(store.narrow(set(arcs.awaited), Filter(memory_types=WORK_TYPES)))
+    still_open = set(store.narrow(work, OPEN_WORK))
+    for key, its_parts in arcs.on(work).by_waiter().items():
+        shown[key].parts_total = len(its_parts)
+        shown[key].parts_done = len(set(its_parts) - still_open)
+
+
+def _note(plan: Plan) -> str | None:
+    if not plan.loops:
+        return None
+    members = sum(map(len, plan.loops))
+    return (
+        f"{counted(len(plan.loops), 'loop')} of {counted(members, 'memory', 'memories')} in all: "
+        "each waits for another, so none of them can start until a relationship is ended."
+    )
+
+
+def _as_it_was(
+    store: Store, asked: Asked, open_now: set[int], clock: int, watermark: int
+) -> tuple[set[int], Arcs]:
+    """The blockers and their arcs at the first page, so that finishing a task moves no other row.
+
+    A memory that has been edited, deleted or solved since is taken to have been open then.
+    """
+    then = View(watermark=watermark)
+
+    def read(keys: Iterable[int], outgoing: frozenset[str], incoming: frozenset[str]) -> Arcs:
+        steps = store.steps_then(list(keys), outgoing, incoming, then)
+        return Arcs([step.near for step in steps], [step.far for step in steps])
+
+    def open_among(keys: set[int]) -> set[int]:
+        others = store.memories(keys - blockers - closed, chars=0).values()
+        deleted = [one for one in others if one.deleted and one.status != "done"]
+        work = (one.key for one in deleted if asked.all_types or one.type in WORK_TYPES)
+        return (keys & blockers).union(work)
+
+    counted_types = EVERY_MEMORY if asked.all_types else Filter(memory_types=WORK_TYPES)
+    closed = set(store.keys(counted_types.replace(watermark=watermark))) - open_now
+    edited = set(store.narrow(closed, Filter(updated_after=clock)))
+    done = set(store.narrow(closed - edited, Filter(status="done")))
+    blockers = open_now | (closed - done)
+    if not asked.all_types:
+        blockers -= _closed_by_links(store, read, closed - done, done)
+
+    # Work that has been deleted since is found only through what waited for it.
+    while True:
+        arcs = _arcs(store, read, asked, blockers, open_among)
+        if blockers.issuperset(awaited := set(arcs.awaited) - {LATER}):
+            return blockers, arcs
+        blockers.update(awaited)
+
+
+def _closed_by_links(store: Store, read: ReadArcs, keys: set[int], done: set[int]) -> set[int]:
+    """Those of the memories that were superseded or solved, given the tasks that were `done`."""
+    superseded = read(keys, SUPERSEDING.against, SUPERSEDING.along).waiters
+    solving = read(store.narrow(keys, _PROBLEMS), NO_TYPES, frozenset(SOLVING))
+    solvers = store.refs(set(solving.awaited)).values()
+    finished = {ref.key for ref in solvers if ref.type != "task" or ref.key in done}
+    return {*superseded, *solving.on(finished).waiters}

@@ -1,0 +1,254 @@
+"""Cycles in a directed graph in memory. Each search keeps its own stack, so depth is no limit."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lorepath.base import cancellation
+
+# Each node's successors, in rising order. A node with none may be missing.
+Digraph = dict[int, list[int]]
+# A node and one of its successors.
+Arc = tuple[int, int]
+
+
+def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
+    """The links as a graph, without the nodes that lack an incoming or an outgoing link."""
+    inner = set(sources).intersection(targets)
+    graph: Digraph = {node: [] for node in sorted(inner)}
+    for source, target in zip(sources, targets, strict=True):
+        if source in inner and target in inner:
+            graph[source].append(target)
+    for node, successors in graph.items():
+        if len(successors) > 1:
+            graph[node] = sorted(set(successors))
+    return graph
+
+
+def cyclic_components(graph: Digraph) -> Iterator[Digraph]:
+    """The strongly connected components that hold a cycle, each as a graph."""
+    for members in strongly_connected_components(graph):
+        if len(members) == 1:
+            (node,) = members
+            if node not in graph[node]:
+                continue
+        yield {
+            member: [successor for successor in graph[member] if successor in members]
+            for member in sorted(members)
+        }
+
+
+def strongly_connected_components(graph: Digraph) -> Iterator[set[int]]:
+    """Tarjan's algorithm, in linear time.
+
+    A depth-first search numbers the nodes as it meets them. A node's *low link* is the lowest
+    number that it can reach among the nodes whose component is still open. A node that reaches
+    nothing lower than itself is the root of a component: itself and all opened since.
+    """
+    number: dict[int, int] = {}
+    # Has only the nodes whose component is still open.
+    low_link: dict[int, int] = {}
+    open_nodes: list[int] = []
+    for root in graph:
+        if root in number:
+            continue
+        stack = [(root, iter(graph[root]))]
+        while stack:
+            node, onward = stack[-1]
+            if node not in number:
+                number[node] = low_link[node] = len(number)
+                open_nodes.append(node)
+            for successor in onward:
+                if successor in low_link:
+                    low_link[node] = min(low_link[node], low_link[successor])
+                elif successor not in number and successor in graph:
+                    stack.append((successor, iter(graph[successor])))
+                    break
+            else:
+                stack.pop()
+                if low_link[node] < number[node]:
+                    parent, _ = stack[-1]
+                    low_link[parent] = min(low_link[parent], low_link[node])
+                    continue
+                members: set[int] = set()
+                while node not in members:
+                    member = open_nodes.pop()
+                    members.add(member)
+                    del low_link[member]
+                yield members
+
+
+def shortest_cycle(component: Digraph) -> list[int]:
+    """A shortest cycle of a strongly connected component, starting at its lowest node.
+
+    Each node in turn is searched from, no deeper than the best cycle so far, and then removed.
+    After a search that covered most of the graph, what is left is split into components again, so
+    a long ring takes linear time.
+    """
+    for node, successors in component.items():
+        if node in successors:
+            return [node]
+    best: list[int] = []
+    pending = [dict(component)]
+    while pending:
+        graph = pending.pop()
+        for start in list(graph):
+            cancellation.check()
+            longest = len(best) - 1 if best else len(graph)
+            search = _shortest_cycle_through(graph, start, longest)
+            best = search.cycle or best
+            # Self-loops were ruled out above, so no cycle is shorter than 2.
+            if len(best) == 2:
+                return best
+            del graph[start]
+            if 2 * search.nodes_visited > len(graph):
+                pending += cyclic_components(graph)
+                break
+    return best
+
+
+def simple_cycles(component: Digraph) -> Iterator[list[int]]:
+    """Every simple cycle of a component, each starting at its lowest node: Johnson's algorithm.
+
+    It removes a node at a time and splits what is left again, which is quadratic on a chain that
+    is linked both ways. So it works on blocks, into which such a chain falls at once.
+    """
+    pending = list(blocks(component))
+    while pending:
+        graph = pending.pop()
+        start = next(iter(graph))
+        yield from _all_cycles_through(graph, start)
+        del graph[start]
+        for smaller in cyclic_components(graph):
+            pending += blocks(smaller)
+
+
+def blocks(component: Digraph) -> Iterator[Digraph]:
+    """The biconnected components (blocks) of a component, ignoring the direction of links.
+
+    Every simple cycle lies within one block. A self-loop is a block of its own.
+    """
+    cancellation.check()
+    neighbours: dict[int, set[int]] = {node: set() for node in component}
+    for node, successors in component.items():
+        for successor in successors:
+            if successor == node:
+                yield {node: [node]}
+            else:
+                neighbours[node].add(successor)
+                neighbours[successor].add(node)
+    successor_sets = {node: set(successors) - {node} for node, successors in component.items()}
+    for members in _biconnected_components(neighbours):
+        yield {member: sorted(successor_sets[member] & members) for member in sorted(members)}
+
+
+def _biconnected_components(neighbours: dict[int, set[int]]) -> Iterator[set[int]]:
+    """Hopcroft and Tarjan's algorithm for a connected graph, in linear time.
+
+    When no descendant of a node in the depth-first tree links above the node's parent, its open
+    descendants and that parent form one component.
+    """
+    root = next(iter(neighbours))
+    number = {root: 0}
+    low_point = {root: 0}
+    open_nodes: list[int] = []
+    stack = [(root, iter(sorted(neighbours[root])))]
+    while stack:
+        node, onward = stack[-1]
+        neighbour = next(onward, None)
+        if neighbour is None:
+            stack.pop()
+            if not stack:
+                return
+            parent, _ = stack[-1]
+            low_point[parent] = min(low_point[parent], low_point[node])
+            if low_point[node] >= number[parent]:
+                members = {parent}
+                while node not in members:
+                    members.add(open_nodes.pop())
+                yield members
+        elif neighbour in number:
+            low_point[node] = min(low_point[node], number[neighbour])
+        else:
+            number[neighbour] = low_point[neighbour] = len(number)
+            open_nodes.append(neighbour)
+            stack.append((neighbour, iter(sorted(neighbours[neighbour]))))
+
+
+class _CycleSearch(NamedTuple):
+    # Empty if none was found.
+    cycle: list[int]
+    nodes_visited: int
+
+
+def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleSearch:
+    """A breadth-first search that ends on coming back to its start."""
+    came_from = {start: start}
+    frontier = [start]
+    for _ in range(longest):
+        level = []
+        for node in frontier:
+            for successor in graph[node]:
+                if successor == start:
+                    return _CycleSearch(way_to(node, start, came_from), len(came_from))
+                if successor not in came_from and successor in graph:
+                    came_from[successor] = node
+                    level.append(successor)
+        if not level:
+            break
+        frontier = level
+    return _CycleSearch([], len(came_from))
+
+
+def way_to(node: int, start: int, came_from: dict[int, int]) -> list[int]:
+    way_back = [node]
+    while way_back[-1] != start:
+        way_back.append(came_from[way_back[-1]])
+    return way_back[::-1]
+
+
+@dataclass(slots=True)
+class _Visit:
+    """A node on the path of a depth-first search."""
+
+    node: int
+    untried: Iterator[int]
+    found_cycle: bool = False
+
+
+def _all_cycles_through(graph: Digraph, start: int) -> Iterator[list[int]]:
+    """The cycles through `start`, by Johnson's depth-first search.
+
+    A node that led to no cycle stays *blocked* until one of its successors is unblocked. So no dead
+    end is searched twice, and the time between two cycles is linear.
+    """
+    path = [_Visit(start, iter(graph[start]))]
+    blocked = {start}
+    # The blocked nodes to free when a node is unblocked.
+    waiting_on: dict[int, set[int]] = defaultdict(set)
+    while path:
+        visit = path[-1]
+        successor = next(visit.untried, None)
+        if successor == start:
+            visit.found_cycle = True
+            yield [step.node for step in path]
+        elif successor is None:
+            path.pop()
+            if not visit.found_cycle:
+                for other in graph[visit.node]:
+                    waiting_on[other].add(visit.node)
+            elif path:
+                path[-1].found_cycle = True
+                _unblock(visit.node, blocked, waiting_on)
+        elif successor not in blocked:
+            blocked.add(successor)
+            path.append(_Visit(successor, iter(graph[successor])))
+
+
+def _unblock(node: int, blocked: set[int], waiting_on: dict[int, set[int]]) -> None:
+    to_free = [node]
+    while to_free:
+        freed = to_free.pop()
+        blocked.discard(freed)
+        to_free += blocked & waiting_on.pop(freed, set())

@@ -1,0 +1,267 @@
+"""The commands that work on the whole store."""
+
+from typing import Any
+
+import click
+
+from lorepath.base.messages import respelling
+from lorepath.base.text import counted, printable
+from lorepath.cli import options, progress
+from lorepath.cli.console import answer, say, style, tell
+from lorepath.cli.options import choice, command, open_graph
+from lorepath.errors import ValidationError
+from lorepath.exchange.registry import WRITERS
+from lorepath.render import replies, reports
+from lorepath.stores import target as targets
+from lorepath.stores.backends import NEO4J, SQLITE
+from lorepath.stores.target import Target
+
+_PATH = click.Path(readable=False)
+
+
+@command(
+    "lorepath import workspace.json",
+    "lorepath import ~/Notes --watch",
+    "lorepath import deps.csv --link-type DEPENDS_ON",
+    "lorepath import facts.csv --columns source,type,target",
+    name="import",
+)
+@click.argument("file", required=False, type=_PATH)
+@click.option("--input", type=_PATH, help="The file, as MemoryGraph's import names it.")
+@click.option(
+    "--format",
+    type=choice("json", "jsonl"),
+    expose_value=False,
+    help="Not needed: the content tells.",
+)
+@click.option(
+    "--skip-duplicates", is_flag=True, help="Never change or delete what is already here."
+)
+@click.option(
+    "--allow-older",
+    "--force",
+    is_flag=True,
+    help="Take a Tana export that is older than the store's.",
+)
+@click.option(
+    "--link-type",
+    metavar="TYPE",
+    help="For a list that gives none. Default LINKS_TO, or RELATED_TO if undirected.",
+)
+@click.option(
+    "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
+)
+@click.option(
+    "--project", "project_path", metavar="PROJECT", help="For a folder's notes, or a plan's tasks."
+)
+@click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
+@options.db_and_json
+def import_(
+    file: str | None, input: str | None, keeps_watch: bool, as_json: bool, **choices: Any
+) -> None:
+    """Import notes, Tana, lists of links, MemoryGraph and others.
+
+    FILE is a folder of Markdown notes, a Tana workspace export, a list of links in CSV, TSV or
+    GraphML, a MemoryGraph database or export, the reference memory server's file, or Lorepath's own
+    export or backup. Importing a folder or a Tana workspace again brings it up to date.
+    """
+    path = file or input
+    if not path or (file and input):
+        raise click.UsageError("Name one FILE to import.")
+    graph = open_graph(quiet=True)
+    if keeps_watch:
+        for number, report in enumerate(graph.watch(path, project_path=choices["project_path"])):
+            answer(reports.imported(report, style()), report.to_dict(), as_json)
+            if number == 0:
+                tell("Watching for changes. Ctrl-C stops it.")
+        return
+    spelling = {"allow_older": "--allow-older", "columns": "--columns"}
+    with progress.shown() as watch, respelling(spelling):
+        report = graph.import_file(path, progress=watch, **choices)
+    answer(reports.imported(report, style()), report.to_dict(), as_json)
+
+
+@command(
+    "lorepath export --output memories.jsonl", "lorepath export --format markdown --output vault"
+)
+@click.option(
+    "--output", required=True, type=_PATH, help="The file to write, or for markdown the folder."
+)
+@click.option(
+    "--format",
+    type=choice(*WRITERS),
+    help="jsonl (default) has every memory, revision and link; json is MemoryGraph's; markdown is "
+    "an Obsidian vault; csv and graphml are for Gephi and networkx.",
+)
+@click.option(
+    "--project", "--project-path", "project_path", metavar="PATH", help="Only this project."
+)
+@options.db_and_json
+def export(output: str, format: str | None, project_path: str | None, as_json: bool) -> None:
+    """Write everything to a file, or to a folder of notes."""
+    graph = open_graph()
+    with progress.shown() as watch:
+        report = graph.export(output, format=format, project_path=project_path, progress=watch)
+    if report.warning:
+        tell(f"Warning: {report.warning}")
+    if output == "/dev/stdout":
+        tell(reports.exported(report))
+    else:
+        answer(reports.exported(report), report.to_dict(), as_json)
+
+
+def _place(name: str, path: str | None, uri: str | None) -> Target:
+    """A target, which MemoryGraph's flags give as a back end's name and a path or an address."""
+    if place := path or uri:
+        return targets.at(name, place)
+    return targets.parse(name)
+
+
+def _origin(name: str | None, path: str | None, uri: str | None) -> Target:
+    """The store that `migrate` copies."""
+    if not (name or path or uri):
+        return options.target()
+    implied = SQLITE if path else NEO4J
+    origin = _place(name or implied.name, path, uri)
+    # Opening it would create it, and copy nothing.
+    if origin.backend is SQLITE and not origin.default and not origin.path.exists():
+        raise ValidationError(f"There is no store at {origin} to copy.")
+    return origin
+
+
+@command(
+    "lorepath migrate --to neo4j://neo4j@db.example:7687",
+    "lorepath migrate --from falkordb --to local.db",
+)
+@click.option("--to", required=True, metavar="TARGET", help="A file, a URL, or a back end's name.")
+@click.option("--to-path", type=_PATH, help="The file, where --to names a back end.")
+@click.option("--to-uri", help="The address, where --to names a back end.")
+@click.option("--from", "source", metavar="TARGET", help="The store to copy. Default: as for --db.")
+@click.option("--from-path", type=_PATH, help="The file, where --from names a back end.")
+@click.option("--from-uri", help="The address, where --from names a back end.")
+@click.option("--dry-run", is_flag=True, help="Only count what would be copied.")
+@click.option(
+    "--no-verify", is_flag=True, help="Don't compare the copy with the source afterwards."
+)
+@click.option("--verbose", is_flag=True, help="Name each stage, also when not on a terminal.")
+@click.option(
+    "--skip-duplicates", is_flag=True, expose_value=False, help="Always so: no row is copied twice."
+)
+@options.db_and_json
+def migrate(
+    to: str,
+    to_path: str | None,
+    to_uri: str | None,
+    source: str | None,
+    from_path: str | None,
+    from_uri: str | None,
+    dry_run: bool,
+    no_verify: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Copy everything to another back end, and verify it."""
+    origin = _origin(source, from_path, from_uri)
+    destination = _place(to, to_path, to_uri)
+    graph = open_graph(origin)
+    with progress.shown(verbose=verbose) as watch:
+        report = graph.migrate(destination, dry_run=dry_run, verify=not no_verify, progress=watch)
+    answer(reports.migrated(report), report.to_dict(), as_json)
+
+
+@command("lorepath backup memories-2026-03-01.db")
+@click.argument("path", type=_PATH)
+@options.db_and_json
+def backup(path: str, as_json: bool) -> None:
+    """Take a consistent copy, while the store is in use."""
+    graph = open_graph()
+    with progress.shown() as watch:
+        copy = graph.backup(path, progress=watch)
+    text = f"Backed up to {copy}. It is a whole store: open it with --db, or import it."
+    answer(printable(text), {"path": str(copy)}, as_json)
+
+
+@command("lorepath rollback memories-2026-03-01.db")
+@click.argument("backup", type=_PATH)
+@options.db_and_json
+def rollback(backup: str, as_json: bool) -> None:
+    """Go back to a backup, and keep what that replaces.
+
+    It is safe while servers use the store, which copying the file over the store is not.
+    """
+    # Open quietly, since the store may be too damaged to give its notes.
+    graph = open_graph(quiet=True)
+    with progress.shown() as watch:
+        kept = graph.roll_back(backup, progress=watch)
+    text = (
+        f"The store is now as it was in {backup}.\n"
+        f"What it held until now is kept in {kept}. To undo this, roll back to that."
+    )
+    answer(printable(text), {"kept": str(kept)}, as_json)
+
+
+@command("lorepath status", "lorepath status --json")
+@options.db_and_json
+def status(as_json: bool) -> None:
+    """Say where the store is and how much it holds."""
+    # The status text includes the notes, so they are not printed on opening too.
+    state = open_graph(quiet=not as_json).status()
+    answer(reports.status(state, style()), state.to_dict(), as_json)
+
+
+@command("lorepath stats")
+@options.db_and_json
+def stats(as_json: bool) -> None:
+    """Count the memories and relationships by type."""
+    answer(*replies.statistics(open_graph().statistics()), as_json)
+
+
+@command("lorepath doctor", "lorepath doctor --repair")
+@click.option(
+    "--repair", is_flag=True, help="Rebuild the indexes, and remove links that point at nothing."
+)
+@options.db_and_json
+def doctor(repair: bool, as_json: bool) -> int:
+    """Check the store, its index and its links.
+
+    Exits with 1 if a problem remains.
+    """
+    from lorepath.agents.hooks import state
+    from lorepath.agents.setup import checking
+
+    graph = open_graph()
+    with progress.shown() as watch:
+        result = graph.doctor(repair=repair, progress=watch)
+    result.notes += [*checking.remarks(), *state.remarks()]
+    answer(reports.checkup(result), result.to_dict(), as_json)
+    return int(not result.ok)
+
+
+@command("LOREPATH_SEMANTIC=true lorepath embed")
+@options.db_and_json
+def embed(as_json: bool) -> None:
+    """Fill in the vectors for recall by meaning.
+
+    It can be stopped at any time, and goes on where it was.
+    """
+    graph = open_graph()
+    with progress.shown() as watch:
+        count = graph.embed(progress=watch)
+    text = f"Embedded {counted(count, 'memory', 'memories')}. All are up to date."
+    answer(text, {"embedded": count}, as_json)
+
+
+@command(
+    'eval "$(lorepath completion bash)"',
+    "lorepath completion fish > ~/.config/fish/completions/lorepath.fish",
+)
+@click.argument("shell", type=choice("bash", "zsh", "fish"))
+@options.db
+def completion(shell: str) -> None:
+    """Print the script that makes Tab complete commands."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    root = click.get_current_context().find_root().command
+    say(completer(root, {}, "lorepath", "_LOREPATH_COMPLETE").source())

@@ -1,0 +1,137 @@
+"""Looking for secrets in what is written, imported, exported and stored."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from lorepath.base import secrets
+from lorepath.base.text import counted, printable
+from lorepath.domain import texts
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+from lorepath.errors import ValidationError
+from lorepath.history import revisions
+from lorepath.model import ImportReport, Progress
+from lorepath.stores import rows
+from lorepath.stores.protocol import EVERY_MEMORY, Store
+
+SomeRow = TypeVar("SomeRow", bound=Row)
+
+REFUSED = "rows with a secret, since LOREPATH_SECRETS is refuse"
+# Between texts that are searched as one.
+_BETWEEN = " \n "
+
+
+def in_row(row: Row) -> dict[str, str]:
+    """The kind of each secret in a row, by its value. Earlier revisions are left out."""
+    text = _BETWEEN.join(texts.of_row(row))
+    return {text[start:end]: kind for start, end, kind in secrets.find(text)}
+
+
+def in_history(memory: MemoryRecord) -> dict[str, str]:
+    """As `in_row`, for a memory and the `earlier` revisions that it has with it."""
+    found: dict[str, str] = {}
+    for version in revisions.versions(memory, memory.earlier):
+        found |= in_row(version)
+    return found
+
+
+def kinds(found: dict[str, str]) -> str:
+    return " and ".join(dict.fromkeys(found.values()))
+
+
+def redact_command(id: str) -> str:
+    return f"`lorepath redact {printable(shlex.quote(id))}`"
+
+
+def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
+    """The note for a write that holds or hides a secret. Raises if it is new, and `refuses`."""
+    found, before = in_row(new), in_row(old) if old else {}
+    added = {value: kind for value, kind in found.items() if value not in before}
+    if added and refuses:
+        raise ValidationError(
+            f"This has {kinds(added)} in it, and LOREPATH_SECRETS is refuse. Nothing was stored. "
+            "Say where the secret is kept, without its value."
+        )
+    command = redact_command(_memory_id(new))
+    if found:
+        return f"Warning: this holds a secret, {kinds(found)}. To erase it: {command}."
+    if before:
+        return f"Warning: its history still holds {kinds(before)}. To erase it: {command}."
+    return None
+
+
+@dataclass
+class Screen:
+    """What the rows of an import or an export pass through."""
+
+    refuses: bool = False
+    # The ids of the memories that have a secret, or are the source of a link with one.
+    found: set[str] = field(default_factory=set)
+    refused: int = 0
+
+    def admitted(self, batch: Sequence[SomeRow]) -> Sequence[SomeRow]:
+        """Note the rows that have a secret, and leave them out if it `refuses` them."""
+        with_secrets = _with_secrets(batch)
+        self.found.update(map(_memory_id, with_secrets))
+        if not self.refuses or not with_secrets:
+            return batch
+        self.refused += len(with_secrets)
+        left_out = set(map(id, with_secrets))
+        return [row for row in batch if id(row) not in left_out]
+
+    def report_on(self, report: ImportReport) -> None:
+        if self.refused:
+            report.left_out[REFUSED] = self.refused
+        elif self.found:
+            report.notes.append(how_many(len(self.found)))
+
+
+def how_many(count: int) -> str:
+    have = "has" if count == 1 else "have"
+    return (
+        f"{counted(count, 'memory', 'memories')} {have} a secret, which `lorepath secrets` lists."
+    )
+
+
+def in_store(store: Store, progress: Progress) -> dict[str, str]:
+    """What secrets each memory has and where, by its id. Call it inside a snapshot."""
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    total = store.count(EVERY_MEMORY) + store.counts().deleted_memories
+    done = 0
+    for batch in rows.row_batches(rows.everything(store)):
+        for row in _with_secrets(batch):
+            if isinstance(row, LinkRecord):
+                places[row.from_id][f"{kinds(in_row(row))} in a link"] = None
+                continue
+            present = in_row(row)
+            past = {value: kind for value, kind in in_history(row).items() if value not in present}
+            if present:
+                places[row.id][kinds(present) + (", deleted" if row.deleted else "")] = None
+            if past:
+                places[row.id][f"{kinds(past)} in an earlier revision"] = None
+        done += sum(isinstance(row, MemoryRecord) for row in batch)
+        progress("Looking for secrets", done, total)
+    return {id: "; ".join(found) for id, found in places.items()}
+
+
+def _memory_id(row: Row) -> str:
+    """The id of the memory whose redaction cleans this row: for a link, its source."""
+    return row.from_id if isinstance(row, LinkRecord) else row.id
+
+
+def _with_secrets(batch: Sequence[SomeRow]) -> list[SomeRow]:
+    # Nearly every batch has none, and one search of it all is far quicker than one for each row.
+    has_any = bool(secrets.find(_BETWEEN.join(_texts(batch))))
+    return [
+        row
+        for row in batch
+        if (has_any and in_row(row))
+        or (isinstance(row, MemoryRecord) and row.earlier and in_history(row))
+    ]
+
+
+def _texts(batch: Iterable[Row]) -> list[str]:
+    return [text for row in batch for text in texts.of_row(row) if text]

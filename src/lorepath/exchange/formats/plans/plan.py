@@ -1,0 +1,225 @@
+"""Another tool's tasks, as ordinary tasks of a project that a newer file can update."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from lorepath import limits
+from lorepath.base import times, validate
+from lorepath.base.text import one_line, quoted, storable
+from lorepath.domain import vocabulary
+from lorepath.domain.fields import strict_json
+from lorepath.domain.hashes import stable_id
+from lorepath.domain.memory import GLOBAL, MemoryRecord, loaded_fields
+from lorepath.domain.records import UNTIMED, LinkRecord, Row
+from lorepath.exchange.formats.source import Options, RowSource
+from lorepath.exchange.reconcile import Policy, three_way
+from lorepath.model import ImportReport
+from lorepath.repository import naming, selecting
+from lorepath.search.indexing.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
+
+# In a task's `extra`: its name in its plan, and its fields and links at the last import.
+_NAME, _FIELDS, _LINKS = "plan_task", "plan_fields", "plan_links"
+_IMPORTED_FIELDS = ("title", "content", "tags", "importance", "status", "context")
+_DELETED = "tasks that are deleted in the plan"
+
+
+class Link(NamedTuple):
+    """A link between two tasks, by their ids in the plan."""
+
+    source: str
+    type: str
+    target: str
+
+
+@dataclass
+class Task:
+    id: str
+    title: str
+    # Each text, by its heading. The first has none.
+    texts: dict[str, str | None]
+    tags: list[str]
+    importance: float
+    is_done: bool
+    # True, or the time until which it is put off.
+    deferred: bool | str = False
+    created: int | None = None
+    updated: int | None = None
+    author: str | None = None
+    # What else the tool says of it.
+    facts: dict[str, Any] = field(default_factory=dict)
+    links: list[Link] = field(default_factory=list)
+
+
+@dataclass
+class Plan:
+    """A `Source`. With `has_own_ids`, a task's id is its memory's too, where that is free."""
+
+    tool: str
+    # What tells it from other plans of no project.
+    place: str
+    tasks: list[Task]
+    has_own_ids: bool
+    deleted: list[str] = field(default_factory=list)
+
+    def check(self) -> None:
+        """Do nothing: the whole file has been read."""
+
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        project = options.project or options.current_project or GLOBAL
+        with store.snapshot():
+            ids, stored = self._ids(store, project)
+        conflicts: list[str] = []
+        source = RowSource(
+            partial(self._rows, ids, stored, project),
+            Policy(partial(_reconciled, conflicts)),
+            left_out={_DELETED: len(self.deleted)},
+        )
+        report = source.write_to(store, options)
+        report.notes += dict.fromkeys(conflicts)
+        if not options.keep_stored:
+            gone = [ids[id] for id in self.deleted]
+            report.memories_removed += store.write(partial(_plan_deletion, store, gone))
+        return report
+
+    def _name(self, id: str, project: str) -> str:
+        own_place = self.place if project == GLOBAL and not self.has_own_ids else ""
+        return f"{self.tool} {stable_id(own_place)[:8]} {id}"
+
+    def _ids(self, store: Store, project: str) -> tuple[dict[str, str], dict[str, MemoryRecord]]:
+        """The memory's id for each id in the plan, and those of the memories that are here."""
+        own = selecting.own(store, None if project == GLOBAL else project)
+        known = {
+            memory.extra[_NAME]: memory
+            for batch in rows.memory_batches(store, set(store.keys(own)))
+            for memory in batch
+            if isinstance(memory.extra.get(_NAME), str)
+        }
+        named = [*(task.id for task in self.tasks), *self.deleted]
+        taken = rows.memories_by_id(store, named) if self.has_own_ids else {}
+        ids = {}
+        for id in named:
+            name = self._name(id, project)
+            other = taken.get(id)
+            is_free = other is None or (
+                other.extra.get(_NAME) == name and (naming.of_memory(other) or GLOBAL) == project
+            )
+            new_id = id if self.has_own_ids and is_free else stable_id(project, name)
+            ids[id] = known[name].id if name in known else new_id
+        return ids, rows.memories_by_id(store, ids.values())
+
+    def _rows(
+        self, ids: dict[str, str], stored: dict[str, MemoryRecord], project: str
+    ) -> Iterator[Row]:
+        now = times.now()
+        links: list[Row] = []
+        present = {task.id for task in self.tasks}
+        for task in self.tasks:
+            stated = [
+                [ids.get(source, source), type, ids.get(target, target)]
+                for source, type, target in dict.fromkeys(task.links)
+                if source in present and target in present
+            ]
+            memory = _memory(task, ids[task.id], None if project == GLOBAL else project, now)
+            memory.extra |= {_NAME: self._name(task.id, project), _LINKS: stated}
+            yield memory
+            links += _links(memory, stored.get(memory.id), now)
+        yield from links
+
+
+def _memory(task: Task, id: str, project: str | None, now: int) -> MemoryRecord:
+    title = one_line(storable(task.title), limits.TITLE) or task.id
+    texts = [
+        f"## {heading}\n\n{text.strip()}" if heading else text.strip()
+        for heading, text in task.texts.items()
+        if text and text.strip()
+    ]
+    tags = [*task.tags, *([vocabulary.DEFERRED] if task.deferred else [])]
+    facts = task.facts | {vocabulary.DEFERRED: task.deferred}
+    memory = MemoryRecord(
+        id=id,
+        type="task",
+        title=title,
+        content=storable("\n\n".join(texts)) or title,
+        tags=validate.tag_forms(map(storable, tags)),
+        importance=task.importance,
+        status="done" if task.is_done else "open",
+        context=strict_json({name: value for name, value in facts.items() if value}),
+        project=project,
+        created=task.created or task.updated or now,
+        updated=task.updated or task.created or now,
+        author=task.author and storable(task.author),
+    )
+    fields = {name: getattr(memory, name) for name in _IMPORTED_FIELDS}
+    memory.extra[_FIELDS] = strict_json(fields | {"updated": task.updated or 0})
+    return memory
+
+
+def _links(given: MemoryRecord, stored: MemoryRecord | None, now: int) -> list[LinkRecord]:
+    """The links that the file gives a task, and those that it has dropped, as ended."""
+    stated = given.extra[_LINKS]
+    if stored is None:
+        return [_link(*one) for one in stated]
+    if _is_outdated(given, stored):
+        return []
+    before = stored.extra.get(_LINKS, [])
+    return [
+        *(replace(_link(*one), updated=None if one in before else now) for one in stated),
+        *(replace(_link(*one), valid_until=now) for one in before if one not in stated),
+    ]
+
+
+def _is_outdated(given: MemoryRecord, stored: MemoryRecord) -> bool:
+    """Whether the file has an older version of a task than the last import had."""
+    last_imported: int = stored.extra.get(_FIELDS, {}).get("updated", 0)
+    return given.updated < last_imported
+
+
+def _link(source: str, type: str, target: str) -> LinkRecord:
+    return LinkRecord(
+        id="", from_id=source, to_id=target, type=type, valid_from=UNTIMED, recorded=UNTIMED
+    )
+
+
+def _as_imported(memory: MemoryRecord) -> MemoryRecord:
+    """A task with the fields that it had in the file at the last import."""
+    fields = memory.extra.get(_FIELDS, {})
+    return replace(
+        memory, **loaded_fields({name: fields[name] for name in _IMPORTED_FIELDS if name in fields})
+    )
+
+
+def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """The stored task with what has changed in the file since the last import."""
+    is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
+    if is_unchanged or _is_outdated(given, stored):
+        return stored
+    base = _as_imported(stored)
+    theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
+    earlier, later = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
+    merged, reason = three_way.with_both_edits(later, base, earlier)
+    merged = replace(
+        merged, extra=stored.extra | given.extra, updated=times.now_after(stored.updated)
+    )
+    if reason is None:
+        return merged
+    conflicts.append(f"A conflict in {quoted(stored.id)}. {reason}")
+    return three_way.in_conflict(merged, reason)
+
+
+def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
+    """Delete the tasks that were imported before, unless they have been edited or restored here."""
+    gone = [
+        memory
+        for memory in rows.memories_by_id(store, ids).values()
+        if _FIELDS in memory.extra and memory == _as_imported(memory)
+        if not (memory.deleted or memory.restored)
+    ]
+    links = store.links([memory.key for memory in gone], "history")
+    return WriteSet(
+        memories=[entry(memory.as_deleted()) for memory in gone],
+        links=[replace(link, hidden=True) for link in links],
+    ), len(gone)

@@ -1,0 +1,210 @@
+"""Where Logseq, Dendron and Notion write Markdown differently from Obsidian."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+import yaml
+
+from lorepath.base import times
+from lorepath.base.text import storable
+from lorepath.exchange.mirrors.notes import properties
+from lorepath.exchange.mirrors.notes.listing import NOTION_ID, Listing, name_of
+from lorepath.exchange.mirrors.notes.tool_settings import DENDRON, LOGSEQ, NOTION
+
+_MONTHS = (  # noqa: SIM905
+    "January February March April May June July August September October November December"
+).split()
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+class Dialect:
+    """Obsidian's Markdown, which is also how a folder of no known tool is read."""
+
+    # Whether `#word` is a link too, indentation makes no code, and `%%` makes no comment.
+    is_outline = False
+    # Whether a wiki link always means a note, though its name may end as a file's does.
+    links_only_notes = False
+    # Whether a link to a note that has no file makes a placeholder.
+    has_placeholders = True
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+
+    def split(self, text: str) -> properties.Split:
+        return properties.split(text)
+
+    def tags(self, values: list[str]) -> list[str]:
+        """The tags that the values of a `tags` property name."""
+        return [tag for value in values for tag in re.split(r"[,\s]+", value)]
+
+    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+        """What a note is called. The first that is not None is its title."""
+        return [name_of(path), stated_title]
+
+    def day(self, path: str) -> int | None:
+        """The day that a note's file is named after."""
+        return None
+
+    def wiki_link(self, inside: str) -> tuple[str, str]:
+        """The target of `Note#Heading|label`, and what is shown."""
+        address, _, label = inside.partition("|")
+        return address.partition("#")[0], label.strip() or address.strip().replace("#", " > ")
+
+    def path_in(self, address: str) -> str:
+        """A Markdown link's address without its anchor."""
+        return address.partition("#")[0]
+
+    def unwritten_title(self, target: str) -> str:
+        return name_of(target).strip()
+
+
+class _Logseq(Dialect):
+    is_outline = True
+    links_only_notes = True
+
+    _PROPERTY = re.compile(r"[ \t]*(?:- )?(?P<name>[^\s:]+)::(?:[ \t]+(?P<value>.*))?(?:\n|\Z)")
+    _LISTS = ("alias", "aliases", "tags")
+    _ITEM = re.compile(r"#?\[\[(.+?)\]\]|#?([^\s,，](?:(?!\s#|\[\[)[^,，])*)")
+    _DATE_PART = re.compile("yyyy|M{1,4}|do|dd?|E{1,4}")
+    _PARSED_AS: Mapping[str, str] = {"yyyy": "%Y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
+
+    def __init__(self, listing: Listing) -> None:
+        super().__init__(listing)
+        values = listing.settings.logseq_values
+        titles = [*values(":journal/page-title-format"), *values(":date-formatter")]
+        self._title_format = next(iter(titles), "MMM do, yyyy")
+        file_format = next(iter(values(":journal/file-name-format")), "yyyy_MM_dd")
+        self._file_format = self._DATE_PART.sub(
+            lambda part: self._PARSED_AS.get(part[0], part[0]), file_format
+        )
+
+    def split(self, text: str) -> properties.Split:
+        """A page's properties are front matter, or the `name:: value` lines of its first block."""
+        found, body, trouble = properties.split(text)
+        body = body.lstrip("\n")
+        end = 0
+        while line := self._PROPERTY.match(body, end):
+            # A bullet starts the next block.
+            if end and line[0].lstrip().startswith("- "):
+                break
+            if value := (line["value"] or "").strip():
+                found.setdefault(line["name"], []).append(value)
+            end = line.end()
+        for name in [name for name in found if name.lower() in self._LISTS]:
+            items = (item for value in found[name] for item in self._ITEM.finditer(value))
+            found[name] = [(item[1] or item[2]).strip() for item in items]
+        return properties.Split(found, body[end:], trouble)
+
+    def tags(self, values: list[str]) -> list[str]:
+        return values
+
+    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+        day = self._date(path)
+        journal = None
+        if day is not None:
+            journal = self._DATE_PART.sub(lambda part: _shown(day, part[0]), self._title_format)
+        decoded = storable(unquote(name_of(path).replace("___", "/")))
+        return [stated_title, journal, decoded, name_of(path)]
+
+    def day(self, path: str) -> int | None:
+        day = self._date(path)
+        return times.from_datetime(day) if day else None
+
+    def wiki_link(self, inside: str) -> tuple[str, str]:
+        # In Logseq's own names, `#` and `|` are letters like any other.
+        if not self._listing.settings.has_obsidian:
+            return inside, inside
+        return super().wiki_link(inside)
+
+    def path_in(self, address: str) -> str:
+        """`[label](((id)))` is a link to a block."""
+        return "" if address.startswith("((") else super().path_in(address)
+
+    def unwritten_title(self, target: str) -> str:
+        return super().unwritten_title(target) if target.endswith(".md") else target
+
+    def _date(self, path: str) -> datetime | None:
+        with suppress(ValueError, re.error):
+            return datetime.strptime(name_of(path), self._file_format).replace(tzinfo=UTC)
+        return None
+
+
+def _shown(day: date, part: str) -> str:
+    """One part of a date, by its letters in Logseq's formats."""
+    month, weekday = _MONTHS[day.month - 1], _WEEKDAYS[day.weekday()]
+    ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    parts = {
+        "yyyy": day.year,
+        "MMMM": month,
+        "MMM": month[:3],
+        "MM": f"{day.month:02}",
+        "M": day.month,
+        "do": f"{day.day}{ending}",
+        "dd": f"{day.day:02}",
+        "d": day.day,
+        "EEEE": weekday,
+    }
+    return str(parts.get(part, weekday[:3]))
+
+
+class _Dendron(Dialect):
+    links_only_notes = True
+
+    _ADDRESS = re.compile(r"dendron://(?P<vault>[^/]*)/(?P<note>.*)")
+
+    def __init__(self, listing: Listing) -> None:
+        super().__init__(listing)
+        folders = {path.rpartition("/")[0] for path in listing.notes}
+        # Where the notes of each of the workspace's vaults are, by the vault's name.
+        self._vaults = {folder.rpartition("/")[2]: folder for folder in folders}
+        with suppress(yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
+            settings = yaml.safe_load(listing.settings.text)
+            for vault in settings.get("workspace", settings)["vaults"]:
+                top = PurePosixPath(vault["fsPath"])
+                for folder in folders & {str(top), str(top / "notes")}:
+                    self._vaults[vault.get("name", top.name)] = folder
+
+    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+        return [stated_title, name_of(path)]
+
+    def wiki_link(self, inside: str) -> tuple[str, str]:
+        label, _, address = inside.rpartition("|")
+        target = address.partition("#")[0].strip()
+        if found := self._ADDRESS.fullmatch(target):
+            folder = self._vaults.get(found["vault"])
+            target = f"{folder}/{found['note']}" if folder else found["note"]
+        # `![[recipes.*]]` shows many notes, and names none.
+        return "" if target.endswith("*") else target, label.strip() or name_of(target)
+
+
+class _Notion(Dialect):
+    _HEADING = re.compile(r"\s*# +(\S.*)")
+    _WITH_EXTENSION = re.compile(r".*?[0-9a-f]{32}\.md(?=#|\Z)|.*\.\w+\Z")
+
+    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+        # A file's name is cut short, and lacks some signs.
+        heading = self._HEADING.match(body)
+        return [heading and heading[1], self.unwritten_title(path), name_of(path), stated_title]
+
+    def path_in(self, address: str) -> str:
+        """A `#` in a page's name is not escaped."""
+        found = self._WITH_EXTENSION.match(address)
+        return found[0] if found else super().path_in(address)
+
+    def unwritten_title(self, target: str) -> str:
+        return NOTION_ID.sub("", name_of(target)).strip()
+
+
+_DIALECTS: Mapping[str | None, type[Dialect]] = {
+    LOGSEQ: _Logseq,
+    DENDRON: _Dendron,
+    NOTION: _Notion,
+}
+
+
+def of(listing: Listing) -> Dialect:
+    return _DIALECTS.get(listing.settings.dialect, Dialect)(listing)

@@ -1,0 +1,258 @@
+"""The links and tags in Markdown, with Obsidian's additions to it. Code and comments have none."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from lorepath.base import sentences
+from lorepath.base.text import storable
+from lorepath.exchange.formats.obsidian import fits_in_tag
+from lorepath.exchange.mirrors.notes.dialects import Dialect
+
+_WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%")
+# What makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
+_ADDRESS_FOLLOWS = re.compile(r"""\((?:<[^>\n]*>|[^\s()]*(?:[#/]|\.[a-z])[^\s)]*)(?: ["'].*?)?\)""")
+# As in Pandoc, so that "$5 and $6" are prices.
+_MATH = re.compile(r"\$\$(?:[^$]|\$(?!\$))+\$\$|\$(?!\s)(?:[^$`\n\\]|\\.)+(?<!\s)\$(?!\d)")
+_TABLE = re.compile(r"\A\||^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.MULTILINE)
+# In an outline: blocks of code and queries, and the target of `[label]([[page]])`.
+_CODE_BLOCK = re.compile(
+    r"#\+BEGIN_(SRC|QUERY|EXAMPLE|EXPORT|COMMENT)\b(?:(?!#\+BEGIN_).)*?#\+END_\1", re.I | re.DOTALL
+)
+_LABELLED_PAGE = re.compile(r"\[([^\[\]\n]*)\]\((\[\[[^\[\]\n]+\]\])\)")
+_COMMENT_MARK = "%%"
+_LONGEST_TAG = 1_000
+# Each level of a list counts twice.
+_DEEPEST_NESTING = 100
+
+
+class Mention(NamedTuple):
+    """A link, as far as the note itself tells."""
+
+    # Without its heading, block or label.
+    target: str
+    # Whether it is `[label](target)`, not `[[target]]`.
+    is_markdown: bool
+    sentence: str
+
+
+@dataclass
+class Marked:
+    mentions: list[Mention] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    # What the reader sees of the last paragraph that has any markup.
+    shown: str = ""
+
+
+class Section(NamedTuple):
+    """A heading, and the text up to the next one of any level."""
+
+    level: int
+    heading: str
+    text: str
+
+
+def sections(body: str) -> list[Section]:
+    """A text's sections. The first is what stands before any heading, and has the level 0."""
+    blocks = _parser(False).parse(body, {})
+    lines = re.split(r"\r\n?|\n", body)
+    found = []
+    level, heading, start = 0, "", 0
+    for block, inline in pairwise(blocks):
+        if block.type == "heading_open" and block.map and not block.level:
+            found.append(Section(level, heading, "\n".join(lines[start : block.map[0]])))
+            level, heading, start = int(block.tag[1]), inline.content, block.map[1]
+    return [*found, Section(level, heading, "\n".join(lines[start:]))]
+
+
+def without_links(text: str) -> str:
+    """The text with each Markdown link or picture as its label."""
+    return _MARKDOWN_LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", text))
+
+
+def of_body(body: str, dialect: Dialect) -> Marked:
+    if not _MAY_HAVE_MARKUP.search(body):
+        return Marked()
+    if dialect.is_outline:
+        body = _CODE_BLOCK.sub("", body)
+    references: dict[str, Any] = {}
+    blocks = _parser(dialect.is_outline).parse(body, references)
+    texts = [text for text in _paragraphs(blocks) if _MAY_HAVE_MARKUP.search(text)]
+    marked = Marked()
+    for tokens in _without_comments([_inline(text, references, dialect) for text in texts]):
+        _read(tokens, marked, dialect)
+    return marked
+
+
+def of_value(value: str, dialect: Dialect) -> Marked:
+    """The links in a property's value, and how it is shown. One with no link is shown as it is."""
+    marked = Marked()
+    is_quoted = dialect.is_outline and value[0] == value[-1] == '"'
+    if _MAY_HAVE_MARKUP.search(value) and not is_quoted:
+        _read(_inline(value, {}, dialect), marked, dialect)
+    return marked if marked.mentions else Marked(shown=value)
+
+
+def _paragraphs(blocks: list[Token]) -> Iterator[str]:
+    """The texts in which to look for links. Each row of a table is one."""
+    for block in blocks:
+        # A block of HTML goes on to the next empty line, and so may have a comment's end in it.
+        if block.type == "inline" or (
+            block.type == "html_block" and _COMMENT_MARK in block.content
+        ):
+            is_table = "|" in block.content and _TABLE.search(block.content)
+            yield from block.content.split("\n") if is_table else [block.content]
+
+
+def _inline(text: str, references: dict[str, Any], dialect: Dialect) -> list[Token]:
+    parser = _parser(dialect.is_outline)
+    if dialect.is_outline:
+        text = _LABELLED_PAGE.sub(r"\1 (\2)", text)
+    return parser.inline.parse(text, parser, references, [])
+
+
+def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
+    """The paragraphs less `%%` comments. An unclosed one counts only at a paragraph's start."""
+    marks_left = sum(token.type == "comment_mark" for tokens in paragraphs for token in tokens)
+    in_comment = False
+    for tokens in paragraphs:
+        kept = []
+        for token in tokens:
+            if token.type == "comment_mark":
+                marks_left -= 1
+                in_comment = not in_comment and (marks_left > 0 or token is tokens[0])
+            elif not in_comment:
+                kept.append(token)
+        yield kept
+
+
+def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
+    """Add what one paragraph has."""
+    pieces = []
+    length = 0
+    links: list[tuple[str, bool, int, int]] = []
+    for token in tokens:
+        piece = token.content
+        address = str(token.attrGet("href") or token.attrGet("src") or "")
+        if token.type == "wiki_link":
+            # In a table the bar is escaped.
+            target, piece = dialect.wiki_link(piece.replace("\\|", "|"))
+            if not address:
+                links.append((target, False, length, length + len(piece)))
+        if address and not _SCHEME.match(address):
+            links.append((storable(unquote(dialect.path_in(address))), True, length, length + 1))
+        match token.type:
+            case "tag":
+                marked.tags.append(piece)
+                if dialect.is_outline:
+                    links.append((piece[1:], False, length, length + len(piece)))
+            case "softbreak" | "hardbreak":
+                piece = " "
+            case "html_inline":
+                piece = ""
+        pieces.append(piece)
+        length += len(piece)
+    marked.shown = "".join(pieces)
+    for target, is_markdown, start, end in links:
+        if target.strip():
+            sentence = sentences.around(marked.shown, start, end)
+            marked.mentions.append(Mention(target.strip(), is_markdown, sentence))
+
+
+# Rules for the parser. Each says whether it took what comes next; if `silent`, it only looks.
+
+
+def _take(state: StateInline, silent: bool, type: str, content: str, length: int) -> bool:
+    if not silent:
+        state.push(type, "", 0).content = content
+    state.pos += length
+    return True
+
+
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    if not found or _ADDRESS_FOLLOWS.match(state.src, found.end(), state.posMax):
+        return False
+    # A line `[name]: file.md` says where it leads. `[[1]]` with a web address there is a citation.
+    definition = state.env.get("references", {}).get(normalizeReference(found[1]))
+    _take(state, silent, "wiki_link", found[1], len(found[0]))
+    if definition and not silent and (found[1].isdigit() or not _SCHEME.match(definition["href"])):
+        state.tokens[-1].attrSet("href", definition["href"])
+    return True
+
+
+def _labelled_page(state: StateInline, silent: bool) -> bool:
+    """Logseq's `[label]([[page]])`, as the wiki link that says the same."""
+    found = _LABELLED_PAGE.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    return _take(state, silent, "wiki_link", f"{found[2][2:-2]}|{found[1]}", len(found[0]))
+
+
+def _math(state: StateInline, silent: bool) -> bool:
+    found = _MATH.match(state.src, state.pos, state.posMax)
+    return bool(found and _take(state, silent, "math", found[0], len(found[0])))
+
+
+def _comment_mark(state: StateInline, silent: bool) -> bool:
+    is_there = state.src.startswith(_COMMENT_MARK, state.pos, state.posMax)
+    return is_there and _take(state, silent, "comment_mark", "", len(_COMMENT_MARK))
+
+
+def _tag(state: StateInline, silent: bool) -> bool:
+    start = state.pos
+    if state.src[start] != "#" or (start and not state.src[start - 1].isspace()):
+        return False
+    following = state.src[start + 1 : min(state.posMax, start + _LONGEST_TAG)]
+    name = "".join(takewhile(lambda char: char == "/" or fits_in_tag(char), following))
+    if not name.strip("/") or name.isdigit():
+        return False
+    return _take(state, silent, "tag", f"#{name}", 1 + len(name))
+
+
+def _reference(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
+    """The parser's rule for link definitions, except that a footnote stays text."""
+    is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
+    return not is_footnote and reference(state, line, last_line, silent)
+
+
+@cache
+def _parser(is_outline: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING})
+    # Most paragraphs have nothing to look for, so `_inline` is called only for the others.
+    parser.core.ruler.disable(["inline", "text_join"])
+    parser.block.ruler.at("reference", _reference)
+    rules = [_wiki_link, _math, _tag]
+    if is_outline:
+        parser.block.ruler.disable("code")
+    else:
+        rules.append(_comment_mark)
+    for rule in rules:
+        parser.inline.ruler.before("link", rule.__name__, rule)
+    return parser
+
+
+@cache
+def parser_for_reading() -> MarkdownIt:
+    """A parser for showing a text. It knows tables, and takes HTML for text."""
+    options = {"maxNesting": _DEEPEST_NESTING, "html": False, "inline_definitions": True}
+    parser = MarkdownIt("commonmark", options)
+    # Without `text_join`, an escape can still be told from the character that it stands for.
+    parser.enable(["table", "strikethrough"]).disable("text_join")
+    parser.block.ruler.at("reference", _reference)
+    for rule in (_labelled_page, _wiki_link, _math, _tag):
+        parser.inline.ruler.before("link", rule.__name__, rule)
+    return parser

@@ -1,0 +1,120 @@
+"""Giving ids to a vault's files, and to the notes that their links lead to."""
+
+from collections.abc import Mapping
+
+from lorepath.base.text import caseless
+from lorepath.domain.memory import NoteLink
+from lorepath.exchange.mirrors.notes import matching
+from lorepath.exchange.mirrors.notes.contents import Vault
+from lorepath.exchange.mirrors.notes.known import Known, Stored
+from lorepath.exchange.mirrors.notes.listing import endings, path_form
+from lorepath.exchange.mirrors.notes.reading import Files
+from lorepath.exchange.mirrors.notes.resolving import Resolver, Unwritten
+from lorepath.stores.protocol import Store
+
+
+def scan(store: Store, files: Files, stored: Stored) -> Vault:
+    """What the vault holds now, once its changed files have been read. It writes nothing."""
+    listing = files.listing
+    live = {one.file.path: one for one in stored.known.values() if one.file and one.is_live}
+    # A note that can't be read stays as it is.
+    unread = {
+        path: one
+        for path, one in live.items()
+        if path not in files.notes and (path in listing.notes or listing.may_hide(path))
+    }
+    names = {path: [one.title, *one.aliases] for path, one in unread.items()}
+    names |= {path: [note.title, *note.other_names] for path, note in files.notes.items()}
+    resolver = Resolver(names, listing.attachments, files.dialect)
+
+    ids = {path: one.id for path, one in unread.items()}
+    known = list(stored.known.values())
+    matches = matching.match(store, list(files.notes.values()), known, set(ids.values()))
+    ids |= {path: one.id for path, one in matches.items()}
+    # The path of the note that each placeholder has been waiting for, by the placeholder's id.
+    written = {
+        one.id: path
+        for one in known
+        if not one.file and (path := resolver.only_note(one.placeholder_name))
+    }
+    for id, path in written.items():
+        if caseless(stored.known[id].title) == caseless(names[path][0]):
+            ids.setdefault(path, id)
+    for path in files.notes.keys() - ids.keys():
+        ids[path] = stored.new_id("note", path)
+
+    linker = _Linker(files, resolver, unread, ids, stored)
+    links = {path: linker.links_of(path) for path in sorted(ids)}
+    return Vault(
+        root=listing.root,
+        project=stored.project,
+        known=stored.known,
+        read=files.notes,
+        paths={id: path for path, id in ids.items()},
+        note_links=links,
+        placeholders=linker.placeholders,
+        heirs={id: ids[path] for id, path in written.items()},
+    )
+
+
+class _Linker:
+    """Finds the id that each link leads to, and makes a placeholder for a note that is missing."""
+
+    def __init__(
+        self,
+        files: Files,
+        resolver: Resolver,
+        unread: Mapping[str, Known],
+        ids: Mapping[str, str],
+        stored: Stored,
+    ) -> None:
+        self.placeholders: dict[str, Unwritten] = {}
+        self._files = files
+        self._resolver = resolver
+        self._unread = unread
+        self._ids = ids
+        self._stored = stored
+        # The stored nodes that no file has now, by each name that a link may have for them.
+        self._free: dict[str, Known] = {}
+        taken = set(ids.values())
+        free = [one for one in stored.known.values() if one.id not in taken]
+        # A later one is preferred: one that is a placeholder already, and then one that is live.
+        for one in sorted(free, key=lambda one: (one.is_placeholder, not one.is_gone)):
+            names = [*endings(one.file.path), one.title] if one.file else [one.placeholder_name]
+            self._free.update((path_form(name), one) for name in names)
+
+    def links_of(self, path: str) -> tuple[NoteLink, ...]:
+        """A note's resolved links. An unchanged note is read again if one now leads elsewhere."""
+        if path not in self._files.notes:
+            file = self._unread[path].file
+            assert file is not None
+            links = tuple(self._resolved(path, *link[:-1]) for link in file.links)
+            if links == file.links and all(one.id in self._stored.known for one in links if one.id):
+                return links
+            # The sentences of its links are only in the file.
+            if path in self._files.listing.notes:
+                self._files.read(path)
+            if path not in self._files.notes:
+                return file.links
+        written = dict.fromkeys(
+            (mention.target, mention.is_markdown, label)
+            for label, mention in self._files.notes[path].mentions
+        )
+        return tuple(self._resolved(path, *parts) for parts in written)
+
+    def _resolved(self, source: str, target: str, is_markdown: bool, label: str) -> NoteLink:
+        id = None
+        if path := self._resolver.note(target, source, is_markdown=is_markdown):
+            id = self._ids[path] if path != source else None
+        elif unwritten := self._resolver.unwritten(target, source, is_markdown=is_markdown):
+            id = self._placeholder_id(unwritten)
+        return NoteLink(target, is_markdown, label, id)
+
+    def _placeholder_id(self, unwritten: Unwritten) -> str:
+        form = path_form(unwritten.name)
+        known = self._free.get(form)
+        id = known.id if known else self._stored.new_id("placeholder", form)
+        self.placeholders.setdefault(
+            id, Unwritten(known.placeholder_name, known.title) if known else unwritten
+        )
+        return id

@@ -1,0 +1,134 @@
+"""A folder of notes as a source to import."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lorepath.domain.vocabulary import NOTE
+from lorepath.errors import ValidationError
+from lorepath.exchange.formats.import_file import ImportFile
+from lorepath.exchange.formats.source import Options, Source, job_name
+from lorepath.exchange.mirrors.cache import Cache
+from lorepath.exchange.mirrors.notes.listing import Listing, list_files
+from lorepath.exchange.mirrors.updating import NAMED, update
+from lorepath.exchange.reconcile import tally
+from lorepath.model import ImportReport, Progress
+from lorepath.stores.protocol import Store
+
+if TYPE_CHECKING:
+    from lorepath.exchange.mirrors.notes.contents import Vault
+    from lorepath.exchange.mirrors.notes.known import Stored
+    from lorepath.exchange.mirrors.notes.reading import Files
+
+_SUDDENLY_EMPTY = (
+    "The folder has no notes now, as when its disk is not there, so nothing was removed."
+)
+
+
+def recognize(file: ImportFile) -> Source | None:
+    folder = file.path.resolve()
+    return _VaultSource(folder, list_files(folder), job_name(file.path.name), file.options.project)
+
+
+@dataclass
+class _VaultSource:
+    folder: Path
+    listing: Listing
+    job: str
+    project: str | None
+
+    def read_ahead(self, store: Store, progress: Progress) -> None:
+        if not Cache(store, self.listing.root, NOTE).report(self._digest):
+            # Imported here, so that an unchanged vault loads no parser.
+            from lorepath.exchange.mirrors.notes import known
+
+            self._files.read_changed(known.load(store, self.listing).known.values(), progress)
+
+    def check(self) -> None:
+        """Do nothing: a fault in one note does not stop the import of the others."""
+
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        listing = self.listing
+        cache = Cache(store, listing.root, NOTE)
+        report = cache.report(self._digest) or self._import(cache, options)
+        tally(report.left_out, listing.left_out)
+        report.dialect = listing.settings.dialect
+        report.notes += as_sentences(listing.remarks)
+        return report
+
+    def _digest(self) -> str:
+        return f"{self.listing.digest()} {self.project or ''}".rstrip()
+
+    @cached_property
+    def _files(self) -> "Files":
+        from lorepath.exchange.mirrors.notes.reading import Files
+
+        return Files(self.listing)
+
+    def _import(self, cache: Cache, options: Options) -> ImportReport:
+        from lorepath.exchange.mirrors.notes import known
+
+        store, listing, files = cache.store, self.listing, self._files
+        stored = known.load(store, listing, self.project)
+        if not listing.notes:
+            if not stored.known:
+                raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
+            return ImportReport(format="markdown", notes=[_SUDDENLY_EMPTY])
+        vault, token = read_vault(cache, files, stored, self.job, options.progress)
+        report = ImportReport(format="markdown", notes=as_sentences(files.troubles))
+        update(store, vault, report, options)
+        _hand_over_links(store, vault, report)
+        complete(report, vault)
+        is_whole = not report.left_out and not options.screen.refused
+        if is_whole and all(note.is_settled for note in vault.read.values()):
+            cache.finish(token, self._digest(), report)
+        return report
+
+
+def read_vault(
+    cache: Cache, files: "Files", stored: "Stored", job: str, progress: Progress
+) -> tuple["Vault", str]:
+    """Begin an import, inside `job`: refile the notes if the vault has moved, and read what has
+    changed. Returns the vault, and the token with which to finish the cache's entry.
+    """
+    from lorepath.exchange.mirrors.notes import known, scanning
+
+    store = cache.store
+    with store.snapshot():
+        # An import that was cut short may have written notes, but not their links. This is asked
+        # before any write, since the first one lists this import as unfinished too.
+        was_cut_short = job in store.unfinished()
+    token = cache.begin()
+    if stored.must_move:
+        known.move(store, stored)
+    files.read_changed([] if was_cut_short else stored.known.values(), progress)
+    return scanning.scan(store, files, stored), token
+
+
+def as_sentences(remarks: dict[str, str]) -> list[str]:
+    """A report's notes for some remarks on files, which are given by path."""
+    return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
+
+
+def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None:
+    """Remove the placeholders that were kept for the user's links, if a note can take those."""
+    from lorepath.exchange.mirrors.notes.placeholders import plan_hand_over
+
+    for node in [node for node in report.kept if node.id in vault.heirs]:
+        if store.write(partial(plan_hand_over, store, node.id, vault.heirs[node.id])):
+            report.kept.remove(node)
+            report.removed.append(node)
+            report.memories_removed += 1
+
+
+def complete(report: ImportReport, vault: "Vault") -> None:
+    """Add what the update did not see: the unread notes' links, and emptied notes."""
+    unread_links = vault.unread_links()
+    tally(report.relationships_by_type, unread_links)
+    report.relationships += unread_links.total()
+    emptied = vault.emptied()
+    report.memories_updated -= len(emptied)
+    report.memories_removed += len(emptied)
+    report.changed = [node for node in report.changed if node not in emptied]
+    report.removed = [*report.removed, *emptied][:NAMED]

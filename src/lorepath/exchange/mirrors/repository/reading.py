@@ -1,0 +1,87 @@
+"""Reading a repository's documents from git's objects, as notes and as decision records."""
+
+import re
+from collections.abc import Iterable
+
+from lorepath import limits
+from lorepath.base import times
+from lorepath.base.text import storable
+from lorepath.domain.hashes import stable_id
+from lorepath.exchange.mirrors.notes import markup, notes
+from lorepath.exchange.mirrors.notes.dialects import Dialect
+from lorepath.exchange.mirrors.notes.known import Known
+from lorepath.exchange.mirrors.notes.listing import File, Listing, name_of
+from lorepath.exchange.mirrors.notes.reading import Files
+from lorepath.exchange.mirrors.notes.tool_settings import ToolSettings
+from lorepath.exchange.mirrors.repository import records
+from lorepath.model import Progress
+from lorepath.repository import documents
+from lorepath.repository.git import Repository
+from lorepath.version import READER
+
+_BADGES = re.compile(r"\[?!\[.*|<img.*|<!--.*")
+
+
+class _Documentation(Dialect):
+    """A repository's Markdown, in which a heading is the title and a dead link is only dead."""
+
+    has_placeholders = False
+
+    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+        headings = [one.heading for one in markup.sections(body)[1:2] if one.level == 1]
+        # Badges often follow a README's title.
+        titles = [markup.without_links(_BADGES.sub("", one)).strip() for one in headings]
+        return [*titles, stated_title, name_of(path)]
+
+
+class CommittedFiles(Files):
+    """The documents of one commit. A file's `location` is its blob's hash."""
+
+    def __init__(
+        self, checkout: Repository, tip: documents.Tip, blobs: dict[str, str], origin: str
+    ) -> None:
+        files = {
+            # The path is in the stamp, since a stamp that two files share means a move.
+            path: File(blob, stable_id(path, blob, READER), 0, _microseconds(tip.time))
+            for path, blob in blobs.items()
+        }
+        super().__init__(Listing(origin, ToolSettings(), files))
+        self.dialect = _Documentation(self.listing)
+        self.records: dict[str, records.Record] = {}
+        self._checkout = checkout
+        self._tip = tip
+        self._contents: dict[str, bytes] = {}
+        self._times: dict[str, list[int]] = {}
+
+    def read_changed(self, known: Iterable[Known], progress: Progress) -> None:
+        """Read the changed files, and every record, since one may state another's link."""
+        known = list(known)
+        if changed := self.changed(known):
+            self._times |= documents.commit_times(self._checkout, self._tip, changed)
+        others = [one for one in known if one.file and not documents.may_be_record(one.file.path)]
+        self._fetch(self.changed(others))
+        super().read_changed(others, progress)
+
+    def _fetch(self, paths: list[str]) -> None:
+        if hashes := {self.listing.notes[path].location for path in paths} - self._contents.keys():
+            self._contents |= documents.contents(self._checkout, hashes)
+
+    def _note(self, path: str) -> notes.Note:
+        self._fetch([path])
+        file = self.listing.notes[path]
+        data = self._contents.get(file.location)
+        if data is None or len(data) > limits.CONTENT:
+            raise OSError(0, "it is too long" if data else "this clone lacks its text")
+        text = storable(data.decode("utf-8-sig")).replace("\r\n", "\n")
+        changes = [_microseconds(time) for time in self._times.get(path, [self._tip.time])]
+        file = file._replace(modified=max(changes))
+        note = notes.parse(path, file, text, self.dialect, is_settled=True)
+        if documents.may_be_record(path) and (record := records.read(path, text, self.dialect)):
+            self.records[path] = record
+            note.written = record.day or note.written
+        note.first_seen = min(changes)
+        return note
+
+
+def _microseconds(seconds: int) -> int:
+    return times.in_range(seconds * times.SECOND)

@@ -1,0 +1,113 @@
+"""A repository's default branch as a source to import."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lorepath.base import times
+from lorepath.base.text import printable
+from lorepath.domain import ownership
+from lorepath.domain.vocabulary import NOTE
+from lorepath.errors import LorepathError
+from lorepath.exchange.formats.source import Options, job_name
+from lorepath.exchange.mirrors.cache import Cache
+from lorepath.exchange.mirrors.updating import update
+from lorepath.model import ImportReport, InitReport, Progress
+from lorepath.repository import documents, selecting
+from lorepath.repository.git import Repository
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
+
+if TYPE_CHECKING:
+    from lorepath.exchange.mirrors.notes.known import Stored
+    from lorepath.exchange.mirrors.repository.reading import CommittedFiles
+
+FORMAT = "repository"
+# In the store's `meta`: the time of the commit that each project's mirror was last made from.
+_COMMIT_TIMES = "mirrored_commits"
+
+
+@dataclass
+class RepositorySource:
+    project: str
+    checkout: Repository
+    tip: documents.Tip
+    # What was found, once it has been written.
+    found: InitReport = field(init=False)
+
+    @property
+    def name(self) -> str:
+        """What the feed and the job call it, which is the same in every clone."""
+        return f"the documents of {self.project}"
+
+    def has_news(self, store: Store) -> bool:
+        """Whether the branch differs from the mirror, and is not that of a clone that is behind."""
+        if self.tip.time < _commit_times(store).get(self.project, 0):
+            return False
+        return not self._cache(store).report(lambda: self.tip.tree)
+
+    def read_ahead(self, store: Store, progress: Progress) -> None:
+        self._files.read_changed(self._stored(store).known.values(), progress)
+
+    def check(self) -> None:
+        """Do nothing: a fault in one document does not stop the import of the others."""
+
+    def write_to(self, store: Store, options: Options) -> ImportReport:
+        # Imported here, so that a refresh with nothing to do loads no parser.
+        from lorepath.exchange.mirrors.notes import source
+        from lorepath.exchange.mirrors.repository.contents import Documents
+
+        files, cache, stored = self._files, self._cache(store), self._stored(store)
+        vault, token = source.read_vault(
+            cache, files, stored, job_name(self.name), options.progress
+        )
+        contents = Documents(vault, files)
+        report = ImportReport(format=FORMAT, notes=source.as_sentences(files.troubles))
+        update(store, contents, report, options)
+        source.complete(report, vault)
+        store.write(lambda: (self._noting_time(store), None))
+        cache.finish(token, self.tip.tree, ImportReport(FORMAT))
+
+        superseded = set().union(*contents.replaced.values())
+        accepted = {id for id, record in contents.records.items() if record.is_accepted}
+        self.found = InitReport(
+            project=self.project,
+            branch=self.tip.branch,
+            decisions=len(contents.records),
+            accepted=len(accepted - superseded),
+            superseded=len(superseded),
+            notes=len(contents.ids) - len(contents.records),
+            imported=report,
+        )
+        return report
+
+    @cached_property
+    def _files(self) -> "CommittedFiles":
+        from lorepath.exchange.mirrors.repository.reading import CommittedFiles
+
+        blobs = documents.blobs(self.checkout, self.tip)
+        if blobs is None:
+            raise LorepathError(printable(f"Git could not list the files of {self.tip.branch}."))
+        origin = ownership.repository_origin(self.project)
+        return CommittedFiles(self.checkout, self.tip, blobs, origin)
+
+    def _stored(self, store: Store) -> "Stored":
+        from lorepath.exchange.mirrors.notes import known
+
+        with store.snapshot():
+            origins = selecting.mirror_origins(store, self.project)
+        return known.of_origins(store, self._files.listing.root, origins, self.project)
+
+    def _cache(self, store: Store) -> Cache:
+        return Cache(store, ownership.repository_origin(self.project), NOTE)
+
+    def _noting_time(self, store: Store) -> WriteSet:
+        noted = _commit_times(store) | {
+            self.project: min(self.tip.time, times.now() // times.SECOND)
+        }
+        return WriteSet(meta={_COMMIT_TIMES: json.dumps(noted)})
+
+
+def _commit_times(store: Store) -> dict[str, int]:
+    return rows.meta_object(store, _COMMIT_TIMES)

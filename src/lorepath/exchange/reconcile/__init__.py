@@ -1,0 +1,121 @@
+"""Reconciling a store with another version of its rows, so that doing it twice changes nothing."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import islice
+
+from lorepath.base.batches import batched
+from lorepath.base.text import quoted
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+from lorepath.edits.secrets import Screen
+from lorepath.exchange.reconcile import links, memories
+from lorepath.exchange.reconcile.aftermath import Aftermath
+from lorepath.exchange.reconcile.policy import Policy, Reconcile, newer
+from lorepath.exchange.reconcile.settling import settle
+from lorepath.model import ImportReport
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+
+__all__ = ["Policy", "Reconcile", "add_up", "import_rows", "newer", "tally"]
+
+_DANGLING = "relationships with an end that does not exist"
+_DANGLING_NAMED = 5
+_CONFLICTS_NAMED = 20
+
+
+def import_rows(
+    store: Store,
+    given: Iterable[Row],
+    policy: Policy = Policy(),
+    *,
+    screen: Screen | None = None,
+    aftermath: Aftermath | None = None,
+    on_batch: Callable[[int], object] = lambda done: None,
+) -> ImportReport:
+    """Reconcile the rows with the store's, inside a job. `on_batch` is told how many are done."""
+    report = ImportReport(format="")
+    with store.snapshot():
+        aftermath = aftermath or Aftermath(store.watermark())
+    waiting: list[LinkRecord] = []
+    done = 0
+    for whole_batch in rows.row_batches(given):
+        batch = screen.admitted(whole_batch) if screen else whole_batch
+        if memory_rows := [row for row in batch if isinstance(row, MemoryRecord)]:
+            add_up(
+                report, store.write(partial(memories.plan, store, memory_rows, policy, aftermath))
+            )
+        if link_rows := [row for row in batch if isinstance(row, LinkRecord)]:
+            waiting += _import_links(store, link_rows, policy, report, aftermath)
+        done += len(whole_batch)
+        on_batch(done)
+    # A link may stand in the file before one of its ends.
+    dangling: list[LinkRecord] = []
+    for link_rows in batched(waiting, rows.BATCH):
+        dangling += _import_links(store, link_rows, policy, report, aftermath)
+    tally(report.left_out, {_DANGLING: len(dangling)})
+    report.notes += map(_note_on_dangling, dangling[:_DANGLING_NAMED])
+    settle(store, aftermath)
+    report.notes += [
+        f"A conflict in {quoted(id)}. {reason}"
+        for id, reason in islice(aftermath.conflicts.items(), _CONFLICTS_NAMED)
+    ]
+    if policy.is_dated and (returned := _purged_before(store, aftermath)):
+        named = ", ".join(map(quoted, sorted(returned)[:_CONFLICTS_NAMED]))
+        report.notes.append(
+            f"This has brought back {len(returned):,} that had been purged: {named}."
+        )
+    return report
+
+
+def _purged_before(store: Store, aftermath: Aftermath) -> set[str]:
+    """The ids of the memories that are new here, though the feed has them as deleted."""
+    if aftermath.is_watched or not aftermath.added:
+        return set()
+    with store.snapshot():
+        return aftermath.added & {
+            event.other if event.action == "merged" else event.memory
+            for batch in rows.event_batches(store)
+            for event in batch
+            if event.action in ("deleted", "purged", "merged")
+        }
+
+
+def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
+    """Add to a report's counts. A count of none is not listed."""
+    for name, count in more.items():
+        if count:
+            totals[name] = totals.get(name, 0) + count
+
+
+def add_up(report: ImportReport, batch: ImportReport) -> None:
+    """Add one batch's counts and lists to the report of the whole import."""
+    for name, value in vars(batch).items():
+        if isinstance(value, dict):
+            tally(getattr(report, name), value)
+        elif value:
+            setattr(report, name, getattr(report, name) + value)
+
+
+def _import_links(
+    store: Store,
+    given: list[LinkRecord],
+    policy: Policy,
+    report: ImportReport,
+    aftermath: Aftermath,
+) -> list[LinkRecord]:
+    """Import a batch of links, and return those that lack an end."""
+    batch, dangling = store.write(partial(links.plan, store, given, policy, aftermath))
+    add_up(report, batch)
+    return dangling
+
+
+def _note_on_dangling(link: LinkRecord) -> str:
+    source, target = link.from_id, link.to_id
+    # Where a file has only names, the ids are ours and would mean nothing to its owner.
+    names = link.extra.get("names")
+    if isinstance(names, list) and len(names) == 2:
+        source, target = names
+    return (
+        f"Left out {quoted(source)} {link.type} {quoted(target)}: one of its ends does not exist."
+    )

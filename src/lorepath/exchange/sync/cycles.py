@@ -1,0 +1,77 @@
+"""Ending a link of each cycle that two sides' links have closed together."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+from lorepath.algorithms.cycles import guard
+from lorepath.algorithms.traversal import digraph
+from lorepath.base import times
+from lorepath.base.secrets import masked
+from lorepath.base.text import quoted
+from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import TWO_WAY
+from lorepath.edits.editor import Editor
+from lorepath.exchange.reconcile.aftermath import Aftermath
+from lorepath.exchange.reconcile.three_way import in_conflict
+from lorepath.history import feed
+from lorepath.search.indexing.index import entry
+from lorepath.stores.protocol import NOW, Store, WriteSet
+
+# With more new links than this, one look at all links is quicker than a search from each.
+_MANY = 200
+
+
+def open_new_ones(
+    editor: Editor, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
+) -> None:
+    """End links until no link that reconciling has added is on a cycle."""
+    store = editor.store
+    with store.snapshot():
+        found = store.links_by_id(aftermath.new_links).values()
+        links = [link for link in found if link.current and link.type not in TWO_WAY]
+        if len(links) > _MANY:
+            links = _on_cycles(store, links)
+    for link in sorted(links, key=lambda link: link.id):
+        while store.write(partial(_plan, editor, link.id, aftermath, is_published)):
+            pass
+
+
+def _on_cycles(store: Store, links: list[LinkRecord]) -> list[LinkRecord]:
+    on_cycles: set[tuple[str, int]] = set()
+    for type in {link.type for link in links}:
+        _, sources, targets = zip(*store.edges(frozenset([type]), NOW), strict=True)
+        for group in digraph.cyclic_components(digraph.of_links(sources, targets)):
+            on_cycles.update((type, key) for key in group)
+    return [link for link in links if all((link.type, end) in on_cycles for end in link.ends)]
+
+
+def _plan(
+    editor: Editor, id: str, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
+) -> tuple[WriteSet, bool]:
+    """End one link of a cycle through this one: the newest that is not on the branch, if any."""
+    store = editor.store
+    link = store.links_by_id([id])[id]
+    cycle = guard.closed_by(store, *link.ends, link.type) if link.current else []
+    if not cycle:
+        return WriteSet(), False
+    hops = list(pairwise([*cycle, cycle[0]]))
+    on_it = [
+        one
+        for one in store.links_between(hops, NOW)
+        if one.type == link.type and one.ends in hops and not one.owner
+    ]
+    last = max(on_it, key=lambda one: (not is_published(one), one.recorded, one.id))
+    ends = store.memories(last.ends)
+    reason = (
+        f"Its {last.type} link to {quoted(masked(ends[last.target].title))} was ended, since it "
+        "closed a cycle with another side's links."
+    )
+    event = editor.signer.of_link("unlinked", last, feed.projects_of(store, *last.ends))
+    source = ends[last.source]
+    aftermath.conflicts[source.id] = reason
+    aftermath.changed.add(source.id)
+    # The reason travels, so it can't name a memory that may be private.
+    marked = in_conflict(source, f"A {last.type} link of it closed a cycle, and was ended.")
+    memories = [] if source.origin else [entry(marked)]
+    return WriteSet(memories=memories, links=[last.ended_at(times.now())], events=[event]), True

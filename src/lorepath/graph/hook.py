@@ -1,0 +1,78 @@
+"""The queries that only the hook uses. They are not public."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from lorepath.base.secrets import masked
+from lorepath.domain.memory import GLOBAL
+from lorepath.graph import Graph
+from lorepath.maintenance.opening import open_as_it_is
+from lorepath.model import Hit, Memory
+from lorepath.repository import naming, selecting
+from lorepath.repository.anchors import following
+from lorepath.repository.anchors.checker import Checker
+from lorepath.search import suggestions
+from lorepath.settings import Settings
+from lorepath.stores import rows
+from lorepath.stores.protocol import EventFilter
+from lorepath.stores.target import Target
+
+_MOST = 3
+_SECONDS_FOR_GIT = 0.5
+_EVENTS_READ = 100
+
+
+def open_at_once(target: Target, project: str | None) -> Graph | None:
+    """A graph to read, with no model and no upgrade. None if there is no store yet."""
+    handle = open_as_it_is(target)
+    if handle is None:
+        return None
+    return Graph(handle, replace(Settings.from_environment(), semantic=False), project)
+
+
+def matches(
+    graph: Graph, prompt: str, paths: Sequence[str], take: Callable[[str], bool]
+) -> list[Memory]:
+    """Up to three memories for a prompt or some files, with their secrets masked.
+
+    `take` is given each one's id, and says whether it is still wanted.
+    """
+    at_hand = graph._at_hand()
+    with graph._handle.snapshot() as store:
+        ours = selecting.with_global(store, graph._project)
+        if paths:
+            keys = suggestions.for_files(store, following.needles(paths, at_hand), ours)
+        else:
+            keys = suggestions.for_prompt(store, prompt, ours)[:_MOST]
+        refs = store.refs(keys)
+        taken: list[int] = []
+        for key in keys:
+            if len(taken) < _MOST and take(refs[key].id):
+                taken.append(key)
+        records = store.memories(taken)
+        stale = Checker(store, at_hand, _SECONDS_FOR_GIT).stale(taken)
+    return [
+        replace(
+            Memory.of(records[key], None),
+            title=masked(records[key].title),
+            content=masked(records[key].content),
+            stale=stale.get(key),
+        )
+        for key in taken
+    ]
+
+
+def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
+    """The ids of the hits whose snippet has all their content, in at most so many characters."""
+    with graph._handle.snapshot() as store:
+        keys = rows.keys_of(store, [hit.id for hit in hits])
+        memories = store.memories(keys, chars=most + 1).values()
+    return [one.id for one in memories if len(one.content) <= most and not one.summary]
+
+
+def has_stored(graph: Graph, since: int) -> bool:
+    """Whether a memory of this project, or a global one, has been written since a time."""
+    with graph._handle.snapshot() as store:
+        projects = (*selecting.keys_of(store, naming.CURRENT, graph._project), GLOBAL)
+        events = store.events(EventFilter(since=since, projects=projects), _EVENTS_READ)
+    return any(event.memory and event.action in ("stored", "updated") for event in events)

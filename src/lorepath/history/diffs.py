@@ -1,0 +1,90 @@
+"""A page of a memory's revisions, each as a diff from the one before."""
+
+import difflib
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
+
+from lorepath.base import cancellation, times
+from lorepath.domain.memory import FIELDS, MemoryRecord
+from lorepath.history import revisions
+from lorepath.model import PaginatedResult, Revision
+from lorepath.search.paging import Pager, PageRequest
+from lorepath.stores.protocol import Store
+
+_LINES_AROUND = 2
+# To match more lines than this can take minutes, so they are shown as all changed.
+_MOST_LINES_MATCHED = 5_000
+_LONGEST_DIFF = 20_000
+_LONGEST_LINE_AROUND = 200
+
+
+class _NewestFirst(NamedTuple):
+    number: int
+
+
+def page(store: Store, memory: MemoryRecord, request: PageRequest) -> PaginatedResult[Revision]:
+    pager = Pager(store, request, ("revisions", memory.id))
+    (total,) = pager.pin([memory.revision], range(1, memory.revision + 1))
+    last = pager.last(_NewestFirst)
+    first = min(total, last.number - 1) if last else total - pager.skip
+    numbers = range(first, 0, -1)[: pager.wanted]
+    rows = []
+    if numbers:
+        versions = revisions.stored_versions(store, memory, down_to=numbers[-1] - 1)
+        wanted = (
+            version for version in cancellation.checked(versions) if version.revision <= first
+        )
+        for version, before in islice(pairwise(chain(wanted, [None])), pager.limit):
+            assert version is not None
+            updated = times.to_datetime(version.updated)
+            rows.append(Revision(version.revision, updated, version.author, _diff(before, version)))
+    return pager.page(rows, list(map(_NewestFirst, numbers)), total)
+
+
+def _diff(before: MemoryRecord | None, after: MemoryRecord) -> str:
+    """The diff of two versions. Lines begin with `-`, `+` or a space, and `@@` marks a gap."""
+    old_fields = _field_lines(before) if before else []
+    new_fields = _field_lines(after)
+    lines = [f"-{line}" for line in old_fields if line not in new_fields]
+    lines += [f"+{line}" for line in new_fields if line not in old_fields]
+    old_text = before.content if before else ""
+    if old_text != after.content:
+        lines += _text_diff(old_text.split("\n") if old_text else [], after.content.split("\n"))
+    text = "\n".join(lines)
+    if len(text) > _LONGEST_DIFF:
+        return f"{text[:_LONGEST_DIFF]}…\n@@ The rest is left out. Read the revision itself. @@"
+    return text
+
+
+def _field_lines(memory: MemoryRecord) -> list[str]:
+    lines = []
+    for name, field in FIELDS.items():
+        shown = field.show(memory) if field.show else getattr(memory, name)
+        if shown not in (None, ""):
+            lines.append(f"{name}: {shown}".replace("\n", "\\n"))
+    return lines
+
+
+def _text_diff(old: list[str], new: list[str]) -> list[str]:
+    skipped = max(0, _common_lines(old, new) - _LINES_AROUND)
+    old, new = old[skipped:], new[skipped:]
+    if len(old) + len(new) > _MOST_LINES_MATCHED:
+        at_the_end = max(0, _common_lines(old[::-1], new[::-1]) - _LINES_AROUND)
+        old, new = old[: len(old) - at_the_end], new[: len(new) - at_the_end]
+    if len(old) + len(new) > _MOST_LINES_MATCHED:
+        return ["@@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    _, _, *lines = difflib.unified_diff(old, new, n=_LINES_AROUND, lineterm="")
+    return list(map(_shortened, lines))
+
+
+def _common_lines(old: list[str], new: list[str]) -> int:
+    differing = (at for at, pair in enumerate(zip(old, new, strict=False)) if len(set(pair)) > 1)
+    return next(differing, min(len(old), len(new)))
+
+
+def _shortened(line: str) -> str:
+    if line.startswith("@@"):
+        return "@@"
+    if line.startswith(" ") and len(line) > _LONGEST_LINE_AROUND:
+        return f"{line[:_LONGEST_LINE_AROUND]}…"
+    return line

@@ -1,0 +1,1 @@
+"""Store maintenance: opening, status, doctor, backup, migration and rollback."""

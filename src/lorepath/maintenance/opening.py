@@ -1,0 +1,46 @@
+"""Opening a target for use: upgraded, and with whatever MemoryGraph left there taken over."""
+
+from contextlib import closing
+
+from lorepath.errors import StoreError
+from lorepath.maintenance import takeover
+from lorepath.model import Progress
+from lorepath.stores.target import Target
+from lorepath.upgrade import StoreHandle, step
+
+
+def open_target(
+    target: Target, *, read_only: bool, write_timeout: float, progress: Progress
+) -> StoreHandle:
+    their_file = None
+    if target.backend.takes_over_by_copy:
+        their_file, target = takeover.redirect(target)
+    if their_file and read_only:
+        # A MemoryGraph file is read through our copy of it, so that much is written even so.
+        with closing(StoreHandle(target, write_timeout=write_timeout)) as copy:
+            takeover.by_copy(copy, their_file, only_if_new=target.default)
+
+    handle = StoreHandle(target, read_only=read_only, write_timeout=write_timeout)
+    try:
+        handle.prepare(progress)
+        if their_file and not read_only:
+            takeover.by_copy(handle, their_file, only_if_new=target.default)
+        elif not read_only:
+            takeover.in_place(handle)
+    except BaseException:
+        handle.close()
+        raise
+    return handle
+
+
+def open_as_it_is(target: Target) -> StoreHandle | None:
+    """A store to read, with no waiting and no copying. None if its file does not exist yet."""
+    if target.backend.takes_over_by_copy:
+        _, target = takeover.redirect(target)
+    if target.backend.server is None and not target.path.exists():
+        return None
+    handle = StoreHandle(target, read_only=True)
+    if not step.is_current(handle.original):
+        handle.close()
+        raise StoreError(f"The store at {target} needs an upgrade. `lorepath status` does that.")
+    return handle

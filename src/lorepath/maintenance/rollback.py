@@ -1,0 +1,106 @@
+"""`rollback`: going back to a backup while the store is in use, and keeping what that replaces."""
+
+import json
+import os
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from lorepath.base import files, times
+from lorepath.errors import StoreError, ValidationError
+from lorepath.exchange.formats.memorygraph import takeover_record
+from lorepath.maintenance import backups
+from lorepath.model import Progress
+from lorepath.stores import open_store, rows
+from lorepath.stores.backends import SQLITE
+from lorepath.stores.protocol import Store, WriteSet
+from lorepath.stores.sqlite.probing import owner
+from lorepath.stores.target import Target
+from lorepath.upgrade import StoreHandle
+from lorepath.upgrade.read_only_copy import StandIn
+
+# In the `meta` of a store that has no file for its copies to stand beside: where they are.
+_KEPT_COPIES = "kept_copies"
+
+
+def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
+    """Make the store what it was in a backup, and return a copy of what it held until now."""
+    if owner(backup) != "lorepath":
+        raise ValidationError(
+            f"There is no Lorepath backup at {backup}. Name a file that `lorepath backup` wrote; "
+            "an export is for `lorepath import`."
+        )
+    if handle.file and os.path.samefile(backup, handle.file):
+        raise ValidationError(f"{backup} is the store itself. Name a backup of it.")
+    store = handle.writable()
+    kept = _free_name(beside=handle.file or backup)
+    with (
+        closing(open_store(Target(SQLITE, backup), read_only=True)) as original,
+        closing(StandIn(original, progress)) as upgraded,
+    ):
+        _refuse_if_damaged(upgraded.store)
+        progress("Going back", 0, None)
+        if store.backend.copies_as == SQLITE.name:
+            store.replace_with(upgraded.path, keep=kept)
+        else:
+            _replace_by_rows(store, upgraded.store, kept, progress)
+    return kept
+
+
+def copies(handle: StoreHandle) -> list[Path]:
+    """The files in which Lorepath has kept an earlier state of the store, unasked."""
+    import glob
+
+    found: set[Path] = set()
+    if handle.file:
+        for occasion in ("format", "replaced"):
+            pattern = f"{glob.escape(handle.file.name)}.{occasion}-*.backup*"
+            found.update(handle.file.parent.glob(pattern))
+    with handle.original.snapshot():
+        found.update(map(Path, _kept_copies(handle.original)))
+    if their_file := takeover_record.original_of(handle.original):
+        found.add(their_file)
+    return sorted(
+        path for path in found if path.is_file() and not path.name.endswith(("-wal", "-shm"))
+    )
+
+
+def _kept_copies(store: Store) -> list[str]:
+    return list(json.loads(store.meta(_KEPT_COPIES) or "[]"))
+
+
+def _free_name(beside: Path) -> Path:
+    day = f"{times.to_datetime(times.now()):%Y-%m-%d}"
+    for number in count(1):
+        path = beside.with_name(f"{beside.name}.replaced-{day}.{number}.backup")
+        if not os.path.lexists(path):
+            break
+    return path
+
+
+def _refuse_if_damaged(backup: Store) -> None:
+    with backup.snapshot():
+        for fault in backup.check():
+            if fault.is_damage:
+                raise ValidationError(f"{backup.target} was not used. {fault.text}")
+
+
+def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress) -> None:
+    """Roll back a graph engine, in many transactions. A second run completes one cut short."""
+    with store.snapshot():
+        watermark = store.watermark()
+        with files.whole_file(kept) as partial:
+            backups.back_up_by_rows(store, partial, progress)
+
+    def plan_note_of_copy() -> tuple[WriteSet, None]:
+        if store.watermark() != watermark:
+            kept.unlink(missing_ok=True)
+            raise StoreError("The store was written to just now, and was left as it is. Retry.")
+        return WriteSet(meta={_KEPT_COPIES: json.dumps([*_kept_copies(store), str(kept)])}), None
+
+    with store.job("rollback"), backup.snapshot():
+        store.write(plan_note_of_copy)
+        for keys in rows.key_batches(store):
+            # What is stored from now on is in no copy, and so it stays.
+            rows.apply(store, WriteSet(erase=[key for key in keys if key <= watermark]))
+        backups.copy_rows(backup, store, verify=True, progress=progress)

@@ -1,0 +1,60 @@
+"""`status` and the statistics."""
+
+from lorepath.exchange.formats.memorygraph import takeover_record
+from lorepath.model import Statistics, Status
+from lorepath.stores.protocol import EVERY_MEMORY, Store
+from lorepath.upgrade import StoreHandle, step
+
+
+def statistics(store: Store) -> Statistics:
+    memories_by_type = store.count_by("type", EVERY_MEMORY)
+    totals = store.totals()
+    counts = store.counts()
+    return Statistics(
+        total_memories=sum(memories_by_type.values()),
+        memories_by_type=dict(sorted(memories_by_type.items())),
+        total_relationships=counts.current_links,
+        relationships_by_type=dict(sorted(totals.current_by_type.items())),
+        ended_relationships=counts.ended_links,
+        deleted_memories=counts.deleted_memories,
+        average_importance=round(totals.importance, 4),
+        average_confidence=round(totals.confidence, 4),
+    )
+
+
+def status(handle: StoreHandle) -> Status:
+    with handle.snapshot() as store:
+        memories = store.count(EVERY_MEMORY)
+        counts = store.counts()
+    # The rest is about the store itself, also where a stand-in is read in its place.
+    original = handle.original
+    with original.snapshot():
+        description = original.describe()
+        return Status(
+            target=original.target,
+            backend=original.backend.name,
+            version=description.engine_version,
+            memories=memories,
+            relationships=counts.current_links,
+            ended_relationships=counts.ended_links,
+            deleted_memories=counts.deleted_memories,
+            size_bytes=description.size_bytes,
+            unfinished=original.unfinished(),
+            notes=notes(original),
+        )
+
+
+def notes(store: Store) -> list[str]:
+    """What the user should hear about at start-up. It works on a store of any format."""
+    found = []
+    if their_file := takeover_record.changed_original(store):
+        found.append(
+            f"MemoryGraph's file {their_file} has changed since it was taken over. To bring the "
+            f'changes in, run: lorepath import "{their_file}" --db "{store.target}"'
+        )
+    for job in store.unfinished():
+        if job == step.JOB:
+            found.append("The store's upgrade is unfinished. Opening it for writing completes it.")
+        else:
+            found.append(f"`{job}` did not finish. Run it again to complete it.")
+    return [*found, *store.describe().cautions]

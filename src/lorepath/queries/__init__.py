@@ -1,1 +1,0 @@
-"""Reads that many features share: filters, link types, titled links and outlines."""

@@ -1,0 +1,1 @@
+"""Git repositories: which project a folder belongs to, and what memories point at in its code."""

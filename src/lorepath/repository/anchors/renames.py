@@ -1,0 +1,105 @@
+"""What has become of a file that is not where it was, by what git knows."""
+
+import hashlib
+import posixpath
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from lorepath.repository.anchors.tree import Tree
+from lorepath.repository.git import fields, literal
+
+_MOST_UNTRACKED = 500
+_MOST_RENAMINGS = 10
+
+
+class Renames:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._by_commit: dict[str, dict[str, str | None]] = {}
+
+    def fates(self, missing: Collection[str]) -> dict[str, str | None]:
+        """The present path of each missing file, or None if it is deleted.
+
+        A path that git has never had is left out.
+        """
+        fates: dict[str, str | None] = {}
+        pending = {path: path for path in missing}
+        for _ in range(_MOST_RENAMINGS):
+            if not pending:
+                break
+            steps = self._next_paths(set(pending.values()))
+            moved = {first: steps[last] for first, last in pending.items() if last in steps}
+            pending = {old: new for old, new in moved.items() if new and not self._tree.exists(new)}
+            fates |= moved | dict.fromkeys(pending)
+        return fates
+
+    def earlier_paths(self, path: str) -> list[str]:
+        """The paths that a file has had."""
+        if committed := self._followed(path):
+            return committed
+        # A renaming that is not committed yet has no history under the new path.
+        starts = [old for old, new in self._uncommitted.items() if new == path]
+        return next(filter(None, map(self._followed, starts)), [])
+
+    def _followed(self, path: str) -> list[str]:
+        options = ["--follow", "-M", "--name-only", "--format=", "-z", "--no-show-signature"]
+        names = fields(self._tree.git("log", *options, "--", literal(path)))
+        return list(dict.fromkeys(name.strip("\n") for name in names))
+
+    def _next_paths(self, paths: set[str]) -> dict[str, str | None]:
+        """What each path was renamed to when it was last removed. None if it was deleted."""
+        options = ["--no-renames", "--diff-filter=D", "--name-only", "--format=/%H", "-z"]
+        log = self._tree.git("log", *options, "--no-show-signature", "--", *map(literal, paths))
+        steps: dict[str, str | None] = {}
+        commit = ""
+        for field in (field.strip("\n") for field in fields(log)):
+            if field.startswith("/"):
+                commit = field[1:]
+            elif field not in steps:
+                steps[field] = self._removed_by(commit).get(field)
+        if paths - steps.keys():
+            steps |= self._uncommitted
+        return steps
+
+    def _removed_by(self, commit: str) -> dict[str, str | None]:
+        if commit not in self._by_commit:
+            changes = self._removals("diff-tree", "-r", "--no-commit-id", commit)
+            self._by_commit[commit] = {old: new for old, new, _ in changes}
+        return self._by_commit[commit]
+
+    @cached_property
+    def _uncommitted(self) -> dict[str, str | None]:
+        """What has been removed since the last commit. To git, a plain `mv` is no renaming."""
+        changes = list(self._removals("diff-index", "HEAD"))
+        untracked = []
+        if any(new is None for _, new, _ in changes):
+            listed = self._tree.git("ls-files", "-z", "--others", "--exclude-standard")
+            untracked = fields(listed)[:_MOST_UNTRACKED]
+        by_blob = {_blob(data): path for path in untracked if (data := self._tree.data(path))}
+        return {
+            old: new or by_blob.get(blob) or self._alike(old, blob, untracked)
+            for old, new, blob in changes
+        }
+
+    def _alike(self, old: str, blob: str, untracked: list[str]) -> str | None:
+        """The one new file with an old one's name, if it has most of its lines."""
+        name = posixpath.basename(old)
+        namesakes = [path for path in untracked if posixpath.basename(path) == name]
+        if len(namesakes) != 1:
+            return None
+        lines = set((self._tree.git("cat-file", "blob", blob) or b"").splitlines())
+        kept = lines.intersection(self._tree.data(namesakes[0]).splitlines())
+        return namesakes[0] if 2 * len(kept) > len(lines) else None
+
+    def _removals(self, *command: str) -> Iterator[tuple[str, str | None, str]]:
+        """Each removed file's path, its new path if it was renamed, and the id of its content."""
+        parts = iter(
+            fields(self._tree.git(*command, "-M", "--diff-filter=DR", "--raw", "-z", "--"))
+        )
+        for heading in parts:
+            _, _, blob, _, status = heading.split()
+            yield next(parts), next(parts) if status.startswith("R") else None, blob
+
+
+def _blob(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

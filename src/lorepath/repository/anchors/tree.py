@@ -1,0 +1,188 @@
+"""A checkout's working tree, for one call of the library: its files, and the names in its code."""
+
+import os
+import posixpath
+import re
+import stat
+import time
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from lorepath.base.canonical import is_absolute
+from lorepath.repository import naming
+from lorepath.repository.git import Repository, fields, literal
+
+_LARGEST_FILE = 4_000_000
+_PLACES_KEPT = 3
+# An index of this many bytes has about 4,000 files.
+_LARGE_INDEX = 400_000
+# Files that speak of the code. A name in one of them may be long gone.
+_PROSE = re.compile(
+    r"(?<!requirements)(?<!cmakelists)\.(?:mdx?|markdown|rst|txt|adoc|org|jsonl|lock|patch|diff)\Z"
+    r"|(?:\A|/)(?:change(?:s|log)|history|news|release[-_]?notes|readme)"
+    r"(?:\.(?:d/|html|ya?ml|json)|\Z)",
+    re.IGNORECASE,
+)
+_QUOTES = '"""'
+_COMMENT = re.compile(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
+
+
+class Tree:
+    """A reader that stays inside the checkout, and gives git `seconds` for all its commands."""
+
+    def __init__(self, repository: Repository, seconds: float) -> None:
+        self.repository = repository
+        # Whether git failed or ran out of time, so that some answer is missing.
+        self.is_incomplete = False
+        self._top = str(repository.top)
+        self._seconds_left = seconds
+        self._texts: dict[str, str] = {}
+        self._real_folders: dict[str, bool] = {"": True}
+
+    def git(self, *arguments: str, input: str = "") -> bytes | None:
+        """What git prints. None if it fails or is too slow."""
+        started = time.monotonic()
+        output = self.repository.run(*arguments, input=input, seconds=self._seconds_left)
+        self._seconds_left -= time.monotonic() - started
+        self.is_incomplete |= output is None
+        return output
+
+    # Paths
+
+    def relative(self, path: str) -> str | None:
+        """A path from the top of the tree, with `/`. None if it leads outside."""
+        path = path.strip().replace("\\", "/")
+        if is_absolute(path):
+            # It may be in another checkout of this project.
+            repository = naming.repository_of(path)
+            if repository is None or repository.name != self.repository.name:
+                return None
+            path = repository.relative(path)
+        path = posixpath.normpath(path)
+        first = path.partition("/")[0]
+        is_outside = first.lower() in ("", ".", "..", ".git") or "\0" in path or ":" in first
+        return None if is_outside else path
+
+    def exists(self, path: str) -> bool:
+        return self._is_reachable(path) and os.path.lexists(f"{self._top}/{path}")
+
+    def is_folder(self, path: str) -> bool:
+        return self._is_reachable(f"{path}/") and os.path.isdir(f"{self._top}/{path}")
+
+    def only_file_ending_in(self, path: str) -> str | None:
+        """The tracked file whose path ends so, if there is just one."""
+        ending = os.fsencode(f"/{path}\0")
+        if self._tracked.count(ending) != 1:
+            return None
+        end = self._tracked.index(ending) + len(ending) - 1
+        return os.fsdecode(self._tracked[self._tracked.rindex(b"\0", 0, end) + 1 : end])
+
+    def not_ignored(self, paths: Collection[str]) -> list[str]:
+        unknown = [path for path in paths if os.fsencode(f"\0{path}\0") not in self._tracked]
+        ignored: list[str] = []
+        if unknown:
+            given = "".join(f"./{path}\0" for path in unknown)
+            ignored = fields(self.git("check-ignore", "--stdin", "-z", input=given))
+        return [path for path in paths if f"./{path}" not in ignored]
+
+    @cached_property
+    def _tracked(self) -> bytes:
+        return b"\0" + (self.git("ls-files", "-z") or b"")
+
+    def _is_reachable(self, path: str) -> bool:
+        """Whether a path stays inside, with no symbolic link among its folders."""
+        folder, _, name = path.rpartition("/")
+        if folder not in self._real_folders:
+            self._real_folders[folder] = self._is_reachable(folder) and not os.path.islink(
+                f"{self._top}/{folder}"
+            )
+        return self._real_folders[folder] and name != ".." and not is_absolute(path)
+
+    # Names
+
+    def has(self, path: str, name: str) -> bool:
+        """Whether a file has a name, outside docstrings and lines that are only a comment."""
+        text = self._text(path)
+        at = text.find(name)
+        while at >= 0:
+            start = text.rfind("\n", max(0, at - 200), at) + 1 or max(0, at - 200)
+            if _is_whole(text, at, name) and (
+                _PROSE.search(path) or not _is_comment(text, start, at)
+            ):
+                return True
+            at = text.find(name, at + 1)
+        return False
+
+    def places(
+        self, names: Collection[str], within: Iterable[str] = ()
+    ) -> dict[str, list[str]] | None:
+        """A few files of code that have each name. None if the search could not be finished."""
+        if not names:
+            return {}
+        options = ["-z", "-I", "-F", "-w", "--untracked", "--no-recurse-submodules", "--no-color"]
+        options += ["--no-line-number", "--no-column", "-f", "-", "--", *map(literal, within)]
+        output = self.git("grep", *options, input="\n".join(names))
+        if output is None:
+            return None
+        lines: dict[str, list[bytes]] = {}
+        for line in output.split(b"\n"):
+            file, _, code = line.partition(b"\0")
+            lines.setdefault(os.fsdecode(file), []).append(code)
+        found: dict[str, list[str]] = {name: [] for name in names}
+        wanted = {name: os.fsencode(name) for name in names}
+        # Tests come last, so that a name is said to be where it is defined.
+        for path in sorted(lines, key=lambda path: ("test" in path.lower(), path)):
+            if path and not _PROSE.search(path):
+                matched = b"\n".join(lines[path])
+                for name in [name for name, raw in wanted.items() if raw in matched]:
+                    if self.has(path, name):
+                        found[name].append(path)
+                    if len(found[name]) == _PLACES_KEPT:
+                        del wanted[name]
+        return found
+
+    @cached_property
+    def is_large(self) -> bool:
+        index = self.repository.shared / "index"
+        return index.is_file() and index.stat().st_size > _LARGE_INDEX
+
+    def data(self, path: str) -> bytes:
+        """A file's bytes. Empty for a link, a folder, or a file that is too large or unreadable."""
+        location = f"{self._top}/{path}"
+        try:
+            if not self._is_reachable(path) or not _is_plain(os.lstat(location)):
+                return b""
+            with open(location, "rb") as file:
+                return file.read()
+        except (OSError, ValueError):
+            return b""
+
+    def is_readable(self, path: str) -> bool:
+        """Whether a file's names can be told. An empty file has none."""
+        try:
+            return bool(self._text(path)) or not os.lstat(f"{self._top}/{path}").st_size
+        except OSError:
+            return False
+
+    def _text(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = self.data(path).decode("utf-8", "replace")
+        return self._texts[path]
+
+
+def _is_plain(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE
+
+
+def _is_comment(text: str, line_start: int, at: int) -> bool:
+    if _COMMENT.match(text, line_start, at + 1):
+        return True
+    opening = text.rfind(_QUOTES, 0, at)
+    is_in_quotes = opening >= 0 and text.count(_QUOTES, 0, at) % 2 == 1
+    return is_in_quotes and not text[text.rfind("\n", 0, opening) + 1 : opening].strip(" \tr")
+
+
+def _is_whole(text: str, at: int, name: str) -> bool:
+    joiners = "_-" if "-" in name else "_"
+    around = text[at - 1 : at] + text[at + len(name) : at + len(name) + 1]
+    return not any(char.isalnum() or char in joiners for char in around)

@@ -1,0 +1,88 @@
+"""Where each project has been worked on, by which it is known again under a new name."""
+
+import json
+import os
+import shlex
+from typing import TypedDict
+
+from lorepath.base.canonical import folder_form, remote_form
+from lorepath.base.text import one_line, printable
+from lorepath.repository import naming, selecting
+from lorepath.repository.git import Repository
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store
+
+# In the store's `meta`: a `_Seen` for each project.
+_META_NAME = "checkouts"
+_FOLDERS_KEPT = 10
+_NAME_SHOWN = 200
+
+
+class _Seen(TypedDict):
+    # The main folders of its repositories, the latest last.
+    folders: list[str]
+    first_commit: str | None
+
+
+def meta_for(store: Store, project: str, checkout: Repository) -> dict[str, str]:
+    """What a write must set in `meta` as it stores a memory of this project from this checkout."""
+    known = _known(store)
+    seen = known.get(project, _Seen(folders=[], first_commit=None))
+    folder = folder_form(str(checkout.home))
+    if folder in seen["folders"] and seen["first_commit"]:
+        return {}
+    folders = [*(other for other in seen["folders"] if other != folder), folder]
+    new = _Seen(folders=folders[-_FOLDERS_KEPT:], first_commit=checkout.first_commit())
+    return {} if new == seen else {_META_NAME: json.dumps(known | {project: new})}
+
+
+def meta_after_renaming(store: Store, old: str, new: str | None) -> dict[str, str]:
+    known = _known(store)
+    if (seen := known.pop(old, None)) and new:
+        known.setdefault(new, seen)
+    return {_META_NAME: json.dumps(known)}
+
+
+def earlier_name_note(store: Store, project: str, checkout: Repository) -> str | None:
+    """A note that names a project which this checkout seems to have been, and how to rename it."""
+    names = selecting.names(store)
+    others = names - {project}
+    if not others:
+        return None
+    known = _known(store)
+    seen = {naming.of_key(name): one for name, one in known.items()}
+    for name, sign in _signs(
+        checkout, {name: seen.get(name) for name in others}, seen.get(project)
+    ):
+        # A fork and its upstream may both be worked on, each in a checkout of its own.
+        if project in names and name in seen and _is_still_in_use(name, seen[name]):
+            continue
+        old, new = (printable(one_line(text, _NAME_SHOWN)) for text in (name, project))
+        return (
+            f"This repository may have been the project {old}, which {sign}. To bring its memories "
+            f"here, run: lorepath projects rename {shlex.quote(old)} {shlex.quote(new)}"
+        )
+    return None
+
+
+def _signs(
+    checkout: Repository, others: dict[str, _Seen | None], own: _Seen | None
+) -> list[tuple[str, str]]:
+    """Each sign that another project is this checkout's, with its name. The surest come first."""
+    folder = folder_form(str(checkout.home))
+    seen = {name: one for name, one in sorted(others.items()) if one}
+    signs = [(name, "had this folder") for name, one in seen.items() if folder in one["folders"]]
+    remotes = map(remote_form, checkout.remotes().values())
+    signs += [(name, "is another of its remotes") for name in remotes if name and name in others]
+    if seen and (first := (own and own["first_commit"]) or checkout.first_commit()):
+        alike = [name for name, one in seen.items() if one["first_commit"] == first]
+        signs += [(name, "has the same first commit") for name in alike]
+    return signs
+
+
+def _is_still_in_use(name: str, seen: _Seen) -> bool:
+    return any(os.path.isdir(folder) and naming.named(folder) == name for folder in seen["folders"])
+
+
+def _known(store: Store) -> dict[str, _Seen]:
+    return rows.meta_object(store, _META_NAME)

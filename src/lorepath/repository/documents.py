@@ -1,0 +1,142 @@
+"""The documents that a repository has committed on its default branch, for `init` to mirror."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lorepath.repository import git
+from lorepath.repository.git import Repository
+
+SECONDS = 30
+_GLANCE_SECONDS = 0.3
+_HISTORY_SECONDS = 10
+_USUAL_DEFAULTS = ("main", "master")
+_REMOTE = "refs/remotes/origin/"
+_LOCAL = "refs/heads/"
+_REGULAR_FILE = "100"
+
+_NOTE = re.compile(r"readme\.md|(?:docs|memory-bank)/.*", re.IGNORECASE)
+_RECORD = re.compile(
+    r"(?:^|/)(?:(?:adrs?|(?:[a-z]+[-_ ])?decisions|(?:[a-z]+[-_ ])?decision[-_ ](?:records|log))/"
+    r"|adr[-_ ]?\d[^/]*\Z)",
+    re.IGNORECASE,
+)
+# Hidden files, and other people's.
+_LEFT_OUT = re.compile(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party)/)")
+_SAMPLES = re.compile(
+    r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|testdata|fixtures|examples?|assets)/"
+)
+_LOADED_BY_CLIENTS = (
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "GEMINI.md",
+)
+_TEMPLATE = re.compile(
+    r"/templates?/|/[-_\dx]*(?:(?:m?adr|decision)[-_\dx]*)?template(?:-bare|-minimal)*\.md\Z",
+    re.IGNORECASE,
+)
+# Where a glance looks.
+_USUAL_PLACES = ("README.md", "docs", "doc", "memory-bank", "adr", "adrs", "decisions")
+
+
+class Tip(NamedTuple):
+    """The last commit of a branch."""
+
+    branch: str
+    commit: str
+    tree: str
+    # In seconds since 1970.
+    time: int
+
+
+def default_tip(checkout: Repository, seconds: float = SECONDS) -> Tip | None:
+    """The tip of `origin`'s default branch, else of `main` or `master`, else of the current one.
+
+    Of a local branch and its copy from `origin`, the later counts. None if there is no commit.
+    """
+
+    def ask(*arguments: str) -> str:
+        return (checkout.run(*arguments, seconds=seconds) or b"").decode(errors="replace").strip()
+
+    stated = ask("symbolic-ref", "--quiet", f"{_REMOTE}HEAD").removeprefix(_REMOTE)
+    branches = [*filter(None, [stated]), *_USUAL_DEFAULTS]
+    refs = {place + branch: branch for branch in branches for place in (_LOCAL, _REMOTE)}
+    format = "--format=%(refname) %(objectname) %(tree) %(committerdate:unix)"
+    lines = [line.split(" ") for line in ask("for-each-ref", format, *refs).split("\n")]
+    tips = [Tip(refs[ref], rest[0], rest[1], int(rest[2])) for ref, *rest in lines if ref in refs]
+    if tips:
+        return min(tips, key=lambda tip: (branches.index(tip.branch), -tip.time))
+    if head := ask("rev-list", "-1", "--format=%T %ct", "HEAD", "--"):
+        _, commit, tree, time = head.split()
+        return Tip(
+            ask("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD", commit, tree, int(time)
+        )
+    return None
+
+
+def blobs(
+    checkout: Repository, tip: Tip, places: Collection[str] = (), seconds: float = SECONDS
+) -> dict[str, str] | None:
+    """The hash of each document, by its path. None if git fails."""
+    listed = checkout.run("ls-tree", "-r", "-z", tip.tree, "--", *places, seconds=seconds)
+    if listed is None:
+        return None
+    found = {}
+    for line in listed.split(b"\0"):
+        if line[-3:].lower() == b".md":
+            facts, _, path = _text(line).partition("\t")
+            if facts.startswith(_REGULAR_FILE) and _is_document(path):
+                found[path] = facts.split()[2]
+    return found
+
+
+def has_any(checkout: Repository) -> bool:
+    """Whether a glance at the usual places finds a document."""
+    tip = default_tip(checkout, _GLANCE_SECONDS)
+    return bool(tip and blobs(checkout, tip, _USUAL_PLACES, _GLANCE_SECONDS))
+
+
+def may_be_record(path: str) -> bool:
+    """Whether a file lies, or is named, as decision records are."""
+    return bool(_RECORD.search(path)) and not _SAMPLES.search(path)
+
+
+def contents(checkout: Repository, hashes: Collection[str]) -> dict[str, bytes]:
+    """Each blob's bytes, by its hash. A partial clone may lack some."""
+    asked = "".join(f"{hash}\n" for hash in hashes)
+    return git.blobs_in(checkout.run("cat-file", "--batch", input=asked, seconds=SECONDS) or b"")
+
+
+def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict[str, list[int]]:
+    """When each of these files was changed, in seconds. Empty if git takes too long."""
+    places = {git.literal(path.rpartition("/")[0] or path) for path in paths if "\n" not in path}
+    log = checkout.run(
+        *("log", "--stdin", "-z", "--format=/%at", "--name-only", "--root"),
+        *("--no-renames", "--no-show-signature", "--no-follow"),
+        input="\n".join([tip.commit, "--", *places, ""]),
+        seconds=_HISTORY_SECONDS,
+    )
+    found: dict[str, list[int]] = {}
+    time = tip.time
+    for part in _text(log or b"").split("\0"):
+        # No path begins with a slash.
+        if part.startswith("/"):
+            time = int(part[1:] or tip.time)
+        else:
+            found.setdefault(part.removeprefix("\n"), []).append(time)
+    return found
+
+
+def _is_document(path: str) -> bool:
+    if _LEFT_OUT.search(path) or path.rpartition("/")[2] in _LOADED_BY_CLIENTS:
+        return False
+    if may_be_record(path):
+        return not _TEMPLATE.search(path)
+    return bool(_NOTE.fullmatch(path))
+
+
+def _text(output: bytes) -> str:
+    return unicodedata.normalize("NFC", output.decode(errors="replace"))

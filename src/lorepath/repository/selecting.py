@@ -1,0 +1,168 @@
+"""Which of a store's memories are of a project, and which projects a store has."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Self
+
+from lorepath.base.canonical import folder_form
+from lorepath.base.text import one_line, printable, quoted
+from lorepath.domain import ownership
+from lorepath.domain.memory import GLOBAL
+from lorepath.domain.vocabulary import NOTE
+from lorepath.model import Project, Projects
+from lorepath.repository import naming
+from lorepath.repository.naming import CURRENT
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
+
+_NEAREST_NAMED = 3
+_NAME_COMPARED = 200
+
+
+class _Keys(tuple[str, ...]):
+    """The keys of one project. A cursor knows them by its name, since more can come meanwhile."""
+
+    _project: str | None
+
+    @classmethod
+    def of(cls, project: str | None, keys: Iterable[str]) -> Self:
+        made = cls(keys)
+        made._project = project
+        return made
+
+    def __repr__(self) -> str:
+        return f"<keys of {self._project!r}>"
+
+
+def asked_for(store: Store, asked: str, current: str | None) -> Filter:
+    """The conditions that a caller's `project_path` filter stands for."""
+    form = folder_form(asked)
+    if form == CURRENT:
+        return _whole(store, current, also=CURRENT)
+    if form.lower() == GLOBAL:
+        return Filter(projects=(GLOBAL, form))
+    folder = naming.folder_meant(asked)
+    if folder is None:
+        return _whole(store, naming.of_key(form), also=form)
+    # A path in a memory's context matches only itself, so that the folders of one repository can
+    # still be told apart by it.
+    names = {form, folder_form(folder)}
+    if repository := naming.repository_of(folder):
+        names |= {repository.name, folder_form(str(repository.home))}
+    return Filter(project_path={"path": form, "names": sorted(names)})
+
+
+def with_global(store: Store, project: str | None) -> Filter:
+    """The memories of this project, and those of none."""
+    return _whole(store, project, also=GLOBAL)
+
+
+def own(store: Store, project: str | None) -> Filter:
+    """The memories of this project alone or, with None, the global ones."""
+    return _whole(store, project, also=project or GLOBAL)
+
+
+def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
+    """A filter for exactly this project (None: global). Valid only for the memories in `among`."""
+    return Filter(projects=(project or GLOBAL, *_stored_keys(store, project, among)))
+
+
+def keys_of(store: Store, asked: str, current: str | None) -> tuple[str, ...]:
+    """The keys of the whole project that a caller means, even if it has no memories left."""
+    project = naming.named(asked, current)
+    return _Keys.of(project, [project or GLOBAL, folder_form(asked), *_stored_keys(store, project)])
+
+
+def elsewhere(store: Store, project: str, keys: Collection[int]) -> set[int]:
+    """Those of the memories that are of another project."""
+    if not keys:
+        return set()
+    if other_projects := others(store, project, among=keys):
+        return set(store.narrow(keys, other_projects))
+    return set()
+
+
+def others(store: Store, project: str | None, among: Collection[int] | None = None) -> Filter:
+    """The memories of all other projects. Where there are none, the filter is false."""
+    keys = [key for key in store.project_keys(among) if not _is_of(project, key)]
+    return Filter(projects=tuple(keys))
+
+
+def names(store: Store) -> set[str]:
+    """The names of the store's projects."""
+    return {naming.of_key(key) for key in store.project_keys()}
+
+
+def mirror_origins(store: Store, project: str) -> list[str]:
+    """The origins of what `init` has mirrored into a project. Empty if it has mirrored nothing.
+
+    There is one, unless the project was named after its folder before it had a remote.
+    """
+    keys = [key for key in store.project_keys() if naming.of_key(key) == project]
+    return [ownership.repository_origin(key) for key in keys if _has_mirror(store, key)]
+
+
+def listed(store: Store, current: str | None) -> Projects:
+    """The store's projects, the largest first."""
+    counts_by_key = store.count_by("project", EVERY_MEMORY)
+    global_memories = counts_by_key.pop(GLOBAL, 0)
+    counts: Counter[str] = Counter()
+    for key, count in counts_by_key.items():
+        counts[naming.of_key(key)] += count
+    in_order = sorted(counts, key=lambda name: (-counts[name], name))
+    projects = [Project(name, counts[name]) for name in in_order]
+    return Projects(projects, global_memories, current=current)
+
+
+def why_unmatched(store: Store, asked: str, current: str | None) -> str | None:
+    """What to say of a filter that matches no project. None if it matches one."""
+    form = folder_form(asked)
+    if form.lower() == GLOBAL or store.count(asked_for(store, asked, current)):
+        return None
+    if form == CURRENT and current is None:
+        finding = "There is no current project for '.' to mean."
+    else:
+        finding = f"No memory is of the project {quoted(current if form == CURRENT else asked)}."
+    known = names(store)
+    if not known:
+        return f"{finding} No memory has a project yet."
+    nearest = _nearest(naming.named(asked, current) or form, known)
+    return f"{finding} Nearest: {', '.join(nearest)}."
+
+
+def _has_mirror(store: Store, key: str) -> bool:
+    # No index has the origin, so the scan starts at the first memory that can have it.
+    keys = [
+        *store.keys(Filter(memory_types=(NOTE,), projects=(key,))),
+        *store.keys(Filter(tags=(ownership.RECORD_TAG,), projects=(key,))),
+    ]
+    return bool(keys and store.scan(min(keys) - 1, 1, origin=ownership.repository_origin(key)))
+
+
+def _whole(store: Store, project: str | None, *, also: str) -> Filter:
+    return Filter(projects=_Keys.of(project, [also, *_stored_keys(store, project)]))
+
+
+def _stored_keys(
+    store: Store, project: str | None, among: Collection[int] | None = None
+) -> list[str]:
+    """The project keys under which the store has this project's memories."""
+    return [key for key in store.project_keys(among) if _is_of(project, key)]
+
+
+def _is_of(project: str | None, key: str) -> bool:
+    return project is not None and naming.includes(project, key)
+
+
+def _nearest(asked: str, names: set[str]) -> list[str]:
+    from difflib import SequenceMatcher
+
+    def likeness(one: str, other: str) -> float:
+        return SequenceMatcher(None, one[-_NAME_COMPARED:], other[-_NAME_COMPARED:]).ratio()
+
+    def nearness(name: str) -> float:
+        """How alike a name is. Its last part counts twice: a folder and a remote share that."""
+        one, other = asked.lower(), name.lower()
+        return likeness(one, other) + likeness(one.rpartition("/")[2], other.rpartition("/")[2])
+
+    nearest = sorted(sorted(names), key=nearness, reverse=True)[:_NEAREST_NAMED]
+    return [printable(one_line(name, _NAME_COMPARED)) for name in nearest]

@@ -1,0 +1,217 @@
+"""The filters that the lists share, each declared once.
+
+From its line in `Filters`, a filter is a keyword argument of the library, an option of the
+commands and a property of the tools' schemas. Each store has a condition under the same name.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+
+from lorepath.base import times, validate
+from lorepath.base.text import caseless
+from lorepath.base.times import Moment
+from lorepath.domain import vocabulary
+from lorepath.domain.hashes import field_tag
+from lorepath.repository import naming, selecting
+from lorepath.repository.anchors import following
+from lorepath.repository.at_hand import AtHand
+from lorepath.stores import link_types
+from lorepath.stores.protocol import Filter, Store
+
+# The kind of value that a front end asks its user for.
+Kind = Literal["list", "path", "name", "choice", "pairs", "fraction", "time"]
+
+
+class Reader(NamedTuple):
+    """The context that is needed to interpret a filter's value."""
+
+    store: Store
+    current_project: str | None
+    # The checkouts in which to follow renamed files.
+    at_hand: AtHand | None = None
+
+
+class Declared(NamedTuple):
+    kind: Kind
+    # Converts a caller's value, given the filter's name, to the value for a `Filter`, or to a whole
+    # `Filter` if it expands to other conditions.
+    read: Callable[[Reader, Any, str], object]
+    # For `--help`.
+    help: str
+    # The description in tool schemas. It costs tokens, so it says only what the name does not.
+    hint: str = ""
+    # The option's spellings, before the one that is made from the name.
+    flags: tuple[str, ...] = ()
+    # The allowed values of the filter or of its items, if a schema should list them.
+    choices: tuple[str, ...] = ()
+
+
+def _memory_types(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    types = {vocabulary.memory_type(text) for text in validate.strings(value, name)}
+    return tuple(sorted(types))
+
+
+def _tags(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    return tuple(sorted(validate.sought_tags(value, name)))
+
+
+def _project(reader: Reader, value: object, name: str) -> Filter | None:
+    asked = naming.read(value, name)
+    if asked is None:
+        return None
+    return selecting.asked_for(reader.store, asked, reader.current_project)
+
+
+def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    return following.needles(validate.strings(value, name), reader.at_hand)
+
+
+def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    pairs = validate.pairs(value, name)
+    # A value may be typed as a link, as it is written in a note.
+    return tuple(
+        sorted(
+            {field_tag(label, text.removeprefix("[[").removesuffix("]]")) for label, text in pairs}
+        )
+    )
+
+
+def _status(reader: Reader, value: object, name: str) -> str:
+    return validate.choice(value, name, vocabulary.STATUSES)
+
+
+def _author(reader: Reader, value: object, name: str) -> str | None:
+    return caseless(validate.sought(value, name)) or None
+
+
+def _fraction(reader: Reader, value: object, name: str) -> float:
+    return validate.fraction(value, name)
+
+
+def _time(reader: Reader, value: object, name: str) -> int | None:
+    return times.parse_asked(value, name)
+
+
+def _link_types(reader: Reader, value: Iterable[str], name: str) -> tuple[str, ...]:
+    kinds = link_types.read_kinds(reader.store, value, name)
+    return tuple(sorted(vocabulary.stored_kinds(kinds)))
+
+
+class Filters(TypedDict, total=False):
+    """Keyword arguments that narrow a list. All that are given must hold."""
+
+    memory_types: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list",
+            _memory_types,
+            "Only memories of these types.",
+            flags=("--type",),
+            choices=vocabulary.MEMORY_TYPES,
+        ),
+    ]
+    exclude_types: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list",
+            _memory_types,
+            "No memories of these types.",
+            hint="e.g. tana_node",
+            flags=("--exclude-type",),
+        ),
+    ]
+    tags: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list", _tags, "With any of these tags.", hint="Has any of these", flags=("--tag",)
+        ),
+    ]
+    all_tags: Annotated[
+        Iterable[str] | None,
+        Declared("list", _tags, "With all of these tags.", hint="Has all of these"),
+    ]
+    project_path: Annotated[
+        str | None,
+        Declared(
+            "path",
+            _project,
+            "Of this project: a path, a name, `.` for the current one, or global.",
+            hint='"." is the current one',
+            flags=("--project",),
+        ),
+    ]
+    files: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list",
+            _files,
+            "About a file whose path ends in one of these.",
+            hint="Ends of paths",
+            flags=("--file",),
+        ),
+    ]
+    fields: Annotated[
+        Mapping[str, str] | Iterable[str] | None,
+        Declared(
+            "pairs",
+            _fields,
+            "With this whole value in a field of a Tana node or a note. May be repeated.",
+            hint='Whole values, e.g. {"Author": "Jane Austen"}',
+            flags=("--field",),
+        ),
+    ]
+    status: Annotated[
+        str | None,
+        Declared("choice", _status, "Still open, or marked done.", choices=vocabulary.STATUSES),
+    ]
+    author: Annotated[
+        str | None,
+        Declared("name", _author, "Last written by this user, agent, or `user (agent)`."),
+    ]
+    min_importance: Annotated[
+        float | None,
+        Declared("fraction", _fraction, "At least this important, from 0 to 1."),
+    ]
+    created_after: Annotated[
+        Moment | None,
+        Declared("time", _time, "Created after this date, time or span, such as 2h."),
+    ]
+    created_before: Annotated[
+        Moment | None,
+        Declared("time", _time, "Created before this date or time."),
+    ]
+    relationship_filter: Annotated[
+        Iterable[str] | None,
+        Declared(
+            "list",
+            _link_types,
+            "With a relationship of one of these types.",
+            hint="Has a link of such a type",
+        ),
+    ]
+
+
+FILTERS: dict[str, Declared] = {
+    name: annotation.__metadata__[0] for name, annotation in Filters.__annotations__.items()
+}
+
+
+def read_filters(reader: Reader, given: Filters) -> Filter:
+    """A caller's filters, checked and in the form that stores take. None means not given."""
+    conditions: dict[str, object] = {}
+    for name, value in given.items():
+        if name not in FILTERS:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if value is None:
+            continue
+        condition = FILTERS[name].read(reader, value, name)
+        conditions.update(condition if isinstance(condition, Filter) else {name: condition})
+    return Filter(**conditions)
+
+
+def why_empty(reader: Reader, given: Filters) -> str | None:
+    """Explain an empty list, if a filter could not have matched anything."""
+    asked = naming.read(given.get("project_path"), "project_path")
+    if asked is None:
+        return None
+    return selecting.why_unmatched(reader.store, asked, reader.current_project)

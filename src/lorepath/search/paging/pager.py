@@ -1,0 +1,163 @@
+"""One request's place in a list, and the page that it gets."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
+from typing import Generic, NamedTuple, TypeVar
+
+from lorepath import limits
+from lorepath.base import times, validate
+from lorepath.errors import ValidationError
+from lorepath.model import PaginatedResult
+from lorepath.search.paging import cursor as cursors
+from lorepath.search.paging.cursor import LARGEST_NUMBER, Cursor, Position
+from lorepath.stores.protocol import Store
+
+Item = TypeVar("Item")
+# A named tuple of numbers by which some list is sorted.
+Place = TypeVar("Place", bound=Position)
+
+_POSSIBLE_TIMES = range(2**57)
+
+
+class PageRequest(NamedTuple):
+    limit: int
+    offset: int = 0
+    cursor: str | None = None
+
+    @classmethod
+    def of(cls, limit: object, offset: object, cursor: object) -> "PageRequest":
+        """Validate a caller's paging arguments."""
+        cursor_text = validate.string(cursor or "", "cursor", limits.QUERY).strip()
+        request = cls(
+            limit=validate.integer(limit, "limit", 1, limits.PAGE),
+            offset=validate.integer(offset, "offset", 0),
+            cursor=cursor_text or None,
+        )
+        if request.cursor and request.offset:
+            raise ValidationError(
+                "Give either offset or cursor, not both: a cursor already knows its place."
+            )
+        return request
+
+
+class Taken(NamedTuple, Generic[Item]):
+    """The items of a page, and what else `Pager.page` needs."""
+
+    items: list[Item]
+    positions: list[Position]
+    total: int
+
+
+class Pager:
+    """The paging state of one request. `query` is any value that identifies the list.
+
+    A list is fixed at its first page in two ways. Rows with a key above the *watermark* stay out,
+    and the inputs to its order that could drift are *pinned* in the cursor. A later page then
+    starts after the sort key of the last row handed out, so no row is repeated or missed.
+    """
+
+    def __init__(self, store: Store, request: PageRequest, query: object) -> None:
+        if request.cursor:
+            self._cursor = cursors.decode(request.cursor, query)
+        else:
+            self._cursor = Cursor(store.watermark())
+        self.resumed = request.cursor is not None
+        self.watermark = self._cursor.watermark
+        self.served = self._cursor.served
+        self.limit = request.limit
+        # One row more than the page tells whether another page follows.
+        self.wanted = self.limit + 1
+        # Rows to pass over, after the cursor's place.
+        self.skip = min(request.offset, LARGEST_NUMBER)
+        self._offset = self._cursor.offset + request.offset
+        self._query = query
+        self._pinned = iter(self._cursor.pinned)
+
+    def pin(self, values: Sequence[int], possible: range) -> Sequence[int]:
+        """Save the values in the cursor on a first page; on a later page, return the saved ones."""
+        if not self.resumed:
+            self._cursor = self._cursor._replace(pinned=(*self._cursor.pinned, *values))
+            return values
+        pinned = list(islice(self._pinned, len(values)))
+        if len(pinned) < len(values) or any(value not in possible for value in pinned):
+            raise cursors.damaged()
+        return pinned
+
+    def pin_flag(self, flag: bool) -> bool:
+        (pinned,) = self.pin([int(flag)], range(2))
+        return bool(pinned)
+
+    def clock(self) -> int:
+        """The time of the first page."""
+        (moment,) = self.pin([times.now()], _POSSIBLE_TIMES)
+        return moment
+
+    def last(self, kind: type[Place]) -> Place | None:
+        """The sort key of the last row served, if there is one."""
+        numbers = self._cursor.last
+        if not numbers:
+            return None
+        field_types = kind.__annotations__.values()
+        if len(numbers) != len(field_types):
+            raise cursors.damaged()
+        return kind(*(type(number) for type, number in zip(field_types, numbers, strict=True)))
+
+    def take(
+        self, items: Iterable[Item], kind: type[Place], place_of: Callable[[Item], Place]
+    ) -> Taken[Item]:
+        """Select this page from items sorted by ascending place, without keeping them all."""
+        last = self.last(kind)
+        total = 0
+
+        def ahead() -> Iterator[tuple[Place, Item]]:
+            nonlocal total
+            for item in items:
+                total += 1
+                place = place_of(item)
+                if last is None or place > last:
+                    yield place, item
+
+        count = min(self.skip + self.wanted, LARGEST_NUMBER)
+        rows = heapq.nsmallest(count, ahead(), key=itemgetter(0))[self.skip :]
+        return Taken([item for _, item in rows[: self.limit]], [place for place, _ in rows], total)
+
+    def page(
+        self,
+        rows: Iterable[Item],
+        positions: Sequence[Position],
+        total: int,
+        *,
+        served: Iterable[int] = (),
+        note: str | None = None,
+    ) -> PaginatedResult[Item]:
+        """Finish a page. `positions` has each row's sort key, and one more if there are more."""
+        results = list(rows)
+        has_more = len(positions) > self.limit
+        offset = self._fitted_offset(len(results), total, has_more)
+        next_offset = next_cursor = None
+        if has_more:
+            next_offset = offset + len(results)
+            onward = self._cursor._replace(
+                offset=next_offset, last=positions[self.limit - 1], served=frozenset(served)
+            )
+            next_cursor = cursors.encode(onward, self._query)
+        return PaginatedResult(
+            results=results,
+            total_count=total,
+            limit=self.limit,
+            offset=offset,
+            has_more=has_more,
+            next_offset=next_offset,
+            next_cursor=next_cursor,
+            note=note,
+        )
+
+    def _fitted_offset(self, shown: int, total: int, has_more: bool) -> int:
+        """The offset to report, adjusted to fit the total if served rows have been deleted."""
+        if not self.resumed:
+            return self._offset
+        if not has_more:
+            return max(0, total - shown)
+        return min(self._offset, max(0, total - shown - 1))

@@ -1,0 +1,37 @@
+"""Links as callers see them: with the titles of their ends, and in pages."""
+
+from collections.abc import Sequence
+
+from lorepath.domain.records import LinkRecord, Ref, end_keys
+from lorepath.model import PaginatedResult, Relationship
+from lorepath.search.paging import Pager, PageRequest
+from lorepath.stores.protocol import Store
+from lorepath.stores.protocol.links import Direction, LinkPlace, Scope
+
+
+def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]:
+    if not links:
+        return []
+    ends = store.refs(end_keys(links))
+    return [
+        Relationship.of(link, ends[link.source].title, ends[link.target].title) for link in links
+    ]
+
+
+def page(
+    store: Store, memory: Ref, request: PageRequest, scope: Scope, direction: Direction = "both"
+) -> PaginatedResult[Relationship]:
+    """A page of a memory's relationships, oldest first."""
+    name = scope if direction == "both" else f"{scope} {direction}"
+    pager = Pager(store, request, (name, memory.id))
+    links, total = store.link_page(
+        memory.key,
+        scope,
+        pager.wanted,
+        offset=pager.skip,
+        after=pager.last(LinkPlace),
+        watermark=pager.watermark,
+        direction=direction,
+    )
+    places = [LinkPlace(link.valid_from, link.key) for link in links]
+    return pager.page(with_titles(store, links[: pager.limit]), places, total)

@@ -1,1 +1,0 @@
-"""Import and export: choosing the format, and running its reader or writer."""

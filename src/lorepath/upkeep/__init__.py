@@ -1,1 +1,0 @@
-"""Looking after a store: opening it, taking over from MemoryGraph, checking and copying it."""
