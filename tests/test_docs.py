@@ -11,7 +11,7 @@ import click
 import pytest
 
 import lorepath
-from lorepath.cli import root, sample
+from lorepath.cli import demo, root
 from lorepath.version import FORMAT
 from scripts import reference
 from tests.repositories import git, repository
@@ -69,7 +69,7 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
     if "\n$ git " in TEXTS[page]:
         monkeypatch.chdir(checkout(tmp_path))
         monkeypatch.delenv("LOREPATH_PROJECT")
-    Path("workspace.json").write_text(json.dumps(sample.tana_export()))
+    Path("workspace.json").write_text(json.dumps(demo.tana_export()))
     for language, text in EXAMPLES[page]:
         if language == "python":
             exec(text, {})

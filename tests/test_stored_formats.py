@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.cli import sample
+from lorepath.cli import demo
 from lorepath.stores.sqlite import schema
 from lorepath.version import FORMAT
 from tests.contract.building import awkward_store, dump, import_data, note, rows_of
@@ -152,8 +152,8 @@ def test_an_upgrade_does_not_hold_up_the_handshake(tmp_path):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         with lorepath.open(Path(folder, "store.db")) as graph:
-            import_data(graph, sample.tana_export())
-            sample.remember(graph)
+            import_data(graph, demo.tana_export())
+            demo.remember(graph)
             awkward_store(graph)
             files = {"jsonl": dump(graph).encode()}
         files["db"] = Path(folder, "store.db").read_bytes()

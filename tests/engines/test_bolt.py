@@ -5,7 +5,7 @@ import re
 import pytest
 
 import lorepath
-from lorepath.cli import sample
+from lorepath.cli import demo
 from tests.contract.building import import_data, load, memory, note
 
 neo4j = pytest.importorskip("neo4j")
@@ -55,8 +55,8 @@ def test_no_call_sends_a_form_that_memgraph_refuses(backend, graph, monkeypatch)
     sent = []
     monkeypatch.setattr(store._engine, "_hinted", lambda query: sent.append(query) or query)
 
-    import_data(graph, sample.tana_export())
-    sample.remember(graph)
+    import_data(graph, demo.tana_export())
+    demo.remember(graph)
     load(graph, [memory(f"m{n}") for n in range(1_600)])
     first, second = (note(graph, type="task", files=["a.py"], project_path="shop") for _ in "12")
     every_filter = {"status": "open", "relationship_filter": ["SOLVES"], "created_after": "2020-01"}

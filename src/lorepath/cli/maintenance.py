@@ -1,113 +1,18 @@
 """The commands that work on the whole store."""
 
-from typing import Any
-
 import click
 
-from lorepath.base.messages import respelling
 from lorepath.base.text import counted, printable
 from lorepath.cli import options, progress
-from lorepath.cli.console import answer, say, style, tell
+from lorepath.cli.console import answer, say, style
 from lorepath.cli.options import choice, command, open_graph
 from lorepath.errors import ValidationError
-from lorepath.exchange.registry import WRITERS
 from lorepath.render import replies, reports
 from lorepath.stores import target as targets
 from lorepath.stores.backends import NEO4J, SQLITE
 from lorepath.stores.target import Target
 
 _PATH = click.Path(readable=False)
-
-
-@command(
-    "lorepath import workspace.json",
-    "lorepath import ~/Notes --watch",
-    "lorepath import deps.csv --link-type DEPENDS_ON",
-    "lorepath import facts.csv --columns source,type,target",
-    name="import",
-)
-@click.argument("file", required=False, type=_PATH)
-@click.option("--input", type=_PATH, help="The file, as MemoryGraph's import names it.")
-@click.option(
-    "--format",
-    type=choice("json", "jsonl"),
-    expose_value=False,
-    help="Not needed: the content tells.",
-)
-@click.option(
-    "--skip-duplicates", is_flag=True, help="Never change or delete what is already here."
-)
-@click.option(
-    "--allow-older",
-    "--force",
-    is_flag=True,
-    help="Take a Tana export that is older than the store's.",
-)
-@click.option(
-    "--link-type",
-    metavar="TYPE",
-    help="For a list that gives none. Default LINKS_TO, or RELATED_TO if undirected.",
-)
-@click.option(
-    "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
-)
-@click.option(
-    "--project", "project_path", metavar="PROJECT", help="For a folder's notes, or a plan's tasks."
-)
-@click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
-@options.db_and_json
-def import_(
-    file: str | None, input: str | None, keeps_watch: bool, as_json: bool, **choices: Any
-) -> None:
-    """Import notes, Tana, lists of links, MemoryGraph and others.
-
-    FILE is a folder of Markdown notes, a Tana workspace export, a list of links in CSV, TSV or
-    GraphML, a MemoryGraph database or export, the reference memory server's file, or Lorepath's own
-    export or backup. Importing a folder or a Tana workspace again brings it up to date.
-    """
-    path = file or input
-    if not path or (file and input):
-        raise click.UsageError("Name one FILE to import.")
-    graph = open_graph(quiet=True)
-    if keeps_watch:
-        for number, report in enumerate(graph.watch(path, project_path=choices["project_path"])):
-            answer(reports.imported(report, style()), report.to_dict(), as_json)
-            if number == 0:
-                tell("Watching for changes. Ctrl-C stops it.")
-        return
-    spelling = {"allow_older": "--allow-older", "columns": "--columns"}
-    with progress.shown() as watch, respelling(spelling):
-        report = graph.import_file(path, progress=watch, **choices)
-    answer(reports.imported(report, style()), report.to_dict(), as_json)
-
-
-@command(
-    "lorepath export --output memories.jsonl", "lorepath export --format markdown --output vault"
-)
-@click.option(
-    "--output", required=True, type=_PATH, help="The file to write, or for markdown the folder."
-)
-@click.option(
-    "--format",
-    type=choice(*WRITERS),
-    help="jsonl (default) has every memory, revision and link; json is MemoryGraph's; markdown is "
-    "an Obsidian vault; csv and graphml are for Gephi and networkx.",
-)
-@click.option(
-    "--project", "--project-path", "project_path", metavar="PATH", help="Only this project."
-)
-@options.db_and_json
-def export(output: str, format: str | None, project_path: str | None, as_json: bool) -> None:
-    """Write everything to a file, or to a folder of notes."""
-    graph = open_graph()
-    with progress.shown() as watch:
-        report = graph.export(output, format=format, project_path=project_path, progress=watch)
-    if report.warning:
-        tell(f"Warning: {report.warning}")
-    if output == "/dev/stdout":
-        tell(reports.exported(report))
-    else:
-        answer(reports.exported(report), report.to_dict(), as_json)
 
 
 def _place(name: str, path: str | None, uri: str | None) -> Target:
@@ -227,12 +132,12 @@ def doctor(repair: bool, as_json: bool) -> int:
     Exits with 1 if a problem remains.
     """
     from lorepath.agents.hooks import state
-    from lorepath.agents.setup import checking
+    from lorepath.agents.setup import connecting
 
     graph = open_graph()
     with progress.shown() as watch:
         result = graph.doctor(repair=repair, progress=watch)
-    result.notes += [*checking.remarks(), *state.remarks()]
+    result.notes += [*connecting.remarks(), *state.remarks()]
     answer(reports.checkup(result), result.to_dict(), as_json)
     return int(not result.ok)
 

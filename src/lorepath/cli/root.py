@@ -19,10 +19,8 @@ _MODULES = (
     "reviewing",
     "cleaning",
     "exchange",
-    "claiming",
     "maintenance",
     "setup",
-    "hook",
 )
 _SECTIONS = {
     "Start": ("setup", "init", "brief", "order", "claim", "release", "projects"),

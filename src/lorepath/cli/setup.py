@@ -1,9 +1,11 @@
-"""`lorepath setup`, which connects coding agents."""
+"""The commands for coding agents: `setup`, and the help for `hook`, which `__main__.py` runs."""
 
+import sys
 from dataclasses import asdict
 
 import click
 
+from lorepath.agents.hooks import events, running
 from lorepath.agents.setup import connecting
 from lorepath.agents.setup.clients import CLIENTS, Client
 from lorepath.agents.setup.connecting import FileReport, Report
@@ -73,3 +75,16 @@ def _file_lines(file: FileReport, dry_run: bool) -> list[str]:
         return [f"{_WOULD[file.status]} {file.path}", *(f"  {line}" for line in file.changes)]
     backup = f" (backup: {file.backup})" if file.backup else ""
     return [f"{file.status.capitalize()} {file.path}{backup}"]
+
+
+@command("lorepath hook --client codex < event.json")
+@click.option("--client", type=options.choice(*events.CLIENTS), help="Default: claude-code.")
+@click.option("--no-reminder", is_flag=True, help="Never remind the model to store a memory.")
+@options.project
+@options.db
+def hook(client: str | None, no_reminder: bool) -> None:
+    """Answer a coding agent's event with what is known.
+
+    `lorepath setup` has the agent run it. It reads the event on standard input.
+    """
+    running.main(sys.argv[1:])

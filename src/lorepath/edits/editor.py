@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lorepath.history.feed import Signer
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository.checkouts import AtHand
 from lorepath.repository.git import Repository
 from lorepath.settings import CycleRule
 from lorepath.stores.protocol import Store

@@ -15,8 +15,8 @@ from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.history import revisions
 from lorepath.model import UNCHANGED, Memory, Node
-from lorepath.repository import assigning, checkouts, naming
-from lorepath.repository.anchors import anchoring
+from lorepath.repository import checkouts, naming
+from lorepath.repository.anchors import recording
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims, rows
@@ -105,7 +105,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
             fields = fields | {
                 "context": with_files(fields.get("context", old.context), edit.files)
             }
-        new = assigning.edited(old, replace(old, **fields), edit.project, editor.project)
+        new = naming.edited(old, replace(old, **fields), edit.project, editor.project)
         if edit.confirm or _points_at(new) != _points_at(old):
             kept = old.anchors if new.project_key == old.project_key else None
             new.anchors = _anchors(editor, new) or kept
@@ -141,7 +141,7 @@ def _refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> Non
 
 
 def _anchors(editor: Editor, memory: MemoryRecord) -> Anchors | None:
-    return anchoring.of(memory, editor.at_hand.checkout_of(naming.of_memory(memory)))
+    return recording.of(memory, editor.at_hand.checkout_of(naming.of_memory(memory)))
 
 
 def _points_at(memory: MemoryRecord) -> tuple[object, ...]:

@@ -24,7 +24,7 @@ FORMATS = {
     "lorepath": Format("a Lorepath export", "formats.jsonl"),
     "beads": Format("a beads plan", "formats.plans.beads", takes_project=True),
     "tana": Format("a Tana export", "mirrors.tana.source"),
-    "memorygraph-json": Format("a MemoryGraph export", "formats.memorygraph.json_reader"),
+    "memorygraph-json": Format("a MemoryGraph export", "formats.memorygraph.json_export"),
     "taskmaster": Format("a Task Master plan", "formats.plans.taskmaster", takes_project=True),
     "reference-server": Format("the reference memory server's file", "formats.reference"),
     "graphml": Format("GraphML", "formats.lists.graphml"),
@@ -36,7 +36,7 @@ FORMATS = {
 WRITERS = {
     "markdown": "formats.markdown",
     "jsonl": "formats.jsonl",
-    "json": "formats.memorygraph.json_writer",
+    "json": "formats.memorygraph.json_export",
     "graphml": "formats.lists.graphml",
     "csv": "formats.lists.tables",
 }

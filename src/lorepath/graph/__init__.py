@@ -10,9 +10,9 @@ from typing import Self
 from lorepath.base.canonical import is_unexpanded
 from lorepath.graph.base import Place
 from lorepath.graph.cleaning import Cleaning
-from lorepath.graph.exchange import Syncing
+from lorepath.graph.exchange import Exchanging
 from lorepath.graph.finding import Finding
-from lorepath.graph.maintenance import WholeStore
+from lorepath.graph.maintenance import Maintenance
 from lorepath.graph.memories import Memories
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
@@ -27,7 +27,9 @@ from lorepath.stores.target import Target
 __all__ = ["Graph", "open"]
 
 
-class Graph(Memories, Relationships, Finding, Planning, Reviewing, Cleaning, Syncing, WholeStore):
+class Graph(
+    Memories, Relationships, Finding, Planning, Reviewing, Cleaning, Exchanging, Maintenance
+):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the

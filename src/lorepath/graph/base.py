@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorepath.base import cancellation, validate
@@ -12,11 +13,12 @@ from lorepath.base.text import sentences
 from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
+from lorepath.errors import ValidationError
 from lorepath.history.feed import Signer
 from lorepath.model import PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository.checkouts import AtHand
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store
@@ -107,3 +109,10 @@ class Base:
                 page.note = sentences(page.note, why_empty(reader, filters))
             page.note = sentences(page.note, validate.blanks_note(filters))
             return page
+
+
+def absolute_path(place: Place) -> Path:
+    text = os.fspath(place)
+    if not text or "\0" in text:
+        raise ValidationError("A file's path must not be empty or hold a NUL character.")
+    return Path(os.path.abspath(os.path.expanduser(text)))

@@ -12,7 +12,7 @@ from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
 from lorepath.graph.base import Base, Place
 from lorepath.model import Deleted, Glance, Hit, Memory, PaginatedResult, Restored
-from lorepath.repository import assigning, naming
+from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing, names, outlines, relationships
 from lorepath.search.hits import newest_successors
@@ -73,7 +73,7 @@ class Memories(Base):
         from lorepath.edits import memories
         from lorepath.edits.fields import read_files, with_more_files
         from lorepath.edits.links import read_onward
-        from lorepath.search import similar
+        from lorepath.search import duplicates
 
         fields = checked_fields(
             type=type,
@@ -88,7 +88,7 @@ class Memories(Base):
         onward = read_onward(links)
         draft = memories.draft(with_more_files(fields, read_files(files)), self._author)
         asked = naming.read(project_path, "project_path")
-        memory = assigning.stored(draft, asked, self._project)
+        memory = naming.stored(draft, asked, self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
         editor = self._editor(asked or memory.context_path)
         # Before the write, so that other writers don't wait for it.
@@ -96,9 +96,9 @@ class Memories(Base):
             cosines = {}
             if self._semantic and vectors:
                 cosines = self._semantic.close_to(
-                    editor.store, memory, vectors[memory.id], similar.CLOSE_IN_MEANING
+                    editor.store, memory, vectors[memory.id], duplicates.CLOSE_IN_MEANING
                 )
-            alike = similar.similar(editor.store, memory, cosines)
+            alike = duplicates.similar(editor.store, memory, cosines)
         added = replace(memories.add(editor, memory, vectors, onward), similar=alike)
         is_unasked = not memory.context_path and (not asked or is_unexpanded(asked))
         if self._warns_of_global and is_unasked:

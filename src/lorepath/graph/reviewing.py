@@ -113,7 +113,7 @@ class Reviewing(Base):
         request = PageRequest.of(limit, offset, cursor)
         with self._handle.snapshot() as store:
             where = read_filters(Reader(store, self._project), filters)
-            return duplicates.page(store, where, request)
+            return duplicates.groups_page(store, where, request)
 
     def stale(
         self,
@@ -131,7 +131,7 @@ class Reviewing(Base):
         Raises:
             ValidationError: Its checkout is not at hand, or git is not installed.
         """
-        from lorepath.search import stale
+        from lorepath.search import browsing
 
         request = PageRequest.of(limit, offset, cursor)
         asked = naming.read(project_path, "project_path")
@@ -144,7 +144,7 @@ class Reviewing(Base):
             )
         with self._handle.snapshot() as store:
             checker = Checker(store, at_hand, self._settings.read_timeout)
-            return stale.page(store, checker, project, request)
+            return browsing.stale_page(store, checker, project, request)
 
     def confirm(self, id: str) -> Memory:
         """Say that a memory is still true. It is the same as `update` with only `confirm`.

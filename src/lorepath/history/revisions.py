@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
+from os.path import commonprefix
 from typing import Any
 
 from lorepath.base.text import counted, quoted
-from lorepath.domain.memory import FIELDS, MemoryRecord, RevisionRecord, loaded_fields
-from lorepath.errors import NotFoundError
-from lorepath.history import deltas
+from lorepath.domain.memory import FIELDS, Delta, MemoryRecord, RevisionRecord, loaded_fields
+from lorepath.errors import NotFoundError, StoreError
 from lorepath.stores.protocol import Store
 
 
@@ -38,7 +38,7 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
     for revision in sorted(earlier, key=lambda revision: -revision.number):
         fields = dict(revision.fields)
         if "content" in fields:
-            fields["content"] = deltas.applied(fields["content"], memory.content)
+            fields["content"] = apply_delta(fields["content"], memory.content)
         memory = replace(
             memory,
             **loaded_fields(fields),
@@ -103,5 +103,55 @@ def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> Revi
         name: value for name, value in fields_of(earlier).items() if value != later_fields[name]
     }
     if "content" in fields:
-        fields["content"] = deltas.between(later.content, earlier.content)
+        fields["content"] = make_delta(later.content, earlier.content)
     return RevisionRecord(number, earlier.version_time, earlier.author, fields)
+
+
+# To name a shorter stretch takes more room than it does itself.
+_SHORTEST_COPIED = 16
+# An imported delta could otherwise double a text at each revision.
+_LONGEST_TEXT = 100_000_000
+
+
+def make_delta(later: str, earlier: str) -> Delta:
+    """The delta that gives `earlier` from `later`. It copies their common ends and lines."""
+    start = _common_start(later, earlier)
+    end = _common_start(later[start:][::-1], earlier[start:][::-1])
+    lines = later.splitlines(keepends=True) if start + end < len(earlier) else []
+    places = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
+
+    delta: Delta = []
+    _copy(delta, later, 0, start)
+    for line in earlier[start : len(earlier) - end].splitlines(keepends=True):
+        last = delta[-1] if delta else ""
+        if not isinstance(last, str) and later.startswith(line, last[1]):
+            _copy(delta, later, last[1], last[1] + len(line))
+        elif line in places:
+            _copy(delta, later, places[line], places[line] + len(line))
+        else:
+            delta.append(line)
+    _copy(delta, later, len(later) - end, len(later))
+    return delta
+
+
+def apply_delta(delta: Delta, later: str) -> str:
+    if sum(abs(part[1] - part[0]) for part in delta if not isinstance(part, str)) > _LONGEST_TEXT:
+        raise StoreError("A revision of this memory is damaged: its text would be far too long.")
+    return "".join(part if isinstance(part, str) else later[part[0] : part[1]] for part in delta)
+
+
+def _common_start(one: str, other: str) -> int:
+    # As after an append, and far quicker than comparing each character.
+    if one.startswith(other):
+        return len(other)
+    return len(commonprefix([one, other]))  # noqa: RUF071 (texts, not paths)
+
+
+def _copy(delta: Delta, later: str, start: int, end: int) -> None:
+    last = delta[-1] if delta else ""
+    if not isinstance(last, str) and last[1] == start:
+        delta[-1] = (last[0], end)
+    elif end - start >= _SHORTEST_COPIED:
+        delta.append((start, end))
+    elif end > start:
+        delta.append(later[start:end])

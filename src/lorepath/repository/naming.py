@@ -1,4 +1,4 @@
-"""The name of the project that a folder, a remote or a plain word means.
+"""Project names: the project that a folder, remote or word means, and which one a memory gets.
 
 A git repository is named after its remote, as `github.com/acme/shop`, or with none after its main
 folder. Any other folder or word is its own name. A memory of no project is *global*.
@@ -6,6 +6,7 @@ folder. Any other folder or word is its own name. A memory of no project is *glo
 
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from lorepath.base import validate
@@ -135,3 +136,41 @@ def includes(project: str, key: str) -> bool:
     # A plain folder's project takes in the plain folders below it.
     is_below = is_absolute(project) and name.startswith(f"{project}/")
     return is_below and not repository_of(key)
+
+
+def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:
+    """A new memory with its project: the one `given`, else its context's, else the current one."""
+    if given and not is_unexpanded(given):
+        return _with_given(memory, named(given, current))
+    if memory.context_path:
+        return _with_inferred(memory, current)
+    return _with_given(memory, current)
+
+
+def edited(
+    old: MemoryRecord, new: MemoryRecord, given: str | None, current: str | None
+) -> MemoryRecord:
+    """An edited memory with its project, which only `given` or a new context path changes."""
+    if given and not is_unexpanded(given):
+        return _with_given(new, named(given, current))
+    if new.context_path == old.context_path:
+        return new
+    if new.context_path:
+        return _with_inferred(new, current)
+    return _with_given(new, old.stated_project)
+
+
+def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
+    if project is None and memory.context_path:
+        # Or the path would stand in for it.
+        project = GLOBAL
+    return replace(memory, project=project, project_inferred=False)
+
+
+def _with_inferred(memory: MemoryRecord, current: str | None) -> MemoryRecord:
+    """The memory under the repository that its context path is in, which outlasts a worktree."""
+    path = memory.context["project_path"]
+    project = named(path, current) or GLOBAL
+    if project == memory.context_path and not checkout(path):
+        return replace(memory, project=None, project_inferred=False)
+    return replace(memory, project=project, project_inferred=True)

@@ -1,10 +1,10 @@
-"""Which of a store's memories are of a project, and which projects a store has."""
+"""Selecting memories by their project or files, and listing a store's projects."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Self
 
-from lorepath.base.canonical import folder_form
+from lorepath.base.canonical import file_form, folder_form
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL
@@ -166,3 +166,30 @@ def _nearest(asked: str, names: set[str]) -> list[str]:
 
     nearest = sorted(sorted(names), key=nearness, reverse=True)[:_NEAREST_NAMED]
     return [printable(one_line(name, _NAME_COMPARED)) for name in nearest]
+
+
+def file_needles(paths: Iterable[str], *, in_any_checkout: bool = False) -> tuple[str, ...]:
+    """What to look for in a memory's `file_lines`, to find the files that end in these paths.
+
+    A path in a repository also finds the file where it was given from the repository's top and,
+    with `in_any_checkout`, under any other folder.
+    """
+    found = set()
+    for path in paths:
+        found |= _ending_in(file_form(path))
+        if inner := _from_the_top(path):
+            found |= _ending_in(inner) if in_any_checkout else {_whole_path(inner)}
+    return tuple(sorted(found))
+
+
+def _whole_path(path: str) -> str:
+    return f"\n{path}\n"
+
+
+def _ending_in(path: str) -> set[str]:
+    return {_whole_path(path), f"/{path.lstrip('/')}\n"}
+
+
+def _from_the_top(path: str) -> str | None:
+    repository = naming.repository_of(path)
+    return file_form(repository.relative(path)) if repository else None

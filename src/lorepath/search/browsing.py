@@ -1,13 +1,15 @@
-"""The lists that have no query: all that pass a filter, the recent ones, and the deleted ones."""
+"""The lists that have no query: all that pass a filter, and the recent, deleted or stale ones."""
 
 from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
 from lorepath.base import times
+from lorepath.base.batches import batched
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.model import Activity, Hit, Node, PaginatedResult
 from lorepath.repository import selecting
+from lorepath.repository.anchors.checker import Checker
 from lorepath.search.hits import hits
 from lorepath.search.paging import Pager, PageRequest, Rank
 from lorepath.stores import rows
@@ -104,3 +106,14 @@ def created_within(where: Filter, *, after: int, before: int | None = None) -> F
     if before is None:
         return where
     return where.replace(created_before=min(before, where.get("created_before", before)))
+
+
+def stale_page(
+    store: Store, checker: Checker, project: str, request: PageRequest
+) -> PaginatedResult[Hit]:
+    """A page of the stale memories that nothing has replaced, last stored first."""
+    own = selecting.own(store, project).replace(still_holds=True)
+    stale: list[int] = []
+    for keys in batched(store.keys(own), rows.BATCH):
+        stale += checker.stale(keys)
+    return checker.marked(of_keys(store, ("stale", project), stale, request))

@@ -1,27 +1,161 @@
-"""Groups of memories that are likely copies of each other, found without comparing all pairs.
+"""Near duplicates: how alike two memories are, those like a new one, and groups in a store.
 
-Near copies share their rarest words. So each memory goes into a bucket for each pair of its rarest
-words, and is compared only with the last few memories in those buckets.
+Near duplicates share their rarest words. To avoid comparing all pairs, each memory goes into a
+bucket for each pair of its rarest words, and is compared with the last few in those buckets.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, combinations
 from sys import intern
 from typing import NamedTuple
 
 from lorepath.base import cancellation
 from lorepath.base.batches import batched
+from lorepath.base.text import remembering
 from lorepath.domain import ownership
+from lorepath.domain.hashes import title_fingerprints
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
-from lorepath.model import Duplicates, PaginatedResult
-from lorepath.repository import naming
-from lorepath.search import likeness
+from lorepath.model import Duplicates, Hit, PaginatedResult
+from lorepath.repository import naming, selecting
 from lorepath.search.hits import hits
-from lorepath.search.likeness import Words
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.analyzer import Word
+from lorepath.search.indexing.stems import stem
 from lorepath.search.paging import Pager, PageRequest
+from lorepath.search.question import STOP_WORDS, content_words
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store
+
+# Only this many characters are compared, since a near copy shows in its beginning.
+CHARACTERS = 1_500
+# From this likeness on, two memories are likely to say the same, or to be versions of one fact.
+ALIKE = 0.42
+
+# A changed fact often differs in a number alone, and two that share only numbers share little.
+_NUMBER_WEIGHT = 0.25
+_TITLE_WEIGHT = 1.5
+# Two memories with lines in common must be at least this alike without those lines.
+_ALIKE_IN_THE_REST = 0.2
+# Git's trailers, such as `Co-authored-by:`, say nothing of a memory's subject.
+_TRAILER = re.compile(r"^\s*\w[\w-]*-by:.*", re.IGNORECASE | re.MULTILINE)
+
+
+class Words(NamedTuple):
+    """The weight of each stem of a memory."""
+
+    weights: dict[str, float]
+    total: float
+    # The texts that they are from.
+    title: str
+    content: str
+
+    @classmethod
+    def of(cls, memory: MemoryRecord) -> "Words":
+        content = memory.content[:CHARACTERS]
+        if "-by:" in content.lower():
+            content = _TRAILER.sub("", content)
+        return cls._of_texts(memory.title[:CHARACTERS], content)
+
+    @classmethod
+    def _of_texts(cls, title: str, content: str) -> "Words":
+        weights = {}
+        for text, weight in ((content, 1.0), (title, _TITLE_WEIGHT)):
+            stems = list(chain.from_iterable(map(_remembered_stems, text.split())))
+            for root, is_number in stems or _stems(content_words(text).words):
+                weights[root] = _NUMBER_WEIGHT if is_number else weight
+        return cls(weights, sum(weights.values()), title, content)
+
+    def likeness(self, other: "Words") -> float:
+        """From 0 for no word in common, to 1 for all. Lines of boilerplate alone count for none."""
+        likeness = self._dice(other)
+        if likeness < ALIKE:
+            return likeness
+        lines, other_lines = ({*map(str.strip, one.content.splitlines())} for one in (self, other))
+        own_rest, other_rest = "\n".join(lines - other_lines), "\n".join(other_lines - lines)
+        if not any(lines & other_lines) or not own_rest or not other_rest:
+            return likeness
+        of_rest = self._of_texts(self.title, own_rest)._dice(
+            self._of_texts(other.title, other_rest)
+        )
+        return likeness if of_rest >= _ALIKE_IN_THE_REST else of_rest
+
+    def _dice(self, other: "Words") -> float:
+        """Dice's coefficient of the weighted stems."""
+        shared = self.weights.keys() & other.weights.keys()
+        if not shared:
+            return 0
+        weight = sum(self.weights[root] + other.weights[root] for root in shared)
+        return weight / (self.total + other.total)
+
+
+def _stems(words: Iterable[Word]) -> tuple[tuple[str, bool], ...]:
+    """The stem of each word, and whether the word is a number."""
+    return tuple((word.stem, word.is_number) for word in words)
+
+
+def _stems_but_of_stop_words(chunk: str) -> tuple[tuple[str, bool], ...]:
+    if chunk.isascii() and chunk.isalpha():
+        word = chunk.lower()[: analyzer.LONGEST]
+        return () if word in STOP_WORDS else ((stem(word), False),)
+    return _stems(word for word in analyzer.query(chunk).words if word.text not in STOP_WORDS)
+
+
+_remembered_stems = remembering(_stems_but_of_stop_words)
+
+
+_NAMED = 3
+# How many of the new memory's words are looked up, and how many memories are read for each.
+_WORDS_TRIED = 12
+_NEWEST_WITH_A_WORD = 200
+_NAMESAKES_TRIED = 10
+# How many of the best candidates are filtered by project, and how many are then compared.
+_SIFTED = 200
+_COMPARED = 12
+_LEAST_SHARE_OF_WORDS = 0.25
+# The lowest cosine at which two memories count as similar in meaning.
+CLOSE_IN_MEANING = 0.75
+
+
+def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) -> list[Hit]:
+    """The similar memories, best first. `cosines` has the keys that are close in meaning."""
+    words = Words.of(memory)
+    namesakes = store.fingerprinted(title_fingerprints(memory.title), _NAMESAKES_TRIED)
+    candidates = list(dict.fromkeys([*cosines, *_sharing_words(store, words), *namesakes]))
+    if not candidates:
+        return []
+    where = selecting.only(store, naming.of_memory(memory), candidates).replace(still_holds=True)
+    passing = set(store.narrow(candidates, where))
+    compared = [key for key in candidates if key in passing][:_COMPARED]
+    compared += passing.intersection(namesakes).difference(compared)
+
+    scores = {}
+    for key, other in store.memories(compared, chars=CHARACTERS).items():
+        by_words = words.likeness(Words.of(other))
+        if by_words >= ALIKE or key in cosines:
+            scores[key] = by_words + cosines.get(key, 0)
+    best = sorted(scores, key=lambda key: (-scores[key], -key))[:_NAMED]
+    return list(hits(store, best).values()) if best else []
+
+
+def _sharing_words(store: Store, words: Words) -> list[int]:
+    """Candidates that share several words. Title words and long words are tried, as the rarest."""
+    stems = sorted(words.weights, key=lambda stem: (-words.weights[stem], -len(stem), stem))
+    in_title = [stem for stem in stems if words.weights[stem] > 1][: _WORDS_TRIED // 2]
+    tried = list(dict.fromkeys([*in_title, *sorted(stems, key=len, reverse=True)]))[:_WORDS_TRIED]
+    if not tried:
+        return []
+    keys_by_word = store.newest_with(tried, _NEWEST_WITH_A_WORD)
+    # Any recent memory shares some common words, so a rarer word votes twice.
+    ballots = keys_by_word + [keys for keys in keys_by_word if len(keys) < _NEWEST_WITH_A_WORD]
+    votes = Counter(chain.from_iterable(ballots))
+    least_words = max(min(2, len(tried)), _LEAST_SHARE_OF_WORDS * len(tried))
+    least_votes = least_words * len(ballots) / len(tried)
+    enough = [key for key, count in votes.items() if count >= least_votes]
+    return sorted(enough, key=lambda key: (-votes[key], -key))[:_SIFTED]
+
 
 _RAREST = 5
 _NEIGHBOURS = 4
@@ -38,7 +172,7 @@ class _Place(NamedTuple):
     first_key: int
 
 
-def page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
+def groups_page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
     pager = Pager(store, request, ("duplicates", where))
     # Mirrored memories can't be merged, and superseded ones have been dealt with.
     excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
@@ -56,7 +190,7 @@ def page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[D
 def _by_project(store: Store, where: Filter) -> list[_Memories]:
     projects: dict[str | None, _Memories] = defaultdict(dict)
     for keys in batched(sorted(store.keys(where)), rows.BATCH):
-        memories = store.memories(keys, chars=likeness.CHARACTERS)
+        memories = store.memories(keys, chars=CHARACTERS)
         names = naming.of_memories(memories.values())
         for key in sorted(memories):
             if ownership.is_node(memories[key]):

@@ -14,7 +14,7 @@ from lorepath.domain import vocabulary
 from lorepath.domain.hashes import field_tag
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors import following
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository.checkouts import AtHand
 from lorepath.stores import link_types
 from lorepath.stores.protocol import Filter, Store
 

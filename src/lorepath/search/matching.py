@@ -12,8 +12,7 @@ from lorepath.search.indexing.index import POSSIBLE_IDFS, Weights
 from lorepath.search.indexing.stems import stem
 from lorepath.search.paging import Pager, scoring
 from lorepath.search.paging.scores import MANY, AnyScores
-from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
-from lorepath.stores.protocol.search import Bound
+from lorepath.stores.protocol import EVERY_MEMORY, Bound, Filter, Store
 
 # The most that a match is worth: of the word itself, of a longer word that it begins, and of a
 # word one typo away.

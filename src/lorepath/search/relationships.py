@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from lorepath.domain.records import LinkRecord, Ref, end_keys
 from lorepath.model import PaginatedResult, Relationship
 from lorepath.search.paging import Pager, PageRequest
-from lorepath.stores.protocol import Store
-from lorepath.stores.protocol.links import Direction, LinkPlace, Scope
+from lorepath.stores.protocol import Direction, LinkPlace, Scope, Store
 
 
 def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]:

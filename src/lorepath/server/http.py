@@ -15,9 +15,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lorepath import limits
 from lorepath.errors import ValidationError
-from lorepath.server import tokens, web
+from lorepath.server import web
+from lorepath.server.access import SCOPE_KEY, Token, matching_token, tokens_from_environment
 from lorepath.server.service import Offer, Service
-from lorepath.server.tokens import Token
 
 
 class Guard:
@@ -32,9 +32,9 @@ class Guard:
         refusal = None
         if scope["type"] == "http":
             headers = Headers(scope=scope)
-            token = tokens.matching(self._tokens, _offered_secret(headers.get("authorization", "")))
+            token = matching_token(self._tokens, _offered_secret(headers.get("authorization", "")))
             refusal = self._refusal(headers, scope["path"], token)
-            scope[tokens.SCOPE_KEY] = token and token.name
+            scope[SCOPE_KEY] = token and token.name
         respond = refusal or self._app
         await respond(scope, receive, send)
 
@@ -58,7 +58,7 @@ class Guard:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    if not tokens.from_environment() and not _is_loopback(host):
+    if not tokens_from_environment() and not _is_loopback(host):
         raise ValidationError(
             f"Refusing to serve on {host}: anyone who can reach it could read and change the "
             "memories. Set LOREPATH_TOKEN to a long secret that clients send as a bearer token, "
@@ -91,7 +91,7 @@ def serve(
     The page writes for whoever has the `key` or, where there is none, a token.
     """
     app = Starlette() if offer is None else _mcp_app(service, offer)
-    known_tokens = tokens.from_environment()
+    known_tokens = tokens_from_environment()
     access = web.Access(key, by_token=bool(known_tokens) and not service.read_only)
     app.router.routes.extend(web.routes(service, access))
     host, *_ = listener.getsockname()

@@ -5,18 +5,21 @@ of format. Where a job is one transaction, a kill undoes it all. Elsewhere each 
 far the step has got, and whoever opens the store next goes on from there.
 """
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
+from lorepath.base import files
 from lorepath.base.canonical import mended_project
 from lorepath.domain.memory import MemoryRecord
+from lorepath.errors import StoreError
 from lorepath.history import revisions
 from lorepath.model import Progress
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Store, WriteSet
-from lorepath.upgrade import backups
 from lorepath.version import FORMAT
 
 JOB = "format upgrade"
@@ -43,14 +46,14 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
         with store.snapshot():
             is_empty = store.watermark() == 0
         if file and not is_empty and not _has_adopted_format(store):
-            backup = backups.make(store, file, progress)
+            backup = make_backup(store, file, progress)
         convert(store, progress)
     with store.snapshot():
         needs_scrub = store.meta(_NEEDS_SCRUB)
     if needs_scrub:
         store.scrub()
     if file:
-        backups.remove_partial_ones(file)
+        remove_partial_backups(file)
     if not is_empty:
         _announce(store, backup)
 
@@ -121,3 +124,48 @@ def _announce(store: Store, backup: Path | None) -> None:
     if backup:
         message += f" {backup} is a copy from before, for an older Lorepath."
     logging.getLogger("lorepath").warning(message)
+
+
+def make_backup(store: Store, file: Path, progress: Progress) -> Path | None:
+    """Copy the store to `NAME.format-N.backup`. None if another process has upgraded it since."""
+    progress("Backing up", 0, None)
+    format = _format_of(store)
+    with files.partial_file(file.with_name(f"{file.name}.format-{format}.backup")) as partial:
+        try:
+            store.copy_to(partial)
+        except StoreError as error:
+            raise type(error)(
+                f"The store at {store.target} needs an upgrade, and was left as it is because the "
+                f"backup before that failed. {error}"
+            ) from error
+        if _format_of(store) != format:
+            return None
+        return _keep(partial, f"{file.name}.format-{format}")
+
+
+def remove_partial_backups(file: Path) -> None:
+    """Remove what upgrades that were killed have left of their backups."""
+    import glob
+
+    for leftover in file.parent.glob(f"{glob.escape(file.name)}.format-*.backup.*.partial*"):
+        leftover.unlink(missing_ok=True)
+
+
+def _format_of(store: Store) -> int:
+    with store.snapshot():
+        return store.stored_format()
+
+
+def _keep(partial: Path, stem: str) -> Path:
+    """Give a backup its name, without overwriting an earlier one or keeping an equal one twice."""
+    import filecmp
+
+    for number in count(1):
+        name = f"{stem}.backup" if number == 1 else f"{stem}.{number}.backup"
+        backup = partial.with_name(name)
+        if not os.path.lexists(backup):
+            os.replace(partial, backup)
+            break
+        if backup.is_file() and filecmp.cmp(partial, backup, shallow=False):
+            break
+    return backup

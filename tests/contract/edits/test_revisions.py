@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lorepath
-from lorepath.history import deltas
+from lorepath.history import revisions
 from tests.contract.building import TanaExport, dump, import_data, load, memory, note, walk
 
 
@@ -130,8 +130,8 @@ LINES = st.lists(st.sampled_from(["a long line that repeats\n", "é😀\r\n", "x
 
 @given(LINES.map("".join), LINES.map("".join))
 def test_a_delta_gives_back_the_earlier_text(later, earlier):
-    as_stored = json.loads(json.dumps(deltas.between(later, earlier)))
-    assert deltas.applied(as_stored, later) == earlier
+    as_stored = json.loads(json.dumps(revisions.make_delta(later, earlier)))
+    assert revisions.apply_delta(as_stored, later) == earlier
 
 
 @pytest.mark.parametrize("way", ["export", "backup", "migrate"])

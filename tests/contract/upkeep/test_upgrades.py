@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.cli import sample
+from lorepath.cli import demo
 from lorepath.version import FORMAT
 from tests import backends
 from tests.contract.building import (
@@ -196,7 +196,7 @@ def test_a_password_in_a_projects_name_is_taken_out(
 
 def test_its_export_takes_nothing_from_the_same_tana_nodes(release, graph, tmp_path):
     old_export = release.run(FILL, tmp_path / "old.db")
-    import_data(graph, sample.tana_export())
+    import_data(graph, demo.tana_export())
     nodes = rows_of(dump(graph), FORMAT)
     import_data(graph, old_export)
     after = rows_of(dump(graph), FORMAT)

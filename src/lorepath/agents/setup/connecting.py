@@ -1,12 +1,14 @@
-"""Adding Lorepath to a client's files or taking it out, and the report of what was done."""
+"""Adding Lorepath to a client's settings, removing it, and checking those entries for `doctor`."""
 
+import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from lorepath.agents.setup import commands, documents, hooks, saving, servers
-from lorepath.agents.setup.clients import Client
+from lorepath.agents.setup import commands, documents, hooks, servers
+from lorepath.agents.setup.clients import CLIENTS, Client
 from lorepath.agents.setup.documents import Document
 from lorepath.agents.setup.servers import Server
 from lorepath.base import secrets
@@ -77,12 +79,12 @@ def disconnect(client: Client, *, dry_run: bool) -> Report:
 
 def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool) -> FileReport:
     try:
-        old = saving.read(path)
+        old = documents.read(path)
         document = documents.parse(path, old or "")
         change(path, document)
         if not document.changes:
             return FileReport(str(path))
-        backup = None if dry_run else saving.replace(path, old, document.text)
+        backup = None if dry_run else documents.replace(path, old, document.text)
     except ValidationError as error:
         return FileReport(str(path), "failed", error=str(error))
     except OSError as error:
@@ -104,3 +106,31 @@ def _next_steps(client: Client, server: Server) -> list[str]:
         name = store.backend.server.password_variables[0]
         steps.append(f"Set {name} where the client starts. The hooks are given no password.")
     return steps
+
+
+def remarks() -> list[str]:
+    """A line for each file with an entry of ours whose command is gone."""
+    found = []
+    for client in CLIENTS.values():
+        for path in client.paths():
+            try:
+                found += [
+                    f"{path} runs {program}, which is gone. Run `lorepath setup {client.name}`."
+                    for program in _programs(client, path)
+                    if not shutil.which(os.path.expandvars(os.path.expanduser(program)))
+                ]
+            except (ValidationError, OSError) as error:
+                found.append(f"{path} was not checked. {error}")
+    return found
+
+
+def _programs(client: Client, path: Path) -> list[str]:
+    text = documents.read(path) or ""
+    if servers.NAME not in text:
+        return []
+    document = documents.parse(path, text)
+    calls = [hook.call for hook in hooks.ours(document)] if path == client.hooks_file() else []
+    if path == client.servers_file():
+        calls += servers.ours(client, document).values()
+    # Only the client knows the value of its own variables.
+    return sorted({call.program for call in calls if "${" not in call.program})

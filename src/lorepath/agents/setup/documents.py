@@ -1,16 +1,19 @@
-"""The text of a settings file, JSON or TOML, as values that can be read and changed by key."""
+"""A client's settings file, JSON or TOML: reading it, editing it by key, and saving it safely."""
 
 import json
+import os
+import stat
 import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
 from lorepath.agents.setup import jsonc
 from lorepath.agents.setup.jsonc import Keys
-from lorepath.base import secrets
+from lorepath.base import files, secrets
 from lorepath.errors import ValidationError
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
@@ -212,3 +215,56 @@ def _closing_comments(item: Any) -> list[str]:
 
 def _named(keys: Keys) -> str:
     return ".".join(map(str, keys))
+
+
+def read(path: Path) -> str | None:
+    """A file's text, with its line ends as they are. None if there is no such file."""
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise ValidationError("It is not a regular file.")
+    try:
+        return path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise ValidationError("It is not UTF-8 text.") from None
+
+
+def replace(path: Path, old: str | None, new: str) -> Path | None:
+    """Write `new` atomically if the file still holds `old`. Returns the backup, if there is one."""
+    real = Path(os.path.realpath(path))
+    status = None if old is None else real.stat()
+    if status and not (status.st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
+        raise ValidationError("It is read-only.")
+    real.parent.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
+    with files.whole_file(real) as partial:
+        _create(partial, new)
+        if status:
+            _keep_access(partial, status)
+        backup = None if old is None else _back_up(path, old)
+        if read(real) != old:
+            if backup:
+                backup.unlink()
+            raise ValidationError("Another program changed it meanwhile. Run this again.")
+    return backup
+
+
+def _back_up(path: Path, text: str) -> Path:
+    """A new, private copy. It is beside a link, as the link's target may be in a repository."""
+    names = (path.with_name(f"{path.name}.lorepath-{n}.bak") for n in count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
+    _create(backup, text)
+    return backup
+
+
+def _create(path: Path, text: str) -> None:
+    with open(path, "xb", opener=files.open_private) as out:
+        out.write(text.encode())
+        out.flush()
+        os.fsync(out.fileno())
+
+
+def _keep_access(path: Path, status: os.stat_result) -> None:
+    now = path.stat()
+    if (now.st_uid, now.st_gid) != (status.st_uid, status.st_gid):
+        os.chown(path, status.st_uid, status.st_gid)
+    path.chmod(stat.S_IMODE(status.st_mode))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorepath import limits
-from lorepath.algorithms.cycles import cuts, loops, mixed, orders, parts
+from lorepath.algorithms.cycles import cuts, loops, mixed, orders
 from lorepath.algorithms.cycles.orders import ORDERS, WAITING, Order
 from lorepath.algorithms.traversal import digraph
 from lorepath.algorithms.traversal.digraph import Arc, Digraph
@@ -107,10 +107,10 @@ class _Scan:
             self._sources[type].append(source)
             self._targets[type].append(target)
         self._inherited = (
-            set(parts.inherited_by(self._waiting_edges())) if PART_OF in self._sources else set()
+            set(orders.inherited_by(self._waiting_edges())) if PART_OF in self._sources else set()
         )
 
-    def _waiting_edges(self) -> Iterator[parts.Edge]:
+    def _waiting_edges(self) -> Iterator[orders.Edge]:
         for type in WAITING.types.intersection(self._sources):
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 yield type, source, target

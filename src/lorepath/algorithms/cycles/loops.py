@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import guard, orders, parts
+from lorepath.algorithms.cycles import guard, orders
 from lorepath.algorithms.cycles.orders import Order
 from lorepath.algorithms.traversal.digraph import Arc
 from lorepath.algorithms.traversal.frontier import BidirectionalSearch, Subgraph
@@ -67,10 +67,10 @@ def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> 
     return Loop(orders.WAITING, [refs[key] for key in keys]) if keys else None
 
 
-def _through_parts(store: Store, edges: list[parts.Edge]) -> list[int]:
+def _through_parts(store: Store, edges: list[orders.Edge]) -> list[int]:
     edges = [edge for edge in edges if edge[0] in orders.WAITING.types]
-    has_parts = edges and (any(type == PART_OF for type, _, _ in edges) or parts.are_used(store))
-    return parts.loop_closed_by(store, edges) if has_parts else []
+    has_parts = edges and (any(type == PART_OF for type, _, _ in edges) or orders.are_used(store))
+    return orders.loop_closed_by(store, edges) if has_parts else []
 
 
 def described(store: Store, order: Order, keys: list[int], size: int, view: View = NOW) -> Cycle:

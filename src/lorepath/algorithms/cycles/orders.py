@@ -1,9 +1,16 @@
-"""The two orders that several types of link make together, and in which a loop is a deadlock."""
+"""The two orders that link types make together, and what a part inherits from its whole."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from lorepath.algorithms.traversal import digraph
+from lorepath.algorithms.traversal.digraph import Arc, Digraph
 from lorepath.algorithms.traversal.hops import Hops
 from lorepath.domain.vocabulary import DEPRECATED_BY, PART_OF, REPLACES
+from lorepath.stores.link_types import imported_types
+from lorepath.stores.protocol import NOW, Store
 
 
 class Order(NamedTuple):
@@ -42,3 +49,84 @@ def of_type(type: str) -> Order | None:
 def of_one_type(type: str) -> Order:
     """A single type, as an order of its own."""
     return Order(type, frozenset({type}), frozenset(), type)
+
+
+# A link's type, source and target.
+Edge = tuple[str, int, int]
+
+# A new link is followed this far. `detect_cycles` and the work order have no such limit.
+_MOST_VISITED = 500
+
+
+def are_used(store: Store) -> bool:
+    """Whether the store has ever had a `PART_OF` link. Most have none, and skip these searches."""
+    return PART_OF in imported_types(store)
+
+
+def inherited(awaited: Digraph, wholes: Digraph) -> Iterator[Arc]:
+    """The arcs from each part to what its wholes wait for, at any depth, but for their own parts.
+
+    `awaited` has what each memory waits for by its own links, and `wholes` what each is a part of.
+    """
+    own = {
+        whole: [one for one in awaited[whole] if whole not in _above(one, wholes) and one != whole]
+        for whole in awaited.keys() & {whole for some in wholes.values() for whole in some}
+    }
+    if not own:
+        return
+
+    @cache
+    def handed_down(whole: int) -> list[int]:
+        return [other for one in {whole, *_above(whole, wholes)} for other in own.get(one, ())]
+
+    for part, its_wholes in wholes.items():
+        for whole in its_wholes:
+            for other in handed_down(whole):
+                yield part, other
+
+
+def inherited_by(edges: Iterable[Edge]) -> Iterator[Arc]:
+    awaited: Digraph = defaultdict(list)
+    wholes: Digraph = defaultdict(list)
+    for type, source, target in edges:
+        if type == PART_OF:
+            wholes[source].append(target)
+        else:
+            waiter, other = WAITING.arc(type, source, target)
+            awaited[waiter].append(other)
+    return inherited(dict(awaited), dict(wholes))
+
+
+def loop_closed_by(store: Store, new: Sequence[Edge]) -> list[int]:
+    """A loop of waiting that these links would close through a part, or []."""
+    near = _edges_ahead(store, {key for _, *ends in new for key in ends})
+    before = {key for group in _groups(near) for key in group}
+    group = next((one for one in _groups({*near, *new}) if not before.issuperset(one)), None)
+    return digraph.shortest_cycle(group) if group else []
+
+
+def _above(part: int, wholes: Digraph) -> set[int]:
+    found: set[int] = set()
+    pending = [part]
+    while pending:
+        new = [whole for whole in wholes.get(pending.pop(), ()) if whole not in found]
+        found.update(new)
+        pending += new
+    return found
+
+
+def _edges_ahead(store: Store, keys: set[int]) -> set[Edge]:
+    """The links to all that these memories wait for, are parts of or have as parts."""
+    edges: set[Edge] = set()
+    seen = set(frontier := keys)
+    while frontier and len(seen) < _MOST_VISITED:
+        steps = store.steps(frontier, WAITING.along | {PART_OF}, WAITING.against, NOW)
+        edges.update((step.type, *step.link_ends) for step in steps)
+        frontier = {step.far for step in steps} - seen
+        seen |= frontier
+    return edges
+
+
+def _groups(edges: set[Edge]) -> Iterator[Digraph]:
+    arcs = [*(WAITING.arc(*edge) for edge in edges), *inherited_by(edges)]
+    return digraph.cyclic_components(digraph.of_links([a for a, _ in arcs], [b for _, b in arcs]))

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lorepath.algorithms.paths.cheapest import Cheapest, Costs, Walk
-from lorepath.algorithms.paths.lattice import KeyPath, Lattice
-from lorepath.algorithms.paths.region import Region
-from lorepath.algorithms.paths.relations import Relations
+from lorepath.algorithms.paths.describing import Relations
+from lorepath.algorithms.paths.lattice import KeyPath, Lattice, Region
 from lorepath.algorithms.paths.search import PathSearch
 from lorepath.algorithms.paths.weights import NodeCosts, Weights
 from lorepath.algorithms.traversal.budget import Budget, OutOfWork, SideBudget

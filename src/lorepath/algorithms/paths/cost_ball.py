@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from lorepath.algorithms.paths.region import Region
+from lorepath.algorithms.paths.lattice import Region
 from lorepath.algorithms.paths.weights import ROUNDING, NodeCosts, Weights
 from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.frontier import TO_CHILDREN, TO_PARENTS, Ball, Families, Subgraph

@@ -1,12 +1,30 @@
-"""The simple paths of one exact length, listed lazily in order of their nodes' keys."""
+"""A region of the graph in memory, and its simple paths of one exact length, listed lazily."""
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lorepath.algorithms.paths.region import Region
 from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.frontier import Ball, BidirectionalSearch, Families, Pair
+
+
+@dataclass
+class Region:
+    """`pairs` are hops along links, directed from source to target. `families` hold siblings."""
+
+    pairs: set[Pair] = field(default_factory=set)
+    families: Families = field(default_factory=dict)
+
+    def add(self, other: "Region") -> None:
+        self.pairs |= other.pairs
+        for parent, members in other.families.items():
+            self.families[parent] = self.families.get(parent, set()) | members
+
+    @property
+    def nodes(self) -> set[int]:
+        return set[int]().union(*self.pairs, *self.families.values())
+
 
 KeyPath = tuple[int, ...]
 # The candidate nodes for each position of a path.

@@ -7,8 +7,7 @@ from itertools import islice
 from lorepath.algorithms.paths.by_cost import ByCost
 from lorepath.algorithms.paths.cheapest import Walk
 from lorepath.algorithms.paths.cost_ball import CostBall
-from lorepath.algorithms.paths.lattice import KeyPath, Lattice
-from lorepath.algorithms.paths.region import Region
+from lorepath.algorithms.paths.lattice import KeyPath, Lattice, Region
 from lorepath.algorithms.paths.weights import ROUNDING
 from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.frontier import Ball, Subgraph

@@ -16,7 +16,7 @@ from lorepath.model import STALE, Briefing, Hit
 from lorepath.repository import checkouts, documents, selecting
 from lorepath.repository.anchors import following
 from lorepath.repository.anchors.checker import Checker
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository.checkouts import AtHand
 from lorepath.repository.git import Repository
 from lorepath.search.hits import hits
 from lorepath.stores import claims

@@ -13,7 +13,7 @@ from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import parts
+from lorepath.algorithms.cycles import orders
 from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
 from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.base import times
@@ -95,7 +95,7 @@ def blocking(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
     """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
-    if not parts.are_used(store):
+    if not orders.are_used(store):
         return _by_own_links(store, read, waiters, problems, open_among)
     wholes = _wholes(read, waiters, open_among)
     above = set(wholes.awaited) - waiters
@@ -106,7 +106,7 @@ def blocking(
     further = _wholes(read, awaited_by_wholes - known - {LATER}, open_among)
     part_of = wholes.by_waiter() | further.by_waiter()
     as_whole = set(wholes.reversed().pairs())
-    for part, other in list(parts.inherited(arcs.without(as_whole).by_waiter(), part_of)):
+    for part, other in list(orders.inherited(arcs.without(as_whole).by_waiter(), part_of)):
         arcs.add(part, other)
     return arcs.of(waiters) if above else arcs
 

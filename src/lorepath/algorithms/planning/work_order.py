@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import loops, parts
+from lorepath.algorithms.cycles import loops, orders
 from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
 from lorepath.algorithms.planning import waiting
 from lorepath.algorithms.planning.waiting import LATER, OPEN_WORK, Arcs, ReadArcs
@@ -182,7 +182,7 @@ def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
 
 def count_parts(store: Store, shown: dict[int, Hit]) -> None:
     """Fill in how many of each row's tasks and problems are done, solved or replaced."""
-    if not parts.are_used(store):
+    if not orders.are_used(store):
         return
     arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
     work = set(store.narrow(set(arcs.awaited), Filter(memory_types=WORK_TYPES)))

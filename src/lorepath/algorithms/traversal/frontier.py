@@ -14,8 +14,7 @@ from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.hops import CHILD, Hops
 from lorepath.base.batches import batched
 from lorepath.domain.records import LinkRecord
-from lorepath.stores.protocol import NO_TYPES, NOW, Store, View
-from lorepath.stores.protocol.links import LinkEnds
+from lorepath.stores.protocol import NO_TYPES, NOW, LinkEnds, Store, View
 
 # Each parent's children.
 Families = dict[int, set[int]]

@@ -1,5 +1,10 @@
-"""A folder of notes that Obsidian opens as a vault: a file for each memory, with wiki links."""
+"""Exporting a folder of notes that Obsidian opens as a vault: a file per memory, with wiki links.
 
+Each note's last property is its checksum. A later export removes an obsolete note only if the
+checksum still matches, so a note that the user has edited is kept.
+"""
+
+import hashlib
 import json
 import re
 import unicodedata
@@ -11,11 +16,11 @@ from markdown_it import MarkdownIt
 
 from lorepath.algorithms.traversal.hops import relation
 from lorepath.base import files, times
-from lorepath.base.text import is_word_character, one_line, printable
+from lorepath.base.text import counted, is_word_character, one_line, printable
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref, Step
-from lorepath.exchange.formats import obsidian, stale_notes
+from lorepath.exchange.formats import obsidian
 from lorepath.exchange.formats.selection import Selection
 from lorepath.model import ExportReport, Progress
 from lorepath.search import outlines
@@ -35,7 +40,7 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 def write(selection: Selection, folder: Path, report: ExportReport, progress: Progress) -> None:
     folder.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
     # First, since some file systems take a name that changed only in case for the same.
-    report.notes = stale_notes.remove_stale(folder, _wanted_file_names(selection.store))
+    report.notes = remove_stale(folder, _wanted_file_names(selection.store))
     _write_notes(selection, folder, report, progress)
 
 
@@ -61,7 +66,7 @@ def _write_notes(
             link_lines[step.near].append(_link_line(step, others[step.far]))
         for memory in memories:
             with files.private_text_file(folder / f"{note_name(memory)}.md") as out:
-                out.write(stale_notes.sealed(_note(memory, link_lines[memory.key])))
+                out.write(sealed(_note(memory, link_lines[memory.key])))
             retagged += _obsidian_tags(memory) != memory.tags
         report.memories += len(memories)
         report.relationships += sum(step.outgoing for step in steps)
@@ -145,3 +150,46 @@ def _link_line(step: Step, other: Ref) -> str:
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(one_line(text, 1000)))
+
+
+_LOOKS_LIKE_OURS = re.compile(r".+ [0-9a-f]{10}\.md")
+_END_OF_PROPERTIES = "\n---\n"
+_CHECKSUM_LINE = re.compile(r'\nchecksum: "[0-9a-f]+"(?=\n---\n)')
+_NAMED = 50
+
+
+def sealed(note: str) -> str:
+    """The note with its checksum."""
+    checksum = hashlib.blake2b(note.encode(), digest_size=8).hexdigest()
+    return note.replace(_END_OF_PROPERTIES, f'\nchecksum: "{checksum}"{_END_OF_PROPERTIES}', 1)
+
+
+def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
+    """Remove the untouched notes that have none of the wanted names, and return what to report."""
+    removed = 0
+    left = []
+    for path in sorted(folder.iterdir()):
+        if path.name in wanted_names or not _LOOKS_LIKE_OURS.fullmatch(path.name):
+            continue
+        if path.is_file() and _is_as_written(path.read_bytes().decode(errors="replace")):
+            path.unlink()
+            removed += 1
+        else:
+            left.append(path.name)
+
+    lines = []
+    if removed:
+        lines.append(f"Removed {counted(removed, 'note')} of renamed, deleted or purged memories.")
+    for name in left[:_NAMED]:
+        lines.append(
+            f"Left {name}: no memory has that note now, but it may have been edited. "
+            "Delete it if it is stale."
+        )
+    if len(left) > _NAMED:
+        lines.append(f"Left {len(left) - _NAMED:,} more such notes.")
+    return lines
+
+
+def _is_as_written(text: str) -> bool:
+    without_checksum, found = _CHECKSUM_LINE.subn("", text, count=1)
+    return bool(found) and sealed(without_checksum) == text

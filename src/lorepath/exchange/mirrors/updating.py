@@ -1,16 +1,268 @@
 """Bringing a mirror up to date with its source: nodes, then their links, then what is gone."""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple, Protocol
 
 from lorepath.base import times
 from lorepath.base.batches import batched
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
+from lorepath.domain.hashes import sharer_tag, stable_id
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import Identity, LinkRecord, end_keys
+from lorepath.edits.restoring import links_that_return
+from lorepath.errors import ValidationError
 from lorepath.exchange.formats.source import Options
-from lorepath.exchange.mirrors import links, nodes, removals
-from lorepath.exchange.mirrors.contents import Contents
+from lorepath.exchange.mirrors import shared_nodes
 from lorepath.exchange.reconcile import add_up, tally
 from lorepath.model import ImportReport, Node
+from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Store
+from lorepath.stores.protocol import Filter, Store, WriteSet
+
+
+class Link(NamedTuple):
+    """A link from a node, as its source states it."""
+
+    target: str
+    type: str
+    label: str = ""
+
+
+class Contents(Protocol):
+    @property
+    def root(self) -> str | None:
+        """The `origin` of the source's nodes. With None, nodes that it lacks are not removed."""
+
+    @property
+    def ids(self) -> Collection[str]:
+        """The ids of all the source's nodes."""
+
+    @property
+    def dirty(self) -> Sequence[str]:
+        """The ids of the nodes that may differ from the store's, or whose links may."""
+
+    def memory(self, id: str) -> MemoryRecord:
+        """A dirty node, as a memory."""
+
+    def links(self, id: str) -> dict[Link, str | None]:
+        """The links from a dirty node, each with the first sentence in which it stands."""
+
+    def created(self, id: str) -> int:
+        """When a node was created, whether it is dirty or not."""
+
+
+@dataclass
+class Outcome:
+    added: list[MemoryRecord] = field(default_factory=list)
+    # The nodes that changed in a way that a reader would see.
+    changed: list[MemoryRecord] = field(default_factory=list)
+    adopted: int = 0
+    # The keys of the nodes that the store had already.
+    stored_keys: list[int] = field(default_factory=list)
+    # The ids of the nodes that another workspace has too.
+    shared_ids: set[str] = field(default_factory=set)
+
+
+def plan_nodes(store: Store, given: Sequence[MemoryRecord]) -> tuple[WriteSet, Outcome]:
+    stored = rows.memories_by_id(store, [node.id for node in given])
+    outcome = Outcome(stored_keys=[old.key for old in stored.values()])
+    to_write = []
+    newly_shared = []
+    for node in given:
+        old = stored.get(node.id)
+        if old is None:
+            outcome.added.append(node)
+            to_write.append(node)
+        elif node != old:
+            new = _next_version(old, node)
+            outcome.adopted += ownership.is_adopted(new)
+            if new.mirror.sharers:
+                outcome.shared_ids.add(new.id)
+            if new.mirror.sharers and not old.mirror.sharers:
+                newly_shared.append(old)
+            if new != old:
+                to_write.append(new)
+            if _differs_visibly(old, new):
+                outcome.changed.append(new)
+    returning = [old for old in stored.values() if old.deleted is not None]
+    links = [*_ended_links(store, returning), *shared_nodes.links_marked(store, newly_shared)]
+    return WriteSet(memories=list(map(entry, to_write)), links=links), outcome
+
+
+def _next_version(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """Reconcile an imported node with the stored one. Raises if a user's memory has its id."""
+    if not ownership.is_node(old) and not old.mirror.gone:
+        raise ValidationError(
+            f"The id {quoted(old.id)} of an imported node belongs to the memory "
+            f"{quoted(old.title)}. Store that again under a new id and purge it, or import "
+            "into another store."
+        )
+    restored = old.restored if old.deleted is None else times.now_after(old.deleted)
+    return replace(shared_nodes.node_joined(old, given), restored=restored)
+
+
+def _ended_links(store: Store, returning: list[MemoryRecord]) -> list[LinkRecord]:
+    """The links of deleted nodes that are back in their source, ended as of the deletion."""
+    if not returning:
+        return []
+    deleted_at = {node.key: node.deleted or 0 for node in returning}
+    return [
+        link.ended_at(deleted_at.get(link.source) or deleted_at[link.target])
+        for link in links_that_return(store, set(deleted_at))
+    ]
+
+
+def _differs_visibly(old: MemoryRecord, new: MemoryRecord) -> bool:
+    """Whether a reader would see a change. Fields and status count only as the content shows them.
+
+    So it is no change to fill in what format 1 did not keep: those two, and the children's order.
+    """
+
+    def visible(node: MemoryRecord) -> MemoryRecord:
+        children = node.mirror.children if old.mirror.children else ()
+        mirror = node.mirror._replace(fields={}, file=None, children=children)
+        return replace(node, mirror=mirror, status=None)
+
+    return visible(old) != visible(new)
+
+
+class Batch(NamedTuple):
+    """Nodes that have just been written."""
+
+    ids: list[str]
+    # The keys of those that the store had before. Only they can have links already.
+    stored_keys: list[int]
+    # The ids of those that another workspace has too.
+    shared_ids: set[str]
+
+
+def plan_links(
+    store: Store, contents: Contents, batch: Batch, absent: set[str], now: int
+) -> tuple[WriteSet, ImportReport]:
+    """Add the links that the store lacks, and end those that the source no longer states.
+
+    `absent` has the ids of the source's nodes that were not stored.
+    """
+    stated = {
+        (id, *link): sentence
+        for id in batch.ids
+        for link, sentence in contents.links(id).items()
+        if link.target not in absent
+    }
+    stored = store.links(batch.stored_keys, "all", outgoing_only=True)
+    ever_stored = {link.identity for link in stored}
+    unended = {link.identity: link for link in stored if link.valid_until is None}
+
+    added = []
+    changed = []
+    for identity, sentence in stated.items():
+        source, target, _, _ = identity
+        # Only the links of a shared node name their workspaces.
+        root = contents.root if source in batch.shared_ids else None
+        old = unended.get(identity)
+        if old is None:
+            start = max(contents.created(source), contents.created(target))
+            # A link that has come back starts now, or its two lives would overlap.
+            link = _new_link(identity, now if identity in ever_stored else start, sentence or None)
+            added.append(shared_nodes.link_joined(link, root))
+        elif old.owner:
+            new = shared_nodes.link_joined(_with_sentence(old, sentence or None), root)
+            if new is not old:
+                changed.append(new)
+
+    for identity, old in unended.items():
+        if contents.root and old.owner == old.from_id and identity not in stated:
+            new = shared_nodes.link_left(old, contents.root, now)
+            if new != old:
+                changed.append(new)
+    report = ImportReport("", relationships=len(stated), relationships_added=len(added))
+    report.relationships_by_type = Counter(type for _, _, type, _ in stated)
+    report.relationships_ended = sum(link.valid_until is not None for link in changed)
+    return WriteSet(links=added + changed), report
+
+
+def _with_sentence(link: LinkRecord, sentence: str | None) -> LinkRecord:
+    if link.sentence == sentence:
+        return link
+    return replace(link, sentence=sentence, updated=times.now_after(link.updated or 0))
+
+
+def _new_link(identity: Identity, start: int, sentence: str | None) -> LinkRecord:
+    from_id, to_id, type, label = identity
+    return LinkRecord(
+        id=stable_id(*identity, start),
+        from_id=from_id,
+        to_id=to_id,
+        type=type,
+        label=label,
+        valid_from=start,
+        recorded=start,
+        owner=from_id,
+        sentence=sentence,
+    )
+
+
+def remove_what_is_gone(store: Store, contents: Contents, now: int, report: ImportReport) -> None:
+    assert contents.root is not None
+    with store.snapshot():
+        shared = store.browse(Filter(tags=(sharer_tag(contents.root),)), store.watermark())
+    shared_batches = batched(sorted(row.key for row in shared), rows.BATCH)
+    for batches in (rows.key_batches(store, origin=contents.root), shared_batches):
+        for keys in batches:
+            add_up(report, store.write(partial(_plan, store, contents, keys, now)))
+
+
+def _plan(
+    store: Store, contents: Contents, keys: list[int], now: int
+) -> tuple[WriteSet, ImportReport]:
+    """Delete any of these nodes that the source has lost, unless someone else still wants it."""
+    root = contents.root
+    assert root is not None
+    lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
+    if not lost_keys:
+        return WriteSet(), ImportReport("")
+    links = store.links(lost_keys, "history")
+    linked = end_keys(link for link in links if link.current and not link.owner)
+
+    changed: list[MemoryRecord] = []
+    kept = []
+    shared = set()
+    gone = set()
+    removed = {}
+    for node in rows.memories_in_order(store, lost_keys):
+        if node.mirror.sharers:
+            shared.add(node.key)
+            changed.append(shared_nodes.node_left(node, root))
+            continue
+        gone.add(node.key)
+        new = ownership.as_gone(node)
+        if node.key in linked:
+            kept.append(Node.of(node))
+        elif not ownership.is_wanted_though_gone(node):
+            removed[node.key] = Node.of(node)
+            new.deleted = now
+        if new != node:
+            changed.append(new)
+
+    def next_version(link: LinkRecord) -> LinkRecord:
+        if link.owner and not gone.isdisjoint(link.ends):
+            link = link.ended_at(now)
+        elif link.owner and link.current and link.source in shared:
+            link = shared_nodes.link_left(link, root, now)
+        return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
+
+    versions = [(old, next_version(old)) for old in links]
+    writes = WriteSet(
+        memories=list(map(entry, changed)), links=[new for old, new in versions if new != old]
+    )
+    report = ImportReport("", memories_removed=len(removed), kept=kept, removed=[*removed.values()])
+    report.relationships_ended = sum(new.valid_until != old.valid_until for old, new in versions)
+    return writes, report
+
 
 # How many of the added, the changed and the removed nodes a report names.
 NAMED = 8
@@ -30,11 +282,11 @@ def update(store: Store, contents: Contents, report: ImportReport, options: Opti
         absent = refused - store.find(refused).keys()
     done = 0
     for batch in batches:
-        add_up(report, store.write(partial(links.plan, store, contents, batch, absent, now)))
+        add_up(report, store.write(partial(plan_links, store, contents, batch, absent, now)))
         done += len(batch.ids)
         options.progress("Importing links", done, len(contents.dirty))
     if contents.root and not was_empty:
-        removals.remove_what_is_gone(store, contents, now, report)
+        remove_what_is_gone(store, contents, now, report)
 
     is_first = report.memories_added == report.memories and not report.memories_removed
     report.added = [] if is_first else report.added[:NAMED]
@@ -43,7 +295,7 @@ def update(store: Store, contents: Contents, report: ImportReport, options: Opti
 
 def _write_nodes(
     store: Store, contents: Contents, report: ImportReport, options: Options
-) -> tuple[list[links.Batch], set[str]]:
+) -> tuple[list[Batch], set[str]]:
     """Write the dirty nodes. Returns batches for their links, and the ids of the refused nodes."""
     batches = []
     refused: set[str] = set()
@@ -52,8 +304,8 @@ def _write_nodes(
         admitted = options.screen.admitted(list(map(contents.memory, ids)))
         admitted_ids = [node.id for node in admitted]
         refused.update(set(ids).difference(admitted_ids))
-        outcome = store.write(partial(nodes.plan, store, admitted))
-        batches.append(links.Batch(admitted_ids, outcome.stored_keys, outcome.shared_ids))
+        outcome = store.write(partial(plan_nodes, store, admitted))
+        batches.append(Batch(admitted_ids, outcome.stored_keys, outcome.shared_ids))
         report.memories_added += len(outcome.added)
         report.memories_updated += len(outcome.changed)
         report.added += map(Node.of, outcome.added[:NAMED])

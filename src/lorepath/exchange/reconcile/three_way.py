@@ -7,11 +7,12 @@ the other's edits. The result is the same whichever side is ours.
 
 import zlib
 from dataclasses import replace
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from lorepath.domain.memory import Anchors, Conflict, MemoryRecord
 from lorepath.edits import redacting
-from lorepath.exchange.reconcile import lines, redactions
+from lorepath.exchange.reconcile import redactions
 from lorepath.history import revisions
 from lorepath.history.revisions import fields_of
 
@@ -136,7 +137,7 @@ def _merged(base: Any, earlier: Any, later: Any, *, by_lines: bool = False) -> t
     if later == base:
         return earlier, False
     if by_lines:
-        text, clashed = lines.merged(base, earlier, later)
+        text, clashed = merge_lines(base, earlier, later)
         return (text, clashed) if text.strip() else (later, True)
     if isinstance(earlier, tuple | list) and isinstance(later, type(earlier)):
         was = base if isinstance(base, tuple | list) else ()
@@ -179,3 +180,58 @@ def _with_deletion(
 def _last_act(memory: MemoryRecord) -> tuple[int, bool, str]:
     time = max(memory.deleted or 0, memory.restored or 0)
     return time, memory.deleted is None, memory.merged_into or ""
+
+
+class _Edit(NamedTuple):
+    """These lines take the place of the base's from `start` up to `end`."""
+
+    start: int
+    end: int
+    lines: list[str]
+
+
+def merge_lines(base: str, earlier: str, later: str) -> tuple[str, bool]:
+    """The text with both sides' edits, and whether any clashed. In a clash the later side wins."""
+    base_lines = base.split("\n")
+    firsts, seconds = (_edits(base_lines, text.split("\n")) for text in (earlier, later))
+    later_at = {edit[:2]: edit.lines for edit in seconds}
+    kept = []
+    has_conflict = False
+    for edit in firsts:
+        there = later_at.get(edit[:2])
+        if there is None:
+            kept.append(edit)
+        elif edit.start < edit.end:
+            has_conflict |= edit.lines != there
+        elif edit.lines[: len(there)] == there:
+            # It has all that the later side has added here, and maybe more.
+            del later_at[edit[:2]]
+            kept.append(edit)
+        elif there[: len(edit.lines)] != edit.lines:
+            kept.append(edit)
+    seconds = [edit for edit in seconds if edit[:2] in later_at]
+
+    lines: list[str] = []
+    done = 0
+    # At one place, what the earlier side has added comes first.
+    for edit in sorted([*kept, *seconds], key=lambda edit: edit[:2]):
+        lines += [*base_lines[done : edit.start], *edit.lines]
+        done = max(done, edit.end)
+    return "\n".join([*lines, *base_lines[done:]]), has_conflict
+
+
+def _edits(base: list[str], lines: list[str]) -> list[_Edit]:
+    """The edits that make `lines` of `base`, each of one line or else an insertion."""
+    if lines[: len(base)] == base:
+        return [_Edit(len(base), len(base), lines[len(base) :])] if lines != base else []
+    edits = []
+    for tag, start, end, first, last in SequenceMatcher(None, base, lines).get_opcodes():
+        if tag == "equal":
+            continue
+        # Lines are taken to be changed one for one, and any more to be added after them.
+        changed = min(end - start, last - first)
+        edits += [_Edit(start + n, start + n + 1, [lines[first + n]]) for n in range(changed)]
+        edits += [_Edit(at, at + 1, []) for at in range(start + changed, end)]
+        if first + changed < last:
+            edits.append(_Edit(end, end, lines[first + changed : last]))
+    return edits

@@ -15,8 +15,7 @@ from lorepath.exchange.reconcile import Policy, import_rows
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.sync import cycles, files
 from lorepath.exchange.sync.files import Document
-from lorepath.exchange.sync.local import LocalChanges
-from lorepath.exchange.sync.state import State
+from lorepath.exchange.sync.state import LocalChanges, State
 from lorepath.history import revisions
 from lorepath.model import Problem
 from lorepath.repository import naming

@@ -13,7 +13,7 @@ from lorepath.domain.records import LinkRecord
 from lorepath.edits import secrets, sharing
 from lorepath.exchange.sync import files
 from lorepath.exchange.sync.files import PURGED, WITHDRAWN, Document
-from lorepath.exchange.sync.local import LocalChanges
+from lorepath.exchange.sync.state import LocalChanges
 from lorepath.history import revisions
 from lorepath.model import Problem
 from lorepath.repository import naming

@@ -15,9 +15,8 @@ from lorepath.errors import BusyError, LorepathError, ValidationError
 from lorepath.exchange.sync import files, sending, state
 from lorepath.exchange.sync.branch import Branch
 from lorepath.exchange.sync.files import Document
-from lorepath.exchange.sync.local import LocalChanges
 from lorepath.exchange.sync.receiving import Receiver
-from lorepath.exchange.sync.state import Place
+from lorepath.exchange.sync.state import LocalChanges, Place
 from lorepath.model import Problem, Synced
 from lorepath.repository.git import Repository
 from lorepath.stores.protocol import Store

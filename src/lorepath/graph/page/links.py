@@ -9,8 +9,7 @@ from lorepath.graph import Graph
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.search import names, relationships
 from lorepath.search.paging import PageRequest
-from lorepath.stores.protocol import NOW, Store
-from lorepath.stores.protocol.links import Direction
+from lorepath.stores.protocol import NOW, Direction, Store
 
 
 class Link(Relationship):

@@ -7,7 +7,7 @@ from lorepath import limits
 from lorepath.base.text import sentences
 from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import naming
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository.checkouts import AtHand
 from lorepath.stores.protocol import Store
 
 if TYPE_CHECKING:

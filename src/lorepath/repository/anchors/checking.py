@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lorepath.base.text import one_line
 from lorepath.domain.memory import Anchors, MemoryRecord
-from lorepath.repository.anchors import mentions
+from lorepath.repository.anchors import recording
 from lorepath.repository.anchors.renames import Renames
 from lorepath.repository.anchors.tree import Tree
 
@@ -77,7 +77,7 @@ def _of_file(memory: MemoryRecord, path: str, fates: dict[str, str | None]) -> s
     if new is None:
         # With no anchors, only git can say that the path was ever right.
         return f"{path} is gone." if memory.anchors or path in fates else None
-    for written in mentions.paths(mentions.text_of(memory)):
+    for written in recording.mentioned_paths(recording.text_of(memory)):
         ending = "/" + written.replace("\\", "/").removeprefix("./")
         means_it = f"/{path}".endswith(ending) or ending.endswith(f"/{path}")
         if means_it and not f"/{new}".endswith(ending):

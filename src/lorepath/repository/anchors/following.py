@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from lorepath import limits
-from lorepath.repository import files
-from lorepath.repository.at_hand import AtHand
+from lorepath.repository import selecting
+from lorepath.repository.checkouts import AtHand
 
 _MOST_FOLLOWED = 10
 
@@ -22,9 +22,9 @@ def needles(
     paths: Sequence[str], at_hand: AtHand | None, *, in_any_checkout: bool = False
 ) -> tuple[str, ...]:
     """As `files.needles`, with those for the paths that each file has had."""
-    asked = files.needles(paths, in_any_checkout=in_any_checkout)
+    asked = selecting.file_needles(paths, in_any_checkout=in_any_checkout)
     earlier = _earlier_paths(paths[:_MOST_FOLLOWED], at_hand) if paths and at_hand else []
-    found = _Needles(sorted({*asked, *files.needles(earlier)}))
+    found = _Needles(sorted({*asked, *selecting.file_needles(earlier)}))
     found.asked = asked
     return found
 

@@ -1,15 +1,19 @@
-"""The settings of one MCP client: its form of reply, current project and author name."""
+"""What is known of one MCP client: its form of reply, its author name, its folder and project."""
 
+import os
 from typing import Any, NamedTuple
 
-from mcp import types
+import anyio
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
 from lorepath import settings
 from lorepath.base import validate
 from lorepath.domain import authors
-from lorepath.server import tokens
+from lorepath.repository import naming
+from lorepath.server import access
 from lorepath.server.mcp import sessions
+from lorepath.server.service import log
 
 # Name prefixes of the clients that show their model `structuredContent` in place of the text. VS
 # Code gives the name of its build.
@@ -32,7 +36,7 @@ def of(context: ServerRequestContext[Any], replies: str) -> Client:
         address = context.request.query_params
         replies = validate.choice(address.get("replies") or replies, "replies", settings.REPLIES)
         project = address.get("project")
-        token_name = context.request.scope.get(tokens.SCOPE_KEY)
+        token_name = context.request.scope.get(access.SCOPE_KEY)
     drops_text = name.lower().startswith(_DROPPING_TEXT)
     text_only = drops_text if replies == "auto" else replies == "text"
     return Client(text_only, project, author=token_name or authors.of_process(name))
@@ -48,3 +52,40 @@ def _name(context: ServerRequestContext[Any]) -> str:
     if context.request is not None:
         return sessions.client_name(context.request.headers)
     return ""
+
+
+_SECONDS_TO_ANSWER = 3
+
+
+class Roots:
+    """Asks the one client of a stdio server at its first call, and again after they change."""
+
+    def __init__(self) -> None:
+        self._folders: list[str] | None = None
+        self._asking = anyio.Lock()
+
+    async def project(self, context: ServerRequestContext[Any]) -> str | None:
+        """The folder that the server was started in if that is a root, or else the first."""
+        if self._folders is None:
+            async with self._asking:
+                if self._folders is None:
+                    self._folders = await _ask(context)
+        return next(iter(self._folders), None)
+
+    async def forget(self, context: ServerRequestContext[Any], params: object) -> None:
+        self._folders = None
+
+
+async def _ask(context: ServerRequestContext[Any]) -> list[str]:
+    greeting = context.session.client_params
+    if greeting is None or greeting.capabilities.roots is None:
+        return []
+    try:
+        with anyio.fail_after(_SECONDS_TO_ANSWER):
+            request = types.ListRootsRequest()
+            answer = await context.session.send_request(request, types.ListRootsResult)
+    except (MCPError, ValueError, TimeoutError) as error:
+        log.warning("The client did not list its roots (%r), so they name no project.", error)
+        return []
+    folders = filter(None, (naming.workspace(str(root.uri)) for root in answer.roots))
+    return sorted(folders, key=lambda folder: os.path.realpath(folder) != os.path.realpath("."))

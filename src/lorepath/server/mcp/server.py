@@ -15,12 +15,14 @@ from mcp.server.lowlevel import Server
 from lorepath import limits
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
+from lorepath.graph import Graph
+from lorepath.render import briefings
 from lorepath.render.style import LEAN, MODEL
-from lorepath.server.mcp import arguments, clients, prompts, sessions, tools
+from lorepath.server.mcp import arguments, clients, sessions, tools
 from lorepath.server.mcp.arguments import ArgumentError
-from lorepath.server.mcp.clients import Client
-from lorepath.server.mcp.roots import Roots
+from lorepath.server.mcp.clients import Client, Roots
 from lorepath.server.mcp.tool import Lane, Tool
+from lorepath.server.mcp.tools import TOOLS
 from lorepath.server.service import Offer, Service, log
 from lorepath.version import __version__
 
@@ -57,7 +59,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
     async def list_prompts(
         context: ServerRequestContext[Any], params: object
     ) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[prompts.BRIEFING])
+        return types.ListPromptsResult(prompts=[BRIEFING_PROMPT])
 
     async def get_prompt(
         context: ServerRequestContext[Any], params: types.GetPromptRequestParams
@@ -65,7 +67,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
         project = (await caller_of(context)).project
 
         def run() -> types.GetPromptResult:
-            return prompts.get(service.graph(project), params.name, params.arguments or {})
+            return get_briefing_prompt(service.graph(project), params.name, params.arguments or {})
 
         with _as_protocol_error():
             return await anyio.to_thread.run_sync(run, limiter=_LANES["reads"])
@@ -194,3 +196,24 @@ def _failure(text: str) -> types.CallToolResult:
 
 def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=text)
+
+
+BRIEFING_PROMPT = types.Prompt(
+    name="briefing",
+    description="What to know on starting work in this project.",
+    arguments=[
+        types.PromptArgument(name="files", description="Paths to lead with, between commas"),
+        types.PromptArgument(name="project_path", description="Another project"),
+    ],
+)
+
+
+def get_briefing_prompt(graph: Graph, name: str, given: Mapping[str, str]) -> types.GetPromptResult:
+    if name != BRIEFING_PROMPT.name:
+        raise ValidationError(
+            f"Unknown prompt: {quoted(name)}. The one prompt is {BRIEFING_PROMPT.name}."
+        )
+    read = arguments.read(given, TOOLS["get_briefing"].takes)
+    text = briefings.briefing(graph.brief(**read.arguments), LEAN).text
+    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    return types.GetPromptResult(description=BRIEFING_PROMPT.description, messages=[message])

@@ -1,15 +1,16 @@
 """The web page: its files, and the JSON routes by which it reads and writes."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from lorepath.server.access import Access
 from lorepath.server.service import Service
-from lorepath.server.web import api, files
-from lorepath.server.web.access import Access
+from lorepath.server.web import api
 
 __all__ = ["Access", "routes"]
 
@@ -33,8 +34,8 @@ _METHODS = (*_READING, "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 def routes(service: Service, access: Access) -> list[BaseRoute]:
     """The page and its API."""
     return [
-        _route("/", files.serve),
-        _route("/static/{name:path}", files.serve),
+        _route("/", serve_file),
+        _route("/static/{name:path}", serve_file),
         _route("/api/do/{name}", partial(api.write, service, access), ("POST",)),
         _route("/api/{name:path}", partial(api.read, service, access)),
     ]
@@ -53,3 +54,26 @@ def _route(
         return response
 
     return Route(path, endpoint, methods=list(_METHODS))
+
+
+_FOLDER = Path(__file__).with_name("static")
+# Not `mimetypes`: on Windows it trusts the registry, which may call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+async def serve_file(request: Request) -> Response:
+    file = _files().get(request.path_params.get("name", "index.html"))
+    if file is None:
+        return PlainTextResponse("The page has no such file.", 404)
+    return Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+
+
+@cache
+def _files() -> dict[str, Path]:
+    served = [file for file in _FOLDER.rglob("*") if file.suffix in _MEDIA_TYPES]
+    return {file.relative_to(_FOLDER).as_posix(): file for file in served}

@@ -4,20 +4,59 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+
+from starlette.datastructures import QueryParams
 
 from lorepath import limits
 from lorepath.algorithms.cycles import detection
 from lorepath.base import times, validate
 from lorepath.base.messages import respelled
+from lorepath.base.text import quoted
 from lorepath.domain import ownership, vocabulary
+from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.page import cards, feed, links, reading, review
 from lorepath.model import Cycle
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest
-from lorepath.server.web.question import Question
-from lorepath.stores.protocol.links import Direction
+from lorepath.stores.protocol import Direction
+
+Number = TypeVar("Number", int, float)
+
+
+class Question:
+    """A request's arguments."""
+
+    def __init__(self, arguments: QueryParams, *, may_write: bool) -> None:
+        self.may_write = may_write
+        self.text = arguments.get
+        self.texts = arguments.getlist
+
+    def required(self, name: str) -> str:
+        if not (value := self.text(name)):
+            raise ValidationError(f"{name} is missing from the address.")
+        return value
+
+    def flag(self, name: str) -> bool:
+        return self.text(name) == "1"
+
+    def number(self, name: str, default: Number) -> Number:
+        try:
+            return type(default)(self.text(name) or default)
+        except ValueError:
+            kind = "a whole number" if isinstance(default, int) else "a number"
+            raise ValidationError(
+                f"{name} must be {kind}, not {quoted(self.text(name))}."
+            ) from None
+
+    def page(self) -> dict[str, Any]:
+        return {
+            "limit": self.number("limit", 20),
+            "offset": self.number("offset", 0),
+            "cursor": self.text("cursor"),
+        }
+
 
 Json = dict[str, Any]
 

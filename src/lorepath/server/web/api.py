@@ -13,11 +13,10 @@ from starlette.responses import Response
 from lorepath.base import cancellation
 from lorepath.base.messages import respelling
 from lorepath.errors import ConflictError, CycleError, LorepathError, NotFoundError, ValidationError
+from lorepath.server.access import Access, author
 from lorepath.server.service import Service
-from lorepath.server.web.access import Access, author
 from lorepath.server.web.actions import ACTIONS
-from lorepath.server.web.answers import ANSWERS, LABELS, Json
-from lorepath.server.web.question import Question
+from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question
 
 _NO_ROUTE = {"error": "The page has no such route."}
 _READ_ONLY = {

@@ -20,8 +20,7 @@ from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
-from lorepath.stores.protocol import Terms
-from lorepath.stores.protocol.links import state_of
+from lorepath.stores.protocol import Terms, state_of
 
 Properties = dict[str, Any]
 

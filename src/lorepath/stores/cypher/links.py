@@ -7,16 +7,19 @@ from lorepath.domain.records import LinkRecord, Step
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_KEY, Database
-from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
-from lorepath.stores.protocol.links import (
+from lorepath.stores.protocol import (
     CURRENT,
     ENDED,
     HIDDEN,
+    NO_TYPES,
     Direction,
     LinkEnds,
     LinkPage,
     LinkPlace,
     LinkVersions,
+    Scope,
+    Types,
+    View,
     both_ways,
 )
 

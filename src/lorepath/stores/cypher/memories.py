@@ -7,8 +7,7 @@ from lorepath.domain.records import Ref
 from lorepath.stores.cypher import conditions, layout
 from lorepath.stores.cypher.conditions import Clause
 from lorepath.stores.cypher.database import BY_ID, BY_KEY, MILESTONE, Database
-from lorepath.stores.protocol import Filter, SortKey
-from lorepath.stores.protocol.memories import Group
+from lorepath.stores.protocol import Filter, Group, SortKey
 
 _REF = "m._key, m._id, m.title, m.type, m._created, NOT m._live"
 _PAGE = "WITH m ORDER BY m.importance DESC, m._created DESC, m._key DESC SKIP $offset LIMIT $limit"

@@ -11,7 +11,7 @@ from lorepath.errors import BusyError, ValidationError
 from lorepath.stores import errors
 from lorepath.stores.cypher.database import Database
 from lorepath.stores.cypher.engine import Conflict, Statement
-from lorepath.stores.protocol.transactions import Outcome
+from lorepath.stores.protocol import Outcome
 
 # A function that reads, and returns the statements to run. The last advances the sequence.
 Plan = Callable[[], tuple[list[Statement], Outcome]]

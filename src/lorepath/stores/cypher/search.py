@@ -9,8 +9,7 @@ from lorepath.domain.records import Vectors
 from lorepath.stores.cypher import tokens
 from lorepath.stores.cypher.database import BY_KEY, READ_BATCH
 from lorepath.stores.cypher.memories import MemoryReads
-from lorepath.stores.protocol import CODE_BITS, Filter, Terms
-from lorepath.stores.protocol.search import Bound
+from lorepath.stores.protocol import CODE_BITS, Bound, Filter, Terms
 
 # Lucene refuses a query of more than 1,024 clauses.
 _TOKENS_PER_QUERY = 500

@@ -15,9 +15,7 @@ from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
 from lorepath.stores.cypher.retries import Retries
-from lorepath.stores.protocol import Entry, WriteSet
-from lorepath.stores.protocol.links import EARLIER_VERSIONS, state_of
-from lorepath.stores.protocol.transactions import Outcome
+from lorepath.stores.protocol import EARLIER_VERSIONS, Entry, Outcome, WriteSet, state_of
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 

@@ -2,10 +2,9 @@
 
 from lorepath.stores.sqlite.history import ReviewReads
 from lorepath.stores.sqlite.links import LinkReads
-from lorepath.stores.sqlite.maintenance import Upkeep
+from lorepath.stores.sqlite.maintenance import Upgrades, Upkeep
 from lorepath.stores.sqlite.memories import MemoryReads
 from lorepath.stores.sqlite.search import SearchReads
-from lorepath.stores.sqlite.upgrades import Upgrades
 from lorepath.stores.sqlite.writes import Writes
 
 

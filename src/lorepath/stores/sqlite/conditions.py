@@ -11,8 +11,7 @@ from lorepath.domain.vocabulary import (
     SOLVING,
     WORK_TYPES,
 )
-from lorepath.stores.protocol import Filter
-from lorepath.stores.protocol.links import CURRENT
+from lorepath.stores.protocol import CURRENT, Filter
 from lorepath.stores.sqlite.layout import array, parameter
 
 

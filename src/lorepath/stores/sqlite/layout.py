@@ -14,7 +14,7 @@ from lorepath.base.text import caseless
 from lorepath.domain import extras
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import LinkRecord
-from lorepath.stores.protocol.links import HIDDEN, state_of
+from lorepath.stores.protocol import HIDDEN, state_of
 
 # The values of many rows, by the column's name.
 Columns = dict[str, Sequence[object]]

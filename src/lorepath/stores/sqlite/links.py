@@ -5,16 +5,19 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from lorepath.domain.records import LinkRecord, Step
-from lorepath.stores.protocol import NO_TYPES, Scope, Types, View
-from lorepath.stores.protocol.links import (
+from lorepath.stores.protocol import (
     CURRENT,
     ENDED,
     HIDDEN,
+    NO_TYPES,
     Direction,
     LinkEnds,
     LinkPage,
     LinkPlace,
     LinkVersions,
+    Scope,
+    Types,
+    View,
     both_ways,
 )
 from lorepath.stores.sqlite import layout

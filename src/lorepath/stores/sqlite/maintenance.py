@@ -1,4 +1,4 @@
-"""Counting, checking, cleaning and copying the file."""
+"""Counting, checking, cleaning, copying and upgrading the file."""
 
 import os
 import sqlite3
@@ -9,9 +9,7 @@ from pathlib import Path
 from lorepath.base import files
 from lorepath.errors import BusyError
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, Counts, Fault, Totals
-from lorepath.stores.protocol.links import CURRENT, ENDED
-from lorepath.stores.protocol.upkeep import Description
+from lorepath.stores.protocol import CODE_BITS, CURRENT, ENDED, Counts, Description, Fault, Totals
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.database import Database
 
@@ -142,3 +140,17 @@ class Upkeep(Database):
             source.execute("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", lineage)
             source.backup(connection, pages=_PAGES_PER_STEP, progress=after_step, sleep=0.001)
             self._checkpoints.note_commit()
+
+
+class Upgrades(Database):
+    def adopt_format(self) -> None:
+        # Every release reads the format anew in each transaction, so the older ones stop here.
+        self._change_tables(after_format=self.stored_format())
+        self._empty_search_index()
+
+    def change_mark(self) -> object:
+        # Erasing is the only write that does not advance the sequence, so count the rows too.
+        return self.watermark(), self._one("SELECT count(*) FROM memory")
+
+    def foreign_rows(self) -> None:
+        """There are none: MemoryGraph's SQLite file is copied, not shared."""

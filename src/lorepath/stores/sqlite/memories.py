@@ -5,8 +5,7 @@ from functools import cache
 
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref
-from lorepath.stores.protocol import EVERY_MEMORY, Filter, SortKey
-from lorepath.stores.protocol.memories import Group
+from lorepath.stores.protocol import EVERY_MEMORY, Filter, Group, SortKey
 from lorepath.stores.sqlite import conditions, layout
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database

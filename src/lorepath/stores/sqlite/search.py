@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from lorepath.domain.records import Vectors
-from lorepath.stores.protocol import CODE_BITS, Filter, Terms
-from lorepath.stores.protocol.search import Bound
+from lorepath.stores.protocol import CODE_BITS, Bound, Filter, Terms
 from lorepath.stores.sqlite import conditions
 from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database

@@ -9,9 +9,7 @@ from lorepath.base.text import caseless
 from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, Entry, WriteSet
-from lorepath.stores.protocol.links import EARLIER_VERSIONS
-from lorepath.stores.protocol.transactions import Outcome
+from lorepath.stores.protocol import CODE_BITS, EARLIER_VERSIONS, Entry, Outcome, WriteSet
 from lorepath.stores.sqlite import failures, layout, probing
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of

@@ -13,8 +13,7 @@ from lorepath.base.text import printable, quoted
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.lists.facts import Facts
-from lorepath.exchange.formats.lists.network import Network
-from lorepath.exchange.formats.lists.stored import NUMBERED
+from lorepath.exchange.formats.lists.network import NUMBERED, Network
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import Source
 from lorepath.model import ExportReport, Progress

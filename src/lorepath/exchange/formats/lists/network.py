@@ -1,15 +1,18 @@
 """Named nodes and the links between them, as any list gives them."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lorepath.base import times
-from lorepath.base.text import quoted, storable
+from lorepath.base.batches import batched
+from lorepath.base.text import caseless, quoted, storable
 from lorepath.domain import vocabulary
-from lorepath.domain.records import Identity, LinkRecord, Row
-from lorepath.exchange.formats.lists import stored
+from lorepath.domain.records import Identity, LinkRecord, Ref, Row
+from lorepath.domain.vocabulary import MIRRORED_TYPES
+from lorepath.errors import ValidationError
 from lorepath.exchange.formats.lists.facts import (
     Facts,
     link_of,
@@ -22,7 +25,62 @@ from lorepath.exchange.formats.lists.headings import bare
 from lorepath.exchange.formats.source import Options, RowSource
 from lorepath.exchange.reconcile import Policy, tally
 from lorepath.model import ImportReport
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
+
+# The ids that yEd, igraph, TinkerPop and networkx count out.
+NUMBERED = re.compile(r"(?:n|v|node)?\d+(?:::n\d+)*")
+# No other graph has such an id, whatever its title has become.
+_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+
+
+def refuse_other_graph(store: Store, titles: Mapping[str, str]) -> None:
+    """Raise if one of these ids is here as a memory that has never had the title given for it."""
+    for ids in batched([id for id in titles if not _UUID.fullmatch(id)], rows.BATCH):
+        others = [ref for ref in store.find(ids).values() if _differs(ref, titles[ref.id])]
+        revisions = store.revisions([ref.key for ref in others])
+        for ref in others:
+            earlier = (old.fields.get("title", "") for old in revisions.get(ref.key, []))
+            if _form(titles[ref.id]) not in map(_form, earlier):
+                raise ValidationError(
+                    f"The id {quoted(ref.id)} is {quoted(titles[ref.id])} in this file, but "
+                    f"{quoted(ref.title)} in the store, so two graphs would be mixed. Import the "
+                    "file into a store of its own with --db, or give its nodes other ids. If the "
+                    "two are one thing, give them the same title first."
+                )
+
+
+def _differs(ref: Ref, title: str) -> bool:
+    """Whether a memory is titled otherwise. One that is only a name has no title to differ."""
+    is_only_a_name = ref.title == ref.id and not NUMBERED.fullmatch(ref.id)
+    if is_only_a_name or ref.type in MIRRORED_TYPES:
+        return False
+    return _form(ref.title) != _form(title)
+
+
+def _form(title: str) -> str:
+    return " ".join(caseless(title).split())
+
+
+def links_from(store: Store, ids: Collection[str]) -> set[tuple[str, str, str]]:
+    """The source, target and type of each link that leaves these memories, or once did."""
+    found: set[tuple[str, str, str]] = set()
+    for batch in batched(ids, rows.BATCH):
+        links = store.links(rows.keys_of(store, batch), "history", outgoing_only=True)
+        found.update((link.from_id, link.to_id, link.type) for link in links)
+    return found
+
+
+def in_several_cases(store: Store, names: Collection[str]) -> list[list[str]]:
+    """The groups of live memories whose ids are one of these names in different letter cases."""
+    forms = set(map(caseless, names))
+    groups = defaultdict(list)
+    for keys in rows.key_batches(store):
+        for ref in store.refs(keys).values():
+            if not ref.deleted and caseless(ref.id) in forms:
+                groups[caseless(ref.id)].append(ref.id)
+    return [sorted(ids) for ids in groups.values() if len(ids) > 1]
+
 
 _DIRECTED_TYPE = "LINKS_TO"
 _UNDIRECTED_TYPE = "RELATED_TO"
@@ -75,7 +133,7 @@ class Network:
         """Do nothing: the whole file has been read, so any fault has been raised already."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        stored.refuse_other_graph(store, self.titles)
+        refuse_other_graph(store, self.titles)
         edges, mirrored = self._without_mirrored(store)
         links, directed = _links(edges, options.link_type)
         source = RowSource(
@@ -88,7 +146,7 @@ class Network:
         report = source.write_to(store, options._replace(keep_stored=True))
         report.relationships += mirrored.total()
         tally(report.relationships_by_type, mirrored)
-        cases = stored.in_several_cases(store, self.nodes)
+        cases = in_several_cases(store, self.nodes)
         weak = [link for link in links if "strength" in map(bare, link.extra)]
         report.notes += [
             *_note("Undirected links that got a direction", list(map(_named, directed))),
@@ -103,7 +161,7 @@ class Network:
     def _without_mirrored(self, store: Store) -> tuple[list[Edge], Counter[str]]:
         """The edges less those that a mirror here has made, which are counted by their types."""
         kinds = vocabulary.MIRROR_LINK_TYPES
-        here = stored.links_from(store, {edge.source for edge in self.edges if edge.type in kinds})
+        here = links_from(store, {edge.source for edge in self.edges if edge.type in kinds})
         edges = []
         mirrored: Counter[str] = Counter()
         for edge in self.edges:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from lorepath.base import times
 from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Mirror, NoteFile, NoteLink
 from lorepath.domain.vocabulary import NOTE
-from lorepath.exchange.mirrors.contents import Link
 from lorepath.exchange.mirrors.notes.known import Known
 from lorepath.exchange.mirrors.notes.notes import Note
 from lorepath.exchange.mirrors.notes.resolving import Unwritten
+from lorepath.exchange.mirrors.updating import Link
 from lorepath.model import Node
 
 

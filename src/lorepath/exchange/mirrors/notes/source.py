@@ -1,11 +1,14 @@
 """A folder of notes as a source to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lorepath.algorithms.cycles import guard
+from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.domain.vocabulary import NOTE
+from lorepath.edits.link_copies import Copies
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.source import Options, Source, job_name
@@ -14,12 +17,14 @@ from lorepath.exchange.mirrors.notes.listing import Listing, list_files
 from lorepath.exchange.mirrors.updating import NAMED, update
 from lorepath.exchange.reconcile import tally
 from lorepath.model import ImportReport, Progress
-from lorepath.stores.protocol import Store
+from lorepath.search.indexing.index import entry
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
 
 if TYPE_CHECKING:
     from lorepath.exchange.mirrors.notes.contents import Vault
     from lorepath.exchange.mirrors.notes.known import Stored
-    from lorepath.exchange.mirrors.notes.reading import Files
+    from lorepath.exchange.mirrors.notes.scanning import Files
 
 _SUDDENLY_EMPTY = (
     "The folder has no notes now, as when its disk is not there, so nothing was removed."
@@ -62,7 +67,7 @@ class _VaultSource:
 
     @cached_property
     def _files(self) -> "Files":
-        from lorepath.exchange.mirrors.notes.reading import Files
+        from lorepath.exchange.mirrors.notes.scanning import Files
 
         return Files(self.listing)
 
@@ -113,7 +118,6 @@ def as_sentences(remarks: dict[str, str]) -> list[str]:
 
 def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None:
     """Remove the placeholders that were kept for the user's links, if a note can take those."""
-    from lorepath.exchange.mirrors.notes.placeholders import plan_hand_over
 
     for node in [node for node in report.kept if node.id in vault.heirs]:
         if store.write(partial(plan_hand_over, store, node.id, vault.heirs[node.id])):
@@ -132,3 +136,25 @@ def complete(report: ImportReport, vault: "Vault") -> None:
     report.memories_removed += len(emptied)
     report.changed = [node for node in report.changed if node not in emptied]
     report.removed = [*report.removed, *emptied][:NAMED]
+
+
+def plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[WriteSet, bool]:
+    """Delete a placeholder as a merge does, so that its id and its links lead to the note.
+
+    It stays as it is, and the answer is False, if those links would close a cycle at the note.
+    """
+    found = rows.memories_by_id(store, [placeholder_id, note_id])
+    placeholder, note = found[placeholder_id], found[note_id]
+    links = store.links([placeholder.key], "history")
+    own = store.links([note.key], "current")
+    copies = Copies(link for link in own if placeholder.key not in link.ends)
+    for link in links:
+        if link.current:
+            copies.add(link, {placeholder.key: note})
+    graph = Subgraph(store, avoid=frozenset([placeholder.key]))
+    if guard.refused(graph, "warn", note.key, list(copies.new.values())):
+        return WriteSet(), False
+    return WriteSet(
+        memories=[entry(placeholder.as_deleted(merged_into=note.id))],
+        links=[*(replace(link, hidden=True) for link in links), *copies.to_write()],
+    ), True

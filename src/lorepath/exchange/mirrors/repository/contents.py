@@ -9,12 +9,12 @@ from dataclasses import replace
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import DECISION, REPLACES
-from lorepath.exchange.mirrors.contents import Link
 from lorepath.exchange.mirrors.notes import markup
 from lorepath.exchange.mirrors.notes.contents import Vault
 from lorepath.exchange.mirrors.notes.resolving import Resolver
 from lorepath.exchange.mirrors.repository.reading import CommittedFiles
 from lorepath.exchange.mirrors.repository.records import number_of
+from lorepath.exchange.mirrors.updating import Link
 
 # `ADR-12`, `#12`, or a number that comes first and is no date.
 _NUMBERED = re.compile(r"(?:\badr[-_ #]*|#|\A\W*)(\d{1,8})\b(?![-/.]\d)", re.IGNORECASE)

@@ -11,7 +11,7 @@ from lorepath.exchange.mirrors.notes import markup, notes
 from lorepath.exchange.mirrors.notes.dialects import Dialect
 from lorepath.exchange.mirrors.notes.known import Known
 from lorepath.exchange.mirrors.notes.listing import File, Listing, name_of
-from lorepath.exchange.mirrors.notes.reading import Files
+from lorepath.exchange.mirrors.notes.scanning import Files
 from lorepath.exchange.mirrors.notes.tool_settings import ToolSettings
 from lorepath.exchange.mirrors.repository import records
 from lorepath.model import Progress

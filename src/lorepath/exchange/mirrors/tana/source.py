@@ -1,16 +1,23 @@
 """A Tana export as a source to import."""
 
+import json
 from typing import NamedTuple
 
+from lorepath.base import times
+from lorepath.base.batches import batched
+from lorepath.base.messages import Argument, Message
+from lorepath.base.text import quoted
+from lorepath.domain import ownership
+from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.source import Options, Source
 from lorepath.exchange.mirrors.cache import tana_cache
-from lorepath.exchange.mirrors.tana import age
 from lorepath.exchange.mirrors.tana.docs import Export, read_export
 from lorepath.exchange.mirrors.tana.workspace import Workspace
 from lorepath.exchange.mirrors.updating import ADOPTED, update
 from lorepath.model import ImportReport
-from lorepath.stores.protocol import Store
+from lorepath.stores import rows
+from lorepath.stores.protocol import Store, WriteSet
 
 _NO_ROOT = "The file has no workspace root, so nothing that is missing from it was removed."
 
@@ -33,12 +40,12 @@ class _TanaSource(NamedTuple):
         """Update the mirror. `keep_stored` plays no part, since its nodes can't be edited here."""
         root = self.workspace.root
         if not options.allow_older:
-            age.refuse_if_older(store, self.export, self.workspace)
+            refuse_if_older(store, self.export, self.workspace)
         cache = tana_cache(store)
         token = cache.begin()
         if root:
             # First, so that an import that is cut short already keeps older exports out.
-            age.record(store, root, age.Age.of(self.export))
+            record_age(store, root, Age.of(self.export))
         report = ImportReport(format="tana", left_out=self.workspace.left_out)
         update(store, self.workspace, report, options)
         if root is None:
@@ -47,3 +54,79 @@ class _TanaSource(NamedTuple):
         if ADOPTED not in report.left_out and not options.screen.refused:
             cache.finish(token, self.export.digest, report)
         return report
+
+
+class Age(NamedTuple):
+    """How recent an export is."""
+
+    # Tana's own number for the last change, which rises. 0 if the file has none.
+    last_change: int
+    # The doc that was changed last, and when.
+    newest_id: str
+    newest_time: int
+
+    @classmethod
+    def of(cls, export: Export) -> "Age":
+        if not export.docs:
+            return cls(export.last_change, "", 0)
+        newest = max(export.docs.values(), key=lambda doc: doc.updated)
+        return cls(export.last_change, newest.id, newest.updated)
+
+
+def record_age(store: Store, root: str, age: Age) -> None:
+    if _recorded(store, root) != age:
+        rows.apply(store, WriteSet(meta={_meta_name(root): json.dumps(age)}))
+
+
+def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
+    if evidence := _evidence(store, export, workspace):
+        raise ValidationError(
+            Message(
+                f"This Tana export is older than what the store has: {evidence}. Importing it "
+                "would undo the later changes, so nothing was changed. Export again in Tana or, to "
+                "go back to this one, import it with ",
+                Argument("allow_older"),
+                ".",
+            )
+        )
+
+
+def _evidence(store: Store, export: Export, workspace: Workspace) -> str | None:
+    """What shows that the export is older, if anything. Missing docs don't: they may be deleted."""
+    given = Age.of(export)
+    known = _recorded(store, workspace.root) if workspace.root else None
+    if known and known.last_change and given.last_change:
+        if given.last_change < known.last_change:
+            return "Tana has numbered it before the one that was imported last"
+        if given.last_change > known.last_change:
+            return None
+    if known and given.newest_time >= known.newest_time:
+        return None
+    if known and known.newest_id in export.docs:
+        return f"it lacks a change of {times.to_iso(known.newest_time)}"
+    return _outdated_node(store, workspace, given)
+
+
+def _outdated_node(store: Store, workspace: Workspace, given: Age) -> str | None:
+    """A node of which the store has a version from after all that is in the file."""
+    with store.snapshot():
+        if store.watermark() == 0:
+            return None
+        for ids in batched(workspace.nodes, rows.BATCH):
+            for node in rows.memories_by_id(store, ids).values():
+                is_ours = node.origin == workspace.root or workspace.root is None
+                if is_ours and ownership.is_read_only(node) and node.updated > given.newest_time:
+                    return (
+                        f"it lacks a change to {quoted(node.title)} of {times.to_iso(node.updated)}"
+                    )
+    return None
+
+
+def _recorded(store: Store, root: str) -> Age | None:
+    with store.snapshot():
+        text = store.meta(_meta_name(root))
+    return Age(*json.loads(text)) if text else None
+
+
+def _meta_name(root: str) -> str:
+    return f"tana_age:{root}"

@@ -7,10 +7,10 @@ from lorepath.base import validate
 from lorepath.base.text import one_line, storable
 from lorepath.domain.memory import MemoryRecord, Mirror
 from lorepath.domain.vocabulary import TANA_NODE
-from lorepath.exchange.mirrors.contents import Link
 from lorepath.exchange.mirrors.tana import markup
 from lorepath.exchange.mirrors.tana.docs import Doc
 from lorepath.exchange.mirrors.tana.structure import SYSTEM_PREFIX, TRASH, Structure
+from lorepath.exchange.mirrors.updating import Link
 
 # An export may lack the docs of Tana's own fields and values.
 _BUILT_IN_NAMES = {
