@@ -1,8 +1,6 @@
 """Cycles in a directed graph in memory. Each search keeps its own stack, so depth is no limit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from lorepath.base import cancellation
@@ -109,18 +107,20 @@ def shortest_cycle(component: Digraph) -> list[int]:
 
 
 def simple_cycles(component: Digraph) -> Iterator[list[int]]:
-    """Every simple cycle of a component, each starting at its lowest node: Johnson's algorithm.
+    """Yield every simple cycle of a component, each starting at its lowest node.
 
-    It removes a node at a time and splits what is left again, which is quadratic on a chain that
-    is linked both ways. So it works on blocks, into which such a chain falls at once.
+    `networkx.simple_cycles` is quadratic on a ring that is linked both ways (30 s for 1,500 nodes),
+    because it does not split what remains into blocks. So this calls its inner search directly.
     """
+    from networkx.algorithms.cycles import _johnson_cycle_search
+
     pending = list(blocks(component))
     while pending:
-        graph = pending.pop()
-        start = next(iter(graph))
-        yield from _all_cycles_through(graph, start)
-        del graph[start]
-        for smaller in cyclic_components(graph):
+        block = pending.pop()
+        start = next(iter(block))
+        yield from _johnson_cycle_search(block, [start])
+        del block[start]
+        for smaller in cyclic_components(block):
             pending += blocks(smaller)
 
 
@@ -129,51 +129,13 @@ def blocks(component: Digraph) -> Iterator[Digraph]:
 
     Every simple cycle lies within one block. A self-loop is a block of its own.
     """
+    import networkx
+
     cancellation.check()
-    neighbours: dict[int, set[int]] = {node: set() for node in component}
-    for node, successors in component.items():
-        for successor in successors:
-            if successor == node:
-                yield {node: [node]}
-            else:
-                neighbours[node].add(successor)
-                neighbours[successor].add(node)
+    yield from ({node: [node]} for node, successors in component.items() if node in successors)
     successor_sets = {node: set(successors) - {node} for node, successors in component.items()}
-    for members in _biconnected_components(neighbours):
+    for members in networkx.biconnected_components(networkx.Graph(successor_sets)):
         yield {member: sorted(successor_sets[member] & members) for member in sorted(members)}
-
-
-def _biconnected_components(neighbours: dict[int, set[int]]) -> Iterator[set[int]]:
-    """Hopcroft and Tarjan's algorithm for a connected graph, in linear time.
-
-    When no descendant of a node in the depth-first tree links above the node's parent, its open
-    descendants and that parent form one component.
-    """
-    root = next(iter(neighbours))
-    number = {root: 0}
-    low_point = {root: 0}
-    open_nodes: list[int] = []
-    stack = [(root, iter(sorted(neighbours[root])))]
-    while stack:
-        node, onward = stack[-1]
-        neighbour = next(onward, None)
-        if neighbour is None:
-            stack.pop()
-            if not stack:
-                return
-            parent, _ = stack[-1]
-            low_point[parent] = min(low_point[parent], low_point[node])
-            if low_point[node] >= number[parent]:
-                members = {parent}
-                while node not in members:
-                    members.add(open_nodes.pop())
-                yield members
-        elif neighbour in number:
-            low_point[node] = min(low_point[node], number[neighbour])
-        else:
-            number[neighbour] = low_point[neighbour] = len(number)
-            open_nodes.append(neighbour)
-            stack.append((neighbour, iter(sorted(neighbours[neighbour]))))
 
 
 class _CycleSearch(NamedTuple):
@@ -206,49 +168,3 @@ def way_to(node: int, start: int, came_from: dict[int, int]) -> list[int]:
     while way_back[-1] != start:
         way_back.append(came_from[way_back[-1]])
     return way_back[::-1]
-
-
-@dataclass(slots=True)
-class _Visit:
-    """A node on the path of a depth-first search."""
-
-    node: int
-    untried: Iterator[int]
-    found_cycle: bool = False
-
-
-def _all_cycles_through(graph: Digraph, start: int) -> Iterator[list[int]]:
-    """The cycles through `start`, by Johnson's depth-first search.
-
-    A node that led to no cycle stays *blocked* until one of its successors is unblocked. So no dead
-    end is searched twice, and the time between two cycles is linear.
-    """
-    path = [_Visit(start, iter(graph[start]))]
-    blocked = {start}
-    # The blocked nodes to free when a node is unblocked.
-    waiting_on: dict[int, set[int]] = defaultdict(set)
-    while path:
-        visit = path[-1]
-        successor = next(visit.untried, None)
-        if successor == start:
-            visit.found_cycle = True
-            yield [step.node for step in path]
-        elif successor is None:
-            path.pop()
-            if not visit.found_cycle:
-                for other in graph[visit.node]:
-                    waiting_on[other].add(visit.node)
-            elif path:
-                path[-1].found_cycle = True
-                _unblock(visit.node, blocked, waiting_on)
-        elif successor not in blocked:
-            blocked.add(successor)
-            path.append(_Visit(successor, iter(graph[successor])))
-
-
-def _unblock(node: int, blocked: set[int], waiting_on: dict[int, set[int]]) -> None:
-    to_free = [node]
-    while to_free:
-        freed = to_free.pop()
-        blocked.discard(freed)
-        to_free += blocked & waiting_on.pop(freed, set())
