@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 # The commit that released each format before today's.
-COMMITS = {1: "f2d522e", 2: "def814e"}
+COMMITS = {1: "f2d522e", 2: "def814e", 3: "c0bbefe"}
 
 _CHECKOUT = Path(__file__).resolve().parents[1]
 

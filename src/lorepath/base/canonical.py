@@ -23,9 +23,6 @@ _HELPER = re.compile(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
 # As `user:password@host/path`, which only a helper could make sense of.
 _NO_SCHEME = re.compile(r"\A(?=[^/@]*:[^/@]*@[^/:]+(?:/|\Z))")
 _CODECOMMIT = re.compile(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
-# How format 2 stored `hg::https://...`, and an address that it took for a relative path.
-_MISREAD_HELPER = re.compile(r"([a-z][a-z0-9+.-]*)/:(.+)")
-_MISREAD_AS_FOLDER = re.compile(r"/([A-Za-z][\w+.:-]+):/(.+)")
 _VARIABLE = re.compile(r"\$\{[^}]*\}")
 _LINE_BREAKS = re.compile(r"[\r\n]")
 
@@ -66,23 +63,6 @@ def remote_form(address: str) -> str | None:
     path, *_query_and_fragment = re.split("[?#]", found["path"] or "")
     path = _TRANSPORT_FOLDER.sub("", path.strip("/").removesuffix(".git"))
     return f"{host}/{path}".rstrip("/")
-
-
-def mended_project(name: str) -> str:
-    """A stored project's name, in `remote_form` if it is an address that format 2 left as it was.
-
-    That format misread remote helpers and URLs without a path, and kept any password in them.
-    """
-    if ":" not in name and "@" not in name:
-        return name
-    address = name
-    if found := _MISREAD_HELPER.fullmatch(name):
-        address = f"{found[1]}::{found[2]}"
-    elif is_absolute(name) and (found := _MISREAD_AS_FOLDER.search(name)):
-        address = f"{found[1]}://{found[2]}"
-    elif "@" not in name and "://" not in name:
-        return name
-    return remote_form(address) or name
 
 
 def file_form(path: str) -> str:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lorepath.base import validate
-from lorepath.base.canonical import mended_project
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
 
@@ -60,10 +59,6 @@ def check_status(value: object, name: str = "status") -> str | None:
 
 def load_tags(tags: Iterable[str]) -> tuple[str, ...]:
     return validate.tag_forms(map(storable, tags))
-
-
-def load_project(name: str) -> str:
-    return mended_project(storable(name))
 
 
 def strict_json(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -185,7 +185,7 @@ class MemoryRecord:
     ] = DEFAULT_IMPORTANCE
     # The project that it was given. With none, a path in its context stands in for it.
     project: Annotated[
-        str | None, Field(load=fields.load_project, show=lambda memory: memory.stated_project)
+        str | None, Field(load=storable, show=lambda memory: memory.stated_project)
     ] = None
     # True if `project` is only the repository in which the path in its context lay.
     project_inferred: Annotated[bool, Field(show=no_line)] = False

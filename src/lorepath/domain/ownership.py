@@ -12,10 +12,6 @@ from dataclasses import replace
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 
-# In a store's `meta`: the entries of `mirrors/cache.py`. Any other write to a mirror clears it.
-MIRROR_CACHE = "mirror_cache"
-# Also there: the entries of `sync/state.py`.
-SYNC_STATE = "sync"
 # The hidden tags of a mirrored decision record, and of one that is accepted.
 RECORD_TAG = "#decision record"
 ACCEPTED_TAG = "#accepted record"
@@ -41,8 +37,7 @@ def is_read_only(memory: MemoryRecord) -> bool:
 
 
 def is_adopted(memory: MemoryRecord) -> bool:
-    # Format 1 left the origin on a node whose type was changed.
-    return memory.mirror.gone and (memory.origin is None or not is_node(memory))
+    return memory.mirror.gone and memory.origin is None
 
 
 def is_wanted_though_gone(memory: MemoryRecord) -> bool:

@@ -21,6 +21,7 @@ from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims, rows
 from lorepath.stores.link_types import meta_for
+from lorepath.stores.meta import CLAIMS
 from lorepath.stores.protocol import Embedding, Store, WriteSet
 
 _DUPLICATES_NAMED = 5
@@ -167,9 +168,8 @@ def _revising(
     writes = WriteSet(memories=[entry(new)], events=[event])
     if new.status != "done" or old.status == "done":
         return writes, Updated(new, warning)
-    every = claims.every(editor.store)
-    if claim := every.pop(old.id, None):
-        writes.meta = claims.meta_for(every)
+    if claim := claims.read(editor.store, [old.id]).get(old.id):
+        writes.meta = CLAIMS.remove([old.id])
         if claim.holds and claim.claimant != editor.claimant:
             warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
     return writes, Updated(new, warning, waiting.held_up_near(editor.store, old.key))

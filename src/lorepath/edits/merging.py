@@ -27,7 +27,8 @@ from lorepath.repository import naming
 from lorepath.search import relationships
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims
-from lorepath.stores.protocol import Filter, Store, WriteSet
+from lorepath.stores.meta import CLAIMS
+from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
 _LOOP = "Warning: the merge closes a loop across types. Ask detect_cycles for it, with mixed."
 _OPEN = Filter(status="open")
@@ -101,17 +102,12 @@ def _moved_links(
     return [*(replace(link, hidden=True) for link in theirs), *copies.to_write()]
 
 
-def _moved_claim(
-    store: Store, survivor: MemoryRecord, others: list[MemoryRecord]
-) -> dict[str, str]:
-    """What to set in `meta`, so that the survivor alone has the first of their claims."""
+def _moved_claim(store: Store, survivor: MemoryRecord, others: list[MemoryRecord]) -> MetaRows:
+    """Return the `WriteSet.meta` that leaves only the first active claim, on the survivor."""
     ids = [memory.id for memory in (survivor, *others)]
-    every = claims.every(store)
-    held = [every[id] for id in ids if id in every and every[id].holds]
-    if not held:
-        return {}
-    unrelated = {id: claim for id, claim in every.items() if id not in ids}
-    return claims.meta_for(unrelated | {survivor.id: held[0]})
+    held = claims.holding(store, ids)
+    first = next((held[id] for id in ids if id in held), None)
+    return CLAIMS.remove(held) | CLAIMS.put(survivor.id, first) if first else {}
 
 
 def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:

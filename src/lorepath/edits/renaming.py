@@ -1,6 +1,5 @@
 """Giving a project another name, which also joins two projects."""
 
-import json
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,8 @@ from lorepath.model import Renamed
 from lorepath.repository import checkouts, naming, selecting
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Filter, Store, WriteSet
+from lorepath.stores.meta import MIRROR_CACHE, SYNC
+from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
 # The fields of a `Place` in `sync/state.py`.
 _SYNC_PLACE = ("remote", "branch")
@@ -47,7 +47,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
             writes = WriteSet(
                 events=[event._replace(project=new)],
                 refiled=dict.fromkeys({old, *project_keys}, new),
-                meta=meta | {ownership.MIRROR_CACHE: ""},
+                meta=meta | MIRROR_CACHE.clear(store),
             )
             return writes, None
 
@@ -68,16 +68,16 @@ def _existing(store: Store, text: str, current: str | None) -> str:
     return project
 
 
-def _sync_meta(store: Store, old: str, new: str | None) -> dict[str, str]:
+def _sync_meta(store: Store, old: str, new: str | None) -> MetaRows:
     """What to set in `meta`, so that a sync under the new name uses the same remote and branch.
 
     The user's agreement to send is not passed on, since the new project may have other memories.
     """
-    states = rows.meta_object(store, ownership.SYNC_STATE)
+    states = SYNC.read(store)
     place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_PLACE}
     if not place or new is None:
         return {}
-    return {ownership.SYNC_STATE: json.dumps(states | {new: place | states.get(new, {})})}
+    return SYNC.put(new, place | states.get(new, {}))
 
 
 def _plan_move(

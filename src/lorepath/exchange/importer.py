@@ -149,7 +149,7 @@ def _report_cycles(store: Store, report: ImportReport) -> None:
     if not types:
         return
     with store.snapshot():
-        page = detection.detect(store, detection.Asked(types), PageRequest(_CYCLES_REPORTED))
+        page = detection.detect(store, detection.CycleQuery(types), PageRequest(_CYCLES_REPORTED))
     if page.note:
         report.notes.append(_MIXED_LOOPS)
     report.cycles = page.results

@@ -178,9 +178,9 @@ class Exchanging(Base):
         from lorepath.exchange.formats.selection import Selection
 
         protected = [Path(self._handle.original.target)]
-        if their_file := takeover_record.original_of(self._handle.original):
-            protected.append(their_file)
         with self._handle.snapshot() as store:
+            if their_file := takeover_record.original_of(store):
+                protected.append(their_file)
             reader = Reader(store, self._project)
             filters = Filters(project_path=os.fspath(project_path or ""))
             where = read_filters(reader, filters)
@@ -217,7 +217,7 @@ class Exchanging(Base):
             LorepathError: Git failed.
         """
         from lorepath.exchange.sync import state
-        from lorepath.exchange.sync.session import Asked, Exchange
+        from lorepath.exchange.sync.session import SyncOptions, SyncSession
         from lorepath.maintenance.backups import scratch_copy
 
         project, repository = self._project, self._at_hand().checkout_of(self._project)
@@ -236,4 +236,6 @@ class Exchanging(Base):
                 copy = stack.enter_context(scratch_copy(editor.store)) if dry_run else None
             if place is None:
                 raise ValidationError("This repository has no remote. Add one, or give --remote.")
-            return Exchange(editor, project, repository, Asked(place, pull, copy, confirm)).run()
+            return SyncSession(
+                editor, project, repository, SyncOptions(place, pull, copy, confirm)
+            ).run()

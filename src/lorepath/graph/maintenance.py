@@ -34,8 +34,7 @@ class Maintenance(Base):
 
     def notes(self) -> list[str]:
         """Only what needs attention, which is quick on a store of any size."""
-        with self._handle.original.snapshot():
-            return notes(self._handle.original)
+        return notes(self._handle)
 
     def migrate(
         self,

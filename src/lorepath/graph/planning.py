@@ -49,7 +49,9 @@ class Planning(Base):
         with self._within_budget() as store:
             to_sync = pending.note(store, project, checkout)
             return briefing.brief(
-                store, briefing.Asked(project, checkout, paths, most, to_sync), self._at_hand(asked)
+                store,
+                briefing.BriefingOptions(project, checkout, paths, most, to_sync),
+                self._at_hand(asked),
             )
 
     def projects(self) -> Projects:
@@ -145,7 +147,7 @@ class Planning(Base):
         with editor.store.snapshot():
             where = selecting.own(editor.store, project)
         where = where.replace(tags=validate.sought_tags(tags, "tags"))
-        return claiming.claim(editor.store, claiming.Asked(memory, where, claimant, minutes))
+        return claiming.claim(editor.store, claiming.ClaimRequest(memory, where, claimant, minutes))
 
     def _order(
         self,
@@ -162,7 +164,7 @@ class Planning(Base):
 
         def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
-            asked = work_order.Asked(goal, ready, all_types, words)
+            asked = work_order.OrderOptions(goal, ready, all_types, words)
             return work_order.order(store, asked, where, request, with_cuts=with_cuts)
 
         return self._filtered(filters, ask)

@@ -123,7 +123,7 @@ class Relationships(Base):
         request = PageRequest.of(limit, offset, cursor)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
-            asked = detection.Asked(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
+            asked = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
             return detection.detect(store, asked, request)
 
     def history(

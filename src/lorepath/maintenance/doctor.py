@@ -43,7 +43,7 @@ def examine(store: Store, progress: Progress) -> Checkup:
         problems=problems,
         repaired=[],
         memories_checked=checked,
-        cycles=detection.detect(store, detection.Asked(), PageRequest(limit=1)).total_count,
+        cycles=detection.detect(store, detection.CycleQuery(), PageRequest(limit=1)).total_count,
         secrets=len(secrets.in_store(store, progress)),
     )
 

@@ -1,6 +1,5 @@
 """`rollback`: going back to a backup while the store is in use, and keeping what that replaces."""
 
-import json
 import os
 from contextlib import closing
 from itertools import count
@@ -13,14 +12,12 @@ from lorepath.maintenance import backups
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
+from lorepath.stores.meta import KEPT_COPIES
 from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
-from lorepath.upgrade.read_only_copy import StandIn
-
-# In the `meta` of a store that has no file for its copies to stand beside: where they are.
-_KEPT_COPIES = "kept_copies"
+from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 
 def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
@@ -36,7 +33,7 @@ def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
     kept = _free_name(beside=handle.file or backup)
     with (
         closing(open_store(Target(SQLITE, backup), read_only=True)) as original,
-        closing(StandIn(original, progress)) as upgraded,
+        closing(ReadOnlyCopy(original, progress)) as upgraded,
     ):
         _refuse_if_damaged(upgraded.store)
         progress("Going back", 0, None)
@@ -56,17 +53,13 @@ def copies(handle: StoreHandle) -> list[Path]:
         for occasion in ("format", "replaced"):
             pattern = f"{glob.escape(handle.file.name)}.{occasion}-*.backup*"
             found.update(handle.file.parent.glob(pattern))
-    with handle.original.snapshot():
-        found.update(map(Path, _kept_copies(handle.original)))
-    if their_file := takeover_record.original_of(handle.original):
-        found.add(their_file)
+    with handle.snapshot() as store:
+        found.update(map(Path, KEPT_COPIES.read(store)))
+        if their_file := takeover_record.original_of(store):
+            found.add(their_file)
     return sorted(
         path for path in found if path.is_file() and not path.name.endswith(("-wal", "-shm"))
     )
-
-
-def _kept_copies(store: Store) -> list[str]:
-    return list(json.loads(store.meta(_KEPT_COPIES) or "[]"))
 
 
 def _free_name(beside: Path) -> Path:
@@ -96,7 +89,7 @@ def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress
         if store.watermark() != watermark:
             kept.unlink(missing_ok=True)
             raise StoreError("The store was written to just now, and was left as it is. Retry.")
-        return WriteSet(meta={_KEPT_COPIES: json.dumps([*_kept_copies(store), str(kept)])}), None
+        return WriteSet(meta=KEPT_COPIES.put(str(kept), True)), None
 
     with store.job("rollback"), backup.snapshot():
         store.write(plan_note_of_copy)

@@ -26,7 +26,7 @@ def status(handle: StoreHandle) -> Status:
     with handle.snapshot() as store:
         memories = store.count(EVERY_MEMORY)
         counts = store.counts()
-    # The rest is about the store itself, also where a stand-in is read in its place.
+    # The rest is about the store itself, even if a read-only copy is read in its place.
     original = handle.original
     with original.snapshot():
         description = original.describe()
@@ -40,21 +40,26 @@ def status(handle: StoreHandle) -> Status:
             deleted_memories=counts.deleted_memories,
             size_bytes=description.size_bytes,
             unfinished=original.unfinished(),
-            notes=notes(original),
+            notes=notes(handle),
         )
 
 
-def notes(store: Store) -> list[str]:
-    """What the user should hear about at start-up. It works on a store of any format."""
+def notes(handle: StoreHandle) -> list[str]:
+    """Return the warnings that the user should see at start-up."""
+    with handle.snapshot() as readable:
+        their_file = takeover_record.changed_original(readable)
+    store = handle.original
+    with store.snapshot():
+        jobs, cautions = store.unfinished(), store.describe().cautions
     found = []
-    if their_file := takeover_record.changed_original(store):
+    if their_file:
         found.append(
             f"MemoryGraph's file {their_file} has changed since it was taken over. To bring the "
             f'changes in, run: lorepath import "{their_file}" --db "{store.target}"'
         )
-    for job in store.unfinished():
+    for job in jobs:
         if job == step.JOB:
             found.append("The store's upgrade is unfinished. Opening it for writing completes it.")
         else:
             found.append(f"`{job}` did not finish. Run it again to complete it.")
-    return [*found, *store.describe().cautions]
+    return [*found, *cautions]

@@ -45,7 +45,8 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
         with handle.original.snapshot():
             if only_if_new and handle.original.watermark():
                 return False
-            return takeover_record.original_of(handle.original) is None
+        with handle.snapshot() as store:
+            return takeover_record.original_of(store) is None
 
     if not is_wanted() or owner(their_file) != "memorygraph":
         return

@@ -1,6 +1,5 @@
 """Checkouts: those that a call can read, and where each project has been worked on."""
 
-import json
 import os
 import shlex
 from contextlib import suppress
@@ -11,8 +10,8 @@ from lorepath.base.canonical import folder_form, remote_form
 from lorepath.base.text import one_line, printable
 from lorepath.repository import git, naming, selecting
 from lorepath.repository.git import Repository
-from lorepath.stores import rows
-from lorepath.stores.protocol import Store
+from lorepath.stores.meta import CHECKOUTS
+from lorepath.stores.protocol import MetaRows, Store
 
 
 class AtHand:
@@ -48,8 +47,6 @@ class AtHand:
         return found if found and git.is_installed() else {}
 
 
-# In the store's `meta`: a `_Seen` for each project.
-_META_NAME = "checkouts"
 _FOLDERS_KEPT = 10
 _NAME_SHOWN = 200
 
@@ -60,23 +57,22 @@ class _Seen(TypedDict):
     first_commit: str | None
 
 
-def meta_for(store: Store, project: str, checkout: Repository) -> dict[str, str]:
+def meta_for(store: Store, project: str, checkout: Repository) -> MetaRows:
     """What a write must set in `meta` as it stores a memory of this project from this checkout."""
-    known = _known(store)
-    seen = known.get(project, _Seen(folders=[], first_commit=None))
+    seen: _Seen = CHECKOUTS.get(store, project, _Seen(folders=[], first_commit=None))
     folder = folder_form(str(checkout.home))
     if folder in seen["folders"] and seen["first_commit"]:
         return {}
     folders = [*(other for other in seen["folders"] if other != folder), folder]
     new = _Seen(folders=folders[-_FOLDERS_KEPT:], first_commit=checkout.first_commit())
-    return {} if new == seen else {_META_NAME: json.dumps(known | {project: new})}
+    return {} if new == seen else CHECKOUTS.put(project, new)
 
 
-def meta_after_renaming(store: Store, old: str, new: str | None) -> dict[str, str]:
-    known = _known(store)
-    if (seen := known.pop(old, None)) and new:
-        known.setdefault(new, seen)
-    return {_META_NAME: json.dumps(known)}
+def meta_after_renaming(store: Store, old: str, new: str | None) -> MetaRows:
+    rows = CHECKOUTS.remove([old])
+    if new:
+        rows |= CHECKOUTS.put(new, CHECKOUTS.get(store, new) or CHECKOUTS.get(store, old))
+    return rows
 
 
 def earlier_name_note(store: Store, project: str, checkout: Repository) -> str | None:
@@ -85,7 +81,7 @@ def earlier_name_note(store: Store, project: str, checkout: Repository) -> str |
     others = names - {project}
     if not others:
         return None
-    known = _known(store)
+    known: dict[str, _Seen] = CHECKOUTS.read(store)
     seen = {naming.of_key(name): one for name, one in known.items()}
     for name, sign in _signs(
         checkout, {name: seen.get(name) for name in others}, seen.get(project)
@@ -118,7 +114,3 @@ def _signs(
 
 def _is_still_in_use(name: str, seen: _Seen) -> bool:
     return any(os.path.isdir(folder) and naming.named(folder) == name for folder in seen["folders"])
-
-
-def _known(store: Store) -> dict[str, _Seen]:
-    return rows.meta_object(store, _META_NAME)

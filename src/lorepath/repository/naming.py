@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorepath.base import validate
-from lorepath.base.canonical import folder_form, is_absolute, is_unexpanded, mended_project
+from lorepath.base.canonical import folder_form, is_absolute, is_unexpanded, remote_form
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.repository import git
 from lorepath.settings import variable
@@ -100,7 +100,9 @@ def folder_meant(text: str) -> str | None:
 
 def of_key(key: str) -> str:
     """The project that a `MemoryRecord.project_key` stands for today."""
-    key = mended_project(key)
+    # The path in an imported context may be a remote's address.
+    if "@" in key or "://" in key:
+        key = remote_form(key) or key
     repository = repository_of(key)
     # A repository that was named after its folder may have been given a remote since.
     if repository and (key.endswith("/") or Path(os.path.realpath(key)) == repository.top):

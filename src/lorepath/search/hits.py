@@ -36,7 +36,8 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
     rows = {memory.key: _hit(memory, sought, trails.get(memory.key)) for memory in memories}
     projects = naming.of_memories(memories)
     successors = newest_successors(store, rows)
-    held = claims.holding(store) if any(row.type in WORK_TYPES for row in rows.values()) else {}
+    work = [row.id for row in rows.values() if row.type in WORK_TYPES]
+    held = claims.holding(store, work) if work else {}
     for key, row in rows.items():
         if claim := held.get(row.id):
             row.claimed_by, row.claimed_until = claim.claimant, to_datetime(claim.until)

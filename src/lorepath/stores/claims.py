@@ -1,14 +1,14 @@
-"""Who has taken which task. Claims are in the store's `meta`, so no export or sync carries one."""
+"""Reading and writing claims: who has taken which task, and until when."""
 
-import json
+from collections.abc import Collection
 from typing import NamedTuple
 
 from lorepath.base import times
 from lorepath.stores import rows
-from lorepath.stores.protocol import Store
+from lorepath.stores.meta import CLAIMS
+from lorepath.stores.protocol import MetaRows, Store
 
-_META_NAME = "claims"
-# One that has run out is kept this long, to tell the next taker who had the task.
+# An expired claim is kept this long, to tell the next claimant who had the task.
 _KEPT = 7 * times.DAY
 
 
@@ -21,13 +21,14 @@ class Claim(NamedTuple):
         return self.until > times.now()
 
 
-def every(store: Store) -> dict[str, Claim]:
-    """All claims by their task's id, including those that have run out."""
-    return {id: Claim(*one) for id, one in rows.meta_object(store, _META_NAME).items()}
+def read(store: Store, ids: Collection[str] | None = None) -> dict[str, Claim]:
+    """Return the claims on these tasks, or on all, by task id. Expired claims are included."""
+    return {id: Claim(*claim) for id, claim in CLAIMS.read(store, ids).items()}
 
 
-def holding(store: Store) -> dict[str, Claim]:
-    return {id: claim for id, claim in every(store).items() if claim.holds}
+def holding(store: Store, ids: Collection[str] | None = None) -> dict[str, Claim]:
+    """Like `read`, but without expired claims."""
+    return {id: claim for id, claim in read(store, ids).items() if claim.holds}
 
 
 def claimed_keys(store: Store) -> set[int]:
@@ -35,7 +36,7 @@ def claimed_keys(store: Store) -> set[int]:
     return set(rows.keys_of(store, held)) if held else set()
 
 
-def meta_for(claims: dict[str, Claim]) -> dict[str, str]:
-    """What a write must set in `meta` for these to be all the claims."""
+def prune(store: Store) -> MetaRows:
+    """Return the `WriteSet.meta` that removes the claims that expired long ago."""
     oldest = times.now() - _KEPT
-    return {_META_NAME: json.dumps({id: one for id, one in claims.items() if one.until > oldest})}
+    return CLAIMS.remove([id for id, claim in read(store).items() if claim.until < oldest])

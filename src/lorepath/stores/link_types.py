@@ -1,29 +1,25 @@
 """The relationship types that one store knows beyond the built-in ones."""
 
-import json
 from collections.abc import Iterable
 
 from lorepath.base import validate
 from lorepath.domain import vocabulary
-from lorepath.stores.protocol import Store
-
-# The key in the store's `meta` that lists these types.
-_IMPORTED = "relationship_types"
+from lorepath.stores.meta import LINK_TYPES
+from lorepath.stores.protocol import MetaRows, Store
 
 
 def imported_types(store: Store) -> list[str]:
-    """The types that imports and users have added."""
-    names: list[str] = json.loads(store.meta(_IMPORTED) or "[]")
-    return names
+    """Return the types that imports and users have added."""
+    return sorted(LINK_TYPES.read(store))
 
 
-def meta_for(store: Store, types: Iterable[str]) -> dict[str, str]:
-    """What a `WriteSet` that makes links of these types must set in `meta`."""
-    known = imported_types(store)
-    new = set(types).difference(vocabulary.RELATIONSHIP_TYPES, vocabulary.MIRROR_LINK_TYPES, known)
-    if not new:
-        return {}
-    return {_IMPORTED: json.dumps(sorted({*known, *new}))}
+def meta_for(store: Store, types: Iterable[str]) -> MetaRows:
+    """Return the `WriteSet.meta` that registers any of these types that the store lacks."""
+    custom = set(types).difference(vocabulary.RELATIONSHIP_TYPES, vocabulary.MIRROR_LINK_TYPES)
+    rows: MetaRows = {}
+    for type in custom.difference(LINK_TYPES.read(store, custom)) if custom else ():
+        rows |= LINK_TYPES.put(type, True)
+    return rows
 
 
 def read_kinds(store: Store, names: Iterable[str] | None, argument: str) -> frozenset[str]:

@@ -168,7 +168,7 @@ Group = Literal["type", "project"]
 class Filter(Mapping[str, Any]):
     """Conditions on memories, by name, all of which must hold. With none it is false.
 
-    The names are those in `queries.filters.Filters`. Three of them have been worked out further:
+    The names are those in `search.filters.Filters`. Three of them have been worked out further:
 
     - `project_path`: has this `path` in its context, or was given one of these `names`;
     - `fields`: has all of these among its `tag_keys`;
@@ -306,7 +306,7 @@ class EventPlace(NamedTuple):
     key: int
 
 
-class ReviewReads(Protocol):
+class HistoryReads(Protocol):
     def revisions(
         self, keys: Collection[int], *, lowest: int = 1
     ) -> dict[int, list[RevisionRecord]]:
@@ -366,6 +366,8 @@ class SearchReads(Protocol):
 
 
 Outcome = TypeVar("Outcome")
+# JSON values to set in `meta`, by table and name. None removes a row. See `stores/meta.py`.
+MetaRows = dict[tuple[str, str], Any]
 
 
 class Entry(NamedTuple):
@@ -397,7 +399,7 @@ class WriteSet:
     vectors: dict[str, Embedding] = field(default_factory=dict)
     # Keys of memories to remove for good, with all their links, vectors and revisions.
     erase: list[int] = field(default_factory=list)
-    meta: dict[str, str] = field(default_factory=dict)
+    meta: MetaRows = field(default_factory=dict)
     # Files the feed's rows that have each project key under another, or under none.
     refiled: dict[str, str | None] = field(default_factory=dict)
     # Added to the feed. Each gets a key.
@@ -438,8 +440,8 @@ class Transactions(Protocol):
     def unfinished(self) -> list[str]:
         """The names of the jobs that are under way, or were cut short."""
 
-    def meta(self, name: str) -> str | None:
-        """A value that `WriteSet.meta` has set."""
+    def meta(self, table: str, names: Collection[str] | None) -> dict[str, Any]:
+        """Return a table's rows with these names, or all its rows, as `WriteSet.meta` set them."""
 
     def watermark(self) -> int:
         """The highest key or stamp given so far; 0 in a new store."""
@@ -455,15 +457,16 @@ class Upgrades(Protocol):
     def stored_format(self) -> int:
         """The format that the store has now. A store of a later format than ours never opens."""
 
-    def adopt_format(self) -> None:
+    def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
         """Inside a job: make room for the fields of today's format, and mark the store with it.
 
+        The same write replaces the `meta_blobs` with the rows that `convert_meta` makes of them.
         From then on, an older release refuses the store, even if it has it open. The search index
         is void until every memory has been written again.
         """
 
-    def change_mark(self) -> object:
-        """A value that differs after any write, on a store of any format."""
+    def meta_blobs(self) -> dict[str, str]:
+        """Return the JSON blobs in which formats 1 to 3 kept `meta`, by table name."""
 
     def foreign_rows(self) -> Iterator[Row] | None:
         """The memories, then the links, that MemoryGraph has written among ours; None if none.
@@ -507,7 +510,7 @@ class Fault(NamedTuple):
     is_damage: bool = False
 
 
-class Upkeep(Protocol):
+class Maintenance(Protocol):
     def counts(self) -> Counts:
         """Count the current links, the ended links and the deleted memories."""
 
@@ -541,6 +544,6 @@ class Upkeep(Protocol):
 
 
 class Store(
-    Transactions, MemoryReads, SearchReads, LinkReads, ReviewReads, Upkeep, Upgrades, Protocol
+    Transactions, MemoryReads, SearchReads, LinkReads, HistoryReads, Maintenance, Upgrades, Protocol
 ):
     """A whole back end."""

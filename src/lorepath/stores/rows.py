@@ -1,8 +1,6 @@
 """Reading a store's rows by id, or all of them in an order that is the same on every back end."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
 
 from lorepath.base.batches import batched
 from lorepath.domain.memory import MemoryRecord
@@ -70,11 +68,6 @@ def survivor_of(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
     return memories_by_id(store, [id]).get(id) if id else None
 
 
-def meta_object(store: Store, name: str) -> dict[str, Any]:
-    """The JSON object that `meta` has under this name. Empty if it has none."""
-    return dict(json.loads(store.meta(name) or "{}"))
-
-
 def _keys(store: Store, only: set[int] | None, size: int) -> Iterable[list[int]]:
     return key_batches(store, size) if only is None else batched(sorted(only), size)
 
@@ -96,14 +89,19 @@ def links(store: Store, scope: Scope, only: set[int] | None = None) -> Iterator[
         yield from sorted(found, key=lambda link: (link.source, link.valid_from, link.id))
 
 
+def with_revisions(store: Store, memories: list[MemoryRecord]) -> Iterator[MemoryRecord]:
+    """Fill in each memory's `earlier` revisions, one memory at a time."""
+    for memory in memories:
+        if memory.revision > 1:
+            earlier = store.revisions([memory.key]).get(memory.key, [])
+            memory.earlier = [one for one in earlier if one.number < memory.revision]
+        yield memory
+
+
 def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
     """All memories with their revisions, then all links. Call it inside a snapshot."""
     for batch in memory_batches(store, only):
-        for memory in batch:
-            if memory.revision > 1:
-                earlier = store.revisions([memory.key]).get(memory.key, [])
-                memory.earlier = [one for one in earlier if one.number < memory.revision]
-            yield memory
+        yield from with_revisions(store, batch)
     yield from links(store, "all", only)
 
 

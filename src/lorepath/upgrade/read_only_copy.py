@@ -7,22 +7,17 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.model import Progress
 from lorepath.search.indexing.index import entry
-from lorepath.stores import link_types, open_store, rows
+from lorepath.stores import meta, open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.target import Target
-from lorepath.upgrade import step
+from lorepath.upgrade import old_data, step
 
 _STAGE = "Making a temporary upgraded copy"
 
 
-class StandIn:
+class ReadOnlyCopy:
     def __init__(self, original: Store, progress: Progress) -> None:
-        # Taken first, so that a write during the copying outdates the copy.
-        with original.snapshot():
-            self._change_mark = original.change_mark()
-        # How many calls are reading it.
-        self.readers = 0
         self._folder = files.temporary_folder("lorepath-read-only-")
         self.path = Path(self._folder.name, "copy.db")
         try:
@@ -31,10 +26,6 @@ class StandIn:
             self._folder.cleanup()
             raise
         self.store.target = original.target
-
-    def is_true_to(self, original: Store) -> bool:
-        with original.snapshot():
-            return original.change_mark() == self._change_mark
 
     def close(self) -> None:
         self.store.close()
@@ -65,8 +56,10 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
     with original.snapshot():
         for batch in rows.row_batches(rows.everything(original)):
             memories = [row for row in batch if isinstance(row, MemoryRecord)]
-            mended = step.with_mended_projects(original, memories, refiled)
-            rows.apply(copy, WriteSet(memories=list(map(entry, mended))))
+            for memory in memories:
+                refiled.update(old_data.fixed_projects(memory))
+            converted = map(old_data.convert_memory, memories)
+            rows.apply(copy, WriteSet(memories=list(map(entry, converted))))
             links = [row for row in batch if isinstance(row, LinkRecord)]
             # Without snapshots, a link can come whose end was stored after the memories were read.
             ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
@@ -76,5 +69,9 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
             progress(_STAGE, done, None)
         rows.copy_vectors(original, copy)
         rows.copy_events(original, copy)
-        types = link_types.imported_types(original)
-        rows.apply(copy, WriteSet(refiled=refiled, meta=link_types.meta_for(copy, types)))
+        # The store has blobs before its upgrade has begun, and rows afterwards.
+        meta_rows = old_data.convert_meta(original.meta_blobs())
+        for table in meta.TABLES:
+            for name, value in table.read(original).items():
+                meta_rows |= table.put(name, value)
+        rows.apply(copy, WriteSet(refiled=refiled, meta=meta_rows))

@@ -6,29 +6,26 @@ far the step has got, and whoever opens the store next goes on from there.
 """
 
 import os
-from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from lorepath.base import files
-from lorepath.base.canonical import mended_project
-from lorepath.domain.memory import MemoryRecord
 from lorepath.errors import StoreError
-from lorepath.history import revisions
 from lorepath.model import Progress
 from lorepath.stores import rows
+from lorepath.stores.meta import UPGRADE
 from lorepath.stores.protocol import EVERY_MEMORY, Store, WriteSet
+from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
 
 JOB = "format upgrade"
 
 _STAGE = "Upgrading"
-# In the store's `meta`: the highest key that has been written again.
-_DONE_UP_TO = f"format_{FORMAT}_written_up_to"
-# Also there, if the upgrade has taken a password out of a project's name.
-_NEEDS_SCRUB = f"format_{FORMAT}_needs_scrub"
+# Rows of the `UPGRADE` table: the highest key that has been rewritten, and whether the upgrade has
+# removed a password from a project's name.
+_DONE_UP_TO = f"format {FORMAT} written up to"
+_NEEDS_SCRUB = f"format {FORMAT} needs scrub"
 
 
 def is_current(store: Store) -> bool:
@@ -49,7 +46,7 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
             backup = make_backup(store, file, progress)
         convert(store, progress)
     with store.snapshot():
-        needs_scrub = store.meta(_NEEDS_SCRUB)
+        needs_scrub = UPGRADE.get(store, _NEEDS_SCRUB)
     if needs_scrub:
         store.scrub()
     if file:
@@ -61,7 +58,7 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
 def convert(store: Store, progress: Progress) -> None:
     """The upgrade itself, inside its job."""
     if not _has_adopted_format(store):
-        store.adopt_format()
+        store.adopt_format(old_data.convert_meta)
     _write_memories_again(store, progress)
 
 
@@ -84,37 +81,17 @@ def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     """Rewrite the next memories after the store's own mark, so several processes share the work."""
     from lorepath.search.indexing.index import entry
 
-    keys = store.scan(int(store.meta(_DONE_UP_TO) or 0), rows.MEMORIES_PER_READ)
+    keys = store.scan(UPGRADE.get(store, _DONE_UP_TO, 0), rows.MEMORIES_PER_READ)
     if not keys:
         return WriteSet(), 0
-    memories = rows.memories_in_order(store, keys)
-    writes = WriteSet(meta={_DONE_UP_TO: str(keys[-1])})
-    writes.memories = list(map(entry, with_mended_projects(store, memories, writes.refiled)))
-    if writes.refiled:
-        writes.meta[_NEEDS_SCRUB] = "yes"
-    return writes, len(keys)
-
-
-def with_mended_projects(
-    store: Store, memories: list[MemoryRecord], mended: dict[str, str | None]
-) -> Iterator[MemoryRecord]:
-    """The memories without the project names that format 2 got wrong, which `mended` is given."""
-    revised = [memory.key for memory in memories if memory.revision > 1]
-    earlier = store.revisions(revised) if revised else {}
-
-    def mend(version: MemoryRecord) -> MemoryRecord:
-        return replace(version, project=version.project and mended_project(version.project))
-
+    memories = rows.with_revisions(store, rows.memories_in_order(store, keys))
+    writes = WriteSet(meta=UPGRADE.put(_DONE_UP_TO, keys[-1]))
     for memory in memories:
-        names = [
-            memory.project,
-            *(one.fields.get("project") for one in earlier.get(memory.key, ())),
-        ]
-        wrong = {
-            name: mended_project(name) for name in names if name and mended_project(name) != name
-        }
-        mended.update(wrong)
-        yield revisions.rewritten(store, memory, mend) if wrong else memory
+        writes.refiled.update(old_data.fixed_projects(memory))
+        writes.memories.append(entry(old_data.convert_memory(memory)))
+    if writes.refiled:
+        writes.meta |= UPGRADE.put(_NEEDS_SCRUB, True)
+    return writes, len(keys)
 
 
 def _announce(store: Store, backup: Path | None) -> None:

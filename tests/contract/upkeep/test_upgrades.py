@@ -22,13 +22,16 @@ from tests.contract.building import (
     walk,
 )
 from tests.releases import COMMITS, Release
-from tests.repositories import repository
+from tests.repositories import git, repository
 
 # The analyzer is swapped for another, so no word is found unless the upgrade indexes anew.
 FILL = """
 import lorepath, sys
 from lorepath.cli import sample
-from lorepath.search import analyzer
+try:
+    from lorepath.search.indexing import analyzer
+except ImportError:
+    from lorepath.search import analyzer
 from tests.contract.building import awkward_store, dump, import_data, load, memory
 
 analyzer.terms = lambda text: ["another", "analyzer"]
@@ -169,6 +172,39 @@ def test_revisions_merges_notes_projects_and_the_feed_go_on_working(
         assert graph.doctor().ok
 
 
+KEEP_BOOKS = """
+import lorepath, sys
+from lorepath.graph import for_client
+from tests.contract.building import TanaExport, import_data, note
+
+with lorepath.open(sys.argv[1], project=sys.argv[2]) as graph:
+    first, second = note(graph, "First", type="task"), note(graph, "Second", type="task")
+    graph.link(first.id, "OWNS", second.id, new_type=True)
+    for_client(graph, None, "ada").claim(first.id)
+    import_data(graph, TanaExport().value() | {"lastTxid": 7})
+"""
+
+
+@pytest.mark.parametrize("read_only", [False, True], ids=["upgraded", "read-only"])
+def test_claims_types_checkouts_and_the_age_of_a_workspace_are_kept(
+    release, blank_target, tmp_path, read_only
+):
+    if release.format < 3:
+        pytest.skip("claims came with format 3")
+    folder = repository(tmp_path / "shop", "https://example.org/acme/shop")
+    release.run(KEEP_BOOKS, blank_target, folder)
+    git(folder, "remote", "set-url", "origin", "https://example.org/acme/renamed")
+
+    with lorepath.open(blank_target, project=folder, read_only=read_only) as graph:
+        claimed = {hit.title: hit.claimed_by for hit in graph.search(memory_types=["task"])}
+        assert claimed == {"First": "ada", "Second": None}
+        assert graph.imported_types() == ["OWNS"]
+        assert "had this folder" in str(graph.brief().to_dict())
+        if not read_only:
+            with pytest.raises(lorepath.ValidationError, match="older"):
+                import_data(graph, TanaExport().value() | {"lastTxid": 6})
+
+
 STORE_IN_FOLDER = """
 import lorepath, sys
 with lorepath.open(sys.argv[1], project=sys.argv[2]) as graph:
@@ -220,22 +256,15 @@ def test_its_backup_and_its_export_import_and_are_left_as_they_were(release, tar
     assert not list(tmp_path.glob("*.backup"))
 
 
-def test_read_only_it_is_not_upgraded_yet_follows_every_write(release, backend, target, old_export):
+def test_read_only_it_is_not_upgraded_and_follows_writes_once_it_is(backend, target, old_export):
     with lorepath.open(target, read_only=True) as reader:
         assert_whole(reader, old_export)
         assert reader.status().backend == backend
         with pytest.raises(lorepath.StoreError, match="read-only"):
             note(reader)
-        first = release.run(
-            "import lorepath, sys\n"
-            "with lorepath.open(sys.argv[1]) as graph:\n"
-            "    print(graph.store(type='task', title='t', content='latecomer').id)",
-            target,
-        ).strip()
-        assert ids(reader.search("latecomer")) == [first]
         with lorepath.open(target) as writer:
-            second = note(writer, content="latecomer").id
-        assert set(ids(reader.search("latecomer"))) == {first, second}
+            added = note(writer, content="latecomer").id
+        assert ids(reader.search("latecomer")) == [added]
 
 
 def test_what_the_old_release_still_writes_is_found_or_refused(release, target, old_export):

@@ -31,7 +31,7 @@ _CAPPED = (
 )
 
 
-class Asked(NamedTuple):
+class CycleQuery(NamedTuple):
     # No kinds means all that can form a cycle.
     kinds: frozenset[str] = frozenset()
     # Every simple cycle, not one for each group.
@@ -61,7 +61,7 @@ class _Place(NamedTuple):
         return cls(len(cycle.keys), cycle.keys[0], checksum)
 
 
-def detect(store: Store, asked: Asked, request: PageRequest) -> PaginatedResult[Cycle]:
+def detect(store: Store, asked: CycleQuery, request: PageRequest) -> PaginatedResult[Cycle]:
     """One shortest cycle for each group of each type or, with `every`, all up to a cap."""
     pager = Pager(store, request, ("cycles", sorted(asked.kinds), asked.every, asked.mixed))
     view = View(watermark=pager.watermark)
@@ -115,7 +115,7 @@ class _Scan:
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 yield type, source, target
 
-    def cycles(self, asked: Asked) -> Iterator[_Found]:
+    def cycles(self, asked: CycleQuery) -> Iterator[_Found]:
         for type in sorted(self._types.intersection(self._sources)):
             order = orders.of_one_type(type)
             for group in self._groups(order):

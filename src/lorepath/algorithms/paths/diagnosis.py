@@ -1,7 +1,6 @@
 """Explains why a search found no path, with small follow-up searches."""
 
 import math
-import threading
 from typing import NamedTuple
 
 from lorepath import limits
@@ -30,9 +29,9 @@ class Diagnosis(NamedTuple):
     suggested_depth: int | None = None
 
 
-def diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
+def diagnose(search: PathSearch, max_depth: int) -> Diagnosis:
     """The reason and suggestion for a search that found nothing within `max_depth`."""
-    diagnosis = _diagnose(search, max_depth, cancel)
+    diagnosis = _diagnose(search, max_depth)
     if not search.tag_is_unknown():
         return diagnosis
     finding = f"No memory has the tag {quoted(search.constraints.through)}, which "
@@ -42,20 +41,20 @@ def diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None)
     return diagnosis._replace(suggestion=Message(finding, Argument("through"), " asks for. ", rest))
 
 
-def _diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> Diagnosis:
-    constrained = _length_beyond(search, max_depth, cancel)
+def _diagnose(search: PathSearch, max_depth: int) -> Diagnosis:
+    constrained = _length_beyond(search, max_depth)
     if constrained is not None and constrained < math.inf:
         return _too_far(int(constrained), max_depth)
 
     free = constrained
     if search.constraints.arguments:
-        free = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED, cancel)
+        free = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED)
     if free == math.inf:
         view = search.constraints.view
         if view.as_of is None:
             return Diagnosis("disconnected", "Nothing connects these two, at any depth.")
         # Being disconnected today proves nothing about `as_of`, so search that view too.
-        then = _length_beyond(search.under(Constraints(view=view)), _NOTHING_SEARCHED, cancel)
+        then = _length_beyond(search.under(Constraints(view=view)), _NOTHING_SEARCHED)
         if then == math.inf:
             advice = "Nothing connected these two at that time, and nothing does now."
             return Diagnosis("disconnected", advice)
@@ -69,13 +68,13 @@ def _diagnose(search: PathSearch, max_depth: int, cancel: threading.Event | None
     return _unknown(max_depth)
 
 
-def longer_may_exist(search: PathSearch, max_depth: int, cancel: threading.Event | None) -> bool:
+def longer_may_exist(search: PathSearch, max_depth: int) -> bool:
     """Whether a path longer than `max_depth` may exist, once all others have been listed."""
     if search.source == search.target:
         return False
     if not search.balls.exhausted:
         return True
-    return _listed_beyond(search, max_depth, _small_budget(cancel)) != math.inf
+    return _listed_beyond(search, max_depth, _small_budget()) != math.inf
 
 
 def _none_within(max_depth: int) -> str:
@@ -117,18 +116,18 @@ def _blocking(constraints: Constraints, extent: str, free: float) -> Message:
     )
 
 
-def _small_budget(cancel: threading.Event | None) -> Budget:
-    return Budget(seconds=_SECONDS, work=_WORK, cancel=cancel)
+def _small_budget() -> Budget:
+    return Budget(seconds=_SECONDS, work=_WORK)
 
 
-def _length_beyond(search: PathSearch, searched: int, cancel: threading.Event | None) -> Length:
+def _length_beyond(search: PathSearch, searched: int) -> Length:
     """The length of the shortest path, given that there is none of up to `searched` hops."""
     through = search.constraints.through
     if through and search.tag_is_out_of_reach():
         return math.inf
     if known := search.known_length():
         return known
-    budget = _small_budget(cancel)
+    budget = _small_budget()
     try:
         shortest = search.balls.meet(math.inf, budget)
     except OutOfBudget:

@@ -13,7 +13,7 @@ from lorepath.algorithms.paths.diagnosis import Diagnosis, diagnose, longer_may_
 from lorepath.algorithms.paths.lattice import KeyPath
 from lorepath.algorithms.paths.search import PathSearch
 from lorepath.algorithms.paths.weights import Weights
-from lorepath.algorithms.traversal.budget import Budget, OutOfBudget, OutOfNodes
+from lorepath.algorithms.traversal.budget import Budget, OutOfBudget, OutOfNodes, out_of_time_when
 from lorepath.domain.records import Ref
 from lorepath.model import Node, PathResult, SearchStats
 from lorepath.settings import Settings
@@ -48,14 +48,14 @@ def find(
 ) -> PathResult:
     started = time.perf_counter()
     search = PathSearch(store, query.source.key, query.target.key, query.constraints)
-    budget = Budget(nodes=settings.path_max_nodes, seconds=settings.path_timeout, cancel=cancel)
+    budget = Budget(nodes=settings.path_max_nodes, seconds=settings.path_timeout)
     by_cost = ByCost(store, search, query.weights)
-    found, shortest, stop = _search_within(budget, store, query, search, by_cost)
+    found, shortest, stop = _search_within(budget, store, query, search, by_cost, cancel)
     diagnosis: Diagnosis | None = None
     if stop:
         diagnosis = _truncation(stop, settings, query, found_some=bool(found))
     elif not found:
-        diagnosis = diagnose(search, query.max_depth, cancel)
+        diagnosis = diagnose(search, query.max_depth)
 
     has_more = len(found) > query.limit
     depth_stopped_it = False
@@ -64,7 +64,7 @@ def find(
     elif query.all_paths and not has_more:
         # A search by cost leaves the balls unfit for listing, so start a new search.
         listing = search.under(query.constraints) if query.by_cost else search
-        depth_stopped_it = longer_may_exist(listing, query.max_depth, cancel)
+        depth_stopped_it = longer_may_exist(listing, query.max_depth)
     paths = described(store, found[: query.limit], by_cost.relations, by_cost.node_costs)
     shortest = shortest or next(iter(found), None)
     result = PathResult(
@@ -91,23 +91,29 @@ def find(
 
 
 def _search_within(
-    budget: Budget, store: Store, query: PathQuery, search: PathSearch, by_cost: ByCost
+    budget: Budget,
+    store: Store,
+    query: PathQuery,
+    search: PathSearch,
+    by_cost: ByCost,
+    cancel: threading.Event | None,
 ) -> _Searched:
     found: list[KeyPath] = []
     shortest: KeyPath | None = None
     try:
-        budget.visit(len(set(search.ends)))
-        wanted: Iterable[KeyPath] = ()
-        if query.all_paths and not query.by_cost:
-            # One more than the limit tells whether there are more.
-            wanted = islice(search.paths(0, query.max_depth, budget), query.limit + 1)
-        elif (shortest := search.shortest(query.max_depth, budget)) and query.by_cost:
-            wanted = _cheapest(store, query, shortest, budget)
-        elif shortest:
-            wanted = [by_cost.cheapest_shortest(shortest, budget)]
-        # One by one, so that those found before the budget ran out are kept.
-        for path in wanted:
-            found.append(path)
+        with out_of_time_when(cancel):
+            budget.visit(len(set(search.ends)))
+            wanted: Iterable[KeyPath] = ()
+            if query.all_paths and not query.by_cost:
+                # One more than the limit tells whether there are more.
+                wanted = islice(search.paths(0, query.max_depth, budget), query.limit + 1)
+            elif (shortest := search.shortest(query.max_depth, budget)) and query.by_cost:
+                wanted = _cheapest(store, query, shortest, budget)
+            elif shortest:
+                wanted = [by_cost.cheapest_shortest(shortest, budget)]
+            # One by one, so that those found before the budget ran out are kept.
+            for path in wanted:
+                found.append(path)
     except OutOfBudget as stop:
         found = found or ([shortest] if shortest else [])
         # Its traceback would keep all that the search had read in memory.

@@ -40,7 +40,7 @@ _OTHER_PROJECTS = (
 _TRY_INIT = "`lorepath init` brings in this repository's decision records, docs and README."
 
 
-class Asked(NamedTuple):
+class BriefingOptions(NamedTuple):
     project: str | None
     checkout: Repository | None
     # The files to lead with.
@@ -140,7 +140,7 @@ class _Sheet:
         return self._store.count(section.where) - len(self._store.narrow(placed, section.where))
 
 
-def brief(store: Store, asked: Asked, at_hand: AtHand) -> Briefing:
+def brief(store: Store, asked: BriefingOptions, at_hand: AtHand) -> Briefing:
     project, checkout, paths = asked.project, asked.checkout, asked.paths
     checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)

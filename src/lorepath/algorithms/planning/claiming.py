@@ -10,12 +10,13 @@ from lorepath.model import Claimed, Hit
 from lorepath.search import names
 from lorepath.stores import claims
 from lorepath.stores.claims import Claim
+from lorepath.stores.meta import CLAIMS
 from lorepath.stores.protocol import Filter, Store, WriteSet
 
 _BLOCKERS_NAMED = 5
 
 
-class Asked(NamedTuple):
+class ClaimRequest(NamedTuple):
     # A task's id or title. With None, the first free one that passes the filter.
     memory: str | None
     where: Filter
@@ -23,7 +24,7 @@ class Asked(NamedTuple):
     minutes: float
 
 
-def claim(store: Store, asked: Asked) -> Claimed:
+def claim(store: Store, asked: ClaimRequest) -> Claimed:
     def plan() -> tuple[WriteSet, Claimed]:
         if asked.memory:
             key = _free_to_take(store, asked.memory, asked.claimant)
@@ -33,8 +34,7 @@ def claim(store: Store, asked: Asked) -> Claimed:
                 return WriteSet(), Claimed(None, None, _why_none(store, asked.where))
             key = store.sort_keys(free, 1)[0].key
         task = _row(store, key)
-        every = claims.every(store)
-        earlier = every.get(task.id)
+        earlier = claims.read(store, [task.id]).get(task.id)
         new = Claim(asked.claimant, times.now() + round(asked.minutes * 60 * times.SECOND))
         task.claimed_by, task.claimed_until = new.claimant, times.to_datetime(new.until)
         result = Claimed(task, task.claimed_until)
@@ -43,7 +43,8 @@ def claim(store: Store, asked: Asked) -> Claimed:
                 f"{printable(earlier.claimant)} had it, and that claim ran out at "
                 f"{times.to_iso(earlier.until)}. Some of the work may be done."
             )
-        return WriteSet(meta=claims.meta_for(every | {task.id: new})), result
+        expired = {} if asked.memory else claims.prune(store)
+        return WriteSet(meta=expired | CLAIMS.put(task.id, new)), result
 
     return store.write(plan)
 
@@ -51,16 +52,14 @@ def claim(store: Store, asked: Asked) -> Claimed:
 def release(store: Store, memory: str, claimant: str, *, force: bool) -> Claimed:
     def plan() -> tuple[WriteSet, Claimed]:
         ref = names.resolve(store, memory)
-        every = claims.every(store)
-        old = every.get(ref.id)
+        old = claims.read(store, [ref.id]).get(ref.id)
         task = _row(store, ref.key)
         task.claimed_by = task.claimed_until = None
         if old is None or not (old.holds or old.claimant == claimant):
             return WriteSet(), Claimed(task, None, "Nobody had claimed it.")
         if old.claimant != claimant and not force:
             raise ConflictError(f"{_taken(task, old)} `lorepath release --force` frees it.")
-        del every[ref.id]
-        return WriteSet(meta=claims.meta_for(every)), Claimed(task, None, "It is free again.")
+        return WriteSet(meta=CLAIMS.remove([ref.id])), Claimed(task, None, "It is free again.")
 
     return store.write(plan)
 
@@ -68,7 +67,7 @@ def release(store: Store, memory: str, claimant: str, *, force: bool) -> Claimed
 def _free_to_take(store: Store, memory: str, claimant: str) -> int:
     ref = names.resolve(store, memory)
     task = _row(store, ref.key)
-    held = claims.holding(store).get(ref.id)
+    held = claims.holding(store, [ref.id]).get(ref.id)
     if not store.narrow([ref.key], waiting.OPEN_WORK):
         state = "is done" if task.status == "done" else "is no open task or problem"
         raise ValidationError(f"{quoted(task.title)} {state}, so it can't be claimed.")

@@ -33,7 +33,7 @@ _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
 
-class Asked(NamedTuple):
+class OrderOptions(NamedTuple):
     goal: Ref | None
     ready: bool
     all_types: bool
@@ -50,7 +50,12 @@ class Plan(NamedTuple):
 
 
 def order(
-    store: Store, asked: Asked, where: Filter, request: PageRequest, *, with_cuts: bool = False
+    store: Store,
+    asked: OrderOptions,
+    where: Filter,
+    request: PageRequest,
+    *,
+    with_cuts: bool = False,
 ) -> WorkOrder:
     goal, ready, all_types, words = asked
     pager = Pager(store, request, (f"order{words}", goal and goal.id, ready, all_types, where))
@@ -104,7 +109,7 @@ def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
 def _arcs(
     store: Store,
     read: ReadArcs,
-    asked: Asked,
+    asked: OrderOptions,
     blockers: set[int],
     open_among: Callable[[set[int]], set[int]],
 ) -> Arcs:
@@ -203,7 +208,7 @@ def _note(plan: Plan) -> str | None:
 
 
 def _as_it_was(
-    store: Store, asked: Asked, open_now: set[int], clock: int, watermark: int
+    store: Store, asked: OrderOptions, open_now: set[int], clock: int, watermark: int
 ) -> tuple[set[int], Arcs]:
     """The blockers and their arcs at the first page, so that finishing a task moves no other row.
 

@@ -3,6 +3,8 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from lorepath.base import cancellation
 
@@ -23,6 +25,18 @@ class OutOfTime(OutOfBudget):
     """The deadline has passed, or the call was cancelled."""
 
 
+@contextmanager
+def out_of_time_when(cancel: threading.Event | None) -> Iterator[None]:
+    """Turn a cancellation by this event into `OutOfTime`, so that a search keeps what it found."""
+    try:
+        with cancellation.when(cancel):
+            yield
+    except cancellation.Stopped:
+        if cancel and cancel.is_set():
+            raise OutOfTime from None
+        raise
+
+
 class Budget:
     """Counts the nodes that a search visits and the work it does, and watches the clock.
 
@@ -35,14 +49,12 @@ class Budget:
         nodes: float = math.inf,
         seconds: float = math.inf,
         work: float = math.inf,
-        cancel: threading.Event | None = None,
     ) -> None:
         self.visited = 0
         self._most_nodes = nodes
         self._work_left = work
         # `perf_counter` has a fine resolution on Windows too, unlike `monotonic`.
         self._deadline = time.perf_counter() + seconds
-        self._cancel = cancel
 
     def visit(self, nodes: int) -> None:
         if self.visited + nodes > self._most_nodes:
@@ -58,8 +70,7 @@ class Budget:
 
     def check_time(self) -> None:
         cancellation.check()
-        cancelled = self._cancel is not None and self._cancel.is_set()
-        if cancelled or time.perf_counter() > self._deadline:
+        if time.perf_counter() > self._deadline:
             raise OutOfTime
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from lorepath.domain.records import Row
+from lorepath.exchange.formats import jsonl
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.source import RowSource, Source
-from lorepath.exchange.reconcile import Policy
 from lorepath.stores import rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.target import Target
@@ -25,4 +25,4 @@ def recognize(file: ImportFile) -> Source | None:
         ):
             yield from rows.everything(store)
 
-    return RowSource(read_rows, Policy(is_dated=True))
+    return RowSource(read_rows, jsonl.POLICY)

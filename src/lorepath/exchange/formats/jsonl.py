@@ -30,7 +30,10 @@ from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import RowSource, Source, reading
 from lorepath.exchange.reconcile import Policy
 from lorepath.model import ExportReport, Progress
+from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
+
+POLICY = Policy(old_data.newer_keeping_tana_details, is_dated=True)
 
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Id = Annotated[str, msgspec.Meta(min_length=1)]
@@ -189,7 +192,7 @@ def _link_line(link: LinkRecord) -> _Link:
 def recognize(file: ImportFile) -> Source | None:
     if file.first_line_kind("kind") != "lorepath":
         return None
-    return RowSource(partial(_read_rows, file.path), Policy(is_dated=True))
+    return RowSource(partial(_read_rows, file.path), POLICY)
 
 
 def memory_of(values: dict[str, Any]) -> MemoryRecord:
@@ -203,12 +206,13 @@ def link_of(values: dict[str, Any]) -> LinkRecord:
 def _read_rows(path: Path) -> Iterator[Row]:
     """The file's rows. It may have several exports in a row, each with its own closing line."""
     counted = _End(0, 0)
+    format = FORMAT
     item = None
     for item in _items(path):
         match item:
             case MemoryRecord():
                 counted.memories += 1
-                yield item
+                yield item if format == FORMAT else old_data.convert_memory(item)
             case LinkRecord():
                 counted.relationships += 1
                 yield item
@@ -217,6 +221,8 @@ def _read_rows(path: Path) -> Iterator[Row]:
                     f"{path.name} has format {item.format}, from a newer Lorepath. "
                     "Upgrade to read it."
                 )
+            case _Header():
+                format = item.format
             case _End():
                 _check_counts(path, item, counted)
                 counted = _End(0, 0)

@@ -4,15 +4,13 @@ Only imports change a mirror's nodes and links. An import of its own source rene
 any other that writes such rows clears the cache. A purge or a restore shows in the nodes' keys.
 """
 
-import json
 import secrets
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lorepath.domain.ownership import MIRROR_CACHE
 from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.model import ImportReport
-from lorepath.stores import rows
+from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER
 
@@ -28,7 +26,7 @@ class Cache(NamedTuple):
     def report(self, digest: Callable[[], str]) -> ImportReport | None:
         """What another import would report, if nothing has changed. `digest` hashes the source."""
         with self.store.snapshot():
-            entry = self._entries().get(self.name, {})
+            entry = MIRROR_CACHE.get(self.store, self.name, {})
             if "report" not in entry or entry["state"] != self._state(digest()):
                 return None
             return None if self.store.unfinished() else ImportReport(**entry["report"])
@@ -48,7 +46,7 @@ class Cache(NamedTuple):
 
         def plan() -> tuple[WriteSet, None]:
             # On a server, another import may have run meanwhile.
-            if self._entries().get(self.name) != {"token": token}:
+            if MIRROR_CACHE.get(self.store, self.name) != {"token": token}:
                 return WriteSet(), None
             return self._setting({"state": self._state(digest), "report": counts}), None
 
@@ -58,11 +56,8 @@ class Cache(NamedTuple):
         keys = self.store.keys(Filter(memory_types=(self.node_type,)))
         return f"{READER} {digest} {len(keys)} {sum(keys)}"
 
-    def _entries(self) -> dict[str, Any]:
-        return rows.meta_object(self.store, MIRROR_CACHE)
-
     def _setting(self, entry: dict[str, Any]) -> WriteSet:
-        return WriteSet(meta={MIRROR_CACHE: json.dumps(self._entries() | {self.name: entry})})
+        return WriteSet(meta=MIRROR_CACHE.put(self.name, entry))
 
 
 def tana_cache(store: Store) -> Cache:

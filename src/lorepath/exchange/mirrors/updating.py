@@ -117,15 +117,10 @@ def _ended_links(store: Store, returning: list[MemoryRecord]) -> list[LinkRecord
 
 
 def _differs_visibly(old: MemoryRecord, new: MemoryRecord) -> bool:
-    """Whether a reader would see a change. Fields and status count only as the content shows them.
-
-    So it is no change to fill in what format 1 did not keep: those two, and the children's order.
-    """
+    """Whether a reader would see a change. The content shows the fields and the status."""
 
     def visible(node: MemoryRecord) -> MemoryRecord:
-        children = node.mirror.children if old.mirror.children else ()
-        mirror = node.mirror._replace(fields={}, file=None, children=children)
-        return replace(node, mirror=mirror, status=None)
+        return replace(node, mirror=node.mirror._replace(fields={}, file=None), status=None)
 
     return visible(old) != visible(new)
 

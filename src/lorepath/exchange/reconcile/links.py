@@ -6,7 +6,6 @@ from typing import Any
 
 from lorepath.domain import extras
 from lorepath.domain.hashes import stable_id
-from lorepath.domain.ownership import MIRROR_CACHE
 from lorepath.domain.records import UNTIMED, LinkRecord, Ref
 from lorepath.edits import link_copies
 from lorepath.edits.link_copies import Copies
@@ -15,6 +14,7 @@ from lorepath.exchange.reconcile.policy import Policy
 from lorepath.exchange.reconcile.settling import one_of
 from lorepath.model import ImportReport
 from lorepath.stores import link_types
+from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
 # Why a link was left out.
@@ -41,7 +41,7 @@ def plan(
         _note(links, ends, aftermath)
     meta = link_types.meta_for(store, (link.type for link in links))
     if any(link.owner for link in links):
-        meta[MIRROR_CACHE] = ""
+        meta |= MIRROR_CACHE.clear(store)
     return WriteSet(links=links, meta=meta), (report, dangling)
 
 

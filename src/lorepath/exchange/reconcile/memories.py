@@ -14,6 +14,7 @@ from lorepath.history import revisions
 from lorepath.model import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
+from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import Store, WriteSet
 
 # Why a memory was left out.
@@ -61,7 +62,7 @@ def plan(
     aftermath.changed.update(changed)
     aftermath.new_links.update(link.id for link in writes.links if link.current)
     if any(map(ownership.is_node, changed.values())):
-        writes.meta[ownership.MIRROR_CACHE] = ""
+        writes.meta = MIRROR_CACHE.clear(store)
     return writes, report
 
 

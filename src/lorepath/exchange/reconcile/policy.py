@@ -1,11 +1,9 @@
 """What decides between a stored row and a file's version of it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import TANA_NODE
 
 # Given the stored memory and the file's version of it, returns the version to store.
 Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
@@ -13,16 +11,7 @@ Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
 
 def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """The version that was edited later or, at equal times, the file's."""
-    if stored.updated > given.updated:
-        return stored
-    if stored.updated < given.updated or given.type != TANA_NODE:
-        return given
-    # Format 1 has the same version of a node without these.
-    mirror = given.mirror._replace(
-        fields=given.mirror.fields or stored.mirror.fields,
-        children=given.mirror.children or stored.mirror.children,
-    )
-    return replace(given, mirror=mirror, status=given.status or stored.status)
+    return stored if stored.updated > given.updated else given
 
 
 class Policy(NamedTuple):

@@ -26,7 +26,7 @@ _MOST_TRIES = 30
 _LONGEST_PAUSE = 0.3
 
 
-class Asked(NamedTuple):
+class SyncOptions(NamedTuple):
     place: Place
     pull: bool
     # For a dry run: a copy of the store, to which the changes are made instead.
@@ -35,8 +35,10 @@ class Asked(NamedTuple):
     confirm: Callable[[str], bool] | None
 
 
-class Exchange:
-    def __init__(self, editor: Editor, project: str, repository: Repository, asked: Asked) -> None:
+class SyncSession:
+    def __init__(
+        self, editor: Editor, project: str, repository: Repository, asked: SyncOptions
+    ) -> None:
         self._own_store = editor.store
         self._editor = editor._replace(store=asked.copy or editor.store)
         self._project = project

@@ -1,16 +1,15 @@
 """What a store remembers of a project's syncs, and what has changed since the last one."""
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from lorepath.domain.ownership import SYNC_STATE
 from lorepath.domain.records import Event
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
+from lorepath.stores.meta import SYNC
 from lorepath.stores.protocol import EventFilter, Store, WriteSet
 
 DEFAULT_BRANCH = "lorepath"
@@ -78,14 +77,13 @@ def _change(store: Store, project: str, news: Callable[[dict[str, Any]], dict[st
     def plan() -> tuple[WriteSet, None]:
         old = _of_project(store, project)
         new = old | news(old)
-        meta = {SYNC_STATE: json.dumps(rows.meta_object(store, SYNC_STATE) | {project: new})}
-        return WriteSet(meta=meta if new != old else {}), None
+        return WriteSet(meta=SYNC.put(project, new) if new != old else {}), None
 
     store.write(plan)
 
 
 def _of_project(store: Store, project: str) -> dict[str, Any]:
-    return dict(rows.meta_object(store, SYNC_STATE).get(project, {}))
+    return dict(SYNC.get(store, project, {}))
 
 
 class LocalChanges:

@@ -2,13 +2,13 @@
 
 import zlib
 
-from lorepath.domain.ownership import SYNC_STATE
 from lorepath.domain.records import Event
 from lorepath.graph import Graph
 from lorepath.history import feed
 from lorepath.model import Change, PaginatedResult
 from lorepath.search.paging import PageRequest
 from lorepath.stores import claims
+from lorepath.stores.meta import SYNC
 from lorepath.stores.protocol import Store
 
 
@@ -31,7 +31,7 @@ def change_mark(graph: Graph) -> str:
     """A value that differs after any write by any process, and once a claim has run out."""
     with graph._handle.snapshot() as store:
         # Claims and syncs are noted in `meta`, whose writes take no key.
-        noted = ascii((claims.holding(store), store.meta(SYNC_STATE)))
+        noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
         return f"{store.lineage()} {store.watermark()} {zlib.crc32(noted.encode())}"
 
 

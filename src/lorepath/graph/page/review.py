@@ -5,7 +5,6 @@ as it is. No export or sync carries that.
 """
 
 import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
@@ -23,9 +22,9 @@ from lorepath.model import Hit
 from lorepath.repository import naming, selecting
 from lorepath.search.hits import hits
 from lorepath.stores import rows
+from lorepath.stores.meta import REVIEWS
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, WriteSet
 
-_META_NAME = "reviews"
 _SHOWN = 25
 _ALL_PROJECTS = ""
 
@@ -193,7 +192,7 @@ def _items(
 
 
 def _progress(store: Store, reviewer: str) -> _Progress:
-    return _Progress(**rows.meta_object(store, _META_NAME).get(reviewer, {}))
+    return _Progress(**REVIEWS.get(store, reviewer, {}))
 
 
 def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
@@ -202,7 +201,6 @@ def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
     def plan() -> tuple[WriteSet, None]:
         progress = _progress(store, graph._author)
         change(progress)
-        everyone = rows.meta_object(store, _META_NAME) | {graph._author: asdict(progress)}
-        return WriteSet(meta={_META_NAME: json.dumps(everyone)}), None
+        return WriteSet(meta=REVIEWS.put(graph._author, asdict(progress))), None
 
     store.write(plan)

@@ -1,10 +1,10 @@
 """The graph engines: one store in Cypher, on a small engine for each server."""
 
-from lorepath.stores.cypher.history import ReviewReads
+from lorepath.stores.cypher.history import HistoryReads
 from lorepath.stores.cypher.memories import MemoryReads
 from lorepath.stores.cypher.search import SearchReads
 from lorepath.stores.cypher.upgrades import Upgrades
 
 
-class CypherStore(SearchReads, ReviewReads, MemoryReads, Upgrades):
+class CypherStore(SearchReads, HistoryReads, MemoryReads, Upgrades):
     """The store protocol on Neo4j, Memgraph, FalkorDB and FalkorDBLite."""

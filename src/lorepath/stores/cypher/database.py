@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from lorepath.base import cancellation
 from lorepath.errors import StoreError
 from lorepath.stores import errors
 from lorepath.stores.cypher.engine import STATE, Engine, Parameters
+from lorepath.stores.cypher.layout import meta_id
 from lorepath.version import FORMAT
 
 BY_KEY = "UNWIND $keys AS k MATCH (m:Memory {_key: k})"
@@ -19,7 +20,8 @@ READ_BATCH = 2_000
 MILESTONE = 500
 MILESTONES_KEPT = 50
 
-_READ_STATE = f"MATCH {STATE} RETURN s.format, s.sequence, s.memories, s.live, s.meta, s.milestones"
+_READ_STATE = f"""MATCH {STATE}
+    RETURN s.format, s.sequence, s.memories, s.live, s.jobs, s.milestones"""
 
 
 class State(NamedTuple):
@@ -30,7 +32,8 @@ class State(NamedTuple):
     # How many memories there are, deleted or not, and how many are not deleted.
     memories: int
     live: int
-    meta: dict[str, str]
+    # The names of the unfinished jobs.
+    jobs: list[str]
     # The keys of every `MILESTONE`th memory stored, ascending. Only the last few are kept.
     milestones: list[int]
 
@@ -84,8 +87,13 @@ class Database:
                 local.state = None
                 local.indexes_ready = False
 
-    def meta(self, name: str) -> str | None:
-        return self._state.meta.get(name)
+    def meta(self, table: str, names: Collection[str] | None) -> dict[str, Any]:
+        if names is None:
+            found = self._column("MATCH (n:LorepathMeta {kind: $kind})", "n.rest", kind=table)
+        else:
+            clauses = "UNWIND $keys AS id MATCH (n:LorepathMeta {id: id})"
+            found = self._column(clauses, "n.rest", keys=[meta_id(table, name) for name in names])
+        return dict(map(json.loads, found))
 
     def watermark(self) -> int:
         return self._state.sequence
@@ -127,14 +135,14 @@ class Database:
         rows = self._engine.read(_READ_STATE, {})
         if not rows:
             return None
-        format, sequence, memories, live, meta, milestones = rows[0]
-        # Format 1 set all but the sequence only with the first write.
+        format, sequence, memories, live, jobs, milestones = rows[0]
+        # Most properties are missing until the first write.
         state = State(
             format=format or 1,
             sequence=sequence,
             memories=memories or 0,
             live=live or 0,
-            meta=json.loads(meta or "{}"),
+            jobs=json.loads(jobs or "[]"),
             milestones=milestones or [],
         )
         if state.format > FORMAT:

@@ -11,13 +11,14 @@ from lorepath.stores.target import Target
 from lorepath.version import FORMAT
 
 Parameters = dict[str, Any]
-# The one node that holds the store's format, key sequence and settings. Every write changes it.
+# The node with the store's format, key sequence and unfinished jobs. Every write changes it.
 STATE = "(s:Lorepath {name: 'store'})"
 CREATE_STATE = f"MERGE {STATE} ON CREATE SET s.sequence = 0, s.format = {FORMAT}"
 # The properties that each label is looked up by.
 INDEXES = {
     "Memory": ("id", "_key", "_fingerprint", "_stamp", "_created", "importance"),
     "LorepathLink": ("id",),
+    "LorepathMeta": ("id", "kind"),
     "LorepathRevision": ("memory",),
 }
 TEXT_INDEX = "lorepath_tokens"

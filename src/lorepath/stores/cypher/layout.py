@@ -211,6 +211,14 @@ def event_record(rest: str) -> Event:
     return Event(**json.loads(rest))
 
 
+def meta_id(table: str, name: str) -> str:
+    return stable_id(_encode([table, name]))
+
+
+def meta_properties(table: str, name: str, value: object) -> Properties:
+    return {"id": meta_id(table, name), "kind": table, "rest": _encode([name, value])}
+
+
 def _rest(record: Row, names: tuple[str, ...], extra: Properties) -> str:
     values = {name: getattr(record, name) for name in names} | {"extra": extra}
     return _encode({name: value for name, value in values.items() if value is not None})

@@ -12,7 +12,7 @@ _OUR_NODES = "MATCH (m:Memory) WHERE m._key IS NOT NULL"
 _OUR_EDGES = "MATCH (:Memory)-[e]->() WHERE e._key IS NOT NULL"
 
 
-class Upkeep(Writes):
+class Maintenance(Writes):
     def counts(self) -> Counts:
         by_state = self._mapping(f"{_OUR_EDGES} WITH e._state AS state, count(e) AS n", "state, n")
         return Counts(

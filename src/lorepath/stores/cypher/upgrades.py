@@ -1,6 +1,7 @@
 """Marking a graph with today's format, and finding the rows in it that MemoryGraph wrote."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lorepath.base import times
@@ -9,8 +10,10 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
-from lorepath.stores.cypher.engine import Statement
-from lorepath.stores.cypher.maintenance import Upkeep
+from lorepath.stores.cypher.engine import STATE, Statement
+from lorepath.stores.cypher.maintenance import Maintenance
+from lorepath.stores.cypher.writes import put_meta
+from lorepath.stores.protocol import MetaRows
 from lorepath.version import FORMAT
 
 _FOREIGN_NODES = "MATCH (m:Memory) WHERE m._key IS NULL"
@@ -24,11 +27,11 @@ _GIVE_IDS = [
 _BATCH = 1_000
 
 
-class Upgrades(Upkeep):
+class Upgrades(Maintenance):
     def stored_format(self) -> int:
         return self._state.format
 
-    def adopt_format(self) -> None:
+    def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
         """One write sets the format, and lists the job as unfinished.
 
         It also moves the sequence on. So a write that an older release has already planned loses
@@ -36,10 +39,16 @@ class Upgrades(Upkeep):
         """
 
         def plan() -> tuple[list[Statement], None]:
-            sequence = self._state.sequence + 1
-            meta = self._meta_with({})
-            state = {"format": FORMAT, "meta": meta, "milestones": self._milestones()}
-            return [self._set_state(sequence=sequence, **state)], None
+            blobs = self.meta_blobs()
+            state = self._set_state(
+                sequence=self._state.sequence + 1,
+                format=FORMAT,
+                jobs=self._jobs_after_write(json.loads(blobs.get("unfinished_jobs", "[]"))),
+                meta="{}",
+                milestones=self._milestones(),
+            )
+            statements = [*put_meta(convert_meta(blobs)), state]
+            return [statement for statement in statements if statement.rows], None
 
         self._engine.prepare()
         self._run_plan(plan)
@@ -48,8 +57,8 @@ class Upgrades(Upkeep):
         keys = sorted(self._column("MATCH (m:Memory)", "m._key"))
         return keys[MILESTONE - 1 :: MILESTONE][-MILESTONES_KEPT:]
 
-    def change_mark(self) -> object:
-        return self._state.sequence
+    def meta_blobs(self) -> dict[str, str]:
+        return dict(json.loads(self._one(f"MATCH {STATE} RETURN s.meta") or "{}"))
 
     def foreign_rows(self) -> Iterator[Row] | None:
         return self._read_foreign_rows() if self._has_foreign_rows() else None

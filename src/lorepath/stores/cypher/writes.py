@@ -15,12 +15,10 @@ from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
 from lorepath.stores.cypher.retries import Retries
-from lorepath.stores.protocol import EARLIER_VERSIONS, Entry, Outcome, WriteSet, state_of
+from lorepath.stores.protocol import EARLIER_VERSIONS, Entry, MetaRows, Outcome, WriteSet, state_of
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 
-# The name under which the unfinished jobs are listed in the state's `meta`.
-_JOBS = "unfinished_jobs"
 # For a row `r` of an edge's source, its target and its properties.
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
 _DROP_REVISIONS = (
@@ -93,12 +91,11 @@ class Writes(LinkReads, Retries):
     def job(self, name: str) -> Iterator[None]:
         """Group writes as a job. Its first write also lists it as unfinished."""
 
-        def strike_off() -> tuple[WriteSet, None]:
-            jobs = self.unfinished()
-            if name not in jobs:
-                return WriteSet(), None
-            jobs.remove(name)
-            return WriteSet(meta={_JOBS: json.dumps(jobs)}), None
+        def plan_finish() -> tuple[list[Statement], None]:
+            if name not in self._state.jobs:
+                return [], None
+            jobs = json.dumps([job for job in self._state.jobs if job != name])
+            return [self._set_state(sequence=self._state.sequence + 1, jobs=jobs)], None
 
         self._refuse_if_read_only()
         outer_job = self._local.job
@@ -107,10 +104,10 @@ class Writes(LinkReads, Retries):
             yield
         finally:
             self._local.job = outer_job
-        self.write(strike_off)
+        self._run_plan(plan_finish)
 
     def unfinished(self) -> list[str]:
-        return list(json.loads(self.meta(_JOBS) or "[]"))
+        return list(self._state.jobs)
 
     def _statements(self, writes: WriteSet) -> list[Statement]:
         state = self._state
@@ -122,26 +119,23 @@ class Writes(LinkReads, Retries):
             *self._erase(writes.erase, tally),
             *(_refile(field, writes.refiled) for field in ("project", "other_project")),
             _add_events(writes.events, tally),
+            *put_meta(writes.meta),
         ]
         new_state = self._set_state(
             sequence=tally.next_key(),
             memories=tally.memories,
             live=tally.live,
             milestones=tally.milestones[-MILESTONES_KEPT:],
-            meta=self._meta_with(writes.meta),
+            jobs=self._jobs_after_write(state.jobs),
         )
         return [*(statement for statement in statements if statement.rows), new_state]
 
     def _set_state(self, *, sequence: int, **others: object) -> Statement:
         return Statement(f"MATCH {STATE} SET s += r", [{"sequence": sequence, **others}])
 
-    def _meta_with(self, new_values: dict[str, str]) -> str:
-        """The state's `meta` after a write, which lists the job that the write is part of."""
-        meta = self._state.meta | new_values
-        job = self._local.job
-        if job and job not in self.unfinished():
-            meta[_JOBS] = json.dumps([*self.unfinished(), job])
-        return json.dumps(meta)
+    def _jobs_after_write(self, jobs: list[str]) -> str:
+        """Return the state node's `jobs`, with the job that this write is part of added."""
+        return json.dumps(list(dict.fromkeys(filter(None, [*jobs, self._local.job]))))
 
     # Memories
 
@@ -283,6 +277,16 @@ def _put_revisions(
     return [
         Statement(_DROP_REVISIONS, dropped),
         Statement("CREATE (v:LorepathRevision) SET v = r", added),
+    ]
+
+
+def put_meta(rows: MetaRows) -> list[Statement]:
+    new = [layout.meta_properties(*row, value) for row, value in rows.items() if value is not None]
+    return [
+        Statement(
+            "MATCH (n:LorepathMeta {id: r}) DELETE n", [layout.meta_id(*row) for row in rows]
+        ),
+        Statement("CREATE (n:LorepathMeta) SET n = r", new),
     ]
 
 

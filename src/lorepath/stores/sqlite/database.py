@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -70,19 +70,28 @@ class Database:
     def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction(writing=False)
 
-    def meta(self, name: str) -> str | None:
+    def meta(self, table: str, names: Collection[str] | None) -> dict[str, Any]:
+        sql = "SELECT name, value FROM meta_row WHERE kind = ?"
+        values = [table]
+        if names is not None:
+            sql += " AND name IN (SELECT value FROM json_each(?))"
+            values.append(json.dumps(list(names)))
+        return {name: json.loads(value) for name, value in self._run(sql, *values)}
+
+    def _setting(self, name: str) -> str | None:
+        """Read a value that describes the file itself, from the SQL table `meta`."""
         for (value,) in self._run("SELECT value FROM meta WHERE name = ?", name).fetchall():
             return str(value)
         return None
 
     def watermark(self) -> int:
-        return int(self.meta("sequence") or 0)
+        return int(self._setting("sequence") or 0)
 
     def changed_since(self, watermark: int) -> bool:
         return False
 
     def lineage(self) -> object:
-        return self._db.file, self.meta(schema.LINEAGE)
+        return self._db.file, self._setting(schema.LINEAGE)
 
     def stored_format(self) -> int:
         """The file's format version, or 0 for an empty file."""

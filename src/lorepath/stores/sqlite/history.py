@@ -26,7 +26,7 @@ _CONDITIONS = {
 }
 
 
-class ReviewReads(Database):
+class HistoryReads(Database):
     def revisions(
         self, keys: Collection[int], *, lowest: int = 1
     ) -> dict[int, list[RevisionRecord]]:

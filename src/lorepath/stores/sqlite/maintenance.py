@@ -3,15 +3,26 @@
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from lorepath.base import files
 from lorepath.errors import BusyError
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, CURRENT, ENDED, Counts, Description, Fault, Totals
+from lorepath.stores.protocol import (
+    CODE_BITS,
+    CURRENT,
+    ENDED,
+    Counts,
+    Description,
+    Fault,
+    MetaRows,
+    Totals,
+)
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.database import Database
+from lorepath.stores.sqlite.writes import Writes
 
 _MEMORIES = "(SELECT key FROM memory)"
 _DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
@@ -35,11 +46,12 @@ _VOCABULARY = """
     CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)"""
 # A row has one term more than it has spaces.
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
+_META_BLOBS = f"FROM meta WHERE name NOT IN ('sequence', '{schema.LINEAGE}')"
 # Pages per backup step: fewer than an empty store has, so that there are several steps.
 _PAGES_PER_STEP = 8
 
 
-class Upkeep(Database):
+class Maintenance(Database):
     def counts(self) -> Counts:
         sql = f"""SELECT count(*), total(state = {ENDED})
             FROM link INDEXED BY link_past WHERE state > {CURRENT}"""
@@ -142,15 +154,16 @@ class Upkeep(Database):
             self._checkpoints.note_commit()
 
 
-class Upgrades(Database):
-    def adopt_format(self) -> None:
+class Upgrades(Writes):
+    def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
         # Every release reads the format anew in each transaction, so the older ones stop here.
         self._change_tables(after_format=self.stored_format())
         self._empty_search_index()
+        self._put_meta(convert_meta(self.meta_blobs()))
+        self._run(f"DELETE {_META_BLOBS}")
 
-    def change_mark(self) -> object:
-        # Erasing is the only write that does not advance the sequence, so count the rows too.
-        return self.watermark(), self._one("SELECT count(*) FROM memory")
+    def meta_blobs(self) -> dict[str, str]:
+        return dict(self._run(f"SELECT name, value {_META_BLOBS}"))
 
     def foreign_rows(self) -> None:
         """There are none: MemoryGraph's SQLite file is copied, not shared."""

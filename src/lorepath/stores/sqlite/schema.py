@@ -120,6 +120,12 @@ _FORMAT_3 = (
     "ALTER TABLE event ADD COLUMN other_project TEXT",
 )
 
+_FORMAT_4 = (
+    """CREATE TABLE meta_row (
+        kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name)
+    ) WITHOUT ROWID""",
+)
+
 # What turns the tables of the format before into those of each format. A new file gets them all,
 # in order. Those of a released format never change.
-CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3}
+CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3, 4: _FORMAT_4}

@@ -9,7 +9,7 @@ from lorepath.base.text import caseless
 from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, EARLIER_VERSIONS, Entry, Outcome, WriteSet
+from lorepath.stores.protocol import CODE_BITS, EARLIER_VERSIONS, Entry, MetaRows, Outcome, WriteSet
 from lorepath.stores.sqlite import failures, layout, probing
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of
@@ -121,8 +121,15 @@ class Writes(Database):
         events = (event._replace(key=next(sequence)) for event in writes.events)
         rows = [(*event, caseless(event.author)) for event in events]
         self._insert("event", columns_of((*Event._fields, "author_form"), rows))
-        meta = {**writes.meta, "sequence": str(next(sequence) - 1)}
-        self._run_many("INSERT OR REPLACE INTO meta (name, value) VALUES (?, ?)", meta.items())
+        if writes.meta:
+            self._put_meta(writes.meta)
+        self._run("UPDATE meta SET value = ? WHERE name = 'sequence'", str(next(sequence) - 1))
+
+    def _put_meta(self, rows: MetaRows) -> None:
+        removed = (row for row, value in rows.items() if value is None)
+        self._run_many("DELETE FROM meta_row WHERE kind = ? AND name = ?", removed)
+        values = ((*row, json.dumps(value)) for row, value in rows.items() if value is not None)
+        self._run_many("INSERT OR REPLACE INTO meta_row VALUES (?, ?, ?)", values)
 
     def _keys_by_id(self, ids: Iterable[str]) -> dict[str, int]:
         return dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", array(ids)))

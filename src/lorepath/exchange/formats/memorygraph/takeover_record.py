@@ -1,44 +1,33 @@
 """A store's record of the MemoryGraph file that it took over, and of that file's state then."""
 
-import json
 import os
 from pathlib import Path
-from typing import Any
 
 from lorepath.stores import rows
+from lorepath.stores.meta import TAKEN_OVER
 from lorepath.stores.protocol import Store, WriteSet
-
-# The record's name in the store's `meta`.
-_RECORD = "taken_over"
 
 
 def original_of(store: Store) -> Path | None:
-    """The file that the store took over, if any."""
-    recorded = _recorded(store)
-    return Path(recorded["path"]) if recorded else None
+    """Return the file that the store took over, if any. Call it inside a snapshot."""
+    return next(map(Path, TAKEN_OVER.read(store)), None)
 
 
 def record(store: Store, original: Path) -> None:
-    """Note the file's state. Call it in the import's job before reading, so no change is missed."""
-    state = {"path": str(original), "stamp": _stamp(original), "sha256": _digest(original)}
-    rows.apply(store, WriteSet(meta={_RECORD: json.dumps(state)}))
+    """Save the file's state. Call it in the import's job before reading, so no change is missed."""
+    state = {"stamp": _stamp(original), "sha256": _digest(original)}
+    rows.apply(store, WriteSet(meta=TAKEN_OVER.put(str(original), state)))
 
 
 def changed_original(store: Store) -> Path | None:
-    """The file that was taken over, if it has changed since it was last imported."""
-    recorded = _recorded(store)
-    if not recorded or not os.path.isfile(recorded["path"]):
-        return None
-    original = Path(recorded["path"])
-    # The stamp is quick to take. The digest tells whether the file was only touched or copied.
-    if _stamp(original) == recorded["stamp"] or _digest(original) == recorded["sha256"]:
-        return None
-    return original
-
-
-def _recorded(store: Store) -> dict[str, Any]:
-    with store.snapshot():
-        return rows.meta_object(store, _RECORD)
+    """Return the file that was taken over, if it has changed since it was last imported."""
+    for path, state in TAKEN_OVER.read(store).items():
+        original = Path(path)
+        # The stamp is quick to take. The digest tells whether the file was only touched or copied.
+        was_touched = os.path.isfile(original) and _stamp(original) != state["stamp"]
+        if was_touched and _digest(original) != state["sha256"]:
+            return original
+    return None
 
 
 def _files(original: Path) -> list[Path]:

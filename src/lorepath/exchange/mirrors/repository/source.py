@@ -1,6 +1,5 @@
 """A repository's default branch as a source to import."""
 
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,7 +15,7 @@ from lorepath.exchange.mirrors.updating import update
 from lorepath.model import ImportReport, InitReport, Progress
 from lorepath.repository import documents, selecting
 from lorepath.repository.git import Repository
-from lorepath.stores import rows
+from lorepath.stores.meta import MIRRORED_COMMITS
 from lorepath.stores.protocol import Store, WriteSet
 
 if TYPE_CHECKING:
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from lorepath.exchange.mirrors.repository.reading import CommittedFiles
 
 FORMAT = "repository"
-# In the store's `meta`: the time of the commit that each project's mirror was last made from.
-_COMMIT_TIMES = "mirrored_commits"
 
 
 @dataclass
@@ -43,7 +40,7 @@ class RepositorySource:
 
     def has_news(self, store: Store) -> bool:
         """Whether the branch differs from the mirror, and is not that of a clone that is behind."""
-        if self.tip.time < _commit_times(store).get(self.project, 0):
+        if self.tip.time < MIRRORED_COMMITS.get(store, self.project, 0):
             return False
         return not self._cache(store).report(lambda: self.tip.tree)
 
@@ -66,7 +63,7 @@ class RepositorySource:
         report = ImportReport(format=FORMAT, notes=source.as_sentences(files.troubles))
         update(store, contents, report, options)
         source.complete(report, vault)
-        store.write(lambda: (self._noting_time(store), None))
+        store.write(lambda: (self._noting_time(), None))
         cache.finish(token, self.tip.tree, ImportReport(FORMAT))
 
         superseded = set().union(*contents.replaced.values())
@@ -102,12 +99,6 @@ class RepositorySource:
     def _cache(self, store: Store) -> Cache:
         return Cache(store, ownership.repository_origin(self.project), NOTE)
 
-    def _noting_time(self, store: Store) -> WriteSet:
-        noted = _commit_times(store) | {
-            self.project: min(self.tip.time, times.now() // times.SECOND)
-        }
-        return WriteSet(meta={_COMMIT_TIMES: json.dumps(noted)})
-
-
-def _commit_times(store: Store) -> dict[str, int]:
-    return rows.meta_object(store, _COMMIT_TIMES)
+    def _noting_time(self) -> WriteSet:
+        time = min(self.tip.time, times.now() // times.SECOND)
+        return WriteSet(meta=MIRRORED_COMMITS.put(self.project, time))

@@ -1,6 +1,5 @@
 """A Tana export as a source to import."""
 
-import json
 from typing import NamedTuple
 
 from lorepath.base import times
@@ -17,6 +16,7 @@ from lorepath.exchange.mirrors.tana.workspace import Workspace
 from lorepath.exchange.mirrors.updating import ADOPTED, update
 from lorepath.model import ImportReport
 from lorepath.stores import rows
+from lorepath.stores.meta import TANA_AGES
 from lorepath.stores.protocol import Store, WriteSet
 
 _NO_ROOT = "The file has no workspace root, so nothing that is missing from it was removed."
@@ -75,7 +75,7 @@ class Age(NamedTuple):
 
 def record_age(store: Store, root: str, age: Age) -> None:
     if _recorded(store, root) != age:
-        rows.apply(store, WriteSet(meta={_meta_name(root): json.dumps(age)}))
+        rows.apply(store, WriteSet(meta=TANA_AGES.put(root, age)))
 
 
 def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
@@ -124,9 +124,5 @@ def _outdated_node(store: Store, workspace: Workspace, given: Age) -> str | None
 
 def _recorded(store: Store, root: str) -> Age | None:
     with store.snapshot():
-        text = store.meta(_meta_name(root))
-    return Age(*json.loads(text)) if text else None
-
-
-def _meta_name(root: str) -> str:
-    return f"tana_age:{root}"
+        age = TANA_AGES.get(store, root)
+    return Age(*age) if age else None

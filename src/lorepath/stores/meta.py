@@ -1,0 +1,54 @@
+"""A store's own bookkeeping: small tables of JSON values by name. No export or sync carries it."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from lorepath.stores.protocol import MetaRows, Store
+
+
+class Table(NamedTuple):
+    """One table. `put`, `remove` and `clear` return rows for a `WriteSet.meta`."""
+
+    name: str
+
+    def get(self, store: Store, name: str, default: Any = None) -> Any:
+        return store.meta(self.name, [name]).get(name, default)
+
+    def read(self, store: Store, names: Collection[str] | None = None) -> dict[str, Any]:
+        """Return the rows with these names, or all rows."""
+        return store.meta(self.name, names)
+
+    def put(self, name: str, value: object) -> MetaRows:
+        return {(self.name, name): value}
+
+    def remove(self, names: Collection[str]) -> MetaRows:
+        return {(self.name, name): None for name in names}
+
+    def clear(self, store: Store) -> MetaRows:
+        return self.remove(self.read(store))
+
+
+# By task id: who has claimed it, and until when.
+CLAIMS = Table("claims")
+# By project: the folders in which it has been checked out, and its first commit.
+CHECKOUTS = Table("checkouts")
+# By path: the backups that rollbacks of a graph server have kept.
+KEPT_COPIES = Table("kept_copies")
+# By name: the relationship types that imports and users have added.
+LINK_TYPES = Table("relationship_types")
+# By source: the result of its last import. Any other write to a mirror's rows clears the table.
+MIRROR_CACHE = Table("mirror_cache")
+# By project: the time of the commit that `init` last mirrored.
+MIRRORED_COMMITS = Table("mirrored_commits")
+# By reviewer: how far they have got in the page's Review.
+REVIEWS = Table("reviews")
+# By project: its sync remote and branch, and how far it has been synced.
+SYNC = Table("sync")
+# By path: the state of the MemoryGraph file that the store was imported from.
+TAKEN_OVER = Table("taken_over")
+# By workspace root: how recent the last imported Tana export was.
+TANA_AGES = Table("tana_age")
+# The progress of a format upgrade.
+UPGRADE = Table("upgrade")
+
+TABLES = [value for value in list(globals().values()) if isinstance(value, Table)]
