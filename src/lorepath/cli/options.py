@@ -13,6 +13,7 @@ from lorepath.cli import progress
 from lorepath.cli.console import tell
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
+from lorepath.graph.internal import for_client
 from lorepath.render import drawings
 from lorepath.repository import naming
 from lorepath.search.filters import FILTERS, Declared
@@ -182,7 +183,7 @@ def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
     if not quiet:
         for note in graph.notes():
             tell(note)
-    return lorepath.graph.for_client(graph, project=None, author=None)
+    return for_client(graph, project=None, author=None)
 
 
 def text_or_input(text: str | None) -> str | None:

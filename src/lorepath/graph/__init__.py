@@ -3,11 +3,9 @@
 What only some calls need is imported where it is used, so that a command starts quickly.
 """
 
-import copy
 from dataclasses import replace
 from typing import Self
 
-from lorepath.base.canonical import is_unexpanded
 from lorepath.graph.base import Place
 from lorepath.graph.cleaning import Cleaning
 from lorepath.graph.exchange import Exchanging
@@ -36,9 +34,9 @@ class Graph(
     first eight or more characters of a UUID. Edits take no titles. A name that fits none raises
     `NotFoundError`, and one that fits several raises `ValidationError`.
 
-    Pages: a list takes `limit`, from 1 to 1,000, and either `offset` or the `cursor` that the page
-    before gave as its `next_cursor`. A cursor goes with the same other arguments, and gives each
-    row once even while others write. Every page has the exact `total_count`.
+    Pages: a list takes `limit`, from 1 to 1,000 and 50 by default, and either `offset` or `cursor`,
+    which is the previous page's `next_cursor`. Send a cursor with the same other arguments; it
+    yields each row once even while others write. Every page has the exact `total_count`.
 
     Times: a `datetime`, a `date` or ISO 8601 text, which without an offset is in UTC; or a span
     before now, such as `90m`, `2h`, `3d` or `1w`.
@@ -102,16 +100,3 @@ def open(
         progress=progress,
     )
     return Graph(handle, settings, current_project)
-
-
-def for_client(
-    graph: Graph, project: str | None, author: str | None, server_mark: str = ""
-) -> Graph:
-    """The same open graph, with the current project and the author of one user of a front end."""
-    view = copy.copy(graph)
-    if project and not is_unexpanded(project):
-        view._use_project(naming.read(project, "project"))
-    view._warns_of_global = view._project_text is None
-    view._author = author or graph._author
-    view._server_mark = server_mark
-    return view

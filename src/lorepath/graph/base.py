@@ -20,6 +20,7 @@ from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.repository.checkouts import AtHand
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
+from lorepath.search.paging import PageRequest, Paging
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Filter, Store
 from lorepath.upgrade import StoreHandle
@@ -29,6 +30,16 @@ if TYPE_CHECKING:
 
 Place = str | os.PathLike[str]
 Page = TypeVar("Page", bound=PaginatedResult[Any])
+
+
+class ListOptions(Filters, Paging, total=False):
+    """The keyword arguments of a list of memories: its filters and its paging."""
+
+
+def split_options(options: ListOptions, default_limit: int = 50) -> tuple[PageRequest, Filters]:
+    """Separate the paging arguments from the filters. Mutates `options`."""
+    limit = options.pop("limit", default_limit)
+    return PageRequest.of(limit, options.pop("offset", 0), options.pop("cursor", None)), options
 
 
 class Base:

@@ -21,18 +21,13 @@ from lorepath.model import (
 )
 from lorepath.search import browsing, names
 from lorepath.search.filters import Filters
-from lorepath.search.paging import PageRequest
+from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import rows
 
 
 class Cleaning(Base):
     def secrets(
-        self,
-        *,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
-        progress: Progress = unwatched,
+        self, *, progress: Progress = unwatched, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
         """A page of the memories that have a secret. Each row's `why` says what kind, and where.
 
@@ -40,7 +35,7 @@ class Cleaning(Base):
         """
         from lorepath.edits import secrets
 
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._handle.snapshot() as store:
             found = secrets.in_store(store, progress)
             page = browsing.of_keys(store, "secrets", rows.keys_of(store, found), request)

@@ -9,7 +9,7 @@ from lorepath.algorithms.traversal.hops import DIRECTIONS, Hops
 from lorepath.base import times, validate
 from lorepath.base.canonical import folder_form
 from lorepath.base.times import Moment
-from lorepath.graph.base import Base
+from lorepath.graph.base import Base, ListOptions, split_options
 from lorepath.model import (
     Activity,
     Hit,
@@ -20,8 +20,7 @@ from lorepath.model import (
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing, names
-from lorepath.search.filters import Filters
-from lorepath.search.paging import PageRequest
+from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types
 from lorepath.stores.protocol import Filter, Store
 
@@ -36,11 +35,8 @@ class Finding(Base):
         terms: Iterable[str] | None = None,
         match_mode: str = "any",
         search_tolerance: str = "normal",
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
         cancel: threading.Event | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[ListOptions],
     ) -> PaginatedResult[Hit]:
         """A page of the memories that match, best first. With no query or terms, of all.
 
@@ -71,7 +67,7 @@ class Finding(Base):
         sought = listing.Query.of(
             query, terms=terms, match_mode=match_mode, tolerance=search_tolerance
         )
-        request = PageRequest.of(limit, offset, cursor)
+        request, filters = split_options(options)
         return self._filtered(
             filters, lambda store, where, _: listing.search(store, sought, where, request), cancel
         )
@@ -81,21 +77,19 @@ class Finding(Base):
         query: str | None = None,
         *,
         also: Iterable[str] | None = None,
-        limit: int = 20,
-        offset: int = 0,
-        cursor: str | None = None,
         cancel: threading.Event | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[ListOptions],
     ) -> PaginatedResult[Hit]:
         """A page of what bears on a question, ranked by its words, links, dates and meaning.
 
         The current project's and global memories come before others that match about as well.
+        The default `limit` is 20.
 
         Args:
             query: The question, in plain language.
             also: Up to 20 words that the answer might use, such as synonyms and typical examples.
                 They count for less than the question's own.
-            cancel, **filters: As for `search`.
+            cancel, **options: As for `search`.
 
         Returns:
             Hits that say `why` they came.
@@ -106,7 +100,7 @@ class Finding(Base):
         lent = [validate.query(word) for word in validate.strings(also, "also")]
         if len(lent) > limits.ALSO:
             raise validate.refusal("also", f"takes at most {limits.ALSO} words, not {len(lent)}.")
-        request = PageRequest.of(limit, offset, cursor)
+        request, filters = split_options(options, default_limit=20)
 
         def ask(store: Store, where: Filter, checker: Checker) -> PaginatedResult[Hit]:
             means = Means(self._semantic, self._project, stale=checker.stale)
@@ -118,19 +112,16 @@ class Finding(Base):
         self,
         *,
         days: int = 7,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[ListOptions],
     ) -> Activity:
         """A page of the last days' memories, most important first, and the open problems in them.
 
         Args:
             days: How far to look back.
-            **filters: As for `search`.
+            **options: As for `search`.
         """
         days = validate.integer(days, "days", 1, _MOST_DAYS)
-        request = PageRequest.of(limit, offset, cursor)
+        request, filters = split_options(options)
         page = self._filtered(
             filters, lambda store, where, _: browsing.recent(store, days, where, request)
         )
@@ -147,9 +138,7 @@ class Finding(Base):
         max_depth: int = 2,
         direction: str = "both",
         as_of: Moment | None = None,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        **paging: Unpack[Paging],
     ) -> PaginatedResult[Hit]:
         """A page of the memories near one, nearest first, each with the link that reaches it.
 
@@ -168,7 +157,7 @@ class Finding(Base):
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
         moment = times.parse_asked(as_of, "as_of")
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, relationship_types, "relationship_types")
             hops = Hops.of(kinds, direction, link_types.imported_types(store))
@@ -177,14 +166,7 @@ class Finding(Base):
             return Checker(store, self._at_hand()).marked(page)
 
     def search_near(
-        self,
-        memory: str,
-        query: str,
-        *,
-        max_depth: int = 2,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        self, memory: str, query: str, *, max_depth: int = 2, **paging: Unpack[Paging]
     ) -> NearbyMatches:
         """A page of matches among the memories near one.
 
@@ -201,7 +183,7 @@ class Finding(Base):
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         sought = listing.Query.of(query)
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._within_budget() as store:
             centre = names.resolve(store, memory)
             near = neighbourhood.search_near(store, centre, sought, max_depth, request)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from lorepath.base.secrets import masked
 from lorepath.domain.memory import GLOBAL
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.maintenance.opening import open_as_it_is
 from lorepath.model import Hit, Memory
 from lorepath.repository import naming, selecting
@@ -37,9 +38,10 @@ def matches(
 
     `take` is given each one's id, and says whether it is still wanted.
     """
-    at_hand = graph._at_hand()
-    with graph._handle.snapshot() as store:
-        ours = selecting.with_global(store, graph._project)
+    internals = Internals(graph)
+    at_hand = internals.checkouts()
+    with internals.snapshot() as store:
+        ours = selecting.with_global(store, internals.project)
         if paths:
             keys = suggestions.for_files(store, following.needles(paths, at_hand), ours)
         else:
@@ -64,7 +66,7 @@ def matches(
 
 def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
     """The ids of the hits whose snippet has all their content, in at most so many characters."""
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         keys = rows.keys_of(store, [hit.id for hit in hits])
         memories = store.memories(keys, chars=most + 1).values()
     return [one.id for one in memories if len(one.content) <= most and not one.summary]
@@ -72,7 +74,8 @@ def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
 
 def has_stored(graph: Graph, since: int) -> bool:
     """Whether a memory of this project, or a global one, has been written since a time."""
-    with graph._handle.snapshot() as store:
-        projects = (*selecting.keys_of(store, naming.CURRENT, graph._project), GLOBAL)
+    internals = Internals(graph)
+    with internals.snapshot() as store:
+        projects = (*selecting.keys_of(store, naming.CURRENT, internals.project), GLOBAL)
         events = store.events(EventFilter(since=since, projects=projects), _EVENTS_READ)
     return any(event.memory and event.action in ("stored", "updated") for event in events)

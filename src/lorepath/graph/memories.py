@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from lorepath import limits
 from lorepath.base import times, validate
@@ -16,7 +16,7 @@ from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing, names, outlines, relationships
 from lorepath.search.hits import newest_successors
-from lorepath.search.paging import PageRequest
+from lorepath.search.paging import PageRequest, Paging
 
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (
@@ -282,10 +282,8 @@ class Memories(Base):
 
         return removal.purge(self._editor(), id)
 
-    def deleted(
-        self, *, limit: int = 50, offset: int = 0, cursor: str | None = None
-    ) -> PaginatedResult[Hit]:
+    def deleted(self, **paging: Unpack[Paging]) -> PaginatedResult[Hit]:
         """A page of the memories that `restore` can bring back, last stored first."""
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._handle.snapshot() as store:
             return browsing.deleted(store, request)

@@ -7,7 +7,7 @@ from lorepath import limits
 from lorepath.base import validate
 from lorepath.domain import authors
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base, Place
+from lorepath.graph.base import Base, ListOptions, Place, split_options
 from lorepath.model import Briefing, Claimed, Projects, Renamed, WorkOrder
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
@@ -82,10 +82,7 @@ class Planning(Base):
         *,
         ready: bool = False,
         all_types: bool = False,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[ListOptions],
     ) -> WorkOrder:
         """A page of the open tasks and problems, each after all that it waits for.
 
@@ -96,7 +93,7 @@ class Planning(Base):
             memory: The id or title of a goal. Only it, and all that it waits for, are listed.
             ready: List only stage 0, which can start now, and is not claimed.
             all_types: Count every memory that is not done.
-            **filters: As for `search`. What they leave out still holds others up.
+            **options: As for `search`. What they leave out still holds others up.
 
         Returns:
             Hits with their `stage` and `waits_for`, and the first `loops` among them.
@@ -104,7 +101,7 @@ class Planning(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        request = PageRequest.of(limit, offset, cursor)
+        request, filters = split_options(options)
         return self._order(memory, request, filters, ready=bool(ready), all_types=bool(all_types))
 
     def claim(

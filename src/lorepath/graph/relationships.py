@@ -1,11 +1,12 @@
 """The part of `Graph` that makes, ends and lists relationships."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
 from lorepath.graph.base import Base
 from lorepath.model import Cycle, PaginatedResult, Relationship
 from lorepath.search import names, relationships
-from lorepath.search.paging import PageRequest
+from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types
 
 
@@ -103,9 +104,7 @@ class Relationships(Base):
         all: bool = False,
         mixed: bool = False,
         cuts: bool = False,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        **paging: Unpack[Paging],
     ) -> PaginatedResult[Cycle]:
         """A page of cycles: a shortest one for each strongly connected group of each type.
 
@@ -120,15 +119,13 @@ class Relationships(Base):
         """
         from lorepath.algorithms.cycles import detection
 
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
             asked = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
             return detection.detect(store, asked, request)
 
-    def history(
-        self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None
-    ) -> PaginatedResult[Relationship]:
+    def history(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Relationship]:
         """A page of a memory's current and ended relationships, oldest first.
 
         Args:
@@ -137,7 +134,7 @@ class Relationships(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._handle.snapshot() as store:
             return relationships.page(store, names.resolve(store, memory), request, "history")
 
@@ -150,9 +147,7 @@ class Relationships(Base):
         evidence: Iterable[str] | None = None,
         components: Iterable[str] | None = None,
         temporal: str | None = None,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        **paging: Unpack[Paging],
     ) -> PaginatedResult[Relationship]:
         """A page of the current relationships whose context says these things, strongest first.
 
@@ -176,6 +171,6 @@ class Relationships(Base):
             components=components,
             temporal=temporal,
         )
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._within_budget() as store:
             return link_context.search(store, query, request)

@@ -7,21 +7,19 @@ from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base, Place
+from lorepath.graph.base import Base, ListOptions, Place, split_options
 from lorepath.history import feed
 from lorepath.model import Change, Duplicates, Hit, Memory, Merged, PaginatedResult, Revision
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
 from lorepath.search import names
-from lorepath.search.filters import Filters, Reader, read_filters
-from lorepath.search.paging import PageRequest
+from lorepath.search.filters import Reader, read_filters
+from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores.protocol import EventFilter
 
 
 class Reviewing(Base):
-    def revisions(
-        self, memory: str, *, limit: int = 50, offset: int = 0, cursor: str | None = None
-    ) -> PaginatedResult[Revision]:
+    def revisions(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Revision]:
         """A page of a memory's revisions, newest first, each with its diff from the one before.
 
         Args:
@@ -32,7 +30,7 @@ class Reviewing(Base):
         """
         from lorepath.history import diffs
 
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         with self._within_budget() as store:
             key = names.resolve(store, memory).key
             return diffs.page(store, store.memories([key])[key], request)
@@ -61,9 +59,7 @@ class Reviewing(Base):
         since: Moment | None = None,
         author: str | None = None,
         project_path: Place | None = None,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        **paging: Unpack[Paging],
     ) -> PaginatedResult[Change]:
         """A page of who changed what and when, newest first.
 
@@ -73,7 +69,7 @@ class Reviewing(Base):
             project_path: To memories that were then of this project, links into it, and moves out
                 of it.
         """
-        return self._changes(since, author, project_path, PageRequest.of(limit, offset, cursor))
+        return self._changes(since, author, project_path, PageRequest.of(**paging))
 
     def _changes(
         self,
@@ -98,11 +94,7 @@ class Reviewing(Base):
 
     def duplicates(
         self,
-        *,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
-        **filters: Unpack[Filters],
+        **options: Unpack[ListOptions],
     ) -> PaginatedResult[Duplicates]:
         """A page of groups of memories that are likely copies, by their words and within a project.
 
@@ -110,18 +102,13 @@ class Reviewing(Base):
         """
         from lorepath.search import duplicates
 
-        request = PageRequest.of(limit, offset, cursor)
+        request, filters = split_options(options)
         with self._handle.snapshot() as store:
             where = read_filters(Reader(store, self._project), filters)
             return duplicates.groups_page(store, where, request)
 
     def stale(
-        self,
-        *,
-        project_path: Place | None = None,
-        limit: int = 50,
-        offset: int = 0,
-        cursor: str | None = None,
+        self, *, project_path: Place | None = None, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
         """A page of a project's memories that speak of code which its working tree no longer has.
 
@@ -133,7 +120,7 @@ class Reviewing(Base):
         """
         from lorepath.search import browsing
 
-        request = PageRequest.of(limit, offset, cursor)
+        request = PageRequest.of(**paging)
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
         at_hand = self._at_hand(asked)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import lorepath.graph
 from lorepath.errors import LorepathError
 from lorepath.graph import Graph
+from lorepath.graph.internal import for_client
 from lorepath.stores.target import Target
 
 log = logging.getLogger("lorepath")
@@ -45,7 +46,7 @@ class Service:
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
         """The graph for one client, whose project and author override the server's."""
-        return lorepath.graph.for_client(self._opened(), project, author, self._mark)
+        return for_client(self._opened(), project, author, self._mark)
 
     def _opened(self) -> Graph:
         with self._lock:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 import lorepath
-from lorepath.graph import for_client
+from lorepath.graph.internal import for_client
 from tests.contract.building import counts, dump, ids, link, load, note, rows_of, walk
 
 

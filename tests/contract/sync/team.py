@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import lorepath
-from lorepath.graph import for_client
+from lorepath.graph.internal import for_client
 from tests.contract.building import dump
 from tests.repositories import git, repository
 

@@ -6,7 +6,7 @@ import pytest
 
 import lorepath
 from lorepath.exchange.sync import branch, files
-from lorepath.graph import for_client
+from lorepath.graph.internal import for_client
 from tests.contract.building import dump, ids, load, memory, note
 from tests.contract.sync.team import settle
 from tests.repositories import git

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import lorepath
-from lorepath.graph import for_client
+from lorepath.graph.internal import for_client
 from tests import backends
 from tests.contract.sync.team import shared
 from tests.releases import Release

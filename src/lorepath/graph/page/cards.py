@@ -12,6 +12,7 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.model import Glance, Hit, Relation
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
@@ -34,7 +35,7 @@ class Card(NamedTuple):
 
 def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
     """A card for each id that names a memory."""
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         glances = graph.glance(ids)
         refs = store.find([*(glance.id for glance in glances), beside or ""])
         by_key = {refs[glance.id].key: glance for glance in glances if glance.id in refs}

@@ -4,6 +4,7 @@ import zlib
 
 from lorepath.domain.records import Event
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.history import feed
 from lorepath.model import Change, PaginatedResult
 from lorepath.search.paging import PageRequest
@@ -24,12 +25,12 @@ class Row(Change):
 def page(
     graph: Graph, since: str | None, author: str | None, project: str | None, request: PageRequest
 ) -> PaginatedResult[Change]:
-    return graph._changes(since, author, project, request, _rows)
+    return Internals(graph).changes(since, author, project, request, _rows)
 
 
 def change_mark(graph: Graph) -> str:
     """A value that differs after any write by any process, and once a claim has run out."""
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         # Claims and syncs are noted in `meta`, whose writes take no key.
         noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
         return f"{store.lineage()} {store.watermark()} {zlib.crc32(noted.encode())}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lorepath.algorithms.cycles import detection, orders
 from lorepath.algorithms.planning.work_order import WAITING_OR_SOLVING
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.search import names, relationships
 from lorepath.search.paging import PageRequest
@@ -32,7 +33,7 @@ def page(
     graph: Graph, memory: str, direction: Direction, request: PageRequest
 ) -> PaginatedResult[Relationship]:
     """A page of the current links that start at a memory, or that point at it."""
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         ref = names.resolve(store, memory)
         found = relationships.page(store, ref, request, "current", direction)
         found.results = [*_described(store, found.results)]
@@ -43,7 +44,7 @@ def exists(graph: Graph, source: str, type: str, target: str) -> bool:
     """Whether there is such a current link."""
     from lorepath.edits import links
 
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         return links.exists(store, links.Triple(source, type, target))
 
 
@@ -51,7 +52,7 @@ def openings(graph: Graph, cycle: Cycle, *, in_plan: bool) -> Openings:
     """What opens a cycle, which has the `cuts` of its group."""
     across_types = {order.name: order for order in orders.ORDERS}
     order = across_types.get(cycle.type) or orders.of_one_type(cycle.type)
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         refs = store.find([node.id for node in cycle.nodes])
         keys = [refs[node.id].key for node in cycle.nodes if node.id in refs]
         ring = {near: [far] for near, far in pairwise([*keys, *keys[:1]])}

@@ -13,6 +13,7 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, markdown
 from lorepath.history import revisions
 from lorepath.model import Hit, Memory, Node
@@ -54,7 +55,7 @@ class Reading(NamedTuple):
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
     """The memory with this id or title. By its id, it may be a deleted one."""
     moment = times.parse_optional(at, "at")
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         ref = store.find([name]).get(name)
         if ref and ref.deleted and not ids.after_merges(store, ref):
             record = store.memories([ref.key])[ref.key]
@@ -83,7 +84,7 @@ def sought(query: str | None) -> list[str]:
 def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
     """Give each row its folder, and a snippet without markup or properties."""
     needles = [*sought(query), fold(query.strip())] if query and query.strip() else []
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         records = rows.memories_by_id(store, [hit.id for hit in hits])
     for hit in hits:
         if record := records.get(hit.id):

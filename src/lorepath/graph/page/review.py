@@ -17,6 +17,7 @@ from lorepath.domain.hashes import CONFLICT_TAG
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.graph.page import reading
 from lorepath.model import Hit
 from lorepath.repository import naming, selecting
@@ -61,8 +62,9 @@ class _Progress:
 
 def new(graph: Graph, project: str | None) -> Pile:
     """The memories that were stored or received since the last review, newest first."""
-    with graph._within_budget() as store:
-        progress = _progress(store, graph._author)
+    internals = Internals(graph)
+    with internals.timed_snapshot() as store:
+        progress = _progress(store, internals.author)
         where = _of(graph, store, project).replace(exclude_types=tuple(MIRRORED_TYPES))
         start = progress.watermarks.get(_ALL_PROJECTS, 0)
         keys = {key for key in store.keys(where) if key > start}
@@ -77,8 +79,9 @@ def new(graph: Graph, project: str | None) -> Pile:
 
 
 def stale(graph: Graph, project: str | None) -> Pile:
-    at_hand = graph._at_hand()
-    name = naming.named(project, graph._project) if project else graph._project
+    internals = Internals(graph)
+    at_hand = internals.checkouts()
+    name = naming.named(project, internals.project) if project else internals.project
     if not at_hand.checkout_of(name):
         return Pile([], 0, "Not checked. For that, run `lorepath view` in the project's checkout.")
     page = graph.stale(project_path=project, limit=_SHOWN)
@@ -86,7 +89,7 @@ def stale(graph: Graph, project: str | None) -> Pile:
 
 
 def conflicts(graph: Graph, project: str | None) -> Pile:
-    with graph._within_budget() as store:
+    with Internals(graph).timed_snapshot() as store:
         where = _of(graph, store, project).replace(tags=(CONFLICT_TAG,))
         shown = hits(store, [row.key for row in store.browse(where, _SHOWN)]).values()
         items = _items(graph, [[hit] for hit in shown])
@@ -104,7 +107,7 @@ def secrets(graph: Graph, project: str | None) -> Pile:
     page = graph.secrets(limit=limits.PAGE)
     if not project:
         return _not_kept(graph, "secrets", [[hit] for hit in page], page.total_count)
-    name = naming.named(project, graph._project)
+    name = naming.named(project, Internals(graph).project)
     groups = [[hit] for hit in page if hit.project == name]
     return _not_kept(graph, "secrets", groups, len(groups))
 
@@ -149,15 +152,18 @@ def sync_state(graph: Graph) -> str | None:
     """How the current project stands with its team's branch. None if it has no remote."""
     from lorepath.exchange.sync import pending
 
-    repository = graph._at_hand().checkout_of(graph._project)
-    if not graph._project or not repository:
+    internals = Internals(graph)
+    repository = internals.checkouts().checkout_of(internals.project)
+    if not internals.project or not repository:
         return None
-    with graph._handle.snapshot() as store:
-        return pending.summary(store, graph._project, repository)
+    with internals.snapshot() as store:
+        return pending.summary(store, internals.project, repository)
 
 
 def _of(graph: Graph, store: Store, project: str | None) -> Filter:
-    return selecting.asked_for(store, project, graph._project) if project else EVERY_MEMORY
+    return (
+        selecting.asked_for(store, project, Internals(graph).project) if project else EVERY_MEMORY
+    )
 
 
 def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int) -> Pile:
@@ -167,8 +173,9 @@ def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int) -> P
         versions = ascii([(record.id, record.revision) for record in records])
         return f"{kind} {hashlib.sha256(versions.encode()).hexdigest()[:16]}"
 
-    with graph._handle.snapshot() as store:
-        kept = set(_progress(store, graph._author).kept)
+    internals = Internals(graph)
+    with internals.snapshot() as store:
+        kept = set(_progress(store, internals.author).kept)
     items = _items(graph, groups[: _SHOWN + len(kept)], ticket_of)
     left = [item for item in items if item.ticket not in kept]
     return Pile(left[:_SHOWN], total - (len(items) - len(left)))
@@ -181,7 +188,7 @@ def _items(
 ) -> list[Item]:
     every_hit = [hit for group in groups for hit in group]
     reading.polish(graph, every_hit, None)
-    with graph._handle.snapshot() as store:
+    with Internals(graph).snapshot() as store:
         by_id = rows.memories_by_id(store, [hit.id for hit in every_hit])
     items = []
     for group in groups:
@@ -196,11 +203,12 @@ def _progress(store: Store, reviewer: str) -> _Progress:
 
 
 def _change(graph: Graph, change: Callable[[_Progress], None]) -> None:
-    store = graph._handle.writable()
+    internals = Internals(graph)
+    store = internals.writable_store()
 
     def plan() -> tuple[WriteSet, None]:
-        progress = _progress(store, graph._author)
+        progress = _progress(store, internals.author)
         change(progress)
-        return WriteSet(meta=REVIEWS.put(graph._author, asdict(progress))), None
+        return WriteSet(meta=REVIEWS.put(internals.author, asdict(progress))), None
 
     store.write(plan)

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypedDict, TypeVar
 
 from lorepath import limits
 from lorepath.base import times, validate
@@ -21,13 +21,21 @@ Place = TypeVar("Place", bound=Position)
 _POSSIBLE_TIMES = range(2**57)
 
 
+class Paging(TypedDict, total=False):
+    """The keyword arguments with which every list is paged."""
+
+    limit: int
+    offset: int
+    cursor: str | None
+
+
 class PageRequest(NamedTuple):
     limit: int
     offset: int = 0
     cursor: str | None = None
 
     @classmethod
-    def of(cls, limit: object, offset: object, cursor: object) -> "PageRequest":
+    def of(cls, limit: object = 50, offset: object = 0, cursor: object = None) -> "PageRequest":
         """Validate a caller's paging arguments."""
         cursor_text = validate.string(cursor or "", "cursor", limits.QUERY).strip()
         request = cls(

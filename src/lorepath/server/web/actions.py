@@ -7,6 +7,7 @@ from lorepath.base import validate
 from lorepath.base.text import counted, quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.graph.page import links, review
 from lorepath.model import UNCHANGED, Memory, Relationship
 
@@ -35,7 +36,7 @@ def _update(graph: Graph, given: Given) -> Done:
 
 
 def _revert(graph: Graph, given: Given) -> Done:
-    memory = graph._revert(given["id"], given["revision"], given.get("expected"))
+    memory = Internals(graph).revert(given["id"], given["revision"], given.get("expected"))
     return _edited(f"Went back to revision {given['revision']} of", memory)
 
 

@@ -16,6 +16,7 @@ from lorepath.base.text import quoted
 from lorepath.domain import ownership, vocabulary
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
+from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, feed, links, reading, review
 from lorepath.model import Cycle
 from lorepath.search.filters import Filters
@@ -115,7 +116,7 @@ def _store(graph: Graph, asked: Question) -> Json:
         "imported_types": graph.imported_types(),
         "max_depth": limits.PATH_DEPTH,
         "notes": graph.notes(),
-        "db_option": _for_shell("--db", graph._handle.original.target),
+        "db_option": _for_shell("--db", Internals(graph).target),
         "projects": [project.name for project in graph.projects().projects],
     }
 
@@ -249,7 +250,7 @@ def _plan(graph: Graph, asked: Question) -> Json:
     goal = asked.text("goal")
     # A goal has its own project, and what it waits for may be of any.
     filters = Filters(project_path=None if goal else asked.text("project"))
-    page = graph._order(
+    page = Internals(graph).order(
         goal,
         PageRequest.of(**asked.page()),
         filters,

@@ -1,0 +1,41 @@
+"""The internal interface: what Lorepath's own front ends use beyond the public `Graph` methods.
+
+Nothing outside the `Graph` classes and this module touches a graph's private members. This
+interface is not covered by the compatibility promise.
+"""
+
+import copy
+
+from lorepath.base.canonical import is_unexpanded
+from lorepath.graph import Graph
+from lorepath.repository import naming
+
+
+class Internals:
+    """Exposes a graph's store, caller and extended queries to the page and the hook."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.author = graph._author
+        self.project = graph._project
+        self.target = graph._handle.original.target
+        self.checkouts = graph._at_hand
+        self.snapshot = graph._handle.snapshot
+        self.timed_snapshot = graph._within_budget
+        self.writable_store = graph._handle.writable
+        # These take more arguments than the public methods of the same names.
+        self.changes = graph._changes
+        self.order = graph._order
+        self.revert = graph._revert
+
+
+def for_client(
+    graph: Graph, project: str | None, author: str | None, server_mark: str = ""
+) -> Graph:
+    """Return a view of the same open graph with one client's current project and author."""
+    view = copy.copy(graph)
+    if project and not is_unexpanded(project):
+        view._use_project(naming.read(project, "project"))
+    view._warns_of_global = view._project_text is None
+    view._author = author or graph._author
+    view._server_mark = server_mark
+    return view
