@@ -9,6 +9,7 @@ demo: $(VENV)/.product  ## A tour on a temporary store
 	$(BIN)/lorepath demo
 
 test: $(VENV)/.test  ## The tests that need nothing but Python
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not external"
 
 test-external: $(VENV)/.dev  ## The tests that need Chromium, Node, the embedding model or MemoryGraph

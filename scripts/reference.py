@@ -42,7 +42,7 @@ def commands() -> Iterator[str]:
         "Answers go to stdout, and messages and progress to stderr. "
         "`--json` prints what the matching tool returns."
     )
-    top = click.Context(root, info_name="lorepath", terminal_width=110)
+    top = click.Context(root, info_name="lorepath", terminal_width=110, **root.context_settings)
     yield f"```text\n{root.get_help(top)}\n```"
     for name, command in sorted(root.every_command().items()):
         yield f"## {name}\n\n```text\n{command.get_help(click.Context(command, top, name))}\n```"

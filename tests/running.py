@@ -5,25 +5,51 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import chdir, contextmanager
 
 import jsonschema
+import pytest
 from anyio.from_thread import start_blocking_portal
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters, types
+
+from lorepath import cli
 
 LOREPATH = [sys.executable, "-m", "lorepath"]
 
 
 def run(*arguments, status=0, input="", cwd=None, **variables):
-    environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **variables}
-    command = [*LOREPATH, *map(str, arguments)]
+    """Run a command in this process, which is quick. Threads must use `spawn` instead."""
+    assert threading.current_thread() is threading.main_thread()
+    words = list(map(str, arguments))
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        chdir(cwd or "."),
+        CliRunner().isolation(input) as streams,
+    ):
+        for name, value in variables.items():
+            patch.setenv(name, str(value))
+        with pytest.raises(SystemExit) as ended:
+            cli.run(words)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        *said, both = (stream.getvalue().decode().replace(os.linesep, "\n") for stream in streams)
+    done = subprocess.CompletedProcess(words, ended.value.code or 0, *said)
+    done.transcript = both
+    assert done.returncode == status and "Traceback" not in done.stderr, done
+    return done
+
+
+def spawn(*arguments, status=0, input="", cwd=None, **variables):
+    """Run a command as a process: for streams, signals, start-up, races and the hook."""
     done = subprocess.run(
-        command,
+        [*LOREPATH, *map(str, arguments)],
         input=input,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        env=environment,
+        env={**os.environ, "PYTHONIOENCODING": "utf-8", **variables},
         cwd=cwd,
     )
     assert done.returncode == status and "Traceback" not in done.stderr, done

@@ -1,10 +1,8 @@
 """The manual is true: its examples run, its links lead somewhere, its reference is the code's."""
 
 import json
-import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import click
@@ -15,7 +13,7 @@ from lorepath.cli import demo, root
 from lorepath.version import FORMAT
 from scripts import reference
 from tests.repositories import git, repository
-from tests.running import LOREPATH
+from tests.running import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -27,21 +25,12 @@ EXAMPLES = {
 }
 
 
-def transcript(command):
+def transcript(command, status):
+    """What a terminal would show for a command."""
     words = shlex.split(command)
     start = words.index("lorepath")
-    environment = {
-        **os.environ,
-        "PYTHONIOENCODING": "utf-8",
-        **dict(word.split("=") for word in words[:start]),
-    }
-    options = {
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.STDOUT,
-        "encoding": "utf-8",
-        "env": environment,
-    }
-    return subprocess.run([*LOREPATH, *words[start + 1 :]], **options)
+    variables = dict(word.split("=") for word in words[:start])
+    return run(*words[start + 1 :], status=status, **variables).transcript
 
 
 def pattern(shown):
@@ -79,9 +68,8 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
             if command.startswith("git "):
                 git(Path.cwd(), *shlex.split(command)[1:])
                 continue
-            done = transcript(command)
-            assert re.fullmatch(pattern(shown), done.stdout), done.stdout
-            assert done.returncode == shown.startswith("Error:")
+            said = transcript(command, status=shown.startswith("Error:"))
+            assert re.fullmatch(pattern(shown), said), said
 
 
 def test_links_lead_to_pages_and_headings_that_exist():
@@ -140,3 +128,9 @@ def test_every_setting_and_every_method_is_documented():
         for name in dir(lorepath.Graph)
         if name[0] != "_" and f"`{name}`" not in TEXTS["library.md"]
     ] == []
+
+
+def test_the_methods_and_errors_that_the_manual_lists_exist():
+    tables = "".join(re.findall(r"(?m)^\|.*", TEXTS["library.md"]))
+    names = set(re.findall(r"`(\w+)`", tables)) - {"expected_updated_at"}
+    assert names and names - {*lorepath.__all__, *dir(lorepath.Graph)} == set()

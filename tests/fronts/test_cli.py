@@ -14,7 +14,7 @@ import lorepath
 from lorepath.cli import root
 from tests.conftest import shared
 from tests.contract.building import chain, load, memory
-from tests.running import LOREPATH, run, run_json, stdio
+from tests.running import LOREPATH, run, run_json, spawn, stdio
 
 HOSTILE = 'a"]; x -> y [label="<b>&amp;\\N\x1b[2J\n|`%%'
 posix = pytest.mark.skipif(os.name == "nt", reason="needs signals and terminals as POSIX has them")
@@ -102,7 +102,7 @@ def test_stored_text_cannot_steer_a_terminal_or_escape_from_a_drawing(store):
         assert "\x1b" not in run(*command).stdout
     lines = run("path", "a", "b", "--format", "mermaid").stdout.splitlines()
     assert len(lines) == 6 and lines[1].count('"') == 2 and not set(lines[1]) & set("<>|`%&")
-    assert "caf\\xe9" not in run("search", "café", PYTHONIOENCODING="ascii").stderr
+    assert "caf\\xe9" not in spawn("search", "café", PYTHONIOENCODING="ascii").stderr
 
 
 @pytest.mark.external
@@ -206,7 +206,7 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(store):
 
 def test_memorygraphs_flags_work(tmp_path):
     assert run("--version").stdout == f"lorepath {lorepath.__version__}\n"
-    health = json.loads(run("--health", "--health-json").stdout)
+    health = json.loads(spawn("--health", "--health-json").stdout)
     assert (health["status"], health["backend_type"], health["statistics"]["memory_count"]) == (
         "healthy",
         "sqlite",

@@ -11,11 +11,11 @@ from contextlib import closing
 import pytest
 
 import lorepath
-from lorepath.graph import for_client
+from lorepath.graph.internal import for_client
 from lorepath.stores.target import data_folder
 from tests.contract.building import note
 from tests.repositories import repository
-from tests.running import LOREPATH, run
+from tests.running import LOREPATH, run, spawn
 from tests.test_secret_shapes import AWS
 
 QUESTION = "why does the kafka consumer rebalance forever?"
@@ -38,7 +38,7 @@ def graph(tmp_path, shop, monkeypatch):
 def send(shop, graph):
     def send(name, *options, **fields):
         event = {"hook_event_name": name, "session_id": "../one", "cwd": str(shop)} | fields
-        done = run("hook", *options, input=json.dumps(event))
+        done = spawn("hook", *options, input=json.dumps(event))
         assert done.stderr == ""
         return json.loads(done.stdout) if done.stdout else None
 
@@ -112,7 +112,7 @@ def test_the_reminder_comes_once_if_files_were_edited_and_nothing_was_stored(gra
 def test_it_is_never_in_the_way(graph, send, tmp_path):
     note(graph, "Kafka consumer rebalance", "It went on forever")
     for given in ("", "[", "[]", '{"hook_event_name": "SessionStart", "workspace_roots": [1]}'):
-        assert run("hook", "--unknown", "--db", input=given).stdout == ""
+        assert spawn("hook", "--unknown", "--db", input=given).stdout == ""
     assert "The hook last failed" in run("doctor").stdout
     assert send("SessionStart", "--db", tmp_path / "none.db") is None
     assert not (tmp_path / "none.db").exists()

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests import peers
-from tests.running import LOREPATH, connect, run, serving
+from tests.running import LOREPATH, connect, serving, spawn
 
 PING = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
 
@@ -98,7 +98,7 @@ def test_a_servers_page_writes_only_with_a_token_and_its_own_header(url, tmp_pat
 
 
 def test_without_a_token_only_loopback_is_bound(tmp_path):
-    refusal = run("serve", "--http", "--host", "0.0.0.0", "--db", tmp_path / "store.db", status=1)
+    refusal = spawn("serve", "--http", "--host", "0.0.0.0", "--db", tmp_path / "store.db", status=1)
     assert "LOREPATH_TOKEN" in refusal.stderr
 
 

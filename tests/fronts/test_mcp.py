@@ -11,7 +11,7 @@ import pytest
 import lorepath
 from tests.conftest import shared
 from tests.contract.building import chain, lines, link, load, memory
-from tests.running import LOREPATH, run, stdio
+from tests.running import LOREPATH, spawn, stdio
 
 CORE = {
     *(
@@ -405,7 +405,7 @@ def test_calls_that_a_script_pipes_in_are_answered_before_the_server_ends(tmp_pa
     ]
     messages += [{"id": 1, "method": "tools/call", "params": {"name": "search_memories"}}]
     piped = lines({"jsonrpc": "2.0", **message} for message in messages)
-    last = json.loads(run("--db", tmp_path / "store.db", input=piped).stdout.splitlines()[-1])
+    last = json.loads(spawn("--db", tmp_path / "store.db", input=piped).stdout.splitlines()[-1])
     assert last["result"]["structuredContent"]["total_count"] == 0
 
 

@@ -9,7 +9,7 @@ import lorepath
 from tests.conftest import shared
 from tests.contract.building import link, load, memory
 from tests.repositories import SHOP, repository
-from tests.running import connect, named, run, run_json, serving, stdio
+from tests.running import connect, named, run, run_json, serving, spawn, stdio
 
 MOST = 40_000
 
@@ -39,7 +39,7 @@ def test_the_client_or_the_setting_decides(tmp_path, client, mode, arguments, va
 
 
 def test_a_wrong_setting_is_named(tmp_path):
-    done = run("serve", "--db", tmp_path / "store.db", status=1, LOREPATH_REPLIES="json")
+    done = spawn("serve", "--db", tmp_path / "store.db", status=1, LOREPATH_REPLIES="json")
     assert "LOREPATH_REPLIES must be one of auto, text, both" in done.stderr
 
 

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.running import connect, named, run, run_json, serving, stdio
+from tests.running import connect, named, run, run_json, serving, spawn, stdio
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +68,7 @@ def test_a_tokens_name_signs_whatever_the_client_calls_itself():
 
 @pytest.mark.parametrize("tokens", ["justasecret", "ada:", "ada:samesecret,bob:samesecret"])
 def test_unusable_tokens_are_refused_without_showing_a_secret(tokens):
-    refusal = run("serve", "--http", "--port", 0, status=1, LOREPATH_TOKENS=tokens).stderr
+    refusal = spawn("serve", "--http", "--port", 0, status=1, LOREPATH_TOKENS=tokens).stderr
     assert (
         "token" in refusal.lower() and "justasecret" not in refusal and "samesecret" not in refusal
     )

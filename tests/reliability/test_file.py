@@ -18,7 +18,7 @@ import pytest
 import lorepath
 from lorepath.stores.sqlite import probing
 from tests.contract.building import counts, ids, load, note, python
-from tests.running import LOREPATH, connect, run, run_json, serving, stdio
+from tests.running import LOREPATH, connect, run, run_json, serving, spawn, stdio
 from tests.test_stored_formats import stored
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, or moves an open file")
@@ -243,7 +243,7 @@ def test_every_call_that_is_piped_in_is_finished_however_long_that_takes(path):
     cancelled = store_call(999) + message("notifications/cancelled", requestId=999)
     with ThreadPoolExecutor() as threads:
         with write_lock(path):
-            serve = threads.submit(run, "serve", "--db", path, input=calls + cancelled)
+            serve = threads.submit(spawn, "serve", "--db", path, input=calls + cancelled)
             # Longer than the SDK, or a grace period, would wait once the input has ended.
             time.sleep(8)
         assert serve.result().stdout.count("successfully with ID") == 400
@@ -251,9 +251,9 @@ def test_every_call_that_is_piped_in_is_finished_however_long_that_takes(path):
 
 
 def test_a_read_only_health_check_creates_nothing(tmp_path):
-    said = run("--read-only", "--health", "--db", tmp_path / "typo.db", status=1).stdout
+    said = spawn("--read-only", "--health", "--db", tmp_path / "typo.db", status=1).stdout
     assert "no store" in said and os.listdir(tmp_path) == []
-    assert "Healthy" in run("--health", "--db", tmp_path / "new.db").stdout
+    assert "Healthy" in spawn("--health", "--db", tmp_path / "new.db").stdout
 
 
 def test_a_checkpoint_runs_only_while_the_write_lock_is_held(path, monkeypatch):
