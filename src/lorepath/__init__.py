@@ -44,7 +44,7 @@ __all__ = [
 ]
 
 
-# Each is loaded at its first use, so that the command line can first prepare for that.
+# Public names are imported lazily, so that `__main__` can run its setup before the slow imports.
 _MODULES = {"Graph": "graph", "open": "graph"}
 
 if not TYPE_CHECKING:

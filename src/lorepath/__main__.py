@@ -5,10 +5,10 @@ import sys
 
 
 def main() -> None:
-    # Loading the modules makes no garbage, and a short command would spend a tenth of its time in
-    # looking for some.
+    # Imports create no garbage, yet collection during them would take a tenth of a short command's
+    # time.
     gc.disable()
-    # The user waits for the hook at every prompt, and no option may make it fail.
+    # The hook bypasses the CLI: it delays every prompt, and must not fail on a bad option.
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
         from lorepath.agents.hooks import running
 

@@ -1,4 +1,4 @@
-"""Every error that Lorepath raises on purpose. Each message names the cause and the way out.
+"""Lorepath's exceptions. Each message states the cause and how to fix it.
 
 LorepathError
 ├── ValidationError      the request is wrong, and nothing was changed
@@ -6,14 +6,14 @@ LorepathError
 │   ├── ConflictError    another edit came first
 │   └── NotFoundError    no memory or relationship has that id or title
 └── StoreError           the store can't be opened, read or written
-    └── BusyError        another writer holds it; try again
+    └── BusyError        another writer holds the lock; try again
 """
 
 from collections.abc import Sequence
 
 
 class LorepathError(Exception):
-    """The root of Lorepath's errors."""
+    """The base class of Lorepath's exceptions."""
 
 
 class ValidationError(LorepathError, ValueError):
@@ -21,7 +21,7 @@ class ValidationError(LorepathError, ValueError):
 
 
 class CycleError(ValidationError):
-    """A link would close a cycle. `cycle` holds its ids in order, from the link's source on."""
+    """A link would close a cycle. `cycle` lists the memory ids, starting at the link's source."""
 
     def __init__(self, message: str, cycle: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -41,7 +41,7 @@ class StoreError(LorepathError):
 
 
 class BusyError(StoreError):
-    """Another writer held the store for too long. Nothing was changed, so try the call again."""
+    """Timed out waiting for the write lock. Nothing was changed, so the call can be retried."""
 
 
 def how_to_install(extra: str) -> str:

@@ -1,4 +1,4 @@
-"""The sizes past which a request is refused, or an answer is cut."""
+"""Size limits, beyond which a request is rejected or a reply is truncated."""
 
 # In characters.
 TITLE = 500
@@ -10,9 +10,9 @@ LINK_CONTEXT = 10_000
 SNIPPET = 240
 # How much of one memory's content a reply holds.
 CONTENT_WINDOW = 50_000
-# A tool's text for a client that is sent nothing else. With warnings, it stays under 40,000.
+# A tool reply for clients that get text only, no JSON. With warnings, it stays under 40,000.
 LEAN_TEXT = 38_500
-# A briefing's text by default, and how much of a memory it shows.
+# A briefing's default size and allowed range, and the size of each title and snippet in it.
 BRIEFING = 6_000
 BRIEFING_RANGE = (1_000, 36_000)
 BRIEF_TITLE = 120
@@ -37,10 +37,10 @@ OUTLINE_DEPTH = 10
 CONTEXT_BYTES = 64 * 1024
 REQUEST_BYTES = 8 * 1024**2
 IMPORT_BYTES = 4 * 1024**3
-# How long git may take, in all, as one call anchors or checks memories.
+# The total time that git may take in one call, to record or check anchors.
 CODE_SEARCH_SECONDS = 2
-# How many words a caller may lend to a question.
+# The most extra search words that a caller may pass in `also`.
 ALSO = 20
-# How long a claim lasts unless the caller says, and at most.
+# The default and maximum duration of a claim on a task.
 CLAIM_MINUTES = 60
 MOST_CLAIM_MINUTES = 525_600

@@ -1,4 +1,4 @@
-"""What the library returns. `to_dict` gives the JSON form that the tools and `--json` share."""
+"""The library's result types. `to_dict` gives the JSON form used by the tools and `--json`."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
@@ -13,7 +13,7 @@ from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import Pointing, hop_kind, pointing
 
 Item = TypeVar("Item")
-# Told what is being done, how much of it is done, and how much there is if that is known.
+# A progress callback: (stage, amount done, total or None if unknown).
 Progress = Callable[[str, int, int | None], None]
 
 # The path tools spell their arguments and keys as Tana's tools do.
@@ -29,27 +29,28 @@ PATH_SPELLING = {
 # The `note` of an edit that left a memory as it was.
 UNCHANGED = "Nothing was changed: the memory already had these values."
 
-# What the text of a reply has before the reasons why a memory is stale.
+# In reply text, the prefix before the reasons why a memory is stale.
 STALE = "May be out of date:"
 
-# The types of value that are their own JSON form.
+# Types that need no conversion for JSON.
 _PLAIN = frozenset({str, int, float, bool, type(None), dict})
 
 
 def unwatched(stage: str, done: int, total: int | None) -> None:
-    """The `Progress` of a caller who gave none."""
+    """The default `Progress` callback, which does nothing."""
 
 
 def _omitted_if_none() -> Any:
-    """Declare a field that is None by default, and that the JSON form then leaves out."""
+    """Declare a field that defaults to None, and is omitted from the JSON form when None."""
     return field(default=None, metadata={"optional": True})
 
 
 @dataclass_transform()
 class Result:
-    """Each subclass is a dataclass with a JSON form.
+    """Base class that makes each subclass a dataclass with a JSON form.
 
-    It has the two methods that `dataclass` would write for each, which takes much of a start-up.
+    `__eq__` and `__repr__` are defined once here, because generating them for each subclass would
+    slow start-up.
     """
 
     _optional: ClassVar[frozenset[str]]
@@ -69,12 +70,12 @@ class Result:
         return f"{type(self).__qualname__}({shown})"
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as JSON values, with times in ISO 8601."""
+        """Return the fields as JSON values, with times in ISO 8601."""
         form = {}
         for name, value in vars(self).items():
             if value is None and name in self._optional:
                 continue
-            # Most values are plain, and a page has thousands, so they are spared a call.
+            # Skip the function call for plain values, since a page has thousands of them.
             form[name] = value if type(value) in _PLAIN else _json_form(value)
         return form
 
@@ -108,7 +109,7 @@ def _json_form(value: Any) -> Any:
 
 
 class Node(Result):
-    """A memory, named."""
+    """A memory's id and title."""
 
     id: str
     name: str
@@ -134,7 +135,7 @@ class Relationship(Result):
     valid_from: datetime
     valid_until: datetime | None
     invalidated_by: str | None
-    # From `link`: a warning of the loop that it has closed.
+    # Set by `link`: a warning that the new link closed a loop.
     note: str | None = _omitted_if_none()
 
     @classmethod
@@ -160,17 +161,17 @@ class Relationship(Result):
 
 
 class Relation(Result):
-    """How a hop is made. `direction` is `out` along a link and `in` against it."""
+    """The link that a hop follows. `direction` is `out` along the link and `in` against it."""
 
     type: str
     direction: str
     label: str | None = _omitted_if_none()
-    # On a path: the link's context, or the sentence in which a reference stands.
+    # On a path: the link's context, or the sentence that contains the reference.
     evidence: str | None = _omitted_if_none()
 
     @classmethod
     def of(cls, link_type: str, label: str | None, *, outgoing: bool) -> Self:
-        """The hop that walks a stored link along its direction, or against it."""
+        """Return the relation for following a stored link forwards (`outgoing`) or backwards."""
         direction = "out" if outgoing else "in"
         return cls(hop_kind(link_type, outgoing=outgoing), direction, label or None)
 
@@ -181,7 +182,7 @@ class Relation(Result):
 
 
 class Hit(Result):
-    """A memory in a list."""
+    """A memory as a row of a list or of search results."""
 
     id: str
     type: str
@@ -193,34 +194,34 @@ class Hit(Result):
     summary: str | None = _omitted_if_none()
     # A Tana node's nearest ancestors, outermost first.
     trail: list[str] | None = _omitted_if_none()
-    # From `related`: how many hops away it is, and the last of them, which starts at `via`.
+    # Set by `related`: the distance in hops, and the last hop, which starts at `via`.
     distance: int | None = _omitted_if_none()
     relation: Relation | None = _omitted_if_none()
     strength: float | None = _omitted_if_none()
     via: Node | None = _omitted_if_none()
-    # From `recall` and `brief`: why it came.
+    # Set by `recall` and `brief`: why the memory was included.
     why: str | None = _omitted_if_none()
-    # What has taken its place.
+    # The memory that supersedes this one.
     superseded_by: Node | None = _omitted_if_none()
     # None for a global memory.
     project: str | None = None
     status: str | None = _omitted_if_none()
-    # From `order`. `waits_for` has a hundred at most, and the total is there only if it is cut.
+    # Set by `order`. `waits_for` lists at most 100; `waits_for_total` is set only if it has more.
     stage: int | None = _omitted_if_none()
     waits_for: list[Node] | None = _omitted_if_none()
     waits_for_total: int | None = _omitted_if_none()
     in_loop: bool | None = _omitted_if_none()
-    # What it says of the code that the reader's working tree no longer has.
+    # Why the memory is stale: the files or names it mentions that the working tree lacks.
     stale: list[str] | None = _omitted_if_none()
     claimed_by: str | None = _omitted_if_none()
     claimed_until: datetime | None = _omitted_if_none()
-    # From `order`, for a whole.
+    # Set by `order`, for a memory that has `PART_OF` parts.
     parts_done: int | None = _omitted_if_none()
     parts_total: int | None = _omitted_if_none()
 
 
 class OutlineItem(Result):
-    """A node under another. A child has the depth 1."""
+    """A descendant in an outline. A direct child has depth 1."""
 
     id: str
     title: str
@@ -228,10 +229,10 @@ class OutlineItem(Result):
 
 
 class Memory(Result):
-    """A whole memory. `get` fills in its first relationships, and `store` the memories
-    that are its `duplicates` or `similar` to it.
+    """A memory with its full content.
 
-    `project` is None for a global memory, and `note` is something to know about an edit.
+    `get` fills in the first few `relationships`, and `store` fills in `duplicates` and `similar`.
+    `project` is None for a global memory. `note` is a remark or warning about an edit.
     """
 
     id: str
@@ -252,13 +253,13 @@ class Memory(Result):
     superseded_by: Node | None = _omitted_if_none()
     note: str | None = _omitted_if_none()
     outline: list[OutlineItem] | None = _omitted_if_none()
-    # The number of this version, from 1, and who wrote it if that is known.
+    # The revision number, from 1, and that revision's author if known.
     revision: int = 1
     author: str | None = None
     similar: list[Hit] | None = _omitted_if_none()
-    # From `get`, as for a `Hit`.
+    # Set by `get`. See `Hit.stale`.
     stale: list[str] | None = _omitted_if_none()
-    # From an edit that marks it done: the work that can start now.
+    # Set by an edit that marks the memory done: the work that this unblocks.
     unblocked: list[Node] | None = _omitted_if_none()
 
     @classmethod
@@ -282,7 +283,7 @@ class Memory(Result):
 
 
 class Glance(Result):
-    """Enough of a memory to draw it. `links` stops counting at 1,000."""
+    """The fields needed to draw a memory as a node. The `links` count is capped at 1,000."""
 
     id: str
     type: str
@@ -297,16 +298,16 @@ class Cycle(Result):
 
     type: str
     nodes: list[Node]
-    # How many memories can all reach each other with these, by links of this type.
+    # The size of the strongly connected component that contains the cycle.
     group_size: int
-    # Of a loop across types: the hop from each node to the next.
+    # For a loop across types: the hop from each node to the next.
     relations: list[Relation] | None = _omitted_if_none()
-    # Relationships whose ending leaves the group without a cycle.
+    # Relationships to end so that the component has no cycle.
     cuts: list[Relationship] | None = _omitted_if_none()
 
 
 class PaginatedResult(Result, Generic[Item]):
-    """One page of a list, with the exact size of the whole."""
+    """One page of a list, with the exact total count."""
 
     results: list[Item]
     total_count: int
@@ -315,7 +316,7 @@ class PaginatedResult(Result, Generic[Item]):
     has_more: bool
     next_offset: int | None
     next_cursor: str | None
-    # Something that the reader should know, such as that no memory had all the words.
+    # A remark for the reader, such as that no memory matched all the words.
     note: str | None = _omitted_if_none()
 
     def __iter__(self) -> Iterator[Item]:
@@ -323,7 +324,7 @@ class PaginatedResult(Result, Generic[Item]):
 
 
 class Activity(PaginatedResult[Hit]):
-    """A page of recent memories, with what is still open among them."""
+    """A page of recent memories, with those that are still unresolved."""
 
     days: int = 0
     project: str | None = None
@@ -333,20 +334,20 @@ class Activity(PaginatedResult[Hit]):
 
 
 class NearbyMatches(PaginatedResult[Hit]):
-    """A page of matches among the `searched` memories that are near one."""
+    """A page of matches near a given memory. `searched` counts the memories in range."""
 
     searched: int = 0
 
 
 class WorkOrder(PaginatedResult[Hit]):
-    """A page of open work, with the first of the loops that hold some of it up for good."""
+    """A page of open work, with the first few dependency loops that deadlock some of it."""
 
     loops: list[Cycle] = field(default_factory=list)
     loops_total: int = 0
 
 
 class Briefing(Result):
-    """What to know on starting work. `left_out` counts, for each list, what found no room."""
+    """Context for starting work. `left_out` counts, per list, the rows that did not fit."""
 
     project: str | None
     key_memories: list[Hit]
@@ -357,14 +358,14 @@ class Briefing(Result):
     note: str | None = _omitted_if_none()
     # Key memories that are stale.
     needs_checking: list[Hit] = field(default_factory=list)
-    # Memories that two stores changed in ways that met. Each one's `why` says how.
+    # Memories with a sync conflict. Each one's `why` describes the conflict.
     conflicts: list[Hit] = field(default_factory=list)
     # The work that someone has claimed.
     in_progress: list[Hit] = field(default_factory=list)
 
 
 class Claimed(Result):
-    """The task that was taken or given up. With none, the `note` says why none is free."""
+    """The task that was claimed or released. If `task` is None, `note` says why none is free."""
 
     task: Hit | None
     claimed_until: datetime | None
@@ -379,7 +380,7 @@ class Project(Result):
 
 
 class Projects(Result):
-    """A store's projects, the largest first, and how many memories are of none."""
+    """A store's projects, largest first, and the number of memories with no project."""
 
     projects: list[Project]
     global_memories: int
@@ -387,7 +388,7 @@ class Projects(Result):
 
 
 class Renamed(Result):
-    """A project's old and new name, and how many live memories moved. None is no project."""
+    """A project's old and new name, and how many live memories moved. `new` None is global."""
 
     old: str
     new: str | None
@@ -410,21 +411,21 @@ class Path(Result):
 
 
 class SharedField(Result):
-    """A field that has this value on both ends of a path."""
+    """A field that has the same value on both endpoints of a path."""
 
     label: str
     value: str
 
 
 class Shared(Result):
-    """What two memories have in common that is no link."""
+    """The tags and field values that two memories share."""
 
     tags: list[str] = field(default_factory=list)
     fields: list[SharedField] = field(default_factory=list)
 
 
 class SearchStats(_CamelResult):
-    """What a path search cost, and whether its depth or its budget is what ended it."""
+    """The cost of a path search, and whether the depth limit or the budget stopped it."""
 
     nodes_visited: int
     paths_found: int
@@ -450,7 +451,7 @@ class PathResult(_CamelResult):
     shared: Shared = field(default_factory=Shared)
 
     def to_dict(self) -> dict[str, Any]:
-        """The form that the path tools give, in which the suggestion too has their spelling."""
+        """Return the path tools' JSON form, with their argument names in `suggestion` too."""
         form = super().to_dict()
         if self.suggestion:
             form["suggestion"] = respelled(self.suggestion, PATH_SPELLING)
@@ -458,13 +459,13 @@ class PathResult(_CamelResult):
 
 
 class Deleted(Node):
-    """A deleted memory. Its `note` names any that it superseded, and that are current again."""
+    """A deleted memory. `note` names any memories it superseded that are current again."""
 
     note: str | None = _omitted_if_none()
 
 
 class Restored(Result):
-    """A memory brought back. A link in `refused` would close a cycle, so it is back as ended."""
+    """A restored memory. Links in `refused` would close a cycle, so they are restored as ended."""
 
     id: str
     title: str
@@ -474,12 +475,12 @@ class Restored(Result):
 
 
 class Merged(Result):
-    """The survivor of a merge. It has no copy of the links in `refused`."""
+    """The survivor of a merge. The links in `refused` were not copied to it."""
 
     id: str
     title: str
     merged: list[Node]
-    # How many links it has gained.
+    # The number of links copied to the survivor.
     relationships: int
     refused: list[Relationship]
     note: str | None = _omitted_if_none()
@@ -502,21 +503,21 @@ class Revision(Result):
 
 
 class Change(Result):
-    """A row of the feed. An import has no `id`, and a purged memory no `title`."""
+    """A row of the change feed. An import has no `id`, and a purged memory no `title`."""
 
     at: datetime
     author: str
     action: str
     id: str | None
     title: str | None
-    # The rest of a link, or the memory that was merged.
+    # For a link, its type and target. For a merge, the other memory.
     detail: str | None = _omitted_if_none()
-    # From `undo`: why it is left as it is.
+    # Set by `undo`: why this change was not undone.
     reason: str | None = _omitted_if_none()
 
 
 class Undone(Result):
-    """An author's changes that are taken back, newest first, and those that are left."""
+    """An author's changes that were undone, newest first, and those `left` in place."""
 
     changes: list[Change]
     left: list[Change]
@@ -525,7 +526,7 @@ class Undone(Result):
 
 
 class DeletedMany(Result):
-    """The memories that are deleted together, or that a dry run would delete."""
+    """The memories that a bulk delete removed, or that a dry run would remove."""
 
     memories: list[Node]
     dry_run: bool
@@ -539,31 +540,31 @@ class Redacted(Result):
     title: str
     memories: list[Node]
     relationships: int
-    # The files that Lorepath has kept by itself, and that may still hold the text.
+    # Files that Lorepath saved automatically, and that may still contain the text.
     copies: list[str] = field(default_factory=list)
     note: str | None = _omitted_if_none()
 
 
 class Problem(Result):
-    """A memory, by its id, and what a sync has to say of it."""
+    """A memory's id, and the problem that a sync reports for it."""
 
     id: str
     reason: str
 
 
 class Synced(Result):
-    """How many memories went each way. `held_back` also has the files that were skipped."""
+    """The result of a sync. `held_back` lists unsent memories, and also skipped files."""
 
     sent: int
     received: int
     conflicts: list[Problem]
     held_back: list[Problem]
-    # What was purged or redacted here, since it was elsewhere.
+    # Memories purged or redacted locally because another store purged or redacted them.
     erased: list[Problem] = field(default_factory=list)
 
 
 class ImportReport(Result):
-    """`memories` and `relationships` are what the file gave; the rest is what became of them."""
+    """The result of an import. `memories` and `relationships` count the rows in the source."""
 
     format: str
     memories: int = 0
@@ -574,7 +575,7 @@ class ImportReport(Result):
     memories_removed: int = 0
     relationships_added: int = 0
     relationships_ended: int = 0
-    # How many rows were not taken, by reason.
+    # The number of skipped rows, by reason.
     left_out: dict[str, int] = field(default_factory=dict)
     # Nodes that are gone from their source, but stay because the user linked to them.
     kept: list[Node] = field(default_factory=list)
@@ -582,20 +583,20 @@ class ImportReport(Result):
     cycles_total: int = 0
     notes: list[str] = field(default_factory=list)
     relationships_updated: int = 0
-    # The first few of each, from an import that is not a mirror's first.
+    # The first few memories of each kind. Empty on a mirror's first import.
     added: list[Node] = field(default_factory=list)
     changed: list[Node] = field(default_factory=list)
     removed: list[Node] = field(default_factory=list)
-    # The tool that wrote a folder of notes, if it is one that we know.
+    # The app that wrote a folder of notes, if recognized.
     dialect: str | None = _omitted_if_none()
 
 
 class InitReport(Result):
-    """What a repository's default branch has, and in `imported` what that changed in the store."""
+    """The documents that `init` found on the default branch. `imported` has the store's changes."""
 
     project: str
     branch: str
-    # The decision records. Those that are accepted and not superseded are key memories.
+    # The number of decision records. Accepted ones that are not superseded are key memories.
     decisions: int
     accepted: int
     superseded: int
@@ -604,7 +605,7 @@ class InitReport(Result):
 
 
 class ExportReport(Result):
-    """What was written, and where."""
+    """The result of an export: its destination, counts and warnings."""
 
     path: str
     format: str
@@ -612,15 +613,15 @@ class ExportReport(Result):
     relationships: int = 0
     # What had to be altered or left out to fit the format.
     changes: list[str] = field(default_factory=list)
-    # What became of an earlier export's notes in the same folder.
+    # What happened to the notes that an earlier export left in the same folder.
     notes: list[str] = field(default_factory=list)
     warning: str | None = _omitted_if_none()
-    # How many of its memories have a secret, if any has.
+    # The number of exported memories that contain a secret. None if there are none.
     secrets: int | None = _omitted_if_none()
 
 
 class MigrationReport(Result):
-    """The counts take in deleted memories and ended relationships, which are copied too."""
+    """The result of a migration. The counts include deleted memories and ended relationships."""
 
     source: str
     target: str
@@ -644,7 +645,7 @@ class Statistics(Result):
 
 
 class Status(Result):
-    """Where a store is, and how much it holds. `version` is that of its engine."""
+    """A store's location and size. `version` is the database engine's version."""
 
     target: str
     backend: str
@@ -654,20 +655,20 @@ class Status(Result):
     ended_relationships: int
     deleted_memories: int
     size_bytes: int | None
-    # Imports and migrations that were cut short on a server, and complete when run again.
+    # Interrupted imports and migrations on a server back end. Running them again completes them.
     unfinished: list[str]
     notes: list[str]
 
 
 class Checkup(Result):
-    """`problems` is what is wrong now. Cycles are counted, but are no fault: imports keep them."""
+    """The result of `doctor`. Cycles are counted but are not `problems`: imports keep them."""
 
     ok: bool
     problems: list[str]
     repaired: list[str]
     memories_checked: int
     cycles: int
-    # How many memories have a secret, which is no fault of the store either.
+    # The number of memories that contain a secret. These are not `problems` either.
     secrets: int = 0
-    # What is amiss outside the store, as in a client's settings. The command line fills it in.
+    # Warnings from outside the store, such as about a client's config. Set by the CLI.
     notes: list[str] = field(default_factory=list)

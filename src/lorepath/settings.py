@@ -1,4 +1,4 @@
-"""What the environment asks for: Lorepath's own variables, and MemoryGraph's."""
+"""Settings from environment variables: Lorepath's own, and MemoryGraph's for compatibility."""
 
 import math
 import os
@@ -13,20 +13,21 @@ DEFAULT_WRITE_TIMEOUT = 30
 PROFILES = {
     "core": "core",
     "extended": "extended",
-    # MemoryGraph's older names still stand in users' configurations.
+    # MemoryGraph's older profile names, which users' config files still contain.
     "lite": "core",
     "standard": "extended",
     "full": "extended",
 }
 REPLIES = ("auto", "text", "both")
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
-# Which cycles a new link may close: any; only loops across types, with a warning; or none.
+# "allow" accepts every cycle. "warn" rejects cycles of one link type, and warns of loops across
+# types. "strict" rejects both.
 CycleRule = Literal["allow", "warn", "strict"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """How a graph behaves. docs/settings.md explains each; the timeouts are in seconds."""
+    """A graph's settings, described in docs/settings.md. Timeouts are in seconds."""
 
     allow_cycles: bool
     strict_cycles: bool
@@ -60,7 +61,7 @@ class Settings:
 
 
 def variable(*names: str) -> str | None:
-    """The first of these variables that is set and not blank."""
+    """Return the value of the first of these environment variables that is set and not blank."""
     for name in names:
         if value := os.environ.get(name, "").strip():
             return value
@@ -68,18 +69,18 @@ def variable(*names: str) -> str | None:
 
 
 def profile(chosen: str | None = None) -> str:
-    """`core` or `extended`. As in MemoryGraph, an unknown name means `core`."""
+    """Return the tool profile, `core` or `extended`. As in MemoryGraph, unknown means `core`."""
     name = chosen or variable("MEMORY_TOOL_PROFILE") or ""
     return PROFILES.get(name.lower(), "core")
 
 
 def replies(chosen: str | None = None) -> str:
-    """Whether tools answer in `text` alone, in `both` text and JSON, or by what the client is."""
+    """Return the tool reply format: `text`, `both` (text and JSON), or `auto` (by client)."""
     return _choice("LOREPATH_REPLIES", REPLIES, chosen)
 
 
 def log_level(chosen: str | None = None) -> str:
-    """The level to log at. As in MemoryGraph, an unknown name means `INFO`."""
+    """Return the log level. As in MemoryGraph, an unknown name means `INFO`."""
     level = (chosen or variable("MEMORY_LOG_LEVEL") or "").upper()
     if level in (*LOG_LEVELS, "CRITICAL"):
         return level
@@ -87,7 +88,7 @@ def log_level(chosen: str | None = None) -> str:
 
 
 def _choice(name: str, options: tuple[str, ...], chosen: str | None = None) -> str:
-    """One of the options. The first is the default."""
+    """Return `chosen` or the variable's value, validated. The first option is the default."""
     value = (chosen or variable(name) or options[0]).lower()
     if value not in options:
         raise ValidationError(f"{name} must be one of {', '.join(options)}, not {quoted(value)}.")

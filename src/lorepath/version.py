@@ -2,8 +2,8 @@
 
 __version__ = "2.0.0"
 
-# One number for the stores of every back end and for the JSONL export. docs/contributing.md says
-# how to add the next.
+# The format version, shared by every back end and the JSONL export. docs/contributing.md explains
+# how to add a version.
 FORMAT = 4
-# A source that another release has read is read again, since this one may make more of it.
+# Part of a mirror's cache keys, so that a new release parses its source files again.
 READER = f"{__version__} {FORMAT}"

@@ -1,1 +1,1 @@
-"""Questions about links: traversal, paths, cycles, and the order of work."""
+"""Graph algorithms: traversal, path finding, cycle detection and work planning."""

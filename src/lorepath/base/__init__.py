@@ -1,1 +1,1 @@
-"""Helpers that know nothing of memories: text, times, files, argument checks and cancellation."""
+"""Domain-independent helpers: text, times, files, argument validation and cancellation."""

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    """Lists of `size` items; the last may be shorter. `itertools` has this from Python 3.12."""
+    """Yield lists of up to `size` items, like `itertools.batched` in Python 3.12."""
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch

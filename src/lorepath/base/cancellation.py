@@ -1,7 +1,7 @@
 """Cancellation and timeouts for calls.
 
-The stores check before each query and while they wait for the write lock, so most code need not. A
-long loop that makes no query calls `check` itself.
+Stores check for cancellation before each query and while waiting for the write lock, so most code
+need not. A long loop that makes no query must call `check` itself.
 """
 
 import math
@@ -22,43 +22,43 @@ SPELL_SECONDS = 0.05
 
 
 class Stopped(LorepathError):
-    """The call was cancelled, or ran out of time. If it was a write, it was not carried out."""
+    """The call was cancelled or timed out. If it was a write, nothing was written."""
 
 
-class _Terms(NamedTuple):
+class _Scope(NamedTuple):
     cancels: tuple[threading.Event, ...] = ()
     seconds: float = math.inf
     deadline: float = math.inf
 
 
-_terms: ContextVar[_Terms | None] = ContextVar("terms", default=None)
+_scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
 
 
 @contextmanager
 def when(cancel: threading.Event | None, *, seconds: float | None = None) -> Iterator[None]:
-    """Stop what this thread does in the block once `cancel` is set, or after so many seconds."""
-    terms = _terms.get() or _Terms()
+    """Make `check` raise `Stopped` in this block once `cancel` is set or `seconds` have passed."""
+    scope = _scope.get() or _Scope()
     if cancel is not None:
-        terms = terms._replace(cancels=(*terms.cancels, cancel))
+        scope = scope._replace(cancels=(*scope.cancels, cancel))
     if seconds is not None:
-        terms = _Terms(terms.cancels, seconds, deadline=time.perf_counter() + seconds)
-    token = _terms.set(terms)
+        scope = _Scope(scope.cancels, seconds, deadline=time.perf_counter() + seconds)
+    token = _scope.set(scope)
     try:
         yield
     finally:
-        _terms.reset(token)
+        _scope.reset(token)
 
 
 def check() -> None:
-    terms = _terms.get()
-    if terms is None:
+    scope = _scope.get()
+    if scope is None:
         return
-    for cancel in terms.cancels:
+    for cancel in scope.cancels:
         if cancel.is_set():
             raise Stopped("The call was cancelled, and nothing was changed.")
-    if time.perf_counter() > terms.deadline:
+    if time.perf_counter() > scope.deadline:
         raise Stopped(
-            f"The call stopped at its budget of {terms.seconds:g} seconds. Ask for less, or raise "
+            f"The call stopped at its budget of {scope.seconds:g} seconds. Ask for less, or raise "
             "LOREPATH_READ_TIMEOUT."
         )
 
@@ -72,7 +72,7 @@ def checked(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def acquire(lock: threading.Lock, timeout: float) -> bool:
-    """Like `lock.acquire`, but it can be stopped."""
+    """Like `lock.acquire`, but raise `Stopped` if the call is cancelled or times out."""
     deadline = time.monotonic() + timeout
     while not lock.acquire(timeout=min(SPELL_SECONDS, timeout)):
         check()

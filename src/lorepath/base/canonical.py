@@ -5,22 +5,22 @@ from collections.abc import Iterable
 
 from lorepath.base.text import caseless, storable
 
-# What stands before a Windows path in a long name (`\\?\C:`) or a URL's path (`/c:`).
+# The prefix before the drive in an extended-length path (`\\?\C:`) or a URL's path (`/c:`).
 _BEFORE_DRIVE = re.compile(r"\A(?://[?.]/|/)(?=[a-z]:)")
 _BEFORE_SHARE = re.compile(r"\A//\?/unc/")
 _WINDOWS = re.compile(r"/?[A-Za-z]:(?:[\\/]|\Z)|[\\/]{2}[^\\/]+[\\/]")
 _REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
-# As `scheme://user:password@host:port/path`, or in the short form of ssh, `user@host:path`.
+# Matches `scheme://user:password@host:port/path`. The next matches ssh's `user@host:path`.
 _REMOTE_URL = re.compile(
     r"(?!file:)[a-z][a-z0-9+.-]+://(?:.*@)?(?P<host>[^/@?#]+?)(?::\d*)?(?P<path>[/?#][^@]*)?"
 )
 _REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}|(?<=@)\w):(?!//)(?P<path>\S+)")
-# Parts that some hosts have in only one of a repository's SSH and HTTPS addresses.
+# Parts that differ between a repository's SSH and HTTPS URLs on some hosts.
 _TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
 _TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
-# What names the helper that git is to reach a remote with, as in `hg::https://...`.
+# A git remote helper prefix, such as `hg::` in `hg::https://...`.
 _HELPER = re.compile(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
-# As `user:password@host/path`, which only a helper could make sense of.
+# Matches `user:password@host/path`, a form that only a remote helper accepts.
 _NO_SCHEME = re.compile(r"\A(?=[^/@]*:[^/@]*@[^/:]+(?:/|\Z))")
 _CODECOMMIT = re.compile(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
 _VARIABLE = re.compile(r"\$\{[^}]*\}")
@@ -37,7 +37,7 @@ def is_absolute(path: str) -> bool:
 
 
 def folder_form(path: str) -> str:
-    """A folder as it is compared: with no slash at its end and, on Windows, in one spelling."""
+    """Normalize a folder path: drop trailing slashes, and unify Windows case and separators."""
     path = storable(path)
     if is_windows_path(path):
         path = path.lower().replace("\\", "/")
@@ -47,12 +47,12 @@ def folder_form(path: str) -> str:
 
 
 def is_unexpanded(text: str) -> bool:
-    """Whether the text has a `${variable}` that a client should have filled in."""
+    """Whether the text contains a `${variable}` that the client failed to expand."""
     return bool(_VARIABLE.search(text))
 
 
 def remote_form(address: str) -> str | None:
-    """A remote as `host/owner/name`, with no credentials. None if it is no server's address."""
+    """Normalize a remote URL to `host/owner/name`, without credentials. None if not a URL."""
     address = _NO_SCHEME.sub("https://", _HELPER.sub("", address.strip().lower()))
     if found := _CODECOMMIT.fullmatch(address):
         return f"codecommit/{found['name']}"
@@ -66,13 +66,13 @@ def remote_form(address: str) -> str | None:
 
 
 def file_form(path: str) -> str:
-    """A file's path as it is compared, in which neither the case nor the kind of slash counts."""
+    """Normalize a file path for comparison, ignoring case and the kind of slash."""
     path = folder_form(_LINE_BREAKS.sub(" ", path).strip())
     return caseless(path).replace("\\", "/").removeprefix("./")
 
 
 def file_lines(paths: Iterable[str]) -> str | None:
-    """What a store keeps to find a memory by its files: each path between two line breaks."""
+    """Join normalized paths into the text that file filters search, each between two newlines."""
     forms = [form for form in map(file_form, paths) if form]
     if not forms:
         return None

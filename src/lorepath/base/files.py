@@ -17,19 +17,19 @@ _temporary_folders: "WeakSet[TemporaryDirectory[str]]" = WeakSet()
 
 
 def open_private(path: str, flags: int) -> int:
-    """An `opener` for the built-in `open`."""
+    """An `opener` for the built-in `open` that creates files with owner-only permissions."""
     return os.open(path, flags, PRIVATE_FILE)
 
 
 def create_private(path: Path) -> None:
-    """Make an empty file, and the folders above it. Raises `FileExistsError` if there is one."""
+    """Create an empty private file and its parent folders. Raise `FileExistsError` if it exists."""
     path.parent.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
     os.close(open_private(str(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY))
 
 
 @contextmanager
 def partial_file(path: Path) -> Iterator[Path]:
-    """A temporary path beside `path`. Any file still there afterwards is removed."""
+    """Yield a temporary path next to `path`, and delete any file left there on exit."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         yield partial
@@ -40,7 +40,7 @@ def partial_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A temporary path whose file replaces `path` atomically if the block succeeds."""
+    """Yield a temporary path, and atomically rename it to `path` if the block succeeds."""
     with partial_file(path) as partial:
         yield partial
         os.replace(partial, path)
@@ -48,7 +48,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def whole_text_file(path: Path) -> Iterator[TextIO]:
-    """Write UTF-8 text atomically. A symlink or a device (/dev/stdout) is written through."""
+    """Write UTF-8 text atomically. A symlink or a device (/dev/stdout) is written directly."""
     if path.exists() and (path.is_symlink() or not path.is_file()):
         with path.open("w", encoding="utf-8", newline="\n") as out:
             yield out
@@ -61,12 +61,12 @@ def whole_text_file(path: Path) -> Iterator[TextIO]:
 
 
 def private_text_file(path: Path) -> TextIO:
-    """Open a file to write UTF-8 text to."""
+    """Open a UTF-8 text file for writing. A new file gets owner-only permissions."""
     return open(path, "w", encoding="utf-8", newline="\n", opener=open_private)
 
 
 def temporary_folder(prefix: str) -> "TemporaryDirectory[str]":
-    """A folder that only its owner can enter, and that `remove_temporary_folders` knows of."""
+    """Create a private temporary folder, and register it for `remove_temporary_folders`."""
     from tempfile import TemporaryDirectory
 
     folder = TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
@@ -75,8 +75,8 @@ def temporary_folder(prefix: str) -> "TemporaryDirectory[str]":
 
 
 def remove_temporary_folders() -> None:
-    """Remove those that are left, as a process must that ends without Python's own clean-up."""
+    """Delete the remaining temporary folders. Call before an exit that skips Python's cleanup."""
     for folder in list(_temporary_folders):
-        # Another thread may still be making files in it.
+        # Retry, because another thread may still be creating files in the folder.
         for _ in range(_ATTEMPTS_TO_REMOVE):
             folder.cleanup()

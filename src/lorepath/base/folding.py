@@ -1,7 +1,7 @@
-"""Folding text, so that spellings which a script's writers treat as the same are the same.
+"""Case and accent folding, so that equivalent spellings of a word compare equal.
 
-Accents go, and so do the vowel points of Arabic and Hebrew, which are mostly left out. A mark that
-makes another word stays, as do Thai tones, the Indian scripts' virama and the voicing of kana.
+Accents are removed, as are the Arabic and Hebrew vowel points, which writers mostly omit. Marks
+that distinguish words are kept: Thai tones, the virama of Indic scripts, and kana voicing marks.
 """
 
 import re
@@ -15,10 +15,10 @@ _OPTIONAL_MARK = (
     "[\u0300-\u036f\u0483-\u0487\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
     # The points of Hebrew, Arabic and Syriac.
     "\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u08d3-\u08ff"
-    # Devanagari's dot for foreign sounds, and its marks of stress.
+    # Devanagari's nukta (the dot for foreign sounds) and stress marks.
     "\u093c\u0951-\u0954]"
 )
-# Unicode decomposes these, but they are letters of their own.
+# Unicode decomposes these into a letter and an accent, but they are distinct letters.
 _WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
 # Characters such as Arabic's tatweel, which only stretch a word.
 _STRETCHES = "\u0640\u07fa\u180a"
@@ -40,7 +40,7 @@ _PLAIN_LETTERS = (
 
 
 class PerCharacter(dict[int, str]):
-    """A table for `str.translate` that works out each character when it first meets it."""
+    """A lazy `str.translate` table that computes and caches each character on first use."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
@@ -51,7 +51,7 @@ class PerCharacter(dict[int, str]):
 
 
 def unaccented(text: str) -> str:
-    """Text without accents or invisible characters, and with ligatures and the like spelled out."""
+    """Remove accents and invisible characters, and expand ligatures and similar forms."""
     if text.isascii():
         return text
     composed = unicodedata.normalize("NFC", text)
@@ -59,26 +59,27 @@ def unaccented(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Text without case or accents."""
+    """Return the text in lower case and without accents."""
     if text.isascii():
         return text.lower()
-    # Many texts have only a dash or a quotation mark beyond ASCII. `split` puts those runs at the
-    # odd indexes. Any mark that follows an ASCII letter is one that folding removes.
-    stretches = _BEYOND_ASCII.split(text)
-    stretches[::2] = map(str.lower, stretches[::2])
-    stretches[1::2] = map(_remembered_folding, stretches[1::2])
-    return "".join(stretches)
+    # Fold only the non-ASCII runs, since many texts have just a dash or a quotation mark. `split`
+    # puts those runs at the odd indexes. Splitting a combining mark from its ASCII letter is safe,
+    # because folding removes all such marks.
+    runs = _BEYOND_ASCII.split(text)
+    runs[::2] = map(str.lower, runs[::2])
+    runs[1::2] = map(_remembered_folding, runs[1::2])
+    return "".join(runs)
 
 
 def fold_in_place(text: str) -> str:
-    """Like `fold`, but each character stays where it was, so that positions carry over."""
+    """Like `fold`, but map each character to exactly one, so that offsets stay valid."""
     if text.isascii():
         return text.lower()
     return text.translate(_FOLDED_IN_PLACE)
 
 
 def _folded(stretch: str) -> str:
-    # Folding the case can bring out new marks, as it does for İ.
+    # Remove accents twice, because case folding can produce new marks, as it does for İ.
     return unaccented(unaccented(stretch).casefold()).translate(_PLAIN_LETTERS)
 
 
@@ -88,7 +89,7 @@ def _without_accents(char: str) -> str:
     is_variation_selector = "\ufe00" <= char <= "\ufe0f"
     if is_variation_selector or unicodedata.category(char) in ("Cf", "Me"):
         return ""
-    # Decomposed to "TM", the sign would join the name before it.
+    # Keep ™: decomposed to "TM", it would become part of the preceding word.
     if char == "™" or char in _WHOLE_LETTERS:
         return char
     if char.isdecimal():

@@ -1,7 +1,7 @@
-"""Messages that name arguments, which each front end spells in its own way.
+"""Messages that mention argument names, which differ between front ends.
 
-The library says `max_depth` where a tool says `maxDepth`. A message keeps the names apart from
-its other words, so that respelling them never touches a user's text that it quotes.
+The library says `max_depth` where an MCP tool says `maxDepth`. A message stores argument names as
+separate parts, so that renaming them never alters any user text that the message quotes.
 """
 
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from typing import Self
 
 from lorepath.errors import LorepathError
 
-# A front end's name for each argument of the library that it spells differently.
+# Maps the library's argument names to a front end's, where they differ.
 Spelling = Mapping[str, str]
 
 
@@ -19,7 +19,7 @@ class Argument(str):
 
 
 class Message(str):
-    """Text that remembers the parts that it was joined from."""
+    """A string that keeps the parts it was joined from, so `Argument` parts can be renamed."""
 
     parts: list[str]
 
@@ -43,7 +43,7 @@ def argument_list(names: list[str]) -> Message:
 
 
 def respelled(text: str, spelling: Spelling) -> str:
-    """The text with a front end's names for the arguments in it."""
+    """Return the text with its argument names replaced by the front end's."""
     if not isinstance(text, Message):
         return text
     return "".join(
@@ -53,7 +53,7 @@ def respelled(text: str, spelling: Spelling) -> str:
 
 @contextmanager
 def respelling(spelling: Spelling) -> Iterator[None]:
-    """Errors that leave this block name their arguments as the front end does."""
+    """Rewrite errors raised in this block to use the front end's argument names."""
     try:
         yield
     except LorepathError as error:

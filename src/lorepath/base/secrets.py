@@ -1,7 +1,7 @@
-"""Recognizing keys and passwords by their shapes. Precision comes before reach.
+"""Detecting keys and passwords by pattern, favouring precision over recall.
 
-Every write, list and export asks, so the patterns run only on a text's long unbroken *runs* of key
-characters, which are found far faster. No pattern goes back over what it has read.
+This runs on every write, listing and export. For speed, the key patterns are applied only to long
+unbroken *runs* of key characters, which are much cheaper to find. No pattern backtracks.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 MASK = "[secret]"
 
-# Each kind of key, with what it begins with and what follows.
+# The pattern for each kind of key: a known prefix, then the key's body.
 _KEYS = {
     "an AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
     "a Google key": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{50,}+",
@@ -31,7 +31,7 @@ _KEYS = {
     "a SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
     "a signed token": r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{20,}+",
 }
-# Keys that have no beginning of their own, and so count only after a word that announces them.
+# Keys with no prefix, as (keyword pattern, length). They match only shortly after the keyword.
 _ANNOUNCED = {
     "an AWS secret key": (r"(?i:aws|secret.{0,8}key)|A[KS]IA[A-Z0-9]{16}", 40),
     "an Azure storage key": ("AccountKey=", 86),
@@ -40,7 +40,7 @@ _LEAD_IN = 120
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
     r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{1,50}-----"
-    # A block that is cut short ends with its last line of key.
+    # A truncated block has no END line, so it ends at its last line of base64.
     r"|(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++)"
 )
 _URL_PASSWORD = r"://(?P<user>[^\s:/@?#]*+):(?P<password>(?:[^\s/@?#]++@)++)[\w\[]"
@@ -59,16 +59,16 @@ _AS_RUNS = bytes(ord("x" if byte in _RUN_CHARACTERS else " ") for byte in range(
 class Secret(NamedTuple):
     start: int
     end: int
-    # With its article, as in "a GitHub token".
+    # A description that includes the article, such as "a GitHub token".
     kind: str
 
 
 def find(text: str) -> list[Secret]:
-    """The secrets in a text, in order. None overlaps another."""
+    """Return the secrets in a text, in order and without overlaps."""
     found: list[Secret] = []
     if "@" in text and "://" in text:
         found += _passwords(text)
-    # One byte for each character, so that the places agree.
+    # Encode one byte per character, so that offsets in `runs` match those in `text`.
     runs = text.encode("ascii", "replace").translate(_AS_RUNS)
     if _SHORTEST_RUN in runs:
         found += _keys(text, runs + b" ")
@@ -78,7 +78,7 @@ def find(text: str) -> list[Secret]:
 
 
 def masked(text: str, mask: str = MASK) -> str:
-    """The text with a mask in place of each secret."""
+    """Return the text with each secret replaced by `mask`."""
     parts = []
     end = 0
     for secret in find(text):
@@ -88,7 +88,7 @@ def masked(text: str, mask: str = MASK) -> str:
 
 
 def may_end_in_one(text: str) -> bool:
-    """Whether a text that was cut short may end in the first part of a secret."""
+    """Whether a truncated text may end with the start of a secret."""
     return len(text.rpartition(" ")[2]) >= len(_SHORTEST_RUN)
 
 
@@ -104,11 +104,11 @@ def _keys(text: str, runs: bytes) -> Iterator[Secret]:
     end = 0
     while (start := runs.find(_SHORTEST_RUN, end)) >= 0:
         end = runs.index(b" ", start)
-        # Names and paths often have neither digits nor capitals, and keys do.
+        # Keys contain digits or capitals. Many long names and paths don't, so skip those early.
         if not re.search("[0-9A-Z]", run := text[start:end]):
             continue
         for key in _key_pattern().finditer(text, start, end):
-            # Base64 of something else may have a key's shape between two of its slashes.
+            # Unrelated base64 data can match a key pattern by chance, after a `+` or `/`.
             is_in_base64 = len(run) > 200 and text[key.start() - 1] in "+/" and key[0].isalnum()
             if not is_in_base64 and not re.search(_PLACEHOLDER, key[0]):
                 yield Secret(*key.span(), list(_KEYS)[(key.lastindex or 1) - 1])
@@ -119,7 +119,7 @@ def _announced(text: str, start: int, run: str) -> Iterator[Secret]:
     for kind, (words, length) in _ANNOUNCED.items():
         if len(run) != length or re.search(f"{_PLACEHOLDER}|[_.-]", run):
             continue
-        # Unlike a hash or a path, a key goes back and forth between the letter cases.
+        # Unlike a hash or a path, a key switches often between upper and lower case.
         is_random = len(re.findall("[A-Z][^A-Za-z]*[a-z]", run)) > 3 and not re.search(
             "(?:[A-Z]?[a-z]{4,}.*){4}", run
         )

@@ -1,22 +1,22 @@
-"""Where sentences begin and end. The end of a line ends one too."""
+"""Sentence splitting. A line break also ends a sentence."""
 
 import re
 
 from lorepath.base.text import one_line
 from lorepath.limits import SNIPPET
 
-# A full stop after a title, an initial or a short form ends no sentence.
+# A full stop after a title (Dr.), an initial or an abbreviation does not end a sentence.
 _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"
 _END = re.compile(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
-# How much is kept before the words, where a sentence is too long.
+# Characters kept before the match when a sentence is too long to show in full.
 _LEAD_IN = 90
 
 
 def split(text: str) -> list[str]:
-    """A text's sentences, in a form to compare.
+    """Split a text into sentences, normalized for comparison.
 
-    Letter case counts, as in `-d` and `-D`, but for the capital that opens a sentence. Of spaces,
-    only indentation counts. A closing full stop is dropped.
+    Case is preserved (`-d` differs from `-D`), except for a sentence's initial capital. Whitespace
+    is collapsed, except for indentation. A final full stop is dropped.
     """
     found = []
     for line in text.strip().splitlines():
@@ -29,8 +29,8 @@ def split(text: str) -> list[str]:
 
 
 def around(text: str, start: int, end: int) -> str:
-    """The sentence that holds `text[start:end]`, on one line and cut to the length of a snippet."""
-    # No more than this can be shown, so a long text is not read.
+    """Return the sentence containing `text[start:end]`, as one line of snippet length at most."""
+    # Scan only as far as a snippet can show, so that long texts stay cheap.
     first = max(0, start - 2 * SNIPPET)
     last = min(len(text), end + 2 * SNIPPET)
     for ending in _END.finditer(text, first, last):

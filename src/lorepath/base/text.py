@@ -1,4 +1,4 @@
-"""Small rules about users' text that every layer shares."""
+"""Text helpers shared by every layer: sanitizing, truncating, quoting and normalizing."""
 
 import re
 import unicodedata
@@ -7,30 +7,30 @@ from typing import TypeVar
 
 from lorepath.base.secrets import masked
 
-# NUL, and halves of surrogate pairs.
+# NUL and lone surrogates.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _TAG_MARKS = re.compile(r"\A[\s#]+")
-# Control characters but tab and line feed, marks that reverse the direction of text, and what is
-# not a character at all.
+# Control characters except tab and line feed, bidirectional overrides, surrogates and
+# noncharacters.
 _CONTROLS = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _QUOTED_CHARACTERS = 80
-_WORDS_REMEMBERED = 60_000
-_LONGEST_REMEMBERED = 64
+_CACHE_SIZE = 60_000
+_LONGEST_CACHED = 64
 
 Result = TypeVar("Result")
 
 
 def storable(text: str) -> str:
-    """Replace what some engine can't hold (NUL and lone surrogates) with U+FFFD."""
+    """Replace NUL and lone surrogates, which some database engines can't store, with U+FFFD."""
     if text.isascii() and "\0" not in text:
         return text
     return UNSTORABLE.sub("\ufffd", text)
 
 
 def printable(text: str) -> str:
-    """Show control characters as escapes, so that stored text can't steer a terminal."""
+    """Escape control characters, so that stored text can't inject terminal commands."""
     return _CONTROLS.sub(_escape, text.replace("\r\n", "\n"))
 
 
@@ -39,7 +39,7 @@ def _escape(control: re.Match[str]) -> str:
 
 
 def one_line(text: str, most: int) -> str:
-    """Collapse white space and cut to `most` characters, marking the cut."""
+    """Collapse whitespace and truncate to `most` characters, with an ellipsis if truncated."""
     line = " ".join(text.split())
     if len(line) <= most:
         return line
@@ -47,7 +47,7 @@ def one_line(text: str, most: int) -> str:
 
 
 def quoted(value: object) -> str:
-    """A caller's value as an error message shows it: short, and safe to print."""
+    """Quote a value for an error message: truncated, escaped, and with secrets masked."""
     return f"'{printable(one_line(masked(str(value)), _QUOTED_CHARACTERS))}'"
 
 
@@ -64,14 +64,14 @@ def sentences(*texts: str | None) -> str | None:
 
 
 def caseless(text: str) -> str:
-    """The form in which titles are equal if they differ only in case or Unicode composition."""
+    """Normalize text for comparison, ignoring case, outer whitespace and Unicode composition."""
     if text.isascii():
         return text.strip().lower()
     return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def tag_form(tag: str) -> str:
-    """A tag as it is stored and compared: in lower case, and without a leading `#`."""
+    """Normalize a tag for storage and comparison: lower case, without a leading `#`."""
     bare = _TAG_MARKS.sub("", tag).rstrip()
     return unicodedata.normalize("NFC", bare.lower())
 
@@ -79,16 +79,16 @@ def tag_form(tag: str) -> str:
 def remembering(rule: Callable[[str], Result]) -> Callable[[str], Result]:
     """Memoize a function for short texts. The cache is cleared when it is full."""
 
-    class Known(dict[str, Result]):
+    class Cache(dict[str, Result]):
         def __missing__(self, text: str) -> Result:
             result = rule(text)
-            if len(self) >= _WORDS_REMEMBERED:
+            if len(self) >= _CACHE_SIZE:
                 self.clear()
-            if len(text) <= _LONGEST_REMEMBERED:
+            if len(text) <= _LONGEST_CACHED:
                 self[text] = result
             return result
 
-    return Known().__getitem__
+    return Cache().__getitem__
 
 
 def is_word_character(char: str) -> bool:

@@ -12,7 +12,7 @@ from lorepath.errors import ValidationError
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-# A time as a caller may give it.
+# The types that the public API accepts for a time.
 Moment = str | datetime | date
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,9 +30,10 @@ def now() -> int:
 
 
 def now_after(earlier: int) -> int:
-    """Now, or just after an earlier time if the clock is behind that.
+    """Return the current time, or a time just after `earlier` if the clock has not passed it.
 
-    How long after is left to chance, since two stores' versions of a row are told apart by time.
+    The offset is random, because timestamps identify a row's versions across stores and so must not
+    collide.
     """
     moment = now()
     if moment <= earlier:
@@ -53,12 +54,15 @@ def from_datetime(moment: datetime) -> int:
     """Convert to microseconds. A datetime without a time zone is taken as UTC."""
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
-    # Converting first refuses a time that is in range only in its own zone.
+    # Convert to UTC first, to reject a time that is in range only in its own time zone.
     return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
 
 
 class _Ago(int):
-    """A time that was asked for as a span. Its `repr` is that, so a cursor fits the next call."""
+    """A time parsed from a span such as `2h`.
+
+    Its `repr` is the span, so a cursor's query checksum still matches on the next call.
+    """
 
     span: str
 
@@ -70,7 +74,7 @@ class _Ago(int):
 
 
 def parse_asked(value: object, name: str) -> int | None:
-    """Read a time that a caller asks about, which may also be a span before now: `2h`, `3d`."""
+    """Parse a time in a query: an absolute time, or a span before now such as `2h` or `3d`."""
     if found := _SPAN.fullmatch(str(value).strip().lower()):
         unit = found["unit"].removesuffix("s") or "s"
         for unit_name, seconds in _SECONDS_IN.items():
@@ -81,7 +85,7 @@ def parse_asked(value: object, name: str) -> int | None:
     return parse_optional(value, name)
 
 
-# A row's times are often the same.
+# Cached because a row's timestamps are often equal.
 @lru_cache(maxsize=4)
 def to_iso(micros: int) -> str:
     return to_datetime(micros).isoformat()
@@ -94,7 +98,7 @@ def to_optional_iso(micros: int | None) -> str | None:
 
 
 def parse(value: object, name: str) -> int:
-    """Read an ISO 8601 time, a date or a month. Without an offset it is in UTC."""
+    """Parse an ISO 8601 time, a date or a month. Without an offset, UTC is assumed."""
     try:
         return _parsed(str(value))
     except (ValueError, OverflowError):
@@ -121,7 +125,7 @@ def _parsed(text: str) -> int:
 
 
 def _as_iso(text: str) -> str:
-    """`2026/3/1 09:30 UTC` gives `2026-03-01 09:30`, and a month gives its first day."""
+    """Convert `2026/3/1 09:30 UTC` to `2026-03-01 09:30`, and a month to its first day."""
     text = text.strip().upper().removesuffix(" UTC")
     found = _YEAR_FIRST.match(text)
     if not found:

@@ -1,4 +1,4 @@
-"""Validation of arguments. Each function returns the normalized value, or raises naming it."""
+"""Argument validators. Each returns the normalized value or raises `ValidationError`."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping
@@ -37,7 +37,7 @@ def query(value: object) -> str:
 
 
 def stored_text(value: object, name: str, most: int, *, required: bool = True) -> str:
-    """Validate text to be stored: stripped, and with only characters that every engine holds."""
+    """Validate and strip text to be stored. Reject characters that some engine can't store."""
     if isinstance(value, str):
         value = value.strip()
     text = string(value, name, most)
@@ -63,12 +63,12 @@ def integer(value: object, name: str, least: int, most: int | None = None) -> in
 def fraction(value: object, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise refusal(name, f"must be a number from 0 to 1, not {quoted(value)}.")
-    # Minus zero would be stored, and shown, with its sign.
+    # `abs` turns -0.0 into 0.0, which would otherwise be stored and shown with its sign.
     return abs(float(value))
 
 
 def choice(value: object, name: str, options: Collection[str]) -> str:
-    """One of the options, in any letter case."""
+    """Validate that the value is one of the options, ignoring case."""
     text = str(value).strip().lower()
     if text not in options:
         raise refusal(name, f"must be one of {', '.join(options)}, not {quoted(value)}.")
@@ -76,7 +76,7 @@ def choice(value: object, name: str, options: Collection[str]) -> str:
 
 
 def items(values: object, name: str) -> list[Any]:
-    """A list argument. One string counts as a list of one."""
+    """Validate a list argument. A single string is treated as a one-item list."""
     if values is None:
         return []
     if isinstance(values, str):
@@ -90,7 +90,7 @@ def items(values: object, name: str) -> list[Any]:
 
 
 def strings(values: object, name: str) -> list[str]:
-    """A list of texts, without the blank ones."""
+    """Validate a list of strings, and drop the blank ones."""
     listed = items(values, name)
     if not listed:
         return []
@@ -100,11 +100,11 @@ def strings(values: object, name: str) -> list[str]:
 
 
 def pairs(value: object, name: str) -> list[tuple[str, str]]:
-    """Names and values, from a mapping or from texts such as `Author=Jane Austen`."""
+    """Parse (name, value) pairs from a mapping, or from strings such as `Author=Jane Austen`."""
     if not isinstance(value, Mapping):
         texts = strings(value, name)
         if wrong := [text for text in texts if "=" not in text]:
-            raise refusal(name, f"must each be like Name=value, unlike {quoted(wrong[0])}.")
+            raise refusal(name, f"must each have the form Name=value, not {quoted(wrong[0])}.")
         return [(label, text.strip()) for label, _, text in (text.partition("=") for text in texts)]
     found = []
     for label, given in items(value.items(), name):
@@ -118,7 +118,7 @@ def pairs(value: object, name: str) -> list[tuple[str, str]]:
 
 
 def tag_forms(values: Iterable[str]) -> tuple[str, ...]:
-    """Tags in their stored form, each once, in the order given."""
+    """Normalize and deduplicate tags, keeping their order."""
     forms = dict.fromkeys(map(tag_form, values))
     forms.pop("", None)
     return tuple(forms)
@@ -133,7 +133,7 @@ def sought_tags(values: object, name: str) -> tuple[str, ...]:
 
 
 def blanks_note(arguments: Mapping[str, object]) -> str | None:
-    """A note on list arguments of only blanks, which clients send to mean "left out"."""
+    """Return a note naming the list arguments with only blank items, which count as omitted."""
     blank = [name for name, value in arguments.items() if _has_only_blanks(value)]
     return f"Ignored, since it is blank: {', '.join(blank)}." if blank else None
 
@@ -145,7 +145,7 @@ def _has_only_blanks(value: object) -> bool:
 
 
 def tags(values: object, name: str) -> tuple[str, ...]:
-    """The tags of a memory that is being stored."""
+    """Validate and normalize the tags of a memory that is being stored."""
     listed = items(values, name)
     forms = tag_forms(strings(listed, name))
     # Check the original items: `strings` has replaced characters that a stored tag must not have.
@@ -157,7 +157,7 @@ def tags(values: object, name: str) -> tuple[str, ...]:
 
 
 def context(value: object, name: str) -> dict[str, Any]:
-    """A memory's context, as it will be after a round trip through JSON."""
+    """Validate a memory's context, and return it after a round trip through JSON."""
     if not isinstance(value, Mapping):
         raise refusal(name, f"must be an object, not {type(value).__name__}.")
     if _nests_deeper(value, limits.CONTEXT_LEVELS):
@@ -176,7 +176,7 @@ def context(value: object, name: str) -> dict[str, Any]:
 
 
 def _nests_deeper(value: object, most_levels: int) -> bool:
-    """Whether a value nests too deeply. Going level by level also ends on a circular value."""
+    """Whether a value nests too deeply. Works level by level, so circular values terminate."""
     level = [value]
     for _ in range(most_levels + 1):
         # Deduplicate by identity, or a value that is shared many times would multiply each level.

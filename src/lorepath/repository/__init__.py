@@ -1,1 +1,1 @@
-"""Git repositories: which project a folder belongs to, and what memories point at in its code."""
+"""Git repositories: mapping folders to projects, and anchoring memories to code."""

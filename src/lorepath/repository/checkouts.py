@@ -1,4 +1,4 @@
-"""Checkouts: those that a call can read, and where each project has been worked on."""
+"""The checkouts available to a call, and the stored record of each project's checkouts."""
 
 import os
 import shlex
@@ -15,10 +15,13 @@ from lorepath.stores.protocol import MetaRows, Store
 
 
 class AtHand:
-    """In this order: a folder that the call names, the current project's, the working folder."""
+    """The checkouts available locally to one call, by project.
 
-    def __init__(self, asked: object, current: Repository | None) -> None:
-        self._asked = asked
+    In priority order: a folder that the call names, the current project's, the working directory.
+    """
+
+    def __init__(self, project_path: object, current: Repository | None) -> None:
+        self._project_path = project_path
         self._current = current
 
     @property
@@ -33,9 +36,11 @@ class AtHand:
 
     @cached_property
     def _by_project(self) -> dict[str, Repository]:
-        asked = naming.read(self._asked, "project_path")
+        project_path = naming.read(self._project_path, "project_path")
         checkouts = [
-            naming.checkout(asked) if asked and asked != naming.CURRENT else None,
+            naming.checkout(project_path)
+            if project_path and project_path != naming.CURRENT
+            else None,
             self._current,
         ]
         with suppress(FileNotFoundError):
@@ -51,20 +56,22 @@ _FOLDERS_KEPT = 10
 _NAME_SHOWN = 200
 
 
-class _Seen(TypedDict):
-    # The main folders of its repositories, the latest last.
+class _CheckoutRecord(TypedDict):
+    # The main working trees of the project's repositories, most recent last.
     folders: list[str]
     first_commit: str | None
 
 
 def meta_for(store: Store, project: str, checkout: Repository) -> MetaRows:
-    """What a write must set in `meta` as it stores a memory of this project from this checkout."""
-    seen: _Seen = CHECKOUTS.get(store, project, _Seen(folders=[], first_commit=None))
+    """Return the meta rows that record this checkout for the project. Empty if up to date."""
+    seen: _CheckoutRecord = CHECKOUTS.get(
+        store, project, _CheckoutRecord(folders=[], first_commit=None)
+    )
     folder = folder_form(str(checkout.home))
     if folder in seen["folders"] and seen["first_commit"]:
         return {}
     folders = [*(other for other in seen["folders"] if other != folder), folder]
-    new = _Seen(folders=folders[-_FOLDERS_KEPT:], first_commit=checkout.first_commit())
+    new = _CheckoutRecord(folders=folders[-_FOLDERS_KEPT:], first_commit=checkout.first_commit())
     return {} if new == seen else CHECKOUTS.put(project, new)
 
 
@@ -76,17 +83,17 @@ def meta_after_renaming(store: Store, old: str, new: str | None) -> MetaRows:
 
 
 def earlier_name_note(store: Store, project: str, checkout: Repository) -> str | None:
-    """A note that names a project which this checkout seems to have been, and how to rename it."""
+    """Return a note suggesting a rename, if this checkout's project seems to have changed name."""
     names = selecting.names(store)
     others = names - {project}
     if not others:
         return None
-    known: dict[str, _Seen] = CHECKOUTS.read(store)
+    known: dict[str, _CheckoutRecord] = CHECKOUTS.read(store)
     seen = {naming.of_key(name): one for name, one in known.items()}
     for name, sign in _signs(
         checkout, {name: seen.get(name) for name in others}, seen.get(project)
     ):
-        # A fork and its upstream may both be worked on, each in a checkout of its own.
+        # Skip a project that still has its own checkout, as with a fork and its upstream.
         if project in names and name in seen and _is_still_in_use(name, seen[name]):
             continue
         old, new = (printable(one_line(text, _NAME_SHOWN)) for text in (name, project))
@@ -98,9 +105,9 @@ def earlier_name_note(store: Store, project: str, checkout: Repository) -> str |
 
 
 def _signs(
-    checkout: Repository, others: dict[str, _Seen | None], own: _Seen | None
+    checkout: Repository, others: dict[str, _CheckoutRecord | None], own: _CheckoutRecord | None
 ) -> list[tuple[str, str]]:
-    """Each sign that another project is this checkout's, with its name. The surest come first."""
+    """Return (project, evidence) for projects that may be this checkout's, strongest first."""
     folder = folder_form(str(checkout.home))
     seen = {name: one for name, one in sorted(others.items()) if one}
     signs = [(name, "had this folder") for name, one in seen.items() if folder in one["folders"]]
@@ -112,5 +119,5 @@ def _signs(
     return signs
 
 
-def _is_still_in_use(name: str, seen: _Seen) -> bool:
+def _is_still_in_use(name: str, seen: _CheckoutRecord) -> bool:
     return any(os.path.isdir(folder) and naming.named(folder) == name for folder in seen["folders"])

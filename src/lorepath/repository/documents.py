@@ -1,4 +1,4 @@
-"""The documents that a repository has committed on its default branch, for `init` to mirror."""
+"""Reading the documents committed on a repository's default branch, for `init` to mirror."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from lorepath.repository import git
 from lorepath.repository.git import Repository
 
 SECONDS = 30
-_GLANCE_SECONDS = 0.3
+_QUICK_CHECK_SECONDS = 0.3
 _HISTORY_SECONDS = 10
 _USUAL_DEFAULTS = ("main", "master")
 _REMOTE = "refs/remotes/origin/"
@@ -22,7 +22,7 @@ _RECORD = re.compile(
     r"|adr[-_ ]?\d[^/]*\Z)",
     re.IGNORECASE,
 )
-# Hidden files, and other people's.
+# Hidden files and third-party code.
 _LEFT_OUT = re.compile(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party)/)")
 _SAMPLES = re.compile(
     r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|testdata|fixtures|examples?|assets)/"
@@ -38,7 +38,7 @@ _TEMPLATE = re.compile(
     r"/templates?/|/[-_\dx]*(?:(?:m?adr|decision)[-_\dx]*)?template(?:-bare|-minimal)*\.md\Z",
     re.IGNORECASE,
 )
-# Where a glance looks.
+# The paths that the quick check in `has_any` looks at.
 _USUAL_PLACES = ("README.md", "docs", "doc", "memory-bank", "adr", "adrs", "decisions")
 
 
@@ -53,26 +53,27 @@ class Tip(NamedTuple):
 
 
 def default_tip(checkout: Repository, seconds: float = SECONDS) -> Tip | None:
-    """The tip of `origin`'s default branch, else of `main` or `master`, else of the current one.
+    """Return the tip of `origin`'s default branch, else `main`, `master` or the current branch.
 
-    Of a local branch and its copy from `origin`, the later counts. None if there is no commit.
+    Between a local branch and its remote-tracking branch, the newer wins. Return None if there is
+    no commit.
     """
 
-    def ask(*arguments: str) -> str:
+    def run_git(*arguments: str) -> str:
         return (checkout.run(*arguments, seconds=seconds) or b"").decode(errors="replace").strip()
 
-    stated = ask("symbolic-ref", "--quiet", f"{_REMOTE}HEAD").removeprefix(_REMOTE)
+    stated = run_git("symbolic-ref", "--quiet", f"{_REMOTE}HEAD").removeprefix(_REMOTE)
     branches = [*filter(None, [stated]), *_USUAL_DEFAULTS]
     refs = {place + branch: branch for branch in branches for place in (_LOCAL, _REMOTE)}
     format = "--format=%(refname) %(objectname) %(tree) %(committerdate:unix)"
-    lines = [line.split(" ") for line in ask("for-each-ref", format, *refs).split("\n")]
+    lines = [line.split(" ") for line in run_git("for-each-ref", format, *refs).split("\n")]
     tips = [Tip(refs[ref], rest[0], rest[1], int(rest[2])) for ref, *rest in lines if ref in refs]
     if tips:
         return min(tips, key=lambda tip: (branches.index(tip.branch), -tip.time))
-    if head := ask("rev-list", "-1", "--format=%T %ct", "HEAD", "--"):
+    if head := run_git("rev-list", "-1", "--format=%T %ct", "HEAD", "--"):
         _, commit, tree, time = head.split()
         return Tip(
-            ask("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD", commit, tree, int(time)
+            run_git("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD", commit, tree, int(time)
         )
     return None
 
@@ -80,7 +81,7 @@ def default_tip(checkout: Repository, seconds: float = SECONDS) -> Tip | None:
 def blobs(
     checkout: Repository, tip: Tip, places: Collection[str] = (), seconds: float = SECONDS
 ) -> dict[str, str] | None:
-    """The hash of each document, by its path. None if git fails."""
+    """Return each document's blob hash, by path. None if git fails."""
     listed = checkout.run("ls-tree", "-r", "-z", tip.tree, "--", *places, seconds=seconds)
     if listed is None:
         return None
@@ -94,24 +95,24 @@ def blobs(
 
 
 def has_any(checkout: Repository) -> bool:
-    """Whether a glance at the usual places finds a document."""
-    tip = default_tip(checkout, _GLANCE_SECONDS)
-    return bool(tip and blobs(checkout, tip, _USUAL_PLACES, _GLANCE_SECONDS))
+    """Whether a quick check of the usual paths finds a document."""
+    tip = default_tip(checkout, _QUICK_CHECK_SECONDS)
+    return bool(tip and blobs(checkout, tip, _USUAL_PLACES, _QUICK_CHECK_SECONDS))
 
 
 def may_be_record(path: str) -> bool:
-    """Whether a file lies, or is named, as decision records are."""
+    """Whether a file's folder or name suggests a decision record (ADR)."""
     return bool(_RECORD.search(path)) and not _SAMPLES.search(path)
 
 
 def contents(checkout: Repository, hashes: Collection[str]) -> dict[str, bytes]:
-    """Each blob's bytes, by its hash. A partial clone may lack some."""
-    asked = "".join(f"{hash}\n" for hash in hashes)
-    return git.blobs_in(checkout.run("cat-file", "--batch", input=asked, seconds=SECONDS) or b"")
+    """Return each blob's bytes, by hash. A partial clone may lack some."""
+    request = "".join(f"{hash}\n" for hash in hashes)
+    return git.blobs_in(checkout.run("cat-file", "--batch", input=request, seconds=SECONDS) or b"")
 
 
 def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict[str, list[int]]:
-    """When each of these files was changed, in seconds. Empty if git takes too long."""
+    """Return the Unix times of the commits that changed each file. Empty if git times out."""
     places = {git.literal(path.rpartition("/")[0] or path) for path in paths if "\n" not in path}
     log = checkout.run(
         *("log", "--stdin", "-z", "--format=/%at", "--name-only", "--root"),
@@ -122,7 +123,7 @@ def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict
     found: dict[str, list[int]] = {}
     time = tip.time
     for part in _text(log or b"").split("\0"):
-        # No path begins with a slash.
+        # A leading slash marks a timestamp, since no path starts with one.
         if part.startswith("/"):
             time = int(part[1:] or tip.time)
         else:

@@ -1,7 +1,7 @@
-"""Which git repository a folder is in.
+"""Finding the git repository that contains a folder, and running read-only git commands.
 
-This reads git's own files. So it needs no git on the PATH, which some clients empty, and it runs
-nothing that a repository's configuration names. Only `run` asks git, if it is there.
+Discovery reads the files in `.git` directly. So it works without git on the PATH, which some
+clients clear, and never runs a program named in a repository's config. Only `run` executes git.
 """
 
 import os
@@ -14,18 +14,18 @@ from lorepath.base.canonical import folder_form, remote_form
 
 _SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
 _SETTING = re.compile(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
-_OF_A_REPOSITORY = re.compile(
+_REPOSITORY_VARIABLE = re.compile(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)"
 )
-# As in git itself.
+# Git's own limit on nested config includes.
 _DEEPEST_INCLUDE = 10
 _GIT_SECONDS = 2
 
 
 class Repository(NamedTuple):
-    # The top of this working tree.
+    # The root of this working tree.
     top: Path
-    # What its worktrees share: `.git` in the main one, or a bare repository.
+    # Git's common directory: `.git` in the main working tree, or a bare repository.
     shared: Path
 
     @property
@@ -35,7 +35,7 @@ class Repository(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The project's name: its remote, or else its `home`. A local clone takes its source's."""
+        """The project name: the remote, or else `home`. A local clone uses its source's name."""
         homes: list[Path] = []
         repository = self
         while repository.home not in homes:
@@ -49,15 +49,15 @@ class Repository(NamedTuple):
             source = Path(
                 os.path.realpath(repository.home / folder_named(address.rpartition("::")[2]))
             )
-            upstream = _with_top(source) or _bare(source)
+            upstream = _rooted_at(source) or _bare(source)
             if upstream is None:
                 return folder_form(str(source))
             repository = upstream
-        # They are each other's remotes, and all must come to the same name.
+        # The repositories are each other's remotes. Pick a name that is the same from any of them.
         return folder_form(str(min(homes[homes.index(repository.home) :])))
 
     def remotes(self) -> dict[str, str]:
-        """The first address of each remote, by its name."""
+        """Return each remote's first URL, by remote name."""
         addresses: dict[str, str] = {}
         for section, remote, name, value in _settings(self.shared / "config", _DEEPEST_INCLUDE):
             if (section, name) == ("remote", "url") and remote:
@@ -65,23 +65,23 @@ class Repository(NamedTuple):
         return addresses
 
     def relative(self, path: str) -> str:
-        """An absolute path in this working tree as a path from its top, with `/`."""
+        """Convert an absolute path to one relative to this working tree's root, with `/`."""
         return os.path.relpath(os.path.realpath(path), self.top).replace("\\", "/")
 
     def commit_at(self, ref: str) -> str | None:
-        """The commit that a shared ref points at, read without running git."""
+        """Return the commit that a ref in the common directory points to, without running git."""
         if loose := _text(self.shared / ref).strip():
             return loose
         packed = re.search(rf"^(\w+) {re.escape(ref)}$", _text(self.shared / "packed-refs"), re.M)
         return packed and packed[1]
 
     def first_commit(self) -> str | None:
-        """The hash of the oldest commit. None with no commit, no git, or a very slow one."""
+        """Return the root commit's hash. None if there is none, or git is missing or times out."""
         roots = self.run("rev-list", "--max-parents=0", "HEAD", "--", seconds=_GIT_SECONDS)
         return roots.split()[-1].decode() if roots else None
 
     def run(self, *arguments: str, input: str = "", seconds: float) -> bytes | None:
-        """What a git command that only reads prints. None if it fails, or takes longer."""
+        """Run a read-only git command and return its stdout. None on failure or timeout."""
         import subprocess
 
         if seconds <= 0:
@@ -96,29 +96,31 @@ class Repository(NamedTuple):
             )
         except (OSError, subprocess.TimeoutExpired):
             return None
-        # 1 is how git says that it found nothing.
+        # Exit code 1 means that git found nothing.
         return done.stdout if done.returncode in (0, 1) else None
 
 
 def environment() -> dict[str, str]:
-    """The variables for git, without those by which a hook's own git points at its repository."""
+    """Return the environment for git, without variables like `GIT_DIR` that a git hook inherits."""
     return {
-        name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)
+        name: value
+        for name, value in os.environ.items()
+        if not _REPOSITORY_VARIABLE.fullmatch(name)
     }
 
 
 def literal(path: str) -> str:
-    """A path as an argument for git, which then takes no sign in it for a pattern or an option."""
+    """Return a literal pathspec, so that git reads no part of the path as a glob or an option."""
     return f":(literal){path}"
 
 
 def fields(output: bytes | None) -> list[str]:
-    """The fields in what git prints with `-z`."""
+    """Split the NUL-separated output of a git command run with `-z`."""
     return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]
 
 
 def blobs_in(output: bytes) -> dict[str, bytes]:
-    """The blobs in what `git cat-file --batch` prints, by their hashes."""
+    """Parse the output of `git cat-file --batch` into blobs by hash."""
     found = {}
     start = 0
     while (end := output.find(b"\n", start)) >= 0:
@@ -136,13 +138,13 @@ def is_installed() -> bool:
 
 
 def around(folder: str) -> Repository | None:
-    """The innermost repository that an absolute path lies in. The path itself may be gone.
+    """Return the innermost repository that contains an absolute path, which need not exist.
 
-    A repository in the home folder holds dotfiles, and the folders below it are not its work.
+    A repository at the home folder is assumed to hold dotfiles, so its subfolders don't match it.
     """
     real = Path(os.path.realpath(folder))
     for top in (real, *real.parents):
-        if repository := _with_top(top):
+        if repository := _rooted_at(top):
             return None if top != real and is_home(top) else repository
     return None
 
@@ -152,7 +154,7 @@ def is_home(folder: Path | str) -> bool:
 
 
 def folder_named(address: str) -> str:
-    """The path in a `file:` URL. Any other text is returned as it is."""
+    """Convert a `file:` URL to a path. Return any other text unchanged."""
     if not address.startswith("file:"):
         return address
     from urllib.parse import urlsplit
@@ -161,9 +163,9 @@ def folder_named(address: str) -> str:
     return url2pathname(urlsplit(address).path)
 
 
-def _with_top(top: Path) -> Repository | None:
+def _rooted_at(top: Path) -> Repository | None:
     own = top / ".git"
-    # In a worktree or a submodule, `.git` is a file that says where the folder is.
+    # In a worktree or a submodule, `.git` is a file that points to the git directory.
     if pointer := _text(own):
         own = top / pointer.removeprefix("gitdir:").strip()
     if not os.path.exists(own / "HEAD"):
@@ -179,7 +181,7 @@ def _bare(folder: Path) -> Repository | None:
 
 
 def _settings(file: Path, depth: int) -> Iterator[tuple[str, str | None, str, str]]:
-    """Each setting's section, subsection, name and value, in a file and those it includes."""
+    """Yield (section, subsection, name, value) from a git config file and its includes."""
     section, subsection = "", None
     for line in _text(file).splitlines():
         if heading := _SECTION.match(line):
@@ -193,7 +195,7 @@ def _settings(file: Path, depth: int) -> Iterator[tuple[str, str | None, str, st
 
 
 def _text(path: Path) -> str:
-    """A file's text. Empty where there is no file that this user may read."""
+    """Return a file's text, or "" if it is missing or unreadable."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
     return path.read_text(encoding="utf-8", errors="replace")

@@ -1,7 +1,7 @@
-"""Project names: the project that a folder, remote or word means, and which one a memory gets.
+"""Resolving a folder, remote or word to a project name, and assigning memories to projects.
 
-A git repository is named after its remote, as `github.com/acme/shop`, or with none after its main
-folder. Any other folder or word is its own name. A memory of no project is *global*.
+A git repository is named after its remote, such as `github.com/acme/shop`, or after its main folder
+if it has no remote. Any other folder or word is its own name. A memory with no project is *global*.
 """
 
 import os
@@ -15,20 +15,20 @@ from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.repository import git
 from lorepath.settings import variable
 
-# As a filter or a memory's project: the current one.
+# Stands for the current project, in a filter or as a memory's project.
 CURRENT = "."
 
 
 def stated(given: str | None) -> str | None:
-    """The project that an option, `LOREPATH_PROJECT` or else Claude Code's variable names."""
+    """Return the project set by `given`, `LOREPATH_PROJECT` or `CLAUDE_PROJECT_DIR`, in order."""
     texts = (given, variable("LOREPATH_PROJECT"), workspace(variable("CLAUDE_PROJECT_DIR")))
     return next((text for text in texts if text and not is_unexpanded(text)), None)
 
 
 def from_environment(given: str | None = None, *, for_server: bool = False) -> str | None:
-    """The project of this process: the `stated` one, or else the repository that it runs in.
+    """Return this process's project: the `stated` one, else the working directory if in git.
 
-    Clients start a server in the home folder when they have no better place, so that is no project.
+    For a server, the home folder is not a project, because clients start servers there by default.
     """
     if project := stated(given):
         return project
@@ -42,7 +42,7 @@ def from_environment(given: str | None = None, *, for_server: bool = False) -> s
 
 
 def of_event(given: str | None, folder: str) -> str | None:
-    """The project of a client's event in a folder, which should be the one that its server has."""
+    """Return the project for a hook event in `folder`. It should match the MCP server's."""
     in_repository = folder if is_absolute(folder) and checkout(folder) else None
     return (
         given
@@ -54,14 +54,14 @@ def of_event(given: str | None, folder: str) -> str | None:
 
 
 def workspace(place: str | None) -> str | None:
-    """The folder that a client says it is working in, if that can be a project."""
+    """Return the client's workspace folder. None if it is relative, unexpanded, home or a root."""
     folder = git.folder_named(place or "")
     is_usable = is_absolute(folder) and not is_unexpanded(folder) and not git.is_home(folder)
     return folder if is_usable and os.path.dirname(folder) != folder else None
 
 
 def read(value: object, argument: str) -> str | None:
-    """A caller's text for a project, checked. None if it is blank."""
+    """Validate a project argument. Return None if it is blank."""
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if value is None:
@@ -71,7 +71,7 @@ def read(value: object, argument: str) -> str | None:
 
 
 def named(text: str, current: str | None = None) -> str | None:
-    """The project that a caller means. None is no project."""
+    """Resolve a project argument to a project name. None means global."""
     text = text.strip()
     if text.lower() == GLOBAL:
         return None
@@ -82,13 +82,13 @@ def named(text: str, current: str | None = None) -> str | None:
 
 
 def checkout(text: str) -> git.Repository | None:
-    """The repository that a caller's text for a project lies in, if it is a folder in one."""
+    """Return the repository that contains a project argument, if the argument is a folder."""
     folder = folder_meant(text.strip())
     return repository_of(folder) if folder else None
 
 
 def folder_meant(text: str) -> str | None:
-    """The absolute path, if the text is a folder's and not just a name."""
+    """Return the absolute path if the text is a folder path, or None if it is a plain name."""
     text = git.folder_named(text)
     if is_absolute(text):
         return text
@@ -99,7 +99,7 @@ def folder_meant(text: str) -> str | None:
 
 
 def of_key(key: str) -> str:
-    """The project that a `MemoryRecord.project_key` stands for today."""
+    """Resolve a stored `MemoryRecord.project_key` to the project's current name."""
     # The path in an imported context may be a remote's address.
     if "@" in key or "://" in key:
         key = remote_form(key) or key
@@ -115,14 +115,14 @@ def of_memory(memory: MemoryRecord) -> str | None:
 
 
 def of_memories(memories: Collection[MemoryRecord]) -> dict[int, str | None]:
-    """Each memory's project, by the memory's key."""
+    """Return each memory's project, by memory key."""
     keys = {memory.key: memory.project_key for memory in memories}
     names = {key: key and of_key(key) for key in set(keys.values())}
     return {memory: names[key] for memory, key in keys.items()}
 
 
 def repository_of(path: str) -> git.Repository | None:
-    # Looking at a network share would connect to whichever host a stored text names.
+    # Skip UNC paths: accessing one would connect to any host that a stored text names.
     if not os.path.isabs(path) or folder_form(path).startswith("//"):
         return None
     return git.around(path)
@@ -135,13 +135,13 @@ def includes(project: str, key: str) -> bool:
     project, name = of_key(project), of_key(key)
     if name == project:
         return True
-    # A plain folder's project takes in the plain folders below it.
+    # A project that is a folder outside git includes its subfolders that are outside git too.
     is_below = is_absolute(project) and name.startswith(f"{project}/")
     return is_below and not repository_of(key)
 
 
 def stored(memory: MemoryRecord, given: str | None, current: str | None) -> MemoryRecord:
-    """A new memory with its project: the one `given`, else its context's, else the current one."""
+    """Return a new memory with its project set: `given`, else its context's, else `current`."""
     if given and not is_unexpanded(given):
         return _with_given(memory, named(given, current))
     if memory.context_path:
@@ -152,7 +152,7 @@ def stored(memory: MemoryRecord, given: str | None, current: str | None) -> Memo
 def edited(
     old: MemoryRecord, new: MemoryRecord, given: str | None, current: str | None
 ) -> MemoryRecord:
-    """An edited memory with its project, which only `given` or a new context path changes."""
+    """Return an edited memory with its project set. Only `given` or a new context path moves it."""
     if given and not is_unexpanded(given):
         return _with_given(new, named(given, current))
     if new.context_path == old.context_path:
@@ -164,13 +164,13 @@ def edited(
 
 def _with_given(memory: MemoryRecord, project: str | None) -> MemoryRecord:
     if project is None and memory.context_path:
-        # Or the path would stand in for it.
+        # Store GLOBAL explicitly, or the context path would be used as the project.
         project = GLOBAL
     return replace(memory, project=project, project_inferred=False)
 
 
 def _with_inferred(memory: MemoryRecord, current: str | None) -> MemoryRecord:
-    """The memory under the repository that its context path is in, which outlasts a worktree."""
+    """Set the project from the context path's repository, whose name outlives a worktree."""
     path = memory.context["project_path"]
     project = named(path, current) or GLOBAL
     if project == memory.context_path and not checkout(path):

@@ -19,7 +19,7 @@ _NAME_COMPARED = 200
 
 
 class _Keys(tuple[str, ...]):
-    """The keys of one project. A cursor knows them by its name, since more can come meanwhile."""
+    """A project's stored keys. The `repr` is only its name, so new keys don't break a cursor."""
 
     _project: str | None
 
@@ -33,18 +33,18 @@ class _Keys(tuple[str, ...]):
         return f"<keys of {self._project!r}>"
 
 
-def asked_for(store: Store, asked: str, current: str | None) -> Filter:
-    """The conditions that a caller's `project_path` filter stands for."""
-    form = folder_form(asked)
+def asked_for(store: Store, requested: str, current: str | None) -> Filter:
+    """Convert a caller's `project_path` argument to a store filter."""
+    form = folder_form(requested)
     if form == CURRENT:
         return _whole(store, current, also=CURRENT)
     if form.lower() == GLOBAL:
         return Filter(projects=(GLOBAL, form))
-    folder = naming.folder_meant(asked)
+    folder = naming.folder_meant(requested)
     if folder is None:
         return _whole(store, naming.of_key(form), also=form)
-    # A path in a memory's context matches only itself, so that the folders of one repository can
-    # still be told apart by it.
+    # A path in a memory's context must match exactly, so that callers can still filter by subfolder
+    # within one repository.
     names = {form, folder_form(folder)}
     if repository := naming.repository_of(folder):
         names |= {repository.name, folder_form(str(repository.home))}
@@ -52,12 +52,12 @@ def asked_for(store: Store, asked: str, current: str | None) -> Filter:
 
 
 def with_global(store: Store, project: str | None) -> Filter:
-    """The memories of this project, and those of none."""
+    """Return a filter for this project's memories and the global ones."""
     return _whole(store, project, also=GLOBAL)
 
 
 def own(store: Store, project: str | None) -> Filter:
-    """The memories of this project alone or, with None, the global ones."""
+    """Return a filter for this project's memories only or, with None, the global ones."""
     return _whole(store, project, also=project or GLOBAL)
 
 
@@ -66,14 +66,16 @@ def only(store: Store, project: str | None, among: Collection[int]) -> Filter:
     return Filter(projects=(project or GLOBAL, *_stored_keys(store, project, among)))
 
 
-def keys_of(store: Store, asked: str, current: str | None) -> tuple[str, ...]:
-    """The keys of the whole project that a caller means, even if it has no memories left."""
-    project = naming.named(asked, current)
-    return _Keys.of(project, [project or GLOBAL, folder_form(asked), *_stored_keys(store, project)])
+def keys_of(store: Store, requested: str, current: str | None) -> tuple[str, ...]:
+    """Return all project keys for a project argument, even if it has no memories left."""
+    project = naming.named(requested, current)
+    return _Keys.of(
+        project, [project or GLOBAL, folder_form(requested), *_stored_keys(store, project)]
+    )
 
 
 def elsewhere(store: Store, project: str, keys: Collection[int]) -> set[int]:
-    """Those of the memories that are of another project."""
+    """Return the memory keys among `keys` that belong to another project."""
     if not keys:
         return set()
     if other_projects := others(store, project, among=keys):
@@ -82,8 +84,8 @@ def elsewhere(store: Store, project: str, keys: Collection[int]) -> set[int]:
 
 
 def others(store: Store, project: str | None, among: Collection[int] | None = None) -> Filter:
-    """The memories of all other projects. Where there are none, the filter is false."""
-    keys = [key for key in store.project_keys(among) if not _is_of(project, key)]
+    """Return a filter for all other projects. The filter is falsy if there are none."""
+    keys = [key for key in store.project_keys(among) if not _belongs_to(project, key)]
     return Filter(projects=tuple(keys))
 
 
@@ -93,9 +95,9 @@ def names(store: Store) -> set[str]:
 
 
 def mirror_origins(store: Store, project: str) -> list[str]:
-    """The origins of what `init` has mirrored into a project. Empty if it has mirrored nothing.
+    """Return the origins of the mirrors that `init` created in a project, if any.
 
-    There is one, unless the project was named after its folder before it had a remote.
+    There is at most one, unless the project was named after its folder before it had a remote.
     """
     keys = [key for key in store.project_keys() if naming.of_key(key) == project]
     return [ownership.repository_origin(key) for key in keys if _has_mirror(store, key)]
@@ -113,24 +115,26 @@ def listed(store: Store, current: str | None) -> Projects:
     return Projects(projects, global_memories, current=current)
 
 
-def why_unmatched(store: Store, asked: str, current: str | None) -> str | None:
-    """What to say of a filter that matches no project. None if it matches one."""
-    form = folder_form(asked)
-    if form.lower() == GLOBAL or store.count(asked_for(store, asked, current)):
+def why_unmatched(store: Store, requested: str, current: str | None) -> str | None:
+    """Return a note explaining that a project filter matches no memory. None if it matches."""
+    form = folder_form(requested)
+    if form.lower() == GLOBAL or store.count(asked_for(store, requested, current)):
         return None
     if form == CURRENT and current is None:
-        finding = "There is no current project for '.' to mean."
+        finding = "'.' means the current project, but there is no current project."
     else:
-        finding = f"No memory is of the project {quoted(current if form == CURRENT else asked)}."
+        finding = (
+            f"No memory belongs to the project {quoted(current if form == CURRENT else requested)}."
+        )
     known = names(store)
     if not known:
         return f"{finding} No memory has a project yet."
-    nearest = _nearest(naming.named(asked, current) or form, known)
+    nearest = _nearest(naming.named(requested, current) or form, known)
     return f"{finding} Nearest: {', '.join(nearest)}."
 
 
 def _has_mirror(store: Store, key: str) -> bool:
-    # No index has the origin, so the scan starts at the first memory that can have it.
+    # The origin is not indexed, so start the scan at the first memory that could have it.
     keys = [
         *store.keys(Filter(memory_types=(NOTE,), projects=(key,))),
         *store.keys(Filter(tags=(ownership.RECORD_TAG,), projects=(key,))),
@@ -146,22 +150,22 @@ def _stored_keys(
     store: Store, project: str | None, among: Collection[int] | None = None
 ) -> list[str]:
     """The project keys under which the store has this project's memories."""
-    return [key for key in store.project_keys(among) if _is_of(project, key)]
+    return [key for key in store.project_keys(among) if _belongs_to(project, key)]
 
 
-def _is_of(project: str | None, key: str) -> bool:
+def _belongs_to(project: str | None, key: str) -> bool:
     return project is not None and naming.includes(project, key)
 
 
-def _nearest(asked: str, names: set[str]) -> list[str]:
+def _nearest(requested: str, names: set[str]) -> list[str]:
     from difflib import SequenceMatcher
 
     def likeness(one: str, other: str) -> float:
         return SequenceMatcher(None, one[-_NAME_COMPARED:], other[-_NAME_COMPARED:]).ratio()
 
     def nearness(name: str) -> float:
-        """How alike a name is. Its last part counts twice: a folder and a remote share that."""
-        one, other = asked.lower(), name.lower()
+        """Score similarity. The last segment counts twice: a folder and its remote share it."""
+        one, other = requested.lower(), name.lower()
         return likeness(one, other) + likeness(one.rpartition("/")[2], other.rpartition("/")[2])
 
     nearest = sorted(sorted(names), key=nearness, reverse=True)[:_NEAREST_NAMED]
@@ -169,15 +173,15 @@ def _nearest(asked: str, names: set[str]) -> list[str]:
 
 
 def file_needles(paths: Iterable[str], *, in_any_checkout: bool = False) -> tuple[str, ...]:
-    """What to look for in a memory's `file_lines`, to find the files that end in these paths.
+    """Return substrings (needles) of `file_lines` that match files ending in these paths.
 
-    A path in a repository also finds the file where it was given from the repository's top and,
-    with `in_any_checkout`, under any other folder.
+    A path inside a repository also matches the same path stored relative to the repository root
+    and, with `in_any_checkout`, under any other folder.
     """
     found = set()
     for path in paths:
         found |= _ending_in(file_form(path))
-        if inner := _from_the_top(path):
+        if inner := _relative_to_root(path):
             found |= _ending_in(inner) if in_any_checkout else {_whole_path(inner)}
     return tuple(sorted(found))
 
@@ -190,6 +194,6 @@ def _ending_in(path: str) -> set[str]:
     return {_whole_path(path), f"/{path.lstrip('/')}\n"}
 
 
-def _from_the_top(path: str) -> str | None:
+def _relative_to_root(path: str) -> str | None:
     repository = naming.repository_of(path)
     return file_form(repository.relative(path)) if repository else None

@@ -1,1 +1,1 @@
-"""Cycles: refusing a link that would close one, finding those that exist, and cutting them."""
+"""Cycles: rejecting links that would close one, detecting them, and suggesting links to end."""

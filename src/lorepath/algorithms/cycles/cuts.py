@@ -1,7 +1,7 @@
-"""Which links to end so that a group has no cycle: a small feedback arc set.
+"""Choosing links to end so that a component has no cycle: a small feedback arc set.
 
-To find a smallest is NP-hard. So two greedy passes each give a set of which no link is needless,
-and a search with a small budget then looks for a better one.
+Finding a minimum set is NP-hard. So two greedy passes each produce a minimal set (no link in it is
+redundant), and a branch-and-bound search with a small budget then tries to improve on the best.
 """
 
 import heapq
@@ -15,10 +15,10 @@ from lorepath.algorithms.traversal.digraph import Arc
 from lorepath.base import cancellation
 from lorepath.domain.records import LinkRecord
 
-# The links that make each arc. To cut an arc is to end them all.
+# The links behind each arc. Cutting an arc means ending all of them.
 Links = Mapping[Arc, list[LinkRecord]]
-# The lower, the better: fewer of a mirror's links, which only their source can end; then fewer
-# links; then weaker; then newer.
+# The cost of a cut; lower is better. Prefer fewer mirrored links (only their source can end them),
+# then fewer links, then weaker links, then newer links.
 _Price = tuple[int, int, float, int, int]
 
 _SEARCH_WORK = 100_000
@@ -26,18 +26,18 @@ _DEEPEST_SEARCH = 12
 
 
 def of_group(links: Links) -> list[LinkRecord]:
-    """The links to end so that a group has no cycle, the weakest and newest first."""
-    own_loops = {(near, far) for near, far in links if near == far}
-    dearest_first = sorted(links.keys() - own_loops, key=lambda arc: _price(links, [arc]))[::-1]
-    order = _mostly_forward(dearest_first)
+    """Return the links to end so that a component has no cycle, weakest and newest first."""
+    self_loops = {(near, far) for near, far in links if near == far}
+    costliest_first = sorted(links.keys() - self_loops, key=lambda arc: _price(links, [arc]))[::-1]
+    order = _mostly_forward(costliest_first)
     place = {node: at for at, node in enumerate(order)}
-    forward_first = sorted(dearest_first, key=lambda arc: _is_backward(arc, place))
-    greedy = [_refused(arcs, order) for arcs in (dearest_first, forward_first)]
+    forward_first = sorted(costliest_first, key=lambda arc: _is_backward(arc, place))
+    greedy = [_refused(arcs, order) for arcs in (costliest_first, forward_first)]
     best = min(greedy, key=lambda arcs: _price(links, arcs))
-    if (better := _improved(links, dearest_first, best)) != best:
-        # A later cut of that search may have made an earlier one needless.
-        best = _refused(sorted(dearest_first, key=better.__contains__), order)
-    cuts = [link for arc in best | own_loops for link in links[arc]]
+    if (better := _improved(links, costliest_first, best)) != best:
+        # The search may have made one of its earlier cuts redundant, so minimize the set again.
+        best = _refused(sorted(costliest_first, key=better.__contains__), order)
+    cuts = [link for arc in best | self_loops for link in links[arc]]
     return sorted(cuts, key=lambda link: (link.strength, -link.valid_from, -link.key))
 
 
@@ -58,10 +58,10 @@ def _is_backward(arc: Arc, place: Mapping[int, int]) -> bool:
 
 
 def _mostly_forward(arcs: Collection[Arc]) -> list[int]:
-    """An order of the nodes that few arcs go against, after Eades, Lin and Smyth.
+    """Order the nodes so that few arcs point backwards (the Eades-Lin-Smyth heuristic).
 
-    A node that no arc leaves goes to the back. Otherwise one that none enters, or else the one with
-    the most more leaving than entering, goes to the front. Its arcs then no longer count.
+    A sink goes to the back. A source, or else the node with the highest out-degree minus in-degree,
+    goes to the front. The placed node's arcs are then removed.
     """
     leaving: dict[int, set[int]] = defaultdict(set)
     entering: dict[int, set[int]] = defaultdict(set)
@@ -69,33 +69,33 @@ def _mostly_forward(arcs: Collection[Arc]) -> list[int]:
         leaving[near].add(far)
         entering[far].add(near)
 
-    def turn(node: int) -> tuple[bool, int, int]:
+    def priority(node: int) -> tuple[bool, int, int]:
         is_between = bool(leaving[node] and entering[node])
         return is_between, len(entering[node]) - len(leaving[node]), node
 
     unplaced = {*leaving, *entering}
-    queue = sorted(map(turn, unplaced))
+    queue = sorted(map(priority, unplaced))
     front: list[int] = []
     back: list[int] = []
     while queue:
         first = heapq.heappop(queue)
         *_, node = first
-        if node not in unplaced or first != turn(node):
+        if node not in unplaced or first != priority(node):
             continue
         unplaced.remove(node)
         (front if leaving[node] else back).append(node)
         for neighbour in leaving[node] | entering[node]:
             leaving[neighbour].discard(node)
             entering[neighbour].discard(node)
-            heapq.heappush(queue, turn(neighbour))
+            heapq.heappush(queue, priority(neighbour))
     return front + back[::-1]
 
 
 def _refused(arcs: Iterable[Arc], first_order: list[int]) -> set[Arc]:
-    """Take the arcs in turn, and refuse each that would close a cycle with those taken.
+    """Add the arcs in order, and return those rejected because they would close a cycle.
 
-    A topological order is kept up to date, so only an arc against it needs a search, and only
-    between its ends.
+    A topological order is maintained incrementally, so only a backward arc needs a search, and only
+    among the nodes between its endpoints.
     """
     order = list(first_order)
     place = {node: at for at, node in enumerate(order)}
@@ -118,7 +118,7 @@ def _refused(arcs: Iterable[Arc], first_order: list[int]) -> set[Arc]:
 def _reached(
     start: int, goal: int, successors: Mapping[int, list[int]], place: Mapping[int, int]
 ) -> set[int]:
-    """The nodes that the start leads to, up to the goal's place in the order, or the goal."""
+    """Return the nodes reachable from `start` and not after `goal` in the order. Stop at `goal`."""
     reached = {start}
     pending = [start]
     while pending and goal not in reached:
@@ -129,14 +129,14 @@ def _reached(
     return reached
 
 
-def _improved(links: Links, dearest_first: list[Arc], best: set[Arc]) -> set[Arc]:
-    """Branch and bound: one arc of a shortest cycle must go, so try each, the cheapest first."""
+def _improved(links: Links, costliest_first: list[Arc], best: set[Arc]) -> set[Arc]:
+    """Branch and bound: some arc of a shortest cycle must be cut, so try each, cheapest first."""
     budget = Budget(work=_SEARCH_WORK)
 
     def search(cut: set[Arc], kept: set[Arc], depth: int) -> None:
         nonlocal best
-        budget.spend(len(dearest_first))
-        cycle = _a_short_cycle([arc for arc in dearest_first if arc not in cut])
+        budget.spend(len(costliest_first))
+        cycle = _a_short_cycle([arc for arc in costliest_first if arc not in cut])
         if not cycle:
             best = cut
         if depth == 0:

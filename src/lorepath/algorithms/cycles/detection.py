@@ -1,4 +1,4 @@
-"""`detect_cycles`: the cycles that imports, or writes with cycles allowed, have left."""
+"""`detect_cycles`: list the cycles created by imports, or by writes while cycles were allowed."""
 
 import zlib
 from array import array
@@ -20,11 +20,11 @@ from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.link_types import imported_types
 from lorepath.stores.protocol import Store, View
 
-# A cap on the count alone would still let a few thousand long cycles fill the memory.
+# Cap the total nodes too, since a few thousand long cycles could exhaust memory.
 _MOST_NODES = 1_000_000
-# What a note advises. A front whose controls have other names says it in its own words.
+# Advice for notes. A front end whose options have other names replaces these strings.
 ASK_FOR_MIXED = "Ask again with `mixed`."
-ASK_FOR_GROUPS = "Without `all`, it gives one cycle for each group."
+ASK_FOR_GROUPS = "Omit `all` to get one cycle for each group."
 _CAPPED = (
     f"There are more: the listing stops at its cap of {limits.CYCLES:,} cycles or {_MOST_NODES:,} "
     f"nodes in all. {ASK_FOR_GROUPS}"
@@ -32,24 +32,24 @@ _CAPPED = (
 
 
 class CycleQuery(NamedTuple):
-    # No kinds means all that can form a cycle.
+    # Empty means every link type that can form a cycle.
     kinds: frozenset[str] = frozenset()
-    # Every simple cycle, not one for each group.
+    # List every simple cycle, instead of one per strongly connected component.
     every: bool = False
-    # The loops across types too.
+    # Also list loops across link types.
     mixed: bool = False
     cuts: bool = False
 
 
 class _Found(NamedTuple):
     order: Order
-    # From the lowest key on.
+    # The cycle's nodes, starting at the lowest key.
     keys: list[int]
     group: Digraph
 
 
 class _Place(NamedTuple):
-    """A cycle's sort key, shortest first. It depends on that cycle alone, so pages hold still."""
+    """A cycle's sort key, shortest first. It depends only on that cycle, so paging is stable."""
 
     length: int
     lowest_key: int
@@ -61,22 +61,22 @@ class _Place(NamedTuple):
         return cls(len(cycle.keys), cycle.keys[0], checksum)
 
 
-def detect(store: Store, asked: CycleQuery, request: PageRequest) -> PaginatedResult[Cycle]:
-    """One shortest cycle for each group of each type or, with `every`, all up to a cap."""
-    pager = Pager(store, request, ("cycles", sorted(asked.kinds), asked.every, asked.mixed))
+def detect(store: Store, query: CycleQuery, request: PageRequest) -> PaginatedResult[Cycle]:
+    """List one shortest cycle per component and type or, with `every`, all cycles up to a cap."""
+    pager = Pager(store, request, ("cycles", sorted(query.kinds), query.every, query.mixed))
     view = View(watermark=pager.watermark)
-    types = stored_kinds(asked.kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
+    types = stored_kinds(query.kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
     scan = _Scan(store, types - TWO_WAY, view)
     found: list[_Found] = []
     nodes = 0
     note = None
-    for cycle in cancellation.checked(scan.cycles(asked)):
-        if asked.every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
+    for cycle in cancellation.checked(scan.cycles(query)):
+        if query.every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
             note = _CAPPED
             break
         found.append(cycle)
         nodes += len(cycle.keys)
-    if not asked.mixed and (unlisted := scan.count_mixed_groups()):
+    if not query.mixed and (unlisted := scan.count_mixed_groups()):
         note = sentences(
             note,
             f"Not listed: {counted(unlisted, 'loop')} across types, such as DEPENDS_ON with "
@@ -84,13 +84,13 @@ def detect(store: Store, asked: CycleQuery, request: PageRequest) -> PaginatedRe
         )
     taken = pager.take(found, _Place, _Place.of)
     cycles = _named(store, taken.items, view)
-    if asked.cuts:
+    if query.cuts:
         _add_cuts(store, cycles, taken.items, view)
     return pager.page(cycles, taken.positions, len(found), note=note)
 
 
 class _Scan:
-    """The links of some types, and of the other types of any order that one of those is in."""
+    """Loads the links of the given types, and of all types that share an `Order` with them."""
 
     def __init__(self, store: Store, types: frozenset[str], view: View) -> None:
         self._types = types
@@ -98,7 +98,7 @@ class _Scan:
         # Arrays hold a million links in a fifth of the memory that lists take.
         self._sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
         self._targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        # The arcs from parts to what their wholes wait for.
+        # Dependencies that parts inherit from their wholes through `PART_OF`.
         self._inherited: set[Arc] = set()
         wanted = types.union(*(order.types for order in self._orders))
         if not wanted:
@@ -115,18 +115,18 @@ class _Scan:
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 yield type, source, target
 
-    def cycles(self, asked: CycleQuery) -> Iterator[_Found]:
+    def cycles(self, query: CycleQuery) -> Iterator[_Found]:
         for type in sorted(self._types.intersection(self._sources)):
             order = orders.of_one_type(type)
             for group in self._groups(order):
-                if asked.every:
+                if query.every:
                     yield from (_Found(order, keys, group) for keys in digraph.simple_cycles(group))
                 else:
                     yield _Found(order, digraph.shortest_cycle(group), group)
-        if not asked.mixed:
+        if not query.mixed:
             return
         for order, group, blocks, types in self._mixed_groups():
-            if not asked.every:
+            if not query.every:
                 shortest = min((mixed.short_cycle(block, types) for block in blocks), key=len)
                 yield _Found(order, shortest, group)
                 continue
@@ -199,10 +199,10 @@ def cuts_of(store: Store, order: Order, group: Digraph, view: View) -> list[Rela
     for link in store.links_between(arcs, view):
         if link.type in order.types and (arc := order.arc(link.type, *link.ends)) in arcs:
             links[arc].append(link)
-    # An arc that no link makes is one that a part has from its whole.
-    if unmade := [arc for arc in arcs if arc not in links and PART_OF in order.types]:
-        own = store.links({part for part, _ in unmade}, "current", outgoing_only=True)
-        for arc in unmade:
+    # An arc with no link behind it is inherited, so cut it at the part's `PART_OF` links.
+    if inherited := [arc for arc in arcs if arc not in links and PART_OF in order.types]:
+        own = store.links({part for part, _ in inherited}, "current", outgoing_only=True)
+        for arc in inherited:
             if to_wholes := [one for one in own if (one.source, one.type) == (arc[0], PART_OF)]:
                 links[arc] = to_wholes
     distinct = {link.id: link for link in cuts.of_group(links)}

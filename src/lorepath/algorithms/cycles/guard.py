@@ -1,4 +1,4 @@
-"""The rule that keeps cycles out: a link from A to B closes one exactly if B already reaches A."""
+"""Cycle prevention: a link from A to B closes a cycle if and only if B already reaches A."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -19,7 +19,7 @@ _SHOWN_AT_EACH_END = 5
 
 
 def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
-    """The shortest cycle that this link would close, from `source` on; [] if it closes none."""
+    """Return the shortest cycle that this link would close, starting at `source`, or []."""
     if source == target:
         return [source]
     if type in TWO_WAY:
@@ -33,7 +33,7 @@ def closed_by(store: Store, source: int, target: int, type: str) -> list[int]:
 def refused(
     graph: Subgraph, rule: CycleRule, centre: int, links: Collection[LinkRecord]
 ) -> list[LinkRecord]:
-    """The new `links`, all at the memory `centre`, that would close a cycle that `rule` forbids."""
+    """Return the new `links` (all incident to `centre`) that close a cycle forbidden by `rule`."""
     if rule == "allow":
         return []
     checked = [orders.of_one_type(type) for type in sorted({link.type for link in links} - TWO_WAY)]
@@ -49,9 +49,9 @@ def refused(
 def closing(
     graph: Subgraph, order: Order, centre: int, links: Iterable[LinkRecord]
 ) -> list[LinkRecord]:
-    """Those of some links at one memory that would close a cycle in an order.
+    """Return the `links` (all incident to `centre`) that would close a cycle in `order`.
 
-    Every new cycle passes that memory. The arcs into it are admitted first, and then those out.
+    Every new cycle passes through `centre`. Incoming arcs are accepted first, then outgoing arcs.
     """
     graph = graph._replace(hops=order.hops)
     arcs = [(order.arc(link.type, *link.ends), link) for link in links if link.type in order.types]
@@ -63,10 +63,10 @@ def closing(
 
 
 def _those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[int]:
-    """The starts from which the graph leads to any of the goals.
+    """Return the nodes in `starts` that can reach any of the goals.
 
-    Usually none does, which a search from both sides soon shows. Otherwise one search back from
-    the goals finds them all.
+    Usually none can, which a bidirectional search shows quickly. Otherwise, one backward search
+    from the goals finds them all.
     """
     if not starts or not goals or not BidirectionalSearch(graph, starts, goals).route():
         return set()
@@ -78,7 +78,7 @@ def _those_reaching(graph: Subgraph, starts: set[int], goals: set[int]) -> set[i
 
 
 def _route(store: Store, source: int, target: int, type: str) -> list[int]:
-    """A shortest directed path. A search from both ends tries first, and then the engine's own."""
+    """Return a shortest directed path. Try a bidirectional search, then the engine's own."""
     search = BidirectionalSearch(Subgraph(store, Hops.along(type)), [source], [target])
     met = search.meet(store.backend.route_depth, Budget(), any_one=True) is not None
     if not met and not search.exhausted:
@@ -107,7 +107,7 @@ def refusal(store: Store, cycle: list[int], type: str) -> CycleError:
 
 
 def drawn(members: Sequence[Ref]) -> list[str]:
-    """A line for each member, and for the first again. A long cycle is shortened in the middle."""
+    """Format a cycle as one line per member, repeating the first. Elide a long cycle's middle."""
     first = members[0]
     onward = [*members[1:], first]
     left_out = 1 + len(onward) - 2 * _SHOWN_AT_EACH_END

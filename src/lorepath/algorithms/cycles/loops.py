@@ -1,4 +1,4 @@
-"""Loops across types: the one that a new link would close, and how to tell of it."""
+"""Loops across link types: finding the loop that a new link would close, and reporting it."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -17,7 +17,7 @@ from lorepath.stores.protocol import NOW, Store, View
 
 class Loop(NamedTuple):
     order: Order
-    # Each has an arc to the next, and the last to the first.
+    # Each member has an arc to the next, and the last to the first.
     members: list[Ref]
 
     @property
@@ -37,13 +37,13 @@ class Loop(NamedTuple):
             f"({', '.join(sorted(self.order.types))}), in which each {self.order.verb} the next:",
             *guard.drawn(self.members),
             "Nothing was changed. End one of the others with delete_relationship, or unset "
-            "LOREPATH_STRICT_CYCLES to be only warned.",
+            "LOREPATH_STRICT_CYCLES to get a warning instead.",
         ]
         return CycleError("\n".join(lines), [member.id for member in self.members])
 
 
 def closed_by(store: Store, source: Ref, type: str, target: Ref) -> Loop | None:
-    """A shortest loop that this link would close."""
+    """Return a shortest loop that this link would close, or None."""
     order = orders.of_type(type)
     if order is None:
         return None
@@ -56,7 +56,7 @@ def closed_by(store: Store, source: Ref, type: str, target: Ref) -> Loop | None:
 
 
 def through_new(store: Store, memory: Ref, links: Sequence[tuple[str, Ref]]) -> Loop | None:
-    """A loop that a new memory would close by these links from it, each a type and a target."""
+    """Return a loop that a new memory's outgoing (type, target) links would close, or None."""
     for order in orders.ORDERS:
         after = [target.key for type, target in links if type in order.along]
         before = [target.key for type, target in links if type in order.against]
@@ -74,7 +74,7 @@ def _through_parts(store: Store, edges: list[orders.Edge]) -> list[int]:
 
 
 def described(store: Store, order: Order, keys: list[int], size: int, view: View = NOW) -> Cycle:
-    """A loop with each hop's relation. Where a hop has several, one that shows the mix is taken."""
+    """Build a `Cycle` with each hop's relation. Among parallel links, prefer a mix of types."""
     arcs = list(pairwise([*keys, keys[0]]))
     types: dict[Arc, list[str]] = {arc: [] for arc in arcs}
     for type, source, target in sorted((e.type, *e.ends) for e in store.links_between(arcs, view)):

@@ -1,4 +1,4 @@
-"""The cycles of a graph whose arcs have types, and which take links of more than one."""
+"""Finding mixed cycles: those that use links of more than one type."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -7,17 +7,17 @@ from lorepath.algorithms.traversal import digraph
 from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.base import cancellation
 
-# The types of the links that make each arc.
+# The link types behind each arc.
 ArcTypes = Mapping[tuple[int, int], set[str]]
 
-# Once a cycle has been found, no more places are tried than this for a shorter one.
+# Once a cycle is found, the search for a shorter one stops after this many starting points.
 _PLACES_TRIED = 200
 
 
 def blocks(group: Digraph, types: ArcTypes) -> Iterator[Digraph]:
-    """The blocks of a strongly connected group that have arcs of several types.
+    """Yield a component's biconnected blocks that have arcs of more than one type.
 
-    Just these have a mixed cycle. Two cycles of one type each that only touch make none.
+    Only these contain a mixed cycle. Two single-type cycles that share just a node don't form one.
     """
     for block in digraph.blocks(group):
         arcs = ((near, far) for near, successors in block.items() for far in successors)
@@ -30,12 +30,12 @@ def is_mixed(cycle: list[int], types: ArcTypes) -> bool:
 
 
 def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
-    """A mixed cycle of a block, from its lowest node. In a small block, a shortest one."""
+    """Return a mixed cycle, starting at its lowest node. In a small block it is a shortest one."""
     best = digraph.shortest_cycle(block)
     if is_mixed(best, types):
         return best
     best = []
-    # Somewhere on it, an arc of one type is followed by an arc of another.
+    # A mixed cycle changes type at some node, so search from each node where that can happen.
     for tried, (node, type) in enumerate(_changes_of_type(block, types)):
         cancellation.check()
         if best and tried > _PLACES_TRIED:
@@ -47,7 +47,7 @@ def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
 
 
 def _changes_of_type(block: Digraph, types: ArcTypes) -> Iterator[tuple[int, str]]:
-    """Each node, with each type that leaves it while another type enters it."""
+    """Yield (node, type) for each outgoing type of a node that has a different incoming type."""
     entering: dict[int, set[str]] = {node: set() for node in block}
     for near, successors in block.items():
         for far in successors:
@@ -59,7 +59,7 @@ def _changes_of_type(block: Digraph, types: ArcTypes) -> Iterator[tuple[int, str
 
 
 def _leaving_by(block: Digraph, types: ArcTypes, start: int, type: str, longest: int) -> list[int]:
-    """A shortest cycle that leaves the node by this type and comes back by another, or []."""
+    """Return a shortest cycle that leaves `start` by `type` and returns by another type, or []."""
     came_from = {node: start for node in block[start] if type in types[start, node]}
     frontier = list(came_from)
     for _ in range(longest - 1):

@@ -1,4 +1,7 @@
-"""The two orders that link types make together, and what a part inherits from its whole."""
+"""The two orderings that span link types, "waits for" and "supersedes".
+
+Also computes inherited dependencies: a part waits for whatever its whole waits for (`PART_OF`).
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,13 +17,13 @@ from lorepath.stores.protocol import NOW, Store
 
 
 class Order(NamedTuple):
-    """An *arc* leads from the memory that waits or supersedes to the other."""
+    """Link types that form one ordering. An *arc* starts at the memory that waits or supersedes."""
 
     name: str
-    # The types whose links point the way of their arcs, and those whose links point against them.
+    # Link types that point in the same direction as their arcs, and types that point the other way.
     along: frozenset[str]
     against: frozenset[str]
-    # As in "each ... the next".
+    # For messages: "each <verb> the next".
     verb: str
 
     @property
@@ -47,14 +50,15 @@ def of_type(type: str) -> Order | None:
 
 
 def of_one_type(type: str) -> Order:
-    """A single type, as an order of its own."""
+    """Return an `Order` that consists of a single link type."""
     return Order(type, frozenset({type}), frozenset(), type)
 
 
 # A link's type, source and target.
 Edge = tuple[str, int, int]
 
-# A new link is followed this far. `detect_cycles` and the work order have no such limit.
+# The most nodes visited when checking a new link for a loop through parts. `detect_cycles` and the
+# work order have no such limit.
 _MOST_VISITED = 500
 
 
@@ -64,12 +68,15 @@ def are_used(store: Store) -> bool:
 
 
 def inherited(awaited: Digraph, wholes: Digraph) -> Iterator[Arc]:
-    """The arcs from each part to what its wholes wait for, at any depth, but for their own parts.
+    """Yield arcs from each part to its ancestors' dependencies, except those ancestors' parts.
 
-    `awaited` has what each memory waits for by its own links, and `wholes` what each is a part of.
+    `awaited` maps each memory to its direct dependencies, and `wholes` to the memories it is
+    `PART_OF`.
     """
     own = {
-        whole: [one for one in awaited[whole] if whole not in _above(one, wholes) and one != whole]
+        whole: [
+            one for one in awaited[whole] if whole not in _ancestors(one, wholes) and one != whole
+        ]
         for whole in awaited.keys() & {whole for some in wholes.values() for whole in some}
     }
     if not own:
@@ -77,7 +84,7 @@ def inherited(awaited: Digraph, wholes: Digraph) -> Iterator[Arc]:
 
     @cache
     def handed_down(whole: int) -> list[int]:
-        return [other for one in {whole, *_above(whole, wholes)} for other in own.get(one, ())]
+        return [other for one in {whole, *_ancestors(whole, wholes)} for other in own.get(one, ())]
 
     for part, its_wholes in wholes.items():
         for whole in its_wholes:
@@ -98,14 +105,14 @@ def inherited_by(edges: Iterable[Edge]) -> Iterator[Arc]:
 
 
 def loop_closed_by(store: Store, new: Sequence[Edge]) -> list[int]:
-    """A loop of waiting that these links would close through a part, or []."""
+    """Return a dependency loop that these links would close, counting inherited arcs, or []."""
     near = _edges_ahead(store, {key for _, *ends in new for key in ends})
     before = {key for group in _groups(near) for key in group}
     group = next((one for one in _groups({*near, *new}) if not before.issuperset(one)), None)
     return digraph.shortest_cycle(group) if group else []
 
 
-def _above(part: int, wholes: Digraph) -> set[int]:
+def _ancestors(part: int, wholes: Digraph) -> set[int]:
     found: set[int] = set()
     pending = [part]
     while pending:
@@ -116,7 +123,7 @@ def _above(part: int, wholes: Digraph) -> set[int]:
 
 
 def _edges_ahead(store: Store, keys: set[int]) -> set[Edge]:
-    """The links to all that these memories wait for, are parts of or have as parts."""
+    """Fetch the links reachable from these memories through dependencies, wholes and parts."""
     edges: set[Edge] = set()
     seen = set(frontier := keys)
     while frontier and len(seen) < _MOST_VISITED:

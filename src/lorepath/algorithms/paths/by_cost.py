@@ -26,7 +26,7 @@ class ByCost:
         self.relations = Relations(store, search.constraints, weights)
 
     def cheapest_shortest(self, path: KeyPath, budget: Budget) -> KeyPath:
-        """The cheapest path as short as `path`; `path` itself if choosing takes too much work."""
+        """Return the cheapest path as short as `path`, or `path` if over the work limit."""
         length = len(path) - 1
         if length < 2:
             return path
@@ -44,7 +44,7 @@ class ByCost:
             return path
 
     def _cheapest_in(self, region: Region, length: int, budget: Budget) -> KeyPath | None:
-        """Try with every hop at the minimum weight, and read all weights only if that is wrong."""
+        """Assume that every hop has the minimum weight. Fetch all weights only if that fails."""
         lightest = self._weights.lightest
         for hop_weights in (dict.fromkeys(region.pairs, lightest), None):
             walk = next(self.paths_in(region, length, budget, hop_weights), None)

@@ -1,4 +1,4 @@
-"""The simple paths of a region, cheapest first, within a number of hops and through a tag."""
+"""Listing a region's simple paths, cheapest first, with a hop limit and an optional tag."""
 
 import heapq
 from collections import defaultdict
@@ -11,7 +11,7 @@ from lorepath.algorithms.paths.lattice import KeyPath
 from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.frontier import Families, Pair
 
-# Costs are rounded to this many digits, so that floating-point error breaks no tie.
+# Costs are rounded to this many digits, so that floating-point error doesn't decide ties.
 _DIGITS = 9
 
 
@@ -35,7 +35,7 @@ _Table = list[dict[_State, Walk]]
 
 @dataclass
 class _Branch:
-    """The paths that begin with a prefix, and go on to none of the `banned` nodes."""
+    """The set of paths that start with `prefix` and whose next node is not in `banned`."""
 
     prefix: KeyPath
     banned: frozenset[int]
@@ -121,7 +121,7 @@ class Cheapest:
                 self._enqueue(_Branch(longer, frozenset(), branch.table, branch.cleared))
 
     def _branch_off(self, branch: _Branch, nodes: KeyPath, *, up_to: int) -> None:
-        """Enqueue the parts of a branch that leave these nodes somewhere before `up_to`."""
+        """Enqueue a sub-branch for each position before `up_to` where a path can leave `nodes`."""
         banned = branch.banned
         for length in range(len(branch.prefix), up_to):
             self._enqueue(
@@ -148,7 +148,7 @@ class Cheapest:
             heapq.heappush(self._queue, (best, next(self._numbers), branch))
 
     def _table(self, prefix: KeyPath) -> _Table:
-        """Run Bellman-Ford from the target, avoiding the prefix, until a round gains nothing."""
+        """Run Bellman-Ford from the target, avoiding the prefix, until no walk improves."""
         closed = {*prefix, self._target}
         improved = {_State(self._target, needs_tag=False): Walk(0, 1, (self._target,))}
         table = [improved]
@@ -168,7 +168,7 @@ class Cheapest:
         return table
 
     def _offers(self, walks: dict[_State, Walk]) -> Iterator[tuple[int, float, bool, Walk]]:
-        """(predecessor, weight, needs_tag, walk) for each hop that extends a walk backwards."""
+        """Yield (predecessor, weight, needs_tag, walk) for each backward extension of a walk."""
         costs = self._costs
         in_family: dict[tuple[int, bool], list[Walk]] = defaultdict(list)
         for (node, needs_tag), walk in walks.items():

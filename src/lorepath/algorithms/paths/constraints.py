@@ -18,9 +18,9 @@ class Constraints(NamedTuple):
     hops: Hops = Hops()
     view: View = NOW
     avoid: frozenset[int] = frozenset()
-    # A tag that a node between the ends must have.
+    # A tag that some intermediate node must have.
     through: str | None = None
-    # The arguments that narrowed the search, for telling the caller what is in the way.
+    # The names of the arguments that constrain the search, for explaining why no path was found.
     arguments: tuple[str, ...] = ()
 
     @classmethod
@@ -51,7 +51,8 @@ class Constraints(NamedTuple):
             "as_of": as_of,
         }
         if avoided_tags:
-            # An end may have the tag: a path from a daily note can still avoid all the others.
+            # Endpoints are exempt, so that a path from a daily note can avoid all other daily
+            # notes.
             tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
             avoid |= tagged.difference(end.key for end in ends)
         # Only a one-way search needs the list of link types.

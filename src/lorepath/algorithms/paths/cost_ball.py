@@ -1,4 +1,4 @@
-"""Dijkstra's search from one end, which reads the links of many nodes in each query."""
+"""Dijkstra's algorithm from one endpoint, fetching the links of many nodes per query."""
 
 import heapq
 import math
@@ -23,7 +23,7 @@ _STEP = 0.75
 
 
 class CostBall:
-    """Has read the links of every node that costs less than `radius`, its own cost included.
+    """Dijkstra state: every node cheaper than `radius`, its own cost included, is expanded.
 
     Under a hop limit, a costlier route to a node still matters if it has fewer hops, so a node can
     have several *labels*. A label waits in `_arrived`, moves to `_priced` when its node's cost is
@@ -65,7 +65,7 @@ class CostBall:
         self._entered: dict[int, tuple[float, int]] = {}
 
     def next_work(self, budget: Budget) -> float:
-        """How many links will have been read after the next step, roughly."""
+        """Estimate the total number of links read after the next step."""
         self._skip_to_next_label(budget)
         if self.radius == math.inf:
             return math.inf
@@ -91,7 +91,7 @@ class CostBall:
         self.radius = limit
 
     def region(self, allowances: Mapping[int, float]) -> Region:
-        """The hops of every route from the centre to one of these nodes within its allowance."""
+        """Return the hops of all routes from the centre to a node within its cost allowance."""
         arrivals: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for near, hops in self._onward.items():
             for far, weight in hops:
@@ -136,7 +136,7 @@ class CostBall:
         budget.check_time()
 
     def _add_node_costs(self, limit: float, budget: Budget) -> None:
-        """Price the labels below `limit`. Most labels never are, which saves their queries."""
+        """Add node costs to the labels below `limit`. Doing so lazily saves most degree queries."""
         labels = [label for label in _below(self._arrived, limit) if self._is_useful(label)]
         budget.spend(self._node_costs.read(node for _, _, node in labels))
         for cost, hops, node in labels:
@@ -147,7 +147,7 @@ class CostBall:
         if hops >= self._fewest_hops.get(node, self._most_hops):
             return False
         hops_to_go = self._opposite.min_hops(node)
-        # Paths end at the other end, so it is not expanded.
+        # Paths stop at the opposite endpoint, so it is not expanded.
         return hops_to_go > 0 and hops + hops_to_go <= self._most_hops
 
     def _settle(self, label: _Label) -> bool:
@@ -204,7 +204,7 @@ class CostBall:
 
 
 def _below(queue: list[_Label], limit: float) -> Iterator[_Label]:
-    """Take the labels that cost less than the limit out of a heap, cheapest first."""
+    """Pop and yield the labels that cost less than `limit`, cheapest first."""
     while queue:
         cost, _, _ = queue[0]
         if cost >= limit:

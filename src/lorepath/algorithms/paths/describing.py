@@ -76,19 +76,19 @@ def described(
         )
     node_costs.read(keys)
 
-    def whole(path: KeyPath) -> Path:
+    def to_path(path: KeyPath) -> Path:
         onward = [Hop(nodes[far], relations[near, far]) for near, far in pairwise(path)]
         cost = sum(map(relations.weight, pairwise(path)))
         cost += sum(node_costs[key] for key in path[1:-1])
         return Path(len(onward), [Hop(nodes[path[0]], None), *onward], cost=round(cost, 9))
 
-    return list(map(whole, paths))
+    return list(map(to_path, paths))
 
 
 def shared(store: Store, source: Ref, target: Ref) -> Shared:
-    """The tags and field values that both memories have."""
+    """Return the tags and field values that both memories have."""
     ends = store.memories([source.key, target.key], chars=0)
-    # On an engine without snapshots, one can be erased between two queries.
+    # On an engine without snapshots, an endpoint can be purged between two queries.
     if len(ends) < 2:
         return Shared([], [])
     first, second = ends[source.key], ends[target.key]

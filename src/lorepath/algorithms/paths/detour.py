@@ -1,8 +1,8 @@
 """Paths `through` a rare tag: search to each tagged node (a waypoint), then on to the target.
 
 The two legs may share a node, so their total length is only a lower bound. If disjoint legs of that
-length exist, they are the answer. Both results avoid reading everything within the full path length
-of the ends.
+length exist, they are the answer. Either result avoids reading every node within the full path
+length of the endpoints.
 """
 
 import math
@@ -34,7 +34,7 @@ class _Leg(NamedTuple):
 def detour(
     graph: Subgraph, source: int, target: int, waypoints: Collection[int], budget: Budget
 ) -> Detour:
-    """The best bound over all waypoints; a bound of 0 if that takes too much work."""
+    """Return the best detour over all waypoints, or a bound of 0 if over the work limit."""
     own_budget = SideBudget(budget, work=_WORK)
 
     def leg(start: int, end: int, *, without: Collection[int], most: float) -> _Leg:

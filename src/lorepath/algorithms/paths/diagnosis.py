@@ -46,10 +46,10 @@ def _diagnose(search: PathSearch, max_depth: int) -> Diagnosis:
     if constrained is not None and constrained < math.inf:
         return _too_far(int(constrained), max_depth)
 
-    free = constrained
+    unconstrained = constrained
     if search.constraints.arguments:
-        free = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED)
-    if free == math.inf:
+        unconstrained = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED)
+    if unconstrained == math.inf:
         view = search.constraints.view
         if view.as_of is None:
             return Diagnosis("disconnected", "Nothing connects these two, at any depth.")
@@ -58,18 +58,18 @@ def _diagnose(search: PathSearch, max_depth: int) -> Diagnosis:
         if then == math.inf:
             advice = "Nothing connected these two at that time, and nothing does now."
             return Diagnosis("disconnected", advice)
-        free = None
+        unconstrained = None
 
     if constrained == math.inf:
-        return _blocked_at_every_depth(search.constraints, free)
-    if free is not None and free <= max_depth:
-        extent = f"every way of up to {counted(max_depth, 'hop')}"
-        return Diagnosis("blocked", _blocking(search.constraints, extent, free), True)
+        return _blocked_at_every_depth(search.constraints, unconstrained)
+    if unconstrained is not None and unconstrained <= max_depth:
+        extent = f"every path of up to {counted(max_depth, 'hop')}"
+        return Diagnosis("blocked", _blocking(search.constraints, extent, unconstrained), True)
     return _unknown(max_depth)
 
 
 def longer_may_exist(search: PathSearch, max_depth: int) -> bool:
-    """Whether a path longer than `max_depth` may exist, once all others have been listed."""
+    """Whether a path longer than `max_depth` may exist. Call after listing all shorter paths."""
     if search.source == search.target:
         return False
     if not search.balls.exhausted:
@@ -100,19 +100,19 @@ def _unknown(max_depth: int) -> Diagnosis:
     return Diagnosis("unknown", advice, depth_stopped_it=True)
 
 
-def _blocked_at_every_depth(constraints: Constraints, free: Length) -> Diagnosis:
-    if free is not None:
-        return Diagnosis("blocked", _blocking(constraints, "the way at every depth", free))
+def _blocked_at_every_depth(constraints: Constraints, unconstrained: Length) -> Diagnosis:
+    if unconstrained is not None:
+        return Diagnosis("blocked", _blocking(constraints, "paths of every length", unconstrained))
     named = argument_list(list(constraints.arguments))
     advice = Message("No path of any length meets the constraints (", named, "). Try without them.")
     return Diagnosis("blocked", advice)
 
 
-def _blocking(constraints: Constraints, extent: str, free: float) -> Message:
+def _blocking(constraints: Constraints, extent: str, length: float) -> Message:
     return Message(
         "The constraints (",
         argument_list(list(constraints.arguments)),
-        f") block {extent}. Without them, the shortest path has {counted(int(free), 'hop')}.",
+        f") block {extent}. Without them, the shortest path has {counted(int(length), 'hop')}.",
     )
 
 

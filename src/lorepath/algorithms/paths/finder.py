@@ -62,7 +62,7 @@ def find(
     if diagnosis:
         depth_stopped_it = diagnosis.depth_stopped_it
     elif query.all_paths and not has_more:
-        # A search by cost leaves the balls unfit for listing, so start a new search.
+        # A search by cost leaves the balls incomplete, so listing needs a new search.
         listing = search.under(query.constraints) if query.by_cost else search
         depth_stopped_it = longer_may_exist(listing, query.max_depth)
     paths = described(store, found[: query.limit], by_cost.relations, by_cost.node_costs)
@@ -111,12 +111,12 @@ def _search_within(
                 wanted = _cheapest(store, query, shortest, budget)
             elif shortest:
                 wanted = [by_cost.cheapest_shortest(shortest, budget)]
-            # One by one, so that those found before the budget ran out are kept.
+            # Append one at a time, to keep the paths found before the budget runs out.
             for path in wanted:
                 found.append(path)
     except OutOfBudget as stop:
         found = found or ([shortest] if shortest else [])
-        # Its traceback would keep all that the search had read in memory.
+        # Drop the traceback, which would keep all the search's data in memory.
         return _Searched(found, shortest, stop.with_traceback(None))
     return _Searched(found, shortest)
 

@@ -29,7 +29,7 @@ class Region:
 KeyPath = tuple[int, ...]
 # The candidate nodes for each position of a path.
 Layers = list[set[int]]
-# Picks out the nodes that carry the `through` tag.
+# Returns the subset of nodes that have the `through` tag.
 Tagged = Callable[[set[int]], set[int]]
 
 _NO_NODES: frozenset[int] = frozenset()
@@ -45,12 +45,12 @@ class _Pruned(NamedTuple):
 
 
 class Lattice:
-    """A layered graph that contains every walk of one length between two ends.
+    """A layered graph that contains every walk of one length between two endpoints.
 
     It is built from two balls that cover the length, and a depth-first search lists its paths. That
-    search can get lost in walks that must repeat a node. After as many fruitless steps as pruning
-    takes, the lattice is pruned again without the nodes already on the path. So a dense dead end
-    costs one pass over the lattice, not an exponential search.
+    search can waste time on walks that must repeat a node. Once it has wasted as many steps as
+    pruning costs, the lattice is pruned again without the nodes already on the path. So a dense
+    dead end costs one pass over the lattice, not an exponential search.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Lattice:
         # The hops along links, each directed from source to target.
         self._links: list[Pair] = []
         self._successors: dict[int, set[int]] = defaultdict(set)
-        # For sibling hops: a node leads to all in the families of its parents.
+        # For sibling hops: a node leads to every child of its parents.
         self._parents: dict[int, set[int]] = defaultdict(set)
         self._families: Families = {}
         self._tagged: set[int] | None = None
@@ -80,7 +80,7 @@ class Lattice:
         self._layers = [*reversed(before), middle_layer, *after]
 
     def paths(self, tagged: Tagged | None = None) -> Iterator[KeyPath]:
-        """Yield the paths; with `tagged`, only those with such a node between the ends."""
+        """Yield the paths. With `tagged`, yield only those with a tagged intermediate node."""
         if tagged:
             self._tagged = tagged(_union(self._layers[1:-1]))
             if not self._tagged:
@@ -90,7 +90,7 @@ class Lattice:
         source, _ = self._ends
         last: KeyPath = ()
         for path in self._paths_after((source,), self._layers):
-            # A search that starts again on a pruned lattice meets its earlier paths first.
+            # A search restarted on a pruned lattice repeats its earlier paths, so skip those.
             if path > last:
                 last = path
                 yield path
@@ -122,7 +122,7 @@ class Lattice:
                 earlier_on_path = inside if is_forward else reached
                 for node in earlier_on_path:
                     self._parents[node].add(parent)
-            # Only the centre itself can be an end.
+            # An endpoint may appear only in the centre's own layer.
             layer = nearer.difference(self._ends) if within else nearer
             layers.append(layer)
             self._budget.spend(len(layer) + len(ball.families))
@@ -131,7 +131,7 @@ class Lattice:
     # Pruning
 
     def _after(self, nodes: set[int], among: set[int]) -> set[int]:
-        """Those of `among` that one of the nodes leads to."""
+        """Return the successors of `nodes` that are in `among`."""
         found: set[int] = set()
         parents: set[int] = set()
         for node in nodes:
@@ -142,7 +142,7 @@ class Lattice:
         return found
 
     def _before(self, nodes: set[int], among: set[int]) -> set[int]:
-        """Those of `among` that lead to one of the nodes."""
+        """Return the predecessors of `nodes` that are in `among`."""
         parents = {
             parent for parent, family in self._families.items() if not family.isdisjoint(nodes)
         }
@@ -178,7 +178,7 @@ class Lattice:
                 yield from self._paths_after((*prefix, node), pruned.layers[1:])
 
     def _choices(self, path: KeyPath, pruned: _Pruned, position: int) -> list[int]:
-        """The nodes that the path can go on to."""
+        """Return the candidates for the path's next node."""
         needs_tag = self._tagged is not None and self._tagged.isdisjoint(path)
         layers = pruned.toward_tag if needs_tag else pruned.layers
         return sorted(self._after({path[-1]}, layers[position]).difference(path))

@@ -32,11 +32,11 @@ class PathSearch:
         return self.source, self.target
 
     def under(self, constraints: Constraints) -> "PathSearch":
-        """A new search between the same ends."""
+        """Return a new search between the same endpoints, with other constraints."""
         return PathSearch(self._store, self.source, self.target, constraints)
 
     def paths(self, least: int, most: int, budget: Budget) -> Iterator[KeyPath]:
-        """The simple paths of `least` to `most` hops, shortest first. It reads only as needed."""
+        """Lazily yield the simple paths of `least` to `most` hops, shortest first."""
         through = self.constraints.through
         if self.source == self.target:
             if least == 0 and not through:
@@ -86,7 +86,7 @@ class PathSearch:
         )
 
     def tag_is_out_of_reach(self) -> bool:
-        """Whether it is certain that no node between the ends carries the `through` tag."""
+        """Whether it is certain that no intermediate node can have the `through` tag."""
         if self.tag_is_unknown():
             return True
         for ball in (self.balls.forward, self.balls.backward):
@@ -108,7 +108,7 @@ class PathSearch:
 
     @cached_property
     def _rare_tagged(self) -> set[int] | None:
-        """The nodes that carry the `through` tag; None if they are many."""
+        """The nodes that have the `through` tag, or None if there are more than `RARE`."""
         found = self._store.browse(self._has_tag, RARE + 1)
         if len(found) > RARE:
             return None
@@ -119,7 +119,7 @@ class PathSearch:
         return bool(self.constraints.through) and self._rare_tagged == set()
 
     def tagged(self, keys: set[int]) -> set[int]:
-        """The keys that carry the `through` tag."""
+        """Return the subset of `keys` that have the `through` tag."""
         if self._rare_tagged is not None:
             return keys & self._rare_tagged
         if not keys:

@@ -1,4 +1,4 @@
-"""`prefer: specific`: the cheapest paths within a number of hops, exactly."""
+"""`prefer: specific`: an exact search for the cheapest paths within a hop limit."""
 
 import math
 from collections.abc import Iterator
@@ -15,15 +15,15 @@ from lorepath.algorithms.traversal.frontier import Ball, Subgraph
 # Links are cheaper to process breadth-first than by cost, so that search may read more of them.
 _BREADTH_FIRST_SHARE = 2
 _BREADTH_FIRST_START = 2_000
-# After a region had too few paths, the next is tried once this many times the links are read.
+# If a region has too few paths, retry once the number of links read has grown by this factor.
 _GROWTH_BETWEEN_TRIES = 1.3
 
 
 class Specific(ByCost):
     def cheapest(self, count: int, most_hops: int, budget: Budget) -> Iterator[KeyPath]:
-        """The `count` cheapest paths. The ends must differ, and a path must exist.
+        """Yield the `count` cheapest paths. The endpoints must differ, and a path must exist.
 
-        Two searches alternate until one has all the answers. Dijkstra's from both ends has every
+        Two searches alternate until one has all the answers. Bidirectional Dijkstra finds every
         path that costs less than the sum of its radii. But if the hop limit leaves fewer than
         `count` paths, it reads most of the graph to prove that. The breadth-first search has every
         path once its balls cover `most_hops`.
@@ -67,7 +67,7 @@ class Specific(ByCost):
         )
 
     def _catch_up(self, length: int, links_by_cost: float, budget: Budget) -> bool:
-        """Give the breadth-first search its share of work. True once it covers `length`."""
+        """Run the breadth-first search for its share of work. True once it covers `length`."""
         balls = self._search.balls
         allowance = int(_BREADTH_FIRST_START + _BREADTH_FIRST_SHARE * links_by_cost)
         while not balls.covers(length):

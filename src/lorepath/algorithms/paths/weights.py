@@ -1,4 +1,4 @@
-"""The cost of a path: a weight for each hop, plus a cost for each node between its ends."""
+"""The cost of a path: a weight for each hop, plus a cost for each intermediate node."""
 
 import math
 from collections import defaultdict
@@ -18,7 +18,7 @@ from lorepath.stores.protocol import NOW, Store
 ROUNDING = 1e-6
 
 _USUAL_WEIGHT = 1.0
-# Tree hops weigh more: sharing an outline says less than a link that someone made.
+# Tree hops weigh more, because sharing an outline is weaker evidence than an explicit link.
 _DEFAULTS = {"parent": 2.0, "child": 2.0, "sibling": 2.0}
 _HEAVIEST = 1_000_000
 
@@ -79,7 +79,7 @@ class Weights(NamedTuple):
 
 
 class NodeCosts(dict[int, float]):
-    """Each node's cost: the square root of its degree, which penalizes hubs. Ends cost 0."""
+    """Each node's cost: the square root of its degree, which penalizes hubs. Endpoints cost 0."""
 
     def __init__(self, store: Store, ends: Iterable[int]) -> None:
         super().__init__(dict.fromkeys(ends, 0.0))

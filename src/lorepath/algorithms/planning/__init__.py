@@ -1,1 +1,1 @@
-"""What to work on: the work order, and the briefing."""
+"""Work planning: dependencies, the work order, task claims and the briefing."""

@@ -1,4 +1,4 @@
-"""The briefing: what to know on starting work in a project, in a fixed amount of text."""
+"""The briefing: the context for starting work in a project, within a character budget."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,10 +23,11 @@ from lorepath.stores import claims
 from lorepath.stores.protocol import Filter, Store
 
 _MOST_RECENT = 10
-# The most of the text that is kept free for recent memories, and that those about files may take.
+# The largest shares of the budget reserved for recent memories, and used by those about files.
 _RECENT_SHARE = 0.25
 _FILES_SHARE = 0.5
-# What the text needs besides its rows, and what a row needs besides its own texts.
+# Formatting overhead in characters: `_FRAME` for the whole text, `_STALE_FRAME` for the stale or
+# conflicts section, and `_ROW_FRAME` for each row.
 _FRAME = 480
 _STALE_FRAME = 150
 _MOST_STALE = 5
@@ -43,28 +44,28 @@ _TRY_INIT = "`lorepath init` brings in this repository's decision records, docs 
 class BriefingOptions(NamedTuple):
     project: str | None
     checkout: Repository | None
-    # The files to lead with.
+    # Memories about these files are listed first.
     paths: Sequence[str]
-    # The most characters that the text may have.
+    # The character budget.
     most: int
-    # Something that the reader should know besides.
+    # An extra note to include.
     note: str | None = None
 
 
 @dataclass
 class _Section:
     where: Filter
-    # The keys of its memories, where the filter alone does not select them.
+    # The section's memory keys, if the filter alone can't select them.
     keys: set[int] | None = None
     rows: dict[int, Hit] = field(default_factory=dict)
-    # Whether a stale memory stays in it, with its mark.
+    # Whether stale memories stay in this section, marked, or move to `needs_checking`.
     keeps_stale: bool = True
-    # The keys of the memories that pass the filter, and yet are not of it.
+    # Memory keys to exclude even though they pass the filter.
     without: frozenset[int] = frozenset()
 
 
 class _Sections(NamedTuple):
-    """The sections that take turns at the room: all but the recent memories."""
+    """The sections that are filled round-robin: all except the recent memories."""
 
     in_progress: _Section
     key_memories: _Section
@@ -72,20 +73,20 @@ class _Sections(NamedTuple):
     ready_tasks: _Section
 
 
-class _Sheet:
-    """The sections, and the room that is left for their rows. No memory is in two."""
+class _Layout:
+    """Assigns rows to sections and tracks the characters left (`room`). No memory appears twice."""
 
     def __init__(self, store: Store, checker: Checker, room: int) -> None:
         self._store = store
         self._checker = checker
         self.room = room
         self.shown: set[int] = set()
-        # The stale memories that have left their sections, and those of them that have found room.
+        # The stale memories removed from their sections, and the rows of those that fit.
         self.stale: set[int] = set()
         self.needs_checking: list[Hit] = []
 
     def candidates(self, section: _Section) -> dict[int, Hit]:
-        """The section's most important memories, more than there can be room for."""
+        """Return the section's most important memories, at least as many as can fit."""
         most = len(self.shown) + self.room // (2 * _ROW_FRAME)
         if section.keys is None:
             rows = self._store.browse(section.where, most + len(section.without))
@@ -95,13 +96,13 @@ class _Sheet:
         return hits(self._store, keys[:most])
 
     def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
-        """The rows with their stale marks. A few are checked at a time, since most find no room."""
+        """Yield the rows with `stale` set. Check lazily in batches, since most rows won't fit."""
         for batch in batched(rows.items(), _CHECKED_AT_ONCE):
             self._checker.mark(hit for _, hit in batch)
             yield from batch
 
     def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
-        """Give the section this row. Returns False if there is no room for it."""
+        """Add a row to the section. Return False if it does not fit."""
         if key in self.shown or key in self.stale:
             return True
         size = row_size(hit)
@@ -124,7 +125,7 @@ class _Sheet:
             self.needs_checking.append(hit)
 
     def fill(self, sections: Sequence[_Section], *, keep_free: int) -> None:
-        """Give each section a row in turn, so that a long one crowds out no other."""
+        """Fill the sections round-robin, so that a long one can't crowd out the others."""
         queues = [(section, self.marked(self.candidates(section))) for section in sections]
         while queues:
             queues = [
@@ -140,8 +141,8 @@ class _Sheet:
         return self._store.count(section.where) - len(self._store.narrow(placed, section.where))
 
 
-def brief(store: Store, asked: BriefingOptions, at_hand: AtHand) -> Briefing:
-    project, checkout, paths = asked.project, asked.checkout, asked.paths
+def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
+    project, checkout, paths = options.project, options.checkout, options.paths
     checker = Checker(store, at_hand)
     ours = selecting.with_global(store, project)
     # Mirrored decision records get only the room that the stored memories leave.
@@ -153,38 +154,38 @@ def brief(store: Store, asked: BriefingOptions, at_hand: AtHand) -> Briefing:
     own_notes = ours.replace(exclude_types=tuple(MIRRORED_TYPES), still_holds=True)
     recent = _Section(own_notes.replace(created_after=since), without=record_keys)
 
-    note = sentences(_note(store, project, checkout), asked.note)
+    note = sentences(_note(store, project, checkout), options.note)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
-    sheet = _Sheet(store, checker, asked.most - _FRAME - len(heading) - len(note or ""))
+    layout = _Layout(store, checker, options.most - _FRAME - len(heading) - len(note or ""))
     conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
-    _list_conflicts(store, sheet, conflicts)
+    _list_conflicts(store, layout, conflicts)
     left_out_about_files = 0
     if paths:
         needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
-        left_out_about_files = _lead_with(store, sheet, needles, ours, sections)
+        left_out_about_files = _lead_with(store, layout, needles, ours, sections)
 
-    _fill(store, sheet, sections, recent)
+    _fill(store, layout, sections, recent)
     left_out_records = 0
     if record_keys:
-        sheet.fill([records], keep_free=0)
+        layout.fill([records], keep_free=0)
         key_memories.rows |= records.rows
-        left_out_records = sheet.left_out(records)
+        left_out_records = layout.left_out(records)
 
     left_out = {
-        "key_memories": sheet.left_out(key_memories) + left_out_records,
-        "open_problems": sheet.left_out(open_problems),
-        "ready_tasks": sheet.left_out(ready_tasks),
-        "recent": sheet.left_out(recent),
+        "key_memories": layout.left_out(key_memories) + left_out_records,
+        "open_problems": layout.left_out(open_problems),
+        "ready_tasks": layout.left_out(ready_tasks),
+        "recent": layout.left_out(recent),
     }
     if paths:
         left_out["files"] = left_out_about_files
     if in_progress.keys:
-        left_out["in_progress"] = sheet.left_out(in_progress)
+        left_out["in_progress"] = layout.left_out(in_progress)
     if conflicts.rows:
-        left_out["conflicts"] = sheet.left_out(conflicts)
-    if sheet.stale:
-        left_out["needs_checking"] = len(sheet.stale) - len(sheet.needs_checking)
-    if not note and not sheet.shown and not sheet.stale:
+        left_out["conflicts"] = layout.left_out(conflicts)
+    if layout.stale:
+        left_out["needs_checking"] = len(layout.stale) - len(layout.needs_checking)
+    if not note and not layout.shown and not layout.stale:
         note = _note_if_empty(store, project, checkout)
     return Briefing(
         project=project,
@@ -196,12 +197,12 @@ def brief(store: Store, asked: BriefingOptions, at_hand: AtHand) -> Briefing:
         note=sentences(note, checker.note),
         in_progress=list(in_progress.rows.values()),
         conflicts=list(conflicts.rows.values()),
-        needs_checking=sheet.needs_checking,
+        needs_checking=layout.needs_checking,
     )
 
 
 def row_size(hit: Hit) -> int:
-    """The most characters that a hit's row can take in the text."""
+    """Return an upper bound on the characters that a hit's row takes in the text."""
     title = min(len(printable(hit.title)), limits.BRIEF_TITLE)
     snippet = min(len(printable(hit.snippet)), limits.BRIEF_SNIPPET)
     others = [hit.id, hit.type, hit.status or "", hit.why or ""]
@@ -225,50 +226,50 @@ def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Secti
     )
 
 
-def _fill(store: Store, sheet: _Sheet, sections: _Sections, recent: _Section) -> None:
-    """Fill the sections, and then give the recent memories the room that was kept for them."""
+def _fill(store: Store, layout: _Layout, sections: _Sections, recent: _Section) -> None:
+    """Fill the main sections, then add recent memories in the space reserved for them."""
     newest = hits(store, _newest(store, recent, set()))
-    for_recent = min(sum(map(row_size, newest.values())), int(sheet.room * _RECENT_SHARE))
-    sheet.fill(sections, keep_free=for_recent)
-    unshown = _newest(store, recent, sheet.shown | sheet.stale)
-    for key, hit in sheet.marked(hits(store, unshown)):
-        if not sheet.add(recent, key, hit):
+    for_recent = min(sum(map(row_size, newest.values())), int(layout.room * _RECENT_SHARE))
+    layout.fill(sections, keep_free=for_recent)
+    unshown = _newest(store, recent, layout.shown | layout.stale)
+    for key, hit in layout.marked(hits(store, unshown)):
+        if not layout.add(recent, key, hit):
             break
 
 
 def _newest(store: Store, section: _Section, placed: set[int]) -> list[int]:
-    """The keys of the section's last created memories, apart from those that have a place."""
+    """Return the keys of the section's newest memories, excluding those already `placed`."""
     passed_over = placed | section.without
     latest = store.newest(section.where, len(passed_over) + _MOST_RECENT)
     return [key for key in latest if key not in passed_over][:_MOST_RECENT]
 
 
-def _list_conflicts(store: Store, sheet: _Sheet, conflicts: _Section) -> None:
+def _list_conflicts(store: Store, layout: _Layout, conflicts: _Section) -> None:
     keys = [row.key for row in store.browse(conflicts.where, _MOST_CONFLICTS)]
     if not keys:
         return
-    sheet.room -= _STALE_FRAME
+    layout.room -= _STALE_FRAME
     memories = store.memories(keys, chars=0)
-    for key, hit in sheet.marked(hits(store, keys)):
+    for key, hit in layout.marked(hits(store, keys)):
         hit.why = one_line(memories[key].open_conflict or "", limits.BRIEF_TITLE)
-        sheet.add(conflicts, key, hit)
+        layout.add(conflicts, key, hit)
 
 
 def _lead_with(
     store: Store,
-    sheet: _Sheet,
+    layout: _Layout,
     needles: dict[str, tuple[str, ...]],
     ours: Filter,
     sections: _Sections,
 ) -> int:
-    """Put what is known about these files first. Returns how many such memories find no room."""
+    """Add the memories about these files first. Return how many of them did not fit."""
     every_needle = tuple(sorted(set().union(*needles.values())))
     about = _Section(ours.replace(files=every_needle, still_holds=True))
-    candidates = sheet.candidates(about)
+    candidates = layout.candidates(about)
     problems = set(store.narrow(candidates, sections.open_problems.where))
     memories = store.memories(candidates)
-    keep_free = int(sheet.room * (1 - _FILES_SHARE))
-    for key, hit in sheet.marked(candidates):
+    keep_free = int(layout.room * (1 - _FILES_SHARE))
+    for key, hit in layout.marked(candidates):
         lines = memories[key].file_lines or ""
         named = [path for path in needles if any(needle in lines for needle in needles[path])]
         hit.why = one_line(f"about {', '.join(named[:_MOST_FILES_NAMED])}", limits.BRIEF_TITLE)
@@ -279,13 +280,13 @@ def _lead_with(
             section = sections.open_problems
         elif key in (sections.ready_tasks.keys or ()):
             section = sections.ready_tasks
-        if not sheet.add(section, key, hit, keep_free=keep_free):
+        if not layout.add(section, key, hit, keep_free=keep_free):
             break
-    return sheet.left_out(about)
+    return layout.left_out(about)
 
 
 def _note(store: Store, project: str | None, checkout: Repository | None) -> str | None:
-    """A warning of memories that may be missing: an earlier name's, or with no project, all."""
+    """Return a warning if memories may be missing: the project was renamed, or none is set."""
     if project is not None:
         return checkouts.earlier_name_note(store, project, checkout) if checkout else None
     count = len(selecting.names(store))
@@ -298,7 +299,7 @@ def _note(store: Store, project: str | None, checkout: Repository | None) -> str
 
 
 def _note_if_empty(store: Store, project: str | None, checkout: Repository | None) -> str | None:
-    """Where an empty briefing's memories may be: under another name, or in the repository."""
+    """Return hints for an empty briefing: look for another project name, or run `init`."""
     is_mirrored = project is None or selecting.mirror_origins(store, project)
     return sentences(
         _OTHER_PROJECTS if selecting.names(store) - {project} else None,

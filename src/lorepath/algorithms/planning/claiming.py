@@ -1,4 +1,4 @@
-"""Taking a task in one atomic step, and giving it up."""
+"""Claiming a task atomically, and releasing it."""
 
 from typing import NamedTuple
 
@@ -17,33 +17,33 @@ _BLOCKERS_NAMED = 5
 
 
 class ClaimRequest(NamedTuple):
-    # A task's id or title. With None, the first free one that passes the filter.
+    # A task's id or title. None means the first ready, unclaimed task that passes the filter.
     memory: str | None
     where: Filter
     claimant: str
     minutes: float
 
 
-def claim(store: Store, asked: ClaimRequest) -> Claimed:
+def claim(store: Store, request: ClaimRequest) -> Claimed:
     def plan() -> tuple[WriteSet, Claimed]:
-        if asked.memory:
-            key = _free_to_take(store, asked.memory, asked.claimant)
+        if request.memory:
+            key = _free_to_take(store, request.memory, request.claimant)
         else:
-            free = waiting.ready_tasks(store, asked.where) - claims.claimed_keys(store)
+            free = waiting.ready_tasks(store, request.where) - claims.claimed_keys(store)
             if not free:
-                return WriteSet(), Claimed(None, None, _why_none(store, asked.where))
+                return WriteSet(), Claimed(None, None, _why_none(store, request.where))
             key = store.sort_keys(free, 1)[0].key
         task = _row(store, key)
         earlier = claims.read(store, [task.id]).get(task.id)
-        new = Claim(asked.claimant, times.now() + round(asked.minutes * 60 * times.SECOND))
+        new = Claim(request.claimant, times.now() + round(request.minutes * 60 * times.SECOND))
         task.claimed_by, task.claimed_until = new.claimant, times.to_datetime(new.until)
         result = Claimed(task, task.claimed_until)
         if earlier and earlier.claimant != new.claimant:
             result.note = (
-                f"{printable(earlier.claimant)} had it, and that claim ran out at "
+                f"{printable(earlier.claimant)} had a claim on this task, which expired at "
                 f"{times.to_iso(earlier.until)}. Some of the work may be done."
             )
-        expired = {} if asked.memory else claims.prune(store)
+        expired = {} if request.memory else claims.prune(store)
         return WriteSet(meta=expired | CLAIMS.put(task.id, new)), result
 
     return store.write(plan)
@@ -69,7 +69,7 @@ def _free_to_take(store: Store, memory: str, claimant: str) -> int:
     task = _row(store, ref.key)
     held = claims.holding(store, [ref.id]).get(ref.id)
     if not store.narrow([ref.key], waiting.OPEN_WORK):
-        state = "is done" if task.status == "done" else "is no open task or problem"
+        state = "is done" if task.status == "done" else "is not an open task or problem"
         raise ValidationError(f"{quoted(task.title)} {state}, so it can't be claimed.")
     if held and held.claimant != claimant:
         raise ConflictError(_taken(task, held))
@@ -84,7 +84,7 @@ def _free_to_take(store: Store, memory: str, claimant: str) -> int:
 
 
 def _row(store: Store, key: int) -> Hit:
-    """A task's row. Its `stage` says only whether it waits for anything."""
+    """Return a task's row. Its `stage` is only 1 (blocked) or 0 (ready), not the true stage."""
     arcs = waiting.blockers_of(store, {key})
     (row,) = work_order.rows(
         store, [key], work_order.Plan(arcs, {key: int(bool(arcs.waiters))}, [])

@@ -1,9 +1,9 @@
-"""Which open work waits for which. The work order and the briefing both go by this.
+"""Dependencies between open tasks and problems, used by the work order and the briefing.
 
 Work waits for what it `DEPENDS_ON` or `REQUIRES`, and for what `BLOCKS` it. A problem waits for the
-tasks that are to solve it, and such a task never waits for that problem. What waited for superseded
-work waits for its successors. A whole waits for its parts, and a part for whatever else its whole
-waits for.
+tasks that solve it, and those tasks never wait for that problem. A dependency on superseded work
+passes to its successors. With `PART_OF`, a whole waits for its parts, and each part inherits the
+whole's other dependencies.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 
-# In place of a blocker's key: deferred work waits for its time to come.
+# A sentinel blocker key: deferred work waits for it until the deferral ends.
 LATER = 0
 
 _PART_OF = frozenset({PART_OF})
@@ -33,7 +33,7 @@ _KEYS_PER_QUERY = 20_000
 
 
 class Arcs(NamedTuple):
-    """Who waits for whom, as two columns, which can be sifted without a loop in Python."""
+    """(waiter, awaited) pairs as parallel lists, which can be filtered without a Python loop."""
 
     waiters: list[int]
     awaited: list[int]
@@ -74,9 +74,9 @@ class Arcs(NamedTuple):
         return dict(awaited)
 
 
-# Given keys and the types to follow out and in, gives the arcs from those keys.
+# (keys, outgoing types, incoming types) -> the arcs from those keys.
 ReadArcs = Callable[[Iterable[int], frozenset[str], frozenset[str]], Arcs]
-# Given keys, gives those that are open work.
+# Returns the subset of keys that are open work.
 OpenAmong = Callable[[set[int]], set[int]]
 
 
@@ -94,14 +94,14 @@ def current_arcs(
 def blocking(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
-    """The arcs from the waiters, some of them `problems`, to the open work that blocks them."""
+    """Return the arcs from `waiters` to the open work blocking them. `problems` is a subset."""
     if not orders.are_used(store):
         return _by_own_links(store, read, waiters, problems, open_among)
     wholes = _wholes(read, waiters, open_among)
     above = set(wholes.awaited) - waiters
     known = waiters | above
     arcs = _by_own_links(store, read, known, problems, open_among)
-    # What a whole waits for may be a part of it, which only the links from that part show.
+    # A whole's dependency may be one of its own parts. Only that part's links reveal this.
     awaited_by_wholes = set(arcs.of(set(wholes.awaited)).awaited)
     further = _wholes(read, awaited_by_wholes - known - {LATER}, open_among)
     part_of = wholes.by_waiter() | further.by_waiter()
@@ -112,7 +112,7 @@ def blocking(
 
 
 def _wholes(read: ReadArcs, keys: set[int], open_among: OpenAmong) -> Arcs:
-    """The arcs from these parts to their open wholes, and on from those."""
+    """Return the arcs from these parts to their open wholes, transitively."""
     arcs = Arcs([], [])
     seen = set(frontier := keys)
     while frontier:
@@ -127,10 +127,10 @@ def _wholes(read: ReadArcs, keys: set[int], open_among: OpenAmong) -> Arcs:
 def _deferred(store: Store, keys: set[int]) -> list[int]:
     tagged = keys.intersection(store.keys(Filter(tags=(DEFERRED,))))
     memories = store.memories(tagged).items() if tagged else ()
-    return [key for key, memory in memories if _is_to_come(memory.context.get(DEFERRED))]
+    return [key for key, memory in memories if _is_still_deferred(memory.context.get(DEFERRED))]
 
 
-def _is_to_come(until: object) -> bool:
+def _is_still_deferred(until: object) -> bool:
     with suppress(ValidationError):
         return until is True or (isinstance(until, str) and times.parse(until, "") > times.now())
     return False
@@ -139,16 +139,16 @@ def _is_to_come(until: object) -> bool:
 def _by_own_links(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
-    """As `blocking`, without what a part inherits from its wholes."""
+    """Like `blocking`, but without the dependencies that parts inherit from their wholes."""
     arcs = read(waiters, WAITING.along, WAITING.against)
     solving = _solving_tasks(store, read, problems)
     arcs.extend(*solving)
 
     awaited = set(arcs.awaited)
     blockers = open_among(awaited)
-    heirs = _heirs(store, read, awaited - blockers, open_among)
+    heirs = _open_successors(store, read, awaited - blockers, open_among)
     blockers.update(*heirs.values())
-    # A problem that is no waiter here can still be one that a waiter is to solve.
+    # A waiter may solve a problem that is not itself in `waiters`, so check those problems too.
     solving_others = _solving_tasks(store, read, (blockers - waiters).union(heirs))
     solves = {*solving.reversed().pairs(), *solving_others.reversed().pairs()}
 
@@ -164,21 +164,21 @@ def _by_own_links(
 
 
 def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:
-    """The arcs from those of the memories that are problems to the tasks that are to solve them."""
+    """Return the arcs from each problem in `keys` to the tasks that solve it."""
     arcs = read(keys, NO_TYPES, frozenset(SOLVING))
     if not arcs.waiters:
         return arcs
-    # By exclusion, so that a memory that has been deleted since a list's first page still counts.
+    # Subtract the other types, so that a memory deleted since the first page still counts.
     problems, tasks = set(arcs.waiters), set(arcs.awaited)
     problems.difference_update(store.narrow(problems, Filter(exclude_types=PROBLEM_TYPES)))
     tasks.difference_update(store.narrow(tasks, Filter(exclude_types=("task",))))
     return arcs.of(problems).on(tasks)
 
 
-def _heirs(
+def _open_successors(
     store: Store, read: ReadArcs, closed: set[int], open_among: OpenAmong
 ) -> dict[int, set[int]]:
-    """The open successors, direct or not, of each superseded task or problem among these."""
+    """Map each superseded task or problem in `closed` to its open successors, transitively."""
     successors: Digraph = {}
     seen = set(frontier := closed)
     while frontier:
@@ -198,12 +198,12 @@ def _heirs(
 
 
 def ready(work: Collection[int], blocking: Arcs) -> set[int]:
-    """The work that can start now: that which has no arc to a blocker."""
+    """Return the work that has no blocker, and so can start now."""
     return set(work).difference(blocking.waiters)
 
 
 def ready_tasks(store: Store, where: Filter) -> set[int]:
-    """The open tasks that pass and are ready. Only their own links are read."""
+    """Return the open, unblocked tasks that pass the filter, without loading the whole graph."""
     tasks = set(store.keys(where.replace(memory_types=("task",), status="open")))
 
     def open_among(keys: set[int]) -> set[int]:
@@ -213,7 +213,7 @@ def ready_tasks(store: Store, where: Filter) -> set[int]:
 
 
 def blockers_of(store: Store, work: set[int]) -> Arcs:
-    """The arcs from a few tasks or problems to what blocks them now."""
+    """Return the arcs from a few tasks or problems to their current blockers."""
     problems = set(store.narrow(work, Filter(memory_types=PROBLEM_TYPES)))
     return blocking(store, partial(current_arcs, store), work, problems, partial(_open_work, store))
 
@@ -223,10 +223,10 @@ def _open_work(store: Store, keys: set[int]) -> set[int]:
 
 
 def held_up_near(store: Store, key: int) -> set[int]:
-    """The blocked work that finishing this may free, which is all that leads to it by waiting."""
+    """Return the blocked work that finishing `key` might unblock."""
     back = (WAITING.against.union(SOLVING, SUPERSEDING.along), WAITING.along | SUPERSEDING.against)
     near = set(current_arcs(store, [key], *back).awaited)
-    # It may solve a problem, or be the successor of work, that others wait for.
+    # Go one more hop: `key` may solve a problem, or supersede work, that others wait for.
     near.update(current_arcs(store, near, *back).awaited)
     frontier = near
     while frontier := set(current_arcs(store, frontier, NO_TYPES, _PART_OF).awaited) - near:

@@ -1,6 +1,6 @@
-"""The work order: what is open, each after all that it waits for.
+"""The work order: open work, sorted topologically so that each item follows its dependencies.
 
-Only a *blocker* holds other work up: an open task or problem or, with `all_types`, any memory that
+Only a *blocker* can block other work: an open task or problem or, with `all_types`, any memory that
 is not done.
 """
 
@@ -27,7 +27,7 @@ from lorepath.stores import claims
 from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
 
 _PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
-# For drawing and cutting a loop, in which a problem may wait for the task that is to solve it.
+# `WAITING` plus arcs from problems to the tasks that solve them, for describing and cutting loops.
 WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
@@ -42,31 +42,31 @@ class OrderOptions(NamedTuple):
 
 
 class Plan(NamedTuple):
-    # Between blockers.
+    # The dependencies between blockers.
     arcs: Arcs
     stages: dict[int, int]
-    # The groups that wait for each other.
+    # The strongly connected components, whose members wait for each other.
     loops: list[Digraph]
 
 
 def order(
     store: Store,
-    asked: OrderOptions,
+    options: OrderOptions,
     where: Filter,
     request: PageRequest,
     *,
     with_cuts: bool = False,
 ) -> WorkOrder:
-    goal, ready, all_types, words = asked
+    goal, ready, all_types, words = options
     pager = Pager(store, request, (f"order{words}", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
     open_now = _blockers(store, all_types, pager.watermark)
     if pager.resumed and store.watermark() != pager.watermark:
-        blockers, arcs = _as_it_was(store, asked, open_now, clock, pager.watermark)
+        blockers, arcs = _as_it_was(store, options, open_now, clock, pager.watermark)
     else:
         blockers = open_now
         read = partial(waiting.current_arcs, store)
-        arcs = _arcs(store, read, asked, blockers, blockers.intersection)
+        arcs = _arcs(store, read, options, blockers, blockers.intersection)
     if goal:
         blockers = _needed_for(goal, blockers, arcs)
         arcs = arcs.of(blockers)
@@ -109,13 +109,13 @@ def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
 def _arcs(
     store: Store,
     read: ReadArcs,
-    asked: OrderOptions,
+    options: OrderOptions,
     blockers: set[int],
     open_among: Callable[[set[int]], set[int]],
 ) -> Arcs:
-    """The arcs from the blockers and the goal. With `all_types`, only the plain links count."""
-    waiters = blockers | {asked.goal.key} if asked.goal else blockers
-    if asked.all_types:
+    """Return the arcs from the blockers and the goal. With `all_types`, only direct links count."""
+    waiters = blockers | {options.goal.key} if options.goal else blockers
+    if options.all_types:
         arcs = read(waiters, WAITING.along, WAITING.against)
         return arcs.on(open_among(set(arcs.awaited)))
     problems = blockers.intersection(store.keys(_PROBLEMS))
@@ -135,7 +135,7 @@ def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
 
 
 def _staged(blockers: set[int], arcs: Arcs) -> Plan:
-    """Each blocker's stage, by Kahn's algorithm. What it leaves is in or behind a loop."""
+    """Assign stages with Kahn's algorithm. Nodes left over are in a loop or wait for one."""
     waiters = arcs.reversed().by_waiter()
     unfinished = dict(Counter(arcs.waiters))
     level = list(waiting.ready(blockers, arcs))
@@ -155,7 +155,7 @@ def _staged(blockers: set[int], arcs: Arcs) -> Plan:
 
     awaited = arcs.of(blockers.difference(stages)).by_waiter()
     loops = []
-    # A component comes after all that it leads to. None of these can start now.
+    # Components arrive in reverse topological order, so their dependencies already have stages.
     for members in digraph.strongly_connected_components(awaited):
         others = [other for key in members for other in awaited[key]]
         before = [stages[other] for other in others if other not in members]
@@ -186,7 +186,7 @@ def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
 
 
 def count_parts(store: Store, shown: dict[int, Hit]) -> None:
-    """Fill in how many of each row's tasks and problems are done, solved or replaced."""
+    """Set `parts_total` and `parts_done` (done, solved or superseded) on each row with parts."""
     if not orders.are_used(store):
         return
     arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
@@ -208,11 +208,11 @@ def _note(plan: Plan) -> str | None:
 
 
 def _as_it_was(
-    store: Store, asked: OrderOptions, open_now: set[int], clock: int, watermark: int
+    store: Store, options: OrderOptions, open_now: set[int], clock: int, watermark: int
 ) -> tuple[set[int], Arcs]:
-    """The blockers and their arcs at the first page, so that finishing a task moves no other row.
+    """Return the blockers and arcs as of the first page, so that paging stays stable.
 
-    A memory that has been edited, deleted or solved since is taken to have been open then.
+    A memory edited, deleted or solved since then is assumed to have been open at that time.
     """
     then = View(watermark=watermark)
 
@@ -223,27 +223,27 @@ def _as_it_was(
     def open_among(keys: set[int]) -> set[int]:
         others = store.memories(keys - blockers - closed, chars=0).values()
         deleted = [one for one in others if one.deleted and one.status != "done"]
-        work = (one.key for one in deleted if asked.all_types or one.type in WORK_TYPES)
+        work = (one.key for one in deleted if options.all_types or one.type in WORK_TYPES)
         return (keys & blockers).union(work)
 
-    counted_types = EVERY_MEMORY if asked.all_types else Filter(memory_types=WORK_TYPES)
+    counted_types = EVERY_MEMORY if options.all_types else Filter(memory_types=WORK_TYPES)
     closed = set(store.keys(counted_types.replace(watermark=watermark))) - open_now
     edited = set(store.narrow(closed, Filter(updated_after=clock)))
     done = set(store.narrow(closed - edited, Filter(status="done")))
     blockers = open_now | (closed - done)
-    if not asked.all_types:
+    if not options.all_types:
         blockers -= _closed_by_links(store, read, closed - done, done)
 
-    # Work that has been deleted since is found only through what waited for it.
+    # Work deleted since the first page is found only through its waiters, so repeat until stable.
     while True:
-        arcs = _arcs(store, read, asked, blockers, open_among)
+        arcs = _arcs(store, read, options, blockers, open_among)
         if blockers.issuperset(awaited := set(arcs.awaited) - {LATER}):
             return blockers, arcs
         blockers.update(awaited)
 
 
 def _closed_by_links(store: Store, read: ReadArcs, keys: set[int], done: set[int]) -> set[int]:
-    """Those of the memories that were superseded or solved, given the tasks that were `done`."""
+    """Return the `keys` that were superseded or solved. A solving task counts only if `done`."""
     superseded = read(keys, SUPERSEDING.against, SUPERSEDING.along).waiters
     solving = read(store.narrow(keys, _PROBLEMS), NO_TYPES, frozenset(SOLVING))
     solvers = store.refs(set(solving.awaited)).values()

@@ -1,4 +1,4 @@
-"""The limits on one search."""
+"""Node, work and time limits for one graph search."""
 
 import math
 import threading
@@ -27,7 +27,7 @@ class OutOfTime(OutOfBudget):
 
 @contextmanager
 def out_of_time_when(cancel: threading.Event | None) -> Iterator[None]:
-    """Turn a cancellation by this event into `OutOfTime`, so that a search keeps what it found."""
+    """Convert cancellation by this event to `OutOfTime`, so a search keeps its partial results."""
     try:
         with cancellation.when(cancel):
             yield
@@ -38,7 +38,7 @@ def out_of_time_when(cancel: threading.Event | None) -> Iterator[None]:
 
 
 class Budget:
-    """Counts the nodes that a search visits and the work it does, and watches the clock.
+    """Tracks a search's visited nodes, work and time, and raises `OutOfBudget` at a limit.
 
     Work is measured roughly in links read.
     """

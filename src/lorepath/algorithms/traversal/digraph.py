@@ -1,18 +1,18 @@
-"""Cycles in a directed graph in memory. Each search keeps its own stack, so depth is no limit."""
+"""Cycle algorithms on an in-memory digraph. None is recursive, so depth is unlimited."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.base import cancellation
 
-# Each node's successors, in rising order. A node with none may be missing.
+# Each node's successors, in ascending order. A node with no successors may be absent.
 Digraph = dict[int, list[int]]
 # A node and one of its successors.
 Arc = tuple[int, int]
 
 
 def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
-    """The links as a graph, without the nodes that lack an incoming or an outgoing link."""
+    """Build a graph from links, dropping nodes that lack an incoming or an outgoing link."""
     inner = set(sources).intersection(targets)
     graph: Digraph = {node: [] for node in sorted(inner)}
     for source, target in zip(sources, targets, strict=True):
@@ -25,7 +25,7 @@ def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
 
 
 def cyclic_components(graph: Digraph) -> Iterator[Digraph]:
-    """The strongly connected components that hold a cycle, each as a graph."""
+    """Yield each strongly connected component that contains a cycle, as a subgraph."""
     for members in strongly_connected_components(graph):
         if len(members) == 1:
             (node,) = members
@@ -78,7 +78,7 @@ def strongly_connected_components(graph: Digraph) -> Iterator[set[int]]:
 
 
 def shortest_cycle(component: Digraph) -> list[int]:
-    """A shortest cycle of a strongly connected component, starting at its lowest node.
+    """Return a shortest cycle of a strongly connected component, starting at its lowest node.
 
     Each node in turn is searched from, no deeper than the best cycle so far, and then removed.
     After a search that covered most of the graph, what is left is split into components again, so
@@ -145,7 +145,7 @@ class _CycleSearch(NamedTuple):
 
 
 def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleSearch:
-    """A breadth-first search that ends on coming back to its start."""
+    """Search breadth-first for a cycle through `start` of at most `longest` links."""
     came_from = {start: start}
     frontier = [start]
     for _ in range(longest):

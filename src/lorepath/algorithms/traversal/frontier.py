@@ -1,6 +1,6 @@
 """Bidirectional breadth-first search, with one query for a whole level.
 
-Each end grows a *ball*: the nodes within some number of hops, and the links read to reach them.
+Each endpoint grows a *ball*: the nodes within a number of hops, and the links read to reach them.
 Balls of radius a and b contain every path of up to a + b hops between their centres.
 """
 
@@ -43,7 +43,7 @@ class Subgraph(NamedTuple):
         return self._replace(ending=frozenset((link.type, *link.ends) for link in links))
 
     def links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
-        """The links at these keys; None if there are over `cap`."""
+        """Return the links incident to these keys, or None if there are more than `cap`."""
         if not self.ending:
             return self.store.neighbours(keys, hops.outgoing, hops.incoming, self.view, cap)
         steps = [
@@ -116,7 +116,7 @@ class Ball:
         return self.radius + 1 if self.frontier else math.inf
 
     def links_into(self, nodes: set[int], within: int) -> Iterator[Pair]:
-        """The links read that lead to `nodes` and start at most `within` hops from the centre."""
+        """Yield the fetched links into `nodes` that start at most `within` hops from the centre."""
         # Links read before level `nearest - 1` can't reach any of these nodes.
         nearest = min(self.distance.get(node, 0) for node in nodes)
         for near, far in self._levels[max(0, nearest - 1) : within + 1]:
@@ -130,7 +130,7 @@ class Ball:
         return path
 
     def _new_families(self, cap: int, budget: Budget) -> Families | None:
-        """The families of the frontier that have not been read yet; None if they are too large."""
+        """Fetch the frontier's sibling groups that are not loaded yet. None if over `cap` links."""
         if not self._graph.hops.siblings:
             return {}
         parents = self._fetch(self.frontier, TO_PARENTS, cap, budget)
@@ -183,7 +183,7 @@ class Meeting(NamedTuple):
 
 
 class BidirectionalSearch:
-    """Grows a ball around each end, always the cheaper one, until the two meet."""
+    """Grows a ball around each endpoint, always the cheaper ball first, until the two meet."""
 
     def __init__(self, graph: Subgraph, sources: Collection[int], targets: Collection[int]) -> None:
         self.forward = Ball(graph, sources, goal=targets)
@@ -202,10 +202,10 @@ class BidirectionalSearch:
         return self.exhausted or self.forward.radius + self.backward.radius >= length
 
     def meet(self, most: float, budget: Budget, *, any_one: bool = False) -> int | None:
-        """The length of a shortest path, if one of at most `most` hops exists.
+        """Search until the balls meet. Return the shortest length, or None if it exceeds `most`.
 
-        With `any_one`, the search stops at the first batch of keys that meets the other ball. It
-        then has every shortest path unless that level had several batches, but no longer paths.
+        With `any_one`, stop at the first batch of keys that meets the other ball. The balls then
+        contain every shortest path, unless that level had several batches, but no longer paths.
         """
         while not self._meeting and not self.covers(most):
             self.widen(budget, any_one=any_one)
@@ -227,7 +227,7 @@ class BidirectionalSearch:
         self._note_meeting(ball, other, level)
 
     def widen_within(self, cap: int, budget: Budget) -> bool:
-        """Grow a ball by a level, unless both would take more than `cap` links."""
+        """Grow either ball by a level. Return False if each would need more than `cap` links."""
         while True:
             ball, other = self._cheaper_first()
             # A level that hit its cap is retried only with at least twice that cap.

@@ -1,4 +1,4 @@
-"""Which hops a walk may take, and which is reported where several join two nodes."""
+"""Which hops a traversal may take, and which of several parallel links is reported."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _TREE_KINDS = frozenset({"parent", "child", "sibling"})
 
 
 class Hops(NamedTuple):
-    """The stored link types to walk along and against, and whether siblings are neighbours."""
+    """The link types to follow forwards and backwards (None: all), and whether siblings count."""
 
     outgoing: Types = None
     incoming: Types = None
@@ -23,7 +23,7 @@ class Hops(NamedTuple):
 
     @classmethod
     def of(cls, kinds: frozenset[str], direction: str, imported: Collection[str]) -> "Hops":
-        """The hops for a caller's `via` and `direction`.
+        """Build the hops for a caller's `via` and `direction` arguments.
 
         Empty `kinds` means all but `sibling`. Tree hops and two-way types ignore `direction`.
         """
@@ -44,7 +44,7 @@ class Hops(NamedTuple):
 
     @classmethod
     def along(cls, type: str) -> "Hops":
-        """Only links of one type, and only in their own direction."""
+        """Return hops that follow one link type, forwards only."""
         return cls(frozenset({type}), NO_TYPES)
 
     def reversed(self) -> "Hops":

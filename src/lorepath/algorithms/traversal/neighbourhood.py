@@ -1,4 +1,4 @@
-"""The memories within a few hops of one: listing them, and searching among them."""
+"""Listing and searching the memories within a few hops of a given memory."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from lorepath.search.paging import Pager, PageRequest, Rank, ranks
 from lorepath.search.paging.scores import Scores
 from lorepath.stores.protocol import EVERY_MEMORY, NOW, Store, View
 
-# The memories at one distance, each with the strongest link that reaches it from nearer in.
+# The memories at one distance, each with its strongest link from the previous level.
 Level = dict[int, Step]
 
 _KEYS_PER_QUERY = 5_000
@@ -42,7 +42,7 @@ class _Neighbourhood(NamedTuple):
 
 
 def related(store: Store, centre: Ref, reach: Reach, request: PageRequest) -> PaginatedResult[Hit]:
-    """A page of related memories: by distance, then link strength, then outline or list order."""
+    """Return a page of related memories, by distance, link strength, then outline or list order."""
     if reach.hops.siblings:
         raise ValidationError(
             "sibling is not a stored link. For siblings, follow parent and child to depth 2."
@@ -71,7 +71,7 @@ def search_near(
 ) -> NearbyMatches:
     if not query.phrases:
         raise ValidationError(
-            "query must not be empty. To list all that is near, ask for the related memories."
+            "query must not be empty. To list all nearby memories, ask for the related memories."
         )
     pager = Pager(store, request, ("near", centre.id, query, max_depth))
     levels, note = _explore(store, centre.key, Reach(max_depth), pager)
@@ -102,7 +102,7 @@ def glances(store: Store, ids: list[str]) -> list[Glance]:
 
 
 def _places_in_outline(store: Store, levels: list[Level]) -> dict[int, int]:
-    """The outline position, from 1 in each level, of the nodes reached from their parent."""
+    """Return the outline position, from 1 in each level, of each node reached from its parent."""
     places: dict[int, int] = {}
     for level in levels:
         children = outlines.children_in_order(store, level.values())
@@ -113,7 +113,7 @@ def _places_in_outline(store: Store, levels: list[Level]) -> dict[int, int]:
 
 
 def _rows(store: Store, keys: list[int], levels: list[Level]) -> list[Hit]:
-    """The hits, each with its distance and the last hop to it."""
+    """Return the hits, each with its distance and the last hop that reached it."""
     rows = hits(store, keys)
     last_steps = {}
     for distance, level in enumerate(levels, 1):
@@ -129,10 +129,10 @@ def _rows(store: Store, keys: list[int], levels: list[Level]) -> list[Hit]:
 
 
 def _explore(store: Store, centre: int, reach: Reach, pager: Pager) -> _Neighbourhood:
-    """Search breadth-first, on the links as they were when the first page was read.
+    """Search breadth-first over a snapshot of the links as of the first page.
 
-    So rows keep their order when a link is strengthened, ended or hidden between pages. The cursor
-    also records the depth that the budget allowed.
+    Rows therefore keep their order if a link is strengthened, ended or hidden between pages. The
+    cursor also records the depth that the budget allowed.
     """
     view = View(reach.as_of, pager.watermark)
     has_changed = pager.resumed and store.watermark() != pager.watermark
@@ -164,7 +164,7 @@ def _explore(store: Store, centre: int, reach: Reach, pager: Pager) -> _Neighbou
 def _levels(
     centre: int, steps_from: Callable[[list[int]], Iterator[Step]], depth: int, most_links: float
 ) -> tuple[list[Level], bool]:
-    """The complete levels within `most_links` (at least one), and whether none was left out."""
+    """Return the complete levels within `most_links` (at least one), and whether all fit."""
     levels: list[Level] = []
     seen = {centre}
     frontier = [centre]

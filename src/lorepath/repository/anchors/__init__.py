@@ -1,1 +1,1 @@
-"""What a memory points at in its project's code, and whether that is still there."""
+"""Anchors: the files and code names that a memory mentions, and whether they still exist."""

@@ -33,7 +33,7 @@ class Checker:
         return _INCOMPLETE if any(tree.is_incomplete for tree in self._trees.values()) else None
 
     def mark(self, rows: Iterable[Hit]) -> None:
-        """Fill in the `stale` of each row."""
+        """Set `stale` on each row that is stale. Mutates the rows."""
         by_id = {row.id: row for row in rows if self._at_hand.checkout_of(row.project)}
         if by_id:
             ids = {ref.key: ref.id for ref in self._store.find(by_id).values()}
@@ -46,7 +46,7 @@ class Checker:
         return page
 
     def stale(self, keys: Collection[int]) -> dict[int, list[str]]:
-        """The stale ones among these memories, each with its reasons."""
+        """Return the reasons why each of these memories is stale, by key. Omit the others."""
         unchecked = [key for key in keys if key not in self._checked]
         if unchecked and self._at_hand.has_any:
             self._check(unchecked)

@@ -1,4 +1,4 @@
-"""Which memories the working tree no longer agrees with. The answer is never stored."""
+"""Checking memories' anchors against the working tree. The result is never stored."""
 
 import posixpath
 from collections.abc import Collection
@@ -15,19 +15,19 @@ _LONGEST_REASON = 200
 
 
 class _Missing(NamedTuple):
-    """A name that is not where it was. With no `files`, it may be anywhere in the code."""
+    """A code name missing from its anchored `files`. Empty `files` means the whole tree."""
 
     name: str
     files: list[str]
 
 
 def reasons(tree: Tree, memories: Collection[MemoryRecord]) -> dict[int, list[str]]:
-    """The reasons for each stale memory, by its key. Git is asked only about what is missing."""
+    """Return the reasons why each memory is stale, by key. Runs git only for missing anchors."""
     anchors = {memory.key: _anchors(tree, memory) for memory in memories}
     gone = {path for one in anchors.values() for path in one.files if not tree.exists(path)}
     fates = Renames(tree).fates(gone)
     if tree.is_incomplete:
-        # Without git's word, a file that is missing may only have been renamed.
+        # Git failed, so a missing file may just have been renamed. Report only the confirmed ones.
         gone &= fates.keys()
     missing = {key: _missing_names(tree, one, fates) for key, one in anchors.items()}
     places = _new_places(tree, [name for names in missing.values() for name in names])
@@ -35,15 +35,15 @@ def reasons(tree: Tree, memories: Collection[MemoryRecord]) -> dict[int, list[st
     found = {}
     for memory in memories:
         lost = [path for path in anchors[memory.key].files if path in gone]
-        sentences = [_of_file(memory, path, fates) for path in lost]
-        sentences += [_of_name(name, places, fates, gone) for name in missing[memory.key]]
+        sentences = [_file_reason(memory, path, fates) for path in lost]
+        sentences += [_name_reason(name, places, fates, gone) for name in missing[memory.key]]
         if shown := [one_line(text, _LONGEST_REASON) for text in sentences if text]:
             found[memory.key] = shown[:_MOST_REASONS]
     return found
 
 
 def _anchors(tree: Tree, memory: MemoryRecord) -> Anchors:
-    """A memory's anchors. One that has none stands on its `files`."""
+    """Return a memory's anchors, or fall back to its `files` if none were recorded."""
     if memory.anchors:
         return memory.anchors.still_in(memory)
     paths = (tree.relative(path) for path in memory.files)
@@ -64,18 +64,18 @@ def _missing_names(tree: Tree, anchors: Anchors, fates: dict[str, str | None]) -
 
 
 def _new_places(tree: Tree, missing: list[_Missing]) -> dict[str, list[str]]:
-    """The files that now have each name. A name is left out if the search was not finished."""
+    """Return the files that contain each missing name. Empty if the search did not finish."""
     within: set[str] = set()
-    # Where a name has gone only explains a mark, which is not worth a search of a large tree.
+    # These memories are stale wherever the names went, so in a large tree search only nearby.
     if missing and tree.is_large and all(files for _, files in missing):
         within = {posixpath.dirname(path) or path for _, files in missing for path in files}
     return tree.places({name for name, _ in missing}, within) or {}
 
 
-def _of_file(memory: MemoryRecord, path: str, fates: dict[str, str | None]) -> str | None:
+def _file_reason(memory: MemoryRecord, path: str, fates: dict[str, str | None]) -> str | None:
     new = fates.get(path)
     if new is None:
-        # With no anchors, only git can say that the path was ever right.
+        # Without anchors, the path may never have existed, so require git's history to have it.
         return f"{path} is gone." if memory.anchors or path in fates else None
     for written in recording.mentioned_paths(recording.text_of(memory)):
         ending = "/" + written.replace("\\", "/").removeprefix("./")
@@ -85,7 +85,7 @@ def _of_file(memory: MemoryRecord, path: str, fates: dict[str, str | None]) -> s
     return None
 
 
-def _of_name(
+def _name_reason(
     missing: _Missing, places: dict[str, list[str]], fates: dict[str, str | None], gone: set[str]
 ) -> str | None:
     name, files = missing

@@ -1,4 +1,4 @@
-"""Finding a memory under the new path of a file that has been renamed."""
+"""Following git renames, so that a file's new path finds memories about its old paths."""
 
 from collections.abc import Sequence
 
@@ -10,22 +10,22 @@ _MOST_FOLLOWED = 10
 
 
 class _Needles(tuple[str, ...]):
-    """Needles whose `repr` is that of the ones asked for, so that a cursor outlasts a renaming."""
+    """Needles whose `repr` omits the earlier paths, so that a rename doesn't break a cursor."""
 
-    asked: tuple[str, ...]
+    requested: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return repr(self.asked)
+        return repr(self.requested)
 
 
 def needles(
     paths: Sequence[str], at_hand: AtHand | None, *, in_any_checkout: bool = False
 ) -> tuple[str, ...]:
-    """As `files.needles`, with those for the paths that each file has had."""
-    asked = selecting.file_needles(paths, in_any_checkout=in_any_checkout)
+    """Like `selecting.file_needles`, but also match each file's paths before any renames."""
+    requested = selecting.file_needles(paths, in_any_checkout=in_any_checkout)
     earlier = _earlier_paths(paths[:_MOST_FOLLOWED], at_hand) if paths and at_hand else []
-    found = _Needles(sorted({*asked, *selecting.file_needles(earlier)}))
-    found.asked = asked
+    found = _Needles(sorted({*requested, *selecting.file_needles(earlier)}))
+    found.requested = requested
     return found
 
 

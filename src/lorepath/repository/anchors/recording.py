@@ -17,7 +17,7 @@ _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,9}\Z")
 _BACKTICKS = re.compile(r"(?<!`)`([^`\n]{1,120})`(?!`)")
 _WORD = re.compile(r"(?<![\w-])--[A-Za-z][\w-]*|[^\W\d]\w*(?:\(\))?")
 _CODE_LIKE = re.compile(r"\A--|\(\)\Z|[^\W_]_|_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
-# What code is made of, in any language, and so tells nothing of one project.
+# Keywords common to most languages, which are useless as anchors.
 _KEYWORDS = frozenset(["self", "this", "true", "false", "null", "none", "nil"])
 
 
@@ -27,7 +27,7 @@ def text_of(memory: MemoryRecord) -> str:
 
 
 def mentioned_paths(text: str) -> list[str]:
-    """The words that may be paths: those with a slash or an extension, and any in backticks."""
+    """Return the words that may be paths: those with a slash or an extension, or in backticks."""
     words = [word.rstrip(".") for word in _PATH_LIKE.findall(text)]
     found = [word for word in words if "/" in word or "\\" in word or _EXTENSION.search(word)]
     found += filter(_PATH_LIKE.fullmatch, _BACKTICKS.findall(text))
@@ -35,14 +35,14 @@ def mentioned_paths(text: str) -> list[str]:
 
 
 def mentioned_names(text: str, but: set[str]) -> list[str]:
-    """The names that look like code, outside the paths in `but`."""
+    """Return the words that look like code identifiers, ignoring the paths in `but`."""
     text = _PATH_LIKE.sub(lambda word: " " if word[0].rstrip(".") in but else word[0], text)
     found = [word for word in _WORD.findall(text) if _CODE_LIKE.search(word)]
     for code in map(str.strip, _BACKTICKS.findall(text)):
         if re.fullmatch(r"[\w-]+", code):
             found.append(code)
         elif " " in code.partition("(")[0]:
-            # A command or a statement. Its plain words mean nothing apart.
+            # A command or a statement. Keep it whole, since its words mean nothing separately.
             found.append(code)
         else:
             found += [word for word in _WORD.findall(code) if len(word) > 1]
@@ -54,7 +54,7 @@ _MOST_FILES = 100
 
 
 def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
-    """A memory's anchors as its checkout is now. None without a checkout, or without git."""
+    """Compute a memory's anchors from the working tree. None without a checkout or git."""
     if checkout is None:
         return None
     tree = Tree(checkout, limits.CODE_SEARCH_SECONDS)
@@ -63,7 +63,7 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
         return None
     text = text_of(memory)
     given = [*memory.files[:_MOST_FILES], *mentioned_paths(text)]
-    found = {written: path for written in given if (path := _meant(tree, written, memory))}
+    found = {written: path for written in given if (path := _resolve_path(tree, written, memory))}
     paths = tree.not_ignored(list(dict.fromkeys(found.values())))
     names = mentioned_names(text, but=set(found))
 
@@ -77,13 +77,13 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
     return anchors
 
 
-def _meant(tree: Tree, written: str, memory: MemoryRecord) -> str | None:
-    """The existing file or folder that a written path means. It may be only the path's end."""
+def _resolve_path(tree: Tree, written: str, memory: MemoryRecord) -> str | None:
+    """Resolve a mentioned path, or a unique path suffix, to an existing file or folder."""
     path = tree.relative(written)
     if path is None:
         return None
     if tree.exists(path):
-        # A word in backticks, such as `test`, is no mention of the folder of that name.
+        # A bare word in backticks, such as `test`, does not refer to the folder of that name.
         is_a_word = written == path and "/" not in path and written not in memory.files
         return None if is_a_word and tree.is_folder(path) else path
     longer = tree.only_file_ending_in(path) if "." in path or "/" in path else None

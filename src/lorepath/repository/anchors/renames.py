@@ -1,4 +1,4 @@
-"""What has become of a file that is not where it was, by what git knows."""
+"""Using git to find out whether a missing file was renamed or deleted."""
 
 import hashlib
 import posixpath
@@ -18,9 +18,9 @@ class Renames:
         self._by_commit: dict[str, dict[str, str | None]] = {}
 
     def fates(self, missing: Collection[str]) -> dict[str, str | None]:
-        """The present path of each missing file, or None if it is deleted.
+        """Return the current path of each missing file, or None for a deleted file.
 
-        A path that git has never had is left out.
+        Paths that git never tracked are omitted.
         """
         fates: dict[str, str | None] = {}
         pending = {path: path for path in missing}
@@ -34,10 +34,10 @@ class Renames:
         return fates
 
     def earlier_paths(self, path: str) -> list[str]:
-        """The paths that a file has had."""
+        """Return every path that a file has had in git's history."""
         if committed := self._followed(path):
             return committed
-        # A renaming that is not committed yet has no history under the new path.
+        # An uncommitted rename has no history under the new path, so follow the old one.
         starts = [old for old, new in self._uncommitted.items() if new == path]
         return next(filter(None, map(self._followed, starts)), [])
 
@@ -47,7 +47,7 @@ class Renames:
         return list(dict.fromkeys(name.strip("\n") for name in names))
 
     def _next_paths(self, paths: set[str]) -> dict[str, str | None]:
-        """What each path was renamed to when it was last removed. None if it was deleted."""
+        """Map each path to its new path in the last commit that removed it, or None if deleted."""
         options = ["--no-renames", "--diff-filter=D", "--name-only", "--format=/%H", "-z"]
         log = self._tree.git("log", *options, "--no-show-signature", "--", *map(literal, paths))
         steps: dict[str, str | None] = {}
@@ -69,7 +69,7 @@ class Renames:
 
     @cached_property
     def _uncommitted(self) -> dict[str, str | None]:
-        """What has been removed since the last commit. To git, a plain `mv` is no renaming."""
+        """Map uncommitted removals to their new paths. Detects a plain `mv`, which git misses."""
         changes = list(self._removals("diff-index", "HEAD"))
         untracked = []
         if any(new is None for _, new, _ in changes):
@@ -82,7 +82,7 @@ class Renames:
         }
 
     def _alike(self, old: str, blob: str, untracked: list[str]) -> str | None:
-        """The one new file with an old one's name, if it has most of its lines."""
+        """Return the only untracked file with `old`'s basename, if it has most of `old`'s lines."""
         name = posixpath.basename(old)
         namesakes = [path for path in untracked if posixpath.basename(path) == name]
         if len(namesakes) != 1:
@@ -92,7 +92,7 @@ class Renames:
         return namesakes[0] if 2 * len(kept) > len(lines) else None
 
     def _removals(self, *command: str) -> Iterator[tuple[str, str | None, str]]:
-        """Each removed file's path, its new path if it was renamed, and the id of its content."""
+        """Yield (old path, new path or None, blob hash) for each deleted or renamed file."""
         parts = iter(
             fields(self._tree.git(*command, "-M", "--diff-filter=DR", "--raw", "-z", "--"))
         )

@@ -1,4 +1,4 @@
-"""A checkout's working tree, for one call of the library: its files, and the names in its code."""
+"""Reading a working tree's files and searching it for code names, cached for one call."""
 
 import os
 import posixpath
@@ -14,9 +14,9 @@ from lorepath.repository.git import Repository, fields, literal
 
 _LARGEST_FILE = 4_000_000
 _PLACES_KEPT = 3
-# An index of this many bytes has about 4,000 files.
+# A git index of this many bytes lists about 4,000 files.
 _LARGE_INDEX = 400_000
-# Files that speak of the code. A name in one of them may be long gone.
+# Documentation, changelogs and the like, which may mention names long removed from the code.
 _PROSE = re.compile(
     r"(?<!requirements)(?<!cmakelists)\.(?:mdx?|markdown|rst|txt|adoc|org|jsonl|lock|patch|diff)\Z"
     r"|(?:\A|/)(?:change(?:s|log)|history|news|release[-_]?notes|readme)"
@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
 
 class Tree:
-    """A reader that stays inside the checkout, and gives git `seconds` for all its commands."""
+    """Reads only inside the checkout. All its git commands share a time budget of `seconds`."""
 
     def __init__(self, repository: Repository, seconds: float) -> None:
         self.repository = repository
@@ -40,7 +40,7 @@ class Tree:
         self._real_folders: dict[str, bool] = {"": True}
 
     def git(self, *arguments: str, input: str = "") -> bytes | None:
-        """What git prints. None if it fails or is too slow."""
+        """Run git and return its stdout. None if it fails or the time budget runs out."""
         started = time.monotonic()
         output = self.repository.run(*arguments, input=input, seconds=self._seconds_left)
         self._seconds_left -= time.monotonic() - started
@@ -50,7 +50,7 @@ class Tree:
     # Paths
 
     def relative(self, path: str) -> str | None:
-        """A path from the top of the tree, with `/`. None if it leads outside."""
+        """Return the path relative to the tree's root, with `/`. None if it is outside the tree."""
         path = path.strip().replace("\\", "/")
         if is_absolute(path):
             # It may be in another checkout of this project.
@@ -70,7 +70,7 @@ class Tree:
         return self._is_reachable(f"{path}/") and os.path.isdir(f"{self._top}/{path}")
 
     def only_file_ending_in(self, path: str) -> str | None:
-        """The tracked file whose path ends so, if there is just one."""
+        """Return the tracked file with this path suffix, if there is exactly one."""
         ending = os.fsencode(f"/{path}\0")
         if self._tracked.count(ending) != 1:
             return None
@@ -90,7 +90,7 @@ class Tree:
         return b"\0" + (self.git("ls-files", "-z") or b"")
 
     def _is_reachable(self, path: str) -> bool:
-        """Whether a path stays inside, with no symbolic link among its folders."""
+        """Whether a path stays inside the tree, with no symlink among its parent folders."""
         folder, _, name = path.rpartition("/")
         if folder not in self._real_folders:
             self._real_folders[folder] = self._is_reachable(folder) and not os.path.islink(
@@ -101,7 +101,7 @@ class Tree:
     # Names
 
     def has(self, path: str, name: str) -> bool:
-        """Whether a file has a name, outside docstrings and lines that are only a comment."""
+        """Whether a file has the name as a whole word, outside docstrings and comment lines."""
         text = self._text(path)
         at = text.find(name)
         while at >= 0:
@@ -116,7 +116,7 @@ class Tree:
     def places(
         self, names: Collection[str], within: Iterable[str] = ()
     ) -> dict[str, list[str]] | None:
-        """A few files of code that have each name. None if the search could not be finished."""
+        """Return a few code files that contain each name. None if git failed or timed out."""
         if not names:
             return {}
         options = ["-z", "-I", "-F", "-w", "--untracked", "--no-recurse-submodules", "--no-color"]
@@ -130,7 +130,7 @@ class Tree:
             lines.setdefault(os.fsdecode(file), []).append(code)
         found: dict[str, list[str]] = {name: [] for name in names}
         wanted = {name: os.fsencode(name) for name in names}
-        # Tests come last, so that a name is said to be where it is defined.
+        # Sort tests last, so that the first file reported is more likely the definition.
         for path in sorted(lines, key=lambda path: ("test" in path.lower(), path)):
             if path and not _PROSE.search(path):
                 matched = b"\n".join(lines[path])
@@ -147,7 +147,7 @@ class Tree:
         return index.is_file() and index.stat().st_size > _LARGE_INDEX
 
     def data(self, path: str) -> bytes:
-        """A file's bytes. Empty for a link, a folder, or a file that is too large or unreadable."""
+        """Return a file's bytes. Empty for a symlink, a folder, or a huge or unreadable file."""
         location = f"{self._top}/{path}"
         try:
             if not self._is_reachable(path) or not _is_plain(os.lstat(location)):
@@ -158,7 +158,7 @@ class Tree:
             return b""
 
     def is_readable(self, path: str) -> bool:
-        """Whether a file's names can be told. An empty file has none."""
+        """Whether the file can be searched for names. An empty file counts as readable."""
         try:
             return bool(self._text(path)) or not os.lstat(f"{self._top}/{path}").st_size
         except OSError:
