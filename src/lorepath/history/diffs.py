@@ -12,7 +12,7 @@ from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import Store
 
 _LINES_AROUND = 2
-# To match more lines than this can take minutes, so they are shown as all changed.
+# Diffing more lines than this can take minutes, so they are all shown as changed.
 _MOST_LINES_MATCHED = 5_000
 _LONGEST_DIFF = 20_000
 _LONGEST_LINE_AROUND = 200
@@ -42,7 +42,7 @@ def page(store: Store, memory: MemoryRecord, request: PageRequest) -> PaginatedR
 
 
 def _diff(before: MemoryRecord | None, after: MemoryRecord) -> str:
-    """The diff of two versions. Lines begin with `-`, `+` or a space, and `@@` marks a gap."""
+    """Return the diff of two versions. Lines start with `-`, `+` or a space; `@@` marks a gap."""
     old_fields = _field_lines(before) if before else []
     new_fields = _field_lines(after)
     lines = [f"-{line}" for line in old_fields if line not in new_fields]

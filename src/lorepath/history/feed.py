@@ -1,4 +1,4 @@
-"""The feed: who changed what, and when."""
+"""The change feed: who changed what, and when."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -15,12 +15,12 @@ from lorepath.stores.protocol import EventFilter, EventPlace, Store
 
 _TITLE_IN_DETAIL = 100
 
-# Makes the rows of a page from its events.
+# Converts a page's events to its result rows.
 Show = Callable[[Store, list[Event]], Sequence[Change]]
 
 
 class Signer(NamedTuple):
-    """Makes one author's rows of the feed. They hold ids, so a purge leaves no text in them."""
+    """Builds feed events for one author. They hold ids, not titles, so a purge leaves no text."""
 
     author: str
 
@@ -32,7 +32,10 @@ class Signer(NamedTuple):
         *,
         revising: MemoryRecord | None = None,
     ) -> Event:
-        """`revising` is the version, of this memory or its survivor, that the change replaces."""
+        """Build the event for a change to a memory.
+
+        `revising` is the version that the change replaces: this memory's, or its merge survivor's.
+        """
         event = Event(times.now(), self.author, action, memory.id, memory.project_key)
         if other:
             event = event._replace(other=other.id)
@@ -44,7 +47,7 @@ class Signer(NamedTuple):
         return event
 
     def of_link(self, action: str, link: LinkRecord, projects: Iterable[str | None]) -> Event:
-        """`projects` are those of the link's ends, the source's first."""
+        """Build the event for a change to a link. `projects` are its endpoints', source first."""
         project, other_project, *_ = [*dict.fromkeys(filter(None, projects)), None, None]
         event = Event(times.now(), self.author, action, link.from_id, project, link.to_id)
         return event._replace(detail=link.type, other_project=other_project)
@@ -54,7 +57,7 @@ class Signer(NamedTuple):
 
 
 def projects_of(store: Store, *keys: int) -> list[str | None]:
-    """The project key of each of these memories."""
+    """Return the project key of each of these memories."""
     memories = store.memories(keys, chars=0)
     return [memories[key].project_key for key in keys]
 
@@ -67,7 +70,7 @@ def shown(store: Store, events: list[Event]) -> list[Change]:
 def page(
     store: Store, where: EventFilter, request: PageRequest, show: Show = shown
 ) -> PaginatedResult[Change]:
-    """A page of the feed, newest first."""
+    """Return a page of the change feed, newest first."""
     pager = Pager(store, request, ("changes", where))
     where = where._replace(watermark=pager.watermark)
     events = store.events(where, pager.wanted, offset=pager.skip, before=pager.last(EventPlace))

@@ -1,4 +1,4 @@
-"""A memory's earlier versions. Each is kept as its difference from the one after it."""
+"""A memory's earlier versions. Each is stored as a reverse delta from the next version."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -13,12 +13,15 @@ from lorepath.stores.protocol import Store
 
 
 def fields_of(memory: MemoryRecord) -> dict[str, Any]:
-    """The values that a revision keeps."""
+    """Return the memory's versioned fields by name."""
     return {name: getattr(memory, name) for name in FIELDS}
 
 
 def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryRecord:
-    """The new version, numbered as the next revision and with the old one kept, if they differ."""
+    """Return `new` as the next revision, with `old` in its history.
+
+    If no versioned field differs, no revision is added.
+    """
     if fields_of(new) == fields_of(old):
         same = replace(new, revision=old.revision, author=old.author, earlier=[])
         return replace(same, revised=None if new.updated == old.version_time else old.version_time)
@@ -27,13 +30,13 @@ def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryR
 
 
 def dated(memory: MemoryRecord, updated: int) -> MemoryRecord:
-    """The same version of a memory, with a later `updated`."""
+    """Return the memory with a later `updated`, keeping its revision and `version_time`."""
     made = memory.version_time
     return replace(memory, updated=updated, revised=None if made == updated else made)
 
 
 def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterator[MemoryRecord]:
-    """The memory as it is and as it was, newest first. Only one is held at a time."""
+    """Yield the current version, then the earlier ones, newest first. Each is rebuilt lazily."""
     yield memory
     for revision in sorted(earlier, key=lambda revision: -revision.number):
         fields = dict(revision.fields)
@@ -51,8 +54,8 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
 
 
 def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Iterator[MemoryRecord]:
-    """A memory's `versions`, from the store and from its own unwritten `earlier` revisions."""
-    # On an engine without snapshots, there may also have been an edit since the memory was read.
+    """Return `versions` of a memory, from its stored revisions and its unsaved `earlier` ones."""
+    # Without snapshots, the store may hold revisions added since `memory` was read. Skip them.
     below = memory.first_revision_replaced
     stored: list[RevisionRecord] = []
     if down_to < below:
@@ -61,7 +64,7 @@ def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Ite
 
 
 def by_time(history: Iterable[MemoryRecord]) -> dict[int, MemoryRecord]:
-    """A memory's versions by the times that every store knows them by."""
+    """Index versions by `version_time`, which is the same in every store that has the version."""
     return {version.version_time: version for version in history}
 
 
@@ -78,7 +81,7 @@ def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
 def rewritten(
     store: Store, memory: MemoryRecord, change: Callable[[MemoryRecord], MemoryRecord]
 ) -> MemoryRecord:
-    """The memory with a change made to it and to each of its revisions. It adds no revision."""
+    """Return the memory with `change` applied to every version, without adding a revision."""
     changed = map(change, stored_versions(store, memory))
     newest = next(changed)
     differences = [
@@ -89,7 +92,7 @@ def rewritten(
 
 
 def with_history(memory: MemoryRecord, past: list[MemoryRecord]) -> MemoryRecord:
-    """The memory with these versions, newest first, as all its earlier revisions."""
+    """Return the memory with its history replaced by `past`, which is ordered newest first."""
     differences = [
         _difference(later, earlier, len(past) - back)
         for back, (later, earlier) in enumerate(pairwise([memory, *past]))
@@ -107,14 +110,17 @@ def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> Revi
     return RevisionRecord(number, earlier.version_time, earlier.author, fields)
 
 
-# To name a shorter stretch takes more room than it does itself.
+# For shorter text, a (start, end) reference takes more space than the text itself.
 _SHORTEST_COPIED = 16
-# An imported delta could otherwise double a text at each revision.
+# Without this limit, an imported delta could double the text at each revision.
 _LONGEST_TEXT = 100_000_000
 
 
 def make_delta(later: str, earlier: str) -> Delta:
-    """The delta that gives `earlier` from `later`. It copies their common ends and lines."""
+    """Return the delta that rebuilds `earlier` from `later`.
+
+    The common prefix, suffix and lines become (start, end) ranges of `later`; the rest is literal.
+    """
     start = _common_start(later, earlier)
     end = _common_start(later[start:][::-1], earlier[start:][::-1])
     lines = later.splitlines(keepends=True) if start + end < len(earlier) else []
@@ -141,7 +147,7 @@ def apply_delta(delta: Delta, later: str) -> str:
 
 
 def _common_start(one: str, other: str) -> int:
-    # As after an append, and far quicker than comparing each character.
+    # Fast path for an edit that only appended text.
     if one.startswith(other):
         return len(other)
     return len(commonprefix([one, other]))  # noqa: RUF071 (texts, not paths)

@@ -1,4 +1,7 @@
-"""The briefing, claims and projects as text. `briefing.row_size` must match a briefing's rows."""
+"""Briefings, claims and projects as text.
+
+`row_size` in `algorithms/planning/briefing.py` bounds a row's length, and must match `_row`.
+"""
 
 from lorepath import limits
 from lorepath.base.text import counted
@@ -10,7 +13,7 @@ _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as
 _MORE = "Recall or search finds what is left out."
 _STALE_TITLE = "Needs checking: correct, replace or confirm each"
 _CONFLICTS_TITLE = "Sync conflicts: edit or confirm each"
-_WHEN_DONE = "Set its status to done when it is, or claim it again by its id for more time."
+_WHEN_DONE = "When finished, set its status to done. For more time, claim its id again."
 _NAME_WIDTH = 200
 
 
@@ -27,7 +30,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     def section(name: str, title: str, hits: list[Hit]) -> str | None:
         return _section(title, hits, briefing.left_out.get(name, 0), style)
 
-    # A row with a `why` is about one of the files that were asked for.
+    # Only the rows about the requested files have a `why`.
     about_files = None
     if "files" in briefing.left_out:
         about_files = section("files", "About these files", [hit for hit in listed if hit.why])

@@ -10,7 +10,7 @@ from lorepath.render.reviews import change
 from lorepath.render.style import Reply, Style, paragraphs
 
 _WIDTH = 120
-_ONLY_A_LIST = "Nothing was changed. Add --yes to do it."
+_DRY_RUN_HINT = "Nothing was changed. Add --yes to do it."
 
 
 def secrets(page: PaginatedResult[Hit], style: Style) -> Reply:
@@ -49,7 +49,7 @@ def deleted(result: DeletedMany, style: Style) -> Reply:
     verb = "Would delete" if result.dry_run else "Deleted"
     lines = [style.strong(f"{verb} {_memories(len(result.memories))}.")]
     lines += [f"- {style.named(node)}" for node in result.memories]
-    hint = _ONLY_A_LIST if result.dry_run else "Until a purge, `lorepath restore` can undo this."
+    hint = _DRY_RUN_HINT if result.dry_run else "Until a purge, `lorepath restore` can undo this."
     text = paragraphs("\n".join(lines), result.note, hint if result.memories else None)
     return Reply(text, result.to_dict())
 
@@ -60,7 +60,7 @@ def restored(results: list[Restored], style: Style) -> Reply:
 
 
 def undone(result: Undone, style: Style) -> Reply:
-    verb = "Would take back" if result.dry_run else "Took back"
+    verb = "Would undo" if result.dry_run else "Undid"
     taken = [style.strong(f"{verb} {counted(len(result.changes), 'change')}.")]
     taken += [change(number, one, style, _WIDTH) for number, one in enumerate(result.changes, 1)]
     left = [change(number, one, style, _WIDTH) for number, one in enumerate(result.left, 1)]
@@ -68,7 +68,7 @@ def undone(result: Undone, style: Style) -> Reply:
         "\n".join(taken),
         "\n".join([style.strong("Left as they are:"), *left]) if left else None,
         result.note,
-        _ONLY_A_LIST if result.dry_run and result.changes else None,
+        _DRY_RUN_HINT if result.dry_run and result.changes else None,
     )
     return Reply(text, result.to_dict())
 

@@ -1,4 +1,4 @@
-"""Paths, cycles and plans as DOT and Mermaid. Stored text is only in quoted, escaped labels."""
+"""Paths, cycles and plans as DOT and Mermaid. User text appears only in escaped labels."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from lorepath.render.style import line
 
 _LABEL = 80
 _CAPTION = 300
-# All but plain characters, and an underscore at the edge of a word, which would start emphasis.
+# Characters to escape: all but a safe set, and `_` at a word's edge, which would start emphasis.
 _MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", re.ASCII)
 
 
@@ -32,7 +32,7 @@ class Edge(NamedTuple):
 
     @property
     def identity(self) -> object:
-        """A key that is equal for one link, whichever way it was walked."""
+        """A deduplication key that is the same whichever way the link was traversed."""
         if self.points == "none":
             return frozenset(self.tail_and_head), self.label
         return self.tail_and_head, self.label
@@ -144,7 +144,7 @@ def _titles(drawing: Drawing) -> dict[str, str]:
 
 
 def _names(ids: Iterable[str]) -> dict[str, str]:
-    """Give each node a numbered name, since ids are users' text and may be unsafe."""
+    """Map each node id to a generated name, since ids are user input and may break the syntax."""
     return {id: f"n{number}" for number, id in enumerate(ids)}
 
 

@@ -5,12 +5,12 @@ from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, stale
 
 _CUT = "…"
-# A partial overlap of two texts that is shorter than this is taken for chance.
+# A partial overlap shorter than this is treated as coincidence.
 _SHORTEST_REPEAT = 20
 
 
 def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
-    """The lines under a hit's title."""
+    """Return the lines to show under a hit's title."""
     lines = []
     if hit.relation and hit.via:
         lines.append(
@@ -32,7 +32,7 @@ def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
 
 
 def beyond(text: str, said: str) -> str:
-    """The text without any opening that repeats what was already `said`."""
+    """Return `text` without any prefix that repeats `said`, the text already shown."""
     said = said.strip(_CUT)
     bare = text.strip(_CUT)
     if bare in said:
@@ -47,7 +47,7 @@ def beyond(text: str, said: str) -> str:
 
 
 def _overlap(said: str, text: str) -> int:
-    """How many characters the end of `said` has in common with the start of `text`."""
+    """Return the length of the overlap between the end of `said` and the start of `text`."""
     ends_a_word = not text[len(said) : len(said) + 1].isalnum()
     if text.startswith(said) and ends_a_word:
         return len(said)

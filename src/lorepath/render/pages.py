@@ -1,4 +1,4 @@
-"""Pages as text. The headings and `(ID: ...)` are MemoryGraph's, which users' prompts rely on."""
+"""Pages as text. Headings and `(ID: ...)` match MemoryGraph's, as users' prompts rely on them."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -17,15 +17,15 @@ from lorepath.render import rows
 from lorepath.render.style import Reply, Style, line, paragraphs
 
 Item = TypeVar("Item")
-# One of the functions in `rows`.
+# A row formatter from `rows`: (number, item, style, width) to text.
 Row = Callable[[int, Item, Style, int], str]
 
-# Rows are cut to ever smaller widths, until 50 of them fit in this many characters.
+# Rows are truncated to each width in turn, until 50 of them fit in this many characters.
 _BUDGET = 16_000
 _LEAN_BUDGET = 14_500
 _WIDTHS = (240, 140, 80, 40, 16)
 _LOOP_WIDTH = 120
-# How much of a caller's own argument is repeated.
+# The most characters of a caller's argument to echo in a reply.
 _ECHO = 200
 
 
@@ -108,7 +108,7 @@ def cycles(page: PaginatedResult[Cycle], style: Style) -> Reply:
 
 def work_order(page: WorkOrder, style: Style) -> Reply:
     heading = f"Found {page.total_count} to do, in order. Stage 0 can start now:"
-    reply = of_rows(page, style, rows.work, heading=heading, empty="Nothing to do is found.")
+    reply = of_rows(page, style, rows.work, heading=heading, empty="No open work found.")
     loops = [
         rows.cycle(number, loop, style, _LOOP_WIDTH) for number, loop in enumerate(page.loops, 1)
     ]
@@ -126,7 +126,7 @@ def of_rows(
     empty: str,
     advice: str | None = None,
 ) -> Reply:
-    """Render a page with one `row` per item. `empty` and `advice` are the text for no rows."""
+    """Render a page, formatting each item with `row`. An empty list shows `empty` and `advice`."""
     note = f"\n{page.note}" if page.note else ""
     if not page.total_count:
         return Reply(f"{sentences(empty, advice)}{note}", page.to_dict()).noting(advice)

@@ -1,4 +1,4 @@
-"""Paths as text: one node a line, each after the hop that reaches it."""
+"""Paths as text: one node per line, preceded by the link that leads to it."""
 
 from lorepath import limits
 from lorepath.base.messages import respelled
@@ -6,7 +6,7 @@ from lorepath.base.text import counted
 from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
 from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
 
-# Names are cut to ever smaller widths, until ten paths fit in this many characters.
+# Names are truncated to each width in turn, until ten paths fit in this many characters.
 _BUDGET = 18_000
 _WIDTHS = (100, 60, 30)
 _WIDEST_ARROW = 32
@@ -94,7 +94,7 @@ def _path(path: Path, style: Style, width: int) -> str:
     lines = []
     for text, hop in zip(arrows, path.hops, strict=True):
         lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")
-        # The evidence of a one-line node is its name, which is shown already.
+        # Skip evidence that only repeats a node's name, as it does for a one-line node.
         if hop.relation and hop.relation.evidence and hop.relation.evidence not in names:
             most = limits.SNIPPET * width // max(_WIDTHS)
             evidence = f'"{line(hop.relation.evidence, most)}"'

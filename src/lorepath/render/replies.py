@@ -1,4 +1,4 @@
-"""Answers about one memory or relationship: the text, and the same facts as JSON."""
+"""Replies about one memory or relationship, and store statistics, as text and as JSON."""
 
 import json
 from itertools import islice
@@ -21,7 +21,7 @@ from lorepath.render.paths import arrow
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import MODEL, PLAIN, Reply, Style, line, paragraphs, shown_id, stale
 
-# The fields of a memory that the reply to a write repeats.
+# The memory fields that are returned in the reply to a write.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
 
 _CONTEXT_NAMES = {
@@ -105,7 +105,7 @@ def unlinked(link: Relationship, style: Style) -> Reply:
 
 
 def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
-    """A memory, with one window of its content."""
+    """Render a memory in full, with the slice of its content that starts at `content_offset`."""
     start = validate.integer(content_offset, "content_offset", 0)
     size = limits.CONTENT_WINDOW
     reply = _with_window(memory, style, start, size)
@@ -231,7 +231,7 @@ def _relationships(memory: Memory, style: Style) -> str | None:
 def _outline(memory: Memory, style: Style) -> str | None:
     if memory.outline is None:
         return None
-    lines = [style.strong("Outline:" if memory.outline else "Nothing is under it.")]
+    lines = [style.strong("Outline:" if memory.outline else "This node has no children.")]
     size = 0
     for number, item in enumerate(memory.outline):
         lines.append(f"{'  ' * item.depth}- {style.named(Node(item.id, item.title))}")

@@ -97,7 +97,7 @@ def checkup(result: Checkup) -> str:
         lines.append(f"The store is healthy: {checked} checked.")
     else:
         lines.append(
-            "`lorepath doctor --repair` rebuilds what is derived. "
+            "`lorepath doctor --repair` rebuilds derived data, such as the search index. "
             "For other damage, go back to a backup."
         )
     if result.secrets:
@@ -126,7 +126,8 @@ def _changes(report: ImportReport) -> str:
     of_links = {"updated": report.relationships_updated, "ended": report.relationships_ended}
     added = report.memories_added + report.relationships_added
     if not added and not any(of_memories.values()) and not any(of_links.values()):
-        # A mirror leaves out only structure. Rows left out of any other file differ from ours.
+        # Mirror imports skip only structural nodes. In other formats, a skipped row differs from
+        # the stored one.
         has_differences = bool(report.left_out) and report.format not in ("tana", "markdown")
         return "none" if has_differences else "none; the store was up to date"
     parts = [

@@ -1,4 +1,4 @@
-"""Revisions, the feed, likely copies, merges, stale memories and syncs as text."""
+"""Revisions, the change feed, duplicates, merges, stale memories and sync results as text."""
 
 from lorepath.base.secrets import masked
 from lorepath.base.text import counted, printable
@@ -34,7 +34,7 @@ def changes(page: PaginatedResult[Change], style: Style) -> Reply:
 def duplicates(page: PaginatedResult[Duplicates], style: Style) -> Reply:
     heading = (
         f"Found {counted(page.total_count, 'group')} of likely copies. "
-        "`lorepath merge INTO ID...` makes one of a group:"
+        "`lorepath merge INTO ID...` merges a group into one:"
     )
     return pages.of_rows(page, style, _group, heading=heading, empty="No likely copies found.")
 
@@ -73,7 +73,7 @@ def merged(result: Merged, style: Style) -> Reply:
             for link in result.refused[:_MOST_NAMED]
         ]
         if more := len(result.refused) - len(lines):
-            lines.append(f"And {more:,} more such.")
+            lines.append(f"And {more:,} more were not moved.")
         return lines
 
     heading = (

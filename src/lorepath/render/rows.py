@@ -1,4 +1,4 @@
-"""The rows of a page as text. Each is given its number, and the width to cut its texts to."""
+"""Row formatters for pages. Each takes the row's number and the width to truncate text to."""
 
 from lorepath.base.text import counted
 from lorepath.model import Cycle, Hit, Node, Relation, Relationship
@@ -65,7 +65,7 @@ def link_with_context(number: int, link: Relationship, style: Style, width: int)
 
 
 def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
-    """Draw a cycle as a loop. A long one is cut in the middle; the JSON has every node."""
+    """Draw a cycle as ASCII art. A long cycle's middle is omitted; the JSON has every node."""
 
     nodes = cycle.nodes
     names = [style.named(node, width // 2) for node in nodes]
@@ -89,7 +89,7 @@ def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
     ]
     if cycle.cuts:
         shown = cycle.cuts[: width // 8]
-        lines.append("To free the group of cycles, end:")
+        lines.append("To break all cycles in this group, unlink:")
         lines += [f"  {relationship(link, style, width // 3)}" for link in shown]
         if more := len(cycle.cuts) - len(shown):
             lines.append(f"  and {more:,} more")
@@ -119,7 +119,7 @@ def _project_and_status(hit: Hit, width: int) -> list[str]:
 
 
 def _warnings(hit: Hit, style: Style, width: int) -> list[str]:
-    """The lines that say why a memory may no longer hold."""
+    """Return warning lines if the memory is superseded or stale."""
     lines = stale(hit.stale, 2 * width)
     if hit.superseded_by:
         lines.insert(0, f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
@@ -145,7 +145,7 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
         lines.append(f"Match: {line(hit.why, width)}")
     if hit.trail:
         lines.append(f"Under: {line(' > '.join(hit.trail), width // 2)}")
-    # MemoryGraph's search always has this line.
+    # MemoryGraph's search output always has a Tags line, even with no tags.
     is_plain_search_hit = not hit.why and not hit.relation and hit.trail is None
     if hit.tags or is_plain_search_hit:
         lines.append(f"Tags: {line(', '.join(hit.tags), width // 2) or 'None'}")

@@ -1,4 +1,4 @@
-"""A reply, and what differs between text for a model, for a terminal and for a pipe."""
+"""The `Reply` type, text helpers, and the output styles for a model, a terminal and a pipe."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -12,13 +12,13 @@ _DAYS_IN = {"year": 365, "month": 30, "week": 7, "day": 1}
 
 
 class Style(NamedTuple):
-    # Templates, each with one `{}`.
+    # Format strings for bold, dim and coloured text, each with one `{}`.
     strong_form: str = "{}"
     faint_form: str = "{}"
     accent_form: str = "{}"
-    # How the reader spells an argument: `--cursor ...` in a shell, `cursor="..."` in a tool call.
+    # Whether to show arguments as flags (`--cursor ...`) or as in a tool call (`cursor="..."`).
     flags: bool = True
-    # For a model that is sent the text alone: short rows, and replies of a bounded length.
+    # For a model that gets the text without the JSON: short rows, and a capped reply length.
     lean: bool = False
 
     def strong(self, text: str) -> str:
@@ -34,7 +34,7 @@ class Style(NamedTuple):
         return f"--{name.replace('_', '-')}" if self.flags else name
 
     def argument(self, name: str, value: str | int) -> str:
-        """An argument with its value, as the reader would give it."""
+        """Format an argument and its value as a command-line flag or a tool argument."""
         if self.flags:
             return f"{self.argument_name(name)} {value}"
         if isinstance(value, str):
@@ -57,25 +57,25 @@ LEAN = MODEL._replace(lean=True)
 
 
 def line(text: str, most: int) -> str:
-    """Stored text as one printable line of at most `most` characters."""
+    """Return the text as one printable line of at most `most` characters."""
     if len(text) <= most and text.isprintable():
         return text
-    # Cut again, since an escape is longer than the character that it shows.
+    # Truncate twice, since escaping unprintable characters makes the text longer.
     return one_line(printable(one_line(text, most)), most)
 
 
 def shown_id(id: str) -> str:
-    """An id made safe to print, since an imported id can be any text."""
+    """Escape and truncate an id for printing, since an imported id can be any text."""
     return line(id, _ID_SHOWN)
 
 
 def stale(reasons: list[str] | None, most: int = 1_000) -> list[str]:
-    """The line that marks a stale memory, or none."""
+    """Return a list with the warning line for a stale memory, or [] if there are no reasons."""
     return [f"{STALE} {line(' '.join(reasons), most)}"] if reasons else []
 
 
 def age(moment: datetime) -> str:
-    """How old something is, as in `3 months old`."""
+    """Format the time since `moment`, as in `3 months old`."""
     days = (times.now() - times.from_datetime(moment)) // times.DAY
     for unit, length in _DAYS_IN.items():
         if days >= 2 * length:
@@ -93,7 +93,7 @@ class Reply(NamedTuple):
     data: dict[str, Any]
 
     def noting(self, *hints: str | None) -> "Reply":
-        """Add the text's warnings and advice to the JSON's `note`, for JSON-only clients."""
+        """Return the reply with `hints` added to the JSON's `note`, for JSON-only clients."""
         note = sentences(self.data.get("note"), *hints)
         if note is None:
             return self

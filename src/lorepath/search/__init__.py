@@ -1,1 +1,1 @@
-"""Finding memories by their words and their meaning."""
+"""Finding memories: keyword search, recall, semantic search, filters and pagination."""

@@ -1,4 +1,4 @@
-"""The lists that have no query: all that pass a filter, and the recent, deleted or stale ones."""
+"""Listing memories without a search query: by filter, or the recent, deleted or stale ones."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -25,7 +25,7 @@ class _LastStoredFirst(NamedTuple):
 
 
 def browse(store: Store, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
-    """A page of the memories that pass the filter: most important first, then newest."""
+    """Return a page of the memories that match the filter: most important first, then newest."""
     where = where.replace(watermark=pager.watermark)
     return _page_of(store, where, pager, store.count(where))
 
@@ -39,11 +39,11 @@ def _page_of(store: Store, where: Filter, pager: Pager, total: int) -> Paginated
 
 
 def ours_first(store: Store, project: str, where: Filter, pager: Pager) -> PaginatedResult[Hit]:
-    """As `browse`, but with other projects' memories after this one's and the global ones."""
+    """Like `browse`, but list this project's and global memories before other projects'."""
     if "projects" in where:
         return browse(store, where, pager)
     where = where.replace(watermark=pager.watermark)
-    # The two parts of the list, by a score that sorts this project's first.
+    # The list has two parts. Score 1 (this project and global) sorts before score 0 (the rest).
     parts = {1: selecting.with_global(store, project), 0: selecting.others(store, project)}
     last = pager.last(Rank)
     skip = pager.skip
@@ -93,7 +93,7 @@ def deleted(store: Store, request: PageRequest) -> PaginatedResult[Hit]:
 def of_keys(
     store: Store, name: object, keys: Iterable[int], request: PageRequest
 ) -> PaginatedResult[Hit]:
-    """A page of these memories, last stored first. `name` identifies the list."""
+    """Return a page of these memories, last stored first. `name` ties the cursor to this list."""
     pager = Pager(store, request, name)
     listed = (key for key in keys if key <= pager.watermark)
     taken = pager.take(listed, _LastStoredFirst, lambda key: _LastStoredFirst(-key))
@@ -101,7 +101,7 @@ def of_keys(
 
 
 def created_within(where: Filter, *, after: int, before: int | None = None) -> Filter:
-    """The filter, narrowed to a span of time. Its own bounds hold too."""
+    """Narrow the filter to a range of creation times, keeping its own bounds if tighter."""
     where = where.replace(created_after=max(after, where.get("created_after", after)))
     if before is None:
         return where
@@ -111,7 +111,7 @@ def created_within(where: Filter, *, after: int, before: int | None = None) -> F
 def stale_page(
     store: Store, checker: Checker, project: str, request: PageRequest
 ) -> PaginatedResult[Hit]:
-    """A page of the stale memories that nothing has replaced, last stored first."""
+    """Return a page of the project's stale memories that aren't superseded, last stored first."""
     own = selecting.own(store, project).replace(still_holds=True)
     stale: list[int] = []
     for keys in batched(store.keys(own), rows.BATCH):

@@ -1,4 +1,4 @@
-"""Near duplicates: how alike two memories are, those like a new one, and groups in a store.
+"""Near-duplicate detection: text similarity, matches for a new memory, and groups in a store.
 
 Near duplicates share their rarest words. To avoid comparing all pairs, each memory goes into a
 bucket for each pair of its rarest words, and is compared with the last few in those buckets.
@@ -29,26 +29,26 @@ from lorepath.search.question import STOP_WORDS, content_words
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store
 
-# Only this many characters are compared, since a near copy shows in its beginning.
+# Only this many leading characters are compared, which is enough to spot a near duplicate.
 CHARACTERS = 1_500
-# From this likeness on, two memories are likely to say the same, or to be versions of one fact.
+# At or above this similarity, two memories are probably duplicates or versions of one fact.
 ALIKE = 0.42
 
-# A changed fact often differs in a number alone, and two that share only numbers share little.
+# Numbers weigh less: an updated fact often differs in a number, and shared numbers mean little.
 _NUMBER_WEIGHT = 0.25
 _TITLE_WEIGHT = 1.5
-# Two memories with lines in common must be at least this alike without those lines.
+# Two memories that share whole lines must be at least this similar without those lines.
 _ALIKE_IN_THE_REST = 0.2
 # Git's trailers, such as `Co-authored-by:`, say nothing of a memory's subject.
 _TRAILER = re.compile(r"^\s*\w[\w-]*-by:.*", re.IGNORECASE | re.MULTILINE)
 
 
 class Words(NamedTuple):
-    """The weight of each stem of a memory."""
+    """A memory's word stems with their weights, for computing similarity."""
 
     weights: dict[str, float]
     total: float
-    # The texts that they are from.
+    # The texts that the stems came from.
     title: str
     content: str
 
@@ -63,13 +63,13 @@ class Words(NamedTuple):
     def _of_texts(cls, title: str, content: str) -> "Words":
         weights = {}
         for text, weight in ((content, 1.0), (title, _TITLE_WEIGHT)):
-            stems = list(chain.from_iterable(map(_remembered_stems, text.split())))
+            stems = list(chain.from_iterable(map(_cached_stems, text.split())))
             for root, is_number in stems or _stems(content_words(text).words):
                 weights[root] = _NUMBER_WEIGHT if is_number else weight
         return cls(weights, sum(weights.values()), title, content)
 
     def likeness(self, other: "Words") -> float:
-        """From 0 for no word in common, to 1 for all. Lines of boilerplate alone count for none."""
+        """Return a similarity from 0 to 1. Shared boilerplate lines alone don't make a match."""
         likeness = self._dice(other)
         if likeness < ALIKE:
             return likeness
@@ -92,26 +92,26 @@ class Words(NamedTuple):
 
 
 def _stems(words: Iterable[Word]) -> tuple[tuple[str, bool], ...]:
-    """The stem of each word, and whether the word is a number."""
+    """Return a (stem, is_number) pair for each word."""
     return tuple((word.stem, word.is_number) for word in words)
 
 
-def _stems_but_of_stop_words(chunk: str) -> tuple[tuple[str, bool], ...]:
+def _content_stems(chunk: str) -> tuple[tuple[str, bool], ...]:
     if chunk.isascii() and chunk.isalpha():
         word = chunk.lower()[: analyzer.LONGEST]
         return () if word in STOP_WORDS else ((stem(word), False),)
     return _stems(word for word in analyzer.query(chunk).words if word.text not in STOP_WORDS)
 
 
-_remembered_stems = remembering(_stems_but_of_stop_words)
+_cached_stems = remembering(_content_stems)
 
 
 _NAMED = 3
 # How many of the new memory's words are looked up, and how many memories are read for each.
 _WORDS_TRIED = 12
 _NEWEST_WITH_A_WORD = 200
-_NAMESAKES_TRIED = 10
-# How many of the best candidates are filtered by project, and how many are then compared.
+_SAME_TITLE_TRIED = 10
+# How many top candidates go through the project filter, and how many of those are compared.
 _SIFTED = 200
 _COMPARED = 12
 _LEAST_SHARE_OF_WORDS = 0.25
@@ -120,16 +120,16 @@ CLOSE_IN_MEANING = 0.75
 
 
 def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) -> list[Hit]:
-    """The similar memories, best first. `cosines` has the keys that are close in meaning."""
+    """Return similar memories, best first. `cosines` has the semantic matches' cosines by key."""
     words = Words.of(memory)
-    namesakes = store.fingerprinted(title_fingerprints(memory.title), _NAMESAKES_TRIED)
-    candidates = list(dict.fromkeys([*cosines, *_sharing_words(store, words), *namesakes]))
+    same_title = store.fingerprinted(title_fingerprints(memory.title), _SAME_TITLE_TRIED)
+    candidates = list(dict.fromkeys([*cosines, *_sharing_words(store, words), *same_title]))
     if not candidates:
         return []
     where = selecting.only(store, naming.of_memory(memory), candidates).replace(still_holds=True)
     passing = set(store.narrow(candidates, where))
     compared = [key for key in candidates if key in passing][:_COMPARED]
-    compared += passing.intersection(namesakes).difference(compared)
+    compared += passing.intersection(same_title).difference(compared)
 
     scores = {}
     for key, other in store.memories(compared, chars=CHARACTERS).items():
@@ -141,14 +141,14 @@ def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) ->
 
 
 def _sharing_words(store: Store, words: Words) -> list[int]:
-    """Candidates that share several words. Title words and long words are tried, as the rarest."""
+    """Return keys of memories that share several words. Tries title and long words, as rarer."""
     stems = sorted(words.weights, key=lambda stem: (-words.weights[stem], -len(stem), stem))
     in_title = [stem for stem in stems if words.weights[stem] > 1][: _WORDS_TRIED // 2]
     tried = list(dict.fromkeys([*in_title, *sorted(stems, key=len, reverse=True)]))[:_WORDS_TRIED]
     if not tried:
         return []
     keys_by_word = store.newest_with(tried, _NEWEST_WITH_A_WORD)
-    # Any recent memory shares some common words, so a rarer word votes twice.
+    # Any recent memory shares some common words, so rare words count twice.
     ballots = keys_by_word + [keys for keys in keys_by_word if len(keys) < _NEWEST_WITH_A_WORD]
     votes = Counter(chain.from_iterable(ballots))
     least_words = max(min(2, len(tried)), _LEAST_SHARE_OF_WORDS * len(tried))
@@ -160,21 +160,21 @@ def _sharing_words(store: Store, words: Words) -> list[int]:
 _RAREST = 5
 _NEIGHBOURS = 4
 _MEMBERS_SHOWN = 20
-# Similar pairs chain into one group, so the threshold is higher than for the hint on storing.
-_ALIKE = 0.55
+# Groups are transitive, so this threshold is stricter than `ALIKE`, used when storing a memory.
+_ALIKE_FOR_GROUP = 0.55
 
 _Memories = dict[int, Words]
 
 
 class _Place(NamedTuple):
-    """A group's sort key: its first member, which stays the same while other groups are merged."""
+    """A group's sort key: its lowest memory key, which merging other groups does not change."""
 
     first_key: int
 
 
 def groups_page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
     pager = Pager(store, request, ("duplicates", where))
-    # Mirrored memories can't be merged, and superseded ones have been dealt with.
+    # Skip mirrored memories, which can't be merged, and superseded ones, which need no action.
     excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
     where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
     groups = (group for memories in _by_project(store, where) for group in _groups(memories))
@@ -196,33 +196,36 @@ def _by_project(store: Store, where: Filter) -> list[_Memories]:
             if ownership.is_node(memories[key]):
                 continue
             words = Words.of(memories[key])
-            # All memories' stems are in memory at once, so they are interned.
+            # The stems of every memory are held in RAM at once, so intern them.
             shared_stems = {intern(stem): weight for stem, weight in words.weights.items()}
             projects[names[key]][key] = words._replace(weights=shared_stems)
     return list(projects.values())
 
 
 def _groups(memories: _Memories) -> Iterator[list[int]]:
-    """The groups of near copies, each with its keys in ascending order."""
+    """Yield each group of near duplicates as a sorted list of keys."""
     counts = Counter(stem for words in memories.values() for stem in words.weights)
-    filed: dict[tuple[str, ...], list[int]] = {}
+    keys_by_bucket: dict[tuple[str, ...], list[int]] = {}
     group_of: dict[int, list[int]] = {}
     for key, words in cancellation.checked(memories.items()):
         others: set[int] = set()
-        for heading in _headings(words, counts):
-            earlier = filed.get(heading, [])
+        for bucket in _buckets(words, counts):
+            earlier = keys_by_bucket.get(bucket, [])
             others.update(earlier)
-            filed[heading] = [*earlier[1 - _NEIGHBOURS :], key]
+            keys_by_bucket[bucket] = [*earlier[1 - _NEIGHBOURS :], key]
         for other in sorted(others):
-            if words.likeness(memories[other]) >= _ALIKE:
+            if words.likeness(memories[other]) >= _ALIKE_FOR_GROUP:
                 _join(group_of, key, other)
     for key, group in group_of.items():
         if key == group[0]:
             yield sorted(group)
 
 
-def _headings(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
-    """A memory's buckets: pairs of its rarest shared words. Numbers come last, as they change."""
+def _buckets(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
+    """Return a memory's buckets: pairs of its rarest non-unique stems.
+
+    Numbers are chosen last, since they often differ between versions of a fact.
+    """
     shared = [stem for stem in words.weights if counts[stem] > 1]
     shared.sort(key=lambda stem: (stem[0].isdigit(), counts[stem], stem))
     rarest = sorted(shared[:_RAREST])

@@ -1,7 +1,7 @@
-"""The filters that the lists share, each declared once.
+"""The filters that all list operations accept, each declared once.
 
-From its line in `Filters`, a filter is a keyword argument of the library, an option of the
-commands and a property of the tools' schemas. Each store has a condition under the same name.
+Each entry in `Filters` becomes a library keyword argument, a command-line option and a property
+in the tool schemas. Each store implements a condition with the same name.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -33,14 +33,14 @@ class Reader(NamedTuple):
 
 class Declared(NamedTuple):
     kind: Kind
-    # Converts a caller's value, given the filter's name, to the value for a `Filter`, or to a whole
-    # `Filter` if it expands to other conditions.
+    # Parses a caller's value: (reader, value, filter name). Returns the condition's value, or a
+    # whole `Filter` if the value expands to other conditions.
     read: Callable[[Reader, Any, str], object]
     # For `--help`.
     help: str
     # The description in tool schemas. It costs tokens, so it says only what the name does not.
     hint: str = ""
-    # The option's spellings, before the one that is made from the name.
+    # Command-line aliases, listed before the option derived from the filter's name.
     flags: tuple[str, ...] = ()
     # The allowed values of the filter or of its items, if a schema should list them.
     choices: tuple[str, ...] = ()
@@ -56,10 +56,10 @@ def _tags(reader: Reader, value: object, name: str) -> tuple[str, ...]:
 
 
 def _project(reader: Reader, value: object, name: str) -> Filter | None:
-    asked = naming.read(value, name)
-    if asked is None:
+    project = naming.read(value, name)
+    if project is None:
         return None
-    return selecting.asked_for(reader.store, asked, reader.current_project)
+    return selecting.asked_for(reader.store, project, reader.current_project)
 
 
 def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
 
 def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     pairs = validate.pairs(value, name)
-    # A value may be typed as a link, as it is written in a note.
+    # Accept a value written as a [[wikilink]], as in a note.
     return tuple(
         sorted(
             {field_tag(label, text.removeprefix("[[").removesuffix("]]")) for label, text in pairs}
@@ -98,7 +98,7 @@ def _link_types(reader: Reader, value: Iterable[str], name: str) -> tuple[str, .
 
 
 class Filters(TypedDict, total=False):
-    """Keyword arguments that narrow a list. All that are given must hold."""
+    """Keyword arguments that filter a list. A memory must match all that are given."""
 
     memory_types: Annotated[
         Iterable[str] | None,
@@ -146,7 +146,7 @@ class Filters(TypedDict, total=False):
             "list",
             _files,
             "About a file whose path ends in one of these.",
-            hint="Ends of paths",
+            hint="Path suffixes",
             flags=("--file",),
         ),
     ]
@@ -186,7 +186,7 @@ class Filters(TypedDict, total=False):
             "list",
             _link_types,
             "With a relationship of one of these types.",
-            hint="Has a link of such a type",
+            hint="Has a link of these types",
         ),
     ]
 
@@ -197,7 +197,7 @@ FILTERS: dict[str, Declared] = {
 
 
 def read_filters(reader: Reader, given: Filters) -> Filter:
-    """A caller's filters, checked and in the form that stores take. None means not given."""
+    """Validate a caller's filters and convert them to a store `Filter`. None values are skipped."""
     conditions: dict[str, object] = {}
     for name, value in given.items():
         if name not in FILTERS:
@@ -210,8 +210,8 @@ def read_filters(reader: Reader, given: Filters) -> Filter:
 
 
 def why_empty(reader: Reader, given: Filters) -> str | None:
-    """Explain an empty list, if a filter could not have matched anything."""
-    asked = naming.read(given.get("project_path"), "project_path")
-    if asked is None:
+    """Return an explanation if the project filter could not have matched anything."""
+    project = naming.read(given.get("project_path"), "project_path")
+    if project is None:
         return None
-    return selecting.why_unmatched(reader.store, asked, reader.current_project)
+    return selecting.why_unmatched(reader.store, project, reader.current_project)

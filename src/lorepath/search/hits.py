@@ -1,4 +1,4 @@
-"""Turning keys into the rows of a list, in a fixed number of queries."""
+"""Building result rows (`Hit`) from memory keys, in a fixed number of queries."""
 
 from collections.abc import Collection, Sequence
 
@@ -15,14 +15,14 @@ from lorepath.search.snippets import snippet
 from lorepath.stores import claims
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
 
-# How much content one page may read to find its snippets.
+# The most characters of content that one page may read to build its snippets.
 _PAGE_CHARACTERS = 10_000_000
 _TRAIL_LENGTH = 3
 _TRAIL_TITLE = 40
 
 
 def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[int, Hit]:
-    """The row for each key, in the order given. Its snippet shows what is `sought`."""
+    """Return a `Hit` for each key, in the order given. Snippets show the `sought` strings."""
     chars = 4 * limits.SNIPPET
     if sought:
         chars = _PAGE_CHARACTERS // max(1, len(keys))
@@ -47,7 +47,7 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
 
 
 def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
-    """The newest direct successor of each of these memories that is superseded."""
+    """Map each superseded memory among `keys` to its newest direct successor."""
     successors = succession.successors(store, keys, NOW, generations=1)
     if not successors:
         return {}
@@ -59,7 +59,7 @@ def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
 def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -> Hit:
     title = masked(memory.title)
     summary = memory.summary and masked(memory.summary)
-    # An import keeps a title that is too long.
+    # An imported title can exceed the length limit.
     if len(title) > limits.TITLE:
         title = one_line(title, limits.TITLE)
     return Hit(
@@ -77,11 +77,11 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
 
 
 def _trails(store: Store, keys: Sequence[int]) -> dict[int, list[str]]:
-    """The titles of each node's nearest ancestors, outermost first."""
+    """Return each node's breadcrumb: the titles of its nearest ancestors, outermost first."""
     if not keys:
         return {}
     ancestors: dict[int, list[int]] = {key: [] for key in keys}
-    # For each node whose trail may go on, the highest node on it so far.
+    # The highest ancestor found so far, for each node that may have more.
     highest = {key: key for key in keys}
     for _ in range(_TRAIL_LENGTH):
         steps = store.steps(set(highest.values()), NO_TYPES, frozenset({"child"}), NOW)

@@ -21,7 +21,7 @@ def is_uuid_prefix(text: str) -> bool:
 
 
 def with_prefix(store: Store, text: str) -> list[Ref]:
-    """The memories, deleted ones too, whose id is a UUID that begins so in either letter case."""
+    """Return the memories, including deleted ones, whose UUID starts with `text` in either case."""
     if not is_uuid_prefix(text):
         return []
     return sorted(
@@ -33,7 +33,7 @@ def with_prefix(store: Store, text: str) -> list[Ref]:
 
 
 def named_by(store: Store, texts: Iterable[str]) -> set[int]:
-    """The keys of the live memories that have one of these texts as their id, or as its start."""
+    """Return the keys of the live memories whose id, or UUID prefix, is one of `texts`."""
     candidates = [text.strip() for text in texts][:_MOST_TEXTS]
     if not candidates:
         return set()
@@ -44,7 +44,7 @@ def named_by(store: Store, texts: Iterable[str]) -> set[int]:
 
 
 def after_merges(store: Store, ref: Ref) -> Ref | None:
-    """The memory itself if it is live, or the live survivor of its merges."""
+    """Return `ref` if it is live, else the live memory that it was merged into, else None."""
     seen = set()
     while ref.deleted and ref.key not in seen:
         seen.add(ref.key)

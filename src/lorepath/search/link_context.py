@@ -1,4 +1,4 @@
-"""Searching what the contexts of relationships say."""
+"""Searching relationships by their free-text `context` field."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from lorepath.stores.protocol import Store, View
 
 SCOPES = ("partial", "full", "conditional")
 
-# What follows a keyword, up to the next punctuation. A dot inside a name or number ends nothing.
+# The clause after a keyword, up to the next punctuation. Dots inside names and numbers are kept.
 _CLAUSE = r"\s+((?:[^,;.\n]|\.(?=\S)){1,200})"
 _SCOPE_WORDS = {
     "partial": r"\b(?:partial(?:ly)?|partly|in part|limited|incomplete(?:ly)?|somewhat)\b",
@@ -38,7 +38,7 @@ _TIME = (
 
 
 class ContextQuery(NamedTuple):
-    """What a relationship's context must say. Within a list, any one item is enough."""
+    """Criteria for a relationship's context. All must match; within a tuple, any item may."""
 
     scope: str | None
     conditions: tuple[str, ...]
@@ -58,7 +58,7 @@ class ContextQuery(NamedTuple):
         components: Iterable[str] | None,
         temporal: str | None,
     ) -> "ContextQuery":
-        """A caller's arguments, checked."""
+        """Validate a caller's arguments, and build the query."""
         return cls(
             scope=validate.choice(scope, "scope", SCOPES) if scope else None,
             conditions=_folded(conditions, "conditions"),
@@ -76,13 +76,13 @@ class ContextQuery(NamedTuple):
             and _mentions(facts.get("conditions"), self.conditions)
             and _mentions(facts.get("evidence"), self.evidence)
             and _mentions(facts.get("temporal"), self.temporal)
-            # Any word of a context may name a component, so the whole text is tried.
+            # Any word in the context may name a component, so search the whole text.
             and _mentions([link.context, facts.get("components")], self.components)
         )
 
 
 class _Place(NamedTuple):
-    """Strongest first, then newest."""
+    """A link's sort key: strongest first, then newest."""
 
     weakness: float
     minus_valid_from: int
@@ -96,7 +96,7 @@ class _Place(NamedTuple):
 def search(
     store: Store, query: ContextQuery, request: PageRequest
 ) -> PaginatedResult[Relationship]:
-    """The current relationships whose context the query accepts."""
+    """Return a page of the current relationships whose context matches the query."""
     pager = Pager(store, request, ("context", query))
     links = store.links_with_context(View(watermark=pager.watermark))
     taken = pager.take(filter(query.accepts, cancellation.checked(links)), _Place, _Place.of)
@@ -104,7 +104,10 @@ def search(
 
 
 def context_facts(link: LinkRecord) -> dict[str, Any]:
-    """Scope, conditions, evidence and time: as MemoryGraph recorded them, or else by keywords."""
+    """Return a link's scope, conditions, evidence and time.
+
+    Uses the values imported from MemoryGraph if present, or else extracts them by keyword.
+    """
     recorded = link.extra.get("context_facts")
     if isinstance(recorded, dict):
         return recorded
@@ -137,7 +140,7 @@ def _folded(values: Iterable[str] | None, name: str) -> tuple[str, ...]:
 
 
 def _mentions(fact: object, wanted: tuple[str, ...]) -> bool:
-    """Whether a text, or any in a list, holds one of the wanted ones. True if none is wanted."""
+    """Whether `fact`, a string or a list, contains any `wanted` string. True if none is wanted."""
     if not wanted:
         return True
     if isinstance(fact, list):

@@ -1,4 +1,4 @@
-"""Search: every memory that matches a query and some filters, in pages."""
+"""Keyword search: every memory that matches a query and filters, paginated."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -28,24 +28,24 @@ _OVERRIDDEN = (
 )
 # The score of a literal phrase, by where it is found.
 _IN_TITLE, _ELSEWHERE = 2, 1
-# The bonus for a title that equals the query, which exceeds any word score; and the score of a
-# memory whose id is the query.
+# `_WHOLE_TITLE` is the bonus for a title that equals the query, and exceeds any word score.
+# `_BY_ID` is the score of a memory whose id is the query.
 _WHOLE_TITLE = 2**36
 _BY_ID = 2**40
 _TITLES_TRIED = 16
-# A scan makes at most this many comparisons of a phrase with a memory, but a few phrases are always
-# looked for.
+# A scan makes at most this many phrase-to-memory comparisons, except that the first
+# `_PHRASES_NEVER_CUT` phrases are always searched for.
 _COMPARISONS_BUDGET = 3_000_000
 _PHRASES_NEVER_CUT = 8
 
 
 class Query(NamedTuple):
-    """Phrases to look for. A memory has a phrase when it has every word of it."""
+    """The phrases to search for. A memory matches a phrase if it contains all of its words."""
 
     phrases: tuple[str, ...] = ()
     tolerance: str = "normal"
     every_phrase: bool = False
-    # Whether to fall back on any word when no memory has them all.
+    # Whether to fall back to matching any word when no memory contains them all.
     relaxes: bool = False
     # A note on any argument that was ignored.
     note: str | None = None
@@ -64,12 +64,12 @@ class Query(NamedTuple):
         phrases = validate.strings(terms, "terms")
         if sum(map(len, phrases)) > limits.QUERY:
             raise ValidationError(
-                f"terms are too long together; the limit is {limits.QUERY:,} characters."
+                f"terms are too long in total; the limit is {limits.QUERY:,} characters."
             )
         tolerance = validate.choice(tolerance, "search_tolerance", TOLERANCES)
         match_mode = validate.choice(match_mode, "match_mode", MATCH_MODES)
         if phrases:
-            # As in MemoryGraph, whose clients may send both.
+            # `terms` overrides the query, as in MemoryGraph, whose clients may send both.
             note = _OVERRIDDEN.format(quoted(text)) if text.strip() else None
             return cls(tuple(dict.fromkeys(phrases)), tolerance, match_mode == "all", note=note)
         note = validate.blanks_note({"terms": terms})
@@ -80,7 +80,7 @@ class Query(NamedTuple):
 
 class _Found(NamedTuple):
     scores: AnyScores
-    # What the snippets should show.
+    # The strings that snippets should show.
     sought: list[str]
     note: str | None = None
 
@@ -96,16 +96,16 @@ def search(store: Store, query: Query, where: Filter, request: PageRequest) -> P
 
 
 def matching_among(store: Store, words: str, keys: Collection[int]) -> Collection[int]:
-    """Those of the memories that a search for all of the words finds."""
+    """Return the subset of `keys` that a search for all of `words` finds."""
     pager = Pager(store, PageRequest(1), None)
     return Search(store, Query((words,)), EVERY_MEMORY, pager, keys).keys()
 
 
 class Search:
-    """One page of the memories that match, out of all or out of `among`.
+    """One search request, over the whole store or only the keys in `among`.
 
-    A phrase is looked up in the index by its words. A strict one, or one of symbols alone such as
-    `->`, is *literal*: every text is scanned for it as it stands.
+    A phrase is normally looked up in the index by its words. In strict mode, or if it has only
+    symbols such as `->`, it is *literal*: every text is scanned for it as a substring.
     """
 
     def __init__(
@@ -174,7 +174,7 @@ class Search:
             if scores:
                 note = _ANY_WORD
 
-        # No sum of word scores reaches this reward, so an exact spelling always comes first.
+        # This bonus exceeds any sum of word scores, so an exact spelling always ranks first.
         reward = matching.FULL * sum(match.weight for match in matches)
         spellings = [spelling for phrase in phrases for spelling in phrase.spellings]
         spellings += [word for phrase in phrases for word in phrase.accented]
@@ -197,15 +197,15 @@ class Search:
     def _by_scanning(self, literals: list[str]) -> _Found:
         note = None
         every = self._query.every_phrase
-        # If all phrases are required, the first missing one ends a memory's test, so none is cut.
+        # If all phrases are required, a memory fails at its first miss, so no budget is needed.
         if not every and (affordable := self._affordable(len(literals))) < len(literals):
             note = (
                 f"To keep the scan within its budget, only the first {affordable:,} of "
                 f"{len(literals):,} terms were looked for. Ask for the others in another call."
             )
             literals = literals[:affordable]
-        # A lone accent or an invisible character folds to "", which would match every text. NUL
-        # matches none.
+        # A lone accent or an invisible character folds to "", which would match every text. Use
+        # NUL instead, which matches none.
         sought = [literal or "\0" for literal in literals]
         scores = Scores()
         for key, title, rest in cancellation.checked(self._store.texts(self._where, sought)):
@@ -215,7 +215,7 @@ class Search:
         return _Found(self._passing(scores, EVERY_MEMORY), literals, note)
 
     def _affordable(self, phrases: int) -> int:
-        """How many of the phrases a scan may look for. The number is the same on every page."""
+        """Return how many phrases fit the scan budget. The cursor keeps this fixed across pages."""
         if phrases <= _PHRASES_NEVER_CUT:
             return phrases
         within_budget = _COMPARISONS_BUDGET // max(1, self._store.count(self._where))
@@ -244,7 +244,7 @@ def _combined(first: _Found, second: _Found, *, both: bool) -> _Found:
 
 
 def _literal_score(phrases: list[str], title: str, rest: str, every: bool) -> int:
-    """The score of one memory for literal phrases, or 0 if it does not match."""
+    """Return one memory's score for literal phrases, or 0 if it does not match."""
     score = 0
     for phrase in phrases:
         if phrase in title:

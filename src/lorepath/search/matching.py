@@ -14,22 +14,21 @@ from lorepath.search.paging import Pager, scoring
 from lorepath.search.paging.scores import MANY, AnyScores
 from lorepath.stores.protocol import EVERY_MEMORY, Bound, Filter, Store
 
-# The most that a match is worth: of the word itself, of a longer word that it begins, and of a
-# word one typo away.
+# The maximum score of an exact match, a prefix match, and a match that is one typo away.
 FULL = 100
-_LONGER = 50
+_PREFIX = 50
 _TYPO = 20
 
 # A query of more than `_NEVER_CUT` words reads about this many postings at most, some 50 MB.
 _NEVER_CUT = 8
 _POSTINGS_BUDGET = 500_000
 _WORDS_NAMED = 5
-# A cursor has room for this many word weights. Further words weigh the least.
+# A cursor has room for this many word weights. Any further words get the minimum weight.
 _PINNED_WORDS = 64
-_FORGIVEN_WORDS = 16
-_SHORTEST_FORGIVEN = 4
+_MOST_FUZZY_WORDS = 16
+_SHORTEST_FUZZY = 4
 _MOST_SPELLINGS = 16
-_MOST_NAMESAKES = 10_000
+_MOST_TITLE_MATCHES = 10_000
 # Looking up one memory takes about as long as scanning this many keys.
 _LOOK_UP_COST = 12
 # Most alphabets lie inside one aligned block of this many characters.
@@ -37,22 +36,22 @@ _ALPHABET_BLOCK = 128
 
 
 class Match(NamedTuple):
-    """The memories that have one word."""
+    """The index lookup result for one query word."""
 
     word: Word
     # The word's inverse document frequency.
     weight: int
-    # BM25's term-frequency part.
+    # BM25's term-frequency factor for each matching memory, by key.
     impacts: AnyScores
-    # The postings of the word itself, rising.
+    # The sorted postings of exact matches, without prefix or fuzzy matches.
     postings: Sequence[int]
-    # Whether the word is not of the question, but one that the answer might use.
+    # Whether the word is from recall's `also` argument (expansion terms), not from the question.
     is_lent: bool = False
 
 
 class Matches(NamedTuple):
     found: list[Match]
-    # The words of a long query that too many memories have.
+    # The words that were dropped from a long query because too many memories contain them.
     left_out: list[Word]
 
     @property
@@ -71,17 +70,17 @@ def match_words(
     store: Store, words: Sequence[Word], pager: Pager, *, fuzzy: bool = False
 ) -> Matches:
     """Look up each word. Weights are pinned in the cursor, so that writes can't reorder pages."""
-    forgiven = set(words[:_FORGIVEN_WORDS]) if fuzzy else set()
+    fuzzy_words = set(words[:_MOST_FUZZY_WORDS]) if fuzzy else set()
 
     def look_up(some_words: Iterable[Word], bound: Bound | None) -> dict[Word, Match]:
-        matches = (_match(store, word, bound, fuzzy=word in forgiven) for word in some_words)
+        matches = (_match(store, word, bound, fuzzy=word in fuzzy_words) for word in some_words)
         return {match.word: match for match in matches if match}
 
     if len(words) <= _NEVER_CUT:
         by_word = look_up(words, None)
     else:
         by_word = _within_budget(words, pager, look_up)
-        # If only the left-out common words could match, look up the first of them.
+        # If no rare word matched, look up the first dropped common word anyway.
         common = [word for word in words if word not in by_word]
         if common and not any(match.impacts for match in by_word.values()):
             by_word |= look_up(common[:1], None)
@@ -98,11 +97,11 @@ def _within_budget(
     pager: Pager,
     look_up: Callable[[Iterable[Word], Bound], dict[Word, Match]],
 ) -> dict[Word, Match]:
-    """The matches of the rarer words, which say the most and cost the least.
+    """Look up the words that fit the postings budget: the rarer, cheaper, more selective ones.
 
-    Each word may have an equal share of the budget. What the rare ones leave of theirs is shared
-    out again among the others, for as long as that makes a difference. The last share is pinned,
-    so a later page leaves out the same words.
+    Each word gets an equal share of the budget. The unused part is redistributed among the
+    remaining words, as long as that at least doubles the share. The final share is saved in the
+    cursor, so later pages drop the same words.
     """
     if pager.resumed:
         (share,) = pager.pin([0], range(_POSTINGS_BUDGET + 1))
@@ -132,12 +131,12 @@ def _weigh(store: Store, words: Sequence[Word], by_word: dict[Word, Match], page
 
 
 def with_all(matches: Sequence[Match]) -> AnyScores:
-    """Scores whose keys are the memories that have every one of the words."""
+    """Return scores for the memories that contain every word. Only the keys are meaningful."""
     return scoring.in_all([match.impacts for match in matches])
 
 
 def add_up(matches: Iterable[Match], among: Collection[int] | None = None) -> AnyScores:
-    """The BM25 score of each memory that has any of the words, or of each one in `among`."""
+    """Return the BM25 score of each memory with any of the words, limited to `among` if given."""
     if among is None:
         return scoring.added([(match.weight, match.impacts) for match in matches])
     return scoring.added([(match.weight, match.impacts.only(among)) for match in matches])
@@ -146,23 +145,23 @@ def add_up(matches: Iterable[Match], among: Collection[int] | None = None) -> An
 def reward_spellings(
     store: Store, scores: AnyScores, spellings: Sequence[str], reward: int
 ) -> AnyScores:
-    """Add the reward to a memory's score for each of the exact spellings that it has."""
+    """Add `reward` to a memory's score for each exact spelling that it contains."""
     for spelling in spellings[:_MOST_SPELLINGS]:
         scores = scores.raised(_impacts(store.postings([spelling]), FULL), reward)
     return scores
 
 
 def with_title(store: Store, titles: Iterable[str]) -> set[int]:
-    """The keys of the memories that have one of these whole titles. Rarely, a few others."""
+    """Return the keys of memories with one of these titles. A hash collision may add others."""
     return {
         key
         for fingerprints in set(map(title_fingerprints, titles))
-        for key in store.fingerprinted(fingerprints, _MOST_NAMESAKES)
+        for key in store.fingerprinted(fingerprints, _MOST_TITLE_MATCHES)
     }
 
 
 def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> AnyScores:
-    """The scores of the memories that were there at the first page, and pass the filter."""
+    """Return the scores of the memories that match the filter and existed at the first page."""
     scores = scores.up_to(watermark)
     if not where or not scores:
         return scores
@@ -170,14 +169,14 @@ def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> A
 
 
 def keys_passing(store: Store, scores: AnyScores, where: Filter) -> Collection[int]:
-    """The scored keys that pass the filter. Unscored keys that pass may be included."""
+    """Return the scored keys that match the filter. Matching unscored keys may be included."""
     if len(scores) >= MANY and len(scores) * _LOOK_UP_COST > store.watermark():
         return store.keys(where)
     return store.narrow(scores, where)
 
 
 def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Match | None:
-    """Look up one word. None if its postings reach the bound, and so may be incomplete."""
+    """Look up one word. Return None if its postings reach `bound`, and so may be incomplete."""
 
     def is_too_many(postings: Sequence[int]) -> bool:
         return bound is not None and len(postings) >= bound.limit
@@ -190,14 +189,14 @@ def _match(store: Store, word: Word, bound: Bound | None, *, fuzzy: bool) -> Mat
     if word.start:
         longer = store.postings([word.start], prefix=True, but=forms, bound=bound)
     mistyped: Sequence[int] = []
-    if fuzzy and len(word.text) >= _SHORTEST_FORGIVEN and not word.is_number:
+    if fuzzy and len(word.text) >= _SHORTEST_FUZZY and not word.is_number:
         mistyped = store.postings(sorted(_typos(word.text).difference(forms)), bound=bound)
     if is_too_many(longer) or is_too_many(mistyped):
         return None
 
     impacts = _impacts(exact, FULL)
-    # A memory counts by its best kind of match.
-    for postings, worth in ((longer, _LONGER), (mistyped, _TYPO)):
+    # A memory is scored by its best kind of match: exact, then prefix, then fuzzy.
+    for postings, worth in ((longer, _PREFIX), (mistyped, _TYPO)):
         impacts = scoring.overlaid(_impacts(postings, worth), impacts)
     return Match(word, index.IDF_UNIT, impacts, exact)
 
@@ -207,23 +206,23 @@ def _impacts(postings: Sequence[int], worth: int) -> AnyScores:
 
 
 def _typos(word: str) -> set[str]:
-    """Every word one edit away. Looking these up needs no term list, which few engines give."""
+    """Return all strings one edit away. This avoids listing index terms, which few engines can."""
     letters = _alphabet(word)
-    slips = set()
+    variants = set()
     for at in range(len(word) + 1):
         head = word[:at]
         tail = word[at:]
-        slips.add(head + tail[1:])  # A letter left out.
-        slips.add(head + tail[1::-1] + tail[2:])  # Two swapped.
+        variants.add(head + tail[1:])  # A letter left out.
+        variants.add(head + tail[1::-1] + tail[2:])  # Two swapped.
         for letter in letters:
-            slips.add(head + letter + tail)  # One more.
-            slips.add(head + letter + tail[1:])  # Another in its place.
-    slips = {slip[: analyzer.LONGEST] for slip in slips}
-    # A slip's stem counts too, unless so little is left of it that it would match by chance.
+            variants.add(head + letter + tail)  # One more.
+            variants.add(head + letter + tail[1:])  # Another in its place.
+    variants = {variant[: analyzer.LONGEST] for variant in variants}
+    # Include each variant's stem, unless it is so short that it would match by chance.
     shortest_stem = len(word) - 2
-    if shortest_stem >= _SHORTEST_FORGIVEN:
-        slips |= {root for root in map(stem, slips) if len(root) >= shortest_stem}
-    return slips
+    if shortest_stem >= _SHORTEST_FUZZY:
+        variants |= {root for root in map(stem, variants) if len(root) >= shortest_stem}
+    return variants
 
 
 def _alphabet(word: str) -> Iterable[str]:

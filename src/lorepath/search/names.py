@@ -1,4 +1,4 @@
-"""Finding the memory that a caller means by an id or a title."""
+"""Resolving a caller's id, title or UUID prefix to a memory."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,15 +19,13 @@ _NAME_CHARACTERS = 200
 
 
 def resolve(store: Store, name: str) -> Ref:
-    """The memory with this id, or else with this title in any letter case, or else whose UUID
-    begins so.
-    """
+    """Return the memory that `name` identifies: by id, then title in any case, then UUID prefix."""
     (ref,) = resolve_all(store, [name])
     return ref
 
 
 def resolve_all(store: Store, names: Sequence[str]) -> list[Ref]:
-    """As `resolve`, with one query for all that are ids."""
+    """Resolve several names like `resolve`, looking up all the ids in one query."""
     names = [validate.sought(name, "A memory's id or title") for name in names]
     with_id = _with_ids(store, names)
     refs = []
@@ -45,10 +43,10 @@ def by_id(
     whole_only: bool = False,
     follow_merge: bool = False,
 ) -> Ref:
-    """The memory with this id. Edits use it, so that a title can't send one to the wrong place.
+    """Return the memory with this id. Edits use this, so a title can't select the wrong memory.
 
-    The start of a UUID will do, unless `whole_only`. The id of a merged memory leads on only with
-    `follow_merge`, since to delete it should not delete the other.
+    A UUID prefix is accepted unless `whole_only`. A merged memory's id resolves to the survivor
+    only with `follow_merge`, since deleting by the old id must not delete the survivor.
     """
     id = validate.sought(id, "id")
     ref = _with_ids(store, [id])[id]
@@ -71,13 +69,13 @@ def by_id(
 
 
 def _with_ids(store: Store, typed: list[str]) -> dict[str, Ref | None]:
-    """The memory for each id, tried as typed and then trimmed: an imported id may have spaces."""
+    """Look up each id as typed, then stripped, since an imported id may have outer spaces."""
     found = store.find({*typed, *(id.strip() for id in typed)})
     return {id: found.get(id) or found.get(id.strip()) for id in typed}
 
 
 def with_title(store: Store, title: str) -> list[Ref]:
-    """The memories with this title or, if there are none, the notes with this alias."""
+    """Return the memories with this title or, if there are none, the notes with this alias."""
     keys = store.fingerprinted(title_fingerprints(title), _NAMESAKES_COUNTED)
     refs = store.refs(keys).values()
     if titled := sorted(ref for ref in refs if caseless(ref.title) == caseless(title)):
@@ -87,7 +85,7 @@ def with_title(store: Store, title: str) -> list[Ref]:
 
 
 def _by_prefix(store: Store, text: str, *, deleted_too: bool = False) -> Ref | None:
-    """The one memory whose UUID begins with the text, if any. A merged one counts too."""
+    """Return the memory, merged or not, whose UUID starts with `text`. Raise if ambiguous."""
     begun = ids.with_prefix(store, text.strip())
     refs = [ref for ref in begun if deleted_too or ids.after_merges(store, ref)]
     if len(refs) > 1:
@@ -151,7 +149,7 @@ def _listed(candidates: Iterable[Hit]) -> str:
 
 
 def _place(hit: Hit) -> str:
-    """What tells a memory from its namesakes."""
+    """Return a description that distinguishes a memory from others with the same title."""
     if hit.trail:
         return f"under {_shown(' › '.join(hit.trail))}"
     return f"{hit.type} of {hit.created_at:%Y-%m-%d}: {_shown(one_line(hit.snippet, 60))}"

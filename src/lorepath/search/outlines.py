@@ -1,4 +1,4 @@
-"""Tana's outline: a node's children in their order, and all that is under it."""
+"""Tana outlines: a node's children and descendants, in their order in Tana."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -14,7 +14,7 @@ _CHILD = "child"
 
 
 def children_in_order(store: Store, steps: Iterable[Step]) -> dict[int, list[int]]:
-    """Each parent's children among these steps, in order. Unlisted children come last, by age."""
+    """Map each parent to its children in outline order. Unlisted ones come last, oldest first."""
     children = defaultdict(list)
     for step in steps:
         if step.type == _CHILD and step.outgoing:
@@ -47,7 +47,7 @@ def steps_in_order(store: Store, steps: Collection[Step]) -> list[Step]:
 
 
 def first_links(store: Store, key: int, count: int) -> list[LinkRecord]:
-    """The first current links of a node that has children, with the links to children last."""
+    """Return a parent node's first `count` current links, with the links to children last."""
     steps = store.steps([key], None, None, NOW)
     pairs = {(key, step.far): at for at, step in enumerate(steps_in_order(store, steps)[:count])}
     links = store.links_between(pairs, NOW)
@@ -56,12 +56,12 @@ def first_links(store: Store, key: int, count: int) -> list[LinkRecord]:
 
 
 def outline(store: Store, key: int, depth: int) -> tuple[list[OutlineItem], bool]:
-    """The first descendants of a node in reading order, and whether there are more."""
+    """Return a node's first descendants in reading order, and whether there are more."""
     rows = [(key, 0)]
     opened: set[int] = set()
     for level in range(depth):
         parents = [node for node, its_level in rows if its_level == level and node not in opened]
-        # Two workspaces, or a faulty export, can make a node its own ancestor.
+        # Expand each node once: two workspaces, or a faulty export, can create a cycle.
         opened.update(parents)
         children = children_in_order(
             store, store.steps(parents, frozenset({_CHILD}), NO_TYPES, NOW)
@@ -71,7 +71,7 @@ def outline(store: Store, key: int, depth: int) -> tuple[list[OutlineItem], bool
             deeper.append((node, its_level))
             if its_level == level:
                 deeper += [(child, level + 1) for child in children.pop(node, ())]
-        # The node itself, and one row more than is shown.
+        # Keep the root, the rows to show, and one extra to detect that there are more.
         rows = deeper[: limits.OUTLINE + 2]
     shown = rows[1 : limits.OUTLINE + 1]
     refs = store.refs({node for node, _ in shown})

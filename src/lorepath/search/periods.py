@@ -1,4 +1,4 @@
-"""Reading the days that a question names: "on 3 May", "last week", "two months ago"."""
+"""Parsing the time period in a question: "on 3 May", "last week", "two months ago"."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _NUMBERS |= {"a couple of": 2, "couple of": 2, "a few": 4, "few": 4, "a": 1}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _ONE_DAY = timedelta(days=1)
 
-# These words, or any content word, show that "may" was a verb or a number was an amount.
+# When one of these or a content word follows, "may" is a verb and a number is not a year.
 _AFTER_A_VERB = {"be", "have", "not", "also", "just", "very", "ever", "do", "all", "both"}
 _NEXT_WORD = re.compile(r"\s*-?(%|[^\W_]+)(\s+\d)?")
 
@@ -70,7 +70,7 @@ class Named(NamedTuple):
     # The words that name the period, and the question without them.
     words: str
     rest: str
-    # Whether the words are a calendar date, which a stored text may contain, unlike "yesterday".
+    # Whether the words are a date that stored text may contain literally, unlike "yesterday".
     is_on_calendar: bool
 
 
@@ -83,24 +83,24 @@ class _Days(NamedTuple):
         return cls(day, day + _ONE_DAY)
 
 
-# Converts a pattern's match to days, or to None if the words mean something else.
-_Reading = Callable[[re.Match[str], date], _Days | None]
+# Converts a regex match and today's date to a range of days, or None if it is not a date.
+_Parser = Callable[[re.Match[str], date], _Days | None]
 
 
 def named_in(question: str, now: int) -> Named | None:
-    """The most exact day, month, year or relative span that the question names, in UTC."""
+    """Return the most specific day, month, year or relative span in the question, in UTC."""
     today = times.to_datetime(now).date()
     question = " ".join(question.split())
-    for pattern, reading in _READINGS:
+    for pattern, parser in _PARSERS:
         for found in pattern.finditer(question):
             try:
-                days = reading(found, today)
+                days = parser(found, today)
             except (ValueError, OverflowError):
-                # Such as 31 February, which names no day.
+                # An impossible date, such as 31 February.
                 continue
             if days is None or days.first > today:
                 continue
-            if _is_one_end(found):
+            if _is_range_bound(found):
                 return None
             if found["since"] or _SINCE_BEFORE.search(question[: found.start()][-_LEAD_IN:]):
                 days = _Days(days.first, today + _ONE_DAY)
@@ -108,32 +108,32 @@ def named_in(question: str, now: int) -> Named | None:
                 Period(times.parse(days.first, "date"), times.parse(days.after_last, "date")),
                 words=found[0],
                 rest=f"{question[: found.start()]} {question[found.end() :]}",
-                is_on_calendar=reading in (_date, _year, _weekday),
+                is_on_calendar=parser in (_date, _year, _weekday),
             )
     return None
 
 
-def _is_one_end(found: re.Match[str]) -> bool:
-    """Whether the days that were found only bound the period, as in "before May" or "1-9 May"."""
+def _is_range_bound(found: re.Match[str]) -> bool:
+    """Whether the matched date is only one end of a range, as in "before May" or "1-9 May"."""
     before, after = found.string[: found.start()], found.string[found.end() :]
     return bool(_BOUNDED_BEFORE.search(before[-_LEAD_IN:]) or _RANGE_GOES_ON.match(after))
 
 
-# The calendar
+# Calendar dates
 
 
 def _date(found: re.Match[str], today: date) -> _Days | None:
     parts = found.groupdict()
     month, year, day = found["month"], parts.get("year"), parts.get("day")
-    if not year and not parts.get("ordinal") and _is_another_word(found):
+    if not year and not parts.get("ordinal") and _is_verb_may(found):
         return None
     month_number = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month[:3].lower(), 0)
     day_number = int(day or 1)
     # A date without a year means its latest occurrence up to today.
     year_number = int(year or today.year)
-    is_to_come = (month_number, day_number) > (today.month, today.day)
+    is_future = (month_number, day_number) > (today.month, today.day)
     is_not_this_one = month_number == today.month and found[0].lower().startswith("last")
-    if not year and (is_to_come or is_not_this_one):
+    if not year and (is_future or is_not_this_one):
         year_number -= 1
     first = date(year_number, month_number, day_number)
     if day:
@@ -141,8 +141,8 @@ def _date(found: re.Match[str], today: date) -> _Days | None:
     return _Days(first, (first + timedelta(days=31)).replace(day=1))
 
 
-def _is_another_word(found: re.Match[str]) -> bool:
-    """Whether "may" is the verb, as in "logging in may fail". A capital marks the month."""
+def _is_verb_may(found: re.Match[str]) -> bool:
+    """Whether "may" is the verb, as in "logging in may fail". A mid-sentence "May" is the month."""
     month = found["month"]
     if month.lower() != "may":
         return False
@@ -158,7 +158,7 @@ def _year(found: re.Match[str], today: date) -> _Days | None:
 
 
 def _ends_a_phrase(found: re.Match[str]) -> bool:
-    """Whether what comes next can follow a date, as a verb or a unit can't."""
+    """Whether the next word can follow a date, unlike a verb ("may fail") or unit ("2000 ms")."""
     following = _NEXT_WORD.match(found.string, found.end())
     if following is None:
         return True
@@ -169,13 +169,13 @@ def _ends_a_phrase(found: re.Match[str]) -> bool:
 
 
 def _weekday(found: re.Match[str], today: date) -> _Days:
-    """The latest such weekday up to today, or before today for "last Monday"."""
+    """Return the latest such weekday up to today, or before today for "last Monday"."""
     latest = today - _ONE_DAY if found.groupdict().get("last") else today
     days_back = (latest.weekday() - _WEEKDAYS.index(found["weekday"].lower())) % 7
     return _Days.one(latest - timedelta(days=days_back))
 
 
-# Counting back from today
+# Dates relative to today
 
 
 def _day_of_a_week(found: re.Match[str], today: date) -> _Days:
@@ -185,11 +185,11 @@ def _day_of_a_week(found: re.Match[str], today: date) -> _Days:
     return _Days.one(monday + timedelta(days=_WEEKDAYS.index(found["weekday"].lower())))
 
 
-def _days_back(first: int, last: int) -> _Reading:
-    def reading(found: re.Match[str], today: date) -> _Days:
+def _days_back(first: int, last: int) -> _Parser:
+    def parser(found: re.Match[str], today: date) -> _Days:
         return _Days(today - timedelta(days=first), today - timedelta(days=last) + _ONE_DAY)
 
-    return reading
+    return parser
 
 
 def _weekend(found: re.Match[str], today: date) -> _Days:
@@ -200,7 +200,7 @@ def _weekend(found: re.Match[str], today: date) -> _Days:
 
 
 def _ago(found: re.Match[str], today: date) -> _Days:
-    """The days meant by "two weeks ago", with half a unit on either side, since people round."""
+    """Return the days for "two weeks ago", with half a unit on each side, since people round."""
     then = today - _span(found)
     margin = timedelta(days=_DAYS_IN[found["unit"].lower()] // 2)
     if "few" in found["count"].lower():
@@ -213,7 +213,7 @@ def _this_or_last(found: re.Match[str], today: date) -> _Days | None:
     tomorrow = today + _ONE_DAY
     if found["count"] or which == "past":
         return _Days(today - _span(found), tomorrow)
-    # As in "the last day of a trial".
+    # Not relative to today, as in "the last day of a trial".
     if found.string[found.end() :].lower().startswith(" of "):
         return None
     this_one = _start_of(unit, today)
@@ -228,7 +228,7 @@ def _span(found: re.Match[str]) -> timedelta:
 
 
 def _start_of(unit: str, day: date) -> date:
-    """The first day of the week, month or year that this one is in."""
+    """Return the first day of the week, month or year that contains `day`."""
     if unit == "week":
         return day - timedelta(days=day.weekday())
     if unit == "month":
@@ -245,8 +245,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(f"{before}(?:{pattern}){after}", re.IGNORECASE | re.ASCII)
 
 
-# The most exact come first.
-_PATTERNS: list[tuple[str, _Reading]] = [
+# Tried in order, most specific first.
+_PATTERNS: list[tuple[str, _Parser]] = [
     (rf"{_YEAR}[-/](?P<month>[01]?\d)[-/]{_DAY}(?:T[\d:.]+Z?)?", _date),
     (rf"{_DAY} (?:of )?{_MONTH}(?:[., ]+{_YEAR})?", _date),
     (rf"{_MONTH}\.? (?:the )?{_DAY}(?:[, ]+{_YEAR})?", _date),
@@ -257,7 +257,7 @@ _PATTERNS: list[tuple[str, _Reading]] = [
     (f"{_WEEKDAY},? (?:of )?{_WEEK}", _day_of_a_week),
     (f"{_WEEK},? (?:on )?{_WEEKDAY}", _day_of_a_week),
     (f"(?:(?P<last>last)|on|this|from|(?<=since ))[ ]?{_WEEKDAY}(?: {_PART_OF_A_DAY})?", _weekday),
-    # With nothing before it, a weekday may describe a thing, as in "the Monday meeting".
+    # Match a bare weekday only before "'s" or a clause's end, to skip "the Monday meeting".
     (rf"(?<!every )(?<!each )(?<!next )(?<!black ){_WEEKDAY}(?=['’]s|[?.!,]|$)", _weekday),
     ("(?:(?P<last>last)|this|(?:at|on|over) the) weekend", _weekend),
     (f"{_COUNT} {_UNIT} ago", _ago),
@@ -267,4 +267,4 @@ _PATTERNS: list[tuple[str, _Reading]] = [
     (f"(?P<which>this|last|past) (?:{_COUNT} )?{_UNIT}", _this_or_last),
     (f"(?:(?:in|during|from|early|late|{_PART_OF_A_YEAR} of) |(?<=since )){_YEAR}", _year),
 ]
-_READINGS = [(_compiled(pattern), reading) for pattern, reading in _PATTERNS]
+_PARSERS = [(_compiled(pattern), parser) for pattern, parser in _PATTERNS]

@@ -1,4 +1,4 @@
-"""The order of recall's first results. docs/recall.md gives the signals, and what each gains."""
+"""Ranking recall's top results. docs/recall.md lists the signals and their measured effect."""
 
 import re
 from collections import defaultdict
@@ -25,36 +25,36 @@ if TYPE_CHECKING:
 class Signals(NamedTuple):
     """The weight of each ranking signal, where the best word match scores 1."""
 
-    # The share of its best neighbour's score that a memory gains, and of the best two links away.
+    # The fraction of a seed's score that a memory gains at one link away, and at two.
     link: float = 0.5
     second_link: float = 0.35
-    # The share that a solution gains from the problem that it solves.
+    # The fraction of a problem's score that its solution gains.
     solution: float = 0.7
-    # What a word counts for in a match that lacks it, where a neighbour has it.
+    # The weight of a query word that a match lacks but a linked memory contains.
     borrowed: float = 0.5
-    # BM25 gives little for a common word, yet in a question it names the subject. A memory's score
-    # grows by `common` if it has such a word, and by `title` if the word is in its title.
+    # BM25 scores a common word low, yet in a question it names the subject. The score is scaled
+    # by 1 + `common` if a memory has such a word, and also by 1 + `title` if it is in the title.
     common: float = 0.4
     title: float = 0.7
-    # The score grows by this share if the memory was stored in a period that the question names.
+    # The score grows by this fraction if the memory was created in the question's time period.
     date: float = 1.0
     meaning: float = 0.8
-    # A text that asks is seldom the answer. One that is all questions loses this share.
+    # A question is seldom the answer, so a text made only of questions loses this fraction.
     asking: float = 0.4
 
 
-# The share of its score that a memory of another project keeps. It then comes first only by
-# matching clearly better, such as by one more word.
+# The score multiplier for another project's memory. It then ranks first only if it matches clearly
+# better, such as by one more word.
 OTHER_PROJECT = 0.7
-# Likewise, for one that speaks of code that is gone.
+# The score multiplier for a stale memory: one that refers to code that no longer exists.
 _STALE = 0.65
 
-# How many seeds are taken from each of words, meaning and dates.
+# How many seeds to take from each source: keyword matches, semantic matches and the time period.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
-# Places reserved for memories without any of the words, however many weak matches there are.
+# Result slots reserved for memories with no query word, so weak matches can't crowd them out.
 _RESERVED = 12
-# A memory with more than a few links passes on less through each, and a hub passes on nothing.
+# Above `_FEW_LINKS` links a memory passes less score through each, and above `_HUB` it passes none.
 _FEW_LINKS = 4
 _HUB = 100
 _LEAST_COSINE = 0.2
@@ -65,7 +65,7 @@ _ONLY_THE_DATE = 0.05
 _TIE_BREAK = 0.04
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
-# A word is common if its weight is at most this (one memory in ten), and enough memories have it.
+# A word is common if its IDF is at most this (one memory in ten) and enough memories contain it.
 _COMMON_WEIGHT = 18
 _COMMON_COUNT = 10
 _CHARACTERS_READ = 1_000
@@ -73,12 +73,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Evidence(NamedTuple):
-    """The evidence for ranking a question's matches, apart from links."""
+    """The ranking inputs for one question, other than links."""
 
     matches: list[Match]
-    # What to look for in a text to find the question's words.
+    # The substrings that locate the question's words in a text, for snippets.
     needles: list[str]
-    # The word scores of all matches, and of those that pass the filter (lower for other projects).
+    # Keyword scores: of all matches, and of those that pass the filter (lower for other projects).
     words: AnyScores
     passing: AnyScores
     # The memories whose id is in the question.
@@ -99,13 +99,13 @@ class Lift(NamedTuple):
 
 
 class Ranking:
-    """Spreading activation from a few seeds.
+    """Ranks memories by spreading activation from a few seeds.
 
-    1. Words, meaning and dates each put their best memories forward as *seeds*.
-    2. The seeds and their neighbours get their *own* score, from words and meaning. A match may
-       borrow a word that it lacks from a neighbour.
+    1. The best keyword, semantic and date matches become *seeds*.
+    2. Seeds and their neighbours get their *own* score, from keywords and semantic similarity. A
+       match gets partial credit for a query word that only its neighbour contains (*borrowing*).
     3. Scores spread along one link, and from the best seeds along two. A memory keeps only its
-       largest *lift*, so that many weak neighbours don't add up to a strong one.
+       largest gain (*lift*), so that many weak neighbours don't add up to a strong one.
     4. Common words, the date, questions in the text, importance and age then scale the sum.
     """
 
@@ -127,12 +127,12 @@ class Ranking:
         common = [match for match in evidence.matches if _is_common(match)]
         self._common_matches = common[:_MOST_WORDS]
         self._own: dict[int, float] = {}
-        # For each memory whose links were read: its steps, and the share that each passes on.
+        # For each memory whose links were read: its links, and the fraction of score each carries.
         self._steps: dict[int, list[Step]] = {}
         self._share: dict[int, float] = {}
 
     def order(self, count: int, stale: Callable[[list[int]], Collection[int]]) -> list[int]:
-        """The best memories that pass the filter, `count` of them unless there are fewer."""
+        """Return the keys of up to `count` memories that pass the filter, best first."""
         best_matches = self._top(self._evidence.passing, count)
         seeds = self._seeds(best_matches)
         self._read_links(seeds)
@@ -157,7 +157,7 @@ class Ranking:
     def _seeds(self, best_matches: list[int]) -> list[int]:
         evidence = self._evidence
         seeds = best_matches[:_SEEDS]
-        # A problem that the filter leaves out still brings its solution.
+        # Seed from filtered-out matches too, so an excluded problem still leads to its solution.
         if len(evidence.words) > len(evidence.passing):
             seeds += self._top(evidence.words, _SEEDS)
         seeds += self.close_in_meaning
@@ -187,7 +187,7 @@ class Ranking:
         return [key for key in closest if key in passing][:_SEEDS]
 
     def _from_the_period(self) -> list[int]:
-        """The best matches from the period named, and its most important memories."""
+        """Return the best matches created in the question's period, and its most important ones."""
         period = self._evidence.period
         if not period or not self._signals.date:
             return []
@@ -221,7 +221,7 @@ class Ranking:
         if len(self._evidence.matches) < 2:
             return
         rarest = sorted(self._evidence.matches, key=lambda match: -match.weight)[:_MOST_WORDS]
-        # For each memory, its neighbours, and the share that each passes on to it.
+        # For each memory, its neighbours and the fraction of score that each passes to it.
         lenders: dict[int, dict[int, float]] = defaultdict(dict)
         for steps in self._steps.values():
             for step in steps:
@@ -289,7 +289,7 @@ class Ranking:
         return score
 
     def _scores(self, candidates: set[int]) -> dict[int, float]:
-        """The final scores of the candidates that pass the filter, in tie-breaking order."""
+        """Return the final scores of the candidates that pass the filter, in tie-breaking order."""
         if self._where:
             candidates = set(self._store.narrow(candidates, self._where))
         if not candidates:

@@ -17,7 +17,7 @@ _TITLE_SHOWN = 60
 
 
 def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ranking) -> None:
-    """Fill in each row's `why`, and use the passage closest in meaning as its snippet."""
+    """Set each hit's `why`, and use the closest passage as a semantic match's snippet."""
     lifted_by = {key: ranking.lifts[key].step for key in shown if key in ranking.lifts}
     others = {step.near for step in lifted_by.values()}
     refs = store.refs(others) if others else {}
@@ -35,14 +35,14 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
             reasons.append(f"link: {_link_reason(step, refs[step.near])}")
         if evidence.period and evidence.period.holds(times.from_datetime(hit.created_at)):
             reasons.append(FROM_THE_PERIOD)
-        hit.why = "; ".join(reasons) or "takes the place of a match"
+        hit.why = "; ".join(reasons) or "supersedes a match"
 
     close = {key: shown[key] for key in ranking.close_in_meaning if key in shown}
     _show_closest_passages(store, close, evidence)
 
 
 def _link_reason(step: Step, other: Ref) -> str:
-    """Describe a link in words. `step` leads from the `other` memory to the one shown."""
+    """Describe a link in words. `step` leads from the `other` memory to the result."""
     name = f'"{one_line(masked(other.title), _TITLE_SHOWN)}"'
     kind = hop_kind(step.type, outgoing=step.outgoing)
     if kind == "child":
@@ -73,6 +73,6 @@ def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidenc
         has_a_word = any(needle in passage.lower() for needle in evidence.needles)
         if has_a_word or key not in evidence.words:
             _cut_word, _, rest = passage.partition(" ")
-            # A passage may have only a part of a secret, which could not be masked.
+            # Skip content with secrets: a passage may cut one in two, and masking would miss it.
             if masked(memory.content) == memory.content:
                 rows[key].snippet = excerpt(f"…{rest}", evidence.needles)

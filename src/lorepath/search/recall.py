@@ -1,8 +1,8 @@
-"""Recall: the memories that are relevant to a plain-language question, in pages.
+"""Recall: the memories relevant to a natural-language question, paginated.
 
 The list has two parts. The *head* is ranked by every signal. Links and vectors can change between
-two pages, so the cursor lists the head's rows that were already served. The *tail* is the other
-word matches, ordered by word score as in a search.
+pages, so the cursor lists the head rows that were already returned. The *tail* is the remaining
+keyword matches, ordered by keyword score as in a search.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -31,24 +31,24 @@ if TYPE_CHECKING:
 
 # The size of the head: as many keys as fit in a cursor beside its word weights.
 _HEAD = 60
-# A row of the head has no position in the cursor, only a place in its list of those served.
+# Head rows have no sort key. The cursor tracks them in `served` instead.
 _IN_THE_HEAD = ()
-# More than any word score, so that in the tail a superseded memory comes after all its successors.
+# A penalty above any keyword score, so a superseded memory in the tail follows all its successors.
 _DEMOTION = 2**32
 # The score of a memory named by its id, as a multiple of a full match of every word.
 _NAMED = 10
-# What a word that the caller lends counts for, beside one of the question's own.
-_LENT = 0.5
+# The weight of a word from `also` (expansion terms), relative to a word of the question.
+_ALSO_WEIGHT = 0.5
 
 
 class Means(NamedTuple):
     """The inputs to ranking other than the question."""
 
     semantic: "SemanticSearch | None"
-    # The current project, whose memories and the global ones are preferred.
+    # The current project. Its memories and global ones rank higher.
     project: str | None
     signals: Signals = Signals()
-    # Given some keys, returns those of the stale memories.
+    # Returns the subset of the given keys whose memories are stale.
     stale: Callable[[list[int]], Collection[int]] = lambda keys: ()
 
 
@@ -77,7 +77,7 @@ def recall(
     if not analyzer.query(text).words:
         return listing.search(store, listing.Query.of(text), where, request)
     pager = Pager(store, request, ("recall", text, where, means.project, *also))
-    question = _read(store, text, where, pager)
+    question = _parse_question(store, text, where, pager)
     if question.period and not question.phrase.words:
         return _all_of_the_period(store, question, where, pager, means.project)
 
@@ -107,12 +107,12 @@ def recall(
     )
 
 
-def _read(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
-    """Parse the question. A period's words are not matched, or "yesterday" finds old notes."""
+def _parse_question(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
+    """Parse the question. Date words are not searched for, or "yesterday" would match old notes."""
     titled = matching.with_title(store, [text, text.rstrip("? ")])
     plain = _Question(text, content_words(text), None, titled, pager.clock())
     named = periods.named_in(text, plain.now)
-    # A daily note may have a date for its title.
+    # If the question is a memory's exact title, such as a daily note's date, ignore the period.
     if named is None or pager.pin_flag(bool(titled)):
         return plain
     dated = plain._replace(phrase=words_beside_a_period(named.rest), period=named.period)
@@ -126,12 +126,12 @@ def _read(store: Store, text: str, where: Filter, pager: Pager) -> _Question:
 
 
 def _match(store: Store, own: Phrase, also: Sequence[str], pager: Pager) -> Matches:
-    """Look up the question's words, and at a lower weight those that the caller lends."""
+    """Look up the question's words, and the words of `also` at a lower weight."""
     stems = {word.stem for word in own.words}
     lent = [word for word in content_words(" ".join(also)).words if word.stem not in stems]
     matches = matching.match_words(store, [*own.words, *lent], pager)
     found = [
-        match._replace(weight=max(1, round(_LENT * match.weight)), is_lent=True)
+        match._replace(weight=max(1, round(_ALSO_WEIGHT * match.weight)), is_lent=True)
         if match.word in lent
         else match
         for match in matches.found
@@ -163,7 +163,7 @@ def _gather(
 ) -> Evidence:
     text, spellings = question.text, question.phrase.spellings
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
-    # In a sentence an exact spelling is worth two average words. Alone, it outweighs all else.
+    # An exact spelling is worth two average words in a sentence. In a one-word query it dominates.
     own = [match for match in matches if not match.is_lent] or matches
     total_weight = sum(match.weight for match in own)
     if len(text.split()) > 1:
@@ -201,7 +201,7 @@ def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:
 def _unserved_head(
     store: Store, ranking: Ranking, means: Means, where: Filter, pager: Pager
 ) -> list[int]:
-    """The head's keys that no earlier page served, with each memory after its successors."""
+    """Return the head's keys that no earlier page returned, each after its successors."""
     is_in_tail = pager.last(Rank) is not None
     if is_in_tail:
         return []
@@ -218,7 +218,7 @@ def _unserved_head(
 def _tail(
     store: Store, evidence: Evidence, head: list[int], pager: Pager, count: int
 ) -> list[Rank]:
-    """The next `count` unserved matches outside `head`, with superseded memories ranked lower."""
+    """Return the next `count` unreturned matches outside `head`, ranking superseded ones lower."""
     if count == 0:
         return []
     scores = evidence.passing.without(pager.served.union(head))
@@ -229,7 +229,7 @@ def _tail(
     view = View(evidence.now, pager.watermark)
     last = pager.last(Rank)
     needed = skip + count
-    # Usually enough of the next rows are not superseded, so only their links need be read.
+    # Fast path: usually enough of the next rows aren't superseded, so read only their links.
     if len(scores) > 2 * needed and (last is None or last.score > 0):
         following = ranks.top(store, scores, 2 * needed, last)
         superseded = succession.successors(store, [rank.key for rank in following], view, 1)
@@ -242,9 +242,9 @@ def _tail(
 
 
 def _total(store: Store, evidence: Evidence, head: list[int], where: Filter, pager: Pager) -> int:
-    """Count the word matches, and the head's rows that have none of the words."""
+    """Count the keyword matches, plus the head rows that contain no query word."""
     total = len(evidence.passing) + sum(key not in evidence.passing for key in head)
-    # Such rows from earlier pages count too, unless they have been deleted since.
+    # Also count such head rows from earlier pages, unless they have since been deleted.
     if brought_earlier := [key for key in pager.served if key not in evidence.passing]:
         total += len(store.narrow(brought_earlier, where))
     return total

@@ -1,4 +1,4 @@
-"""Links as callers see them: with the titles of their ends, and in pages."""
+"""Converting link records to `Relationship` results with endpoint titles, and paginating them."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]
 def page(
     store: Store, memory: Ref, request: PageRequest, scope: Scope, direction: Direction = "both"
 ) -> PaginatedResult[Relationship]:
-    """A page of a memory's relationships, oldest first."""
+    """Return a page of a memory's relationships, oldest first."""
     name = scope if direction == "both" else f"{scope} {direction}"
     pager = Pager(store, request, (name, memory.id))
     links, total = store.link_page(

@@ -11,7 +11,7 @@ from lorepath.limits import SNIPPET
 if TYPE_CHECKING:
     from lorepath.search.indexing.analyzer import Word
 
-# How much is shown before the first match.
+# How many characters to show before the first match.
 _LEAD_IN = 40
 _MOST_NEEDLES = 16
 _PLACES_PER_NEEDLE = 20
@@ -23,7 +23,7 @@ class _Place(NamedTuple):
 
 
 def needles(words: Sequence["Word"]) -> list[str]:
-    """What to look for in folded text, to find these words in any of their forms."""
+    """Return the substrings that find these words, in any inflection, in folded text."""
     words = words[:_MOST_NEEDLES]
     return [*map(_needle, words), *(other for word in words for other in word.others)]
 
@@ -36,7 +36,7 @@ def _needle(word: "Word") -> str:
 
 
 def snippet(content: str, summary: str | None, sought: Sequence[str]) -> str:
-    """An excerpt of the content, or of the summary if there is one and the content has no match."""
+    """Return an excerpt of the content, or of any summary if the content has no match."""
     if summary:
         folded = fold_in_place(content)
         if not any(needle in folded for needle in sought):
@@ -45,7 +45,7 @@ def snippet(content: str, summary: str | None, sought: Sequence[str]) -> str:
 
 
 def excerpt(text: str, sought: Sequence[str]) -> str:
-    """The part of `text` that has the most of the `sought` strings, on one line."""
+    """Return the part of `text` that contains the most `sought` strings, on one line."""
     start = excerpt_start(text, sought)
     opening = ""
     if start:
@@ -53,7 +53,7 @@ def excerpt(text: str, sought: Sequence[str]) -> str:
         space = text.find(" ", start, start + _LEAD_IN)
         if space >= 0:
             start = space + 1
-    # Twice what is shown, since runs of white space will shrink.
+    # Take twice the snippet length, since runs of whitespace will be collapsed.
     end = start + 2 * SNIPPET
     closing = "…" if end < len(text) else ""
     return one_line(opening + text[start:end].lstrip() + closing, SNIPPET)
@@ -66,7 +66,7 @@ def excerpt_start(text: str, sought: Sequence[str]) -> int:
 
 
 def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
-    """The positions of the needles, in order. A single needle needs only its first."""
+    """Return the sorted positions of the `sought` strings. For a single string, only the first."""
     most = _PLACES_PER_NEEDLE if len(sought) > 1 else 1
     places = []
     for needle in sought:
@@ -80,7 +80,7 @@ def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
 
 
 def _best_start(places: list[_Place]) -> int:
-    """Where the snippet starts: at the window with the greatest length of distinct needles."""
+    """Return the start of the window whose distinct matched strings have the most characters."""
     window: deque[_Place] = deque()
     counts: Counter[str] = Counter()
     best_worth = 0

@@ -10,14 +10,14 @@ _OUTGOING = frozenset({DEPRECATED_BY})
 _INCOMING = frozenset({REPLACES})
 _MOST_GENERATIONS = 100
 
-# The direct successors of each memory that has any, in rising order.
+# The keys of each superseded memory's direct successors, in ascending order.
 Successors = dict[int, list[int]]
 
 
 def successors(
     store: Store, keys: Collection[int], view: View, generations: int = _MOST_GENERATIONS
 ) -> Successors:
-    """The successors of these memories, followed for up to `generations` links."""
+    """Return the successors of these memories, following up to `generations` links."""
     found: Successors = {}
     seen = set(keys)
     frontier = set(keys)
@@ -33,7 +33,7 @@ def successors(
 
 
 def newest_first(keys: Iterable[int], successors: Successors) -> Iterator[int]:
-    """The keys in their order, except that each one's successors are brought in ahead of it.
+    """Yield the keys in order, inserting each key's successors before it.
 
     This is the post-order of a depth-first search.
     """
@@ -55,7 +55,7 @@ def newest_first(keys: Iterable[int], successors: Successors) -> Iterator[int]:
 
 
 def ages(successors: Successors) -> dict[int, int]:
-    """For each superseded memory, the length of its longest chain of successors."""
+    """Map each superseded memory to the length of its longest chain of successors."""
     found: dict[int, int] = {}
     for key in newest_first(sorted(successors), successors):
         if key in successors:

@@ -1,13 +1,14 @@
-"""The one analyzer: how text becomes terms, for storing and for asking.
+"""The text analyzer, which turns both stored text and queries into index terms.
 
-Text is cut at white space into *chunks*, and a chunk into *compounds* (`src/app.py`) of *words*. A
-stored word gives itself, its stem and its identifier parts. A compound also gives its *spellings*,
-which are each pair of neighbouring words with what joins them, and all its words run together.
-A version or an address is one term too, a *sequence*, and is asked for only whole. A word with
-accents also gives itself with them. Scripts without spaces give overlapping pairs of characters.
+Text is split at whitespace into *chunks*, and a chunk into *compounds* (`src/app.py`) of *words*.
+A stored word is indexed as itself, its stem and its identifier parts. A compound is also indexed
+as all its words concatenated, and as its *spellings*: each pair of adjacent words with their
+separator. A version, address or date is a single term, a *sequence*, which queries never split.
+An accented word is indexed both with and without accents. Scripts without spaces are indexed as
+character bigrams.
 
-A term holds only lower-case letters, digits, marks and `._-/:@+#`, and at most `LONGEST` of them.
-Stored indexes depend on these rules, so changing them takes a new format.
+A term has only lower-case letters, digits, marks and `._-/:@+#`, and at most `LONGEST` of them.
+Stored indexes depend on these rules, so changing them requires a new store format version.
 """
 
 import re
@@ -23,7 +24,7 @@ from lorepath.search.indexing import sequences
 from lorepath.search.indexing.stems import stem
 
 LONGEST = 64
-# Past this many parts, a name is a hash or the like, and runs of its parts are nothing to look for.
+# A name with more parts than this is probably a hash, so its parts are not indexed concatenated.
 _MOST_PARTS = 6
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
@@ -50,7 +51,7 @@ class Word(NamedTuple):
     stem: str
     # The prefix of the longer terms that the word also matches, if any.
     start: str | None = None
-    # Other terms that stand for it: `nodejs` for both words of `node.js`, `mueller` for `Müller`.
+    # Alternative terms: `nodejs` for both words of `node.js`, `mueller` for `Müller`.
     others: tuple[str, ...] = ()
 
     @property
@@ -60,19 +61,19 @@ class Word(NamedTuple):
 
 
 class Phrase(NamedTuple):
-    """A query's distinct words, and the spellings that put a match first."""
+    """A parsed query: its distinct words, and the exact spellings that rank a match higher."""
 
     words: list[Word]
     spellings: list[str]
-    # The accented words, with their accents kept. They too rank a match first.
+    # The accented words, with their accents kept. An exact match of these also ranks higher.
     accented: list[str]
     # The chunks that contain no word, such as `->`.
     symbols: list[str]
 
 
 def terms(text: str) -> list[str]:
-    """The terms of stored text, as often as they occur."""
-    return list(chain.from_iterable(map(_remembered_terms, text.split())))
+    """Return the index terms of a text, including repeats."""
+    return list(chain.from_iterable(map(_cached_terms, text.split())))
 
 
 def query(text: str) -> Phrase:
@@ -88,7 +89,7 @@ def query(text: str) -> Phrase:
             for word in piece.query_words(spelled_out):
                 words.setdefault(word.text, word)
             continue
-        # The last character begins no pair, and is asked for only if it is alone.
+        # Use the final single character only if the run is too short for a bigram.
         for pair in _pairs(piece)[:-1] or [piece]:
             words[pair] = Word(pair, stem=pair, start=pair if len(pair) == 1 else None)
     symbols = [chunk for chunk, its_pieces in pieces.items() if not any(its_pieces)]
@@ -99,7 +100,7 @@ def query(text: str) -> Phrase:
 
 
 def _accented_words(text: str) -> list[str]:
-    """The Latin-script words with accents, which can tell words apart: `año` and `ano`."""
+    """Return the accented Latin-script words. Accents can tell words apart: `año` and `ano`."""
     if text.isascii():
         return []
     words = _LETTERS.findall(unicodedata.normalize("NFC", text.lower()))
@@ -114,11 +115,11 @@ def _is_latin(word: str) -> bool:
 
 
 def _spelled_out(word: str) -> str:
-    """The word as typed on a keyboard without its letters: `mueller` for `müller`."""
+    """Transliterate a word to ASCII: `mueller` for `müller`."""
     return _term(word.translate(_TWO_LETTERS))
 
 
-# Cutting a chunk into pieces
+# Splitting a chunk into pieces
 
 
 class _Compound(NamedTuple):
@@ -127,7 +128,7 @@ class _Compound(NamedTuple):
     words: list[str]
     separators: list[str]
     sequences: list[str]
-    # The text around the sequences, if there are any.
+    # The compound's text with its sequences removed. Used only if it has any.
     rest: str
 
     @classmethod
@@ -148,11 +149,11 @@ class _Compound(NamedTuple):
         ]
         if not self.sequences:
             return pairs
-        # As a term, the 2.4 of 1.2.4 would pass for a version.
+        # Drop pairs that start with a digit: the 2.4 in 1.2.4 would match version 2.4.
         return [*self.sequences, *(pair for pair in pairs if not pair[:1].isdigit())]
 
     def joined(self) -> str | None:
-        # Run together, a version or a date would be another number.
+        # Don't concatenate a version or a date: the result would be a different number.
         if not 1 < len(self.words) <= _MOST_PARTS or self.words[0].lstrip("vV").isdigit():
             return None
         return _term("".join(self.words))
@@ -185,16 +186,16 @@ _WORD_CHARACTERS = PerCharacter(_word_character)
 
 @cache
 def _unspaced_run() -> re.Pattern[str]:
-    """The pattern for scripts without spaces. It is slow to compile, so that is done lazily."""
+    """Return the regex for scripts without spaces. It is slow to compile, so this is lazy."""
     return re.compile(f"([{_UNSPACED}]+)")
 
 
 def _pieces(chunk: str) -> Iterator[_Compound | str]:
-    """The compounds of a chunk and, as plain text, its runs of a script without spaces."""
+    """Yield a chunk's compounds, and its runs of a script without spaces as plain strings."""
     clean = unaccented(chunk).translate(_WORD_CHARACTERS)
     stretches = [clean] if clean.isascii() else _unspaced_run().split(clean)
     for number, stretch in enumerate(stretches):
-        # `split` puts what its group matched at the odd places.
+        # `re.split` puts the captured runs at the odd indexes.
         if number % 2:
             yield stretch
         else:
@@ -202,7 +203,7 @@ def _pieces(chunk: str) -> Iterator[_Compound | str]:
 
 
 def _pairs(run: str) -> list[str]:
-    """Each character with the one that follows it; the last alone."""
+    """Return the character bigrams of `run`, followed by its last character."""
     return [run[at : at + 2] for at in range(len(run))]
 
 
@@ -214,7 +215,7 @@ def _term(text: str) -> str:
 
 
 def _identifier_parts(word: str) -> list[str]:
-    """`HTTPReadTimeout2` gives HTTP, Read, Timeout and 2."""
+    """Split an identifier: `HTTPReadTimeout2` gives HTTP, Read, Timeout and 2."""
     if word.isalpha() and (word[1:].islower() or word.isupper()):
         return [word]
     cuts = [at for at in range(1, len(word)) if _begins_a_part(word, at)]
@@ -230,12 +231,12 @@ def _begins_a_part(word: str, at: int) -> bool:
         return False
     if before.islower():
         return True
-    # The last capital of a run begins the next part, unless all that follows is the s of "URLs".
+    # The last capital of a run starts the next part, unless only a plural s follows, as in "URLs".
     return word[at + 1 : at + 2].islower() and word[at + 1 :] != "s"
 
 
 def _forms(word: str) -> set[str]:
-    """The word, its parts, and each run of parts that ends it; and the stems of all these."""
+    """Return a word's terms: itself, its identifier parts, each suffix of parts, and all stems."""
     parts = _identifier_parts(word)
     texts = [word, *parts]
     if len(parts) <= _MOST_PARTS:
@@ -266,4 +267,4 @@ def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-_remembered_terms = remembering(_chunk_terms)
+_cached_terms = remembering(_chunk_terms)

@@ -1,8 +1,8 @@
-"""What is stored for each term of a memory, and the BM25 score that it stands for.
+"""The entries of the inverted index, and their BM25 scores.
 
-A *code* records which fields have a term, how often, and how long the memory is. Scores are
-computed from codes alone, with a fixed typical length, so a memory's score for a term does not
-change when other memories are added or deleted.
+A *code* is a bit field that records which fields contain a term, how often, and the memory's
+length. Scores are computed from codes alone, with a fixed average length, so a memory's score for
+a term does not change when other memories are added or deleted.
 """
 
 import math
@@ -16,29 +16,29 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.search.indexing import analyzer
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 
-# An inverse document frequency is counted in eighths, and then fits one byte of a cursor.
+# Inverse document frequency (IDF) is rounded to eighths, so that it fits in one byte of a cursor.
 IDF_UNIT = 8
 POSSIBLE_IDFS = range(1, 128)
 
-# A code, from its highest bit: whether the term is in the title, whether in a tag, four bits for
-# how often it is in the summary and content, and six for the length of those.
+# A code's bits, highest first: one for "in the title", one for "in a tag", four for the term's
+# count in the summary and content, and six for their length on a log scale.
 _IN_TITLE = 1 << 11
 _IN_TAG = 1 << 10
 _ONCE = 1 << 6
 _MOST_COUNTED = 15
 _LENGTH_MASK = _ONCE - 1
 _LENGTH_STEPS_PER_DOUBLING = 3
-# A title of up to so many words is a name, even if the text has it too.
+# A title of up to this many words counts as a real title, even if the body repeats it.
 _LONGEST_NAME = 4
 _SENTENCE_ENDS = (".", "!", "?", "…", "”", '"')
-# An excerpt is looked for this far into the text.
+# How many characters into the body to look for a copy of the title.
 _LEAD_IN = 200
-# For scripts without spaces.
+# Used to estimate the word count in scripts without spaces.
 _CHARACTERS_PER_WORD = 8
 
 
 class Weights(NamedTuple):
-    """BM25's constants, and what a term in the title or a tag counts for beside one in the text."""
+    """BM25 parameters, and the weights of a title or tag match relative to a body match."""
 
     title: float = 3.0
     tag: float = 2.0
@@ -48,7 +48,7 @@ class Weights(NamedTuple):
 
 
 def entry(memory: MemoryRecord) -> Entry:
-    """A memory with its index, ready to be written."""
+    """Return the memory with its index terms, ready to write. A deleted memory has no terms."""
     if memory.deleted is not None:
         return Entry(memory, {})
     return Entry(memory, _terms_by_code(memory))
@@ -62,7 +62,7 @@ def _terms_by_code(memory: MemoryRecord) -> Terms:
     terms = analyzer.terms(body)
     in_title = 0 if _is_excerpt(memory.title, body) else _IN_TITLE
 
-    # Most Tana nodes are one line, in which a term's code depends only on its count.
+    # Fast path: most Tana nodes are one line, so a term's code depends only on its count.
     if memory.title == body and not memory.tags and not memory.context:
         if len(set(terms)) == len(terms):
             return {in_title | _ONCE | length: " ".join(terms)} if terms else {}
@@ -80,7 +80,7 @@ def _grouped(terms: list[str], shared: int, places: dict[str, int]) -> Terms:
     """Group terms by code. All codes have the `shared` bits; `places` adds title and tag bits."""
     by_code: dict[int, list[str]] = defaultdict(list)
     for term, count in Counter(terms).items():
-        # Not `min`: this is the innermost loop of an import, and a call costs a third of it.
+        # Avoid `min()`: this is an import's innermost loop, and the call would take a third of it.
         if count > _MOST_COUNTED:
             count = _MOST_COUNTED
         by_code[count * _ONCE | shared | places.pop(term, 0)].append(term)
@@ -106,7 +106,7 @@ def _length_code(words: int) -> int:
 
 
 def in_title(postings: Sequence[int], key: int) -> bool:
-    """Whether, among these rising postings, the memory has one from its title."""
+    """Whether the sorted `postings` include a title match for the memory `key`."""
     at = bisect_left(postings, key << CODE_BITS | _IN_TITLE)
     return at < len(postings) and postings[at] >> CODE_BITS == key
 
@@ -128,12 +128,12 @@ class _Impacts(dict[int, int]):
 
 @cache
 def impacts(weights: Weights, scale: float) -> dict[int, int]:
-    """BM25's term-frequency part for each code, as a whole number from 1 to `scale`."""
+    """Map each code to BM25's term-frequency factor, as an integer from 1 to `scale`."""
     return _Impacts(weights, scale)
 
 
 def idf(matches: int, memories: int) -> int:
-    """BM25's inverse document frequency of a word that `matches` of the memories have."""
+    """Return BM25's IDF, in eighths, for a word found in `matches` out of `memories` memories."""
     others = max(memories, matches) - matches
     eighths = round(IDF_UNIT * math.log(1 + (others + 0.5) / (matches + 0.5)))
     return min(POSSIBLE_IDFS[-1], max(POSSIBLE_IDFS[0], eighths))

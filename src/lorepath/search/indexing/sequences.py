@@ -1,4 +1,4 @@
-"""Versions, addresses and dates: numbers that mean something only in their order."""
+"""Finding *sequences*: versions, addresses and dates, each of which is indexed as one term."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,7 @@ _WITH_COLONS = rf"(?<![0-9A-SU-Za-z]){_GROUP}(?=::|:{_GROUP}:)(?:::?{_GROUP})+(?
 _SEQUENCE = re.compile(rf"(?<![0-9])(?:{_WITH_COLONS}|{_DOTTED}|{_DATE})")
 _DIGIT = re.compile("[0-9]")
 _DATE_MARKS = str.maketrans("/_", "--")
-# As in v2.4, where it adds nothing.
+# The "v" of "v2.4", which is dropped.
 _VERSION_MARK = re.compile(r"(?<![^\W_])[vV](?=[0-9]+\.[0-9])")
 
 
@@ -26,7 +26,7 @@ def split(text: str) -> Split:
     sequences = []
 
     def take(found: re.Match[str]) -> str:
-        # Names such as `std::add::face` have the shape of an address.
+        # Require a digit, since a name such as `std::add::face` looks like an IPv6 address.
         if not _DIGIT.search(found[0]):
             return found[0]
         sequences.append(found[0].lower().translate(_DATE_MARKS))
@@ -37,5 +37,5 @@ def split(text: str) -> Split:
 
 
 def start_of_longer(sequence: str) -> str:
-    """The prefix of the sequences that extend this one: 2.4 matches 2.4.10, but not 2.40."""
+    """Return the prefix that matches longer sequences: "2.4." matches 2.4.10, but not 2.40."""
     return sequence + next((mark for mark in ":-" if mark in sequence), ".")

@@ -1,4 +1,4 @@
-"""The stem of a folded word. Its script chooses the stemmer, so the language is never guessed."""
+"""Stemming of folded words. The stemmer is chosen by script, with no language detection."""
 
 import re
 import threading
@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-# Snowball's names, by the first word of a letter's name in Unicode. Its one stemmer for the Hebrew
-# script is for Yiddish, and would not suit most text in it.
+# Snowball stemmers by script (the first word of a letter's Unicode name). Hebrew is omitted:
+# Snowball's only stemmer for that script is for Yiddish, which would not suit most such text.
 _LANGUAGES = {
     "LATIN": "english",
     "CYRILLIC": "russian",
@@ -17,8 +17,8 @@ _LANGUAGES = {
     "DEVANAGARI": "hindi",
     "TAMIL": "tamil",
 }
-# "The", alone or after "and", "so", "with", "like" or "for". Snowball gives many a word another
-# stem with it than without it.
+# The Arabic article "the", alone or after "and", "so", "with", "like" or "for". It is stripped
+# because Snowball often stems a word differently with and without it.
 _ARABIC_ARTICLE = re.compile(r"\A[وف]?(?:[بك]?ال|لل)(?=..)")
 
 
@@ -37,7 +37,7 @@ _stemmers = cache(_Stemmers)
 
 
 def stem(word: str) -> str:
-    # In other scripts a word has marks, which are no letters.
+    # Test `isalpha` only on ASCII: it rejects the combining marks in other scripts' words.
     if word.isascii() and not word.isalpha():
         return word
     language = _language(word[0])
@@ -55,7 +55,7 @@ def _language(letter: str) -> str | None:
 
 
 def _without_article(word: str) -> str:
-    """Strip the Arabic article repeatedly, so that a word which begins like it has one stem."""
+    """Strip the article repeatedly, so a word that starts with the same letters gets one stem."""
     while (bare := _ARABIC_ARTICLE.sub("", word)) != word:
         word = bare
     return word

@@ -1,1 +1,1 @@
-"""Recall by meaning, with the `semantic` extra."""
+"""Semantic search with embeddings. Requires the `semantic` extra."""

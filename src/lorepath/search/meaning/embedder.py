@@ -1,4 +1,4 @@
-"""A sentence-embedding model on ONNX Runtime. Importing this module takes the `semantic` extra."""
+"""A sentence-embedding model on ONNX Runtime. Importing this requires the `semantic` extra."""
 
 import os
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Embedder:
     """Embeds a text as the mean of its token vectors, normalized to length 1."""
 
     def __init__(self, model: str) -> None:
-        # The model is local, so nothing is to be sent. The runtime reads this as it is imported.
+        # Turn off telemetry. ONNX Runtime reads its variable at import time, so set it first.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -40,9 +40,9 @@ class Embedder:
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Matrix:
-        """A matrix with the embedding of each text as a row."""
+        """Return a matrix with one embedding per text, in the order given."""
         tokens = list(map(self._tokens, texts))
-        # Texts of like length go together, so that little of a batch is padding.
+        # Batch texts of similar length together, to minimize padding.
         order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))
         shortest_first = (tokens[at] for at in order)
         vectors: Matrix = np.concatenate(list(map(self._run, batched(shortest_first, _BATCH))))
@@ -70,14 +70,14 @@ class Embedder:
 
 
 def unit(rows: Matrix) -> Matrix:
-    """Each row, scaled to length 1."""
+    """Return the rows normalized to length 1."""
     lengths = np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)
     scaled: Matrix = (rows / lengths).astype(np.float32)
     return scaled
 
 
 def _file(model: str, names: Sequence[str]) -> str:
-    """The first of these files in a model's folder, in the hub's local cache, or on the hub."""
+    """Return the path of the first of `names` in a local model folder, or from Hugging Face."""
     folder = os.path.expanduser(model)
     if not (os.path.isdir(folder) or os.path.isabs(folder) or model.startswith(".")):
         return _from_hub(model, names)
@@ -96,8 +96,8 @@ def _from_hub(model: str, names: Sequence[str]) -> str:
         try:
             return str(huggingface_hub.hf_hub_download(model, name))
         except EntryNotFoundError as error:
-            # A mirror's 404 may lack the hub's own header, and is then retold as a failure to
-            # connect.
+            # A mirror's 404 may lack the hub's error header, and huggingface_hub then reports it
+            # as a connection failure.
             reply = error if isinstance(error, HfHubHTTPError) else error.__cause__
             if isinstance(reply, HfHubHTTPError) and reply.response.status_code == _NOT_FOUND:
                 return None

@@ -1,4 +1,4 @@
-"""Recall by meaning: embedding memories and questions, and doing without if there is no model."""
+"""Semantic search: embedding memories and questions, with a fallback if there is no model."""
 
 import threading
 import time
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lorepath.search.meaning.embedder import Embedder, Matrix
     from lorepath.search.meaning.vectors import Similarities, VectorIndex
 
-# The length of a passage in characters, and the distance between the starts of two.
+# Passage length, and the distance between the starts of consecutive passages, in characters.
 _PASSAGE = 600
 _STRIDE = 480
 _MOST_PASSAGES = 250
@@ -39,14 +39,14 @@ class Comparison(NamedTuple):
 
 
 def passages(content: str) -> list[str]:
-    """Overlapping stretches that each fit the model. Text past the last is found by words alone."""
+    """Split content into overlapping passages. Text beyond `_MOST_PASSAGES` is not embedded."""
     overlap = _PASSAGE - _STRIDE
     starts = range(0, max(1, len(content) - overlap), _STRIDE)
     return [content[start : start + _PASSAGE] for start in starts[:_MOST_PASSAGES]]
 
 
 class SemanticSearch:
-    """A model, loaded when it is first needed, and one store's vectors. Threads may share one."""
+    """A lazily loaded embedding model and one store's vector index. Thread-safe."""
 
     def __init__(self, model: str) -> None:
         self._model = model
@@ -59,7 +59,7 @@ class SemanticSearch:
         self._indexed_store: object = None
 
     def vectors_for(self, memory: MemoryRecord) -> dict[str, Embedding]:
-        """Embed one memory. Empty if there is no model: it is still stored, and recall says so."""
+        """Embed one memory. Return {} if there is no model; recall then reports the gap."""
         try:
             return self._embedded([memory])
         except NoModel:
@@ -71,7 +71,7 @@ class SemanticSearch:
             store.write(partial(_plan_vectors, store, [memory], vectors))
 
     def fill(self, store: Store, progress: Progress) -> int:
-        """Embed the memories that lack vectors. Each batch is committed as soon as it is made."""
+        """Embed the memories that lack vectors, committing each batch. Return how many."""
         # A missing model is an error here even if there is nothing to embed.
         self._embedder()
         with store.snapshot():
@@ -90,10 +90,10 @@ class SemanticSearch:
 
     def compare(self, store: Store, question: str) -> Comparison:
         try:
-            (asked,) = self._embedder().embed([question])
+            (query_vector,) = self._embedder().embed([question])
         except NoModel as error:
             return Comparison(note=f"{error} These results are ranked by words and links alone.")
-        similarities, missing = self._compared(store, asked)
+        similarities, missing = self._compared(store, query_vector)
         if missing <= 0:
             return Comparison(similarities)
         lacking = counted(missing, "memory", "memories")
@@ -103,26 +103,26 @@ class SemanticSearch:
     def close_to(
         self, store: Store, memory: MemoryRecord, embedding: Embedding, least: float
     ) -> dict[int, float]:
-        """The cosines of the memories that are closest to the first passage of a new one."""
+        """Return the cosines, by key, of the memories closest to a new memory's first passage."""
         from lorepath.search.meaning.vectors import decode
 
         rows = decode(embedding.data).reshape(len(passages(memory.content)), -1)
         similarities, _ = self._compared(store, rows[0])
         return {key: similarities.best(key).cosine for key in similarities.closest(_CLOSEST, least)}
 
-    def _compared(self, store: Store, asked: "Matrix") -> tuple["Similarities", int]:
-        """The similarities to a vector, and the number of memories that have no vectors."""
+    def _compared(self, store: Store, query_vector: "Matrix") -> tuple["Similarities", int]:
+        """Return the similarities to a vector, and the number of memories that have no vectors."""
         from lorepath.search.meaning.vectors import VectorIndex
 
         with self._index_lock:
-            # An upgraded copy or a restored backup has other keys, so it needs a new index.
+            # An upgraded copy or a restored backup has different keys, so rebuild the index.
             this_store = (store, store.lineage())
             is_same_store = this_store == self._indexed_store
             if self._index is None or not is_same_store or self._index.stamp > store.watermark():
-                self._index = VectorIndex(self._model, len(asked))
+                self._index = VectorIndex(self._model, len(query_vector))
                 self._indexed_store = this_store
             self._index.update(store.vectors(self._index.stamp))
-            similarities = self._index.compare(asked)
+            similarities = self._index.compare(query_vector)
             return similarities, store.count(EVERY_MEMORY) - len(self._index)
 
     def _embedded(self, memories: list[MemoryRecord]) -> dict[str, Embedding]:

@@ -1,4 +1,4 @@
-"""A store's vectors, held in memory and searched whole. This takes the `semantic` extra."""
+"""An in-memory vector index with brute-force search. Requires the `semantic` extra."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,10 +8,10 @@ import numpy as np
 from lorepath.domain.records import Vectors
 from lorepath.search.meaning.embedder import Matrix
 
-# Half precision halves the store, and moves no similarity by as much as 0.001.
+# float16 halves the storage, and changes a similarity by less than 0.001.
 _STORED_TYPE = np.dtype("<f2")
-# A small store's median says little about what is typical, so it is taken as if this many
-# unrelated rows were there too.
+# The median cosine is unreliable in a small store, so this many zeros (unrelated rows) are added
+# before it is computed.
 _PADDING = 10
 
 
@@ -25,10 +25,10 @@ def decode(data: bytes) -> Matrix:
 
 
 class VectorIndex:
-    """A matrix with one row for each passage.
+    """A matrix with one row per passage.
 
-    Rows are only ever added, and an outdated one is set to zero. So a search can go on while the
-    next one catches up.
+    Rows are append-only, and outdated ones are zeroed, so one search can keep reading while
+    another updates the index.
     """
 
     def __init__(self, model: str, dimensions: int) -> None:
@@ -46,7 +46,7 @@ class VectorIndex:
 
     def update(self, changes: Iterable[Vectors]) -> None:
         row_bytes = self._dimensions * _STORED_TYPE.itemsize
-        # Changes come in any order, so the stamp moves only once all are in.
+        # Changes arrive in any order, so advance the stamp only after all are applied.
         stamp = self.stamp
         for change in changes:
             stamp = max(stamp, change.stamp)
@@ -86,7 +86,7 @@ class Similarities:
         self.typical = float(np.median(np.concatenate([cosines, np.zeros(_PADDING)])))
 
     def closest(self, passages: int, least: float) -> list[int]:
-        """The keys of the memories that have the closest `passages` passages, closest first."""
+        """Return the keys of the memories that own the `passages` closest rows, closest first."""
         rows = np.flatnonzero(self._cosines >= least)
         if len(rows) > passages:
             rows = rows[np.argpartition(-self._cosines[rows], passages)[:passages]]
@@ -94,7 +94,7 @@ class Similarities:
         return list(dict.fromkeys(self._owners[row] for row in closest_first))
 
     def best(self, key: int) -> ClosestPassage:
-        """A memory's closest passage. A memory without vectors gets the typical cosine."""
+        """Return a memory's closest passage. A memory without vectors gets the median cosine."""
         rows = self._rows.get(key, range(0))
         cosines = self._cosines[rows.start : rows.stop].tolist() or [self.typical]
         highest = max(cosines)

@@ -1,4 +1,4 @@
-"""Exact pagination of any list. docs/search.md gives the rules and the reasons."""
+"""Stable pagination, with no repeated or skipped rows. docs/search.md explains the rules."""
 
 from lorepath.search.paging.pager import Pager, PageRequest, Paging
 from lorepath.search.paging.ranks import Rank

@@ -1,6 +1,6 @@
-"""Cursors: how far a reader has got in a list, and the inputs that its order depends on.
+"""Pagination cursors: a position in a list, and the inputs that the list's order depends on.
 
-As text, a cursor is URL-safe base64 of three things: its numbers as varints, a checksum of the
+An encoded cursor is URL-safe base64 of three parts: its numbers as varints, a checksum of the
 query that it belongs to, and a checksum of those two.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from lorepath.errors import ValidationError
 
 LONGEST = 512
-# No number in a cursor reaches this, so each fits an engine's integers.
+# Every number in a cursor is below this, so it fits a database's 64-bit integers.
 LARGEST_NUMBER = 2**62
 
 # A row's sort key, whatever the list is sorted by.
@@ -24,27 +24,27 @@ _VERSION = 1
 _CHECKSUM_BYTES = 4
 _TO_URL = bytes.maketrans(b"+/", b"-_")
 _FROM_URL = bytes.maketrans(b"-_", b"+/")
-# The two lowest bits of a packed number say how the rest is to be read.
+# The two lowest bits of a packed number give the encoding of the other bits.
 _WHOLE, _NEGATIVE, _HUNDREDTHS, _FLOAT = range(4)
 
 
 class Cursor(NamedTuple):
-    # Memories and links with a higher key came after the first page, and stay out of the list.
+    # Memories and links with a higher key were created after the first page, and are excluded.
     watermark: int
-    # How many rows have been handed out.
+    # How many rows earlier pages returned.
     offset: int = 0
     # The sort key of the last row served.
     last: Position = ()
-    # Whatever else the list needs to be ordered as it was: word weights, a mode, the clock.
+    # Values saved to keep the order stable across pages: word weights, mode flags, the time.
     pinned: tuple[int, ...] = ()
-    # Keys that were served out of sort order, which later pages skip.
+    # Keys that were returned out of sort order, which later pages skip.
     served: frozenset[int] = frozenset()
 
 
 def encode(cursor: Cursor, query: object) -> str:
-    """The text of a cursor for `query`, which is whatever identifies the list."""
+    """Encode a cursor as text. `query` is any value that identifies the list."""
     header = [_VERSION, cursor.watermark, cursor.offset, len(cursor.last), len(cursor.pinned)]
-    # The gaps between the keys are smaller numbers than the keys.
+    # Delta-encode the keys, since the gaps are smaller numbers.
     gaps = [later - earlier for earlier, later in pairwise([0, *sorted(cursor.served)])]
     numbers = [*header, *map(_packed, cursor.last), *cursor.pinned, *gaps]
     body = b"".join(map(_varint, numbers)) + _query_checksum(query)
@@ -52,7 +52,7 @@ def encode(cursor: Cursor, query: object) -> str:
 
 
 def decode(text: str, query: object) -> Cursor:
-    """Read a cursor, and refuse it unless it was made for `query`."""
+    """Decode a cursor. Raise `ValidationError` if it is damaged or belongs to another query."""
     try:
         body = _checked_body(text.strip())
         cursor = _read_numbers(_varints(body[:-_CHECKSUM_BYTES]))
@@ -109,7 +109,7 @@ def _query_checksum(query: object) -> bytes:
 
 
 def _packed(value: float) -> int:
-    """Encode any number as a non-negative integer, which is small for the usual importances."""
+    """Pack a number into a non-negative integer, compactly for two-decimal importances."""
     if isinstance(value, int):
         kind = _NEGATIVE if value < 0 else _WHOLE
         return abs(value) << 2 | kind

@@ -1,4 +1,4 @@
-"""Scores on NumPy arrays: a million take 16 MB, and need no loop in Python."""
+"""NumPy-backed scores for large result sets: a million take 16 MB and need no Python loop."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ class ManyScores(AnyScores):
     def __init__(self, keys: Numbers, scores: Numbers) -> None:
         self.key_column = keys
         self.score_column = scores
-        # Through a view, an item is a Python `int`, and comes much quicker.
+        # A memoryview yields Python `int`s, and is much faster to index than the array.
         self._keys = memoryview(keys.data)
 
     def __len__(self) -> int:
@@ -68,7 +68,7 @@ class ManyScores(AnyScores):
         return int(np.partition(self.score_column, -place)[-place])
 
     def _among(self, keys: Collection[int]) -> NDArray[np.bool_]:
-        """For each row, whether it has one of these keys."""
+        """Return a boolean mask of the rows whose key is in `keys`."""
         given = _key_column(keys)
         is_given = np.zeros(self._keys[-1] + 1, dtype=np.bool_)
         is_given[given[given < len(is_given)]] = True

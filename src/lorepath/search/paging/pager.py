@@ -1,4 +1,4 @@
-"""One request's place in a list, and the page that it gets."""
+"""Pagination: validating a page request, and building the page and its next cursor."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,14 +15,14 @@ from lorepath.search.paging.cursor import LARGEST_NUMBER, Cursor, Position
 from lorepath.stores.protocol import Store
 
 Item = TypeVar("Item")
-# A named tuple of numbers by which some list is sorted.
+# A list's sort key: a named tuple of numbers.
 Place = TypeVar("Place", bound=Position)
 
 _POSSIBLE_TIMES = range(2**57)
 
 
 class Paging(TypedDict, total=False):
-    """The keyword arguments with which every list is paged."""
+    """The pagination keyword arguments that every list accepts."""
 
     limit: int
     offset: int
@@ -51,7 +51,7 @@ class PageRequest(NamedTuple):
 
 
 class Taken(NamedTuple, Generic[Item]):
-    """The items of a page, and what else `Pager.page` needs."""
+    """The result of `Pager.take`: a page's items, their sort keys, and the list's total size."""
 
     items: list[Item]
     positions: list[Position]
@@ -59,11 +59,12 @@ class Taken(NamedTuple, Generic[Item]):
 
 
 class Pager:
-    """The paging state of one request. `query` is any value that identifies the list.
+    """The pagination state of one request. `query` is any value that identifies the list.
 
-    A list is fixed at its first page in two ways. Rows with a key above the *watermark* stay out,
-    and the inputs to its order that could drift are *pinned* in the cursor. A later page then
-    starts after the sort key of the last row handed out, so no row is repeated or missed.
+    The first page freezes the list in two ways. Rows with a key above the *watermark* (the highest
+    key at that time) are excluded, and ranking inputs that could change are *pinned*: saved in the
+    cursor. A later page starts after the last returned row's sort key, so no row is repeated or
+    skipped.
     """
 
     def __init__(self, store: Store, request: PageRequest, query: object) -> None:
@@ -75,9 +76,9 @@ class Pager:
         self.watermark = self._cursor.watermark
         self.served = self._cursor.served
         self.limit = request.limit
-        # One row more than the page tells whether another page follows.
+        # Fetch one extra row to detect whether there is a next page.
         self.wanted = self.limit + 1
-        # Rows to pass over, after the cursor's place.
+        # The number of rows to skip after the cursor's position.
         self.skip = min(request.offset, LARGEST_NUMBER)
         self._offset = self._cursor.offset + request.offset
         self._query = query
@@ -98,12 +99,12 @@ class Pager:
         return bool(pinned)
 
     def clock(self) -> int:
-        """The time of the first page."""
+        """Return the time of the first page's request, so that all pages use the same "now"."""
         (moment,) = self.pin([times.now()], _POSSIBLE_TIMES)
         return moment
 
     def last(self, kind: type[Place]) -> Place | None:
-        """The sort key of the last row served, if there is one."""
+        """Return the sort key of the previous page's last row, or None if the cursor has none."""
         numbers = self._cursor.last
         if not numbers:
             return None
@@ -115,7 +116,7 @@ class Pager:
     def take(
         self, items: Iterable[Item], kind: type[Place], place_of: Callable[[Item], Place]
     ) -> Taken[Item]:
-        """Select this page from items sorted by ascending place, without keeping them all."""
+        """Select this page from unsorted items, by ascending `place_of`, using a bounded heap."""
         last = self.last(kind)
         total = 0
 
@@ -140,7 +141,7 @@ class Pager:
         served: Iterable[int] = (),
         note: str | None = None,
     ) -> PaginatedResult[Item]:
-        """Finish a page. `positions` has each row's sort key, and one more if there are more."""
+        """Build the page. `positions` has each row's sort key, plus one if a next page exists."""
         results = list(rows)
         has_more = len(positions) > self.limit
         offset = self._fitted_offset(len(results), total, has_more)
@@ -163,7 +164,7 @@ class Pager:
         )
 
     def _fitted_offset(self, shown: int, total: int, has_more: bool) -> int:
-        """The offset to report, adjusted to fit the total if served rows have been deleted."""
+        """Return the offset to report, clamped to the total in case earlier rows were deleted."""
         if not self.resumed:
             return self._offset
         if not has_more:

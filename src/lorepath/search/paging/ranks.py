@@ -1,4 +1,4 @@
-"""Paging through memories that have scores, looking up only those that can be on the page."""
+"""Paging through scored memories, fetching sort keys only for those that can be on the page."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from lorepath.stores.protocol import SortKey, Store
 
 
 class Rank(NamedTuple):
-    """A memory's place in a scored list, which runs from the highest to the lowest."""
+    """A memory's sort key in a scored list, which is in descending order."""
 
     score: int
     importance: float
@@ -21,17 +21,17 @@ class Rank(NamedTuple):
 
 
 def wanted(store: Store, scores: AnyScores, pager: Pager) -> list[Rank]:
-    """The rows that a page of a scored list needs."""
+    """Return the ranks for the requested page, plus one if a next page exists."""
     if pager.skip >= len(scores):
         return []
     return top(store, scores, pager.skip + pager.wanted, pager.last(Rank))[pager.skip :]
 
 
 def top(store: Store, scores: AnyScores, count: int, last: Rank | None = None) -> list[Rank]:
-    """The `count` highest ranks below `last`.
+    """Return the `count` highest ranks below `last`.
 
-    Scores above the lowest one that is needed take all their rows. That lowest score and the
-    cursor's own may be shared by thousands, so there the store picks the few that come first.
+    Every row above the cutoff score is fetched. Thousands of rows may tie at the cutoff or at
+    `last.score`, so the store breaks those ties and returns only the first few.
     """
     ranks: list[Rank] = []
     if last:
@@ -51,5 +51,5 @@ def top(store: Store, scores: AnyScores, count: int, last: Rank | None = None) -
 def _first_with(
     store: Store, scores: AnyScores, score: int, count: int, before: SortKey | None = None
 ) -> list[Rank]:
-    """The first `count` memories in list order that have exactly this score."""
+    """Return the first `count` memories, in list order, that have exactly this score."""
     return [Rank(score, *row) for row in store.sort_keys(scores.keys_with(score), count, before)]

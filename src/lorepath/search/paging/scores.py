@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
 
-# The number of matches from which `ManyScores` is used.
+# With at least this many matches, the NumPy-backed `ManyScores` is used.
 MANY = 30_000
 
 
 class AnyScores(Mapping[int, int]):
-    """The operations that ranking needs. None of them changes the scores in place."""
+    """Scores by memory key, with the operations that ranking needs. None of them mutates."""
 
     @abstractmethod
     def only(self, keys: Collection[int]) -> "AnyScores": ...
@@ -21,7 +21,7 @@ class AnyScores(Mapping[int, int]):
 
     @abstractmethod
     def raised(self, keys: Collection[int], reward: int) -> "AnyScores":
-        """Add the reward to the score of each of these keys that has one."""
+        """Return the scores with `reward` added for each of `keys` that is present."""
 
     @abstractmethod
     def scaled(self, keys: Collection[int], factor: float) -> "AnyScores": ...
@@ -37,7 +37,7 @@ class AnyScores(Mapping[int, int]):
 
     @abstractmethod
     def highest(self, place: int = 1) -> int:
-        """The highest score, or with `place` the n-th highest."""
+        """Return the n-th highest score, where n is `place`."""
 
 
 class Scores(dict[int, int], AnyScores):

@@ -1,4 +1,4 @@
-"""Building and combining scores, as a dictionary or as NumPy arrays according to their number.
+"""Building and combining scores, in a dictionary for small sets and NumPy arrays for large ones.
 
 NumPy takes longer to load than most searches take, so `many_scores` is imported only when needed.
 """
@@ -10,7 +10,7 @@ from lorepath.stores.protocol import CODE_BITS
 
 
 def of_postings(postings: Sequence[int], by_code: Mapping[int, int]) -> AnyScores:
-    """Score each memory by its postings. They ascend, so a memory's highest code wins."""
+    """Score each memory by its postings. They are sorted, so a memory's highest code wins."""
     if len(postings) >= MANY:
         from lorepath.search.paging import many_scores
 
@@ -20,7 +20,7 @@ def of_postings(postings: Sequence[int], by_code: Mapping[int, int]) -> AnyScore
 
 
 def overlaid(under: AnyScores, over: AnyScores) -> AnyScores:
-    """The union of two sets of scores. For a key in both, the score in `over` wins."""
+    """Return the union of two sets of scores. For a key in both, the score in `over` wins."""
     if not over or not under:
         return over or under
     if isinstance(under, Scores) and isinstance(over, Scores):
@@ -31,14 +31,14 @@ def overlaid(under: AnyScores, over: AnyScores) -> AnyScores:
 
 
 def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
-    """The weighted sum of several sets of scores, which must all be above 0."""
+    """Return the weighted sum of (weight, scores) pairs. Every score must be positive."""
     if not all(isinstance(scores, Scores) for _, scores in terms):
         from lorepath.search.paging import many_scores
 
         return many_scores.added(terms)
     # A plain dictionary is quicker to update than a subclass.
     total: dict[int, int] = {}
-    # The largest goes first, since making the table is quicker than adding to it.
+    # Start with the largest, since building a dictionary is faster than updating one.
     for weight, scores in sorted(terms, key=lambda term: -len(term[1])):
         if not total:
             total = {key: weight * score for key, score in scores.items()}
@@ -49,7 +49,7 @@ def added(terms: Sequence[tuple[int, AnyScores]]) -> AnyScores:
 
 
 def in_all(several: Sequence[AnyScores]) -> AnyScores:
-    """The intersection of several sets of scores, with the values of any one of them."""
+    """Return the intersection of several sets of scores. The values come from any one of them."""
     shared, *others = sorted(several, key=len)
     for scores in others:
         shared = scores.only(shared)
