@@ -1,1 +1,1 @@
-"""What a memory and a link are: their records, fields, types, owners and authors."""
+"""The data model of memories and links: their records, fields, types, owners and authors."""

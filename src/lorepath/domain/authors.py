@@ -1,4 +1,4 @@
-"""Who is making a change."""
+"""The author name that is recorded with each change."""
 
 import getpass
 
@@ -9,9 +9,9 @@ _LONGEST = 100
 
 
 def of_process(client: str = "") -> str:
-    """`LOREPATH_AUTHOR`, or else the system's user with the name that a client gives itself.
+    """Return `LOREPATH_AUTHOR` if it is set, or else the system's user name.
 
-    That name stands in brackets after the user's, so it can't pass for anyone's own.
+    A client's self-reported name is appended as `user (client)`, so it can't impersonate a user.
     """
     if chosen := variable("LOREPATH_AUTHOR"):
         return name(chosen)
@@ -27,5 +27,5 @@ def _system_user() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError, ImportError):
-        # As in a container whose user has only a number.
+        # For example, in a container whose user id has no name.
         return "unknown"

@@ -1,8 +1,9 @@
-"""The `extra` object of a stored or exported row, which also carries some of our own fields.
+"""Packing and unpacking the `extra` JSON object of a stored or exported row.
 
-In a record, each of those fields has a typed attribute, and `extra` has only other programs'
-properties. This module packs the two together for writing, and parts them again on reading. An
-imported value that has one of our keys but not its shape stays in `extra`.
+That object holds other programs' properties and some of our own fields. In a record, our fields are
+typed attributes, and `extra` has only the other programs' properties. This module combines the two
+for writing, and splits them on reading. An imported value that has one of our keys but the wrong
+type stays in `extra`.
 """
 
 from collections.abc import Mapping
@@ -17,7 +18,7 @@ from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 
 Json = dict[str, Any]
 
-# Each attribute by its key in `extra`. Stores and exports have these keys, so they never change.
+# Map keys in `extra` to attribute names. Stores and exports contain these keys: never change them.
 _OF_MIRROR = {
     "note_file": "file",
     "note_emptied": "emptied",
@@ -52,10 +53,10 @@ _link_values = attrgetter(*LINK_ATTRIBUTES)
 
 
 def of_memory(memory: MemoryRecord) -> Json:
-    """The `extra` to store or export for a memory."""
+    """Return the `extra` object to store or export for a memory."""
     extra = _pack(memory, _OF_MEMORY, memory.extra)
     if memory.took_in:
-        # A contribution from format 2 is written as it was, without the keys that came later.
+        # Omit these keys when empty, so that a contribution from format 2 is written unchanged.
         for contribution in extra["took_in"].values():
             for key in ("texts", "before"):
                 if not contribution.get(key):
@@ -66,7 +67,7 @@ def of_memory(memory: MemoryRecord) -> Json:
 
 
 def of_link(link: LinkRecord) -> Json:
-    """The `extra` to store or export for a link."""
+    """Return the `extra` object to store or export for a link."""
     if not any(_link_values(link)):
         return link.extra
     extra = _pack(link, _OF_LINK, link.extra)
@@ -76,7 +77,7 @@ def of_link(link: LinkRecord) -> Json:
 
 
 def fill_memory(memory: MemoryRecord, extra: Json) -> None:
-    """Give a memory what its stored or exported `extra` holds. That object is used up."""
+    """Set a memory's attributes from its stored or exported `extra`. Mutates both arguments."""
     if mirror := _unpack(extra, _OF_MIRROR, Mirror):
         memory.mirror = Mirror(**mirror)
     for attribute, value in _unpack(extra, _OF_MEMORY, MemoryRecord).items():
@@ -85,7 +86,7 @@ def fill_memory(memory: MemoryRecord, extra: Json) -> None:
 
 
 def fill_link(link: LinkRecord, extra: Json | None) -> None:
-    """Give a link what its stored or exported `extra` holds. That object is used up."""
+    """Set a link's attributes from its stored or exported `extra`. Mutates both arguments."""
     link.owner = _implied_owner(link)
     if extra:
         for attribute, value in _unpack(extra, _OF_LINK, LinkRecord).items():
@@ -94,7 +95,7 @@ def fill_link(link: LinkRecord, extra: Json | None) -> None:
 
 
 def foreign(properties: Mapping[str, Any]) -> Json:
-    """Another program's properties as a record's `extra`. One with a key of ours gets a prefix."""
+    """Convert another program's properties to an `extra`, prefixing keys that clash with ours."""
     return {
         f"imported_{name}" if name in _OUR_KEYS else name: value
         for name, value in strict_json(properties).items()
@@ -102,12 +103,12 @@ def foreign(properties: Mapping[str, Any]) -> Json:
 
 
 def _implied_owner(link: LinkRecord) -> str | None:
-    """A link of a type that only mirrors make is owned by its source, so that is not written."""
+    """Return the default owner, which is not stored: `from_id` for a mirror-only link type."""
     return link.from_id if link.type in MIRROR_LINK_TYPES else None
 
 
 def _pack(record: object, table: Mapping[str, str], others: Json) -> Json:
-    """The other properties, and each of the table's attributes that is not empty."""
+    """Return `others` plus the record's non-empty attributes that `table` lists."""
     extra = others
     for key, attribute in table.items():
         if value := getattr(record, attribute):
@@ -118,7 +119,7 @@ def _pack(record: object, table: Mapping[str, str], others: Json) -> Json:
 
 
 def _unpack(extra: Json, table: Mapping[str, str], record_type: type) -> Json:
-    """Take the table's keys out of `extra`, and return their typed values by attribute."""
+    """Remove the table's keys from `extra`, and return their typed values by attribute name."""
     values = {}
     for key in table.keys() & extra.keys():
         import msgspec

@@ -1,6 +1,6 @@
-"""How the fields that users edit are checked, revised, diffed, merged and exported.
+"""How the fields that users edit are validated, revised, diffed, merged and exported.
 
-`MemoryRecord` declares each such field once, with a `Field`. From that line, the field is checked
+`MemoryRecord` declares each such field once, with a `Field`. From that line, it is validated
 on `store` and `update`, kept in revisions, shown in their diffs, combined in a merge, and written
 to and read from the JSONL export.
 """
@@ -26,12 +26,12 @@ class Field(NamedTuple):
     # Given the memory, returns the field's line in a diff, or None for no line. The default is the
     # value as text.
     show: Callable[[Any], str | None] | None = None
-    # Given the survivor of a merge and a memory that it takes in, returns the survivor's new value.
-    # The default keeps the survivor's. `edits/contributions.py` adds text, tags and files.
+    # Given the survivor of a merge and a memory merged into it, returns the survivor's new value.
+    # The default keeps the survivor's value. `edits/contributions.py` merges text, tags and files.
     merge: Callable[[Any, Any], Any] | None = None
 
 
-# Checking a caller's value
+# Validating a caller's value
 
 
 def check_type(value: object, name: str) -> str:
@@ -43,12 +43,12 @@ def required_text(most: int) -> Callable[[object, str], str]:
 
 
 def optional_text(most: int) -> Callable[[object, str], str | None]:
-    """A check under which empty text clears the field."""
+    """Return a validator for optional text. Empty text clears the field."""
     return lambda value, name: validate.stored_text(value, name, most, required=False) or None
 
 
 def check_status(value: object, name: str = "status") -> str | None:
-    """Empty text clears the status."""
+    """Validate a status. Empty text clears it."""
     if value == "":
         return None
     return validate.choice(value, name, vocabulary.STATUSES)
@@ -62,7 +62,7 @@ def load_tags(tags: Iterable[str]) -> tuple[str, ...]:
 
 
 def strict_json(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values as strict JSON has them: engines' own types as text, and null for NaN."""
+    """Convert values to strict JSON: database drivers' types become text, and NaN becomes null."""
     if not values:
         return {}
     data = json.dumps(values, ensure_ascii=False, default=str)
@@ -85,6 +85,6 @@ def as_json(value: object) -> str | None:
 
 
 def merged_status(survivor: Any, other: Any) -> str | None:
-    """Open if either memory is, so that a merge never finishes work."""
+    """Return the status after a merge: open if either memory is, so no work is marked done."""
     status: str | None = survivor.status
     return "open" if other.is_unfinished and not survivor.is_unfinished else status

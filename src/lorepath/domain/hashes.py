@@ -1,7 +1,7 @@
-"""The hashes by which a store finds rows: stable ids, fingerprints of titles, and hidden tags.
+"""The hashes used to look up rows: stable ids, title fingerprints and hidden tags.
 
-A *hidden tag* stands in the tag index beside a memory's own tags. It begins with `#`, which no
-user's tag does.
+A *hidden tag* is an internal entry in the tag index, beside a memory's own tags. It begins with
+`#`, which a user's tag never does.
 """
 
 import zlib
@@ -21,26 +21,26 @@ _CONTENT_BITS = 20
 
 
 def stable_id(*parts: object) -> str:
-    """An id for an imported row that has none. The same parts always give the same id."""
+    """Return a deterministic id for an imported row that has none, by hashing `parts`."""
     text = "\0".join(map(str, parts))
     digits = _blake2b()(text.encode(), digest_size=16).hexdigest()
-    # Grouped as a UUID's are.
+    # Format the digits like a UUID.
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def fingerprint(title: str, content: str) -> int:
-    """A hash that sorts by title first, so one index finds both equal titles and duplicates."""
+    """Hash a title (high bits) and content, so one index finds equal titles and duplicates."""
     return _title_hash(title) | zlib.crc32(content.encode()) >> (32 - _CONTENT_BITS)
 
 
 def title_fingerprints(title: str) -> range:
-    """The fingerprints that a memory with this title can have, whatever its case and accents."""
+    """Return the range of fingerprints of memories with this title, ignoring case and accents."""
     lowest = _title_hash(title)
     return range(lowest, lowest + (1 << _CONTENT_BITS))
 
 
 def sharer_tag(root: str) -> str:
-    """The hidden tag on the nodes that a workspace shares with their origin."""
+    """Return the hidden tag of the nodes that workspace `root` has, but another workspace owns."""
     return f"#shared with {root}"
 
 
@@ -53,7 +53,7 @@ def field_tag(label: str, value: str) -> str:
 
 
 def _text_hash(*texts: str) -> str:
-    """A short hash of the texts that ignores their letter case and white space."""
+    """Return a short hash of the texts, ignoring differences in case and white space."""
     forms = [" ".join(caseless(text).split()) for text in texts]
     return _blake2b()("\n".join(forms).encode(errors="replace"), digest_size=10).hexdigest()
 

@@ -1,4 +1,4 @@
-"""A memory as a store holds it. `fields.py` explains the `Field` declarations."""
+"""The memory record and its parts. `fields.py` explains the `Field` declarations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,13 +13,13 @@ from lorepath.domain import fields, hashes, vocabulary
 from lorepath.domain.fields import Field, no_line
 
 DEFAULT_IMPORTANCE = 0.5
-# In place of a project's name: none.
+# The project name that means "no project".
 GLOBAL = "global"
 # The fields that are free text, in reading order.
 TextField = Literal["title", "summary", "content"]
 TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
 
-# An earlier text in parts: pieces of its own, and the bounds of stretches of the next text.
+# An earlier text as a diff: literal strings, and (start, end) ranges to copy from the next version.
 Delta = list[str | tuple[int, int]]
 
 
@@ -34,7 +34,7 @@ class RevisionRecord(NamedTuple):
 
 
 class NoteLink(NamedTuple):
-    """A link as a note's file has it, and the id that it led to, if any."""
+    """A link as written in a note's file, and the id that it resolved to, if any."""
 
     target: str
     is_markdown: bool
@@ -44,10 +44,10 @@ class NoteLink(NamedTuple):
 
 @dataclass(frozen=True)
 class NoteFile:
-    """A note's file at its last import, by which the next one tells what has changed or moved."""
+    """A note's file as last imported, which the next import uses to detect edits and moves."""
 
     path: str
-    # Its size and times, and how it was read. Format 2 has None for a file that was too fresh.
+    # The file's size and times, and how it was parsed. Format 2 has None for a just-modified file.
     stamp: str | None
     digest: str
     inode: int
@@ -55,21 +55,21 @@ class NoteFile:
 
 
 class Mirror(NamedTuple):
-    """What a mirrored node has beyond a memory's own fields. See also `ownership.py`."""
+    """The extra fields of a memory that is mirrored from a source. See also `ownership.py`."""
 
     # The values of each Tana field, or of each property of a note.
     fields: Mapping[str, list[str]] = MappingProxyType({})
     # A note's other names.
     aliases: tuple[str, ...] = ()
-    # Other names that a filter finds its tags by: their ids, and the tags that they extend.
+    # Extra names that a tag filter matches: its tags' ids, and the tags that they extend.
     tag_aliases: tuple[str, ...] = ()
     # The ids of a Tana node's children in their order, if it has several.
     children: tuple[str, ...] = ()
-    # A note's file. A placeholder, which is linked to but not written, keeps the last that it had.
+    # A note's file. A placeholder (a note that is linked to but has no file) keeps its last one.
     file: NoteFile | None = None
-    # Whether it is a note that has lost that file, and become a placeholder.
+    # Whether the note's file was removed, which made the note a placeholder.
     emptied: bool = False
-    # The roots of the workspaces that have the node, besides its origin.
+    # The root ids of the Tana workspaces that have the node, besides its origin.
     sharers: tuple[str, ...] = ()
     gone: bool = False
     restored_by_user: bool = False
@@ -80,28 +80,29 @@ NOT_MIRRORED = Mirror()
 
 @dataclass(frozen=True)
 class Contribution:
-    """What the survivor of a merge gained from one memory, so that a restore can take it out."""
+    """What one memory added to the survivor of a merge, so that a restore can remove it again."""
 
-    # Whether any of its text was appended to the content, and the names of those fields.
+    # Whether any of the memory's text was appended to the survivor's content, and from which
+    # fields.
     text: bool = False
     texts: tuple[TextField, ...] = ()
     tags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
-    # The survivor's values before the merge, of the fields that it changed by their `merge` rule.
+    # The survivor's previous values of the fields that a `Field.merge` rule changed.
     before: dict[str, Any] = field(default_factory=dict)
-    # Only from format 2, whose links have no `copy_of`: the ids of the survivor's copies.
+    # Only in format 2, whose links have no `copy_of`: the ids of the links copied to the survivor.
     links: tuple[str, ...] = ()
 
 
 @dataclass
 class Anchors:
-    """What a memory pointed at in its project's code. Paths are from the top of the checkout."""
+    """The files and code names that a memory referred to. Paths are relative to the checkout."""
 
     commit: str | None = None
     files: tuple[str, ...] = ()
-    # For each name that was in the memory's own files: those that had it.
+    # Maps each name that was found in the memory's `files` to the files that contained it.
     names: dict[str, list[str]] = field(default_factory=dict)
-    # For each name of a memory that has no file: a few that had it, to look in first.
+    # For a memory with no files: maps each name to a few files that contained it, to search first.
     loose_names: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -109,7 +110,7 @@ class Anchors:
         return bool(self.files or self.loose_names)
 
     def still_in(self, memory: "MemoryRecord") -> "Anchors":
-        """Those that the memory still mentions. It may have been edited far from its checkout."""
+        """Return the anchors that the memory still mentions, as after an edit with no checkout."""
         text = "\n".join([memory.title, memory.summary or "", memory.content, *memory.files])
         files = tuple(path for path in self.files if path.rpartition("/")[2] in text)
         names = {name: [one for one in paths if one in files] for name, paths in self.names.items()}
@@ -122,7 +123,7 @@ class Anchors:
 
     @staticmethod
     def joined(*several: "Anchors | None") -> "Anchors | None":
-        """All of several memories' anchors. The first one's come first."""
+        """Combine several memories' anchors. Earlier arguments take precedence."""
         given = [one for one in reversed(several) if one]
         if not given:
             return None
@@ -136,32 +137,33 @@ class Anchors:
 
 @dataclass(frozen=True)
 class Conflict:
-    """What reconciling two stores' versions could not settle."""
+    """A conflict between two stores' versions of a memory that was not resolved automatically."""
 
-    # The memory's `updated` then. Any edit or confirmation moves that on, which ends the conflict.
+    # The memory's `updated` at the time. Any edit or confirmation changes it, ending the conflict.
     at: int
     reason: str
 
 
 @dataclass(frozen=True)
 class Sharing:
-    """What this store knows of a memory's syncs. None of it goes to the branch."""
+    """A memory's local sync state. It is never written to the sync branch."""
 
-    # The `version_time` from which its revisions travel. None if it was never sent or received.
+    # Revisions from this `version_time` on are synced. None if it was never sent or received.
     since: int | None = None
-    # What the branch has in its place, and whether that is because this store withdrew it.
+    # The kind of tombstone that the branch has for it, and whether this store wrote that tombstone.
     marker: str | None = None
     is_own_marker: bool = False
-    # The `version_time` at which the user let it go, and the merged memories that don't hold it up.
+    # The `version_time` that the user approved for sending, and the ids of the memories merged into
+    # it that need no further approval.
     confirmed: int = 0
     cleared: tuple[str, ...] = ()
-    # Whether it has kept some text of a memory that is not shared, after their merge was undone.
+    # Whether it still contains text from an unshared memory, after their merge was undone.
     has_unshared_text: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
 class MemoryRecord:
-    """A memory, whole. Times are microseconds since 1970, in UTC."""
+    """A complete memory. Times are microseconds since 1970, in UTC."""
 
     id: str
     created: int
@@ -183,11 +185,11 @@ class MemoryRecord:
             merge=lambda survivor, other: max(survivor.importance, other.importance),
         ),
     ] = DEFAULT_IMPORTANCE
-    # The project that it was given. With none, a path in its context stands in for it.
+    # The assigned project. If None, the `project_path` in its context is used instead.
     project: Annotated[
         str | None, Field(load=storable, show=lambda memory: memory.stated_project)
     ] = None
-    # True if `project` is only the repository in which the path in its context lay.
+    # True if `project` was inferred: it is the repository that contained the context's path.
     project_inferred: Annotated[bool, Field(show=no_line)] = False
     # `open` or `done`.
     status: Annotated[
@@ -205,21 +207,21 @@ class MemoryRecord:
     # The Tana workspace, folder of notes or repository that the memory is mirrored from.
     origin: str | None = None
     mirror: Mirror = NOT_MIRRORED
-    # The id of the survivor, if a merge is what last deleted it.
+    # The id of the memory that it was merged into, if its last deletion was by a merge.
     merged_into: str | None = None
     # What each memory that was merged into it contributed, by id, in the order of the merges.
     took_in: dict[str, Contribution] | None = None
-    # When it was deleted, if it is.
+    # When it was deleted. None if it is live.
     deleted: int | None = None
     # When it was last restored, so that an import does not repeat the deletion.
     restored: int | None = None
-    # None if it was written without its checkout at hand.
+    # None if the project's checkout was not available locally when it was written.
     anchors: Anchors | None = None
     conflict: Conflict | None = None
     sharing: Sharing | None = None
-    # When this version was made, if `updated` has moved on since without a new revision.
+    # When this version was created, if `updated` has since changed without a new revision.
     revised: int | None = None
-    # When a text was last erased from it and its revisions.
+    # When text was last redacted from it and its revisions.
     redacted: int | None = None
     # The number of this version, and who wrote it if that is known.
     revision: int = 1
@@ -231,7 +233,7 @@ class MemoryRecord:
 
     @property
     def version_time(self) -> int:
-        """When this version was made, by which every store knows it."""
+        """When this version was created. This time identifies the version across stores."""
         return self.updated if self.revised is None else self.revised
 
     @property
@@ -240,7 +242,7 @@ class MemoryRecord:
 
     @property
     def context_path(self) -> str | None:
-        """The `project_path` in its context, as a filter by path compares it."""
+        """The `project_path` in the context, normalized for the path filter. None if unusable."""
         if not self.context:
             return None
         path = self.context.get("project_path")
@@ -250,23 +252,23 @@ class MemoryRecord:
 
     @property
     def stated_project(self) -> str | None:
-        """The project that it was given, or else the path in its context. None if it is global."""
+        """The assigned project, or else the path in the context. None for a global memory."""
         project = self.project or self.context_path
         return None if project == GLOBAL else project
 
     @property
     def project_key(self) -> str | None:
-        """What a store files the memory under: its `stated_project`, marked if from the context.
+        """The project under which a store indexes the memory: `stated_project`, maybe with a `/`.
 
-        A folder from the context ends in `/`, and stands for whichever repository it is in today. A
-        folder that was given as the project stands only for itself.
+        A folder from the context gets a trailing `/`, and means whichever repository contains it at
+        present. A folder that was assigned as the project means only that folder.
         """
         project = self.stated_project
         return f"{project}/" if project and not self.project and is_absolute(project) else project
 
     @property
     def is_unfinished(self) -> bool:
-        """Whether its own fields leave it open. A link may still solve or supersede it."""
+        """Whether its status and type make it open work. A link may still solve or supersede it."""
         return self.status == "open" or (not self.status and self.type in vocabulary.WORK_TYPES)
 
     @property
@@ -299,7 +301,7 @@ class MemoryRecord:
 
     @property
     def first_revision_replaced(self) -> int:
-        """Writing this record replaces the stored revisions from this number on."""
+        """The lowest stored revision number that writing this record replaces."""
         return min((revision.number for revision in self.earlier), default=self.revision)
 
     @property
@@ -309,7 +311,7 @@ class MemoryRecord:
 
     @property
     def merge_partners(self) -> list[str]:
-        """The ids of the memory that this one was merged into, and of those that it took in."""
+        """The ids of the memory that this one was merged into, and of those merged into it."""
         return list(filter(None, [self.merged_into, *(self.took_in or ())]))
 
     @property
@@ -317,7 +319,7 @@ class MemoryRecord:
         return hashes.fingerprint(self.title, self.content)
 
     def as_deleted(self, *, merged_into: str | None = None) -> "MemoryRecord":
-        """This memory as deleted now, which is after its last restore whatever the clock says."""
+        """Return a copy marked as deleted, at a time after its last restore despite clock skew."""
         return replace(self, deleted=times.now_after(self.restored or 0), merged_into=merged_into)
 
 
@@ -330,7 +332,7 @@ FIELDS: dict[str, Field] = {
 
 
 def checked_fields(**given: object) -> dict[str, Any]:
-    """A caller's values for some `FIELDS`, checked and in their stored form. None is left out."""
+    """Validate a caller's values for `FIELDS`, and return their stored forms. Skips None."""
     checked = {}
     for name, value in given.items():
         check = FIELDS[name].check
@@ -341,7 +343,7 @@ def checked_fields(**given: object) -> dict[str, Any]:
 
 
 def loaded_fields(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The JSON values of some `FIELDS`, in their stored form."""
+    """Convert the JSON values of some `FIELDS` to their stored forms."""
     return {
         name: None if value is None else FIELDS[name].load(value) for name, value in values.items()
     }

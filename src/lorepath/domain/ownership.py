@@ -19,7 +19,7 @@ _REPOSITORY = "repository:"
 
 
 def repository_origin(project: str) -> str:
-    """The `origin` of what `init` mirrors into a project."""
+    """Return the `origin` of the memories that `init` mirrors from a project's repository."""
     return _REPOSITORY + project
 
 
@@ -28,7 +28,7 @@ def is_from_repository(memory: MemoryRecord) -> bool:
 
 
 def is_node(memory: MemoryRecord) -> bool:
-    """Whether a memory has a mirror's type, or is a decision record that nobody has adopted."""
+    """Whether a memory is mirrored: a Tana node, a note, or a decision record not yet adopted."""
     return memory.type in MIRRORED_TYPES or RECORD_TAG in memory.mirror.tag_aliases
 
 
@@ -60,14 +60,14 @@ def as_gone(memory: MemoryRecord) -> MemoryRecord:
 
 
 def as_edited(memory: MemoryRecord) -> MemoryRecord:
-    """The memory after an edit by the user, which adopts a node that is gone."""
+    """Return the memory as edited by the user. Editing a node that is gone adopts it."""
     if not memory.mirror.gone:
         return memory
     return replace(_without_tags(memory, RECORD_TAG, ACCEPTED_TAG), origin=None)
 
 
 def as_restored(memory: MemoryRecord) -> MemoryRecord:
-    """Mark a mirrored node as restored by the user, and as gone: only gone ones are deleted."""
+    """Mark a mirrored node as restored by the user, and as gone: only gone nodes get deleted."""
     if not is_node(memory):
         return memory
     return replace(memory, mirror=memory.mirror._replace(gone=True, restored_by_user=True))

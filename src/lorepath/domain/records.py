@@ -1,7 +1,7 @@
-"""The rows besides memories that stores hold and hand back. Times are microseconds since 1970.
+"""The records other than memories: links, events and so on. Times are microseconds since 1970.
 
-A *key* is a whole number that a store gives to each memory and link, from one sequence that rises
-in commit order and is never reused. Algorithms work on keys; users see only ids.
+A *key* is an integer that a store assigns to each memory and link, from one sequence that increases
+in commit order and never repeats. Algorithms work on keys; users see only ids.
 """
 
 from collections.abc import Iterable
@@ -19,15 +19,15 @@ UNTIMED = -(2**62)
 DEFAULT_STRENGTH = 0.5
 DEFAULT_CONFIDENCE = 0.8
 
-# The `before` of an event that a sync has brought.
+# The `Event.before` value of a change that was received by a sync.
 RECEIVED = "received"
 
-# The ids of a link's ends, its type and its label.
+# The ids of a link's endpoints, its type and its label.
 Identity = tuple[str, str, str, str]
 
 
 class Event(NamedTuple):
-    """A row of the feed."""
+    """An entry in the change feed."""
 
     at: int
     author: str
@@ -35,16 +35,18 @@ class Event(NamedTuple):
     # The memory's id, and its project key at the time. None for an import.
     memory: str | None = None
     project: str | None = None
-    # The id of a link's target, of a memory that was merged, or of the survivor that one has left.
+    # The id of a second memory: a link's target, the memory that was merged in, or the survivor of
+    # a merge that was undone.
     other: str | None = None
     # A link's type, or what an import did.
     detail: str | None = None
     key: int = 0
-    # What an undo goes back to. For an edit, a merge or its undoing, the number of a revision. For
-    # a link's edit or end, a JSON list: its strength; its confidence; if its context went, the id
-    # of the ended link that has the old one, or "" for none; and its `copy_of`.
+    # The state that an undo restores. For an edit, a merge or an undone merge, a revision number.
+    # For editing or ending a link, a JSON list of: its strength; its confidence; if its context was
+    # replaced, the id of the ended link that has the old context, or "" for none; and its
+    # `copy_of`.
     before: str | None = None
-    # A second project whose feed has the row: that of a link's target, or one that a memory left.
+    # A second project whose feed shows the event: a link target's, or a moved memory's old project.
     other_project: str | None = None
 
     @property
@@ -54,14 +56,14 @@ class Event(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class LinkRecord:
-    """A link, whole. It held from `valid_from` until `valid_until`, and holds if that is None."""
+    """A complete link, valid from `valid_from` until `valid_until`, which is None until it ends."""
 
     id: str
     from_id: str
     to_id: str
     type: str
     valid_from: int
-    # When it was first written down.
+    # When it was first stored.
     recorded: int
     # When its strength, confidence or context was last set. None where that is not known, as for
     # a link from format 1 or from another program's file.
@@ -72,22 +74,22 @@ class LinkRecord:
     confidence: float = DEFAULT_CONFIDENCE
     context: str | None = None
     valid_until: int | None = None
-    # The id of the link that took its place.
+    # The id of the link that replaced it.
     invalidated_by: str | None = None
     # Another program's properties.
     extra: dict[str, Any] = field(default_factory=dict)
-    # For a mirror's link: the id of the node whose source states it. Only an import of that source
-    # ends such a link. None for the user's own.
+    # For a mirrored link: the id of the node whose source defines it. Only an import of that source
+    # can end such a link. None for a link that the user made.
     owner: str | None = None
-    # For a mirror's link: the sentence in which it stands.
+    # For a mirrored link: the sentence that contains it.
     sentence: str | None = None
     # For a link whose owner several Tana workspaces share: the roots of those that have the link.
     workspaces: tuple[str, ...] = ()
-    # The ids of the links of merged memories that it stands for. See `edits/link_copies.py`.
+    # The ids of the merged memories' links that it is a copy of. See `edits/link_copies.py`.
     copy_of: tuple[str, ...] = ()
-    # True while either end is a deleted memory.
+    # True while either endpoint is a deleted memory.
     hidden: bool = False
-    # Its own key and those of its ends, filled in by the store when it is read.
+    # The keys of the link and its endpoints, filled in by the store when it is read.
     key: int = field(default=0, compare=False)
     source: int = field(default=0, compare=False)
     target: int = field(default=0, compare=False)
@@ -107,13 +109,13 @@ class LinkRecord:
 
     @property
     def identity(self) -> Identity:
-        """At most one current link has each identity."""
+        """The endpoints, type and label. No two current links have the same identity."""
         if self.type in TWO_WAY and self.to_id < self.from_id:
             return (self.to_id, self.from_id, self.type, self.label)
         return (self.from_id, self.to_id, self.type, self.label)
 
     def ended_at(self, moment: int) -> "LinkRecord":
-        """This link, ended then unless it had ended already. None ends before it has begun."""
+        """Return the link ended at `moment` (not before its start), unless it has already ended."""
         if self.valid_until is not None:
             return self
         return replace(self, valid_until=max(moment, self.valid_from))
@@ -123,7 +125,7 @@ Row = MemoryRecord | LinkRecord
 
 
 class Ref(NamedTuple):
-    """Enough of a memory to name it."""
+    """A short reference to a memory, without its content."""
 
     key: int
     id: str
@@ -134,7 +136,7 @@ class Ref(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A link as seen from one of its ends, `near`."""
+    """A link as traversed from the endpoint `near` to the endpoint `far`."""
 
     near: int
     far: int
@@ -149,20 +151,20 @@ class Step(NamedTuple):
         return (self.near, self.far) if self.outgoing else (self.far, self.near)
 
     def reversed(self) -> "Step":
-        """The same link, as seen from its other end."""
+        """Return the same link, traversed from its other endpoint."""
         return self._replace(near=self.far, far=self.near, outgoing=not self.outgoing)
 
 
 class Vectors(NamedTuple):
-    """The embeddings of one memory's passages. Empty `data` says that an edit has outdated them."""
+    """The embeddings of one memory's passages. Empty `data` means that an edit invalidated them."""
 
     key: int
     model: str
     data: bytes
-    # From the key sequence, when they were written.
+    # The key sequence number at which they were written.
     stamp: int = 0
 
 
 def end_keys(links: Iterable[LinkRecord]) -> set[int]:
-    """The keys of the memories at both ends of these links."""
+    """Return the keys of both endpoints of these links."""
     return {key for link in links for key in (link.source, link.target)}

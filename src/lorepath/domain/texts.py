@@ -1,4 +1,4 @@
-"""Every text in a memory or a link that someone has written, to search it or to change it."""
+"""Listing and rewriting all user-written text in a memory or link, as redaction needs to."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ Change = Callable[[str], str]
 
 
 def of_row(row: Row) -> list[str]:
-    """A row's texts, without those of a memory's earlier revisions."""
+    """Return a row's texts, excluding those of a memory's earlier revisions."""
     if isinstance(row, LinkRecord):
         texts = [row.context or "", row.sentence or ""]
     else:
@@ -35,7 +35,7 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
     }
     mirror = memory.mirror
     if mirror.fields or mirror.aliases or mirror.file:
-        # Only a node that is gone from its source is changed, and these say what the source had.
+        # These fields copy the source's text. Only nodes gone from their source are changed here.
         fields = _changed_json(dict(mirror.fields), change)
         file = mirror.file and replace(mirror.file, path=change(mirror.file.path), links=())
         mirror = mirror._replace(
@@ -66,7 +66,7 @@ def changed_link(link: LinkRecord, change: Change) -> LinkRecord:
 
 
 def of_json(value: Any, name: str = "") -> Iterator[str]:
-    """The texts in a JSON value. Each follows its name, which may say that it is a key."""
+    """Yield a JSON value's strings as `name: value`, since the name may identify a secret."""
     if isinstance(value, dict):
         for inner_name, inner in value.items():
             yield from of_json(inner, inner_name)

@@ -1,4 +1,4 @@
-"""The memory types and relationship types, and how users' spellings of them are read."""
+"""The memory types and relationship types, and the parsing of their names."""
 
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -10,7 +10,7 @@ from lorepath.errors import ValidationError
 TANA_NODE = "tana_node"
 NOTE = "note"
 DECISION = "decision"
-# The types of the nodes that are mirrored from a source, and what to call that source.
+# Maps each mirrored memory type to the name of its source in messages.
 MIRRORED_TYPES = {TANA_NODE: "Tana", NOTE: "a folder of notes"}
 MEMORYGRAPH_TYPES = (
     "task",
@@ -30,9 +30,9 @@ MEMORYGRAPH_TYPES = (
 WRITABLE_TYPES = (*MEMORYGRAPH_TYPES, DECISION, "pattern")
 MEMORY_TYPES = (*WRITABLE_TYPES, *MIRRORED_TYPES)
 PROBLEM_TYPES = ("problem", "error")
-# These are open unless something says otherwise.
+# A memory of these types is open work unless its status or a link closes it.
 WORK_TYPES = ("task", *PROBLEM_TYPES)
-# What a briefing is mostly made of.
+# The memory types that a briefing mostly shows.
 KEY_TYPES = (DECISION, "command", "pattern", "code_pattern")
 STATUSES = ("open", "done")
 
@@ -52,7 +52,7 @@ CATEGORIES = {
     ),
 }
 RELATIONSHIP_TYPES = tuple(name for names in CATEGORIES.values() for name in names)
-# These say the same whichever end they start from.
+# Symmetric relationship types, whose direction does not matter.
 TWO_WAY = frozenset(
     {
         "ALTERNATIVE_TO",
@@ -64,37 +64,37 @@ TWO_WAY = frozenset(
         "PARALLEL_TO",
     }
 )
-# A problem that one of these points at is solved.
+# A problem is solved if it is the target of a link of one of these types.
 SOLVING = ("SOLVES", "ADDRESSES")
-# A memory is superseded if a link of the first type points at it, or one of the second leaves it.
+# A memory is superseded if it is the target of `REPLACES`, or the source of `DEPRECATED_BY`.
 REPLACES, DEPRECATED_BY = "REPLACES", "DEPRECATED_BY"
 
-# From a part to its whole. It is in no category, and once used is among a store's own types.
+# Links a part to its whole. It has no category, and is registered as a custom type on first use.
 PART_OF = "PART_OF"
-# A task with this tag is put off, if its context has the same key: true, or the time until which.
+# A task is postponed if it has this tag and this context key, whose value is true or an end time.
 DEFERRED = "deferred"
 
-# Tana's five kinds of hop, in the order in which one is preferred when several join two nodes.
+# Tana's five kinds of hop, in order of preference when several connect the same two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
 # Only these are stored: `parent` is a `child` link walked backwards, and `sibling` is two of them.
 MIRROR_LINK_TYPES = frozenset({"child", "field", "reference"})
 RESERVED = frozenset({*TANA_KINDS, *CATEGORIES})
 
-# Which way a hop's arrow is drawn, going by the direction in which the hop is walked.
+# The direction of a hop's arrow in a drawing, relative to the direction of traversal.
 Pointing = Literal["forward", "back", "none"]
 
 _LONGEST_TYPE = 100
 
 
 def hop_kind(link_type: str, *, outgoing: bool) -> str:
-    """What a stored link is called when it is walked along its direction, or against it."""
+    """Return the name of a hop along or against a link: a reversed `child` link is `parent`."""
     if link_type == "child" and not outgoing:
         return "parent"
     return link_type
 
 
 def pointing(kind: str, *, outgoing: bool) -> Pointing:
-    """The way that the arrow of a hop of this kind points."""
+    """Return the direction in which to draw the arrow for a hop of this kind."""
     if kind in TWO_WAY or kind == "sibling":
         return "none"
     # `parent` goes against its stored link, but reads forwards: "whose parent is".
@@ -104,19 +104,19 @@ def pointing(kind: str, *, outgoing: bool) -> Pointing:
 
 
 def stored_kinds(kinds: Iterable[str]) -> frozenset[str]:
-    """The stored link types that these kinds of hop are made of."""
+    """Return the stored link types that are needed to follow these kinds of hop."""
     return frozenset("child" if kind in ("parent", "sibling") else kind for kind in kinds)
 
 
 def type_name(text: str) -> str:
-    """A type's normal spelling: `depends-on` and `Depends on` both give `DEPENDS_ON`."""
+    """Normalize a type name: `depends-on` and `Depends on` both give `DEPENDS_ON`."""
     upper = unicodedata.normalize("NFC", text[: 4 * _LONGEST_TYPE].upper())
     spaced = "".join(char if is_word_character(char) else " " for char in upper)
     return "_".join(spaced.split())[:_LONGEST_TYPE].rstrip("_")
 
 
 def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
-    """The one of the `known` memory types that the text spells."""
+    """Parse a memory type. Raises `ValidationError` unless it is one of `known`."""
     if text in known:
         return text
     name = type_name(text).lower()
@@ -124,14 +124,14 @@ def memory_type(text: str, known: Collection[str] = MEMORY_TYPES) -> str:
         return name
     if name in MIRRORED_TYPES:
         raise ValidationError(
-            f"The type {name} is kept for nodes imported from {MIRRORED_TYPES[name]}. "
+            f"The type {name} is reserved for nodes imported from {MIRRORED_TYPES[name]}. "
             "Use another type, such as general."
         )
     raise _unknown("memory type", text, known)
 
 
 def relationship_type(text: str, imported: Collection[str], *, may_be_new: bool = False) -> str:
-    """The type that a new link is given."""
+    """Parse and validate the relationship type of a new link."""
     if text in RELATIONSHIP_TYPES:
         return text
     name = type_name(text)
@@ -153,7 +153,7 @@ def relationship_type(text: str, imported: Collection[str], *, may_be_new: bool 
 
 
 def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset[str]:
-    """Read a filter, which may name relationship types, categories of them, and Tana's kinds."""
+    """Resolve a filter's relationship types, categories and Tana kinds to a set of hop kinds."""
     kinds: set[str] = set()
     for text in set(names):
         name = type_name(text)
@@ -169,7 +169,7 @@ def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset
 
 
 def imported_type(text: str) -> str:
-    """The type under which a relation name from a file is stored."""
+    """Return the link type for an imported relation name. A reserved name gets a prefix."""
     if text in RELATIONSHIP_TYPES:
         return text
     name = type_name(text) or "LINKED_TO"

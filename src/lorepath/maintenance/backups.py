@@ -1,4 +1,4 @@
-"""`migrate` and `backup`: copying a whole store, and checking the copy."""
+"""`migrate` and `backup`: copying a whole store, and verifying the copy."""
 
 import os
 import tempfile
@@ -39,7 +39,7 @@ def migrate(
             dry_run=True,
             verified=False,
         )
-    # As the default store, it would first take over MemoryGraph's usual file.
+    # Clear `default`: opening the default store would first import MemoryGraph's default file.
     handle = open_target(
         replace(to, default=False),
         read_only=False,
@@ -60,7 +60,7 @@ def migrate(
 
 
 def backup(store: Store, path: Path, progress: Progress) -> None:
-    """A consistent copy, as a SQLite store whatever the back end. Call it inside a snapshot."""
+    """Write a consistent copy of any store as a SQLite file. Call this inside a snapshot."""
     if os.path.lexists(path):
         raise ValidationError(
             f"{path} exists already, and a backup never overwrites. Name a new file."
@@ -110,7 +110,7 @@ def _verify(source: Store, target: Store, progress: Progress) -> None:
             f"The copy in {target.target} failed verification: {len(differing_ids):,} of {done:,} "
             f"rows differ, among them {quoted(differing_ids[0])}. The target had other versions of "
             "them, or the source was written to meanwhile. The source is unchanged. Migrate again, "
-            "into an empty target if this stays so."
+            "into an empty target if the error persists."
         )
 
 
@@ -137,7 +137,7 @@ def _differing_ids(batch: list[Row], target: Store) -> list[str]:
 
 @contextmanager
 def scratch_copy(store: Store) -> Iterator[Store]:
-    """A temporary store with the same memories and links. Enter it inside a snapshot."""
+    """Yield a temporary copy of the store's memories and links. Call this inside a snapshot."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(open_store(Target(SQLITE, Path(folder, "copy.db")))) as copy,

@@ -1,4 +1,4 @@
-"""`doctor`: check a store, and rebuild what is derived from its rows."""
+"""`doctor`: check a store, and rebuild its indexes and other derived data."""
 
 from dataclasses import replace
 from functools import partial
@@ -25,18 +25,17 @@ def examine(store: Store, progress: Progress) -> Checkup:
     if any(fault.is_damage for fault in faults):
         return Checkup(ok=False, problems=problems, repaired=[], memories_checked=0, cycles=0)
 
-    checked = misindexed = wrongly_shown = 0
+    checked = misindexed = wrong_flags = 0
     for batch in rows.memory_batches(store):
         misindexed += _count_misindexed(store, batch)
-        wrongly_shown += len(_wrongly_shown(store, [memory.key for memory in batch]))
+        wrong_flags += len(_with_wrong_hidden_flag(store, [memory.key for memory in batch]))
         checked += len(batch)
         progress("Checking", checked, None)
     if misindexed:
         problems.append(f"{misindexed:,} memories disagree with the search index.")
-    if wrongly_shown:
+    if wrong_flags:
         problems.append(
-            f"{wrongly_shown:,} links are hidden or shown wrongly, given which memories are "
-            "deleted."
+            f"{wrong_flags:,} links are hidden or shown wrongly, given which memories are deleted."
         )
     return Checkup(
         ok=not problems,
@@ -76,11 +75,11 @@ def _unordered(terms: Terms) -> dict[int, set[str]]:
     return {code: set(text.split(" ")) for code, text in terms.items()}
 
 
-def _wrongly_shown(store: Store, keys: list[int]) -> list[LinkRecord]:
-    """The links that break the rule that one is hidden exactly while an end is deleted."""
+def _with_wrong_hidden_flag(store: Store, keys: list[int]) -> list[LinkRecord]:
+    """Return the links whose `hidden` flag is wrong. It must be set iff an endpoint is deleted."""
     links = store.links(keys, "all", outgoing_only=True)
     ends = store.refs(end_keys(links))
-    # The store's own check reports a link to nothing.
+    # Skip links with a missing endpoint, which `Store.check` reports.
     whole = [link for link in links if link.target in ends]
     return [link for link in whole if link.hidden != any(ends[key].deleted for key in link.ends)]
 
@@ -88,6 +87,8 @@ def _wrongly_shown(store: Store, keys: list[int]) -> list[LinkRecord]:
 def _plan_rebuild(store: Store, keys: list[int]) -> tuple[WriteSet, None]:
     writes = WriteSet(
         memories=list(map(entry, rows.memories_in_order(store, keys))),
-        links=[replace(link, hidden=not link.hidden) for link in _wrongly_shown(store, keys)],
+        links=[
+            replace(link, hidden=not link.hidden) for link in _with_wrong_hidden_flag(store, keys)
+        ],
     )
     return writes, None

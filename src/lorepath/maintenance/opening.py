@@ -1,4 +1,4 @@
-"""Opening a target for use: upgraded, and with whatever MemoryGraph left there taken over."""
+"""Opening a store for use, which upgrades it and imports any data that MemoryGraph left there."""
 
 from contextlib import closing
 
@@ -12,19 +12,19 @@ from lorepath.upgrade import StoreHandle, step
 def open_target(
     target: Target, *, read_only: bool, write_timeout: float, progress: Progress
 ) -> StoreHandle:
-    their_file = None
+    memorygraph_file = None
     if target.backend.takes_over_by_copy:
-        their_file, target = takeover.redirect(target)
-    if their_file and read_only:
-        # A MemoryGraph file is read through our copy of it, so that much is written even so.
+        memorygraph_file, target = takeover.redirect(target)
+    if memorygraph_file and read_only:
+        # A MemoryGraph file is read through our copy, so create that copy even in read-only mode.
         with closing(StoreHandle(target, write_timeout=write_timeout)) as copy:
-            takeover.by_copy(copy, their_file, only_if_new=target.default)
+            takeover.by_copy(copy, memorygraph_file, only_if_new=target.default)
 
     handle = StoreHandle(target, read_only=read_only, write_timeout=write_timeout)
     try:
         handle.prepare(progress)
-        if their_file and not read_only:
-            takeover.by_copy(handle, their_file, only_if_new=target.default)
+        if memorygraph_file and not read_only:
+            takeover.by_copy(handle, memorygraph_file, only_if_new=target.default)
         elif not read_only:
             takeover.in_place(handle)
     except BaseException:
@@ -34,7 +34,7 @@ def open_target(
 
 
 def open_as_it_is(target: Target) -> StoreHandle | None:
-    """A store to read, with no waiting and no copying. None if its file does not exist yet."""
+    """Open a store read-only, without upgrading or copying. Return None if its file is missing."""
     if target.backend.takes_over_by_copy:
         _, target = takeover.redirect(target)
     if target.backend.server is None and not target.path.exists():
@@ -42,5 +42,5 @@ def open_as_it_is(target: Target) -> StoreHandle | None:
     handle = StoreHandle(target, read_only=True)
     if not step.is_current(handle.original):
         handle.close()
-        raise StoreError(f"The store at {target} needs an upgrade. `lorepath status` does that.")
+        raise StoreError(f"The store at {target} needs an upgrade. Run `lorepath status` to do it.")
     return handle

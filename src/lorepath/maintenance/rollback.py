@@ -1,4 +1,4 @@
-"""`rollback`: going back to a backup while the store is in use, and keeping what that replaces."""
+"""`rollback`: restoring a backup while the store is in use, after saving its current contents."""
 
 import os
 from contextlib import closing
@@ -21,7 +21,7 @@ from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 
 def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
-    """Make the store what it was in a backup, and return a copy of what it held until now."""
+    """Restore the store from a backup, and return the path of a copy of its previous contents."""
     if owner(backup) != "lorepath":
         raise ValidationError(
             f"There is no Lorepath backup at {backup}. Name a file that `lorepath backup` wrote; "
@@ -45,7 +45,7 @@ def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
 
 
 def copies(handle: StoreHandle) -> list[Path]:
-    """The files in which Lorepath has kept an earlier state of the store, unasked."""
+    """List the files that hold old data: automatic backups and MemoryGraph's original file."""
     import glob
 
     found: set[Path] = set()
@@ -75,25 +75,27 @@ def _refuse_if_damaged(backup: Store) -> None:
     with backup.snapshot():
         for fault in backup.check():
             if fault.is_damage:
-                raise ValidationError(f"{backup.target} was not used. {fault.text}")
+                raise ValidationError(f"{backup.target} was not restored. {fault.text}")
 
 
 def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress) -> None:
-    """Roll back a graph engine, in many transactions. A second run completes one cut short."""
+    """Roll back a graph engine, in many transactions. If interrupted, run it again to finish."""
     with store.snapshot():
         watermark = store.watermark()
         with files.whole_file(kept) as partial:
             backups.back_up_by_rows(store, partial, progress)
 
-    def plan_note_of_copy() -> tuple[WriteSet, None]:
+    def plan_recording_copy() -> tuple[WriteSet, None]:
         if store.watermark() != watermark:
             kept.unlink(missing_ok=True)
-            raise StoreError("The store was written to just now, and was left as it is. Retry.")
+            raise StoreError(
+                "Another write interrupted the rollback, so nothing was restored. Retry."
+            )
         return WriteSet(meta=KEPT_COPIES.put(str(kept), True)), None
 
     with store.job("rollback"), backup.snapshot():
-        store.write(plan_note_of_copy)
+        store.write(plan_recording_copy)
         for keys in rows.key_batches(store):
-            # What is stored from now on is in no copy, and so it stays.
+            # Memories above the watermark are newer than the saved copy, so keep them.
             rows.apply(store, WriteSet(erase=[key for key in keys if key <= watermark]))
         backups.copy_rows(backup, store, verify=True, progress=progress)

@@ -1,4 +1,4 @@
-"""`status` and the statistics."""
+"""The `status` report, the store's statistics and the start-up warnings."""
 
 from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.model import Statistics, Status
@@ -26,7 +26,7 @@ def status(handle: StoreHandle) -> Status:
     with handle.snapshot() as store:
         memories = store.count(EVERY_MEMORY)
         counts = store.counts()
-    # The rest is about the store itself, even if a read-only copy is read in its place.
+    # The other fields describe the real store, even if reads go to a temporary upgraded copy.
     original = handle.original
     with original.snapshot():
         description = original.describe()

@@ -1,4 +1,4 @@
-"""Taking over from MemoryGraph: by a copy of its SQLite file, or in place in its graph."""
+"""Taking over MemoryGraph's data: importing its SQLite file, or converting its graph in place."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
 
 _USUAL_FILE = "~/.memorygraph/memory.db"
-# A store that has this job unfinished knows it by this name, so the name stays.
+# Do not change this name: stores in which the job was interrupted have recorded it.
 _IN_PLACE_JOB = "upgrade of MemoryGraph's graph"
 
 
@@ -25,10 +25,10 @@ class Redirection(NamedTuple):
 
 
 def redirect(target: Target) -> Redirection:
-    """Where the data of a SQLite target is, given what MemoryGraph has left."""
+    """Return the store to open for a SQLite target, and any MemoryGraph file to import into it."""
     their_file = Path(os.path.expanduser(_USUAL_FILE)) if target.default else target.path
     copy = Target(SQLITE, their_file.parent / f"{their_file.stem}.lorepath.db")
-    # Their file was taken over by name before, or has been removed since its take-over.
+    # Use the existing copy: the MemoryGraph file was imported by its path, or was since removed.
     if not os.path.exists(target.path) and os.path.isfile(copy.path):
         return Redirection(None, copy)
     if target.default and os.path.isfile(their_file):
@@ -39,25 +39,25 @@ def redirect(target: Target) -> Redirection:
 
 
 def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None:
-    """Import their file, unless that has been done. It is never written to."""
+    """Import the MemoryGraph file, unless that has been done. The file is never modified."""
 
-    def is_wanted() -> bool:
+    def needs_import() -> bool:
         with handle.original.snapshot():
             if only_if_new and handle.original.watermark():
                 return False
         with handle.snapshot() as store:
             return takeover_record.original_of(store) is None
 
-    if not is_wanted() or owner(their_file) != "memorygraph":
+    if not needs_import() or owner(their_file) != "memorygraph":
         return
     from lorepath.exchange.formats.source import Options
     from lorepath.exchange.importer import import_file
 
     store = handle.writable()
-    # One transaction holds the rows and the record, so a take-over that is killed is done again.
+    # The rows and the take-over record share a transaction, so an interrupted import is redone.
     with store.job("take-over"):
-        # Asked again under the lock, since another process may have been first.
-        if not is_wanted():
+        # Check again under the write lock, since another process may have just imported it.
+        if not needs_import():
             return
         takeover_record.record(store, their_file)
         report = import_file(store, their_file, Options(authors.of_process(), Screen()))
@@ -68,11 +68,11 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
     )
     if report.cycles_total:
         message += f" It has {report.cycles_total} cycles, which `lorepath detect-cycles` draws."
-    _tell(message, *report.notes)
+    _warn(message, *report.notes)
 
 
 def in_place(handle: StoreHandle) -> None:
-    """Make MemoryGraph's rows ours. Each batch is done for good, so a kill loses no work."""
+    """Convert MemoryGraph's rows in place. Each batch commits, so an interruption loses no work."""
     foreign_rows = handle.original.foreign_rows()
     if foreign_rows is None and _IN_PLACE_JOB not in handle.original.unfinished():
         return
@@ -82,13 +82,13 @@ def in_place(handle: StoreHandle) -> None:
     with store.job(_IN_PLACE_JOB):
         report = import_rows(store, foreign_rows or ())
     if report.memories_added or report.relationships_added:
-        _tell(
+        _warn(
             f"Upgraded {report.memories_added:,} memories and {report.relationships_added:,} "
             f"relationships that MemoryGraph wrote in {store.target}."
         )
 
 
-def _tell(*messages: str) -> None:
+def _warn(*messages: str) -> None:
     import logging
 
     for message in messages:

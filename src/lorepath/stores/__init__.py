@@ -1,4 +1,4 @@
-"""The back ends, behind one protocol."""
+"""The storage back ends, which all implement the `Store` protocol."""
 
 from pkgutil import resolve_name
 
@@ -13,7 +13,7 @@ def open_store(
 ) -> Store:
     """Open a store, creating it unless it is read-only.
 
-    A store of an older format is opened as it is. `lorepath.upgrade` makes it usable.
+    A store of an older format is opened without being upgraded. `lorepath.upgrade` does that.
     """
     backend = target.backend
     try:

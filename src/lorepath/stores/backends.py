@@ -13,23 +13,23 @@ _LOCAL_BOLT = "bolt://localhost:7687"
 
 
 class Server(NamedTuple):
-    """How a back end's server is addressed, and what fills in the parts that a URL leaves out."""
+    """How a back end's server is addressed, with defaults for the parts that a URL omits."""
 
     # The URL schemes. The first is assumed for an address that has none.
     schemes: tuple[str, ...]
-    # The endings that a scheme may have, which ask for TLS.
+    # The allowed scheme suffixes, such as `+s`, which turn on TLS.
     security: tuple[str, ...]
     port: int
     password_variables: tuple[str, ...]
     user_variables: tuple[str, ...] = ()
     default_user: str | None = None
-    # The name of the database or graph.
+    # Environment variables that name the database or graph.
     name_variables: tuple[str, ...] = ()
     default_name: str | None = None
-    # Whether MemoryGraph's address for it has another product's scheme, such as bolt:// for
-    # Memgraph, which is then replaced by its own.
+    # Whether MemoryGraph configures this server with another product's URL scheme, such as bolt://
+    # for Memgraph. That scheme is then replaced with the first of `schemes`.
     borrows_scheme: bool = False
-    # Our scheme for each one that the vendor and its clients use.
+    # Maps the URL schemes of the vendor's own clients to ours.
     aliases: Mapping[str, str] = MappingProxyType({})
 
 
@@ -38,21 +38,22 @@ class Backend(NamedTuple):
     # `module:function`, which is imported only when it is needed. The function takes a `Target`,
     # `read_only` and `write_timeout`, and returns a `Store`.
     opener: str
-    # The path or address that MemoryGraph's variables give. None is Lorepath's own default file.
+    # Returns the path or address set by MemoryGraph's environment variables, or None to use
+    # Lorepath's default file.
     configured_place: Callable[[], str | None]
     # None for an embedded back end, whose target is a file.
     server: Server | None = None
-    # What the driver needs besides the extra of the same name, as the end of an error message.
+    # The driver's requirements besides the pip extra, appended to the "not installed" error.
     needs: str = ""
 
-    # Whether a job that fails, or is killed, leaves nothing behind.
+    # Whether a job is one transaction, which is rolled back if it fails or is killed.
     rolls_back_jobs: bool = False
-    # The back end whose file `Store.copy_to` writes. None if the engine has no way of its own.
+    # The back end that can open the file written by `Store.copy_to`. None if that is unsupported.
     copies_as: str | None = None
-    # Whether MemoryGraph's data is in a file of another layout, which is copied to one beside it.
-    # Otherwise it is in the same graph, and is taken over in place.
+    # Whether MemoryGraph's data is imported from its file into a separate Lorepath file. Otherwise
+    # both programs use the same graph, and the data is converted in place.
     takes_over_by_copy: bool = False
-    # How deep a search by `Store.neighbours` goes before `Store.route` is the quicker way.
+    # The search depth beyond which `Store.route` is faster than repeated `Store.neighbours` calls.
     route_depth: int = 0
 
 
@@ -131,12 +132,12 @@ FALKORDBLITE = Backend(
 )
 
 BACKENDS = {backend.name: backend for backend in (SQLITE, NEO4J, MEMGRAPH, FALKORDB, FALKORDBLITE)}
-# MemoryGraph's back ends that Lorepath does not have.
+# MemoryGraph's back ends that Lorepath does not support.
 LACKING = ("turso", "ladybugdb", "cloud")
 
 
 def automatic() -> Backend:
-    """The back end that MemoryGraph's `auto` would take."""
+    """Return the back end that MemoryGraph's `auto` setting would choose."""
     assert NEO4J.server is not None
     if variable(*NEO4J.server.password_variables):
         return NEO4J

@@ -5,7 +5,7 @@ from lorepath.version import FORMAT
 
 
 class ReadOnlyError(StoreError):
-    """The store can be read, but not written: by the caller's choice, or for lack of rights."""
+    """A write was refused: the store was opened read-only, or the user lacks permission."""
 
 
 def closed() -> StoreError:

@@ -1,7 +1,7 @@
-"""MemoryGraph's flat property maps: JSON in its SQLite file, and native on graph engines.
+"""Reading MemoryGraph's flat property maps: JSON in its SQLite file, native on graph engines.
 
-Its rows were never fully checked, so reading accepts any value, and keeps in `extra` what has no
-field of its own.
+MemoryGraph does not fully validate its rows, so these readers accept any value. Properties that
+have no field in our records are kept in `extra`.
 """
 
 import json
@@ -17,7 +17,7 @@ from lorepath.domain.memory import DEFAULT_IMPORTANCE, MemoryRecord
 from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, UNTIMED, LinkRecord
 from lorepath.errors import ValidationError
 
-# Each key of a memory's context is a property with this before its name.
+# Each key of a memory's context is stored as a property with this prefix.
 CONTEXT_PREFIX = "context_"
 CONTEXT_TEXTS = (
     "project_path",
@@ -53,7 +53,7 @@ _LINK_FIELDS = {
 
 
 def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryRecord:
-    """A memory from its properties. An unknown type becomes `general`, and is kept in `extra`."""
+    """Parse a memory. An unknown type becomes `general`, and the original is kept in `extra`."""
     extra = {
         name: value
         for name, value in properties.items()
@@ -80,13 +80,13 @@ def read_memory(properties: Mapping[str, Any], fallback_time: int) -> MemoryReco
 
 
 def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]) -> LinkRecord:
-    """A link from its properties. A missing id becomes "", and a missing time `UNTIMED`."""
+    """Parse a link. A missing id becomes "", and a missing time becomes `UNTIMED`."""
     extra = {
         name: value
         for name, value in properties.items()
         if name not in _LINK_FIELDS and value is not None
     }
-    # A context is plain text, or an object with the text and the facts that were found in it.
+    # A link's context is plain text, or a JSON object with the text and facts extracted from it.
     context = properties.get("context")
     facts = _decoded(context)
     if isinstance(facts, dict) and "text" in facts:
@@ -111,7 +111,7 @@ def read_link(from_id: str, type: str, to_id: str, properties: Mapping[str, Any]
 
 
 def text(value: object) -> str:
-    """Any value as text that can be stored."""
+    """Convert any value to a string that can be stored."""
     if value is None:
         return ""
     if isinstance(value, str):
@@ -120,7 +120,7 @@ def text(value: object) -> str:
 
 
 def moment(value: object, name: str, default: int) -> int:
-    """A time, or the default where there is none."""
+    """Parse a timestamp, or return `default` if it is missing or empty."""
     if value is None or value == "":
         return default
     return times.parse(value, name)
@@ -146,7 +146,7 @@ def _tags(value: object) -> tuple[str, ...]:
 
 
 def _decoded(value: object) -> Any:
-    """The value, decoded if it is JSON in a string, as MemoryGraph writes objects."""
+    """Decode a string that holds a JSON array or object. Return any other value unchanged."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         try:
             return json.loads(value)
@@ -156,7 +156,7 @@ def _decoded(value: object) -> Any:
 
 
 def _fraction(value: Any, name: str, default: float) -> float:
-    """A number from 0 to 1. One outside that range is brought to its nearer end."""
+    """Parse a number, and clamp it to the range 0 to 1."""
     if value is None or value == "":
         return default
     try:

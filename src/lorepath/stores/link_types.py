@@ -1,4 +1,4 @@
-"""The relationship types that one store knows beyond the built-in ones."""
+"""A store's custom relationship types, which add to the built-in ones."""
 
 from collections.abc import Iterable
 
@@ -23,7 +23,7 @@ def meta_for(store: Store, types: Iterable[str]) -> MetaRows:
 
 
 def read_kinds(store: Store, names: Iterable[str] | None, argument: str) -> frozenset[str]:
-    """The kinds of hop that a list of types, categories and Tana's kinds names."""
+    """Resolve a filter's type names, categories and Tana kinds to a set of hop kinds."""
     listed = validate.strings(names, argument)
     if not listed:
         return frozenset()

@@ -1,4 +1,4 @@
-"""A store's own bookkeeping: small tables of JSON values by name. No export or sync carries it."""
+"""A store's metadata: small tables of JSON values by name. They are never exported or synced."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from lorepath.stores.protocol import MetaRows, Store
 
 
 class Table(NamedTuple):
-    """One table. `put`, `remove` and `clear` return rows for a `WriteSet.meta`."""
+    """A metadata table. `put`, `remove` and `clear` only return rows for `WriteSet.meta`."""
 
     name: str
 
@@ -32,7 +32,7 @@ class Table(NamedTuple):
 CLAIMS = Table("claims")
 # By project: the folders in which it has been checked out, and its first commit.
 CHECKOUTS = Table("checkouts")
-# By path: the backups that rollbacks of a graph server have kept.
+# By path: the backups that were saved before rollbacks on a graph server.
 KEPT_COPIES = Table("kept_copies")
 # By name: the relationship types that imports and users have added.
 LINK_TYPES = Table("relationship_types")
@@ -40,13 +40,13 @@ LINK_TYPES = Table("relationship_types")
 MIRROR_CACHE = Table("mirror_cache")
 # By project: the time of the commit that `init` last mirrored.
 MIRRORED_COMMITS = Table("mirrored_commits")
-# By reviewer: how far they have got in the page's Review.
+# By reviewer: their progress in the web page's Review view.
 REVIEWS = Table("reviews")
 # By project: its sync remote and branch, and how far it has been synced.
 SYNC = Table("sync")
 # By path: the state of the MemoryGraph file that the store was imported from.
 TAKEN_OVER = Table("taken_over")
-# By workspace root: how recent the last imported Tana export was.
+# By workspace root: the timestamp of the last imported Tana export.
 TANA_AGES = Table("tana_age")
 # The progress of a format upgrade.
 UPGRADE = Table("upgrade")

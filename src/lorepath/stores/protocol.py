@@ -1,8 +1,8 @@
-"""The protocol that a back end implements. A store fetches and applies; rules live above it.
+"""The protocol that a back end implements. A store only reads and writes; rules live above it.
 
-The protocol has one part for each job. Every read runs inside `snapshot`, `write` or `job`, on the
-calling thread. Deleted memories and hidden links are left out, and results come in any order,
-unless a method says otherwise.
+`Store` combines one small protocol per topic. Every read runs inside `snapshot`, `write` or `job`,
+on the calling thread. Unless a method says otherwise, it skips deleted memories and hidden links,
+and returns results in any order.
 """
 
 import json
@@ -16,17 +16,17 @@ from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord, Ref, Row, Step, Vectors
 from lorepath.stores.backends import Backend
 
-# The link types to follow. None is every type.
+# The link types to follow. None means every type.
 Types = frozenset[str] | None
 NO_TYPES: frozenset[str] = frozenset()
-# A cap on the links to read that no store reaches.
+# A link limit that is too large for any store to reach.
 NO_CAP = 2**40
 # `history` adds ended links to the current ones, and `all` adds hidden links too.
 Scope = Literal["current", "history", "all"]
-# Of a memory's links: those that start at it, those that point at it, or all.
+# Which of a memory's links: outgoing, incoming or both.
 Direction = Literal["out", "in", "both"]
 
-# A link's state, as every store records it. It is hidden while either end is deleted.
+# A link's stored state. A link is hidden while either endpoint is deleted.
 CURRENT, ENDED, HIDDEN = 0, 1, 2
 
 
@@ -43,7 +43,7 @@ def both_ways(pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
 
 
 class View(NamedTuple):
-    """Which links count: those current now or at `as_of`, with no key above `watermark`."""
+    """Selects the links that are current now (or at `as_of`), with keys up to `watermark`."""
 
     as_of: int | None = None
     watermark: int | None = None
@@ -52,8 +52,8 @@ class View(NamedTuple):
 NOW = View()
 
 
-# How many earlier versions a store keeps with each link. They are a JSON list of `[stamp, state,
-# strength]`, where the stamp is that of the write that replaced the version.
+# How many earlier versions a store keeps of each link. They are a JSON list of `[stamp, state,
+# strength]`, where `stamp` is the key sequence number of the write that replaced the version.
 EARLIER_VERSIONS = 16
 
 
@@ -66,7 +66,7 @@ class LinkVersions(NamedTuple):
     earlier: str | None
 
     def step_then(self, step: Step, view: View) -> Step | None:
-        """The current `step` as it was at the view's watermark; None if it was not in the view."""
+        """Return `step` as it was at the view's watermark, or None if it was not in the view."""
         state = self.state
         assert view.watermark is not None
         for stamp, earlier_state, strength in json.loads(self.earlier or "[]"):
@@ -85,7 +85,7 @@ class LinkVersions(NamedTuple):
 
 
 class LinkEnds(NamedTuple):
-    """Many links as two columns of keys, which take far less memory than a tuple for each."""
+    """Link endpoints as two parallel lists of keys, which use far less memory than tuples."""
 
     near: Sequence[int]
     far: Sequence[int]
@@ -108,26 +108,26 @@ class LinkReads(Protocol):
     def neighbours(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View, cap: int
     ) -> LinkEnds | None:
-        """The links at these keys; None if there are over `cap`."""
+        """Return the endpoints of these memories' links, or None if there are over `cap`."""
 
     def steps(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
-        """The links that `neighbours` finds, each with its type, direction, label and strength."""
+        """Like `neighbours`, but return each link's type, direction, label and strength too."""
 
     def steps_then(
         self, keys: Collection[int], outgoing: Types, incoming: Types, view: View
     ) -> list[Step]:
-        """What `steps` returned at the view's watermark, ignoring all later writes."""
+        """Return what `steps` would have at the view's watermark, ignoring all later writes."""
 
     def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:
-        """How many links leave each key, plus how many enter. Counting may stop past `cap`."""
+        """Return each key's in-degree plus out-degree. Counting may stop once it passes `cap`."""
 
     def edges(self, types: frozenset[str], view: View) -> Iterator[tuple[str, int, int]]:
-        """The type, source and target of every link of these types."""
+        """Yield the type, source and target of every link of these types."""
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
-        """The keys along a shortest directed path of current links, or [] if there is none.
+        """Return the keys along a shortest directed path of current links, or [] if none exists.
 
         None means that the store gave up, and the caller must search with `neighbours`. `source`
         and `target` must differ.
@@ -136,13 +136,13 @@ class LinkReads(Protocol):
     def links(
         self, keys: Collection[int], scope: Scope, *, outgoing_only: bool = False
     ) -> list[LinkRecord]:
-        """Each link at these keys, once."""
+        """Return the links of these memories, without duplicates."""
 
     def links_between(self, pairs: Collection[tuple[int, int]], view: View) -> list[LinkRecord]:
-        """Each link that joins one of these pairs, either way round, once."""
+        """Return the links that join these pairs in either direction, without duplicates."""
 
     def links_by_id(self, ids: Collection[str]) -> dict[str, LinkRecord]:
-        """The links that have these ids, ended and hidden ones too."""
+        """Return the links with these ids, including ended and hidden ones."""
 
     def link_page(
         self,
@@ -155,10 +155,10 @@ class LinkReads(Protocol):
         watermark: int | None = None,
         direction: Direction = "both",
     ) -> LinkPage:
-        """One memory's links that come after `after`, oldest first."""
+        """Return a page of one memory's links, oldest first, starting after `after`."""
 
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
-        """Every link that has a context."""
+        """Yield every link that has context text."""
 
 
 Handler = TypeVar("Handler")
@@ -166,26 +166,26 @@ Group = Literal["type", "project"]
 
 
 class Filter(Mapping[str, Any]):
-    """Conditions on memories, by name, all of which must hold. With none it is false.
+    """Named conditions on memories, all of which must hold. An empty filter is falsy.
 
-    The names are those in `search.filters.Filters`. Three of them have been worked out further:
+    The names are those in `search.filters.Filters`. Three of them hold preprocessed values:
 
     - `project_path`: has this `path` in its context, or was given one of these `names`;
     - `fields`: has all of these among its `tag_keys`;
     - `files`: has one of these texts in its `file_lines`.
 
-    Four more only the library sets:
+    Four more are set only by the library:
 
-    - `projects`: has one of these project keys, where `global` is that of a memory without one;
+    - `projects`: has one of these project keys, where `global` matches a memory with no project;
     - `still_holds`: is not superseded;
     - `updated_after`: was last edited after this time;
-    - `watermark`: has no higher key.
+    - `watermark`: has a key no higher than this.
 
-    A list is a tuple here, and a time is in microseconds. None and () are no condition.
+    Lists are passed as tuples, and times in microseconds. A value of None or () is ignored.
     """
 
     def __init__(self, **conditions: object) -> None:
-        # In order of name, so that equal filters look the same to a cursor.
+        # Sorted by name, so that equal filters look the same to a paging cursor.
         self._conditions = {
             name: value
             for name, value in sorted(conditions.items())
@@ -205,13 +205,14 @@ class Filter(Mapping[str, Any]):
         return f"Filter({self._conditions!r})"
 
     def replace(self, **conditions: object) -> "Filter":
-        """This filter, with these conditions in place of its own of the same names."""
+        """Return a copy of this filter with these conditions added or replaced."""
         return Filter(**(self._conditions | conditions))
 
     def handled_by(self, handlers: Mapping[str, Handler]) -> Iterator[tuple[Handler, Any]]:
-        """Each condition's value with a store's handler for it.
+        """Yield the store's handler and the value for each condition.
 
-        A condition that is passed over would widen the answer unseen, so it is an error.
+        Raises `NotImplementedError` if a handler is missing, since skipping a condition would
+        silently return too many memories.
         """
         for name, value in self._conditions.items():
             if name not in handlers:
@@ -223,7 +224,7 @@ EVERY_MEMORY = Filter()
 
 
 class SortKey(NamedTuple):
-    """A memory's place in a list. Lists run from the highest to the lowest."""
+    """A memory's position in a listing, which is in descending order of this tuple."""
 
     importance: float
     created: int
@@ -232,70 +233,70 @@ class SortKey(NamedTuple):
 
 class MemoryReads(Protocol):
     def find(self, ids: Collection[str]) -> dict[str, Ref]:
-        """The memories that have these ids, deleted ones too."""
+        """Look up memories by id, including deleted ones."""
 
     def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
-        """Memories whose id begins with these hexadecimal digits and dashes, deleted ones too."""
+        """Look up memories by id prefix (hex digits and dashes), including deleted ones."""
 
     def refs(self, keys: Collection[int]) -> dict[int, Ref]:
-        """The memories that have these keys, deleted ones too."""
+        """Look up memories by key, including deleted ones."""
 
     def memories(
         self, keys: Collection[int], *, chars: int | None = None
     ) -> dict[int, MemoryRecord]:
-        """The records, deleted ones too. `chars` cuts the content, and may drop the context."""
+        """Return records, even deleted ones. `chars` truncates content and may drop context."""
 
     def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
-        """The keys of memories that have one of these fingerprints."""
+        """Return the keys of the memories whose fingerprint is in this range."""
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False
     ) -> list[int]:
-        """The next `limit` keys above `after`, ascending.
+        """Return the next `limit` memory keys above `after`, ascending.
 
-        They are those of all memories, deleted or not; with `origin`, of the live ones from there;
-        with `deleted`, of the deleted ones.
+        By default this covers all memories, deleted or not. With `origin`, it covers only the live
+        memories mirrored from that source, and with `deleted`, only the deleted memories.
         """
 
     def narrow(self, keys: Collection[int], where: Filter) -> list[int]:
-        """The subset of the keys whose memories pass the filter."""
+        """Return those of `keys` whose memories match the filter."""
 
     def sort_keys(
         self, keys: Collection[int], limit: int, before: SortKey | None = None
     ) -> list[SortKey]:
-        """The highest sort keys of these memories that are lower than `before`, falling."""
+        """Return these memories' top `limit` sort keys below `before`, descending."""
 
     def browse(
         self, where: Filter, limit: int, *, offset: int = 0, before: SortKey | None = None
     ) -> list[SortKey]:
-        """The highest sort keys lower than `before` among the memories that pass, falling."""
+        """Return the matching memories' top `limit` sort keys below `before`, descending."""
 
     def keys(self, where: Filter) -> Sequence[int]:
-        """The keys of all the memories that pass."""
+        """Return the keys of all memories that match the filter."""
 
     def newest(self, where: Filter, limit: int) -> list[int]:
-        """The keys of the memories that pass, the last created first."""
+        """Return the keys of the memories that match the filter, newest first."""
 
     def project_keys(self, among: Collection[int] | None = None) -> list[str]:
-        """The distinct project keys: of all memories, or at least of these."""
+        """Return the distinct project keys. With `among`, a store may check only those memories."""
 
     def count(self, where: Filter) -> int:
-        """How many memories pass."""
+        """Count the memories that match the filter."""
 
     def count_by(self, group: Group, where: Filter) -> dict[str, int]:
-        """How many memories pass, for each type or for each project key and `global`."""
+        """Count the matching memories by type, or by project key (`global` for no project)."""
 
 
 class EventFilter(NamedTuple):
     """Conditions on the rows of the change feed. None means no condition."""
 
     since: int | None = None
-    # In `caseless` form. It also matches either name in `user (client)`.
+    # In `caseless` form. Matches a whole author, or either name in `user (client)`.
     author: str | None = None
-    # Project keys, where `global` is that of an event without one. Either of its two may match.
+    # Project keys, where `global` means no project. Matches `project` or `other_project`.
     projects: tuple[str, ...] | None = None
     watermark: int | None = None
-    # Only those with a higher key.
+    # Only events with a key above this.
     after: int | None = None
 
 
@@ -310,25 +311,25 @@ class HistoryReads(Protocol):
     def revisions(
         self, keys: Collection[int], *, lowest: int = 1
     ) -> dict[int, list[RevisionRecord]]:
-        """The earlier revisions of each memory that has any, ascending from the number `lowest`."""
+        """Return each memory's earlier revisions, if any, ascending from number `lowest`."""
 
     def events(
         self, where: EventFilter, limit: int, *, offset: int = 0, before: EventPlace | None = None
     ) -> list[Event]:
-        """The newest events that pass the filter and come after `before` in the feed."""
+        """Return the events that match the filter and are older than `before`, newest first."""
 
     def count_events(self, where: EventFilter) -> int:
-        """How many events pass the filter."""
+        """Count the events that match the filter."""
 
 
 # A posting is `key << CODE_BITS | code`. The code says where and how often the memory has the term.
 CODE_BITS = 12
-# One memory's index: for each code, its terms, separated by spaces. No term appears twice.
+# One memory's index entry: maps each code to space-separated terms. No term appears twice.
 Terms = dict[int, str]
 
 
 class Bound(NamedTuple):
-    """A cap on a look-up: at most `limit` postings, of memories with no key above `watermark`."""
+    """Limits a search index lookup to `limit` postings, of memories with keys up to `watermark`."""
 
     limit: int
     watermark: int
@@ -343,26 +344,27 @@ class SearchReads(Protocol):
         but: Sequence[str] = (),
         bound: Bound | None = None,
     ) -> Sequence[int]:
-        """The postings of these terms, rising; with `prefix`, of all terms that begin with one.
+        """Return the sorted postings of these terms or, with `prefix`, of terms starting with them.
 
-        Postings that also belong to a term in `but` may be left out, and with a `bound` they must
-        be. If there are more postings than the bound allows, any of them may be returned.
+        Postings that also belong to a term in `but` may be omitted, and with a `bound` they must
+        be. If there are more postings than the bound allows, any subset of them may be returned.
         """
 
     def newest_with(self, terms: Sequence[str], limit: int) -> list[list[int]]:
-        """For each term, the keys of up to `limit` memories with it, the newest if possible."""
+        """Return the keys of up to `limit` memories per term, the newest if possible."""
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
-        """What the search index holds for these memories."""
+        """Return the terms that the search index holds for these memories."""
 
     def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
-        """Each memory's key, title, and the rest: summary, content, tags and files, in lines.
+        """Yield each memory's key, title and other text (summary, content, tags and files).
 
-        A memory may be left out if, once folded, it would have none of the `sought` texts.
+        The other text is joined by newlines. A store may skip a memory whose folded text contains
+        none of the `sought` strings.
         """
 
     def vectors(self, since: int) -> Iterator[Vectors]:
-        """The vectors written or emptied after the stamp `since`, of deleted memories too."""
+        """Yield the vectors written or cleared after stamp `since`, even of deleted memories."""
 
 
 Outcome = TypeVar("Outcome")
@@ -378,7 +380,7 @@ class Entry(NamedTuple):
 
 
 class Embedding(NamedTuple):
-    """The vectors of one memory's passages, and the model that made them."""
+    """The vectors of one memory's passages, and the embedding model that made them."""
 
     model: str
     data: bytes
@@ -386,23 +388,24 @@ class Embedding(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class WriteSet:
-    """Writes that are applied together or not at all, in the order of these fields."""
+    """Writes that are applied atomically, in the order of these fields."""
 
     # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
-    # emptied when its title, summary or content changes. Its `earlier` revisions replace the stored
-    # ones from their first number on. Stored revisions from its own number on are removed.
+    # cleared when its title, summary or content changes. Its `earlier` revisions replace the stored
+    # ones from the first of their numbers on. Stored revisions numbered `revision` or higher are
+    # removed.
     memories: list[Entry] = field(default_factory=list)
-    # Inserted or replaced by id, keeping the key. Both ends exist, and a replacement has the same
-    # ends and type.
+    # Inserted or replaced by id, keeping the key. Both endpoints must exist, and a replacement must
+    # have the same endpoints and type.
     links: list[LinkRecord] = field(default_factory=list)
     # By memory id. Each gets a new stamp from the key sequence.
     vectors: dict[str, Embedding] = field(default_factory=dict)
-    # Keys of memories to remove for good, with all their links, vectors and revisions.
+    # Keys of memories to remove permanently, with all their links, vectors and revisions.
     erase: list[int] = field(default_factory=list)
     meta: MetaRows = field(default_factory=dict)
-    # Files the feed's rows that have each project key under another, or under none.
+    # Renames project keys in the change feed: maps each old key to a new one, or to None.
     refiled: dict[str, str | None] = field(default_factory=dict)
-    # Added to the feed. Each gets a key.
+    # Appended to the change feed. Each gets a key.
     events: list[Event] = field(default_factory=list)
 
     def __bool__(self) -> bool:
@@ -418,36 +421,36 @@ class Transactions(Protocol):
     target: str
 
     def close(self) -> None:
-        """Close the file or the connection. Closing twice does no harm."""
+        """Close the file or the connection. It is safe to call this twice."""
 
     def snapshot(self) -> AbstractContextManager[object]:
-        """Reads inside see one state, where the engine can. Nests in itself, `write` and `job`."""
+        """Make reads consistent, if the engine can. May nest in `snapshot`, `write` and `job`."""
 
     def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
-        """Run `plan`, and durably apply its `WriteSet` as if no other write had come between.
+        """Run `plan`, and durably apply its `WriteSet`, as one serializable transaction.
 
-        A store may run `plan` again to that end, so a plan only reads. If it raises, nothing is
-        written.
+        After a conflict a store may run `plan` again, so a plan must only read. If it raises,
+        nothing is written.
         """
 
     def job(self, name: str) -> AbstractContextManager[object]:
-        """Group many writes.
+        """Group many writes into a named job.
 
-        They are one transaction where the back end `rolls_back_jobs`. Elsewhere, `name` is in
-        `unfinished` from the job's first write until a job of that name succeeds.
+        A job is one transaction if the back end `rolls_back_jobs`. Otherwise, `unfinished` lists
+        `name` from the job's first write until a job of that name succeeds.
         """
 
     def unfinished(self) -> list[str]:
-        """The names of the jobs that are under way, or were cut short."""
+        """Return the names of the jobs that are running or were interrupted."""
 
     def meta(self, table: str, names: Collection[str] | None) -> dict[str, Any]:
         """Return a table's rows with these names, or all its rows, as `WriteSet.meta` set them."""
 
     def watermark(self) -> int:
-        """The highest key or stamp given so far; 0 in a new store."""
+        """Return the highest key or stamp assigned so far; 0 in a new store."""
 
     def lineage(self) -> object:
-        """A value that changes when the store is replaced, after which keys may mean other rows."""
+        """Return a value that changes when the store is replaced, which invalidates old keys."""
 
     def changed_since(self, watermark: int) -> bool:
         """Whether reads in this snapshot may have seen a write that came after `watermark`."""
@@ -455,23 +458,23 @@ class Transactions(Protocol):
 
 class Upgrades(Protocol):
     def stored_format(self) -> int:
-        """The format that the store has now. A store of a later format than ours never opens."""
+        """Return the store's format version. Opening fails if it is newer than `FORMAT`."""
 
     def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
-        """Inside a job: make room for the fields of today's format, and mark the store with it.
+        """Change the schema to the current format, and record that format. Call inside a job.
 
-        The same write replaces the `meta_blobs` with the rows that `convert_meta` makes of them.
-        From then on, an older release refuses the store, even if it has it open. The search index
-        is void until every memory has been written again.
+        The same write replaces the `meta_blobs` with the rows that `convert_meta` returns for them.
+        From then on, an older release refuses the store, even if it already has it open. The search
+        index is invalid until every memory has been rewritten.
         """
 
     def meta_blobs(self) -> dict[str, str]:
         """Return the JSON blobs in which formats 1 to 3 kept `meta`, by table name."""
 
     def foreign_rows(self) -> Iterator[Row] | None:
-        """The memories, then the links, that MemoryGraph has written among ours; None if none.
+        """Return the memories, then the links, that MemoryGraph wrote in this store, or None.
 
-        Read them inside a job. Writing such a row makes it ours, in place.
+        Iterate over them inside a job. Writing such a row back converts it to our layout in place.
         """
 
 
@@ -483,13 +486,13 @@ class Counts(NamedTuple):
 
 class Totals(NamedTuple):
     current_by_type: dict[str, int]
-    # Means over the live memories and the current links; 0 where there are none.
+    # Averages over the live memories and the current links; 0 if there are none.
     importance: float
     confidence: float
 
     @classmethod
     def of(cls, links: Sequence[Sequence[Any]], importance: float | None) -> "Totals":
-        """`links` has a row for each type: its name, its count and its sum of confidences."""
+        """Build totals from `links`, which has a (type, count, sum of confidences) row per type."""
         by_type = {type: count for type, count, _ in links}
         confidence = sum(total for _, _, total in links) / max(1, sum(by_type.values()))
         return cls(by_type, importance or 0, confidence)
@@ -498,15 +501,15 @@ class Totals(NamedTuple):
 class Description(NamedTuple):
     engine_version: str
     size_bytes: int | None = None
-    # The engine's settings under which it could lose an acknowledged write.
+    # Warnings about engine settings that could lose an acknowledged write.
     cautions: Sequence[str] = ()
 
 
 class Fault(NamedTuple):
-    """Something wrong with a store, as a sentence for its user."""
+    """A problem found in a store, described in a sentence for the user."""
 
     text: str
-    # The engine's own files are damaged, so reading on would fail or mislead.
+    # Whether the engine's files are corrupt, so that further reads would fail or be wrong.
     is_damage: bool = False
 
 
@@ -515,35 +518,35 @@ class Maintenance(Protocol):
         """Count the current links, the ended links and the deleted memories."""
 
     def totals(self) -> Totals:
-        """The links by type, and the mean importance and confidence, for the statistics."""
+        """Return the link counts by type, and the average importance and confidence."""
 
     def describe(self) -> Description:
-        """The engine, its settings and the store's size. It works on a store of any format."""
+        """Return the engine's version and warnings, and the store's size. Works on any format."""
 
     def check(self) -> list[Fault]:
-        """Faults that only the engine can see: damage, dangling links, and its derived data."""
+        """Find engine-level faults: corruption, dangling links and inconsistent derived data."""
 
     def reset_derived(self) -> None:
-        """Inside a job: drop what `check` finds stray, before every memory is written again."""
+        """Drop orphaned and derived data. Call inside a job, then rewrite every memory."""
 
     def scrub(self) -> None:
-        """Outside any transaction: remove what the engine's files still hold of erased memories."""
+        """Remove traces of erased memories from the engine's files. Call outside a transaction."""
 
     def copy_to(self, path: Path) -> None:
-        """Copy what is committed to a new file. Only for a back end that has `copies_as`.
+        """Copy the committed data to a new file. Only for a back end that has `copies_as`.
 
         It works on a store of any format, and inside a job too.
         """
 
     def replace_with(self, path: Path, *, keep: Path) -> None:
-        """Replace the store with the file at `path` in one transaction, saving it first to `keep`.
+        """Save the store to `keep`, then replace it with the file at `path` in one transaction.
 
-        Only for a back end that `copies_as` SQLite. The file is of today's format, and may be
-        written to.
+        Only for a back end whose `copies_as` is SQLite. The file must have the current format, and
+        may be modified.
         """
 
 
 class Store(
     Transactions, MemoryReads, SearchReads, LinkReads, HistoryReads, Maintenance, Upgrades, Protocol
 ):
-    """A whole back end."""
+    """The full interface that a back end implements."""

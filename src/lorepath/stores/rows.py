@@ -1,4 +1,4 @@
-"""Reading a store's rows by id, or all of them in an order that is the same on every back end."""
+"""Helpers that read and copy a store's rows, in the same order on every back end."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -15,7 +15,7 @@ _BATCH_CHARACTERS = 8_000_000
 
 
 def row_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """Batches of `BATCH` rows, or fewer where the memories are long."""
+    """Yield batches of `BATCH` rows, or smaller batches if the memories are long."""
     batch: list[Row] = []
     characters = 0
     for row in rows:
@@ -33,7 +33,7 @@ def row_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 def key_batches(
     store: Store, size: int = BATCH, *, origin: str | None = None, deleted: bool = False
 ) -> Iterator[list[int]]:
-    """All the keys that `Store.scan` gives. The caller may write between two batches."""
+    """Yield all keys from `Store.scan` in batches. The caller may write between batches."""
     after = 0
     while True:
         with store.snapshot():
@@ -45,7 +45,7 @@ def key_batches(
 
 
 def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
-    """The memories with these keys, in the order in which they were stored."""
+    """Return the memories with these keys, in insertion order."""
     if not keys:
         return []
     found = store.memories(keys)
@@ -53,17 +53,17 @@ def memories_in_order(store: Store, keys: list[int]) -> list[MemoryRecord]:
 
 
 def keys_of(store: Store, ids: Collection[str]) -> list[int]:
-    """The keys of the memories with these ids, deleted ones too."""
+    """Return the keys of the memories with these ids, including deleted ones."""
     return [ref.key for ref in store.find(ids).values()]
 
 
 def memories_by_id(store: Store, ids: Collection[str]) -> dict[str, MemoryRecord]:
-    """The memories with these ids, deleted ones too."""
+    """Return the memories with these ids, including deleted ones."""
     return {memory.id: memory for memory in memories_in_order(store, keys_of(store, ids))}
 
 
 def survivor_of(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
-    """The memory that this one is merged into, even if deleted. None if there is none."""
+    """Return the memory that `memory` was merged into, even if deleted. None if not merged."""
     id = memory.survivor_id
     return memories_by_id(store, [id]).get(id) if id else None
 
@@ -73,16 +73,16 @@ def _keys(store: Store, only: set[int] | None, size: int) -> Iterable[list[int]]
 
 
 def memory_batches(store: Store, only: set[int] | None = None) -> Iterator[list[MemoryRecord]]:
-    """Batches of memories, deleted ones too, in the order in which they were stored."""
+    """Yield batches of memories, including deleted ones, in insertion order."""
     for keys in _keys(store, only, MEMORIES_PER_READ):
         yield memories_in_order(store, keys)
 
 
 def links(store: Store, scope: Scope, only: set[int] | None = None) -> Iterator[LinkRecord]:
-    """Each memory's outgoing links, oldest first. With `only`, the links among these keys."""
+    """Yield each memory's outgoing links, oldest first. With `only`, just links among its keys."""
     for keys in _keys(store, only, BATCH):
-        # A link comes before the one that took its place, so an import ends the first before it
-        # meets the second.
+        # Sorting puts a link before its replacement, so an import ends the old link before it reads
+        # the new one.
         found = store.links(keys, scope, outgoing_only=True)
         if only is not None:
             found = [link for link in found if link.target in only]
@@ -99,7 +99,7 @@ def with_revisions(store: Store, memories: list[MemoryRecord]) -> Iterator[Memor
 
 
 def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
-    """All memories with their revisions, then all links. Call it inside a snapshot."""
+    """Yield all memories with their revisions, then all links. Call this inside a snapshot."""
     for batch in memory_batches(store, only):
         yield from with_revisions(store, batch)
     yield from links(store, "all", only)
@@ -111,7 +111,7 @@ def apply(store: Store, writes: WriteSet) -> None:
 
 
 def copy_vectors(source: Store, target: Store) -> None:
-    """Give the target's memories the vectors that they have in the source."""
+    """Copy the embedding vectors from `source` to the memories with the same ids in `target`."""
     filled = (vectors for vectors in source.vectors(since=0) if vectors.data)
     for batch in batched(filled, MEMORIES_PER_READ):
         refs = source.refs([vectors.key for vectors in batch])
@@ -120,10 +120,10 @@ def copy_vectors(source: Store, target: Store) -> None:
 
 
 def copy_events(source: Store, target: Store) -> None:
-    """Add to the target's feed the rows of the source's that it lacks."""
+    """Copy the change feed events that `source` has and `target` lacks."""
     with target.snapshot():
         known = {event._replace(key=0) for batch in event_batches(target) for event in batch}
-    # Oldest first, so that those of one moment keep their order.
+    # They are written oldest first, so that events with the same timestamp keep their order.
     missing = [
         event
         for batch in event_batches(source)
@@ -135,7 +135,7 @@ def copy_events(source: Store, target: Store) -> None:
 
 
 def event_batches(store: Store, where: EventFilter = _EVERY_EVENT) -> Iterator[list[Event]]:
-    """The rows of the feed, newest first."""
+    """Yield batches of change feed events, newest first."""
     before = None
     while batch := store.events(where, BATCH, before=before):
         yield batch

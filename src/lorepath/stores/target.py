@@ -1,4 +1,4 @@
-"""Where the data is: a file path or a URL, or what MemoryGraph's variables say."""
+"""Choosing a store from a file path, a URL or MemoryGraph's environment variables."""
 
 import os
 import re
@@ -11,12 +11,12 @@ from lorepath.settings import variable
 from lorepath.stores import backends
 from lorepath.stores.backends import BACKENDS, LACKING, SQLITE, Backend
 
-# A scheme has two letters or more, or `C://notes` would be a URL.
+# Require two or more characters in a scheme, so that `C://notes` is not taken for a URL.
 _URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
 _ADDRESS = re.compile(
     r"(?P<host>\[[0-9A-Fa-f:.]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?(?:/(?P<name>[^/?#]*)/?)?"
 )
-# In `sqlite:///~/notes.db` and `sqlite:///C:/notes.db`, the third slash is no part of the path.
+# In `sqlite:///~/notes.db` and `sqlite:///C:/notes.db`, the third slash is not part of the path.
 _SLASH_BEFORE_ROOT = re.compile(r"^/(?=~|[A-Za-z]:)")
 _HIGHEST_PORT = 65_535
 _ALIASES = {
@@ -29,7 +29,7 @@ _ALIASES = {
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """A back end, and the file or server of the store. Its text form shows no password."""
+    """A store's location: its back end, and its file or server. `str()` omits the password."""
 
     backend: Backend
     # For an embedded back end.
@@ -60,7 +60,7 @@ class Target:
 def choose(
     target: str | os.PathLike[str] | Target | None = None, backend: str | None = None
 ) -> Target:
-    """The given target, else the given back end, else what the environment says."""
+    """Resolve the store to use from `target`, else from `backend`, else from the environment."""
     if isinstance(target, Target):
         return target
     if isinstance(target, os.PathLike):
@@ -73,7 +73,7 @@ def choose(
 
 
 def parse(text: str) -> Target:
-    """Read a back end's name, a URL or the path of a SQLite file."""
+    """Parse a back end's name, a URL or the path of a SQLite file."""
     text = text.strip()
     if text.lower() in (*BACKENDS, *LACKING, "auto"):
         return of_backend(text)
@@ -91,7 +91,7 @@ def parse(text: str) -> Target:
 
 
 def of_backend(name: str) -> Target:
-    """The target that MemoryGraph's environment variables give for this back end."""
+    """Return the target that MemoryGraph's environment variables configure for this back end."""
     backend = _named(name)
     place = backend.configured_place()
     if place is None:
@@ -100,7 +100,7 @@ def of_backend(name: str) -> Target:
 
 
 def at(name: str, place: str) -> Target:
-    """A back end at a path or URI, which is how MemoryGraph's variables and flags name a store."""
+    """Return the target for a back end's name and a path or URI, as MemoryGraph configures them."""
     backend = BACKENDS.get(name.strip().lower())
     if backend is None:
         return of_backend(name)
@@ -177,7 +177,7 @@ def _server(backend: Backend, scheme: str, rest: str) -> Target:
     address = _ADDRESS.fullmatch(place)
     port = int(address["port"] or server.port) if address else 0
     if not address or not 0 < port <= _HIGHEST_PORT or UNSTORABLE.search(rest):
-        # Any part of the URL may be the password, so none is repeated.
+        # Any part of the URL may be the password, so the error does not quote it.
         raise ValidationError(
             f"That {scheme}:// URL is malformed. Write {scheme}://user:password@host:port/name."
         )

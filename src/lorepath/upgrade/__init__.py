@@ -1,4 +1,4 @@
-"""Bringing a store of an older format up to today's, on any back end."""
+"""Upgrading a store from an older format to the current one, on any back end."""
 
 from lorepath.upgrade.handle import StoreHandle
 

@@ -1,4 +1,4 @@
-"""An open store of any format, through which the library sees only today's."""
+"""A wrapper that presents a store of any format to the library in the current format."""
 
 import threading
 from collections.abc import Iterator
@@ -15,10 +15,10 @@ from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 
 class StoreHandle:
-    """Hands out a store of today's format, to read or to write. Threads may share one.
+    """Provides a store in the current format, for reading or writing. It is thread-safe.
 
     An outdated store is upgraded before the first write. Until some process has upgraded it, reads
-    go to an upgraded copy, which is made once.
+    go to a temporary upgraded copy, which is made once.
     """
 
     def __init__(
@@ -28,7 +28,7 @@ class StoreHandle:
         read_only: bool = False,
         write_timeout: float = DEFAULT_WRITE_TIMEOUT,
     ) -> None:
-        # This may be outdated, so call only the protocol methods that work on any format.
+        # This store may have an older format, so call only methods that work on any format.
         self.original = open_store(target, read_only=read_only, write_timeout=write_timeout)
         # None for a store on a server.
         self.file = target.path if target.backend.copies_as else None
@@ -37,14 +37,14 @@ class StoreHandle:
         self._copy: ReadOnlyCopy | None = None
 
     def prepare(self, progress: Progress) -> None:
-        """Upgrade the store now or, if it is read-only, make the copy."""
+        """Upgrade an outdated store now or, if it is read-only, make the upgraded copy."""
         try:
             self.writable(progress)
         except ReadOnlyError:
             self._readable(progress)
 
     def writable(self, progress: Progress = unwatched) -> Store:
-        """Return the store itself. Raises `ReadOnlyError` if it is outdated and read-only."""
+        """Return the real store, upgraded. Raises `ReadOnlyError` if outdated and read-only."""
         if not self._is_current:
             with self._lock:
                 if not step.is_current(self.original):

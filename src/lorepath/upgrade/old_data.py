@@ -1,4 +1,4 @@
-"""Converting data that older formats wrote. The upgrade and the readers of exports call this."""
+"""Converting data from older formats. Used by the upgrade and by the readers of export files."""
 
 import json
 import re
@@ -11,13 +11,14 @@ from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.stores import meta
 from lorepath.stores.protocol import MetaRows
 
-# How format 2 stored `hg::https://...`, and an address that it took for a relative path.
+# Match project names that format 2 parsed wrongly: from a git remote helper address such as
+# `hg::https://...`, and from a URL that it took for a relative path.
 _MISREAD_HELPER = re.compile(r"([a-z][a-z0-9+.-]*)/:(.+)")
 _MISREAD_AS_FOLDER = re.compile(r"/([A-Za-z][\w+.:-]+):/(.+)")
 
 
 def convert_memory(memory: MemoryRecord) -> MemoryRecord:
-    """Return a memory of an older format, with its `earlier` revisions, in today's form."""
+    """Convert a memory and its `earlier` revisions from an older format to the current one."""
     # Format 1 did not clear the origin of a mirrored node that the user adopted.
     if memory.mirror.gone and not ownership.is_node(memory):
         memory = replace(memory, origin=None)
@@ -40,10 +41,11 @@ def fixed_projects(memory: MemoryRecord) -> dict[str, str]:
 
 
 def newer_keeping_tana_details(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Choose the later of a stored memory and an exported one, or at equal times the exported one.
+    """Return the newer of a stored memory and an exported one. The exported one wins a tie.
 
     Format 1 did not keep a Tana node's fields, status or order of children, and only Tana can
-    supply them. So a node that lacks them does not remove them from the same stored version.
+    supply them. So on a tie, any of those that the exported node lacks are kept from the stored
+    one.
     """
     if stored.updated != given.updated or given.type != TANA_NODE:
         return stored if stored.updated > given.updated else given

@@ -1,4 +1,4 @@
-"""A temporary, upgraded SQLite copy of a store that is to be left as it is."""
+"""A temporary, upgraded SQLite copy of a store that must not be modified."""
 
 from pathlib import Path
 
@@ -61,7 +61,7 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
             converted = map(old_data.convert_memory, memories)
             rows.apply(copy, WriteSet(memories=list(map(entry, converted))))
             links = [row for row in batch if isinstance(row, LinkRecord)]
-            # Without snapshots, a link can come whose end was stored after the memories were read.
+            # Without snapshots, a link's endpoint may have been stored after we read the memories.
             ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
             whole = [link for link in links if link.from_id in ends and link.to_id in ends]
             rows.apply(copy, WriteSet(links=whole))
@@ -69,7 +69,7 @@ def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
             progress(_STAGE, done, None)
         rows.copy_vectors(original, copy)
         rows.copy_events(original, copy)
-        # The store has blobs before its upgrade has begun, and rows afterwards.
+        # Metadata is in JSON blobs before the store's upgrade begins, and in rows afterwards.
         meta_rows = old_data.convert_meta(original.meta_blobs())
         for table in meta.TABLES:
             for name, value in table.read(original).items():

@@ -1,8 +1,8 @@
-"""The one upgrade step: back up, adopt today's format, and write every memory again.
+"""The format upgrade: back up, switch the schema to the current format, and rewrite every memory.
 
-Writing a memory again gives it today's layout and today's index, so one step serves every change
-of format. Where a job is one transaction, a kill undoes it all. Elsewhere each batch records how
-far the step has got, and whoever opens the store next goes on from there.
+Rewriting a memory gives it the current layout and search index, so this one step handles every
+format change. If a job is one transaction, an interrupted upgrade is rolled back. Otherwise each
+batch records its progress, and the next process to open the store resumes from there.
 """
 
 import os
@@ -34,10 +34,10 @@ def is_current(store: Store) -> bool:
 
 
 def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
-    """Upgrade a store in place. If it is in a `file` of ours, a backup is made beside that."""
+    """Upgrade a store in place. If it has a local `file`, first make a backup beside that file."""
     backup = None
     with store.job(JOB):
-        # Asked inside the job, since another process may have been first.
+        # Check inside the job, since another process may have just upgraded the store.
         if is_current(store):
             return
         with store.snapshot():
@@ -56,7 +56,7 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
 
 
 def convert(store: Store, progress: Progress) -> None:
-    """The upgrade itself, inside its job."""
+    """Switch to the current format and rewrite every memory. Call this inside the upgrade's job."""
     if not _has_adopted_format(store):
         store.adopt_format(old_data.convert_meta)
     _write_memories_again(store, progress)
@@ -78,7 +78,7 @@ def _write_memories_again(store: Store, progress: Progress) -> None:
 
 
 def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
-    """Rewrite the next memories after the store's own mark, so several processes share the work."""
+    """Plan rewriting the next batch. Progress is in the store, so processes can share the work."""
     from lorepath.search.indexing.index import entry
 
     keys = store.scan(UPGRADE.get(store, _DONE_UP_TO, 0), rows.MEMORIES_PER_READ)
@@ -99,12 +99,12 @@ def _announce(store: Store, backup: Path | None) -> None:
 
     message = f"Upgraded the store at {store.target} to format {FORMAT}."
     if backup:
-        message += f" {backup} is a copy from before, for an older Lorepath."
+        message += f" {backup} is a backup in the old format, which an older Lorepath can open."
     logging.getLogger("lorepath").warning(message)
 
 
 def make_backup(store: Store, file: Path, progress: Progress) -> Path | None:
-    """Copy the store to `NAME.format-N.backup`. None if another process has upgraded it since."""
+    """Copy the store to `NAME.format-N.backup`. Return None if it was upgraded meanwhile."""
     progress("Backing up", 0, None)
     format = _format_of(store)
     with files.partial_file(file.with_name(f"{file.name}.format-{format}.backup")) as partial:
@@ -113,7 +113,7 @@ def make_backup(store: Store, file: Path, progress: Progress) -> Path | None:
         except StoreError as error:
             raise type(error)(
                 f"The store at {store.target} needs an upgrade, and was left as it is because the "
-                f"backup before that failed. {error}"
+                f"pre-upgrade backup failed. {error}"
             ) from error
         if _format_of(store) != format:
             return None
@@ -121,7 +121,7 @@ def make_backup(store: Store, file: Path, progress: Progress) -> Path | None:
 
 
 def remove_partial_backups(file: Path) -> None:
-    """Remove what upgrades that were killed have left of their backups."""
+    """Remove the partial backup files left by interrupted upgrades."""
     import glob
 
     for leftover in file.parent.glob(f"{glob.escape(file.name)}.format-*.backup.*.partial*"):
@@ -134,7 +134,7 @@ def _format_of(store: Store) -> int:
 
 
 def _keep(partial: Path, stem: str) -> Path:
-    """Give a backup its name, without overwriting an earlier one or keeping an equal one twice."""
+    """Rename a finished backup to an unused name, or reuse an identical existing backup."""
     import filecmp
 
     for number in count(1):

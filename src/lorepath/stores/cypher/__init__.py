@@ -1,4 +1,4 @@
-"""The graph engines: one store in Cypher, on a small engine for each server."""
+"""The graph database back ends: one Cypher store, with an `Engine` adapter for each server."""
 
 from lorepath.stores.cypher.history import HistoryReads
 from lorepath.stores.cypher.memories import MemoryReads

@@ -26,17 +26,17 @@ from lorepath.stores.cypher.engine import (
 from lorepath.stores.target import Target
 
 _LOST = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
-_ATTEMPTS_AT_A_DEFINITION = 20
-_LOST_RACES = {
+_SCHEMA_ATTEMPTS = 20
+_WRITE_CONFLICT_CODES = {
     "Neo.TransientError.Transaction.DeadlockDetected",
     "Neo.TransientError.Transaction.LockAcquisitionTimeout",
     "Neo.TransientError.Transaction.Outdated",
     "Neo.TransientError.Transaction.LeaderSwitch",
     "Neo.ClientError.Cluster.NotALeader",
 }
-# Setting any property locks the node. Existing stores have this one.
+# Setting any property locks the node. This uses `turns` because existing stores already have it.
 _TAKE_WRITE_LOCK = f"MATCH {STATE} SET s.turns = coalesce(s.turns, 0) + 1"
-# A match of one node by one indexed property, or by a range of it.
+# Finds a MATCH of one node by an indexed property (equality or range), to add an index hint to.
 _LOOK_UP = re.compile(
     r"MATCH \((?P<node>\w):(?P<label>Memory|LorepathLink|LorepathRevision)"
     r"(?: \{(?P<equal>\w+): [^}]*\}\)|\)(?= WHERE m\.(?P<ranged>_\w+|id|importance) >))"
@@ -47,7 +47,7 @@ def open_neo4j(target: Target, *, read_only: bool, write_timeout: float) -> Cyph
     return CypherStore(Neo4j(target), read_only=read_only, write_timeout=write_timeout)
 
 
-class _Open(threading.local):
+class _ThreadState(threading.local):
     transaction: neo4j.Transaction | None = None
 
 
@@ -62,8 +62,8 @@ class Neo4j(Engine):
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self._open = _Open()
-        # The driver would warn on stderr of every label and type that no row has yet.
+        self._open = _ThreadState()
+        # Otherwise the driver warns on stderr about every label and type that is not in use yet.
         logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
         scheme = target.scheme.replace("memgraph", "bolt")
         credentials = None
@@ -108,7 +108,7 @@ class Neo4j(Engine):
 
     @staticmethod
     def is_lost_race(error: exceptions.Neo4jError) -> bool:
-        return error.code in _LOST_RACES
+        return error.code in _WRITE_CONFLICT_CODES
 
     def await_indexes(self) -> None:
         """Do nothing: a Neo4j search waits for its index by itself."""
@@ -124,7 +124,7 @@ class Neo4j(Engine):
                 transaction.run(_TAKE_WRITE_LOCK).consume()
                 yield
             except exceptions.TransientError as error:
-                # A limit that was reached, or a read-only database, would be the same next time.
+                # Other transient errors, such as a hit limit or a read-only database, would recur.
                 if not self.is_lost_race(error):
                     raise
                 raise Conflict from error
@@ -162,8 +162,8 @@ class Neo4j(Engine):
     def _hinted(self, query: str) -> str:
         """Add index hints to the query.
 
-        A plan made while the store was small scans for each row, and Neo4j keeps that plan while
-        an import makes the store large.
+        A query plan made while the store was small does a full scan for each row, and Neo4j keeps
+        that plan cached while an import makes the store large.
         """
         return _LOOK_UP.sub(_with_index_hint, query)
 
@@ -179,11 +179,11 @@ class Neo4j(Engine):
         yield f"CALL db.awaitIndexes({LONGEST_QUERY_SECONDS})"
 
     def _define(self, statement: str) -> None:
-        """Run a schema statement, allowing for the errors from another client that runs it too.
+        """Run a schema statement, tolerating errors caused by another client running it too.
 
-        Memgraph gives nearly all its errors one code, so only their words tell these apart.
+        Memgraph gives nearly all its errors the same code, so these are recognized by their text.
         """
-        for attempts_left in reversed(range(_ATTEMPTS_AT_A_DEFINITION)):
+        for attempts_left in reversed(range(_SCHEMA_ATTEMPTS)):
             try:
                 self._run(statement, {})
                 return
@@ -204,7 +204,7 @@ class Neo4j(Engine):
         try:
             yield
         except exceptions.Neo4jError as error:
-            if _is_for_lack_of_rights(error):
+            if _is_permission_error(error):
                 raise engine.forbidden(self.target, error.message) from error
             if "Security" in (error.code or ""):
                 raise engine.refused(self.target) from error
@@ -218,6 +218,6 @@ def _with_index_hint(look_up: re.Match[str]) -> str:
     return f"{look_up[0]} USING INDEX SEEK {look_up['node']}:{look_up['label']}({indexed})"
 
 
-def _is_for_lack_of_rights(error: exceptions.Neo4jError) -> bool:
+def _is_permission_error(error: exceptions.Neo4jError) -> bool:
     code = error.code or ""
     return "Forbidden" in code or "ReadOnly" in code

@@ -1,4 +1,4 @@
-"""A filter as a WHERE clause on the node `m`."""
+"""Translating a `Filter` into a Cypher WHERE clause on the node `m`."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Clause(NamedTuple):
 
 
 def is_author(name: str) -> str:
-    """The condition that `$author` is all of this property, or either part of `user (client)`."""
+    """Return the condition that `$author` equals this property, or a part of `user (client)`."""
     return f"""({name} = $author OR {name} STARTS WITH ($author + ' (')
         OR {name} ENDS WITH (' (' + $author + ')'))"""
 
@@ -44,8 +44,8 @@ def _has_status(dialect: Dialect, status: str) -> str:
         AND (NOT m.type IN {list(PROBLEM_TYPES)} OR NOT {solved})"""
 
 
-# A filter's value is the parameter of the same name. Where it can't be a parameter, a function
-# writes the condition.
+# Each filter's value is passed as the parameter of the same name. If the value can't be a
+# parameter, the entry is a function that builds the condition.
 CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "memory_types": "m.type IN $memory_types",
     "exclude_types": "NOT m.type IN $exclude_types",
@@ -64,13 +64,13 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "relationship_filter": _has_link,
     "still_holds": _still_holds,
     "updated_after": "m._updated > $updated_after",
-    # Adding 0 keeps the planner from driving the query by the index of keys.
+    # Adding 0 stops the planner from using the index on `_key` for this condition.
     "watermark": "m._key + 0 <= $watermark",
 }
 
 
 def passing(where: Filter, dialect: Dialect) -> Clause:
-    """The WHERE condition for the live memories that pass the filter."""
+    """Return the WHERE condition for the live memories that match the filter."""
     parts = ["m._live"]
     for condition, value in where.handled_by(CONDITIONS):
         if callable(condition):

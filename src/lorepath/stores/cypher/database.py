@@ -15,7 +15,7 @@ from lorepath.version import FORMAT
 
 BY_KEY = "UNWIND $keys AS k MATCH (m:Memory {_key: k})"
 BY_ID = "UNWIND $keys AS id MATCH (m:Memory {id: id})"
-# How many memories one query asks for, where all of them are wanted.
+# The batch size of queries that read all memories.
 READ_BATCH = 2_000
 MILESTONE = 500
 MILESTONES_KEPT = 50
@@ -26,8 +26,8 @@ _READ_STATE = f"""MATCH {STATE}
 
 class State(NamedTuple):
     format: int
-    # The last key given. Every write advances it, so it also shows whether a write came between two
-    # reads.
+    # The last key assigned. Every write increments it, so it also shows whether a write happened
+    # between two reads.
     sequence: int
     # How many memories there are, deleted or not, and how many are not deleted.
     memories: int
@@ -49,7 +49,7 @@ class _Local(threading.local):
 
 
 class Database:
-    """An engine and the state node, on which the other parts of the store run their Cypher."""
+    """The base class of the Cypher store's parts. It reads the state node and runs queries."""
 
     def __init__(self, engine: Engine, *, read_only: bool, write_timeout: float) -> None:
         self.backend = engine.target.backend
@@ -74,7 +74,7 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Read the state once, which checks the format. These engines have no real snapshots."""
+        """Cache the state node, and check its format. These engines have no real snapshots."""
         local = self._local
         local.depth += 1
         try:
@@ -99,7 +99,7 @@ class Database:
         return self._state.sequence
 
     def lineage(self) -> object:
-        """A constant, since a graph engine never reuses a key."""
+        """Return a constant, since a graph engine never reuses a key."""
         return None
 
     def changed_since(self, watermark: int) -> bool:
@@ -149,7 +149,7 @@ class Database:
             raise errors.newer(self.target, state.format)
         return state
 
-    # Asking
+    # Running queries
 
     def _read(self, query: str, parameters: Parameters) -> list[list[Any]]:
         cancellation.check()
@@ -160,7 +160,7 @@ class Database:
         return value
 
     def _column(self, clauses: str, value: str, **parameters: object) -> list[Any]:
-        """Collect `value` over the rows of the clauses. With empty `keys`, no query is sent."""
+        """Run the clauses, and return `value` for each row. Skips the query if `keys` is empty."""
         if parameters.get("keys") == []:
             return []
         return self._one(f"{clauses} RETURN collect({value})", **parameters) or []

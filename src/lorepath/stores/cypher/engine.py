@@ -1,4 +1,4 @@
-"""What the Cypher store needs from a server: a way to run statements, and the few that differ."""
+"""The `Engine` protocol that adapts each graph server, its Cypher dialect and shared errors."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -29,11 +29,11 @@ _QUOTED_CHARACTERS = 300
 
 
 class Conflict(Exception):
-    """Nothing was written, and the write can be planned again."""
+    """A write conflicted with another. Nothing was written, so it can be planned again."""
 
 
 class Dialect(NamedTuple):
-    # Binds `m` to each memory that has a token of the query `$tokens`; there are at most `$most`.
+    # Binds `m` to each memory that matches the full-text query `$tokens`, up to `$most` of them.
     search: str
     # The OR operator of a full-text query.
     either: str
@@ -50,7 +50,7 @@ class Dialect(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """Clauses that write, run once for each of the rows as `r`."""
+    """A write statement. Its clauses run once for each of `rows`, which is bound to `r`."""
 
     clauses: str
     rows: list[Any]
@@ -71,16 +71,16 @@ class Engine(Protocol):
         """Run a read. Queries collect their result into one row, as some servers cap the rows."""
 
     def prepare(self) -> None:
-        """Make the indexes and then the state node, unless they are there.
+        """Create the indexes and then the state node, unless they exist.
 
-        Other clients may be doing so too.
+        Other clients may be doing the same concurrently.
         """
 
     def drop_text_index(self) -> None:
-        """Drop the full-text index, if it is there, for `prepare` to build it anew."""
+        """Drop the full-text index, if it exists, so that `prepare` rebuilds it."""
 
     def await_indexes(self) -> None:
-        """Return once a full-text search will find all that is stored."""
+        """Wait until the full-text index covers all stored data."""
 
     def write_lock(self, attempt: int) -> AbstractContextManager[object]:
         """Serialize one attempt at a write: its reads, then `apply`. May raise `Conflict`."""
@@ -89,17 +89,19 @@ class Engine(Protocol):
         """Run all the statements or none. Raises `Conflict` if the sequence is past `seen`."""
 
     def version(self) -> str:
-        """The server's version."""
+        """Return the server's version."""
 
     def cautions(self) -> list[str]:
-        """The server's settings under which it could lose an acknowledged write."""
+        """Return warnings about server settings that could lose an acknowledged write."""
 
     def scrub(self) -> None:
-        """Remove erased memories from the server's files, where those are ours."""
+        """Remove erased memories from the server's files, if Lorepath manages those files."""
 
     def copy_to(self, path: Path) -> None:
         """Copy the server's file, for a back end that has `copies_as`."""
-        raise StoreError(f"The files of {_server(self.target)} are its own, and can't be copied.")
+        raise StoreError(
+            f"Can't copy the files of {_server(self.target)}: the server manages them."
+        )
 
 
 def unreachable(target: Target, cause: object) -> StoreError:
@@ -118,8 +120,8 @@ def refused(target: Target) -> StoreError:
 
 def in_doubt(target: Target) -> StoreError:
     return StoreError(
-        f"The connection to {target} was lost during a write, which was made whole or not at all. "
-        "Look before you repeat it."
+        f"The connection to {target} was lost during a write, which was applied fully or not at "
+        "all. Check whether it was applied before you retry."
     )
 
 
@@ -128,7 +130,7 @@ def failed(target: Target, cause: object) -> StoreError:
 
 
 def forbidden(target: Target, cause: object) -> StoreError:
-    """The error for a write by a read-only user, or to a read-only server."""
+    """Return the error for a write by a read-only user, or to a read-only server."""
     return ReadOnlyError(*failed(target, cause).args)
 
 

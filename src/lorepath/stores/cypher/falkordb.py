@@ -1,4 +1,8 @@
-"""The FalkorDB engine. It has no transactions: a write is one query, void if another came first."""
+"""The FalkorDB engine.
+
+FalkorDB has no transactions, so a write is one query, which does nothing if another write has
+committed since it was planned.
+"""
 
 import secrets
 import time
@@ -34,24 +38,24 @@ Answer = TypeVar("Answer")
 
 _LOST = (redis.ConnectionError, redis.TimeoutError, redis.exceptions.RedisClusterException)
 _PAUSE_SECONDS = 0.02
-# A writer that has lost this many races asks the others to wait, for this long at most.
+# After this many conflicts a writer takes priority, and other writers wait up to `_PRIORITY_MS`.
 _RACES_BEFORE_PRIORITY = 3
 _PRIORITY_MS = 2_000
-# The priority is kept on the state node, since a hosted server's user may use nothing but graphs.
+# The priority is stored on the state node, since a hosted server may allow only graph commands.
 _PRIORITY_OWNER = f"MATCH {STATE} WHERE s.priority_until > timestamp() RETURN s.priority"
 _TAKE_PRIORITY = f"""MATCH {STATE} WHERE coalesce(s.priority_until, 0) <= timestamp()
     SET s.priority = $token, s.priority_until = timestamp() + {_PRIORITY_MS}"""
 _GIVE_UP_PRIORITY = f"MATCH {STATE} WHERE s.priority = $token SET s.priority_until = 0"
 _FAIL_OVER_SECONDS = 60
-# What a power cut can lose under each of Redis's lax policies for syncing its log.
+# What a power cut can lose under each of Redis's weaker `appendfsync` policies.
 _UNSYNCED = {"everysec": "the last second", "no": "the last half minute or so"}
 _IF_NO_WRITE_CAME_FIRST = (
     f"MATCH {STATE} WHERE s.sequence = $seen WITH count(s) AS fresh WHERE fresh = 1"
 )
 
 
-class _Complaint(Enum):
-    """The server errors that need handling, by their text, since they have no codes."""
+class _KnownError(Enum):
+    """The server errors that need handling, identified by their text since they have no codes."""
 
     NO_GRAPH = "on empty key"
     ALREADY_INDEXED = "already indexed"
@@ -61,10 +65,10 @@ class _Complaint(Enum):
     NO_MODULE = "unknown command"
 
     @classmethod
-    def of(cls, error: redis.RedisError) -> "_Complaint | None":
-        for complaint in cls:
-            if complaint.value in str(error):
-                return complaint
+    def of(cls, error: redis.RedisError) -> "_KnownError | None":
+        for known in cls:
+            if known.value in str(error):
+                return known
         return None
 
 
@@ -119,7 +123,7 @@ class FalkorDB(Engine):
 
     @contextmanager
     def write_lock(self, attempt: int) -> Iterator[None]:
-        """Give priority to a writer that keeps losing races, so that a long plan can't starve."""
+        """Give priority to a writer that keeps conflicting, so that a slow plan can't starve."""
         if attempt >= _RACES_BEFORE_PRIORITY:
             self._set_priority(_TAKE_PRIORITY)
         [[owner]] = self.read(_PRIORITY_OWNER, {}) or [[None]]
@@ -179,7 +183,7 @@ class FalkorDB(Engine):
     # Connecting
 
     def _connect(self) -> redis.Redis:
-        # A query may take minutes, but a handshake that takes seconds will never be answered.
+        # Probe with a short timeout first: a query may take minutes, but a handshake must be fast.
         with suppress(redis.BusyLoadingError):
             self._client(CONNECT_SECONDS).close()
         return self._patiently(lambda: self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS))
@@ -211,21 +215,21 @@ class FalkorDB(Engine):
     def _reconnect(self) -> None:
         """Do nothing: the pool makes new connections as they are needed."""
 
-    # Asking
+    # Running queries
 
     def _info(self, section: str) -> dict[str, Any]:
         return self._if_allowed(lambda: self._redis.info(section))
 
-    def _if_allowed(self, ask: Callable[[], Any]) -> dict[str, Any]:
-        """Run an administrative query. Empty if the server refuses it, as hosted ones do."""
+    def _if_allowed(self, request: Callable[[], Any]) -> dict[str, Any]:
+        """Run an admin command. Return {} if the server refuses it, as hosted servers do."""
 
-        def ask_or_forgo() -> dict[str, Any]:
+        def request_or_empty() -> dict[str, Any]:
             try:
-                return dict(ask())
+                return dict(request())
             except redis.ResponseError:
                 return {}
 
-        return self._repeatable(ask_or_forgo)
+        return self._repeatable(request_or_empty)
 
     def _set_priority(self, statement: str) -> None:
         self._repeatable(partial(self._query, statement, {"token": self._token}, writing=True))
@@ -237,18 +241,18 @@ class FalkorDB(Engine):
     def _define(self, statement: str) -> None:
         self._repeatable(partial(self._query, statement, {}, writing=True))
 
-    def _repeatable(self, ask: Callable[[], Answer]) -> Answer:
+    def _repeatable(self, request: Callable[[], Answer]) -> Answer:
         """Run an idempotent request, and retry it if the connection is lost.
 
-        A lost connection is made again once. Behind a Sentinel, that goes on until a fail-over has
-        had time to end.
+        This reconnects once. Behind a Sentinel, it keeps reconnecting for as long as a fail-over
+        may take.
         """
         deadline = time.monotonic() + _FAIL_OVER_SECONDS
         reconnected = False
         with self._explained():
             while True:
                 try:
-                    return self._patiently(ask)
+                    return self._patiently(request)
                 except redis.ConnectionError as error:
                     awaits_fail_over = self._follows_fail_over and time.monotonic() < deadline
                     gives_up = reconnected and not awaits_fail_over
@@ -260,12 +264,12 @@ class FalkorDB(Engine):
                 reconnected = True
                 self._reconnect()
 
-    def _patiently(self, ask: Callable[[], Answer]) -> Answer:
+    def _patiently(self, request: Callable[[], Answer]) -> Answer:
         """Run a request, and retry it while the server is loading its data."""
         deadline = time.monotonic() + LONGEST_QUERY_SECONDS
         while True:
             try:
-                return ask()
+                return request()
             except redis.BusyLoadingError:
                 if time.monotonic() > deadline:
                     raise
@@ -278,12 +282,12 @@ class FalkorDB(Engine):
             try:
                 return list(run(query, parameters, self._timeout_ms).result_set)
             except redis.ResponseError as error:
-                match _Complaint.of(error):
-                    case _Complaint.NO_GRAPH | _Complaint.ALREADY_INDEXED | _Complaint.NO_INDEX:
+                match _KnownError.of(error):
+                    case _KnownError.NO_GRAPH | _KnownError.ALREADY_INDEXED | _KnownError.NO_INDEX:
                         return []
-                    case _Complaint.TIMEOUT_TOO_LONG if self._timeout_ms:
+                    case _KnownError.TIMEOUT_TOO_LONG if self._timeout_ms:
                         self._timeout_ms = None
-                    case _Complaint.QUEUE_FULL:
+                    case _KnownError.QUEUE_FULL:
                         time.sleep(_PAUSE_SECONDS)
                     case _:
                         raise
@@ -299,7 +303,7 @@ class FalkorDB(Engine):
         except (redis.exceptions.NoPermissionError, redis.ReadOnlyError) as error:
             raise engine.forbidden(self.target, error) from error
         except redis.RedisError as error:
-            if _Complaint.of(error) is _Complaint.NO_MODULE:
+            if _KnownError.of(error) is _KnownError.NO_MODULE:
                 cause = "it is a Redis without the FalkorDB module."
                 raise engine.failed(self.target, cause) from error
             raise engine.failed(self.target, error) from error

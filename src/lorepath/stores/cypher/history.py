@@ -51,7 +51,7 @@ class HistoryReads(Database):
 
 
 def _matching(where: EventFilter) -> Clause:
-    """The clauses that bind `c` to each change that passes."""
+    """Return the clauses that bind `c` to each event that matches the filter."""
     values = {name: value for name, value in where._asdict().items() if value is not None}
     condition = " AND ".join(["true", *(_CONDITIONS[name] for name in values)])
     if where.projects is not None:

@@ -1,9 +1,9 @@
-"""How rows lie in the graph. docs/backends.md describes it.
+"""How records are stored as nodes and edges. See docs/backends.md.
 
-The properties without an underscore are MemoryGraph's, for people who browse the graph. Ours begin
-with one. `_rest` is a JSON object of the fields that must come back exactly, since engines round
-floats and can't store maps. A field that it lacks has the record's default, so a new field needs
-no change to the rows that are there.
+Properties without a leading underscore follow MemoryGraph's layout, for people who browse the
+graph. Ours have the underscore. `_rest` is a JSON object of the fields that must round-trip
+exactly, since engines round floats and can't store maps. A field missing from it gets the record's
+default, so adding a field needs no change to existing rows.
 """
 
 import json
@@ -27,7 +27,7 @@ Properties = dict[str, Any]
 # The edge type of ended and hidden links. An engine's shortest path can't filter on a property.
 PAST = "_PAST"
 
-# What `memory_record` and `link_record` are given.
+# The columns that `memory_record` and `link_record` expect.
 MEMORY = "m.title, {content}, m.summary, m._rest, m._key"
 LINK = "e._rest, e._key, e._source, e._target"
 
@@ -40,7 +40,7 @@ _MEMORY_REST = _fields_but(
     MemoryRecord, "title", "content", "summary", "key", "earlier", *extras.MEMORY_ATTRIBUTES
 )
 _LINK_REST = _fields_but(LinkRecord, "key", "source", "target", *extras.LINK_ATTRIBUTES)
-# In format 1, `_rest` was a list of these.
+# In format 1, `_rest` was a JSON list of these fields' values.
 _FORMAT_1_MEMORY = "id type created updated tags importance context extra origin deleted".split()  # noqa: SIM905
 _FORMAT_1_LINK = (  # noqa: SIM905
     "id from_id to_id type valid_from recorded label strength confidence context valid_until "
@@ -57,20 +57,20 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def indexed_id(id: str) -> str:
-    """The id to index: a hash of one that FalkorDB's index would miss or crash on."""
+    """Return the id to index. An id that FalkorDB's index would miss or crash on is hashed."""
     if _PLAIN_ID.fullmatch(id):
         return id
     return f"~{stable_id(id)}"
 
 
 def edge_type(name: str) -> str:
-    """An edge type in backticks, since it can't be a parameter. Ours have nothing to escape."""
+    """Quote an edge type, which can't be a query parameter. Our types never need escaping."""
     assert "`" not in name and "\\" not in name, name
     return f"`{name}`"
 
 
 def edge_types(names: Iterable[str]) -> str:
-    """What a pattern has after its colon to match any of these types."""
+    """Return the `A|B` part of an edge pattern that matches any of these types."""
     return "|".join(map(edge_type, sorted(names)))
 
 
@@ -109,7 +109,7 @@ def node_properties(memory: MemoryRecord, terms: Terms, key: int) -> Properties:
 
 
 def shown_node_properties(memory: MemoryRecord) -> Properties:
-    """The properties for people who browse the graph. They are never read back."""
+    """Return the properties meant for people who browse the graph. We never read them back."""
     shown: Properties = {
         "tags": _indexable(memory.tags),
         "created_at": times.to_iso(memory.created),
@@ -130,7 +130,7 @@ def memory_record(row: list[Any]) -> MemoryRecord:
 
 
 def bare_memory_record(rest: str) -> MemoryRecord:
-    """A memory without its texts."""
+    """Parse `_rest` alone into a memory that has no title, content or summary."""
     return memory_record(["", "", None, rest, 0])
 
 
@@ -167,7 +167,7 @@ def shown_edge_properties(link: LinkRecord) -> Properties:
 
 
 def pointer_properties(id: str, key: int, source: int, target: int) -> Properties:
-    """The properties of the `LorepathLink` node by which a link is found from its id."""
+    """Return the properties of a pointer: a `LorepathLink` node that indexes a link by its id."""
     return {"id": indexed_id(id), "key": key, "source": source, "target": target}
 
 
@@ -201,7 +201,7 @@ def event_properties(event: Event) -> Properties:
 
 
 def refiling(field: str, old: str, new: str | None) -> list[str]:
-    """The old and new project in an event's field, and then both as they stand in its `rest`."""
+    """Return a row for renaming a project in events: old and new value, then both as JSON text."""
     in_rest = [f'"{field}":{_encode(name)}' for name in (old, new)]
     absent = GLOBAL if field == "project" else ""
     return [old, new or absent, *in_rest]
@@ -232,7 +232,7 @@ def _read_rest(text: str, format_1_names: list[str]) -> dict[str, Any]:
 
 
 def _indexable(tags: Iterable[str]) -> list[str]:
-    """As many of the first tags as fit in an index."""
+    """Return as many of the leading tags as fit in an index entry."""
     fitting = []
     size = 0
     for tag in tags:
@@ -244,7 +244,7 @@ def _indexable(tags: Iterable[str]) -> list[str]:
 
 
 def _flat(value: object) -> object:
-    """A context value as MemoryGraph has it: texts and their lists as they are, others as JSON."""
+    """Encode a context value as MemoryGraph does: strings and their lists as is, others as JSON."""
     if value is None or _is_plain_text(value):
         return value
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Reading links: the queries under paths, cycles and history."""
+"""Reading links: the queries behind path search, cycle detection and link history."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -23,8 +23,8 @@ from lorepath.stores.protocol import (
     both_ways,
 )
 
-# Binds `a` and `b` to the first two keys of a row `r`. With both ends bound first, an engine looks
-# only at the links between them, however many each has.
+# Binds `a` and `b` to the memories with keys `r[0]` and `r[1]`. With both endpoints bound first, an
+# engine reads only the links between them, however many links each has.
 BETWEEN = "MATCH (a:Memory {_key: r[0]}) MATCH (b:Memory {_key: r[1]}) WITH a, b, r"
 
 _SCOPES = {
@@ -152,7 +152,7 @@ class LinkReads(Database):
         return iter(self._records(clauses, **view._asdict()))
 
     def _records(self, clauses: str, **values: object) -> list[LinkRecord]:
-        """The links bound to `e`, without the duplicates that an undirected pattern matches."""
+        """Return the links bound to `e`, without the duplicates from an undirected pattern."""
         links = map(layout.link_record, self._rows(clauses, layout.LINK, **values))
         return list({link.key: link for link in links}.values())
 
@@ -166,7 +166,7 @@ class LinkReads(Database):
         *,
         any_state: bool = False,
     ) -> list[list[Any]]:
-        """One row for each direction that is followed, in one round trip."""
+        """Query these memories' links in one round trip. Returns one row per direction."""
         sides = []
         if outgoing != NO_TYPES:
             sides.append(_side(outgoing, view, ending.cypher, outgoing=True, any_state=any_state))
@@ -181,7 +181,7 @@ class LinkReads(Database):
 
 
 def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: bool) -> Clause:
-    """The query for the links at `$keys` in one direction."""
+    """Return the query for the links of `$keys` in one direction."""
     edge = "e"
     condition = _up_to(view.watermark, _SCOPES["all"]) if any_state else _in(view)
     values = {}
@@ -203,7 +203,7 @@ def _side(types: Types, view: View, ending: str, *, outgoing: bool, any_state: b
 
 
 def _in(view: View) -> str:
-    """The condition for a link to be in a view, whose fields are its parameters."""
+    """Return the condition for link `e` to be in a view. Its parameters are the view's fields."""
     condition = _SCOPES["current"]
     if view.as_of is not None:
         condition = f"""{_SCOPES["history"]} AND e._from <= $as_of

@@ -63,7 +63,7 @@ class Maintenance(Writes):
         self._engine.copy_to(path)
 
     def replace_with(self, path: Path, *, keep: Path) -> None:
-        raise StoreError(f"The store at {self.target} is no SQLite file.")
+        raise StoreError(f"The store at {self.target} is not a SQLite file.")
 
     def _count_pointers(self) -> int:
         return int(self._one("MATCH (l:LorepathLink) RETURN count(l)"))

@@ -33,7 +33,7 @@ def dialect_of(version: str) -> Dialect:
         either=" OR ",
         route="MATCH p = (a)-[:{} *BFS]->(b)",
         exists="exists({})",
-        # Memgraph takes `exists` in the WHERE of a MATCH, but never in that of a WITH.
+        # Memgraph accepts `exists` in the WHERE of a MATCH, but not in the WHERE of a WITH.
         then_where="WHERE",
         and_where="AND",
         start="{}",
@@ -41,7 +41,7 @@ def dialect_of(version: str) -> Dialect:
 
 
 class Memgraph(Neo4j):
-    """Written from Memgraph's documentation and source, for 3.6 and later. It has not been run."""
+    """The engine for Memgraph 3.6+. Written from its docs and source; not tested on a server."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -58,7 +58,7 @@ class Memgraph(Neo4j):
 
     @staticmethod
     def is_lost_race(error: exceptions.Neo4jError) -> bool:
-        """Whether the error is a write conflict. Its code is shared, so the text decides."""
+        """Detect a write conflict by its text, since other errors have the same code."""
         return _CONFLICT in (error.message or "")
 
     def version(self) -> str:
@@ -87,7 +87,7 @@ class Memgraph(Neo4j):
 
     def _schema(self) -> Iterator[str]:
         yield "CREATE CONSTRAINT ON (s:Lorepath) ASSERT s.name IS UNIQUE"
-        # In Memgraph a constraint creates no index, and a property index no label index.
+        # In Memgraph a constraint creates no index, and a property index creates no label index.
         for label, names in {**INDEXES, "Lorepath": ()}.items():
             yield f"CREATE INDEX ON :{label}"
             for name in names:

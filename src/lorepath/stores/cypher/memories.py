@@ -21,13 +21,13 @@ _SAMPLED_PER_ROW = 20
 
 class MemoryReads(Database):
     def find(self, ids: Collection[str]) -> dict[str, Ref]:
-        # A node that MemoryGraph wrote has an id too, but is not ours until it is taken over.
+        # Skip nodes that MemoryGraph wrote and we have not converted: they have no `_live`.
         clauses = f"{BY_ID} WHERE m._live IS NOT NULL"
         rows = self._rows(clauses, _REF, keys=list(map(layout.indexed_id, ids)))
         return {ref.id: ref for ref in map(Ref._make, rows)}
 
     def with_id_prefix(self, prefix: str, limit: int) -> list[Ref]:
-        # FalkorDB's index pays no heed to letter case.
+        # FalkorDB's index ignores case, so check the prefix again.
         clauses = """MATCH (m:Memory) WHERE m.id >= $low AND m.id <= $high
             WITH m WHERE m._live IS NOT NULL AND left(m.id, size($low)) = $low
             WITH m LIMIT $limit"""
@@ -68,8 +68,8 @@ class MemoryReads(Database):
         found: list[int] = []
         width = limit
         while len(found) < limit and after < self._state.sequence:
-            stretch = {"low": after, "high": after + width, "limit": limit - len(found)}
-            found += self._column(clauses, "m._key", **stretch, **which.values)
+            key_range = {"low": after, "high": after + width, "limit": limit - len(found)}
+            found += self._column(clauses, "m._key", **key_range, **which.values)
             after += width
             width *= _WIDENING
         return found
@@ -128,14 +128,14 @@ class MemoryReads(Database):
         return self._mapping(clauses, "name, n", **matching.values)
 
     def _matching(self, where: Filter) -> Clause:
-        """The clauses that bind `m` to each memory that passes."""
+        """Return the clauses that bind `m` to each memory that matches the filter."""
         if "created_after" in where:
             return self._in_range("m._created > $created_after", where)
         passes = conditions.passing(where, self._dialect)
         return Clause(f"MATCH (m:Memory) WHERE {passes.cypher}", passes.values)
 
     def _in_range(self, indexed: str, where: Filter, **bounds: object) -> Clause:
-        """The clauses that bind `m` to each passing memory in a range of one indexed property."""
+        """Like `_matching`, but start from `indexed`, a range condition on an indexed property."""
         passes = conditions.passing(where, self._dialect)
         clauses = f"MATCH (m:Memory) WHERE {indexed} {self._dialect.and_where} {passes.cypher}"
         return Clause(clauses, passes.values | bounds)
@@ -143,11 +143,12 @@ class MemoryReads(Database):
     def _first_of_all(
         self, where: Filter, count: int, before: SortKey | None
     ) -> list[SortKey] | None:
-        """The first rows of the list without a scan, or None if a scan is better.
+        """Return the first `count` sort keys without a full scan, or None if a scan is better.
 
-        Not every engine reads an index in order. But the last of the first `count` rows of a sample
-        (the memories stored last) is a lower bound for the true first rows. So only the memories
-        above that bound are sorted: the more important, and the newer.
+        Not every engine reads an index in order. So this sorts a sample, the most recently stored
+        memories, and takes its `count`th row as a lower bound for the true first rows. Then it
+        sorts only the memories above that bound: the more important, and the equally important but
+        newer.
         """
         milestones = self._state.milestones
         steps_back = 2 + _SAMPLED_PER_ROW * count // MILESTONE

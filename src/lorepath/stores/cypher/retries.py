@@ -1,4 +1,4 @@
-"""Optimistic retries: a write is planned again until no other write comes in between."""
+"""Optimistic concurrency: a write is planned again until it applies without a conflict."""
 
 import random
 import time
@@ -13,10 +13,10 @@ from lorepath.stores.cypher.database import Database
 from lorepath.stores.cypher.engine import Conflict, Statement
 from lorepath.stores.protocol import Outcome
 
-# A function that reads, and returns the statements to run. The last advances the sequence.
+# A function that reads, and returns the statements to run. The last must advance the sequence.
 Plan = Callable[[], tuple[list[Statement], Outcome]]
 
-# The pause after a lost race is random, and its bound grows by a step with each attempt.
+# The pause after a conflict is random, with an upper bound that grows by one step per attempt.
 _PAUSE_STEP_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.05
 
@@ -58,7 +58,7 @@ class Retries(Database):
             try:
                 statements, outcome = plan()
             except (ValidationError, KeyError):
-                # The plan may have seen part of one state and part of the next.
+                # A concurrent write may have made the plan's reads inconsistent. If so, retry.
                 if self.changed_since(seen):
                     raise Conflict from None
                 raise

@@ -1,4 +1,4 @@
-"""Reading what search works on: the index of terms, the bare texts, and the vectors."""
+"""The reads behind search: the term index, the raw texts and the embedding vectors."""
 
 import base64
 from collections.abc import Collection, Iterator, Sequence
@@ -18,7 +18,7 @@ _LINES_WITH_A_NEEDLE = """UNWIND m._terms AS line
     AND NOT any(needle IN $but WHERE line CONTAINS needle)"""
 # A line begins with its code, which has four digits at most.
 _POSTING = f"m._key * {1 << CODE_BITS} + toInteger(split(left(line, 5), ' ')[0])"
-# A full-text index has no order by key, so this takes the newest among its first results.
+# A full-text index is not ordered by key, so read this many results per key and keep the newest.
 _SEEN_PER_KEY_WANTED = 2
 
 
@@ -68,21 +68,21 @@ class SearchReads(MemoryReads):
         return [found.get(number) or [] for number in range(len(terms))]
 
     def indexed(self, keys: Collection[int]) -> dict[int, Terms]:
-        """The terms of those memories that a search can really find.
+        """Return the terms of those memories that a search can actually find.
 
-        A memory counts if its tokens agree with its terms, and the full-text index has this version
-        of the tokens, which a crash can prevent.
+        A memory is included if its tokens agree with its terms, and the full-text index has this
+        version of the tokens. After a crash, the index may not.
         """
         terms_by_key = {}
-        seals = []
+        checksums = []
         for key, lines, stored in self._rows(BY_KEY, "k, m._terms, m._tokens", keys=list(keys)):
             terms = tokens.read_term_lines(lines or ())
             expected = tokens.of_memory(key, terms)
             if expected == (stored or "").split():
                 terms_by_key[key] = terms
-                seals.append(expected[-1])
+                checksums.append(expected[-1])
         findable = set()
-        for batch in batched(seals, _TOKENS_PER_QUERY):
+        for batch in batched(checksums, _TOKENS_PER_QUERY):
             findable.update(self._with_tokens(batch, "", "m._key"))
         return {key: terms for key, terms in terms_by_key.items() if key in findable}
 
@@ -93,7 +93,7 @@ class SearchReads(MemoryReads):
                 yield key, title, "\n".join(text or "" for text in others)
 
     def vectors(self, since: int) -> Iterator[Vectors]:
-        # Stopping at the sequence as it was read keeps out a write that can be seen only in part.
+        # Stop at the sequence number that was read, to exclude a write that is only partly visible.
         last = self._state.sequence
         if since >= last:
             return
@@ -112,13 +112,13 @@ class SearchReads(MemoryReads):
     def _with_tokens(
         self, any_of: list[str], clauses: str, value: str, **parameters: object
     ) -> list[Any]:
-        """As `_column`, with `m` bound to each memory that has one of these tokens."""
+        """Like `_column`, with `m` bound to each memory that has one of these tokens."""
         self._await_indexes()
         return self._column(
             f"{self._dialect.search} {clauses}",
             value,
             tokens=self._dialect.either.join(any_of),
-            # With room for the memories of a write that comes meanwhile.
+            # Leave room for memories that a concurrent write adds.
             most=self._state.memories + READ_BATCH,
             **parameters,
         )

@@ -1,8 +1,9 @@
-"""A memory's terms as a graph engine holds them.
+"""How a graph engine stores a memory's search terms.
 
 The engine's full-text index is given *tokens*: a hash of each term, and of a few of its prefixes.
-Plain ASCII means the same to every engine's tokenizer, and needs none of their prefix queries,
-which are capped. That index only gives candidates. The *lines* in `_terms` then decide.
+Every engine tokenizes these ASCII hashes alike, and they avoid the engines' prefix queries, whose
+results are capped. That index only finds candidates, which are then checked against the exact terms
+in the *lines* of `_terms`.
 """
 
 import zlib
@@ -17,7 +18,7 @@ _PREFIX_LENGTHS = (5, 3, 2)
 
 
 def term_lines(terms: Terms) -> list[str]:
-    """A line for each code. Every term in it has a space on both sides, to be found whole."""
+    """Return a line per code. Each term has a space on both sides, for whole-term matching."""
     return [f"{code} {text} " for code, text in terms.items()]
 
 
@@ -30,11 +31,11 @@ def read_term_lines(lines: Iterable[str]) -> Terms:
 
 
 def of_memory(key: int, terms: Terms) -> list[str]:
-    """A memory's tokens. The last is a checksum, by which `doctor` detects a stale index."""
+    """Return a memory's tokens. The last is a checksum, by which `doctor` detects a stale index."""
     words = " ".join(terms.values()).split()
     found = sorted(set(chain.from_iterable(map(_remembered_tokens, words))))
-    seal = of_term(f"{key} {' '.join(found)}")
-    return [*found, seal]
+    checksum = of_term(f"{key} {' '.join(found)}")
+    return [*found, checksum]
 
 
 def _of_word(word: str) -> tuple[str, ...]:
@@ -49,12 +50,12 @@ _remembered_tokens = remembering(_of_word)
 
 
 def of_term(term: str) -> str:
-    # The letter and the digit around the hash keep any stemmer off it.
+    # The leading letter and trailing digit stop any stemmer from changing the hash.
     return f"t{zlib.crc32(term.encode()):x}0"
 
 
 def of_prefix(prefix: str) -> str:
-    """A token that is in every memory that has a term with this prefix."""
+    """Return a token shared by all memories that have a term with this prefix."""
     for length in _PREFIX_LENGTHS:
         if length <= len(prefix):
             return of_term(prefix[:length])

@@ -1,4 +1,4 @@
-"""Marking a graph with today's format, and finding the rows in it that MemoryGraph wrote."""
+"""Switching a graph to the current format, and finding the rows in it that MemoryGraph wrote."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -32,10 +32,10 @@ class Upgrades(Maintenance):
         return self._state.format
 
     def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
-        """One write sets the format, and lists the job as unfinished.
+        """Set the format and list the job as unfinished, in one write.
 
-        It also moves the sequence on. So a write that an older release has already planned loses
-        its race, and on its next attempt finds a format that it refuses.
+        The write also advances the sequence. So a write that an older release has already planned
+        gets a conflict, and on its retry finds a format that it refuses.
         """
 
         def plan() -> tuple[list[Statement], None]:
@@ -65,7 +65,7 @@ class Upgrades(Maintenance):
 
     def _has_foreign_rows(self) -> bool:
         with self.snapshot():
-            # The engines keep these counts, so the usual case needs no scan.
+            # The engines cache these counts, so the usual case needs no scan.
             nodes = self._one("MATCH (n:Memory) RETURN count(n)")
             edges = self._one("MATCH ()-[e]->() RETURN count(e)")
             if (nodes, edges) == (self._state.memories, self._count_pointers()):

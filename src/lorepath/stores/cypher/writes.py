@@ -19,7 +19,7 @@ from lorepath.stores.protocol import EARLIER_VERSIONS, Entry, MetaRows, Outcome,
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 
-# For a row `r` of an edge's source, its target and its properties.
+# Binds `e` to the edge described by a row `r` of [source key, target key, properties].
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
@@ -47,7 +47,7 @@ class _StoredEdge(NamedTuple):
     earlier: str | None
 
     def earlier_after(self, link: LinkRecord, tally: "_Tally") -> str | None:
-        """The edge's list of earlier versions, after `link` has replaced it."""
+        """Return the edge's JSON list of earlier versions, as it is once `link` is written."""
         if self.key is None or (self.state, self.strength) == (state_of(link), repr(link.strength)):
             return self.earlier
         versions = [
@@ -184,7 +184,10 @@ class Writes(LinkReads, Retries):
     def _put_links(
         self, links: list[LinkRecord], new_keys: dict[str, int], tally: _Tally
     ) -> list[Statement]:
-        """The statements for links. Ending or restoring one recreates its edge, to retype it."""
+        """Return the statements that write links.
+
+        An edge's type can't be changed, so ending or restoring a link recreates its edge.
+        """
         by_id = {link.id: link for link in links}
         ends = self._ends_of(links, new_keys)
         stored = self._stored_edges(ends)
@@ -205,7 +208,7 @@ class Writes(LinkReads, Retries):
             properties = layout.edge_properties(link, key, *ends[id])
             if old:
                 properties["_earlier"] = old.earlier_after(link, tally)
-            # An edge that is being taken over keeps what MemoryGraph wrote on it.
+            # When converting an edge that MemoryGraph wrote, keep its original properties.
             if not (stays and is_new_to_us):
                 properties |= layout.shown_edge_properties(link)
             if stays:
@@ -224,7 +227,7 @@ class Writes(LinkReads, Retries):
     def _ends_of(
         self, links: list[LinkRecord], new_keys: dict[str, int]
     ) -> dict[str, tuple[int, int]]:
-        """The keys of each link's source and target, by the link's id."""
+        """Return the keys of each link's source and target, by the link's id."""
         ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
         keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values())) | new_keys
         return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
@@ -237,7 +240,7 @@ class Writes(LinkReads, Retries):
 
 
 def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
-    """The properties to set for a memory. This also advances the tally."""
+    """Return the node properties to set for a memory. Mutates `tally`."""
     memory = entry.memory
     key = old.key if old else None
     if key is None:
@@ -254,7 +257,7 @@ def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
     shown = layout.shown_node_properties(memory)
     if old is None:
         return properties | shown
-    # What MemoryGraph wrote stays through a take-over or an upgrade, until an edit outdates it.
+    # Keep MemoryGraph's properties through a take-over or upgrade, until an edit changes them.
     if old.rest and shown != layout.shown_node_properties(layout.bare_memory_record(old.rest)):
         properties |= shown
     if old.embedded_texts and old.embedded_texts != [memory.title, memory.summary, memory.content]:

@@ -1,9 +1,9 @@
 """WAL checkpoints: moving commits from the write-ahead log into the database file.
 
-SQLite up to 3.51.2 can corrupt a file if one connection starts the log afresh just as another
-begins a checkpoint ("The WAL-Reset Bug", in its page on WAL). So SQLite's own checkpoints are off,
-and ours run on one connection while a second holds the write lock. Its FULL and TRUNCATE modes are
-no way round: when they can't have that lock, they go on without it.
+SQLite up to 3.51.2 can corrupt a file if one connection resets the log just as another begins a
+checkpoint ("The WAL-Reset Bug", in SQLite's page on WAL). So automatic checkpoints are off, and
+ours run on one connection while a second holds the write lock. The FULL and TRUNCATE modes do not
+avoid the bug: if they can't get that lock, they continue without it.
 """
 
 import os
@@ -14,10 +14,10 @@ from contextlib import suppress
 from lorepath.errors import StoreError
 from lorepath.stores.sqlite.connections import LOG_SIZE_LIMIT, Connections
 
-# A checkpoint is due after so many commits, or this long after the first of them.
+# A checkpoint is due after this many commits, or this long after the first of them.
 _MOST_COMMITS = 100
 _LONGEST_DELAY_SECONDS = 1
-# A log that holds one commit of one page, with the padding that SQLite may add, is shorter.
+# A log with a single one-page commit, plus any padding by SQLite, is under this many pages long.
 _NEARLY_EMPTY_PAGES = 3
 
 
@@ -50,10 +50,11 @@ class Checkpoints:
             self._run(locker)
 
     def empty_log(self, locker: sqlite3.Connection) -> bool:
-        """Remove all earlier writes from the log. False if a long read prevents that.
+        """Remove all earlier writes from the log. Return False if a long read prevents that.
 
-        After a whole checkpoint, the next write starts the log afresh and cuts it to that
-        connection's limit. Another process may get that write in first, so this goes round again.
+        After a complete checkpoint, the next write resets the log and truncates it to the writing
+        connection's `journal_size_limit`. Another process may make that write first, so this
+        retries.
         """
         patiently = self._connections.patiently
         deadline = time.monotonic() + self._connections.write_timeout
@@ -74,7 +75,7 @@ class Checkpoints:
             locker.execute(f"PRAGMA journal_size_limit = {LOG_SIZE_LIMIT}")
 
     def _run(self, locker: sqlite3.Connection) -> bool:
-        """Checkpoint, then release `locker`'s write lock. False if a reader held pages back."""
+        """Checkpoint, then release `locker`'s write lock. Return False if a reader blocked it."""
         try:
             with self._connections.borrowed() as worker:
                 result = worker.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()

@@ -1,4 +1,4 @@
-"""A filter as a WHERE clause on `memory AS m`."""
+"""Translating a `Filter` into an SQL WHERE clause on `memory AS m`."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ _GIVEN = "(SELECT value FROM json_each(?))"
 
 
 def _one_of(*names: str) -> str:
-    """An SQL list of constants. The names are not escaped, so they must be our own."""
+    """Return an SQL list of string literals. They are not escaped, so never pass user input."""
     return f"({', '.join(map(repr, names))})"
 
 
@@ -60,7 +60,7 @@ def _has_status(still_holds: str) -> str:
         ELSE (m.status IS 'open' OR m.type IN {_one_of(*WORK_TYPES)}) AND {still_holds} END"""
 
 
-# The name is all of an author, or either part of `user (client)`.
+# Matches the whole author, or either part of `user (client)`.
 IS_AUTHOR = """(author_form = ? OR instr(author_form, ? || ' (') = 1
     OR instr(author_form || char(10), ' (' || ? || ')' || char(10)))"""
 _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
@@ -68,8 +68,8 @@ _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
 _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
 
 
-# Each `?` in a condition is the filter's value, with a list as a JSON array. A `+` before a column
-# keeps the planner from driving the query by that column's index.
+# Each `?` in a condition is bound to the filter's value; a list is passed as a JSON array. A `+`
+# before a column stops the planner from using that column's index.
 CONDITIONS = {
     "memory_types": f"+m.type IN {_GIVEN}",
     "exclude_types": f"m.type NOT IN {_GIVEN}",
@@ -92,8 +92,8 @@ CONDITIONS = {
     "watermark": "+m.key <= ?",
 }
 
-# For a query that is driven by its own list of keys, looking up each one's tags is quicker than
-# listing every memory that has the tag.
+# Overrides for a query on a given list of keys, where checking each memory is faster than listing
+# every memory that matches.
 _TAGS_HELD = f"(SELECT count(*) FROM tag WHERE tag.key = m.key AND +tag IN {_GIVEN})"
 _PER_KEY = {
     "tags": f"{_TAGS_HELD} >= 1",
@@ -105,7 +105,7 @@ _PER_KEY = {
 }
 
 
-# The filters that need no more of a memory than `memory_type` holds.
+# The filters that the `memory_type` index covers.
 _IN_TYPE_INDEX = {
     *("memory_types", "exclude_types", "projects", "status", "still_holds", "watermark"),
     *("created_after", "created_before"),
@@ -113,7 +113,7 @@ _IN_TYPE_INDEX = {
 
 
 def by_type(where: Filter) -> Clause | None:
-    """FROM and WHERE clauses on the type index. None if the filter needs other columns."""
+    """Return FROM and WHERE clauses on the type index, or None if it doesn't cover the filter."""
     if not where.keys() <= _IN_TYPE_INDEX:
         return None
     types = set(where.get("memory_types", MEMORY_TYPES)).difference(where.get("exclude_types", ()))
@@ -123,7 +123,7 @@ def by_type(where: Filter) -> Clause | None:
 
 
 def passing(where: Filter, *, per_key: bool = False) -> Clause:
-    """The WHERE condition for the live memories that pass the filter."""
+    """Return the WHERE condition for the live memories that match the filter."""
     conditions = CONDITIONS | _PER_KEY if per_key else CONDITIONS
     parts = ["m.deleted IS NULL"]
     values: list[object] = []

@@ -1,4 +1,4 @@
-"""The pool of connections to one file. They are closed when idle, or when the file has gone."""
+"""The connection pool of one file. Connections close when idle, or if the file has moved."""
 
 import os
 import sqlite3
@@ -20,8 +20,8 @@ LOG_SIZE_LIMIT = 32 * 1024**2
 
 _MOST_IDLE = 8
 _CLOSING_SECONDS = 3
-# The most that SQLite will map is just under 2 GB. Windows can't shrink a file that any process
-# has mapped, so there a purge would leave the erased text at the file's end.
+# SQLite memory-maps just under 2 GB at most. Windows can't shrink a file that any process has
+# mapped, so mapping is off there: a purge would leave the erased text at the end of the file.
 _MAPPED_BYTES = 0 if sys.platform == "win32" else 2_147_418_112
 _SETTINGS = (
     # FULL syncs the log at each commit, and fullfsync makes macOS really do so.
@@ -43,9 +43,9 @@ class Connection(sqlite3.Connection):
 
 
 class Connections:
-    """A small pool. Each loan first makes sure that the path still leads to the file that is open.
+    """A small connection pool, which checks that the path still leads to the open file.
 
-    A connection follows its file, and would go on writing to one that has been moved or deleted.
+    Otherwise a connection would keep writing to a file that has been moved or deleted.
     """
 
     def __init__(self, path: Path, write_timeout: float) -> None:
@@ -64,13 +64,13 @@ class Connections:
         try:
             yield connection
         finally:
-            self._give_back(connection)
+            self._release(connection)
 
     def is_in_place(self, connection: Connection) -> bool:
         return connection.file == _identity(self.path)
 
     def patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
-        """Run a statement that may have to wait for another process."""
+        """Run a statement, and retry it until the timeout while another process holds the lock."""
         deadline = time.monotonic() + self.write_timeout
         while True:
             try:
@@ -119,14 +119,14 @@ class Connections:
             self._lent.append(connection)
         return connection
 
-    def _give_back(self, connection: Connection) -> None:
+    def _release(self, connection: Connection) -> None:
         if connection.log is None:
             connection.log = _identity(self.log_path)
         with self._lock:
             self._lent.remove(connection)
             self._lock.notify_all()
             has_room = not self.closed and len(self._idle) < _MOST_IDLE
-            # A connection that is still in a transaction has failed.
+            # A connection that is still in a transaction had an error, so it is not reused.
             if has_room and connection.reusable and not connection.in_transaction:
                 self._idle.append(connection)
             else:

@@ -19,7 +19,7 @@ from lorepath.stores.sqlite.connections import Connection, Connections
 from lorepath.stores.target import Target
 from lorepath.version import FORMAT
 
-# SQLite takes a shorter file for an empty database, whatever it holds.
+# SQLite treats a file shorter than this as an empty database, whatever it contains.
 _SMALLEST_PAGE = 512
 _LONG_COLUMN_CHARACTERS = 900_000
 _TIDYING_SECONDS = 0.25
@@ -31,14 +31,14 @@ class _Lent(threading.local):
 
 
 class Database:
-    """The file and its connections, on which the other parts of the store run their SQL.
+    """The base class of the SQLite store's parts. It manages connections and transactions.
 
-    A thread borrows a connection for its outermost transaction, and all that it does inside that
-    uses the same one. In WAL mode, readers wait for nobody.
+    A thread borrows a connection for its outermost transaction, and nested calls use the same
+    connection. In WAL mode, readers are never blocked.
 
     While the store is in use, a background thread checkpoints the log into the file, and closes the
-    connections once they are idle. An idle store is then a single file, which survives being moved,
-    or its server being killed.
+    connections once they are idle. An idle store is then a single file, so it is safe to move the
+    file or kill the server.
     """
 
     def __init__(self, target: Target, *, read_only: bool, write_timeout: float) -> None:
@@ -54,7 +54,7 @@ class Database:
         self._writer = threading.Lock()
         self._highest_format_seen = 0
         self._last_use = 0.0
-        # Held for as long as the tidying thread runs.
+        # Held while the background checkpoint thread runs.
         self._tidying = threading.Lock()
         try:
             self._prepare()
@@ -94,7 +94,7 @@ class Database:
         return self._db.file, self._setting(schema.LINEAGE)
 
     def stored_format(self) -> int:
-        """The file's format version, or 0 for an empty file."""
+        """Return the file's format version, or 0 for an empty file."""
         if self._one("PRAGMA application_id") == schema.APPLICATION_ID:
             return int(self._one("PRAGMA user_version"))
         has_tables = self._one("SELECT count(*) FROM sqlite_master")
@@ -122,7 +122,7 @@ class Database:
         return [value for (value,) in self._run(sql, *values)]
 
     def _integers(self, sql: str, *values: object) -> list[int]:
-        """Fetch a column of integers as one JSON text, which is several times quicker than rows."""
+        """Fetch a column of integers as one JSON array, which is several times faster than rows."""
         return list(json.loads(self._gathered(sql, *values)))
 
     def _many_integers(self, sql: str, *values: object) -> Sequence[int]:
@@ -196,7 +196,7 @@ class Database:
             raise failures.replaced(self._path)
         self._highest_format_seen = format
 
-    # Tidying up
+    # Background checkpoints, and closing idle connections
 
     def _note_use(self) -> None:
         self._last_use = time.monotonic()
@@ -211,7 +211,7 @@ class Database:
             self._checkpoint_if_free()
             if time.monotonic() > self._last_use + _IDLE_SECONDS:
                 break
-        # Released first, so that a call that comes now starts a thread of its own.
+        # Release first, so that a call arriving now starts a new background thread.
         self._tidying.release()
         self._connections.close_idle()
 
@@ -244,7 +244,7 @@ class Database:
         if self._read_only:
             raise errors.absent(self._path)
         try:
-            # SQLite gives its side files the same private mode.
+            # SQLite gives the `-wal` and `-shm` files the same private permissions.
             files.create_private(self._path)
         except OSError as error:
             made_by_another_process = self._path.exists()

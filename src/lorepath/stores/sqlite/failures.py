@@ -8,13 +8,13 @@ from pathlib import Path
 from lorepath.errors import BusyError, StoreError
 from lorepath.stores.errors import ReadOnlyError
 
-# SQLite and Python's module have no code of their own for a missing table or column, text that is
-# not UTF-8, or a broken full-text index. Only their words tell.
+# These errors have no specific code, so they are recognized by their text: a missing table or
+# column, text that is not UTF-8, and a broken full-text index.
 _SIGNS_OF_DAMAGE = ("no such", "Could not decode", "vtable")
 
 
 def code(error: Exception) -> int:
-    """SQLite's primary result code, or 0 for another kind of error."""
+    """Return SQLite's primary result code, or 0 for another kind of error."""
     extended_code = int(getattr(error, "sqlite_errorcode", 0))
     return extended_code & 0xFF
 
@@ -65,7 +65,7 @@ def unwritable(path: Path) -> StoreError:
 
 
 def explain(error: sqlite3.Error | OSError, path: Path) -> StoreError:
-    """The `StoreError` for an error that occurred while using the file at `path`."""
+    """Convert an error from using the file at `path` into a `StoreError`."""
     kind = code(error)
     cause = getattr(error, "errno", None)
     if is_busy(error):

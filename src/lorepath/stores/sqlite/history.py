@@ -42,7 +42,8 @@ class HistoryReads(Database):
         if before:
             sql += " AND (at, key) < (?, ?)"
             values += before
-        # The few rows after a key are found by it, not by going through all in order of time.
+        # With `after`, seek the few matching rows by primary key instead of scanning the time
+        # index.
         table = "event" if where.after is None else "event NOT INDEXED"
         query = f"""SELECT {", ".join(Event._fields)} FROM {table} WHERE {sql}
             ORDER BY at DESC, key DESC LIMIT ? OFFSET ?"""

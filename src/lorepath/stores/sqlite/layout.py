@@ -1,7 +1,7 @@
-"""How records lie in the rows of `memory` and `link`.
+"""How records map to the rows of the `memory` and `link` tables.
 
-A query takes its list of columns from the fields of these tuples, and an insert from the names of
-its `Columns`. So a new column is added here, and no position anywhere else moves.
+A SELECT takes its column list from the fields of these tuples, and an INSERT from the keys of its
+`Columns`. So adding a column here changes no column position elsewhere.
 """
 
 import json
@@ -21,22 +21,22 @@ Columns = dict[str, Sequence[object]]
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 _encode_ascii = json.JSONEncoder(check_circular=False).encode
-# What the `_make` of a named tuple does, in a third of the time.
+# Equivalent to a named tuple's `_make`, but three times as fast.
 _as_named = tuple.__new__
 
 
 def array(values: Iterable[object]) -> str:
-    """A list as one parameter, for `json_each`."""
+    """Encode a list as a single JSON parameter, for `json_each`."""
     return _encode(list(values))
 
 
 def parameter(value: object) -> object:
-    """Any value as one parameter: a tuple or a dictionary as JSON."""
+    """Encode any value as a single SQL parameter. A tuple or a dictionary becomes JSON."""
     return _encode(value) if isinstance(value, tuple | dict) else value
 
 
 class MemoryRow(NamedTuple):
-    """The columns of `memory` that are read. The others are derived, for queries to go by."""
+    """The columns of `memory` that are read back. The others are derived, for use in queries."""
 
     key: int
     id: str
@@ -84,7 +84,7 @@ class LinkRow(NamedTuple):
 
 
 def select_list(row_type: type[MemoryRow | LinkRow], table: str, **computed: str) -> str:
-    """What a SELECT lists to give rows of this type: each column, or what is `computed` for it."""
+    """Return the SELECT list for this row type. `computed` replaces columns with expressions."""
     return ", ".join(computed.get(name, f"{table}.{name}") for name in row_type._fields)
 
 
@@ -110,7 +110,7 @@ def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Col
 
 def memory_record(values: Iterable[Any]) -> MemoryRecord:
     row = _as_named(MemoryRow, values)
-    # With more than 15 keywords, a call takes Python several times as long.
+    # Set the other fields afterwards: a call with over 15 keywords is several times slower.
     memory = MemoryRecord(
         key=row.key,
         id=row.id,
@@ -143,7 +143,7 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
 def link_columns(
     keys: Sequence[int], links: Sequence[LinkRecord], keys_by_id: Mapping[str, int]
 ) -> Columns:
-    """The columns of these links. `keys_by_id` has the keys of their ends."""
+    """Return the column values of these links. `keys_by_id` has the keys of their endpoints."""
     return {
         "key": keys,
         **_attributes(links, "id", "type", "label", "strength", "confidence", "context"),
@@ -156,7 +156,7 @@ def link_columns(
 
 
 def link_record(values: Sequence[Any]) -> LinkRecord:
-    """A link from the values of its row, which are followed by the ids of its ends."""
+    """Build a link from a `LinkRow`'s values, followed by the ids of its two endpoints."""
     row = _as_named(LinkRow, values[:-2])
     from_id, to_id = values[-2:]
     link = LinkRecord(
@@ -187,12 +187,12 @@ def columns_of(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Column
 
 
 def _attributes(records: Sequence[object], *names: str) -> Columns:
-    """The columns that hold a record's attribute of the same name as it is."""
+    """Return the columns that are plain copies of the records' attributes of the same name."""
     return {name: list(map(attrgetter(name), records)) for name in names}
 
 
 def _is_ascii(memory: MemoryRecord) -> int:
-    """1 if all of a memory's texts are ASCII. Python binds a number quicker than a bool."""
+    """Return 1 if all of a memory's texts are ASCII, else 0. An int binds faster than a bool."""
     texts = (memory.title, memory.content, memory.summary or "", memory.file_lines or "")
     return int(all(map(str.isascii, texts + memory.tags)))
 

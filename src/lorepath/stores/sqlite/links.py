@@ -1,4 +1,4 @@
-"""Reading links: the queries under paths, cycles and history."""
+"""Reading links: the queries behind path search, cycle detection and link history."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -25,7 +25,7 @@ from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import LinkRow, array
 
-# The links of the memory `?1` by direction, in parts that have no link in common.
+# The conditions for the links of memory `?1`, by direction. No link matches two in one list.
 _SIDES = {
     "out": ["l.source = ?1"],
     "in": ["l.target = ?1"],
@@ -42,7 +42,7 @@ _ROW = f"""{layout.select_list(LinkRow, "l")},
 _ENDS = "l.{near} AS near, l.{far} AS far"
 _STEP = "l.{near}, l.{far}, l.type, {outgoing}, l.label, l.strength"
 
-# SQLite takes the queue of a recursive query in order, so this is a breadth-first search.
+# SQLite processes a recursive query's queue in FIFO order, so this is a breadth-first search.
 _REACHED = f"""
     WITH RECURSIVE reached(near, far) AS (
         VALUES (0, ?1)
@@ -51,7 +51,7 @@ _REACHED = f"""
         WHERE {_SCOPES["current"]} AND l.type = ?2
     )
     SELECT near, far FROM reached LIMIT ?3"""
-# `route` gives up after this many links, where a bidirectional search is quicker.
+# `route` gives up after this many links, beyond which a bidirectional search is faster.
 _ROUTE_LINKS = 20_000
 
 
@@ -101,7 +101,7 @@ class LinkReads(Database):
         return self._run(sql, array(types))
 
     def route(self, source: int, target: int, type: str) -> list[int] | None:
-        """One recursive query, which on a long chain is far quicker than a query per level."""
+        """Search with one recursive query, far faster on a long chain than a query per level."""
         came_from: dict[int, int] = {}
         links_seen = 0
         for near, far in self._run(_REACHED, source, type, _ROUTE_LINKS):
@@ -159,7 +159,7 @@ class LinkReads(Database):
         keys = f"SELECT key FROM ({own_links('l.valid_from, l.key')})"
         if after:
             keys += f" WHERE (valid_from, key) > ({after.valid_from:d}, {after.key:d})"
-        # Only the keys are sorted, so a hub's other links are never read whole.
+        # Sort only the keys, so that full rows are read just for the links on this page.
         page = f"""SELECT {_ROW} FROM link AS l
             WHERE l.key IN ({keys} ORDER BY valid_from, key LIMIT ?2 OFFSET ?3)
             ORDER BY l.valid_from, l.key"""
@@ -175,12 +175,12 @@ class LinkReads(Database):
 
 
 def _links_by(column: str) -> str:
-    """The links whose column has one of the values in the first parameter."""
+    """Return a FROM clause for the links whose `column` is in the JSON array `?1`."""
     return f"json_each(?1) AS given CROSS JOIN link AS l ON l.{column} = given.value"
 
 
 def _in(view: View) -> str:
-    """The condition for a link to be in a view."""
+    """Return the condition for link `l` to be in a view."""
     condition = _SCOPES["current"]
     if view.as_of is not None:
         condition = f"""{_SCOPES["history"]} AND l.valid_from <= {view.as_of:d}
@@ -196,7 +196,7 @@ def _up_to(watermark: int | None, condition: str) -> str:
 
 @lru_cache(maxsize=256)
 def _walk(columns: str, outgoing: Types, incoming: Types, condition: str) -> Clause:
-    """A query for the links at the keys in its first parameter, and its further parameters."""
+    """Return a query for the links of the keys in `?1`, with its other parameters' values."""
     sides = []
     if outgoing != NO_TYPES:
         along = columns.format(near="source", far="target", outgoing=1)

@@ -27,7 +27,7 @@ from lorepath.stores.sqlite.writes import Writes
 _MEMORIES = "(SELECT key FROM memory)"
 _DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
 _STRAY_VECTORS = f"FROM vector WHERE key NOT IN {_MEMORIES}"
-# For each kind of stray row: its description, and the SQL that selects such rows.
+# For each kind of inconsistent row: its description, and the SQL that selects such rows.
 _STRAYS = {
     "links point at a memory that does not exist": _DANGLING_LINKS,
     "search index rows belong to no memory": (
@@ -44,7 +44,7 @@ _STRAYS = {
 }
 _VOCABULARY = """
     CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, posting, row)"""
-# A row has one term more than it has spaces.
+# Terms are separated by spaces, so a row's term count is its number of spaces plus one.
 _TERMS_LISTED = "SELECT total(length(terms) - length(replace(terms, ' ', '')) + 1) FROM posting"
 _META_BLOBS = f"FROM meta WHERE name NOT IN ('sequence', '{schema.LINEAGE}')"
 # Pages per backup step: fewer than an empty store has, so that there are several steps.
@@ -82,7 +82,7 @@ class Maintenance(Database):
         return faults + self._check_postings()
 
     def _check_postings(self) -> list[Fault]:
-        """Check the search index by reading only. FTS5's own check fails on a read-only file."""
+        """Check the search index without writing. FTS5's own check fails on a read-only file."""
         try:
             self._run(_VOCABULARY)
             findable = self._one("SELECT total(doc) FROM temp.vocabulary")
@@ -117,7 +117,7 @@ class Maintenance(Database):
     def copy_to(self, path: Path) -> None:
         try:
             files.create_private(path)
-            # Another connection sees what is committed, whatever this thread is writing.
+            # Use a separate connection, which sees only committed data even if we are mid-write.
             with self._connections.borrowed() as source, closing(sqlite3.connect(path)) as copy:
                 source.backup(copy)
         except (sqlite3.Error, OSError) as error:
@@ -126,8 +126,8 @@ class Maintenance(Database):
     def replace_with(self, path: Path, *, keep: Path) -> None:
         """Restore with SQLite's backup API, which copies pages and so works on a damaged store.
 
-        It holds the write lock from its first step to its last. The copy to keep is made between
-        two steps, so no write can come after that copy and be lost.
+        The API holds the write lock from its first step to its last. The copy at `keep` is made
+        between two steps, so no write can follow that copy and be lost.
         """
         if self._read_only:
             raise errors.read_only()
@@ -156,7 +156,7 @@ class Maintenance(Database):
 
 class Upgrades(Writes):
     def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
-        # Every release reads the format anew in each transaction, so the older ones stop here.
+        # Every release checks the format in each transaction, so this locks out older releases.
         self._change_tables(after_format=self.stored_format())
         self._empty_search_index()
         self._put_meta(convert_meta(self.meta_blobs()))
@@ -166,4 +166,4 @@ class Upgrades(Writes):
         return dict(self._run(f"SELECT name, value {_META_BLOBS}"))
 
     def foreign_rows(self) -> None:
-        """There are none: MemoryGraph's SQLite file is copied, not shared."""
+        """Return None: MemoryGraph's SQLite file is copied, so its rows are never in ours."""

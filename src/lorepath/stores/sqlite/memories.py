@@ -11,7 +11,7 @@ from lorepath.stores.sqlite.conditions import Clause
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import MemoryRow, array
 
-# CROSS JOIN fixes the order of the loops: the given keys drive, whatever the planner believes.
+# CROSS JOIN forces the join order: the given keys are the outer loop, whatever the planner prefers.
 _BY_KEY = "json_each(?1) AS given CROSS JOIN memory AS m ON m.key = given.value"
 BY_ID = "json_each(?1) AS given CROSS JOIN memory AS m ON m.id = given.value"
 _REF = "m.key, m.id, m.title, m.type, m.created, m.deleted IS NOT NULL"
@@ -41,7 +41,8 @@ _PROJECTS = f"""
     SELECT value FROM found WHERE value IS NOT NULL"""
 _COUNT_OF_TYPES = """SELECT count(*) FROM (SELECT 1 FROM memory INDEXED BY memory_type
     WHERE type IN (SELECT value FROM json_each(?)) AND deleted IS NULL LIMIT ?)"""
-# A bare count(*) adds up pages without reading their rows, so this subtracts from it.
+# An unfiltered count(*) is fast as it reads no rows, so subtract the deleted and newer rows from
+# it.
 _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
         - (SELECT count(*) FROM memory WHERE deleted IS NOT NULL)
@@ -138,7 +139,7 @@ class MemoryReads(Database):
         return dict(self._run(sql, *rows.values))
 
     def _in_any_order(self, where: Filter) -> Clause:
-        """The FROM and WHERE clauses for the memories that pass, by the cheapest index."""
+        """Return the FROM and WHERE clauses for the matching memories, on the cheapest index."""
         return conditions.by_type(where) or self._in_list_order(where)
 
     def _in_list_order(self, where: Filter) -> Clause:
@@ -146,7 +147,7 @@ class MemoryReads(Database):
         return Clause(f"memory AS m WHERE {passes.sql}", passes.values)
 
     def _of_rare_types(self, where: Filter) -> Clause | None:
-        """Clauses on the type index if the types are rare: sorting a few rows beats a scan."""
+        """Return clauses on the type index if the types are rare: sorting a few beats a scan."""
         if "memory_types" not in where:
             return None
         found = self._one(_COUNT_OF_TYPES, array(where["memory_types"]), _MANY_KEYS)
@@ -156,30 +157,31 @@ class MemoryReads(Database):
         return list(map(SortKey._make, self._run(sql, *values)))
 
     def _browse_after(self, where: Filter, limit: int, before: SortKey) -> list[SortKey]:
-        """The sort keys that follow `before`. One seek on a row value would scan many ties.
+        """Return the sort keys that follow `before`.
 
-        So this seeks three times, to the stretches of the index that follow one another.
+        A single seek with a row-value comparison would scan many ties. So this seeks three times,
+        to consecutive ranges of the index.
         """
-        stretches = (
+        index_ranges = (
             Clause("m.importance = ? AND m.created = ? AND m.key < ?", list(before)),
             Clause("m.importance = ? AND m.created < ?", [before.importance, before.created]),
             Clause("m.importance < ?", [before.importance]),
         )
         passes = conditions.passing(where)
         found: list[SortKey] = []
-        for stretch in stretches:
+        for index_range in index_ranges:
             sql = f"""SELECT {_SORT_KEY} FROM memory AS m
-                WHERE {passes.sql} AND {stretch.sql} {_ORDER} LIMIT ?"""
-            found += self._sort_keys(sql, *passes.values, *stretch.values, limit - len(found))
+                WHERE {passes.sql} AND {index_range.sql} {_ORDER} LIMIT ?"""
+            found += self._sort_keys(sql, *passes.values, *index_range.values, limit - len(found))
         return found
 
     def _first_in_order(
         self, keys: Collection[int], limit: int, before: SortKey | None
     ) -> list[SortKey]:
-        """The first `limit` of `keys` in list order, found by reading down the list of all.
+        """Return the first `limit` of `keys` in list order, by scanning the list of all memories.
 
-        This reads twice as far down that list as should be needed. It gives [] if they were not
-        all there, or if sorting the keys themselves would be less work.
+        This scans twice as far as should be needed. It returns [] if that finds too few, or if
+        sorting the keys themselves would be cheaper.
         """
         rows_to_read = 2 * (limit * self.watermark() // len(keys))
         if rows_to_read >= len(keys):
@@ -192,7 +194,7 @@ class MemoryReads(Database):
         return found[:limit]
 
     def _seeking(self, where: Filter) -> Clause:
-        """The WHERE clause. For `created_after` it lists each importance, to allow a seek."""
+        """Return the WHERE clause. For `created_after`, list each importance to allow a seek."""
         passes = conditions.passing(where)
         if "created_after" not in where:
             return passes
@@ -205,7 +207,7 @@ class MemoryReads(Database):
 
 @cache
 def _select_memories(*, cut: bool) -> str:
-    """The SELECT for memories by key. With `cut`, parameter 2 is how much content to read."""
+    """Return the SELECT for memories by key. With `cut`, `?2` is the content length to read."""
     computed = {}
     if cut:
         computed = {"content": "substr(m.content, 1, ?2)", "context": "NULL", "restored": "NULL"}

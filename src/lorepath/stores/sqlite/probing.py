@@ -22,7 +22,7 @@ def is_writable(path: Path) -> bool:
 
 
 def uri(path: PurePath, query: str) -> str:
-    """A `file:` URI for the path. SQLite takes no host, so a UNC server goes in the path."""
+    """Return a `file:` URI for the path. SQLite allows no host, so a UNC host goes in the path."""
     address = path.as_uri().removeprefix("file://")
     if not address.startswith("/"):
         address = f"//{address}"
@@ -30,8 +30,8 @@ def uri(path: PurePath, query: str) -> str:
 
 
 def read_only_uri(path: Path) -> str:
-    # Even a reader makes files beside a database in WAL mode. Where it can't, and no log is
-    # there, `immutable` lets it do without them.
+    # In WAL mode even a reader creates `-wal` and `-shm` files. If it can't, and there is no log,
+    # `immutable` lets it read without them.
     if not is_writable(path) and not os.path.exists(f"{path}-wal"):
         return uri(path.absolute(), "immutable=1")
     return uri(path.absolute(), "mode=ro")
@@ -42,7 +42,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 
 
 def owner(path: Path) -> Owner | None:
-    """The program that the file belongs to. None if it is missing, empty or not SQLite.
+    """Return the program that the file belongs to, or None if missing, empty or not SQLite.
 
     The file is read only through SQLite: closing any other handle on it would drop this process's
     locks.

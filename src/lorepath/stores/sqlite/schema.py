@@ -1,7 +1,7 @@
 """The tables of each format. A file's format is its `PRAGMA user_version`."""
 
 APPLICATION_ID = int.from_bytes(b"LORE")
-# In `meta`: a random text, which is made anew whenever the file goes back to a backup.
+# The name of a `meta` row with a random value, which changes whenever a backup is restored.
 LINEAGE = "lineage"
 
 _FORMAT_1 = (
@@ -34,8 +34,8 @@ _FORMAT_1 = (
         tag TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (tag, key)
     ) WITHOUT ROWID""",
     "CREATE INDEX tag_key ON tag (key)",
-    # FTS5 serves only as a compact map from term to postings. A row's rowid is the posting itself,
-    # so a memory has a row for each of its codes, and a query needs no join to score its matches.
+    # FTS5 is used only as a compact inverted index. A row's rowid is the posting itself, so a
+    # memory has a row for each of its codes, and a query needs no join to score its matches.
     """CREATE VIRTUAL TABLE posting USING fts5 (
         terms, tokenize = "ascii tokenchars '._-/:@+#'", detail = none, columnsize = 0
     )""",
@@ -66,14 +66,14 @@ _FORMAT_1 = (
 
 _FORMAT_2 = (
     "ALTER TABLE memory ADD COLUMN restored INTEGER",
-    # `project` holds the memory's project key. This is NULL where that is only its context's path.
+    # `project` holds the project key. This column is NULL if that key is just the context's path.
     "ALTER TABLE memory ADD COLUMN project_inferred INTEGER",
     "ALTER TABLE memory ADD COLUMN context_path TEXT",
     "ALTER TABLE memory ADD COLUMN status TEXT",
     "ALTER TABLE memory ADD COLUMN files TEXT",
     "ALTER TABLE memory ADD COLUMN revision INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE memory ADD COLUMN author TEXT",
-    # 1 where all that a strict search looks in is ASCII.
+    # 1 if all the text that a strict search reads is ASCII.
     "ALTER TABLE memory ADD COLUMN is_ascii INTEGER NOT NULL DEFAULT 0",
     "DROP INDEX memory_order",
     """CREATE INDEX memory_order ON memory (
@@ -88,7 +88,7 @@ _FORMAT_2 = (
     "CREATE VIRTUAL TABLE posting_term USING fts5vocab (posting, instance)",
     "ALTER TABLE link ADD COLUMN updated INTEGER",
     "ALTER TABLE link ADD COLUMN earlier TEXT",
-    # Two kinds of link that are few, so that nothing has to go through all links for them.
+    # Partial indexes, so that finding these two rare kinds of link needs no scan of all links.
     "CREATE INDEX link_past ON link (state) WHERE state > 0",
     """CREATE INDEX link_succession ON link (type, state, source, target)
         WHERE type = 'REPLACES' OR type = 'DEPRECATED_BY'""",
@@ -126,6 +126,6 @@ _FORMAT_4 = (
     ) WITHOUT ROWID""",
 )
 
-# What turns the tables of the format before into those of each format. A new file gets them all,
-# in order. Those of a released format never change.
+# The statements that migrate the previous format's schema to each format. A new file runs them all,
+# in order. Never change those of a released format.
 CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3, 4: _FORMAT_4}

@@ -1,4 +1,4 @@
-"""Reading what search works on: the index of terms, the bare texts, and the vectors."""
+"""The reads behind search: the term index, the raw texts and the embedding vectors."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -12,7 +12,7 @@ from lorepath.stores.sqlite.layout import array
 
 
 def postings_of(key: str) -> str:
-    """The condition for a row of `posting` to belong to the memory whose key is this SQL."""
+    """Return the condition for a memory's `posting` rows. `key` is an SQL expression."""
     return f"posting.rowid >= {key} << {CODE_BITS} AND posting.rowid < ({key} + 1) << {CODE_BITS}"
 
 
@@ -24,9 +24,9 @@ _TAG_LINES = "coalesce((SELECT group_concat(value, char(10)) FROM json_each(m.ta
 _ALL_BUT_TITLE = f"""coalesce(m.summary, '') || char(10) || m.content || char(10) || {_TAG_LINES}
     || coalesce(m.files, '')"""
 _TEXT_COLUMNS = ("content", "title", "summary", "tags", "files")
-# Printable ASCII, less what LIKE reads as a wildcard and what the JSON of tags escapes.
-_PLAIN_STRETCH = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
-_MOST_SIEVED = 16
+# A run of printable ASCII, without LIKE's wildcards or the characters that JSON escapes in tags.
+_PLAIN_RUN = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
+_MOST_PREFILTER_PATTERNS = 16
 _FEW_POSTINGS = 20_000
 
 
@@ -53,7 +53,10 @@ class SearchReads(Database):
         return self._integers(f"{sql} AND rowid < ? LIMIT ?", query, beyond, bound.limit)
 
     def _few_with_start(self, start: str, but: Sequence[str]) -> list[int] | None:
-        """The postings of a prefix, or None if many. FTS5's prefix query would read `but`'s too."""
+        """Return a prefix's postings, or None if there are many.
+
+        This avoids FTS5's prefix query, which would also read the postings of the terms in `but`.
+        """
         sql = "SELECT doc FROM posting_term WHERE term >= ? AND term <= ? LIMIT ?"
         longer = self._integers(sql, f"{start}\x01", f"{start}\U0010ffff", _FEW_POSTINGS)
         if len(longer) == _FEW_POSTINGS:
@@ -76,11 +79,11 @@ class SearchReads(Database):
 
     def texts(self, where: Filter, sought: Sequence[str]) -> Iterator[tuple[int, str, str]]:
         passes = conditions.passing(where)
-        sieve = _may_have_one_of(sought)
+        prefilter = _may_have_one_of(sought)
         # Most of the table is read, which is quickest in rowid order.
         sql = f"""SELECT m.key, m.title, {_ALL_BUT_TITLE}
-            FROM memory AS m NOT INDEXED WHERE {passes.sql} AND ({sieve.sql})"""
-        return self._run(sql, *passes.values, *sieve.values)
+            FROM memory AS m NOT INDEXED WHERE {passes.sql} AND ({prefilter.sql})"""
+        return self._run(sql, *passes.values, *prefilter.values)
 
     def vectors(self, since: int) -> Iterator[Vectors]:
         rows = self._run("SELECT key, model, data, stamp FROM vector WHERE stamp > ?", since)
@@ -88,9 +91,9 @@ class SearchReads(Database):
 
 
 def _may_have_one_of(sought: Sequence[str]) -> Clause:
-    """A LIKE prefilter for literal search. On ASCII text, LIKE ignores case as folding does."""
-    pieces = {max(_PLAIN_STRETCH.findall(text), key=len, default="") for text in sought}
-    if "" in pieces or len(pieces) > _MOST_SIEVED:
+    """Return a LIKE prefilter for literal search. On ASCII, LIKE ignores case as folding does."""
+    pieces = {max(_PLAIN_RUN.findall(text), key=len, default="") for text in sought}
+    if "" in pieces or len(pieces) > _MOST_PREFILTER_PATTERNS:
         return Clause("1", [])
     # Most memories have NULL in some columns, and testing for that is quicker than LIKE.
     tests = [f"m.{name} NOTNULL AND m.{name} LIKE ?" for _ in pieces for name in _TEXT_COLUMNS]
@@ -99,7 +102,7 @@ def _may_have_one_of(sought: Sequence[str]) -> Clause:
 
 
 def _any_of(terms: Sequence[str], *, prefix: bool = False) -> str:
-    """A full-text query. Inside double quotes, nothing in a term is syntax."""
+    """Return an FTS5 query for any of the terms, quoted so that none is parsed as syntax."""
     ending = "*" if prefix else ""
     phrases = ['"' + term.replace('"', '""') + '"' + ending for term in terms]
     return f"({' OR '.join(phrases)})"

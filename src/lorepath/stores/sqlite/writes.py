@@ -16,7 +16,7 @@ from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
 
-# The key that a link would get if it were new serves as the stamp of this write.
+# On an update, the unused new key (`excluded.key`) serves as the stamp of this write.
 _KEEP_EARLIER_VERSION = f"""earlier = CASE
     WHEN state = excluded.state AND strength = excluded.strength THEN earlier
     ELSE json_insert(
@@ -53,7 +53,7 @@ _DROP_REVISIONS = "DELETE FROM revision WHERE memory = ? AND number >= ?"
 _JOB_SETTINGS = {
     # A negative size is in kilobytes.
     "cache_size": -48_000,
-    # Mapped pages would count towards the memory of a long import, and it reads few of them twice.
+    # Mapped pages would add to a long import's memory use, and it rereads few of them.
     "mmap_size": 0,
 }
 
@@ -72,7 +72,7 @@ class Writes(Database):
     def job(self, name: str) -> Iterator[None]:
         if self._read_only:
             raise errors.read_only()
-        # SQLite itself would say so only at the first write, after the work that leads up to it.
+        # Fail early: SQLite would report this only at the first write, after the work before it.
         if not probing.is_writable(self._path):
             raise failures.unwritable(self._path)
         with self._transaction(writing=True):
@@ -97,7 +97,7 @@ class Writes(Database):
         # Python binds None several times slower than a number, so all-NULL columns are left out.
         columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
         marks = ", ".join("?" * len(columns))
-        # OR FAIL spares each statement its undo journal. A failure ends the transaction anyway.
+        # OR FAIL avoids a statement journal for each insert. A failure ends the transaction anyway.
         sql = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES ({marks}) {on_conflict}"
         self._run_many(sql, zip(*columns.values(), strict=True))
 
@@ -144,14 +144,14 @@ class Writes(Database):
         by_key = {old_keys.get(entry.memory.id) or next(sequence): entry for entry in entries}
         if old_keys:
             replacements = {key: by_key[key].memory for key in sorted(old_keys.values())}
-            self._make_way_for(replacements, stamp=next(sequence))
+            self._remove_replaced(replacements, stamp=next(sequence))
 
         keys = sorted(by_key)
         memories: list[MemoryRecord] = []
         tags: list[tuple[str, int]] = []
         postings: list[tuple[int, str]] = []
         revisions: list[tuple[object, ...]] = []
-        # FTS5 starts a new segment whenever a rowid is lower than the last, so all goes in order.
+        # FTS5 starts a new segment whenever a rowid is lower than the last, so insert in key order.
         for key in keys:
             memory, terms = by_key[key]
             memories.append(memory)
@@ -166,8 +166,8 @@ class Writes(Database):
         self._insert("tag", columns_of(("tag", "key"), tags))
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
 
-    def _make_way_for(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:
-        """Remove the memories that have these keys, and empty the vectors of any text that goes."""
+    def _remove_replaced(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:
+        """Delete the rows about to be replaced, and clear the vectors of any changed text."""
         new_texts = (
             (key, stamp, memory.title, memory.summary, memory.content)
             for key, memory in replacements.items()
