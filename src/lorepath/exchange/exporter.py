@@ -1,4 +1,4 @@
-"""`export`: write the store out in one of the formats."""
+"""The `export` command: write the store to a file or folder in a chosen format."""
 
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,7 @@ from lorepath.model import ExportReport, Progress
 
 _DEFAULT = "jsonl"
 _NAMED_BY_ENDING = ("csv", "graphml")
-# The endings of a SQLite file and of the two that it keeps beside itself.
+# Suffixes of a SQLite database and of its WAL and shared-memory files.
 _STORE_FILES = ("", "-wal", "-shm")
 
 
@@ -23,7 +23,7 @@ def export(
     protected: list[Path],
     progress: Progress,
 ) -> ExportReport:
-    """Write an export, but never over one of the `protected` stores. Call it inside a snapshot."""
+    """Write an export, refusing to overwrite a `protected` store. Call inside a snapshot."""
     report = ExportReport(str(path), validate.choice(format or _DEFAULT, "format", WRITERS))
     ending = path.suffix.lower().removeprefix(".")
     if format is None and ending in _NAMED_BY_ENDING:
@@ -38,7 +38,7 @@ def export(
     try:
         write(selection, path, report, progress)
     except BrokenPipeError:
-        # The reader of a pipe has all that it wants, which is no fault of the path.
+        # The pipe's reader closed early (as `head` does), so this is not an error in the path.
         raise
     except OSError as error:
         raise ValidationError(f"Can't write {path}: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""`import`: tell what a file is, and bring it in."""
+"""The `import` command: detect a file's format and import it."""
 
 from importlib import import_module
 from pathlib import Path
@@ -26,7 +26,7 @@ _KNOWN = (
     "(.csv, .tsv or GraphML), MemoryGraph's database or JSON export, the reference memory server's "
     "entities and relations, a plan of beads or Task Master, and its own export or backup."
 )
-_PACKED = (b"PK\x03\x04", b"\x1f\x8b")
+_ARCHIVE_MAGIC = (b"PK\x03\x04", b"\x1f\x8b")
 _CYCLES_REPORTED = 10
 _MIXED_LOOPS = "There are loops across types, which `lorepath detect-cycles --mixed` draws."
 
@@ -43,9 +43,9 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
         format, source = _recognize(file)
         if options.project and not FORMATS[format].takes_project:
             raise ValidationError(
-                f"Only a folder of notes or a plan takes a project, unlike {path.name}."
+                f"Only a folder of notes or a plan takes a project. Import {path.name} without one."
             )
-        # What it has read of a large file is not to be held through the import.
+        # Free the cached bytes of a large file before the import starts.
         del file
         report = import_source(store, source, path.name, options)
     except OSError as error:
@@ -55,7 +55,7 @@ def import_file(store: Store, path: Path, options: Options) -> ImportReport:
 
 
 def import_source(store: Store, source: Source, name: str, options: Options) -> ImportReport:
-    """Bring in a source as one job, which the feed lists under this name."""
+    """Import a source as one job, listed in the change feed under `name`."""
     if not store.backend.rolls_back_jobs:
         source.check()
     if isinstance(source, ReadsAhead):
@@ -69,7 +69,7 @@ def import_source(store: Store, source: Source, name: str, options: Options) -> 
 
 
 def _sign(store: Store, name: str, report: ImportReport, signer: Signer) -> None:
-    """Add one row to the feed for the whole import, if it changed anything."""
+    """Add one change feed entry for the whole import, if it changed anything."""
     counts = {
         "added": report.memories_added,
         "updated": report.memories_updated,
@@ -94,8 +94,8 @@ def _checked(path: Path, options: Options) -> ImportFile:
 
 
 def _report_if_cached(store: Store, file: ImportFile) -> ImportReport | None:
-    """The report for the Tana export that was imported last, without decoding it."""
-    # Our own export is read a line at a time, and may be too large to hold.
+    """Return the cached report if the file is the last imported Tana export, without parsing it."""
+    # Skip Lorepath's own export: it is streamed, and may be too large to load for hashing.
     if file.path.is_dir() or not file.begins_json_object or file.first_line_kind("kind"):
         return None
     return tana_cache(store).report(lambda: file.digest)
@@ -107,10 +107,10 @@ def _recognize(file: ImportFile) -> tuple[str, Source]:
             continue
         if source := import_module(f"lorepath.exchange.{format.reader}").recognize(file):
             return name, source
-    raise ValidationError(_why_unread(file))
+    raise ValidationError(_unrecognized_message(file))
 
 
-def _why_unread(file: ImportFile) -> str:
+def _unrecognized_message(file: ImportFile) -> str:
     name = file.path.name
     if file.sqlite_owner:
         return f"{name} is another program's SQLite file. {_KNOWN}"
@@ -128,15 +128,15 @@ def _why_unread(file: ImportFile) -> str:
 
 
 def _what_it_is(file: ImportFile) -> str:
-    """What to tell the user about a file that is not one JSON object."""
-    if file.head.startswith(_PACKED):
-        return "is packed, as a ZIP file or a workbook is. Unpack it, or save the sheet as CSV"
+    """Describe, for an error message, a file that is not a single JSON object."""
+    if file.head.startswith(_ARCHIVE_MAGIC):
+        return "is a ZIP or gzip file, or a workbook. Unpack it, or save the sheet as CSV"
     if file.first_line:
         keys = quoted(", ".join(file.first_line))
         return f"is JSON Lines of a layout that Lorepath does not read: its first line has {keys}"
     if file.begins_json:
         return "is JSON, but a list or several values in a layout that Lorepath does not read"
-    # The head may end inside a character.
+    # Ignore the last character: `head` may end in the middle of a UTF-8 sequence.
     if b"\0" in file.head or "\ufffd" in file.head.decode(errors="replace")[:-1]:
         return "is not UTF-8 text. If it is text, save it as UTF-8"
     if file.path.suffix.lower() == ".md":

@@ -24,7 +24,7 @@ def init(store: Store, project: str, checkout: Repository, options: Options) -> 
         )
     report = _mirror(store, RepositorySource(project, checkout, tip), options)
     report.imported.notes += [
-        f"There is a plan too. To bring it in: lorepath import {plan}"
+        f"The repository also has a task plan. To import it: lorepath import {plan}"
         for plan in _PLANS
         if (checkout.top / plan).is_file()
     ]
@@ -34,7 +34,7 @@ def init(store: Store, project: str, checkout: Repository, options: Options) -> 
 def refresh(
     store: Store, project: str, checkout: Repository, options: Options
 ) -> InitReport | None:
-    """Update a project's mirror. None if the default branch has nothing new."""
+    """Update a project's mirror. Return None if the default branch has no new changes."""
     tip = documents.default_tip(checkout)
     if tip is None:
         return None

@@ -1,4 +1,4 @@
-"""The table of file formats. Their modules are imported only when a file is read or written."""
+"""The registry of file formats. Each format's module is imported lazily, on first use."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Format(NamedTuple):
     """A format that can be imported. Its key in `FORMATS` is its name in a report."""
 
-    # To follow "Imported".
+    # Shown after the word "Imported" in a report.
     title: str
     # The module whose `recognize` takes an `ImportFile`, and returns a `Source` or else None.
     reader: str
@@ -14,7 +14,7 @@ class Format(NamedTuple):
     takes_project: bool = False
 
 
-# A file goes to the first reader that takes it, so those that need see least of it come first.
+# The first reader that recognizes a file wins, so those that read the least of it come first.
 FORMATS = {
     "markdown": Format(
         "a folder of notes", "mirrors.notes.source", is_folder=True, takes_project=True

@@ -1,1 +1,1 @@
-"""The readers and writers of files. `transfer/table.py` lists them."""
+"""Readers and writers for each file format. `exchange/registry.py` lists them."""

@@ -1,4 +1,4 @@
-"""Importing another Lorepath store, such as a backup. One of an older format is left as it is."""
+"""Importing another Lorepath store, such as a backup. An older store's file is not upgraded."""
 
 from collections.abc import Iterator
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""A file that is to be imported, and the ways of probing it that the readers share."""
+"""A file to import, with the format-detection and parsing helpers that readers share."""
 
 import codecs
 import hashlib
@@ -24,13 +24,13 @@ _ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
 class Line(NamedTuple):
-    # The file and the line, as an error message names them.
+    # The file name and line number, for error messages.
     place: str
     value: Any
 
 
 class ImportFile:
-    """A file to import. Each property is worked out once, and only if a reader asks for it."""
+    """A file to import. Its properties are computed lazily and cached."""
 
     def __init__(self, path: Path, options: Options) -> None:
         self.path = path
@@ -43,7 +43,7 @@ class ImportFile:
 
     @cached_property
     def head(self) -> bytes:
-        """The start of the file, from its first character that shows."""
+        """The first bytes of the file, without a BOM or leading whitespace."""
         with self.path.open("rb") as file:
             return file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
 
@@ -53,21 +53,21 @@ class ImportFile:
 
     @property
     def begins_json(self) -> bool:
-        """Whether it begins as an object or a list does, in UTF-8."""
-        # Closing a handle of our own on a database would drop this process's locks on it.
+        """Whether the file starts like a JSON object or array, in UTF-8."""
+        # Don't open a SQLite file: closing any handle on it drops this process's POSIX locks.
         if self.sqlite_owner:
             return False
         is_utf_16_or_32 = b"\0" in self.head[:4]
         return bool(_JSON_START.match(self.head)) and not is_utf_16_or_32
 
     def first_line_kind(self, key: str) -> str | None:
-        """For JSON Lines: what the first line says that it is, under this key."""
+        """Return the lowercased value of `key` in the first line of a JSON Lines file, or None."""
         if key not in self.first_line:
             return None
         return _kind(self.first_line[key])
 
     def document(self, shape: type[Shape]) -> Shape | None:
-        """The whole file as one JSON object of this shape. None if it is not just one object."""
+        """Decode the whole file as `shape`. Return None if it is not a single JSON object."""
         if not self.begins_json_object:
             return None
         with reading(self.path.name):
@@ -76,7 +76,7 @@ class ImportFile:
             except msgspec.ValidationError as error:
                 raise ValueError(f"its layout is not one that Lorepath reads ({error})") from None
             except msgspec.DecodeError as error:
-                # The decoder tells these apart only by its words.
+                # msgspec distinguishes these errors only by their message.
                 if "trailing characters" in str(error):
                     return None
                 if "truncated" in str(error):
@@ -89,7 +89,7 @@ class ImportFile:
         except msgspec.DecodeError:
             if not _SURROGATE.search(self.data):
                 raise
-            self.data = _mended(self.data)
+            self.data = _without_lone_surrogates(self.data)
             return msgspec.json.decode(self.data, type=shape)
 
     @cached_property
@@ -102,11 +102,11 @@ class ImportFile:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the very bytes that a reader is given."""
+        """The SHA-256 of `data`, the same bytes that the reader parses."""
         return hashlib.sha256(self.data).hexdigest()
 
     def let_go_of_data(self) -> None:
-        """Free the file's bytes, once a reader has taken what it needs from them."""
+        """Free the cached bytes. Call once the reader no longer needs them."""
         del self.data
 
     @cached_property
@@ -114,13 +114,13 @@ class ImportFile:
         if not self.begins_json_object:
             return {}
         line = self.head.partition(b"\n")[0].partition(b"\r")[0]
-        # So long a line is a whole document.
+        # A line this long is a whole JSON document, not a JSON Lines record.
         if len(line) >= _HEAD_BYTES // 2:
             return {}
         try:
             return dict(json.loads(line.decode(errors="replace")))
         except (ValueError, RecursionError):
-            # It is one line of a document that has many.
+            # Probably the first line of a multi-line JSON document.
             return {}
 
 
@@ -130,7 +130,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def json_line(path: Path, number: int, text: str, kind_key: str) -> Line:
-    """One line of JSON, decoded, with the value of its `kind_key` in lower case."""
+    """Parse one JSON line, and lowercase the value of its `kind_key`."""
     place = f"{path.name}, line {number}"
     with reading(place, "is cut short or is not JSON"):
         value = json.loads(text)
@@ -143,10 +143,10 @@ def _kind(value: object) -> str:
     return str(value).strip().lower()
 
 
-def _mended(data: bytes | memoryview) -> bytes:
-    """The JSON without lone surrogates, which JavaScript writes where it cut an emoji in two."""
+def _without_lone_surrogates(data: bytes | memoryview) -> bytes:
+    """Replace lone surrogates with U+FFFD. JavaScript writes them when it truncates an emoji."""
 
-    def mend(escape: re.Match[bytes]) -> bytes:
+    def fix(escape: re.Match[bytes]) -> bytes:
         return rb"\ufffd" if escape[1] else escape[0]
 
-    return _ESCAPES.sub(mend, data)
+    return _ESCAPES.sub(fix, data)

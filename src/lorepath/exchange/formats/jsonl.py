@@ -1,6 +1,6 @@
-"""Our own export: one JSON object a line, a header first and the counts last.
+"""Lorepath's own export format: JSON Lines, with a header first and the row counts last.
 
-Every format's files are read by the same shapes, so a field that a later one adds has a default.
+The same structs parse every format version, so a field added in a later version needs a default.
 """
 
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ _Delta = list[str | tuple[_Offset, _Offset]]
 
 
 def _declared(*, in_revision: bool) -> Iterator[tuple[Any, ...]]:
-    """The name, type and default of each of a memory's `FIELDS`, for `msgspec.defstruct`."""
+    """Yield the name, type and default of each memory field, for `msgspec.defstruct`."""
     for field in fields(MemoryRecord):
         if field.name not in FIELDS:
             continue
@@ -67,7 +67,7 @@ def _declared(*, in_revision: bool) -> Iterator[tuple[Any, ...]]:
             yield field.name, type
 
 
-# A revision has only the fields that differ from the next one's.
+# A revision holds only the fields that differ from the next revision.
 _Revision: Any = msgspec.defstruct(
     "_Revision", [("updated_at", str), ("author", str | None, None), *_declared(in_revision=True)]
 )
@@ -121,7 +121,7 @@ _AnyLine: Any = _Header | _Memory | _Link | _End
 
 
 def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:
-    """Write the export. It says nothing of its time or place, so equal stores give equal files."""
+    """Write the export. It has no timestamp or path, so equal stores produce identical files."""
     with files.whole_text_file(path) as out:
         out.write(_encoded([_Header(FORMAT)]))
         for batch in selection.batches():
@@ -136,7 +136,7 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
 
 
 def as_json(row: Row) -> dict[str, Any]:
-    """A row as an export has it."""
+    """Return a row in its JSONL export form."""
     line = _link_line(row) if isinstance(row, LinkRecord) else _memory_line(row)
     return dict(msgspec.to_builtins(line))
 
@@ -204,7 +204,7 @@ def link_of(values: dict[str, Any]) -> LinkRecord:
 
 
 def _read_rows(path: Path) -> Iterator[Row]:
-    """The file's rows. It may have several exports in a row, each with its own closing line."""
+    """Yield the file's rows. It may hold concatenated exports, each with its own closing line."""
     counted = _End(0, 0)
     format = FORMAT
     item = None
@@ -235,14 +235,14 @@ def _read_rows(path: Path) -> Iterator[Row]:
 def _check_counts(path: Path, stated: _End, counted: _End) -> None:
     if stated != counted:
         raise ValidationError(
-            f"{path.name} is not whole: its last line counts {stated.memories:,} memories and "
+            f"{path.name} is incomplete: its last line counts {stated.memories:,} memories and "
             f"{stated.relationships:,} relationships, but it has {counted.memories:,} and "
             f"{counted.relationships:,}."
         )
 
 
 def _items(path: Path) -> Iterator[Row | _Header | _End]:
-    """Each line, decoded. One that is not as we write it is read leniently, or refused."""
+    """Yield each decoded line. If strict decoding fails, retry with type coercion, or raise."""
     decode = msgspec.json.Decoder(_AnyLine).decode
     for number, text in numbered_lines(path):
         try:

@@ -39,7 +39,7 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def write(selection: Selection, folder: Path, report: ExportReport, progress: Progress) -> None:
     folder.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
-    # First, since some file systems take a name that changed only in case for the same.
+    # Remove first: a case-insensitive file system sees a name that changed in case as the same.
     report.notes = remove_stale(folder, _wanted_file_names(selection.store))
     _write_notes(selection, folder, report, progress)
 
@@ -82,7 +82,7 @@ def _obsidian_tags(memory: MemoryRecord) -> tuple[str, ...]:
 
 
 def note_name(memory: MemoryRecord | Ref) -> str:
-    """A memory's file name, safe on any system and in a wiki link. A hash parts equal titles."""
+    """Return a note name that is safe as a file name and wiki link. A hash makes it unique."""
     title = unicodedata.normalize("NFC", memory.title[: 4 * _NAME_BYTES])
     plain = "".join(char if is_word_character(char) or char in "-_+,'()" else " " for char in title)
     words = " ".join(plain.split())
@@ -118,7 +118,7 @@ def _note(memory: MemoryRecord, link_lines: list[str]) -> str:
 
 
 def _is_left_open(content: str) -> bool:
-    """Whether it ends in a code fence, comment or block of HTML that would swallow what follows."""
+    """Whether the content ends inside an unclosed code fence, comment or HTML block."""
     if not _OPENER.search(content):
         return False
     tokens = _block_parser().parse(f"{content}\n\n## Next")
@@ -134,7 +134,7 @@ def _block_parser() -> MarkdownIt:
 
 
 def _yaml(value: object) -> str:
-    """A value as YAML: its JSON, with a few more characters escaped."""
+    """Serialize a value as YAML, using JSON syntax with a few more characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -159,19 +159,19 @@ _NAMED = 50
 
 
 def sealed(note: str) -> str:
-    """The note with its checksum."""
+    """Return the note with a checksum added to its front matter."""
     checksum = hashlib.blake2b(note.encode(), digest_size=8).hexdigest()
     return note.replace(_END_OF_PROPERTIES, f'\nchecksum: "{checksum}"{_END_OF_PROPERTIES}', 1)
 
 
 def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
-    """Remove the untouched notes that have none of the wanted names, and return what to report."""
+    """Delete unedited exported notes that are not in `wanted_names`. Return report lines."""
     removed = 0
     left = []
     for path in sorted(folder.iterdir()):
         if path.name in wanted_names or not _LOOKS_LIKE_OURS.fullmatch(path.name):
             continue
-        if path.is_file() and _is_as_written(path.read_bytes().decode(errors="replace")):
+        if path.is_file() and _is_unedited(path.read_bytes().decode(errors="replace")):
             path.unlink()
             removed += 1
         else:
@@ -190,6 +190,6 @@ def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
     return lines
 
 
-def _is_as_written(text: str) -> bool:
+def _is_unedited(text: str) -> bool:
     without_checksum, found = _CHECKSUM_LINE.subn("", text, count=1)
     return bool(found) and sealed(without_checksum) == text

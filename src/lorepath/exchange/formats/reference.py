@@ -1,6 +1,6 @@
-"""The file of MCP's reference memory server, and of its forks: entities and relations.
+"""Importing the entities and relations of MCP's reference memory server and its forks.
 
-The server writes one a line. Forks add lines and keys of their own, or write one document.
+The server writes JSON Lines. Forks add their own lines and keys, or write one JSON document.
 """
 
 import json
@@ -34,7 +34,7 @@ _SIGNS = re.compile(
     rb'(?i)"type"\s*:\s*"\s*(entity|relation)\s*"|"(entities|relations|entity_?type)"\s*:'
 )
 _SPACE = re.compile(r"\s*")
-# The names that a fact has in some fork, in their `bare` form.
+# The key names that different forks use for each field, in `bare` form.
 _NAME = ("name", "entityname")
 _ENTITY_TYPE = ("entitytype",)
 _FROM = ("from", "fromentity", "source")
@@ -46,7 +46,7 @@ _OBSERVATION_TEXT = ("content", "text", "observation", "value")
 _KINDS = {"entities": "entity", "relations": "relation", "relationships": "relation"}
 _OTHER_KIND = "lines or items that are neither an entity nor a relation"
 _OTHERS_NAMED = 5
-# A larger number of seconds since 1970 is one of milliseconds.
+# A Unix timestamp above this is in milliseconds, not seconds.
 _MOST_SECONDS = 10**11
 
 
@@ -64,11 +64,11 @@ class _Entity:
 class _Graph:
     entities: dict[str, _Entity] = field(default_factory=dict)
     links: list[LinkRecord] = field(default_factory=list)
-    # Where something else stood, and what it was.
+    # The location and description of each item that is neither an entity nor a relation.
     others: list[str] = field(default_factory=list)
 
     def take(self, value: Any, place: str, kind: str | None = None) -> None:
-        """Add the entities and relations in a JSON value. `kind` is that of the list around it."""
+        """Add the entities and relations in a JSON value. `kind` comes from the enclosing list."""
         if isinstance(value, list):
             for item in value:
                 self.take(item, place, kind)
@@ -122,7 +122,7 @@ def recognize(file: ImportFile) -> Source | None:
 
 
 def _values(file: ImportFile) -> Iterator[tuple[str, Any]]:
-    """Each JSON value with the line that it begins on, however they are spread over lines."""
+    """Yield each top-level JSON value with its starting line. A value may span several lines."""
     with reading(file.path.name):
         text = file.path.read_text(encoding="utf-8-sig")
     decode = json.JSONDecoder().raw_decode
@@ -140,7 +140,7 @@ def _values(file: ImportFile) -> Iterator[tuple[str, Any]]:
 
 
 def _kind_of(value: Json) -> str | None:
-    """Whether an object is an `entity` or a `relation`, by its `type` or else by its keys."""
+    """Classify an object as `entity` or `relation`, by its `type` or else by its keys."""
     said = str(value.get("type")).strip().lower()
     if said in ("entity", "relation"):
         return said
@@ -153,7 +153,7 @@ def _kind_of(value: Json) -> str | None:
 
 
 def _is_document(value: Any) -> bool:
-    """Whether a value has lists of entities or relations, itself or a level further in."""
+    """Whether a value holds lists of entities or relations, directly or one level down."""
     if not isinstance(value, dict):
         return False
     levels = [value, *(inner for inner in value.values() if isinstance(inner, dict))]
@@ -161,12 +161,12 @@ def _is_document(value: Any) -> bool:
 
 
 def _named(item: Any, name: str, kind: str) -> Any:
-    """An item with its name, for a document that keys its entities by name."""
+    """Add `name` to an entity, for documents that key their entities by name."""
     return {"name": name} | item if kind == "entity" and isinstance(item, dict) else item
 
 
 def _unwrapped(value: Json) -> Json:
-    """A copy, with any `data` that holds the facts opened, and without the mark of its kind."""
+    """Return a copy with any `data` wrapper flattened and the entity/relation `type` removed."""
     facts = dict(value)
     if str(facts.get("type")).strip().lower() in ("entity", "relation"):
         del facts["type"]
@@ -192,7 +192,7 @@ def _pop_required(facts: Json, names: tuple[str, ...], kind: str) -> str:
 
 
 def _pop_time(facts: Json, names: tuple[str, ...]) -> int | None:
-    """Take a time out of the facts. One that can't be read stays there."""
+    """Pop and parse a timestamp. An invalid one is left in `facts`."""
     value = _pop(dict(facts), names)
     moment: int | None
     try:
@@ -231,7 +231,7 @@ def _observation(item: Any) -> str:
 
 
 def _id(name: str) -> str:
-    """An entity's id, from its exact name, which is all that the file knows it by."""
+    """Derive an entity's id from its exact name, its only identifier in the file."""
     return stable_id("entity", name)
 
 
@@ -272,7 +272,7 @@ def _link(facts: Json) -> LinkRecord:
 
 
 def _reconcile(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Take the file's version if it differs from the last import's, since few files date edits."""
+    """Take the file's version if it changed since the last import. Few files have edit times."""
     if stored.extra.get("imported_as") == given.extra["imported_as"]:
         return stored
     updated = times.now_after(stored.updated)

@@ -14,16 +14,16 @@ from lorepath.stores.protocol import EVERY_MEMORY, Scope, Store
 
 class Selection(NamedTuple):
     store: Store
-    # None for all, the deleted ones too.
+    # None selects every memory, including deleted ones.
     keys: set[int] | None
-    # It notes the secrets in all that is handed out.
+    # Records the secrets found in the exported rows.
     screen: Screen
 
     def has(self, key: int) -> bool:
         return self.keys is None or key in self.keys
 
     def size(self) -> int:
-        """How many live memories it has."""
+        """Return the number of selected live memories."""
         return self.store.count(EVERY_MEMORY) if self.keys is None else len(self.keys)
 
     def live_batches(self) -> Iterator[list[MemoryRecord]]:
@@ -39,11 +39,11 @@ class Selection(NamedTuple):
             yield from self.screen.admitted(batch)
 
     def refs(self, keys: Collection[int]) -> dict[int, Ref]:
-        """For a format that has no more of a memory than its id and title."""
+        """Return refs and check their titles for secrets, for formats with only id and title."""
         refs = self.store.refs(keys)
         self.screen.found.update(ref.id for ref in refs.values() if secrets.find(ref.title))
         return refs
 
     def batches(self) -> Iterator[Sequence[Row]]:
-        """All memories with their revisions, and then all links."""
+        """Yield batches of all memories with their revisions, and then of all links."""
         return map(self.screen.admitted, rows.row_batches(rows.everything(self.store, self.keys)))

@@ -1,4 +1,4 @@
-"""What a reader hands to the importer."""
+"""The `Source` interface between format readers and the importer, and shared helpers."""
 
 import json
 from collections import Counter
@@ -17,33 +17,33 @@ from lorepath.stores.protocol import Store
 
 
 class Options(NamedTuple):
-    """What the user asked of an import."""
+    """The user's options for an import."""
 
     author: str
     screen: Screen
-    # Change nothing that is stored already.
+    # Only add rows; never change stored ones.
     keep_stored: bool = False
-    # Take an export of a mirrored source even if the store has a later one.
+    # Accept an export of a mirrored source even if the store has a newer one.
     allow_older: bool = False
-    # For the links of a list that gives them no type.
+    # The default type for links that have none in a link list.
     link_type: str | None = None
     # The names of a table's columns, in their order.
     columns: tuple[str, ...] = ()
-    # The project for a folder's notes, or `global`. With None they keep the one that they have.
+    # The project for imported notes or tasks, or `global`. With None, notes keep their project.
     project: str | None = None
-    # Where a plan's tasks go if no project is asked for.
+    # The project for a plan's tasks if `project` is None.
     current_project: str | None = None
     progress: Progress = unwatched
 
 
 class Source(Protocol):
-    """A file that has been recognized."""
+    """A recognized file or folder, ready to import."""
 
     def check(self) -> None:
-        """Raise now for any fault in the file that `write_to` would meet halfway."""
+        """Validate the input up front, raising any error that `write_to` would hit partway."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        """Bring it in, inside a job."""
+        """Import the source into the store. Called inside a job."""
 
 
 @runtime_checkable
@@ -51,18 +51,18 @@ class ReadsAhead(Protocol):
     """A source that does its slow reading before the job, so that other writers need not wait."""
 
     def read_ahead(self, store: Store, progress: Progress) -> None:
-        """Read what differs from the store."""
+        """Read and parse whatever differs from the store."""
 
 
 @dataclass
 class RowSource:
-    """The usual source: memories and links, which are reconciled with the store by their ids."""
+    """The standard `Source`: memory and link rows, reconciled with the store by id."""
 
-    # Each call reads the rows afresh.
+    # Each call returns a new iterator from the first row.
     rows: Callable[[], Iterator[Row]]
     policy: Policy = Policy()
     total: int | None = None
-    # What the reader has to report.
+    # Skipped-item counts and notes from the reader, added to the report.
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -71,7 +71,7 @@ class RowSource:
             pass
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        # An import that stops halfway must let go of its file, which Windows keeps locked.
+        # Close the file even if the import fails partway, since Windows locks open files.
         with closing(row for row in self.rows()) as rows:
             report = import_rows(
                 store,
@@ -97,7 +97,7 @@ def json_trouble(error: json.JSONDecodeError) -> str:
 
 @contextmanager
 def reading(place: str, trouble: str = "") -> Iterator[None]:
-    """Say where in the file a value was wrong. `trouble` is what a decoder's error means there."""
+    """Re-raise parse errors as `ValidationError`, prefixed with `place` and `trouble`."""
     try:
         yield
     except RecursionError:
@@ -110,7 +110,7 @@ def reading(place: str, trouble: str = "") -> Iterator[None]:
 
 
 def number_repeats(links: Iterable[LinkRecord]) -> Iterator[LinkRecord]:
-    """In a file without link ids, give each repeat one, so that it is kept, as ended, only once."""
+    """Give duplicate links without ids a stable id, so that each is stored (as ended) only once."""
     times_seen: Counter[tuple[str, ...]] = Counter()
     for link in links:
         times_seen[link.identity] += 1

@@ -1,7 +1,7 @@
-"""The cache that tells at once that a source is as it was at its last import.
+"""A cache that lets an import skip a source that is unchanged since its last import.
 
-Only imports change a mirror's nodes and links. An import of its own source renews the entry, and
-any other that writes such rows clears the cache. A purge or a restore shows in the nodes' keys.
+Only imports change a mirror's nodes and links. Importing a source renews its entry, and any other
+import that writes mirror rows clears the cache. A purge or restore is detected by the nodes' keys.
 """
 
 import secrets
@@ -16,15 +16,15 @@ from lorepath.version import READER
 
 
 class Cache(NamedTuple):
-    """One source's entry."""
+    """The cache entry for one source."""
 
     store: Store
-    # What tells the source from others, and the type of its nodes.
+    # The source's cache key, and the memory type of its nodes.
     name: str
     node_type: str
 
     def report(self, digest: Callable[[], str]) -> ImportReport | None:
-        """What another import would report, if nothing has changed. `digest` hashes the source."""
+        """Return the cached report, or None if anything changed. `digest` hashes the source."""
         with self.store.snapshot():
             entry = MIRROR_CACHE.get(self.store, self.name, {})
             if "report" not in entry or entry["state"] != self._state(digest()):
@@ -32,13 +32,13 @@ class Cache(NamedTuple):
             return None if self.store.unfinished() else ImportReport(**entry["report"])
 
     def begin(self) -> str:
-        """Void the entry before an import, and return the token that `finish` needs."""
+        """Invalidate the entry before an import, and return the token that `finish` needs."""
         token = secrets.token_hex(8)
         self.store.write(lambda: (self._setting({"token": token}), None))
         return token
 
     def finish(self, token: str, digest: str, report: ImportReport) -> None:
-        """Keep the report, unless another import of the same files could change or say more."""
+        """Cache the report, unless it has kept nodes or notes, which a re-import must revisit."""
         if report.kept or report.notes:
             return
         lasting = ("format", "memories", "relationships", "relationships_by_type", "left_out")
@@ -61,5 +61,5 @@ class Cache(NamedTuple):
 
 
 def tana_cache(store: Store) -> Cache:
-    """All workspaces have one entry, since importing one can change nodes that another shares."""
+    """Return the entry for all Tana workspaces: importing one can change nodes another shares."""
     return Cache(store, "tana", TANA_NODE)

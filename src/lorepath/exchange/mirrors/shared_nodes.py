@@ -1,7 +1,7 @@
-"""Nodes and links that more than one Tana workspace has.
+"""Nodes and links shared by several Tana workspaces.
 
-A node stays until the last workspace that has it loses it, and so does a link. Only the links from
-a shared node name their workspaces. Any other link is of its owner's workspace.
+A node or link stays until no workspace has it. Only links from a shared node list their
+workspaces. Any other link belongs to the workspace of its owner node.
 """
 
 from dataclasses import replace
@@ -21,12 +21,12 @@ def node_joined(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     if is_live and ownership.is_adopted(old):
         return ownership.with_sharers(old, sharers | {root}) if root else old
     if root is None:
-        # A file without a root doesn't say whose its nodes are.
+        # An export without a root doesn't identify its workspace.
         return ownership.with_sharers(replace(given, origin=old.origin), sharers)
     if not is_live or old.mirror.gone or old.origin in (None, root):
         return ownership.with_sharers(given, sharers - {root})
     assert old.origin is not None
-    # The version that was changed later wins, so the order of the imports plays no part.
+    # The later edit wins, so the order of imports does not matter.
     if given.updated > old.updated:
         return ownership.with_sharers(given, sharers - {root} | {old.origin})
     return ownership.with_sharers(old, sharers | {root})
@@ -42,7 +42,7 @@ def node_left(node: MemoryRecord, root: str) -> MemoryRecord:
 
 
 def links_marked(store: Store, newly_shared: list[MemoryRecord]) -> list[LinkRecord]:
-    """The links of nodes that one workspace had alone until now, marked as that workspace's."""
+    """Return the links of newly shared nodes, marked with their original workspace."""
     if not newly_shared:
         return []
     origins = {node.key: node.origin for node in newly_shared if node.origin}
@@ -54,14 +54,14 @@ def links_marked(store: Store, newly_shared: list[MemoryRecord]) -> list[LinkRec
 
 
 def link_joined(link: LinkRecord, root: str | None) -> LinkRecord:
-    """The link with this root among its workspaces. With None, the link as it is."""
+    """Return the link with `root` added to its workspaces, or unchanged if `root` is None."""
     if root is None or root in link.workspaces:
         return link
     return _with_workspaces(link, {*link.workspaces, root})
 
 
 def link_left(link: LinkRecord, root: str, now: int) -> LinkRecord:
-    """A current link, once the workspace with this root has lost it. It ends with the last one."""
+    """Remove workspace `root` from a current link. End the link if that was its last one."""
     if link.workspaces in ((), (root,)):
         return link.ended_at(now)
     if root in link.workspaces:

@@ -1,4 +1,4 @@
-"""Bringing a mirror up to date with its source: nodes, then their links, then what is gone."""
+"""Updating a mirror from its source: write nodes, then links, then remove what is gone."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -35,7 +35,7 @@ class Link(NamedTuple):
 class Contents(Protocol):
     @property
     def root(self) -> str | None:
-        """The `origin` of the source's nodes. With None, nodes that it lacks are not removed."""
+        """The `origin` of the source's nodes. If None, missing nodes are not removed."""
 
     @property
     def ids(self) -> Collection[str]:
@@ -46,19 +46,19 @@ class Contents(Protocol):
         """The ids of the nodes that may differ from the store's, or whose links may."""
 
     def memory(self, id: str) -> MemoryRecord:
-        """A dirty node, as a memory."""
+        """Return a dirty node as a memory."""
 
     def links(self, id: str) -> dict[Link, str | None]:
-        """The links from a dirty node, each with the first sentence in which it stands."""
+        """Return a dirty node's outgoing links, each with the first sentence that contains it."""
 
     def created(self, id: str) -> int:
-        """When a node was created, whether it is dirty or not."""
+        """Return a node's creation time. Works for any node, dirty or not."""
 
 
 @dataclass
 class Outcome:
     added: list[MemoryRecord] = field(default_factory=list)
-    # The nodes that changed in a way that a reader would see.
+    # Nodes with a user-visible change.
     changed: list[MemoryRecord] = field(default_factory=list)
     adopted: int = 0
     # The keys of the nodes that the store had already.
@@ -98,15 +98,15 @@ def _next_version(old: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     if not ownership.is_node(old) and not old.mirror.gone:
         raise ValidationError(
             f"The id {quoted(old.id)} of an imported node belongs to the memory "
-            f"{quoted(old.title)}. Store that again under a new id and purge it, or import "
-            "into another store."
+            f"{quoted(old.title)}. Copy that memory to a new id and purge the original, or "
+            "import into another store."
         )
     restored = old.restored if old.deleted is None else times.now_after(old.deleted)
     return replace(shared_nodes.node_joined(old, given), restored=restored)
 
 
 def _ended_links(store: Store, returning: list[MemoryRecord]) -> list[LinkRecord]:
-    """The links of deleted nodes that are back in their source, ended as of the deletion."""
+    """Return the links of deleted nodes that are back in the source, ended at the deletion."""
     if not returning:
         return []
     deleted_at = {node.key: node.deleted or 0 for node in returning}
@@ -117,7 +117,7 @@ def _ended_links(store: Store, returning: list[MemoryRecord]) -> list[LinkRecord
 
 
 def _differs_visibly(old: MemoryRecord, new: MemoryRecord) -> bool:
-    """Whether a reader would see a change. The content shows the fields and the status."""
+    """Whether the change is user-visible. Field and status changes already show in the content."""
 
     def visible(node: MemoryRecord) -> MemoryRecord:
         return replace(node, mirror=node.mirror._replace(fields={}, file=None), status=None)
@@ -129,9 +129,9 @@ class Batch(NamedTuple):
     """Nodes that have just been written."""
 
     ids: list[str]
-    # The keys of those that the store had before. Only they can have links already.
+    # The keys of the nodes that were already stored. Only these can have existing links.
     stored_keys: list[int]
-    # The ids of those that another workspace has too.
+    # The ids of the nodes shared with another workspace.
     shared_ids: set[str]
 
 
@@ -156,12 +156,12 @@ def plan_links(
     changed = []
     for identity, sentence in stated.items():
         source, target, _, _ = identity
-        # Only the links of a shared node name their workspaces.
+        # Only the links of a shared node list their workspaces.
         root = contents.root if source in batch.shared_ids else None
         old = unended.get(identity)
         if old is None:
             start = max(contents.created(source), contents.created(target))
-            # A link that has come back starts now, or its two lives would overlap.
+            # A re-added link starts now, so that it doesn't overlap its earlier validity period.
             link = _new_link(identity, now if identity in ever_stored else start, sentence or None)
             added.append(shared_nodes.link_joined(link, root))
         elif old.owner:
@@ -214,7 +214,7 @@ def remove_what_is_gone(store: Store, contents: Contents, now: int, report: Impo
 def _plan(
     store: Store, contents: Contents, keys: list[int], now: int
 ) -> tuple[WriteSet, ImportReport]:
-    """Delete any of these nodes that the source has lost, unless someone else still wants it."""
+    """Plan deleting nodes missing from the source, unless shared, user-linked or still wanted."""
     root = contents.root
     assert root is not None
     lost_keys = [ref.key for ref in store.refs(keys).values() if ref.id not in contents.ids]
@@ -259,10 +259,10 @@ def _plan(
     return writes, report
 
 
-# How many of the added, the changed and the removed nodes a report names.
+# The most added, changed or removed nodes that a report lists by name.
 NAMED = 8
-# Why a node that the source has was left out.
-ADOPTED = "nodes that you edited while they were gone (delete one to have its source's again)"
+# The report's reason for skipping an adopted node: one the user edited while it was gone.
+ADOPTED = "nodes that you edited while their source lacked them (delete one to reimport it)"
 
 
 def update(store: Store, contents: Contents, report: ImportReport, options: Options) -> None:

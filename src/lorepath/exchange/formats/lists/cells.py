@@ -1,4 +1,4 @@
-"""The rows and cells of a table's text."""
+"""Splitting delimited text into rows and cells, and detecting the delimiter."""
 
 import csv
 import re
@@ -13,18 +13,18 @@ from lorepath.base.text import quoted
 from lorepath.exchange.formats.lists import headings
 
 SPACE = " "
-# A header is among so many first rows, which also show the delimiter.
+# How many leading rows are searched for a header and used to detect the delimiter.
 FIRST_ROWS = 20
-# A spreadsheet takes a cell that begins so for a formula, unless an apostrophe stands before it.
-# And a row that begins with `#` is a comment.
+# Cells that need a leading apostrophe: a spreadsheet would run them as a formula, or, with `#`,
+# the row would be read as a comment.
 NEEDS_GUARD = re.compile(r"'*(?:\s*[=+@#＝＋－＠-]|[\t\r])")
-# networkx ends a row with the link's properties, as Python prints a dictionary.
+# networkx ends a row with the link's properties, as a Python dict literal.
 DICTIONARY = re.compile(r"""\{(?:['"].*)?\}""")
 
 _DELIMITERS = "\t;,|"
-# Excel's way of naming the delimiter.
+# Excel's `sep=;` line, which declares the delimiter.
 _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-# networkx puts no quotes around its dictionary, whatever is in it.
+# networkx never quotes its dict literal, even if it contains the delimiter.
 _NETWORKX_ROW = re.compile(
     rf'(?P<ends>[^"{{]*(?P<delimiter>[{_DELIMITERS}]|(?<![{_DELIMITERS} ]) ) *)'
     rf"(?P<dictionary>{DICTIONARY.pattern})\s*"
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
     @property
     def place(self) -> str:
-        """The row as a message names it."""
+        """The line number and contents, for use in messages."""
         return f"line {self.line}, {quoted(', '.join(self.filled))}"
 
     def cell(self, index: int) -> str:
@@ -49,7 +49,7 @@ class Row(NamedTuple):
 
 
 def delimiter_of(lines: list[str]) -> str:
-    """The delimiter that gives a header, or else the most rows of two cells or more."""
+    """Detect the delimiter: the one that yields a header, or else splits the most rows."""
     if lines and (named := _DELIMITER_LINE.fullmatch(lines[0])):
         return named[1]
     texts = (line for line in lines if line.strip() and not _is_comment(line))
@@ -63,14 +63,14 @@ def delimiter_of(lines: list[str]) -> str:
 
     best = max(_DELIMITERS, key=fit)
     has_header, split_rows = fit(best)
-    # Names have spaces in them, so a space is the delimiter only where no other will do.
+    # Names often contain spaces, so use a space only if no other delimiter fits.
     if has_header or 2 * split_rows >= fit(SPACE)[1]:
         return best
     return SPACE
 
 
 def first_rows(lines: list[str], delimiter: str) -> list[Row]:
-    """The first rows, up to any fault. That is reported when the whole file is read."""
+    """Return the first rows, stopping at a CSV error. The full read reports that error later."""
     found: list[Row] = []
     with suppress(csv.Error):
         found.extend(islice(rows_of(lines, delimiter, comments=[]), FIRST_ROWS))
@@ -78,7 +78,7 @@ def first_rows(lines: list[str], delimiter: str) -> list[Row]:
 
 
 def rows_of(lines: list[str], delimiter: str, comments: list[Row]) -> Iterator[Row]:
-    """The rows, less comments and empty ones. A quoted cell may span lines that look like those."""
+    """Yield rows, skipping blanks and comments outside quoted cells. Appends to `comments`."""
     row_start = None
 
     def uncommented() -> Iterator[str]:
@@ -99,7 +99,7 @@ def rows_of(lines: list[str], delimiter: str, comments: list[Row]) -> Iterator[R
         ):
             row = Row(row_start or 0, list(map(_cell, cells)))
             row_start = None
-            # A spreadsheet puts a comment in quotes if it has the delimiter in it.
+            # A spreadsheet quotes a comment line that contains the delimiter.
             is_comment = cells and cells[0].startswith("#") and not any(row.cells[1:])
             if any(row.cells) and not is_comment:
                 yield row
@@ -112,7 +112,7 @@ def _is_comment(line: str) -> bool:
 
 
 def _as_csv(line: str, delimiter: str) -> str:
-    """A row's first line, with networkx's dictionary in quotes."""
+    """Return a row's first line as valid CSV, by quoting any networkx dict literal."""
     if delimiter == SPACE:
         line = line.replace("\t", SPACE)
     if "{" in line and (row := _NETWORKX_ROW.fullmatch(line)) and row["delimiter"] == delimiter:

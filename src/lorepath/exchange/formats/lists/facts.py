@@ -1,4 +1,4 @@
-"""What a list says of a node or a link, and the record that this makes."""
+"""Converting the properties ("facts") of a node or edge into a memory or link record."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,11 +11,11 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import UNTIMED, LinkRecord
 from lorepath.exchange.formats.lists.headings import STATED_TYPE, TYPE_NAMES, bare
 
-# Values that are not empty, by the file's names for their columns or keys.
+# Non-empty property values, keyed by the file's column name or GraphML key.
 Facts = dict[str, str]
 
 _TITLE_NAMES = ("label", "title", "name", "nodelabel")
-# What Gephi has under "Type".
+# Gephi's "Type" column holds the direction, not the link type.
 _UNDIRECTED = ("undirected", "mutual")
 _DIRECTIONS = ("directed", "mixed", *_UNDIRECTED)
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)? ?%?", re.IGNORECASE)
@@ -27,12 +27,12 @@ def is_number(text: str) -> bool:
 
 
 def is_a_type(text: str) -> bool:
-    """Whether a cell can be a link's type, as a weight or a direction can't."""
+    """Whether a cell could be a link type: it is not empty, a number or a direction."""
     return bool(text) and text.lower() not in _DIRECTIONS and not is_number(text)
 
 
 def take(facts: Facts, names: Sequence[str], fits: Callable[[str], object] = bool) -> str:
-    """Remove and return the first value that fits, of those with these bare names."""
+    """Pop the first value that `fits`, trying keys in the order of `names` (in `bare` form)."""
     keys = [key for key, value in facts.items() if bare(key) in names and fits(value)]
     if not keys:
         return ""
@@ -44,13 +44,13 @@ def title_of(facts: Mapping[str, str]) -> str:
 
 
 def take_is_undirected(facts: Facts) -> bool:
-    """Remove a link's direction from its facts, and say whether it has none."""
+    """Pop the direction from a link's facts, and return whether the link is undirected."""
     direction = take(facts, (*TYPE_NAMES, "direction"), lambda text: text.lower() in _DIRECTIONS)
     return direction.lower() in _UNDIRECTED
 
 
 def memory_of(name: str, given: Facts, now: int) -> MemoryRecord:
-    """A node's memory. Its other properties are lines of the content, where search finds them."""
+    """Build a node's memory. Unknown properties are appended to the content, to be searchable."""
     facts = dict(given)
     title = take(facts, _TITLE_NAMES) or name
     tags = take(facts, ["tags"]).split(",")
@@ -79,13 +79,13 @@ def memory_of(name: str, given: Facts, now: int) -> MemoryRecord:
 
 
 def take_type(facts: Facts) -> str:
-    """Remove and return a link's own type, as the file spells it."""
+    """Pop and return the link's type as the file spells it, or "" if it has none."""
     return facts.pop(STATED_TYPE, "") or take(facts, TYPE_NAMES, is_a_type)
 
 
 def link_of(source: str, target: str, type: str, given: Facts) -> LinkRecord:
-    """A link's record. Its other properties are its `extra`."""
-    # GraphML often has the type once more, as a label.
+    """Build a link's record. Unknown properties go into `extra`."""
+    # GraphML often repeats the type as a label.
     facts = {key: value for key, value in given.items() if (key, value) != ("label", type)}
     context = take(facts, ["context"])
     strength = _take_fraction(facts, "strength")
@@ -103,7 +103,7 @@ def link_of(source: str, target: str, type: str, given: Facts) -> LinkRecord:
 
 
 def _take_fraction(facts: Facts, name: str) -> dict[str, Any]:
-    """Remove a value that is a number from 0 to 1, and return it as a record's argument."""
+    """Pop a number from 0 to 1, and return it as a keyword argument. Return {} if there is none."""
     text = take(facts, [name], lambda text: _fraction(text) is not None)
     return {name: _fraction(text)} if text else {}
 

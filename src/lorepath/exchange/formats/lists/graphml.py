@@ -20,7 +20,7 @@ from lorepath.model import ExportReport, Progress
 
 _ROOT = re.compile(rb"<(?:\w+:)?graphml\b", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# As a graph's `edgedefault`, and as an edge's `directed`.
+# Values that mean undirected, in a graph's `edgedefault` or an edge's `directed`.
 _UNDIRECTED = ("undirected", "false", "0")
 # yEd's labels.
 _LABELS = ("nodelabel", "edgelabel")
@@ -33,7 +33,7 @@ _ROWS_PER_REPORT = 1_000
 
 
 def recognize(file: ImportFile) -> Source | None:
-    # In UTF-16, which XML allows, every other byte of such a text is zero.
+    # XML may be UTF-16, where every other byte of ASCII text is zero, so strip NUL bytes.
     is_graphml = _ROOT.search(file.head[:100_000].replace(b"\0", b""))
     if file.sqlite_owner or not (is_graphml or file.path.suffix.lower() == ".graphml"):
         return None
@@ -47,14 +47,14 @@ def recognize(file: ImportFile) -> Source | None:
             "Remove its DOCTYPE."
         ) from None
     except (ParseError, LookupError, ValueError) as error:
-        raise ValidationError(f"{file.path.name} is not whole GraphML: {error}.") from None
+        raise ValidationError(f"{file.path.name} is not valid GraphML: {error}.") from None
 
 
 def _network(path: Path) -> Network:
     network = Network()
     names: dict[str, str] = {}
     defaults: dict[str, Facts] = {"node": {}, "edge": {}}
-    # The `edgedefault` of each graph that is open. One may be nested in another's node.
+    # A stack of each open graph's `edgedefault`, since a graph can be nested in a node.
     directions = ["directed"]
     kind = None
     with path.open("rb") as file:
@@ -69,7 +69,7 @@ def _network(path: Path) -> Network:
             elif kind == "key":
                 key = element.get("id", "")
                 names[key] = element.get("attr.name") or key
-                # GraphML's word for the kind of element that a key is for.
+                # "Domain" is GraphML's term for the kind of element that a key applies to.
                 for domain in defaults:
                     if element.get("for", "all") in (domain, "all") and (text := _default(element)):
                         defaults[domain][names[key]] = text
@@ -93,7 +93,7 @@ def _network(path: Path) -> Network:
 def _add_node(network: Network, node: Element, facts: Facts) -> None:
     name = _required(node, "id")
     network.add_node(name, facts)
-    # A name with no label may mean a memory that is here, but a number means only this node.
+    # An unlabelled name may refer to a stored memory, but a numbered id is local to this file.
     if NUMBERED.fullmatch(name):
         network.titles.setdefault(name, name)
 
@@ -117,7 +117,7 @@ def _required(element: Element, name: str) -> str:
 
 
 def _facts(element: Element, names: Mapping[str, str]) -> Facts:
-    """A node's or edge's data. Neo4j has the type in an attribute, and yEd a label in a drawing."""
+    """Return an element's properties. Neo4j has the type in an attribute; yEd nests its label."""
     facts = {"label": element.get("label", "")}
     for data in element:
         if _kind(data) != "data":

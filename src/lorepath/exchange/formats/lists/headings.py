@@ -1,21 +1,21 @@
-"""What the headings of a table, and the keys of GraphML, mean."""
+"""Interpreting column headings and GraphML keys: endpoints, link types and Neo4j syntax."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 
-# The heading of a column that is the type whatever is in it: Neo4j's, or one that the user named.
+# Heading of a column that is always the link type: Neo4j's `:TYPE`, or `type` in `--columns`.
 STATED_TYPE = ":TYPE"
-# A list's names for the type of a link, in their `bare` form. The plainer ones come last, since
-# they may mean something else where a file has both.
+# Headings that can mean the link type, in `bare` form and by priority. Generic words come last,
+# since they may mean something else in a file that also has a specific one.
 TYPE_NAMES = (
     *("labele", "relationshiptype", "relationtype", "relationship", "relation", "rel", "reltype"),
     *("linktype", "edgetype", "predicate", "interaction", "type", "kind", "label", "link", "edge"),
     "edgelabel",
 )
 
-# The words for a source, and those for a target that go with them.
+# Pairs of (source headings, matching target headings).
 _FAMILIES = (
     (("source", "src"), ("target", "dst", "dest", "destination")),
     (("subject",), ("object",)),
@@ -29,7 +29,7 @@ _FAMILIES = (
 _SOURCES = tuple(word for sources, _ in _FAMILIES for word in sources)
 _TARGETS = tuple(word for _, targets in _FAMILIES for word in targets)
 _ENDINGS = ("", "id", "node", "nodeid", "name", "memoryid")
-# Beside another pair, these say when a link held.
+# If the header has another endpoint pair, from/to and start/end are a time range.
 _TIMES = ("from", "start")
 _MARKS = re.compile(r"[\W_]")
 # Neo4j's `name:kind(id space){options}`.
@@ -39,18 +39,18 @@ _NEO4J = re.compile(
     re.IGNORECASE,
 )
 
-# The columns of a source and a target.
+# The column indexes of a source and a target.
 Pair = tuple[int, int]
 
 
 @lru_cache(maxsize=1_000)
 def bare(name: str) -> str:
-    """A name without case or punctuation, so that `Source ID` and `source_id` are the same."""
+    """Lowercase a name and strip punctuation, so that `Source ID` equals `source_id`."""
     return _MARKS.sub("", name).lower()
 
 
 def pairs(cells: Sequence[str]) -> list[Pair]:
-    """The pairs of headings that could be the two ends. A header that is clear has just one."""
+    """Return the candidate (source, target) column pairs. An unambiguous header has just one."""
     kinds = list(map(neo4j_kind, cells))
     if "start_id" in kinds and "end_id" in kinds:
         return [(kinds.index("start_id"), kinds.index("end_id"))]
@@ -58,7 +58,7 @@ def pairs(cells: Sequence[str]) -> list[Pair]:
     found = [pair for family in _FAMILIES if (pair := _pair(names, *family))]
     if not found:
         return list(product(_columns(names, _SOURCES), _columns(names, _TARGETS)))
-    # Beside a triple, `source` may as well say where the fact is from.
+    # Next to subject and object columns, `source` may be provenance and not an endpoint.
     is_plain = names[found[0][0]].startswith("source") and "object" not in names
     timeless = [pair for pair in found if names[pair[0]] not in _TIMES]
     if is_plain or not timeless:
@@ -67,7 +67,7 @@ def pairs(cells: Sequence[str]) -> list[Pair]:
 
 
 def _pair(names: list[str], sources: Sequence[str], targets: Sequence[str]) -> Pair | None:
-    """The first source and target among the names, with the same ending if they can have it."""
+    """Find the first source and target columns, preferring headings with the same suffix."""
     for source, ending, target in product(sources, _ENDINGS, targets):
         if source + ending in names and target + ending in names:
             return names.index(source + ending), names.index(target + ending)
@@ -75,7 +75,7 @@ def _pair(names: list[str], sources: Sequence[str], targets: Sequence[str]) -> P
 
 
 def _columns(names: list[str], words: Sequence[str]) -> list[int]:
-    """The first column that each of the words heads."""
+    """Return, for each word, the first column named that word with one of `_ENDINGS`."""
     columns = []
     for word in words:
         spellings = (word + ending for ending in _ENDINGS)
@@ -89,13 +89,13 @@ def neo4j_kind(heading: str) -> str:
 
 
 def id_space(heading: str) -> str:
-    """The `Actor` of `:START_ID(Actor)`. Neo4j's ids are unique only within such a space."""
+    """Return the `Actor` of `:START_ID(Actor)`. A Neo4j id is unique only within its id space."""
     found = _NEO4J.fullmatch(heading)
     return (found and found["space"]) or ""
 
 
 def property_name(heading: str) -> str:
-    """The name under which a column is read: `since` for Neo4j's `since:int`."""
+    """Return a column's property name, such as `since` for Neo4j's `since:int`."""
     found = _NEO4J.fullmatch(heading)
     if not found or found["kind"].lower() == "id":
         return heading

@@ -1,6 +1,6 @@
-"""Which row of a table is its header, and which columns are the ends and the type of a link.
+"""Detecting a table's header row, and the columns that hold a link's endpoints and type.
 
-A table that could be read in two ways raises `UnclearError`, unless the user named its columns.
+An ambiguous table raises `UnclearError`, unless the user named its columns.
 """
 
 from collections import Counter
@@ -16,17 +16,17 @@ from lorepath.exchange.formats.lists.headings import STATED_TYPE, bare
 
 SKIPPED = "-"
 
-# A first row with one of these in its first two cells is a header, though it names no two ends.
+# A first row with one of these in its first two cells is a header, though it names no endpoints.
 _OTHER_HEADINGS = frozenset(
     {"id", "nodeid", "name", "label", "title", "dependson", "dependency", "dependencies"}
 )
-# So is one with any of these, if no other row has a cell of it.
+# A first row with one of these in any cell is a header too, if none of its cells recurs below.
 _COLUMN_HEADINGS = _OTHER_HEADINGS | {*headings.TYPE_NAMES, "weight", "strength"}
 _NEARLY_ALL = 0.9
 
 
 class UnclearError(Exception):
-    """Why a table is not read, in words that follow the file's name."""
+    """The table is ambiguous or holds no links. The message is printed after the file name."""
 
 
 class Layout(NamedTuple):
@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
 
 def layout_of(rows: list[Row], given: Sequence[str], *, is_spaced: bool) -> Layout:
-    """The layout of a table with at least one row of two cells."""
+    """Detect the layout of a table, which must have at least one row with two cells."""
     wide = [row for row in rows if len(row.filled) > 1]
     if given:
         return _as_given(wide, given)
@@ -77,7 +77,7 @@ def _by_header(rows: list[Row]) -> Layout | None:
         options = (" to ".join(quoted(header.cells[end]) for end in pair) for pair in pairs)
         raise UnclearError(f"could have links from {', or from '.join(options)}")
     source, target = pairs[0]
-    # Gephi gives the nodes of a graph that changes a start and an end.
+    # In Gephi's node table for a dynamic graph, start and end are times, not endpoints.
     if list(map(bare, header.filled[:2])) == ["id", "label"] and header.cells[source] == "start":
         raise _no_ends(header)
     columns = _distinct(["source", "target", *_property_names(header)])[2:]
@@ -86,7 +86,7 @@ def _by_header(rows: list[Row]) -> Layout | None:
 
 
 def _heading_row(rows: list[Row]) -> Row | None:
-    """The first row that names a source and a target, unless it stands among links."""
+    """Return the first row with source and target headings, unless it appears among data rows."""
     for index, row in enumerate(rows[:FIRST_ROWS]):
         if headings.pairs(row.cells):
             is_among_links = index and _recurring(rows[: index + 1], rows)
@@ -95,7 +95,7 @@ def _heading_row(rows: list[Row]) -> Row | None:
 
 
 def _recurring(some: list[Row], rows: list[Row]) -> set[str]:
-    """The names in some of the rows that another row has too. Repeated rows count as one."""
+    """Return the cell values of `some` that occur in more than one distinct row."""
     names = {cell for row in some for cell in row.filled}
     sharing = {tuple(row.filled) for row in rows if not names.isdisjoint(row.cells)}
     times = Counter(name for cells in sharing for name in names.intersection(cells))
@@ -103,7 +103,7 @@ def _recurring(some: list[Row], rows: list[Row]) -> set[str]:
 
 
 def _could_be_a_link(header: Row, rows: list[Row]) -> bool:
-    """Whether a row with headings has only what links have, or a row as full stands above it."""
+    """Whether the header could be data: its words all recur, or an earlier row is as wide."""
     if any(len(row.filled) >= len(header.filled) for row in rows[: rows.index(header)]):
         return True
     words = {cell for cell in header.filled if not _is_a_measure(cell) and not _is_built_in(cell)}
@@ -118,7 +118,7 @@ def _property_names(header: Row) -> list[str]:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """The names, with a prefix on each that an earlier column has too."""
+    """Make column names unique by prefixing each duplicate with `imported_`."""
     distinct: list[str] = []
     for name in names:
         while name in distinct and name not in ("", SKIPPED):
@@ -127,7 +127,7 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-# Without one
+# Without a header
 
 
 def _by_position(rows: list[Row]) -> Layout:
@@ -142,7 +142,7 @@ def _by_position(rows: list[Row]) -> Layout:
 
 
 def _is_headed_table(rows: list[list[str]], column: int) -> bool:
-    """Whether the rows are of separate things, and the would-be types recur but for the first."""
+    """Whether this is a node table: rows are unlinked, and the top of `column` is a heading."""
     heading, *types = (row[column] for row in rows)
     if len(set(types)) == len(types) or heading in types or not heading or _is_built_in(heading):
         return False
@@ -154,7 +154,7 @@ def _is_headed_table(rows: list[list[str]], column: int) -> bool:
 def _no_ends(header: Row) -> UnclearError:
     return UnclearError(
         f"has a header, {header.place}, that names no source and target. "
-        "A table of nodes, or a matrix, is no list of links"
+        "A table of nodes, or a matrix, can't be imported as links"
     )
 
 
@@ -169,7 +169,7 @@ def _is_other_header(rows: list[Row], ends: headings.Pair) -> bool:
         return False
     if not recurring and not _COLUMN_HEADINGS.isdisjoint(map(bare, first.cells)):
         return True
-    # pandas and R leave the corner empty.
+    # pandas and R leave the top-left cell empty.
     if not first.cell(ends[0]) and all(row.cell(ends[0]) for row in rest):
         return True
     over_numbers = {
@@ -187,7 +187,7 @@ def _has_only_numbers(rows: list[Row], index: int) -> bool:
 
 
 def _is_matrix(rows: list[Row]) -> bool:
-    """Whether the first row and column have the same names, or it is a square of numbers."""
+    """Detect an adjacency matrix: same names in the first row and column, or a numeric square."""
     first, *rest = rows
     names = [row.filled[0] for row in rest]
     if len(names) > 1 and set(names) in (set(first.filled), set(first.filled[1:])):
@@ -208,7 +208,7 @@ def _is_matrix(rows: list[Row]) -> bool:
 
 
 def _order(rows: list[list[str]]) -> list[str]:
-    """What the first three columns are. The type, if there is one, is second or third."""
+    """Guess the roles of the first three columns. The type, if any, is second or third."""
     full = [row for row in rows if row[2]]
     if not full:
         return ["source", "target"]
@@ -220,7 +220,7 @@ def _order(rows: list[list[str]]) -> list[str]:
     if all(map(_is_a_measure, thirds)) and not is_numbered:
         return ["source", "target", "weight"]
 
-    # Each sign is whether it points to the second column as the type, and whether to the third.
+    # Each sign is a pair: (suggests the second column is the type, suggests the third is).
     def sign(is_typelike: Callable[[set[str], set[str]], bool]) -> tuple[bool, bool]:
         return is_typelike(seconds, thirds), is_typelike(thirds, seconds)
 
@@ -253,14 +253,14 @@ def _is_a_measure(cell: str) -> bool:
 
 
 def _is_spelled_as_types(words: set[str], names: set[str]) -> bool:
-    """Whether the words are like `knows` beside `Ada` and `7`, or like `WORKS_AT` beside `ada`."""
+    """Whether letter case marks `words` as types: `knows` vs `Ada` or `7`, `WORKS_AT` vs `ada`."""
     if all(word[0].islower() for word in words):
         return all(name[:1].isupper() or is_number(name) for name in names)
     return all(word.isupper() for word in words) and not any(map(str.isupper, names))
 
 
 def _check_spaces(rows: list[Row], header: Row | None) -> None:
-    """Refuse rows whose spaces may be inside their names."""
+    """Raise `UnclearError` if a space-delimited table may have spaces inside its names."""
     width = len(rows[0].filled)
     for row in rows:
         is_long = not header and not all(map(is_number, row.filled[3:]))
@@ -272,4 +272,6 @@ def _check_spaces(rows: list[Row], header: Row | None) -> None:
     words = [cell for row in rows for cell in row.filled]
     is_names = all(word.istitle() and word[1:] for word in words)
     if is_names and not header and len(set(words)) == len(words):
-        raise UnclearError(f"may have one name in each row, as at {rows[0].place}")
+        raise UnclearError(
+            f"may be a list of multi-word names and not of links, as at {rows[0].place}"
+        )

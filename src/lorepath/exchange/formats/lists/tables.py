@@ -33,14 +33,14 @@ from lorepath.stores import rows
 
 _ENDINGS = (".csv", ".tsv", ".tab", ".edgelist", ".edges")
 _ENDS = ("source", "target")
-# A cell of these columns is never networkx's dictionary, whatever it looks like.
+# Cells in these columns are plain text, even if they look like a networkx dict literal.
 _TEXTS = (*_ENDS, "context", "source_title", "target_title")
 _COLUMNS = (*_ENDS, "type", "strength", "context", "source_title", "target_title")
 _NO_LINKS = "has no row with a source and a target"
 
 
 def checked_columns(given: object) -> tuple[str, ...]:
-    """The user's names for the columns of a table, from a list or from comma-separated text."""
+    """Validate the user's column names, given as a list or as comma-separated text."""
     listed = given.split(",") if isinstance(given, str) else validate.items(given, "columns")
     typed = [validate.sought(name, "columns").strip() for name in listed]
     names = [name.lower() if name.lower() in _COLUMNS else name for name in typed]
@@ -55,18 +55,18 @@ def checked_columns(given: object) -> tuple[str, ...]:
 
 
 def recognize(file: ImportFile) -> Source | None:
-    """Read a table, if its name, the user's options or its first rows say that it is one."""
-    is_said_so = file.path.suffix.lower() in _ENDINGS or file.options.columns
-    if file.sqlite_owner or (not is_said_so and b"\0" in file.head):
+    """Parse the file as a table, if its suffix, the options or its first rows indicate one."""
+    is_declared = file.path.suffix.lower() in _ENDINGS or file.options.columns
+    if file.sqlite_owner or (not is_declared and b"\0" in file.head):
         return None
     try:
         lines = _lines(file.path)
     except ValidationError:
-        if is_said_so:
+        if is_declared:
             raise
         return None
     delimiter = delimiter_of(lines)
-    if not (is_said_so or file.options.link_type or _shows_links(lines, delimiter)):
+    if not (is_declared or file.options.link_type or _shows_links(lines, delimiter)):
         return None
     try:
         return _network(lines, delimiter, file.options.columns)
@@ -88,14 +88,14 @@ def _lines(path: Path) -> list[str]:
 
 
 def _shows_links(lines: list[str], delimiter: str) -> bool:
-    """Whether the first rows have a header, or are as networkx writes them."""
+    """Whether the first rows have a header, or look like a networkx edge list."""
     first = first_rows(lines, delimiter)
     has_header = any(headings.pairs(row.cells) for row in first)
     if first and all(len(row.filled) > 2 and DICTIONARY.fullmatch(row.filled[-1]) for row in first):
         return True
     if delimiter != SPACE:
         return has_header
-    # Prose has spaces too, and the words `from` and `to`, but not in even rows.
+    # Prose also has spaces and the words `from` and `to`, but its lines vary in word count.
     widths = {len(row.filled) for row in first}
     is_list = has_header or all(len(row.filled) == 2 or is_number(row.cell(2)) for row in first)
     return is_list and len(first) > 1 and len(widths) == 1
@@ -113,7 +113,7 @@ def _network(lines: list[str], delimiter: str, columns: Sequence[str]) -> Networ
     for row in table:
         if header and row.line < header.line:
             network.leave_out("rows above the header", row.place)
-        # Files that were joined have their header several times.
+        # Concatenated files repeat their header.
         elif not header or row.cells != header.cells:
             facts = _facts(row, layout)
             if all(end in facts for end in _ENDS):
@@ -154,7 +154,7 @@ def _facts(row: Row, layout: Layout) -> Facts:
 
 
 def _properties(dictionary: str) -> Facts:
-    """The items of networkx's dictionary. One that is not plain Python is kept as it stands."""
+    """Parse a networkx dict literal. If that fails, keep the raw text under `properties`."""
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         found = ast.parse(dictionary, mode="eval").body
         if isinstance(found, ast.Dict):
@@ -168,7 +168,7 @@ def _apart_from_ends(name: str) -> str:
 
 
 def _printed(value: ast.expr | None) -> str:
-    """A key or value of a dictionary as text. NumPy prints the number 3 as `np.int64(3)`."""
+    """Convert a dict key or value to text, unwrapping NumPy reprs such as `np.int64(3)`."""
     if isinstance(value, ast.Call) and len(value.args) == 1:
         value = value.args[0]
     if isinstance(value, ast.Constant):
@@ -179,7 +179,7 @@ def _printed(value: ast.expr | None) -> str:
 def _keep_id_spaces_apart(
     network: Network, links: list[Facts], columns: list[str], header: Row
 ) -> None:
-    """Put Neo4j's id spaces before the ids, if one id stands for a different node in each."""
+    """Prefix ids with their Neo4j id space, if the same id occurs in both spaces."""
     spaces = {end: headings.id_space(header.cell(columns.index(end))) for end in _ENDS}
     if spaces["source"] == spaces["target"]:
         return
@@ -188,7 +188,7 @@ def _keep_id_spaces_apart(
     for facts in links:
         facts.update({end: f"{space}:{facts[end]}" for end, space in spaces.items() if space})
     network.notes.append(
-        f"The two ends have ids in common, so each is named with its id space, as in "
+        f"Sources and targets share ids, so each id is prefixed with its id space, as in "
         f"{quoted(links[0]['source'])} and {quoted(links[0]['target'])}."
     )
 
@@ -223,4 +223,4 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
     if unlinked := selection.size() - len(linked):
         report.changes.append(f"{unlinked:,} × memories without a link left out")
     if guarded:
-        report.changes.append(f"{guarded:,} × an apostrophe put before a cell, to keep it text")
+        report.changes.append(f"{guarded:,} × an apostrophe put before a formula-like cell")

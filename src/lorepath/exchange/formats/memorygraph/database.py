@@ -20,7 +20,7 @@ from lorepath.stores import flat
 from lorepath.stores.protocol import Store
 from lorepath.stores.sqlite.probing import connect_read_only
 
-# Ending a relationship wrote only these columns, which older files lack.
+# MemoryGraph ends a relationship by writing only these columns. Older files lack them.
 _TIME_COLUMNS = ("valid_from", "valid_until", "recorded_at", "invalidated_by")
 
 
@@ -36,7 +36,7 @@ class _Database(RowSource):
         self._path = path
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        """Import the file. If it is the one that was taken over, note its present state too."""
+        """Import the file. If the store took over this file, also record its current state."""
         original = takeover_record.original_of(store)
         if original and original.resolve() == self._path.resolve():
             takeover_record.record(store, original)
@@ -61,7 +61,7 @@ def _read_rows(path: Path) -> Iterator[Row]:
 
 
 def _memory(row: dict[str, Any]) -> MemoryRecord:
-    # A row whose JSON is broken is kept as it stands, so that it doesn't hold up all the rest.
+    # Keep a row with invalid JSON as raw text, so that it doesn't block the rest of the import.
     properties = _properties(row) or {
         "type": "general",
         "title": "(unreadable MemoryGraph row)",
@@ -84,7 +84,7 @@ def _link(row: dict[str, Any]) -> LinkRecord:
 
 
 def _properties(row: dict[str, Any]) -> dict[str, Any]:
-    """A row's JSON properties. Empty if they can't be read."""
+    """Return a row's JSON properties, or {} if they are invalid."""
     try:
         properties = json.loads(row["properties"])
     except (ValueError, TypeError):

@@ -47,7 +47,7 @@ def recognize(file: ImportFile) -> Source | None:
     path = file.path
     with reading(path.name):
         export = msgspec.convert(json.loads(str(file.data, "utf-8")), _Export)
-    # Rows without a time get the file's, so that importing it again finds them unchanged.
+    # Rows without a time get the file's mtime, so that a re-import finds them unchanged.
     written = path.stat().st_mtime_ns // 1000
 
     def read_rows() -> Iterator[Row]:
@@ -98,10 +98,10 @@ def _overwrite(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
 
 
 Json = dict[str, Any]
-# How often each kind of change had to be made, by its description.
+# Counts of the lossy conversions made during export, by description.
 Changes = Counter[str]
 
-# MemoryGraph's limits, in characters but for the number of tags.
+# MemoryGraph's limits. `_TAGS` is a number of tags; the others are in characters.
 _TITLE = 200
 _CONTENT = 50_000
 _SUMMARY = 500
@@ -126,7 +126,7 @@ def write(selection: Selection, path: Path, report: ExportReport, progress: Prog
     }
     memories = (_memory(memory, changes) for memory in selection.live_memories())
     links = (_relationship(link, changes) for link in selection.links("current"))
-    # The object is written piece by piece, so that a large store is never in memory.
+    # Stream the JSON object, so that a large store is never fully in memory.
     with files.whole_text_file(path) as out:
         out.write(json.dumps(head).removesuffix("}"))
         report.memories = _write_array(out, "memories", memories, progress)
@@ -211,7 +211,7 @@ def _context(context: Json, changes: Changes) -> Json:
 
 
 def _fits(name: str, value: object) -> bool:
-    """Whether MemoryGraph's context has this key, and takes such a value for it."""
+    """Whether MemoryGraph's context schema accepts this key and value."""
     if name in _CONTEXT_TEXTS:
         return isinstance(value, str)
     if name in flat.CONTEXT_LISTS:
@@ -251,7 +251,7 @@ def _relationship(link: LinkRecord, changes: Changes) -> Json:
 
 
 def _link_context(link: LinkRecord, text: str, changes: Changes) -> str:
-    """The text and its facts as JSON. If that is too long, as much of the text alone as fits."""
+    """Return the text and its facts as JSON. If too long, drop the facts and truncate the text."""
     context = json.dumps({"text": text, **context_facts(link)})
     while len(context) > _LINK_CONTEXT:
         text = text[: len(text) * 3 // 4]

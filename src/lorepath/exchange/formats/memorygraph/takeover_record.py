@@ -1,4 +1,4 @@
-"""A store's record of the MemoryGraph file that it took over, and of that file's state then."""
+"""Tracking the MemoryGraph file that a store took over, to detect later changes to it."""
 
 import os
 from pathlib import Path
@@ -23,7 +23,7 @@ def changed_original(store: Store) -> Path | None:
     """Return the file that was taken over, if it has changed since it was last imported."""
     for path, state in TAKEN_OVER.read(store).items():
         original = Path(path)
-        # The stamp is quick to take. The digest tells whether the file was only touched or copied.
+        # Check size and mtime first, which is cheap. The hash rules out a mere touch or copy.
         was_touched = os.path.isfile(original) and _stamp(original) != state["stamp"]
         if was_touched and _digest(original) != state["sha256"]:
             return original
@@ -31,7 +31,7 @@ def changed_original(store: Store) -> Path | None:
 
 
 def _files(original: Path) -> list[Path]:
-    """The file, and its log if that holds anything."""
+    """Return the database file, and its write-ahead log if that is not empty."""
     log = Path(f"{original}-wal")
     if log.is_file() and log.stat().st_size:
         return [original, log]

@@ -1,1 +1,1 @@
-"""Plans that other tools keep: beads and Task Master."""
+"""Importing task plans from other tools: beads and Task Master."""

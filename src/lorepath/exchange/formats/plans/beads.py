@@ -13,7 +13,7 @@ from lorepath.exchange.formats.import_file import ImportFile, json_line, numbere
 from lorepath.exchange.formats.plans.plan import Link, Plan, Task
 from lorepath.exchange.formats.source import Source, reading
 
-# The link for each kind of dependency. Any other kind keeps its name.
+# The link type for each beads dependency type. Any other type keeps its name.
 _TYPES = {
     "BLOCKS": "DEPENDS_ON",
     "CONDITIONAL_BLOCKS": "DEPENDS_ON",
@@ -21,10 +21,10 @@ _TYPES = {
     "RELATED": "RELATED_TO",
     "RELATES_TO": "RELATED_TO",
 }
-# In beads these never hold work up, but a link of that name would here.
+# These never block work in beads but would in Lorepath, so they get the prefix `IMPORTED_`.
 _NOT_OURS = ("DEPENDS_ON", "REQUIRES", PART_OF)
 _IMPORTANCE = (0.9, 0.7, 0.5, 0.3, 0.1)
-# beads offers none of these as work.
+# Issue types that beads never lists as ready work.
 _INTERNAL = ("gate", "molecule", "message")
 
 
@@ -128,7 +128,7 @@ def _add_links(issues: list[tuple[Task, _Issue]]) -> None:
             else:
                 type = f"IMPORTED_{kind}" if kind in _NOT_OURS else _TYPES.get(kind, kind)
                 task.links.append(Link(task.id, type, other))
-        # A child's id is its parent's with a number, which may be all that says so.
+        # A child's id is `<parent id>.<number>`, which may be the only record of its parent.
         parent, _, number = task.id.rpartition(".")
         if number.isdigit() and all(link.type != PART_OF for link in task.links):
             task.links.append(Link(task.id, PART_OF, parent))

@@ -1,4 +1,4 @@
-"""Another tool's tasks, as ordinary tasks of a project that a newer file can update."""
+"""Importing another tool's tasks as ordinary task memories, which a re-import can update."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,7 @@ from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
-# In a task's `extra`: its name in its plan, and its fields and links at the last import.
+# Keys in a task's `extra`: its name in the plan, and its fields and links at the last import.
 _NAME, _FIELDS, _LINKS = "plan_task", "plan_fields", "plan_links"
 _IMPORTED_FIELDS = ("title", "content", "tags", "importance", "status", "context")
 _DELETED = "tasks that are deleted in the plan"
@@ -39,34 +39,34 @@ class Link(NamedTuple):
 class Task:
     id: str
     title: str
-    # Each text, by its heading. The first has none.
+    # Content sections by heading. The first has the heading "".
     texts: dict[str, str | None]
     tags: list[str]
     importance: float
     is_done: bool
-    # True, or the time until which it is put off.
+    # True if deferred indefinitely, or the time until which the task is deferred.
     deferred: bool | str = False
     created: int | None = None
     updated: int | None = None
     author: str | None = None
-    # What else the tool says of it.
+    # Other fields from the tool, stored in the memory's context.
     facts: dict[str, Any] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
 
 
 @dataclass
 class Plan:
-    """A `Source`. With `has_own_ids`, a task's id is its memory's too, where that is free."""
+    """A `Source` of tasks. With `has_own_ids`, a task's id becomes its memory id unless taken."""
 
     tool: str
-    # What tells it from other plans of no project.
+    # The file's path, which distinguishes plans that have no project.
     place: str
     tasks: list[Task]
     has_own_ids: bool
     deleted: list[str] = field(default_factory=list)
 
     def check(self) -> None:
-        """Do nothing: the whole file has been read."""
+        """Do nothing: the file is already fully parsed."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         project = options.project or options.current_project or GLOBAL
@@ -90,7 +90,7 @@ class Plan:
         return f"{self.tool} {stable_id(own_place)[:8]} {id}"
 
     def _ids(self, store: Store, project: str) -> tuple[dict[str, str], dict[str, MemoryRecord]]:
-        """The memory's id for each id in the plan, and those of the memories that are here."""
+        """Return a map from plan id to memory id, and the memories already stored, by id."""
         own = selecting.own(store, None if project == GLOBAL else project)
         known = {
             memory.extra[_NAME]: memory
@@ -159,7 +159,7 @@ def _memory(task: Task, id: str, project: str | None, now: int) -> MemoryRecord:
 
 
 def _links(given: MemoryRecord, stored: MemoryRecord | None, now: int) -> list[LinkRecord]:
-    """The links that the file gives a task, and those that it has dropped, as ended."""
+    """Return the task's links in the file, plus ended versions of those the file has dropped."""
     stated = given.extra[_LINKS]
     if stored is None:
         return [_link(*one) for one in stated]
@@ -185,7 +185,7 @@ def _link(source: str, type: str, target: str) -> LinkRecord:
 
 
 def _as_imported(memory: MemoryRecord) -> MemoryRecord:
-    """A task with the fields that it had in the file at the last import."""
+    """Return the task with the field values that it had at the last import."""
     fields = memory.extra.get(_FIELDS, {})
     return replace(
         memory, **loaded_fields({name: fields[name] for name in _IMPORTED_FIELDS if name in fields})
@@ -193,7 +193,7 @@ def _as_imported(memory: MemoryRecord) -> MemoryRecord:
 
 
 def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """The stored task with what has changed in the file since the last import."""
+    """Three-way merge the file's changes since the last import into the stored task."""
     is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
     if is_unchanged or _is_outdated(given, stored):
         return stored
@@ -211,7 +211,7 @@ def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord)
 
 
 def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
-    """Delete the tasks that were imported before, unless they have been edited or restored here."""
+    """Plan deleting previously imported tasks, except those edited or restored in the store."""
     gone = [
         memory
         for memory in rows.memories_by_id(store, ids).values()

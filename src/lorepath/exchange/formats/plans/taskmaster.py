@@ -32,7 +32,7 @@ def recognize(file: ImportFile) -> Source | None:
     if b'"tasks"' not in file.head:
         return None
     document: Any = file.document(dict)
-    # Its first releases had one list, with no name.
+    # Early Task Master releases had a single unnamed list.
     named = {_USUAL_LIST: document} if document and "tasks" in document else document or {}
     lists = {
         name: one["tasks"]
@@ -52,7 +52,7 @@ def recognize(file: ImportFile) -> Source | None:
 
 def _tasks(list_name: str, given: _Task, parent: _Task | None) -> Iterator[Task]:
     def numbered(id: object) -> str:
-        """A subtask's bare number counts only within its task."""
+        """Prefix a subtask's number with its parent's id, since it is unique only within it."""
         return f"{parent.id}.{id}" if parent and "." not in str(id) else str(id)
 
     id = f"{list_name}/{numbered(given.id)}"
@@ -60,7 +60,7 @@ def _tasks(list_name: str, given: _Task, parent: _Task | None) -> Iterator[Task]
     priority = given.priority or (parent and parent.priority) or ""
     siblings = {numbered(one.id) for one in (parent and parent.subtasks) or ()}
     awaited = [
-        # A number that no sibling has is a task's.
+        # A number that matches no sibling refers to a top-level task.
         numbered(other) if numbered(other) in siblings else str(other)
         for other in given.dependencies or ()
     ]

@@ -1,1 +1,1 @@
-"""A folder of Markdown notes, a *vault*, read as the tool that wrote it reads it."""
+"""Mirroring a folder of Markdown notes (a *vault*), parsed in its own tool's dialect."""

@@ -1,4 +1,4 @@
-"""What a vault holds now, as nodes and links for the mirror."""
+"""A vault's current contents, as nodes and links for the mirror."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -15,19 +15,19 @@ from lorepath.model import Node
 
 @dataclass
 class Vault:
-    """The `Contents` of a folder of notes, which `scanning.scan` makes."""
+    """The `Contents` of a folder of notes, built by `scanning.scan`."""
 
     root: str
     project: str | None
-    # What the store has, by id.
+    # The stored notes and placeholders, by id.
     known: dict[str, Known]
     # The notes that were read, by path. The others have not changed.
     read: dict[str, Note]
-    # Every note's path, by its id; and its links, by its path.
+    # Every note's path by id, and every note's links by path.
     paths: dict[str, str]
     note_links: dict[str, tuple[NoteLink, ...]]
     placeholders: dict[str, Unwritten]
-    # The id of the note that now has a stored placeholder's name, by the placeholder's id.
+    # Maps a stored placeholder's id to the id of the note that has its name.
     heirs: dict[str, str]
     now: int = field(default_factory=times.now)
 
@@ -83,7 +83,7 @@ class Vault:
         return (note.first_seen or note.file.modified) if note else self.now
 
     def unread_links(self) -> Counter[str]:
-        """How many links of each type the notes that were not read have."""
+        """Count, by type, the links of the unchanged notes that were not read."""
         return Counter(
             link.type
             for path in self.note_links.keys() - self.read.keys()
@@ -91,7 +91,7 @@ class Vault:
         )
 
     def emptied(self) -> list[Node]:
-        """The notes whose file is gone, and which stay as placeholders, as others link to them."""
+        """Return the notes whose file is gone but that stay as placeholders, being linked to."""
         known = (self.known.get(id) for id in self.placeholders)
         return [Node(one.id, one.title) for one in known if one and not one.is_placeholder]
 
@@ -104,7 +104,7 @@ class Vault:
         name, title = self.placeholders[id]
         mirror = NOT_MIRRORED if name == title else Mirror(aliases=(name,))
         if known and known.file:
-            # With this, only its own file can take its place again, and no namesake.
+            # Remember the file, so that only it, not another of the same name, can reclaim the id.
             mirror = mirror._replace(file=replace(known.file, links=()), emptied=True)
         return MemoryRecord(
             id=id,
@@ -121,7 +121,7 @@ class Vault:
 
 
 def _updated(note: Note, known: Known | None) -> int:
-    """When the note was last changed. To touch its file is no change."""
+    """Return when the note last changed. A new mtime with the same content is not a change."""
     modified = note.file.modified
     if known is None:
         return modified
@@ -136,6 +136,6 @@ def _link(target: str, label: str) -> Link:
 
 
 def _outer_tags(tags: tuple[str, ...]) -> tuple[str, ...]:
-    """The tags that these are nested in, so that a filter for `inbox` finds `inbox/to-read`."""
+    """Return the parents of nested tags, so that a filter for `inbox` finds `inbox/to-read`."""
     outer = {tag[:at] for tag in tags for at, char in enumerate(tag) if char == "/" and at}
     return tuple(sorted(outer))

@@ -22,11 +22,11 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 class Dialect:
-    """Obsidian's Markdown, which is also how a folder of no known tool is read."""
+    """Obsidian's Markdown, also the default for a folder from an unknown tool."""
 
-    # Whether `#word` is a link too, indentation makes no code, and `%%` makes no comment.
+    # Whether `#word` is also a link, indented text is not code, and `%%` is not a comment.
     is_outline = False
-    # Whether a wiki link always means a note, though its name may end as a file's does.
+    # Whether a wiki link always targets a note, even if it ends in a file extension.
     links_only_notes = False
     # Whether a link to a note that has no file makes a placeholder.
     has_placeholders = True
@@ -38,24 +38,24 @@ class Dialect:
         return properties.split(text)
 
     def tags(self, values: list[str]) -> list[str]:
-        """The tags that the values of a `tags` property name."""
+        """Split the values of a `tags` property into tags."""
         return [tag for value in values for tag in re.split(r"[,\s]+", value)]
 
     def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
-        """What a note is called. The first that is not None is its title."""
+        """Return the note's names. The first non-empty one is its title."""
         return [name_of(path), stated_title]
 
     def day(self, path: str) -> int | None:
-        """The day that a note's file is named after."""
+        """Return the date in a journal note's file name, if any."""
         return None
 
     def wiki_link(self, inside: str) -> tuple[str, str]:
-        """The target of `Note#Heading|label`, and what is shown."""
+        """Return the target and display text of `Note#Heading|label`."""
         address, _, label = inside.partition("|")
         return address.partition("#")[0], label.strip() or address.strip().replace("#", " > ")
 
     def path_in(self, address: str) -> str:
-        """A Markdown link's address without its anchor."""
+        """Return a Markdown link's URL without its `#fragment`."""
         return address.partition("#")[0]
 
     def unwritten_title(self, target: str) -> str:
@@ -115,13 +115,13 @@ class _Logseq(Dialect):
         return times.from_datetime(day) if day else None
 
     def wiki_link(self, inside: str) -> tuple[str, str]:
-        # In Logseq's own names, `#` and `|` are letters like any other.
+        # In Logseq page names, `#` and `|` are ordinary characters.
         if not self._listing.settings.has_obsidian:
             return inside, inside
         return super().wiki_link(inside)
 
     def path_in(self, address: str) -> str:
-        """`[label](((id)))` is a link to a block."""
+        """Return "" for `[label](((id)))`, which links to a block and not a file."""
         return "" if address.startswith("((") else super().path_in(address)
 
     def unwritten_title(self, target: str) -> str:
@@ -134,7 +134,7 @@ class _Logseq(Dialect):
 
 
 def _shown(day: date, part: str) -> str:
-    """One part of a date, by its letters in Logseq's formats."""
+    """Format one part of a date, given its Logseq format code, such as `MMM`."""
     month, weekday = _MONTHS[day.month - 1], _WEEKDAYS[day.weekday()]
     ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     parts = {
@@ -159,7 +159,7 @@ class _Dendron(Dialect):
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing)
         folders = {path.rpartition("/")[0] for path in listing.notes}
-        # Where the notes of each of the workspace's vaults are, by the vault's name.
+        # The notes folder of each vault in the workspace, by vault name.
         self._vaults = {folder.rpartition("/")[2]: folder for folder in folders}
         with suppress(yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
             settings = yaml.safe_load(listing.settings.text)
@@ -177,7 +177,7 @@ class _Dendron(Dialect):
         if found := self._ADDRESS.fullmatch(target):
             folder = self._vaults.get(found["vault"])
             target = f"{folder}/{found['note']}" if folder else found["note"]
-        # `![[recipes.*]]` shows many notes, and names none.
+        # A wildcard embed such as `![[recipes.*]]` has no single target.
         return "" if target.endswith("*") else target, label.strip() or name_of(target)
 
 
@@ -186,12 +186,12 @@ class _Notion(Dialect):
     _WITH_EXTENSION = re.compile(r".*?[0-9a-f]{32}\.md(?=#|\Z)|.*\.\w+\Z")
 
     def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
-        # A file's name is cut short, and lacks some signs.
+        # Prefer the heading: Notion truncates file names and drops some characters from them.
         heading = self._HEADING.match(body)
         return [heading and heading[1], self.unwritten_title(path), name_of(path), stated_title]
 
     def path_in(self, address: str) -> str:
-        """A `#` in a page's name is not escaped."""
+        """Keep a `#` that is part of the page name, since Notion does not escape it."""
         found = self._WITH_EXTENSION.match(address)
         return found[0] if found else super().path_in(address)
 

@@ -1,4 +1,4 @@
-"""What the store knows of a vault's notes, by which it is told what has changed or moved."""
+"""The stored state of a vault's notes, used to detect what has changed or moved."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,18 +31,18 @@ class Known(NamedTuple):
     aliases: Sequence[str]
     is_gone: bool
     is_placeholder: bool
-    # The file that it has, or last had. None for a placeholder that never had one.
+    # Its current or last file. None for a placeholder that never had one.
     file: NoteFile | None
     project: str | None
 
     @property
     def is_live(self) -> bool:
-        """Whether its file was there at the last import."""
+        """Whether the note's file existed at the last import."""
         return not self.is_gone and not self.is_placeholder
 
     @property
     def placeholder_name(self) -> str:
-        """What links call it. A placeholder for a path has that as its one alias."""
+        """The name that links use. A placeholder for a path stores the path as its only alias."""
         return self.aliases[0] if self.is_placeholder and self.aliases else self.title
 
 
@@ -51,30 +51,30 @@ class Stored(NamedTuple):
 
     root: str
     known: dict[str, Known]
-    # Whether they are stored under another root, from which the vault has moved.
+    # Whether the notes are stored under an old root, because the vault has moved.
     has_moved: bool
-    # The ids of every vault's notes.
+    # The ids in use by the notes of all vaults.
     taken: set[str]
-    # The project that they are to have.
+    # The project to assign to the notes.
     project: str | None
 
     @property
     def must_move(self) -> bool:
-        """Whether any has another root or project than it is to have."""
+        """Whether any stored note needs its root or project updated."""
         return self.has_moved or any(one.project != self.project for one in self.known.values())
 
     def new_id(self, kind: str, name: str) -> str:
-        """The id for a new note or placeholder.
+        """Return the id for a new note or placeholder.
 
-        It is a hash of the vault and the name, so a note that was deleted gets its old id back. If
-        a note that has moved away still has that id, the next in a sequence is taken.
+        The id is a hash of the vault and the name, so a deleted note gets its old id back. If a
+        note that was moved still has that id, the next free id in a sequence is used.
         """
         ids = (stable_id(self.root, kind, name, number) for number in count())
         return next(id for id in ids if id not in self.taken)
 
 
 def load(store: Store, listing: Listing, project: str | None = None) -> Stored:
-    """A folder's stored notes. With no `project`, they are to keep the one that they have."""
+    """Load a folder's stored notes. If `project` is None, they keep their current project."""
     by_origin = _by_origin(store)
     root = listing.root
     if root not in by_origin:
@@ -86,7 +86,7 @@ def load(store: Store, listing: Listing, project: str | None = None) -> Stored:
 
 
 def of_origins(store: Store, root: str, origins: Sequence[str], project: str) -> Stored:
-    """The stored notes of these origins, which are all to have this root and this project."""
+    """Load the stored notes of `origins`, to be assigned this root and project."""
     by_origin = _by_origin(store)
     known = {id: one for origin in origins for id, one in by_origin.get(origin, {}).items()}
     return Stored(root, known, bool(set(origins) - {root}), _ids(by_origin), project)
@@ -126,7 +126,7 @@ def move(store: Store, stored: Stored) -> None:
 
 
 def _has_moved(origin: str, known: dict[str, Known], listing: Listing) -> bool:
-    """Whether the listing has most paths of an origin, and half of those files moved there."""
+    """Whether the vault moved from `origin`: most paths match, and half those files moved here."""
     files = [one.file for one in known.values() if one.file and one.is_live]
     here = [file for file in files if file.path in listing.notes]
     if not origin.startswith(ORIGIN_PREFIX) or 2 * len(here) <= len(files):

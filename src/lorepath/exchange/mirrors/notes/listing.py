@@ -1,4 +1,4 @@
-"""The files of a vault, without reading any."""
+"""Listing a vault's files without reading the notes."""
 
 import hashlib
 import json
@@ -18,26 +18,26 @@ from lorepath.version import READER
 
 EXTENSION = ".md"
 ORIGIN_PREFIX = "vault:"
-# The end of a name in Notion's export.
+# The id suffix of a file name in a Notion export.
 NOTION_ID = re.compile(r" [0-9a-f]{32}\Z")
 _OTHER_NOTES = (".org", ".markdown", ".mdx", ".rmd", ".qmd", ".rst", ".adoc", ".txt", ".canvas")
 _PACKAGES = "node_modules"
-_TWIN = "has another's name but for its Unicode form. Both are kept: rename one"
-# A file can change again within one tick of its system's clock, and look the same.
+_TWIN = "differs from another file's name only in Unicode form. Both are kept: rename one"
+# Timestamp resolutions in microseconds. Two writes within one tick can have the same mtime.
 _FINE_TICK = 20_000
 _COARSE_TICK = 2_000_000
 
 
 class File(NamedTuple):
     location: str
-    # It differs once the file has been written to or replaced, or is to be read in another way.
+    # Size, mtime, ctime and a hash of the parser settings. If it changes, the file is read again.
     stamp: str
     inode: int
     modified: int
 
     @property
     def has_reliable_stamp(self) -> bool:
-        """Whether any write from now on will change the stamp."""
+        """Whether the mtime is far enough from now that any further write changes the stamp."""
         tick = _FINE_TICK if self.modified % times.SECOND else _COARSE_TICK
         return abs(times.now() - self.modified) > tick
 
@@ -50,21 +50,21 @@ class Listing:
     root: str
     settings: ToolSettings
     notes: dict[str, File] = field(default_factory=dict)
-    # The caseless names of all other files.
+    # The case-folded names of all other files.
     attachments: set[str] = field(default_factory=set)
-    # How many files and folders are not read, by the reason.
+    # Counts of skipped files and folders, by reason.
     left_out: Counter[str] = field(default_factory=Counter)
-    # What the user should know about a file, by its path.
+    # Warnings for the user, by file path.
     remarks: dict[str, str] = field(default_factory=dict)
-    # Files and folders that could not be looked at, each with the reason.
+    # The error for each file or folder that could not be accessed, by path.
     unreadable: dict[str, str] = field(default_factory=dict)
 
     def may_hide(self, path: str) -> bool:
-        """Whether the path is, or lies in, something that could not be looked at."""
+        """Whether the path is, or is inside, a file or folder that could not be accessed."""
         return any(f"{path}/".startswith(f"{other}/") for other in self.unreadable)
 
     def digest(self) -> str:
-        """A hash that changes with any file."""
+        """Return a hash that changes when any note, or the set of file names, changes."""
         stamps = sorted((path, file.stamp) for path, file in self.notes.items())
         return _hash([stamps, sorted(self.attachments), list(self.unreadable)])
 
@@ -78,23 +78,23 @@ def without_extension(path: str) -> str:
 
 
 def path_form(path: str) -> str:
-    """A note's path or name as it is compared."""
+    """Normalize a note's path or name for comparison: case-folded, without `.md`."""
     return caseless(without_extension(path))
 
 
 def endings(path: str) -> list[str]:
-    """`a/b/c` gives itself, `b/c` and `c`."""
+    """Return a path's suffixes: `a/b/c` gives `a/b/c`, `b/c` and `c`."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def size_and_time(stamp: str | None) -> tuple[str, ...]:
-    """The part of a stamp that a file keeps when it is moved."""
+    """Return a stamp's size and mtime, which stay the same when the file is moved."""
     return tuple((stamp or "").split()[:2])
 
 
 def list_files(vault: Path) -> Listing:
-    """List a vault, given by its real path. Dot files and symbolic links are passed over."""
+    """List a vault, given its resolved path. Dot files and symbolic links are skipped."""
     settings = tool_settings.read(vault)
     listing = Listing(storable(f"{ORIGIN_PREFIX}{vault}"), settings, remarks={**settings.troubles})
     pending = [("", _entries(str(vault)))]
@@ -125,7 +125,7 @@ def list_files(vault: Path) -> Listing:
 def _with_paths(
     folder: str, entries: list[os.DirEntry[str]], remarks: dict[str, str]
 ) -> list[tuple[str, os.DirEntry[str]]]:
-    """Each entry with its path, in composed Unicode unless that would make two the same."""
+    """Pair each entry with its path, NFC-normalized unless that would make two paths collide."""
     names = [storable(entry.name) for entry in entries]
     composed = [unicodedata.normalize("NFC", name) for name in names]
     counts = Counter(composed)
@@ -144,7 +144,7 @@ def _add_file(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
         if extension in _OTHER_NOTES:
             listing.left_out[f"{extension} files, which are not read"] += 1
     elif listing.settings.excludes(path):
-        # A link to it is no link to an unwritten note.
+        # Treat it as an attachment, so that a link to it creates no placeholder.
         listing.attachments.add(caseless(entry.name))
         listing.left_out["notes that the tool's settings have excluded"] += 1
     else:
@@ -161,7 +161,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:
-    # A junction on Windows leads elsewhere too, but does not say so.
+    # A Windows junction acts as a link, but `is_symlink` is False for it.
     return entry.is_symlink() or (entry.is_dir() and os.path.realpath(entry.path) != entry.path)
 
 

@@ -1,4 +1,4 @@
-"""The links and tags in Markdown, with Obsidian's additions to it. Code and comments have none."""
+"""Parsing links, tags and sections in Obsidian-style Markdown. Code and comments are skipped."""
 
 import re
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ _WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%")
-# What makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
+# The URL part that makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
 _ADDRESS_FOLLOWS = re.compile(r"""\((?:<[^>\n]*>|[^\s()]*(?:[#/]|\.[a-z])[^\s)]*)(?: ["'].*?)?\)""")
-# As in Pandoc, so that "$5 and $6" are prices.
+# Inline math by Pandoc's rules, so that "$5 and $6" is not math.
 _MATH = re.compile(r"\$\$(?:[^$]|\$(?!\$))+\$\$|\$(?!\s)(?:[^$`\n\\]|\\.)+(?<!\s)\$(?!\d)")
 _TABLE = re.compile(r"\A\||^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.MULTILINE)
-# In an outline: blocks of code and queries, and the target of `[label]([[page]])`.
+# Logseq syntax: code and query blocks, and `[label]([[page]])` links.
 _CODE_BLOCK = re.compile(
     r"#\+BEGIN_(SRC|QUERY|EXAMPLE|EXPORT|COMMENT)\b(?:(?!#\+BEGIN_).)*?#\+END_\1", re.I | re.DOTALL
 )
@@ -40,7 +40,7 @@ _DEEPEST_NESTING = 100
 
 
 class Mention(NamedTuple):
-    """A link, as far as the note itself tells."""
+    """A link as written in a note, before its target is resolved."""
 
     # Without its heading, block or label.
     target: str
@@ -53,7 +53,7 @@ class Mention(NamedTuple):
 class Marked:
     mentions: list[Mention] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
-    # What the reader sees of the last paragraph that has any markup.
+    # The display text of the last paragraph that has any markup.
     shown: str = ""
 
 
@@ -66,7 +66,7 @@ class Section(NamedTuple):
 
 
 def sections(body: str) -> list[Section]:
-    """A text's sections. The first is what stands before any heading, and has the level 0."""
+    """Split a text into sections. The first is the text before any heading, with level 0."""
     blocks = _parser(False).parse(body, {})
     lines = re.split(r"\r\n?|\n", body)
     found = []
@@ -79,7 +79,7 @@ def sections(body: str) -> list[Section]:
 
 
 def without_links(text: str) -> str:
-    """The text with each Markdown link or picture as its label."""
+    """Replace each Markdown link or image with its label."""
     return _MARKDOWN_LINK.sub(r"\1", _MARKDOWN_LINK.sub(r"\1", text))
 
 
@@ -98,7 +98,7 @@ def of_body(body: str, dialect: Dialect) -> Marked:
 
 
 def of_value(value: str, dialect: Dialect) -> Marked:
-    """The links in a property's value, and how it is shown. One with no link is shown as it is."""
+    """Parse a property value's links and display text. A value with no link is left unchanged."""
     marked = Marked()
     is_quoted = dialect.is_outline and value[0] == value[-1] == '"'
     if _MAY_HAVE_MARKUP.search(value) and not is_quoted:
@@ -107,9 +107,9 @@ def of_value(value: str, dialect: Dialect) -> Marked:
 
 
 def _paragraphs(blocks: list[Token]) -> Iterator[str]:
-    """The texts in which to look for links. Each row of a table is one."""
+    """Yield the texts to search for links. Each table row is a separate text."""
     for block in blocks:
-        # A block of HTML goes on to the next empty line, and so may have a comment's end in it.
+        # An HTML block runs to the next blank line, so it may contain a comment's closing `%%`.
         if block.type == "inline" or (
             block.type == "html_block" and _COMMENT_MARK in block.content
         ):
@@ -125,7 +125,7 @@ def _inline(text: str, references: dict[str, Any], dialect: Dialect) -> list[Tok
 
 
 def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
-    """The paragraphs less `%%` comments. An unclosed one counts only at a paragraph's start."""
+    """Strip `%%` comments. An unclosed `%%` opens a comment only at the start of a paragraph."""
     marks_left = sum(token.type == "comment_mark" for tokens in paragraphs for token in tokens)
     in_comment = False
     for tokens in paragraphs:
@@ -140,7 +140,7 @@ def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
 
 
 def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
-    """Add what one paragraph has."""
+    """Add one paragraph's links, tags and display text to `marked`."""
     pieces = []
     length = 0
     links: list[tuple[str, bool, int, int]] = []
@@ -148,7 +148,7 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
         piece = token.content
         address = str(token.attrGet("href") or token.attrGet("src") or "")
         if token.type == "wiki_link":
-            # In a table the bar is escaped.
+            # Inside a table, `|` is escaped.
             target, piece = dialect.wiki_link(piece.replace("\\|", "|"))
             if not address:
                 links.append((target, False, length, length + len(piece)))
@@ -172,7 +172,7 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
             marked.mentions.append(Mention(target.strip(), is_markdown, sentence))
 
 
-# Rules for the parser. Each says whether it took what comes next; if `silent`, it only looks.
+# markdown-it rules. Each returns whether it matched; with `silent` it emits no token.
 
 
 def _take(state: StateInline, silent: bool, type: str, content: str, length: int) -> bool:
@@ -186,7 +186,7 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
     found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
     if not found or _ADDRESS_FOLLOWS.match(state.src, found.end(), state.posMax):
         return False
-    # A line `[name]: file.md` says where it leads. `[[1]]` with a web address there is a citation.
+    # A definition `[name]: file.md` sets the target. `[[1]]` defined as a web URL is a citation.
     definition = state.env.get("references", {}).get(normalizeReference(found[1]))
     _take(state, silent, "wiki_link", found[1], len(found[0]))
     if definition and not silent and (found[1].isdigit() or not _SCHEME.match(definition["href"])):
@@ -195,7 +195,7 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
 
 
 def _labelled_page(state: StateInline, silent: bool) -> bool:
-    """Logseq's `[label]([[page]])`, as the wiki link that says the same."""
+    """Parse Logseq's `[label]([[page]])` as the equivalent wiki link."""
     found = _LABELLED_PAGE.match(state.src, state.pos, state.posMax)
     if not found:
         return False
@@ -232,7 +232,7 @@ def _reference(state: StateBlock, line: int, last_line: int, silent: bool) -> bo
 @cache
 def _parser(is_outline: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_NESTING})
-    # Most paragraphs have nothing to look for, so `_inline` is called only for the others.
+    # Most paragraphs have no links or tags, so `_inline` parses only those that might.
     parser.core.ruler.disable(["inline", "text_join"])
     parser.block.ruler.at("reference", _reference)
     rules = [_wiki_link, _math, _tag]
@@ -247,10 +247,10 @@ def _parser(is_outline: bool) -> MarkdownIt:
 
 @cache
 def parser_for_reading() -> MarkdownIt:
-    """A parser for showing a text. It knows tables, and takes HTML for text."""
+    """Return a parser for displaying text. It supports tables and treats HTML as plain text."""
     options = {"maxNesting": _DEEPEST_NESTING, "html": False, "inline_definitions": True}
     parser = MarkdownIt("commonmark", options)
-    # Without `text_join`, an escape can still be told from the character that it stands for.
+    # Disable `text_join`, so that escaped characters stay separate tokens.
     parser.enable(["table", "strikethrough"]).disable("text_join")
     parser.block.ruler.at("reference", _reference)
     for rule in (_labelled_page, _wiki_link, _math, _tag):

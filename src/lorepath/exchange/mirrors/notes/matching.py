@@ -1,7 +1,7 @@
-"""Which stored note each file is, after files have been edited, copied, moved or deleted.
+"""Matching files to stored notes after files have been edited, copied, moved or deleted.
 
-A user's link must never lead to another note than the one it was made to. So a file gets a stored
-note's id only on a sign that points to that note alone. Without one, both are kept.
+A user's link must never end up pointing at a different note. So a file takes a stored note's id
+only if the match is unambiguous. Otherwise the two are treated as separate notes.
 """
 
 import re
@@ -15,16 +15,16 @@ from lorepath.exchange.mirrors.notes.listing import NOTION_ID, name_of, size_and
 from lorepath.exchange.mirrors.notes.notes import Note
 from lorepath.stores.protocol import Store
 
-# A note that was moved and edited at once has at least this share of its words in common...
+# A note that was both moved and edited must keep at least this fraction of its words...
 _SHARED_WORDS = 0.5
 _FEWEST_WORDS = 5
-# ...and few were put in the place of others, as they are in two notes from one template.
+# ...and have at most this fraction replaced, which rules out two notes from one template.
 _REPLACED_WORDS = 0.05
 _MOST_PAIRS_COMPARED = 100_000
 
 
 class _Signs(NamedTuple):
-    """What a file is known by, now or at the last import."""
+    """The attributes used to identify a file, now or at the last import."""
 
     path: str
     digest: str
@@ -33,16 +33,16 @@ class _Signs(NamedTuple):
 
 
 def match(store: Store, read: list[Note], known: list[Known], unread: set[str]) -> dict[str, Known]:
-    """The stored note of each note that was read, by its path. `unread` has the others' ids."""
+    """Map the path of each note in `read` to its stored note. `unread` has the other notes' ids."""
     pairs = _Pairing(read, [one for one in known if one.id not in unread])
-    # A text that an unchanged note has too is a template or a copy, and so tells nothing.
+    # Text shared with an unchanged note is a template or a copy, so it can't identify a file.
     common = {"", *(one.file.digest for one in known if one.file and one.id in unread)}
 
     def text(signs: _Signs) -> str | None:
         return None if signs.digest in common else signs.digest
 
     pairs.by(_notion_id)
-    # A system gives a deleted file's inode to the next new one, but not its time as well.
+    # A deleted file's inode can be reused, so size, mtime and content must match as well.
     pairs.by(lambda signs: (signs.inode, size_and_time(signs.stamp), signs.digest))
     pairs.by(lambda signs: (signs.path, signs.digest))
     pairs.by_moves(text)
@@ -63,7 +63,7 @@ class _Pairing:
         self.found: dict[str, Known] = {}
         self._notes = {note.path: note for note in notes}
         self._known = {one.id: one for one in known}
-        # Those that have no partner yet: files by their path, and stored notes by their id.
+        # Still unmatched: files by path, and stored notes by id.
         self._new = {
             note.path: _Signs(note.path, note.digest, note.file.inode, note.file.stamp)
             for note in notes
@@ -77,13 +77,13 @@ class _Pairing:
         self._live = {one.file.path: one.id for one in known if one.file and one.is_live}
 
     def by(self, sign: Callable[[_Signs], Hashable]) -> None:
-        """Pair by a sign that one file and one stored note have. Live notes come first."""
+        """Match files to stored notes where `sign` gives both a unique value. Live notes first."""
         live = {id: self._old[id] for id in self._live.values() if id in self._old}
         self._pair(self._proposed(sign, live))
         self._pair(self._proposed(sign, self._old))
 
     def by_moves(self, sign: Callable[[_Signs], Hashable]) -> None:
-        """Pair by a sign of the text. A note whose path is still there stays, unless it swapped."""
+        """Match moved files by content. A note whose path still exists stays, unless swapped."""
         moves = self._proposed(sign, self._old)
         while staying := [
             path
@@ -92,14 +92,14 @@ class _Pairing:
         ]:
             for path in staying:
                 del moves[path]
-        # A deleted note's text in a live note's file was pasted there.
+        # If a live note's file has a deleted note's text, the text was pasted: it is no move.
         kept = {path for path in moves if self._live.get(path) in self._old.keys() - moves.values()}
         self._pair(
             {path: id for path, id in moves.items() if self._known[id].is_live or path not in kept}
         )
 
     def by_words(self, store: Store, read: list[Note], known: list[Known]) -> None:
-        """Pair notes that were moved and edited at once. Lines that others have don't count."""
+        """Match moved and edited notes by word overlap, ignoring lines shared with other notes."""
         if not 0 < len(self._new) * len(self._old) <= _MOST_PAIRS_COMPARED:
             return
         with store.snapshot():
@@ -119,7 +119,7 @@ class _Pairing:
     def _proposed(
         self, sign: Callable[[_Signs], Hashable], stored: dict[str, _Signs]
     ) -> dict[str, str]:
-        """The stored note's id for each path, where just those two have a sign."""
+        """Map each path to a stored note's id, where only those two share a value of `sign`."""
         paths, ids = _sole_owners(self._new, sign), _sole_owners(stored, sign)
         return {path: ids[value] for value, path in paths.items() if value in ids}
 
@@ -132,7 +132,7 @@ class _Pairing:
 def _sole_owners(
     files: dict[str, _Signs], sign: Callable[[_Signs], Hashable]
 ) -> dict[Hashable, str]:
-    """The key of the file that has each value of a sign, if only one has it."""
+    """Map each value of `sign` that exactly one file has to that file's key."""
     values = {key: sign(signs) for key, signs in files.items()}
     counts = Counter(values.values())
     return {value: key for key, value in values.items() if value and counts[value] == 1}
@@ -157,7 +157,7 @@ def _are_alike(one: _Wording, other: _Wording) -> bool:
     shared = len(one.words & other.words)
     fewer, more = sorted([len(one.words), len(other.words)])
     replaced = fewer - shared
-    # Namesakes, such as two READMEs, often differ in a word or two. So one may only grow or shrink.
+    # Same-named files, such as READMEs, are often similar, so allow only additions or removals.
     if one.name == other.name:
         return shared > 1 and not replaced
     enough = max(_FEWEST_WORDS, _SHARED_WORDS * (more + replaced))

@@ -1,4 +1,4 @@
-"""One note, read from its file."""
+"""Reading and parsing one note."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ _TAG_PROPERTIES = ("tags", "tag")
 _ALIAS_PROPERTIES = ("aliases", "alias")
 _DATE_PROPERTIES = ("created", "date")
 _MILLISECONDS = re.compile(r"[0-9]{12,13}")
-# A picture or other file that is written out in the text.
+# A `data:` URL that embeds an image or other file in the text.
 _DATA_ADDRESS = re.compile(r"\bdata:[\w.+/;=-]{0,100},[^\s)\"<>]{100,}", re.IGNORECASE)
 _ONE_LINK = re.compile(r"\[\[[^\]]*\]\]")
 
@@ -35,21 +35,21 @@ class Note:
     body: str
     trouble: str | None
     title: str = ""
-    # The names that it has besides its title: its aliases, and others.
+    # Its aliases and any other names besides the title.
     other_names: tuple[str, ...] = ()
-    # When it says that it was written.
+    # The date stated in the file name or properties.
     written: int | None = None
-    # When its file was first there, where that is known.
+    # When the file first appeared, if known.
     first_seen: int | None = None
     tags: tuple[str, ...] = ()
     aliases: list[str] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
-    # Each with the property that it is in, or "" for the text.
+    # Each link with the name of its property, or "" for a link in the body.
     mentions: list[tuple[str, Mention]] = field(default_factory=list)
 
     @property
     def content(self) -> str:
-        """The text, and then a line for each property, as a Tana node has for its fields."""
+        """The body followed by one line per property, like a Tana node and its fields."""
         listed = {"aliases": self.aliases, **self.fields}
         lines = [f"{label}: {', '.join(values)}" for label, values in listed.items() if values]
         parts = [self.body.strip("\n").rstrip(), "\n".join(lines)]
@@ -57,7 +57,7 @@ class Note:
 
     @property
     def stamp(self) -> str:
-        """The stamp to store. That of a fresh file is marked, so that the file is read again."""
+        """The stamp to store. A just-modified file's is marked, so the next import rereads it."""
         return self.file.stamp if self.is_settled else f"{self.file.stamp} fresh"
 
 
@@ -99,7 +99,7 @@ def text_of(file: Path) -> str:
 
 
 def digest_of(text: str) -> str:
-    """A hash of a note's text. Empty for an empty note, which can't be told by its text."""
+    """Hash a note's text. Return "" for a blank note, whose text can't identify it."""
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if text.strip() else ""
 
 
@@ -115,7 +115,7 @@ def _add_field(note: Note, label: str, values: Iterable[str], dialect: Dialect) 
     for value in values:
         marked = markup.of_value(value, dialect)
         shown = marked.shown
-        # A value that is a link and no more is that note, whatever label it is shown by.
+        # If the value is a single link, show the target's name and not the link's label.
         if marked.mentions and _ONE_LINK.fullmatch(value):
             shown = dialect.unwritten_title(marked.mentions[0].target)
         note.fields.setdefault(label, []).append(shown)

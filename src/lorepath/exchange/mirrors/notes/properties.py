@@ -1,4 +1,4 @@
-"""A note's front matter. Every value stays the text that was typed, so `no` is not false."""
+"""Parsing YAML front matter. All values stay strings, so `no` does not become False."""
 
 import json
 import re
@@ -15,11 +15,11 @@ from lorepath.base.text import one_line, storable
 _FRONT_MATTER = re.compile(r"\n*---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _LINK = r"""\[\[(?!["']|[\d.\s-]*,[\d.,\s-]*\])[^\[\]\n]+\]\]"""
-# A value that is only links, without the quotes that YAML needs. A row of numbers is no link.
+# A value made only of unquoted wiki links, which YAML would misread. `[[1, 2]]` is not a link.
 _BARE_LINKS = re.compile(
     rf"^(?P<key>[ \t]*(?:-|[^\s:][^\n:]*:)[ \t]+)(?P<links>(?:{_LINK}[, \t]*)+)$", re.MULTILINE
 )
-# How many times its own length the front matter may grow to through aliases.
+# The limit on YAML alias expansion, as a multiple of the front matter's length.
 _MOST_GROWTH = 10
 
 
@@ -27,12 +27,12 @@ class Split(NamedTuple):
     # The values of each property.
     properties: dict[str, list[str]]
     body: str
-    # What is wrong with the front matter, which is then a part of the body.
+    # The error, if the front matter is invalid. It is then treated as part of the body.
     trouble: str | None = None
 
 
 class _Loader(Composer, CParser, BaseResolver):
-    """A YAML loader that parses in C but builds the tree in Python, where nesting can't crash."""
+    """A YAML loader that parses in C but builds nodes in Python, so deep nesting can't crash it."""
 
     def __init__(self, text: str) -> None:
         CParser.__init__(self, text)
@@ -64,14 +64,14 @@ def _properties(pairs: list[tuple[Any, Any]], longest: int) -> dict[str, list[st
     properties: dict[str, list[str]] = {}
     length = 0
     for name, node in pairs:
-        # An alias may repeat a part without end, so each is read only once for a property.
+        # YAML aliases can be recursive, so visit each node only once per property.
         seen: set[int] = set()
         if isinstance(name, yaml.ScalarNode) and (values := list(_values(node, seen))):
             properties.setdefault(storable(name.value.strip()), []).extend(values)
             length += sum(map(len, values))
         length += len(seen)
         if length > longest:
-            raise yaml.YAMLError("its aliases repeat too much")
+            raise yaml.YAMLError("its YAML aliases expand to too much text")
     return properties
 
 
@@ -83,7 +83,7 @@ def _values(node: Any, seen: set[int]) -> Iterator[str]:
         case yaml.ScalarNode() if node.style or node.value not in _NULLS:
             if text := storable(node.value.strip()):
                 yield text
-        # A link without its quotes is, to YAML, a list in a list.
+        # YAML parses an unquoted `[[link]]` as a nested list.
         case yaml.SequenceNode(value=[yaml.SequenceNode(value=[yaml.ScalarNode() as name])]) if (
             node.flow_style
         ):

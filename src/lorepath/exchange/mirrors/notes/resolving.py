@@ -1,4 +1,4 @@
-"""Which note a link leads to."""
+"""Resolving a link's target to a note."""
 
 import posixpath
 from collections import defaultdict
@@ -15,7 +15,7 @@ from lorepath.exchange.mirrors.notes.listing import (
     without_extension,
 )
 
-# What Obsidian shows, and other usual attachments. Any other ending is a part of a note's name.
+# Attachment extensions: Obsidian's and other common ones. Any other is part of a note's name.
 _ATTACHMENTS = frozenset(
     """3gp avif base bmp canvas csv doc docx epub excalidraw flac gif heic htm html jpeg jpg json
     m4a mkv mov mp3 mp4 ogg ogv opus pdf png ppt pptx svg tif tiff txt wav webm webp xls xlsx
@@ -26,7 +26,7 @@ _ATTACHMENTS = frozenset(
 class Unwritten(NamedTuple):
     """A note that is linked to, but has no file."""
 
-    # The name or path that tells it from others.
+    # The name or path that identifies it.
     name: str
     title: str
 
@@ -39,10 +39,10 @@ class Resolver:
         self._attachments = attachments
         self._dialect = dialect
         self._by_path: dict[str, str] = {}
-        # The notes whose path ends in a certain way, the least deep first.
+        # Note paths by path suffix, shallowest first.
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, set[str]] = defaultdict(set)
-        # For an ending that several have: the first of those below each folder.
+        # For a suffix that several notes share: the first match under each folder. Filled lazily.
         self._below: dict[str, dict[str, str]] = {}
         for path in sorted(names, key=lambda path: (path.count("/"), len(path), path)):
             form = path_form(path)
@@ -53,7 +53,7 @@ class Resolver:
                 self._by_name[path_form(name)].add(path)
 
     def note(self, target: str, source: str, *, is_markdown: bool) -> str | None:
-        """The path of the note that a link in the note at `source` leads to."""
+        """Return the path of the note that a link in the note at `source` points to, or None."""
         form = path_form(target)
         if "/" not in form and len(self._by_ending.get(form, ())) < 2:
             return self.only_note(target)
@@ -70,13 +70,13 @@ class Resolver:
         return self.only_note(target)
 
     def only_note(self, name: str) -> str | None:
-        """The path of the note with this name, if just one has it. A file's name comes first."""
+        """Return the path of the only note with this name, or None. File names beat aliases."""
         form = path_form(name)
         paths: Collection[str] = self._by_ending.get(form, []) or self._by_name.get(form, set())
         return next(iter(paths)) if len(paths) == 1 else None
 
     def unwritten(self, target: str, source: str, *, is_markdown: bool) -> Unwritten | None:
-        """For a link that leads to no note: the note that it means, if it means one."""
+        """Return the missing note that an unresolved link names, or None if it gets no node."""
         title = self._dialect.unwritten_title(target)
         from_here = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
         if not title.strip(".") or from_here.startswith("../"):

@@ -1,4 +1,4 @@
-"""Reading a vault's changed files, and giving ids to them and to the notes that they link to."""
+"""Scanning a vault: reading changed files, and assigning ids to notes and link targets."""
 
 from collections.abc import Iterable, Mapping
 
@@ -17,7 +17,7 @@ _NOTES_PER_REPORT = 100
 
 
 class Files:
-    """The notes that have been read so far, and what was wrong with any file, by path."""
+    """The notes read so far and the problems found in files, both by path."""
 
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
@@ -26,7 +26,7 @@ class Files:
         self.troubles = {path: f"can't be read ({why})" for path, why in listing.unreadable.items()}
 
     def read_changed(self, known: Iterable[Known], progress: Progress) -> None:
-        """Read each file that is not as one of these stored notes has it."""
+        """Read each file that is new or has changed compared with `known`."""
         changed = self.changed(known)
         for done, path in enumerate(changed):
             if done % _NOTES_PER_REPORT == 0:
@@ -34,7 +34,7 @@ class Files:
             self.read(path)
 
     def changed(self, known: Iterable[Known]) -> list[str]:
-        """The paths of the unread files that are not as one of these stored notes has them."""
+        """Return the paths of unread files that are new or have changed compared with `known`."""
         stamps = {one.file.path: one.file.stamp for one in known if one.file and one.is_live}
         return [
             path
@@ -58,7 +58,7 @@ class Files:
 
 
 def scan(store: Store, files: Files, stored: Stored) -> Vault:
-    """What the vault holds now, once its changed files have been read. It writes nothing."""
+    """Build the vault's current contents. Call after reading changed files. Writes nothing."""
     listing = files.listing
     live = {one.file.path: one for one in stored.known.values() if one.file and one.is_live}
     # A note that can't be read stays as it is.
@@ -75,7 +75,7 @@ def scan(store: Store, files: Files, stored: Stored) -> Vault:
     known = list(stored.known.values())
     matches = matching.match(store, list(files.notes.values()), known, set(ids.values()))
     ids |= {path: one.id for path, one in matches.items()}
-    # The path of the note that each placeholder has been waiting for, by the placeholder's id.
+    # Maps a placeholder's id to the path of the note that has its name, if there is one.
     written = {
         one.id: path
         for one in known
@@ -102,7 +102,7 @@ def scan(store: Store, files: Files, stored: Stored) -> Vault:
 
 
 class _Linker:
-    """Finds the id that each link leads to, and makes a placeholder for a note that is missing."""
+    """Resolves each link to an id, creating a placeholder for a missing note."""
 
     def __init__(
         self,
@@ -118,24 +118,24 @@ class _Linker:
         self._unread = unread
         self._ids = ids
         self._stored = stored
-        # The stored nodes that no file has now, by each name that a link may have for them.
+        # Stored nodes that match no current file, by every name that a link could use for them.
         self._free: dict[str, Known] = {}
         taken = set(ids.values())
         free = [one for one in stored.known.values() if one.id not in taken]
-        # A later one is preferred: one that is a placeholder already, and then one that is live.
+        # Later entries win: prefer existing placeholders, then nodes that are not gone.
         for one in sorted(free, key=lambda one: (one.is_placeholder, not one.is_gone)):
             names = [*endings(one.file.path), one.title] if one.file else [one.placeholder_name]
             self._free.update((path_form(name), one) for name in names)
 
     def links_of(self, path: str) -> tuple[NoteLink, ...]:
-        """A note's resolved links. An unchanged note is read again if one now leads elsewhere."""
+        """Return a note's resolved links. Rereads an unchanged note if a target has changed."""
         if path not in self._files.notes:
             file = self._unread[path].file
             assert file is not None
             links = tuple(self._resolved(path, *link[:-1]) for link in file.links)
             if links == file.links and all(one.id in self._stored.known for one in links if one.id):
                 return links
-            # The sentences of its links are only in the file.
+            # Reread the file to get the sentence around each link.
             if path in self._files.listing.notes:
                 self._files.read(path)
             if path not in self._files.notes:

@@ -26,9 +26,7 @@ if TYPE_CHECKING:
     from lorepath.exchange.mirrors.notes.known import Stored
     from lorepath.exchange.mirrors.notes.scanning import Files
 
-_SUDDENLY_EMPTY = (
-    "The folder has no notes now, as when its disk is not there, so nothing was removed."
-)
+_SUDDENLY_EMPTY = "The folder has no notes. Its disk may not be mounted, so nothing was removed."
 
 
 def recognize(file: ImportFile) -> Source | None:
@@ -51,7 +49,7 @@ class _VaultSource:
             self._files.read_changed(known.load(store, self.listing).known.values(), progress)
 
     def check(self) -> None:
-        """Do nothing: a fault in one note does not stop the import of the others."""
+        """Do nothing: an error in one note does not stop the import of the others."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         listing = self.listing
@@ -94,15 +92,16 @@ class _VaultSource:
 def read_vault(
     cache: Cache, files: "Files", stored: "Stored", job: str, progress: Progress
 ) -> tuple["Vault", str]:
-    """Begin an import, inside `job`: refile the notes if the vault has moved, and read what has
-    changed. Returns the vault, and the token with which to finish the cache's entry.
+    """Start an import inside `job`: update the notes' origin and project, and read changed files.
+
+    Returns the vault and the token for `Cache.finish`.
     """
     from lorepath.exchange.mirrors.notes import known, scanning
 
     store = cache.store
     with store.snapshot():
-        # An import that was cut short may have written notes, but not their links. This is asked
-        # before any write, since the first one lists this import as unfinished too.
+        # An interrupted import may have written notes but not their links. Check before any
+        # write, since the first write lists this import as unfinished too.
         was_cut_short = job in store.unfinished()
     token = cache.begin()
     if stored.must_move:
@@ -112,12 +111,12 @@ def read_vault(
 
 
 def as_sentences(remarks: dict[str, str]) -> list[str]:
-    """A report's notes for some remarks on files, which are given by path."""
+    """Format per-file remarks, keyed by path, as sentences for a report."""
     return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
 
 
 def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None:
-    """Remove the placeholders that were kept for the user's links, if a note can take those."""
+    """Merge each placeholder kept for the user's links into the note that has its name."""
 
     for node in [node for node in report.kept if node.id in vault.heirs]:
         if store.write(partial(plan_hand_over, store, node.id, vault.heirs[node.id])):
@@ -127,7 +126,7 @@ def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None
 
 
 def complete(report: ImportReport, vault: "Vault") -> None:
-    """Add what the update did not see: the unread notes' links, and emptied notes."""
+    """Add to the report what `update` missed: unread notes' links, and notes now placeholders."""
     unread_links = vault.unread_links()
     tally(report.relationships_by_type, unread_links)
     report.relationships += unread_links.total()
@@ -139,9 +138,9 @@ def complete(report: ImportReport, vault: "Vault") -> None:
 
 
 def plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[WriteSet, bool]:
-    """Delete a placeholder as a merge does, so that its id and its links lead to the note.
+    """Plan merging a placeholder into a note, so that its id and links lead to the note.
 
-    It stays as it is, and the answer is False, if those links would close a cycle at the note.
+    Writes nothing and returns False if the moved links would create a cycle.
     """
     found = rows.memories_by_id(store, [placeholder_id, note_id])
     placeholder, note = found[placeholder_id], found[note_id]

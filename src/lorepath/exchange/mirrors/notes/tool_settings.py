@@ -1,4 +1,4 @@
-"""The settings that a note-taking tool keeps in a vault: which tool it is, and what it hides."""
+"""Reading a note-taking tool's config files to detect the tool and its excluded paths."""
 
 import json
 import re
@@ -11,27 +11,27 @@ _FILES = {LOGSEQ: "logseq/config.edn", DENDRON: "dendron.yml"}
 _OBSIDIAN_FILE = ".obsidian/app.json"
 _EDN_TEXT = r'"((?:[^"\\]|\\.)*)"'
 _EDN_COMMENT = re.compile(rf"({_EDN_TEXT})|;.*")
-# Logseq keeps old copies of the notes there.
+# Logseq keeps backups of the notes in this folder.
 _LOGSEQ_FOLDER = "logseq"
 
 
 @dataclass
 class ToolSettings:
-    # The tool's name, and the text of its settings file.
+    # The tool's name, and the text of its config file.
     dialect: str | None = None
     text: str = ""
     # Obsidian may share a folder with another tool.
     has_obsidian: bool = False
     # Patterns for the paths that the user has told the tool to leave out.
     excluded: list[re.Pattern[str]] = field(default_factory=list)
-    # What is wrong with a settings file, by its path.
+    # Problems found in config files, by path.
     troubles: dict[str, str] = field(default_factory=dict)
 
     def excludes(self, path: str) -> bool:
         return any(pattern.search(path) for pattern in self.excluded)
 
     def logseq_values(self, key: str) -> list[str]:
-        """The text, or the list of texts, that Logseq's settings have for a key."""
+        """Return the string or strings that Logseq's `config.edn` has for a key."""
         code = _EDN_COMMENT.sub(r"\1", self.text)
         found = re.search(rf"{key}\s+({_EDN_TEXT}|\[(?:[\s,]*{_EDN_TEXT})*)", code)
         return re.findall(_EDN_TEXT, found[1]) if found else []
@@ -39,7 +39,7 @@ class ToolSettings:
 
 def read(vault: Path) -> ToolSettings:
     settings = ToolSettings(has_obsidian=(vault / _OBSIDIAN_FILE).parent.is_dir())
-    # Both tools keep their notes in a folder below their settings, which may be imported alone.
+    # Check the parent too: the user may import only Logseq's or Dendron's notes subfolder.
     files = [(name, top / file) for top in (vault, vault.parent) for name, file in _FILES.items()]
     if found := next(((name, file) for name, file in files if file.is_file()), None):
         settings.dialect = found[0]
@@ -55,12 +55,12 @@ def read(vault: Path) -> ToolSettings:
 
 
 def _add_obsidian_filters(settings: ToolSettings, file: Path) -> None:
-    """Each filter is the start of a path, or a `/regular expression/`, in any letter case."""
+    """Add Obsidian's exclusion filters: path prefixes or `/regex/`, both case-insensitive."""
     try:
         filters = json.loads(file.read_bytes().strip() or "{}").get("userIgnoreFilters") or []
         filters = [text.strip() for text in filters]
     except (ValueError, AttributeError, TypeError, RecursionError):
-        settings.troubles[_OBSIDIAN_FILE] = "can't be understood, so it excludes no file"
+        settings.troubles[_OBSIDIAN_FILE] = "can't be parsed, so its exclusions are ignored"
         return
     for text in filter(None, filters):
         is_pattern = len(text) > 2 and text[0] == text[-1] == "/"
@@ -68,4 +68,4 @@ def _add_obsidian_filters(settings: ToolSettings, file: Path) -> None:
         try:
             settings.excluded.append(re.compile(pattern, re.IGNORECASE))
         except re.error as error:
-            settings.troubles[_OBSIDIAN_FILE] = f"has the filter {text}, which is unused ({error})"
+            settings.troubles[_OBSIDIAN_FILE] = f"has an invalid filter, {text}, ignored ({error})"

@@ -1,6 +1,6 @@
 """Importing a folder again whenever its notes change.
 
-It polls, which needs no notices from the system, and so works on network drives and cloud folders.
+It polls instead of using file system events, so it works on network drives and cloud folders.
 """
 
 import threading
@@ -13,9 +13,9 @@ from lorepath.exchange.mirrors.notes.listing import File, list_files
 from lorepath.model import ImportReport
 
 _SHORTEST_WAIT = 0.4
-# In a large vault it waits longer, so that looking takes no more than this share of a core.
+# Poll a large vault less often, so that listing it uses at most this fraction of a core.
 _BUSY_SHARE = 0.1
-# An editor may save by removing the file and writing it anew.
+# Wait briefly after a change, since an editor may save by deleting and recreating the file.
 _SECONDS_TO_SETTLE = 0.15
 
 
@@ -24,21 +24,21 @@ def watch(
 ) -> Iterator[ImportReport]:
     if not folder.is_dir():
         raise ValidationError(f"{folder} is not a folder. Only a folder of notes can be watched.")
-    imported = _look(folder)
+    imported = _list_notes(folder)
     yield import_it()
     wait = _SHORTEST_WAIT
     failure = None
     while not cancel.wait(wait):
         started = time.monotonic()
-        seen = _look(folder)
+        seen = _list_notes(folder)
         wait = max(_SHORTEST_WAIT, (time.monotonic() - started) / _BUSY_SHARE)
         if seen == imported or cancel.wait(_SECONDS_TO_SETTLE):
             continue
-        seen = _look(folder)
+        seen = _list_notes(folder)
         try:
             report = import_it()
         except LorepathError as error:
-            # It is tried again at each look, but told of only once.
+            # Retry on every poll, but report the same error only once.
             if str(error) != failure:
                 failure = str(error)
                 yield ImportReport(format="markdown", notes=[f"Not imported yet. {failure}"])
@@ -48,10 +48,10 @@ def watch(
         yield report
 
 
-def _look(folder: Path) -> dict[str, File] | None:
-    """The folder's notes. None while it can't be read, and the import then says why.
+def _list_notes(folder: Path) -> dict[str, File] | None:
+    """List the folder's notes. Return None if it is unreadable; the import reports why.
 
-    Other files don't count, since the store's own may be among them.
+    Other files are ignored, since the store's own files may be among them.
     """
     try:
         return list_files(folder.resolve()).notes

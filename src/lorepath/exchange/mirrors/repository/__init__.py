@@ -1,1 +1,1 @@
-"""The mirror of what a repository knows: its decision records, its docs and its README."""
+"""Mirroring a repository's decision records (ADRs), docs and README."""

@@ -1,4 +1,4 @@
-"""What a repository holds now: its notes, with the decision records among them as decisions."""
+"""A repository's current contents: its documents as notes, and its ADRs as decisions."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ from lorepath.exchange.mirrors.repository.reading import CommittedFiles
 from lorepath.exchange.mirrors.repository.records import number_of
 from lorepath.exchange.mirrors.updating import Link
 
-# `ADR-12`, `#12`, or a number that comes first and is no date.
+# `ADR-12`, `#12`, or a leading number that is not a date.
 _NUMBERED = re.compile(r"(?:\badr[-_ #]*|#|\A\W*)(\d{1,8})\b(?![-/.]\d)", re.IGNORECASE)
 
 
@@ -30,7 +30,7 @@ class Documents:
         self._vault = vault
         ids = {path: id for id, path in vault.paths.items()}
         self.records = {ids[path]: record for path, record in files.records.items()}
-        # The ids of the records that each one takes the place of.
+        # Maps each record's id to the ids of the records that it supersedes.
         self.replaced: dict[str, set[str]] = defaultdict(set)
         for newer, older in _successions(files):
             self.replaced[ids[newer]].add(ids[older])
@@ -52,14 +52,14 @@ class Documents:
 
 
 def _successions(files: CommittedFiles) -> Iterator[tuple[str, str]]:
-    """The paths of each newer record and the older one, whichever of the two says so."""
+    """Yield (newer path, older path) for each supersession, whichever record states it."""
     resolver = Resolver(dict.fromkeys(files.records, ()), (), files.dialect)
     numbered = defaultdict(list)
     for path in files.records:
         numbered[posixpath.dirname(path), number_of(path)].append(path)
 
     def named(text: str, source: str) -> set[str]:
-        """The records that a text links to, or else that it gives the numbers of."""
+        """Return the records that a text links to, or failing that, refers to by number."""
         mentions = markup.of_value(text, files.dialect).mentions
         linked = (
             resolver.note(one.target, source, is_markdown=one.is_markdown) for one in mentions

@@ -23,7 +23,7 @@ _BADGES = re.compile(r"\[?!\[.*|<img.*|<!--.*")
 
 
 class _Documentation(Dialect):
-    """A repository's Markdown, in which a heading is the title and a dead link is only dead."""
+    """Repository Markdown: the first heading is the title, and dead links get no placeholder."""
 
     has_placeholders = False
 
@@ -41,7 +41,7 @@ class CommittedFiles(Files):
         self, checkout: Repository, tip: documents.Tip, blobs: dict[str, str], origin: str
     ) -> None:
         files = {
-            # The path is in the stamp, since a stamp that two files share means a move.
+            # Include the path, since two files with the same stamp would be taken for a move.
             path: File(blob, stable_id(path, blob, READER), 0, _microseconds(tip.time))
             for path, blob in blobs.items()
         }
@@ -54,7 +54,7 @@ class CommittedFiles(Files):
         self._times: dict[str, list[int]] = {}
 
     def read_changed(self, known: Iterable[Known], progress: Progress) -> None:
-        """Read the changed files, and every record, since one may state another's link."""
+        """Read the changed files and all decision records, since one can supersede another."""
         known = list(known)
         if changed := self.changed(known):
             self._times |= documents.commit_times(self._checkout, self._tip, changed)
@@ -71,7 +71,7 @@ class CommittedFiles(Files):
         file = self.listing.notes[path]
         data = self._contents.get(file.location)
         if data is None or len(data) > limits.CONTENT:
-            raise OSError(0, "it is too long" if data else "this clone lacks its text")
+            raise OSError(0, "it is too long" if data else "its blob is not in this clone")
         text = storable(data.decode("utf-8-sig")).replace("\r\n", "\n")
         changes = [_microseconds(time) for time in self._times.get(path, [self._tip.time])]
         file = file._replace(modified=max(changes))

@@ -1,4 +1,4 @@
-"""What a decision record says of itself: its status, its date, its decision and its succession."""
+"""Parsing a decision record (ADR): its status, date, decision and supersession links."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _ACCEPTED = re.compile(r"\W*(?:accepted|approved|adopted|decided|implemented|act
 _RETIRED = re.compile(r"super[sc]eded|replaced by|deprecated|obsolete", re.IGNORECASE)
 _DECISION_HEADING = re.compile(r"[\W\d]*(?:the )?(?:decision outcome|decisions?|outcome)\W*", re.I)
 _PROPOSAL_HEADING = re.compile(r"[\W\d]*(?:proposal|decision:.*)\W*", re.IGNORECASE)
-# Besides the text before the first section, these may say what has replaced what.
+# Sections that may say which record supersedes which, besides the text above the first section.
 _SUCCESSION_HEADING = re.compile(
     r"\W*(?:status|links|related.*|more information|super[sc]ede.*)", re.I
 )
@@ -43,7 +43,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 class Succession(NamedTuple):
-    """A statement that one record takes the place of another."""
+    """A statement that one record supersedes another."""
 
     # Whether the record that states it is the older one.
     is_replaced: bool
@@ -52,7 +52,7 @@ class Succession(NamedTuple):
 
 
 class Record(NamedTuple):
-    # As it is written. Empty if it has none.
+    # As written in the file. Empty if there is none.
     status: str
     is_accepted: bool
     day: int | None
@@ -61,7 +61,7 @@ class Record(NamedTuple):
 
     @property
     def summary(self) -> str | None:
-        """The decision, after the status if that is not "accepted"."""
+        """The decision, prefixed with the status unless the record is accepted."""
         status = "" if self.is_accepted else f"{self.status.rstrip('.') or 'Undecided'}."
         return f"{status} {self.decision}".strip() or None
 
@@ -72,10 +72,10 @@ def number_of(path: str) -> int | None:
 
 
 def read(path: str, text: str, dialect: Dialect) -> Record | None:
-    """The record in a file. None for an index, or a file with no number, status or decision."""
+    """Parse a record. Return None for an index, or a file with no number, status or decision."""
     properties, body, _ = dialect.split(text)
     sections = markup.sections(_COMMENT.sub("", body))
-    # The front matter, and what stands before and under the title.
+    # Front matter, the text above and just below the title, and the other headings.
     head = [f"{name}: {', '.join(values)}" for name, values in properties.items()]
     head += [line for section in sections[:2] for line in section.text.split("\n")]
     head += [section.heading for section in sections[2:]]
@@ -90,11 +90,11 @@ def read(path: str, text: str, dialect: Dialect) -> Record | None:
         if _SUCCESSION_HEADING.fullmatch(section.heading)
         for line in f"{section.heading} {section.text}".split("\n")
     ]
-    # In MADR the status is optional, and a record without one stands.
+    # In MADR the status is optional, and a decision without one counts as accepted.
     is_accepted = bool(
         _ACCEPTED.match(status) if status else _decision(sections, _DECISION_HEADING)
     )
-    # A proposal takes no other record's place yet.
+    # A proposed record does not supersede another yet.
     took_effect = is_accepted or _RETIRED.search(status) or _SUCCESSION.match(status)
     successions = [one for one in _successions(lines) if one.is_replaced or took_effect]
     days = map(_day, [_value("date", head, sections), status, name_of(path)])
@@ -102,14 +102,14 @@ def read(path: str, text: str, dialect: Dialect) -> Record | None:
         status=one_line(masked(status), _STATUS_LENGTH),
         is_accepted=is_accepted and not any(one.is_replaced for one in successions),
         day=next(filter(None, days), None),
-        # Cut short, a secret would no longer be recognized.
+        # Mask before truncating, since a truncated secret would not be detected.
         decision=one_line(masked(decision), _SUMMARY_LENGTH),
         successions=successions,
     )
 
 
 def _value(name: str, head: list[str], sections: list[markup.Section]) -> str:
-    """What a line `Name: value` or a table's row gives, or else the first line under `## Name`."""
+    """Return the value from a `Name: value` line, a table row, or the line under `## Name`."""
     labelled = re.compile(rf"[\W_]*{name}[*_ ]*[:|][*_ ]*([^|]*)", re.IGNORECASE)
     values = [found[1] for line in head if (found := labelled.match(line))]
     values += [
@@ -117,7 +117,7 @@ def _value(name: str, head: list[str], sections: list[markup.Section]) -> str:
         for section in sections
         if section.heading.strip("*_: ").lower() == name
     ]
-    # A status may be a badge, whose label says it.
+    # The status may be a badge image, in which case its alt text is used.
     return next(filter(None, (_plain(value).strip("-_ ") for value in values)), "")
 
 
@@ -129,7 +129,7 @@ def _decision(sections: list[markup.Section], heading: re.Pattern[str]) -> str:
 
 
 def _first_text(section: markup.Section, later: list[markup.Section]) -> str:
-    """A section's text, or else that of the first of its subsections that has any."""
+    """Return a section's text, or else that of its first non-empty subsection."""
     parts = [section, *takewhile(lambda one: one.level > section.level, later)]
     return next(filter(None, (_PICTURE.sub("", one.text).strip() for one in parts)), "")
 

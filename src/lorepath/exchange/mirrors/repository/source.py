@@ -30,16 +30,16 @@ class RepositorySource:
     project: str
     checkout: Repository
     tip: documents.Tip
-    # What was found, once it has been written.
+    # The result, set by `write_to`.
     found: InitReport = field(init=False)
 
     @property
     def name(self) -> str:
-        """What the feed and the job call it, which is the same in every clone."""
+        """The name used in the change feed and for the job. It is the same in every clone."""
         return f"the documents of {self.project}"
 
     def has_news(self, store: Store) -> bool:
-        """Whether the branch differs from the mirror, and is not that of a clone that is behind."""
+        """Whether the branch differs from the mirror and is not older than the mirrored commit."""
         if self.tip.time < MIRRORED_COMMITS.get(store, self.project, 0):
             return False
         return not self._cache(store).report(lambda: self.tip.tree)
@@ -48,7 +48,7 @@ class RepositorySource:
         self._files.read_changed(self._stored(store).known.values(), progress)
 
     def check(self) -> None:
-        """Do nothing: a fault in one document does not stop the import of the others."""
+        """Do nothing: an error in one document does not stop the import of the others."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         # Imported here, so that a refresh with nothing to do loads no parser.

@@ -1,1 +1,1 @@
-"""Tana workspace exports: their docs, the graph in them, and mirroring it."""
+"""Parsing Tana workspace exports and mirroring their graph."""

@@ -1,4 +1,4 @@
-"""The docs of an export, cut down to what the graph needs, so that a million fit in memory."""
+"""Decoding a Tana export's docs (its raw records) compactly, so that a million fit in memory."""
 
 import json
 from functools import lru_cache
@@ -13,7 +13,7 @@ from lorepath.exchange.formats.source import reading
 
 _DOCS_PER_REPORT = 5_000
 _NUMBERS = (int, float)
-# The first millisecond of the year 10000, which no datetime reaches.
+# The first millisecond of the year 10000, which is out of range for `datetime`.
 _LATEST_MS = 253_402_300_800_000
 
 
@@ -52,17 +52,17 @@ class _ExportedDoc(msgspec.Struct, gc=False, rename="camel"):
 
 
 class _Export(msgspec.Struct, rename="camel"):
-    # They stay undecoded slices of the file, to be read one at a time.
+    # Undecoded slices of the file, decoded one at a time.
     docs: list[msgspec.Raw] | None = None
     last_txid: Any = None
-    # Some exports have it all one level down.
+    # Some exports nest everything under `storeData`.
     store_data: "_Export | None" = None
 
 
 class Export(NamedTuple):
     # By their ids.
     docs: dict[str, Doc]
-    # Tana's number for the workspace's last change, or 0.
+    # Tana's `lastTxid`, the sequence number of the workspace's last change, or 0.
     last_change: int
     digest: str
 
@@ -77,7 +77,7 @@ def read_export(file: ImportFile) -> Export | None:
     if unread is None:
         return None
     digest = file.digest
-    # The file is then freed with the last of its slices.
+    # Drop this reference, so that the bytes are freed once the last slice is decoded.
     file.let_go_of_data()
     total = len(unread)
     unread.reverse()
@@ -87,7 +87,7 @@ def read_export(file: ImportFile) -> Export | None:
     for start in range(0, total, _DOCS_PER_REPORT):
         end = min(total, start + _DOCS_PER_REPORT)
         place = f"In docs {start + 1:,} to {end:,}"
-        with reading(file.path.name, f"is not a whole Tana export. {place}"):
+        with reading(file.path.name, f"is not a valid Tana export. {place}"):
             for _ in range(start, end):
                 doc = _reduced(decode(unread.pop()), ids)
                 docs[doc.id] = doc
@@ -99,7 +99,7 @@ def read_export(file: ImportFile) -> Export | None:
 def _reduced(doc: _ExportedDoc, ids: dict[Any, Any]) -> Doc:
     if not doc.id or "\0" in doc.id:
         raise ValidationError("a doc's id is empty or holds a NUL character")
-    # An id stands in the file three times or more, and is kept in memory once.
+    # Intern ids: each occurs three or more times in the file.
     interned = ids.setdefault
     props = doc.props
     children = doc.children or ()
@@ -130,19 +130,19 @@ def _text(value: str | float | None) -> str:
         return ""
     if not isinstance(value, str):
         return str(value)
-    # The decoder has refused lone surrogates, so NUL is all that can need mending.
+    # The decoder rejects lone surrogates, so only NUL characters can need fixing.
     return storable(value) if "\0" in value else value
 
 
 def _micros(milliseconds: object) -> int:
-    """Tana's milliseconds as our time. 0 for anything that is no time."""
+    """Convert Tana's milliseconds to microseconds. Return 0 for an invalid time."""
     if isinstance(milliseconds, _NUMBERS) and 0 < milliseconds < _LATEST_MS:
         return int(milliseconds) * 1000
     return 0
 
 
 def _last_change(stamps: Any) -> int:
-    """The latest of the editors' stamps, which are in a list, or in JSON inside a string."""
+    """Return the latest per-editor timestamp. They come as a list, a dict or a JSON string."""
     if isinstance(stamps, str) and stamps.startswith(("[", "{")):
         stamps = json.loads(stamps)
     if isinstance(stamps, dict):

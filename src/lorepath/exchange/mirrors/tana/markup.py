@@ -1,4 +1,4 @@
-"""Tana's names are HTML fragments. Markup is found first, and entities are then decoded, once."""
+"""Converting Tana's HTML names to text. Tags are handled first, then entities decoded once."""
 
 import html
 import re
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lorepath.base import sentences
 from lorepath.exchange.mirrors.tana.docs import Doc
 
-# A reference to a node or a date, with the text that it shows if it has its own.
+# An inline reference to a node or date, with its optional display text.
 _INLINE = re.compile(
     r"<span\b[^<>]*?\bdata-inlineref-(?P<kind>node|date)="
     r"(?:\"(?P<double_quoted>[^\"<>]*)\"|'(?P<single_quoted>[^'<>]*)')[^<>]*>"
@@ -21,7 +21,7 @@ _FORMATTING = re.compile(
     r"</?(?:a|b|i|u|s|strong|em|code|mark|strike|del|ins|sub|sup|span|pre)(?:\s[^<>]*)?/?>",
     re.IGNORECASE,
 )
-# No text of a doc holds it.
+# A safe separator, since doc text never contains NUL.
 _MARK = "\0"
 
 
@@ -31,7 +31,7 @@ class Mention(NamedTuple):
 
 
 def display(fragment: str, docs: Mapping[str, Doc]) -> str:
-    """The text that Tana shows, on one line."""
+    """Return the text that Tana displays, on one line."""
     if "<" in fragment:
         fragment = _without_markup(fragment, docs)
     if "&" in fragment:
@@ -40,7 +40,7 @@ def display(fragment: str, docs: Mapping[str, Doc]) -> str:
 
 
 def mentioned(fragment: str, docs: Mapping[str, Doc]) -> list[Mention]:
-    """The fragment's inline references to nodes."""
+    """Return the fragment's inline references to nodes."""
     if "<" not in fragment:
         return []
     ids = []
@@ -54,7 +54,7 @@ def mentioned(fragment: str, docs: Mapping[str, Doc]) -> list[Mention]:
     marked_fragment = _INLINE.sub(marked, fragment)
     if not ids:
         return []
-    # The shown texts of the references are at the odd places.
+    # The references' display texts are at the odd indexes.
     pieces = display(marked_fragment, docs).split(_MARK)
     text = "".join(pieces)
     ends = list(accumulate(map(len, pieces)))
@@ -83,5 +83,5 @@ def _shown(reference: re.Match[str], docs: Mapping[str, Doc]) -> str:
         return own_text
     if value not in docs:
         return value
-    # The target's own references are not followed, so a ring of them can't go round for ever.
+    # Don't follow the target's own references, so that a cycle can't recurse forever.
     return _without_markup(docs[value].name, {}).strip() or value

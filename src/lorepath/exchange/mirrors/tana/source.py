@@ -34,23 +34,23 @@ class _TanaSource(NamedTuple):
     workspace: Workspace
 
     def check(self) -> None:
-        """Do nothing: all the docs have been read already."""
+        """Do nothing: all docs are already parsed."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        """Update the mirror. `keep_stored` plays no part, since its nodes can't be edited here."""
+        """Update the mirror. `keep_stored` is ignored, since mirror nodes are read-only."""
         root = self.workspace.root
         if not options.allow_older:
             refuse_if_older(store, self.export, self.workspace)
         cache = tana_cache(store)
         token = cache.begin()
         if root:
-            # First, so that an import that is cut short already keeps older exports out.
+            # Record the age first, so that older exports are refused even after an interruption.
             record_age(store, root, Age.of(self.export))
         report = ImportReport(format="tana", left_out=self.workspace.left_out)
         update(store, self.workspace, report, options)
         if root is None:
             report.notes.append(_NO_ROOT)
-        # What becomes of an adopted node is decided anew by each import.
+        # Don't cache if there are adopted (user-edited) nodes: each import must recheck them.
         if ADOPTED not in report.left_out and not options.screen.refused:
             cache.finish(token, self.export.digest, report)
         return report
@@ -59,7 +59,7 @@ class _TanaSource(NamedTuple):
 class Age(NamedTuple):
     """How recent an export is."""
 
-    # Tana's own number for the last change, which rises. 0 if the file has none.
+    # Tana's increasing change number. 0 if the file has none.
     last_change: int
     # The doc that was changed last, and when.
     newest_id: str
@@ -92,12 +92,12 @@ def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
 
 
 def _evidence(store: Store, export: Export, workspace: Workspace) -> str | None:
-    """What shows that the export is older, if anything. Missing docs don't: they may be deleted."""
+    """Return why the export looks older, or None. A missing doc is no proof: it may be deleted."""
     given = Age.of(export)
     known = _recorded(store, workspace.root) if workspace.root else None
     if known and known.last_change and given.last_change:
         if given.last_change < known.last_change:
-            return "Tana has numbered it before the one that was imported last"
+            return "its Tana change number is lower than that of the last import"
         if given.last_change > known.last_change:
             return None
     if known and given.newest_time >= known.newest_time:
@@ -108,7 +108,7 @@ def _evidence(store: Store, export: Export, workspace: Workspace) -> str | None:
 
 
 def _outdated_node(store: Store, workspace: Workspace, given: Age) -> str | None:
-    """A node of which the store has a version from after all that is in the file."""
+    """Describe a stored node that is newer than everything in the file, if there is one."""
     with store.snapshot():
         if store.watermark() == 0:
             return None

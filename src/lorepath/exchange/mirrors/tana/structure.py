@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from lorepath.exchange.mirrors.tana.docs import Doc
 
-# Why a doc is no node. What the first three own is left out with them; what the last holds is kept.
+# Reasons a doc is not a node. The first three also exclude its descendants; the last does not.
 TRASH = "docs in the trash"
 _SYSTEM = "system docs"
 _SETTINGS = "definitions and settings"
@@ -34,17 +34,17 @@ _SETTING_TYPES = frozenset(
 _TAGS_KEY = "SYS_A13"
 # The tags that make a doc the definition of a tag or of a field.
 _DEFINITION_TAGS = frozenset({"SYS_T01", "SYS_T02"})
-# From so many children on, a tuple whose first child defines no field is no field.
+# A tuple with this many children is a plain list, unless its first child defines a field.
 _FLAT_LINES = 50
 
 
 class Structure:
-    """The docs of an export, sorted into nodes, fields and what is left out.
+    """The docs of an export, classified as nodes, fields or left out.
 
     Every doc but the *root* has an owner. The root owns *bins*, such as the trash, whose ids are
-    its own with a suffix. A *tuple* is a field: its first child names it and the others are its
-    values, and it belongs to its *host*, the nearest doc above it that is no tuple. Owners may
-    be missing or go round in a ring, so each climb up them is a loop that remembers its way.
+    the root's id plus a suffix. A *tuple* is a field: its first child names it and the others are
+    its values. It belongs to its *host*, the nearest ancestor that is not a tuple. Owners may be
+    missing or form a cycle, so each walk up the owner chain is a loop that tracks visited docs.
     """
 
     def __init__(self, docs: dict[str, Doc]) -> None:
@@ -53,11 +53,11 @@ class Structure:
         self._bins = {doc.id: doc.owner for doc in docs.values() if doc.owner and self._is_bin(doc)}
         bins_by_root = Counter(self._bins.values())
         self._roots = set(bins_by_root)
-        # Its id tells one workspace's exports from another's.
+        # The root's id identifies the workspace.
         self.root = min(bins_by_root, key=lambda root: (-bins_by_root[root], root), default=None)
         self.hosts = self._find_hosts()
         self._meta_ids = {doc.meta for doc in docs.values()}
-        # The tuples that are no fields, but hold plain lines.
+        # Tuples that hold plain lines and are not fields.
         self._flat = {id for id in self.hosts if self.is_flat(docs[id])}
         self.reasons = self._find_reasons()
 
@@ -69,7 +69,7 @@ class Structure:
         self._order_fields()
 
     def left_out(self) -> dict[str, int]:
-        """How many docs are no nodes, by reason."""
+        """Count the docs that are not nodes, by reason."""
         counts = dict(Counter(self.reasons.values()))
         if collapsed := len(self.docs) - len(self.reasons) - len(self.nodes):
             counts[_COLLAPSED] = collapsed
@@ -87,7 +87,7 @@ class Structure:
         return ids
 
     def children_in_order(self, doc: Doc) -> list[str]:
-        """The nodes that it owns, as it lists them. Any that it does not list come last."""
+        """Return the nodes that `doc` owns, in its listed order. Unlisted ones come last."""
         listed: list[str] = []
         for id in doc.children:
             listed += self.docs[id].children if id in self._flat else [id]
@@ -98,7 +98,7 @@ class Structure:
         )
 
     def is_flat(self, doc: Doc) -> bool:
-        """Whether a tuple holds plain lines, and is no field."""
+        """Whether a tuple holds plain lines instead of a field."""
         first = self.docs.get(doc.children[0]) if doc.children else None
         if first is None or first.owner not in (doc.id, None):
             return False
@@ -121,13 +121,13 @@ class Structure:
         )
 
     def _find_hosts(self) -> dict[str, str | None]:
-        """For each tuple, the id of its host, if it has one."""
+        """Map each tuple's id to its host's id, or None if it has no host."""
         hosts: dict[str, str | None] = {}
         for start in self.docs.values():
             doc: Doc | None = start
             climbed = []
             while doc and doc.type == "tuple" and doc.id not in hosts:
-                # It stays so if the climb comes back here.
+                # Stays None if the owner chain is a cycle.
                 hosts[doc.id] = None
                 climbed.append(doc.id)
                 doc = self.docs.get(doc.owner or "")
@@ -138,7 +138,7 @@ class Structure:
         return hosts
 
     def _find_reasons(self) -> dict[str, str]:
-        """The reason for leaving out each doc that has one: its owner's, or else its own."""
+        """Map each left-out doc to its reason. An owner's reason overrides the doc's own."""
         reasons: dict[str, str | None] = {}
         for start in self.docs.values():
             top: Doc | None = start
@@ -151,15 +151,15 @@ class Structure:
             if top:
                 reason = reasons[top.id]
                 if not reason and len(climbed) > 1 and top in climbed:
-                    reason = self._reason_of_ring(climbed[climbed.index(top) :])
+                    reason = self._reason_of_cycle(climbed[climbed.index(top) :])
             for doc in reversed(climbed):
                 reason = reason or self._own_reason(doc)
                 reasons[doc.id] = reason
         return {id: reason for id, reason in reasons.items() if reason}
 
-    def _reason_of_ring(self, ring: list[Doc]) -> str | None:
-        """The first reason to leave out any doc in a ring of owners, which then holds for all."""
-        return next(filter(None, map(self._own_reason, ring)), None)
+    def _reason_of_cycle(self, cycle: list[Doc]) -> str | None:
+        """Return the first reason to leave out any doc in an owner cycle. It applies to all."""
+        return next(filter(None, map(self._own_reason, cycle)), None)
 
     def _own_reason(self, doc: Doc) -> str | None:
         owner = doc.owner or ""
@@ -176,7 +176,7 @@ class Structure:
             or doc.id in self._meta_ids
             # The definition of a tag or a field.
             or (doc.meta and not _DEFINITION_TAGS.isdisjoint(self.tag_ids(doc)))
-            # A field that nothing holds.
+            # A field with no host.
             or (doc.type == "tuple" and not self.hosts[doc.id])
             # The name of a field.
             or (
@@ -204,7 +204,7 @@ class Structure:
                 self.fields[self.hosts[id] or ""].append(doc)
 
     def _order_fields(self) -> None:
-        """Sort each node's fields as they stand among its children, with any others last."""
+        """Sort each node's fields by their position among its children, with unlisted ones last."""
         for host, fields in self.fields.items():
             if len(fields) > 1 and host in self.nodes:
                 place = {id: at for at, id in enumerate(self.nodes[host].children)}

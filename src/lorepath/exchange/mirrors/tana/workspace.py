@@ -29,7 +29,7 @@ _PLACE_LENGTH = 60
 
 class _Tag(NamedTuple):
     name: str
-    # All that it answers to: its id and name, and those of the tags that it extends.
+    # Everything that matches this tag: its id and name, and those of the tags that it extends.
     aliases: tuple[str, ...]
 
 
@@ -85,7 +85,7 @@ class Workspace:
 
     def _links(self, doc: Doc) -> dict[Link, str | None]:
         links = [Link(child, "child") for child in self._structure.owned.get(doc.id, ())]
-        # What a search lists are its results of the moment, which nobody linked to.
+        # A search node's children are its current results, not links that the user made.
         if doc.type != "search":
             for id in doc.children:
                 if id in self.nodes and self.nodes[id].owner != doc.id:
@@ -119,7 +119,7 @@ class Workspace:
         return self._structure.reasons.get(id) == TRASH
 
     def _field_values(self, doc: Doc) -> Iterator[tuple[str, list[str]]]:
-        """The label and the values of each field that has any."""
+        """Yield the label and values of each non-empty field."""
         for field in self._fields.get(doc.id, ()):
             names = [self._name(id) for id in field.children[1:] if not self._is_in_trash(id)]
             if values := list(filter(None, names)):
@@ -133,7 +133,7 @@ class Workspace:
             yield f"{label}: {', '.join(values)}"
 
     def _placing_title(self, doc: Doc) -> str:
-        """A title for a node without a name, which says where it is."""
+        """Return a title for an unnamed node that describes its location."""
         owner = self._docs.get(doc.owner or "")
         if (
             owner
@@ -163,7 +163,7 @@ class Workspace:
         return self._tags[id]
 
     def _with_extended_tags(self, id: str) -> set[str]:
-        """A tag and all that it extends, which are those that its definition is tagged with."""
+        """Return a tag and all tags that it extends. A tag extends the tags on its definition."""
         family = {id}
         pending = [id]
         while pending:
