@@ -1,1 +1,1 @@
-"""Coding agents: `setup/` connects them to Lorepath, and `hooks/` answers their events."""
+"""Coding agent support: `setup/` edits their config files, and `hooks/` handles their events."""

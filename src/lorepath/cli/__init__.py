@@ -1,4 +1,4 @@
-"""The command line: commands that read their options, call the graph, and print."""
+"""The command line. Each command parses its options, calls `Graph`, and prints the result."""
 
 import gc
 import sys
@@ -15,18 +15,18 @@ __all__ = ["main", "root", "run"]
 
 
 def main() -> None:
-    """Set up the process, and run the command line that it was started with."""
+    """Set up the process, and run the command in `sys.argv`."""
     prepare_streams()
     signals.unwind_on_termination()
-    # An import makes millions of objects in no cycles, so the collector need not look often.
+    # Importing data creates millions of objects without reference cycles, so run the GC rarely.
     gc.set_threshold(50_000)
-    # Freezing keeps the collector from scanning the modules, which is slow at exit.
+    # Freezing stops the GC from scanning the loaded modules, which is slow at exit.
     gc.freeze()
     run(sys.argv[1:])
 
 
 def run(arguments: list[str]) -> NoReturn:
-    """Exit with 0 for any answer, 1 for an error, 2 for wrong usage and 130 for Ctrl-C."""
+    """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage, 130 on Ctrl-C."""
     try:
         status = root.main(arguments, prog_name="lorepath", standalone_mode=False)
         sys.exit(status)

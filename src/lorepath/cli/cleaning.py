@@ -1,4 +1,4 @@
-"""The commands that take back what should not be there."""
+"""The commands `rm`, `restore`, `purge`, `secrets`, `redact` and `undo`."""
 
 import sys
 from typing import Any
@@ -10,7 +10,7 @@ from lorepath.cli.console import answer, style
 from lorepath.cli.options import command, open_graph, text_or_input
 from lorepath.render import cleanups, pages, replies
 
-_yes = click.option("--yes", is_flag=True, help="Do it. Without this, it only lists what would go.")
+_yes = click.option("--yes", is_flag=True, help="Make the changes. Without this, only list them.")
 
 
 @command(
@@ -21,9 +21,9 @@ _yes = click.option("--yes", is_flag=True, help="Do it. Without this, it only li
 @_yes
 @options.db_and_json
 def rm(id: tuple[str, ...], yes: bool, as_json: bool, **filters: Any) -> None:
-    """Delete memories and their links, until `restore`.
+    """Delete memories and their links. `restore` undoes this.
 
-    With filters in place of ids, it lists what would go, and changes nothing until --yes.
+    With filters instead of ids, it only lists the matching memories unless you add --yes.
     """
     given = {name: value for name, value in filters.items() if value not in (None, ())}
     if not id and not given:
@@ -57,15 +57,14 @@ def restore(id: tuple[str, ...], as_json: bool, **paging: Any) -> None:
 
 @command("lorepath purge ID", "lorepath purge --yes", takes_ids=True)
 @click.argument("id", required=False)
-@click.option(
-    "--yes", is_flag=True, help="Don't ask first. Nothing is asked unless input is a terminal."
-)
+@click.option("--yes", is_flag=True, help="Don't ask for confirmation. It only asks on a terminal.")
 @options.db_and_json
 def purge(id: str | None, yes: bool, as_json: bool) -> None:
-    """Erase a memory for good, or all deleted ones.
+    """Permanently erase a memory, or all deleted ones.
 
-    It names the memories that one was merged into, and the copies that Lorepath has kept by itself,
-    as before an upgrade. Those, and your own earlier backups and exports, still hold the text.
+    The text remains in any memory that it was merged into, and in the copies that Lorepath keeps
+    automatically, such as before an upgrade. The command lists those. Your own earlier backups and
+    exports also still hold the text.
     """
     graph = open_graph()
     if not yes and sys.stdin.isatty():
@@ -92,10 +91,10 @@ def secrets(as_json: bool, **paging: Any) -> None:
 @click.argument("text", required=False)
 @options.db_and_json
 def redact(id: str, text: str | None, as_json: bool) -> None:
-    """Erase a text, or every secret, from a memory for good.
+    """Permanently erase a text, or every secret, from a memory.
 
-    It goes from the memory's revisions, links and merged copies too. `-` reads the text from
-    standard input, which keeps it out of your shell's history.
+    The text is also erased from the memory's revisions, links and merged copies. With `-`, TEXT is
+    read from standard input, which keeps it out of your shell's history.
     """
     if text == "-":
         text = (text_or_input(text) or "").rstrip("\n")
@@ -112,9 +111,10 @@ def redact(id: str, text: str | None, as_json: bool) -> None:
 @_yes
 @options.db_and_json
 def undo(author: str, since: str, yes: bool, as_json: bool) -> None:
-    """Take back an author's changes since some time.
+    """Undo an author's changes since a given time.
 
-    It lists them, and changes nothing until --yes. What someone else has changed since is left.
+    It only lists the changes unless you add --yes. Anything that someone else has changed since is
+    skipped.
     """
     if options.chosen("current_project"):
         raise click.UsageError("An undo covers all projects, so it takes no --project.")

@@ -1,4 +1,4 @@
-"""Writing to the user: answers on stdout, everything else on stderr, colour only on a terminal."""
+"""Console output: results on stdout, everything else on stderr, and colour only on a terminal."""
 
 import io
 import json
@@ -15,7 +15,7 @@ from lorepath.model import PaginatedResult
 from lorepath.render import drawings
 from lorepath.render.style import PLAIN, TERMINAL, Style
 
-# Valid inside JSON strings, but able to steer a terminal or to end a line.
+# Characters that are valid in JSON strings, but can control a terminal or break a line.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -31,7 +31,7 @@ def style() -> Style:
 
 
 def answer(text: str, data: dict[str, Any], as_json: bool) -> None:
-    """Print an answer in the form that was asked for."""
+    """Print a result: `data` as JSON if `as_json` is set, otherwise `text`."""
     say(_json(data) if as_json else text)
 
 

@@ -103,7 +103,7 @@ def remember(graph: Graph) -> None:
 
 
 def plan(graph: Graph) -> None:
-    """Store some tasks, and advice that replaces older advice. Call it after `remember`."""
+    """Store some tasks, and a decision that replaces an older one. Call it after `remember`."""
     earlier: list[tuple[str, str]] = []
     for title, content in _TASKS:
         task = graph.store(type="task", title=title, content=content, links=earlier)

@@ -1,4 +1,4 @@
-"""The commands that change one memory or relationship."""
+"""The commands `add`, `edit`, `link` and `unlink`."""
 
 import json
 from typing import Any
@@ -21,12 +21,12 @@ def _read_json(context: click.Context, option: click.Parameter, text: str | None
 
 
 def _given_once(argument: str | None, option: str | None) -> str | None:
-    """A text that may be given as an argument or as an option."""
+    """Return a text given either as an argument or as an option. Raise if it is given both ways."""
     if argument and option is not None:
         raise click.UsageError(
             "Give the title and the content once each, as arguments or as options."
         )
-    # A mistyped option must not pass for a text.
+    # Don't mistake a mistyped option for the text.
     if argument and argument.startswith("--") and " " not in argument:
         raise click.NoSuchOption(argument)
     return argument if option is None else option
@@ -107,7 +107,7 @@ def add(
 @click.argument("id")
 @_fields
 @_project
-@listed("--file", "--files", "files", help="The paths that it is about, in place of its own.")
+@listed("--file", "--files", "files", help="The paths that it is about. Replaces the old list.")
 @click.option("--append", help="Add this to the content. `-` reads it from standard input.")
 @click.option(
     "--expected-updated-at", metavar="TIME", help="Refuse the edit if another came after this time."
@@ -127,8 +127,8 @@ def edit(id: str, content: str | None, append: str | None, as_json: bool, **fiel
 @click.argument("target", metavar="B")
 @click.option("--strength", type=float, help="From 0 to 1. Default 0.5.")
 @click.option("--confidence", type=float, help="From 0 to 1. Default 0.8.")
-@click.option("--context", help="Why or when it holds.")
-@click.option("--new-type", is_flag=True, help="Take a type of your own, such as OWNS.")
+@click.option("--context", help="Why or when the link applies.")
+@click.option("--new-type", is_flag=True, help="Allow a custom type, such as OWNS.")
 @options.db_and_json
 def link(as_json: bool, **arguments: Any) -> None:
     """Link two memories, unless that would close a cycle."""

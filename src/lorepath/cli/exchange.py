@@ -23,12 +23,12 @@ _PATH = click.Path(readable=False)
     name="import",
 )
 @click.argument("file", required=False, type=_PATH)
-@click.option("--input", type=_PATH, help="The file, as MemoryGraph's import names it.")
+@click.option("--input", type=_PATH, help="Same as FILE, for MemoryGraph compatibility.")
 @click.option(
     "--format",
     type=choice("json", "jsonl"),
     expose_value=False,
-    help="Not needed: the content tells.",
+    help="Ignored: the format is detected from the content.",
 )
 @click.option(
     "--skip-duplicates", is_flag=True, help="Never change or delete what is already here."
@@ -37,18 +37,18 @@ _PATH = click.Path(readable=False)
     "--allow-older",
     "--force",
     is_flag=True,
-    help="Take a Tana export that is older than the store's.",
+    help="Accept a Tana export that is older than the last one imported.",
 )
 @click.option(
     "--link-type",
     metavar="TYPE",
-    help="For a list that gives none. Default LINKS_TO, or RELATED_TO if undirected.",
+    help="The type for links that have none. Default LINKS_TO, or RELATED_TO if undirected.",
 )
 @click.option(
     "--columns", metavar="NAMES", help="A table's columns, as in source,type,target. A - skips one."
 )
 @click.option(
-    "--project", "project_path", metavar="PROJECT", help="For a folder's notes, or a plan's tasks."
+    "--project", "project_path", metavar="PROJECT", help="The project for imported notes or tasks."
 )
 @click.option("--watch", "keeps_watch", is_flag=True, help="Import a folder again as it changes.")
 @options.db_and_json
@@ -112,7 +112,9 @@ def export(output: str, format: str | None, project_path: str | None, as_json: b
 @click.option("--pull", is_flag=True, help="Only receive.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @click.option(
-    "--yes", is_flag=True, help="Agree to a first sending, or to another project's branch."
+    "--yes",
+    is_flag=True,
+    help="Agree to publish for the first time, or to use another project's branch.",
 )
 @options.project
 @options.db_and_json

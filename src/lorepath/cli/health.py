@@ -1,4 +1,4 @@
-"""MemoryGraph's `--health` and `--show-config`. Each returns the exit status."""
+"""The MemoryGraph-compatible flags `--health` and `--show-config`. Each returns an exit status."""
 
 import threading
 from typing import Any

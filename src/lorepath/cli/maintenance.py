@@ -16,19 +16,19 @@ _PATH = click.Path(readable=False)
 
 
 def _place(name: str, path: str | None, uri: str | None) -> Target:
-    """A target, which MemoryGraph's flags give as a back end's name and a path or an address."""
+    """Build a target from MemoryGraph-style flags: a back end's name, and a path or a URI."""
     if place := path or uri:
         return targets.at(name, place)
     return targets.parse(name)
 
 
 def _origin(name: str | None, path: str | None, uri: str | None) -> Target:
-    """The store that `migrate` copies."""
+    """Return the store that `migrate` copies from."""
     if not (name or path or uri):
         return options.target()
     implied = SQLITE if path else NEO4J
     origin = _place(name or implied.name, path, uri)
-    # Opening it would create it, and copy nothing.
+    # Opening a missing file would create an empty store, and silently copy nothing.
     if origin.backend is SQLITE and not origin.default and not origin.path.exists():
         raise ValidationError(f"There is no store at {origin} to copy.")
     return origin
@@ -48,9 +48,12 @@ def _origin(name: str | None, path: str | None, uri: str | None) -> Target:
 @click.option(
     "--no-verify", is_flag=True, help="Don't compare the copy with the source afterwards."
 )
-@click.option("--verbose", is_flag=True, help="Name each stage, also when not on a terminal.")
+@click.option("--verbose", is_flag=True, help="Print each stage, even when not on a terminal.")
 @click.option(
-    "--skip-duplicates", is_flag=True, expose_value=False, help="Always so: no row is copied twice."
+    "--skip-duplicates",
+    is_flag=True,
+    expose_value=False,
+    help="Ignored: no row is ever copied twice.",
 )
 @options.db_and_json
 def migrate(
@@ -78,7 +81,7 @@ def migrate(
 @click.argument("path", type=_PATH)
 @options.db_and_json
 def backup(path: str, as_json: bool) -> None:
-    """Take a consistent copy, while the store is in use."""
+    """Write a consistent backup, even while the store is in use."""
     graph = open_graph()
     with progress.shown() as watch:
         copy = graph.backup(path, progress=watch)
@@ -90,11 +93,11 @@ def backup(path: str, as_json: bool) -> None:
 @click.argument("backup", type=_PATH)
 @options.db_and_json
 def rollback(backup: str, as_json: bool) -> None:
-    """Go back to a backup, and keep what that replaces.
+    """Restore the store from a backup, saving its current state first.
 
-    It is safe while servers use the store, which copying the file over the store is not.
+    This is safe while servers are using the store. Copying the backup over the store's file is not.
     """
-    # Open quietly, since the store may be too damaged to give its notes.
+    # Skip the store's startup notes, since it may be too damaged to read them.
     graph = open_graph(quiet=True)
     with progress.shown() as watch:
         kept = graph.roll_back(backup, progress=watch)
@@ -108,8 +111,8 @@ def rollback(backup: str, as_json: bool) -> None:
 @command("lorepath status", "lorepath status --json")
 @options.db_and_json
 def status(as_json: bool) -> None:
-    """Say where the store is and how much it holds."""
-    # The status text includes the notes, so they are not printed on opening too.
+    """Show where the store is and how much it holds."""
+    # The status text already includes the store's notes, so don't also print them on opening.
     state = open_graph(quiet=not as_json).status()
     answer(reports.status(state, style()), state.to_dict(), as_json)
 
@@ -145,9 +148,9 @@ def doctor(repair: bool, as_json: bool) -> int:
 @command("LOREPATH_SEMANTIC=true lorepath embed")
 @options.db_and_json
 def embed(as_json: bool) -> None:
-    """Fill in the vectors for recall by meaning.
+    """Compute the missing embeddings for recall by meaning.
 
-    It can be stopped at any time, and goes on where it was.
+    You can stop it at any time. The next run continues where it stopped.
     """
     graph = open_graph()
     with progress.shown() as watch:
@@ -163,7 +166,7 @@ def embed(as_json: bool) -> None:
 @click.argument("shell", type=choice("bash", "zsh", "fish"))
 @options.db
 def completion(shell: str) -> None:
-    """Print the script that makes Tab complete commands."""
+    """Print the shell script for tab completion."""
     from click.shell_completion import get_completion_class
 
     completer = get_completion_class(shell)

@@ -27,10 +27,10 @@ Decorator = Callable[[Function], Function]
 def command(
     *examples: str, name: str | None = None, takes_ids: bool = False
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """A command with examples under its help.
+    """Return a decorator that makes a Click command, with `examples` at the end of its help.
 
-    Ids and queries may begin with `-`. So a command that takes them has no one-letter options,
-    and reads any word that is none of its options as an argument.
+    Ids and queries may begin with `-`. So a command with `takes_ids` has no one-letter options, and
+    treats any unknown option as an argument.
     """
     # The \b keeps Click from wrapping the lines.
     epilog = "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
@@ -41,7 +41,7 @@ def command(
 
 
 def shared(*names: str, **attributes: Any) -> Decorator[Any]:
-    """An option that may stand before or after the command's name. `chosen` gives its value."""
+    """Declare an option allowed before or after the command's name. Read it with `chosen`."""
     return click.option(*names, expose_value=False, callback=_remember, **attributes)
 
 
@@ -71,7 +71,7 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def listed(*names: str, help: str) -> Decorator[Any]:
-    """An option that may be repeated, or hold several values between commas."""
+    """Declare an option that may be repeated, or take comma-separated values."""
     return click.option(*names, multiple=True, callback=_split, help=help, metavar="A,B")
 
 
@@ -86,15 +86,15 @@ def choice(*options: str) -> click.Choice[str]:
 
 
 def number(name: str, default: int, help: str) -> Decorator[Any]:
-    """An integer option whose help shows its default."""
+    """Declare an integer option whose help shows its default."""
     return click.option(name, type=int, default=default, show_default=True, help=help)
 
 
 def paging(default: int = 50) -> Decorator[Any]:
     return together(
-        number("--limit", default, "Rows a page, up to 1,000."),
-        click.option("--offset", type=int, default=0, help="Rows to pass over."),
-        click.option("--cursor", help="Go on from the page that gave this cursor."),
+        number("--limit", default, "Rows per page, up to 1,000."),
+        click.option("--offset", type=int, default=0, help="Rows to skip."),
+        click.option("--cursor", help="Continue after the page that returned this cursor."),
     )
 
 
@@ -145,7 +145,7 @@ server = together(
     shared(
         "--backend",
         metavar="NAME",
-        help="A back end, placed by MemoryGraph's variables. Default: MEMORY_BACKEND.",
+        help="A back end, configured by MemoryGraph's variables. Default: MEMORY_BACKEND.",
     ),
     shared(
         "--profile", type=choice(*settings.PROFILES), help="Which tools to offer. Default: core."
@@ -174,7 +174,7 @@ def current_project() -> str | None:
 
 
 def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
-    """The graph that the command line names. It is closed when the command ends."""
+    """Open the graph that the options select. It is closed when the command ends."""
     with progress.shown(verbose=not is_read_only()) as watch:
         graph = lorepath.graph.open(
             where or target(), project=current_project(), read_only=is_read_only(), progress=watch
@@ -187,7 +187,7 @@ def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
 
 
 def text_or_input(text: str | None) -> str | None:
-    """The text itself, or for `-` what is on standard input."""
+    """Return `text`, or the contents of standard input if it is `-`."""
     if text != "-":
         return text
     try:

@@ -13,7 +13,9 @@ from lorepath.render import briefings, drawings, pages
 
 @command("lorepath init")
 @options.project
-@click.option("--refresh", is_flag=True, hidden=True, help="Only update a mirror, in silence.")
+@click.option(
+    "--refresh", is_flag=True, hidden=True, help="Only update an existing mirror, silently."
+)
 @options.db_and_json
 def init(refresh: bool, as_json: bool) -> None:
     """Mirror this repository's decision records and docs.
@@ -33,11 +35,11 @@ def init(refresh: bool, as_json: bool) -> None:
 
 @command("lorepath brief", "lorepath brief --file cart/cookie.py")
 @options.project
-@listed("--file", "--files", "files", help="Lead with what is known about these.")
+@listed("--file", "--files", "files", help="Start with the memories about these files.")
 @number("--max-characters", limits.BRIEFING, "How long the text may be.")
 @options.db_and_json
 def brief(as_json: bool, **arguments: Any) -> None:
-    """Say what to know on starting work in this project."""
+    """Print a briefing for starting work in this project."""
     answer(*briefings.briefing(open_graph().brief(**arguments), style()), as_json)
 
 
@@ -48,13 +50,13 @@ def brief(as_json: bool, **arguments: Any) -> None:
 )
 @click.argument("memory", metavar="[GOAL]", required=False)
 @click.option("--ready", is_flag=True, help="Only what can start now.")
-@click.option("--all-types", is_flag=True, help="Count every memory that is not done.")
+@click.option("--all-types", is_flag=True, help="Include every type of memory that is not done.")
 @options.filters
 @options.paging()
 @options.format
 @options.db_and_json
 def order(format: str, as_json: bool, **arguments: Any) -> None:
-    """List the open tasks and problems, each after all that it waits for."""
+    """List the open tasks and problems in dependency order."""
     page = open_graph().order(**arguments)
     if format in drawings.LANGUAGES and not as_json:
         draw_page(drawings.of_work_order(page), format, page)
@@ -85,23 +87,27 @@ _as = click.option("--as", "as_", metavar="NAME", help="The claimant. Default: y
 @command("lorepath claim --as worker-1", "lorepath claim ID --minutes 15", takes_ids=True)
 @click.argument("memory", metavar="[ID]", required=False)
 @click.option(
-    "--minutes", type=float, default=limits.CLAIM_MINUTES, show_default=True, help="How long."
+    "--minutes",
+    type=float,
+    default=limits.CLAIM_MINUTES,
+    show_default=True,
+    help="How long the claim lasts.",
 )
 @listed("--tag", "--tags", "tags", help="Only a task with any of these tags.")
 @_as
 @options.project
 @options.db_and_json
 def claim(as_json: bool, **arguments: Any) -> None:
-    """Take a task, so that nobody else starts it.
+    """Claim a task, so that nobody else starts it.
 
-    With no ID, it takes this project's first ready one. Claiming your own again renews it.
+    With no ID, it claims this project's first ready task. Claiming your own task again renews it.
     """
     answer(*briefings.claimed(open_graph().claim(**arguments), style()), as_json)
 
 
 @command("lorepath release ID", takes_ids=True)
 @click.argument("memory", metavar="ID")
-@click.option("--force", is_flag=True, help="Free it whoever has it.")
+@click.option("--force", is_flag=True, help="Release it even if someone else claimed it.")
 @_as
 @options.db_and_json
 def release(as_json: bool, **arguments: Any) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def shown(*, verbose: bool = False) -> Iterator[Progress]:
-    """A progress reporter: bars on a terminal; elsewhere stage names if `verbose`."""
+    """Yield a progress callback: bars on a terminal, otherwise stage names if `verbose`."""
     if sys.stderr.isatty():
         with closing(_Bars()) as bars:
             yield bars

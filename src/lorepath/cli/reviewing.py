@@ -1,4 +1,4 @@
-"""The commands for reviewing: changes and revisions, near copies, and stale memories."""
+"""The commands for reviewing changes, revisions, duplicates and stale memories."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from lorepath.render import replies, reviews
 @click.option("--since", metavar="TIME", help="A date, a time, or a span such as 2h.")
 @click.option("--author", metavar="NAME", help="Only this author's.")
 @click.option(
-    "--project", "--project-path", "project_path", metavar="PATH", help="Of this project."
+    "--project", "--project-path", "project_path", metavar="PATH", help="Only this project's."
 )
 @paging()
 @options.db_and_json
@@ -37,7 +37,7 @@ def revisions(as_json: bool, **arguments: Any) -> None:
 @click.argument("revision", metavar="N", type=int)
 @options.db_and_json
 def revert(id: str, revision: int, as_json: bool) -> None:
-    """Make a new revision from an earlier one."""
+    """Revert a memory to revision N, as a new revision."""
     answer(*replies.updated(open_graph().revert(id, revision)), as_json)
 
 
@@ -46,7 +46,7 @@ def revert(id: str, revision: int, as_json: bool) -> None:
 @paging()
 @options.db_and_json
 def duplicates(as_json: bool, **arguments: Any) -> None:
-    """List groups of memories that are likely copies."""
+    """List groups of memories that are likely duplicates."""
     answer(*reviews.duplicates(open_graph().duplicates(**arguments), style()), as_json)
 
 
@@ -55,10 +55,10 @@ def duplicates(as_json: bool, **arguments: Any) -> None:
 @click.option("--into", metavar="ID", help="The memory that stays, if it is not the first.")
 @options.db_and_json
 def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
-    """Make one memory of several, until `restore` of an old id."""
+    """Merge memories into one. `restore` of a merged id undoes this."""
     ids = [into, *names] if into else list(names)
     if len(ids) < 2:
-        raise click.UsageError("Give the survivor, and then the memories to merge into it.")
+        raise click.UsageError("Give the memory to keep, and then the memories to merge into it.")
     answer(*reviews.merged(open_graph().merge(ids[0], ids[1:]), style()), as_json)
 
 
@@ -67,7 +67,7 @@ def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
 @paging()
 @options.db_and_json
 def stale(as_json: bool, **arguments: Any) -> None:
-    """List the memories that speak of code which has moved or gone."""
+    """List the memories that refer to moved or deleted code."""
     answer(*reviews.stale(open_graph().stale(**arguments), style()), as_json)
 
 
@@ -76,5 +76,5 @@ def stale(as_json: bool, **arguments: Any) -> None:
 @options.project
 @options.db_and_json
 def confirm(id: str, as_json: bool) -> None:
-    """Say that a memory is still true, and anchor it to the code anew."""
+    """Confirm that a memory is still true, and re-anchor it to the code."""
     answer(*reviews.confirmed(open_graph().confirm(id), style()), as_json)

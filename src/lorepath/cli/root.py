@@ -1,4 +1,4 @@
-"""`lorepath` itself: the list of commands. With none, it does what MemoryGraph did."""
+"""The root `lorepath` command. Without a subcommand it serves MCP on stdio, as MemoryGraph does."""
 
 import sys
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from lorepath.cli import health as checks
 from lorepath.cli import options
 from lorepath.version import __version__
 
-# The modules that define commands, with those whose start-up time matters most first.
+# The modules that define commands, in load order. Those that must start fastest come first.
 _MODULES = (
     "planning",
     "search",
@@ -65,7 +65,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         commands = self.every_command()
         for title, names in _SECTIONS.items():
-            # Padded alike, so that the sections line up.
+            # Pad all names to the same width, so that the sections line up.
             rows = [(f"{name:13}", commands[name].get_short_help_str(70)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
@@ -78,7 +78,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @options.server
-@click.option("--show-config", is_flag=True, help="Print the settings in force.")
+@click.option("--show-config", is_flag=True, help="Print the current settings.")
 @click.option("--health", is_flag=True, help="Check that the store answers; exit 1 if it doesn't.")
 @click.option("--health-json", is_flag=True, help="The same, as JSON.")
 @click.option(

@@ -1,4 +1,4 @@
-"""The commands that read."""
+"""The read-only commands: search, recall, paths, related memories, history and cycles."""
 
 from typing import Any
 
@@ -41,9 +41,9 @@ def _weights(
 )
 @click.argument("source", metavar="A")
 @click.argument("target", metavar="B")
-@number("--max-depth", 5, "Most hops, up to 10.")
+@number("--max-depth", 5, "Maximum hops, up to 10.")
 @click.option("--all-paths", is_flag=True, help="List the simple paths, best first.")
-@number("--limit", 10, "Most paths, with --all-paths.")
+@number("--limit", 10, "Maximum paths, with --all-paths.")
 @listed(
     "--via",
     help="Only these hops: parent, child, reference, field, sibling, relationship types or "
@@ -138,7 +138,7 @@ def search(query: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
 @paging(20)
 @options.db_and_json
 def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
-    """Find what bears on a question in plain language."""
+    """Find the memories relevant to a plain-language question."""
     text = _words(question)
     page = open_graph().recall(text, **arguments)
     answer(*pages.recall(page, style()), as_json)
@@ -150,7 +150,7 @@ def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     takes_ids=True,
 )
 @click.argument("memory", metavar="ID")
-@number("--max-depth", 2, "Most hops, up to 5.")
+@number("--max-depth", 2, "Maximum hops, up to 5.")
 @listed(
     "--via",
     "--type",
@@ -163,7 +163,7 @@ def recall(question: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
 @paging()
 @options.db_and_json
 def related(memory: str, as_json: bool, **arguments: Any) -> None:
-    """List the memories linked to one, nearest first."""
+    """List the memories linked to a given one, nearest first."""
     page = open_graph().related(memory, **arguments)
     answer(*pages.related(page, memory, style()), as_json)
 
@@ -174,14 +174,19 @@ def related(memory: str, as_json: bool, **arguments: Any) -> None:
 @paging()
 @options.db_and_json
 def recent(as_json: bool, **arguments: Any) -> None:
-    """Catch up on the last days, most important first."""
+    """List recent memories, most important first."""
     page = open_graph().recent(**arguments)
     answer(*pages.activity(page, style()), as_json)
 
 
 @command('lorepath show "Checkout times out"', "lorepath show ID --depth 2", takes_ids=True)
 @click.argument("memory", metavar="ID")
-@click.option("--content-offset", type=int, default=0, help="Read on past 50,000 characters.")
+@click.option(
+    "--content-offset",
+    type=int,
+    default=0,
+    help="Start the content here, to read past 50,000 characters.",
+)
 @click.option("--depth", "--outline-depth", type=int, default=0, help="Show a Tana node's outline.")
 @click.option("--revision", type=int, metavar="N", help="As it was in this revision.")
 @options.db_and_json
@@ -217,9 +222,9 @@ def history(memory: str, as_json: bool, **arguments: Any) -> None:
     "--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group."
 )
 @click.option(
-    "--mixed", is_flag=True, help="Also loops across types, as of DEPENDS_ON with BLOCKS."
+    "--mixed", is_flag=True, help="Also find loops across types, such as DEPENDS_ON with BLOCKS."
 )
-@click.option("--cuts", is_flag=True, help="Say which relationships to end.")
+@click.option("--cuts", is_flag=True, help="Suggest relationships to end, to break the cycles.")
 @click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle.")
 @paging()
 @options.format

@@ -1,4 +1,4 @@
-"""The commands that run until they are stopped, and the tour."""
+"""The commands `serve`, `view` and `demo`."""
 
 import gc
 from contextlib import closing
@@ -38,10 +38,10 @@ _ANY_FREE_PORT = 0
 def serve(over_http: bool, host: str | None, port: int | None) -> None:
     """Run the MCP server, on stdio or HTTP."""
     if not over_http and (host is not None or port is not None):
-        raise click.UsageError("--host and --port go with --http.")
+        raise click.UsageError("--host and --port require --http.")
     from lorepath.server.service import Offer
 
-    # Where an HTTP server was started says nothing of its clients.
+    # An HTTP server's working directory says nothing about its clients' projects.
     project = chosen("current_project")
     asks_for_roots = not over_http and not naming.stated(project)
     if not over_http:
@@ -76,7 +76,7 @@ def _serve_http(service: "Service", offer: "Offer", host: str, port: int) -> Non
 def _serve_stdio(service: "Service", offer: "Offer") -> None:
     from lorepath.server.service import log
 
-    # Importing the SDK takes most of the start-up, and makes no garbage to collect.
+    # Importing the MCP SDK dominates start-up and creates no garbage, so pause the GC.
     gc.disable()
     from lorepath.server.mcp import stdio
 
@@ -96,7 +96,7 @@ def _serve_stdio(service: "Service", offer: "Offer") -> None:
 def view(port: int | None, no_browser: bool) -> None:
     """Open a web page to read, edit and review the memories.
 
-    The address that it prints has a key, which is new for each run. Without it the page only reads.
+    The printed URL has an access key, which is new for each run. Without it the page is read-only.
     """
     import secrets
     import threading
@@ -105,7 +105,7 @@ def view(port: int | None, no_browser: bool) -> None:
     from lorepath.server import http
 
     with closing(_service(options.current_project())) as service:
-        # A store that can't be opened is an error here, before a browser is started.
+        # Open the store first, so that an error is reported before a browser starts.
         service.graph()
         listener = _view_listener(port)
         key = None if service.read_only else secrets.token_urlsafe()

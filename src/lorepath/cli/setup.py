@@ -21,23 +21,23 @@ _WOULD = {"created": "Would create", "changed": "Would change"}
 @command("lorepath setup", "lorepath setup claude-code codex --dry-run", "lorepath setup --remove")
 @click.argument("names", nargs=-1, type=options.choice(*CLIENTS), metavar="[CLIENT]...")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
-@click.option("--remove", is_flag=True, help="Take Lorepath's entries out.")
+@click.option("--remove", is_flag=True, help="Remove Lorepath's entries.")
 @click.option("--no-reminder", is_flag=True, help="Leave out the reminder to store a memory.")
 @options.db_and_json
 def setup(
     names: tuple[str, ...], dry_run: bool, remove: bool, no_reminder: bool, as_json: bool
 ) -> int:
-    """Connect your coding agents: the server, and hooks.
+    """Add Lorepath's MCP server and hooks to your coding agents.
 
     A CLIENT is claude-code, codex, gemini, cursor, vscode, claude-desktop or opencode. With none,
-    it takes those that are installed. Exits with 1 if a file had to be left alone.
+    it sets up those that are installed. Exits with 1 if a config file could not be edited.
     """
     if remove:
         clients = [CLIENTS[name] for name in dict.fromkeys(names or CLIENTS)]
         reports = [connecting.disconnect(client, dry_run=dry_run) for client in clients]
         reports = [report for report in reports if names or report.has("changed", "failed")]
     else:
-        # A store that is named wrongly is an error before any file is touched.
+        # Validate the store option before any file is touched.
         options.target()
         db = options.chosen("db") or options.chosen("backend")
         reports = [
@@ -46,7 +46,7 @@ def setup(
         ]
     text = "\n".join(line for report in reports for line in _lines(report, dry_run))
     data = {"dry_run": dry_run, "clients": [asdict(report) for report in reports]}
-    answer(printable(text) or "No client has an entry of Lorepath's.", data, as_json)
+    answer(printable(text) or "No client has a Lorepath entry.", data, as_json)
     return int(any(report.has("failed") for report in reports))
 
 
@@ -83,8 +83,8 @@ def _file_lines(file: FileReport, dry_run: bool) -> list[str]:
 @options.project
 @options.db
 def hook(client: str | None, no_reminder: bool) -> None:
-    """Answer a coding agent's event with what is known.
+    """Answer a coding agent's hook event with relevant memories.
 
-    `lorepath setup` has the agent run it. It reads the event on standard input.
+    `lorepath setup` configures the agent to run this. It reads the event from standard input.
     """
     running.main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Signal handlers that close the store before exit, so that no log is left beside its file."""
+"""Signal handlers that close the store before exit, so that no SQLite WAL file is left behind."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ INTERRUPTED = 130
 
 
 class Terminated(BaseException):
-    """Unwinds a command, as `KeyboardInterrupt` does."""
+    """Raised on SIGTERM or SIGHUP to unwind the stack, like `KeyboardInterrupt`."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -29,7 +29,7 @@ def close_on_any_ending(close: Callable[[], None]) -> None:
     """Call `close` and exit on a signal. A server can't unwind, as a thread blocks on input."""
 
     def close_and_die(number: int, frame: FrameType | None) -> None:
-        # A second signal must not start the closing again from inside it.
+        # Ignore further signals, so that `close` is not re-entered.
         _handle(_ENDINGS, lambda *_: None)
         try:
             close()
@@ -40,7 +40,7 @@ def close_on_any_ending(close: Callable[[], None]) -> None:
 
 
 def die_of(number: int) -> NoReturn:
-    """Die by the signal, so that a supervisor sees a stop, not a failure. SIGINT exits with 130."""
+    """Exit by re-raising the signal, so that a supervisor sees a stop. SIGINT exits with 130."""
     files.remove_temporary_folders()
     if number != signal.SIGINT:
         signal.signal(number, signal.SIG_DFL)

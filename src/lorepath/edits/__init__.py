@@ -1,1 +1,1 @@
-"""Single changes, planned as reads and handed to the store to apply in one step."""
+"""The write operations. Each reads the store, builds a `WriteSet` and applies it atomically."""

@@ -1,4 +1,7 @@
-"""What the survivor of a merge gains from each merged memory, and taking that out again."""
+"""Adding a merged memory's contribution (text, tags, files, values) to a survivor, and undoing it.
+
+The *survivor* is the memory that others are merged into. Its `took_in` records each contribution.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,7 +23,7 @@ _MERGE_RULES = {name: field.merge for name, field in FIELDS.items() if field.mer
 
 
 def added(survivor: MemoryRecord, others: Iterable[MemoryRecord]) -> MemoryRecord:
-    """The survivor with what the others have besides, and a note of what each contributed."""
+    """Return the survivor with `others` merged in, and each contribution recorded in `took_in`."""
     draft = _Draft(survivor)
     for other in others:
         draft.add_parts(other, TEXT_FIELDS, other.tags, other.files)
@@ -32,14 +35,14 @@ def added(survivor: MemoryRecord, others: Iterable[MemoryRecord]) -> MemoryRecor
 def removed(
     survivor: MemoryRecord, restored: MemoryRecord, remaining: Mapping[str, MemoryRecord]
 ) -> tuple[MemoryRecord, bool]:
-    """The survivor without one memory's contribution, and whether its text had to stay.
+    """Return the survivor without `restored`'s contribution, and whether that text had to stay.
 
-    Whatever one of the `remaining` merged memories has too is kept, as that one's contribution.
+    Anything that a `remaining` merged memory also has is kept, and credited to that memory.
     """
     took_in = dict(survivor.took_in or {})
     later_ids = list(took_in)[list(took_in).index(restored.id) + 1 :]
     lost = took_in.pop(restored.id)
-    # Format 2 noted only that some text was appended: the content, maybe under the title.
+    # Store format 2 recorded only that text was appended: the content, maybe after the title.
     texts = lost.texts or (("title", "content") if lost.text else ())
     content = _without_text(survivor.content, restored, texts)
     files = [path for path in survivor.files if path not in lost.files]
@@ -67,7 +70,7 @@ def removed(
 
 
 class _Text:
-    """Some texts, to ask whether they already say something."""
+    """A collection of texts, indexed by sentence to test whether it already contains a passage."""
 
     def __init__(self, *texts: str | None) -> None:
         self._sentences: set[str] = set()
@@ -78,21 +81,21 @@ class _Text:
     def add(self, text: str | None) -> None:
         found = sentences.split(text or "")
         self._sentences.update(found)
-        # No sentence is empty, so nothing is found across two texts.
+        # Texts are separated by an empty line. No sentence is empty, so no match spans two texts.
         self._lines += "\n".join([*found, "", ""])
 
     def has(self, part: str | None) -> bool:
-        """Whether the part is in one of the texts, as whole sentences. An empty part always is.
+        """Return whether one of the texts contains `part` as whole sentences. True if it is empty.
 
-        Words alone would find "use it" in "do not use it".
+        A plain substring test would find "use it" in "do not use it".
         """
         wanted = sentences.split(part or "")
-        # The set answers most questions without a search of the whole text.
+        # The set lookup rejects most passages without scanning the whole text.
         return self._sentences.issuperset(wanted) and "\n".join(["", *wanted, ""]) in self._lines
 
 
 class _Draft:
-    """A survivor that is being added to. Its texts are joined once, at the end."""
+    """A mutable copy of a survivor during a merge. Its paragraphs are joined once, at the end."""
 
     def __init__(self, survivor: MemoryRecord) -> None:
         self._memory = replace(survivor)
@@ -109,10 +112,10 @@ class _Draft:
         tags: Iterable[str],
         files: Iterable[str],
     ) -> None:
-        """Add those of another memory's text fields, tags and files that are new."""
+        """Add the given text fields, tags and files of `other`, skipping those already present."""
         earlier = self._took_in.get(other.id, Contribution())
         new_texts: tuple[TextField, ...] = ()
-        # The content goes first, since it often has the title in it.
+        # Add the content first, since it often contains the title.
         for name in reversed(list(texts)):
             text = getattr(other, name) or ""
             is_in_content = name != "content" and f" {text} " in f" {other.content} "
@@ -130,7 +133,7 @@ class _Draft:
         )
 
     def add_value(self, other: MemoryRecord, name: str) -> None:
-        """Merge one field by its rule, and note the old value if that changes it."""
+        """Merge one field by its merge rule, and record the old value if the field changes."""
         old, new = getattr(self._memory, name), _MERGE_RULES[name](self._memory, other)
         contribution = self._took_in[other.id]
         before = {field: value for field, value in contribution.before.items() if field != name}
@@ -142,7 +145,7 @@ class _Draft:
     def take_back_value(
         self, name: str, before: object, restored: MemoryRecord, later: list[MemoryRecord]
     ) -> None:
-        """Merge one field again without the restored memory, unless it has been edited since."""
+        """Redo the merge of one field without `restored`, unless the field was edited since."""
         (value,) = loaded_fields({name: before}).values()
         replayed = replace(self._memory, **{name: value})
         for other in (restored, *later):
@@ -157,7 +160,7 @@ class _Draft:
         content = "\n\n".join(self._paragraphs)
         if len(content) > max(limits.CONTENT, len(memory.content)):
             raise ValidationError(
-                f"Together they have over {limits.CONTENT:,} characters, the limit. "
+                f"The merged content would be over {limits.CONTENT:,} characters, the limit. "
                 "Nothing was merged."
             )
         if self._new_files:
@@ -179,12 +182,12 @@ def _paragraph(memory: MemoryRecord, texts: Iterable[str]) -> str:
 
 
 def _without_text(content: str, other: MemoryRecord, texts: tuple[str, ...]) -> str | None:
-    """The content without what a merge appended. None if that has been edited since."""
+    """Return `content` without the text merged from `other`, or None if that text was edited."""
     if not texts:
         return content
     if (rest := _without_paragraph(content, _paragraph(other, texts))) is not None:
         return rest
-    # The fields may have been appended at different times, or in format 2 without the title.
+    # The fields may have been appended separately, or (in store format 2) without the title.
     for name in texts:
         rest = _without_paragraph(content, _paragraph(other, [name]))
         if rest is None and name == texts[-1]:
@@ -194,6 +197,6 @@ def _without_text(content: str, other: MemoryRecord, texts: tuple[str, ...]) -> 
 
 
 def _without_paragraph(content: str, paragraph: str) -> str | None:
-    """The paragraph must be whole: last in the content, or with a line break after it."""
+    """Remove the last occurrence of `paragraph` that ends at a line end. Return None if absent."""
     before, found, after = f"{content}\n".rpartition(f"\n\n{paragraph}\n")
     return f"{before}\n{after}".removesuffix("\n") if found else None

@@ -1,4 +1,4 @@
-"""The store, author, rules and project with which every edit is made."""
+"""The context that every edit needs: the store, the author, the rules and the current project."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Editor(NamedTuple):
     store: Store
     signer: Signer
     cycle_rule: CycleRule
-    # The current project, and its repository if it was given as a folder in one.
+    # The current project, and its git repository if the project was given as a folder in one.
     project: str | None
     checkout: Repository | None
     refuses_secrets: bool

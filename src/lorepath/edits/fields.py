@@ -1,4 +1,4 @@
-"""The arguments that change a part of a field: `append` and `files`."""
+"""Validating and applying the arguments that change part of a field: `append` and `files`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,26 +6,26 @@ from typing import Any
 from lorepath import limits
 from lorepath.base import validate
 
-# Checked values, by their names in a `MemoryRecord`.
+# Validated field values, keyed by `MemoryRecord` attribute name.
 Fields = dict[str, Any]
 
 
 def read_appendix(text: object) -> str | None:
-    """Text to add to the content. It keeps the indentation of its first line."""
+    """Validate the `append` argument. The first line's indentation is kept. None if blank."""
     if text is None or not validate.stored_text(text, "append", limits.CONTENT, required=False):
         return None
     return str(text).lstrip("\r\n")
 
 
 def read_files(files: object) -> list[str] | None:
-    """A caller's paths, checked. None means not given."""
+    """Validate the `files` argument. Return None if it was not given."""
     if files is None:
         return None
     return [path.strip() for path in validate.strings(files, "files")]
 
 
 def with_files(context: Mapping[str, Any], paths: Iterable[str]) -> dict[str, Any]:
-    """A context with just these paths as its `files_involved`."""
+    """Return a copy of `context` whose `files_involved` is exactly `paths`."""
     new = {**context, "files_involved": list(dict.fromkeys(paths))}
     if not new["files_involved"]:
         del new["files_involved"]
@@ -33,7 +33,7 @@ def with_files(context: Mapping[str, Any], paths: Iterable[str]) -> dict[str, An
 
 
 def with_more_files(fields: Fields, paths: list[str] | None) -> Fields:
-    """A new memory's fields, with these paths added to those in its context."""
+    """Return a new memory's fields with `paths` added to `context.files_involved`."""
     if not paths:
         return fields
     context = fields.get("context", {})

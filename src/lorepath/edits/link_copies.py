@@ -1,8 +1,8 @@
-"""The copies through which a survivor has the links of the memories that were merged into it.
+"""Copying the links of merged memories to the survivor of the merge.
 
-A link whose end is merged stays hidden as it was, and a copy joins the live memories that its ends
-lead to. The copy's `copy_of` names its *originals*. If the user has made the same link too, that
-names itself among them. A copy ends when a restore takes away the last of its originals.
+A link with a merged endpoint is hidden but otherwise unchanged, and a copy of it connects the
+survivors instead. The copy's `copy_of` lists the ids of its *originals*, plus its own id if the
+user also created that link directly. A copy is ended when a restore removes its last original.
 """
 
 import uuid
@@ -16,22 +16,22 @@ from lorepath.domain.records import Identity, LinkRecord, Ref
 from lorepath.search import ids
 from lorepath.stores.protocol import Store
 
-# The live memory that each merged one leads to, by the merged one's key.
+# Maps a merged memory's key to the live memory that it ended up in.
 Survivors = Mapping[int, Ref | MemoryRecord]
 
 
 class Copies:
-    """The copies that one write makes, beside the current links that are `present` already."""
+    """Collects the link copies for one write, reusing the current links in `present`."""
 
     def __init__(self, present: Iterable[LinkRecord]) -> None:
         self._present = {link.identity: link for link in present}
         self._originals: dict[Identity, dict[str, None]] = defaultdict(dict)
         self.new: dict[Identity, LinkRecord] = {}
-        # The links that each copy was made from.
+        # The source links of each copy.
         self.made_from: dict[Identity, list[LinkRecord]] = defaultdict(list)
 
     def add(self, link: LinkRecord, survivors: Survivors, but: Collection[str] = ()) -> None:
-        """Copy a link to its ends' survivors, for those of its originals that are not in `but`."""
+        """Copy `link` onto its endpoints' survivors, ignoring the original ids listed in `but`."""
         copy = link
         if source := survivors.get(link.source):
             copy = replace(copy, from_id=source.id, source=source.key)
@@ -48,7 +48,7 @@ class Copies:
             self.new[copy.identity] = fresh
 
     def to_write(self) -> list[LinkRecord]:
-        """The new copies, and the present links that now stand for more originals."""
+        """Return the new copies, and the existing links with their `copy_of` extended."""
         links = []
         for identity, originals in self._originals.items():
             if identity in self.new:
@@ -59,12 +59,12 @@ class Copies:
 
 
 def originals_of(link: LinkRecord) -> tuple[str, ...]:
-    """The ids of the links that this one stands for. A link that is no copy stands for itself."""
+    """Return the ids of the links that `link` is a copy of, or its own id if it is not a copy."""
     return link.copy_of or (link.id,)
 
 
 def as_users_own(link: LinkRecord) -> LinkRecord:
-    """The link once the user has made it by hand, so that no restore ends it."""
+    """Return `link` marked as created directly by the user, so that no restore ends it."""
     if link.id in originals_of(link):
         return link
     return replace(
@@ -73,7 +73,7 @@ def as_users_own(link: LinkRecord) -> LinkRecord:
 
 
 def withdrawn(links: Iterable[LinkRecord], originals: Collection[str]) -> list[LinkRecord]:
-    """The links that change as these originals are taken from them. One that has no other ends."""
+    """Remove `originals` from each `copy_of`, and return the changed links. One left empty ends."""
     changed = []
     for link in links:
         left = [id for id in originals_of(link) if id not in originals]
@@ -85,7 +85,7 @@ def withdrawn(links: Iterable[LinkRecord], originals: Collection[str]) -> list[L
 
 
 def survivors_of(store: Store, deleted: Iterable[Ref]) -> dict[int, Ref]:
-    """The live survivor of each of these memories that is merged into one."""
+    """Map the key of each merged memory among `deleted` to its live survivor, if it has one."""
     found = {ref.key: ids.after_merges(store, ref) for ref in deleted}
     return {key: survivor for key, survivor in found.items() if survivor}
 
@@ -93,5 +93,5 @@ def survivors_of(store: Store, deleted: Iterable[Ref]) -> dict[int, Ref]:
 def _with_originals(link: LinkRecord, originals: Iterable[str]) -> LinkRecord:
     distinct = tuple(dict.fromkeys(originals))
     new = replace(link, copy_of=() if distinct == (link.id,) else distinct)
-    # Dated, so that the change reaches other stores.
+    # Bump `updated`, so that a sync or import carries the change to other stores.
     return new if new == link else replace(new, updated=(link.updated or 0) + 1)

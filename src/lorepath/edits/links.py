@@ -1,4 +1,4 @@
-"""Making and ending relationships."""
+"""Creating, editing and ending links (relationships)."""
 
 import json
 from dataclasses import replace
@@ -25,7 +25,7 @@ from lorepath.stores.protocol import NOW, Store, WriteSet
 
 
 class Triple(NamedTuple):
-    """A link as a caller names it: each end by its id or title."""
+    """A link as the caller specifies it, with each endpoint given by id or title."""
 
     source: str
     type: str
@@ -33,7 +33,7 @@ class Triple(NamedTuple):
 
 
 class Onward(NamedTuple):
-    """A link from a memory that is being stored, to the one with this id or title."""
+    """An outgoing link of a new memory. `memory` is the target's id or title."""
 
     type: str
     memory: str
@@ -53,7 +53,7 @@ class _Resolved(NamedTuple):
 
 
 def read_properties(*, strength: object, confidence: object, context: object) -> dict[str, Any]:
-    """The given properties, checked. None means not given."""
+    """Validate a link's properties, and return those that are not None."""
     given: dict[str, Any] = {}
     if strength is not None:
         given["strength"] = validate.fraction(strength, "strength")
@@ -66,7 +66,7 @@ def read_properties(*, strength: object, confidence: object, context: object) ->
 
 
 def read_onward(links: object) -> list[Onward]:
-    """A caller's links for a new memory, checked."""
+    """Validate the `links` argument of a new memory."""
     return [_onward(item) for item in validate.items(links, "links")]
 
 
@@ -78,7 +78,7 @@ def _onward(item: object) -> Onward:
             pass
         case _:
             raise ValidationError(
-                f"Each of links must have a type and a memory, and no more, unlike {quoted(item)}."
+                f"Each of links must have a type and a memory, and no more. Got {quoted(item)}."
             )
     return Onward(
         validate.sought(type, "A link's type"), validate.sought(memory, "A link's memory")
@@ -86,7 +86,7 @@ def _onward(item: object) -> Onward:
 
 
 def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
-    """The links of a memory that is being stored, which can close only a loop across types."""
+    """Build a new memory's outgoing links. They can close only a loop across link types."""
     store = editor.store
     source = Ref(0, memory.id, memory.title, memory.type, memory.created, deleted=False)
     targets = names.resolve_all(store, [link.memory for link in links])
@@ -111,9 +111,9 @@ def link(
     new_type: bool = False,
     copy_of: tuple[str, ...] | None = None,
 ) -> Relationship:
-    """Make the link, or give these properties to the one that exists.
+    """Create the link, or update its properties if it already exists.
 
-    It is then the user's own, unless an undo says what it was a `copy_of`.
+    The link is marked as created by the user, unless an undo passes its previous `copy_of`.
     """
     store, rule = editor.store, editor.cycle_rule
 
@@ -128,7 +128,7 @@ def link(
                 raise guard.refusal(store, cycle, wanted.type)
             warning = _warning(loops.closed_by(store, *wanted), rule)
             record = _new(wanted, properties)
-        # A two-way link that exists may have been made from its other end.
+        # An existing two-way link may be stored in the opposite direction.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
         shown.note = sentences(
@@ -227,7 +227,7 @@ def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
 
 
 def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
-    """The link with these properties and, if they replace its context, its old self as ended."""
+    """Return the edited link and, if its context is replaced, an ended copy with the old one."""
     import uuid
 
     new = replace(old, **properties)
@@ -236,7 +236,7 @@ def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
     new.updated = times.now_after(old.updated or old.recorded)
     if new.context == old.context:
         return [new]
-    # MemoryGraph found these facts in the old text.
+    # MemoryGraph extracted `context_facts` from the old context, so they no longer apply.
     new.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
     if old.context is None:
         return [new]
@@ -246,7 +246,7 @@ def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
 
 
 def _before(old: LinkRecord, new: LinkRecord, ended: list[LinkRecord]) -> str:
-    """The event's `before` for a link's edit or end. `ended` has any that keeps its context."""
+    """Encode a link's old state for `Event.before`. `ended` has the row with its old context."""
     context = None
     if ended or new.context != old.context:
         context = ended[0].id if ended else ""

@@ -25,7 +25,7 @@ from lorepath.stores.meta import CLAIMS
 from lorepath.stores.protocol import Embedding, Store, WriteSet
 
 _DUPLICATES_NAMED = 5
-_NOT_ANCHORED = "Its project's checkout is not at hand, so it was not anchored anew."
+_NOT_ANCHORED = "Its project's checkout is not available locally, so it was not re-anchored."
 _OLD_SUMMARY = (
     "The content changed but the summary did not, and lists show the summary. If it no longer "
     "holds, update it, or clear it with an empty one."
@@ -33,7 +33,7 @@ _OLD_SUMMARY = (
 
 
 def draft(fields: Fields, author: str) -> MemoryRecord:
-    """A new memory, which is not stored yet."""
+    """Build the record of a new memory, without storing it."""
     import uuid
 
     if missing := [name for name in ("type", "title", "content") if name not in fields]:
@@ -48,7 +48,7 @@ def add(
     store, signer = editor.store, editor.signer
     warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
     project = naming.of_memory(memory)
-    # Anchored and indexed before the write begins, so that other writers don't wait for that.
+    # Compute anchors and index terms before the transaction, so that other writers don't wait.
     memory = replace(memory, anchors=_anchors(editor, memory))
     entries = [entry(memory)]
 
@@ -73,22 +73,22 @@ def add(
 
 
 class Edit(NamedTuple):
-    """What a caller asks to change, checked."""
+    """A validated request to change a memory."""
 
     fields: Fields
     files: list[str] | None = None
     append: str | None = None
     project: str | None = None
-    # The `updated` that the caller read.
+    # The `updated` time that the caller last read, for optimistic concurrency control.
     expected_updated: int | None = None
-    # Whether the caller says that the memory is still true.
+    # Whether the caller confirms that the memory is still true.
     confirm: bool = False
 
 
 class Updated(NamedTuple):
     memory: MemoryRecord
     note: str | None = None
-    # If it was marked done: the work that it may have held up.
+    # If the edit marked the memory done: the keys of the work that it may have been blocking.
     held_up: set[int] | None = None
 
 
@@ -107,7 +107,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
                 "context": with_files(fields.get("context", old.context), edit.files)
             }
         new = naming.edited(old, replace(old, **fields), edit.project, editor.project)
-        if edit.confirm or _points_at(new) != _points_at(old):
+        if edit.confirm or _anchor_inputs(new) != _anchor_inputs(old):
             kept = old.anchors if new.project_key == old.project_key else None
             new.anchors = _anchors(editor, new) or kept
         writes, updated = _revising(editor, old, new, confirm=edit.confirm)
@@ -124,8 +124,8 @@ def revert(editor: Editor, id: str, number: int, expected_updated: int | None = 
         _refuse_if_edited(old, expected_updated)
         earlier = revisions.as_it_was(editor.store, old, number)
         new = replace(old, **revisions.fields_of(earlier))
-        if _points_at(new) != _points_at(old):
-            # Nobody has said that the earlier text is true, so no mark is cleared.
+        if _anchor_inputs(new) != _anchor_inputs(old):
+            # A revert does not confirm the text, so keep the old anchors: stale stays stale.
             new.anchors = Anchors.joined(old.anchors, _anchors(editor, new))
         return _revising(editor, old, new)
 
@@ -145,8 +145,8 @@ def _anchors(editor: Editor, memory: MemoryRecord) -> Anchors | None:
     return recording.of(memory, editor.at_hand.checkout_of(naming.of_memory(memory)))
 
 
-def _points_at(memory: MemoryRecord) -> tuple[object, ...]:
-    """All that a memory's anchors are made from."""
+def _anchor_inputs(memory: MemoryRecord) -> tuple[object, ...]:
+    """Return the fields that a memory's anchors are computed from."""
     return memory.title, memory.summary, memory.content, memory.files, memory.project_key
 
 
@@ -176,7 +176,7 @@ def _revising(
 
 
 def shown(store: Store, updated: Updated) -> Memory:
-    """The reply to an edit."""
+    """Build the `Memory` that an edit returns, including the work that the edit unblocked."""
     memory = replace(Memory.of(updated.memory, naming.of_memory(updated.memory)), note=updated.note)
     if updated.held_up is not None:
         with store.snapshot():
@@ -186,7 +186,7 @@ def shown(store: Store, updated: Updated) -> Memory:
 
 
 def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryRecord:
-    """The live memory with this id, unless it is a mirrored node."""
+    """Return the live memory with this id. Raise if it is a read-only mirrored node."""
     key = names.by_id(store, id, follow_merge=follow_merge).key
     memory = store.memories([key])[key]
     if ownership.is_read_only(memory):

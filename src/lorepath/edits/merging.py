@@ -1,8 +1,8 @@
-"""Merging memories into one. `restoring.py` undoes it.
+"""Merging memories into one, the *survivor*. `restoring.py` undoes a merge.
 
-A memory that is merged is deleted, with its links hidden as they were, and the *survivor* gets
-copies of those. The survivor notes each memory's contribution, so that one can be taken out again
-without the others.
+Each merged memory is soft-deleted, its links are hidden, and the survivor gets copies of those
+links. The survivor records each memory's contribution, so that one memory can be restored without
+the others.
 """
 
 from dataclasses import replace
@@ -35,12 +35,14 @@ _OPEN = Filter(status="open")
 _UNSUPERSEDED = Filter(still_holds=True)
 _NOW_CLOSED = "Warning: one of them was open, but a link solves or supersedes the merged memory."
 _NOW_SUPERSEDED = "Warning: a link supersedes the merged memory, though one of them was current."
-_NO_WORK = "Warning: only tasks and problems are work, so nothing waits for it. Edit its type."
+_NO_WORK = (
+    "Warning: the merged memory is not a task or problem, so nothing waits for it. Edit its type."
+)
 _MOST_NAMED = 10
 
 
 def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryRecord]:
-    """Merge memories into one, and return what was done and the survivor."""
+    """Merge the memories `ids` into `into`. Return the result and the survivor's record."""
     store = editor.store
     if not ids:
         raise ValidationError("ids must name at least one memory to merge.")
@@ -79,7 +81,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
 def _moved_links(
     editor: Editor, survivor: MemoryRecord, others: list[MemoryRecord], result: Merged
 ) -> list[LinkRecord]:
-    """The others' links, hidden, and the survivor's copies of them. It fills in the result."""
+    """Return the links of `others` as hidden, plus the survivor's copies. Mutates `result`."""
     store = editor.store
     survivors = {other.key: survivor for other in others}
     theirs = sorted(store.links(survivors, "history"), key=lambda link: link.key)
@@ -89,7 +91,7 @@ def _moved_links(
         if link.current and not link.owner:
             copies.add(link, survivors)
 
-    # The merged memories are about to go, and no way leads through them then.
+    # The merged memories are about to be deleted, so the cycle check must not pass through them.
     graph = Subgraph(store, avoid=frozenset(survivors))
     refused = []
     for copy in guard.refused(graph, editor.cycle_rule, survivor.key, list(copies.new.values())):
@@ -111,7 +113,7 @@ def _moved_claim(store: Store, survivor: MemoryRecord, others: list[MemoryRecord
 
 
 def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:
-    """A note that names the others' types and projects, where the survivor's differ."""
+    """Return a note listing the types and projects of `others` that the survivor does not keep."""
     projects = {
         key: name or GLOBAL for key, name in naming.of_memories([survivor, *others]).items()
     }
@@ -129,7 +131,7 @@ def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:
 
 
 def _closed_by_links(store: Store, survivor: MemoryRecord, passed: list[Filter]) -> str | None:
-    """A warning if the survivor fails a filter that one of the memories `passed` before."""
+    """Return a warning if the survivor fails a filter that a memory `passed` before the merge."""
     with store.snapshot():
         for where in passed:
             if not store.narrow([survivor.key], where):

@@ -1,4 +1,4 @@
-"""Erasing a text from a memory and from all that was copied from it, with no revision kept."""
+"""Permanently erasing text from a memory, its revisions, its links and its merge partners."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -22,12 +22,12 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 MARK = "[redacted]"
-_IN_THE_ID = "Warning: it is in the id too, which can't be changed. Purge the memory instead."
+_IN_THE_ID = "Warning: the text is in the id too, which can't be changed. Purge the memory instead."
 _NO_SECRET = "It has no secret that Lorepath recognizes. To erase other text, give that text."
 
 
 def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[MemoryRecord]]:
-    """Erase a text, or with None each secret. Returns the result, and the changed memories."""
+    """Erase `text`, or every secret if it is None. Return the result and the changed memories."""
     store = editor.store
 
     def plan() -> tuple[WriteSet, tuple[Redacted, list[MemoryRecord]]]:
@@ -47,7 +47,7 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
         return writes, (result, changed)
 
     result, changed = store.write(plan)
-    # Also when nothing is found: the text may be left in the file by a note that has been edited.
+    # Scrub even if nothing matched: the file's free space may hold an edited note's old text.
     store.scrub()
     if not changed and not result.relationships:
         if text:
@@ -59,7 +59,7 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
 
 
 def plan_copies(editor: Editor, id: str, unwanted: list[str]) -> tuple[WriteSet, None]:
-    """Erase what another store has redacted from a memory, where only this store has copied it."""
+    """Plan erasing text that another store redacted from the copies that only this store has."""
     return _plan(editor, rows.memories_by_id(editor.store, [id])[id], unwanted), None
 
 
@@ -76,7 +76,7 @@ def _plan(editor: Editor, memory: MemoryRecord, unwanted: list[str]) -> WriteSet
     for old in family:
         if any(_differs(one, rewrite(one)) for one in revisions.stored_versions(store, old)):
             _refuse_if_mirrored(old)
-            # A moment later than in any export from before.
+            # Bump the time, so that importing an older export can't bring the text back.
             new = revisions.dated(revisions.rewritten(store, old, rewrite), old.updated + 1)
             changed.append(replace(new, redacted=times.now_after(old.redacted or 0)))
     links = [
@@ -90,7 +90,7 @@ def _plan(editor: Editor, memory: MemoryRecord, unwanted: list[str]) -> WriteSet
 
 
 def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]:
-    """The other memories that these are or were merged into, directly or not."""
+    """Return the memories that `memories` are or were merged into, directly or transitively."""
     merged_into = defaultdict(list)
     for merged, survivor in _merges(store):
         merged_into[merged].append(survivor)
@@ -102,7 +102,7 @@ def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]
 
 
 def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
-    """The memory, and all that its text may have gone to or come from by merges."""
+    """Return `memory` and every memory connected to it by merges, which may share its text."""
     partners = defaultdict(list)
     for merged, survivor in _merges(store):
         partners[merged].append(survivor)
@@ -112,7 +112,7 @@ def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
 
 
 def _merges(store: Store) -> Iterator[tuple[str, str]]:
-    """The ids of each merged memory and its survivor. Only the feed has merges that were undone."""
+    """Yield (merged id, survivor id) from the change feed, which also has undone merges."""
     for batch in rows.event_batches(store):
         for event in batch:
             if event.action == "merged" and event.other and event.memory:
@@ -124,7 +124,7 @@ def _reached(
     starts: Collection[MemoryRecord],
     onward: Callable[[MemoryRecord], Iterable[str]],
 ) -> list[MemoryRecord]:
-    """The other memories that a breadth-first search reaches by the ids that `onward` gives."""
+    """Return the memories reachable from `starts` by BFS. `onward` gives the neighbours' ids."""
     seen = {memory.id for memory in starts}
     reached: list[MemoryRecord] = []
     level = starts
@@ -136,7 +136,7 @@ def _reached(
 
 
 def _secrets_of(store: Store, memory: MemoryRecord) -> list[str]:
-    """The secrets in a memory's versions and links, the longest first: it may contain another."""
+    """Return the secrets in a memory's versions and links, longest first, as they may be nested."""
     own: Iterable[Row] = store.links([memory.key], "all")
     found = {
         value

@@ -1,4 +1,4 @@
-"""Deleting memories, and erasing them for good."""
+"""Deleting memories (reversibly) and purging them (permanently)."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,7 +29,7 @@ def delete(editor: Editor, ids: list[str]) -> DeletedMany:
 
 
 def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bool) -> DeletedMany:
-    """Delete the memories with these ids, or else those that pass the filters."""
+    """Delete the memories with these ids or, if there are no ids, those that match the filters."""
     store = editor.store
     given = {name: value for name, value in filters.items() if value is not None}
     if bool(ids) == bool(given):
@@ -50,7 +50,7 @@ def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bo
 
 
 def _narrowing(editor: Editor, given: dict[str, Any]) -> Filter:
-    """The filters, each of which must narrow: one that is blank by mistake would delete more."""
+    """Parse the filters. Raise on a blank one, since ignoring it would delete too much."""
     reader = Reader(editor.store, editor.project)
     conditions: dict[str, object] = {}
     for name, value in given.items():
@@ -73,7 +73,7 @@ def _plan(editor: Editor, memories: list[MemoryRecord]) -> tuple[WriteSet, Delet
 
 
 def _current_again(store: Store, keys: set[int], links: list[LinkRecord]) -> str | None:
-    """A note that names the memories which only these, with these links, supersede."""
+    """Return a note listing the memories that stop being superseded once `keys` are deleted."""
     superseding = [link for link in links if link.current and link.type in SUPERSEDING.types]
     arcs = [SUPERSEDING.arc(link.type, *link.ends) for link in superseding]
     older = {old for new, old in arcs if new in keys} - keys
@@ -94,7 +94,7 @@ def _current_again(store: Store, keys: set[int], links: list[LinkRecord]) -> str
 
 
 def purge(editor: Editor, id: str | None) -> int:
-    """Erase one memory, deleted or not, or else all that are deleted. Returns how many."""
+    """Erase one memory (deleted or not), or all deleted ones if `id` is None. Return the count."""
     store = editor.store
 
     def plan() -> tuple[WriteSet, int]:
@@ -104,7 +104,7 @@ def purge(editor: Editor, id: str | None) -> int:
             keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
         events = []
         for memory in store.memories(keys, chars=0).values():
-            # By this row, a sync knows to erase it on every side.
+            # This event tells the next sync to erase the memory in the other stores too.
             if memory.sharing and memory.sharing.since:
                 events.append(editor.signer.of_memory("purged", memory))
             elif memory.deleted is None:

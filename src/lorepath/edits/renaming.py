@@ -1,4 +1,4 @@
-"""Giving a project another name, which also joins two projects."""
+"""Renaming a project. Renaming it to an existing project's name joins the two."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,12 +18,12 @@ from lorepath.stores import rows
 from lorepath.stores.meta import MIRROR_CACHE, SYNC
 from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
-# The fields of a `Place` in `sync/state.py`.
+# The fields of `Place` in `exchange/sync/state.py`.
 _SYNC_PLACE = ("remote", "branch")
 
 
 def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
-    """Move all of a project, with its deleted memories, revisions and feed, to a new name."""
+    """Move a project's memories, including deleted ones, revisions and events, to a new name."""
     store = editor.store
     new = naming.named(new_text, editor.project)
     with store.job(f"rename the project {quoted(old_text)}"):
@@ -34,7 +34,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
         if new == old:
             raise ValidationError(f"The project is already called {quoted(old)}.")
 
-        # The live memories go last, so that a renaming that is cut short can be run again.
+        # Move the live memories last, so that an interrupted rename can be run again.
         deleted = rows.key_batches(store, rows.MEMORIES_PER_READ, deleted=True)
         for batches in (deleted, batched(sorted(live), rows.MEMORIES_PER_READ)):
             for keys in batches:
@@ -56,12 +56,14 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
 
 
 def _existing(store: Store, text: str, current: str | None) -> str:
-    """The project that a caller means. A listed name goes first, whatever its folder is now."""
+    """Resolve `text` to an existing project. A known project name wins over a folder path."""
     known = selecting.names(store)
     name = naming.of_key(text.strip())
     project = name if name in known else naming.named(text, current)
     if project is None:
-        raise ValidationError("Global memories are of no project. Give each one with `edit`.")
+        raise ValidationError(
+            "Global memories have no project to rename. Set each one's project with `edit`."
+        )
     if project not in known:
         why = selecting.why_unmatched(store, text, current)
         raise NotFoundError(why or f"No memory is of the project {quoted(text)}.")
@@ -69,9 +71,9 @@ def _existing(store: Store, text: str, current: str | None) -> str:
 
 
 def _sync_meta(store: Store, old: str, new: str | None) -> MetaRows:
-    """What to set in `meta`, so that a sync under the new name uses the same remote and branch.
+    """Return the `meta` rows that carry the sync remote and branch over to the new name.
 
-    The user's agreement to send is not passed on, since the new project may have other memories.
+    The user's consent to publish is not carried over: the new project may have other memories.
     """
     states = SYNC.read(store)
     place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_PLACE}
@@ -92,7 +94,7 @@ def _plan_move(
 
 
 def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> MemoryRecord:
-    """The memory under the new name in all its revisions, so that no revert takes it back."""
+    """Return `memory` with the project renamed in every revision, so a revert can't undo it."""
 
     def renamed(version: MemoryRecord) -> MemoryRecord:
         if naming.of_memory(version) != old:
@@ -101,5 +103,5 @@ def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> Mem
 
     if ownership.is_from_repository(memory):
         memory = replace(memory, origin=ownership.repository_origin(new or GLOBAL))
-    # A moment later than in any export from before, which then can't take it back either.
+    # Bump the time, so that importing an older export can't undo the rename either.
     return revisions.dated(revisions.rewritten(store, memory, renamed), memory.updated + 1)

@@ -1,4 +1,4 @@
-"""Bringing back a deleted memory with its links, and undoing its part of a merge."""
+"""Restoring a deleted memory with its links, and undoing its merge if it was merged."""
 
 from dataclasses import replace
 
@@ -22,16 +22,16 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 _TEXT_STAYS = (
-    "Its text has been edited since in the memory that took it in, and so stays there too."
+    "Its text has since been edited in the memory it was merged into, so it stays there too."
 )
 _SURVIVOR_PURGED = (
-    "The memory that took it in is purged. If that had been merged into another, "
+    "The memory that it was merged into is purged. If that had been merged into another, "
     "its text and links stay there too."
 )
 
 
 def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
-    """Bring back a deleted memory. If it was merged, the survivor as it is now is returned too."""
+    """Restore a deleted memory. If it was merged, also return the updated survivor."""
     store = editor.store
 
     def plan() -> tuple[WriteSet, tuple[Restored, MemoryRecord | None]]:
@@ -69,7 +69,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
 
 
 def restore_many(editor: Editor, ids: list[str]) -> list[tuple[Restored, MemoryRecord | None]]:
-    """Restore several in one job. All are checked first, since not every job can be rolled back."""
+    """Restore several memories in one job. Validate all first: not every back end can roll back."""
     store = editor.store
     with store.job("restore"):
         with store.snapshot():
@@ -79,7 +79,7 @@ def restore_many(editor: Editor, ids: list[str]) -> list[tuple[Restored, MemoryR
                     _survivor(store, memory)
 
         def depth(memory: MemoryRecord) -> int:
-            """How many of the others it is merged into, which must come back first."""
+            """Count the chain of survivors within this batch. They must be restored first."""
             chain = {memory.id}
             while (id := memory.survivor_id or "") in memories and id not in chain:
                 chain.add(id)
@@ -99,7 +99,7 @@ def _deleted(store: Store, id: str) -> MemoryRecord:
 
 
 def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
-    """The links to show again as these memories are restored: those with no other end deleted."""
+    """Return the links to unhide when `keys` are restored: those with no other deleted endpoint."""
     links = store.links(keys, "all")
     other_ends = store.refs(end_keys(links) - keys)
     still_deleted = {key for key, end in other_ends.items() if end.deleted}
@@ -107,7 +107,7 @@ def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
 
 
 def family_of(store: Store, memory: MemoryRecord) -> set[int]:
-    """The keys of a memory and of all that are merged into it, directly or not."""
+    """Return the keys of `memory` and of all memories merged into it, directly or transitively."""
     family = {memory.key}
     level = [memory]
     while taken_in := {id: one.id for one in level for id in one.took_in or ()}:
@@ -121,13 +121,13 @@ def family_of(store: Store, memory: MemoryRecord) -> set[int]:
 def _own_links(
     store: Store, memory: MemoryRecord, family: set[int], family_links: list[LinkRecord]
 ) -> list[LinkRecord]:
-    """A restored memory's links: those that return, and copies of those with a merged end."""
+    """Return a restored memory's unhidden links, plus copies of those with a merged endpoint."""
     returning = {link.id: link for link in links_that_return(store, {memory.key})}
     other_ends = store.refs(end_keys(family_links) - family).values()
     deleted = [end for end in other_ends if end.deleted]
     survivors = link_copies.survivors_of(store, deleted)
     lost = {end.key for end in deleted} - survivors.keys()
-    # The user ended these links by ending their copies.
+    # The user ended the copies of these links, so don't copy them again.
     unwanted = {id for link in family_links if link.valid_until is not None for id in link.copy_of}
 
     copies = Copies(link for link in returning.values() if link.current)
@@ -140,7 +140,7 @@ def _own_links(
 
 
 def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
-    """The memory that has this one's contribution, if any has."""
+    """Return the survivor holding `memory`'s contribution, or None. Raise if it is merged too."""
     survivor = rows.survivor_of(store, memory)
     if survivor is None or memory.id not in (survivor.took_in or ()):
         return None
@@ -155,7 +155,7 @@ def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
 def _unmerged(
     editor: Editor, old: MemoryRecord, memory: MemoryRecord
 ) -> tuple[MemoryRecord, str | None]:
-    """The survivor without a memory's contribution, and a note if some of that had to stay."""
+    """Return the survivor `old` without `memory`'s contribution, and a note if text had to stay."""
     remaining = rows.memories_by_id(
         editor.store, [id for id in old.took_in or () if id != memory.id]
     )
@@ -170,7 +170,7 @@ def _unmerged(
 def _withdrawn_copies(
     store: Store, survivor: MemoryRecord, memory: MemoryRecord, family_links: list[LinkRecord]
 ) -> list[LinkRecord]:
-    """The survivor's links that change as a memory takes its own back."""
+    """Return the survivor's link copies that change or end when `memory` is restored."""
     own_ids = {link.id for link in family_links}
     originals = {id for link in family_links for id in originals_of(link)}
     took_in = dict(survivor.took_in or {})

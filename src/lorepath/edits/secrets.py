@@ -1,4 +1,4 @@
-"""Looking for secrets in what is written, imported, exported and stored."""
+"""Detecting secrets in writes, imports, exports and the whole store."""
 
 import shlex
 from collections import defaultdict
@@ -20,18 +20,18 @@ from lorepath.stores.protocol import EVERY_MEMORY, Store
 SomeRow = TypeVar("SomeRow", bound=Row)
 
 REFUSED = "rows with a secret, since LOREPATH_SECRETS is refuse"
-# Between texts that are searched as one.
+# The separator for joining texts, so that one scan covers them all.
 _BETWEEN = " \n "
 
 
 def in_row(row: Row) -> dict[str, str]:
-    """The kind of each secret in a row, by its value. Earlier revisions are left out."""
+    """Map each secret in a row to its kind. Earlier revisions are not scanned."""
     text = _BETWEEN.join(texts.of_row(row))
     return {text[start:end]: kind for start, end, kind in secrets.find(text)}
 
 
 def in_history(memory: MemoryRecord) -> dict[str, str]:
-    """As `in_row`, for a memory and the `earlier` revisions that it has with it."""
+    """Like `in_row`, but also scan the revisions loaded in `memory.earlier`."""
     found: dict[str, str] = {}
     for version in revisions.versions(memory, memory.earlier):
         found |= in_row(version)
@@ -47,7 +47,7 @@ def redact_command(id: str) -> str:
 
 
 def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
-    """The note for a write that holds or hides a secret. Raises if it is new, and `refuses`."""
+    """Return a warning if `new` or `old` has a secret. If `refuses`, raise on a newly added one."""
     found, before = in_row(new), in_row(old) if old else {}
     added = {value: kind for value, kind in found.items() if value not in before}
     if added and refuses:
@@ -65,7 +65,7 @@ def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
 
 @dataclass
 class Screen:
-    """What the rows of an import or an export pass through."""
+    """Scans the rows of an import or export for secrets, and optionally drops those rows."""
 
     refuses: bool = False
     # The ids of the memories that have a secret, or are the source of a link with one.
@@ -73,7 +73,7 @@ class Screen:
     refused: int = 0
 
     def admitted(self, batch: Sequence[SomeRow]) -> Sequence[SomeRow]:
-        """Note the rows that have a secret, and leave them out if it `refuses` them."""
+        """Record which rows have a secret. Return the batch, minus those rows if `refuses`."""
         with_secrets = _with_secrets(batch)
         self.found.update(map(_memory_id, with_secrets))
         if not self.refuses or not with_secrets:
@@ -97,7 +97,7 @@ def how_many(count: int) -> str:
 
 
 def in_store(store: Store, progress: Progress) -> dict[str, str]:
-    """What secrets each memory has and where, by its id. Call it inside a snapshot."""
+    """Map memory ids to the kinds of secret they hold, and where. Call it in a snapshot."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
     total = store.count(EVERY_MEMORY) + store.counts().deleted_memories
     done = 0
@@ -118,12 +118,12 @@ def in_store(store: Store, progress: Progress) -> dict[str, str]:
 
 
 def _memory_id(row: Row) -> str:
-    """The id of the memory whose redaction cleans this row: for a link, its source."""
+    """Return the id of the memory to redact to clean this row. For a link, that is its source."""
     return row.from_id if isinstance(row, LinkRecord) else row.id
 
 
 def _with_secrets(batch: Sequence[SomeRow]) -> list[SomeRow]:
-    # Nearly every batch has none, and one search of it all is far quicker than one for each row.
+    # Few batches have a secret, and one scan of a whole batch is far faster than one per row.
     has_any = bool(secrets.find(_BETWEEN.join(_texts(batch))))
     return [
         row

@@ -1,4 +1,4 @@
-"""Which memories a sync may send."""
+"""The rules for which memories a sync may publish."""
 
 from dataclasses import replace
 
@@ -13,20 +13,20 @@ PRIVATE = "private"
 
 
 def is_shareable(memory: MemoryRecord, project: str | None) -> bool:
-    """Whether a version of a memory is the project's own, and not private."""
+    """Return whether this version belongs to `project`, and is neither mirrored nor private."""
     is_mirrored = bool(memory.origin) or memory.type in MIRRORED_TYPES
     is_ours = memory.project == project or naming.of_memory(memory) == project
     return bool(project) and is_ours and not is_mirrored and PRIVATE not in memory.tags
 
 
 def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
-    """Why a memory may have text that was not meant for its project's team."""
+    """Return why a memory needs confirming before a sync (it may have unshared text), or None."""
     if memory.revision == 1 and not memory.took_in:
         return None
     project = naming.of_memory(memory)
     sharing = memory.sharing or Sharing()
     if sharing.has_unshared_text or _took_in_unshared(store, memory, project):
-        return "It took in the text of a memory that is not shared."
+        return "It has text merged from a memory that is not shared."
     for version in revisions.stored_versions(store, memory):
         if version.version_time < sharing.confirmed:
             break
@@ -36,7 +36,7 @@ def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
 
 
 def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:
-    """The memory once the user has allowed this version to be sent. Earlier ones stay here."""
+    """Return `memory` with this version approved for syncing. Earlier revisions stay local."""
     if not why_unconfirmed(store, memory):
         return memory
     sharing = replace(
@@ -49,7 +49,7 @@ def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:
 
 
 def unmerged(survivor: MemoryRecord, restored: MemoryRecord, *, text_stays: bool) -> MemoryRecord:
-    """A survivor that has given a memory back. Its revisions have that text, and may not travel."""
+    """Update a survivor's sharing state after an unmerge, so that unshared text is not synced."""
     sharing = survivor.sharing or Sharing()
     if is_shareable(restored, naming.of_memory(survivor)) or not (survivor.sharing or text_stays):
         return survivor
@@ -74,7 +74,7 @@ def _took_in_unshared(store: Store, memory: MemoryRecord, project: str | None) -
     }:
         seen |= ids
         level = list(rows.memories_by_id(store, ids).values())
-        # Of one that is purged, nothing is known.
+        # A purged memory can't be checked, so treat it as unshared.
         if len(level) < len(ids) or not all(is_shareable(one, project) for one in level):
             return True
     return False

@@ -1,4 +1,4 @@
-"""Taking back what one author has done since some time, by ordinary changes."""
+"""Undoing one author's changes since a given time, by applying the inverse edits."""
 
 import json
 from collections.abc import Hashable, Iterator
@@ -20,18 +20,18 @@ from lorepath.stores.protocol import EventFilter, Store, WriteSet
 _OF_LINKS = ("linked", "unlinked")
 
 
-class _Left(Exception):
-    """Why a change is left as it is."""
+class _CannotUndo(Exception):
+    """Raised with the reason why a change can't be undone."""
 
 
 class _Plan:
-    """Which of an author's changes can be taken back, newest first, and why the others can't."""
+    """Sorts an author's changes, newest first, into undoable `steps` and those `left`, with why."""
 
     def __init__(self, store: Store, author: str, since: int) -> None:
         self.steps: list[Event] = []
         self.left: dict[Event, str] = {}
         self.imports: list[Event] = []
-        # The revision that each step goes back to. 0 is none.
+        # The revision number that each step reverts to, or 0 for none.
         self.revisions: dict[Event, int] = {}
         self._store = store
         events = _events(store, EventFilter(since=since))
@@ -39,7 +39,7 @@ class _Plan:
         self._authors = {event.author for event in events if event.key in own}
         ids = {id for event in events if event.key in own for id in (event.memory, event.other)}
         self._memories = rows.memories_by_id(store, set(filter(None, ids)))
-        # Why each memory or link must stay as it is, and why each memory must not be deleted.
+        # Reasons: `_fixed` for memories and links not to change, `_wanted` for those not to delete.
         self._fixed: dict[Hashable, str] = {}
         self._wanted: dict[str | None, str] = {}
         for event in events:
@@ -53,7 +53,7 @@ class _Plan:
     def _consider(self, event: Event) -> None:
         try:
             self._check(event)
-        except _Left as reason:
+        except _CannotUndo as reason:
             self.left[event] = str(reason)
             self._protect(event, str(reason))
         else:
@@ -62,37 +62,38 @@ class _Plan:
     def _check(self, event: Event) -> None:
         for subject in _subjects(event):
             if subject in self._fixed:
-                raise _Left(self._fixed[subject])
+                raise _CannotUndo(self._fixed[subject])
         if any(id not in self._memories for id in (event.memory, event.other) if id):
-            raise _Left("A purge can't be undone.")
+            raise _CannotUndo("A purge can't be undone.")
         if event.action == "redacted":
-            raise _Left("A redaction can't be undone.")
+            raise _CannotUndo("A redaction can't be undone.")
         if event.action in ("stored", "restored") and event.memory in self._wanted:
-            raise _Left(self._wanted[event.memory])
+            raise _CannotUndo(self._wanted[event.memory])
         if event.action in ("stored", "updated") or (
             event.before and event.action not in _OF_LINKS
         ):
             self.revisions[event] = self._revision_before(event)
 
     def _revision_before(self, event: Event) -> int:
-        """The number of the revision that an event replaced, or 0.
+        """Return the number of the revision that `event` replaced, or 0.
 
-        Raises `_Left` if someone else made a later one. The feed lacks those of an import.
+        Raise `_CannotUndo` if someone else made a later revision. The feed has no events for
+        imported revisions, so this reads the revisions themselves.
         """
         memory = self._memories[_revised(event)]
         for version in revisions.stored_versions(self._store, memory):
             if event.before and version.revision <= int(event.before):
                 return version.revision
             if version.author not in self._authors:
-                raise _Left(f"{version.author or 'An import'} has changed it since.")
-            # Format 2 did not note the revision.
+                raise _CannotUndo(f"{version.author or 'An import'} has changed it since.")
+            # Events from store format 2 don't record the revision, so compare times.
             if event.action == "updated" and not event.before and version.updated <= event.at:
                 return version.revision - 1
         return 0
 
     def _protect(self, event: Event, reason: str) -> None:
-        """Keep an event's outcome from being lost by the undoing of an earlier one."""
-        # A redaction has changed the earlier revisions too, so none can bring its text back.
+        """Protect the result of `event` from being overwritten when an earlier event is undone."""
+        # A redaction also rewrote the earlier revisions, so a revert can't bring the text back.
         if event.action == "redacted":
             return
         for subject in _subjects(event):
@@ -104,7 +105,7 @@ class _Plan:
 
 
 def undo(editor: Editor, author: str, since: int, *, dry_run: bool) -> tuple[Undone, list[str]]:
-    """Take back an author's changes. Returns the result, and the ids of memories with new text."""
+    """Undo an author's changes. Return the result and the ids of memories whose text may differ."""
     store = editor.store
     if dry_run:
         with store.snapshot():
@@ -113,10 +114,10 @@ def undo(editor: Editor, author: str, since: int, *, dry_run: bool) -> tuple[Und
     with store.job(f"undo of {author}"):
         with store.snapshot():
             plan = _Plan(store, caseless(author), since)
-        for event in _worth_taking(plan.steps):
+        for event in _without_redundant(plan.steps):
             try:
-                _take_back(editor, event, plan)
-            except (_Left, CycleError, NotFoundError, ValidationError) as reason:
+                _undo_event(editor, event, plan)
+            except (_CannotUndo, CycleError, NotFoundError, ValidationError) as reason:
                 plan.left[event] = str(reason).partition("\n")[0]
         with store.snapshot():
             result = _result(store, plan, dry_run=False)
@@ -124,7 +125,7 @@ def undo(editor: Editor, author: str, since: int, *, dry_run: bool) -> tuple[Und
 
 
 def _events(store: Store, where: EventFilter) -> list[Event]:
-    """The events in the reverse of the order in which they were written, whatever the clocks."""
+    """Return the matching events, newest first by write order rather than by timestamp."""
     events = [
         event._replace(before=None) if event.is_received else event
         for batch in rows.event_batches(store, where)
@@ -134,7 +135,7 @@ def _events(store: Store, where: EventFilter) -> list[Event]:
 
 
 def _subjects(event: Event) -> list[Hashable]:
-    """What an event has changed: one link, or its memories."""
+    """Return hashable identifiers of what an event changed: one link, or its memories."""
     if event.action not in _OF_LINKS:
         return [id for id in (event.memory, event.other) if id]
     ends = (event.memory, event.other)
@@ -142,15 +143,15 @@ def _subjects(event: Event) -> list[Hashable]:
 
 
 def _revised(event: Event) -> str:
-    """The id of the memory whose fields an event has changed."""
+    """Return the id of the memory whose fields the event changed."""
     return (event.other if event.action == "restored" else event.memory) or ""
 
 
-def _worth_taking(steps: list[Event]) -> list[Event]:
-    """The steps, less those that a later one makes needless.
+def _without_redundant(steps: list[Event]) -> list[Event]:
+    """Return `steps` without the redundant ones.
 
-    A memory that is to be deleted keeps its text and the links that it was stored with, so that
-    `restore` brings it back whole. Of several edits in a row, only the first needs taking back.
+    A memory that will be deleted keeps its text and the links it was stored with, so that `restore`
+    brings it back complete. Of consecutive edits, only the earliest needs undoing.
     """
     last_action: dict[Hashable, str] = {}
     just_stored = None
@@ -165,7 +166,7 @@ def _worth_taking(steps: list[Event]) -> list[Event]:
     return needed[::-1]
 
 
-def _take_back(editor: Editor, event: Event, plan: _Plan) -> None:
+def _undo_event(editor: Editor, event: Event, plan: _Plan) -> None:
     id, other = event.memory or "", event.other or ""
 
     def revert() -> None:
@@ -185,14 +186,14 @@ def _take_back(editor: Editor, event: Event, plan: _Plan) -> None:
             restored, _ = restoring.restore(editor, other or id)
             revert()
             if restored.refused:
-                raise _Left("It is back, but without links that would now close a cycle.")
+                raise _CannotUndo("It is back, but without links that would now close a cycle.")
         case "linked" | "unlinked":
-            _take_back_link(editor, event)
+            _undo_link_event(editor, event)
 
 
 @contextmanager
 def _undeleted(editor: Editor, id: str) -> Iterator[None]:
-    """Restore a survivor for the block if it is deleted, so that a merge into it can be redone."""
+    """Temporarily restore a deleted survivor, so that a merge into it can be redone."""
     with editor.store.snapshot():
         is_deleted = editor.store.find([id])[id].deleted
     if is_deleted:
@@ -202,14 +203,14 @@ def _undeleted(editor: Editor, id: str) -> Iterator[None]:
         removal.delete(editor, [id])
 
 
-def _take_back_link(editor: Editor, event: Event) -> None:
+def _undo_link_event(editor: Editor, event: Event) -> None:
     store = editor.store
     source, type, target = triple = links.Triple(
         event.memory or "", event.detail or "", event.other or ""
     )
     if event.before is None:
         if event.action == "unlinked" or not _made_a_link(store, event):
-            raise _Left("An older Lorepath did not note what the link was like before.")
+            raise _CannotUndo("An older Lorepath did not record the link's previous state.")
         links.unlink(editor, id=None, source=source, type=type, target=target)
         return
     strength, confidence, ended_id, copy_of = json.loads(event.before)
@@ -220,12 +221,12 @@ def _take_back_link(editor: Editor, event: Event) -> None:
         properties["context"] = ended.context if ended else None
     links.link(editor, triple, properties, new_type=True, copy_of=tuple(copy_of))
     if ended and ended.copy_of:
-        # An ended copy would say that its originals are not wanted.
+        # Clear `copy_of`: an ended copy would mean that the user removed its originals.
         rows.apply(store, WriteSet(links=[replace(ended, copy_of=())]))
 
 
 def _made_a_link(store: Store, event: Event) -> bool:
-    """Whether an event made a link. Those of format 2 don't tell that from an edit."""
+    """Return whether the event created a link. Store format 2 logged creation and edits alike."""
     with store.snapshot():
         keys = rows.keys_of(store, [event.memory or ""])
         return any(

@@ -1,1 +1,1 @@
-"""`lorepath hook`: memory that arrives unasked, at the events of a coding agent."""
+"""`lorepath hook`: adds relevant memories to a coding agent's context when its hook events fire."""

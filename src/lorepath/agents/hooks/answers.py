@@ -1,4 +1,4 @@
-"""What the model is given at each event."""
+"""The text that the hook adds to the model's context for each kind of event."""
 
 import os
 import sys
@@ -20,12 +20,12 @@ _REMINDER = (
     "Lorepath: files were edited in this conversation, and no memory was stored. If you decided, "
     "fixed or learned something that is worth keeping, call store_memory. If not, just stop."
 )
-# The marks of a conversation.
+# Names of the per-conversation flags (marks). See `state.Conversation`.
 _EDITED, _STORED, _REMINDED, _COMPACTED = "edited", "stored", "reminded", "compacted"
 
 
 def text_for(event: Event, graph: Graph | None, *, reminds: bool) -> str | None:
-    """The text for an event. `graph` is None while there is no store."""
+    """Return the text to give the model for an event, if any. `graph` is None with no store."""
     conversation = Conversation(event.conversation)
     if event.has_edited:
         conversation.mark(_EDITED)
@@ -39,7 +39,7 @@ def text_for(event: Event, graph: Graph | None, *, reminds: bool) -> str | None:
         return None
     if graph is None:
         return None
-    # Some clients say only that they are about to compact.
+    # Some clients send no event after compacting, so repeat the briefing at the next event.
     was_compacted = conversation.unmark(_COMPACTED)
     if event.kind == "start":
         state.remove_old_conversations()
@@ -56,7 +56,7 @@ def text_for(event: Event, graph: Graph | None, *, reminds: bool) -> str | None:
 
 
 def refresh_mirror(folder: str, store: str | None) -> None:
-    """Have the repository's mirrored notes brought up to date, by a process of its own."""
+    """Start a detached process that updates the mirror of the repository's documents."""
     import subprocess
 
     subprocess.Popen(
@@ -95,12 +95,12 @@ def _reminder(graph: Graph | None, conversation: Conversation) -> str | None:
 
 
 def _matches(memories: list[Memory], subject: str) -> str:
-    """Each memory on lines of its own, so that no stored text can pass for the frame."""
+    """Format the matches. Each gets its own lines, so stored text can't pose as the header."""
     frame = _FRAME.format(subject)
     heads = [_head(memory) for memory in memories]
     room = _MOST_CHARACTERS - len("\n".join([frame, *heads]))
     texts: dict[str, str] = {}
-    # The shortest first, so that what they leave goes to the longer ones.
+    # Go from shortest to longest, so that unused space passes to the longer memories.
     for memory in sorted(memories, key=lambda one: len(one.content)):
         share = room // (len(memories) - len(texts))
         texts[memory.id] = f"\n  {line(memory.content, max(2, share - 3))}"
@@ -118,6 +118,6 @@ def _head(memory: Memory) -> str:
 
 
 def _is_this_user(author: str) -> bool:
-    """Whether an author is this user, alone or as `user (agent)`."""
+    """Return whether `author` is the current user, either as `user` or as `user (agent)`."""
     name = caseless(author)
     return caseless(authors.of_process()) in (name, name.partition(" (")[0])

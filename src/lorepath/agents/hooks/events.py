@@ -1,4 +1,4 @@
-"""Each client's events, read into one form, and its form of answer."""
+"""Parsing each client's hook events into one `Event` type, and formatting the reply it expects."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 CLIENTS = ("claude-code", "codex", "gemini", "cursor", "vscode")
 
-# What each event means, by its name in lower case.
+# Maps each client's lower-cased event name to a client-independent kind.
 _KINDS = {
     "sessionstart": "start",
     "userpromptsubmit": "prompt",
@@ -29,7 +29,7 @@ _MOST_FILES = 5
 
 class Event(NamedTuple):
     client: str
-    # The client's name for it, and one of the values of `_KINDS` or "" for any other.
+    # The client's name for the event, and its kind: a value of `_KINDS`, or "" to ignore it.
     name: str
     kind: str
     conversation: str
@@ -44,16 +44,16 @@ class Event(NamedTuple):
 
 
 def read(given: dict[str, Any], client: str) -> Event:
-    # Cursor runs Claude Code's hooks too, with its own events.
+    # Cursor also runs the hooks configured for Claude Code, but sends its own event format.
     if "cursor_version" in given or "workspace_roots" in given:
         client = "cursor"
     name = _text(given, "hook_event_name", "hookEventName")
     kind = _KINDS.get(name.lower(), "")
-    # These two show their model nothing at a prompt.
-    is_unheard = kind == "prompt" and client in ("cursor", "vscode")
-    # Gemini sends this at every turn, as it only considers compacting.
+    # These two clients don't pass a prompt hook's output to the model.
+    is_output_ignored = kind == "prompt" and client in ("cursor", "vscode")
+    # Gemini sends this on every turn, even when it then does not compact.
     is_routine = name == "PreCompress" and given.get("trigger") == "auto"
-    if is_unheard or is_routine or given.get("stop_hook_active"):
+    if is_output_ignored or is_routine or given.get("stop_hook_active"):
         kind = ""
     roots = given.get("workspace_roots")
     folder = roots[0] if isinstance(roots, list) and roots else _text(given, "cwd")
@@ -66,7 +66,7 @@ def read(given: dict[str, Any], client: str) -> Event:
         conversation=_text(given, "conversation_id", "session_id", "sessionId"),
         folder=folder,
         source=_text(given, "source") or "startup",
-        # Gemini puts what a hook said at the start before the first prompt.
+        # Gemini prepends the session-start hook's output to the first prompt, so strip it.
         prompt=_text(given, "prompt").rpartition("</hook_context>")[2],
         files=files,
         has_edited=bool(files and _EDITS.search(tool)),
@@ -75,14 +75,14 @@ def read(given: dict[str, Any], client: str) -> Event:
 
 
 def answer(event: Event, text: str) -> dict[str, Any]:
-    """What makes the client give this text to its model."""
+    """Return the JSON reply that makes this client pass `text` to its model."""
     is_stop = event.kind == "stop"
     if event.client == "cursor":
         return {"followup_message" if is_stop else "additional_context": text}
-    going_on = {"decision": "block", "reason": text}
+    block_stop = {"decision": "block", "reason": text}
     if is_stop and event.client in ("codex", "gemini"):
-        return going_on
-    said = going_on if is_stop and event.client == "vscode" else {"additionalContext": text}
+        return block_stop
+    said = block_stop if is_stop and event.client == "vscode" else {"additionalContext": text}
     return {"hookSpecificOutput": {"hookEventName": event.name, **said}}
 
 

@@ -1,4 +1,4 @@
-"""Running the hook so that it is never in the user's way: quick, and silent on any failure."""
+"""The hook's entry point. It has a short timeout and fails silently, so it never blocks a user."""
 
 import json
 import os
@@ -11,7 +11,7 @@ _OPTIONS = ("--client", "--db", "--project")
 
 
 def main(arguments: list[str]) -> None:
-    """Answer the event on standard input, and exit with 0."""
+    """Handle the event on standard input, and always exit with status 0."""
     watchdog = threading.Timer(_SECONDS, _give_up, ["it took too long."])
     watchdog.daemon = True
     watchdog.start()
@@ -24,10 +24,10 @@ def main(arguments: list[str]) -> None:
     except BaseException as error:  # noqa: BLE001 (no failure may reach the client)
         from lorepath.errors import LorepathError
 
-        # Only our own errors are sure to hold nothing of a prompt.
+        # Log the message only for these errors: others might contain text from a prompt.
         is_ours = isinstance(error, LorepathError | OSError)
         _give_up(str(error) if is_ours else f"{type(error).__name__}.")
-    # Closing down in the usual way would only keep the user waiting.
+    # Skip the interpreter's normal shutdown, which would only keep the user waiting.
     os._exit(0)
 
 
@@ -52,7 +52,7 @@ def _answer(arguments: list[str]) -> str | None:
     except ValueError:
         given = None
     if not isinstance(given, dict) or client not in events.CLIENTS:
-        raise ValidationError("its input was no JSON object, or its --client is unknown.")
+        raise ValidationError("its input was not a JSON object, or its --client is unknown.")
     event = events.read(given, client)
     is_idle = event.kind == "tool" and not (event.files or event.has_stored)
     if not event.kind or is_idle:

@@ -1,6 +1,6 @@
-"""What the hook remembers between its runs: marks for each conversation, and its last failure.
+"""The hook's state between runs: marks (flags) for each conversation, and the last failure.
 
-A mark is an empty file. Only one process can create it, so two hooks never both say one thing.
+A mark is an empty file, created exclusively, so concurrent hooks never show the same thing twice.
 """
 
 import hashlib
@@ -18,14 +18,14 @@ _SHOWN = "shown-"
 
 class Conversation:
     def __init__(self, id: str) -> None:
-        """With no id, nothing is remembered."""
+        """Open a conversation's state. With an empty `id`, nothing is saved."""
         self._folder = _folder() / _hashed(id) if id else None
         if self._folder:
             self._folder.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
             self.mark(_BEGAN)
 
     def mark(self, name: str) -> bool:
-        """Set a mark. Returns whether it is new."""
+        """Set a mark. Return False if it was already set."""
         try:
             if self._folder:
                 (self._folder / name).touch(exist_ok=False)
@@ -37,7 +37,7 @@ class Conversation:
         return self._folder is not None and (self._folder / name).exists()
 
     def unmark(self, name: str) -> bool:
-        """Remove a mark. Returns whether it was there."""
+        """Remove a mark. Return whether it was set."""
         with suppress(FileNotFoundError):
             if self._folder:
                 (self._folder / name).unlink()
@@ -45,7 +45,7 @@ class Conversation:
         return False
 
     def show(self, what: str) -> bool:
-        """Note that the model gets a memory (by id) or the briefing. Returns whether it is new."""
+        """Mark a memory id or the briefing as shown. Return False if it already was."""
         return self.mark(_SHOWN + _hashed(what))
 
     def forget_what_was_shown(self) -> None:
@@ -77,7 +77,7 @@ def note_failure(reason: str) -> None:
 
 
 def remarks() -> list[str]:
-    """What `doctor` says of the hook."""
+    """Return a line for `doctor` about the hook's last failure, if it is recent."""
     file = _folder() / "failure"
     if not file.is_file() or _is_old(file):
         return []

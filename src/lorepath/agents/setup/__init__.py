@@ -1,1 +1,1 @@
-"""Connecting coding agents to Lorepath, by editing their own settings files."""
+"""Connecting coding agents to Lorepath, by editing their config files."""

@@ -1,4 +1,4 @@
-"""The table of clients: where each keeps a user's settings, and the form of its entries."""
+"""The supported clients: where each keeps its user config files, and the format of its entries."""
 
 import os
 import shutil
@@ -12,15 +12,15 @@ from lorepath.settings import variable
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hooks:
-    # Within the client's folder, unless it starts with ~.
+    # Relative to the client's folder, unless it starts with ~.
     file: str
-    # Each event with its matcher, in which {server} is the name of our server's entry.
+    # Maps each event to its matcher, where {server} stands for the name of Lorepath's MCP entry.
     events: Mapping[str, str | None]
     # The event at which the model is reminded to store what it learned.
     stop: str
-    # Whether an event lists groups of commands, each with a matcher, or just commands.
+    # Whether an event holds groups of commands, each with a matcher, or a flat list of commands.
     grouped: bool = True
-    # What each command has besides its text, and what the file must have at its top.
+    # Extra keys for each command's entry, and the top-level keys that the file requires.
     fields: Mapping[str, object] = field(default_factory=dict)
     header: Mapping[str, object] = field(default_factory=dict)
     # Whether PowerShell runs the commands on Windows.
@@ -32,17 +32,17 @@ class Client:
     name: str
     folder: Callable[[], Path]
     program: str | None
-    # Within the folder. The first that exists is edited, and else the last is made.
+    # Config files in the folder. The first that exists is edited, or else the last is created.
     files: Callable[[], tuple[str | Path, ...]]
     servers_key: str = "mcpServers"
     server_type: str | None = None
     env_key: str = "env"
     # Whether `command` is a list that holds the arguments too.
     joins_arguments: bool = False
-    # What to give as --project, where the client starts a user's servers in the home folder.
+    # The value for --project, for clients that start user-level servers in the home folder.
     project: str | None = None
     hooks: Hooks | None = None
-    # What the user has to do after a change, besides starting the client again.
+    # What the user must do after a change, besides restarting the client.
     next_step: str | None = None
 
     def servers_file(self) -> Path:
@@ -53,7 +53,7 @@ class Client:
         return self.folder() / os.path.expanduser(self.hooks.file) if self.hooks else None
 
     def paths(self) -> list[Path]:
-        """The client's files, each once, with the server's first."""
+        """Return the client's config files without duplicates, the MCP servers file first."""
         return [path for path in dict.fromkeys([self.servers_file(), self.hooks_file()]) if path]
 
     def is_installed(self) -> bool:
@@ -61,12 +61,12 @@ class Client:
 
 
 def _folder(name: str, default: str) -> Path:
-    """The folder that an environment variable names, or else the default."""
+    """Return the path in the environment variable `name`, or `default` if it is unset."""
     return Path(variable(name) or default).expanduser().absolute()
 
 
 def _applications() -> Path:
-    """Where desktop applications keep their settings."""
+    """Return the OS folder where desktop applications keep their config."""
     system: str = sys.platform
     if system == "darwin":
         return Path.home() / "Library" / "Application Support"
@@ -136,7 +136,7 @@ _ALL = (
             fields={"type": "command", "timeout": 10_000},
             powershell=True,
         ),
-        next_step="Trust your project's folder in Gemini CLI. It starts no server in any other.",
+        next_step="Trust your project's folder in Gemini CLI. Servers start only in trusted ones.",
     ),
     Client(
         name="cursor",

@@ -1,4 +1,4 @@
-"""Command lines that run Lorepath: finding this one's, and reading and writing those in files."""
+"""Finding the command that starts this Lorepath, and parsing and quoting command lines."""
 
 import os
 import re
@@ -20,16 +20,16 @@ _PLAIN_ON_WINDOWS = re.compile(r"[\w./:+=-]+")
 
 
 class Call(NamedTuple):
-    """A command line that runs Lorepath: what is started, and Lorepath's own arguments."""
+    """A parsed command that runs Lorepath: the executable, and the arguments that Lorepath gets."""
 
     program: str
     arguments: list[str]
 
 
 def own() -> list[str]:
-    """The words that start this Lorepath from anywhere.
+    """Return the argv prefix that starts this Lorepath installation from any folder.
 
-    A symbolic link is not resolved, since it outlasts upgrades.
+    A symlink is not resolved, since it stays valid across upgrades.
     """
     script = shutil.which("lorepath", path=sysconfig.get_path("scripts"))
     if _stem(sys.argv[0]) == "lorepath":
@@ -44,7 +44,7 @@ def own() -> list[str]:
 
 
 def recognize(words: Sequence[object]) -> Call | None:
-    """The call in these words if they run Lorepath, by itself or by Python, uv or pipx."""
+    """Parse an argv that runs Lorepath, directly or via Python, uv or pipx. Else return None."""
     texts = [word for word in words if isinstance(word, str)]
     if not texts or len(texts) < len(words):
         return None
@@ -59,7 +59,7 @@ def recognize(words: Sequence[object]) -> Call | None:
 
 
 def split(line: str) -> list[str]:
-    """The words of a shell command. Empty if it is more than one simple command."""
+    """Split a shell command into words. Return [] unless it is a single simple command."""
     reader = shlex.shlex(line.removeprefix("& "), posix=True, punctuation_chars=True)
     reader.whitespace_split, reader.commenters = True, ""
     if os.name == "nt":
@@ -73,17 +73,17 @@ def split(line: str) -> list[str]:
 
 
 def join(words: Sequence[str], *, powershell: bool) -> str:
-    """Words as one line for this system's shell."""
+    """Quote and join `words` into a command line for this system's shell."""
     if os.name != "nt":
         return shlex.join(words)
-    # Every shell on Windows takes forward slashes, and Git Bash no others.
+    # Every Windows shell accepts forward slashes, and Git Bash requires them.
     slashed = [word.replace("\\", "/") for word in words]
     line = " ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in slashed)
     return f"& {line}" if powershell and line.startswith('"') else line
 
 
 def take(arguments: Sequence[str], option: str) -> tuple[str | None, list[str]]:
-    """The value of an option, and the other arguments."""
+    """Return the value of `option` (None if absent), and the arguments without it."""
     value, others, words = None, [], iter(arguments)
     for word in words:
         if word == option:

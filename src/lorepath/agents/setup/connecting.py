@@ -1,4 +1,4 @@
-"""Adding Lorepath to a client's settings, removing it, and checking those entries for `doctor`."""
+"""Adding Lorepath to a client's config files, removing it, and checking them for `doctor`."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ class FileReport:
     status: Literal["created", "changed", "unchanged", "failed"] = "unchanged"
     changes: list[str] = field(default_factory=list)
     backup: str | None = None
-    # Why the file was left alone, and what to add to it by hand.
+    # Why the file could not be edited, and the text for the user to paste in by hand.
     error: str | None = None
     paste: str | None = None
 
@@ -37,7 +37,7 @@ class Report:
 
 
 def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) -> Report:
-    """Add the server and the hooks. Without `db`, an earlier entry keeps its store."""
+    """Add the MCP server and the hooks. Without `db`, an existing entry keeps its store."""
     program = commands.own()
     added: list[Server] = []
 
@@ -50,7 +50,7 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
 
     report = Report(client.name, [])
     for path in client.paths():
-        # Without the server's entry, the hooks might read another store than it does.
+        # Skip the hooks if the server's entry failed: they might use a different store from it.
         if report.has("failed"):
             file = FileReport(str(path), "failed", error="Its hooks need the server's entry first.")
         else:
@@ -66,7 +66,7 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
 
 
 def disconnect(client: Client, *, dry_run: bool) -> Report:
-    """Take out the entries that run Lorepath."""
+    """Remove the server and hook entries that run Lorepath."""
 
     def remove(path: Path, document: Document) -> None:
         if path == client.servers_file():
@@ -98,7 +98,7 @@ def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool
 
 
 def _next_steps(client: Client, server: Server) -> list[str]:
-    steps = ["Start the client again."]
+    steps = ["Restart the client."]
     if client.next_step:
         steps.append(client.next_step)
     store = server.store
@@ -109,7 +109,7 @@ def _next_steps(client: Client, server: Server) -> list[str]:
 
 
 def remarks() -> list[str]:
-    """A line for each file with an entry of ours whose command is gone."""
+    """Return a warning for each client config that is unreadable or runs a missing executable."""
     found = []
     for client in CLIENTS.values():
         for path in client.paths():
@@ -132,5 +132,5 @@ def _programs(client: Client, path: Path) -> list[str]:
     calls = [hook.call for hook in hooks.ours(document)] if path == client.hooks_file() else []
     if path == client.servers_file():
         calls += servers.ours(client, document).values()
-    # Only the client knows the value of its own variables.
+    # Skip commands that contain ${...} variables, which only the client can expand.
     return sorted({call.program for call in calls if "${" not in call.program})

@@ -1,4 +1,4 @@
-"""A client's settings file, JSON or TOML: reading it, editing it by key, and saving it safely."""
+"""A client's JSON or TOML config file: parsing it, editing it by key, and saving it atomically."""
 
 import json
 import os
@@ -17,29 +17,30 @@ from lorepath.base import files, secrets
 from lorepath.errors import ValidationError
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
-# A comment that holds the place of a TOML table while it is taken out.
+# A placeholder comment that marks a TOML table's position while the table is being removed.
 _MARKER = "the table that Lorepath removes"
 
 
 class Document(ABC):
-    """`text` is the file as edited so far, and `changes` has a line for each edit."""
+    """A config file being edited. `text` is its current text, and `changes` describes each edit."""
 
     def __init__(self, text: str) -> None:
         self.changes: list[str] = []
         self._take(text)
 
     def get(self, keys: Keys, kind: type[Container]) -> Container:
-        """The object or list at `keys`, or an empty one if there is none."""
+        """Return the object or list at `keys`, or an empty one if there is none."""
         value = self._find(keys)
         if value is not None and not isinstance(value, kind):
-            raise ValidationError(f"Its {_named(keys)} is not of the kind that the client reads.")
+            expected = "an object" if kind is dict else "a list"
+            raise ValidationError(f"Its {_named(keys)} must be {expected}.")
         return value or kind()
 
     def has(self, keys: Keys) -> bool:
         return self._find(keys) is not None
 
     def put(self, keys: Keys, value: Any) -> None:
-        """Make `keys` hold a value, changing only the parts of it that differ."""
+        """Set the value at `keys`, rewriting only the parts that differ."""
         old = self._find(keys)
         if isinstance(old, dict) and isinstance(value, dict):
             for key, part in value.items():
@@ -54,15 +55,15 @@ class Document(ABC):
             self._accept(self._with(keys, value), keys)
 
     def remove(self, keys: Keys) -> None:
-        """Take out a value, and the objects and lists that this leaves empty."""
+        """Remove the value at `keys`, and any parent objects and lists that become empty."""
         self.changes.append(f"- {_named(keys)}")
         self._accept(self._without(keys), keys)
         while (keys := keys[:-1]) and self._is_empty(keys):
             self._accept(self._without(keys), keys)
 
     def _accept(self, text: str, keys: Keys) -> None:
-        """Take an edited text, unless it differs in a value that is not at `keys`."""
-        # Removing from a list moves the later items.
+        """Adopt the edited text. Raise if the edit changed any value outside `keys`."""
+        # Removing a list item shifts the later items, so exempt the whole list.
         edited = tuple(keys[:-1] if isinstance(keys[-1], int) else keys)
         before = dict(_leaves(self._values, (), edited))
         self._take(text)
@@ -70,13 +71,13 @@ class Document(ABC):
             raise ValidationError("Editing it would change other settings in it.")
 
     def _take(self, text: str) -> None:
-        # Each edit is parsed again, so that a text that no longer parses is never written.
+        # Parse again after each edit, so that invalid text is never written.
         try:
             self._values = self._parse(text)
         except ValueError as error:
             raise ValidationError(f"It can't be parsed. {error}.") from error
         if not isinstance(self._values, dict):
-            raise ValidationError("It does not hold an object.")
+            raise ValidationError("Its top-level value is not an object.")
         self.text = text
 
     def _find(self, keys: Keys) -> Any:
@@ -125,16 +126,16 @@ class _Toml(Document):
 
     def _with(self, keys: Keys, value: Any) -> str:
         if isinstance(value, dict) and not self.has(keys):
-            # A table at the end disturbs nothing, but can't extend an inline table.
+            # Appending a table leaves the rest untouched, but can't extend an inline table.
             with suppress(tomllib.TOMLDecodeError):
                 return self._with_last_table(keys, value)
         root, parent = self._opened(keys[:-1])
         parent[keys[-1]] = value
-        return self._ended_alike(root.as_string())
+        return self._with_same_line_endings(root.as_string())
 
     def _without(self, keys: Keys) -> str:
         root, parent = self._opened(keys[:-1])
-        # tomlkit counts the comments above the next table as the end of this one.
+        # tomlkit treats the comments above the next table as part of this one, so keep them.
         comments = _closing_comments(parent[keys[-1]])
         if comments:
             return self._without_table(root, parent, keys[-1], comments)
@@ -150,12 +151,12 @@ class _Toml(Document):
         for key in reversed(keys):
             table = {key: table}
         gap = "\n" if self.text.endswith("\n") else "\n\n"
-        text = self._ended_alike((self.text and self.text + gap) + tomlkit.dumps(table))
+        text = self._with_same_line_endings((self.text and self.text + gap) + tomlkit.dumps(table))
         self._parse(text)
         return text
 
     def _without_table(self, root: Any, parent: Any, key: str | int, comments: list[str]) -> str:
-        """The text without a table, but with the comments that followed its last value."""
+        """Return the text with a table removed, keeping the comments after its last value."""
         import tomlkit
 
         marker = tomlkit.table()
@@ -167,11 +168,11 @@ class _Toml(Document):
         return "".join(lines[:at] + comments).lstrip("\r\n") + below
 
     def _is_empty(self, keys: Keys) -> bool:
-        # An empty table that is still there has a heading that the user wrote.
+        # Never remove an empty table: if it is still there, the user wrote its header.
         return False
 
     def _opened(self, keys: Keys) -> tuple[Any, Any]:
-        """tomlkit's document, and its table at `keys`."""
+        """Parse the text with tomlkit, and return the document and its table at `keys`."""
         import tomlkit
 
         table: Any = tomlkit.parse(self.text)
@@ -180,8 +181,8 @@ class _Toml(Document):
             table = table[key]
         return root, table
 
-    def _ended_alike(self, text: str) -> str:
-        """An edited text with CR LF on every line, if the file had that."""
+    def _with_same_line_endings(self, text: str) -> str:
+        """Convert `text` to CRLF line endings if the file uses them throughout."""
         if 0 < self.text.count("\r\n") == self.text.count("\n"):
             return text.replace("\r\n", "\n").replace("\n", "\r\n")
         return text
@@ -192,7 +193,7 @@ def parse(path: Path, text: str) -> Document:
 
 
 def _leaves(value: Any, keys: tuple[str | int, ...], skipped: Keys) -> Iterator[tuple[Keys, str]]:
-    """Each plain value with its keys, but none at or under `skipped`."""
+    """Yield the key path and repr of each scalar, except those at or under `skipped`."""
     if keys == skipped:
         return
     if not isinstance(value, dict | list):
@@ -203,7 +204,7 @@ def _leaves(value: Any, keys: tuple[str | int, ...], skipped: Keys) -> Iterator[
 
 
 def _closing_comments(item: Any) -> list[str]:
-    """The comment lines after the last value of a TOML table, with the blank ones among them."""
+    """Return the comment lines after a TOML table's last value, with blank lines among them."""
     lines = item.as_string().splitlines(keepends=True) if hasattr(item, "as_string") else []
     closing: list[str] = []
     while lines and lines[-1].strip()[:1] in ("", "#"):
@@ -218,7 +219,7 @@ def _named(keys: Keys) -> str:
 
 
 def read(path: Path) -> str | None:
-    """A file's text, with its line ends as they are. None if there is no such file."""
+    """Return a file's text with its line endings unchanged, or None if it does not exist."""
     if not path.exists():
         return None
     if not path.is_file():
@@ -230,7 +231,7 @@ def read(path: Path) -> str | None:
 
 
 def replace(path: Path, old: str | None, new: str) -> Path | None:
-    """Write `new` atomically if the file still holds `old`. Returns the backup, if there is one."""
+    """Write `new` atomically if the file still holds `old`. Return the backup's path, if any."""
     real = Path(os.path.realpath(path))
     status = None if old is None else real.stat()
     if status and not (status.st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
@@ -249,7 +250,7 @@ def replace(path: Path, old: str | None, new: str) -> Path | None:
 
 
 def _back_up(path: Path, text: str) -> Path:
-    """A new, private copy. It is beside a link, as the link's target may be in a repository."""
+    """Write a private backup beside `path`. A symlink's target is avoided: it may be in a repo."""
     names = (path.with_name(f"{path.name}.lorepath-{n}.bak") for n in count(1))
     backup = next(name for name in names if not os.path.lexists(name))
     _create(backup, text)

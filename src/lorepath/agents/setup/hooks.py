@@ -1,4 +1,4 @@
-"""Lorepath's entries among a client's hooks."""
+"""Finding, adding and removing Lorepath's entries in a client's hook config."""
 
 import re
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ from lorepath.agents.setup.servers import Server
 
 
 class Found(NamedTuple):
-    """A hook that runs Lorepath. Its keys are "hooks", its event, and its place in that."""
+    """A hook that runs Lorepath. `keys` is its path in the file: "hooks", the event, the index."""
 
     keys: list[str | int]
     call: Call
 
 
 def ours(document: Document) -> list[Found]:
-    """Our hooks in the file's order: `lorepath hook`, and `lorepath brief` at the start."""
+    """Return Lorepath's hooks in file order: `lorepath hook`, and `brief` at session start."""
     found = []
     for keys, hook in _every_hook(document):
         line = hook.get("command")
@@ -34,27 +34,27 @@ def ours(document: Document) -> list[Found]:
 
 
 def arguments_for(client: str, document: Document, server: Server, *, reminder: bool) -> list[str]:
-    """The arguments of our hooks. Where the server names no store or project, theirs are kept."""
+    """Build the hook's arguments. Existing --db and --project stay unless the server sets them."""
     arguments = ["hook", "--client", client]
     earlier = [word for hook in ours(document) for word in hook.call.arguments]
     if server.is_store_new:
         earlier = commands.take(earlier, "--db")[1]
     for option, of_server in (("--db", server.store), ("--project", server.project)):
         value = of_server or commands.take(earlier, option)[0]
-        # A variable was for the shell to expand, and the hook finds its project without one.
+        # Drop an old value with a $VARIABLE: it needs a shell, and the hook finds its own project.
         if of_server or (value and "$" not in str(value)):
             arguments += [option, str(value)]
     return arguments if reminder else [*arguments, "--no-reminder"]
 
 
 def add(form: Hooks, document: Document, words: list[str], server: str, *, reminder: bool) -> None:
-    """Leave one hook of ours at each event that needs one, and none at any other."""
+    """Ensure exactly one Lorepath hook on each required event, and none on any other."""
     events = {**form.events, form.stop: None} if reminder else form.events
     line = commands.join(words, powershell=form.powershell)
     for key, value in form.header.items():
         if not document.has([key]):
             document.put([key], value)
-    # Only `lorepath hook` is updated in place: a group for `brief` may match too few starts.
+    # Update only `lorepath hook` in place: an old `brief` hook's matcher may be too narrow.
     kept = {
         hook.keys[1]: hook
         for hook in ours(document)
@@ -83,18 +83,18 @@ def _entry(form: Hooks, line: str, matcher: str | None, server: str) -> dict[str
         return hook
     if matcher is None:
         return {"hooks": [hook]}
-    # Clients replace or keep the punctuation of a server's name, each in its own way.
+    # Clients differ in how they rewrite punctuation in a server's name, so match any character.
     return {"matcher": matcher.format(server=re.sub(r"\W", ".", server)), "hooks": [hook]}
 
 
 def _remove(document: Document, hook: Found) -> None:
-    """Take out a hook, and its group if it was alone there."""
+    """Remove a hook, and its group too if that has no other hook."""
     is_alone = hook.keys[-2] == "hooks" and len(document.get(hook.keys[:-1], list)) == 1
     document.remove(hook.keys[:-2] if is_alone else hook.keys)
 
 
 def _is_managed(call: Call, event: str) -> bool:
-    """Whether `setup` may update or remove this hook. Others that run Lorepath are the user's."""
+    """Return whether `setup` may update or remove this hook. The user owns any other."""
     command = commands.take(call.arguments, "--db")[1][:1]
     return command == ["hook"] or (command == ["brief"] and event.lower() == "sessionstart")
 
@@ -108,7 +108,7 @@ def _every_hook(document: Document) -> Iterator[tuple[list[str | int], dict[str,
 
 
 def _objects(items: Any) -> list[tuple[int, dict[str, Any]]]:
-    """The objects in a list, each with its index."""
+    """Return the (index, dict) pairs of a list, or [] if `items` is not a list."""
     if not isinstance(items, list):
         return []
     return [(n, item) for n, item in enumerate(items) if isinstance(item, dict)]

@@ -1,4 +1,4 @@
-"""Editing JSON with comments in place. Text outside the edited value stays byte for byte."""
+"""Editing JSONC (JSON with comments) in place. Text outside the edited value is left unchanged."""
 
 import json
 import re
@@ -19,15 +19,15 @@ class _Node:
     value: Any
     start: int
     end: int
-    # Where the member begins: at its key, if it has one.
+    # The offset where the member starts: at its key, if it has one.
     lead: int = 0
-    # Where the comma after it is.
+    # The offset of the trailing comma, if any.
     comma: int | None = None
     children: dict[str | int, "_Node"] = field(default_factory=dict)
 
 
 def loads(text: str) -> Any:
-    """The value of a text. Raises `ValueError` if it is malformed, or has a key twice."""
+    """Parse JSONC. Raise `ValueError` if it is malformed or has a duplicate key."""
     return _parse(text).value
 
 
@@ -61,14 +61,14 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Take out the value at `keys`, with one comma. The comments around it stay."""
+    """Remove the value at `keys` and one comma, keeping the surrounding comments."""
     parent = _descend(_parse(text), keys[:-1])
     node, siblings = parent.children[keys[-1]], list(parent.children.values())
     after = text[node.end :]
     if node.comma is not None:
         after = text[node.end : node.comma] + text[node.comma + 1 :]
     before = text[: node.lead].rstrip(" \t")
-    # The line break goes too, unless what follows would then be part of a comment.
+    # Remove the preceding line break too, unless that would pull the next text into a comment.
     if after.lstrip(" \t").startswith(("\n", "\r")):
         before = before.removesuffix("\n").removesuffix("\r")
     elif before.endswith("\n"):
@@ -107,7 +107,7 @@ def _newline(text: str) -> str:
 
 
 def _indent(text: str, at: int) -> str | None:
-    """The blanks before a position. None if something else is before it on its line."""
+    """Return the indentation before offset `at`, or None if other text precedes it on its line."""
     before = text[text.rfind("\n", 0, at) + 1 : at]
     return None if before.strip(" \t") else before
 
@@ -149,7 +149,7 @@ def _container(text: str, start: int) -> _Node:
         if closer == "}":
             key, at = _key(text, at)
         if key in children:
-            raise json.JSONDecodeError("A key is there twice", text, lead)
+            raise json.JSONDecodeError("Duplicate key", text, lead)
         child = children[key] = _value(text, at)
         child.lead = lead
         at = _skip(text, child.end)
@@ -163,7 +163,7 @@ def _container(text: str, start: int) -> _Node:
 
 
 def _key(text: str, at: int) -> tuple[str, int]:
-    """A member's key, and where its value begins."""
+    """Parse a member's key. Return it and the offset where its value starts."""
     key = _value(text, at)
     colon = _skip(text, key.end)
     if not isinstance(key.value, str) or not text.startswith(":", colon):

@@ -1,4 +1,4 @@
-"""Lorepath's entry among a client's MCP servers."""
+"""Finding, adding and removing Lorepath's entry in a client's MCP server config."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -20,29 +20,31 @@ _STORE_VARIABLES = ("LOREPATH_DB", "MEMORY_BACKEND", "MEMORY_SQLITE_PATH")
 
 
 class Server(NamedTuple):
-    """What the hooks must know of the server's entry, to agree with it."""
+    """The settings of the MCP server's entry that the hooks must match."""
 
     name: str
-    # None for the default store, which needs no mention.
+    # None for the default store, which needs no --db.
     store: Target | None
-    # Whether the store was asked for just now, so that an earlier one must go.
+    # Whether this run of `setup` specified the store, which then replaces any earlier one.
     is_store_new: bool
     project: str | None
 
 
 def ours(client: Client, document: Document) -> dict[str, Call]:
-    """The entries that run Lorepath, by name."""
+    """Return the server entries that run Lorepath, keyed by name."""
     entries = document.get([client.servers_key], dict)
     return {name: call for name, entry in entries.items() if (call := _call(entry))}
 
 
 def add(client: Client, document: Document, program: list[str], db: str | None) -> Server:
-    """Add the entry, or update an earlier one. That keeps its name, which permissions refer to."""
+    """Add or update Lorepath's entry. An existing name is kept, since permissions refer to it."""
     calls = ours(client, document)
     name = NAME if NAME in calls else next(iter(calls), NAME)
     keys = [client.servers_key, name]
     if name not in calls and document.has(keys):
-        raise ValidationError(f"Its server named {NAME} is an address, or another program.")
+        raise ValidationError(
+            f"It already has a server named {NAME}, which is a URL or another program."
+        )
     arguments = list(calls[name].arguments) if name in calls else []
     if "serve" not in arguments:
         arguments.insert(0, "serve")
@@ -85,7 +87,7 @@ def _launch(client: Client, words: list[str]) -> dict[str, Any]:
 
 
 def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
-    """The store that an earlier entry names, if it names one."""
+    """Return the store set by an existing entry's arguments or environment, or None."""
     db, backend = (commands.take(arguments, option)[0] for option in ("--db", "--backend"))
     if not (db or backend or any(env.get(name) for name in _STORE_VARIABLES)):
         return None
@@ -95,12 +97,12 @@ def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
 
 def _store_in_force(db: str | None) -> Target | None:
     store = targets.choose(db)
-    # Some clients hide XDG_DATA_HOME from a server, which would then open another default store.
+    # Some clients don't pass XDG_DATA_HOME to a server, so name the store explicitly if it is set.
     return None if store.default and not variable("XDG_DATA_HOME") else store
 
 
 def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any]) -> list[str]:
-    """Have an entry name this store and no other. Changes `env`, and returns the arguments."""
+    """Point an entry at `store` only. Mutates `env`, and returns the new arguments."""
     for option in ("--db", "--backend"):
         arguments = commands.take(arguments, option)[1]
     for name in _STORE_VARIABLES:
@@ -109,7 +111,7 @@ def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any])
         return arguments
     if not store.password:
         return [*arguments, "--db", str(store)]
-    # Every user of the machine can read a command line.
+    # Put the password in the environment, since every local user can read a command line.
     credentials = f"{quote(store.user or '', safe='')}:{quote(store.password, safe='')}"
     place = str(store).partition("://")[2].rpartition("@")[2]
     env["LOREPATH_DB"] = f"{store.scheme}://{credentials}@{place}"
@@ -118,7 +120,7 @@ def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any])
 
 @contextmanager
 def _environment(variables: Mapping[str, Any]) -> Iterator[None]:
-    """Set variables for a block, as the client does for the server."""
+    """Temporarily set environment variables, as the client does when it starts the server."""
     before = dict(os.environ)
     try:
         os.environ.update({name: str(value) for name, value in variables.items()})

@@ -1,4 +1,4 @@
-"""Reconciling a store with another version of its rows, so that doing it twice changes nothing."""
+"""Reconciling incoming rows (from an import or a sync) with the stored ones. It is idempotent."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -33,7 +33,7 @@ def import_rows(
     aftermath: Aftermath | None = None,
     on_batch: Callable[[int], object] = lambda done: None,
 ) -> ImportReport:
-    """Reconcile the rows with the store's, inside a job. `on_batch` is told how many are done."""
+    """Reconcile `given` with the store. Call it in a job. `on_batch` gets the rows done so far."""
     report = ImportReport(format="")
     with store.snapshot():
         aftermath = aftermath or Aftermath(store.watermark())
@@ -49,7 +49,7 @@ def import_rows(
             waiting += _import_links(store, link_rows, policy, report, aftermath)
         done += len(whole_batch)
         on_batch(done)
-    # A link may stand in the file before one of its ends.
+    # Retry the links with a missing endpoint, which may have come later in the file.
     dangling: list[LinkRecord] = []
     for link_rows in batched(waiting, rows.BATCH):
         dangling += _import_links(store, link_rows, policy, report, aftermath)
@@ -69,7 +69,7 @@ def import_rows(
 
 
 def _purged_before(store: Store, aftermath: Aftermath) -> set[str]:
-    """The ids of the memories that are new here, though the feed has them as deleted."""
+    """Return the ids of newly added memories that the change feed shows were purged earlier."""
     if aftermath.is_watched or not aftermath.added:
         return set()
     with store.snapshot():
@@ -82,7 +82,7 @@ def _purged_before(store: Store, aftermath: Aftermath) -> set[str]:
 
 
 def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:
-    """Add to a report's counts. A count of none is not listed."""
+    """Add the counts in `more` to `totals`, skipping zeros."""
     for name, count in more.items():
         if count:
             totals[name] = totals.get(name, 0) + count
@@ -104,7 +104,7 @@ def _import_links(
     report: ImportReport,
     aftermath: Aftermath,
 ) -> list[LinkRecord]:
-    """Import a batch of links, and return those that lack an end."""
+    """Import a batch of links, and return those with a missing endpoint."""
     batch, dangling = store.write(partial(links.plan, store, given, policy, aftermath))
     add_up(report, batch)
     return dangling
@@ -112,7 +112,7 @@ def _import_links(
 
 def _note_on_dangling(link: LinkRecord) -> str:
     source, target = link.from_id, link.to_id
-    # Where a file has only names, the ids are ours and would mean nothing to its owner.
+    # If the file had only names, we generated the ids, so show the names that the user knows.
     names = link.extra.get("names")
     if isinstance(names, list) and len(names) == 2:
         source, target = names

@@ -1,4 +1,4 @@
-"""The record of what reconciling has done, which `settling.py` and a sync go on from."""
+"""A record of what reconciling changed, which `settling.py` and sync use for follow-up work."""
 
 from dataclasses import dataclass, field
 
@@ -9,24 +9,24 @@ from lorepath.history import revisions
 
 @dataclass
 class Aftermath:
-    """Its sets hold the ids of memories, and its dictionaries are keyed by those."""
+    """What one reconciliation changed. Sets hold memory ids, and dicts are keyed by memory id."""
 
-    # The store's watermark before reconciling. Rows above it came together, and need no mending.
+    # The highest key before reconciling. Rows above it arrived together, so they need no fixing.
     watermark: int
-    # Whether to keep the versions that arrive, which an import has no use for.
+    # Whether to record the incoming versions. A sync needs them and an import does not.
     is_watched: bool = False
-    # The memories whose merge, or whose links to merged ones, may no longer fit.
+    # Memories whose merge state, or whose links to merged memories, may be inconsistent.
     unsettled: set[str] = field(default_factory=set)
-    # For each that one side edited and the other merged: the version that the survivor took in.
+    # For a memory that one side edited and the other merged: the version that was merged.
     as_merged: dict[str, MemoryRecord] = field(default_factory=dict)
     added: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
-    # The versions that are new here, oldest first.
+    # The incoming versions that this store did not have, oldest first.
     arrived: dict[str, list[MemoryRecord]] = field(default_factory=dict)
     # The reason for each conflict, and the texts that one side had redacted.
     conflicts: dict[str, str] = field(default_factory=dict)
     erased: dict[str, list[str]] = field(default_factory=dict)
-    # The ids of the links that were added, have returned or were copied.
+    # The ids of the links that were added, unhidden or copied.
     new_links: set[str] = field(default_factory=set)
 
     def note_new(self, memory: MemoryRecord) -> None:

@@ -17,7 +17,7 @@ from lorepath.stores import link_types
 from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
-# Why a link was left out.
+# Reasons for skipping a link, shown in the import report.
 _OURS_KEPT = "relationships whose version here was kept"
 _ENDED_HERE = "relationships that have ended here"
 _END_DELETED = "relationships of memories that are deleted here"
@@ -30,7 +30,7 @@ _GO_WITH_AN_EDIT = ("updated", "valid_from", "extra", *extras.LINK_ATTRIBUTES)
 def plan(
     store: Store, given: list[LinkRecord], policy: Policy, aftermath: Aftermath
 ) -> tuple[WriteSet, tuple[ImportReport, list[LinkRecord]]]:
-    """What to write, the batch's report, and the links that lack an end."""
+    """Return the write set, the batch's report, and the links with a missing endpoint."""
     ends = store.find({id for link in given for id in (link.from_id, link.to_id)})
     whole = [link for link in given if link.from_id in ends and link.to_id in ends]
     dangling = [link for link in given if link.from_id not in ends or link.to_id not in ends]
@@ -56,10 +56,10 @@ def _note(links: list[LinkRecord], ends: dict[str, Ref], aftermath: Aftermath) -
 
 
 class _Batch:
-    """The links of one write.
+    """Reconciles the links of one write.
 
-    At most one current link has each identity. So those that end are dealt with first, and then
-    each that is to be current takes its identity, if that is free.
+    At most one current link may have a given identity (endpoints and type). So endings are applied
+    first, and then each link that should be current claims its identity, if that is still free.
     """
 
     def __init__(
@@ -73,13 +73,13 @@ class _Batch:
         self._current: dict[tuple[str, ...], LinkRecord] = {}
         # The ids of stored links that stay current though the file has them as ended.
         self._kept_current: set[str] = set()
-        # Our own exports have the copies of merged memories' links. Other files need them made.
+        # Lorepath's exports already have the link copies for merges. Other formats need them made.
         deleted = [] if policy.is_dated else [end for end in ends.values() if end.deleted]
         self._survivors = link_copies.survivors_of(store, deleted)
         self._to_copy: list[LinkRecord] = []
 
     def changed_links(self, links: list[LinkRecord]) -> list[LinkRecord]:
-        # A link without an id is known by its ends and type.
+        # A link without an id is identified by its endpoints and type.
         given = {link.id or stable_id(*link.identity): link for link in links}
         stored = self._store.links_by_id(given)
         new = {id: link for id, link in given.items() if id not in stored}
@@ -102,10 +102,10 @@ class _Batch:
         return self._with_copies(list(self._changed.values()))
 
     def _reconciled(self, old: LinkRecord, given: LinkRecord) -> LinkRecord:
-        """The version to store: the later edit, and any ending that no edit came after."""
+        """Return the version to store: the later edit, ended unless it was edited after ending."""
         may_change = not self._policy.keep_stored
         link = old
-        # At equal times, any order will do that is the same in every store.
+        # Break a tie in time by `copy_of`. Any order works if every store uses the same one.
         is_tied = self._policy.is_dated and old.updated is not None and given.updated == old.updated
         is_later = given.copy_of > old.copy_of if is_tied else _edit_time(given) > _edit_time(old)
         if may_change and is_later:
@@ -123,10 +123,10 @@ class _Batch:
             if may_change and not old.invalidated_by and _was_edited_after_ending(given, old):
                 link = replace(link, valid_until=None, invalidated_by=None)
             elif not old.invalidated_by:
-                # Otherwise it is a repeat, which was added as ended.
+                # With `invalidated_by` set, the link is a duplicate that was stored as ended.
                 reason = _ENDED_HERE
         elif given.valid_until is not None and self._policy.is_symmetric:
-            # Both sides have ended it, and must come to the same row.
+            # Both sides ended the link. Take the earlier ending, so that they converge.
             link = _with_ending_of(min(old, given, key=_ending_order), link)
         if reason:
             self._report.left_out[reason] += 1
@@ -161,12 +161,12 @@ class _Batch:
         if link.valid_until is None:
             first = self._current.setdefault(link.identity, link)
         if first is not link:
-            # Without an id of its own, it can only be the link that is here already.
+            # A link without an id can only be the existing link with the same identity.
             if not given.id or first.id in self._kept_current:
                 self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
                 return
             if self._policy.is_symmetric and not (link.owner or first.owner):
-                # Every store must keep the same one of the two.
+                # Choose deterministically, so that every store keeps the same duplicate.
                 kept, ended = one_of(first, link)
                 self._current[kept.identity] = kept
                 link, other = (kept, ended) if kept.id == id else (ended, kept)
@@ -178,7 +178,7 @@ class _Batch:
         self._report.relationships_added += 1
 
     def _with_copies(self, links: list[LinkRecord]) -> list[LinkRecord]:
-        """The links to write, with a copy for the survivor of each that has a merged end."""
+        """Return `links`, plus a copy on the survivor for each link with a merged endpoint."""
         wanted = [
             link for link in self._to_copy if self._current.get(link.identity, link).id == link.id
         ]
@@ -213,7 +213,7 @@ def _ending_order(link: LinkRecord) -> tuple[int, str, tuple[str, ...]]:
 
 
 def _edit_time(link: LinkRecord) -> int:
-    """When a link was edited. An undated edit, of format 1 or another program, is the earliest."""
+    """Return a link's edit time. Undated edits (format 1, other programs) sort earliest."""
     return UNTIMED if link.updated is None else link.updated
 
 
@@ -223,7 +223,7 @@ def _was_edited_after_ending(current: LinkRecord, ended: LinkRecord) -> bool:
 
 
 def _completed(link: LinkRecord, id: str, source: Ref, target: Ref) -> LinkRecord:
-    """The link with its id and times filled in. An undated one has held since both ends existed."""
+    """Fill in a link's id and times. An undated link starts when its newer endpoint was created."""
     start = link.valid_from
     if start == UNTIMED:
         start = max(source.created, target.created)

@@ -17,7 +17,7 @@ from lorepath.stores import rows
 from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import Store, WriteSet
 
-# Why a memory was left out.
+# Reasons for skipping a memory, shown in the import report.
 _DELETED_HERE = "memories that are deleted here (restore brings one back)"
 _MERGED_HERE = "memories that are merged here (their links go to the survivor)"
 _OURS_KEPT = "memories whose version here was kept"
@@ -31,7 +31,7 @@ def plan(
     report = ImportReport("", memories=len(given), left_out=Counter())
     changed: dict[str, MemoryRecord] = {}
     for memory in given:
-        # A file may have one id twice.
+        # A file may contain the same id twice.
         old = changed.get(memory.id) or stored.get(memory.id)
         if old is None:
             changed[memory.id] = memory
@@ -42,7 +42,7 @@ def plan(
         else:
             new = _with_history(old, _reconciled(old, memory, policy), memory, policy)
         if new is not old:
-            # If the file has this id again, the stored revisions are then read by this key.
+            # Keep the stored key: if the id occurs again, its revisions are looked up by that key.
             changed[memory.id] = replace(new, key=old.key)
         if reason := _why_left_out(new, memory):
             report.left_out[reason] += 1
@@ -75,7 +75,7 @@ def _is_mirrored(memory: MemoryRecord) -> bool:
 def _three_way(
     store: Store, old: MemoryRecord, given: MemoryRecord, aftermath: Aftermath
 ) -> MemoryRecord:
-    """The version to store of one of our own memories. It is `old` itself if nothing changes."""
+    """Three-way merge a non-mirrored memory. Return `old` itself if nothing changes."""
     if old == given and old.revision == 1:
         return old
     ours = list(revisions.stored_versions(store, old))
@@ -88,14 +88,14 @@ def _three_way(
 
 
 def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
-    if policy.keep_stored or _are_namesakes(old, given):
+    if policy.keep_stored or _is_id_collision(old, given):
         return old
     deleted = _deletion(old, given) if policy.is_dated else old.deleted
     if old.deleted is not None and deleted is not None and given.deleted is None:
         return old
     restored = max(old.restored or 0, given.restored or 0) or None
     if not policy.is_dated:
-        # Other programs' files have no place for these, so they don't take them away.
+        # Other programs' formats lack these fields, so keep the stored values.
         given = replace(given, status=given.status or old.status, sharing=old.sharing)
         if given.context_path in (None, old.context_path, old.stated_project):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
@@ -105,32 +105,32 @@ def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> Memor
 def _with_history(
     old: MemoryRecord, new: MemoryRecord, given: MemoryRecord, policy: Policy
 ) -> MemoryRecord:
-    """The version to store, with the one that it replaces among its revisions."""
+    """Return the version to store, with the replaced version added to its revisions."""
     if new == old:
         return old
     if ownership.is_read_only(new) or (policy.is_dated and given.revision > old.revision == 1):
         return new
     new = revisions.revised(old, new, policy.author)
-    # `old` may itself be waiting to be written.
+    # `old` may come from this same batch, with revisions that are not written yet.
     return replace(new, earlier=[*old.earlier, *new.earlier])
 
 
-def _are_namesakes(old: MemoryRecord, given: MemoryRecord) -> bool:
-    """Whether one is a mirrored node and the other the user's, with only their id in common."""
+def _is_id_collision(old: MemoryRecord, given: MemoryRecord) -> bool:
+    """Return whether a mirrored node and a user's memory merely share an id."""
     if old.mirror.gone or given.mirror.gone:
         return False
     return ownership.is_read_only(old) != ownership.is_read_only(given)
 
 
 def _deletion(old: MemoryRecord, given: MemoryRecord) -> int | None:
-    """When the memory is to count as deleted: never before an edit or a restore on either side."""
+    """Return the deletion time, or None if the memory is live or was edited or restored later."""
     if old.deleted is not None and given.deleted is not None:
         return max(old.deleted, given.deleted)
     for deleted_one, live_one in ((old, given), (given, old)):
         if deleted_one.deleted is None:
             continue
         last_wanted = max(live_one.updated, live_one.restored or 0)
-        # A clock that is behind can date a deletion before the very version that it deleted.
+        # A slow clock can date a deletion earlier than the version that it deleted.
         last_known = max(deleted_one.deleted, deleted_one.updated, deleted_one.restored or 0)
         if last_wanted <= last_known:
             return deleted_one.deleted
@@ -148,7 +148,7 @@ def _why_left_out(kept: MemoryRecord, given: MemoryRecord) -> str | None:
 
 
 def _shown_or_hidden(store: Store, going: set[int], returning: set[int]) -> list[LinkRecord]:
-    """The links to write: hidden if an end is `going`, else shown if an end is `returning`."""
+    """Return the links to hide (an endpoint is in `going`) or unhide (one is in `returning`)."""
     links = []
     if returning:
         links += [

@@ -1,4 +1,4 @@
-"""What decides between a stored row and a file's version of it."""
+"""The policy for choosing between a stored row and an incoming version of it."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,20 +10,20 @@ Reconcile = Callable[[MemoryRecord, MemoryRecord], MemoryRecord]
 
 
 def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """The version that was edited later or, at equal times, the file's."""
+    """Return the version that was edited later. On a tie, the incoming version wins."""
     return stored if stored.updated > given.updated else given
 
 
 class Policy(NamedTuple):
     reconcile: Reconcile = newer
-    # The rows are Lorepath's own, so their times say whether an edit or a deletion came later.
+    # The rows come from Lorepath, so their timestamps can order edits and deletions.
     is_dated: bool = False
-    # Change nothing that is stored.
+    # Only add rows, and never change a stored one.
     keep_stored: bool = False
-    # Of the revisions that another program's rows make.
+    # The author to record on revisions that another program's rows create.
     author: str | None = None
 
     @property
     def is_symmetric(self) -> bool:
-        """Whether both sides count alike, so that two stores must come to the same rows."""
+        """Whether neither side has priority, so that two stores must converge on the same rows."""
         return self.is_dated and not self.keep_stored

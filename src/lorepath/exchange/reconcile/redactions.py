@@ -1,6 +1,6 @@
-"""Working out which text another store has redacted, by comparing two copies of one version.
+"""Inferring which text another store redacted, by comparing two copies of the same version.
 
-No export or sync carries the erased text itself.
+This is needed because exports and syncs never contain the erased text itself.
 """
 
 from difflib import SequenceMatcher
@@ -13,7 +13,7 @@ from lorepath.history import revisions
 
 
 def erased_between(ours: list[MemoryRecord], theirs: list[MemoryRecord]) -> list[str]:
-    """The texts that one side has where the other has the mark, the longest first."""
+    """Return the texts that one side has where the other has `[redacted]`, longest first."""
     by_time = revisions.by_time(ours)
     found: set[str] = set()
     for version in theirs:
@@ -56,7 +56,7 @@ def _have_as_many_words(one: str, other: str) -> bool:
 
 
 def _under_marks(original: str, redacted: str) -> list[str]:
-    """The one text whose erasing makes `redacted` of `original`, if there is one."""
+    """Return `[text]` if replacing that one text in `original` gives `redacted`, else `[]`."""
     marks = redacted.count(MARK) - original.count(MARK)
     if marks <= 0:
         return []

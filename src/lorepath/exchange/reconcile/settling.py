@@ -1,4 +1,4 @@
-"""Mending what two stores' changes do to each other's merges, once all their rows are written."""
+"""Fixing the merges and link copies that two stores' concurrent changes left inconsistent."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,8 +19,10 @@ from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
-_EACH_INTO_THE_OTHER = "Each side merged it with another the other way round, so it stays."
-_NOT_TAKEN_IN = "One side edited it and the other merged it into a memory that can't take that in."
+_EACH_INTO_THE_OTHER = "The two sides merged it in opposite directions, so it was restored."
+_NOT_TAKEN_IN = (
+    "One side edited it, and the other merged it into a memory that can't accept the edit."
+)
 
 
 def settle(store: Store, aftermath: Aftermath) -> None:
@@ -33,7 +35,7 @@ def settle(store: Store, aftermath: Aftermath) -> None:
 
 
 def one_of(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecord]:
-    """Of two links with one identity: the one that stays, for both, and the other as ended."""
+    """Resolve duplicate links. Return the older with both links' data, and the newer as ended."""
     kept, other = sorted([first, second], key=lambda link: (link.recorded, link.id))
     both = replace(kept, context=kept.context or other.context)
     if kept.copy_of or other.copy_of:
@@ -47,19 +49,19 @@ def one_of(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
 
 
 def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
-    """Pass a merged memory's unseen edits on to its survivor, or else bring the memory back."""
+    """Apply a merged memory's concurrent edits to its survivor, or restore it if that fails."""
     memory = rows.memories_by_id(store, [id])[id]
     survivor = rows.survivor_of(store, memory)
     if survivor is None:
         return _without_strays(store, memory), None
-    if _is_merged_in_a_ring(store, memory):
+    if _is_in_merge_cycle(store, memory):
         return _revived(store, memory, _EACH_INTO_THE_OTHER, aftermath), None
     if id not in aftermath.as_merged:
         return _without_strays(store, memory), None
     changed: list[MemoryRecord] = []
     part, as_merged = memory, aftermath.as_merged[id]
     try:
-        # The text goes on to each memory that has taken the survivor in since.
+        # Propagate the text along the chain, if the survivor was itself merged later.
         while survivor and survivor.id not in {id, *(one.id for one in changed)}:
             part, as_merged = _taking_in(store, survivor, part, as_merged), survivor
             changed.append(part)
@@ -73,7 +75,7 @@ def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
 def _taking_in(
     store: Store, survivor: MemoryRecord, memory: MemoryRecord, as_merged: MemoryRecord
 ) -> MemoryRecord:
-    """The survivor with what a merged memory has now, in place of what it had at the merge."""
+    """Return the survivor with the contribution of `as_merged` replaced by that of `memory`."""
     if ownership.is_read_only(survivor) or (survivor.deleted and not survivor.merged_into):
         raise ValidationError(_NOT_TAKEN_IN)
     new = survivor
@@ -86,7 +88,7 @@ def _taking_in(
 
 
 def _without_strays(store: Store, memory: MemoryRecord) -> WriteSet:
-    """Drop a survivor's notes on memories that are not merged into it. Their text stays."""
+    """Drop `took_in` entries for memories that are not merged into this one. Their text stays."""
     took_in = memory.took_in or {}
     found = rows.memories_by_id(store, took_in).values()
     strays = {one.id for one in found if one.survivor_id != memory.id}
@@ -94,8 +96,8 @@ def _without_strays(store: Store, memory: MemoryRecord) -> WriteSet:
     return WriteSet(memories=[entry(replace(memory, took_in=kept or None))] if strays else [])
 
 
-def _is_merged_in_a_ring(store: Store, memory: MemoryRecord) -> bool:
-    """Whether going from survivor to survivor leads back to this memory."""
+def _is_in_merge_cycle(store: Store, memory: MemoryRecord) -> bool:
+    """Return whether the chain of survivors forms a cycle back to this memory."""
     seen = {memory.id}
     survivor = rows.survivor_of(store, memory)
     while survivor and survivor.id not in seen:
@@ -117,7 +119,7 @@ def _revived(store: Store, memory: MemoryRecord, reason: str, aftermath: Afterma
 
 
 def _plan_links(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
-    """Give each link of a memory's merges one copy, between the live memories that it leads to."""
+    """Ensure that each link of a merged memory has exactly one copy, between live survivors."""
     memory = rows.memories_by_id(store, [id])[id]
     family = restoring.family_of(store, memory)
     ref = store.refs([memory.key])[memory.key]
@@ -147,7 +149,7 @@ def _plan_links(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, 
 
 
 def _as_copy(link: LinkRecord, live: dict[int, Ref]) -> LinkRecord | None:
-    """The link between the live memories that its ends lead to. None if either leads to none."""
+    """Return `link` redirected to its endpoints' live survivors, or None if either has none."""
     source, target = live.get(link.source), live.get(link.target)
     if source is None or target is None:
         return None
@@ -155,7 +157,7 @@ def _as_copy(link: LinkRecord, live: dict[int, Ref]) -> LinkRecord | None:
 
 
 def _misplaced_copies(links: dict[str, LinkRecord], live: dict[int, Ref]) -> Iterable[LinkRecord]:
-    """Each copy that changes, since an original has ended or leads elsewhere."""
+    """Yield updates to the copies whose original has ended or resolves to other endpoints."""
 
     def is_misplaced(copy: LinkRecord, original: LinkRecord) -> bool:
         if original.id == copy.id or original.invalidated_by:
@@ -174,8 +176,8 @@ def _misplaced_copies(links: dict[str, LinkRecord], live: dict[int, Ref]) -> Ite
 def _missing_copies(
     links: list[LinkRecord], live: dict[int, Ref], family: set[int]
 ) -> Iterable[LinkRecord]:
-    """The copies that the hidden links of a `family` of merged memories still lack."""
-    # A copy that has ended but still names its originals was ended by the user.
+    """Yield the missing copies of hidden links. `family` holds the keys of the merged memories."""
+    # An ended copy that still lists its originals was ended by the user, so don't recreate it.
     copied = {id for link in links if link.current or link.valid_until for id in link.copy_of}
     ids = {link.id for link in links}
     for link in sorted(links, key=lambda link: (link.recorded, link.id)):
@@ -183,7 +185,7 @@ def _missing_copies(
         is_wanted = link.hidden and link.valid_until is None and link.id in originals
         copy = _as_copy(link, live) if is_wanted and not family.isdisjoint(link.ends) else None
         if copy and copy.source != copy.target:
-            # Every store comes to the same id.
+            # A deterministic id, so that every store creates the same copy.
             id = stable_id(link.id, *copy.identity)
             while id in ids:
                 id = stable_id(id)

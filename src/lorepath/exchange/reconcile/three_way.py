@@ -1,8 +1,8 @@
-"""Reconciling two stores' copies of a memory, against the last version that both have.
+"""Three-way merge of two stores' copies of a memory. The merge base is their last common version.
 
-A version is known by its `version_time`, which is later than that of any version it was made from,
-whatever the clocks say. So a side that has the other's newest version among its own has seen all of
-the other's edits. The result is the same whichever side is ours.
+A version is identified by its `version_time`, which is always later than that of the versions it
+derives from, even with clock skew. So a side whose history contains the other's newest version has
+seen all of the other's edits. The result is the same whichever side is "ours".
 """
 
 import zlib
@@ -24,13 +24,13 @@ _DELETED_AND_EDITED = "One side deleted it and the other edited it, so it stays.
 
 
 class Outcome(NamedTuple):
-    # With all its earlier revisions.
+    # The reconciled memory, with all its earlier revisions.
     memory: MemoryRecord
-    # The other side's versions that are new here, oldest first.
+    # The other side's versions that this store did not have, oldest first.
     arrived: list[MemoryRecord]
-    # What one side had redacted.
+    # The texts that one side had redacted.
     erased: list[str]
-    # If it was edited on one side and merged on the other: the version that the survivor took in.
+    # If one side edited the memory and the other merged it: the version that was merged.
     as_merged: MemoryRecord | None
 
 
@@ -46,26 +46,26 @@ def reconciled(ours: History, theirs: History) -> Outcome:
         ours, theirs = ([redacting.without(erased, one) for one in side] for side in (ours, theirs))
     theirs = _with_our_times(ours, theirs)
     arrived = [version for version in theirs if not _has(ours, version)]
-    is_news, is_ahead = not _has(ours, theirs[0]), not _has(theirs, ours[0])
+    is_behind, is_ahead = not _has(ours, theirs[0]), not _has(theirs, ours[0])
     base = next((version for version in ours if _has(theirs, version)), None)
     own, other = ours[0], theirs[0]
 
-    # At equal times, as in an export that was edited by hand, the other's comes later.
+    # On equal times (as in a hand-edited export), the other side's version sorts later.
     history = sorted([*reversed(ours), *reversed(arrived)], key=lambda one: one.version_time)
     earlier, later = sorted([own, other], key=lambda one: (one.version_time, one.updated))
-    if is_ahead and not is_news:
+    if is_ahead and not is_behind:
         earlier, later = other, own
     memory = revisions.dated(later, max(own.updated, other.updated))
     reason = None
-    if is_news and is_ahead and base:
+    if is_behind and is_ahead and base:
         memory, reason = with_both_edits(memory, base, earlier)
     elif earlier.updated > later.updated:
-        # It was confirmed there meanwhile.
+        # The side with the older version confirmed the memory meanwhile, so keep its anchors too.
         memory.anchors = Anchors.joined(later.anchors, earlier.anchors)
-    if is_news == is_ahead and (earlier.took_in or later.took_in):
+    if is_behind == is_ahead and (earlier.took_in or later.took_in):
         memory.took_in = {**(earlier.took_in or {}), **(later.took_in or {})}
 
-    sides = [_Side(own, has_unseen_edits=is_ahead), _Side(other, has_unseen_edits=is_news)]
+    sides = [_Side(own, has_unseen_edits=is_ahead), _Side(other, has_unseen_edits=is_behind)]
     memory, as_merged, stays = _with_deletion(memory, sides, is_related=bool(base))
     memory.redacted = max(own.redacted or 0, other.redacted or 0) or None
     memory.sharing = own.sharing or other.sharing
@@ -76,12 +76,12 @@ def reconciled(ours: History, theirs: History) -> Outcome:
 
 
 def time_after(earlier: int, version: MemoryRecord) -> int:
-    """The time for a version that reconciling makes. Equal texts get equal times in every store."""
+    """Return a time just after `earlier`, derived from the text so that all stores agree."""
     return earlier + 1 + zlib.crc32(ascii([version.title, version.content]).encode()) % 1_000
 
 
 def in_conflict(memory: MemoryRecord, reason: str) -> MemoryRecord:
-    """The memory, marked until its next edit or confirmation."""
+    """Return `memory` flagged with a conflict, which its next edit or confirmation clears."""
     marked = revisions.dated(memory, memory.updated + 1)
     return replace(marked, conflict=Conflict(marked.updated, reason))
 
@@ -95,9 +95,9 @@ def _has(history: History, version: MemoryRecord) -> bool:
 
 
 def _with_our_times(ours: History, theirs: History) -> History:
-    """Their versions, in which a first one that we have under another time has ours.
+    """Return `theirs`, giving its oldest version our timestamp if we have it under another one.
 
-    Older formats moved a version's time without a new revision, and format 1 kept only one.
+    Older formats changed a version's time without a new revision, and format 1 kept only one.
     """
     first = theirs[-1]
     if any(one.version_time == first.version_time for one in ours):
@@ -112,7 +112,7 @@ def _with_our_times(ours: History, theirs: History) -> History:
 def with_both_edits(
     later: MemoryRecord, base: MemoryRecord, earlier: MemoryRecord
 ) -> tuple[MemoryRecord, str | None]:
-    """The later side with the earlier one's changes too, and what the conflict is if some met."""
+    """Apply `earlier`'s changes since `base` to `later`. Also return a message if they conflict."""
     fields = {}
     clashes = []
     for name, was in fields_of(base).items():
@@ -127,11 +127,14 @@ def with_both_edits(
         memory.updated = time_after(later.updated, memory)
     if not clashes:
         return memory, None
-    return memory, f"Both sides changed its {' and '.join(clashes)}. The earlier is a revision."
+    return (
+        memory,
+        f"Both sides changed its {' and '.join(clashes)}. The earlier is a revision.",
+    )
 
 
 def _merged(base: Any, earlier: Any, later: Any, *, by_lines: bool = False) -> tuple[Any, bool]:
-    """A value with both sides' changes, and whether they clashed. The later one then wins."""
+    """Three-way merge one value. Return it and whether there was a conflict, which `later` wins."""
     if earlier in (base, later):
         return later, False
     if later == base:
@@ -160,30 +163,32 @@ def _with_deletion(
 ) -> tuple[MemoryRecord, MemoryRecord | None, bool]:
     """Decide whether the memory is deleted. The later deletion or restore wins.
 
-    But a memory stays if it was deleted without sight of the other side's edit. Returns the memory,
-    the `Outcome.as_merged`, and whether its staying is a conflict.
+    Exception: the memory stays live if the deleting side had not seen the other side's edit. Return
+    the memory, the value for `Outcome.as_merged`, and whether keeping it live is a conflict.
     """
-    (first, is_edited), (last, _) = sorted(sides, key=lambda side: _last_act(side.memory))
+    (first, is_edited), (last, _) = sorted(
+        sides, key=lambda side: _last_delete_or_restore(side.memory)
+    )
     restored = max(first.restored or 0, last.restored or 0) or None
     memory = replace(memory, deleted=last.deleted, merged_into=last.merged_into, restored=restored)
     if last.deleted is None or not is_edited:
         return memory, None, False
     if last.merged_into:
         return memory, last, False
-    # With no version in common, only the times can tell what came after what.
+    # Without a merge base, only the timestamps can order the edit and the deletion.
     is_later = is_related or first.updated > max(last.deleted, last.updated)
     if first.deleted is not None or not is_later:
         return memory, None, False
     return replace(memory, deleted=None, restored=last.deleted + 1), None, is_related
 
 
-def _last_act(memory: MemoryRecord) -> tuple[int, bool, str]:
+def _last_delete_or_restore(memory: MemoryRecord) -> tuple[int, bool, str]:
     time = max(memory.deleted or 0, memory.restored or 0)
     return time, memory.deleted is None, memory.merged_into or ""
 
 
 class _Edit(NamedTuple):
-    """These lines take the place of the base's from `start` up to `end`."""
+    """A diff hunk: `lines` replace `base[start:end]`."""
 
     start: int
     end: int
@@ -191,7 +196,7 @@ class _Edit(NamedTuple):
 
 
 def merge_lines(base: str, earlier: str, later: str) -> tuple[str, bool]:
-    """The text with both sides' edits, and whether any clashed. In a clash the later side wins."""
+    """Three-way merge by lines. Return the text and whether there was a conflict (`later` wins)."""
     base_lines = base.split("\n")
     firsts, seconds = (_edits(base_lines, text.split("\n")) for text in (earlier, later))
     later_at = {edit[:2]: edit.lines for edit in seconds}
@@ -204,7 +209,7 @@ def merge_lines(base: str, earlier: str, later: str) -> tuple[str, bool]:
         elif edit.start < edit.end:
             has_conflict |= edit.lines != there
         elif edit.lines[: len(there)] == there:
-            # It has all that the later side has added here, and maybe more.
+            # The earlier insertion starts with the whole later one, so keep only the earlier.
             del later_at[edit[:2]]
             kept.append(edit)
         elif there[: len(edit.lines)] != edit.lines:
@@ -213,7 +218,7 @@ def merge_lines(base: str, earlier: str, later: str) -> tuple[str, bool]:
 
     lines: list[str] = []
     done = 0
-    # At one place, what the earlier side has added comes first.
+    # Where both sides insert at the same position, the earlier side's lines come first.
     for edit in sorted([*kept, *seconds], key=lambda edit: edit[:2]):
         lines += [*base_lines[done : edit.start], *edit.lines]
         done = max(done, edit.end)
@@ -221,14 +226,14 @@ def merge_lines(base: str, earlier: str, later: str) -> tuple[str, bool]:
 
 
 def _edits(base: list[str], lines: list[str]) -> list[_Edit]:
-    """The edits that make `lines` of `base`, each of one line or else an insertion."""
+    """Diff `base` against `lines`. Each edit replaces or deletes one line, or is an insertion."""
     if lines[: len(base)] == base:
         return [_Edit(len(base), len(base), lines[len(base) :])] if lines != base else []
     edits = []
     for tag, start, end, first, last in SequenceMatcher(None, base, lines).get_opcodes():
         if tag == "equal":
             continue
-        # Lines are taken to be changed one for one, and any more to be added after them.
+        # Pair up the changed lines one to one, and treat any extra lines as inserted after them.
         changed = min(end - start, last - first)
         edits += [_Edit(start + n, start + n + 1, [lines[first + n]]) for n in range(changed)]
         edits += [_Edit(at, at + 1, []) for at in range(start + changed, end)]

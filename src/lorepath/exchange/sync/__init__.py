@@ -1,1 +1,1 @@
-"""Exchanging a project's memory with a branch of a git remote. docs/sync.md has the rules."""
+"""Syncing a project's memories with a branch on a git remote. docs/sync.md has the rules."""

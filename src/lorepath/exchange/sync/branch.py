@@ -1,4 +1,4 @@
-"""The branch on a remote, through git's plumbing. It is never checked out."""
+"""Reading and writing the remote sync branch with git plumbing commands, without a checkout."""
 
 import os
 import subprocess
@@ -13,7 +13,7 @@ from lorepath.repository import git
 from lorepath.repository.git import Repository
 
 LARGEST_FILE = 50_000_000
-# Git runs none of the user's hooks, and starts no clean-up of their repository.
+# Stop git from running the user's hooks or starting maintenance on their repository.
 _OPTIONS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -29,12 +29,12 @@ class Branch:
         self._place = place
         self._ref = f"refs/heads/{place.branch}"
         if place.remote.startswith("-") or "\0" in f"{place.remote}{place.branch}":
-            raise ValidationError(f"{quoted(place.remote)} is no remote's name or address.")
+            raise ValidationError(f"{quoted(place.remote)} is not a valid remote name or URL.")
         if not self._succeeds("check-ref-format", self._ref):
             raise ValidationError(f"{quoted(place.branch)} can't be the name of a branch.")
 
     def fetch(self) -> str | None:
-        """Fetch the branch, and return its last commit. None if the remote has no such branch."""
+        """Fetch the branch and return its tip commit, or None if the remote has no such branch."""
         listed = self._git("ls-remote", "--", self._place.remote, self._ref).decode().splitlines()
         tip = next((line.split()[0] for line in listed if line.split()[1] == self._ref), None)
         if tip and not self._succeeds("cat-file", "-e", f"{tip}^{{tree}}"):
@@ -42,13 +42,13 @@ class Branch:
         return tip
 
     def remember(self, tip: str | None) -> None:
-        """Keep the commit's objects, under the ref that `git fetch` would give it."""
+        """Point the remote-tracking ref at `tip`, so that git doesn't garbage-collect it."""
         ref = self._place.tracking_ref(self._repository)
-        # Another sync in this repository may be doing the same.
+        # Ignore a failure: a concurrent sync in this repository may be updating the same ref.
         self._succeeds("update-ref", *([ref, tip] if tip else ["-d", ref]))
 
     def local_tip(self) -> str | None:
-        """The last commit of a local branch of that name."""
+        """Return the tip of the local branch with the same name, or None if there is none."""
         return (
             self._run("rev-parse", "--quiet", "--verify", self._ref).stdout.decode().strip() or None
         )
@@ -57,18 +57,18 @@ class Branch:
         return tip == older or self._succeeds("merge-base", "--is-ancestor", older, tip)
 
     def paths(self, tip: str, since: str | None) -> list[str]:
-        """The paths of the files that have come, gone or changed since a commit, or else of all."""
+        """Return the paths added, removed or changed after commit `since`, or all if it is None."""
         if since == tip:
             return []
         command = ["ls-tree", tip] if since is None else ["diff-tree", since, tip]
         return git.fields(self._git(command[0], "-r", "-z", "--name-only", *command[1:]))
 
     def read(self, commit: str | None, paths: Collection[str]) -> dict[str, bytes]:
-        """The files at these paths that a commit has. One that is too large is empty."""
+        """Return the contents of the `paths` that exist in `commit`. Oversized files are empty."""
         if commit is None or not paths:
             return {}
-        asked = "".join(f"{commit}:{path}\n" for path in paths).encode()
-        listed = self._git("cat-file", "--batch-check", input=asked).splitlines()
+        request = "".join(f"{commit}:{path}\n" for path in paths).encode()
+        listed = self._git("cat-file", "--batch-check", input=request).splitlines()
         # The line for a file is `HASH blob SIZE`.
         facts = zip(paths, map(bytes.split, listed), strict=True)
         blobs = {path: words for path, words in facts if words[1:2] == [b"blob"]}
@@ -79,7 +79,7 @@ class Branch:
     def commit(
         self, parent: str | None, files: Mapping[str, bytes], author: str, message: str
     ) -> str:
-        """Make a commit that no ref points at."""
+        """Create a commit without updating any ref, and return its hash."""
         ref = f"refs/lorepath/new-{os.getpid()}-{time.time_ns()}"
         name = "".join(char for char in author if char.isprintable() and char not in "<>")
         lines = [f"commit {ref}", "mark :1", f"committer {name} <> {int(time.time())} +0000"]
@@ -94,17 +94,17 @@ class Branch:
         )
 
     def push(self, commit: str) -> str | None:
-        """Push, never by force. Returns git's complaint if that fails."""
+        """Push the commit, never with force. Return git's error message on failure, else None."""
         options = ["--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
         done = self._run(
             "push", "--quiet", *options, "--", self._place.remote, f"{commit}:{self._ref}"
         )
-        return _complaint(done) if done.returncode else None
+        return _error_message(done) if done.returncode else None
 
     def _git(self, *arguments: str, input: bytes = b"") -> bytes:
         done = self._run(*arguments, input=input)
         if done.returncode:
-            raise LorepathError(f"`git {arguments[0]}` failed: {_complaint(done)}")
+            raise LorepathError(f"`git {arguments[0]}` failed: {_error_message(done)}")
         return done.stdout
 
     def _succeeds(self, *arguments: str) -> bool:
@@ -120,5 +120,5 @@ def _data(content: bytes) -> bytes:
     return b"data %d\n%b" % (len(content), content)
 
 
-def _complaint(done: "subprocess.CompletedProcess[bytes]") -> str:
+def _error_message(done: "subprocess.CompletedProcess[bytes]") -> str:
     return printable(one_line(masked(done.stderr.decode("utf-8", "replace")), 500))

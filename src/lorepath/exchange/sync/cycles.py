@@ -1,4 +1,4 @@
-"""Ending a link of each cycle that two sides' links have closed together."""
+"""Breaking the cycles that arise when local and received links are combined."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,14 +18,14 @@ from lorepath.history import feed
 from lorepath.search.indexing.index import entry
 from lorepath.stores.protocol import NOW, Store, WriteSet
 
-# With more new links than this, one look at all links is quicker than a search from each.
+# Above this many new links, one scan of all links is faster than a search from each new one.
 _MANY = 200
 
 
 def open_new_ones(
     editor: Editor, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
 ) -> None:
-    """End links until no link that reconciling has added is on a cycle."""
+    """End links until none of the links that reconciling added is part of a cycle."""
     store = editor.store
     with store.snapshot():
         found = store.links_by_id(aftermath.new_links).values()
@@ -49,7 +49,7 @@ def _on_cycles(store: Store, links: list[LinkRecord]) -> list[LinkRecord]:
 def _plan(
     editor: Editor, id: str, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
 ) -> tuple[WriteSet, bool]:
-    """End one link of a cycle through this one: the newest that is not on the branch, if any."""
+    """End one link of a cycle through link `id`: the newest, preferring unpublished links."""
     store = editor.store
     link = store.links_by_id([id])[id]
     cycle = guard.closed_by(store, *link.ends, link.type) if link.current else []
@@ -71,7 +71,7 @@ def _plan(
     source = ends[last.source]
     aftermath.conflicts[source.id] = reason
     aftermath.changed.add(source.id)
-    # The reason travels, so it can't name a memory that may be private.
-    marked = in_conflict(source, f"A {last.type} link of it closed a cycle, and was ended.")
+    # The stored conflict message is synced, so it must not name a possibly private memory.
+    marked = in_conflict(source, f"One of its {last.type} links closed a cycle, and was ended.")
     memories = [] if source.origin else [entry(marked)]
     return WriteSet(memories=memories, links=[last.ended_at(times.now())], events=[event]), True

@@ -1,4 +1,4 @@
-"""The files on the branch. docs/sync.md describes their format."""
+"""Serializing and parsing the files on the sync branch. docs/sync.md describes their format."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ FORMAT = 1
 MANIFEST = "lorepath.json"
 FOLDER = "memories/"
 PATH = re.compile(r"memories/[0-9a-f]{2}/[0-9a-f-]{32,36}\.md")
-# What a marker says of its memory.
+# The kinds of tombstone: a file with only an id, left where a memory was removed from the branch.
 PURGED, WITHDRAWN = "purged", "withdrawn"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -30,31 +30,31 @@ _CHANGE = tuple[str, str, str, str | None, str | None]
 
 
 class Document(NamedTuple):
-    """One memory's file. A marker has only the id, and what has become of the memory."""
+    """One memory's file on the branch. A tombstone has only `id` and its kind, `marker`."""
 
     id: str
     marker: str | None = None
-    # With its earlier revisions.
+    # Includes the earlier revisions.
     memory: MemoryRecord | None = None
-    # The links that leave the memory.
+    # The memory's outgoing links.
     links: tuple[LinkRecord, ...] = ()
-    # The rows of the feed that its revisions don't tell of.
+    # The change feed events that can't be derived from the revisions.
     events: tuple[Event, ...] = ()
 
 
 def path_of(id: str) -> str:
-    """A file's path, which is safe on any system whatever the id."""
+    """Return the path of a memory's file. It is valid on every OS, whatever the id contains."""
     name = id if _UUID.fullmatch(id) else hashlib.sha256(id.encode()).hexdigest()[:32]
     return f"{FOLDER}{name[:2]}/{name}.md"
 
 
 def as_travelling(event: Event) -> Event:
-    """An event without what only one store knows."""
+    """Return `event` without its store-specific fields, as it is written to the branch."""
     return event._replace(project=None, key=0, before=None)
 
 
 def public_name(project: str) -> str:
-    """A project's name on the branch. One that is named after a folder gives only the last part."""
+    """Return the project's name on the branch. A folder path is reduced to its last component."""
     return project.rpartition("/")[2].removesuffix(".git") if is_absolute(project) else project
 
 
@@ -65,13 +65,13 @@ def manifest(project: str) -> bytes:
 
 
 def project_in(data: bytes | None, branch: str) -> str:
-    """The project that a branch's manifest names. Raises unless we can read that branch."""
+    """Return the project named in the branch's manifest. Raise if that is invalid or too new."""
     try:
         facts = json.loads(data or "")
         format, project = int(facts["format"]), str(facts["project"])
     except (ValueError, TypeError, KeyError, RecursionError):
         raise ValidationError(
-            f"The branch {branch} is not Lorepath's: it has no sound {MANIFEST}. Nothing was "
+            f"The branch {branch} is not Lorepath's: it has no valid {MANIFEST}. Nothing was "
             "changed. Choose another with --branch."
         ) from None
     if format > FORMAT:
@@ -81,31 +81,31 @@ def project_in(data: bytes | None, branch: str) -> str:
 
 def written(document: Document) -> bytes:
     if document.memory is None:
-        return _summed({"id": document.id, "marker": document.marker}, "", [])
-    facts = _filled(jsonl.as_json(document.memory))
+        return _with_checksum({"id": document.id, "marker": document.marker}, "", [])
+    facts = _without_empty(jsonl.as_json(document.memory))
     content, revisions = facts.pop("content"), facts.pop("revisions", [])
     lines = [{"revision": revision} for revision in revisions]
-    lines += [{"link": _filled(jsonl.as_json(link))} for link in document.links]
+    lines += [{"link": _without_empty(jsonl.as_json(link))} for link in document.links]
     lines += [
         {"change": [times.to_iso(event.at), event.author, event.action, event.other, event.detail]}
         for event in document.events
     ]
-    return _summed(facts, content, lines)
+    return _with_checksum(facts, content, lines)
 
 
 def read(path: str, data: bytes) -> Document:
-    """Raises `ValueError`, which says what is wrong."""
+    """Parse a file from the branch. Raise `ValueError` with the reason if it is invalid."""
     if not data:
         raise ValueError("it is empty, or too large")
     summed, _, last_line = data.removesuffix(b"\n").rpartition(b"\n")
-    if last_line != _sum(summed):
+    if last_line != _checksum(summed):
         raise ValueError("it is damaged, or was edited by hand")
     try:
         document = _parsed(summed.decode())
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise ValueError("it is not laid out as a memory") from None
+        raise ValueError("it is not in the format of a memory file") from None
     if path_of(document.id) != path:
-        raise ValueError("it has another file's id")
+        raise ValueError("its id does not match its file name")
     return document
 
 
@@ -129,24 +129,24 @@ def _parsed(text: str) -> Document:
     return Document(id, None, memory, tuple(map(jsonl.link_of, items["link"])), tuple(events))
 
 
-def _filled(facts: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(facts: dict[str, Any]) -> dict[str, Any]:
     empty: tuple[object, ...] = (None, [], (), {})
     return {
         name: value for name, value in facts.items() if name not in _LOCAL and value not in empty
     }
 
 
-def _summed(facts: dict[str, Any], content: str, lines: list[dict[str, Any]]) -> bytes:
-    """Front matter whose values are JSON, the content, and a comment that ends in a checksum."""
+def _with_checksum(facts: dict[str, Any], content: str, lines: list[dict[str, Any]]) -> bytes:
+    """Serialize a file: front matter (JSON values), content, and a comment with a checksum."""
     head = "".join(f"{name}: {_json(value)}\n" for name, value in facts.items())
     trailer = "".join(f"{_json(line)}\n".replace("-->", "--\\u003e") for line in lines)
     summed = f"{_RULE}{head}{_RULE}{content}{_TRAILER}{trailer}".removesuffix("\n").encode()
-    return summed + b"\n" + _sum(summed) + b"\n"
+    return summed + b"\n" + _checksum(summed) + b"\n"
 
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value, order="sorted").decode()
 
 
-def _sum(data: bytes) -> bytes:
+def _checksum(data: bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=4).hexdigest().encode() + b" -->"

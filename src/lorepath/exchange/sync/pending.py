@@ -1,4 +1,4 @@
-"""Telling, from local refs alone, that there is something to send or to receive."""
+"""Detecting changes to send or receive from local git refs alone, without network access."""
 
 from lorepath.base.text import quoted
 from lorepath.edits import sharing
@@ -12,7 +12,7 @@ _EVENTS_READ = 200
 
 
 def note(store: Store, project: str | None, repository: Repository | None) -> str | None:
-    """What is waiting to be exchanged, if anything."""
+    """Return a note if there are changes to send or receive, else None."""
     if not project or not repository:
         return None
     place = state.place_of(store, project, repository, None, None)
@@ -33,7 +33,7 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
 
 
 def summary(store: Store, project: str, repository: Repository) -> str | None:
-    """As `note`, but it also tells when nothing is waiting. None if there is no remote."""
+    """Like `note`, but also report when nothing is pending. Return None if there is no remote."""
     place = state.place_of(store, project, repository, None, None)
     if place is None:
         return None

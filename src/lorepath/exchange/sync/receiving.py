@@ -1,4 +1,4 @@
-"""Taking in the files that have changed on the branch. They can change only this project."""
+"""Applying the files that changed on the sync branch. They can modify only the synced project."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -28,12 +28,12 @@ _PURGED_BUT_EDITED = (
     "It was purged elsewhere. Since it has edits that were not sent, it is only deleted."
 )
 _NOT_OURS = "It was skipped, since its id belongs to a memory here that is not shared."
-_UNSOUND = "It was skipped, since a revision of it can't be stored."
+_INVALID = "It was skipped, since one of its revisions is invalid."
 
 
 @dataclass
 class Received:
-    # The ids of the memories that have changed here, or whose links have.
+    # The ids of the memories that the sync changed, or whose links it changed.
     changed: set[str] = field(default_factory=set)
     conflicts: list[Problem] = field(default_factory=list)
     erased: list[Problem] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Receiver:
         known_events: set[Event],
         is_published: Callable[[LinkRecord], bool],
     ) -> Received:
-        """Take the files in, inside a job. `known_events` are those that the files had before."""
+        """Apply the files. Call it in a job. `known_events` were in the files' last versions."""
         store, result = self._store, self._result
         wanted = [one for one in documents if one.id not in self._local.purged]
         with store.snapshot():
@@ -74,13 +74,13 @@ class Receiver:
         result.conflicts += [Problem(*conflict) for conflict in aftermath.conflicts.items()]
 
         for batch in batched(admitted, rows.BATCH):
-            store.write(partial(self._plan_marks, batch))
+            store.write(partial(self._plan_tombstones, batch))
         events = [event for one in whole for event in self._events(one, aftermath, ours)]
         self._add_to_feed(events, known_events)
         return result
 
     def _add_to_feed(self, events: list[Event], known_events: set[Event]) -> None:
-        """Write those of the events that are neither known nor this store's own."""
+        """Add `events` to the change feed, except those already known or made by this store."""
         own = (event for some in self._local.events.values() for event in some)
         known = known_events.union(map(files.as_travelling, own))
         new = [event for event in dict.fromkeys(events) if files.as_travelling(event) not in known]
@@ -88,10 +88,10 @@ class Receiver:
             rows.apply(self._store, WriteSet(events=batch))
 
     def _is_admitted(self, document: Document, old: MemoryRecord | None) -> bool:
-        """Whether a file may change the store, which has `old` under the file's id."""
+        """Return whether a file may change the store. `old` is the stored memory with its id."""
         if old is None or sharing.is_shareable(old, self._project):
             return bool(old or document.memory)
-        # It may have been sent, and then have become private or left the project.
+        # The memory may have been sent, and then made private or moved to another project.
         was_sent = bool(old.sharing and old.sharing.since)
         if document.memory and not was_sent and document.memory.created != old.created:
             self._result.skipped.append(Problem(old.id, _NOT_OURS))
@@ -103,7 +103,7 @@ class Receiver:
         )
 
     def _shared_ids(self, documents: list[Document]) -> set[str]:
-        """The ids that these files may refer to."""
+        """Return the ids these files may refer to: their own, and shared ones of this project."""
         ids = {one.id for one in documents}
         named = {id for one in documents for id in _references(one)} - ids
         found = rows.memories_by_id(self._store, named).values()
@@ -127,7 +127,7 @@ class Receiver:
                     if link.type not in MIRROR_LINK_TYPES
                 ]
             else:
-                self._result.skipped.append(Problem(document.id, _UNSOUND))
+                self._result.skipped.append(Problem(document.id, _INVALID))
         # A file must not change an unrelated link by using its id.
         known = self._store.links_by_id({link.id for link in links})
         links = [link for link in links if known.get(link.id, link).identity == link.identity]
@@ -136,7 +136,7 @@ class Receiver:
     def _memory(
         self, given: MemoryRecord, old: MemoryRecord | None, ours: set[str]
     ) -> MemoryRecord | None:
-        """A file's memory as one of this project. None if it is not sound."""
+        """Convert a file's memory to a local record in this project, or None if it is invalid."""
         try:
             versions = list(revisions.versions(given, given.earlier))
         except StoreError:
@@ -144,13 +144,13 @@ class Receiver:
         if not all(one.type in WRITABLE_TYPES and one.title and one.content for one in versions):
             return None
         own = revisions.by_time(revisions.stored_versions(self._store, old)) if old else {}
-        # A project that only a path in the context names is spelled out, as that path is gone.
+        # Set the project explicitly if only a context path implied it, as sync strips that path.
         like = old if old and old.project else replace(given, project=self._project)
 
         def as_ours(version: MemoryRecord) -> MemoryRecord:
             mine = own.get(version.version_time)
             filed = mine or like
-            # Our own copy of a version has the paths of this machine.
+            # Prefer the local version's context, which still has this machine's paths.
             context = mine.context if mine and mine.redacted == given.redacted else version.context
             return replace(
                 version,
@@ -170,8 +170,8 @@ class Receiver:
         )
         return revisions.with_history(memory, earlier)
 
-    def _plan_marks(self, documents: list[Document]) -> tuple[WriteSet, None]:
-        """Act on the markers, and note which memories are on the branch."""
+    def _plan_tombstones(self, documents: list[Document]) -> tuple[WriteSet, None]:
+        """Apply the tombstones, and record which memories are on the branch."""
         writes = WriteSet()
         stored = rows.memories_by_id(self._store, [one.id for one in documents])
         for document in documents:
@@ -193,7 +193,7 @@ class Receiver:
     def _purge(self, memory: MemoryRecord, writes: WriteSet) -> None:
         self._result.changed.add(memory.id)
         event = self._editor.signer.of_memory("purged", memory)._replace(before=RECEIVED)
-        # The feed is read again, since an edit may have come while the sync was under way.
+        # Read the feed again, since the memory may have been edited during the sync.
         if memory.id in self._local.edited or memory.id in self._edited_meanwhile():
             writes.memories.append(entry(memory if memory.deleted else memory.as_deleted()))
             links = self._store.links([memory.key], "history")
@@ -209,7 +209,7 @@ class Receiver:
         return LocalChanges(self._store, State(mark=self._local.watermark)).edited
 
     def _events(self, document: Document, aftermath: Aftermath, ours: set[str]) -> Iterable[Event]:
-        """The rows for the feed, under their real authors."""
+        """Yield the change feed events for a file, attributed to their original authors."""
         assert document.memory
         for version in aftermath.arrived.get(document.id, ()):
             action = "stored" if version.revision == 1 else "updated"

@@ -1,4 +1,4 @@
-"""What to write to the branch, and what to hold back."""
+"""Deciding which files to write to the sync branch, and which memories to hold back."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -21,13 +21,13 @@ from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
-# Given some ids, returns the sound files that the branch has for them.
+# Given memory ids, returns the valid files that the branch has for them.
 Reading = Callable[[Collection[str]], dict[str, Document]]
 
 _SURVIVOR_HELD = "It is merged into a memory that is held back."
 _PURGED_FOR_ALL = "It was purged on the branch. To share its text again, store it as a new memory."
-_TOLD_BY_REVISIONS = ("stored", "updated", "purged")
-# The keys of a context that say where on one machine a memory was made.
+_IMPLIED_BY_REVISIONS = ("stored", "updated", "purged")
+# Context keys that hold machine-specific paths. They are never sent.
 _LOCAL_PLACES = ("project_path", "working_directory")
 
 
@@ -38,7 +38,7 @@ class Outgoing:
 
 
 class Sender:
-    """Works out the files of one sending. Use it inside a snapshot."""
+    """Builds the files for one push. Use it inside a snapshot."""
 
     def __init__(self, store: Store, project: str, local: LocalChanges, read: Reading) -> None:
         self._store = store
@@ -48,12 +48,12 @@ class Sender:
         self._outgoing = Outgoing()
 
     def outgoing(self, also: set[str]) -> Outgoing:
-        """The files that differ from the branch's, among the changed memories and `also` these."""
+        """Return the files that differ from the branch, for changed memories and `also`."""
         memories = self._candidates(self._local.ids | also)
         published = self._read([*memories, *self._local.purged])
         self._offer_purges(published)
         links = self._own_links(memories.values())
-        going = {id for id, one in memories.items() if self._goes(one, links[id], published)}
+        going = {id for id, one in memories.items() if self._may_send(one, links[id], published)}
         going -= self._merged_out_of_reach(memories, going, published)
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
         named = {other for id in going for other in memories[id].merge_partners}
@@ -76,7 +76,7 @@ class Sender:
                 self._offer(Document(id, PURGED), published)
 
     def _own_links(self, memories: Iterable[MemoryRecord]) -> defaultdict[str, list[LinkRecord]]:
-        """The links that leave each memory and that no mirror owns, by the memory's id."""
+        """Map each memory's id to its outgoing links, except those that a mirror owns."""
         links = defaultdict(list)
         for keys in batched([memory.key for memory in memories], rows.BATCH):
             for link in self._store.links(keys, "all", outgoing_only=True):
@@ -85,7 +85,7 @@ class Sender:
         return links
 
     def _candidates(self, ids: set[str]) -> dict[str, MemoryRecord]:
-        """These memories and the sources of their links, if they are or may have been ours."""
+        """Load these memories and those linking to them, if ever possibly in this project."""
         store = self._store
         if self._local.may_be_anywhere:
             batches: Iterable[list[MemoryRecord]] = rows.memory_batches(store)
@@ -103,10 +103,10 @@ class Sender:
                     found[memory.id] = memory
         return found
 
-    def _goes(
+    def _may_send(
         self, memory: MemoryRecord, links: list[LinkRecord], published: dict[str, Document]
     ) -> bool:
-        """Whether a memory may be sent. If not, this notes its marker or why it is held back."""
+        """Return whether a memory may be sent. If not, queue any tombstone or held-back reason."""
         state = memory.sharing or Sharing()
         on_branch = published.get(memory.id)
         marker = on_branch.marker if on_branch else state.marker
@@ -142,7 +142,7 @@ class Sender:
     def _merged_out_of_reach(
         self, memories: dict[str, MemoryRecord], going: set[str], published: dict[str, Document]
     ) -> set[str]:
-        """The ids of those whose survivor is not sent. The team would only see them vanish."""
+        """Return the ids of merged memories whose survivor isn't sent: they'd seem to vanish."""
         merged = {
             id: into for id in going if (into := memories[id].survivor_id) and into not in going
         }
@@ -164,9 +164,9 @@ class Sender:
     def _is_wanted(
         self, memory: MemoryRecord, memories: dict[str, MemoryRecord], going: set[str]
     ) -> bool:
-        """Whether the team has any use for a memory.
+        """Return whether the team needs this memory.
 
-        A deleted one that was never sent stays here, unless its merges lead to one that goes.
+        A deleted memory that was never sent stays local, unless it is merged into one being sent.
         """
         if self._is_on_branch(memory):
             return True
@@ -196,7 +196,7 @@ class Sender:
         old = published.memory if published else None
         first, *earlier = self._versions(memory, old)
         took_in = {id: part for id, part in (memory.took_in or {}).items() if id in shared}
-        travelling = replace(
+        to_send = replace(
             _public(memory),
             context=first.context,
             merged_into=memory.merged_into if memory.merged_into in shared else None,
@@ -209,8 +209,8 @@ class Sender:
         )
         events = {*(published.events if published else ())}
         for event in self._local.events.get(memory.id, ()):
-            is_told = event.action in _TOLD_BY_REVISIONS or event.is_received
-            if not is_told and (event.other in shared if event.other else old):
+            is_implied = event.action in _IMPLIED_BY_REVISIONS or event.is_received
+            if not is_implied and (event.other in shared if event.other else old):
                 events.add(files.as_travelling(event))
         is_first_sending = not (old or (memory.sharing and memory.sharing.since))
         sent_links = [
@@ -220,13 +220,13 @@ class Sender:
         ]
         return Document(
             id=memory.id,
-            memory=revisions.with_history(travelling, earlier),
+            memory=revisions.with_history(to_send, earlier),
             links=tuple(sent_links),
             events=tuple(sorted(events, key=lambda event: (event.at, str(event)))),
         )
 
     def _versions(self, memory: MemoryRecord, old: MemoryRecord | None) -> list[MemoryRecord]:
-        """The versions that travel, newest first: those on the branch, and shareable new ones."""
+        """Return the versions to send, newest first: those already sent, and shareable new ones."""
         state = memory.sharing or Sharing()
         since = max(state.since or memory.version_time, state.confirmed)
         there = revisions.by_time(revisions.versions(old, old.earlier)) if old else {}
@@ -249,14 +249,14 @@ class Sender:
         return versions
 
     def _offer(self, document: Document, published: dict[str, Document]) -> None:
-        """Add a file to the outgoing ones, unless the branch has it as it is."""
+        """Queue a file for sending, unless the branch already has an identical one."""
         old = published.get(document.id)
         if old is None or files.written(old) != files.written(document):
             self._outgoing.documents[document.id] = document
 
 
 def note_as_sent(store: Store, documents: Iterable[Document]) -> None:
-    """Record on each memory what the branch now has for it."""
+    """Update each memory's sharing state to match the file that was pushed for it."""
     for batch in batched(documents, rows.BATCH):
         store.write(partial(_plan_sent, store, batch))
 
@@ -286,7 +286,7 @@ def _has_same_text(one: MemoryRecord, other: MemoryRecord) -> bool:
 
 
 def _public(version: MemoryRecord) -> MemoryRecord:
-    """A version without its project, which is the branch's, and with paths from the repository."""
+    """Return a version for publishing: no project or local paths, and repository-relative files."""
     context: dict[str, Any] = {
         name: value for name, value in version.context.items() if name not in _LOCAL_PLACES
     }

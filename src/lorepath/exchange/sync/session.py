@@ -1,4 +1,4 @@
-"""One sync: fetch, take in, send, and go again if someone else has pushed first."""
+"""One sync: fetch, apply the remote changes, push, and retry if someone else pushed first."""
 
 import random
 import time
@@ -22,51 +22,51 @@ from lorepath.repository.git import Repository
 from lorepath.stores.protocol import Store
 
 JOB = "sync"
-_MOST_TRIES = 30
+_MAX_TRIES = 30
 _LONGEST_PAUSE = 0.3
 
 
 class SyncOptions(NamedTuple):
     place: Place
     pull: bool
-    # For a dry run: a copy of the store, to which the changes are made instead.
+    # For a dry run: a copy of the store, which receives the changes instead.
     copy: Store | None
-    # Given a question, returns the user's answer. With None, only another's branch is refused.
+    # Asks the user a yes/no question. With None, only another project's branch is refused.
     confirm: Callable[[str], bool] | None
 
 
 class SyncSession:
     def __init__(
-        self, editor: Editor, project: str, repository: Repository, asked: SyncOptions
+        self, editor: Editor, project: str, repository: Repository, options: SyncOptions
     ) -> None:
         self._own_store = editor.store
-        self._editor = editor._replace(store=asked.copy or editor.store)
+        self._editor = editor._replace(store=options.copy or editor.store)
         self._project = project
-        self._asked = asked
-        self._is_dry_run = asked.copy is not None
-        self._branch = Branch(repository, asked.place)
-        self._key = asked.place.key(repository)
-        self._name = f"{quoted(asked.place.branch)} of {quoted(asked.place.remote)}"
+        self._options = options
+        self._is_dry_run = options.copy is not None
+        self._branch = Branch(repository, options.place)
+        self._key = options.place.key(repository)
+        self._name = f"{quoted(options.place.branch)} of {quoted(options.place.remote)}"
         with editor.store.snapshot():
             self._state = state.load(editor.store, project, self._key)
         self._result = Synced(sent=0, received=0, conflicts=[], held_back=[])
-        # The ids whose files have been read, or whose memories a receiving has changed.
+        # Memory ids: `_received` were changed by this sync, and `_touched` adds every file read.
         self._touched: set[str] = set()
         self._received: set[str] = set()
 
     def run(self) -> Synced:
         tip = self._branch.fetch()
-        for _ in range(_MOST_TRIES):
+        for _ in range(_MAX_TRIES):
             self._receive(tip)
-            complaint = None if self._asked.pull else self._send(tip)
+            complaint = None if self._options.pull else self._send(tip)
             if complaint is None:
                 self._result.received = len(self._received)
                 if not self._is_dry_run:
-                    state.choose(self._own_store, self._project, self._asked.place)
+                    state.choose(self._own_store, self._project, self._options.place)
                 return self._result
             time.sleep(random.uniform(0, _LONGEST_PAUSE))
             refused_at, tip = tip, self._branch.fetch()
-            # A push that meets another may fail before that one shows.
+            # A push can fail on the ref lock before the competing push is visible, so retry then.
             if tip == refused_at and "lock" not in complaint:
                 raise LorepathError(f"Nothing was sent, since `git push` failed: {complaint}")
         raise BusyError("Others kept pushing first, so nothing was sent. Sync again.")
@@ -80,11 +80,11 @@ class SyncSession:
         paths = self._branch.paths(tip, since) if tip else []
         documents = self._read(tip, [path for path in paths if path.startswith(files.FOLDER)])
         if documents:
-            self._take_in(documents, tip, since)
+            self._apply(documents, tip, since)
         self._state.commit = tip
         self._save(tip)
 
-    def _take_in(self, documents: list[Document], tip: str | None, since: str | None) -> None:
+    def _apply(self, documents: list[Document], tip: str | None, since: str | None) -> None:
         store, result = self._editor.store, self._result
         before = self._published(since, [one.id for one in documents]).values()
         known_events = {event for one in before for event in one.events}
@@ -105,7 +105,7 @@ class SyncSession:
         result.held_back += received.skipped
 
     def _send(self, tip: str | None) -> str | None:
-        """Push the files that differ from the branch's. Returns git's complaint if that fails."""
+        """Push the files that differ from the branch. Return git's error message on failure."""
         store = self._editor.store
         local = self._local()
         with store.snapshot():
@@ -143,8 +143,8 @@ class SyncSession:
             state.save(self._own_store, self._project, self._key, self._state)
 
     def _check_owner(self, tip: str | None) -> None:
-        """Raise unless the branch is this project's, or the user accepts another project's."""
-        # A branch that is not pushed yet may be the user's own.
+        """Raise if the branch belongs to another project, unless the user agrees to use it."""
+        # Check an unpushed local branch of that name too: it may hold the user's own work.
         if (commit := tip or self._branch.local_tip()) is None:
             return
         manifest = self._branch.read(commit, [files.MANIFEST]).get(files.MANIFEST)
@@ -154,9 +154,9 @@ class SyncSession:
             return
         question = (
             f"The branch {self._name} has the memory of the project {quoted(theirs)}, and this is "
-            f"{quoted(ours)}. Sync with it all the same, as after a fork?"
+            f"{quoted(ours)}. Sync with it anyway, as after a fork?"
         )
-        if not (self._asked.confirm and self._asked.confirm(question)):
+        if not (self._options.confirm and self._options.confirm(question)):
             raise ValidationError(f"{question} Nothing was changed. If so, add --yes.")
         self._state.accepted = theirs
 
@@ -165,33 +165,33 @@ class SyncSession:
             f"Publish {counted(count, 'memory', 'memories')} of {quoted(self._project)} on the "
             f"branch {self._name}? Whoever can read that repository can then read them."
         )
-        if not self._state.agreed and self._asked.confirm and not self._asked.confirm(question):
+        if not self._state.agreed and self._options.confirm and not self._options.confirm(question):
             raise ValidationError(f"{question} Nothing was sent. To send, add --yes.")
         self._state.agreed = True
 
     def _read(self, tip: str | None, paths: list[str]) -> list[Document]:
-        """The sound files at these paths. The others are named in the result."""
+        """Parse the files at these paths. Invalid ones are reported in the result's `held_back`."""
         found = self._branch.read(tip, list(filter(files.PATH.fullmatch, paths)))
         documents = []
         for path in paths:
             if files.PATH.fullmatch(path) and path not in found:
-                # A file that is gone from the branch deletes no memory, and is written anew.
+                # A file removed from the branch does not delete its memory. It is written again.
                 self._state.is_replaced = True
                 continue
             try:
                 if path not in found:
-                    raise ValueError("it is no memory's file")
+                    raise ValueError("it is not a memory file")
                 documents.append(files.read(path, found[path]))
             except ValueError as error:
                 shown = printable(masked(path))
                 name = shown.rpartition("/")[2].removesuffix(".md")
                 self._result.held_back.append(Problem(name, f"{shown} was skipped, since {error}."))
-                # If we have its memory, the file is written anew.
+                # If this store has the memory, the next push overwrites the invalid file.
                 self._touched.add(name)
         return documents
 
     def _published(self, commit: str | None, ids: Collection[str]) -> dict[str, Document]:
-        """The sound files that a commit has for these memories, by id."""
+        """Return the valid files that `commit` has for these memories, keyed by id."""
         found = {}
         for path, data in self._branch.read(commit, list(map(files.path_of, ids))).items():
             with suppress(ValueError):

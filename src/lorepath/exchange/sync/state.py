@@ -1,4 +1,4 @@
-"""What a store remembers of a project's syncs, and what has changed since the last one."""
+"""A project's stored sync state, and the local changes since its last sync."""
 
 import hashlib
 from collections import defaultdict
@@ -16,13 +16,13 @@ DEFAULT_BRANCH = "lorepath"
 
 
 class Place(NamedTuple):
-    """A remote, by its name or its address, and a branch there."""
+    """A git remote (name or URL) and a branch on it."""
 
     remote: str
     branch: str
 
     def key(self, repository: Repository) -> str:
-        """What stands for the place. It changes if the remote is given another address."""
+        """Return a hash of the remote's URL and the branch. It changes if the URL changes."""
         address = repository.remotes().get(self.remote, self.remote)
         return hashlib.sha256(ascii((address, self.branch)).encode()).hexdigest()[:16]
 
@@ -34,25 +34,25 @@ class Place(NamedTuple):
 
 @dataclass
 class State:
-    """How far a project has been synced with one place."""
+    """A project's sync progress with one remote branch."""
 
-    # The last commit whose files are all taken in.
+    # The last commit whose files have all been applied.
     commit: str | None = None
-    # The watermark up to which the store's changes are sent. None before the first sending.
+    # The store's changes up to this key (a watermark) have been sent. None before the first send.
     mark: int | None = None
-    # The ids of the memories that were held back then.
+    # The ids of the memories that the last send held back.
     held: list[str] = field(default_factory=list)
-    # Whether the user has agreed to send there, and the other project's name that they accepted.
+    # Whether the user agreed to publish here, and the other project's name if they accepted one.
     agreed: bool = False
     accepted: str | None = None
-    # Whether the branch has been replaced since the last sending, and so may lack anything.
+    # Whether the branch was rewritten or lost files since the last send, so must be rechecked.
     is_replaced: bool = False
 
 
 def place_of(
     store: Store, project: str, repository: Repository, remote: str | None, branch: str | None
 ) -> Place | None:
-    """The place that is asked for, or was last used, or else the usual one. None with no remote."""
+    """Return the requested remote and branch, else the last used or default. None if no remote."""
     last = _of_project(store, project)
     remotes = repository.remotes()
     usual = "origin" if "origin" in remotes else next(iter(remotes), None)
@@ -69,14 +69,16 @@ def save(store: Store, project: str, key: str, state: State) -> None:
 
 
 def choose(store: Store, project: str, place: Place) -> None:
-    """Have later syncs use this place."""
+    """Save `place` as the default for later syncs."""
     _change(store, project, lambda old: place._asdict())
 
 
-def _change(store: Store, project: str, news: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+def _change(
+    store: Store, project: str, updates: Callable[[dict[str, Any]], dict[str, Any]]
+) -> None:
     def plan() -> tuple[WriteSet, None]:
         old = _of_project(store, project)
-        new = old | news(old)
+        new = old | updates(old)
         return WriteSet(meta=SYNC.put(project, new) if new != old else {}), None
 
     store.write(plan)
@@ -87,15 +89,15 @@ def _of_project(store: Store, project: str) -> dict[str, Any]:
 
 
 class LocalChanges:
-    """The feed's rows since the last sending, by memory. Make it inside a snapshot."""
+    """The change feed events since the last send, grouped by memory. Create it in a snapshot."""
 
     def __init__(self, store: Store, state: State) -> None:
         self.watermark = store.watermark()
         where = EventFilter(after=None if state.is_replaced else state.mark)
         self.events: dict[str, list[Event]] = defaultdict(list)
-        # The memories with edits of our own that are not sent.
+        # The ids of the memories with unsent local edits.
         self.edited = set(state.held)
-        # An import has no row for each memory, so after one any may have changed.
+        # An import logs no event per memory, so after an import any memory may have changed.
         self.may_be_anywhere = where.after is None
         for batch in rows.event_batches(store, where):
             for event in batch:
