@@ -1,6 +1,6 @@
 """The library: one object that the command line, the MCP server and the web page all call.
 
-What only some calls need is imported where it is used, so that a command starts quickly.
+Modules that only some methods need are imported inside them, so that a command starts quickly.
 """
 
 from dataclasses import replace
@@ -31,8 +31,8 @@ class Graph(
     """A graph of memories, from `lorepath.open`. Threads may share one.
 
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the
-    first eight or more characters of a UUID. Edits take no titles. A name that fits none raises
-    `NotFoundError`, and one that fits several raises `ValidationError`.
+    first eight or more characters of a UUID. Edits do not accept titles. A name that matches no
+    memory raises `NotFoundError`, and a name that matches several raises `ValidationError`.
 
     Pages: a list takes `limit`, from 1 to 1,000 and 50 by default, and either `offset` or `cursor`,
     which is the previous page's `next_cursor`. Send a cursor with the same other arguments; it
@@ -41,10 +41,9 @@ class Graph(
     Times: a `datetime`, a `date` or ISO 8601 text, which without an offset is in UTC; or a span
     before now, such as `90m`, `2h`, `3d` or `1w`.
 
-    Authors: each change is signed with `LOREPATH_AUTHOR`, or else with the system's user.
+    Authors: each change is attributed to `LOREPATH_AUTHOR`, or else to the system's user.
 
-    Progress: a function that is called with the name of a stage, how much of it is done, and how
-    much there is or None.
+    Progress: a callback that receives the stage's name, the amount done, and the total or None.
 
     Errors: any call raises `ValidationError` for a wrong argument, and `StoreError` if the store
     can't be used. A write raises `BusyError` if another writer held the store for too long.
@@ -61,7 +60,7 @@ class Graph(
         return f"<lorepath.Graph at {self._handle.original.target}>"
 
     def close(self) -> None:
-        """Let go of the file or the server. Closing twice does no harm."""
+        """Close the database file or server connection. Safe to call twice."""
         self._handle.close()
 
 
@@ -73,17 +72,17 @@ def open(
     read_only: bool = False,
     progress: Progress = unwatched,
 ) -> Graph:
-    """Open a store. One that is missing is created, and one of an older format is upgraded.
+    """Open a store, creating it if it is missing and upgrading it if its format is older.
 
     Args:
-        target: The path of a SQLite file, or a URL such as `neo4j://user@host`. With none,
-            `LOREPATH_DB` says where, or else the store is in the user's data folder.
-        project: The current project, which new memories get and recall prefers: a folder, of which
-            `.` is the working one; a remote; or any name. The default is none.
+        target: The path of a SQLite file, or a URL such as `neo4j://user@host`. The default is
+            `LOREPATH_DB`, or else a file in the user's data folder.
+        project: The current project, which new memories get and recall prefers: a folder (`.` for
+            the working directory), a git remote, or any name. The default is no project.
         allow_cycles: Whether a link may close a cycle. The default is `MEMORY_ALLOW_CYCLES`.
-        read_only: Refuse every change. The store is then neither created nor upgraded: one of an
-            older format is read through a temporary copy.
-        progress: Told how an upgrade is getting on.
+        read_only: Refuse every change. The store is then neither created nor upgraded: a store in
+            an older format is read through a temporary copy.
+        progress: Receives the progress of an upgrade.
 
     Raises:
         ValidationError: The target or a setting is malformed.

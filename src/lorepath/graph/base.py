@@ -1,4 +1,4 @@
-"""What the parts of `Graph` share."""
+"""The base class of the `Graph` mixins, with their shared state and helpers."""
 
 import os
 import threading
@@ -44,13 +44,13 @@ def split_options(options: ListOptions, default_limit: int = 50) -> tuple[PageRe
 
 class Base:
     def __init__(self, handle: StoreHandle, settings: Settings, project: str | None) -> None:
-        """`project` is the caller's text for the current project."""
+        """`project` is the current project as the caller gave it: a folder, remote or name."""
         self._handle = handle
         self._use_project(project)
-        # Whether to warn of a memory that is stored with no project, though none was asked for.
+        # Whether to warn when a memory becomes global only because no project is set.
         self._warns_of_global = False
         self._author = authors.of_process()
-        # What tells a server's claims from those of its user's other servers.
+        # A suffix for the claimant's name, to distinguish several servers of the same user.
         self._server_mark = ""
         self._settings = settings
         self._semantic: SemanticSearch | None = None
@@ -72,7 +72,7 @@ class Base:
 
     @contextmanager
     def _editing(self, *, dry_run: bool) -> Iterator[Editor]:
-        """An editor, which for a dry run has only a snapshot to read."""
+        """Yield an editor. For a dry run, it wraps a read-only snapshot."""
         if dry_run:
             with self._handle.snapshot() as store:
                 yield self._editor_of(store)
@@ -92,13 +92,13 @@ class Base:
         )
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:
-        """Renew the vectors of a memory whose text may have changed."""
+        """Recompute the embedding vectors of a memory whose text may have changed."""
         if self._semantic and memory:
             self._semantic.refresh(self._handle.writable(), memory)
 
     @contextmanager
     def _within_budget(self, cancel: threading.Event | None = None) -> Iterator[Store]:
-        """A store snapshot whose reads stop at `read_timeout`, or once `cancel` is set."""
+        """Yield a snapshot whose reads are cancelled after `read_timeout` or by `cancel`."""
         with (
             self._handle.snapshot() as store,
             cancellation.when(cancel, seconds=self._settings.read_timeout),

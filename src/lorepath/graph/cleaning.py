@@ -1,4 +1,4 @@
-"""The part of `Graph` that takes back what should not be there: a secret, or many changes."""
+"""The `Graph` methods for cleaning up: finding and redacting secrets, bulk deletion and undo."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -29,9 +29,9 @@ class Cleaning(Base):
     def secrets(
         self, *, progress: Progress = unwatched, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
-        """A page of the memories that have a secret. Each row's `why` says what kind, and where.
+        """Return a page of memories that contain a secret. `why` gives its kind and location.
 
-        It reads every field, revision and link, of deleted memories too, and has no time limit.
+        Scans every field, revision and link, including those of deleted memories, with no timeout.
         """
         from lorepath.edits import secrets
 
@@ -44,11 +44,11 @@ class Cleaning(Base):
         return page
 
     def redact(self, id: str, text: str | None = None) -> Redacted:
-        """Erase a text for good from a memory, its revisions, its links and its merged copies.
+        """Permanently erase text from a memory, its revisions, its links and its merged copies.
 
         Args:
-            id: The memory's id. It may be deleted.
-            text: What to erase, in its exact letter case. The default is every recognized secret.
+            id: The memory's id. Deleted memories are accepted.
+            text: The text to erase, case-sensitive. The default is every recognized secret.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -66,7 +66,7 @@ class Cleaning(Base):
         return result
 
     def survivors(self, id: str | None = None) -> list[Node]:
-        """The memories that keep a memory's text after `purge`, since it was merged into them.
+        """Return the memories that a memory was merged into, which keep its text after `purge`.
 
         Args:
             id: As for `purge`.
@@ -83,10 +83,10 @@ class Cleaning(Base):
     def delete_many(
         self, ids: Iterable[str] | None = None, *, dry_run: bool = False, **filters: Unpack[Filters]
     ) -> DeletedMany:
-        """Delete in one transaction the memories with these ids, or all that pass the filters.
+        """Delete, in one transaction, the memories with these ids or all that match the filters.
 
         Args:
-            dry_run: Only list them.
+            dry_run: List what would be affected, and change nothing.
 
         Raises:
             NotFoundError: No memory has one of the ids. Nothing is then deleted.
@@ -99,7 +99,7 @@ class Cleaning(Base):
             return removal.delete_many(editor, listed, filters, dry_run=dry_run)
 
     def restore_many(self, ids: Iterable[str]) -> list[Restored]:
-        """As `restore`, for several memories at once.
+        """Restore several memories at once. See `restore`.
 
         Raises:
             NotFoundError: No memory has one of the ids. Nothing is then restored.
@@ -113,16 +113,16 @@ class Cleaning(Base):
         return [restored for restored, _ in results]
 
     def undo(self, *, author: str, since: Moment, dry_run: bool = False) -> Undone:
-        """Take back an author's stores, edits, links, deletions and merges, by ordinary changes.
+        """Undo an author's stores, edits, links, deletions and merges by making new changes.
 
         Args:
             author: As for `changes`.
-            since: From this time on.
-            dry_run: Only list them.
+            since: Undo the changes made at or after this time.
+            dry_run: List what would be affected, and change nothing.
 
         Returns:
-            The changes that are taken back. Those in `left` each have a `reason`, such as that
-            someone else has changed the same thing since.
+            The undone changes. Those that were skipped are in `left`, each with a `reason`, such as
+            a later change by someone else.
         """
         from lorepath.edits import undoing
 

@@ -1,4 +1,4 @@
-"""The part of `Graph` that moves data in and out: import, export, mirrors and sync."""
+"""The `Graph` methods that move data in and out: import, export, mirrors and sync."""
 
 import os
 import threading
@@ -49,18 +49,17 @@ class Exchanging(Base):
                 Tana, MemoryGraph, the reference memory server or Lorepath; a database of
                 MemoryGraph or Lorepath; or a plan of beads or Task Master.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
-            allow_older: Take a Tana export even if the store has a later one of that workspace.
-            link_type: For the links of a list that gives them none. The default is `LINKS_TO`,
+            allow_older: Accept a Tana export even if a newer one of that workspace was imported.
+            link_type: The type for links that have none in the file. The default is `LINKS_TO`,
                 or `RELATED_TO` for an undirected link.
-            columns: What the columns of a table are, as a list or as text such as
-                `source,type,target`. A `-` skips one, and any other name keeps it as a property.
-            project_path: File a folder's notes under this project, or with `global` under none.
-                They stay there in later imports. For a plan of beads or Task Master, the default is
-                the current project.
+            columns: The meaning of a table's columns, as a list or as text such as
+                `source,type,target`. A `-` skips a column, and any other name makes it a property.
+            project_path: The project for a folder's notes, or `global` for none. Later imports keep
+                it. For a plan of beads or Task Master, the default is the current project.
 
         Raises:
-            ValidationError: The file can't be read, is of no known format, has a fault, could be
-                read in two ways, or is an older Tana export. Nothing is then imported.
+            ValidationError: The file is unreadable, of an unknown format, malformed or ambiguous,
+                or is an older Tana export. Nothing is then imported.
         """
         from lorepath.exchange.formats.lists.tables import checked_columns
         from lorepath.exchange.importer import import_file
@@ -92,7 +91,7 @@ class Exchanging(Base):
                 else the working folder.
 
         Raises:
-            ValidationError: That is no git repository, it has no commit, or git is not installed.
+            ValidationError: The folder is not in a git repository with a commit, or git is missing.
         """
         from lorepath.exchange import initializing
 
@@ -113,7 +112,7 @@ class Exchanging(Base):
         """Update what `init` has mirrored into the current project.
 
         Returns:
-            None, quickly, if the project has no such mirror or its default branch has nothing new.
+            None, quickly, if the project has no such mirror or its default branch is unchanged.
         """
         project = self._project
         checkout = self._checkout or self._at_hand().checkout_of(project)
@@ -139,7 +138,7 @@ class Exchanging(Base):
         project_path: Place | None = None,
         cancel: threading.Event | None = None,
     ) -> Iterator[ImportReport]:
-        """Import a folder of notes, and again whenever they change, giving each report.
+        """Import a folder of notes now and whenever it changes, yielding each import's report.
 
         Args:
             project_path: As for `import_file`.
@@ -161,7 +160,7 @@ class Exchanging(Base):
         project_path: Place | None = None,
         progress: Progress = unwatched,
     ) -> ExportReport:
-        """Write everything out. A file appears only once it is whole.
+        """Export the store. An output file appears only once it is complete.
 
         Args:
             path: The file to write, or for `markdown` the folder.
@@ -201,19 +200,19 @@ class Exchanging(Base):
         dry_run: bool = False,
         confirm: Callable[[str], bool] | None = None,
     ) -> Synced:
-        """Exchange the current project's memory with a branch of its git remote. Sending publishes.
+        """Sync the current project with a branch of its git remote. Pushing publishes memories.
 
         Args:
             remote: A remote's name or address. The default is the last one used, or `origin`.
             branch: The default is the last one used, or `lorepath`.
             pull: Only receive.
-            dry_run: Give the result, and change nothing.
-            confirm: Is given a question before the first sending to a remote, and before another
-                project's branch is used. With none, the first is done and the second refused.
+            dry_run: Return the result without changing anything.
+            confirm: Called with a question before the first push to a remote, and before using
+                another project's branch. If None, the push goes ahead and the branch is refused.
 
         Raises:
-            ValidationError: There is no checkout or remote, the branch is not ours, or `confirm`
-                said no.
+            ValidationError: There is no checkout or remote, the branch is not a Lorepath branch, or
+                `confirm` returned False.
             LorepathError: Git failed.
         """
         from lorepath.exchange.sync import state
@@ -223,7 +222,8 @@ class Exchanging(Base):
         project, repository = self._project, self._at_hand().checkout_of(self._project)
         if project is None or repository is None:
             raise ValidationError(
-                "A sync needs git, and the project's checkout as the working folder or the project."
+                "Run sync inside the project's git repository, or pass --project FOLDER. "
+                "Git must be installed."
             )
         names = [
             text and validate.sought(text, "A remote or branch").strip()

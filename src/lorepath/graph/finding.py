@@ -1,4 +1,4 @@
-"""The part of `Graph` that searches, recalls and follows links."""
+"""The `Graph` methods that search, recall, and follow links."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -38,12 +38,12 @@ class Finding(Base):
         cancel: threading.Event | None = None,
         **options: Unpack[ListOptions],
     ) -> PaginatedResult[Hit]:
-        """A page of the memories that match, best first. With no query or terms, of all.
+        """Return a page of matching memories, best first. With no query or terms, all match.
 
         Args:
-            query: Plain words, never syntax. A match has every one. If no memory does, the page
-                has those with any of them, and says so in its `note`.
-            terms: Several queries, instead of `query`. If that is given too, the `note` says so.
+            query: Plain words, with no query syntax. A memory must contain all of them. If none
+                does, the page lists memories with any of them, and says so in its `note`.
+            terms: Several queries, instead of `query`. If both are given, the `note` says so.
             match_mode: Whether a memory must match `any` or `all` of the terms.
             search_tolerance: `strict` looks for a literal substring; `normal` for words in any
                 form; `fuzzy` also forgives a typo.
@@ -55,8 +55,8 @@ class Finding(Base):
             project_path: Of this project: a path, a name, `.` for the current one, or `global`.
             files: About a file whose path ends in one of these.
             fields: With these whole values, in any letter case: `{"Author": "Jane Austen"}`.
-            status: `done`; or `open`, as a task is with no status, and a problem until it is done,
-                solved or replaced.
+            status: `done` or `open`. A task with no status counts as open, and so does a problem
+                until it is done, solved or replaced.
             author: Last written by this user, agent, or `user (agent)`.
             min_importance: At least this important.
             created_after, created_before: Created within these times.
@@ -80,7 +80,7 @@ class Finding(Base):
         cancel: threading.Event | None = None,
         **options: Unpack[ListOptions],
     ) -> PaginatedResult[Hit]:
-        """A page of what bears on a question, ranked by its words, links, dates and meaning.
+        """Return a page of memories relevant to a question, by words, links, dates and meaning.
 
         The current project's and global memories come before others that match about as well.
         The default `limit` is 20.
@@ -92,19 +92,21 @@ class Finding(Base):
             cancel, **options: As for `search`.
 
         Returns:
-            Hits that say `why` they came.
+            Hits whose `why` explains why they matched.
         """
         from lorepath.search.recall import Means, recall
 
         question = validate.query(query)
-        lent = [validate.query(word) for word in validate.strings(also, "also")]
-        if len(lent) > limits.ALSO:
-            raise validate.refusal("also", f"takes at most {limits.ALSO} words, not {len(lent)}.")
+        extra_words = [validate.query(word) for word in validate.strings(also, "also")]
+        if len(extra_words) > limits.ALSO:
+            raise validate.refusal(
+                "also", f"takes at most {limits.ALSO} words, not {len(extra_words)}."
+            )
         request, filters = split_options(options, default_limit=20)
 
         def ask(store: Store, where: Filter, checker: Checker) -> PaginatedResult[Hit]:
             means = Means(self._semantic, self._project, stale=checker.stale)
-            return recall(store, question, where, request, means, lent)
+            return recall(store, question, where, request, means, extra_words)
 
         return self._filtered(filters, ask, cancel)
 
@@ -114,7 +116,7 @@ class Finding(Base):
         days: int = 7,
         **options: Unpack[ListOptions],
     ) -> Activity:
-        """A page of the last days' memories, most important first, and the open problems in them.
+        """Return a page of recent memories, most important first, with their open problems.
 
         Args:
             days: How far to look back.
@@ -140,7 +142,7 @@ class Finding(Base):
         as_of: Moment | None = None,
         **paging: Unpack[Paging],
     ) -> PaginatedResult[Hit]:
-        """A page of the memories near one, nearest first, each with the link that reaches it.
+        """Return a page of a memory's neighbours, nearest first, each with the link to it.
 
         Args:
             memory: Its id or title.
@@ -168,7 +170,7 @@ class Finding(Base):
     def search_near(
         self, memory: str, query: str, *, max_depth: int = 2, **paging: Unpack[Paging]
     ) -> NearbyMatches:
-        """A page of matches among the memories near one.
+        """Return a page of search matches among the memories within `max_depth` hops of one.
 
         Args:
             memory: Its id or title.
@@ -207,14 +209,14 @@ class Finding(Base):
         exclude_tags: Iterable[str] | None = None,
         cancel: threading.Event | None = None,
     ) -> PathResult:
-        """How two memories are connected: the cheapest of the shortest paths, or all paths.
+        """Find how two memories are connected: the cheapest of the shortest paths, or all paths.
 
         A path's `cost` is the sum of its hops' weights, plus the square root of the number of
         current links of each node between its ends.
 
         Args:
-            source: The id or title of one end.
-            target: That of the other.
+            source: The id or title of the start.
+            target: The id or title of the destination.
             max_depth: The most hops, from 1 to 10.
             all_paths: List the simple paths, shortest first.
             limit: The most paths to list.
@@ -227,14 +229,14 @@ class Finding(Base):
             prefer: With `specific`, the cheapest paths come first, even if they are longer.
             weights: By kind of hop, type or category. The default is 1, but 2 for `parent`,
                 `child` and `sibling`.
-            exclude_tags: Avoid the nodes that have any of these tags, but for the ends.
+            exclude_tags: Avoid nodes that have any of these tags, except the two endpoints.
             cancel: Setting it, from another thread, cuts the search short.
 
         Returns:
-            The paths. That there is none is an answer too, with a `reason` and a `suggestion`.
+            The paths. If there are none, the result has a `reason` and a `suggestion`.
 
         Raises:
-            NotFoundError: An end, or a node to avoid, does not exist.
+            NotFoundError: An endpoint, or a node to avoid, does not exist.
         """
         from lorepath.algorithms.paths import finder
         from lorepath.algorithms.paths.constraints import Constraints

@@ -1,4 +1,4 @@
-"""The queries that only the hook uses. They are not public."""
+"""Queries used only by the agent hooks. They are not part of the public API."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ _EVENTS_READ = 100
 
 
 def open_at_once(target: Target, project: str | None) -> Graph | None:
-    """A graph to read, with no model and no upgrade. None if there is no store yet."""
+    """Open the store for reading, with no embedding model or upgrade. None if it is missing."""
     handle = open_as_it_is(target)
     if handle is None:
         return None
@@ -34,9 +34,9 @@ def open_at_once(target: Target, project: str | None) -> Graph | None:
 def matches(
     graph: Graph, prompt: str, paths: Sequence[str], take: Callable[[str], bool]
 ) -> list[Memory]:
-    """Up to three memories for a prompt or some files, with their secrets masked.
+    """Return up to three memories that match a prompt or file paths, with secrets masked.
 
-    `take` is given each one's id, and says whether it is still wanted.
+    `take` is called with each candidate's id, and returns whether to include it.
     """
     internals = Internals(graph)
     at_hand = internals.checkouts()
@@ -65,7 +65,7 @@ def matches(
 
 
 def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
-    """The ids of the hits whose snippet has all their content, in at most so many characters."""
+    """Return the ids of hits shown in full: with no summary, and at most `most` characters."""
     with Internals(graph).snapshot() as store:
         keys = rows.keys_of(store, [hit.id for hit in hits])
         memories = store.memories(keys, chars=most + 1).values()
@@ -73,7 +73,7 @@ def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:
 
 
 def has_stored(graph: Graph, since: int) -> bool:
-    """Whether a memory of this project, or a global one, has been written since a time."""
+    """Return whether a memory of this project, or a global one, was written since `since`."""
     internals = Internals(graph)
     with internals.snapshot() as store:
         projects = (*selecting.keys_of(store, naming.CURRENT, internals.project), GLOBAL)

@@ -12,7 +12,7 @@ from lorepath.repository import naming
 
 
 class Internals:
-    """Exposes a graph's store, caller and extended queries to the page and the hook."""
+    """Exposes a graph's store, author, project and extended queries to the web page and hooks."""
 
     def __init__(self, graph: Graph) -> None:
         self.author = graph._author

@@ -1,4 +1,4 @@
-"""The part of `Graph` that counts, checks and copies the whole store."""
+"""The `Graph` methods for maintenance: statistics, checks, backups and migration."""
 
 from pathlib import Path
 
@@ -19,12 +19,12 @@ from lorepath.stores.target import Target
 
 class Maintenance(Base):
     def statistics(self) -> Statistics:
-        """Counts of memories and relationships by type."""
+        """Count the memories and relationships by type."""
         with self._handle.snapshot() as store:
             return statistics(store)
 
     def status(self) -> Status:
-        """Where the store is, how much it holds, and anything that needs attention."""
+        """Return the store's location and size, and any warnings."""
         from lorepath.exchange.sync import pending
 
         report = status(self._handle)
@@ -33,7 +33,7 @@ class Maintenance(Base):
         return report
 
     def notes(self) -> list[str]:
-        """Only what needs attention, which is quick on a store of any size."""
+        """Return only the store's warnings. This is fast on a store of any size."""
         return notes(self._handle)
 
     def migrate(
@@ -68,7 +68,7 @@ class Maintenance(Base):
 
         Raises:
             ValidationError: The file exists.
-            StoreError: It can't be written; or, on a graph engine, a write came meanwhile.
+            StoreError: The file can't be written, or a graph engine was written to during the copy.
         """
         from lorepath.maintenance.backups import backup
 
@@ -78,25 +78,25 @@ class Maintenance(Base):
         return copy
 
     def roll_back(self, backup: Place, *, progress: Progress = unwatched) -> Path:
-        """Make the store what it was in a backup, also while other processes use it.
+        """Restore the store from a backup. Other processes may keep using the store meanwhile.
 
         Args:
             backup: A file that `backup` or an upgrade wrote, of any format. It is not changed.
 
         Returns:
-            A new backup, of what the store held until now.
+            The path of a new backup, which holds the store as it was before the rollback.
 
         Raises:
-            ValidationError: That is no backup, or it is damaged. Nothing was changed.
+            ValidationError: The file is not a backup, or is damaged. Nothing was changed.
         """
         from lorepath.maintenance.rollback import roll_back
 
         return roll_back(self._handle, absolute_path(backup), progress)
 
     def copies(self) -> list[Path]:
-        """The files that may still hold what `purge` has erased, apart from the user's own.
+        """Return the files that may still contain purged text, apart from the user's own backups.
 
-        They are those kept before an upgrade or by `roll_back`, and MemoryGraph's original.
+        These are the backups made by an upgrade or `roll_back`, and MemoryGraph's original file.
         """
         from lorepath.maintenance.rollback import copies
 
@@ -106,7 +106,7 @@ class Maintenance(Base):
         """Check the store's integrity, its index and its links.
 
         Args:
-            repair: Rebuild the indexes, and remove links that point at nothing.
+            repair: Rebuild the indexes, and remove links with a missing endpoint.
         """
         from lorepath.maintenance import doctor
 
@@ -116,9 +116,9 @@ class Maintenance(Base):
             return doctor.examine(store, progress)
 
     def embed(self, *, progress: Progress = unwatched) -> int:
-        """Give vectors to the memories that lack them, and return how many.
+        """Compute embedding vectors for the memories that lack them, and return how many.
 
-        It can be stopped at any time, and goes on where it was.
+        Safe to interrupt: the next call resumes where this one stopped.
 
         Raises:
             ValidationError: Recall by meaning is off.

@@ -1,4 +1,4 @@
-"""The part of `Graph` that stores, reads and removes single memories."""
+"""The `Graph` methods that store, read, update and delete single memories."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ from lorepath.search.paging import PageRequest, Paging
 
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (
-    f"The outline stops after {limits.OUTLINE} rows. Ask for less depth, or for a node further in."
+    f"The outline stops after {limits.OUTLINE} rows. Use a smaller depth, or start at a child node."
 )
 _GLOBAL_UNASKED = (
     "No project is set, so this memory is global, and is in every project's briefing. If it is "
@@ -58,8 +58,8 @@ class Memories(Base):
             project_path: Its project, or `global` for none. The default is the current one.
             status: `open` or `done`.
             files: The paths that it is about. They are added to `files_involved` in the context.
-            links: Links from it, each a pair of a type and a memory's id or title, or a mapping
-                with `type` and `memory`. If one can't be made, nothing is stored.
+            links: Outgoing links, each a pair of a type and a memory's id or title, or a mapping
+                with `type` and `memory`. If any link fails, nothing is stored.
 
         Returns:
             The memory. Its `duplicates` names any others with the same title and content;
@@ -91,7 +91,7 @@ class Memories(Base):
         memory = naming.stored(draft, asked, self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
         editor = self._editor(asked or memory.context_path)
-        # Before the write, so that other writers don't wait for it.
+        # Look for similar memories before the write, so that other writers don't wait for it.
         with editor.store.snapshot():
             cosines = {}
             if self._semantic and vectors:
@@ -117,8 +117,8 @@ class Memories(Base):
 
         Args:
             memory: Its id or title.
-            include_relationships: Whether to give its first 20 current relationships, and how
-                many it has.
+            include_relationships: Whether to include its first 20 current relationships, and their
+                total count.
             outline_depth: Give the `outline` of a Tana node, down to this depth of at most 10. It
                 has up to 500 rows, and the memory's `note` says if there are more.
             revision: Give its fields as they were in this revision, from 1.
@@ -157,10 +157,10 @@ class Memories(Base):
             return whole
 
     def glance(self, ids: Iterable[str]) -> list[Glance]:
-        """The title, place and number of links of many memories at once.
+        """Return the title, location and link count of many memories at once.
 
         Args:
-            ids: Ids, not titles. Those that name no memory are left out.
+            ids: Ids, not titles. Unknown ids are skipped.
         """
         from lorepath.algorithms.traversal import neighbourhood
 
@@ -185,20 +185,20 @@ class Memories(Base):
         expected_updated_at: Moment | None = None,
         confirm: bool = False,
     ) -> Memory:
-        """Replace the fields that are given, each whole. They are as for `store`.
+        """Replace each given field entirely. The fields are the same as for `store`.
 
-        An empty `summary` or `status` clears it. What was there is kept as a revision.
+        An empty `summary` or `status` clears that field. The old version is kept as a revision.
 
         Args:
             id: The memory's id.
             files: The paths that it is about, in place of those that it had. `[]` clears them.
             append: Text to add to the content, on a new line.
-            expected_updated_at: The `updated_at` that the caller read.
-            confirm: Say that it is still true, which anchors it to the code anew.
+            expected_updated_at: The `updated_at` that the caller last read, for optimistic locking.
+            confirm: Mark the memory as still true, and record its code anchors again.
 
         Returns:
-            The memory, with a `note` if nothing changed, or if the content did and an old summary
-            stayed. One that is marked done is no longer claimed, and lists what it `unblocked`.
+            The memory, with a `note` if nothing changed, or if the content changed but not the
+            summary. Marking it done releases its claim, and `unblocked` lists the work now ready.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -233,7 +233,7 @@ class Memories(Base):
         return memories.shown(editor.store, updated)
 
     def delete(self, id: str) -> Deleted:
-        """Put a memory and its links out of sight. `restore` brings them back, until `purge`.
+        """Soft-delete a memory and hide its links. `restore` brings them back, until `purge`.
 
         Args:
             id: The memory's id.
@@ -255,7 +255,7 @@ class Memories(Base):
             id: The memory's id, as `deleted` lists it.
 
         Returns:
-            What came back. A link that would now close a cycle is in `refused`, and has ended.
+            What was restored. A link that would close a cycle is ended, and listed in `refused`.
 
         Raises:
             NotFoundError: No memory has that id, or it was purged.
@@ -268,12 +268,12 @@ class Memories(Base):
         return restored
 
     def purge(self, id: str | None = None) -> int:
-        """Erase memories and their revisions for good, and return how many.
+        """Permanently erase memories and their revisions, and return how many.
 
         `survivors` and `copies` say where their text may remain.
 
         Args:
-            id: The whole id of one memory, deleted or not. With none, all that are deleted.
+            id: The full id of one memory, deleted or not. The default is all deleted memories.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -283,7 +283,7 @@ class Memories(Base):
         return removal.purge(self._editor(), id)
 
     def deleted(self, **paging: Unpack[Paging]) -> PaginatedResult[Hit]:
-        """A page of the memories that `restore` can bring back, last stored first."""
+        """Return a page of the deleted memories that can be restored, last stored first."""
         request = PageRequest.of(**paging)
         with self._handle.snapshot() as store:
             return browsing.deleted(store, request)

@@ -1,4 +1,4 @@
-"""The part of `Graph` that says where to start: the briefing, the projects and the work order."""
+"""The `Graph` methods for planning: the briefing, projects, the work order and task claims."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -25,23 +25,23 @@ class Planning(Base):
         files: Iterable[str] | None = None,
         max_characters: int = limits.BRIEFING,
     ) -> Briefing:
-        """What to know on starting work: key memories, open problems, ready tasks and the latest.
+        """Return a briefing: key memories, open problems, ready tasks and recent memories.
 
-        They are those of one project, and global ones. None is superseded, or listed twice.
+        It covers one project plus global memories, without superseded memories or repeats.
         Key memories that are stale are in `needs_checking` instead.
 
         Args:
             project_path: The project. The default is the current one.
-            files: Lead with what is known about these. Such a hit has a `why`, and stands first
-                in its list or, if it is no open problem or ready task, among the key memories.
+            files: Put memories about these files first, each with a `why`. Open problems and ready
+                tasks lead their own lists, and other matches lead the key memories.
             max_characters: How long its text may be, from 1,000 to 36,000.
         """
         from lorepath.algorithms.planning import briefing
         from lorepath.exchange.sync import pending
 
-        asked = naming.read(project_path, "project_path")
-        project = naming.named(asked, self._project) if asked else self._project
-        checkout = (asked and naming.checkout(asked)) or None
+        requested = naming.read(project_path, "project_path")
+        project = naming.named(requested, self._project) if requested else self._project
+        checkout = (requested and naming.checkout(requested)) or None
         if project == self._project:
             checkout = self._checkout or checkout
         paths = validate.strings(files, "files")
@@ -51,23 +51,23 @@ class Planning(Base):
             return briefing.brief(
                 store,
                 briefing.BriefingOptions(project, checkout, paths, most, to_sync),
-                self._at_hand(asked),
+                self._at_hand(requested),
             )
 
     def projects(self) -> Projects:
-        """The projects that memories are of, with how many each has."""
+        """List the projects, with the number of memories in each."""
         with self._within_budget() as store:
             return selecting.listed(store, self._project)
 
     def rename_project(self, old: Place, new: Place) -> Renamed:
-        """Move all of a project's memories to another name. If that has some too, they are joined.
+        """Move all of a project's memories to a new name, merging the projects if it is in use.
 
         Args:
             old: The project, as `projects` lists it.
             new: A name, a folder, `.` for the current project, or `global` for none.
 
         Raises:
-            NotFoundError: No memory is of the old project.
+            NotFoundError: The old project has no memories.
         """
         from lorepath.edits import renaming
 
@@ -84,16 +84,16 @@ class Planning(Base):
         all_types: bool = False,
         **options: Unpack[ListOptions],
     ) -> WorkOrder:
-        """A page of the open tasks and problems, each after all that it waits for.
+        """Return a page of the open tasks and problems in dependency order.
 
-        A waits for B if A DEPENDS_ON or REQUIRES B, or B BLOCKS A. A whole waits for what is
-        PART_OF it, and a part for whatever else its whole waits for.
+        A waits for B if A DEPENDS_ON or REQUIRES B, or B BLOCKS A. If A is PART_OF B, then B waits
+        for A, and A inherits B's other dependencies.
 
         Args:
-            memory: The id or title of a goal. Only it, and all that it waits for, are listed.
-            ready: List only stage 0, which can start now, and is not claimed.
-            all_types: Count every memory that is not done.
-            **options: As for `search`. What they leave out still holds others up.
+            memory: The id or title of a goal. Only the goal and its dependencies are listed.
+            ready: List only unclaimed work in stage 0, which can start now.
+            all_types: Include every memory that is not done, not only tasks and problems.
+            **options: As for `search`. Work that the filters exclude still blocks other work.
 
         Returns:
             Hits with their `stage` and `waits_for`, and the first `loops` among them.
@@ -115,13 +115,13 @@ class Planning(Base):
         force: bool = False,
         as_: str | None = None,
     ) -> Claimed:
-        """Take a task in one atomic step, so that nobody else starts it; or give it up.
+        """Claim a task atomically, so that nobody else starts it, or release a claim.
 
         Args:
-            memory: Its id or title. With none, the first ready one. Your own claim is renewed.
-            project_path, tags: Where to look for the first. The default is the current project.
+            memory: Its id or title. Default: the first ready task. Claiming again renews a claim.
+            project_path, tags: Filters for picking a ready task. Default: the current project.
             minutes: How long the claim lasts.
-            release: Give it up instead. With `force`, whoever has it.
+            release: Release the claim instead. With `force`, even if someone else holds it.
             as_: The claimant's name. The default is the author's.
 
         Raises:
@@ -138,9 +138,9 @@ class Planning(Base):
             return claiming.release(editor.store, memory, claimant, force=force)
         is_number = isinstance(minutes, int | float) and not isinstance(minutes, bool)
         if not is_number or not 0 < minutes <= limits.MOST_CLAIM_MINUTES:
-            raise validate.refusal("minutes", "must be a number above 0, and at most a year's.")
-        asked = naming.read(project_path, "project_path")
-        project = naming.named(asked, self._project) if asked else self._project
+            raise validate.refusal("minutes", "must be a number above 0, and at most one year.")
+        requested = naming.read(project_path, "project_path")
+        project = naming.named(requested, self._project) if requested else self._project
         with editor.store.snapshot():
             where = selecting.own(editor.store, project)
         where = where.replace(tags=validate.sought_tags(tags, "tags"))
@@ -161,7 +161,7 @@ class Planning(Base):
 
         def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
-            asked = work_order.OrderOptions(goal, ready, all_types, words)
-            return work_order.order(store, asked, where, request, with_cuts=with_cuts)
+            options = work_order.OrderOptions(goal, ready, all_types, words)
+            return work_order.order(store, options, where, request, with_cuts=with_cuts)
 
         return self._filtered(filters, ask)

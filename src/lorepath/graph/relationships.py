@@ -1,4 +1,4 @@
-"""The part of `Graph` that makes, ends and lists relationships."""
+"""The `Graph` methods that create, end and list relationships, and detect cycles."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -31,15 +31,15 @@ class Relationships(Base):
             strength: From 0 to 1. A new link's default is 0.5.
             confidence: From 0 to 1. A new link's default is 0.8.
             context: Why or when it holds.
-            new_type: Take a type that the store does not have yet, such as `OWNS`.
+            new_type: Allow a type that the store does not have yet, such as `OWNS`.
 
         Returns:
             The link. Its `note` warns of a loop across types, as DEPENDS_ON and BLOCKS can make.
 
         Raises:
             NotFoundError: One of the memories does not exist.
-            CycleError: It would close a cycle of its own type or, with `LOREPATH_STRICT_CYCLES`,
-                such a loop; and cycles are not allowed.
+            CycleError: Cycles are not allowed, and the link would close a cycle of its own type or,
+                with `LOREPATH_STRICT_CYCLES`, a loop across types.
         """
         from lorepath.edits import links
         from lorepath.edits.links import Triple
@@ -74,12 +74,12 @@ class Relationships(Base):
         return links.unlink(self._editor(), id=id, source=source, type=type, target=target)
 
     def imported_types(self) -> list[str]:
-        """The relationship types that imports and `new_type` have added to the built-in ones."""
+        """List the relationship types that imports and `new_type` added to the built-in ones."""
         with self._handle.snapshot() as store:
             return link_types.imported_types(store)
 
     def has_cycle(self, source: str, target: str, type: str) -> bool:
-        """Whether a new link would close a cycle. Nothing is changed.
+        """Return whether a new link would close a cycle. Nothing is changed.
 
         A loop across types counts only with `LOREPATH_STRICT_CYCLES`.
 
@@ -106,7 +106,7 @@ class Relationships(Base):
         cuts: bool = False,
         **paging: Unpack[Paging],
     ) -> PaginatedResult[Cycle]:
-        """A page of cycles: a shortest one for each strongly connected group of each type.
+        """Return a page of cycles: a shortest one per strongly connected group of each type.
 
         Args:
             types: Only these relationship types or categories. Tana's `reference` and `field`
@@ -114,19 +114,19 @@ class Relationships(Base):
             all: List every simple cycle instead, up to 10,000.
             mixed: List the loops across types too, under the types `waits_for` and `supersedes`.
                 Without it, the page's `note` says if there are any.
-            cuts: Give each cycle the `cuts` of its group: a few relationships whose ending leaves
-                that without a cycle.
+            cuts: Add `cuts` to each cycle: a few relationships that, once ended, leave its group
+                with no cycle.
         """
         from lorepath.algorithms.cycles import detection
 
         request = PageRequest.of(**paging)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, types, "types")
-            asked = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
-            return detection.detect(store, asked, request)
+            query = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
+            return detection.detect(store, query, request)
 
     def history(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Relationship]:
-        """A page of a memory's current and ended relationships, oldest first.
+        """Return a page of a memory's current and ended relationships, oldest first.
 
         Args:
             memory: Its id or title.
@@ -149,9 +149,9 @@ class Relationships(Base):
         temporal: str | None = None,
         **paging: Unpack[Paging],
     ) -> PaginatedResult[Relationship]:
-        """A page of the current relationships whose context says these things, strongest first.
+        """Return a page of the current relationships whose context matches, strongest first.
 
-        All that are given must hold. Within a list, any one item is enough.
+        Every given filter must match. Within a list, any one item is enough.
 
         Args:
             scope: `partial`, `full` or `conditional`.

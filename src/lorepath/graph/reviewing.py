@@ -1,4 +1,4 @@
-"""The part of `Graph` that shows what was changed, takes a change back, and merges near copies."""
+"""The `Graph` methods for review: revisions, the change feed, stale memories and merging."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -20,7 +20,7 @@ from lorepath.stores.protocol import EventFilter
 
 class Reviewing(Base):
     def revisions(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Revision]:
-        """A page of a memory's revisions, newest first, each with its diff from the one before.
+        """Return a page of a memory's revisions, newest first, each with its diff.
 
         Args:
             memory: Its id or title.
@@ -61,13 +61,13 @@ class Reviewing(Base):
         project_path: Place | None = None,
         **paging: Unpack[Paging],
     ) -> PaginatedResult[Change]:
-        """A page of who changed what and when, newest first.
+        """Return a page of the change feed: who changed what and when, newest first.
 
         Args:
             since: From this time on.
             author: By this author, in any letter case. `ada (cursor)` is found by either name.
-            project_path: To memories that were then of this project, links into it, and moves out
-                of it.
+            project_path: Only changes to memories that were in this project at the time, including
+                links into the project and moves out of it.
         """
         return self._changes(since, author, project_path, PageRequest.of(**paging))
 
@@ -96,7 +96,7 @@ class Reviewing(Base):
         self,
         **options: Unpack[ListOptions],
     ) -> PaginatedResult[Duplicates]:
-        """A page of groups of memories that are likely copies, by their words and within a project.
+        """Return a page of groups of likely duplicates, compared by words within each project.
 
         It reads every memory that passes the filters, and has no time limit.
         """
@@ -110,13 +110,13 @@ class Reviewing(Base):
     def stale(
         self, *, project_path: Place | None = None, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
-        """A page of a project's memories that speak of code which its working tree no longer has.
+        """Return a page of memories that refer to code missing from the project's working tree.
 
         Args:
             project_path: The project. The default is the current one.
 
         Raises:
-            ValidationError: Its checkout is not at hand, or git is not installed.
+            ValidationError: The project's checkout is not available locally, or git is missing.
         """
         from lorepath.search import browsing
 
@@ -126,15 +126,15 @@ class Reviewing(Base):
         at_hand = self._at_hand(asked)
         if not project or not at_hand.checkout_of(project):
             raise ValidationError(
-                "There is no code to check against. This needs git, and the project's checkout as "
-                "the working folder or as the project."
+                "There is no code to check against. Run this inside the project's git repository, "
+                "or pass --project FOLDER. Git must be installed."
             )
         with self._handle.snapshot() as store:
             checker = Checker(store, at_hand, self._settings.read_timeout)
             return browsing.stale_page(store, checker, project, request)
 
     def confirm(self, id: str) -> Memory:
-        """Say that a memory is still true. It is the same as `update` with only `confirm`.
+        """Mark a memory as still true. Equivalent to `update(id, confirm=True)`.
 
         Raises:
             NotFoundError: No memory has that id.
@@ -147,18 +147,18 @@ class Reviewing(Base):
         )
 
     def merge(self, into: str, ids: Iterable[str]) -> Merged:
-        """Give one memory the links, tags and files of others, and any text that differs.
+        """Merge memories into one, which gains their links, tags, files and any differing text.
 
-        It is open if any was, and gets the highest importance. Their ids then lead to it.
-        `restore` of one of them undoes its part.
+        The survivor is open if any of them was, and gets the highest importance. The merged ids
+        then resolve to it. Restoring a merged memory undoes its part of the merge.
 
         Args:
             into: The id of the memory that stays.
-            ids: Those of the others.
+            ids: The ids of the memories to merge into it.
 
         Returns:
             What was done. A link whose copy would close a cycle is in `refused`, and the `note`
-            names any type or project that was given up.
+            names any type or project that the merge discarded.
 
         Raises:
             NotFoundError: No memory has one of the ids. Nothing is then changed.

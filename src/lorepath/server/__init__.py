@@ -1,1 +1,1 @@
-"""The long-running front ends: the MCP server, the page, and HTTP under both."""
+"""The long-running front ends: the MCP server, the web page, and their shared HTTP server."""

@@ -1,4 +1,4 @@
-"""Access over HTTP: the tokens and their author names, and who may write through the page."""
+"""HTTP authentication: tokens and their author names, and write access for the web page."""
 
 import hmac
 import re
@@ -16,7 +16,7 @@ SCOPE_KEY = "lorepath.token_name"
 
 class Token(NamedTuple):
     secret: bytes
-    # None for `LOREPATH_TOKEN`.
+    # The author name. None for `LOREPATH_TOKEN`, which has no name.
     name: str | None = None
 
 
@@ -32,12 +32,12 @@ def tokens_from_environment() -> list[Token]:
             )
         tokens.append(Token(secret.encode(), authors.name(name)))
     if len({token.secret for token in tokens}) < len(set(tokens)):
-        raise ValidationError("Two tokens have one secret, so their changes can't be told apart.")
+        raise ValidationError("Two tokens have the same secret. Give each author a different one.")
     return tokens
 
 
 def matching_token(tokens: list[Token], offered: bytes) -> Token | None:
-    """The token with this secret, if any. All are compared, so that timing reveals nothing."""
+    """Return the token with this secret, if any. Compares all of them, to avoid timing leaks."""
     found = [token for token in tokens if hmac.compare_digest(offered, token.secret)]
     return found[0] if found else None
 
@@ -51,23 +51,23 @@ def _pairs(text: str) -> list[str]:
     return pairs
 
 
-# A browser sends a header of a page's own to another origin only if that one allows it, and we
-# allow none. So it is asked for even behind a token, which a browser would send by itself.
+# CSRF protection: a browser sends a custom header across origins only if CORS allows it, and we
+# allow none. The header is required even with a token, which a browser resends automatically.
 _HEADER = "lorepath-key"
 
 
 class Access(NamedTuple):
-    """With neither a key nor a token, the page only reads."""
+    """Decides who may write through the web page. With no key and no token, it is read-only."""
 
-    # The secret of this run of `view`.
+    # The secret generated for this run of `lorepath view`.
     key: str | None = None
-    # Whether a token, without which no request gets this far, is enough.
+    # Whether a token is enough to write. `Guard` has already rejected requests without one.
     by_token: bool = False
 
     def may_write(self, request: Request) -> bool:
         offered = request.headers.get(_HEADER)
         host = request.headers.get("host")
-        # The guard lets in the other ports of this machine, since MCP clients may be pages there.
+        # Stricter than `Guard`, which allows other localhost ports for browser-based MCP clients.
         is_own = request.headers.get("origin") in (None, f"http://{host}", f"https://{host}")
         if offered is None or not is_own:
             return False
@@ -77,5 +77,5 @@ class Access(NamedTuple):
 
 
 def author(request: Request) -> str:
-    """The name of the request's token, or else the user's."""
+    """Return the author for a request: its token's name, or else the local user's name."""
     return request.scope.get(SCOPE_KEY) or authors.of_process("page")

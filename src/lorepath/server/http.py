@@ -1,4 +1,4 @@
-"""Serving over HTTP: the page at `/`, MCP at `/mcp`, and the guards in front of both."""
+"""The HTTP server: the web page at `/`, MCP at `/mcp`, and the access checks for both."""
 
 import base64
 import binascii
@@ -21,7 +21,7 @@ from lorepath.server.service import Offer, Service
 
 
 class Guard:
-    """Refuses requests that a page on another site could have caused, or that lack the token."""
+    """Middleware that rejects cross-site requests, and requests without a required token."""
 
     def __init__(self, app: ASGIApp, *, local: bool, tokens: list[Token]) -> None:
         self._app = app
@@ -40,7 +40,7 @@ class Guard:
 
     def _refusal(self, headers: Headers, path: str, token: Token | None) -> Response | None:
         host = headers.get("host", "")
-        # Off loopback, clients may know this machine by any name, and the token keeps others out.
+        # Check Host only on loopback. Elsewhere any host name is valid, and a token is required.
         if self._local and not _is_loopback(_hostname(f"//{host}")):
             advice = "The Host header must name this machine: localhost or 127.0.0.1."
             return PlainTextResponse(advice, HTTPStatus.MISDIRECTED_REQUEST)
@@ -86,9 +86,9 @@ def url(listener: socket.socket) -> str:
 def serve(
     service: Service, listener: socket.socket, offer: Offer | None, key: str | None = None
 ) -> None:
-    """Serve until stopped: the page, and with an `offer` the MCP tools too.
+    """Serve the web page until stopped, and also the MCP tools if `offer` is given.
 
-    The page writes for whoever has the `key` or, where there is none, a token.
+    Writing through the page requires `key` or, if that is None, a token.
     """
     app = Starlette() if offer is None else _mcp_app(service, offer)
     known_tokens = tokens_from_environment()
@@ -102,7 +102,7 @@ def serve(
         access_log=False,
         ws="none",
         timeout_graceful_shutdown=2,
-        # Longer than clients keep an idle connection, or a call can be sent on one as it closes.
+        # Must exceed clients' idle timeouts, or a call could be sent on a closing connection.
         timeout_keep_alive=120,
     )
     uvicorn.Server(config).run([listener])
@@ -115,12 +115,12 @@ def _mcp_app(service: Service, offer: Offer) -> Starlette:
     from lorepath.server.mcp.sessions import Sessions
 
     app = build(service, offer).streamable_http_app(
-        # No tool keeps anything between calls, so a client can outlive a restart of the server.
+        # Tools keep no state between calls, so clients keep working across a server restart.
         stateless_http=True,
         json_response=True,
         json_cancel_on_disconnect=True,
         max_request_body_size=limits.REQUEST_BYTES,
-        # `Guard` does this for every route, not just this one.
+        # `Guard` already checks Host and Origin, for every route.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
     app.add_middleware(Sessions)
@@ -151,7 +151,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def _offered_secret(authorization: str) -> bytes:
-    """A bearer token, or the password of basic authentication. Empty for anything else."""
+    """Return the bearer token or the basic-auth password, or b"" for any other header."""
     scheme, _, credentials = authorization.encode("latin-1").partition(b" ")
     if scheme.lower() == b"bearer":
         return credentials.strip()

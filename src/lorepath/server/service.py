@@ -1,4 +1,4 @@
-"""What the servers share: lazy opening of the graph, and logging to stderr."""
+"""Shared by the servers: lazy opening of the graph, and logging to stderr."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ class Offer(NamedTuple):
 
     profile: str
     replies: str
-    # Whether the client's roots say what the project is.
+    # Whether to take the project from the client's workspace roots.
     asks_for_roots: bool = False
 
 
@@ -45,7 +45,7 @@ class Service:
         self._opener = threading.Thread(target=self._open_early, daemon=True)
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
-        """The graph for one client, whose project and author override the server's."""
+        """Return the graph for one client, whose project and author override the server's."""
         return for_client(self._opened(), project, author, self._mark)
 
     def _opened(self) -> Graph:
@@ -62,9 +62,8 @@ class Service:
             return self._graph
 
     def start(self) -> None:
-        """Open the store in the background, so that not even an upgrade holds up the handshake."""
-        # A thread that is busy with a long search then hands over the interpreter sooner to one
-        # with a short call.
+        """Open the store in the background, so that an upgrade can't delay the MCP handshake."""
+        # Switch the GIL more often, so that a long search delays short calls less.
         sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
         self._opener.start()
 
@@ -89,7 +88,7 @@ class Service:
             self._refresh(graph)
 
     def _refresh(self, graph: Graph) -> None:
-        """Update the project's mirror. After a failure, calls read it as it was."""
+        """Update the repository's mirror. On failure, log it and keep serving the old mirror."""
         try:
             graph.refresh()
         except LorepathError as error:
@@ -116,7 +115,7 @@ class _LoggedProgress:
 
 
 def start_logging(level: str) -> None:
-    # Other libraries' chatter shows only when debugging.
+    # Other libraries' info messages show only when debugging.
     others_level = "WARNING" if level == "INFO" else level
     logging.basicConfig(
         stream=sys.stderr,

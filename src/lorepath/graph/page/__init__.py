@@ -1,1 +1,1 @@
-"""What the web page asks of a graph besides its public methods."""
+"""Queries and writes that only the web page needs, beyond the public `Graph` methods."""

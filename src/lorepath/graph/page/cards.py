@@ -1,4 +1,4 @@
-"""What the page draws of a memory: its card."""
+"""Cards: the data that the web page needs to draw a memory as a box in a diagram."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,20 +21,20 @@ _HOST_TITLE = 60
 
 
 class Card(NamedTuple):
-    """All that is drawn of a memory."""
+    """The data for drawing one memory."""
 
     glance: Glance
     hit: Hit
     # How many other memories it is linked to. None if it has too many links to count them.
     neighbours: int | None
-    # What it is to the node whose field it fills, such as "Author of Frankenstein".
+    # If the memory is another node's field value: its role, such as "Author of Frankenstein".
     role: str | None
-    # Every link between the memory that it stands beside and it, as seen from that one.
+    # The links between the `beside` memory and this one, with directions relative to `beside`.
     relations: list[Relation]
 
 
 def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
-    """A card for each id that names a memory."""
+    """Return a card for each id, skipping unknown ids."""
     with Internals(graph).snapshot() as store:
         glances = graph.glance(ids)
         refs = store.find([*(glance.id for glance in glances), beside or ""])
@@ -66,7 +66,7 @@ def cards(graph: Graph, ids: Iterable[str], beside: str | None) -> list[Card]:
 
 
 def folders_of(memory: MemoryRecord) -> list[str] | None:
-    """The folders that a note is in, outermost first, which tell it from its namesakes."""
+    """Return a note's folders, outermost first, to distinguish notes with the same title."""
     file = memory.mirror.file
     return masked(file.path).split("/")[:-1] if file else None
 

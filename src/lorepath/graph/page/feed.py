@@ -1,4 +1,4 @@
-"""The feed as the page shows it, and the mark by which the page notices a change."""
+"""The change feed for the web page, and the value that the page polls to detect writes."""
 
 import zlib
 
@@ -14,11 +14,11 @@ from lorepath.stores.protocol import Store
 
 
 class Row(Change):
-    """A row of the feed, with what can be done about it now."""
+    """A row of the change feed, with whether its memory is deleted or can be restored."""
 
     key: int = 0
     is_deleted: bool = False
-    # The memory that the row's deletion or merge has put out of sight, while it still is.
+    # The id of the memory that this change deleted or merged away, unless it has been restored.
     restorable: str | None = None
 
 
@@ -29,9 +29,9 @@ def page(
 
 
 def change_mark(graph: Graph) -> str:
-    """A value that differs after any write by any process, and once a claim has run out."""
+    """Return a value that changes after any write by any process, and when a claim expires."""
     with Internals(graph).snapshot() as store:
-        # Claims and syncs are noted in `meta`, whose writes take no key.
+        # Claims and sync state are stored in `meta`, and writes there don't raise the watermark.
         noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
         return f"{store.lineage()} {store.watermark()} {zlib.crc32(noted.encode())}"
 

@@ -1,4 +1,4 @@
-"""Links as the page lists them: a memory's own, and those whose ending opens a cycle."""
+"""Link lists for the web page: a memory's links, and the links to remove to break a cycle."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,16 +14,16 @@ from lorepath.stores.protocol import NOW, Direction, Store
 
 
 class Link(Relationship):
-    """A link, with its context or the sentence in which it stands."""
+    """A link with its evidence: its context, or the sentence in which it appears."""
 
     evidence: str | None = None
-    # For a mirror's link: the node whose source states it, and that node's type.
+    # For a mirrored link: the node whose source defines the link, and that node's type.
     owner: Node | None = None
     owner_type: str | None = None
 
 
 class Openings(NamedTuple):
-    """The links to end to open one cycle, and to open all the cycles of its group."""
+    """The links to remove to break one cycle, and to break every cycle in its group."""
 
     of_cycle: list[Link]
     of_group: list[Link]
@@ -32,7 +32,7 @@ class Openings(NamedTuple):
 def page(
     graph: Graph, memory: str, direction: Direction, request: PageRequest
 ) -> PaginatedResult[Relationship]:
-    """A page of the current links that start at a memory, or that point at it."""
+    """Return a page of a memory's current outgoing or incoming links."""
     with Internals(graph).snapshot() as store:
         ref = names.resolve(store, memory)
         found = relationships.page(store, ref, request, "current", direction)
@@ -41,7 +41,7 @@ def page(
 
 
 def exists(graph: Graph, source: str, type: str, target: str) -> bool:
-    """Whether there is such a current link."""
+    """Return whether this link exists and has not ended."""
     from lorepath.edits import links
 
     with Internals(graph).snapshot() as store:
@@ -49,7 +49,7 @@ def exists(graph: Graph, source: str, type: str, target: str) -> bool:
 
 
 def openings(graph: Graph, cycle: Cycle, *, in_plan: bool) -> Openings:
-    """What opens a cycle, which has the `cuts` of its group."""
+    """Return the links that break a cycle. `cycle.cuts` must already hold those for its group."""
     across_types = {order.name: order for order in orders.ORDERS}
     order = across_types.get(cycle.type) or orders.of_one_type(cycle.type)
     with Internals(graph).snapshot() as store:

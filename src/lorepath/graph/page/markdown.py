@@ -1,7 +1,7 @@
-"""A memory's Markdown as a tree that the page builds its elements from, or as plain text.
+"""Converts a memory's Markdown to a JSON tree for the web page to render, or to plain text.
 
-A node of the tree is a string, or a list of a tag, its attributes and its children. No HTML is ever
-made or read, so stored HTML stays text.
+A tree node is a string, or a list `[tag, attributes, *children]`. HTML is never generated or
+parsed, so any HTML in a memory is shown as text.
 """
 
 import re
@@ -14,29 +14,29 @@ from markdown_it.token import Token
 from lorepath.graph.page.parsing import parse
 
 Node = str | list[Any]
-# Given a link's target, and whether it is `[label](target)`, returns the id that it leads to.
-# An empty target is the text's own memory.
+# Maps a link's target, and whether it was written as `[label](target)`, to a memory id.
+# An empty target refers to the memory that contains the link.
 Resolve = Callable[[str, bool], str | None]
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"]|\(\w*\))*(?:[\w/=#]|\(\w*\)))")
 # Logseq's `name:: value`, alone on its line.
 _BLOCK_PROPERTY = re.compile(r"^(?:- )?[^\s:]+::(?: .*)?$", re.MULTILINE)
-# What a page's name may be, unlike the inside of `[[ -f x ]]` or of `[[1, 2], [3, 4]]`.
+# Matches a plausible wiki page name, but not the inside of `[[ -f x ]]` or `[[1, 2], [3, 4]]`.
 _PAGE_NAME = re.compile(r"(?=.*[^\W\d])[^\s\[\]](?:[^\[\]]*[^\s\[\]])?")
 _INLINE_TAGS = frozenset({"a", "code", "em", "s", "span", "strong"})
-# Deeper elements are left out, though not their text.
+# Elements nested deeper than this are dropped, but their text is kept.
 _DEEPEST = 60
 
 
 def tree(text: str, resolve: Resolve, *, is_note: bool) -> list[Node]:
-    """The blocks of a text."""
+    """Parse a text into a list of block nodes."""
     return _nested(parse(text, is_note=is_note), resolve)
 
 
 def plain(text: str, *, is_note: bool) -> str:
-    """What a reader sees of a text, without its markup and its blocks' properties."""
-    # The text may be cut from the middle of a list, where indentation would make code of it.
+    """Return the visible text, without markup or Logseq block properties."""
+    # An excerpt may start inside a list, where its indentation would be parsed as a code block.
     unindented = "\n".join(line.lstrip() for line in text.splitlines())
     bare = _BLOCK_PROPERTY.sub("", unindented)
     return "".join(_texts(tree(bare, lambda target, is_markdown: None, is_note=is_note)))
@@ -54,7 +54,7 @@ def _texts(nodes: list[Node]) -> Iterator[str]:
 
 
 def _nested(tokens: list[Token], resolve: Resolve) -> list[Node]:
-    """The nodes that a flat list of opening, closing and other tokens stands for."""
+    """Build nested nodes from markdown-it's flat token list."""
     top: list[Node] = []
     open_elements = [top]
     links_open = 0
@@ -80,7 +80,7 @@ def _element(token: Token, resolve: Resolve) -> list[Any]:
     if token.type == "link_open":
         return _link(str(token.attrs["href"]), resolve)
     if token.type == "heading_open":
-        # The memory's title is the page's first level.
+        # The memory's title is the page's `h1`, so headings move down one level.
         return [f"h{min(6, int(token.tag[1]) + 1)}", {}]
     attributes = {}
     if "start" in token.attrs:
@@ -101,7 +101,7 @@ def _leaves(token: Token, resolve: Resolve, *, is_in_link: bool) -> list[Node]:
         case "softbreak" | "hardbreak" | "hr":
             return [[token.tag, {}], "\n"]
         case "image":
-            # A picture is never fetched. It stands as a link to itself.
+            # Images are never fetched. Each is shown as a link to its address.
             label = f"[{token.content or 'picture'}]"
             return [label if is_in_link else [*_link(str(token.attrs["src"]), resolve), label]]
         case "wiki_link":
@@ -122,7 +122,7 @@ def _with_bare_links(text: str) -> list[Node]:
 
 
 def _link(address: str, resolve: Resolve) -> list[Any]:
-    """An empty element for a Markdown link: to the web, to a note, or else to nowhere."""
+    """Return a childless element for a link: an `a` to a URL or note, or else a plain `span`."""
     if _OUTSIDE.match(address):
         return ["a", {"href": address}]
     path, _, heading = address.partition("#")

@@ -1,6 +1,6 @@
-"""Parsing a text as Markdown, but with nothing lost of what was not meant as markup.
+"""Markdown parsing that preserves characters which were not meant as markup.
 
-Memories are full of paths, patterns and commands, from which Markdown would take characters.
+Memories are full of paths, patterns and commands, where Markdown would drop a `*` or backslash.
 """
 
 import re
@@ -18,7 +18,7 @@ _CALLOUT = re.compile(r"\A\[!(\w+)\][+-]?")
 
 
 def parse(text: str, *, is_note: bool) -> list[Token]:
-    """A text's tokens. Only in a note is a backslash an escape: elsewhere it is mostly meant."""
+    """Tokenize a text. A backslash is an escape only in notes: elsewhere it is usually literal."""
     blocks = parser_for_reading().parse(text)
     lines = re.split(r"\r\n?|\n", text)
     row: list[str] = []
@@ -30,7 +30,7 @@ def parse(text: str, *, is_note: bool) -> list[Token]:
         elif block.type in ("td_open", "th_open"):
             row = row[1:]
         elif block.type == "tr_close" and (surplus := "|".join(row).rstrip("| ")):
-            # The parser drops the cells that have no heading. They join the last one.
+            # The parser drops cells beyond the header's columns. Append them to the last cell.
             (blocks[at - 2].children or []).append(Token("text", "", 0, content=f" |{surplus}"))
         elif block.children:
             block.children = _joined(block.children, keeps_backslashes=not is_note)
@@ -40,7 +40,7 @@ def parse(text: str, *, is_note: bool) -> list[Token]:
 
 
 def _joined(tokens: list[Token], *, keeps_backslashes: bool) -> list[Token]:
-    """The tokens, with each run of text, escapes and entities as one."""
+    """Merge each run of text, escape and entity tokens into one text token."""
     joined: list[Token] = []
     for is_text, run in groupby(tokens, lambda token: token.type in ("text", "text_special")):
         if not is_text:
@@ -53,7 +53,7 @@ def _joined(tokens: list[Token], *, keeps_backslashes: bool) -> list[Token]:
 
 
 def _keep_literal_marks(tokens: list[Token]) -> None:
-    """Make text again of the emphasis that is inside a word, or is a name such as `__init__`."""
+    """Turn emphasis inside a word, or in a name like `__init__`, into text. Mutates `tokens`."""
     opened: list[bool] = []
     before = ""
     for at, token in enumerate(tokens):
@@ -71,7 +71,7 @@ def _is_name(tokens: list[Token], at: int) -> bool:
 
 
 def _show_opening_sign(first: Token, container: str) -> None:
-    """Spell out the box that a list's item begins with, or the kind of a callout."""
+    """Replace a leading `[ ]` or `[x]` with a checkbox symbol, and `[!note]` with `Note:`."""
     if first.type != "text":
         return
     if container == "list_item_open" and (box := _BOXES.get(first.content[:4])):

@@ -1,4 +1,4 @@
-"""A memory as the page shows it: whole, or as a row of a search."""
+"""Prepares a memory for the web page, either in full or as a search result."""
 
 import re
 from collections.abc import Iterable
@@ -23,20 +23,20 @@ from lorepath.search.indexing import analyzer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-# To parse and lay out a million characters would hold the page up.
+# Only this much is rendered at first: a million characters would stall the page.
 _FIRST_CHARACTERS = 100_000
-# The properties that Logseq keeps for itself in a block, and does not show.
+# Logseq's internal block properties, which Logseq itself hides.
 _BOOKKEEPING = re.compile(
     r"\n[ \t]+(?:id|collapsed|(?:created|updated)[-_]at):: [\w-]+$", re.MULTILINE
 )
 _OUTLINE_DEPTH = 2
 _MERGED_SHOWN = 50
-# How much text before and after a match is read for a snippet, of which markup may take most.
+# How much text to read before and after a match for a snippet. Most of it may be markup.
 _BEFORE, _AFTER = 2 * limits.SNIPPET, 6 * limits.SNIPPET
 
 
 class TakenIn(NamedTuple):
-    """A memory that is merged into another, and the revision of that one which the merge made."""
+    """A memory that was merged away, and the survivor's revision that the merge created."""
 
     memory: Node
     revision: int
@@ -48,12 +48,12 @@ class Reading(NamedTuple):
     text: list[markdown.Node]
     is_cut: bool
     taken_in: list[TakenIn]
-    # The revision that was the latest at the time that was asked for.
+    # The revision that was current at the requested time `at`.
     revision_then: int | None
 
 
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
-    """The memory with this id or title. By its id, it may be a deleted one."""
+    """Read a memory by id or title. A deleted memory is found only by id."""
     moment = times.parse_optional(at, "at")
     with Internals(graph).snapshot() as store:
         ref = store.find([name]).get(name)
@@ -77,12 +77,12 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
 
 
 def sought(query: str | None) -> list[str]:
-    """What to look for in a text, to find a query's words in any of their forms."""
+    """Return the substrings to highlight, which match a query's words in any inflection."""
     return snippets.needles(analyzer.query((query or "")[: limits.QUERY]).words)
 
 
 def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
-    """Give each row its folder, and a snippet without markup or properties."""
+    """Set each hit's folder trail, and a snippet without markup or properties. Mutates `hits`."""
     needles = [*sought(query), fold(query.strip())] if query and query.strip() else []
     with Internals(graph).snapshot() as store:
         records = rows.memories_by_id(store, [hit.id for hit in hits])
@@ -96,7 +96,7 @@ def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
     body = masked(_body(record))
     start = snippets.excerpt_start(body, needles)
     if not start and hit.snippet.startswith("…"):
-        # The search has matched another spelling, which only its own snippet shows.
+        # The search matched another spelling, so take the words from the search's own snippet.
         needles = needles + fold(hit.snippet).split()[1:-1]
         start = snippets.excerpt_start(body, needles)
     earliest = max(0, start - _BEFORE)
@@ -108,7 +108,7 @@ def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
 
 
 def _body(record: MemoryRecord) -> str:
-    """A memory's text, without the lines for properties that a note's content ends in."""
+    """Return a memory's content, without the property lines that import appends to a note."""
     if record.type != NOTE or not ownership.is_read_only(record):
         return record.content
     fields = record.mirror.fields.items()
@@ -120,7 +120,7 @@ def _body(record: MemoryRecord) -> str:
 
 
 def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
-    """A note's links lead where its import found. Another memory's lead to a title."""
+    """Return a link resolver: by the targets found at import for a note, or else by title."""
     if file := record.mirror.file:
         found = {(link.target, link.is_markdown): link.id for link in file.links}
         return lambda target, is_markdown: found.get((target, is_markdown)) if target else record.id
@@ -144,7 +144,7 @@ def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:
 
 
 def _revisions_at(store: Store, record: MemoryRecord, moments: Iterable[int]) -> list[int]:
-    """The number of the revision that was the latest at each of these times."""
+    """Return the number of the revision that was current at each of these times."""
     if not (moments := list(moments)):
         return []
     made = [(one.revision, one.version_time) for one in revisions.stored_versions(store, record)]

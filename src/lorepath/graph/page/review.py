@@ -1,7 +1,7 @@
-"""What needs a person's look: new memories, stale ones, near copies, sync conflicts and secrets.
+"""The web page's review lists: new and stale memories, near copies, sync conflicts and secrets.
 
-The store's `meta` notes for each reviewer how far they have read, and what they have chosen to keep
-as it is. No export or sync carries that.
+The store's `meta` records how far each reviewer has read, and which items they chose to keep
+unchanged. That state is not exported or synced.
 """
 
 import hashlib
@@ -31,37 +31,37 @@ _ALL_PROJECTS = ""
 
 
 class Item(NamedTuple):
-    """One memory to look at, or a group of near copies."""
+    """One row of a review: a single memory, or a group of near copies."""
 
     memories: list[Hit]
-    # Those memories as they are stored.
+    # The stored records of `memories`.
     records: list[MemoryRecord]
-    # What `keep` takes. None where keeping is confirming the memory.
+    # The item's identifier for `keep`. None if the item is kept by confirming the memory instead.
     ticket: str | None
 
 
 class Pile(NamedTuple):
-    """The first items of one kind."""
+    """The first items of one review list, and the list's total."""
 
     items: list[Item]
     total: int
     note: str | None = None
-    # For the new memories: what `keep_all_new` takes.
+    # Only for the list of new memories: the value to pass to `keep_all_new`.
     watermark: int | None = None
 
 
 @dataclass
 class _Progress:
-    """One reviewer's place."""
+    """One reviewer's saved progress."""
 
-    # By project, or for all of them: the key up to which no memory is new.
+    # The highest memory key already reviewed, by project name ("" for all projects).
     watermarks: dict[str, int] = field(default_factory=dict)
-    # The tickets of what is kept. A new memory's is its key.
+    # The tickets of the items that were kept. A new memory's ticket is its key.
     kept: list[str] = field(default_factory=list)
 
 
 def new(graph: Graph, project: str | None) -> Pile:
-    """The memories that were stored or received since the last review, newest first."""
+    """Return the memories stored or received since the last review, newest first."""
     internals = Internals(graph)
     with internals.timed_snapshot() as store:
         progress = _progress(store, internals.author)
@@ -83,7 +83,7 @@ def stale(graph: Graph, project: str | None) -> Pile:
     at_hand = internals.checkouts()
     name = naming.named(project, internals.project) if project else internals.project
     if not at_hand.checkout_of(name):
-        return Pile([], 0, "Not checked. For that, run `lorepath view` in the project's checkout.")
+        return Pile([], 0, "Not checked. Run `lorepath view` in the project's git repository.")
     page = graph.stale(project_path=project, limit=_SHOWN)
     return Pile(_items(graph, [[hit] for hit in page]), page.total_count, page.note)
 
@@ -122,7 +122,7 @@ PILES: dict[str, Callable[[Graph, str | None], Pile]] = {
 
 
 def keep(graph: Graph, ticket: str, *, is_kept: bool) -> None:
-    """Leave an item out of this reviewer's later reviews, or have it in them again."""
+    """Hide an item from this reviewer's later reviews, or show it again if not `is_kept`."""
     ticket = validate.string(ticket, "ticket", limits.TITLE)
 
     def change(progress: _Progress) -> None:
@@ -134,7 +134,7 @@ def keep(graph: Graph, ticket: str, *, is_kept: bool) -> None:
 
 
 def keep_all_new(graph: Graph, project: str | None, watermark: int) -> int:
-    """End a review: no memory up to the watermark is new. Returns the watermark before."""
+    """Mark all memories up to `watermark` as reviewed, and return the previous watermark."""
     name = naming.read(project, "project") or _ALL_PROJECTS
     watermark = validate.integer(watermark, "watermark", 0)
     before = 0
@@ -149,7 +149,7 @@ def keep_all_new(graph: Graph, project: str | None, watermark: int) -> int:
 
 
 def sync_state(graph: Graph) -> str | None:
-    """How the current project stands with its team's branch. None if it has no remote."""
+    """Describe the current project's sync status. Return None if it has no remote."""
     from lorepath.exchange.sync import pending
 
     internals = Internals(graph)
@@ -167,7 +167,7 @@ def _of(graph: Graph, store: Store, project: str | None) -> Filter:
 
 
 def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int) -> Pile:
-    """A pile of the groups, but for those that were kept and have not been edited since."""
+    """Return a pile of the groups, except those that were kept and not edited since."""
 
     def ticket_of(records: list[MemoryRecord]) -> str:
         versions = ascii([(record.id, record.revision) for record in records])

@@ -43,7 +43,7 @@ class Read(NamedTuple):
 
 
 def read(given: Mapping[str, Any], schema: Schema) -> Read:
-    """Convert arguments to fit the schema. Null means left out, as does "" for a non-text."""
+    """Convert arguments to fit the schema. Null counts as omitted, as does "" except for text."""
     properties = schema["properties"]
     arguments = {}
     unknown = []

@@ -1,4 +1,4 @@
-"""What is known of one MCP client: its form of reply, its author name, its folder and project."""
+"""Identifies an MCP client: its reply format, author name, workspace roots and project."""
 
 import os
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Client(NamedTuple):
 
 
 def of(context: ServerRequestContext[Any], replies: str) -> Client:
-    """The client of a request. An HTTP request's URL overrides the server's `replies` setting."""
+    """Identify a request's client. An HTTP request's URL overrides the `replies` setting."""
     name = _name(context)
     project = token_name = None
     if context.request is not None:
@@ -43,7 +43,7 @@ def of(context: ServerRequestContext[Any], replies: str) -> Client:
 
 
 def _name(context: ServerRequestContext[Any]) -> str:
-    """The client's name, from the request's metadata or else from `initialize`."""
+    """Return the client's name, from the request's metadata or else from `initialize`."""
     meta: Any = context.meta or {}
     if isinstance(info := meta.get(types.CLIENT_INFO_META_KEY), dict):
         return str(info.get("name", ""))
@@ -58,14 +58,14 @@ _SECONDS_TO_ANSWER = 3
 
 
 class Roots:
-    """Asks the one client of a stdio server at its first call, and again after they change."""
+    """Caches a stdio client's workspace roots, fetched at its first call and after they change."""
 
     def __init__(self) -> None:
         self._folders: list[str] | None = None
         self._asking = anyio.Lock()
 
     async def project(self, context: ServerRequestContext[Any]) -> str | None:
-        """The folder that the server was started in if that is a root, or else the first."""
+        """Return the server's working directory if it is a root, or else the first root."""
         if self._folders is None:
             async with self._asking:
                 if self._folders is None:

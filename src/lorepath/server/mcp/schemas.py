@@ -1,4 +1,4 @@
-"""Plain JSON schemas: one type a property, `items` on every array, and no `anyOf` or `$ref`."""
+"""Plain JSON schemas: one type per property, `items` on every array, and no `anyOf` or `$ref`."""
 
 import dataclasses
 import types
@@ -19,7 +19,7 @@ WORK_FIELDS = ("stage", "waits_for", "waits_for_total", "in_loop", "parts_done",
 _SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", *WORK_FIELDS}
 
 
-# What a tool takes
+# Input schemas
 
 
 def text(description: str = "", options: Iterable[str] = ()) -> Schema:
@@ -31,7 +31,7 @@ def texts(description: str = "", options: Iterable[str] = ()) -> Schema:
 
 
 def records(description: str, **properties: Schema) -> Schema:
-    """A list of objects, each of which has all these properties."""
+    """Return the schema of a list of objects that each require all these properties."""
     return _property("array", description, items=record(properties, required=properties))
 
 
@@ -60,7 +60,7 @@ def paging(default: int = 50) -> dict[str, Schema]:
 
 
 def filters(*, explained: bool = False, with_choices: bool = True) -> dict[str, Schema]:
-    """The schemas of the filters. To save tokens, only one tool has them `explained`."""
+    """Return the filter schemas. To save tokens, only one tool has them `explained`."""
     schemas = {}
     for name, declared in FILTERS.items():
         is_cut = declared.kind == "list" and not with_choices
@@ -69,7 +69,7 @@ def filters(*, explained: bool = False, with_choices: bool = True) -> dict[str, 
 
 
 def bare(properties: dict[str, Schema]) -> dict[str, Schema]:
-    """The properties without their descriptions."""
+    """Return the properties without their descriptions."""
     return {
         name: {facet: value for facet, value in schema.items() if facet != "description"}
         for name, schema in properties.items()
@@ -104,11 +104,11 @@ def _property(type: str, description: str, **facets: object) -> Schema:
     return {name: value for name, value in given.items() if value is not None}
 
 
-# What a tool gives
+# Output schemas
 
 
 def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema) -> Schema:
-    """The schema of a result's `to_dict`, or of `only` some of its fields, and of `more` too."""
+    """Return the schema of a result's `to_dict`, limited to `only` and extended by `more`."""
     properties = _fields(kind)
     if only:
         properties = {name: schema for name, schema in properties.items() if name in only}
@@ -118,7 +118,7 @@ def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema)
 
 
 def with_note(schema: Schema) -> Schema:
-    """Add the `note` property that any reply may have, as for an unknown argument."""
+    """Add the `note` property that any reply may have, e.g. to report an unknown argument."""
     return schema | {"properties": schema["properties"] | {"note": text()}}
 
 
@@ -140,7 +140,7 @@ def _fields(kind: type[model.Result]) -> dict[str, Schema]:
 
 
 def _of_hint(hint: Any, *, is_optional: bool = False) -> Schema:
-    """The schema of a type hint. An optional field is omitted when None, so it is never null."""
+    """Return a type hint's schema. An optional field is omitted when None, so is never null."""
     origin = typing.get_origin(hint) or hint
     if origin is types.UnionType:
         other_than_none, _ = typing.get_args(hint)

@@ -1,4 +1,7 @@
-"""The tools on the SDK's low-level server, which leaves schemas and argument reading to us."""
+"""Serves the tools and the briefing prompt on the MCP SDK's low-level server.
+
+The low-level server lets us write the schemas and parse the arguments ourselves.
+"""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -41,7 +44,7 @@ def build(service: Service, offer: Offer) -> Server[Any]:
             return clients.of(context, offer.replies)
 
     async def caller_of(context: ServerRequestContext[Any]) -> Client:
-        """The client of a call that needs its project."""
+        """Identify the client, and take its project from its workspace roots if enabled."""
         client = client_of(context)
         return (
             client._replace(project=await roots.project(context))
@@ -149,7 +152,7 @@ def _run(
         )
     except LorepathError as error:
         return _failure(f"{_opening_words(error, tool)}{error}")
-    except Exception as error:  # noqa: BLE001 - a model can act on a result, not on a broken pipe.
+    except Exception as error:  # noqa: BLE001 - a model can act on an error result, not on a crash.
         log.debug("%s failed", tool.name, exc_info=True)
         cause = printable(one_line(repr(error), 300))
         return _failure(
@@ -166,7 +169,7 @@ def _run(
 
 
 def _opening_words(error: LorepathError, tool: Tool) -> str:
-    """The prefix that MemoryGraph gives the message of each kind of error."""
+    """Return the prefix that MemoryGraph puts on the message of this kind of error."""
     if isinstance(error, NotFoundError):
         return tool.not_found
     if isinstance(error, ArgumentError):
@@ -202,7 +205,7 @@ BRIEFING_PROMPT = types.Prompt(
     name="briefing",
     description="What to know on starting work in this project.",
     arguments=[
-        types.PromptArgument(name="files", description="Paths to lead with, between commas"),
+        types.PromptArgument(name="files", description="Comma-separated paths to focus on"),
         types.PromptArgument(name="project_path", description="Another project"),
     ],
 )
@@ -211,7 +214,7 @@ BRIEFING_PROMPT = types.Prompt(
 def get_briefing_prompt(graph: Graph, name: str, given: Mapping[str, str]) -> types.GetPromptResult:
     if name != BRIEFING_PROMPT.name:
         raise ValidationError(
-            f"Unknown prompt: {quoted(name)}. The one prompt is {BRIEFING_PROMPT.name}."
+            f"Unknown prompt: {quoted(name)}. The only prompt is {BRIEFING_PROMPT.name}."
         )
     read = arguments.read(given, TOOLS["get_briefing"].takes)
     text = briefings.briefing(graph.brief(**read.arguments), LEAN).text

@@ -1,4 +1,4 @@
-"""Telling HTTP clients apart, though the server keeps nothing between their calls.
+"""Session ids that distinguish HTTP clients, although the server is stateless.
 
 Before the 2026 protocol, a client cancels a call by a second request that names only the call's id,
 and every client counts its ids from 0 or 1. So `initialize` gives each client a session id, which
@@ -30,7 +30,7 @@ _under_way: dict[tuple[str, str], list[threading.Event]] = defaultdict(list)
 
 @contextmanager
 def cancellable(headers: Headers, request_id: object, cancel: threading.Event) -> Iterator[None]:
-    """While the block runs, a cancellation of this request sets the event."""
+    """Set `cancel` if the client cancels this request while the block runs."""
     key = _key(headers, request_id)
     _under_way[key].append(cancel)
     try:
@@ -55,7 +55,7 @@ def _session_id(greeting: dict[str, Any]) -> str:
 
 
 class Sessions:
-    """Middleware that gives out session ids, and passes cancellations on."""
+    """Middleware that issues session ids, and forwards cancellations to running calls."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -1,4 +1,4 @@
-"""Serving on standard input and output, until every call that was read has been answered."""
+"""The stdio transport. At the end of input, it waits until every request has been answered."""
 
 import asyncio
 import sys
@@ -28,7 +28,7 @@ async def _serve(service: Service, offer: Offer) -> None:
 
 
 async def _input_lines() -> AsyncIterator[str]:
-    """Standard input, read by one thread: handing each read to a pool slows every call."""
+    """Yield stdin's lines from a dedicated thread. A thread pool would slow every call."""
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[bytes] = asyncio.Queue()
 

@@ -13,7 +13,7 @@ from lorepath.render.style import Reply, Style
 from lorepath.server.mcp.arguments import Arguments, Schema
 
 Effect = Literal["reads", "adds", "alters"]
-# Each lane has threads of its own, so that long searches and waiting writes starve no other call.
+# A lane is a thread pool. Separate pools keep long searches and waiting writes from starving reads.
 Lane = Literal["reads", "paths", "writes"]
 
 
@@ -26,7 +26,7 @@ class Call(NamedTuple):
 
 Run = Callable[[Call], Reply]
 
-# Rows differ in length, so somewhat fewer are asked for than would fit on average.
+# Rows differ in length, so request slightly fewer than would fit on average.
 _MARGIN = 0.95
 _NO_ROOM = "But no more fit in one reply. Narrow the search with via or exclude."
 
@@ -43,7 +43,7 @@ class Tool:
     profile: Literal["core", "extended"] = "core"
     # The tool's name for each argument that the library calls something else.
     renamed: Spelling = field(default_factory=dict)
-    # MemoryGraph's words for a memory that is not found, where it had some of its own.
+    # The prefix of this tool's not-found error, where MemoryGraph had a specific one.
     not_found: str = ""
 
     @property
@@ -63,7 +63,7 @@ class Tool:
             return self._within_length(call) if style.lean else self.run(call)
 
     def _within_length(self, call: Call) -> Reply:
-        """Run the tool. A list that is too long is fetched again, so that its cursor is right."""
+        """Run the tool, retrying a long list with a lower limit so that its cursor stays valid."""
         reply = self.run(call)
         is_cut = False
         while len(reply.text) > limits.LEAN_TEXT and (rows := _rows_in(reply)) > 1:

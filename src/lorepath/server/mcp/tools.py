@@ -1,4 +1,4 @@
-"""The tools: what each is for, what it takes and gives, and the call that it makes."""
+"""The MCP tools: their descriptions, input and output schemas, and library calls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -56,7 +56,7 @@ def offered(profile: str, *, read_only: bool) -> dict[str, Tool]:
 
 
 def _tool(description: str, *, gives: Schema, **declared: Any) -> Callable[[Run], Run]:
-    """Make a function the tool of that name. `declared` has the other fields of a `Tool`."""
+    """Register the decorated function as a tool. `declared` holds the other `Tool` fields."""
 
     def register(run: Run) -> Run:
         TOOLS[run.__name__] = Tool(
@@ -151,7 +151,7 @@ def store_memory(call: Call) -> Reply:
         {
             "memory_id": _MEMORY,
             "include_relationships": flag("Default true"),
-            "content_offset": integer("To read on in a long text", 0),
+            "content_offset": integer("Where to resume long text", 0),
             "revision": integer("An earlier one", 1),
             "outline_depth": integer("Levels of a Tana node's outline", 0, limits.OUTLINE_DEPTH),
         },
@@ -202,7 +202,7 @@ def search_memories(call: Call) -> Reply:
             "files": texts("Replaces its paths"),
             "append": text("Added to the content"),
             "expected_updated_at": text("Refuse the edit if another came since"),
-            "confirm": flag("It is still true, though marked"),
+            "confirm": flag("A stale memory is still true"),
         },
         required=["memory_id"],
     ),
@@ -477,7 +477,7 @@ def claim_task(call: Call) -> Reply:
 
 
 @_tool(
-    "Make one memory of near copies. It gets their links, tags and any text that differs.",
+    "Merge near copies into one, which gets their links, tags and any text that differs.",
     takes=record({"into": text("The id that stays"), "ids": texts()}, required=["into", "ids"]),
     gives=schemas.output(model.Merged),
     effect="alters",

@@ -1,4 +1,4 @@
-"""The web page: its files, and the JSON routes by which it reads and writes."""
+"""The web page's routes: its static files and its JSON API."""
 
 from collections.abc import Awaitable, Callable
 from functools import cache, partial
@@ -27,12 +27,12 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READING = ("GET", "HEAD")
-# A wrong method is refused here, not by the router, so that the refusal has our headers.
+# Routes accept every method and reject wrong ones themselves, so that a 405 has our headers.
 _METHODS = (*_READING, "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 def routes(service: Service, access: Access) -> list[BaseRoute]:
-    """The page and its API."""
+    """Return the routes for the static files and the API."""
     return [
         _route("/", serve_file),
         _route("/static/{name:path}", serve_file),
@@ -49,7 +49,7 @@ def _route(
             response = await serve(request)
         else:
             methods = ", ".join(allowed)
-            response = PlainTextResponse(f"This takes only {methods}.", 405, {"Allow": methods})
+            response = PlainTextResponse(f"Allowed methods: {methods}.", 405, {"Allow": methods})
         response.headers.update(_HEADERS)
         return response
 
@@ -57,7 +57,7 @@ def _route(
 
 
 _FOLDER = Path(__file__).with_name("static")
-# Not `mimetypes`: on Windows it trusts the registry, which may call a script plain text.
+# Not `mimetypes`: on Windows it trusts the registry, which may map `.js` to text/plain.
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",

@@ -1,4 +1,4 @@
-"""The page's writes. Each calls the library, and returns what to say and how to undo it."""
+"""The web page's write endpoints. Each calls the library, and returns a message and an undo."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ _PROPERTIES = ("strength", "confidence", "context")
 class Done(NamedTuple):
     said: str
     note: str | None = None
-    # The name of the action that takes it back, under `action`, and that one's arguments.
+    # The request that undoes this write: an action's name under `action`, plus its arguments.
     undo: Given | None = None
 
 
@@ -86,9 +86,9 @@ def _merge(graph: Graph, given: Given) -> Done:
 
 def _link(graph: Graph, given: Given) -> Done:
     triple = given["source"], given["type"], given["target"]
-    # The library would edit that link, and to undo this would then end it.
+    # `graph.link` would update the existing link, and Undo would then wrongly end it.
     if links.exists(graph, *triple):
-        raise ValidationError("They have that link already.")
+        raise ValidationError("These memories already have that link.")
     properties = {name: given[name] for name in _PROPERTIES if name in given}
     link = graph.link(*triple, **properties)
     return Done(f"Linked {_spelled(link)}.", link.note, {"action": "unlink", "id": link.id})

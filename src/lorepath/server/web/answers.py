@@ -1,4 +1,4 @@
-"""The page's reads. Each reads its arguments, calls the library and returns JSON."""
+"""The web page's read endpoints. Each parses its arguments, calls the library and returns JSON."""
 
 import shlex
 import subprocess
@@ -27,7 +27,7 @@ Number = TypeVar("Number", int, float)
 
 
 class Question:
-    """A request's arguments."""
+    """Typed access to a request's query parameters."""
 
     def __init__(self, arguments: QueryParams, *, may_write: bool) -> None:
         self.may_write = may_write
@@ -66,7 +66,7 @@ _ADVICE_ON_CYCLES = {
     detection.ASK_FOR_MIXED: "Choose Any relationship to see them.",
     detection.ASK_FOR_GROUPS: "You can instead show one cycle for each group.",
 }
-# What the page's controls call the library's arguments.
+# The page's label for each library argument, for use in error messages.
 LABELS = {
     "source": "From",
     "target": "To",
@@ -96,14 +96,14 @@ def _arrows(kind: str) -> Json:
     }
 
 
-def _store(graph: Graph, asked: Question) -> Json:
-    """Describe the store, with tables for naming and drawing hops, so the page repeats no rule."""
+def _store(graph: Graph, params: Question) -> Json:
+    """Describe the store, with tables of hop names and arrows so the page need not copy them."""
     kinds = (*vocabulary.TANA_KINDS, *vocabulary.RELATIONSHIP_TYPES)
     return {
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
         "writable_types": sorted(vocabulary.WRITABLE_TYPES),
         "work_types": vocabulary.WORK_TYPES,
-        "may_write": asked.may_write,
+        "may_write": params.may_write,
         "categories": vocabulary.CATEGORIES,
         "tana_kinds": vocabulary.TANA_KINDS,
         "mirror_links": sorted(vocabulary.MIRROR_LINK_TYPES),
@@ -127,7 +127,7 @@ def _for_shell(*words: str) -> str:
 
 
 def _id_for_shell(id: str) -> str:
-    """An id as a command's first argument, which must not pass for an option."""
+    """Quote an id for a shell command, adding `--` if it would look like an option."""
     return _for_shell("--", id) if id.startswith("-") else _for_shell(id)
 
 
@@ -135,29 +135,31 @@ def _mark(graph: Graph, _: Question) -> Json:
     return {"mark": feed.change_mark(graph)}
 
 
-def _search(graph: Graph, asked: Question) -> Json:
+def _search(graph: Graph, params: Question) -> Json:
     page = graph.search(
-        asked.text("q"),
-        search_tolerance=asked.text("match") or "normal",
-        memory_types=asked.texts("type"),
-        all_tags=asked.texts("tag"),
-        project_path=asked.text("project"),
-        min_importance=asked.number("importance", 0.0) or None,
-        created_after=asked.text("after"),
-        created_before=asked.text("before"),
-        **asked.page(),
+        params.text("q"),
+        search_tolerance=params.text("match") or "normal",
+        memory_types=params.texts("type"),
+        all_tags=params.texts("tag"),
+        project_path=params.text("project"),
+        min_importance=params.number("importance", 0.0) or None,
+        created_after=params.text("after"),
+        created_before=params.text("before"),
+        **params.page(),
     )
-    reading.polish(graph, page.results, asked.text("q"))
-    return page.to_dict() | {"sought": reading.sought(asked.text("q"))}
+    reading.polish(graph, page.results, params.text("q"))
+    return page.to_dict() | {"sought": reading.sought(params.text("q"))}
 
 
-def _memory(graph: Graph, asked: Question) -> Json:
-    read = reading.read(graph, asked.required("id"), whole=asked.flag("all"), at=asked.text("at"))
+def _memory(graph: Graph, params: Question) -> Json:
+    read = reading.read(
+        graph, params.required("id"), whole=params.flag("all"), at=params.text("at")
+    )
     record = read.record
     return read.memory.to_dict() | {
         "text": read.text,
         "is_cut": read.is_cut,
-        "sought": reading.sought(asked.text("q")),
+        "sought": reading.sought(params.text("q")),
         "files": record.files,
         "properties": dict(record.mirror.fields) if record.type == vocabulary.NOTE else {},
         "aliases": record.mirror.aliases,
@@ -173,14 +175,14 @@ def _memory(graph: Graph, asked: Question) -> Json:
     }
 
 
-def _links(graph: Graph, asked: Question) -> Json:
-    request = PageRequest.of(**asked.page())
-    direction: Direction = "in" if asked.flag("back") else "out"
-    return links.page(graph, asked.required("id"), direction, request).to_dict()
+def _links(graph: Graph, params: Question) -> Json:
+    request = PageRequest.of(**params.page())
+    direction: Direction = "in" if params.flag("back") else "out"
+    return links.page(graph, params.required("id"), direction, request).to_dict()
 
 
-def _glance(graph: Graph, asked: Question) -> Json:
-    found = cards.cards(graph, asked.texts("id"), asked.text("beside"))
+def _glance(graph: Graph, params: Question) -> Json:
+    found = cards.cards(graph, params.texts("id"), params.text("beside"))
     return {"results": list(map(_card, found))}
 
 
@@ -194,42 +196,42 @@ def _card(card: cards.Card) -> Json:
     }
 
 
-def _related(graph: Graph, asked: Question) -> Json:
+def _related(graph: Graph, params: Question) -> Json:
     page = graph.related(
-        asked.required("id"), relationship_types=asked.texts("via"), max_depth=1, **asked.page()
+        params.required("id"), relationship_types=params.texts("via"), max_depth=1, **params.page()
     )
     return page.to_dict()
 
 
-def _history(graph: Graph, asked: Question) -> Json:
-    return graph.history(asked.required("id"), **asked.page()).to_dict()
+def _history(graph: Graph, params: Question) -> Json:
+    return graph.history(params.required("id"), **params.page()).to_dict()
 
 
-def _path(graph: Graph, asked: Question) -> Json:
+def _path(graph: Graph, params: Question) -> Json:
     result = graph.path(
-        asked.required("from"),
-        asked.required("to"),
-        max_depth=asked.number("depth", 5),
+        params.required("from"),
+        params.required("to"),
+        max_depth=params.number("depth", 5),
         all_paths=True,
-        limit=asked.number("limit", 5),
-        via=asked.texts("via"),
-        exclude=asked.texts("avoid"),
-        through=asked.text("through"),
-        direction=asked.text("direction") or "both",
-        as_of=asked.text("date"),
-        prefer=asked.text("prefer") or "shortest",
+        limit=params.number("limit", 5),
+        via=params.texts("via"),
+        exclude=params.texts("avoid"),
+        through=params.text("through"),
+        direction=params.text("direction") or "both",
+        as_of=params.text("date"),
+        prefer=params.text("prefer") or "shortest",
     )
     result.suggestion = result.suggestion and respelled(result.suggestion, LABELS)
     return result.to_dict()
 
 
-def _cycles(graph: Graph, asked: Question) -> Json:
+def _cycles(graph: Graph, params: Question) -> Json:
     page = graph.detect_cycles(
-        types=asked.texts("type"),
-        all=asked.flag("all"),
-        mixed=asked.flag("mixed"),
+        types=params.texts("type"),
+        all=params.flag("all"),
+        mixed=params.flag("mixed"),
         cuts=True,
-        **asked.page(),
+        **params.page(),
     )
     if page.note:
         for advice, on_the_page in _ADVICE_ON_CYCLES.items():
@@ -246,32 +248,32 @@ def _cycle(graph: Graph, cycle: Cycle, *, in_plan: bool = False) -> Json:
     }
 
 
-def _plan(graph: Graph, asked: Question) -> Json:
-    goal = asked.text("goal")
-    # A goal has its own project, and what it waits for may be of any.
-    filters = Filters(project_path=None if goal else asked.text("project"))
+def _plan(graph: Graph, params: Question) -> Json:
+    goal = params.text("goal")
+    # With a goal, ignore the project filter: its dependencies may be in any project.
+    filters = Filters(project_path=None if goal else params.text("project"))
     page = Internals(graph).order(
         goal,
-        PageRequest.of(**asked.page()),
+        PageRequest.of(**params.page()),
         filters,
-        all_types=asked.flag("all"),
-        words=validate.query(asked.text("find")).strip(),
+        all_types=params.flag("all"),
+        words=validate.query(params.text("find")).strip(),
         with_cuts=True,
     )
     return page.to_dict() | {"loops": [_cycle(graph, loop, in_plan=True) for loop in page.loops]}
 
 
-def _changes(graph: Graph, asked: Question) -> Json:
-    since, author, project = map(asked.text, ("since", "author", "project"))
-    page = feed.page(graph, since, author, project, PageRequest.of(**asked.page())).to_dict()
+def _changes(graph: Graph, params: Question) -> Json:
+    since, author, project = map(params.text, ("since", "author", "project"))
+    page = feed.page(graph, since, author, project, PageRequest.of(**params.page())).to_dict()
     for row in page["results"]:
         row["argument"] = row["restorable"] and _id_for_shell(row["restorable"])
     return page
 
 
-def _review(graph: Graph, asked: Question) -> Json:
-    kind = validate.choice(asked.required("kind"), "kind", tuple(review.PILES))
-    pile = review.PILES[kind](graph, asked.text("project") or None)
+def _review(graph: Graph, params: Question) -> Json:
+    kind = validate.choice(params.required("kind"), "kind", tuple(review.PILES))
+    pile = review.PILES[kind](graph, params.text("project") or None)
     return pile._asdict() | {"items": list(map(_item, pile.items))}
 
 
@@ -291,8 +293,8 @@ def _sync(graph: Graph, _: Question) -> Json:
     return {"state": review.sync_state(graph)}
 
 
-def _revisions(graph: Graph, asked: Question) -> Json:
-    return graph.revisions(asked.required("id"), **asked.page()).to_dict()
+def _revisions(graph: Graph, params: Question) -> Json:
+    return graph.revisions(params.required("id"), **params.page()).to_dict()
 
 
 ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {

@@ -1,4 +1,4 @@
-"""Running an API request of the web page. A read is cancelled if the page disconnects."""
+"""Handles the web page's API requests. A read is cancelled if the page disconnects."""
 
 import json
 import threading
@@ -20,7 +20,7 @@ from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question
 
 _NO_ROUTE = {"error": "The page has no such route."}
 _READ_ONLY = {
-    "error": "This page only reads. To write, open the address that `lorepath view` prints."
+    "error": "This page is read-only. To write, open the address that `lorepath view` prints."
 }
 
 

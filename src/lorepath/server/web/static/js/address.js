@@ -1,11 +1,14 @@
-// The address holds all that a view shows: `#/<view>?<parameters>`.
+// The URL hash, called the address, holds a view's whole state: `#/<view>?<parameters>`.
 
 export function current() {
   const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
   return { name: name || "search", params: new URLSearchParams(query) };
 }
 
-/** `params` with these values put in. A list repeats its name, and an empty value removes it. */
+/**
+ * Return a copy of `params` with these values set. A list becomes a repeated parameter, and an empty
+ * value removes it.
+ */
 export function withValues(values, params = "") {
   const result = new URLSearchParams(params);
   for (const [name, value] of Object.entries(values)) {
@@ -22,13 +25,16 @@ export function addressOf(name, values, params) {
 
 export const memoryAddress = (id) => addressOf("memory", { id });
 
-/** The present address with some values changed. */
+/** Return the current address with some values changed. */
 export function changed(values) {
   const { name, params } = current();
   return addressOf(name, values, params);
 }
 
-/** Go to `changed(values)`, and ask again even if that is here. With `replace`, Back skips the address that is left. */
+/**
+ * Navigate to `changed(values)`, and reload the view even if the address is the same. `replace` adds
+ * no history entry.
+ */
 export function change(values, { replace = false } = {}) {
   const address = changed(values);
   if (replace || address === location.hash) history.replaceState(history.state, "", address);

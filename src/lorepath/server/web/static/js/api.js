@@ -1,13 +1,16 @@
-// Asking the server. An aborted question always throws, so a stale answer can't reach the page.
+// The API client. An aborted request always throws, so a stale response can't reach the page.
 
 import { withValues } from "./address.js";
 import { keyHeader } from "./key.js";
 
-// A server limits the length of a request's first line.
+// Ids are sent in batches, because servers limit the length of a URL.
 const IDS_PER_REQUEST = 100;
 
 export class Refusal extends Error {
-  /** `status` is 0 when the server did not answer. `cycle` has the ids of one that a link would have closed. */
+  /**
+   * `status` is 0 if the server did not respond. `cycle` has the memory ids of the cycle that a link
+   * would have closed.
+   */
   constructor(message, status, cycle = null) {
     super(message);
     Object.assign(this, { status, cycle });
@@ -19,7 +22,7 @@ export const ask = (route, values = {}, signal = undefined, params = "") => requ
 export const send = (action, values) => request(`do/${action}`, { method: "POST", body: JSON.stringify(values) });
 
 async function request(route, options) {
-  // Built from the origin, since `fetch` refuses a base address that holds a password.
+  // Built from the origin, since `fetch` rejects a base URL that contains a password.
   const url = new URL(`api/${route}`, location.origin + location.pathname);
   const response = await fetch(url, { headers: keyHeader, ...options }).catch(() => null);
   const body = await response?.json().catch(() => null);
@@ -30,7 +33,7 @@ async function request(route, options) {
   throw new Refusal(body?.error ?? `The server answered with status ${response.status}.`, response.status, body?.cycle);
 }
 
-/** What is drawn of each of these memories, by id. With `beside`, each has its `relations` to that one. */
+/** Fetch the card data of these memories, as a map by id. With `beside`, each has its `relations` to that memory. */
 export async function glance(ids, signal, beside = "") {
   const wanted = [...new Set(ids)].filter(Boolean);
   const requests = [];
@@ -39,7 +42,7 @@ export async function glance(ids, signal, beside = "") {
   return new Map(pages.flatMap((page) => page.results).map((memory) => [memory.id, memory]));
 }
 
-/** For the names in an address, each of which may be missing, or a title. One that is no id stands for itself. */
+/** Fetch a card for each name in the address. An empty name gives null, and one that is not an id gives a placeholder. */
 export async function glanceAtNames(names, signal) {
   const known = await glance(names, signal);
   return names.map((name) => (name ? (known.get(name) ?? { id: name, title: name, isUnknown: true }) : null));

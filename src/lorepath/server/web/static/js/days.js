@@ -1,9 +1,9 @@
-// A day in the address is the reader's own, as the days in the rows are. The server is given its moments.
+// Dates in the address are in the user's time zone, like those in the rows. The server is sent UTC timestamps.
 
-/** `Date` would read 30 February as a day in March. */
+/** Whether the text is a valid YYYY-MM-DD date. The round trip is needed because `Date` reads 30 February as March. */
 export const isDay = (text) => /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
 
-/** Anything but a day is passed on as it is. */
+/** Convert a local date and time to an ISO timestamp. A `day` that is not a date is returned unchanged. */
 function momentOf(day, time) {
   const moment = new Date(`${day}T${time}`);
   return isDay(day) && moment.getUTCFullYear() <= 9999 ? moment.toISOString() : day;

@@ -1,8 +1,8 @@
-// Comparing texts: a revision's diff with the changed words marked, and two edits of one text.
+// Text diffs: showing a revision's diff with changed words highlighted, and merging two edits of one text.
 
 import { h } from "./dom.js";
 
-// Comparing takes time and memory by the product of the two numbers of words.
+// The limit on the size of the comparison table: time and memory grow with the product of the two word counts.
 const MOST_PAIRS = 1_000_000;
 
 export function diffOf(text) {
@@ -21,13 +21,13 @@ function replacement(removed, added) {
   return [h("del", { dir: "auto" }, old), h("ins", { dir: "auto" }, fresh)];
 }
 
-/** Two texts, each with the words marked that the other lacks. */
+/** Return both texts, each with the words highlighted that the other lacks. */
 export function compared(...texts) {
   const words = texts.map((text) => text.match(/[\p{L}\p{N}_]+(?:\.\d+)*|[^]/gu) ?? []);
   return inCommon(...words).map((kept, side) => marked(words[side], kept));
 }
 
-/** One text with the lines of two edits of `base`. Where both have changed a line, it is there both ways. */
+/** Merge two edits of `base` line by line. If both changed a line, both versions are kept. */
 export function combined(base, ...edits) {
   const sides = edits.map((text) => text.split("\n"));
   const shared = inCommon(...sides).map((places) => [...places].sort((a, b) => a - b));
@@ -50,7 +50,10 @@ function marked(words, kept) {
   return runs.length ? runs.map(({ isKept, text }) => (isKept ? text : h("mark", {}, text))) : " ";
 }
 
-/** For each list, the places of a longest common subsequence. Of long lists, only a common start and end are found. */
+/**
+ * Return each list's indexes of a longest common subsequence. For long lists, only the common prefix
+ * and suffix are found.
+ */
 function inCommon(a, b) {
   const [inA, inB] = [new Set(), new Set()];
   const keep = (i, j) => [inA.add(i), inB.add(j)];

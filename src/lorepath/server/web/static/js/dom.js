@@ -5,7 +5,7 @@ const SVG = "http://www.w3.org/2000/svg";
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 export const s = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
 
-/** A function among the attributes listens to the event of that name. Empty children are left out. */
+/** Set attributes and append children. A function value becomes a listener for that event. Falsy children are skipped. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") listen(element, name, value);
@@ -15,7 +15,7 @@ function fill(element, attributes, children) {
   return element;
 }
 
-/** The listener is kept on the element, so that `put` can give an element that stays its successor's. */
+/** Add a listener and store it on the element, so that `put` can swap listeners when it reuses the element. */
 export function listen(element, type, listener) {
   (element.listeners ??= {})[type] = listener;
   element.addEventListener(type, dispatch);
@@ -23,7 +23,7 @@ export function listen(element, type, listener) {
 
 const dispatch = (event) => event.currentTarget.listeners[event.type]?.(event);
 
-/** What tells a control from the others, also once it has been made anew. */
+/** Return a key that identifies a control across re-renders. */
 export const keyOf = (element) => element?.dataset?.key ?? element?.getAttribute?.("href") ?? element?.getAttribute?.("aria-label") ?? (element?.id || null);
 
 export const findByKey = (within, key) =>

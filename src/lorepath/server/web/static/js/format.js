@@ -1,10 +1,10 @@
-// Numbers, dates and names as the reader sees them.
+// Formatting of numbers, dates and names for display.
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const typeName = (type) => (type === "tana_node" ? "Tana" : type.replaceAll("_", " "));
 export const trailOf = (memory) => (memory.trail ?? []).join(" › ");
-/** What tells a memory from its namesakes. */
+/** Return a memory's role, folder trail or project, to distinguish memories with the same title. */
 export const placeOf = (memory) => memory.role || trailOf(memory) || memory.project || "";
 export const stageName = (stage) => (stage === 0 ? "Ready" : `Stage ${number(stage)}`);
 

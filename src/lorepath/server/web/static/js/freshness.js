@@ -1,4 +1,5 @@
-// The page's one rule for freshness: no view keeps an answer. Each asks again whenever it is shown, and
+// Keeps the page up to date. Views cache nothing: each fetches its data whenever it is shown, and the current view is
+// shown again whenever polling finds that the store has changed.
 // it is shown again whenever the store has been written to.
 
 import { ask } from "./api.js";
@@ -7,15 +8,18 @@ const POLL_MS = 1500;
 
 let shownMark = null;
 
-/** Null while the store can't be asked. That is a change too, so a view shows the failure and the recovery. */
+/**
+ * Fetch the store's change mark, or null on failure. Null counts as a change, so views show both an
+ * outage and the recovery.
+ */
 const currentMark = () => ask("mark").then((answer) => answer.mark, () => null);
 
-/** Call this before the first question, so that no write falls between the two. */
+/** Record the current mark. Call this before the first data request, so that no write in between is missed. */
 export async function noteMark() {
   shownMark = await currentMark();
 }
 
-/** `refresh` gives false if it has to wait for its turn. */
+/** Poll forever, and call `refresh` after a change. If `refresh` returns false, it is retried at the next poll. */
 export async function watch(refresh) {
   for (;;) {
     await new Promise((resume) => setTimeout(resume, POLL_MS));

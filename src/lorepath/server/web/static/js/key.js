@@ -1,5 +1,5 @@
-// The key that lets this tab write. It comes in the address that `lorepath view` prints, and leaves it at once,
-// so that an address that is shared has none. Unlike a cookie, this storage is not open to other ports.
+// The key that lets this tab write. It arrives in the URL that `lorepath view` prints, and is removed at once so that
+// shared links don't contain it. It is kept in sessionStorage, which unlike a cookie is private to this port.
 
 import { keep, recalled } from "./storage.js";
 
@@ -11,5 +11,5 @@ if (given) {
   history.replaceState(history.state, "", location.href.replace(location.search, ""));
 }
 
-/** Behind a token there is no key, and the header only shows that the request is this page's own. */
+/** With token authentication there is no key, and the header only proves that the request comes from this page. */
 export const keyHeader = { "Lorepath-Key": encodeURIComponent(given ?? recalled("sessionStorage", NAME) ?? "none") };

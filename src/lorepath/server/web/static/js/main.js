@@ -1,6 +1,6 @@
-// Shows the view that the address names. A view is `{element, show(params, signal)}`; it is kept while only its
-// parameters change. `show` resolves when the view is whole, and `signal` aborts as soon as it is called again. It
-// may name its `firstFocus`, and a `startingPoint` to scroll to.
+// The router: shows the view that the address names. A view is `{element, show(params, signal)}`, and is reused while
+// only its parameters change. `show` resolves once the view has loaded, and `signal` aborts when `show` is called again.
+// A view may also define `firstFocus`, the element to focus, and `startingPoint`, the element to scroll to.
 
 import { addressOf, current, onChange } from "./address.js";
 import { h, setTitle } from "./dom.js";
@@ -34,7 +34,7 @@ let shown = {};
 let latest = new AbortController();
 let isLoading = false;
 
-/** False if a newer showing has taken over. */
+/** Load the current view. Return false if a newer call has superseded this one. */
 async function show({ quietly }) {
   latest.abort();
   const { signal } = (latest = new AbortController());
@@ -46,7 +46,7 @@ async function show({ quietly }) {
   return true;
 }
 
-/** `inPlace` says that the page itself has changed the address, and the reader has gone nowhere. */
+/** Handle a change of address. `inPlace` means that a control changed it, and the user did not navigate. */
 async function route({ inPlace = false } = {}) {
   const { name, params } = current();
   const kept = arrive();
@@ -67,7 +67,7 @@ function enter(name, params) {
   (shown.view.firstFocus?.(params) ?? main).focus({ preventScroll: true });
 }
 
-/** The project that is chosen goes with the reader from one tab to another. */
+/** Highlight the current tab, and carry the selected project over to the other tabs' links. */
 function showTabs(name, params) {
   for (const tab of document.querySelectorAll("[data-view]")) {
     const { view } = tab.dataset;
@@ -78,7 +78,10 @@ function showTabs(name, params) {
   }
 }
 
-/** After a link: to what it was about, or else to the top. A new view began there, and may have been scrolled since. */
+/**
+ * After following a link, scroll to the view's starting point, or else to the top. `enter` already did
+ * that for a new view.
+ */
 function goToStart(isNewView) {
   const point = shown.view.startingPoint?.(shown.params);
   if (point) {
@@ -91,10 +94,10 @@ function goToStart(isNewView) {
   }
 }
 
-/** A slow answer is left to finish, or on a busy store none ever would. */
+/** Reload the view after a write. A load in progress is not interrupted, or on a busy store none would ever finish. */
 async function refresh() {
   if (isLoading) return false;
-  // If this fails, so does the view's own question, and that is shown.
+  // Ignore a failure here: the view's own request will fail too, and show the error.
   await loadStore().then(showNotes, () => null);
   return !isLoading && show({ quietly: true });
 }
@@ -112,7 +115,7 @@ function unknownView() {
 }
 
 function pressShortcut(event) {
-  // A key that is held down would press whichever button comes in its own's place.
+  // Holding Enter would also activate whichever button replaces the focused one.
   if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.repeat || event.target.matches("input, select, textarea")) return;
   if (event.key.toLowerCase() === "u" && shown.name === "review") undo();
@@ -122,7 +125,7 @@ function pressShortcut(event) {
   else location.hash = "#/search";
 }
 
-/** A link to where the reader is changes no address, so the browser does nothing. */
+/** Reload the view on a click on a link to the current address, for which the browser fires no `hashchange`. */
 function askAgainOnSameLink(event) {
   if (event.target.closest("a")?.getAttribute("href") === location.hash) route({ inPlace: true });
 }

@@ -1,5 +1,5 @@
-// The reader's place in each entry of the browser's history: how far it is scrolled, and what has the focus.
-// The browser can't bring those back by itself, since a view is empty until its answer has come.
+// Saves and restores the scroll position and focus for each browser history entry.
+// The browser can't restore them itself, since a view is empty until its data has loaded.
 
 import { findByKey, keyOf } from "./dom.js";
 import { keep, recalled } from "./storage.js";
@@ -10,7 +10,7 @@ history.scrollRestoration = "manual";
 addEventListener("scroll", remember, { passive: true });
 addEventListener("focusin", remember);
 
-/** Where something of this entry of the history is kept. */
+/** Return the sessionStorage key for a value that belongs to the current history entry. */
 export const storageKey = (what = "place") => `${what} ${history.state?.entry}`;
 
 function remember() {
@@ -18,7 +18,7 @@ function remember() {
   keep("sessionStorage", storageKey(), JSON.stringify({ top: scrollY, focus: keyOf(document.activeElement) }));
 }
 
-/** Call this on coming to an address. It gives the place that was kept there, if the reader was there before. */
+/** Call this on navigation. Returns the scroll position and focus saved for this history entry, or null. */
 export function arrive() {
   isSettled = false;
   if (history.state?.entry) return JSON.parse(recalled("sessionStorage", storageKey()));
@@ -26,7 +26,7 @@ export function arrive() {
   return null;
 }
 
-/** Call this once the view is whole, with the place to go back to if there is one. */
+/** Call this once the view has loaded. Restores `place`, if given, and resumes saving the position. */
 export function settle(place) {
   if (place) {
     findByKey(document, place.focus)?.focus({ preventScroll: true });

@@ -1,16 +1,16 @@
-// Changing what is on the page without disturbing the reader. What is the same stays, and with it a selection,
-// the focus, and the place on the screen. A row of a list says which one it is by `data-anchor`.
+// DOM patching. Unchanged nodes are reused, which preserves the selection, the focus and the scroll position.
+// List rows are matched by their `data-anchor` attribute.
 
 import { findByKey, keyOf, listen } from "./dom.js";
 
-// Code holds on to these, so they are replaced whole, never made to look like their successors.
+// Other code keeps references to these elements, so they are replaced whole and never patched.
 const HELD = "svg, figure, form";
 const FOCUSABLE = "a[href], button";
 const TEXTS_WATCHED = 40;
 const CHARACTERS_COMPARED = 60;
 let isSteadying = false;
 
-/** Give the element these children. Empty ones are left out. */
+/** Patch the element to have these children. Falsy children are skipped. */
 export function put(element, ...children) {
   const nodes = children.flat(Infinity).filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
   if (nodes.length === element.childNodes.length && nodes.every((node, index) => isSame(element.childNodes[index], node))) return element;
@@ -20,7 +20,7 @@ export function put(element, ...children) {
   return element;
 }
 
-/** If a write has caused this change, scroll by as much as it moves the text that is being read. */
+/** Run `change`. During a refresh after a write, also scroll so that the visible text stays in place. */
 export function steadily(change) {
   const main = document.querySelector("main.quietly");
   if (isSteadying || !main || scrollY === 0) return change();
@@ -50,11 +50,11 @@ function visibleTexts(main) {
     const node = walker.currentNode;
     if (node instanceof Text && node.data.trim()) texts.push(node);
   }
-  // One that begins above the screen may have its change up there.
+  // Prefer texts that start on screen: one that starts above it may have changed in its hidden part.
   return [...texts.filter((text) => topOf(text) >= 0), ...texts];
 }
 
-/** A function that brings the focus back: to the same control, or else to the row that has taken its row's place. */
+/** Return a function that restores the focus: to the same control, or else to the nearest remaining row. */
 function holdFocus(element) {
   const focused = document.activeElement;
   if (!element.contains(focused)) return () => {};
@@ -69,7 +69,7 @@ function holdFocus(element) {
   };
 }
 
-/** A button may look the same and do something else. */
+/** Whether the old node can stay as it is. Controls that look equal may have different listeners, so they never can. */
 const isSame = (old, node) => old === node || (old.isEqualNode(node) && !node.matches?.("button, details, [role=button], :has(button, details, [role=button])"));
 
 function patchChildren(element, nodes) {
@@ -85,7 +85,7 @@ function patchChildren(element, nodes) {
   }
 }
 
-/** The old node, made like the new one, or else the new one. */
+/** Patch the old node to match the new one and return it, or return the new node if it can't be patched. */
 function patch(old, node) {
   if (isSame(old, node)) return old;
   if (node instanceof Text || node.matches(HELD) || node.nodeName !== old.nodeName) return node;
@@ -98,14 +98,17 @@ function patch(old, node) {
 }
 
 const kindOf = (node) => `${node.nodeName} ${node.classList?.[0]} ${node.dataset?.anchor} ${keyOf(node)}`;
-// The ways to know a node again, the surest first. An edited paragraph or list mostly keeps its start or its end.
+// Keys for matching old nodes to new ones, most reliable first. Edited text usually keeps its start or its end.
 const NAMINGS = [
   (node) => node.dataset?.anchor ?? node.outerHTML ?? node.data,
   (node) => kindOf(node) + node.textContent.slice(0, CHARACTERS_COMPARED),
   (node) => kindOf(node) + node.textContent.slice(-CHARACTERS_COMPARED),
 ];
 
-/** The old node, if any, that each new one stands for: the only one of its name, or else the next of its kind. */
+/**
+ * Return the matching old node, if any, for each new node: by a unique key, or else the next unmatched
+ * node of its kind.
+ */
 function pair(old, nodes) {
   const places = new Map(old.map((node, index) => [node, index]));
   const found = new Map(nodes.filter((node) => places.has(node)).map((node) => [node, node]));

@@ -1,4 +1,4 @@
-// What stands in for an answer: loading, nothing to show, or a failure.
+// Placeholders for a view's content: loading, empty and error states.
 
 import { Refusal } from "./api.js";
 import { button, h, s } from "./dom.js";
@@ -12,16 +12,16 @@ const PICTURES = {
   tree: ["M28 30h14c16 0 16-20 32-20h18M42 30h50M42 30c16 0 16 20 32 20h18", "", [28, 30], [92, 10], [92, 30], [92, 50]],
   lost: ["M56 8a17 17 0 1 0 .01 0M68 37l15 15", ""],
 };
-const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accepted", 400: "That can't be asked", 404: "Not found" };
+const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accepted", 400: "Invalid request", 404: "Not found" };
 
-/** A command to type, with what makes it about this store. */
+/** Show a shell command, with the `--db` option for this store added. */
 export function command(text) {
   const lacksStore = text.startsWith("lorepath ") && !/ --db |^lorepath demo/.test(text) && store.db_option;
   // No option may come after `--`.
   return h("code", {}, lacksStore ? text.replace(/(?<=^lorepath \S+)(?= -- )|$/, () => ` ${store.db_option}`) : text);
 }
 
-/** The text, with what stands between backticks as code. */
+/** Render the parts of a text between backticks as code. */
 export const withCommands = (text) => text.split("`").map((part, index) => (index % 2 ? command(part) : part));
 
 export function state(picture, heading, text, ...actions) {
@@ -53,7 +53,7 @@ export function failure(error, retry) {
   return element;
 }
 
-/** Put what `build` gives into `region`. What is there stays meanwhile, dimmed if the wait is long. */
+/** Put the result of `build` into `region`. The old content stays while loading, and is dimmed if that is slow. */
 export async function load(region, signal, build, waiting = "Loading…") {
   region.ariaBusy = "true";
   if (!region.firstChild && waiting) put(region, h("p", { class: "loading", role: "status" }, waiting));

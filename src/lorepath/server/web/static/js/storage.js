@@ -1,4 +1,4 @@
-// What the browser keeps for the page. It may be set to keep nothing, and the page then does without.
+// Wrappers for browser storage. If storage is disabled, reads return null and writes do nothing.
 
 /** `kind` is "localStorage" or "sessionStorage". */
 export function recalled(kind, key) {
@@ -13,6 +13,6 @@ export function keep(kind, key, text) {
   try {
     window[kind].setItem(key, text);
   } catch {
-    // Nothing but a convenience is lost.
+    // Storage is only a convenience, so ignore the failure.
   }
 }

@@ -1,4 +1,4 @@
-// What is read once about the store: its vocabulary, and notes for the user.
+// Store-wide data, loaded at startup and on each refresh: the vocabulary, projects and warnings.
 
 import { ask } from "./api.js";
 
@@ -10,7 +10,7 @@ export async function loadStore() {
 
 export const isTwoWay = (type) => store.two_way.includes(type);
 
-/** What a stored link is called when it is walked `out` along its direction, or `in` against it. */
+/** Return the name of a link type when followed forwards (`out`) or backwards (`in`). */
 export const hopKind = (type, direction) => (direction === "in" && store.backward_kinds[type]) || type;
 
 /** How a hop is shown: its label, and whether its arrow points `forward`, `back` or nowhere (`none`). */

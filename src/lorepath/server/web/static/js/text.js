@@ -1,4 +1,4 @@
-// A memory's text, from the tree that the server makes of its Markdown, with the words that were searched for.
+// Renders a memory's text from the server's Markdown tree, and highlights search words.
 
 import { addressOf } from "./address.js";
 import { h } from "./dom.js";
@@ -12,7 +12,7 @@ const folded = (word) => word.toLowerCase().normalize("NFD").replace(/[\u0300-\u
 const wordsOf = (text) => text.split(WORD).filter((_, index) => index % 2);
 const markOdd = (parts) => parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part));
 
-/** A function that highlights in a text the query's words, and those with a stem that the server has `sought`. */
+/** Return a function that highlights the query's words in a text, and words with one of the stems in `sought`. */
 export function marker(query, sought) {
   const words = [...wordsOf(query ?? ""), ...sought.flatMap(wordsOf).filter((stem) => stem.length > 1)].slice(0, MOST_WORDS);
   if (!words.length) return (text) => text;
@@ -29,7 +29,7 @@ export function marker(query, sought) {
   return (text) => joined(text.split(WORD).flatMap((part, index) => (index % 2 ? markWord(part) : part)));
 }
 
-/** With neighbouring strings as one, so that a text is not a node for each word. */
+/** Join adjacent strings, to avoid one text node per word. */
 function joined(parts) {
   const result = [""];
   for (const part of parts) {
@@ -48,7 +48,7 @@ export function rendered(node, mark) {
   return h(TAGS.has(tag) ? tag : "span", attributes, children.map((child) => rendered(child, mark)));
 }
 
-/** The heading that a link names, in its own words or as a slug. */
+/** Find the heading that a link refers to, by its text or its slug. */
 export function findHeading(content, name) {
   const form = (text) => folded(wordsOf(text).join(""));
   return name && [...content.querySelectorAll(".content :is(h2, h3, h4, h5, h6)")].find((heading) => form(heading.textContent) === form(name));

@@ -1,4 +1,4 @@
-// Light or dark. The page follows the system until the reader chooses the other one.
+// Light or dark. The page follows the system until the user chooses the other one.
 
 import { icon } from "./icons.js";
 import { keep, recalled } from "./storage.js";

@@ -1,4 +1,4 @@
-// Writing to the store, and the line at the foot of the window that tells of the last write and offers its undoing.
+// Writes to the store, and the status bar that reports the last write and offers Undo.
 
 import { send } from "./api.js";
 import { button, h } from "./dom.js";
@@ -7,11 +7,11 @@ import { withCommands } from "./states.js";
 import { store } from "./store.js";
 
 const region = document.querySelector("#outcome");
-// How to take back each of this view's writes, the latest last. Null for one that can't be.
+// The undo request for each write in this view, latest last. Null for a write that can't be undone.
 let undos = [];
 let isWriting = false;
 
-/** Do one of the server's actions, and tell of it. A refusal is thrown. */
+/** Run a server action and report the result. Throws if the server rejects it. */
 export async function write(action, values, { isUndo = false } = {}) {
   const done = await send(action, values);
   if (!isUndo) undos.push(done.undo);
@@ -19,7 +19,7 @@ export async function write(action, values, { isUndo = false } = {}) {
   dispatchEvent(new Event("written"));
 }
 
-/** As `write`, but it tells of a refusal too. True if the write was made. */
+/** Like `write`, but report an error instead of throwing it. Return whether the write succeeded. */
 export async function attempt(action, values, options) {
   if (isWriting) return false;
   isWriting = true;
@@ -35,7 +35,7 @@ export async function attempt(action, values, options) {
 }
 
 function reasonOf({ status, cycle, message }) {
-  if (cycle) return "The link would close a cycle, and no new link may.";
+  if (cycle) return "The link would close a cycle, which is not allowed.";
   return status === 409 ? "Someone else has edited it meanwhile." : message;
 }
 
@@ -47,13 +47,13 @@ export function undo() {
 
 export const dismiss = () => region.replaceChildren();
 
-/** On leaving a view, where an undo would be about something that is out of sight. */
+/** Clear the undo stack. Called on leaving a view, since an undo would then affect something that is not visible. */
 export function forgetWrites() {
   undos = [];
   dismiss();
 }
 
-/** A listener that passes over the second click of a double click, which may land on what the first has brought. */
+/** Wrap a listener to ignore the second click of a double click, which may land on content that the first one loaded. */
 export const once = (listener) => (event) => event.detail > 1 || listener(event);
 
 /** A button for an action, if this page may write. */

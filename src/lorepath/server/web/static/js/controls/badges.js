@@ -1,4 +1,4 @@
-// The small marks that stand beside a memory's title.
+// The badges and links shown beside a memory's title.
 
 import { addressOf, memoryAddress } from "../address.js";
 import { h } from "../dom.js";
@@ -11,7 +11,7 @@ export const tagLinks = (tags) =>
 
 export const memoryLink = (id, title, attributes = {}) => h("a", { href: memoryAddress(id), ...attributes }, h("bdi", {}, title));
 
-/** That it is done, replaced, stale or claimed, and how many of its parts are done. */
+/** Status badges: done, replaced, stale, claimed, and the number of parts done. */
 export const standingMarks = ({ status, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, parts_done: done, parts_total: parts }) => [
   status === "done" && h("span", { class: "mark done" }, "done"),
   successor && h("span", { class: "mark replaced" }, "replaced by ", memoryLink(successor.id, successor.name)),
@@ -20,7 +20,7 @@ export const standingMarks = ({ status, superseded_by: successor, stale, claimed
   parts > 0 && h("span", { class: "mark parts" }, `${done} of ${parts} parts done`),
 ];
 
-/** Why a memory may be out of date. The reasons have names from the code between backticks. */
+/** Explain why a memory may be out of date. Names between backticks in the reasons are shown as code. */
 export function staleNote({ stale }) {
   const parts = stale?.join(" ").split("`");
   return stale && h("p", { class: "why" }, "May be out of date: ", parts.map((part, index) => (index % 2 ? h("code", {}, part) : part)));

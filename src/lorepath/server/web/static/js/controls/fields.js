@@ -1,4 +1,4 @@
-// Labelled fields, each standing for one parameter of the address.
+// Labelled form controls, each bound to one parameter of the address.
 
 import { change, current } from "../address.js";
 import { isDay } from "../days.js";
@@ -8,14 +8,14 @@ import { store } from "../store.js";
 
 /** A field is `{element, show(params)}`. Changing it goes back to the first page. */
 function field(label, name, control, fallback = "") {
-  // The value in the address. While that stays, what the reader is typing is left alone.
+  // The current value in the address. While it is unchanged, text that the user is typing is not overwritten.
   let inForce = null;
   const view = current().name;
 
   function keep() {
-    // A box that is taken off the page with its view reports what was typed in it as a change.
+    // An edited input fires `change` when its view is removed. Ignore that event.
     if (current().name !== view) return;
-    // A date that is partly erased, or whose year is only begun, is no date.
+    // Treat an incomplete date as empty.
     inForce = control.validity.valid ? control.value.trim() : fallback;
     const value = inForce === fallback ? "" : inForce;
     if (value !== (current().params.get(name) ?? "")) change({ [name]: value, page: "" });
@@ -40,7 +40,7 @@ function field(label, name, control, fallback = "") {
   };
 }
 
-/** A typed address may hold a value that the control doesn't offer, such as a time in place of a day. */
+/** Whether the control can show this value. A hand-edited URL may have one that it can't, such as a time for a date. */
 function offers(control, value) {
   if (control.options) return [...control.options].some((option) => option.value === value);
   return control.type !== "date" || isDay(value);
@@ -58,7 +58,7 @@ export function choiceField(label, name, options, fallback = "") {
   return field(label, name, h("select", { "aria-label": label }, optionsOf(options)), fallback);
 }
 
-/** Its choices follow the store. With no project to choose, or while it does not `apply`, it is not shown. */
+/** The project selector. It is hidden if the store has no projects, or while `applies(params)` is false. */
 export function projectField(applies = () => true) {
   const select = h("select", { "aria-label": "Project" });
   const { element, show } = field("Project", "project", select);
@@ -79,7 +79,7 @@ export const textField = (label, name, placeholder) =>
 export const dateField = (label, name) =>
   field(label, name, h("input", { type: "date", min: "1000-01-01", max: "9999-12-31" }));
 
-/** Several fields as one. */
+/** Combine several fields into one row, which has the same interface as a field. */
 export function fieldRow(...fields) {
   return {
     element: h("div", { class: "fields" }, fields.map((one) => one.element)),

@@ -1,5 +1,5 @@
-// Pages of a list. The address has the cursor of each page that the reader has turned to, so that a write neither
-// repeats a row nor skips one, and Previous can go back. A number in a cursor's place is a page to start at.
+// Pagination. The address holds `steps`: the cursor of each page visited, so that Previous can go back and a write
+// never repeats or skips a row. A step may also be a page number to start at.
 
 import { change, changed, current } from "../address.js";
 import { button, h } from "../dom.js";
@@ -7,13 +7,13 @@ import { number } from "../format.js";
 
 const pageNumber = (step = "1") => (/^\d{1,9}$/.test(step) ? Math.max(1, Number(step)) : null);
 
-/** What to ask the server, given the `steps` in the address. */
+/** Return the paging parameters for a request, given the `steps` in the address. */
 export function pageWanted(steps, limit) {
   const page = pageNumber(steps.at(-1));
   return { limit, page: "", ...(page ? { offset: (page - 1) * limit } : { cursor: steps.at(-1) }) };
 }
 
-/** The line above a list. The focus goes there when the page is turned. */
+/** The count line above a list. It receives the focus when the page changes. */
 export const total = (...texts) => h("p", { class: "count", role: "status", tabindex: -1, "data-key": "total" }, texts);
 
 const span = ({ offset, results }) => `${number(offset + 1)}–${number(offset + results.length)} of `;
@@ -21,7 +21,7 @@ const span = ({ offset, results }) => `${number(offset + 1)}–${number(offset +
 /** "21–40 of ", unless the page has all of the list or none. */
 export const range = (page) => page.results.length > 0 && page.results.length < page.total_count && span(page);
 
-/** The steps that lead to the pages before and after this one. Null where there is none. */
+/** Return the steps for the previous and next pages, each null if there is no such page. */
 function around(page, steps) {
   const at = pageNumber(steps.at(-1));
   const last = Math.max(1, Math.ceil(page.total_count / page.limit));
@@ -31,7 +31,7 @@ function around(page, steps) {
 
 const whereabouts = (page) => h("span", {}, page.results.length ? [span(page), number(page.total_count)] : "Past the last page");
 
-/** For a view's main list. */
+/** The pager for a view's main list. */
 export function pager(page) {
   const [before, after] = around(page, current().params.getAll("page"));
   if (!before && !after) return null;
@@ -39,7 +39,7 @@ export function pager(page) {
   return h("nav", { class: "pager", "aria-label": "Pages" }, step("Previous", before), whereabouts(page), step("Next", after));
 }
 
-/** For one of several lists, whose steps are in the parameter `name`. The reader stays where they are. */
+/** The pager for one of several lists in a view, with its steps in the parameter `name`. It keeps the scroll position. */
 export function innerPager(page, name, steps, [back, onward] = ["Previous", "Next"]) {
   const [before, after] = around(page, steps);
   if (!before && !after) return null;

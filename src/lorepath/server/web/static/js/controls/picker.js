@@ -1,4 +1,4 @@
-// A combobox that picks one memory by name or id. Memories of one name differ by their place and id.
+// A combobox that picks one memory by name or id. Options show a location and id, to distinguish equal titles.
 
 import { ask, glance } from "../api.js";
 import { h } from "../dom.js";
@@ -15,13 +15,13 @@ export class Picker {
   #options = [];
   #active = 0;
   #asking = new AbortController();
-  // While the reader is typing: a promise of the options for the text so far.
+  // While the user is typing: a promise that resolves once the options for the current text are loaded.
   #offered = null;
 
   /**
-   * `onPick` is given the memory's id, or "" for none, and whether the reader is still in the box. Where it
-   * `needsLinks`, a memory that has none comes after the others that have the name. One that `neverGuesses`
-   * takes on leaving only a whole name.
+   * `onPick` receives the memory's id, or "" for none, and whether the input still has the focus. With `needsLinks`,
+   * memories without links rank below other title matches. With `neverGuesses`, leaving the input picks an option
+   * only if it is the one exact match by title or id.
    */
   constructor(label, { onPick = () => {}, placeholder = "Type a name…", needsLinks = false, neverGuesses = false } = {}) {
     const id = `picker-${label.toLowerCase().replaceAll(" ", "-")}`;
@@ -43,14 +43,14 @@ export class Picker {
       input: () => this.#search(),
       keydown: (event) => this.#press(event),
       focus: () => this.input.select(),
-      // When it is the window that loses the focus, the reader has not left the box.
+      // `blur` also fires when the window loses the focus. Ignore that case.
       blur: () => this.#hasFocus() || this.#accept(),
     });
     const heading = h("div", { class: "picker-heading" }, h("label", { for: id }, label), this.place);
     this.element = h("div", { class: "picker" }, heading, this.input, this.list);
   }
 
-  /** Show a memory as chosen, without disturbing someone who is typing. */
+  /** Show a memory as chosen, without overwriting text that the user is typing. */
   show(memory) {
     this.#chosen = memory;
     const title = memory?.title ?? "";
@@ -58,7 +58,7 @@ export class Picker {
     put(this.place, memory && placeOf(memory));
   }
 
-  /** The memory that is chosen, once what is being typed has been taken. */
+  /** Accept any text being typed, then return the chosen memory. */
   async choice() {
     await this.#accept();
     return this.#chosen;
@@ -111,7 +111,7 @@ export class Picker {
     if (event.isComposing) return;
     if (event.key === "Escape") this.#close();
     if (event.key === "Enter" && this.#offered) {
-      // In a form, this Enter chooses, and only the next one sends.
+      // In a form, this Enter picks the option, and only the next one submits.
       event.preventDefault();
       this.#accept({ isConfirmed: true });
     }
@@ -122,7 +122,7 @@ export class Picker {
     }
   }
 
-  /** Take what was typed. A name that nothing has is passed on as it is, and the view says so. */
+  /** Pick the option for the typed text. An unknown name is passed on unchanged, and the view reports it. */
   async #accept({ isConfirmed = false } = {}) {
     const offered = this.#offered;
     if (!offered) return;
@@ -151,7 +151,10 @@ export class Picker {
   }
 }
 
-/** A search puts a whole title first, but it matches content too. So the others that have the name move up. */
+/**
+ * Search for options. The server ranks an exact title first but also matches content, so move partial
+ * title matches up.
+ */
 async function candidates(text, needsLinks, signal) {
   await new Promise((resume) => setTimeout(resume, PAUSE_MS));
   const page = await ask("search", { q: text, limit: FETCHED }, signal);
@@ -160,7 +163,7 @@ async function candidates(text, needsLinks, signal) {
     const name = title.toLowerCase();
     const isOfUse = !needsLinks || links > 0;
     const byName = name.includes(sought) ? 1 + 4 * isOfUse + name.startsWith(sought) + (name === sought) : isOfUse / 2;
-    // An imported list has its names for ids.
+    // An exact id ranks first, except for an unlinked node whose id is just its title, as in an imported list.
     return byName + 8 * (id === text && (isOfUse || id !== title));
   };
   const cards = await glance(page.results.map((hit) => hit.id), signal);

@@ -1,4 +1,4 @@
-// How the current project stands with its team's branch.
+// The line that shows the current project's sync status.
 
 import { ask } from "../api.js";
 import { h } from "../dom.js";

@@ -32,7 +32,7 @@ export function viaField() {
 const tick = (value) => h("label", { class: "tick" }, h("input", { type: "checkbox", value }), value);
 const group = (heading, names) => h("div", { class: "group" }, heading, h("div", {}, names.map(tick)));
 
-/** Closes on Escape, and when the focus goes elsewhere. A click elsewhere moves the focus too. */
+/** Close the menu on Escape or when it loses the focus, which also covers a click outside it. */
 function dismissable(details) {
   details.lastChild.tabIndex = -1;
   details.addEventListener("focusout", (event) => {

@@ -1,5 +1,5 @@
 // Ordering and spacing boxes in columns, after Sugiyama: each moves to the mean height of its neighbours.
-// A box has a `height`, and its neighbours in the columns to the `left` and `right`. It is given a `y`.
+// Each box has a `height`, and lists of its neighbours in the `left` and `right` columns. `arrange` sets its `y`.
 
 const ORDERING_SWEEPS = 4;
 const SETTLING_SWEEPS = 24;
@@ -21,7 +21,10 @@ export function arrange(columns, gap) {
 const meanHeight = (boxes, otherwise) =>
   boxes.length ? boxes.reduce((sum, box) => sum + box.y, 0) / boxes.length : otherwise.y;
 
-/** Put boxes, in order, as near their `wishes` as they can be without overlap (pooling adjacent violators). */
+/**
+ * Place boxes in order, as near their target heights (`wishes`) as possible without overlap (pool
+ * adjacent violators).
+ */
 function stack(boxes, wishes, gap) {
   const pools = [];
   let taken = 0;

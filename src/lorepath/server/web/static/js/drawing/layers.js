@@ -27,7 +27,7 @@ export function layOut(nodes, edges, rowGap) {
   return columns.flat();
 }
 
-/** Give an edge a box in each column that it crosses. The middle one is its label. */
+/** Give an edge a placeholder box in each column that it crosses. The middle box is its label. */
 function thread(edge, place) {
   const [first, last] = [2 * edge.from.column + 1, 2 * edge.to.column - 1];
   const middle = (first + last) / 2;
@@ -58,7 +58,7 @@ function courseOf({ from, to, boxes }) {
   return [port(from.box, "right", boxes[0]), ...across, port(to.box, "left", boxes.at(-1))];
 }
 
-/** Each line meets a card at a place of its own, so that it is clear whose arrowhead is whose. */
+/** Return where a line attaches to a card. Each line gets its own point, so that arrowheads don't overlap. */
 function port(box, side, neighbour) {
   const order = box[side].toSorted((a, b) => a.y - b.y);
   const gap = Math.min(PORT_GAP, (box.height - 16) / Math.max(1, order.length - 1));

@@ -1,5 +1,5 @@
-// A cycle, read clockwise from the top. A short one is a ring. A long one is shortened before its last
-// memory, until the reader asks for all of it: then it is a track, down one side and up the other.
+// Draws a cycle, clockwise from the top. A short cycle is a ring. A long one is a ring with an "N more" gap before its
+// last memory. When expanded it becomes a track, which runs down one side and up the other.
 
 import { memoryAddress } from "../address.js";
 import { s } from "../dom.js";
@@ -17,7 +17,7 @@ const LINE = 16;
 const CLEARANCE = 0.14;
 const TRACK = { radius: IS_NARROW ? 44 : 56, row: 42, nameWidth: IS_NARROW ? 106 : 158, clearance: 11 };
 
-/** `showAll` is what a press on the shortened part does. */
+/** Draw a cycle as a ring. `showAll` is called when the "N more" gap is clicked. */
 export function drawRing(cycle, showAll = () => {}) {
   const { type, nodes } = cycle;
   const skipped = nodes.length - MOST_STOPS + 1;
@@ -61,7 +61,7 @@ export function drawTrack(cycle) {
   );
 }
 
-/** For a saved file's footnotes: the links of a loop across types, which its arrows don't name. */
+/** Return footnotes for the saved SVG that name the links of a mixed-type loop, since its arrows have no labels. */
 function hopsInWords({ nodes, relations = [] }) {
   return relations.map((relation, index) => {
     const ends = [nodes[index], nodes[(index + 1) % nodes.length]].map((node) => drawable(node.name));
@@ -91,7 +91,7 @@ function arc(from, to, broken) {
   return arrow(course, tip, ((to - CLEARANCE - 0.05) * 180) / Math.PI, broken);
 }
 
-/** From one stop of a track to the next: straight on, or round its end. */
+/** Draw the arrow from one node of a track to the next: straight, or curved around the track's end. */
 function stretch(from, to) {
   const { radius, clearance } = TRACK;
   // The right side runs down, and the left side up.
@@ -114,7 +114,7 @@ function station({ id, name }, { x, y }, lines) {
   );
 }
 
-/** Text outside the ring, growing away from it. */
+/** Draw a label outside the ring, aligned so that it extends away from the ring. */
 function besideRing(angle, text, kind) {
   const { x, y } = onRing(angle, RADIUS + 16);
   const upright = Math.abs(x) < 1;

@@ -40,7 +40,7 @@ function canFollow(previous, node, hopsLeft, longest) {
   return column + Math.max(ahead(node), hopsLeft) <= longest && !reaches(node, previous);
 }
 
-/** A function that gives the longest chain of edges on one side of a node. No chain is over ten long. */
+/** Return a memoized function for the longest chain of edges on one side of a node. No chain exceeds ten edges. */
 function chainLength(side) {
   const known = new Map();
   const length = (node) => {

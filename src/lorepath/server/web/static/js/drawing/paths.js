@@ -1,4 +1,4 @@
-// Paths from left to right.
+// Draws paths from left to right.
 
 import { hopOf } from "../store.js";
 import { CARD_WIDTH, layOut } from "./layers.js";
@@ -7,7 +7,10 @@ import { card, line, measureCard, measureLabel, picture, pill } from "./shapes.j
 
 const ROW_GAP = 30;
 
-/** The drawing has `trace(index)`, which brings one path forward, or with null all of them. */
+/**
+ * Return an SVG with a method `trace(index)`, which highlights one path by fading the others.
+ * `trace(null)` shows all.
+ */
 export function drawPaths(paths, memories, avoid) {
   const { nodes, edges } = mergePaths(paths);
   const last = Math.max(...nodes.map((node) => node.column));

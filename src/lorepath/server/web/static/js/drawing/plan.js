@@ -1,5 +1,5 @@
-// The work order: a column for each stage, and an arrow to each task from what it waits for. What a task waits for
-// but is not on this page stands in a column before the others.
+// Draws the work order: a column for each stage, and an arrow to each task from each of its blockers. Blockers that
+// are not on this page go in an extra first column.
 
 import { s } from "../dom.js";
 import { stageName } from "../format.js";
@@ -9,7 +9,7 @@ import { card, line, measureCard, picture } from "./shapes.js";
 const ROW_GAP = 12;
 const HEADING_HEIGHT = 30;
 const ELSEWHERE = -1;
-// The list under the drawing names the others.
+// The most off-page blockers drawn for one task. The list under the drawing names the rest.
 const MOST_FROM_ELSEWHERE = 5;
 
 export function drawPlan(listed) {

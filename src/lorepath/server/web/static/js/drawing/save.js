@@ -11,7 +11,7 @@ const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity
 const LETTERING = ["fill", "font-size", "font-weight", "font-style", "text-anchor"];
 const STYLES = { rect: PAINT, path: PAINT, circle: PAINT, text: LETTERING };
 
-/** `subject` gives the drawing and a name for its file. */
+/** `subject()` returns the drawing and a name for its file. */
 export const saveButton = (subject) => button([icon("save"), "Save SVG"], () => save(...subject()));
 
 function save(drawing, name) {
@@ -37,14 +37,14 @@ function standalone(drawing) {
   );
 }
 
-/** A file may be printed or shown as an image, so each name that was cut stands in full under the drawing.
- * So does any other footnote that the drawing has. */
+/** Return the footnote lines: the full text of each truncated name, since a printed file has no tooltips, and any
+ * `data-footnote` texts. */
 function footnotes(drawing, width) {
   const names = new Set([...drawing.querySelectorAll("[data-whole], [data-footnote]")].map(({ dataset }) => dataset.whole ?? dataset.footnote));
   return [...names].flatMap((name) => wrap(`• ${name}`, FONTS.title, width, Infinity));
 }
 
-/** Only geometry and text are copied. The looks that the style sheet gives become attributes. */
+/** Copy a node's geometry and text, with its computed styles inlined as attributes. */
 function copy(node) {
   if (node.nodeType === Node.TEXT_NODE) return node.data;
   if (node.classList.contains("unsaved")) return null;

@@ -12,7 +12,7 @@ const LINE = 17;
 const LONGEST_LABEL = 110;
 const ARROW = 8;
 
-/** An SVG just large enough for these boxes. */
+/** Return an SVG just large enough for these boxes. */
 export function picture(boxes, ...children) {
   const span = (middle, size) => {
     const low = Math.floor(Math.min(...boxes.map((box) => box[middle] - box[size] / 2)));
@@ -22,7 +22,7 @@ export function picture(boxes, ...children) {
   return s("svg", { class: "drawing", viewBox: `${left} ${top} ${width} ${height}`, width, height }, children);
 }
 
-/** The text and size of a memory's card. */
+/** Return the wrapped text and the size of a memory's card. */
 export function measureCard(memory, width, mostLines) {
   const lines = wrap(memory.title, FONTS.title, width - 2 * PADDING, mostLines);
   const caption = shorten(captionOf(memory), FONTS.caption, width - 2 * PADDING - 16);
@@ -36,13 +36,16 @@ function captionOf(memory) {
   return [standing, memory.in_loop && "deadlock", memory.claimed_by && "claimed", memory.stale && "stale", parts, kindOf(memory)].filter(Boolean).join(" · ");
 }
 
-/** All Tana nodes have one type, so their supertag or their parent says more. */
+/** Return the caption's last part. All Tana nodes share one type, so their supertag or parent is shown instead. */
 function kindOf({ type, tags, trail }) {
   if (type === "tana_node" && tags?.length) return `#${tags[0]}`;
   return trail?.length ? `in ${trail.at(-1)}` : typeName(type);
 }
 
-/** A card does its `action`, and has a corner that leads to the memory. With no action, all of it leads there. */
+/**
+ * Draw a card. A click runs `action`, and a corner icon links to the memory. With no action, the whole
+ * card is the link.
+ */
 export function card(box, memory, { key, kind = "", action }) {
   const [left, top] = [-box.width / 2, -box.height / 2];
   const face = [
@@ -98,7 +101,7 @@ export const pill = ({ x, y, width, height, text, whole }, kind = "label") =>
 export const arrowhead = ({ x, y }, degrees) =>
   s("path", { class: "arrowhead", d: `M0 0L${-ARROW} -4v8z`, transform: `translate(${x} ${y}) rotate(${degrees})` });
 
-/** A line through the points, level at each of them. `arrow` is `forward`, `back` or `none`. */
+/** Draw a curve through the points, horizontal at each of them. `arrow` is `forward`, `back` or `none`. */
 export function line(points, arrow) {
   const [first, last] = [points[0], points.at(-1)];
   const way = Math.sign(last.x - first.x);

@@ -7,20 +7,20 @@ import { put, steadily } from "../put.js";
 import { keep, recalled } from "../storage.js";
 import { saveButton } from "./save.js";
 
-// A drawing shrinks to fit its frame only while its names are 10 pixels high. Otherwise it scrolls, at a better size.
+// A drawing shrinks to fit only if its text stays at least 10 pixels high. Otherwise it scrolls, at the READABLE scale.
 const [SMALLEST_FITTED, READABLE] = [0.78, 0.9];
 const ZOOM_STEP = 1.25;
 const [SMALLEST, LARGEST] = [0.05, 2.5];
 
 export class Stage {
-  // The reader's zoom, or null to fit as much of the drawing as can be read.
+  // The zoom that the user chose, or null for automatic scaling.
   #zoom = null;
   #scale = 1;
-  // What the next drawing is to do with the part that the reader has just pressed.
+  // A callback, run after the next redraw, that scrolls to the element that the user just clicked.
   #afterPress = null;
-  // How to scroll a new drawing, once it is on the page.
+  // A callback that sets a new drawing's initial scroll position, once it is in the DOM.
   #opening = null;
-  // What the drawing is of, and the entry of the browser's history in which it was last shown.
+  // The drawing's identity, and the storage key of the history entry in which it was last shown.
   #subject = null;
   #entry = null;
 
@@ -42,7 +42,10 @@ export class Stage {
     new ResizeObserver(() => requestAnimationFrame(() => this.#resize())).observe(this.element);
   }
 
-  /** `name` is what a saved file is called. While the `subject` is the same, the reader's place in it is kept. */
+  /**
+   * Show a drawing. `name` is used for the saved file. Zoom and scroll position are kept while `subject`
+   * is unchanged.
+   */
   show(drawing, caption, name, subject = name) {
     const kept = this.#entry !== storageKey("drawing") && JSON.parse(recalled("sessionStorage", storageKey("drawing")));
     const afterPress = this.#afterPress ?? (this.#isScrolled() && this.#pin(this.#keyInView()));
@@ -53,7 +56,7 @@ export class Stage {
     steadily(() => {
       put(this.caption, caption);
       put(this.canvas, drawing);
-      // If it looks the same, the old one has stayed.
+      // `put` keeps the old SVG if the new one is identical, so read it back from the DOM.
       Object.assign(this, { drawing: this.canvas.firstChild, name });
       this.#resize();
     });
@@ -64,7 +67,7 @@ export class Stage {
     return this.#zoom !== null || this.canvas.scrollLeft > 0 || this.canvas.scrollTop > 0;
   }
 
-  /** Begin at a place that was kept, or with none at the drawing's start. */
+  /** Restore a saved zoom and scroll position, or else scroll to the drawing's first card. */
   #open({ zoom, isRoomy = false, left, top }) {
     this.#zoom = zoom;
     this.canvas.classList.toggle("roomy", isRoomy);
@@ -74,42 +77,45 @@ export class Stage {
     };
   }
 
-  /** Keep the zoom and the place for Back and Reload. */
+  /** Save the zoom and scroll position for Back and Reload. */
   #remember() {
     if (this.#entry !== storageKey("drawing") || this.#opening) return;
     const { scrollLeft: left, scrollTop: top, classList } = this.canvas;
     keep("sessionStorage", this.#entry, JSON.stringify({ subject: this.#subject, zoom: this.#zoom, isRoomy: classList.contains("roomy"), left, top }));
   }
 
-  /** In the next drawing, the part with this key, or else the one with `heir`, stays under the pointer. */
+  /**
+   * After the next redraw, keep the element with this key under the pointer. If it is gone, use the key
+   * from `heir()`.
+   */
   holdStill(key, heir) {
     this.#zoom = this.#scale;
-    // Pressed by keyboard, it may be out of sight.
+    // If it was activated by keyboard, it may be scrolled out of view.
     const part = findByKey(this.canvas, key);
     if (part && !isWithin(middleOf(part), this.canvas)) this.#moveTo(part, middleOf(this.canvas));
     this.#afterPress = this.#pin(key, heir);
   }
 
-  /** The next drawing has this part in its middle, unless all of it fits. */
+  /** After the next redraw, centre the element with this key, unless the whole drawing fits. */
   keepInView(key) {
     this.#afterPress = () => this.#moveTo(findByKey(this.canvas, key), middleOf(this.canvas));
   }
 
-  /** A function that brings the part back to where it is now. */
+  /** Return a function that scrolls the element with this key back to its current screen position. */
   #pin(key, heir = () => null) {
     const pinned = findByKey(this.canvas, key);
     if (!pinned) return null;
     const [point, hadFocus] = [middleOf(pinned), pinned === document.activeElement];
     return () => {
       const part = findByKey(this.canvas, key) ?? findByKey(this.canvas, heir());
-      // With room on every side, any part can be scrolled to any point.
+      // The `roomy` class pads every side, so that any element can be scrolled to any point.
       if (this.#zoom !== null) this.canvas.classList.add("roomy");
       this.#moveTo(part, point);
       if (hadFocus) part?.focus({ preventScroll: true });
     };
   }
 
-  /** That of the part nearest to the middle of the frame. */
+  /** Return the key of the element nearest to the centre of the frame. */
   #keyInView() {
     const middle = middleOf(this.canvas);
     const distance = (part) => Math.hypot(middleOf(part).x - middle.x, middleOf(part).y - middle.y);
@@ -132,7 +138,7 @@ export class Stage {
 
   #scaleThatFits() {
     const { width, height } = this.drawing.viewBox.baseVal;
-    // Where the frame grows with its drawing, the room is the most that it may take.
+    // If the frame grows with its drawing, the available height is its `max-height`.
     const tallest = Number.parseFloat(getComputedStyle(this.canvas).maxHeight) || this.canvas.offsetHeight;
     return Math.max(SMALLEST, Math.min(1, (this.canvas.offsetWidth - 1) / width, (tallest - 1) / height));
   }
@@ -163,7 +169,7 @@ function middleOf(element) {
   return { x: left + width / 2, y: top + height / 2 };
 }
 
-/** The card to begin reading at: the leftmost and then highest of those that stand out, or else of all. */
+/** Return the card to scroll to first: the leftmost, then topmost, of the highlighted cards, or else of all cards. */
 function startOf(canvas) {
   const cards = [...canvas.querySelectorAll(canvas.querySelector(".card.end") ? ".card.end" : ".card")];
   return cards.sort((a, b) => Math.round(middleOf(a).x - middleOf(b).x) || middleOf(a).y - middleOf(b).y)[0];
@@ -174,7 +180,7 @@ function isWithin({ x, y }, element) {
   return x > left && x < right && y > top && y < bottom;
 }
 
-/** A line that spells out a name that had to be cut, while that is pointed at or has the focus. */
+/** Return a line that shows a truncated name in full while that name is hovered or focused. */
 export function wholeTextOf(canvas) {
   const line = h("p", { class: "whole", dir: "auto" });
   const show = (event) => (line.textContent = event.target.closest("[data-whole]")?.dataset.whole ?? "");
@@ -183,7 +189,7 @@ export function wholeTextOf(canvas) {
   return line;
 }
 
-/** Touch scrolls by itself, so this is for the mouse. */
+/** Pan by dragging with the mouse. Touch input already scrolls natively. */
 function panByDragging(canvas) {
   canvas.addEventListener("pointerdown", (event) => {
     const onBackground = event.target.matches(".canvas.roomy, .drawing, .link *, .label *");

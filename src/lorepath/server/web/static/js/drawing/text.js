@@ -12,7 +12,7 @@ export const FONTS = { title: "500 13px", caption: "600 10.5px", label: "600 10p
 
 export const drawable = (text) => text.slice(0, MOST_CHARACTERS).replace(UNDRAWABLE, " ").trim();
 
-/** The whole text if what is `shown` of it, a line or several, was cut. Otherwise null. */
+/** Return the full text if `shown` (a line or a list of lines) was truncated, and otherwise null. */
 export const ifCut = (text, shown) => ([shown].flat().at(-1).endsWith("…") && !drawable(text).endsWith([shown].flat().at(-1)) ? drawable(text) : null);
 
 export function widthOf(text, font) {
@@ -21,13 +21,13 @@ export function widthOf(text, font) {
   return ruler.measureText(text).width;
 }
 
-/** The text on one line, ending in an ellipsis if it had to be cut. */
+/** Fit the text on one line, with an ellipsis if it is truncated. */
 export function shorten(text, font, width) {
   const whole = drawable(text);
   return widthOf(whole, font) <= width ? whole : `${fitting(whole, font, width - widthOf("…", font)).trimEnd()}…`;
 }
 
-/** At most `most` lines, broken between words where that is possible. */
+/** Wrap the text into at most `most` lines, breaking between words where possible. */
 export function wrap(text, font, width, most) {
   const lines = [];
   let rest = drawable(text);

@@ -1,6 +1,6 @@
-// A neighbourhood as a tree on two sides of its centre: what points at it on the left, the rest on the right.
-// Each branch has a band of its own height, so nothing overlaps however far it is opened. In a narrow frame
-// the tree hangs from its centre instead, as an outline does.
+// Draws a neighbourhood as a two-sided tree: incoming links left of the centre, and outgoing links right of it.
+// Each branch gets its own horizontal band, so nothing overlaps however far it is expanded. In a narrow frame the
+// tree is drawn as an indented outline instead.
 
 import { s } from "../dom.js";
 import { number } from "../format.js";
@@ -11,7 +11,7 @@ const ROW_GAP = 10;
 const BEND = 46;
 const STUB = 16;
 const INDENT = 12;
-// Between the lines of several links to one card.
+// The gap between the lines of several links to one card.
 const LINK_GAP = 19;
 
 export function drawTree(root, actions, isNarrow) {
@@ -42,7 +42,7 @@ function sides(children) {
 
 const moreRow = (branch) => (branch.hidden > 0 ? [{ moreOf: branch, box: { width: 112, height: 30 }, hops: [], rows: [] }] : []);
 
-/** The height that a branch needs, with all that is open beyond it. */
+/** Return the height that a branch needs, including its expanded descendants. */
 function band(branch) {
   branch.box ??= measureCard(branch.memory, CARD_WIDTH, 2);
   branch.box.height = Math.max(branch.box.height, branch.hops.length * LINK_GAP);
@@ -67,7 +67,7 @@ function fanOut(from, rows, side, parts) {
   }
 }
 
-/** Put the rows under a card, each on a rail that comes down from it. Gives the height at which they end. */
+/** Draw the rows under a card, joined by a vertical line. Return the y coordinate of their bottom edge. */
 function hangDown(from, rows, parts) {
   const room = roomForLabels(rows);
   const [rail, start] = [from.x - from.width / 2 + INDENT, from.y + from.height / 2];
@@ -84,10 +84,10 @@ function hangDown(from, rows, parts) {
   return bottom;
 }
 
-/** The height of a row's nth line. */
+/** Return the y coordinate of a row's nth line. */
 const levelOf = ({ box, hops }, nth) => box.y + (nth - Math.max(0, hops.length - 1) / 2) * LINK_GAP;
 
-/** A card whose near edge is at `reach`, with its lines and, in the `room` before it, their labels. */
+/** Draw a card with its near edge at x = `reach`, its lines, and their labels in a gap of width `room` before it. */
 function drawRow(row, { y, reach, room, side, courseTo }, parts) {
   Object.assign(row.box, { x: reach + (side * row.box.width) / 2, y });
   parts.boxes.push({ ...row.box, width: row.box.width + 40 });
@@ -100,7 +100,7 @@ function drawRow(row, { y, reach, room, side, courseTo }, parts) {
   parts.cards.push(row.moreOf ? moreButton(row, parts.actions) : branchCard(row, side, parts.actions));
 }
 
-/** Lines meet at their parent, where arrowheads would pile up, so one that points there sits by its label. */
+/** Draw a link. An arrowhead that points to the parent goes beside the label, since they would overlap at the parent. */
 function branchLine(course, hop) {
   const element = line(course, hop?.arrow === "forward" ? "forward" : "none");
   element.classList.toggle("rest", !hop);

@@ -1,4 +1,4 @@
-// The form that edits a memory. It sends only the fields that the reader has changed.
+// The form that edits a memory. It sends only the fields that the user has changed.
 
 import { ask } from "../api.js";
 import { combined, compared } from "../diff.js";
@@ -10,7 +10,7 @@ import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
 
 export function editForm(memory, close) {
   const fields = fieldsOf(memory);
-  // The version that the reader's changes are made to.
+  // The stored version that the user's edits are based on.
   let base = memory;
   for (const field of fields) field.control.value = field.loaded = shownValue(field, base);
 
@@ -35,7 +35,7 @@ export function editForm(memory, close) {
   return form({ heading: "Editing", verb: "Save", submit, close }, title, content, summary, h("div", { class: "fields" }, small));
 }
 
-/** Each field can `show` its stored value as text, and `read` that back, given the stored one. */
+/** Return the form's fields. `show(value)` formats a stored value as text, and `read(text, stored)` parses it back. */
 function fieldsOf({ type }) {
   const field = (label, control, more = {}) => ({ label, name: label.toLowerCase(), control, show: (value) => String(value ?? ""), read: (text) => text, ...more });
   const list = { show: (items) => items.join(", "), read: listed };
@@ -47,26 +47,26 @@ function fieldsOf({ type }) {
     field("Status", choices(["", "open", "done"], (status) => status || "none")),
     field("Importance", h("input", { type: "number", min: 0, max: 1, step: "any", required: true }), { read: Number }),
     field("Project", textBox("global"), { read: (name) => name.trim() || "global" }),
-    field("Tags", textBox("With commas between"), list),
-    field("Files", textBox("With commas between"), list),
+    field("Tags", textBox("Separated by commas"), list),
+    field("Files", textBox("Separated by commas"), list),
   ];
 }
 
-/** A stored value as its control gives it back: a box changes line ends. */
+/** Return a stored value as its control would report it, since inputs normalize line endings. */
 function shownValue({ name, control, show }, memory) {
   const copy = control.cloneNode(true);
   copy.value = show(memory[name]);
   return copy.value;
 }
 
-/** The items between commas. A stored one that has a comma of its own stays whole. */
+/** Split a text at commas. A stored item that itself contains a comma is kept whole. */
 function listed(text, stored) {
   const whole = stored.filter((item) => item.includes(",") && text.includes(item));
   const rest = whole.reduce((left, item) => left.replace(item, ""), text);
   return [...whole, ...rest.split(",").map((item) => item.trim()).filter(Boolean)];
 }
 
-/** Bring a field up to another's edit. True if both have changed it, and differently: it then keeps the reader's. */
+/** Update a field with someone else's edit. On a conflict, keep the user's text and return true. */
 function takeIn(field, latest) {
   const [mine, before, theirs] = [field.control.value, field.loaded, shownValue(field, latest)];
   Object.assign(field, { loaded: theirs, before });
@@ -91,6 +91,6 @@ function bothEdits(clashes, { author }) {
       h("p", { class: "actions" }, both && choice("Keep both", both), choice("Take theirs", () => theirs)),
     );
   };
-  const lead = `${author ?? "Someone"} has changed the same meanwhile, so nothing is saved yet. Yours is still in the form. If you save it, theirs stays as a revision.`;
+  const lead = `${author ?? "Someone"} changed the same field while you were editing, so nothing is saved yet. Your version is still in the form. If you save it, theirs is kept as a revision.`;
   return [h("p", { class: "note bad" }, lead), ...clashes.map(clash)];
 }

@@ -1,12 +1,12 @@
-// What the forms share: their frame, their fields, and how they show a refusal.
+// Shared by the forms: their layout, their fields, and their error display.
 
 import { button, h } from "../dom.js";
 import { withCommands } from "../states.js";
 import { dismiss } from "../writing.js";
 
 /**
- * `submit` writes. It may give something to show in the form, which then stays open; otherwise `close` is called.
- * With a `warning`, the write can't be undone. Once something is typed in it, the form has the class `typed`.
+ * Build a form. `submit` performs the write. If it returns content, the form shows that and stays open; otherwise
+ * `close` is called. A `warning` marks the write as irreversible. After any input, the form has the class `typed`.
  */
 export function form({ heading, verb, warning, submit, close }, ...fields) {
   const trouble = h("div", { class: "trouble", role: "alert", tabindex: -1 });
@@ -20,12 +20,12 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
     const shown = await submit().catch((error) => h("p", { class: "note bad" }, withCommands(error.message)));
     setBusy(false);
     trouble.replaceChildren(...[shown ?? []].flat());
-    // The focus leaves the boxes, so that a second Enter does not send what has not been looked at.
+    // Move the focus out of the inputs, so that a second Enter can't resubmit before the message is read.
     if (shown) trouble.focus();
     else close();
   }
 
-  /** What is typed during a write would be lost as the form closes. */
+  /** Make the inputs read-only during a write, since anything typed would be lost when the form closes. */
   function setBusy(isBusy) {
     element.ariaBusy = isBusy ? "true" : null;
     for (const box of element.querySelectorAll("input, textarea")) box.readOnly = isBusy;
@@ -48,7 +48,7 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
   return element;
 }
 
-/** A box has only line feeds. This gives its text the line ends of the stored one. */
+/** Restore CRLF line endings if the stored text used only those. A textarea always returns LF. */
 export const withLineEnds = (text, stored) => (stored.includes("\r\n") && !/(?<!\r)\n/.test(stored) ? text.replaceAll("\n", "\r\n") : text);
 
 /** A control under its label. */

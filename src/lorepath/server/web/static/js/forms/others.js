@@ -53,7 +53,7 @@ async function picked(picker) {
 }
 
 export function redactForm({ id, content }, close) {
-  const text = h("textarea", { rows: 2, spellcheck: "false", placeholder: "With none, every secret that Lorepath recognizes" });
+  const text = h("textarea", { rows: 2, spellcheck: "false", placeholder: "Leave empty to erase every secret that Lorepath recognizes" });
   const warning = "The text is erased from this memory, its revisions, its links and its merged copies. That can't be undone.";
   const submit = () => write("redact", { id, text: withLineEnds(text.value, content) || null });
   return form({ heading: "Erase text for good?", verb: "Erase for good", warning, submit, close }, labelled("Text to erase", text));

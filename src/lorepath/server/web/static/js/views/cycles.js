@@ -20,7 +20,7 @@ export function cyclesView() {
     choiceField("Show", "all", [["", "One for each group"], ["1", "Every cycle"]]),
   );
   const results = h("div", {});
-  const lead = h("p", {}, "Links that lead back to where they began. Ending any link of a loop opens it.");
+  const lead = h("p", {}, "Links that lead back to where they began. Removing any link of a cycle breaks it.");
   return {
     element: h("section", { class: "cycles sheet" }, h("header", {}, h("div", {}, h("h1", {}, "Cycles"), lead), fields.element), results),
     show(params, signal) {

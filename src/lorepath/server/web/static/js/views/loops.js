@@ -1,4 +1,4 @@
-// Loops, each drawn with the links whose ending opens it. The address lists those that are shown `whole`.
+// Figures of cycles, each with the links to remove to break it. The `whole` parameter lists the expanded ones.
 
 import { change, current } from "../address.js";
 import { hopBadge, memoryLink } from "../controls/badges.js";
@@ -18,7 +18,7 @@ function figure(cycle, params) {
   const isLong = cycle.nodes.length > MOST_STOPS;
   const isWhole = isLong && params.getAll("whole").includes(name);
   const toggle = () => {
-    // The part that was pressed goes, so the focus moves first to the button that stays.
+    // The clicked gap disappears on expanding, so first move the focus to the toggle button.
     element.querySelector("figcaption button").focus({ preventScroll: true });
     showOrHide("whole", name, !isWhole);
   };
@@ -47,7 +47,7 @@ function showOrHide(parameter, name, isShown) {
   change({ [parameter]: isShown ? [...others, name] : others }, { replace: true });
 }
 
-/** In words, where the drawing had to cut a name, or has links of several types. */
+/** List the cycle as text. Used when the drawing truncates a name or has links of several types. */
 function members({ type, nodes, relations }) {
   const hop = (index) => hopBadge(hopOf(relations?.[index] ?? { type, direction: "out" }));
   return h("p", { class: "chain" }, nodes.map((node, index) => [memoryLink(node.id, node.name), hop(index)]), "back to the start");
@@ -56,11 +56,11 @@ function members({ type, nodes, relations }) {
 const these = (count) => (count === 1 ? "this link" : `these ${number(count)} links`);
 
 function cuts({ cuts: links }) {
-  const advice = links.some((link) => link.owner) ? `${these(links.length)} must go, which only an edit at the source can do` : `end ${these(links.length)}`;
-  return links.length > 0 && h("section", { class: "cuts" }, h("h3", {}, `To open this cycle, ${advice}`), h("ul", {}, links.map(cutRow)));
+  const advice = links.some((link) => link.owner) ? `${these(links.length)} must be removed by editing the source` : `end ${these(links.length)}`;
+  return links.length > 0 && h("section", { class: "cuts" }, h("h3", {}, `To break this cycle, ${advice}`), h("ul", {}, links.map(cutRow)));
 }
 
-/** Where the group has other cycles, which ending the cycle's own link would leave. */
+/** List the links that break every cycle in the group, if removing this cycle's own links is not enough. */
 function groupCuts({ cuts: own, group_cuts: links, group_cuts_total: count }, name, params) {
   if (count <= own.length && links.every((link) => own.some(({ id }) => id === link.id))) return null;
   const isOpen = params.getAll("group").includes(name);
@@ -68,7 +68,7 @@ function groupCuts({ cuts: own, group_cuts: links, group_cuts_total: count }, na
   return h(
     "details",
     { class: "group-cuts", open: isOpen, toggle },
-    h("summary", { "data-key": `group ${name}` }, `Its whole group has no cycle left without ${these(count)}`),
+    h("summary", { "data-key": `group ${name}` }, `To break every cycle in its group, remove ${these(count)}`),
     isOpen && h("ul", {}, links.map(cutRow)),
     isOpen && count > links.length && h("p", { class: "quiet" }, `And ${number(count - links.length)} more, which `, command("lorepath detect-cycles --mixed --cuts --json"), " lists."),
   );

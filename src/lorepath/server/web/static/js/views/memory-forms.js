@@ -1,4 +1,4 @@
-// The form that is open on a memory. One that has been typed in outlasts the view, so that it is there on coming back.
+// Manages the form that is open on a memory. A form with unsaved input survives navigating away and back.
 
 import { change } from "../address.js";
 import { editForm } from "../forms/edit.js";
@@ -6,14 +6,17 @@ import { linkForm, mergeForm, redactForm } from "../forms/others.js";
 import { store } from "../store.js";
 
 const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
-// By kind and id.
+// The open forms and drafts, keyed by "<kind> <memory id>".
 const forms = new Map();
 
 addEventListener("beforeunload", (event) => {
   if ([...forms].some(([name, form]) => name.startsWith("edit ") && form.matches(".typed"))) event.preventDefault();
 });
 
-/** `id` is the one that the reader came for. After a merge `memory` is another, and an open form must not become that one's. */
+/**
+ * Show a form. `id` is the memory that the user opened. After a merge, `memory` is the survivor, and a
+ * draft must not move to it.
+ */
 export function showForm(region, kind, id, memory) {
   const name = `${kind} ${id}`;
   for (const [other, form] of forms) {

@@ -1,4 +1,4 @@
-// A memory's current links and backlinks as text, and what stands under it.
+// The lists of a memory's current links and backlinks, and its outline.
 
 import { ask, glance } from "../api.js";
 import { hopBadge, memoryLink } from "../controls/badges.js";
@@ -31,7 +31,7 @@ async function linkSection(heading, id, params, signal) {
   );
 }
 
-/** Only its source can end a mirror's link. */
+/** A mirrored link has no button, since it can be removed only in its source. */
 export const unlinkButton = ({ id, owner }) => !owner && actionButton("Unlink", "unlink", { id }, { class: "button small", "data-key": `unlink ${id}` });
 
 export function linkRow(link, id, remark, place = null, action = null) {
@@ -47,7 +47,7 @@ export function linkRow(link, id, remark, place = null, action = null) {
   );
 }
 
-/** In the order of its source. */
+/** List a node's descendants, in the order that they have in the source. */
 export function outlineSection({ outline, note }) {
   if (!outline?.length) return null;
   const row = ({ id, title, depth }) => h("li", { "data-depth": depth }, memoryLink(id, title, { "data-key": `outline ${id}` }));

@@ -1,5 +1,5 @@
-// A memory's merges, its revisions, and the history of its links. The last two are folded until the address names
-// a page of them, or by `at` the time of a revision.
+// A memory's merges, revisions and link history. The last two are collapsed unless the address selects one of their
+// pages, or has the time of a revision in `at`.
 
 import { change } from "../address.js";
 import { ask } from "../api.js";
@@ -17,10 +17,10 @@ const PAGE_SIZE = 20;
 
 export function mergedSection({ id, taken_in: merged }) {
   const row = (other) => h("li", { "data-anchor": `merged ${other.id}` }, h("bdi", {}, other.name), unmerge(other.id, id, other.argument));
-  return merged.length > 0 && h("section", { "data-anchor": "merged" }, h("h2", {}, "Taken in by merging"), h("ul", { class: "merged" }, merged.map(row)));
+  return merged.length > 0 && h("section", { "data-anchor": "merged" }, h("h2", {}, "Merged into this memory"), h("ul", { class: "merged" }, merged.map(row)));
 }
 
-/** A merge is undone by restoring the memory that went. A revert would leave that one deleted. */
+/** Undo a merge by restoring the merged memory. Reverting the survivor would leave that memory deleted. */
 export const unmerge = (id, survivor, argument) =>
   store.may_write
     ? actionButton("Unmerge", "restore", { ids: [id], out_of: survivor }, { class: "button small", "data-key": `unmerge ${id}` })
@@ -43,7 +43,7 @@ export function revisionsSection(memory, params, signal) {
   );
 }
 
-/** `name` is that of its route, and of the parameter that holds its `steps`. */
+/** Build a collapsible, paged section. `name` is both its API route and the address parameter that holds its `steps`. */
 async function folded({ name, heading, words, id, steps, signal }, listOf) {
   const isOpen = steps.length > 0;
   const toggle = ({ target }) => target.open === isOpen || change({ [name]: target.open && 1, ...(name === "revisions" && { at: "" }) }, { replace: true });
@@ -70,7 +70,7 @@ function revisionRow({ revision, updated_at: at, author, diff }, memory) {
   );
 }
 
-const mergeLine = ({ id, name, argument }, survivor) => h("p", { class: "quiet" }, "It took in ", h("bdi", {}, name), ". ", unmerge(id, survivor, argument));
+const mergeLine = ({ id, name, argument }, survivor) => h("p", { class: "quiet" }, "Merged in ", h("bdi", {}, name), ". ", unmerge(id, survivor, argument));
 
 function wayBack(revision, { id, argument, updated_at: expected, taken_in: merged }) {
   const isBeforeMerge = merged.some((other) => other.revision > revision);
@@ -80,6 +80,6 @@ function wayBack(revision, { id, argument, updated_at: expected, taken_in: merge
     actionButton("Revert", "revert", { id, revision, expected }, { class: "button small", "data-key": `revert ${revision}` }),
     " To go back to it: ",
     command(`lorepath revert ${argument} ${revision}`),
-    isBeforeMerge && " That undoes no merge.",
+    isBeforeMerge && " Reverting does not undo merges.",
   );
 }

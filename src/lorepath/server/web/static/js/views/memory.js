@@ -1,4 +1,4 @@
-// One memory in full, beside the drawing of its neighbourhood. The address says which form is open, by `do`.
+// One memory in full, beside the drawing of its neighbourhood. The `do` parameter names the open form.
 
 import { addressOf, change } from "../address.js";
 import { ask, glance } from "../api.js";
@@ -15,9 +15,9 @@ import { linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
-// A longer text takes room from the drawing.
+// Content longer than this gets a wider column, and the drawing a narrower one.
 const SHORT_TEXT = 300;
-// From this width on, the window has room for a tree on two sides of its centre.
+// The minimum window width for a two-sided tree.
 const WIDE_WINDOW = { alone: 1200, besideText: 1640 };
 
 export function memoryView() {
@@ -27,10 +27,10 @@ export function memoryView() {
   const neighbourhood = new Neighbourhood();
   const layout = h("div", { class: "memory" }, header, working, article, neighbourhood.element);
   const element = h("section", {});
-  // The whole id, once it is known. A title or the start of an id may not find the memory after a change.
+  // The full id, once it is known. A title or id prefix may stop matching after a change.
   let id = null;
 
-  /** While the server can't be asked, what is being typed stays in reach. */
+  /** If loading fails while a form has unsaved input, keep the current layout instead of showing the error. */
   const buildOrStay = (params, signal) =>
     build(params, signal).catch((error) => (working.querySelector(".typed") && layout.isConnected ? layout : Promise.reject(error)));
 
@@ -77,7 +77,7 @@ function heading(memory, askedId, mark) {
     staleNote(memory),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it. `, versionsLink(memory)),
     h("p", { class: "toolbar actions" }, actions(memory)),
-    !store.may_write && h("p", { class: "quiet" }, "This tab only reads. The address that lorepath view prints has the key to write."),
+    !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
   ];
 }
 

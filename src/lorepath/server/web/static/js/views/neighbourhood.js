@@ -1,5 +1,5 @@
-// The neighbourhood of a memory as a tree that opens further. The address lists what is `open`, and how
-// many neighbours `more` has brought for each.
+// A memory's neighbourhood as an expandable tree. In the address, `open` lists the expanded nodes, and `more` says how
+// many neighbours to show for each node.
 
 import { change, current } from "../address.js";
 import { ask, glance } from "../api.js";
@@ -45,17 +45,20 @@ export class Neighbourhood {
   }
 }
 
-/** By id. */
+/** Return the number of neighbours to show, by memory id, from the `more` parameters. */
 function wantedCounts(params) {
   const matches = params.getAll("more").map((value) => value.match(/^(\d+) (.+)$/s));
   return new Map(matches.filter(Boolean).map(([, count, id]) => [id, Math.max(FIRST, Number(count))]));
 }
 
-/** The open branches by id. A memory opens where it is nearest, and elsewhere stands as a `repeat`. */
+/**
+ * Load the expanded branches, by id. A memory expands only at its occurrence nearest the centre;
+ * others are a `repeat`.
+ */
 async function grow(centre, open, counts, signal) {
   const branches = new Map([[centre.id, { memory: centre, key: centre.id, children: [] }]]);
   const placed = new Set([centre.id]);
-  // A map's loop also goes through what is added to it meanwhile, so this is breadth first.
+  // Iterating a Map also visits entries added during the loop, so this is breadth-first.
   for (const [id, branch] of branches) {
     const { near, total } = await neighbours(branch.memory, counts.get(id) ?? FIRST, [...open].filter((other) => !placed.has(other)), signal);
     for (const memory of near) {
@@ -73,8 +76,8 @@ async function grow(centre, open, counts, signal) {
   return branches;
 }
 
-/** The first so many, and those that are `open`, which a new link must not push out. One that is deleted or
- * unlinked between two questions is left out. */
+/** Fetch the first `count` neighbours, plus those in `open`, so that a new link can't push an expanded node out.
+ * A neighbour that is deleted or unlinked between two requests is skipped. */
 async function neighbours({ id, type }, count, open, signal) {
   const hits = [];
   let page = { has_more: true };
@@ -83,7 +86,7 @@ async function neighbours({ id, type }, count, open, signal) {
       page = await ask("related", { id, limit: Math.min(LARGEST_PAGE, count - hits.length), cursor: page.next_cursor }, signal);
       hits.push(...page.results);
     }
-    // A Tana node's parent places it, so it is shown however many children come before it.
+    // Always include a Tana node's parent, for context, even if many children are listed before it.
     if (page.has_more && type === "tana_node") hits.unshift(...(await ask("related", { id, via: "parent", limit: 1 }, signal)).results);
   } catch (error) {
     if (error.status !== 404) throw error;

@@ -46,7 +46,7 @@ function route({ distance, hops }, index, stage) {
   );
 }
 
-/** The sentence in which the link stands, or its context, after the name of the memory that has it. */
+/** Show a link's evidence (its sentence or context), after the name of the memory that contains it. */
 function evidence({ node, relation }, step, hops) {
   if (!relation?.evidence) return null;
   const holder = relation.direction === "out" ? hops[step - 1].node : node;
@@ -72,7 +72,7 @@ export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, ends, 
     reason === "truncated" ? "The search was cut short" : "No path",
     strays.join("") + suggestion,
     depth && button(`Search ${depth} hops deep`, () => change({ depth }), { class: "button primary" }),
-    constrained && avoided.length > 0 && button("Undo the last detour", () => change({ avoid: avoided.slice(0, -1) })),
+    constrained && avoided.length > 0 && button("Stop avoiding the last node", () => change({ avoid: avoided.slice(0, -1) })),
     constrained && button("Drop the constraints", drop),
   );
   return [none, inCommon(shared)];

@@ -58,21 +58,21 @@ export function pathsView() {
   };
 }
 
-/** A click on a node brings another answer, on which the second click of a double click would land. */
+/** Ignore the second click of a double click, which would land on the new drawing that the first click loads. */
 function dropSecondClick(event) {
   if (event.detail < 2 || event.target.closest(".tools")) return;
   event.preventDefault();
   event.stopPropagation();
 }
 
-/** No path can pass a memory that has been deleted since, so there is no need to avoid it. */
+/** Set `isGone` on an avoided memory that has been deleted. No path can use it, so it is left out of the request. */
 async function markedIfGone(memory, signal) {
   if (!memory.isUnknown) return memory;
   const isGone = await ask("memory", { id: memory.id }, signal).then((found) => Boolean(found.deleted_at), (error) => error.status === 404);
   return { ...memory, isGone };
 }
 
-/** An end can't also be avoided. The focus goes on to the `next` picker, if that is given and empty. */
+/** Set an endpoint and remove it from the avoid list. Then focus the `next` picker, if given and empty. */
 function pick(end, id, next) {
   const { params } = current();
   change({ [end]: id, avoid: params.getAll("avoid").filter((avoided) => avoided !== id) });

@@ -1,4 +1,4 @@
-// The open tasks and problems in stages, with what is ready, and first the deadlocks that hold some up for good.
+// The Plan view: any deadlocks first, then the open tasks and problems by stage.
 
 import { change, changed } from "../address.js";
 import { ask, glanceAtNames } from "../api.js";
@@ -32,7 +32,7 @@ export function planView() {
     if (!page.total_count) return nothingOpen(page, params);
     if (!page.results.length) return pager(page);
     const count = `${number(page.total_count)} ${params.get("find") ? "found" : "open"}`;
-    const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), count), ". An arrow leads to what has to wait."];
+    const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), count), ". An arrow points from a blocker to the task that waits for it."];
     const scope = ["goal", "project", "find", "all", "page"].map((name) => params.getAll(name));
     stage.show(drawPlan(page.results), caption, "Plan", JSON.stringify(scope));
     return [deadlocks(page, params), stage.element, stages(page.results), pager(page)];
@@ -79,7 +79,7 @@ function deadlocks({ loops: first, loops_total: count }, params) {
 
 function nothingOpen({ note }, params) {
   if (params.get("find")) return state("lost", "Nothing matches", "No open work here has these words.");
-  const usual = "Tasks and unsolved problems stand here, in the order of their DEPENDS_ON, REQUIRES and BLOCKS links.";
+  const usual = "Tasks and unsolved problems are listed here, in the order of their DEPENDS_ON, REQUIRES and BLOCKS links.";
   const allTypes = !params.get("all") && h("a", { class: "button", href: changed({ all: 1, page: "" }) }, "Order all types, as for an imported list");
   return state("tree", "Nothing is open", note ?? usual, allTypes);
 }

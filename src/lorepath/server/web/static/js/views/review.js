@@ -1,4 +1,4 @@
-// What needs a person's look, in piles. Each row can be kept, mended or dropped, by its buttons or by one key.
+// The Review view: lists ("piles") of memories to check. Each row has up to three actions, as buttons and as keys.
 
 import { addressOf } from "../address.js";
 import { ask } from "../api.js";
@@ -11,16 +11,16 @@ import { load, withCommands } from "../states.js";
 import { store } from "../store.js";
 import { actionButton, attempt, once, tell } from "../writing.js";
 
-// By kind: the heading, and what the three choices do.
+// By kind of pile: its heading, and the help line that explains its buttons.
 const PILES = {
-  secrets: ["Secrets", "Keep says that it is none. Mend erases it. Drop erases it, and deletes the memory."],
-  conflicts: ["Sync conflicts", "Keep confirms it as it is. Mend opens it for editing. Drop deletes it."],
-  stale: ["Stale", "Keep confirms that it is still true. Mend opens it for editing. Drop deletes it."],
-  copies: ["Near copies", "Keep leaves them apart. Mend merges them into the first. Drop asks, and deletes all but the first."],
-  new: ["New since the last review", "Keep ticks it off. Mend opens it for editing. Drop deletes it."],
+  secrets: ["Secrets", "Keep marks it as not a secret. Redact erases the secret. Redact and delete also deletes the memory."],
+  conflicts: ["Sync conflicts", "Keep confirms the current version. Edit opens the memory for editing. Delete deletes it."],
+  stale: ["Stale", "Keep confirms that it is still true. Edit opens the memory for editing. Delete deletes it."],
+  copies: ["Near copies", "Keep leaves them separate. Merge merges them into the first. Delete copies deletes all but the first, after asking."],
+  new: ["New since the last review", "Keep marks it as reviewed. Edit opens the memory for editing. Delete deletes it."],
 };
 const ROW_LINKS = ".pile > ol > li > div:first-child h3 a";
-// The row that has the focus; whether the reader has acted on it; and whether another's write has put the focus there.
+// The focused row; whether the user has acted on it; and whether someone else's write moved the focus there.
 const place = { row: null, isDealtWith: false, isUnasked: false };
 
 export function reviewView() {
@@ -28,8 +28,8 @@ export function reviewView() {
   const fields = fieldRow(projectField());
   const sync = h("div", {});
   const regions = Object.keys(PILES).map((kind) => [kind, h("div", {})]);
-  const keys = [h("kbd", {}, "↑"), " ", h("kbd", {}, "↓"), " move, ", h("kbd", {}, "K"), " keeps, ", h("kbd", {}, "M"), " mends, ", h("kbd", {}, "D"), " drops and ", h("kbd", {}, "U"), " undoes."];
-  const lead = h("p", {}, "What needs a person. ", store.may_write ? keys : withCommands("To act on it, open the address that `lorepath view` prints."));
+  const keys = [h("kbd", {}, "↑"), " ", h("kbd", {}, "↓"), " move, ", h("kbd", {}, "K"), " keeps, ", h("kbd", {}, "M"), " edits, redacts or merges, ", h("kbd", {}, "D"), " deletes and ", h("kbd", {}, "U"), " undoes."];
+  const lead = h("p", {}, "Memories to check. ", store.may_write ? keys : withCommands("To act on them, open the address that `lorepath view` prints."));
   const element = h(
     "section",
     { class: "review sheet", tabindex: -1, keydown: (event) => press(event, element), focusin: ({ target }) => noteFocus(target) },
@@ -44,7 +44,7 @@ export function reviewView() {
       setTitle("Review");
       fields.show(params);
       const project = params.get("project");
-      // Each pile comes by itself, since two of them read the whole store.
+      // Each pile loads separately, since two of them scan the whole store and may be slow.
       const pileOf = async (kind) => pile(kind, await ask("review", { kind, project }, signal), project);
       return Promise.all([load(sync, signal, () => syncState(signal), ""), ...regions.map(([kind, region]) => load(region, signal, () => pileOf(kind), `${PILES[kind][0]}…`))]);
     },
@@ -85,7 +85,7 @@ function pile(kind, { items, total, note, watermark }, project) {
     note && h("p", { class: "quiet" }, withCommands(note)),
     total > 0 && store.may_write && h("p", { class: "quiet" }, meaning),
     h("ol", {}, items.map((item) => row(kind, item))),
-    total > items.length && h("p", { class: "quiet" }, `And ${number(total - items.length)} more, which come up as you go.`),
+    total > items.length && h("p", { class: "quiet" }, `And ${number(total - items.length)} more, which appear as you clear these.`),
   );
 }
 
@@ -95,7 +95,7 @@ function row(kind, item) {
     place.isDealtWith = true;
     act();
   };
-  const choice = ([text, act]) => act && button(text, once(acting(act)), { "aria-keyshortcuts": text[0].toLowerCase(), "data-key": `${text} ${name}` });
+  const choice = ([key, [text, act]]) => act && button(text, once(acting(act)), { "aria-keyshortcuts": key, "data-key": `${text} ${name}` });
   return h(
     "li",
     { "data-anchor": name },
@@ -105,7 +105,7 @@ function row(kind, item) {
 }
 
 function summary(hit, name, { author, memories, is_deleted: isDeleted, is_mirrored: isMirrored }) {
-  const marks = [projectLink(hit.project), standingMarks(hit), isDeleted && h("span", { class: "mark" }, "deleted"), isMirrored && h("span", { class: "mark" }, "mirrored: mend it in its source")];
+  const marks = [projectLink(hit.project), standingMarks(hit), isDeleted && h("span", { class: "mark" }, "deleted"), isMirrored && h("span", { class: "mark" }, "mirrored: edit it in its source")];
   return h(
     "div",
     {},
@@ -117,16 +117,17 @@ function summary(hit, name, { author, memories, is_deleted: isDeleted, is_mirror
   );
 }
 
+/** Return a row's actions as `[label, handler]` by shortcut key. A falsy handler means that the action is unavailable. */
 function choicesFor(kind, { memories, ticket, updated_at: expected, is_deleted: isDeleted, is_mirrored: isMirrored }) {
   const [{ id, title }, ...others] = memories;
   const ids = others.map((other) => other.id);
   const keep = () => (ticket ? attempt("keep", { ticket }) : attempt("confirm", { id, expected }));
   const remove = () => attempt("delete", { ids: [id] });
   const erase = () => confirm(`Erase each secret from “${title}”, its revisions and its links? That can't be undone.`) && attempt("redact", { id });
-  // They are alike only in their words, and may be different things.
-  const dropCopies = () => confirm(`Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`) && attempt("delete", { ids });
-  if (isMirrored) return { Keep: ticket && keep };
-  if (kind === "secrets") return { Keep: keep, Mend: erase, Drop: !isDeleted && (async () => (await erase()) && remove()) };
-  if (kind === "copies") return { Keep: keep, Mend: () => attempt("merge", { into: id, ids }), Drop: dropCopies };
-  return { Keep: keep, Mend: () => (location.hash = addressOf("memory", { id, do: "edit" })), Drop: remove };
+  // Ask first: the memories only have similar words, and may be about different things.
+  const deleteCopies = () => confirm(`Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`) && attempt("delete", { ids });
+  if (isMirrored) return { k: ["Keep", ticket && keep] };
+  if (kind === "secrets") return { k: ["Keep", keep], m: ["Redact", erase], d: ["Redact and delete", !isDeleted && (async () => (await erase()) && remove())] };
+  if (kind === "copies") return { k: ["Keep", keep], m: ["Merge", () => attempt("merge", { into: id, ids })], d: ["Delete copies", deleteCopies] };
+  return { k: ["Keep", keep], m: ["Edit", () => (location.hash = addressOf("memory", { id, do: "edit" }))], d: ["Delete", remove] };
 }

@@ -44,7 +44,7 @@ export function searchView() {
   };
 }
 
-/** One run of typing makes one entry in the browser's history. */
+/** Build the search input. Consecutive keystrokes share one browser history entry. */
 function searchBox() {
   let timer, typedAddress;
   const send = () => {
@@ -133,7 +133,7 @@ function noMatch(query, filtered) {
   return state(
     "lost",
     "Nothing matches",
-    filtered ? "No memory gets past these filters." : "No title, text or tag has these words.",
+    filtered ? "No memory matches these filters." : "No title, text or tag has these words.",
     filtered && link("Clear the filters", addressOf("search", { q: query })),
     query && current().params.get("match") !== "fuzzy" && link("Allow a typo", changed({ match: "fuzzy" })),
   );
