@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-external test-engines test-package test-windows check soak bench bench-recall docs
+.PHONY: demo test test-external test-engines test-everywhere test-package test-windows check soak bench bench-recall docs
 
 demo: $(VENV)/.product  ## A tour on a temporary store
 	$(BIN)/lorepath demo
@@ -15,8 +15,11 @@ test: $(VENV)/.test  ## The tests that need nothing but Python
 test-external: $(VENV)/.dev  ## The tests that need Chromium, Node, the embedding model or MemoryGraph
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m external --ignore tests/engines
 
-test-engines: $(VENV)/.dev  ## The contract suite on Neo4j, FalkorDB and FalkorDBLite
+test-engines: $(VENV)/.dev  ## The contract suite on FalkorDB, and its engine-dependent part on the others
 	scripts/test-engines
+
+test-everywhere: $(VENV)/.dev  ## The whole contract suite on every engine
+	scripts/test-engines --everything
 
 test-package: $(VENV)/.dev  ## The wheel and a git URL, installed outside the checkout
 	scripts/test-package

@@ -23,6 +23,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """On a graph engine, leave out the tests that use no back end: `make test` runs those."""
+    if "sqlite" not in backends.chosen():
+        items[:] = [
+            item for item in items if "backend" in item.fixturenames or "page" in item.path.parts
+        ]
+
+
 def shared(name):
     """A file of real data, read in place."""
     if not (SHARED / name).exists():

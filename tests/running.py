@@ -1,6 +1,7 @@
 """Lorepath as users run it: the command, a real MCP client, and the HTTP server."""
 
 import json
+import logging
 import os
 import re
 import subprocess
@@ -30,6 +31,8 @@ def run(*arguments, status=0, input="", cwd=None, **variables):
     ):
         for name, value in variables.items():
             patch.setenv(name, str(value))
+        # With no handler, as in a process of its own, a warning goes to stderr.
+        patch.setattr(logging.getLogger("lorepath"), "propagate", False)
         with pytest.raises(SystemExit) as ended:
             cli.run(words)
         sys.stdout.flush()

@@ -12,7 +12,7 @@ import lorepath
 from lorepath.stores import target as targets
 from tests.conftest import shared
 from tests.contract.building import counts, note
-from tests.running import run, run_json, spawn
+from tests.running import run, run_json
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def theirs(tmp_path):
 
 def test_its_file_is_imported_once_beside_itself_and_never_written_to(theirs):
     before = theirs.read_bytes()
-    first = spawn("detect-cycles", MEMORY_SQLITE_PATH=str(theirs))
+    first = run("detect-cycles", MEMORY_SQLITE_PATH=str(theirs))
     assert (
         "Imported 60 memories and 90 relationships" in first.stderr
         and "Found 2 cycles" in first.stdout
@@ -33,7 +33,7 @@ def test_its_file_is_imported_once_beside_itself_and_never_written_to(theirs):
             str(theirs.with_name("memory.lorepath.db")),
         )
         note(graph)
-    assert (spawn("status", "--db", theirs).stderr, theirs.read_bytes()) == ("", before)
+    assert (run("status", "--db", theirs).stderr, theirs.read_bytes()) == ("", before)
 
 
 def test_every_id_time_and_ended_relationship_is_kept(theirs):

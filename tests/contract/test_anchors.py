@@ -138,7 +138,9 @@ def test_only_an_edit_of_its_text_or_a_confirmation_clears_a_mark(graph, code, t
     graph.restore(other.id)
     assert stale(graph, other) and not stale(graph, kept)
     with lorepath.open(target, project=SHOP) as far_away:
-        assert "not at hand" in far_away.confirm(other.id).note and not stale(far_away, other)
+        assert "not available locally" in far_away.confirm(other.id).note and not stale(
+            far_away, other
+        )
     assert stale(graph, other)
     assert graph.update(other.id, confirm=True).revision == 2 and not stale(graph, other)
     assert graph.changes().results[0].action == "confirmed"

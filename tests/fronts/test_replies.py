@@ -150,7 +150,7 @@ def test_with_json_every_warning_and_hint_is_in_its_note(large, tmp_path):
             ("search_memories", {"tagz": ["a"]}, "Ignored unknown arguments: 'tagz'"),
             ("search_memories", {"query": "absent"}, "Try fewer or other words"),
             ("search_memories", {"offset": 5_000}, "past the last"),
-            ("search_memories", {"project": "shop"}, "No memory is of the project"),
+            ("search_memories", {"project": "shop"}, "No memory belongs to the project"),
             ("get_memory", {"memory_id": "a"}, "Read on with content_offset=50000"),
             ("get_memory", {"memory_id": "a"}, "980 more relationships"),
             ("find_path", {"from": "a", "to": "b", "allPaths": True}, "There are more paths"),

@@ -239,7 +239,7 @@ def test_what_was_kept_comes_back_once_edited_and_dropping_a_secret_erases_it(pa
     expect(row).to_have_count(0)
     graph.update("leak", append="and more")
     page.once("dialog", lambda question: question.accept())
-    row.get_by_role("button", name="Drop").click()
+    row.get_by_role("button", name="Redact and delete").click()
     expect(page.locator("#outcome")).to_contain_text("Deleted")
     assert ids(graph.deleted()) == ["leak"] and not graph.secrets().total_count
 

@@ -66,7 +66,7 @@ def _existing(store: Store, text: str, current: str | None) -> str:
         )
     if project not in known:
         why = selecting.why_unmatched(store, text, current)
-        raise NotFoundError(why or f"No memory is of the project {quoted(text)}.")
+        raise NotFoundError(why or f"No memory belongs to the project {quoted(text)}.")
     return project
 
 

@@ -237,7 +237,7 @@ def _outline(memory: Memory, style: Style) -> str | None:
         lines.append(f"{'  ' * item.depth}- {style.named(Node(item.id, item.title))}")
         size += len(lines[-1])
         if style.lean and size > _LEAN_OUTLINE and (more := len(memory.outline) - number - 1):
-            lines.append(f"and {more} more. Ask for less depth, or for a node further in.")
+            lines.append(f"and {more} more. Use a smaller depth, or start at a child node.")
             break
     return "\n".join(lines)
 

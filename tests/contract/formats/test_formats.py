@@ -112,7 +112,7 @@ def test_a_file_as_editors_save_it_reads_the_same(graph, text, saved):
     ("text", "cause"),
     [
         (jsonl(["a", "b"]).rpartition('{"kind": "end"')[0], "cut short"),
-        (jsonl(["a", "b"]).replace('"memories": 2', '"memories": 3'), "not whole"),
+        (jsonl(["a", "b"]).replace('"memories": 2', '"memories": 3'), "is incomplete"),
         (jsonl(["a"]).replace('"format": 1', '"format": 99'), "newer Lorepath"),
         (jsonl(["a", memory("b", created_at="03/04/2025")]), "line 3.*year first"),
         (lines(ENTITIES) + "{oops\n", "line 4"),

@@ -107,7 +107,7 @@ def test_rows_without_a_header_are_read_by_what_they_show(graph, imported, text,
         ("start,end\nend,a\na,start", "a header or a link"),
         ("subject,object,parent,child\na,b,c,d", "could have links from"),
         ("New York Boston {}\nBoston Rome {}", "inside a name"),
-        ("Ada Lovelace\nAlan Turing", "one name in each row"),
+        ("Ada Lovelace\nAlan Turing", "list of multi-word names"),
     ],
 )
 def test_a_table_that_is_unclear_is_refused_with_what_to_add(graph, imported, text, cause):

@@ -77,7 +77,7 @@ ENTITY = '<!DOCTYPE g [<!ENTITY x SYSTEM "secret.txt">]><graphml><node id="&x;"/
         ("a.txt", "Dear diary, hello\n", "give it a header or a name that ends in .csv"),
         ("a.xlsx", b"PK\x03\x04\xff", "save the sheet as CSV"),
         ("a.graphml", ENTITY, "XML entity"),
-        ("a.xml", '<graphml><graph><node id="a"/>', "not whole GraphML"),
+        ("a.xml", '<graphml><graph><node id="a"/>', "not valid GraphML"),
         ("a.xml", '<graphml><graph><edge source="a"/></graph></graphml>', "has no target"),
         ("a.graphml", "<gexf/>", "another kind"),
     ],

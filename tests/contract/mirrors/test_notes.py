@@ -48,7 +48,7 @@ A #inbox/to-read tale, #1984 and #y1984, a#b, `#code` and https://example.org/#p
     for edit in (lambda: graph.update(book.id, title="x"), lambda: graph.delete(book.id)):
         with pytest.raises(lorepath.ValidationError, match="note from a folder"):
             edit()
-    with pytest.raises(lorepath.ValidationError, match="kept for"):
+    with pytest.raises(lorepath.ValidationError, match="reserved for"):
         note(graph, type="note")
 
 
@@ -125,8 +125,8 @@ def test_what_obsidian_excludes_stays_out_and_is_counted(graph, vault):
         "node_modules folders": 1,
         ".org files, which are not read": 1,
     }
-    assert "the filter /(/" in report.notes[0]
-    assert "excludes no file" in vault.mirror({".obsidian/app.json": "[1]"}).notes[0]
+    assert "filter, /(/" in report.notes[0]
+    assert "exclusions are ignored" in vault.mirror({".obsidian/app.json": "[1]"}).notes[0]
 
 
 def test_pictures_in_the_text_and_yaml_aliases_do_not_swell_a_note(graph, vault):
@@ -134,7 +134,7 @@ def test_pictures_in_the_text_and_yaml_aliases_do_not_swell_a_note(graph, vault)
     picture = f"![](data:image/png;base64,{'QUJD' * 1_000}) [[b]]"
     report = vault.mirror({"a": picture, "b": f"---\n{aliases}---\n"})
     assert graph.get("a").content == "![](data:…) [[b]]"
-    assert "aliases repeat" in report.notes[0] and len(graph.get("b").content) < 10_000
+    assert "aliases expand" in report.notes[0] and len(graph.get("b").content) < 10_000
 
 
 def test_others_can_write_while_the_notes_are_read(graph, vault, target):

@@ -140,7 +140,7 @@ def test_tana_nodes_are_edited_in_tana(graph):
     ("data", "cause"),
     [
         (json.dumps(workspace().value())[:-90], "cut short"),
-        ({"docs": [{"id": "a", "props": {}}, {"props": {}}]}, "not a whole Tana export"),
+        ({"docs": [{"id": "a", "props": {}}, {"props": {}}]}, "not a valid Tana export"),
         ({"version": "TanaIntermediateFile V0.1", "nodes": []}, "import format"),
         ({"name": "package"}, "not an export that Lorepath knows"),
         (b"PK\x03\x04", "Unpack it"),

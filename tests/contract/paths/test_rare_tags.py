@@ -9,7 +9,7 @@ def test_no_path_through_a_tag_beside_a_hub_is_proved_without_reading_the_hub(gr
     load(graph, [memory("spoke 9", tags=["rare"])], [*spokes, link("tail", "CAUSES", "hub")])
     result = graph.path("spoke 1", "tail", through="rare")
     assert (result.path_exists, result.reason) == (False, "blocked")
-    assert "every depth" in result.suggestion
+    assert "every length" in result.suggestion
     assert result.search_stats.nodes_visited < 100
 
 

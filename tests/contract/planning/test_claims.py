@@ -37,7 +37,7 @@ def test_a_task_is_taken_once_renewed_released_and_freed_by_being_done(graph):
     graph.claim("b", as_="y")
     graph.claim("b", as_="y", minutes=0.0001)
     time.sleep(0.02)
-    assert "y had it" in graph.claim(as_="z").note
+    assert "y had a claim" in graph.claim(as_="z").note
     graph.merge("c", ["b"])
     assert graph.order().results[0].claimed_by == "z"
 

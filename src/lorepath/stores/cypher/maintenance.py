@@ -34,9 +34,10 @@ class Maintenance(Writes):
         faults = []
         state = self._state
         live = self._count_live()
-        if state.memories != self._count_memories() or state.live != live:
-            text = f"The store counts {state.live:,} memories, but the graph has {live:,}."
-            faults.append(Fault(text))
+        for counted, found in {(state.memories, self._count_memories()), (state.live, live)}:
+            if counted != found:
+                text = f"The store counts {counted:,} memories, but the graph has {found:,}."
+                faults.append(Fault(text))
         links = self._one(f"{_OUR_EDGES} RETURN count(e)")
         pointers = self._count_pointers()
         if links != pointers:
