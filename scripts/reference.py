@@ -45,7 +45,8 @@ def commands() -> Iterator[str]:
     top = click.Context(root, info_name="lorepath", terminal_width=110, **root.context_settings)
     yield f"```text\n{root.get_help(top)}\n```"
     for name, command in sorted(root.every_command().items()):
-        yield f"## {name}\n\n```text\n{command.get_help(click.Context(command, top, name))}\n```"
+        context = click.Context(command, top, name, **command.context_settings)
+        yield f"## {name}\n\n```text\n{command.get_help(context)}\n```"
 
 
 def pages() -> dict[Path, str]:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import chdir, contextmanager
+from functools import cache
 
 import jsonschema
 import pytest
@@ -63,6 +64,15 @@ def run_json(*arguments, **options):
     return json.loads(run(*arguments, "--json", **options).stdout)
 
 
+@cache
+def _validator(text):
+    """Check each schema once, since that takes far longer than checking a reply."""
+    schema = json.loads(text)
+    kind = jsonschema.validators.validator_for(schema)
+    kind.check_schema(schema)
+    return kind(schema)
+
+
 class Session:
     """The SDK's client, for tests that are not asynchronous. It holds replies to their schemas."""
 
@@ -77,7 +87,7 @@ class Session:
         result = self.start(tool, **arguments).result()
         assert not result.is_error, result.content[0].text
         if schema := self.tools[tool].output_schema:
-            jsonschema.validate(result.structured_content, schema)
+            _validator(json.dumps(schema)).validate(result.structured_content)
         else:
             assert result.structured_content is None
         return result.content[0].text, result.structured_content

@@ -96,9 +96,8 @@ def test_the_commands_that_are_only_mentioned_have_those_options():
         for call in calls + re.findall(r"`lorepath ([a-z][^`]*)`", text):
             verb, *words = call.split()
             assert verb in commands, (name, call)
-            options = commands[verb].get_params(
-                click.Context(commands[verb], **root.context_settings)
-            )
+            settings = root.context_settings | commands[verb].context_settings
+            options = commands[verb].get_params(click.Context(commands[verb], **settings))
             known = {spelling for one in options for spelling in one.opts + one.secondary_opts}
             assert {word for word in words if word.startswith("--")} <= known, (name, call)
 

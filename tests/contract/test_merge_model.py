@@ -149,21 +149,24 @@ class Machine(RuleBasedStateMachine):
             assert dump(copy) == exported and copy.doctor().cycles == 0
 
     @invariant()
-    def the_links_are_those_that_were_made(self):
-        current = self.current()
+    def the_store_is_as_the_model_says(self):
+        memories, links = self.rows()
+        self.the_links_are_those_that_were_made(links)
+        self.each_text_is_in_the_memory_that_its_id_leads_to(memories)
+        self.the_work_order_and_the_briefing_agree_with_the_links(memories, links)
+
+    def the_links_are_those_that_were_made(self, links):
+        current = [plain(n["from_memory_id"], n["type"], n["to_memory_id"]) for n in links]
         assert len(current) == len(set(current))
         assert self.shown(self.links - self.unsure) <= set(current) <= self.shown(self.links)
 
-    @invariant()
-    def each_text_is_in_the_memory_that_its_id_leads_to(self):
-        for row in self.rows()[0] if not self.reverted else ():
+    def each_text_is_in_the_memory_that_its_id_leads_to(self, memories):
+        for row in memories if not self.reverted else ():
             words = {row["title"], *row["content"].split()}
             family = [id for id in NAMES if self.live(id) == row["id"]]
             assert words == {f"{part}-{id}" for id in family for part in ("title", "text")}
 
-    @invariant()
-    def the_work_order_and_the_briefing_agree_with_the_links(self):
-        memories, links = self.rows()
+    def the_work_order_and_the_briefing_agree_with_the_links(self, memories, links):
         expected = waits_for(memories, links)
         assert {row.id: set(ids(row.waits_for)) for row in self.graph.order()} == expected
         tasks = {row["id"] for row in memories if row["type"] == "task"}

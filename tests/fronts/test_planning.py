@@ -55,7 +55,9 @@ def test_a_deadlock_is_warned_of_found_cut_and_shown_in_the_order(store):
         text, page = agent.reply("get_work_order", ready=True)
         assert (page["results"], page["loops_total"]) == ([], 1) and "<-[BLOCKS]-" in text
         text, page = agent.reply("detect_cycles", mixed=True, cuts=True)
-        assert [cut["id"] for cut in page["results"][0]["cuts"]] == [made["id"]] and "end:" in text
+        assert [cut["id"] for cut in page["results"][0]["cuts"]] == [
+            made["id"]
+        ] and "unlink:" in text
     assert "across types" in run("detect-cycles", "--check").stdout
     drawn = run("detect-cycles", "--check", "--mixed", "--format", "dot", status=1).stdout
     assert 'label="BLOCKS", dir=back' in drawn

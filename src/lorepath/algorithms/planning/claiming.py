@@ -58,7 +58,8 @@ def release(store: Store, memory: str, claimant: str, *, force: bool) -> Claimed
         if old is None or not (old.holds or old.claimant == claimant):
             return WriteSet(), Claimed(task, None, "Nobody had claimed it.")
         if old.claimant != claimant and not force:
-            raise ConflictError(f"{_taken(task, old)} `lorepath release --force` frees it.")
+            advice = "To release it anyway, run `lorepath release --force` with its id."
+            raise ConflictError(f"{_taken(task, old)} {advice}")
         return WriteSet(meta=CLAIMS.remove([ref.id])), Claimed(task, None, "It is free again.")
 
     return store.write(plan)
