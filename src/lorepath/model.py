@@ -119,6 +119,16 @@ class Node(Result):
         return cls(memory.id, masked(memory.title))
 
 
+class EarlierLink(Result):
+    """What a link's properties were before an edit, and when and by whom they had been set."""
+
+    updated_at: datetime
+    author: str | None
+    strength: float
+    confidence: float
+    context: str | None
+
+
 class Relationship(Result):
     """A link. It is current while `valid_until` is None."""
 
@@ -135,6 +145,8 @@ class Relationship(Result):
     valid_from: datetime
     valid_until: datetime | None
     invalidated_by: str | None
+    # Set by `history`, for a link that has been edited. Oldest first.
+    earlier: list[EarlierLink] | None = _omitted_if_none()
     # Set by `link`: a warning that the new link closed a loop.
     note: str | None = _omitted_if_none()
 

@@ -150,7 +150,7 @@ def test_rolling_back_under_a_busy_writer_loses_no_acknowledged_write(path, tmp_
                 acknowledged.append(note(graph, content="late").id)
 
         storing = threads.submit(keep_storing)
-        kept = run_json("rollback", backup, "--db", path)["kept"]
+        kept = json.loads(spawn("rollback", backup, "--db", path, "--json").stdout)["kept"]
         done.set()
         storing.result()
         assert graph.get("m0") and graph.doctor().ok

@@ -1,6 +1,5 @@
 """Times are whole microseconds since 1970 inside Lorepath, and UTC datetimes outside it."""
 
-import os
 import re
 import time
 from datetime import UTC, date, datetime, timedelta
@@ -18,10 +17,10 @@ Moment = str | datetime | date
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
+_START_OF_TIME = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _END_OF_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _SPAN = re.compile(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
-_MOST_AFTER = 1_000
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
@@ -30,15 +29,17 @@ def now() -> int:
 
 
 def now_after(earlier: int) -> int:
-    """Return the current time, or a time just after `earlier` if the clock has not passed it.
+    """Return the current time, or the microsecond after `earlier` if the clock is behind it."""
+    return after(max(now() - 1, earlier))
 
-    The offset is random, because timestamps identify a row's versions across stores and so must not
-    collide.
-    """
-    moment = now()
-    if moment <= earlier:
-        moment = earlier + 1 + int.from_bytes(os.urandom(2)) % _MOST_AFTER
-    return min(moment, _END_OF_TIME)
+
+def after(earlier: int) -> int:
+    return min(earlier + 1, _END_OF_TIME)
+
+
+def is_valid(micros: int) -> bool:
+    """Whether a time can be stored and shown."""
+    return _START_OF_TIME <= micros <= _END_OF_TIME
 
 
 def in_range(micros: int) -> int:

@@ -160,7 +160,7 @@ def context(value: object, name: str) -> dict[str, Any]:
     """Validate a memory's context, and return it after a round trip through JSON."""
     if not isinstance(value, Mapping):
         raise refusal(name, f"must be an object, not {type(value).__name__}.")
-    if _nests_deeper(value, limits.CONTEXT_LEVELS):
+    if nests_deeper(value, limits.CONTEXT_LEVELS):
         complaint = f"is nested too deeply; the limit is {limits.CONTEXT_LEVELS} levels."
         raise refusal(name, complaint)
     try:
@@ -175,7 +175,7 @@ def context(value: object, name: str) -> dict[str, Any]:
     return plain
 
 
-def _nests_deeper(value: object, most_levels: int) -> bool:
+def nests_deeper(value: object, most_levels: int) -> bool:
     """Whether a value nests too deeply. Works level by level, so circular values terminate."""
     level = [value]
     for _ in range(most_levels + 1):

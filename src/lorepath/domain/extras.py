@@ -35,7 +35,9 @@ _OF_MEMORY = {
     "took_in": "took_in",
     "redacted_at": "redacted",
     "code_anchors": "anchors",
-    "sync_conflict": "conflict",
+    "sync_conflicts": "conflicts",
+    "redacted_spans": "redactions",
+    "once_merged_with": "former_partners",
     "sync_sharing": "sharing",
     "revised_at": "revised",
 }
@@ -44,6 +46,8 @@ _OF_LINK = {
     "workspaces": "workspaces",
     "mirror_owner": "owner",
     "merge_copy_of": "copy_of",
+    "link_versions": "versions",
+    "redacted_spans": "redactions",
 }
 _OUR_KEYS = frozenset({*_OF_MIRROR, *_OF_MEMORY, *_OF_LINK})
 
@@ -55,12 +59,6 @@ _link_values = attrgetter(*LINK_ATTRIBUTES)
 def of_memory(memory: MemoryRecord) -> Json:
     """Return the `extra` object to store or export for a memory."""
     extra = _pack(memory, _OF_MEMORY, memory.extra)
-    if memory.took_in:
-        # Omit these keys when empty, so that a contribution from format 2 is written unchanged.
-        for contribution in extra["took_in"].values():
-            for key in ("texts", "before"):
-                if not contribution.get(key):
-                    contribution.pop(key, None)
     if memory.mirror is not NOT_MIRRORED:
         extra = _pack(memory.mirror, _OF_MIRROR, extra)
     return extra

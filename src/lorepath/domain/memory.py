@@ -1,6 +1,6 @@
 """The memory record and its parts. `fields.py` explains the `Field` declarations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -15,6 +15,9 @@ from lorepath.domain.fields import Field, no_line
 DEFAULT_IMPORTANCE = 0.5
 # The project name that means "no project".
 GLOBAL = "global"
+# Keys of a memory's context: the files that it is about, and the folders of the writer's machine.
+FILES = "files_involved"
+LOCAL_FOLDERS = ("project_path", "working_directory")
 # The fields that are free text, in reading order.
 TextField = Literal["title", "summary", "content"]
 TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
@@ -31,6 +34,31 @@ class RevisionRecord(NamedTuple):
     author: str | None
     # The values of the `FIELDS` that differ from the next version's. The content is a `Delta`.
     fields: dict[str, Any]
+    # The version's id and its parents' ids. See `history/versions.py`.
+    version: str = ""
+    parents: tuple[str, ...] = ()
+
+
+# The start and the end of a part of a text.
+Span = tuple[int, int]
+
+
+class Redaction(NamedTuple):
+    """Records where text was erased from one field of one version. It never holds the text."""
+
+    version: str
+    field: str
+    # Both are measured in the text as it was before any redaction. Spans may overlap.
+    length: int
+    spans: tuple[Span, ...]
+
+
+Redactions = tuple[Redaction, ...]
+
+
+def implied_version(time: int) -> str:
+    """Return the id of a first version, or of one that was stored without an id."""
+    return f"t{time}"
 
 
 class NoteLink(NamedTuple):
@@ -90,7 +118,12 @@ class Contribution:
     files: tuple[str, ...] = ()
     # The survivor's previous values of the fields that a `Field.merge` rule changed.
     before: dict[str, Any] = field(default_factory=dict)
-    # Only in format 2, whose links have no `copy_of`: the ids of the links copied to the survivor.
+    # The merged memory's `deleted` time, and the id of its version that the survivor has taken in.
+    at: int = 0
+    version: str = ""
+    # How many times an edit that was concurrent with the merge has been taken in since.
+    updates: int = 0
+    # Format 2 listed the copied links here. `upgrade/old_data.py` converts and clears this.
     links: tuple[str, ...] = ()
 
 
@@ -121,6 +154,15 @@ class Anchors:
             loose_names={name: paths for name, paths in self.loose_names.items() if name in text},
         )
 
+    def keeping(self, is_kept: Callable[[str], bool]) -> "Anchors":
+        """Return the anchors whose paths and names pass a test."""
+
+        def kept(places: dict[str, list[str]]) -> dict[str, list[str]]:
+            return {name: list(filter(is_kept, places[name])) for name in filter(is_kept, places)}
+
+        files = tuple(filter(is_kept, self.files))
+        return Anchors(self.commit, files, kept(self.names), kept(self.loose_names))
+
     @staticmethod
     def joined(*several: "Anchors | None") -> "Anchors | None":
         """Combine several memories' anchors. Earlier arguments take precedence."""
@@ -135,12 +177,14 @@ class Anchors:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Conflict:
-    """A conflict between two stores' versions of a memory that was not resolved automatically."""
+    """A conflict between two stores' changes to a memory that was not resolved automatically."""
 
-    # The memory's `updated` at the time. Any edit or confirmation changes it, ending the conflict.
-    at: int
+    # Every store derives the same id for the same conflict.
+    id: str
+    # An edit or a confirmation settles it. It is kept, so that other stores learn of that.
+    is_settled: bool
     reason: str
 
 
@@ -211,18 +255,24 @@ class MemoryRecord:
     merged_into: str | None = None
     # What each memory that was merged into it contributed, by id, in the order of the merges.
     took_in: dict[str, Contribution] | None = None
+    # The ids of the memories that it was once merged with. Their revisions may share its text.
+    former_partners: tuple[str, ...] = ()
     # When it was deleted. None if it is live.
     deleted: int | None = None
     # When it was last restored, so that an import does not repeat the deletion.
     restored: int | None = None
     # None if the project's checkout was not available locally when it was written.
     anchors: Anchors | None = None
-    conflict: Conflict | None = None
+    conflicts: tuple[Conflict, ...] = ()
     sharing: Sharing | None = None
     # When this version was created, if `updated` has since changed without a new revision.
     revised: int | None = None
     # When text was last redacted from it and its revisions.
     redacted: int | None = None
+    redactions: Redactions = ()
+    # This version's id and its parents' ids. Both are empty for a first version.
+    version: str = ""
+    parents: tuple[str, ...] = ()
     # The number of this version, and who wrote it if that is known.
     revision: int = 1
     author: str | None = None
@@ -233,12 +283,23 @@ class MemoryRecord:
 
     @property
     def version_time(self) -> int:
-        """When this version was created. This time identifies the version across stores."""
+        """When this version was created."""
         return self.updated if self.revised is None else self.revised
 
     @property
+    def version_id(self) -> str:
+        return self.version or implied_version(self.version_time)
+
+    @property
+    def fate(self) -> tuple[int, bool, str]:
+        """Its last deletion, merge or restore. Of two stores' values, the greater holds."""
+        time = max(self.deleted or 0, self.restored or 0)
+        return time, self.deleted is None, self.survivor_id or ""
+
+    @property
     def open_conflict(self) -> str | None:
-        return self.conflict.reason if self.conflict and self.conflict.at == self.updated else None
+        reasons = (conflict.reason for conflict in self.conflicts if not conflict.is_settled)
+        return " ".join(dict.fromkeys(reasons)) or None
 
     @property
     def context_path(self) -> str | None:
@@ -274,7 +335,7 @@ class MemoryRecord:
     @property
     def files(self) -> list[str]:
         """The paths that the memory is about. An imported context may hold anything."""
-        listed = self.context.get("files_involved")
+        listed = self.context.get(FILES)
         if not isinstance(listed, list):
             listed = [listed]
         return [path for path in listed if isinstance(path, str)]
@@ -288,7 +349,7 @@ class MemoryRecord:
     def tag_keys(self) -> tuple[str, ...]:
         """The memory's entries in the tag index: its tags, their aliases, and its hidden tags."""
         mirror = self.mirror
-        if self.conflict and self.open_conflict:
+        if self.conflicts and self.open_conflict:
             return (*self.tags, hashes.CONFLICT_TAG)
         if mirror is NOT_MIRRORED:
             return self.tags
@@ -311,8 +372,8 @@ class MemoryRecord:
 
     @property
     def merge_partners(self) -> list[str]:
-        """The ids of the memory that this one was merged into, and of those merged into it."""
-        return list(filter(None, [self.merged_into, *(self.took_in or ())]))
+        """The ids of the memories that it is or was merged into, or that it has taken in."""
+        return list(filter(None, [self.merged_into, *(self.took_in or ()), *self.former_partners]))
 
     @property
     def fingerprint(self) -> int:
@@ -321,6 +382,18 @@ class MemoryRecord:
     def as_deleted(self, *, merged_into: str | None = None) -> "MemoryRecord":
         """Return a copy marked as deleted, at a time after its last restore despite clock skew."""
         return replace(self, deleted=times.now_after(self.restored or 0), merged_into=merged_into)
+
+    def with_former_partners(self, *ids: str | None) -> "MemoryRecord":
+        partners = {*self.former_partners, *filter(None, ids)}
+        return replace(self, former_partners=tuple(sorted(partners)))
+
+    def with_conflicts(self, *conflicts: Conflict) -> "MemoryRecord":
+        """Return a copy with these conflicts too. One that either side has settled is settled."""
+        by_id = {one.id: one for one in sorted([*self.conflicts, *conflicts])}
+        return replace(self, conflicts=tuple(by_id.values()))
+
+    def in_conflict(self, id: str, reason: str) -> "MemoryRecord":
+        return self.with_conflicts(Conflict(id, False, reason))
 
 
 # The fields that users edit, and that a revision keeps.

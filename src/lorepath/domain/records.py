@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
-from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.memory import MemoryRecord, Redactions
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.limits import SNIPPET
 
@@ -41,17 +41,35 @@ class Event(NamedTuple):
     # A link's type, or what an import did.
     detail: str | None = None
     key: int = 0
-    # The state that an undo restores. For an edit, a merge or an undone merge, a revision number.
-    # For editing or ending a link, a JSON list of: its strength; its confidence; if its context was
-    # replaced, the id of the ended link that has the old context, or "" for none; and its
-    # `copy_of`.
+    # What an undo needs besides the versions: a `history.feed.Before` as JSON. Or `RECEIVED`.
     before: str | None = None
     # A second project whose feed shows the event: a link target's, or a moved memory's old project.
     other_project: str | None = None
+    # The id of the version that the change made, if any: a link's, a survivor's or the memory's.
+    version: str | None = None
+    # The id of the link that was changed.
+    link: str | None = None
 
     @property
     def is_received(self) -> bool:
         return self.before == RECEIVED
+
+
+@dataclass(frozen=True)
+class LinkVersion:
+    """One version of a link. See `history/versions.py`, and `LinkRecord` for the fields."""
+
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    author: str | None
+    strength: float
+    confidence: float
+    context: str | None
+    extra: dict[str, Any]
+    valid_until: int | None
+    invalidated_by: str | None
+    copy_of: tuple[str, ...]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -87,9 +105,12 @@ class LinkRecord:
     workspaces: tuple[str, ...] = ()
     # The ids of the merged memories' links that it is a copy of. See `edits/link_copies.py`.
     copy_of: tuple[str, ...] = ()
-    # True while either endpoint is a deleted memory.
-    hidden: bool = False
-    # The keys of the link and its endpoints, filled in by the store when it is read.
+    # All its versions, oldest first. Empty until it is edited. See `history/link_versions.py`.
+    versions: tuple[LinkVersion, ...] = ()
+    redactions: Redactions = ()
+    # Filled in by the store when it is read: whether either endpoint is a deleted memory, and the
+    # keys of the link and its endpoints.
+    hidden: bool = field(default=False, compare=False)
     key: int = field(default=0, compare=False)
     source: int = field(default=0, compare=False)
     target: int = field(default=0, compare=False)
@@ -113,6 +134,13 @@ class LinkRecord:
         if self.type in TWO_WAY and self.to_id < self.from_id:
             return (self.to_id, self.from_id, self.type, self.label)
         return (self.from_id, self.to_id, self.type, self.label)
+
+    def as_of(self, moment: int | None) -> "LinkRecord":
+        """Return the link with the context that it had at `moment`. None means now."""
+        if moment is None or not self.versions:
+            return self
+        made = (one for one in reversed(self.versions) if one.time <= moment)
+        return replace(self, context=next(made, self.versions[0]).context)
 
     def ended_at(self, moment: int) -> "LinkRecord":
         """Return the link ended at `moment` (not before its start), unless it has already ended."""

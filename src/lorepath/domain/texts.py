@@ -12,7 +12,7 @@ Change = Callable[[str], str]
 
 
 def of_row(row: Row) -> list[str]:
-    """Return a row's texts, excluding those of a memory's earlier revisions."""
+    """Return a row's texts, excluding those of its earlier versions."""
     if isinstance(row, LinkRecord):
         texts = [row.context or "", row.sentence or ""]
     else:
@@ -36,7 +36,7 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
     mirror = memory.mirror
     if mirror.fields or mirror.aliases or mirror.file:
         # These fields copy the source's text. Only nodes gone from their source are changed here.
-        fields = _changed_json(dict(mirror.fields), change)
+        fields = changed_json(dict(mirror.fields), change)
         file = mirror.file and replace(mirror.file, path=change(mirror.file.path), links=())
         mirror = mirror._replace(
             fields=fields, aliases=tuple(map(change, mirror.aliases)), file=file
@@ -48,21 +48,13 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
         summary=memory.summary and change(memory.summary),
         project=memory.project and change(memory.project),
         tags=validate.tag_forms(map(change_tag, memory.tags)),
-        context=_changed_json(memory.context, change),
-        extra=_changed_json(memory.extra, change),
+        context=changed_json(memory.context, change),
+        extra=changed_json(memory.extra, change),
         took_in=took_in,
         mirror=mirror,
     )
-    return replace(changed, anchors=memory.anchors and memory.anchors.still_in(changed))
-
-
-def changed_link(link: LinkRecord, change: Change) -> LinkRecord:
-    return replace(
-        link,
-        context=link.context and change(link.context),
-        sentence=link.sentence and change(link.sentence),
-        extra=_changed_json(link.extra, change),
-    )
+    anchors = memory.anchors and memory.anchors.keeping(lambda text: change(text) == text)
+    return replace(changed, anchors=anchors and anchors.still_in(changed))
 
 
 def of_json(value: Any, name: str = "") -> Iterator[str]:
@@ -77,9 +69,22 @@ def of_json(value: Any, name: str = "") -> Iterator[str]:
         yield f"{name}: {value}" if isinstance(value, str) else name
 
 
-def _changed_json(value: Any, change: Change) -> Any:
+def changed_json(value: Any, change: Change) -> Any:
     if isinstance(value, dict):
-        return {change(name): _changed_json(inner, change) for name, inner in value.items()}
+        return {change(name): changed_json(inner, change) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_changed_json(inner, change) for inner in value]
+        return [changed_json(inner, change) for inner in value]
     return change(value) if isinstance(value, str) else value
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Yield a JSON value's keys and strings, in an order that is the same in every store."""
+    if isinstance(value, dict):
+        for name in sorted(value):
+            yield name
+            yield from strings_in(value[name])
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from strings_in(inner)
+    elif isinstance(value, str):
+        yield value

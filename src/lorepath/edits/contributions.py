@@ -22,14 +22,24 @@ from lorepath.errors import ValidationError
 _MERGE_RULES = {name: field.merge for name, field in FIELDS.items() if field.merge}
 
 
-def added(survivor: MemoryRecord, others: Iterable[MemoryRecord]) -> MemoryRecord:
-    """Return the survivor with `others` merged in, and each contribution recorded in `took_in`."""
+def added(
+    survivor: MemoryRecord, others: Iterable[MemoryRecord], *, with_text: bool = True
+) -> MemoryRecord:
+    """Return the survivor with `others`, which are marked as merged, taken in and recorded."""
     draft = _Draft(survivor)
     for other in others:
-        draft.add_parts(other, TEXT_FIELDS, other.tags, other.files)
+        draft.add_parts(other, TEXT_FIELDS if with_text else (), other.tags, other.files)
         for name in _MERGE_RULES:
             draft.add_value(other, name)
+        draft.note_version(other)
     return draft.finished()
+
+
+def has_text(memory: MemoryRecord, other: MemoryRecord) -> bool:
+    """Return whether a memory has every paragraph of another's texts."""
+    text = _Text(memory.title, memory.summary, memory.content)
+    parts = [other.summary, *other.content.split("\n\n")]
+    return all(map(text.has, parts)) and (other.title in other.content or text.has(other.title))
 
 
 def removed(
@@ -42,8 +52,7 @@ def removed(
     took_in = dict(survivor.took_in or {})
     later_ids = list(took_in)[list(took_in).index(restored.id) + 1 :]
     lost = took_in.pop(restored.id)
-    # Store format 2 recorded only that text was appended: the content, maybe after the title.
-    texts = lost.texts or (("title", "content") if lost.text else ())
+    texts = lost.texts
     content = _without_text(survivor.content, restored, texts)
     files = [path for path in survivor.files if path not in lost.files]
     draft = _Draft(
@@ -142,6 +151,10 @@ class _Draft:
             setattr(self._memory, name, new)
         self._took_in[other.id] = replace(contribution, before=before)
 
+    def note_version(self, other: MemoryRecord) -> None:
+        taken = replace(self._took_in[other.id], at=other.deleted or 0, version=other.version_id)
+        self._took_in[other.id] = taken
+
     def take_back_value(
         self, name: str, before: object, restored: MemoryRecord, later: list[MemoryRecord]
     ) -> None:
@@ -187,7 +200,7 @@ def _without_text(content: str, other: MemoryRecord, texts: tuple[str, ...]) -> 
         return content
     if (rest := _without_paragraph(content, _paragraph(other, texts))) is not None:
         return rest
-    # The fields may have been appended separately, or (in store format 2) without the title.
+    # The fields may have been appended separately, or without the title.
     for name in texts:
         rest = _without_paragraph(content, _paragraph(other, [name]))
         if rest is None and name == texts[-1]:

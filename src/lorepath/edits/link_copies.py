@@ -1,97 +1,224 @@
-"""Copying the links of merged memories to the survivor of the merge.
+"""Deriving the links that merges imply. Every merge, restore, undo, import and sync does it here.
 
-A link with a merged endpoint is hidden but otherwise unchanged, and a copy of it connects the
-survivors instead. The copy's `copy_of` lists the ids of its *originals*, plus its own id if the
-user also created that link directly. A copy is ended when a restore removes its last original.
+A link with a merged endpoint, the *original*, is hidden but otherwise unchanged, and a *copy*
+connects the survivors instead. The copy's `copy_of` has the original's id. A link that the user
+edits or makes again stops being a copy.
+
+A copy is *withdrawn* when its original no longer leads to it: it ends, `invalidated_by` that
+original. A link that the user ends lists in `copy_of` all the originals that it stood for, and
+they are not copied there again. Copies have derived ids and are never reopened, so all stores come
+to the same links.
 """
 
-import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from lorepath.base import times
+from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import Identity, LinkRecord, Ref
-from lorepath.search import ids
+from lorepath.domain.records import (
+    Identity,
+    LinkRecord,
+    end_keys,
+)
+from lorepath.domain.vocabulary import TWO_WAY
+from lorepath.history import link_versions
+from lorepath.history.link_versions import (
+    EDITABLE,
+    edit_time,
+    fields_of,
+    is_copy,
+    properties,
+    united,
+)
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-# Maps a merged memory's key to the live memory that it ended up in.
-Survivors = Mapping[int, Ref | MemoryRecord]
+
+class Family:
+    """Some memories, all that are merged with them, and their links, as a write will leave them."""
+
+    def __init__(
+        self, store: Store, memories: Collection[MemoryRecord], pending: Iterable[LinkRecord] = ()
+    ) -> None:
+        """`memories` and the `pending` links may have changes that are not written yet."""
+        self._store = store
+        self._memories: dict[str, MemoryRecord | None] = {one.id: one for one in memories}
+        self._keys = {memory.id: memory.key for memory in memories}
+        self._stored = {link.id: link for link in store.links(self._member_keys(memories), "all")}
+        named = {id for link in self._stored.values() for id in link.copy_of}
+        self._stored |= store.links_by_id(named - self._stored.keys())
+        self.links = self._stored | {link.id: link for link in pending}
+        ends = store.refs(end_keys(self.links.values())).values()
+        self._keys |= {end.id: end.key for end in ends}
+        self._live = {end.id for end in ends if not end.deleted} - self._memories.keys()
+        self._load(end.id for end in ends if end.deleted)
+        # The copies that `derive` has made, and the duplicates that it found to conflict.
+        self.new: list[LinkRecord] = []
+        self.clashes: list[tuple[LinkRecord, list[str]]] = []
+
+    def derive(self) -> "Family":
+        """Unite duplicates, withdraw the copies that no longer hold, and add those that lack."""
+        self._unite(link for link in self._unended() if not is_copy(link))
+        for link in self._unended():
+            if is_copy(link) and not any(self._holds(link, id) for id in link.copy_of):
+                ended = link.ended_at(times.now())
+                self.links[link.id] = replace(ended, invalidated_by=link.copy_of[0])
+        self._unite(self._unended())
+        self._add_copies()
+        return self
+
+    def refuse(self, copy: LinkRecord) -> LinkRecord:
+        """Withdraw a new copy, so that no store makes it for this merge. Return its original."""
+        original = self.links[copy.copy_of[0]]
+        self.links[copy.id] = replace(copy, valid_until=copy.valid_from, invalidated_by=original.id)
+        return original
+
+    def end(self, link: LinkRecord, author: str) -> LinkRecord:
+        """End a link for the user, with the originals that it stands for."""
+        originals = [
+            one.id
+            for one in self._unended()
+            if one.id != link.id and not is_copy(one) and self._leads_to(one, link)
+        ]
+        copy_of = tuple(sorted({*link.copy_of, *originals}))
+        self.links[link.id] = link_versions.ended(link, author, copy_of=copy_of)
+        return self.links[link.id]
+
+    def is_current(self, link: LinkRecord) -> bool:
+        """Whether a link will be current after the write."""
+        return link.valid_until is None and all(map(self._is_live, (link.from_id, link.to_id)))
+
+    def changed(self) -> list[LinkRecord]:
+        return [link for id, link in self.links.items() if link != self._stored.get(id)]
+
+    def changing_identities(self) -> tuple[list[LinkRecord], list[LinkRecord]]:
+        """Return the links whose identity stops being current, and those whose identity starts."""
+        before = {link.identity: link for link in self._stored.values() if link.current}
+        after = {link.identity: link for link in self.links.values() if self.is_current(link)}
+        return (
+            [link for identity, link in before.items() if identity not in after],
+            [link for identity, link in after.items() if identity not in before],
+        )
+
+    def _member_keys(self, memories: Collection[MemoryRecord]) -> list[int]:
+        members = {memory.id for memory in memories}
+        level = list(memories)
+        while level:
+            above = {one.survivor_id for one in level if one.survivor_id}
+            below = {(id, one.id) for one in level for id in one.took_in or ()}
+            self._load([*above, *(id for id, _ in below)])
+            merged = {id for id, into in below if self._chain(id)[1:2] == [into]}
+            level = list(filter(None, map(self._memory, (above | merged) - members)))
+            members |= above | merged
+        return [self._keys[id] for id in members if id in self._keys]
+
+    def _load(self, ids: Iterable[str]) -> None:
+        if wanted := set(ids) - self._memories.keys():
+            self._memories |= dict.fromkeys(wanted)
+            for memory in self._store.memories(rows.keys_of(self._store, wanted), chars=0).values():
+                self._memories[memory.id] = memory
+                self._keys[memory.id] = memory.key
+
+    def _memory(self, id: str) -> MemoryRecord | None:
+        self._load([id])
+        return self._memories[id]
+
+    def _is_live(self, id: str) -> bool:
+        return id in self._live or bool((memory := self._memory(id)) and memory.deleted is None)
+
+    def _chain(self, id: str) -> list[str]:
+        """Return a memory's id, then its survivor's, then that one's survivor's, and so on."""
+        chain = {id: None}
+        while id in self._memories or not self._is_live(id):
+            memory = self._memory(id)
+            if not memory or not memory.survivor_id or memory.survivor_id in chain:
+                break
+            chain[id := memory.survivor_id] = None
+        return list(chain)
+
+    def _unended(self) -> list[LinkRecord]:
+        links = (one for one in self.links.values() if one.valid_until is None and not one.owner)
+        return sorted(links, key=lambda link: (link.recorded, link.id))
+
+    def _leads_to(self, original: LinkRecord, link: LinkRecord) -> bool:
+        """Whether following merges from the original's endpoints can give `link`."""
+        if (original.type, original.label) != (link.type, link.label):
+            return False
+        sources, targets = self._chain(original.from_id), self._chain(original.to_id)
+        if link.from_id in sources and link.to_id in targets:
+            return True
+        return link.type in TWO_WAY and link.to_id in sources and link.from_id in targets
+
+    def _holds(self, copy: LinkRecord, original_id: str) -> bool:
+        """Whether a copy still stands for an original. It does unless this store knows better."""
+        original = self.links.get(original_id)
+        if original is None:
+            return True
+        is_edited = properties(fields_of(original), EDITABLE) != properties(
+            fields_of(copy), EDITABLE
+        )
+        if original.valid_until is not None or (
+            is_edited and edit_time(original) > edit_time(copy)
+        ):
+            return False
+        if self._leads_to(original, copy):
+            return True
+        # If none of them was ever unmerged, the merge has not reached this store.
+        along = map(self._memory, [*self._chain(original.from_id), *self._chain(original.to_id)])
+        return not any(memory and memory.former_partners for memory in along)
+
+    def _unite(self, links: Iterable[LinkRecord]) -> None:
+        first: dict[Identity, LinkRecord] = {}
+        for link in links:
+            if link.identity in first:
+                link, ended, clashes = united(first[link.identity], link)
+                self.links |= {link.id: link, ended.id: ended}
+                if clashes:
+                    self.clashes.append((link, clashes))
+            first[link.identity] = link
+
+    def _add_copies(self) -> None:
+        present = {link.identity for link in self.links.values() if link.valid_until is None}
+        ended_by_user = defaultdict(list)
+        for link in self.links.values():
+            if link.valid_until is not None and not link.invalidated_by:
+                for id in link.copy_of:
+                    ended_by_user[id].append(link)
+        for original in self._unended():
+            if is_copy(original) or self.is_current(original):
+                continue
+            if any(self._leads_to(original, one) for one in ended_by_user[original.id]):
+                continue
+            if (copy := self._copy_of(original)) and copy.identity not in present:
+                present.add(copy.identity)
+                self.links[copy.id] = copy
+                self.new.append(copy)
+
+    def _copy_of(self, original: LinkRecord) -> LinkRecord | None:
+        """Return the copy between the original's live survivors, unless it was withdrawn."""
+        (*sources, source), (*targets, target) = map(
+            self._chain, (original.from_id, original.to_id)
+        )
+        if source == target or not (self._is_live(source) and self._is_live(target)):
+            return None
+        merges = [memory and memory.deleted for memory in map(self._memory, sources + targets)]
+        version = link_versions.history_of(original).head.id
+        id = stable_id(original.id, version, source, target, *merges)
+        while earlier := self.links.get(id):
+            # A copy that only gave way to a duplicate is needed again once that is gone.
+            if earlier.invalidated_by in (None, original.id):
+                return None
+            id = stable_id(id)
+        copy = replace(original, id=id, from_id=source, to_id=target, copy_of=(original.id,))
+        copy.source, copy.target, copy.key = self._keys[source], self._keys[target], 0
+        return replace(copy, versions=(), redactions=(), hidden=False)
 
 
-class Copies:
-    """Collects the link copies for one write, reusing the current links in `present`."""
-
-    def __init__(self, present: Iterable[LinkRecord]) -> None:
-        self._present = {link.identity: link for link in present}
-        self._originals: dict[Identity, dict[str, None]] = defaultdict(dict)
-        self.new: dict[Identity, LinkRecord] = {}
-        # The source links of each copy.
-        self.made_from: dict[Identity, list[LinkRecord]] = defaultdict(list)
-
-    def add(self, link: LinkRecord, survivors: Survivors, but: Collection[str] = ()) -> None:
-        """Copy `link` onto its endpoints' survivors, ignoring the original ids listed in `but`."""
-        copy = link
-        if source := survivors.get(link.source):
-            copy = replace(copy, from_id=source.id, source=source.key)
-        if target := survivors.get(link.target):
-            copy = replace(copy, to_id=target.id, target=target.key)
-        originals = [id for id in originals_of(link) if id not in but]
-        if copy.source == copy.target or not originals:
-            return
-        self._originals[copy.identity].update(dict.fromkeys(originals))
-        self.made_from[copy.identity].append(link)
-        if copy.identity not in self._present and copy.identity not in self.new:
-            now = times.now()
-            fresh = replace(copy, id=str(uuid.uuid4()), recorded=now, updated=now, hidden=False)
-            self.new[copy.identity] = fresh
-
-    def to_write(self) -> list[LinkRecord]:
-        """Return the new copies, and the existing links with their `copy_of` extended."""
-        links = []
-        for identity, originals in self._originals.items():
-            if identity in self.new:
-                links.append(replace(self.new[identity], copy_of=tuple(originals)))
-            elif present := self._present.get(identity):
-                links.append(_with_originals(present, [*originals_of(present), *originals]))
-        return links
-
-
-def originals_of(link: LinkRecord) -> tuple[str, ...]:
-    """Return the ids of the links that `link` is a copy of, or its own id if it is not a copy."""
-    return link.copy_of or (link.id,)
-
-
-def as_users_own(link: LinkRecord) -> LinkRecord:
-    """Return `link` marked as created directly by the user, so that no restore ends it."""
-    if link.id in originals_of(link):
-        return link
-    return replace(
-        link, copy_of=(*link.copy_of, link.id), updated=times.now_after(link.updated or 0)
-    )
-
-
-def withdrawn(links: Iterable[LinkRecord], originals: Collection[str]) -> list[LinkRecord]:
-    """Remove `originals` from each `copy_of`, and return the changed links. One left empty ends."""
-    changed = []
-    for link in links:
-        left = [id for id in originals_of(link) if id not in originals]
-        if not left:
-            changed.append(replace(link.ended_at(times.now()), copy_of=()))
-        elif len(left) < len(link.copy_of):
-            changed.append(_with_originals(link, left))
-    return changed
-
-
-def survivors_of(store: Store, deleted: Iterable[Ref]) -> dict[int, Ref]:
-    """Map the key of each merged memory among `deleted` to its live survivor, if it has one."""
-    found = {ref.key: ids.after_merges(store, ref) for ref in deleted}
-    return {key: survivor for key, survivor in found.items() if survivor}
-
-
-def _with_originals(link: LinkRecord, originals: Iterable[str]) -> LinkRecord:
-    distinct = tuple(dict.fromkeys(originals))
-    new = replace(link, copy_of=() if distinct == (link.id,) else distinct)
-    # Bump `updated`, so that a sync or import carries the change to other stores.
-    return new if new == link else replace(new, updated=(link.updated or 0) + 1)
+def ended(store: Store, link: LinkRecord, author: str) -> LinkRecord:
+    """Return a current link, ended for the user. See `Family.end`."""
+    ends = store.memories(link.ends, chars=0).values()
+    if not any(memory.took_in for memory in ends):
+        return link_versions.ended(link, author)
+    return Family(store, ends).end(link, author)

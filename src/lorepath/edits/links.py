@@ -1,7 +1,5 @@
 """Creating, editing and ending links (relationships)."""
 
-import json
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lorepath import limits
@@ -16,7 +14,7 @@ from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY
 from lorepath.edits import link_copies, secrets
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
-from lorepath.history import feed
+from lorepath.history import feed, link_versions
 from lorepath.model import Relationship
 from lorepath.search import names, relationships
 from lorepath.settings import CycleRule
@@ -104,29 +102,18 @@ def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLi
 
 
 def link(
-    editor: Editor,
-    triple: Triple,
-    properties: dict[str, Any],
-    *,
-    new_type: bool = False,
-    copy_of: tuple[str, ...] | None = None,
+    editor: Editor, triple: Triple, properties: dict[str, Any], *, new_type: bool = False
 ) -> Relationship:
-    """Create the link, or update its properties if it already exists.
-
-    The link is marked as created by the user, unless an undo passes its previous `copy_of`.
-    """
-    store, rule = editor.store, editor.cycle_rule
+    """Create the link, or update its properties if it already exists."""
+    store = editor.store
 
     def plan() -> tuple[WriteSet, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
         warning = None
-        earlier = []
         if old := _current(store, wanted):
-            record, *earlier = _edited(old, properties)
+            record = _edited(old, properties, editor.signer.author)
         else:
-            if rule != "allow" and (cycle := _cycle_closed_by(store, wanted)):
-                raise guard.refusal(store, cycle, wanted.type)
-            warning = _warning(loops.closed_by(store, *wanted), rule)
+            warning = check_cycles(editor, *wanted)
             record = _new(wanted, properties)
         # An existing two-way link may be stored in the opposite direction.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
@@ -135,19 +122,21 @@ def link(
             warning, secrets.warning(record, old, refuses=editor.refuses_secrets)
         )
         meta = meta_for(store, [wanted.type]) if new_type or wanted.type == PART_OF else {}
-        is_changed = record is not old
-        if copy_of is None:
-            record = link_copies.as_users_own(record)
-        else:
-            record = replace(record, copy_of=copy_of)
-        writes = WriteSet(links=[*earlier, record], meta=meta)
-        if is_changed:
+        writes = WriteSet(links=[record], meta=meta)
+        if record is not old:
             projects = feed.projects_of(store, wanted.source.key, wanted.target.key)
-            event = editor.signer.of_link("linked", record, projects)
-            writes.events = [event._replace(before=_before(old, record, earlier) if old else None)]
+            writes.events = [editor.signer.of_link("linked", record, projects)]
         return writes, shown
 
     return store.write(plan)
+
+
+def check_cycles(editor: Editor, source: Ref, type: str, target: Ref) -> str | None:
+    """Raise `CycleError` if the rule refuses this new link. Return any warning of a loop."""
+    store, rule = editor.store, editor.cycle_rule
+    if rule != "allow" and (cycle := guard.closed_by(store, source.key, target.key, type)):
+        raise guard.refusal(store, cycle, type)
+    return _warning(loops.closed_by(store, source, type, target), rule)
 
 
 def exists(store: Store, triple: Triple) -> bool:
@@ -156,7 +145,7 @@ def exists(store: Store, triple: Triple) -> bool:
 
 def would_close_cycle(store: Store, triple: Triple, rule: CycleRule) -> bool:
     wanted = _resolve(store, triple)
-    if _cycle_closed_by(store, wanted):
+    if guard.closed_by(store, wanted.source.key, wanted.target.key, wanted.type):
         return True
     return rule == "strict" and loops.closed_by(store, *wanted) is not None
 
@@ -178,10 +167,9 @@ def unlink(
                 "That link belongs to Tana or to a folder of notes, or to a repository. "
                 "Remove it there and import again."
             )
-        ended = old.ended_at(times.now())
+        ended = link_copies.ended(store, old, editor.signer.author)
         (shown,) = relationships.with_titles(store, [ended])
         event = editor.signer.of_link("unlinked", ended, feed.projects_of(store, *ended.ends))
-        event = event._replace(before=_before(old, old, [ended]))
         return WriteSet(links=[ended], events=[event]), shown
 
     return store.write(plan)
@@ -206,10 +194,6 @@ def _resolve(store: Store, triple: Triple, *, new_type: bool = False) -> _Resolv
     return _Resolved(source, type, target)
 
 
-def _cycle_closed_by(store: Store, wanted: _Resolved) -> list[int]:
-    return guard.closed_by(store, wanted.source.key, wanted.target.key, wanted.type)
-
-
 def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
     import uuid
 
@@ -226,31 +210,13 @@ def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
     )
 
 
-def _edited(old: LinkRecord, properties: dict[str, Any]) -> list[LinkRecord]:
-    """Return the edited link and, if its context is replaced, an ended copy with the old one."""
-    import uuid
-
-    new = replace(old, **properties)
-    if new == old:
-        return [old]
-    new.updated = times.now_after(old.updated or old.recorded)
-    if new.context == old.context:
-        return [new]
-    # MemoryGraph extracted `context_facts` from the old context, so they no longer apply.
-    new.extra = {name: value for name, value in old.extra.items() if name != "context_facts"}
-    if old.context is None:
-        return [new]
-    ended = replace(old.ended_at(times.now()), id=str(uuid.uuid4()), invalidated_by=old.id)
-    assert ended.valid_until is not None
-    return [replace(new, valid_from=ended.valid_until), replace(ended, copy_of=())]
-
-
-def _before(old: LinkRecord, new: LinkRecord, ended: list[LinkRecord]) -> str:
-    """Encode a link's old state for `Event.before`. `ended` has the row with its old context."""
-    context = None
-    if ended or new.context != old.context:
-        context = ended[0].id if ended else ""
-    return json.dumps([old.strength, old.confidence, context, old.copy_of])
+def _edited(old: LinkRecord, properties: dict[str, Any], author: str) -> LinkRecord:
+    """Return the edited link. It is now the user's own, so that no restore withdraws it."""
+    changes = properties | {"copy_of": ()}
+    if changes.get("context", old.context) != old.context:
+        # MemoryGraph extracted `context_facts` from the old context, so they no longer apply.
+        changes["extra"] = {name: old.extra[name] for name in old.extra if name != "context_facts"}
+    return link_versions.revised(old, changes, author)
 
 
 def _current(store: Store, wanted: _Resolved) -> LinkRecord | None:

@@ -9,11 +9,12 @@ from lorepath.base.text import caseless, printable, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
-from lorepath.edits import links, secrets, sharing
+from lorepath.edits import earlier_anchors, links, secrets, sharing
 from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.history import revisions
+from lorepath.history.feed import Before
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.repository import checkouts, naming
 from lorepath.repository.anchors import recording
@@ -49,7 +50,7 @@ def add(
     warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
     project = naming.of_memory(memory)
     # Compute anchors and index terms before the transaction, so that other writers don't wait.
-    memory = replace(memory, anchors=_anchors(editor, memory))
+    memory = replace(memory, anchors=anchors_of(editor, memory))
     entries = [entry(memory)]
 
     def plan() -> tuple[WriteSet, Memory]:
@@ -107,10 +108,10 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
                 "context": with_files(fields.get("context", old.context), edit.files)
             }
         new = naming.edited(old, replace(old, **fields), edit.project, editor.project)
-        if edit.confirm or _anchor_inputs(new) != _anchor_inputs(old):
+        if edit.confirm or anchor_inputs(new) != anchor_inputs(old):
             kept = old.anchors if new.project_key == old.project_key else None
-            new.anchors = _anchors(editor, new) or kept
-        writes, updated = _revising(editor, old, new, confirm=edit.confirm)
+            new.anchors = anchors_of(editor, new) or kept
+        writes, updated = revising(editor, old, new, confirm=edit.confirm)
         if old.summary and "summary" not in fields and new.content != old.content:
             updated = updated._replace(note=sentences(updated.note, _OLD_SUMMARY))
         return writes, updated
@@ -124,10 +125,10 @@ def revert(editor: Editor, id: str, number: int, expected_updated: int | None = 
         _refuse_if_edited(old, expected_updated)
         earlier = revisions.as_it_was(editor.store, old, number)
         new = replace(old, **revisions.fields_of(earlier))
-        if _anchor_inputs(new) != _anchor_inputs(old):
+        if anchor_inputs(new) != anchor_inputs(old):
             # A revert does not confirm the text, so keep the old anchors: stale stays stale.
-            new.anchors = Anchors.joined(old.anchors, _anchors(editor, new))
-        return _revising(editor, old, new)
+            new.anchors = Anchors.joined(old.anchors, anchors_of(editor, new))
+        return revising(editor, old, new)
 
     return editor.store.write(plan)
 
@@ -141,38 +142,51 @@ def _refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> Non
         )
 
 
-def _anchors(editor: Editor, memory: MemoryRecord) -> Anchors | None:
+def anchors_of(editor: Editor, memory: MemoryRecord) -> Anchors | None:
     return recording.of(memory, editor.at_hand.checkout_of(naming.of_memory(memory)))
 
 
-def _anchor_inputs(memory: MemoryRecord) -> tuple[object, ...]:
+def anchor_inputs(memory: MemoryRecord) -> tuple[object, ...]:
     """Return the fields that a memory's anchors are computed from."""
     return memory.title, memory.summary, memory.content, memory.files, memory.project_key
 
 
-def _revising(
-    editor: Editor, old: MemoryRecord, new: MemoryRecord, *, confirm: bool = False
+def revising(
+    editor: Editor,
+    old: MemoryRecord,
+    new: MemoryRecord,
+    *,
+    confirm: bool = False,
+    settles: bool = True,
 ) -> tuple[WriteSet, Updated]:
+    """Plan the edit that turns `old` into `new`. With `settles`, it ends the open conflicts."""
     if new == old and not confirm:
         return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
     new = revisions.revised(old, new, editor.signer.author)
+    settled = [
+        replace(one, is_settled=True) for one in old.conflicts if settles and not one.is_settled
+    ]
+    new = new.with_conflicts(*settled)
     if confirm:
         new = sharing.confirmed(editor.store, new)
     warning = secrets.warning(new, old, refuses=editor.refuses_secrets)
-    event = editor.signer.of_memory("updated", new, revising=old)
-    if new.revision == old.revision:
-        event = editor.signer.of_memory("confirmed", new)
     if confirm and not editor.at_hand.checkout_of(naming.of_memory(new)):
         warning = sentences(warning, _NOT_ANCHORED)
-    writes = WriteSet(memories=[entry(new)], events=[event])
-    if new.status != "done" or old.status == "done":
-        return writes, Updated(new, warning)
-    if claim := claims.read(editor.store, [old.id]).get(old.id):
-        writes.meta = CLAIMS.remove([old.id])
-        if claim.holds and claim.claimant != editor.claimant:
-            warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
-    return writes, Updated(new, warning, waiting.held_up_near(editor.store, old.key))
+    action = "confirmed" if new.revision == old.revision else "updated"
+    event = editor.signer.of_memory(action, new, revising=(old, new))
+    meta = earlier_anchors.keeping(editor.store, old, new, event)
+    before = Before([one.id for one in settled], anchors=bool(meta))
+    held_up = None
+    if new.status == "done" and old.status != "done":
+        held_up = waiting.held_up_near(editor.store, old.key)
+        if claim := claims.read(editor.store, [old.id]).get(old.id):
+            meta |= CLAIMS.remove([old.id])
+            before = before._replace(claims={old.id: claim})
+            if claim.holds and claim.claimant != editor.claimant:
+                warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
+    writes = WriteSet(memories=[entry(new)], meta=meta, events=[before.added_to(event)])
+    return writes, Updated(new, warning, held_up)
 
 
 def shown(store: Store, updated: Updated) -> Memory:

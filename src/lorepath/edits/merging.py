@@ -5,8 +5,6 @@ links. The survivor records each memory's contribution, so that one memory can b
 the others.
 """
 
-from dataclasses import replace
-
 from lorepath.algorithms.cycles import guard
 from lorepath.algorithms.cycles.orders import ORDERS
 from lorepath.algorithms.traversal.frontier import Subgraph
@@ -18,9 +16,10 @@ from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import WORK_TYPES
 from lorepath.edits import contributions
 from lorepath.edits.editor import Editor
-from lorepath.edits.link_copies import Copies
+from lorepath.edits.link_copies import Family
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
+from lorepath.history.feed import Before
 from lorepath.history.revisions import revised
 from lorepath.model import Merged, Node
 from lorepath.repository import naming
@@ -52,7 +51,8 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
-        survivor = contributions.added(ownership.as_edited(old), others)
+        merged = [other.as_deleted(merged_into=old.id) for other in others]
+        survivor = contributions.added(ownership.as_edited(old), merged)
         survivor.anchors = Anchors.joined(
             *(one.anchors for one in (old, *others) if one.project_key == old.project_key)
         )
@@ -60,14 +60,17 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         survivor = revised(old, survivor, editor.signer.author)
         result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])
         result.note = _given_up(survivor, others)
-        merged = [other.as_deleted(merged_into=survivor.id) for other in others]
+        meta, before = _moved_claim(store, old, others)
+        events = [
+            editor.signer.of_memory("merged", survivor, other, revising=(old, survivor))
+            for other in others
+        ]
         writes = WriteSet(
             memories=list(map(entry, [survivor, *merged])),
-            links=_moved_links(editor, survivor, others, result),
-            meta=_moved_claim(store, old, others),
-            events=[
-                editor.signer.of_memory("merged", survivor, other, revising=old) for other in others
-            ],
+            links=_copied_links(editor, survivor, merged, result),
+            meta=meta,
+            # An undo takes the first event last, when all the tasks are back.
+            events=[before.added_to(events[0]), *events[1:]],
         )
         keys = [memory.key for memory in (old, *others)]
         passed = [where for where in (_OPEN, _UNSUPERSEDED) if store.narrow(keys, where)]
@@ -78,38 +81,34 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
     return result, survivor
 
 
-def _moved_links(
-    editor: Editor, survivor: MemoryRecord, others: list[MemoryRecord], result: Merged
+def _copied_links(
+    editor: Editor, survivor: MemoryRecord, merged: list[MemoryRecord], result: Merged
 ) -> list[LinkRecord]:
-    """Return the links of `others` as hidden, plus the survivor's copies. Mutates `result`."""
+    """Return the survivor's copies of the merged memories' links. Mutates `result`."""
     store = editor.store
-    survivors = {other.key: survivor for other in others}
-    theirs = sorted(store.links(survivors, "history"), key=lambda link: link.key)
-    own = store.links([survivor.key], "current")
-    copies = Copies(link for link in own if survivors.keys().isdisjoint(link.ends))
-    for link in theirs:
-        if link.current and not link.owner:
-            copies.add(link, survivors)
-
+    family = Family(store, [survivor, *merged]).derive()
     # The merged memories are about to be deleted, so the cycle check must not pass through them.
-    graph = Subgraph(store, avoid=frozenset(survivors))
-    refused = []
-    for copy in guard.refused(graph, editor.cycle_rule, survivor.key, list(copies.new.values())):
-        del copies.new[copy.identity]
-        refused += copies.made_from[copy.identity]
-    result.refused = relationships.with_titles(store, refused)
-    result.relationships = len(copies.new)
-    if any(guard.closing(graph, order, survivor.key, copies.new.values()) for order in ORDERS):
+    graph = Subgraph(store, avoid=frozenset(memory.key for memory in merged))
+    closing = guard.refused(graph, editor.cycle_rule, survivor.key, family.new)
+    result.refused = relationships.with_titles(store, list(map(family.refuse, closing)))
+    copies = [copy for copy in family.new if family.links[copy.id] is copy]
+    result.relationships = len(copies)
+    if any(guard.closing(graph, order, survivor.key, copies) for order in ORDERS):
         result.note = sentences(result.note, _LOOP)
-    return [*(replace(link, hidden=True) for link in theirs), *copies.to_write()]
+    return family.changed()
 
 
-def _moved_claim(store: Store, survivor: MemoryRecord, others: list[MemoryRecord]) -> MetaRows:
+def _moved_claim(
+    store: Store, survivor: MemoryRecord, others: list[MemoryRecord]
+) -> tuple[MetaRows, Before]:
     """Return the `WriteSet.meta` that leaves only the first active claim, on the survivor."""
     ids = [memory.id for memory in (survivor, *others)]
     held = claims.holding(store, ids)
     first = next((held[id] for id in ids if id in held), None)
-    return CLAIMS.remove(held) | CLAIMS.put(survivor.id, first) if first else {}
+    if first is None:
+        return {}, Before()
+    meta = CLAIMS.remove(held) | CLAIMS.put(survivor.id, first)
+    return meta, Before(claims={survivor.id: None, **held})
 
 
 def _given_up(survivor: MemoryRecord, others: list[MemoryRecord]) -> str | None:

@@ -1,27 +1,27 @@
 """Permanently erasing text from a memory, its revisions, its links and its merge partners."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from lorepath.base import secrets as shapes
 from lorepath.base import times
-from lorepath.base.text import quoted, tag_form
+from lorepath.base.text import quoted
 from lorepath.domain import ownership, texts
-from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import Row
+from lorepath.domain.memory import MemoryRecord, Redactions
+from lorepath.domain.records import LinkRecord, Row, end_keys
 from lorepath.edits import secrets
 from lorepath.edits.editor import Editor
 from lorepath.errors import ValidationError
-from lorepath.history import revisions
+from lorepath.history import link_versions, revisions
+from lorepath.history.redactions import LOCAL_PARTS, Eraser, Versions, missing
 from lorepath.model import Node, Redacted
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
+from lorepath.stores.meta import ANCHORS
 from lorepath.stores.protocol import Store, WriteSet
 
-MARK = "[redacted]"
 _IN_THE_ID = "Warning: the text is in the id too, which can't be changed. Purge the memory instead."
 _NO_SECRET = "It has no secret that Lorepath recognizes. To erase other text, give that text."
 
@@ -33,16 +33,16 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
     def plan() -> tuple[WriteSet, tuple[Redacted, list[MemoryRecord]]]:
         key = names.by_id(store, id, deleted_too=True).key
         memory = store.memories([key])[key]
-        unwanted = [text] if text else _secrets_of(store, memory)
-        writes = _plan(editor, memory, unwanted)
+        eraser = Eraser([text] if text else _secrets_of(store, memory))
+        writes = _plan(editor, memory, eraser)
         changed = [one.memory for one in writes.memories]
         result = Redacted(
             id=memory.id,
-            title=Node.of(without(unwanted, memory)).name,
+            title=Node.of(texts.changed_memory(memory, eraser, eraser)).name,
             memories=list(map(Node.of, changed)),
             relationships=len(writes.links),
         )
-        if _without(unwanted, memory.id) != memory.id or shapes.find(memory.id):
+        if eraser.spans(memory.id) or shapes.find(memory.id):
             result.note = _IN_THE_ID
         return writes, (result, changed)
 
@@ -58,35 +58,116 @@ def redact(editor: Editor, id: str, text: str | None) -> tuple[Redacted, list[Me
     return result, changed
 
 
-def plan_copies(editor: Editor, id: str, unwanted: list[str]) -> tuple[WriteSet, None]:
-    """Plan erasing text that another store redacted from the copies that only this store has."""
-    return _plan(editor, rows.memories_by_id(editor.store, [id])[id], unwanted), None
-
-
-def without(unwanted: list[str], version: MemoryRecord) -> MemoryRecord:
-    in_tags = [form for one in unwanted if (form := tag_form(one))]
-    return texts.changed_memory(version, partial(_without, unwanted), partial(_without, in_tags))
-
-
-def _plan(editor: Editor, memory: MemoryRecord, unwanted: list[str]) -> WriteSet:
+def _plan(editor: Editor, memory: MemoryRecord, eraser: Eraser) -> WriteSet:
     store = editor.store
-    family = _joined_by_merges(store, memory)
-    rewrite = partial(without, unwanted)
-    changed = []
+    family = Merges(store).family_of(memory)
+    changed = {}
     for old in family:
-        if any(_differs(one, rewrite(one)) for one in revisions.stored_versions(store, old)):
+        if new := memory_without(store, old, eraser):
             _refuse_if_mirrored(old)
-            # Bump the time, so that importing an older export can't bring the text back.
-            new = revisions.dated(revisions.rewritten(store, old, rewrite), old.updated + 1)
-            changed.append(replace(new, redacted=times.now_after(old.redacted or 0)))
-    links = [
-        replace(cleaned, updated=times.now_after(link.updated or 0))
-        for link in store.links([one.key for one in family], "all")
-        if (cleaned := texts.changed_link(link, partial(_without, unwanted))) != link
-    ]
-    signed = changed or ([memory] if links else [])
-    events = [editor.signer.of_memory("redacted", one) for one in signed]
-    return WriteSet(memories=list(map(entry, changed)), links=links, events=events)
+            changed[old.key] = new
+    keys = [one.key for one in family]
+    links = list(filter(None, (link_without(link, eraser) for link in store.links(keys, "all"))))
+    # A sync finds the memories and links to send by these events.
+    touched = changed.keys() | end_keys(links)
+    signed = [changed.get(one.key, one) for one in family if one.key in touched]
+    return WriteSet(
+        memories=list(map(entry, changed.values())),
+        links=links,
+        meta=ANCHORS.remove([one.id for one in changed.values()]),
+        events=[editor.signer.of_memory("redacted", one) for one in signed],
+    )
+
+
+def memory_without(
+    store: Store | None, memory: MemoryRecord, eraser: Eraser, spared: Container[str] = ()
+) -> MemoryRecord | None:
+    """Erase strings from all but the `spared` versions. Return None if there are none."""
+    before = Versions(revisions.history_of(memory, store), memory.redactions)
+    after = before.without(eraser, spared)
+    cleaned = texts.changed_memory(memory, eraser, eraser.for_tags())
+    if after is before and cleaned.extra == memory.extra:
+        return None
+    new = revisions.with_history(cleaned, after.history)
+    # A new `updated` refuses an edit that began before, and would write the text back.
+    new = revisions.dated(new, times.after(memory.updated))
+    return replace(new, redactions=after.records, redacted=times.now_after(memory.redacted or 0))
+
+
+def link_without(
+    link: LinkRecord, eraser: Eraser, spared: Container[str] = ()
+) -> LinkRecord | None:
+    """Like `memory_without`, for a link."""
+    if not (link.context or link.extra or link.sentence or link.versions):
+        return None
+    after = Versions(link_versions.history_of(link), link.redactions).without(eraser, spared)
+    sentence = link.sentence and eraser(link.sentence)
+    if after.records is link.redactions and sentence == link.sentence:
+        return None
+    new = replace(link, redactions=after.records, sentence=sentence)
+    if link.owner:
+        # A mirror's links are reconciled by time.
+        return replace(new, **after.history.head.fields, updated=times.now_after(link.updated or 0))
+    return link_versions.with_history(new, after.history)
+
+
+def memory_with_records(
+    store: Store | None, memory: MemoryRecord, records: Redactions
+) -> tuple[MemoryRecord, set[str]]:
+    """Apply redactions that came without their memory. Also return the strings that they erased."""
+    if not records:
+        return memory, set()
+    before = Versions(revisions.history_of(memory, store), memory.redactions)
+    after, strings, _ = before.applying(records)
+    if after is before:
+        return memory, strings
+    eraser = Eraser(strings)
+    after = after.without(eraser)
+    new = revisions.with_history(
+        texts.changed_memory(memory, eraser, eraser.for_tags()), after.history
+    )
+    new = revisions.dated(new, times.after(memory.updated))
+    return replace(
+        new, redactions=after.records, redacted=times.now_after(memory.redacted or 0)
+    ), strings
+
+
+def has_unfit(store: Store, memory: MemoryRecord, records: Redactions) -> bool:
+    """Return whether a record names a version of this memory, and does not fit its text."""
+    if not missing(records, memory.redactions):
+        return False
+    _, _, unfit = Versions(revisions.history_of(memory, store), memory.redactions).applying(records)
+    return any(record.field not in LOCAL_PARTS for record in unfit)
+
+
+def link_with_records(link: LinkRecord, records: Redactions) -> tuple[LinkRecord, set[str]]:
+    """Like `memory_with_records`, for a link."""
+    before = Versions(link_versions.history_of(link), link.redactions)
+    after, strings, _ = before.applying(records)
+    if after is before:
+        return link, strings
+    after = after.without(Eraser(strings))
+    return link_versions.with_history(
+        replace(link, redactions=after.records), after.history
+    ), strings
+
+
+class Merges:
+    """Finds the memories that are or were merged with one, and so may share its text."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # The feed also has the merges of stores that recorded no `former_partners`.
+        self._partners = defaultdict(list)
+        for merged, survivor in _merges(store):
+            self._partners[merged].append(survivor)
+            self._partners[survivor].append(merged)
+
+    def family_of(self, memory: MemoryRecord) -> list[MemoryRecord]:
+        def partners(one: MemoryRecord) -> list[str]:
+            return [*self._partners[one.id], *one.merge_partners]
+
+        return [memory, *_reached(self._store, [memory], partners)]
 
 
 def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]:
@@ -99,16 +180,6 @@ def survivors_of(store: Store, memories: Collection[MemoryRecord]) -> list[Node]
         return filter(None, [*merged_into[memory.id], memory.merged_into])
 
     return list(map(Node.of, _reached(store, memories, survivors)))
-
-
-def _joined_by_merges(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
-    """Return `memory` and every memory connected to it by merges, which may share its text."""
-    partners = defaultdict(list)
-    for merged, survivor in _merges(store):
-        partners[merged].append(survivor)
-        partners[survivor].append(merged)
-    others = _reached(store, [memory], lambda one: [*partners[one.id], *one.merge_partners])
-    return [memory, *others]
 
 
 def _merges(store: Store) -> Iterator[tuple[str, str]]:
@@ -135,25 +206,13 @@ def _reached(
     return reached
 
 
-def _secrets_of(store: Store, memory: MemoryRecord) -> list[str]:
-    """Return the secrets in a memory's versions and links, longest first, as they may be nested."""
-    own: Iterable[Row] = store.links([memory.key], "all")
-    found = {
-        value
-        for row in (*revisions.stored_versions(store, memory), *own)
-        for value in secrets.in_row(row)
-    }
-    return sorted(found, key=len, reverse=True)
-
-
-def _without(unwanted: list[str], text: str) -> str:
-    for one in unwanted:
-        text = text.replace(one, "█" if one in MARK else MARK)
-    return text
-
-
-def _differs(version: MemoryRecord, changed: MemoryRecord) -> bool:
-    return texts.of_row(version) != texts.of_row(changed)
+def _secrets_of(store: Store, memory: MemoryRecord) -> set[str]:
+    """Return the secrets in the versions of a memory and of its links."""
+    own: Iterable[Row] = (
+        *revisions.stored_versions(store, memory),
+        *store.links([memory.key], "all"),
+    )
+    return {value for row in own for value in secrets.in_history(row)}
 
 
 def _refuse_if_mirrored(memory: MemoryRecord) -> None:

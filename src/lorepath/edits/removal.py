@@ -17,6 +17,7 @@ from lorepath.search import names, succession
 from lorepath.search.filters import Filters, Reader, read_filters
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
+from lorepath.stores.meta import ANCHORS
 from lorepath.stores.protocol import NOW, Filter, Store, WriteSet
 
 _PURGE_BATCH = 5_000
@@ -63,8 +64,8 @@ def _narrowing(editor: Editor, given: dict[str, Any]) -> Filter:
 
 def _plan(editor: Editor, memories: list[MemoryRecord]) -> tuple[WriteSet, DeletedMany]:
     by_key = {memory.key: memory for memory in memories}
-    links = editor.store.links(by_key, "history")
-    writes = WriteSet(links=[replace(link, hidden=True) for link in links])
+    links = editor.store.links(by_key, "current")
+    writes = WriteSet()
     for memory in by_key.values():
         writes.memories.append(entry(memory.as_deleted()))
         writes.events.append(editor.signer.of_memory("deleted", memory))
@@ -102,14 +103,21 @@ def purge(editor: Editor, id: str | None) -> int:
             keys = store.scan(0, _PURGE_BATCH, deleted=True)
         else:
             keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
-        events = []
-        for memory in store.memories(keys, chars=0).values():
-            # This event tells the next sync to erase the memory in the other stores too.
-            if memory.sharing and memory.sharing.since:
-                events.append(editor.signer.of_memory("purged", memory))
-            elif memory.deleted is None:
-                events.append(editor.signer.of_memory("deleted", memory))
-        return WriteSet(erase=keys, events=events), len(keys)
+        from lorepath.history import purges
+
+        writes = WriteSet(erase=keys)
+        purged: dict[str, purges.Purge] = {}
+        for batch in rows.memory_batches(store, set(keys)):
+            purged |= purges.of_memories(store, batch)
+            for memory in batch:
+                writes.meta |= ANCHORS.remove([memory.id] if memory.anchors else [])
+                # This event tells the next sync to erase the memory in the other stores too.
+                if memory.sharing and memory.sharing.since:
+                    writes.events.append(editor.signer.of_memory("purged", memory))
+                elif memory.deleted is None:
+                    writes.events.append(editor.signer.of_memory("deleted", memory))
+        writes.meta |= purges.recorded(store, purged)
+        return writes, len(keys)
 
     erased = 0
     while True:

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
+from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.base.text import counted, quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
-from lorepath.history import revisions
+from lorepath.history import purges, revisions
 from lorepath.model import Renamed
 from lorepath.repository import checkouts, naming, selecting
 from lorepath.search.indexing.index import entry
@@ -47,7 +48,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
             writes = WriteSet(
                 events=[event._replace(project=new)],
                 refiled=dict.fromkeys({old, *project_keys}, new),
-                meta=meta | MIRROR_CACHE.clear(store),
+                meta=meta | purges.meta_after_renaming(store, old, new) | MIRROR_CACHE.clear(store),
             )
             return writes, None
 
@@ -103,5 +104,5 @@ def _moved(store: Store, memory: MemoryRecord, old: str, new: str | None) -> Mem
 
     if ownership.is_from_repository(memory):
         memory = replace(memory, origin=ownership.repository_origin(new or GLOBAL))
-    # Bump the time, so that importing an older export can't undo the rename either.
-    return revisions.dated(revisions.rewritten(store, memory, renamed), memory.updated + 1)
+    # Of two copies of a version, the project of the one that was updated later holds.
+    return revisions.dated(revisions.rewritten(store, memory, renamed), times.after(memory.updated))

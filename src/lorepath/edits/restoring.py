@@ -9,11 +9,12 @@ from lorepath.base.secrets import masked
 from lorepath.base.text import quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord, end_keys
-from lorepath.edits import contributions, link_copies, sharing
+from lorepath.domain.records import Event
+from lorepath.edits import contributions, sharing
 from lorepath.edits.editor import Editor
-from lorepath.edits.link_copies import Copies, Survivors, originals_of
+from lorepath.edits.link_copies import Family
 from lorepath.errors import ValidationError
+from lorepath.history import feed
 from lorepath.history.revisions import revised
 from lorepath.model import Restored
 from lorepath.search import names, relationships
@@ -40,29 +41,22 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
         memory = replace(
             ownership.as_restored(old), deleted=None, merged_into=None, restored=restored
         )
-        survivor = _survivor(store, old)
-        event = editor.signer.of_memory("restored", memory, survivor, revising=survivor)
-        writes = WriteSet(memories=[entry(memory)], events=[event])
+        memory = memory.with_former_partners(old.survivor_id)
         result = Restored(old.id, masked(old.title), relationships=0, refused=[])
-
-        family = family_of(store, old)
-        family_links = store.links(family, "all")
-        if survivor:
-            writes.links = _withdrawn_copies(store, survivor, old, family_links)
-            survivor, result.note = _unmerged(editor, survivor, old)
-            writes.memories.append(entry(survivor))
+        survivor = revising = None
+        if holder := _survivor(store, old):
+            survivor, result.note = _unmerged(editor, holder, old)
+            revising = holder, survivor
         elif old.survivor_id and not rows.survivor_of(store, old):
             result.note = _SURVIVOR_PURGED
-
-        ending = [link for link in writes.links if link.valid_until is not None]
-        links = {link.id: link for link in _own_links(store, memory, family, family_links)}
-        checked = [link for link in links.values() if link.current and not link.owner]
-        closing = guard.refused(Subgraph(store).cut_at(ending), editor.cycle_rule, old.key, checked)
-        refused = [link.ended_at(times.now()) for link in closing]
-        links.update((link.id, link) for link in refused)
-        writes.links += links.values()
-        result.relationships = sum(link.current for link in links.values())
-        result.refused = relationships.with_titles(store, refused)
+        changed = [memory, survivor] if survivor else [memory]
+        # A placeholder that was merged into a note is not in that note's `took_in`.
+        former = survivor or rows.survivor_of(store, old)
+        family = Family(store, [memory, former] if former else [memory]).derive()
+        events = _without_cycles(editor, memory, family, result)
+        # The endings come first, so that an undo deletes the memory before it reopens those links.
+        events.append(editor.signer.of_memory("restored", memory, survivor, revising=revising))
+        writes = WriteSet(memories=list(map(entry, changed)), links=family.changed(), events=events)
         return writes, (result, survivor)
 
     return store.write(plan)
@@ -98,45 +92,29 @@ def _deleted(store: Store, id: str) -> MemoryRecord:
     return store.memories([ref.key])[ref.key]
 
 
-def links_that_return(store: Store, keys: set[int]) -> list[LinkRecord]:
-    """Return the links to unhide when `keys` are restored: those with no other deleted endpoint."""
-    links = store.links(keys, "all")
-    other_ends = store.refs(end_keys(links) - keys)
-    still_deleted = {key for key, end in other_ends.items() if end.deleted}
-    return [replace(link, hidden=False) for link in links if still_deleted.isdisjoint(link.ends)]
-
-
-def family_of(store: Store, memory: MemoryRecord) -> set[int]:
-    """Return the keys of `memory` and of all memories merged into it, directly or transitively."""
-    family = {memory.key}
-    level = [memory]
-    while taken_in := {id: one.id for one in level for id in one.took_in or ()}:
-        found = rows.memories_by_id(store, taken_in).values()
-        level = [one for one in found if one.survivor_id == taken_in[one.id]]
-        level = [one for one in level if one.key not in family]
-        family.update(one.key for one in level)
-    return family
-
-
-def _own_links(
-    store: Store, memory: MemoryRecord, family: set[int], family_links: list[LinkRecord]
-) -> list[LinkRecord]:
-    """Return a restored memory's unhidden links, plus copies of those with a merged endpoint."""
-    returning = {link.id: link for link in links_that_return(store, {memory.key})}
-    other_ends = store.refs(end_keys(family_links) - family).values()
-    deleted = [end for end in other_ends if end.deleted]
-    survivors = link_copies.survivors_of(store, deleted)
-    lost = {end.key for end in deleted} - survivors.keys()
-    # The user ended the copies of these links, so don't copy them again.
-    unwanted = {id for link in family_links if link.valid_until is not None for id in link.copy_of}
-
-    copies = Copies(link for link in returning.values() if link.current)
-    leads_to: Survivors = {**survivors, **dict.fromkeys(family, memory)}
-    for link in sorted(family_links, key=lambda link: link.key):
-        is_wanted = link.valid_until is None and not link.owner and lost.isdisjoint(link.ends)
-        if is_wanted and link.id not in returning:
-            copies.add(link, leads_to, but=unwanted)
-    return [*returning.values(), *copies.to_write()]
+def _without_cycles(
+    editor: Editor, memory: MemoryRecord, family: Family, result: Restored
+) -> list[Event]:
+    """End the returning links that would close a cycle. Mutates `family` and `result`."""
+    store = editor.store
+    leaving, coming = family.changing_identities()
+    own = [link for link in coming if memory.key in link.ends]
+    checked = [link for link in own if not link.owner]
+    closing = guard.refused(Subgraph(store).cut_at(leaving), editor.cycle_rule, memory.key, checked)
+    new_ids = {copy.id for copy in family.new}
+    events = []
+    # A copy that is new elsewhere in the family was refused by an earlier merge.
+    for link in [*closing, *(link for link in coming if memory.key not in link.ends)]:
+        if link.id in new_ids:
+            family.refuse(link)
+        else:
+            ended = family.end(link, editor.signer.author)
+            events.append(
+                editor.signer.of_link("unlinked", ended, feed.projects_of(store, *link.ends))
+            )
+    result.relationships = len(own) - len(closing)
+    result.refused = relationships.with_titles(store, [family.links[link.id] for link in closing])
+    return events
 
 
 def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
@@ -162,19 +140,6 @@ def _unmerged(
     survivor, text_stays = contributions.removed(old, memory, remaining)
     survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor)
     survivor.updated = times.now_after(old.updated)
-    survivor = revised(old, survivor, editor.signer.author)
+    survivor = revised(old, survivor, editor.signer.author).with_former_partners(memory.id)
     survivor = sharing.unmerged(survivor, memory, text_stays=text_stays)
     return survivor, _TEXT_STAYS if text_stays else None
-
-
-def _withdrawn_copies(
-    store: Store, survivor: MemoryRecord, memory: MemoryRecord, family_links: list[LinkRecord]
-) -> list[LinkRecord]:
-    """Return the survivor's link copies that change or end when `memory` is restored."""
-    own_ids = {link.id for link in family_links}
-    originals = {id for link in family_links for id in originals_of(link)}
-    took_in = dict(survivor.took_in or {})
-    format_2_copies = set(took_in.pop(memory.id).links)
-    originals |= format_2_copies.difference(*(other.links for other in took_in.values()))
-    links = [link for link in store.links([survivor.key], "all") if link.id not in own_ids]
-    return link_copies.withdrawn(links, originals)

@@ -3,7 +3,8 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TypeVar
 
 from lorepath.base import secrets
@@ -30,11 +31,15 @@ def in_row(row: Row) -> dict[str, str]:
     return {text[start:end]: kind for start, end, kind in secrets.find(text)}
 
 
-def in_history(memory: MemoryRecord) -> dict[str, str]:
-    """Like `in_row`, but also scan the revisions loaded in `memory.earlier`."""
-    found: dict[str, str] = {}
-    for version in revisions.versions(memory, memory.earlier):
-        found |= in_row(version)
+def in_history(row: Row) -> dict[str, str]:
+    """Like `in_row`, but also scan a link's versions, or the revisions in a memory's `earlier`."""
+    found = in_row(row)
+    if isinstance(row, LinkRecord):
+        for one in row.versions:
+            found |= in_row(replace(row, context=one.context, extra=one.extra))
+    else:
+        for version in islice(revisions.versions(row, row.earlier), 1, None):
+            found |= in_row(version)
     return found
 
 
@@ -104,7 +109,7 @@ def in_store(store: Store, progress: Progress) -> dict[str, str]:
     for batch in rows.row_batches(rows.everything(store)):
         for row in _with_secrets(batch):
             if isinstance(row, LinkRecord):
-                places[row.from_id][f"{kinds(in_row(row))} in a link"] = None
+                places[row.from_id][f"{kinds(in_history(row))} in a link"] = None
                 continue
             present = in_row(row)
             past = {value: kind for value, kind in in_history(row).items() if value not in present}
@@ -129,7 +134,7 @@ def _with_secrets(batch: Sequence[SomeRow]) -> list[SomeRow]:
         row
         for row in batch
         if (has_any and in_row(row))
-        or (isinstance(row, MemoryRecord) and row.earlier and in_history(row))
+        or ((row.earlier if isinstance(row, MemoryRecord) else row.versions) and in_history(row))
     ]
 
 

@@ -29,10 +29,17 @@ def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
         return "It has text merged from a memory that is not shared."
     for version in revisions.stored_versions(store, memory):
         if version.version_time < sharing.confirmed:
-            break
+            continue
         if version.project != memory.project and naming.of_memory(version) != project:
             return "It came from another project."
     return None
+
+
+def has_narrowed(store: Store, earlier: MemoryRecord, memory: MemoryRecord) -> bool:
+    """Return whether a memory may have gained text, since a version, that fewer people may see."""
+    is_newly_private = PRIVATE in memory.tags and PRIVATE not in earlier.tags
+    has_moved = naming.of_memory(memory) != naming.of_memory(earlier)
+    return is_newly_private or has_moved or bool(memory.sharing and why_unconfirmed(store, memory))
 
 
 def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:

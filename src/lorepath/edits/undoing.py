@@ -1,248 +1,293 @@
-"""Undoing one author's changes since a given time, by applying the inverse edits."""
+"""The one undo: choosing the changes to take back, and their order. It makes ordinary changes."""
 
-import json
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from lorepath.base import times
-from lorepath.base.text import caseless, counted
-from lorepath.domain.records import Event
-from lorepath.domain.vocabulary import TWO_WAY
-from lorepath.edits import links, memories, merging, removal, restoring
+from lorepath.base.batches import batched
+from lorepath.base.secrets import masked
+from lorepath.base.text import caseless, counted, quoted, sentences
+from lorepath.domain.records import Event, end_keys
+from lorepath.edits import inverses, link_copies, memories, merging, removal, restoring
 from lorepath.edits.editor import Editor
+from lorepath.edits.inverses import CannotUndo, Left, name_of
 from lorepath.errors import CycleError, NotFoundError, ValidationError
-from lorepath.history import feed, revisions
-from lorepath.model import Change, Undone
-from lorepath.stores import rows
-from lorepath.stores.protocol import EventFilter, Store, WriteSet
+from lorepath.history import feed, link_versions, revisions
+from lorepath.history.feed import Before
+from lorepath.history.versions import FIRST
+from lorepath.model import Undone
+from lorepath.stores import open_store, rows
+from lorepath.stores.backends import SQLITE
+from lorepath.stores.meta import ANCHORS
+from lorepath.stores.protocol import Entry, EventFilter, Store, WriteSet
+from lorepath.stores.target import Target
 
+_EDITS = ("updated", "confirmed")
 _OF_LINKS = ("linked", "unlinked")
+_OF_EXISTENCE = ("deleted", "restored", "merged")
 
 
-class _CannotUndo(Exception):
-    """Raised with the reason why a change can't be undone."""
+def undo(
+    editor: Editor, author: str, since: int, *, only: Collection[int] | None = None, dry_run: bool
+) -> tuple[Undone, list[str]]:
+    """Undo an author's changes since a time or, with `only`, those that were made at these times.
 
-
-class _Plan:
-    """Sorts an author's changes, newest first, into undoable `steps` and those `left`, with why."""
-
-    def __init__(self, store: Store, author: str, since: int) -> None:
-        self.steps: list[Event] = []
-        self.left: dict[Event, str] = {}
-        self.imports: list[Event] = []
-        # The revision number that each step reverts to, or 0 for none.
-        self.revisions: dict[Event, int] = {}
-        self._store = store
-        events = _events(store, EventFilter(since=since))
-        own = {event.key for event in _events(store, EventFilter(since=since, author=author))}
-        self._authors = {event.author for event in events if event.key in own}
-        ids = {id for event in events if event.key in own for id in (event.memory, event.other)}
-        self._memories = rows.memories_by_id(store, set(filter(None, ids)))
-        # Reasons: `_fixed` for memories and links not to change, `_wanted` for those not to delete.
-        self._fixed: dict[Hashable, str] = {}
-        self._wanted: dict[str | None, str] = {}
-        for event in events:
-            if event.key not in own:
-                self._protect(event, f"{event.author} has changed it since.")
-            elif event.memory is None:
-                self.imports.append(event)
-            elif event.action != "confirmed":
-                self._consider(event)
-
-    def _consider(self, event: Event) -> None:
-        try:
-            self._check(event)
-        except _CannotUndo as reason:
-            self.left[event] = str(reason)
-            self._protect(event, str(reason))
-        else:
-            self.steps.append(event)
-
-    def _check(self, event: Event) -> None:
-        for subject in _subjects(event):
-            if subject in self._fixed:
-                raise _CannotUndo(self._fixed[subject])
-        if any(id not in self._memories for id in (event.memory, event.other) if id):
-            raise _CannotUndo("A purge can't be undone.")
-        if event.action == "redacted":
-            raise _CannotUndo("A redaction can't be undone.")
-        if event.action in ("stored", "restored") and event.memory in self._wanted:
-            raise _CannotUndo(self._wanted[event.memory])
-        if event.action in ("stored", "updated") or (
-            event.before and event.action not in _OF_LINKS
-        ):
-            self.revisions[event] = self._revision_before(event)
-
-    def _revision_before(self, event: Event) -> int:
-        """Return the number of the revision that `event` replaced, or 0.
-
-        Raise `_CannotUndo` if someone else made a later revision. The feed has no events for
-        imported revisions, so this reads the revisions themselves.
-        """
-        memory = self._memories[_revised(event)]
-        for version in revisions.stored_versions(self._store, memory):
-            if event.before and version.revision <= int(event.before):
-                return version.revision
-            if version.author not in self._authors:
-                raise _CannotUndo(f"{version.author or 'An import'} has changed it since.")
-            # Events from store format 2 don't record the revision, so compare times.
-            if event.action == "updated" and not event.before and version.updated <= event.at:
-                return version.revision - 1
-        return 0
-
-    def _protect(self, event: Event, reason: str) -> None:
-        """Protect the result of `event` from being overwritten when an earlier event is undone."""
-        # A redaction also rewrote the earlier revisions, so a revert can't bring the text back.
-        if event.action == "redacted":
-            return
-        for subject in _subjects(event):
-            self._fixed.setdefault(subject, reason)
-        is_own = event.author in self._authors
-        if event.action == "linked" and not is_own:
-            for id in (event.memory, event.other):
-                self._wanted.setdefault(id, f"{event.author} has linked to it since.")
-
-
-def undo(editor: Editor, author: str, since: int, *, dry_run: bool) -> tuple[Undone, list[str]]:
-    """Undo an author's changes. Return the result and the ids of memories whose text may differ."""
+    Return the result, and the ids of the memories whose text may have changed.
+    """
     store = editor.store
     if dry_run:
         with store.snapshot():
-            plan = _Plan(store, caseless(author), since)
-            return _result(store, plan, dry_run=True), []
+            chosen = _Chosen(store, author, since, only)
+            with _partial_copy(store, chosen.ids) as copy:
+                left = _Undo(editor._replace(store=copy), chosen).run()
+            return _result(store, chosen, left, dry_run=True), []
     with store.job(f"undo of {author}"):
         with store.snapshot():
-            plan = _Plan(store, caseless(author), since)
-        for event in _without_redundant(plan.steps):
-            try:
-                _undo_event(editor, event, plan)
-            except (_CannotUndo, CycleError, NotFoundError, ValidationError) as reason:
-                plan.left[event] = str(reason).partition("\n")[0]
+            chosen = _Chosen(store, author, since, only)
+        left = _Undo(editor, chosen).run()
         with store.snapshot():
-            result = _result(store, plan, dry_run=False)
-    return result, [event.memory for event in plan.steps if event.memory]
+            return _result(store, chosen, left, dry_run=False), sorted(chosen.ids)
+
+
+class _Chosen:
+    """The changes to undo, last written first, and the other changes to the same memories."""
+
+    def __init__(self, store: Store, author: str, since: int, only: Collection[int] | None) -> None:
+        own = _events(store, EventFilter(since=since, author=caseless(author)))
+        if only is not None:
+            own = [event for event in own if event.at in only and event.author == author]
+        self.imports = [event for event in own if event.memory is None]
+        self.events = [event for event in own if event.memory is not None]
+        self.authors = {event.author for event in own}
+        self.ids = {id for event in self.events for id in _memories_in(event)}
+        self.link_ids = {event.link for event in self.events}
+        keys = {event.key for event in own}
+        self._others: dict[str, list[Event]] = defaultdict(list)
+        for event in _events(store, EventFilter(after=min(keys))) if keys else ():
+            if event.key not in keys:
+                for id in self.ids.intersection(_memories_in(event)):
+                    self._others[id].append(event)
+
+    def later(self, event: Event, id: str, actions: Collection[str]) -> Event | None:
+        """Return the last change of these kinds to a memory, if it was written after `event`."""
+        found = (one for one in self._others[id] if one.key > event.key and one.action in actions)
+        return next(found, None)
+
+
+class _Undo:
+    def __init__(self, editor: Editor, chosen: _Chosen) -> None:
+        self._editor = editor
+        self._store = editor.store
+        self._chosen = chosen
+        self._left: Left = {}
+        # Edits that wait to be undone together, by memory id.
+        self._edits: dict[str, list[Event]] = defaultdict(list)
+        # The reason why a memory must not be deleted, by id.
+        self._kept: dict[str, str] = {}
+        self._link_versions_made: set[str] = set()
+        with self._store.snapshot():
+            self._present = set(self._store.find(chosen.ids))
+
+    def run(self) -> Left:
+        events = self._chosen.events
+        with self._store.snapshot():
+            for event in events:
+                if event.action == "stored" and (reason := self._why_kept(event)):
+                    self._kept[event.memory or ""] = reason
+        first_links = _links_made_by_storing(events)
+        postponed = {link for some in first_links.values() for link in some}
+        for event in events:
+            id = event.memory or ""
+            if not self._present.issuperset(_memories_in(event)):
+                self._left[event] = inverses.PURGED
+            elif event.action in _EDITS:
+                self._edits[id].append(event)
+            elif event.action == "stored" and id not in self._kept:
+                # It keeps its text and its first links, so that `restore` brings it back whole.
+                self._edits.pop(id, None)
+                self._attempt([event], partial(removal.delete, self._editor, [id]))
+            elif event not in postponed:
+                for one in (*first_links.get(event, ()), event):
+                    self._attempt([one], partial(self._undo, one))
+        for id in list(self._edits):
+            self._undo_edits(id)
+        return self._left
+
+    def _attempt(self, events: list[Event], action: Callable[[], object]) -> None:
+        try:
+            action()
+        except (CannotUndo, CycleError, NotFoundError, ValidationError) as error:
+            for event in events:
+                self._left[event] = reason = str(error).partition("\n")[0]
+                if event.action in _OF_EXISTENCE:
+                    self._kept |= dict.fromkeys(_memories_in(event), reason)
+
+    def _why_kept(self, stored: Event) -> str | None:
+        """Return why a memory that the author stored must stay: others have built on it."""
+        id = stored.memory or ""
+        if (memory := rows.memories_by_id(self._store, [id]).get(id)) is None:
+            return None
+        history = revisions.history_of(memory, self._store)
+        for version in history.edits_outside(()):
+            if version.author not in self._chosen.authors:
+                return f"{name_of(version.author)} has changed it since."
+        for link in self._store.links([memory.key], "current"):
+            if link.id not in self._chosen.link_ids and not link_versions.is_copy(link):
+                linking = self._chosen.later(stored, id, ["linked"])
+                return f"{name_of(linking and linking.author)} has linked to it since."
+        return self._changed_since(stored, id, (*_OF_EXISTENCE, *_EDITS))
+
+    def _changed_since(self, event: Event, id: str, actions: Collection[str]) -> str | None:
+        later = self._chosen.later(event, id, actions)
+        return later and f"{name_of(later.author)} has {later.action} it since."
+
+    def _refuse_if_changed(self, event: Event, id: str, actions: Collection[str]) -> None:
+        if reason := self._changed_since(event, id, actions):
+            raise CannotUndo(reason)
+
+    def _undo_edits(self, id: str) -> None:
+        def write() -> None:
+            if self._is_deleted(id):
+                self._refuse_if_changed(events[0], id, _OF_EXISTENCE)
+            self._left |= self._store.write(partial(inverses.plan_edits, self._editor, id, events))
+
+        if events := self._edits.pop(id, []):
+            self._attempt(events, write)
+
+    def _is_deleted(self, id: str) -> bool:
+        with self._store.snapshot():
+            return self._store.find([id])[id].deleted
+
+    def _undo(self, event: Event) -> None:
+        editor, id, other = self._editor, event.memory or "", event.other
+        if event.action in _OF_LINKS:
+            known = self._chosen.authors, self._link_versions_made
+            self._store.write(lambda: (inverses.plan_link(editor, event, *known), None))
+            return
+        if event.action == "redacted":
+            raise CannotUndo("A redaction can't be undone.")
+        for one in _memories_in(event):
+            self._undo_edits(one)
+        if event.action in ("deleted", "merged"):
+            self._refuse_if_changed(event, other or id, _OF_EXISTENCE)
+            self._restore(event, other or id)
+            return
+        if id in self._kept or event.action == "purged":
+            raise CannotUndo(self._kept.get(id, inverses.PURGED))
+        self._refuse_if_changed(event, id, (*_OF_EXISTENCE, *_EDITS, "linked"))
+        if other:
+            self._merge_again(event, other, id)
+        else:
+            removal.delete(editor, [id])
+
+    def _restore(self, event: Event, id: str) -> None:
+        restored, _ = restoring.restore(self._editor, id)
+        before = Before.of(event)
+        self._store.write(
+            lambda: (WriteSet(meta=inverses.restored_claims(self._store, before)), None)
+        )
+        lost = [
+            f"{quoted(link.from_title)} {link.type} {quoted(link.to_title)}"
+            for link in restored.refused
+        ]
+        without = lost and f"These links would now close a cycle: {'; '.join(lost)}."
+        if notes := sentences(without or None, restored.note):
+            self._left[event] = (
+                f"{quoted(masked(restored.title))} is back, but not all is undone. {notes}"
+            )
+
+    def _merge_again(self, event: Event, survivor_id: str, id: str) -> None:
+        editor, store = self._editor, self._store
+        with store.snapshot():
+            survivor = rows.memories_by_id(store, [survivor_id])[survivor_id]
+            fields = revisions.fields_of(survivor)
+            if event.version:
+                fields = inverses.fields_without(
+                    revisions.history_of(survivor, store), event, fields
+                )
+        if survivor.survivor_id:
+            raise CannotUndo("The memory that it was merged into has been merged since.")
+
+        def plan_text() -> tuple[WriteSet, None]:
+            """Put the text back in its old place: a merge appends it."""
+            merged = memories.editable(store, survivor_id)
+            return inverses.plan_fields(editor, merged, replace(merged, **fields)), None
+
+        # A memory can be restored out of a deleted survivor, but not merged into one.
+        if survivor.deleted is not None:
+            restoring.restore(editor, survivor_id)
+        result, _ = merging.merge(editor, survivor_id, [id])
+        if event.version:
+            store.write(plan_text)
+        if survivor.deleted is not None:
+            removal.delete(editor, [survivor_id])
+        if result.refused:
+            lost = counted(len(result.refused), "link")
+            self._left[event] = f"It is merged again, without {lost} that would close a cycle."
 
 
 def _events(store: Store, where: EventFilter) -> list[Event]:
     """Return the matching events, newest first by write order rather than by timestamp."""
-    events = [
-        event._replace(before=None) if event.is_received else event
-        for batch in rows.event_batches(store, where)
-        for event in batch
-    ]
+    events = [event for batch in rows.event_batches(store, where) for event in batch]
     return sorted(events, key=lambda event: -event.key)
 
 
-def _subjects(event: Event) -> list[Hashable]:
-    """Return hashable identifiers of what an event changed: one link, or its memories."""
-    if event.action not in _OF_LINKS:
-        return [id for id in (event.memory, event.other) if id]
-    ends = (event.memory, event.other)
-    return [(event.detail, frozenset(ends) if event.detail in TWO_WAY else ends)]
+def _memories_in(event: Event) -> list[str]:
+    return list(filter(None, [event.memory, event.other]))
 
 
-def _revised(event: Event) -> str:
-    """Return the id of the memory whose fields the event changed."""
-    return (event.other if event.action == "restored" else event.memory) or ""
-
-
-def _without_redundant(steps: list[Event]) -> list[Event]:
-    """Return `steps` without the redundant ones.
-
-    A memory that will be deleted keeps its text and the links it was stored with, so that `restore`
-    brings it back complete. Of consecutive edits, only the earliest needs undoing.
-    """
-    last_action: dict[Hashable, str] = {}
-    just_stored = None
-    needed = []
-    for event in reversed(steps):
-        if event.action == "linked" and event.memory == just_stored and not event.before:
-            continue
-        just_stored = event.memory if event.action == "stored" else None
-        if event.action != "updated" or last_action.get(event.memory) not in ("stored", "updated"):
-            needed.append(event)
-        last_action.update(dict.fromkeys(_subjects(event), event.action))
-    return needed[::-1]
-
-
-def _undo_event(editor: Editor, event: Event, plan: _Plan) -> None:
-    id, other = event.memory or "", event.other or ""
-
-    def revert() -> None:
-        if number := plan.revisions.get(event):
-            memories.revert(editor, _revised(event), number)
-
-    match event.action:
-        case "restored" if other:
-            with _undeleted(editor, other):
-                merging.merge(editor, other, [id])
-                revert()
-        case "stored" | "restored":
-            removal.delete(editor, [id])
-        case "updated":
-            revert()
-        case "deleted" | "merged":
-            restored, _ = restoring.restore(editor, other or id)
-            revert()
-            if restored.refused:
-                raise _CannotUndo("It is back, but without links that would now close a cycle.")
-        case "linked" | "unlinked":
-            _undo_link_event(editor, event)
+def _links_made_by_storing(events: list[Event]) -> dict[Event, list[Event]]:
+    """Map each `stored` event to those that directly follow it and create the memory's links."""
+    found: dict[Event, list[Event]] = {}
+    stored = None
+    for event in reversed(events):
+        is_creation = event.action == "linked" and (event.version or "").startswith(FIRST)
+        if stored and is_creation and event.memory == stored.memory:
+            found.setdefault(stored, []).append(event)
+        else:
+            stored = event if event.action == "stored" else None
+    return found
 
 
 @contextmanager
-def _undeleted(editor: Editor, id: str) -> Iterator[None]:
-    """Temporarily restore a deleted survivor, so that a merge into it can be redone."""
-    with editor.store.snapshot():
-        is_deleted = editor.store.find([id])[id].deleted
-    if is_deleted:
-        restoring.restore(editor, id)
-    yield
-    if is_deleted:
-        removal.delete(editor, [id])
+def _partial_copy(store: Store, ids: set[str]) -> Iterator[Store]:
+    """Yield a scratch store with these memories, their links, and all that those refer to."""
+    chosen = list(rows.memories_by_id(store, ids).values())
+    links = link_copies.Family(store, chosen).links.values()
+    copied: set[str] = set()
+    wanted = {*ids, *(ref.id for ref in store.refs(end_keys(links)).values())}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(open_store(Target(SQLITE, Path(folder, "copy.db")))) as copy,
+        copy.job("dry run"),
+    ):
+        while wanted:
+            copied |= wanted
+            keys, wanted = set(rows.keys_of(store, wanted)), set()
+            for batch in rows.memory_batches(store, keys):
+                entries = [Entry(memory, {}) for memory in rows.with_revisions(store, batch)]
+                rows.apply(copy, WriteSet(memories=entries))
+                wanted |= {id for memory in batch for id in memory.merge_partners} - copied
+        for some in batched(links, rows.BATCH):
+            rows.apply(copy, WriteSet(links=some))
+        anchors = {(ANCHORS.name, id): kept for id, kept in ANCHORS.read(store, ids).items()}
+        rows.apply(copy, WriteSet(meta=anchors))
+        yield copy
 
 
-def _undo_link_event(editor: Editor, event: Event) -> None:
-    store = editor.store
-    source, type, target = triple = links.Triple(
-        event.memory or "", event.detail or "", event.other or ""
-    )
-    if event.before is None:
-        if event.action == "unlinked" or not _made_a_link(store, event):
-            raise _CannotUndo("An older Lorepath did not record the link's previous state.")
-        links.unlink(editor, id=None, source=source, type=type, target=target)
-        return
-    strength, confidence, ended_id, copy_of = json.loads(event.before)
-    properties = {"strength": strength, "confidence": confidence}
-    with store.snapshot():
-        ended = store.links_by_id([ended_id or ""]).get(ended_id)
-    if ended_id is not None:
-        properties["context"] = ended.context if ended else None
-    links.link(editor, triple, properties, new_type=True, copy_of=tuple(copy_of))
-    if ended and ended.copy_of:
-        # Clear `copy_of`: an ended copy would mean that the user removed its originals.
-        rows.apply(store, WriteSet(links=[replace(ended, copy_of=())]))
-
-
-def _made_a_link(store: Store, event: Event) -> bool:
-    """Return whether the event created a link. Store format 2 logged creation and edits alike."""
-    with store.snapshot():
-        keys = rows.keys_of(store, [event.memory or ""])
-        return any(
-            link.to_id == event.other and 0 <= event.at - link.recorded < times.SECOND
-            for link in store.links(keys, "all", outgoing_only=True)
-        )
-
-
-def _result(store: Store, plan: _Plan, *, dry_run: bool) -> Undone:
-    left: list[Change] = feed.shown(store, list(plan.left))
-    for change, reason in zip(left, plan.left.values(), strict=True):
-        change.reason = reason
-    imports = feed.shown(store, plan.imports)
+def _result(store: Store, chosen: _Chosen, reasons: Left, *, dry_run: bool) -> Undone:
+    kept = [event for event in chosen.events if event in reasons]
+    left = feed.shown(store, kept)
+    for change, event in zip(left, kept, strict=True):
+        change.reason = reasons[event]
+    imports = feed.shown(store, chosen.imports)
     for change in imports:
         change.reason = "Imports and renamings are not covered."
-    changes = feed.shown(store, [event for event in plan.steps if event not in plan.left])
+    changes = feed.shown(store, [event for event in chosen.events if event not in reasons])
     note = None
     if imports:
         note = f"Not covered: {counted(len(imports), 'import')}."

@@ -63,6 +63,7 @@ def import_source(store: Store, source: Source, name: str, options: Options) -> 
     with store.job(job_name(name)):
         report = source.write_to(store, options)
         _sign(store, name, report, Signer(options.author))
+    rows.scrub_if_due(store)
     options.screen.report_on(report)
     _report_cycles(store, report)
     return report

@@ -52,6 +52,8 @@ class Base:
         self._author = authors.of_process()
         # A suffix for the claimant's name, to distinguish several servers of the same user.
         self._server_mark = ""
+        # If a list, it gets the time of each change that is made, by which that can be undone.
+        self._times_signed: list[int] | None = None
         self._settings = settings
         self._semantic: SemanticSearch | None = None
         if settings.semantic:
@@ -82,7 +84,7 @@ class Base:
     def _editor_of(self, store: Store, project_path: object = None) -> Editor:
         return Editor(
             store=store,
-            signer=Signer(self._author),
+            signer=Signer(self._author, self._times_signed),
             cycle_rule=self._settings.cycle_rule,
             project=self._project,
             checkout=self._checkout,

@@ -115,6 +115,8 @@ class Cleaning(Base):
     def undo(self, *, author: str, since: Moment, dry_run: bool = False) -> Undone:
         """Undo an author's stores, edits, links, deletions and merges by making new changes.
 
+        Later edits stay, unless they changed the same line or field.
+
         Args:
             author: As for `changes`.
             since: Undo the changes made at or after this time.
@@ -124,14 +126,19 @@ class Cleaning(Base):
             The undone changes. Those that were skipped are in `left`, each with a `reason`, such as
             a later change by someone else.
         """
-        from lorepath.edits import undoing
-
         name = validate.sought(author, "author").strip()
         start = times.parse_asked(since, "since")
         if not name or start is None:
             raise ValidationError("An undo needs an author and a time.")
+        return self._undo(name, start, dry_run=dry_run)
+
+    def _undo(
+        self, author: str, since: int, *, only: set[int] | None = None, dry_run: bool = False
+    ) -> Undone:
+        from lorepath.edits import undoing
+
         with self._editing(dry_run=dry_run) as editor:
-            result, ids = undoing.undo(editor, name, start, dry_run=dry_run)
+            result, ids = undoing.undo(editor, author, since, only=only, dry_run=dry_run)
         if self._semantic and ids:
             with editor.store.snapshot():
                 changed = rows.memories_by_id(editor.store, ids).values()

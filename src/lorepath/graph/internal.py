@@ -26,6 +26,7 @@ class Internals:
         self.changes = graph._changes
         self.order = graph._order
         self.revert = graph._revert
+        self.undo = graph._undo
 
 
 def for_client(
@@ -39,3 +40,10 @@ def for_client(
     view._author = author or graph._author
     view._server_mark = server_mark
     return view
+
+
+def recording(graph: Graph) -> tuple[Graph, list[int]]:
+    """Return a view of the graph, and a list of the times of the changes made through it."""
+    view = copy.copy(graph)
+    view._times_signed = []
+    return view, view._times_signed

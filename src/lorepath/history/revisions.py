@@ -2,13 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from os.path import commonprefix
 from typing import Any
 
 from lorepath.base.text import counted, quoted
-from lorepath.domain.memory import FIELDS, Delta, MemoryRecord, RevisionRecord, loaded_fields
-from lorepath.errors import NotFoundError, StoreError
+from lorepath.domain.memory import (
+    FIELDS,
+    Delta,
+    MemoryRecord,
+    RevisionRecord,
+    implied_version,
+    loaded_fields,
+)
+from lorepath.errors import NotFoundError
+from lorepath.history.versions import Fields, History, Version, random_id
 from lorepath.stores.protocol import Store
 
 
@@ -23,10 +31,19 @@ def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryR
     If no versioned field differs, no revision is added.
     """
     if fields_of(new) == fields_of(old):
-        same = replace(new, revision=old.revision, author=old.author, earlier=[])
+        same = replace(new, revision=old.revision, author=old.author, earlier=old.earlier)
+        same.version, same.parents = old.version, old.parents
         return replace(same, revised=None if new.updated == old.version_time else old.version_time)
-    kept = _difference(new, old, old.revision)
-    return replace(new, revision=old.revision + 1, author=author, earlier=[kept], revised=None)
+    kept = _difference(fields_of(new), version_of(old), old.revision)
+    return replace(
+        new,
+        revision=old.revision + 1,
+        version=random_id(),
+        parents=(old.version_id,),
+        author=author,
+        earlier=[*old.earlier, kept],
+        revised=None,
+    )
 
 
 def dated(memory: MemoryRecord, updated: int) -> MemoryRecord:
@@ -46,6 +63,8 @@ def versions(memory: MemoryRecord, earlier: Iterable[RevisionRecord]) -> Iterato
             memory,
             **loaded_fields(fields),
             revision=revision.number,
+            version=revision.version,
+            parents=revision.parents,
             updated=revision.updated,
             author=revision.author,
             revised=None,
@@ -63,9 +82,23 @@ def stored_versions(store: Store, memory: MemoryRecord, down_to: int = 1) -> Ite
     return versions(memory, [*(one for one in stored if one.number < below), *memory.earlier])
 
 
-def by_time(history: Iterable[MemoryRecord]) -> dict[int, MemoryRecord]:
-    """Index versions by `version_time`, which is the same in every store that has the version."""
-    return {version.version_time: version for version in history}
+def version_of(memory: MemoryRecord) -> Version:
+    time, fields = memory.version_time, fields_of(memory)
+    return Version(memory.version_id, memory.parents, time, memory.author, fields)
+
+
+def history_of(memory: MemoryRecord, store: Store | None = None) -> History:
+    """Return a memory's history: from `store`, or else from the revisions that it carries."""
+    found = stored_versions(store, memory) if store else versions(memory, memory.earlier)
+    return History(list(map(version_of, found))[::-1])
+
+
+def outline(memory: MemoryRecord) -> History:
+    """Return the history that a record carries, without rebuilding the earlier versions' fields."""
+    earlier = (
+        Version(one.version, one.parents, one.updated, one.author, {}) for one in memory.earlier
+    )
+    return History([*earlier, version_of(memory)])
 
 
 def as_it_was(store: Store, memory: MemoryRecord, number: int) -> MemoryRecord:
@@ -82,38 +115,40 @@ def rewritten(
     store: Store, memory: MemoryRecord, change: Callable[[MemoryRecord], MemoryRecord]
 ) -> MemoryRecord:
     """Return the memory with `change` applied to every version, without adding a revision."""
-    changed = map(change, stored_versions(store, memory))
-    newest = next(changed)
-    differences = [
-        _difference(later, earlier, earlier.revision)
-        for later, earlier in pairwise(chain([newest], changed))
-    ]
-    return replace(newest, earlier=differences[::-1])
+    changed = list(map(change, stored_versions(store, memory)))
+    return with_history(changed[0], History(map(version_of, reversed(changed))))
 
 
-def with_history(memory: MemoryRecord, past: list[MemoryRecord]) -> MemoryRecord:
-    """Return the memory with its history replaced by `past`, which is ordered newest first."""
-    differences = [
-        _difference(later, earlier, len(past) - back)
-        for back, (later, earlier) in enumerate(pairwise([memory, *past]))
-    ]
-    return replace(memory, revision=len(past) + 1, earlier=differences[::-1])
+def with_history(memory: MemoryRecord, history: History) -> MemoryRecord:
+    """Return the memory with `history` in place of its own, and with the fields of that head."""
+    head = history.head
+    updated = max(memory.updated, head.time)
+    is_implied = not head.parents and head.id == implied_version(head.time)
+    return replace(
+        memory,
+        **head.fields,
+        version="" if is_implied else head.id,
+        parents=head.parents,
+        author=head.author,
+        updated=updated,
+        revised=None if updated == head.time else head.time,
+        revision=len(history.versions),
+        earlier=[
+            _difference(later.fields, earlier, number)
+            for number, (earlier, later) in enumerate(pairwise(history.versions), 1)
+        ],
+    )
 
 
-def _difference(later: MemoryRecord, earlier: MemoryRecord, number: int) -> RevisionRecord:
-    later_fields = fields_of(later)
-    fields = {
-        name: value for name, value in fields_of(earlier).items() if value != later_fields[name]
-    }
+def _difference(later: Fields, earlier: Version, number: int) -> RevisionRecord:
+    fields = {name: value for name, value in earlier.fields.items() if value != later[name]}
     if "content" in fields:
-        fields["content"] = make_delta(later.content, earlier.content)
-    return RevisionRecord(number, earlier.version_time, earlier.author, fields)
+        fields["content"] = make_delta(later["content"], fields["content"])
+    return RevisionRecord(number, earlier.time, earlier.author, fields, earlier.id, earlier.parents)
 
 
 # For shorter text, a (start, end) reference takes more space than the text itself.
 _SHORTEST_COPIED = 16
-# Without this limit, an imported delta could double the text at each revision.
-_LONGEST_TEXT = 100_000_000
 
 
 def make_delta(later: str, earlier: str) -> Delta:
@@ -141,8 +176,6 @@ def make_delta(later: str, earlier: str) -> Delta:
 
 
 def apply_delta(delta: Delta, later: str) -> str:
-    if sum(abs(part[1] - part[0]) for part in delta if not isinstance(part, str)) > _LONGEST_TEXT:
-        raise StoreError("A revision of this memory is damaged: its text would be far too long.")
     return "".join(part if isinstance(part, str) else later[part[0] : part[1]] for part in delta)
 
 

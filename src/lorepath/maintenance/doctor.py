@@ -1,6 +1,5 @@
 """`doctor`: check a store, and rebuild its indexes and other derived data."""
 
-from dataclasses import replace
 from functools import partial
 
 from lorepath.algorithms.cycles import detection
@@ -87,8 +86,6 @@ def _with_wrong_hidden_flag(store: Store, keys: list[int]) -> list[LinkRecord]:
 def _plan_rebuild(store: Store, keys: list[int]) -> tuple[WriteSet, None]:
     writes = WriteSet(
         memories=list(map(entry, rows.memories_in_order(store, keys))),
-        links=[
-            replace(link, hidden=not link.hidden) for link in _with_wrong_hidden_flag(store, keys)
-        ],
+        links=_with_wrong_hidden_flag(store, keys),
     )
     return writes, None

@@ -12,7 +12,7 @@ from lorepath.maintenance import backups
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.meta import KEPT_COPIES
+from lorepath.stores.meta import KEPT_COPIES, PURGES
 from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
@@ -80,6 +80,8 @@ def _refuse_if_damaged(backup: Store) -> None:
 
 def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress) -> None:
     """Roll back a graph engine, in many transactions. If interrupted, run it again to finish."""
+    from lorepath.exchange.sync import state
+
     with store.snapshot():
         watermark = store.watermark()
         with files.whole_file(kept) as partial:
@@ -91,7 +93,9 @@ def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress
             raise StoreError(
                 "Another write interrupted the rollback, so nothing was restored. Retry."
             )
-        return WriteSet(meta=KEPT_COPIES.put(str(kept), True)), None
+        # The next sync must read every file again, and what was purged since is back.
+        forgotten = state.meta_to_start_over(store) | PURGES.clear(store)
+        return WriteSet(meta=KEPT_COPIES.put(str(kept), True) | forgotten), None
 
     with store.job("rollback"), backup.snapshot():
         store.write(plan_recording_copy)

@@ -6,6 +6,8 @@ from lorepath.render import lean
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, shown_id, stale
 
+_EARLIER_SHOWN = 5
+
 
 def hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(f"{number}. {_title(hit, width)}")
@@ -49,7 +51,15 @@ def link_with_period(number: int, link: Relationship, style: Style, width: int) 
         end = f"ended {link.valid_until.isoformat(' ', 'seconds')}"
     period = f"From {start}, {end}. Relationship ID: {shown_id(link.id)}"
     row = f"{number}. {relationship(link, style, width // 3)}\n   {style.faint(period)}"
-    return f"{row}\n   Context: {line(link.context, width)}" if link.context else row
+    lines = [row, f"Context: {line(link.context, width)}"] if link.context else [row]
+    earlier = link.earlier or []
+    if len(earlier) > _EARLIER_SHOWN:
+        lines.append(f"The first {len(earlier) - _EARLIER_SHOWN:,} versions are only in the JSON.")
+    for one in earlier[-_EARLIER_SHOWN:]:
+        facts = f"strength {one.strength}, confidence {one.confidence}"
+        context = f", context: {line(one.context, width // 2)}" if one.context else ""
+        lines.append(f"Earlier, from {one.updated_at.isoformat(' ', 'seconds')}: {facts}{context}")
+    return "\n   ".join(lines)
 
 
 def link_with_context(number: int, link: Relationship, style: Style, width: int) -> str:

@@ -123,7 +123,7 @@ def of_memories(memories: Collection[MemoryRecord]) -> dict[int, str | None]:
 
 def repository_of(path: str) -> git.Repository | None:
     # Skip UNC paths: accessing one would connect to any host that a stored text names.
-    if not os.path.isabs(path) or folder_form(path).startswith("//"):
+    if not os.path.isabs(path) or "\0" in path or folder_form(path).startswith("//"):
         return None
     return git.around(path)
 

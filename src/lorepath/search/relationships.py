@@ -1,9 +1,11 @@
 """Converting link records to `Relationship` results with endpoint titles, and paginating them."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
+from lorepath.base.times import to_datetime
 from lorepath.domain.records import LinkRecord, Ref, end_keys
-from lorepath.model import PaginatedResult, Relationship
+from lorepath.model import EarlierLink, PaginatedResult, Relationship
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import Direction, LinkPlace, Scope, Store
 
@@ -33,4 +35,16 @@ def page(
         direction=direction,
     )
     places = [LinkPlace(link.valid_from, link.key) for link in links]
-    return pager.page(with_titles(store, links[: pager.limit]), places, total)
+    shown = with_titles(store, links[: pager.limit])
+    for row, link in zip(shown, links if scope == "history" else (), strict=False):
+        row.earlier = _earlier(link)
+    return pager.page(shown, places, total)
+
+
+def _earlier(link: LinkRecord) -> list[EarlierLink] | None:
+    """Return each change of a link's properties but the last, or None if there was only one."""
+    runs = groupby(link.versions, key=lambda one: (one.strength, one.confidence, one.context))
+    firsts = [(next(versions), values) for values, versions in runs][:-1]
+    return [
+        EarlierLink(to_datetime(one.time), one.author, *values) for one, values in firsts
+    ] or None

@@ -28,6 +28,8 @@ class Table(NamedTuple):
         return self.remove(self.read(store))
 
 
+# By memory id: the anchors that its latest edits replaced, for an undo.
+ANCHORS = Table("earlier_anchors")
 # By task id: who has claimed it, and until when.
 CLAIMS = Table("claims")
 # By project: the folders in which it has been checked out, and its first commit.
@@ -40,8 +42,12 @@ LINK_TYPES = Table("relationship_types")
 MIRROR_CACHE = Table("mirror_cache")
 # By project: the time of the commit that `init` last mirrored.
 MIRRORED_COMMITS = Table("mirrored_commits")
+# By memory id: what was known of it when it was purged. See `history/purges.py`.
+PURGES = Table("purges")
 # By reviewer: their progress in the web page's Review view.
 REVIEWS = Table("reviews")
+# Has a row while erased text may linger in the store's files.
+SCRUB = Table("scrub")
 # By project: its sync remote and branch, and how far it has been synced.
 SYNC = Table("sync")
 # By path: the state of the MemoryGraph file that the store was imported from.

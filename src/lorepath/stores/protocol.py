@@ -6,7 +6,7 @@ and returns results in any order.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,8 +30,8 @@ Direction = Literal["out", "in", "both"]
 CURRENT, ENDED, HIDDEN = 0, 1, 2
 
 
-def state_of(link: LinkRecord) -> int:
-    if link.hidden:
+def state_of(link: LinkRecord, deleted_ids: Container[str]) -> int:
+    if link.from_id in deleted_ids or link.to_id in deleted_ids:
         return HIDDEN
     if link.valid_until is not None:
         return ENDED
@@ -52,12 +52,13 @@ class View(NamedTuple):
 NOW = View()
 
 
-# How many earlier versions a store keeps of each link. They are a JSON list of `[stamp, state,
-# strength]`, where `stamp` is the key sequence number of the write that replaced the version.
-EARLIER_VERSIONS = 16
+# How many earlier states a store keeps of each link, so that a paging cursor sees the graph as it
+# was. They are a JSON list of `[stamp, state, strength]`, where `stamp` is the key sequence number
+# of the write that replaced the state. They are no part of the link's history.
+EARLIER_STATES = 16
 
 
-class LinkVersions(NamedTuple):
+class LinkStates(NamedTuple):
     """The columns from which a link's state and strength at an earlier watermark are rebuilt."""
 
     state: int
@@ -393,10 +394,10 @@ class WriteSet:
     # Inserted in this order, or replaced whole by id, keeping the key. A memory's vectors are
     # cleared when its title, summary or content changes. Its `earlier` revisions replace the stored
     # ones from the first of their numbers on. Stored revisions numbered `revision` or higher are
-    # removed.
+    # removed. A memory's links are hidden when it is deleted, and shown again when it is restored.
     memories: list[Entry] = field(default_factory=list)
     # Inserted or replaced by id, keeping the key. Both endpoints must exist, and a replacement must
-    # have the same endpoints and type.
+    # have the same endpoints and type. `hidden` is ignored: the store derives it.
     links: list[LinkRecord] = field(default_factory=list)
     # By memory id. Each gets a new stamp from the key sequence.
     vectors: dict[str, Embedding] = field(default_factory=dict)
@@ -407,10 +408,12 @@ class WriteSet:
     refiled: dict[str, str | None] = field(default_factory=dict)
     # Appended to the change feed. Each gets a key.
     events: list[Event] = field(default_factory=list)
+    # Replace the events that have their keys. Only an upgrade does that.
+    converted_events: list[Event] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         parts = (self.memories, self.links, self.vectors, self.erase, self.meta, self.events)
-        return any(parts) or bool(self.refiled)
+        return any(parts) or bool(self.refiled or self.converted_events)
 
 
 class Transactions(Protocol):

@@ -5,7 +5,16 @@ from collections.abc import Collection, Iterable, Iterator
 from lorepath.base.batches import batched
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Row
-from lorepath.stores.protocol import Embedding, EventFilter, EventPlace, Scope, Store, WriteSet
+from lorepath.stores.meta import SCRUB, Table
+from lorepath.stores.protocol import (
+    Embedding,
+    EventFilter,
+    EventPlace,
+    MetaRows,
+    Scope,
+    Store,
+    WriteSet,
+)
 
 BATCH = 2_000
 # Whole memories can be a megabyte each, so they are read and written in smaller batches.
@@ -110,6 +119,26 @@ def apply(store: Store, writes: WriteSet) -> None:
     store.write(lambda: (writes, None))
 
 
+def scrub_later() -> MetaRows:
+    """Return the `WriteSet.meta` of a write that erases text, for `scrub_if_due` to find."""
+    return SCRUB.put("due", True)
+
+
+def scrub_if_due(store: Store) -> None:
+    """Clear erased text out of the store's files. Call this outside any job."""
+    with store.snapshot():
+        due = SCRUB.clear(store)
+    if due:
+        store.scrub()
+        apply(store, WriteSet(meta=due))
+
+
+def copy_meta(source: Store, target: Store, *tables: Table) -> None:
+    for table in tables:
+        for batch in batched(table.read(source).items(), BATCH):
+            apply(target, WriteSet(meta={(table.name, name): value for name, value in batch}))
+
+
 def copy_vectors(source: Store, target: Store) -> None:
     """Copy the embedding vectors from `source` to the memories with the same ids in `target`."""
     filled = (vectors for vectors in source.vectors(since=0) if vectors.data)
@@ -123,15 +152,14 @@ def copy_events(source: Store, target: Store) -> None:
     """Copy the change feed events that `source` has and `target` lacks."""
     with target.snapshot():
         known = {event._replace(key=0) for batch in event_batches(target) for event in batch}
-    # They are written oldest first, so that events with the same timestamp keep their order.
-    missing = [
-        event
-        for batch in event_batches(source)
-        for event in batch
-        if event._replace(key=0) not in known
-    ]
-    for events in batched(missing[::-1], BATCH):
-        apply(target, WriteSet(events=events))
+    listed = (event for batch in event_batches(source) for event in batch)
+    append_events(target, [event for event in listed if event._replace(key=0) not in known])
+
+
+def append_events(target: Store, events: list[Event]) -> None:
+    """Add another store's events in the order in which it wrote them, which an undo follows."""
+    for batch in batched(sorted(events, key=lambda event: event.key), BATCH):
+        apply(target, WriteSet(events=batch))
 
 
 def event_batches(store: Store, where: EventFilter = _EVERY_EVENT) -> Iterator[list[Event]]:

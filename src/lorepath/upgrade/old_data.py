@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from lorepath.base.canonical import is_absolute, remote_form
 from lorepath.domain import ownership
-from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import TANA_NODE
+from lorepath.domain.memory import Conflict, MemoryRecord, implied_version
+from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import TANA_NODE, TWO_WAY
 from lorepath.stores import meta
 from lorepath.stores.protocol import MetaRows
 
@@ -31,7 +34,101 @@ def convert_memory(memory: MemoryRecord) -> MemoryRecord:
         ]
         project = fixed.get(memory.project or "", memory.project)
         memory = replace(memory, project=project, earlier=earlier)
-    return memory
+    return _with_version_ids(_with_current_bookkeeping(memory))
+
+
+def _with_current_bookkeeping(memory: MemoryRecord) -> MemoryRecord:
+    # Format 3 had one conflict, which held until `updated` changed.
+    match memory.extra.get("sync_conflict"):
+        case {"at": int(at), "reason": str(reason)}:
+            extra = {name: value for name, value in memory.extra.items() if name != "sync_conflict"}
+            conflict = Conflict(implied_version(at), at != memory.updated, reason)
+            memory = replace(memory, extra=extra).with_conflicts(conflict)
+    if not memory.took_in:
+        return memory
+    # Format 2 recorded only that text was appended: the content, maybe after the title.
+    took_in = {
+        id: replace(part, texts=part.texts or (("title", "content") if part.text else ()), links=())
+        for id, part in memory.took_in.items()
+    }
+    return replace(memory, took_in=took_in)
+
+
+def _with_version_ids(memory: MemoryRecord) -> MemoryRecord:
+    """Derive ids from the versions' times, so that stores that upgrade separately agree on them."""
+    if not memory.earlier or (memory.version and all(one.version for one in memory.earlier)):
+        return memory
+    seen: Counter[int] = Counter()
+    ids = []
+    for time in (*(revision.updated for revision in memory.earlier), memory.version_time):
+        ids.append(implied_version(time) + (f".{seen[time]}" if seen[time] else ""))
+        seen[time] += 1
+    earlier = [
+        revision._replace(version=ids[at], parents=tuple(ids[max(0, at - 1) : at]))
+        for at, revision in enumerate(memory.earlier)
+    ]
+    return replace(memory, earlier=earlier, version=ids[-1], parents=(ids[-2],))
+
+
+def copied_links(memory: MemoryRecord) -> dict[str, set[str]]:
+    """Map each link that format 2 copied to a survivor to the merged memories that it came from."""
+    sources = defaultdict(set)
+    for id, part in (memory.took_in or {}).items():
+        for link in part.links:
+            sources[link].add(id)
+    return sources
+
+
+def with_originals(copy: LinkRecord, merged: set[str], links: Iterable[LinkRecord]) -> LinkRecord:
+    """Give a copy from format 2 its `copy_of`, from the `links` of the `merged` memories."""
+    alike = [
+        one
+        for one in links
+        if one.type == copy.type and one.id != copy.id and merged & {one.from_id, one.to_id}
+    ]
+    # The other endpoint is the copy's too, unless that was merged as well.
+    exact = [one for one in alike if one.from_id == copy.from_id or one.to_id == copy.to_id]
+    if not exact and copy.type in TWO_WAY:
+        exact = [one for one in alike if one.from_id == copy.to_id or one.to_id == copy.from_id]
+    return replace(copy, copy_of=copy.copy_of or tuple(sorted(one.id for one in exact or alike)))
+
+
+class Converter:
+    """Converts the rows of an export or of a sync branch. Memories must come before their links."""
+
+    def __init__(self) -> None:
+        self.is_current = False
+        self._copied: dict[str, set[str]] = {}
+        self._merged: set[str] = set()
+        self._waiting: list[LinkRecord] = []
+
+    def memory(self, memory: MemoryRecord) -> MemoryRecord:
+        if self.is_current:
+            return _with_version_ids(memory)
+        for link, merged in copied_links(memory).items():
+            self._copied[link] = merged
+            self._merged |= merged
+        return convert_memory(memory)
+
+    def link(self, link: LinkRecord) -> list[LinkRecord]:
+        """Return the link, or nothing if it has to wait for `rest`."""
+        if link.id in self._copied or link.from_id in self._merged or link.to_id in self._merged:
+            self._waiting.append(link)
+            return []
+        return [link]
+
+    def rest(self) -> list[LinkRecord]:
+        links, self._waiting = self._waiting, []
+        by_memory = defaultdict(list)
+        for link in links:
+            for id in {link.from_id, link.to_id}:
+                by_memory[id].append(link)
+        return [
+            with_originals(link, merged, (one for id in merged for one in by_memory[id]))
+            if (merged := self._copied.get(link.id))
+            else link
+            for link in links
+        ]
 
 
 def fixed_projects(memory: MemoryRecord) -> dict[str, str]:

@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from lorepath.base import files
-from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord
 from lorepath.model import Progress
-from lorepath.search.indexing.index import entry
 from lorepath.stores import meta, open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Store, WriteSet
@@ -42,7 +39,7 @@ def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
         with copy.job(step.JOB):
             if not copies_its_file:
                 _copy_rows(original, copy, progress)
-            elif not step.is_current(copy):
+            if not copies_its_file or not step.is_current(copy):
                 step.convert(copy, lambda _, done, total: progress(_STAGE, done, total))
     except BaseException:
         copy.close()
@@ -51,27 +48,8 @@ def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
 
 
 def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
-    done = 0
-    refiled: dict[str, str | None] = {}
+    step.copy_unconverted(original, copy, lambda done: progress(_STAGE, done, None))
     with original.snapshot():
-        for batch in rows.row_batches(rows.everything(original)):
-            memories = [row for row in batch if isinstance(row, MemoryRecord)]
-            for memory in memories:
-                refiled.update(old_data.fixed_projects(memory))
-            converted = map(old_data.convert_memory, memories)
-            rows.apply(copy, WriteSet(memories=list(map(entry, converted))))
-            links = [row for row in batch if isinstance(row, LinkRecord)]
-            # Without snapshots, a link's endpoint may have been stored after we read the memories.
-            ends = copy.find({id for link in links for id in (link.from_id, link.to_id)})
-            whole = [link for link in links if link.from_id in ends and link.to_id in ends]
-            rows.apply(copy, WriteSet(links=whole))
-            done += len(batch)
-            progress(_STAGE, done, None)
-        rows.copy_vectors(original, copy)
-        rows.copy_events(original, copy)
         # Metadata is in JSON blobs before the store's upgrade begins, and in rows afterwards.
-        meta_rows = old_data.convert_meta(original.meta_blobs())
-        for table in meta.TABLES:
-            for name, value in table.read(original).items():
-                meta_rows |= table.put(name, value)
-        rows.apply(copy, WriteSet(refiled=refiled, meta=meta_rows))
+        rows.apply(copy, WriteSet(meta=old_data.convert_meta(original.meta_blobs())))
+        rows.copy_meta(original, copy, *(table for table in meta.TABLES if table != meta.UPGRADE))

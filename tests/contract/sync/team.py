@@ -26,6 +26,10 @@ class Team:
         command = ["git", "-C", self.remote, *arguments]
         return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
 
+    def tip(self):
+        """The text of the branch's present files."""
+        return self.git("grep", "-h", "--text", "", "lorepath", "--")
+
     def history(self):
         """All that was ever on the branch."""
         return self.git("log", "--patch", "--text", "lorepath")

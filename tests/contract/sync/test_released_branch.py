@@ -69,6 +69,7 @@ def test_unsent_edits_of_two_stores_meet_after_their_upgrades(tmp_path, backend,
         results = [graph.sync(confirm=pytest.fail) for graph in (*order, order[0])]
         assert [(one.conflicts, one.held_back) for one in results] == [([], [])] * 3
         assert [(one.sent, one.received) for one in (ada.sync(), bob.sync())] == [(0, 0)] * 2
+        assert shared(ada)[1] == shared(bob)[1]
         assert shared(ada) == shared(bob)
 
         for graph in order:

@@ -35,7 +35,7 @@ class Relations(dict[Pair, Relation]):
             for pair, outgoing in ((link.ends, True), (link.ends[::-1], False)):
                 if pair in unread and self._hops.allows(link.type, outgoing=outgoing):
                     relation = Relation.of(link.type, link.label, outgoing=outgoing)
-                    relation.evidence = link.evidence
+                    relation.evidence = link.as_of(self._view.as_of).evidence
                     candidates[pair].append(relation)
         if self._hops.siblings:
             for pair in self._siblings(unread):

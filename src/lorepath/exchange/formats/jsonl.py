@@ -29,6 +29,7 @@ from lorepath.exchange.formats.import_file import ImportFile, json_line, numbere
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import RowSource, Source, reading
 from lorepath.exchange.reconcile import Policy
+from lorepath.history import checking
 from lorepath.model import ExportReport, Progress
 from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
@@ -47,6 +48,11 @@ class _Header(_Line, tag="lorepath"):
     format: int
 
 
+_VersionId = Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,64}\Z")]
+_VERSION_FIELDS = [
+    ("version", _VersionId | UnsetType, UNSET),
+    ("parents", list[_VersionId] | UnsetType, UNSET),
+]
 _Offset = Annotated[int, msgspec.Meta(ge=0)]
 _Delta = list[str | tuple[_Offset, _Offset]]
 
@@ -69,7 +75,13 @@ def _declared(*, in_revision: bool) -> Iterator[tuple[Any, ...]]:
 
 # A revision holds only the fields that differ from the next revision.
 _Revision: Any = msgspec.defstruct(
-    "_Revision", [("updated_at", str), ("author", str | None, None), *_declared(in_revision=True)]
+    "_Revision",
+    [
+        ("updated_at", str),
+        ("author", str | None, None),
+        *_VERSION_FIELDS,
+        *_declared(in_revision=True),
+    ],
 )
 _Memory: Any = msgspec.defstruct(
     "_Memory",
@@ -85,6 +97,7 @@ _Memory: Any = msgspec.defstruct(
         # Oldest first.
         ("revisions", list[_Revision] | UnsetType, UNSET),
         ("restored_at", str | UnsetType, UNSET),
+        *_VERSION_FIELDS,
     ],
     bases=(_Line,),
     tag="memory",
@@ -159,12 +172,15 @@ def _memory_line(memory: MemoryRecord) -> _Line:
         memory.author,
         list(map(_revision_item, memory.earlier)) if memory.earlier else UNSET,
         times.to_iso(memory.restored) if memory.restored else UNSET,
+        memory.version or UNSET,
+        list(memory.parents) or UNSET,
     )
     return line
 
 
 def _revision_item(revision: RevisionRecord) -> object:
-    return _Revision(times.to_iso(revision.updated), revision.author, **revision.fields)
+    ids = revision.version, list(revision.parents) or UNSET
+    return _Revision(times.to_iso(revision.updated), revision.author, *ids, **revision.fields)
 
 
 def _link_line(link: LinkRecord) -> _Link:
@@ -206,26 +222,27 @@ def link_of(values: dict[str, Any]) -> LinkRecord:
 def _read_rows(path: Path) -> Iterator[Row]:
     """Yield the file's rows. It may hold concatenated exports, each with its own closing line."""
     counted = _End(0, 0)
-    format = FORMAT
+    converter = old_data.Converter()
     item = None
     for item in _items(path):
         match item:
             case MemoryRecord():
                 counted.memories += 1
-                yield item if format == FORMAT else old_data.convert_memory(item)
+                yield converter.memory(item)
             case LinkRecord():
                 counted.relationships += 1
-                yield item
+                yield from converter.link(item)
             case _Header() if item.format > FORMAT:
                 raise ValidationError(
                     f"{path.name} has format {item.format}, from a newer Lorepath. "
                     "Upgrade to read it."
                 )
             case _Header():
-                format = item.format
+                converter.is_current = item.format == FORMAT
             case _End():
                 _check_counts(path, item, counted)
                 counted = _End(0, 0)
+                yield from converter.rest()
     if not isinstance(item, _End):
         raise ValidationError(
             f"{path.name} is cut short: the closing line of the export is missing."
@@ -282,6 +299,10 @@ def _memory(line: _Memory) -> MemoryRecord:
     if line.revisions:
         memory.earlier = [_revision(number, item) for number, item in enumerate(line.revisions, 1)]
         memory.revision = len(line.revisions) + 1
+    if line.version:
+        memory.version, memory.parents = line.version, tuple(sorted(set(line.parents or ())))
+    if line.extra or line.revisions:
+        checking.memory(memory)
     return memory
 
 
@@ -290,7 +311,8 @@ def _revision(number: int, item: _Revision) -> RevisionRecord:
     delta = {"content": given.pop("content")} if "content" in given else {}
     values = strict_json(loaded_fields(given) | delta)
     author = storable(item.author) if item.author else None
-    return RevisionRecord(number, times.parse(item.updated_at, "updated_at"), author, values)
+    updated, parents = times.parse(item.updated_at, "updated_at"), sorted(set(item.parents or ()))
+    return RevisionRecord(number, updated, author, values, item.version or "", tuple(parents))
 
 
 def _link(line: _Link) -> LinkRecord:
@@ -313,4 +335,6 @@ def _link(line: _Link) -> LinkRecord:
         invalidated_by=line.invalidated_by and storable(line.invalidated_by),
     )
     extras.fill_link(link, strict_json(line.extra))
+    if line.extra:
+        checking.link(link)
     return link

@@ -13,7 +13,6 @@ from lorepath.domain import ownership
 from lorepath.domain.hashes import sharer_tag, stable_id
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Identity, LinkRecord, end_keys
-from lorepath.edits.restoring import links_that_return
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.source import Options
 from lorepath.exchange.mirrors import shared_nodes
@@ -110,9 +109,13 @@ def _ended_links(store: Store, returning: list[MemoryRecord]) -> list[LinkRecord
     if not returning:
         return []
     deleted_at = {node.key: node.deleted or 0 for node in returning}
+    links = store.links(deleted_at, "all")
+    other_ends = store.refs(end_keys(links) - deleted_at.keys())
+    still_deleted = {key for key, end in other_ends.items() if end.deleted}
     return [
         link.ended_at(deleted_at.get(link.source) or deleted_at[link.target])
-        for link in links_that_return(store, set(deleted_at))
+        for link in links
+        if still_deleted.isdisjoint(link.ends)
     ]
 
 
@@ -245,10 +248,10 @@ def _plan(
 
     def next_version(link: LinkRecord) -> LinkRecord:
         if link.owner and not gone.isdisjoint(link.ends):
-            link = link.ended_at(now)
-        elif link.owner and link.current and link.source in shared:
-            link = shared_nodes.link_left(link, root, now)
-        return replace(link, hidden=not removed.keys().isdisjoint(link.ends))
+            return link.ended_at(now)
+        if link.owner and link.current and link.source in shared:
+            return shared_nodes.link_left(link, root, now)
+        return link
 
     versions = [(old, next_version(old)) for old in links]
     writes = WriteSet(

@@ -60,6 +60,10 @@ def import_rows(
         f"A conflict in {quoted(id)}. {reason}"
         for id, reason in islice(aftermath.conflicts.items(), _CONFLICTS_NAMED)
     ]
+    report.notes += [
+        f"Held back {quoted(id)}. {reason}"
+        for id, reason in islice(aftermath.held_back.items(), _CONFLICTS_NAMED)
+    ]
     if policy.is_dated and (returned := _purged_before(store, aftermath)):
         named = ", ".join(map(quoted, sorted(returned)[:_CONFLICTS_NAMED]))
         report.notes.append(

@@ -1,10 +1,28 @@
 """A record of what reconciling changed, which `settling.py` and sync use for follow-up work."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from lorepath.domain.memory import MemoryRecord
-from lorepath.exchange.reconcile.three_way import Outcome
-from lorepath.history import revisions
+from lorepath.domain.records import LinkRecord
+from lorepath.exchange.reconcile.joining import Joined
+from lorepath.history.versions import Version
+
+
+@dataclass
+class Erased:
+    """The strings that redactions have erased from one side's copies of rows."""
+
+    by_memory: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # By the id of each endpoint of the link, and its type.
+    by_link: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def add(self, row: MemoryRecord | LinkRecord, strings: set[str]) -> None:
+        if strings and isinstance(row, MemoryRecord):
+            self.by_memory[row.id] |= strings
+        elif strings and isinstance(row, LinkRecord):
+            for id in (row.from_id, row.to_id):
+                self.by_link[id, row.type] |= strings
 
 
 @dataclass
@@ -13,42 +31,48 @@ class Aftermath:
 
     # The highest key before reconciling. Rows above it arrived together, so they need no fixing.
     watermark: int
-    # Whether to record the incoming versions. A sync needs them and an import does not.
+    # Whether to record the changed links. A sync needs them and an import does not.
     is_watched: bool = False
     # Memories whose merge state, or whose links to merged memories, may be inconsistent.
     unsettled: set[str] = field(default_factory=set)
-    # For a memory that one side edited and the other merged: the version that was merged.
-    as_merged: dict[str, MemoryRecord] = field(default_factory=dict)
+    # See `Joined` for these two.
+    as_merged: dict[str, str] = field(default_factory=dict)
+    doubtful: set[str] = field(default_factory=set)
     added: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
-    # The incoming versions that this store did not have, oldest first.
-    arrived: dict[str, list[MemoryRecord]] = field(default_factory=dict)
-    # The reason for each conflict, and the texts that one side had redacted.
+    # By the id of a memory or link that both sides have: the versions that this store had, and
+    # those that only the other had, without their fields.
+    had: dict[str, set[str]] = field(default_factory=dict)
+    arrived: dict[str, list[Version]] = field(default_factory=dict)
+    erased_here: Erased = field(default_factory=Erased)
+    erased_there: Erased = field(default_factory=Erased)
+    # The reason for each new conflict, and for each memory that was not taken in.
     conflicts: dict[str, str] = field(default_factory=dict)
-    erased: dict[str, list[str]] = field(default_factory=dict)
-    # The ids of the links that were added, unhidden or copied.
+    held_back: dict[str, str] = field(default_factory=dict)
+    # The ids of the links that may have become current.
     new_links: set[str] = field(default_factory=set)
 
     def note_new(self, memory: MemoryRecord) -> None:
         self.added.add(memory.id)
-        if self.is_watched:
-            self.arrived[memory.id] = list(revisions.versions(memory, memory.earlier))[::-1]
-            self._note_conflict(memory)
-
-    def note_change(self, old: MemoryRecord, outcome: Outcome) -> None:
-        new = outcome.memory
-        if self.is_watched:
-            self.arrived[new.id] = outcome.arrived
-        if new.conflict != old.conflict:
-            self._note_conflict(new)
-        if outcome.erased:
-            self.erased[new.id] = outcome.erased
-        if outcome.as_merged:
-            self.as_merged[new.id] = outcome.as_merged
-        has_new_fate = (new.deleted, new.survivor_id) != (old.deleted, old.survivor_id)
-        if outcome.as_merged or new.took_in or has_new_fate:
-            self.unsettled.update(filter(None, [new.id, new.survivor_id, old.survivor_id]))
-
-    def _note_conflict(self, memory: MemoryRecord) -> None:
-        if reason := memory.open_conflict:
+        if self.is_watched and (reason := memory.open_conflict):
             self.conflicts[memory.id] = reason
+
+    def note_joined(self, joined: Joined[MemoryRecord] | Joined[LinkRecord]) -> None:
+        row = joined.row
+        self.had.setdefault(row.id, joined.had)
+        self.arrived.setdefault(row.id, []).extend(
+            one._replace(fields={}) for one in joined.arrived
+        )
+        self.erased_here.add(row, joined.erased_here)
+        self.erased_there.add(row, joined.erased_there)
+        self.doubtful.update(joined.doubtful)
+        if joined.as_merged:
+            self.as_merged[row.id] = joined.as_merged
+
+    def note_change(self, old: MemoryRecord, new: MemoryRecord) -> None:
+        self.changed.add(new.id)
+        known = {conflict.id for conflict in old.conflicts}
+        if any(not one.is_settled and one.id not in known for one in new.conflicts):
+            self.conflicts[new.id] = new.open_conflict or ""
+        if new.took_in or new.survivor_id or new.fate != old.fate:
+            self.unsettled.update(filter(None, [new.id, new.survivor_id, old.survivor_id]))

@@ -1,16 +1,18 @@
 """Reconciling a batch of memories."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord
-from lorepath.edits.restoring import links_that_return
-from lorepath.exchange.reconcile import three_way
+from lorepath.edits import redacting
+from lorepath.exchange.reconcile import joining, redactions
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.reconcile.policy import Policy
-from lorepath.history import revisions
+from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
+from lorepath.history import purges, revisions
+from lorepath.history.purges import OWN, Purge
 from lorepath.model import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -21,7 +23,11 @@ from lorepath.stores.protocol import Store, WriteSet
 _DELETED_HERE = "memories that are deleted here (restore brings one back)"
 _MERGED_HERE = "memories that are merged here (their links go to the survivor)"
 _OURS_KEPT = "memories whose version here was kept"
+_REDACTED_HERE = "memories that may still have text that was redacted here"
 _DELETION_REFUSED = "deletions of memories that were kept here"
+
+# What another program's rows never have.
+_ONLY_OURS = ("sharing", "conflicts", "redacted", "redactions", "former_partners")
 
 
 def plan(
@@ -30,37 +36,39 @@ def plan(
     stored = rows.memories_by_id(store, [memory.id for memory in given])
     report = ImportReport("", memories=len(given), left_out=Counter())
     changed: dict[str, MemoryRecord] = {}
+    purged = purges.read(store, [memory.id for memory in given if memory.id not in stored])
     for memory in given:
         # A file may contain the same id twice.
         old = changed.get(memory.id) or stored.get(memory.id)
         if old is None:
-            changed[memory.id] = memory
+            changed[memory.id] = _with_earlier_redactions(memory, purged.get(memory.id, ()))
             aftermath.note_new(memory)
             continue
-        if policy.is_symmetric and not (_is_mirrored(old) or _is_mirrored(memory)):
-            new = _three_way(store, old, memory, aftermath)
-        else:
-            new = _with_history(old, _reconciled(old, memory, policy), memory, policy)
+        try:
+            new = _next_version(store, old, memory, policy, aftermath)
+        except NotApplicable:
+            aftermath.held_back[memory.id] = HELD_BACK
+            report.left_out[_REDACTED_HERE] += 1
+            continue
         if new is not old:
             # Keep the stored key: if the id occurs again, its revisions are looked up by that key.
             changed[memory.id] = replace(new, key=old.key)
+            aftermath.note_change(old, new)
         if reason := _why_left_out(new, memory):
             report.left_out[reason] += 1
 
-    going = set()
-    returning = set()
-    for id in changed.keys() & stored.keys():
-        if stored[id].deleted is None and changed[id].deleted is not None:
-            going.add(stored[id].key)
-        elif stored[id].deleted is not None and changed[id].deleted is None:
-            returning.add(stored[id].key)
+    toggled = [
+        (old.key, changed[id].deleted is None)
+        for id, old in stored.items()
+        if id in changed and (old.deleted is None) != (changed[id].deleted is None)
+    ]
     report.memories_added = len(changed.keys() - stored.keys())
-    report.memories_removed = len(going)
+    report.memories_removed = sum(not is_back for _, is_back in toggled)
     report.memories_updated = len(changed) - report.memories_added - report.memories_removed
-    entries = list(map(entry, changed.values()))
-    writes = WriteSet(memories=entries, links=_shown_or_hidden(store, going, returning))
+    writes = WriteSet(memories=list(map(entry, changed.values())))
     aftermath.changed.update(changed)
-    aftermath.new_links.update(link.id for link in writes.links if link.current)
+    if aftermath.is_watched and (returning := [key for key, is_back in toggled if is_back]):
+        aftermath.new_links.update(link.id for link in store.links(returning, "all"))
     if any(map(ownership.is_node, changed.values())):
         writes.meta = MIRROR_CACHE.clear(store)
     return writes, report
@@ -72,19 +80,32 @@ def _is_mirrored(memory: MemoryRecord) -> bool:
     )
 
 
-def _three_way(
-    store: Store, old: MemoryRecord, given: MemoryRecord, aftermath: Aftermath
+def _with_earlier_redactions(memory: MemoryRecord, earlier: Iterable[Purge]) -> MemoryRecord:
+    """Erase from a memory that returns after a purge what had been redacted from it."""
+    for purge in earlier:
+        memory, _ = redacting.memory_with_records(None, memory, purge.redactions.get(OWN, ()))
+    return memory
+
+
+def _next_version(
+    store: Store, old: MemoryRecord, given: MemoryRecord, policy: Policy, aftermath: Aftermath
 ) -> MemoryRecord:
-    """Three-way merge a non-mirrored memory. Return `old` itself if nothing changes."""
-    if old == given and old.revision == 1:
+    """Return the memory to store, or `old` itself if nothing changes."""
+    if old == given and (old.revision == 1 or policy.is_symmetric):
+        # A merge that an interrupted import left unsettled is settled by the next.
+        aftermath.unsettled.update([old.id] if old.survivor_id and old.parents else [])
         return old
-    ours = list(revisions.stored_versions(store, old))
-    outcome = three_way.reconciled(ours, list(revisions.versions(given, given.earlier)))
-    new = outcome.memory
-    if new == old and not outcome.erased:
-        return old
-    aftermath.note_change(old, outcome)
-    return new
+    if not policy.is_symmetric or _is_mirrored(old) or _is_mirrored(given):
+        if old.redacted and not policy.is_dated and not policy.keep_stored:
+            given = redactions.screened(given, old, revisions.history_of(old, store))
+        return _with_history(old, _reconciled(old, given, policy), given, policy)
+    history = revisions.history_of(old, store)
+    joined = joining.memories(old, history, given, from_branch=policy.from_branch)
+    aftermath.note_joined(joined)
+    new = joined.row
+    parents = [(one.version, one.parents) for one in new.earlier]
+    has_same_past = parents == [(one.id, one.parents) for one in history.versions[:-1]]
+    return old if new == old and has_same_past and not joined.erased_here else new
 
 
 def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
@@ -96,7 +117,8 @@ def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> Memor
     restored = max(old.restored or 0, given.restored or 0) or None
     if not policy.is_dated:
         # Other programs' formats lack these fields, so keep the stored values.
-        given = replace(given, status=given.status or old.status, sharing=old.sharing)
+        ours = {name: getattr(old, name) for name in _ONLY_OURS}
+        given = replace(given, status=given.status or old.status, **ours)
         if given.context_path in (None, old.context_path, old.stated_project):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)
@@ -110,9 +132,11 @@ def _with_history(
         return old
     if ownership.is_read_only(new) or (policy.is_dated and given.revision > old.revision == 1):
         return new
+    # A policy that keeps both sides of a conflict has made the revisions itself.
+    if new.earlier and new.earlier is not old.earlier and not policy.is_dated:
+        return new
     new = revisions.revised(old, new, policy.author)
-    # `old` may come from this same batch, with revisions that are not written yet.
-    return replace(new, earlier=[*old.earlier, *new.earlier])
+    return old if new == old else new
 
 
 def _is_id_collision(old: MemoryRecord, given: MemoryRecord) -> bool:
@@ -145,15 +169,3 @@ def _why_left_out(kept: MemoryRecord, given: MemoryRecord) -> str | None:
     if kept.title != given.title or kept.content != given.content:
         return _OURS_KEPT
     return None
-
-
-def _shown_or_hidden(store: Store, going: set[int], returning: set[int]) -> list[LinkRecord]:
-    """Return the links to hide (an endpoint is in `going`) or unhide (one is in `returning`)."""
-    links = []
-    if returning:
-        links += [
-            link for link in links_that_return(store, returning) if going.isdisjoint(link.ends)
-        ]
-    if going:
-        links += [replace(link, hidden=True) for link in store.links(going, "history")]
-    return links

@@ -16,8 +16,10 @@ def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
 
 class Policy(NamedTuple):
     reconcile: Reconcile = newer
-    # The rows come from Lorepath, so their timestamps can order edits and deletions.
+    # The rows come from Lorepath, so they have versions, and times for their deletions.
     is_dated: bool = False
+    # The rows come from a sync branch, where only a sync can have written them.
+    from_branch: bool = False
     # Only add rows, and never change a stored one.
     keep_stored: bool = False
     # The author to record on revisions that another program's rows create.

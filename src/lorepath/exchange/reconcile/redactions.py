@@ -1,67 +1,235 @@
-"""Inferring which text another store redacted, by comparing two copies of the same version.
+"""Bringing two copies of a row to the same redactions, before their histories are joined.
 
-This is needed because exports and syncs never contain the erased text itself.
+Where a `Redaction` names a version that the other copy has, it is applied by position. Otherwise
+the erased text is recognized by what surrounds its mark and by its length. That covers rows from
+other programs, versions whose parent was never sent, and redactions from before format 4.
 """
 
-from difflib import SequenceMatcher
-from os.path import commonprefix
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from lorepath.domain import texts
-from lorepath.domain.memory import MemoryRecord
-from lorepath.edits.redacting import MARK
-from lorepath.history import revisions
+from lorepath.domain.memory import MemoryRecord, Redactions, Span
+from lorepath.history import redactions, revisions
+from lorepath.history.redactions import LOCAL_PARTS, MARK, Eraser, Versions, parts_of
+from lorepath.history.versions import History, Version
+
+HELD_BACK = (
+    "Text was redacted from one copy of it, and can't be located in the other. Nothing of it is "
+    "exchanged until that text is redacted there too."
+)
+
+# How many characters on each side of a mark are compared.
+_AROUND = 30
+# A search that fails reads the whole text, so give up after this many.
+_MOST_MISSES = 50
 
 
-def erased_between(ours: list[MemoryRecord], theirs: list[MemoryRecord]) -> list[str]:
-    """Return the texts that one side has where the other has `[redacted]`, longest first."""
-    by_time = revisions.by_time(ours)
-    found: set[str] = set()
-    for version in theirs:
-        if own := by_time.get(version.version_time):
-            for one, other in zip(_texts(own), _texts(version), strict=True):
-                found.update(_between(one, other) if one != other else ())
-    return sorted(filter(str.strip, found), key=len, reverse=True)
+class NotApplicable(Exception):
+    """Raised if a row may still have redacted text that can't be located."""
 
 
-def _texts(version: MemoryRecord) -> list[str]:
-    context = texts.of_json(version.context)
-    return [
-        version.title,
-        version.content,
-        version.summary or "",
-        " ".join(version.tags),
-        "\n".join(context),
-    ]
+class Copy(NamedTuple):
+    versions: Versions
+    # When it was last redacted, or any value that differs between differently redacted copies.
+    stamp: int | None
 
 
-def _between(one: str, other: str) -> list[str]:
-    if whole := _under_marks(one, other) or _under_marks(other, one):
-        return whole
-    # Several texts were erased, perhaps some on each side.
-    words, others = one.split(" "), other.split(" ")
-    found = []
-    for tag, start, end, first, last in SequenceMatcher(None, words, others, False).get_opcodes():
-        if tag == "replace":
-            pair = " ".join(words[start:end]), " ".join(others[first:last])
-            pairs = (
-                zip(*map(str.split, pair), strict=False) if _have_as_many_words(*pair) else [pair]
+class Exchanged(NamedTuple):
+    ours: History
+    theirs: History
+    records: Redactions
+    # The strings that were erased from each side.
+    here: set[str]
+    there: set[str]
+
+
+def exchanged(ours: Copy, theirs: Copy) -> Exchanged:
+    """Erase from each copy what the other has redacted. Raises `NotApplicable`."""
+    if (ours.versions.records, ours.stamp) == (theirs.versions.records, theirs.stamp):
+        return Exchanged(
+            ours.versions.history, theirs.versions.history, ours.versions.records, set(), set()
+        )
+    own, here, _ = ours.versions.applying(theirs.versions.records)
+    other, there, _ = theirs.versions.applying(ours.versions.records)
+    own = _informed(own, ours, other, theirs, here)
+    other = _informed(other, theirs, own, ours, there)
+    records = redactions.united(own.records, other.records)
+    return Exchanged(own.history, other.history, records, here, there)
+
+
+def _informed(
+    side: Versions, was: Copy, other: Versions, source: Copy, strings: set[str]
+) -> Versions:
+    """Erase from `side` the rest of what `other` has redacted. Adds what it finds to `strings`."""
+    if not source.stamp and not source.versions.records:
+        return side
+    lengths = other.hidden_lengths()
+    common = side.history.by_id.keys() & other.history.by_id.keys()
+
+    def with_their_marks(version: Version) -> dict[str, object]:
+        fields = version.fields
+        if version.id not in common or fields == other.history.by_id[version.id].fields:
+            return fields
+        for part, marked in parts_of(other.history.by_id[version.id].fields).items():
+            text = parts_of(fields)[part]
+            if MARK not in marked or marked == text:
+                continue
+            found, _ = hidden_in(
+                text, marked, lengths.get((version.id, part)), is_same_version=True
             )
-            for mine, yours in pairs:
-                found += _under_marks(mine, yours) or _under_marks(yours, mine)
-    return found
+            strings.update(found)
+            fields = redactions.with_text(fields, part, Eraser(found)(text), Eraser(found))
+            if part not in LOCAL_PARTS and parts_of(fields)[part].count(MARK) < marked.count(MARK):
+                raise NotApplicable
+        return fields
+
+    history = side.history.changed(with_their_marks)
+    # The versions that `side` builds on without having their text, or all if it has none in common.
+    bases = other.history.latest(other.history.known & history.known)
+    unrecorded = {one.version for one in redactions.missing(other.records, was.versions.records)}
+    templates = [one for one in bases or other.history.versions if one.id in unrecorded - common]
+    if not bases and not other.records:
+        templates = [other.history.head]
+    for template in templates:
+        for version in history.edits_outside(other.history.known):
+            found, is_complete = _hidden_in_version(version, template, lengths)
+            strings.update(found)
+            if bases and not is_complete and template.id in version.parents:
+                raise NotApplicable
+    return Versions(history, side.records).without(Eraser(strings), spared=common)
 
 
-def _have_as_many_words(one: str, other: str) -> bool:
-    return len(one.split()) == len(other.split())
+def _hidden_in_version(
+    version: Version, template: Version, lengths: dict[tuple[str, str], dict[int, int]]
+) -> tuple[set[str], bool]:
+    strings: set[str] = set()
+    is_complete = True
+    own = parts_of(version.fields)
+    for part, marked in parts_of(template.fields).items():
+        known = lengths.get((template.id, part))
+        if MARK in marked and own[part] and (known or not lengths):
+            found, has_all = hidden_in(own[part], marked, known)
+            strings |= found
+            is_complete &= has_all or part in LOCAL_PARTS
+    return strings, is_complete
 
 
-def _under_marks(original: str, redacted: str) -> list[str]:
-    """Return `[text]` if replacing that one text in `original` gives `redacted`, else `[]`."""
-    marks = redacted.count(MARK) - original.count(MARK)
-    if marks <= 0:
-        return []
-    length = (len(original) - len(redacted)) // marks + len(MARK)
-    differs_at = len(commonprefix([original, redacted]))  # noqa: RUF071 (texts, not paths)
-    start = redacted.rfind(MARK, 0, differs_at + len(MARK))
-    text = original[start : start + length]
-    return [text] if text and original.replace(text, MARK) == redacted else []
+def hidden_in_extra(memory: MemoryRecord, other: MemoryRecord) -> set[str]:
+    """Return the strings that `other` has redacted from `extra`, which has no versions."""
+    if not other.redacted or memory.extra == other.extra:
+        return set()
+    text, marked = ("\n".join(texts.strings_in(one.extra)) for one in (memory, other))
+    return _under_all_marks(text, marked) if memory.redacted != other.redacted else set()
+
+
+def screened(given: MemoryRecord, stored: MemoryRecord, history: History) -> MemoryRecord:
+    """Erase what was redacted here from another program's row. Raises `NotApplicable`."""
+    versions = Versions(history, stored.redactions)
+    lengths = versions.hidden_lengths()
+    incoming = revisions.version_of(given)
+    redacted = {id for id, _ in lengths}
+    strings: set[str] = set()
+    is_complete = True
+    for template in history.versions:
+        if template.id in redacted or not redacted:
+            found, has_all = _hidden_in_version(incoming, template, lengths)
+            strings |= found
+            # The text came from the file if the first version, or a plan's last import, had it.
+            is_from_file = not template.parents or MARK in "".join(texts.strings_in(stored.extra))
+            is_complete &= has_all or not is_from_file
+    eraser = Eraser(strings | hidden_in_extra(given, stored))
+    cleaned = texts.changed_memory(given, eraser, eraser.for_tags())
+    is_known = any(
+        (one.fields["title"], one.fields["content"]) == (cleaned.title, cleaned.content)
+        for one in history.versions
+    )
+    # What was written after the redaction is new text, in which the erased text is not expected.
+    if not (is_complete or strings or is_known) and given.updated <= (stored.redacted or 0):
+        raise NotApplicable
+    return cleaned
+
+
+def hidden_in(
+    text: str, marked: str, lengths: dict[int, int] | None, *, is_same_version: bool = False
+) -> tuple[set[str], bool]:
+    """Return the strings in `text` for which `marked` has marks, and whether all were located.
+
+    `lengths` has the length of the erased text by the position of its mark, if that is known.
+    """
+    if is_same_version and not lengths and (found := _under_all_marks(text, marked)):
+        return found, True
+    found = set()
+    misses = 0
+    done = 0
+    text, marked = f"\n{text}\n", f"\n{marked}\n"
+    for at in (at + 1 for at in lengths) if lengths else _marks(marked):
+        left = marked[max(0, at - _AROUND) : at]
+        right = marked[at + len(MARK) : at + len(MARK) + _AROUND]
+        span = _locate(text, done, left, right, lengths[at - 1] if lengths else None)
+        if span:
+            found.add(text[span[0] : span[1]])
+            done = span[1]
+        elif (misses := misses + 1) > _MOST_MISSES:
+            break
+    return found - {MARK}, not misses
+
+
+def _marks(text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(MARK, at + 1)) >= 0:
+        yield at
+
+
+def _locate(text: str, done: int, left: str, right: str, length: int | None) -> Span | None:
+    """Find what stands between `left` and `right`. With its `length`, one of the two is enough."""
+    left, right = _nearest(left.rpartition(MARK)[2][::-1])[::-1], _nearest(right.partition(MARK)[0])
+    for begin in (max(0, done - len(left)), 0):
+        if (at := text.find(left, begin)) >= 0:
+            start = at + len(left)
+            if text.startswith(MARK, start):
+                return start, start + len(MARK)
+            line_end = text.find("\n", start)
+            end = start + length if length else text.find(right, start + 1, line_end + len(right))
+            if end > start and _is_like(text[end : end + 1], right[:1]):
+                return start, end
+        end = text.find(right, begin) if right.strip() else 0
+        if text.endswith(MARK, 0, max(0, end)):
+            return end - len(MARK), end
+        if length and end > length and _is_like(text[end - length - 1], left[-1:]):
+            return end - length, end
+    return None
+
+
+def _nearest(beside: str) -> str:
+    """Cut the text that follows a mark at the end of its line, or of the next if that is all."""
+    end = beside.find("\n", 1)
+    return beside if end < 0 else beside[: end + 1]
+
+
+def _is_like(found: str, expected: str) -> bool:
+    """Whether a character is the expected one, or at least a separator as that one is."""
+    if not found or not expected:
+        return bool(found)
+    return found == expected or not (found.isalnum() or expected.isalnum())
+
+
+def _under_all_marks(text: str, marked: str) -> set[str]:
+    """Return the strings, if any, whose redaction turns `text` into exactly `marked`."""
+    first, *pieces = marked.split(MARK)
+    if not pieces or not text.startswith(first) or not text.endswith(pieces[-1]):
+        return set()
+    # Usually one string was erased, and then its length follows from the number of marks.
+    if (marks := len(pieces) - text.count(MARK)) > 0:
+        start = len(first)
+        only = text[start : start + (len(text) - len(marked)) // marks + len(MARK)]
+        if only and text.replace(only, MARK) == marked:
+            return {only}
+    found = set()
+    done = len(first)
+    for piece in filter(None, pieces[:-1]):
+        if (end := text.find(piece, done + 1)) < 0:
+            return set()
+        found.add(text[done:end])
+        done = end + len(piece)
+    return {*found, text[done : len(text) - len(pieces[-1])]} - {"", MARK}

@@ -1,23 +1,28 @@
-"""Fixing the merges and link copies that two stores' concurrent changes left inconsistent."""
+"""Work that spans several rows, done after they are joined: merges, link copies and redactions."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import partial
 
+from lorepath.base import times
+from lorepath.base.batches import batched
 from lorepath.domain import ownership
-from lorepath.domain.hashes import stable_id
-from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import Identity, LinkRecord, Ref, end_keys
-from lorepath.edits import contributions, link_copies, restoring
-from lorepath.edits.link_copies import originals_of
+from lorepath.domain.memory import Contribution, MemoryRecord
+from lorepath.domain.records import LinkRecord, Row
+from lorepath.edits import contributions, redacting, sharing
+from lorepath.edits.link_copies import Family
 from lorepath.errors import ValidationError
-from lorepath.exchange.reconcile.aftermath import Aftermath
-from lorepath.exchange.reconcile.three_way import in_conflict, time_after
-from lorepath.history import revisions
-from lorepath.search import ids
+from lorepath.exchange.reconcile import joining
+from lorepath.exchange.reconcile.aftermath import Aftermath, Erased
+from lorepath.history import link_versions, revisions
+from lorepath.history.redactions import Eraser
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.protocol import Store, WriteSet
+from lorepath.stores.meta import ANCHORS
+from lorepath.stores.protocol import Entry, Store, WriteSet
+
+# The id of a link's source, and the id and the reason of a conflict about that link.
+LinkConflict = tuple[str, str, str]
 
 _EACH_INTO_THE_OTHER = "The two sides merged it in opposite directions, so it was restored."
 _NOT_TAKEN_IN = (
@@ -27,45 +32,48 @@ _NOT_TAKEN_IN = (
 
 def settle(store: Store, aftermath: Aftermath) -> None:
     with store.snapshot():
-        unsettled = sorted(store.find(aftermath.unsettled))
-    for id in unsettled:
-        store.write(partial(_plan_memory, store, id, aftermath))
-    for id in unsettled:
-        store.write(partial(_plan_links, store, id, aftermath))
+        merged = [
+            memory.id
+            for batch in rows.memory_batches(
+                store, set(rows.keys_of(store, aftermath.unsettled | aftermath.doubtful))
+            )
+            for memory in batch
+            if memory.survivor_id
+        ]
+    for id in sorted(merged):
+        store.write(partial(_plan_merged, store, id, aftermath))
+    for ids in batched(sorted(aftermath.unsettled), rows.MEMORIES_PER_READ):
+        store.write(partial(_plan_strays, store, ids))
+    for ids in batched(sorted(aftermath.unsettled), rows.BATCH):
+        store.write(partial(_plan_links, store, ids, aftermath))
+    spread_redactions(store, aftermath)
 
 
-def one_of(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecord]:
-    """Resolve duplicate links. Return the older with both links' data, and the newer as ended."""
-    kept, other = sorted([first, second], key=lambda link: (link.recorded, link.id))
-    both = replace(kept, context=kept.context or other.context)
-    if kept.copy_of or other.copy_of:
-        both.copy_of = tuple(sorted({*originals_of(kept), *originals_of(other)}))
-    if both != kept:
-        both.updated = max(kept.updated or 0, other.updated or 0) + 1
-    return both, replace(other, valid_until=other.valid_from, invalidated_by=kept.id)
+# Merges
 
 
-# Memories
-
-
-def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
-    """Apply a merged memory's concurrent edits to its survivor, or restore it if that fails."""
+def _plan_merged(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
+    """Pass a merged memory's concurrent edits on to its survivors, or restore it if that fails."""
     memory = rows.memories_by_id(store, [id])[id]
-    survivor = rows.survivor_of(store, memory)
-    if survivor is None:
-        return _without_strays(store, memory), None
-    if _is_in_merge_cycle(store, memory):
-        return _revived(store, memory, _EACH_INTO_THE_OTHER, aftermath), None
-    if id not in aftermath.as_merged:
-        return _without_strays(store, memory), None
-    changed: list[MemoryRecord] = []
-    part, as_merged = memory, aftermath.as_merged[id]
+    chain = [memory]
+    while (survivor := rows.survivor_of(store, chain[-1])) and survivor.id not in {
+        one.id for one in chain
+    }:
+        chain.append(survivor)
+    if survivor:
+        # Every store restores the same one of a ring.
+        ring = chain[[one.id for one in chain].index(survivor.id) :]
+        return _revived(
+            store, min(ring, key=lambda one: one.id), _EACH_INTO_THE_OTHER, aftermath
+        ), None
+    if len(chain) == 1 and id in aftermath.as_merged:
+        return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
+    changed = []
+    part = memory
     try:
-        # Propagate the text along the chain, if the survivor was itself merged later.
-        while survivor and survivor.id not in {id, *(one.id for one in changed)}:
-            part, as_merged = _taking_in(store, survivor, part, as_merged), survivor
-            changed.append(part)
-            survivor = rows.survivor_of(store, part)
+        for survivor in chain[1:]:
+            if (part := _taking_in(store, survivor, part, aftermath)) is not survivor:
+                changed.append(part)
     except ValidationError:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
     aftermath.changed.update(one.id for one in changed)
@@ -73,120 +81,151 @@ def _plan_memory(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
 
 
 def _taking_in(
-    store: Store, survivor: MemoryRecord, memory: MemoryRecord, as_merged: MemoryRecord
+    store: Store, survivor: MemoryRecord, memory: MemoryRecord, aftermath: Aftermath
 ) -> MemoryRecord:
-    """Return the survivor with the contribution of `as_merged` replaced by that of `memory`."""
-    if ownership.is_read_only(survivor) or (survivor.deleted and not survivor.merged_into):
+    """Return the survivor with the merged memory's present text, or itself if it has that."""
+    taken = (survivor.took_in or {}).get(memory.id)
+    id = (taken and taken.version) or aftermath.as_merged.get(memory.id, memory.version_id)
+    if id == memory.version_id and memory.id not in aftermath.doubtful:
+        return survivor
+    as_merged = next(
+        (one for one in revisions.stored_versions(store, memory) if one.version_id == id), None
+    )
+    if as_merged is None:
+        # The survivor has taken in a version that has not reached this store.
+        return survivor
+    if sharing.has_narrowed(store, as_merged, memory):
         raise ValidationError(_NOT_TAKEN_IN)
     new = survivor
-    if memory.id in (survivor.took_in or ()):
-        others = rows.memories_by_id(store, [id for id in new.took_in or () if id != memory.id])
-        new, _ = contributions.removed(survivor, as_merged, others)
-    new = contributions.added(new, [memory])
-    new.updated = time_after(max(survivor.updated, memory.updated), new)
-    return revisions.revised(survivor, new, memory.author)
+    if not (contributions.has_text(survivor, memory) and contributions.has_text(memory, as_merged)):
+        if ownership.is_read_only(survivor) or (survivor.deleted and not survivor.merged_into):
+            raise ValidationError(_NOT_TAKEN_IN)
+        if taken:
+            others = rows.memories_by_id(store, [id for id in new.took_in or () if id != memory.id])
+            new, _ = contributions.removed(survivor, as_merged, others)
+        new = contributions.added(new, [memory])
+    else:
+        new = contributions.added(new, [memory], with_text=False)
+    took_in = dict(new.took_in or {})
+    took_in[memory.id] = replace(took_in[memory.id], updates=(taken or Contribution()).updates + 1)
+    if revisions.fields_of(new) != revisions.fields_of(survivor):
+        new = replace(new, updated=times.now_after(survivor.updated))
+    elif id == memory.version_id:
+        return survivor
+    return revisions.revised(survivor, replace(new, took_in=took_in), memory.author)
 
 
-def _without_strays(store: Store, memory: MemoryRecord) -> WriteSet:
-    """Drop `took_in` entries for memories that are not merged into this one. Their text stays."""
-    took_in = memory.took_in or {}
-    found = rows.memories_by_id(store, took_in).values()
-    strays = {one.id for one in found if one.survivor_id != memory.id}
-    kept = {id: part for id, part in took_in.items() if id not in strays}
-    return WriteSet(memories=[entry(replace(memory, took_in=kept or None))] if strays else [])
-
-
-def _is_in_merge_cycle(store: Store, memory: MemoryRecord) -> bool:
-    """Return whether the chain of survivors forms a cycle back to this memory."""
-    seen = {memory.id}
-    survivor = rows.survivor_of(store, memory)
-    while survivor and survivor.id not in seen:
-        seen.add(survivor.id)
-        survivor = rows.survivor_of(store, survivor)
-    return survivor is not None and survivor.id == memory.id
+def _plan_strays(store: Store, ids: list[str]) -> tuple[WriteSet, None]:
+    """Drop the contributions of memories that have left their survivor. Their text stays."""
+    changed = []
+    for memory in rows.memories_by_id(store, ids).values():
+        took_in = memory.took_in or {}
+        strays = [
+            one.id
+            for one in (rows.memories_by_id(store, took_in).values() if took_in else ())
+            if one.survivor_id != memory.id and one.fate[0] >= took_in[one.id].at
+        ]
+        if strays:
+            kept = {id: part for id, part in took_in.items() if id not in strays}
+            changed.append(replace(memory, took_in=kept or None).with_former_partners(*strays))
+    return WriteSet(memories=list(map(entry, changed))), None
 
 
 def _revived(store: Store, memory: MemoryRecord, reason: str, aftermath: Aftermath) -> WriteSet:
-    live = replace(memory, deleted=None, merged_into=None, restored=(memory.deleted or 0) + 1)
-    aftermath.conflicts[memory.id] = reason
-    aftermath.changed.add(memory.id)
-    links = restoring.links_that_return(store, {memory.key})
-    aftermath.new_links.update(link.id for link in links)
-    return WriteSet(memories=[entry(in_conflict(live, reason))], links=links)
+    live = joining.revived(memory, reason)
+    aftermath.note_change(memory, live)
+    aftermath.new_links.update(link.id for link in store.links([memory.key], "all"))
+    return WriteSet(memories=[entry(live)])
 
 
 # Links
 
 
-def _plan_links(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
-    """Ensure that each link of a merged memory has exactly one copy, between live survivors."""
-    memory = rows.memories_by_id(store, [id])[id]
-    family = restoring.family_of(store, memory)
-    ref = store.refs([memory.key])[memory.key]
-    if survivor := ids.after_merges(store, ref):
-        family |= restoring.family_of(store, store.memories([survivor.key])[survivor.key])
-    links = {link.id: link for link in store.links(family, "all") if not link.owner}
-    links |= store.links_by_id(
-        {id for link in links.values() for id in link.copy_of} - links.keys()
-    )
-    ends = store.refs(end_keys(links.values()))
-    live = {key: end for key, end in ends.items() if not end.deleted}
-    live |= link_copies.survivors_of(store, [end for end in ends.values() if end.deleted])
-
-    changed = {link.id: link for link in _misplaced_copies(links, live)}
-    standing = [changed.get(link.id, link) for link in links.values()]
-    copies = list(_missing_copies(standing, live, family))
-    current: dict[Identity, LinkRecord] = {}
-    for link in [*(link for link in standing if link.current), *copies]:
-        if link.identity in current:
-            link, ended = one_of(current[link.identity], link)
-            changed[ended.id] = ended
-        changed[link.id] = current[link.identity] = link
-    to_write = [link for link in changed.values() if link != links.get(link.id)]
-    aftermath.changed.update(link.from_id for link in to_write)
-    aftermath.new_links.update(link.id for link in to_write)
-    return WriteSet(links=to_write), None
+def _plan_links(store: Store, ids: list[str], aftermath: Aftermath) -> tuple[WriteSet, None]:
+    family = Family(store, store.memories(rows.keys_of(store, ids), chars=0).values()).derive()
+    links = family.changed()
+    aftermath.changed.update(link.from_id for link in links)
+    aftermath.new_links.update(link.id for link in links)
+    flagged = with_conflicts(store, [conflict_of(*clash) for clash in family.clashes], aftermath)
+    return WriteSet(memories=flagged, links=links), None
 
 
-def _as_copy(link: LinkRecord, live: dict[int, Ref]) -> LinkRecord | None:
-    """Return `link` redirected to its endpoints' live survivors, or None if either has none."""
-    source, target = live.get(link.source), live.get(link.target)
-    if source is None or target is None:
-        return None
-    return replace(link, from_id=source.id, to_id=target.id, source=source.key, target=target.key)
+def conflict_of(link: LinkRecord, clashes: list[str]) -> LinkConflict:
+    id = f"{link.id} {link_versions.history_of(link).head.id}"
+    return link.from_id, id, joining.link_conflict(link, clashes)
 
 
-def _misplaced_copies(links: dict[str, LinkRecord], live: dict[int, Ref]) -> Iterable[LinkRecord]:
-    """Yield updates to the copies whose original has ended or resolves to other endpoints."""
-
-    def is_misplaced(copy: LinkRecord, original: LinkRecord) -> bool:
-        if original.id == copy.id or original.invalidated_by:
-            return False
-        if original.valid_until is not None:
-            return True
-        due = _as_copy(original, live)
-        return due is not None and due.identity != copy.identity
-
-    for copy in links.values():
-        wrong = [id for id in copy.copy_of if id in links and is_misplaced(copy, links[id])]
-        if wrong and copy.current:
-            yield from link_copies.withdrawn([copy], wrong)
+def with_conflicts(
+    store: Store, conflicts: list[LinkConflict], aftermath: Aftermath
+) -> list[Entry]:
+    """Return the links' sources, flagged with these conflicts."""
+    if not conflicts:
+        return []
+    sources = rows.memories_by_id(store, {source for source, _, _ in conflicts})
+    for source, id, reason in conflicts:
+        sources[source] = sources[source].in_conflict(id, reason)
+        aftermath.conflicts[source] = reason
+        aftermath.changed.add(source)
+    return [entry(memory) for memory in sources.values() if not memory.origin]
 
 
-def _missing_copies(
-    links: list[LinkRecord], live: dict[int, Ref], family: set[int]
-) -> Iterable[LinkRecord]:
-    """Yield the missing copies of hidden links. `family` holds the keys of the merged memories."""
-    # An ended copy that still lists its originals was ended by the user, so don't recreate it.
-    copied = {id for link in links if link.current or link.valid_until for id in link.copy_of}
-    ids = {link.id for link in links}
-    for link in sorted(links, key=lambda link: (link.recorded, link.id)):
-        originals = tuple(id for id in originals_of(link) if id not in copied)
-        is_wanted = link.hidden and link.valid_until is None and link.id in originals
-        copy = _as_copy(link, live) if is_wanted and not family.isdisjoint(link.ends) else None
-        if copy and copy.source != copy.target:
-            # A deterministic id, so that every store creates the same copy.
-            id = stable_id(link.id, *copy.identity)
-            while id in ids:
-                id = stable_id(id)
-            yield replace(copy, id=id, hidden=False, copy_of=(link.id,))
+# Redactions
+
+
+def spread_redactions(store: Store, aftermath: Aftermath) -> None:
+    """Erase what one side had redacted from the other's merged memories and links as well."""
+    merges = None
+    for erased in (aftermath.erased_here, aftermath.erased_there):
+        waiting = {*erased.by_memory, *(id for id, _ in erased.by_link)}
+        while waiting:
+            with store.snapshot():
+                merges = merges or redacting.Merges(store)
+                found = rows.memories_by_id(store, [waiting.pop()]).values()
+                ids = [one.id for memory in found for one in merges.family_of(memory)]
+            waiting.difference_update(ids)
+            store.write(partial(_plan_erasing, store, ids, erased, aftermath))
+
+
+def _plan_erasing(
+    store: Store, ids: list[str], erased: Erased, aftermath: Aftermath
+) -> tuple[WriteSet, None]:
+    def spared(row: Row) -> Container[str] | None:
+        """Return the versions that knew of the redaction, and so have the text on purpose.
+
+        None means all of them.
+        """
+        is_new = row.key > aftermath.watermark
+        if erased is aftermath.erased_here:
+            return (
+                None
+                if row.id in aftermath.added
+                else {one.id for one in aftermath.arrived.get(row.id, ())}
+            )
+        return (
+            () if is_new else aftermath.had.get(row.id, () if isinstance(row, LinkRecord) else None)
+        )
+
+    family = rows.memories_by_id(store, ids).values()
+    strings = _union(erased.by_memory.get(id, ()) for id in ids)
+    eraser = Eraser(strings)
+    writes = WriteSet()
+    for memory in family if strings else ():
+        kept = None if ownership.is_read_only(memory) else spared(memory)
+        if kept is not None and (new := redacting.memory_without(store, memory, eraser, kept)):
+            writes.memories.append(entry(new))
+    by_type: dict[str, Eraser] = {}
+    for link in store.links([memory.key for memory in family], "all"):
+        if link.type not in by_type:
+            more = _union(erased.by_link.get((id, link.type), ()) for id in ids)
+            by_type[link.type] = Eraser(strings | more) if more else eraser
+        if (kept := spared(link)) is not None and not link.owner:
+            writes.links += filter(None, [redacting.link_without(link, by_type[link.type], kept)])
+    aftermath.changed.update(one.memory.id for one in writes.memories)
+    aftermath.changed.update(link.from_id for link in writes.links)
+    if writes or erased is aftermath.erased_here:
+        writes.meta = rows.scrub_later() | ANCHORS.remove(ids)
+    return writes, None
+
+
+def _union(sets: Iterable[Iterable[str]]) -> set[str]:
+    return {string for strings in sets for string in strings}

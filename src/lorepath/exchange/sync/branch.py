@@ -4,7 +4,9 @@ import os
 import subprocess
 import time
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
+from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.errors import LorepathError, ValidationError
@@ -21,6 +23,12 @@ _OPTIONS = (
     "maintenance.auto=0",
 )
 _ONLY_THE_BRANCH = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
+
+
+class Commit(NamedTuple):
+    hash: str
+    time: int
+    author: str
 
 
 class Branch:
@@ -75,6 +83,16 @@ class Branch:
         small = [hash + b"\n" for hash, _, size in blobs.values() if int(size) <= LARGEST_FILE]
         contents = git.blobs_in(self._git("cat-file", "--batch", input=b"".join(small)))
         return {path: contents.get(hash.decode(), b"") for path, (hash, _, _) in blobs.items()}
+
+    def commits_to(self, tip: str, path: str, limit: int) -> list[Commit]:
+        """Return the last commits that changed a file, newest first."""
+        options = ["-z", "--format=%H %at %an", "--no-show-signature", "--no-follow"]
+        listed = self._git("log", *options, f"--max-count={limit}", tip, "--", path)
+        found = (entry.split(" ", 2) for entry in git.fields(listed))
+        return [
+            Commit(hash, int(seconds or 0) * times.SECOND, author)
+            for hash, seconds, author in found
+        ]
 
     def commit(
         self, parent: str | None, files: Mapping[str, bytes], author: str, message: str

@@ -6,14 +6,13 @@ from itertools import pairwise
 
 from lorepath.algorithms.cycles import guard
 from lorepath.algorithms.traversal import digraph
-from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import quoted
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import TWO_WAY
+from lorepath.edits import link_copies
 from lorepath.edits.editor import Editor
 from lorepath.exchange.reconcile.aftermath import Aftermath
-from lorepath.exchange.reconcile.three_way import in_conflict
 from lorepath.history import feed
 from lorepath.search.indexing.index import entry
 from lorepath.stores.protocol import NOW, Store, WriteSet
@@ -67,11 +66,14 @@ def _plan(
         f"Its {last.type} link to {quoted(masked(ends[last.target].title))} was ended, since it "
         "closed a cycle with another side's links."
     )
-    event = editor.signer.of_link("unlinked", last, feed.projects_of(store, *last.ends))
+    ended = link_copies.ended(store, last, editor.signer.author)
+    event = editor.signer.of_link("unlinked", ended, feed.projects_of(store, *last.ends))
     source = ends[last.source]
     aftermath.conflicts[source.id] = reason
     aftermath.changed.add(source.id)
     # The stored conflict message is synced, so it must not name a possibly private memory.
-    marked = in_conflict(source, f"One of its {last.type} links closed a cycle, and was ended.")
+    marked = source.in_conflict(
+        f"{last.id} {event.version}", f"One of its {last.type} links closed a cycle, and was ended."
+    )
     memories = [] if source.origin else [entry(marked)]
-    return WriteSet(memories=memories, links=[last.ended_at(times.now())], events=[event]), True
+    return WriteSet(memories=memories, links=[ended], events=[event]), True

@@ -1,94 +1,108 @@
 """Applying the files that changed on the sync branch. They can modify only the synced project."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from lorepath.base.batches import batched
 from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Sharing
 from lorepath.domain.records import RECEIVED, Event, LinkRecord, Row
-from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, WRITABLE_TYPES
+from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.edits import redacting, sharing
 from lorepath.edits.editor import Editor
-from lorepath.errors import StoreError
 from lorepath.exchange.reconcile import Policy, import_rows
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.sync import cycles, files
-from lorepath.exchange.sync.files import Document
-from lorepath.exchange.sync.state import LocalChanges, State
-from lorepath.history import revisions
+from lorepath.exchange.sync.files import PURGED, Document
+from lorepath.exchange.sync.state import LocalChanges
+from lorepath.history import purges, revisions
+from lorepath.history.purges import OWN, Purge, Seen
 from lorepath.model import Problem
 from lorepath.repository import naming
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
+from lorepath.stores.meta import ANCHORS
 from lorepath.stores.protocol import WriteSet
 
-_ACTIONS = ("deleted", "restored", "merged", "confirmed", "redacted", "linked", "unlinked")
+_OF_VERSIONS = ("stored", "updated")
+_OTHER_ACTIONS = ("deleted", "restored", "merged", "confirmed", "redacted", "linked", "unlinked")
 _PURGED_BUT_EDITED = (
-    "It was purged elsewhere. Since it has edits that were not sent, it is only deleted."
+    "It was purged elsewhere. Since it has work that the purger had not seen, it is only deleted."
 )
 _NOT_OURS = "It was skipped, since its id belongs to a memory here that is not shared."
-_INVALID = "It was skipped, since one of its revisions is invalid."
+_REDACTED = "Some of its text was redacted elsewhere."
+_NOT_REDACTED = (
+    "Text was redacted from it elsewhere, but can't be located in this store's copy. "
+    "Ask what it was, and run `lorepath redact`."
+)
 
 
 @dataclass
 class Received:
     # The ids of the memories that the sync changed, or whose links it changed.
     changed: set[str] = field(default_factory=set)
+    # The ids of the files with links to memories that this store does not have yet.
+    incomplete: set[str] = field(default_factory=set)
     conflicts: list[Problem] = field(default_factory=list)
     erased: list[Problem] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)
 
 
 class Receiver:
-    def __init__(self, editor: Editor, project: str, local: LocalChanges) -> None:
+    def __init__(
+        self, editor: Editor, project: str, local: LocalChanges, previous: dict[str, Document]
+    ) -> None:
+        """`previous` has the files as they were when this store last received them."""
         self._editor = editor
         self._store = editor.store
         self._project = project
         self._local = local
+        self._previous = previous
         self._result = Received()
+        with self._store.snapshot():
+            self._aftermath = Aftermath(self._store.watermark(), is_watched=True)
 
     def receive(
-        self,
-        documents: list[Document],
-        known_events: set[Event],
-        is_published: Callable[[LinkRecord], bool],
+        self, documents: list[Document], is_published: Callable[[LinkRecord], bool]
     ) -> Received:
-        """Apply the files. Call it in a job. `known_events` were in the files' last versions."""
-        store, result = self._store, self._result
-        wanted = [one for one in documents if one.id not in self._local.purged]
+        """Apply the files. Call it in a job."""
+        store, result, aftermath = self._store, self._result, self._aftermath
         with store.snapshot():
-            aftermath = Aftermath(store.watermark(), is_watched=True)
-            stored = rows.memories_by_id(store, [one.id for one in wanted])
-            admitted = [one for one in wanted if self._is_admitted(one, stored.get(one.id))]
-            whole = [one for one in admitted if one.memory]
+            stored = rows.memories_by_id(store, [one.id for one in documents])
+            purged = purges.in_project(
+                store, self._project, {one.id for one in documents} - stored.keys()
+            )
+            wanted = [one for one in documents if not is_purged(one, purged.get(one.id))]
+            admitted = {one.id: one for one in wanted if self._is_admitted(one, stored.get(one.id))}
+            whole = [one for one in admitted.values() if one.memory]
             ours = self._shared_ids(whole)
             given = self._rows(whole, stored, ours)
-        import_rows(store, given, Policy(is_dated=True), aftermath=aftermath)
-        for id, texts in aftermath.erased.items():
-            store.write(partial(redacting.plan_copies, self._editor, id, texts))
-            result.erased.append(Problem(id, "Some of its text was redacted elsewhere."))
+        for document in documents:
+            if old := stored.get(document.id):
+                self._apply_redactions(document, old, is_admitted=document.id in admitted)
+        import_rows(store, given, Policy(is_dated=True, from_branch=True), aftermath=aftermath)
         if self._editor.cycle_rule != "allow":
             cycles.open_new_ones(self._editor, aftermath, is_published)
         result.changed |= aftermath.changed
         result.conflicts += [Problem(*conflict) for conflict in aftermath.conflicts.items()]
+        result.skipped += [Problem(*held) for held in aftermath.held_back.items()]
+        erased = aftermath.erased_here
+        redacted = {*erased.by_memory, *(id for id, _ in erased.by_link if id in stored)}
+        result.erased += [Problem(id, _REDACTED) for id in sorted(redacted)]
 
-        for batch in batched(admitted, rows.BATCH):
+        taken = [one for one in admitted.values() if one.id not in aftermath.held_back]
+        for batch in batched(taken, rows.BATCH):
             store.write(partial(self._plan_tombstones, batch))
-        events = [event for one in whole for event in self._events(one, aftermath, ours)]
-        self._add_to_feed(events, known_events)
+        events = (event for one in taken if one.memory for event in self._events(one, ours))
+        # An undo follows the order of writing, so write each author's changes in their order.
+        for some in batched(sorted(events, key=lambda event: event.at), rows.BATCH):
+            rows.apply(store, WriteSet(events=some))
         return result
-
-    def _add_to_feed(self, events: list[Event], known_events: set[Event]) -> None:
-        """Add `events` to the change feed, except those already known or made by this store."""
-        own = (event for some in self._local.events.values() for event in some)
-        known = known_events.union(map(files.as_travelling, own))
-        new = [event for event in dict.fromkeys(events) if files.as_travelling(event) not in known]
-        for batch in batched(new, rows.BATCH):
-            rows.apply(self._store, WriteSet(events=batch))
 
     def _is_admitted(self, document: Document, old: MemoryRecord | None) -> bool:
         """Return whether a file may change the store. `old` is the stored memory with its id."""
+        if not document.memory and not document.marker:
+            return False
         if old is None or sharing.is_shareable(old, self._project):
             return bool(old or document.memory)
         # The memory may have been sent, and then made private or moved to another project.
@@ -106,9 +120,15 @@ class Receiver:
         """Return the ids these files may refer to: their own, and shared ones of this project."""
         ids = {one.id for one in documents}
         named = {id for one in documents for id in _references(one)} - ids
-        found = rows.memories_by_id(self._store, named).values()
+        found = rows.memories_by_id(self._store, named)
+        absent = named - found.keys() - purges.read(self._store, named - found.keys()).keys()
+        self._result.incomplete |= {
+            one.id for one in documents if any(link.to_id in absent for link in one.links)
+        }
         return ids | {
-            one.id for one in found if one.sharing and naming.of_memory(one) == self._project
+            one.id
+            for one in found.values()
+            if one.sharing and naming.of_memory(one) == self._project
         }
 
     def _rows(
@@ -118,62 +138,99 @@ class Receiver:
         links = []
         for document in documents:
             assert document.memory
-            if memory := self._memory(document.memory, stored.get(document.id), ours):
-                memories.append(memory)
-                links += [
-                    replace(link, owner=None, sentence=None, workspaces=())
-                    for link in document.links
-                    if link.from_id == document.id and link.to_id in ours
-                    if link.type not in MIRROR_LINK_TYPES
-                ]
-            else:
-                self._result.skipped.append(Problem(document.id, _INVALID))
+            memories.append(self._memory(document.memory, stored.get(document.id), ours))
+            links += [
+                replace(link, owner=None, sentence=None, workspaces=())
+                for link in document.links
+                if link.from_id == document.id and link.to_id in ours
+                if link.type not in MIRROR_LINK_TYPES
+            ]
+            # A link that an import brought here first has not been checked for cycles.
+            previous = self._previous.get(document.id, document._replace(links=()))
+            known_ids = {link.id for link in previous.links}
+            self._aftermath.new_links.update(
+                one.id for one in document.links if one.id not in known_ids
+            )
         # A file must not change an unrelated link by using its id.
         known = self._store.links_by_id({link.id for link in links})
         links = [link for link in links if known.get(link.id, link).identity == link.identity]
+        self._aftermath.new_links &= {link.id for link in links}
         return [*memories, *links]
 
     def _memory(
         self, given: MemoryRecord, old: MemoryRecord | None, ours: set[str]
-    ) -> MemoryRecord | None:
-        """Convert a file's memory to a local record in this project, or None if it is invalid."""
-        try:
-            versions = list(revisions.versions(given, given.earlier))
-        except StoreError:
-            return None
-        if not all(one.type in WRITABLE_TYPES and one.title and one.content for one in versions):
-            return None
-        own = revisions.by_time(revisions.stored_versions(self._store, old)) if old else {}
+    ) -> MemoryRecord:
+        """Convert a file's memory to a local record in this project."""
         # Set the project explicitly if only a context path implied it, as sync strips that path.
         like = old if old and old.project else replace(given, project=self._project)
-
-        def as_ours(version: MemoryRecord) -> MemoryRecord:
-            mine = own.get(version.version_time)
-            filed = mine or like
-            # Prefer the local version's context, which still has this machine's paths.
-            context = mine.context if mine and mine.redacted == given.redacted else version.context
-            return replace(
-                version,
-                project=filed.project,
-                project_inferred=filed.project_inferred,
-                context=context,
+        earlier = [
+            revision._replace(
+                fields={
+                    name: value
+                    for name, value in revision.fields.items()
+                    if not name.startswith("project")
+                }
             )
-
-        first, *earlier = map(as_ours, versions)
+            for revision in given.earlier
+        ]
         took_in = {id: part for id, part in (given.took_in or {}).items() if id in ours}
-        memory = replace(
-            first,
+        first = min([given.version_time, *(revision.updated for revision in earlier)])
+        return replace(
+            given,
+            project=like.project,
+            project_inferred=like.project_inferred,
+            earlier=earlier,
             mirror=NOT_MIRRORED,
             merged_into=given.merged_into if given.merged_into in ours else None,
             took_in=took_in or None,
-            sharing=Sharing(since=versions[-1].version_time, cleared=tuple(took_in)),
+            former_partners=tuple(id for id in given.former_partners if id in ours),
+            # This store's present version is sent too, in case it loses a conflict.
+            sharing=Sharing(since=min(first, (old or given).version_time), cleared=tuple(took_in)),
         )
-        return revisions.with_history(memory, earlier)
+
+    # Redactions that come without their rows
+
+    def _apply_redactions(
+        self, document: Document, old: MemoryRecord, *, is_admitted: bool
+    ) -> None:
+        records = dict(document.redactions)
+        if document.memory and not is_admitted:
+            records = purges.united(records, purges.redactions_of(document.memory, document.links))
+        if records:
+            self._store.write(partial(self._plan_redactions, old.id, records))
+
+    def _plan_redactions(self, id: str, records: purges.RedactionsByRow) -> tuple[WriteSet, None]:
+        store, aftermath = self._store, self._aftermath
+        writes = WriteSet()
+        old = rows.memories_by_id(store, [id]).get(id)
+        versions = revisions.stored_versions(store, old) if old else ()
+        if not old or old.origin or all(naming.of_memory(one) != self._project for one in versions):
+            return writes, None
+        new, strings = redacting.memory_with_records(store, old, records.get(OWN, ()))
+        if redacting.has_unfit(store, new, records.get(OWN, ())):
+            new = new.in_conflict("unapplied redaction", _NOT_REDACTED)
+            self._result.skipped.append(Problem(id, _NOT_REDACTED))
+        aftermath.erased_here.add(old, strings)
+        if new != old:
+            writes.memories.append(entry(new))
+        for link in store.links_by_id(records.keys() - {OWN}).values():
+            if old.key in link.ends and not link.owner:
+                redacted, strings = redacting.link_with_records(link, records[link.id])
+                aftermath.erased_here.add(link, strings)
+                writes.links += [redacted] if redacted is not link else []
+        aftermath.changed.update([id] if writes else [])
+        return writes, None
+
+    # Tombstones
 
     def _plan_tombstones(self, documents: list[Document]) -> tuple[WriteSet, None]:
         """Apply the tombstones, and record which memories are on the branch."""
+        store = self._store
         writes = WriteSet()
-        stored = rows.memories_by_id(self._store, [one.id for one in documents])
+        stored = rows.memories_by_id(store, [one.id for one in documents])
+        purged = [stored[one.id] for one in documents if one.marker == PURGED and one.id in stored]
+        links = purges.links_by_memory(store, purged)
+        remembered = {}
         for document in documents:
             if (old := stored.get(document.id)) is None:
                 continue
@@ -184,42 +241,100 @@ class Receiver:
                 now = replace(now, marker=None, is_own_marker=False, cleared=tuple(cleared))
             elif was.marker != document.marker:
                 now = replace(now, marker=document.marker, is_own_marker=False)
-            if document.marker == files.PURGED and was.marker != files.PURGED:
-                self._purge(replace(old, sharing=now), writes)
+            new = replace(old, sharing=now)
+            if document.marker == PURGED:
+                own = links[old.key]
+                self._purge(old, new, self._is_covered(document, old, own), writes)
+                sources = tuple(sorted({link.from_id for link in own} - {old.id}))
+                records = purges.united(document.redactions, purges.redactions_of(old, own))
+                remembered[old.id] = Purge((self._project,), document.seen, sources, records)
             elif now != was:
-                writes.memories.append(entry(replace(old, sharing=now)))
+                writes.memories.append(entry(new))
+        writes.meta |= purges.recorded(store, remembered) if remembered else {}
         return writes, None
 
-    def _purge(self, memory: MemoryRecord, writes: WriteSet) -> None:
-        self._result.changed.add(memory.id)
-        event = self._editor.signer.of_memory("purged", memory)._replace(before=RECEIVED)
-        # Read the feed again, since the memory may have been edited during the sync.
-        if memory.id in self._local.edited or memory.id in self._edited_meanwhile():
-            writes.memories.append(entry(memory if memory.deleted else memory.as_deleted()))
-            links = self._store.links([memory.key], "history")
-            writes.links += [replace(link, hidden=True) for link in links]
-            writes.events.append(event._replace(action="deleted"))
-            self._result.conflicts.append(Problem(memory.id, _PURGED_BUT_EDITED))
-        else:
-            writes.erase.append(memory.key)
+    def _is_covered(
+        self, tombstone: Document, memory: MemoryRecord, links: list[LinkRecord]
+    ) -> bool:
+        """Return whether the purger had seen all of a memory, so that erasing it loses nothing."""
+        history = revisions.history_of(memory, self._store)
+        versions = (replace(memory, **version.fields) for version in history.versions)
+        if not all(sharing.is_shareable(version, self._project) for version in versions):
+            return False
+        if tombstone.seen:
+            return tombstone.seen.covers(memory, history, links)
+        # Format 1 did not say, so take it to have seen what the branch had.
+        previous = self._previous.get(memory.id, tombstone).memory
+        return bool(
+            previous
+            and Seen.of(previous, revisions.history_of(previous), ()).covers(memory, history, ())
+        )
+
+    def _purge(
+        self, old: MemoryRecord, new: MemoryRecord, is_covered: bool, writes: WriteSet
+    ) -> None:
+        is_known = bool(old.sharing and old.sharing.marker == PURGED)
+        event = self._editor.signer.of_memory("purged", old)._replace(before=RECEIVED)
+        if is_covered and not (is_known and old.deleted is None):
+            writes.erase.append(old.key)
             writes.events.append(event)
-            self._result.erased.append(Problem(memory.id, "It was purged elsewhere."))
+            writes.meta |= rows.scrub_later() | ANCHORS.remove([old.id] if old.anchors else [])
+            self._result.erased.append(Problem(old.id, "It was purged elsewhere."))
+        elif not is_known:
+            writes.memories.append(entry(new if new.deleted else new.as_deleted()))
+            writes.events.append(event._replace(action="deleted"))
+            self._result.conflicts.append(Problem(old.id, _PURGED_BUT_EDITED))
+        else:
+            return
+        self._result.changed.add(old.id)
 
-    def _edited_meanwhile(self) -> set[str]:
-        return LocalChanges(self._store, State(mark=self._local.watermark)).edited
+    # The feed
 
-    def _events(self, document: Document, aftermath: Aftermath, ours: set[str]) -> Iterable[Event]:
-        """Yield the change feed events for a file, attributed to their original authors."""
-        assert document.memory
-        for version in aftermath.arrived.get(document.id, ()):
-            action = "stored" if version.revision == 1 else "updated"
-            author = version.author or "unknown"
-            yield Event(
-                version.version_time, author, action, document.id, self._project, before=RECEIVED
+    def _events(self, document: Document, ours: set[str]) -> Iterator[Event]:
+        """Yield the change feed events that a file adds, attributed to their original authors."""
+        memory = document.memory
+        assert memory
+        is_new = memory.id in self._aftermath.added
+        arrived = {
+            one.id: one
+            for one in (
+                revisions.outline(memory).versions
+                if is_new
+                else self._aftermath.arrived.get(memory.id, ())
             )
+        }
+        previous = () if is_new else self._previous.get(memory.id, Document("")).events
+        known = set(map(files.identity_of, (*previous, *self._local.events.get(memory.id, ()))))
         for event in document.events:
-            if event.action in _ACTIONS and (event.other is None or event.other in ours):
+            if event.action in _OF_VERSIONS:
+                is_wanted = event.version in arrived or (is_new and event.action == "stored")
+            else:
+                is_wanted = event.action in _OTHER_ACTIONS and (
+                    not event.other or event.other in ours
+                )
+            if is_wanted and files.identity_of(event) not in known:
                 yield event._replace(project=self._project, before=RECEIVED)
+        # Imports, hand edits and branch format 1 have versions without events.
+        named = {
+            event.version for event in (*document.events, *self._local.events.get(memory.id, ()))
+        }
+        for id, version in arrived.items():
+            if id not in named and not version.is_merge:
+                is_first = not version.parents and (
+                    version.time == memory.created or not version.author
+                )
+                action = "stored" if is_first and is_new else "updated"
+                event = Event(
+                    version.time, version.author or "unknown", action, memory.id, self._project
+                )
+                yield event._replace(before=RECEIVED, version=id)
+
+
+def is_purged(document: Document, purge: Purge | None) -> bool:
+    """Return whether a file is of the memory that this store has purged, not one with its id."""
+    if purge is None or purge.seen is None or document.memory is None:
+        return purge is not None
+    return not revisions.outline(document.memory).known.isdisjoint(purge.seen.versions)
 
 
 def _references(document: Document) -> Iterable[str]:

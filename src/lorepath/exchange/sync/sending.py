@@ -1,79 +1,110 @@
 """Deciding which files to write to the sync branch, and which memories to hold back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from functools import partial, reduce
+from operator import or_
 
 from lorepath.base.batches import batched
-from lorepath.base.canonical import is_absolute
 from lorepath.domain.memory import MemoryRecord, Sharing
 from lorepath.domain.records import LinkRecord
 from lorepath.edits import secrets, sharing
-from lorepath.exchange.sync import files
+from lorepath.exchange.sync import documents, files
 from lorepath.exchange.sync.files import PURGED, WITHDRAWN, Document
+from lorepath.exchange.sync.published import Published
+from lorepath.exchange.sync.receiving import is_purged
 from lorepath.exchange.sync.state import LocalChanges
-from lorepath.history import revisions
+from lorepath.history import purges, revisions
+from lorepath.history.purges import Purge
 from lorepath.model import Problem
 from lorepath.repository import naming
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
-# Given memory ids, returns the valid files that the branch has for them.
-Reading = Callable[[Collection[str]], dict[str, Document]]
-
 _SURVIVOR_HELD = "It is merged into a memory that is held back."
 _PURGED_FOR_ALL = "It was purged on the branch. To share its text again, store it as a new memory."
-_IMPLIED_BY_REVISIONS = ("stored", "updated", "purged")
-# Context keys that hold machine-specific paths. They are never sent.
-_LOCAL_PLACES = ("project_path", "working_directory")
 
 
 @dataclass
 class Outgoing:
+    # The files to write, by id.
     documents: dict[str, Document] = field(default_factory=dict)
+    # The ids of the files that were built from this store's memory, not from the branch's file.
+    own: set[str] = field(default_factory=set)
+    # The kind of each tombstone that the branch will have, and whether this push puts it there.
+    markers: dict[str, tuple[str, bool]] = field(default_factory=dict)
     held_back: list[Problem] = field(default_factory=list)
+    # The files with something that this store lacks. It must receive them before overwriting.
+    unreceived: list[Document] = field(default_factory=list)
 
 
 class Sender:
     """Builds the files for one push. Use it inside a snapshot."""
 
-    def __init__(self, store: Store, project: str, local: LocalChanges, read: Reading) -> None:
+    def __init__(
+        self, store: Store, project: str, owner: str, local: LocalChanges, branch: Published
+    ) -> None:
+        """`owner` is the project's name on the branch."""
         self._store = store
         self._project = project
+        self._owner = owner
         self._local = local
-        self._read = read
+        self._branch = branch
         self._outgoing = Outgoing()
+        self._published: dict[str, Document] = {}
+        self._drafts: dict[str, Document] = {}
 
     def outgoing(self, also: set[str]) -> Outgoing:
-        """Return the files that differ from the branch, for changed memories and `also`."""
-        memories = self._candidates(self._local.ids | also)
-        published = self._read([*memories, *self._local.purged])
-        self._offer_purges(published)
+        """Return the files that have news for the branch, among changed memories and `also`."""
+        store, drafts = self._store, self._drafts
+        ids = self._local.ids | also
+        purged = purges.in_project(
+            store, self._project, None if self._local.may_be_anywhere else ids
+        )
+        memories = self._candidates(ids.union(*(purge.linked_from for purge in purged.values())))
+        self._published = published = self._branch.of({*memories, *purged, *also})
+        for id in purged.keys() - store.find(purged).keys():
+            if is_purged(published.get(id, Document(id)), purged[id]):
+                drafts[id] = self._tombstone(id, purged[id])
+
         links = self._own_links(memories.values())
-        going = {id for id, one in memories.items() if self._may_send(one, links[id], published)}
-        going -= self._merged_out_of_reach(memories, going, published)
+        going = {
+            id for id, one in memories.items() if self._may_send(one, links[id], purged.get(id))
+        }
+        going -= self._merged_out_of_reach(memories, going)
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
         named = {other for id in going for other in memories[id].merge_partners}
-        named |= {link.to_id for id in going for link in links[id]}
-        others = rows.memories_by_id(self._store, named - going).values()
-        shared = going | {one.id for one in others if self._is_on_branch(one)}
+        named |= {link.to_id for some in links.values() for link in some}
+        named |= {link.to_id for document in published.values() for link in document.links}
+        known = rows.memories_by_id(store, named - memories.keys()) | memories
+        shared = going | {
+            id for id in named & known.keys() if id not in drafts and self._is_on_branch(known[id])
+        }
+        # A link to a memory that is held back waits too, since that memory's other links do.
+        linkable = shared - {problem.id for problem in self._outgoing.held_back}
         for id in going:
-            self._offer(
-                self._document(memories[id], links[id], published.get(id), shared), published
+            sendable = [link for link in links[id] if link.to_id in linkable]
+            self._draft(memories[id], sendable, shared)
+
+        gone = {id for id, one in known.items() if one.sharing and one.sharing.marker} - going
+        gone |= {id for id, draft in drafts.items() if draft.marker}
+        gone |= purges.in_project(store, self._project, named - known.keys()).keys()
+        for id, draft in (published | drafts).items():
+            records: purges.RedactionsByRow = (
+                purged[id].redactions if id in purged and id in drafts else {}
             )
+            if (memory := memories.get(id)) and (memory.sharing or id in drafts):
+                once_sent = [link for link in links[id] if known[link.to_id].sharing]
+                records = purges.united(records, purges.redactions_of(memory, once_sent))
+            self._offer(documents.without_links(draft, gone.__contains__), records)
         return self._outgoing
 
-    def _offer_purges(self, published: dict[str, Document]) -> None:
-        for id in self._local.purged:
-            was_sent = any(
-                event.action == "purged" and naming.includes(self._project, event.project or "")
-                for event in self._local.events.get(id, ())
-            )
-            if was_sent or id in published:
-                self._offer(Document(id, PURGED), published)
+    def _tombstone(self, id: str, purge: Purge | None) -> Document:
+        there = self._published.get(id, Document(id))
+        seen = [one for one in (purge and purge.seen, there.seen) if one]
+        return Document(id, PURGED, project=self._owner, seen=reduce(or_, seen) if seen else None)
 
     def _own_links(self, memories: Iterable[MemoryRecord]) -> defaultdict[str, list[LinkRecord]]:
         """Map each memory's id to its outgoing links, except those that a mirror owns."""
@@ -85,12 +116,14 @@ class Sender:
         return links
 
     def _candidates(self, ids: set[str]) -> dict[str, MemoryRecord]:
-        """Load these memories and those linking to them, if ever possibly in this project."""
+        """Load these memories and those merged with or linking to them, if they may be ours."""
         store = self._store
         if self._local.may_be_anywhere:
             batches: Iterable[list[MemoryRecord]] = rows.memory_batches(store)
         else:
             keys = set(rows.keys_of(store, ids))
+            partners = store.memories(keys, chars=0).values()
+            keys.update(rows.keys_of(store, {id for one in partners for id in one.merge_partners}))
             batches = rows.memory_batches(
                 store, keys | {one.source for one in store.links(keys, "all")}
             )
@@ -103,13 +136,13 @@ class Sender:
                     found[memory.id] = memory
         return found
 
-    def _may_send(
-        self, memory: MemoryRecord, links: list[LinkRecord], published: dict[str, Document]
-    ) -> bool:
+    def _may_send(self, memory: MemoryRecord, links: list[LinkRecord], purge: Purge | None) -> bool:
         """Return whether a memory may be sent. If not, queue any tombstone or held-back reason."""
         state = memory.sharing or Sharing()
-        on_branch = published.get(memory.id)
+        on_branch = self._published.get(memory.id)
         marker = on_branch.marker if on_branch else state.marker
+        if on_branch and purges.has_missing(on_branch.redactions, memory, links):
+            self._outgoing.unreceived.append(Document(memory.id, redactions=on_branch.redactions))
         if not sharing.is_shareable(memory, self._project):
             versions = revisions.stored_versions(self._store, memory)
             was_sent = on_branch or state.since
@@ -118,10 +151,15 @@ class Sender:
                 and marker != PURGED
                 and any(sharing.is_shareable(one, self._project) for one in versions)
             ):
-                self._offer(Document(memory.id, WITHDRAWN), published)
+                self._drafts[memory.id] = Document(memory.id, WITHDRAWN)
             return False
         if marker and not (marker == WITHDRAWN and state.is_own_marker):
-            self._offer(Document(memory.id, marker), published)
+            tombstone = (
+                self._tombstone(memory.id, purge)
+                if marker == PURGED
+                else Document(memory.id, marker)
+            )
+            self._drafts[memory.id] = on_branch or tombstone
             if marker == PURGED and memory.deleted is None:
                 self._outgoing.held_back.append(Problem(memory.id, _PURGED_FOR_ALL))
             return False
@@ -139,14 +177,13 @@ class Sender:
             self._outgoing.held_back.append(Problem(memory.id, reason))
         return False
 
-    def _merged_out_of_reach(
-        self, memories: dict[str, MemoryRecord], going: set[str], published: dict[str, Document]
-    ) -> set[str]:
+    def _merged_out_of_reach(self, memories: dict[str, MemoryRecord], going: set[str]) -> set[str]:
         """Return the ids of merged memories whose survivor isn't sent: they'd seem to vanish."""
         merged = {
             id: into for id in going if (into := memories[id].survivor_id) and into not in going
         }
         survivors = rows.memories_by_id(self._store, merged.values())
+        published = self._published
         held = {problem.id for problem in self._outgoing.held_back}
         out_of_reach = set()
         for id, into in merged.items():
@@ -154,7 +191,7 @@ class Sender:
                 survivors[into], self._project
             )
             if is_unshared and id in published:
-                self._offer(Document(id, WITHDRAWN), published)
+                self._drafts[id] = Document(id, WITHDRAWN)
             elif into in held and id in published:
                 self._outgoing.held_back.append(Problem(id, _SURVIVOR_HELD))
             if is_unshared or into in held:
@@ -186,115 +223,59 @@ class Sender:
         was_sent = state is not None and bool(state.since) and not state.marker
         return was_sent and sharing.is_shareable(memory, self._project)
 
-    def _document(
-        self,
-        memory: MemoryRecord,
-        links: list[LinkRecord],
-        published: Document | None,
-        shared: set[str],
-    ) -> Document:
-        old = published.memory if published else None
-        first, *earlier = self._versions(memory, old)
-        took_in = {id: part for id, part in (memory.took_in or {}).items() if id in shared}
-        to_send = replace(
-            _public(memory),
-            context=first.context,
-            merged_into=memory.merged_into if memory.merged_into in shared else None,
-            took_in={
-                id: replace(part, files=tuple(map(_relative, part.files)))
-                for id, part in took_in.items()
-            }
-            or None,
-            sharing=None,
+    def _draft(self, memory: MemoryRecord, links: list[LinkRecord], shared: set[str]) -> None:
+        there = self._published.get(memory.id)
+        history = revisions.history_of(memory, self._store)
+        if there and there.memory:
+            is_behind = there.memory.version_id not in history.known
+            if is_behind or documents.is_ahead(there.memory, memory):
+                self._outgoing.unreceived.append(there)
+            if is_behind:
+                return
+        sent = documents.of_memory(memory, history, self._project, there, shared)
+        document = Document(
+            memory.id, None, sent, documents.of_links(links, there.links if there else ())
         )
-        events = {*(published.events if published else ())}
-        for event in self._local.events.get(memory.id, ()):
-            is_implied = event.action in _IMPLIED_BY_REVISIONS or event.is_received
-            if not is_implied and (event.other in shared if event.other else old):
-                events.add(files.as_travelling(event))
-        is_first_sending = not (old or (memory.sharing and memory.sharing.since))
-        sent_links = [
-            link
-            for link in sorted(links, key=lambda link: (link.recorded, link.id))
-            if link.to_id in shared and not (is_first_sending and link.invalidated_by)
-        ]
-        return Document(
-            id=memory.id,
-            memory=revisions.with_history(to_send, earlier),
-            links=tuple(sent_links),
-            events=tuple(sorted(events, key=lambda event: (event.at, str(event)))),
-        )
+        events = documents.of_events(document, self._local.events.get(memory.id, ()), there, shared)
+        try:
+            files.check(document)
+        except ValueError as error:
+            self._outgoing.held_back.append(Problem(memory.id, f"It can't be sent, since {error}."))
+        else:
+            self._drafts[memory.id] = document._replace(events=events)
+            self._outgoing.own.add(memory.id)
 
-    def _versions(self, memory: MemoryRecord, old: MemoryRecord | None) -> list[MemoryRecord]:
-        """Return the versions to send, newest first: those already sent, and shareable new ones."""
-        state = memory.sharing or Sharing()
-        since = max(state.since or memory.version_time, state.confirmed)
-        there = revisions.by_time(revisions.versions(old, old.earlier)) if old else {}
-        is_redacted_here = old is not None and old.redacted != memory.redacted
-        versions = []
-        for version in revisions.stored_versions(self._store, memory):
-            time = version.version_time
-            if time in there and not is_redacted_here and _has_same_text(there[time], version):
-                versions.append(there[time])
-            elif (
-                version is memory
-                or time in there
-                or (
-                    time >= since
-                    and sharing.is_shareable(version, self._project)
-                    and not secrets.in_row(version)
-                )
-            ):
-                versions.append(_public(version))
-        return versions
-
-    def _offer(self, document: Document, published: dict[str, Document]) -> None:
-        """Queue a file for sending, unless the branch already has an identical one."""
-        old = published.get(document.id)
-        if old is None or files.written(old) != files.written(document):
+    def _offer(self, document: Document, records: purges.RedactionsByRow) -> None:
+        """Queue a file for sending, unless the branch's has all that it has."""
+        there = self._published.get(document.id)
+        document = documents.with_redactions(document, there, records)
+        if document.marker and document.id in self._drafts:
+            self._outgoing.markers[document.id] = document.marker, not (there and there.marker)
+        if documents.has_news(document, there):
             self._outgoing.documents[document.id] = document
 
 
-def note_as_sent(store: Store, documents: Iterable[Document]) -> None:
-    """Update each memory's sharing state to match the file that was pushed for it."""
-    for batch in batched(documents, rows.BATCH):
-        store.write(partial(_plan_sent, store, batch))
+def note_as_sent(store: Store, outgoing: Outgoing) -> None:
+    """Update each memory's sharing state to match what the branch now has for it."""
+    for ids in batched(
+        sorted({*outgoing.own & outgoing.documents.keys(), *outgoing.markers}), rows.BATCH
+    ):
+        store.write(partial(_plan_sent, store, ids, outgoing))
 
 
-def _plan_sent(store: Store, documents: list[Document]) -> tuple[WriteSet, None]:
-    stored = rows.memories_by_id(store, [one.id for one in documents])
+def _plan_sent(store: Store, ids: list[str], outgoing: Outgoing) -> tuple[WriteSet, None]:
     changed = []
-    for document in documents:
-        if (old := stored.get(document.id)) is None:
-            continue
+    for id, old in rows.memories_by_id(store, ids).items():
         was = old.sharing or Sharing()
-        took_in = (document.memory and document.memory.took_in) or ()
+        sent = outgoing.documents.get(id, Document(id)).memory
+        marker, is_new = outgoing.markers.get(id, (None, False))
         now = replace(
             was,
-            since=was.since or (document.memory or old).version_time,
-            cleared=tuple(dict.fromkeys([*was.cleared, *took_in])),
-            marker=document.marker,
-            is_own_marker=bool(document.marker) and (was.is_own_marker or not was.marker),
+            since=was.since or (sent or old).version_time,
+            cleared=tuple(dict.fromkeys([*was.cleared, *((sent and sent.took_in) or ())])),
+            marker=marker,
+            is_own_marker=bool(marker) and (was.is_own_marker or (is_new and not was.marker)),
         )
         if now != was:
             changed.append(entry(replace(old, sharing=now)))
     return WriteSet(memories=changed), None
-
-
-def _has_same_text(one: MemoryRecord, other: MemoryRecord) -> bool:
-    return (one.title, one.content) == (other.title, other.content)
-
-
-def _public(version: MemoryRecord) -> MemoryRecord:
-    """Return a version for publishing: no project or local paths, and repository-relative files."""
-    context: dict[str, Any] = {
-        name: value for name, value in version.context.items() if name not in _LOCAL_PLACES
-    }
-    if version.files:
-        context["files_involved"] = list(map(_relative, version.files))
-    return replace(version, project=None, project_inferred=False, context=context)
-
-
-def _relative(path: str) -> str:
-    repository = naming.repository_of(path) if is_absolute(path) else None
-    return repository.relative(path) if repository else path

@@ -2,28 +2,31 @@
 
 import random
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lorepath.base.secrets import masked
-from lorepath.base.text import counted, printable, quoted
+from lorepath.base.text import counted, quoted
 from lorepath.domain.records import LinkRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import BusyError, LorepathError, ValidationError
-from lorepath.exchange.sync import files, sending, state
+from lorepath.exchange.sync import branch, files, sending, state
 from lorepath.exchange.sync.branch import Branch
-from lorepath.exchange.sync.files import Document
+from lorepath.exchange.sync.files import Document, Manifest
+from lorepath.exchange.sync.published import Published, problem
 from lorepath.exchange.sync.receiving import Receiver
 from lorepath.exchange.sync.state import LocalChanges, Place
 from lorepath.model import Problem, Synced
 from lorepath.repository.git import Repository
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
 JOB = "sync"
 _MAX_TRIES = 30
 _LONGEST_PAUSE = 0.3
+# If receiving alone leaves more memories than this to look at, the next send looks at all.
+_MOST_UNSENT = 1_000
+_TOO_LARGE = "Its file, with its revisions and links, would be over 50 MB."
 
 
 class SyncOptions(NamedTuple):
@@ -53,13 +56,17 @@ class SyncSession:
         # Memory ids: `_received` were changed by this sync, and `_touched` adds every file read.
         self._touched: set[str] = set()
         self._received: set[str] = set()
+        self._manifest = Manifest(files.FORMAT, files.public_name(project))
 
     def run(self) -> Synced:
         tip = self._branch.fetch()
         for _ in range(_MAX_TRIES):
-            self._receive(tip)
-            complaint = None if self._options.pull else self._send(tip)
+            published = Published(self._branch, tip)
+            self._receive(published)
+            complaint = None if self._options.pull else self._send(published)
             if complaint is None:
+                held = {(one.id, one.reason): one for one in self._result.held_back}
+                self._result.held_back = list(held.values())
                 self._result.received = len(self._received)
                 if not self._is_dry_run:
                     state.choose(self._own_store, self._project, self._options.place)
@@ -71,67 +78,112 @@ class SyncSession:
                 raise LorepathError(f"Nothing was sent, since `git push` failed: {complaint}")
         raise BusyError("Others kept pushing first, so nothing was sent. Sync again.")
 
-    def _receive(self, tip: str | None) -> None:
+    def _receive(self, published: Published) -> None:
+        tip, last = published.commit, self._state.commit
         self._check_owner(tip)
-        last = self._state.commit
         if last and not (tip and self._branch.descends_from(tip, last)):
             self._state = replace(self._state, commit=None, is_replaced=True)
         since = self._state.commit
-        paths = self._branch.paths(tip, since) if tip else []
-        documents = self._read(tip, [path for path in paths if path.startswith(files.FOLDER)])
+        changed = self._branch.paths(tip, since) if tip else []
+        paths = {path for path in changed if path.startswith(files.FOLDER)}
+        documents = self._read(published, paths.union(map(files.path_of, self._state.unread)))
+        self._state.unread = []
         if documents:
-            self._apply(documents, tip, since)
+            previous = Published(self._branch, since).of(one.id for one in documents)
+            self._apply(documents, previous, published)
+        # If this sync sends nothing, the next must still look at what this one has changed.
+        if self._state.mark is not None and not self._state.is_replaced:
+            unsent = self._touched.union(self._state.held)
+            self._state.is_replaced = len(unsent) > _MOST_UNSENT and self._options.pull
+            self._state.held = [] if self._state.is_replaced else sorted(unsent)
         self._state.commit = tip
         self._save(tip)
 
-    def _apply(self, documents: list[Document], tip: str | None, since: str | None) -> None:
+    def _read(self, published: Published, paths: set[str]) -> list[Document]:
+        """Parse the files at these paths. Invalid ones are reported in the result's `held_back`."""
+        documents = published.at(sorted(paths))
+        for path in sorted(paths):
+            if not files.PATH.fullmatch(path):
+                self._result.held_back.append(problem(path, "it is not a memory file"))
+            elif path in published.problems:
+                self._result.held_back.append(published.problems[path])
+        # A file that is missing or unreadable deletes nothing. Whoever has its memory writes it.
+        if len(documents) < len(list(filter(files.PATH.fullmatch, paths))):
+            self._state.is_replaced = True
+        return [one for one in documents if one.project in (None, self._manifest.project)]
+
+    def _apply(
+        self, documents: list[Document], previous: dict[str, Document], published: Published
+    ) -> None:
         store, result = self._editor.store, self._result
-        before = self._published(since, [one.id for one in documents]).values()
-        known_events = {event for one in before for event in one.events}
 
         def is_published(link: LinkRecord) -> bool:
-            found = self._published(tip, [link.from_id]).values()
+            found = published.of([link.from_id]).values()
             return any(one.id == link.id for document in found for one in document.links)
 
+        local = self._local()
         with store.job(JOB):
-            receiver = Receiver(self._editor, self._project, self._local())
-            received = receiver.receive(documents, known_events, is_published)
-        if received.erased:
-            store.scrub()
+            received = Receiver(self._editor, self._project, local, previous).receive(
+                documents, is_published
+            )
+        rows.scrub_if_due(store)
         self._received |= received.changed
         self._touched |= received.changed | {one.id for one in documents}
+        self._state.unread = sorted(received.incomplete.union(self._state.unread))
         result.conflicts += received.conflicts
         result.erased += received.erased
         result.held_back += received.skipped
 
-    def _send(self, tip: str | None) -> str | None:
-        """Push the files that differ from the branch. Return git's error message on failure."""
-        store = self._editor.store
-        local = self._local()
-        with store.snapshot():
-            sender = sending.Sender(
-                store, self._project, local, lambda ids: self._published(tip, ids)
-            )
-            outgoing = sender.outgoing(self._touched)
-        documents = outgoing.documents.values()
-        if documents and not self._is_dry_run:
-            self._ask_to_send(len(documents))
-            written = {files.path_of(one.id): files.written(one) for one in documents}
-            if tip is None:
-                written[files.MANIFEST] = files.manifest(self._project)
-            message = f"Sync {counted(len(documents), 'memory', 'memories')} [skip ci]"
+    def _send(self, published: Published) -> str | None:
+        """Push the files that have news for the branch. Return git's error message on failure."""
+        tip = published.commit
+        is_old_format = tip is not None and self._manifest.format < files.FORMAT
+        if tip and is_old_format:
+            self._touched |= published.mark_outdated(self._branch.paths(tip, None))
+        outgoing, local = self._outgoing(published)
+        if unreceived := outgoing.unreceived:
+            # The events of these files have been received, or are lost with a rollback.
+            self._apply(unreceived, {one.id: one for one in unreceived}, published)
+            outgoing, local = self._outgoing(published)
+        written = self._written(outgoing, published)
+        count = len(written)
+        if (written or is_old_format) and not self._is_dry_run:
+            self._ask_to_send(count)
+            if tip is None or is_old_format:
+                written[files.MANIFEST] = files.manifest(self._manifest.project)
+            message = f"Sync {counted(count, 'memory', 'memories')} [skip ci]"
             tip = self._branch.commit(tip, written, self._editor.signer.author, message)
             if complaint := self._branch.push(tip):
                 return complaint
-            sending.note_as_sent(store, documents)
-        held = [problem.id for problem in outgoing.held_back]
+        if not self._is_dry_run:
+            sending.note_as_sent(self._editor.store, outgoing)
+        held = {one.id for one in outgoing.held_back}
+        held.update(one.id for one in outgoing.unreceived if one.memory)
         self._state = replace(
-            self._state, commit=tip, mark=local.watermark, held=held, is_replaced=False
+            self._state, commit=tip, mark=local.watermark, held=sorted(held), is_replaced=False
         )
         self._save(tip)
-        self._result.sent = len(documents)
+        self._result.sent = count
         self._result.held_back += outgoing.held_back
         return None
+
+    def _outgoing(self, published: Published) -> tuple[sending.Outgoing, LocalChanges]:
+        store, local = self._editor.store, self._local()
+        with store.snapshot():
+            sender = sending.Sender(store, self._project, self._manifest.project, local, published)
+            return sender.outgoing(self._touched), local
+
+    def _written(self, outgoing: sending.Outgoing, published: Published) -> dict[str, bytes]:
+        """Serialize the files to push. Mutates `outgoing` to hold back those that are too large."""
+        written = {}
+        for id, document in list(outgoing.documents.items()):
+            path, data = files.path_of(id), files.written(document)
+            if len(data) > branch.LARGEST_FILE:
+                del outgoing.documents[id]
+                outgoing.held_back.append(Problem(id, _TOO_LARGE))
+            elif data != published.data.get(path):
+                written[path] = data
+        return written
 
     def _local(self) -> LocalChanges:
         with self._own_store.snapshot():
@@ -148,8 +200,9 @@ class SyncSession:
         if (commit := tip or self._branch.local_tip()) is None:
             return
         manifest = self._branch.read(commit, [files.MANIFEST]).get(files.MANIFEST)
-        theirs = files.project_in(manifest, self._name)
-        ours = files.public_name(self._project)
+        found = files.read_manifest(manifest, self._name)
+        ours, theirs = files.public_name(self._project), found.project
+        self._manifest = found if tip else self._manifest
         if tip is None or theirs in (ours, self._state.accepted):
             return
         question = (
@@ -168,33 +221,3 @@ class SyncSession:
         if not self._state.agreed and self._options.confirm and not self._options.confirm(question):
             raise ValidationError(f"{question} Nothing was sent. To send, add --yes.")
         self._state.agreed = True
-
-    def _read(self, tip: str | None, paths: list[str]) -> list[Document]:
-        """Parse the files at these paths. Invalid ones are reported in the result's `held_back`."""
-        found = self._branch.read(tip, list(filter(files.PATH.fullmatch, paths)))
-        documents = []
-        for path in paths:
-            if files.PATH.fullmatch(path) and path not in found:
-                # A file removed from the branch does not delete its memory. It is written again.
-                self._state.is_replaced = True
-                continue
-            try:
-                if path not in found:
-                    raise ValueError("it is not a memory file")
-                documents.append(files.read(path, found[path]))
-            except ValueError as error:
-                shown = printable(masked(path))
-                name = shown.rpartition("/")[2].removesuffix(".md")
-                self._result.held_back.append(Problem(name, f"{shown} was skipped, since {error}."))
-                # If this store has the memory, the next push overwrites the invalid file.
-                self._touched.add(name)
-        return documents
-
-    def _published(self, commit: str | None, ids: Collection[str]) -> dict[str, Document]:
-        """Return the valid files that `commit` has for these memories, keyed by id."""
-        found = {}
-        for path, data in self._branch.read(commit, list(map(files.path_of, ids))).items():
-            with suppress(ValueError):
-                document = files.read(path, data)
-                found[document.id] = document
-        return found

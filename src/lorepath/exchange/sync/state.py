@@ -10,7 +10,7 @@ from lorepath.domain.records import Event
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
 from lorepath.stores.meta import SYNC
-from lorepath.stores.protocol import EventFilter, Store, WriteSet
+from lorepath.stores.protocol import EventFilter, MetaRows, Store, WriteSet
 
 DEFAULT_BRANCH = "lorepath"
 
@@ -40,8 +40,10 @@ class State:
     commit: str | None = None
     # The store's changes up to this key (a watermark) have been sent. None before the first send.
     mark: int | None = None
-    # The ids of the memories that the last send held back.
+    # The ids of the memories that were held back, or that receiving changed, since the last send.
     held: list[str] = field(default_factory=list)
+    # The ids of the files with links to memories that had not arrived. They are read again.
+    unread: list[str] = field(default_factory=list)
     # Whether the user agreed to publish here, and the other project's name if they accepted one.
     agreed: bool = False
     accepted: str | None = None
@@ -73,6 +75,16 @@ def choose(store: Store, project: str, place: Place) -> None:
     _change(store, project, lambda old: place._asdict())
 
 
+def meta_to_start_over(store: Store) -> MetaRows:
+    """Return the `WriteSet.meta` that has every project's next sync read and compare all files."""
+    rows: MetaRows = {}
+    for project, old in SYNC.read(store).items():
+        anew = {"commit": None, "is_replaced": True}
+        places = {key: state | anew for key, state in old.get("places", {}).items()}
+        rows |= SYNC.put(project, old | {"places": places})
+    return rows
+
+
 def _change(
     store: Store, project: str, updates: Callable[[dict[str, Any]], dict[str, Any]]
 ) -> None:
@@ -95,21 +107,13 @@ class LocalChanges:
         self.watermark = store.watermark()
         where = EventFilter(after=None if state.is_replaced else state.mark)
         self.events: dict[str, list[Event]] = defaultdict(list)
-        # The ids of the memories with unsent local edits.
-        self.edited = set(state.held)
         # An import logs no event per memory, so after an import any memory may have changed.
         self.may_be_anywhere = where.after is None
         for batch in rows.event_batches(store, where):
             for event in batch:
-                self._add(event, is_unsent=event.key > (state.mark or 0))
+                if event.memory is None:
+                    self.may_be_anywhere = True
+                else:
+                    self.events[event.memory].append(event)
         others = (event.other for events in self.events.values() for event in events)
         self.ids = {*self.events, *filter(None, others), *state.held}
-        self.purged = self.ids - store.find(self.ids).keys()
-
-    def _add(self, event: Event, *, is_unsent: bool) -> None:
-        if event.memory is None:
-            self.may_be_anywhere = True
-            return
-        self.events[event.memory].append(event)
-        if is_unsent and not event.is_received and event.action in ("updated", "merged"):
-            self.edited.add(event.memory)

@@ -7,7 +7,7 @@ from lorepath.base import validate
 from lorepath.base.text import counted, quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
-from lorepath.graph.internal import Internals
+from lorepath.graph.internal import Internals, recording
 from lorepath.graph.page import links, review
 from lorepath.model import UNCHANGED, Memory, Relationship
 
@@ -22,6 +22,33 @@ class Done(NamedTuple):
     note: str | None = None
     # The request that undoes this write: an action's name under `action`, plus its arguments.
     undo: Given | None = None
+
+
+Action = Callable[[Graph, Given], Done]
+
+
+def _undoable(action: Action) -> Action:
+    """Offer the library's undo of exactly the changes that an action makes."""
+
+    def act(graph: Graph, given: Given) -> Done:
+        view, changes = recording(graph)
+        done = action(view, given)
+        return done._replace(undo={"action": "undo", "changes": changes} if changes else None)
+
+    return act
+
+
+def _undo(graph: Graph, given: Given) -> Done:
+    listed = given["changes"]
+    if not isinstance(listed, list) or not listed:
+        raise ValidationError("changes must be a list of the changes to undo.")
+    changes = {validate.integer(at, "A change", 0, 2**62) for at in listed}
+    internals = Internals(graph)
+    result = internals.undo(internals.author, min(changes), only=changes)
+    reasons = sentences(*dict.fromkeys(change.reason for change in result.left))
+    if not result.changes:
+        raise ValidationError(reasons or "There is no such change of yours to undo.")
+    return Done("Undone in part." if reasons else "Undone.", reasons)
 
 
 def _update(graph: Graph, given: Given) -> Done:
@@ -44,14 +71,8 @@ def _edited(verb: str, memory: Memory) -> Done:
     if memory.note == UNCHANGED:
         return Done(UNCHANGED)
     freed = ", ".join(quoted(node.name) for node in memory.unblocked or ())
-    undo = {
-        "action": "revert",
-        "id": memory.id,
-        "revision": memory.revision - 1,
-        "expected": memory.updated_at.isoformat(),
-    }
     note = sentences(memory.note, freed and f"Ready now: {freed}.")
-    return Done(f"{verb} {quoted(memory.title)}.", note, undo)
+    return Done(f"{verb} {quoted(memory.title)}.", note)
 
 
 def _confirm(graph: Graph, given: Given) -> Done:
@@ -61,51 +82,35 @@ def _confirm(graph: Graph, given: Given) -> Done:
 
 def _delete(graph: Graph, given: Given) -> Done:
     result = graph.delete_many(validate.strings(given["ids"], "ids"))
-    undo = {"action": "restore", "ids": [node.id for node in result.memories]}
-    return Done(f"Deleted {_named([node.name for node in result.memories])}.", result.note, undo)
+    return Done(f"Deleted {_named([node.name for node in result.memories])}.", result.note)
 
 
 def _restore(graph: Graph, given: Given) -> Done:
-    """Restore deleted memories or, with the survivor as `out_of`, unmerge them."""
     results = graph.restore_many(given["ids"])
-    ids = [result.id for result in results]
-    undo: Given = {"action": "delete", "ids": ids}
-    if survivor := given.get("out_of"):
-        undo = {"action": "merge", "into": survivor, "ids": ids}
     notes = [sentences(result.note, _refused(result.refused)) for result in results]
     said = f"Restored {_named([result.title for result in results])}."
-    return Done(said, sentences(*dict.fromkeys(notes)), undo)
+    return Done(said, sentences(*dict.fromkeys(notes)))
 
 
 def _merge(graph: Graph, given: Given) -> Done:
     result = graph.merge(given["into"], given["ids"])
     said = f"Merged {_named([node.name for node in result.merged])} into {quoted(result.title)}."
-    undo = {"action": "restore", "ids": [node.id for node in result.merged], "out_of": result.id}
-    return Done(said, sentences(result.note, _refused(result.refused)), undo)
+    return Done(said, sentences(result.note, _refused(result.refused)))
 
 
 def _link(graph: Graph, given: Given) -> Done:
     triple = given["source"], given["type"], given["target"]
-    # `graph.link` would update the existing link, and Undo would then wrongly end it.
+    # `graph.link` would overwrite the existing link's properties with the form's.
     if links.exists(graph, *triple):
         raise ValidationError("These memories already have that link.")
     properties = {name: given[name] for name in _PROPERTIES if name in given}
     link = graph.link(*triple, **properties)
-    return Done(f"Linked {_spelled(link)}.", link.note, {"action": "unlink", "id": link.id})
+    return Done(f"Linked {_spelled(link)}.", link.note)
 
 
 def _unlink(graph: Graph, given: Given) -> Done:
     link = graph.unlink(id=given["id"])
-    undo = {
-        "action": "link",
-        "source": link.from_memory_id,
-        "type": link.type,
-        "target": link.to_memory_id,
-        "strength": link.strength,
-        "confidence": link.confidence,
-        "context": link.context,
-    }
-    return Done(f"Ended the link {_spelled(link)}.", undo=undo)
+    return Done(f"Ended the link {_spelled(link)}.")
 
 
 def _redact(graph: Graph, given: Given) -> Done:
@@ -146,15 +151,16 @@ def _refused(refused: list[Relationship]) -> str | None:
     return f"Left out, as each would close a cycle: {'; '.join(map(_spelled, refused))}."
 
 
-ACTIONS: dict[str, Callable[[Graph, Given], Done]] = {
-    "update": _update,
-    "revert": _revert,
-    "confirm": _confirm,
-    "delete": _delete,
-    "restore": _restore,
-    "merge": _merge,
-    "link": _link,
-    "unlink": _unlink,
+ACTIONS: dict[str, Action] = {
+    "update": _undoable(_update),
+    "revert": _undoable(_revert),
+    "confirm": _undoable(_confirm),
+    "delete": _undoable(_delete),
+    "restore": _undoable(_restore),
+    "merge": _undoable(_merge),
+    "link": _undoable(_link),
+    "unlink": _undoable(_unlink),
+    "undo": _undo,
     "redact": _redact,
     "keep": _keep,
     "keep_all_new": _keep_all_new,

@@ -20,7 +20,7 @@ from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
-from lorepath.stores.protocol import Terms, state_of
+from lorepath.stores.protocol import HIDDEN, Terms
 
 Properties = dict[str, Any]
 
@@ -29,7 +29,7 @@ PAST = "_PAST"
 
 # The columns that `memory_record` and `link_record` expect.
 MEMORY = "m.title, {content}, m.summary, m._rest, m._key"
-LINK = "e._rest, e._key, e._source, e._target"
+LINK = "e._rest, e._state, e._key, e._source, e._target"
 
 
 def _fields_but(record_type: type[Row], *own_properties: str) -> tuple[str, ...]:
@@ -39,7 +39,7 @@ def _fields_but(record_type: type[Row], *own_properties: str) -> tuple[str, ...]
 _MEMORY_REST = _fields_but(
     MemoryRecord, "title", "content", "summary", "key", "earlier", *extras.MEMORY_ATTRIBUTES
 )
-_LINK_REST = _fields_but(LinkRecord, "key", "source", "target", *extras.LINK_ATTRIBUTES)
+_LINK_REST = _fields_but(LinkRecord, "hidden", "key", "source", "target", *extras.LINK_ATTRIBUTES)
 # In format 1, `_rest` was a JSON list of these fields' values.
 _FORMAT_1_MEMORY = "id type created updated tags importance context extra origin deleted".split()  # noqa: SIM905
 _FORMAT_1_LINK = (  # noqa: SIM905
@@ -124,6 +124,7 @@ def memory_record(row: list[Any]) -> MemoryRecord:
     title, content, summary, rest, key = row
     others = _read_rest(rest, _FORMAT_1_MEMORY)
     others["tags"] = tuple(others["tags"])
+    others["parents"] = tuple(others.get("parents", ()))
     memory = MemoryRecord(**others, title=title, content=content, summary=summary, key=key)
     extras.fill_memory(memory, memory.extra)
     return memory
@@ -137,14 +138,14 @@ def bare_memory_record(rest: str) -> MemoryRecord:
 # Links
 
 
-def edge_properties(link: LinkRecord, key: int, source: int, target: int) -> Properties:
+def edge_properties(link: LinkRecord, state: int, key: int, source: int, target: int) -> Properties:
     return {
         "id": link.id,
         "_key": key,
         "_source": source,
         "_target": target,
         "_type": link.type,
-        "_state": state_of(link),
+        "_state": state,
         "_from": link.valid_from,
         "_until": link.valid_until,
         "_label": link.label,
@@ -172,8 +173,9 @@ def pointer_properties(id: str, key: int, source: int, target: int) -> Propertie
 
 
 def link_record(row: list[Any]) -> LinkRecord:
-    rest, key, source, target = row
+    rest, state, key, source, target = row
     link = LinkRecord(**_read_rest(rest, _FORMAT_1_LINK), key=key, source=source, target=target)
+    link.hidden = state == HIDDEN
     extras.fill_link(link, link.extra)
     return link
 
@@ -186,7 +188,8 @@ def revision_properties(revision: RevisionRecord, key: int) -> Properties:
 
 
 def revision_record(rest: str) -> RevisionRecord:
-    return RevisionRecord(**json.loads(rest))
+    revision = RevisionRecord(**json.loads(rest))
+    return revision._replace(parents=tuple(revision.parents))
 
 
 def event_properties(event: Event) -> Properties:

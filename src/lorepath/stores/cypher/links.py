@@ -16,7 +16,7 @@ from lorepath.stores.protocol import (
     LinkEnds,
     LinkPage,
     LinkPlace,
-    LinkVersions,
+    LinkStates,
     Scope,
     Types,
     View,
@@ -79,7 +79,7 @@ class LinkReads(Database):
         for is_outgoing, rows in sides:
             for near, far, type, label, strength, *versions in rows or ():
                 now = Step(near, far, type, is_outgoing, label, float(strength))
-                steps.append(LinkVersions._make(versions).step_then(now, view))
+                steps.append(LinkStates._make(versions).step_then(now, view))
         return list(filter(None, steps))
 
     def degrees(self, keys: Collection[int], view: View, cap: int | None) -> dict[int, int]:

@@ -3,7 +3,7 @@
 import base64
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,12 +15,21 @@ from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
 from lorepath.stores.cypher.retries import Retries
-from lorepath.stores.protocol import EARLIER_VERSIONS, Entry, MetaRows, Outcome, WriteSet, state_of
+from lorepath.stores.protocol import (
+    CURRENT,
+    EARLIER_STATES,
+    Entry,
+    MetaRows,
+    Outcome,
+    WriteSet,
+    state_of,
+)
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 
 # Binds `e` to the edge described by a row `r` of [source key, target key, properties].
 _THAT_EDGE = f"{BETWEEN} MATCH (a)-[e]->(b) WHERE e.id = r[2].id"
+_CREATE_EVENT = "CREATE (c:LorepathChange) SET c = r"
 _DROP_REVISIONS = (
     "MATCH (v:LorepathRevision {memory: r[0]}) WITH v, r WHERE v.number >= r[1] DELETE v"
 )
@@ -46,21 +55,24 @@ class _StoredEdge(NamedTuple):
     strength: str | None
     earlier: str | None
 
-    def earlier_after(self, link: LinkRecord, tally: "_Tally") -> str | None:
-        """Return the edge's JSON list of earlier versions, as it is once `link` is written."""
-        if self.key is None or (self.state, self.strength) == (state_of(link), repr(link.strength)):
+    def earlier_after(self, link: LinkRecord, state: int, tally: "_Tally") -> str | None:
+        """Return the edge's JSON list of earlier states, as it is once `link` is written."""
+        if self.key is None or (self.state, self.strength) == (state, repr(link.strength)):
             return self.earlier
         versions = [
             *json.loads(self.earlier or "[]"),
             [tally.next_key(), self.state, self.strength],
         ]
-        return json.dumps(versions[-EARLIER_VERSIONS:])
+        return json.dumps(versions[-EARLIER_STATES:])
 
 
 class _Nodes(NamedTuple):
     statements: list[Statement]
     # The keys of the memories that are written, by their indexed ids.
     keys: dict[str, int]
+    # Whether each of those is live, and the keys of the stored ones that are deleted or restored.
+    is_live: dict[str, bool]
+    toggled: list[int]
 
 
 @dataclass
@@ -115,9 +127,10 @@ class Writes(LinkReads, Retries):
         nodes = self._put_memories(writes, tally)
         statements = [
             *nodes.statements,
-            *self._put_links(writes.links, nodes.keys, tally),
+            *self._put_links(writes.links, nodes, tally),
             *self._erase(writes.erase, tally),
             *(_refile(field, writes.refiled) for field in ("project", "other_project")),
+            *_replace_events(writes.converted_events),
             _add_events(writes.events, tally),
             *put_meta(writes.meta),
         ]
@@ -164,8 +177,16 @@ class Writes(LinkReads, Retries):
             Statement("CREATE (m:Memory) SET m = r", new),
             *_put_revisions(writes, nodes, stored),
         ]
+        written = {id: node for id, node in nodes.items() if "_key" in node}
         return _Nodes(
-            statements, {id: node["_key"] for id, node in nodes.items() if "_key" in node}
+            statements,
+            keys={id: node["_key"] for id, node in written.items()},
+            is_live={id: node["_live"] for id, node in written.items()},
+            toggled=[
+                node["_key"]
+                for id, node in written.items()
+                if id in stored and stored[id].live not in (None, node["_live"])
+            ],
         )
 
     def _erase(self, keys: list[int], tally: _Tally) -> list[Statement]:
@@ -181,15 +202,15 @@ class Writes(LinkReads, Retries):
 
     # Links
 
-    def _put_links(
-        self, links: list[LinkRecord], new_keys: dict[str, int], tally: _Tally
-    ) -> list[Statement]:
+    def _put_links(self, links: list[LinkRecord], nodes: _Nodes, tally: _Tally) -> list[Statement]:
         """Return the statements that write links.
 
         An edge's type can't be changed, so ending or restoring a link recreates its edge.
         """
-        by_id = {link.id: link for link in links}
-        ends = self._ends_of(links, new_keys)
+        # Writing a link again derives whether it is hidden.
+        affected = self.links(nodes.toggled, "all") if nodes.toggled else []
+        by_id = {link.id: link for link in (*affected, *links)}
+        ends, deleted_ids = self._ends_of(by_id.values(), nodes)
         stored = self._stored_edges(ends)
         kept = []
         removed = []
@@ -202,12 +223,13 @@ class Writes(LinkReads, Retries):
             if key is None:
                 key = tally.next_key()
                 pointers.append(layout.pointer_properties(id, key, *ends[id]))
-            edge_type = link.type if link.current else layout.PAST
+            state = state_of(link, deleted_ids)
+            edge_type = link.type if state == CURRENT else layout.PAST
             stays = old is not None and old.type == edge_type
 
-            properties = layout.edge_properties(link, key, *ends[id])
+            properties = layout.edge_properties(link, state, key, *ends[id])
             if old:
-                properties["_earlier"] = old.earlier_after(link, tally)
+                properties["_earlier"] = old.earlier_after(link, state, tally)
             # When converting an edge that MemoryGraph wrote, keep its original properties.
             if not (stays and is_new_to_us):
                 properties |= layout.shown_edge_properties(link)
@@ -225,12 +247,15 @@ class Writes(LinkReads, Retries):
         ]
 
     def _ends_of(
-        self, links: list[LinkRecord], new_keys: dict[str, int]
-    ) -> dict[str, tuple[int, int]]:
-        """Return the keys of each link's source and target, by the link's id."""
+        self, links: Collection[LinkRecord], nodes: _Nodes
+    ) -> tuple[dict[str, tuple[int, int]], set[str]]:
+        """Return each link's endpoint keys by its id, and the ids of the deleted endpoints."""
         ids = {id: layout.indexed_id(id) for link in links for id in (link.from_id, link.to_id)}
-        keys = self._mapping(BY_ID, "id, m._key", keys=list(ids.values())) | new_keys
-        return {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
+        found = self._rows(BY_ID, "id, m._key, m._live", keys=list(ids.values()))
+        keys = {id: key for id, key, _ in found} | nodes.keys
+        is_live = {id: live for id, _, live in found} | nodes.is_live
+        ends = {link.id: (keys[ids[link.from_id]], keys[ids[link.to_id]]) for link in links}
+        return ends, {id for id, indexed in ids.items() if not is_live[indexed]}
 
     def _stored_edges(self, ends: dict[str, tuple[int, int]]) -> dict[str, _StoredEdge]:
         sought = [[source, target, {"id": id}] for id, (source, target) in ends.items()]
@@ -299,9 +324,20 @@ def _refile(field: str, new_names: Mapping[str, str | None]) -> Statement:
     return Statement(query, [layout.refiling(field, *names) for names in new_names.items()])
 
 
+def _replace_events(events: list[Event]) -> list[Statement]:
+    keys = sorted(event.key for event in events)
+    # Events have no index, so one scan finds them all.
+    removal = """MATCH (c:LorepathChange) WHERE c.key >= r[0] AND c.key <= r[-1]
+        WITH c, r WHERE c.key IN r DELETE c"""
+    return [
+        Statement(removal, [keys] if keys else []),
+        Statement(_CREATE_EVENT, list(map(layout.event_properties, events))),
+    ]
+
+
 def _add_events(events: list[Event], tally: _Tally) -> Statement:
     rows = [layout.event_properties(event._replace(key=tally.next_key())) for event in events]
-    return Statement("CREATE (c:LorepathChange) SET c = r", rows)
+    return Statement(_CREATE_EVENT, rows)
 
 
 def _create_edge(type: str) -> str:

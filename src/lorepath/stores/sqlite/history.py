@@ -1,6 +1,5 @@
 """Reading earlier revisions, and the feed of changes."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -9,10 +8,10 @@ from lorepath.domain.records import Event
 from lorepath.stores.protocol import EventFilter, EventPlace
 from lorepath.stores.sqlite.conditions import IS_AUTHOR, Clause
 from lorepath.stores.sqlite.database import Database
-from lorepath.stores.sqlite.layout import array, parameter
+from lorepath.stores.sqlite.layout import array, parameter, revision_record
 
 _REVISIONS = """
-    SELECT r.memory, r.number, r.updated, r.author, r.fields
+    SELECT r.memory, r.number, r.updated, r.author, r.fields, r.version, r.parents
     FROM json_each(?) AS given CROSS JOIN revision AS r ON r.memory = given.value
     WHERE r.number >= ? ORDER BY r.memory, r.number"""
 # Each `?` is the value of that field of an `EventFilter`.
@@ -31,8 +30,8 @@ class HistoryReads(Database):
         self, keys: Collection[int], *, lowest: int = 1
     ) -> dict[int, list[RevisionRecord]]:
         found = defaultdict(list)
-        for key, number, updated, author, fields in self._run(_REVISIONS, array(keys), lowest):
-            found[key].append(RevisionRecord(number, updated, author, json.loads(fields)))
+        for key, *values in self._run(_REVISIONS, array(keys), lowest):
+            found[key].append(revision_record(values))
         return found
 
     def events(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from lorepath.base.text import caseless
 from lorepath.domain import extras
-from lorepath.domain.memory import GLOBAL, MemoryRecord
+from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.stores.protocol import HIDDEN, state_of
 
@@ -50,6 +50,8 @@ class MemoryRow(NamedTuple):
     project_inferred: int | None
     status: str | None
     revision: int
+    version: str | None
+    parents: str | None
     author: str | None
     origin: str | None
     title: str
@@ -99,6 +101,8 @@ def memory_columns(keys: Sequence[int], memories: Sequence[MemoryRecord]) -> Col
         "context_path": [memory.context_path or None for memory in memories],
         "status": [memory.status or None for memory in memories],
         "files": [memory.file_lines or None for memory in memories],
+        "version": [memory.version or None for memory in memories],
+        "parents": [" ".join(memory.parents) or None for memory in memories],
         "is_ascii": list(map(_is_ascii, memories)),
         "author": [memory.author or None for memory in memories],
         "author_form": [memory.author and caseless(memory.author) for memory in memories],
@@ -131,6 +135,9 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
     if row.project_inferred is not None:
         memory.project = row.project or GLOBAL
         memory.project_inferred = bool(row.project_inferred)
+    if row.version:
+        memory.version = row.version
+        memory.parents = tuple((row.parents or "").split())
     if row.tags:
         memory.tags = _tags(row.tags)
     if row.extra:
@@ -140,17 +147,33 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
     return memory
 
 
+def revision_row(key: int, revision: RevisionRecord) -> tuple[object, ...]:
+    """Return the values of `memory` and of the columns named after a revision's fields."""
+    number, updated, author, fields, version, parents = revision
+    ids = version or None, " ".join(parents) or None
+    return key, number, updated, author, json.dumps(fields), *ids
+
+
+def revision_record(values: Sequence[Any]) -> RevisionRecord:
+    number, updated, author, fields, version, parents = values
+    ids = version or "", tuple((parents or "").split())
+    return RevisionRecord(number, updated, author, json.loads(fields), *ids)
+
+
 def link_columns(
-    keys: Sequence[int], links: Sequence[LinkRecord], keys_by_id: Mapping[str, int]
+    keys: Sequence[int],
+    links: Sequence[LinkRecord],
+    keys_by_id: Mapping[str, int],
+    deleted_ids: set[str],
 ) -> Columns:
-    """Return the column values of these links. `keys_by_id` has the keys of their endpoints."""
+    """Return the column values of these links. The last two arguments describe their endpoints."""
     return {
         "key": keys,
         **_attributes(links, "id", "type", "label", "strength", "confidence", "context"),
         **_attributes(links, "valid_from", "valid_until", "recorded", "updated", "invalidated_by"),
         "source": [keys_by_id[link.from_id] for link in links],
         "target": [keys_by_id[link.to_id] for link in links],
-        "state": list(map(state_of, links)),
+        "state": [state_of(link, deleted_ids) for link in links],
         "extra": [_optional_json(extras.of_link(link)) for link in links],
     }
 

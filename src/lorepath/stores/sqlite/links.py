@@ -14,7 +14,7 @@ from lorepath.stores.protocol import (
     LinkEnds,
     LinkPage,
     LinkPlace,
-    LinkVersions,
+    LinkStates,
     Scope,
     Types,
     View,
@@ -80,7 +80,7 @@ class LinkReads(Database):
         walk = _walk(columns, outgoing, incoming, _up_to(view.watermark, _SCOPES["all"]))
         size = len(Step._fields)
         steps = (
-            LinkVersions._make(row[size:]).step_then(Step._make(row[:size]), view)
+            LinkStates._make(row[size:]).step_then(Step._make(row[:size]), view)
             for row in self._run(walk.sql, array(keys), *walk.values)
         )
         return list(filter(None, steps))

@@ -154,6 +154,22 @@ class Maintenance(Database):
             self._checkpoints.note_commit()
 
 
+def create_in_format(path: Path, format: int, meta_blobs: dict[str, str]) -> None:
+    """Create an empty store of an older format, which an older release can open."""
+    try:
+        files.create_private(path)
+        with closing(sqlite3.connect(path)) as db, db:
+            db.execute("PRAGMA journal_mode = WAL")
+            for number in range(1, format + 1):
+                for statement in schema.CHANGES[number]:
+                    db.execute(statement)
+            db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", meta_blobs.items())
+            db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {format:d}")
+    except (sqlite3.Error, OSError) as error:
+        raise failures.explain(error, path) from error
+
+
 class Upgrades(Writes):
     def adopt_format(self, convert_meta: Callable[[dict[str, str]], MetaRows]) -> None:
         # Every release checks the format in each transaction, so this locks out older releases.

@@ -124,6 +124,13 @@ _FORMAT_4 = (
     """CREATE TABLE meta_row (
         kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name)
     ) WITHOUT ROWID""",
+    "ALTER TABLE memory ADD COLUMN version TEXT",
+    # Version ids, separated by spaces.
+    "ALTER TABLE memory ADD COLUMN parents TEXT",
+    "ALTER TABLE revision ADD COLUMN version TEXT",
+    "ALTER TABLE revision ADD COLUMN parents TEXT",
+    "ALTER TABLE event ADD COLUMN version TEXT",
+    "ALTER TABLE event ADD COLUMN link TEXT",
 )
 
 # The statements that migrate the previous format's schema to each format. A new file runs them all,

@@ -9,18 +9,18 @@ from lorepath.base.text import caseless
 from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, EARLIER_VERSIONS, Entry, MetaRows, Outcome, WriteSet
+from lorepath.stores.protocol import CODE_BITS, EARLIER_STATES, Entry, MetaRows, Outcome, WriteSet
 from lorepath.stores.sqlite import failures, layout, probing
-from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of
+from lorepath.stores.sqlite.links import LinkReads
 from lorepath.stores.sqlite.memories import BY_ID
 from lorepath.stores.sqlite.search import postings_of
 
 # On an update, the unused new key (`excluded.key`) serves as the stamp of this write.
-_KEEP_EARLIER_VERSION = f"""earlier = CASE
+_KEEP_EARLIER_STATE = f"""earlier = CASE
     WHEN state = excluded.state AND strength = excluded.strength THEN earlier
     ELSE json_insert(
-        CASE WHEN json_array_length(earlier) >= {EARLIER_VERSIONS} THEN json_remove(earlier, '$[0]')
+        CASE WHEN json_array_length(earlier) >= {EARLIER_STATES} THEN json_remove(earlier, '$[0]')
             ELSE coalesce(earlier, '[]') END,
         '$[#]', json_array(excluded.key, state, strength)
     ) END"""
@@ -30,7 +30,7 @@ _FIXED_IN_A_LINK = ("key", "id", "source", "target", "type")
 _LINK_UPDATES = [
     f"{name} = excluded.{name}" for name in LinkRow._fields if name not in _FIXED_IN_A_LINK
 ]
-_UPDATE_LINK = f"ON CONFLICT (id) DO UPDATE SET {', '.join(_LINK_UPDATES)}, {_KEEP_EARLIER_VERSION}"
+_UPDATE_LINK = f"ON CONFLICT (id) DO UPDATE SET {', '.join(_LINK_UPDATES)}, {_KEEP_EARLIER_STATE}"
 _PUT_VECTORS = """
     INSERT OR REPLACE INTO vector (key, stamp, model, data)
     SELECT key, ?, ?, ? FROM memory WHERE id = ?"""
@@ -49,6 +49,7 @@ _ERASE = (
     "DELETE FROM vector WHERE key = ?1",
     "DELETE FROM revision WHERE memory = ?1",
 )
+_HAS_DELETED = "SELECT EXISTS (SELECT 1 FROM memory WHERE deleted IS NOT NULL)"
 _DROP_REVISIONS = "DELETE FROM revision WHERE memory = ? AND number >= ?"
 _JOB_SETTINGS = {
     # A negative size is in kilobytes.
@@ -58,7 +59,7 @@ _JOB_SETTINGS = {
 }
 
 
-class Writes(Database):
+class Writes(LinkReads):
     def write(self, plan: Callable[[], tuple[WriteSet, Outcome]]) -> Outcome:
         if self._read_only:
             raise errors.read_only()
@@ -107,10 +108,12 @@ class Writes(Database):
 
     def _apply(self, writes: WriteSet) -> None:
         sequence = count(self.watermark() + 1)
-        if writes.memories:
-            self._put_memories(writes.memories, sequence)
-        if writes.links:
-            self._put_links(writes.links, sequence)
+        links = writes.links
+        if writes.memories and (toggled := self._put_memories(writes.memories, sequence)):
+            # Writing a link again derives whether it is hidden.
+            links = [*{one.id: one for one in (*self.links(toggled, "all"), *links)}.values()]
+        if links:
+            self._put_links(links, sequence)
         for id, embedding in writes.vectors.items():
             self._run(_PUT_VECTORS, next(sequence), embedding.model, embedding.data, id)
         if writes.erase:
@@ -118,8 +121,10 @@ class Writes(Database):
         for column in ("project", "other_project"):
             refile = f"UPDATE event SET {column} = ?2 WHERE {column} = ?1"
             self._run_many(refile, writes.refiled.items())
+        converted = writes.converted_events
+        self._run_many("DELETE FROM event WHERE key = ?", ((event.key,) for event in converted))
         events = (event._replace(key=next(sequence)) for event in writes.events)
-        rows = [(*event, caseless(event.author)) for event in events]
+        rows = [(*event, caseless(event.author)) for event in (*converted, *events)]
         self._insert("event", columns_of((*Event._fields, "author_form"), rows))
         if writes.meta:
             self._put_meta(writes.meta)
@@ -131,16 +136,24 @@ class Writes(Database):
         values = ((*row, json.dumps(value)) for row, value in rows.items() if value is not None)
         self._run_many("INSERT OR REPLACE INTO meta_row VALUES (?, ?, ?)", values)
 
-    def _keys_by_id(self, ids: Iterable[str]) -> dict[str, int]:
-        return dict(self._run(f"SELECT m.id, m.key FROM {BY_ID}", array(ids)))
+    def _stored(self, ids: Iterable[str]) -> tuple[dict[str, int], set[str]]:
+        """Return the keys of the stored memories with these ids, and the ids of the deleted."""
+        found = self._run(f"SELECT m.id, m.key FROM {BY_ID}", listed := array(ids))
+        keys = dict(found)
+        if not keys or not self._one(_HAS_DELETED):
+            return keys, set()
+        return keys, set(
+            self._column(f"SELECT m.id FROM {BY_ID} WHERE m.deleted IS NOT NULL", listed)
+        )
 
     def _put_links(self, links: list[LinkRecord], sequence: Iterator[int]) -> None:
-        ends = self._keys_by_id({link.from_id for link in links} | {link.to_id for link in links})
+        ends = self._stored({link.from_id for link in links} | {link.to_id for link in links})
         keys = list(islice(sequence, len(links)))
-        self._insert("link", layout.link_columns(keys, links, ends), _UPDATE_LINK)
+        self._insert("link", layout.link_columns(keys, links, *ends), _UPDATE_LINK)
 
-    def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> None:
-        old_keys = self._keys_by_id([entry.memory.id for entry in entries])
+    def _put_memories(self, entries: list[Entry], sequence: Iterator[int]) -> list[int]:
+        """Write the memories. Return the keys of those that this deletes or restores."""
+        old_keys, deleted_ids = self._stored([entry.memory.id for entry in entries])
         by_key = {old_keys.get(entry.memory.id) or next(sequence): entry for entry in entries}
         if old_keys:
             replacements = {key: by_key[key].memory for key in sorted(old_keys.values())}
@@ -157,14 +170,19 @@ class Writes(Database):
             memories.append(memory)
             for tag in memory.tag_keys:
                 tags.append((tag, key))
-            for number, updated, author, fields in memory.earlier:
-                revisions.append((key, number, updated, author, json.dumps(fields)))
+            for revision in memory.earlier:
+                revisions.append(layout.revision_row(key, revision))
             for code in sorted(terms):
                 postings.append((key << CODE_BITS | code, terms[code]))
         self._insert("memory", layout.memory_columns(keys, memories))
         self._insert("revision", columns_of(("memory", *RevisionRecord._fields), revisions))
         self._insert("tag", columns_of(("tag", "key"), tags))
         self._run_many("INSERT INTO posting (rowid, terms) VALUES (?, ?)", postings)
+        return [
+            key
+            for id, key in old_keys.items()
+            if (id in deleted_ids) != (by_key[key].memory.deleted is not None)
+        ]
 
     def _remove_replaced(self, replacements: dict[int, MemoryRecord], stamp: int) -> None:
         """Delete the rows about to be replaced, and clear the vectors of any changed text."""

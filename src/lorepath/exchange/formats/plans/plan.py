@@ -14,7 +14,10 @@ from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import GLOBAL, MemoryRecord, loaded_fields
 from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.exchange.formats.source import Options, RowSource
-from lorepath.exchange.reconcile import Policy, three_way
+from lorepath.exchange.reconcile import Policy
+from lorepath.exchange.reconcile.joining import both_changed
+from lorepath.history import revisions
+from lorepath.history.three_way import merge_fields
 from lorepath.model import ImportReport
 from lorepath.repository import naming, selecting
 from lorepath.search.indexing.index import entry
@@ -197,17 +200,22 @@ def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord)
     is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
     if is_unchanged or _is_outdated(given, stored):
         return stored
-    base = _as_imported(stored)
     theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
-    earlier, later = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
-    merged, reason = three_way.with_both_edits(later, base, earlier)
-    merged = replace(
-        merged, extra=stored.extra | given.extra, updated=times.now_after(stored.updated)
-    )
-    if reason is None:
+    sides = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
+    fields, clashes = merge_fields(*map(revisions.fields_of, (_as_imported(stored), *sides)))
+    updated = times.now_after(stored.updated)
+    merged = replace(stored, **fields, extra=stored.extra | given.extra, updated=updated)
+    if not clashes:
         return merged
+    reason = both_changed(clashes)
     conflicts.append(f"A conflict in {quoted(stored.id)}. {reason}")
-    return three_way.in_conflict(merged, reason)
+    if sides[0] is theirs:
+        # The plan's version loses, so it becomes a revision of its own.
+        theirs = revisions.revised(stored, replace(theirs, updated=updated), given.author)
+        merged = revisions.revised(
+            theirs, replace(merged, updated=times.after(updated)), stored.author
+        )
+    return merged.in_conflict(f"plan {given.updated}", reason)
 
 
 def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
@@ -218,8 +226,4 @@ def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
         if _FIELDS in memory.extra and memory == _as_imported(memory)
         if not (memory.deleted or memory.restored)
     ]
-    links = store.links([memory.key for memory in gone], "history")
-    return WriteSet(
-        memories=[entry(memory.as_deleted()) for memory in gone],
-        links=[replace(link, hidden=True) for link in links],
-    ), len(gone)
+    return WriteSet(memories=[entry(memory.as_deleted()) for memory in gone]), len(gone)

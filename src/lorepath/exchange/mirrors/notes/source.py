@@ -1,6 +1,6 @@
 """A folder of notes as a source to import."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from lorepath.algorithms.cycles import guard
 from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.domain.vocabulary import NOTE
-from lorepath.edits.link_copies import Copies
+from lorepath.edits.link_copies import Family
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.source import Options, Source, job_name
@@ -144,16 +144,9 @@ def plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[Wri
     """
     found = rows.memories_by_id(store, [placeholder_id, note_id])
     placeholder, note = found[placeholder_id], found[note_id]
-    links = store.links([placeholder.key], "history")
-    own = store.links([note.key], "current")
-    copies = Copies(link for link in own if placeholder.key not in link.ends)
-    for link in links:
-        if link.current:
-            copies.add(link, {placeholder.key: note})
+    merged = placeholder.as_deleted(merged_into=note.id)
+    family = Family(store, [merged, note]).derive()
     graph = Subgraph(store, avoid=frozenset([placeholder.key]))
-    if guard.refused(graph, "warn", note.key, list(copies.new.values())):
+    if guard.refused(graph, "warn", note.key, family.new):
         return WriteSet(), False
-    return WriteSet(
-        memories=[entry(placeholder.as_deleted(merged_into=note.id))],
-        links=[*(replace(link, hidden=True) for link in links), *copies.to_write()],
-    ), True
+    return WriteSet(memories=[entry(merged)], links=family.changed()), True

@@ -67,6 +67,6 @@ function subject({ key, at, action, id, title, is_deleted: isDeleted }) {
 
 function wayBack({ key, action, id, restorable, argument }) {
   if (!restorable) return null;
-  if (action === "merged") return unmerge(restorable, id, argument);
+  if (action === "merged") return unmerge(restorable, argument);
   return actionButton("Restore", "restore", { ids: [id] }, { class: "button small", "data-key": `restore ${key}` });
 }

@@ -16,20 +16,20 @@ import { linkRow } from "./memory-links.js";
 const PAGE_SIZE = 20;
 
 export function mergedSection({ id, taken_in: merged }) {
-  const row = (other) => h("li", { "data-anchor": `merged ${other.id}` }, h("bdi", {}, other.name), unmerge(other.id, id, other.argument));
+  const row = (other) => h("li", { "data-anchor": `merged ${other.id}` }, h("bdi", {}, other.name), unmerge(other.id, other.argument));
   return merged.length > 0 && h("section", { "data-anchor": "merged" }, h("h2", {}, "Merged into this memory"), h("ul", { class: "merged" }, merged.map(row)));
 }
 
 /** Undo a merge by restoring the merged memory. Reverting the survivor would leave that memory deleted. */
-export const unmerge = (id, survivor, argument) =>
+export const unmerge = (id, argument) =>
   store.may_write
-    ? actionButton("Unmerge", "restore", { ids: [id], out_of: survivor }, { class: "button small", "data-key": `unmerge ${id}` })
+    ? actionButton("Unmerge", "restore", { ids: [id] }, { class: "button small", "data-key": `unmerge ${id}` })
     : h("span", { class: "quiet" }, "To unmerge it: ", command(`lorepath restore ${argument}`));
 
 export const historySection = ({ id }, params, signal) =>
   folded({ name: "history", heading: "History", words: ["Earlier", "Later"], id, steps: params.getAll("history"), signal }, (links) =>
     links.length
-      ? h("ul", { class: "links" }, links.map((link) => linkRow(link, id, period(link))))
+      ? h("ul", { class: "links" }, links.map((link) => linkRow(link, id, [period(link), (link.earlier ?? []).map(earlierLine)])))
       : h("p", { class: "quiet" }, "It has never had a link."),
   );
 
@@ -59,18 +59,21 @@ async function folded({ name, heading, words, id, steps, signal }, listOf) {
 const period = ({ valid_from: from, valid_until: until }) =>
   until ? [time(from), ", ended ", time(until)] : ["Since ", time(from)];
 
+const earlierLine = ({ updated_at: at, strength, confidence, context }) =>
+  [h("br", {}), "Earlier, from ", time(at), `: strength ${strength}, confidence ${confidence}`, context && [". ", h("bdi", {}, context)]];
+
 function revisionRow({ revision, updated_at: at, author, diff }, memory) {
   return h(
     "li",
     { class: revision === memory.revision_then && "meant", "data-anchor": `revision ${revision}` },
     h("h3", {}, `Revision ${number(revision)}`, h("small", {}, time(at), ` ${clock(at)}`, author && [" · ", h("bdi", {}, author)])),
     diffOf(diff),
-    memory.taken_in.filter((other) => other.revision === revision).map((other) => mergeLine(other, memory.id)),
+    memory.taken_in.filter((other) => other.revision === revision).map(mergeLine),
     revision < memory.revision && !memory.is_mirrored && wayBack(revision, memory),
   );
 }
 
-const mergeLine = ({ id, name, argument }, survivor) => h("p", { class: "quiet" }, "Merged in ", h("bdi", {}, name), ". ", unmerge(id, survivor, argument));
+const mergeLine = ({ id, name, argument }) => h("p", { class: "quiet" }, "Merged in ", h("bdi", {}, name), ". ", unmerge(id, argument));
 
 function wayBack(revision, { id, argument, updated_at: expected, taken_in: merged }) {
   const isBeforeMerge = merged.some((other) => other.revision > revision);

@@ -1,0 +1,179 @@
+"""Taking back one recorded edit by three-way merge, so that later edits stay."""
+
+from collections.abc import Container
+from dataclasses import replace
+
+from lorepath.base.text import printable
+from lorepath.domain.memory import Anchors, MemoryRecord
+from lorepath.domain.records import Event, LinkRecord
+from lorepath.edits import earlier_anchors, link_copies, links, memories
+from lorepath.edits.editor import Editor
+from lorepath.history import feed, link_versions, revisions
+from lorepath.history.feed import Before
+from lorepath.history.three_way import merge_fields
+from lorepath.history.versions import ENDED, FIRST, UNITED, Fields, History, Version, random_id
+from lorepath.stores import claims
+from lorepath.stores.meta import CLAIMS
+from lorepath.stores.protocol import MetaRows, Store, WriteSet
+
+# The reason why each event was not undone, or not in full.
+Left = dict[Event, str]
+
+PURGED = "A purge can't be undone."
+_UNRECORDED = "An older Lorepath did not record what it replaced."
+_UNSENT = "What it replaced was never sent to this store."
+_CONFIRMED_ELSEWHERE = "A confirmation can be undone only in the store where it was made."
+_NO_MARKS = "It is undone, but the stale marks that it cleared are no longer known."
+_MADE_AGAIN = "Someone has made that link again since."
+
+
+class CannotUndo(Exception):
+    """Raised with the reason why a change can't be undone."""
+
+
+def name_of(author: str | None) -> str:
+    return printable(author) if author else "An import"
+
+
+def fields_without(history: History, event: Event, current: Fields) -> Fields:
+    """Return the `current` fields of a memory without the change that `event` made to them."""
+    return _inverse(history, *_edit(history, event), current)
+
+
+def _edit(history: History, event: Event) -> tuple[Version, Version]:
+    """Return the version that an event made, and the one that it replaced."""
+    if event.version is None:
+        raise CannotUndo(_UNRECORDED)
+    version = history.by_id.get(event.version)
+    if version is None or (parent := history.parent_of(version)) is None:
+        raise CannotUndo(_UNSENT)
+    return version, parent
+
+
+def _inverse(history: History, version: Version, parent: Version, current: Fields) -> Fields:
+    fields, clashes = merge_fields(version.fields, parent.fields, current)
+    if not clashes:
+        return fields
+    # The change in the way is the first one that conflicts with the inverse by itself.
+    for later in history.edits_outside(history.ancestors([version.id])):
+        if names := merge_fields(version.fields, parent.fields, later.fields)[1]:
+            number = history.versions.index(later) + 1
+            what = " and ".join(names)
+            raise CannotUndo(
+                f"{name_of(later.author)} has changed its {what} since (revision {number})."
+            )
+    raise CannotUndo(f"Its {' and '.join(clashes)} has been changed since.")
+
+
+def plan_edits(editor: Editor, id: str, events: list[Event]) -> tuple[WriteSet, Left]:
+    """Plan one edit that takes back these edits and confirmations of a memory, newest first."""
+    store = editor.store
+    old = memories.editable(store, id)
+    history = revisions.history_of(old, store)
+    saved = earlier_anchors.by_event_time(store, id)
+    new = replace(old)
+    reopened: set[str] = set()
+    meta: MetaRows = {}
+    left = {}
+    for event in events:
+        try:
+            if event.action == "updated":
+                new = replace(new, **fields_without(history, event, revisions.fields_of(new)))
+            elif event.is_received:
+                raise CannotUndo(_CONFIRMED_ELSEWHERE)
+            before = Before.of(event)
+            reopened.update(before.conflicts)
+            new.anchors = Anchors.joined(saved.get(event.at), new.anchors)
+            meta |= restored_claims(store, before)
+            if before.anchors and event.at not in saved:
+                raise CannotUndo(_NO_MARKS)
+        except CannotUndo as reason:
+            left[event] = str(reason)
+    # A settled conflict stays settled in every store, so it comes back under a new id.
+    for conflict in old.conflicts:
+        if conflict.id in reopened:
+            new = new.in_conflict(random_id(), conflict.reason)
+    writes = plan_fields(editor, old, new)
+    writes.meta |= meta
+    return writes, left
+
+
+def plan_fields(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> WriteSet:
+    """Plan an edit that confirms nothing, so that what was stale stays stale."""
+    if memories.anchor_inputs(new) != memories.anchor_inputs(old):
+        anchors = Anchors.joined(new.anchors, memories.anchors_of(editor, new))
+        new = replace(new, anchors=anchors and anchors.still_in(new))
+    return memories.revising(editor._replace(refuses_secrets=False), old, new, settles=False)[0]
+
+
+def restored_claims(store: Store, before: Before) -> MetaRows:
+    """Return the `WriteSet.meta` that puts claims back, except over one that was made since."""
+    held = claims.holding(store, before.claims) if before.claims else {}
+    rows: MetaRows = {}
+    for id, claim in before.claims.items():
+        if id not in held or list(held[id]) in before.claims.values():
+            rows |= CLAIMS.put(id, claim)
+    return rows
+
+
+def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[str]) -> WriteSet:
+    """Plan taking back a link's creation, edit or ending.
+
+    `authors` are those whose changes are being undone. `made` has the versions that this undo has
+    made, and gains the new one.
+    """
+    store, author = editor.store, editor.signer.author
+    if event.link is None or event.version is None:
+        raise CannotUndo(_UNRECORDED)
+    if (link := store.links_by_id([event.link]).get(event.link)) is None:
+        raise CannotUndo(PURGED)
+    history = link_versions.history_of(link)
+    family = link_copies.Family(store, store.memories(link.ends, chars=0).values())
+    others = [
+        one
+        for one in family.links.values()
+        if one.identity == link.identity and one.valid_until is None and one.id != link.id
+    ]
+    if event.version.startswith(FIRST):
+        if link.valid_until is not None:
+            return WriteSet()
+        for later in history.edits_outside(made | {event.version}):
+            if later.id.startswith(UNITED):
+                raise CannotUndo("Someone else has made the same link.")
+            if later.author not in authors and not later.id.startswith((FIRST, ENDED)):
+                raise CannotUndo(f"{name_of(later.author)} has changed the link since.")
+        new = link_versions.ended(link, author)
+    else:
+        # A link that the library has replaced lives on in its replacement.
+        if link.invalidated_by and others:
+            link, others = others[0], []
+        new = _link_without(history, event, link, family, author)
+        if new.valid_until is None and not all(map(link_versions.is_copy, others)):
+            raise CannotUndo(_MADE_AGAIN)
+    if new is link:
+        return WriteSet()
+    family.links[new.id] = new
+    for one in family.derive().changing_identities()[1]:
+        ends = store.refs(one.ends)
+        links.check_cycles(editor, ends[one.source], one.type, ends[one.target])
+    action = "unlinked" if new.valid_until != link.valid_until and new.valid_until else "linked"
+    undoing = editor.signer.of_link(action, new, feed.projects_of(store, *new.ends))
+    made.add(undoing.version or "")
+    return WriteSet(links=family.changed(), events=[undoing])
+
+
+def _link_without(
+    history: History, event: Event, link: LinkRecord, family: link_copies.Family, author: str
+) -> LinkRecord:
+    version, parent = _edit(history, event)
+    was_ended, is_ended = (one.fields["valid_until"] is not None for one in (parent, version))
+    if was_ended and not is_ended:
+        return family.end(link, author) if link.valid_until is None else link
+    if is_ended and not was_ended:
+        if link.valid_until is None:
+            return link
+        return link_versions.revised(
+            link, link_versions.properties(parent.fields, link_versions.ENDING), author
+        )
+    fields = _inverse(history, version, parent, link_versions.fields_of(link))
+    return link_versions.revised(link, fields, author)

@@ -1,0 +1,186 @@
+"""Building a memory's file from what may be published, and telling whether it has any news.
+
+A file is written only if it has a fact that the branch's lacks. Facts are ids and counters that
+only grow, so a store that has just received a file has nothing to add to it.
+"""
+
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from lorepath.base.canonical import is_absolute
+from lorepath.domain.memory import FILES, LOCAL_FOLDERS, MemoryRecord, Redactions, Sharing
+from lorepath.domain.records import Event, LinkRecord
+from lorepath.edits import redacting, secrets, sharing
+from lorepath.exchange.sync import files
+from lorepath.exchange.sync.files import Document
+from lorepath.history import link_versions, purges, redactions, revisions
+from lorepath.history.purges import OWN
+from lorepath.history.versions import Fields, History, Version
+from lorepath.repository import naming
+
+
+def of_memory(
+    memory: MemoryRecord,
+    history: History,
+    project: str,
+    published: Document | None,
+    shared: Container[str],
+) -> MemoryRecord:
+    """Return a memory as it is sent: its sendable versions, and no mention of unshared memories."""
+    state = memory.sharing or Sharing()
+    since = max(state.since or memory.version_time, state.confirmed)
+    sent = {memory.version_id}
+    if published and published.memory:
+        sent.update(revisions.outline(published.memory).by_id)
+    for version in history.versions:
+        if version.time >= since and version.id not in sent:
+            then = replace(memory, **version.fields)
+            if sharing.is_shareable(then, project) and not secrets.in_row(then):
+                sent.add(version.id)
+    took_in = {
+        id: replace(part, files=tuple(map(_relative, part.files)))
+        for id, part in (memory.took_in or {}).items()
+        if id in shared
+    }
+    return replace(
+        revisions.with_history(memory, history.limited_to(sent).changed(_public)),
+        merged_into=memory.merged_into if memory.merged_into in shared else None,
+        took_in=took_in or None,
+        former_partners=tuple(id for id in memory.former_partners if id in shared),
+        sharing=None,
+    )
+
+
+def _public(version: Version) -> Fields:
+    """Return a version's fields with no project or local paths, and repository-relative files."""
+    context: dict[str, Any] = {
+        name: value
+        for name, value in version.fields["context"].items()
+        if name not in LOCAL_FOLDERS
+    }
+    if isinstance(listed := context.get(FILES), list):
+        context[FILES] = [_relative(path) if isinstance(path, str) else path for path in listed]
+    elif isinstance(listed, str):
+        context[FILES] = _relative(listed)
+    return version.fields | {"project": None, "project_inferred": False, "context": context}
+
+
+def _relative(path: str) -> str:
+    repository = naming.repository_of(path) if is_absolute(path) else None
+    return repository.relative(path) if repository else path
+
+
+def of_links(
+    links: Iterable[LinkRecord], published: Collection[LinkRecord]
+) -> tuple[LinkRecord, ...]:
+    """Return the `published` links, with the versions and links that `links` add."""
+    sent = {link.id: link for link in published}
+    for link in links:
+        history = link_versions.history_of(link)
+        ids = {history.head.id}
+        if there := sent.get(link.id):
+            theirs = link_versions.history_of(there)
+            if theirs.head.id not in history.known:
+                continue
+            ids.update(theirs.by_id)
+            # A link's versions are sent from its first sending on.
+            later = history.by_id.keys() - history.ancestors(theirs.by_id)
+            ids.update(
+                id for id in later if not secrets.in_row(replace(link, **history.by_id[id].fields))
+            )
+        elif link.invalidated_by and not link.copy_of:
+            continue
+        sent[link.id] = (
+            link_versions.with_history(link, history.limited_to(ids)) if link.versions else link
+        )
+    return tuple(sorted(sent.values(), key=lambda link: (link.recorded, link.id)))
+
+
+def of_events(
+    document: Document, local: Iterable[Event], published: Document | None, shared: Container[str]
+) -> tuple[Event, ...]:
+    """Return the events on the branch, and this store's own that are about what is being sent."""
+    assert document.memory
+    events = {files.identity_of(event): event for event in (published.events if published else ())}
+    sent = {*revisions.outline(document.memory).by_id, *(link.id for link in document.links)}
+    for event in local:
+        if event.action in ("stored", "purged"):
+            is_wanted = event.action == "stored"
+        elif event.action == "updated" or event.link:
+            is_wanted = (event.link or event.version) in sent
+        else:
+            is_wanted = (
+                event.other in shared if event.other else bool(published and published.memory)
+            )
+        if is_wanted and not event.is_received:
+            events.setdefault(files.identity_of(event), files.as_travelling(event))
+    return tuple(sorted(events.values(), key=lambda event: (event.at, str(event))))
+
+
+def with_redactions(
+    document: Document, published: Document | None, own: Mapping[str, Redactions]
+) -> Document:
+    """Apply to a file the redactions that this store or the branch has, and carry on the rest."""
+    several = [own]
+    if published:
+        several.append(published.redactions)
+        if published.memory and not document.memory:
+            several.append(purges.redactions_of(published.memory, published.links))
+    if not any(several):
+        return document
+    records = purges.united(*several)
+    applied: Mapping[str, Redactions] = {}
+    if document.memory:
+        memory, _ = redacting.memory_with_records(None, document.memory, records.get(OWN, ()))
+        links = tuple(
+            redacting.link_with_records(link, records[link.id])[0] if link.id in records else link
+            for link in document.links
+        )
+        document = document._replace(memory=memory, links=links)
+        applied = purges.redactions_of(memory, links)
+    rest = {row: redactions.missing(some, applied.get(row, ())) for row, some in records.items()}
+    return document._replace(redactions={row: some for row, some in rest.items() if some})
+
+
+def without_links(document: Document, is_gone: Callable[[str], bool]) -> Document:
+    return document._replace(links=tuple(one for one in document.links if not is_gone(one.to_id)))
+
+
+def has_news(document: Document, published: Document | None) -> bool:
+    if published is None or published.is_outdated or document.marker != published.marker:
+        return True
+    if document.memory and published.memory and is_ahead(document.memory, published.memory):
+        return True
+    # A link is removed only when its target has been replaced by a tombstone.
+    is_unlinked = not {one.id for one in published.links} <= {one.id for one in document.links}
+    return is_unlinked or not set(_facts(published)).issuperset(_facts(document))
+
+
+def is_ahead(memory: MemoryRecord, other: MemoryRecord) -> bool:
+    """Return whether one of a memory's counters is above that of another copy."""
+    return (
+        memory.updated > other.updated
+        or memory.fate > other.fate
+        or (memory.redacted or 0) > (other.redacted or 0)
+    )
+
+
+def _facts(document: Document) -> Iterator[object]:
+    for row, records in document.redactions.items():
+        yield from (("to apply", row, *fact) for fact in _spans(records))
+    if seen := document.seen:
+        yield from (("seen", fact) for fact in (*seen.versions, *seen.links, seen.restored))
+    if memory := document.memory:
+        yield from revisions.outline(memory).by_id
+        yield from _spans(memory.redactions)
+        yield from ((conflict.id, conflict.is_settled) for conflict in memory.conflicts)
+        yield from ((id, part.at, part.updates) for id, part in (memory.took_in or {}).items())
+    for link in document.links:
+        yield from ((link.id, id) for id in link_versions.history_of(link).by_id)
+        yield from ((link.id, *fact) for fact in _spans(link.redactions))
+    yield from map(files.identity_of, document.events)
+
+
+def _spans(records: Redactions) -> Iterator[tuple[object, ...]]:
+    return ((*record[:3], span) for record in records for span in record.spans)

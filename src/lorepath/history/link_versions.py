@@ -1,0 +1,120 @@
+"""A link's versions. They are stored with the link, and only once it has been edited."""
+
+from dataclasses import replace
+
+from lorepath.base import times
+from lorepath.domain.memory import implied_version
+from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, LinkVersion
+from lorepath.history.three_way import merge_fields
+from lorepath.history.versions import ENDED, UNITED, Fields, History, Version, derived_id
+
+# The fields that a version has: those that users edit, and those that say whether it has ended.
+EDITABLE = ("strength", "confidence", "context")
+PROPERTIES = (*EDITABLE, "extra")
+ENDING = ("valid_until", "invalidated_by", "copy_of")
+# Stands among the conflicting fields when one side ended a link that the other edited.
+ENDED_AND_EDITED = "ending"
+_DEFAULTS = {"strength": DEFAULT_STRENGTH, "confidence": DEFAULT_CONFIDENCE, "context": None}
+
+
+def fields_of(link: LinkRecord | LinkVersion) -> Fields:
+    return {name: getattr(link, name) for name in (*PROPERTIES, *ENDING)}
+
+
+def properties(fields: Fields, names: tuple[str, ...] = PROPERTIES) -> Fields:
+    return {name: fields[name] for name in names}
+
+
+def edit_time(link: LinkRecord) -> int:
+    """Return when the link's properties were last set."""
+    return link.recorded if link.updated is None else link.updated
+
+
+def history_of(link: LinkRecord) -> History:
+    """Return a link's history. Its creation and an ending by an import are implied by its times."""
+    fields = fields_of(link)
+    history = History(
+        Version(one.id, one.parents, one.time, one.author, fields_of(one)) for one in link.versions
+    )
+    if not link.versions:
+        time = edit_time(link)
+        unended = fields | {"valid_until": None, "invalidated_by": None}
+        history = History([Version(implied_version(time), (), time, None, unended)])
+    if history.head.fields == fields:
+        return history
+    if link.valid_until is not None:
+        id = derived_id(ENDED, history.head.id, link.valid_until)
+        return history.plus(fields, link.valid_until, None, id)
+    # Its fields were changed in an export, by hand.
+    return history.changed(lambda one: fields if one is history.head else one.fields)
+
+
+def with_history(link: LinkRecord, history: History) -> LinkRecord:
+    """Return the link with `history` in place of its own, and with the fields of that head."""
+    link = replace(link, **history.head.fields, versions=())
+    if history_of(link).versions == history.versions:
+        return link
+    versions = (LinkVersion(*version[:4], **version.fields) for version in history.versions)
+    return replace(link, versions=tuple(versions))
+
+
+def revised(link: LinkRecord, changes: Fields, author: str | None, id: str = "") -> LinkRecord:
+    """Return the link with a new version, or `link` itself if nothing changes."""
+    history = history_of(link)
+    fields = history.head.fields | changes
+    if fields == history.head.fields and not id:
+        return link
+    latest = max(history.head.time, edit_time(link))
+    # A version with a derived id must be the same in every store, so it does not read the clock.
+    time = times.after(latest) if id else times.now_after(latest)
+    if properties(fields) != properties(history.head.fields):
+        link = replace(link, updated=time)
+    return with_history(link, history.plus(fields, time, author, id))
+
+
+def ended(link: LinkRecord, author: str | None, **changes: object) -> LinkRecord:
+    """Return the link with a new version that ends it now."""
+    return revised(link, {"valid_until": max(times.now(), link.valid_from), **changes}, author)
+
+
+def merge(base: Fields, earlier: Fields, later: Fields) -> tuple[Fields, list[str]]:
+    """Three-way merge two versions. An ending gives way to an edit that it had not seen."""
+    names = (*PROPERTIES, "copy_of")
+    fields, clashes = merge_fields(
+        *(one and properties(one, names) for one in (base, earlier, later))
+    )
+    endings = [side for side in (earlier, later) if side["valid_until"] is not None]
+    if not endings:
+        return later | fields, clashes
+    # A user's ending comes before one that the library derived, and then the first in time.
+    ending = min(endings, key=lambda side: (bool(side["invalidated_by"]), side["valid_until"]))
+    if len(endings) == 2:
+        return fields | properties(ending, ENDING), []
+    live = later if ending is earlier else earlier
+    if base and base["valid_until"] is None and properties(live, names) == properties(base, names):
+        return fields | properties(ending, ENDING), clashes
+    if not ending["invalidated_by"] and not (base and base["valid_until"] is not None):
+        clashes.append(ENDED_AND_EDITED)
+    return fields | properties(live, ENDING), clashes
+
+
+def is_copy(link: LinkRecord) -> bool:
+    return bool(link.copy_of) and link.id not in link.copy_of
+
+
+def united(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecord, list[str]]:
+    """Make one link of two that have the same identity.
+
+    Return the one that stays, with what was set on either; the other, ended; and the names of the
+    fields that were set differently. Every store chooses alike.
+    """
+    kept, other = sorted([first, second], key=lambda one: (is_copy(one), one.recorded, one.id))
+    ended = replace(other, valid_until=other.valid_from, invalidated_by=kept.id)
+    if is_copy(other):
+        return kept, ended, []
+    sides = sorted([kept, other], key=lambda one: (edit_time(one), one.id))
+    fields, clashes = merge_fields(
+        _DEFAULTS, *(properties(fields_of(one), EDITABLE) for one in sides)
+    )
+    id = derived_id(UNITED, other.id, *(history_of(one).head.id for one in sides))
+    return revised(kept, fields, None, id), ended, clashes
