@@ -39,17 +39,16 @@ from lorepath.stores.protocol import Store
 class Family:
     """Some memories, all that are merged with them, and their links, as a write will leave them."""
 
-    def __init__(
-        self, store: Store, memories: Collection[MemoryRecord], pending: Iterable[LinkRecord] = ()
-    ) -> None:
-        """`memories` and the `pending` links may have changes that are not written yet."""
+    def __init__(self, store: Store, memories: Collection[MemoryRecord]) -> None:
+        """`memories` may have changes that are not written yet."""
         self._store = store
         self._memories: dict[str, MemoryRecord | None] = {one.id: one for one in memories}
         self._keys = {memory.id: memory.key for memory in memories}
         self._stored = {link.id: link for link in store.links(self._member_keys(memories), "all")}
-        named = {id for link in self._stored.values() for id in link.copy_of}
-        self._stored |= store.links_by_id(named - self._stored.keys())
-        self.links = self._stored | {link.id: link for link in pending}
+        self.links = dict(self._stored)
+        named = {id for link in self.links.values() for id in link.copy_of}
+        # The originals that no longer touch the family. They are only looked at.
+        self._outside = store.links_by_id(named - self.links.keys())
         ends = store.refs(end_keys(self.links.values())).values()
         self._keys |= {end.id: end.key for end in ends}
         self._live = {end.id for end in ends if not end.deleted} - self._memories.keys()
@@ -153,7 +152,7 @@ class Family:
 
     def _holds(self, copy: LinkRecord, original_id: str) -> bool:
         """Whether a copy still stands for an original. It does unless this store knows better."""
-        original = self.links.get(original_id)
+        original = self.links.get(original_id) or self._outside.get(original_id)
         if original is None:
             return True
         is_edited = properties(fields_of(original), EDITABLE) != properties(

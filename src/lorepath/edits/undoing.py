@@ -3,7 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from lorepath.edits.inverses import CannotUndo, Left, name_of
 from lorepath.errors import CycleError, NotFoundError, ValidationError
 from lorepath.history import feed, link_versions, revisions
 from lorepath.history.feed import Before
-from lorepath.history.versions import FIRST
+from lorepath.history.versions import FIRST, Fields
 from lorepath.model import Undone
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
@@ -89,6 +89,12 @@ class _Undo:
         # The reason why a memory must not be deleted, by id.
         self._kept: dict[str, str] = {}
         self._link_versions_made: set[str] = set()
+        # By the survivor's version: the events of one merge, and its values from before that.
+        self._merges: dict[str | None, list[Event]] = defaultdict(list)
+        for event in chosen.events:
+            if event.action == "merged":
+                self._merges[event.version].append(event)
+        self._values_before: dict[str | None, Fields] = {}
         with self._store.snapshot():
             self._present = set(self._store.find(chosen.ids))
 
@@ -174,7 +180,10 @@ class _Undo:
             self._undo_edits(one)
         if event.action in ("deleted", "merged"):
             self._refuse_if_changed(event, other or id, _OF_EXISTENCE)
-            self._restore(event, other or id)
+            if other and event.version:
+                self._unmerge(event, id, other)
+            else:
+                self._restore(event, other or id)
             return
         if id in self._kept or event.action == "purged":
             raise CannotUndo(self._kept.get(id, inverses.PURGED))
@@ -200,6 +209,29 @@ class _Undo:
                 f"{quoted(masked(restored.title))} is back, but not all is undone. {notes}"
             )
 
+    def _unmerge(self, event: Event, survivor_id: str, id: str) -> None:
+        """Restore a merged memory. After the last one of a merge, put back the survivor's values."""
+        editor, store = self._editor, self._store
+        if event.version not in self._values_before:
+            self._values_before[event.version] = {}
+            with store.snapshot(), suppress(CannotUndo):
+                survivor = rows.memories_by_id(store, [survivor_id])[survivor_id]
+                history = revisions.history_of(survivor, store)
+                fields = inverses.fields_without(history, event, history.head.fields)
+                # The restore removes the text, with what a sync has added to it since.
+                del fields["content"]
+                self._values_before[event.version] = fields
+        self._restore(event, id)
+        merge = self._merges[event.version]
+        if (
+            event is merge[-1]
+            and self._left.keys().isdisjoint(merge)
+            and not self._is_deleted(survivor_id)
+        ):
+            store.write(
+                partial(_plan_fields, editor, survivor_id, self._values_before[event.version])
+            )
+
     def _merge_again(self, event: Event, survivor_id: str, id: str) -> None:
         editor, store = self._editor, self._store
         with store.snapshot():
@@ -212,22 +244,23 @@ class _Undo:
         if survivor.survivor_id:
             raise CannotUndo("The memory that it was merged into has been merged since.")
 
-        def plan_text() -> tuple[WriteSet, None]:
-            """Put the text back in its old place: a merge appends it."""
-            merged = memories.editable(store, survivor_id)
-            return inverses.plan_fields(editor, merged, replace(merged, **fields)), None
-
         # A memory can be restored out of a deleted survivor, but not merged into one.
         if survivor.deleted is not None:
             restoring.restore(editor, survivor_id)
         result, _ = merging.merge(editor, survivor_id, [id])
         if event.version:
-            store.write(plan_text)
+            # Put the text back in its old place, since a merge appends it.
+            store.write(partial(_plan_fields, editor, survivor_id, fields))
         if survivor.deleted is not None:
             removal.delete(editor, [survivor_id])
         if result.refused:
             lost = counted(len(result.refused), "link")
             self._left[event] = f"It is merged again, without {lost} that would close a cycle."
+
+
+def _plan_fields(editor: Editor, id: str, fields: Fields) -> tuple[WriteSet, None]:
+    old = memories.editable(editor.store, id)
+    return inverses.plan_fields(editor, old, replace(old, **fields)), None
 
 
 def _events(store: Store, where: EventFilter) -> list[Event]:

@@ -29,6 +29,10 @@ def state(graph):
     return live, sorted(map(str, (one for one in links if one[0] in live and one[1] in live)))
 
 
+def reasons(undone):
+    return [change.reason for change in undone.left]
+
+
 def test_author_means_who_wrote_the_present_revision(graph, agent):
     first, second = note(agent), note(agent)
     own = note(for_client(graph, None, "ada"))
@@ -137,7 +141,7 @@ def run_and_undo(graph, agent, seed):
                 case 8:
                     agent.merge(a, [b])
     after = state(graph)
-    assert for_client(graph, None, "bob").undo(author="cursor", since="1h").left == []
+    assert reasons(for_client(graph, None, "bob").undo(author="cursor", since="1h")) == []
     assert state(graph) == before
-    assert for_client(graph, None, "eve").undo(author="bob", since="1h").left == []
+    assert reasons(for_client(graph, None, "eve").undo(author="bob", since="1h")) == []
     assert state(graph) == after and graph.doctor().ok

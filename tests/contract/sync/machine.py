@@ -45,7 +45,9 @@ WEIGHTS = {
 
 
 def words(value):
-    return set(re.findall(r"(?:word|private)\d+x", value if isinstance(value, str) else json.dumps(value)))
+    return set(
+        re.findall(r"(?:word|private)\d+x", value if isinstance(value, str) else json.dumps(value))
+    )
 
 
 def present(found):
@@ -73,6 +75,7 @@ class Machine:
         self.written, self.replaced = set(), set()
         self.redacted, self.purged_words, self.purged = set(), set(), set()
         self.private = {}
+        self.unsent_purges = defaultdict(set)
         # The memories that were reported in conflict, and those that an import has brought back.
         self.conflicts, self.imported = set(), set()
         self.exports, self.backups = [], {}
@@ -216,22 +219,32 @@ class Machine:
         self.replaced |= seen
         self.purged_words |= seen
         if row["extra"].get("sync_sharing"):
-            self.purged.add(row["id"])
+            self.unsent_purges[self.name].add(row["id"])
 
     def make_private(self):
         id = self.memory()["id"]
-        self.acknowledged(lambda word: self.graph.update(id, tags=["private"], append=word), "private")
+        self.acknowledged(
+            lambda word: self.graph.update(id, tags=["private"], append=word), "private"
+        )
 
     def share_again(self):
         row = self.memory(private=True)
-        self.graph.update(row["id"], tags=[], content=re.sub(r"private\d+x", "gone", row["content"]))
+        self.graph.update(
+            row["id"], tags=[], content=re.sub(r"private\d+x", "gone", row["content"])
+        )
 
     def export(self):
         """Export all but what is private, for anyone to import later."""
         found = rows(self.graph)
-        memories = [row for row in found if row["kind"] == "memory" and not re.search(r"private\d", str(row))]
+        memories = [
+            row
+            for row in found
+            if row["kind"] == "memory" and not re.search(r"private\d", str(row))
+        ]
         kept = {row["id"] for row in memories}
-        links = [row for row in found if {row.get("from_memory_id"), row.get("to_memory_id")} <= kept]
+        links = [
+            row for row in found if {row.get("from_memory_id"), row.get("to_memory_id")} <= kept
+        ]
         end = {"kind": "end", "memories": len(memories), "relationships": len(links)}
         header = json.loads(dump(self.graph).partition("\n")[0])
         self.exports.append(lines([header, *memories, *links, end]))
@@ -239,7 +252,9 @@ class Machine:
     def import_(self):
         before = {row["id"] for row in rows(self.graph)}
         report = import_data(self.graph, self.choose(self.exports))
-        self.imported |= {row["id"] for row in rows(self.graph)} - before
+        added = {row["id"] for row in rows(self.graph)} - before
+        self.imported |= added
+        self.unsent_purges[self.name] -= added
         self.conflicts.update(re.findall(r"A conflict in '([^']+)'", " ".join(report.notes)))
         # An import reports cycles and leaves them to the user.
         before = present(rows(self.graph))
@@ -249,19 +264,26 @@ class Machine:
         self.replaced |= {word for word, _ in before - present(rows(self.graph))}
 
     def backup(self):
-        self.backups[self.name] = self.graph.backup(self.team.folder / f"{next(self.counter)}.backup")
+        self.backups[self.name] = self.graph.backup(
+            self.team.folder / f"{next(self.counter)}.backup"
+        )
 
     def roll_back(self):
         backup = self.choose([self.backups[self.name]] if self.name in self.backups else [])
         # A rollback takes back an erasure that was not sent, as it does any other change.
-        if any(name == self.name and action in ("redact", "purge") for name, action, *_ in self.log):
+        if any(
+            name == self.name and action in ("redact", "purge") for name, action, *_ in self.log
+        ):
             self.sync(pull=False)
         before = words(dump(self.graph))
-        self.graph.rollback(backup)
+        self.graph.roll_back(backup)
         self.replaced |= before - words(dump(self.graph)) - words(self.team.tip())
 
     def sync(self, pull=None):
-        result = self.graph.sync(pull=self.random.random() < 0.2 if pull is None else pull)
+        pull = self.random.random() < 0.2 if pull is None else pull
+        result = self.graph.sync(pull=pull)
+        if not pull:
+            self.purged |= self.unsent_purges.pop(self.name, set())
         self.conflicts.update(ids(result.conflicts))
         return result
 
@@ -296,11 +318,15 @@ class Machine:
         first, *others = map(shared, self.graphs.values())
         assert others == [first, first], "the stores disagree"
         _, links = first
-        assert len({(frozenset(link[:2]), link[2]) for link in links}) == len(links), "a link is current twice"
+        assert len({(frozenset(link[:2]), link[2]) for link in links}) == len(links), (
+            "a link is current twice"
+        )
 
     def check_nothing_is_lost(self, found):
         ends = ("id", "from_memory_id", "to_memory_id")
-        in_conflict = words([row for row in found if not self.conflicts.isdisjoint(map(row.get, ends))])
+        in_conflict = words(
+            [row for row in found if not self.conflicts.isdisjoint(map(row.get, ends))]
+        )
         kept = {word for word, _ in present(found)} | in_conflict
         lost = self.written - kept - self.replaced - self.redacted
         assert not lost, f"text is lost: {lost}"
@@ -317,6 +343,8 @@ class Machine:
         for name, some in found.items():
             held = words(some)
             assert not erased & held, f"redacted text is with {name}: {erased & held}"
-            assert all(self.private[word] == name for word in held & self.private.keys()), "private text has left"
+            assert all(self.private[word] == name for word in held & self.private.keys()), (
+                "private text has left"
+            )
             kept = self.purged & {row["id"] for row in some}
             assert kept <= self.conflicts | self.imported, "a purged memory is still in a store"

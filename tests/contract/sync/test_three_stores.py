@@ -1,7 +1,5 @@
 """Runs of the state machine in `machine.py`, and proof that it notices each kind of fault."""
 
-import os
-
 import pytest
 
 from tests.conftest import SOAK

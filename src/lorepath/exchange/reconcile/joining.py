@@ -251,7 +251,7 @@ def links(own: LinkRecord, other: LinkRecord, *, from_branch: bool) -> Joined[Li
         # Older formats kept only a link's last state, and the later of those follows the earlier.
         if own_root.time < other_root.time:
             theirs = theirs.grafted(own_root.id)
-        elif len(theirs.versions) > 1:
+        elif from_branch or len(theirs.versions) > 1:
             ours = ours.grafted(other_root.id)
         else:
             theirs = ours

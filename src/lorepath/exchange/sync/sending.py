@@ -15,7 +15,7 @@ from lorepath.exchange.sync.files import PURGED, WITHDRAWN, Document
 from lorepath.exchange.sync.published import Published
 from lorepath.exchange.sync.receiving import is_purged
 from lorepath.exchange.sync.state import LocalChanges
-from lorepath.history import purges, revisions
+from lorepath.history import link_versions, purges, revisions
 from lorepath.history.purges import Purge
 from lorepath.model import Problem
 from lorepath.repository import naming
@@ -228,7 +228,11 @@ class Sender:
         history = revisions.history_of(memory, self._store)
         if there and there.memory:
             is_behind = there.memory.version_id not in history.known
-            if is_behind or documents.is_ahead(there.memory, memory):
+            if (
+                is_behind
+                or documents.is_ahead(there.memory, memory)
+                or _lack_versions(links, there)
+            ):
                 self._outgoing.unreceived.append(there)
             if is_behind:
                 return
@@ -253,6 +257,16 @@ class Sender:
             self._outgoing.markers[document.id] = document.marker, not (there and there.marker)
         if documents.has_news(document, there):
             self._outgoing.documents[document.id] = document
+
+
+def _lack_versions(links: list[LinkRecord], published: Document) -> bool:
+    theirs = {link.id: link for link in published.links}
+    pairs = (
+        map(link_versions.history_of, (link, theirs[link.id]))
+        for link in links
+        if theirs.get(link.id, link) != link
+    )
+    return any(other.head.id not in own.known for own, other in pairs)
 
 
 def note_as_sent(store: Store, outgoing: Outgoing) -> None:
