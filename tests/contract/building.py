@@ -15,6 +15,7 @@ FIELDS_ADDED = {
         "relationship": ["updated_at"],
     },
     3: {"memory": ["restored_at"]},
+    4: {"memory": ["version", "parents"]},
 }
 TWO_WAY = (
     "ALTERNATIVE_TO",
@@ -96,7 +97,19 @@ def rows_of(export, format=1):
             if later_format > format:
                 for name in fields.get(row["kind"], ()):
                     row.pop(name, None)
+        if format < 4:
+            _without_bookkeeping_of_format_4(row)
     return rows
+
+
+def _without_bookkeeping_of_format_4(row):
+    for revision in row.get("revisions", ()):
+        for name in FIELDS_ADDED[4]["memory"]:
+            revision.pop(name, None)
+    # Formats 2, 3 and 4 each record in their own way what a merge added.
+    row["extra"].pop("merge_copy_of", None)
+    for id, part in row["extra"].get("took_in", {}).items():
+        row["extra"]["took_in"][id] = [part[name] for name in ("text", "tags", "files")]
 
 
 def note(graph, title="A note", content="text", **fields):

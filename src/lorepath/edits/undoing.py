@@ -210,7 +210,7 @@ class _Undo:
             )
 
     def _unmerge(self, event: Event, survivor_id: str, id: str) -> None:
-        """Restore a merged memory. After the last one of a merge, put back the survivor's values."""
+        """Restore a merged memory. After a merge's last one, put the survivor's values back."""
         editor, store = self._editor, self._store
         if event.version not in self._values_before:
             self._values_before[event.version] = {}

@@ -69,7 +69,12 @@ def test_creating_a_link_again_updates_and_returns_it(graph):
         "why",
         first.valid_from,
     )
-    assert graph.history("a").results == [again]
+    (row,) = graph.history("a")
+    assert (row.id, row.strength, [one.strength for one in row.earlier]) == (
+        first.id,
+        0.9,
+        [first.strength],
+    )
 
 
 def test_a_two_way_link_is_the_same_link_from_either_end(graph):

@@ -81,7 +81,8 @@ def test_what_someone_else_changed_since_is_left_and_named(graph, agent):
     edited, linked, plain = note(agent), note(agent), note(agent)
     agent.update("a", content="bad")
     agent.update("b", content="bad")
-    graph.update("a", importance=1)
+    graph.update("a", content="better")
+    graph.update("b", importance=1)
     graph.update(edited.id, content="good")
     graph.link("b", "CAUSES", linked.id)
     before = dump(graph)
@@ -91,7 +92,8 @@ def test_what_someone_else_changed_since_is_left_and_named(graph, agent):
     assert (done.changes, done.left) == (listed.changes, listed.left)
     assert ids(done.changes) == ["b", plain.id]
     assert ids(done.left) == ["a", linked.id, edited.id, None] and "import" in done.note
-    assert (graph.get("a").content, graph.get("b").content) == ("bad", "text")
+    assert (graph.get("a").content, graph.get("b").content) == ("better", "text")
+    assert graph.get("b").importance == 1 and "content since (revision 3)" in done.left[0].reason
 
 
 def test_a_redaction_does_not_keep_a_change_from_being_undone(graph, agent):

@@ -141,9 +141,14 @@ def test_a_links_old_context_stays_in_its_history(graph):
     first = graph.link("a", "SOLVES", "b", context="Only on Linux")
     assert graph.link("a", "SOLVES", "b", context="Everywhere").id == first.id
     graph.link("a", "SOLVES", "b", strength=0.9)
-    old, new = graph.history("a")
-    assert (old.context, old.invalidated_by, new.context) == ("Only on Linux", new.id, "Everywhere")
-    assert (old.valid_until, new.valid_until) == (new.valid_from, None)
+    (row,) = graph.history("a")
+    assert (row.context, row.strength, row.valid_from) == ("Everywhere", 0.9, first.valid_from)
+    assert [(one.context, one.strength) for one in row.earlier] == [
+        ("Only on Linux", 0.5),
+        ("Everywhere", 0.5),
+    ]
+    then = graph.path("a", "b", as_of=first.valid_from).paths[0]
+    assert then.hops[1].relation.evidence == "Only on Linux"
 
 
 def test_files_can_be_replaced_and_an_edit_that_changes_nothing_says_so(graph):

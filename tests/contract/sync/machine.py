@@ -333,7 +333,7 @@ class Machine:
 
     def check_nothing_leaks(self, found):
         tip = self.team.tip()
-        # A purge leaves the text in a survivor, where a redaction of the purged memory can't follow.
+        # A purge leaves the text in a survivor, and a redaction can't follow it there.
         erased = self.redacted - self.purged_words
         assert not erased & words(tip), f"redacted text is on the branch: {erased & words(tip)}"
         assert not self.private.keys() & words(self.team.history()), "private text is on the branch"

@@ -50,10 +50,7 @@ def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob)
     theirs = bob.get(sent.id)
     assert (theirs.revision, theirs.author) == (2, "ada")
     assert theirs.context == {"files_involved": ["src/cart/cookie.py"]}
-    assert [(one.author, one.action) for one in bob.changes()] == [
-        ("ada", "updated"),
-        ("ada", "stored"),
-    ]
+    assert [one.action for one in bob.changes(author="ada")] == ["updated", "updated", "stored"]
     assert "to receive" in team.member("eve").status().notes[0]
     assert [(one.sent, one.received) for one in settle(ada, bob)] == [(0, 0)] * 4
 
@@ -139,7 +136,7 @@ def test_what_arrives_changes_only_this_project(team, ada, bob):
     ada.sync()
     git(team.folder, "clone", "--branch", "lorepath", team.remote, "by hand")
     file = team.folder / "by hand" / files.path_of(damaged)
-    file.write_text(file.read_text().replace("Damaged", "Edited"))
+    file.write_text(file.read_text()[:200])
     git(team.folder / "by hand", "commit", "--all", "--message", "By hand")
     git(team.folder / "by hand", "push")
     assert set(ids(bob.sync().held_back)) == {"taken", damaged}

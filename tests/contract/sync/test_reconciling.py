@@ -59,7 +59,7 @@ def test_of_the_same_change_the_later_wins_until_someone_confirms(pair):
     assert ids(ada.brief().conflicts) == ids(bob.brief().conflicts) == [a]
     ada.confirm(a)
     exchange()
-    assert bob.brief().conflicts == [] and bob.get(a).revision == 3
+    assert bob.brief().conflicts == [] and bob.get(a).revision == 4
 
 
 def test_a_deletion_and_a_restore_travel_but_an_unseen_edit_keeps_a_memory(pair):

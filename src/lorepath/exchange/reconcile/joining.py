@@ -243,7 +243,10 @@ def _without_collisions(ours: History, theirs: History, is_same: IsSame) -> Hist
 def links(own: LinkRecord, other: LinkRecord, *, from_branch: bool) -> Joined[LinkRecord]:
     """Join two copies of a link. Raises `NotApplicable`."""
     ours, theirs, records, here, there = redactions.exchanged(*map(_copy_of_link, (own, other)))
-    if not from_branch:
+    if not from_branch and other.updated is None:
+        # Format 1 did not date a link's edits, so there is no telling that the file's is later.
+        theirs = theirs.changed(lambda one: ours.by_id.get(one.id, one).fields)
+    elif not from_branch:
         theirs = _with_hand_edit(ours, theirs, _is_same_link, link_versions.edit_time(other))
     ours = _without_collisions(ours, theirs, _is_same_link)
     own_root, other_root = ours.versions[0], theirs.versions[0]

@@ -74,6 +74,8 @@ def _plan_merged(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
         for survivor in chain[1:]:
             if (part := _taking_in(store, survivor, part, aftermath)) is not survivor:
                 changed.append(part)
+                had = revisions.stored_versions(store, survivor)
+                aftermath.had.setdefault(survivor.id, {one.version_id for one in had})
     except ValidationError:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
     aftermath.changed.update(one.id for one in changed)
