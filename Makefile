@@ -28,7 +28,8 @@ test-windows:  ## The same as test, on Windows' own CPython under Wine
 	scripts/test-windows
 
 soak: $(VENV)/.dev  ## The long form of the fault-injection tests
-	LOREPATH_SOAK=1 $(BIN)/python -m pytest -o faulthandler_timeout=0 tests/reliability tests/contract/test_*model.py
+	LOREPATH_SOAK=1 $(BIN)/python -m pytest -o faulthandler_timeout=0 --numprocesses auto tests/reliability \
+		tests/contract/test_*model.py tests/contract/sync/test_three_stores.py
 
 bench: $(VENV)/.dev  ## Speed beside the peers. BENCH=--full goes up to a million memories
 	$(BIN)/python -m compileall -q src

@@ -188,9 +188,11 @@ class Machine(RuleBasedStateMachine):
                 ):
                     self.graph.link(a, type, b)
             else:
+                before = dump(self.graph)
                 made = self.graph.link(a, type, b)
                 link = (made.from_memory_id, type, made.to_memory_id)
-                self.changes += link not in self.links
+                # Making a merge's copy again makes it the user's own, which is a change too.
+                self.changes += link not in self.links or dump(self.graph) != before
                 self.links.add(link)
 
     @rule(which=PICKS)

@@ -5,9 +5,9 @@ connects the survivors instead. The copy's `copy_of` has the original's id. A li
 edits or makes again stops being a copy.
 
 A copy is *withdrawn* when its original no longer leads to it: it ends, `invalidated_by` that
-original. A link that the user ends lists in `copy_of` all the originals that it stood for, and
-they are not copied there again. Copies have derived ids and are never reopened, so all stores come
-to the same links.
+original. A link that the user ends lists in `copy_of` all the originals that it stood for, and they
+are not copied there again until the user merges anew. Copies have derived ids and are never
+reopened, so all stores come to the same links.
 """
 
 from collections import defaultdict
@@ -84,6 +84,19 @@ class Family:
         copy_of = tuple(sorted({*link.copy_of, *originals}))
         self.links[link.id] = link_versions.ended(link, author, copy_of=copy_of)
         return self.links[link.id]
+
+    def forget_endings(self, survivor_id: str, merged_ids: set[str]) -> None:
+        """Let a new merge copy the links that the user had ended after an earlier one."""
+
+        def is_merged_anew(id: str) -> bool:
+            ends = (original.from_id, original.to_id) if (original := self.links.get(id)) else ()
+            return any(not merged_ids.isdisjoint(self._chain(end)) for end in ends)
+
+        for link in list(self.links.values()):
+            is_ended = link.valid_until is not None and not link.invalidated_by
+            if is_ended and link.copy_of and survivor_id in (link.from_id, link.to_id):
+                kept = tuple(id for id in link.copy_of if not is_merged_anew(id))
+                self.links[link.id] = link_versions.revised(link, {"copy_of": kept}, None)
 
     def is_current(self, link: LinkRecord) -> bool:
         """Whether a link will be current after the write."""

@@ -40,8 +40,13 @@ _NO_WORK = (
 _MOST_NAMED = 10
 
 
-def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryRecord]:
-    """Merge the memories `ids` into `into`. Return the result and the survivor's record."""
+def merge(
+    editor: Editor, into: str, ids: list[str], *, is_undo: bool = False
+) -> tuple[Merged, MemoryRecord]:
+    """Merge the memories `ids` into `into`. Return the result and the survivor's record.
+
+    With `is_undo`, the links that the user had ended after the earlier merge stay ended.
+    """
     store = editor.store
     if not ids:
         raise ValidationError("ids must name at least one memory to merge.")
@@ -67,7 +72,7 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
         ]
         writes = WriteSet(
             memories=list(map(entry, [survivor, *merged])),
-            links=_copied_links(editor, survivor, merged, result),
+            links=_copied_links(editor, survivor, merged, result, is_undo),
             meta=meta,
             # An undo takes the first event last, when all the tasks are back.
             events=[before.added_to(events[0]), *events[1:]],
@@ -82,11 +87,18 @@ def merge(editor: Editor, into: str, ids: list[str]) -> tuple[Merged, MemoryReco
 
 
 def _copied_links(
-    editor: Editor, survivor: MemoryRecord, merged: list[MemoryRecord], result: Merged
+    editor: Editor,
+    survivor: MemoryRecord,
+    merged: list[MemoryRecord],
+    result: Merged,
+    is_undo: bool,
 ) -> list[LinkRecord]:
     """Return the survivor's copies of the merged memories' links. Mutates `result`."""
     store = editor.store
-    family = Family(store, [survivor, *merged]).derive()
+    family = Family(store, [survivor, *merged])
+    if not is_undo:
+        family.forget_endings(survivor.id, {memory.id for memory in merged})
+    family.derive()
     # The merged memories are about to be deleted, so the cycle check must not pass through them.
     graph = Subgraph(store, avoid=frozenset(memory.key for memory in merged))
     closing = guard.refused(graph, editor.cycle_rule, survivor.key, family.new)

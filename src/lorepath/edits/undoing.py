@@ -247,7 +247,7 @@ class _Undo:
         # A memory can be restored out of a deleted survivor, but not merged into one.
         if survivor.deleted is not None:
             restoring.restore(editor, survivor_id)
-        result, _ = merging.merge(editor, survivor_id, [id])
+        result, _ = merging.merge(editor, survivor_id, [id], is_undo=True)
         if event.version:
             # Put the text back in its old place, since a merge appends it.
             store.write(partial(_plan_fields, editor, survivor_id, fields))

@@ -8,7 +8,8 @@ import pytest
 
 import lorepath
 from lorepath.graph.internal import for_client
-from tests.contract.building import counts, dump, ids, link, load, note, rows_of, walk
+from tests.contract.building import counts, dump, ids, link, load, memory, note, rows_of, walk
+from tests.repositories import repository
 
 
 @pytest.fixture
@@ -108,6 +109,50 @@ def test_a_link_that_would_close_a_cycle_stays_ended(graph, agent):
     agent.unlink("a", "DEPENDS_ON", "b")
     graph.link("b", "DEPENDS_ON", "a")
     assert "cycle" in graph.undo(author="ada", since="1h").left[0].reason.lower()
+
+
+def test_an_edit_is_undone_from_under_later_ones(graph, agent):
+    load(graph, [memory("a", content="one\ntwo\nthree")])
+    agent.update("a", content="ONE\ntwo\nthree", tags=["bad"])
+    graph.update("a", append="four", tags=["bad", "good"])
+    assert graph.undo(author="cursor", since="1h").left == []
+    assert (graph.get("a").content, graph.get("a").tags) == ("one\ntwo\nthree\nfour", ["good"])
+
+
+def test_a_link_that_a_restore_refused_comes_back(graph, agent):
+    load(graph, [], [link("a", "DEPENDS_ON", "b"), link("b", "DEPENDS_ON", "c")])
+    before = state(graph)
+    agent.delete("b")
+    agent.link("c", "DEPENDS_ON", "a")
+    assert agent.restore("b").refused
+    assert graph.undo(author="cursor", since="1h").left == [] and state(graph) == before
+
+
+def test_a_links_own_columns_and_a_claim_come_back(graph, agent):
+    extra = {"context_facts": {"scope": "full"}, "weight": 7}
+    load(graph, [memory("a", type="task")], [link("a", "CAUSES", "b", context="why", extra=extra)])
+    for_client(graph, None, "bob").claim("a")
+    agent.link("a", "CAUSES", "b", context="bad")
+    agent.unlink("a", "CAUSES", "b")
+    agent.update("a", status="done")
+    assert graph.undo(author="cursor", since="1h").left == []
+    row = rows_of(dump(graph))[-1]
+    assert (row["context"], row["valid_until"]) == ("why", None)
+    assert row["extra"].items() >= extra.items()
+    assert graph.search(memory_types=["task"]).results[0].claimed_by == "bob"
+
+
+@pytest.mark.parametrize("change", [{"confirm": True}, {"append": "More"}])
+def test_stale_marks_come_back(target, tmp_path, change):
+    folder = repository(tmp_path / "shop")
+    (folder / "pool.py").write_text("def open_pool(): ...")
+    with lorepath.open(target, project=folder) as graph:
+        id = note(graph, content="Call `open_pool` first", files=["pool.py"]).id
+        (folder / "pool.py").write_text("def connect(): ...")
+        for_client(graph, None, "cursor").update(id, **change)
+        assert ids(graph.stale()) == []
+        assert graph.undo(author="cursor", since="1h").left == []
+        assert ids(graph.stale()) == [id]
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -304,10 +304,48 @@ def test_an_embedded_store_is_backed_up_first_for_the_old_release(
     release, backend, target, old_export
 ):
     if backend not in ("sqlite", "falkordblite"):
-        pytest.skip("a server's files are its own")
+        pytest.skip("a server's backup is tested next")
     lorepath.open(target).close()
     program = (
         "import lorepath, sys; from tests.contract.building import dump\n"
         "with lorepath.open(sys.argv[1]) as graph: print(dump(graph), end='')"
     )
     assert release.run(program, f"{target}.format-{release.format}.backup") == old_export
+
+
+def test_a_server_is_backed_up_first_into_a_file_of_format_3(
+    release, backend, target, tmp_path, request
+):
+    if backend in ("sqlite", "falkordblite"):
+        pytest.skip("an embedded store's backup is tested above")
+    old_export = request.getfixturevalue("old_export")
+    with lorepath.open(target) as graph:
+        (backup,) = graph.copies()
+        program = (
+            "import lorepath, sys; print(lorepath.open(sys.argv[1]).search('filler').total_count)"
+        )
+        assert Release(3, tmp_path / "third").run(program, backup) == "500\n"
+        graph.delete("m1")
+        graph.roll_back(backup)
+        assert_whole(graph, old_export)
+
+
+EDIT_AS_AN_AGENT = """
+import lorepath, os, sys
+from tests.contract.building import load
+
+os.environ["LOREPATH_AUTHOR"] = "cursor"
+with lorepath.open(sys.argv[1]) as graph:
+    load(graph, ["a", "b"])
+    graph.update("a", append="bad")
+    graph.link("a", "CAUSES", "b")
+"""
+
+
+def test_what_was_done_before_an_upgrade_can_be_undone(release, blank_target):
+    if release.format == 1:
+        pytest.skip("format 1 had no feed")
+    release.run(EDIT_AS_AN_AGENT, blank_target)
+    with lorepath.open(blank_target) as graph:
+        assert len(graph.undo(author="cursor", since="1h").changes) == 2
+        assert (graph.get("a").content, graph.get("a").relationships) == ("text", [])

@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import tempfile
+from pathlib import Path
 
 import lorepath
 from lorepath.graph.internal import for_client
@@ -25,6 +27,14 @@ class Team:
     def git(self, *arguments):
         command = ["git", "-C", self.remote, *arguments]
         return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
+
+    def edit_by_hand(self, path, change, author="Hana"):
+        """Change a file of the branch with plain git, as on a git host."""
+        clone = Path(tempfile.mkdtemp(dir=self.folder))
+        git(clone, "clone", "--branch", "lorepath", self.remote, ".")
+        (clone / path).write_bytes(change((clone / path).read_bytes().decode()).encode())
+        git(clone, "commit", "--all", "--message", "By hand", f"--author={author} <h@example.org>")
+        git(clone, "push")
 
     def tip(self):
         """The text of the branch's present files."""

@@ -14,16 +14,6 @@ from tests.running import LOREPATH, run, run_json
 from tests.test_secret_shapes import AWS
 
 
-@pytest.fixture
-def ada(team):
-    return team.member("ada")
-
-
-@pytest.fixture
-def bob(team):
-    return team.member("bob", "--depth", "1")
-
-
 def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob):
     kept = [
         note(ada, "SECRET 1", tags=["Private"]),

@@ -1,8 +1,11 @@
 """Two stores' changes to the same things, by a sync and by swapping exports."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from tests.contract.building import dump, ids, import_data, note
+from lorepath.graph.internal import for_client
+from tests.contract.building import dump, ids, import_data, load, memory, note
 from tests.contract.sync.team import settle
 
 
@@ -81,6 +84,40 @@ def test_the_same_link_is_one(pair):
     assert [one.context for one in ada.get(a).relationships] == ["why"]
 
 
+def test_edits_to_different_fields_of_a_link_are_both_kept(pair):
+    ada, bob, exchange, (a, h, _) = pair
+    ada.link(a, "CAUSES", h)
+    exchange()
+    ada.link(a, "CAUSES", h, context="why")
+    bob.link(a, "CAUSES", h, strength=0.9)
+    exchange()
+    assert [(one.context, one.strength) for one in bob.get(a).relationships] == [("why", 0.9)]
+    assert ada.brief().conflicts == []
+
+
+@pytest.mark.parametrize("hers", ["ending", "context"])
+def test_a_links_edit_that_meets_its_ending_or_another_edit_is_a_conflict(pair, hers):
+    ada, bob, exchange, (a, h, _) = pair
+    ada.link(a, "CAUSES", h)
+    exchange()
+    ada.unlink(a, "CAUSES", h) if hers == "ending" else ada.link(a, "CAUSES", h, context="hers")
+    bob.link(a, "CAUSES", h, context="his")
+    exchange()
+    (link,) = bob.history(a)
+    assert (link.context, link.valid_until, ids(ada.brief().conflicts)) == ("his", None, [a])
+    assert hers == "ending" or "hers" in [one.context for one in link.earlier]
+
+
+def test_a_link_that_arrives_while_it_is_hidden_is_not_current_twice(pair):
+    ada, bob, exchange, (a, h, _) = pair
+    ada.link(a, "CAUSES", h)
+    bob.link(a, "CAUSES", h)
+    ada.delete(h)
+    exchange()
+    ada.restore(h)
+    assert links(ada, a) == [("a", "CAUSES", "h")]
+
+
 def test_a_merge_that_meets_edits_and_a_link_has_them_all_and_is_undone_whole(pair):
     ada, bob, exchange, (a, h, x) = pair
     ada.merge(h, [a])
@@ -101,7 +138,59 @@ def test_merges_each_into_the_other_leave_one(pair):
     bob.merge(a, [h])
     exchange()
     assert ada.get(a).id == ada.get(h).id
-    assert "a two" in ada.get(a).content and "h two" in ada.get(a).content
+    assert [ada.get(a).content.count(text) for text in ("a two", "h two")] == [1, 1]
+    before = dump(ada)
+    exchange()
+    assert dump(ada) == before
+
+
+def test_stores_that_began_with_an_export_find_their_common_version(ada, bob):
+    id = note(ada, content="one").id
+    import_data(bob, dump(ada))
+    ada.update(id, append="hers")
+    bob.update(id, append="his")
+    assert not any(result.conflicts for result in settle(ada, bob))
+    assert ada.get(id).content == "one\nhers\nhis"
+
+
+def test_with_no_common_version_both_are_kept_in_a_conflict(ada, bob):
+    for graph, text in ((ada, "hers"), (bob, "his")):
+        load(graph, [memory("same id", content=text, project=graph.projects().current)])
+    assert ids(settle(ada, bob)[1].conflicts) == ["same id"]
+    assert {ada.get("same id", revision=number).content for number in (1, 2)} == {"hers", "his"}
+
+
+def test_an_undo_after_a_sync_takes_back_only_that_authors_edit(ada, bob):
+    id = note(ada, content="one").id
+    settle(ada, bob)
+    ada.update(id, append="hers")
+    bob.update(id, append="good")
+    since = datetime.now(UTC)
+    bob.update(id, append="bad")
+    settle(bob, ada)
+    assert ada.undo(author="bob", since=since).left == []
+    assert ada.get(id).content == "one\nhers\ngood"
+
+
+def test_an_undo_does_not_delete_a_memory_that_its_author_only_edited(ada, bob):
+    id = note(ada, content="one").id
+    for_client(ada, None, "cursor").update(id, append="bad")
+    settle(ada, bob)
+    (left,) = bob.undo(author="cursor", since="1h").left
+    assert "never sent" in left.reason and ids(bob.search()) == [id]
+
+
+def test_an_undo_brings_a_conflict_back(ada, bob):
+    id = note(ada).id
+    settle(ada, bob)
+    ada.update(id, title="Hers")
+    bob.update(id, title="His")
+    settle(ada, bob)
+    for_client(ada, None, "cursor").confirm(id)
+    settle(ada, bob)
+    ada.undo(author="cursor", since="1h")
+    settle(ada, bob)
+    assert ids(bob.brief().conflicts) == [id]
 
 
 def test_an_import_says_that_it_brings_back_a_purged_memory(graph):

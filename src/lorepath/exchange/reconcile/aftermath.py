@@ -44,6 +44,8 @@ class Aftermath:
     # those that only the other had, without their fields.
     had: dict[str, set[str]] = field(default_factory=dict)
     arrived: dict[str, list[Version]] = field(default_factory=dict)
+    # By memory id: the version that merges the two sides, where one was needed.
+    merges: dict[str, str] = field(default_factory=dict)
     erased_here: Erased = field(default_factory=Erased)
     erased_there: Erased = field(default_factory=Erased)
     # The reason for each new conflict, and for each memory that was not taken in.
@@ -65,6 +67,8 @@ class Aftermath:
         )
         self.erased_here.add(row, joined.erased_here)
         self.erased_there.add(row, joined.erased_there)
+        if isinstance(row, MemoryRecord) and row.version_id not in joined.had:
+            self.merges[row.id] = row.version_id
         self.doubtful.update(joined.doubtful)
         if joined.as_merged:
             self.as_merged[row.id] = joined.as_merged

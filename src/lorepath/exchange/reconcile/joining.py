@@ -81,9 +81,10 @@ def memories(
     )
     if joint.head.is_merge or behind.updated >= ahead.updated:
         memory.anchors = _anchors(behind, ahead, is_same_version=behinds.head.id == joint.head.id)
-    if joint.head.fields != history.head.fields and memory.updated == own.updated:
-        # An edit that expects the old `updated` must be refused.
-        memory = revisions.dated(memory, times.after(own.updated))
+    # If either side's text changes, an edit there that expects the old `updated` must be refused.
+    as_new = (revisions.fields_of(one) for one in (own, other) if one.updated == memory.updated)
+    if not all(_is_same_memory(fields, joint.head.fields) for fields in as_new):
+        memory = revisions.dated(memory, times.after(memory.updated))
     memory = memory.with_conflicts(*behind.conflicts).with_former_partners(*behind.former_partners)
     if clashes:
         memory = memory.in_conflict(joint.head.id, both_changed(clashes))
@@ -192,9 +193,11 @@ def _related(
                 return _renamed_to(ours, own, other), theirs
             return ours, _renamed_to(theirs, other, own)
     # Whatever was edited after its creation descends from the version that was created.
-    if (first := implied_version(their_creation)) in ours.by_id:
+    first = implied_version(their_creation)
+    if first in ours.by_id and theirs.versions[0].time != their_creation:
         return ours, theirs.grafted(first)
-    if (first := implied_version(our_creation)) in theirs.by_id:
+    first = implied_version(our_creation)
+    if first in theirs.by_id and ours.versions[0].time != our_creation:
         return ours.grafted(first), theirs
     return ours, theirs
 

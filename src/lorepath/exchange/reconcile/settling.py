@@ -1,6 +1,6 @@
 """Work that spans several rows, done after they are joined: merges, link copies and redactions."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -191,7 +191,7 @@ def spread_redactions(store: Store, aftermath: Aftermath) -> None:
 def _plan_erasing(
     store: Store, ids: list[str], erased: Erased, aftermath: Aftermath
 ) -> tuple[WriteSet, None]:
-    def spared(row: Row) -> Container[str] | None:
+    def spared(row: Row) -> Collection[str] | None:
         """Return the versions that knew of the redaction, and so have the text on purpose.
 
         None means all of them.
@@ -213,6 +213,9 @@ def _plan_erasing(
     writes = WriteSet()
     for memory in family if strings else ():
         kept = None if ownership.is_read_only(memory) else spared(memory)
+        # The join has dealt with the strings that were found in this memory itself.
+        if kept is not None and strings <= erased.by_memory.get(memory.id, set()):
+            kept = {*kept, aftermath.merges.get(memory.id, "")}
         if kept is not None and (new := redacting.memory_without(store, memory, eraser, kept)):
             writes.memories.append(entry(new))
     by_type: dict[str, Eraser] = {}

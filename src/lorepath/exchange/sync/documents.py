@@ -9,7 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from lorepath.base.canonical import is_absolute
-from lorepath.domain.memory import FILES, LOCAL_FOLDERS, MemoryRecord, Redactions, Sharing
+from lorepath.domain.memory import (
+    FILES,
+    LOCAL_FOLDERS,
+    MemoryRecord,
+    Redaction,
+    Redactions,
+    Sharing,
+)
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import redacting, secrets, sharing
 from lorepath.exchange.sync import files
@@ -172,8 +179,9 @@ def _facts(document: Document) -> Iterator[object]:
     if seen := document.seen:
         yield from (("seen", fact) for fact in (*seen.versions, *seen.links, seen.restored))
     if memory := document.memory:
-        yield from revisions.outline(memory).by_id
-        yield from _spans(memory.redactions)
+        versions = revisions.outline(memory).by_id
+        yield from versions
+        yield from _spans(record for record in memory.redactions if record.version in versions)
         yield from ((conflict.id, conflict.is_settled) for conflict in memory.conflicts)
         yield from ((id, part.at, part.updates) for id, part in (memory.took_in or {}).items())
     for link in document.links:
@@ -182,5 +190,5 @@ def _facts(document: Document) -> Iterator[object]:
     yield from map(files.identity_of, document.events)
 
 
-def _spans(records: Redactions) -> Iterator[tuple[object, ...]]:
+def _spans(records: Iterable[Redaction]) -> Iterator[tuple[object, ...]]:
     return ((*record[:3], span) for record in records for span in record.spans)

@@ -95,7 +95,9 @@ class Sender:
             records: purges.RedactionsByRow = (
                 purged[id].redactions if id in purged and id in drafts else {}
             )
-            if (memory := memories.get(id)) and (memory.sharing or id in drafts):
+            if (memory := memories.get(id)) and (
+                memory.sharing or id in drafts or sharing.is_shareable(memory, self._project)
+            ):
                 once_sent = [link for link in links[id] if known[link.to_id].sharing]
                 records = purges.united(records, purges.redactions_of(memory, once_sent))
             self._offer(documents.without_links(draft, gone.__contains__), records)
