@@ -79,7 +79,7 @@ class Family:
         originals = [
             one.id
             for one in self._unended()
-            if one.id != link.id and not is_copy(one) and self._leads_to(one, link)
+            if one.id != link.id and self._is_original(one) and self._leads_to(one, link)
         ]
         copy_of = tuple(sorted({*link.copy_of, *originals}))
         self.links[link.id] = link_versions.ended(link, author, copy_of=copy_of)
@@ -163,6 +163,11 @@ class Family:
             return True
         return link.type in TWO_WAY and link.to_id in sources and link.from_id in targets
 
+    def _is_original(self, link: LinkRecord) -> bool:
+        """Whether merges must copy this link. So they must a copy whose original is gone."""
+        originals = (self.links.get(id) or self._outside.get(id) for id in link.copy_of)
+        return not is_copy(link) or not any(one and self._leads_to(one, link) for one in originals)
+
     def _holds(self, copy: LinkRecord, original_id: str) -> bool:
         """Whether a copy still stands for an original. It does unless this store knows better."""
         original = self.links.get(original_id) or self._outside.get(original_id)
@@ -199,7 +204,7 @@ class Family:
                 for id in link.copy_of:
                     ended_by_user[id].append(link)
         for original in self._unended():
-            if is_copy(original) or self.is_current(original):
+            if self.is_current(original) or not self._is_original(original):
                 continue
             if any(self._leads_to(original, one) for one in ended_by_user[original.id]):
                 continue

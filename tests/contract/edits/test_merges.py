@@ -89,6 +89,14 @@ def test_a_memory_that_was_deleted_during_a_merge_comes_back_linked(graph):
     assert graph.restore("x").relationships == 0
 
 
+def test_a_copy_goes_on_to_the_next_survivor_after_its_original_is_purged(graph):
+    load(graph, ["h", "y"], [link("a", "CAUSES", "x")])
+    graph.merge("h", ["a"])
+    graph.purge("a")
+    graph.merge("y", ["h"])
+    assert links_of(graph, "x") == {("y", "CAUSES", "x")}
+
+
 def test_a_link_made_by_hand_outlasts_the_undoing_of_a_merge(graph):
     load(graph, ["h"], [link("a", "CAUSES", "x")])
     graph.merge("h", ["a"])
