@@ -25,8 +25,13 @@ class Release:
             pytest.skip(f"needs git, and the commit {COMMITS[format]} in the checkout's history")
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
-        # The checkout comes second, for the tests' own helpers.
-        self._python_path = os.pathsep.join([str(folder / "src"), str(_CHECKOUT)])
+        self._variables = {
+            # The checkout comes second, for the tests' own helpers.
+            "PYTHONPATH": os.pathsep.join([str(folder / "src"), str(_CHECKOUT)]),
+            "PYTHONIOENCODING": "utf-8",
+            # Compiling the release takes longer than most of the programs.
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
 
     def start(self, program, *arguments):
         """A Python program in which `lorepath` is this release, with pipes to and from it."""
@@ -35,7 +40,7 @@ class Release:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
-            env={**os.environ, "PYTHONPATH": self._python_path, "PYTHONIOENCODING": "utf-8"},
+            env={**os.environ, **self._variables},
         )
 
     def run(self, program, *arguments):

@@ -113,8 +113,8 @@ def redact(id: str, text: str | None, as_json: bool) -> None:
 def undo(author: str, since: str, yes: bool, as_json: bool) -> None:
     """Undo an author's changes since a given time.
 
-    It only lists the changes unless you add --yes. Anything that someone else has changed since is
-    skipped.
+    It only lists the changes unless you add --yes. Later edits stay, and a change is skipped if
+    one of them is in its way.
     """
     if options.chosen("current_project"):
         raise click.UsageError("An undo covers all projects, so it takes no --project.")

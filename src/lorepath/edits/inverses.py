@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import cache
 
 from lorepath.base.text import printable
 from lorepath.domain.memory import Anchors, MemoryRecord
@@ -24,6 +25,7 @@ _UNRECORDED = "An older Lorepath did not record what it replaced."
 _UNSENT = "What it replaced was never sent to this store."
 _CONFIRMED_ELSEWHERE = "A confirmation can be undone only in the store where it was made."
 _NO_MARKS = "It is undone, but the stale marks that it cleared are no longer known."
+_UNITED = "Someone else has made the same link, and the two are now one."
 _MADE_AGAIN = "Someone has made that link again since."
 
 
@@ -65,12 +67,62 @@ def _inverse(history: History, version: Version, parent: Version, current: Field
     raise CannotUndo(f"Its {' and '.join(clashes)} has been changed since.")
 
 
-def plan_edits(editor: Editor, id: str, events: list[Event]) -> tuple[WriteSet, Left]:
-    """Plan one edit that takes back these edits and confirmations of a memory, newest first."""
+class _OtherEdits:
+    """A memory's edits that are to stay. An undo must not take their work for the undone one's."""
+
+    def __init__(self, history: History, ids: set[str]) -> None:
+        self._history = history
+        self._edits = [one for one in history.edits_outside(()) if one.id in ids]
+        self._lines = cache(lambda id: set(history.by_id[id].fields["content"].split("\n")))
+
+    def fields_without(self, event: Event, current: Fields) -> Fields:
+        history = self._history
+        version, parent = _edit(history, event)
+        fields = _inverse(history, version, parent, current)
+        before = history.ancestors([version.id])
+        after = {version.id}
+        for one in history.versions:
+            if not after.isdisjoint(one.parents):
+                after.add(one.id)
+        for other in self._edits:
+            if other.id in after and self._has_change(other, version, parent):
+                raise CannotUndo(f"{name_of(other.author)} has already undone it.")
+            if other.id in after or other.id in before:
+                continue
+            if self._has_change(other, parent, version):
+                raise CannotUndo(f"{name_of(other.author)} has made the same change.")
+            # If a concurrent edit lost a conflict to this one, it now holds.
+            if base := history.parent_of(other):
+                _, lost = merge_fields(base.fields, other.fields, version.fields)
+                again, clashes = merge_fields(base.fields, other.fields, fields)
+                fields |= {name: again[name] for name in lost if name not in clashes}
+        return fields
+
+    def _has_change(self, version: Version, old: Version, new: Version) -> bool:
+        """Whether `version` has all that was changed between `old` and `new`."""
+        changed = {name for name, value in new.fields.items() if value != old.fields[name]}
+        if any(version.fields[name] != new.fields[name] for name in changed - {"content"}):
+            return False
+        if "content" not in changed:
+            return True
+        lines, before, after = (self._lines(one.id) for one in (version, old, new))
+        if before == after:
+            return bool(version.fields["content"] == new.fields["content"])
+        return after - before <= lines and lines.isdisjoint(before - after)
+
+
+def plan_edits(
+    editor: Editor, id: str, events: list[Event], staying: set[str]
+) -> tuple[WriteSet, Left]:
+    """Plan one edit that takes back these edits and confirmations of a memory, newest first.
+
+    `staying` has the ids of the memory's versions that are neither undone nor made by this undo.
+    """
     store = editor.store
     old = memories.editable(store, id)
     history = revisions.history_of(old, store)
     saved = earlier_anchors.by_event_time(store, id)
+    others = _OtherEdits(history, staying)
     new = replace(old)
     reopened: set[str] = set()
     meta: MetaRows = {}
@@ -78,7 +130,7 @@ def plan_edits(editor: Editor, id: str, events: list[Event]) -> tuple[WriteSet, 
     for event in events:
         try:
             if event.action == "updated":
-                new = replace(new, **fields_without(history, event, revisions.fields_of(new)))
+                new = replace(new, **others.fields_without(event, revisions.fields_of(new)))
             elif event.is_received:
                 raise CannotUndo(_CONFIRMED_ELSEWHERE)
             before = Before.of(event)
@@ -135,11 +187,13 @@ def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[s
         if one.identity == link.identity and one.valid_until is None and one.id != link.id
     ]
     if event.version.startswith(FIRST):
+        if link.invalidated_by and others:
+            raise CannotUndo(_UNITED)
         if link.valid_until is not None:
             return WriteSet()
         for later in history.edits_outside(made | {event.version}):
             if later.id.startswith(UNITED):
-                raise CannotUndo("Someone else has made the same link.")
+                raise CannotUndo(_UNITED)
             if later.author not in authors and not later.id.startswith((FIRST, ENDED)):
                 raise CannotUndo(f"{name_of(later.author)} has changed the link since.")
         new = link_versions.ended(link, author)
@@ -165,6 +219,10 @@ def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[s
 def _link_without(
     history: History, event: Event, link: LinkRecord, family: link_copies.Family, author: str
 ) -> LinkRecord:
+    ending = history.by_id.get(event.version or "")
+    if event.action == "unlinked" and ending and not history.parent_of(ending):
+        # The link had ended before it was first sent.
+        return link_versions.revised(link, {"valid_until": None, "copy_of": ()}, author)
     version, parent = _edit(history, event)
     was_ended, is_ended = (one.fields["valid_until"] is not None for one in (parent, version))
     if was_ended and not is_ended:

@@ -108,7 +108,7 @@ def purge(editor: Editor, id: str | None) -> int:
         writes = WriteSet(erase=keys)
         purged: dict[str, purges.Purge] = {}
         for batch in rows.memory_batches(store, set(keys)):
-            purged |= purges.of_memories(store, batch)
+            purged |= purges.of_memories(store, batch, editor.signer.author)
             for memory in batch:
                 writes.meta |= ANCHORS.remove([memory.id] if memory.anchors else [])
                 # This event tells the next sync to erase the memory in the other stores too.

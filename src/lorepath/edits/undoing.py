@@ -97,6 +97,13 @@ class _Undo:
         self._values_before: dict[str | None, Fields] = {}
         with self._store.snapshot():
             self._present = set(self._store.find(chosen.ids))
+            # By the id of an edited memory: its versions that are not to be undone.
+            self._staying: dict[str, set[str]] = {}
+            undone = {event.version for event in chosen.events}
+            edited = {event.memory or "" for event in chosen.events if event.action in _EDITS}
+            for batch in rows.memory_batches(self._store, set(rows.keys_of(self._store, edited))):
+                for memory in rows.with_revisions(self._store, batch):
+                    self._staying[memory.id] = revisions.outline(memory).by_id.keys() - undone
 
     def run(self) -> Left:
         events = self._chosen.events
@@ -159,7 +166,9 @@ class _Undo:
         def write() -> None:
             if self._is_deleted(id):
                 self._refuse_if_changed(events[0], id, _OF_EXISTENCE)
-            self._left |= self._store.write(partial(inverses.plan_edits, self._editor, id, events))
+            self._left |= self._store.write(
+                partial(inverses.plan_edits, self._editor, id, events, self._staying[id])
+            )
 
         if events := self._edits.pop(id, []):
             self._attempt(events, write)

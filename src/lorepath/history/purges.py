@@ -76,9 +76,10 @@ class Purge:
     linked_from: tuple[str, ...] = ()
     # These still apply if an import brings the memory back.
     redactions: RedactionsByRow = field(default_factory=dict)
+    author: str | None = None
 
 
-def of_memories(store: Store, memories: Collection[MemoryRecord]) -> dict[str, Purge]:
+def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -> dict[str, Purge]:
     """Return what to remember of memories that are about to be purged, where there is anything."""
     wanted = [one for one in memories if one.redactions or (one.sharing and one.sharing.since)]
     links = links_by_memory(store, wanted)
@@ -95,6 +96,7 @@ def of_memories(store: Store, memories: Collection[MemoryRecord]) -> dict[str, P
             seen=Seen.of(memory, history, own),
             linked_from=tuple(sorted({link.from_id for link in own} - {memory.id})),
             redactions=redactions_of(memory, own),
+            author=author,
         )
     return found
 

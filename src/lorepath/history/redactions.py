@@ -4,6 +4,7 @@ A `Redaction` holds positions in a version's original text. A store that still h
 the erased strings out of it, and erases them from the versions that only it has.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
@@ -194,6 +195,7 @@ class Versions(NamedTuple):
         by_part = _by_part(self.records)
         fields = {version.id: version.fields for version in self.history.versions}
         strings: set[str] = set()
+        in_tags: set[str] = set()
         applied, unfit = [], []
         # A record that was made after another's length was lost refers to the shorter text.
         for record in sorted(missing(records, self.records), key=lambda one: -one.length):
@@ -208,15 +210,29 @@ class Versions(NamedTuple):
                 continue
             here = list(map(marks.in_redacted, record.spans))
             eraser = Eraser(text[start:end] for start, end in here)
-            strings |= eraser.strings - {MARK}
+            (in_tags if record.field == "tags" else strings).update(eraser.strings - {MARK})
             fields[record.version] = with_text(
                 fields[record.version], record.field, _replaced(text, here), eraser
             )
             applied.append(record)
+        strings |= in_tags | self._spellings(in_tags - set(map(tag_form, strings)), applied)
         if not applied:
             return self, strings, tuple(unfit)
         history = self.history.changed(lambda version: fields[version.id])
         return Versions(history, united(self.records, applied)), strings, tuple(unfit)
+
+    def _spellings(self, in_tags: set[str], records: list[Redaction]) -> set[str]:
+        """Return how other versions spell strings that are known only in a tag's lower case."""
+        if not in_tags:
+            return set()
+        pattern = re.compile("|".join(map(re.escape, in_tags)), re.IGNORECASE)
+        seen = {record.version for record in records}
+        spellings: dict[bool, set[str]] = {True: set(), False: set()}
+        for version in self.history.versions:
+            for text in parts_of(version.fields).values():
+                spellings[version.id in seen].update(pattern.findall(text))
+        # A spelling that the redaction left where it was applied is not the one that was meant.
+        return spellings[False] - spellings[True]
 
     def hidden_lengths(self) -> dict[tuple[str, str], dict[int, int]]:
         """Map each redacted version and part to its marks' positions and the lengths they hide."""

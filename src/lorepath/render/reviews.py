@@ -51,7 +51,8 @@ def synced(result: Synced, style: Style, *, dry_run: bool) -> Reply:
     verbs = ("Would send", "receive") if dry_run else ("Sent", "received")
     sent = counted(result.sent, "memory", "memories")
     lines = [style.strong(f"{verbs[0]} {sent}, and {verbs[1]} {result.received:,}.")]
-    lists = {"Conflict": result.conflicts, "Held back": result.held_back, "Erased": result.erased}
+    erased = "Would erase" if dry_run else "Erased"
+    lists = {"Conflict": result.conflicts, "Held back": result.held_back, erased: result.erased}
     for label, problems in lists.items():
         lines += [f"{label} {style.id(one.id)}: {line(one.reason, 400)}" for one in problems]
     if result.conflicts:

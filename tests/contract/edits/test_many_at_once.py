@@ -119,6 +119,15 @@ def test_an_edit_is_undone_from_under_later_ones(graph, agent):
     assert (graph.get("a").content, graph.get("a").tags) == ("one\ntwo\nthree\nfour", ["good"])
 
 
+def test_an_edit_is_not_undone_twice(graph, agent):
+    load(graph, ["a"])
+    agent.update("a", append="a line")
+    graph.undo(author="cursor", since="1h")
+    graph.update("a", append="a line")
+    assert "already undone" in reasons(graph.undo(author="cursor", since="1h"))[0]
+    assert graph.get("a").content == "text\na line"
+
+
 def test_a_link_that_a_restore_refused_comes_back(graph, agent):
     load(graph, [], [link("a", "DEPENDS_ON", "b"), link("b", "DEPENDS_ON", "c")])
     before = state(graph)

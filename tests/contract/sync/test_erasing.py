@@ -81,6 +81,40 @@ def test_an_older_export_brings_no_text_back_even_after_a_purge(graph):
         graph.purge(id)
 
 
+@pytest.mark.parametrize("edited", ["Password: swordfish", "clean"])
+def test_another_programs_export_of_an_unsent_version_is_redacted_too(ada, bob, edited):
+    id = note(ada, content="pw swordfish end").id
+    export = dump(ada, "json")
+    ada.update(id, content=edited)
+    settle(ada, bob)
+    ada.redact(id, "swordfish")
+    settle(ada, bob)
+    import_data(bob, export)
+    assert bob.get(id).content == "pw [redacted] end"
+
+
+def test_text_from_a_tag_is_erased_in_the_letter_case_of_an_unsent_edit(team, ada, bob):
+    id = note(ada, tags=["Marlin"]).id
+    settle(ada, bob)
+    bob.update(id, append="pw Marlin")
+    ada.redact(id, "Marlin")
+    settle(ada, bob)
+    assert_gone("arlin", team, ada, bob)
+
+
+def test_what_links_said_while_a_memory_was_private_is_not_sent(team, ada):
+    a, b = note(ada).id, note(ada).id
+    ada.link(a, "CAUSES", b)
+    ada.sync()
+    ada.update(b, tags=["private"])
+    ada.link(a, "CAUSES", b, context="diary")
+    ada.link(a, "CAUSES", b, context="clean")
+    ada.unlink(id=ada.link(a, "SOLVES", b, context="diary").id)
+    ada.update(b, tags=[])
+    ada.sync()
+    assert "clean" in team.tip() and "diary" not in team.history()
+
+
 def plan(description, updated="2025-01-01"):
     task = {"id": "bd-1", "title": "Fix", "description": description, "status": "open"}
     return lines([task | {"issue_type": "task", "created_at": "2025-01-01", "updated_at": updated}])
@@ -115,6 +149,7 @@ def test_a_tombstone_has_ids_and_the_project_and_takes_the_links_to_it_away(team
     ada.purge(id)
     ada.sync()
     assert ids(bob.sync().erased) == [id]
+    assert (bob.changes().results[0].author, bob.changes().results[0].action) == ("ada", "purged")
     assert_gone("Doomed", team, ada, bob)
     assert "project: " in team.tip() and "seen: " in team.tip()
 

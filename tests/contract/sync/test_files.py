@@ -37,6 +37,29 @@ def test_edits_by_hand_are_versions_by_their_authors_and_meet_other_edits(team, 
     assert ids(ada.changes(author="hana")) == [id] and at_rest(ada, bob)
 
 
+def test_text_around_the_closing_comment_is_content(team, ada):
+    id = note(ada, content="a tpyo").id
+    ada.sync()
+    team.edit_by_hand(files.path_of(id), lambda text: text.replace("tpyo\n", "typo") + "PS: more\n")
+    assert ada.sync().held_back == [] and ada.get(id).content == "a typo\n\nPS: more"
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_going_back_to_an_older_file_is_an_edit(team, ada, bob, by_hand):
+    id = note(ada, content="good").id
+    path = files.path_of(id)
+    settle(ada, bob)
+    older = team.git("show", f"lorepath:{path}")
+    if by_hand:
+        team.edit_by_hand(path, lambda text: text.replace("good", "bad"))
+    else:
+        ada.update(id, content="bad")
+    ada.sync(pull=by_hand)
+    team.edit_by_hand(path, lambda text: older, "Ivo")
+    settle(bob, ada)
+    assert (bob.get(id).content, bob.get(id).author, bob.get(id).revision) == ("good", "Ivo", 3)
+
+
 def with_checksum(change):
     def changed(text):
         body = change(text).removesuffix("\n").rpartition("\n")[0]

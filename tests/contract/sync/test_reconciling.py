@@ -180,6 +180,26 @@ def test_an_undo_does_not_delete_a_memory_that_its_author_only_edited(ada, bob):
     assert "never sent" in left.reason and ids(bob.search()) == [id]
 
 
+@pytest.mark.parametrize("his", ["his", "hers"])
+def test_undoing_one_of_two_concurrent_edits_leaves_the_other(ada, bob, his):
+    id = note(ada, content="one\ntwo").id
+    settle(ada, bob)
+    ada.update(id, content="hers\ntwo")
+    bob.update(id, content=f"{his}\ntwo")
+    settle(ada, bob)
+    assert len(ada.undo(author="bob", since="1h").left) == (his == "hers")
+    assert ada.get(id).content == "hers\ntwo"
+
+
+def test_an_undo_names_a_link_that_was_united_with_anothers(ada, bob):
+    a, b = note(ada).id, note(ada).id
+    settle(ada, bob)
+    ada.link(a, "CAUSES", b)
+    bob.link(a, "CAUSES", b, context="his")
+    settle(ada, bob)
+    assert "same link" in ada.undo(author="bob", since="1h").left[0].reason
+
+
 def test_an_undo_brings_a_conflict_back(ada, bob):
     id = note(ada).id
     settle(ada, bob)

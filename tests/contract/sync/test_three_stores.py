@@ -33,11 +33,11 @@ def test_three_stores_come_to_agree_with_nothing_lost_or_leaked(team, seed, monk
 def never_at_rest(patch):
     """Each store writes the links in an order of its own, and sends whatever differs."""
     patch.setattr(documents, "has_news", lambda document, published: True)
-    patch.setattr(documents, "of_links", lambda links, published: tuple(links))
+    patch.setattr(documents, "of_links", lambda links, *rest: tuple(links))
 
 
 def links_stay_home(patch):
-    patch.setattr(documents, "of_links", lambda links, published: tuple(published))
+    patch.setattr(documents, "of_links", lambda links, published, _: tuple(published))
 
 
 def later_side_wins(patch):

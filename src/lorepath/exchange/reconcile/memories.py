@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lorepath.domain import ownership
+from lorepath.domain import ownership, texts
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits import redacting
 from lorepath.exchange.reconcile import joining, redactions
@@ -13,6 +13,7 @@ from lorepath.exchange.reconcile.policy import Policy
 from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
 from lorepath.history import purges, revisions
 from lorepath.history.purges import OWN, Purge
+from lorepath.history.redactions import MARK
 from lorepath.model import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
@@ -96,9 +97,17 @@ def _next_version(
         aftermath.unsettled.update([old.id] if old.survivor_id and old.parents else [])
         return old
     if not policy.is_symmetric or _is_mirrored(old) or _is_mirrored(given):
-        if old.redacted and not policy.is_dated and not policy.keep_stored:
-            given = redactions.screened(given, old, revisions.history_of(old, store))
-        return _with_history(old, _reconciled(old, given, policy), given, policy)
+        is_unsure = False
+        if old.redacted and not policy.is_dated:
+            given, is_unsure = redactions.screened(given, old, revisions.history_of(old, store))
+            # If the last import had none of the redacted text, that did not come from the file.
+            is_unsure &= not policy.keeps_last_import or MARK in "".join(
+                texts.strings_in(old.extra)
+            )
+        new = _with_history(old, _reconciled(old, given, policy), given, policy)
+        if is_unsure and new is not old:
+            raise NotApplicable
+        return new
     history = revisions.history_of(old, store)
     joined = joining.memories(old, history, given, from_branch=policy.from_branch)
     aftermath.note_joined(joined)

@@ -22,6 +22,8 @@ class Policy(NamedTuple):
     from_branch: bool = False
     # Only add rows, and never change a stored one.
     keep_stored: bool = False
+    # Whether a memory's `extra` has its text from the last import, as a plan's tasks do.
+    keeps_last_import: bool = False
     # The author to record on revisions that another program's rows create.
     author: str | None = None
 

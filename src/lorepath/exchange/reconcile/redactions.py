@@ -123,31 +123,35 @@ def hidden_in_extra(memory: MemoryRecord, other: MemoryRecord) -> set[str]:
     return _under_all_marks(text, marked) if memory.redacted != other.redacted else set()
 
 
-def screened(given: MemoryRecord, stored: MemoryRecord, history: History) -> MemoryRecord:
-    """Erase what was redacted here from another program's row. Raises `NotApplicable`."""
-    versions = Versions(history, stored.redactions)
-    lengths = versions.hidden_lengths()
+def screened(
+    given: MemoryRecord, stored: MemoryRecord, history: History
+) -> tuple[MemoryRecord, bool]:
+    """Erase what was redacted here from another program's row. Also say if it may have more."""
+    lengths = Versions(history, stored.redactions).hidden_lengths()
     incoming = revisions.version_of(given)
     redacted = {id for id, _ in lengths}
-    strings: set[str] = set()
+    strings = hidden_in_extra(given, stored)
     is_complete = True
     for template in history.versions:
-        if template.id in redacted or not redacted:
+        if template.id in redacted or not stored.redactions:
             found, has_all = _hidden_in_version(incoming, template, lengths)
             strings |= found
-            # The text came from the file if the first version, or a plan's last import, had it.
-            is_from_file = not template.parents or MARK in "".join(texts.strings_in(stored.extra))
-            is_complete &= has_all or not is_from_file
-    eraser = Eraser(strings | hidden_in_extra(given, stored))
+            is_complete &= has_all
+    # The row may be one of the versions that were never sent to this store.
+    parts = parts_of(incoming.fields)
+    for record in stored.redactions:
+        if record.version not in history.by_id:
+            is_complete = False
+            if len(text := parts.get(record.field, "")) == record.length:
+                strings.update(text[start:end] for start, end in record.spans)
+    eraser = Eraser(strings)
     cleaned = texts.changed_memory(given, eraser, eraser.for_tags())
-    is_known = any(
-        (one.fields["title"], one.fields["content"]) == (cleaned.title, cleaned.content)
-        for one in history.versions
-    )
+    hidden = {end - start for record in stored.redactions for start, end in record.spans}
+    has_each = bool(strings) and hidden <= set(map(len, strings))
+    known = ((one.fields["title"], one.fields["content"]) for one in history.versions)
+    is_clean = is_complete or has_each or (cleaned.title, cleaned.content) in known
     # What was written after the redaction is new text, in which the erased text is not expected.
-    if not (is_complete or strings or is_known) and given.updated <= (stored.redacted or 0):
-        raise NotApplicable
-    return cleaned
+    return cleaned, not is_clean and given.updated <= (stored.redacted or 0)
 
 
 def hidden_in(

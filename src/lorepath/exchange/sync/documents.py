@@ -79,9 +79,14 @@ def _relative(path: str) -> str:
 
 
 def of_links(
-    links: Iterable[LinkRecord], published: Collection[LinkRecord]
+    links: Iterable[LinkRecord],
+    published: Collection[LinkRecord],
+    has_private_past: Callable[[LinkRecord], bool],
 ) -> tuple[LinkRecord, ...]:
-    """Return the `published` links, with the versions and links that `links` add."""
+    """Return the `published` links, with the versions and links that `links` add.
+
+    If an endpoint has been private, so may a link's past, and only its present state is added.
+    """
     sent = {link.id: link for link in published}
     for link in links:
         history = link_versions.history_of(link)
@@ -93,11 +98,16 @@ def of_links(
             ids.update(theirs.by_id)
             # A link's versions are sent from its first sending on.
             later = history.by_id.keys() - history.ancestors(theirs.by_id)
+            if len(later) > 1 and has_private_past(link):
+                later = set()
             ids.update(
                 id for id in later if not secrets.in_row(replace(link, **history.by_id[id].fields))
             )
-        elif link.invalidated_by and not link.copy_of:
-            continue
+        elif link.valid_until is not None and not link.copy_of:
+            # Format 3 kept a replaced context as an ended link, which is part of that link's past.
+            is_past = link.invalidated_by and link.valid_until != link.valid_from
+            if is_past or has_private_past(link):
+                continue
         sent[link.id] = (
             link_versions.with_history(link, history.limited_to(ids)) if link.versions else link
         )

@@ -31,7 +31,7 @@ PURGED, WITHDRAWN = "purged", "withdrawn"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RULE = "---\n"
-_TRAILER = "\n\n<!-- lorepath\n"
+_COMMENT = "\n<!-- lorepath\n"
 _LOCAL = ("kind", "project", "project_inferred", "origin")
 # The time, author, action, other memory, detail, version and link. Format 1 had the first five.
 _CHANGE = tuple[str, str, str, str | None, str | None, str | None, str | None]
@@ -60,8 +60,9 @@ class Document(NamedTuple):
     events: tuple[Event, ...] = ()
     # Redactions that the file's own rows have not had applied, for the stores that can apply them.
     redactions: Mapping[str, Redactions] = MappingProxyType({})
-    # For a purge: the branch's project, and what the purger had seen. Format 1 has neither.
+    # For a purge: the branch's project, who purged, and what they had seen. Format 1 has none.
     project: str | None = None
+    author: str | None = None
     seen: Seen | None = None
     # Whether the file must be written again: it is damaged, edited by hand or in an older format.
     is_outdated: bool = False
@@ -116,7 +117,7 @@ def written(document: Document) -> bytes:
     if document.memory is None:
         facts: dict[str, Any] = {"id": document.id, "marker": document.marker}
         if document.seen:
-            facts |= {"project": document.project, "seen": document.seen}
+            facts |= {"project": document.project, "author": document.author, "seen": document.seen}
         return _with_checksum(facts, "", redactions)
     facts = _without_empty(jsonl.as_json(document.memory))
     content = facts.pop("content")
@@ -178,12 +179,12 @@ def check(document: Document) -> None:
 
 
 def sections(text: str) -> tuple[str, str, str]:
-    """Split a file into its front matter, its content and its closing comment."""
+    """Split a file into its front matter, its content, and all from its closing comment on."""
     head, _, rest = text.removeprefix(_RULE).partition(f"\n{_RULE}")
-    content, found, trailer = f"{rest}\n".rpartition(_TRAILER)
+    content, found, trailer = f"{rest}\n".rpartition(_COMMENT)
     if not found or not text.startswith(_RULE):
-        raise ValueError(_NOT_A_MEMORY_FILE)
-    return head, content, trailer
+        raise ValueError("its front matter or its closing comment is missing")
+    return head, content.removesuffix("\n"), trailer
 
 
 def _parsed(text: str) -> Document:
@@ -201,8 +202,12 @@ def _parsed(text: str) -> Document:
     if facts.get("marker") in (PURGED, WITHDRAWN):
         facts = strict_json(facts)
         seen = msgspec.convert(facts.get("seen"), Seen | None)
-        project = msgspec.convert(facts.get("project"), str | None)
-        return Document(id, facts["marker"], redactions=redactions, project=project, seen=seen)
+        project, author = (
+            msgspec.convert(facts.get(name), str | None) for name in ("project", "author")
+        )
+        return Document(
+            id, facts["marker"], redactions=redactions, project=project, author=author, seen=seen
+        )
     facts = {name: value for name, value in facts.items() if name not in _LOCAL}
     memory = jsonl.memory_of(facts | {"content": content, "revisions": items["revision"]})
     links = tuple(map(jsonl.link_of, items["link"]))
@@ -230,7 +235,7 @@ def _with_checksum(facts: dict[str, Any], content: str, lines: list[dict[str, An
     """Serialize a file: front matter (JSON values), content, and a comment with a checksum."""
     head = "".join(f"{name}: {_json(value)}\n" for name, value in facts.items())
     trailer = "".join(f"{_json(line)}\n".replace("-->", "--\\u003e") for line in lines)
-    summed = f"{_RULE}{head}{_RULE}{content}{_TRAILER}{trailer}".removesuffix("\n").encode()
+    summed = f"{_RULE}{head}{_RULE}{content}\n{_COMMENT}{trailer}".removesuffix("\n").encode()
     return summed + b"\n" + _checksum(summed) + b"\n"
 
 

@@ -14,7 +14,7 @@ from lorepath.exchange.sync import files
 from lorepath.exchange.sync.branch import Branch, Commit
 from lorepath.exchange.sync.files import Document, WrongChecksum
 from lorepath.history import revisions
-from lorepath.history.versions import BY_HAND, derived_id
+from lorepath.history.versions import BY_HAND, Fields, derived_id
 from lorepath.model import Problem
 
 # How far back a file's last valid state is sought.
@@ -56,6 +56,39 @@ class Published:
         self._documents |= {files.path_of(one.id): one._replace(is_outdated=True) for one in found}
         return {one.id for one in found}
 
+    def reverted(self, previous: Document) -> Document | None:
+        """Return a file as last received with a new version, if a person has taken it back since.
+
+        `git revert`, or undoing a hand edit by hand, leaves an older file that is valid.
+        """
+        path = files.path_of(previous.id)
+        now = self._documents.get(path)
+        if not (self.commit and previous.memory and now and now.memory):
+            return None
+        head = previous.memory.version_id
+        if head in revisions.outline(now.memory).known:
+            return None
+        # A sync never drops a version of the file that it replaces, so a person did.
+        older: tuple[Commit, MemoryRecord] | None = None
+        for commit in self._branch.commits_to(self.commit, path, _MOST_COMMITS):
+            memory = (
+                Published(self._branch, commit.hash)
+                .of([previous.id])
+                .get(previous.id, Document(""))
+                .memory
+            )
+            if memory is None:
+                return None
+            if head in revisions.outline(memory).known:
+                history = revisions.history_of(previous.memory)
+                if not older or not (version := history.by_id.get(older[1].version_id)):
+                    return None
+                return previous._replace(
+                    memory=_with_version(previous.memory, version.fields, older[0])
+                )
+            older = commit, memory
+        return None
+
     def _recover(self, path: str) -> None:
         """Go back to the file's last valid state, and take in each edit by hand since then."""
         assert self.commit
@@ -76,10 +109,11 @@ class Published:
                     document = document._replace(memory=_edited(document.memory, data, commit))
                     reason = ""
                 except ValueError as error:
-                    reason = str(error).rstrip(".")
+                    reason = str(error).partition(". ")[0].rstrip(".")
         if document:
             self._documents[path] = document._replace(is_outdated=True)
         if reason:
+            reason += ". Its last valid state is used instead" if document else ""
             self.problems[path] = problem(path, reason, document and document.id)
 
 
@@ -90,14 +124,16 @@ def problem(path: str, reason: str, id: str | None = None) -> Problem:
 
 
 def _edited(memory: MemoryRecord, data: bytes, commit: Commit) -> MemoryRecord:
-    """Add a file's content and fields as a new version, which is the same in every store."""
+    """Return the memory with a file's content and fields as a new version."""
     try:
         # An editor may have added a byte order mark, or changed the line ends.
         text = data.decode("utf-8-sig")
         is_converted = text.startswith("---\r\n")
-        head, content, _ = files.sections(text.replace("\r\n", "\n") if is_converted else text)
     except ValueError:
-        raise ValueError("it is damaged") from None
+        raise ValueError("it is not UTF-8 text") from None
+    head, content, comment = files.sections(text.replace("\r\n", "\n") if is_converted else text)
+    if below := comment.partition("-->")[2].strip():
+        content = f"{content}\n\n{below}"
     typed = _front_matter(head)
     if is_converted and content == memory.content.replace("\r\n", "\n"):
         content = memory.content
@@ -112,6 +148,11 @@ def _edited(memory: MemoryRecord, data: bytes, commit: Commit) -> MemoryRecord:
     )
     if fields == old:
         raise ValueError("it was changed, but not in its content or in a field that can be edited")
+    return _with_version(memory, fields, commit)
+
+
+def _with_version(memory: MemoryRecord, fields: Fields, commit: Commit) -> MemoryRecord:
+    """Add a commit's change as a new version, which is the same in every store."""
     history = revisions.history_of(memory)
     time = max(times.in_range(commit.time), times.after(memory.updated))
     id = derived_id(BY_HAND, history.head.id, commit.hash)

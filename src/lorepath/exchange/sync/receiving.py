@@ -244,10 +244,12 @@ class Receiver:
             new = replace(old, sharing=now)
             if document.marker == PURGED:
                 own = links[old.key]
-                self._purge(old, new, self._is_covered(document, old, own), writes)
+                self._purge(old, new, document.author, self._is_covered(document, old, own), writes)
                 sources = tuple(sorted({link.from_id for link in own} - {old.id}))
                 records = purges.united(document.redactions, purges.redactions_of(old, own))
-                remembered[old.id] = Purge((self._project,), document.seen, sources, records)
+                remembered[old.id] = Purge(
+                    (self._project,), document.seen, sources, records, document.author
+                )
             elif now != was:
                 writes.memories.append(entry(new))
         writes.meta |= purges.recorded(store, remembered) if remembered else {}
@@ -271,10 +273,16 @@ class Receiver:
         )
 
     def _purge(
-        self, old: MemoryRecord, new: MemoryRecord, is_covered: bool, writes: WriteSet
+        self,
+        old: MemoryRecord,
+        new: MemoryRecord,
+        author: str | None,
+        is_covered: bool,
+        writes: WriteSet,
     ) -> None:
         is_known = bool(old.sharing and old.sharing.marker == PURGED)
-        event = self._editor.signer.of_memory("purged", old)._replace(before=RECEIVED)
+        event = self._editor.signer.of_memory("purged", old)
+        event = event._replace(author=author or "unknown", before=RECEIVED)
         if is_covered and not (is_known and old.deleted is None):
             writes.erase.append(old.key)
             writes.events.append(event)

@@ -55,6 +55,8 @@ class Sender:
         self._outgoing = Outgoing()
         self._published: dict[str, Document] = {}
         self._drafts: dict[str, Document] = {}
+        # By memory key: whether it has had a version that may not be shared.
+        self._was_private: dict[int, bool] = {}
 
     def outgoing(self, also: set[str]) -> Outgoing:
         """Return the files that have news for the branch, among changed memories and `also`."""
@@ -106,7 +108,10 @@ class Sender:
     def _tombstone(self, id: str, purge: Purge | None) -> Document:
         there = self._published.get(id, Document(id))
         seen = [one for one in (purge and purge.seen, there.seen) if one]
-        return Document(id, PURGED, project=self._owner, seen=reduce(or_, seen) if seen else None)
+        author = there.author or (purge.author if purge else None)
+        return Document(
+            id, PURGED, project=self._owner, author=author, seen=reduce(or_, seen) if seen else None
+        )
 
     def _own_links(self, memories: Iterable[MemoryRecord]) -> defaultdict[str, list[LinkRecord]]:
         """Map each memory's id to its outgoing links, except those that a mirror owns."""
@@ -240,7 +245,10 @@ class Sender:
                 return
         sent = documents.of_memory(memory, history, self._project, there, shared)
         document = Document(
-            memory.id, None, sent, documents.of_links(links, there.links if there else ())
+            memory.id,
+            None,
+            sent,
+            documents.of_links(links, there.links if there else (), self._has_private_past),
         )
         events = documents.of_events(document, self._local.events.get(memory.id, ()), there, shared)
         try:
@@ -250,6 +258,14 @@ class Sender:
         else:
             self._drafts[memory.id] = document._replace(events=events)
             self._outgoing.own.add(memory.id)
+
+    def _has_private_past(self, link: LinkRecord) -> bool:
+        for key in set(link.ends) - self._was_private.keys():
+            versions = revisions.stored_versions(self._store, self._store.memories([key])[key])
+            self._was_private[key] = not all(
+                sharing.is_shareable(one, self._project) for one in versions
+            )
+        return any(self._was_private[key] for key in link.ends)
 
     def _offer(self, document: Document, records: purges.RedactionsByRow) -> None:
         """Queue a file for sending, unless the branch's has all that it has."""

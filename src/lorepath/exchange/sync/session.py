@@ -90,6 +90,8 @@ class SyncSession:
         self._state.unread = []
         if documents:
             previous = Published(self._branch, since).of(one.id for one in documents)
+            if reverted := list(filter(None, map(published.reverted, previous.values()))):
+                self._apply(reverted, previous, published)
             self._apply(documents, previous, published)
         # If this sync sends nothing, the next must still look at what this one has changed.
         if self._state.mark is not None and not self._state.is_replaced:

@@ -78,7 +78,7 @@ class Plan:
         conflicts: list[str] = []
         source = RowSource(
             partial(self._rows, ids, stored, project),
-            Policy(partial(_reconciled, conflicts)),
+            Policy(partial(_reconciled, conflicts), keeps_last_import=True),
             left_out={_DELETED: len(self.deleted)},
         )
         report = source.write_to(store, options)
