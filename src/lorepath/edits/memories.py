@@ -185,7 +185,10 @@ def revising(
             before = before._replace(claims={old.id: claim})
             if claim.holds and claim.claimant != editor.claimant:
                 warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
-    writes = WriteSet(memories=[entry(new)], meta=meta, events=[before.added_to(event)])
+    parts = sharing.confirmed_parts(editor.store, new) if confirm else []
+    writes = WriteSet(
+        memories=list(map(entry, [new, *parts])), meta=meta, events=[before.added_to(event)]
+    )
     return writes, Updated(new, warning, held_up)
 
 

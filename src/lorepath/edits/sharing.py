@@ -55,6 +55,18 @@ def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:
     return replace(memory, sharing=sharing)
 
 
+def confirmed_parts(store: Store, survivor: MemoryRecord) -> list[MemoryRecord]:
+    """Approve the memories merged into one that is confirmed, since their ids now lead to it."""
+    changed = []
+    seen = {survivor.id}
+    level = [survivor]
+    while ids := {id for one in level for id in one.took_in or ()} - seen:
+        seen |= ids
+        level = [one for one in rows.memories_by_id(store, ids).values() if one.survivor_id in seen]
+        changed += [new for one in level if (new := confirmed(store, one)) is not one]
+    return changed
+
+
 def unmerged(survivor: MemoryRecord, restored: MemoryRecord, *, text_stays: bool) -> MemoryRecord:
     """Update a survivor's sharing state after an unmerge, so that unshared text is not synced."""
     sharing = survivor.sharing or Sharing()

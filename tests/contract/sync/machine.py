@@ -298,8 +298,8 @@ class Machine:
             for held in result.held_back:
                 if "confirm" in held.reason:
                     with suppress(lorepath.NotFoundError):
-                        if self.graph.confirm(held.id).id == held.id:
-                            quiet = 0
+                        self.graph.confirm(held.id)
+                        quiet = 0
             if quiet == len(SKEWS):
                 return
         raise AssertionError("the stores never come to rest")
