@@ -13,7 +13,8 @@ from statistics import mean
 import lorepath
 from benchmarks import corpus, recall_sets
 from benchmarks.measure import LOREPATH, in_turn, ratios, row, table, within
-from lorepath.graph import for_client, hook
+from lorepath.graph import hook
+from lorepath.graph.internal import for_client
 from tests.contract.building import link, load, memory
 from tests.repositories import repository
 
