@@ -221,7 +221,7 @@ class Family:
         if source == target or not (self._is_live(source) and self._is_live(target)):
             return None
         merges = [memory and memory.deleted for memory in map(self._memory, sources + targets)]
-        version = link_versions.history_of(original).head.id
+        version = link_versions.head_id(original)
         id = stable_id(original.id, version, source, target, *merges)
         while earlier := self.links.get(id):
             # A copy that only gave way to a duplicate is needed again once that is gone.
@@ -233,9 +233,10 @@ class Family:
         return replace(copy, versions=(), redactions=(), hidden=False)
 
 
-def ended(store: Store, link: LinkRecord, author: str) -> LinkRecord:
-    """Return a current link, ended for the user. See `Family.end`."""
-    ends = store.memories(link.ends, chars=0).values()
+def ended(
+    store: Store, link: LinkRecord, ends: Collection[MemoryRecord], author: str
+) -> LinkRecord:
+    """Return a current link between `ends`, ended for the user. See `Family.end`."""
     if not any(memory.took_in for memory in ends):
         return link_versions.ended(link, author)
     return Family(store, ends).end(link, author)

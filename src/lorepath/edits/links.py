@@ -16,7 +16,7 @@ from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.history import feed, link_versions
 from lorepath.model import Relationship
-from lorepath.search import names, relationships
+from lorepath.search import names
 from lorepath.settings import CycleRule
 from lorepath.stores.link_types import imported_types, meta_for
 from lorepath.stores.protocol import NOW, Store, WriteSet
@@ -167,9 +167,12 @@ def unlink(
                 "That link belongs to Tana or to a folder of notes, or to a repository. "
                 "Remove it there and import again."
             )
-        ended = link_copies.ended(store, old, editor.signer.author)
-        (shown,) = relationships.with_titles(store, [ended])
-        event = editor.signer.of_link("unlinked", ended, feed.projects_of(store, *ended.ends))
+        ends = store.memories(old.ends, chars=0)
+        ended = link_copies.ended(store, old, ends.values(), editor.signer.author)
+        shown = Relationship.of(ended, *(ends[key].title for key in old.ends))
+        event = editor.signer.of_link(
+            "unlinked", ended, [ends[key].project_key for key in old.ends]
+        )
         return WriteSet(links=[ended], events=[event]), shown
 
     return store.write(plan)

@@ -8,7 +8,6 @@ from lorepath.base.messages import Argument, Message
 from lorepath.base.text import counted, one_line, printable, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import LinkRecord
 from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
@@ -64,20 +63,21 @@ def _narrowing(editor: Editor, given: dict[str, Any]) -> Filter:
 
 def _plan(editor: Editor, memories: list[MemoryRecord]) -> tuple[WriteSet, DeletedMany]:
     by_key = {memory.key: memory for memory in memories}
-    links = editor.store.links(by_key, "current")
     writes = WriteSet()
     for memory in by_key.values():
         writes.memories.append(entry(memory.as_deleted()))
         writes.events.append(editor.signer.of_memory("deleted", memory))
-    note = _current_again(editor.store, set(by_key), links)
+    note = _current_again(editor.store, set(by_key))
     return writes, DeletedMany(list(map(Node.of, by_key.values())), dry_run=False, note=note)
 
 
-def _current_again(store: Store, keys: set[int], links: list[LinkRecord]) -> str | None:
+def _current_again(store: Store, keys: set[int]) -> str | None:
     """Return a note listing the memories that stop being superseded once `keys` are deleted."""
-    superseding = [link for link in links if link.current and link.type in SUPERSEDING.types]
-    arcs = [SUPERSEDING.arc(link.type, *link.ends) for link in superseding]
+    steps = store.steps(keys, SUPERSEDING.types, SUPERSEDING.types, NOW)
+    arcs = [SUPERSEDING.arc(step.type, *step.link_ends) for step in steps]
     older = {old for new, old in arcs if new in keys} - keys
+    if not older:
+        return None
     successors = succession.successors(store, older, NOW, generations=1)
     freed = sorted(old for old, newer in successors.items() if keys.issuperset(newer))
     if not freed:

@@ -83,7 +83,7 @@ class Signer(NamedTuple):
         """Build the event for a change to a link. `projects` are its endpoints', source first."""
         project, other_project, *_ = [*dict.fromkeys(filter(None, projects)), None, None]
         event = Event(self._now(), self.author, action, link.from_id, project, link.to_id)
-        version = link_versions.history_of(link).head.id
+        version = link_versions.head_id(link)
         return event._replace(
             detail=link.type, other_project=other_project, link=link.id, version=version
         )

@@ -1,24 +1,27 @@
 """A link's versions. They are stored with the link, and only once it has been edited."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from lorepath.base import times
 from lorepath.domain.memory import implied_version
 from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, LinkVersion
 from lorepath.history.three_way import merge_fields
-from lorepath.history.versions import ENDED, UNITED, Fields, History, Version, derived_id
+from lorepath.history.versions import ENDED, FIRST, UNITED, Fields, History, Version, derived_id
 
 # The fields that a version has: those that users edit, and those that say whether it has ended.
 EDITABLE = ("strength", "confidence", "context")
 PROPERTIES = (*EDITABLE, "extra")
 ENDING = ("valid_until", "invalidated_by", "copy_of")
+_FIELDS = (*PROPERTIES, *ENDING)
+_values = attrgetter(*_FIELDS)
 # Stands among the conflicting fields when one side ended a link that the other edited.
 ENDED_AND_EDITED = "ending"
 _DEFAULTS = {"strength": DEFAULT_STRENGTH, "confidence": DEFAULT_CONFIDENCE, "context": None}
 
 
 def fields_of(link: LinkRecord | LinkVersion) -> Fields:
-    return {name: getattr(link, name) for name in (*PROPERTIES, *ENDING)}
+    return dict(zip(_FIELDS, _values(link), strict=True))
 
 
 def properties(fields: Fields, names: tuple[str, ...] = PROPERTIES) -> Fields:
@@ -49,13 +52,21 @@ def history_of(link: LinkRecord) -> History:
     return history.changed(lambda one: fields if one is history.head else one.fields)
 
 
+def head_id(link: LinkRecord) -> str:
+    if not link.versions and link.valid_until is None:
+        return implied_version(edit_time(link))
+    if link.versions and link.versions[-1].valid_until == link.valid_until:
+        return link.versions[-1].id
+    return history_of(link).head.id
+
+
 def with_history(link: LinkRecord, history: History) -> LinkRecord:
     """Return the link with `history` in place of its own, and with the fields of that head."""
-    link = replace(link, **history.head.fields, versions=())
-    if history_of(link).versions == history.versions:
-        return link
-    versions = (LinkVersion(*version[:4], **version.fields) for version in history.versions)
-    return replace(link, versions=tuple(versions))
+    bare = replace(link, **history.head.fields, versions=())
+    if history.head.id[0] in (FIRST, ENDED) and history_of(bare).versions == history.versions:
+        return bare
+    bare.versions = tuple(LinkVersion(*one[:4], **one.fields) for one in history.versions)
+    return bare
 
 
 def revised(link: LinkRecord, changes: Fields, author: str | None, id: str = "") -> LinkRecord:
@@ -116,5 +127,5 @@ def united(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
     fields, clashes = merge_fields(
         _DEFAULTS, *(properties(fields_of(one), EDITABLE) for one in sides)
     )
-    id = derived_id(UNITED, other.id, *(history_of(one).head.id for one in sides))
+    id = derived_id(UNITED, other.id, *(head_id(one) for one in sides))
     return revised(kept, fields, None, id), ended, clashes

@@ -153,7 +153,7 @@ def _plan_links(store: Store, ids: list[str], aftermath: Aftermath) -> tuple[Wri
 
 
 def conflict_of(link: LinkRecord, clashes: list[str]) -> LinkConflict:
-    id = f"{link.id} {link_versions.history_of(link).head.id}"
+    id = f"{link.id} {link_versions.head_id(link)}"
     return link.from_id, id, joining.link_conflict(link, clashes)
 
 

@@ -66,7 +66,7 @@ def _plan(
         f"Its {last.type} link to {quoted(masked(ends[last.target].title))} was ended, since it "
         "closed a cycle with another side's links."
     )
-    ended = link_copies.ended(store, last, editor.signer.author)
+    ended = link_copies.ended(store, last, ends.values(), editor.signer.author)
     event = editor.signer.of_link("unlinked", ended, feed.projects_of(store, *last.ends))
     source = ends[last.source]
     aftermath.conflicts[source.id] = reason

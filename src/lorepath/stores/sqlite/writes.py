@@ -49,7 +49,6 @@ _ERASE = (
     "DELETE FROM vector WHERE key = ?1",
     "DELETE FROM revision WHERE memory = ?1",
 )
-_HAS_DELETED = "SELECT EXISTS (SELECT 1 FROM memory WHERE deleted IS NOT NULL)"
 _DROP_REVISIONS = "DELETE FROM revision WHERE memory = ? AND number >= ?"
 _JOB_SETTINGS = {
     # A negative size is in kilobytes.
@@ -138,13 +137,9 @@ class Writes(LinkReads):
 
     def _stored(self, ids: Iterable[str]) -> tuple[dict[str, int], set[str]]:
         """Return the keys of the stored memories with these ids, and the ids of the deleted."""
-        found = self._run(f"SELECT m.id, m.key FROM {BY_ID}", listed := array(ids))
-        keys = dict(found)
-        if not keys or not self._one(_HAS_DELETED):
-            return keys, set()
-        return keys, set(
-            self._column(f"SELECT m.id FROM {BY_ID} WHERE m.deleted IS NOT NULL", listed)
-        )
+        found = self._run(f"SELECT m.id, m.key, m.deleted FROM {BY_ID}", array(ids)).fetchall()
+        keys = {id: key for id, key, _ in found}
+        return keys, {id for id, _, deleted in found if deleted is not None}
 
     def _put_links(self, links: list[LinkRecord], sequence: Iterator[int]) -> None:
         ends = self._stored({link.from_id for link in links} | {link.to_id for link in links})
