@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import chdir, contextmanager
+from contextlib import chdir, closing, contextmanager
 from functools import cache
 
 import jsonschema
@@ -16,7 +16,10 @@ from anyio.from_thread import start_blocking_portal
 from click.testing import CliRunner
 from mcp import Client, StdioServerParameters, types
 
-from lorepath import cli
+from lorepath import cli, settings
+from lorepath.server.mcp.server import build
+from lorepath.server.service import Offer, Service
+from lorepath.stores.target import choose
 
 LOREPATH = [sys.executable, "-m", "lorepath"]
 
@@ -132,6 +135,16 @@ def stdio(*arguments, mode="auto", cwd=None, client="tests", list_roots=None, **
     environment = {**os.environ, **variables}
     server = StdioServerParameters(command=LOREPATH[0], args=command, env=environment, cwd=cwd)
     return connect(server, mode=mode, client_info=named(client), list_roots_callback=list_roots)
+
+
+@contextmanager
+def in_process(db=None, *, profile="core", replies=None, client="tests", cwd=None, mode="auto"):
+    """The MCP server inside this process, which is quick. `stdio` also tests how it is started."""
+    project = str(cwd) if cwd else os.environ.get("LOREPATH_PROJECT", "global")
+    with closing(Service(choose(db and str(db), None), project=project)) as service:
+        server = build(service, Offer(profile, settings.replies(replies)))
+        with connect(server, mode=mode, client_info=named(client)) as session:
+            yield session
 
 
 def named(client):

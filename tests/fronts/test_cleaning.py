@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.running import run, run_json, stdio
+from tests.running import in_process, run, run_json
 from tests.test_secret_shapes import AWS
 
 
@@ -12,7 +12,7 @@ def store(tmp_path, monkeypatch):
 
 
 def test_a_secret_is_warned_of_found_and_erased(tmp_path):
-    with stdio() as agent:
+    with in_process() as agent:
         reply = agent.data(
             "store_memory", type="decision", title="Keys", content=f"{AWS} or pin 71"
         )

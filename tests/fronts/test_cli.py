@@ -14,7 +14,7 @@ import lorepath
 from lorepath.cli import root
 from tests.conftest import shared
 from tests.contract.building import chain, load, memory
-from tests.running import LOREPATH, run, run_json, spawn, stdio
+from tests.running import LOREPATH, in_process, run, run_json, spawn
 
 HOSTILE = 'a"]; x -> y [label="<b>&amp;\\N\x1b[2J\n|`%%'
 posix = pytest.mark.skipif(os.name == "nt", reason="needs signals and terminals as POSIX has them")
@@ -53,7 +53,7 @@ def test_a_memory_goes_through_its_whole_life():
 
 def test_json_is_what_the_matching_tool_returns(store):
     load(store, [], [*chain("abca")])
-    with stdio() as agent:
+    with in_process() as agent:
         assert run_json("search", "--limit", "2") == agent.data("search_memories", limit=2)
         assert run_json("show", "a") == agent.data("get_memory", memory_id="a")
         assert run_json("related", "a") == agent.data("get_related_memories", memory_id="a")

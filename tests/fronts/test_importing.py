@@ -7,7 +7,7 @@ import pytest
 
 import lorepath
 from tests.contract.mirrors.test_outlines import CHAPTERS, book
-from tests.running import LOREPATH, run, run_json, stdio
+from tests.running import LOREPATH, in_process, run, run_json
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def test_watch_tells_of_each_save(tmp_path):
             watcher.terminate()
     assert run_json("search", "--field", "Kind=x, y")["total_count"] == 1
     assert "Name=value" in run("search", "--field", "kind", status=1).stderr
-    with stdio() as agent:
+    with in_process() as agent:
         for fields in ({"kind": "X, Y"}, '{"kind": "x, y"}', "kind=x, y", ["kind=x, y"]):
             assert agent.data("search_memories", fields=fields)["total_count"] == 1
 
@@ -46,7 +46,7 @@ def test_watch_tells_of_each_save(tmp_path):
 def test_an_outline_is_shown_by_the_command_and_the_tool():
     with lorepath.open() as graph:
         book().into(graph)
-    with stdio() as agent:
+    with in_process() as agent:
         text, shown = agent.reply("get_memory", memory_id="book", outline_depth=1)
     assert [item["id"] for item in shown["outline"]] == CHAPTERS and "  - ch7 (ID: ch7)" in text
     assert shown == run_json("show", "book", "--depth", "1")

@@ -4,7 +4,7 @@ import pytest
 
 import lorepath
 from tests.contract.building import chain, link, load, memory
-from tests.running import run, run_json, stdio
+from tests.running import in_process, run, run_json, stdio
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_command_and_its_tool_choose_the_same_path(store):
             2,
         ),
     ]
-    with stdio() as agent:
+    with in_process() as agent:
         for flags, arguments, distance in asks:
             result = agent.data("tana_path", **{"from": "s", "to": "t"}, **arguments)
             assert result["paths"][0]["distance"] == distance
@@ -44,7 +44,7 @@ def test_a_command_and_its_tool_choose_the_same_path(store):
 
 
 def test_a_deadlock_is_warned_of_found_cut_and_shown_in_the_order(store):
-    with stdio() as agent:
+    with in_process() as agent:
         text, page = agent.reply("get_work_order", memory_id="b")
         assert [(row["id"], row["stage"]) for row in page["results"]] == [("c", 0), ("b", 1)]
         assert "Waits for: Task" in text and page == run_json("order", "b")

@@ -9,7 +9,7 @@ import lorepath
 from tests.conftest import shared
 from tests.contract.building import link, load, memory
 from tests.repositories import SHOP, repository
-from tests.running import connect, named, run, run_json, serving, spawn, stdio
+from tests.running import connect, in_process, named, run, run_json, serving, spawn, stdio
 
 MOST = 40_000
 
@@ -82,7 +82,7 @@ def large(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reader(large):
-    with stdio("serve", "--db", large, "--replies", "text", "--profile", "extended") as agent:
+    with in_process(large, replies="text", profile="extended") as agent:
         yield agent
 
 
@@ -126,7 +126,7 @@ def test_lean_rows_say_nothing_twice_and_keep_the_markers(tmp_path):
     with lorepath.open(tmp_path / "store.db") as graph:
         load(graph, [memory("a", "Pool", "Pool: raise it to 50", project="shop")])
         load(graph, [memory("b", long + "End", long + "End", importance=0.1)])
-    with stdio("--db", tmp_path / "store.db", client="claude-code") as agent:
+    with in_process(tmp_path / "store.db", client="claude-code") as agent:
         text = agent.text("search_memories")
         assert text.startswith(
             "Found 2 memories:\n\n**1. Pool** (ID: a)\n"
@@ -139,13 +139,13 @@ def test_lean_rows_say_nothing_twice_and_keep_the_markers(tmp_path):
 
 def test_a_default_search_of_a_real_workspace_is_short(tmp_path):
     run("import", shared("tana/books.json"), "--db", tmp_path / "store.db")
-    with stdio("--db", tmp_path / "store.db", client="claude-code") as agent:
+    with in_process(tmp_path / "store.db", client="claude-code") as agent:
         text = agent.text("search_memories", query="the")
     assert len(text) < 16_000 and text.count("(ID: ") == 50
 
 
 def test_with_json_every_warning_and_hint_is_in_its_note(large, tmp_path):
-    with stdio("serve", "--db", large) as agent:
+    with in_process(large) as agent:
         asks = [
             ("search_memories", {"tagz": ["a"]}, "Ignored unknown arguments: 'tagz'"),
             ("search_memories", {"query": "absent"}, "Try fewer or other words"),
@@ -163,7 +163,7 @@ def test_with_json_every_warning_and_hint_is_in_its_note(large, tmp_path):
         assert agent.data("search_memories", query="absent") == run_json(
             "search", "absent", "--db", large
         )
-    with stdio("--db", tmp_path / "store.db") as agent:
+    with in_process(tmp_path / "store.db") as agent:
         first = agent.store("twin", summary="old")
         fields = {"type": "general", "title": "twin", "content": "text"}
         links = '[{"relationship_type": "SOLVES", "to_memory_id": "twin"}]'

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.running import connect, named, run, run_json, serving, spawn, stdio
+from tests.running import connect, in_process, named, run, run_json, serving, spawn
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,7 @@ def store(tmp_path, monkeypatch):
 
 
 def test_an_agents_edit_is_signed_shown_and_taken_back():
-    with stdio("--profile", "extended", client="some-editor") as agent:
+    with in_process(profile="extended", client="some-editor") as agent:
         id = agent.store("Python", "Minimum Python is 3.8")
         agent.data("update_memory", memory_id=id, content="Minimum Python is 3.10")
         text, latest = agent.reply("get_memory", memory_id=id)
@@ -35,7 +35,7 @@ def test_an_agents_edit_is_signed_shown_and_taken_back():
 
 
 def test_a_near_copy_is_hinted_at_listed_merged_and_restored():
-    with stdio() as agent:
+    with in_process() as agent:
         old = agent.store("Python", "Minimum Python is 3.8")
         fields = {"type": "general", "title": "Python", "content": "Minimum Python is 3.10"}
         text, new = agent.reply("store_memory", **fields)

@@ -86,7 +86,7 @@ class _Undo:
         self._left: Left = {}
         # Edits that wait to be undone together, by memory id.
         self._edits: dict[str, list[Event]] = defaultdict(list)
-        # The reason why a memory must not be deleted, by id.
+        # The reason why a memory must not be deleted, by id: a later change to it was left.
         self._kept: dict[str, str] = {}
         self._link_versions_made: set[str] = set()
         # By the survivor's version: the events of one merge, and its values from before that.
@@ -108,9 +108,7 @@ class _Undo:
     def run(self) -> Left:
         events = self._chosen.events
         with self._store.snapshot():
-            for event in events:
-                if event.action == "stored" and (reason := self._why_kept(event)):
-                    self._kept[event.memory or ""] = reason
+            built_on = {one: self._why_kept(one) for one in events if one.action == "stored"}
         first_links = _links_made_by_storing(events)
         postponed = {link for some in first_links.values() for link in some}
         for event in events:
@@ -119,13 +117,16 @@ class _Undo:
                 self._left[event] = inverses.PURGED
             elif event.action in _EDITS:
                 self._edits[id].append(event)
-            elif event.action == "stored" and id not in self._kept:
+            elif event.action == "stored" and (reason := built_on[event] or self._kept.get(id)):
+                self._left[event] = reason
+                for one in first_links.get(event, ()):
+                    self._attempt([one], partial(self._undo, one))
+            elif event.action == "stored":
                 # It keeps its text and its first links, so that `restore` brings it back whole.
                 self._edits.pop(id, None)
                 self._attempt([event], partial(removal.delete, self._editor, [id]))
             elif event not in postponed:
-                for one in (*first_links.get(event, ()), event):
-                    self._attempt([one], partial(self._undo, one))
+                self._attempt([event], partial(self._undo, event))
         for id in list(self._edits):
             self._undo_edits(id)
         return self._left

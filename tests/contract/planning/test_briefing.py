@@ -10,7 +10,7 @@ from lorepath.render import briefings
 from lorepath.render.style import LEAN, PLAIN
 from tests.contract.building import ids, link, load, memory, note
 from tests.repositories import SHOP, checkouts
-from tests.running import run, run_json, stdio
+from tests.running import in_process, run, run_json, stdio
 
 LISTS = ("key_memories", "open_problems", "ready_tasks", "recent")
 
@@ -22,10 +22,10 @@ def days_ago(days):
 def test_what_one_conversation_stores_briefs_the_next(target, tmp_path):
     shop, worktree, clone, blog = checkouts(tmp_path)
     settings = {"LOREPATH_DB": target, "LOREPATH_PROJECT": ""}
-    with stdio(cwd=blog, **settings) as agent:
+    with in_process(target, cwd=blog) as agent:
         agent.store("Run the tests", "npm test", type="command", importance=1)
         agent.store("Feed is empty", type="problem")
-    with stdio(cwd=worktree / "src", **settings) as agent:
+    with in_process(target, cwd=worktree / "src") as agent:
         old = agent.store("Run the tests", "nosetests", type="command")
         replaces = [{"type": "REPLACES", "memory": old[:8]}]
         new = agent.store("Run the tests", "pytest -x", type="command", links=replaces)

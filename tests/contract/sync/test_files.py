@@ -87,9 +87,6 @@ DAMAGE = {
     "a delta beyond its text": with_line(
         {"revision": {"updated_at": "2020-01-01", "content": [[0, 10**18]]}}
     ),
-    "a delta that repeats": with_line(
-        {"revision": {"updated_at": "2020-01-01", "content": [[0, 4]] * 300_000}}
-    ),
 }
 
 

@@ -10,7 +10,7 @@ from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.errors import LorepathError, ValidationError
-from lorepath.exchange.sync.state import Place
+from lorepath.exchange.sync.state import DEFAULT_BRANCH, Place
 from lorepath.repository import git
 from lorepath.repository.git import Repository
 
@@ -38,7 +38,7 @@ class Branch:
         self._ref = f"refs/heads/{place.branch}"
         if place.remote.startswith("-") or "\0" in f"{place.remote}{place.branch}":
             raise ValidationError(f"{quoted(place.remote)} is not a valid remote name or URL.")
-        if not self._succeeds("check-ref-format", self._ref):
+        if place.branch != DEFAULT_BRANCH and not self._succeeds("check-ref-format", self._ref):
             raise ValidationError(f"{quoted(place.branch)} can't be the name of a branch.")
 
     def fetch(self) -> str | None:
@@ -52,6 +52,8 @@ class Branch:
     def remember(self, tip: str | None) -> None:
         """Point the remote-tracking ref at `tip`, so that git doesn't garbage-collect it."""
         ref = self._place.tracking_ref(self._repository)
+        if tip and tip == self._repository.commit_at(ref):
+            return
         # Ignore a failure: a concurrent sync in this repository may be updating the same ref.
         self._succeeds("update-ref", *([ref, tip] if tip else ["-d", ref]))
 
@@ -81,7 +83,8 @@ class Branch:
         facts = zip(paths, map(bytes.split, listed), strict=True)
         blobs = {path: words for path, words in facts if words[1:2] == [b"blob"]}
         small = [hash + b"\n" for hash, _, size in blobs.values() if int(size) <= LARGEST_FILE]
-        contents = git.blobs_in(self._git("cat-file", "--batch", input=b"".join(small)))
+        wanted = b"".join(small)
+        contents = git.blobs_in(self._git("cat-file", "--batch", input=wanted)) if wanted else {}
         return {path: contents.get(hash.decode(), b"") for path, (hash, _, _) in blobs.items()}
 
     def commits_to(self, tip: str, path: str, limit: int) -> list[Commit]:
