@@ -10,7 +10,7 @@ demo: $(VENV)/.product  ## A tour on a temporary store
 
 test: $(VENV)/.test  ## The tests that need nothing but Python
 	$(BIN)/python -m compileall -q src
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not external"
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal -m "not external"
 
 test-external: $(VENV)/.dev  ## The tests that need Chromium, Node, the embedding model or MemoryGraph
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m external --ignore tests/engines

@@ -1,6 +1,8 @@
 """Fixtures for all tests. `target` and `graph` run a test on each back end that is asked for."""
 
+import gc
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -53,7 +55,7 @@ def _private_environment(monkeypatch, tmp_path_factory):
     )
     # Or commands would take the checkout for their project.
     monkeypatch.setenv("LOREPATH_PROJECT", "global")
-    home = tmp_path_factory.mktemp("home")
+    home = tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp())
     for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(home))
 
@@ -74,3 +76,9 @@ def target(backend, tmp_path_factory):
 def graph(target):
     with lorepath.open(target) as opened:
         yield opened
+
+
+def pytest_collection_finish():
+    """Keep the collected tests and the SDK out of every later garbage collection."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -15,6 +15,9 @@ def git(folder, *arguments):
         pytest.skip("needs git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     command = ["git", *identity, "-C", folder, *arguments]
+    # Sample hooks, and the maintenance after each push, take much of a small test's time.
+    if arguments[0] == "clone":
+        command += ["--template=", "--config", "receive.autogc=false"]
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
 

@@ -26,6 +26,7 @@ def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob)
     ada.delete(kept[3].id)
     ada.update(sent.id, title="Shared")
     hook = team.folder / "ada" / ".git" / "hooks" / "pre-push"
+    hook.parent.mkdir()
     hook.write_text("#!/bin/sh\nexit 1")
     hook.chmod(0o700)
     assert ada.sync(dry_run=True).sent == 1 and team.history() == ""
