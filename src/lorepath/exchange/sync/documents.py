@@ -160,8 +160,8 @@ def with_redactions(
     return document._replace(redactions={row: some for row, some in rest.items() if some})
 
 
-def without_links(document: Document, is_gone: Callable[[str], bool]) -> Document:
-    return document._replace(links=tuple(one for one in document.links if not is_gone(one.to_id)))
+def without_links(document: Document, targets: Container[str]) -> Document:
+    return document._replace(links=tuple(one for one in document.links if one.to_id not in targets))
 
 
 def has_news(document: Document, published: Document | None) -> bool:

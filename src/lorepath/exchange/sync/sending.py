@@ -60,50 +60,66 @@ class Sender:
 
     def outgoing(self, also: set[str]) -> Outgoing:
         """Return the files that have news for the branch, among changed memories and `also`."""
-        store, drafts = self._store, self._drafts
+        store = self._store
         ids = self._local.ids | also
         purged = purges.in_project(
             store, self._project, None if self._local.may_be_anywhere else ids
         )
         memories = self._candidates(ids.union(*(purge.linked_from for purge in purged.values())))
-        self._published = published = self._branch.of({*memories, *purged, *also})
+        self._published = self._branch.of({*memories, *purged, *also})
+        records = {}
         for id in purged.keys() - store.find(purged).keys():
-            if is_purged(published.get(id, Document(id)), purged[id]):
-                drafts[id] = self._tombstone(id, purged[id])
+            if is_purged(self._published.get(id, Document(id)), purged[id]):
+                self._drafts[id] = self._tombstone(id, purged[id])
+                records[id] = purged[id].redactions
 
         links = self._own_links(memories.values())
+        named = {other for memory in memories.values() for other in memory.merge_partners}
+        named |= {link.to_id for some in links.values() for link in some}
+        named |= {link.to_id for document in self._published.values() for link in document.links}
+        known = rows.memories_by_id(store, named - memories.keys()) | memories
+        going = self._draft_memories(memories, links, known, purged)
+
+        for id, memory in memories.items():
+            once_sent = [
+                link for link in links[id] if link.redactions and known[link.to_id].sharing
+            ]
+            if (memory.redactions or once_sent) and self._was_ever_shareable(memory):
+                records[id] = purges.redactions_of(memory, once_sent)
+        # The memories that have a tombstone. Links to them leave the branch.
+        gone = {id for id, one in known.items() if one.sharing and one.sharing.marker} - going
+        gone.update(id for id, draft in self._drafts.items() if draft.marker)
+        gone.update(purges.in_project(store, self._project, named - known.keys()))
+        # A file that this store does not replace must still be repaired and redacted.
+        for id, draft in (self._published | self._drafts).items():
+            self._offer(documents.without_links(draft, gone), records.get(id, {}))
+        return self._outgoing
+
+    def _draft_memories(
+        self,
+        memories: dict[str, MemoryRecord],
+        links: dict[str, list[LinkRecord]],
+        known: dict[str, MemoryRecord],
+        purged: dict[str, Purge],
+    ) -> set[str]:
+        """Draft each memory's file or tombstone, and return the ids of those that are sent."""
         going = {
             id for id, one in memories.items() if self._may_send(one, links[id], purged.get(id))
         }
         going -= self._merged_out_of_reach(memories, going)
         going = {id for id in going if self._is_wanted(memories[id], memories, going)}
-        named = {other for id in going for other in memories[id].merge_partners}
-        named |= {link.to_id for some in links.values() for link in some}
-        named |= {link.to_id for document in published.values() for link in document.links}
-        known = rows.memories_by_id(store, named - memories.keys()) | memories
         shared = going | {
-            id for id in named & known.keys() if id not in drafts and self._is_on_branch(known[id])
+            id for id in known.keys() - self._drafts.keys() if self._is_on_branch(known[id])
         }
         # A link to a memory that is held back waits too, since that memory's other links do.
         linkable = shared - {problem.id for problem in self._outgoing.held_back}
         for id in going:
-            sendable = [link for link in links[id] if link.to_id in linkable]
-            self._draft(memories[id], sendable, shared)
+            self._draft(memories[id], [one for one in links[id] if one.to_id in linkable], shared)
+        return going
 
-        gone = {id for id, one in known.items() if one.sharing and one.sharing.marker} - going
-        gone |= {id for id, draft in drafts.items() if draft.marker}
-        gone |= purges.in_project(store, self._project, named - known.keys()).keys()
-        for id, draft in (published | drafts).items():
-            records: purges.RedactionsByRow = (
-                purged[id].redactions if id in purged and id in drafts else {}
-            )
-            if (memory := memories.get(id)) and (
-                memory.sharing or id in drafts or sharing.is_shareable(memory, self._project)
-            ):
-                once_sent = [link for link in links[id] if known[link.to_id].sharing]
-                records = purges.united(records, purges.redactions_of(memory, once_sent))
-            self._offer(documents.without_links(draft, gone.__contains__), records)
-        return self._outgoing
+    def _was_ever_shareable(self, memory: MemoryRecord) -> bool:
+        versions = revisions.stored_versions(self._store, memory)
+        return any(sharing.is_shareable(one, self._project) for one in versions)
 
     def _tombstone(self, id: str, purge: Purge | None) -> Document:
         there = self._published.get(id, Document(id))
@@ -151,22 +167,12 @@ class Sender:
         if on_branch and purges.has_missing(on_branch.redactions, memory, links):
             self._outgoing.unreceived.append(Document(memory.id, redactions=on_branch.redactions))
         if not sharing.is_shareable(memory, self._project):
-            versions = revisions.stored_versions(self._store, memory)
-            was_sent = on_branch or state.since
-            if (
-                was_sent
-                and marker != PURGED
-                and any(sharing.is_shareable(one, self._project) for one in versions)
-            ):
+            if (on_branch or state.since) and marker != PURGED and self._was_ever_shareable(memory):
                 self._drafts[memory.id] = Document(memory.id, WITHDRAWN)
             return False
         if marker and not (marker == WITHDRAWN and state.is_own_marker):
-            tombstone = (
-                self._tombstone(memory.id, purge)
-                if marker == PURGED
-                else Document(memory.id, marker)
-            )
-            self._drafts[memory.id] = on_branch or tombstone
+            anew = self._tombstone(memory.id, purge) if marker == PURGED else None
+            self._drafts[memory.id] = on_branch or anew or Document(memory.id, marker)
             if marker == PURGED and memory.deleted is None:
                 self._outgoing.held_back.append(Problem(memory.id, _PURGED_FOR_ALL))
             return False
@@ -235,21 +241,14 @@ class Sender:
         history = revisions.history_of(memory, self._store)
         if there and there.memory:
             is_behind = there.memory.version_id not in history.known
-            if (
-                is_behind
-                or documents.is_ahead(there.memory, memory)
-                or _lack_versions(links, there)
-            ):
+            has_more = documents.is_ahead(there.memory, memory) or _lack_versions(links, there)
+            if is_behind or has_more:
                 self._outgoing.unreceived.append(there)
             if is_behind:
                 return
         sent = documents.of_memory(memory, history, self._project, there, shared)
-        document = Document(
-            memory.id,
-            None,
-            sent,
-            documents.of_links(links, there.links if there else (), self._has_private_past),
-        )
+        sent_links = documents.of_links(links, there.links if there else (), self._has_private_past)
+        document = Document(memory.id, None, sent, sent_links)
         events = documents.of_events(document, self._local.events.get(memory.id, ()), there, shared)
         try:
             files.check(document)
@@ -289,9 +288,8 @@ def _lack_versions(links: list[LinkRecord], published: Document) -> bool:
 
 def note_as_sent(store: Store, outgoing: Outgoing) -> None:
     """Update each memory's sharing state to match what the branch now has for it."""
-    for ids in batched(
-        sorted({*outgoing.own & outgoing.documents.keys(), *outgoing.markers}), rows.BATCH
-    ):
+    sent = {*outgoing.own & outgoing.documents.keys(), *outgoing.markers}
+    for ids in batched(sorted(sent), rows.BATCH):
         store.write(partial(_plan_sent, store, ids, outgoing))
 
 
