@@ -41,7 +41,7 @@ def test_the_form_has_the_whole_text_and_sends_only_what_changed(page, graph, ex
     expect(page.get_by_role("button", name="Edit")).to_be_focused()
     saved = graph.get(stored.id)
     assert (saved.content, saved.tags) == (text, ["a,b", "c"]) and saved.author.endswith("(page)")
-    press("Undo", "Went back")
+    press("Undo", "Undone")
     assert graph.get(stored.id).tags == ["a,b"]
 
 
@@ -61,8 +61,15 @@ def test_an_edit_that_meets_another_shows_both_and_loses_neither(page, graph, ex
     assert (saved.title, saved.content, saved.importance) == ("Their title", "theirs\nmine", 0.9)
 
     graph.update(stored.id, append="later")
-    press("Undo", "Someone else has edited it")
-    assert graph.get(stored.id).content.endswith("later")
+    press("Undo", "Undone")
+    assert graph.get(stored.id).content == "theirs\nlater"
+
+    press("Edit")
+    page.get_by_label("Content").fill("ours")
+    press("Save", "Saved")
+    graph.update(stored.id, content="last word")
+    press("Undo", "has changed its content since")
+    assert graph.get(stored.id).content == "last word"
 
 
 def test_a_refused_edit_and_a_look_elsewhere_keep_what_was_typed(page, graph, expect, press):
@@ -91,7 +98,7 @@ def test_done_delete_restore_and_revert(page, graph, expect, press):
     expect(page.locator(".deleted")).to_contain_text("was deleted")
     assert ids(graph.deleted()) == ["a"]
     press("Restore", "Restored 'a'")
-    press("Undo", "Deleted 'a'")
+    press("Undo", "Undone")
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     page.get_by_role("link", name="Changes").click()
     page.get_by_role("button", name="Restore").first.click()
@@ -112,11 +119,11 @@ def test_linking_unlinking_and_a_refused_cycle(page, graph, expect, press):
     expect(page.get_by_role("alert")).to_contain_text("already")
     page.get_by_label("Other memory", exact=True).fill("other")
     press("Add the link", "Linked 'Other' DEPENDS_ON 'Last'")
-    press("Undo", "Ended")
+    press("Undo", "Undone")
 
     expect(page.get_by_role("button", name="Unlink")).to_have_count(1)
     press("Unlink", "Ended the link 'First'")
-    press("Undo", "Linked")
+    press("Undo", "Undone")
     (back,) = graph.get("Last").relationships
     assert (back.from_memory_id, back.context, back.strength) == ("First", "why", 0.9)
 
@@ -128,7 +135,7 @@ def test_a_merge_is_undone_by_unmerging(page, graph, expect, press):
     page.get_by_label("Other memory", exact=True).fill("copy")
     press("Merge them", "Merged 'Copy' into 'Keeper'")
     press("Unmerge", "Restored 'Copy'")
-    press("Undo", "Merged")
+    press("Undo", "Undone")
     page.get_by_role("link", name="Changes").click()
     page.locator(".feed p > a").first.click()
     press("Unmerge", "Restored", within=page.locator(".meant"))

@@ -1,6 +1,5 @@
 """Taking back one recorded edit by three-way merge, so that later edits stay."""
 
-from collections.abc import Container
 from dataclasses import replace
 from functools import cache
 
@@ -9,6 +8,7 @@ from lorepath.domain.memory import Anchors, MemoryRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import earlier_anchors, link_copies, links, memories
 from lorepath.edits.editor import Editor
+from lorepath.edits.sharing import PRIVATE
 from lorepath.history import feed, link_versions, revisions
 from lorepath.history.feed import Before
 from lorepath.history.three_way import merge_fields
@@ -75,10 +75,15 @@ class _OtherEdits:
         self._edits = [one for one in history.edits_outside(()) if one.id in ids]
         self._lines = cache(lambda id: set(history.by_id[id].fields["content"].split("\n")))
 
+    def keep(self, event: Event) -> None:
+        """Count an edit that could not be undone among those that stay."""
+        self._edits += filter(None, [self._history.by_id.get(event.version or "")])
+
     def fields_without(self, event: Event, current: Fields) -> Fields:
         history = self._history
         version, parent = _edit(history, event)
         fields = _inverse(history, version, parent, current)
+        is_released = PRIVATE in current["tags"] and PRIVATE not in fields["tags"]
         before = history.ancestors([version.id])
         after = {version.id}
         for one in history.versions:
@@ -87,12 +92,16 @@ class _OtherEdits:
         for other in self._edits:
             if other.id in after and self._has_change(other, version, parent):
                 raise CannotUndo(f"{name_of(other.author)} has already undone it.")
+            if other.id in after and is_released:
+                raise CannotUndo(
+                    f"{name_of(other.author)} has edited it since, while it was private."
+                )
             if other.id in after or other.id in before:
                 continue
             if self._has_change(other, parent, version):
                 raise CannotUndo(f"{name_of(other.author)} has made the same change.")
             # If a concurrent edit lost a conflict to this one, it now holds.
-            if base := history.parent_of(other):
+            if other.order < version.order and (base := history.parent_of(other)):
                 _, lost = merge_fields(base.fields, other.fields, version.fields)
                 again, clashes = merge_fields(base.fields, other.fields, fields)
                 fields |= {name: again[name] for name in lost if name not in clashes}
@@ -141,6 +150,7 @@ def plan_edits(
                 raise CannotUndo(_NO_MARKS)
         except CannotUndo as reason:
             left[event] = str(reason)
+            others.keep(event)
     # A settled conflict stays settled in every store, so it comes back under a new id.
     for conflict in old.conflicts:
         if conflict.id in reopened:
@@ -168,11 +178,10 @@ def restored_claims(store: Store, before: Before) -> MetaRows:
     return rows
 
 
-def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[str]) -> WriteSet:
+def plan_link(editor: Editor, event: Event, made: set[str]) -> WriteSet:
     """Plan taking back a link's creation, edit or ending.
 
-    `authors` are those whose changes are being undone. `made` has the versions that this undo has
-    made, and gains the new one.
+    `made` has the link versions that this undo has made or taken back, and gains the new one.
     """
     store, author = editor.store, editor.signer.author
     if event.link is None or event.version is None:
@@ -180,7 +189,7 @@ def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[s
     if (link := store.links_by_id([event.link]).get(event.link)) is None:
         raise CannotUndo(PURGED)
     history = link_versions.history_of(link)
-    family = link_copies.Family(store, store.memories(link.ends, chars=0).values())
+    family = link_copies.Family.of_link(store, link)
     others = [
         one
         for one in family.links.values()
@@ -194,7 +203,7 @@ def plan_link(editor: Editor, event: Event, authors: Container[str], made: set[s
         for later in history.edits_outside(made | {event.version}):
             if later.id.startswith(UNITED):
                 raise CannotUndo(_UNITED)
-            if later.author not in authors and not later.id.startswith((FIRST, ENDED)):
+            if not later.id.startswith((FIRST, ENDED)):
                 raise CannotUndo(f"{name_of(later.author)} has changed the link since.")
         new = link_versions.ended(link, author)
     else:

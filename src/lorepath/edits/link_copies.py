@@ -33,18 +33,25 @@ from lorepath.history.link_versions import (
     united,
 )
 from lorepath.stores import rows
-from lorepath.stores.protocol import Store
+from lorepath.stores.protocol import NOW, Store
 
 
 class Family:
     """Some memories, all that are merged with them, and their links, as a write will leave them."""
 
-    def __init__(self, store: Store, memories: Collection[MemoryRecord]) -> None:
-        """`memories` may have changes that are not written yet."""
+    def __init__(
+        self,
+        store: Store,
+        memories: Collection[MemoryRecord],
+        links: list[LinkRecord] | None = None,
+    ) -> None:
+        """`memories` may have changes that are not written yet. `links` limits it to those."""
         self._store = store
         self._memories: dict[str, MemoryRecord | None] = {one.id: one for one in memories}
         self._keys = {memory.id: memory.key for memory in memories}
-        self._stored = {link.id: link for link in store.links(self._member_keys(memories), "all")}
+        self._stored = {
+            link.id: link for link in links or store.links(self._member_keys(memories), "all")
+        }
         self.links = dict(self._stored)
         named = {id for link in self.links.values() for id in link.copy_of}
         # The originals that no longer touch the family. They are only looked at.
@@ -56,6 +63,14 @@ class Family:
         # The copies that `derive` has made, and the duplicates that it found to conflict.
         self.new: list[LinkRecord] = []
         self.clashes: list[tuple[LinkRecord, list[str]]] = []
+
+    @staticmethod
+    def of_link(store: Store, link: LinkRecord) -> "Family":
+        """Return the family for a change to one link. With no merge, a hub's links are not read."""
+        ends = store.memories(link.ends, chars=0).values()
+        if link.hidden or link.copy_of or any(memory.took_in for memory in ends):
+            return Family(store, ends)
+        return Family(store, ends, [link, *store.links_between([link.ends], NOW)])
 
     def derive(self) -> "Family":
         """Unite duplicates, withdraw the copies that no longer hold, and add those that lack."""

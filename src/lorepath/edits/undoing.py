@@ -88,7 +88,8 @@ class _Undo:
         self._edits: dict[str, list[Event]] = defaultdict(list)
         # The reason why a memory must not be deleted, by id: a later change to it was left.
         self._kept: dict[str, str] = {}
-        self._link_versions_made: set[str] = set()
+        # The versions of links that this undo has made or taken back.
+        self._link_versions: set[str] = set()
         # By the survivor's version: the events of one merge, and its values from before that.
         self._merges: dict[str | None, list[Event]] = defaultdict(list)
         for event in chosen.events:
@@ -181,8 +182,9 @@ class _Undo:
     def _undo(self, event: Event) -> None:
         editor, id, other = self._editor, event.memory or "", event.other
         if event.action in _OF_LINKS:
-            known = self._chosen.authors, self._link_versions_made
-            self._store.write(lambda: (inverses.plan_link(editor, event, *known), None))
+            done = self._link_versions
+            self._store.write(lambda: (inverses.plan_link(editor, event, done), None))
+            done.add(event.version or "")
             return
         if event.action == "redacted":
             raise CannotUndo("A redaction can't be undone.")

@@ -7,7 +7,16 @@ from lorepath.base import times
 from lorepath.domain.memory import implied_version
 from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, LinkVersion
 from lorepath.history.three_way import merge_fields
-from lorepath.history.versions import ENDED, FIRST, UNITED, Fields, History, Version, derived_id
+from lorepath.history.versions import (
+    ENDED,
+    FIRST,
+    UNITED,
+    Fields,
+    History,
+    Version,
+    derived_id,
+    random_id,
+)
 
 # The fields that a version has: those that users edit, and those that say whether it has ended.
 EDITABLE = ("strength", "confidence", "context")
@@ -65,22 +74,29 @@ def with_history(link: LinkRecord, history: History) -> LinkRecord:
     bare = replace(link, **history.head.fields, versions=())
     if history.head.id[0] in (FIRST, ENDED) and history_of(bare).versions == history.versions:
         return bare
-    bare.versions = tuple(LinkVersion(*one[:4], **one.fields) for one in history.versions)
+    bare.versions = _stored(history)
     return bare
 
 
 def revised(link: LinkRecord, changes: Fields, author: str | None, id: str = "") -> LinkRecord:
     """Return the link with a new version, or `link` itself if nothing changes."""
-    history = history_of(link)
-    fields = history.head.fields | changes
-    if fields == history.head.fields and not id:
+    old = fields_of(link)
+    fields = old | changes
+    if fields == old and not id:
         return link
-    latest = max(history.head.time, edit_time(link))
+    versions = link.versions
+    if not versions or fields_of(versions[-1]) != old:
+        versions = _stored(history_of(link))
+    latest = max(versions[-1].time, edit_time(link))
     # A version with a derived id must be the same in every store, so it does not read the clock.
     time = times.after(latest) if id else times.now_after(latest)
-    if properties(fields) != properties(history.head.fields):
-        link = replace(link, updated=time)
-    return with_history(link, history.plus(fields, time, author, id))
+    head = LinkVersion(id or random_id(), (versions[-1].id,), time, author, **fields)
+    updated = link.updated if properties(fields) == properties(old) else time
+    return replace(link, **fields, updated=updated, versions=(*versions, head))
+
+
+def _stored(history: History) -> tuple[LinkVersion, ...]:
+    return tuple(LinkVersion(*one[:4], **one.fields) for one in history.versions)
 
 
 def ended(link: LinkRecord, author: str | None, **changes: object) -> LinkRecord:

@@ -119,6 +119,14 @@ def test_an_edit_is_undone_from_under_later_ones(graph, agent):
     assert (graph.get("a").content, graph.get("a").tags) == ("one\ntwo\nthree\nfour", ["good"])
 
 
+def test_an_undo_does_not_release_what_another_wrote_in_private(graph, agent):
+    load(graph, ["a"])
+    agent.update("a", tags=["private"])
+    graph.update("a", append="diary")
+    assert "private" in reasons(graph.undo(author="cursor", since="1h"))[0]
+    assert graph.get("a").tags == ["private"]
+
+
 def test_an_edit_is_not_undone_twice(graph, agent):
     load(graph, ["a"])
     agent.update("a", append="a line")

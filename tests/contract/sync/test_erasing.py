@@ -130,6 +130,36 @@ def test_a_plan_brings_no_text_back_and_is_held_back_where_that_is_unsure(graph)
     assert "Held back 'bd-1'" in report.notes[0] and "swordfish" not in dump(graph)
 
 
+def test_a_word_of_the_same_length_in_a_changed_line_is_not_taken_for_the_text(graph):
+    import_data(graph, plan("pw hunter2 x"))
+    graph.redact("bd-1", "hunter2")
+    report = import_data(graph, plan("pw was changed x\nold: hunter2", "2025-03-01"))
+    assert "Held back" in report.notes[0] and "hunter2" not in dump(graph)
+
+
+@pytest.mark.parametrize("way_out", ["redact", "purge"])
+def test_a_reworded_copy_with_no_common_version_is_held_back(team, ada, bob, way_out):
+    import_data(ada, plan("pw hunter2 x"))
+    ada.redact("bd-1", "hunter2")
+    ada.sync()
+    import_data(bob, plan('Reworded: use "hunter2".', "2025-03-01"))
+    assert ids(bob.sync().held_back) == ["bd-1"] and "hunter2" not in team.tip()
+    bob.redact("bd-1", "hunter2") if way_out == "redact" else bob.purge("bd-1")
+    assert not any(result.held_back for result in settle(bob, ada))
+    assert "[redacted]" in bob.get("bd-1").content
+    assert_gone("hunter2", team, ada, bob)
+
+
+def test_a_redaction_in_one_link_leaves_the_same_word_in_a_hubs_other_links(ada, bob):
+    hub, a, b = (note(ada).id for _ in range(3))
+    for id in (a, b):
+        ada.link(hub, "CAUSES", id, context="ask Sam")
+    settle(ada, bob)
+    ada.redact(a, "Sam")
+    settle(ada, bob)
+    assert [one.context for one in bob.get(hub).relationships] == ["ask [redacted]", "ask Sam"]
+
+
 def test_a_memory_is_held_back_until_its_author_has_applied_the_redaction(team, ada, bob):
     id = note(ada, content="Log in with swordfish first.").id
     import_data(bob, dump(ada))

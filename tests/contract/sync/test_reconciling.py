@@ -189,6 +189,10 @@ def test_undoing_one_of_two_concurrent_edits_leaves_the_other(ada, bob, his):
     settle(ada, bob)
     assert len(ada.undo(author="bob", since="1h").left) == (his == "hers")
     assert ada.get(id).content == "hers\ntwo"
+    if his == "his":
+        for author in ("bob", "ada"):
+            bob.undo(author=author, since="1h")
+        assert bob.get(id).content == "one\ntwo"
 
 
 def test_an_undo_names_a_link_that_was_united_with_anothers(ada, bob):

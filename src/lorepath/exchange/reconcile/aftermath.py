@@ -14,15 +14,16 @@ class Erased:
     """The strings that redactions have erased from one side's copies of rows."""
 
     by_memory: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    # By the id of each endpoint of the link, and its type.
-    by_link: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
+    # By the id of the link's source, and then by its target's id and its type.
+    by_link: dict[str, dict[tuple[str, str], set[str]]] = field(default_factory=dict)
 
     def add(self, row: MemoryRecord | LinkRecord, strings: set[str]) -> None:
         if strings and isinstance(row, MemoryRecord):
             self.by_memory[row.id] |= strings
         elif strings and isinstance(row, LinkRecord):
-            for id in (row.from_id, row.to_id):
-                self.by_link[id, row.type] |= strings
+            self.by_link.setdefault(row.from_id, {}).setdefault(
+                (row.to_id, row.type), set()
+            ).update(strings)
 
 
 @dataclass

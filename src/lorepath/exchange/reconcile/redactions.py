@@ -5,6 +5,7 @@ the erased text is recognized by what surrounds its mark and by its length. That
 other programs, versions whose parent was never sent, and redactions from before format 4.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ from lorepath.history.redactions import LOCAL_PARTS, MARK, Eraser, Versions, par
 from lorepath.history.versions import History, Version
 
 HELD_BACK = (
-    "Text was redacted from one copy of it, and can't be located in the other. Nothing of it is "
-    "exchanged until that text is redacted there too."
+    "Text was redacted from one copy of it, and can't be located in the other. It is not exchanged "
+    "until that text is redacted there too, or the copy that was never sent is purged."
 )
 
 # How many characters on each side of a mark are compared.
 _AROUND = 30
+_WORD = re.compile(r"\w(?:[^\s\"'`(),;]*\w)?")
 # A search that fails reads the whole text, so give up after this many.
 _MOST_MISSES = 50
 
@@ -91,13 +93,31 @@ def _informed(
     templates = [one for one in bases or other.history.versions if one.id in unrecorded - common]
     if not bases and not other.records:
         templates = [other.history.head]
+    is_unsure = False
     for template in templates:
         for version in history.edits_outside(other.history.known):
             found, is_complete = _hidden_in_version(version, template, lengths)
             strings.update(found)
             if bases and not is_complete and template.id in version.parents:
                 raise NotApplicable
+            is_unsure |= not (bases or is_complete) and version.time <= (source.stamp or 0)
+    # With no base, only its owner can tell whether a reworded copy has the text.
+    if (
+        is_unsure
+        and other.records
+        and not was.versions.records
+        and not _has_each(other.records, strings)
+    ):
+        raise NotApplicable
     return Versions(history, side.records).without(Eraser(strings), spared=common)
+
+
+def _lengths(records: Redactions) -> set[int]:
+    return {end - start for record in records for start, end in record.spans}
+
+
+def _has_each(records: Redactions, strings: set[str]) -> bool:
+    return bool(strings) and _lengths(records) <= set(map(len, strings))
 
 
 def _hidden_in_version(
@@ -146,10 +166,15 @@ def screened(
                 strings.update(text[start:end] for start, end in record.spans)
     eraser = Eraser(strings)
     cleaned = texts.changed_memory(given, eraser, eraser.for_tags())
-    hidden = {end - start for record in stored.redactions for start, end in record.spans}
-    has_each = bool(strings) and hidden <= set(map(len, strings))
-    known = ((one.fields["title"], one.fields["content"]) for one in history.versions)
-    is_clean = is_complete or has_each or (cleaned.title, cleaned.content) in known
+    known = {(one.fields["title"], one.fields["content"]) for one in history.versions}
+    is_clean = is_complete or _has_each(stored.redactions, strings)
+    # In a line that was changed, what was found may be another word of the same length.
+    new_lines = set(f"{cleaned.title}\n{cleaned.content}".split("\n"))
+    new_lines.difference_update(*("\n".join(pair).split("\n") for pair in known))
+    if strings and any(MARK in line for line in new_lines):
+        words = _WORD.findall(" ".join(new_lines).replace(MARK, " "))
+        is_clean &= _lengths(stored.redactions).isdisjoint(map(len, words))
+    is_clean |= (cleaned.title, cleaned.content) in known
     # What was written after the redaction is new text, in which the erased text is not expected.
     return cleaned, not is_clean and given.updated <= (stored.redacted or 0)
 

@@ -1,5 +1,6 @@
 """Work that spans several rows, done after they are joined: merges, link copies and redactions."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,8 @@ from lorepath.stores.protocol import Entry, Store, WriteSet
 
 # The id of a link's source, and the id and the reason of a conflict about that link.
 LinkConflict = tuple[str, str, str]
+# Erased strings, by the id of a link's other endpoint and its type.
+_InLinks = dict[tuple[str, str], set[str]]
 
 _EACH_INTO_THE_OTHER = "The two sides merged it in opposite directions, so it was restored."
 _NOT_TAKEN_IN = (
@@ -41,6 +44,8 @@ def settle(store: Store, aftermath: Aftermath) -> None:
             if memory.survivor_id
         ]
     for id in sorted(merged):
+        store.write(partial(_plan_ring, store, id, aftermath))
+    for id in sorted(merged):
         store.write(partial(_plan_merged, store, id, aftermath))
     for ids in batched(sorted(aftermath.unsettled), rows.MEMORIES_PER_READ):
         store.write(partial(_plan_strays, store, ids))
@@ -52,21 +57,29 @@ def settle(store: Store, aftermath: Aftermath) -> None:
 # Merges
 
 
+def _chain(store: Store, id: str) -> list[MemoryRecord]:
+    """Return a memory, its survivor, that one's survivor, and so on, each only once."""
+    chain = rows.memories_by_id(store, [id])
+    while (survivor := rows.survivor_of(store, chain[id])) and survivor.id not in chain:
+        chain[id := survivor.id] = survivor
+    return list(chain.values())
+
+
+def _plan_ring(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
+    """If merges lead round in a ring, restore the member that every store would restore."""
+    chain = _chain(store, id)
+    ids = [memory.id for memory in chain]
+    if (start := chain[-1].survivor_id) is None or start not in ids:
+        return WriteSet(), None
+    first = min(chain[ids.index(start) :], key=lambda memory: memory.id)
+    return _revived(store, first, _EACH_INTO_THE_OTHER, aftermath), None
+
+
 def _plan_merged(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
     """Pass a merged memory's concurrent edits on to its survivors, or restore it if that fails."""
-    memory = rows.memories_by_id(store, [id])[id]
-    chain = [memory]
-    while (survivor := rows.survivor_of(store, chain[-1])) and survivor.id not in {
-        one.id for one in chain
-    }:
-        chain.append(survivor)
-    if survivor:
-        # Every store restores the same one of a ring.
-        ring = chain[[one.id for one in chain].index(survivor.id) :]
-        return _revived(
-            store, min(ring, key=lambda one: one.id), _EACH_INTO_THE_OTHER, aftermath
-        ), None
-    if len(chain) == 1 and id in aftermath.as_merged:
+    chain = _chain(store, id)
+    memory = chain[0]
+    if memory.survivor_id and len(chain) == 1 and id in aftermath.as_merged:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
     changed = []
     part = memory
@@ -178,18 +191,29 @@ def spread_redactions(store: Store, aftermath: Aftermath) -> None:
     """Erase what one side had redacted from the other's merged memories and links as well."""
     merges = None
     for erased in (aftermath.erased_here, aftermath.erased_there):
-        waiting = {*erased.by_memory, *(id for id, _ in erased.by_link)}
+        waiting = {*erased.by_memory, *erased.by_link}
         while waiting:
             with store.snapshot():
                 merges = merges or redacting.Merges(store)
                 found = rows.memories_by_id(store, [waiting.pop()]).values()
                 ids = [one.id for memory in found for one in merges.family_of(memory)]
+                in_links = _with_partners(store, merges, [erased.by_link.get(id, {}) for id in ids])
             waiting.difference_update(ids)
-            store.write(partial(_plan_erasing, store, ids, erased, aftermath))
+            store.write(partial(_plan_erasing, store, ids, in_links, erased, aftermath))
+
+
+def _with_partners(store: Store, merges: redacting.Merges, several: list[_InLinks]) -> _InLinks:
+    """Extend what was erased from links to their copies, whose targets are merged with theirs."""
+    found: _InLinks = defaultdict(set)
+    for (target, type), strings in (item for one in several for item in one.items()):
+        for memory in rows.memories_by_id(store, [target]).values():
+            for partner in merges.family_of(memory):
+                found[partner.id, type] |= strings
+    return found
 
 
 def _plan_erasing(
-    store: Store, ids: list[str], erased: Erased, aftermath: Aftermath
+    store: Store, ids: list[str], in_links: _InLinks, erased: Erased, aftermath: Aftermath
 ) -> tuple[WriteSet, None]:
     def spared(row: Row) -> Collection[str] | None:
         """Return the versions that knew of the redaction, and so have the text on purpose.
@@ -218,13 +242,11 @@ def _plan_erasing(
             kept = {*kept, aftermath.merges.get(memory.id, "")}
         if kept is not None and (new := redacting.memory_without(store, memory, eraser, kept)):
             writes.memories.append(entry(new))
-    by_type: dict[str, Eraser] = {}
     for link in store.links([memory.key for memory in family], "all"):
-        if link.type not in by_type:
-            more = _union(erased.by_link.get((id, link.type), ()) for id in ids)
-            by_type[link.type] = Eraser(strings | more) if more else eraser
-        if (kept := spared(link)) is not None and not link.owner:
-            writes.links += filter(None, [redacting.link_without(link, by_type[link.type], kept)])
+        more = _union(in_links.get((id, link.type), ()) for id in (link.from_id, link.to_id))
+        if (strings or more) and (kept := spared(link)) is not None and not link.owner:
+            own = Eraser(strings | more) if more else eraser
+            writes.links += filter(None, [redacting.link_without(link, own, kept)])
     aftermath.changed.update(one.memory.id for one in writes.memories)
     aftermath.changed.update(link.from_id for link in writes.links)
     if writes or erased is aftermath.erased_here:

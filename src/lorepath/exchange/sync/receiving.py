@@ -29,7 +29,9 @@ _OTHER_ACTIONS = ("deleted", "restored", "merged", "confirmed", "redacted", "lin
 _PURGED_BUT_EDITED = (
     "It was purged elsewhere. Since it has work that the purger had not seen, it is only deleted."
 )
-_NOT_OURS = "It was skipped, since its id belongs to a memory here that is not shared."
+_NOT_OURS = (
+    "It was skipped, since its id belongs to a memory here that this project does not share."
+)
 _REDACTED = "Some of its text was redacted elsewhere."
 _NOT_REDACTED = (
     "Text was redacted from it elsewhere, but can't be located in this store's copy. "
@@ -41,7 +43,7 @@ _NOT_REDACTED = (
 class Received:
     # The ids of the memories that the sync changed, or whose links it changed.
     changed: set[str] = field(default_factory=set)
-    # The ids of the files with links to memories that this store does not have yet.
+    # The ids of the files that were held back, or that link to memories that have not arrived.
     incomplete: set[str] = field(default_factory=set)
     conflicts: list[Problem] = field(default_factory=list)
     erased: list[Problem] = field(default_factory=list)
@@ -85,9 +87,10 @@ class Receiver:
             cycles.open_new_ones(self._editor, aftermath, is_published)
         result.changed |= aftermath.changed
         result.conflicts += [Problem(*conflict) for conflict in aftermath.conflicts.items()]
+        result.incomplete.update(aftermath.held_back)
         result.skipped += [Problem(*held) for held in aftermath.held_back.items()]
         erased = aftermath.erased_here
-        redacted = {*erased.by_memory, *(id for id, _ in erased.by_link if id in stored)}
+        redacted = {*erased.by_memory, *erased.by_link}
         result.erased += [Problem(id, _REDACTED) for id in sorted(redacted)]
 
         taken = [one for one in admitted.values() if one.id not in aftermath.held_back]
@@ -106,12 +109,20 @@ class Receiver:
         if old is None or sharing.is_shareable(old, self._project):
             return bool(old or document.memory)
         # The memory may have been sent, and then made private or moved to another project.
-        was_sent = bool(old.sharing and old.sharing.since)
-        if document.memory and not was_sent and document.memory.created != old.created:
+        versions = revisions.stored_versions(self._store, old)
+        was_ours = not old.origin and any(
+            naming.of_memory(one) == self._project for one in versions
+        )
+        was_sent = was_ours and bool(old.sharing and old.sharing.since)
+        if (
+            document.memory
+            and not was_sent
+            and (not was_ours or document.memory.created != old.created)
+        ):
             self._result.skipped.append(Problem(old.id, _NOT_OURS))
             return False
         return (
-            not old.origin
+            was_ours
             and naming.of_memory(old) == self._project
             and (was_sent or bool(document.memory))
         )

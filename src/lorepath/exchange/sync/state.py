@@ -42,7 +42,7 @@ class State:
     mark: int | None = None
     # The ids of the memories that were held back, or that receiving changed, since the last send.
     held: list[str] = field(default_factory=list)
-    # The ids of the files with links to memories that had not arrived. They are read again.
+    # The ids of the files that could not be taken in whole. They are read again.
     unread: list[str] = field(default_factory=list)
     # Whether the user agreed to publish here, and the other project's name if they accepted one.
     agreed: bool = False
