@@ -56,12 +56,14 @@ def merge(
         others = list({other.id: other for other in (editable(store, id) for id in ids)}.values())
         if any(other.id == old.id for other in others):
             raise ValidationError(f"{quoted(old.title)} can't be merged into itself.")
+        # Taken first, since the page finds a merge's revision by the time of the deletions.
+        updated = times.now_after(old.updated)
         merged = [other.as_deleted(merged_into=old.id) for other in others]
         survivor = contributions.added(ownership.as_edited(old), merged)
         survivor.anchors = Anchors.joined(
             *(one.anchors for one in (old, *others) if one.project_key == old.project_key)
         )
-        survivor.updated = times.now_after(old.updated)
+        survivor.updated = updated
         survivor = revised(old, survivor, editor.signer.author)
         result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])
         result.note = _given_up(survivor, others)

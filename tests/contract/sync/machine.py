@@ -16,7 +16,7 @@ import lorepath
 from lorepath.base import times
 from lorepath.exchange.sync import files
 from tests.contract.building import dump, ids, import_data, lines, note
-from tests.contract.sync.team import rows, shared
+from tests.contract.sync.team import shared
 
 SKEWS = {"ada": 0, "bob": 3 * times.DAY, "eve": -3 * times.DAY}
 WEIGHTS = {
@@ -48,6 +48,18 @@ def words(value):
     return set(
         re.findall(r"(?:word|private)\d+x", value if isinstance(value, str) else json.dumps(value))
     )
+
+
+def rows(graph):
+    """A store's rows, with each revision's content spelled out, since a delta can split a word."""
+    _, *found, _ = map(json.loads, dump(graph).splitlines())
+    for row in found:
+        text = row.get("content")
+        for revision in reversed(row.get("revisions", ())):
+            parts = revision.get("content", [text])
+            text = "".join(one if isinstance(one, str) else text[slice(*one)] for one in parts)
+            revision["content"] = text
+    return found
 
 
 def present(found):
@@ -235,18 +247,14 @@ class Machine:
 
     def export(self):
         """Export all but what is private, for anyone to import later."""
-        found = rows(self.graph)
-        memories = [
-            row
-            for row in found
-            if row["kind"] == "memory" and not re.search(r"private\d", str(row))
-        ]
+        header, *found, _ = map(json.loads, dump(self.graph).splitlines())
+        hidden = {row["id"] for row in rows(self.graph) if re.search(r"private\d", str(row))}
+        memories = [row for row in found if row["kind"] == "memory" and row["id"] not in hidden]
         kept = {row["id"] for row in memories}
         links = [
             row for row in found if {row.get("from_memory_id"), row.get("to_memory_id")} <= kept
         ]
         end = {"kind": "end", "memories": len(memories), "relationships": len(links)}
-        header = json.loads(dump(self.graph).partition("\n")[0])
         self.exports.append(lines([header, *memories, *links, end]))
 
     def import_(self):
@@ -275,9 +283,9 @@ class Machine:
             name == self.name and action in ("redact", "purge") for name, action, *_ in self.log
         ):
             self.sync(pull=False)
-        before = words(dump(self.graph))
+        before = words(rows(self.graph))
         self.graph.roll_back(backup)
-        self.replaced |= before - words(dump(self.graph)) - words(self.team.tip())
+        self.replaced |= before - words(rows(self.graph)) - words(self.team.tip())
 
     def sync(self, pull=None):
         pull = self.random.random() < 0.2 if pull is None else pull

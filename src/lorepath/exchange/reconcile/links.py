@@ -209,7 +209,7 @@ class _Batch:
                 return
         first = self._unended.get(link.identity) if link.valid_until is None else None
         if first:
-            link = _screened(link, first)
+            link = link if self._policy.is_dated else _screened(link, first)
             # A link without an id can only be the existing link with the same identity.
             if not given.id or first.id in self._kept_current:
                 self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
