@@ -49,6 +49,8 @@ class Family:
         self._store = store
         self._memories: dict[str, MemoryRecord | None] = {one.id: one for one in memories}
         self._keys = {memory.id: memory.key for memory in memories}
+        # The ids of live endpoints, whose records need not be read.
+        self._live: set[str] = set()
         self._stored = {
             link.id: link for link in links or store.links(self._member_keys(memories), "all")
         }
