@@ -14,10 +14,10 @@ import { actionButton, attempt, once, tell } from "../writing.js";
 // By kind of pile: its heading, and the help line that explains its buttons.
 const PILES = {
   secrets: ["Secrets", "Keep marks it as not a secret. Redact erases the secret. Redact and delete also deletes the memory."],
-  conflicts: ["Sync conflicts", "Keep confirms the current version. Edit opens the memory for editing. Delete deletes it."],
-  stale: ["Stale", "Keep confirms that it is still true. Edit opens the memory for editing. Delete deletes it."],
+  conflicts: ["Sync conflicts", "Keep confirms the current version. Edit opens the memory for editing."],
+  stale: ["Stale", "Keep confirms that it is still true. Edit opens the memory for editing."],
   copies: ["Near copies", "Keep leaves them separate. Merge merges them into the first. Delete copies deletes all but the first, after asking."],
-  new: ["New since the last review", "Keep marks it as reviewed. Edit opens the memory for editing. Delete deletes it."],
+  new: ["New since the last review", "Keep marks it as reviewed. Edit opens the memory for editing."],
 };
 const ROW_LINKS = ".pile > ol > li > div:first-child h3 a";
 // The focused row; whether the user has acted on it; and whether someone else's write moved the focus there.
