@@ -1,1 +1,1 @@
-"""Version history: the earlier revisions of each memory, and the feed of changes."""
+"""History: versions and their merging, records of redactions and purges, and the change feed."""
