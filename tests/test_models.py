@@ -1,6 +1,7 @@
 """Embedding models as the hub holds them, served by a small hub of our own on loopback."""
 
 import hashlib
+import json
 import shutil
 import threading
 from functools import partial
@@ -11,7 +12,7 @@ import pytest
 
 from lorepath.settings import DEFAULT_MODEL
 from tests.contract.building import python
-from tests.running import run, run_json
+from tests.running import spawn
 
 pytestmark = pytest.mark.external
 
@@ -77,10 +78,10 @@ def test_a_model_loads_from_its_root_or_with_its_weights_apart(
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(server, directory=tmp_path / "hub")) as hub:
         variables["HF_ENDPOINT"] = f"http://127.0.0.1:{hub.server_port}"
         threading.Thread(target=hub.serve_forever, daemon=True).start()
-        run("add", "The mechanic replaced the brake pads.", **variables)
+        spawn("add", "The mechanic replaced the brake pads.", **variables)
         hub.shutdown()
     # With the hub gone, it comes from the cache.
-    page = run_json("recall", "automobile servicing", **variables)
+    page = json.loads(spawn("recall", "automobile servicing", "--json", **variables).stdout)
     assert (page["total_count"], page.get("note")) == (1, None)
 
 
