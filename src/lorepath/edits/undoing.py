@@ -67,7 +67,9 @@ class _Chosen:
         self.link_ids = {event.link for event in self.events}
         keys = {event.key for event in own}
         self._others: dict[str, list[Event]] = defaultdict(list)
-        for event in _events(store, EventFilter(after=min(keys))) if keys else ():
+        if not keys:
+            return
+        for event in _events(store, EventFilter(after=min(keys))):
             if event.key not in keys:
                 for id in self.ids.intersection(_memories_in(event)):
                     self._others[id].append(event)

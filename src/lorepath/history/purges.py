@@ -103,7 +103,9 @@ def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -
 
 def links_by_memory(store: Store, memories: Iterable[MemoryRecord]) -> dict[int, list[LinkRecord]]:
     found: dict[int, list[LinkRecord]] = {memory.key: [] for memory in memories}
-    for link in store.links(found, "all") if found else ():
+    if not found:
+        return found
+    for link in store.links(found, "all"):
         for key in found.keys() & link.ends:
             found[key].append(link)
     return found

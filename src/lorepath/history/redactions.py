@@ -174,7 +174,9 @@ class Versions(NamedTuple):
 
         def change(version: Version) -> Fields:
             fields = version.fields
-            for part, text in () if version.id in spared else parts_of(fields).items():
+            if version.id in spared:
+                return fields
+            for part, text in parts_of(fields).items():
                 finder = in_tags if part == "tags" else eraser
                 if spans := finder.spans(text):
                     marks = _marks_in(text, by_part[version.id, part])

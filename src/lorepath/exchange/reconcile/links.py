@@ -193,7 +193,9 @@ class _Batch:
             if link.context or link.extra
             for id in (link.from_id, link.to_id)
         }
-        for earlier in purges.read(self._store, ends).values() if ends else ():
+        if not ends:
+            return new
+        for earlier in purges.read(self._store, ends).values():
             for id, records in (item for purge in earlier for item in purge.redactions.items()):
                 if id in new:
                     new[id], _ = redacting.link_with_records(new[id], records)

@@ -134,10 +134,11 @@ def _plan_strays(store: Store, ids: list[str]) -> tuple[WriteSet, None]:
     """Drop the contributions of memories that have left their survivor. Their text stays."""
     changed = []
     for memory in rows.memories_by_id(store, ids).values():
-        took_in = memory.took_in or {}
+        if not (took_in := memory.took_in):
+            continue
         strays = [
             one.id
-            for one in (rows.memories_by_id(store, took_in).values() if took_in else ())
+            for one in rows.memories_by_id(store, took_in).values()
             if one.survivor_id != memory.id and one.fate[0] >= took_in[one.id].at
         ]
         if strays:
@@ -235,12 +236,13 @@ def _plan_erasing(
     strings = _union(erased.by_memory.get(id, ()) for id in ids)
     eraser = Eraser(strings)
     writes = WriteSet()
-    for memory in family if strings else ():
-        kept = None if ownership.is_read_only(memory) else spared(memory)
+    for memory in family:
+        if not strings or ownership.is_read_only(memory) or (kept := spared(memory)) is None:
+            continue
         # The join has dealt with the strings that were found in this memory itself.
-        if kept is not None and strings <= erased.by_memory.get(memory.id, set()):
+        if strings <= erased.by_memory.get(memory.id, set()):
             kept = {*kept, aftermath.merges.get(memory.id, "")}
-        if kept is not None and (new := redacting.memory_without(store, memory, eraser, kept)):
+        if new := redacting.memory_without(store, memory, eraser, kept):
             writes.memories.append(entry(new))
     for link in store.links([memory.key for memory in family], "all"):
         more = _union(in_links.get((id, link.type), ()) for id in (link.from_id, link.to_id))

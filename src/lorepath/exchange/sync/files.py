@@ -220,7 +220,14 @@ def _event(id: str, change: list[Any]) -> Event:
     at, author, action = map(storable, given[:3])
     other, detail, version, link = (text and storable(text) for text in given[3:])
     return Event(
-        times.parse(at, "at"), author, action, id, None, other, detail, version=version, link=link
+        times.parse(at, "at"),
+        author,
+        action,
+        memory=id,
+        other=other,
+        detail=detail,
+        version=version,
+        link=link,
     )
 
 
