@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 from lorepath.base.messages import respelled
 from lorepath.base.secrets import masked
 from lorepath.base.times import to_datetime
+from lorepath.domain import visibility
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import Pointing, hop_kind, pointing
@@ -28,6 +29,7 @@ PATH_SPELLING = {
 
 # The `note` of an edit that left a memory as it was.
 UNCHANGED = "Nothing was changed: the memory already had these values."
+NOTHING_TO_RELEASE = "Nothing was changed: the memory is neither private nor held back."
 
 # In reply text, the prefix before the reasons why a memory is stale.
 STALE = "May be out of date:"
@@ -230,6 +232,8 @@ class Hit(Result):
     # Set by `order`, for a memory that has `PART_OF` parts.
     parts_done: int | None = _omitted_if_none()
     parts_total: int | None = _omitted_if_none()
+    # Set by `brief`, if someone else wrote this version.
+    author: str | None = _omitted_if_none()
 
 
 class OutlineItem(Result):
@@ -273,6 +277,8 @@ class Memory(Result):
     stale: list[str] | None = _omitted_if_none()
     # Set by an edit that marks the memory done: the work that this unblocks.
     unblocked: list[Node] | None = _omitted_if_none()
+    # `private` or `held back`, if a sync does not send this version until it is shared.
+    withheld: str | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -291,6 +297,7 @@ class Memory(Result):
             status=memory.status,
             revision=memory.revision,
             author=memory.author,
+            withheld=visibility.of(memory) if visibility.is_withheld(memory) else None,
         )
 
 
@@ -573,6 +580,8 @@ class Synced(Result):
     held_back: list[Problem]
     # Memories purged or redacted locally because another store purged or redacted them.
     erased: list[Problem] = field(default_factory=list)
+    # The remote's further push addresses that the push did not reach.
+    note: str | None = _omitted_if_none()
 
 
 class ImportReport(Result):
@@ -670,6 +679,8 @@ class Status(Result):
     # Interrupted imports and migrations on a server back end. Running them again completes them.
     unfinished: list[str]
     notes: list[str]
+    # The current project's memories whose changes a sync does not send.
+    held_back: list[Problem] = field(default_factory=list)
 
 
 class Checkup(Result):

@@ -35,7 +35,9 @@ class Settings:
     path_timeout: float
     read_timeout: float
     write_timeout: float
+    # Whether a write with a secret is refused, and whether an import leaves such rows out.
     refuses_secrets: bool
+    drops_imported_secrets: bool
     semantic: bool
     model: str
 
@@ -47,6 +49,7 @@ class Settings:
 
     @classmethod
     def from_environment(cls) -> "Settings":
+        refuses_secrets = _choice("LOREPATH_SECRETS", ("refuse", "warn")) == "refuse"
         return cls(
             allow_cycles=_flag("MEMORY_ALLOW_CYCLES"),
             strict_cycles=_flag("LOREPATH_STRICT_CYCLES"),
@@ -54,7 +57,8 @@ class Settings:
             path_timeout=_positive("LOREPATH_PATH_TIMEOUT", 10),
             read_timeout=_positive("LOREPATH_READ_TIMEOUT", 30),
             write_timeout=_positive("LOREPATH_WRITE_TIMEOUT", DEFAULT_WRITE_TIMEOUT),
-            refuses_secrets=_choice("LOREPATH_SECRETS", ("warn", "refuse")) == "refuse",
+            refuses_secrets=refuses_secrets,
+            drops_imported_secrets=refuses_secrets and bool(variable("LOREPATH_SECRETS")),
             semantic=_flag("LOREPATH_SEMANTIC"),
             model=variable("LOREPATH_MODEL") or DEFAULT_MODEL,
         )

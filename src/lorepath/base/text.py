@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from lorepath.base.secrets import masked
 
@@ -94,3 +94,29 @@ def remembering(rule: Callable[[str], Result]) -> Callable[[str], Result]:
 def is_word_character(char: str) -> bool:
     """Whether the character is a letter, a digit or a mark, in any script."""
     return unicodedata.category(char)[0] in "LNM"
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Yield a JSON value's keys and strings, in an order that is the same in every store."""
+    if isinstance(value, dict):
+        for name in sorted(value):
+            yield name
+            yield from strings_in(value[name])
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from strings_in(inner)
+    elif isinstance(value, str):
+        yield value
+
+
+def masked_json(value: Any, name: str = "") -> Any:
+    """Return a JSON value with its secrets masked. The `name` of a value may identify it as one."""
+    if isinstance(value, str):
+        lead = f"{name}: "
+        return masked(lead + value)[len(lead) :]
+    if isinstance(value, dict):
+        keys = map(masked, value)
+        return {key: masked_json(item, key) for key, item in zip(keys, value.values(), strict=True)}
+    if isinstance(value, list | tuple):
+        return [masked_json(item, name) for item in value]
+    return value

@@ -1,13 +1,14 @@
 """The command line. Each command parses its options, calls `Graph`, and prints the result."""
 
 import gc
+import io
 import sys
 from typing import NoReturn
 
 import click
 
 from lorepath.cli import signals
-from lorepath.cli.console import fail, prepare_streams
+from lorepath.cli.console import fail, prepare_streams, tell
 from lorepath.cli.root import root
 from lorepath.errors import LorepathError
 
@@ -31,7 +32,9 @@ def run(arguments: list[str]) -> NoReturn:
         status = root.main(arguments, prog_name="lorepath", standalone_mode=False)
         sys.exit(status)
     except click.ClickException as error:
-        error.show()
+        # The message may quote an argument, so it goes the way that masks secrets.
+        error.show(message := io.StringIO())
+        tell(message.getvalue().rstrip("\n"))
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(signals.INTERRUPTED)

@@ -9,7 +9,8 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from lorepath.base.text import printable
+from lorepath.base.secrets import masked
+from lorepath.base.text import masked_json, printable
 from lorepath.errors import CycleError, LorepathError, NotFoundError
 from lorepath.model import PaginatedResult
 from lorepath.render import drawings
@@ -30,14 +31,17 @@ def style() -> Style:
     return TERMINAL if _is_colourful(sys.stdout) else PLAIN
 
 
-def answer(text: str, data: dict[str, Any], as_json: bool) -> None:
-    """Print a result: `data` as JSON if `as_json` is set, otherwise `text`."""
-    say(_json(data) if as_json else text)
+def answer(text: str, data: dict[str, Any], as_json: bool, *, reveal: bool = False) -> None:
+    """Print a result: `data` as JSON if `as_json` is set, otherwise `text`. Secrets are masked."""
+    if as_json:
+        _write(_json(data if reveal else masked_json(data)))
+    else:
+        _write(text if reveal else masked(text))
 
 
 def draw(drawing: drawings.Drawing, language: str) -> None:
     """Print a drawing in UTF-8, which DOT and Mermaid need whatever the console's encoding."""
-    say(drawings.LANGUAGES[language](drawing).encode())
+    _write(masked(drawings.LANGUAGES[language](drawing)).encode())
 
 
 def draw_page(drawing: drawings.Drawing, language: str, page: PaginatedResult[Any]) -> None:
@@ -46,7 +50,11 @@ def draw_page(drawing: drawings.Drawing, language: str, page: PaginatedResult[An
         tell(f"This draws {len(page.results)} of {page.total_count}. Raise --limit for more.")
 
 
-def say(text: str | bytes) -> None:
+def say(text: str) -> None:
+    _write(masked(text))
+
+
+def _write(text: str | bytes) -> None:
     try:
         click.echo(text)
     except BrokenPipeError:
@@ -55,14 +63,14 @@ def say(text: str | bytes) -> None:
 
 
 def tell(message: str) -> None:
-    click.echo(printable(message), err=True)
+    click.echo(printable(masked(message)), err=True)
 
 
 def fail(error: Exception) -> NoReturn:
     label = "Error:"
     if _is_colourful(sys.stderr):
         label = click.style(label, fg="red", bold=True)
-    click.echo(f"{label} {printable(_explained(error))}", err=True)
+    click.echo(f"{label} {printable(masked(_explained(error)))}", err=True)
     sys.exit(1)
 
 

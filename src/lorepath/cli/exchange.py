@@ -114,7 +114,7 @@ def export(output: str, format: str | None, project_path: str | None, as_json: b
 @click.option(
     "--yes",
     is_flag=True,
-    help="Agree to publish for the first time, or to use another project's branch.",
+    help="Agree to publish to this address, or to use another project's branch.",
 )
 @options.project
 @options.db_and_json
@@ -130,3 +130,15 @@ def sync(yes: bool, as_json: bool, **arguments: Any) -> None:
 
     result = open_graph().sync(confirm=confirm, **arguments)
     answer(*reviews.synced(result, style(), dry_run=arguments["dry_run"]), as_json)
+
+
+@command("lorepath share ID", takes_ids=True)
+@click.argument("id")
+@options.db_and_json
+def share(id: str, as_json: bool) -> None:
+    """Let the next sync send a private or held-back memory.
+
+    It releases the present version and its current links, never older ones. It also releases a
+    memory whose secret is a false alarm. Read it first, with `lorepath show ID --reveal`.
+    """
+    answer(*reviews.shared(open_graph().share(id), style()), as_json)

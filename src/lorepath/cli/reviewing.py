@@ -7,6 +7,7 @@ import click
 from lorepath.cli import options
 from lorepath.cli.console import answer, style
 from lorepath.cli.options import command, open_graph, paging
+from lorepath.graph.internal import Internals
 from lorepath.render import replies, reviews
 
 
@@ -27,9 +28,10 @@ def changes(as_json: bool, **arguments: Any) -> None:
 @click.argument("memory", metavar="ID")
 @paging()
 @options.db_and_json
-def revisions(as_json: bool, **arguments: Any) -> None:
+def revisions(memory: str, as_json: bool, **paging: Any) -> None:
     """Show each revision of a memory as a diff."""
-    answer(*reviews.revisions(open_graph().revisions(**arguments), style()), as_json)
+    page = Internals(open_graph()).masked_revisions(memory, **paging)
+    answer(*reviews.revisions(page, style()), as_json)
 
 
 @command("lorepath revert ID 2", takes_ids=True)

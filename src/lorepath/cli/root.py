@@ -28,7 +28,7 @@ _SECTIONS = {
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),
     "Take back": ("undo", "secrets", "redact", "purge"),
-    "Move data": ("sync", "import", "export", "migrate", "backup", "rollback"),
+    "Move data": ("sync", "share", "import", "export", "migrate", "backup", "rollback"),
     "Run": ("serve", "hook", "view", "demo", "status", "stats", "doctor", "embed", "completion"),
 }
 _EXAMPLES = """\b

@@ -2,7 +2,8 @@
 
 import getpass
 
-from lorepath.base.text import one_line, printable
+from lorepath.base.secrets import masked
+from lorepath.base.text import caseless, one_line, printable
 from lorepath.settings import variable
 
 _LONGEST = 100
@@ -20,7 +21,12 @@ def of_process(client: str = "") -> str:
 
 
 def name(text: str) -> str:
-    return printable(one_line(text, _LONGEST))
+    return printable(one_line(masked(text), _LONGEST))
+
+
+def is_same_user(one: str, other: str) -> bool:
+    """Return whether two authors are one user, either as `user` or as `user (agent)`."""
+    return caseless(one).partition(" (")[0] == caseless(other).partition(" (")[0]
 
 
 def _system_user() -> str:

@@ -40,6 +40,7 @@ _OF_MEMORY = {
     "once_merged_with": "former_partners",
     "sync_sharing": "sharing",
     "revised_at": "revised",
+    "sync_visibility": "visibility",
 }
 _OF_LINK = {
     "sentence": "sentence",
@@ -48,6 +49,7 @@ _OF_LINK = {
     "merge_copy_of": "copy_of",
     "link_versions": "versions",
     "redacted_spans": "redactions",
+    "sync_visibility": "visibility",
 }
 _OUR_KEYS = frozenset({*_OF_MIRROR, *_OF_MEMORY, *_OF_LINK})
 

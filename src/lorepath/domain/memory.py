@@ -11,6 +11,7 @@ from lorepath.base.canonical import file_lines, folder_form, is_absolute, is_une
 from lorepath.base.text import storable
 from lorepath.domain import fields, hashes, vocabulary
 from lorepath.domain.fields import Field, no_line
+from lorepath.domain.visibility import Visibility
 
 DEFAULT_IMPORTANCE = 0.5
 # The project name that means "no project".
@@ -18,6 +19,8 @@ GLOBAL = "global"
 # Keys of a memory's context: the files that it is about, and the folders of the writer's machine.
 FILES = "files_involved"
 LOCAL_FOLDERS = ("project_path", "working_directory")
+# The kinds of tombstone: a file with no text, left where a memory was removed from a sync branch.
+PURGED, WITHDRAWN = "purged", "withdrawn"
 # The fields that are free text, in reading order.
 TextField = Literal["title", "summary", "content"]
 TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
@@ -163,6 +166,16 @@ class Anchors:
         files = tuple(filter(is_kept, self.files))
         return Anchors(self.commit, files, kept(self.names), kept(self.loose_names))
 
+    def in_files(self, is_kept: Callable[[str], bool]) -> "Anchors":
+        """Return the anchors into the files that pass a test."""
+
+        def kept(places: dict[str, list[str]]) -> dict[str, list[str]]:
+            found = {name: list(filter(is_kept, paths)) for name, paths in places.items()}
+            return {name: paths for name, paths in found.items() if paths or not places[name]}
+
+        files = tuple(filter(is_kept, self.files))
+        return Anchors(self.commit, files, kept(self.names), kept(self.loose_names))
+
     @staticmethod
     def joined(*several: "Anchors | None") -> "Anchors | None":
         """Combine several memories' anchors. Earlier arguments take precedence."""
@@ -197,11 +210,11 @@ class Sharing:
     # The kind of tombstone that the branch has for it, and whether this store wrote that tombstone.
     marker: str | None = None
     is_own_marker: bool = False
-    # The `version_time` that the user approved for sending, and the ids of the memories merged into
-    # it that need no further approval.
+    # If another store withdrew it: the id of the last version that the branch had, if known.
+    last_shared: str = ""
+    # Format 3's record of approvals. `upgrade/old_sharing.py` converts and clears these.
     confirmed: int = 0
     cleared: tuple[str, ...] = ()
-    # Whether it still contains text from an unshared memory, after their merge was undone.
     has_unshared_text: bool = False
 
 
@@ -245,6 +258,8 @@ class MemoryRecord:
             validate.context, fields.strict_json, show=lambda memory: fields.as_json(memory.context)
         ),
     ] = field(default_factory=dict)
+    # Whether a sync may publish this version. See `visibility.py`.
+    visibility: Annotated[Visibility | None, Field()] = None
 
     # Another program's properties, which an import keeps so that nothing is lost.
     extra: dict[str, Any] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.memory import MemoryRecord, Redactions
+from lorepath.domain.visibility import Visibility
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.limits import SNIPPET
 
@@ -70,6 +71,7 @@ class LinkVersion:
     valid_until: int | None
     invalidated_by: str | None
     copy_of: tuple[str, ...]
+    visibility: Visibility | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -108,6 +110,8 @@ class LinkRecord:
     # All its versions, oldest first. Empty until it is edited. See `history/link_versions.py`.
     versions: tuple[LinkVersion, ...] = ()
     redactions: Redactions = ()
+    # Whether a sync may publish this version. See `visibility.py`.
+    visibility: Visibility | None = None
     # Filled in by the store when it is read: whether either endpoint is a deleted memory, and the
     # keys of the link and its endpoints.
     hidden: bool = field(default=False, compare=False)

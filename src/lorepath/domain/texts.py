@@ -14,9 +14,10 @@ Change = Callable[[str], str]
 def of_row(row: Row) -> list[str]:
     """Return a row's texts, excluding those of its earlier versions."""
     if isinstance(row, LinkRecord):
-        texts = [row.context or "", row.sentence or ""]
+        texts = [row.id, row.label, row.context or "", row.sentence or ""]
     else:
-        texts = [row.title, row.content, row.summary or "", row.project or "", *row.tags]
+        texts = [row.id, row.title, row.content, row.summary or "", *row.tags]
+        texts += [row.project or "", row.author or ""]
         if row.context:
             texts += of_json(row.context)
     if row.extra:
@@ -75,16 +76,3 @@ def changed_json(value: Any, change: Change) -> Any:
     if isinstance(value, list):
         return [changed_json(inner, change) for inner in value]
     return change(value) if isinstance(value, str) else value
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    """Yield a JSON value's keys and strings, in an order that is the same in every store."""
-    if isinstance(value, dict):
-        for name in sorted(value):
-            yield name
-            yield from strings_in(value[name])
-    elif isinstance(value, list | tuple):
-        for inner in value:
-            yield from strings_in(inner)
-    elif isinstance(value, str):
-        yield value

@@ -3,7 +3,7 @@
 The *survivor* is the memory that others are merged into. Its `took_in` records each contribution.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from lorepath import limits
@@ -16,6 +16,8 @@ from lorepath.domain.memory import (
     TextField,
     loaded_fields,
 )
+from lorepath.domain.visibility import is_private_tag
+from lorepath.edits import sharing
 from lorepath.edits.fields import with_files
 from lorepath.errors import ValidationError
 
@@ -23,16 +25,18 @@ _MERGE_RULES = {name: field.merge for name, field in FIELDS.items() if field.mer
 
 
 def added(
-    survivor: MemoryRecord, others: Iterable[MemoryRecord], *, with_text: bool = True
+    survivor: MemoryRecord, others: Collection[MemoryRecord], *, with_text: bool = True
 ) -> MemoryRecord:
     """Return the survivor with `others`, which are marked as merged, taken in and recorded."""
     draft = _Draft(survivor)
     for other in others:
-        draft.add_parts(other, TEXT_FIELDS if with_text else (), other.tags, other.files)
+        tags = [tag for tag in other.tags if not is_private_tag(tag)]
+        draft.add_parts(other, TEXT_FIELDS if with_text else (), tags, other.files)
         for name in _MERGE_RULES:
             draft.add_value(other, name)
         draft.note_version(other)
-    return draft.finished()
+    merged = draft.finished()
+    return replace(merged, visibility=sharing.after_merge(merged, survivor, others))
 
 
 def has_text(memory: MemoryRecord, other: MemoryRecord) -> bool:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import cache
 
 from lorepath.base.text import printable
+from lorepath.domain import visibility
 from lorepath.domain.memory import Anchors, MemoryRecord
 from lorepath.domain.records import Event, LinkRecord
-from lorepath.edits import earlier_anchors, link_copies, links, memories
+from lorepath.edits import earlier_anchors, link_copies, links, memories, sharing
 from lorepath.edits.editor import Editor
-from lorepath.edits.sharing import PRIVATE
 from lorepath.history import feed, link_versions, revisions
 from lorepath.history.feed import Before
 from lorepath.history.three_way import merge_fields
@@ -25,6 +25,7 @@ _UNRECORDED = "An older Lorepath did not record what it replaced."
 _UNSENT = "What it replaced was never sent to this store."
 _CONFIRMED_ELSEWHERE = "A confirmation can be undone only in the store where it was made."
 _NO_MARKS = "It is undone, but the stale marks that it cleared are no longer known."
+_STILL_PRIVATE = "It is undone, but the memory stays private until `lorepath share` releases it."
 _UNITED = "Someone else has made the same link, and the two are now one."
 _MADE_AGAIN = "Someone has made that link again since."
 
@@ -83,7 +84,6 @@ class _OtherEdits:
         history = self._history
         version, parent = _edit(history, event)
         fields = _inverse(history, version, parent, current)
-        is_released = PRIVATE in current["tags"] and PRIVATE not in fields["tags"]
         before = history.ancestors([version.id])
         after = {version.id}
         for one in history.versions:
@@ -92,10 +92,6 @@ class _OtherEdits:
         for other in self._edits:
             if other.id in after and self._has_change(other, version, parent):
                 raise CannotUndo(f"{name_of(other.author)} has already undone it.")
-            if other.id in after and is_released:
-                raise CannotUndo(
-                    f"{name_of(other.author)} has edited it since, while it was private."
-                )
             if other.id in after or other.id in before:
                 continue
             if self._has_change(other, parent, version):
@@ -136,10 +132,14 @@ def plan_edits(
     reopened: set[str] = set()
     meta: MetaRows = {}
     left = {}
+    # Whether text may have come back from a version that was never to be sent.
+    is_doubtful = False
     for event in events:
         try:
             if event.action == "updated":
                 new = replace(new, **others.fields_without(event, revisions.fields_of(new)))
+                if sharing.was_never_released(old, history, _edit(history, event)[1].id):
+                    is_doubtful = True
             elif event.is_received:
                 raise CannotUndo(_CONFIRMED_ELSEWHERE)
             before = Before.of(event)
@@ -155,7 +155,9 @@ def plan_edits(
     for conflict in old.conflicts:
         if conflict.id in reopened:
             new = new.in_conflict(random_id(), conflict.reason)
-    writes = plan_fields(editor, old, new)
+    if visibility.of(old) == visibility.PRIVATE and visibility.of(new) != visibility.PRIVATE:
+        left.setdefault(events[-1], _STILL_PRIVATE)
+    writes = plan_fields(editor, old, sharing.held_if_changed(old, new) if is_doubtful else new)
     writes.meta |= meta
     return writes, left
 
@@ -243,4 +245,6 @@ def _link_without(
             link, link_versions.properties(parent.fields, link_versions.ENDING), author
         )
     fields = _inverse(history, version, parent, link_versions.fields_of(link))
+    if visibility.is_withheld(parent.fields):
+        fields["visibility"] = visibility.PRIVATE
     return link_versions.revised(link, fields, author)

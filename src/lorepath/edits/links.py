@@ -11,7 +11,7 @@ from lorepath.domain import vocabulary
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY
-from lorepath.edits import link_copies, secrets
+from lorepath.edits import link_copies, secrets, sharing
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.history import feed, link_versions
@@ -110,11 +110,17 @@ def link(
     def plan() -> tuple[WriteSet, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)
         warning = None
-        if old := _current(store, wanted):
-            record = _edited(old, properties, editor.signer.author)
+        ends = store.memories([wanted.source.key, wanted.target.key], chars=0)
+        old = _current(store, wanted)
+        given = properties
+        if properties.get("context") not in (None, old and old.context):
+            given = properties | {"visibility": sharing.of_new_context(ends.values())}
+        if old:
+            record = _edited(old, given, editor.signer.author)
+            secrets.refuse_masks(record, old)
         else:
             warning = check_cycles(editor, *wanted)
-            record = _new(wanted, properties)
+            record = _new(wanted, given)
         # An existing two-way link may be stored in the opposite direction.
         titles = {end.id: end.title for end in (wanted.source, wanted.target)}
         shown = Relationship.of(record, titles[record.from_id], titles[record.to_id])
@@ -124,7 +130,7 @@ def link(
         meta = meta_for(store, [wanted.type]) if new_type or wanted.type == PART_OF else {}
         writes = WriteSet(links=[record], meta=meta)
         if record is not old:
-            projects = feed.projects_of(store, wanted.source.key, wanted.target.key)
+            projects = [ends[end.key].project_key for end in (wanted.source, wanted.target)]
             writes.events = [editor.signer.of_link("linked", record, projects)]
         return writes, shown
 
@@ -215,11 +221,9 @@ def _new(wanted: _Resolved, properties: dict[str, Any]) -> LinkRecord:
 
 def _edited(old: LinkRecord, properties: dict[str, Any], author: str) -> LinkRecord:
     """Return the edited link. It is now the user's own, so that no restore withdraws it."""
-    changes = properties | {"copy_of": ()}
-    if changes.get("context", old.context) != old.context:
-        # MemoryGraph extracted `context_facts` from the old context, so they no longer apply.
-        changes["extra"] = {name: old.extra[name] for name in old.extra if name != "context_facts"}
-    return link_versions.revised(old, changes, author)
+    context = properties.get("context", old.context)
+    extra = link_versions.extra_for(link_versions.fields_of(old), context)
+    return link_versions.revised(old, properties | {"copy_of": (), "extra": extra}, author)
 
 
 def _current(store: Store, wanted: _Resolved) -> LinkRecord | None:

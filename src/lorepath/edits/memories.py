@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lorepath.algorithms.planning import waiting
 from lorepath.base import times
 from lorepath.base.text import caseless, printable, quoted, sentences
-from lorepath.domain import ownership
+from lorepath.domain import ownership, visibility
 from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import earlier_anchors, links, secrets, sharing
@@ -50,7 +50,7 @@ def add(
     warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
     project = naming.of_memory(memory)
     # Compute anchors and index terms before the transaction, so that other writers don't wait.
-    memory = replace(memory, anchors=anchors_of(editor, memory))
+    memory = replace(memory, anchors=anchors_of(editor, memory), visibility=visibility.of(memory))
     entries = [entry(memory)]
 
     def plan() -> tuple[WriteSet, Memory]:
@@ -99,7 +99,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
 
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id, follow_merge=True)
-        _refuse_if_edited(old, edit.expected_updated)
+        refuse_if_edited(old, edit.expected_updated)
         fields = edit.fields
         if edit.append is not None:
             fields = fields | checked_fields(content=f"{old.content}\n{edit.append}")
@@ -108,6 +108,7 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
                 "context": with_files(fields.get("context", old.context), edit.files)
             }
         new = naming.edited(old, replace(old, **fields), edit.project, editor.project)
+        secrets.refuse_masks(new, old)
         if edit.confirm or anchor_inputs(new) != anchor_inputs(old):
             kept = old.anchors if new.project_key == old.project_key else None
             new.anchors = anchors_of(editor, new) or kept
@@ -122,9 +123,12 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
 def revert(editor: Editor, id: str, number: int, expected_updated: int | None = None) -> Updated:
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id)
-        _refuse_if_edited(old, expected_updated)
+        refuse_if_edited(old, expected_updated)
         earlier = revisions.as_it_was(editor.store, old, number)
         new = replace(old, **revisions.fields_of(earlier))
+        history = revisions.history_of(old, editor.store)
+        if sharing.was_never_released(old, history, earlier.version_id):
+            new = sharing.held_if_changed(old, new)
         if anchor_inputs(new) != anchor_inputs(old):
             # A revert does not confirm the text, so keep the old anchors: stale stays stale.
             new.anchors = Anchors.joined(old.anchors, anchors_of(editor, new))
@@ -133,7 +137,7 @@ def revert(editor: Editor, id: str, number: int, expected_updated: int | None = 
     return editor.store.write(plan)
 
 
-def _refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> None:
+def refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> None:
     if expected_updated is not None and expected_updated != memory.updated:
         raise ConflictError(
             f"Another edit came first: the memory was updated at {times.to_iso(memory.updated)}, "
@@ -160,17 +164,17 @@ def revising(
     settles: bool = True,
 ) -> tuple[WriteSet, Updated]:
     """Plan the edit that turns `old` into `new`. With `settles`, it ends the open conflicts."""
+    new = sharing.after_edit(editor.store, old, new)
     if new == old and not confirm:
         return WriteSet(), Updated(old, UNCHANGED)
     new = replace(ownership.as_edited(new), updated=times.now_after(old.updated))
-    new = revisions.revised(old, new, editor.signer.author)
+    new = revisions.revised(old, new, editor.signer.author, sets_visibility=True)
     settled = [
         replace(one, is_settled=True) for one in old.conflicts if settles and not one.is_settled
     ]
     new = new.with_conflicts(*settled)
-    if confirm:
-        new = sharing.confirmed(editor.store, new)
     warning = secrets.warning(new, old, refuses=editor.refuses_secrets)
+    warning = sentences(warning, sharing.note(old, new))
     if confirm and not editor.at_hand.checkout_of(naming.of_memory(new)):
         warning = sentences(warning, _NOT_ANCHORED)
     action = "confirmed" if new.revision == old.revision else "updated"
@@ -185,10 +189,7 @@ def revising(
             before = before._replace(claims={old.id: claim})
             if claim.holds and claim.claimant != editor.claimant:
                 warning = sentences(warning, f"It was claimed by {printable(claim.claimant)}.")
-    parts = sharing.confirmed_parts(editor.store, new) if confirm else []
-    writes = WriteSet(
-        memories=list(map(entry, [new, *parts])), meta=meta, events=[before.added_to(event)]
-    )
+    writes = WriteSet(memories=[entry(new)], meta=meta, events=[before.added_to(event)])
     return writes, Updated(new, warning, held_up)
 
 

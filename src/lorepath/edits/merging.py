@@ -64,7 +64,7 @@ def merge(
             *(one.anchors for one in (old, *others) if one.project_key == old.project_key)
         )
         survivor.updated = updated
-        survivor = revised(old, survivor, editor.signer.author)
+        survivor = revised(old, survivor, editor.signer.author, sets_visibility=True)
         result = Merged(survivor.id, survivor.title, list(map(Node.of, others)), 0, [])
         result.note = _given_up(survivor, others)
         meta, before = _moved_claim(store, old, others)

@@ -21,6 +21,7 @@ from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
 # The fields of `Place` in `exchange/sync/state.py`.
 _SYNC_PLACE = ("remote", "branch")
+_JOINED = "Another project's memories have been joined to this one."
 
 
 def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
@@ -35,6 +36,8 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
         if new == old:
             raise ValidationError(f"The project is already called {quoted(old)}.")
 
+        # This comes first, so that no sync can publish what an interrupted rename has moved.
+        store.write(lambda: (WriteSet(meta=_sync_meta(store, old, new)), None))
         # Move the live memories last, so that an interrupted rename can be run again.
         deleted = rows.key_batches(store, rows.MEMORIES_PER_READ, deleted=True)
         for batches in (deleted, batched(sorted(live), rows.MEMORIES_PER_READ)):
@@ -44,7 +47,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
         def plan_record() -> tuple[WriteSet, None]:
             moved = counted(len(live), "memory", "memories")
             event = editor.signer.of_import("updated", f"Renaming of a project: {moved}")
-            meta = checkouts.meta_after_renaming(store, old, new) | _sync_meta(store, old, new)
+            meta = checkouts.meta_after_renaming(store, old, new)
             writes = WriteSet(
                 events=[event._replace(project=new)],
                 refiled=dict.fromkeys({old, *project_keys}, new),
@@ -74,13 +77,18 @@ def _existing(store: Store, text: str, current: str | None) -> str:
 def _sync_meta(store: Store, old: str, new: str | None) -> MetaRows:
     """Return the `meta` rows that carry the sync remote and branch over to the new name.
 
-    The user's consent to publish is not carried over: the new project may have other memories.
+    The user's consent to publish is not carried over, and the new name's own must be given again.
     """
+    if new is None:
+        return {}
     states = SYNC.read(store)
     place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_PLACE}
-    if not place or new is None:
-        return {}
-    return SYNC.put(new, place | states.get(new, {}))
+    rows = SYNC.put(new, place) if place else {}
+    for name, own in states.items():
+        if naming.of_key(name) == new:
+            asking = {key: one | {"why_ask": _JOINED} for key, one in own.get("places", {}).items()}
+            rows |= SYNC.put(new, place | own | {"places": asking})
+    return rows
 
 
 def _plan_move(

@@ -140,6 +140,7 @@ def _unmerged(
     survivor, text_stays = contributions.removed(old, memory, remaining)
     survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor)
     survivor.updated = times.now_after(old.updated)
-    survivor = revised(old, survivor, editor.signer.author).with_former_partners(memory.id)
-    survivor = sharing.unmerged(survivor, memory, text_stays=text_stays)
+    survivor = sharing.after_edit(editor.store, old, survivor)
+    survivor = revised(old, survivor, editor.signer.author, sets_visibility=True)
+    survivor = survivor.with_former_partners(memory.id)
     return survivor, _TEXT_STAYS if text_stays else None

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from lorepath.base import secrets
 from lorepath.base.text import counted, printable
-from lorepath.domain import texts
-from lorepath.domain.memory import MemoryRecord
+from lorepath.domain import texts, visibility
+from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.history import revisions
@@ -27,8 +27,22 @@ _BETWEEN = " \n "
 
 def in_row(row: Row) -> dict[str, str]:
     """Map each secret in a row to its kind. Earlier revisions are not scanned."""
-    text = _BETWEEN.join(texts.of_row(row))
+    return _in_texts(texts.of_row(row))
+
+
+def unreleased(row: Row) -> dict[str, str]:
+    """Like `in_row`, except for what a person has shared as a false alarm."""
+    return {} if row.visibility == visibility.FALSE_ALARM else in_row(row)
+
+
+def _in_texts(some: Iterable[str]) -> dict[str, str]:
+    text = _BETWEEN.join(some)
     return {text[start:end]: kind for start, end, kind in secrets.find(text)}
+
+
+def _in_field(row: Row, name: str) -> dict[str, str]:
+    value = getattr(row, name, None)
+    return _in_texts(texts.of_json(list(value) if isinstance(value, tuple) else value))
 
 
 def in_history(row: Row) -> dict[str, str]:
@@ -48,7 +62,11 @@ def kinds(found: dict[str, str]) -> str:
 
 
 def redact_command(id: str) -> str:
-    return f"`lorepath redact {printable(shlex.quote(id))}`"
+    return command("redact", id)
+
+
+def command(name: str, id: str) -> str:
+    return f"`lorepath {name} {printable(shlex.quote(id))}`"
 
 
 def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
@@ -56,16 +74,39 @@ def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
     found, before = in_row(new), in_row(old) if old else {}
     added = {value: kind for value, kind in found.items() if value not in before}
     if added and refuses:
+        places = [
+            f"{kinds(there)} in its {name}"
+            for name in FIELDS
+            if (there := {one: added[one] for one in _in_field(new, name) if one in added})
+        ]
         raise ValidationError(
-            f"This has {kinds(added)} in it, and LOREPATH_SECRETS is refuse. Nothing was stored. "
-            "Say where the secret is kept, without its value."
+            f"This has {', and '.join(places) or kinds(added)}, so nothing was stored. Say where "
+            "the secret is kept, without its value. If it is no secret, a person can store it with "
+            "LOREPATH_SECRETS=warn set."
         )
-    command = redact_command(_memory_id(new))
+    erase = redact_command(_memory_id(new))
+    if found and new.visibility == visibility.FALSE_ALARM:
+        return None
     if found:
-        return f"Warning: this holds a secret, {kinds(found)}. To erase it: {command}."
+        return f"Warning: this holds a secret, {kinds(found)}. To erase it: {erase}."
     if before:
-        return f"Warning: its history still holds {kinds(before)}. To erase it: {command}."
+        return f"Warning: its history still holds {kinds(before)}. To erase it: {erase}."
     return None
+
+
+def refuse_masks(new: Row, old: Row) -> None:
+    """Raise if an edit writes back a text as it was shown, with a mask in a secret's place."""
+
+    def masks(row: Row, name: str) -> int:
+        return str(getattr(row, name, "")).count(secrets.MASK)
+
+    for name in FIELDS:
+        if masks(new, name) > masks(old, name) and _in_field(old, name).keys() - in_row(new).keys():
+            raise ValidationError(
+                f"The new {name} has the mask {secrets.MASK} in place of text that is stored but "
+                "not shown, so nothing was changed. Append instead, or leave the mask out. To "
+                f"erase that text: {redact_command(_memory_id(old))}."
+            )
 
 
 @dataclass

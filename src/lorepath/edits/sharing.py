@@ -1,99 +1,99 @@
-"""The rules for which memories a sync may publish."""
+"""Which memories belong on a project's branch, and how each kind of edit affects visibility."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from lorepath.domain.memory import MemoryRecord, Sharing
+from lorepath.base.text import strings_in
+from lorepath.domain import visibility
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.visibility import HELD, PRIVATE, Visibility
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.history import revisions
+from lorepath.history.versions import History
 from lorepath.repository import naming
-from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-PRIVATE = "private"
+
+def belongs_to(memory: MemoryRecord, project: str | None) -> bool:
+    """Return whether this version is one of the project's own, and not mirrored."""
+    if not project or memory.origin or memory.type in MIRRORED_TYPES:
+        return False
+    return project in (memory.project, naming.of_memory(memory))
 
 
 def is_shareable(memory: MemoryRecord, project: str | None) -> bool:
-    """Return whether this version belongs to `project`, and is neither mirrored nor private."""
-    is_mirrored = bool(memory.origin) or memory.type in MIRRORED_TYPES
-    is_ours = memory.project == project or naming.of_memory(memory) == project
-    return bool(project) and is_ours and not is_mirrored and PRIVATE not in memory.tags
+    """Return whether the memory has a place on the project's branch. It may still be held back."""
+    return belongs_to(memory, project) and visibility.of(memory) != PRIVATE
 
 
-def why_unconfirmed(store: Store, memory: MemoryRecord) -> str | None:
-    """Return why a memory needs confirming before a sync (it may have unshared text), or None."""
-    if memory.revision == 1 and not memory.took_in:
-        return None
-    project = naming.of_memory(memory)
-    sharing = memory.sharing or Sharing()
-    if sharing.has_unshared_text or _took_in_unshared(store, memory, project):
-        return "It has text merged from a memory that is not shared."
-    for version in revisions.stored_versions(store, memory):
-        if version.version_time < sharing.confirmed:
-            continue
-        if version.project != memory.project and naming.of_memory(version) != project:
-            return "It came from another project."
-    return None
+def is_sendable(memory: MemoryRecord, project: str | None) -> bool:
+    return belongs_to(memory, project) and not visibility.is_withheld(memory)
 
 
-def has_narrowed(store: Store, earlier: MemoryRecord, memory: MemoryRecord) -> bool:
+def after_merge(
+    merged: MemoryRecord, survivor: MemoryRecord, others: Collection[MemoryRecord]
+) -> Visibility | None:
+    """Return the visibility of a survivor that has taken in `others`. They never withdraw it."""
+    project = naming.of_memory(survivor)
+    is_foreign = any(
+        visibility.is_withheld(one)
+        or naming.of_memory(one) != project
+        or one.type in MIRRORED_TYPES
+        for one in others
+    )
+    if is_foreign and visibility.of(survivor) != PRIVATE:
+        return HELD
+    return visibility.inherited(merged, survivor, *others)
+
+
+def after_edit(store: Store, old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
+    """Return an edited memory with its visibility.
+
+    One that is again exactly as it was before it was held back, as after an unmerge, has nothing
+    left to hold back.
+    """
+    if old.visibility == HELD:
+        versions = revisions.stored_versions(store, old)
+        before = next((one for one in versions if one.visibility != HELD), None)
+        if before and not visibility.is_withheld(before):
+            as_before = replace(new, visibility=before.visibility)
+            if revisions.fields_of(as_before) == revisions.fields_of(before):
+                return as_before
+    return revisions.following(old, new)
+
+
+def was_never_released(memory: MemoryRecord, history: History, id: str) -> bool:
+    """Return whether bringing back text from an earlier version must hold the memory back."""
+    private = (one.id for one in history.versions if visibility.of(one.fields) == PRIVATE)
+    then = replace(memory, **history.by_id[id].fields)
+    is_foreign = naming.of_memory(then) != naming.of_memory(memory)
+    return is_foreign or then.visibility == HELD or id in history.ancestors(private)
+
+
+def held_if_changed(old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
+    """Hold a memory back if it has text that it did not have before."""
+    texts = (
+        set(strings_in([getattr(one, name) for name in visibility.TEXTS])) for one in (new, old)
+    )
+    if set.difference(*texts) and new.visibility != PRIVATE:
+        return replace(new, visibility=HELD)
+    return new
+
+
+def has_narrowed(earlier: MemoryRecord, memory: MemoryRecord) -> bool:
     """Return whether a memory may have gained text, since a version, that fewer people may see."""
-    is_newly_private = PRIVATE in memory.tags and PRIVATE not in earlier.tags
-    has_moved = naming.of_memory(memory) != naming.of_memory(earlier)
-    return is_newly_private or has_moved or bool(memory.sharing and why_unconfirmed(store, memory))
+    is_newly_withheld = visibility.is_withheld(memory) and not visibility.is_withheld(earlier)
+    return is_newly_withheld or naming.of_memory(memory) != naming.of_memory(earlier)
 
 
-def confirmed(store: Store, memory: MemoryRecord) -> MemoryRecord:
-    """Return `memory` with this version approved for syncing. Earlier revisions stay local."""
-    if not why_unconfirmed(store, memory):
-        return memory
-    sharing = replace(
-        memory.sharing or Sharing(),
-        confirmed=memory.version_time,
-        cleared=tuple(memory.took_in or ()),
-        has_unshared_text=False,
-    )
-    return replace(memory, sharing=sharing)
+def of_new_context(ends: Iterable[MemoryRecord]) -> Visibility | None:
+    """Return the visibility of a link's context that is written between these memories."""
+    return PRIVATE if any(map(visibility.is_withheld, ends)) else None
 
 
-def confirmed_parts(store: Store, survivor: MemoryRecord) -> list[MemoryRecord]:
-    """Approve the memories merged into one that is confirmed, since their ids now lead to it."""
-    changed = []
-    seen = {survivor.id}
-    level = [survivor]
-    while ids := {id for one in level for id in one.took_in or ()} - seen:
-        seen |= ids
-        level = [one for one in rows.memories_by_id(store, ids).values() if one.survivor_id in seen]
-        changed += [new for one in level if (new := confirmed(store, one)) is not one]
-    return changed
-
-
-def unmerged(survivor: MemoryRecord, restored: MemoryRecord, *, text_stays: bool) -> MemoryRecord:
-    """Update a survivor's sharing state after an unmerge, so that unshared text is not synced."""
-    sharing = survivor.sharing or Sharing()
-    if is_shareable(restored, naming.of_memory(survivor)) or not (survivor.sharing or text_stays):
-        return survivor
-    return replace(
-        survivor,
-        sharing=replace(
-            sharing,
-            since=sharing.since and survivor.version_time,
-            has_unshared_text=sharing.has_unshared_text or text_stays,
-        ),
-    )
-
-
-def _took_in_unshared(store: Store, memory: MemoryRecord, project: str | None) -> bool:
-    seen = {memory.id}
-    level = [memory]
-    while ids := {
-        id
-        for one in level
-        for id in one.took_in or ()
-        if id not in seen and id not in (one.sharing.cleared if one.sharing else ())
-    }:
-        seen |= ids
-        level = list(rows.memories_by_id(store, ids).values())
-        # A purged memory can't be checked, so treat it as unshared.
-        if len(level) < len(ids) or not all(is_shareable(one, project) for one in level):
-            return True
-    return False
+def note(old: MemoryRecord, new: MemoryRecord) -> str | None:
+    """Return a note if an edit leaves a memory private with no tag that shows it."""
+    was_evident = visibility.is_tagged(old) or visibility.of(old) != PRIVATE
+    if was_evident and visibility.of(new) == PRIVATE and not visibility.is_tagged(new):
+        return "It is private, and is not synced until a person runs `lorepath share` on it."
+    return None

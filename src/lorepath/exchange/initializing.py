@@ -13,12 +13,13 @@ _PLANS = (".beads/issues.jsonl", ".taskmaster/tasks/tasks.json")
 
 
 def init(store: Store, project: str, checkout: Repository, options: Options) -> InitReport:
-    if not git.is_installed():
+    if not git.program():
         raise ValidationError(
             "`init` reads the committed files with git, which is not on the PATH."
         )
     tip = documents.default_tip(checkout)
     if tip is None:
+        checkout.refuse_if_unusable()
         raise ValidationError(
             f"Git finds no commit in {checkout.top}, and `init` reads only committed files."
         )

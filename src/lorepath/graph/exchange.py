@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorepath.base import validate
+from lorepath.base import times, validate
+from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import GLOBAL
 from lorepath.edits.secrets import Screen
@@ -19,6 +20,7 @@ from lorepath.model import (
     ExportReport,
     ImportReport,
     InitReport,
+    Memory,
     Progress,
     Synced,
     unwatched,
@@ -128,7 +130,7 @@ class Exchanging(Base):
     def _options(self, progress: Progress = unwatched) -> "Options":
         from lorepath.exchange.formats.source import Options
 
-        screen = Screen(refuses=self._settings.refuses_secrets)
+        screen = Screen(refuses=self._settings.drops_imported_secrets)
         return Options(self._author, screen, progress=progress)
 
     def watch(
@@ -207,12 +209,13 @@ class Exchanging(Base):
             branch: The default is the last one used, or `lorepath`.
             pull: Only receive.
             dry_run: Return the result without changing anything.
-            confirm: Called with a question before the first push to a remote, and before using
-                another project's branch. If None, the push goes ahead and the branch is refused.
+            confirm: Called with a question before the first push to an address; again after a
+                rollback, a joining of projects or the branch's deletion; and before using another
+                project's branch. If None, the answer is no.
 
         Raises:
             ValidationError: There is no checkout or remote, the branch is not a Lorepath branch, or
-                `confirm` returned False.
+                a question was not answered with yes.
             LorepathError: Git failed.
         """
         from lorepath.exchange.sync import state
@@ -239,3 +242,26 @@ class Exchanging(Base):
             return SyncSession(
                 editor, project, repository, SyncOptions(place, pull, copy, confirm)
             ).run()
+
+    def share(self, id: str) -> Memory:
+        """Release a private or held-back memory, or one whose secret is a false alarm, for `sync`.
+
+        It releases the present version and its current links, never older ones, and removes the tag
+        `private`. Call it only for a person who means to publish that text.
+
+        Returns:
+            The memory. Its `note` says if a secret still holds it back. Call again to
+            release that too.
+
+        Raises:
+            NotFoundError: No memory has that id.
+            ValidationError: It is mirrored, or a teammate has purged it.
+        """
+        return self._share(id)
+
+    def _share(self, id: str, expected_updated_at: Moment | None = None) -> Memory:
+        from lorepath.edits import memories, releasing
+
+        expected = times.parse_optional(expected_updated_at, "expected_updated_at")
+        editor = self._editor()
+        return memories.shown(editor.store, releasing.share(editor, id, expected))

@@ -41,7 +41,7 @@ def matches(
     internals = Internals(graph)
     at_hand = internals.checkouts()
     with internals.snapshot() as store:
-        ours = selecting.with_global(store, internals.project)
+        ours = selecting.unasked(store, internals.project)
         if paths:
             keys = suggestions.for_files(store, following.needles(paths, at_hand), ours)
         else:

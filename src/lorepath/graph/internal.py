@@ -5,6 +5,7 @@ interface is not covered by the compatibility promise.
 """
 
 import copy
+from functools import partial
 
 from lorepath.base.canonical import is_unexpanded
 from lorepath.graph import Graph
@@ -24,8 +25,10 @@ class Internals:
         self.writable_store = graph._handle.writable
         # These take more arguments than the public methods of the same names.
         self.changes = graph._changes
+        self.masked_revisions = partial(graph._revisions, masks=True)
         self.order = graph._order
         self.revert = graph._revert
+        self.share = graph._share
         self.undo = graph._undo
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place, absolute_path
+from lorepath.history.feed import Signer
 from lorepath.maintenance.status import notes, statistics, status
 from lorepath.model import (
     Checkup,
@@ -24,12 +25,13 @@ class Maintenance(Base):
             return statistics(store)
 
     def status(self) -> Status:
-        """Return the store's location and size, and any warnings."""
+        """Return the store's location and size, any warnings, and what a sync holds back."""
         from lorepath.exchange.sync import pending
 
         report = status(self._handle)
         with self._handle.snapshot() as store:
             report.notes += filter(None, [pending.note(store, self._project, self._checkout)])
+            report.held_back = pending.held_back(store, self._project, self._checkout)
         return report
 
     def notes(self) -> list[str]:
@@ -80,6 +82,8 @@ class Maintenance(Base):
     def roll_back(self, backup: Place, *, progress: Progress = unwatched) -> Path:
         """Restore the store from a backup. Other processes may keep using the store meanwhile.
 
+        What has been made private since stays private, and the next sync asks before it sends.
+
         Args:
             backup: A file that `backup` or an upgrade wrote, of any format. It is not changed.
 
@@ -91,7 +95,7 @@ class Maintenance(Base):
         """
         from lorepath.maintenance.rollback import roll_back
 
-        return roll_back(self._handle, absolute_path(backup), progress)
+        return roll_back(self._handle, absolute_path(backup), Signer(self._author), progress)
 
     def copies(self) -> list[Path]:
         """Return the files that may still contain purged text, apart from the user's own backups.

@@ -50,7 +50,7 @@ class Planning(Base):
             to_sync = pending.note(store, project, checkout)
             return briefing.brief(
                 store,
-                briefing.BriefingOptions(project, checkout, paths, most, to_sync),
+                briefing.BriefingOptions(project, checkout, paths, most, self._author, to_sync),
                 self._at_hand(requested),
             )
 

@@ -28,12 +28,17 @@ class Reviewing(Base):
         Raises:
             NotFoundError: No memory has that id or title.
         """
+        return self._revisions(memory, masks=False, **paging)
+
+    def _revisions(
+        self, memory: str, *, masks: bool, **paging: Unpack[Paging]
+    ) -> PaginatedResult[Revision]:
         from lorepath.history import diffs
 
         request = PageRequest.of(**paging)
         with self._within_budget() as store:
             key = names.resolve(store, memory).key
-            return diffs.page(store, store.memories([key])[key], request)
+            return diffs.page(store, store.memories([key])[key], request, masks=masks)
 
     def revert(self, id: str, revision: int) -> Memory:
         """Make a new revision that has the fields of an earlier one.
@@ -124,11 +129,12 @@ class Reviewing(Base):
         asked = naming.read(project_path, "project_path")
         project = naming.named(asked, self._project) if asked else self._project
         at_hand = self._at_hand(asked)
-        if not project or not at_hand.checkout_of(project):
+        if not project or not (checkout := at_hand.checkout_of(project)):
             raise ValidationError(
                 "There is no code to check against. Run this inside the project's git repository, "
                 "or pass --project FOLDER. Git must be installed."
             )
+        checkout.refuse_if_unusable()
         with self._handle.snapshot() as store:
             checker = Checker(store, at_hand, self._settings.read_timeout)
             return browsing.stale_page(store, checker, project, request)

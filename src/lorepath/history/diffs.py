@@ -1,10 +1,12 @@
 """A page of a memory's revisions, each as a diff from the one before."""
 
 import difflib
+from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from lorepath.base import cancellation, times
+from lorepath.base.text import masked_json
 from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.history import revisions
 from lorepath.model import PaginatedResult, Revision
@@ -22,7 +24,10 @@ class _NewestFirst(NamedTuple):
     number: int
 
 
-def page(store: Store, memory: MemoryRecord, request: PageRequest) -> PaginatedResult[Revision]:
+def page(
+    store: Store, memory: MemoryRecord, request: PageRequest, *, masks: bool
+) -> PaginatedResult[Revision]:
+    """With `masks`, secrets are masked before the diff is made, which may show only part of one."""
     pager = Pager(store, request, ("revisions", memory.id))
     (total,) = pager.pin([memory.revision], range(1, memory.revision + 1))
     last = pager.last(_NewestFirst)
@@ -34,6 +39,8 @@ def page(store: Store, memory: MemoryRecord, request: PageRequest) -> PaginatedR
         wanted = (
             version for version in cancellation.checked(versions) if version.revision <= first
         )
+        if masks:
+            wanted = (replace(one, **masked_json(revisions.fields_of(one))) for one in wanted)
         for version, before in islice(pairwise(chain(wanted, [None])), pager.limit):
             assert version is not None
             updated = times.to_datetime(version.updated)

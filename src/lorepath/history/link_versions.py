@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from lorepath.base import times
+from lorepath.domain import visibility
 from lorepath.domain.memory import implied_version
 from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, LinkVersion
-from lorepath.history.three_way import merge_fields
+from lorepath.history.three_way import merge_fields, merge_versions
 from lorepath.history.versions import (
     ENDED,
     FIRST,
@@ -22,7 +24,7 @@ from lorepath.history.versions import (
 EDITABLE = ("strength", "confidence", "context")
 PROPERTIES = (*EDITABLE, "extra")
 ENDING = ("valid_until", "invalidated_by", "copy_of")
-_FIELDS = (*PROPERTIES, *ENDING)
+_FIELDS = (*PROPERTIES, *ENDING, "visibility")
 _values = attrgetter(*_FIELDS)
 # Stands among the conflicting fields when one side ended a link that the other edited.
 ENDED_AND_EDITED = "ending"
@@ -35,6 +37,15 @@ def fields_of(link: LinkRecord | LinkVersion) -> Fields:
 
 def properties(fields: Fields, names: tuple[str, ...] = PROPERTIES) -> Fields:
     return {name: fields[name] for name in names}
+
+
+def extra_for(fields: Fields, context: str | None) -> dict[str, Any]:
+    """Return a version's `extra` as it applies to a new context."""
+    extra: dict[str, Any] = fields["extra"]
+    if context == fields["context"]:
+        return extra
+    # MemoryGraph extracted `context_facts` from the old context, so they no longer apply.
+    return {name: value for name, value in extra.items() if name != "context_facts"}
 
 
 def edit_time(link: LinkRecord) -> int:
@@ -78,12 +89,20 @@ def with_history(link: LinkRecord, history: History) -> LinkRecord:
     return bare
 
 
-def revised(link: LinkRecord, changes: Fields, author: str | None, id: str = "") -> LinkRecord:
+def revised(link: LinkRecord, changes: Fields, author: str | None) -> LinkRecord:
     """Return the link with a new version, or `link` itself if nothing changes."""
     old = fields_of(link)
     fields = old | changes
-    if fields == old and not id:
+    is_unedited = fields | {"visibility": link.visibility} == old
+    fields["visibility"] = visibility.inherited(fields, old)
+    if is_unedited and fields["visibility"] == visibility.of(old):
         return link
+    return with_version(link, fields, author)
+
+
+def with_version(link: LinkRecord, fields: Fields, author: str | None, id: str = "") -> LinkRecord:
+    """Return the link with a new version that has exactly these fields."""
+    old = fields_of(link)
     versions = link.versions
     if not versions or fields_of(versions[-1]) != old:
         versions = _stored(history_of(link))
@@ -107,8 +126,8 @@ def ended(link: LinkRecord, author: str | None, **changes: object) -> LinkRecord
 def merge(base: Fields, earlier: Fields, later: Fields) -> tuple[Fields, list[str]]:
     """Three-way merge two versions. An ending gives way to an edit that it had not seen."""
     names = (*PROPERTIES, "copy_of")
-    fields, clashes = merge_fields(
-        *(one and properties(one, names) for one in (base, earlier, later))
+    fields, clashes = merge_versions(
+        *(one and properties(one, (*names, "visibility")) for one in (base, earlier, later))
     )
     endings = [side for side in (earlier, later) if side["valid_until"] is not None]
     if not endings:
@@ -144,4 +163,5 @@ def united(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
         _DEFAULTS, *(properties(fields_of(one), EDITABLE) for one in sides)
     )
     id = derived_id(UNITED, other.id, *(head_id(one) for one in sides))
-    return revised(kept, fields, None, id), ended, clashes
+    fields["visibility"] = visibility.inherited(fields, *sides)
+    return with_version(kept, fields_of(kept) | fields, None, id), ended, clashes

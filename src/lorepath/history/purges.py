@@ -139,7 +139,12 @@ def read(store: Store, ids: Collection[str] | None = None) -> dict[str, list[Pur
 def in_project(store: Store, project: str, ids: Collection[str] | None) -> dict[str, Purge]:
     """Return the purges that the project's sync branch must know of."""
     found = read(store, ids).items()
-    return {id: one for id, purges in found for one in purges if project in one.projects}
+    return {
+        id: one
+        for id, purges in found
+        for one in purges
+        if project in map(naming.of_key, one.projects)
+    }
 
 
 def recorded(store: Store, purges: dict[str, Purge]) -> MetaRows:

@@ -12,14 +12,14 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lorepath.base import validate
-from lorepath.base.text import tag_form
+from lorepath.base.text import strings_in, tag_form
 from lorepath.domain import texts
 from lorepath.domain.memory import FILES, LOCAL_FOLDERS, Redaction, Redactions, Span
 from lorepath.history.versions import Fields, History, Version
 
 MARK = "[redacted]"
-# The parts of a version that differ between stores, since a sync leaves out local paths.
-LOCAL_PARTS = ("project", "files", "folders")
+# The parts of a version that differ between stores, since a sync leaves them out or changes them.
+LOCAL_PARTS = ("project", "files", "folders", "extra")
 # Up to this many strings are sought one at a time, and more in a single pass over the text.
 _FEW = 16
 _PREFIX = 16
@@ -129,7 +129,7 @@ def parts_of(fields: Fields) -> dict[str, str]:
             name: value for name, value in context.items() if name not in (FILES, *LOCAL_FOLDERS)
         }
     names = ("title", "summary", "content", "tags", "context", "extra", *LOCAL_PARTS)
-    return {name: "\n".join(texts.strings_in(parts[name])) for name in names if name in parts}
+    return {name: "\n".join(strings_in(parts[name])) for name in names if name in parts}
 
 
 def with_text(fields: Fields, part: str, text: str, eraser: Eraser) -> Fields:

@@ -7,6 +7,7 @@ from os.path import commonprefix
 from typing import Any
 
 from lorepath.base.text import counted, quoted
+from lorepath.domain import visibility
 from lorepath.domain.memory import (
     FIELDS,
     Delta,
@@ -17,6 +18,7 @@ from lorepath.domain.memory import (
 )
 from lorepath.errors import NotFoundError
 from lorepath.history.versions import Fields, History, Version, random_id
+from lorepath.repository import naming
 from lorepath.stores.protocol import Store
 
 
@@ -25,11 +27,31 @@ def fields_of(memory: MemoryRecord) -> dict[str, Any]:
     return {name: getattr(memory, name) for name in FIELDS}
 
 
-def revised(old: MemoryRecord, new: MemoryRecord, author: str | None) -> MemoryRecord:
+def following(old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
+    """Return an edited memory with the visibility that it inherits. A move holds it back."""
+    inherited = visibility.inherited(new, old)
+    has_moved = new.project_key != old.project_key and naming.of_memory(new) != naming.of_memory(
+        old
+    )
+    if has_moved and inherited != visibility.PRIVATE:
+        inherited = visibility.HELD
+    # A visibility that was only implied needs no revision to state it.
+    is_unedited = fields_of(new) | {"visibility": old.visibility} == fields_of(old)
+    if is_unedited and inherited == visibility.of(old):
+        inherited = old.visibility
+    return new if inherited == new.visibility else replace(new, visibility=inherited)
+
+
+def revised(
+    old: MemoryRecord, new: MemoryRecord, author: str | None, *, sets_visibility: bool = False
+) -> MemoryRecord:
     """Return `new` as the next revision, with `old` in its history.
 
-    If no versioned field differs, no revision is added.
+    If no versioned field differs, no revision is added. Unless the caller `sets_visibility`, that
+    is inherited.
     """
+    if not sets_visibility:
+        new = following(old, new)
     if fields_of(new) == fields_of(old):
         same = replace(new, revision=old.revision, author=old.author, earlier=old.earlier)
         same.version, same.parents = old.version, old.parents

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from lorepath.domain import visibility
 from lorepath.history.versions import Fields
 
 _NOTHING = object()
@@ -29,6 +30,13 @@ def merge_fields(base: Fields, earlier: Fields, later: Fields) -> tuple[Fields, 
         if clashed:
             clashes.append(name)
     return fields, clashes
+
+
+def merge_versions(base: Fields, earlier: Fields, later: Fields) -> tuple[Fields, list[str]]:
+    """Like `merge_fields`, for two stores' versions. The stricter visibility holds."""
+    fields, clashes = merge_fields(base, earlier, later)
+    fields["visibility"] = visibility.inherited(fields, earlier, later)
+    return fields, [name for name in clashes if name != "visibility"]
 
 
 def _merged(base: Any, earlier: Any, later: Any, *, by_lines: bool = False) -> tuple[Any, bool]:

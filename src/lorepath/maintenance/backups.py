@@ -19,7 +19,7 @@ from lorepath.model import ImportReport, MigrationReport, Progress
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.meta import ANCHORS, PURGES
+from lorepath.stores.meta import ANCHORS, PURGES, RETURNED
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
 
@@ -93,7 +93,7 @@ def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress)
         )
         rows.copy_vectors(source, target)
         rows.copy_events(source, target)
-        rows.copy_meta(source, target, PURGES, ANCHORS)
+        rows.copy_meta(source, target, PURGES, ANCHORS, RETURNED)
         if verify:
             _verify(source, target, progress)
     return report
@@ -146,5 +146,5 @@ def scratch_copy(store: Store) -> Iterator[Store]:
     ):
         with copy.job("copy"):
             import_rows(copy, rows.everything(store), Policy(is_dated=True))
-            rows.copy_meta(store, copy, PURGES)
+            rows.copy_meta(store, copy, PURGES, RETURNED)
         yield copy

@@ -1,18 +1,19 @@
 """`rollback`: restoring a backup while the store is in use, after saving its current contents."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 from lorepath.base import files, times
 from lorepath.errors import StoreError, ValidationError
 from lorepath.exchange.formats.memorygraph import takeover_record
+from lorepath.history.feed import Signer
 from lorepath.maintenance import backups
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.meta import KEPT_COPIES, PURGES
+from lorepath.stores.meta import KEPT_COPIES, PURGES, RETURNED
 from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
@@ -20,8 +21,11 @@ from lorepath.upgrade import StoreHandle
 from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 
-def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
+def roll_back(handle: StoreHandle, backup: Path, signer: Signer, progress: Progress) -> Path:
     """Restore the store from a backup, and return the path of a copy of its previous contents."""
+    from lorepath.exchange.sync import state
+    from lorepath.maintenance import withholding
+
     if owner(backup) != "lorepath":
         raise ValidationError(
             f"There is no Lorepath backup at {backup}. Name a file that `lorepath backup` wrote; "
@@ -37,7 +41,12 @@ def roll_back(handle: StoreHandle, backup: Path, progress: Progress) -> Path:
     ):
         _refuse_if_damaged(upgraded.store)
         progress("Going back", 0, None)
+        # A damaged store can't be read, and must be restored all the same. The next sync asks.
+        with suppress(StoreError):
+            withholding.carry_over(store, upgraded.store, signer)
         if store.backend.copies_as == SQLITE.name:
+            copy = upgraded.store
+            copy.write(lambda: (WriteSet(meta=state.meta_after_rollback(copy)), None))
             store.replace_with(upgraded.path, keep=kept)
         else:
             _replace_by_rows(store, upgraded.store, kept, progress)
@@ -94,7 +103,7 @@ def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress
                 "Another write interrupted the rollback, so nothing was restored. Retry."
             )
         # The next sync must read every file again, and what was purged since is back.
-        forgotten = state.meta_to_start_over(store) | PURGES.clear(store)
+        forgotten = state.meta_after_rollback(store) | PURGES.clear(store) | RETURNED.clear(store)
         return WriteSet(meta=KEPT_COPIES.put(str(kept), True) | forgotten), None
 
     with store.job("rollback"), backup.snapshot():

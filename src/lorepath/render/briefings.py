@@ -8,6 +8,7 @@ from lorepath.base.text import counted
 from lorepath.model import Briefing, Claimed, Hit, Node, Projects, Renamed
 from lorepath.render.lean import beyond
 from lorepath.render.style import Reply, Style, age, line, paragraphs, stale
+from lorepath.render.unasked import harmless
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."
@@ -57,7 +58,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     if briefing.project:
         heading += f" for {line(briefing.project, limits.BRIEF_TITLE)}"
     text = paragraphs(style.strong(heading), briefing.note, *sections, hint)
-    return Reply(text, briefing.to_dict()).noting(hint)
+    return Reply(harmless(text), harmless(briefing.to_dict())).noting(hint)
 
 
 def claimed(result: Claimed, style: Style) -> Reply:
@@ -101,8 +102,9 @@ def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | 
 def _row(hit: Hit, style: Style) -> str:
     title = line(hit.title, limits.BRIEF_TITLE)
     claim = hit.claimed_by and f"claimed by {hit.claimed_by}"
+    by = hit.author and f"by {hit.author}"
     facts = line(
-        ", ".join(filter(None, [hit.type, hit.status, claim, age(hit.created_at), hit.why])),
+        ", ".join(filter(None, [hit.type, hit.status, by, claim, age(hit.created_at), hit.why])),
         limits.SNIPPET,
     )
     row = f"- {title} [{facts}] {style.id(hit.id)}"

@@ -1,12 +1,14 @@
 """Replies about one memory or relationship, and store statistics, as text and as JSON."""
 
 import json
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from lorepath import limits
 from lorepath.base import validate
-from lorepath.base.text import counted, printable, sentences
+from lorepath.base.secrets import MASK
+from lorepath.base.text import counted, masked_json, printable, sentences
 from lorepath.model import (
     UNCHANGED,
     Deleted,
@@ -104,8 +106,14 @@ def unlinked(link: Relationship, style: Style) -> Reply:
     return Reply(f"{heading}\n{relationship(link, style)}\n{hint}", link.to_dict()).noting(hint)
 
 
-def whole(memory: Memory, style: Style, content_offset: int = 0) -> Reply:
+def whole(memory: Memory, style: Style, content_offset: int = 0, *, reveal: bool = False) -> Reply:
     """Render a memory in full, with the slice of its content that starts at `content_offset`."""
+    # Mask the whole content first, since a slice may cut a secret in two.
+    stored = {"content": memory.content, "summary": memory.summary, "context": memory.context}
+    if not reveal and (shown := masked_json(stored)) != stored:
+        hint = "`--reveal` shows it." if style.flags else "Never write the mask back."
+        note = sentences(memory.note, f"A secret is shown as {MASK}. {hint}")
+        memory = replace(memory, **shown, note=note)
     start = validate.integer(content_offset, "content_offset", 0)
     size = limits.CONTENT_WINDOW
     reply = _with_window(memory, style, start, size)
@@ -189,6 +197,8 @@ def _facts(memory: Memory, style: Style) -> str:
         lines.append(f"Revision: {memory.revision}{by}")
     if memory.status:
         lines.append(f"Status: {memory.status}")
+    if memory.withheld:
+        lines.append(f"Not synced: {memory.withheld}")
     if memory.superseded_by:
         lines.append(f"Superseded by: {style.named(memory.superseded_by)}")
     return "\n".join([*lines, *stale(memory.stale)])

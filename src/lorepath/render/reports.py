@@ -4,6 +4,7 @@ from lorepath.base.text import counted, printable
 from lorepath.edits.secrets import how_many
 from lorepath.exchange.registry import FORMATS
 from lorepath.model import Checkup, ExportReport, ImportReport, InitReport, MigrationReport, Status
+from lorepath.render import rows
 from lorepath.render.style import Style, line
 
 _TYPES_LISTED = 6
@@ -85,6 +86,7 @@ def status(state: Status, style: Style) -> str:
         f"  Memories:      {state.memories:,} ({state.deleted_memories:,} more are deleted)",
         f"  Relationships: {state.relationships:,} ({state.ended_relationships:,} more have ended)",
         *map(printable, state.notes),
+        *(rows.problem("Held back", one, style) for one in state.held_back),
     ]
     return "\n".join(lines)
 

@@ -1,8 +1,8 @@
 """Revisions, the change feed, duplicates, merges, stale memories and sync results as text."""
 
-from lorepath.base.secrets import masked
 from lorepath.base.text import counted, printable
 from lorepath.model import (
+    NOTHING_TO_RELEASE,
     Change,
     Duplicates,
     Hit,
@@ -54,16 +54,21 @@ def synced(result: Synced, style: Style, *, dry_run: bool) -> Reply:
     erased = "Would erase" if dry_run else "Erased"
     lists = {"Conflict": result.conflicts, "Held back": result.held_back, erased: result.erased}
     for label, problems in lists.items():
-        lines += [f"{label} {style.id(one.id)}: {line(one.reason, 400)}" for one in problems]
+        lines += [rows.problem(label, one, style) for one in problems]
     if result.conflicts:
         lines.append("`lorepath revisions ID` shows both sides. An edit or `confirm` settles one.")
-    return Reply("\n".join(lines), result.to_dict())
+    return Reply(paragraphs("\n".join(lines), result.note), result.to_dict())
+
+
+def shared(memory: Memory, style: Style) -> Reply:
+    text = f"Shared {style.named(Node(memory.id, memory.title))} as it is now."
+    if memory.note == NOTHING_TO_RELEASE:
+        return replies.updated(memory)._replace(text=NOTHING_TO_RELEASE)
+    return replies.updated(memory)._replace(text=paragraphs(text, memory.note))
 
 
 def confirmed(memory: Memory, style: Style) -> Reply:
-    text = paragraphs(
-        f"Confirmed {style.named(Node(memory.id, masked(memory.title)))}.", memory.note
-    )
+    text = paragraphs(f"Confirmed {style.named(Node(memory.id, memory.title))}.", memory.note)
     return replies.updated(memory)._replace(text=text)
 
 

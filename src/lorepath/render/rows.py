@@ -1,7 +1,7 @@
 """Row formatters for pages. Each takes the row's number and the width to truncate text to."""
 
 from lorepath.base.text import counted
-from lorepath.model import Cycle, Hit, Node, Relation, Relationship
+from lorepath.model import Cycle, Hit, Node, Problem, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, shown_id, stale
@@ -109,6 +109,10 @@ def cycle(number: int, cycle: Cycle, style: Style, width: int) -> str:
 def relationship(link: Relationship, style: Style, most: int = 100) -> str:
     hop = style.accent(arrow(Relation.of(link.type, link.label, outgoing=True)))
     return f"{style.named(source_of(link), most)} {hop} {style.named(target_of(link), most)}"
+
+
+def problem(label: str, problem: Problem, style: Style) -> str:
+    return f"{label} {style.id(problem.id)}: {line(problem.reason, 600)}"
 
 
 def source_of(link: Relationship) -> Node:

@@ -49,7 +49,7 @@ class AtHand:
         for checkout in dict.fromkeys(filter(None, checkouts)):
             found.setdefault(checkout.name, checkout)
         # Without git, no memory is anchored or checked.
-        return found if found and git.is_installed() else {}
+        return found if found and git.program() else {}
 
 
 _FOLDERS_KEPT = 10

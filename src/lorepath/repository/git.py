@@ -6,20 +6,22 @@ clients clear, and never runs a program named in a repository's config. Only `ru
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.base.canonical import folder_form, remote_form
+from lorepath.base.text import printable
+from lorepath.errors import ValidationError
+from lorepath.repository import git_config
 
-_SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
-_SETTING = re.compile(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
 _REPOSITORY_VARIABLE = re.compile(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)"
 )
-# Git's own limit on nested config includes.
-_DEEPEST_INCLUDE = 10
 _GIT_SECONDS = 2
+
+# Maps the name that a remote has as it is written to its project, where `insteadOf` makes them
+# differ. It has the repositories that this process has met. Memories may be stored under either.
+ALIASES: dict[str, str] = {}
 
 
 class Repository(NamedTuple):
@@ -36,6 +38,13 @@ class Repository(NamedTuple):
     @property
     def name(self) -> str:
         """The project name: the remote, or else `home`. A local clone uses its source's name."""
+        aliases: list[str] = []
+        name = self._name(aliases)
+        ALIASES.update({alias: name for alias in aliases if alias != name})
+        return name
+
+    def _name(self, aliases: list[str]) -> str:
+        """Return the project name, and add the remotes' names as written to `aliases`."""
         homes: list[Path] = []
         repository = self
         while repository.home not in homes:
@@ -44,6 +53,8 @@ class Repository(NamedTuple):
             address = addresses.get("origin") or next(iter(addresses.values()), None)
             if address is None:
                 return folder_form(str(repository.home))
+            alias, address = remote_form(address), git_config.resolved(address, repository.shared)
+            aliases += filter(None, [alias])
             if remote := remote_form(address):
                 return remote
             source = Path(
@@ -57,22 +68,24 @@ class Repository(NamedTuple):
         return folder_form(str(min(homes[homes.index(repository.home) :])))
 
     def remotes(self) -> dict[str, str]:
-        """Return each remote's first URL, by remote name."""
-        addresses: dict[str, str] = {}
-        for section, remote, name, value in _settings(self.shared / "config", _DEEPEST_INCLUDE):
-            if (section, name) == ("remote", "url") and remote:
-                addresses.setdefault(remote, value)
-        return addresses
+        """Return each remote's first URL as it is written, by remote name."""
+        return git_config.remotes(self.shared)
 
     def relative(self, path: str) -> str:
         """Convert an absolute path to one relative to this working tree's root, with `/`."""
         return os.path.relpath(os.path.realpath(path), self.top).replace("\\", "/")
 
     def commit_at(self, ref: str) -> str | None:
-        """Return the commit that a ref in the common directory points to, without running git."""
-        if loose := _text(self.shared / ref).strip():
+        """Return the commit that a ref in the common directory points to."""
+        # Only git can read a reftable. Files are read directly, which is much faster.
+        if os.path.isdir(self.shared / "reftable"):
+            found = self.run("rev-parse", "--quiet", "--verify", ref, seconds=_GIT_SECONDS)
+            return found.decode().strip() if found else None
+        if loose := git_config.text(self.shared / ref).strip():
             return loose
-        packed = re.search(rf"^(\w+) {re.escape(ref)}$", _text(self.shared / "packed-refs"), re.M)
+        packed = re.search(
+            rf"^(\w+) {re.escape(ref)}$", git_config.text(self.shared / "packed-refs"), re.M
+        )
         return packed and packed[1]
 
     def first_commit(self) -> str | None:
@@ -84,11 +97,11 @@ class Repository(NamedTuple):
         """Run a read-only git command and return its stdout. None on failure or timeout."""
         import subprocess
 
-        if seconds <= 0:
+        if seconds <= 0 or not (git := program()):
             return None
         try:
             done = subprocess.run(
-                ["git", "-C", self.top, "-c", "core.fsmonitor=false", *arguments],
+                [git, "-C", self.top, "-c", "core.fsmonitor=false", *arguments],
                 input=os.fsencode(input),
                 capture_output=True,
                 timeout=seconds,
@@ -98,6 +111,18 @@ class Repository(NamedTuple):
             return None
         # Exit code 1 means that git found nothing.
         return done.stdout if done.returncode in (0, 1) else None
+
+    def refuse_if_unusable(self) -> None:
+        """Raise with git's own reason if it refuses the repository, as it does another user's."""
+        import subprocess
+
+        if not (git := program()):
+            raise ValidationError("This needs git, which is not on the PATH.")
+        command = [git, "-C", str(self.top), "rev-parse", "--git-dir"]
+        done = subprocess.run(command, capture_output=True, env=environment())
+        if done.returncode:
+            reason = printable(done.stderr.decode(errors="replace").strip())
+            raise ValidationError(f"Git refuses to work in {self.top}:\n{reason}")
 
 
 def environment() -> dict[str, str]:
@@ -132,9 +157,11 @@ def blobs_in(output: bytes) -> dict[str, bytes]:
     return found
 
 
-def is_installed() -> bool:
+def program() -> str | None:
+    """Return git's absolute path. By name alone, Windows would run one in the working folder."""
     name = "git.exe" if os.name == "nt" else "git"
-    return any(os.path.isfile(os.path.join(folder, name)) for folder in os.get_exec_path())
+    paths = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def around(folder: str) -> Repository | None:
@@ -166,11 +193,11 @@ def folder_named(address: str) -> str:
 def _rooted_at(top: Path) -> Repository | None:
     own = top / ".git"
     # In a worktree or a submodule, `.git` is a file that points to the git directory.
-    if pointer := _text(own):
+    if pointer := git_config.text(own):
         own = top / pointer.removeprefix("gitdir:").strip()
     if not os.path.exists(own / "HEAD"):
         return None
-    shared = own / _text(own / "commondir").strip()
+    shared = own / git_config.text(own / "commondir").strip()
     return Repository(top, Path(os.path.realpath(shared)))
 
 
@@ -178,24 +205,3 @@ def _bare(folder: Path) -> Repository | None:
     if not os.path.exists(folder / "HEAD"):
         return None
     return Repository(folder, folder)
-
-
-def _settings(file: Path, depth: int) -> Iterator[tuple[str, str | None, str, str]]:
-    """Yield (section, subsection, name, value) from a git config file and its includes."""
-    section, subsection = "", None
-    for line in _text(file).splitlines():
-        if heading := _SECTION.match(line):
-            section, subsection = heading["kind"].lower(), heading["name"]
-            line = line[heading.end() :]
-        if setting := _SETTING.fullmatch(line):
-            name, value = setting["name"].lower(), setting["value"].replace("\\\\", "\\")
-            if (section, name) == ("include", "path") and depth:
-                yield from _settings(file.parent / os.path.expanduser(value), depth - 1)
-            yield section, subsection, name, value
-
-
-def _text(path: Path) -> str:
-    """Return a file's text, or "" if it is missing or unreadable."""
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return ""
-    return path.read_text(encoding="utf-8", errors="replace")

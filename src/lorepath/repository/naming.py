@@ -107,7 +107,7 @@ def of_key(key: str) -> str:
     # A repository that was named after its folder may have been given a remote since.
     if repository and (key.endswith("/") or Path(os.path.realpath(key)) == repository.top):
         return repository.name
-    return folder_form(key)
+    return git.ALIASES.get(key) or folder_form(key)
 
 
 def of_memory(memory: MemoryRecord) -> str | None:

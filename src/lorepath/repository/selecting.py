@@ -8,7 +8,7 @@ from lorepath.base.canonical import file_form, folder_form
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL
-from lorepath.domain.vocabulary import NOTE
+from lorepath.domain.vocabulary import MIRRORED_TYPES, NOTE
 from lorepath.model import Project, Projects
 from lorepath.repository import naming
 from lorepath.repository.naming import CURRENT
@@ -54,6 +54,11 @@ def asked_for(store: Store, requested: str, current: str | None) -> Filter:
 def with_global(store: Store, project: str | None) -> Filter:
     """Return a filter for this project's memories and the global ones."""
     return _whole(store, project, also=GLOBAL)
+
+
+def unasked(store: Store, project: str | None) -> Filter:
+    """Return a filter for what a hook or a briefing may offer: not notes that have no project."""
+    return with_global(store, project).replace(exclude_global_types=tuple(MIRRORED_TYPES))
 
 
 def own(store: Store, project: str | None) -> Filter:

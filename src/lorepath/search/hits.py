@@ -6,6 +6,7 @@ from lorepath import limits
 from lorepath.base.secrets import masked, may_end_in_one
 from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
+from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import TANA_NODE, WORK_TYPES
 from lorepath.model import Hit, Node
@@ -21,8 +22,13 @@ _TRAIL_LENGTH = 3
 _TRAIL_TITLE = 40
 
 
-def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[int, Hit]:
-    """Return a `Hit` for each key, in the order given. Snippets show the `sought` strings."""
+def hits(
+    store: Store, keys: Sequence[int], sought: Sequence[str] = (), *, reader: str | None = None
+) -> dict[int, Hit]:
+    """Return a `Hit` for each key, in the order given. Snippets show the `sought` strings.
+
+    With a `reader`, a hit names its author if that is someone else.
+    """
     chars = 4 * limits.SNIPPET
     if sought:
         chars = _PAGE_CHARACTERS // max(1, len(keys))
@@ -41,6 +47,8 @@ def hits(store: Store, keys: Sequence[int], sought: Sequence[str] = ()) -> dict[
     for key, row in rows.items():
         if claim := held.get(row.id):
             row.claimed_by, row.claimed_until = claim.claimant, to_datetime(claim.until)
+        if reader and (author := found[key].author) and not authors.is_same_user(author, reader):
+            row.author = author
         row.project = projects[key]
         row.superseded_by = successors.get(key)
     return rows

@@ -175,9 +175,10 @@ class Filter(Mapping[str, Any]):
     - `fields`: has all of these among its `tag_keys`;
     - `files`: has one of these texts in its `file_lines`.
 
-    Four more are set only by the library:
+    Five more are set only by the library:
 
     - `projects`: has one of these project keys, where `global` matches a memory with no project;
+    - `exclude_global_types`: has a project, or none of these types;
     - `still_holds`: is not superseded;
     - `updated_after`: was last edited after this time;
     - `watermark`: has a key no higher than this.

@@ -9,10 +9,11 @@ from dataclasses import replace
 from lorepath.base.canonical import is_absolute, remote_form
 from lorepath.domain import ownership
 from lorepath.domain.memory import Conflict, MemoryRecord, implied_version
-from lorepath.domain.records import LinkRecord
+from lorepath.domain.records import LinkRecord, Row
 from lorepath.domain.vocabulary import TANA_NODE, TWO_WAY
 from lorepath.stores import meta
 from lorepath.stores.protocol import MetaRows
+from lorepath.upgrade import old_sharing
 
 # Match project names that format 2 parsed wrongly: from a git remote helper address such as
 # `hg::https://...`, and from a URL that it took for a relative path.
@@ -101,14 +102,26 @@ class Converter:
         self._copied: dict[str, set[str]] = {}
         self._merged: set[str] = set()
         self._waiting: list[LinkRecord] = []
+        self._parts: dict[str, old_sharing.Part] = {}
+        self._survivors: list[MemoryRecord] = []
 
-    def memory(self, memory: MemoryRecord) -> MemoryRecord:
+    def memory(self, memory: MemoryRecord) -> list[MemoryRecord]:
+        """Return the memory, or nothing if it has to wait for `rest`."""
         if self.is_current:
-            return _with_version_ids(memory)
+            return [_with_version_ids(memory)]
         for link, merged in copied_links(memory).items():
             self._copied[link] = merged
             self._merged |= merged
-        return convert_memory(memory)
+        memory = convert_memory(memory)
+        if memory.merged_into:
+            self._parts[memory.id] = old_sharing.Part.of(memory)
+        if memory.took_in:
+            self._survivors.append(memory)
+            return []
+        return [self._with_visibility(memory)]
+
+    def _with_visibility(self, memory: MemoryRecord) -> MemoryRecord:
+        return old_sharing.converted(memory, lambda ids: filter(None, map(self._parts.get, ids)))
 
     def link(self, link: LinkRecord) -> list[LinkRecord]:
         """Return the link, or nothing if it has to wait for `rest`."""
@@ -117,7 +130,11 @@ class Converter:
             return []
         return [link]
 
-    def rest(self) -> list[LinkRecord]:
+    def rest(self) -> list[Row]:
+        survivors, self._survivors = self._survivors, []
+        return [*map(self._with_visibility, survivors), *self._waiting_links()]
+
+    def _waiting_links(self) -> list[LinkRecord]:
         links, self._waiting = self._waiting, []
         by_memory = defaultdict(list)
         for link in links:
@@ -164,6 +181,12 @@ def convert_meta(blobs: dict[str, str]) -> MetaRows:
             blob = {blob.pop("path"): blob}
         elif table == meta.CHECKOUTS:
             blob = {_fixed_project(project): seen for project, seen in blob.items()}
+        elif table == meta.SYNC:
+            # Consent was for the address that the key of a place is made from.
+            for key, state in (
+                one for own in blob.values() for one in own.get("places", {}).items()
+            ):
+                state["agreed"] = key if state.get("agreed") else None
         for name, value in blob.items():
             rows |= table.put(name, value)
     for name, text in blobs.items():

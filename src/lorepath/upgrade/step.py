@@ -7,7 +7,7 @@ batch records its progress, and the next process to open the store resumes from 
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from functools import partial
 from itertools import count
@@ -104,6 +104,10 @@ def _convert_events(store: Store) -> None:
 def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     """Plan rewriting the next batch. Progress is in the store, so processes can share the work."""
     from lorepath.search.indexing.index import entry
+    from lorepath.upgrade import old_sharing
+
+    def parts(ids: Collection[str]) -> Iterable[old_sharing.Part]:
+        return map(old_sharing.Part.of, rows.memories_by_id(store, ids).values())
 
     keys = store.scan(UPGRADE.get(store, _DONE_UP_TO, 0), rows.MEMORIES_PER_READ)
     if not keys:
@@ -112,7 +116,7 @@ def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     writes = WriteSet(meta=UPGRADE.put(_DONE_UP_TO, keys[-1]))
     for memory in memories:
         writes.refiled.update(old_data.fixed_projects(memory))
-        writes.memories.append(entry(old_data.convert_memory(memory)))
+        writes.memories.append(entry(old_sharing.converted(old_data.convert_memory(memory), parts)))
         if copied := old_data.copied_links(memory):
             theirs = store.links(rows.keys_of(store, memory.took_in or ()), "all")
             for id, copy in store.links_by_id(copied).items():

@@ -9,6 +9,7 @@ import lorepath
 from lorepath.graph.internal import for_client
 from tests.contract.building import dump
 from tests.repositories import git, repository
+from functools import partial
 
 
 class Team:
@@ -22,7 +23,10 @@ class Team:
         git(self.folder, "clone", *clone_options, self.remote.as_uri(), name)
         target = self.targets.setdefault(name, self.folder / f"{name}.db")
         graph = self.stack.enter_context(lorepath.open(target, project=self.folder / name))
-        return for_client(graph, None, name)
+        member = for_client(graph, None, name)
+        # A member agrees to publish. `Graph.sync(member)` is the call that does not.
+        member.sync = partial(member.sync, confirm=lambda question: question.endswith("read them."))
+        return member
 
     def git(self, *arguments):
         command = ["git", "-C", self.remote, *arguments]
@@ -56,6 +60,10 @@ def rows(graph):
     return found
 
 
+def is_withheld(row):
+    return row["extra"].get("sync_visibility") in ("private", "held back")
+
+
 def shared(graph):
     """The live memories that are on the branch, and the current links among them."""
     fields = ("title", "content", "tags", "importance", "status")
@@ -63,10 +71,11 @@ def shared(graph):
     live = {
         row["id"]: [row[name] for name in fields]
         for row in found
-        if row["kind"] == "memory" and not row["deleted_at"] and "private" not in row["tags"]
+        if row["kind"] == "memory" and not row["deleted_at"] and not is_withheld(row)
         if (sharing := row["extra"].get("sync_sharing")) and sharing["since"]
         if not sharing["marker"]
     }
     facts = ("from_memory_id", "to_memory_id", "type", "strength", "context", "id")
-    links = [[row[name] for name in facts] for row in found if row.get("valid_until", 1) is None]
+    current = [row for row in found if row.get("valid_until", 1) is None]
+    links = [[row[name] for name in facts] for row in current]
     return live, sorted((one for one in links if one[0] in live and one[1] in live), key=str)

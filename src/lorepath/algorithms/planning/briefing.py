@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from lorepath import limits
@@ -48,6 +49,8 @@ class BriefingOptions(NamedTuple):
     paths: Sequence[str]
     # The character budget.
     most: int
+    # Memories by anyone else name their author.
+    reader: str
     # An extra note to include.
     note: str | None = None
 
@@ -76,9 +79,10 @@ class _Sections(NamedTuple):
 class _Layout:
     """Assigns rows to sections and tracks the characters left (`room`). No memory appears twice."""
 
-    def __init__(self, store: Store, checker: Checker, room: int) -> None:
+    def __init__(self, store: Store, checker: Checker, room: int, reader: str) -> None:
         self._store = store
         self._checker = checker
+        self.hits = partial(hits, store, reader=reader)
         self.room = room
         self.shown: set[int] = set()
         # The stale memories removed from their sections, and the rows of those that fit.
@@ -93,7 +97,7 @@ class _Layout:
         else:
             rows = self._store.sort_keys(section.keys, most)
         keys = [row.key for row in rows if row.key not in section.without]
-        return hits(self._store, keys[:most])
+        return self.hits(keys[:most])
 
     def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
         """Yield the rows with `stale` set. Check lazily in batches, since most rows won't fit."""
@@ -144,7 +148,7 @@ class _Layout:
 def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
     project, checkout, paths = options.project, options.checkout, options.paths
     checker = Checker(store, at_hand)
-    ours = selecting.with_global(store, project)
+    ours = selecting.unasked(store, project)
     # Mirrored decision records get only the room that the stored memories leave.
     record_keys = frozenset(store.keys(ours.replace(tags=(RECORD_TAG,))))
     records = _Section(ours.replace(tags=(ACCEPTED_TAG,), still_holds=True))
@@ -156,7 +160,9 @@ def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
 
     note = sentences(_note(store, project, checkout), options.note)
     heading = printable(one_line(project or "", limits.BRIEF_TITLE))
-    layout = _Layout(store, checker, options.most - _FRAME - len(heading) - len(note or ""))
+    layout = _Layout(
+        store, checker, options.most - _FRAME - len(heading) - len(note or ""), options.reader
+    )
     conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
     _list_conflicts(store, layout, conflicts)
     left_out_about_files = 0
@@ -206,6 +212,8 @@ def row_size(hit: Hit) -> int:
     title = min(len(printable(hit.title)), limits.BRIEF_TITLE)
     snippet = min(len(printable(hit.snippet)), limits.BRIEF_SNIPPET)
     others = [hit.id, hit.type, hit.status or "", hit.why or ""]
+    if hit.author:
+        others.append(f"by {hit.author}")
     if hit.claimed_by:
         others.append(f"claimed by {hit.claimed_by}")
     if hit.stale:
@@ -228,11 +236,11 @@ def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Secti
 
 def _fill(store: Store, layout: _Layout, sections: _Sections, recent: _Section) -> None:
     """Fill the main sections, then add recent memories in the space reserved for them."""
-    newest = hits(store, _newest(store, recent, set()))
+    newest = layout.hits(_newest(store, recent, set()))
     for_recent = min(sum(map(row_size, newest.values())), int(layout.room * _RECENT_SHARE))
     layout.fill(sections, keep_free=for_recent)
     unshown = _newest(store, recent, layout.shown | layout.stale)
-    for key, hit in layout.marked(hits(store, unshown)):
+    for key, hit in layout.marked(layout.hits(unshown)):
         if not layout.add(recent, key, hit):
             break
 
@@ -250,7 +258,7 @@ def _list_conflicts(store: Store, layout: _Layout, conflicts: _Section) -> None:
         return
     layout.room -= _STALE_FRAME
     memories = store.memories(keys, chars=0)
-    for key, hit in layout.marked(hits(store, keys)):
+    for key, hit in layout.marked(layout.hits(keys)):
         hit.why = one_line(memories[key].open_conflict or "", limits.BRIEF_TITLE)
         layout.add(conflicts, key, hit)
 

@@ -54,13 +54,15 @@ _VERSION_FIELDS = [
     ("parents", list[_VersionId] | UnsetType, UNSET),
 ]
 _Offset = Annotated[int, msgspec.Meta(ge=0)]
+# The fields that a memory's line has by name. The others are in its `extra`.
+_NAMED = [name for name in FIELDS if name not in extras.MEMORY_ATTRIBUTES]
 _Delta = list[str | tuple[_Offset, _Offset]]
 
 
 def _declared(*, in_revision: bool) -> Iterator[tuple[Any, ...]]:
     """Yield the name, type and default of each memory field, for `msgspec.defstruct`."""
     for field in fields(MemoryRecord):
-        if field.name not in FIELDS:
+        if field.name not in (FIELDS if in_revision else _NAMED):
             continue
         type, _ = get_args(field.type)
         if in_revision:
@@ -102,7 +104,7 @@ _Memory: Any = msgspec.defstruct(
     bases=(_Line,),
     tag="memory",
 )
-_declared_values = attrgetter(*FIELDS)
+_declared_values = attrgetter(*_NAMED)
 
 
 class _Link(_Line, tag="relationship"):
@@ -228,7 +230,7 @@ def _read_rows(path: Path) -> Iterator[Row]:
         match item:
             case MemoryRecord():
                 counted.memories += 1
-                yield converter.memory(item)
+                yield from converter.memory(item)
             case LinkRecord():
                 counted.relationships += 1
                 yield from converter.link(item)
@@ -286,7 +288,7 @@ def _memory(line: _Memory) -> MemoryRecord:
         id=storable(line.id),
         created=times.parse(line.created_at, "created_at"),
         updated=times.parse(line.updated_at, "updated_at"),
-        **loaded_fields({name: getattr(line, name) for name in FIELDS}),
+        **loaded_fields({name: getattr(line, name) for name in _NAMED}),
     )
     memory.project = memory.project or None
     memory.project_inferred &= bool(memory.project)

@@ -39,6 +39,8 @@ class Aftermath:
     # See `Joined` for these two.
     as_merged: dict[str, str] = field(default_factory=dict)
     doubtful: set[str] = field(default_factory=set)
+    # The memories that the other side has merged, and that were live here.
+    merged_there: set[str] = field(default_factory=set)
     added: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
     # By the id of a memory or link that both sides have: the versions that this store had, and
@@ -79,5 +81,7 @@ class Aftermath:
         known = {conflict.id for conflict in old.conflicts}
         if any(not one.is_settled and one.id not in known for one in new.conflicts):
             self.conflicts[new.id] = new.open_conflict or ""
+        if new.survivor_id and old.deleted is None:
+            self.merged_there.add(new.id)
         if new.took_in or new.survivor_id or new.fate != old.fate:
             self.unsettled.update(filter(None, [new.id, new.survivor_id, old.survivor_id]))

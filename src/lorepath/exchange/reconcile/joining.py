@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from lorepath.base import times
-from lorepath.domain import texts
+from lorepath.domain import texts, visibility
 from lorepath.domain.memory import Anchors, Contribution, MemoryRecord, implied_version
 from lorepath.domain.records import LinkRecord
 from lorepath.exchange.reconcile import redactions
@@ -13,7 +13,7 @@ from lorepath.exchange.reconcile.redactions import Copy
 from lorepath.history import link_versions, revisions, versions
 from lorepath.history.link_versions import EDITABLE, ENDED_AND_EDITED
 from lorepath.history.redactions import LOCAL_PARTS, MARK, Eraser, Versions, parts_of
-from lorepath.history.three_way import merge_fields
+from lorepath.history.three_way import merge_versions
 from lorepath.history.versions import FIRST, Fields, History, Version
 
 SomeRow = TypeVar("SomeRow", MemoryRecord, LinkRecord)
@@ -61,11 +61,11 @@ def memories(
         ours = _with_later_projects(ours, own, theirs, other)
         is_by_hand = own.updated == other.updated and not (own.sharing or other.sharing)
         theirs = _with_hand_edit(
-            ours, theirs, dict.__eq__ if is_by_hand else _is_same_memory, other.updated
+            ours, theirs, _is_unedited if is_by_hand else _is_same_memory, other.updated
         )
     ours = _without_collisions(ours, theirs, _is_same_memory)
     ours, theirs = _related(ours, theirs, own.created, other.created, from_branch=from_branch)
-    joint, clashes = versions.joined(ours, theirs, merge_fields)
+    joint, clashes = versions.joined(ours, theirs, merge_versions)
 
     sides = sorted(
         [(mine, ours), (yours, theirs)], key=lambda side: _standing(side[0], side[1], joint)
@@ -73,7 +73,7 @@ def memories(
     (behind, behinds), (ahead, _) = sides
     memory = replace(
         revisions.with_history(replace(ahead, updated=max(own.updated, other.updated)), joint),
-        extra=behind.extra | ahead.extra if joint.head.is_merge else ahead.extra,
+        extra=behind.extra | ahead.extra if joint.head.is_merge or from_branch else ahead.extra,
         took_in=_took_in(behind, ahead),
         redactions=records,
         redacted=max(own.redacted or 0, other.redacted or 0) or None,
@@ -153,6 +153,10 @@ def _doubtful(memory: MemoryRecord, side: MemoryRecord, own: History, other: His
     return [id for id in unmerged if id not in had or had[id].at != memory.took_in[id].at]
 
 
+def _is_unedited(one: Fields, other: Fields) -> bool:
+    return one | {"visibility": None} == other | {"visibility": None}
+
+
 def _is_same_memory(one: Fields, other: Fields) -> bool:
     """Compare two copies of a version, except for what a sync leaves out."""
 
@@ -223,7 +227,8 @@ def _with_hand_edit(ours: History, theirs: History, is_same: IsSame, time: int) 
     # If the file was imported before, its edit is here already.
     if any(is_same(one.fields, head.fields) for one in children):
         return unedited
-    return unedited.plus(head.fields, max(time, times.after(head.time)), head.author)
+    fields = head.fields | {"visibility": visibility.inherited(head.fields, own.fields)}
+    return unedited.plus(fields, max(time, times.after(head.time)), head.author)
 
 
 def _without_collisions(ours: History, theirs: History, is_same: IsSame) -> History:
@@ -246,10 +251,12 @@ def _without_collisions(ours: History, theirs: History, is_same: IsSame) -> Hist
 def links(own: LinkRecord, other: LinkRecord, *, from_branch: bool) -> Joined[LinkRecord]:
     """Join two copies of a link. Raises `NotApplicable`."""
     ours, theirs, records, here, there = redactions.exchanged(*map(_copy_of_link, (own, other)))
-    if not from_branch and other.updated is None:
+    if from_branch:
+        theirs = _with_own_properties(theirs, ours)
+    elif other.updated is None:
         # Format 1 did not date a link's edits, so there is no telling that the file's is later.
         theirs = theirs.changed(lambda one: ours.by_id.get(one.id, one).fields)
-    elif not from_branch:
+    else:
         theirs = _with_hand_edit(ours, theirs, _is_same_link, link_versions.edit_time(other))
     ours = _without_collisions(ours, theirs, _is_same_link)
     own_root, other_root = ours.versions[0], theirs.versions[0]
@@ -272,6 +279,17 @@ def links(own: LinkRecord, other: LinkRecord, *, from_branch: bool) -> Joined[Li
         erased_there=there,
         conflict=(f"{own.id} {joint.head.id}", link_conflict(own, clashes)) if clashes else None,
     )
+
+
+def _with_own_properties(theirs: History, ours: History) -> History:
+    """Give a link from the branch the other programs' properties, which a sync leaves out."""
+
+    def completed(version: Version) -> Fields:
+        own = ours.by_id.get(version.id, ours.head).fields
+        extra = link_versions.extra_for(own, version.fields["context"])
+        return version.fields | {"extra": version.fields["extra"] or extra}
+
+    return theirs.changed(completed)
 
 
 def link_conflict(link: LinkRecord, clashes: list[str]) -> str:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from lorepath.domain import ownership, texts
+from lorepath.base.text import strings_in
+from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits import redacting
 from lorepath.exchange.reconcile import joining, redactions
@@ -28,7 +29,7 @@ _REDACTED_HERE = "memories that may still have text that was redacted here"
 _DELETION_REFUSED = "deletions of memories that were kept here"
 
 # What another program's rows never have.
-_ONLY_OURS = ("sharing", "conflicts", "redacted", "redactions", "former_partners")
+_ONLY_OURS = ("sharing", "visibility", "conflicts", "redacted", "redactions", "former_partners")
 
 
 def plan(
@@ -101,9 +102,7 @@ def _next_version(
         if old.redacted and not policy.is_dated:
             given, is_unsure = redactions.screened(given, old, revisions.history_of(old, store))
             # If the last import had none of the redacted text, that did not come from the file.
-            is_unsure &= not policy.keeps_last_import or MARK in "".join(
-                texts.strings_in(old.extra)
-            )
+            is_unsure &= not policy.keeps_last_import or MARK in "".join(strings_in(old.extra))
         new = _with_history(old, _reconciled(old, given, policy), given, policy)
         if is_unsure and new is not old:
             raise NotApplicable

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lorepath.base.text import strings_in
 from lorepath.domain import texts
 from lorepath.domain.memory import MemoryRecord, Redactions, Span
 from lorepath.history import redactions, revisions
@@ -139,7 +140,7 @@ def hidden_in_extra(memory: MemoryRecord, other: MemoryRecord) -> set[str]:
     """Return the strings that `other` has redacted from `extra`, which has no versions."""
     if not other.redacted or memory.extra == other.extra:
         return set()
-    text, marked = ("\n".join(texts.strings_in(one.extra)) for one in (memory, other))
+    text, marked = ("\n".join(strings_in(one.extra)) for one in (memory, other))
     return _under_all_marks(text, marked) if memory.redacted != other.redacted else set()
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from lorepath.base import times
 from lorepath.base.batches import batched
-from lorepath.domain import ownership
+from lorepath.domain import ownership, visibility
 from lorepath.domain.memory import Contribution, MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.edits import contributions, redacting, sharing
@@ -28,6 +28,7 @@ LinkConflict = tuple[str, str, str]
 _InLinks = dict[tuple[str, str], set[str]]
 
 _EACH_INTO_THE_OTHER = "The two sides merged it in opposite directions, so it was restored."
+_INTO_PRIVATE = "One side merged it into a memory that the other has withdrawn, so it was restored."
 _NOT_TAKEN_IN = (
     "One side edited it, and the other merged it into a memory that can't accept the edit."
 )
@@ -81,6 +82,9 @@ def _plan_merged(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
     memory = chain[0]
     if memory.survivor_id and len(chain) == 1 and id in aftermath.as_merged:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
+    is_from_branch = aftermath.is_watched and id in aftermath.merged_there
+    if is_from_branch and len(chain) > 1 and visibility.of(chain[-1]) == visibility.PRIVATE:
+        return _revived(store, memory, _INTO_PRIVATE, aftermath), None
     changed = []
     part = memory
     try:
@@ -109,7 +113,7 @@ def _taking_in(
     if as_merged is None:
         # The survivor has taken in a version that has not reached this store.
         return survivor
-    if sharing.has_narrowed(store, as_merged, memory):
+    if sharing.has_narrowed(as_merged, memory):
         raise ValidationError(_NOT_TAKEN_IN)
     new = survivor
     if not (contributions.has_text(survivor, memory) and contributions.has_text(memory, as_merged)):
@@ -127,7 +131,8 @@ def _taking_in(
         new = replace(new, updated=times.now_after(survivor.updated))
     elif id == memory.version_id:
         return survivor
-    return revisions.revised(survivor, replace(new, took_in=took_in), memory.author)
+    new = replace(new, took_in=took_in)
+    return revisions.revised(survivor, new, memory.author, sets_visibility=True)
 
 
 def _plan_strays(store: Store, ids: list[str]) -> tuple[WriteSet, None]:

@@ -1,28 +1,29 @@
 """Reading and writing the remote sync branch with git plumbing commands, without a checkout."""
 
 import os
-import subprocess
+import re
 import time
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 from lorepath.base import times
+from lorepath.base.canonical import remote_form
 from lorepath.base.secrets import masked
-from lorepath.base.text import one_line, printable, quoted
+from lorepath.base.text import printable, quoted
 from lorepath.errors import LorepathError, ValidationError
-from lorepath.exchange.sync.state import DEFAULT_BRANCH, Place
-from lorepath.repository import git
+from lorepath.exchange.sync import running
+from lorepath.exchange.sync.state import DEFAULT_BRANCH, Place, is_same_repository
+from lorepath.repository import git, git_config
 from lorepath.repository.git import Repository
 
 LARGEST_FILE = 50_000_000
-# Stop git from running the user's hooks or starting maintenance on their repository.
-_OPTIONS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsmonitor=false",
-    "gc.auto=0",
-    "maintenance.auto=0",
-)
 _ONLY_THE_BRANCH = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
+# What a remote says while another push holds the branch.
+_LOCKED = (
+    r"cannot lock ref|failed to (?:lock|update ref)|incorrect old value|reference already exists"
+)
 
 
 class Commit(NamedTuple):
@@ -31,23 +32,100 @@ class Commit(NamedTuple):
     author: str
 
 
+class Refusal(NamedTuple):
+    """A push that failed."""
+
+    reason: str
+
+    @property
+    def may_be_a_race(self) -> bool:
+        return bool(re.search(_LOCKED, self.reason))
+
+
 class Branch:
+    """Reading what has been fetched uses no network."""
+
     def __init__(self, repository: Repository, place: Place) -> None:
         self._repository = repository
         self._place = place
         self._ref = f"refs/heads/{place.branch}"
+        # The remote's branches that keep git from creating this one, as of the last fetch.
+        self.in_the_way: list[str] = []
         if place.remote.startswith("-") or "\0" in f"{place.remote}{place.branch}":
             raise ValidationError(f"{quoted(place.remote)} is not a valid remote name or URL.")
         if place.branch != DEFAULT_BRANCH and not self._succeeds("check-ref-format", self._ref):
             raise ValidationError(f"{quoted(place.branch)} can't be the name of a branch.")
 
+    @property
+    def push_addresses(self) -> list[str]:
+        """Where a push really goes, after `pushurl`, `insteadOf` and `pushInsteadOf`."""
+        return self._addresses["push"]
+
+    @cached_property
+    def _addresses(self) -> dict[str, list[str]]:
+        name, settings = self._place.remote, []
+        done = self._run("remote", "--verbose")
+        if done.returncode:
+            self._repository.refuse_if_unusable()
+        if f"\n{name}\t".encode() not in b"\n" + done.stdout:
+            # It is an address. Git resolves one only as that of a remote.
+            name, settings = "lorepath given", [f"remote.lorepath given.url={name}"]
+            done = self._run("remote", "--verbose", settings=settings)
+        lines = re.findall(
+            rf"(?m)^{re.escape(name)}\t(.*) \((fetch|push)\)", os.fsdecode(done.stdout)
+        )
+        found: dict[str, list[str]] = {"fetch": [], "push": []}
+        for address, use in lines:
+            found[use].append(address)
+        return found
+
+    @cached_property
+    def _source(self) -> str:
+        """The remote or address to fetch from, which is the repository that pushes go to."""
+        fetched, pushed = self._addresses["fetch"][0], self.push_addresses[0]
+        # A push address that is no address, such as `DISABLE`, only forbids pushing.
+        is_real = remote_form(pushed) or (self._repository.top / git.folder_named(pushed)).exists()
+        return pushed if is_real and not is_same_repository(fetched, pushed) else self._place.remote
+
     def fetch(self) -> str | None:
         """Fetch the branch and return its tip commit, or None if the remote has no such branch."""
-        listed = self._git("ls-remote", "--", self._place.remote, self._ref).decode().splitlines()
-        tip = next((line.split()[0] for line in listed if line.split()[1] == self._ref), None)
-        if tip and not self._succeeds("cat-file", "-e", f"{tip}^{{tree}}"):
-            self._git("fetch", "--quiet", *_ONLY_THE_BRANCH, "--", self._place.remote, self._ref)
+        parents = [str(one) for one in PurePosixPath(self._ref).parents[:-3]]
+        listed = self._over_network(
+            "ls-remote", "--", self._source, self._ref, f"{self._ref}/*", *parents
+        )
+        tips = {ref: hash for hash, ref in map(str.split, os.fsdecode(listed).splitlines())}
+        self.in_the_way = [
+            ref.removeprefix("refs/heads/")
+            for ref in tips
+            if ref in parents or ref.startswith(f"{self._ref}/")
+        ]
+        tip = tips.get(self._ref)
+        if tip and not self._succeeds("cat-file", "-e", tip):
+            self._fetch(self._ref)
+        # The user's own fetch may have brought the commit without its files.
+        if tip and git_config.is_partial_clone(self._repository.shared):
+            objects = self._git(
+                "rev-list", "--objects", "--no-object-names", "--missing=print", tip
+            )
+            if missing := re.findall(rb"(?m)^\?(\w+\n)", objects):
+                self._fetch(input=b"".join(missing))
         return tip
+
+    def _fetch(self, *refs: str, input: bytes = b"") -> None:
+        """Fetch whole files, also into a partial clone. `input` lists single objects to fetch."""
+        options = ["--progress", "--no-filter", *_ONLY_THE_BRANCH, *(["--stdin"] if input else [])]
+        settings = ["fetch.negotiationAlgorithm=noop"] if input else []
+        self._over_network(
+            "fetch", *options, "--", self._source, *refs, input=input, settings=settings
+        )
+
+    def is_tracked(self, path: str) -> bool:
+        """Return whether a path of the working tree is in git's index."""
+        return path in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return set(git.fields(self._git("ls-files", "-z")))
 
     def remember(self, tip: str | None) -> None:
         """Point the remote-tracking ref at `tip`, so that git doesn't garbage-collect it."""
@@ -65,6 +143,11 @@ class Branch:
 
     def descends_from(self, tip: str, older: str) -> bool:
         return tip == older or self._succeeds("merge-base", "--is-ancestor", older, tip)
+
+    def lacks_files_of(self, tip: str, other: str) -> bool:
+        """Return whether `tip` lacks a file of another commit. True if that commit is unknown."""
+        done = self._run("diff-tree", "-r", "--name-only", "--diff-filter=D", other, tip)
+        return bool(done.returncode or done.stdout)
 
     def paths(self, tip: str, since: str | None) -> list[str]:
         """Return the paths added, removed or changed after commit `since`, or all if it is None."""
@@ -100,46 +183,75 @@ class Branch:
     def commit(
         self, parent: str | None, files: Mapping[str, bytes], author: str, message: str
     ) -> str:
-        """Create a commit without updating any ref, and return its hash."""
+        """Create a commit as git's user, without updating any ref, and return its hash.
+
+        `author` stands in if git has no name for the user.
+        """
+        # `fast-import` builds the tree in one pass, but can't sign, so its commit is only a draft.
         ref = f"refs/lorepath/new-{os.getpid()}-{time.time_ns()}"
-        name = "".join(char for char in author if char.isprintable() and char not in "<>")
-        lines = [f"commit {ref}", "mark :1", f"committer {name} <> {int(time.time())} +0000"]
-        stream = ["\n".join(lines).encode(), _data(message.encode())]
+        stream = [f"commit {ref}\nmark :1\ncommitter draft <> 0 +0000".encode(), _data(b"")]
         if parent:
             stream.append(f"from {parent}".encode())
         for path, content in files.items():
             stream += [f"M 100644 inline {path}".encode(), _data(content)]
         stream += [b"", b"get-mark :1", f"reset {ref}".encode(), b"", b"done\n"]
-        return (
-            self._git("fast-import", "--quiet", "--done", input=b"\n".join(stream)).decode().strip()
-        )
+        draft = self._git("fast-import", "--quiet", "--done", input=b"\n".join(stream)).decode()
 
-    def push(self, commit: str) -> str | None:
-        """Push the commit, never with force. Return git's error message on failure, else None."""
+        wanted = r"^(user\.name|user\.email|commit\.gpgsign)$"
+        listed = self._run("config", "-z", "--type=bool-or-str", "--get-regexp", wanted).stdout
+        own = dict(entry.partition("\n")[::2] for entry in git.fields(listed))
+        name = re.sub(r"[<>]", "", author).strip(" .,:;\"'\\") or "Lorepath"
+        stand_ins = {"user.name": name, "user.email": os.environ.get("EMAIL", "")}
+        settings = [f"{key}={value}" for key, value in stand_ins.items() if not own.get(key)]
+        options = ["-p", parent] if parent else []
+        options += ["--gpg-sign"] if own.get("commit.gpgsign") == "true" else []
+        tree = f"{draft.strip()}^{{tree}}"
+        made = self._git("commit-tree", *options, "-m", message, tree, settings=settings)
+        return made.decode().strip()
+
+    def push(self, commit: str) -> Refusal | None:
+        """Push the commit to the first push address, never with force."""
+        first, *others = self.push_addresses
+        return self._push(commit, first if others else self._place.remote)
+
+    def push_to_mirrors(self, commit: str) -> list[str]:
+        """Push the commit to the other push addresses, and describe each failure."""
+        failures = []
+        for address in self.push_addresses[1:]:
+            try:
+                refusal = self._push(commit, address)
+            except LorepathError as error:
+                refusal = Refusal(str(error))
+            if refusal:
+                failures.append(f"It did not reach {shown(address)}:\n{refusal.reason}")
+        return failures
+
+    def _push(self, commit: str, remote: str) -> Refusal | None:
         options = ["--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
-        done = self._run(
-            "push", "--quiet", *options, "--", self._place.remote, f"{commit}:{self._ref}"
-        )
-        return _error_message(done) if done.returncode else None
+        arguments = ["--progress", *options, "--", remote, f"{commit}:{self._ref}"]
+        done = self._run("push", *arguments, remote=shown(remote))
+        return Refusal(running.complaint(done)) if done.returncode else None
 
-    def _git(self, *arguments: str, input: bytes = b"") -> bytes:
-        done = self._run(*arguments, input=input)
+    def _over_network(self, *arguments: str, **options: Any) -> bytes:
+        return self._git(*arguments, remote=shown(self._source), **options)
+
+    def _git(self, *arguments: str, **options: Any) -> bytes:
+        done = self._run(*arguments, **options)
         if done.returncode:
-            raise LorepathError(f"`git {arguments[0]}` failed: {_error_message(done)}")
+            raise LorepathError(f"`git {arguments[0]}` failed: {running.complaint(done)}")
         return done.stdout
 
     def _succeeds(self, *arguments: str) -> bool:
         return not self._run(*arguments).returncode
 
-    def _run(self, *arguments: str, input: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
-        settings = [word for option in _OPTIONS for word in ("-c", option)]
-        command = ["git", "-C", str(self._repository.top), *settings, *arguments]
-        return subprocess.run(command, input=input, capture_output=True, env=git.environment())
+    def _run(self, *arguments: str, **options: Any) -> running.Done:
+        return running.run(self._repository, *arguments, **options)
+
+
+def shown(address: str) -> str:
+    """Quote an address for a message, without its user name and password."""
+    return f"'{printable(masked(re.sub(r'(?<=://).*@', '', address)))}'"
 
 
 def _data(content: bytes) -> bytes:
     return b"data %d\n%b" % (len(content), content)
-
-
-def _error_message(done: "subprocess.CompletedProcess[bytes]") -> str:
-    return printable(one_line(masked(done.stderr.decode("utf-8", "replace")), 500))

@@ -6,25 +6,40 @@ only grow, so a store that has just received a file has nothing to add to it.
 
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from lorepath.base.canonical import is_absolute
+from lorepath.domain import visibility
 from lorepath.domain.memory import (
     FILES,
     LOCAL_FOLDERS,
+    Anchors,
+    Contribution,
     MemoryRecord,
     Redaction,
     Redactions,
-    Sharing,
 )
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import redacting, secrets, sharing
+from lorepath.exchange.formats.plans import plan
 from lorepath.exchange.sync import files
 from lorepath.exchange.sync.files import Document
 from lorepath.history import link_versions, purges, redactions, revisions
 from lorepath.history.purges import OWN
 from lorepath.history.versions import Fields, History, Version
 from lorepath.repository import naming
+
+# All that a file has of a memory, besides its versions, and what `of_memory` picks out.
+_SENT_OF_MEMORY = (
+    *("id", "type", "title", "content", "created", "updated"),
+    *("deleted", "restored", "redacted", "redactions", "conflicts"),
+)
+_SENT_OF_VERSION = ("type", "title", "content", "summary", "tags", "importance", "status")
+_SENT_OF_LINK = (
+    *("id", "from_id", "to_id", "type", "label", "valid_from", "recorded", "updated"),
+    "redactions",
+)
 
 
 def of_memory(
@@ -33,29 +48,39 @@ def of_memory(
     project: str,
     published: Document | None,
     shared: Container[str],
+    is_tracked: Callable[[str], bool],
 ) -> MemoryRecord:
     """Return a memory as it is sent: its sendable versions, and no mention of unshared memories."""
-    state = memory.sharing or Sharing()
-    since = max(state.since or memory.version_time, state.confirmed)
-    sent = {memory.version_id}
-    if published and published.memory:
-        sent.update(revisions.outline(published.memory).by_id)
+    there = published and published.memory
+    sent = {memory.version_id, *(revisions.outline(there).by_id if there else ())}
+    since = (memory.sharing and memory.sharing.since) or memory.version_time
+    unreleased = _unreleased(history)
     for version in history.versions:
-        if version.time >= since and version.id not in sent:
-            then = replace(memory, **version.fields)
-            if sharing.is_shareable(then, project) and not secrets.in_row(then):
+        if version.time >= since and version.id not in sent and version.id not in unreleased:
+            then = replace(memory, **version.fields, author=version.author)
+            if sharing.belongs_to(then, project) and not secrets.unreleased(then):
                 sent.add(version.id)
-    took_in = {
-        id: replace(part, files=tuple(map(_relative, part.files)))
-        for id, part in (memory.took_in or {}).items()
-        if id in shared
-    }
-    return replace(
-        revisions.with_history(memory, history.limited_to(sent).changed(_public)),
+    # Another program's properties stay here, except those that the branch has had all along.
+    their_extra = there.extra if there else {}
+    extra = {name: value for name, value in memory.extra.items() if name in their_extra}
+    bare = MemoryRecord(
+        **{name: getattr(memory, name) for name in _SENT_OF_MEMORY},
+        extra=extra | plan.travelling(memory, their_extra, shared),
+        anchors=_anchors(memory, there.anchors if there else None, is_tracked),
         merged_into=memory.merged_into if memory.merged_into in shared else None,
-        took_in=took_in or None,
+        took_in=_took_in(memory, shared) or None,
         former_partners=tuple(id for id in memory.former_partners if id in shared),
-        sharing=None,
+    )
+    blank = revisions.fields_of(bare)
+    return revisions.with_history(
+        bare, history.limited_to(sent).changed(lambda one: blank | _public(one))
+    )
+
+
+def _unreleased(history: History) -> set[str]:
+    """Return the ids of the withheld versions and of all before them, which `share` leaves here."""
+    return history.ancestors(
+        one.id for one in history.versions if visibility.is_withheld(one.fields)
     )
 
 
@@ -70,7 +95,37 @@ def _public(version: Version) -> Fields:
         context[FILES] = [_relative(path) if isinstance(path, str) else path for path in listed]
     elif isinstance(listed, str):
         context[FILES] = _relative(listed)
-    return version.fields | {"project": None, "project_inferred": False, "context": context}
+    fields = {name: version.fields[name] for name in _SENT_OF_VERSION} | {"context": context}
+    if not visibility.is_withheld(version.fields):
+        fields["visibility"] = version.fields["visibility"]
+    return fields
+
+
+def _took_in(memory: MemoryRecord, shared: Container[str]) -> dict[str, Contribution]:
+    return {
+        id: replace(
+            part,
+            tags=tuple(tag for tag in part.tags if tag in memory.tags),
+            files=tuple(_relative(path) for path in part.files if path in memory.files),
+        )
+        for id, part in (memory.took_in or {}).items()
+        if id in shared
+    }
+
+
+def _anchors(
+    memory: MemoryRecord, published: Anchors | None, is_tracked: Callable[[str], bool]
+) -> Anchors | None:
+    """Return the anchors without untracked files, unless the memory itself spells them out."""
+    if not memory.anchors:
+        return None
+    text = "\n".join([memory.title, memory.summary or "", memory.content, *memory.files])
+    there = published or Anchors()
+    known = set(chain(there.files, *there.loose_names.values()))
+    anchors = memory.anchors.in_files(
+        lambda path: path in known or path in text or is_tracked(path)
+    )
+    return anchors.still_in(memory)
 
 
 def _relative(path: str) -> str:
@@ -91,26 +146,33 @@ def of_links(
     for link in links:
         history = link_versions.history_of(link)
         ids = {history.head.id}
-        if there := sent.get(link.id):
+        there = sent.get(link.id)
+        if visibility.is_withheld(link) or secrets.unreleased(link):
+            # The branch may learn that it has ended, but not what it said by then.
+            if there and link.valid_until is not None:
+                sent[link.id] = there.ended_at(link.valid_until)
+            continue
+        if there:
             theirs = link_versions.history_of(there)
             if theirs.head.id not in history.known:
                 continue
             ids.update(theirs.by_id)
             # A link's versions are sent from its first sending on.
-            later = history.by_id.keys() - history.ancestors(theirs.by_id)
+            later = history.by_id.keys() - history.ancestors(theirs.by_id) - _unreleased(history)
             if len(later) > 1 and has_private_past(link):
                 later = set()
-            ids.update(
-                id for id in later if not secrets.in_row(replace(link, **history.by_id[id].fields))
-            )
-        elif link.valid_until is not None and not link.copy_of:
+            versions = {id: replace(link, **history.by_id[id].fields) for id in later}
+            ids.update(id for id, then in versions.items() if not secrets.unreleased(then))
+        elif link.valid_until is not None:
             # Format 3 kept a replaced context as an ended link, which is part of that link's past.
             is_past = link.invalidated_by and link.valid_until != link.valid_from
-            if is_past or has_private_past(link):
+            if (is_past and not link.copy_of) or has_private_past(link):
                 continue
-        sent[link.id] = (
-            link_versions.with_history(link, history.limited_to(ids)) if link.versions else link
-        )
+        history = history.limited_to(ids)
+        if not (there and there.extra):
+            history = history.changed(lambda one: one.fields | {"extra": {}})
+        bare = LinkRecord(**{name: getattr(link, name) for name in _SENT_OF_LINK})
+        sent[link.id] = link_versions.with_history(bare, history)
     return tuple(sorted(sent.values(), key=lambda link: (link.recorded, link.id)))
 
 
@@ -162,6 +224,13 @@ def with_redactions(
 
 def without_links(document: Document, targets: Container[str]) -> Document:
     return document._replace(links=tuple(one for one in document.links if one.to_id not in targets))
+
+
+def with_fate(published: Document, memory: MemoryRecord) -> Document:
+    """Return the branch's file, deleted or merged as a memory is whose text is held back."""
+    assert published.memory
+    fate = {name: getattr(memory, name) for name in ("deleted", "restored", "merged_into")}
+    return published._replace(memory=replace(published.memory, **fate))
 
 
 def has_news(document: Document, published: Document | None) -> bool:

@@ -13,7 +13,7 @@ from lorepath.base import times, validate
 from lorepath.base.canonical import is_absolute
 from lorepath.base.text import storable
 from lorepath.domain.fields import strict_json
-from lorepath.domain.memory import MemoryRecord, Redaction, Redactions
+from lorepath.domain.memory import PURGED, WITHDRAWN, MemoryRecord, Redaction, Redactions
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.domain.vocabulary import WRITABLE_TYPES
 from lorepath.errors import ValidationError
@@ -24,10 +24,10 @@ from lorepath.upgrade import old_data
 
 FORMAT = 2
 MANIFEST = "lorepath.json"
+# Vercel deploys every branch, whatever a commit's message says, unless this file turns that off.
+NO_DEPLOYMENTS = {"vercel.json": b'{"git": {"deploymentEnabled": false}}\n'}
 FOLDER = "memories/"
 PATH = re.compile(r"memories/[0-9a-f]{2}/[0-9a-f-]{32,36}\.md")
-# The kinds of tombstone: a file with no text, left where a memory was removed from the branch.
-PURGED, WITHDRAWN = "purged", "withdrawn"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RULE = "---\n"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from lorepath.base.batches import batched
-from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Sharing
+from lorepath.domain.memory import NOT_MIRRORED, PURGED, MemoryRecord, Sharing
 from lorepath.domain.records import RECEIVED, Event, LinkRecord, Row
 from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.edits import redacting, sharing
@@ -13,7 +13,7 @@ from lorepath.edits.editor import Editor
 from lorepath.exchange.reconcile import Policy, import_rows
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.sync import cycles, files
-from lorepath.exchange.sync.files import PURGED, Document
+from lorepath.exchange.sync.files import Document
 from lorepath.exchange.sync.state import LocalChanges
 from lorepath.history import purges, revisions
 from lorepath.history.purges import OWN, Purge, Seen
@@ -196,7 +196,7 @@ class Receiver:
             took_in=took_in or None,
             former_partners=tuple(id for id in given.former_partners if id in ours),
             # This store's present version is sent too, in case it loses a conflict.
-            sharing=Sharing(since=min(first, (old or given).version_time), cleared=tuple(took_in)),
+            sharing=Sharing(since=min(first, (old or given).version_time)),
         )
 
     # Redactions that come without their rows
@@ -248,10 +248,12 @@ class Receiver:
             was = old.sharing or Sharing()
             now = replace(was, since=was.since or old.version_time)
             if document.memory:
-                cleared = dict.fromkeys([*was.cleared, *(document.memory.took_in or ())])
-                now = replace(now, marker=None, is_own_marker=False, cleared=tuple(cleared))
+                now = Sharing(now.since)
             elif was.marker != document.marker:
-                now = replace(now, marker=document.marker, is_own_marker=False)
+                last = self._previous.get(old.id, document).memory
+                now = Sharing(
+                    now.since, document.marker, last_shared=last.version_id if last else ""
+                )
             new = replace(old, sharing=now)
             if document.marker == PURGED:
                 own = links[old.key]
@@ -272,7 +274,7 @@ class Receiver:
         """Return whether the purger had seen all of a memory, so that erasing it loses nothing."""
         history = revisions.history_of(memory, self._store)
         versions = (replace(memory, **version.fields) for version in history.versions)
-        if not all(sharing.is_shareable(version, self._project) for version in versions):
+        if not all(sharing.is_sendable(version, self._project) for version in versions):
             return False
         if tombstone.seen:
             return tombstone.seen.covers(memory, history, links)

@@ -1,17 +1,17 @@
 """Deciding which files to write to the sync branch, and which memories to hold back."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import or_
 
 from lorepath.base.batches import batched
-from lorepath.domain.memory import MemoryRecord, Sharing
+from lorepath.domain.memory import PURGED, WITHDRAWN, MemoryRecord, Sharing
 from lorepath.domain.records import LinkRecord
-from lorepath.edits import secrets, sharing
+from lorepath.domain.visibility import HELD
+from lorepath.edits import releasing, sharing
 from lorepath.exchange.sync import documents, files
-from lorepath.exchange.sync.files import PURGED, WITHDRAWN, Document
+from lorepath.exchange.sync.files import Document
 from lorepath.exchange.sync.published import Published
 from lorepath.exchange.sync.receiving import is_purged
 from lorepath.exchange.sync.state import LocalChanges
@@ -24,7 +24,6 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet
 
 _SURVIVOR_HELD = "It is merged into a memory that is held back."
-_PURGED_FOR_ALL = "It was purged on the branch. To share its text again, store it as a new memory."
 
 
 @dataclass
@@ -36,8 +35,16 @@ class Outgoing:
     # The kind of each tombstone that the branch will have, and whether this push puts it there.
     markers: dict[str, tuple[str, bool]] = field(default_factory=dict)
     held_back: list[Problem] = field(default_factory=list)
+    # The memories that must wait, with their links. Each later sync looks at them again.
+    waiting: set[str] = field(default_factory=set)
+    # The reasons among `held_back` that only a memory's file shows, by id.
+    unfit: dict[str, str] = field(default_factory=dict)
     # The files with something that this store lacks. It must receive them before overwriting.
     unreceived: list[Document] = field(default_factory=list)
+
+    def hold_unfit(self, id: str, reason: str) -> None:
+        self.unfit[id] = reason
+        self.held_back.append(Problem(id, reason))
 
 
 class Sender:
@@ -55,6 +62,9 @@ class Sender:
         self._outgoing = Outgoing()
         self._published: dict[str, Document] = {}
         self._drafts: dict[str, Document] = {}
+        self._holds = releasing.Holds(store)
+        # The memories that belong on the branch, but whose text is held back.
+        self._held: list[MemoryRecord] = []
         # By memory key: whether it has had a version that may not be shared.
         self._was_private: dict[int, bool] = {}
 
@@ -73,7 +83,7 @@ class Sender:
                 self._drafts[id] = self._tombstone(id, purged[id])
                 records[id] = purged[id].redactions
 
-        links = self._own_links(memories.values())
+        links = releasing.own_links(store, memories.values())
         named = {other for memory in memories.values() for other in memory.merge_partners}
         named |= {link.to_id for some in links.values() for link in some}
         named |= {link.to_id for document in self._published.values() for link in document.links}
@@ -112,10 +122,27 @@ class Sender:
             id for id in known.keys() - self._drafts.keys() if self._is_on_branch(known[id])
         }
         # A link to a memory that is held back waits too, since that memory's other links do.
-        linkable = shared - {problem.id for problem in self._outgoing.held_back}
+        linkable = shared - self._outgoing.waiting
         for id in going:
             self._draft(memories[id], [one for one in links[id] if one.to_id in linkable], shared)
+            self._report(id, releasing.why_links_wait(memories[id], links[id], known))
+        for memory in self._held:
+            self._draft_fate(memory, linkable)
         return going
+
+    def _report(self, id: str, reason: str | None) -> None:
+        if reason:
+            self._outgoing.held_back.append(Problem(id, reason))
+
+    def _draft_fate(self, memory: MemoryRecord, linkable: set[str]) -> None:
+        """Send the deletion, merge or restore of a memory whose text is held back."""
+        there = self._published.get(memory.id)
+        if not there or not there.memory or memory.fate <= there.memory.fate:
+            return
+        if memory.survivor_id is None or memory.survivor_id in linkable:
+            self._drafts[memory.id] = documents.with_fate(there, memory)
+        else:
+            self._report(memory.id, _SURVIVOR_HELD)
 
     def _was_ever_shareable(self, memory: MemoryRecord) -> bool:
         versions = revisions.stored_versions(self._store, memory)
@@ -128,15 +155,6 @@ class Sender:
         return Document(
             id, PURGED, project=self._owner, author=author, seen=reduce(or_, seen) if seen else None
         )
-
-    def _own_links(self, memories: Iterable[MemoryRecord]) -> defaultdict[str, list[LinkRecord]]:
-        """Map each memory's id to its outgoing links, except those that a mirror owns."""
-        links = defaultdict(list)
-        for keys in batched([memory.key for memory in memories], rows.BATCH):
-            for link in self._store.links(keys, "all", outgoing_only=True):
-                if not link.owner:
-                    links[link.from_id].append(link)
-        return links
 
     def _candidates(self, ids: set[str]) -> dict[str, MemoryRecord]:
         """Load these memories and those merged with or linking to them, if they may be ours."""
@@ -169,26 +187,27 @@ class Sender:
         if not sharing.is_shareable(memory, self._project):
             if (on_branch or state.since) and marker != PURGED and self._was_ever_shareable(memory):
                 self._drafts[memory.id] = Document(memory.id, WITHDRAWN)
+            if sharing.belongs_to(memory, self._project):
+                self._report(memory.id, self._holds.why_unsent(memory, links))
             return False
         if marker and not (marker == WITHDRAWN and state.is_own_marker):
             anew = self._tombstone(memory.id, purge) if marker == PURGED else None
             self._drafts[memory.id] = on_branch or anew or Document(memory.id, marker)
-            if marker == PURGED and memory.deleted is None:
-                self._outgoing.held_back.append(Problem(memory.id, _PURGED_FOR_ALL))
+            marked = replace(memory, sharing=replace(state, marker=marker))
+            if reason := self._holds.why_unsent(marked, links):
+                self._outgoing.waiting.add(memory.id)
+                self._report(memory.id, reason)
             return False
-        found = secrets.in_row(memory)
-        for link in links:
-            found |= secrets.in_row(link)
-        if found:
-            command = secrets.redact_command(memory.id)
-            reason = f"It has {secrets.kinds(found)}. To erase that: {command}."
-        elif unconfirmed := sharing.why_unconfirmed(self._store, memory):
-            reason = f"{unconfirmed} To send it: `lorepath confirm ID`."
-        else:
-            return True
-        if memory.deleted is None or on_branch:
-            self._outgoing.held_back.append(Problem(memory.id, reason))
-        return False
+        # An upgrade may hold back a version that the branch has already.
+        there = on_branch and on_branch.memory
+        if memory.visibility == HELD and there and there.version_id == memory.version_id:
+            memory = replace(memory, visibility=None)
+        reason = self._holds.why_held(memory, links)
+        if reason and (memory.deleted is None or on_branch):
+            self._outgoing.waiting.add(memory.id)
+            self._held.append(memory)
+            self._report(memory.id, reason if memory.deleted is None else None)
+        return reason is None
 
     def _merged_out_of_reach(self, memories: dict[str, MemoryRecord], going: set[str]) -> set[str]:
         """Return the ids of merged memories whose survivor isn't sent: they'd seem to vanish."""
@@ -197,7 +216,7 @@ class Sender:
         }
         survivors = rows.memories_by_id(self._store, merged.values())
         published = self._published
-        held = {problem.id for problem in self._outgoing.held_back}
+        held = self._outgoing.waiting
         out_of_reach = set()
         for id, into in merged.items():
             is_unshared = into in survivors and not sharing.is_shareable(
@@ -206,7 +225,7 @@ class Sender:
             if is_unshared and id in published:
                 self._drafts[id] = Document(id, WITHDRAWN)
             elif into in held and id in published:
-                self._outgoing.held_back.append(Problem(id, _SURVIVOR_HELD))
+                self._report(id, _SURVIVOR_HELD)
             if is_unshared or into in held:
                 out_of_reach.add(id)
         return out_of_reach
@@ -246,14 +265,16 @@ class Sender:
                 self._outgoing.unreceived.append(there)
             if is_behind:
                 return
-        sent = documents.of_memory(memory, history, self._project, there, shared)
+        sent = documents.of_memory(
+            memory, history, self._project, there, shared, self._branch.is_tracked
+        )
         sent_links = documents.of_links(links, there.links if there else (), self._has_private_past)
         document = Document(memory.id, None, sent, sent_links)
         events = documents.of_events(document, self._local.events.get(memory.id, ()), there, shared)
         try:
             files.check(document)
         except ValueError as error:
-            self._outgoing.held_back.append(Problem(memory.id, f"It can't be sent, since {error}."))
+            self._outgoing.hold_unfit(memory.id, f"It can't be sent, since {error}.")
         else:
             self._drafts[memory.id] = document._replace(events=events)
             self._outgoing.own.add(memory.id)
@@ -262,7 +283,7 @@ class Sender:
         for key in set(link.ends) - self._was_private.keys():
             versions = revisions.stored_versions(self._store, self._store.memories([key])[key])
             self._was_private[key] = not all(
-                sharing.is_shareable(one, self._project) for one in versions
+                sharing.is_sendable(one, self._project) for one in versions
             )
         return any(self._was_private[key] for key in link.ends)
 
@@ -302,7 +323,6 @@ def _plan_sent(store: Store, ids: list[str], outgoing: Outgoing) -> tuple[WriteS
         now = replace(
             was,
             since=was.since or (sent or old).version_time,
-            cleared=tuple(dict.fromkeys([*was.cleared, *((sent and sent.took_in) or ())])),
             marker=marker,
             is_own_marker=bool(marker) and (was.is_own_marker or (is_new and not was.marker)),
         )

@@ -6,27 +6,35 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lorepath.base.text import counted, quoted
+from lorepath.base.text import counted, quoted, sentences
 from lorepath.domain.records import LinkRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import BusyError, LorepathError, ValidationError
 from lorepath.exchange.sync import branch, files, sending, state
-from lorepath.exchange.sync.branch import Branch
+from lorepath.exchange.sync.branch import Branch, Refusal
 from lorepath.exchange.sync.files import Document, Manifest
 from lorepath.exchange.sync.published import Published, problem
 from lorepath.exchange.sync.receiving import Receiver
 from lorepath.exchange.sync.state import LocalChanges, Place
-from lorepath.model import Problem, Synced
+from lorepath.model import Synced
+from lorepath.repository import git
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
 JOB = "sync"
 _MAX_TRIES = 30
+# How often a push is tried while the branch is locked and does not move.
+_TRIES_WHILE_LOCKED = 5
 _LONGEST_PAUSE = 0.3
 # If receiving alone leaves more memories than this to look at, the next send looks at all.
 _MOST_UNSENT = 1_000
 _TOO_LARGE = "Its file, with its revisions and links, would be over 50 MB."
+_MOVED = "The address that git pushes to has changed."
+_REMOVED = (
+    "The branch has been deleted or rewritten, maybe to be rid of some text. If you have not "
+    "received that redaction or purge, this brings the text back."
+)
 
 
 class SyncOptions(NamedTuple):
@@ -34,7 +42,7 @@ class SyncOptions(NamedTuple):
     pull: bool
     # For a dry run: a copy of the store, which receives the changes instead.
     copy: Store | None
-    # Asks the user a yes/no question. With None, only another project's branch is refused.
+    # Asks the user a yes/no question. With None, the answer is no.
     confirm: Callable[[str], bool] | None
 
 
@@ -48,6 +56,7 @@ class SyncSession:
         self._options = options
         self._is_dry_run = options.copy is not None
         self._branch = Branch(repository, options.place)
+        self._consent = options.place.key_of(self._branch.push_addresses)
         self._key = options.place.key(repository)
         self._name = f"{quoted(options.place.branch)} of {quoted(options.place.remote)}"
         with editor.store.snapshot():
@@ -60,11 +69,12 @@ class SyncSession:
 
     def run(self) -> Synced:
         tip = self._branch.fetch()
+        locked = 0
         for _ in range(_MAX_TRIES):
             published = Published(self._branch, tip)
             self._receive(published)
-            complaint = None if self._options.pull else self._send(published)
-            if complaint is None:
+            refusal = None if self._options.pull else self._send(published)
+            if refusal is None:
                 held = {(one.id, one.reason): one for one in self._result.held_back}
                 self._result.held_back = list(held.values())
                 self._result.received = len(self._received)
@@ -74,14 +84,17 @@ class SyncSession:
             time.sleep(random.uniform(0, _LONGEST_PAUSE))
             refused_at, tip = tip, self._branch.fetch()
             # A push can fail on the ref lock before the competing push is visible, so retry then.
-            if tip == refused_at and "lock" not in complaint:
-                raise LorepathError(f"Nothing was sent, since `git push` failed: {complaint}")
+            locked = locked + 1 if tip == refused_at else 0
+            if locked and (locked == _TRIES_WHILE_LOCKED or not refusal.may_be_a_race):
+                raise LorepathError(f"Nothing was sent, since `git push` failed:\n{refusal.reason}")
         raise BusyError("Others kept pushing first, so nothing was sent. Sync again.")
 
     def _receive(self, published: Published) -> None:
         tip, last = published.commit, self._state.commit
         self._check_owner(tip)
         if last and not (tip and self._branch.descends_from(tip, last)):
+            if not tip or self._branch.lacks_files_of(tip, last):
+                self._state.why_ask = _REMOVED
             self._state = replace(self._state, commit=None, is_replaced=True)
         since = self._state.commit
         changed = self._branch.paths(tip, since) if tip else []
@@ -136,8 +149,8 @@ class SyncSession:
         result.erased += received.erased
         result.held_back += received.skipped
 
-    def _send(self, published: Published) -> str | None:
-        """Push the files that have news for the branch. Return git's error message on failure."""
+    def _send(self, published: Published) -> Refusal | None:
+        """Push the files that have news for the branch."""
         tip = published.commit
         is_old_format = tip is not None and self._manifest.format < files.FORMAT
         if tip and is_old_format:
@@ -150,19 +163,29 @@ class SyncSession:
         written = self._written(outgoing, published)
         count = len(written)
         if (written or is_old_format) and not self._is_dry_run:
+            self._refuse_if_blocked()
             self._ask_to_send(count)
             if tip is None or is_old_format:
                 written[files.MANIFEST] = files.manifest(self._manifest.project)
-            message = f"Sync {counted(count, 'memory', 'memories')} [skip ci]"
+            if not self._branch.read(tip, files.NO_DEPLOYMENTS):
+                written |= files.NO_DEPLOYMENTS
+            # Some hosts see the mark only at the start.
+            message = f"[skip ci] Sync {counted(count, 'memory', 'memories')}"
             tip = self._branch.commit(tip, written, self._editor.signer.author, message)
-            if complaint := self._branch.push(tip):
-                return complaint
+            if refusal := self._branch.push(tip):
+                return refusal
+            self._result.note = sentences(*self._branch.push_to_mirrors(tip))
         if not self._is_dry_run:
             sending.note_as_sent(self._editor.store, outgoing)
-        held = {one.id for one in outgoing.held_back}
+        held = {*outgoing.waiting, *(one.id for one in outgoing.held_back)}
         held.update(one.id for one in outgoing.unreceived if one.memory)
         self._state = replace(
-            self._state, commit=tip, mark=local.watermark, held=sorted(held), is_replaced=False
+            self._state,
+            commit=tip,
+            mark=local.watermark,
+            held=sorted(held),
+            unfit=outgoing.unfit,
+            is_replaced=False,
         )
         self._save(tip)
         self._result.sent = count
@@ -182,7 +205,7 @@ class SyncSession:
             path, data = files.path_of(id), files.written(document)
             if len(data) > branch.LARGEST_FILE:
                 del outgoing.documents[id]
-                outgoing.held_back.append(Problem(id, _TOO_LARGE))
+                outgoing.hold_unfit(id, _TOO_LARGE)
             elif data != published.data.get(path):
                 written[path] = data
         return written
@@ -205,7 +228,11 @@ class SyncSession:
         found = files.read_manifest(manifest, self._name)
         ours, theirs = files.public_name(self._project), found.project
         self._manifest = found if tip else self._manifest
-        if tip is None or theirs in (ours, self._state.accepted):
+        if (
+            tip is None
+            or ours in (theirs, git.ALIASES.get(theirs))
+            or theirs == self._state.accepted
+        ):
             return
         question = (
             f"The branch {self._name} has the memory of the project {quoted(theirs)}, and this is "
@@ -215,11 +242,27 @@ class SyncSession:
             raise ValidationError(f"{question} Nothing was changed. If so, add --yes.")
         self._state.accepted = theirs
 
+    def _refuse_if_blocked(self) -> None:
+        if others := self._branch.in_the_way:
+            raise ValidationError(
+                f"Git can't create the branch {self._name}, since the branch {quoted(others[0])} "
+                "is in the way. Nothing was sent. Rename that one, or choose another with --branch."
+            )
+
     def _ask_to_send(self, count: int) -> None:
+        """Ask for consent, unless the user has given it for these addresses and it still holds."""
+        known = self._state
+        if known.agreed == self._consent and not known.why_ask:
+            return
+        addresses = " and ".join(map(branch.shown, self._branch.push_addresses))
         question = (
             f"Publish {counted(count, 'memory', 'memories')} of {quoted(self._project)} on the "
-            f"branch {self._name}? Whoever can read that repository can then read them."
+            f"branch {self._name}, at {addresses}? "
+            "Whoever can read that repository can then read them."
         )
-        if not self._state.agreed and self._options.confirm and not self._options.confirm(question):
-            raise ValidationError(f"{question} Nothing was sent. To send, add --yes.")
-        self._state.agreed = True
+        if known.agreed:
+            question = f"{known.why_ask if known.agreed == self._consent else _MOVED} {question}"
+        if not (self._options.confirm and self._options.confirm(question)):
+            how = "add --yes" if self._options.confirm else "pass confirm=lambda question: True"
+            raise ValidationError(f"{question} Nothing was sent. To send, {how}.")
+        known.agreed, known.why_ask = self._consent, None

@@ -6,13 +6,16 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from lorepath.base.canonical import remote_form
 from lorepath.domain.records import Event
+from lorepath.repository import git, git_config
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
 from lorepath.stores.meta import SYNC
 from lorepath.stores.protocol import EventFilter, MetaRows, Store, WriteSet
 
 DEFAULT_BRANCH = "lorepath"
+_ROLLED_BACK = "The store was rolled back, which may have brought back what you had removed."
 
 
 class Place(NamedTuple):
@@ -23,13 +26,22 @@ class Place(NamedTuple):
 
     def key(self, repository: Repository) -> str:
         """Return a hash of the remote's URL and the branch. It changes if the URL changes."""
-        address = repository.remotes().get(self.remote, self.remote)
-        return hashlib.sha256(ascii((address, self.branch)).encode()).hexdigest()[:16]
+        return self.key_of([repository.remotes().get(self.remote, self.remote)])
+
+    def key_of(self, addresses: list[str]) -> str:
+        return hashlib.sha256(ascii((*addresses, self.branch)).encode()).hexdigest()[:16]
 
     def tracking_ref(self, repository: Repository) -> str:
-        if self.remote in repository.remotes():
+        """Return the ref for the branch's tip: the remote's own, unless pushes go elsewhere."""
+        address = repository.remotes().get(self.remote)
+        pushed = git_config.remotes(repository.shared, "pushurl").get(self.remote, address)
+        if address and pushed and is_same_repository(address, pushed):
             return f"refs/remotes/{self.remote}/{self.branch}"
         return f"refs/lorepath/{self.key(repository)}"
+
+
+def is_same_repository(address: str, other: str) -> bool:
+    return (remote_form(address) or address) == (remote_form(other) or other)
 
 
 @dataclass
@@ -42,10 +54,15 @@ class State:
     mark: int | None = None
     # The ids of the memories that were held back, or that receiving changed, since the last send.
     held: list[str] = field(default_factory=list)
+    # Why each memory was held back at the last send, where its file showed that.
+    unfit: dict[str, str] = field(default_factory=dict)
     # The ids of the files that could not be taken in whole. They are read again.
     unread: list[str] = field(default_factory=list)
-    # Whether the user agreed to publish here, and the other project's name if they accepted one.
-    agreed: bool = False
+    # The `Place.key_of` the push addresses to which the user agreed to publish.
+    agreed: str | None = None
+    # Why the user must be asked again, though they have agreed before.
+    why_ask: str | None = None
+    # The other project's name, if the user accepted its branch.
     accepted: str | None = None
     # Whether the branch was rewritten or lost files since the last send, so must be rechecked.
     is_replaced: bool = False
@@ -75,11 +92,11 @@ def choose(store: Store, project: str, place: Place) -> None:
     _change(store, project, lambda old: place._asdict())
 
 
-def meta_to_start_over(store: Store) -> MetaRows:
-    """Return the `WriteSet.meta` that has every project's next sync read and compare all files."""
+def meta_after_rollback(store: Store) -> MetaRows:
+    """Return the `WriteSet.meta` that has every project's next sync compare all files, and ask."""
+    anew = {"commit": None, "is_replaced": True, "why_ask": _ROLLED_BACK}
     rows: MetaRows = {}
     for project, old in SYNC.read(store).items():
-        anew = {"commit": None, "is_replaced": True}
         places = {key: state | anew for key, state in old.get("places", {}).items()}
         rows |= SYNC.put(project, old | {"places": places})
     return rows
@@ -97,7 +114,10 @@ def _change(
 
 
 def _of_project(store: Store, project: str) -> dict[str, Any]:
-    return dict(SYNC.get(store, project, {}))
+    """Return a project's state. It may be stored under a name that the project had before."""
+    states = SYNC.read(store)
+    earlier = (state for name, state in states.items() if git.ALIASES.get(name) == project)
+    return dict(states.get(project) or next(earlier, {}))
 
 
 class LocalChanges:

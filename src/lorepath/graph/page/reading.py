@@ -12,6 +12,7 @@ from lorepath.base.secrets import masked
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
+from lorepath.edits import releasing
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, markdown
@@ -50,6 +51,8 @@ class Reading(NamedTuple):
     taken_in: list[TakenIn]
     # The revision that was current at the requested time `at`.
     revision_then: int | None
+    # Whether `share` would release anything.
+    is_withheld: bool
 
 
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
@@ -63,7 +66,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         else:
             memory = graph.get(name, include_relationships=False, outline_depth=_OUTLINE_DEPTH)
             record = rows.memories_by_id(store, [memory.id])[memory.id]
-        body = _body(record)
+        body = masked(_body(record))
         shown = body if whole else body[:_FIRST_CHARACTERS]
         is_own_time = moment is not None and memory.id == name
         return Reading(
@@ -73,6 +76,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
             is_cut=len(shown) < len(body),
             taken_in=_taken_in(store, record),
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
+            is_withheld=not record.origin and releasing.has_anything_to_release(store, record),
         )
 
 

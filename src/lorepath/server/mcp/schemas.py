@@ -16,7 +16,7 @@ TIME = "ISO date or time"
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", datetime: "string"}
 WORK_FIELDS = ("stage", "waits_for", "waits_for_total", "in_loop", "parts_done", "parts_total")
 # The fields of a hit that only some tools fill in.
-_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", *WORK_FIELDS}
+_SPECIAL_HIT_FIELDS = {"distance", "relation", "strength", "via", "why", "author", *WORK_FIELDS}
 
 
 # Input schemas

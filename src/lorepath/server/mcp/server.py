@@ -16,7 +16,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from lorepath import limits
-from lorepath.base.text import one_line, printable, quoted
+from lorepath.base.secrets import masked
+from lorepath.base.text import masked_json, one_line, printable, quoted
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
 from lorepath.graph import Graph
 from lorepath.render import briefings
@@ -117,7 +118,7 @@ def _as_protocol_error() -> Iterator[None]:
     except LorepathError as error:
         is_callers = isinstance(error, ValidationError)
         code = types.INVALID_PARAMS if is_callers else types.INTERNAL_ERROR
-        raise MCPError(code, printable(str(error))) from error
+        raise MCPError(code, printable(masked(str(error)))) from error
 
 
 def _described(tool: Tool, *, text_only: bool) -> types.Tool:
@@ -154,7 +155,7 @@ def _run(
         return _failure(f"{_opening_words(error, tool)}{error}")
     except Exception as error:  # noqa: BLE001 - a model can act on an error result, not on a crash.
         log.debug("%s failed", tool.name, exc_info=True)
-        cause = printable(one_line(repr(error), 300))
+        cause = printable(one_line(masked(repr(error)), 300))
         return _failure(
             f"Error: {tool.name} failed with {cause}. This is a fault in Lorepath; "
             "please report it."
@@ -165,7 +166,9 @@ def _run(
         reply = reply._replace(text=f"{reply.text}\n\n{warning}").noting(warning)
     if client.text_only:
         return types.CallToolResult(content=[_text(reply.text)])
-    return types.CallToolResult(content=[_text(reply.text)], structured_content=reply.data)
+    return types.CallToolResult(
+        content=[_text(reply.text)], structured_content=masked_json(reply.data)
+    )
 
 
 def _opening_words(error: LorepathError, tool: Tool) -> str:
@@ -198,7 +201,7 @@ def _failure(text: str) -> types.CallToolResult:
 
 
 def _text(text: str) -> types.TextContent:
-    return types.TextContent(type="text", text=text)
+    return types.TextContent(type="text", text=masked(text))
 
 
 BRIEFING_PROMPT = types.Prompt(
@@ -218,5 +221,5 @@ def get_briefing_prompt(graph: Graph, name: str, given: Mapping[str, str]) -> ty
         )
     read = arguments.read(given, TOOLS["get_briefing"].takes)
     text = briefings.briefing(graph.brief(**read.arguments), LEAN).text
-    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    message = types.PromptMessage(role="user", content=_text(text))
     return types.GetPromptResult(description=BRIEFING_PROMPT.description, messages=[message])

@@ -9,7 +9,7 @@ from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals, recording
 from lorepath.graph.page import links, review
-from lorepath.model import UNCHANGED, Memory, Relationship
+from lorepath.model import NOTHING_TO_RELEASE, UNCHANGED, Memory, Relationship
 
 Given = Mapping[str, Any]
 
@@ -78,6 +78,13 @@ def _edited(verb: str, memory: Memory) -> Done:
 def _confirm(graph: Graph, given: Given) -> Done:
     memory = graph.update(given["id"], confirm=True, expected_updated_at=given.get("expected"))
     return Done(f"Confirmed {quoted(memory.title)}.", memory.note)
+
+
+def _share(graph: Graph, given: Given) -> Done:
+    memory = Internals(graph).share(given["id"], given.get("expected"))
+    if memory.note == NOTHING_TO_RELEASE:
+        return Done(NOTHING_TO_RELEASE)
+    return Done(f"Shared {quoted(memory.title)} as it is now.", memory.note)
 
 
 def _delete(graph: Graph, given: Given) -> Done:
@@ -155,6 +162,7 @@ ACTIONS: dict[str, Action] = {
     "update": _undoable(_update),
     "revert": _undoable(_revert),
     "confirm": _undoable(_confirm),
+    "share": _undoable(_share),
     "delete": _undoable(_delete),
     "restore": _undoable(_restore),
     "merge": _undoable(_merge),

@@ -61,6 +61,11 @@ class Question:
 
 Json = dict[str, Any]
 
+
+class Unmasked(Json):
+    """An answer that is sent with its secrets as they are stored."""
+
+
 _CUTS_SHOWN = 50
 _ADVICE_ON_CYCLES = {
     detection.ASK_FOR_MIXED: "Choose Any relationship to see them.",
@@ -166,6 +171,7 @@ def _memory(graph: Graph, params: Question) -> Json:
         "is_mirrored": ownership.is_read_only(record),
         "deleted_at": times.to_optional_iso(record.deleted),
         "conflict": record.open_conflict,
+        "is_withheld": read.is_withheld,
         "revision_then": read.revision_then,
         "taken_in": [
             {**node.to_dict(), "revision": revision, "argument": _id_for_shell(node.id)}
@@ -173,6 +179,11 @@ def _memory(graph: Graph, params: Question) -> Json:
         ],
         "argument": _id_for_shell(record.id),
     }
+
+
+def _editing(graph: Graph, params: Question) -> Json:
+    memory = _memory(graph, params)
+    return Unmasked(memory) if params.may_write else memory
 
 
 def _links(graph: Graph, params: Question) -> Json:
@@ -294,13 +305,14 @@ def _sync(graph: Graph, _: Question) -> Json:
 
 
 def _revisions(graph: Graph, params: Question) -> Json:
-    return graph.revisions(params.required("id"), **params.page()).to_dict()
+    return Internals(graph).masked_revisions(params.required("id"), **params.page()).to_dict()
 
 
 ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
     "store": _store,
     "search": _search,
     "memory": _memory,
+    "editing": _editing,
     "glance": _glance,
     "related": _related,
     "links": _links,

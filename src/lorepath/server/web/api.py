@@ -12,11 +12,12 @@ from starlette.responses import Response
 
 from lorepath.base import cancellation
 from lorepath.base.messages import respelling
+from lorepath.base.text import masked_json
 from lorepath.errors import ConflictError, CycleError, LorepathError, NotFoundError, ValidationError
 from lorepath.server.access import Access, author
 from lorepath.server.service import Service
 from lorepath.server.web.actions import ACTIONS
-from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question
+from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question, Unmasked
 
 _NO_ROUTE = {"error": "The page has no such route."}
 _READ_ONLY = {
@@ -94,4 +95,5 @@ def _status(error: LorepathError) -> int:
 
 
 def _json(body: Json, status: int = HTTPStatus.OK) -> Response:
-    return Response(json.dumps(body, separators=(",", ":")), status, media_type="application/json")
+    shown = body if isinstance(body, Unmasked) else masked_json(body)
+    return Response(json.dumps(shown, separators=(",", ":")), status, media_type="application/json")

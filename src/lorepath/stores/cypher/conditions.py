@@ -49,6 +49,7 @@ def _has_status(dialect: Dialect, status: str) -> str:
 CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "memory_types": "m.type IN $memory_types",
     "exclude_types": "NOT m.type IN $exclude_types",
+    "exclude_global_types": "(m._project IS NOT NULL OR NOT m.type IN $exclude_global_types)",
     "tags": "any(tag IN $tags WHERE tag IN m._tags)",
     "all_tags": "all(tag IN $all_tags WHERE tag IN m._tags)",
     "fields": "all(tag IN $fields WHERE tag IN m._tags)",

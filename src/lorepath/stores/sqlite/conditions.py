@@ -73,6 +73,7 @@ _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
 CONDITIONS = {
     "memory_types": f"+m.type IN {_GIVEN}",
     "exclude_types": f"m.type NOT IN {_GIVEN}",
+    "exclude_global_types": f"(m.project IS NOT NULL OR m.type NOT IN {_GIVEN})",
     "tags": f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})",
     "all_tags": _HAS_ALL_TAGS,
     "fields": _HAS_ALL_TAGS,
@@ -108,7 +109,7 @@ _PER_KEY = {
 # The filters that the `memory_type` index covers.
 _IN_TYPE_INDEX = {
     *("memory_types", "exclude_types", "projects", "status", "still_holds", "watermark"),
-    *("created_after", "created_before"),
+    *("created_after", "created_before", "exclude_global_types"),
 }
 
 

@@ -1,6 +1,6 @@
 """Importing another tool's tasks as ordinary task memories, which a re-import can update."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ from lorepath.stores.protocol import Store, WriteSet
 # Keys in a task's `extra`: its name in the plan, and its fields and links at the last import.
 _NAME, _FIELDS, _LINKS = "plan_task", "plan_fields", "plan_links"
 _IMPORTED_FIELDS = ("title", "content", "tags", "importance", "status", "context")
+_BLANK_TEXTS: dict[str, Any] = {"title": "", "content": "", "tags": (), "context": {}}
 _DELETED = "tasks that are deleted in the plan"
 
 
@@ -195,6 +196,51 @@ def _as_imported(memory: MemoryRecord) -> MemoryRecord:
     )
 
 
+def _base(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
+    """Return the base for merging a task. A sync may have left out some of it: see `travelling`."""
+    known = stored.extra.get(_FIELDS)
+    if not known:
+        return stored
+    is_same_version = known.get("updated") == given.extra[_FIELDS]["updated"]
+    stand_ins = {
+        name: getattr(given, name) if is_same_version else blank
+        for name, blank in _BLANK_TEXTS.items()
+        if name not in known
+    }
+    return replace(_as_imported(stored), **stand_ins)
+
+
+def travelling(
+    memory: MemoryRecord, published: Mapping[str, Any], shared: Container[str]
+) -> dict[str, Any]:
+    """Return what a teammate needs of a task's `extra`, to import the same plan.
+
+    Text from the last import is left out once it has been edited away, unless it is `published`.
+    """
+    match [memory.extra.get(key) for key in (_NAME, _FIELDS, _LINKS)]:
+        case [str(name), dict(fields), list(links)]:
+            present = strict_json({field: getattr(memory, field) for field in _BLANK_TEXTS})
+            there = published.get(_FIELDS)
+            there = there if isinstance(there, dict) else {}
+            return {
+                _NAME: name,
+                _FIELDS: {
+                    field: value
+                    for field, value in fields.items()
+                    if value in (present.get(field, value), there.get(field))
+                },
+                _LINKS: [one for one in links if _is_between(one, shared)],
+            }
+    return {}
+
+
+def _is_between(link: object, ids: Container[str]) -> bool:
+    match link:
+        case [str(source), str(), str(target)]:
+            return source in ids and target in ids
+    return False
+
+
 def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """Three-way merge the file's changes since the last import into the stored task."""
     is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
@@ -202,7 +248,7 @@ def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord)
         return stored
     theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
     sides = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
-    fields, clashes = merge_fields(*map(revisions.fields_of, (_as_imported(stored), *sides)))
+    fields, clashes = merge_fields(*map(revisions.fields_of, (_base(stored, given), *sides)))
     updated = times.now_after(stored.updated)
     merged = replace(stored, **fields, extra=stored.extra | given.extra, updated=updated)
     if not clashes:
@@ -223,7 +269,8 @@ def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
     gone = [
         memory
         for memory in rows.memories_by_id(store, ids).values()
-        if _FIELDS in memory.extra and memory == _as_imported(memory)
+        if memory.extra.get(_FIELDS, {}).keys() >= _BLANK_TEXTS.keys()
+        and memory == _as_imported(memory)
         if not (memory.deleted or memory.restored)
     ]
     return WriteSet(memories=[entry(memory.as_deleted()) for memory in gone]), len(gone)

@@ -23,7 +23,7 @@ export function editForm(memory, close) {
     } catch (error) {
       if (error.status !== 409 && error.status !== 404) throw error;
     }
-    const latest = await ask("memory", { id: base.id });
+    const latest = await ask("editing", { id: base.id });
     if (latest.id !== base.id) throw new Error(`It has been merged into “${latest.title}”, so nothing is saved. Unmerge it, and save again.`);
     if (latest.deleted_at) throw new Error("It has been deleted, so nothing is saved. Restore it, and save again.");
     base = latest;

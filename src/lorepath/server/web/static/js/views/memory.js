@@ -46,7 +46,9 @@ export function memoryView() {
     layout.classList.toggle("wordy", isWordy);
     neighbourhood.element.hidden = !isDrawn;
     put(header, heading({ ...card, ...memory }, id, mark));
-    showForm(working, params.get("do"), id, memory);
+    // Only the edit form gets the text as it is stored, with any secret in it.
+    const isEdited = store.may_write && params.get("do") === "edit";
+    showForm(working, params.get("do"), id, isEdited ? await ask("editing", { id }, signal) : memory);
     const drawn = isDrawn && neighbourhood.show(card, isNarrow, params, signal);
     await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), drawn]);
     return layout;
@@ -75,6 +77,7 @@ function heading(memory, askedId, mark) {
     takenIn && h("p", { class: "note" }, h("bdi", {}, takenIn.name), " was merged into this memory."),
     memory.deleted_at && deletedNote(memory),
     staleNote(memory),
+    memory.withheld && h("p", { class: "note" }, `It is ${memory.withheld}, so a sync does not send it.`),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it. `, versionsLink(memory)),
     h("p", { class: "toolbar actions" }, actions(memory)),
     !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
@@ -97,6 +100,7 @@ function actions(memory) {
     opener("Edit", "edit"),
     (status || store.work_types.includes(memory.type)) && actionButton(finish, "update", { id, status: next, expected }, { "data-key": "done" }),
     actionButton("Confirm", "confirm", { id, expected }, { title: "Say that it is still true" }),
+    memory.is_withheld && actionButton("Share", "share", { id, expected }, { title: "Let the next sync send this version to the team" }),
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),

@@ -13,7 +13,7 @@ import { actionButton, attempt, once, tell } from "../writing.js";
 
 // By kind of pile: its heading, and the help line that explains its buttons.
 const PILES = {
-  secrets: ["Secrets", "Keep marks it as not a secret. Redact erases the secret. Redact and delete also deletes the memory."],
+  secrets: ["Secrets", "Keep takes it off this list, and a sync still holds it back. Redact erases the secret. Redact and delete also deletes the memory."],
   conflicts: ["Sync conflicts", "Keep confirms the current version. Edit opens the memory for editing."],
   stale: ["Stale", "Keep confirms that it is still true. Edit opens the memory for editing."],
   copies: ["Near copies", "Keep leaves them separate. Merge merges them into the first. Delete copies deletes all but the first, after asking."],
