@@ -1,39 +1,20 @@
 """Detecting keys and passwords by pattern, favouring precision over recall.
 
-This runs on every write, listing and export. For speed, the key patterns are applied only to long
-unbroken *runs* of key characters, which are much cheaper to find. No pattern backtracks.
+This runs on every write and reply. For speed, keys are sought only in long unbroken *runs* of key
+characters, which are cheap to find, and a format's pattern is compiled only once its prefix is
+met. The cost is linear in the length of the text.
 """
 
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 MASK = "[secret]"
 
-# The pattern for each kind of key: a known prefix, then the key's body.
-_KEYS = {
-    "an AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}",
-    "a Google key": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{50,}+",
-    "a DigitalOcean token": r"do[opr]_v1_[0-9a-f]{64}",
-    "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{50,}+",
-    "a GitLab token": r"gl(?:pat|ptt|dt|rt)-[\w-]{20,}+(?:\.[0-9a-z]{2}\.[0-9a-z]{9})?",
-    "an npm token": r"npm_[A-Za-z0-9]{36}",
-    "a PyPI token": r"pypi-AgE[\w-]{50,}+",
-    "a Slack token": r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{20,}+",
-    "an Anthropic key": r"sk-ant-[\w-]{32,}+",
-    "an OpenAI key": r"sk-(?:proj|svcacct|admin)-[\w-]{32,}+|sk-[A-Za-z0-9]{32,}+",
-    "an OpenRouter key": r"sk-or-v1-[0-9a-f]{64}",
-    "a Hugging Face token": r"hf_[A-Za-z0-9]{34,}+",
-    "a Groq key": r"gsk_[A-Za-z0-9]{48,}+",
-    "a Stripe key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{20,}+|whsec_[A-Za-z0-9+/]{32,}+",
-    "a SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
-    "a signed token": r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{20,}+",
-}
 # Keys with no prefix, as (keyword pattern, length). They match only shortly after the keyword.
 _ANNOUNCED = {
-    "an AWS secret key": (r"(?i:aws|secret.{0,8}key)|A[KS]IA[A-Z0-9]{16}", 40),
+    "an AWS secret key": (r"(?i:aws|secret(?!\]).{0,8}key)|A[KS]IA[A-Z0-9]{16}", 40),
     "an Azure storage key": ("AccountKey=", 86),
 }
 _LEAD_IN = 120
@@ -43,17 +24,40 @@ _PRIVATE_KEY = (
     # A truncated block has no END line, so it ends at its last line of base64.
     r"|(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++)"
 )
-_URL_PASSWORD = r"://(?P<user>[^\s:/@?#]*+):(?P<password>(?:[^\s/@?#]++@)++)[\w\[]"
-_PLACEHOLDER = r"(?i)example|your|placeholder|redacted|x{6}|0{12}"
-_PLACEHOLDER_PASSWORD = (
-    r"(?i)[$%][\w(].*|.*[<>{}\[\]].*|[*x.…•_-]+|(?:my|the|some|db|user|app)?[_-]?"
+_PLACEHOLDER = (
+    r"(?i)example|placeholder|redacted|x{6}|0{12}|(?<![a-z0-9])your|your[_-]?(?:api|key|token)"
+)
+# An escape or a terminal's colour code, whose last characters join the run that follows it.
+_ESCAPE = r"\\(?:[nrtbf]|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})|%(?:25)?[0-9A-Fa-f]{2}|[\[;]\d{0,3}[mK]"
+
+# What may be a user and a password, with the rest of their URL. An image reference has neither.
+_URL = r"://(?<!docker://)(?P<user>[^\s:/?#\[\"]*+):(?P<rest>(?:[^\s:\"`]++|:(?!//))++)"
+# The `@` before a host, before a host that can hardly be part of a password, and before no host.
+_HOST = r"@(?=[\w\[{<$%])(?![^/?#,;'@]*+@)"
+_SURE_HOST = r"(?<![/=])@(?:[\w-]++(?:\.[\w-]++)*?(?:\.[a-z]{2,}|:\d+)|localhost)(?![\w@])"
+_NO_HOST = "@/"
+_REVISION = r"sha\d+:|(?:v\d+(?:\.\d+)*|\d+(?:\.\d+){1,2}|main|master|latest|HEAD)(?![\w.:-])"
+# A port or a stand-in for one, and then a path or the end of the URL.
+_PORT = r"(?:\d{1,5}|(?i:\$?\w{0,20}port)|\$[A-Z_]+|%[sd]|\*)(?:[/?#,;:&'|\\)\]>]|[^ -~])"
+_VARIABLE = (
+    r"\\?\$+(?:env:)?(?:[A-Z_][A-Z0-9_]*|\d|(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[_.])++\d?)"
+    r"|%[A-Za-z_]\w*%|%(?:\d\$)?[a-z]|[A-Z_]+"
+)
+_TEMPLATE = (
+    r"(?i)your|\$[{(]|%\(|\{\{|[<{\[][\w.-]*[>}\]]|^[<{\[].*[>}\]]$|'[,:+]|\*{3}"
+    r"|^%(?:3C|5B|7B).*%(?:3E|5D|7D)$|^(?:%2A)+$"
+)
+_STAND_IN = (
+    r"(?i)[*x#?.…•_-]+|x-oauth-basic|:?(?:my|the|some|db|user|app)?[_-]?"
     r"(?:pass(?:word|wd)?|pwd?|p|secret|token|key|api[_-]?key|bar|test|changeme)(?:[_-]here)?"
-    r"|(?-i:[A-Z_]+)"
 )
 
 _SHORTEST_RUN = b"x" * 20
-_RUN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-.+/".encode()
+_RUN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-.+/~".encode()
 _AS_RUNS = bytes(ord("x" if byte in _RUN_CHARACTERS else " ") for byte in range(256))
+_AS_WORDS = bytes.maketrans(b"_-.+/~", b" " * 6)
+_IN_HASH_OR_UUID = f"{string.hexdigits}-."
+_MOST_PASSES = 8
 
 
 class Secret(NamedTuple):
@@ -64,55 +68,98 @@ class Secret(NamedTuple):
 
 
 def find(text: str) -> list[Secret]:
-    """Return the secrets in a text, in order and without overlaps."""
+    """Return the secrets in a text, in order and without overlaps.
+
+    A key is also found if all of it was put in lower case, as a tag is.
+    """
     found: list[Secret] = []
     if "@" in text and "://" in text:
         found += _passwords(text)
-    # Encode one byte per character, so that offsets in `runs` match those in `text`.
-    runs = text.encode("ascii", "replace").translate(_AS_RUNS)
-    if _SHORTEST_RUN in runs:
-        found += _keys(text, runs + b" ")
-        if "PRIVATE KEY" in text:
-            found += _private_keys(text)
-    return _without_overlaps(found) if found else []
+    if len(text) >= len(_SHORTEST_RUN) and not _is_hash(text):
+        # Encode one byte per character, so that offsets in `runs` match those in `text`.
+        runs = text.encode("ascii", "replace").translate(_AS_RUNS)
+        if _SHORTEST_RUN in runs:
+            found += _keys(text, runs + b" ")
+            if "PRIVATE KEY" in text:
+                found += _private_keys(text)
+    return _without_overlaps(found) if found else found
 
 
 def masked(text: str, mask: str = MASK) -> str:
-    """Return the text with each secret replaced by `mask`."""
-    parts = []
-    end = 0
-    for secret in find(text):
-        parts += [text[end : secret.start], mask]
-        end = secret.end
-    return "".join([*parts, text[end:]]) if parts else text
+    """Return the text with each secret replaced by `mask`. The result has no secret."""
+    # Masking can reveal a secret, as by bringing a key nearer to the word that announces it.
+    passes = 0
+    while (found := find(text)) and (changed := _replaced(text, found, mask)) != text:
+        passes += 1
+        if passes > _MOST_PASSES:
+            return mask
+        text = changed
+    return text
 
 
 def may_end_in_one(text: str) -> bool:
     """Whether a truncated text may end with the start of a secret."""
-    return len(text.rpartition(" ")[2]) >= len(_SHORTEST_RUN)
+    word = text.rpartition(" ")[2]
+    if len(word) >= len(_SHORTEST_RUN) or "://" in word:
+        return True
+    if text.rfind("-----BEGIN") > text.rfind("-----END"):
+        return True
+    from lorepath.base.key_formats import has_prefix
+
+    return has_prefix(word)
 
 
-@cache
-def _key_pattern() -> re.Pattern[str]:
-    kinds = "|".join(f"({pattern})" for pattern in _KEYS.values())
-    # A key may also follow an escape, as in `\n` or `%3D`.
-    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-    return re.compile(rf"{start}(?:{kinds})(?![A-Za-z0-9])", re.ASCII)
+def _replaced(text: str, found: list[Secret], mask: str) -> str:
+    parts = []
+    end = 0
+    for secret in found:
+        parts += [text[end : secret.start], mask]
+        end = secret.end
+    return "".join([*parts, text[end:]])
+
+
+def _is_hash(run: str) -> bool:
+    """Whether this is a hash, a UUID or a number."""
+    # Only Firecrawl's keys have the same characters, perhaps after an escape.
+    return not run.lstrip(_IN_HASH_OR_UUID) and "fc-" not in run[:7]
 
 
 def _keys(text: str, runs: bytes) -> Iterator[Secret]:
+    starts: list[int] = []
     end = 0
     while (start := runs.find(_SHORTEST_RUN, end)) >= 0:
         end = runs.index(b" ", start)
-        # Keys contain digits or capitals. Many long names and paths don't, so skip those early.
-        if not re.search("[0-9A-Z]", run := text[start:end]):
+        run, previous = text[start:end], text[start - 1] if start else " "
+        # A hash is no key, unless it is the value of a cookie.
+        if _is_hash(run) and previous != "=":
             continue
-        for key in _key_pattern().finditer(text, start, end):
-            # Unrelated base64 data can match a key pattern by chance, after a `+` or `/`.
-            is_in_base64 = len(run) > 200 and text[key.start() - 1] in "+/" and key[0].isalnum()
-            if not is_in_base64 and not re.search(_PLACEHOLDER, key[0]):
-                yield Secret(*key.span(), list(_KEYS)[(key.lastindex or 1) - 1])
         yield from _announced(text, start, run.rstrip("."))
+        if previous in "\\%[;" and (escape := re.compile(_ESCAPE).match(text, start - 1)):
+            starts.append(escape.end())
+            yield from _announced(text, escape.end(), text[escape.end() : end].rstrip("."))
+        for word in run.encode().translate(_AS_WORDS).split(b" "):
+            starts.append(start)
+            start += len(word) + 1
+    if starts:
+        from lorepath.base import key_formats
+
+        for key in map(Secret._make, key_formats.keys(text, sorted(starts))):
+            if not _is_in_base64(text, key) and not re.search(
+                _PLACEHOLDER, text[key.start : key.end]
+            ):
+                yield key
+
+
+def _is_in_base64(text: str, key: Secret) -> bool:
+    """Whether a match is a chance one in encoded data: after a `+` or `/`, or a line's end."""
+    if not re.fullmatch("[A-Za-z0-9+/=]+", text[key.start : key.end]):
+        return False
+    before, after = text[max(0, key.start - 80) : key.start], text[key.end : key.end + 60]
+    if before.endswith(("+", "/")):
+        return bool(re.search("[A-Za-z0-9+/]{60}", before[-60:] + after))
+    return bool(re.search(r"(?m)^(?:[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{76})\r?\n\Z", before)) and (
+        after.startswith(("+", "/")) or key.end - key.start in (64, 76)
+    )
 
 
 def _announced(text: str, start: int, run: str) -> Iterator[Secret]:
@@ -134,13 +181,32 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 
 def _passwords(text: str) -> Iterator[Secret]:
-    for address in re.finditer(_URL_PASSWORD, text):
-        password = address["password"].removesuffix("@")
-        is_placeholder = re.search(_PLACEHOLDER, password) or re.fullmatch(
-            _PLACEHOLDER_PASSWORD, password[:100]
-        )
-        if not is_placeholder and password != address["user"]:
-            yield Secret(address.start("password"), address.end("password") - 1, "a URL's password")
+    for url in re.finditer(_URL, text):
+        user, rest = url.groups()
+        at = re.search(_HOST, rest) or re.search(_NO_HOST, rest)
+        if not at or not _is_password(user, rest[: at.start()], rest[at.end() :]):
+            continue
+        # A password with both `@` and `/` seems to end early, at a bare word for a host.
+        if re.match(r"[^.:/?#]*+[/?#,;']", rest[at.end() :]):
+            at = re.compile(_SURE_HOST).search(rest, at.start()) or at
+        yield Secret(url.start("rest"), url.start("rest") + at.start(), "a URL's password")
+
+
+def _is_password(user: str, password: str, host: str) -> bool:
+    """Whether `user:password@host` is that, and not a port, a path, a tag or a placeholder."""
+    if password in ("", user) or re.match(_PORT, password) or re.match(_REVISION, host):
+        return False
+    if re.search("[/?#]", password):
+        is_path = re.fullmatch(r"[a-z_./:-]*/|[a-z_.:-]*/[a-z_./:-]*|/(?:[\w.-]*/){2}.*", password)
+        follows_host = ("." in user or user == "localhost") and password.islower()
+        if is_path or follows_host or "@" in user or re.fullmatch("[A-Z]", user):
+            return False
+    return not (
+        re.search(_PLACEHOLDER, password)
+        or re.search(_TEMPLATE, password)
+        or re.fullmatch(_VARIABLE, password)
+        or re.fullmatch(_STAND_IN, password)
+    )
 
 
 def _without_overlaps(found: list[Secret]) -> list[Secret]:
