@@ -100,12 +100,41 @@ def test_a_later_change_to_the_original_is_reported_until_it_is_imported(theirs)
             "neo4j+s://a1@db:7687/a1",
         ),
         ({"LOREPATH_DB": "neo4j"}, "bolt://neo4j@localhost:7687"),
+        (
+            {"LOREPATH_DB": "redis://:p?a@db/0?durable=false"},
+            "falkordb://db:6379/memorygraph?durable=false",
+        ),
+        ({"LOREPATH_DB": "falkordb+s://db/team/?Durable=True"}, "falkordb+s://db:6379/team"),
+        (
+            {"LOREPATH_DB": "falkordb?durable=false", "FALKORDB_HOST": "db"},
+            "falkordb://db:6379/memorygraph?durable=false",
+        ),
+        (
+            {"MEMORY_BACKEND": "memgraph", "MEMORY_MEMGRAPH_URI": "bolt://db?durable=false"},
+            "memgraph://db:7687?durable=false",
+        ),
     ],
 )
 def test_the_environment_names_the_target_and_no_password_shows(monkeypatch, variables, expected):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert str(targets.choose()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("falkordb://db?durable=flase", "only parameter"),
+        ("falkordb://db/team?durabel=false", "only parameter"),
+        ("memgraph?durable", "only parameter"),
+        ("falkordblite:///store.db?durable=false", "always durable"),
+        ("store.db?durable=false", "always durable"),
+        ("sqlite?durable=false", "always durable"),
+    ],
+)
+def test_a_misspelled_or_misplaced_parameter_is_refused(text, complaint):
+    with pytest.raises(lorepath.ValidationError, match=complaint):
+        targets.parse(text)
 
 
 def test_a_back_end_without_its_extra_says_what_to_install(monkeypatch, tmp_path):

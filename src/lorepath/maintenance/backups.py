@@ -28,7 +28,7 @@ def migrate(
     source: Store, to: Target, *, dry_run: bool, verify: bool, progress: Progress
 ) -> MigrationReport:
     """Copy a store to another target. Call it inside a snapshot of the source."""
-    if str(to) == source.target:
+    if to.is_at(source.target):
         raise ValidationError(f"The store is already at {to}. Name another target.")
     if dry_run:
         counts = Counter(map(type, rows.everything(source)))

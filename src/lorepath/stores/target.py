@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lorepath.base.text import UNSTORABLE, quoted
@@ -18,6 +18,8 @@ _ADDRESS = re.compile(
 )
 # In `sqlite:///~/notes.db` and `sqlite:///C:/notes.db`, the third slash is not part of the path.
 _SLASH_BEFORE_ROOT = re.compile(r"^/(?=~|[A-Za-z]:)")
+# In a Redis URL, /0 is the database number, not a graph's name.
+_REDIS_DATABASE = re.compile(r"/0(?=(\?[^@]*)?$)")
 _HIGHEST_PORT = 65_535
 _ALIASES = {
     alias: scheme
@@ -41,6 +43,8 @@ class Target:
     name: str | None = None
     user: str | None = None
     password: str | None = field(default=None, repr=False)
+    # False if the user accepts a server that can lose acknowledged writes in a crash.
+    durable: bool = True
     # Whether this is the default store, in the user's data folder.
     default: bool = False
 
@@ -54,7 +58,13 @@ class Target:
             address = f"{self.user}@{address}"
         if self.name:
             address = f"{address}/{self.name}"
+        if not self.durable:
+            address = f"{address}?durable=false"
         return f"{self.scheme}://{address}"
+
+    def is_at(self, place: str) -> bool:
+        """Return whether `place`, the `str()` of a target, names this store."""
+        return any(place == str(replace(self, durable=durable)) for durable in (True, False))
 
 
 def choose(
@@ -75,15 +85,15 @@ def choose(
 def parse(text: str) -> Target:
     """Parse a back end's name, a URL or the path of a SQLite file."""
     text = text.strip()
-    if text.lower() in (*BACKENDS, *LACKING, "auto"):
-        return of_backend(text)
+    name, _, query = text.partition("?")
+    if name.lower() in (*BACKENDS, *LACKING, "auto"):
+        return _with_query(of_backend(name), query)
     url = _URL.fullmatch(text)
     if not url:
         return Target(SQLITE, _file(text))
     scheme = url["scheme"].lower()
     if scheme in _ALIASES:
-        # In a Redis URL, /0 is the database number, not a graph's name.
-        return parse(f"{_ALIASES[scheme]}://{url['rest'].removesuffix('/0')}")
+        return parse(f"{_ALIASES[scheme]}://{_REDIS_DATABASE.sub('', url['rest'])}")
     backend = _backend_of(scheme)
     if backend.server is None:
         return Target(backend, _file(_SLASH_BEFORE_ROOT.sub("", url["rest"])))
@@ -164,7 +174,27 @@ def _file(text: str) -> Path:
         raise ValidationError(
             "A store is always a file. For a throw-away one, give a path in a temporary folder."
         )
+    if "?durable=" in text.lower():
+        raise _always_durable()
     return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def _always_durable() -> ValidationError:
+    return ValidationError(
+        "Only a server's target takes ?durable=false. A store in a file is always durable."
+    )
+
+
+def _with_query(target: Target, query: str) -> Target:
+    """Apply the part of a target that follows its question mark."""
+    if not query:
+        return target
+    if target.backend.server is None:
+        raise _always_durable()
+    if query.lower() not in ("durable=true", "durable=false"):
+        # It may be part of a password, so the error does not quote it.
+        raise ValidationError("A target's only parameter is ?durable=false or ?durable=true.")
+    return replace(target, durable=query.lower() == "durable=true")
 
 
 def _server(backend: Backend, scheme: str, rest: str) -> Target:
@@ -172,8 +202,9 @@ def _server(backend: Backend, scheme: str, rest: str) -> Target:
 
     server = backend.server
     assert server is not None
-    # Splitting at the last @ lets a password hold @, / or # unescaped.
+    # Splitting at the last @ lets a password hold @, /, ? or # unescaped.
     credentials, _, place = rest.rpartition("@")
+    place, _, query = place.partition("?")
     address = _ADDRESS.fullmatch(place)
     port = int(address["port"] or server.port) if address else 0
     if not address or not 0 < port <= _HIGHEST_PORT or UNSTORABLE.search(rest):
@@ -183,7 +214,7 @@ def _server(backend: Backend, scheme: str, rest: str) -> Target:
         )
     user, _, password = credentials.partition(":")
     name = unquote(address["name"] or "")
-    return Target(
+    target = Target(
         backend,
         scheme=scheme,
         host=address["host"] or "localhost",
@@ -192,3 +223,4 @@ def _server(backend: Backend, scheme: str, rest: str) -> Target:
         user=unquote(user) or variable(*server.user_variables) or server.default_user,
         password=unquote(password) or variable(*server.password_variables),
     )
+    return _with_query(target, query)
