@@ -20,13 +20,16 @@ def open_target(
         with closing(StoreHandle(target, write_timeout=write_timeout)) as copy:
             takeover.by_copy(copy, memorygraph_file, only_if_new=target.default)
 
-    handle = StoreHandle(target, read_only=read_only, write_timeout=write_timeout)
+    handle = StoreHandle(
+        target,
+        read_only=read_only,
+        write_timeout=write_timeout,
+        conversion=None if target.backend.takes_over_by_copy else takeover.in_place(read_only),
+    )
     try:
         handle.prepare(progress)
         if memorygraph_file and not read_only:
             takeover.by_copy(handle, memorygraph_file, only_if_new=target.default)
-        elif not read_only:
-            takeover.in_place(handle)
     except BaseException:
         handle.close()
         raise
@@ -40,7 +43,7 @@ def open_as_it_is(target: Target) -> StoreHandle | None:
     if target.backend.server is None and not target.path.exists():
         return None
     handle = StoreHandle(target, read_only=True)
-    if not step.is_current(handle.original):
+    if not step.is_current(handle.original) or takeover.is_all_foreign(handle.original):
         handle.close()
         raise StoreError(f"The store at {target} needs an upgrade. Run `lorepath status` to do it.")
     return handle

@@ -8,9 +8,11 @@ from lorepath.domain import authors
 from lorepath.edits.secrets import Screen
 from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.stores.backends import SQLITE
+from lorepath.stores.protocol import Store
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
+from lorepath.upgrade.handle import Conversion
 
 _USUAL_FILE = "~/.memorygraph/memory.db"
 # Do not change this name: stores in which the job was interrupted have recorded it.
@@ -71,17 +73,29 @@ def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None
     _warn(message, *report.notes)
 
 
-def in_place(handle: StoreHandle) -> None:
-    """Convert MemoryGraph's rows in place. Each batch commits, so an interruption loses no work."""
-    foreign_rows = handle.original.foreign_rows()
-    if foreign_rows is None and _IN_PLACE_JOB not in handle.original.unfinished():
-        return
+def in_place(read_only: bool) -> Conversion:
+    """Return the conversion of the rows that MemoryGraph wrote in a graph engine."""
+    # A read-only client follows the live store, rather than a copy, once that has rows of ours.
+    return Conversion(is_all_foreign if read_only else _has_rows_to_convert, _convert_rows)
+
+
+def is_all_foreign(store: Store) -> bool:
+    """Return whether the store looks empty only because it has not been taken over yet."""
+    with store.snapshot():
+        return not store.watermark() and store.foreign_rows() is not None
+
+
+def _has_rows_to_convert(store: Store) -> bool:
+    return store.foreign_rows() is not None or _IN_PLACE_JOB in store.unfinished()
+
+
+def _convert_rows(original: Store, store: Store) -> None:
+    """Convert MemoryGraph's rows into `store`. Each batch commits, so it can be resumed."""
     from lorepath.exchange.reconcile import import_rows
 
-    store = handle.writable()
     with store.job(_IN_PLACE_JOB):
-        report = import_rows(store, foreign_rows or ())
-    if report.memories_added or report.relationships_added:
+        report = import_rows(store, original.foreign_rows() or ())
+    if store is original and (report.memories_added or report.relationships_added):
         _warn(
             f"Upgraded {report.memories_added:,} memories and {report.relationships_added:,} "
             f"relationships that MemoryGraph wrote in {store.target}."

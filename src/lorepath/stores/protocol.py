@@ -478,7 +478,7 @@ class Upgrades(Protocol):
     def foreign_rows(self) -> Iterator[Row] | None:
         """Return the memories, then the links, that MemoryGraph wrote in this store, or None.
 
-        Iterate over them inside a job. Writing such a row back converts it to our layout in place.
+        Writing such a row back converts it in place. To do that, iterate over them inside a job.
         """
 
 

@@ -9,7 +9,7 @@ from lorepath.base.batches import batched
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.stores import flat
-from lorepath.stores.cypher.database import BY_ID, MILESTONE, MILESTONES_KEPT
+from lorepath.stores.cypher.database import MILESTONE, MILESTONES_KEPT
 from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.maintenance import Maintenance
 from lorepath.stores.cypher.writes import put_meta
@@ -18,8 +18,10 @@ from lorepath.version import FORMAT
 
 _FOREIGN_NODES = "MATCH (m:Memory) WHERE m._key IS NULL"
 _FOREIGN_EDGES = "MATCH (a:Memory)-[e]->(b:Memory) WHERE e._key IS NULL"
-_FOREIGN_EDGES_FROM = """UNWIND $keys AS id MATCH (a:Memory {id: id})
-    WITH a MATCH (a)-[e]->(b:Memory) WHERE e._key IS NULL"""
+# Rows are fetched by the engine's own node numbers, since a foreign node may have no id.
+_BY_NUMBER = "UNWIND $keys AS k MATCH (a) WHERE id(a) = k WITH a"
+_FOREIGN_NODES_AMONG = f"{_BY_NUMBER} WHERE a:Memory AND a._key IS NULL"
+_FOREIGN_EDGES_FROM = f"{_BY_NUMBER} MATCH (a)-[e]->(b:Memory) WHERE e._key IS NULL"
 _GIVE_IDS = [
     Statement.once(f"{_FOREIGN_NODES} AND m.id IS NULL SET m.id = randomUUID()"),
     Statement.once(f"{_FOREIGN_EDGES} AND e.id IS NULL SET e.id = randomUUID()"),
@@ -75,28 +77,36 @@ class Upgrades(Maintenance):
             return bool(self._one(f"{_FOREIGN_EDGES} RETURN count(e)"))
 
     def _read_foreign_rows(self) -> Iterator[Row]:
-        self._run_plan(lambda: ([*_GIVE_IDS, self._recount()], None))
-        for ids in batched(self._column(_FOREIGN_NODES, "m.id"), _BATCH):
-            yield from self._foreign_memories(ids)
-        for ids in batched(self._column(_FOREIGN_EDGES, "DISTINCT a.id"), _BATCH):
-            yield from self._foreign_links_from(ids)
+        # Outside a job the rows are only being read, and the graph stays as it is.
+        if self._local.job:
+            self._run_plan(lambda: ([*_GIVE_IDS, self._recount()], None))
+        for numbers in batched(self._column(_FOREIGN_NODES, "id(m)"), _BATCH):
+            yield from self._foreign_memories(numbers)
+        for numbers in batched(self._column(_FOREIGN_EDGES, "DISTINCT id(a)"), _BATCH):
+            yield from self._foreign_links_from(numbers)
 
-    def _foreign_memories(self, ids: list[str]) -> list[MemoryRecord]:
-        nodes = self._column(f"{BY_ID} WHERE m._key IS NULL", "properties(m)", keys=ids)
-        return [flat.read_memory(_native(properties), times.now()) for properties in nodes]
+    def _foreign_memories(self, numbers: list[int]) -> list[MemoryRecord]:
+        nodes = self._rows(_FOREIGN_NODES_AMONG, f"{_id('a')}, properties(a)", keys=numbers)
+        return [flat.read_memory(_native(*node), times.now()) for node in nodes]
 
-    def _foreign_links_from(self, ids: list[str]) -> list[LinkRecord]:
-        edges = self._rows(_FOREIGN_EDGES_FROM, "a.id, type(e), b.id, properties(e)", keys=ids)
+    def _foreign_links_from(self, numbers: list[int]) -> list[LinkRecord]:
+        columns = f"{_id('a')}, type(e), {_id('b')}, {_id('e', 'edge')}, properties(e)"
+        edges = self._rows(_FOREIGN_EDGES_FROM, columns, keys=numbers)
         links = [
-            flat.read_link(flat.text(source), type, flat.text(target), _native(properties))
-            for source, type, target, properties in edges
+            flat.read_link(flat.text(source), type, flat.text(target), _native(*edge))
+            for source, type, target, *edge in edges
         ]
         return sorted(links, key=lambda link: (link.valid_from, link.id))
 
 
-def _native(properties: dict[str, Any]) -> dict[str, Any]:
-    """Convert the driver's date-times, which have nanoseconds, to Python's."""
+def _id(variable: str, kind: str = "node") -> str:
+    """Return the expression for the id of a node or an edge, with a stand-in if it has none."""
+    return f"coalesce({variable}.id, '{kind}-' + toString(id({variable})))"
+
+
+def _native(id: object, properties: dict[str, Any]) -> dict[str, Any]:
+    """Add the id, and convert the driver's date-times, which have nanoseconds, to Python's."""
     return {
         name: value.to_native() if hasattr(value, "to_native") else value
-        for name, value in properties.items()
+        for name, value in (properties | {"id": id}).items()
     }
