@@ -142,18 +142,6 @@ def test_a_server_that_is_not_there_is_named(backend, target):
             lorepath.open(f"{target.partition(':')[0]}://127.0.0.1:{ours.getsockname()[1]}")
 
 
-def test_a_falkordb_without_a_log_is_warned_of(graph, backend, target):
-    only(backend, "falkordb")
-    assert graph.notes() == []
-    backends.redis(target).config_set("appendonly", "no")
-    try:
-        assert "keeps no log" in graph.notes()[0]
-    finally:
-        backends.redis(target).config_set("appendonly", "yes")
-        while backends.redis(target).info("persistence")["aof_rewrite_in_progress"]:
-            time.sleep(0.05)
-
-
 WRITE_AND_EXIT = """
 import lorepath, sys
 with lorepath.open(sys.argv[1]) as graph:

@@ -49,7 +49,8 @@ def roll_back(handle: StoreHandle, backup: Path, signer: Signer, progress: Progr
             copy.write(lambda: (WriteSet(meta=state.meta_after_rollback(copy)), None))
             store.replace_with(upgraded.path, keep=kept)
         else:
-            _replace_by_rows(store, upgraded.store, kept, progress)
+            with store.job("rollback"):
+                _replace_by_rows(store, upgraded.store, kept, progress)
     return kept
 
 
@@ -106,7 +107,7 @@ def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress
         forgotten = state.meta_after_rollback(store) | PURGES.clear(store) | RETURNED.clear(store)
         return WriteSet(meta=KEPT_COPIES.put(str(kept), True) | forgotten), None
 
-    with store.job("rollback"), backup.snapshot():
+    with backup.snapshot():
         store.write(plan_recording_copy)
         for keys in rows.key_batches(store):
             # Memories above the watermark are newer than the saved copy, so keep them.

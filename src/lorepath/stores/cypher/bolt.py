@@ -149,9 +149,6 @@ class Neo4j(Engine):
     def version(self) -> str:
         return self._first_value("CALL dbms.components() YIELD versions RETURN versions[0]")
 
-    def cautions(self) -> list[str]:
-        return []
-
     def scrub(self) -> None:
         """Do nothing: the transaction logs belong to the server."""
 

@@ -112,6 +112,7 @@ class Database:
             return
         if self._read_only:
             raise errors.not_set_up(self.target)
+        # This is done even on a server that is not durable: it writes nothing that could be missed.
         self._engine.prepare()
 
     @property

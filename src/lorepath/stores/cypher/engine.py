@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -91,8 +92,13 @@ class Engine(Protocol):
     def version(self) -> str:
         """Return the server's version."""
 
+    def durability_fix(self) -> str | None:
+        """Return what to do if the server says that a crash would lose acknowledged writes."""
+        return None
+
     def cautions(self) -> list[str]:
-        """Return warnings about server settings that could lose an acknowledged write."""
+        """Return warnings about lesser risks to a write, which don't stop Lorepath from writing."""
+        return []
 
     def scrub(self) -> None:
         """Remove erased memories from the server's files, if Lorepath manages those files."""
@@ -132,6 +138,14 @@ def failed(target: Target, cause: object) -> StoreError:
 def forbidden(target: Target, cause: object) -> StoreError:
     """Return the error for a write by a read-only user, or to a read-only server."""
     return ReadOnlyError(*failed(target, cause).args)
+
+
+def not_durable(target: Target, fix: str) -> StoreError:
+    return ReadOnlyError(
+        f"{_server(target)} would lose acknowledged writes in a crash, so Lorepath only reads "
+        f"from it. {fix} To accept the risk instead, name the store as "
+        f'"{replace(target, durable=False)}", such as in --db or LOREPATH_DB.'
+    )
 
 
 def _server(target: Target) -> str:

@@ -162,14 +162,16 @@ class FalkorDB(Engine):
         minor, patch = divmod(minor_and_patch, 100)
         return f"{major}.{minor}.{patch}"
 
+    def durability_fix(self) -> str | None:
+        if self._info("persistence").get("aof_enabled") != 0:
+            return None
+        return (
+            "Turn on its log: send `CONFIG SET appendonly yes appendfsync always` to the running "
+            "server, and only then put those settings in its configuration."
+        )
+
     def cautions(self) -> list[str]:
-        if self._info("persistence").get("aof_enabled") == 0:
-            return [
-                "This FalkorDB keeps no log, so a crash loses all writes since its last snapshot. "
-                "On the running server, send CONFIG SET appendonly yes, and only then put that "
-                "setting in its configuration."
-            ]
-        policy = self._if_allowed(lambda: self._redis.config_get("appendfsync")).get("appendfsync")
+        policy = self._if_allowed("config_get", "appendfsync").get("appendfsync")
         if policy not in _UNSYNCED:
             return []
         return [
@@ -218,18 +220,28 @@ class FalkorDB(Engine):
     # Running queries
 
     def _info(self, section: str) -> dict[str, Any]:
-        return self._if_allowed(lambda: self._redis.info(section))
+        return self._if_allowed("info", section)
 
-    def _if_allowed(self, request: Callable[[], Any]) -> dict[str, Any]:
+    def _if_allowed(self, method: str, argument: str) -> dict[str, Any]:
         """Run an admin command. Return {} if the server refuses it, as hosted servers do."""
 
         def request_or_empty() -> dict[str, Any]:
             try:
-                return dict(request())
+                answer = dict(getattr(self._redis, method)(argument, **self._on_the_graphs_node()))
             except redis.ResponseError:
                 return {}
+            # While a server replays its log, it reports that the log is off.
+            if answer.get("loading"):
+                raise redis.BusyLoadingError("it is loading its data")
+            return answer
 
         return self._repeatable(request_or_empty)
+
+    def _on_the_graphs_node(self) -> dict[str, Any]:
+        """Return the options that send a command to the node of a cluster that holds the graph."""
+        if isinstance(self._redis, redis.RedisCluster):
+            return {"target_nodes": self._redis.get_node_from_key(self._name)}
+        return {}
 
     def _set_priority(self, statement: str) -> None:
         self._repeatable(partial(self._query, statement, {"token": self._token}, writing=True))

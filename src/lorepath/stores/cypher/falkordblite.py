@@ -80,6 +80,9 @@ class FalkorDBLite(FalkorDB):
             server.connection_pool.disconnect()
             self._forget_server()
 
+    def durability_fix(self) -> None:
+        """Return None: opening the store turns its log on."""
+
     def scrub(self) -> None:
         self._await_rewrite()
         self._repeatable(self._redis.bgrewriteaof)

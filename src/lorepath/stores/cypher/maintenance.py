@@ -28,7 +28,12 @@ class Maintenance(Writes):
         return Totals.of(self._rows(by_type, "type, n, confidence"), importance)
 
     def describe(self) -> Description:
-        return Description(self._engine.version(), cautions=self._engine.cautions())
+        cautions = []
+        if refusal := self._durability_refusal():
+            cautions = [str(refusal)]
+        elif self._engine.target.durable:
+            cautions = self._engine.cautions()
+        return Description(self._engine.version(), cautions=cautions)
 
     def check(self) -> list[Fault]:
         faults = []

@@ -13,6 +13,7 @@ from lorepath.stores.cypher.engine import INDEXES, TEXT_INDEX, Dialect
 from lorepath.stores.target import Target
 
 _CONFLICT = "Cannot resolve conflicting transactions"
+_DURABLE = {"storage_wal_enabled": "true", "storage_wal_file_flush_every_n_tx": "1"}
 _FIRST_WITH_TEXT_SEARCH = (3, 6)
 _FIRST_WITH_SEARCH_OPTIONS = (3, 11)
 
@@ -64,23 +65,30 @@ class Memgraph(Neo4j):
     def version(self) -> str:
         return self._first_value("SHOW VERSION")
 
+    def durability_fix(self) -> str | None:
+        settings = self._settings()
+        if all(settings.get(name, wanted) == wanted for name, wanted in _DURABLE.items()):
+            return None
+        flags = (f"--{name.replace('_', '-')}={value}" for name, value in _DURABLE.items())
+        return f"Restart it with `{' '.join(flags)}`."
+
     def cautions(self) -> list[str]:
-        try:
-            rows = self.read("SHOW CONFIG", {})
-        except StoreError:
-            return [
-                "This user may not read Memgraph's settings, so it is not known whether it syncs "
-                "each write."
-            ]
-        settings = {name: str(value) for name, _default, value, *_ in rows}
-        logs = settings.get("storage_wal_enabled") == "true"
-        syncs_each_write = settings.get("storage_wal_file_flush_every_n_tx") == "1"
-        if logs and syncs_each_write:
+        if self._settings():
             return []
         return [
-            "This Memgraph can lose acknowledged writes in a crash. Start it with "
-            "--storage-wal-enabled=true --storage-wal-file-flush-every-n-tx=1."
+            "This user may not read Memgraph's settings, so it is not known whether it syncs "
+            "each write."
         ]
+
+    def _settings(self) -> dict[str, str]:
+        """Return the server's settings, or {} if this user may not read them."""
+        try:
+            rows = self.read("SHOW CONFIG", {})
+        except StoreError as error:
+            if isinstance(error.__cause__, exceptions.ClientError):
+                return {}
+            raise
+        return {name: str(value) for name, _default, value, *_ in rows}
 
     def _hinted(self, query: str) -> str:
         return query

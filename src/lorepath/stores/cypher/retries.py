@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import count
 
 from lorepath.base import cancellation
-from lorepath.errors import BusyError, ValidationError
+from lorepath.errors import BusyError, StoreError, ValidationError
 from lorepath.stores import errors
 from lorepath.stores.cypher.database import Database
-from lorepath.stores.cypher.engine import Conflict, Statement
+from lorepath.stores.cypher.engine import Conflict, Statement, not_durable
 from lorepath.stores.protocol import Outcome
 
 # A function that reads, and returns the statements to run. The last must advance the sequence.
@@ -23,7 +23,7 @@ _LONGEST_PAUSE_SECONDS = 0.05
 
 class Retries(Database):
     def _run_plan(self, plan: Plan[Outcome]) -> Outcome:
-        self._refuse_if_read_only()
+        self._refuse_unless_writable()
         deadline = time.monotonic() + self._write_timeout
         if not cancellation.acquire(self._writer, self._write_timeout):
             raise self._busy()
@@ -40,9 +40,19 @@ class Retries(Database):
             self._writer.release()
         raise self._busy()
 
-    def _refuse_if_read_only(self) -> None:
+    def _refuse_unless_writable(self) -> None:
         if self._read_only:
             raise errors.read_only()
+        if self._closed:
+            raise errors.closed()
+        if refusal := self._durability_refusal():
+            raise refusal
+
+    def _durability_refusal(self) -> StoreError | None:
+        """Ask the server each time, since a command or a restart can change its settings."""
+        target = self._engine.target
+        fix = self._engine.durability_fix() if target.durable else None
+        return not_durable(target, fix) if fix else None
 
     def _busy(self) -> BusyError:
         return BusyError(

@@ -109,7 +109,7 @@ class Writes(LinkReads, Retries):
             jobs = json.dumps([job for job in self._state.jobs if job != name])
             return [self._set_state(sequence=self._state.sequence + 1, jobs=jobs)], None
 
-        self._refuse_if_read_only()
+        self._refuse_unless_writable()
         outer_job = self._local.job
         self._local.job = name
         try:
