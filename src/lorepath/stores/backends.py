@@ -79,7 +79,7 @@ SQLITE = Backend(
 )
 NEO4J = Backend(
     name="neo4j",
-    opener="lorepath.stores.cypher.bolt:open_neo4j",
+    opener="lorepath.stores.cypher.memgraph:open_neo4j_or_memgraph",
     configured_place=lambda: variable("MEMORY_NEO4J_URI", "NEO4J_URI") or _LOCAL_BOLT,
     server=Server(
         schemes=("bolt", "neo4j"),

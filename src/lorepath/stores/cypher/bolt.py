@@ -10,7 +10,7 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from lorepath.stores.cypher import CypherStore, engine
+from lorepath.stores.cypher import engine
 from lorepath.stores.cypher.engine import (
     CONNECT_SECONDS,
     INDEXES,
@@ -43,10 +43,6 @@ _LOOK_UP = re.compile(
 )
 
 
-def open_neo4j(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
-    return CypherStore(Neo4j(target), read_only=read_only, write_timeout=write_timeout)
-
-
 class _ThreadState(threading.local):
     transaction: neo4j.Transaction | None = None
 
@@ -59,6 +55,8 @@ class Neo4j(Engine):
         either=" OR ",
         route="MATCH p = shortestPath((a)-[:{}*]->(b))",
     )
+    # What the server calls itself, if its address is a direct one.
+    greeting = ""
 
     def __init__(self, target: Target) -> None:
         self.target = target
@@ -67,8 +65,8 @@ class Neo4j(Engine):
         logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
         scheme = target.scheme.replace("memgraph", "bolt")
         credentials = None
-        if target.password:
-            credentials = (target.user or "", target.password)
+        if target.user or target.password:
+            credentials = (target.user or "", target.password or "")
         with self._explained():
             self._driver = neo4j.GraphDatabase.driver(
                 f"{scheme}://{target.host}:{target.port}",
@@ -78,7 +76,11 @@ class Neo4j(Engine):
                 telemetry_disabled=True,
             )
             try:
-                self._run("RETURN 1", {})
+                if scheme.startswith("bolt"):
+                    self.greeting = self._driver.get_server_info().agent
+                else:
+                    # The greeting would be routed by the home database, which a user may lack.
+                    self._run("RETURN 1", {})
             except BaseException:
                 self.close()
                 raise

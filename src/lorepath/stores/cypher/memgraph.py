@@ -1,20 +1,34 @@
 """Memgraph, which speaks Neo4j's protocol."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from neo4j import exceptions
 
+from lorepath.base import cancellation
 from lorepath.errors import StoreError
+from lorepath.stores.backends import MEMGRAPH
 from lorepath.stores.cypher import CypherStore
 from lorepath.stores.cypher.bolt import Neo4j
-from lorepath.stores.cypher.engine import INDEXES, TEXT_INDEX, Dialect
+from lorepath.stores.cypher.engine import (
+    INDEXES,
+    LONGEST_QUERY_SECONDS,
+    TEXT_INDEX,
+    Dialect,
+    Parameters,
+)
 from lorepath.stores.target import Target
 
 _CONFLICT = "Cannot resolve conflicting transactions"
+# A transaction fails with this, after waiting a second, while another client builds an index.
+_INDEXING = "Cannot get shared access"
 _DURABLE = {"storage_wal_enabled": "true", "storage_wal_file_flush_every_n_tx": "1"}
-_FIRST_WITH_TEXT_SEARCH = (3, 6)
+# Older releases accept our constraint in analytical mode, where the write lock does nothing.
+_OLDEST = (3, 8)
 _FIRST_WITH_SEARCH_OPTIONS = (3, 11)
 
 
@@ -22,10 +36,19 @@ def open_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> C
     return CypherStore(Memgraph(target), read_only=read_only, write_timeout=write_timeout)
 
 
+def open_neo4j_or_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
+    """Open a bolt:// or neo4j:// target. Memgraph's own docs give its address as bolt:// too."""
+    engine = Neo4j(target)
+    if "Memgraph" in engine.greeting:
+        engine.close()
+        engine = Memgraph(replace(target, backend=MEMGRAPH))
+    return CypherStore(engine, read_only=read_only, write_timeout=write_timeout)
+
+
 def dialect_of(version: str) -> Dialect:
     major, minor, *_ = map(int, re.findall(r"\d+", version))
-    if (major, minor) < _FIRST_WITH_TEXT_SEARCH:
-        raise StoreError(f"Lorepath needs Memgraph 3.6 or later, and this is {version}.")
+    if (major, minor) < _OLDEST:
+        raise StoreError(f"Lorepath needs Memgraph 3.8 or later, and this is {version}.")
     # Without a limit, Memgraph silently returns only 1,000 rows.
     limit = "{limit: $most}" if (major, minor) >= _FIRST_WITH_SEARCH_OPTIONS else "$most"
     search = f"text_search.search_all('{TEXT_INDEX}', $tokens, {limit})"
@@ -42,7 +65,7 @@ def dialect_of(version: str) -> Dialect:
 
 
 class Memgraph(Neo4j):
-    """The engine for Memgraph 3.6+. Written from its docs and source; not tested on a server."""
+    """The engine for Memgraph 3.8+. Written from its docs and source; not tested on a server."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -60,7 +83,7 @@ class Memgraph(Neo4j):
     @staticmethod
     def is_lost_race(error: exceptions.Neo4jError) -> bool:
         """Detect a write conflict by its text, since other errors have the same code."""
-        return _CONFLICT in (error.message or "")
+        return any(text in (error.message or "") for text in (_CONFLICT, _INDEXING))
 
     def version(self) -> str:
         return self._first_value("SHOW VERSION")
@@ -90,13 +113,23 @@ class Memgraph(Neo4j):
             raise
         return {name: str(value) for name, _default, value, *_ in rows}
 
+    def _run(self, query: str, parameters: Parameters) -> list[list[Any]]:
+        deadline = time.monotonic() + LONGEST_QUERY_SECONDS
+        while True:
+            try:
+                return super()._run(query, parameters)
+            except exceptions.Neo4jError as error:
+                if _INDEXING not in (error.message or "") or time.monotonic() > deadline:
+                    raise
+            cancellation.check()
+
     def _hinted(self, query: str) -> str:
         return query
 
     def _schema(self) -> Iterator[str]:
         yield "CREATE CONSTRAINT ON (s:Lorepath) ASSERT s.name IS UNIQUE"
         # In Memgraph a constraint creates no index, and a property index creates no label index.
-        for label, names in {**INDEXES, "Lorepath": ()}.items():
+        for label, names in {**INDEXES, "Lorepath": (), "LorepathChange": ()}.items():
             yield f"CREATE INDEX ON :{label}"
             for name in names:
                 yield f"CREATE INDEX ON :{label}({name})"
