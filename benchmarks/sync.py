@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import lorepath
@@ -68,11 +69,15 @@ def _team(folder: Path, stack: ExitStack) -> list[lorepath.Graph]:
     return graphs
 
 
+def _agree(question: str) -> bool:
+    return True
+
+
 def _purges(ada: lorepath.Graph, bob: lorepath.Graph, size: int) -> None:
     rows = (one for one in corpus.notes(size) if isinstance(one, MemoryRecord))
     project = ada.projects().current
     corpus.fill(ada, (replace(one, project=project) for one in rows))
-    ada.sync(), bob.sync()
+    ada.sync(confirm=_agree), bob.sync()
     ada.delete_many(project_path=".")
     ada.purge()
 
@@ -81,7 +86,7 @@ def _edits(ada: lorepath.Graph, bob: lorepath.Graph, size: int) -> None:
     dice = random.Random(1)
     lines = [f"status code {dice.randrange(150)}" for _ in range(size)]
     id = ada.store(type="general", title="Log", content="\n".join(lines)).id
-    ada.sync(), bob.sync()
+    ada.sync(confirm=_agree), bob.sync()
     for graph, place in ((ada, 0), (bob, 3)):
         edited = (line + "!" * (number % 7 == place) for number, line in enumerate(lines))
         graph.update(id, content="\n".join(edited))
@@ -90,7 +95,7 @@ def _edits(ada: lorepath.Graph, bob: lorepath.Graph, size: int) -> None:
 def _redactions(ada: lorepath.Graph, bob: lorepath.Graph, size: int) -> None:
     text = "\n".join(f"Host {number} takes swordfish and marlin." for number in range(size))
     id = ada.store(type="general", title="Log", content=text).id
-    ada.sync(), bob.sync()
+    ada.sync(confirm=_agree), bob.sync()
     bob.update(id, append="More swordfish")
     ada.redact(id, "swordfish")
     ada.redact(id, "marlin")
@@ -108,6 +113,6 @@ def _growth() -> None:
             with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
                 ada, bob = _team(Path(folder), stack)
                 prepare(ada, bob, count)
-                ada.sync()
-                taken.append(once(bob.sync))
+                ada.sync(confirm=_agree)
+                taken.append(once(partial(bob.sync, confirm=_agree)))
         row(name, size, *taken, f"{taken[0] / taken[1]:.1f}x")

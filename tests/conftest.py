@@ -60,6 +60,12 @@ def _private_environment(monkeypatch, tmp_path_factory):
         monkeypatch.setenv(name, str(home))
 
 
+@pytest.fixture
+def storing_secrets(monkeypatch):
+    """Name it before `graph` or a member, since settings are read when a store is opened."""
+    monkeypatch.setenv("LOREPATH_SECRETS", "warn")
+
+
 @pytest.fixture(params=backends.chosen())
 def backend(request):
     return request.param

@@ -124,7 +124,7 @@ def test_an_undo_does_not_release_what_another_wrote_in_private(graph, agent):
     agent.update("a", tags=["private"])
     graph.update("a", append="diary")
     assert "private" in reasons(graph.undo(author="cursor", since="1h"))[0]
-    assert graph.get("a").tags == ["private"]
+    assert graph.get("a").withheld == "private"
 
 
 def test_an_edit_is_not_undone_twice(graph, agent):

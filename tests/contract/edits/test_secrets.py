@@ -9,7 +9,7 @@ from tests.contract.building import dump, ids, import_data, link, load, memory, 
 from tests.test_secret_shapes import AWS, GITHUB, KEYS
 
 
-def test_a_write_is_stored_with_a_warning_and_lists_mask_it(graph, tmp_path):
+def test_a_write_is_stored_with_a_warning_and_lists_mask_it(storing_secrets, graph, tmp_path):
     stored = note(
         graph, f"Key {AWS}", f"{'a ' * 350}{KEYS[6]} end", type="decision", summary=GITHUB
     )
@@ -43,6 +43,38 @@ def test_secrets_are_found_in_every_place(graph):
     for id in found:
         graph.redact(id)
     assert graph.secrets().total_count == 0 and AWS not in dump(graph)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"title": AWS},
+        {"summary": AWS},
+        {"content": AWS},
+        {"tags": ["fine", AWS]},
+        {"context": {"a": [{"b": AWS}]}},
+    ],
+)
+def test_by_default_a_write_is_refused_and_an_import_loses_nothing(graph, fields):
+    (name,) = fields
+    load(graph, ["clean"])
+    for write in (lambda: note(graph, **fields), lambda: graph.update("clean", **fields)):
+        with pytest.raises(lorepath.ValidationError, match=f"access key in its {name}") as refusal:
+            write()
+        assert AWS.lower() not in str(refusal.value).lower()
+    assert load(graph, [memory("old", **fields)]).memories_added == 1
+    assert ids(graph.secrets()) == ["old"]
+
+
+def test_a_mask_is_not_written_over_its_secret(graph):
+    load(graph, [memory("a", content=f"Use {AWS}."), "b"], [link("a", "CAUSES", "b", context=AWS)])
+    for write in (
+        lambda: graph.update("a", content="Use [secret]. More."),
+        lambda: graph.link("a", "CAUSES", "b", context="[secret], still"),
+    ):
+        with pytest.raises(lorepath.ValidationError, match="has the mask"):
+            write()
+    assert AWS in graph.update("a", append="Lists show [secret].").content
 
 
 def test_refuse_stores_no_new_secret(graph, target, monkeypatch, tmp_path):

@@ -16,7 +16,7 @@ import lorepath
 from lorepath.base import times
 from lorepath.exchange.sync import files
 from tests.contract.building import dump, ids, import_data, lines, note
-from tests.contract.sync.team import shared
+from tests.contract.sync.team import is_withheld, shared
 
 SKEWS = {"ada": 0, "bob": 3 * times.DAY, "eve": -3 * times.DAY}
 WEIGHTS = {
@@ -36,7 +36,9 @@ WEIGHTS = {
     "redact": 6,
     "purge": 2,
     "make_private": 2,
-    "share_again": 1,
+    "retag": 1,
+    "merge_private": 1,
+    "share": 2,
     "export": 3,
     "import_": 4,
     "backup": 2,
@@ -145,7 +147,7 @@ class Machine:
                 row
                 for row in self.found
                 if row["kind"] == "memory" and bool(row["deleted_at"]) == deleted and row is not but
-                if private is None or ("private" in row["tags"]) == private
+                if private is None or is_withheld(row) == private
             ]
         )
 
@@ -160,7 +162,7 @@ class Machine:
 
     def append(self):
         row = self.memory(private=None)
-        kind = "private" if "private" in row["tags"] else "word"
+        kind = "private" if is_withheld(row) else "word"
         self.acknowledged(lambda word: self.graph.update(row["id"], append=f"and {word}"), kind)
 
     def rewrite(self):
@@ -235,15 +237,27 @@ class Machine:
 
     def make_private(self):
         id = self.memory()["id"]
-        self.acknowledged(
-            lambda word: self.graph.update(id, tags=["private"], append=word), "private"
-        )
 
-    def share_again(self):
-        row = self.memory(private=True)
-        self.graph.update(
-            row["id"], tags=[], content=re.sub(r"private\d+x", "gone", row["content"])
-        )
+        def write(word):
+            if self.random.random() < 0.5:
+                self.graph.update(id, tags=["private"], append=word)
+            else:
+                self.graph.update(id, append=f"<private>{word}</private>")
+
+        self.acknowledged(write, "private")
+
+    def retag(self):
+        self.graph.update(self.memory(private=True)["id"], tags=[])
+
+    def merge_private(self):
+        self.graph.merge(self.memory()["id"], [self.memory(private=True)["id"]])
+
+    def share(self, id=None):
+        """Edit a withheld memory's private words out, and release the rest."""
+        memory = self.graph.get(id or self.memory(private=True)["id"])
+        self.replaced |= words(memory.content) & self.private.keys()
+        self.graph.update(memory.id, content=re.sub(r"private\d+x", "gone", memory.content))
+        self.graph.share(memory.id)
 
     def export(self):
         """Export all but what is private, for anyone to import later."""
@@ -304,10 +318,9 @@ class Machine:
             result = self.sync(pull=False)
             quiet = 0 if result.sent or result.received else quiet + 1
             for held in result.held_back:
-                if "confirm" in held.reason:
-                    with suppress(lorepath.NotFoundError):
-                        self.graph.confirm(held.id)
-                        quiet = 0
+                if "lorepath share" in held.reason and "withdrawn" not in held.reason:
+                    self.share(held.id)
+                    quiet = 0
             if quiet == len(SKEWS):
                 return
         raise AssertionError("the stores never come to rest")

@@ -9,7 +9,13 @@ import lorepath
 from lorepath.graph.internal import for_client
 from tests.contract.building import dump
 from tests.repositories import git, repository
-from functools import partial
+
+
+class Member(lorepath.Graph):
+    """Someone who agrees to publish whenever a sync asks."""
+
+    def sync(self, confirm=lambda question: "Publish" in question, **options):
+        return super().sync(confirm=confirm, **options)
 
 
 class Team:
@@ -24,8 +30,7 @@ class Team:
         target = self.targets.setdefault(name, self.folder / f"{name}.db")
         graph = self.stack.enter_context(lorepath.open(target, project=self.folder / name))
         member = for_client(graph, None, name)
-        # A member agrees to publish. `Graph.sync(member)` is the call that does not.
-        member.sync = partial(member.sync, confirm=lambda question: question.endswith("read them."))
+        member.__class__ = Member
         return member
 
     def git(self, *arguments):

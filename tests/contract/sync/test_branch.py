@@ -11,7 +11,6 @@ from tests.contract.building import dump, ids, load, memory, note
 from tests.contract.sync.team import settle
 from tests.repositories import git
 from tests.running import LOREPATH, run, run_json
-from tests.test_secret_shapes import AWS
 
 
 def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob):
@@ -37,34 +36,13 @@ def test_only_the_projects_own_travels_from_its_first_sending_on(team, ada, bob)
     settle(ada, bob)
     history = team.history()
     assert not any(text in history for text in ("SECRET", str(team.folder), *ids(kept)))
-    assert "[skip ci]" in history and ada.brief().note is None
+    assert ada.brief().note is None
     theirs = bob.get(sent.id)
     assert (theirs.revision, theirs.author) == (2, "ada")
     assert theirs.context == {"files_involved": ["src/cart/cookie.py"]}
     assert [one.action for one in bob.changes(author="ada")] == ["updated", "updated", "stored"]
     assert "to receive" in team.member("eve").status().notes[0]
     assert [(one.sent, one.received) for one in settle(ada, bob)] == [(0, 0)] * 4
-
-
-def test_what_may_not_be_meant_for_the_team_is_held_back(team, ada, bob):
-    secret, survivor = note(ada, content=AWS), note(ada, "Survivor")
-    ada.merge(survivor.id, [note(ada, content="mine", tags=["private"]).id])
-    ada.update(survivor.id, tags=[])
-    moved = ada.update(note(ada, project_path="other").id, project_path=".")
-    for _ in range(2):
-        assert set(ids(ada.sync().held_back)) == {secret.id, survivor.id, moved.id}
-    ada.update(secret.id, content="gone")
-    ada.confirm(survivor.id)
-    ada.confirm(moved.id)
-    assert (ada.sync().sent, bob.sync().received) == (3, 3) and AWS not in team.history()
-    bob.update(survivor.id, append="his")
-    assert bob.sync().to_dict() | {"erased": []} == {
-        "sent": 1,
-        "received": 0,
-        "conflicts": [],
-        "held_back": [],
-        "erased": [],
-    }
 
 
 def test_a_memory_that_becomes_private_leaves_a_marker_and_the_others_their_copies(team, ada, bob):
@@ -75,7 +53,8 @@ def test_a_memory_that_becomes_private_leaves_a_marker_and_the_others_their_copi
     bob.update(id, importance=1)
     assert bob.sync().sent == 0 and bob.get(id).content == "was shared"
     assert "was shared" not in team.git("show", f"lorepath:{files.path_of(id)}")
-    ada.update(id, tags=[], content="shared again")
+    ada.update(id, content="shared again")
+    ada.share(id)
     settle(ada, bob)
     assert (ada.get(id).importance, bob.get(id).content) == (1, "shared again")
     assert "SECRET" not in team.history()

@@ -110,7 +110,7 @@ def test_what_links_said_while_a_memory_was_private_is_not_sent(team, ada):
     ada.link(a, "CAUSES", b, context="diary")
     ada.link(a, "CAUSES", b, context="clean")
     ada.unlink(id=ada.link(a, "SOLVES", b, context="diary").id)
-    ada.update(b, tags=[])
+    ada.share(b)
     ada.sync()
     assert "clean" in team.tip() and "diary" not in team.history()
 
