@@ -336,7 +336,9 @@ class Machine:
             assert checkup.ok
 
     def check_agreement(self):
-        first, *others = map(shared, self.graphs.values())
+        # One that is merged into a withdrawn memory stays as it was for the others, and is named.
+        held = {one.id for graph in self.graphs.values() for one in graph.sync().held_back}
+        first, *others = (shared(graph, but=held) for graph in self.graphs.values())
         assert others == [first, first], "the stores disagree"
         _, links = first
         assert len({(frozenset(link[:2]), link[2]) for link in links}) == len(links), (

@@ -69,7 +69,7 @@ def is_withheld(row):
     return row["extra"].get("sync_visibility") in ("private", "held back")
 
 
-def shared(graph):
+def shared(graph, but=()):
     """The live memories that are on the branch, and the current links among them."""
     fields = ("title", "content", "tags", "importance", "status")
     found = rows(graph)
@@ -78,9 +78,8 @@ def shared(graph):
         for row in found
         if row["kind"] == "memory" and not row["deleted_at"] and not is_withheld(row)
         if (sharing := row["extra"].get("sync_sharing")) and sharing["since"]
-        if not sharing["marker"]
+        if not sharing["marker"] and row["id"] not in but
     }
     facts = ("from_memory_id", "to_memory_id", "type", "strength", "context", "id")
-    current = [row for row in found if row.get("valid_until", 1) is None]
-    links = [[row[name] for name in facts] for row in current]
+    links = [[row[name] for name in facts] for row in found if row.get("valid_until", 1) is None]
     return live, sorted((one for one in links if one[0] in live and one[1] in live), key=str)
