@@ -7,9 +7,10 @@ from http import HTTPStatus
 from typing import Any
 
 import anyio
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from lorepath import limits
 from lorepath.base import cancellation
 from lorepath.base.messages import respelling
 from lorepath.base.text import masked_json
@@ -23,6 +24,7 @@ _NO_ROUTE = {"error": "The page has no such route."}
 _READ_ONLY = {
     "error": "This page is read-only. To write, open the address that `lorepath view` prints."
 }
+_TOO_LARGE = {"error": f"The request is too large; the limit is {limits.REQUEST_BYTES:,} bytes."}
 
 
 class _Arguments(dict[str, Any]):
@@ -56,8 +58,13 @@ async def write(service: Service, access: Access, request: Request) -> Response:
     if action is None:
         return _json(_NO_ROUTE, HTTPStatus.NOT_FOUND)
     try:
-        given = _Arguments(**await request.json())
-    except (ValueError, TypeError):
+        body = await _body(request)
+        if body is None:
+            return _json(_TOO_LARGE, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        given = _Arguments(**json.loads(body))
+    except RecursionError:
+        return _json({"error": "The request is nested too deeply."}, HTTPStatus.BAD_REQUEST)
+    except (ValueError, TypeError, ClientDisconnect):
         return _json({"error": "The request must be a JSON object."}, HTTPStatus.BAD_REQUEST)
 
     def act() -> Json:
@@ -73,6 +80,18 @@ def _respond(run: Callable[[], Json]) -> Response:
         return _json({"error": str(error), "cycle": error.cycle}, HTTPStatus.BAD_REQUEST)
     except LorepathError as error:
         return _json({"error": str(error)}, _status(error))
+
+
+async def _body(request: Request) -> bytearray | None:
+    """Read a request's body. Return None as soon as it is known to exceed the limit."""
+    if int(request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            return None
+    return body
 
 
 async def _notice_leaving(request: Request, left: threading.Event) -> None:
