@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,10 +12,11 @@ import pytest
 
 import lorepath
 from tests import peers
-from tests.running import run
+from tests.running import LOREPATH, run
 
 pytestmark = pytest.mark.external
 
+SOURCE = Path(lorepath.__file__).parents[1]
 PROMPT = "Why does the zeppelin quartz marmalade exporter stall?"
 # A network of its own, which has nothing but loopback.
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
@@ -50,7 +52,18 @@ def project(tmp_path):
 
 def converse(client, project, call, command, **variables):
     """Set a client up in a scratch home folder, run it, and check what its model was sent."""
-    run("setup", client, "--db", project.parent / "my store.db")
+    # Each start of Lorepath goes through a script that records the variables that it was given.
+    script = project.parent / "lorepath"
+    script.write_text(
+        "#!/bin/sh\n"
+        'echo "$1 $LOREPATH_AUTHOR $MEMORY_TOOL_PROFILE [$LOREPATH_SECRETS]" >>"$0.log"\n'
+        f'exec {shlex.join(["env", f"PYTHONPATH={SOURCE}", *LOREPATH])} "$@"\n'
+    )
+    script.chmod(0o700)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", [str(script)])
+        run("setup", client, "--db", project.parent / "my store.db")
+    variables |= {"LOREPATH_AUTHOR": "ada", "MEMORY_TOOL_PROFILE": "core"}
     kept = {name: os.environ[name] for name in ("HOME", "PATH", "PYTHONPATH") if name in os.environ}
     model = [sys.executable, Path(__file__).with_name("model.py"), json.dumps(call)]
     done = subprocess.run(
@@ -61,6 +74,8 @@ def converse(client, project, call, command, **variables):
         text=True,
     )
     assert done.returncode == 0, done.stderr
+    starts = script.with_suffix(".log").read_text().splitlines()
+    assert set(starts) == {"serve ada core []", "hook ada core []"}
     requests = [json.dumps(one) for one in json.loads(done.stdout) if one.get("tools")]
     assert "Renew the wildcard certificate" in requests[0]
     assert "It waits for a lock." in requests[0]

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import tomllib
 from pathlib import Path
 
 import pytest
 
+import lorepath
 from lorepath.agents.setup import commands
 from lorepath.agents.setup.clients import CLIENTS
 from tests.running import run, run_json
@@ -120,18 +122,80 @@ def test_hand_written_entries_are_replaced_and_keep_their_settings(home):
     assert hooks_of(settings) == {"SessionStart": lines[1:]}
 
 
-def test_a_password_is_on_no_command_line_and_is_not_printed(home):
-    url = "falkordb://ann:s3cr%40tXq9@127.0.0.1:1/g"
-    shown = run("setup", "codex", "--db", url, "--dry-run").stdout
-    shown += run("setup", "codex", "--db", url).stdout
-    entry = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["lorepath"]
-    assert entry["env"] == {"LOREPATH_DB": url} and "--db" not in entry["args"]
-    assert "s3cr" not in shown + (home / ".codex/hooks.json").read_text()
-    assert "FALKORDB_PASSWORD" in shown
-    run("setup", "codex", "--db", home / "a.db")
-    assert "s3cr" not in (home / ".codex/config.toml").read_text()
+def entry_of(name):
+    client = CLIENTS[name]
+    parse = tomllib.loads if name == "codex" else json.loads
+    return parse(client.servers_file().read_text())[client.servers_key]["lorepath"]
+
+
+@pytest.mark.parametrize("credentials", ["ann:s3crXq9@", ""])
+def test_no_password_or_token_is_written_or_printed(home, credentials):
+    variables = dict.fromkeys(["NEO4J_PASSWORD", "LOREPATH_TOKEN"], "s3crXq9")
+    variables["FALKORDB_PASSWORD"] = "" if credentials else "s3crXq9"
+    variables["LOREPATH_DB"] = f"falkordb://{credentials}127.0.0.1:1/g"
+    shown = run("setup", *CLIENTS, "--dry-run", **variables).stdout
+    shown += run("setup", *CLIENTS, **variables).stdout
+    shown += run("setup", *CLIENTS, "--db", variables["LOREPATH_DB"], **variables).stdout
+    assert b"s3cr" not in b"".join([shown.encode(), *contents(home).values()])
+    assert "Add MEMORY_FALKORDB_PASSWORD to the entry's env" in shown
+    assert ("Set MEMORY_FALKORDB_PASSWORD where" in shown) == bool(credentials)
+    assert entry_of("gemini")["env"]["FALKORDB_PASSWORD"] == "${FALKORDB_PASSWORD:-}"
+    assert "NEO4J_PASSWORD" not in entry_of("gemini")["env"]
     run("setup", "codex", "--db", "sqlite")
     assert "--db" not in (home / ".codex/hooks.json").read_text()
+
+
+def test_an_entrys_own_password_stays_until_its_store_is_replaced(home):
+    env = {"LOREPATH_DB": "falkordb://ann:s3crXq9@127.0.0.1:1/g"}
+    entry = {"command": "lorepath", "env": env}
+    write(home / ".cursor/mcp.json", {"mcpServers": {"lorepath": entry}})
+    shown = run("setup", "cursor").stdout
+    assert entry_of("cursor")["env"] == env and "Set MEMORY_FALKORDB_PASSWORD" in shown
+    assert "s3cr" not in shown + (home / ".cursor/hooks.json").read_text()
+    run("setup", "cursor", "--db", home / "a.db")
+    assert "env" not in entry_of("cursor")
+
+
+def test_codex_is_told_every_variable_that_the_source_names(home):
+    sources = Path(lorepath.__file__).parent.rglob("*.py")
+    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    named = set(re.findall(r'"((?:LOREPATH|MEMORY|NEO4J|FALKORDB(?:LITE)?)_[A-Z0-9_]+)"', text))
+    run("setup", "codex")
+    # Only the HTTP server reads the tokens.
+    assert named - set(entry_of("codex")["env_vars"]) == {"LOREPATH_TOKEN", "LOREPATH_TOKENS"}
+
+
+def test_settings_are_passed_on_where_a_client_would_drop_them(home):
+    variables = {"LOREPATH_SECRETS": "refuse", "MEMORY_ALLOW_CYCLES": "true"}
+    run("setup", *CLIENTS, **variables)
+    assert entry_of("claude-desktop")["env"].items() >= variables.items()
+    assert "LOREPATH_AUTHOR" not in entry_of("claude-desktop")["env"]
+    assert entry_of("gemini")["env"] == {
+        "LOREPATH_AUTHOR": "${LOREPATH_AUTHOR:-}",
+        "LOREPATH_SECRETS": "${LOREPATH_SECRETS:-}",
+    }
+    assert "env" not in entry_of("claude-code")
+    before = contents(home)
+    assert "Left to do" not in run("setup", *CLIENTS, **variables).stdout
+    run("setup", *CLIENTS)
+    assert contents(home) == before
+
+
+def test_an_entrys_own_variables_are_kept(home):
+    write(
+        home / ".codex/config.toml",
+        '[mcp_servers.lorepath]\ncommand = "lorepath"\nenv = {MEMORY_SQLITE_PATH = "a.db"}\n'
+        'env_vars = ["MINE", {name = "FAR", source = "remote"}, "LOREPATH_SECRETS"]\n',
+    )
+    # `gemini mcp add` leaves a blank in place of a reference to an unset variable.
+    entry = {"command": "lorepath", "env": {"LOREPATH_SECRETS": "warn", "LOREPATH_AUTHOR": ""}}
+    write(home / ".gemini/settings.json", {"mcpServers": {"lorepath": entry}})
+    shown = run("setup", "codex", "gemini", LOREPATH_SECRETS="refuse").stdout
+    names = entry_of("codex")["env_vars"]
+    assert names[:2] == ["MINE", {"name": "FAR", "source": "remote"}]
+    assert names.count("LOREPATH_SECRETS") == 1 and "LOREPATH_DB" not in names
+    assert entry_of("gemini")["env"] == entry["env"] | {"LOREPATH_AUTHOR": "${LOREPATH_AUTHOR:-}"}
+    assert "keeps its own LOREPATH_SECRETS" in shown
 
 
 @pytest.mark.parametrize(

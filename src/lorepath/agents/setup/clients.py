@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from lorepath.settings import variable
 
@@ -37,6 +38,10 @@ class Client:
     servers_key: str = "mcpServers"
     server_type: str | None = None
     env_key: str = "env"
+    # How the server gets our variables. "listed": the client passes on only those in `env_vars`.
+    # "references": it drops names that look sensitive, but expands references in `env`.
+    # "values": it has no shell's environment, so their values are copied into `env`.
+    variables: Literal["inherited", "listed", "references", "values"] = "inherited"
     # Whether `command` is a list that holds the arguments too.
     joins_arguments: bool = False
     # The value for --project, for clients that start user-level servers in the home folder.
@@ -106,6 +111,7 @@ _ALL = (
         program="codex",
         files=lambda: ("config.toml",),
         servers_key="mcp_servers",
+        variables="listed",
         hooks=Hooks(
             file="hooks.json",
             events={
@@ -123,6 +129,7 @@ _ALL = (
         folder=lambda: _folder("GEMINI_CLI_HOME", "~") / ".gemini",
         program="gemini",
         files=lambda: ("settings.json",),
+        variables="references",
         hooks=Hooks(
             file="settings.json",
             events={
@@ -177,6 +184,7 @@ _ALL = (
         folder=lambda: _applications() / "Claude",
         program=None,
         files=lambda: ("claude_desktop_config.json",),
+        variables="values",
     ),
     Client(
         name="opencode",

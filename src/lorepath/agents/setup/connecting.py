@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from lorepath.agents.setup import commands, documents, hooks, servers
+from lorepath.agents.setup import commands, documents, hooks, servers, variables
 from lorepath.agents.setup.clients import CLIENTS, Client
 from lorepath.agents.setup.documents import Document
 from lorepath.agents.setup.servers import Server
 from lorepath.base import secrets
 from lorepath.errors import ValidationError
+from lorepath.settings import variable
 
 
 @dataclass(slots=True)
@@ -61,7 +62,8 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
             file.paste = secrets.masked(blank.text)
         report.files.append(file)
     if report.has("created", "changed"):
-        report.left_to_do = _next_steps(client, added[-1])
+        report.left_to_do = ["Restart the client.", *filter(None, [client.next_step])]
+    report.left_to_do += _variables_to_set(client, added[-1])
     return report
 
 
@@ -97,14 +99,24 @@ def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool
     )
 
 
-def _next_steps(client: Client, server: Server) -> list[str]:
-    steps = ["Restart the client."]
-    if client.next_step:
-        steps.append(client.next_step)
+def _variables_to_set(client: Client, server: Server) -> list[str]:
+    """Return a step for each setting of the user's that the entry does not pass on."""
+    steps = []
+    for name in variables.for_env(client, server.store):
+        own = str(server.env[name])
+        if variable(name) not in (None, own) and name not in own:
+            steps.append(f"The entry keeps its own {name}, which differs from your shell's.")
     store = server.store
-    if client.hooks and store and store.password and store.backend.server:
-        name = store.backend.server.password_variables[0]
-        steps.append(f"Set {name} where the client starts. The hooks are given no password.")
+    if not (store and store.password and store.backend.server):
+        return steps
+    names = store.backend.server.password_variables
+    # Hooks don't get the entry's variables.
+    if not client.hooks and any(server.env.get(name) for name in (*names, "LOREPATH_DB")):
+        return steps
+    if client.variables == "values":
+        steps.append(f"Add {names[0]} to the entry's env. `setup` writes no password.")
+    elif variable(*names) != store.password:
+        steps.append(f"Set {names[0]} where the client starts. `setup` writes no password.")
     return steps
 
 

@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
-from lorepath.agents.setup import commands
+from lorepath.agents.setup import commands, variables
 from lorepath.agents.setup.clients import Client
 from lorepath.agents.setup.commands import Call
 from lorepath.agents.setup.documents import Document
@@ -16,7 +15,6 @@ from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 
 NAME = "lorepath"
-_STORE_VARIABLES = ("LOREPATH_DB", "MEMORY_BACKEND", "MEMORY_SQLITE_PATH")
 
 
 class Server(NamedTuple):
@@ -28,6 +26,7 @@ class Server(NamedTuple):
     # Whether this run of `setup` specified the store, which then replaces any earlier one.
     is_store_new: bool
     project: str | None
+    env: Mapping[str, Any]
 
 
 def ours(client: Client, document: Document) -> dict[str, Call]:
@@ -59,10 +58,16 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
         arguments += ["--project", client.project]
     old = {key: part for key, part in document.get(keys, dict).items() if key != client.env_key}
     entry = old | _launch(client, [*program, *arguments])
+    if client.variables == "listed":
+        entry["env_vars"] = variables.listed(document.get([*keys, "env_vars"], list), env)
+    env |= {
+        name: text for name, text in variables.for_env(client, store).items() if not env.get(name)
+    }
     if env or (document.has([*keys, client.env_key]) and not db):
         entry[client.env_key] = env
     document.put(keys, entry)
-    return Server(name, store, bool(db), project if project and "${" not in str(project) else None)
+    fixed_project = project if project and "${" not in str(project) else None
+    return Server(name, store, bool(db), fixed_project, env)
 
 
 def remove(client: Client, document: Document) -> None:
@@ -89,9 +94,10 @@ def _launch(client: Client, words: list[str]) -> dict[str, Any]:
 def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
     """Return the store set by an existing entry's arguments or environment, or None."""
     db, backend = (commands.take(arguments, option)[0] for option in ("--db", "--backend"))
-    if not (db or backend or any(env.get(name) for name in _STORE_VARIABLES)):
+    if not (db or backend or any(env.get(name) for name in variables.STORE)):
         return None
-    with _environment(dict.fromkeys(_STORE_VARIABLES, "") | dict(env)):
+    values = {name: text for name, text in env.items() if text != variables.reference(name)}
+    with _environment(dict.fromkeys(variables.STORE, "") | values):
         return targets.choose(db, backend)
 
 
@@ -105,25 +111,18 @@ def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any])
     """Point an entry at `store` only. Mutates `env`, and returns the new arguments."""
     for option in ("--db", "--backend"):
         arguments = commands.take(arguments, option)[1]
-    for name in _STORE_VARIABLES:
+    for name in variables.STORE:
         env.pop(name, None)
-    if store is None:
-        return arguments
-    if not store.password:
-        return [*arguments, "--db", str(store)]
-    # Put the password in the environment, since every local user can read a command line.
-    credentials = f"{quote(store.user or '', safe='')}:{quote(store.password, safe='')}"
-    place = str(store).partition("://")[2].rpartition("@")[2]
-    env["LOREPATH_DB"] = f"{store.scheme}://{credentials}@{place}"
-    return arguments
+    # A target's text omits its password.
+    return [*arguments, "--db", str(store)] if store else arguments
 
 
 @contextmanager
-def _environment(variables: Mapping[str, Any]) -> Iterator[None]:
+def _environment(env: Mapping[str, Any]) -> Iterator[None]:
     """Temporarily set environment variables, as the client does when it starts the server."""
     before = dict(os.environ)
     try:
-        os.environ.update({name: str(value) for name, value in variables.items()})
+        os.environ.update({name: str(value) for name, value in env.items()})
         yield
     finally:
         os.environ.clear()
