@@ -152,9 +152,9 @@ def named(client):
 
 
 @contextmanager
-def serving(*arguments, cwd=None, **variables):
+def serving(*arguments, port=0, cwd=None, **variables):
     """The address of `serve --http` or `view`, on a free loopback port, with any key."""
-    command = [*LOREPATH, *map(str, arguments), "--port", "0"]
+    command = [*LOREPATH, *map(str, arguments), "--port", str(port)]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, cwd=cwd, env={**os.environ, **variables}
     ) as server:
@@ -166,3 +166,4 @@ def serving(*arguments, cwd=None, **variables):
             )
         finally:
             server.terminate()
+        assert "Traceback" not in server.stderr.read()

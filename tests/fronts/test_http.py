@@ -3,21 +3,28 @@
 import http.client
 import json
 import os
+import socket
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
 
+from lorepath import limits
+from lorepath.server import access
+from lorepath.server.web.answers import ANSWERS
 from tests import peers
-from tests.running import LOREPATH, connect, serving, spawn
+from tests.running import LOREPATH, connect, run, serving, spawn
 
 PING = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
 
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     with serving(
-        "serve", "--http", "--db", tmp_path_factory.mktemp("http") / "store.db"
+        "serve", "--http", "--no-token", "--db", tmp_path_factory.mktemp("http") / "store.db"
     ) as address:
         yield address
 
@@ -82,7 +89,37 @@ def test_only_the_page_that_has_this_runs_key_may_write(tmp_path):
     with serving(*arguments) as address:
         assert write_status(address, **keyed) == 403
     with serving(*arguments, "--read-only") as address:
-        assert "key" not in address and write_status(address, **keyed) == 403
+        assert write_status(address, **{"Lorepath-Key": address.partition("=")[2]}) == 403
+
+
+@pytest.mark.parametrize(
+    ("options", "variables"), [([], {}), (["--read-only"], {}), ([], {"LOREPATH_TOKEN": "sesame"})]
+)
+def test_view_is_read_with_its_key_and_nothing_else(options, variables):
+    run("add", "A title", "A text")
+    with serving("view", "--no-browser", *options, **variables) as address:
+        url, key = address.split("/?key=")
+        for path in (f"/api/{name}" for name in ANSWERS):
+            assert status(url, path) == status(url, path, Authorization="Bearer sesame") == 403
+        for wrong in ("", "none", key[1:], "é"):
+            assert status(url, "/api/search", **{"Lorepath-Key": wrong}) == 403
+        assert status(url, "/api/search", **{"Lorepath-Key": key}) == status(url, "/") == 200
+
+
+def test_a_write_that_is_too_deep_too_large_or_cut_short_is_refused():
+    with serving("view", "--no-browser") as address:
+        url, key = address.split("/?key=")
+        keyed, place = {"Lorepath-Key": key}, urlsplit(url)
+        with socket.create_connection((place.hostname, place.port)) as leaving:
+            head = f"Host: localhost\r\nLorepath-Key: {key}\r\nContent-Length: 9"
+            leaving.sendall(f"POST /api/do/delete HTTP/1.1\r\n{head}\r\n\r\n{{".encode())
+        for depth in (*range(900, 1000, 5), 100_000):
+            body = f'{{"ids": {"[" * depth}{"]" * depth}}}'
+            assert status(url, "/api/do/delete", body, **keyed) == 400
+        announced = {"Content-Length": str(limits.REQUEST_BYTES + 1)}
+        assert status(url, "/api/do/delete", "{}", **keyed, **announced) == 413
+        chunks = [b" " * limits.REQUEST_BYTES, b"{}"]
+        assert status(url, "/api/do/delete", iter(chunks), **keyed) == 413
 
 
 def test_a_servers_page_writes_only_with_a_token_and_its_own_header(url, tmp_path):
@@ -97,9 +134,82 @@ def test_a_servers_page_writes_only_with_a_token_and_its_own_header(url, tmp_pat
         assert write_status(guarded, **own, **token) == 403
 
 
-def test_without_a_token_only_loopback_is_bound(tmp_path):
-    refusal = spawn("serve", "--http", "--host", "0.0.0.0", "--db", tmp_path / "store.db", status=1)
-    assert "LOREPATH_TOKEN" in refusal.stderr
+def test_with_no_token_set_one_is_made_and_outlasts_a_restart():
+    assert str(access.token_file()) in run("--show-config").stdout
+    assert not access.token_file().exists()
+    command = [*LOREPATH, "serve", "--http", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            *_, advice = (server.stderr.readline() for _ in range(3))
+        finally:
+            server.terminate()
+    token = {"Authorization": f"Bearer {access.token_file().read_text()}"}
+    assert os.name == "nt" or token["Authorization"] in advice
+    with serving("serve", "--http") as url:
+        for path, body in (("/mcp", PING), ("/api/search", None)):
+            assert status(url, path, body) == status(url, path, body, Authorization="Bearer") == 401
+            assert status(url, path, body, **token) == 200
+        assert write_status(url, **token, **{"Lorepath-Key": "none"}) == 404
+    with serving("serve", "--http", LOREPATH_TOKEN="sesame") as url:
+        assert status(url, "/mcp", PING, **token) == 401
+
+
+@posix
+def test_the_token_is_kept_out_of_a_log_that_others_can_read(tmp_path):
+    os.mkfifo(log := tmp_path / "log")
+    log.chmod(0o644)
+    command = [*LOREPATH, "serve", "--http", "--port", "0"]
+    with subprocess.Popen(["sh", "-c", 'exec "$@" 2>"$0"', log, *command]) as server:
+        try:
+            with log.open() as lines:
+                told = "".join(lines.readline() for _ in range(3))
+        finally:
+            server.terminate()
+    assert "Bearer $(cat " in told and access.saved_token() not in told
+
+
+def test_servers_that_start_together_agree_on_the_token(monkeypatch):
+    both_found_none, new_secret = threading.Barrier(2), access.new_secret
+    one_has_read = threading.Event()
+
+    def secret_in_turn():
+        if both_found_none.wait():
+            one_has_read.wait()
+        return new_secret()
+
+    def start(_):
+        try:
+            return access.saved_token()
+        finally:
+            one_has_read.set()
+
+    monkeypatch.setattr(access, "new_secret", secret_in_turn)
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(start, range(2))) == {access.token_file().read_text()}
+    assert os.listdir(access.token_file().parent) == ["http-token"]
+
+
+@pytest.mark.parametrize("content", [b"", b"\n", b"abc123", b"\xff" * 64])
+def test_a_damaged_token_stops_the_server(content):
+    access.saved_token()
+    access.token_file().write_bytes(content)
+    assert "is damaged. Delete it" in spawn("serve", "--http", "--port", 0, status=1).stderr
+
+
+@posix
+def test_the_token_must_stay_private():
+    access.saved_token()
+    assert access.token_file().stat().st_mode & 0o777 == 0o600
+    access.token_file().chmod(0o644)
+    assert "Other users" in spawn("serve", "--http", "--port", 0, status=1).stderr
+
+
+def test_no_token_is_only_for_http_on_loopback_with_no_token_set():
+    tokenless = ("serve", "--http", "--no-token", "--port", 0)
+    assert "without a token" in spawn(*tokenless, "--host", "0.0.0.0", status=1).stderr
+    assert "LOREPATH_TOKEN" in spawn(*tokenless, status=2, LOREPATH_TOKEN="sesame").stderr
+    assert "require --http" in run("serve", "--no-token", status=2).stderr
+    assert not access.token_file().exists()
 
 
 @pytest.mark.external

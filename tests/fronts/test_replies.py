@@ -47,7 +47,7 @@ def test_a_wrong_setting_is_named(tmp_path):
 def test_each_http_client_has_its_own_replies_and_project(tmp_path, mode):
     shop = repository(tmp_path / "shop", "git@github.com:acme/shop.git")
     store = ["--db", tmp_path / "store.db"]
-    with serving("serve", "--http", *store, cwd=shop, LOREPATH_PROJECT="") as address:
+    with serving("serve", "--http", "--no-token", *store, cwd=shop, LOREPATH_PROJECT="") as address:
 
         def client(query, name="any"):
             return connect(f"{address}mcp{query}", mode=mode, client_info=named(name))

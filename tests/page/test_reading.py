@@ -112,14 +112,14 @@ def test_an_updated_row_leads_to_its_own_diff(page, graph, expect):
     expect(page.locator(".meant")).to_be_in_viewport()
 
 
-def test_without_a_key_the_page_gives_commands(browser, target, graph, expect):
+def test_a_read_only_page_gives_commands(browser, target, graph, expect):
     load(graph, ["an id", "-copy", "gone"])
     graph.update("an id", content="edited")
     graph.merge("an id", ["-copy"])
     graph.delete("gone")
     with (
-        serving("view", "--no-browser", "--db", target) as address,
-        tab(browser, address.partition("?")[0]) as page,
+        serving("view", "--no-browser", "--read-only", "--db", target) as address,
+        tab(browser, address) as page,
     ):
         page.goto("/#/memory?id=an id&revisions=1")
         commands = page.locator(".revisions code")

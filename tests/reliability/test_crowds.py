@@ -77,7 +77,7 @@ def test_50_http_clients_share_one_server(tmp_path):
     with lorepath.open(tmp_path / "store.db") as graph:
         load(graph, [f"m{n}" for n in range(50)])
         with (
-            serving("serve", "--http", "--db", tmp_path / "store.db") as url,
+            serving("serve", "--http", "--no-token", "--db", tmp_path / "store.db") as url,
             ThreadPoolExecutor(50) as pool,
         ):
             assert sum(pool.map(work, range(50))) == 1

@@ -73,7 +73,8 @@ def write_lock(path):
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGINT"])
 @pytest.mark.parametrize("over_http", [False, True])
 def test_a_signal_closes_the_store_and_leaves_no_log(path, ending, over_http):
-    command = [*LOREPATH, "serve", "--db", path, *(["--http", "--port", "0"] if over_http else [])]
+    transport = ["--http", "--no-token", "--port", "0"] if over_http else []
+    command = [*LOREPATH, "serve", "--db", path, *transport]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     # If the tests run under `nohup`, the server would go on ignoring a hang-up.
     hear_hang_up = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
@@ -222,7 +223,7 @@ def test_a_write_that_is_cancelled_while_it_waits_is_not_made(path, transport):
             return
         mode = "legacy" if transport == "legacy http" else "auto"
         with (
-            serving("serve", "--http", "--db", path) as address,
+            serving("serve", "--http", "--no-token", "--db", path) as address,
             connect(f"{address}mcp", mode=mode) as agent,
         ):
             yield agent

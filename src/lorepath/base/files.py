@@ -65,11 +65,11 @@ def private_text_file(path: Path) -> TextIO:
     return open(path, "w", encoding="utf-8", newline="\n", opener=open_private)
 
 
-def temporary_folder(prefix: str) -> "TemporaryDirectory[str]":
+def temporary_folder(prefix: str, parent: Path | None = None) -> "TemporaryDirectory[str]":
     """Create a private temporary folder, and register it for `remove_temporary_folders`."""
     from tempfile import TemporaryDirectory
 
-    folder = TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+    folder = TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
     _temporary_folders.add(folder)
     return folder
 

@@ -18,6 +18,8 @@ from lorepath.version import __version__
 
 
 def show_config() -> int:
+    from lorepath.server.access import token_file
+
     target = options.target()
     chosen = settings.Settings.from_environment()
     shown = {
@@ -35,7 +37,7 @@ def show_config() -> int:
         "Recall by meaning": chosen.model if chosen.semantic else "off",
         "HTTP token": "set"
         if settings.variable("LOREPATH_TOKEN", "LOREPATH_TOKENS")
-        else "not set",
+        else f"not set, so `serve --http` keeps one in {token_file()}",
         "Author": authors.of_process(),
     }
     lines = [f"{name + ':':19}{value}" for name, value in shown.items()]

@@ -4,6 +4,7 @@ import base64
 import binascii
 import ipaddress
 import socket
+from collections.abc import Sequence
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -16,14 +17,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from lorepath import limits
 from lorepath.errors import ValidationError
 from lorepath.server import web
-from lorepath.server.access import SCOPE_KEY, Token, matching_token, tokens_from_environment
+from lorepath.server.access import SCOPE_KEY, Token, matching_token
 from lorepath.server.service import Offer, Service
 
 
 class Guard:
     """Middleware that rejects cross-site requests, and requests without a required token."""
 
-    def __init__(self, app: ASGIApp, *, local: bool, tokens: list[Token]) -> None:
+    def __init__(self, app: ASGIApp, *, local: bool, tokens: Sequence[Token]) -> None:
         self._app = app
         self._local = local
         self._tokens = tokens
@@ -57,12 +58,11 @@ class Guard:
         return self._local and _is_loopback(_hostname(origin))
 
 
-def listen(host: str, port: int) -> socket.socket:
-    if not tokens_from_environment() and not _is_loopback(host):
+def listen(host: str, port: int, tokens: Sequence[Token] = ()) -> socket.socket:
+    if not tokens and not _is_loopback(host):
         raise ValidationError(
-            f"Refusing to serve on {host}: anyone who can reach it could read and change the "
-            "memories. Set LOREPATH_TOKEN to a long secret that clients send as a bearer token, "
-            "or serve on 127.0.0.1."
+            f"Refusing to serve on {host} without a token: anyone who can reach it could read and "
+            "change the memories. Leave out --no-token, or serve on 127.0.0.1."
         )
     address = "127.0.0.1" if host == "localhost" else host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -84,18 +84,23 @@ def url(listener: socket.socket) -> str:
 
 
 def serve(
-    service: Service, listener: socket.socket, offer: Offer | None, key: str | None = None
+    service: Service,
+    listener: socket.socket,
+    offer: Offer | None,
+    *,
+    tokens: Sequence[Token] = (),
+    key: str | None = None,
 ) -> None:
     """Serve the web page until stopped, and also the MCP tools if `offer` is given.
 
-    Writing through the page requires `key` or, if that is None, a token.
+    Every route requires one of `tokens`, and the page's API requires `key`. With neither, anyone
+    on this machine can call the tools, and the page is read-only.
     """
     app = Starlette() if offer is None else _mcp_app(service, offer)
-    known_tokens = tokens_from_environment()
-    access = web.Access(key, by_token=bool(known_tokens) and not service.read_only)
+    access = web.Access(key, writable=bool(key or tokens) and not service.read_only)
     app.router.routes.extend(web.routes(service, access))
     host, *_ = listener.getsockname()
-    guarded = Guard(app, local=_is_loopback(host), tokens=known_tokens)
+    guarded = Guard(app, local=_is_loopback(host), tokens=tokens)
     config = uvicorn.Config(
         guarded,
         log_config=None,
@@ -131,7 +136,8 @@ def _demand_for_token(path: str) -> Response:
     # A browser can't be told to send a bearer token, but it will ask its user for a password.
     challenge = "Bearer" if path.startswith("/mcp") else 'Basic realm="Lorepath", charset="UTF-8"'
     advice = (
-        "Send LOREPATH_TOKEN as `Authorization: Bearer <token>`, or in a browser as the password."
+        "Send the server's token as `Authorization: Bearer <token>`, or in a browser as the "
+        "password. It is LOREPATH_TOKEN, or else the file http-token in Lorepath's data folder."
     )
     return PlainTextResponse(advice, HTTPStatus.UNAUTHORIZED, {"WWW-Authenticate": challenge})
 

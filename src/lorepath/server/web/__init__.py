@@ -32,7 +32,7 @@ _METHODS = (*_READING, "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 def routes(service: Service, access: Access) -> list[BaseRoute]:
-    """Return the routes for the static files and the API."""
+    """Return the routes for the API, and for the static files, which need no key."""
     return [
         _route("/", serve_file),
         _route("/static/{name:path}", serve_file),

@@ -21,6 +21,9 @@ from lorepath.server.web.actions import ACTIONS
 from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question, Unmasked
 
 _NO_ROUTE = {"error": "The page has no such route."}
+_NO_KEY = {
+    "error": "Open the whole address that `lorepath view` printed. Its key is new for each run."
+}
 _READ_ONLY = {
     "error": "This page is read-only. To write, open the address that `lorepath view` prints."
 }
@@ -33,6 +36,8 @@ class _Arguments(dict[str, Any]):
 
 
 async def read(service: Service, access: Access, request: Request) -> Response:
+    if not access.may_read(request):
+        return _json(_NO_KEY, HTTPStatus.FORBIDDEN)
     answer = ANSWERS.get(request.path_params["name"])
     if answer is None:
         return _json(_NO_ROUTE, HTTPStatus.NOT_FOUND)
@@ -53,7 +58,7 @@ async def read(service: Service, access: Access, request: Request) -> Response:
 
 async def write(service: Service, access: Access, request: Request) -> Response:
     if not access.may_write(request):
-        return _json(_READ_ONLY, HTTPStatus.FORBIDDEN)
+        return _json(_READ_ONLY if access.may_read(request) else _NO_KEY, HTTPStatus.FORBIDDEN)
     action = ACTIONS.get(request.path_params["name"])
     if action is None:
         return _json(_NO_ROUTE, HTTPStatus.NOT_FOUND)

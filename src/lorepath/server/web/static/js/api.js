@@ -1,7 +1,7 @@
 // The API client. An aborted request always throws, so a stale response can't reach the page.
 
 import { withValues } from "./address.js";
-import { keyHeader } from "./key.js";
+import { fetchWithKey } from "./key.js";
 
 // Ids are sent in batches, because servers limit the length of a URL.
 const IDS_PER_REQUEST = 100;
@@ -24,7 +24,7 @@ export const send = (action, values) => request(`do/${action}`, { method: "POST"
 async function request(route, options) {
   // Built from the origin, since `fetch` rejects a base URL that contains a password.
   const url = new URL(`api/${route}`, location.origin + location.pathname);
-  const response = await fetch(url, { headers: keyHeader, ...options }).catch(() => null);
+  const response = await fetchWithKey(url, options).catch(() => null);
   const body = await response?.json().catch(() => null);
   options.signal?.throwIfAborted();
   if (!response) throw new Refusal("The server has stopped, or can't be reached. Start it with `lorepath view`.", 0);

@@ -1,15 +1,26 @@
-// The key that lets this tab write. It arrives in the URL that `lorepath view` prints, and is removed at once so that
-// shared links don't contain it. It is kept in sessionStorage, which unlike a cookie is private to this port.
+// The key that lets this browser read and write. It arrives in the URL that `lorepath view` prints, and is removed at
+// once so that shared links don't contain it. It is kept in localStorage, which unlike a cookie is private to this port.
 
 import { keep, recalled } from "./storage.js";
 
 const NAME = "lorepath-key";
-const given = new URLSearchParams(location.search).get("key");
+let given = new URLSearchParams(location.search).get("key");
 
-if (given) {
-  keep("sessionStorage", NAME, given);
-  history.replaceState(history.state, "", location.href.replace(location.search, ""));
+if (given) history.replaceState(history.state, "", location.href.replace(location.search, ""));
+
+/** Like `fetch`, with the key. One from the URL is saved only once it works, so an old link can't lock other tabs out. */
+export async function fetchWithKey(url, options) {
+  const send = (key) => fetch(url, { headers: { [NAME]: encodeURIComponent(key) }, ...options });
+  const key = given;
+  if (key) {
+    const response = await send(key);
+    if (response.ok) keep("localStorage", NAME, key);
+    if (response.status !== 403) return response;
+    given = null;
+  }
+  // With token authentication there is no key, and the header only proves that the request comes from this page.
+  return send(recalled("localStorage", NAME) ?? "none");
 }
 
-/** With token authentication there is no key, and the header only proves that the request comes from this page. */
-export const keyHeader = { "Lorepath-Key": encodeURIComponent(given ?? recalled("sessionStorage", NAME) ?? "none") };
+/** Call `listener` when another tab saves a new key, until `signal` aborts. */
+export const onNewKey = (listener, signal) => addEventListener("storage", (event) => event.key === NAME && listener(), { signal });

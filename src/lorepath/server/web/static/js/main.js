@@ -5,6 +5,7 @@
 import { addressOf, current, onChange } from "./address.js";
 import { h, setTitle } from "./dom.js";
 import { noteMark, watch } from "./freshness.js";
+import { onNewKey } from "./key.js";
 import { arrive, settle } from "./place.js";
 import { put } from "./put.js";
 import { failure, state, withCommands } from "./states.js";
@@ -131,13 +132,18 @@ function askAgainOnSameLink(event) {
 }
 
 async function start() {
+  latest.abort();
+  const { signal } = (latest = new AbortController());
   try {
     await noteMark();
     await loadStore();
   } catch (error) {
+    if (signal.aborted) return;
     main.replaceChildren(failure(error, start));
+    onNewKey(start, signal);
     return;
   }
+  if (signal.aborted) return;
   showNotes();
   addEventListener("keydown", pressShortcut);
   addEventListener("written", () => show({ quietly: true }));

@@ -12,7 +12,7 @@ const PICTURES = {
   tree: ["M28 30h14c16 0 16-20 32-20h18M42 30h50M42 30c16 0 16 20 32 20h18", "", [28, 30], [92, 10], [92, 30], [92, 50]],
   lost: ["M56 8a17 17 0 1 0 .01 0M68 37l15 15", ""],
 };
-const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accepted", 400: "Invalid request", 404: "Not found" };
+const HEADINGS = { 0: "Lorepath is not answering", 401: "The token was not accepted", 403: "This page needs its key", 400: "Invalid request", 404: "Not found" };
 
 /** Show a shell command, with the `--db` option for this store added. */
 export function command(text) {
