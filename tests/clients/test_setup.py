@@ -128,17 +128,25 @@ def entry_of(name):
     return parse(client.servers_file().read_text())[client.servers_key]["lorepath"]
 
 
-@pytest.mark.parametrize("credentials", ["ann:s3crXq9@", ""])
-def test_no_password_or_token_is_written_or_printed(home, credentials):
+def test_a_urls_password_is_on_no_command_line_and_is_not_printed(home):
+    url = "falkordb://ann:s3cr%40tXq9@127.0.0.1:1/g?durable=false"
+    shown = run("setup", "codex", "--db", url, "--dry-run").stdout
+    shown += run("setup", "codex", "--db", url).stdout
+    assert entry_of("codex")["env"] == {"LOREPATH_DB": url} and "FALKORDB_PASSWORD" in shown
+    assert "--db" not in entry_of("codex")["args"]
+    assert "s3cr" not in shown + (home / ".codex/hooks.json").read_text()
+
+
+def test_no_password_or_token_variable_is_written_or_printed(home):
     variables = dict.fromkeys(["NEO4J_PASSWORD", "LOREPATH_TOKEN"], "s3crXq9")
-    variables["FALKORDB_PASSWORD"] = "" if credentials else "s3crXq9"
-    variables["LOREPATH_DB"] = f"falkordb://{credentials}127.0.0.1:1/g"
+    variables["FALKORDB_PASSWORD"] = "s3crXq9"
+    variables["LOREPATH_DB"] = "falkordb://127.0.0.1:1/g"
     shown = run("setup", *CLIENTS, "--dry-run", **variables).stdout
     shown += run("setup", *CLIENTS, **variables).stdout
     shown += run("setup", *CLIENTS, "--db", variables["LOREPATH_DB"], **variables).stdout
     assert b"s3cr" not in b"".join([shown.encode(), *contents(home).values()])
     assert "Add MEMORY_FALKORDB_PASSWORD to the entry's env" in shown
-    assert ("Set MEMORY_FALKORDB_PASSWORD where" in shown) == bool(credentials)
+    assert "Set MEMORY_FALKORDB_PASSWORD where" not in shown
     assert entry_of("gemini")["env"]["FALKORDB_PASSWORD"] == "${FALKORDB_PASSWORD:-}"
     assert "NEO4J_PASSWORD" not in entry_of("gemini")["env"]
     run("setup", "codex", "--db", "sqlite")

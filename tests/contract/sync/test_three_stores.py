@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from lorepath.edits import sharing
+from lorepath.domain import visibility
 from lorepath.exchange.reconcile import joining, redactions
 from lorepath.exchange.reconcile.redactions import Exchanged
 from lorepath.exchange.sync import cycles, documents
@@ -41,7 +41,7 @@ def links_stay_home(patch):
 
 
 def later_side_wins(patch):
-    patch.setattr(joining, "merge_fields", lambda base, earlier, later: (later, []))
+    patch.setattr(joining, "merge_versions", lambda base, earlier, later: (later, []))
 
 
 def purges_erase_anything(patch):
@@ -60,7 +60,8 @@ def redactions_stay_home(patch):
 
 
 def private_is_shared(patch):
-    patch.setattr(sharing, "PRIVATE", "no such tag")
+    """Only the present tags and text count."""
+    patch.setattr(visibility, "inherited", lambda *versions: None)
 
 
 def cycles_are_kept(patch):

@@ -114,9 +114,9 @@ def _variables_to_set(client: Client, server: Server) -> list[str]:
     if not client.hooks and any(server.env.get(name) for name in (*names, "LOREPATH_DB")):
         return steps
     if client.variables == "values":
-        steps.append(f"Add {names[0]} to the entry's env. `setup` writes no password.")
+        steps.append(f"Add {names[0]} to the entry's env.")
     elif variable(*names) != store.password:
-        steps.append(f"Set {names[0]} where the client starts. `setup` writes no password.")
+        steps.append(f"Set {names[0]} where the client starts. The hooks are given no password.")
     return steps
 
 

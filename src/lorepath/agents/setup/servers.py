@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from lorepath.agents.setup import commands, variables
 from lorepath.agents.setup.clients import Client
@@ -113,8 +114,16 @@ def _name_store(store: Target | None, arguments: list[str], env: dict[str, Any])
         arguments = commands.take(arguments, option)[1]
     for name in variables.STORE:
         env.pop(name, None)
-    # A target's text omits its password.
-    return [*arguments, "--db", str(store)] if store else arguments
+    if store is None:
+        return arguments
+    names = store.backend.server.password_variables if store.backend.server else ()
+    if not store.password or store.password == variable(*names):
+        return [*arguments, "--db", str(store)]
+    # The password is from the URL. It goes in `env`, since any user can read a command line.
+    credentials = f"{quote(store.user or '', safe='')}:{quote(store.password, safe='')}"
+    place = str(store).partition("://")[2].rpartition("@")[2]
+    env["LOREPATH_DB"] = f"{store.scheme}://{credentials}@{place}"
+    return arguments
 
 
 @contextmanager
