@@ -28,10 +28,25 @@ def press(page, expect):
     return press
 
 
-def test_the_form_has_the_whole_text_and_sends_only_what_changed(page, graph, expect, press):
+def test_share_releases_the_version_that_is_shown(page, graph, expect, press):
+    id = note(graph, "Mine", tags=["private"]).id
+    page.goto(f"/#/memory?id={id}")
+    expect(page.get_by_text("It is private, so a sync")).to_be_visible()
+    press("Share", "Shared 'Mine'")
+    expect(page.get_by_role("button", name="Share")).to_have_count(0)
+    assert graph.get(id).withheld is None
+    press("Undo", "Undone")
+    assert graph.get(id).withheld == "private"
+
+
+def test_the_form_has_the_whole_text_and_sends_only_what_changed(
+    storing_secrets, page, graph, expect, press
+):
     text = f"key {SECRET}" + "\r\nA line of text." * 9_000
     stored = note(graph, "Long", text, tags=["a,b"], summary="two\nlines")
     page.goto(f"/#/memory?id={stored.id}")
+    expect(page.locator(".content")).to_contain_text("key [secret]")
+    assert SECRET not in page.content()
     press("Edit")
     assert page.get_by_label("Content").input_value() == text.replace("\r\n", "\n")
     page.get_by_label("Tags").fill("a,b, c")
