@@ -18,6 +18,10 @@ PROFILES = {
     "standard": "extended",
     "full": "extended",
 }
+# The spellings of a switch's two states, in lower case.
+SWITCH = dict.fromkeys(("true", "1", "yes", "y", "on"), True) | dict.fromkeys(
+    ("false", "0", "no", "n", "off"), False
+)
 REPLIES = ("auto", "text", "both")
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 # "allow" accepts every cycle. "warn" rejects cycles of one link type, and warns of loops across
@@ -100,7 +104,12 @@ def _choice(name: str, options: tuple[str, ...], chosen: str | None = None) -> s
 
 
 def _flag(name: str) -> bool:
-    return (variable(name) or "").lower() == "true"
+    text = variable(name) or "false"
+    if text.lower() not in SWITCH:
+        raise ValidationError(
+            f"{name} must be true or false (or 1 or 0, yes or no, on or off), not {quoted(text)}."
+        )
+    return SWITCH[text.lower()]
 
 
 def _positive(name: str, default: float) -> float:

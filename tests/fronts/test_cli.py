@@ -230,3 +230,28 @@ def test_memorygraphs_flags_work(tmp_path):
     assert len(list((tmp_path / "vault").iterdir())) == 60
     assert run_json("migrate", "--to", "sqlite", "--to-path", tmp_path / "copy.db")["verified"]
     assert run_json("status", "--db", tmp_path / "copy.db")["relationships"] == 88
+
+
+def test_switches_take_the_usual_spellings_and_refuse_others():
+    for value, state in {"1": "true", " Yes": "true", "OFF": "false", "": "false"}.items():
+        assert (
+            f"Allow cycles:      {state}" in run("--show-config", MEMORY_ALLOW_CYCLES=value).stdout
+        )
+    assert "LOREPATH_SEMANTIC must be" in run("status", LOREPATH_SEMANTIC="ture", status=1).stderr
+    for words in (["add", "A", "--db", ""], ["--db", " ", "add", "A"]):
+        assert "it is empty" in run(*words, status=2).stderr
+
+
+def test_an_exports_name_chooses_its_format(tmp_path):
+    run("add", "A")
+    for name, format in {
+        "g.GraphML": "graphml",
+        "g.csv": "csv",
+        "g.json": "json",
+        "g": "jsonl",
+    }.items():
+        assert run_json("export", tmp_path / name)["format"] == format
+    assert (
+        run_json("export", "--output", tmp_path / "g.csv", "--format", "jsonl")["format"] == "jsonl"
+    )
+    assert "writes no .tsv" in run("export", tmp_path / "g.tsv", status=1).stderr

@@ -157,7 +157,7 @@ def test_a_merge_is_undone_by_unmerging(page, graph, expect, press):
     assert [graph.get(id).content for id in ("Keeper", "Copy")] == ["One.", "Two."]
 
 
-def test_redacting_asks_first_and_has_no_undo(page, graph, expect, press):
+def test_redacting_asks_first_and_has_no_undo(storing_secrets, page, graph, expect, press):
     stored = note(graph, content=f"key {SECRET}")
     page.goto(f"/#/memory?id={stored.id}")
     press("Redact")

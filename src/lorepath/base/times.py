@@ -1,7 +1,11 @@
-"""Times are whole microseconds since 1970 inside Lorepath, and UTC datetimes outside it."""
+"""Times are whole microseconds since 1970 inside Lorepath, and UTC datetimes outside it.
+
+A day that comes with no time is in the user's time zone.
+"""
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
@@ -19,6 +23,10 @@ _MICROSECOND = timedelta(microseconds=1)
 _LATEST = (datetime(9999, 12, 30, tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _START_OF_TIME = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 _END_OF_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
+_ONE_DAY = timedelta(days=1)
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+# Longer texts have a time of day. Imports parse millions of those.
+_LONGEST_DAY = 15
 _SPAN = re.compile(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
 _YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
@@ -59,6 +67,26 @@ def from_datetime(moment: datetime) -> int:
     return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
 
 
+def start_of(day: date) -> int:
+    """Return when a day begins in the user's time zone."""
+    midnight = datetime.combine(day, datetime.min.time())
+    # The system has no time zone for the remotest years.
+    with suppress(OverflowError, OSError, ValueError):
+        return from_datetime(midnight.astimezone())
+    return from_datetime(midnight)
+
+
+def day_of(moment: datetime) -> date:
+    """Return a time's day in the user's time zone."""
+    with suppress(OverflowError, OSError, ValueError):
+        moment = moment.astimezone()
+    return moment.date()
+
+
+def today() -> date:
+    return day_of(to_datetime(now()))
+
+
 class _Ago(int):
     """A time parsed from a span such as `2h`.
 
@@ -75,7 +103,7 @@ class _Ago(int):
 
 
 def parse_asked(value: object, name: str) -> int | None:
-    """Parse a time in a query: an absolute time, or a span before now such as `2h` or `3d`."""
+    """Parse a time in a query: a time, the start of a day, or a span before now such as `2h`."""
     if found := _SPAN.fullmatch(str(value).strip().lower()):
         unit = found["unit"].removesuffix("s") or "s"
         for unit_name, seconds in _SECONDS_IN.items():
@@ -84,6 +112,15 @@ def parse_asked(value: object, name: str) -> int | None:
                 moment.span = found[0]
                 return moment
     return parse_optional(value, name)
+
+
+def parse_as_of(value: object, name: str) -> int | None:
+    """Like `parse_asked`, but a day or a month means its end."""
+    moment = parse_asked(value, name)
+    days = _days(str(value)) if moment is not None else None
+    if days is None:
+        return moment
+    return _END_OF_TIME if days[1] == date.max else start_of(days[1] + _ONE_DAY) - 1
 
 
 # Cached because a row's timestamps are often equal.
@@ -99,9 +136,11 @@ def to_optional_iso(micros: int | None) -> str | None:
 
 
 def parse(value: object, name: str) -> int:
-    """Parse an ISO 8601 time, a date or a month. Without an offset, UTC is assumed."""
+    """Parse an ISO 8601 time, which without an offset is in UTC, or the start of a day or month."""
+    text = str(value)
     try:
-        return _parsed(str(value))
+        days = _days(text) if len(text) <= _LONGEST_DAY else None
+        return start_of(days[0]) if days else _parsed(text)
     except (ValueError, OverflowError):
         complaint = (
             " must be a time with the year first, such as 2026-03-01 or 2026-03-01T09:30+01:00, "
@@ -114,6 +153,24 @@ def parse_optional(value: object, name: str) -> int | None:
     if value is None or value == "":
         return None
     return parse(value, name)
+
+
+def _days(text: str) -> tuple[date, date] | None:
+    """Return the first and the last day of a text that is only a day or a month."""
+    text = text.strip().lower()
+    if text in _DAYS_BACK:
+        day = today() - _DAYS_BACK[text] * _ONE_DAY
+        return day, day
+    found = _YEAR_FIRST.fullmatch(text)
+    try:
+        first = date.fromisoformat(_as_iso(text) if found else text.upper())
+    except ValueError:
+        return None
+    if not found or found["day"]:
+        return first, first
+    from calendar import monthrange
+
+    return first, first.replace(day=monthrange(first.year, first.month)[1])
 
 
 @lru_cache(maxsize=4)

@@ -77,30 +77,37 @@ def import_(
     answer(reports.imported(report, style()), report.to_dict(), as_json)
 
 
-@command(
-    "lorepath export --output memories.jsonl", "lorepath export --format markdown --output vault"
-)
-@click.option(
-    "--output", required=True, type=_PATH, help="The file to write, or for markdown the folder."
-)
+@command("lorepath export memories.jsonl", "lorepath export vault --format markdown")
+@click.argument("file", required=False, type=_PATH)
+@click.option("--output", type=_PATH, help="Same as FILE.")
 @click.option(
     "--format",
     type=choice(*WRITERS),
-    help="jsonl (default) has every memory, revision and link; json is MemoryGraph's; markdown is "
-    "an Obsidian vault; csv and graphml are for Gephi and networkx.",
+    help="jsonl has every memory, revision and link; json is MemoryGraph's; markdown is "
+    "an Obsidian vault; csv and graphml are for Gephi and networkx. Default: by the ending "
+    "of FILE, else jsonl.",
 )
 @click.option(
     "--project", "--project-path", "project_path", metavar="PATH", help="Only this project."
 )
 @options.db_and_json
-def export(output: str, format: str | None, project_path: str | None, as_json: bool) -> None:
+def export(
+    file: str | None,
+    output: str | None,
+    format: str | None,
+    project_path: str | None,
+    as_json: bool,
+) -> None:
     """Write everything to a file, or to a folder of notes."""
+    path = file or output
+    if not path or (file and output):
+        raise click.UsageError("Name one FILE to write.")
     graph = open_graph()
     with progress.shown() as watch:
-        report = graph.export(output, format=format, project_path=project_path, progress=watch)
+        report = graph.export(path, format=format, project_path=project_path, progress=watch)
     if report.warning:
         tell(f"Warning: {report.warning}")
-    if output == "/dev/stdout":
+    if path == "/dev/stdout":
         tell(reports.exported(report))
     else:
         answer(reports.exported(report), report.to_dict(), as_json)

@@ -46,6 +46,9 @@ def shared(*names: str, **attributes: Any) -> Decorator[Any]:
 
 
 def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    # A script whose variable is unset must not write to the default store.
+    if option.name in ("db", "backend") and value is not None and not str(value).strip():
+        raise click.BadParameter("it is empty. Leave the option out to use the default store.")
     if not value:
         return
     context.meta[f"lorepath.{option.name}"] = value

@@ -10,7 +10,10 @@ from lorepath.exchange.registry import WRITERS
 from lorepath.model import ExportReport, Progress
 
 _DEFAULT = "jsonl"
-_NAMED_BY_ENDING = ("csv", "graphml")
+_NAMED_BY_ENDING = ("csv", "graphml", "json")
+# Endings that promise a format which no export has.
+_MISLEADING = ("md", "tsv", "xlsx", "dot", "gexf", "gml", "xml", "html", "zip", "gz")
+_NOT_ALL = "A .json file has MemoryGraph's format, which can't hold everything. A .jsonl file does."
 # Suffixes of a SQLite database and of its WAL and shared-memory files.
 _STORE_FILES = ("", "-wal", "-shm")
 
@@ -24,13 +27,9 @@ def export(
     progress: Progress,
 ) -> ExportReport:
     """Write an export, refusing to overwrite a `protected` store. Call inside a snapshot."""
-    report = ExportReport(str(path), validate.choice(format or _DEFAULT, "format", WRITERS))
-    ending = path.suffix.lower().removeprefix(".")
-    if format is None and ending in _NAMED_BY_ENDING:
-        report.warning = (
-            f"{path.name} is written as JSONL, whatever its name. "
-            f"For {ending}, export with --format {ending}."
-        )
+    report = ExportReport(str(path), validate.choice(format or _named_by(path), "format", WRITERS))
+    if not format and report.format == "json":
+        report.warning = _NOT_ALL
     own_files = {Path(f"{own.resolve()}{ending}") for own in protected for ending in _STORE_FILES}
     if path.resolve() in own_files:
         raise ValidationError(f"{path} is the store itself. Export to another path.")
@@ -44,3 +43,13 @@ def export(
         raise ValidationError(f"Can't write {path}: {error.strerror}.") from error
     report.secrets = len(selection.screen.found) or None
     return report
+
+
+def _named_by(path: Path) -> str:
+    ending = path.suffix.lower().removeprefix(".")
+    if ending in _MISLEADING:
+        raise ValidationError(
+            f"Lorepath writes no .{ending} file. End the name in .jsonl, .json, .csv or .graphml, "
+            "or give the format markdown and a folder."
+        )
+    return ending if ending in _NAMED_BY_ENDING else _DEFAULT

@@ -38,8 +38,9 @@ class Graph(
     which is the previous page's `next_cursor`. Send a cursor with the same other arguments; it
     yields each row once even while others write. Every page has the exact `total_count`.
 
-    Times: a `datetime`, a `date` or ISO 8601 text, which without an offset is in UTC; or a span
-    before now, such as `90m`, `2h`, `3d` or `1w`.
+    Times: a `datetime` or ISO 8601 text, which without an offset is in UTC; a span before now, such
+    as `90m`, `2h`, `3d` or `1w`; or a day, which is in the user's time zone. A day means its start,
+    but for `as_of` its end.
 
     Authors: each change is attributed to `LOREPATH_AUTHOR`, or else to the system's user.
 

@@ -166,9 +166,9 @@ class Exchanging(Base):
 
         Args:
             path: The file to write, or for `markdown` the folder.
-            format: `jsonl`, the default, has all but the feed and the vectors; `json` is
-                MemoryGraph's; `markdown` is an Obsidian vault; `csv` and `graphml` are for other
-                graph tools.
+            format: `jsonl` has all but the feed and the vectors; `json` is MemoryGraph's;
+                `markdown` is an Obsidian vault; `csv` and `graphml` are for other graph tools. The
+                default is the one that the name ends in, or else `jsonl`.
             project_path: Only this project's memories, as for `search`, and the links among them.
 
         Raises:

@@ -158,7 +158,7 @@ class Finding(Base):
 
         max_depth = validate.integer(max_depth, "max_depth", 1, limits.RELATED_DEPTH)
         direction = validate.choice(direction, "direction", DIRECTIONS)
-        moment = times.parse_asked(as_of, "as_of")
+        moment = times.parse_as_of(as_of, "as_of")
         request = PageRequest.of(**paging)
         with self._within_budget() as store:
             kinds = link_types.read_kinds(store, relationship_types, "relationship_types")

@@ -98,7 +98,8 @@ class Memories(Base):
                 cosines = self._semantic.close_to(
                     editor.store, memory, vectors[memory.id], duplicates.CLOSE_IN_MEANING
                 )
-            alike = duplicates.similar(editor.store, memory, cosines)
+            linked = names.resolve_all(editor.store, [link.memory for link in onward])
+            alike = duplicates.similar(editor.store, memory, cosines, {one.key for one in linked})
         added = replace(memories.add(editor, memory, vectors, onward), similar=alike)
         is_unasked = not memory.context_path and (not asked or is_unexpanded(asked))
         if self._warns_of_global and is_unasked:

@@ -1,5 +1,6 @@
 """A hit as compact text, to save a model's tokens: no empty fields and no repetition."""
 
+from lorepath.base import times
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, stale
@@ -63,7 +64,9 @@ def _overlap(said: str, text: str) -> int:
 def _facts(hit: Hit, width: int) -> str:
     facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
     if hit.trail is None:
-        facts.append(f"{hit.created_at:%Y-%m-%d}" + (f", {age(hit.created_at)}" if hit.why else ""))
+        facts.append(
+            str(times.day_of(hit.created_at)) + (f", {age(hit.created_at)}" if hit.why else "")
+        )
     named = {
         "Project": hit.project,
         "Status": hit.status,

@@ -80,7 +80,7 @@ def stale(reasons: list[str] | None, most: int = 1_000) -> list[str]:
 
 def age(moment: datetime) -> str:
     """Format the time since `moment`, as in `3 months old`."""
-    days = (times.now() - times.from_datetime(moment)) // times.DAY
+    days = (times.today() - times.day_of(moment)).days
     for unit, length in _DAYS_IN.items():
         if days >= 2 * length:
             return f"{days // length} {unit}s old"

@@ -11,9 +11,9 @@ from itertools import chain, combinations
 from sys import intern
 from typing import NamedTuple
 
-from lorepath.base import cancellation
+from lorepath.base import cancellation, times
 from lorepath.base.batches import batched
-from lorepath.base.text import remembering
+from lorepath.base.text import caseless, remembering
 from lorepath.domain import ownership
 from lorepath.domain.hashes import title_fingerprints
 from lorepath.domain.memory import MemoryRecord
@@ -27,7 +27,7 @@ from lorepath.search.indexing.stems import stem
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.search.question import STOP_WORDS, content_words
 from lorepath.stores import rows
-from lorepath.stores.protocol import Filter, Store
+from lorepath.stores.protocol import NOW, Filter, Store
 
 # Only this many leading characters are compared, which is enough to spot a near duplicate.
 CHARACTERS = 1_500
@@ -119,15 +119,20 @@ _LEAST_SHARE_OF_WORDS = 0.25
 CLOSE_IN_MEANING = 0.75
 
 
-def similar(store: Store, memory: MemoryRecord, cosines: Mapping[int, float]) -> list[Hit]:
-    """Return similar memories, best first. `cosines` has the semantic matches' cosines by key."""
+def similar(
+    store: Store, memory: MemoryRecord, cosines: Mapping[int, float], linked: set[int]
+) -> list[Hit]:
+    """Return similar memories, best first, except those that the memory is `linked` to.
+
+    `cosines` has the semantic matches' cosines by key.
+    """
     words = Words.of(memory)
     same_title = store.fingerprinted(title_fingerprints(memory.title), _SAME_TITLE_TRIED)
     candidates = list(dict.fromkeys([*cosines, *_sharing_words(store, words), *same_title]))
     if not candidates:
         return []
     where = selecting.only(store, naming.of_memory(memory), candidates).replace(still_holds=True)
-    passing = set(store.narrow(candidates, where))
+    passing = set(store.narrow(candidates, where)) - linked
     compared = [key for key in candidates if key in passing][:_COMPARED]
     compared += passing.intersection(same_title).difference(compared)
 
@@ -177,7 +182,11 @@ def groups_page(store: Store, where: Filter, request: PageRequest) -> PaginatedR
     # Skip mirrored memories, which can't be merged, and superseded ones, which need no action.
     excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
     where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
-    groups = (group for memories in _by_project(store, where) for group in _groups(memories))
+    groups = (
+        group
+        for memories in _by_project(store, where)
+        for group in _groups(store, list(_pairs(memories)))
+    )
     taken = pager.take(groups, _Place, lambda group: _Place(group[0]))
     shown = hits(store, [key for group in taken.items for key in group[:_MEMBERS_SHOWN]])
     results = [
@@ -202,11 +211,10 @@ def _by_project(store: Store, where: Filter) -> list[_Memories]:
     return list(projects.values())
 
 
-def _groups(memories: _Memories) -> Iterator[list[int]]:
-    """Yield each group of near duplicates as a sorted list of keys."""
+def _pairs(memories: _Memories) -> Iterator[tuple[int, int]]:
+    """Yield the keys of memories whose words are alike."""
     counts = Counter(stem for words in memories.values() for stem in words.weights)
     keys_by_bucket: dict[tuple[str, ...], list[int]] = {}
-    group_of: dict[int, list[int]] = {}
     for key, words in cancellation.checked(memories.items()):
         others: set[int] = set()
         for bucket in _buckets(words, counts):
@@ -215,10 +223,7 @@ def _groups(memories: _Memories) -> Iterator[list[int]]:
             keys_by_bucket[bucket] = [*earlier[1 - _NEIGHBOURS :], key]
         for other in sorted(others):
             if words.likeness(memories[other]) >= _ALIKE_FOR_GROUP:
-                _join(group_of, key, other)
-    for key, group in group_of.items():
-        if key == group[0]:
-            yield sorted(group)
+                yield key, other
 
 
 def _buckets(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
@@ -232,8 +237,48 @@ def _buckets(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
     return combinations(rarest, min(2, len(rarest))) if rarest else iter(())
 
 
-def _join(group_of: dict[int, list[int]], one: int, other: int) -> None:
-    smaller, larger = sorted((group_of.setdefault(key, [key]) for key in (one, other)), key=len)
-    if smaller is not larger:
-        larger += smaller
-        group_of.update(dict.fromkeys(smaller, larger))
+class _Group(NamedTuple):
+    keys: list[int]
+    # Maps each link and import that a member is part of to a hash of that member's text. Members
+    # with the same link or import must have the same text.
+    ties: dict[object, int]
+
+
+def _groups(store: Store, pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
+    """Join the pairs into groups, and yield each as a sorted list of keys."""
+    group_of: dict[int, _Group] = {}
+    keys = set(chain.from_iterable(pairs))
+    for batch in rows.memory_batches(store, keys):
+        texts = {one.key: hash((caseless(one.title), one.content)) for one in batch}
+        for memory in batch:
+            ties = dict.fromkeys(_imports_of(memory), texts[memory.key])
+            group_of[memory.key] = _Group([memory.key], ties)
+        for step in store.steps(texts, None, None, NOW):
+            if step.far in keys:
+                group_of[step.near].ties[step.link_ends] = texts[step.near]
+    for pair in pairs:
+        if not all(key in group_of for key in pair):
+            continue
+        small, large = sorted((group_of[key] for key in pair), key=lambda group: len(group.keys))
+        fits = (large.ties.get(tie, text) == text for tie, text in small.ties.items())
+        if small is not large and all(fits):
+            large.keys.extend(small.keys)
+            large.ties.update(small.ties)
+            group_of.update(dict.fromkeys(small.keys, large))
+    for key, group in group_of.items():
+        if key == group.keys[0] and len(group.keys) > 1:
+            yield sorted(group.keys)
+
+
+def _imports_of(memory: MemoryRecord) -> Iterator[object]:
+    """Yield what a memory has in common with the other rows of a plan or a list that it is from.
+
+    The rows of a memory store's export don't count, since they were written one by one.
+    """
+    if isinstance(task := memory.extra.get("plan_task"), str):
+        yield task.partition(" ")[0]
+    if "imported_as" in memory.extra:
+        yield "entities"
+    # Undated rows all get the time of their import. A file's own times are mostly whole seconds.
+    if memory.created % times.SECOND:
+        yield memory.created

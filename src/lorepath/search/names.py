@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from lorepath.base import validate
+from lorepath.base import times, validate
 from lorepath.base.text import caseless, one_line, printable
 from lorepath.domain.hashes import alias_tag, title_fingerprints
 from lorepath.domain.records import Ref
@@ -152,4 +152,4 @@ def _place(hit: Hit) -> str:
     """Return a description that distinguishes a memory from others with the same title."""
     if hit.trail:
         return f"under {_shown(' › '.join(hit.trail))}"
-    return f"{hit.type} of {hit.created_at:%Y-%m-%d}: {_shown(one_line(hit.snippet, 60))}"
+    return f"{hit.type} of {times.day_of(hit.created_at)}: {_shown(one_line(hit.snippet, 60))}"

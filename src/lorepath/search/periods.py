@@ -88,8 +88,8 @@ _Parser = Callable[[re.Match[str], date], _Days | None]
 
 
 def named_in(question: str, now: int) -> Named | None:
-    """Return the most specific day, month, year or relative span in the question, in UTC."""
-    today = times.to_datetime(now).date()
+    """Return the most specific day, month, year or relative span in the question."""
+    today = times.day_of(times.to_datetime(now))
     question = " ".join(question.split())
     for pattern, parser in _PARSERS:
         for found in pattern.finditer(question):
@@ -105,7 +105,7 @@ def named_in(question: str, now: int) -> Named | None:
             if found["since"] or _SINCE_BEFORE.search(question[: found.start()][-_LEAD_IN:]):
                 days = _Days(days.first, today + _ONE_DAY)
             return Named(
-                Period(times.parse(days.first, "date"), times.parse(days.after_last, "date")),
+                Period(*map(times.start_of, days)),
                 words=found[0],
                 rest=f"{question[: found.start()]} {question[found.end() :]}",
                 is_on_calendar=parser in (_date, _year, _weekday),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lorepath.base.text import UNSTORABLE, quoted
 from lorepath.errors import ValidationError
-from lorepath.settings import variable
+from lorepath.settings import SWITCH, variable
 from lorepath.stores import backends
 from lorepath.stores.backends import BACKENDS, LACKING, SQLITE, Backend
 
@@ -191,10 +191,11 @@ def _with_query(target: Target, query: str) -> Target:
         return target
     if target.backend.server is None:
         raise _always_durable()
-    if query.lower() not in ("durable=true", "durable=false"):
+    name, _, value = query.lower().partition("=")
+    if name != "durable" or value not in SWITCH:
         # It may be part of a password, so the error does not quote it.
         raise ValidationError("A target's only parameter is ?durable=false or ?durable=true.")
-    return replace(target, durable=query.lower() == "durable=true")
+    return replace(target, durable=SWITCH[value])
 
 
 def _server(backend: Backend, scheme: str, rest: str) -> Target:

@@ -3,6 +3,7 @@
 import pytest
 
 import lorepath
+from tests.conftest import shared
 from tests.contract.building import (
     TanaExport,
     chain,
@@ -192,3 +193,28 @@ def test_files_come_with_a_merge_and_go_with_its_undoing(graph):
     assert graph.get(kept.id).context == {"files_involved": ["b"]}
     graph.restore(second.id)
     assert graph.get(kept.id).context == {}
+
+
+def test_linked_memories_are_no_copies_unless_their_text_is_the_same(graph):
+    text = "The voucher reads the cart total {} shipping is added."
+    problem = note(graph, "Voucher order", text.format("before"))
+    fix = note(graph, "Voucher order", text.format("after"), links=[("SOLVES", problem.id)])
+    assert fix.similar == [] and graph.duplicates().total_count == 0
+    # A copy of one does not bring the two together.
+    copy = note(graph, "Voucher order", text.format("before"), links=[("RELATED_TO", problem.id)])
+    assert ids(copy.similar) == [fix.id]
+    assert [ids(group.memories) for group in graph.duplicates()] == [[problem.id, copy.id]]
+
+
+@pytest.mark.parametrize("name", ["plans/beads.jsonl", "plans/taskmaster.json"])
+def test_a_real_plan_has_no_near_copies(graph, name):
+    graph.import_file(shared(name))
+    for group in graph.duplicates(limit=1_000):
+        assert len({graph.get(hit.id).content for hit in group.memories}) == 1
+
+
+def test_the_rows_of_a_list_are_no_copies(graph, tmp_path):
+    rows = "source,target\npayment gateway client,x\npayment gateway client tests,y\n"
+    (tmp_path / "deps.csv").write_text(rows)
+    graph.import_file(tmp_path / "deps.csv")
+    assert graph.duplicates().total_count == 0

@@ -25,10 +25,11 @@ SETTINGS = (
     "MEMORY_ALLOW_CYCLES",
     "MEMORY_LOG_LEVEL",
     "MEMORY_TOOL_PROFILE",
-    # Read by libraries, to find the data folder and the embedding model.
+    # Read by libraries, to find the data folder, the embedding model and the time zone.
     "HF_HOME",
     "HF_HUB_CACHE",
     "HF_HUB_OFFLINE",
+    "TZ",
     "XDG_CACHE_HOME",
     "XDG_DATA_HOME",
 )

@@ -59,7 +59,7 @@ class Constraints(NamedTuple):
         imported = [] if direction == "both" else link_types.imported_types(store)
         return cls(
             hops=Hops.of(kinds, direction, imported),
-            view=View(as_of=times.parse_asked(as_of, "as_of")),
+            view=View(as_of=times.parse_as_of(as_of, "as_of")),
             avoid=avoid,
             through=tag,
             arguments=tuple(name for name, value in given.items() if value),

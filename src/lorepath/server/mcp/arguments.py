@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
+from lorepath.settings import SWITCH
 
 Schema = dict[str, Any]
 Arguments = dict[str, Any]
 
-_BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _TYPE_ARGUMENTS = ("memory_types", "relationship_types", "relationship_type")
 # Argument names that models often guess, and the real names to try for each.
 _SYNONYMS = {
@@ -97,7 +97,7 @@ def _string(value: Any) -> str:
 
 
 def _boolean(value: Any) -> bool:
-    return _BOOLEANS[str(value).strip().lower()]
+    return SWITCH[str(value).strip().lower()]
 
 
 def _number(value: Any) -> float:
