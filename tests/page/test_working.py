@@ -31,7 +31,7 @@ def press(page, expect):
 def test_share_releases_the_version_that_is_shown(page, graph, expect, press):
     id = note(graph, "Mine", tags=["private"]).id
     page.goto(f"/#/memory?id={id}")
-    expect(page.get_by_text("It is private, so a sync")).to_be_visible()
+    expect(page.get_by_text("A sync does not send this memory, which is private")).to_be_visible()
     press("Share", "Shared 'Mine'")
     expect(page.get_by_role("button", name="Share")).to_have_count(0)
     assert graph.get(id).withheld is None

@@ -31,24 +31,25 @@ _PLACEHOLDER = (
 _ESCAPE = r"\\(?:[nrtbf]|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})|%(?:25)?[0-9A-Fa-f]{2}|[\[;]\d{0,3}[mK]"
 
 # What may be a user and a password, with the rest of their URL. An image reference has neither.
-_URL = r"://(?<!docker://)(?P<user>[^\s:/?#\[\"]*+):(?P<rest>(?:[^\s:\"`]++|:(?!//))++)"
+_URL = r":(?<!docker:)(?://|\\/\\/)(?P<user>[^\s:/?#\[\"]*+):(?P<rest>(?:[^\s:\"`]++|:(?!//))++)"
 # The `@` before a host, before a host that can hardly be part of a password, and before no host.
 _HOST = r"@(?=[\w\[{<$%])(?![^/?#,;'@]*+@)"
 _SURE_HOST = r"(?<![/=])@(?:[\w-]++(?:\.[\w-]++)*?(?:\.[a-z]{2,}|:\d+)|localhost)(?![\w@])"
 _NO_HOST = "@/"
-_REVISION = r"sha\d+:|(?:v\d+(?:\.\d+)*|\d+(?:\.\d+){1,2}|main|master|latest|HEAD)(?![\w.:-])"
+_DATABASE = r"(?:postgres(?:ql)?|mysql|mariadb|mssql|mongodb|rediss?|amqps?)(?:\+\w+)?\Z"
+_REVISION = r"sha\d+:|(?:v\d+(?:\.\d+)*|\d+(?:\.\d+){1,2}|main|master|latest|HEAD)(?![\w.:/-])"
 # A port or a stand-in for one, and then a path or the end of the URL.
 _PORT = r"(?:\d{1,5}|(?i:\$?\w{0,20}port)|\$[A-Z_]+|%[sd]|\*)(?:[/?#,;:&'|\\)\]>]|[^ -~])"
 _VARIABLE = (
     r"\\?\$+(?:env:)?(?:[A-Z_][A-Z0-9_]*|\d|(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[_.])++\d?)"
-    r"|%[A-Za-z_]\w*%|%(?:\d\$)?[a-z]|[A-Z_]+"
+    r"|%[A-Za-z_]\w*%|%(?:\d\$)?[a-z]|[A-Z]{1,5}|[A-Z]*(?:_|PASS|PWD|TOKEN|SECRET|KEY)[A-Z_]*"
 )
 _TEMPLATE = (
     r"(?i)your|\$[{(]|%\(|\{\{|[<{\[][\w.-]*[>}\]]|^[<{\[].*[>}\]]$|'[,:+]|\*{3}"
     r"|^%(?:3C|5B|7B).*%(?:3E|5D|7D)$|^(?:%2A)+$"
 )
 _STAND_IN = (
-    r"(?i)[*x#?.…•_-]+|x-oauth-basic|:?(?:my|the|some|db|user|app)?[_-]?"
+    r"(?i)[*x#?.…•_-]+|x-oauth-basic|:?(?:(?:my|the|some|db|user|app|personal|access|deploy)[_-]?)*"
     r"(?:pass(?:word|wd)?|pwd?|p|secret|token|key|api[_-]?key|bar|test|changeme)(?:[_-]here)?"
 )
 
@@ -58,6 +59,7 @@ _AS_RUNS = bytes(ord("x" if byte in _RUN_CHARACTERS else " ") for byte in range(
 _AS_WORDS = bytes.maketrans(b"_-.+/~", b" " * 6)
 _IN_HASH_OR_UUID = f"{string.hexdigits}-."
 _MOST_PASSES = 8
+_LONGEST = 8_000
 
 
 class Secret(NamedTuple):
@@ -73,7 +75,7 @@ def find(text: str) -> list[Secret]:
     A key is also found if all of it was put in lower case, as a tag is.
     """
     found: list[Secret] = []
-    if "@" in text and "://" in text:
+    if "@" in text and ("://" in text or ":\\/" in text):
         found += _passwords(text)
     if len(text) >= len(_SHORTEST_RUN) and not _is_hash(text):
         # Encode one byte per character, so that offsets in `runs` match those in `text`.
@@ -95,6 +97,21 @@ def masked(text: str, mask: str = MASK) -> str:
             return mask
         text = changed
     return text
+
+
+def safe_end(text: str, end: int) -> int:
+    """Return the last place up to `end` at which a cut leaves no unrecognized part of a secret."""
+    if found := [one for one in find(text[: end + _LONGEST]) if one.start < end]:
+        whole = find(text[:end])
+        return next((one.start for one in found if one not in whole), end)
+    return end
+
+
+def masked_after(lead: str, text: str) -> str:
+    """Like `masked`, for a text whose secret only a name or title before it may identify."""
+    lead = f"{masked(lead)[-_LEAD_IN:]} "
+    both = masked(lead + text)
+    return both[len(lead) :] if both.startswith(lead) else masked(text)
 
 
 def may_end_in_one(text: str) -> bool:
@@ -164,7 +181,7 @@ def _is_in_base64(text: str, key: Secret) -> bool:
 
 def _announced(text: str, start: int, run: str) -> Iterator[Secret]:
     for kind, (words, length) in _ANNOUNCED.items():
-        if len(run) != length or re.search(f"{_PLACEHOLDER}|[_.-]", run):
+        if len(run) != length or re.search(f"{_PLACEHOLDER}|[_.-]", run) or run.count("/") > 4:
             continue
         # Unlike a hash or a path, a key switches often between upper and lower case.
         is_random = len(re.findall("[A-Z][^A-Za-z]*[a-z]", run)) > 3 and not re.search(
@@ -176,7 +193,7 @@ def _announced(text: str, start: int, run: str) -> Iterator[Secret]:
 
 def _private_keys(text: str) -> Iterator[Secret]:
     for block in re.finditer(_PRIVATE_KEY, text):
-        if re.search("[A-Za-z0-9+/]{32}", block[0]):
+        if re.search("(?![0-9a-f]{40}\\b)\\b[A-Za-z0-9+/]{32}", block[0]):
             yield Secret(*block.span(), "a private key")
 
 
@@ -184,7 +201,9 @@ def _passwords(text: str) -> Iterator[Secret]:
     for url in re.finditer(_URL, text):
         user, rest = url.groups()
         at = re.search(_HOST, rest) or re.search(_NO_HOST, rest)
-        if not at or not _is_password(user, rest[: at.start()], rest[at.end() :]):
+        # Only a web address has a path with an `@` after its port.
+        is_database = bool(re.search(_DATABASE, text[max(0, url.start() - 30) : url.start()]))
+        if not at or not _is_password(user, rest[: at.start()], rest[at.end() :], is_database):
             continue
         # A password with both `@` and `/` seems to end early, at a bare word for a host.
         if re.match(r"[^.:/?#]*+[/?#,;']", rest[at.end() :]):
@@ -192,8 +211,14 @@ def _passwords(text: str) -> Iterator[Secret]:
         yield Secret(url.start("rest"), url.start("rest") + at.start(), "a URL's password")
 
 
-def _is_password(user: str, password: str, host: str) -> bool:
+def _is_password(user: str, password: str, host: str, is_database: bool) -> bool:
     """Whether `user:password@host` is that, and not a port, a path, a tag or a placeholder."""
+    if (
+        is_database
+        and user != "localhost"
+        and re.fullmatch(r"[^\s,;'&=?]*[/#]\w*[A-Z]\w*", password)
+    ):
+        return not re.search(_PLACEHOLDER, password) and not re.search(_TEMPLATE + r"|\$", password)
     if password in ("", user) or re.match(_PORT, password) or re.match(_REVISION, host):
         return False
     if re.search("[/?#]", password):

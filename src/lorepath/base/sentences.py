@@ -2,6 +2,7 @@
 
 import re
 
+from lorepath.base import secrets
 from lorepath.base.text import one_line
 from lorepath.limits import SNIPPET
 
@@ -9,6 +10,7 @@ from lorepath.limits import SNIPPET
 _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"
 _END = re.compile(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
 # Characters kept before the match when a sentence is too long to show in full.
+_LONGEST_SECRET = 300
 _LEAD_IN = 90
 
 
@@ -39,9 +41,18 @@ def around(text: str, start: int, end: int) -> str:
         elif ending.end() >= end:
             last = ending.end()
             break
+    # Neither end may cut a secret in two.
+    before = max(0, first - _LONGEST_SECRET)
+    for secret in secrets.find(text[before : last + _LONGEST_SECRET]):
+        if before + secret.start < first < before + secret.end:
+            first = before + secret.end
+        elif before + secret.start < last < before + secret.end:
+            last = before + secret.start
     sentence = " ".join(text[first:last].split())
     if len(sentence) <= SNIPPET or start - first <= _LEAD_IN:
         return one_line(sentence, SNIPPET)
     space = text.find(" ", start - _LEAD_IN, start)
     first = space + 1 if space >= 0 else start - _LEAD_IN
+    if secrets.find(sentence):
+        first = start
     return one_line(f"…{text[first:last]}", SNIPPET)

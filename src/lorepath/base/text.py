@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from lorepath.base.secrets import masked
+from lorepath.base.secrets import masked, masked_after, safe_end
 
 # NUL and lone surrogates.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -16,6 +16,8 @@ _CONTROLS = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _QUOTED_CHARACTERS = 80
+# The length of the shortest key that needs a name before it.
+_ANNOUNCED_KEY = 40
 _CACHE_SIZE = 60_000
 _LONGEST_CACHED = 64
 
@@ -39,11 +41,14 @@ def _escape(control: re.Match[str]) -> str:
 
 
 def one_line(text: str, most: int) -> str:
-    """Collapse whitespace and truncate to `most` characters, with an ellipsis if truncated."""
+    """Collapse whitespace and truncate to `most` characters, with an ellipsis if truncated.
+
+    A secret is never cut in two, since a part of one would not be masked.
+    """
     line = " ".join(text.split())
     if len(line) <= most:
         return line
-    return line[: most - 1].rstrip() + "…"
+    return line[: safe_end(line, most - 1)].rstrip() + "…"
 
 
 def quoted(value: object) -> str:
@@ -112,11 +117,14 @@ def strings_in(value: Any) -> Iterator[str]:
 def masked_json(value: Any, name: str = "") -> Any:
     """Return a JSON value with its secrets masked. The `name` of a value may identify it as one."""
     if isinstance(value, str):
-        lead = f"{name}: "
-        return masked(lead + value)[len(lead) :]
+        return masked_after(name, value) if len(value) >= _ANNOUNCED_KEY else masked(value)
     if isinstance(value, dict):
-        keys = map(masked, value)
-        return {key: masked_json(item, key) for key, item in zip(keys, value.values(), strict=True)}
+        # A memory's title may say what its text is.
+        title = " ".join(strings_in([value.get("title"), value.get("summary")]))
+        leads = {"content": title, "summary": str(value.get("title", ""))}
+        return {
+            masked(key): masked_json(item, leads.get(key) or key) for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [masked_json(item, name) for item in value]
     return value

@@ -18,6 +18,8 @@ from lorepath.render.style import PLAIN, TERMINAL, Style
 
 # Characters that are valid in JSON strings, but can control a terminal or break a line.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# What this command has said on stderr. A store's warning may also be the reason for its error.
+_told: set[str] = set()
 
 
 def prepare_streams() -> None:
@@ -63,6 +65,7 @@ def _write(text: str | bytes) -> None:
 
 
 def tell(message: str) -> None:
+    _told.add(message)
     click.echo(printable(masked(message)), err=True)
 
 
@@ -75,6 +78,8 @@ def fail(error: Exception) -> NoReturn:
 
 
 def _explained(error: Exception) -> str:
+    if str(error) in _told:
+        return "Nothing was written, for the reason above."
     if isinstance(error, CycleError):
         return f"{error}\nFrom the command line: lorepath unlink FROM TYPE TO"
     if isinstance(error, NotFoundError):

@@ -16,7 +16,7 @@ def of_row(row: Row) -> list[str]:
     if isinstance(row, LinkRecord):
         texts = [row.id, row.label, row.context or "", row.sentence or ""]
     else:
-        texts = [row.id, row.title, row.content, row.summary or "", *row.tags]
+        texts = [row.id, row.title, row.summary or "", row.content, *row.tags]
         texts += [row.project or "", row.author or ""]
         if row.context:
             texts += of_json(row.context)

@@ -28,10 +28,11 @@ FALSE_ALARM: Final = "false alarm"
 
 # The fields that may have text.
 TEXTS = ("title", "summary", "content", "context", "tags")
-# A passage that is never closed runs to the end. A tag alone in backticks is only mentioned.
-_PASSAGE = (
-    r"(?is)(?!(?<=`)<private>`)<private(?:\s+[\w-]+=[^<>]{0,200})?\s*>(.*?)(?:</private\s*>|\Z)"
-)
+# A tag that is alone in backticks is only mentioned.
+_CLOSING = r"(?i)(?!(?<=`)</private>`)</private\s*>"
+_PASSAGE = r"(?is)<private(?:\s[^<>]{0,200})?>(.*?)(?:</private\s*>|\Z)"
+# A passage that is never closed runs to the end. `<private key>` is a placeholder, and opens none.
+_UNCLOSED = r"(?is)(?!(?<=`)<private>`)<private\s*>(.*)"
 
 
 def is_private_tag(tag: str) -> bool:
@@ -45,7 +46,7 @@ def is_tagged(version: object) -> bool:
 def of(version: object) -> Visibility | None:
     """Return a version's visibility. That of an imported one may be implied by its text."""
     stated: Visibility | None = _field(version, "visibility")
-    if is_tagged(version) or (stated is None and _passages(version)):
+    if is_tagged(version) or (stated is None and passages(version)):
         return PRIVATE
     return stated
 
@@ -62,7 +63,7 @@ def inherited(version: object, *sources: object) -> Visibility | None:
         return PRIVATE
     if HELD in stated:
         return HELD
-    if (passages := _passages(version)) and passages.difference(*map(_passages, sources)):
+    if (own := passages(version)) and own.difference(*map(passages, sources)):
         return PRIVATE
     cleared = [one for one, its in zip(sources, of_sources, strict=True) if its == FALSE_ALARM]
     if cleared and not _secrets(version).difference(*map(_secrets, cleared)):
@@ -78,9 +79,13 @@ def _texts(version: object) -> list[str]:
     return list(strings_in([_field(version, name) for name in TEXTS]))
 
 
-def _passages(version: object) -> set[str]:
-    texts = (text for text in _texts(version) if "<p" in text or "<P" in text)
-    return {passage for text in texts for passage in re.findall(_PASSAGE, text) if passage.strip()}
+def passages(version: object) -> set[str]:
+    """Return the texts that a version has inside `<private>` tags."""
+    found = set()
+    for text in _texts(version):
+        if "<p" in text or "<P" in text:
+            found.update(re.findall(_PASSAGE if re.search(_CLOSING, text) else _UNCLOSED, text))
+    return set(filter(str.strip, found))
 
 
 def _secrets(version: object) -> set[str]:

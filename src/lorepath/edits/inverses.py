@@ -25,7 +25,7 @@ _UNRECORDED = "An older Lorepath did not record what it replaced."
 _UNSENT = "What it replaced was never sent to this store."
 _CONFIRMED_ELSEWHERE = "A confirmation can be undone only in the store where it was made."
 _NO_MARKS = "It is undone, but the stale marks that it cleared are no longer known."
-_STILL_PRIVATE = "It is undone, but the memory stays private until `lorepath share` releases it."
+_STILL_PRIVATE = "Its tags are as before, but it stays private until `lorepath share` releases it."
 _UNITED = "Someone else has made the same link, and the two are now one."
 _MADE_AGAIN = "Someone has made that link again since."
 

@@ -106,6 +106,8 @@ def link(
 ) -> Relationship:
     """Create the link, or update its properties if it already exists."""
     store = editor.store
+    if new_type and editor.refuses_secrets:
+        secrets.refuse_in_name(str(triple.type), "type")
 
     def plan() -> tuple[WriteSet, Relationship]:
         wanted = _resolve(store, triple, new_type=new_type)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from lorepath.base import secrets as shapes
 from lorepath.base import times
 from lorepath.base.batches import batched
-from lorepath.base.text import counted, sentences
+from lorepath.base.text import counted, quoted, sentences
 from lorepath.domain import visibility
 from lorepath.domain.memory import PURGED, WITHDRAWN, MemoryRecord, Sharing
 from lorepath.domain.records import LinkRecord, end_keys
@@ -26,6 +27,7 @@ from lorepath.stores import rows
 from lorepath.stores.meta import RETURNED
 from lorepath.stores.protocol import Store, WriteSet
 
+_CONTEXTS_SHOWN = 5
 _PURGED_FOR_ALL = "It was purged on the branch. To share its text again, store it as a new memory."
 
 
@@ -49,7 +51,7 @@ class Holds:
             return _PURGED_FOR_ALL if memory.deleted is None else None
         if is_withdrawn_by_others(memory):
             is_edited = memory.deleted is None and memory.version_id != state.last_shared
-            cause = "A teammate has withdrawn it from the branch, so its edits are not sent."
+            cause = "Its edits are not sent, since a teammate has withdrawn it. Ask them why."
             return _with_advice(cause, memory) if is_edited else None
         return self.why_held(memory, links)
 
@@ -61,7 +63,9 @@ class Holds:
         if self.has_returned(memory, links):
             cause = "A rollback has brought back text that had been redacted or purged from it."
             return _with_advice(cause, memory)
-        if found := _secrets_in(memory, links):
+        if (found := _secrets_in(memory, links)) and shapes.find(memory.id):
+            return f"It has {secrets.IN_THE_ID} or `share`."
+        if found:
             return (
                 f"It has {secrets.kinds(found)}. To erase that: "
                 f"{secrets.redact_command(memory.id)}. If it is no secret: "
@@ -130,18 +134,15 @@ class _Release(NamedTuple):
 def _release(store: Store, memory: MemoryRecord) -> _Release | None:
     """Return what `share` would change, if anything.
 
-    A secret is released only once nothing else holds the memory back, so that sharing a private
-    memory never publishes a key along with it.
+    It goes in steps, so that nothing is published along with something else: first the memory, then
+    its links' own private passages, and last its secrets.
     """
     links = [one for one in store.links([memory.key], "current") if not one.owner]
     own = [link for link in links if link.from_id == memory.id]
     private = list(filter(visibility.is_withheld, links))
     others = store.memories(end_keys(private) - {memory.key})
-    waiting = [
-        one
-        for one in private
-        if not any(visibility.is_withheld(others.get(key)) for key in one.ends)
-    ]
+    withheld = {key for key, other in others.items() if visibility.is_withheld(other)}
+    waiting = [link for link in private if withheld.isdisjoint(link.ends)]
     is_withdrawn = is_withdrawn_by_others(memory)
     if visibility.is_withheld(memory) or is_withdrawn or Holds(store).has_returned(memory, own):
         new = replace(
@@ -151,8 +152,8 @@ def _release(store: Store, memory: MemoryRecord) -> _Release | None:
         )
         if memory.sharing and is_withdrawn:
             new.sharing = replace(memory.sharing, is_own_marker=True)
-        return _Release(new, waiting)
-    if waiting:
+        return _Release(new, [link for link in waiting if not visibility.passages(link)])
+    if waiting := [link for link in waiting if link.from_id == memory.id]:
         return _Release(memory, waiting)
     flagged = _with_secrets(own)
     if secrets.unreleased(memory):
@@ -160,8 +161,30 @@ def _release(store: Store, memory: MemoryRecord) -> _Release | None:
     return _Release(memory, flagged, FALSE_ALARM) if flagged else None
 
 
-def has_anything_to_release(store: Store, memory: MemoryRecord) -> bool:
-    return _release(store, memory) is not None
+class Preview(NamedTuple):
+    what: str
+    # Whether that includes text that does not show when the memory is read.
+    is_out_of_sight: bool
+
+
+def preview(store: Store, memory: MemoryRecord) -> Preview | None:
+    """Describe what `share` would release, if anything."""
+    if (release := _release(store, memory)) is None:
+        return None
+    if extras := _besides(memory, release):
+        is_own = release.memory is not memory and release.of_links == SHARED
+        return Preview(f"this memory and {extras}" if is_own else extras, is_out_of_sight=True)
+    state = visibility.of(memory) if visibility.is_withheld(memory) else HELD
+    return Preview(f"this memory, which is {state}", is_out_of_sight=False)
+
+
+def _besides(old: MemoryRecord, release: _Release) -> str | None:
+    """Describe what a release covers that reading the memory does not show."""
+    if release.of_links == FALSE_ALARM:
+        return f"what looks like {secrets.kinds(_secrets_in(old, release.links))}"
+    contexts = [quoted(link.context) for link in release.links[:_CONTEXTS_SHOWN] if link.context]
+    count = counted(len(release.links), "link")
+    return f"the context of {count} ({', '.join(contexts)})" if release.links else None
 
 
 def share(editor: Editor, id: str, expected_updated: int | None) -> memories.Updated:
@@ -190,7 +213,10 @@ def share(editor: Editor, id: str, expected_updated: int | None) -> memories.Upd
             writes.links.append(released)
             projects = [ends[key].project_key for key in link.ends]
             writes.events.append(signer.of_link("linked", released, projects))
-        return writes, memories.Updated(new, _note(store, old, new, writes.links))
+        included = (extras := _besides(old, release)) and f"That includes {extras}."
+        return writes, memories.Updated(
+            new, sentences(included, _note(store, old, new, writes.links))
+        )
 
     return store.write(plan)
 
@@ -199,8 +225,6 @@ def _note(
     store: Store, old: MemoryRecord, new: MemoryRecord, released: list[LinkRecord]
 ) -> str | None:
     notes = []
-    if released:
-        notes.append(f"That includes the context of {counted(len(released), 'link')}.")
     if is_withdrawn_by_others(old):
         notes.append("A teammate's sync withdraws it again for as long as their copy is private.")
     if not naming.of_memory(new):

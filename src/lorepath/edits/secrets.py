@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TypeVar
 
 from lorepath.base import secrets
-from lorepath.base.text import counted, printable
+from lorepath.base.text import counted, printable, strings_in
 from lorepath.domain import texts, visibility
 from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
@@ -21,6 +21,10 @@ from lorepath.stores.protocol import EVERY_MEMORY, Store
 SomeRow = TypeVar("SomeRow", bound=Row)
 
 REFUSED = "rows with a secret, since LOREPATH_SECRETS is refuse"
+IN_THE_ID = (
+    "a secret in its id, which can't be changed. `lorepath show TITLE --reveal` gives the id, for "
+    "`purge`"
+)
 # The separator for joining texts, so that one scan covers them all.
 _BETWEEN = " \n "
 
@@ -40,9 +44,10 @@ def _in_texts(some: Iterable[str]) -> dict[str, str]:
     return {text[start:end]: kind for start, end, kind in secrets.find(text)}
 
 
-def _in_field(row: Row, name: str) -> dict[str, str]:
-    value = getattr(row, name, None)
-    return _in_texts(texts.of_json(list(value) if isinstance(value, tuple) else value))
+def _in_field(row: Row, name: str, found: dict[str, str]) -> dict[str, str]:
+    """Return those of a row's secrets that are in one of its fields."""
+    text = _BETWEEN.join(strings_in(getattr(row, name, None)))
+    return {value: kind for value, kind in found.items() if value in text}
 
 
 def in_history(row: Row) -> dict[str, str]:
@@ -77,7 +82,7 @@ def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
         places = [
             f"{kinds(there)} in its {name}"
             for name in FIELDS
-            if (there := {one: added[one] for one in _in_field(new, name) if one in added})
+            if (there := _in_field(new, name, added))
         ]
         raise ValidationError(
             f"This has {', and '.join(places) or kinds(added)}, so nothing was stored. Say where "
@@ -94,14 +99,24 @@ def warning(new: Row, old: Row | None, *, refuses: bool) -> str | None:
     return None
 
 
+def refuse_in_name(text: str, name: str) -> None:
+    """Raise if a text that is not stored as given, such as a link's type, has a secret."""
+    if found := _in_texts([text]):
+        raise ValidationError(f"This has {kinds(found)} in its {name}, so nothing was stored.")
+
+
 def refuse_masks(new: Row, old: Row) -> None:
     """Raise if an edit writes back a text as it was shown, with a mask in a secret's place."""
 
     def masks(row: Row, name: str) -> int:
         return str(getattr(row, name, "")).count(secrets.MASK)
 
+    def is_dropped(name: str) -> bool:
+        had = _in_field(old, name, in_row(old))
+        return _in_field(new, name, had) != had
+
     for name in FIELDS:
-        if masks(new, name) > masks(old, name) and _in_field(old, name).keys() - in_row(new).keys():
+        if masks(new, name) > masks(old, name) and is_dropped(name):
             raise ValidationError(
                 f"The new {name} has the mask {secrets.MASK} in place of text that is stored but "
                 "not shown, so nothing was changed. Append instead, or leave the mask out. To "
@@ -154,7 +169,9 @@ def in_store(store: Store, progress: Progress) -> dict[str, str]:
                 continue
             present = in_row(row)
             past = {value: kind for value, kind in in_history(row).items() if value not in present}
-            if present:
+            if secrets.find(row.id):
+                places[row.id][IN_THE_ID] = None
+            elif present:
                 places[row.id][kinds(present) + (", deleted" if row.deleted else "")] = None
             if past:
                 places[row.id][f"{kinds(past)} in an earlier revision"] = None

@@ -11,6 +11,7 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.history import revisions
 from lorepath.history.versions import History
 from lorepath.repository import naming
+from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
 
@@ -30,17 +31,17 @@ def is_sendable(memory: MemoryRecord, project: str | None) -> bool:
     return belongs_to(memory, project) and not visibility.is_withheld(memory)
 
 
+def is_foreign_to(survivor: MemoryRecord, part: MemoryRecord) -> bool:
+    """Return whether a memory's text may not be sent as part of another's."""
+    is_elsewhere = naming.of_memory(part) != naming.of_memory(survivor)
+    return is_elsewhere or visibility.is_withheld(part) or part.type in MIRRORED_TYPES
+
+
 def after_merge(
     merged: MemoryRecord, survivor: MemoryRecord, others: Collection[MemoryRecord]
 ) -> Visibility | None:
     """Return the visibility of a survivor that has taken in `others`. They never withdraw it."""
-    project = naming.of_memory(survivor)
-    is_foreign = any(
-        visibility.is_withheld(one)
-        or naming.of_memory(one) != project
-        or one.type in MIRRORED_TYPES
-        for one in others
-    )
+    is_foreign = any(is_foreign_to(survivor, one) for one in others)
     if is_foreign and visibility.of(survivor) != PRIVATE:
         return HELD
     return visibility.inherited(merged, survivor, *others)
@@ -52,7 +53,7 @@ def after_edit(store: Store, old: MemoryRecord, new: MemoryRecord) -> MemoryReco
     One that is again exactly as it was before it was held back, as after an unmerge, has nothing
     left to hold back.
     """
-    if old.visibility == HELD:
+    if old.visibility == HELD and not _has_foreign_parts(store, new):
         versions = revisions.stored_versions(store, old)
         before = next((one for one in versions if one.visibility != HELD), None)
         if before and not visibility.is_withheld(before):
@@ -60,6 +61,14 @@ def after_edit(store: Store, old: MemoryRecord, new: MemoryRecord) -> MemoryReco
             if revisions.fields_of(as_before) == revisions.fields_of(before):
                 return as_before
     return revisions.following(old, new)
+
+
+def _has_foreign_parts(store: Store, memory: MemoryRecord) -> bool:
+    """Return whether it still has the links, if not the text, of a memory that is not shared."""
+    parts = rows.memories_by_id(store, memory.took_in or ()).values()
+    return len(parts) < len(memory.took_in or ()) or any(
+        is_foreign_to(memory, one) for one in parts
+    )
 
 
 def was_never_released(memory: MemoryRecord, history: History, id: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from lorepath.base.secrets import masked
+from lorepath.base.secrets import masked, masked_after
 from lorepath.domain.memory import GLOBAL
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
@@ -57,7 +57,7 @@ def matches(
         replace(
             Memory.of(records[key], None),
             title=masked(records[key].title),
-            content=masked(records[key].content),
+            content=masked_after(records[key].title, records[key].content),
             stale=stale.get(key),
         )
         for key in taken

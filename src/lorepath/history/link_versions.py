@@ -154,7 +154,13 @@ def united(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
     Return the one that stays, with what was set on either; the other, ended; and the names of the
     fields that were set differently. Every store chooses alike.
     """
-    kept, other = sorted([first, second], key=lambda one: (is_copy(one), one.recorded, one.id))
+
+    def precedence(link: LinkRecord) -> tuple[object, ...]:
+        # Other stores have never heard of a link that was always private.
+        is_unsent = all(map(visibility.is_withheld, link.versions or [link]))
+        return is_copy(link), is_unsent, link.recorded, link.id
+
+    kept, other = sorted([first, second], key=precedence)
     ended = replace(other, valid_until=other.valid_from, invalidated_by=kept.id)
     if is_copy(other):
         return kept, ended, []

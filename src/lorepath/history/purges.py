@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from lorepath.domain import visibility
 from lorepath.domain.memory import MemoryRecord, Redactions
 from lorepath.domain.records import LinkRecord
 from lorepath.history import link_versions, redactions, revisions
@@ -77,11 +78,17 @@ class Purge:
     # These still apply if an import brings the memory back.
     redactions: RedactionsByRow = field(default_factory=dict)
     author: str | None = None
+    # If so, a copy that an import brings back is held back.
+    was_withheld: bool = False
 
 
 def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -> dict[str, Purge]:
     """Return what to remember of memories that are about to be purged, where there is anything."""
-    wanted = [one for one in memories if one.redactions or (one.sharing and one.sharing.since)]
+    wanted = [
+        one
+        for one in memories
+        if one.redactions or visibility.is_withheld(one) or (one.sharing and one.sharing.since)
+    ]
     links = links_by_memory(store, wanted)
     found = {}
     for memory in wanted:
@@ -97,6 +104,7 @@ def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -
             linked_from=tuple(sorted({link.from_id for link in own} - {memory.id})),
             redactions=redactions_of(memory, own),
             author=author,
+            was_withheld=visibility.is_withheld(memory),
         )
     return found
 

@@ -8,8 +8,9 @@ import msgspec
 from lorepath.base import times
 from lorepath.domain import visibility
 from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.records import LinkRecord
 from lorepath.edits import sharing
-from lorepath.history import purges, redactions, revisions
+from lorepath.history import link_versions, purges, redactions, revisions
 from lorepath.history.feed import Signer
 from lorepath.history.purges import OWN, RedactionsByRow
 from lorepath.repository import naming
@@ -52,26 +53,46 @@ def _plan(
             writes.meta |= RETURNED.put(old.id, still_returned[old.id])
         elif own and (lacking := _lacking(backup, old, own)):
             writes.meta |= RETURNED.put(old.id, msgspec.to_builtins(lacking))
+        writes.links += _private_links(backup, links[new.key], new.id, signer)
+        kept = old
+        if new.sharing and new.sharing.is_own_marker:
+            # This store withdrew it, and so may send it again.
+            kept = replace(old, sharing=new.sharing)
         if visibility.of(new) == visibility.PRIVATE != visibility.of(old):
-            private = replace(
-                old, visibility=visibility.PRIVATE, updated=times.now_after(new.updated)
-            )
-            private = revisions.revised(old, private, signer.author)
-            writes.memories.append(entry(private))
-            writes.events.append(signer.of_memory("updated", private, revising=(old, private)))
+            updated = times.now_after(new.updated)
+            kept = replace(kept, visibility=visibility.PRIVATE, updated=updated)
+            kept = revisions.revised(old, kept, signer.author)
+            writes.events.append(signer.of_memory("updated", kept, revising=(old, kept)))
         elif naming.of_memory(old) in synced and _was_withheld_since(present, old, new):
             # This adds no version, so that a later one from the branch replaces it.
-            writes.memories.append(entry(replace(old, visibility=visibility.HELD)))
+            kept = replace(kept, visibility=visibility.HELD)
+        writes.memories += [] if kept is old else [entry(kept)]
     return writes, None
 
 
 def _was_withheld_since(present: Store, old: MemoryRecord, new: MemoryRecord) -> bool:
-    if old.version_id == new.version_id or visibility.is_withheld(old):
+    if visibility.is_withheld(old):
+        return False
+    survivor = None if old.survivor_id else rows.survivor_of(present, new)
+    if survivor and sharing.is_foreign_to(old, survivor):
+        return True
+    if old.version_id == new.version_id:
         return False
     history = revisions.history_of(new, present)
-    return old.version_id in history.by_id and sharing.was_never_released(
-        new, history, old.version_id
-    )
+    is_known = old.version_id in history.by_id
+    return is_known and sharing.was_never_released(new, history, old.version_id)
+
+
+def _private_links(
+    backup: Store, links: list[LinkRecord], source: str, signer: Signer
+) -> list[LinkRecord]:
+    """Return the backup's copies of a memory's private links, made private too."""
+    ids = [link.id for link in links if link.from_id == source and visibility.is_withheld(link)]
+    return [
+        link_versions.revised(link, {"visibility": visibility.PRIVATE}, signer.author)
+        for link in (backup.links_by_id(ids).values() if ids else ())
+        if link.context
+    ]
 
 
 def _lacking(backup: Store, memory: MemoryRecord, records: RedactionsByRow) -> RedactionsByRow:

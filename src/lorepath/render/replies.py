@@ -109,7 +109,7 @@ def unlinked(link: Relationship, style: Style) -> Reply:
 def whole(memory: Memory, style: Style, content_offset: int = 0, *, reveal: bool = False) -> Reply:
     """Render a memory in full, with the slice of its content that starts at `content_offset`."""
     # Mask the whole content first, since a slice may cut a secret in two.
-    stored = {"content": memory.content, "summary": memory.summary, "context": memory.context}
+    stored = {name: getattr(memory, name) for name in ("title", "summary", "content", "context")}
     if not reveal and (shown := masked_json(stored)) != stored:
         hint = "`--reveal` shows it." if style.flags else "Never write the mask back."
         note = sentences(memory.note, f"A secret is shown as {MASK}. {hint}")

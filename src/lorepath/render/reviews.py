@@ -56,7 +56,10 @@ def synced(result: Synced, style: Style, *, dry_run: bool) -> Reply:
     for label, problems in lists.items():
         lines += [rows.problem(label, one, style) for one in problems]
     if result.conflicts:
-        lines.append("`lorepath revisions ID` shows both sides. An edit or `confirm` settles one.")
+        lines.append(
+            "`lorepath revisions ID` shows both sides, or `history ID` for a link. "
+            "An edit or `confirm` settles a conflict."
+        )
     return Reply(paragraphs("\n".join(lines), result.note), result.to_dict())
 
 

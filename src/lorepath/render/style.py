@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from lorepath.base import times
-from lorepath.base.secrets import masked
 from lorepath.base.text import one_line, printable, sentences
 from lorepath.model import STALE, Node
 
@@ -59,9 +58,6 @@ LEAN = MODEL._replace(lean=True)
 
 def line(text: str, most: int) -> str:
     """Return the text as one printable line of at most `most` characters."""
-    # Mask before truncating, since part of a secret is not recognized.
-    if len(text) > most:
-        text = masked(text)
     if len(text) <= most and text.isprintable():
         return text
     # Truncate twice, since escaping unprintable characters makes the text longer.

@@ -1,6 +1,7 @@
 """Making stored text safe to put into a model's context when the model did not ask for it."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from lorepath.base.secrets import masked
@@ -14,11 +15,10 @@ _INVISIBLE = re.compile(
 _HTML = (
     "a|b|i|p|em|li|ol|ul|td|th|tr|div|pre|code|form|span|h[1-6]|table|style|button|script|strong"
 )
-# Clients wrap a hook's text in tags of their own. So this matches the `<` of any closing tag that
-# is not common HTML, and of an opening tag that is named like theirs.
-_TAG = re.compile(
-    rf"<(?=\s*/\s*(?!(?:{_HTML})>)[a-z]|(?:system|hook|user|assistant|human)(?:[-_][\w-]*)?>)",
-    re.IGNORECASE,
+_TAG = re.compile(r"<\s*+(/?)\s*+([A-Za-z][\w:-]*+)")
+# Names like those of the tags that clients wrap a hook's text in.
+_FRAME = re.compile(
+    r"(?i:(?:system|hook|user|tool|function|additional)[-_].*)|system|user|assistant|human|context"
 )
 
 
@@ -29,5 +29,22 @@ def harmless(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(harmless, value))
     if isinstance(value, str):
-        return _TAG.sub("\u2039", masked(_INVISIBLE.sub("", value)))
+        return _without_frames(masked(_INVISIBLE.sub("", value)))
     return value
+
+
+def _without_frames(text: str) -> str:
+    """Replace the `<` of a client's tag, and of one that closes what the text did not open."""
+    opened: Counter[str] = Counter()
+
+    def replaced(tag: re.Match[str]) -> str:
+        closes, name = tag.groups()
+        is_comparison = not closes and tag[0][1].isspace()
+        is_stray = closes and not opened[name] and not re.fullmatch(_HTML, name)
+        if not is_comparison and (is_stray or _FRAME.fullmatch(name)):
+            return f"\u2039{tag[0][1:]}"
+        if not is_comparison:
+            opened[name] = max(0, opened[name] + (-1 if closes else 1))
+        return tag[0]
+
+    return _TAG.sub(replaced, text)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from lorepath import limits
-from lorepath.base.secrets import masked, may_end_in_one
+from lorepath.base.secrets import masked, masked_after, may_end_in_one
 from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
 from lorepath.domain import authors
@@ -66,7 +66,7 @@ def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
 
 def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -> Hit:
     title = masked(memory.title)
-    summary = memory.summary and masked(memory.summary)
+    summary = memory.summary and masked_after(title, memory.summary)
     # An imported title can exceed the length limit.
     if len(title) > limits.TITLE:
         title = one_line(title, limits.TITLE)
@@ -74,7 +74,7 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
         id=memory.id,
         type=memory.type,
         title=title,
-        snippet=snippet(masked(memory.content), summary, sought),
+        snippet=snippet(masked_after(f"{title} {summary or ''}", memory.content), summary, sought),
         tags=[masked(tag) for tag in memory.tags],
         importance=memory.importance,
         created_at=to_datetime(memory.created),

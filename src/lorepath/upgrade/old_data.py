@@ -187,6 +187,8 @@ def convert_meta(blobs: dict[str, str]) -> MetaRows:
                 one for own in blob.values() for one in own.get("places", {}).items()
             ):
                 state["agreed"] = key if state.get("agreed") else None
+                # Any memory may now count as private, or have a secret.
+                state["is_replaced"] = True
         for name, value in blob.items():
             rows |= table.put(name, value)
     for name, text in blobs.items():

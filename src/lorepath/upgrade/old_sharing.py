@@ -45,7 +45,10 @@ def converted(
         )
     )
     since = old.since and max(old.since, old.confirmed)
-    sharing = memory.sharing and Sharing(since, old.marker, old.is_own_marker, old.last_shared)
+    unedited = memory.version_id if old.marker and not memory.earlier else ""
+    sharing = memory.sharing and Sharing(
+        since, old.marker, old.is_own_marker, old.last_shared or unedited
+    )
     if is_held and not own.is_unshared:
         # Its revisions state no visibility, so they get this one too.
         return replace(memory, sharing=sharing, visibility=visibility.HELD)

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import lorepath
+from lorepath.base.secrets import masked
+from lorepath.base.text import one_line
 from tests.contract.building import dump, ids, import_data, link, load, memory, note
 from tests.test_secret_shapes import AWS, GITHUB, KEYS
 
@@ -66,8 +68,25 @@ def test_by_default_a_write_is_refused_and_an_import_loses_nothing(graph, fields
     assert ids(graph.secrets()) == ["old"]
 
 
+def test_no_cut_and_no_other_field_hides_a_secret_from_the_mask(graph, tmp_path):
+    key = "Kq9/zLm2VbT4" + "xR7nHd3WcY8u" + "Pj5sGf1QaZ6e" + "Xo0B"
+    load(graph, [memory("aws", "AWS secret key", content=key)])
+    (tmp_path / "a.md").write_text(f"{'word ' * 43}[[b]] {GITHUB} end")
+    graph.import_file(tmp_path)
+    assert graph.search("aws").results[0].snippet == "[secret]"
+    assert GITHUB[:8] not in str(graph.path("a", "b").to_dict())
+    for text in (GITHUB, f"db://ada:{GITHUB[4:20]}@db.corp.test"):
+        assert not any(
+            GITHUB[4:9] in masked(one_line(f"a {text} b", most)) for most in range(4, 50)
+        )
+
+
 def test_a_mask_is_not_written_over_its_secret(graph):
-    load(graph, [memory("a", content=f"Use {AWS}."), "b"], [link("a", "CAUSES", "b", context=AWS)])
+    load(
+        graph,
+        [memory("a", AWS, content=f"Use {AWS}."), "b"],
+        [link("a", "CAUSES", "b", context=AWS)],
+    )
     for write in (
         lambda: graph.update("a", content="Use [secret]. More."),
         lambda: graph.link("a", "CAUSES", "b", context="[secret], still"),

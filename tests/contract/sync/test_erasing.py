@@ -2,6 +2,7 @@
 
 import pytest
 
+from lorepath.exchange.reconcile.redactions import hidden_in
 from tests.contract.building import dump, ids, import_data, lines, note
 from tests.contract.sync.team import settle
 
@@ -216,3 +217,9 @@ def test_a_purge_leaves_another_projects_task_of_the_same_id(ada, bob):
     ada.purge("bd-1")
     settle(ada, bob)
     assert ada.get("bd-1").content == "The team's"
+
+
+def test_a_word_that_a_redaction_left_is_not_taken_for_the_erased_one():
+    marked = "pin 1111 here\npin [redacted] here"
+    assert hidden_in("pin 1111 here", marked, {18: 4}) == (set(), True)
+    assert hidden_in("pin 1111 here\nmore\npin 2222 here", marked, {18: 4})[0] == {"2222"}

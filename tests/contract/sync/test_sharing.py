@@ -31,6 +31,7 @@ def handbook(ada, bob):
         {"content": "diary", "tags": ["Private"]},
         {"content": "diary", "tags": ["private/hr"]},
         {"content": "Some <PRIVATE>\ndiary</private> text"},
+        {"content": "`x`<private why>`diary`</private>"},
         {"content": "Never closed: <private>diary"},
     ],
 )
@@ -93,6 +94,42 @@ def test_a_merge_holds_its_survivor_back_and_never_withdraws_it(team, ada, bob, 
     assert "on top" in bob.get(handbook).content and "diary" not in team.history()
 
 
+@pytest.mark.parametrize("way", ["cleaned", "restored", "edited back"])
+def test_what_a_merge_brought_goes_no_other_way(team, ada, handbook, way):
+    part = note(ada, "Part", "diary", project_path="other" if way == "edited back" else ".").id
+    ada.link(note(ada).id, "CAUSES", part, context="diary" if way == "edited back" else "")
+    ada.merge(handbook, [part])
+    if way == "cleaned":
+        ada.update(handbook, tags=["private"], content="clean")
+        ada.share(handbook)
+    elif way == "restored":
+        ada.restore(part)
+        ada.update(part, tags=["private"])
+    else:
+        ada.update(handbook, content="For all.")
+    ada.sync()
+    assert "diary" not in team.history()
+
+
+def test_a_private_link_ends_no_teammates_link(team, ada, bob, handbook):
+    other = note(ada).id
+    settle(ada, bob)
+    bob.link(other, "CAUSES", handbook, context="<private>diary</private>")
+    ada.link(other, "CAUSES", handbook, context="public")
+    for graph in (ada, bob) * 2:
+        graph.sync()
+    assert [link.context for link in ada.get(other).relationships] == ["public"]
+    assert "neither" in bob.share(handbook).note and "diary" not in team.history()
+
+
+def test_a_purged_private_memory_that_comes_back_is_held(ada, handbook):
+    id = note(ada, content="diary").id
+    export = dump(ada)
+    ada.purge(ada.update(id, tags=["private"]).id)
+    import_data(ada, export)
+    assert held(ada) == {id}
+
+
 def test_a_held_memory_that_is_merged_or_deleted_goes_without_its_text(team, ada, bob, handbook):
     deleted, survivor = note(ada, "Deleted").id, note(ada, "Survivor").id
     settle(ada, bob)
@@ -132,7 +169,7 @@ def test_edits_of_a_memory_that_a_teammate_withdrew_are_named(ada, bob, handbook
 def test_a_false_alarm_is_released_by_itself_and_for_everyone(storing_secrets, team, ada, bob):
     id = note(ada, content=AWS, tags=["private"]).id
     assert "still held back" in ada.share(id).note and ids(ada.sync().held_back) == [id]
-    ada.share(id)
+    assert "looks like an AWS" in ada.share(id).note
     ada.update(id, append="hers")
     settle(ada, bob)
     bob.update(id, append="his")
@@ -164,14 +201,21 @@ def test_a_link_has_a_visibility_of_its_own(team, ada, bob, handbook):
 
 
 def test_a_rollback_keeps_what_was_private_and_holds_what_was_erased(team, ada, handbook, tmp_path):
-    private, redacted, purged, moved = (note(ada, content=f"diary {n}").id for n in range(4))
+    private, redacted, purged, moved, merged = (
+        note(ada, content=f"diary {n}").id for n in range(5)
+    )
+    linked = note(ada).id
+    ada.link(linked, "CAUSES", handbook, context="diary")
     backup = ada.backup(tmp_path / "night.db")
     ada.update(private, tags=["private"])
     ada.redact(redacted, "diary")
     ada.purge(purged)
     ada.update(moved, project_path="other")
+    ada.merge(private, [merged])
+    ada.link(linked, "CAUSES", handbook, context="<private>diary</private>")
     ada.roll_back(backup)
-    assert held(ada) == {private, redacted, purged, moved} and "diary" not in team.history()
+    assert held(ada) == {private, redacted, purged, moved, merged, linked}
+    assert "diary" not in team.history()
     ada.share(purged)
     assert ada.sync().sent == 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from lorepath.base.text import strings_in
-from lorepath.domain import ownership
+from lorepath.domain import ownership, visibility
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits import redacting
 from lorepath.exchange.reconcile import joining, redactions
@@ -43,7 +43,7 @@ def plan(
         # A file may contain the same id twice.
         old = changed.get(memory.id) or stored.get(memory.id)
         if old is None:
-            changed[memory.id] = _with_earlier_redactions(memory, purged.get(memory.id, ()))
+            changed[memory.id] = _after_purges(memory, purged.get(memory.id, ()))
             aftermath.note_new(memory)
             continue
         try:
@@ -82,10 +82,12 @@ def _is_mirrored(memory: MemoryRecord) -> bool:
     )
 
 
-def _with_earlier_redactions(memory: MemoryRecord, earlier: Iterable[Purge]) -> MemoryRecord:
-    """Erase from a memory that returns after a purge what had been redacted from it."""
+def _after_purges(memory: MemoryRecord, earlier: Iterable[Purge]) -> MemoryRecord:
+    """Erase from a purged memory that returns what had been redacted, and keep it withheld."""
     for purge in earlier:
         memory, _ = redacting.memory_with_records(None, memory, purge.redactions.get(OWN, ()))
+        if purge.was_withheld and not visibility.is_withheld(memory):
+            memory = replace(memory, visibility=visibility.HELD)
     return memory
 
 

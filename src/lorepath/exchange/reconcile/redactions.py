@@ -7,6 +7,7 @@ other programs, versions whose parent was never sent, and redactions from before
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from lorepath.base.text import strings_in
@@ -193,13 +194,19 @@ def hidden_in(
     misses = 0
     done = 0
     text, marked = f"\n{text}\n", f"\n{marked}\n"
+    is_left = cache(lambda word: not is_same_version and word not in MARK and word in marked)
     for at in (at + 1 for at in lengths) if lengths else _marks(marked):
         left = marked[max(0, at - _AROUND) : at]
         right = marked[at + len(MARK) : at + len(MARK) + _AROUND]
-        span = _locate(text, done, left, right, lengths[at - 1] if lengths else None)
-        if span:
-            found.add(text[span[0] : span[1]])
-            done = span[1]
+        length = lengths[at - 1] if lengths else None
+        if span := _locate(text, done, left, right, length):
+            # A redaction erases every occurrence, so a word that it left only has like neighbours.
+            while span and length and is_left(text[span[0] : span[1]]):
+                further = _locate(text, span[1] + len(left), left, right, length)
+                span = further if further and further > span else None
+            if span:
+                found.add(text[span[0] : span[1]])
+                done = span[1]
         elif (misses := misses + 1) > _MOST_MISSES:
             break
     return found - {MARK}, not misses

@@ -20,6 +20,8 @@ from lorepath.repository.git import Repository
 
 LARGEST_FILE = 50_000_000
 _ONLY_THE_BRANCH = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=")
+# The name of a remote that exists only for one command.
+_GIVEN = "lorepath-given-address"
 # What a remote says while another push holds the branch.
 _LOCKED = (
     r"cannot lock ref|failed to (?:lock|update ref)|incorrect old value|reference already exists"
@@ -69,7 +71,7 @@ class Branch:
             self._repository.refuse_if_unusable()
         if f"\n{name}\t".encode() not in b"\n" + done.stdout:
             # It is an address. Git resolves one only as that of a remote.
-            name, settings = "lorepath given", [f"remote.lorepath given.url={name}"]
+            name, settings = _GIVEN, [f"remote.{_GIVEN}.url={name}"]
             done = self._run("remote", "--verbose", settings=settings)
         lines = re.findall(
             rf"(?m)^{re.escape(name)}\t(.*) \((fetch|push)\)", os.fsdecode(done.stdout)
@@ -82,7 +84,7 @@ class Branch:
     @cached_property
     def _source(self) -> str:
         """The remote or address to fetch from, which is the repository that pushes go to."""
-        fetched, pushed = self._addresses["fetch"][0], self.push_addresses[0]
+        fetched, pushed = "".join(self._addresses["fetch"][:1]), self.push_addresses[0]
         # A push address that is no address, such as `DISABLE`, only forbids pushing.
         is_real = remote_form(pushed) or (self._repository.top / git.folder_named(pushed)).exists()
         return pushed if is_real and not is_same_repository(fetched, pushed) else self._place.remote
@@ -228,8 +230,17 @@ class Branch:
 
     def _push(self, commit: str, remote: str) -> Refusal | None:
         options = ["--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
-        arguments = ["--progress", *options, "--", remote, f"{commit}:{self._ref}"]
-        done = self._run("push", *arguments, remote=shown(remote))
+        name, settings = remote, []
+        if len(self.push_addresses) > 1:
+            # Git would apply `pushInsteadOf` to a bare address, but not to a `pushurl`.
+            name, settings = (
+                _GIVEN,
+                [f"remote.{_GIVEN}.{key}={remote}" for key in ("url", "pushurl")],
+            )
+        elif name in self._repository.remotes():
+            settings = [f"remote.{name}.mirror=false"]
+        arguments = ["--progress", *options, "--", name, f"{commit}:{self._ref}"]
+        done = self._run("push", *arguments, settings=settings, remote=shown(remote))
         return Refusal(running.complaint(done)) if done.returncode else None
 
     def _over_network(self, *arguments: str, **options: Any) -> bytes:

@@ -55,6 +55,9 @@ def of_memory(
     sent = {memory.version_id, *(revisions.outline(there).by_id if there else ())}
     since = (memory.sharing and memory.sharing.since) or memory.version_time
     unreleased = _unreleased(history)
+    # A revision may have the text of a memory that was merged in, and is not shared now.
+    if not all(id in shared for id in memory.former_partners):
+        unreleased = set(history.by_id)
     for version in history.versions:
         if version.time >= since and version.id not in sent and version.id not in unreleased:
             then = replace(memory, **version.fields, author=version.author)
@@ -134,7 +137,7 @@ def _relative(path: str) -> str:
 
 
 def of_links(
-    links: Iterable[LinkRecord],
+    links: Collection[LinkRecord],
     published: Collection[LinkRecord],
     has_private_past: Callable[[LinkRecord], bool],
 ) -> tuple[LinkRecord, ...]:
@@ -143,7 +146,11 @@ def of_links(
     If an endpoint has been private, so may a link's past, and only its present state is added.
     """
     sent = {link.id: link for link in published}
+    unsent = {link.id for link in links if visibility.is_withheld(link)} - sent.keys()
     for link in links:
+        # For the others, a link does not end in favour of one that they never get.
+        if link.invalidated_by in unsent:
+            continue
         history = link_versions.history_of(link)
         ids = {history.head.id}
         there = sent.get(link.id)

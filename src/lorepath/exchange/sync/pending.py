@@ -26,7 +26,7 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
     waiting = []
     if tip and tip != last.commit:
         waiting.append("to receive")
-    if (last.commit or last.agreed) and _has_unsent(store, project, last.mark):
+    if (last.commit or last.agreed) and (last.why_ask or _has_unsent(store, project, last.mark)):
         waiting.append("to send")
     if not waiting:
         return None

@@ -251,6 +251,7 @@ class Receiver:
                 now = Sharing(now.since)
             elif was.marker != document.marker:
                 last = self._previous.get(old.id, document).memory
+                last = last or (None if old.id in self._local.edited else old)
                 now = Sharing(
                     now.since, document.marker, last_shared=last.version_id if last else ""
                 )

@@ -145,8 +145,10 @@ class Sender:
             self._report(memory.id, _SURVIVOR_HELD)
 
     def _was_ever_shareable(self, memory: MemoryRecord) -> bool:
+        # An older release sent text that now counts as private.
+        was_ours = sharing.belongs_to if memory.sharing else sharing.is_shareable
         versions = revisions.stored_versions(self._store, memory)
-        return any(sharing.is_shareable(one, self._project) for one in versions)
+        return any(was_ours(one, self._project) for one in versions)
 
     def _tombstone(self, id: str, purge: Purge | None) -> Document:
         there = self._published.get(id, Document(id))
@@ -236,6 +238,7 @@ class Sender:
         """Return whether the team needs this memory.
 
         A deleted memory that was never sent stays local, unless it is merged into one being sent.
+        If that has been withheld, only its present text was released.
         """
         if self._is_on_branch(memory):
             return True
@@ -244,7 +247,7 @@ class Sender:
             id = memory.survivor_id
             if id is None:
                 return self._is_on_branch(memory)
-            if id not in going or id in seen:
+            if id not in going or id in seen or self._was_withheld(memories[id].key):
                 return False
             seen.add(id)
             memory = memories[id]
@@ -280,12 +283,15 @@ class Sender:
             self._outgoing.own.add(memory.id)
 
     def _has_private_past(self, link: LinkRecord) -> bool:
-        for key in set(link.ends) - self._was_private.keys():
+        return any(map(self._was_withheld, link.ends))
+
+    def _was_withheld(self, key: int) -> bool:
+        if key not in self._was_private:
             versions = revisions.stored_versions(self._store, self._store.memories([key])[key])
             self._was_private[key] = not all(
                 sharing.is_sendable(one, self._project) for one in versions
             )
-        return any(self._was_private[key] for key in link.ends)
+        return self._was_private[key]
 
     def _offer(self, document: Document, records: purges.RedactionsByRow) -> None:
         """Queue a file for sending, unless the branch's has all that it has."""

@@ -135,5 +135,11 @@ class LocalChanges:
                     self.may_be_anywhere = True
                 else:
                     self.events[event.memory].append(event)
+        # The memories that this store has changed since the last send.
+        self.edited = {
+            id
+            for id, events in self.events.items()
+            if any(event.key > (state.mark or 0) and not event.is_received for event in events)
+        }
         others = (event.other for events in self.events.values() for event in events)
         self.ids = {*self.events, *filter(None, others), *state.held}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lorepath import limits
 from lorepath.base import times
 from lorepath.base.folding import fold
-from lorepath.base.secrets import masked
+from lorepath.base.secrets import masked, masked_after
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
@@ -51,8 +51,8 @@ class Reading(NamedTuple):
     taken_in: list[TakenIn]
     # The revision that was current at the requested time `at`.
     revision_then: int | None
-    # Whether `share` would release anything.
-    is_withheld: bool
+    # What `share` would release, if anything.
+    to_release: releasing.Preview | None
 
 
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
@@ -66,7 +66,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         else:
             memory = graph.get(name, include_relationships=False, outline_depth=_OUTLINE_DEPTH)
             record = rows.memories_by_id(store, [memory.id])[memory.id]
-        body = masked(_body(record))
+        body = masked_after(record.title, _body(record))
         shown = body if whole else body[:_FIRST_CHARACTERS]
         is_own_time = moment is not None and memory.id == name
         return Reading(
@@ -76,7 +76,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
             is_cut=len(shown) < len(body),
             taken_in=_taken_in(store, record),
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
-            is_withheld=not record.origin and releasing.has_anything_to_release(store, record),
+            to_release=None if record.origin else releasing.preview(store, record),
         )
 
 
@@ -97,7 +97,7 @@ def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
 
 
 def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
-    body = masked(_body(record))
+    body = masked_after(record.title, _body(record))
     start = snippets.excerpt_start(body, needles)
     if not start and hit.snippet.startswith("…"):
         # The search matched another spelling, so take the words from the search's own snippet.

@@ -171,7 +171,7 @@ def _memory(graph: Graph, params: Question) -> Json:
         "is_mirrored": ownership.is_read_only(record),
         "deleted_at": times.to_optional_iso(record.deleted),
         "conflict": record.open_conflict,
-        "is_withheld": read.is_withheld,
+        "to_release": read.to_release and read.to_release._asdict(),
         "revision_then": read.revision_then,
         "taken_in": [
             {**node.to_dict(), "revision": revision, "argument": _id_for_shell(node.id)}

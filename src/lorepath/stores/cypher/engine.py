@@ -144,7 +144,7 @@ def not_durable(target: Target, fix: str) -> StoreError:
     return ReadOnlyError(
         f"{_server(target)} would lose acknowledged writes in a crash, so Lorepath only reads "
         f"from it. {fix} To accept the risk instead, name the store as "
-        f'"{replace(target, durable=False)}", such as in --db or LOREPATH_DB.'
+        f'"{replace(target, durable=False)}".'
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lorepath.base import validate
+from lorepath.base.secrets import safe_end
 from lorepath.base.text import one_line, storable
 from lorepath.domain.memory import MemoryRecord, Mirror
 from lorepath.domain.vocabulary import TANA_NODE
@@ -54,7 +55,7 @@ class Workspace:
         memory = MemoryRecord(
             id=doc.id,
             type=TANA_NODE,
-            title=name[:_TITLE_LENGTH].rstrip() or self._placing_title(doc),
+            title=_title(name) or self._placing_title(doc),
             content=name,
             created=doc.created,
             updated=doc.updated,
@@ -171,3 +172,7 @@ class Workspace:
             family |= extended
             pending += extended
         return family
+
+
+def _title(name: str) -> str:
+    return name[: safe_end(name, _TITLE_LENGTH) if len(name) > _TITLE_LENGTH else None].rstrip()

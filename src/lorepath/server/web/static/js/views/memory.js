@@ -9,7 +9,7 @@ import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
 import { findHeading, marker, rendered } from "../text.js";
-import { actionButton } from "../writing.js";
+import { actionButton, attempt, once } from "../writing.js";
 import { showForm } from "./memory-forms.js";
 import { linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
@@ -77,7 +77,7 @@ function heading(memory, askedId, mark) {
     takenIn && h("p", { class: "note" }, h("bdi", {}, takenIn.name), " was merged into this memory."),
     memory.deleted_at && deletedNote(memory),
     staleNote(memory),
-    memory.withheld && h("p", { class: "note" }, `It is ${memory.withheld}, so a sync does not send it.`),
+    memory.to_release && h("p", { class: "note" }, `A sync does not send ${memory.to_release.what}.`),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it. `, versionsLink(memory)),
     h("p", { class: "toolbar actions" }, actions(memory)),
     !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
@@ -100,13 +100,17 @@ function actions(memory) {
     opener("Edit", "edit"),
     (status || store.work_types.includes(memory.type)) && actionButton(finish, "update", { id, status: next, expected }, { "data-key": "done" }),
     actionButton("Confirm", "confirm", { id, expected }, { title: "Say that it is still true" }),
-    memory.is_withheld && actionButton("Share", "share", { id, expected }, { title: "Let the next sync send this version to the team" }),
+    memory.to_release && store.may_write && button("Share", once(() => share(memory))),
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
     actionButton("Delete", "delete", { ids: [id] }, { "data-key": "delete" }),
     paths,
   ];
+}
+
+function share({ id, updated_at: expected, to_release: { what, is_out_of_sight: isOutOfSight } }) {
+  if (!isOutOfSight || confirm(`Let the next sync publish ${what}?`)) attempt("share", { id, expected });
 }
 
 async function body(memory, params, mark, signal) {
