@@ -98,3 +98,10 @@ def test_a_layout_that_is_not_read_is_refused_with_its_true_cause(graph, text, c
         import_data(graph, text)
     assert ("cut short" in str(refusal.value)) == ("cut short" in cause)
     assert "UTF-8" not in str(refusal.value) and counts(graph) == (0, 0, 0)
+
+
+def test_a_changed_entity_type_replaces_its_tag(graph):
+    import_data(graph, lines([KILN]))
+    graph.update(graph.get("Kiln").id, tags=["tool", "ours"])
+    import_data(graph, lines([KILN | {"entityType": "Oven"}]))
+    assert set(graph.get("Kiln").tags) == {"oven", "ours"}

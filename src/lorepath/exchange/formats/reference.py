@@ -276,6 +276,9 @@ def _reconcile(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     if stored.extra.get("imported_as") == given.extra["imported_as"]:
         return stored
     updated = times.now_after(stored.updated)
-    return replace(
-        stored, type=given.type, content=given.content, extra=given.extra, updated=updated
-    )
+    tags = stored.tags
+    old_tags = validate.tag_forms([flat.text(stored.extra.get("entity_type"))])
+    if old_tags != given.tags:
+        tags = validate.tag_forms([*given.tags, *(tag for tag in tags if tag not in old_tags)])
+    changed = replace(stored, type=given.type, content=given.content, tags=tags)
+    return replace(changed, extra=given.extra, updated=updated)
