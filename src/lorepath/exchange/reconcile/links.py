@@ -138,6 +138,8 @@ class _Batch:
         link = old
         if may_change and _edit_time(given) > _edit_time(old):
             given = _screened(given, old)
+            if given.valid_from == UNTIMED:
+                given = replace(given, valid_from=old.valid_from)
             link = replace(link, **{name: getattr(given, name) for name in _GO_WITH_AN_EDIT})
         if old.valid_until is None and given.valid_until is not None:
             if may_change and (given.invalidated_by or not _was_edited_after_ending(old, given)):
