@@ -229,6 +229,8 @@ class Hit(Result):
     stale: list[str] | None = _omitted_if_none()
     claimed_by: str | None = _omitted_if_none()
     claimed_until: datetime | None = _omitted_if_none()
+    # The status in an imported plan that keeps a task from being ready, such as `in progress`.
+    plan_status: str | None = _omitted_if_none()
     # Set by `order`, for a memory that has `PART_OF` parts.
     parts_done: int | None = _omitted_if_none()
     parts_total: int | None = _omitted_if_none()

@@ -348,6 +348,13 @@ class MemoryRecord:
         return self.status == "open" or (not self.status and self.type in vocabulary.WORK_TYPES)
 
     @property
+    def plan_status(self) -> str | None:
+        """The status in an imported plan that keeps this work from being ready, if any."""
+        status = self.context.get(vocabulary.PLAN_STATUS)
+        applies = vocabulary.NOT_READY in self.tags and self.is_unfinished
+        return status if applies and isinstance(status, str) else None
+
+    @property
     def files(self) -> list[str]:
         """The paths that the memory is about. An imported context may hold anything."""
         listed = self.context.get(FILES)

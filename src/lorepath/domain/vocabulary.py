@@ -73,6 +73,10 @@ REPLACES, DEPRECATED_BY = "REPLACES", "DEPRECATED_BY"
 PART_OF = "PART_OF"
 # A task is postponed if it has this tag and this context key, whose value is true or an end time.
 DEFERRED = "deferred"
+# An imported task is not ready if it has this tag and this context key, whose value says why.
+NOT_READY, PLAN_STATUS = "not-ready", "plan_status"
+# The values of that key which mean that somebody is working on the task.
+UNDER_WAY = ("in progress", "hooked", "in review")
 
 # Tana's five kinds of hop, in order of preference when several connect the same two nodes.
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")

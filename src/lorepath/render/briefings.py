@@ -102,11 +102,10 @@ def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | 
 def _row(hit: Hit, style: Style) -> str:
     title = line(hit.title, limits.BRIEF_TITLE)
     claim = hit.claimed_by and f"claimed by {hit.claimed_by}"
+    taken = hit.plan_status and f"{hit.plan_status} in the plan"
     by = hit.author and f"by {hit.author}"
-    facts = line(
-        ", ".join(filter(None, [hit.type, hit.status, by, claim, age(hit.created_at), hit.why])),
-        limits.SNIPPET,
-    )
+    listed = [hit.type, hit.status, by, claim, taken, age(hit.created_at), hit.why]
+    facts = line(", ".join(filter(None, listed)), limits.SNIPPET)
     row = f"- {title} [{facts}] {style.id(hit.id)}"
     if snippet := line(beyond(hit.snippet, title), limits.BRIEF_SNIPPET):
         row += f"\n  {snippet}"

@@ -71,6 +71,7 @@ def _facts(hit: Hit, width: int) -> str:
         "Project": hit.project,
         "Status": hit.status,
         "Claimed by": hit.claimed_by,
+        "In the plan": hit.plan_status,
         "Under": " > ".join(hit.trail or ()),
         "Tags": ", ".join(hit.tags),
     }

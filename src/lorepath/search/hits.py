@@ -8,7 +8,7 @@ from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
 from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import TANA_NODE, WORK_TYPES
+from lorepath.domain.vocabulary import NOT_READY, TANA_NODE, WORK_TYPES
 from lorepath.model import Hit, Node
 from lorepath.repository import naming
 from lorepath.search import succession
@@ -34,8 +34,11 @@ def hits(
         chars = _PAGE_CHARACTERS // max(1, len(keys))
     found = store.memories(keys, chars=chars)
     cut = [key for key, one in found.items() if len(one.content) >= chars]
-    if uncertain := [key for key in cut if may_end_in_one(found[key].content)]:
-        found |= store.memories(uncertain)
+    in_full = [key for key in cut if may_end_in_one(found[key].content)]
+    # A `plan_status` is in the context, which a truncated read may drop.
+    in_full += [key for key, one in found.items() if NOT_READY in one.tags]
+    if in_full:
+        found |= store.memories(set(in_full))
     # On an engine without snapshots, a memory can be erased between two queries.
     memories = [found[key] for key in keys if key in found]
     trails = _trails(store, [memory.key for memory in memories if memory.type == TANA_NODE])
@@ -81,6 +84,7 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
         summary=summary and one_line(summary, limits.SNIPPET),
         trail=trail,
         status=memory.status,
+        plan_status=memory.plan_status and one_line(masked(memory.plan_status), limits.TAG),
     )
 
 

@@ -11,12 +11,13 @@ export const tagLinks = (tags) =>
 
 export const memoryLink = (id, title, attributes = {}) => h("a", { href: memoryAddress(id), ...attributes }, h("bdi", {}, title));
 
-/** Status badges: done, replaced, stale, claimed, and the number of parts done. */
-export const standingMarks = ({ status, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, parts_done: done, parts_total: parts }) => [
+/** Status badges: done, replaced, stale, claimed, taken in a plan, and the number of parts done. */
+export const standingMarks = ({ status, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, plan_status: taken, parts_done: done, parts_total: parts }) => [
   status === "done" && h("span", { class: "mark done" }, "done"),
   successor && h("span", { class: "mark replaced" }, "replaced by ", memoryLink(successor.id, successor.name)),
   stale && h("span", { class: "mark stale", title: stale.join(" ") }, "stale"),
   claimant && h("span", { class: "mark claimed", title: until }, "claimed by ", h("bdi", {}, claimant), ` until ${clock(until)}`),
+  taken && h("span", { class: "mark claimed" }, h("bdi", {}, taken), " in the plan"),
   parts > 0 && h("span", { class: "mark parts" }, `${done} of ${parts} parts done`),
 ];
 

@@ -33,7 +33,7 @@ export function measureCard(memory, width, mostLines) {
 function captionOf(memory) {
   const standing = (memory.superseded_by && "replaced") || (memory.status === "done" && "done");
   const parts = memory.parts_total && `${memory.parts_done}/${memory.parts_total} parts`;
-  return [standing, memory.in_loop && "deadlock", memory.claimed_by && "claimed", memory.stale && "stale", parts, kindOf(memory)].filter(Boolean).join(" · ");
+  return [standing, memory.in_loop && "deadlock", memory.claimed_by && "claimed", memory.plan_status, memory.stale && "stale", parts, kindOf(memory)].filter(Boolean).join(" · ");
 }
 
 /** Return the caption's last part. All Tana nodes share one type, so their supertag or parent is shown instead. */
