@@ -31,7 +31,7 @@ def work(number: int, hit: Hit, style: Style, width: int) -> str:
     facts = [f"Stage: {hit.stage}", f"Type: {hit.type}", *_project_and_status(hit, width)]
     if hit.parts_total:
         facts.append(f"Parts: {hit.parts_done} of {hit.parts_total} done")
-    if hit.stage and not hit.waits_for:
+    if hit.stage and not (hit.waits_for or hit.plan_status):
         facts.append("Deferred")
     if hit.in_loop:
         facts.append("In a loop")
@@ -129,6 +129,7 @@ def _title(hit: Hit, width: int) -> str:
 
 def _project_and_status(hit: Hit, width: int) -> list[str]:
     named = {"Project": hit.project, "Status": hit.status, "Claimed by": hit.claimed_by}
+    named["In the plan"] = hit.plan_status
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
 

@@ -12,7 +12,7 @@ from lorepath.base.batches import batched
 from lorepath.base.text import counted, one_line, printable, sentences
 from lorepath.domain.hashes import CONFLICT_TAG
 from lorepath.domain.ownership import ACCEPTED_TAG, RECORD_TAG
-from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES
+from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES, UNDER_WAY
 from lorepath.model import STALE, Briefing, Hit
 from lorepath.repository import checkouts, documents, selecting
 from lorepath.repository.anchors import following
@@ -216,6 +216,8 @@ def row_size(hit: Hit) -> int:
         others.append(f"by {hit.author}")
     if hit.claimed_by:
         others.append(f"claimed by {hit.claimed_by}")
+    if hit.plan_status:
+        others.append(f"{hit.plan_status} in the plan")
     if hit.stale:
         others += [STALE, *hit.stale]
     return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
@@ -225,9 +227,11 @@ def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Secti
     claimed = claims.claimed_keys(store)
     if claimed:
         claimed = set(store.narrow(claimed, ours.replace(status="open")))
+    taken = waiting.plan_statuses(store, store.keys(ours.replace(**waiting.TAKEN, status="open")))
+    under_way = {key for key, status in taken.items() if status in UNDER_WAY}
     still_true = ours.replace(memory_types=KEY_TYPES, still_holds=True)
     return _Sections(
-        in_progress=_Section(ours, keys=claimed),
+        in_progress=_Section(ours, keys=claimed | under_way),
         key_memories=_Section(still_true, keeps_stale=False, without=record_keys),
         open_problems=_Section(ours.replace(memory_types=PROBLEM_TYPES, status="open")),
         ready_tasks=_Section(ours, keys=waiting.ready_tasks(store, ours) - claimed),

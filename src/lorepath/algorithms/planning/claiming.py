@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lorepath.algorithms.planning import waiting, work_order
 from lorepath.base import times
 from lorepath.base.text import counted, printable, quoted
+from lorepath.domain.vocabulary import NOT_READY
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.model import Claimed, Hit
 from lorepath.search import names
@@ -74,6 +75,11 @@ def _free_to_take(store: Store, memory: str, claimant: str) -> int:
         raise ValidationError(f"{quoted(task.title)} {state}, so it can't be claimed.")
     if held and held.claimant != claimant:
         raise ConflictError(_taken(task, held))
+    if task.plan_status and not held:
+        raise ValidationError(
+            f"{quoted(task.title)} is {quoted(task.plan_status)} in its plan, so it can't be "
+            f"claimed. To take it anyway, remove its tag `{NOT_READY}`."
+        )
     if task.stage and not held:
         awaited = task.waits_for or []
         named = [

@@ -18,14 +18,22 @@ from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
 from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.base import times
 from lorepath.base.batches import batched
-from lorepath.domain.vocabulary import DEFERRED, PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
+from lorepath.domain.vocabulary import (
+    DEFERRED,
+    NOT_READY,
+    PART_OF,
+    PROBLEM_TYPES,
+    SOLVING,
+    WORK_TYPES,
+)
 from lorepath.errors import ValidationError
 from lorepath.search import succession
 from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
+TAKEN = Filter(tags=(NOT_READY,))
 
-# A sentinel blocker key: deferred work waits for it until the deferral ends.
+# A sentinel blocker key. Work waits for it while it is deferred, or has a `plan_status`.
 LATER = 0
 
 _PART_OF = frozenset({PART_OF})
@@ -95,6 +103,22 @@ def blocking(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
     """Return the arcs from `waiters` to the open work blocking them. `problems` is a subset."""
+    arcs = _with_inherited(store, read, waiters, problems, open_among)
+    # Added last, because parts don't inherit it: those of a whole in progress can be ready.
+    taken = plan_statuses(store, waiters.intersection(store.keys(TAKEN)))
+    arcs.extend(taken, [LATER] * len(taken))
+    return arcs
+
+
+def plan_statuses(store: Store, keys: Collection[int]) -> dict[int, str]:
+    """Return the status of each of these tasks that an imported plan keeps from being ready."""
+    memories = store.memories(keys).items() if keys else ()
+    return {key: memory.plan_status for key, memory in memories if memory.plan_status}
+
+
+def _with_inherited(
+    store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
+) -> Arcs:
     if not orders.are_used(store):
         return _by_own_links(store, read, waiters, problems, open_among)
     wholes = _wholes(read, waiters, open_among)
