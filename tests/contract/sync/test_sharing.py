@@ -272,3 +272,20 @@ def test_an_export_of_format_3_is_held_back_where_it_needed_confirming(team, ada
     end = {"kind": "end", "memories": len(rows), "relationships": 0}
     import_data(ada, lines([{"kind": "lorepath", "format": 3}, *rows, end]))
     assert set(ids(ada.sync().held_back)) == {"retagged", "moved", "tainted"}
+
+
+def test_a_teammate_follows_a_renumbered_and_a_removed_task(ada, bob):
+    def plan(*titles, status="pending"):
+        tasks = [{"id": n, "title": title, "status": status} for n, title in enumerate(titles)]
+        return {"master": {"tasks": tasks}}
+
+    import_data(ada, plan("Dropped", "Kept", "Other"))
+    ada.update(ada.get("Kept").id, title="Ours", tags=["mine"])
+    settle(ada, bob)
+    report = import_data(bob, plan("Kept", "Other", status="review"))
+    assert (report.memories_added, report.memories_removed) == (0, 1)
+    settle(bob, ada)
+    report = import_data(ada, plan("Kept", "Other", status="review"))
+    assert (report.memories_added, report.memories_removed) == (0, 0)
+    statuses = {hit.title: hit.plan_status for hit in ada.order()}
+    assert statuses == {"Ours": "in review", "Other": "in review"}

@@ -22,7 +22,7 @@ from lorepath.domain.memory import (
 )
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import redacting, secrets, sharing
-from lorepath.exchange.formats.plans import plan
+from lorepath.exchange.formats.plans import last_import
 from lorepath.exchange.sync import files
 from lorepath.exchange.sync.files import Document
 from lorepath.history import link_versions, purges, redactions, revisions
@@ -68,7 +68,7 @@ def of_memory(
     extra = {name: value for name, value in memory.extra.items() if name in their_extra}
     bare = MemoryRecord(
         **{name: getattr(memory, name) for name in _SENT_OF_MEMORY},
-        extra=extra | plan.travelling(memory, their_extra, shared),
+        extra=extra | last_import.travelling(memory, their_extra, shared),
         anchors=_anchors(memory, there.anchors if there else None, is_tracked),
         merged_into=memory.merged_into if memory.merged_into in shared else None,
         took_in=_took_in(memory, shared) or None,

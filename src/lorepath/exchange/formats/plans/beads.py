@@ -1,4 +1,4 @@
-"""beads' `.beads/issues.jsonl`: one issue a line."""
+"""beads' `.beads/issues.jsonl`: one issue or memory a line."""
 
 from collections import defaultdict
 from typing import Any
@@ -8,10 +8,13 @@ import msgspec
 from lorepath.base import times
 from lorepath.base.text import storable
 from lorepath.domain import vocabulary
+from lorepath.domain.memory import DEFAULT_IMPORTANCE
 from lorepath.domain.vocabulary import PART_OF, REPLACES
 from lorepath.exchange.formats.import_file import ImportFile, json_line, numbered_lines
-from lorepath.exchange.formats.plans.plan import Link, Plan, Task
+from lorepath.exchange.formats.plans.plan import Plan
+from lorepath.exchange.formats.plans.tasks import Link, Losses, Task, status_form
 from lorepath.exchange.formats.source import Source, reading
+from lorepath.stores import flat
 
 # The link type for each beads dependency type. Any other type keeps its name.
 _TYPES = {
@@ -26,6 +29,9 @@ _NOT_OURS = ("DEPENDS_ON", "REQUIRES", PART_OF)
 _IMPORTANCE = (0.9, 0.7, 0.5, 0.3, 0.1)
 # Issue types that beads never lists as ready work.
 _INTERNAL = ("gate", "molecule", "message")
+# Fields that only repeat what others say.
+_DERIVED = ("content_hash", "dependency_count", "dependent_count", "comment_count")
+_REPEATED = "earlier versions of repeated lines"
 
 
 class _Dependency(msgspec.Struct):
@@ -42,7 +48,7 @@ class _Comment(msgspec.Struct):
 class _Issue(msgspec.Struct):
     id: str
     title: str = ""
-    status: str = "open"
+    status: str | None = None
     priority: int | None = 2
     issue_type: str = "task"
     description: str | None = None
@@ -60,37 +66,80 @@ class _Issue(msgspec.Struct):
     owner: str | None = None
     external_ref: str | None = None
     ephemeral: bool = False
+    pinned: bool = False
+    is_template: bool = False
     labels: list[str] | None = None
     comments: list[_Comment] | None = None
     dependencies: list[_Dependency] | None = None
 
 
+class _Memory(msgspec.Struct):
+    key: str
+    value: Any = ""
+
+
 def recognize(file: ImportFile) -> Source | None:
-    first: dict[str, Any] = file.first_line
-    if not ({"id", "title"} <= first.keys() and first.keys() & {"issue_type", "priority"}):
+    if not _is_beads(file.first_line):
         return None
+    losses = Losses()
     tasks: dict[str, tuple[Task, _Issue]] = {}
+    memories: dict[str, Task] = {}
     for number, text in numbered_lines(file.path):
-        if text.strip():
-            place, value = json_line(file.path, number, text, "status")
-            with reading(place):
-                issue = msgspec.convert(value, _Issue, strict=False)
+        if not text.strip():
+            continue
+        place, value = json_line(file.path, number, text, "_type")
+        with reading(place):
+            row = msgspec.convert(value, dict[str, Any])
+            kind = row.pop("_type", "header" if "_schema" in row else "issue")
+            if kind == "issue":
+                issue = msgspec.convert(row, _Issue, strict=False)
                 task = _task(issue)
-            # A git merge may leave two versions of an issue.
-            if task.id not in tasks or (task.updated or 0) >= (tasks[task.id][0].updated or 0):
-                tasks[task.id] = task, issue
-    deleted = [id for id, (_, issue) in tasks.items() if issue.status == "tombstone"]
-    kept = [(task, issue) for task, issue in tasks.values() if issue.status != "tombstone"]
-    _add_links(kept)
-    return Plan("beads", "", [task for task, _ in kept], has_own_ids=True, deleted=deleted)
+                losses.add_fields(row, (*_Issue.__struct_fields__, *_DERIVED))
+                # A git merge may leave two versions of an issue.
+                if task.id in tasks:
+                    losses.add(_REPEATED, task.id)
+                if task.id not in tasks or (task.updated or 0) >= (tasks[task.id][0].updated or 0):
+                    tasks[task.id] = task, issue
+            elif kind == "memory":
+                memory = _memory(msgspec.convert(row, _Memory))
+                losses.add_fields(row, _Memory.__struct_fields__)
+                if memory.id in memories:
+                    losses.add(_REPEATED, memory.title)
+                memories[memory.id] = memory
+            elif kind != "header":
+                losses.add("lines that are neither an issue nor a memory", kind)
+    deleted = {}
+    for id in [id for id, (task, _) in tasks.items() if status_form(task.status) == "tombstone"]:
+        deleted[id] = (tasks.pop(id)[0].updated or 0) + 1
+        losses.add("tasks that are deleted in the plan", id)
+    _add_links(list(tasks.values()))
+    listed = [*(task for task, _ in tasks.values()), *memories.values()]
+    return Plan("beads", file.path, listed, losses, deleted=deleted)
+
+
+def _is_beads(first: dict[str, Any]) -> bool:
+    if {"id", "title"} <= first.keys() and first.keys() & {"issue_type", "priority"}:
+        return True
+    is_header = str(first.get("_schema")).startswith("beads")
+    return is_header or first.get("_type") in ("issue", "memory")
+
+
+def _memory(memory: _Memory) -> Task:
+    texts: dict[str, str | None] = {"": flat.text(memory.value)}
+    return Task(f"memory {storable(memory.key)}", memory.key, texts, [], DEFAULT_IMPORTANCE, None)
 
 
 def _task(issue: _Issue) -> Task:
     comments = [f"{one.author} ({one.created_at}): {one.text}" for one in issue.comments or ()]
-    is_done = issue.status in ("closed", "pinned")
-    is_put_off = issue.status == "deferred" or issue.ephemeral or issue.issue_type in _INTERNAL
+    status = issue.status or ""
+    tags = [*(issue.labels or ()), *{issue.issue_type} - {"task"}]
+    # The status `pinned` frees what waits for the issue. The flag only keeps it from being ready.
+    if status_form(status) == "pinned":
+        status, tags = "closed", [*tags, "pinned"]
+    elif issue.pinned and status_form(status) in ("", "open"):
+        status = "pinned"
+    is_hidden = issue.ephemeral or issue.is_template or issue.issue_type in _INTERNAL
     until = times.to_optional_iso(times.parse_optional(issue.defer_until, "defer_until"))
-    state = [] if issue.status in ("open", "closed", "deferred") else [issue.status]
     priority = 2 if issue.priority is None else min(max(issue.priority, 0), len(_IMPORTANCE) - 1)
     facts = ("assignee", "owner", "closed_at", "due_at", "external_ref")
     return Task(
@@ -104,10 +153,10 @@ def _task(issue: _Issue) -> Task:
             "Comments": "\n\n".join(comments),
             "Why it was closed": issue.close_reason,
         },
-        tags=[*(issue.labels or ()), *{issue.issue_type} - {"task"}, *state],
+        tags=tags,
         importance=_IMPORTANCE[priority],
-        is_done=is_done,
-        deferred=not is_done and (until or is_put_off),
+        status=status,
+        deferred=until or is_hidden,
         created=times.parse_optional(issue.created_at, "created_at"),
         updated=times.parse_optional(issue.updated_at, "updated_at"),
         author=issue.created_by,
@@ -118,6 +167,7 @@ def _task(issue: _Issue) -> Task:
 def _add_links(issues: list[tuple[Task, _Issue]]) -> None:
     children: dict[str, list[str]] = defaultdict(list)
     awaiting = []
+    ids = {task.id for task, _ in issues}
     for task, issue in issues:
         for dependency in issue.dependencies or ():
             kind, other = vocabulary.imported_type(dependency.type), dependency.depends_on_id
@@ -130,7 +180,7 @@ def _add_links(issues: list[tuple[Task, _Issue]]) -> None:
                 task.links.append(Link(task.id, type, other))
         # A child's id is `<parent id>.<number>`, which may be the only record of its parent.
         parent, _, number = task.id.rpartition(".")
-        if number.isdigit() and all(link.type != PART_OF for link in task.links):
+        if parent in ids and number.isdigit() and all(link.type != PART_OF for link in task.links):
             task.links.append(Link(task.id, PART_OF, parent))
         for link in task.links:
             if link.type == PART_OF:

@@ -1,185 +1,252 @@
 """Importing another tool's tasks as ordinary task memories, which a re-import can update."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from pathlib import Path
 
-from lorepath import limits
-from lorepath.base import times, validate
-from lorepath.base.text import one_line, quoted, storable
-from lorepath.domain import vocabulary
-from lorepath.domain.fields import strict_json
+from lorepath.base import times
 from lorepath.domain.hashes import stable_id
-from lorepath.domain.memory import GLOBAL, MemoryRecord, loaded_fields
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import UNTIMED, LinkRecord, Row
+from lorepath.domain.vocabulary import PART_OF
+from lorepath.exchange.formats.plans import last_import, numbering
+from lorepath.exchange.formats.plans.last_import import FIELDS, LINKS, NAME, ORIGIN
+from lorepath.exchange.formats.plans.tasks import Losses, Task, as_memory, some
 from lorepath.exchange.formats.source import Options, RowSource
-from lorepath.exchange.reconcile import Policy
-from lorepath.exchange.reconcile.joining import both_changed
+from lorepath.exchange.reconcile import Policy, add_up
 from lorepath.history import revisions
-from lorepath.history.three_way import merge_fields
 from lorepath.model import ImportReport
 from lorepath.repository import naming, selecting
 from lorepath.search.indexing.index import entry
-from lorepath.stores import rows
+from lorepath.stores import claims, rows
 from lorepath.stores.protocol import Store, WriteSet
 
-# Keys in a task's `extra`: its name in the plan, and its fields and links at the last import.
-_NAME, _FIELDS, _LINKS = "plan_task", "plan_fields", "plan_links"
-_IMPORTED_FIELDS = ("title", "content", "tags", "importance", "status", "context")
-_BLANK_TEXTS: dict[str, Any] = {"title": "", "content": "", "tags": (), "context": {}}
-_DELETED = "tasks that are deleted in the plan"
-
-
-class Link(NamedTuple):
-    """A link between two tasks, by their ids in the plan."""
-
-    source: str
-    type: str
-    target: str
+_STILL_DELETED = "tasks that a newer file of the plan has deleted"
 
 
 @dataclass
-class Task:
-    id: str
-    title: str
-    # Content sections by heading. The first has the heading "".
-    texts: dict[str, str | None]
-    tags: list[str]
-    importance: float
-    is_done: bool
-    # True if deferred indefinitely, or the time until which the task is deferred.
-    deferred: bool | str = False
-    created: int | None = None
-    updated: int | None = None
-    author: str | None = None
-    # Other fields from the tool, stored in the memory's context.
-    facts: dict[str, Any] = field(default_factory=dict)
-    links: list[Link] = field(default_factory=list)
+class _Match:
+    """How a file's tasks correspond to the store."""
+
+    # The memory's id for each id in the plan.
+    ids: dict[str, str]
+    # The memories of earlier imports, by id.
+    stored: dict[str, MemoryRecord]
+    # The time from which the plan lacks a task, by its memory's id.
+    removed: dict[str, int]
+    # The `ORIGIN` of a new task, by its list's name.
+    origins: dict[str, list[str | int]] = field(default_factory=dict)
 
 
 @dataclass
 class Plan:
-    """A `Source` of tasks. With `has_own_ids`, a task's id becomes its memory id unless taken."""
+    """A `Source` of tasks, which have either lasting ids or else numbers in `lists`."""
 
     tool: str
-    # The file's path, which distinguishes plans that have no project.
-    place: str
+    path: Path
     tasks: list[Task]
-    has_own_ids: bool
-    deleted: list[str] = field(default_factory=list)
+    losses: Losses
+    # When each list was last edited, or 0. A numbered task's id is `<list>/<number>`.
+    lists: dict[str, int] = field(default_factory=dict)
+    # The ids that the file marks as deleted, each with the time from which it is.
+    deleted: dict[str, int] = field(default_factory=dict)
 
     def check(self) -> None:
         """Do nothing: the file is already fully parsed."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         project = options.project or options.current_project or GLOBAL
+        now = times.now()
+        given = {task.id: as_memory(task, now, self.losses) for task in self.tasks}
         with store.snapshot():
-            ids, stored = self._ids(store, project)
-        conflicts: list[str] = []
-        source = RowSource(
-            partial(self._rows, ids, stored, project),
-            Policy(partial(_reconciled, conflicts), keeps_last_import=True),
-            left_out={_DELETED: len(self.deleted)},
-        )
-        report = source.write_to(store, options)
-        report.notes += dict.fromkeys(conflicts)
+            match = (self._by_words if self.lists else self._by_ids)(store, project, given)
+        tasks, returning = self._without_deleted(match)
+        removal = ImportReport("")
+        ended: list[LinkRecord] = []
         if not options.keep_stored:
-            gone = [ids[id] for id in self.deleted]
-            report.memories_removed += store.write(partial(_plan_deletion, store, gone))
+            removal, ended = store.write(
+                partial(_plan_removal, store, match, returning, options.author)
+            )
+
+        def all_rows() -> Iterator[Row]:
+            links = list(ended)
+            for task in tasks:
+                memory = self._memory(task, given[task.id], match, project)
+                yield memory
+                links += _links(memory, match.stored.get(memory.id), now)
+                links += _dangling(task, match.ids)
+            yield from links
+
+        conflicts: list[str] = []
+        policy = Policy(partial(last_import.reconciled, conflicts), keeps_last_import=True)
+        report = RowSource(all_rows, policy).write_to(store, options)
+        report.notes += dict.fromkeys(conflicts)
+        add_up(report, removal)
+        self.losses.report_on(report)
+        mentioned = {
+            *(match.ids[id] for id in given),
+            *(() if options.keep_stored else match.removed),
+        }
+        if absent := [
+            memory.title
+            for id, memory in match.stored.items()
+            if id not in mentioned and memory.is_unfinished and not _is_gone(memory)
+        ]:
+            report.notes.append(f"Open tasks that are not in this file stay: {some(absent)}.")
         return report
 
-    def _name(self, id: str, project: str) -> str:
-        own_place = self.place if project == GLOBAL and not self.has_own_ids else ""
-        return f"{self.tool} {stable_id(own_place)[:8]} {id}"
+    def _prefix(self, project: str) -> str:
+        """Return how the `NAME` of each task begins. The task's id in the plan follows."""
+        own_place = str(self.path.resolve()) if project == GLOBAL and self.lists else ""
+        return f"{self.tool} {stable_id(own_place)[:8]} "
 
-    def _ids(self, store: Store, project: str) -> tuple[dict[str, str], dict[str, MemoryRecord]]:
-        """Return a map from plan id to memory id, and the memories already stored, by id."""
-        own = selecting.own(store, None if project == GLOBAL else project)
-        known = {
-            memory.extra[_NAME]: memory
-            for batch in rows.memory_batches(store, set(store.keys(own)))
+    def _known(
+        self, store: Store, project: str, more: Iterable[int] = ()
+    ) -> dict[str, MemoryRecord]:
+        """Return the tasks from this tool, among the project's live memories and `more`."""
+        own = store.keys(selecting.own(store, None if project == GLOBAL else project))
+        prefix = self._prefix(project)
+        return {
+            memory.id: memory
+            for batch in rows.memory_batches(store, {*own, *more})
             for memory in batch
-            if isinstance(memory.extra.get(_NAME), str)
+            if str(memory.extra.get(NAME)).startswith(prefix)
         }
-        named = [*(task.id for task in self.tasks), *self.deleted]
-        taken = rows.memories_by_id(store, named) if self.has_own_ids else {}
-        ids = {}
+
+    def _by_ids(self, store: Store, project: str, given: dict[str, MemoryRecord]) -> _Match:
+        """Match by the plan's ids. A task's id becomes its memory's, unless it is taken."""
+        stored = self._known(store, project)
+        prefix = self._prefix(project)
+        ids = {memory.extra[NAME].removeprefix(prefix): id for id, memory in stored.items()}
+        named = [id for id in (*given, *self.deleted) if id not in ids]
+        taken = rows.memories_by_id(store, named)
         for id in named:
-            name = self._name(id, project)
             other = taken.get(id)
             is_free = other is None or (
-                other.extra.get(_NAME) == name and (naming.of_memory(other) or GLOBAL) == project
+                other.extra.get(NAME) == prefix + id and _project(other) == project
             )
-            new_id = id if self.has_own_ids and is_free else stable_id(project, name)
-            ids[id] = known[name].id if name in known else new_id
-        return ids, rows.memories_by_id(store, ids.values())
+            is_task = id in self.deleted or given[id].type == "task"
+            ids[id] = id if is_task and is_free else stable_id(project, prefix + id)
+        stored |= rows.memories_by_id(store, [ids[id] for id in named])
+        removed = {ids.pop(id): time for id, time in self.deleted.items()}
+        return _Match(ids, stored, removed)
 
-    def _rows(
-        self, ids: dict[str, str], stored: dict[str, MemoryRecord], project: str
-    ) -> Iterator[Row]:
-        now = times.now()
-        links: list[Row] = []
-        present = {task.id for task in self.tasks}
+    def _by_words(self, store: Store, project: str, given: dict[str, MemoryRecord]) -> _Match:
+        prefix = self._prefix(project)
+        deleted = [key for keys in rows.key_batches(store, deleted=True) for key in keys]
+        # Format 3 derived ids from numbers. Such a task may have been moved to another project.
+        by_number = set(rows.keys_of(store, [stable_id(project, prefix + id) for id in given]))
+        stored = {
+            id: memory
+            for id, memory in self._known(store, project, [*deleted, *by_number]).items()
+            if not memory.deleted or memory.key in by_number or _project(memory) == project
+        }
+        path = str(self.path.resolve())
+        checkout = naming.repository_of(path)
+        place = stable_id(checkout.relative(path) if checkout else path)[:8]
+        entries = [
+            _entry(
+                task.id, task.id, task.links, given[task.id].title, given[task.id].content, place
+            )
+            for task in self.tasks
+        ]
+        preferred = sorted(
+            stored.values(), key=lambda one: (_is_gone(one), not last_import.is_edited(one), one.id)
+        )
+        earlier = [_stored_entry(memory, prefix) for memory in preferred]
+        ids, missing, places = numbering.compare(entries, earlier, dict.fromkeys(self.lists, place))
+        ids |= numbering.new_ids(entries, ids, f"{project} {prefix}", stored)
+        removed = {}
+        for id in missing:
+            time = self.lists[_list_name(stored[id].extra[NAME].removeprefix(prefix))]
+            # A file from before a task was added does not remove it.
+            if not 0 < time < last_import.origin(stored[id])[1]:
+                removed[id] = time
+        stored |= rows.memories_by_id(store, set(ids.values()) - stored.keys())
+        origins: dict[str, list[str | int]] = {
+            name: [places[name], time] for name, time in self.lists.items()
+        }
+        return _Match(ids, stored, removed, origins)
+
+    def _without_deleted(self, match: _Match) -> tuple[list[Task], list[str]]:
+        """Return the tasks to import, and the ids of the memories that return to the plan."""
+        tasks, returning = [], []
         for task in self.tasks:
-            stated = [
-                [ids.get(source, source), type, ids.get(target, target)]
+            old = match.stored.get(match.ids[task.id])
+            if old and (time := last_import.removed_at(old)) is not None:
+                if self.lists.get(_list_name(task.id), task.updated or 0) < time:
+                    self.losses.add(_STILL_DELETED, task.id)
+                    continue
+                returning.append(old.id)
+            tasks.append(task)
+        return tasks, returning
+
+    def _memory(self, task: Task, given: MemoryRecord, match: _Match, project: str) -> MemoryRecord:
+        ids = match.ids
+        extra: dict[str, object] = {
+            NAME: self._prefix(project) + task.id,
+            FIELDS: last_import.fields_of(given, task.updated),
+            LINKS: [
+                [ids[source], type, ids[target]]
                 for source, type, target in dict.fromkeys(task.links)
-                if source in present and target in present
-            ]
-            memory = _memory(task, ids[task.id], None if project == GLOBAL else project, now)
-            memory.extra |= {_NAME: self._name(task.id, project), _LINKS: stated}
-            yield memory
-            links += _links(memory, stored.get(memory.id), now)
-        yield from links
+                if source in ids and target in ids
+            ],
+        }
+        if self.lists and ids[task.id] not in match.stored:
+            extra[ORIGIN] = match.origins[_list_name(task.id)]
+        own_project = None if project == GLOBAL else project
+        return replace(given, id=ids[task.id], project=own_project, extra=extra)
 
 
-def _memory(task: Task, id: str, project: str | None, now: int) -> MemoryRecord:
-    title = one_line(storable(task.title), limits.TITLE) or task.id
-    texts = [
-        f"## {heading}\n\n{text.strip()}" if heading else text.strip()
-        for heading, text in task.texts.items()
-        if text and text.strip()
-    ]
-    tags = [*task.tags, *([vocabulary.DEFERRED] if task.deferred else [])]
-    facts = task.facts | {vocabulary.DEFERRED: task.deferred}
-    memory = MemoryRecord(
-        id=id,
-        type="task",
-        title=title,
-        content=storable("\n\n".join(texts)) or title,
-        tags=validate.tag_forms(map(storable, tags)),
-        importance=task.importance,
-        status="done" if task.is_done else "open",
-        context=strict_json({name: value for name, value in facts.items() if value}),
-        project=project,
-        created=task.created or task.updated or now,
-        updated=task.updated or task.created or now,
-        author=task.author and storable(task.author),
-    )
-    fields = {name: getattr(memory, name) for name in _IMPORTED_FIELDS}
-    memory.extra[_FIELDS] = strict_json(fields | {"updated": task.updated or 0})
-    return memory
+def _project(memory: MemoryRecord) -> str:
+    return naming.of_memory(memory) or GLOBAL
+
+
+def _is_gone(memory: MemoryRecord) -> bool:
+    return bool(memory.deleted) or last_import.removed_at(memory) is not None
+
+
+def _list_name(id: str) -> str:
+    return id.rpartition("/")[0]
+
+
+def _entry(
+    id: str, name: str, links: Iterable[Iterable[str]], title: str, text: str, place: str
+) -> numbering.Entry:
+    parent = next((target for _, type, target in links if type == PART_OF), None)
+    number = name.rpartition("/")[2].rpartition(".")[2]
+    return numbering.Entry(id, parent, _list_name(name), number, title, text, place)
+
+
+def _stored_entry(memory: MemoryRecord, prefix: str) -> numbering.Entry:
+    name, fields = memory.extra[NAME].removeprefix(prefix), memory.extra.get(FIELDS, {})
+    texts = fields.get("title", ""), fields.get("content", "")
+    place, _ = last_import.origin(memory)
+    found = _entry(memory.id, name, memory.extra.get(LINKS, []), *texts, place)
+    return found._replace(is_removed=last_import.removed_at(memory) is not None)
 
 
 def _links(given: MemoryRecord, stored: MemoryRecord | None, now: int) -> list[LinkRecord]:
     """Return the task's links in the file, plus ended versions of those the file has dropped."""
-    stated = given.extra[_LINKS]
+    stated = given.extra[LINKS]
     if stored is None:
         return [_link(*one) for one in stated]
-    if _is_outdated(given, stored):
+    if last_import.is_outdated(given, stored):
         return []
-    before = stored.extra.get(_LINKS, [])
+    before = stored.extra.get(LINKS, []) if last_import.removed_at(stored) is None else []
     return [
         *(replace(_link(*one), updated=None if one in before else now) for one in stated),
         *(replace(_link(*one), valid_until=now) for one in before if one not in stated),
     ]
 
 
-def _is_outdated(given: MemoryRecord, stored: MemoryRecord) -> bool:
-    """Whether the file has an older version of a task than the last import had."""
-    last_imported: int = stored.extra.get(_FIELDS, {}).get("updated", 0)
-    return given.updated < last_imported
+def _dangling(task: Task, ids: dict[str, str]) -> Iterator[LinkRecord]:
+    """Yield the links to missing tasks, with ends that no memory has, for the import to report."""
+    for source, type, target in dict.fromkeys(task.links):
+        if source not in ids or target not in ids:
+            link = _link(stable_id("missing", source), type, stable_id("missing", target))
+            yield replace(link, extra={"names": [source, target]})
 
 
 def _link(source: str, type: str, target: str) -> LinkRecord:
@@ -188,89 +255,45 @@ def _link(source: str, type: str, target: str) -> LinkRecord:
     )
 
 
-def _as_imported(memory: MemoryRecord) -> MemoryRecord:
-    """Return the task with the field values that it had at the last import."""
-    fields = memory.extra.get(_FIELDS, {})
-    return replace(
-        memory, **loaded_fields({name: fields[name] for name in _IMPORTED_FIELDS if name in fields})
-    )
+def _plan_removal(
+    store: Store, match: _Match, returning: list[str], author: str
+) -> tuple[WriteSet, tuple[ImportReport, list[LinkRecord]]]:
+    """Plan deleting the tasks that the plan has dropped, and restoring those that it has again.
 
-
-def _base(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Return the base for merging a task. A sync may have left out some of it: see `travelling`."""
-    known = stored.extra.get(_FIELDS)
-    if not known:
-        return stored
-    is_same_version = known.get("updated") == given.extra[_FIELDS]["updated"]
-    stand_ins = {
-        name: getattr(given, name) if is_same_version else blank
-        for name, blank in _BLANK_TEXTS.items()
-        if name not in known
-    }
-    return replace(_as_imported(stored), **stand_ins)
-
-
-def travelling(
-    memory: MemoryRecord, published: Mapping[str, Any], shared: Container[str]
-) -> dict[str, Any]:
-    """Return what a teammate needs of a task's `extra`, to import the same plan.
-
-    Text from the last import is left out once it has been edited away, unless it is `published`.
+    A task that was edited, claimed or linked here is kept. Return a report, and the links to end.
     """
-    match [memory.extra.get(key) for key in (_NAME, _FIELDS, _LINKS)]:
-        case [str(name), dict(fields), list(links)]:
-            present = strict_json({field: getattr(memory, field) for field in _BLANK_TEXTS})
-            there = published.get(_FIELDS)
-            there = there if isinstance(there, dict) else {}
-            return {
-                _NAME: name,
-                _FIELDS: {
-                    field: value
-                    for field, value in fields.items()
-                    if value in (present.get(field, value), there.get(field))
-                },
-                _LINKS: [one for one in links if _is_between(one, shared)],
-            }
-    return {}
-
-
-def _is_between(link: object, ids: Container[str]) -> bool:
-    match link:
-        case [str(source), str(), str(target)]:
-            return source in ids and target in ids
-    return False
-
-
-def _reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Three-way merge the file's changes since the last import into the stored task."""
-    is_unchanged = all(stored.extra.get(name) == given.extra[name] for name in (_FIELDS, _LINKS))
-    if is_unchanged or _is_outdated(given, stored):
-        return stored
-    theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
-    sides = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
-    fields, clashes = merge_fields(*map(revisions.fields_of, (_base(stored, given), *sides)))
-    updated = times.now_after(stored.updated)
-    merged = replace(stored, **fields, extra=stored.extra | given.extra, updated=updated)
-    if not clashes:
-        return merged
-    reason = both_changed(clashes)
-    conflicts.append(f"A conflict in {quoted(stored.id)}. {reason}")
-    if sides[0] is theirs:
-        # The plan's version loses, so it becomes a revision of its own.
-        theirs = revisions.revised(stored, replace(theirs, updated=updated), given.author)
-        merged = revisions.revised(
-            theirs, replace(merged, updated=times.after(updated)), stored.author
-        )
-    return merged.in_conflict(f"plan {given.updated}", reason)
-
-
-def _plan_deletion(store: Store, ids: list[str]) -> tuple[WriteSet, int]:
-    """Plan deleting previously imported tasks, except those edited or restored in the store."""
+    in_plan = set(match.ids.values())
     gone = [
         memory
-        for memory in rows.memories_by_id(store, ids).values()
-        if memory.extra.get(_FIELDS, {}).keys() >= _BLANK_TEXTS.keys()
-        and memory == _as_imported(memory)
-        if not (memory.deleted or memory.restored)
+        for memory in rows.memories_by_id(store, match.removed).values()
+        # The survivor of a merge also stands for the tasks that it has taken in.
+        if not _is_gone(memory) and in_plan.isdisjoint(memory.took_in or ())
     ]
-    return WriteSet(memories=[entry(memory.as_deleted()) for memory in gone]), len(gone)
+    in_use = set(claims.holding(store))
+    for link in store.links([memory.key for memory in gone], "current") if gone else ():
+        # Only the links of an import have ids that are derived from their ends.
+        if link.id != stable_id(*link.identity):
+            in_use.update((link.from_id, link.to_id))
+    now = times.now()
+    changed, ended, kept, deleted = [], [], [], []
+    for old in gone:
+        is_kept = old.id in in_use or last_import.is_edited(old)
+        new = last_import.as_removed(old, match.removed[old.id], is_kept=is_kept)
+        if not is_kept:
+            changed.append(new)
+            deleted.append(old.title)
+        else:
+            changed.append(revisions.revised(old, new, author))
+            kept.append(old.title)
+            ended += [replace(_link(*one), valid_until=now) for one in old.extra.get(LINKS, [])]
+    for old in rows.memories_by_id(store, returning).values():
+        if old.deleted and not old.survivor_id:
+            changed.append(replace(old, deleted=None, restored=times.now_after(old.deleted)))
+    report = ImportReport("", memories_updated=len(kept), memories_removed=len(deleted))
+    if deleted:
+        report.notes.append(f"Deleted, since they are no longer in the plan: {some(deleted)}.")
+    if kept:
+        report.notes.append(
+            f"No longer in the plan, but changed here, so kept and not ready: {some(kept)}."
+        )
+    return WriteSet(memories=list(map(entry, changed))), (report, ended)
