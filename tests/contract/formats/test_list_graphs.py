@@ -33,6 +33,31 @@ def test_a_graph_with_the_same_numbers_is_not_mixed_in(graph, imported, other):
     assert dump(graph) == before
 
 
+def test_graphs_without_labels_are_told_apart_by_their_links(graph, imported):
+    def run(*edges):
+        return imported(graphml(nx.DiGraph(edges)), "g.graphml", link_type="DEPENDS_ON")
+
+    run((0, 1), (1, 2))
+    before = dump(graph)
+    for other in ([(2, 0)], [(0, 1), (2, 0)], [(2, 7)]):
+        with pytest.raises(lorepath.ValidationError, match="two graphs would be mixed"):
+            run(*other)
+    assert dump(graph) == before
+    grown = run((0, 1), (1, 2), (2, 3))
+    assert grown.relationships_added == 1 and "already in the store" in grown.notes[0]
+    assert run((0, 1), (1, 2)).relationships_added == 0
+
+
+def test_a_repeated_row_that_differs_is_reported(graph, imported):
+    rows = ["source,target,strength,context", "a,b,0.1,x", "a,b,0.9,y", "a,b,0.9,z", "a,b,0.9,z"]
+    for _ in range(2):
+        report = imported("\n".join(rows))
+        assert (report.relationships, list(report.left_out.values())) == (1, [2])
+    assert [(one["strength"], one["context"]) for one in stored_links(graph)] == [(0.9, "z")]
+    report = imported("source,target,source_title\nc,d,One\nc,e,Two")
+    assert report.left_out == {"other titles or properties of a node": 1}
+
+
 def test_a_name_that_is_here_without_a_label_is_the_same_node(graph, imported):
     imported("app,lib")
     network = nx.DiGraph([("web", "app")])

@@ -94,8 +94,8 @@ def _add_node(network: Network, node: Element, facts: Facts) -> None:
     name = _required(node, "id")
     network.add_node(name, facts)
     # An unlabelled name may refer to a stored memory, but a numbered id is local to this file.
-    if NUMBERED.fullmatch(name):
-        network.titles.setdefault(name, name)
+    if NUMBERED.fullmatch(name) and network.titles.setdefault(name, name) == name:
+        network.numbered.add(name)
 
 
 def _default(key: Element) -> str:

@@ -107,11 +107,16 @@ class Network:
     edges: list[Edge] = field(default_factory=list)
     # The file's title for each id. A different stored title means an id clash with another graph.
     titles: dict[str, str] = field(default_factory=dict)
+    # The ids that are only a position in the file, and have no label to tell them by.
+    numbered: set[str] = field(default_factory=set)
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def add_node(self, name: str, facts: Facts) -> None:
-        self.nodes[name] = facts | self.nodes.get(name, {})
+        earlier = self.nodes.get(name, {})
+        if any(earlier.get(key, value) != value for key, value in facts.items()):
+            self.leave_out("other titles or properties of a node", f"a repeat of {quoted(name)}")
+        self.nodes[name] = facts | earlier
         # Skip mirror nodes: their ids are the same in every store, and renames keep no revision.
         if (title := title_of(facts)) and facts.get("type") not in vocabulary.MIRRORED_TYPES:
             self.titles.setdefault(storable(name), title)
@@ -134,8 +139,10 @@ class Network:
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
         refuse_other_graph(store, self.titles)
+        self._refuse_other_numbering(store)
         edges, mirrored = self._without_mirrored(store)
-        links, directed = _links(edges, options.link_type)
+        repeated, directed = _links(edges, options.link_type)
+        links = self._without_repeats(repeated)
         source = RowSource(
             lambda: self._rows(links),
             Policy(),
@@ -157,6 +164,51 @@ class Network:
             ),
         ]
         return report
+
+    def _refuse_other_numbering(self, store: Store) -> None:
+        """Raise if the file shares only numbered ids with the store, and is another graph.
+
+        Without labels, only the links tell. It is the same graph if one side has all the other's.
+        """
+        batches = batched(self.nodes if self.numbered else (), rows.BATCH)
+        shared = {id: ref.key for ids in batches for id, ref in store.find(ids).items()}
+        if not shared or not self.numbered.issuperset(shared):
+            return
+        stored = [
+            link
+            for keys in batched(shared.values(), rows.BATCH)
+            for link in store.links(keys, "history")
+            if NUMBERED.fullmatch(link.from_id) and NUMBERED.fullmatch(link.to_id)
+        ]
+        given = {(edge.source, edge.target) for edge in self.edges}
+        given |= {(edge.target, edge.source) for edge in self.edges if edge.is_undirected}
+        ever = {(link.from_id, link.to_id) for link in stored}
+        if all(
+            (edge.source, edge.target) in ever
+            or (edge.is_undirected and (edge.target, edge.source) in ever)
+            for edge in self.edges
+        ):
+            return
+        for link in stored:
+            if link.current and not link.copy_of and (link.from_id, link.to_id) not in given:
+                raise ValidationError(
+                    "This file's nodes are only numbered, and the store already has the same ids "
+                    f"with other links, such as {_named(link)}, so two graphs would be mixed. "
+                    "Import the file into a store of its own with --db, or rename its nodes."
+                )
+        self.notes.append(
+            f"Numbered nodes that were already in the store, taken to be the same: {len(shared):,}."
+        )
+
+    def _without_repeats(self, links: list[LinkRecord]) -> list[LinkRecord]:
+        """Return the last row of each link, and report the earlier ones that differ from it."""
+        last = {link.identity: link for link in links}
+        for link in links:
+            kept = last[link.identity]
+            if link.strength != kept.strength or link.context not in (None, kept.context):
+                reason = "rows that a later row repeats with another strength or context"
+                self.leave_out(reason, f"an earlier row for {_named(link)}")
+        return list(last.values())
 
     def _without_mirrored(self, store: Store) -> tuple[list[Edge], Counter[str]]:
         """Return the edges that no mirror has stored, and a count of the others by type."""
