@@ -80,3 +80,10 @@ def remove_temporary_folders() -> None:
         # Retry, because another thread may still be creating files in the folder.
         for _ in range(_ATTEMPTS_TO_REMOVE):
             folder.cleanup()
+
+
+def unread_kind(path: str) -> str:
+    """Return the reason under which a report counts a file of a type that is not read."""
+    extension = os.path.splitext(path)[1].lower()
+    kind = f"{extension} files" if extension[1:].isalnum() else "files of no known type"
+    return f"{kind}, which are not read"

@@ -9,6 +9,7 @@ from lorepath.render.style import Style, line
 
 _TYPES_LISTED = 6
 _NODES_LISTED = 10
+_MIRRORS = ("tana", "markdown", "repository")
 _SEE_CYCLES = "which `lorepath detect-cycles` draws"
 
 
@@ -28,7 +29,8 @@ def initialized(report: InitReport, style: Style) -> str:
     if report.notes:
         lines.append(f"  Found:    {counted(report.notes, 'note')}")
     if not report.decisions and not report.notes:
-        lines.append("  Found:    no committed decision records, README, docs/ or memory-bank/")
+        what = "readable" if report.imported.left_out else "committed"
+        lines.append(f"  Found:    no {what} decision records, README, docs/ or memory-bank/")
     return "\n".join([*lines, *_details(report.imported, "the repository", style)])
 
 
@@ -128,9 +130,9 @@ def _changes(report: ImportReport) -> str:
     of_links = {"updated": report.relationships_updated, "ended": report.relationships_ended}
     added = report.memories_added + report.relationships_added
     if not added and not any(of_memories.values()) and not any(of_links.values()):
-        # Mirror imports skip only structural nodes. In other formats, a skipped row differs from
-        # the stored one.
-        has_differences = bool(report.left_out) and report.format not in ("tana", "markdown")
+        # Mirrors skip what they never store. In other formats, a skipped row differs from the
+        # stored one.
+        has_differences = bool(report.left_out) and report.format not in _MIRRORS
         return "none" if has_differences else "none; the store was up to date"
     parts = [
         f"{report.memories_added:,} memories added",

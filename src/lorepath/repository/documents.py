@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lorepath.base.files import unread_kind
 from lorepath.repository import git
 from lorepath.repository.git import Repository
 
@@ -16,7 +18,8 @@ _REMOTE = "refs/remotes/origin/"
 _LOCAL = "refs/heads/"
 _REGULAR_FILE = "100"
 
-_NOTE = re.compile(r"readme\.md|(?:docs|memory-bank)/.*", re.IGNORECASE)
+_READ = (".md", ".rst", ".adoc", ".asciidoc")
+_NOTE = re.compile(r"readme(?:\.\w+)?|(?:docs|memory-bank)/.*", re.IGNORECASE)
 _RECORD = re.compile(
     r"(?:^|/)(?:(?:adrs?|(?:[a-z]+[-_ ])?decisions|(?:[a-z]+[-_ ])?decision[-_ ](?:records|log))/"
     r"|adr[-_ ]?\d[^/]*\Z)",
@@ -35,11 +38,14 @@ _LOADED_BY_CLIENTS = (
     "GEMINI.md",
 )
 _TEMPLATE = re.compile(
-    r"/templates?/|/[-_\dx]*(?:(?:m?adr|decision)[-_\dx]*)?template(?:-bare|-minimal)*\.md\Z",
+    r"/templates?/|/[-_\dx]*(?:(?:m?adr|decision)[-_\dx]*)?template(?:-bare|-minimal)*\.\w+\Z",
     re.IGNORECASE,
 )
 # The paths that the quick check in `has_any` looks at.
-_USUAL_PLACES = ("README.md", "docs", "doc", "memory-bank", "adr", "adrs", "decisions")
+_USUAL_PLACES = (
+    *(f"README{extension}" for extension in _READ),
+    *("docs", "doc", "memory-bank", "adr", "adrs", "decisions"),
+)
 
 
 class Tip(NamedTuple):
@@ -50,6 +56,13 @@ class Tip(NamedTuple):
     tree: str
     # In seconds since 1970.
     time: int
+
+
+class Listed(NamedTuple):
+    # Each document's blob hash, by path.
+    blobs: dict[str, str]
+    # Counts of the skipped documents, and of the other files in their folders, by reason.
+    left_out: Counter[str]
 
 
 def default_tip(checkout: Repository, seconds: float = SECONDS) -> Tip | None:
@@ -78,26 +91,31 @@ def default_tip(checkout: Repository, seconds: float = SECONDS) -> Tip | None:
     return None
 
 
-def blobs(
+def list_files(
     checkout: Repository, tip: Tip, places: Collection[str] = (), seconds: float = SECONDS
-) -> dict[str, str] | None:
-    """Return each document's blob hash, by path. None if git fails."""
+) -> Listed | None:
+    """List a commit's documents. Return None if git fails."""
     listed = checkout.run("ls-tree", "-r", "-z", tip.tree, "--", *places, seconds=seconds)
     if listed is None:
         return None
-    found = {}
-    for line in listed.split(b"\0"):
-        if line[-3:].lower() == b".md":
-            facts, _, path = _text(line).partition("\t")
-            if facts.startswith(_REGULAR_FILE) and _is_document(path):
-                found[path] = facts.split()[2]
+    found = Listed({}, Counter())
+    for line in filter(None, listed.split(b"\0")):
+        facts, _, path = _text(line).partition("\t")
+        is_in_place = bool(_NOTE.fullmatch(path)) or may_be_record(path)
+        if not is_in_place and not path.lower().endswith(_READ):
+            continue
+        if reason := _why_left_out(path, facts, is_in_place):
+            found.left_out[reason] += 1
+        else:
+            found.blobs[path] = facts.split()[2]
     return found
 
 
 def has_any(checkout: Repository) -> bool:
     """Whether a quick check of the usual paths finds a document."""
     tip = default_tip(checkout, _QUICK_CHECK_SECONDS)
-    return bool(tip and blobs(checkout, tip, _USUAL_PLACES, _QUICK_CHECK_SECONDS))
+    listed = list_files(checkout, tip, _USUAL_PLACES, _QUICK_CHECK_SECONDS) if tip else None
+    return bool(listed and listed.blobs)
 
 
 def may_be_record(path: str) -> bool:
@@ -131,12 +149,18 @@ def commit_times(checkout: Repository, tip: Tip, paths: Collection[str]) -> dict
     return found
 
 
-def _is_document(path: str) -> bool:
-    if _LEFT_OUT.search(path) or path.rpartition("/")[2] in _LOADED_BY_CLIENTS:
-        return False
-    if may_be_record(path):
-        return not _TEMPLATE.search(path)
-    return bool(_NOTE.fullmatch(path))
+def _why_left_out(path: str, facts: str, is_in_place: bool) -> str | None:
+    if _LEFT_OUT.search(path):
+        return "hidden or vendored files"
+    if path.rpartition("/")[2] in _LOADED_BY_CLIENTS:
+        return "instruction files, which agents load themselves"
+    if not is_in_place:
+        return "documents outside docs/, memory-bank/ and the folders of decision records"
+    if not facts.startswith(_REGULAR_FILE):
+        return "symbolic links and submodules"
+    if not path.lower().endswith(_READ):
+        return unread_kind(path)
+    return "templates of records" if may_be_record(path) and _TEMPLATE.search(path) else None
 
 
 def _text(output: bytes) -> str:

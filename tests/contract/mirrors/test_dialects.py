@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.contract.mirrors.vaults import Vault
+
 
 def day(memory):
     return memory.created_at.date().isoformat()
@@ -90,3 +92,37 @@ def test_a_title_that_two_notes_have_leads_to_neither(vault):
     titled = "---\ntitle: Intro\n---\n"
     vault.mirror({"a": titled, "b": titled, "c": "[[Intro]]"})
     assert vault.leads_to("c") == {"Intro"}
+
+
+def test_claude_code_links_by_the_name_property(graph, vault):
+    files = {
+        "a": "[[plan-first]] [[deploy]] [[colon]] [file](deploy.md)",
+        "feedback_plan": "---\nname: plan-first\n---\nPlan.",
+        "deploy": "---\nname: old-deploy\n---\nOld.",
+        "project_deploy": "---\nname: deploy\n---\nNew.",
+        "broken": "---\nname: colon\ndescription: Rule: a colon\n---\nText.",
+    }
+    vault.mirror(files)
+    assert vault.placeholders() == ["colon", "plan-first"]
+    assert vault.mirror({"MEMORY": "- [A](a.md)"}).dialect == "Claude Code"
+    assert vault.leads_to("a") == {f"{name}.md" for name in files} - {"a.md"}
+    assert vault.placeholders() == []
+
+
+def test_serena(graph, tmp_path):
+    (tmp_path / ".serena").mkdir()
+    vault = Vault(tmp_path / ".serena/memories", graph)
+    core = "Read `mem:web/core`, then mem:style. Not `mem:`, shmem:x or\n```\nmem:code\n```"
+    assert vault.mirror({"core": core, "web/core": "`mem:core`", "style": "x"}).dialect == "Serena"
+    assert vault.leads_to(graph.search("then").results[0].id) == {"web/core.md", "style.md"}
+    assert vault.placeholders() == []
+
+
+def test_a_no_break_space_is_a_space(graph, vault):
+    links = "[[Big\u00a0outage]] [[Pool size]] [[No\u202fone]] [[No one]] ![[a\u00a0b.xyz]]"
+    files = {"a": links, "Big outage": "x", "Pool\u00a0size": "y", "a\u00a0b.xyz": "", ".b.md": ""}
+    assert vault.mirror(files).left_out == {
+        ".xyz files, which are not read": 1,
+        "files and folders whose name begins with a dot": 1,
+    }
+    assert vault.leads_to("a") == {"Big outage.md", "Pool\u00a0size.md", "No one"}

@@ -1,5 +1,6 @@
 """`init` mirrors a repository's committed decision records and docs into its project."""
 
+import subprocess
 import time
 from datetime import date
 
@@ -10,6 +11,7 @@ from lorepath import ValidationError
 from lorepath.server.service import Service
 from lorepath.stores import target as targets
 from tests.contract.building import dump, import_data, lines, link
+from tests.releases import Release
 from tests.repositories import SHOP, git, repository
 
 OLD, NEW = "docs/adr/0001-files.md", "docs/adr/0002-redis.md"
@@ -101,6 +103,115 @@ def test_the_usual_styles_are_read(graph, shop, text, is_key, replaces):
     assert named(graph, "X").type == "decision"
     assert ("X" in titles(graph.brief().key_memories)) == is_key
     assert bool(named(graph, "Redis").superseded_by) == replaces
+
+
+WHOLE = [
+    "- Supersedes: [ADR-{n}]({n}-x.md)",
+    "This decision fully supersedes **ADR-{n}** (2024-01-02). Builds on ADR-1.",
+    "- Supersedes ADR-{n}: Only Topic {n}\n- Refines the rest of ADR-1",
+    "Supersedes:\n\n- [{n}. Only Topic {n}](./{n}-x.md)",
+    "## Supersedes\n\nADR\u00a0{n}",
+    "Replaces [[{n}-x]] and ADR-999",
+]
+QUALIFIED = [
+    "- Supersedes the broker choice in ADR-{n}",
+    "- Supersedes: ADR-{n} decision #3",
+    "- Supersedes [ADR-{n}]({n}-x.md)\n  (the region)",
+    "- Supersedes [ADR-{n}, section 2]({n}-x.md)",
+    "- Supersedes [ADR-{n}]({n}-x.md#retries)",
+    "Supersedes ADR-{n}. Its layout still stands.",
+    "The retry rule supersedes ADR-{n}",
+    "- ADR-1 was\n  superseded by ADR-{n}",
+]
+ELSEWHERE = [
+    "- Supersedes platform ADR-{n}",
+    "- Supersedes ADR-{n} in the platform repository",
+    "- Supersedes [ADR-{n}](https://example.com/platform/{n}-x.md)",
+    "- Supersedes: none, but see issue #{n}",
+]
+
+
+def test_only_an_unqualified_statement_replaces_a_record(graph, shop):
+    lines = dict(enumerate(WHOLE + QUALIFIED + ELSEWHERE, 100))
+    files = {f"adr/{n}-x.md": record(f"ADR-{n}: Only Topic {n}") for n in lines}
+    for n, line in lines.items():
+        files[f"adr/{n + 100}-y.md"] = f"{record(f'New {n}')}\n## Related\n\n{line.format(n=n)}\n"
+    commit(shop, files)
+    assert graph.init().superseded == 1 + len(WHOLE)
+    for n, line in lines.items():
+        types = {one.type for one in graph.get(f"ADR-{n}: Only Topic {n}").relationships}
+        expected = "REPLACES" if line in WHOLE else "reference" if line in QUALIFIED else None
+        assert min(types, default=None) == expected, line
+
+
+def test_a_status_is_accepted_superseded_or_unknown(graph, shop):
+    def badge(word):
+        return f"![Badge](https://badges.example.org/adr-{word}-green)"
+
+    # Each status, with whether the record stands, and its summary.
+    statuses = {
+        badge("approved"): (True, "Do."),
+        badge("not_accepted"): (False, "Not accepted. Do."),
+        badge("aceptado"): (False, "Do."),
+        "Abgelehnt": (False, "Abgelehnt. Do."),
+        "Partly superseded by ADR-2": (True, "Partly superseded by ADR-2. Do."),
+        "Accepted\n\nSuperseded by ADR-2 for sessions": (True, "Do."),
+        "Superseded by ADR-2; see section 3": (False, "Superseded by ADR-2; see section 3. Do."),
+        "Superseded by platform ADR-2": (False, "Superseded by platform ADR-2. Do."),
+    }
+    files = {f"docs/adr/1{n}.md": record(f"S{n}", one, "Do.") for n, one in enumerate(statuses)}
+    files["docs/adr/20.md"] = "### Usar\n\n- Estado: reemplazado\n\n## Decision\n\nTodo."
+    files["docs/adr/21-short.md"] = "## Context\n\nPositions are never stored."
+    commit(shop, files)
+    report = graph.init()
+    keys = titles(graph.brief().key_memories)
+    found = [(f"S{n}" in keys, named(graph, f"S{n}").summary) for n in range(len(statuses))]
+    assert found == list(statuses.values())
+    assert [bool(named(graph, name).superseded_by) for name in ("S6", "S7")] == [True, False]
+    assert named(graph, "Usar").summary == "reemplazado. Todo." and "Usar" not in keys
+    assert graph.get("21-short").summary is None
+    unknown = [count for why, count in report.imported.left_out.items() if "statuses" in why]
+    assert (report.superseded, unknown) == (3, [4])
+
+
+def test_other_markup_is_mirrored_as_text_and_other_files_are_counted(graph, shop):
+    rst = ".. _log:\n\n===\nLog\n===\n\nStatus\n******\n\nSuperseded by :doc:`2-b`\n\n#a [[guide]]"
+    adoc = "// A\n= Feed\n:status: accepted\n\nSupersedes xref:3-c.adoc[ADR 3]\n\n== Decision\nGo."
+    files = {"adr/1-a.rst": rst, "adr/2-b.rst": "Notes\r\n=====\r\n\r\n:Status: Accepted\r\n"}
+    files |= {"adr/3-c.adoc": "= Mail\n\n== Status\n\nAccepted", "adr/4-d.adoc": adoc}
+    commit(shop, files | {"docs/index.rst": "Manual\n~~~~~~\n", "docs/a.txt": "", "src/a.py": ""})
+    assert graph.init().imported.left_out == {
+        ".txt files, which are not read": 1,
+        "documents outside docs/, memory-bank/ and the folders of decision records": 2,
+        "instruction files, which agents load themselves": 1,
+        "templates of records": 1,
+    }
+    assert titles(graph.brief().key_memories) == ["Feed", "Notes", "Redis"]
+    assert [named(graph, old).superseded_by.name for old in ("Log", "Mail")] == ["Notes", "Feed"]
+    assert (graph.get("Log").content, graph.get("Log").tags) == (rst, [])
+    assert (named(graph, "Manual").type, named(graph, "Feed").summary) == ("note", "Go.")
+
+
+def test_a_file_that_git_lacked_is_read_by_the_next_refresh(graph, shop, tmp_path):
+    commit(shop, {"docs/late.md": "Late"})
+    id = subprocess.check_output(["git", "rev-parse", "HEAD:docs/late.md"], cwd=shop, text=True)
+    blob = shop / ".git/objects" / id[:2] / id[2:].strip()
+    blob.rename(tmp_path / "blob")
+    assert graph.init().imported.left_out["files or folders that could not be read"] == 1
+    (tmp_path / "blob").rename(blob)
+    assert graph.refresh().imported.memories_added == 1
+    assert graph.refresh() is None
+
+
+def test_what_the_last_release_mirrored_is_read_again(shop, tmp_path):
+    commit(shop, {"docs/adr/0004-x.md": record("X", "Accepted\n\nSupersedes the TTL in ADR-2")})
+    program = """import lorepath, sys
+with lorepath.open(sys.argv[1], project=sys.argv[2]) as graph:
+    print(graph.init().superseded)"""
+    assert Release(3, tmp_path / "old").run(program, tmp_path / "old.db", shop) == "2\n"
+    with lorepath.open(tmp_path / "old.db", project=shop) as graph:
+        assert graph.refresh().imported.memories_added == 0
+        assert titles(graph.brief().key_memories) == ["Redis", "X"]
 
 
 def test_a_succession_ends_when_the_older_record_takes_it_back(graph, shop):
@@ -224,8 +335,12 @@ def test_a_record_with_a_secret_is_screened(target, shop, monkeypatch):
     monkeypatch.setenv("LOREPATH_SECRETS", "refuse")
     commit(shop, {NEW: record("Redis", decision="Use ghp_" + "a1B2c3D4e" * 4)})
     with lorepath.open(target, project=shop) as graph:
-        assert sum(graph.init().imported.left_out.values()) == 1
+        left_out = graph.init().imported.left_out
+        assert [count for reason, count in left_out.items() if "secret" in reason] == [1]
         assert "Redis" not in titles(graph.search())
+    monkeypatch.delenv("LOREPATH_SECRETS")
+    with lorepath.open(target, project=shop) as graph:
+        assert graph.refresh().imported.memories_added == 1
 
 
 def test_a_cut_spares_the_repositorys_link_for_the_users_own(graph):

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from lorepath import limits
 from lorepath.base import times
 from lorepath.domain.memory import NOT_MIRRORED, MemoryRecord, Mirror, NoteFile, NoteLink
 from lorepath.domain.vocabulary import NOTE
@@ -137,5 +138,6 @@ def _link(target: str, label: str) -> Link:
 
 def _outer_tags(tags: tuple[str, ...]) -> tuple[str, ...]:
     """Return the parents of nested tags, so that a filter for `inbox` finds `inbox/to-read`."""
-    outer = {tag[:at] for tag in tags for at, char in enumerate(tag) if char == "/" and at}
+    starts = (tag[: limits.TAG + 1] for tag in tags)
+    outer = {tag[:at] for tag in starts for at, char in enumerate(tag) if char == "/" and at}
     return tuple(sorted(outer))

@@ -13,7 +13,13 @@ from lorepath.base import times
 from lorepath.base.text import storable
 from lorepath.exchange.mirrors.notes import properties
 from lorepath.exchange.mirrors.notes.listing import NOTION_ID, Listing, name_of
-from lorepath.exchange.mirrors.notes.tool_settings import DENDRON, LOGSEQ, NOTION
+from lorepath.exchange.mirrors.notes.tool_settings import (
+    CLAUDE_CODE,
+    DENDRON,
+    LOGSEQ,
+    NOTION,
+    SERENA,
+)
 
 _MONTHS = (  # noqa: SIM905
     "January February March April May June July August September October November December"
@@ -30,6 +36,10 @@ class Dialect:
     links_only_notes = False
     # Whether a link to a note that has no file makes a placeholder.
     has_placeholders = True
+    # Whether a wiki link means the note that states that name, even if a file has the name too.
+    prefers_stated_names = False
+    # The tool's own form of link, in text or inline code. Its first group is the target.
+    own_link: re.Pattern[str] | None = None
 
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
@@ -41,9 +51,9 @@ class Dialect:
         """Split the values of a `tags` property into tags."""
         return [tag for value in values for tag in re.split(r"[,\s]+", value)]
 
-    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
-        """Return the note's names. The first non-empty one is its title."""
-        return [name_of(path), stated_title]
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
+        """Return the note's names, given its properties. The first non-empty one is its title."""
+        return [name_of(path), stated.get("title")]
 
     def day(self, path: str) -> int | None:
         """Return the date in a journal note's file name, if any."""
@@ -68,7 +78,7 @@ class _Logseq(Dialect):
 
     _PROPERTY = re.compile(r"[ \t]*(?:- )?(?P<name>[^\s:]+)::(?:[ \t]+(?P<value>.*))?(?:\n|\Z)")
     _LISTS = ("alias", "aliases", "tags")
-    _ITEM = re.compile(r"#?\[\[(.+?)\]\]|#?([^\s,，](?:(?!\s#|\[\[)[^,，])*)")
+    _ITEM = re.compile(r"#?\[\[((?:(?!\[\[).)+?)\]\]|#?([^\s,，](?:(?!\s#|\[\[)[^,，])*)")
     _DATE_PART = re.compile("yyyy|M{1,4}|do|dd?|E{1,4}")
     _PARSED_AS: Mapping[str, str] = {"yyyy": "%Y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 
@@ -102,13 +112,13 @@ class _Logseq(Dialect):
     def tags(self, values: list[str]) -> list[str]:
         return values
 
-    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
         day = self._date(path)
         journal = None
         if day is not None:
             journal = self._DATE_PART.sub(lambda part: _shown(day, part[0]), self._title_format)
         decoded = storable(unquote(name_of(path).replace("___", "/")))
-        return [stated_title, journal, decoded, name_of(path)]
+        return [stated.get("title"), journal, decoded, name_of(path)]
 
     def day(self, path: str) -> int | None:
         day = self._date(path)
@@ -168,8 +178,8 @@ class _Dendron(Dialect):
                 for folder in folders & {str(top), str(top / "notes")}:
                     self._vaults[vault.get("name", top.name)] = folder
 
-    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
-        return [stated_title, name_of(path)]
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
+        return [stated.get("title"), name_of(path)]
 
     def wiki_link(self, inside: str) -> tuple[str, str]:
         label, _, address = inside.rpartition("|")
@@ -185,10 +195,15 @@ class _Notion(Dialect):
     _HEADING = re.compile(r"\s*# +(\S.*)")
     _WITH_EXTENSION = re.compile(r".*?[0-9a-f]{32}\.md(?=#|\Z)|.*\.\w+\Z")
 
-    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
         # Prefer the heading: Notion truncates file names and drops some characters from them.
         heading = self._HEADING.match(body)
-        return [heading and heading[1], self.unwritten_title(path), name_of(path), stated_title]
+        return [
+            heading and heading[1],
+            self.unwritten_title(path),
+            name_of(path),
+            stated.get("title"),
+        ]
 
     def path_in(self, address: str) -> str:
         """Keep a `#` that is part of the page name, since Notion does not escape it."""
@@ -199,10 +214,29 @@ class _Notion(Dialect):
         return NOTION_ID.sub("", name_of(target)).strip()
 
 
+class _ClaudeCode(Dialect):
+    prefers_stated_names = True
+
+    # A colon in a `description` often makes the front matter invalid, and so part of the body.
+    _NAME = re.compile(r"---\n(?:(?!---).*\n)*?name:(.*)")
+
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
+        found = self._NAME.match(body)
+        name = found[1].strip(" \"'") if found else stated.get("name")
+        return [*super().names(path, stated, body), name]
+
+
+class _Serena(Dialect):
+    links_only_notes = True
+    own_link = re.compile(r"(?<![\w:/-])mem:([\w./-]*\w)")
+
+
 _DIALECTS: Mapping[str | None, type[Dialect]] = {
     LOGSEQ: _Logseq,
     DENDRON: _Dendron,
     NOTION: _Notion,
+    CLAUDE_CODE: _ClaudeCode,
+    SERENA: _Serena,
 }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.base import times
+from lorepath.base.files import unread_kind
 from lorepath.base.text import caseless, storable
 from lorepath.exchange.mirrors.notes import tool_settings
 from lorepath.exchange.mirrors.notes.tool_settings import NOTION, ToolSettings
@@ -20,7 +21,8 @@ EXTENSION = ".md"
 ORIGIN_PREFIX = "vault:"
 # The id suffix of a file name in a Notion export.
 NOTION_ID = re.compile(r" [0-9a-f]{32}\Z")
-_OTHER_NOTES = (".org", ".markdown", ".mdx", ".rmd", ".qmd", ".rst", ".adoc", ".txt", ".canvas")
+# The tools' own files, which are not counted as left out.
+_SETTINGS = (".obsidian", ".git", ".gitignore", ".DS_Store", "dendron.yml", "config.edn")
 _PACKAGES = "node_modules"
 _TWIN = "differs from another file's name only in Unicode form. Both are kept: rename one"
 # Timestamp resolutions in microseconds. Two writes within one tick can have the same mtime.
@@ -79,7 +81,16 @@ def without_extension(path: str) -> str:
 
 def path_form(path: str) -> str:
     """Normalize a note's path or name for comparison: case-folded, without `.md`."""
-    return caseless(without_extension(path))
+    return name_form(without_extension(path))
+
+
+def name_form(name: str) -> str:
+    return caseless(plain_spaces(name))
+
+
+def plain_spaces(text: str) -> str:
+    """Replace the no-break spaces that pasted text often has."""
+    return text if text.isascii() else re.sub("[\u00a0\u2007\u202f]", " ", text)
 
 
 def endings(path: str) -> list[str]:
@@ -102,7 +113,9 @@ def list_files(vault: Path) -> Listing:
         folder, entries = pending.pop()
         for path, entry in _with_paths(folder, entries, listing.remarks):
             try:
-                if _is_link(entry):
+                if entry.name.startswith("."):
+                    listing.left_out["files and folders whose name begins with a dot"] += 1
+                elif _is_link(entry):
                     listing.left_out["symbolic links"] += 1
                 elif entry.name == _PACKAGES:
                     listing.left_out[f"{_PACKAGES} folders"] += 1
@@ -138,14 +151,14 @@ def _with_paths(
 
 
 def _add_file(listing: Listing, path: str, entry: os.DirEntry[str]) -> None:
-    extension = path[path.rfind(".") :].lower()
-    if extension != EXTENSION or not entry.is_file():
-        listing.attachments.add(caseless(entry.name))
-        if extension in _OTHER_NOTES:
-            listing.left_out[f"{extension} files, which are not read"] += 1
+    if not path.lower().endswith(EXTENSION) or not entry.is_file():
+        listing.attachments.add(name_form(entry.name))
+        # A pipe or a device holds nothing to leave out.
+        if entry.is_file():
+            listing.left_out[unread_kind(path)] += 1
     elif listing.settings.excludes(path):
         # Treat it as an attachment, so that a link to it creates no placeholder.
-        listing.attachments.add(caseless(entry.name))
+        listing.attachments.add(name_form(entry.name))
         listing.left_out["notes that the tool's settings have excluded"] += 1
     else:
         listing.notes[path] = _file(entry)
@@ -157,7 +170,7 @@ def _hash(value: object) -> str:
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        return [entry for entry in entries if not entry.name.startswith(".")]
+        return [entry for entry in entries if entry.name not in _SETTINGS]
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:

@@ -22,7 +22,7 @@ from lorepath.exchange.mirrors.notes.dialects import Dialect
 _WIKI_LINK = re.compile(r"!?\[\[((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000})\]\]")
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
-_MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%")
+_MAY_HAVE_MARKUP = re.compile(r"[\[#]|%%|mem:")
 # The URL part that makes `[[1]](guide.md)` a Markdown link, unlike `[[Note]](an aside)`.
 _ADDRESS_FOLLOWS = re.compile(r"""\((?:<[^>\n]*>|[^\s()]*(?:[#/]|\.[a-z])[^\s)]*)(?: ["'].*?)?\)""")
 # Inline math by Pandoc's rules, so that "$5 and $6" is not math.
@@ -166,6 +166,8 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
         pieces.append(piece)
         length += len(piece)
     marked.shown = "".join(pieces)
+    if dialect.own_link:
+        links += [(one[1], False, *one.span()) for one in dialect.own_link.finditer(marked.shown)]
     for target, is_markdown, start, end in links:
         if target.strip():
             sentence = sentences.around(marked.shown, start, end)

@@ -85,7 +85,7 @@ def parse(path: str, file: File, text: str, dialect: Dialect, *, is_settled: boo
     note.mentions += [("", mention) for mention in in_body.mentions]
 
     first_values = {label.lower(): values[0] for label, values in note.fields.items()}
-    title, *others = filter(None, dialect.names(path, first_values.get("title"), body))
+    title, *others = filter(None, dialect.names(path, first_values, body))
     note.title = title if title == name_of(path) else one_line(title, limits.TITLE)
     names = dict.fromkeys([*note.aliases, *others])
     note.other_names = tuple(name for name in names if name != note.title)

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from lorepath.base.text import caseless
 from lorepath.exchange.mirrors.notes.dialects import Dialect
 from lorepath.exchange.mirrors.notes.listing import (
     EXTENSION,
     endings,
+    name_form,
     name_of,
     path_form,
+    plain_spaces,
     without_extension,
 )
 
@@ -55,10 +56,14 @@ class Resolver:
     def note(self, target: str, source: str, *, is_markdown: bool) -> str | None:
         """Return the path of the note that a link in the note at `source` points to, or None."""
         form = path_form(target)
+        folder = posixpath.dirname(source)
+        if self._dialect.prefers_stated_names and not is_markdown:
+            stated = self._by_name.get(form, set()).difference(self._by_ending.get(form, ()))
+            if len(stated) == 1:
+                return stated.pop()
         if "/" not in form and len(self._by_ending.get(form, ())) < 2:
             return self.only_note(target)
-        folder = posixpath.dirname(source)
-        from_here = posixpath.normpath(posixpath.join(caseless(folder), form))
+        from_here = posixpath.normpath(posixpath.join(name_form(folder), form))
         from_the_top = posixpath.normpath(form).lstrip("/")
         is_relative = is_markdown or form.startswith(".")
         places = (from_here, from_the_top) if is_relative else (from_the_top, from_here)
@@ -77,6 +82,7 @@ class Resolver:
 
     def unwritten(self, target: str, source: str, *, is_markdown: bool) -> Unwritten | None:
         """Return the missing note that an unresolved link names, or None if it gets no node."""
+        target = plain_spaces(target)
         title = self._dialect.unwritten_title(target)
         from_here = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
         if not title.strip(".") or from_here.startswith("../"):

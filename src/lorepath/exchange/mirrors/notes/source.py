@@ -57,7 +57,7 @@ class _VaultSource:
         report = cache.report(self._digest) or self._import(cache, options)
         tally(report.left_out, listing.left_out)
         report.dialect = listing.settings.dialect
-        report.notes += as_sentences(listing.remarks)
+        report.notes += _as_sentences(listing.remarks)
         return report
 
     def _digest(self) -> str:
@@ -79,7 +79,7 @@ class _VaultSource:
                 raise ValidationError(f"{self.folder} is a folder with no Markdown notes in it.")
             return ImportReport(format="markdown", notes=[_SUDDENLY_EMPTY])
         vault, token = read_vault(cache, files, stored, self.job, options.progress)
-        report = ImportReport(format="markdown", notes=as_sentences(files.troubles))
+        report = new_report("markdown", files)
         update(store, vault, report, options)
         _hand_over_links(store, vault, report)
         complete(report, vault)
@@ -110,7 +110,15 @@ def read_vault(
     return scanning.scan(store, files, stored), token
 
 
-def as_sentences(remarks: dict[str, str]) -> list[str]:
+def new_report(format: str, files: "Files") -> ImportReport:
+    """Start a report with the files that had problems."""
+    report = ImportReport(format=format, notes=_as_sentences(files.troubles))
+    unread = files.troubles.keys() - files.notes.keys()
+    tally(report.left_out, {"files or folders that could not be read": len(unread)})
+    return report
+
+
+def _as_sentences(remarks: dict[str, str]) -> list[str]:
     """Format per-file remarks, keyed by path, as sentences for a report."""
     return [f"{path} {remark}." for path, remark in sorted(remarks.items())]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 LOGSEQ, DENDRON, OBSIDIAN, NOTION = "Logseq", "Dendron", "Obsidian", "Notion"
+CLAUDE_CODE, SERENA = "Claude Code", "Serena"
 
 _FILES = {LOGSEQ: "logseq/config.edn", DENDRON: "dendron.yml"}
 _OBSIDIAN_FILE = ".obsidian/app.json"
@@ -44,6 +45,10 @@ def read(vault: Path) -> ToolSettings:
     if found := next(((name, file) for name, file in files if file.is_file()), None):
         settings.dialect = found[0]
         settings.text = found[1].read_text(encoding="utf-8-sig", errors="replace")
+    elif ".serena" in vault.parts:
+        settings.dialect = SERENA
+    elif (".claude" in vault.parts and vault.name == "memory") or _has_memory_index(vault):
+        settings.dialect = CLAUDE_CODE
     elif settings.has_obsidian:
         settings.dialect = OBSIDIAN
     if settings.dialect == LOGSEQ:
@@ -52,6 +57,11 @@ def read(vault: Path) -> ToolSettings:
     if (vault / _OBSIDIAN_FILE).is_file():
         _add_obsidian_filters(settings, vault / _OBSIDIAN_FILE)
     return settings
+
+
+def _has_memory_index(vault: Path) -> bool:
+    # Compare the name itself, since a file system may ignore case and `Memory.md` is any note.
+    return any(file.name == "MEMORY.md" for file in vault.iterdir())
 
 
 def _add_obsidian_filters(settings: ToolSettings, file: Path) -> None:

@@ -1,7 +1,8 @@
 """Reading a repository's documents from git's objects, as notes and as decision records."""
 
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lorepath import limits
 from lorepath.base import times
@@ -10,10 +11,10 @@ from lorepath.domain.hashes import stable_id
 from lorepath.exchange.mirrors.notes import markup, notes
 from lorepath.exchange.mirrors.notes.dialects import Dialect
 from lorepath.exchange.mirrors.notes.known import Known
-from lorepath.exchange.mirrors.notes.listing import File, Listing, name_of
+from lorepath.exchange.mirrors.notes.listing import EXTENSION, File, Listing
 from lorepath.exchange.mirrors.notes.scanning import Files
 from lorepath.exchange.mirrors.notes.tool_settings import ToolSettings
-from lorepath.exchange.mirrors.repository import records
+from lorepath.exchange.mirrors.repository import other_markup, records
 from lorepath.model import Progress
 from lorepath.repository import documents
 from lorepath.repository.git import Repository
@@ -27,27 +28,32 @@ class _Documentation(Dialect):
 
     has_placeholders = False
 
-    def names(self, path: str, stated_title: str | None, body: str) -> list[str | None]:
-        headings = [one.heading for one in markup.sections(body)[1:2] if one.level == 1]
-        # Badges often follow a README's title.
-        titles = [markup.without_links(_BADGES.sub("", one)).strip() for one in headings]
-        return [*titles, stated_title, name_of(path)]
+    def names(self, path: str, stated: Mapping[str, str], body: str) -> list[str | None]:
+        names = [stated.get("title"), posixpath.splitext(posixpath.basename(path))[0]]
+        for level, heading, _ in markup.sections(body)[1:2]:
+            # Badges often follow a README's title.
+            title = markup.without_links(_BADGES.sub("", heading)).strip()
+            if not (documents.may_be_record(path) and records.SECTION.fullmatch(title)):
+                names.insert(0 if level == 1 else 1, title)
+        return names
 
 
 class CommittedFiles(Files):
     """The documents of one commit. A file's `location` is its blob's hash."""
 
     def __init__(
-        self, checkout: Repository, tip: documents.Tip, blobs: dict[str, str], origin: str
+        self, checkout: Repository, tip: documents.Tip, listed: documents.Listed, origin: str
     ) -> None:
         files = {
             # Include the path, since two files with the same stamp would be taken for a move.
             path: File(blob, stable_id(path, blob, READER), 0, _microseconds(tip.time))
-            for path, blob in blobs.items()
+            for path, blob in listed.blobs.items()
         }
-        super().__init__(Listing(origin, ToolSettings(), files))
+        super().__init__(Listing(origin, ToolSettings(), files, left_out=listed.left_out))
         self.dialect = _Documentation(self.listing)
         self.records: dict[str, records.Record] = {}
+        # Whether git failed to give a file's content, which a later attempt may get.
+        self.lacks_blobs = False
         self._checkout = checkout
         self._tip = tip
         self._contents: dict[str, bytes] = {}
@@ -70,13 +76,19 @@ class CommittedFiles(Files):
         self._fetch([path])
         file = self.listing.notes[path]
         data = self._contents.get(file.location)
+        self.lacks_blobs |= data is None
         if data is None or len(data) > limits.CONTENT:
             raise OSError(0, "it is too long" if data else "its blob is not in this clone")
-        text = storable(data.decode("utf-8-sig")).replace("\r\n", "\n")
+        text = storable(data.decode("utf-8-sig")).replace("\r\n", "\n").replace("\r", "\n")
         changes = [_microseconds(time) for time in self._times.get(path, [self._tip.time])]
         file = file._replace(modified=max(changes))
-        note = notes.parse(path, file, text, self.dialect, is_settled=True)
-        if documents.may_be_record(path) and (record := records.read(path, text, self.dialect)):
+        is_markdown = path.lower().endswith(EXTENSION)
+        markdown = text if is_markdown else other_markup.as_markdown(path, text)
+        note = notes.parse(path, file, markdown, self.dialect, is_settled=True)
+        if not is_markdown:
+            note.body, note.digest, note.tags = text, notes.digest_of(text), ()
+            note.mentions = [(label, one) for label, one in note.mentions if one.is_markdown]
+        if documents.may_be_record(path) and (record := records.read(path, markdown, self.dialect)):
             self.records[path] = record
             note.written = record.day or note.written
         note.first_seen = min(changes)

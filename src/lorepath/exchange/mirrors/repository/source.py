@@ -12,6 +12,7 @@ from lorepath.errors import LorepathError
 from lorepath.exchange.formats.source import Options, job_name
 from lorepath.exchange.mirrors.cache import Cache
 from lorepath.exchange.mirrors.updating import update
+from lorepath.exchange.reconcile import tally
 from lorepath.model import ImportReport, InitReport, Progress
 from lorepath.repository import documents, selecting
 from lorepath.repository.git import Repository
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from lorepath.exchange.mirrors.repository.reading import CommittedFiles
 
 FORMAT = "repository"
+_UNKNOWN = "statuses that are missing or not understood (those records are not key memories)"
 
 
 @dataclass
@@ -60,20 +62,22 @@ class RepositorySource:
             cache, files, stored, job_name(self.name), options.progress
         )
         contents = Documents(vault, files)
-        report = ImportReport(format=FORMAT, notes=source.as_sentences(files.troubles))
+        report = source.new_report(FORMAT, files)
         update(store, contents, report, options)
         source.complete(report, vault)
         store.write(lambda: (self._noting_time(), None))
-        cache.finish(token, self.tip.tree, ImportReport(FORMAT))
+        if not files.lacks_blobs and not options.screen.refused:
+            cache.finish(token, self.tip.tree, ImportReport(FORMAT))
 
-        superseded = set().union(*contents.replaced.values())
+        unknown = sum(not record.is_known for record in contents.records.values())
+        tally(report.left_out, {**files.listing.left_out, _UNKNOWN: unknown})
         accepted = {id for id, record in contents.records.items() if record.is_accepted}
         self.found = InitReport(
             project=self.project,
             branch=self.tip.branch,
             decisions=len(contents.records),
-            accepted=len(accepted - superseded),
-            superseded=len(superseded),
+            accepted=len(accepted - contents.superseded),
+            superseded=len(contents.superseded),
             notes=len(contents.ids) - len(contents.records),
             imported=report,
         )
@@ -83,11 +87,11 @@ class RepositorySource:
     def _files(self) -> "CommittedFiles":
         from lorepath.exchange.mirrors.repository.reading import CommittedFiles
 
-        blobs = documents.blobs(self.checkout, self.tip)
-        if blobs is None:
+        listed = documents.list_files(self.checkout, self.tip)
+        if listed is None:
             raise LorepathError(printable(f"Git could not list the files of {self.tip.branch}."))
         origin = ownership.repository_origin(self.project)
-        return CommittedFiles(self.checkout, self.tip, blobs, origin)
+        return CommittedFiles(self.checkout, self.tip, listed, origin)
 
     def _stored(self, store: Store) -> "Stored":
         from lorepath.exchange.mirrors.notes import known
