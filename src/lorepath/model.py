@@ -391,6 +391,8 @@ class Claimed(Result):
     task: Hit | None
     claimed_until: datetime | None
     note: str | None = _omitted_if_none()
+    # The problems that the task `SOLVES` or `ADDRESSES`.
+    solves: list[Hit] | None = _omitted_if_none()
 
 
 class Project(Result):

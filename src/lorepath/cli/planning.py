@@ -101,6 +101,7 @@ def claim(as_json: bool, **arguments: Any) -> None:
     """Claim a task, so that nobody else starts it.
 
     With no ID, it claims this project's first ready task. Claiming your own task again renews it.
+    Workers that run side by side each need a name, given with --as.
     """
     answer(*briefings.claimed(open_graph().claim(**arguments), style()), as_json)
 

@@ -27,6 +27,7 @@ from lorepath.upgrade import StoreHandle
 
 if TYPE_CHECKING:
     from lorepath.search.meaning.semantic import SemanticSearch
+    from lorepath.stores.presence import Presence
 
 Place = str | os.PathLike[str]
 Page = TypeVar("Page", bound=PaginatedResult[Any])
@@ -50,8 +51,8 @@ class Base:
         # Whether to warn when a memory becomes global only because no project is set.
         self._warns_of_global = False
         self._author = authors.of_process()
-        # A suffix for the claimant's name, to distinguish several servers of the same user.
-        self._server_mark = ""
+        # The server that this graph works for, if any. Each server is a separate claimant.
+        self._server: Presence | None = None
         # If a list, it gets the time of each change that is made, by which that can be undone.
         self._times_signed: list[int] | None = None
         self._settings = settings
@@ -90,7 +91,7 @@ class Base:
             checkout=self._checkout,
             refuses_secrets=self._settings.refuses_secrets,
             at_hand=self._at_hand(project_path),
-            claimant=self._author + self._server_mark,
+            claimant=self._author + (self._server.mark if self._server else ""),
         )
 
     def _embed_again(self, memory: MemoryRecord | None) -> None:

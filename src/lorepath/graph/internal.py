@@ -6,10 +6,14 @@ interface is not covered by the compatibility promise.
 
 import copy
 from functools import partial
+from typing import TYPE_CHECKING
 
 from lorepath.base.canonical import is_unexpanded
 from lorepath.graph import Graph
 from lorepath.repository import naming
+
+if TYPE_CHECKING:
+    from lorepath.stores.presence import Presence
 
 
 class Internals:
@@ -33,7 +37,7 @@ class Internals:
 
 
 def for_client(
-    graph: Graph, project: str | None, author: str | None, server_mark: str = ""
+    graph: Graph, project: str | None, author: str | None, server: "Presence | None" = None
 ) -> Graph:
     """Return a view of the same open graph with one client's current project and author."""
     view = copy.copy(graph)
@@ -41,7 +45,7 @@ def for_client(
         view._use_project(naming.read(project, "project"))
     view._warns_of_global = view._project_text is None
     view._author = author or graph._author
-    view._server_mark = server_mark
+    view._server = server
     return view
 
 

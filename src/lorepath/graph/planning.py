@@ -117,6 +117,8 @@ class Planning(Base):
     ) -> Claimed:
         """Claim a task atomically, so that nobody else starts it, or release a claim.
 
+        A claim that one of this user's servers made before it exited is resumed, and comes first.
+
         Args:
             memory: Its id or title. Default: the first ready task. Claiming again renews a claim.
             project_path, tags: Filters for picking a ready task. Default: the current project.
@@ -131,7 +133,8 @@ class Planning(Base):
         from lorepath.algorithms.planning import claiming
 
         editor = self._editor()
-        claimant = authors.name(validate.sought(as_ or "", "as")) or editor.claimant
+        name = authors.name(validate.sought(as_ or "", "as"))
+        claimant = claiming.Claimant(name or editor.claimant, self._author)
         if release:
             if not memory:
                 raise ValidationError("Name the task to release.")
@@ -144,6 +147,8 @@ class Planning(Base):
         with editor.store.snapshot():
             where = selecting.own(editor.store, project)
         where = where.replace(tags=validate.sought_tags(tags, "tags"))
+        if self._server and not name:
+            self._server.show(claimant.name, 60 * minutes)
         return claiming.claim(editor.store, claiming.ClaimRequest(memory, where, claimant, minutes))
 
     def _order(

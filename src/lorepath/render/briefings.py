@@ -69,7 +69,12 @@ def claimed(result: Claimed, style: Style) -> Reply:
         return Reply(f"{name}: {result.note}", result.to_dict())
     until = result.claimed_until.isoformat(" ", "seconds")
     heading = f"Claimed {name} until {until}, as {line(result.task.claimed_by or '', _NAME_WIDTH)}."
-    text = paragraphs(heading, line(result.task.snippet, limits.SNIPPET), result.note, _WHEN_DONE)
+    problems = [
+        f"Solves: {style.named(Node(hit.id, hit.title))}\n{line(hit.snippet, limits.SNIPPET)}"
+        for hit in result.solves or ()
+    ]
+    snippet = line(result.task.snippet, limits.SNIPPET)
+    text = paragraphs(heading, snippet, *problems, result.note, _WHEN_DONE)
     return Reply(text, result.to_dict())
 
 

@@ -1,7 +1,6 @@
 """Shared by the servers: lazy opening of the graph, and logging to stderr."""
 
 import logging
-import os
 import sys
 import threading
 import time
@@ -11,6 +10,7 @@ import lorepath.graph
 from lorepath.errors import LorepathError
 from lorepath.graph import Graph
 from lorepath.graph.internal import for_client
+from lorepath.stores.presence import Presence
 from lorepath.stores.target import Target
 
 log = logging.getLogger("lorepath")
@@ -40,13 +40,13 @@ class Service:
         self._project = project
         self._graph: Graph | None = None
         self._is_closed = False
-        self._mark = f" #{os.urandom(3).hex()}"
+        self._presence = Presence()
         self._lock = threading.Lock()
         self._opener = threading.Thread(target=self._open_early, daemon=True)
 
     def graph(self, project: str | None = None, author: str | None = None) -> Graph:
         """Return the graph for one client, whose project and author override the server's."""
-        return for_client(self._opened(), project, author, self._mark)
+        return for_client(self._opened(), project, author, self._presence)
 
     def _opened(self) -> Graph:
         with self._lock:
@@ -75,6 +75,7 @@ class Service:
         if self._opener.is_alive():
             self._opener.join(_SECONDS_FOR_REFRESH_TO_END)
         self._graph.close()
+        self._presence.close()
 
     def _open_early(self) -> None:
         try:
