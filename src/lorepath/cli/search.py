@@ -225,15 +225,15 @@ def history(memory: str, as_json: bool, **arguments: Any) -> None:
     "--all", is_flag=True, help="Every simple cycle, up to 10,000, not one for each group."
 )
 @click.option(
-    "--mixed", is_flag=True, help="Also find loops across types, such as DEPENDS_ON with BLOCKS."
+    "--mixed", is_flag=True, help="Also find the loops across types that deadlock no open work."
 )
 @click.option("--cuts", is_flag=True, help="Suggest relationships to end, to break the cycles.")
-@click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle.")
+@click.option("--check", is_flag=True, help="Exit with 1 if there is a cycle or a deadlock.")
 @paging()
 @options.format
 @options.db_and_json
 def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> int:
-    """Draw the cycles among relationships of one type."""
+    """Draw the cycles among relationships of one type, and deadlocked work."""
     page = open_graph().detect_cycles(**arguments)
     if format in drawings.LANGUAGES and not as_json:
         draw_page(drawings.of_cycles(page), format, page)

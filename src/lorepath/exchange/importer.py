@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from lorepath import limits
-from lorepath.algorithms.cycles import detection
+from lorepath.algorithms import detection
 from lorepath.base.text import quoted, storable
 from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
 from lorepath.errors import ValidationError

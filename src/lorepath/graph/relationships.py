@@ -108,16 +108,19 @@ class Relationships(Base):
     ) -> PaginatedResult[Cycle]:
         """Return a page of cycles: a shortest one per strongly connected group of each type.
 
+        Deadlocks are listed too, under the type `waits_for`: open tasks and problems that wait
+        for each other through links of several types.
+
         Args:
             types: Only these relationship types or categories. Tana's `reference` and `field`
                 are scanned only if they are named.
             all: List every simple cycle instead, up to 10,000.
-            mixed: List the loops across types too, under the types `waits_for` and `supersedes`.
-                Without it, the page's `note` says if there are any.
+            mixed: List the other loops across types too, such as those among finished work, under
+                the types `waits_for` and `supersedes`. Without it, the page's `note` counts them.
             cuts: Add `cuts` to each cycle: a few relationships that, once ended, leave its group
                 with no cycle.
         """
-        from lorepath.algorithms.cycles import detection
+        from lorepath.algorithms import detection
 
         request = PageRequest.of(**paging)
         with self._within_budget() as store:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from lorepath.algorithms.cycles import detection
+from lorepath.algorithms import detection
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.edits import secrets

@@ -1,1 +1,1 @@
-"""Cycles: rejecting links that would close one, detecting them, and suggesting links to end."""
+"""Cycles: rejecting links that would close one, describing them, and suggesting links to end."""

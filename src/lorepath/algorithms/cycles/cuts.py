@@ -9,11 +9,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
+from lorepath.algorithms.cycles import loops
+from lorepath.algorithms.cycles.orders import Order
 from lorepath.algorithms.traversal import digraph
 from lorepath.algorithms.traversal.budget import Budget, OutOfWork
-from lorepath.algorithms.traversal.digraph import Arc
+from lorepath.algorithms.traversal.digraph import Arc, Digraph
 from lorepath.base import cancellation
 from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import PART_OF
+from lorepath.model import Relationship
+from lorepath.search import relationships
+from lorepath.stores.protocol import Store, View
 
 # The links behind each arc. Cutting an arc means ending all of them.
 Links = Mapping[Arc, list[LinkRecord]]
@@ -25,8 +31,22 @@ _SEARCH_WORK = 100_000
 _DEEPEST_SEARCH = 12
 
 
-def of_group(links: Links) -> list[LinkRecord]:
+def of_group(store: Store, order: Order, group: Digraph, view: View) -> list[Relationship]:
     """Return the links to end so that a component has no cycle, weakest and newest first."""
+    arcs = set(digraph.arcs(group))
+    links = loops.links_behind(store, order, arcs, view)
+    # An arc with no link behind it is inherited, so cut it at the part's `PART_OF` links.
+    if inherited := [arc for arc in arcs if arc not in links and PART_OF in order.types]:
+        to_wholes = defaultdict(list)
+        for link in store.links({part for part, _ in inherited}, "current", outgoing_only=True):
+            if link.type == PART_OF:
+                to_wholes[link.source].append(link)
+        links |= {arc: to_wholes[arc[0]] for arc in inherited if arc[0] in to_wholes}
+    distinct = {link.id: link for link in _cheapest(links)}
+    return relationships.with_titles(store, list(distinct.values()))
+
+
+def _cheapest(links: Links) -> list[LinkRecord]:
     self_loops = {(near, far) for near, far in links if near == far}
     costliest_first = sorted(links.keys() - self_loops, key=lambda arc: _price(links, [arc]))[::-1]
     order = _mostly_forward(costliest_first)
@@ -153,8 +173,7 @@ def _improved(links: Links, costliest_first: list[Arc], best: set[Arc]) -> set[A
 
 
 def _a_short_cycle(arcs: list[Arc]) -> list[Arc]:
-    graph = digraph.of_links([near for near, _ in arcs], [far for _, far in arcs])
-    group = next(digraph.cyclic_components(graph), None)
+    group = next(digraph.cyclic_components(digraph.of_arcs(arcs)), None)
     if group is None:
         return []
     nodes = digraph.shortest_cycle(group)

@@ -20,9 +20,12 @@ def blocks(group: Digraph, types: ArcTypes) -> Iterator[Digraph]:
     Only these contain a mixed cycle. Two single-type cycles that share just a node don't form one.
     """
     for block in digraph.blocks(group):
-        arcs = ((near, far) for near, successors in block.items() for far in successors)
-        if len(block) > 1 and len(set[str]().union(*(types[arc] for arc in arcs))) > 1:
+        if len(block) > 1 and len(types_in(block, types)) > 1:
             yield block
+
+
+def types_in(block: Digraph, types: ArcTypes) -> set[str]:
+    return set[str]().union(*(types[arc] for arc in digraph.arcs(block)))
 
 
 def is_mixed(cycle: list[int], types: ArcTypes) -> bool:
@@ -30,7 +33,7 @@ def is_mixed(cycle: list[int], types: ArcTypes) -> bool:
 
 
 def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
-    """Return a mixed cycle, starting at its lowest node. In a small block it is a shortest one."""
+    """Return a mixed cycle, with any junctions. In a small block it is a shortest one."""
     best = digraph.shortest_cycle(block)
     if is_mixed(best, types):
         return best
@@ -42,8 +45,7 @@ def short_cycle(block: Digraph, types: ArcTypes) -> list[int]:
             break
         longest = len(best) - 1 if best else len(block)
         best = _leaving_by(block, types, node, type, longest) or best
-    lowest = best.index(min(best))
-    return best[lowest:] + best[:lowest]
+    return best
 
 
 def _changes_of_type(block: Digraph, types: ArcTypes) -> Iterator[tuple[int, str]]:

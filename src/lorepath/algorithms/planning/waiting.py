@@ -3,7 +3,7 @@
 Work waits for what it `DEPENDS_ON` or `REQUIRES`, and for what `BLOCKS` it. A problem waits for the
 tasks that solve it, and those tasks never wait for that problem. A dependency on superseded work
 passes to its successors. With `PART_OF`, a whole waits for its parts, and each part inherits the
-whole's other dependencies.
+whole's other dependencies, through a junction: a negative key (see `cycles/parts.py`).
 """
 
 from collections import defaultdict
@@ -13,7 +13,7 @@ from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import orders
+from lorepath.algorithms.cycles import parts
 from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
 from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.base import times
@@ -28,7 +28,7 @@ from lorepath.domain.vocabulary import (
 )
 from lorepath.errors import ValidationError
 from lorepath.search import succession
-from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store
+from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store, View
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
 TAKEN = Filter(tags=(NOT_READY,))
@@ -89,11 +89,15 @@ OpenAmong = Callable[[set[int]], set[int]]
 
 
 def current_arcs(
-    store: Store, keys: Iterable[int], outgoing: frozenset[str], incoming: frozenset[str]
+    store: Store,
+    keys: Iterable[int],
+    outgoing: frozenset[str],
+    incoming: frozenset[str],
+    view: View = NOW,
 ) -> Arcs:
     arcs = Arcs([], [])
     for batch in batched(sorted(keys), _KEYS_PER_QUERY):
-        found = store.neighbours(batch, outgoing, incoming, NOW, NO_CAP)
+        found = store.neighbours(batch, outgoing, incoming, view, NO_CAP)
         assert found is not None
         arcs.extend(found.near, found.far)
     return arcs
@@ -102,7 +106,10 @@ def current_arcs(
 def blocking(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
-    """Return the arcs from `waiters` to the open work blocking them. `problems` is a subset."""
+    """Return the arcs from `waiters` to the open work blocking them. `problems` is a subset.
+
+    What a part inherits is behind a junction, whose arcs are included.
+    """
     arcs = _with_inherited(store, read, waiters, problems, open_among)
     # Added last, because parts don't inherit it: those of a whole in progress can be ready.
     taken = plan_statuses(store, waiters.intersection(store.keys(TAKEN)))
@@ -119,20 +126,24 @@ def plan_statuses(store: Store, keys: Collection[int]) -> dict[int, str]:
 def _with_inherited(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
-    if not orders.are_used(store):
+    if not parts.are_used(store):
         return _by_own_links(store, read, waiters, problems, open_among)
-    wholes = _wholes(read, waiters, open_among)
-    above = set(wholes.awaited) - waiters
+    to_wholes = _wholes(read, waiters, open_among)
+    wholes = set(to_wholes.awaited)
+    above = wholes - waiters
     known = waiters | above
+    problems = problems.union(store.narrow(above, Filter(memory_types=PROBLEM_TYPES)))
     arcs = _by_own_links(store, read, known, problems, open_among)
+    of_wholes = arcs.of(wholes)
     # A whole's dependency may be one of its own parts. Only that part's links reveal this.
-    awaited_by_wholes = set(arcs.of(set(wholes.awaited)).awaited)
-    further = _wholes(read, awaited_by_wholes - known - {LATER}, open_among)
-    part_of = wholes.by_waiter() | further.by_waiter()
-    as_whole = set(wholes.reversed().pairs())
-    for part, other in list(orders.inherited(arcs.without(as_whole).by_waiter(), part_of)):
-        arcs.add(part, other)
-    return arcs.of(waiters) if above else arcs
+    further = _wholes(read, set(of_wholes.awaited) - known - {LATER}, open_among)
+    if above:
+        arcs = arcs.of(waiters)
+    to_wholes.extend(*further)
+    for waiter, other in parts.inherited(of_wholes.pairs(), to_wholes.by_waiter()):
+        if waiter < 0 or waiter in waiters:
+            arcs.add(waiter, other)
+    return arcs
 
 
 def _wholes(read: ReadArcs, keys: set[int], open_among: OpenAmong) -> Arcs:
@@ -255,7 +266,7 @@ def held_up_near(store: Store, key: int) -> set[int]:
     frontier = near
     while frontier := set(current_arcs(store, frontier, NO_TYPES, _PART_OF).awaited) - near:
         near |= frontier
-    return set(blockers_of(store, _open_work(store, near)).waiters) if near else set()
+    return near.intersection(blockers_of(store, _open_work(store, near)).waiters) if near else near
 
 
 def ready_among(store: Store, keys: set[int]) -> set[int]:

@@ -4,13 +4,13 @@ Only a *blocker* can block other work: an open task or problem or, with `all_typ
 is not done.
 """
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import loops, orders
-from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING
+from lorepath.algorithms.cycles import loops, parts
+from lorepath.algorithms.cycles.orders import SUPERSEDING, WAITING, WORK
 from lorepath.algorithms.planning import waiting
 from lorepath.algorithms.planning.waiting import LATER, OPEN_WORK, Arcs, ReadArcs
 from lorepath.algorithms.traversal import digraph
@@ -27,8 +27,6 @@ from lorepath.stores import claims
 from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
 
 _PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
-# `WAITING` plus arcs from problems to the tasks that solve them, for describing and cutting loops.
-WAITING_OR_SOLVING = WAITING._replace(against=WAITING.against.union(SOLVING))
 _LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
@@ -42,7 +40,7 @@ class OrderOptions(NamedTuple):
 
 
 class Plan(NamedTuple):
-    # The dependencies between blockers.
+    # The dependencies between blockers, and the junctions through which parts inherit theirs.
     arcs: Arcs
     stages: dict[int, int]
     # The strongly connected components, whose members wait for each other.
@@ -68,8 +66,9 @@ def order(
         read = partial(waiting.current_arcs, store)
         arcs = _arcs(store, read, options, blockers, blockers.intersection)
     if goal:
-        blockers = _needed_for(goal, blockers, arcs)
-        arcs = arcs.of(blockers)
+        needed = _reached(arcs.by_waiter(), [goal.key])
+        blockers = blockers & needed
+        arcs = arcs.of(needed if goal.key in blockers else needed - {goal.key})
     plan = _staged(blockers | {LATER}, arcs)
 
     listed: Collection[int] = blockers & open_now
@@ -85,21 +84,29 @@ def order(
     wanted = ranks.wanted(store, Scores(scores), pager)
     shown = rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
     page = pager.page(shown, wanted, len(scores), note=_note(plan))
-    groups = sorted(plan.loops, key=min)[:_LOOPS_SHOWN]
-    shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups]
+    groups = sorted(plan.loops, key=lambda group: min(key for key in group if key > 0))
+    shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups[:_LOOPS_SHOWN]]
     return WorkOrder(**vars(page), loops=shown_loops, loops_total=len(plan.loops))
 
 
-def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
-    loop = loops.described(store, WAITING_OR_SOLVING, digraph.shortest_cycle(group), len(group))
-    if with_cuts:
-        from lorepath.algorithms.cycles.detection import cuts_of
+def deadlocks(store: Store, view: View) -> list[Digraph]:
+    """Return the groups of open tasks and problems that wait for each other."""
+    work = _blockers(store, False, view.watermark)
+    read = partial(waiting.current_arcs, store, view=view)
+    arcs = _arcs(store, read, OrderOptions(None, False, False), work, work.intersection)
+    return _staged(work | {LATER}, arcs).loops
 
-        loop.cuts = cuts_of(store, WAITING_OR_SOLVING, group, NOW)
+
+def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
+    loop = loops.described(store, WORK, digraph.shortest_cycle(group), group)
+    if with_cuts:
+        from lorepath.algorithms.cycles import cuts
+
+        loop.cuts = cuts.of_group(store, WORK, group, NOW)
     return loop
 
 
-def _blockers(store: Store, all_types: bool, watermark: int) -> set[int]:
+def _blockers(store: Store, all_types: bool, watermark: int | None) -> set[int]:
     if not all_types:
         return set(store.keys(OPEN_WORK.replace(watermark=watermark)))
     every_key = store.keys(Filter(watermark=watermark))
@@ -122,16 +129,14 @@ def _arcs(
     return waiting.blocking(store, read, waiters, problems, open_among)
 
 
-def _needed_for(goal: Ref, blockers: set[int], arcs: Arcs) -> set[int]:
-    awaited = arcs.by_waiter()
-    needed = {goal.key}
-    pending = [goal.key]
+def _reached(awaited: Digraph, starts: Iterable[int]) -> set[int]:
+    reached = set(pending := list(starts))
     while pending:
         for other in awaited.get(pending.pop(), ()):
-            if other not in needed:
-                needed.add(other)
+            if other not in reached:
+                reached.add(other)
                 pending.append(other)
-    return needed & blockers
+    return reached
 
 
 def _staged(blockers: set[int], arcs: Arcs) -> Plan:
@@ -142,24 +147,25 @@ def _staged(blockers: set[int], arcs: Arcs) -> Plan:
     stages: dict[int, int] = {}
     stage = 0
     while level:
-        freed = []
+        freed: list[int] = []
         for key in level:
             stages[key] = stage
             for waiter in waiters.get(key, ()):
                 unfinished[waiter] -= 1
                 if not unfinished[waiter]:
-                    freed.append(waiter)
+                    # A junction has the stage of the last thing that it waits for.
+                    (level if waiter < 0 else freed).append(waiter)
         level = freed
         stage += 1
     cancellation.check()
 
-    awaited = arcs.of(blockers.difference(stages)).by_waiter()
+    awaited = arcs.of(unfinished.keys() - stages.keys()).by_waiter()
     loops = []
     # Components arrive in reverse topological order, so their dependencies already have stages.
     for members in digraph.strongly_connected_components(awaited):
         others = [other for key in members for other in awaited[key]]
         before = [stages[other] for other in others if other not in members]
-        stages.update(dict.fromkeys(members, 1 + max(before, default=0)))
+        stages.update(dict.fromkeys(members, (max(members) > 0) + max(before, default=0)))
         if len(before) < len(others):
             loops.append(
                 {key: sorted(members.intersection(awaited[key])) for key in sorted(members)}
@@ -169,25 +175,40 @@ def _staged(blockers: set[int], arcs: Arcs) -> Plan:
 
 def rows(store: Store, keys: list[int], plan: Plan) -> Iterable[Hit]:
     shown = hits(store, keys)
-    arcs = plan.arcs.of(shown).by_waiter()
-    awaited = {key: sorted(set(others) - {LATER}) for key, others in arcs.items()}
-    refs = store.refs({other for others in awaited.values() for other in others[:_AWAITED_SHOWN]})
+    awaited = dict(_awaited(plan.arcs, shown))
+    refs = store.refs({other for others, _ in awaited.values() for other in others})
     in_loops = set[int]().union(*plan.loops)
     for key, row in shown.items():
-        others = awaited.get(key, [])
+        others, total = awaited.get(key, ([], 0))
         row.stage = plan.stages[key]
-        row.waits_for = [Node.of(refs[other]) for other in others[:_AWAITED_SHOWN] if other in refs]
-        if len(others) > _AWAITED_SHOWN:
-            row.waits_for_total = len(others)
+        row.waits_for = [Node.of(refs[other]) for other in others if other in refs]
+        if total > _AWAITED_SHOWN:
+            row.waits_for_total = total
         if key in in_loops:
             row.in_loop = True
     count_parts(store, shown)
     return shown.values()
 
 
+def _awaited(arcs: Arcs, keys: Collection[int]) -> Iterator[tuple[int, tuple[list[int], int]]]:
+    """Yield each key with its first blockers and their number. Siblings share what they inherit."""
+    direct = arcs.of(keys).by_waiter()
+    siblings = defaultdict(list)
+    for key, others in direct.items():
+        siblings[frozenset(other for other in others if other < 0)].append(key)
+    junctions = {one for one in arcs.waiters if one < 0} if any(siblings) else ()
+    behind = arcs.of(junctions).by_waiter() if junctions else {}
+    for starts, family in siblings.items():
+        inherited = {one for one in _reached(behind, starts) if one > LATER}
+        first = sorted(inherited)[:_AWAITED_SHOWN]
+        for key in family:
+            own = {other for other in direct[key] if other > LATER and other not in inherited}
+            yield key, (sorted([*first, *own])[:_AWAITED_SHOWN], len(inherited) + len(own))
+
+
 def count_parts(store: Store, shown: dict[int, Hit]) -> None:
     """Set `parts_total` and `parts_done` (done, solved or superseded) on each row with parts."""
-    if not orders.are_used(store):
+    if not parts.are_used(store):
         return
     arcs = waiting.current_arcs(store, shown, NO_TYPES, frozenset({PART_OF}))
     work = set(store.narrow(set(arcs.awaited), Filter(memory_types=WORK_TYPES)))
@@ -200,7 +221,7 @@ def count_parts(store: Store, shown: dict[int, Hit]) -> None:
 def _note(plan: Plan) -> str | None:
     if not plan.loops:
         return None
-    members = sum(map(len, plan.loops))
+    members = sum(map(digraph.size, plan.loops))
     return (
         f"{counted(len(plan.loops), 'loop')} of {counted(members, 'memory', 'memories')} in all: "
         "each waits for another, so none of them can start until a relationship is ended."
@@ -237,7 +258,7 @@ def _as_it_was(
     # Work deleted since the first page is found only through its waiters, so repeat until stable.
     while True:
         arcs = _arcs(store, read, options, blockers, open_among)
-        if blockers.issuperset(awaited := set(arcs.awaited) - {LATER}):
+        if blockers.issuperset(awaited := {key for key in arcs.awaited if key > LATER}):
             return blockers, arcs
         blockers.update(awaited)
 

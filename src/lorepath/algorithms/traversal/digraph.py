@@ -1,6 +1,10 @@
-"""Cycle algorithms on an in-memory digraph. None is recursive, so depth is unlimited."""
+"""Cycle algorithms on an in-memory digraph. None is recursive, so depth is unlimited.
 
-from collections.abc import Iterator, Sequence
+A negative node is a *junction*: it stands for an arc from each of its predecessors to each of its
+successors, and adds nothing to the length of a cycle. Every cycle must have other nodes too.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lorepath.base import cancellation
@@ -22,6 +26,26 @@ def of_links(sources: Sequence[int], targets: Sequence[int]) -> Digraph:
         if len(successors) > 1:
             graph[node] = sorted(set(successors))
     return graph
+
+
+def of_arcs(arcs: Sequence[Arc]) -> Digraph:
+    return of_links([near for near, _ in arcs], [far for _, far in arcs])
+
+
+def arcs(graph: Digraph) -> Iterator[Arc]:
+    return ((near, far) for near, successors in graph.items() for far in successors)
+
+
+def size(nodes: Iterable[int]) -> int:
+    """Count the nodes that are not junctions."""
+    return sum(node >= 0 for node in nodes)
+
+
+def without_junctions(cycle: list[int]) -> list[int]:
+    """Return the cycle's other nodes, starting at the lowest."""
+    nodes = [node for node in cycle if node >= 0]
+    lowest = nodes.index(min(nodes))
+    return nodes[lowest:] + nodes[:lowest]
 
 
 def cyclic_components(graph: Digraph) -> Iterator[Digraph]:
@@ -93,17 +117,22 @@ def shortest_cycle(component: Digraph) -> list[int]:
         graph = pending.pop()
         for start in list(graph):
             cancellation.check()
-            longest = len(best) - 1 if best else len(graph)
+            longest = size(best) - 1 if best else len(graph)
             search = _shortest_cycle_through(graph, start, longest)
             best = search.cycle or best
             # Self-loops were ruled out above, so no cycle is shorter than 2.
-            if len(best) == 2:
+            if size(best) == 2:
                 return best
             del graph[start]
             if 2 * search.nodes_visited > len(graph):
                 pending += cyclic_components(graph)
                 break
     return best
+
+
+def cycle_through(component: Digraph, near: int, far: int) -> list[int]:
+    """Return a shortest cycle that uses this arc of a strongly connected component."""
+    return _shortest_cycle_through(component | {near: [far]}, near, len(component)).cycle
 
 
 def simple_cycles(component: Digraph) -> Iterator[list[int]]:
@@ -148,15 +177,15 @@ def _shortest_cycle_through(graph: Digraph, start: int, longest: int) -> _CycleS
     """Search breadth-first for a cycle through `start` of at most `longest` links."""
     came_from = {start: start}
     frontier = [start]
-    for _ in range(longest):
-        level = []
+    for _ in range(longest + (start < 0)):
+        level: list[int] = []
         for node in frontier:
             for successor in graph[node]:
                 if successor == start:
                     return _CycleSearch(way_to(node, start, came_from), len(came_from))
                 if successor not in came_from and successor in graph:
                     came_from[successor] = node
-                    level.append(successor)
+                    (frontier if successor < 0 else level).append(successor)
         if not level:
             break
         frontier = level

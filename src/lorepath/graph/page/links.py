@@ -3,8 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import detection, orders
-from lorepath.algorithms.planning.work_order import WAITING_OR_SOLVING
+from lorepath.algorithms.cycles import cuts, orders
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
@@ -48,15 +47,15 @@ def exists(graph: Graph, source: str, type: str, target: str) -> bool:
         return links.exists(store, links.Triple(source, type, target))
 
 
-def openings(graph: Graph, cycle: Cycle, *, in_plan: bool) -> Openings:
+def openings(graph: Graph, cycle: Cycle) -> Openings:
     """Return the links that break a cycle. `cycle.cuts` must already hold those for its group."""
-    across_types = {order.name: order for order in orders.ORDERS}
+    across_types = {order.name: order for order in (orders.WORK, orders.SUPERSEDING)}
     order = across_types.get(cycle.type) or orders.of_one_type(cycle.type)
     with Internals(graph).snapshot() as store:
         refs = store.find([node.id for node in cycle.nodes])
         keys = [refs[node.id].key for node in cycle.nodes if node.id in refs]
         ring = {near: [far] for near, far in pairwise([*keys, *keys[:1]])}
-        own = detection.cuts_of(store, WAITING_OR_SOLVING if in_plan else order, ring, NOW)
+        own = cuts.of_group(store, order, ring, NOW)
         return Openings(_described(store, own), _described(store, cycle.cuts or []))
 
 

@@ -416,12 +416,12 @@ def delete_relationship(call: Call) -> Reply:
 
 
 @_tool(
-    "List the cycles among relationships of one type: a shortest one for each group.",
+    "List the cycles of each relationship type, and deadlocked work: one for each group.",
     takes=record(
         {
             "relationship_types": texts("Only these"),
             "all": flag("Every simple cycle, up to 10,000"),
-            "mixed": flag("Also loops across types, as of DEPENDS_ON with BLOCKS"),
+            "mixed": flag("Also loops across types that deadlock no work"),
             "cuts": flag("Say which links to end"),
             **paging(),
         }
@@ -457,7 +457,7 @@ def get_work_order(call: Call) -> Reply:
 
 @_tool(
     "Take a task before working on it, so that no other agent does. With no memory_id, the first "
-    "ready one. Repeat to renew. Setting its status to done frees it.",
+    "ready one. Repeat to renew or resume. Setting its status to done frees it.",
     takes=record(
         {
             "memory_id": text(),

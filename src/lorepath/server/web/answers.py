@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from starlette.datastructures import QueryParams
 
 from lorepath import limits
-from lorepath.algorithms.cycles import detection
+from lorepath.algorithms import detection
 from lorepath.base import times, validate
 from lorepath.base.messages import respelled
 from lorepath.base.text import quoted
@@ -250,8 +250,8 @@ def _cycles(graph: Graph, params: Question) -> Json:
     return page.to_dict() | {"results": [_cycle(graph, cycle) for cycle in page]}
 
 
-def _cycle(graph: Graph, cycle: Cycle, *, in_plan: bool = False) -> Json:
-    of_cycle, of_group = links.openings(graph, cycle, in_plan=in_plan)
+def _cycle(graph: Graph, cycle: Cycle) -> Json:
+    of_cycle, of_group = links.openings(graph, cycle)
     return cycle.to_dict() | {
         "cuts": [link.to_dict() for link in of_cycle],
         "group_cuts": [link.to_dict() for link in of_group[:_CUTS_SHOWN]],
@@ -271,7 +271,7 @@ def _plan(graph: Graph, params: Question) -> Json:
         words=validate.query(params.text("find")).strip(),
         with_cuts=True,
     )
-    return page.to_dict() | {"loops": [_cycle(graph, loop, in_plan=True) for loop in page.loops]}
+    return page.to_dict() | {"loops": [_cycle(graph, loop) for loop in page.loops]}
 
 
 def _changes(graph: Graph, params: Question) -> Json:

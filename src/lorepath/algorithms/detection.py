@@ -1,21 +1,22 @@
-"""`detect_cycles`: list the cycles created by imports, or by writes while cycles were allowed."""
+"""`detect_cycles`: list the cycles of each link type, and the work order's deadlocks."""
 
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from lorepath import limits
-from lorepath.algorithms.cycles import cuts, loops, mixed, orders
-from lorepath.algorithms.cycles.orders import ORDERS, WAITING, Order
+from lorepath.algorithms.cycles import cuts, loops, mixed, orders, parts
+from lorepath.algorithms.cycles.orders import ORDERS, SUPERSEDING, WAITING, WORK, Order
+from lorepath.algorithms.planning import work_order
 from lorepath.algorithms.traversal import digraph
-from lorepath.algorithms.traversal.digraph import Arc, Digraph
+from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.base import cancellation
 from lorepath.base.text import counted, sentences
 from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
-from lorepath.search import relationships
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.link_types import imported_types
 from lorepath.stores.protocol import Store, View
@@ -36,7 +37,7 @@ class CycleQuery(NamedTuple):
     kinds: frozenset[str] = frozenset()
     # List every simple cycle, instead of one per strongly connected component.
     every: bool = False
-    # Also list loops across link types.
+    # Also list the loops across link types that hold up no open work.
     mixed: bool = False
     cuts: bool = False
 
@@ -46,6 +47,26 @@ class _Found(NamedTuple):
     # The cycle's nodes, starting at the lowest key.
     keys: list[int]
     group: Digraph
+
+
+class _Tangle(NamedTuple):
+    """A strongly connected component that has a loop across types."""
+
+    order: Order
+    group: Digraph
+    # Its biconnected blocks that have links of several types.
+    blocks: list[Digraph]
+    types: mixed.ArcTypes
+
+    def loops(self, *, every: bool) -> Iterator[_Found]:
+        found: Iterable[list[int]]
+        if every:
+            cycles = chain.from_iterable(map(digraph.simple_cycles, self.blocks))
+            found = (one for one in cancellation.checked(cycles) if mixed.is_mixed(one, self.types))
+        else:
+            shortest = (mixed.short_cycle(block, self.types) for block in self.blocks)
+            found = [min(shortest, key=digraph.size)]
+        return (_Found(self.order, digraph.without_junctions(one), self.group) for one in found)
 
 
 class _Place(NamedTuple):
@@ -67,26 +88,60 @@ def detect(store: Store, query: CycleQuery, request: PageRequest) -> PaginatedRe
     view = View(watermark=pager.watermark)
     types = stored_kinds(query.kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
     scan = _Scan(store, types - TWO_WAY, view)
-    found: list[_Found] = []
+    deadlocks = list(_deadlocks(store, types, view))
+    tangles, unlisted = _to_list(deadlocks, list(scan.tangles()), query)
+    listed = chain(scan.cycles(query), *(one.loops(every=query.every) for one in tangles))
+    # One loop can be found twice: as a deadlock too, or through two junctions.
+    found: dict[tuple[str, tuple[int, ...]], _Found] = {}
     nodes = 0
     note = None
-    for cycle in cancellation.checked(scan.cycles(query)):
+    for cycle in cancellation.checked(listed):
         if query.every and (len(found) == limits.CYCLES or nodes > _MOST_NODES):
             note = _CAPPED
             break
-        found.append(cycle)
+        found.setdefault((cycle.order.name, tuple(cycle.keys)), cycle)
         nodes += len(cycle.keys)
-    if not query.mixed and (unlisted := scan.count_mixed_groups()):
-        note = sentences(
-            note,
-            f"Not listed: {counted(unlisted, 'loop')} across types, such as DEPENDS_ON with "
-            f"BLOCKS. {ASK_FOR_MIXED}",
-        )
-    taken = pager.take(found, _Place, _Place.of)
+    if unlisted:
+        left_out = f"Not listed: {counted(unlisted, 'loop')} across types. {ASK_FOR_MIXED}"
+        note = sentences(note, left_out)
+    taken = pager.take(list(found.values()), _Place, _Place.of)
     cycles = _named(store, taken.items, view)
     if query.cuts:
         _add_cuts(store, cycles, taken.items, view)
     return pager.page(cycles, taken.positions, len(found), note=note)
+
+
+def _deadlocks(store: Store, kinds: frozenset[str], view: View) -> Iterator[_Tangle]:
+    """Yield the work order's loops that mix link types, and have a link of one of these kinds."""
+    if kinds.isdisjoint(WORK.types | SUPERSEDING.types):
+        return
+    groups = work_order.deadlocks(store, view)
+    arcs = [arc for group in groups for arc in digraph.arcs(group)]
+    if not arcs:
+        return
+    behind = loops.links_behind(store, WORK, arcs, view)
+    types = {arc: {link.type for link in behind.get(arc, ())} or {WORK.name} for arc in arcs}
+    for (near, far), links in behind.items():
+        # A link that stops short of the arc's end leads to work that the end has superseded.
+        if any(abs(far) not in link.ends for link in links):
+            types[near, far] |= SUPERSEDING.types
+    for group in groups:
+        blocks = [one for one in mixed.blocks(group, types) if kinds & mixed.types_in(one, types)]
+        if blocks:
+            yield _Tangle(WORK, group, blocks, types)
+
+
+def _to_list(
+    deadlocks: list[_Tangle], others: list[_Tangle], query: CycleQuery
+) -> tuple[list[_Tangle], int]:
+    """Return the tangles to list, each once, and the number that only `mixed` would add."""
+    waiting = [other for other in others if other.order == WAITING]
+    around = {arc: at for at, other in enumerate(waiting) for arc in digraph.arcs(other.group)}
+    places = [{around.get(arc) for arc in digraph.arcs(one.group)} for one in deadlocks]
+    if query.mixed:
+        uncovered = [one for one, at in zip(deadlocks, places, strict=True) if None in at]
+        return [*others, *uncovered], 0
+    return deadlocks, len(others) - len(set[int | None]().union(*places) - {None})
 
 
 class _Scan:
@@ -98,17 +153,12 @@ class _Scan:
         # Arrays hold a million links in a fifth of the memory that lists take.
         self._sources: dict[str, array[int]] = defaultdict(lambda: array("q"))
         self._targets: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        # Dependencies that parts inherit from their wholes through `PART_OF`.
-        self._inherited: set[Arc] = set()
         wanted = types.union(*(order.types for order in self._orders))
         if not wanted:
             return
         for type, source, target in store.edges(wanted, view):
             self._sources[type].append(source)
             self._targets[type].append(target)
-        self._inherited = (
-            set(orders.inherited_by(self._waiting_edges())) if PART_OF in self._sources else set()
-        )
 
     def _waiting_edges(self) -> Iterator[orders.Edge]:
         for type in WAITING.types.intersection(self._sources):
@@ -123,43 +173,30 @@ class _Scan:
                     yield from (_Found(order, keys, group) for keys in digraph.simple_cycles(group))
                 else:
                     yield _Found(order, digraph.shortest_cycle(group), group)
-        if not query.mixed:
-            return
-        for order, group, blocks, types in self._mixed_groups():
-            if not query.every:
-                shortest = min((mixed.short_cycle(block, types) for block in blocks), key=len)
-                yield _Found(order, shortest, group)
-                continue
-            for block in blocks:
-                for keys in digraph.simple_cycles(block):
-                    if mixed.is_mixed(keys, types):
-                        yield _Found(order, keys, group)
-
-    def count_mixed_groups(self) -> int:
-        return sum(1 for _ in self._mixed_groups())
 
     def _groups(self, order: Order) -> Iterator[Digraph]:
+        if order is WAITING and PART_OF in self._sources:
+            return digraph.cyclic_components(digraph.of_arcs(parts.arcs_of(self._waiting_edges())))
         firsts, seconds = array("q"), array("q")
         for type in sorted(order.types.intersection(self._sources)):
             is_along = type in order.along
             firsts += self._sources[type] if is_along else self._targets[type]
             seconds += self._targets[type] if is_along else self._sources[type]
-        if order is WAITING:
-            firsts.extend(part for part, _ in self._inherited)
-            seconds.extend(other for _, other in self._inherited)
         return digraph.cyclic_components(digraph.of_links(firsts, seconds))
 
-    def _mixed_groups(self) -> Iterator[tuple[Order, Digraph, list[Digraph], mixed.ArcTypes]]:
+    def tangles(self) -> Iterator[_Tangle]:
+        """Yield the components that mix link types, whatever their memories' type or status."""
         for order in self._orders:
             if len(order.types.intersection(self._sources)) < 2:
                 continue
             groups = list(self._groups(order))
-            types = self._arc_types(order, set[int]().union(*groups))
+            types = self._arc_types(order, groups)
             for group in groups:
                 if blocks := list(mixed.blocks(group, types)):
-                    yield order, group, blocks, types
+                    yield _Tangle(order, group, blocks, types)
 
-    def _arc_types(self, order: Order, nodes: set[int]) -> mixed.ArcTypes:
+    def _arc_types(self, order: Order, groups: list[Digraph]) -> mixed.ArcTypes:
+        nodes = set[int]().union(*groups)
         if not nodes:
             return {}
         types = defaultdict(set)
@@ -167,8 +204,9 @@ class _Scan:
             for source, target in zip(self._sources[type], self._targets[type], strict=True):
                 if source in nodes and target in nodes:
                     types[order.arc(type, source, target)].add(type)
-        for arc in self._inherited if order is WAITING else ():
-            types[arc].add(order.name)
+        for near, far in chain.from_iterable(map(digraph.arcs, groups)):
+            if near < 0 or far < 0:
+                types[near, far].add(PART_OF if far < 0 else order.name)
         return types
 
 
@@ -177,8 +215,8 @@ def _named(store: Store, cycles: list[_Found], view: View) -> list[Cycle]:
     nodes = {key: Node.of(ref) for key, ref in refs.items()}
 
     def named(cycle: _Found) -> Cycle:
-        if cycle.order in ORDERS:
-            return loops.described(store, cycle.order, cycle.keys, len(cycle.group), view)
+        if cycle.order in (*ORDERS, WORK):
+            return loops.described(store, cycle.order, cycle.keys, cycle.group, view)
         return Cycle(cycle.order.name, [nodes[key] for key in cycle.keys], len(cycle.group))
 
     return list(map(named, cycles))
@@ -189,21 +227,5 @@ def _add_cuts(store: Store, cycles: list[Cycle], found: list[_Found], view: View
     for cycle, (order, _, group) in zip(cycles, found, strict=True):
         identity = (order, next(iter(group)))
         if identity not in by_group:
-            by_group[identity] = cuts_of(store, order, group, view)
+            by_group[identity] = cuts.of_group(store, order, group, view)
         cycle.cuts = by_group[identity]
-
-
-def cuts_of(store: Store, order: Order, group: Digraph, view: View) -> list[Relationship]:
-    arcs = {(near, far) for near, successors in group.items() for far in successors}
-    links = defaultdict(list)
-    for link in store.links_between(arcs, view):
-        if link.type in order.types and (arc := order.arc(link.type, *link.ends)) in arcs:
-            links[arc].append(link)
-    # An arc with no link behind it is inherited, so cut it at the part's `PART_OF` links.
-    if inherited := [arc for arc in arcs if arc not in links and PART_OF in order.types]:
-        own = store.links({part for part, _ in inherited}, "current", outgoing_only=True)
-        for arc in inherited:
-            if to_wholes := [one for one in own if (one.source, one.type) == (arc[0], PART_OF)]:
-                links[arc] = to_wholes
-    distinct = {link.id: link for link in cuts.of_group(links)}
-    return relationships.with_titles(store, list(distinct.values()))
