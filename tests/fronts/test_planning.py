@@ -3,7 +3,7 @@
 import pytest
 
 import lorepath
-from tests.contract.building import chain, link, load, memory
+from tests.contract.building import chain, link, load, memory, python
 from tests.running import in_process, run, run_json, stdio
 
 
@@ -54,12 +54,12 @@ def test_a_deadlock_is_warned_of_found_cut_and_shown_in_the_order(store):
         assert "closes a loop" in made["note"] and made["note"] in text
         text, page = agent.reply("get_work_order", ready=True)
         assert (page["results"], page["loops_total"]) == ([], 1) and "<-[BLOCKS]-" in text
-        text, page = agent.reply("detect_cycles", mixed=True, cuts=True)
+        text, page = agent.reply("detect_cycles", cuts=True)
         assert [cut["id"] for cut in page["results"][0]["cuts"]] == [
             made["id"]
         ] and "unlink:" in text
-    assert "across types" in run("detect-cycles", "--check").stdout
-    drawn = run("detect-cycles", "--check", "--mixed", "--format", "dot", status=1).stdout
+    assert "waits_for: 3 links" in run("detect-cycles", "--check", status=1).stdout
+    drawn = run("detect-cycles", "--check", "--format", "dot", status=1).stdout
     assert 'label="BLOCKS", dir=back' in drawn
     plan = run("order", "--format", "mermaid").stdout
     assert plan.count("-->") == 3 and "Task #34;a#34;" in plan and "1 loop" in plan
@@ -78,3 +78,43 @@ def test_two_servers_of_one_user_are_two_claimants(tmp_path):
         assert run_json("claim", "--as", "me", **where)["task"]["claimed_by"] == "me"
         assert other.data("claim_task", memory_id=id, **{"as": "me"})["claimed_until"]
         assert one.data("update_memory", memory_id=id, status="done")["unblocked"] == []
+
+
+def test_a_killed_servers_claim_is_resumed_first_and_only_by_its_user(tmp_path, monkeypatch):
+    where = {"LOREPATH_DB": str(tmp_path / "claims.db"), "LOREPATH_AUTHOR": "ada"}
+    with lorepath.open(where["LOREPATH_DB"]) as graph:
+        load(graph, [memory("a", type="task", importance=0.9), memory("b", type="task")])
+    with python(CLAIMING_SERVER, where["LOREPATH_DB"]) as server:
+        assert server.stdout.readline() == "b\n"
+        assert "is claimed by" in run("claim", "b", status=1, **where).stderr
+        server.kill()
+    run("claim", "b", status=1, **where | {"LOREPATH_AUTHOR": "bob"})
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr("platform.node", lambda: "another machine")
+        run("claim", "b", status=1, **where)
+    with stdio(**where) as restarted:
+        text, claimed = restarted.reply("claim_task")
+        assert claimed["task"]["id"] == "b" and "Resumed the claim of ada" in text
+        run("release", "b", status=1, **where)
+    assert "free again" in run("release", "b", **where).stdout
+
+
+CLAIMING_SERVER = """
+import sys
+from lorepath.server.service import Service
+from lorepath.stores import target
+service = Service(target.parse(sys.argv[1]))
+print(service.graph(author="ada (agent)").claim("b").task.id, flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_claim_shows_the_problem_to_solve_and_says_when_it_is_renewed(store):
+    run("add", "Totals are wrong", "Off by a cent.", "--type", "problem")
+    run("link", "c", "SOLVES", "Totals are wrong")
+    first, second = (run("claim", "c").stdout for _ in range(2))
+    assert "Solves: Totals are wrong" in first and "Off by a cent." in first
+    assert "renewed" not in first and "renewed" in second and "--as NAME" in second
+    run("release", "c")
+    with in_process() as agent:
+        assert agent.data("claim_task", memory_id="c")["solves"][0]["title"] == "Totals are wrong"

@@ -1,6 +1,7 @@
 """The work order, held to networkx."""
 
 import random
+import tracemalloc
 
 import networkx as nx
 import pytest
@@ -159,3 +160,96 @@ def test_a_task_solves_a_problem_once_it_is_done(graph):
     graph.update("fix", status="done")
     assert stages(graph) == {"ship": 0} and graph.brief().open_problems == []
     assert [(row.id, row.stage) for row in graph.order(cursor=first.next_cursor)] == [("ship", 2)]
+
+
+def with_inherited(triples):
+    """The rule for parts, with an arc from every part to everything that it inherits."""
+    nesting = nx.DiGraph((a, b) for a, type, b in triples if type == "PART_OF")
+    own = nx.DiGraph((a, b) if type == "DEPENDS_ON" else (b, a) for a, type, b in triples)
+    waiting = own.copy()
+    for whole in nesting:
+        inside = nx.ancestors(nesting, whole)
+        waiting.add_edges_from((part, one) for part in inside for one in own[whole].keys() - inside)
+    return waiting
+
+
+def test_parts_and_their_warnings_agree_with_networkx(graph):
+    rng = random.Random(1)
+    plans = [[f"p{plan}t{n}" for n in range(9)] for plan in range(8)]
+    load(graph, [task(id) for names in plans for id in names], [link("x", "PART_OF", "y")])
+    triples = []
+    for names in plans:
+        own = []
+        for step in range(24):
+            a, b = sorted(rng.sample(names, 2))
+            new = (a, rng.choice(["PART_OF", "PART_OF", "DEPENDS_ON", "BLOCKS", "BLOCKS"]), b)
+            closes = not nx.is_directed_acyclic_graph(with_inherited([*own, new]))
+            assert (graph.link(*new).note is not None) == closes
+            if closes and step < 23:
+                graph.unlink(*new)
+            else:
+                own.append(new)
+        triples += own
+    waiting = with_inherited(triples)
+    rows = [row for row in walk(graph.order) if row.id in waiting]
+    assert {row.id: row.stage for row in rows} == stages_of(waiting)
+    assert all(set(ids(row.waits_for)) == set(waiting[row.id]) for row in rows)
+    groups = [group for group in nx.strongly_connected_components(waiting) if len(group) > 1]
+    deadlocks = graph.detect_cycles(cuts=True)
+    assert sorted(loop.group_size for loop in deadlocks) == sorted(map(len, groups))
+    for cut in (cut for loop in deadlocks for cut in loop.cuts):
+        graph.unlink(id=cut.id)
+    assert graph.order().loops == []
+
+
+def test_a_loop_through_a_part_is_warned_of_however_long(graph):
+    names = ["whole", *(f"t{n}" for n in range(600))]
+    load(graph, [*map(task, names)], chain(names))
+    assert "closes a loop" in graph.link("t599", "PART_OF", "whole").note
+
+
+def test_parts_times_blockers_takes_linear_memory(graph):
+    parts, blockers = ([f"{kind}{n}" for n in range(400)] for kind in "pb")
+    links = [link(id, "PART_OF", "epic") for id in parts]
+    links += [link(id, "BLOCKS", "epic") for id in blockers]
+    load(graph, [*map(task, ["epic", *parts, *blockers])], links)
+    graph.link("p0", "DEPENDS_ON", "b0"), graph.order()
+    tracemalloc.start()
+    row = graph.order("p0", limit=1, offset=400).results[0]
+    total = graph.detect_cycles().total_count
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (row.stage, len(row.waits_for), row.waits_for_total, total) == (1, 100, 400, 0)
+    assert peak < 4_000_000
+
+
+def test_a_part_of_a_problem_is_not_ready_before_the_task_that_solves_it(graph):
+    rows = [memory("bug", type="problem"), task("fix"), task("test")]
+    load(graph, rows, [link("fix", "SOLVES", "bug"), link("test", "PART_OF", "bug")])
+    assert ids(graph.brief().ready_tasks) == ids(graph.order(ready=True)) == ["fix"]
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        "a DEPENDS_ON b, a BLOCKS b",
+        "a PART_OF c, b PART_OF d, c DEPENDS_ON b, d DEPENDS_ON a",
+        "a SOLVES bug, a DEPENDS_ON b, b DEPENDS_ON bug",
+        "a DEPENDS_ON c, d REPLACES c, b REPLACES d, b DEPENDS_ON a",
+    ],
+)
+def test_a_deadlock_is_a_cycle_until_it_is_cut_or_done(graph, links):
+    rows = [*map(task, "abcd"), memory("bug", type="problem")]
+    report = load(graph, rows, [link(*one.split()) for one in links.split(", ")])
+    assert (report.cycles_total, graph.doctor().cycles) == (1, 1)
+    for options in [{}, {"mixed": True}, {"all": True}, {"types": ["DEPENDS_ON"]}]:
+        page = graph.detect_cycles(cuts=True, **options)
+        (loop,) = page
+        assert (loop.type, page.note) == ("waits_for", None) and {"a", "b"} <= set(ids(loop.nodes))
+    assert graph.detect_cycles(types=["CAUSES", "REQUIRES"]).total_count == 0
+    graph.update("b", status="done")
+    assert graph.detect_cycles().total_count == 0
+    graph.update("b", status="open")
+    (cut,) = loop.cuts
+    graph.unlink(id=cut.id)
+    assert graph.order().loops == []
