@@ -146,7 +146,9 @@ class Machine(RuleBasedStateMachine):
     def export(self):
         with tempfile.TemporaryDirectory() as folder, lorepath.open(Path(folder, "c.db")) as copy:
             import_data(copy, exported := dump(self.graph))
-            assert dump(copy) == exported and copy.doctor().cycles == 0
+            assert dump(copy) == exported
+            # Tasks may wait for each other across types, but no single type has a cycle.
+            assert {cycle.type for cycle in copy.detect_cycles()} <= {"waits_for"}
 
     @invariant()
     def the_store_is_as_the_model_says(self):

@@ -1,6 +1,5 @@
 """Vaults, lists and outlines, through the commands and the tools."""
 
-import json
 import subprocess
 
 import pytest
@@ -15,13 +14,13 @@ def _store(tmp_path, monkeypatch):
     monkeypatch.setenv("LOREPATH_DB", str(tmp_path / "store.db"))
 
 
-def test_a_list_guards_a_dependency_graph_and_a_misnamed_export_is_warned_of(tmp_path):
+def test_a_list_guards_a_dependency_graph_and_an_exports_name_chooses_its_format(tmp_path):
     (tmp_path / "deps.csv").write_text("a,b\nb,a\n")
     run("import", tmp_path / "deps.csv", "--link-type", "DEPENDS_ON")
     assert "DEPENDS_ON: 2 links" in run("detect-cycles", "--check", status=1).stdout
     out = tmp_path / "out.CSV"
-    assert "--format csv" in run("export", "--output", out).stderr
-    assert json.loads(out.read_text().splitlines()[0])["kind"] == "lorepath"
+    run("export", "--output", out)
+    assert "a,b" in out.read_text() and "lorepath" not in out.read_text()
     for format in ("jsonl", "csv"):
         assert run("export", "--output", out, "--format", format).stderr == ""
 

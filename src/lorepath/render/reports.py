@@ -135,9 +135,9 @@ def _changes(report: ImportReport) -> str:
         has_differences = bool(report.left_out) and report.format not in _MIRRORS
         return "none" if has_differences else "none; the store was up to date"
     parts = [
-        f"{report.memories_added:,} memories added",
+        f"{counted(report.memories_added, 'memory', 'memories')} added",
         *(f"{count:,} {what}" for what, count in of_memories.items() if count),
-        f"{report.relationships_added:,} relationships added",
+        f"{counted(report.relationships_added, 'relationship')} added",
         *(f"{count:,} {what}" for what, count in of_links.items() if count),
     ]
     return ", ".join(parts)

@@ -253,3 +253,19 @@ def test_a_deadlock_is_a_cycle_until_it_is_cut_or_done(graph, links):
     (cut,) = loop.cuts
     graph.unlink(id=cut.id)
     assert graph.order().loops == []
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        "a PART_OF epic, b PART_OF epic, epic DEPENDS_ON bug, a SOLVES bug, a DEPENDS_ON b",
+        "old PART_OF epic, b PART_OF epic, a REPLACES old, a DEPENDS_ON b",
+    ],
+)
+def test_parts_do_not_inherit_what_stands_for_another_part(graph, links):
+    triples = [one.split() for one in links.split(", ")]
+    named = {id for source, _, target in triples for id in (source, target)}
+    rows = [memory(id, type="problem" if id == "bug" else "task") for id in sorted(named)]
+    load(graph, rows, [link(*one) for one in triples])
+    assert graph.detect_cycles().total_count == 0
+    assert ids(graph.brief().ready_tasks) == ids(graph.order(ready=True)) == ["b"]

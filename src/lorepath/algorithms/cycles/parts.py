@@ -79,10 +79,11 @@ class _Nesting:
         return False
 
 
-def inherited(waiting: Iterable[Arc], wholes: Digraph) -> Iterator[Arc]:
+def inherited(waiting: Iterable[Arc], wholes: Digraph, stands_for: Digraph) -> Iterator[Arc]:
     """Yield the arcs to and from junctions. A whole with nothing to hand down gets none.
 
-    `waiting` has the direct dependencies, and `wholes` maps each part to what it is `PART_OF`.
+    `waiting` has the direct dependencies, and `wholes` maps each part to what it is `PART_OF`. A
+    dependency that `stands_for` one of the whole's parts is not handed down either.
     """
     nesting = _Nesting(wholes)
     junctions = nesting.junctions
@@ -91,7 +92,8 @@ def inherited(waiting: Iterable[Arc], wholes: Digraph) -> Iterator[Arc]:
         # Most arcs from a whole lead to its own parts, so rule those out first.
         if whole not in junctions or whole in wholes.get(other, ()):
             continue
-        if other != whole and not nesting.is_inside(other, whole):
+        alike = (other, *stands_for.get(other, ()))
+        if other != whole and not any(nesting.is_inside(key, whole) for key in alike):
             used.add(junctions[whole])
             yield junctions[whole], other
     for whole, junction in reversed(junctions.items()):
@@ -113,7 +115,7 @@ def arcs_of(edges: Iterable[Edge]) -> list[Arc]:
         arcs.append(WAITING.arc(type, source, target))
         if type == PART_OF:
             wholes.setdefault(source, []).append(target)
-    return [*arcs, *inherited(arcs, wholes)]
+    return [*arcs, *inherited(arcs, wholes, {})]
 
 
 def loop_closed_by(store: Store, new: Sequence[Edge]) -> list[int]:

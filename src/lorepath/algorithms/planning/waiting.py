@@ -127,20 +127,23 @@ def _with_inherited(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
 ) -> Arcs:
     if not parts.are_used(store):
-        return _by_own_links(store, read, waiters, problems, open_among)
+        return _by_own_links(store, read, waiters, problems, open_among)[0]
     to_wholes = _wholes(read, waiters, open_among)
     wholes = set(to_wholes.awaited)
     above = wholes - waiters
     known = waiters | above
     problems = problems.union(store.narrow(above, Filter(memory_types=PROBLEM_TYPES)))
-    arcs = _by_own_links(store, read, known, problems, open_among)
+    arcs, stands_for = _by_own_links(store, read, known, problems, open_among)
     of_wholes = arcs.of(wholes)
     # A whole's dependency may be one of its own parts. Only that part's links reveal this.
-    further = _wholes(read, set(of_wholes.awaited) - known - {LATER}, open_among)
+    awaited = set(of_wholes.awaited) - {LATER}
+    stands_for = stands_for.of(awaited)
+    further = _wholes(read, awaited.union(stands_for.awaited) - known, open_among)
     if above:
         arcs = arcs.of(waiters)
     to_wholes.extend(*further)
-    for waiter, other in parts.inherited(of_wholes.pairs(), to_wholes.by_waiter()):
+    inherited = parts.inherited(of_wholes.pairs(), to_wholes.by_waiter(), stands_for.by_waiter())
+    for waiter, other in inherited:
         if waiter < 0 or waiter in waiters:
             arcs.add(waiter, other)
     return arcs
@@ -173,8 +176,12 @@ def _is_still_deferred(until: object) -> bool:
 
 def _by_own_links(
     store: Store, read: ReadArcs, waiters: set[int], problems: set[int], open_among: OpenAmong
-) -> Arcs:
-    """Like `blocking`, but without the dependencies that parts inherit from their wholes."""
+) -> tuple[Arcs, Arcs]:
+    """Like `blocking`, but without the dependencies that parts inherit from their wholes.
+
+    Also return arcs from a blocker to the work that it stands for: from a problem to the tasks that
+    solve it, and from a successor to what it supersedes.
+    """
     arcs = read(waiters, WAITING.along, WAITING.against)
     solving = _solving_tasks(store, read, problems)
     arcs.extend(*solving)
@@ -195,7 +202,10 @@ def _by_own_links(
     arcs = arcs.without(solves.intersection(arcs.pairs()))
     deferred = _deferred(store, waiters)
     arcs.extend(deferred, [LATER] * len(deferred))
-    return arcs
+    solving.extend(*solving_others)
+    for superseded, successors in heirs.items():
+        solving.extend(successors, [superseded] * len(successors))
+    return arcs, solving
 
 
 def _solving_tasks(store: Store, read: ReadArcs, keys: set[int]) -> Arcs:

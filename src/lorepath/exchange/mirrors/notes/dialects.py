@@ -1,9 +1,10 @@
 """Where Logseq, Dendron and Notion write Markdown differently from Obsidian."""
 
 import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -122,7 +123,7 @@ class _Logseq(Dialect):
 
     def day(self, path: str) -> int | None:
         day = self._date(path)
-        return times.from_datetime(day) if day else None
+        return times.start_of(day) if day else None
 
     def wiki_link(self, inside: str) -> tuple[str, str]:
         # In Logseq page names, `#` and `|` are ordinary characters.
@@ -137,9 +138,9 @@ class _Logseq(Dialect):
     def unwritten_title(self, target: str) -> str:
         return super().unwritten_title(target) if target.endswith(".md") else target
 
-    def _date(self, path: str) -> datetime | None:
+    def _date(self, path: str) -> date | None:
         with suppress(ValueError, re.error):
-            return datetime.strptime(name_of(path), self._file_format).replace(tzinfo=UTC)
+            return date(*time.strptime(name_of(path), self._file_format)[:3])
         return None
 
 

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
+import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import date
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -184,6 +185,6 @@ def _day(text: str) -> int | None:
             words = " ".join(re.split(r"\W+", re.sub(r"(?<=\d)[a-z]{2}", "", found[0])))
             for format in formats:
                 with suppress(ValueError):
-                    day = times.from_datetime(datetime.strptime(words, format).replace(tzinfo=UTC))
+                    day = times.start_of(date(*time.strptime(words, format)[:3]))
                     return day if 0 < day <= times.now() else None
     return None
