@@ -18,7 +18,11 @@ from tests.running import run
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-SOURCE = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+SOURCE = "".join(
+    path.read_text(encoding="utf-8")
+    for pattern in ("*.py", "*.js")
+    for path in (ROOT / "src").rglob(pattern)
+)
 EXAMPLES = {
     name: re.findall(r"(?ms)^```(console|python|json)\n(.*?)^```", text)
     for name, text in TEXTS.items()
