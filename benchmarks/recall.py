@@ -59,6 +59,12 @@ def load(folder: Path, stack: ExitStack, semantic: bool) -> dict[str, list[Quiz]
                 graph = stack.enter_context(lorepath.open(folder / f"{name} {number}.db"))
                 questions = recall_sets.load_conversation(graph, sample, layout)
                 sets[name].append(Quiz(graph, questions, times.now()))
+    for name, file in recall_sets.MULTIHOP.items():
+        if not file.exists():
+            print(f"{name} is left out: {file} is not there.")
+            continue
+        graph = stack.enter_context(lorepath.open(folder / f"{name}.db"))
+        sets[name].append(Quiz(graph, recall_sets.load_passages(graph, file), times.now()))
     graph = stack.enter_context(lorepath.open(folder / "coding.db"))
     questions, today = recall_sets.load_coding(graph, folder)
     if semantic:

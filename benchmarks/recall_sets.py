@@ -1,4 +1,4 @@
-"""The two sets of questions that recall is measured on, loaded through the public interface."""
+"""The sets of questions that recall is measured on, loaded through the public interface."""
 
 import json
 import re
@@ -9,6 +9,10 @@ from typing import NamedTuple
 from lorepath import Graph
 
 LOCOMO = Path(__file__).resolve().parents[2] / "shared" / "data" / "locomo" / "dev.json"
+MULTIHOP = {
+    name: LOCOMO.parents[1] / "multihop" / f"{name.lower()}.json"
+    for name in ("HotpotQA", "MuSiQue")
+}
 CODING = Path(__file__).parent / "data" / "coding-memories.json"
 _CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
@@ -90,6 +94,20 @@ def load_coding(graph: Graph, folder: Path) -> tuple[list[Question], str]:
     return [
         Question(q["question"], q["category"], frozenset(q["evidence"])) for q in data["questions"]
     ], data["today"]
+
+
+def load_passages(graph: Graph, file: Path) -> list[Question]:
+    """One memory a passage, under its title, with no links."""
+    data = json.loads(file.read_text(encoding="utf-8"))
+    ids = [
+        graph.store(type="general", title=passage["title"], content=passage["text"]).id
+        for passage in data["passages"]
+    ]
+    return [
+        Question(one["question"], f"{len(found)} passages", frozenset(found))
+        for one in data["questions"]
+        if (found := [ids[at] for at in one["evidence"]])
+    ]
 
 
 def chats(conversation: dict) -> Iterator[tuple[str, list[dict]]]:

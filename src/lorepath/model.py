@@ -11,7 +11,7 @@ from lorepath.base.times import to_datetime
 from lorepath.domain import visibility
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
-from lorepath.domain.vocabulary import Pointing, hop_kind, pointing
+from lorepath.domain.vocabulary import MENTION, Pointing, hop_kind, pointing
 
 Item = TypeVar("Item")
 # A progress callback: (stage, amount done, total or None if unknown).
@@ -180,7 +180,8 @@ class Relation(Result):
     type: str
     direction: str
     label: str | None = _omitted_if_none()
-    # On a path: the link's context, or the sentence that contains the reference.
+    # On a path: the link's context, or the sentence that contains the reference. An implied link
+    # has the same text here as in `label`.
     evidence: str | None = _omitted_if_none()
 
     @classmethod
@@ -190,9 +191,21 @@ class Relation(Result):
         return cls(hop_kind(link_type, outgoing=outgoing), direction, label or None)
 
     @property
+    def short_label(self) -> str | None:
+        """The label to put on its arrow. A mention's is a sentence, and is shown as evidence."""
+        return None if self.type == MENTION else self.label
+
+    @property
     def points(self) -> Pointing:
         """Which way its arrow is drawn: `forward`, `back` or `none`."""
         return pointing(self.type, outgoing=self.direction == "out")
+
+
+class Hop(Result):
+    """A node, and how it is reached from the one before it on a path, or from a memory."""
+
+    node: Node
+    relation: Relation | None
 
 
 class Hit(Result):
@@ -281,6 +294,8 @@ class Memory(Result):
     unblocked: list[Node] | None = _omitted_if_none()
     # `private` or `held back`, if a sync does not send this version until it is shared.
     withheld: str | None = _omitted_if_none()
+    # Set by `get`: the best few connections that only the texts make.
+    implied_links: list[Hop] | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:
@@ -418,13 +433,6 @@ class Renamed(Result):
     memories: int
 
 
-class Hop(Result):
-    """A node on a path, and how it was reached from the one before."""
-
-    node: Node
-    relation: Relation | None
-
-
 class Path(Result):
     """`hops` starts with the source, so it has one item more than `distance`."""
 
@@ -472,6 +480,10 @@ class PathResult(_CamelResult):
     suggestion: str | None = _omitted_if_none()
     suggested_max_depth: int | None = _omitted_if_none()
     shared: Shared = field(default_factory=Shared)
+    # If there is no path and `via` was not given: the paths over stated and implied links together.
+    implied_paths: list[Path] | None = _omitted_if_none()
+    # Which memories were taken for ambiguous names, and whether the implied search was cut short.
+    note: str | None = _omitted_if_none()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the path tools' JSON form, with their argument names in `suggestion` too."""

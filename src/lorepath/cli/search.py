@@ -47,7 +47,7 @@ def _weights(
 @listed(
     "--via",
     help="Only these hops: parent, child, reference, field, sibling, relationship types or "
-    "categories.",
+    "categories; mention, overlap, or implied for both.",
 )
 @click.option("--exclude", multiple=True, metavar="ID", help="A node to avoid. May be repeated.")
 @listed("--exclude-tag", "--exclude-tags", "exclude_tags", help="Avoid nodes with these tags.")
@@ -74,7 +74,8 @@ def _weights(
 def path(format: str, as_json: bool, **arguments: Any) -> None:
     """Show how two memories are connected.
 
-    A and B are ids or exact titles.
+    A and B are ids, titles or notes' paths. Where no stated links connect them, the links that
+    their texts imply are tried.
     """
     with respelling(PATH_SPELLING):
         result = open_graph().path(**arguments)

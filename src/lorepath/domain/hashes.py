@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # The hidden tag of a memory with an open conflict.
 CONFLICT_TAG = "#in conflict"
 # A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
-_CONTENT_BITS = 20
+CONTENT_BITS = 20
 
 
 def stable_id(*parts: object) -> str:
@@ -30,13 +30,13 @@ def stable_id(*parts: object) -> str:
 
 def fingerprint(title: str, content: str) -> int:
     """Hash a title (high bits) and content, so one index finds equal titles and duplicates."""
-    return _title_hash(title) | zlib.crc32(content.encode()) >> (32 - _CONTENT_BITS)
+    return title_hash(title) << CONTENT_BITS | zlib.crc32(content.encode()) >> (32 - CONTENT_BITS)
 
 
 def title_fingerprints(title: str) -> range:
     """Return the range of fingerprints of memories with this title, ignoring case and accents."""
-    lowest = _title_hash(title)
-    return range(lowest, lowest + (1 << _CONTENT_BITS))
+    lowest = title_hash(title) << CONTENT_BITS
+    return range(lowest, lowest + (1 << CONTENT_BITS))
 
 
 def sharer_tag(root: str) -> str:
@@ -66,5 +66,11 @@ def _blake2b() -> "type[blake2b]":
     return blake2b
 
 
-def _title_hash(title: str) -> int:
-    return zlib.crc32(" ".join(fold(caseless(title)).split()).encode()) << _CONTENT_BITS
+def title_form(title: str) -> str:
+    """Return a title without the differences in case, accents and white space."""
+    return " ".join(fold(caseless(title)).split())
+
+
+def title_hash(title: str) -> int:
+    """Return the CRC-32 of the title's form, which can be extended a word at a time."""
+    return zlib.crc32(title_form(title).encode())

@@ -82,6 +82,10 @@ UNDER_WAY = ("in progress", "hooked", "in review")
 TANA_KINDS = ("parent", "child", "field", "reference", "sibling")
 # Only these are stored: `parent` is a `child` link walked backwards, and `sibling` is two of them.
 MIRROR_LINK_TYPES = frozenset({"child", "field", "reference"})
+# The kinds of hop that texts imply. They are worked out when asked for, and never stored.
+MENTION, OVERLAP = "mention", "overlap"
+IMPLIED_KINDS = (MENTION, OVERLAP)
+_IMPLIED_NAMES = {"implied": IMPLIED_KINDS, MENTION: (MENTION,), OVERLAP: (OVERLAP,)}
 RESERVED = frozenset({*TANA_KINDS, *CATEGORIES})
 
 # The direction of a hop's arrow in a drawing, relative to the direction of traversal.
@@ -99,7 +103,7 @@ def hop_kind(link_type: str, *, outgoing: bool) -> str:
 
 def pointing(kind: str, *, outgoing: bool) -> Pointing:
     """Return the direction in which to draw the arrow for a hop of this kind."""
-    if kind in TWO_WAY or kind == "sibling":
+    if kind in TWO_WAY or kind in ("sibling", OVERLAP):
         return "none"
     # `parent` goes against its stored link, but reads forwards: "whose parent is".
     if outgoing or kind == "parent":
@@ -156,8 +160,11 @@ def relationship_type(text: str, imported: Collection[str], *, may_be_new: bool 
     raise ValidationError(f"{refusal} To add a type of your own, make a link with new_type.")
 
 
-def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset[str]:
+def relation_kinds(
+    names: Iterable[str], imported: Collection[str], *, implied_too: bool = False
+) -> frozenset[str]:
     """Resolve a filter's relationship types, categories and Tana kinds to a set of hop kinds."""
+    implied = _IMPLIED_NAMES if implied_too else {}
     kinds: set[str] = set()
     for text in set(names):
         name = type_name(text)
@@ -167,8 +174,13 @@ def relation_kinds(names: Iterable[str], imported: Collection[str]) -> frozenset
             kinds.add(name.lower())
         elif name in RELATIONSHIP_TYPES or name in (PART_OF, *imported):
             kinds.add(name)
+        elif name.lower() in implied:
+            kinds.update(implied[name.lower()])
+        elif name.lower() in _IMPLIED_NAMES:
+            raise ValidationError(f"{quoted(text)} names implied links, which only a path takes.")
         else:
-            raise _unknown("relationship type", text, [*RELATIONSHIP_TYPES, *imported, *RESERVED])
+            known = [*RELATIONSHIP_TYPES, *imported, *RESERVED, *implied]
+            raise _unknown("relationship type", text, known)
     return frozenset(kinds)
 
 

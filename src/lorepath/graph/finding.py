@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Unpack
 
 from lorepath import limits
@@ -215,30 +216,33 @@ class Finding(Base):
         current links of each node between its ends.
 
         Args:
-            source: The id or title of the start.
-            target: The id or title of the destination.
+            source: The start: an id, a title or the start of one, or a note's path. If several
+                memories have the title, the best path from any of them is given.
+            target: The destination, named likewise.
             max_depth: The most hops, from 1 to 10.
             all_paths: List the simple paths, shortest first.
             limit: The most paths to list.
             via: Take only these hops: relationship types, categories, or Tana's `parent`,
-                `child`, `reference`, `field` and `sibling`. The default is all but `sibling`.
+                `child`, `reference`, `field` and `sibling`, or `mention`, `overlap` and `implied`.
+                The default is every stated link but `sibling`.
             exclude: The ids or titles of nodes to avoid.
             through: A tag that a node between the ends must have.
             direction: Follow links `out`, `in` or `both` ways.
             as_of: Use the links that were current at this time.
             prefer: With `specific`, the cheapest paths come first, even if they are longer.
             weights: By kind of hop, type or category. The default is 1, but 2 for `parent`,
-                `child` and `sibling`.
+                `child`, `sibling` and `overlap`, and 1.5 for `mention`.
             exclude_tags: Avoid nodes that have any of these tags, except the two endpoints.
             cancel: Setting it, from another thread, cuts the search short.
 
         Returns:
-            The paths. If there are none, the result has a `reason` and a `suggestion`.
+            The paths. If there are none, the result has a `reason` and a `suggestion` and,
+            without `via`, any `implied_paths`.
 
         Raises:
             NotFoundError: An endpoint, or a node to avoid, does not exist.
         """
-        from lorepath.algorithms.paths import finder
+        from lorepath.algorithms.paths import ends, finder
         from lorepath.algorithms.paths.constraints import Constraints
         from lorepath.algorithms.paths.weights import Weights
 
@@ -246,25 +250,30 @@ class Finding(Base):
         limit = validate.integer(limit, "limit", 1, limits.PAGE)
         by_cost = validate.choice(prefer, "prefer", finder.PREFERENCES) == "specific"
         with self._handle.snapshot() as store:
-            start, end = names.resolve_all(store, [source, target])
+            start, end = names.meanings(store, [source, target], by_start=True)
             constraints = Constraints.of(
                 store,
                 via=via,
                 exclude=exclude,
                 exclude_tags=exclude_tags,
-                ends=(start, end),
+                ends=(start.refs, end.refs),
                 through=through,
                 direction=direction,
                 as_of=as_of,
             )
-            query = finder.PathQuery(
-                start,
-                end,
-                constraints,
+            if constraints.hops.implied:
+                implied = finder.implied_links(store, self._settings)
+                constraints = constraints._replace(implied=implied)
+            query = partial(
+                finder.PathQuery,
+                constraints=constraints,
                 max_depth=max_depth,
                 all_paths=bool(all_paths),
                 limit=limit,
                 weights=Weights.of(store, weights, by_cost=by_cost),
                 by_cost=by_cost,
             )
-            return finder.find(store, query, self._settings, cancel)
+            pairs = ends.pairs(store, start.refs, end.refs, constraints, max_depth)
+            result = finder.find(store, [query(*pair) for pair in pairs], self._settings, cancel)
+            result.note = ends.note(store, start, end, result)
+            return result

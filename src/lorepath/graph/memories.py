@@ -118,8 +118,8 @@ class Memories(Base):
 
         Args:
             memory: Its id or title.
-            include_relationships: Whether to include its first 20 current relationships, and their
-                total count.
+            include_relationships: Whether to include its first 20 current relationships, their
+                total count, and its best five `implied_links`.
             outline_depth: Give the `outline` of a Tana node, down to this depth of at most 10. It
                 has up to 500 rows, and the memory's `note` says if there are more.
             revision: Give its fields as they were in this revision, from 1.
@@ -128,6 +128,7 @@ class Memories(Base):
             NotFoundError: No memory has that id or title.
         """
         from lorepath.history import revisions
+        from lorepath.search.implied.links import ImpliedLinks
 
         depth = validate.integer(outline_depth, "outline_depth", 0, limits.OUTLINE_DEPTH)
         with self._handle.snapshot() as store:
@@ -152,6 +153,8 @@ class Memories(Base):
                     links = outlines.first_links(store, key, _RELATIONSHIPS_SHOWN)
                 whole.relationships = relationships.with_titles(store, links)
                 whole.relationships_total = first.total
+                if version is record:
+                    whole.implied_links = ImpliedLinks(store).best(key)
             if depth:
                 whole.outline, is_cut = outlines.outline(store, key, depth)
                 whole.note = sentences(whole.note, _OUTLINE_CUT if is_cut else None)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.domain.vocabulary import Pointing
+from lorepath.base.text import sentences
+from lorepath.domain.vocabulary import IMPLIED_KINDS, Pointing
 from lorepath.model import Cycle, Node, PathResult, Relation, WorkOrder
 from lorepath.render.paths import suggestion
 from lorepath.render.style import line
 
 _LABEL = 80
-_CAPTION = 300
+_CAPTION = 600
+_DASHED = "Dashed lines are implied by the texts."
 # Characters to escape: all but a safe set, and `_` at a word's edge, which would start emphasis.
 _MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", re.ASCII)
 
@@ -23,6 +25,7 @@ class Edge(NamedTuple):
     second: str
     label: str
     points: Pointing = "forward"
+    is_implied: bool = False
 
     @property
     def tail_and_head(self) -> tuple[str, str]:
@@ -49,17 +52,20 @@ class Drawing(NamedTuple):
 def of_paths(result: PathResult) -> Drawing:
     nodes = [result.source]
     edges: dict[object, Edge] = {}
-    for path in result.paths:
+    for path in result.paths or result.implied_paths or ():
         for before, hop in pairwise(path.hops):
             assert hop.relation is not None
-            edge = Edge(before.node.id, hop.node.id, _label(hop.relation), hop.relation.points)
+            ends, is_implied = (before.node.id, hop.node.id), hop.relation.type in IMPLIED_KINDS
+            edge = Edge(*ends, _label(hop.relation), hop.relation.points, is_implied)
             edges.setdefault(edge.identity, edge)
             nodes.append(hop.node)
     return Drawing(
         nodes=[*nodes, result.target],
         edges=list(edges.values()),
         ends=frozenset({result.source.id, result.target.id}),
-        caption=suggestion(result),
+        caption=sentences(
+            suggestion(result), _DASHED if result.implied_paths else None, result.note
+        ),
     )
 
 
@@ -109,6 +115,8 @@ def dot(drawing: Drawing) -> str:
         attributes = f"label={_dot_text(edge.label)}"
         if edge.points != "forward":
             attributes += f", dir={edge.points}"
+        if edge.is_implied:
+            attributes += ", style=dashed"
         statements.append(f"{names[edge.first]} -> {names[edge.second]} [{attributes}]")
     body = "".join(f"  {statement};\n" for statement in statements)
     return f"digraph lorepath {{\n{body}}}"
@@ -122,7 +130,8 @@ def mermaid(drawing: Drawing) -> str:
     for edge in drawing.edges:
         # Mermaid has no arrow that points back, so such a hop is drawn from its other end.
         tail, head = edge.tail_and_head
-        link = "---" if edge.points == "none" else "-->"
+        plain, arrow = ("-.-", "-.->") if edge.is_implied else ("---", "-->")
+        link = plain if edge.points == "none" else arrow
         lines.append(f"{names[tail]} {link}|{_mermaid_text(edge.label)}| {names[head]}")
     lines += [f"style {name} stroke-width:3px" for id, name in names.items() if id in drawing.ends]
     if drawing.caption:
@@ -134,8 +143,8 @@ LANGUAGES: dict[str, Callable[[Drawing], str]] = {"dot": dot, "mermaid": mermaid
 
 
 def _label(relation: Relation) -> str:
-    if relation.label:
-        return f"{relation.type}: {relation.label}"
+    if relation.short_label:
+        return f"{relation.type}: {relation.short_label}"
     return relation.type
 
 

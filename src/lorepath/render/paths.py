@@ -1,5 +1,7 @@
 """Paths as text: one node per line, preceded by the link that leads to it."""
 
+from collections.abc import Container
+
 from lorepath import limits
 from lorepath.base.messages import respelled
 from lorepath.base.text import counted
@@ -16,9 +18,15 @@ _ARROWS = {"forward": "-[{}]->", "back": "<-[{}]-", "none": "-[{}]-"}
 
 def arrow(relation: Relation) -> str:
     name = line(relation.type, 40)
-    if relation.label:
-        name += f": {line(relation.label, 40)}"
+    if relation.short_label:
+        name += f": {line(relation.short_label, 40)}"
     return _ARROWS[relation.points].format(name)
+
+
+def evidence(relation: Relation, names: Container[str]) -> str | None:
+    """Return a hop's evidence, unless it only repeats its arrow, or a one-line node's name."""
+    said = relation.evidence
+    return None if not said or said in names or said == relation.short_label else said
 
 
 def suggestion(result: PathResult) -> str:
@@ -27,7 +35,7 @@ def suggestion(result: PathResult) -> str:
 
 def paths(result: PathResult, style: Style, prefer: str = "shortest") -> Reply:
     is_by_cost = prefer.strip().lower() == "specific"
-    text = paragraphs(_text(result, style, is_by_cost), _shared(result.shared))
+    text = paragraphs(_text(result, style, is_by_cost), _shared(result.shared), result.note)
     reply = Reply(text, result.to_dict())
     return reply.noting(_more(result, MODEL), suggestion(result))
 
@@ -53,21 +61,30 @@ def _size(path: Path, is_by_cost: bool) -> str:
 
 def _text(result: PathResult, style: Style, is_by_cost: bool) -> str:
     ends = f"from {line(result.source.name, 100)} to {line(result.target.name, 100)}"
-    if not result.paths:
-        return _no_path(result, ends, style)
-    drawn = _fitted(result.paths, style)
-    if len(result.paths) == 1:
-        best = "Cheapest" if is_by_cost else "Shortest"
-        heading = f"{best} path {ends}: {_size(result.paths[0], is_by_cost)}"
+    if result.paths:
+        found = _listed(result.paths, "path", ends, style, is_by_cost)
+        return paragraphs(found, _more(result, style), suggestion(result))
+    implied = result.implied_paths
+    found = (
+        _listed(implied, "implied path", "through what the texts name", style, is_by_cost)
+        if implied
+        else ""
+    )
+    return paragraphs(_no_path(result, ends, style), found)
+
+
+def _listed(paths: list[Path], noun: str, where: str, style: Style, is_by_cost: bool) -> str:
+    drawn = _fitted(paths, style)
+    best = "cheapest" if is_by_cost else "shortest"
+    if len(paths) == 1:
+        heading = f"{best.title()} {noun} {where}: {_size(paths[0], is_by_cost)}"
     else:
-        heading = (
-            f"{len(result.paths)} paths {ends}, {'cheapest' if is_by_cost else 'shortest'} first"
-        )
+        heading = f"{len(paths)} {noun}s {where}, {best} first"
         drawn = [
             f"Path {number}: {_size(path, is_by_cost)}\n{text}"
-            for number, (path, text) in enumerate(zip(result.paths, drawn, strict=True), 1)
+            for number, (path, text) in enumerate(zip(paths, drawn, strict=True), 1)
         ]
-    return paragraphs(style.strong(heading), *drawn, _more(result, style), suggestion(result))
+    return paragraphs(style.strong(heading), *drawn)
 
 
 def _no_path(result: PathResult, ends: str, style: Style) -> str:
@@ -94,9 +111,8 @@ def _path(path: Path, style: Style, width: int) -> str:
     lines = []
     for text, hop in zip(arrows, path.hops, strict=True):
         lines.append(f"  {style.accent(text.rjust(column))} {style.named(hop.node, width)}")
-        # Skip evidence that only repeats a node's name, as it does for a one-line node.
-        if hop.relation and hop.relation.evidence and hop.relation.evidence not in names:
+        if hop.relation and (said := evidence(hop.relation, names)):
             most = limits.SNIPPET * width // max(_WIDTHS)
-            evidence = f'"{line(hop.relation.evidence, most)}"'
-            lines.append(f"  {' ' * column}   {style.faint(evidence)}")
+            quotation = f'"{line(said, most)}"'
+            lines.append(f"  {' ' * column}   {style.faint(quotation)}")
     return "\n".join(lines)

@@ -19,7 +19,7 @@ from lorepath.model import (
     Restored,
     Statistics,
 )
-from lorepath.render.paths import arrow
+from lorepath.render.paths import arrow, evidence
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import MODEL, PLAIN, Reply, Style, line, paragraphs, shown_id, stale
 
@@ -41,6 +41,7 @@ _CONTEXT_LINES = 30
 _LEAN_CONTEXT = 9_000
 _LEAN_OUTLINE = 11_000
 _LEAST_WINDOW = 100
+_SENTENCE = 160
 _LINKS_NAMED = 20
 _TYPES_LISTED = 200
 
@@ -142,6 +143,7 @@ def _with_window(memory: Memory, style: Style, start: int, size: int) -> Reply:
         content,
         _context(memory.context, style),
         _relationships(memory, style),
+        _implied_links(memory, style),
         _outline(memory, style),
         memory.note,
     )
@@ -235,6 +237,18 @@ def _relationships(memory: Memory, style: Style) -> str | None:
     lines = _links(memory, memory.relationships, style)
     if more := _more_links(memory, style):
         lines.append(f"  and {more}")
+    return "\n".join(lines)
+
+
+def _implied_links(memory: Memory, style: Style) -> str | None:
+    if not memory.implied_links:
+        return None
+    lines = [style.strong("Implied links, from the texts:")]
+    for hop in memory.implied_links:
+        assert hop.relation
+        lines.append(f"  {style.accent(arrow(hop.relation))} {style.named(hop.node)}")
+        if said := evidence(hop.relation, (memory.title, hop.node.name)):
+            lines.append("    " + style.faint(f'"{line(said, _SENTENCE)}"'))
     return "\n".join(lines)
 
 

@@ -1,6 +1,5 @@
 """Ranking recall's top results. docs/recall.md lists the signals and their measured effect."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from heapq import nlargest
@@ -11,6 +10,7 @@ from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import SOLVING
 from lorepath.repository import selecting
 from lorepath.search.browsing import created_within
+from lorepath.search.implied.links import ImpliedLinks
 from lorepath.search.indexing.index import in_title
 from lorepath.search.matching import Match, keys_passing
 from lorepath.search.paging import ranks
@@ -26,21 +26,23 @@ class Signals(NamedTuple):
     """The weight of each ranking signal, where the best word match scores 1."""
 
     # The fraction of a seed's score that a memory gains at one link away, and at two.
-    link: float = 0.5
-    second_link: float = 0.35
+    link: float = 0.55
+    second_link: float = 0.45
     # The fraction of a problem's score that its solution gains.
     solution: float = 0.7
     # The weight of a query word that a match lacks but a linked memory contains.
     borrowed: float = 0.5
-    # BM25 scores a common word low, yet in a question it names the subject. The score is scaled
-    # by 1 + `common` if a memory has such a word, and also by 1 + `title` if it is in the title.
-    common: float = 0.4
+    # The fraction of one of the best matches' score that a memory gains if that match mentions it.
+    mention: float = 0.7
+    # What a memory gains if the question mentions it.
+    asked_for: float = 0.6
+    # BM25 scores a common name low, yet in a question it is the subject. The score grows by `name`
+    # if a memory has all the question's names, and also by `title` if they are in its title.
+    name: float = 0.4
     title: float = 0.7
     # The score grows by this fraction if the memory was created in the question's time period.
     date: float = 1.0
     meaning: float = 0.8
-    # A question is seldom the answer, so a text made only of questions loses this fraction.
-    asking: float = 0.4
 
 
 # The score multiplier for another project's memory. It then ranks first only if it matches clearly
@@ -52,6 +54,9 @@ _STALE = 0.65
 # How many seeds to take from each source: keyword matches, semantic matches and the time period.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
+# How many of the best seeds are read for mentions, and how far.
+_MENTIONING_SEEDS = 2
+_CHARACTERS_READ = 2_000
 # Result slots reserved for memories with no query word, so weak matches can't crowd them out.
 _RESERVED = 12
 # Above `_FEW_LINKS` links a memory passes less score through each, and above `_HUB` it passes none.
@@ -65,11 +70,6 @@ _ONLY_THE_DATE = 0.05
 _TIE_BREAK = 0.04
 _HALF_FRESH = 90 * times.DAY
 _MOST_WORDS = 32
-# A word is common if its IDF is at most this (one memory in ten) and enough memories contain it.
-_COMMON_WEIGHT = 18
-_COMMON_COUNT = 10
-_CHARACTERS_READ = 1_000
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Evidence(NamedTuple):
@@ -85,6 +85,10 @@ class Evidence(NamedTuple):
     named: set[int]
     # The matches whose whole title equals the question.
     titled: set[int]
+    # The memories that the question mentions, and the matches of its words that are names.
+    mentioned: set[int]
+    names: list[Match]
+    implied: ImpliedLinks
     project: str | None
     similarities: "Similarities | None"
     period: Period | None
@@ -104,9 +108,9 @@ class Ranking:
     1. The best keyword, semantic and date matches become *seeds*.
     2. Seeds and their neighbours get their *own* score, from keywords and semantic similarity. A
        match gets partial credit for a query word that only its neighbour contains (*borrowing*).
-    3. Scores spread along one link, and from the best seeds along two. A memory keeps only its
-       largest gain (*lift*), so that many weak neighbours don't add up to a strong one.
-    4. Common words, the date, questions in the text, importance and age then scale the sum.
+    3. Scores spread along one link, and from the best seeds along two, and to what they mention. A
+       memory keeps only its largest gain (*lift*), so that many weak ones don't add up.
+    4. The question's names, the date, importance and age then scale the sum.
     """
 
     def __init__(
@@ -124,8 +128,6 @@ class Ranking:
         self._best_cosine = 0.0
         if evidence.similarities and self.close_in_meaning:
             self._best_cosine = evidence.similarities.best(self.close_in_meaning[0]).cosine
-        common = [match for match in evidence.matches if _is_common(match)]
-        self._common_matches = common[:_MOST_WORDS]
         self._own: dict[int, float] = {}
         # For each memory whose links were read: its links, and the fraction of score each carries.
         self._steps: dict[int, list[Step]] = {}
@@ -139,10 +141,11 @@ class Ranking:
         for key in {*best_matches, *seeds, *self._neighbours(seeds)}:
             self._own[key] = self._own_score(key)
         self._borrow_words()
-        self._spread(sorted(seeds, key=lambda key: (-self._own[key], key)))
+        seeds.sort(key=lambda key: (-self._own[key], key))
+        self._spread(seeds)
+        self._follow_mentions(seeds[:_MENTIONING_SEEDS])
 
         scores = self._scores({*best_matches, *seeds, *self.lifts, *self._titled(count)})
-        self._lower_questions(scores)
         for key in stale(nlargest(count, scores, key=scores.__getitem__)):
             scores[key] *= _STALE
         titled = self._evidence.titled
@@ -160,6 +163,7 @@ class Ranking:
         # Seed from filtered-out matches too, so an excluded problem still leads to its solution.
         if len(evidence.words) > len(evidence.passing):
             seeds += self._top(evidence.words, _SEEDS)
+        seeds += sorted(evidence.mentioned)[:_SEEDS]
         seeds += self.close_in_meaning
         seeds += self._from_the_period()
         return list(dict.fromkeys(seeds))
@@ -208,7 +212,7 @@ class Ranking:
             self._steps[key] = []
         for key, degree in self._store.degrees(unread, self._view, _HUB).items():
             if 0 < degree <= _HUB:
-                self._share[key] = min(1, _FEW_LINKS / degree) ** 0.5
+                self._share[key] = _share_of(degree)
         if passing_on := [key for key in unread if key in self._share]:
             for step in sorted(self._store.steps(passing_on, None, None, self._view)):
                 self._steps[step.near].append(step)
@@ -262,6 +266,14 @@ class Ranking:
                         gain = self._signals.second_link * self._share[between] * self._own[seed]
                         self._lift(step, gain)
 
+    def _follow_mentions(self, seeds: list[int]) -> None:
+        for seed in seeds if self._signals.mention else ():
+            links = self._evidence.implied.mentioned_early_in(seed, _CHARACTERS_READ)
+            for link in links:
+                if self._view.watermark is None or link.far <= self._view.watermark:
+                    gain = self._signals.mention * _share_of(len(links)) * self._own[seed]
+                    self._lift(Step(seed, link.far, link.kind, True, "", 1), gain)
+
     def _worth_of(self, step: Step) -> float:
         leads_to_solution = step.type in SOLVING and not step.outgoing
         if leads_to_solution and step.far not in self._evidence.words:
@@ -280,6 +292,8 @@ class Ranking:
 
     def _own_score(self, key: int) -> float:
         score = self._evidence.words.get(key, 0) / self._best_word_score
+        if key in self._evidence.mentioned:
+            score += self._signals.asked_for
         similarities = self._evidence.similarities
         if similarities and self._best_cosine and self._best_cosine > similarities.typical:
             # From 0 for a typical memory to 1 for the closest.
@@ -307,10 +321,11 @@ class Ranking:
         if key not in self._own:
             self._own[key] = self._own_score(key)
         score = self._own[key] + self._gain(key)
-        if common := [match for match in self._common_matches if key in match.impacts]:
-            if key in evidence.words and any(in_title(match.postings, key) for match in common):
-                score *= 1 + self._signals.title
-            score *= 1 + self._signals.common
+        if names := evidence.names[:_MOST_WORDS]:
+            held = [match for match in names if key in match.impacts]
+            score *= 1 + self._signals.name * len(held) / len(names)
+            titled = sum(in_title(match.postings, key) for match in held)
+            score *= 1 + self._signals.title * titled / len(names)
         if evidence.period and evidence.period.holds(row.created):
             score += self._signals.date * (score + _ONLY_THE_DATE)
         # In whole days, so that the order stays the same from one minute to the next.
@@ -318,23 +333,7 @@ class Ranking:
         freshness = _HALF_FRESH / (_HALF_FRESH + age)
         return score * (1 + _TIE_BREAK * (3 * row.importance + freshness) / 4)
 
-    def _lower_questions(self, scores: dict[int, float]) -> None:
-        """Lower the scores of texts that are mostly questions. Only the best few are read."""
-        if not self._signals.asking:
-            return
-        best = nlargest(_SEEDS, scores, key=scores.__getitem__)
-        for key, memory in self._store.memories(best, chars=_CHARACTERS_READ).items():
-            scores[key] *= 1 - self._signals.asking * _share_of_questions(memory.content)
 
-
-def _is_common(match: Match) -> bool:
-    return (
-        not match.is_lent and match.weight <= _COMMON_WEIGHT and len(match.impacts) >= _COMMON_COUNT
-    )
-
-
-def _share_of_questions(text: str) -> float:
-    if "?" not in text:
-        return 0
-    questions = [sentence for sentence in _SENTENCE_END.split(text) if sentence.endswith("?")]
-    return sum(map(len, questions)) / len(text)
+def _share_of(links: int) -> float:
+    """Return the fraction of a memory's score that each of its links carries."""
+    return float(min(1, _FEW_LINKS / links) ** 0.5)

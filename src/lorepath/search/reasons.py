@@ -4,7 +4,7 @@ from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.records import Ref, Step
-from lorepath.domain.vocabulary import hop_kind, pointing
+from lorepath.domain.vocabulary import MENTION, hop_kind, pointing
 from lorepath.model import Hit
 from lorepath.search.ranking import Evidence, Ranking
 from lorepath.search.snippets import excerpt
@@ -24,6 +24,8 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
 
     for key, hit in shown.items():
         reasons = ["its id"] if key in evidence.named else []
+        if key in evidence.mentioned and not reasons:
+            reasons.append("named in the question")
         held = [match for match in evidence.matches if key in match.impacts]
         for label, is_lent in (("words", False), ("also", True)):
             if words := [match.word.text for match in held if match.is_lent == is_lent]:
@@ -32,7 +34,8 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
             reasons.append("close in meaning")
         step = lifted_by.get(key)
         if step and step.near in refs:
-            reasons.append(f"link: {_link_reason(step, refs[step.near])}")
+            label = MENTION if step.type == MENTION else "link"
+            reasons.append(f"{label}: {_link_reason(step, refs[step.near])}")
         if evidence.period and evidence.period.holds(times.from_datetime(hit.created_at)):
             reasons.append(FROM_THE_PERIOD)
         hit.why = "; ".join(reasons) or "supersedes a match"
@@ -45,6 +48,8 @@ def _link_reason(step: Step, other: Ref) -> str:
     """Describe a link in words. `step` leads from the `other` memory to the result."""
     name = f'"{one_line(masked(other.title), _TITLE_SHOWN)}"'
     kind = hop_kind(step.type, outgoing=step.outgoing)
+    if kind == MENTION:
+        return f"{name} mentions this"
     if kind == "child":
         return f"under {name}"
     if kind == "parent":

@@ -14,8 +14,10 @@ from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import selecting
 from lorepath.search import browsing, ids, listing, matching, periods, reasons, succession
 from lorepath.search.hits import hits
+from lorepath.search.implied.links import ImpliedLinks
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
+from lorepath.search.indexing.other_names import WORD
 from lorepath.search.matching import Match, Matches
 from lorepath.search.paging import Pager, PageRequest, Rank, ranks
 from lorepath.search.paging.scores import Scores
@@ -39,6 +41,9 @@ _DEMOTION = 2**32
 _NAMED = 10
 # The weight of a word from `also` (expansion terms), relative to a word of the question.
 _ALSO_WEIGHT = 0.5
+# A word is common if its IDF is at most this (one memory in ten) and enough memories contain it.
+_COMMON_WEIGHT = 18
+_COMMON_COUNT = 10
 
 
 class Means(NamedTuple):
@@ -82,7 +87,7 @@ def recall(
         return _all_of_the_period(store, question, where, pager, means.project)
 
     matches = _match(store, question.phrase, also, pager)
-    evidence = _gather(store, question, matches.found, where, pager)
+    evidence = _gather(store, question, matches.found, where, pager, means.project)
     if means.project:
         evidence = _preferring(store, means.project, evidence)
     notes = [question.note, matches.note]
@@ -159,7 +164,12 @@ def _all_of_the_period(
 
 
 def _gather(
-    store: Store, question: _Question, matches: list[Match], where: Filter, pager: Pager
+    store: Store,
+    question: _Question,
+    matches: list[Match],
+    where: Filter,
+    pager: Pager,
+    project: str | None,
 ) -> Evidence:
     text, spellings = question.text, question.phrase.spellings
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
@@ -176,6 +186,7 @@ def _gather(
     named = ids.named_by(store, [text, *filter(ids.is_uuid_prefix, words)])
     by_id = Scores(dict.fromkeys(named, _NAMED * matching.FULL * total_weight))
     scores = overlaid(scores, by_id.up_to(pager.watermark))
+    implied = ImpliedLinks(store)
     return Evidence(
         matches=matches,
         needles=needles([match.word for match in matches]),
@@ -183,11 +194,28 @@ def _gather(
         passing=matching.passing(store, scores, where, pager.watermark),
         named=named,
         titled={key for key in question.titled if key in scores},
+        mentioned={key for key in implied.named_in_question(text, project) if key in scores},
+        names=_names(text, own),
+        implied=implied,
         project=None,
         similarities=None,
         period=question.period,
         now=question.now,
     )
+
+
+def _names(text: str, matches: list[Match]) -> list[Match]:
+    """Return the matches of the question's capitalized words or, if it has none, its common ones.
+
+    The first word's capital doesn't count.
+    """
+    capitalized = " ".join(word for word in WORD.findall(text)[1:] if word[0].isupper())
+    names = {word.text for word in analyzer.query(capitalized).words}
+    return [match for match in matches if match.word.text in names] or [
+        match
+        for match in matches
+        if match.weight <= _COMMON_WEIGHT and len(match.impacts) >= _COMMON_COUNT
+    ]
 
 
 def _preferring(store: Store, project: str, evidence: Evidence) -> Evidence:

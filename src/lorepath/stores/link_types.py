@@ -22,9 +22,11 @@ def meta_for(store: Store, types: Iterable[str]) -> MetaRows:
     return rows
 
 
-def read_kinds(store: Store, names: Iterable[str] | None, argument: str) -> frozenset[str]:
+def read_kinds(
+    store: Store, names: Iterable[str] | None, argument: str, *, implied_too: bool = False
+) -> frozenset[str]:
     """Resolve a filter's type names, categories and Tana kinds to a set of hop kinds."""
     listed = validate.strings(names, argument)
     if not listed:
         return frozenset()
-    return vocabulary.relation_kinds(listed, imported_types(store))
+    return vocabulary.relation_kinds(listed, imported_types(store), implied_too=implied_too)

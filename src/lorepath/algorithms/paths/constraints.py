@@ -1,17 +1,22 @@
 """The constraints on a path: allowed hops, time, nodes to avoid and a required tag."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.algorithms.traversal.hops import DIRECTIONS, Hops
 from lorepath.base import times, validate
 from lorepath.base.text import quoted
 from lorepath.base.times import Moment
 from lorepath.domain.records import Ref
+from lorepath.domain.vocabulary import IMPLIED_KINDS
 from lorepath.errors import ValidationError
 from lorepath.search import names
 from lorepath.stores import link_types
 from lorepath.stores.protocol import NOW, Filter, Store, View
+
+if TYPE_CHECKING:
+    from lorepath.search.implied.links import ImpliedLinks
 
 
 class Constraints(NamedTuple):
@@ -22,6 +27,22 @@ class Constraints(NamedTuple):
     through: str | None = None
     # The names of the arguments that constrain the search, for explaining why no path was found.
     arguments: tuple[str, ...] = ()
+    direction: str = "both"
+    # Needed if `hops` has implied ones.
+    implied: "ImpliedLinks | None" = None
+
+    def graph(self, store: Store) -> Subgraph:
+        return Subgraph(store, self.hops, self.view, self.avoid, implied=self.implied)
+
+    def with_implied(self, implied: "ImpliedLinks") -> "Constraints":
+        """Return these constraints, with every implied hop allowed too."""
+        return self._replace(
+            hops=self.hops.implying(IMPLIED_KINDS, self.direction), implied=implied
+        )
+
+    def lifted(self) -> "Constraints":
+        """Return no constraints, over the same links: stated ones, and implied ones if these do."""
+        return Constraints().with_implied(self.implied) if self.implied else Constraints()
 
     @classmethod
     def of(
@@ -31,13 +52,20 @@ class Constraints(NamedTuple):
         via: Iterable[str] | None,
         exclude: Iterable[str] | None,
         exclude_tags: Iterable[str] | None,
-        ends: Collection[Ref],
+        ends: Collection[Collection[Ref]],
         through: str | None,
         direction: str,
         as_of: Moment | None,
     ) -> "Constraints":
-        """Validate a caller's arguments, and resolve their names and tags."""
-        kinds = link_types.read_kinds(store, via, "via")
+        """Validate a caller's arguments, and resolve their names and tags.
+
+        `ends` has the candidates for each endpoint.
+        """
+        kinds = link_types.read_kinds(store, via, "via", implied_too=True)
+        if as_of and kinds.intersection(IMPLIED_KINDS):
+            raise validate.refusal(
+                "as_of", "can't be used with implied links, which have no history."
+            )
         direction = validate.choice(direction, "direction", DIRECTIONS)
         avoid = _excluded(store, exclude, ends)
         avoided_tags = validate.sought_tags(exclude_tags, "exclude_tags")
@@ -54,7 +82,7 @@ class Constraints(NamedTuple):
             # Endpoints are exempt, so that a path from a daily note can avoid all other daily
             # notes.
             tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
-            avoid |= tagged.difference(end.key for end in ends)
+            avoid |= tagged.difference(ref.key for end in ends for ref in end)
         # Only a one-way search needs the list of link types.
         imported = [] if direction == "both" else link_types.imported_types(store)
         return cls(
@@ -63,16 +91,19 @@ class Constraints(NamedTuple):
             avoid=avoid,
             through=tag,
             arguments=tuple(name for name, value in given.items() if value),
+            direction=direction,
         )
 
 
-def _excluded(store: Store, exclude: Iterable[str] | None, ends: Collection[Ref]) -> frozenset[int]:
+def _excluded(
+    store: Store, exclude: Iterable[str] | None, ends: Collection[Collection[Ref]]
+) -> frozenset[int]:
     distinct_names = list(dict.fromkeys(validate.strings(exclude, "exclude")))
     if not distinct_names:
         return frozenset()
     keys = frozenset(ref.key for ref in names.resolve_all(store, distinct_names))
-    for end in ends:
-        if end.key in keys:
+    for end, *namesakes in ends:
+        if keys.issuperset(ref.key for ref in (end, *namesakes)):
             raise ValidationError(
                 f"exclude names {quoted(end.title)}, an end of the path. Leave it out of exclude."
             )

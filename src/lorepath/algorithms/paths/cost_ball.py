@@ -53,6 +53,7 @@ class CostBall:
         self._most_hops = most_hops
         self._backward = backward
         self._classes = weights.classes(graph.hops, imported_types(graph.store), backward=backward)
+        self._weights = weights
         self._sibling_weight = weights.of_kind("sibling")
         self._arrived: list[_Label] = []
         self._priced: list[_Label] = [(0.0, 0, centre)]
@@ -182,6 +183,11 @@ class CostBall:
             for near, far in self._links(nodes, hops, budget):
                 if far not in avoid:
                     self._onward[near].append((far, weight))
+        for link in self._graph.implied_links(nodes):
+            self.links_read += 1
+            if link.far not in avoid:
+                weight = self._weights.of_kind(link.kind) * link.commonness
+                self._onward[link.near].append((link.far, weight))
         if not self._graph.hops.siblings:
             return
         parents = set()

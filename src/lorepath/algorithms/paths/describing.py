@@ -1,8 +1,9 @@
 """Turning paths of keys into results, with titles, relations, evidence and costs."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from lorepath.algorithms.paths.constraints import Constraints
 from lorepath.algorithms.paths.lattice import KeyPath
@@ -16,6 +17,9 @@ from lorepath.limits import SNIPPET
 from lorepath.model import Hop, Node, Path, Relation, Shared, SharedField
 from lorepath.stores.protocol import NO_TYPES, Store
 
+if TYPE_CHECKING:
+    from lorepath.search.implied.links import ImpliedLink
+
 
 class Relations(dict[Pair, Relation]):
     """The chosen relation of each pair of nodes, filled on demand by `read`."""
@@ -24,7 +28,9 @@ class Relations(dict[Pair, Relation]):
         self._store = store
         self._hops = constraints.hops
         self._view = constraints.view
+        self._implied_links = constraints.implied
         self._weights = weights
+        self._weight_of: dict[Pair, float] = {}
 
     def read(self, pairs: Collection[Pair]) -> None:
         unread = {pair for pair in pairs if pair not in self}
@@ -40,11 +46,24 @@ class Relations(dict[Pair, Relation]):
         if self._hops.siblings:
             for pair in self._siblings(unread):
                 candidates[pair].append(Relation("sibling", "out"))
+        of_kind = self._weights.of_kind
+        options: dict[Pair, list[tuple[float, Relation]]] = defaultdict(list)
         for pair, relations in candidates.items():
-            self[pair] = self._weights.chosen(relations)
+            options[pair] = [(of_kind(relation.type), relation) for relation in relations]
+        for one in self._implied(unread):
+            options[one.near, one.far].append((of_kind(one.kind) * one.commonness, one.relation))
+        for pair, its_options in options.items():
+            self._weight_of[pair], self[pair] = self._weights.chosen(its_options)
+
+    def _implied(self, pairs: set[Pair]) -> Iterator["ImpliedLink"]:
+        """Yield the allowed implied links between these pairs, which the search has worked out."""
+        if self._implied_links:
+            for link in self._implied_links.known_between(pairs):
+                if (link.kind, link.outgoing) in self._hops.implied:
+                    yield link
 
     def weight(self, pair: Pair) -> float:
-        return self._weights.of_kind(self[pair].type)
+        return self._weight_of[pair]
 
     def hop_weights(self, pairs: Collection[Pair]) -> dict[Pair, float]:
         self.read(pairs)

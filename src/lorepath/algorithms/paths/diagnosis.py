@@ -48,7 +48,7 @@ def _diagnose(search: PathSearch, max_depth: int) -> Diagnosis:
 
     unconstrained = constrained
     if search.constraints.arguments:
-        unconstrained = _length_beyond(search.under(Constraints()), _NOTHING_SEARCHED)
+        unconstrained = _length_beyond(search.under(search.constraints.lifted()), _NOTHING_SEARCHED)
     if unconstrained == math.inf:
         view = search.constraints.view
         if view.as_of is None:

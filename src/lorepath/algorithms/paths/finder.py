@@ -1,10 +1,12 @@
 """The entry point of `find_path`: runs the search within its budget and builds the result."""
 
+import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.algorithms.paths.by_cost import ByCost
 from lorepath.algorithms.paths.constraints import Constraints
@@ -13,13 +15,27 @@ from lorepath.algorithms.paths.diagnosis import Diagnosis, diagnose, longer_may_
 from lorepath.algorithms.paths.lattice import KeyPath
 from lorepath.algorithms.paths.search import PathSearch
 from lorepath.algorithms.paths.weights import Weights
-from lorepath.algorithms.traversal.budget import Budget, OutOfBudget, OutOfNodes, out_of_time_when
+from lorepath.algorithms.traversal.budget import (
+    Budget,
+    OutOfBudget,
+    OutOfNodes,
+    OutOfWork,
+    out_of_time_when,
+)
 from lorepath.domain.records import Ref
 from lorepath.model import Node, PathResult, SearchStats
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Store
 
+if TYPE_CHECKING:
+    from lorepath.search.implied.links import ImpliedLinks
+
 PREFERENCES = ("shortest", "specific")
+
+_REASONS = ("truncated", "too_far", "unknown", "blocked", "disconnected", None)
+# At the default limit on nodes, this allows about a third of a second of reading texts on SQLite.
+_IMPLIED_WORK_PER_NODE = 0.3
+_FEWEST_NODES = 100_000
 
 
 class PathQuery(NamedTuple):
@@ -44,24 +60,78 @@ class _Searched(NamedTuple):
 
 
 def find(
-    store: Store, query: PathQuery, settings: Settings, cancel: threading.Event | None
+    store: Store, queries: Sequence[PathQuery], settings: Settings, cancel: threading.Event | None
 ) -> PathResult:
+    """Answer the best of these queries, which differ only in their endpoints."""
     started = time.perf_counter()
-    search = PathSearch(store, query.source.key, query.target.key, query.constraints)
     budget = Budget(nodes=settings.path_max_nodes, seconds=settings.path_timeout)
+    results = [_answer(store, query, budget, settings, cancel) for query in queries]
+    result = min(results, key=partial(_rank, by_cost=queries[0].by_cost))
+    if _may_be_implied(result, queries[0].constraints):
+        implied = implied_links(store, settings)
+        wider = [one._replace(constraints=one.constraints.with_implied(implied)) for one in queries]
+        found = [_answer(store, one, budget, settings, cancel, explain=False) for one in wider]
+        best = min(found, key=partial(_rank, by_cost=queries[0].by_cost))
+        result = _with_implied(results[found.index(best)] if best.paths else result, best)
+    result.search_stats.time_ms = round((time.perf_counter() - started) * 1000, 2)
+    return result
+
+
+def implied_links(store: Store, settings: Settings) -> "ImpliedLinks":
+    """Return a source of implied links, with a budget of its own for reading texts."""
+    from lorepath.search.implied.links import ImpliedLinks
+
+    work = _IMPLIED_WORK_PER_NODE * max(settings.path_max_nodes, _FEWEST_NODES)
+    return ImpliedLinks(store, Budget(work=work, seconds=settings.path_timeout).spend)
+
+
+def _rank(result: PathResult, *, by_cost: bool) -> tuple[float, ...]:
+    """Sort key: paths, best first, and then the outcomes that leave the most hope of one."""
+    if result.paths:
+        return 0, 0 if by_cost else result.paths[0].distance, result.paths[0].cost
+    return 1, _REASONS.index(result.reason), result.suggested_max_depth or math.inf
+
+
+def _may_be_implied(result: PathResult, constraints: Constraints) -> bool:
+    """Whether to try implied links. They have no history, so `as_of` rules them out."""
+    is_ruled_out = "via" in constraints.arguments or "as_of" in constraints.arguments
+    return not (result.paths or result.search_stats.truncated or is_ruled_out)
+
+
+def _with_implied(stated: PathResult, wider: PathResult) -> PathResult:
+    stated.implied_paths = wider.paths
+    if stated.reason == "disconnected" and (wider.paths or wider.search_stats.truncated):
+        stated.suggestion = "No stated links connect these two, at any depth."
+    if wider.search_stats.truncated:
+        stated.note = wider.suggestion
+    elif wider.has_more:
+        stated.note = "There are more implied paths than the limit."
+    return stated
+
+
+def _answer(
+    store: Store,
+    query: PathQuery,
+    budget: Budget,
+    settings: Settings,
+    cancel: threading.Event | None,
+    *,
+    explain: bool = True,
+) -> PathResult:
+    search = PathSearch(store, query.source.key, query.target.key, query.constraints)
     by_cost = ByCost(store, search, query.weights)
     found, shortest, stop = _search_within(budget, store, query, search, by_cost, cancel)
     diagnosis: Diagnosis | None = None
     if stop:
         diagnosis = _truncation(stop, settings, query, found_some=bool(found))
-    elif not found:
+    elif explain and not found:
         diagnosis = diagnose(search, query.max_depth)
 
     has_more = len(found) > query.limit
     depth_stopped_it = False
     if diagnosis:
         depth_stopped_it = diagnosis.depth_stopped_it
-    elif query.all_paths and not has_more:
+    elif explain and query.all_paths and not has_more:
         # A search by cost leaves the balls incomplete, so listing needs a new search.
         listing = search.under(query.constraints) if query.by_cost else search
         depth_stopped_it = longer_may_exist(listing, query.max_depth)
@@ -78,7 +148,7 @@ def find(
         search_stats=SearchStats(
             nodes_visited=budget.visited,
             paths_found=len(paths),
-            time_ms=round((time.perf_counter() - started) * 1000, 2),
+            time_ms=0,
             max_depth_reached=depth_stopped_it,
             truncated=stop is not None,
         ),
@@ -140,14 +210,18 @@ def _truncation(
     if isinstance(stop, OutOfNodes):
         limit = f"{settings.path_max_nodes:,} nodes"
         variable = "LOREPATH_PATH_MAX_NODES"
+    elif isinstance(stop, OutOfWork):
+        limit = "texts to read"
+        variable = "LOREPATH_PATH_MAX_NODES"
     else:
         limit = f"{settings.path_timeout:g} seconds"
         variable = "LOREPATH_PATH_TIMEOUT"
     outcome = "a path may still exist"
     if found_some:
         outcome = "there may be more paths" if query.all_paths else "there may be a cheaper path"
+    search = "search over implied links" if query.constraints.implied else "search"
     return Diagnosis(
         "truncated",
-        f"The search stopped at its budget of {limit}, so {outcome}. "
+        f"The {search} stopped at its budget of {limit}, so {outcome}. "
         f"Narrow it with via or exclude, or raise {variable}.",
     )

@@ -8,7 +8,7 @@ from lorepath.algorithms.paths.constraints import Constraints
 from lorepath.algorithms.paths.detour import RARE, Detour, detour
 from lorepath.algorithms.paths.lattice import KeyPath, Lattice
 from lorepath.algorithms.traversal.budget import Budget
-from lorepath.algorithms.traversal.frontier import BidirectionalSearch, Subgraph
+from lorepath.algorithms.traversal.frontier import BidirectionalSearch
 from lorepath.stores.protocol import Filter, Store
 
 
@@ -23,7 +23,7 @@ class PathSearch:
         self.target = target
         self.constraints = constraints
         self._store = store
-        self.graph = Subgraph(store, constraints.hops, constraints.view, constraints.avoid)
+        self.graph = constraints.graph(store)
         self.balls = BidirectionalSearch(self.graph, [source], [target])
         self._known_detour: Detour | None = None
 

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from lorepath.algorithms.traversal.hops import Hops, preference
 from lorepath.base import validate
 from lorepath.base.text import quoted
-from lorepath.domain.vocabulary import MIRROR_LINK_TYPES, RELATIONSHIP_TYPES, hop_kind
+from lorepath.domain.vocabulary import (
+    MENTION,
+    MIRROR_LINK_TYPES,
+    OVERLAP,
+    RELATIONSHIP_TYPES,
+    hop_kind,
+)
 from lorepath.errors import ValidationError
 from lorepath.model import Relation
 from lorepath.stores import link_types
@@ -19,7 +25,8 @@ ROUNDING = 1e-6
 
 _USUAL_WEIGHT = 1.0
 # Tree hops weigh more, because sharing an outline is weaker evidence than an explicit link.
-_DEFAULTS = {"parent": 2.0, "child": 2.0, "sibling": 2.0}
+# So do implied ones, whose weight also grows with how common the name or the thing is.
+_DEFAULTS = {"parent": 2.0, "child": 2.0, "sibling": 2.0, MENTION: 1.5, OVERLAP: 2.0}
 _HEAVIEST = 1_000_000
 
 
@@ -36,7 +43,10 @@ class Weights(NamedTuple):
         if not isinstance(given, Mapping):
             raise ValidationError('weights must be an object, such as {"parent": 5}.')
         named = [
-            (link_types.read_kinds(store, [name], "weights"), _weight(name, weight))
+            (
+                link_types.read_kinds(store, [name], "weights", implied_too=True),
+                _weight(name, weight),
+            )
             for name, weight in given.items()
         ]
         by_kind = dict(_DEFAULTS)
@@ -51,13 +61,9 @@ class Weights(NamedTuple):
     def lightest(self) -> float:
         return min(_USUAL_WEIGHT, *self.by_kind.values())
 
-    def chosen(self, relations: list[Relation]) -> Relation:
+    def chosen(self, options: list[tuple[float, Relation]]) -> tuple[float, Relation]:
         """Pick among parallel relations: the lightest if `takes_lightest`, then by `preference`."""
-        if len(relations) == 1:
-            return relations[0]
-        if not self.takes_lightest:
-            return min(relations, key=preference)
-        return min(relations, key=lambda one: (self.of_kind(one.type), preference(one)))
+        return min(options, key=lambda one: (self.takes_lightest and one[0], preference(one[1])))
 
     def classes(
         self, hops: Hops, imported: Collection[str], *, backward: bool

@@ -8,13 +8,16 @@ import math
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import compress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.algorithms.traversal.budget import Budget
 from lorepath.algorithms.traversal.hops import CHILD, Hops
 from lorepath.base.batches import batched
 from lorepath.domain.records import LinkRecord
 from lorepath.stores.protocol import NO_TYPES, NOW, LinkEnds, Store, View
+
+if TYPE_CHECKING:
+    from lorepath.search.implied.links import ImpliedLink, ImpliedLinks
 
 # Each parent's children.
 Families = dict[int, set[int]]
@@ -38,12 +41,31 @@ class Subgraph(NamedTuple):
     avoid: frozenset[int] = frozenset()
     # Links to ignore, as (type, source, target), because the current write is ending them.
     ending: frozenset[tuple[str, int, int]] = frozenset()
+    # Needed if `hops` has implied ones.
+    implied: "ImpliedLinks | None" = None
 
     def cut_at(self, links: Iterable[LinkRecord]) -> "Subgraph":
         return self._replace(ending=frozenset((link.type, *link.ends) for link in links))
 
     def links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
         """Return the links incident to these keys, or None if there are more than `cap`."""
+        stated = self._stated_links(keys, hops, cap)
+        if stated is None or not hops.implied:
+            return stated
+        implied = list(self.implied_links(keys))
+        return LinkEnds(
+            [*stated.near, *(link.near for link in implied)],
+            [*stated.far, *(link.far for link in implied)],
+        )
+
+    def implied_links(self, keys: Collection[int]) -> Iterator["ImpliedLink"]:
+        for kind, outgoing in sorted(self.hops.implied):
+            assert self.implied
+            yield from self.implied.of(keys, kind, outgoing=outgoing)
+
+    def _stated_links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
+        if hops.outgoing == hops.incoming == NO_TYPES:
+            return LinkEnds([], [])
         if not self.ending:
             return self.store.neighbours(keys, hops.outgoing, hops.incoming, self.view, cap)
         steps = [
@@ -155,7 +177,7 @@ class Ball:
     ) -> LinkEnds | None:
         near: list[int] = []
         far: list[int] = []
-        if hops.outgoing == hops.incoming == NO_TYPES:
+        if hops.outgoing == hops.incoming == NO_TYPES and not hops.implied:
             return LinkEnds(near, far)
         for batch in batched(keys, _KEYS_PER_QUERY):
             found = self._graph.links(batch, hops, cap - len(near))

@@ -4,7 +4,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from lorepath.domain.records import Step
-from lorepath.domain.vocabulary import RELATIONSHIP_TYPES, TANA_KINDS, TWO_WAY
+from lorepath.domain.vocabulary import (
+    IMPLIED_KINDS,
+    OVERLAP,
+    RELATIONSHIP_TYPES,
+    TANA_KINDS,
+    TWO_WAY,
+)
 from lorepath.model import Relation
 from lorepath.stores.protocol import NO_TYPES, Types
 
@@ -20,6 +26,8 @@ class Hops(NamedTuple):
     outgoing: Types = None
     incoming: Types = None
     siblings: bool = False
+    # The implied links to follow, each as a kind and whether it is followed forwards.
+    implied: frozenset[tuple[str, bool]] = frozenset()
 
     @classmethod
     def of(cls, kinds: frozenset[str], direction: str, imported: Collection[str]) -> "Hops":
@@ -31,7 +39,7 @@ class Hops(NamedTuple):
             return cls()
         if not kinds:
             kinds = frozenset({*TANA_KINDS, *RELATIONSHIP_TYPES, *imported}) - {"sibling"}
-        outgoing = incoming = kinds - _TREE_KINDS
+        outgoing = incoming = kinds.difference(_TREE_KINDS, IMPLIED_KINDS)
         if direction == "in":
             outgoing &= TWO_WAY
         if direction == "out":
@@ -40,7 +48,17 @@ class Hops(NamedTuple):
             outgoing |= CHILD
         if "parent" in kinds:
             incoming |= CHILD
-        return cls(outgoing, incoming, siblings="sibling" in kinds)
+        return cls(outgoing, incoming, siblings="sibling" in kinds).implying(kinds, direction)
+
+    def implying(self, kinds: Collection[str], direction: str) -> "Hops":
+        """Return these hops, and the implied ones among `kinds`."""
+        implied = {
+            (kind, way == "out" or kind == OVERLAP)
+            for kind in set(IMPLIED_KINDS).intersection(kinds)
+            for way in ("out", "in")
+            if direction in (way, "both")
+        }
+        return self._replace(implied=frozenset(implied))
 
     @classmethod
     def along(cls, type: str) -> "Hops":
@@ -48,7 +66,8 @@ class Hops(NamedTuple):
         return cls(frozenset({type}), NO_TYPES)
 
     def reversed(self) -> "Hops":
-        return Hops(self.incoming, self.outgoing, self.siblings)
+        implied = {(kind, kind == OVERLAP or not outgoing) for kind, outgoing in self.implied}
+        return Hops(self.incoming, self.outgoing, self.siblings, frozenset(implied))
 
     def allows(self, type: str, *, outgoing: bool) -> bool:
         types = self.outgoing if outgoing else self.incoming
@@ -60,10 +79,12 @@ def relation(step: Step) -> Relation:
 
 
 def preference(relation: Relation) -> tuple[int, bool, str, str]:
-    """Sort key for parallel links: Tana's kinds, other types, sibling; `out` first; label."""
+    """Sort key for parallel links: Tana's kinds, other types, sibling, implied; `out` first."""
     rank = len(TANA_KINDS)
     if relation.type == "sibling":
         rank += 1
+    elif relation.type in IMPLIED_KINDS:
+        rank += 2 + IMPLIED_KINDS.index(relation.type)
     elif relation.type in TANA_KINDS:
         rank = TANA_KINDS.index(relation.type)
     return rank, relation.direction != "out", relation.label or "", relation.type

@@ -20,6 +20,7 @@ from lorepath.history import revisions
 from lorepath.model import Hit, Memory, Node
 from lorepath.repository import naming
 from lorepath.search import ids, names, snippets
+from lorepath.search.implied.links import ImpliedLinks
 from lorepath.search.indexing import analyzer
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
@@ -66,6 +67,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         else:
             memory = graph.get(name, include_relationships=False, outline_depth=_OUTLINE_DEPTH)
             record = rows.memories_by_id(store, [memory.id])[memory.id]
+            memory.implied_links = ImpliedLinks(store).best(record.key)
         body = masked_after(record.title, _body(record))
         shown = body if whole else body[:_FIRST_CHARACTERS]
         is_own_time = moment is not None and memory.id == name

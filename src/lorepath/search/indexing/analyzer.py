@@ -28,7 +28,7 @@ LONGEST = 64
 _MOST_PARTS = 6
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
     "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
@@ -185,15 +185,15 @@ _WORD_CHARACTERS = PerCharacter(_word_character)
 
 
 @cache
-def _unspaced_run() -> re.Pattern[str]:
+def unspaced_run() -> re.Pattern[str]:
     """Return the regex for scripts without spaces. It is slow to compile, so this is lazy."""
-    return re.compile(f"([{_UNSPACED}]+)")
+    return re.compile(f"([{UNSPACED}]+)")
 
 
 def _pieces(chunk: str) -> Iterator[_Compound | str]:
     """Yield a chunk's compounds, and its runs of a script without spaces as plain strings."""
     clean = unaccented(chunk).translate(_WORD_CHARACTERS)
-    stretches = [clean] if clean.isascii() else _unspaced_run().split(clean)
+    stretches = [clean] if clean.isascii() else unspaced_run().split(clean)
     for number, stretch in enumerate(stretches):
         # `re.split` puts the captured runs at the odd indexes.
         if number % 2:

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lorepath.domain.memory import MemoryRecord
-from lorepath.search.indexing import analyzer
+from lorepath.search.indexing import analyzer, other_names
 from lorepath.stores.protocol import CODE_BITS, Entry, Terms
 
 # Inverse document frequency (IDF) is rounded to eighths, so that it fits in one byte of a cursor.
@@ -25,6 +25,8 @@ POSSIBLE_IDFS = range(1, 128)
 _IN_TITLE = 1 << 11
 _IN_TAG = 1 << 10
 _ONCE = 1 << 6
+# The code of the hidden terms, which are in no field.
+_HIDDEN = 0
 _MOST_COUNTED = 15
 _LENGTH_MASK = _ONCE - 1
 _LENGTH_STEPS_PER_DOUBLING = 3
@@ -51,7 +53,10 @@ def entry(memory: MemoryRecord) -> Entry:
     """Return the memory with its index terms, ready to write. A deleted memory has no terms."""
     if memory.deleted is not None:
         return Entry(memory, {})
-    return Entry(memory, _terms_by_code(memory))
+    terms = _terms_by_code(memory)
+    if hidden := other_names.terms(memory):
+        terms[_HIDDEN] = " ".join(hidden)
+    return Entry(memory, terms)
 
 
 def _terms_by_code(memory: MemoryRecord) -> Terms:

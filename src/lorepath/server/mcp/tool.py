@@ -76,4 +76,5 @@ class Tool:
 
 
 def _rows_in(reply: Reply) -> int:
-    return len(reply.data.get("results") or reply.data.get("paths") or ())
+    lists = (reply.data.get(name) for name in ("results", "paths", "impliedPaths"))
+    return len(next(filter(None, lists), ()))

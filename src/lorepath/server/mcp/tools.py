@@ -364,8 +364,8 @@ _PATH_ARGUMENTS = {
     "allPaths": flag("Every simple path, best first"),
     "limit": integer("Most paths; default 10", 1, limits.PAGE),
     "via": texts(
-        "parent, child, reference, field, sibling, relationship types or categories. "
-        "Default: all but sibling"
+        "parent, child, reference, field, sibling, relationship types or categories; mention, "
+        "overlap or implied. Default: stated links but sibling"
     ),
     "exclude": texts("Nodes to avoid"),
     "through": text("A tag that a node between the ends must have"),
@@ -385,7 +385,8 @@ _PATH_TOOL: dict[str, Any] = {
 
 @_tool(
     "How are two things connected? Gives a shortest chain of links between two memories or Tana "
-    "nodes, with evidence, or all chains. If there is none, it says why.",
+    "nodes, with evidence, or all chains. If there is none, it says why, and tries the links "
+    "that texts imply.",
     takes=record(_PATH_ARGUMENTS, required=["from", "to"]),
     **_PATH_TOOL,
 )

@@ -103,7 +103,7 @@ def _arrows(kind: str) -> Json:
 
 def _store(graph: Graph, params: Question) -> Json:
     """Describe the store, with tables of hop names and arrows so the page need not copy them."""
-    kinds = (*vocabulary.TANA_KINDS, *vocabulary.RELATIONSHIP_TYPES)
+    kinds = (*vocabulary.TANA_KINDS, *vocabulary.IMPLIED_KINDS, *vocabulary.RELATIONSHIP_TYPES)
     return {
         "memory_types": sorted(vocabulary.MEMORY_TYPES),
         "writable_types": sorted(vocabulary.WRITABLE_TYPES),
@@ -111,6 +111,7 @@ def _store(graph: Graph, params: Question) -> Json:
         "may_write": params.may_write,
         "categories": vocabulary.CATEGORIES,
         "tana_kinds": vocabulary.TANA_KINDS,
+        "implied_kinds": vocabulary.IMPLIED_KINDS,
         "mirror_links": sorted(vocabulary.MIRROR_LINK_TYPES),
         "two_way": sorted(vocabulary.TWO_WAY),
         "backward_kinds": {

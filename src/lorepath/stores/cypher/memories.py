@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lorepath.domain.hashes import CONTENT_BITS
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref
 from lorepath.stores.cypher import conditions, layout
@@ -53,6 +54,12 @@ class MemoryReads(Database):
             WITH m WHERE m._live WITH m LIMIT $limit"""
         low, high = fingerprints[0], fingerprints[-1]
         return self._column(clauses, "m._key", low=low, high=high, limit=limit)
+
+    def known_titles(self, hashes: Collection[int]) -> list[int]:
+        clauses = """UNWIND $hashes AS hash
+            WITH hash, hash * $size AS low, (hash + 1) * $size AS high
+            MATCH (m:Memory) WHERE m._fingerprint >= low AND m._fingerprint < high"""
+        return self._column(clauses, "DISTINCT hash", hashes=list(hashes), size=1 << CONTENT_BITS)
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False

@@ -16,5 +16,8 @@ export const hopKind = (type, direction) => (direction === "in" && store.backwar
 /** How a hop is shown: its label, and whether its arrow points `forward`, `back` or nowhere (`none`). */
 export function hopOf({ type, direction, label }) {
   const arrows = store.arrows[type] ?? store.usual_arrows;
-  return { label: label || type, arrow: arrows[direction] };
+  const isImplied = store.implied_kinds.includes(type);
+  // A mention's label is a whole sentence, which is shown as its evidence.
+  const implied = type === "mention" ? type : `${type}: ${label}`;
+  return { label: isImplied ? implied : label || type, arrow: arrows[direction], isImplied };
 }

@@ -13,7 +13,8 @@ export function viaField() {
     group(h("span", {}, "Notes, Tana"), store.tana_kinds),
     Object.entries(store.categories).map(([category, types]) => group(tick(category), types)),
     store.imported_types.length > 0 && group(h("span", {}, "Imported"), store.imported_types),
-    h("footer", {}, "With none ticked, a path takes any hop but sibling.", button("Clear", () => change({ via: [] }))),
+    group(h("span", {}, "Implied"), store.implied_kinds),
+    h("footer", {}, "With none ticked, a path takes any stated hop but sibling, and implied ones if there is no other way.", button("Clear", () => change({ via: [] }))),
   );
   const boxes = [...menu.querySelectorAll("input")];
   const details = dismissable(h("details", { class: "via" }, summary, menu));

@@ -25,7 +25,8 @@ export function drawPaths(paths, memories, avoid) {
   const boxes = layOut(nodes, edges, ROW_GAP);
 
   const parts = new Map();
-  const part = (element, { paths: used }) => {
+  const part = (element, { paths: used, hop }) => {
+    element.classList.toggle("implied", Boolean(hop?.isImplied));
     element.classList.toggle("shortest", used.has(0));
     parts.set(element, used);
     return element;

@@ -1,4 +1,4 @@
-// The lists of a memory's current links and backlinks, and its outline.
+// The lists of a memory's current links, backlinks and implied links, and its outline.
 
 import { ask, glance } from "../api.js";
 import { hopBadge, memoryLink } from "../controls/badges.js";
@@ -45,6 +45,18 @@ export function linkRow(link, id, remark, place = null, action = null) {
     h("div", {}, place && h("p", { class: "place" }, place), memoryLink(other, title), remark && h("small", { dir: "auto" }, remark)),
     action,
   );
+}
+
+export function impliedSection({ implied_links: hops }) {
+  if (!hops?.length) return null;
+  const row = ({ node, relation }) =>
+    h(
+      "li",
+      {},
+      hopBadge(hopOf(relation)),
+      h("div", {}, memoryLink(node.id, node.name, { "data-key": `implied ${node.id}` }), relation.type === "mention" && h("small", { dir: "auto" }, relation.evidence)),
+    );
+  return h("section", { "data-anchor": "implied" }, h("h2", {}, "Implied links"), h("ul", { class: "links" }, hops.map(row)));
 }
 
 /** List a node's descendants, in the order that they have in the source. */

@@ -11,7 +11,7 @@ import { store } from "../store.js";
 import { findHeading, marker, rendered } from "../text.js";
 import { actionButton, attempt, once } from "../writing.js";
 import { showForm } from "./memory-forms.js";
-import { linkSections, outlineSection } from "./memory-links.js";
+import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
@@ -133,6 +133,7 @@ async function body(memory, params, mark, signal) {
     facts(about.filter(Boolean)),
     factsSection("Context", memory.context),
     links,
+    impliedSection(memory),
     isLive && mergedSection(memory),
     revisions,
     history,

@@ -12,14 +12,22 @@ const CONSTRAINTS = ["via", "through", "direction", "date", "avoid"];
 
 export function pathsFound(result, memories, stage, params) {
   const avoid = (id) => change({ avoid: [...new Set([...current().params.getAll("avoid"), id])] });
-  stage.show(drawPaths(result.paths, memories, avoid), caption(result, params), `${result.from.name} to ${result.to.name}`);
+  const paths = result.impliedPaths ?? result.paths;
+  stage.show(drawPaths(paths, memories, avoid), result.pathExists ? caption(result, params) : impliedCaption(paths), `${result.from.name} to ${result.to.name}`);
+  const depth = result.suggestedMaxDepth;
   return [
-    result.searchStats.truncated && h("p", { class: "note" }, result.suggestion ?? "The search was cut short."),
+    (result.searchStats.truncated || !result.pathExists) &&
+      h("p", { class: "note" }, result.suggestion ?? "The search was cut short.", depth && [" ", button(`Search ${depth} hops deep`, () => change({ depth }), { class: "button small" })]),
+    remark(result),
     stage.element,
     inCommon(result.shared),
-    h("ol", { class: "routes", "aria-label": "The paths" }, result.paths.map((path, index) => route(path, index, stage))),
+    h("ol", { class: "routes", "aria-label": result.pathExists ? "The paths" : "The implied paths" }, paths.map((path, index) => route(path, index, stage))),
   ];
 }
+
+const remark = ({ note }) => note && h("p", { class: "note" }, note);
+
+const impliedCaption = (paths) => [h("strong", {}, counted(paths.length, "implied path")), " · Dashed lines come from what the texts name. Nobody has made those links."];
 
 function caption({ paths, hasMore, shortestDistance }, params) {
   const count = counted(paths.length, "path");
@@ -48,7 +56,7 @@ function route({ distance, hops }, index, stage) {
 
 /** Show a link's evidence (its sentence or context), after the name of the memory that contains it. */
 function evidence({ node, relation }, step, hops) {
-  if (!relation?.evidence) return null;
+  if (!relation?.evidence || relation.type === "overlap") return null;
   const holder = relation.direction === "out" ? hops[step - 1].node : node;
   return h("p", { class: "evidence" }, !relation.evidence.startsWith(holder.name) && h("bdi", {}, holder.name), h("q", { dir: "auto" }, relation.evidence));
 }
@@ -59,7 +67,7 @@ function inCommon({ tags, fields }) {
   return h("p", { class: "shared tags" }, h("span", { class: "quiet" }, "Both have"), tagLinks(tags), fields.map(field));
 }
 
-export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, ends, params) {
+export function noPath({ reason, suggestion, suggestedMaxDepth, shared, note }, ends, params) {
   const strays = ends.filter((end) => end.links === 0).map((end) => `“${end.title}” has no links. `);
   const canGoDeeper = reason === "unknown" && Number(params.get("depth")) !== store.max_depth;
   const depth = suggestedMaxDepth ?? (canGoDeeper && store.max_depth);
@@ -75,5 +83,5 @@ export function noPath({ reason, suggestion, suggestedMaxDepth, shared }, ends, 
     constrained && avoided.length > 0 && button("Stop avoiding the last node", () => change({ avoid: avoided.slice(0, -1) })),
     constrained && button("Drop the constraints", drop),
   );
-  return [none, inCommon(shared)];
+  return [none, remark({ note }), inCommon(shared)];
 }

@@ -35,8 +35,9 @@ export function pathsView() {
 
     const stillThere = avoid.filter((memory) => !memory.isGone).map((memory) => memory.id);
     const result = await ask("path", { avoid: stillThere, date: endOf(params.get("date")) }, signal, params);
-    if (!result.pathExists) return noPath(result, await glanceAtNames([result.from.id, result.to.id], signal), params);
-    const memories = await glance(result.paths.flatMap((path) => path.hops.map((hop) => hop.node.id)), signal);
+    const paths = result.impliedPaths ?? result.paths;
+    if (!paths.length) return noPath(result, await glanceAtNames([result.from.id, result.to.id], signal), params);
+    const memories = await glance(paths.flatMap((path) => path.hops.map((hop) => hop.node.id)), signal);
     return pathsFound(result, memories, stage, params);
   }
 

@@ -1,0 +1,1 @@
+"""Implied links: the connections that texts make, worked out when they are asked for."""

@@ -1,0 +1,236 @@
+"""Finding the memories that a stretch of text names.
+
+Every run of up to `_MOST_WORDS` words is hashed as a title is, and the store says which of those
+hashes it has. The outcome at one place depends only on the words near it.
+"""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from lorepath.base.batches import batched
+from lorepath.base.text import is_word_character, remembering
+from lorepath.domain.hashes import title_fingerprints, title_form
+from lorepath.search import ids
+from lorepath.search.implied import everyday
+from lorepath.search.implied.texts import QUERY_WORK, Text, Texts
+from lorepath.search.indexing import analyzer, other_names
+
+# How far a mention, and a longer name around it, can reach.
+REACH = 200
+
+_MOST_WORDS = 16
+_MOST_NAMESAKES = 100
+_MOST_IDS = 100
+_HASHES_PER_QUERY = 20_000
+_TERMS_PER_QUERY = 500
+_SHORT_ID = 8
+
+_WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+_NUMBER = re.compile(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
+_ID_LIKE = re.compile(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
+# An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
+_PLAINLY_AN_ID = re.compile(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
+_JOINERS = "-_./\\@"
+_CLOSERS = frozenset(")]?!.\"'`+#”’")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    target: Text
+    # The target's name that is used, as `names_of` has it.
+    name: str
+
+
+def names_of(text: Text) -> list[str]:
+    """Return all that a mention of this memory can be written as."""
+    memory = text.memory
+    titles = [memory.title, *other_names.of(memory)]
+    names = [title for title in titles if everyday.is_name(title, title)]
+    names += [f"[[{title}" for title in titles]
+    names += filter(None, map(_id_name, [memory.id, *(memory.took_in or ())]))
+    names += filter(None, [other_names.record_number(memory)])
+    return list(dict.fromkeys(names))
+
+
+def _id_name(id: str) -> str | None:
+    if ids.is_uuid_prefix(id):
+        return id[:_SHORT_ID]
+    return id if _PLAINLY_AN_ID.match(id) else None
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether `text[start:end]` is no part of a longer word, path or address."""
+    before, after = text[max(0, start - 2) : start + 1][::-1], text[end - 1 : end + 2]
+    return not (start and _continues(before)) and not _continues(after)
+
+
+def _continues(edge: str) -> bool:
+    """Whether a word goes on past the first of these characters."""
+    beyond = edge[2:] if edge[1:2] in _JOINERS else edge[1:2]
+    if not beyond or not is_word_character(beyond) or not is_word_character(edge[0]):
+        return False
+    return (edge[0] + beyond).isascii() or not analyzer.unspaced_run().search(edge[0] + beyond)
+
+
+@cache
+def _token(is_ascii: bool) -> re.Pattern[str]:
+    """Return the pattern of white space and what follows it: a word, or any other character."""
+    if is_ascii:
+        return re.compile(r"(\s*)([^\W_]+|\S)")
+    return re.compile(rf"(\s*)([^\W_{analyzer.UNSPACED}]+|\S)")
+
+
+_token_bytes = remembering(lambda token: title_form(token).encode())
+
+
+def _title_hashes(text: str, start: int, end: int) -> dict[int, list[tuple[int, int]]]:
+    """Map the `title_hash` of each run of words to where the run is. None spans a blank line."""
+    places = defaultdict(list)
+    # Each run that is still growing: its start, its hash so far, and the words before it.
+    runs: list[tuple[int, int, int]] = []
+    words = 0
+    crc32 = zlib.crc32
+    for found in _token(text.isascii()).finditer(text, start, end):
+        gap, token = found.groups()
+        data = _token_bytes(token)
+        is_word = token.isalnum()
+        words += is_word
+        if gap.count("\n") > 1:
+            runs = []
+        added = b" " + data if gap else data
+        runs = [
+            (first, crc32(added, hash), before)
+            for first, hash, before in runs[-2 * _MOST_WORDS :]
+            if words - before <= _MOST_WORDS
+        ]
+        if is_word or gap or not found.start():
+            runs.append((found.start(2), crc32(data), words - is_word))
+        if is_word or token in _CLOSERS or not token.isascii():
+            last = found.end()
+            for first, hash, _ in runs:
+                places[hash].append((first, last))
+    return places
+
+
+class Mentions:
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._store = texts.store
+        self._titled: dict[str, list[Text]] = {}
+
+    def within(self, source: Text, start: int, end: int) -> list[Mention]:
+        """Return the mentions of other memories in `source.whole[start:end]`, in their order."""
+        text = source.whole
+        by_name = self._names(source, start, end)
+        found = [*self._wiki_links(source, start, end), *self._ids(source, start, end)]
+        found += self._numbers(source, start, end)
+        # A name inside a longer one is no mention, even if several memories have the longer one.
+        reached = 0
+        for first, last in sorted(by_name, key=lambda place: (place[0], -place[1])):
+            others = [one for one in by_name[first, last] if one[0] is not source]
+            if last <= reached or not others:
+                continue
+            reached = last
+            (target, name), *rivals = by_name[first, last]
+            if not rivals and everyday.is_name(text[first:last], name):
+                found.append(Mention(first, last, target, name))
+        found = [one for one in found if one.target is not source and source.may_link(one.target)]
+        return sorted(found, key=lambda one: one.start)
+
+    def _names(
+        self, source: Text, start: int, end: int
+    ) -> dict[tuple[int, int], list[tuple[Text, str]]]:
+        """Map each place to the memories with that title or, if none has, that other name."""
+        text = source.whole
+        places = _title_hashes(text, start, end)
+        self._texts.spend(QUERY_WORK + 2 * len(places))
+        others = self._with_other_names(source, other_names.words_of(text[start:end]))
+        known = {zlib.crc32(form.encode()) for form in others}.intersection(places)
+        for batch in batched(places, _HASHES_PER_QUERY):
+            known.update(self._store.known_titles(batch))
+        by_place = {}
+        for first, last in (place for hash in known for place in places[hash]):
+            written = text[first:last]
+            if stands_alone(text, first, last) and everyday.is_name(written, written):
+                named = self._with_title(source, written) or others.get(title_form(written))
+                if named:
+                    by_place[first, last] = named
+        return by_place
+
+    def _with_title(self, source: Text, title: str) -> list[tuple[Text, str]]:
+        form = title_form(title)
+        if form not in self._titled:
+            self._texts.spend(QUERY_WORK)
+            keys = self._store.fingerprinted(title_fingerprints(title), _MOST_NAMESAKES)
+            texts = self._texts.read(keys) if len(keys) < _MOST_NAMESAKES else ()
+            self._titled[form] = [one for one in texts if title_form(one.memory.title) == form]
+        return [(one, one.memory.title) for one in self._titled[form] if source.may_link(one)]
+
+    @cached_property
+    def _has_other_names(self) -> bool:
+        return self._texts.with_terms([other_names.HAS_ANY], limit=1) is None
+
+    def _with_hidden(self, source: Text, terms: Collection[str]) -> Iterator[Text]:
+        for batch in batched(terms, _TERMS_PER_QUERY):
+            keys = sorted(self._texts.with_terms(batch) or ())
+            yield from filter(source.may_link, self._texts.read(keys))
+
+    def _with_other_names(
+        self, source: Text, words: list[str], *, any_word: bool = False
+    ) -> dict[str, list[tuple[Text, str]]]:
+        """Return the memories with another name that may begin at one of these words, by name."""
+        if not self._has_other_names:
+            return {}
+        singles = [[word] for word in set(words) if any_word or not everyday.is_everyday(word)]
+        terms = {*map(other_names.term, singles), *map(other_names.term, pairwise(words))}
+        by_form: dict[str, dict[Text, str]] = defaultdict(dict)
+        for text in self._with_hidden(source, terms):
+            for name in other_names.of(text.memory):
+                by_form[title_form(name)][text] = name
+        return {form: list(names.items()) for form, names in by_form.items()}
+
+    def _wiki_links(self, source: Text, start: int, end: int) -> Iterator[Mention]:
+        for link in _WIKI_LINK.finditer(source.whole, start, end):
+            for title in dict.fromkeys([link[1], link[1].partition("#")[0]]):
+                others = self._with_other_names(source, other_names.words_of(title), any_word=True)
+                named = self._with_title(source, title) or others.get(title_form(title), [])
+                if len(named) == 1:
+                    yield Mention(*link.span(), named[0][0], f"[[{named[0][1]}")
+                    break
+
+    def _numbers(self, source: Text, start: int, end: int) -> Iterator[Mention]:
+        if not self._has_other_names:
+            return
+        for found in _NUMBER.finditer(source.whole, start, end):
+            number = other_names.number_form(found)
+            terms = [other_names.term(other_names.words_of(number))]
+            texts = self._with_hidden(source, terms)
+            named = [one for one in texts if other_names.record_number(one.memory) == number]
+            # A decision record outranks the memories whose titles merely begin with its number.
+            named = [one for one in named if one.memory.mirror.file] or named
+            if len(named) == 1:
+                yield Mention(*found.span(), named[0], number)
+
+    def _ids(self, source: Text, start: int, end: int) -> Iterator[Mention]:
+        places: dict[str, tuple[int, int]] = {}
+        for found in _ID_LIKE.finditer(source.whole, start, end):
+            if not (found[0].isalpha() and len(found[0]) != _SHORT_ID) and _id_name(found[0]):
+                places.setdefault(found[0], found.span())
+        if not places:
+            return
+        prefixes = list(filter(ids.is_uuid_prefix, places))[:_MOST_IDS]
+        self._texts.spend(QUERY_WORK * (1 + len(prefixes)) + len(places))
+        refs = self._store.find(places)
+        for prefix in prefixes:
+            if prefix not in refs and len(begun := ids.with_prefix(self._store, prefix)) == 1:
+                refs[prefix] = begun[0]
+        for written, ref in refs.items():
+            live = ids.after_merges(self._store, ref)
+            for target in self._texts.read([live.key] if live else []):
+                yield Mention(*places[written], target, _id_name(ref.id) or written)

@@ -1,0 +1,129 @@
+"""Reading the memories that an implied link may join, and finding those that have certain words."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from lorepath.base.batches import batched
+from lorepath.base.folding import fold_in_place
+from lorepath.base.secrets import masked
+from lorepath.domain.memory import MemoryRecord
+from lorepath.repository import naming
+from lorepath.search.indexing import analyzer
+from lorepath.search.indexing.other_names import RECORD_NUMBER
+from lorepath.stores.protocol import CODE_BITS, Bound, Store
+
+# Charges work to a budget, which may raise. A unit is about a microsecond on SQLite.
+Spend = Callable[[int], None]
+
+# Only this much of a memory's content implies links.
+CHARACTERS_READ = 100_000
+QUERY_WORK = 60
+
+_MEMORY_WORK = 40
+_CHARACTERS_PER_WORK = 100
+_POSTINGS_PER_WORK = 3
+_MEMORIES_PER_QUERY = 32
+_WORDS_LOOKED_UP = 8
+# The index is read in rounds: (the most postings per word, few enough memories to stop at).
+_ROUNDS = ((256, 16), (4_096, 64), (2**40, 200))
+# A name whose words are all in more memories than this is too common to look for.
+_MOST_CANDIDATES = 1_000
+_NO_WATERMARK = 2**50
+_WIDEST_NUMBER = 5
+
+
+def unlimited(work: int) -> None:
+    """The `Spend` of a caller that has no budget."""
+
+
+class Text:
+    """A live memory, as far as it implies links."""
+
+    def __init__(self, memory: MemoryRecord, project: str | None) -> None:
+        self.memory = memory
+        self.key = memory.key
+        self.project = project
+
+    @classmethod
+    def of_question(cls, question: str, project: str | None) -> "Text":
+        memory = MemoryRecord(id="", created=0, updated=0, title="", type="", content=question)
+        return cls(memory, project)
+
+    @cached_property
+    def whole(self) -> str:
+        """Its title, summary and content. Secrets are masked, so no evidence has a part of one."""
+        memory = self.memory
+        parts = dict.fromkeys([memory.title, memory.summary, memory.content[:CHARACTERS_READ]])
+        return masked("\n\n".join(filter(None, parts)))
+
+    @cached_property
+    def folded(self) -> str:
+        """`whole` in lower case and without accents, with the same offsets."""
+        return fold_in_place(self.whole)
+
+    def may_link(self, other: "Text") -> bool:
+        """Whether both are in the same project, or either is global."""
+        return not self.project or not other.project or self.project == other.project
+
+
+class Texts:
+    """A cache of one snapshot's texts and postings."""
+
+    def __init__(self, store: Store, spend: Spend = unlimited) -> None:
+        self.store = store
+        self.spend = spend
+        self._texts: dict[int, Text | None] = {}
+        self._keys: dict[tuple[str, ...], set[int]] = {}
+        # For terms whose postings were not all read: the limit that they reached.
+        self._exceeded: dict[tuple[str, ...], int] = {}
+
+    def read(self, keys: Iterable[int]) -> Iterator[Text]:
+        """Lazily yield the live memories among these, in the order given."""
+        for batch in batched(keys, _MEMORIES_PER_QUERY):
+            if unread := [key for key in batch if key not in self._texts]:
+                self._texts |= dict.fromkeys(unread) | self._fetched(unread)
+            yield from filter(None, map(self._texts.__getitem__, batch))
+
+    def _fetched(self, keys: Collection[int]) -> dict[int, Text]:
+        live = [one for one in self.store.memories(keys).values() if one.deleted is None]
+        characters = sum(min(len(one.content), CHARACTERS_READ) for one in live)
+        self.spend(QUERY_WORK + _MEMORY_WORK * len(keys) + characters // _CHARACTERS_PER_WORK)
+        projects = naming.of_memories(live)
+        return {one.key: Text(one, projects[one.key]) for one in live}
+
+    def with_terms(self, terms: Sequence[str], limit: int = 2**40) -> set[int] | None:
+        """Return the memories with any of these terms. None if there are `limit` or more."""
+        known = tuple(terms)
+        if known not in self._keys and self._exceeded.get(known, 0) < limit:
+            postings = self.store.postings(terms, bound=Bound(limit, _NO_WATERMARK))
+            self.spend(QUERY_WORK + 10 * len(terms) + len(postings) // _POSTINGS_PER_WORK)
+            if len(postings) < limit:
+                self._keys[known] = {posting >> CODE_BITS for posting in postings}
+            else:
+                self._exceeded[known] = limit
+        return self._keys.get(known)
+
+    def candidates(self, name: str, most: int = _MOST_CANDIDATES) -> list[int] | None:
+        """Return the memories that may have a name, by the index. None if there are too many."""
+        waiting = _terms_of(name)
+        found: set[int] | None = None
+        for limit, few in _ROUNDS:
+            for terms in waiting.copy():
+                if found is not None and len(found) <= few:
+                    return sorted(found)
+                if (keys := self.with_terms(terms, limit)) is not None:
+                    found = keys if found is None else found & keys
+                    waiting.remove(terms)
+        return sorted(found) if found is not None and len(found) <= most else None
+
+
+def _terms_of(name: str) -> list[tuple[str, ...]]:
+    """Return groups of terms, likely the rarest first. A text with the name has one of each."""
+    if number := RECORD_NUMBER.fullmatch(name):
+        padded = dict.fromkeys(number[3].zfill(width) for width in range(_WIDEST_NUMBER + 1))
+        return [tuple(padded), (name.partition("-")[0].lower(),)]
+    phrase = analyzer.query(name)
+    # A lone character of a script without spaces is indexed only as the start of a pair.
+    words = [word.text for word in phrase.words if len(word.text) > 1 or word.text.isascii()]
+    longest_first = sorted({*phrase.spellings, *words}, key=lambda term: (-len(term), term))
+    return [(term,) for term in longest_first[:_WORDS_LOOKED_UP]]

@@ -1,0 +1,122 @@
+"""The things that two texts can overlap in: files, names in the code, issues and error codes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lorepath.base.text import remembering
+from lorepath.search.implied.everyday import is_everyday
+from lorepath.search.indexing.other_names import RECORD_NUMBER, number_form
+
+_LONGEST_CHUNK = 500
+# Two paths are the same file if this many segments at their ends agree, or all that one has.
+_SEGMENTS_COMPARED = 3
+
+_URL = re.compile(r"(?<![a-z])[a-z]+://.*|[\w.+-]+@[\w-]+\.[\w.]+")
+_PATH = re.compile(r"[\w.@+~/\\-]+")
+_FILE_NAME = re.compile(
+    r"[\w.@+-]*[^\W_]_*\.(?:adoc|bash|bat|c|cc|cfg|cjs|clj|cmake|conf|cpp|cs|csproj|css|csv|dart|ex"
+    r"|exs|go|gradle|graphql|h|hcl|hpp|hs|html|ini|ipynb|java|js|json|jsonl|jsx|kt|kts|lock|lua|md"
+    r"|mdx|mjs|nix|pdf|php|pl|prisma|properties|proto|ps1|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte"
+    r"|svg|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml|zig)"
+    r"|Dockerfile|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
+)
+# Most folders have one of these, so only a path says which is meant.
+_IN_ANY_FOLDER = re.compile(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme)\.\w+")
+_LIBRARY = re.compile(r"(?i)(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|ember)\.js")
+
+_ISSUE = re.compile(r"(?<![\w&#/])(?:[\w.-]+/[\w.-]+)?#(?!(\d)\1\1\b)[1-9]\d{1,4}(?!\w|[.,]\d)")
+_NUMBERED = re.compile(rf"(?<![\w-]){RECORD_NUMBER.pattern}(?!\w|[.-]\d)")
+_ERROR_CODE = re.compile(
+    r"(?<![\w#-])(?:CVE-\d{4}-\d+|0x[0-9A-Fa-f]{8}|(?P<prefix>[A-Z]{1,4})\d{3,5}|\d\dP\d\d"
+    r"|SIG(?:ABRT|BUS|FPE|ILL|PIPE|SEGV)|E(?:ACCES|ADDR[A-Z]+|AGAIN|BUSY|CONN[A-Z]+|EXIST|INVAL"
+    r"|ISDIR|MFILE|NOENT|NOMEM|NOSPC|NOT(?:DIR|EMPTY|FOUND)|PERM|PIPE|RESOLVE|ROFS|TIMEDOUT|XDEV"
+    r"|[A-Z]+UNREACH))(?![\w-])"
+)
+# These number standards, algorithms and products, not issues or errors.
+_NOT_CODES = frozenset(
+    """AES AL BASE BSD CC COVID CP CRC ECMA ES FY GMT GPL GPT H HS HTTP IEEE IP IPV ISO LGPL MD PS Q
+    RS RSA SHA TLS TOP UCS UTC UTF WIN X""".split()  # noqa: SIM905
+)
+
+_IDENTIFIER = re.compile(r"(?<![\w%])([A-Za-z_][A-Za-z0-9_]{3,63})(?!\w)(\(\))?")
+_SNAKE_CASE = re.compile(r"[A-Za-z0-9]_+[A-Za-z]")
+_CAMEL_CASE = re.compile(
+    r"_*(?:[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*|[A-Z]+[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*"
+    r"|[A-Z]{2,}[A-Z][a-z]{3,})"
+)
+# These look like names in the code, but are products, or part of any program.
+_NOT_OURS = frozenset(
+    """AssertionError AttributeError CloudFront CloudWatch DevOps DevTools FaceTime GitHub GitLab
+    GitOps HashiCorp ImportError IndexError JavaScript JetBrains KeyError LinkedIn MacBook NumPy
+    OpenTelemetry PayPal PlayStation PowerPoint PowerShell RuntimeError SharePoint SoundCloud TikTok
+    TypeError TypeScript ValueError VSCode WebAssembly WebSocket WhatsApp WordPress YouTube
+    camelCase node_modules snake_case""".split()  # noqa: SIM905
+)
+
+
+class Thing(NamedTuple):
+    # What every spelling of it has in common. For a file, that is its name without its folders.
+    name: str
+    folders: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return "/".join([*self.folders, self.name])
+
+    def is_same(self, other: "Thing") -> bool:
+        pairs = zip(reversed(self.folders), reversed(other.folders), strict=False)
+        return self.name == other.name and all(mine == theirs for mine, theirs in pairs)
+
+    @property
+    def needle(self) -> str:
+        """A string that is in every spelling of it."""
+        number = RECORD_NUMBER.fullmatch(self.name)
+        return number[3] if number else self.name.rpartition("/")[2]
+
+
+def file(path: str) -> Thing | None:
+    segments = [one for one in path.replace("\\", "/").split("/") if one.strip(".~")]
+    if not segments:
+        return None
+    *folders, name = segments[-_SEGMENTS_COMPARED:]
+    if not folders and _IN_ANY_FOLDER.fullmatch(name):
+        return None
+    return Thing(name, tuple(folders))
+
+
+def in_text(text: str) -> Iterator[Thing]:
+    for chunk in dict.fromkeys(text.split()):
+        yield from in_chunk(chunk)
+
+
+def _in_chunk(chunk: str) -> tuple[Thing, ...]:
+    """Return the things in a piece of text that has no white space."""
+    if len(chunk) > _LONGEST_CHUNK or (chunk.isalpha() and chunk[1:].islower()):
+        return (Thing(chunk),) if _FILE_NAME.fullmatch(chunk[:_LONGEST_CHUNK]) else ()
+    chunk = _URL.sub(" ", chunk)
+    found: list[Thing | None] = []
+    for path in _PATH.findall(chunk):
+        name = re.split(r"[/\\]", path.rstrip("."))[-1]
+        if _FILE_NAME.fullmatch(name) and not _LIBRARY.fullmatch(name):
+            found.append(file(path.rstrip(".")))
+            chunk = chunk.replace(path, " ")
+    found += [Thing(issue[0]) for issue in _ISSUE.finditer(chunk)]
+    for number in _NUMBERED.finditer(chunk):
+        if number[1] not in _NOT_CODES:
+            found.append(Thing(number_form(number)))
+    for code in _ERROR_CODE.finditer(chunk):
+        if code["prefix"] not in _NOT_CODES and not RECORD_NUMBER.fullmatch(code[0]):
+            found.append(Thing(code[0]))
+    found += [Thing(name) for name, call in _IDENTIFIER.findall(chunk) if _is_code(name, call)]
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def _is_code(name: str, call: str) -> bool:
+    if name in _NOT_OURS or name.endswith("__"):
+        return False
+    if _SNAKE_CASE.search(name) or _CAMEL_CASE.fullmatch(name):
+        return True
+    return bool(call) and not is_everyday(name.lower())
+
+
+in_chunk = remembering(_in_chunk)

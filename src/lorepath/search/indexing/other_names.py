@@ -1,0 +1,63 @@
+"""What a memory is called besides its title, and the hidden index terms that find it by those.
+
+A hidden term begins with `#`, which no term of a text or a query does. A name's term is a hash of
+its first two words, so that a text can be checked for names with two look-ups per word.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+
+from lorepath.domain.hashes import title_form
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.ownership import RECORD_TAG
+
+# Every memory with another name has this term too, so that most stores need no look-ups.
+HAS_ANY = "#named"
+WORD = re.compile(r"[^\W_]+")
+
+# As in "Mercury (planet)".
+_QUALIFIER = re.compile(r"(?<=\S) \([^()]+\)\Z")
+# As in `PAY-17` and `ADR 0012`. Only the well-known kinds of record may be written loosely.
+RECORD_NUMBER = re.compile(r"(?:([A-Z][A-Z0-9]{1,9})-|((?i:adr|rfc|pep|kep))[-_ ]?#?)(\d{1,7})")
+_LEADING_NUMBER = re.compile(rf"\[?{RECORD_NUMBER.pattern}(?![\w-]|\.\d)")
+_FILE_NUMBER = re.compile(r"(?i:adr[-_ ]?)?(\d{1,7})(?!\d|-\d\d-\d\d)")
+
+
+def of(memory: MemoryRecord) -> list[str]:
+    """Return a memory's aliases, and its title without a qualifier in parentheses."""
+    names = list(memory.mirror.aliases)
+    if memory.title.endswith(")") and (qualifier := _QUALIFIER.search(memory.title)):
+        names.append(memory.title[: qualifier.start()])
+    return names
+
+
+def record_number(memory: MemoryRecord) -> str | None:
+    """Return the number that begins a memory's title, or a decision record's file name."""
+    mirror = memory.mirror
+    if mirror.file and RECORD_TAG in mirror.tag_aliases:
+        found = _FILE_NUMBER.match(mirror.file.path.rpartition("/")[2])
+        if found:
+            return f"ADR-{int(found[1])}"
+    found = _LEADING_NUMBER.match(memory.title)
+    return found and number_form(found)
+
+
+def number_form(found: re.Match[str]) -> str:
+    """Return `ADR-12` for a match of `RECORD_NUMBER` such as `adr 0012`."""
+    return f"{(found[1] or found[2]).upper()}-{int(found[3])}"
+
+
+def words_of(name: str) -> list[str]:
+    return WORD.findall(title_form(name))
+
+
+def term(words: Sequence[str]) -> str:
+    return f"#{zlib.crc32(' '.join(words[:2]).encode()):x}"
+
+
+def terms(memory: MemoryRecord) -> list[str]:
+    names = of(memory)
+    if number := record_number(memory):
+        names.append(number)
+    return [HAS_ANY, *dict.fromkeys(term(words_of(name)) for name in names)] if names else []
