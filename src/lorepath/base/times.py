@@ -114,6 +114,12 @@ def parse_asked(value: object, name: str) -> int | None:
     return parse_optional(value, name)
 
 
+def parse_after(value: object, name: str) -> int | None:
+    """Like `parse_asked`, for an exclusive lower bound: a day includes its first instant."""
+    moment = parse_asked(value, name)
+    return moment - 1 if moment is not None and _days(str(value)) else moment
+
+
 def parse_as_of(value: object, name: str) -> int | None:
     """Like `parse_asked`, but a day or a month means its end."""
     moment = parse_asked(value, name)

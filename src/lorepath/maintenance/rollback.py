@@ -73,7 +73,7 @@ def copies(handle: StoreHandle) -> list[Path]:
 
 
 def _free_name(beside: Path) -> Path:
-    day = f"{times.to_datetime(times.now()):%Y-%m-%d}"
+    day = times.today()
     for number in count(1):
         path = beside.with_name(f"{beside.name}.replaced-{day}.{number}.backup")
         if not os.path.lexists(path):

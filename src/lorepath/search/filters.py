@@ -92,6 +92,10 @@ def _time(reader: Reader, value: object, name: str) -> int | None:
     return times.parse_asked(value, name)
 
 
+def _after(reader: Reader, value: object, name: str) -> int | None:
+    return times.parse_after(value, name)
+
+
 def _link_types(reader: Reader, value: Iterable[str], name: str) -> tuple[str, ...]:
     kinds = link_types.read_kinds(reader.store, value, name)
     return tuple(sorted(vocabulary.stored_kinds(kinds)))
@@ -174,7 +178,9 @@ class Filters(TypedDict, total=False):
     ]
     created_after: Annotated[
         Moment | None,
-        Declared("time", _time, "Created after this date, time or span, such as 2h."),
+        Declared(
+            "time", _after, "Created from this date on, or after this time or span, such as 2h."
+        ),
     ]
     created_before: Annotated[
         Moment | None,

@@ -36,6 +36,14 @@ def test_spoken_and_bare_days_agree(graph):
     for day in ("2025-03-10", "2025/3/10", "20250310", "Today", date(2025, 3, 10)):
         assert ids(graph.search(created_after=day)) == ["today"]
     assert ids(graph.search(created_before="yesterday")) == ["before"]
+    day = graph.search(created_after="2025-03-09", created_before="2025-03-10")
+    assert set(ids(day)) == {"first", "last", "dated"}
+    assert "dated" not in ids(graph.search(created_after="2025-03-09T00:00-08:00"))
+
+
+def test_a_rollbacks_copy_is_named_by_the_users_day(graph, tmp_path):
+    load(graph, ["a"])
+    assert ".replaced-2025-03-10." in graph.roll_back(graph.backup(tmp_path / "copy.db")).name
 
 
 def test_as_of_a_day_is_its_end(graph):
