@@ -17,7 +17,7 @@ from lorepath.base.text import caseless, remembering
 from lorepath.domain import ownership
 from lorepath.domain.hashes import title_fingerprints
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import MIRRORED_TYPES
+from lorepath.domain.vocabulary import MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import Duplicates, Hit, PaginatedResult
 from lorepath.repository import naming, selecting
 from lorepath.search.hits import hits
@@ -41,6 +41,8 @@ _TITLE_WEIGHT = 1.5
 _ALIKE_IN_THE_REST = 0.2
 # Git's trailers, such as `Co-authored-by:`, say nothing of a memory's subject.
 _TRAILER = re.compile(r"^\s*\w[\w-]*-by:.*", re.IGNORECASE | re.MULTILINE)
+# A problem and its solution share their subject, yet are copies only if their text is the same.
+_SIDES = dict.fromkeys(PROBLEM_TYPES, "problem") | dict.fromkeys(("solution", "fix"), "solution")
 
 
 class Words(NamedTuple):
@@ -106,6 +108,23 @@ def _content_stems(chunk: str) -> tuple[tuple[str, bool], ...]:
 _cached_stems = remembering(_content_stems)
 
 
+class _Sides(NamedTuple):
+    """The `_SIDES` that some memories are on, and hashes of the texts of those that are on one."""
+
+    names: set[str]
+    texts: set[int]
+
+    @classmethod
+    def of(cls, memory: MemoryRecord) -> "_Sides":
+        if memory.type not in _SIDES:
+            return cls(set(), set())
+        text = caseless(memory.title), memory.content[:CHARACTERS]
+        return cls({_SIDES[memory.type]}, {hash(text)})
+
+    def fit(self, other: "_Sides") -> bool:
+        return len(self.names | other.names) < 2 or len(self.texts | other.texts) < 2
+
+
 _NAMED = 3
 # How many of the new memory's words are looked up, and how many memories are read for each.
 _WORDS_TRIED = 12
@@ -138,6 +157,8 @@ def similar(
 
     scores = {}
     for key, other in store.memories(compared, chars=CHARACTERS).items():
+        if not _Sides.of(memory).fit(_Sides.of(other)):
+            continue
         by_words = words.likeness(Words.of(other))
         if by_words >= ALIKE or key in cosines:
             scores[key] = by_words + cosines.get(key, 0)
@@ -242,6 +263,7 @@ class _Group(NamedTuple):
     # Maps each link and import that a member is part of to a hash of that member's text. Members
     # with the same link or import must have the same text.
     ties: dict[object, int]
+    sides: _Sides
 
 
 def _groups(store: Store, pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
@@ -252,7 +274,7 @@ def _groups(store: Store, pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
         texts = {one.key: hash((caseless(one.title), one.content)) for one in batch}
         for memory in batch:
             ties = dict.fromkeys(_imports_of(memory), texts[memory.key])
-            group_of[memory.key] = _Group([memory.key], ties)
+            group_of[memory.key] = _Group([memory.key], ties, _Sides.of(memory))
         for step in store.steps(texts, None, None, NOW):
             if step.far in keys:
                 group_of[step.near].ties[step.link_ends] = texts[step.near]
@@ -261,9 +283,11 @@ def _groups(store: Store, pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
             continue
         small, large = sorted((group_of[key] for key in pair), key=lambda group: len(group.keys))
         fits = (large.ties.get(tie, text) == text for tie, text in small.ties.items())
-        if small is not large and all(fits):
+        if small is not large and all(fits) and small.sides.fit(large.sides):
             large.keys.extend(small.keys)
             large.ties.update(small.ties)
+            large.sides.names.update(small.sides.names)
+            large.sides.texts.update(small.sides.texts)
             group_of.update(dict.fromkeys(small.keys, large))
     for key, group in group_of.items():
         if key == group.keys[0] and len(group.keys) > 1:

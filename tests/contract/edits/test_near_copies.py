@@ -218,3 +218,13 @@ def test_the_rows_of_a_list_are_no_copies(graph, tmp_path):
     (tmp_path / "deps.csv").write_text(rows)
     graph.import_file(tmp_path / "deps.csv")
     assert graph.duplicates().total_count == 0
+
+
+def test_a_solution_is_no_copy_of_its_problem_unless_their_text_is_the_same(graph):
+    text = "Redis connection timeout in checkout"
+    problem = graph.store(type="problem", title=text, content=text)
+    fix = graph.store(type="solution", title=f"Fix {text}", content=f"Fix {text}")
+    assert fix.similar == [] and graph.duplicates().total_count == 0
+    graph.delete(fix.id)
+    assert ids(graph.store(type="fix", title=text, content=text).similar) == [problem.id]
+    assert graph.duplicates().total_count == 1
