@@ -13,9 +13,16 @@ from lorepath.algorithms.cycles.orders import ORDERS, SUPERSEDING, WAITING, WORK
 from lorepath.algorithms.planning import work_order
 from lorepath.algorithms.traversal import digraph
 from lorepath.algorithms.traversal.digraph import Digraph
-from lorepath.base import cancellation
+from lorepath.base import cancellation, validate
 from lorepath.base.text import counted, sentences
-from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, TWO_WAY, stored_kinds
+from lorepath.domain.vocabulary import (
+    PART_OF,
+    RELATIONSHIP_TYPES,
+    TWO_WAY,
+    relation_kinds,
+    stored_kinds,
+    type_name,
+)
 from lorepath.model import Cycle, Node, PaginatedResult, Relationship
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.link_types import imported_types
@@ -80,6 +87,17 @@ class _Place(NamedTuple):
     def of(cls, cycle: _Found) -> "_Place":
         checksum = zlib.crc32(f"{cycle.order.name} {cycle.keys}".encode())
         return cls(len(cycle.keys), cycle.keys[0], checksum)
+
+
+def read_kinds(store: Store, names: Iterable[str] | None) -> frozenset[str]:
+    """Resolve type names. One that loops are listed under stands for the types of their links."""
+    imported = imported_types(store)
+    listed = {type_name(name): name for name in validate.strings(names, "types")}
+    kinds: set[str] = set()
+    for order in ORDERS:
+        if listed.pop(name := type_name(order.name), None):
+            kinds |= order.types | {name}.intersection(imported)
+    return relation_kinds(listed.values(), imported) | kinds
 
 
 def detect(store: Store, query: CycleQuery, request: PageRequest) -> PaginatedResult[Cycle]:

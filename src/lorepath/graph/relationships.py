@@ -113,7 +113,7 @@ class Relationships(Base):
 
         Args:
             types: Only these relationship types or categories. Tana's `reference` and `field`
-                are scanned only if they are named.
+                are scanned only if they are named. `waits_for` and `supersedes` name their types.
             all: List every simple cycle instead, up to 10,000.
             mixed: List the other loops across types too, such as those among finished work, under
                 the types `waits_for` and `supersedes`. Without it, the page's `note` counts them.
@@ -124,7 +124,7 @@ class Relationships(Base):
 
         request = PageRequest.of(**paging)
         with self._within_budget() as store:
-            kinds = link_types.read_kinds(store, types, "types")
+            kinds = detection.read_kinds(store, types)
             query = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
             return detection.detect(store, query, request)
 

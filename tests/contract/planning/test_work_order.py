@@ -242,7 +242,8 @@ def test_a_deadlock_is_a_cycle_until_it_is_cut_or_done(graph, links):
     rows = [*map(task, "abcd"), memory("bug", type="problem")]
     report = load(graph, rows, [link(*one.split()) for one in links.split(", ")])
     assert (report.cycles_total, graph.doctor().cycles) == (1, 1)
-    for options in [{}, {"mixed": True}, {"all": True}, {"types": ["DEPENDS_ON"]}]:
+    by_type = [{"types": [name]} for name in ("DEPENDS_ON", "waits_for")]
+    for options in [{}, {"mixed": True}, {"all": True}, *by_type]:
         page = graph.detect_cycles(cuts=True, **options)
         (loop,) = page
         assert (loop.type, page.note) == ("waits_for", None) and {"a", "b"} <= set(ids(loop.nodes))
