@@ -37,7 +37,7 @@ _PATH = click.Path(readable=False)
     "--allow-older",
     "--force",
     is_flag=True,
-    help="Accept a Tana export that is older than the last one imported.",
+    help="Accept a Tana export or Task Master plan older than the last one imported.",
 )
 @click.option(
     "--link-type",

@@ -124,7 +124,7 @@ class Contribution:
     # The merged memory's `deleted` time, and the id of its version that the survivor has taken in.
     at: int = 0
     version: str = ""
-    # How many times an edit that was concurrent with the merge has been taken in since.
+    # How many times a concurrent edit, or a change in its plan, has been taken in since the merge.
     updates: int = 0
     # Format 2 listed the copied links here. `upgrade/old_data.py` converts and clears this.
     links: tuple[str, ...] = ()
@@ -355,6 +355,12 @@ class MemoryRecord:
         return status if applies and isinstance(status, str) else None
 
     @property
+    def holds(self) -> dict[str, Any]:
+        """Its tags that keep work from being ready, each with its value in the context."""
+        pairs = vocabulary.HOLDS.items()
+        return {t: self.context[key] for t, key in pairs if t in self.tags and key in self.context}
+
+    @property
     def files(self) -> list[str]:
         """The paths that the memory is about. An imported context may hold anything."""
         listed = self.context.get(FILES)
@@ -404,6 +410,17 @@ class MemoryRecord:
     def as_deleted(self, *, merged_into: str | None = None) -> "MemoryRecord":
         """Return a copy marked as deleted, at a time after its last restore despite clock skew."""
         return replace(self, deleted=times.now_after(self.restored or 0), merged_into=merged_into)
+
+    def with_holds(self, holds: Mapping[str, Any]) -> "MemoryRecord":
+        """Return a copy with these `holds` set, or for a value of None removed."""
+        tags, context = dict.fromkeys(self.tags), dict(self.context)
+        for tag, value in holds.items():
+            if value is None:
+                tags.pop(tag, None)
+                context.pop(vocabulary.HOLDS[tag], None)
+            else:
+                tags[tag], context[vocabulary.HOLDS[tag]] = None, value
+        return replace(self, tags=tuple(tags), context=context)
 
     def with_former_partners(self, *ids: str | None) -> "MemoryRecord":
         partners = {*self.former_partners, *filter(None, ids)}

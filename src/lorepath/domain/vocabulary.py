@@ -75,6 +75,8 @@ PART_OF = "PART_OF"
 DEFERRED = "deferred"
 # An imported task is not ready if it has this tag and this context key, whose value says why.
 NOT_READY, PLAN_STATUS = "not-ready", "plan_status"
+# Each tag that keeps a task from being ready, with its context key.
+HOLDS = {DEFERRED: DEFERRED, NOT_READY: PLAN_STATUS}
 # The values of that key which mean that somebody is working on the task.
 UNDER_WAY = ("in progress", "hooked", "in review")
 

@@ -17,6 +17,7 @@ from lorepath.domain.memory import (
     loaded_fields,
 )
 from lorepath.domain.visibility import is_private_tag
+from lorepath.domain.vocabulary import HOLDS
 from lorepath.edits import sharing
 from lorepath.edits.fields import with_files
 from lorepath.errors import ValidationError
@@ -59,12 +60,13 @@ def removed(
     texts = lost.texts
     content = _without_text(survivor.content, restored, texts)
     files = [path for path in survivor.files if path not in lost.files]
+    context = survivor.with_holds(dict.fromkeys(HOLDS.keys() & lost.tags)).context
     draft = _Draft(
         replace(
             survivor,
             content=content or survivor.content,
             tags=tuple(tag for tag in survivor.tags if tag not in lost.tags),
-            context=with_files(survivor.context, files) if lost.files else survivor.context,
+            context=with_files(context, files) if lost.files else context,
             took_in=took_in,
         )
     )
@@ -116,13 +118,14 @@ class _Draft:
         self._text = _Text(survivor.title, survivor.summary, survivor.content)
         self._new_tags: dict[str, None] = {}
         self._new_files: dict[str, None] = {}
+        self._holds = survivor.holds
         self._took_in = dict(survivor.took_in or {})
 
     def add_parts(
         self,
         other: MemoryRecord,
         texts: Iterable[TextField],
-        tags: Iterable[str],
+        tags: Collection[str],
         files: Iterable[str],
     ) -> None:
         """Add the given text fields, tags and files of `other`, skipping those already present."""
@@ -137,6 +140,7 @@ class _Draft:
                 new_texts = (name, *new_texts)
         if new_texts:
             self._paragraphs.append(_paragraph(other, new_texts))
+        self._holds = {tag: why for tag, why in other.holds.items() if tag in tags} | self._holds
         self._took_in[other.id] = replace(
             earlier,
             text=earlier.text or bool(new_texts),
@@ -184,7 +188,9 @@ class _Draft:
             memory.context = with_files(memory.context, [*memory.files, *self._new_files])
         if self._new_tags:
             memory.tags = validate.tags([*memory.tags, *self._new_tags], "tags")
-        return replace(memory, content=content, took_in=self._took_in or None)
+        return replace(
+            memory.with_holds(self._holds), content=content, took_in=self._took_in or None
+        )
 
 
 def _take_new(given: Iterable[str], own: Iterable[str], taken: dict[str, None]) -> tuple[str, ...]:

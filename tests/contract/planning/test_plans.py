@@ -73,8 +73,9 @@ def test_beads_memories_come_in_and_the_rest_is_counted(graph):
     before = dump(graph)
     import_data(graph, lines(rows))
     assert dump(graph) == before
-    import_data(graph, lines([issue("b", "blocks a")]))
+    report = import_data(graph, lines([issue("b", "blocks a")]))
     assert ready(graph) == {"a"}
+    assert report.notes[-1] == "Memories that are not in this file stay: 'lint'."
 
 
 def test_subtasks_that_share_a_number_and_their_criteria_are_kept(graph, bring):
@@ -132,7 +133,7 @@ def test_another_file_another_list_or_an_older_file_removes_nothing(graph, bring
     bring(plan(task(1, "a"), day=1))
     bring(plan(task(1, "a"), task(2, "b"), day=2))
     bring(plan(task(1, "a"), day=1))
-    bring(plan(task(1, "c")), "other.json")
+    bring(plan(task(1, "c"), day=1), "other.json")
     report = bring(plan(task(1, "d"), name="next"))
     assert ready(graph) == set("abcd") and "not in this file" in report.notes[0]
     bring(plan(name="next"))
@@ -162,3 +163,103 @@ with lorepath.open(sys.argv[1]) as graph:
     with lorepath.open(tmp_path / "old.db") as graph:
         added = [graph.import_file(file, project_path="shop").memories_added for file in files]
         assert (added, ready(graph)) == ([1, 0], {"lost", "kept"})
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "old", "new", "is_same"),
+    [
+        ("Add {} endpoint", "Create the POST /{} route with JWT.", "login", "logout", False),
+        ("Test the {} service", "Cover the {} service with pytest.", "cart", "payment", False),
+        ("Write the {} docs", "Describe the {} commands.", "", "admin", False),
+        ("{}", "TBD", "Set up CI", "Translate emails", False),
+        ("Add {} login page", "Create {} form.", "a", "the", True),
+        ("{}", "Run pytest on each pull request.", "Set up CI", "Automate tests", True),
+    ],
+)
+def test_our_done_is_kept_only_by_the_same_task(graph, bring, title, text, old, new, is_same):
+    bring(plan(task(1, title.format(old), description=text.format(old))))
+    graph.update(ids(graph.order())[0], status="done")
+    bring(plan(task(1, title.format(new), description=text.format(new))))
+    assert ready(graph) == (set() if is_same else {title.format(new)})
+
+
+def test_a_task_from_the_same_template_is_another_task(bring):
+    bring(plan(task(1, "Add login endpoint", description="Create the POST /login route.")))
+    new = task(1, "Add logout endpoint", description="Create the POST /logout route.")
+    assert bring(plan(new)).memories_added == 1
+
+
+@pytest.mark.parametrize("title", ["Call vendor", "Call Hans Meier"])
+@pytest.mark.parametrize("was_removed", [False, True])
+def test_a_moved_task_brings_no_redacted_text_back(graph, bring, title, was_removed):
+    call = task(1, title, description="Phone Hans Meier on 555-1234")
+    bring(plan(call, task(2, "API")))
+    id = graph.get(title).id
+    graph.redact(id, "Hans Meier")
+    if was_removed:
+        bring(plan(task(2, "API")))
+    bring(plan(task(2, "API", call)))
+    assert "Hans Meier" not in dump(graph) and ids(graph.order(ready=True)) == [id]
+
+
+def test_an_older_list_changes_nothing(graph, bring):
+    older = plan(task(1, "Schema"), task(2, "API"), task(3, "Dropped"), day=2)
+    bring(plan(task(1, "Schema"), task(2, "API"), day=1))
+    bring(plan(task(1, "Schema", status="done"), task(2, "API"), day=3))
+    before = dump(graph)
+    assert "older" in bring(older).notes[0] and dump(graph) == before
+    bring(older, allow_older=True)
+    assert ready(graph) == {"Schema", "API", "Dropped"}
+
+
+def test_a_new_status_holds_a_task_whose_tag_was_removed(graph):
+    import_data(graph, lines([issue("a", status="in_progress")]))
+    graph.update("a", tags=["mine"])
+    import_data(graph, lines([issue("a", status="in_progress", updated_at="2026-02-01")]))
+    assert ready(graph) == {"a"}
+    import_data(graph, lines([issue("a", status="blocked", updated_at="2026-03-01")]))
+    assert ready(graph) == set() and "mine" in graph.get("a").tags
+
+
+@pytest.mark.parametrize(("status", "tag"), [("hooked", "not-ready"), ("deferred", "deferred")])
+def test_a_survivor_is_held_while_one_of_its_tasks_is(graph, status, tag):
+    def bring(month, a, b):
+        at = f"2026-{month:02}-01"
+        rows = [issue("a", status=a, updated_at=at), issue("b", status=b, updated_at=at)]
+        import_data(graph, lines(rows))
+
+    def is_held():
+        assert (tag in graph.get("b").tags) == ("b" not in ready(graph))
+        return tag in graph.get("b").tags
+
+    bring(2, status, "open")
+    graph.merge("b", ["a"])
+    assert is_held()
+    graph.restore("a")
+    assert not is_held() and not graph.get("b").context
+    graph.merge("b", ["a"])
+    for month, a, b, expected in [
+        (3, "open", "open", False),
+        (2, status, "open", False),
+        (4, "open", status, True),
+        (5, status, "open", True),
+        (6, "open", "closed", False),
+        (7, status, "open", True),
+    ]:
+        bring(month, a, b)
+        assert is_held() == expected, month
+    graph.restore("a")
+    bring(7, status, "open")
+    assert ready(graph) == {"b"}
+
+
+def test_a_survivor_is_done_when_the_last_of_its_tasks_in_the_plan_is(graph, bring):
+    bring(plan(task(1, "a"), task(2, "b")))
+    graph.merge(graph.get("b").id, [graph.get("a").id])
+    report = bring(plan(task(1, "a", status="done")))
+    assert ready(graph) == set() and "merged into them: 'b'" in report.notes[0]
+    before = dump(graph)
+    bring(plan(task(1, "a", status="done")))
+    assert dump(graph) == before
+    bring(plan(task(1, "a", status="done"), task(2, "b")))
+    assert ready(graph) == {"b"}

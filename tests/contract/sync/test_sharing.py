@@ -289,3 +289,36 @@ def test_a_teammate_follows_a_renumbered_and_a_removed_task(ada, bob):
     assert (report.memories_added, report.memories_removed) == (0, 0)
     statuses = {hit.title: hit.plan_status for hit in ada.order()}
     assert statuses == {"Ours": "in review", "Other": "in review"}
+
+
+def test_a_teammates_older_plan_changes_nothing_and_a_newer_one_brings_a_task_back(ada, bob):
+    def plan(month, **statuses):
+        tasks = [{"id": title, "title": title, "status": one} for title, one in statuses.items()]
+        return {"master": {"tasks": tasks, "metadata": {"updated": f"2026-0{month}-01"}}}
+
+    april = plan(4, Schema="pending", Docs="pending")
+    import_data(ada, april)
+    settle(ada, bob)
+    import_data(ada, plan(5, Schema="done"))
+    settle(ada, bob)
+    assert "older" in import_data(bob, april).notes[0] and ids(bob.order()) == []
+    import_data(bob, plan(6, Schema="done", Docs="pending"))
+    settle(bob, ada)
+    assert [hit.title for hit in ada.order()] == ["Docs"]
+
+
+def test_a_teammates_restore_takes_away_a_hold_that_came_after_the_merge(ada, bob):
+    def plan(status):
+        tasks = [{"id": 1, "title": "a", "status": status}, {"id": 2, "title": "b"}]
+        return {"master": {"tasks": tasks}}
+
+    import_data(ada, plan("pending"))
+    a, b = ada.get("a").id, ada.get("b").id
+    ada.merge(b, [a])
+    settle(ada, bob)
+    import_data(ada, plan("blocked"))
+    settle(ada, bob)
+    assert ids(bob.order(ready=True)) == []
+    bob.restore(a)
+    import_data(bob, plan("blocked"))
+    assert ids(bob.order(ready=True)) == [b]

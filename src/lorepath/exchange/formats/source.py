@@ -23,7 +23,7 @@ class Options(NamedTuple):
     screen: Screen
     # Only add rows; never change stored ones.
     keep_stored: bool = False
-    # Accept an export of a mirrored source even if the store has a newer one.
+    # Accept a plan, or an export of a mirrored source, even if the store has a newer one.
     allow_older: bool = False
     # The default type for links that have none in a link list.
     link_type: str | None = None

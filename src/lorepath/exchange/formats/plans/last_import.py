@@ -15,7 +15,7 @@ from lorepath.history.three_way import merge_fields
 
 # Keys in a task's `extra`: its name in the plan, and its fields and links at the last import.
 NAME, FIELDS, LINKS = "plan_task", "plan_fields", "plan_links"
-# For a numbered task: a hash of its file's path, and its list's edit time when it was first seen.
+# For a numbered task: a hash of its file's path, and its list's edit time when it last changed.
 ORIGIN = "plan_origin"
 # A key in `FIELDS`: the time from which the plan no longer had the task.
 _REMOVED = "removed"
@@ -40,11 +40,17 @@ def removed_at(memory: MemoryRecord) -> int | None:
     return time
 
 
+def with_extra(memory: MemoryRecord, extra: Mapping[str, Any]) -> MemoryRecord:
+    """Change a task's `extra`. It has no versions, so a sync takes it from the later `updated`."""
+    changed = replace(memory, extra={**memory.extra, **extra})
+    return revisions.dated(changed, times.now_after(memory.updated))
+
+
 def as_removed(memory: MemoryRecord, time: int, *, is_kept: bool) -> MemoryRecord:
     """Record that the plan lacks a task. It is deleted or, if kept, no longer ready."""
     fields = memory.extra.get(FIELDS, {}) | {_REMOVED: time}
     if not is_kept:
-        return replace(memory, extra=memory.extra | {FIELDS: fields}).as_deleted()
+        return with_extra(memory, {FIELDS: fields}).as_deleted()
 
     def held(one: MemoryRecord) -> dict[str, Any]:
         tags = tuple(dict.fromkeys([*one.tags, NOT_READY]))
@@ -52,17 +58,16 @@ def as_removed(memory: MemoryRecord, time: int, *, is_kept: bool) -> MemoryRecor
 
     if memory.is_unfinished:
         # It counts as the plan's change, so that the task's return takes it back.
-        changes = strict_json(held(_as_imported(memory)))
-        fields |= {name: value for name, value in changes.items() if name in fields}
+        imported = strict_json(held(as_imported(memory)))
+        fields |= {name: value for name, value in imported.items() if name in fields}
         memory = replace(memory, **held(memory))
-    extra = memory.extra | {FIELDS: fields}
-    return replace(memory, extra=extra, updated=times.now_after(memory.updated))
+    return with_extra(memory, {FIELDS: fields})
 
 
 def is_edited(memory: MemoryRecord) -> bool:
     is_known = memory.extra.get(FIELDS, {}).keys() >= _BLANK_TEXTS.keys()
     has_more = bool(memory.summary or memory.took_in or memory.restored)
-    return has_more or not is_known or memory != _as_imported(memory)
+    return has_more or not is_known or memory != as_imported(memory)
 
 
 def is_outdated(given: MemoryRecord, stored: MemoryRecord) -> bool:
@@ -71,7 +76,7 @@ def is_outdated(given: MemoryRecord, stored: MemoryRecord) -> bool:
     return given.updated < last_imported
 
 
-def _as_imported(memory: MemoryRecord) -> MemoryRecord:
+def as_imported(memory: MemoryRecord) -> MemoryRecord:
     """Return the task with the field values that it had at the last import."""
     fields = memory.extra.get(FIELDS, {})
     return replace(
@@ -90,7 +95,7 @@ def _base(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
         for name, blank in _BLANK_TEXTS.items()
         if name not in known
     }
-    base = replace(_as_imported(stored), **stand_ins)
+    base = replace(as_imported(stored), **stand_ins)
     if "tags" in stand_ins and PLAN_STATUS not in stored.context:
         # The tag was never here, so nobody has removed it.
         base.tags = tuple(tag for tag in base.tags if tag != NOT_READY)
@@ -128,14 +133,22 @@ def _is_between(link: object, ids: Container[str]) -> bool:
     return False
 
 
+def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values of `new` that differ, with None for those that it lacks."""
+    return {key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)}
+
+
 def reconciled(conflicts: list[str], stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     """Three-way merge the file's changes since the last import into the stored task."""
     is_unchanged = all(stored.extra.get(key) == given.extra[key] for key in (NAME, FIELDS, LINKS))
     if is_unchanged or is_outdated(given, stored):
         return stored
     theirs = replace(stored, **{name: getattr(given, name) for name in _IMPORTED_FIELDS})
-    sides = (theirs, stored) if given.updated < stored.updated else (stored, theirs)
-    fields, clashes = merge_fields(*map(revisions.fields_of, (_base(stored, given), *sides)))
+    base = _base(stored, given)
+    # A new reason not to be ready applies, even if the tag for the last one was removed.
+    ours = stored.with_holds(changes(base.holds, given.holds))
+    sides = (theirs, ours) if given.updated < stored.updated else (ours, theirs)
+    fields, clashes = merge_fields(*map(revisions.fields_of, (base, *sides)))
     updated = times.now_after(stored.updated)
     merged = replace(stored, **fields, extra=stored.extra | given.extra, updated=updated)
     if not clashes:

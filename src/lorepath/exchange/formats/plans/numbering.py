@@ -1,6 +1,5 @@
 """Recognizing tasks across imports by their words, since Task Master reuses and changes numbers."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable
 from itertools import count
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from lorepath.domain.hashes import stable_id
 from lorepath.history.redactions import MARK
+from lorepath.search.question import content_words
 
 
 class Entry(NamedTuple):
@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     # Which file it came from. Empty if that was not recorded.
     place: str
     is_removed: bool = False
+    # Whether it is done or deleted here, but open in the plan. A wrong match would hide open work.
+    is_closed_here: bool = False
 
 
 class Comparison(NamedTuple):
@@ -108,8 +110,11 @@ def _matched(given: list[Entry], stored: list[Entry]) -> dict[str, str]:
                 queue.remove(old)
                 ids[task.id] = left.pop(old.id).id
 
-    def has_own_text(_: Entry, old: Entry) -> bool:
-        return not old.is_removed and texts[old.list_name, old.text] == 1
+    def has_own_text(task: Entry, old: Entry) -> bool:
+        """A placeholder such as "TBD" is too short to tell a task by."""
+        is_long = len(_words(old.text)) > (3 if old.is_closed_here else 1)
+        is_own = (is_long or task.text == task.title) and texts[old.list_name, old.text] == 1
+        return is_own and not old.is_removed
 
     def has_moved(task: Entry, old: Entry) -> bool:
         """The subtasks of a removed task don't become those of another."""
@@ -128,17 +133,37 @@ def _matched(given: list[Entry], stored: list[Entry]) -> dict[str, str]:
         ]:
             pair(level, f"list_name parent {fields}", fits)
         if any(MARK in one.title for one in left.values()):
-            pair(level, "list_name parent", _is_redacted_form)
+            pair(level, "list_name parent", _has_redacted_title)
         pair(level, "parent title text", has_moved)
         parents = {one.id: ids.get(one.id, one.id) for one in level}
         level = [one._replace(parent=parents[one.parent]) for one in given if one.parent in parents]
     pair(given, "title text", has_moved)
+    # As a new task, one that has moved or returned would bring its redacted text back.
+    for old in [one for one in left.values() if MARK in one.title + one.text]:
+        for task in (one for one in given if one.id not in ids):
+            parts = [(task.title, old.title), (task.text, old.text)]
+            same = [marked for text, marked in parts if _could_be(text, marked)]
+            is_likely = len(same) == len(parts) or has_moved(task, old)
+            if is_likely and sum(len(_words(one)) for one in same) > 1:
+                ids[task.id] = old.id
+                break
     return ids
 
 
-def _is_redacted_form(task: Entry, old: Entry) -> bool:
-    start, *rest = old.title.split(MARK)
-    return bool(rest) and task.title.startswith(start) and task.title.endswith(rest[-1])
+def _could_be(text: str, marked: str) -> bool:
+    """Whether `marked` is `text`, except for what was redacted."""
+    start, *rest = marked.split(MARK)
+    if not rest:
+        return text == marked
+    return text.startswith(start) and text.endswith(rest[-1]) and all(one in text for one in rest)
+
+
+def _has_redacted_title(task: Entry, old: Entry) -> bool:
+    return MARK in old.title and _could_be(task.title, old.title)
+
+
+def _words(text: str) -> set[str]:
+    return {word.stem for word in content_words(text.replace(MARK, " ")).words}
 
 
 def _is_reworded(task: Entry, old: Entry) -> bool:
@@ -147,7 +172,12 @@ def _is_reworded(task: Entry, old: Entry) -> bool:
         return False
     if not (old.title or old.text):
         return True
-    pairs = [(task.title, old.title), (task.text, old.text)]
-    words = [[set(re.findall(r"\w+", text.lower())) for text in pair] for pair in pairs]
-    shares = [len(new & was) / len(new | was) for new, was in words if was]
+    title, text, old_title, old_text = map(_words, (task.title, task.text, old.title, old.text))
+    # A task's subject is in both its title and its text. The other words may be a template's.
+    if (title & text) - old_title - old_text and (old_title & old_text) - title - text:
+        return False
+    pairs = [(title, old_title), (text, old_text)]
+    shares = [len(new & was) / len(new | was) for new, was in pairs if was]
+    if old.is_closed_here and MARK not in old.title + old.text:
+        return all(share == 1 for share in shares)
     return sum(shares) > len(shares) / 2

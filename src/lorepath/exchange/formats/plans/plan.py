@@ -10,7 +10,7 @@ from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.domain.vocabulary import PART_OF
-from lorepath.exchange.formats.plans import last_import, numbering
+from lorepath.exchange.formats.plans import last_import, merged, numbering
 from lorepath.exchange.formats.plans.last_import import FIELDS, LINKS, NAME, ORIGIN
 from lorepath.exchange.formats.plans.tasks import Losses, Task, as_memory, some
 from lorepath.exchange.formats.source import Options, RowSource
@@ -23,6 +23,7 @@ from lorepath.stores import claims, rows
 from lorepath.stores.protocol import Store, WriteSet
 
 _STILL_DELETED = "tasks that a newer file of the plan has deleted"
+_OLDER = "tasks of lists that are older than at an earlier import"
 
 
 @dataclass
@@ -36,7 +37,9 @@ class _Match:
     # The time from which the plan lacks a task, by its memory's id.
     removed: dict[str, int]
     # The `ORIGIN` of a new task, by its list's name.
-    origins: dict[str, list[str | int]] = field(default_factory=dict)
+    origins: dict[str, tuple[str, int]] = field(default_factory=dict)
+    # The names of the lists of which a later version was imported.
+    older: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -60,19 +63,25 @@ class Plan:
         now = times.now()
         given = {task.id: as_memory(task, now, self.losses) for task in self.tasks}
         with store.snapshot():
-            match = (self._by_words if self.lists else self._by_ids)(store, project, given)
-        tasks, returning = self._without_deleted(match)
+            if self.lists:
+                match = self._by_words(store, project, given, allow_older=options.allow_older)
+            else:
+                match = self._by_ids(store, project, given)
+        tasks, returning = self._without_outdated(match)
+        memories = [self._memory(task, given[task.id], match, project) for task in tasks]
         removal = ImportReport("")
         ended: list[LinkRecord] = []
+        families: list[merged.Family] = []
         if not options.keep_stored:
+            with store.snapshot():
+                families = merged.families(store, match.stored.values())
             removal, ended = store.write(
                 partial(_plan_removal, store, match, returning, options.author)
             )
 
         def all_rows() -> Iterator[Row]:
             links = list(ended)
-            for task in tasks:
-                memory = self._memory(task, given[task.id], match, project)
+            for task, memory in zip(tasks, memories, strict=True):
                 yield memory
                 links += _links(memory, match.stored.get(memory.id), now)
                 links += _dangling(task, match.ids)
@@ -83,17 +92,25 @@ class Plan:
         report = RowSource(all_rows, policy).write_to(store, options)
         report.notes += dict.fromkeys(conflicts)
         add_up(report, removal)
+        if families:
+            follow = partial(merged.plan, store, families, memories, match.removed, options.author)
+            add_up(report, store.write(follow))
         self.losses.report_on(report)
+        if match.older:
+            report.notes.append("An older list changes nothing, unless you pass --allow-older.")
         mentioned = {
             *(match.ids[id] for id in given),
             *(() if options.keep_stored else match.removed),
         }
-        if absent := [
-            memory.title
-            for id, memory in match.stored.items()
-            if id not in mentioned and memory.is_unfinished and not _is_gone(memory)
-        ]:
-            report.notes.append(f"Open tasks that are not in this file stay: {some(absent)}.")
+        absent = [
+            one for id, one in match.stored.items() if id not in mentioned and not _is_gone(one)
+        ]
+        for kind, titles in {
+            "Open tasks": [one.title for one in absent if one.is_unfinished],
+            "Memories": [one.title for one in absent if not one.status and not one.is_unfinished],
+        }.items():
+            if titles:
+                report.notes.append(f"{kind} that are not in this file stay: {some(titles)}.")
         return report
 
     def _prefix(self, project: str) -> str:
@@ -132,7 +149,9 @@ class Plan:
         removed = {ids.pop(id): time for id, time in self.deleted.items()}
         return _Match(ids, stored, removed)
 
-    def _by_words(self, store: Store, project: str, given: dict[str, MemoryRecord]) -> _Match:
+    def _by_words(
+        self, store: Store, project: str, given: dict[str, MemoryRecord], *, allow_older: bool
+    ) -> _Match:
         prefix = self._prefix(project)
         deleted = [key for keys in rows.key_batches(store, deleted=True) for key in keys]
         # Format 3 derived ids from numbers. Such a task may have been moved to another project.
@@ -157,25 +176,36 @@ class Plan:
         earlier = [_stored_entry(memory, prefix) for memory in preferred]
         ids, missing, places = numbering.compare(entries, earlier, dict.fromkeys(self.lists, place))
         ids |= numbering.new_ids(entries, ids, f"{project} {prefix}", stored)
-        removed = {}
-        for id in missing:
-            time = self.lists[_list_name(stored[id].extra[NAME].removeprefix(prefix))]
-            # A file from before a task was added does not remove it.
-            if not 0 < time < last_import.origin(stored[id])[1]:
-                removed[id] = time
-        stored |= rows.memories_by_id(store, set(ids.values()) - stored.keys())
-        origins: dict[str, list[str | int]] = {
-            name: [places[name], time] for name, time in self.lists.items()
+        latest = dict.fromkeys(self.lists, 0)
+        for one, memory in zip(earlier, preferred, strict=True):
+            if one.list_name in latest and one.place == places[one.list_name]:
+                known = last_import.origin(memory)[1], last_import.removed_at(memory) or 0
+                latest[one.list_name] = max(latest[one.list_name], *known)
+        older = {name for name, time in self.lists.items() if 0 < time < latest[name]}
+        # Task Master may date a change on the task alone.
+        older -= {
+            name for task in self.tasks if (task.updated or 0) > latest[name := _list_name(task.id)]
         }
-        return _Match(ids, stored, removed, origins)
+        origins = {name: (places[name], time) for name, time in self.lists.items()}
+        if allow_older:
+            origins |= {name: (places[name], latest[name]) for name in older}
+            older = set()
+        list_of = {one.id: one.list_name for one in earlier}
+        removed = {id: origins[list_of[id]][1] for id in missing if list_of[id] not in older}
+        stored |= rows.memories_by_id(store, set(ids.values()) - stored.keys())
+        return _Match(ids, stored, removed, origins, older)
 
-    def _without_deleted(self, match: _Match) -> tuple[list[Task], list[str]]:
+    def _without_outdated(self, match: _Match) -> tuple[list[Task], list[str]]:
         """Return the tasks to import, and the ids of the memories that return to the plan."""
         tasks, returning = [], []
         for task in self.tasks:
+            name = _list_name(task.id)
+            if name in match.older:
+                self.losses.add(_OLDER, task.id)
+                continue
             old = match.stored.get(match.ids[task.id])
             if old and (time := last_import.removed_at(old)) is not None:
-                if self.lists.get(_list_name(task.id), task.updated or 0) < time:
+                if (match.origins[name][1] if self.lists else task.updated or 0) < time:
                     self.losses.add(_STILL_DELETED, task.id)
                     continue
                 returning.append(old.id)
@@ -193,8 +223,11 @@ class Plan:
                 if source in ids and target in ids
             ],
         }
-        if self.lists and ids[task.id] not in match.stored:
-            extra[ORIGIN] = match.origins[_list_name(task.id)]
+        if self.lists:
+            place, time = match.origins[_list_name(task.id)]
+            old = match.stored.get(ids[task.id])
+            place, since = last_import.origin(old) if old else (place, 0)
+            extra[ORIGIN] = [place, max(time, since)]
         own_project = None if project == GLOBAL else project
         return replace(given, id=ids[task.id], project=own_project, extra=extra)
 
@@ -224,7 +257,11 @@ def _stored_entry(memory: MemoryRecord, prefix: str) -> numbering.Entry:
     texts = fields.get("title", ""), fields.get("content", "")
     place, _ = last_import.origin(memory)
     found = _entry(memory.id, name, memory.extra.get(LINKS, []), *texts, place)
-    return found._replace(is_removed=last_import.removed_at(memory) is not None)
+    is_closed = bool(memory.deleted) or memory.status == "done"
+    return found._replace(
+        is_removed=last_import.removed_at(memory) is not None,
+        is_closed_here=is_closed and fields.get("status") != "done",
+    )
 
 
 def _links(given: MemoryRecord, stored: MemoryRecord | None, now: int) -> list[LinkRecord]:
