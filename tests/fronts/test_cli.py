@@ -242,6 +242,15 @@ def test_switches_take_the_usual_spellings_and_refuse_others():
         assert "it is empty" in run(*words, status=2).stderr
 
 
+def test_an_empty_store_name_and_a_folder_for_a_file_are_refused(tmp_path):
+    for option in ("--from", "--from-path"):
+        assert "empty" in run("migrate", option, "", "--to", tmp_path / "vault", status=2).stderr
+    for name in ("export", "backup"):
+        assert "names a folder" in run(name, f"{tmp_path}/vault/", status=1).stderr
+    run("export", f"{tmp_path}/vault/", "--format", "markdown")
+    assert (tmp_path / "vault").is_dir()
+
+
 def test_an_exports_name_chooses_its_format(tmp_path):
     run("add", "A")
     for name, format in {

@@ -41,6 +41,8 @@ def test_the_client_or_the_setting_decides(tmp_path, client, mode, arguments, va
 def test_a_wrong_setting_is_named(tmp_path):
     done = spawn("serve", "--db", tmp_path / "store.db", status=1, LOREPATH_REPLIES="json")
     assert "LOREPATH_REPLIES must be one of auto, text, both" in done.stderr
+    done = spawn("serve", "--db", tmp_path / "store.db", status=1, MEMORY_ALLOW_CYCLES="maybe")
+    assert "MEMORY_ALLOW_CYCLES must be" in done.stderr
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

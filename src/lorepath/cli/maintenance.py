@@ -69,6 +69,9 @@ def migrate(
     as_json: bool,
 ) -> None:
     """Copy everything to another back end, and verify it."""
+    places = (to, to_path, to_uri, source, from_path, from_uri)
+    if any(place is not None and not place.strip() for place in places):
+        raise click.UsageError("A --from or --to option is empty. Name a store.")
     origin = _origin(source, from_path, from_uri)
     destination = _place(to, to_path, to_uri)
     graph = open_graph(origin)

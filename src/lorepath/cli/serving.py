@@ -74,6 +74,8 @@ def serve(over_http: bool, host: str | None, port: int | None, no_token: bool) -
 def _service(project: str | None = None) -> "Service":
     from lorepath.server.service import Service, start_logging
 
+    # The store is opened later, and again if that fails. A wrong setting would fail every time.
+    settings.Settings.from_environment()
     start_logging(settings.log_level(chosen("log_level")))
     service = Service(options.target(), read_only=options.is_read_only(), project=project)
     signals.close_on_any_ending(service.close)

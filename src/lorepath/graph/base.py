@@ -125,8 +125,12 @@ class Base:
             return page
 
 
-def absolute_path(place: Place) -> Path:
+def absolute_path(place: Place, *, is_file: bool = False) -> Path:
     text = os.fspath(place)
     if not text or "\0" in text:
         raise ValidationError("A file's path must not be empty or hold a NUL character.")
+    if is_file and not os.path.basename(text):
+        raise ValidationError(
+            f"{text} names a folder. Name a file: only a markdown export writes a folder."
+        )
     return Path(os.path.abspath(os.path.expanduser(text)))

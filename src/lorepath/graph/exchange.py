@@ -51,7 +51,7 @@ class Exchanging(Base):
                 Tana, MemoryGraph, the reference memory server or Lorepath; a database of
                 MemoryGraph or Lorepath; or a plan of beads or Task Master.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
-            allow_older: Accept a Tana export even if a newer one of that workspace was imported.
+            allow_older: Accept a Tana export or Task Master plan even if a newer one was imported.
             link_type: The type for links that have none in the file. The default is `LINKS_TO`,
                 or `RELATED_TO` for an undirected link.
             columns: The meaning of a table's columns, as a list or as text such as
@@ -189,9 +189,8 @@ class Exchanging(Base):
             if keys == set() and (why := why_empty(reader, filters)):
                 raise ValidationError(f"{why} Nothing was written.")
             selection = Selection(store, keys, Screen())
-            return export(
-                selection, absolute_path(path), format, protected=protected, progress=progress
-            )
+            place = absolute_path(path, is_file=str(format).strip().lower() != "markdown")
+            return export(selection, place, format, protected=protected, progress=progress)
 
     def sync(
         self,

@@ -74,7 +74,7 @@ class Maintenance(Base):
         """
         from lorepath.maintenance.backups import backup
 
-        copy = absolute_path(path)
+        copy = absolute_path(path, is_file=True)
         with self._handle.snapshot() as store:
             backup(store, copy, progress)
         return copy
