@@ -7,4 +7,4 @@ __version__ = "2.0.0"
 FORMAT = 4
 # Part of a mirror's cache keys, so that a new release parses its source files again. Raise
 # the last number when a reader changes between releases.
-READER = f"{__version__} {FORMAT} 1"
+READER = f"{__version__} {FORMAT} 2"

@@ -112,6 +112,8 @@ WHOLE = [
     "Supersedes:\n\n- [{n}. Only Topic {n}](./{n}-x.md)",
     "## Supersedes\n\nADR\u00a0{n}",
     "Replaces [[{n}-x]] and ADR-999",
+    "Supersedes ADR\u2011{n}. See the Context section for why.",
+    "Supersedes [Only Topic {n}][old]\n\n[old]: {n}-x.md",
 ]
 QUALIFIED = [
     "- Supersedes the broker choice in ADR-{n}",
@@ -122,12 +124,22 @@ QUALIFIED = [
     "Supersedes ADR-{n}. Its layout still stands.",
     "The retry rule supersedes ADR-{n}",
     "- ADR-1 was\n  superseded by ADR-{n}",
+    "Supersedes [the broker choice]({n}-x.md)",
+    "Supersedes [ADR-{n} (backups)]({n}-x.md)",
+    "Supersedes:\n- ADR-{n}\n  - the backup policy",
+    "Supersedes ADR-{n}:\n\n- the backup policy",
+    "Supersedes ADR-{n}. This applies to one region.",
+    "| Supersedes | ADR-{n} | backup policy |",
+    "- [ADR-1](1-a.md)\n  - Superseded by ADR-{n}",
+    "- ADR-1: queues. Superseded by ADR-{n}.",
 ]
 ELSEWHERE = [
     "- Supersedes platform ADR-{n}",
     "- Supersedes ADR-{n} in the platform repository",
     "- Supersedes [ADR-{n}](https://example.com/platform/{n}-x.md)",
     "- Supersedes: none, but see issue #{n}",
+    "~~Supersedes ADR-{n}~~",
+    "```\nSupersedes ADR-{n}\n```",
 ]
 
 
@@ -172,6 +184,76 @@ def test_a_status_is_accepted_superseded_or_unknown(graph, shop):
     assert graph.get("21-short").summary is None
     unknown = [count for why, count in report.imported.left_out.items() if "statuses" in why]
     assert (report.superseded, unknown) == (3, [4])
+
+
+HEADS = {
+    "accepted": [
+        "| Status | Date |\n|-|-|\n| Accepted | 2020-01-01 |",
+        "| Status | Accepted |\n|-|-|\n| Superseded by | - |",
+        "## Status\n- 2020-02-01: Accepted\n- 2020-01-01: Proposed",
+        "## Status\n- [ ] Proposed\n- [x] Accepted\n- [ ] Superseded",
+        "## Status\n:white_check_mark: Accepted\n\nRejected options are below.",
+        "Status: 2020-02-01 Accepted\n\nSuperseded by: [ADR-XXXX](link)",
+        "Status: Accepted\n\nSuperseded by: ADR-___\n\nSuperseded by: ADR-0000",
+        "Status: Superseded by ADR-9 — backups only",
+    ],
+    "superseded": [
+        "| Date | Status |\n|-|-|\n| 2020-01-01 | Accepted |\n| 2021-01-01 | Superseded |",
+        "Status: Superseded by ADR-9: Use only replicas",
+        "Status: Superseded by ADR-9 — only kept as history",
+        "Status: Accepted 2020-01-01, superseded 2021-02-03",
+        "## Status\nAccepted\n\nSuperseded",
+        "> **Warning**\n> This ADR has been superseded by ADR-9.\n## Status\nAccepted",
+    ],
+    "other": [
+        "| Date | Status |\n|-|-|\n| 2020-01-01 | Rejected |",
+        "## Metadata\n- Status: Rejected",
+        "## Current status\nRejected",
+        "**Decision status:** Rejected",
+        "Date: 2020-01-01 | Status: Rejected",
+        "Status - Rejected",
+        "======  ========\nStatus  Rejected\n======  ========",
+        '+++\nstatus = "rejected"\n+++',
+        "## Status\nAccepted\n\nDeprecated on 2022-01-01",
+    ],
+    "unknown": [
+        "Status: proposed | accepted | superseded by ADR-9",
+        "## Status\nRejected\n\nAccepted",
+        "## Status\n~~Accepted~~",
+        "## Context\nWhy.\n## Review\nStatus: Rejected",
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", HEADS)
+def test_the_present_status_is_found_or_else_unknown(graph, shop, kind):
+    heads = HEADS[kind]
+    files = {f"adr/{n}.md": f"# R\n{one}\n\n## Decision\nDo." for n, one in enumerate(heads, 20)}
+    commit(shop, files)
+    report = graph.init()
+    unknown = sum(count for why, count in report.imported.left_out.items() if "statuses" in why)
+    found = {"accepted": report.accepted - 1, "superseded": report.superseded - 1}
+    found |= {"unknown": unknown, "other": len(heads) - unknown - sum(found.values())}
+    assert found == dict.fromkeys(HEADS, 0) | {kind: len(heads)}
+
+
+def test_records_are_found_in_their_own_folders_and_in_an_archive(graph, shop):
+    names = "ADR-1, [ADR-2](../2-b/), ADR-3, ADR-99 and [Oracle](2020-05-05-oracle.md)"
+    files = {
+        "adr/1-a/README.md": record("A"),
+        "adr/2-b/index.md": record("B"),
+        "adr/archive/3-c.md": record("C"),
+        "adr/4-d/README.md": record("D", f"Accepted\n\nSupersedes {names}"),
+        "adr/2020-01-01-e.md": record("E"),
+        "adr/5-f.md": record("F", "Accepted\n\nSupersedes [E](2020-05-05-oracle.md)"),
+        "adr/README.md": "# Index\n| ADR | Status |\n|-|-|\n| 1 | Accepted |\n## Decisions\nAll.",
+    }
+    commit(shop, files)
+    left_out = graph.init().imported.left_out
+    assert titles(graph.brief().key_memories) == ["D", "E", "F", "Redis"]
+    assert [named(graph, old).superseded_by.name for old in "ABC"] == ["D"] * 3
+    assert named(graph, "Index").type == "note"
+    assert [count for why, count in left_out.items() if "not found" in why] == [3]
 
 
 def test_other_markup_is_mirrored_as_text_and_other_files_are_counted(graph, shop):

@@ -36,6 +36,7 @@ class Documents:
                         self.superseded.add(ids[older])
                     else:
                         self._stated[ids[path]].add(Link(ids[other], "reference"))
+        self.missing = len(targets.missing)
 
     def memory(self, id: str) -> MemoryRecord:
         note = self._vault.memory(id)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FORMAT = "repository"
 _UNKNOWN = "statuses that are missing or not understood (those records are not key memories)"
+_MISSING = "mentions of a superseded or superseding record that was not found"
 
 
 @dataclass
@@ -71,6 +72,7 @@ class RepositorySource:
 
         unknown = sum(not record.is_known for record in contents.records.values())
         tally(report.left_out, {**files.listing.left_out, _UNKNOWN: unknown})
+        tally(report.left_out, {_MISSING: contents.missing})
         accepted = {id for id, record in contents.records.items() if record.is_accepted}
         self.found = InitReport(
             project=self.project,
