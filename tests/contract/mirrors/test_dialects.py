@@ -109,12 +109,23 @@ def test_claude_code_links_by_the_name_property(graph, vault):
     assert vault.placeholders() == []
 
 
+def test_only_a_name_property_beats_a_file_name(graph, vault):
+    files = {"MEMORY": "x", "Ada": "y", "Bob": "z", "other": "---\naliases: [Ada]\nname: Bob\n---"}
+    vault.mirror(files)
+    vault.mirror({"a": "[[Ada]] [[Bob]]"})
+    assert vault.leads_to("a") == {"Ada.md", "other.md"}
+    assert vault.mirror({".obsidian/app.json": "{}"}).dialect == "Obsidian"
+    assert vault.leads_to("a") == {"Ada.md", "Bob.md"}
+
+
 def test_serena(graph, tmp_path):
     (tmp_path / ".serena").mkdir()
     vault = Vault(tmp_path / ".serena/memories", graph)
     core = "Read `mem:web/core`, then mem:style. Not `mem:`, shmem:x or\n```\nmem:code\n```"
     assert vault.mirror({"core": core, "web/core": "`mem:core`", "style": "x"}).dialect == "Serena"
     assert vault.leads_to(graph.search("then").results[0].id) == {"web/core.md", "style.md"}
+    vault.mirror({"a": "`mem:house rules`, `mem:web/*`, mem:web/ `mem:x y/*`", "house rules": "x"})
+    assert vault.leads_to("a") == {"house rules.md"}
     assert vault.placeholders() == []
 
 

@@ -37,7 +37,7 @@ class Dialect:
     links_only_notes = False
     # Whether a link to a note that has no file makes a placeholder.
     has_placeholders = True
-    # Whether a wiki link means the note that states that name, even if a file has the name too.
+    # Whether a wiki link means the note with that `name` property, even if a file is so named.
     prefers_stated_names = False
     # The tool's own form of link, in text or inline code. Its first group is the target.
     own_link: re.Pattern[str] | None = None
@@ -229,7 +229,8 @@ class _ClaudeCode(Dialect):
 
 class _Serena(Dialect):
     links_only_notes = True
-    own_link = re.compile(r"(?<![\w:/-])mem:([\w./-]*\w)")
+    # A folder or a pattern, such as `mem:topic/*` or `mem:topic/<name>`, has no single target.
+    own_link = re.compile(r"(?<![\w:/-])mem:([\w./-]*\w)(?![.-]*[\w/*<{])")
 
 
 _DIALECTS: Mapping[str | None, type[Dialect]] = {

@@ -29,6 +29,8 @@ class Known(NamedTuple):
     created: int
     updated: int
     aliases: Sequence[str]
+    # The values of its `name` property.
+    names: Sequence[str]
     is_gone: bool
     is_placeholder: bool
     # Its current or last file. None for a placeholder that never had one.
@@ -107,6 +109,7 @@ def _by_origin(store: Store) -> dict[str, dict[str, Known]]:
                         created=memory.created,
                         updated=memory.updated,
                         aliases=memory.mirror.aliases,
+                        names=memory.mirror.fields.get("name", ()),
                         is_gone=memory.mirror.gone,
                         is_placeholder=memory.mirror.file is None or memory.mirror.emptied,
                         file=memory.mirror.file,

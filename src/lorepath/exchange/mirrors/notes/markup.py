@@ -142,6 +142,8 @@ def _without_comments(paragraphs: list[list[Token]]) -> Iterator[list[Token]]:
 def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
     """Add one paragraph's links, tags and display text to `marked`."""
     pieces = []
+    # The same text, with `_` for each space in inline code that is one of the tool's own links.
+    joined = []
     length = 0
     links: list[tuple[str, bool, int, int]] = []
     for token in tokens:
@@ -164,10 +166,12 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
             case "html_inline":
                 piece = ""
         pieces.append(piece)
+        is_link = token.type == "code_inline" and dialect.own_link and dialect.own_link.match(piece)
+        joined.append(piece.replace(" ", "_") if is_link and piece.count(":") == 1 else piece)
         length += len(piece)
     marked.shown = "".join(pieces)
-    if dialect.own_link:
-        links += [(one[1], False, *one.span()) for one in dialect.own_link.finditer(marked.shown)]
+    for one in dialect.own_link.finditer("".join(joined)) if dialect.own_link else ():
+        links.append((marked.shown[slice(*one.span(1))], False, *one.span()))
     for target, is_markdown, start, end in links:
         if target.strip():
             sentence = sentences.around(marked.shown, start, end)

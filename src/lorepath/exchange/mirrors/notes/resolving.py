@@ -34,9 +34,13 @@ class Unwritten(NamedTuple):
 
 class Resolver:
     def __init__(
-        self, names: Mapping[str, Iterable[str]], attachments: Collection[str], dialect: Dialect
+        self,
+        names: Mapping[str, Iterable[str]],
+        attachments: Collection[str],
+        dialect: Dialect,
+        stated: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """`names` has the title and the aliases of each note, by its path."""
+        """`names` has each note's title and aliases, by path. `stated` has (path, `name`) pairs."""
         self._attachments = attachments
         self._dialect = dialect
         self._by_path: dict[str, str] = {}
@@ -52,13 +56,16 @@ class Resolver:
                 self._by_ending[ending].append(path)
             for name in names[path]:
                 self._by_name[path_form(name)].add(path)
+        self._by_stated: dict[str, set[str]] = defaultdict(set)
+        for path, name in stated:
+            self._by_stated[path_form(name)].add(path)
 
     def note(self, target: str, source: str, *, is_markdown: bool) -> str | None:
         """Return the path of the note that a link in the note at `source` points to, or None."""
         form = path_form(target)
         folder = posixpath.dirname(source)
         if self._dialect.prefers_stated_names and not is_markdown:
-            stated = self._by_name.get(form, set()).difference(self._by_ending.get(form, ()))
+            stated = self._by_stated.get(form, set()).difference(self._by_ending.get(form, ()))
             if len(stated) == 1:
                 return stated.pop()
         if "/" not in form and len(self._by_ending.get(form, ())) < 2:

@@ -69,7 +69,9 @@ def scan(store: Store, files: Files, stored: Stored) -> Vault:
     }
     names = {path: [one.title, *one.aliases] for path, one in unread.items()}
     names |= {path: [note.title, *note.other_names] for path, note in files.notes.items()}
-    resolver = Resolver(names, listing.attachments, files.dialect)
+    stated = [(path, name) for path, one in unread.items() for name in one.names]
+    stated += [(path, name) for path, n in files.notes.items() for name in n.fields.get("name", ())]
+    resolver = Resolver(names, listing.attachments, files.dialect, stated)
 
     ids = {path: one.id for path, one in unread.items()}
     known = list(stored.known.values())

@@ -47,10 +47,12 @@ def read(vault: Path) -> ToolSettings:
         settings.text = found[1].read_text(encoding="utf-8-sig", errors="replace")
     elif ".serena" in vault.parts:
         settings.dialect = SERENA
-    elif (".claude" in vault.parts and vault.name == "memory") or _has_memory_index(vault):
+    elif ".claude" in vault.parts and vault.name == "memory":
         settings.dialect = CLAUDE_CODE
     elif settings.has_obsidian:
         settings.dialect = OBSIDIAN
+    elif _has_memory_index(vault):
+        settings.dialect = CLAUDE_CODE
     if settings.dialect == LOGSEQ:
         for path in (_LOGSEQ_FOLDER, *settings.logseq_values(":hidden")):
             settings.excluded.append(re.compile(rf"\A{re.escape(path.strip('/'))}(?:/|\Z)"))
