@@ -48,6 +48,24 @@ def test_graphs_without_labels_are_told_apart_by_their_links(graph, imported):
     assert run((0, 1), (1, 2)).relationships_added == 0
 
 
+@pytest.mark.parametrize("prefix", ["n", "N", "node_"])
+def test_a_shared_name_does_not_make_numbered_graphs_the_same(imported, prefix):
+    a, b = f"{prefix}0", f"{prefix}1"
+    first = graphml(nx.DiGraph([("root", a), (a, b)]))
+    imported(first, "one.graphml")
+    assert imported(first, "one.graphml").notes == []
+    with pytest.raises(lorepath.ValidationError, match="two graphs would be mixed"):
+        imported(graphml(nx.DiGraph([("root", b), (a, b)])), "two.graphml")
+
+
+def test_descriptions_are_stored_and_a_graphs_own_data_is_counted(graph, imported):
+    text = """<graphml><graph><desc>All</desc><data key="name">Mine</data><data key="empty"/>
+        <node id="a"><desc>About a</desc></node>
+        <edge source="a" target="b"><desc>Why</desc></edge></graph></graphml>"""
+    assert imported(text, "g.graphml").left_out == {"properties of a whole graph": 2}
+    assert (graph.get("a").content, stored_links(graph)[0]["context"]) == ("About a", "Why")
+
+
 def test_a_repeated_row_that_differs_is_reported(graph, imported):
     rows = ["source,target,strength,context", "a,b,0.1,x", "a,b,0.9,y", "a,b,0.9,z", "a,b,0.9,z"]
     for _ in range(2):

@@ -64,6 +64,9 @@ def _network(path: Path) -> Network:
                 if kind == "graph":
                     directions.append(element.get("edgedefault", directions[-1]).lower())
                 continue
+            if kind in ("graph", "graphml"):
+                for name in _facts(element, names, "description"):
+                    network.leave_out("properties of a whole graph", f"the graph's {quoted(name)}")
             if kind == "graph":
                 directions.pop()
             elif kind == "key":
@@ -71,13 +74,14 @@ def _network(path: Path) -> Network:
                 names[key] = element.get("attr.name") or key
                 # "Domain" is GraphML's term for the kind of element that a key applies to.
                 for domain in defaults:
-                    if element.get("for", "all") in (domain, "all") and (text := _default(element)):
+                    text = _child_text(element, "default")
+                    if text and element.get("for", "all") in (domain, "all"):
                         defaults[domain][names[key]] = text
             elif kind == "node":
-                _add_node(network, element, defaults[kind] | _facts(element, names))
+                _add_node(network, element, defaults[kind] | _facts(element, names, "description"))
             elif kind == "edge":
                 ends = _required(element, "source"), _required(element, "target")
-                facts = defaults[kind] | _facts(element, names)
+                facts = defaults[kind] | _facts(element, names, "context")
                 direction = element.get("directed", directions[-1]).lower()
                 network.add_link(*ends, facts, is_undirected=direction in _UNDIRECTED)
             elif kind == "hyperedge":
@@ -98,8 +102,8 @@ def _add_node(network: Network, node: Element, facts: Facts) -> None:
         network.numbered.add(name)
 
 
-def _default(key: Element) -> str:
-    return next((_text(child) for child in key if _kind(child) == "default"), "")
+def _child_text(element: Element, kind: str) -> str:
+    return next((_text(child) for child in element if _kind(child) == kind), "")
 
 
 def _kind(element: Element) -> str:
@@ -116,8 +120,11 @@ def _required(element: Element, name: str) -> str:
     raise ValueError(f"one of its {_kind(element)}s has no {name}")
 
 
-def _facts(element: Element, names: Mapping[str, str]) -> Facts:
-    """Return an element's properties. Neo4j has the type in an attribute; yEd nests its label."""
+def _facts(element: Element, names: Mapping[str, str], desc_name: str) -> Facts:
+    """Return an element's properties. Neo4j has the type in an attribute; yEd nests its label.
+
+    Its `<desc>` becomes the property `desc_name`, or `desc` if it has that property too.
+    """
     facts = {"label": element.get("label", "")}
     for data in element:
         if _kind(data) != "data":
@@ -128,6 +135,8 @@ def _facts(element: Element, names: Mapping[str, str]) -> Facts:
         elif not facts["label"]:
             labels = (_text(inner) for inner in data.iter() if _kind(inner) in _LABELS)
             facts["label"] = next(filter(None, labels), "")
+    if desc := _child_text(element, "desc"):
+        facts["desc" if facts.get(desc_name) else desc_name] = desc
     return {name: value for name, value in facts.items() if value}
 
 
