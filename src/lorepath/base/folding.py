@@ -7,9 +7,15 @@ that distinguish words are kept: Thai tones, the virama of Indic scripts, and ka
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 from lorepath.base.text import remembering
 
+# The scripts without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+)
 _OPTIONAL_MARK = (
     # Accents.
     "[\u0300-\u036f\u0483-\u0487\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
@@ -23,6 +29,7 @@ _WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
 # Characters such as Arabic's tatweel, which only stretch a word.
 _STRETCHES = "\u0640\u07fa\u180a"
 _BEYOND_ASCII = re.compile("([^\0-\x7f]+)")
+_ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _ZERO_WIDTH_SPACE = "\u200b"
 _PLAIN_LETTERS = (
     # Letters that Unicode does not decompose into a plain letter and a mark.
@@ -75,7 +82,20 @@ def fold_in_place(text: str) -> str:
     """Like `fold`, but map each character to exactly one, so that offsets stay valid."""
     if text.isascii():
         return text.lower()
-    return text.translate(_FOLDED_IN_PLACE)
+    runs = _BEYOND_ASCII.split(text)
+    runs[::2] = map(str.lower, runs[::2])
+    runs[1::2] = (run.translate(_FOLDED_IN_PLACE) for run in runs[1::2])
+    return "".join(runs)
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    """Return a pattern for the text's words. In a script without spaces, each character is one."""
+    return _ASCII_WORD if text.isascii() else _any_word()
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    return re.compile(rf"(?:[^\W_{UNSPACED}][\u0300-\u036f]*)+|[^\W_]")
 
 
 def _folded(stretch: str) -> str:

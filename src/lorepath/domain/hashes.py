@@ -8,7 +8,7 @@ import zlib
 from functools import cache
 from typing import TYPE_CHECKING
 
-from lorepath.base.folding import fold
+from lorepath.base.folding import fold, word_pattern
 from lorepath.base.text import caseless
 
 if TYPE_CHECKING:
@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 # The hidden tag of a memory with an open conflict.
 CONFLICT_TAG = "#in conflict"
-# A fingerprint is 32 bits of the title's hash, followed by this many of the content's.
-CONTENT_BITS = 20
+# A fingerprint has the hashes of a title's first two words, of the title, and of the content. Its
+# 52 bits are as many as a graph engine's index of numbers keeps.
+CONTENT_BITS, TITLE_BITS, _OPENING_BITS = 14, 17, 21
 
 
 def stable_id(*parts: object) -> str:
@@ -72,5 +73,20 @@ def title_form(title: str) -> str:
 
 
 def title_hash(title: str) -> int:
-    """Return the CRC-32 of the title's form, which can be extended a word at a time."""
-    return zlib.crc32(title_form(title).encode())
+    """Return a fingerprint without its content's bits."""
+    form = title_form(title)
+    return extended(opening_of(form), zlib.crc32(form.encode()))
+
+
+def opening_of(form: str) -> int:
+    return opening_hash(" ".join(word_pattern(form).findall(form)[:2]))
+
+
+def opening_hash(words: str) -> int:
+    """Return the highest bits of the fingerprints of the titles that begin with these words."""
+    return zlib.crc32(words.encode()) >> (32 - _OPENING_BITS)
+
+
+def extended(opening: int, crc: int) -> int:
+    """Return a `title_hash`, given the CRC-32 of the title's form."""
+    return opening << TITLE_BITS | crc >> (32 - TITLE_BITS)

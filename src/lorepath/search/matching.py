@@ -5,7 +5,7 @@ from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from lorepath.base.folding import fold
-from lorepath.domain.hashes import title_fingerprints
+from lorepath.domain.hashes import title_fingerprints, title_form
 from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.indexing.index import POSSIBLE_IDFS, Weights
@@ -152,12 +152,12 @@ def reward_spellings(
 
 
 def with_title(store: Store, titles: Iterable[str]) -> set[int]:
-    """Return the keys of memories with one of these titles. A hash collision may add others."""
-    return {
-        key
-        for fingerprints in set(map(title_fingerprints, titles))
-        for key in store.fingerprinted(fingerprints, _MOST_TITLE_MATCHES)
-    }
+    """Return the keys of the memories with one of these titles, ignoring case and accents."""
+    forms = set(map(title_form, titles))
+    ranges = map(title_fingerprints, forms)
+    keys = [key for one in ranges for key in store.fingerprinted(one, _MOST_TITLE_MATCHES)]
+    refs = store.refs(keys).values() if keys else ()
+    return {ref.key for ref in refs if title_form(ref.title) in forms}
 
 
 def passing(store: Store, scores: AnyScores, where: Filter, watermark: int) -> AnyScores:

@@ -26,14 +26,14 @@ class Signals(NamedTuple):
     """The weight of each ranking signal, where the best word match scores 1."""
 
     # The fraction of a seed's score that a memory gains at one link away, and at two.
-    link: float = 0.55
+    link: float = 0.6
     second_link: float = 0.45
     # The fraction of a problem's score that its solution gains.
     solution: float = 0.7
     # The weight of a query word that a match lacks but a linked memory contains.
     borrowed: float = 0.5
     # The fraction of one of the best matches' score that a memory gains if that match mentions it.
-    mention: float = 0.7
+    mention: float = 0.8
     # What a memory gains if the question mentions it.
     asked_for: float = 0.6
     # BM25 scores a common name low, yet in a question it is the subject. The score grows by `name`

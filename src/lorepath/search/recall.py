@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
+from lorepath.base.folding import word_pattern
 from lorepath.base.text import quoted, sentences
 from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import selecting
@@ -17,7 +18,6 @@ from lorepath.search.hits import hits
 from lorepath.search.implied.links import ImpliedLinks
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Phrase
-from lorepath.search.indexing.other_names import WORD
 from lorepath.search.matching import Match, Matches
 from lorepath.search.paging import Pager, PageRequest, Rank, ranks
 from lorepath.search.paging.scores import Scores
@@ -209,7 +209,9 @@ def _names(text: str, matches: list[Match]) -> list[Match]:
 
     The first word's capital doesn't count.
     """
-    capitalized = " ".join(word for word in WORD.findall(text)[1:] if word[0].isupper())
+    capitalized = " ".join(
+        word for word in word_pattern(text).findall(text)[1:] if word[0].isupper()
+    )
     names = {word.text for word in analyzer.query(capitalized).words}
     return [match for match in matches if match.word.text in names] or [
         match

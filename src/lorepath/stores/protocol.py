@@ -251,8 +251,8 @@ class MemoryReads(Protocol):
     def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
         """Return the keys of the memories whose fingerprint is in this range."""
 
-    def known_titles(self, hashes: Collection[int]) -> list[int]:
-        """Return those of these `title_hash` values that a memory has, even a deleted one."""
+    def known_fingerprints(self, prefixes: Collection[int], bits: int) -> list[int]:
+        """Return the prefixes that a fingerprint, even a deleted one, has above `bits` bits."""
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False

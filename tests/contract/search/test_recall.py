@@ -192,7 +192,7 @@ SIGNAL_CASES = {
         + [memory(f"w{n}", content="warming") for n in range(2)],
         [link("wanted", "CAUSES", "lender"), link("rival", "CAUSES", "twin")],
     ),
-    "common": (
+    "name": (
         "ada cache",
         [
             memory("wanted", "Note", "ada cache"),
@@ -218,11 +218,20 @@ SIGNAL_CASES = {
         ],
         [],
     ),
-    "asking": (
+    "mention": (
         "cache size",
         [
-            memory("wanted", "Note", "Cache size is 5."),
-            memory("rival", content="Cache size?", **RIVAL),
+            memory("seed", "Cache size", "See the Zork handbook."),
+            memory("wanted", "Zork handbook", "cache"),
+            memory("rival", content="cache cache", **RIVAL),
+        ],
+        [],
+    ),
+    "asked_for": (
+        "is the zork handbook right about eviction",
+        [
+            memory("wanted", "Zork handbook", "Text."),
+            memory("rival", content="handbook of zork: eviction", **RIVAL),
         ],
         [],
     ),

@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 PREFERENCES = ("shortest", "specific")
 
 _REASONS = ("truncated", "too_far", "unknown", "blocked", "disconnected", None)
-# At the default limit on nodes, this allows about a third of a second of reading texts on SQLite.
-_IMPLIED_WORK_PER_NODE = 0.3
+# At the default limit on nodes, this allows about 0.4 seconds of reading texts on SQLite.
+_IMPLIED_WORK_PER_NODE = 0.35
 _FEWEST_NODES = 100_000
 
 

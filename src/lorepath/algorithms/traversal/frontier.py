@@ -6,11 +6,11 @@ Balls of radius a and b contain every path of up to a + b hops between their cen
 
 import math
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorepath.algorithms.traversal.budget import Budget
+from lorepath.algorithms.traversal.budget import Budget, OutOfBudget
 from lorepath.algorithms.traversal.hops import CHILD, Hops
 from lorepath.base.batches import batched
 from lorepath.domain.records import LinkRecord
@@ -47,23 +47,24 @@ class Subgraph(NamedTuple):
     def cut_at(self, links: Iterable[LinkRecord]) -> "Subgraph":
         return self._replace(ending=frozenset((link.type, *link.ends) for link in links))
 
-    def links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
-        """Return the links incident to these keys, or None if there are more than `cap`."""
-        stated = self._stated_links(keys, hops, cap)
-        if stated is None or not hops.implied:
-            return stated
-        implied = list(self.implied_links(keys))
-        return LinkEnds(
-            [*stated.near, *(link.near for link in implied)],
-            [*stated.far, *(link.far for link in implied)],
-        )
+    def with_implied(self, stated: LinkEnds, keys: list[int], enough: Set[int] | None) -> LinkEnds:
+        """Add the keys' implied links. Out of budget, it will do to reach one of `enough`."""
+        near, far = list(stated.near), list(stated.far)
+        try:
+            for link in self.implied_links(keys):
+                near.append(link.near)
+                far.append(link.far)
+        except OutOfBudget:
+            if not enough or enough.isdisjoint(far):
+                raise
+        return LinkEnds(near, far)
 
     def implied_links(self, keys: Collection[int]) -> Iterator["ImpliedLink"]:
-        for kind, outgoing in sorted(self.hops.implied):
-            assert self.implied
-            yield from self.implied.of(keys, kind, outgoing=outgoing)
+        if self.implied:
+            yield from self.implied.of(keys, sorted(self.hops.implied))
 
-    def _stated_links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
+    def links(self, keys: list[int], hops: Hops, cap: int) -> LinkEnds | None:
+        """Return the stated links incident to these keys, or None if there are more than `cap`."""
         if hops.outgoing == hops.incoming == NO_TYPES:
             return LinkEnds([], [])
         if not self.ending:
@@ -177,14 +178,15 @@ class Ball:
     ) -> LinkEnds | None:
         near: list[int] = []
         far: list[int] = []
-        if hops.outgoing == hops.incoming == NO_TYPES and not hops.implied:
-            return LinkEnds(near, far)
         for batch in batched(keys, _KEYS_PER_QUERY):
             found = self._graph.links(batch, hops, cap - len(near))
             if found is None:
                 # The links of a capped query were never decoded, so they count for less.
                 budget.spend(_QUERY_WORK + cap // 4)
                 return None
+            if hops.implied:
+                enough = until.keys() - self._graph.avoid if until else None
+                found = self._graph.with_implied(found, batch, enough)
             budget.spend(_QUERY_WORK + len(found.near))
             if until and (reached := (until.keys() & found.far) - self._graph.avoid):
                 arrivals = list(map(reached.__contains__, found.far))

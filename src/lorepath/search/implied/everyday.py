@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from lorepath.search.indexing.other_names import WORD, words_of
+from lorepath.base.folding import word_pattern
+from lorepath.domain.hashes import title_form
 from lorepath.search.indexing.stems import stem
 from lorepath.search.question import STOP_WORDS
 
@@ -102,23 +103,33 @@ def _stems() -> frozenset[str]:
 
 def is_everyday(word: str) -> bool:
     """Whether a folded word is too ordinary to name anything."""
-    if len(word) < (3 if word.isascii() else 2) or word.isdigit() or word in STOP_WORDS:
+    if (len(word) < 3 and word.isascii()) or word.isdigit() or word in STOP_WORDS:
         return True
     return stem(word) in _stems() or bool(_ABSTRACT_NOUN.search(word))
 
 
 def is_name(written: str, name: str) -> bool:
     """Whether words that spell a memory's name, `written` as they are in a text, refer to it."""
-    words = words_of(name)
+    words = _words(title_form(name))
     telling = [word for word in words if word not in STOP_WORDS]
     if not any(map(str.isalpha, "".join(words))):
         return False
     if len(telling) > 1:
         return not _STOCK_PHRASE.fullmatch(" ".join(words))
-    if len(words) > 1 and sum(word.istitle() for word in WORD.findall(written)) > 1:
+    if len(words) > 1 and sum(word.istitle() for word in _words(written)) > 1:
         return True
-    if not telling or is_everyday(telling[0]):
+    if not telling or len(telling[0]) == 1 or is_everyday(telling[0]):
         return False
     # No list has every ordinary word, so a capitalized name must have its capital in the text too.
     is_plain = name.isalpha() and name[1:].islower()
     return not (is_plain and written.islower() and not name.islower())
+
+
+def is_weak(name: str) -> bool:
+    """Whether a name is just two everyday words, which many texts would have only by chance."""
+    telling = [word for word in _words(title_form(name)) if word not in STOP_WORDS]
+    return len(telling) == 2 and all(word.isalpha() and is_everyday(word) for word in telling)
+
+
+def _words(text: str) -> list[str]:
+    return word_pattern(text).findall(text)

@@ -1,38 +1,25 @@
 """A memory's implied links. Each is the same whichever of its ends it is asked from."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from lorepath.base import sentences
-from lorepath.base.folding import fold_in_place
 from lorepath.base.secrets import masked
 from lorepath.domain.vocabulary import MENTION, OVERLAP
 from lorepath.model import Hop, Node, Relation
-from lorepath.search import ids
 from lorepath.search.implied import mentions, things
+from lorepath.search.implied.holders import Holders, listed_files
 from lorepath.search.implied.mentions import REACH, Mention, Mentions
 from lorepath.search.implied.texts import CHARACTERS_READ, Spend, Text, Texts, unlimited
 from lorepath.search.implied.things import Thing
-from lorepath.search.indexing.other_names import RECORD_NUMBER
 from lorepath.stores.protocol import NOW, Store
 
-# Whatever more memories than this name connects nothing.
-MOST_NAMING = 20
-
-# How many of a name's places in one text are looked at.
-_PLACES_TRIED = 10
-_PLACE_WORK = 10
 _BEST = 5
 # `best` reads only this much of a memory for what it names, so that a long one opens quickly.
-_GLANCED_AT = 10_000
-_THINGS_GLANCED_AT = 50
-
-Place = TypeVar("Place")
+_GLANCED_AT = 5_000
+_THINGS_GLANCED_AT = 20
+_CHARACTERS_PER_WORK = 3
 
 
 class ImpliedLink(NamedTuple):
@@ -43,10 +30,12 @@ class ImpliedLink(NamedTuple):
     kind: str
     # Whether it is `near` that mentions `far`. An overlap is outgoing from both of its ends.
     outgoing: bool
-    # The sentence with the mention, or the thing that both name.
-    label: str
     # How many memories the name or the thing joins, from 2.
     joined: int
+    # The thing that both name, or the text with the mention and where that is.
+    thing: str = ""
+    source: Text | None = None
+    place: tuple[int, int] = (0, 0)
 
     @property
     def commonness(self) -> float:
@@ -59,7 +48,8 @@ class ImpliedLink(NamedTuple):
 
     @property
     def relation(self) -> Relation:
-        return Relation(self.kind, "out" if self.outgoing else "in", self.label, self.label)
+        label = self.source.sentence_at(*self.place) if self.source else masked(self.thing)
+        return Relation(self.kind, "out" if self.outgoing else "in", label, label)
 
 
 class ImpliedLinks:
@@ -68,20 +58,22 @@ class ImpliedLinks:
     def __init__(self, store: Store, spend: Spend = unlimited) -> None:
         self._texts = Texts(store, spend)
         self._mentions = Mentions(self._texts)
+        self._holders = Holders(self._texts)
         self._known: dict[tuple[int, str, bool], list[ImpliedLink]] = {}
-        self._naming: dict[tuple[str, str | None], dict[Text, list[int]] | None] = {}
 
-    def of(self, keys: Collection[int], kind: str, *, outgoing: bool) -> Iterator[ImpliedLink]:
-        """Yield these memories' links of one kind and direction."""
+    def of(
+        self, keys: Collection[int], hops: Collection[tuple[str, bool]]
+    ) -> Iterator[ImpliedLink]:
+        """Lazily yield these memories' links. A hop is a kind, and whether it is outgoing."""
         for text in self._texts.read(keys):
-            known = (text.key, kind, outgoing or kind == OVERLAP)
-            if known not in self._known:
-                if kind == OVERLAP:
-                    found = self._overlaps(text, _things_of(text))
-                else:
-                    found = self._named_in(text) if outgoing else self._naming_it(text)
-                self._known[known] = _rarest_per_memory(found)
-            yield from self._known[known]
+            for kind, outgoing in hops:
+                if (text.key, kind, outgoing) not in self._known:
+                    if kind == OVERLAP:
+                        found = self._overlaps(text, self._things_of(text))
+                    else:
+                        found = self._named_in(text) if outgoing else self._naming(text)
+                    self._known[text.key, kind, outgoing] = _rarest_per_memory(found)
+                yield from self._known[text.key, kind, outgoing]
 
     def known_between(self, pairs: Collection[tuple[int, int]]) -> set[ImpliedLink]:
         """Return the links from the first to the second of a pair that `of` has come across."""
@@ -100,158 +92,71 @@ class ImpliedLinks:
 
     def best(self, key: int) -> list[Hop]:
         """Return a memory's best links, leaving out the memories that it has a stated link to."""
-        store = self._texts.store
         links = []
         for text in self._texts.read([key]):
-            links += [*self._named_in(text, _GLANCED_AT), *self._naming_it(text)]
-            links += self._overlaps(text, _things_of(text)[:_THINGS_GLANCED_AT])
+            links += [*self._named_in(text, _GLANCED_AT), *self._naming(text)]
+            links += self._overlaps(text, self._things_of(text)[:_THINGS_GLANCED_AT])
         shared = Counter(link.far for link in links)
-        stated = links and store.links_between({(key, far) for far in shared}, NOW)
-        linked = {end for link in stated or () for end in link.ends}
-        links.sort(
-            key=lambda link: (link.kind != MENTION, link.joined, -shared[link.far], link.far)
-        )
+        pairs = {(key, far) for far in shared}
+        stated = self._texts.store.links_between(pairs, NOW) if pairs else []
+        linked = {end for link in stated for end in link.ends}
+        links.sort(key=lambda one: (one.kind != MENTION, one.joined, -shared[one.far], one.far))
         chosen: dict[int, ImpliedLink] = {}
         for link in links:
             if link.far not in linked and len(chosen) < _BEST:
                 chosen.setdefault(link.far, link)
-        return [
-            Hop(Node.of(far.memory), chosen[far.key].relation) for far in self._texts.read(chosen)
-        ]
+        others = self._texts.read(chosen)
+        return [Hop(Node.of(other.memory), chosen[other.key].relation) for other in others]
 
-    # Mentions
-
-    def _named_in(
-        self, source: Text, characters: int = 2 * CHARACTERS_READ
-    ) -> Iterator[ImpliedLink]:
+    def _named_in(self, source: Text, most: int = 2 * CHARACTERS_READ) -> Iterator[ImpliedLink]:
         seen = set()
-        for mention in self._mentions.within(source, 0, characters + REACH):
-            if mention.start < characters and (mention.target, mention.name) not in seen:
-                seen.add((mention.target, mention.name))
-                naming = self._with_name(mention.name, mention.target, source.project)
-                # Brackets make a link even of a word that is in too many memories to look through.
-                if naming is None and mention.name.startswith("[["):
-                    naming = {source: []}
+        for mention in self._mentions.within(source, 0, most + REACH):
+            target, name = mention.target, mention.name
+            if mention.start < most and (target, name) not in seen:
+                seen.add((target, name))
+                naming = self._holders.of_name(name, target, source.project or target.project)
                 if naming and source in naming:
-                    yield from _mention_link(source, mention, naming, outgoing=True)
+                    yield _link(source, mention, len(naming) + 1)
+                elif naming is None and name.startswith("[["):
+                    # Brackets make a link even of a word that is in too many texts to look through.
+                    yield _link(source, mention, 2)
 
-    def _naming_it(self, target: Text) -> Iterator[ImpliedLink]:
+    def _naming(self, target: Text) -> Iterator[ImpliedLink]:
         for name in mentions.names_of(target):
-            naming = self._with_name(name, target, None) or {}
-            for source, places in naming.items():
-                if _joined(source, target, naming) > MOST_NAMING:
-                    continue
-                for at in places:
-                    near = self._mentions.within(source, max(0, at - REACH), at + 2 * REACH)
-                    same = [one for one in near if (one.target, one.name) == (target, name)]
-                    if same:
-                        yield from _mention_link(source, same[0], naming, outgoing=False)
-                        break
+            for project in self._holders.projects(name, target):
+                naming = self._holders.of_name(name, target, project) or {}
+                for source, places in naming.items():
+                    if (source.project or target.project) == project:
+                        found = self._mentions_at(source, places)
+                        same = (one for one in found if (one.target, one.name) == (target, name))
+                        if mention := next(same, None):
+                            yield _link(source, mention, len(naming) + 1).reversed()
 
-    def _with_name(
-        self, name: str, target: Text, project: str | None
-    ) -> dict[Text, list[int]] | None:
-        """Return where other memories have this name of the target. None if it can't be known."""
-        known = (f"{target.key} {name}", target.project or project)
-        if known not in self._naming:
-            keys = self._texts.candidates(name)
-            others = [key for key in keys or () if key != target.key]
-            found = self._holders(others, known[1], _places_of(name)) if others else {}
-            self._naming[known] = None if keys is None else found
-        return self._naming[known]
+    def _mentions_at(self, source: Text, places: list[int]) -> Iterator[Mention]:
+        for at in places:
+            near = self._mentions.within(source, max(0, at - REACH), at + REACH)
+            yield from (mention for mention in near if mention.start <= at < mention.end)
 
-    def _holders(
-        self, keys: list[int], project: str | None, places_in: Callable[[Text], list[Place]]
-    ) -> dict[Text, list[Place]]:
-        """Return those that have a name and may link to a memory of `project`; none if too many."""
-        found = {}
-        count = 0
-        for text in self._texts.read(keys):
-            if project and text.project not in (project, None):
-                continue
-            self._texts.spend(_PLACE_WORK + len(text.memory.content) // 100)
-            if places := places_in(text):
-                found[text] = places
-                count += text.project in (project, None)
-                if count > MOST_NAMING:
-                    return {}
-        return found
-
-    # Overlaps
+    def _things_of(self, text: Text) -> list[Thing]:
+        self._texts.spend(len(text.whole) // _CHARACTERS_PER_WORK)
+        return list(dict.fromkeys([*listed_files(text), *things.in_text(text.masked)]))
 
     def _overlaps(self, text: Text, own: Iterable[Thing]) -> Iterator[ImpliedLink]:
         for thing in own:
-            keys = self._texts.candidates(thing.name) or []
-            others = [key for key in keys if key != text.key]
-            naming = self._holders(others, text.project, partial(_spellings_in, thing))
-            for other, spellings in naming.items():
-                joined = _joined(text, other, [text, *naming])
-                same = [one for one in spellings if one.is_same(thing)]
-                if same and joined <= MOST_NAMING:
-                    label = str(max([thing, *same], key=lambda one: (len(one.folders), one)))
-                    yield ImpliedLink(text.key, other.key, OVERLAP, True, label, joined)
+            for project in self._holders.projects(thing.name, text):
+                naming = self._holders.of_thing(thing, project)
+                for other, spellings in naming.items() if text in naming else ():
+                    same = [one for one in spellings if one.is_same(thing)]
+                    if same and other is not text and (text.project or other.project) == project:
+                        label = str(max([thing, *same], key=lambda one: (len(one.folders), one)))
+                        yield ImpliedLink(text.key, other.key, OVERLAP, True, len(naming), label)
 
 
-def _joined(one: Text, other: Text, naming: Iterable[Text]) -> int:
-    """Count those of `naming` that are global, or in the project of the two ends of a link."""
-    return sum(text.project in (one.project or other.project, None) for text in naming)
-
-
-def _mention_link(
-    source: Text, mention: Mention, naming: Iterable[Text], *, outgoing: bool
-) -> Iterator[ImpliedLink]:
-    ends = (source.key, mention.target.key) if outgoing else (mention.target.key, source.key)
-    sentence = sentences.around(source.whole, mention.start, mention.end)
-    yield ImpliedLink(
-        *ends, MENTION, outgoing, sentence, 1 + _joined(source, mention.target, naming)
-    )
+def _link(source: Text, mention: Mention, joined: int) -> ImpliedLink:
+    place = (mention.start, mention.end)
+    return ImpliedLink(source.key, mention.target.key, MENTION, True, joined, "", source, place)
 
 
 def _rarest_per_memory(links: Iterable[ImpliedLink]) -> list[ImpliedLink]:
-    by_far = {
-        one.far: one for one in sorted(links, key=lambda one: (one.joined, one.label), reverse=True)
-    }
-    return sorted(by_far.values())
-
-
-def _places_of(name: str) -> Callable[[Text], list[int]]:
-    """Return a function that finds the first few places where a text has this name."""
-    is_prefix = name.startswith("[[") or ids.is_uuid_prefix(name)
-    words = map(re.escape, fold_in_place(name).split())
-    pattern = r"\s+".join(words) + (r"\s*[\]|#]" if name.startswith("[[") else "")
-    if number := RECORD_NUMBER.fullmatch(name):
-        is_prefix = True
-        pattern = rf"{name.partition('-')[0].lower()}[-_ ]?#?0*{int(number[3])}(?!\d)"
-    needle = max(re.findall(r"[^\W_]+", fold_in_place(name.partition("-")[0])), key=len, default="")
-
-    def places_in(text: Text) -> list[int]:
-        if needle not in text.folded or (name.startswith("[[") and "[[" not in text.folded):
-            return []
-        found = re.finditer(pattern, text.folded)
-        alone = (
-            one for one in found if is_prefix or mentions.stands_alone(text.whole, *one.span())
-        )
-        return [one.start() for one in islice(alone, _PLACES_TRIED)]
-
-    return places_in
-
-
-def _listed_files(text: Text) -> Iterator[Thing]:
-    return filter(None, map(things.file, map(masked, text.memory.files)))
-
-
-def _things_of(text: Text) -> list[Thing]:
-    return list(dict.fromkeys([*_listed_files(text), *things.in_text(text.whole)]))
-
-
-def _spellings_in(thing: Thing, text: Text) -> list[Thing]:
-    """Return the things in a text that have this one's name. It reads only the chunks with that."""
-    found = list(_listed_files(text))
-    whole, needle = text.whole, thing.needle
-    at = whole.find(needle)
-    while at >= 0:
-        before = re.split(r"\s", whole[max(0, at - 2 * REACH) : at])[-1]
-        rest = whole[at : at + 2 * REACH].split(None, 1)[0]
-        found += things.in_chunk(before + rest)
-        at = whole.find(needle, at + len(rest))
-    return [one for one in dict.fromkeys(found) if one.name == thing.name]
+    rarest_last = sorted(links, key=lambda one: (one.joined, one.thing, one.place), reverse=True)
+    return sorted({one.far: one for one in rarest_last}.values(), key=lambda one: one.far)

@@ -1,24 +1,35 @@
 """Finding the memories that a stretch of text names.
 
-Every run of up to `_MOST_WORDS` words is hashed as a title is, and the store says which of those
-hashes it has. The outcome at one place depends only on the words near it.
+A title's fingerprint begins with a hash of its first two words. So the store is asked which words
+of the text can open a title, and then which of the runs of words from there are titles. The outcome
+at one place depends only on the words near it.
 """
 
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lorepath.base.batches import batched
+from lorepath.base.folding import fold, word_pattern
 from lorepath.base.text import is_word_character, remembering
-from lorepath.domain.hashes import title_fingerprints, title_form
+from lorepath.domain.hashes import (
+    CONTENT_BITS,
+    TITLE_BITS,
+    extended,
+    opening_hash,
+    opening_of,
+    title_fingerprints,
+    title_form,
+    title_hash,
+)
 from lorepath.search import ids
 from lorepath.search.implied import everyday
 from lorepath.search.implied.texts import QUERY_WORK, Text, Texts
-from lorepath.search.indexing import analyzer, other_names
+from lorepath.search.indexing import other_names
 
 # How far a mention, and a longer name around it, can reach.
 REACH = 200
@@ -29,6 +40,8 @@ _MOST_IDS = 100
 _HASHES_PER_QUERY = 20_000
 _TERMS_PER_QUERY = 500
 _SHORT_ID = 8
+_WORD_WORK = 6
+_RUN_WORK = 50
 
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
 _NUMBER = re.compile(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
@@ -36,7 +49,10 @@ _ID_LIKE = re.compile(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
 # An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
 _PLAINLY_AN_ID = re.compile(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
 _JOINERS = "-_./\\@"
-_CLOSERS = frozenset(")]?!.\"'`+#”’")
+_MARKS = 3
+_OPENERS = re.compile(r"[^\w\s]+\Z")
+_CLOSERS = re.compile(rf"[^\w\s,;:]{{1,{_MARKS}}}")
+_SPACE = re.compile(r"\s+")
 
 
 class Mention(NamedTuple):
@@ -75,47 +91,45 @@ def _continues(edge: str) -> bool:
     beyond = edge[2:] if edge[1:2] in _JOINERS else edge[1:2]
     if not beyond or not is_word_character(beyond) or not is_word_character(edge[0]):
         return False
-    return (edge[0] + beyond).isascii() or not analyzer.unspaced_run().search(edge[0] + beyond)
+    pair = edge[0] + beyond
+    return len(word_pattern(pair).findall(pair)) < 2
 
 
-@cache
-def _token(is_ascii: bool) -> re.Pattern[str]:
-    """Return the pattern of white space and what follows it: a word, or any other character."""
-    if is_ascii:
-        return re.compile(r"(\s*)([^\W_]+|\S)")
-    return re.compile(rf"(\s*)([^\W_{analyzer.UNSPACED}]+|\S)")
+_form = remembering(title_form)
 
 
-_token_bytes = remembering(lambda token: title_form(token).encode())
+def _openings(words: list[re.Match[str]]) -> dict[int, list[int]]:
+    """Map the `opening_hash` of each word, and of each pair, to the words' positions."""
+    forms = [_form(word[0]) for word in words]
+    positions = defaultdict(list)
+    for at, opening in chain(enumerate(forms), enumerate(map(" ".join, pairwise(forms)))):
+        positions[opening].append(at)
+    by_hash: dict[int, list[int]] = defaultdict(list)
+    for opening, found in positions.items():
+        by_hash[opening_hash(opening)] += found
+    return by_hash
 
 
-def _title_hashes(text: str, start: int, end: int) -> dict[int, list[tuple[int, int]]]:
-    """Map the `title_hash` of each run of words to where the run is. None spans a blank line."""
-    places = defaultdict(list)
-    # Each run that is still growing: its start, its hash so far, and the words before it.
-    runs: list[tuple[int, int, int]] = []
-    words = 0
-    crc32 = zlib.crc32
-    for found in _token(text.isascii()).finditer(text, start, end):
-        gap, token = found.groups()
-        data = _token_bytes(token)
-        is_word = token.isalnum()
-        words += is_word
-        if gap.count("\n") > 1:
-            runs = []
-        added = b" " + data if gap else data
-        runs = [
-            (first, crc32(added, hash), before)
-            for first, hash, before in runs[-2 * _MOST_WORDS :]
-            if words - before <= _MOST_WORDS
-        ]
-        if is_word or gap or not found.start():
-            runs.append((found.start(2), crc32(data), words - is_word))
-        if is_word or token in _CLOSERS or not token.isascii():
-            last = found.end()
-            for first, hash, _ in runs:
-                places[hash].append((first, last))
-    return places
+def _runs(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, int]]:
+    """Yield the start, the end and the CRC-32 of each title's form that these words may begin with.
+
+    A title may have punctuation at either end, but no blank line.
+    """
+    first = words[0].start()
+    openers = _OPENERS.search(text, max(0, first - _MARKS), first)
+    for start in range(openers.start() if openers else first, first + 1):
+        crc, end = 0, start
+        for word in words:
+            between = text[end : word.start()]
+            if between.count("\n") > 1 or len(between) > REACH // 4:
+                break
+            if between != " ":
+                between = fold(_SPACE.sub(" ", between))
+            crc, end = zlib.crc32((between + _form(word[0])).encode(), crc), word.end()
+            yield start, end, crc
+            if closers := _CLOSERS.match(text, end):
+                for last in range(end + 1, closers.end() + 1):
+                    yield start, last, zlib.crc32(fold(text[end:last]).encode(), crc)
 
 
 class Mentions:
@@ -148,12 +162,19 @@ class Mentions:
     ) -> dict[tuple[int, int], list[tuple[Text, str]]]:
         """Map each place to the memories with that title or, if none has, that other name."""
         text = source.whole
-        places = _title_hashes(text, start, end)
-        self._texts.spend(QUERY_WORK + 2 * len(places))
-        others = self._with_other_names(source, other_names.words_of(text[start:end]))
-        known = {zlib.crc32(form.encode()) for form in others}.intersection(places)
-        for batch in batched(places, _HASHES_PER_QUERY):
-            known.update(self._store.known_titles(batch))
+        words = list(word_pattern(text).finditer(text, start, end))
+        openings = _openings(words)
+        self._texts.spend(_WORD_WORK * len(words))
+        others = self._with_other_names(source, openings)
+        known = set(map(title_hash, others))
+        places = defaultdict(list)
+        opened = self._known(openings, TITLE_BITS + CONTENT_BITS)
+        for opening in {*opened, *map(opening_of, others)}.intersection(openings):
+            for at in openings[opening]:
+                self._texts.spend(_RUN_WORK)
+                for first, last, crc in _runs(text, words[at : at + _MOST_WORDS]):
+                    places[extended(opening, crc)].append((first, last))
+        known.update(self._known(places, CONTENT_BITS))
         by_place = {}
         for first, last in (place for hash in known for place in places[hash]):
             written = text[first:last]
@@ -162,6 +183,11 @@ class Mentions:
                 if named:
                     by_place[first, last] = named
         return by_place
+
+    def _known(self, prefixes: Collection[int], bits: int) -> Iterator[int]:
+        for batch in batched(prefixes, _HASHES_PER_QUERY):
+            self._texts.spend(QUERY_WORK)
+            yield from self._store.known_fingerprints(batch, bits)
 
     def _with_title(self, source: Text, title: str) -> list[tuple[Text, str]]:
         form = title_form(title)
@@ -182,15 +208,13 @@ class Mentions:
             yield from filter(source.may_link, self._texts.read(keys))
 
     def _with_other_names(
-        self, source: Text, words: list[str], *, any_word: bool = False
+        self, source: Text, openings: Collection[int]
     ) -> dict[str, list[tuple[Text, str]]]:
-        """Return the memories with another name that may begin at one of these words, by name."""
+        """Return the memories that have another name with one of these openings, by name."""
         if not self._has_other_names:
             return {}
-        singles = [[word] for word in set(words) if any_word or not everyday.is_everyday(word)]
-        terms = {*map(other_names.term, singles), *map(other_names.term, pairwise(words))}
         by_form: dict[str, dict[Text, str]] = defaultdict(dict)
-        for text in self._with_hidden(source, terms):
+        for text in self._with_hidden(source, list(map(other_names.term, openings))):
             for name in other_names.of(text.memory):
                 by_form[title_form(name)][text] = name
         return {form: list(names.items()) for form, names in by_form.items()}
@@ -198,7 +222,7 @@ class Mentions:
     def _wiki_links(self, source: Text, start: int, end: int) -> Iterator[Mention]:
         for link in _WIKI_LINK.finditer(source.whole, start, end):
             for title in dict.fromkeys([link[1], link[1].partition("#")[0]]):
-                others = self._with_other_names(source, other_names.words_of(title), any_word=True)
+                others = self._with_other_names(source, [opening_of(title_form(title))])
                 named = self._with_title(source, title) or others.get(title_form(title), [])
                 if len(named) == 1:
                     yield Mention(*link.span(), named[0][0], f"[[{named[0][1]}")
@@ -209,7 +233,7 @@ class Mentions:
             return
         for found in _NUMBER.finditer(source.whole, start, end):
             number = other_names.number_form(found)
-            terms = [other_names.term(other_names.words_of(number))]
+            terms = [other_names.term_of(number)]
             texts = self._with_hidden(source, terms)
             named = [one for one in texts if other_names.record_number(one.memory) == number]
             # A decision record outranks the memories whose titles merely begin with its number.

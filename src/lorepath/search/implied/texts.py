@@ -1,11 +1,13 @@
 """Reading the memories that an implied link may join, and finding those that have certain words."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from lorepath.base import sentences
 from lorepath.base.batches import batched
 from lorepath.base.folding import fold_in_place
-from lorepath.base.secrets import masked
+from lorepath.base.secrets import MASK, masked
 from lorepath.domain.memory import MemoryRecord
 from lorepath.repository import naming
 from lorepath.search.indexing import analyzer
@@ -51,15 +53,31 @@ class Text:
 
     @cached_property
     def whole(self) -> str:
-        """Its title, summary and content. Secrets are masked, so no evidence has a part of one."""
+        """Its title, summary and content."""
         memory = self.memory
         parts = dict.fromkeys([memory.title, memory.summary, memory.content[:CHARACTERS_READ]])
-        return masked("\n\n".join(filter(None, parts)))
+        return "\n\n".join(filter(None, parts))
+
+    @cached_property
+    def masked(self) -> str:
+        """`whole` without its secrets. Whatever is shown is cut from this."""
+        return masked(self.whole)
 
     @cached_property
     def folded(self) -> str:
         """`whole` in lower case and without accents, with the same offsets."""
         return fold_in_place(self.whole)
+
+    def sentence_at(self, start: int, end: int) -> str:
+        """Return the sentence around `whole[start:end]`."""
+        if self.masked != self.whole:
+            written = self.whole[start:end]
+            nth = self.whole.count(written, 0, start)
+            places = [one.span() for one in re.finditer(re.escape(written), self.masked)]
+            if not places:
+                return MASK
+            start, end = places[min(nth, len(places) - 1)]
+        return sentences.around(self.masked, start, end)
 
     def may_link(self, other: "Text") -> bool:
         """Whether both are in the same project, or either is global."""
@@ -74,6 +92,7 @@ class Texts:
         self.spend = spend
         self._texts: dict[int, Text | None] = {}
         self._keys: dict[tuple[str, ...], set[int]] = {}
+        self._candidates: dict[str, list[int]] = {}
         # For terms whose postings were not all read: the limit that they reached.
         self._exceeded: dict[tuple[str, ...], int] = {}
 
@@ -91,6 +110,14 @@ class Texts:
         projects = naming.of_memories(live)
         return {one.key: Text(one, projects[one.key]) for one in live}
 
+    def projects_of(self, keys: Collection[int]) -> list[str | None]:
+        """Return None, for the global memories, and the projects that these memories may be in."""
+        self.spend(QUERY_WORK)
+        stored = self.store.project_keys(keys)
+        if len(stored) > 1:
+            return [None, *sorted({text.project for text in self.read(keys) if text.project})]
+        return [None, *map(naming.of_key, stored)]
+
     def with_terms(self, terms: Sequence[str], limit: int = 2**40) -> set[int] | None:
         """Return the memories with any of these terms. None if there are `limit` or more."""
         known = tuple(terms)
@@ -105,6 +132,12 @@ class Texts:
 
     def candidates(self, name: str, most: int = _MOST_CANDIDATES) -> list[int] | None:
         """Return the memories that may have a name, by the index. None if there are too many."""
+        if name not in self._candidates:
+            self._candidates[name] = self._with_words(name)
+        found = self._candidates[name]
+        return found if len(found) <= most else None
+
+    def _with_words(self, name: str) -> list[int]:
         waiting = _terms_of(name)
         found: set[int] | None = None
         for limit, few in _ROUNDS:
@@ -114,7 +147,7 @@ class Texts:
                 if (keys := self.with_terms(terms, limit)) is not None:
                     found = keys if found is None else found & keys
                     waiting.remove(terms)
-        return sorted(found) if found is not None and len(found) <= most else None
+        return sorted(found or ())
 
 
 def _terms_of(name: str) -> list[tuple[str, ...]]:

@@ -8,7 +8,7 @@ from lorepath.base.text import remembering
 from lorepath.search.implied.everyday import is_everyday
 from lorepath.search.indexing.other_names import RECORD_NUMBER, number_form
 
-_LONGEST_CHUNK = 500
+LONGEST_CHUNK = 500
 # Two paths are the same file if this many segments at their ends agree, or all that one has.
 _SEGMENTS_COMPARED = 3
 
@@ -22,8 +22,8 @@ _FILE_NAME = re.compile(
     r"|Dockerfile|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
 )
 # Most folders have one of these, so only a path says which is meant.
-_IN_ANY_FOLDER = re.compile(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme)\.\w+")
-_LIBRARY = re.compile(r"(?i)(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|ember)\.js")
+_IN_ANY_FOLDER = re.compile(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme|skill)\.\w+")
+_LIBRARY = re.compile(r"(?:node|next|nuxt|vue|react|express|three|(?!App)[A-Z][a-z0-9]+)\.js")
 
 _ISSUE = re.compile(r"(?<![\w&#/])(?:[\w.-]+/[\w.-]+)?#(?!(\d)\1\1\b)[1-9]\d{1,4}(?!\w|[.,]\d)")
 _NUMBERED = re.compile(rf"(?<![\w-]){RECORD_NUMBER.pattern}(?!\w|[.-]\d)")
@@ -51,7 +51,7 @@ _NOT_OURS = frozenset(
     GitOps HashiCorp ImportError IndexError JavaScript JetBrains KeyError LinkedIn MacBook NumPy
     OpenTelemetry PayPal PlayStation PowerPoint PowerShell RuntimeError SharePoint SoundCloud TikTok
     TypeError TypeScript ValueError VSCode WebAssembly WebSocket WhatsApp WordPress YouTube
-    camelCase node_modules snake_case""".split()  # noqa: SIM905
+    OpenSearch SQLite camelCase node_modules snake_case""".split()  # noqa: SIM905
 )
 
 
@@ -91,13 +91,13 @@ def in_text(text: str) -> Iterator[Thing]:
 
 def _in_chunk(chunk: str) -> tuple[Thing, ...]:
     """Return the things in a piece of text that has no white space."""
-    if len(chunk) > _LONGEST_CHUNK or (chunk.isalpha() and chunk[1:].islower()):
-        return (Thing(chunk),) if _FILE_NAME.fullmatch(chunk[:_LONGEST_CHUNK]) else ()
+    if len(chunk) > LONGEST_CHUNK or (chunk.isalpha() and chunk[1:].islower()):
+        return (Thing(chunk),) if _FILE_NAME.fullmatch(chunk[:LONGEST_CHUNK]) else ()
     chunk = _URL.sub(" ", chunk)
     found: list[Thing | None] = []
     for path in _PATH.findall(chunk):
         name = re.split(r"[/\\]", path.rstrip("."))[-1]
-        if _FILE_NAME.fullmatch(name) and not _LIBRARY.fullmatch(name):
+        if _FILE_NAME.fullmatch(name) and not _LIBRARY.fullmatch(path.rstrip(".")):
             found.append(file(path.rstrip(".")))
             chunk = chunk.replace(path, " ")
     found += [Thing(issue[0]) for issue in _ISSUE.finditer(chunk)]

@@ -18,7 +18,7 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from lorepath.base.folding import PerCharacter, fold, unaccented
+from lorepath.base.folding import UNSPACED, PerCharacter, fold, unaccented
 from lorepath.base.text import is_word_character, remembering
 from lorepath.search.indexing import sequences
 from lorepath.search.indexing.stems import stem
@@ -27,11 +27,6 @@ LONGEST = 64
 # A name with more parts than this is probably a hash, so its parts are not indexed concatenated.
 _MOST_PARTS = 6
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
-    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-)
 _WORD = r"[^ ._/:@+#'-]+"
 _JOINER = r"(?:[._/:@-]{1,3}|')"
 # As in C++ and C#.
@@ -185,7 +180,7 @@ _WORD_CHARACTERS = PerCharacter(_word_character)
 
 
 @cache
-def unspaced_run() -> re.Pattern[str]:
+def _unspaced_run() -> re.Pattern[str]:
     """Return the regex for scripts without spaces. It is slow to compile, so this is lazy."""
     return re.compile(f"([{UNSPACED}]+)")
 
@@ -193,7 +188,7 @@ def unspaced_run() -> re.Pattern[str]:
 def _pieces(chunk: str) -> Iterator[_Compound | str]:
     """Yield a chunk's compounds, and its runs of a script without spaces as plain strings."""
     clean = unaccented(chunk).translate(_WORD_CHARACTERS)
-    stretches = [clean] if clean.isascii() else unspaced_run().split(clean)
+    stretches = [clean] if clean.isascii() else _unspaced_run().split(clean)
     for number, stretch in enumerate(stretches):
         # `re.split` puts the captured runs at the odd indexes.
         if number % 2:

@@ -5,16 +5,13 @@ its first two words, so that a text can be checked for names with two look-ups p
 """
 
 import re
-import zlib
-from collections.abc import Sequence
 
-from lorepath.domain.hashes import title_form
+from lorepath.domain.hashes import opening_of, title_form
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.ownership import RECORD_TAG
 
 # Every memory with another name has this term too, so that most stores need no look-ups.
 HAS_ANY = "#named"
-WORD = re.compile(r"[^\W_]+")
 
 # As in "Mercury (planet)".
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]+\)\Z")
@@ -48,16 +45,16 @@ def number_form(found: re.Match[str]) -> str:
     return f"{(found[1] or found[2]).upper()}-{int(found[3])}"
 
 
-def words_of(name: str) -> list[str]:
-    return WORD.findall(title_form(name))
+def term(opening: int) -> str:
+    return f"#{opening:x}"
 
 
-def term(words: Sequence[str]) -> str:
-    return f"#{zlib.crc32(' '.join(words[:2]).encode()):x}"
+def term_of(name: str) -> str:
+    return term(opening_of(title_form(name)))
 
 
 def terms(memory: MemoryRecord) -> list[str]:
     names = of(memory)
     if number := record_number(memory):
         names.append(number)
-    return [HAS_ANY, *dict.fromkeys(term(words_of(name)) for name in names)] if names else []
+    return [HAS_ANY, *dict.fromkeys(map(term_of, names))] if names else []

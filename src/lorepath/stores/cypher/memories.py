@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from lorepath.domain.hashes import CONTENT_BITS
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref
 from lorepath.stores.cypher import conditions, layout
@@ -55,11 +54,11 @@ class MemoryReads(Database):
         low, high = fingerprints[0], fingerprints[-1]
         return self._column(clauses, "m._key", low=low, high=high, limit=limit)
 
-    def known_titles(self, hashes: Collection[int]) -> list[int]:
-        clauses = """UNWIND $hashes AS hash
-            WITH hash, hash * $size AS low, (hash + 1) * $size AS high
+    def known_fingerprints(self, prefixes: Collection[int], bits: int) -> list[int]:
+        clauses = """UNWIND $prefixes AS prefix
+            WITH prefix, prefix * $size AS low, (prefix + 1) * $size AS high
             MATCH (m:Memory) WHERE m._fingerprint >= low AND m._fingerprint < high"""
-        return self._column(clauses, "DISTINCT hash", hashes=list(hashes), size=1 << CONTENT_BITS)
+        return self._column(clauses, "DISTINCT prefix", prefixes=list(prefixes), size=1 << bits)
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from lorepath.domain.hashes import CONTENT_BITS
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Group, SortKey
@@ -77,10 +76,10 @@ class MemoryReads(Database):
             WHERE fingerprint >= ? AND fingerprint < ? AND deleted IS NULL LIMIT ?"""
         return self._column(sql, fingerprints.start, fingerprints.stop, limit)
 
-    def known_titles(self, hashes: Collection[int]) -> list[int]:
+    def known_fingerprints(self, prefixes: Collection[int], bits: int) -> list[int]:
         sql = """SELECT value FROM json_each(?1) WHERE EXISTS (SELECT 1 FROM memory
             WHERE fingerprint >= value << ?2 AND fingerprint < (value + 1) << ?2)"""
-        return self._column(sql, array(hashes), CONTENT_BITS)
+        return self._column(sql, array(prefixes), bits)
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False
