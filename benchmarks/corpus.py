@@ -98,6 +98,17 @@ def notes(size: int, links: int | None = None) -> Iterator[Row]:
         )
 
 
+def naming_notes(size: int) -> Iterator[Row]:
+    """Notes with no links. Each names a file that two others do, and a third name another note."""
+    chance = random.Random(-size)
+    rows = [row for row in notes(size, 0) if isinstance(row, MemoryRecord)]
+    for n, row in enumerate(rows):
+        row.content += f" src/module_{chance.randrange(size // 3)}.py"
+        if n % 3 == 0:
+            row.content += f" See {chance.choice(rows).title}."
+        yield row
+
+
 def node(id: str, *, rare: bool = False) -> MemoryRecord:
     """A memory with next to no text, for graphs that are only walked."""
     return MemoryRecord(
@@ -176,14 +187,14 @@ def notes_store(size: int) -> Path:
 
 
 def export_file(size: int, *, links: int) -> Path:
-    """The notes as JSONL of format 1, which every release imports."""
+    """The notes as JSONL of format 1, which every release imports. See also `naming_notes`."""
 
     def build(path: Path) -> None:
         with (
             tempfile.TemporaryDirectory(dir=FOLDER) as folder,
             lorepath.open(Path(folder, "notes.db")) as graph,
         ):
-            fill(graph, notes(size, links))
+            fill(graph, notes(size, links) if links else naming_notes(size))
             graph.export(path)
         rows = building.rows_of(path.read_text(encoding="utf-8"), format=1)
         end = {"kind": "end", "memories": size, "relationships": links}

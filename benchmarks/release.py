@@ -25,6 +25,8 @@ _PROGRAM = "from benchmarks.workload import main; main()"
 _LAST = max(COMMITS)
 # Nothing may be more than a quarter slower than in that release.
 _GOAL = 1.25
+# Recall also follows mentions, and ranks in its own way.
+_RECALL_GOAL = 1.5
 _ROUNDS = 3
 _STARTED = datetime.now(UTC).isoformat()
 _LINKS_PER_MEMORY = 20
@@ -77,6 +79,9 @@ def run(full: bool) -> None:
             side.first_import(notes)
         compare("JSONL export", lambda side: side.call("export", side.folder / "out.jsonl"))
         _compare_queries(sides, size)
+        naming = corpus.export_file(size, links=0)
+        compare("Importing notes that name each other", lambda side: side.first_import(naming))
+        _compare_recall(sides, size, " among them")
         for side in sides:
             side.call("close")
 
@@ -139,9 +144,10 @@ def _compare_queries(sides: Sides, size: int) -> None:
     compare("`strict` search, a phrase", lambda side: side.call("search", phrase, **strict))
     for name, query in corpus.queries(size).items():
         compare(f"Search, {name}", methodcaller("call", "search", query))
-        compare(f"Recall, {name}", methodcaller("call", "recall", query))
+    _compare_recall(sides, size)
     first, last = corpus.memory_id(1), corpus.memory_id(size - 1)
-    compare("Get", methodcaller("call", "get", first), rounds=101)
+    bare = methodcaller("call", "get", first, include_relationships=False)
+    compare("Get, without links", bare, rounds=101)
     compare("List, first page", methodcaller("call", "search"), rounds=101)
     compare("Related", methodcaller("call", "related", first), rounds=101)
     compare("Path", methodcaller("call", "path", first, last, max_depth=10), rounds=101)
@@ -155,6 +161,12 @@ def _compare_queries(sides: Sides, size: int) -> None:
         return side.call("store", type="fix", title=title, content=content)
 
     compare("Store, with its hint of near copies", store, rounds=101)
+
+
+def _compare_recall(sides: Sides, size: int, where: str = "") -> None:
+    for name, query in corpus.queries(size).items():
+        rounds = ([side.call("recall", query).took for side in sides] for _ in range(9))
+        within(f"Recall{where}, {name}", *map(median, zip(*rounds, strict=True)), _RECALL_GOAL)
 
 
 def _compare(

@@ -36,7 +36,9 @@ def places(store: Store, refs: Sequence[Ref]) -> dict[Ref, str]:
         elif file:
             place = f"in {one_line(masked(file.path), 2 * _PART)}"
         else:
-            place = f"{row.type} of {times.day_of(row.created_at)}: {one_line(row.snippet, _PART)}"
+            place = f"{row.type} of {times.day_of(row.created_at)}"
+            if row.snippet != row.title:
+                place += f": {one_line(row.snippet, _PART)}"
         parts = [
             place,
             None if in_one_project else f"project {one_line(row.project or 'global', _PART)}",
