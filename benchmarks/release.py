@@ -145,7 +145,9 @@ def _compare_queries(sides: Sides, size: int) -> None:
     for name, query in corpus.queries(size).items():
         compare(f"Search, {name}", methodcaller("call", "search", query))
     _compare_recall(sides, size)
-    first, last = corpus.memory_id(1), corpus.memory_id(size - 1)
+    first = corpus.memory_id(1)
+    # With no stated path, the search would go on over implied links, which `implied.py` times.
+    last = sides[0].call("related", first, max_depth=5, limit=1000).digest["ids"][-1]
     bare = methodcaller("call", "get", first, include_relationships=False)
     compare("Get, without links", bare, rounds=101)
     compare("List, first page", methodcaller("call", "search"), rounds=101)

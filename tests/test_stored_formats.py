@@ -56,6 +56,10 @@ def test_a_store_and_an_export_of_each_format_open_whole(tmp_path, format):
         assert graph.doctor().ok  # Its index is what today's analyzer would write.
         assert graph.search("timeout").total_count == 4
         assert graph.path("Raise the pool size", "Budget", max_depth=10).shortest_distance == 5
+        note = graph.store(type="general", title="Plan", content="First raise the pool size.")
+        assert [hop.node.name for hop in graph.get(note.id).implied_links] == [
+            "Raise the pool size"
+        ]
 
 
 def tables_of(path):

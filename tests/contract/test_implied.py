@@ -62,6 +62,7 @@ def test_a_text_mentions_a_memory(graph, title, sentence):
         (["Pool sizing guide", "Pool sizing guide"], "See the pool sizing guide."),
         (["New York City", "New York City Ballet", "New York City Ballet"], "New York City Ballet"),
         (["ADR-12: Use Postgres"], "See ADR-120."),
+        (["About Zanzibar"], "Read more about Zanzibar."),
         (["2024"], "In 2024 we moved."),
     ],
 )
@@ -270,3 +271,11 @@ def test_a_note_is_named_by_its_path_and_mentioned_by_its_alias(graph, tmp_path)
     assert graph.path("Plan", "IBM").implied_paths[0].distance == 1
     with pytest.raises(lorepath.ValidationError, match=r"in Home/Plan\.md"):
         graph.get("Plan")
+
+
+def test_two_records_that_were_given_one_number_do_not_overlap_in_it(graph, tmp_path):
+    (tmp_path / "notes").mkdir()
+    for title in ("ADR-7 Use Postgres", "ADR-7 Drop the mailer"):
+        (tmp_path / "notes" / f"{title}.md").write_text("Agreed.")
+    graph.import_file(tmp_path / "notes")
+    assert not graph.get("ADR-7 Use Postgres").implied_links

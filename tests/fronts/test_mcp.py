@@ -418,3 +418,16 @@ def test_errors_name_the_tools_own_arguments_and_leave_quoted_text_alone(tmp_pat
         said = agent.error("delete_relationship")
         assert "by relationship_id, or by all of from_memory_id, to_memory_id and relat" in said
         assert agent.data("get_recent_activity", memory_types=["fix"])["total_count"] == 0
+
+
+def test_an_agent_is_shown_implied_links_and_paths_as_such(agent):
+    bug = agent.store("Checkout hangs", "It fails with ECONNRESET.")
+    agent.store("Proxy restarts", "Each one causes ECONNRESET.")
+    ends = {"from": "Checkout hangs", "to": "Proxy restarts"}
+    text, found = agent.reply("find_path", **ends)
+    assert (found["pathExists"], found["impliedPaths"][0]["distance"]) == (False, 1)
+    assert "implied path" in text and "-[overlap: ECONNRESET]- Proxy restarts" in text
+    assert agent.data("find_path", **ends, via=["implied"])["paths"] == found["impliedPaths"]
+    text, shown = agent.reply("get_memory", memory_id=bug)
+    assert [hop["node"]["name"] for hop in shown["implied_links"]] == ["Proxy restarts"]
+    assert "Proxy restarts" in text

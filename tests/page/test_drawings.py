@@ -212,3 +212,20 @@ def test_beside_a_long_text_the_neighbours_are_in_the_frame(page, graph, expect)
         expect(page.locator(".card", has_text=name)).to_be_in_viewport(ratio=0.99)
     page.get_by_role("button", name="Neighbours of After").click()
     expect(page.locator(".card", has_text="Further")).to_be_in_viewport()
+
+
+def test_an_implied_path_is_drawn_dashed_and_a_memory_lists_its_implied_links(page, graph, expect):
+    texts = {"Checkout hangs": "See pool.py.", "Pool limits": "pool.py obeys the Zagreb cluster."}
+    load(graph, [memory(title, title, text) for title, text in texts.items()])
+    load(graph, [memory("Zagreb cluster"), memory("Owner")])
+    graph.link("Owner", "USED_IN", "Zagreb cluster")
+    page.goto("/#/paths?from=Checkout hangs&to=Owner")
+    expect(page.get_by_label("The implied paths")).to_contain_text("overlap: pool.py")
+    expect(page.locator(".note")).to_contain_text("No stated links connect these two")
+    expect(page.locator(".drawing .line")).to_have_count(3)
+    expect(page.locator(".drawing .implied .line")).to_have_count(2)
+    page.get_by_label("The implied paths").get_by_role("link", name="Pool limits").click()
+    listed = page.locator("[data-anchor=implied] li")
+    expect(listed).to_have_text([re.compile("mention.*Zagreb"), re.compile("pool.py.*Checkout")])
+    graph.update("Pool limits", content="Nothing to see.")
+    expect(listed).to_have_count(0)

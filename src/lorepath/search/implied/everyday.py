@@ -92,7 +92,7 @@ _ABSTRACT_NOUN = re.compile(r"...(?:[ts]ion|ment|ness|[bcilrv]ity|[^j]ing|ology|
 _STOCK_PHRASE = re.compile(
     "action items?|best practices?|follow up|getting started|known issues?|open questions?"
     "|(?:last|next) (?:steps?|week|year)|(?:meeting|new|release) notes?|pull requests?|quick start"
-    "|read more|unit tests?|use cases?"
+    "|frequently asked questions|read more|unit tests?|use cases?"
 )
 
 
@@ -119,6 +119,9 @@ def is_name(written: str, name: str) -> bool:
     if len(words) > 1 and sum(word.istitle() for word in _words(written)) > 1:
         return True
     if not telling or len(telling[0]) == 1 or is_everyday(telling[0]):
+        return False
+    # "About Obsidian" is not named by "more about Obsidian". An article may lose its capital.
+    if words[0] in STOP_WORDS and words[0] != "the" and written[0] != name[0]:
         return False
     # No list has every ordinary word, so a capitalized name must have its capital in the text too.
     is_plain = name.isalpha() and name[1:].islower()

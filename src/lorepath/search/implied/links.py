@@ -13,6 +13,7 @@ from lorepath.search.implied.holders import Holders, listed_files
 from lorepath.search.implied.mentions import REACH, Mention, Mentions
 from lorepath.search.implied.texts import CHARACTERS_READ, Spend, Text, Texts, unlimited
 from lorepath.search.implied.things import Thing
+from lorepath.search.indexing.other_names import record_number
 from lorepath.stores.protocol import NOW, Store
 
 _BEST = 5
@@ -147,9 +148,18 @@ class ImpliedLinks:
                 naming = self._holders.of_thing(thing, project)
                 for other, spellings in naming.items() if text in naming else ():
                     same = [one for one in spellings if one.is_same(thing)]
-                    if same and other is not text and (text.project or other.project) == project:
+                    if other is text or _is_number_of_both(thing, text, other):
+                        continue
+                    if same and (text.project or other.project) == project:
                         label = str(max([thing, *same], key=lambda one: (len(one.folders), one)))
                         yield ImpliedLink(text.key, other.key, OVERLAP, True, len(naming), label)
+
+
+def _is_number_of_both(thing: Thing, *texts: Text) -> bool:
+    """Whether two files were given the same record number, which is a slip and no connection."""
+    return all(
+        text.memory.mirror.file and record_number(text.memory) == thing.name for text in texts
+    )
 
 
 def _link(source: Text, mention: Mention, joined: int) -> ImpliedLink:

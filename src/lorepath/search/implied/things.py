@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(
     r"[\w.@+-]*[^\W_]_*\.(?:adoc|bash|bat|c|cc|cfg|cjs|clj|cmake|conf|cpp|cs|csproj|css|csv|dart|ex"
     r"|exs|go|gradle|graphql|h|hcl|hpp|hs|html|ini|ipynb|java|js|json|jsonl|jsx|kt|kts|lock|lua|md"
     r"|mdx|mjs|nix|pdf|php|pl|prisma|properties|proto|ps1|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte"
-    r"|svg|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml|zig)"
+    r"|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml|zig)"
     r"|Dockerfile|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
 )
 # Most folders have one of these, so only a path says which is meant.
@@ -51,7 +51,8 @@ _NOT_OURS = frozenset(
     GitOps HashiCorp ImportError IndexError JavaScript JetBrains KeyError LinkedIn MacBook NumPy
     OpenTelemetry PayPal PlayStation PowerPoint PowerShell RuntimeError SharePoint SoundCloud TikTok
     TypeError TypeScript ValueError VSCode WebAssembly WebSocket WhatsApp WordPress YouTube
-    OpenSearch SQLite camelCase node_modules snake_case""".split()  # noqa: SIM905
+    BigQuery CircleCI DataDog DigitalOcean HuggingFace LangChain OpenSearch PagerDuty PascalCase
+    PyCharm PyTorch SendGrid SQLite TensorFlow camelCase node_modules snake_case""".split()  # noqa: SIM905
 )
 
 
