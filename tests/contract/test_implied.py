@@ -39,6 +39,9 @@ def route(path):
         ("Anything", f"It follows from {UUID}."),
         ("Anything", f"It follows from {UUID[:8]}."),
         ("支付重试策略", "我们遵循支付重试策略来处理。"),
+        ("ADR-12: Use Redis", "根据ADR-12决定"),
+        ("Anything", f"参见{UUID[:8]}的"),
+        ("🚀 Launch checklist", "Go through the Launch checklist."),
         (".env handling in CI", "Read .env handling in CI first."),
     ],
 )
@@ -63,6 +66,8 @@ def test_a_text_mentions_a_memory(graph, title, sentence):
         (["New York City", "New York City Ballet", "New York City Ballet"], "New York City Ballet"),
         (["ADR-12: Use Postgres"], "See ADR-120."),
         (["About Zanzibar"], "Read more about Zanzibar."),
+        (["SEO"], "https://x.test/embed?a=true&seo=false"),
+        (["Staging database"], "See [[Old Staging database]]."),
         (["2024"], "In 2024 we moved."),
     ],
 )
@@ -82,6 +87,12 @@ def test_what_is_no_mention(graph, titles, sentence):
         ("PAY-17 is open.", "Blocked by PAY-17.", "PAY-17"),
         ("Got ECONNRESET.", "Retry on ECONNRESET!", "ECONNRESET"),
         ("error TS2345: no", "Silence TS2345.", "TS2345"),
+        ("修改了pool.py文件", "pool.pyを修正", "pool.py"),
+        ("PAY-17을 수정", "https://x.test/browse/PAY-17", "PAY-17"),
+        ("Fixed in PR#2894.", "见#2894", "#2894"),
+        ("See issue 2894.", "https://x.test/a/b/issues/2894", "#2894"),
+        ("(app/users/[id]/page.tsx)", "users/[id]/page.tsx", "users/[id]/page.tsx"),
+        ("Q1-2024 en_US created_at docs.rs", "Q1-2024, en_US, created_at, docs.rs", None),
         ("See a/retry.py.", "See b/retry.py.", None),
         ("We use Node.js on GitHub with UTF-8.", "Node.js, GitHub and UTF-8.", None),
         ("Priority #1, in README.md.", "Also #1, in README.md.", None),
@@ -279,3 +290,17 @@ def test_two_records_that_were_given_one_number_do_not_overlap_in_it(graph, tmp_
         (tmp_path / "notes" / f"{title}.md").write_text("Agreed.")
     graph.import_file(tmp_path / "notes")
     assert not graph.get("ADR-7 Use Postgres").implied_links
+
+
+def test_an_implied_path_that_is_too_long_or_blocked_is_not_denied(graph):
+    load(graph, [text(f"m{n}", f"Step {n}", f"file{n}a.py file{n + 1}a.py") for n in range(7)])
+    too_long, blocked = graph.path("m0", "m6"), graph.path("m0", "m2", exclude=["m1"])
+    assert too_long.suggestion == blocked.suggestion and "No stated links" in blocked.suggestion
+    assert "there is one of 6" in too_long.note and "(exclude) block" in blocked.note
+
+
+def test_what_is_common_in_another_project_still_connects_in_this_one(graph, monkeypatch):
+    monkeypatch.setattr("lorepath.search.implied.texts._MOST_CANDIDATES", 5)
+    rows = [text(f"o{n}", f"Other {n}", "pool.py", project="other") for n in range(25)]
+    load(graph, [*rows, text("a", "First", "pool.py", project="ours"), text("b", "B", "pool.py")])
+    assert (set(implied(graph, "a")), set(implied(graph, "b"))) == ({"b"}, {"a"})

@@ -146,7 +146,7 @@ def _with_start(store: Store, name: str) -> list[Ref]:
     start = title_form(name)
     if sum(map(str.isalnum, start)) < _SHORTEST_START or start.isdigit():
         return []
-    refs = store.refs(Texts(store).candidates(name, most=_NAMESAKES_COUNTED * 20) or []).values()
+    refs = store.refs(Texts(store).candidates(name) or []).values()
     titles = {ref: title_form(ref.title) for ref in refs if len(ref.title) <= _LONGEST_COMPLETED}
     for continuation in _CONTINUATIONS:
         pattern = re.compile(f"{re.escape(start)}(?:{continuation})")

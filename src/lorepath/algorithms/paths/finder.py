@@ -22,8 +22,9 @@ from lorepath.algorithms.traversal.budget import (
     OutOfWork,
     out_of_time_when,
 )
+from lorepath.base.messages import respelled
 from lorepath.domain.records import Ref
-from lorepath.model import Node, PathResult, SearchStats
+from lorepath.model import PATH_SPELLING, Node, PathResult, SearchStats
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Store
 
@@ -70,7 +71,9 @@ def find(
     if _may_be_implied(result, queries[0].constraints):
         implied = implied_links(store, settings)
         wider = [one._replace(constraints=one.constraints.with_implied(implied)) for one in queries]
-        found = [_answer(store, one, budget, settings, cancel, explain=False) for one in wider]
+        # "Nothing connects these two" may stand only if it holds for implied links too.
+        explain = result.reason == "disconnected"
+        found = [_answer(store, one, budget, settings, cancel, explain=explain) for one in wider]
         best = min(found, key=partial(_rank, by_cost=queries[0].by_cost))
         result = _with_implied(results[found.index(best)] if best.paths else result, best)
     result.search_stats.time_ms = round((time.perf_counter() - started) * 1000, 2)
@@ -100,8 +103,10 @@ def _may_be_implied(result: PathResult, constraints: Constraints) -> bool:
 
 def _with_implied(stated: PathResult, wider: PathResult) -> PathResult:
     stated.implied_paths = wider.paths
-    if stated.reason == "disconnected" and (wider.paths or wider.search_stats.truncated):
+    if stated.reason == "disconnected" and wider.reason != "disconnected":
         stated.suggestion = "No stated links connect these two, at any depth."
+        if wider.suggestion:
+            stated.note = f"With implied links too: {respelled(wider.suggestion, PATH_SPELLING)}"
     if wider.search_stats.truncated:
         stated.note = wider.suggestion
     elif wider.has_more:

@@ -47,7 +47,7 @@ class Holders:
 
     def of_name(self, name: str, target: Text, project: str | None) -> dict[Text, list[int]] | None:
         """Return where other memories have this name of the target. None if it can't be known."""
-        keys = self._texts.candidates(name)
+        keys = self._texts.candidates_in(project, name)
         if keys is None:
             return None
         if (name, target, project) not in self._of_names:
@@ -64,7 +64,7 @@ class Holders:
         """Return how each memory spells a thing, or another file with the same name."""
         if (thing.name, project) not in self._of_things:
             self._of_things[thing.name, project] = self._within_limit(
-                self._texts.candidates(thing.name) or [],
+                self._texts.candidates_in(project, thing.name) or [],
                 project,
                 partial(_spellings_in, thing),
                 lambda text: _LONG_TEXT_COUNTS if len(text.whole) > _LONG_TEXT else 1,
@@ -120,7 +120,7 @@ def listed_files(text: Text) -> Iterator[Thing]:
 def _spellings_in(thing: Thing, text: Text) -> list[Thing]:
     """Return the things in a text that have this one's name. It reads only the chunks with that."""
     found = [one for one in listed_files(text) if one.name == thing.name]
-    whole, needle = text.whole, thing.needle
+    whole, needle = text.set_apart, thing.needle
     at = whole.find(needle)
     while at >= 0 and len(found) < _PLACES_TRIED:
         rest = whole[at : at + things.LONGEST_CHUNK + 1].split(None, 1)[0]

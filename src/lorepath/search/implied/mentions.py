@@ -7,6 +7,7 @@ at one place depends only on the words near it.
 
 import re
 import zlib
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -48,7 +49,7 @@ _NUMBER = re.compile(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)
 _ID_LIKE = re.compile(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
 # An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
 _PLAINLY_AN_ID = re.compile(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
-_JOINERS = "-_./\\@"
+_JOINERS = "-_./\\@&="
 _MARKS = 3
 _OPENERS = re.compile(r"[^\w\s]+\Z")
 _CLOSERS = re.compile(rf"[^\w\s,;:]{{1,{_MARKS}}}")
@@ -146,11 +147,16 @@ class Mentions:
         found += self._numbers(source, start, end)
         # A name inside a longer one is no mention, even if several memories have the longer one.
         reached = 0
+        # Nor is a part of what brackets name.
+        bracketed = [link.span(1) for link in _WIKI_LINK.finditer(text, start, end)]
         for first, last in sorted(by_name, key=lambda place: (place[0], -place[1])):
             others = [one for one in by_name[first, last] if one[0] is not source]
             if last <= reached or not others:
                 continue
             reached = last
+            at = bisect_right(bracketed, (first, len(text))) - 1
+            if at >= 0 and last <= bracketed[at][1] and bracketed[at] != (first, last):
+                continue
             (target, name), *rivals = by_name[first, last]
             if not rivals and everyday.is_name(text[first:last], name):
                 found.append(Mention(first, last, target, name))
@@ -231,7 +237,7 @@ class Mentions:
     def _numbers(self, source: Text, start: int, end: int) -> Iterator[Mention]:
         if not self._has_other_names:
             return
-        for found in _NUMBER.finditer(source.whole, start, end):
+        for found in _NUMBER.finditer(source.set_apart, start, end):
             number = other_names.number_form(found)
             terms = [other_names.term_of(number)]
             texts = self._with_hidden(source, terms)
@@ -243,7 +249,7 @@ class Mentions:
 
     def _ids(self, source: Text, start: int, end: int) -> Iterator[Mention]:
         places: dict[str, tuple[int, int]] = {}
-        for found in _ID_LIKE.finditer(source.whole, start, end):
+        for found in _ID_LIKE.finditer(source.set_apart, start, end):
             if not (found[0].isalpha() and len(found[0]) != _SHORT_ID) and _id_name(found[0]):
                 places.setdefault(found[0], found.span())
         if not places:

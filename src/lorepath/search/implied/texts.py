@@ -9,7 +9,8 @@ from lorepath.base.batches import batched
 from lorepath.base.folding import fold_in_place
 from lorepath.base.secrets import MASK, masked
 from lorepath.domain.memory import MemoryRecord
-from lorepath.repository import naming
+from lorepath.repository import naming, selecting
+from lorepath.search.implied import things
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.other_names import RECORD_NUMBER
 from lorepath.stores.protocol import CODE_BITS, Bound, Store
@@ -30,6 +31,8 @@ _WORDS_LOOKED_UP = 8
 _ROUNDS = ((256, 16), (4_096, 64), (2**40, 200))
 # A name whose words are all in more memories than this is too common to look for.
 _MOST_CANDIDATES = 1_000
+# Up to this many are first narrowed down to a project.
+_MOST_IN_ALL_PROJECTS = 20_000
 _NO_WATERMARK = 2**50
 _WIDEST_NUMBER = 5
 
@@ -64,6 +67,11 @@ class Text:
         return masked(self.whole)
 
     @cached_property
+    def set_apart(self) -> str:
+        """`whole` as it is read for things, numbers and ids, with the same offsets."""
+        return things.set_apart(self.whole)
+
+    @cached_property
     def folded(self) -> str:
         """`whole` in lower case and without accents, with the same offsets."""
         return fold_in_place(self.whole)
@@ -93,6 +101,7 @@ class Texts:
         self._texts: dict[int, Text | None] = {}
         self._keys: dict[tuple[str, ...], set[int]] = {}
         self._candidates: dict[str, list[int]] = {}
+        self._in_project: dict[tuple[str, str | None], list[int]] = {}
         # For terms whose postings were not all read: the limit that they reached.
         self._exceeded: dict[tuple[str, ...], int] = {}
 
@@ -114,7 +123,7 @@ class Texts:
         """Return None, for the global memories, and the projects that these memories may be in."""
         self.spend(QUERY_WORK)
         stored = self.store.project_keys(keys)
-        if len(stored) > 1:
+        if len(stored) > 1 and len(keys) <= _MOST_CANDIDATES:
             return [None, *sorted({text.project for text in self.read(keys) if text.project})]
         return [None, *map(naming.of_key, stored)]
 
@@ -130,12 +139,28 @@ class Texts:
                 self._exceeded[known] = limit
         return self._keys.get(known)
 
-    def candidates(self, name: str, most: int = _MOST_CANDIDATES) -> list[int] | None:
+    def candidates_in(self, project: str | None, name: str) -> list[int] | None:
+        """Return the `candidates`, or None if too many are global or in this project."""
+        keys = self.candidates(name)
+        if keys and len(keys) > _MOST_CANDIDATES:
+            if (name, project) not in self._in_project:
+                self._in_project[name, project] = self._narrowed(keys, project)
+            keys = self._in_project[name, project]
+        return keys if keys is not None and len(keys) <= _MOST_CANDIDATES else None
+
+    def _narrowed(self, keys: list[int], project: str | None) -> list[int]:
+        self.spend(QUERY_WORK)
+        if not selecting.others(self.store, project):
+            return keys
+        self.spend(QUERY_WORK + len(keys))
+        return sorted(self.store.narrow(keys, selecting.with_global(self.store, project)))
+
+    def candidates(self, name: str) -> list[int] | None:
         """Return the memories that may have a name, by the index. None if there are too many."""
         if name not in self._candidates:
             self._candidates[name] = self._with_words(name)
         found = self._candidates[name]
-        return found if len(found) <= most else None
+        return found if len(found) <= _MOST_IN_ALL_PROJECTS else None
 
     def _with_words(self, name: str) -> list[int]:
         waiting = _terms_of(name)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from lorepath.base.folding import UNSPACED
 from lorepath.base.text import remembering
 from lorepath.search.implied.everyday import is_everyday
 from lorepath.search.indexing.other_names import RECORD_NUMBER, number_form
@@ -13,19 +15,31 @@ LONGEST_CHUNK = 500
 _SEGMENTS_COMPARED = 3
 
 _URL = re.compile(r"(?<![a-z])[a-z]+://.*|[\w.+-]+@[\w-]+\.[\w.]+")
-_PATH = re.compile(r"[\w.@+~/\\-]+")
+# The address of an issue or a pull request.
+_TRACKER = re.compile(
+    r"://[^/]+/(?:\S*/(?:issues|pull|merge_requests)/(\d+)|browse/([A-Z][A-Z0-9]+-\d+))(?!\w)"
+)
+# A folder may be in brackets or parentheses, as in Next.js.
+_PATH = re.compile(r"(?:[\w.@+~/\\-]|(?<=/)[\[(][\w.\[\]-]{1,60}[\])](?=/))+")
 _FILE_NAME = re.compile(
     r"[\w.@+-]*[^\W_]_*\.(?:adoc|bash|bat|c|cc|cfg|cjs|clj|cmake|conf|cpp|cs|csproj|css|csv|dart|ex"
     r"|exs|go|gradle|graphql|h|hcl|hpp|hs|html|ini|ipynb|java|js|json|jsonl|jsx|kt|kts|lock|lua|md"
     r"|mdx|mjs|nix|pdf|php|pl|prisma|properties|proto|ps1|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte"
     r"|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml|zig)"
-    r"|Dockerfile|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
+    r"|Dockerfile(?:\.[a-z]+)?|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
 )
 # Most folders have one of these, so only a path says which is meant.
 _IN_ANY_FOLDER = re.compile(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme|skill)\.\w+")
-_LIBRARY = re.compile(r"(?:node|next|nuxt|vue|react|express|three|(?!App)[A-Z][a-z0-9]+)\.js")
+_LIBRARY_OR_HOST = re.compile(
+    r"(?:node|next|nuxt|vue|react|express|three|(?!App)[A-Z][a-z0-9]+)\.js"
+    r"|www\..*|docs\.rs|(?:\w+\.)+obsidian\.md"
+)
 
-_ISSUE = re.compile(r"(?<![\w&#/])(?:[\w.-]+/[\w.-]+)?#(?!(\d)\1\1\b)[1-9]\d{1,4}(?!\w|[.,]\d)")
+_ISSUE = re.compile(
+    r"(?<![\w&#/])(?i:issue|pr|gh)?"
+    r"((?:[\w.-]+/[\w.-]+)?#(?!(\d)\2\2\b)[1-9]\d{1,4})(?!\w|[.,]\d)"
+)
+_SPELLED_OUT_ISSUE = re.compile(r"\b([Ii]ssue|PR) (?=\d{2,5}\b)")
 _NUMBERED = re.compile(rf"(?<![\w-]){RECORD_NUMBER.pattern}(?!\w|[.-]\d)")
 _ERROR_CODE = re.compile(
     r"(?<![\w#-])(?:CVE-\d{4}-\d+|0x[0-9A-Fa-f]{8}|(?P<prefix>[A-Z]{1,4})\d{3,5}|\d\dP\d\d"
@@ -33,13 +47,15 @@ _ERROR_CODE = re.compile(
     r"|ISDIR|MFILE|NOENT|NOMEM|NOSPC|NOT(?:DIR|EMPTY|FOUND)|PERM|PIPE|RESOLVE|ROFS|TIMEDOUT|XDEV"
     r"|[A-Z]+UNREACH))(?![\w-])"
 )
-# These number standards, algorithms and products, not issues or errors.
+# These number standards, algorithms, products and dates, not issues or errors.
 _NOT_CODES = frozenset(
     """AES AL BASE BSD CC COVID CP CRC ECMA ES FY GMT GPL GPT H HS HTTP IEEE IP IPV ISO LGPL MD PS Q
-    RS RSA SHA TLS TOP UCS UTC UTF WIN X""".split()  # noqa: SIM905
+    RS RSA SHA TLS TOP UCS UTC UTF WIN X Q1 Q2 Q3 Q4 H1 H2 JAN FEB MAR APR MAY JUN JUL AUG SEP OCT
+    NOV DEC""".split()  # noqa: SIM905
 )
 
 _IDENTIFIER = re.compile(r"(?<![\w%])([A-Za-z_][A-Za-z0-9_]{3,63})(?!\w)(\(\))?")
+_LOCALE = re.compile(r"[a-z]{2}_[A-Z]{2}")
 _SNAKE_CASE = re.compile(r"[A-Za-z0-9]_+[A-Za-z]")
 _CAMEL_CASE = re.compile(
     r"_*(?:[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*|[A-Z]+[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*"
@@ -52,7 +68,8 @@ _NOT_OURS = frozenset(
     OpenTelemetry PayPal PlayStation PowerPoint PowerShell RuntimeError SharePoint SoundCloud TikTok
     TypeError TypeScript ValueError VSCode WebAssembly WebSocket WhatsApp WordPress YouTube
     BigQuery CircleCI DataDog DigitalOcean HuggingFace LangChain OpenSearch PagerDuty PascalCase
-    PyCharm PyTorch SendGrid SQLite TensorFlow camelCase node_modules snake_case""".split()  # noqa: SIM905
+    PyCharm PyTorch SendGrid SQLite TensorFlow camelCase node_modules snake_case
+    created_at createdAt updated_at updatedAt toString""".split()  # noqa: SIM905
 )
 
 
@@ -72,7 +89,7 @@ class Thing(NamedTuple):
     def needle(self) -> str:
         """A string that is in every spelling of it."""
         number = RECORD_NUMBER.fullmatch(self.name)
-        return number[3] if number else self.name.rpartition("/")[2]
+        return number[3] if number else self.name.rpartition("#")[2]
 
 
 def file(path: str) -> Thing | None:
@@ -85,8 +102,23 @@ def file(path: str) -> Thing | None:
     return Thing(name, tuple(folders))
 
 
+def set_apart(text: str) -> str:
+    """Return a text of the same length, in which each thing is within one chunk, and stands out.
+
+    Scripts without spaces put none around a Latin name either, and `issue 12` is `issue#12`.
+    """
+    text = _SPELLED_OUT_ISSUE.sub(r"\1#", text)
+    return text if text.isascii() else _touching_a_name().sub(" ", text)
+
+
+@cache
+def _touching_a_name() -> re.Pattern[str]:
+    unspaced = f"[{UNSPACED}\u3001\u3002\uff01-\uff1f]"
+    return re.compile(rf"{unspaced}(?:(?=[A-Za-z0-9#`])|(?<=[A-Za-z0-9)`].))")
+
+
 def in_text(text: str) -> Iterator[Thing]:
-    for chunk in dict.fromkeys(text.split()):
+    for chunk in dict.fromkeys(set_apart(text).split()):
         yield from in_chunk(chunk)
 
 
@@ -94,14 +126,17 @@ def _in_chunk(chunk: str) -> tuple[Thing, ...]:
     """Return the things in a piece of text that has no white space."""
     if len(chunk) > LONGEST_CHUNK or (chunk.isalpha() and chunk[1:].islower()):
         return (Thing(chunk),) if _FILE_NAME.fullmatch(chunk[:LONGEST_CHUNK]) else ()
+    tracked = _TRACKER.search(chunk)
     chunk = _URL.sub(" ", chunk)
+    if tracked:
+        chunk += f" {tracked[2] or '#' + tracked[1]}"
     found: list[Thing | None] = []
     for path in _PATH.findall(chunk):
         name = re.split(r"[/\\]", path.rstrip("."))[-1]
-        if _FILE_NAME.fullmatch(name) and not _LIBRARY.fullmatch(path.rstrip(".")):
+        if _FILE_NAME.fullmatch(name) and not _LIBRARY_OR_HOST.fullmatch(path.rstrip(".")):
             found.append(file(path.rstrip(".")))
             chunk = chunk.replace(path, " ")
-    found += [Thing(issue[0]) for issue in _ISSUE.finditer(chunk)]
+    found += [Thing(issue[1]) for issue in _ISSUE.finditer(chunk)]
     for number in _NUMBERED.finditer(chunk):
         if number[1] not in _NOT_CODES:
             found.append(Thing(number_form(number)))
@@ -113,7 +148,7 @@ def _in_chunk(chunk: str) -> tuple[Thing, ...]:
 
 
 def _is_code(name: str, call: str) -> bool:
-    if name in _NOT_OURS or name.endswith("__"):
+    if name in _NOT_OURS or name.endswith("__") or _LOCALE.fullmatch(name):
         return False
     if _SNAKE_CASE.search(name) or _CAMEL_CASE.fullmatch(name):
         return True

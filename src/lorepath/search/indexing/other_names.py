@@ -15,6 +15,8 @@ HAS_ANY = "#named"
 
 # As in "Mercury (planet)".
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]+\)\Z")
+# The emoji and symbols that may decorate the start of a title.
+_DECORATION = re.compile("[\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]+ *(?=\\w)")
 # As in `PAY-17` and `ADR 0012`. Only the well-known kinds of record may be written loosely.
 RECORD_NUMBER = re.compile(r"(?:([A-Z][A-Z0-9]{1,9})-|((?i:adr|rfc|pep|kep))[-_ ]?#?)(\d{1,7})")
 _LEADING_NUMBER = re.compile(rf"\[?{RECORD_NUMBER.pattern}(?![\w-]|\.\d)")
@@ -22,10 +24,12 @@ _FILE_NUMBER = re.compile(r"(?i:adr[-_ ]?)?(\d{1,7})(?!\d|-\d\d-\d\d)")
 
 
 def of(memory: MemoryRecord) -> list[str]:
-    """Return a memory's aliases, and its title without a qualifier in parentheses."""
+    """Return a memory's aliases, and its title without a final qualifier or a leading emoji."""
     names = list(memory.mirror.aliases)
     if memory.title.endswith(")") and (qualifier := _QUALIFIER.search(memory.title)):
         names.append(memory.title[: qualifier.start()])
+    if not memory.title[:1].isascii() and (decoration := _DECORATION.match(memory.title)):
+        names.append(memory.title[decoration.end() :])
     return names
 
 
