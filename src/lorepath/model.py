@@ -249,6 +249,10 @@ class Hit(Result):
     parts_total: int | None = _omitted_if_none()
     # Set by `brief`, if someone else wrote this version.
     author: str | None = _omitted_if_none()
+    # In a text with headings: that of the passage that matched.
+    section: str | None = _omitted_if_none()
+    # For a problem or an error that is solved: the first few memories that solve it.
+    solved_by: list[Node] | None = _omitted_if_none()
 
 
 class OutlineItem(Result):
@@ -296,6 +300,10 @@ class Memory(Result):
     withheld: str | None = _omitted_if_none()
     # Set by `get`: the best few connections that only the texts make.
     implied_links: list[Hop] | None = _omitted_if_none()
+    # Set by `get`, if `content` is only the section under this heading.
+    section: str | None = _omitted_if_none()
+    # Set by `get`. See `Hit.solved_by`.
+    solved_by: list[Node] | None = _omitted_if_none()
 
     @classmethod
     def of(cls, memory: MemoryRecord, project: str | None) -> Self:

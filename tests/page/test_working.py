@@ -16,6 +16,12 @@ pytestmark = pytest.mark.external
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
+def name_the_other(page, name):
+    """Type a name and leave the field, since its list of choices would cover the buttons."""
+    page.get_by_label("Other memory", exact=True).fill(name)
+    page.keyboard.press("Tab")
+
+
 @pytest.fixture
 def press(page, expect):
     """Press a button, and wait until the page has said this of the write."""
@@ -132,7 +138,7 @@ def test_linking_unlinking_and_a_refused_cycle(page, graph, expect, press):
     page.get_by_label("Direction").select_option("From the other to this")
     press("Add the link")
     expect(page.get_by_role("alert")).to_contain_text("already")
-    page.get_by_label("Other memory", exact=True).fill("other")
+    name_the_other(page, "other")
     press("Add the link", "Linked 'Other' DEPENDS_ON 'Last'")
     press("Undo", "Undone")
 
@@ -147,7 +153,7 @@ def test_a_merge_is_undone_by_unmerging(page, graph, expect, press):
     load(graph, [memory("Keeper", content="One."), memory("Copy", content="Two.")])
     page.goto("/#/memory?id=Keeper")
     press("Merge")
-    page.get_by_label("Other memory", exact=True).fill("copy")
+    name_the_other(page, "copy")
     press("Merge them", "Merged 'Copy' into 'Keeper'")
     press("Unmerge", "Restored 'Copy'")
     press("Undo", "Undone")
@@ -319,7 +325,7 @@ def test_a_form_that_was_only_opened_is_not_kept_and_a_draft_is_warned_of(
 def test_a_merge_takes_no_memory_that_was_not_chosen(page, graph, expect, press):
     load(graph, ["Keeper", "Release 1.2 notes"])
     page.goto("/#/memory?id=Keeper&do=merge")
-    page.get_by_label("Other memory", exact=True).fill("Release notes")
+    name_the_other(page, "Release notes")
     press("Merge them")
     expect(page.get_by_role("alert")).to_contain_text("not found")
     assert graph.search().total_count == 2

@@ -30,6 +30,18 @@ def split(text: str) -> list[str]:
     return found
 
 
+def start_after(text: str, earliest: int, latest: int) -> int:
+    """Return the first place in this range where a sentence begins, or else a word."""
+    ending = _END.search(text, earliest, latest + 1)
+    return ending.end() if ending else text.find(" ", earliest, latest) + 1 or earliest
+
+
+def end_before(text: str, earliest: int, latest: int) -> int:
+    """Return the last place in this range where a sentence ends, or else a word."""
+    ends = [ending.end() for ending in _END.finditer(text, earliest, latest)]
+    return ends[-1] if ends else max(text.rfind(" ", earliest, latest), 0) or latest
+
+
 def around(text: str, start: int, end: int) -> str:
     """Return the sentence containing `text[start:end]`, as one line of snippet length at most."""
     # Scan only as far as a snippet can show, so that long texts stay cheap.

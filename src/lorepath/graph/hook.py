@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from lorepath.base.secrets import masked, masked_after
 from lorepath.domain.memory import GLOBAL
+from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.maintenance.opening import open_as_it_is
@@ -12,13 +14,14 @@ from lorepath.model import Hit, Memory
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors import following
 from lorepath.repository.anchors.checker import Checker
-from lorepath.search import suggestions
+from lorepath.repository.checkouts import AtHand
+from lorepath.search import solutions, suggestions
+from lorepath.search.suggestions import MOST, Suggestion
 from lorepath.settings import Settings
 from lorepath.stores import rows
-from lorepath.stores.protocol import EventFilter
+from lorepath.stores.protocol import EventFilter, Filter, Store
 from lorepath.stores.target import Target
 
-_MOST = 3
 _SECONDS_FOR_GIT = 0.5
 _EVENTS_READ = 100
 
@@ -36,31 +39,54 @@ def matches(
 ) -> list[Memory]:
     """Return up to three memories that match a prompt or file paths, with secrets masked.
 
-    `take` is called with each candidate's id, and returns whether to include it.
+    `take` is called with each candidate's id, and returns whether to include it. The `content` of a
+    long text is only the passage that matched.
     """
+
+    def suggested(store: Store, ours: Filter, at_hand: AtHand) -> list[Suggestion]:
+        if paths:
+            return suggestions.for_files(store, following.needles(paths, at_hand), ours)
+        return suggestions.for_prompt(store, prompt, ours)[:MOST]
+
+    return _taken(graph, suggested, take)
+
+
+def for_failure(graph: Graph, output: str, take: Callable[[str], bool]) -> list[Memory]:
+    """Like `matches`, for the problems that a failed command shows, and their solutions."""
+    from lorepath.search import failures
+
+    return _taken(
+        graph, lambda store, ours, _: failures.suggested(store, output, ours)[:MOST], take
+    )
+
+
+def _taken(
+    graph: Graph,
+    suggested: Callable[[Store, Filter, AtHand], list[Suggestion]],
+    take: Callable[[str], bool],
+) -> list[Memory]:
     internals = Internals(graph)
     at_hand = internals.checkouts()
     with internals.snapshot() as store:
-        ours = selecting.unasked(store, internals.project)
-        if paths:
-            keys = suggestions.for_files(store, following.needles(paths, at_hand), ours)
-        else:
-            keys = suggestions.for_prompt(store, prompt, ours)[:_MOST]
-        refs = store.refs(keys)
-        taken: list[int] = []
-        for key in keys:
-            if len(taken) < _MOST and take(refs[key].id):
-                taken.append(key)
-        records = store.memories(taken)
-        stale = Checker(store, at_hand, _SECONDS_FOR_GIT).stale(taken)
+        offered = suggested(store, selecting.unasked(store, internals.project), at_hand)
+        if not offered:
+            return []
+        refs = store.refs([one.key for one in offered])
+        taken = list(islice((one for one in offered if take(refs[one.key].id)), MOST))
+        records = store.memories([one.key for one in taken])
+        stale = Checker(store, at_hand, _SECONDS_FOR_GIT).stale(records)
+        problems = [key for key, record in records.items() if record.type in PROBLEM_TYPES]
+        solved = solutions.of(store, problems)
     return [
         replace(
             Memory.of(records[key], None),
             title=masked(records[key].title),
-            content=masked_after(records[key].title, records[key].content),
+            content=passage or masked_after(records[key].title, records[key].content),
+            section=section,
             stale=stale.get(key),
+            solved_by=solved.get(key),
         )
-        for key in taken
+        for key, passage, section in taken
     ]
 
 

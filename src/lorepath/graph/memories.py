@@ -10,6 +10,7 @@ from lorepath.base.canonical import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
+from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.graph.base import Base, Place
 from lorepath.model import Deleted, Glance, Hit, Memory, PaginatedResult, Restored
 from lorepath.repository import naming
@@ -113,6 +114,7 @@ class Memories(Base):
         include_relationships: bool = True,
         outline_depth: int = 0,
         revision: int | None = None,
+        section: str | None = None,
     ) -> Memory:
         """Read a whole memory.
 
@@ -123,11 +125,14 @@ class Memories(Base):
             outline_depth: Give the `outline` of a Tana node, down to this depth of at most 10. It
                 has up to 500 rows, and the memory's `note` says if there are more.
             revision: Give its fields as they were in this revision, from 1.
+            section: Give as `content` only the section under this heading, such as a row's
+                `section`, with its subsections.
 
         Raises:
-            NotFoundError: No memory has that id or title.
+            NotFoundError: No memory has that id or title, or it has no such section.
         """
         from lorepath.history import revisions
+        from lorepath.search import sections, solutions
         from lorepath.search.implied.links import ImpliedLinks
 
         depth = validate.integer(outline_depth, "outline_depth", 0, limits.OUTLINE_DEPTH)
@@ -145,7 +150,11 @@ class Memories(Base):
                 checker = Checker(store, self._at_hand())
                 whole.stale = checker.stale([key]).get(key) if whole.project else None
                 whole.note = checker.note
+            if section is not None and validate.sought(section, "section").strip():
+                whole.section, whole.content = sections.named(whole.content, section)
             whole.superseded_by = newest_successors(store, [key]).get(key)
+            if record.type in PROBLEM_TYPES:
+                whole.solved_by = solutions.of(store, [key]).get(key)
             if include_relationships:
                 first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
                 links = first.links

@@ -1,6 +1,6 @@
 """Building result rows (`Hit`) from memory keys, in a fixed number of queries."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from lorepath import limits
 from lorepath.base.secrets import masked, masked_after, may_end_in_one
@@ -8,10 +8,10 @@ from lorepath.base.text import one_line
 from lorepath.base.times import to_datetime
 from lorepath.domain import authors
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import NOT_READY, TANA_NODE, WORK_TYPES
+from lorepath.domain.vocabulary import NOT_READY, PROBLEM_TYPES, TANA_NODE, WORK_TYPES
 from lorepath.model import Hit, Node
 from lorepath.repository import naming
-from lorepath.search import succession
+from lorepath.search import sections, solutions, succession
 from lorepath.search.snippets import snippet
 from lorepath.stores import claims
 from lorepath.stores.protocol import NO_TYPES, NOW, Store
@@ -21,9 +21,17 @@ _PAGE_CHARACTERS = 10_000_000
 _TRAIL_LENGTH = 3
 _TRAIL_TITLE = 40
 
+# Given a memory and its masked content, returns the part of that to take the snippet from.
+PassageOf = Callable[[MemoryRecord, str], range | None]
+
 
 def hits(
-    store: Store, keys: Sequence[int], sought: Sequence[str] = (), *, reader: str | None = None
+    store: Store,
+    keys: Sequence[int],
+    sought: Sequence[str] = (),
+    *,
+    reader: str | None = None,
+    passage_of: PassageOf = lambda memory, text: None,
 ) -> dict[int, Hit]:
     """Return a `Hit` for each key, in the order given. Snippets show the `sought` strings.
 
@@ -42,9 +50,12 @@ def hits(
     # On an engine without snapshots, a memory can be erased between two queries.
     memories = [found[key] for key in keys if key in found]
     trails = _trails(store, [memory.key for memory in memories if memory.type == TANA_NODE])
-    rows = {memory.key: _hit(memory, sought, trails.get(memory.key)) for memory in memories}
+    rows = {
+        memory.key: _hit(memory, sought, trails.get(memory.key), passage_of) for memory in memories
+    }
     projects = naming.of_memories(memories)
     successors = newest_successors(store, rows)
+    solved = solutions.of(store, [key for key, row in rows.items() if row.type in PROBLEM_TYPES])
     work = [row.id for row in rows.values() if row.type in WORK_TYPES]
     held = claims.holding(store, work) if work else {}
     for key, row in rows.items():
@@ -54,6 +65,7 @@ def hits(
             row.author = author
         row.project = projects[key]
         row.superseded_by = successors.get(key)
+        row.solved_by = solved.get(key)
     return rows
 
 
@@ -67,17 +79,21 @@ def newest_successors(store: Store, keys: Collection[int]) -> dict[int, Node]:
     return {key: Node.of(refs[other]) for key, other in newest.items() if other in refs}
 
 
-def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -> Hit:
+def _hit(
+    memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None, passage_of: PassageOf
+) -> Hit:
     title = masked(memory.title)
     summary = memory.summary and masked_after(title, memory.summary)
     # An imported title can exceed the length limit.
     if len(title) > limits.TITLE:
         title = one_line(title, limits.TITLE)
+    content = masked_after(f"{title} {summary or ''}", memory.content)
+    shown = snippet(content, summary, sought, passage_of(memory, content))
     return Hit(
         id=memory.id,
         type=memory.type,
         title=title,
-        snippet=snippet(masked_after(f"{title} {summary or ''}", memory.content), summary, sought),
+        snippet=shown.text,
         tags=[masked(tag) for tag in memory.tags],
         importance=memory.importance,
         created_at=to_datetime(memory.created),
@@ -85,6 +101,7 @@ def _hit(memory: MemoryRecord, sought: Sequence[str], trail: list[str] | None) -
         trail=trail,
         status=memory.status,
         plan_status=memory.plan_status and one_line(masked(memory.plan_status), limits.TAG),
+        section=None if shown.place is None else sections.at(content, shown.place),
     )
 
 

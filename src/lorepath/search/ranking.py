@@ -6,15 +6,18 @@ from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.base import times
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import SOLVING
 from lorepath.repository import selecting
+from lorepath.search import passages
 from lorepath.search.browsing import created_within
 from lorepath.search.implied.links import ImpliedLinks
 from lorepath.search.indexing.index import in_title
 from lorepath.search.matching import Match, keys_passing
 from lorepath.search.paging import ranks
 from lorepath.search.paging.scores import AnyScores
+from lorepath.search.passages import Passage
 from lorepath.search.periods import Period
 from lorepath.stores.protocol import Filter, SortKey, Store, View
 
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 class Signals(NamedTuple):
     """The weight of each ranking signal, where the best word match scores 1."""
 
+    # How far a long text's words are raised to what they score in its best passage.
+    passage: float = 1.0
     # The fraction of a seed's score that a memory gains at one link away, and at two.
     link: float = 0.6
     second_link: float = 0.45
@@ -54,6 +59,8 @@ _STALE = 0.65
 # How many seeds to take from each source: keyword matches, semantic matches and the time period.
 _SEEDS = 32
 _TWO_HOP_SEEDS = 12
+# How many long texts are read for passages: of the best matches, and of those with the most words.
+_READ_FOR_PASSAGES = 16
 # How many of the best seeds are read for mentions, and how far.
 _MENTIONING_SEEDS = 2
 _CHARACTERS_READ = 2_000
@@ -105,7 +112,8 @@ class Lift(NamedTuple):
 class Ranking:
     """Ranks memories by spreading activation from a few seeds.
 
-    1. The best keyword, semantic and date matches become *seeds*.
+    1. The best keyword, semantic and date matches become *seeds*. A long text's words count as
+       they would in its best passage.
     2. Seeds and their neighbours get their *own* score, from keywords and semantic similarity. A
        match gets partial credit for a query word that only its neighbour contains (*borrowing*).
     3. Scores spread along one link, and from the best seeds along two, and to what they mention. A
@@ -124,10 +132,13 @@ class Ranking:
         self.lifts: dict[int, Lift] = {}
         self.close_in_meaning = self._closest_in_meaning()
 
-        self._best_word_score = evidence.words.highest() if evidence.words else 1
+        self._best_word_score: float = evidence.words.highest() if evidence.words else 1
         self._best_cosine = 0.0
         if evidence.similarities and self.close_in_meaning:
             self._best_cosine = evidence.similarities.best(self.close_in_meaning[0]).cosine
+        self._passages: dict[int, Passage] = {}
+        # The keyword scores of the texts that were read for passages.
+        self._blended: dict[int, float] = {}
         self._own: dict[int, float] = {}
         # For each memory whose links were read: its links, and the fraction of score each carries.
         self._steps: dict[int, list[Step]] = {}
@@ -135,7 +146,7 @@ class Ranking:
 
     def order(self, count: int, stale: Callable[[list[int]], Collection[int]]) -> list[int]:
         """Return the keys of up to `count` memories that pass the filter, best first."""
-        best_matches = self._top(self._evidence.passing, count)
+        best_matches = self._with_passages(self._top(self._evidence.passing, count), count)
         seeds = self._seeds(best_matches)
         self._read_links(seeds)
         for key in {*best_matches, *seeds, *self._neighbours(seeds)}:
@@ -154,6 +165,36 @@ class Ranking:
         by_priority = list(dict.fromkeys([*without_words[:_RESERVED], *best_first]))
         kept = set(by_priority[:count])
         return [key for key in best_first if key in kept]
+
+    def passage_of(self, memory: MemoryRecord, text: str) -> range | None:
+        """Return where a memory's best passage is in `text`, which is its content, masked."""
+        if len(text) <= passages.LENGTH:
+            return None
+        passage = self._passages.get(memory.key) if text == memory.content else None
+        passage = passage or passages.best(text, self._evidence.matches, memory.key)
+        return passage.span if passage else None
+
+    # Passages
+
+    def _with_passages(self, best_matches: list[int], count: int) -> list[int]:
+        """Score the likeliest long texts by their best passage too. Return the best matches now."""
+        evidence, share = self._evidence, self._signals.passage
+        if not share:
+            return best_matches
+        long = [key for key in best_matches if passages.is_long(evidence.matches, key)]
+        others = passages.promising(evidence.matches, evidence.passing, _READ_FOR_PASSAGES)
+        keys = list(dict.fromkeys([*long[:_READ_FOR_PASSAGES], *others]))
+        self._passages = passages.read(self._store, evidence.matches, keys)
+        for key, passage in self._passages.items():
+            gain = share * passages.gain(passage, evidence.matches, key)
+            self._blended[key] = evidence.words[key] + gain
+        if not self._blended:
+            return best_matches
+        self._best_word_score = max(map(self._word_score, [*best_matches, *self._blended]))
+        return nlargest(count, dict.fromkeys([*best_matches, *self._blended]), self._word_score)
+
+    def _word_score(self, key: int) -> float:
+        return self._blended.get(key) or self._evidence.words.get(key, 0)
 
     # Seeds
 
@@ -181,9 +222,9 @@ class Ranking:
         wanted = self._where.replace(watermark=self._view.watermark)
         closest: list[int] = []
         passing: set[int] = set()
-        for passages in _PASSAGES_TRIED:
+        for count in _PASSAGES_TRIED:
             tried = set(closest)
-            closest = similarities.closest(passages, _LEAST_COSINE)
+            closest = similarities.closest(count, _LEAST_COSINE)
             if untried := [key for key in closest if key not in tried]:
                 passing.update(self._store.narrow(untried, wanted))
             if len(passing) >= _SEEDS:
@@ -291,7 +332,7 @@ class Ranking:
     # Scores
 
     def _own_score(self, key: int) -> float:
-        score = self._evidence.words.get(key, 0) / self._best_word_score
+        score = self._word_score(key) / self._best_word_score
         if key in self._evidence.mentioned:
             score += self._signals.asked_for
         similarities = self._evidence.similarities

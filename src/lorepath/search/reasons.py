@@ -6,8 +6,9 @@ from lorepath.base.text import one_line
 from lorepath.domain.records import Ref, Step
 from lorepath.domain.vocabulary import MENTION, hop_kind, pointing
 from lorepath.model import Hit
+from lorepath.search import sections
 from lorepath.search.ranking import Evidence, Ranking
-from lorepath.search.snippets import excerpt
+from lorepath.search.snippets import snippet
 from lorepath.stores.protocol import Store
 
 FROM_THE_PERIOD = "from the period named"
@@ -80,4 +81,7 @@ def _show_closest_passages(store: Store, rows: dict[int, Hit], evidence: Evidenc
             _cut_word, _, rest = passage.partition(" ")
             # Skip content with secrets: a passage may cut one in two, and masking would miss it.
             if masked(memory.content) == memory.content:
-                rows[key].snippet = excerpt(f"…{rest}", evidence.needles)
+                shown = snippet(f"…{rest}", None, evidence.needles)
+                rows[key].snippet = shown.text
+                place = memory.content.find(rest) + (shown.place or 0)
+                rows[key].section = sections.at(memory.content, place)

@@ -101,7 +101,7 @@ def recall(
     from_head = head[pager.skip : pager.skip + pager.wanted]
     from_tail = _tail(store, evidence, head, pager, pager.wanted - len(from_head))
     keys = from_head + [rank.key for rank in from_tail]
-    shown = hits(store, keys[: pager.limit], evidence.needles)
+    shown = hits(store, keys[: pager.limit], evidence.needles, passage_of=ranking.passage_of)
     reasons.explain(store, shown, evidence, ranking)
     return pager.page(
         shown.values(),

@@ -35,18 +35,32 @@ def _needle(word: "Word") -> str:
     return word.stem[:-1] or word.text
 
 
-def snippet(content: str, summary: str | None, sought: Sequence[str]) -> str:
-    """Return an excerpt of the content, or of any summary if the content has no match."""
-    if summary:
-        folded = fold_in_place(content)
-        if not any(needle in folded for needle in sought):
-            return excerpt(summary, sought)
-    return excerpt(content, sought)
+class Snippet(NamedTuple):
+    text: str
+    # Where the content has the longest of the matches that are shown, if it has any.
+    place: int | None
+
+
+def snippet(
+    content: str, summary: str | None, sought: Sequence[str], within: range | None = None
+) -> Snippet:
+    """Return an excerpt of the content, or of any summary if the content has no match.
+
+    With `within`, only the matches in that part of the content count.
+    """
+    window = _best_window(content, sought, within) if sought else []
+    if not window:
+        return Snippet(excerpt(summary or content, sought if summary else ()), None)
+    longest = max(window, key=lambda place: len(place.needle))
+    return Snippet(_cut(content, _start_of(content, window)), longest.at)
 
 
 def excerpt(text: str, sought: Sequence[str]) -> str:
     """Return the part of `text` that contains the most `sought` strings, on one line."""
-    start = excerpt_start(text, sought)
+    return _cut(text, excerpt_start(text, sought))
+
+
+def _cut(text: str, start: int) -> str:
     opening = ""
     if start:
         opening = "…"
@@ -62,7 +76,14 @@ def excerpt(text: str, sought: Sequence[str]) -> str:
 def excerpt_start(text: str, sought: Sequence[str]) -> int:
     if not sought or len(text) <= SNIPPET:
         return 0
-    return _best_start(_places(fold_in_place(text), sought))
+    return _start_of(text, _best_window(text, sought))
+
+
+def _start_of(text: str, window: list[_Place]) -> int:
+    if not window or len(text) <= SNIPPET:
+        return 0
+    shows_from_the_top = window[-1].at + len(window[-1].needle) < SNIPPET - _LEAD_IN
+    return 0 if shows_from_the_top else max(0, window[0].at - _LEAD_IN)
 
 
 def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
@@ -79,21 +100,19 @@ def _places(folded: str, sought: Sequence[str]) -> list[_Place]:
     return sorted(places)
 
 
-def _best_start(places: list[_Place]) -> int:
-    """Return the start of the window whose distinct matched strings have the most characters."""
+def _best_window(text: str, sought: Sequence[str], within: range | None = None) -> list[_Place]:
+    """Return the places in the window whose distinct matched strings have the most characters."""
+    within = within or range(len(text))
     window: deque[_Place] = deque()
     counts: Counter[str] = Counter()
     best_worth = 0
-    best_start = 0
-    for place in places:
-        window.append(place)
-        counts[place.needle] += 1
-        while place.at - window[0].at > SNIPPET - 2 * _LEAD_IN:
+    best = []
+    for at, needle in _places(fold_in_place(text[within.start : within.stop]), sought):
+        window.append(_Place(within.start + at, needle))
+        counts[needle] += 1
+        while window[-1].at - window[0].at > SNIPPET - 2 * _LEAD_IN:
             counts[window.popleft().needle] -= 1
         worth = sum(len(needle) for needle, count in counts.items() if count)
-        if worth <= best_worth:
-            continue
-        best_worth = worth
-        shows_from_the_top = place.at + len(place.needle) < SNIPPET - _LEAD_IN
-        best_start = 0 if shows_from_the_top else window[0].at - _LEAD_IN
-    return max(0, best_start)
+        if worth > best_worth:
+            best_worth, best = worth, list(window)
+    return best

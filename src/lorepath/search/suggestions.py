@@ -6,17 +6,24 @@ prompt's total word weight. Rare words weigh more, and words that match nothing 
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
+from typing import NamedTuple
 
-from lorepath.domain.vocabulary import PROBLEM_TYPES, SOLVING
-from lorepath.search import matching, succession
+from lorepath.base.secrets import masked_after
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.vocabulary import PROBLEM_TYPES
+from lorepath.search import matching, passages, sections, solutions, succession
 from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
 from lorepath.search.matching import Match
 from lorepath.search.paging import Pager, PageRequest
+from lorepath.search.passages import Passage
 from lorepath.search.question import STOP_WORDS
-from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, NO_TYPES, NOW, Filter, Store
+from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, NOW, Filter, Store
+
+# The most memories to add at once.
+MOST = 3
 
 # Extra stop words: common in prompts to an agent, whatever the subject.
 _PROMPT_STOP_WORDS = frozenset(
@@ -31,6 +38,8 @@ _PROMPT_STOP_WORDS = frozenset(
 _CHARACTERS_READ = 2_000
 _MOST_WORDS = 60
 _CANDIDATES = 200
+_READ_FOR_PASSAGES = 30
+_OF_A_PASSAGE = 1
 # The fraction of a prompt's weight that a memory must match, by the number of words matched. Two
 # words can match by chance, but many seldom do.
 _SHARE_NEEDED = {2: 0.6, 3: 0.45, 4: 0.38}
@@ -46,27 +55,71 @@ _MIN_SHARE_OF_BEST = 0.75
 _MOST_WITH_ONE_NAME = 3
 
 
-def for_prompt(store: Store, prompt: str, ours: Filter) -> list[int]:
-    """Return the keys of strong matches that pass `ours`, best first, each with its solutions."""
+class Suggestion(NamedTuple):
+    key: int
+    # For a long text: the passage that matched, with its secrets masked, and its heading.
+    passage: str | None = None
+    section: str | None = None
+
+
+def for_prompt(store: Store, prompt: str, ours: Filter) -> list[Suggestion]:
+    """Return the strong matches that pass `ours`, best first, each with its solutions."""
     phrase = analyzer.query(prompt[:_CHARACTERS_READ])
     words = [word for word in phrase.words if _is_keyword(word)][:_MOST_WORDS]
     if not words:
         return []
     matches = matching.match_words(store, words, Pager(store, PageRequest(1), None)).found
-    scores = _scores(matches, len(words), store.count(EVERY_MEMORY))
     if len(words) == 1 and not _is_rare_identifier(prompt, words[0], matches):
         return []
+    strength = _Strength(matches, len(words), store.count(EVERY_MEMORY))
+    scores = strength.of_whole_texts()
     best = nlargest(_CANDIDATES, scores, key=lambda key: (scores[key], key))
-    passing = set(store.narrow(best, ours))
-    best = [key for key in best if key in passing]
-    strong = [key for key in best if scores[key] >= _MIN_SHARE_OF_BEST * scores[best[0]]]
-    return _current(store, _with_solutions(store, strong), ours)
+    passing = set(store.narrow(best, ours)) if best else set()
+    scores = {key: scores[key] for key in best if key in passing}
+    long = [key for key in scores if passages.is_long(matches, key)]
+    found = passages.read(store, matches, long[:_READ_FOR_PASSAGES])
+    for key in long:
+        scores[key] = strength.of_passage(key, found.get(key))
+    least = _MIN_SHARE_OF_BEST * max(scores.values(), default=0)
+    strong = [
+        key for key in nlargest(MOST, scores, key=scores.__getitem__) if scores[key] >= least > 0
+    ]
+    return with_solutions(store, strong, ours, matches)
 
 
-def for_files(store: Store, needles: tuple[str, ...], ours: Filter) -> list[int]:
-    """Return the keys of the memories about these files, most important first."""
+def with_solutions(
+    store: Store, keys: list[int], ours: Filter, matches: Sequence[Match] = ()
+) -> list[Suggestion]:
+    """Put its solutions after each problem, and a successor in the place of what is superseded."""
+    if not keys:
+        return []
+    solved = solutions.keys_of(store, store.narrow(keys, Filter(memory_types=PROBLEM_TYPES)))
+    listed = list(dict.fromkeys(one for key in keys for one in (key, *solved.get(key, ()))))
+    ordered = list(succession.newest_first(listed, succession.successors(store, listed, NOW)))
+    current = set(store.narrow(ordered, ours.replace(still_holds=True)))
+    memories = store.memories(current) if matches else {}
+    return [
+        _with_passage(memories[key], matches) if matches else Suggestion(key)
+        for key in ordered
+        if key in current
+    ]
+
+
+def _with_passage(memory: MemoryRecord, matches: Sequence[Match]) -> Suggestion:
+    if len(memory.content) <= passages.LENGTH:
+        return Suggestion(memory.key)
+    text = masked_after(memory.title, memory.content)
+    passage = passages.best(text, matches, memory.key)
+    if passage is None:
+        return Suggestion(memory.key)
+    return Suggestion(memory.key, passages.text_of(text, passage), sections.at(text, passage.first))
+
+
+def for_files(store: Store, needles: tuple[str, ...], ours: Filter) -> list[Suggestion]:
+    """Return the memories about these files, most important first, each with its solutions."""
     about = ours.replace(files=needles, still_holds=True)
-    return [row.key for row in store.browse(about, _CANDIDATES)] if needles else []
+    keys = [row.key for row in store.browse(about, _CANDIDATES)] if needles else []
+    return with_solutions(store, keys, ours)
 
 
 def _is_keyword(word: Word) -> bool:
@@ -82,39 +135,37 @@ def _is_rare_identifier(prompt: str, word: Word, matches: list[Match]) -> bool:
     return looks_like_code and bool(matches) and len(matches[0].impacts) <= _MOST_WITH_ONE_NAME
 
 
-def _scores(matches: Sequence[Match], word_count: int, memories: int) -> dict[int, float]:
-    """Return the fraction of the prompt's weight that each memory matches, if high enough."""
-    total = sum(match.weight for match in matches)
-    lenience = min(1, _OF_AN_EMPTY_STORE + _PER_TENFOLD * math.log10(1 + memories))
-    weights: dict[int, float] = defaultdict(float)
-    counts: dict[int, int] = defaultdict(int)
-    for match in matches:
-        whole = {posting >> CODE_BITS for posting in match.postings}
-        for key in match.impacts:
-            worth = _PREFIX_MATCH if key not in whole else 1
-            weights[key] += match.weight * (
-                _IN_TITLE if index.in_title(match.postings, key) else worth
-            )
-            counts[key] += 1
-    return {
-        key: weight / total
-        for key, weight in weights.items()
-        if counts[key] >= min(2, word_count)
-        and weight / total >= lenience * _SHARE_NEEDED.get(counts[key], _SHARE_OF_MORE)
-    }
+class _Strength:
+    """The fraction of a prompt's weight that a memory matches. It is 0 if that is not enough."""
 
+    def __init__(self, matches: Sequence[Match], word_count: int, memories: int) -> None:
+        self._matches = matches
+        self._fewest_words = min(2, word_count)
+        self._total = sum(match.weight for match in matches)
+        self._lenience = min(1, _OF_AN_EMPTY_STORE + _PER_TENFOLD * math.log10(1 + memories))
 
-def _with_solutions(store: Store, keys: list[int]) -> list[int]:
-    problems = store.narrow(keys, Filter(memory_types=PROBLEM_TYPES))
-    solutions = defaultdict(list)
-    for step in sorted(store.steps(problems, NO_TYPES, frozenset(SOLVING), NOW)):
-        solutions[step.near].append(step.far)
-    return [one for key in keys for one in (key, *solutions[key])]
+    def of_whole_texts(self) -> dict[int, float]:
+        worths: dict[int, dict[int, float]] = defaultdict(dict)
+        for at, match in enumerate(self._matches):
+            whole = {posting >> CODE_BITS for posting in match.postings}
+            for key in match.impacts:
+                worth = 1 if key in whole else _PREFIX_MATCH
+                worths[key][at] = _IN_TITLE if index.in_title(match.postings, key) else worth
+        scores = {key: self._of(its_worths) for key, its_worths in worths.items()}
+        return {key: score for key, score in scores.items() if score}
 
+    def of_passage(self, key: int, passage: Passage | None) -> float:
+        """Count only the words of the text's title, and of this passage."""
+        worths: dict[int, float] = dict.fromkeys(passage.counts if passage else (), 1)
+        for at, match in enumerate(self._matches):
+            if index.in_title(match.postings, key):
+                worths[at] = _IN_TITLE
+        return self._of(worths, _OF_A_PASSAGE)
 
-def _current(store: Store, keys: Iterable[int], ours: Filter) -> list[int]:
-    """Return the keys that pass `ours`, replacing superseded memories with their successors."""
-    listed = list(dict.fromkeys(keys))
-    ordered = list(succession.newest_first(listed, succession.successors(store, listed, NOW)))
-    current = set(store.narrow(ordered, ours.replace(still_holds=True)))
-    return [key for key in ordered if key in current]
+    def _of(self, worths: dict[int, float], strictness: float = 1) -> float:
+        """`worths` has a factor for each matching word, by its position among the matches."""
+        if len(worths) < self._fewest_words:
+            return 0
+        share = sum(self._matches[at].weight * one for at, one in worths.items()) / self._total
+        needed = _SHARE_NEEDED.get(len(worths), _SHARE_OF_MORE)
+        return share if share >= strictness * self._lenience * needed else 0

@@ -227,6 +227,14 @@ SIGNAL_CASES = {
         ],
         [],
     ),
+    "passage": (
+        "voucher refund",
+        [
+            memory("wanted", "Guide", "Filler text. " * 300 + "A voucher refund takes a week."),
+            memory("rival", content="Voucher. " + "Filler text. " * 200 + "Refund.", **RIVAL),
+        ],
+        [],
+    ),
     "asked_for": (
         "is the zork handbook right about eviction",
         [

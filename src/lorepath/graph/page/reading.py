@@ -110,7 +110,7 @@ def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
     is_note = record.type == NOTE
     text = masked(markdown.plain(body[line_start : start + _AFTER], is_note=is_note))
     summary = hit.summary and masked(markdown.plain(hit.summary, is_note=is_note))
-    return snippets.snippet("…" + text if line_start else text, summary, needles)
+    return snippets.snippet("…" + text if line_start else text, summary, needles).text
 
 
 def _body(record: MemoryRecord) -> str:

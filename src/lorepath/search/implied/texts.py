@@ -27,8 +27,10 @@ _CHARACTERS_PER_WORK = 100
 _POSTINGS_PER_WORK = 3
 _MEMORIES_PER_QUERY = 32
 _WORDS_LOOKED_UP = 8
+# FalkorDB keeps only 32 bits of a limit.
+_NO_LIMIT = 2**31 - 1
 # The index is read in rounds: (the most postings per word, few enough memories to stop at).
-_ROUNDS = ((256, 16), (4_096, 64), (2**40, 200))
+_ROUNDS = ((256, 16), (4_096, 64), (_NO_LIMIT, 200))
 # A name whose words are all in more memories than this is too common to look for.
 _MOST_CANDIDATES = 1_000
 # Up to this many are first narrowed down to a project.
@@ -127,7 +129,7 @@ class Texts:
             return [None, *sorted({text.project for text in self.read(keys) if text.project})]
         return [None, *map(naming.of_key, stored)]
 
-    def with_terms(self, terms: Sequence[str], limit: int = 2**40) -> set[int] | None:
+    def with_terms(self, terms: Sequence[str], limit: int = _NO_LIMIT) -> set[int] | None:
         """Return the memories with any of these terms. None if there are `limit` or more."""
         known = tuple(terms)
         if known not in self._keys and self._exceeded.get(known, 0) < limit:

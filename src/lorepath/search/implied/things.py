@@ -140,11 +140,15 @@ def _in_chunk(chunk: str) -> tuple[Thing, ...]:
     for number in _NUMBERED.finditer(chunk):
         if number[1] not in _NOT_CODES:
             found.append(Thing(number_form(number)))
-    for code in _ERROR_CODE.finditer(chunk):
-        if code["prefix"] not in _NOT_CODES and not RECORD_NUMBER.fullmatch(code[0]):
-            found.append(Thing(code[0]))
+    found += map(Thing, error_codes(chunk))
     found += [Thing(name) for name, call in _IDENTIFIER.findall(chunk) if _is_code(name, call)]
     return tuple(dict.fromkeys(filter(None, found)))
+
+
+def error_codes(text: str) -> Iterator[str]:
+    for code in _ERROR_CODE.finditer(text):
+        if code["prefix"] not in _NOT_CODES and not RECORD_NUMBER.fullmatch(code[0]):
+            yield code[0]
 
 
 def _is_code(name: str, call: str) -> bool:

@@ -116,6 +116,18 @@ def in_title(postings: Sequence[int], key: int) -> bool:
     return at < len(postings) and postings[at] >> CODE_BITS == key
 
 
+def is_longer(postings: Sequence[int], key: int, words: int) -> bool:
+    """Whether the sorted `postings` include the memory `key`, and it has more words than this."""
+    at = bisect_left(postings, key << CODE_BITS)
+    return key in longer(postings[at : at + 1], words)
+
+
+def longer(postings: Sequence[int], words: int) -> set[int]:
+    """Return the memories among these postings that have more words than this."""
+    length = _length_code(words)
+    return {posting >> CODE_BITS for posting in postings if posting & _LENGTH_MASK > length}
+
+
 class _Impacts(dict[int, int]):
     def __init__(self, weights: Weights, scale: float) -> None:
         self._weights = weights
@@ -135,6 +147,12 @@ class _Impacts(dict[int, int]):
 def impacts(weights: Weights, scale: float) -> dict[int, int]:
     """Map each code to BM25's term-frequency factor, as an integer from 1 to `scale`."""
     return _Impacts(weights, scale)
+
+
+def impact(count: int, words: int, scale: float) -> int:
+    """Return the impact of a term that a text of this many words has `count` times."""
+    code = min(count, _MOST_COUNTED) * _ONCE | _length_code(words)
+    return impacts(Weights(), scale)[code] if count else 0
 
 
 def idf(matches: int, memories: int) -> int:
