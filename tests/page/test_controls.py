@@ -119,7 +119,7 @@ def test_a_node_with_no_links_is_offered_last_and_named_as_such(page, graph, exp
     expect(page.get_by_role("listbox").get_by_role("option").last).to_contain_text("No links")
     page.keyboard.press("Enter")
     expect(page.locator(".routes li")).to_have_count(1)
-    page.goto("/#/paths?from=stray&to=Frankenstein")
+    page.goto("/#/paths?from=stray&to=Frankenstein&via=workflow")
     expect(page.locator(".state")).to_contain_text("“Shelley” has no links")
 
 
