@@ -606,6 +606,8 @@ class Synced(Result):
     erased: list[Problem] = field(default_factory=list)
     # The remote's further push addresses that the push did not reach.
     note: str | None = _omitted_if_none()
+    # The new setting, if the call turned the automatic sync on or off. `note` then says more.
+    auto: bool | None = _omitted_if_none()
 
 
 class ImportReport(Result):
@@ -705,6 +707,8 @@ class Status(Result):
     notes: list[str]
     # The current project's memories whose changes a sync does not send.
     held_back: list[Problem] = field(default_factory=list)
+    # Whether the hooks sync the current project.
+    auto_sync: bool = False
 
 
 class Checkup(Result):

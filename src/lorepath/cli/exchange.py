@@ -113,11 +113,21 @@ def export(
         answer(reports.exported(report), report.to_dict(), as_json)
 
 
-@command("lorepath sync", "lorepath sync --dry-run", "lorepath sync --remote upstream --pull")
+@command(
+    "lorepath sync",
+    "lorepath sync --dry-run",
+    "lorepath sync --remote upstream --pull",
+    "lorepath sync --auto on",
+)
 @click.option("--remote", metavar="NAME|URL", help="Default: the last one used, else origin.")
 @click.option("--branch", metavar="NAME", help="Default: the last one used, else lorepath.")
 @click.option("--pull", is_flag=True, help="Only receive.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+@click.option(
+    "--auto",
+    type=choice("on", "off"),
+    help="Have the hooks sync this project when a conversation starts and stops.",
+)
 @click.option(
     "--yes",
     is_flag=True,
@@ -125,7 +135,7 @@ def export(
 )
 @options.project
 @options.db_and_json
-def sync(yes: bool, as_json: bool, **arguments: Any) -> None:
+def sync(yes: bool, auto: str | None, as_json: bool, **arguments: Any) -> None:
     """Exchange this project's memory with your team, through git.
 
     It uses a branch of its own on the remote. Whoever can read that can read what is sent. Tag a
@@ -135,6 +145,10 @@ def sync(yes: bool, as_json: bool, **arguments: Any) -> None:
     def confirm(question: str) -> bool:
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
+    if auto:
+        result = open_graph().sync(auto=auto == "on", confirm=confirm, **arguments)
+        answer(reports.auto_sync(result), result.to_dict(), as_json)
+        return
     result = open_graph().sync(confirm=confirm, **arguments)
     answer(*reviews.synced(result, style(), dry_run=arguments["dry_run"]), as_json)
 

@@ -16,7 +16,7 @@ from lorepath.model import Renamed
 from lorepath.repository import checkouts, naming, selecting
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.meta import MIRROR_CACHE, SYNC
+from lorepath.stores.meta import AUTO_SYNC, MIRROR_CACHE, SYNC
 from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
 # The fields of `Place` in `exchange/sync/state.py`.
@@ -37,7 +37,7 @@ def rename(editor: Editor, old_text: str, new_text: str) -> Renamed:
             raise ValidationError(f"The project is already called {quoted(old)}.")
 
         # This comes first, so that no sync can publish what an interrupted rename has moved.
-        store.write(lambda: (WriteSet(meta=_sync_meta(store, old, new)), None))
+        store.write(partial(_plan_sync, store, old, new))
         # Move the live memories last, so that an interrupted rename can be run again.
         deleted = rows.key_batches(store, rows.MEMORIES_PER_READ, deleted=True)
         for batches in (deleted, batched(sorted(live), rows.MEMORIES_PER_READ)):
@@ -72,6 +72,15 @@ def _existing(store: Store, text: str, current: str | None) -> str:
         why = selecting.why_unmatched(store, text, current)
         raise NotFoundError(why or f"No memory belongs to the project {quoted(text)}.")
     return project
+
+
+def _plan_sync(store: Store, old: str, new: str | None) -> tuple[WriteSet, None]:
+    """The automatic sync follows a project to a new name. One that is joined keeps its setting."""
+    names = [name for name in AUTO_SYNC.read(store) if old in (name, naming.of_key(name))]
+    meta = _sync_meta(store, old, new) | AUTO_SYNC.remove(names)
+    if names and new and new not in {*selecting.names(store), *SYNC.read(store)}:
+        meta |= AUTO_SYNC.put(new, True)
+    return WriteSet(meta=meta), None
 
 
 def _sync_meta(store: Store, old: str, new: str | None) -> MetaRows:

@@ -30,6 +30,12 @@ from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 
 if TYPE_CHECKING:
     from lorepath.exchange.formats.source import Options
+    from lorepath.exchange.sync.state import Place as SyncPlace
+
+_ONLY_RECEIVES = (
+    "It only receives until you agree to publish: run `lorepath sync --auto on` on a terminal, or "
+    "add --yes."
+)
 
 
 class Exchanging(Base):
@@ -199,6 +205,7 @@ class Exchanging(Base):
         branch: str | None = None,
         pull: bool = False,
         dry_run: bool = False,
+        auto: bool | None = None,
         confirm: Callable[[str], bool] | None = None,
     ) -> Synced:
         """Sync the current project with a branch of its git remote. Pushing publishes memories.
@@ -208,6 +215,8 @@ class Exchanging(Base):
             branch: The default is the last one used, or `lorepath`.
             pull: Only receive.
             dry_run: Return the result without changing anything.
+            auto: Instead of syncing, turn the project's automatic sync on or off. The hooks then
+                sync when a conversation starts and stops. They send only if `confirm` agrees.
             confirm: Called with a question before the first push to an address; again after a
                 rollback, a joining of projects or the branch's deletion; and before using another
                 project's branch. If None, the answer is no.
@@ -217,30 +226,81 @@ class Exchanging(Base):
                 a question was not answered with yes.
             LorepathError: Git failed.
         """
-        from lorepath.exchange.sync import state
+        from lorepath.exchange.sync.automatic import Activity
         from lorepath.exchange.sync.session import SyncOptions, SyncSession
         from lorepath.maintenance.backups import scratch_copy
 
+        if auto is not None:
+            if not isinstance(auto, bool):
+                raise validate.refusal("auto", "must be True or False.")
+            if pull or dry_run or (not auto and (remote or branch)):
+                raise ValidationError(
+                    "Turning the automatic sync on or off exchanges nothing, so it takes no pull "
+                    "or dry run. Only turning it on takes a remote or a branch."
+                )
+            return self._turn_on(remote, branch, confirm) if auto else self._turn_off()
+        project, repository = self._synced_project()
+        with ExitStack() as stack:
+            editor = self._editor()
+            place = self._place(project, repository, remote, branch)
+            with editor.store.snapshot():
+                copy = stack.enter_context(scratch_copy(editor.store)) if dry_run else None
+            options = SyncOptions(place, pull, copy, confirm)
+            result = SyncSession(editor, project, repository, options).run()
+        if not dry_run:
+            Activity(editor.store.target, project).clear_failure()
+        return result
+
+    def _turn_on(
+        self, remote: str | None, branch: str | None, confirm: Callable[[str], bool] | None
+    ) -> Synced:
+        from lorepath.exchange.sync import automatic, state
+        from lorepath.exchange.sync.session import SyncOptions, SyncSession
+
+        project, repository = self._synced_project()
+        editor = self._editor()
+        options = SyncOptions(self._place(project, repository, remote, branch), confirm=confirm)
+        may_send = SyncSession(editor, project, repository, options).ask_in_advance()
+        state.choose(editor.store, project, options.place)
+        automatic.turn(editor.store, project, on=True)
+        note = None if may_send else _ONLY_RECEIVES
+        return Synced(sent=0, received=0, conflicts=[], held_back=[], note=note, auto=True)
+
+    def _turn_off(self) -> Synced:
+        from lorepath.exchange.sync import automatic
+
+        # This needs no checkout, which may be gone.
+        project = self._project or self._synced_project()[0]
+        automatic.turn(self._handle.writable(), project, on=False)
+        return Synced(sent=0, received=0, conflicts=[], held_back=[], auto=False)
+
+    def _synced_project(self) -> tuple[str, git.Repository]:
         project, repository = self._project, self._at_hand().checkout_of(self._project)
         if project is None or repository is None:
             raise ValidationError(
                 "Run sync inside the project's git repository, or pass --project FOLDER. "
                 "Git must be installed."
             )
+        return project, repository
+
+    def _place(
+        self,
+        project: str,
+        repository: git.Repository,
+        remote: str | None = None,
+        branch: str | None = None,
+    ) -> "SyncPlace":
+        from lorepath.exchange.sync import state
+
         names = [
             text and validate.sought(text, "A remote or branch").strip()
             for text in (remote, branch)
         ]
-        with ExitStack() as stack:
-            editor = self._editor()
-            with editor.store.snapshot():
-                place = state.place_of(editor.store, project, repository, *names)
-                copy = stack.enter_context(scratch_copy(editor.store)) if dry_run else None
-            if place is None:
-                raise ValidationError("This repository has no remote. Add one, or give --remote.")
-            return SyncSession(
-                editor, project, repository, SyncOptions(place, pull, copy, confirm)
-            ).run()
+        with self._handle.snapshot() as store:
+            place = state.place_of(store, project, repository, *names)
+        if place is None:
+            raise ValidationError("This repository has no remote. Add one, or give --remote.")
+        return place
 
     def share(self, id: str) -> Memory:
         """Release a private or held-back memory, or one whose secret is a false alarm, for `sync`.

@@ -26,12 +26,13 @@ class Maintenance(Base):
 
     def status(self) -> Status:
         """Return the store's location and size, any warnings, and what a sync holds back."""
-        from lorepath.exchange.sync import pending
+        from lorepath.exchange.sync import automatic, pending
 
         report = status(self._handle)
         with self._handle.snapshot() as store:
             report.notes += filter(None, [pending.note(store, self._project, self._checkout)])
             report.held_back = pending.held_back(store, self._project, self._checkout)
+            report.auto_sync = automatic.is_on(store, self._project)
         return report
 
     def notes(self) -> list[str]:

@@ -6,6 +6,7 @@ from lorepath.algorithms import detection
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.edits import secrets
+from lorepath.exchange.sync import automatic
 from lorepath.model import Checkup, Progress
 from lorepath.search.indexing.index import entry
 from lorepath.search.paging import PageRequest
@@ -43,6 +44,7 @@ def examine(store: Store, progress: Progress) -> Checkup:
         memories_checked=checked,
         cycles=detection.detect(store, detection.CycleQuery(), PageRequest(limit=1)).total_count,
         secrets=len(secrets.in_store(store, progress)),
+        notes=automatic.failures(store),
     )
 
 

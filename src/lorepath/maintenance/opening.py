@@ -36,8 +36,11 @@ def open_target(
     return handle
 
 
-def open_as_it_is(target: Target) -> StoreHandle | None:
-    """Open a store read-only, without upgrading or copying. Return None if its file is missing."""
+def open_as_it_is(target: Target, *, write_timeout: float | None = None) -> StoreHandle | None:
+    """Open a store without upgrading or copying. Return None if its file is missing.
+
+    It is read-only, unless `write_timeout` is given.
+    """
     if target.backend.takes_over_by_copy:
         _, target = takeover.redirect(target)
     if target.backend.server is None and not target.path.exists():
@@ -46,4 +49,7 @@ def open_as_it_is(target: Target) -> StoreHandle | None:
     if not step.is_current(handle.original) or takeover.is_all_foreign(handle.original):
         handle.close()
         raise StoreError(f"The store at {target} needs an upgrade. Run `lorepath status` to do it.")
-    return handle
+    if write_timeout is None:
+        return handle
+    handle.close()
+    return StoreHandle(target, write_timeout=write_timeout)

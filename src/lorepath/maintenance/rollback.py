@@ -13,8 +13,8 @@ from lorepath.maintenance import backups
 from lorepath.model import Progress
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.meta import KEPT_COPIES, PURGES, RETURNED
-from lorepath.stores.protocol import Store, WriteSet
+from lorepath.stores.meta import AUTO_SYNC, KEPT_COPIES, PURGES, RETURNED
+from lorepath.stores.protocol import MetaRows, Store, WriteSet
 from lorepath.stores.sqlite.probing import owner
 from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
@@ -46,7 +46,13 @@ def roll_back(handle: StoreHandle, backup: Path, signer: Signer, progress: Progr
             withholding.carry_over(store, upgraded.store, signer)
         if store.backend.copies_as == SQLITE.name:
             copy = upgraded.store
-            copy.write(lambda: (WriteSet(meta=state.meta_after_rollback(copy)), None))
+            auto = _auto_sync_of(store)
+
+            def plan() -> tuple[WriteSet, None]:
+                meta = state.meta_after_rollback(copy) | AUTO_SYNC.clear(copy) | auto
+                return WriteSet(meta=meta), None
+
+            copy.write(plan)
             store.replace_with(upgraded.path, keep=kept)
         else:
             with store.job("rollback"):
@@ -70,6 +76,15 @@ def copies(handle: StoreHandle) -> list[Path]:
     return sorted(
         path for path in found if path.is_file() and not path.name.endswith(("-wal", "-shm"))
     )
+
+
+def _auto_sync_of(store: Store) -> MetaRows:
+    """Return the present setting, since a backup must not turn it on. Off if it can't be read."""
+    rows: MetaRows = {}
+    with suppress(StoreError), store.snapshot():
+        for project in AUTO_SYNC.read(store):
+            rows |= AUTO_SYNC.put(project, True)
+    return rows
 
 
 def _free_name(beside: Path) -> Path:

@@ -3,7 +3,15 @@
 from lorepath.base.text import counted, printable
 from lorepath.edits.secrets import how_many
 from lorepath.exchange.registry import FORMATS
-from lorepath.model import Checkup, ExportReport, ImportReport, InitReport, MigrationReport, Status
+from lorepath.model import (
+    Checkup,
+    ExportReport,
+    ImportReport,
+    InitReport,
+    MigrationReport,
+    Status,
+    Synced,
+)
 from lorepath.render import rows
 from lorepath.render.style import Style, line
 
@@ -78,6 +86,16 @@ def migrated(report: MigrationReport) -> str:
     return f"Copied {copy}. {check}\nTo use the copy, give it as --db or LOREPATH_DB."
 
 
+def auto_sync(result: Synced) -> str:
+    if not result.auto:
+        return "Automatic sync is off for this project."
+    text = (
+        "Automatic sync is on for this project. The hooks that `lorepath setup` adds sync when a "
+        "conversation starts and stops."
+    )
+    return "\n".join(filter(None, [text, result.note]))
+
+
 def status(state: Status, style: Style) -> str:
     engine = f"{state.backend} {state.version}"
     if state.size_bytes is not None:
@@ -87,6 +105,7 @@ def status(state: Status, style: Style) -> str:
         f"  Back end:      {engine}",
         f"  Memories:      {state.memories:,} ({state.deleted_memories:,} more are deleted)",
         f"  Relationships: {state.relationships:,} ({state.ended_relationships:,} more have ended)",
+        *(["  Auto sync:     on"] if state.auto_sync else []),
         *map(printable, state.notes),
         *(rows.problem("Held back", one, style) for one in state.held_back),
     ]

@@ -30,6 +30,8 @@ class Table(NamedTuple):
 
 # By memory id: the anchors that its latest edits replaced, for an undo.
 ANCHORS = Table("earlier_anchors")
+# By project: has a row while a person has its automatic sync turned on.
+AUTO_SYNC = Table("auto_sync")
 # By task id: who has claimed it, and until when.
 CLAIMS = Table("claims")
 # By project: the folders in which it has been checked out, and its first commit.

@@ -13,7 +13,8 @@ from lorepath.base.canonical import remote_form
 from lorepath.base.secrets import masked
 from lorepath.base.text import printable, quoted
 from lorepath.errors import LorepathError, ValidationError
-from lorepath.exchange.sync import running
+from lorepath.exchange.sync import prompts, running
+from lorepath.exchange.sync.automatic import Activity
 from lorepath.exchange.sync.state import DEFAULT_BRANCH, Place, is_same_repository
 from lorepath.repository import git, git_config
 from lorepath.repository.git import Repository
@@ -47,8 +48,12 @@ class Refusal(NamedTuple):
 class Branch:
     """Reading what has been fetched uses no network."""
 
-    def __init__(self, repository: Repository, place: Place) -> None:
+    def __init__(
+        self, repository: Repository, place: Place, background: Activity | None = None
+    ) -> None:
+        """With `background`, git and the programs that it runs never prompt."""
         self._repository = repository
+        self._background = background
         self._place = place
         self._ref = f"refs/heads/{place.branch}"
         # The remote's branches that keep git from creating this one, as of the last fetch.
@@ -206,7 +211,10 @@ class Branch:
         stand_ins = {"user.name": name, "user.email": os.environ.get("EMAIL", "")}
         settings = [f"{key}={value}" for key, value in stand_ins.items() if not own.get(key)]
         options = ["-p", parent] if parent else []
-        options += ["--gpg-sign"] if own.get("commit.gpgsign") == "true" else []
+        if own.get("commit.gpgsign") == "true":
+            options.append("--gpg-sign")
+            if self._background:
+                settings += prompts.signing_settings(self._programs, self._background.file("sign"))
         tree = f"{draft.strip()}^{{tree}}"
         made = self._git("commit-tree", *options, "-m", message, tree, settings=settings)
         return made.decode().strip()
@@ -256,7 +264,16 @@ class Branch:
         return not self._run(*arguments).returncode
 
     def _run(self, *arguments: str, **options: Any) -> running.Done:
+        if self._background:
+            options["settings"] = [*options.get("settings", ()), *prompts.SETTINGS]
+            options["background"] = prompts.environment(self._programs)
         return running.run(self._repository, *arguments, **options)
+
+    @cached_property
+    def _programs(self) -> dict[str, str]:
+        """The settings that name the programs with which git connects and signs."""
+        listed = running.run(self._repository, "config", "-z", "--get-regexp", prompts.CONFIG)
+        return dict(entry.partition("\n")[::2] for entry in git.fields(listed.stdout))
 
 
 def shown(address: str) -> str:

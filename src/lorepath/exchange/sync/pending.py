@@ -1,28 +1,46 @@
 """Detecting changes to send or receive from local git refs alone, without network access."""
 
-from lorepath.base.text import counted, quoted
+from lorepath.base.text import counted, quoted, sentences
 from lorepath.domain import visibility
+from lorepath.domain.memory import GLOBAL
+from lorepath.domain.records import Event
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits import sharing
-from lorepath.exchange.sync import state
+from lorepath.exchange.sync import automatic, state
 from lorepath.model import Problem
 from lorepath.repository import naming, selecting
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter, Store
 
+NOT_RECEIVED = "The team's memory has not been received here yet."
+_UNDER_WAY = "A sync is under way, so recall may soon find more."
+# This much of a failure's reason fits in the smallest briefing.
+_REASON_IN_NOTE = 200
 _EVENTS_READ = 200
 
 
 def note(store: Store, project: str | None, repository: Repository | None) -> str | None:
-    """Return a note if there are changes to send or receive, else None."""
-    if not project or not repository:
+    """Return a note on changes to send or receive, or on the automatic sync, if there is any."""
+    if not project:
         return None
-    place = state.place_of(store, project, repository, None, None)
-    if place is None:
-        return None
-    last = state.load(store, project, place.key(repository))
-    tip = repository.commit_at(place.tracking_ref(repository))
+    activity = (
+        automatic.Activity(store.target, project) if automatic.is_on(store, project) else None
+    )
+    place = repository and state.place_of(store, project, repository, None, None)
+    last, tip = state.State(), None
+    if repository and place:
+        last = state.load(store, project, place.key(repository))
+        tip = repository.commit_at(place.tracking_ref(repository))
+    is_receiving = activity and activity.is_receiving()
+    failure = activity and activity.failure()
+    # A clone of a single branch has no ref that would show the sync branch.
+    may_be_there = tip or (is_receiving and last.mark is None and not failure)
+    missing = NOT_RECEIVED if may_be_there and not (last.commit or last.is_replaced) else None
+    if failure:
+        return sentences(missing, f"The automatic sync {failure.described(_REASON_IN_NOTE)}")
+    if is_receiving:
+        return sentences(missing, _UNDER_WAY)
     waiting = []
     if tip and tip != last.commit:
         waiting.append("to receive")
@@ -30,9 +48,28 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
         waiting.append("to send")
     if not waiting:
         return None
-    return (
-        f"The team's memory has changes {' and '.join(waiting)}. To exchange them: `lorepath sync`."
-    )
+    subject = "It" if missing else "The team's memory"
+    changes = f"{subject} has changes {' and '.join(waiting)}."
+    return sentences(missing, changes, "To exchange them: `lorepath sync`.")
+
+
+def is_worth_sending(store: Store, project: str, repository: Repository) -> bool:
+    """Return whether an automatic sync may have something to send that it has not been refused."""
+    place = state.place_of(store, project, repository, None, None)
+    if place is None:
+        return False
+    last = state.load(store, project, place.key(repository))
+    failure = automatic.Activity(store.target, project).failure()
+    mark = failure.mark if failure and failure.mark is not None else last.mark
+    projects = (*selecting.keys_of(store, naming.CURRENT, project), GLOBAL)
+    for batch in rows.event_batches(store, EventFilter(after=mark, projects=projects)):
+        # An import or a rename logs no event per memory, and may have changed any.
+        if any(not (event.memory or event.is_received) for event in batch):
+            return True
+        ours = [event for event in batch if {event.project, event.other_project} - {None, GLOBAL}]
+        if _are_to_send(store, project, ours):
+            return True
+    return False
 
 
 def summary(store: Store, project: str, repository: Repository) -> str | None:
@@ -87,10 +124,15 @@ def held_back(store: Store, project: str | None, repository: Repository | None) 
 
 
 def _has_unsent(store: Store, project: str, mark: int | None) -> bool:
+    """Look at the latest changes only, which is quick."""
     where = EventFilter(after=mark, projects=selecting.keys_of(store, naming.CURRENT, project))
-    events = [event for event in store.events(where, _EVENTS_READ) if not event.is_received]
-    memories = rows.memories_by_id(store, [event.memory for event in events if event.memory])
-    return any(event.action == "purged" for event in events) or any(
+    return _are_to_send(store, project, store.events(where, _EVENTS_READ))
+
+
+def _are_to_send(store: Store, project: str, events: list[Event]) -> bool:
+    own = [event for event in events if not event.is_received]
+    memories = rows.memories_by_id(store, [event.memory for event in own if event.memory])
+    return any(event.action == "purged" for event in own) or any(
         (one.sharing and not one.sharing.marker)
         or (sharing.is_shareable(one, project) and not one.deleted and not one.sharing)
         for one in memories.values()

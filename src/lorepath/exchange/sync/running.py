@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from lorepath.base.secrets import masked
@@ -38,15 +38,21 @@ def run(
     input: bytes = b"",
     settings: Sequence[str] = (),
     remote: str | None = None,
+    background: Mapping[str, str] | None = None,
 ) -> Done:
-    """Run git. For a command that uses the network, `remote` names the other side in messages."""
+    """Run git. For a command that uses the network, `remote` names the other side in messages.
+
+    `background` is the environment for an automatic sync. Git then stays in this process's group,
+    which is ended as a whole.
+    """
     options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
     command = [str(git.program()), "-C", str(repository.top), *options, *arguments]
     # In a partial clone, git would otherwise connect to the remote for each missing file.
-    environment = git.environment() | {"GIT_NO_LAZY_FETCH": "1"}
+    environment = dict(background or git.environment()) | {"GIT_NO_LAZY_FETCH": "1"}
     if remote is None:
         return subprocess.run(command, input=input, capture_output=True, env=environment)
-    is_unattended = not _has_terminal()
+    is_unattended = bool(background) or not _has_terminal()
+    has_own_group = is_unattended and not background
     with tempfile.TemporaryFile() as given:
         given.write(input)
         given.seek(0)
@@ -56,14 +62,14 @@ def run(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment,
-            start_new_session=is_unattended,
+            start_new_session=has_own_group,
         )
     with process:
         try:
             output, errors = _wait(process, remote, gives_up=is_unattended)
         except BaseException:
             # Git's own children, such as ssh, outlive it unless the whole group is ended.
-            if is_unattended and hasattr(os, "killpg"):
+            if has_own_group and hasattr(os, "killpg"):
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
             process.terminate()

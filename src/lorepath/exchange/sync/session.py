@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from lorepath.base.text import counted, quoted, sentences
 from lorepath.domain.records import LinkRecord
+from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits.editor import Editor
 from lorepath.errors import BusyError, LorepathError, ValidationError
-from lorepath.exchange.sync import branch, files, sending, state
+from lorepath.exchange.sync import automatic, branch, files, sending, state
+from lorepath.exchange.sync.automatic import Activity, ConsentNeededError
 from lorepath.exchange.sync.branch import Branch, Refusal
 from lorepath.exchange.sync.files import Document, Manifest
 from lorepath.exchange.sync.published import Published, problem
 from lorepath.exchange.sync.receiving import Receiver
 from lorepath.exchange.sync.state import LocalChanges, Place
 from lorepath.model import Synced
-from lorepath.repository import git
+from lorepath.repository import git, selecting
 from lorepath.repository.git import Repository
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
@@ -31,6 +33,7 @@ _LONGEST_PAUSE = 0.3
 _MOST_UNSENT = 1_000
 _TOO_LARGE = "Its file, with its revisions and links, would be over 50 MB."
 _MOVED = "The address that git pushes to has changed."
+_RESET = "The consent to publish is gone from the store."
 _REMOVED = (
     "The branch has been deleted or rewritten, maybe to be rid of some text. If you have not "
     "received that redaction or purge, this brings the text back."
@@ -39,11 +42,13 @@ _REMOVED = (
 
 class SyncOptions(NamedTuple):
     place: Place
-    pull: bool
+    pull: bool = False
     # For a dry run: a copy of the store, which receives the changes instead.
-    copy: Store | None
+    copy: Store | None = None
     # Asks the user a yes/no question. With None, the answer is no.
-    confirm: Callable[[str], bool] | None
+    confirm: Callable[[str], bool] | None = None
+    # Given for an automatic sync, which asks nothing.
+    background: Activity | None = None
 
 
 class SyncSession:
@@ -55,12 +60,14 @@ class SyncSession:
         self._project = project
         self._options = options
         self._is_dry_run = options.copy is not None
-        self._branch = Branch(repository, options.place)
+        self._branch = Branch(repository, options.place, options.background)
         self._consent = options.place.key_of(self._branch.push_addresses)
         self._key = options.place.key(repository)
         self._name = f"{quoted(options.place.branch)} of {quoted(options.place.remote)}"
         with editor.store.snapshot():
             self._state = state.load(editor.store, project, self._key)
+        # The consent as the store had it when this sync last looked.
+        self._stored_consent = (self._state.agreed, self._state.why_ask)
         self._result = Synced(sent=0, received=0, conflicts=[], held_back=[])
         # Memory ids: `_received` were changed by this sync, and `_touched` adds every file read.
         self._touched: set[str] = set()
@@ -88,6 +95,20 @@ class SyncSession:
             if locked and (locked == _TRIES_WHILE_LOCKED or not refusal.may_be_a_race):
                 raise LorepathError(f"Nothing was sent, since `git push` failed:\n{refusal.reason}")
         raise BusyError("Others kept pushing first, so nothing was sent. Sync again.")
+
+    def ask_in_advance(self) -> bool:
+        """Ask for the consent that automatic syncs need, offline. Return whether it is given."""
+        if not self._has_consent():
+            store = self._own_store
+            with store.snapshot():
+                own = selecting.own(store, self._project)
+                count = store.count(own.replace(exclude_types=tuple(MIRRORED_TYPES)))
+            question = self._question(f"up to {count:,} present and all later memories")
+            if not (self._options.confirm and self._options.confirm(question)):
+                return False
+            self._state.agreed, self._state.why_ask = self._consent, None
+            self._save_state()
+        return True
 
     def _receive(self, published: Published) -> None:
         tip, last = published.commit, self._state.commit
@@ -217,7 +238,24 @@ class SyncSession:
     def _save(self, tip: str | None) -> None:
         if not self._is_dry_run:
             self._branch.remember(tip)
-            state.save(self._own_store, self._project, self._key, self._state)
+            self._save_state()
+
+    def _save_state(self) -> None:
+        state.save(self._own_store, self._project, self._key, self._with_present_consent)
+        self._stored_consent = (self._state.agreed, self._state.why_ask)
+
+    def _with_present_consent(self) -> state.State:
+        """Take in consent that was given during this sync, and raise if it was taken back."""
+        stored = state.load(self._own_store, self._project, self._key)
+        consent = (stored.agreed, stored.why_ask)
+        own = (self._state.agreed, self._state.why_ask)
+        if consent not in (self._stored_consent, own):
+            if stored.why_ask or not stored.agreed:
+                raise BusyError(f"{stored.why_ask or _RESET} That stopped this sync. Sync again.")
+            if own == self._stored_consent:
+                self._state.agreed, self._state.why_ask = consent
+            self._stored_consent = consent
+        return self._state
 
     def _check_owner(self, tip: str | None) -> None:
         """Raise if the branch belongs to another project, unless the user agrees to use it."""
@@ -238,6 +276,8 @@ class SyncSession:
             f"The branch {self._name} has the memory of the project {quoted(theirs)}, and this is "
             f"{quoted(ours)}. Sync with it anyway, as after a fork?"
         )
+        if self._options.background:
+            raise ConsentNeededError("Nothing was exchanged: the branch is another project's.")
         if not (self._options.confirm and self._options.confirm(question)):
             raise ValidationError(f"{question} Nothing was changed. If so, add --yes.")
         self._state.accepted = theirs
@@ -251,18 +291,35 @@ class SyncSession:
 
     def _ask_to_send(self, count: int) -> None:
         """Ask for consent, unless the user has given it for these addresses and it still holds."""
-        known = self._state
-        if known.agreed == self._consent and not known.why_ask:
+        store = self._own_store
+        with store.snapshot():
+            known = self._with_present_consent()
+            if self._options.background and not automatic.is_on(store, self._project):
+                raise ConsentNeededError("Nothing was sent: the automatic sync was turned off.")
+        if self._has_consent():
             return
-        addresses = " and ".join(map(branch.shown, self._branch.push_addresses))
-        question = (
-            f"Publish {counted(count, 'memory', 'memories')} of {quoted(self._project)} on the "
-            f"branch {self._name}, at {addresses}? "
-            "Whoever can read that repository can then read them."
-        )
-        if known.agreed:
-            question = f"{known.why_ask if known.agreed == self._consent else _MOVED} {question}"
+        if self._options.background:
+            why = self._why_ask_again() or "Nobody has agreed to publish to this address yet."
+            raise ConsentNeededError(
+                f"Nothing was sent, since that needs a person's consent. {why}"
+            )
+        question = self._question(counted(count, "memory", "memories"))
         if not (self._options.confirm and self._options.confirm(question)):
             how = "add --yes" if self._options.confirm else "pass confirm=lambda question: True"
             raise ValidationError(f"{question} Nothing was sent. To send, {how}.")
         known.agreed, known.why_ask = self._consent, None
+
+    def _has_consent(self) -> bool:
+        return self._state.agreed == self._consent and not self._state.why_ask
+
+    def _why_ask_again(self) -> str | None:
+        known = self._state
+        return _MOVED if known.agreed not in (None, self._consent) else known.why_ask
+
+    def _question(self, what: str) -> str:
+        addresses = " and ".join(map(branch.shown, self._branch.push_addresses))
+        question = (
+            f"Publish {what} of {quoted(self._project)} on the branch {self._name}, at "
+            f"{addresses}? Whoever can read that repository can then read them."
+        )
+        return f"{self._why_ask_again()} {question}" if self._state.agreed else question

@@ -83,8 +83,9 @@ def load(store: Store, project: str, key: str) -> State:
     return State(**_of_project(store, project).get("places", {}).get(key, {}))
 
 
-def save(store: Store, project: str, key: str, state: State) -> None:
-    _change(store, project, lambda old: {"places": old.get("places", {}) | {key: asdict(state)}})
+def save(store: Store, project: str, key: str, state: Callable[[], State]) -> None:
+    """Save what `state` returns. It is called inside the write."""
+    _change(store, project, lambda old: {"places": old.get("places", {}) | {key: asdict(state())}})
 
 
 def choose(store: Store, project: str, place: Place) -> None:

@@ -1,0 +1,95 @@
+"""The detached process of an automatic sync: its turn, its time limit and its end.
+
+For each project one process syncs and one waits. Any other exits at once, since the one that waits
+has not read the store yet. The locks are SQLite's, which the system drops however a process ends.
+"""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from lorepath.errors import LorepathError
+from lorepath.exchange.sync.automatic import Activity
+from lorepath.stores import target
+
+_SECONDS_TO_END = 0.5
+# How much longer than the time limit a process waits for the one before it.
+_SPARE_SECONDS = 10
+
+
+def main(store: str, project: str, folder: str, limit: str) -> None:
+    """`store` only names the store. The environment selects it, and has any password."""
+    activity, seconds = Activity(store, project), float(limit)
+    waiting = _lock(activity.file("waiting.lock"), _SECONDS_TO_END)
+    running = waiting and _lock(activity.file("running.lock"), seconds + _SPARE_SECONDS)
+    if not (waiting and running):
+        return
+    waiting.close()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    sync = _Sync(folder, activity)
+    try:
+        sync.start()
+        sync.join(seconds)
+        if sync.is_alive():
+            activity.note_failure(f"It took over {seconds:g} seconds, and was stopped.")
+        elif sync.failure:
+            activity.note_failure(sync.failure)
+    finally:
+        try:
+            activity.finish()
+        finally:
+            _end_with_children(is_syncing=sync.is_alive())
+
+
+class _Sync(threading.Thread):
+    def __init__(self, folder: str, activity: Activity) -> None:
+        super().__init__(daemon=True)
+        self._folder, self._activity = folder, activity
+        self.failure: str | None = None
+
+    def run(self) -> None:
+        try:
+            from lorepath.graph import background
+
+            background.sync(target.choose(), self._folder, self._activity)
+        except Exception as error:  # noqa: BLE001 (nobody would see a traceback)
+            # Another error's message might contain a memory's text.
+            is_ours = isinstance(error, LorepathError | OSError)
+            self.failure = str(error) if is_ours else f"{type(error).__name__}."
+
+
+def _lock(path: Path, seconds: float) -> sqlite3.Connection | None:
+    """Return a connection that holds the lock until it is closed. None if another process does."""
+    connection = sqlite3.connect(path, timeout=seconds, isolation_level=None)
+    try:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        connection.close()
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        return None
+    return connection
+
+
+def _end_with_children(*, is_syncing: bool) -> None:
+    """End this process, git and all that git has started."""
+    if sys.platform == "win32":
+        taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([taskkill, "/F", "/T", "/PID", str(os.getpid())])
+    elif os.getpgrp() == os.getpid():
+        if is_syncing:
+            # Git removes its lock files on this signal.
+            signal.signal(signal.SIGTERM, lambda *_: None)
+            os.killpg(os.getpid(), signal.SIGTERM)
+            time.sleep(_SECONDS_TO_END)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
