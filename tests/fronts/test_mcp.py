@@ -5,13 +5,22 @@ import os
 import re
 import socket
 import subprocess
+from contextlib import closing
+from pathlib import Path
 
 import pytest
+from mcp import MCPError, types
 
 import lorepath
+from lorepath.search.filters import FILTERS
+from lorepath.server.mcp.server import build
+from lorepath.server.mcp.tools import TOOLS
+from lorepath.server.service import Offer, Service
+from lorepath.stores.target import choose
 from tests.conftest import shared
 from tests.contract.building import chain, lines, link, load, memory
-from tests.running import LOREPATH, spawn, stdio
+from tests.repositories import BLOG, SHOP, repository
+from tests.running import LOREPATH, connect, in_process, spawn, stdio
 
 CORE = {
     *(
@@ -104,15 +113,29 @@ def test_an_agent_stores_pages_links_is_refused_a_cycle_and_finds_a_path(tmp_pat
             path = agent.data(tool, **{"from": a, "to": "step 0"})["paths"][0]
             assert [hop["node"]["id"] for hop in path["hops"]] == [a, b, c]
         assert "--profile extended" in agent.error("get_memory_statistics")
-        listing = [
-            tool.model_dump(by_alias=True, exclude_none=True, exclude={"output_schema"})
-            for tool in agent.tools.values()
+
+
+def test_the_default_list_is_short_and_what_it_leaves_out_still_works(tmp_path):
+    with in_process(tmp_path / "store.db", client="claude-code") as agent:
+        listed = [
+            tool.model_dump(by_alias=True, exclude_none=True) for tool in agent.tools.values()
         ]
-        assert len(json.dumps(listing)) < 19_000
+        assert len(json.dumps(listed, separators=(",", ":"))) <= 12_000
+        assert "workflow" in agent.tools["store_memory"].description
+        for name, tool in agent.tools.items():
+            left_out = TOOLS[name].takes["properties"].keys() - tool.input_schema["properties"]
+            assert not left_out or (left_out <= FILTERS.keys() and "filters" in tool.description)
+            assert TOOLS[name].hints.keys() <= tool.input_schema["properties"].keys()
+        for title, importance in (("Major", 0.9), ("Minor", 0.1)):
+            agent.text("store_memory", type="task", title=title, content="c", importance=importance)
+        for name in ("get_work_order", "get_recent_activity"):
+            text = agent.text(name, min_importance=0.5)
+            assert "Major" in text and "Minor" not in text and "Ignored" not in text
 
 
 def test_schemas_are_plain_and_tools_carry_hints(server):
     assert set(server.tools) == CORE | EXTENDED
+    assert len({tool.title for tool in server.tools.values() if tool.title}) == len(server.tools)
     for tool in server.tools.values():
         assert tool.annotations.read_only_hint == (
             not tool.name.startswith(("store", "update", "delete", "create", "merge", "claim"))
@@ -418,6 +441,96 @@ def test_errors_name_the_tools_own_arguments_and_leave_quoted_text_alone(tmp_pat
         said = agent.error("delete_relationship")
         assert "by relationship_id, or by all of from_memory_id, to_memory_id and relat" in said
         assert agent.data("get_recent_activity", memory_types=["fix"])["total_count"] == 0
+
+
+@pytest.fixture
+def editor(tmp_path, monkeypatch):
+    """Start a server in the home folder, for a client whose roots are the given list."""
+    monkeypatch.delenv("LOREPATH_PROJECT")
+
+    def start(roots, *arguments, cwd=None, asked=None, **options):
+        async def list_roots(context):
+            if asked is not None:
+                asked.append(context)
+            return types.ListRootsResult(roots=[types.Root(uri=uri) for uri in roots])
+
+        arguments = ("serve", "--db", tmp_path / "store.db", *arguments)
+        return stdio(*arguments, cwd=cwd or Path.home(), list_roots=list_roots, **options)
+
+    return start
+
+
+@pytest.mark.filterwarnings("ignore:The roots capability")
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_roots_name_the_project_and_each_call_writes_once(editor, tmp_path, mode):
+    shop = repository(tmp_path / "my shop", "git@github.com:acme/shop.git").as_uri()
+    blog = repository(tmp_path / "blog", "https://github.com/acme/blog").as_uri()
+    cases = [
+        ([shop, blog], SHOP),
+        ([Path.home().as_uri(), "file:///", blog], BLOG),
+        ([], None),
+        (["file:///c%3A/Work/Shop"], "c:/work/shop"),
+        (["file:///C:/Work/Shop/"], "c:/work/shop"),
+    ]
+    roots = []
+    with editor(roots, mode=mode) as agent:
+        for listed, project in cases:
+            roots[:] = listed
+            if mode == "legacy":
+                agent.portal.call(agent.client.send_roots_list_changed)
+            stored = agent.data("store_memory", type="general", title="Note", content="c")
+            assert stored["project"] == project
+        assert agent.data("search_memories")["total_count"] == len(cases)
+        roots[:] = [shop]
+        if mode == "legacy":
+            agent.portal.call(agent.client.send_roots_list_changed)
+        assert (
+            SHOP in agent.portal.call(agent.client.get_prompt, "briefing").messages[0].content.text
+        )
+    with editor([shop, blog], mode=mode, cwd=tmp_path / "blog") as agent:
+        assert agent.data("get_briefing")["project"] == BLOG
+
+
+def test_a_server_with_a_project_does_not_ask_for_roots(editor, tmp_path):
+    asked = []
+    with editor([tmp_path.as_uri()], "--project", "shop", asked=asked) as agent:
+        assert (agent.data("get_briefing")["project"], asked) == ("shop", [])
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "retry", "is_asked"),
+    [
+        ({"roots": {}}, {}, True),
+        ({}, {}, False),
+        ({"roots": {}}, {"requestState": "roots"}, False),
+        ({"roots": {}}, {"inputResponses": {}}, False),
+        ({"roots": {}}, {"inputResponses": {"roots": {"action": "decline"}}}, False),
+    ],
+)
+def test_only_a_first_call_from_a_client_with_roots_is_asked(editor, capabilities, retry, is_asked):
+    meta = {
+        types.PROTOCOL_VERSION_META_KEY: "2026-07-28",
+        types.CLIENT_CAPABILITIES_META_KEY: capabilities,
+    }
+    arguments = {"type": "general", "title": "Note", "content": "c"}
+    params = {"name": "store_memory", "arguments": arguments, "_meta": meta, **retry}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    said = spawn("serve", input=lines([call]) + "\n", cwd=Path.home()).stdout
+    assert ("roots/list" in said, "is global" in said) == (is_asked, not is_asked)
+
+
+def test_a_client_that_fails_to_list_its_roots_is_served_without_them(tmp_path, monkeypatch):
+    async def refuse(context):
+        return types.ErrorData(code=types.INTERNAL_ERROR, message="No workspace")
+
+    monkeypatch.setattr("lorepath.server.mcp.roots._SECONDS_TO_ANSWER", -1)
+    with closing(Service(choose(str(tmp_path / "store.db"), None))) as service:
+        server = build(service, Offer("core", "both", asks_for_roots=True))
+        with connect(server, list_roots_callback=refuse) as agent:
+            with pytest.raises(MCPError, match="No workspace"):
+                agent.store("Dropped")
+            assert "is global" in agent.text("store_memory", type="task", title="t", content="c")
+            assert agent.data("search_memories")["total_count"] == 1
 
 
 def test_an_agent_is_shown_implied_links_and_paths_as_such(agent):

@@ -7,7 +7,7 @@ from mcp import MCPError
 
 import lorepath
 from tests.conftest import shared
-from tests.contract.building import link, load, memory
+from tests.contract.building import chain, link, load, memory
 from tests.repositories import SHOP, repository
 from tests.running import connect, in_process, named, run, run_json, serving, spawn, stdio
 
@@ -137,6 +137,70 @@ def test_lean_rows_say_nothing_twice_and_keep_the_markers(tmp_path):
         )
         assert text.count("age of wisdom") <= 3
         assert "None" not in text + agent.text("get_memory", memory_id="a")
+
+
+@pytest.mark.parametrize("id_length", [3, 300])
+def test_a_default_lean_recall_is_short_and_its_cursor_misses_nothing(tmp_path, id_length):
+    ids = [f"{n:03}".ljust(id_length, "i") for n in range(30)]
+    bulk = {"summary": "\x1b sum" * 300, "tags": ["t" * 90, "u" * 90], "type": "problem"}
+    rows = [
+        memory(id, f"{id[:3]} needle " * 40, "a needle here " * 90, project=id[:3] * 60, **bulk)
+        for id in ids
+    ]
+    with lorepath.open(tmp_path / "store.db") as graph:
+        load(graph, rows, [*chain(ids[:10], "REPLACES"), *chain(ids, "SOLVES")])
+        expected = [hit.id[:3] for hit in graph.recall("needle", limit=30)]
+        assert len(graph.recall("needle").results) == 20
+    with in_process(tmp_path / "store.db", client="claude-code") as agent:
+        seen, cursor = [], None
+        while cursor != "":
+            text = agent.text("recall_memories", query="needle", cursor=cursor, misspelt=1)
+            assert len(text) <= 4_000
+            seen += re.findall(r"(?m)^\*\*\d+\. (\d{3})", text)
+            cursor = "".join(re.findall(r'cursor="(.*?)"', text))
+        assert seen == expected
+        assert "Showing 1-20 of" in agent.text("recall_memories", query="needle", limit=20)
+    with in_process(tmp_path / "store.db") as agent:
+        assert len(agent.data("recall_memories", query="needle")["results"]) == 20
+
+
+def test_a_lean_recall_says_its_project_once_and_no_default_importance(tmp_path):
+    rows = [memory(f"m{n}", content="needle", project="shop") for n in range(3)]
+    rows += [memory("other", content="needle", project="blog", importance=0.9)]
+    with lorepath.open(tmp_path / "store.db") as graph:
+        load(graph, [*rows, memory("everywhere", content="needle")])
+    with in_process(tmp_path / "store.db", client="claude-code") as agent:
+        text = agent.text("recall_memories", query="needle")
+    said = ("shop", "Project: blog", "| Global", "Importance", "Importance: 0.9")
+    assert [text.count(words) for words in said] == [1] * len(said)
+
+
+def test_a_short_id_names_one_memory_and_every_tool_takes_it(tmp_path):
+    def uuid(start, end="0"):
+        return f"{start * 8}-0000-4000-8000-{end * 12}"
+
+    a, b, c, *whole = map(uuid, "abcdef")
+    rivals = [memory(uuid("d", "1")), memory("e" * 8), memory("titled", "f" * 8)]
+    with lorepath.open(tmp_path / "store.db") as graph:
+        tasks = [memory(id, f"Needle {id[0]}", type="task") for id in (a, b, c, *whole)]
+        load(graph, [*tasks, *rivals])
+        graph.delete(uuid("d", "1"))
+    a, b, c = a[:8], b[:8], c[:8]
+    with in_process(tmp_path / "store.db", client="claude-code", profile="extended") as agent:
+        shown = re.findall(r"\(ID: (.*?)\)", agent.text("recall_memories", query="needle"))
+        assert sorted(shown) == [a, b, c, *whole]
+        ends = {"from_memory_id": a, "to_memory_id": b, "relationship_type": "BLOCKS"}
+        agent.text("create_relationship", **ends)
+        agent.text("find_path", **{"from": a, "to": b}, exclude=[c])
+        agent.text("delete_relationship", **ends)
+        links = [{"type": "RELATED_TO", "memory": a}]
+        agent.text("store_memory", type="general", title="t", content="c", links=links)
+        agent.text("contextual_search", memory_id=a, query="t")
+        agent.text("update_memory", memory_id=a, append="more")
+        agent.text("merge_memories", into=b, ids=[c])
+        readers = ("get_memory", "get_related_memories", "get_relationship_history")
+        for tool in (*readers, "get_work_order", "claim_task", "delete_memory"):
+            agent.text(tool, memory_id=a)
 
 
 def test_a_default_search_of_a_real_workspace_is_short(tmp_path):

@@ -32,8 +32,8 @@ MEMORY_TYPES = (*WRITABLE_TYPES, *MIRRORED_TYPES)
 PROBLEM_TYPES = ("problem", "error")
 # A memory of these types is open work unless its status or a link closes it.
 WORK_TYPES = ("task", *PROBLEM_TYPES)
-# The memory types that a briefing mostly shows.
-KEY_TYPES = (DECISION, "command", "pattern", "code_pattern")
+# The memory types that stay in the briefing, however old they are.
+KEY_TYPES = (DECISION, "command", "workflow", "pattern", "code_pattern")
 STATUSES = ("open", "done")
 
 CATEGORIES = {

@@ -1,16 +1,33 @@
 """A hit as compact text, to save a model's tokens: no empty fields and no repetition."""
 
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from lorepath.base import times
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, stale
 
 _CUT = "…"
+_DEFAULT_IMPORTANCE = 0.5
 # A partial overlap shorter than this is treated as coincidence.
 _SHORTEST_REPEAT = 20
 
 
-def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
+class Usual(NamedTuple):
+    """The facts that a page's rows leave out."""
+
+    project: str | None = None
+    importance: float | None = None
+
+    @classmethod
+    def among(cls, hits: Iterable[Hit]) -> "Usual":
+        projects = Counter(hit.project for hit in hits if hit.project)
+        return cls(max(projects, key=projects.__getitem__, default=None), _DEFAULT_IMPORTANCE)
+
+
+def details(hit: Hit, shown_title: str, style: Style, width: int, usual: Usual) -> list[str]:
     """Return the lines to show under a hit's title."""
     lines = []
     if hit.relation and hit.via:
@@ -18,7 +35,7 @@ def details(hit: Hit, shown_title: str, style: Style, width: int) -> list[str]:
             f"Relationship: {hit.relation.type} (strength: {hit.strength}), "
             f"distance: {hit.distance}: {line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
         )
-    lines.append(_facts(hit, width))
+    lines.append(_facts(hit, width, usual))
     if hit.superseded_by:
         lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
     lines += stale(hit.stale, 2 * width)
@@ -61,14 +78,18 @@ def _overlap(said: str, text: str) -> int:
     return 0
 
 
-def _facts(hit: Hit, width: int) -> str:
-    facts = [f"Type: {hit.type}", f"Importance: {round(hit.importance, 3)}"]
+def _facts(hit: Hit, width: int, usual: Usual) -> str:
+    facts = [f"Type: {hit.type}"]
+    if hit.importance != usual.importance:
+        facts.append(f"Importance: {round(hit.importance, 3)}")
     if hit.trail is None:
         facts.append(
             str(times.day_of(hit.created_at)) + (f", {age(hit.created_at)}" if hit.why else "")
         )
+    if usual.project and not hit.project:
+        facts.append("Global")
     named = {
-        "Project": hit.project,
+        "Project": None if hit.project == usual.project else hit.project,
         "Status": hit.status,
         "Claimed by": hit.claimed_by,
         "In the plan": hit.plan_status,

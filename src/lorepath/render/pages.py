@@ -1,6 +1,7 @@
 """Pages as text. Headings and `(ID: ...)` match MemoryGraph's, as users' prompts rely on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 from lorepath.base.text import counted, sentences
@@ -13,7 +14,7 @@ from lorepath.model import (
     Relationship,
     WorkOrder,
 )
-from lorepath.render import rows
+from lorepath.render import lean, rows
 from lorepath.render.style import Reply, Style, line, paragraphs
 
 Item = TypeVar("Item")
@@ -24,6 +25,8 @@ Row = Callable[[int, Item, Style, int], str]
 _BUDGET = 16_000
 _LEAN_BUDGET = 14_500
 _WIDTHS = (240, 140, 80, 40, 16)
+# With little room, fewer rows are better than narrower ones than these.
+_WIDTHS_IN_LITTLE_ROOM = (240, 200, 160)
 _LOOP_WIDTH = 120
 # The most characters of a caller's argument to echo in a reply.
 _ECHO = 200
@@ -41,7 +44,21 @@ def recall(page: PaginatedResult[Hit], style: Style) -> Reply:
     heading = style.strong(f"Found {page.total_count} relevant memories:")
     empty = "No memories found for that question."
     advice = "Try other words or fewer filters. For an overview, ask for the briefing."
-    return of_rows(page, style, rows.hit, heading=heading, empty=empty, advice=advice)
+    row: Row[Hit] = rows.hit
+    if style.lean:
+        usual = lean.Usual.among(page)
+        row = partial(rows.lean_hit, usual=usual)
+        if usual.project:
+            heading += f"\nProject, unless a row says otherwise: {line(usual.project, _ECHO)}"
+    return of_rows(page, style, row, heading=heading, empty=empty, advice=advice)
+
+
+def ids_in(page: PaginatedResult[Hit]) -> Iterator[str]:
+    """Yield the ids that a page's rows may show."""
+    for hit in page:
+        yield hit.id
+        if hit.superseded_by:
+            yield hit.superseded_by.id
 
 
 def deleted(page: PaginatedResult[Hit], style: Style) -> Reply:
@@ -127,7 +144,9 @@ def of_rows(
     advice: str | None = None,
 ) -> Reply:
     """Render a page, formatting each item with `row`. An empty list shows `empty` and `advice`."""
-    note = f"\n{page.note}" if page.note else ""
+    note = ""
+    if page.note:
+        note = f"\n{line(page.note, style.room // 4) if style.room else page.note}"
     if not page.total_count:
         return Reply(f"{sentences(empty, advice)}{note}", page.to_dict()).noting(advice)
     if not page.results:
@@ -135,15 +154,21 @@ def of_rows(
             f"Nothing is on this page: offset {page.offset} is past the last of {page.total_count}."
         )
         return Reply(paragraphs(heading + note, past), page.to_dict()).noting(past)
-    text = paragraphs(heading + note, _fitted_rows(page, style, row), _footer(page, style))
+    heading, footer = heading + note, _footer(page, style)
+    frame = len(f"{heading}\n\n\n\n{footer}")
+    text = paragraphs(heading, _fitted_rows(page, style, row, frame), footer)
     return Reply(text, page.to_dict())
 
 
-def _fitted_rows(page: PaginatedResult[Item], style: Style, row: Row[Item]) -> str:
+def _fitted_rows(page: PaginatedResult[Item], style: Style, row: Row[Item], frame: int) -> str:
+    widths: tuple[int, ...] = _WIDTHS
     budget = _BUDGET * max(1, page.limit / 50)
     if style.lean:
         budget = _LEAN_BUDGET * max(1, len(page.results) / 50)
-    for width in _WIDTHS:
+    if style.room:
+        budget = style.room - frame
+        widths = _WIDTHS_IN_LITTLE_ROOM if len(page.results) > 1 else _WIDTHS
+    for width in widths:
         numbered = enumerate(page, page.offset + 1)
         text = "\n\n".join(row(number, item, style, width) for number, item in numbered)
         if len(text) <= budget:

@@ -14,6 +14,12 @@ def hit(number: int, hit: Hit, style: Style, width: int) -> str:
     return "\n".join([f"{title} {style.id(hit.id)}", *_details(hit, style, width)])
 
 
+def lean_hit(number: int, hit: Hit, style: Style, width: int, *, usual: lean.Usual) -> str:
+    title = _title(hit, width)
+    heading = f"{style.strong(f'{number}. {title}')} {style.id(hit.id)}"
+    return "\n".join([heading, *lean.details(hit, title, style, width, usual)])
+
+
 def nearby_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(_title(hit, width))
     return "\n".join([f"{number}. {title} {style.id(hit.id)}", *_details(hit, style, width)])
@@ -143,7 +149,7 @@ def _warnings(hit: Hit, style: Style, width: int) -> list[str]:
 
 def _details(hit: Hit, style: Style, width: int) -> list[str]:
     if style.lean:
-        return lean.details(hit, _title(hit, width), style, width)
+        return lean.details(hit, _title(hit, width), style, width, lean.Usual())
     lines = []
     if hit.relation and hit.via:
         lines.append(

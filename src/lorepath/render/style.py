@@ -1,5 +1,6 @@
 """The `Reply` type, text helpers, and the output styles for a model, a terminal and a pipe."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -20,6 +21,10 @@ class Style(NamedTuple):
     flags: bool = True
     # For a model that gets the text without the JSON: short rows, and a capped reply length.
     lean: bool = False
+    # The characters that a page should fit in, if that is fewer than usual.
+    room: int | None = None
+    # What to show in place of some ids.
+    short_ids: Mapping[str, str] = {}
 
     def strong(self, text: str) -> str:
         return self.strong_form.format(text)
@@ -42,7 +47,7 @@ class Style(NamedTuple):
         return f"{name}={value}"
 
     def id(self, id: str) -> str:
-        return self.faint(f"(ID: {shown_id(id)})")
+        return self.faint(f"(ID: {shown_id(self.short_ids.get(id, id))})")
 
     def named(self, node: Node, most: int = 100) -> str:
         return f"{line(node.name, most)} {self.id(node.id)}"

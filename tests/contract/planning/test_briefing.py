@@ -61,6 +61,12 @@ def test_what_one_conversation_stores_briefs_the_next(target, tmp_path):
     assert "s3cret" not in run("projects", cwd=clone, **settings).stdout
 
 
+def test_a_standing_rule_outlasts_the_recent_memories(target):
+    with lorepath.open(target) as graph:
+        load(graph, [memory("rule", type="workflow"), memory("remark")])
+        assert [hit.id for hit in graph.brief().key_memories] == ["rule"]
+
+
 def test_each_list_has_what_still_holds_however_old(target):
     rows = [
         memory("minor", type="pattern", importance=0.2),

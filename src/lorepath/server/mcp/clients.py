@@ -1,19 +1,15 @@
-"""Identifies an MCP client: its reply format, author name, workspace roots and project."""
+"""Identifies an MCP client: its reply format, author name and project."""
 
-import os
 from typing import Any, NamedTuple
 
-import anyio
-from mcp import MCPError, types
+from mcp import types
 from mcp.server.context import ServerRequestContext
 
 from lorepath import settings
 from lorepath.base import validate
 from lorepath.domain import authors
-from lorepath.repository import naming
 from lorepath.server import access
 from lorepath.server.mcp import sessions
-from lorepath.server.service import log
 
 # Name prefixes of the clients that show their model `structuredContent` in place of the text. VS
 # Code gives the name of its build.
@@ -52,40 +48,3 @@ def _name(context: ServerRequestContext[Any]) -> str:
     if context.request is not None:
         return sessions.client_name(context.request.headers)
     return ""
-
-
-_SECONDS_TO_ANSWER = 3
-
-
-class Roots:
-    """Caches a stdio client's workspace roots, fetched at its first call and after they change."""
-
-    def __init__(self) -> None:
-        self._folders: list[str] | None = None
-        self._asking = anyio.Lock()
-
-    async def project(self, context: ServerRequestContext[Any]) -> str | None:
-        """Return the server's working directory if it is a root, or else the first root."""
-        if self._folders is None:
-            async with self._asking:
-                if self._folders is None:
-                    self._folders = await _ask(context)
-        return next(iter(self._folders), None)
-
-    async def forget(self, context: ServerRequestContext[Any], params: object) -> None:
-        self._folders = None
-
-
-async def _ask(context: ServerRequestContext[Any]) -> list[str]:
-    greeting = context.session.client_params
-    if greeting is None or greeting.capabilities.roots is None:
-        return []
-    try:
-        with anyio.fail_after(_SECONDS_TO_ANSWER):
-            request = types.ListRootsRequest()
-            answer = await context.session.send_request(request, types.ListRootsResult)
-    except (MCPError, ValueError, TimeoutError) as error:
-        log.warning("The client did not list its roots (%r), so they name no project.", error)
-        return []
-    folders = filter(None, (naming.workspace(str(root.uri)) for root in answer.roots))
-    return sorted(folders, key=lambda folder: os.path.realpath(folder) != os.path.realpath("."))

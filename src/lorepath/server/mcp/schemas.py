@@ -51,9 +51,9 @@ def mapping(description: str) -> Schema:
     return _property("object", description)
 
 
-def paging(default: int = 50) -> dict[str, Schema]:
+def paging() -> dict[str, Schema]:
     return {
-        "limit": integer(f"Default {default}", 1, limits.PAGE),
+        "limit": integer("Default 50", 1, limits.PAGE),
         "offset": integer("", 0),
         "cursor": text(),
     }
@@ -74,6 +74,22 @@ def bare(properties: dict[str, Schema]) -> dict[str, Schema]:
         name: {facet: value for facet, value in schema.items() if facet != "description"}
         for name, schema in properties.items()
     }
+
+
+def shortened(schema: Schema, hint: str | None = None) -> Schema:
+    """Return a schema without bounds, which a refusal states, and with `hint` as its description.
+
+    A hint also stands in for a list of choices.
+    """
+    kept = ("type", "required") if hint is not None else ("type", "required", "enum")
+    short = {facet: schema[facet] for facet in kept if facet in schema}
+    if hint:
+        short["description"] = hint
+    if "items" in schema:
+        short["items"] = shortened(schema["items"], None if hint is None else "")
+    if "properties" in schema:
+        short["properties"] = {name: shortened(one) for name, one in schema["properties"].items()}
+    return short
 
 
 def record(properties: dict[str, Schema], required: Iterable[str] = ()) -> Schema:

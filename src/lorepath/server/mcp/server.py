@@ -24,7 +24,8 @@ from lorepath.render import briefings
 from lorepath.render.style import LEAN, MODEL
 from lorepath.server.mcp import arguments, clients, sessions, tools
 from lorepath.server.mcp.arguments import ArgumentError
-from lorepath.server.mcp.clients import Client, Roots
+from lorepath.server.mcp.clients import Client
+from lorepath.server.mcp.roots import Roots
 from lorepath.server.mcp.tool import Lane, Tool
 from lorepath.server.mcp.tools import TOOLS
 from lorepath.server.service import Offer, Service, log
@@ -44,20 +45,21 @@ def build(service: Service, offer: Offer) -> Server[Any]:
         with _as_protocol_error():
             return clients.of(context, offer.replies)
 
-    async def caller_of(context: ServerRequestContext[Any]) -> Client:
-        """Identify the client, and take its project from its workspace roots if enabled."""
+    async def caller_of(
+        context: ServerRequestContext[Any], params: types.InputResponseRequestParams
+    ) -> Client | types.InputRequiredResult:
+        """Identify the client and its project, or return the question that it must answer first."""
         client = client_of(context)
-        return (
-            client._replace(project=await roots.project(context))
-            if offer.asks_for_roots
-            else client
-        )
+        if not offer.asks_for_roots:
+            return client
+        question = roots.question(context, params)
+        return question or client._replace(project=await roots.project(context, params))
 
     async def list_tools(
         context: ServerRequestContext[Any], params: object
     ) -> types.ListToolsResult:
         text_only = client_of(context).text_only
-        described = [_described(tool, text_only=text_only) for tool in offered.values()]
+        described = [_described(tool, offer, text_only=text_only) for tool in offered.values()]
         return types.ListToolsResult(tools=described)
 
     async def list_prompts(
@@ -67,8 +69,11 @@ def build(service: Service, offer: Offer) -> Server[Any]:
 
     async def get_prompt(
         context: ServerRequestContext[Any], params: types.GetPromptRequestParams
-    ) -> types.GetPromptResult:
-        project = (await caller_of(context)).project
+    ) -> types.GetPromptResult | types.InputRequiredResult:
+        caller = await caller_of(context, params)
+        if not isinstance(caller, Client):
+            return caller
+        project = caller.project
 
         def run() -> types.GetPromptResult:
             return get_briefing_prompt(service.graph(project), params.name, params.arguments or {})
@@ -78,14 +83,15 @@ def build(service: Service, offer: Offer) -> Server[Any]:
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         tool = offered.get(params.name)
         if tool is None:
             return _failure(_why_not_offered(params.name, offered, service))
+        caller = await caller_of(context, params)
+        if not isinstance(caller, Client):
+            return caller
         cancelled = threading.Event()
-        run = partial(
-            _run, service, await caller_of(context), tool, params.arguments or {}, cancelled
-        )
+        run = partial(_run, service, caller, tool, params.arguments or {}, cancelled)
         with ExitStack() as call:
             # Stop the worker thread however the wait ends.
             call.callback(cancelled.set)
@@ -121,15 +127,16 @@ def _as_protocol_error() -> Iterator[None]:
         raise MCPError(code, printable(masked(str(error)))) from error
 
 
-def _described(tool: Tool, *, text_only: bool) -> types.Tool:
+def _described(tool: Tool, offer: Offer, *, text_only: bool) -> types.Tool:
     return types.Tool(
         name=tool.name,
+        title=tool.title,
         description=tool.description,
-        input_schema=tool.takes,
+        input_schema=tool.takes if offer.profile == "extended" else tool.takes_in_short,
         output_schema=None if text_only else tool.gives,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "alters",
+            destructive_hint=None if tool.effect == "reads" else tool.effect == "alters",
             open_world_hint=False,
         ),
     )
@@ -206,6 +213,7 @@ def _text(text: str) -> types.TextContent:
 
 BRIEFING_PROMPT = types.Prompt(
     name="briefing",
+    title="Briefing",
     description="What to know on starting work in this project.",
     arguments=[
         types.PromptArgument(name="files", description="Comma-separated paths to focus on"),

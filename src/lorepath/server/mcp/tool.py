@@ -1,7 +1,7 @@
 """The declaration of an MCP tool, and how one is called."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from lorepath.base import cancellation
 from lorepath.base.messages import Spelling, respelling
 from lorepath.graph import Graph
 from lorepath.render.style import Reply, Style
+from lorepath.server.mcp import schemas
 from lorepath.server.mcp.arguments import Arguments, Schema
 
 Effect = Literal["reads", "adds", "alters"]
@@ -24,6 +25,11 @@ class Call(NamedTuple):
     style: Style
 
 
+class PageSize(NamedTuple):
+    rows: int
+    characters: int
+
+
 Run = Callable[[Call], Reply]
 
 # Rows differ in length, so request slightly fewer than would fit on average.
@@ -34,6 +40,7 @@ _NO_ROOM = "But no more fit in one reply. Narrow the search with via or exclude.
 @dataclass(frozen=True, kw_only=True)
 class Tool:
     name: str
+    title: str
     description: str
     takes: Schema
     gives: Schema
@@ -45,6 +52,21 @@ class Tool:
     renamed: Spelling = field(default_factory=dict)
     # The prefix of this tool's not-found error, where MemoryGraph had a specific one.
     not_found: str = ""
+    # The default profile lists only these descriptions of arguments, and omits the `unlisted`.
+    hints: Mapping[str, str] = field(default_factory=dict)
+    unlisted: Collection[str] = ()
+    # The most that a lean reply holds when the caller gives no `limit`.
+    lean_page: PageSize | None = None
+
+    @property
+    def takes_in_short(self) -> Schema:
+        """The input schema as the default profile lists it. A call is still read by `takes`."""
+        listed = {
+            name: schemas.shortened(schema, self.hints.get(name))
+            for name, schema in self.takes["properties"].items()
+            if name not in self.unlisted
+        }
+        return self.takes | {"properties": listed}
 
     @property
     def lane(self) -> Lane:
@@ -64,10 +86,15 @@ class Tool:
 
     def _within_length(self, call: Call) -> Reply:
         """Run the tool, retrying a long list with a lower limit so that its cursor stays valid."""
+        most = limits.LEAN_TEXT
+        if self.lean_page and "limit" not in call.arguments:
+            most = self.lean_page.characters
+            arguments = call.arguments | {"limit": self.lean_page.rows}
+            call = Call(call.graph, arguments, call.style._replace(room=most))
         reply = self.run(call)
         is_cut = False
-        while len(reply.text) > limits.LEAN_TEXT and (rows := _rows_in(reply)) > 1:
-            fitting = int(rows * _MARGIN * limits.LEAN_TEXT / len(reply.text))
+        while len(reply.text) > most and (rows := _rows_in(reply)) > 1:
+            fitting = int(rows * _MARGIN * most / len(reply.text))
             reply = self.run(call._replace(arguments=call.arguments | {"limit": max(1, fitting)}))
             is_cut = True
         if is_cut and "paths" in reply.data:

@@ -6,13 +6,20 @@ from typing import Any
 from lorepath import limits, model
 from lorepath.algorithms.paths.finder import PREFERENCES
 from lorepath.algorithms.traversal.hops import DIRECTIONS
-from lorepath.domain.vocabulary import PART_OF, RELATIONSHIP_TYPES, STATUSES, WRITABLE_TYPES
+from lorepath.domain.vocabulary import (
+    KEY_TYPES,
+    PART_OF,
+    RELATIONSHIP_TYPES,
+    STATUSES,
+    WRITABLE_TYPES,
+)
 from lorepath.render import briefings, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
 from lorepath.render.style import Reply
+from lorepath.search.filters import FILTERS
 from lorepath.search.link_context import SCOPES
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
-from lorepath.server.mcp import schemas
+from lorepath.server.mcp import schemas, short_ids
 from lorepath.server.mcp.arguments import Schema
 from lorepath.server.mcp.schemas import (
     TIME,
@@ -25,7 +32,7 @@ from lorepath.server.mcp.schemas import (
     text,
     texts,
 )
-from lorepath.server.mcp.tool import Call, Run, Tool
+from lorepath.server.mcp.tool import Call, PageSize, Run, Tool
 
 INSTRUCTIONS = """\
 Lorepath is your long-term memory: a graph of memories joined by typed relationships.
@@ -85,14 +92,18 @@ _FIELDS = {
 }
 _TRIPLE = {"from_memory_id": _MEMORY, "to_memory_id": _MEMORY, "relationship_type": text()}
 _TRIPLE_NAMES = {"source": "from_memory_id", "target": "to_memory_id", "type": "relationship_type"}
+_LINK_TYPES = " ".join([*RELATIONSHIP_TYPES, PART_OF])
+# Under 4,000 characters, with room for a warning about the arguments.
+_LEAN_RECALL = PageSize(rows=8, characters=3_850)
 _DEPTH = integer("Default 2", 1, limits.RELATED_DEPTH)
 _AS_OF = text(f"Use the links of that {TIME}")
 _RELATIONSHIP = schemas.output(model.Relationship)
 
 
 @_tool(
-    "Call this first. What to know on starting work in this project: key decisions and commands, "
-    "open problems, ready tasks and recent memories.",
+    "Call this first. This project's decisions, rules, commands, open problems, ready tasks and "
+    "recent memories.",
+    title="Get briefing",
     takes=record(
         {
             "files": texts("Lead with what is known about these"),
@@ -102,33 +113,44 @@ _RELATIONSHIP = schemas.output(model.Relationship)
     ),
     gives=schemas.output(model.Briefing),
     effect="reads",
+    hints={"files": "Focus on these"},
 )
 def get_briefing(call: Call) -> Reply:
     return briefings.briefing(call.graph.brief(**call.arguments), call.style)
 
 
 @_tool(
-    "Ask a question in plain language and get the most relevant memories, this project's first. "
-    "A problem brings its linked solution, and replaced advice is marked. Always give `also`.",
+    "Ask a plain question, and get the most relevant memories, with problems' solutions. Always "
+    "give `also`.",
+    title="Recall memories",
     takes=record(
         {
             "query": text("The question"),
             "also": texts("Up to 20 words that the answer might use: synonyms, typical examples"),
             **schemas.filters(),
-            **paging(20),
+            **paging(),
+            "limit": integer(
+                f"Default 20, or at most {_LEAN_RECALL.rows} in compact text", 1, limits.PAGE
+            ),
         }
     ),
     gives=schemas.page(schemas.hit("why")),
     effect="reads",
+    hints={"also": "Up to 20 words the answer might use: synonyms, examples", "memory_types": ""},
+    lean_page=_LEAN_RECALL,
 )
 def recall_memories(call: Call) -> Reply:
     page = call.graph.recall(**call.arguments)
-    return pages.recall(page, call.style)
+    if not call.style.lean:
+        return pages.recall(page, call.style)
+    shortened = short_ids.of(call.graph, pages.ids_in(page))
+    return pages.recall(page, call.style._replace(short_ids=shortened))
 
 
 @_tool(
-    "Save something worth remembering: a fix, decision, command or fact. Make the title specific, "
-    "and put exact error text and names in the content.",
+    "Save a fix, decision, rule or fact, with a specific title and exact error text and names. "
+    f"These types stay in the briefing: {', '.join(KEY_TYPES)}.",
+    title="Store memory",
     takes=record(
         {
             **_FIELDS,
@@ -140,13 +162,19 @@ def recall_memories(call: Call) -> Reply:
     ),
     gives=schemas.output(model.Memory, only=(*RECEIPT, "duplicates", "similar", "relationships")),
     effect="adds",
+    hints={
+        "importance": "0 to 1",
+        "project_path": "Another project, or global",
+        "links": "From this memory, e.g. SOLVES",
+    },
 )
 def store_memory(call: Call) -> Reply:
     return replies.stored(call.graph.store(**call.arguments), call.style)
 
 
 @_tool(
-    "Read one whole memory, with its first relationships. Lists give only snippets.",
+    "Read one memory with its links, or only one section.",
+    title="Read memory",
     takes=record(
         {
             "memory_id": _MEMORY,
@@ -171,8 +199,9 @@ def get_memory(call: Call) -> Reply:
 
 
 @_tool(
-    "Find memories that have every word of a query and pass the filters, with an exact total; with "
-    "no query, all. For a question, use recall_memories.",
+    "List the memories with every word of a query, or all, and their exact total. For a question,"
+    " use recall_memories.",
+    title="Search memories",
     takes=record(
         {
             "query": text("Plain words, never syntax"),
@@ -187,6 +216,11 @@ def get_memory(call: Call) -> Reply:
     ),
     gives=schemas.page(schemas.hit()),
     effect="reads",
+    hints={
+        "terms": "Several queries",
+        "fields": "Tana or note field values",
+        "project_path": ". is the current one",
+    },
 )
 def search_memories(call: Call) -> Reply:
     page = call.graph.search(**call.arguments)
@@ -194,7 +228,8 @@ def search_memories(call: Call) -> Reply:
 
 
 @_tool(
-    "Change a memory. Each given field is replaced whole. The old text is kept as a revision.",
+    "Change a memory. Each given field is replaced whole; append adds to the content.",
+    title="Update memory",
     takes=record(
         {
             "memory_id": text("Id"),
@@ -209,14 +244,15 @@ def search_memories(call: Call) -> Reply:
     gives=schemas.output(model.Memory, only=(*RECEIPT, "unblocked")),
     effect="alters",
     renamed={"id": "memory_id"},
+    hints={"type": "", "confirm": "Stale, but still true"},
 )
 def update_memory(call: Call) -> Reply:
     return replies.updated(call.graph.update(**call.arguments))
 
 
 @_tool(
-    "Delete a memory and its links. If it is only outdated, store its successor and link that with "
-    "REPLACES.",
+    "Delete a memory. If it is only outdated, store one that REPLACES it.",
+    title="Delete memory",
     takes=record({"memory_id": text("Id")}, required=["memory_id"]),
     gives=schemas.output(model.Memory, only=("id", "title")),
     effect="alters",
@@ -228,12 +264,12 @@ def delete_memory(call: Call) -> Reply:
 
 
 @_tool(
-    "Link two memories, read as `from TYPE to` (fix SOLVES problem). Repeating it updates the "
-    "link. A link that would close a cycle of its own type is refused.",
+    "Link two memories, read as `from TYPE to` (fix SOLVES problem). Repeat to update.",
+    title="Link memories",
     takes=record(
         {
             **_TRIPLE,
-            "relationship_type": text(" ".join([*RELATIONSHIP_TYPES, PART_OF])),
+            "relationship_type": text(_LINK_TYPES),
             "strength": fraction("Default 0.5"),
             "confidence": fraction("Default 0.8"),
             "context": text("Why or when it holds"),
@@ -245,14 +281,15 @@ def delete_memory(call: Call) -> Reply:
     effect="adds",
     renamed=_TRIPLE_NAMES,
     not_found="Relationship error: One or both memories not found: ",
+    hints={"relationship_type": _LINK_TYPES},
 )
 def create_relationship(call: Call) -> Reply:
     return replies.linked(call.graph.link(**call.arguments), call.style)
 
 
 @_tool(
-    "List the memories linked to one, nearest first, each with its distance and the link and "
-    "direction that reach it.",
+    "List the memories linked to one, nearest first.",
+    title="Related memories",
     takes=record(
         {
             "memory_id": _MEMORY,
@@ -275,6 +312,7 @@ def get_related_memories(call: Call) -> Reply:
 
 @_tool(
     "Count the memories and relationships by type.",
+    title="Count memories",
     takes=record({}),
     gives=schemas.output(model.Statistics),
     effect="reads",
@@ -285,8 +323,8 @@ def get_memory_statistics(call: Call) -> Reply:
 
 
 @_tool(
-    "The memories of the last days, most important first, with counts by type and the open "
-    "problems among them.",
+    "The last days' memories and open problems. Takes search_memories' filters.",
+    title="Recent activity",
     takes=record(
         {
             "days": integer("Default 7", 1, 365),
@@ -299,6 +337,7 @@ def get_memory_statistics(call: Call) -> Reply:
     gives=schemas.page(schemas.hit(), model.Activity),
     effect="reads",
     renamed={"project_path": "project"},
+    unlisted=FILTERS.keys() - {"memory_types"},
 )
 def get_recent_activity(call: Call) -> Reply:
     page = call.graph.recent(**call.arguments)
@@ -308,6 +347,7 @@ def get_recent_activity(call: Call) -> Reply:
 @_tool(
     "Find relationships by what their context says. Filters combine; within a list any one is "
     "enough.",
+    title="Search links",
     takes=record(
         {
             "scope": text(options=SCOPES),
@@ -330,6 +370,7 @@ def search_relationships_by_context(call: Call) -> Reply:
 
 @_tool(
     "Search only among the memories within a few links of one.",
+    title="Search near a memory",
     takes=record(
         {"memory_id": _MEMORY, "query": text(), "max_depth": _DEPTH, **paging()},
         required=["memory_id", "query"],
@@ -346,6 +387,7 @@ def contextual_search(call: Call) -> Reply:
 
 @_tool(
     "List a memory's current and ended relationships, oldest first, with when each held.",
+    title="Link history",
     takes=record({"memory_id": _MEMORY, **paging()}, required=["memory_id"]),
     gives=schemas.page(_RELATIONSHIP),
     effect="reads",
@@ -384,11 +426,15 @@ _PATH_TOOL: dict[str, Any] = {
 
 
 @_tool(
-    "How are two things connected? Gives a shortest chain of links between two memories or Tana "
-    "nodes, with evidence, or all chains. If there is none, it says why, and tries the links "
-    "that texts imply.",
+    "How are two memories or Tana nodes connected? Gives a shortest chain of links with evidence,"
+    " or why there is none.",
+    title="Find path",
     takes=record(_PATH_ARGUMENTS, required=["from", "to"]),
     **_PATH_TOOL,
+    hints={
+        "via": "Link types, parent, child, reference, field, sibling or implied",
+        "through": "A tag to pass",
+    },
 )
 def find_path(call: Call) -> Reply:
     return paths.paths(
@@ -397,7 +443,8 @@ def find_path(call: Call) -> Reply:
 
 
 @_tool(
-    "The same as find_path, with the same arguments, for an imported Tana workspace.",
+    "An alias of find_path.",
+    title="Find Tana path",
     takes=record(schemas.bare(_PATH_ARGUMENTS), required=["from", "to"]),
     **_PATH_TOOL,
 )
@@ -406,7 +453,8 @@ def tana_path(call: Call) -> Reply:
 
 
 @_tool(
-    "End a relationship, named by its id or by both ends and its type. It stays in the history.",
+    "End a link, named by its id or by both ends and its type.",
+    title="End link",
     takes=record({"relationship_id": text(), **_TRIPLE}),
     gives=_RELATIONSHIP,
     effect="alters",
@@ -417,7 +465,8 @@ def delete_relationship(call: Call) -> Reply:
 
 
 @_tool(
-    "List the cycles of each relationship type, and deadlocked work: one for each group.",
+    "List cycles of links, and deadlocked work. cuts says which links to end.",
+    title="Detect cycles",
     takes=record(
         {
             "relationship_types": texts("Only these"),
@@ -437,8 +486,9 @@ def detect_cycles(call: Call) -> Reply:
 
 
 @_tool(
-    "What comes first? The open tasks and problems, each after all that it waits for (DEPENDS_ON, "
-    "REQUIRES, BLOCKS, PART_OF). Stage 0 can start now.",
+    "Open tasks and problems, each after all it waits for. Stage 0 is ready. Takes "
+    "search_memories' filters.",
+    title="Work order",
     takes=record(
         {
             "memory_id": text("Only what this goal needs"),
@@ -451,14 +501,17 @@ def detect_cycles(call: Call) -> Reply:
     gives=schemas.page(schemas.hit(*schemas.WORK_FIELDS), model.WorkOrder),
     effect="reads",
     renamed={"memory": "memory_id"},
+    hints={"memory_id": "A goal"},
+    unlisted=FILTERS.keys() - {"project_path", "tags"},
 )
 def get_work_order(call: Call) -> Reply:
     return pages.work_order(call.graph.order(**call.arguments), call.style)
 
 
 @_tool(
-    "Take a task before working on it, so that no other agent does. With no memory_id, the first "
-    "ready one. Repeat to renew or resume. Setting its status to done frees it.",
+    "Take a task (default: the first ready one) so that no other agent does. Repeat to renew. "
+    "Status done frees it.",
+    title="Claim task",
     takes=record(
         {
             "memory_id": text(),
@@ -472,13 +525,15 @@ def get_work_order(call: Call) -> Reply:
     gives=schemas.output(model.Claimed),
     effect="adds",
     renamed={"memory": "memory_id", "as_": "as"},
+    hints={"as": "Your name"},
 )
 def claim_task(call: Call) -> Reply:
     return briefings.claimed(call.graph.claim(**call.arguments), call.style)
 
 
 @_tool(
-    "Merge near copies into one, which gets their links, tags and any text that differs.",
+    "Merge near copies (ids) into one, which gets their links, tags and text.",
+    title="Merge memories",
     takes=record({"into": text("The id that stays"), "ids": texts()}, required=["into", "ids"]),
     gives=schemas.output(model.Merged),
     effect="alters",
@@ -489,6 +544,7 @@ def merge_memories(call: Call) -> Reply:
 
 @_tool(
     "Who changed what, newest first: each store, edit, link, merge, deletion and erasure.",
+    title="List changes",
     takes=record({"since": text(TIME), "author": text(), "project_path": text(), **paging()}),
     gives=schemas.page(schemas.output(model.Change)),
     effect="reads",
