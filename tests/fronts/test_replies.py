@@ -1,6 +1,7 @@
 """What each kind of client is sent, and so what its model is shown."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from mcp import MCPError
@@ -201,6 +202,56 @@ def test_a_short_id_names_one_memory_and_every_tool_takes_it(tmp_path):
         readers = ("get_memory", "get_related_memories", "get_relationship_history")
         for tool in (*readers, "get_work_order", "claim_task", "delete_memory"):
             agent.text(tool, memory_id=a)
+
+
+@pytest.mark.parametrize("replies", ["text", "both"])
+def test_a_solved_problem_names_its_solution_wherever_it_shows(tmp_path, replies):
+    bug = {"type": "problem", "title": "Sums are short", "content": "Rounding happens too early."}
+    with in_process(tmp_path / "store.db", replies=replies, profile="extended") as agent:
+
+        def is_marked(text):
+            pairs = [pair for pair in pairwise([*text.splitlines(), ""]) if bug["title"] in pair[0]]
+            assert pairs, text
+            return "Solved by: Round last (ID: " in "".join(pairs[0]) and "Status: open" not in text
+
+        agent.text("store_memory", **bug, status="open")
+        links = [{"type": "SOLVES", "memory": bug["title"]}]
+        said = agent.text("store_memory", type="task", title="Round last", content="c", links=links)
+        agent.text("store_memory", type="task", title="Add a test", content="c", links=links)
+        assert not is_marked(agent.text("search_memories", query="sums"))
+        agent.text("update_memory", memory_id=re.search(r"ID: (\S+)", said)[1], status="done")
+        asks = {
+            "search_memories": {"query": "sums"},
+            "recall_memories": {"query": "sums"},
+            "get_related_memories": {"memory_id": "Round last"},
+            "contextual_search": {"memory_id": "Round last", "query": "sums"},
+            "get_recent_activity": {},
+            "get_briefing": {},
+            "get_memory": {"memory_id": bug["title"]},
+            "store_memory": bug | {"title": "Sums are low"},
+        }
+        for tool, arguments in asks.items():
+            assert is_marked(agent.text(tool, **arguments)), tool
+
+
+@pytest.mark.parametrize("replies", ["text", "both"])
+def test_a_row_names_its_section_which_can_be_read_alone(tmp_path, replies):
+    filler = "Nothing of note is said here. " * 60
+    guide = f"# Guide\n\n{filler}\n\n## Rolling back\n\nRun the undo script.\n\n## End\n\n{filler}"
+    db = tmp_path / "store.db"
+    with lorepath.open(db) as graph:
+        rows = [memory("guide", content=guide, summary="Bulk", context={"key": "Bulk"})]
+        load(graph, rows, [link("guide", "RELATED_TO", "Bulk")])
+    with in_process(db, replies=replies) as agent:
+        for tool in ("search_memories", "recall_memories"):
+            assert "\nSection: Rolling back\n" in agent.text(tool, query="undo script")
+        text, data = agent.reply("get_memory", memory_id="guide", section="rolling back")
+        assert text.endswith("## Rolling back\n\nRun the undo script.")
+        assert len(text) < 150 and "Bulk" not in f"{text}{data}"
+        assert "Rolling back; End" in agent.error("get_memory", memory_id="guide", section="Nope")
+    show = ("show", "guide", "--section", "Rolling back", "--db", db)
+    assert run(*show).stdout.strip() == text.replace("**", "")
+    assert data is None or run_json(*show) == data
 
 
 def test_a_default_search_of_a_real_workspace_is_short(tmp_path):

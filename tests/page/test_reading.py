@@ -102,6 +102,17 @@ def test_a_long_text_opens_at_the_words_that_were_searched_for(page, graph, expe
     expect(page.get_by_role("heading", name="Remedy", level=1)).to_be_visible()
 
 
+def test_a_row_shows_its_section_and_a_solved_problem_its_solution(page, graph, expect):
+    text = f"# Report\n\n{'Nothing of note. ' * 90}\n\n## <b>Cause</b>\n\nRounding is early."
+    load(graph, [memory("bug", content=text, type="problem")], [link("fix", "SOLVES", "bug")])
+    page.goto("/#/search?q=rounding")
+    expect(page.locator(".hits .section")).to_have_text("Section: <b>Cause</b>")
+    expect(page.locator(".hits .mark.done")).to_have_text("solved by fix")
+    page.goto("/#/memory?id=bug")
+    page.locator(".tags .mark.done").get_by_role("link", name="fix").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("fix")
+
+
 def test_an_updated_row_leads_to_its_own_diff(page, graph, expect):
     stored = note(graph, content="It takes 0 tries in all")
     for tries in range(1, 25):

@@ -190,14 +190,15 @@ def recent(as_json: bool, **arguments: Any) -> None:
 )
 @click.option("--depth", "--outline-depth", type=int, default=0, help="Show a Tana node's outline.")
 @click.option("--revision", type=int, metavar="N", help="As it was in this revision.")
+@click.option("--section", metavar="HEADING", help="Print only the section under this heading.")
 @click.option("--reveal", is_flag=True, help="Show secrets as they are stored, not masked.")
 @options.db_and_json
 def show(
-    memory: str, content_offset: int, depth: int, revision: int | None, reveal: bool, as_json: bool
+    memory: str, content_offset: int, depth: int, reveal: bool, as_json: bool, **arguments: Any
 ) -> None:
     """Print a whole memory with its first relationships."""
     with respelling({"outline_depth": "--depth"}):
-        whole = open_graph().get(memory, outline_depth=depth, revision=revision)
+        whole = open_graph().get(memory, outline_depth=depth, **arguments)
     answer(*replies.whole(whole, style(), content_offset, reveal=reveal), as_json, reveal=reveal)
 
 

@@ -7,7 +7,7 @@ from lorepath import limits
 from lorepath.base.text import counted
 from lorepath.model import Briefing, Claimed, Hit, Node, Projects, Renamed
 from lorepath.render.lean import beyond
-from lorepath.render.style import Reply, Style, age, line, paragraphs, stale
+from lorepath.render.style import Reply, Style, age, line, paragraphs, solved, stale, status_of
 from lorepath.render.unasked import harmless
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
@@ -69,10 +69,8 @@ def claimed(result: Claimed, style: Style) -> Reply:
         return Reply(f"{name}: {result.note}", result.to_dict())
     until = result.claimed_until.isoformat(" ", "seconds")
     heading = f"Claimed {name} until {until}, as {line(result.task.claimed_by or '', _NAME_WIDTH)}."
-    problems = [
-        f"Solves: {style.named(Node(hit.id, hit.title))}\n{line(hit.snippet, limits.SNIPPET)}"
-        for hit in result.solves or ()
-    ]
+    heading = "\n".join([heading, *solved(result.task.solved_by, style)])
+    problems = [_problem(hit, style) for hit in result.solves or ()]
     snippet = line(result.task.snippet, limits.SNIPPET)
     text = paragraphs(heading, snippet, *problems, result.note, _WHEN_DONE)
     return Reply(text, result.to_dict())
@@ -95,6 +93,11 @@ def renamed(result: Renamed) -> Reply:
     return Reply(text, result.to_dict())
 
 
+def _problem(hit: Hit, style: Style) -> str:
+    heading = f"Solves: {style.named(Node(hit.id, hit.title))}"
+    return "\n".join([heading, *solved(hit.solved_by, style), line(hit.snippet, limits.SNIPPET)])
+
+
 def _section(title: str, hits: list[Hit], left_out: int, style: Style) -> str | None:
     if not hits and not left_out:
         return None
@@ -109,9 +112,10 @@ def _row(hit: Hit, style: Style) -> str:
     claim = hit.claimed_by and f"claimed by {hit.claimed_by}"
     taken = hit.plan_status and f"{hit.plan_status} in the plan"
     by = hit.author and f"by {hit.author}"
-    listed = [hit.type, hit.status, by, claim, taken, age(hit.created_at), hit.why]
+    listed = [hit.type, status_of(hit), by, claim, taken, age(hit.created_at), hit.why]
     facts = line(", ".join(filter(None, listed)), limits.SNIPPET)
-    row = f"- {title} [{facts}] {style.id(hit.id)}"
+    lines = [f"- {title} [{facts}] {style.id(hit.id)}"]
+    lines += solved(hit.solved_by, style, limits.BRIEF_TITLE)
     if snippet := line(beyond(hit.snippet, title), limits.BRIEF_SNIPPET):
-        row += f"\n  {snippet}"
-    return "\n  ".join([row, *stale(hit.stale)])
+        lines.append(snippet)
+    return "\n  ".join([*lines, *stale(hit.stale)])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lorepath.base import times
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, age, line, stale
+from lorepath.render.style import Style, age, line, section, solved, stale, status_of
 
 _CUT = "…"
 _DEFAULT_IMPORTANCE = 0.5
@@ -29,7 +29,7 @@ class Usual(NamedTuple):
 
 def details(hit: Hit, shown_title: str, style: Style, width: int, usual: Usual) -> list[str]:
     """Return the lines to show under a hit's title."""
-    lines = []
+    lines = solved(hit.solved_by, style, width // 3)
     if hit.relation and hit.via:
         lines.append(
             f"Relationship: {hit.relation.type} (strength: {hit.strength}), "
@@ -44,6 +44,7 @@ def details(hit: Hit, shown_title: str, style: Style, width: int, usual: Usual) 
     summary = line(beyond(hit.summary or "", shown_title), width)
     if summary:
         lines.append(f"Summary: {summary}")
+    lines += section(hit, width)
     if content := beyond(beyond(hit.snippet, shown_title), summary):
         lines.append(f"Content: {line(content, width)}")
     return lines
@@ -90,7 +91,7 @@ def _facts(hit: Hit, width: int, usual: Usual) -> str:
         facts.append("Global")
     named = {
         "Project": None if hit.project == usual.project else hit.project,
-        "Status": hit.status,
+        "Status": status_of(hit),
         "Claimed by": hit.claimed_by,
         "In the plan": hit.plan_status,
         "Under": " > ".join(hit.trail or ()),

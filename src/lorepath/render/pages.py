@@ -59,6 +59,8 @@ def ids_in(page: PaginatedResult[Hit]) -> Iterator[str]:
         yield hit.id
         if hit.superseded_by:
             yield hit.superseded_by.id
+        if hit.solved_by:
+            yield hit.solved_by[0].id
 
 
 def deleted(page: PaginatedResult[Hit], style: Style) -> Reply:

@@ -21,10 +21,24 @@ from lorepath.model import (
 )
 from lorepath.render.paths import arrow, evidence
 from lorepath.render.rows import relationship, source_of, target_of
-from lorepath.render.style import MODEL, PLAIN, Reply, Style, line, paragraphs, shown_id, stale
+from lorepath.render.style import (
+    MODEL,
+    PLAIN,
+    Reply,
+    Style,
+    line,
+    paragraphs,
+    shown_id,
+    solved,
+    stale,
+    status_of,
+)
 
 # The memory fields that are returned in the reply to a write.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")
+
+# The memory fields that the reply with one section leaves out.
+NOT_IN_SECTION = ("summary", "context")
 
 _CONTEXT_NAMES = {
     "project_path": "Project",
@@ -49,16 +63,17 @@ _TYPES_LISTED = 200
 def stored(memory: Memory, style: Style) -> Reply:
     def warnings(style: Style) -> list[str]:
         duplicates = memory.duplicates or []
-        lines = [
-            f"Another memory has the same title and content: {style.named(one)}"
-            for one in duplicates
-        ]
+        solutions = {hit.id: hit.solved_by for hit in memory.similar or ()}
+        lines = []
+        for one in duplicates:
+            lines.append(f"Another memory has the same title and content: {style.named(one)}")
+            lines += [f"  {mark}" for mark in solved(solutions.get(one.id), style)]
         named = {one.id for one in duplicates}
         similar = [hit for hit in memory.similar or () if hit.id not in named]
         for hit in similar:
-            lines.append(
-                f"Similar: {style.named(Node(hit.id, hit.title))}: {line(hit.snippet, 160)}"
-            )
+            name = style.named(Node(hit.id, hit.title))
+            lines.append(f"Similar: {name}: {line(hit.snippet, 160)}")
+            lines += [f"  {mark}" for mark in solved(hit.solved_by, style)]
         if similar:
             lines.append(_IF_SIMILAR)
         return lines
@@ -108,7 +123,10 @@ def unlinked(link: Relationship, style: Style) -> Reply:
 
 
 def whole(memory: Memory, style: Style, content_offset: int = 0, *, reveal: bool = False) -> Reply:
-    """Render a memory in full, with the slice of its content that starts at `content_offset`."""
+    """Render a memory or its section, with the slice of content from `content_offset` on."""
+    if memory.section is not None:
+        memory = replace(memory, summary=None, context={}, outline=None, implied_links=None)
+        memory = replace(memory, relationships=None, relationships_total=None)
     # Mask the whole content first, since a slice may cut a secret in two.
     stored = {name: getattr(memory, name) for name in ("title", "summary", "content", "context")}
     if not reveal and (shown := masked_json(stored)) != stored:
@@ -136,7 +154,7 @@ def _with_window(memory: Memory, style: Style, start: int, size: int) -> Reply:
     content = f"{style.strong('Content:')}\n{printable(window)}"
     if start or next_offset:
         place = f"Characters {start} to {end} of {len(memory.content)}."
-        content += f"\n[{sentences(place, _read_on(next_offset, style))}]"
+        content += f"\n[{sentences(place, _read_on(memory, next_offset, style))}]"
     text = paragraphs(
         memory.summary and f"{style.strong('Summary:')} {line(memory.summary, limits.SUMMARY)}",
         _facts(memory, style),
@@ -152,13 +170,17 @@ def _with_window(memory: Memory, style: Style, start: int, size: int) -> Reply:
         "content_length": len(memory.content),
         "next_content_offset": next_offset,
     }
-    return Reply(text, data).noting(_read_on(next_offset, MODEL), _more_links(memory, MODEL))
+    if memory.section is not None:
+        data = {name: value for name, value in data.items() if name not in NOT_IN_SECTION}
+    read_on = _read_on(memory, next_offset, MODEL)
+    return Reply(text, data).noting(read_on, _more_links(memory, MODEL))
 
 
-def _read_on(offset: int | None, style: Style) -> str | None:
+def _read_on(memory: Memory, offset: int | None, style: Style) -> str | None:
     if offset is None:
         return None
-    return f"Read on with {style.argument('content_offset', offset)}."
+    section = "" if memory.section is None else " and the same section"
+    return f"Read on with {style.argument('content_offset', offset)}{section}."
 
 
 def statistics(counts: Statistics) -> Reply:
@@ -183,8 +205,19 @@ def _receipt(memory: Memory, *more: str) -> dict[str, Any]:
 
 def _facts(memory: Memory, style: Style) -> str:
     heading = style.strong(f"Memory: {line(memory.title, limits.TITLE)}")
+    lines = [f"{heading} {style.id(memory.id)}"]
+    lines += [f"Solved by: {style.named(solution)}" for solution in memory.solved_by or ()]
+    if memory.section is None:
+        lines += _properties(memory, style)
+    else:
+        lines.append(f"Section: {line(memory.section, limits.TITLE)}")
+    if memory.superseded_by:
+        lines.append(f"Superseded by: {style.named(memory.superseded_by)}")
+    return "\n".join([*lines, *stale(memory.stale)])
+
+
+def _properties(memory: Memory, style: Style) -> list[str]:
     lines = [
-        f"{heading} {style.id(memory.id)}",
         f"Type: {memory.type}",
         f"Created: {memory.created_at.isoformat(' ')}",
         f"Updated: {memory.updated_at.isoformat(' ')}",
@@ -197,13 +230,11 @@ def _facts(memory: Memory, style: Style) -> str:
     if memory.revision > 1 or memory.author:
         by = f", by {line(memory.author, 250)}" if memory.author else ""
         lines.append(f"Revision: {memory.revision}{by}")
-    if memory.status:
-        lines.append(f"Status: {memory.status}")
+    if status := status_of(memory):
+        lines.append(f"Status: {status}")
     if memory.withheld:
         lines.append(f"Not synced: {memory.withheld}")
-    if memory.superseded_by:
-        lines.append(f"Superseded by: {style.named(memory.superseded_by)}")
-    return "\n".join([*lines, *stale(memory.stale)])
+    return lines
 
 
 def _context(context: dict[str, Any], style: Style) -> str | None:

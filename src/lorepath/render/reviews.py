@@ -15,7 +15,7 @@ from lorepath.model import (
 )
 from lorepath.render import pages, replies, rows
 from lorepath.render.rows import relationship
-from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
+from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, solved, status_of
 
 _MOST_NAMED = 20
 _UNDO = "`lorepath restore` with an old id undoes this."
@@ -119,7 +119,8 @@ def _group(number: int, group: Duplicates, style: Style, width: int) -> str:
     lines = [style.strong(f"{number}. {counted(group.size, 'memory', 'memories')}")]
     for hit in group.memories:
         lines.append(f"- {style.named(Node(hit.id, hit.title), width // 2)}")
-        status = hit.status or ("open" if hit.type == "task" else None)
+        lines += [f"  {mark}" for mark in solved(hit.solved_by, style, width // 2)]
+        status = status_of(hit) or ("open" if hit.type == "task" else None)
         facts = {"Type": hit.type, "Project": hit.project or "global", "Status": status}
         shown = [f"{name}: {line(fact, width // 2)}" for name, fact in facts.items() if fact]
         lines.append(f"  {style.faint(' | '.join(shown))}")

@@ -4,7 +4,7 @@ from lorepath.base.text import counted
 from lorepath.model import Cycle, Hit, Node, Problem, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, age, line, shown_id, stale
+from lorepath.render.style import Style, age, line, section, shown_id, solved, stale, status_of
 
 _EARLIER_SHOWN = 5
 
@@ -29,7 +29,8 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     title = style.strong(_title(hit, width))
     created = hit.created_at.isoformat(" ", "minutes")
     row = f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
-    return " | ".join([row, *_project_and_status(hit, width), *_warnings(hit, style, width)])
+    facts = [*solved(hit.solved_by, style, width // 3), *_project_and_status(hit, width)]
+    return " | ".join([row, *facts, *_warnings(hit, style, width)])
 
 
 def work(number: int, hit: Hit, style: Style, width: int) -> str:
@@ -41,7 +42,8 @@ def work(number: int, hit: Hit, style: Style, width: int) -> str:
         facts.append("Deferred")
     if hit.in_loop:
         facts.append("In a loop")
-    lines = [f"{title} {style.id(hit.id)}", style.faint(" | ".join(facts))]
+    lines = [f"{title} {style.id(hit.id)}", *solved(hit.solved_by, style, width // 3)]
+    lines.append(style.faint(" | ".join(facts)))
     if hit.waits_for:
         awaited = [style.named(node, width // 4) for node in hit.waits_for[: 1 + width // 40]]
         if more := (hit.waits_for_total or len(hit.waits_for)) - len(awaited):
@@ -134,7 +136,7 @@ def _title(hit: Hit, width: int) -> str:
 
 
 def _project_and_status(hit: Hit, width: int) -> list[str]:
-    named = {"Project": hit.project, "Status": hit.status, "Claimed by": hit.claimed_by}
+    named = {"Project": hit.project, "Status": status_of(hit), "Claimed by": hit.claimed_by}
     named["In the plan"] = hit.plan_status
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
@@ -150,7 +152,7 @@ def _warnings(hit: Hit, style: Style, width: int) -> list[str]:
 def _details(hit: Hit, style: Style, width: int) -> list[str]:
     if style.lean:
         return lean.details(hit, _title(hit, width), style, width, lean.Usual())
-    lines = []
+    lines = solved(hit.solved_by, style, width // 3)
     if hit.relation and hit.via:
         lines.append(
             f"Relationship: {hit.relation.type} (strength: {hit.strength}), "
@@ -172,6 +174,7 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
         lines.append(f"Tags: {line(', '.join(hit.tags), width // 2) or 'None'}")
     if hit.summary:
         lines.append(f"Summary: {line(hit.summary, width)}")
+    lines += section(hit, width)
     if hit.snippet not in ("", hit.summary, hit.title):
         lines.append(f"Content: {line(hit.snippet, width)}")
     return lines

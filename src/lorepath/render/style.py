@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from lorepath.base import times
 from lorepath.base.text import one_line, printable, sentences
-from lorepath.model import STALE, Node
+from lorepath.model import STALE, Hit, Memory, Node
 
 _ID_SHOWN = 300
+_HEADING_SHOWN = 80
 _DAYS_IN = {"year": 365, "month": 30, "week": 7, "day": 1}
 
 
@@ -77,6 +78,24 @@ def shown_id(id: str) -> str:
 def stale(reasons: list[str] | None, most: int = 1_000) -> list[str]:
     """Return a list with the warning line for a stale memory, or [] if there are no reasons."""
     return [f"{STALE} {line(' '.join(reasons), most)}"] if reasons else []
+
+
+def solved(solutions: list[Node] | None, style: Style, most: int = 100) -> list[str]:
+    """Return a list with the line that names a problem's first solution, or [] if it has none."""
+    if not solutions:
+        return []
+    others = ", and more" if len(solutions) > 1 else ""
+    return [f"Solved by: {style.named(solutions[0], most)}{others}"]
+
+
+def status_of(memory: Hit | Memory) -> str | None:
+    """Return the status to show. A solution closes a problem even if that is marked open."""
+    return None if memory.solved_by and memory.status == "open" else memory.status
+
+
+def section(hit: Hit, width: int) -> list[str]:
+    """Return a list with the line that names a row's section, whole enough to be asked for."""
+    return [f"Section: {line(hit.section, max(_HEADING_SHOWN, 2 * width))}"] if hit.section else []
 
 
 def age(moment: datetime) -> str:

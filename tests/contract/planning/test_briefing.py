@@ -130,6 +130,15 @@ def test_the_text_keeps_to_its_length_and_counts_what_it_leaves_out(graph, most)
         assert most == 1_000 or (brief.key_memories and brief.open_problems and brief.recent)
 
 
+def test_solutions_count_towards_the_length(graph):
+    problems = [memory(f"p{n}", type="problem", created_at=days_ago(1)) for n in range(10)]
+    fixes = [memory(letter * 90, letter * 400) for letter in "ab"]
+    links = [link(fix["id"], "SOLVES", one["id"]) for one in problems for fix in fixes]
+    load(graph, problems + fixes, links)
+    text = briefings.briefing(graph.brief(max_characters=1_500), LEAN).text
+    assert "Solved by" in text and len(text) <= 1_500
+
+
 def test_with_files_it_leads_with_what_is_known_about_them(graph):
     note(graph, "Important", type="decision", importance=1)
     note(graph, "Outage", type="problem", importance=1)

@@ -28,13 +28,14 @@ _MOST_RECENT = 10
 _RECENT_SHARE = 0.25
 _FILES_SHARE = 0.5
 # Formatting overhead in characters: `_FRAME` for the whole text, `_STALE_FRAME` for the stale or
-# conflicts section, and `_ROW_FRAME` for each row.
+# conflicts section, `_ROW_FRAME` for each row, and `_SOLVED_FRAME` for a solution's line.
 _FRAME = 480
 _STALE_FRAME = 150
 _MOST_STALE = 5
 _MOST_CONFLICTS = 5
 _CHECKED_AT_ONCE = 32
 _ROW_FRAME = 36
+_SOLVED_FRAME = 32
 _MOST_FILES_NAMED = 3
 _OTHER_PROJECTS = (
     "The store has other projects. If this one had another name, `lorepath projects` lists it."
@@ -220,7 +221,12 @@ def row_size(hit: Hit) -> int:
         others.append(f"{hit.plan_status} in the plan")
     if hit.stale:
         others += [STALE, *hit.stale]
-    return _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
+    size = _ROW_FRAME + title + snippet + len(printable(", ".join(others)))
+    if hit.solved_by:
+        solution = hit.solved_by[0]
+        name = min(len(printable(solution.name)), limits.BRIEF_TITLE)
+        size += _SOLVED_FRAME + name + len(printable(solution.id))
+    return size
 
 
 def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Sections:

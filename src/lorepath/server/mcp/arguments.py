@@ -22,6 +22,7 @@ _SYNONYMS = {
     "project": ("project_path",),
     "file": ("files",),
     "field": ("fields",),
+    "heading": ("section",),
     "goal": ("memory_id",),
     "excludetag": ("excludeTags",),
 }

@@ -123,13 +123,19 @@ def _property(type: str, description: str, **facets: object) -> Schema:
 # Output schemas
 
 
-def output(kind: type[model.Result], only: Collection[str] = (), **more: Schema) -> Schema:
+def output(
+    kind: type[model.Result],
+    only: Collection[str] = (),
+    *,
+    optional: Collection[str] = (),
+    **more: Schema,
+) -> Schema:
     """Return the schema of a result's `to_dict`, limited to `only` and extended by `more`."""
     properties = _fields(kind)
     if only:
         properties = {name: schema for name, schema in properties.items() if name in only}
     properties |= more
-    optional = set(map(kind._json_name, kind._optional))
+    optional = {*optional, *map(kind._json_name, kind._optional)}
     return record(properties, required=[name for name in properties if name not in optional])
 
 

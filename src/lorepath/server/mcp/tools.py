@@ -41,10 +41,12 @@ problems and tasks. For anything more, ask recall_memories a plain question, wit
 that the answer might use in `also`.
 When you solve, decide or learn something worth keeping, call store_memory, with links (a fix \
 SOLVES a problem; new advice REPLACES old). It gets the current project; give project_path \
-"global" to what holds everywhere.
+"global" to what holds everywhere. Give a standing rule the type workflow or decision, so that it \
+stays in the briefing.
 Use search_memories for exact words, tags or a complete list, get_memory for a whole text, and \
-find_path for how two things are connected. Lists give an exact total; for more rows, repeat the \
-call with the cursor that it gave.
+find_path for how two things are connected. If a row has a section, pass that to get_memory to \
+read only that part. A problem marked "Solved by" is closed: read its solution. Lists give an \
+exact total; for more rows, repeat the call with the cursor that it gave.
 A memory marked "May be out of date" (stale) names code that has moved or gone. Check it, and then \
 correct it, replace it, or confirm it with update_memory.
 A memory may be named by its id, the id's first 8 characters or its exact title, but updates and \
@@ -178,6 +180,7 @@ def store_memory(call: Call) -> Reply:
     takes=record(
         {
             "memory_id": _MEMORY,
+            "section": text("A heading, such as a row's section. Gives only the text under it"),
             "include_relationships": flag("Default true"),
             "content_offset": integer("Where to resume long text", 0),
             "revision": integer("An earlier one", 1),
@@ -187,11 +190,13 @@ def store_memory(call: Call) -> Reply:
     ),
     gives=schemas.output(
         model.Memory,
+        optional=replies.NOT_IN_SECTION,
         content_length={"type": "integer"},
         next_content_offset={"type": ["integer", "null"]},
     ),
     effect="reads",
     renamed={"memory": "memory_id"},
+    hints={"section": "A heading, as a row gives it"},
 )
 def get_memory(call: Call) -> Reply:
     content_offset = call.arguments.pop("content_offset", 0)

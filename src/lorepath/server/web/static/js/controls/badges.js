@@ -11,9 +11,10 @@ export const tagLinks = (tags) =>
 
 export const memoryLink = (id, title, attributes = {}) => h("a", { href: memoryAddress(id), ...attributes }, h("bdi", {}, title));
 
-/** Status badges: done, replaced, stale, claimed, taken in a plan, and the number of parts done. */
-export const standingMarks = ({ status, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, plan_status: taken, parts_done: done, parts_total: parts }) => [
+/** Status badges: done, solved, replaced, stale, claimed, taken in a plan, and the number of parts done. */
+export const standingMarks = ({ status, solved_by: solutions, superseded_by: successor, stale, claimed_by: claimant, claimed_until: until, plan_status: taken, parts_done: done, parts_total: parts }) => [
   status === "done" && h("span", { class: "mark done" }, "done"),
+  ...(solutions ?? []).map(({ id, name }) => h("span", { class: "mark done" }, "solved by ", memoryLink(id, name))),
   successor && h("span", { class: "mark replaced" }, "replaced by ", memoryLink(successor.id, successor.name)),
   stale && h("span", { class: "mark stale", title: stale.join(" ") }, "stale"),
   claimant && h("span", { class: "mark claimed", title: until }, "claimed by ", h("bdi", {}, claimant), ` until ${clock(until)}`),

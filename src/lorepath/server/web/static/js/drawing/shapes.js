@@ -31,7 +31,7 @@ export function measureCard(memory, width, mostLines) {
 }
 
 function captionOf(memory) {
-  const standing = (memory.superseded_by && "replaced") || (memory.status === "done" && "done");
+  const standing = (memory.superseded_by && "replaced") || (memory.solved_by && "solved") || (memory.status === "done" && "done");
   const parts = memory.parts_total && `${memory.parts_done}/${memory.parts_total} parts`;
   return [standing, memory.in_loop && "deadlock", memory.claimed_by && "claimed", memory.plan_status, memory.stale && "stale", parts, kindOf(memory)].filter(Boolean).join(" · ");
 }
@@ -54,7 +54,7 @@ export function card(box, memory, { key, kind = "", action }) {
     s("text", { class: "caption", x: left + PADDING, y: top + 17.5 }, box.caption),
     box.lines.map((line, row) => s("text", { class: "title", x: left + PADDING, y: top + 35 + row * LINE }, line)),
   ];
-  const isPast = memory.superseded_by || memory.status === "done";
+  const isPast = memory.superseded_by || memory.solved_by || memory.status === "done";
   const link = { href: memoryAddress(memory.id), "aria-label": `Open ${drawable(memory.title)}` };
   return s(
     "g",

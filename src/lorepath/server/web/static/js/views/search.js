@@ -120,6 +120,7 @@ function row(hit, query, mark) {
       {},
       hit.trail?.length > 0 && h("p", { class: "place" }, trailOf(hit)),
       h("h2", {}, h("a", { href: addressOf("memory", { id: hit.id, q: query }) }, h("bdi", {}, mark(hit.title)))),
+      hit.section && h("p", { class: "section quiet" }, "Section: ", h("bdi", {}, hit.section)),
       snippet && h("p", { class: "snippet" }, mark(snippet)),
       staleNote(hit),
       marks.length + hit.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(hit.tags.slice(0, TAGS_SHOWN))),
