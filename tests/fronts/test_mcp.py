@@ -519,6 +519,35 @@ def test_only_a_first_call_from_a_client_with_roots_is_asked(editor, capabilitie
     assert ("roots/list" in said, "is global" in said) == (is_asked, not is_asked)
 
 
+@pytest.mark.parametrize("is_modern", [True, False])
+def test_a_bare_path_is_a_root_and_a_remote_address_is_passed_over(editor, is_modern):
+    roots = {"roots": [{"uri": "vscode-remote://host/blog"}, {"uri": "/c:/My #1 Shop"}]}
+    version = "2026-07-28" if is_modern else "2025-06-18"
+    call = {"id": "call", "method": "tools/call", "params": {"name": "get_briefing"}}
+    client = {"capabilities": {"roots": {}}, "clientInfo": {"name": "test", "version": "1"}}
+    hello = {"id": 0, "method": "initialize", "params": {"protocolVersion": version, **client}}
+    with subprocess.Popen([*LOREPATH, "serve"], stdin=-1, stdout=-1, cwd=Path.home()) as server:
+
+        def exchange(*messages):
+            server.stdin.write(lines({"jsonrpc": "2.0", **one} for one in messages).encode())
+            server.stdin.flush()
+            return json.loads(server.stdout.readline())
+
+        if is_modern:
+            meta = {
+                types.PROTOCOL_VERSION_META_KEY: version,
+                types.CLIENT_CAPABILITIES_META_KEY: client["capabilities"],
+            }
+            call["params"] |= {"_meta": meta, "inputResponses": {"roots": roots}}
+            reply = exchange(call)
+        else:
+            exchange(hello)
+            asked = exchange({"method": "notifications/initialized"}, call)
+            reply = exchange({"id": asked["id"], "result": roots})
+        server.communicate()
+    assert reply["result"]["structuredContent"]["project"] == "c:/my #1 shop"
+
+
 def test_a_client_that_fails_to_list_its_roots_is_served_without_them(tmp_path, monkeypatch):
     async def refuse(context):
         return types.ErrorData(code=types.INTERNAL_ERROR, message="No workspace")

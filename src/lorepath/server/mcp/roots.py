@@ -4,12 +4,14 @@ import os
 import re
 import time
 from typing import Any
+from urllib.parse import quote
 
 import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from lorepath.base.canonical import is_absolute
 from lorepath.repository import git, naming
 from lorepath.server.service import log
 
@@ -65,6 +67,29 @@ class Roots:
 
     async def forget(self, context: ServerRequestContext[Any], params: object) -> None:
         self._listed = None
+
+
+def repair(message: types.JSONRPCMessage) -> None:
+    """Make a message's roots valid, since the SDK refuses all for one that is no `file:` URL.
+
+    A bare path becomes such a URL, and any other root is dropped. Mutates `message`.
+    """
+    match message:
+        case (
+            types.JSONRPCResponse(result={"roots": list(roots)})
+            | types.JSONRPCRequest(params={"inputResponses": {"roots": {"roots": list(roots)}}})
+        ):
+            roots[:] = [{"uri": url} for root in roots if (url := _file_url(root))]
+
+
+def _file_url(root: object) -> str | None:
+    match root:
+        case {"uri": str(url)} if url.startswith("file:"):
+            return url
+        case {"uri": str(path)} if is_absolute(path):
+            with_slashes = path.replace("\\", "/").removeprefix("/")
+            return f"file:///{quote(with_slashes, errors='replace')}"
+    return None
 
 
 def _has_roots(context: ServerRequestContext[Any]) -> bool:

@@ -12,6 +12,7 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 
+from lorepath.server.mcp import roots
 from lorepath.server.mcp.server import build
 from lorepath.server.service import Offer, Service
 
@@ -66,6 +67,8 @@ class _Client(ObjectStream[Any]):
                 self._answered.clear()
                 await self._answered.wait()
             raise
+        if isinstance(item, SessionMessage):
+            roots.repair(item.message)
         if isinstance(item, SessionMessage) and isinstance(item.message, types.JSONRPCRequest):
             self._unanswered += 1
             # A call that the client cancels gets no reply.
