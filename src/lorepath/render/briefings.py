@@ -5,6 +5,7 @@
 
 from lorepath import limits
 from lorepath.base.text import counted
+from lorepath.exchange.sync.pending import NOT_RECEIVED
 from lorepath.model import Briefing, Claimed, Hit, Node, Projects, Renamed
 from lorepath.render.lean import beyond
 from lorepath.render.style import Reply, Style, age, line, paragraphs, solved, stale, status_of
@@ -53,7 +54,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     if any(briefing.left_out.values()):
         hint = _MORE
     elif not (listed or briefing.needs_checking or briefing.conflicts):
-        hint = _NOTHING_YET
+        hint = None if NOT_RECEIVED in (briefing.note or "") else _NOTHING_YET
     heading = "Lorepath briefing"
     if briefing.project:
         heading += f" for {line(briefing.project, limits.BRIEF_TITLE)}"

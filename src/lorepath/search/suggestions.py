@@ -1,26 +1,28 @@
 """Choosing the few memories to add to a model's context automatically. Usually there are none.
 
-Recall ranks any memory that shares a word. Here a memory must match a large fraction of the
-prompt's total word weight. Rare words weigh more, and words that match nothing count in the total.
+Recall ranks any memory that shares a word. Here a match must be too good to be chance, since a
+loosely related memory misleads an agent more than none does.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
+from itertools import pairwise
 from typing import NamedTuple
 
+from lorepath.base.folding import fold, word_pattern
 from lorepath.base.secrets import masked_after
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.search import matching, passages, sections, solutions, succession
 from lorepath.search.indexing import analyzer, index
 from lorepath.search.indexing.analyzer import Word
+from lorepath.search.indexing.stems import stem
 from lorepath.search.matching import Match
 from lorepath.search.paging import Pager, PageRequest
-from lorepath.search.passages import Passage
 from lorepath.search.question import STOP_WORDS
-from lorepath.stores.protocol import CODE_BITS, EVERY_MEMORY, NOW, Filter, Store
+from lorepath.stores.protocol import EVERY_MEMORY, NOW, Filter, Store
 
 # The most memories to add at once.
 MOST = 3
@@ -38,20 +40,23 @@ _PROMPT_STOP_WORDS = frozenset(
 _CHARACTERS_READ = 2_000
 _MOST_WORDS = 60
 _CANDIDATES = 200
-_READ_FOR_PASSAGES = 30
-_OF_A_PASSAGE = 1
-# The fraction of a prompt's weight that a memory must match, by the number of words matched. Two
-# words can match by chance, but many seldom do.
-_SHARE_NEEDED = {2: 0.6, 3: 0.45, 4: 0.38}
-_SHARE_OF_MORE = 0.33
-# A small store lacks most words and has fewer chance matches, so the threshold is scaled down.
-_OF_AN_EMPTY_STORE = 0.55
-_PER_TENFOLD = 0.13
-# The weight multipliers for a match in the title and for a prefix-only match.
-_IN_TITLE = 1.25
+_CANDIDATES_READ = 25
+_MOST_CHARACTERS = 200_000
+# A memory must have this share of the weight of a prompt's words to be read at all.
+_LEAST_SHARE = 0.2
 _PREFIX_MATCH = 0.5
-# A memory is suggested only if it scores at least this fraction of the best score.
-_MIN_SHARE_OF_BEST = 0.75
+# Words are weighed as if the store had this many more memories, so a small one is no special case.
+_PADDING = 30
+# The weights in a match's strength, from a logistic regression on the hook's benchmark and on more
+# real plans and docs. `_Prompt.strength` says what each is for.
+_SHARE, _SURPRISE, _PAIR, _TEXT_LENGTH, _PROMPT_LENGTH = 3.3, 6.7, 1.3, -1.5, -2.4
+_STRONG = 3.4
+_MOST_PAIRS = 3
+_SHORT_TEXT, _LONG_TEXT = 300, 3_000
+# What a word in the title adds when strong matches are ordered.
+_IN_TITLE = 0.5
+# A memory is suggested only if it is at most this much weaker than the best.
+_BEHIND_THE_BEST = 2.5
 _MOST_WITH_ONE_NAME = 3
 
 
@@ -64,26 +69,27 @@ class Suggestion(NamedTuple):
 
 def for_prompt(store: Store, prompt: str, ours: Filter) -> list[Suggestion]:
     """Return the strong matches that pass `ours`, best first, each with its solutions."""
-    phrase = analyzer.query(prompt[:_CHARACTERS_READ])
+    prompt = prompt[:_CHARACTERS_READ]
+    phrase = analyzer.query(prompt)
     words = [word for word in phrase.words if _is_keyword(word)][:_MOST_WORDS]
     if not words:
         return []
     matches = matching.match_words(store, words, Pager(store, PageRequest(1), None)).found
     if len(words) == 1 and not _is_rare_identifier(prompt, words[0], matches):
         return []
-    strength = _Strength(matches, len(words), store.count(EVERY_MEMORY))
-    scores = strength.of_whole_texts()
-    best = nlargest(_CANDIDATES, scores, key=lambda key: (scores[key], key))
+    asked = _Prompt(prompt, matches, store.count(EVERY_MEMORY))
+    shares = asked.shares()
+    best = nlargest(_CANDIDATES, shares, key=lambda key: (shares[key], key))
     passing = set(store.narrow(best, ours)) if best else set()
-    scores = {key: scores[key] for key in best if key in passing}
-    long = [key for key in scores if passages.is_long(matches, key)]
-    found = passages.read(store, matches, long[:_READ_FOR_PASSAGES])
-    for key in long:
-        scores[key] = strength.of_passage(key, found.get(key))
-    least = _MIN_SHARE_OF_BEST * max(scores.values(), default=0)
-    strong = [
-        key for key in nlargest(MOST, scores, key=scores.__getitem__) if scores[key] >= least > 0
-    ]
+    best = [key for key in best if key in passing][:_CANDIDATES_READ]
+    scores = {}
+    for key, memory in store.memories(best, chars=_MOST_CHARACTERS).items() if best else ():
+        strength = asked.strength(memory)
+        if strength >= _STRONG or len(words) == 1:
+            in_title = sum(index.in_title(match.postings, key) for match in matches)
+            scores[key] = strength + _IN_TITLE * in_title
+    strong = nlargest(MOST, scores, key=lambda key: (scores[key], key))
+    strong = [key for key in strong if scores[key] >= scores[strong[0]] - _BEHIND_THE_BEST]
     return with_solutions(store, strong, ours, matches)
 
 
@@ -135,37 +141,62 @@ def _is_rare_identifier(prompt: str, word: Word, matches: list[Match]) -> bool:
     return looks_like_code and bool(matches) and len(matches[0].impacts) <= _MOST_WITH_ONE_NAME
 
 
-class _Strength:
-    """The fraction of a prompt's weight that a memory matches. It is 0 if that is not enough."""
-
-    def __init__(self, matches: Sequence[Match], word_count: int, memories: int) -> None:
+class _Prompt:
+    def __init__(self, text: str, matches: Sequence[Match], memories: int) -> None:
         self._matches = matches
-        self._fewest_words = min(2, word_count)
-        self._total = sum(match.weight for match in matches)
-        self._lenience = min(1, _OF_AN_EMPTY_STORE + _PER_TENFOLD * math.log10(1 + memories))
+        self._pairs = _pairs(text)
+        self._memories = memories + _PADDING
+        self._weights = [index.idf(len(match.impacts), self._memories) for match in matches]
+        self._fewest_words = min(2, len(matches))
 
-    def of_whole_texts(self) -> dict[int, float]:
-        worths: dict[int, dict[int, float]] = defaultdict(dict)
-        for at, match in enumerate(self._matches):
-            whole = {posting >> CODE_BITS for posting in match.postings}
+    def shares(self) -> dict[int, float]:
+        """Return the share of the words' weight that each memory has, if that is worth a look."""
+        held: dict[int, list[int]] = defaultdict(list)
+        for weight, match in zip(self._weights, self._matches, strict=True):
             for key in match.impacts:
-                worth = 1 if key in whole else _PREFIX_MATCH
-                worths[key][at] = _IN_TITLE if index.in_title(match.postings, key) else worth
-        scores = {key: self._of(its_worths) for key, its_worths in worths.items()}
-        return {key: score for key, score in scores.items() if score}
+                held[key].append(weight)
+        total = sum(self._weights)
+        return {
+            key: sum(weights) / total
+            for key, weights in held.items()
+            if len(weights) >= self._fewest_words and sum(weights) >= _LEAST_SHARE * total
+        }
 
-    def of_passage(self, key: int, passage: Passage | None) -> float:
-        """Count only the words of the text's title, and of this passage."""
-        worths: dict[int, float] = dict.fromkeys(passage.counts if passage else (), 1)
-        for at, match in enumerate(self._matches):
-            if index.in_title(match.postings, key):
-                worths[at] = _IN_TITLE
-        return self._of(worths, _OF_A_PASSAGE)
-
-    def _of(self, worths: dict[int, float], strictness: float = 1) -> float:
-        """`worths` has a factor for each matching word, by its position among the matches."""
+    def strength(self, memory: MemoryRecord) -> float:
+        """Score how unlikely a match is to be chance. Of a long text, only one passage counts."""
+        worths, text = self._matched(memory)
         if len(worths) < self._fewest_words:
             return 0
-        share = sum(self._matches[at].weight * one for at, one in worths.items()) / self._total
-        needed = _SHARE_NEEDED.get(len(worths), _SHARE_OF_MORE)
-        return share if share >= strictness * self._lenience * needed else 0
+        weight = sum(self._weights[at] * worth for at, worth in worths.items())
+        # At 1, one memory in the store would have all these words by chance.
+        surprise = weight / (index.IDF_UNIT * math.log(self._memories))
+        pairs = self._pairs & _pairs(f"{memory.title} {text}")
+        length = min(max(len(memory.content), _SHORT_TEXT), _LONG_TEXT)
+        return (
+            _SHARE * weight / sum(self._weights)
+            + _SURPRISE * math.log1p(surprise)
+            + _PAIR * min(len(pairs), _MOST_PAIRS)
+            # A long text and a long prompt each offer more chances.
+            + _TEXT_LENGTH * math.log(length / _SHORT_TEXT)
+            + _PROMPT_LENGTH * math.log(len(self._matches))
+        )
+
+    def _matched(self, memory: MemoryRecord) -> tuple[dict[int, float], str]:
+        """Return what each matching word is worth, by position, and the text that has them."""
+        key, numbered = memory.key, list(enumerate(self._matches))
+        if not passages.is_long(self._matches, key):
+            held = [(at, match) for at, match in numbered if key in match.impacts]
+            worths = {at: 1 if index.has(one.postings, key) else _PREFIX_MATCH for at, one in held}
+            return worths, f"{memory.summary or ''} {memory.content}"
+        worths = {at: 1 for at, match in numbered if index.in_title(match.postings, key)}
+        passage = passages.best(memory.content, self._matches, key)
+        if passage is None:
+            return worths, ""
+        worths |= dict.fromkeys(passage.counts, 1)
+        return worths, memory.content[passage.first : passage.span.stop]
+
+
+def _pairs(text: str) -> set[tuple[str, str]]:
+    """Return the stems of each two words that follow each other, stop words aside."""
+    words = word_pattern(text).findall(fold(text))
+    return set(pairwise(stem(word) for word in words if word not in STOP_WORDS))

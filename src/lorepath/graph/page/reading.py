@@ -96,6 +96,7 @@ def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
         if record := records.get(hit.id):
             hit.trail = hit.trail or cards.folders_of(record)
             hit.snippet = _snippet(record, hit, needles)
+            hit.section = hit.section and markdown.plain(hit.section, is_note=record.type == NOTE)
 
 
 def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:

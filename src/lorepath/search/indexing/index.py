@@ -110,6 +110,12 @@ def _length_code(words: int) -> int:
     return min(_LENGTH_MASK, round(_LENGTH_STEPS_PER_DOUBLING * math.log2(words)))
 
 
+def has(postings: Sequence[int], key: int) -> bool:
+    """Whether the sorted `postings` include the memory `key`."""
+    at = bisect_left(postings, key << CODE_BITS)
+    return at < len(postings) and postings[at] >> CODE_BITS == key
+
+
 def in_title(postings: Sequence[int], key: int) -> bool:
     """Whether the sorted `postings` include a title match for the memory `key`."""
     at = bisect_left(postings, key << CODE_BITS | _IN_TITLE)
