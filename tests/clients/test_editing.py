@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorepath.agents.setup import documents, jsonc
+from lorepath.agents.setup import documents, jsonc, saving
 from lorepath.errors import ValidationError
 
 VALUES = st.recursive(
@@ -76,5 +76,5 @@ def test_a_file_that_changed_meanwhile_is_not_replaced(tmp_path, read):
     path = tmp_path / "a.json"
     path.write_text("newer")
     with pytest.raises(ValidationError, match="meanwhile"):
-        documents.replace(path, read, "ours")
+        saving.replace(path, read, "ours")
     assert path.read_text() == "newer" and list(tmp_path.iterdir()) == [path]

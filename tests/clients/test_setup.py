@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -77,14 +78,18 @@ def test_each_client_gets_its_own_form(home):
     assert serve == "serve" and os.path.isabs(program[0])
     assert b"lorepath" in subprocess.check_output([*program, "--version"])
     entry = read(CLIENTS["vscode"].servers_file())["servers"]["lorepath"]
-    assert entry["args"][-2:] == ["--project", "${workspaceFolder}"]
+    assert entry["args"][-1] == "serve"
+    assert entry_of("cursor")["args"][-2:] == ["--project", "${workspaceFolder}"]
     assert read(home / ".cursor/hooks.json")["version"] == 1
-    for name, file, events in [
-        ("claude-code", ".claude/settings.json", "SessionStart UserPromptSubmit PostToolUse Stop"),
-        ("cursor", ".cursor/hooks.json", "sessionStart postToolUse preCompact stop"),
-        ("vscode", ".copilot/hooks/lorepath.json", "SessionStart PostToolUse PreCompact Stop"),
-    ]:
-        assert hooks_of(home / file) == {e: [["hook", "--client", name]] for e in events.split()}
+    for name, events in {
+        "claude-code": "SessionStart UserPromptSubmit PostToolUse PostToolUseFailure SubagentStart",
+        "codex": "SessionStart UserPromptSubmit PostToolUse SubagentStart",
+        "cursor": "sessionStart postToolUse postToolUseFailure preCompact",
+        "vscode": "SessionStart PostToolUse SubagentStart PreCompact",
+    }.items():
+        names = [*events.split(), "stop" if name == "cursor" else "Stop"]
+        expected = {event: [["hook", "--client", name]] for event in names}
+        assert hooks_of(CLIENTS[name].hooks_file()) == expected
 
 
 def test_with_no_name_it_takes_the_installed_clients(home):
@@ -256,3 +261,96 @@ def test_doctor_notices_a_command_that_is_gone(home):
     assert f"Note: {path} runs {gone['command']}, which is gone" in run("doctor").stdout
     run("setup", "cursor")
     assert run_json("doctor")["notes"] == []
+
+
+def test_codex_waits_for_the_server_but_can_start_without_it(home):
+    run("setup", "codex")
+    path = home / ".codex/config.toml"
+    assert tomllib.loads(path.read_text())["mcp_optional_startup_grace_ms"] == 10_000
+    assert "required" not in entry_of("codex")
+    write(path, "mcp_optional_startup_grace_ms = 0\n")
+    run("setup", "codex")
+    assert tomllib.loads(path.read_text())["mcp_optional_startup_grace_ms"] == 0
+
+
+@pytest.mark.parametrize(("project", "kept"), [("${workspaceFolder}", False), ("shop", True)])
+def test_vscode_loses_the_workspace_variable_of_an_earlier_entry(home, project, kept):
+    entry = {"command": "lorepath", "args": ["serve", "--project", project]}
+    write(CLIENTS["vscode"].servers_file(), {"servers": {"lorepath": entry}})
+    run("setup", "vscode")
+    assert (project in entry_of("vscode")["args"]) == kept
+
+
+@pytest.mark.parametrize("others", [[], [{"type": "command", "command": "lint"}]])
+def test_an_earlier_matcher_gains_new_tools_for_our_hook_alone(home, others):
+    old = "^(read_file|write_file|replace|mcp_lorepath_.*)$"
+    group = {"matcher": old, "hooks": [{"type": "command", "command": "lorepath hook"}, *others]}
+    path = write(home / ".gemini/settings.json", {"hooks": {"AfterTool": [group]}})
+    run("setup", "gemini")
+    *theirs, ours = read(path)["hooks"]["AfterTool"]
+    assert re.match(ours["matcher"], "run_shell_command") and len(ours["hooks"]) == 1
+    assert theirs == ([{"matcher": old, "hooks": others}] if others else [])
+    assert "Nothing to change" in run("setup", "gemini").stdout
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "/opt/bin/lorepath serve",
+        "uvx -q --python 3.12 lorepath@latest serve",
+        "uvx --from lorepath[neo4j] lorepath serve",
+        "uv --directory lorepath run --no-sync python -m lorepath serve",
+        "uv tool run --isolated lorepath>=1 serve",
+        "pipx run --spec=lorepath lorepath serve",
+        "py -3.12 -X utf8 -m lorepath serve",
+    ],
+)
+def test_a_command_that_runs_lorepath_is_ours(line):
+    assert commands.recognize(line.split()).arguments == ["serve"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "uvx mcp-server-git --repository lorepath",
+        "uvx --with lorepath other lorepath",
+        "uvx lorepath-extras",
+        "uv run --package lorepath pytest",
+        "uv run audit.py lorepath hook",
+        "uv tool upgrade lorepath",
+        "pipx run other lorepath",
+        "python server.py -m lorepath",
+        "python -m other lorepath hook",
+        "python lorepath",
+    ],
+)
+def test_a_command_that_only_mentions_lorepath_is_not(line):
+    assert commands.recognize(line.split()) is None
+
+
+def test_hooks_on_windows_suit_each_clients_shell(home, monkeypatch):
+    program = r"C:\Users\Ada L\lorepath.exe"
+    monkeypatch.setattr(commands, "is_windows", lambda: True)
+    monkeypatch.setattr(commands, "own", lambda: [program])
+    run("setup", "claude-code", "codex")
+    claude, codex = (
+        read(CLIENTS[name].hooks_file())["hooks"]["Stop"][0]["hooks"][0]
+        for name in ("claude-code", "codex")
+    )
+    assert (claude["command"], claude["args"]) == (program, ["hook", "--client", "claude-code"])
+    assert codex["command"] == '& "C:/Users/Ada L/lorepath.exe" hook --client codex'
+    assert "Left to do" not in run("setup", "claude-code", "codex").stdout
+    assert commands.join([r"C:\$a's\lorepath"], powershell=True) == "& 'C:/$a''s/lorepath'"
+
+
+def test_the_packaged_claude_desktop_gets_the_file_that_it_reads(home, monkeypatch):
+    client, name = CLIENTS["claude-desktop"], "Claude/claude_desktop_config.json"
+    package = home / "AppData/Local/Packages/Claude_abc"
+    usual, private = home / "AppData/Roaming" / name, package / "LocalCache/Roaming" / name
+    monkeypatch.delenv("LOCALAPPDATA", raising=False)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert client.servers_file() == usual
+    package.mkdir(parents=True)
+    assert client.servers_file() == private
+    assert write(usual, "{}") == client.servers_file()
+    assert write(private, "{}") == client.servers_file()

@@ -15,7 +15,7 @@ from lorepath.cli.console import answer
 from lorepath.cli.options import command
 from lorepath.errors import ValidationError
 
-_WOULD = {"created": "Would create", "changed": "Would change"}
+_WOULD = {"created": "Would create", "changed": "Would change", "deleted": "Would delete"}
 
 
 @command("lorepath setup", "lorepath setup claude-code codex --dry-run", "lorepath setup --remove")
@@ -35,7 +35,7 @@ def setup(
     if remove:
         clients = [CLIENTS[name] for name in dict.fromkeys(names or CLIENTS)]
         reports = [connecting.disconnect(client, dry_run=dry_run) for client in clients]
-        reports = [report for report in reports if names or report.has("changed", "failed")]
+        reports = [one for one in reports if names or one.has("changed", "deleted", "failed")]
     else:
         # Validate the store option before any file is touched.
         options.target()

@@ -10,6 +10,8 @@ from typing import Literal
 
 from lorepath.settings import variable
 
+WORKSPACE = "${workspaceFolder}"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hooks:
@@ -26,6 +28,8 @@ class Hooks:
     header: Mapping[str, object] = field(default_factory=dict)
     # Whether PowerShell runs the commands on Windows.
     powershell: bool = False
+    # Whether a command can have `args`, which needs no shell. Windows has no one shell to quote for.
+    takes_arguments: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,12 +50,17 @@ class Client:
     joins_arguments: bool = False
     # The value for --project, for clients that start user-level servers in the home folder.
     project: str | None = None
+    # Top-level settings that the server needs. A value that the user has chosen is kept.
+    defaults: Mapping[str, object] = field(default_factory=dict)
     hooks: Hooks | None = None
     # What the user must do after a change, besides restarting the client.
     next_step: str | None = None
 
+    def servers_files(self) -> list[Path]:
+        return [self.folder() / name for name in self.files()]
+
     def servers_file(self) -> Path:
-        paths = [self.folder() / name for name in self.files()]
+        paths = self.servers_files()
         return next((path for path in paths if path.exists()), paths[-1])
 
     def hooks_file(self) -> Path | None:
@@ -80,6 +89,21 @@ def _applications() -> Path:
     return _folder("XDG_CONFIG_HOME", "~/.config")
 
 
+def _claude_desktop_folder() -> Path:
+    """Return the packaged Windows app's private folder if it is installed, else the usual one."""
+    system: str = sys.platform
+    if system == "win32":
+        for package in sorted(_folder("LOCALAPPDATA", "~/AppData/Local").glob("Packages/Claude_*")):
+            return package / "LocalCache" / "Roaming" / "Claude"
+    return _applications() / "Claude"
+
+
+def _claude_desktop_files() -> tuple[str | Path, ...]:
+    # The packaged app reads the usual file until it has a private one, which would hide it.
+    name = "claude_desktop_config.json"
+    return (name, _applications() / "Claude" / name, name)
+
+
 def _opencode_files() -> tuple[str | Path, ...]:
     if variable("OPENCODE_CONFIG"):
         return (_folder("OPENCODE_CONFIG", ""),)
@@ -100,9 +124,12 @@ _ALL = (
                 "SessionStart": None,
                 "UserPromptSubmit": None,
                 "PostToolUse": "^(Read|Edit|MultiEdit|Write|NotebookEdit|mcp__{server}__.*)$",
+                "PostToolUseFailure": None,
+                "SubagentStart": None,
             },
             stop="Stop",
             fields=_TEN_SECONDS,
+            takes_arguments=True,
         ),
     ),
     Client(
@@ -112,15 +139,20 @@ _ALL = (
         files=lambda: ("config.toml",),
         servers_key="mcp_servers",
         variables="listed",
+        # Codex's first turn otherwise waits only a second for a server. Marking the entry as
+        # `required` would wait too, but then Codex can't start at all once Lorepath is gone.
+        defaults={"mcp_optional_startup_grace_ms": 10_000},
         hooks=Hooks(
             file="hooks.json",
             events={
                 "SessionStart": None,
                 "UserPromptSubmit": None,
                 "PostToolUse": "^(Bash|apply_patch|mcp__{server}__.*)$",
+                "SubagentStart": None,
             },
             stop="Stop",
             fields=_TEN_SECONDS,
+            powershell=True,
         ),
         next_step="Type /hooks in Codex and trust Lorepath's hooks. It skips them until then.",
     ),
@@ -135,7 +167,7 @@ _ALL = (
             events={
                 "SessionStart": None,
                 "BeforeAgent": None,
-                "AfterTool": "^(read_file|write_file|replace|mcp_{server}_.*)$",
+                "AfterTool": "^(read_file|write_file|replace|mcp_{server}_.*|run_shell_command)$",
                 "PreCompress": None,
             },
             stop="AfterAgent",
@@ -151,10 +183,12 @@ _ALL = (
         program="cursor",
         files=lambda: ("mcp.json",),
         server_type="stdio",
-        project="${workspaceFolder}",
+        project=WORKSPACE,
         hooks=Hooks(
             file="hooks.json",
-            events=dict.fromkeys(["sessionStart", "postToolUse", "preCompact"]),
+            events=dict.fromkeys(
+                ["sessionStart", "postToolUse", "postToolUseFailure", "preCompact"]
+            ),
             stop="stop",
             grouped=False,
             fields={"timeout": 10},
@@ -169,10 +203,9 @@ _ALL = (
         files=lambda: ("mcp.json",),
         servers_key="servers",
         server_type="stdio",
-        project="${workspaceFolder}",
         hooks=Hooks(
             file="~/.copilot/hooks/lorepath.json",
-            events=dict.fromkeys(["SessionStart", "PostToolUse", "PreCompact"]),
+            events=dict.fromkeys(["SessionStart", "PostToolUse", "SubagentStart", "PreCompact"]),
             stop="Stop",
             grouped=False,
             fields=_TEN_SECONDS,
@@ -181,9 +214,9 @@ _ALL = (
     ),
     Client(
         name="claude-desktop",
-        folder=lambda: _applications() / "Claude",
+        folder=_claude_desktop_folder,
         program=None,
-        files=lambda: ("claude_desktop_config.json",),
+        files=_claude_desktop_files,
         variables="values",
     ),
     Client(

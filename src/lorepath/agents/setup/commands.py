@@ -14,7 +14,15 @@ from lorepath.errors import ValidationError
 from lorepath.settings import variable
 
 _UV_CACHE_FOLDER = re.compile(r"(archive|environments|builds)-v\d+")
-_LAUNCHER = re.compile(r"uvx?|pipx|py|python[\d.]*w?")
+_PYTHON = re.compile(r"pyw?|python[\d.]*w?")
+_REQUIREMENT = re.compile(r"lorepath[\[@=<>~!].*")
+# The options of uv and pipx that are not followed by a value.
+_OPTION_ALONE = re.compile(
+    r"--|-[mnqUv]+|-[^-].+|--[\w-]+=.*"
+    r"|--(?!.*-(?:package|extra|group)$)(?:no|all)-[\w-]+"
+    r"|--(?:active|compile-bytecode|dev|exact|frozen|isolated|locked|managed-python|module"
+    r"|native-tls|offline|preview|quiet|refresh|reinstall|system-site-packages|upgrade|verbose)"
+)
 _SHELL_OPERATORS = set("();<>|&")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./:+=-]+")
 
@@ -48,21 +56,41 @@ def recognize(words: Sequence[object]) -> Call | None:
     texts = [word for word in words if isinstance(word, str)]
     if not texts or len(texts) < len(words):
         return None
-    if _stem(texts[0]) == "lorepath":
-        return Call(texts[0], texts[1:])
-    if _LAUNCHER.fullmatch(_stem(texts[0])):
-        for n, word in enumerate(texts[1:], 1):
-            is_value = texts[n - 1] in ("--from", "--spec", "--with", "--directory", "--project")
-            if re.fullmatch(r"lorepath([\[@=].*)?", word) and not is_value:
-                return Call(texts[0], texts[n + 1 :])
-    return None
+    command = texts
+    while launched := _launched(command):
+        command = launched
+    is_ours = _stem(command[0]) == "lorepath" or _REQUIREMENT.fullmatch(command[0])
+    return Call(texts[0], command[1:]) if is_ours else None
+
+
+def _launched(words: list[str]) -> list[str]:
+    """Return the command or module that a launcher runs, with its arguments. Else return []."""
+    program, rest = _stem(words[0]), words[1:]
+    if _PYTHON.fullmatch(program):
+        while rest and rest[0].startswith("-") and rest[0][:2] not in ("-m", "-c"):
+            rest = rest[2:] if rest[0] in ("-W", "-X") else rest[1:]
+        if rest and rest[0].startswith("-m"):
+            return rest[1:] if rest[0] == "-m" else [rest[0][2:], *rest[1:]]
+        return []
+    rest = _after_options(rest)
+    if program == "uv" and rest[:1] == ["tool"]:
+        rest = _after_options(rest[1:])
+    if program in ("uv", "pipx") and rest[:1] == ["run"]:
+        return _after_options(rest[1:])
+    return rest if program == "uvx" else []
+
+
+def _after_options(words: list[str]) -> list[str]:
+    while words and words[0].startswith("-"):
+        words = words[1:] if _OPTION_ALONE.fullmatch(words[0]) else words[2:]
+    return words
 
 
 def split(line: str) -> list[str]:
     """Split a shell command into words. Return [] unless it is a single simple command."""
     reader = shlex.shlex(line.removeprefix("& "), posix=True, punctuation_chars=True)
     reader.whitespace_split, reader.commenters = True, ""
-    if os.name == "nt":
+    if is_windows():
         reader.escape = ""
     try:
         words = list(reader)
@@ -74,12 +102,23 @@ def split(line: str) -> list[str]:
 
 def join(words: Sequence[str], *, powershell: bool) -> str:
     """Quote and join `words` into a command line for this system's shell."""
-    if os.name != "nt":
+    if not is_windows():
         return shlex.join(words)
     # Every Windows shell accepts forward slashes, and Git Bash requires them.
-    slashed = [word.replace("\\", "/") for word in words]
-    line = " ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in slashed)
-    return f"& {line}" if powershell and line.startswith('"') else line
+    line = " ".join(_quoted_on_windows(word.replace("\\", "/"), powershell) for word in words)
+    return f"& {line}" if powershell and line.startswith(('"', "'")) else line
+
+
+def is_windows() -> bool:
+    return os.name == "nt"
+
+
+def _quoted_on_windows(word: str, powershell: bool) -> str:
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    if powershell and ("$" in word or "`" in word):
+        return "'" + word.replace("'", "''") + "'"
+    return f'"{word}"'
 
 
 def take(arguments: Sequence[str], option: str) -> tuple[str | None, list[str]]:

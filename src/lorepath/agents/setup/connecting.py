@@ -4,10 +4,11 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from lorepath.agents.setup import commands, documents, hooks, servers, variables
+from lorepath.agents.setup import commands, documents, hooks, restoring, saving, servers, variables
 from lorepath.agents.setup.clients import CLIENTS, Client
 from lorepath.agents.setup.documents import Document
 from lorepath.agents.setup.servers import Server
@@ -19,7 +20,7 @@ from lorepath.settings import variable
 @dataclass(slots=True)
 class FileReport:
     path: str
-    status: Literal["created", "changed", "unchanged", "failed"] = "unchanged"
+    status: Literal["created", "changed", "deleted", "unchanged", "failed"] = "unchanged"
     changes: list[str] = field(default_factory=list)
     backup: str | None = None
     # Why the file could not be edited, and the text for the user to paste in by hand.
@@ -42,12 +43,13 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
     program = commands.own()
     added: list[Server] = []
 
-    def add(path: Path, document: Document) -> None:
+    def add(path: Path, document: Document) -> str:
         if path == client.servers_file():
             added.append(servers.add(client, document, program, db))
         if client.hooks and path == client.hooks_file():
             words = hooks.arguments_for(client.name, document, added[-1], reminder=reminder)
             hooks.add(client.hooks, document, program + words, added[-1].name, reminder=reminder)
+        return document.text
 
     report = Report(client.name, [])
     for path in client.paths():
@@ -68,32 +70,40 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
 
 
 def disconnect(client: Client, *, dry_run: bool) -> Report:
-    """Remove the server and hook entries that run Lorepath."""
+    """Remove the server and hook entries that run Lorepath, and what `setup` added for them."""
 
     def remove(path: Path, document: Document) -> None:
-        if path == client.servers_file():
+        if path in client.servers_files():
             servers.remove(client, document)
-        if path == client.hooks_file():
-            hooks.remove(document)
+        if client.hooks and path == client.hooks_file():
+            hooks.remove(client.hooks, document)
 
-    return Report(client.name, [_edit(path, remove, dry_run=dry_run) for path in client.paths()])
+    def restore(path: Path, document: Document) -> str | None:
+        return restoring.restored(path, document, partial(remove, path))
+
+    # The client may have preferred another of its files when `setup` ran.
+    paths = dict.fromkeys([*client.paths(), *filter(Path.exists, client.servers_files())])
+    return Report(client.name, [_edit(path, restore, dry_run=dry_run) for path in paths])
 
 
-def _edit(path: Path, change: Callable[[Path, Document], None], *, dry_run: bool) -> FileReport:
+def _edit(
+    path: Path, change: Callable[[Path, Document], str | None], *, dry_run: bool
+) -> FileReport:
+    """Edit a file. `change` returns its new text, or None to delete it."""
     try:
-        old = documents.read(path)
+        old = saving.read(path)
         document = documents.parse(path, old or "")
-        change(path, document)
+        new = change(path, document)
         if not document.changes:
             return FileReport(str(path))
-        backup = None if dry_run else documents.replace(path, old, document.text)
+        backup = None if dry_run else saving.replace(path, old, new)
     except ValidationError as error:
         return FileReport(str(path), "failed", error=str(error))
     except OSError as error:
         return FileReport(str(path), "failed", error=f"{error.strerror}.")
     return FileReport(
         str(path),
-        "created" if old is None else "changed",
+        "created" if old is None else "deleted" if new is None else "changed",
         document.changes,
         str(backup) if backup else None,
     )
@@ -137,7 +147,7 @@ def remarks() -> list[str]:
 
 
 def _programs(client: Client, path: Path) -> list[str]:
-    text = documents.read(path) or ""
+    text = saving.read(path) or ""
     if servers.NAME not in text:
         return []
     document = documents.parse(path, text)

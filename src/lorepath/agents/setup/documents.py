@@ -1,24 +1,20 @@
-"""A client's JSON or TOML config file: parsing it, editing it by key, and saving it atomically."""
+"""A client's JSON or TOML config file: parsing it, and editing it by key."""
 
 import json
-import os
-import stat
 import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lorepath.agents.setup import jsonc
+from lorepath.agents.setup import jsonc, toml
 from lorepath.agents.setup.jsonc import Keys
-from lorepath.base import files, secrets
+from lorepath.base import secrets
 from lorepath.errors import ValidationError
 
 Container = TypeVar("Container", dict[str, Any], list[Any])
-# A placeholder comment that marks a TOML table's position while the table is being removed.
-_MARKER = "the table that Lorepath removes"
+_EMPTY_JSON = "{}\n"
 
 
 class Document(ABC):
@@ -26,6 +22,9 @@ class Document(ABC):
 
     def __init__(self, text: str) -> None:
         self.changes: list[str] = []
+        # The file as it was before `setup`, if known. `remove` puts back what it had.
+        self.original: Document | None = None
+        self._given = text
         self._take(text)
 
     def get(self, keys: Keys, kind: type[Container]) -> Container:
@@ -55,11 +54,19 @@ class Document(ABC):
             self._accept(self._with(keys, value), keys)
 
     def remove(self, keys: Keys) -> None:
-        """Remove the value at `keys`, and any parent objects and lists that become empty."""
+        """Remove the value at `keys`, and emptied parents unless the original has them."""
         self.changes.append(f"- {_named(keys)}")
         self._accept(self._without(keys), keys)
-        while (keys := keys[:-1]) and self._is_empty(keys):
-            self._accept(self._without(keys), keys)
+
+    def put_default(self, key: str, value: object) -> None:
+        """Set a top-level key, unless it has a value."""
+        if not self.has([key]):
+            self.put([key], value)
+
+    def remove_default(self, key: str, value: object) -> None:
+        """Remove a top-level key if `put_default` set it, and it still has that value."""
+        if self._find([key]) == value and self._is_default_ours(key):
+            self.remove([key])
 
     def _accept(self, text: str, keys: Keys) -> None:
         """Adopt the edited text. Raise if the edit changed any value outside `keys`."""
@@ -89,6 +96,14 @@ class Document(ABC):
         return value
 
     @abstractmethod
+    def looks_generated(self) -> bool:
+        """Whether the text is laid out as in a file that `setup` creates."""
+
+    @abstractmethod
+    def restored(self) -> str:
+        """Return the text, without what was added to the end of the original to make room."""
+
+    @abstractmethod
     def _parse(self, text: str) -> Any: ...
 
     @abstractmethod
@@ -98,14 +113,22 @@ class Document(ABC):
     def _without(self, keys: Keys) -> str: ...
 
     @abstractmethod
-    def _is_empty(self, keys: Keys) -> bool: ...
+    def _is_default_ours(self, key: str) -> bool: ...
 
 
 class _Json(Document):
-    def __init__(self, text: str) -> None:
+    def looks_generated(self) -> bool:
+        return self.text == json.dumps(self._values, indent=2) + "\n"
+
+    def restored(self) -> str:
+        if self.original and self.text == self.original.text:
+            return self.original._given
+        return self.text
+
+    def _take(self, text: str) -> None:
         if jsonc.is_blank(text):
-            text += "\n{}\n" if text else "{}\n"
-        super().__init__(text)
+            text += f"\n{_EMPTY_JSON}" if text else _EMPTY_JSON
+        super()._take(text)
 
     def _parse(self, text: str) -> Any:
         return jsonc.loads(text)
@@ -114,13 +137,28 @@ class _Json(Document):
         return jsonc.put(self.text, keys, value)
 
     def _without(self, keys: Keys) -> str:
-        return jsonc.remove(self.text, keys)
+        text = jsonc.remove(self.text, keys)
+        while True:
+            keys = keys[:-1]
+            if self.original and (earlier := jsonc.source(self.original.text, keys)):
+                return jsonc.with_empty_form(text, keys, earlier)
+            if not (keys and jsonc.is_empty(text, keys)):
+                return text
+            text = jsonc.remove(text, keys)
 
-    def _is_empty(self, keys: Keys) -> bool:
-        return jsonc.is_empty(self.text, keys)
+    def _is_default_ours(self, key: str) -> bool:
+        return self.original is not None and not self.original.has([key])
 
 
 class _Toml(Document):
+    def looks_generated(self) -> bool:
+        return toml.is_signed(self.text.partition("\n")[0])
+
+    def restored(self) -> str:
+        last_line = self.original.text.rpartition("\n")[2] if self.original else ""
+        text = self.text.removesuffix("\n").removesuffix("\r")
+        return text if last_line and text.rpartition("\n")[2] == last_line else self.text
+
     def _parse(self, text: str) -> Any:
         return tomllib.loads(text)
 
@@ -129,21 +167,22 @@ class _Toml(Document):
             # Appending a table leaves the rest untouched, but can't extend an inline table.
             with suppress(tomllib.TOMLDecodeError):
                 return self._with_last_table(keys, value)
+        elif len(keys) == 1 and not self.has(keys):
+            return self._with_same_line_endings(toml.with_signed(self.text, str(keys[0]), value))
         root, parent = self._opened(keys[:-1])
         parent[keys[-1]] = value
         return self._with_same_line_endings(root.as_string())
 
     def _without(self, keys: Keys) -> str:
-        root, parent = self._opened(keys[:-1])
-        # tomlkit treats the comments above the next table as part of this one, so keep them.
-        comments = _closing_comments(parent[keys[-1]])
-        if comments:
-            return self._without_table(root, parent, keys[-1], comments)
+        rest = _Toml(toml.without(self.text, keys))
+        if not rest.has(keys):
+            return rest.text
+        root, parent = rest._opened(keys[:-1])
         del parent[keys[-1]]
-        text: str = root.as_string()
-        if not self.text.endswith(("\n\n", "\n\r\n")) and text.endswith(("\n\n", "\n\r\n")):
-            return text.removesuffix("\n").removesuffix("\r")
-        return text
+        return str(root.as_string())
+
+    def _is_default_ours(self, key: str) -> bool:
+        return toml.without(self.text, [key]) != self.text
 
     def _with_last_table(self, keys: Keys, table: dict[Any, Any]) -> str:
         import tomlkit
@@ -154,22 +193,6 @@ class _Toml(Document):
         text = self._with_same_line_endings((self.text and self.text + gap) + tomlkit.dumps(table))
         self._parse(text)
         return text
-
-    def _without_table(self, root: Any, parent: Any, key: str | int, comments: list[str]) -> str:
-        """Return the text with a table removed, keeping the comments after its last value."""
-        import tomlkit
-
-        marker = tomlkit.table()
-        marker.comment(_MARKER)
-        parent[key] = marker
-        lines = root.as_string().splitlines(keepends=True)
-        at = next(n for n, line in enumerate(lines) if _MARKER in line)
-        below = "".join(lines[at + 1 :]).lstrip("\r\n")
-        return "".join(lines[:at] + comments).lstrip("\r\n") + below
-
-    def _is_empty(self, keys: Keys) -> bool:
-        # Never remove an empty table: if it is still there, the user wrote its header.
-        return False
 
     def _opened(self, keys: Keys) -> tuple[Any, Any]:
         """Parse the text with tomlkit, and return the document and its table at `keys`."""
@@ -196,6 +219,9 @@ def _leaves(value: Any, keys: tuple[str | int, ...], skipped: Keys) -> Iterator[
     """Yield the key path and repr of each scalar, except those at or under `skipped`."""
     if keys == skipped:
         return
+    # To `get` and `has`, null is the same as no value.
+    if value is None:
+        return
     if not isinstance(value, dict | list):
         yield keys, repr(value)
         return
@@ -203,69 +229,5 @@ def _leaves(value: Any, keys: tuple[str | int, ...], skipped: Keys) -> Iterator[
         yield from _leaves(part, (*keys, key), skipped)
 
 
-def _closing_comments(item: Any) -> list[str]:
-    """Return the comment lines after a TOML table's last value, with blank lines among them."""
-    lines = item.as_string().splitlines(keepends=True) if hasattr(item, "as_string") else []
-    closing: list[str] = []
-    while lines and lines[-1].strip()[:1] in ("", "#"):
-        closing.insert(0, lines.pop())
-    while closing and not closing[0].strip():
-        del closing[0]
-    return closing
-
-
 def _named(keys: Keys) -> str:
     return ".".join(map(str, keys))
-
-
-def read(path: Path) -> str | None:
-    """Return a file's text with its line endings unchanged, or None if it does not exist."""
-    if not path.exists():
-        return None
-    if not path.is_file():
-        raise ValidationError("It is not a regular file.")
-    try:
-        return path.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise ValidationError("It is not UTF-8 text.") from None
-
-
-def replace(path: Path, old: str | None, new: str) -> Path | None:
-    """Write `new` atomically if the file still holds `old`. Return the backup's path, if any."""
-    real = Path(os.path.realpath(path))
-    status = None if old is None else real.stat()
-    if status and not (status.st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
-        raise ValidationError("It is read-only.")
-    real.parent.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
-    with files.whole_file(real) as partial:
-        _create(partial, new)
-        if status:
-            _keep_access(partial, status)
-        backup = None if old is None else _back_up(path, old)
-        if read(real) != old:
-            if backup:
-                backup.unlink()
-            raise ValidationError("Another program changed it meanwhile. Run this again.")
-    return backup
-
-
-def _back_up(path: Path, text: str) -> Path:
-    """Write a private backup beside `path`. A symlink's target is avoided: it may be in a repo."""
-    names = (path.with_name(f"{path.name}.lorepath-{n}.bak") for n in count(1))
-    backup = next(name for name in names if not os.path.lexists(name))
-    _create(backup, text)
-    return backup
-
-
-def _create(path: Path, text: str) -> None:
-    with open(path, "xb", opener=files.open_private) as out:
-        out.write(text.encode())
-        out.flush()
-        os.fsync(out.fileno())
-
-
-def _keep_access(path: Path, status: os.stat_result) -> None:
-    now = path.stat()
-    if (now.st_uid, now.st_gid) != (status.st_uid, status.st_gid):
-        os.chown(path, status.st_uid, status.st_gid)
-    path.chmod(stat.S_IMODE(status.st_mode))

@@ -10,6 +10,8 @@ from lorepath.agents.setup.commands import Call
 from lorepath.agents.setup.documents import Document
 from lorepath.agents.setup.servers import Server
 
+_OUR_MATCHER = re.compile(r"\^\([^()]+\)\$")
+
 
 class Found(NamedTuple):
     """A hook that runs Lorepath. `keys` is its path in the file: "hooks", the event, the index."""
@@ -50,41 +52,78 @@ def arguments_for(client: str, document: Document, server: Server, *, reminder: 
 def add(form: Hooks, document: Document, words: list[str], server: str, *, reminder: bool) -> None:
     """Ensure exactly one Lorepath hook on each required event, and none on any other."""
     events = {**form.events, form.stop: None} if reminder else form.events
-    line = commands.join(words, powershell=form.powershell)
+    command = _command(form, words)
+    matchers = {event: _matcher(pattern, server) for event, pattern in events.items()}
     for key, value in form.header.items():
-        if not document.has([key]):
-            document.put([key], value)
+        document.put_default(key, value)
     # Update only `lorepath hook` in place: an old `brief` hook's matcher may be too narrow.
     kept = {
         hook.keys[1]: hook
         for hook in ours(document)
         if hook.keys[1] in events and "hook" in hook.call.arguments
     }
-    for hook in kept.values():
-        old = {key: part for key, part in document.get(hook.keys, dict).items() if key != "args"}
-        document.put(hook.keys, old | {"command": line})
+    for event, matcher in matchers.items():
+        if event in kept and not _update(document, kept[event], command, matcher):
+            del kept[event]
     for hook in reversed(ours(document)):
         if hook.keys[1] not in kept or kept[hook.keys[1]].keys != hook.keys:
             _remove(document, hook)
-    for event, matcher in events.items():
+    for event, matcher in matchers.items():
         if event not in kept:
             end = len(document.get(["hooks", event], list))
-            document.put(["hooks", event, end], _entry(form, line, matcher, server))
+            document.put(["hooks", event, end], _entry(form, command, matcher))
 
 
-def remove(document: Document) -> None:
-    for hook in reversed(ours(document)):
+def remove(form: Hooks, document: Document) -> None:
+    found = ours(document)
+    for hook in reversed(found):
         _remove(document, hook)
+    if not (found and document.original):
+        return
+    # Hooks that the user has added since still need the header.
+    if any(_every_hook(document.original)) or not any(_every_hook(document)):
+        for key, value in form.header.items():
+            document.remove_default(key, value)
 
 
-def _entry(form: Hooks, line: str, matcher: str | None, server: str) -> dict[str, Any]:
-    hook = {**form.fields, "command": line}
+def _command(form: Hooks, words: list[str]) -> dict[str, Any]:
+    if form.takes_arguments and commands.is_windows():
+        return {"command": words[0], "args": words[1:]}
+    return {"command": commands.join(words, powershell=form.powershell)}
+
+
+def _matcher(pattern: str | None, server: str) -> str | None:
+    # Clients differ in how they rewrite punctuation in a server's name, so match any character.
+    return pattern and pattern.format(server=re.sub(r"\W", ".", server))
+
+
+def _entry(form: Hooks, command: dict[str, Any], matcher: str | None) -> dict[str, Any]:
+    hook = {**form.fields, **command}
     if not form.grouped:
         return hook
-    if matcher is None:
-        return {"hooks": [hook]}
-    # Clients differ in how they rewrite punctuation in a server's name, so match any character.
-    return {"matcher": matcher.format(server=re.sub(r"\W", ".", server)), "hooks": [hook]}
+    return {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
+
+
+def _update(document: Document, hook: Found, command: dict[str, Any], matcher: str | None) -> bool:
+    """Update a hook in place. Return False if that would change when another hook runs."""
+    if matcher and hook.keys[-2] == "hooks":
+        group = document.get(hook.keys[:-2], dict)
+        widened = _widened(group.get("matcher"), matcher)
+        if widened != group.get("matcher"):
+            if len(group["hooks"]) > 1:
+                return False
+            document.put([*hook.keys[:-2], "matcher"], widened)
+    old = {key: part for key, part in document.get(hook.keys, dict).items() if key != "args"}
+    document.put(hook.keys, old | command)
+    return True
+
+
+def _widened(old: object, new: str) -> object:
+    """Add the tools that a matcher of ours lacks. One in any other form is the user's choice."""
+    if not (isinstance(old, str) and _OUR_MATCHER.fullmatch(old)):
+        return old
+    tools = dict.fromkeys(tool for matcher in (old, new) for tool in matcher[2:-2].split("|"))
+    return f"^({'|'.join(tools)})$"
 
 
 def _remove(document: Document, hook: Found) -> None:

@@ -72,7 +72,7 @@ def remove(text: str, keys: Keys) -> str:
     if after.lstrip(" \t").startswith(("\n", "\r")):
         before = before.removesuffix("\n").removesuffix("\r")
     elif before.endswith("\n"):
-        before = text[: node.lead]
+        before = _before_rest_of_line(text, node, siblings)
     if len(siblings) == 1 and not before[parent.start + 1 :].strip():
         if after.lstrip().startswith(("}", "]")):
             return before.rstrip() + after.lstrip()
@@ -85,6 +85,35 @@ def is_empty(text: str, keys: Keys) -> bool:
     """Whether the object or list at `keys` holds nothing, not even a comment."""
     node = _descend(_parse(text), keys)
     return not text[node.start + 1 : node.end - 1].strip()
+
+
+def source(text: str, keys: Keys) -> str | None:
+    """Return the text of the value at `keys`, or None if there is none."""
+    try:
+        node = _descend(_parse(text), keys)
+    except KeyError:
+        return None
+    return text[node.start : node.end]
+
+
+def with_empty_form(text: str, keys: Keys, earlier: str) -> str:
+    """Write an object or list that has no members as `earlier`, unless it says something else."""
+    node = _descend(_parse(text), keys)
+    now = "".join(text[node.start : node.end].split())
+    is_same = now == "".join(earlier.split()) or (earlier == "null" and now in ("{}", "[]"))
+    if node.children or not is_same:
+        return text
+    return text[: node.start] + earlier + text[node.end :]
+
+
+def _before_rest_of_line(text: str, node: _Node, siblings: list[_Node]) -> str:
+    """Return what stays before a removed member that begins a line, but does not end it."""
+    before = text[: node.lead]
+    if node is siblings[-1] and len(siblings) > 1:
+        joined = before.rstrip(" \t").removesuffix("\n").removesuffix("\r")
+        if "//" not in joined[siblings[-2].end :].rpartition("\n")[2]:
+            return joined
+    return before
 
 
 def _add_first(text: str, parent: _Node, label: str, value: Any, step: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from lorepath.agents.setup import commands, variables
-from lorepath.agents.setup.clients import Client
+from lorepath.agents.setup.clients import WORKSPACE, Client
 from lorepath.agents.setup.commands import Call
 from lorepath.agents.setup.documents import Document
 from lorepath.errors import ValidationError
@@ -54,6 +54,8 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
         store = _store_in_force(db)
         if store or db:
             arguments = _name_store(store, arguments, env)
+    if not client.project:
+        arguments = _without_workspace(arguments, env)
     project = commands.take(arguments, "--project")[0] or env.get("LOREPATH_PROJECT")
     if client.project and not project:
         arguments += ["--project", client.project]
@@ -66,6 +68,8 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
     }
     if env or (document.has([*keys, client.env_key]) and not db):
         entry[client.env_key] = env
+    for key, value in client.defaults.items():
+        document.put_default(key, value)
     document.put(keys, entry)
     fixed_project = project if project and "${" not in str(project) else None
     return Server(name, store, bool(db), fixed_project, env)
@@ -74,6 +78,8 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
 def remove(client: Client, document: Document) -> None:
     for name in ours(client, document):
         document.remove([client.servers_key, name])
+    for key, value in client.defaults.items():
+        document.remove_default(key, value)
 
 
 def _call(entry: Any) -> Call | None:
@@ -90,6 +96,17 @@ def _launch(client: Client, words: list[str]) -> dict[str, Any]:
     if client.joins_arguments:
         return {**typed, "command": words}
     return {**typed, "command": words[0], "args": words[1:]}
+
+
+def _without_workspace(arguments: list[str], env: dict[str, Any]) -> list[str]:
+    """Drop a project of ${workspaceFolder}, and return the new arguments. Mutates `env`.
+
+    VS Code refuses it in an empty or multi-root window. The server asks for the roots instead.
+    """
+    if env.get("LOREPATH_PROJECT") == WORKSPACE:
+        del env["LOREPATH_PROJECT"]
+    project, others = commands.take(arguments, "--project")
+    return others if project == WORKSPACE else arguments
 
 
 def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
