@@ -53,6 +53,28 @@ def of_event(given: str | None, folder: str) -> str | None:
     )
 
 
+def of_file(given: str | None, path: str, folder: str, roots: Collection[str]) -> dict[str, str]:
+    """Return the projects to ask about a file in a hook event, each with the file's path there.
+
+    Empty if the file is simply the event's project's, as it is when a project is set.
+    """
+    if given or variable("LOREPATH_PROJECT"):
+        return {}
+    repository = repository_of(path)
+    holding = [root for root in roots if Path(path).is_relative_to(root)]
+    own = workspace(str(repository.top) if repository else max(holding, key=len, default=None))
+    opened = of_event(None, folder)
+    if not own or (opened and named(own) == named(opened)):
+        return {}
+    if opened:
+        around = checkout(opened)
+        real, top = Path(os.path.realpath(path)), around.top if around else os.path.realpath(opened)
+        # The opened project may know a file in a repository below it too, by a longer path.
+        if real.is_relative_to(top):
+            return {own: path, opened: real.relative_to(top).as_posix()}
+    return {own: path}
+
+
 def workspace(place: str | None) -> str | None:
     """Return the client's workspace folder. None if it is relative, unexpanded, home or a root."""
     folder = git.folder_named(place or "")

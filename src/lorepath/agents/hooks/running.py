@@ -54,8 +54,7 @@ def _answer(arguments: list[str]) -> str | None:
     if not isinstance(given, dict) or client not in events.CLIENTS:
         raise ValidationError("its input was not a JSON object, or its --client is unknown.")
     event = events.read(given, client)
-    is_idle = event.kind == "tool" and not (event.files or event.has_stored)
-    if not event.kind or is_idle:
+    if event.is_idle:
         return None
 
     from lorepath.agents.hooks import answers
@@ -66,7 +65,9 @@ def _answer(arguments: list[str]) -> str | None:
     project = naming.of_event(options.get("--project"), event.folder)
     graph = hook.open_at_once(target.choose(options.get("--db")), project)
     try:
-        text = answers.text_for(event, graph, reminds="--no-reminder" not in words)
+        text = answers.text_for(
+            event, graph, project=options.get("--project"), reminds="--no-reminder" not in words
+        )
     finally:
         if graph:
             graph.close()

@@ -17,8 +17,12 @@ _SHOWN = "shown-"
 
 
 class Conversation:
-    def __init__(self, id: str) -> None:
-        """Open a conversation's state. With an empty `id`, nothing is saved."""
+    def __init__(self, id: str, agent: str = "") -> None:
+        """Open a conversation's state. With an empty `id`, nothing is saved.
+
+        A subagent shares its marks, but has its own record of what it was shown.
+        """
+        self._agent = f"{_hashed(agent)}-" if agent else ""
         self._folder = _folder() / _hashed(id) if id else None
         if self._folder:
             self._folder.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
@@ -44,13 +48,20 @@ class Conversation:
                 return True
         return False
 
+    def own(self, name: str) -> str:
+        """Return the name of a mark that is this agent's alone."""
+        return self._agent + name
+
     def show(self, what: str) -> bool:
         """Mark a memory id or the briefing as shown. Return False if it already was."""
-        return self.mark(_SHOWN + _hashed(what))
+        return self.mark(self.own(_SHOWN + _hashed(what)))
+
+    def has_shown(self, what: str) -> bool:
+        return self.has(self.own(_SHOWN + _hashed(what)))
 
     def forget_what_was_shown(self) -> None:
         if self._folder:
-            for mark in self._folder.glob(f"{_SHOWN}*"):
+            for mark in self._folder.glob(self.own(f"{_SHOWN}*")):
                 mark.unlink(missing_ok=True)
 
     @property
