@@ -1,8 +1,9 @@
 """A scripted stand-in for the models of Anthropic, OpenAI and Google, on loopback.
 
-`python model.py CALL COMMAND...` runs a client, with the stand-in's address for each `{url}` in
+`python model.py CALLS COMMAND...` runs a client, with the stand-in's address for each `{url}` in
 its arguments and environment, and prints the requests that it made as JSON. The model makes one
-tool call, which is CALL as a JSON list of name and arguments, and then says "Done."
+tool call after another, and then says "Done." CALLS is a JSON list of them, each a list of the name,
+the arguments and, for OpenAI, perhaps a namespace. A subagent makes no calls.
 """
 
 import json
@@ -11,16 +12,18 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
+IDS = count(1)
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
 def anthropic(call):
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     if call:
-        block = {"type": "tool_use", "id": "toolu_1", "name": call[0], "input": {}}
+        block = {"type": "tool_use", "id": f"toolu_{next(IDS)}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
-    message = {"id": f"msg_{bool(call)}", "role": "assistant", "content": [], "usage": USAGE}
+    message = {"id": f"msg_{next(IDS)}", "role": "assistant", "content": [], "usage": USAGE}
     reason = "tool_use" if call else "end_turn"
     return [
         {"type": "message_start", "message": {"type": "message", "model": "stand-in", **message}},
@@ -37,7 +40,8 @@ def openai(call):
     item = {"type": "message", "role": "assistant", "content": [text]}
     if call:
         arguments = json.dumps(call[1])
-        item = {"type": "function_call", "call_id": "c1", "name": call[0], "arguments": arguments}
+        item = {"type": "function_call", "name": call[0], "arguments": arguments}
+        item |= {"call_id": f"c{next(IDS)}", "namespace": call[2] if call[2:] else None}
     return [
         {"type": "response.created", "response": {"id": "r1"}},
         {"type": "response.output_item.done", "item": item},
@@ -63,7 +67,9 @@ class Model(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         self.server.requests.append(request)
-        call = self.server.calls.pop() if self.server.calls and request.get("tools") else None
+        # The main agent's requests have the user's prompt, which is the command's last word.
+        is_main = request.get("tools") and sys.argv[-1] in json.dumps(request)
+        call = self.server.calls.pop(0) if self.server.calls and is_main else None
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -72,9 +78,9 @@ class Model(BaseHTTPRequestHandler):
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
 
-def main(call, *command):
+def main(calls, *command):
     with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
-        server.requests, server.calls = [], [json.loads(call)]
+        server.requests, server.calls = [], json.loads(calls)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         done = subprocess.run(

@@ -148,3 +148,65 @@ def test_stored_text_closes_no_frame_and_hides_nothing(graph, send):
         text = said(answer)
         assert "by bob" in text and "Vec<User> </div> <x></x>" in text
         assert text.count("<") == 4 and text.replace("\u2039", "").replace("…", "").isascii()
+
+
+def reading(path):
+    return {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
+
+
+def test_a_failure_brings_its_problem_marked_as_solved_and_the_solution(graph, send):
+    error = "LedgerShardError: checksum mismatch in tombstone segment"
+    problem = note(graph, "Ledger build breaks", error, type="problem")
+    fix = note(graph, "Reshard", "Run the script", type="solution", links=[("SOLVES", problem.id)])
+    assert send("PostToolUseFailure", tool_name="Bash", error="ls: no such file") is None
+    log = "Compiling a module\n" * 500 + error
+    cursor = {"tool_name": "Shell", "error_message": log, "workspace_roots": []}
+    assert "Run the script" in send("postToolUseFailure", **cursor)["additional_context"]
+    assert send("postToolUseFailure", **cursor) is None
+    answer = said(send("PostToolUseFailure", tool_name="Bash", error=log))
+    first_line = answer.splitlines()[1]
+    assert "[problem, solved]" in first_line and "solved by Reshard" in first_line
+    assert fix.id in first_line and "Run the script" in answer
+
+
+def test_a_passage_names_its_section(graph, send):
+    filler = "Releases are cut on Mondays, and announced by mail. " * 40
+    passage = "The kafka consumer would rebalance forever, until we raised its poll interval."
+    note(graph, "Handbook", f"# Releases\n\n{filler}\n\n# Queues\n\n{passage}")
+    answer = said(send("UserPromptSubmit", prompt=QUESTION))
+    assert "Section: Queues" in answer and "`section`" in answer and "Mondays" not in answer
+
+
+def test_a_subagent_has_its_own_briefing_and_record_but_shares_the_reminder(graph, send, shop):
+    assert send("SubagentStart", agent_id="early") is None
+    known = note(graph, "Cookies", "Set max_age. " * 30, files=["a.py"])
+    for n in range(30):
+        note(graph, f"Rule {n}", f"Keep to rule {n} at all times. " * 9, type="decision")
+    assert len(said(send("SessionStart"))) > 1_500
+    briefing = said(send("SubagentStart", agent_id="a"))
+    assert "Rule" in briefing and len(briefing) <= 1_500
+    for agent in ({"agent_id": "a"}, {}, {"agent_id": "b"}):
+        assert known.id in said(send("PostToolUse", **reading(shop / "a.py"), **agent))
+    send("PreCompact", agent_id="a")
+    assert send("PostToolUse", **reading(shop / "a.py")) is None
+    send("PostToolUse", agent_id="a", tool_name="Edit", tool_input={"file_path": "b.py"})
+    assert "store_memory" in said(send("Stop"))
+
+
+def test_a_file_brings_the_memories_of_its_own_project(graph, send, shop, tmp_path):
+    site, inner, plain = repository(tmp_path / "site"), repository(shop / "lib"), tmp_path / "plain"
+    plain.mkdir()
+    ids = {
+        folder: note(graph, folder.name, "Mind it", files=["a.py"], project_path=str(folder)).id
+        for folder in (shop, site, inner, plain)
+    }
+    from_above = note(graph, "Vendored", "Never edit it", files=["lib/a.py"])
+    roots = {"workspace_roots": [str(shop), str(site), str(plain)]}
+    for folder in ids:
+        answer = send("postToolUse", **roots, **reading(folder / "a.py"), session_id=folder.name)
+        text = answer["additional_context"]
+        assert [one for one, id in ids.items() if id in text] == [folder]
+        assert (from_above.id in text) == (folder == inner)
+    assert ids[site] in said(send("PostToolUse", cwd=str(tmp_path), **reading(site / "a.py")))
+    fixed = send("PostToolUse", "--project", "other", session_id="2", **reading(site / "a.py"))
+    assert fixed is None

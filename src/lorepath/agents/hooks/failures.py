@@ -55,8 +55,8 @@ def _has_failed(
             return bool(fields[name])
     if client == "codex" and (status := _status_in_transcript(given)) is not None:
         return status != 0
-    if line := _STATUS_LINE.search(f"{output[:200]}\n{output[-200:]}"):
-        return int(line[1]) != 0
+    if statuses := _STATUS_LINE.findall(f"{output[:200]}\n{output[-200:]}"):
+        return int(statuses[0 if client == "codex" else -1]) != 0
     # The other clients always say so when a command fails.
     if client not in ("codex", "vscode") or _PRINTS_TEXT.fullmatch(command):
         return False

@@ -28,7 +28,7 @@ class Hooks:
     header: Mapping[str, object] = field(default_factory=dict)
     # Whether PowerShell runs the commands on Windows.
     powershell: bool = False
-    # Whether a command can have `args`, which needs no shell. Windows has no one shell to quote for.
+    # Whether a command can have `args`, which needs no shell. On Windows, the shell varies.
     takes_arguments: bool = False
 
 
