@@ -1,9 +1,9 @@
 """A scripted stand-in for the models of Anthropic, OpenAI and Google, on loopback.
 
 `python model.py CALLS COMMAND...` runs a client, with the stand-in's address for each `{url}` in
-its arguments and environment, and prints the requests that it made as JSON. The model makes one
-tool call after another, and then says "Done." CALLS is a JSON list of them, each a list of the name,
-the arguments and, for OpenAI, perhaps a namespace. A subagent makes no calls.
+its arguments and environment, and prints the requests that it made as JSON. The model makes the
+tool calls in CALLS, one a turn, and then says "Done." Each is a JSON list of the name, the
+arguments and, for OpenAI, perhaps a namespace. A subagent makes no calls.
 """
 
 import json

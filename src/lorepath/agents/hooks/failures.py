@@ -32,7 +32,7 @@ def error_text(given: dict[str, Any], client: str, tool: str, command: str) -> s
         with suppress(ValueError):
             response = json.loads(response)
     fields = response if isinstance(response, dict) else {"output": response}
-    output = "\n".join(fields[name] for name in _OUTPUT_NAMES if isinstance(fields.get(name), str))
+    output = "\n".join(text for text in map(fields.get, _OUTPUT_NAMES) if isinstance(text, str))
     error = given.get("error") or given.get("error_message") or fields.get("error")
     if isinstance(error, dict):
         error = error.get("message")
