@@ -178,7 +178,7 @@ def test_a_passage_names_its_section(graph, send):
 
 
 def test_a_subagent_has_its_own_briefing_and_record_but_shares_the_reminder(graph, send, shop):
-    assert send("SubagentStart", agent_id="early") is None
+    assert send("SubagentStart", session_id="early", agent_id="a") is None
     known = note(graph, "Cookies", "Set max_age. " * 30, files=["a.py"])
     for n in range(30):
         note(graph, f"Rule {n}", f"Keep to rule {n} at all times. " * 9, type="decision")
@@ -196,9 +196,10 @@ def test_a_subagent_has_its_own_briefing_and_record_but_shares_the_reminder(grap
 def test_a_file_brings_the_memories_of_its_own_project(graph, send, shop, tmp_path):
     site, inner, plain = repository(tmp_path / "site"), repository(shop / "lib"), tmp_path / "plain"
     plain.mkdir()
+    files = {shop: "a.py", site: "a.py", inner: "a.py", plain: str(plain / "a.py")}
     ids = {
-        folder: note(graph, folder.name, "Mind it", files=["a.py"], project_path=str(folder)).id
-        for folder in (shop, site, inner, plain)
+        folder: note(graph, folder.name, "Mind it", files=[file], project_path=str(folder)).id
+        for folder, file in files.items()
     }
     from_above = note(graph, "Vendored", "Never edit it", files=["lib/a.py"])
     roots = {"workspace_roots": [str(shop), str(site), str(plain)]}

@@ -9,17 +9,14 @@ from typing import Any
 _SHELL = re.compile(r"bash|shell|terminal|exec_command", re.IGNORECASE)
 _OUTPUT_NAMES = ("llmContent", "output", "stdout", "stderr")
 _STATUS_NAMES = ("exit_code", "exitCode")
-# The line that clients put before or after a command's output.
-_STATUS_LINE = re.compile(
-    r"^(?:Exit code:?|(?:Process|Command) exited with code) (-?\d+)\.?\r?$",
-    re.IGNORECASE | re.MULTILINE,
-)
-_GEMINI_LINE = re.compile(r"^(?:</?untrusted_context>|Process Group PGID: \d+)$", re.MULTILINE)
-_ERROR_WORD = re.compile(
+# These patterns are compiled on first use, since most events need none of them.
+_STATUS_LINE = r"(?im)^(?:Exit code:?|(?:Process|Command) exited with code) (-?\d+)\.?\r?$"
+_GEMINI_LINE = r"(?m)^(?:</?untrusted_context>|Process Group PGID: \d+)$"
+_ERROR_WORD = (
     r"(?i:\b(?<!\b0 )(?<!\bno )(?:err(?:ors?)?|fail(?:ed|ure)|fatal|panic(?:ked)?|denied|refused"
     r"|not found|timed out|cannot|unable to)\b)|\w(?:Error|Exception)\b"
 )
-_PRINTS_TEXT = re.compile(r"\s*(?:cat|sed|head|tail|nl|rg|grep|git (?:diff|log|show|grep))\s[^;&]*")
+_PRINTS_TEXT = r"\s*(?:cat|sed|head|tail|nl|rg|grep|git (?:diff|log|show|grep))\s[^;&]*"
 _CANCELLED = ("Command was cancelled by user", "aborted by user")
 _END_OF_OUTPUT = 2_000
 _END_OF_TRANSCRIPT = 1 << 20
@@ -44,7 +41,7 @@ def error_text(given: dict[str, Any], client: str, tool: str, command: str) -> s
         return None
     if not _has_failed(given, client, command, fields, output):
         return None
-    return _GEMINI_LINE.sub("", output)
+    return re.sub(_GEMINI_LINE, "", output)
 
 
 def _has_failed(
@@ -55,12 +52,12 @@ def _has_failed(
             return bool(fields[name])
     if client == "codex" and (status := _status_in_transcript(given)) is not None:
         return status != 0
-    if statuses := _STATUS_LINE.findall(f"{output[:200]}\n{output[-200:]}"):
+    if statuses := re.findall(_STATUS_LINE, f"{output[:200]}\n{output[-200:]}"):
         return int(statuses[0 if client == "codex" else -1]) != 0
     # The other clients always say so when a command fails.
-    if client not in ("codex", "vscode") or _PRINTS_TEXT.fullmatch(command):
+    if client not in ("codex", "vscode") or re.fullmatch(_PRINTS_TEXT, command):
         return False
-    return bool(_ERROR_WORD.search(output[-_END_OF_OUTPUT:]))
+    return bool(re.search(_ERROR_WORD, output[-_END_OF_OUTPUT:]))
 
 
 def _status_in_transcript(given: dict[str, Any]) -> int | None:

@@ -11,6 +11,7 @@ Keys = Sequence[str | int]
 _GAP = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
 _SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-+.\w]+')
 _COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*.*?\*/))*+")
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -111,7 +112,8 @@ def _before_rest_of_line(text: str, node: _Node, siblings: list[_Node]) -> str:
     before = text[: node.lead]
     if node is siblings[-1] and len(siblings) > 1:
         joined = before.rstrip(" \t").removesuffix("\n").removesuffix("\r")
-        if "//" not in joined[siblings[-2].end :].rpartition("\n")[2]:
+        comments = _COMMENT.findall(joined, siblings[-2].end)
+        if not (comments and comments[-1].startswith("//") and joined.endswith(comments[-1])):
             return joined
     return before
 
