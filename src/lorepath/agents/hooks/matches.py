@@ -36,7 +36,7 @@ def _head(memory: Memory) -> str:
     head = f"- {line(memory.title, 100)} [{', '.join(facts)}] (ID: {shown_id(memory.id)})"
     if memory.solved_by:
         first, *others = memory.solved_by
-        head += f", solved by {line(first.title, 60)} (ID: {shown_id(first.id)})"
+        head += f", solved by {line(first.name, 60)} (ID: {shown_id(first.id)})"
         head += f" and {len(others)} more" if others else ""
     section = [f"Section: {line(memory.section, 100)}"] if memory.section else []
     return "\n  ".join([head, *section, *stale(memory.stale, 140)])
