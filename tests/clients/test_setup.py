@@ -98,12 +98,11 @@ def test_with_no_name_it_takes_the_installed_clients(home):
     assert [one["client"] for one in run_json("setup", PATH="")["clients"]] == ["cursor"]
 
 
-def test_no_reminder_takes_the_stop_hook_out(home):
+def test_no_reminder_is_passed_to_every_hook(home):
     run("setup", "codex")
     run("setup", "codex", "--no-reminder")
     hooks = hooks_of(home / ".codex/hooks.json")
-    assert "Stop" not in hooks
-    assert hooks["SessionStart"] == [["hook", "--client", "codex", "--no-reminder"]]
+    assert hooks["Stop"] == hooks["SessionStart"] == [["hook", "--client", "codex", "--no-reminder"]]
 
 
 def test_hand_written_entries_are_replaced_and_keep_their_settings(home):

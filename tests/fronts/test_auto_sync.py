@@ -1,5 +1,6 @@
 """`lorepath sync --auto`, and the process that the hooks start for it."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -17,7 +18,7 @@ from lorepath.graph.internal import Internals
 from tests.contract.building import note
 from tests.contract.sync.team import Team
 from tests.repositories import git
-from tests.running import run, run_json
+from tests.running import run, run_json, spawn
 from tests.test_secret_shapes import AWS
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses shell scripts and process groups")
@@ -295,3 +296,18 @@ def test_it_upgrades_no_store(team, ada, hooks):
         (team.folder / "go").touch()
         hooks.wait()
         assert store.execute("PRAGMA user_version").fetchone() == (3,)
+
+
+def test_the_hook_receives_at_a_start_and_sends_at_a_stop(team, ada):
+    def send(name, **fields):
+        event = {"hook_event_name": name, "session_id": "1", "cwd": str(team.folder / "bob")}
+        options = ("--db", team.targets["bob"], "--no-reminder")
+        return spawn("hook", *options, input=json.dumps(event | fields), LOREPATH_PROJECT="").stdout
+
+    bob = team.member("bob")
+    bob.sync(auto=True, confirm=bool)
+    assert "Nothing to report" not in send("SessionStart")
+    until(lambda: bob.search().total_count and bob.brief().note is None)
+    note(bob, "After the reminder")
+    assert send("Stop", stop_hook_active=True) == ""
+    until(lambda: "After the reminder" in team.tip() and bob.brief().note is None)

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from lorepath.base.folding import fold, word_pattern
@@ -57,6 +57,7 @@ _SHORT_TEXT, _LONG_TEXT = 300, 3_000
 _IN_TITLE = 0.5
 # A memory is suggested only if it is at most this much weaker than the best.
 _BEHIND_THE_BEST = 2.5
+_ROOM = 2 * passages.LENGTH
 _MOST_WITH_ONE_NAME = 3
 
 
@@ -83,14 +84,18 @@ def for_prompt(store: Store, prompt: str, ours: Filter) -> list[Suggestion]:
     passing = set(store.narrow(best, ours)) if best else set()
     best = [key for key in best if key in passing][:_CANDIDATES_READ]
     scores = {}
-    for key, memory in store.memories(best, chars=_MOST_CHARACTERS).items() if best else ():
+    memories = store.memories(best, chars=_MOST_CHARACTERS) if best else {}
+    for key, memory in memories.items():
         strength = asked.strength(memory)
         if strength >= _STRONG or len(words) == 1:
             in_title = sum(index.in_title(match.postings, key) for match in matches)
             scores[key] = strength + _IN_TITLE * in_title
     strong = nlargest(MOST, scores, key=lambda key: (scores[key], key))
     strong = [key for key in strong if scores[key] >= scores[strong[0]] - _BEHIND_THE_BEST]
-    return with_solutions(store, strong, ours, matches)
+    # Rather leave a weaker match out than have every passage cut before its point.
+    sizes = accumulate(min(len(memories[key].content), passages.LENGTH) for key in strong)
+    fitting = [key for key, size in zip(strong, sizes, strict=True) if size <= _ROOM]
+    return with_solutions(store, fitting, ours, matches)
 
 
 def with_solutions(

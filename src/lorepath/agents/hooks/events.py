@@ -27,6 +27,7 @@ _OWN_WRITES = re.compile(r"(?:store|update)_memory\Z")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+?)\r?$", re.MULTILINE)
 _READING_COMMAND = re.compile(r"(?:\A|[;&|'\"]\s*)(?:cat|sed|head|tail|nl|less|bat)\s([^;&|>\n]+)")
 _SLASH_BEFORE_DRIVE = re.compile(r"\A/([A-Za-z])(?::|%3[Aa])(?=[/\\]|\Z)")
+_CUT_SHORT = ("aborted", "error")
 _MOST_FILES = 5
 
 
@@ -50,6 +51,8 @@ class Event(NamedTuple):
     files: list[str]
     has_edited: bool
     has_stored: bool
+    # False if the agent has had a reminder already, or was stopped: one would start it again.
+    may_remind: bool
 
     @property
     def is_idle(self) -> bool:
@@ -92,6 +95,7 @@ def read(given: dict[str, Any], client: str) -> Event:
         files=files,
         has_edited=bool(files and _EDITS.search(tool)) and not has_failed,
         has_stored=bool(_OWN_WRITES.search(tool)) and not has_failed,
+        may_remind=not (given.get("stop_hook_active") or given.get("status") in _CUT_SHORT),
     )
 
 
@@ -115,11 +119,9 @@ def _is_ignored(given: dict[str, Any], client: str, name: str) -> bool:
         or (kind == "subagent" and client == "cursor")
         # Gemini sends this on every turn, even when it then does not compact.
         or (name == "PreCompress" and given.get("trigger") == "auto")
-        or given.get("stop_hook_active")
-        # The user stopped the agent or refused the tool. A reminder would start the agent again.
+        # The user stopped the tool, or refused it.
         or given.get("is_interrupt")
         or given.get("failure_type") == "permission_denied"
-        or (kind == "stop" and given.get("status") in ("aborted", "error"))
     )
 
 

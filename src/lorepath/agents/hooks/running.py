@@ -65,6 +65,10 @@ def _answer(arguments: list[str]) -> str | None:
     project = naming.of_event(options.get("--project"), event.folder)
     graph = hook.open_at_once(target.choose(options.get("--db")), project)
     try:
+        if graph and event.kind in ("start", "stop"):
+            from lorepath.agents.hooks.syncing import sync_in_background
+
+            sync_in_background(graph, options.get("--db"), is_start=event.kind == "start")
         text = answers.text_for(
             event, graph, project=options.get("--project"), reminds="--no-reminder" not in words
         )

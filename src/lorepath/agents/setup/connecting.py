@@ -48,7 +48,7 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
             added.append(servers.add(client, document, program, db))
         if client.hooks and path == client.hooks_file():
             words = hooks.arguments_for(client.name, document, added[-1], reminder=reminder)
-            hooks.add(client.hooks, document, program + words, added[-1].name, reminder=reminder)
+            hooks.add(client.hooks, document, program + words, added[-1].name)
         return document.text
 
     report = Report(client.name, [])

@@ -49,9 +49,9 @@ def arguments_for(client: str, document: Document, server: Server, *, reminder: 
     return arguments if reminder else [*arguments, "--no-reminder"]
 
 
-def add(form: Hooks, document: Document, words: list[str], server: str, *, reminder: bool) -> None:
+def add(form: Hooks, document: Document, words: list[str], server: str) -> None:
     """Ensure exactly one Lorepath hook on each required event, and none on any other."""
-    events = {**form.events, form.stop: None} if reminder else form.events
+    events = {**form.events, form.stop: None}
     command = _command(form, words)
     matchers = {event: _matcher(pattern, server) for event, pattern in events.items()}
     for key, value in form.header.items():
