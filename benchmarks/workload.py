@@ -9,14 +9,13 @@ import time
 from typing import Any
 
 import lorepath
-from lorepath.model import ExportReport, ImportReport
 
 
 def digest(result: Any) -> object:
     """Enough of an answer to compare it with another release's."""
     if isinstance(result, lorepath.PaginatedResult):
         return {"total": result.total_count, "ids": [row.id for row in result.results]}
-    if isinstance(result, ImportReport | ExportReport):
+    if type(result).__name__ in ("ImportReport", "ExportReport"):
         return {"memories": result.memories, "relationships": result.relationships}
     return None
 

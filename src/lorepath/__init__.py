@@ -22,7 +22,8 @@ from lorepath.version import __version__
 
 if TYPE_CHECKING:
     from lorepath.graph import Graph, open
-    from lorepath.model import Cycle, Hit, Memory, PaginatedResult, PathResult, Relationship
+    from lorepath.model import Hit, Memory, PaginatedResult, Relationship
+    from lorepath.results import Cycle, PathResult
 
 __all__ = [
     "BusyError",
@@ -45,7 +46,7 @@ __all__ = [
 
 
 # Public names are imported lazily, so that `__main__` can run its setup before the slow imports.
-_MODULES = {"Graph": "graph", "open": "graph"}
+_MODULES = {"Graph": "graph", "open": "graph", "Cycle": "results", "PathResult": "results"}
 
 if not TYPE_CHECKING:
 

@@ -102,7 +102,9 @@ def test_no_reminder_is_passed_to_every_hook(home):
     run("setup", "codex")
     run("setup", "codex", "--no-reminder")
     hooks = hooks_of(home / ".codex/hooks.json")
-    assert hooks["Stop"] == hooks["SessionStart"] == [["hook", "--client", "codex", "--no-reminder"]]
+    assert (
+        hooks["Stop"] == hooks["SessionStart"] == [["hook", "--client", "codex", "--no-reminder"]]
+    )
 
 
 def test_hand_written_entries_are_replaced_and_keep_their_settings(home):

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 import lorepath
-from lorepath.graph import hook
+from lorepath.maintenance.opening import open_as_it_is
 from lorepath.stores import target as targets
 from tests import backends
 from tests.contract.building import counts, ids, note
@@ -217,7 +217,7 @@ def test_memorygraphs_graph_is_read_whole_and_taken_over_only_with_a_log(unlogge
             with lorepath.open(place, read_only=True) as same:
                 assert counts(same) == (2, 1, 0)
         with pytest.raises(lorepath.StoreError, match="needs an upgrade"):
-            hook.open_at_once(targets.parse(unlogged), None)
+            open_as_it_is(targets.parse(unlogged))
         with refusal():
             note(graph)
         assert contents(unlogged) == before

@@ -23,7 +23,8 @@ from lorepath.domain.vocabulary import (
     stored_kinds,
     type_name,
 )
-from lorepath.model import Cycle, Node, PaginatedResult, Relationship
+from lorepath.model import Node, PaginatedResult, Relationship
+from lorepath.results import Cycle
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.link_types import imported_types
 from lorepath.stores.protocol import Store, View

@@ -3,28 +3,29 @@
 import re
 from collections.abc import Iterable
 
+from lorepath.base.patterns import regex
 from lorepath.base.text import caseless, storable
 
 # The prefix before the drive in an extended-length path (`\\?\C:`) or a URL's path (`/c:`).
-_BEFORE_DRIVE = re.compile(r"\A(?://[?.]/|/)(?=[a-z]:)")
-_BEFORE_SHARE = re.compile(r"\A//\?/unc/")
-_WINDOWS = re.compile(r"/?[A-Za-z]:(?:[\\/]|\Z)|[\\/]{2}[^\\/]+[\\/]")
-_REPEATED_SLASHES = re.compile(r"(?<=[^/]/)/+")
+_BEFORE_DRIVE = regex(r"\A(?://[?.]/|/)(?=[a-z]:)")
+_BEFORE_SHARE = regex(r"\A//\?/unc/")
+_WINDOWS = regex(r"/?[A-Za-z]:(?:[\\/]|\Z)|[\\/]{2}[^\\/]+[\\/]")
+_REPEATED_SLASHES = regex(r"(?<=[^/]/)/+")
 # Matches `scheme://user:password@host:port/path`. The next matches ssh's `user@host:path`.
-_REMOTE_URL = re.compile(
+_REMOTE_URL = regex(
     r"(?!file:)[a-z][a-z0-9+.-]+://(?:.*@)?(?P<host>[^/@?#]+?)(?::\d*)?(?P<path>[/?#][^@]*)?"
 )
-_REMOTE_SHORT = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}|(?<=@)\w):(?!//)(?P<path>\S+)")
+_REMOTE_SHORT = regex(r"(?:[^/]*@)?(?P<host>[^/:@\s\\]{2,}|(?<=@)\w):(?!//)(?P<path>\S+)")
 # Parts that differ between a repository's SSH and HTTPS URLs on some hosts.
-_TRANSPORT_HOST = re.compile(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
-_TRANSPORT_FOLDER = re.compile(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+_TRANSPORT_HOST = regex(r"\A(?:ssh|altssh|www)\.(?=.+\.)")
+_TRANSPORT_FOLDER = regex(r"\A(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 # A git remote helper prefix, such as `hg::` in `hg::https://...`.
-_HELPER = re.compile(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
+_HELPER = regex(r"\A(?:(?!codecommit:)[a-z][a-z0-9+.-]*::)+")
 # Matches `user:password@host/path`, a form that only a remote helper accepts.
-_NO_SCHEME = re.compile(r"\A(?=[^/@]*:[^/@]*@[^/:]+(?:/|\Z))")
-_CODECOMMIT = re.compile(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
-_VARIABLE = re.compile(r"\$\{[^}]*\}")
-_LINE_BREAKS = re.compile(r"[\r\n]")
+_NO_SCHEME = regex(r"\A(?=[^/@]*:[^/@]*@[^/:]+(?:/|\Z))")
+_CODECOMMIT = regex(r"codecommit(?:::[\w-]+)?://(?:.*@)?(?P<name>[\w.-]+)/?")
+_VARIABLE = regex(r"\$\{[^}]*\}")
+_LINE_BREAKS = regex(r"[\r\n]")
 
 
 def is_windows_path(path: str) -> bool:

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
+from lorepath.base.patterns import regex
 from lorepath.base.text import remembering
 
 # The scripts without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
@@ -28,8 +29,8 @@ _OPTIONAL_MARK = (
 _WHOLE_LETTERS = "йЙїЇўЎѓЃќЌ"
 # Characters such as Arabic's tatweel, which only stretch a word.
 _STRETCHES = "\u0640\u07fa\u180a"
-_BEYOND_ASCII = re.compile("([^\0-\x7f]+)")
-_ASCII_WORD = re.compile("[A-Za-z0-9]+")
+_BEYOND_ASCII = regex("([^\0-\x7f]+)")
+_ASCII_WORD = regex("[A-Za-z0-9]+")
 _ZERO_WIDTH_SPACE = "\u200b"
 _PLAIN_LETTERS = (
     # Letters that Unicode does not decompose into a plain letter and a mark.

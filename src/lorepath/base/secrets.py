@@ -6,7 +6,6 @@ met. The cost is linear in the length of the text.
 """
 
 import re
-import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -54,10 +53,10 @@ _STAND_IN = (
 )
 
 _SHORTEST_RUN = b"x" * 20
-_RUN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-.+/~".encode()
+_RUN_CHARACTERS = bytes(byte for byte in range(128) if chr(byte).isalnum()) + b"_-.+/~"
 _AS_RUNS = bytes(ord("x" if byte in _RUN_CHARACTERS else " ") for byte in range(256))
 _AS_WORDS = bytes.maketrans(b"_-.+/~", b" " * 6)
-_IN_HASH_OR_UUID = f"{string.hexdigits}-."
+_IN_HASH_OR_UUID = "0123456789abcdefABCDEF-."
 _MOST_PASSES = 8
 _LONGEST = 8_000
 

@@ -1,14 +1,13 @@
 """Sentence splitting. A line break also ends a sentence."""
 
-import re
-
 from lorepath.base import secrets
+from lorepath.base.patterns import regex
 from lorepath.base.text import one_line
 from lorepath.limits import SNIPPET
 
 # A full stop after a title (Dr.), an initial or an abbreviation does not end a sentence.
 _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"
-_END = re.compile(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
+_END = regex(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
 # Characters kept before the match when a sentence is too long to show in full.
 _LONGEST_SECRET = 300
 _LEAD_IN = 90

@@ -5,16 +5,15 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from lorepath.base.patterns import regex
 from lorepath.base.secrets import masked, masked_after, safe_end
 
 # NUL and lone surrogates.
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_TAG_MARKS = re.compile(r"\A[\s#]+")
+UNSTORABLE = regex("[\0\ud800-\udfff]")
+_TAG_MARKS = regex(r"\A[\s#]+")
 # Control characters except tab and line feed, bidirectional overrides, surrogates and
 # noncharacters.
-_CONTROLS = re.compile(
-    "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_CONTROLS = regex("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _QUOTED_CHARACTERS = 80
 # The length of the shortest key that needs a name before it.
 _ANNOUNCED_KEY = 40

@@ -3,13 +3,13 @@
 A day that comes with no time is in the user's time zone.
 """
 
-import re
 import time
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 from lorepath.base.messages import Argument, Message
+from lorepath.base.patterns import regex
 from lorepath.base.text import quoted
 from lorepath.errors import ValidationError
 
@@ -27,9 +27,9 @@ _ONE_DAY = timedelta(days=1)
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 # Longer texts have a time of day. Imports parse millions of those.
 _LONGEST_DAY = 15
-_SPAN = re.compile(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
+_SPAN = regex(r"(?P<count>[0-9]{1,6}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?: ago)?")
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
-_YEAR_FIRST = re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
+_YEAR_FIRST = regex(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?))?(?![\d])")
 
 
 def now() -> int:

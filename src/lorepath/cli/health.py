@@ -11,8 +11,8 @@ from lorepath.cli import console, options
 from lorepath.domain import authors
 from lorepath.domain.memory import GLOBAL
 from lorepath.errors import LorepathError
-from lorepath.model import Status
 from lorepath.repository import naming
+from lorepath.results import Status
 from lorepath.stores.target import Target
 from lorepath.version import __version__
 

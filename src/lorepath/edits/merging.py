@@ -21,8 +21,9 @@ from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
 from lorepath.history.feed import Before
 from lorepath.history.revisions import revised
-from lorepath.model import Merged, Node
+from lorepath.model import Node
 from lorepath.repository import naming
+from lorepath.results import Merged
 from lorepath.search import relationships
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims

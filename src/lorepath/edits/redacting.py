@@ -15,7 +15,8 @@ from lorepath.edits.editor import Editor
 from lorepath.errors import ValidationError
 from lorepath.history import link_versions, revisions
 from lorepath.history.redactions import LOCAL_PARTS, Eraser, Versions, missing
-from lorepath.model import Node, Redacted
+from lorepath.model import Node
+from lorepath.results import Redacted
 from lorepath.search import names
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows

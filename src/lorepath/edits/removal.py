@@ -11,7 +11,8 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.edits.memories import editable
 from lorepath.errors import ValidationError
-from lorepath.model import DeletedMany, Node
+from lorepath.model import Node
+from lorepath.results import DeletedMany
 from lorepath.search import names, succession
 from lorepath.search.filters import Filters, Reader, read_filters
 from lorepath.search.indexing.index import entry

@@ -12,8 +12,8 @@ from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.edits.editor import Editor
 from lorepath.errors import NotFoundError, ValidationError
 from lorepath.history import purges, revisions
-from lorepath.model import Renamed
 from lorepath.repository import checkouts, naming, selecting
+from lorepath.results import Renamed
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.meta import AUTO_SYNC, MIRROR_CACHE, SYNC

@@ -16,7 +16,7 @@ from lorepath.edits.link_copies import Family
 from lorepath.errors import ValidationError
 from lorepath.history import feed
 from lorepath.history.revisions import revised
-from lorepath.model import Restored
+from lorepath.results import Restored
 from lorepath.search import names, relationships
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows

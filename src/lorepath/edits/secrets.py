@@ -14,7 +14,8 @@ from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.history import revisions
-from lorepath.model import ImportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import EVERY_MEMORY, Store
 

@@ -19,7 +19,7 @@ from lorepath.errors import CycleError, NotFoundError, ValidationError
 from lorepath.history import feed, link_versions, revisions
 from lorepath.history.feed import Before
 from lorepath.history.versions import FIRST, Fields
-from lorepath.model import Undone
+from lorepath.results import Undone
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.meta import ANCHORS

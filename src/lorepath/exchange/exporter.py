@@ -7,7 +7,8 @@ from lorepath.base import validate
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.registry import WRITERS
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 
 _DEFAULT = "jsonl"
 _NAMED_BY_ENDING = ("csv", "graphml", "json")

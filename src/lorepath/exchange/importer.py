@@ -16,7 +16,7 @@ from lorepath.exchange.formats.source import Options, ReadsAhead, Source, job_na
 from lorepath.exchange.mirrors.cache import tana_cache
 from lorepath.exchange.registry import FORMATS
 from lorepath.history.feed import Signer
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.search.paging import PageRequest
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet

@@ -4,9 +4,9 @@ from lorepath.errors import ValidationError
 from lorepath.exchange.formats.source import Options
 from lorepath.exchange.importer import import_source
 from lorepath.exchange.mirrors.repository.source import RepositorySource
-from lorepath.model import InitReport
 from lorepath.repository import documents, git
 from lorepath.repository.git import Repository
+from lorepath.results import InitReport
 from lorepath.stores.protocol import Store
 
 _PLANS = (".beads/issues.jsonl", ".taskmaster/tasks/tasks.json")

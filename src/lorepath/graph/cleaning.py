@@ -8,17 +8,8 @@ from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base
-from lorepath.model import (
-    DeletedMany,
-    Hit,
-    Node,
-    PaginatedResult,
-    Progress,
-    Redacted,
-    Restored,
-    Undone,
-    unwatched,
-)
+from lorepath.model import Hit, Node, PaginatedResult, Progress, unwatched
+from lorepath.results import DeletedMany, Redacted, Restored, Undone
 from lorepath.search import browsing, names
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest, Paging

@@ -16,16 +16,9 @@ from lorepath.edits.secrets import Screen
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.graph.base import Base, Place, absolute_path
-from lorepath.model import (
-    ExportReport,
-    ImportReport,
-    InitReport,
-    Memory,
-    Progress,
-    Synced,
-    unwatched,
-)
+from lorepath.model import Memory, Progress, unwatched
 from lorepath.repository import git, naming, selecting
+from lorepath.results import ExportReport, ImportReport, InitReport, Synced
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 
 if TYPE_CHECKING:

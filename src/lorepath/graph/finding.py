@@ -11,15 +11,10 @@ from lorepath.base import times, validate
 from lorepath.base.canonical import folder_form
 from lorepath.base.times import Moment
 from lorepath.graph.base import Base, ListOptions, split_options
-from lorepath.model import (
-    Activity,
-    Hit,
-    NearbyMatches,
-    PaginatedResult,
-    PathResult,
-)
+from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
+from lorepath.results import Activity, NearbyMatches, PathResult
 from lorepath.search import browsing, names
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types

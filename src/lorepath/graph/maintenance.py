@@ -6,14 +6,8 @@ from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place, absolute_path
 from lorepath.history.feed import Signer
 from lorepath.maintenance.status import notes, statistics, status
-from lorepath.model import (
-    Checkup,
-    MigrationReport,
-    Progress,
-    Statistics,
-    Status,
-    unwatched,
-)
+from lorepath.model import Progress, unwatched
+from lorepath.results import Checkup, MigrationReport, Statistics, Status
 from lorepath.stores import target as targets
 from lorepath.stores.target import Target
 

@@ -12,9 +12,10 @@ from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.graph.base import Base, Place
-from lorepath.model import Deleted, Glance, Hit, Memory, PaginatedResult, Restored
+from lorepath.model import Hit, Memory, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
+from lorepath.results import Deleted, Glance, Restored
 from lorepath.search import browsing, names, outlines, relationships
 from lorepath.search.hits import newest_successors
 from lorepath.search.paging import PageRequest, Paging

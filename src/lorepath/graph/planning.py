@@ -8,9 +8,9 @@ from lorepath.base import validate
 from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, ListOptions, Place, split_options
-from lorepath.model import Briefing, Claimed, Projects, Renamed, WorkOrder
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
+from lorepath.results import Briefing, Claimed, Projects, Renamed, WorkOrder
 from lorepath.search import names
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest

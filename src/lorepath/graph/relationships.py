@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from lorepath.graph.base import Base
-from lorepath.model import Cycle, PaginatedResult, Relationship
+from lorepath.model import PaginatedResult, Relationship
+from lorepath.results import Cycle
 from lorepath.search import names, relationships
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types

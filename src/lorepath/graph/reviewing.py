@@ -9,9 +9,10 @@ from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, ListOptions, Place, split_options
 from lorepath.history import feed
-from lorepath.model import Change, Duplicates, Hit, Memory, Merged, PaginatedResult, Revision
+from lorepath.model import Hit, Memory, PaginatedResult
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
+from lorepath.results import Change, Duplicates, Merged, Revision
 from lorepath.search import names
 from lorepath.search.filters import Reader, read_filters
 from lorepath.search.paging import PageRequest, Paging

@@ -1,14 +1,14 @@
 """Checking the history of a row from a file, so that no bad value fails later, in a write."""
 
-import re
 from collections.abc import Iterable
 
 from lorepath import limits
 from lorepath.base import times
+from lorepath.base.patterns import regex
 from lorepath.domain.memory import FIELDS, MemoryRecord, Redactions, loaded_fields
 from lorepath.domain.records import LinkRecord
 
-_VERSION_ID = re.compile(r"[\w.-]{1,64}")
+_VERSION_ID = regex(r"[\w.-]{1,64}")
 # How much text the revisions of one memory may gain by repeating themselves.
 _MOST_REPEATED = 20_000_000
 

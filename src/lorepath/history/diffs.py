@@ -9,7 +9,8 @@ from lorepath.base import cancellation, times
 from lorepath.base.text import masked_json
 from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.history import revisions
-from lorepath.model import PaginatedResult, Revision
+from lorepath.model import PaginatedResult
+from lorepath.results import Revision
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import Store
 

@@ -12,7 +12,8 @@ from lorepath.base.text import one_line
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import Event, LinkRecord, Ref
 from lorepath.history import link_versions
-from lorepath.model import Change, PaginatedResult
+from lorepath.model import PaginatedResult
+from lorepath.results import Change
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
 

@@ -15,7 +15,8 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.errors import StoreError, ValidationError
 from lorepath.exchange.reconcile import Policy, import_rows
 from lorepath.maintenance.opening import open_target
-from lorepath.model import ImportReport, MigrationReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ImportReport, MigrationReport
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE

@@ -7,7 +7,8 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, end_keys
 from lorepath.edits import secrets
 from lorepath.exchange.sync import automatic
-from lorepath.model import Checkup, Progress
+from lorepath.model import Progress
+from lorepath.results import Checkup
 from lorepath.search.indexing.index import entry
 from lorepath.search.paging import PageRequest
 from lorepath.stores import rows

@@ -1,7 +1,7 @@
 """The `status` report, the store's statistics and the start-up warnings."""
 
 from lorepath.exchange.formats.memorygraph import takeover_record
-from lorepath.model import Statistics, Status
+from lorepath.results import Statistics, Status
 from lorepath.stores.protocol import EVERY_MEMORY, Store
 from lorepath.upgrade import StoreHandle, step
 

@@ -4,9 +4,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lorepath.domain import authors
-from lorepath.edits.secrets import Screen
-from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Store
 from lorepath.stores.sqlite.probing import owner
@@ -42,6 +39,9 @@ def redirect(target: Target) -> Redirection:
 
 def by_copy(handle: StoreHandle, their_file: Path, *, only_if_new: bool) -> None:
     """Import the MemoryGraph file, unless that has been done. The file is never modified."""
+    from lorepath.domain import authors
+    from lorepath.edits.secrets import Screen
+    from lorepath.exchange.formats.memorygraph import takeover_record
 
     def needs_import() -> bool:
         with handle.original.snapshot():

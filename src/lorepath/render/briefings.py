@@ -5,11 +5,11 @@
 
 from lorepath import limits
 from lorepath.base.text import counted
-from lorepath.exchange.sync.pending import NOT_RECEIVED
-from lorepath.model import Briefing, Claimed, Hit, Node, Projects, Renamed
+from lorepath.model import NOT_RECEIVED, Hit, Node
 from lorepath.render.lean import beyond
 from lorepath.render.style import Reply, Style, age, line, paragraphs, solved, stale, status_of
 from lorepath.render.unasked import harmless
+from lorepath.results import Briefing, Claimed, Projects, Renamed
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
 _MORE = "Recall or search finds what is left out."

@@ -4,10 +4,11 @@ from typing import Any
 
 from lorepath.base.text import counted, printable
 from lorepath.edits.secrets import redact_command
-from lorepath.model import DeletedMany, Hit, Node, PaginatedResult, Redacted, Restored, Undone
+from lorepath.model import Hit, Node, PaginatedResult
 from lorepath.render import pages, replies, rows
 from lorepath.render.reviews import change
 from lorepath.render.style import Reply, Style, paragraphs
+from lorepath.results import DeletedMany, Redacted, Restored, Undone
 
 _WIDTH = 120
 _DRY_RUN_HINT = "Nothing was changed. Add --yes to do it."

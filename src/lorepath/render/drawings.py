@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from lorepath.base.patterns import regex
 from lorepath.base.text import sentences
 from lorepath.domain.vocabulary import IMPLIED_KINDS, Pointing
-from lorepath.model import Cycle, Node, PathResult, Relation, WorkOrder
+from lorepath.model import Node, Relation
 from lorepath.render.paths import suggestion
 from lorepath.render.style import line
+from lorepath.results import Cycle, PathResult, WorkOrder
 
 _LABEL = 80
 _CAPTION = 600
 _DASHED = "Dashed lines are implied by the texts."
 # Characters to escape: all but a safe set, and `_` at a word's edge, which would start emphasis.
-_MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", re.ASCII)
+_MERMAID_SPECIAL = regex(r"[^\w ,.'()/?!+=@^-]|(?<![^\W_])_|_(?![^\W_])", re.ASCII)
 
 
 class Edge(NamedTuple):

@@ -5,17 +5,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from lorepath.base.text import counted, sentences
-from lorepath.model import (
-    Activity,
-    Cycle,
-    Hit,
-    NearbyMatches,
-    PaginatedResult,
-    Relationship,
-    WorkOrder,
-)
+from lorepath.model import Hit, PaginatedResult, Relationship
 from lorepath.render import lean, rows
 from lorepath.render.style import Reply, Style, line, paragraphs
+from lorepath.results import Activity, Cycle, NearbyMatches, WorkOrder
 
 Item = TypeVar("Item")
 # A row formatter from `rows`: (number, item, style, width) to text.

@@ -5,8 +5,9 @@ from collections.abc import Container
 from lorepath import limits
 from lorepath.base.messages import respelled
 from lorepath.base.text import counted
-from lorepath.model import PATH_SPELLING, Path, PathResult, Relation, Shared
+from lorepath.model import PATH_SPELLING, Relation
 from lorepath.render.style import MODEL, Reply, Style, line, paragraphs
+from lorepath.results import Path, PathResult, Shared
 
 # Names are truncated to each width in turn, until ten paths fit in this many characters.
 _BUDGET = 18_000

@@ -9,16 +9,7 @@ from lorepath import limits
 from lorepath.base import validate
 from lorepath.base.secrets import MASK
 from lorepath.base.text import counted, masked_json, printable, sentences
-from lorepath.model import (
-    UNCHANGED,
-    Deleted,
-    Memory,
-    Node,
-    Relation,
-    Relationship,
-    Restored,
-    Statistics,
-)
+from lorepath.model import UNCHANGED, Memory, Node, Relation, Relationship
 from lorepath.render.paths import arrow, evidence
 from lorepath.render.rows import relationship, source_of, target_of
 from lorepath.render.style import (
@@ -33,6 +24,7 @@ from lorepath.render.style import (
     stale,
     status_of,
 )
+from lorepath.results import Deleted, Restored, Statistics
 
 # The memory fields that are returned in the reply to a write.
 RECEIPT = ("id", "type", "title", "tags", "created_at", "updated_at", "project", "revision")

@@ -3,7 +3,9 @@
 from lorepath.base.text import counted, printable
 from lorepath.edits.secrets import how_many
 from lorepath.exchange.registry import FORMATS
-from lorepath.model import (
+from lorepath.render import rows
+from lorepath.render.style import Style, line
+from lorepath.results import (
     Checkup,
     ExportReport,
     ImportReport,
@@ -12,8 +14,6 @@ from lorepath.model import (
     Status,
     Synced,
 )
-from lorepath.render import rows
-from lorepath.render.style import Style, line
 
 _TYPES_LISTED = 6
 _NODES_LISTED = 10

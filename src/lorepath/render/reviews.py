@@ -1,21 +1,11 @@
 """Revisions, the change feed, duplicates, merges, stale memories and sync results as text."""
 
 from lorepath.base.text import counted, printable
-from lorepath.model import (
-    NOTHING_TO_RELEASE,
-    Change,
-    Duplicates,
-    Hit,
-    Memory,
-    Merged,
-    Node,
-    PaginatedResult,
-    Revision,
-    Synced,
-)
+from lorepath.model import NOTHING_TO_RELEASE, Hit, Memory, Node, PaginatedResult
 from lorepath.render import pages, replies, rows
 from lorepath.render.rows import relationship
 from lorepath.render.style import MODEL, Reply, Style, line, paragraphs, solved, status_of
+from lorepath.results import Change, Duplicates, Merged, Revision, Synced
 
 _MOST_NAMED = 20
 _UNDO = "`lorepath restore` with an old id undoes this."

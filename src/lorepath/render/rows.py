@@ -1,10 +1,11 @@
 """Row formatters for pages. Each takes the row's number and the width to truncate text to."""
 
 from lorepath.base.text import counted
-from lorepath.model import Cycle, Hit, Node, Problem, Relation, Relationship
+from lorepath.model import Hit, Node, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
 from lorepath.render.style import Style, age, line, section, shown_id, solved, stale, status_of
+from lorepath.results import Cycle, Problem
 
 _EARLIER_SHOWN = 5
 

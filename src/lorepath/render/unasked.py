@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import Any
 
+from lorepath.base.patterns import regex
 from lorepath.base.secrets import masked
 
 # Unicode's default ignorable code points, which a model reads and a person does not see.
-_INVISIBLE = re.compile(
+_INVISIBLE = regex(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3"
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
@@ -15,9 +16,9 @@ _INVISIBLE = re.compile(
 _HTML = (
     "a|b|i|p|em|li|ol|ul|td|th|tr|div|pre|code|form|span|h[1-6]|table|style|button|script|strong"
 )
-_TAG = re.compile(r"<\s*+(/?)\s*+([A-Za-z][\w:-]*+)")
+_TAG = regex(r"<\s*+(/?)\s*+([A-Za-z][\w:-]*+)")
 # Names like those of the tags that clients wrap a hook's text in.
-_FRAME = re.compile(
+_FRAME = regex(
     r"(?i:(?:system|hook|user|tool|function|additional)[-_].*)|system|user|assistant|human|context"
 )
 

@@ -1,7 +1,6 @@
 """The checkouts available to a call, and the stored record of each project's checkouts."""
 
 import os
-import shlex
 from contextlib import suppress
 from functools import cached_property
 from typing import TypedDict
@@ -96,6 +95,8 @@ def earlier_name_note(store: Store, project: str, checkout: Repository) -> str |
         # Skip a project that still has its own checkout, as with a fork and its upstream.
         if project in names and name in seen and _is_still_in_use(name, seen[name]):
             continue
+        import shlex
+
         old, new = (printable(one_line(text, _NAME_SHOWN)) for text in (name, project))
         return (
             f"This repository may have been the project {old}, which {sign}. To bring its memories "

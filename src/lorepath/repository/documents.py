@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from lorepath.base.files import unread_kind
+from lorepath.base.patterns import regex
 from lorepath.repository import git
 from lorepath.repository.git import Repository
 
@@ -19,17 +20,15 @@ _LOCAL = "refs/heads/"
 _REGULAR_FILE = "100"
 
 _READ = (".md", ".rst", ".adoc", ".asciidoc")
-_NOTE = re.compile(r"readme(?:\.\w+)?|(?:docs|memory-bank)/.*", re.IGNORECASE)
-_RECORD = re.compile(
+_NOTE = regex(r"readme(?:\.\w+)?|(?:docs|memory-bank)/.*", re.IGNORECASE)
+_RECORD = regex(
     r"(?:^|/)(?:(?:adrs?|(?:[a-z]+[-_ ])?decisions|(?:[a-z]+[-_ ])?decision[-_ ](?:records|log))/"
     r"|adr[-_ ]?\d[^/]*\Z)",
     re.IGNORECASE,
 )
 # Hidden files and third-party code.
-_LEFT_OUT = re.compile(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party)/)")
-_SAMPLES = re.compile(
-    r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|testdata|fixtures|examples?|assets)/"
-)
+_LEFT_OUT = regex(r"(?:^|/)(?:\.|(?:node_modules|vendor|third[-_]party)/)")
+_SAMPLES = regex(r"(?:^|/)(?:(?:\w+[-_])?tests?|__tests__|testdata|fixtures|examples?|assets)/")
 _LOADED_BY_CLIENTS = (
     "CLAUDE.md",
     "CLAUDE.local.md",
@@ -37,7 +36,7 @@ _LOADED_BY_CLIENTS = (
     "AGENTS.override.md",
     "GEMINI.md",
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = regex(
     r"/templates?/|/[-_\dx]*(?:(?:m?adr|decision)[-_\dx]*)?template(?:-bare|-minimal)*\.\w+\Z",
     re.IGNORECASE,
 )

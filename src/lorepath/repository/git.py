@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.base.canonical import folder_form, remote_form
+from lorepath.base.patterns import regex
 from lorepath.base.text import printable
 from lorepath.errors import ValidationError
 from lorepath.repository import git_config
 
-_REPOSITORY_VARIABLE = re.compile(
+_REPOSITORY_VARIABLE = regex(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)"
 )
 _GIT_SECONDS = 2

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorepath.base.canonical import remote_form
+from lorepath.base.patterns import regex
 
-_SECTION = re.compile(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
-_SETTING = re.compile(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
+_SECTION = regex(r'\s*\[\s*(?P<kind>[\w.-]+)\s*(?:"(?P<name>.*)")?\s*\]')
+_SETTING = regex(r'\s*(?P<name>\w+)\s*=\s*"?(?P<value>[^"]*?)"?\s*(?:\s[#;].*)?')
 # Git's own limit on nested config includes.
 _DEEPEST_INCLUDE = 10
 

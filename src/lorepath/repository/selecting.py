@@ -9,9 +9,9 @@ from lorepath.base.text import one_line, printable, quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL
 from lorepath.domain.vocabulary import MIRRORED_TYPES, NOTE
-from lorepath.model import Project, Projects
 from lorepath.repository import naming
 from lorepath.repository.naming import CURRENT
+from lorepath.results import Project, Projects
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
 
 _NEAREST_NAMED = 3

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.domain.vocabulary import PROBLEM_TYPES
-from lorepath.model import Activity, Hit, Node, PaginatedResult
+from lorepath.model import Hit, Node, PaginatedResult
 from lorepath.repository import selecting
 from lorepath.repository.anchors.checker import Checker
+from lorepath.results import Activity
 from lorepath.search.hits import hits
 from lorepath.search.paging import Pager, PageRequest, Rank
 from lorepath.stores import rows

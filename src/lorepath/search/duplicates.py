@@ -13,13 +13,15 @@ from typing import NamedTuple
 
 from lorepath.base import cancellation, times
 from lorepath.base.batches import batched
+from lorepath.base.patterns import regex
 from lorepath.base.text import caseless, remembering
 from lorepath.domain import ownership
 from lorepath.domain.hashes import title_fingerprints
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES, PROBLEM_TYPES
-from lorepath.model import Duplicates, Hit, PaginatedResult
+from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import naming, selecting
+from lorepath.results import Duplicates
 from lorepath.search.hits import hits
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Word
@@ -40,7 +42,7 @@ _TITLE_WEIGHT = 1.5
 # Two memories that share whole lines must be at least this similar without those lines.
 _ALIKE_IN_THE_REST = 0.2
 # Git's trailers, such as `Co-authored-by:`, say nothing of a memory's subject.
-_TRAILER = re.compile(r"^\s*\w[\w-]*-by:.*", re.IGNORECASE | re.MULTILINE)
+_TRAILER = regex(r"^\s*\w[\w-]*-by:.*", re.IGNORECASE | re.MULTILINE)
 # A problem and its solution share their subject, yet are copies only if their text is the same.
 _SIDES = dict.fromkeys(PROBLEM_TYPES, "problem") | dict.fromkeys(("solution", "fix"), "solution")
 

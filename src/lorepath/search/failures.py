@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 
 from lorepath.base.folding import fold
+from lorepath.base.patterns import regex
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.search import matching, suggestions
@@ -33,19 +34,19 @@ _QUOTED = 4
 _SHARE_NEEDED = 0.7
 _MOST_WITH_ONE_CODE = 3
 
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_SAYS_ERROR = re.compile(
+_ESCAPE = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
+_SAYS_ERROR = regex(
     r"(?i:error|exception|fatal|panic|fail|cannot|can't|could ?n.t|unable|denied|refused|invalid"
     r"|not found|no such|timed? ?out|undefined|unresolved|unexpected|violat|deadlock|exceeded"
     r"|\berr\b)|^E  |\bE[A-Z]{4,}\b"
 )
 # Stack frames, quoted source, warnings, and tests that passed.
-_IS_NO_ERROR = re.compile(
+_IS_NO_ERROR = regex(
     r"""\s*(?:at \S.*(?::\d+|\))|File ".*", line \d|\d+ *\||raise |throw |except |[✓✔]|ok\b|PASS"""
     r"|(?i:(?:npm |\[)?warn))|.*(?:PASSED|\.\.\. ok\b)"
 )
 # Folders and ids differ from one run to the next.
-_VARYING = re.compile(r"""(?<!\S)["'(]?(?:[A-Z]:)?[/\\~][^\s"']*[/\\]|\b[0-9a-f]{12,}\b""")
+_VARYING = regex(r"""(?<!\S)["'(]?(?:[A-Z]:)?[/\\~][^\s"']*[/\\]|\b[0-9a-f]{12,}\b""")
 # The words of any failure. They count as part of a quotation, but don't make a line distinctive.
 _ORDINARY = """
     abort aborting access argument assert assertion assertionerror attribute attributeerror bash bin

@@ -1,15 +1,15 @@
 """Finding memories by an id, or by the first characters of a UUID."""
 
-import re
 from collections.abc import Iterable
 
+from lorepath.base.patterns import regex
 from lorepath.domain.records import Ref
 from lorepath.stores.protocol import Store
 
 _SHORTEST_PREFIX = 8
 # `x` stands for a hexadecimal digit.
 _UUID_SHAPE = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
-_DIGIT = re.compile("[0-9a-fA-F]")
+_DIGIT = regex("[0-9a-fA-F]")
 _MOST_WITH_A_PREFIX = 100
 _MOST_TEXTS = 16
 

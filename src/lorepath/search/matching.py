@@ -1,7 +1,6 @@
 """Matching a query's words against the index, and scoring the matches."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from lorepath.base.folding import fold
@@ -227,7 +226,7 @@ def _typos(word: str) -> set[str]:
 
 def _alphabet(word: str) -> Iterable[str]:
     if word.isascii():
-        return ascii_lowercase + digits
+        return "abcdefghijklmnopqrstuvwxyz0123456789"
     first = ord(max(word)) // _ALPHABET_BLOCK * _ALPHABET_BLOCK
     block = map(chr, range(first, first + _ALPHABET_BLOCK))
     return [char for char in block if char.isalpha() and fold(char) == char]

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from lorepath.base import times
+from lorepath.base.patterns import regex
 from lorepath.search.question import STOP_WORDS
 
 _MONTH_NAMES = (  # noqa: SIM905
@@ -21,7 +22,7 @@ _ONE_DAY = timedelta(days=1)
 
 # When one of these or a content word follows, "may" is a verb and a number is not a year.
 _AFTER_A_VERB = {"be", "have", "not", "also", "just", "very", "ever", "do", "all", "both"}
-_NEXT_WORD = re.compile(r"\s*-?(%|[^\W_]+)(\s+\d)?")
+_NEXT_WORD = regex(r"\s*-?(%|[^\W_]+)(\s+\d)?")
 
 _ANY_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTH_NAMES)
 _MONTH = f"(?P<month>{_ANY_MONTH}|sept)"
@@ -44,11 +45,9 @@ _BOUND = (
 )
 _FILLER = rf"the|of|in|on|last|this|early|mid|late|{_PART_OF_A_YEAR}|(?:{'|'.join(_WEEKDAYS)}),?"
 _FILLERS = rf"(?:(?:{_FILLER}|[0-3]?\d(?:st|nd|rd|th)?)[ -]){{0,4}}"
-_SINCE_BEFORE = re.compile(rf"\bsince {_FILLERS}\Z", re.IGNORECASE)
-_BOUNDED_BEFORE = re.compile(
-    rf"\b(?:(?:{_BOUND})[ -]|{_ANY_DATE}{_JOINER}){_FILLERS}\Z", re.IGNORECASE
-)
-_RANGE_GOES_ON = re.compile(
+_SINCE_BEFORE = regex(rf"\bsince {_FILLERS}\Z", re.IGNORECASE)
+_BOUNDED_BEFORE = regex(rf"\b(?:(?:{_BOUND})[ -]|{_ANY_DATE}{_JOINER}){_FILLERS}\Z", re.IGNORECASE)
+_RANGE_GOES_ON = regex(
     rf"{_JOINER}{_FILLERS}{_ANY_DATE}\b| (?:onwards?|(?:and|or) (?:later|earlier|after|before))\b",
     re.IGNORECASE,
 )

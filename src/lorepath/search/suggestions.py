@@ -5,10 +5,10 @@ loosely related memory misleads an agent more than none does.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from lorepath.base.folding import fold, word_pattern
@@ -156,15 +156,17 @@ class _Prompt:
 
     def shares(self) -> dict[int, float]:
         """Return the share of the words' weight that each memory has, if that is worth a look."""
-        held: dict[int, list[int]] = defaultdict(list)
+        weights: dict[int, int] = defaultdict(int)
         for weight, match in zip(self._weights, self._matches, strict=True):
             for key in match.impacts:
-                held[key].append(weight)
+                weights[key] += weight
         total = sum(self._weights)
+        words = Counter(chain.from_iterable(match.impacts for match in self._matches))
+        least, fewest = _LEAST_SHARE * total, self._fewest_words
         return {
-            key: sum(weights) / total
-            for key, weights in held.items()
-            if len(weights) >= self._fewest_words and sum(weights) >= _LEAST_SHARE * total
+            key: weight / total
+            for key, weight in weights.items()
+            if weight >= least and words[key] >= fewest
         }
 
     def strength(self, memory: MemoryRecord) -> float:

@@ -1,6 +1,6 @@
 """The storage back ends, which all implement the `Store` protocol."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 
 from lorepath.errors import StoreError, how_to_install
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
@@ -16,8 +16,9 @@ def open_store(
     A store of an older format is opened without being upgraded. `lorepath.upgrade` does that.
     """
     backend = target.backend
+    module, _, name = backend.opener.partition(":")
     try:
-        opener = resolve_name(backend.opener)
+        opener = getattr(import_module(module), name)
     except ImportError as error:
         raise StoreError(
             f"The {backend.name} back end needs Lorepath's `{backend.name}` extra{backend.needs} "

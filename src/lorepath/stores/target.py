@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lorepath.base.patterns import regex
 from lorepath.base.text import UNSTORABLE, quoted
 from lorepath.errors import ValidationError
 from lorepath.settings import SWITCH, variable
@@ -12,14 +13,14 @@ from lorepath.stores import backends
 from lorepath.stores.backends import BACKENDS, LACKING, SQLITE, Backend
 
 # Require two or more characters in a scheme, so that `C://notes` is not taken for a URL.
-_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
-_ADDRESS = re.compile(
+_URL = regex(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
+_ADDRESS = regex(
     r"(?P<host>\[[0-9A-Fa-f:.]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?(?:/(?P<name>[^/?#]*)/?)?"
 )
 # In `sqlite:///~/notes.db` and `sqlite:///C:/notes.db`, the third slash is not part of the path.
-_SLASH_BEFORE_ROOT = re.compile(r"^/(?=~|[A-Za-z]:)")
+_SLASH_BEFORE_ROOT = regex(r"^/(?=~|[A-Za-z]:)")
 # In a Redis URL, /0 is the database number, not a graph's name.
-_REDIS_DATABASE = re.compile(r"/0(?=(\?[^@]*)?$)")
+_REDIS_DATABASE = regex(r"/0(?=(\?[^@]*)?$)")
 _HIGHEST_PORT = 65_535
 _ALIASES = {
     alias: scheme

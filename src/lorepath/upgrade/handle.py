@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorepath.model import Progress, unwatched
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
@@ -12,7 +12,9 @@ from lorepath.stores.errors import ReadOnlyError
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
 from lorepath.upgrade import step
-from lorepath.upgrade.read_only_copy import ReadOnlyCopy
+
+if TYPE_CHECKING:
+    from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 
 class Conversion(NamedTuple):
@@ -85,7 +87,9 @@ class StoreHandle:
             self._copy = self._copy or self._make_copy(progress)
             return self._copy.store
 
-    def _make_copy(self, progress: Progress) -> ReadOnlyCopy:
+    def _make_copy(self, progress: Progress) -> "ReadOnlyCopy":
+        from lorepath.upgrade.read_only_copy import ReadOnlyCopy
+
         copy = ReadOnlyCopy(self.original, progress)
         try:
             if conversion := self._needed_conversion():

@@ -1,12 +1,12 @@
 """Converting data from older formats. Used by the upgrade and by the readers of export files."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from lorepath.base.canonical import is_absolute, remote_form
+from lorepath.base.patterns import regex
 from lorepath.domain import ownership
 from lorepath.domain.memory import Conflict, MemoryRecord, implied_version
 from lorepath.domain.records import LinkRecord, Row
@@ -17,8 +17,8 @@ from lorepath.upgrade import old_sharing
 
 # Match project names that format 2 parsed wrongly: from a git remote helper address such as
 # `hg::https://...`, and from a URL that it took for a relative path.
-_MISREAD_HELPER = re.compile(r"([a-z][a-z0-9+.-]*)/:(.+)")
-_MISREAD_AS_FOLDER = re.compile(r"/([A-Za-z][\w+.:-]+):/(.+)")
+_MISREAD_HELPER = regex(r"([a-z][a-z0-9+.-]*)/:(.+)")
+_MISREAD_AS_FOLDER = regex(r"/([A-Za-z][\w+.:-]+):/(.+)")
 
 
 def convert_memory(memory: MemoryRecord) -> MemoryRecord:

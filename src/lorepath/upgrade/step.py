@@ -23,7 +23,6 @@ from lorepath.stores.backends import SQLITE
 from lorepath.stores.meta import KEPT_COPIES, UPGRADE
 from lorepath.stores.protocol import EVERY_MEMORY, EventFilter, EventPlace, Store, WriteSet
 from lorepath.stores.target import Target, data_folder
-from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
 
 JOB = "format upgrade"
@@ -43,6 +42,7 @@ def is_current(store: Store) -> bool:
 
 def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
     """Upgrade a store in place, after a backup: beside its `file`, or else in the data folder."""
+
     backup = None
     place = file or _place_for_server(store)
     with store.job(JOB):
@@ -67,6 +67,8 @@ def upgrade(store: Store, file: Path | None, progress: Progress) -> None:
 
 def convert(store: Store, progress: Progress) -> None:
     """Switch to the current format and rewrite every memory. Call this inside the upgrade's job."""
+    from lorepath.upgrade import old_data
+
     if not _has_adopted_format(store):
         store.adopt_format(old_data.convert_meta)
     _write_memories_again(store, progress)
@@ -104,7 +106,7 @@ def _convert_events(store: Store) -> None:
 def _plan_next_batch(store: Store) -> tuple[WriteSet, int]:
     """Plan rewriting the next batch. Progress is in the store, so processes can share the work."""
     from lorepath.search.indexing.index import entry
-    from lorepath.upgrade import old_sharing
+    from lorepath.upgrade import old_data, old_sharing
 
     def parts(ids: Collection[str]) -> Iterable[old_sharing.Part]:
         return map(old_sharing.Part.of, rows.memories_by_id(store, ids).values())

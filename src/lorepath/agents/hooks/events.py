@@ -4,6 +4,8 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from lorepath.base.patterns import regex
+
 CLIENTS = ("claude-code", "codex", "gemini", "cursor", "vscode")
 
 # Maps each client's lower-cased event name to a client-independent kind.
@@ -21,12 +23,12 @@ _KINDS = {
     "afteragent": "stop",
 }
 _PATH_NAMES = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path")
-_EDITS = re.compile(r"edit|write|replace|patch|create_?file", re.IGNORECASE)
-_NOT_OF_ONE_FILE = re.compile(r"grep|glob|search|list|\Amcp|\Als\Z", re.IGNORECASE)
-_OWN_WRITES = re.compile(r"(?:store|update)_memory\Z")
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+?)\r?$", re.MULTILINE)
-_READING_COMMAND = re.compile(r"(?:\A|[;&|'\"]\s*)(?:cat|sed|head|tail|nl|less|bat)\s([^;&|>\n]+)")
-_SLASH_BEFORE_DRIVE = re.compile(r"\A/([A-Za-z])(?::|%3[Aa])(?=[/\\]|\Z)")
+_EDITS = regex(r"edit|write|replace|patch|create_?file", re.IGNORECASE)
+_NOT_OF_ONE_FILE = regex(r"grep|glob|search|list|\Amcp|\Als\Z", re.IGNORECASE)
+_OWN_WRITES = regex(r"(?:store|update)_memory\Z")
+_PATCHED = regex(r"^\*\*\* (?:Add|Update) File: (.+?)\r?$", re.MULTILINE)
+_READING_COMMAND = regex(r"(?:\A|[;&|'\"]\s*)(?:cat|sed|head|tail|nl|less|bat)\s([^;&|>\n]+)")
+_SLASH_BEFORE_DRIVE = regex(r"\A/([A-Za-z])(?::|%3[Aa])(?=[/\\]|\Z)")
 _CUT_SHORT = ("aborted", "error")
 _MOST_FILES = 5
 
@@ -147,7 +149,7 @@ def _path(text: str) -> str:
 
 
 def _files(tool: str, arguments: dict[str, Any], folder: str) -> list[str]:
-    if _NOT_OF_ONE_FILE.search(tool):
+    if not arguments or _NOT_OF_ONE_FILE.search(tool):
         return []
     command = _text(arguments, "command", "input")
     named = [_text(arguments, *_PATH_NAMES), *_PATCHED.findall(command)]

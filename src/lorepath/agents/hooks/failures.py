@@ -6,7 +6,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-_SHELL = re.compile(r"bash|shell|terminal|exec_command", re.IGNORECASE)
+from lorepath.base.patterns import regex
+
+_SHELL = regex(r"bash|shell|terminal|exec_command", re.IGNORECASE)
 _OUTPUT_NAMES = ("llmContent", "output", "stdout", "stderr")
 _STATUS_NAMES = ("exit_code", "exitCode")
 # These patterns are compiled on first use, since most events need none of them.

@@ -2,8 +2,10 @@
 
 import re
 
+from lorepath.base.patterns import regex
+
 # The tags that clients wrap their own text in. Any other, such as HTML, is the user's.
-_CLIENT_TAG = re.compile(
+_CLIENT_TAG = regex(
     r"<(ide_\w+|[\w-]+[-_](?:notification|reminder)|(?:local-)?command-[\w-]+"
     r"|bash-(?:input|stdout|stderr)|(?:teammate|agent|cross-session)-message"
     r"|user-prompt-submit-hook|session-start-hook|hook_(?:context|prompt)"
@@ -14,10 +16,10 @@ _CLIENT_TAG = re.compile(
 _TYPED_TAG = "command-args"
 # Blocks with no tags, by their first and last lines: Codex's editor context and Gemini's @files.
 _BLOCKS = (
-    ("# Context from my IDE setup:", re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)),
-    ("--- Content from referenced files ---", re.compile("--- End of content ---")),
+    ("# Context from my IDE setup:", regex(r"^## My request(?: for Codex)?:", re.MULTILINE)),
+    ("--- Content from referenced files ---", regex("--- End of content ---")),
 )
-_CLIENT_LINE = re.compile(
+_CLIENT_LINE = regex(
     r"^(?:\[Request interrupted by user|\[SYSTEM NOTIFICATION|Read the output file to retrieve"
     r"|Full transcript available at:).*|\[(?:Image|Pasted text) #\d+[^\[\]\n]*\]",
     re.MULTILINE,
@@ -26,7 +28,8 @@ _CLIENT_LINE = re.compile(
 
 def typed(prompt: str) -> str:
     """Return the part of a prompt that the user typed, which may be nothing."""
-    prompt = _without_tags(prompt)
+    if "</" in prompt:
+        prompt = _without_tags(prompt)
     for opening, closing in _BLOCKS:
         before, is_found, rest = prompt.partition(opening)
         if is_found:

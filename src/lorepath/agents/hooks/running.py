@@ -58,24 +58,23 @@ def _answer(arguments: list[str]) -> str | None:
         return None
 
     from lorepath.agents.hooks import answers
-    from lorepath.graph import hook
+    from lorepath.maintenance.opening import open_as_it_is
     from lorepath.repository import naming
     from lorepath.stores import target
 
     project = naming.of_event(options.get("--project"), event.folder)
-    graph = hook.open_at_once(target.choose(options.get("--db")), project)
+    handle = open_as_it_is(target.choose(options.get("--db")))
+    opened = answers.Opened(handle, options.get("--project"), project) if handle else None
     try:
-        if graph and event.kind in ("start", "stop"):
+        if opened and event.kind in ("start", "stop"):
             from lorepath.agents.hooks.syncing import sync_in_background
 
-            sync_in_background(graph, options.get("--db"), is_start=event.kind == "start")
-        text = answers.text_for(
-            event, graph, project=options.get("--project"), reminds="--no-reminder" not in words
-        )
+            sync_in_background(opened.graph(), options.get("--db"), is_start=event.kind == "start")
+        text = answers.text_for(event, opened, reminds="--no-reminder" not in words)
     finally:
-        if graph:
-            graph.close()
-    if graph and event.kind == "start" and naming.checkout(event.folder):
+        if handle:
+            handle.close()
+    if opened and event.kind == "start" and naming.checkout(event.folder):
         answers.refresh_mirror(event.folder, options.get("--db"))
     return json.dumps(events.answer(event, text)) if text else None
 

@@ -3,8 +3,8 @@
 A mark is an empty file, created exclusively, so concurrent hooks never show the same thing twice.
 """
 
-import hashlib
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -104,4 +104,6 @@ def _folder() -> Path:
 
 
 def _hashed(text: str) -> str:
-    return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=12).hexdigest()
+    """Return a file name for any text. Loading `hashlib` would slow every event."""
+    data = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"

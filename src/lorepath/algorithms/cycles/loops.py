@@ -13,7 +13,8 @@ from lorepath.algorithms.traversal.frontier import BidirectionalSearch, Subgraph
 from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
 from lorepath.errors import CycleError
-from lorepath.model import Cycle, Node, Relation
+from lorepath.model import Node, Relation
+from lorepath.results import Cycle
 from lorepath.search import succession
 from lorepath.stores.protocol import NOW, Store, View
 

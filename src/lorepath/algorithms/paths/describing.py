@@ -14,7 +14,8 @@ from lorepath.base.text import caseless, one_line
 from lorepath.domain.records import Ref
 from lorepath.errors import ConflictError
 from lorepath.limits import SNIPPET
-from lorepath.model import Hop, Node, Path, Relation, Shared, SharedField
+from lorepath.model import Hop, Node, Relation
+from lorepath.results import Path, Shared, SharedField
 from lorepath.stores.protocol import NO_TYPES, Store
 
 if TYPE_CHECKING:

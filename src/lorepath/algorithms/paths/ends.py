@@ -9,7 +9,8 @@ from lorepath.algorithms.traversal.budget import Budget, OutOfBudget
 from lorepath.algorithms.traversal.frontier import BidirectionalSearch
 from lorepath.base.text import printable, quoted, sentences
 from lorepath.domain.records import Ref
-from lorepath.model import Node, PathResult
+from lorepath.model import Node
+from lorepath.results import PathResult
 from lorepath.search import namesakes
 from lorepath.search.names import Named
 from lorepath.stores.protocol import Store

@@ -24,7 +24,8 @@ from lorepath.algorithms.traversal.budget import (
 )
 from lorepath.base.messages import respelled
 from lorepath.domain.records import Ref
-from lorepath.model import PATH_SPELLING, Node, PathResult, SearchStats
+from lorepath.model import PATH_SPELLING, Node
+from lorepath.results import PathResult, SearchStats
 from lorepath.settings import Settings
 from lorepath.stores.protocol import Store
 

@@ -13,12 +13,13 @@ from lorepath.base.text import counted, one_line, printable, sentences
 from lorepath.domain.hashes import CONFLICT_TAG
 from lorepath.domain.ownership import ACCEPTED_TAG, RECORD_TAG
 from lorepath.domain.vocabulary import KEY_TYPES, MIRRORED_TYPES, PROBLEM_TYPES, UNDER_WAY
-from lorepath.model import STALE, Briefing, Hit
+from lorepath.model import STALE, Hit
 from lorepath.repository import checkouts, documents, selecting
 from lorepath.repository.anchors import following
 from lorepath.repository.anchors.checker import Checker
 from lorepath.repository.checkouts import AtHand
 from lorepath.repository.git import Repository
+from lorepath.results import Briefing
 from lorepath.search.hits import hits
 from lorepath.stores import claims
 from lorepath.stores.protocol import Filter, Store

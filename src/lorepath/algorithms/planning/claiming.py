@@ -8,7 +8,8 @@ from lorepath.base import times
 from lorepath.base.text import counted, printable, quoted, sentences
 from lorepath.domain.vocabulary import NOT_READY, PROBLEM_TYPES, SOLVING
 from lorepath.errors import ConflictError, ValidationError
-from lorepath.model import Claimed, Hit
+from lorepath.model import Hit
+from lorepath.results import Claimed
 from lorepath.search import names
 from lorepath.search.hits import hits
 from lorepath.stores import claims, presence, rows

@@ -19,7 +19,8 @@ from lorepath.base import cancellation
 from lorepath.base.text import counted
 from lorepath.domain.records import Ref
 from lorepath.domain.vocabulary import PART_OF, PROBLEM_TYPES, SOLVING, WORK_TYPES
-from lorepath.model import Cycle, Hit, Node, WorkOrder
+from lorepath.model import Hit, Node
+from lorepath.results import Cycle, WorkOrder
 from lorepath.search.hits import hits
 from lorepath.search.paging import Pager, PageRequest, ranks
 from lorepath.search.paging.scores import Scores

@@ -9,7 +9,8 @@ from lorepath.base.batches import batched
 from lorepath.base.text import sentences
 from lorepath.domain.records import Ref, Step
 from lorepath.errors import ValidationError
-from lorepath.model import Glance, Hit, NearbyMatches, Node, PaginatedResult
+from lorepath.model import Hit, Node, PaginatedResult
+from lorepath.results import Glance, NearbyMatches
 from lorepath.search import listing, outlines
 from lorepath.search.hits import hits
 from lorepath.search.ids import after_merges

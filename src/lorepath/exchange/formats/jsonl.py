@@ -30,7 +30,8 @@ from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import RowSource, Source, reading
 from lorepath.exchange.reconcile import Policy
 from lorepath.history import checking
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
 

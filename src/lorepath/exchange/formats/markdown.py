@@ -22,7 +22,8 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Ref, Step
 from lorepath.exchange.formats import obsidian
 from lorepath.exchange.formats.selection import Selection
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 from lorepath.search import outlines
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Store

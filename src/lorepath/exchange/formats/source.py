@@ -12,7 +12,8 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.edits.secrets import Screen
 from lorepath.errors import ValidationError
 from lorepath.exchange.reconcile import Policy, import_rows, tally
-from lorepath.model import ImportReport, Progress, unwatched
+from lorepath.model import Progress, unwatched
+from lorepath.results import ImportReport
 from lorepath.stores.protocol import Store
 
 

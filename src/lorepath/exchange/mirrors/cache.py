@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from lorepath.domain.vocabulary import TANA_NODE
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER

@@ -17,7 +17,8 @@ from lorepath.errors import ValidationError
 from lorepath.exchange.formats.source import Options
 from lorepath.exchange.mirrors import shared_nodes
 from lorepath.exchange.reconcile import add_up, tally
-from lorepath.model import ImportReport, Node
+from lorepath.model import Node
+from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet

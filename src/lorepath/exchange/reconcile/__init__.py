@@ -13,7 +13,7 @@ from lorepath.exchange.reconcile import links, memories
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.reconcile.policy import Policy, Reconcile, newer
 from lorepath.exchange.reconcile.settling import settle
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 

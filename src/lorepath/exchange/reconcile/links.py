@@ -14,7 +14,7 @@ from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
 from lorepath.exchange.reconcile.settling import LinkConflict, conflict_of, with_conflicts
 from lorepath.history import link_versions, purges
 from lorepath.history.redactions import MARK, Eraser, Versions
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.search import ids
 from lorepath.stores import link_types
 from lorepath.stores.meta import MIRROR_CACHE

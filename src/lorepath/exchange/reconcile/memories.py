@@ -15,7 +15,7 @@ from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
 from lorepath.history import purges, revisions
 from lorepath.history.purges import OWN, Purge
 from lorepath.history.redactions import MARK
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.meta import MIRROR_CACHE

@@ -3,7 +3,6 @@
 The setting is in the store. The rest is in files, so that it can be written when the store can't.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -78,6 +77,8 @@ class Activity:
     """The files that the background syncs of one project in one store share."""
 
     def __init__(self, target: str, project: str) -> None:
+        import hashlib
+
         store = os.path.realpath(target) if os.path.isabs(target) else target
         digest = hashlib.sha256(ascii((store, project)).encode()).hexdigest()[:24]
         self._folder = data_folder() / "sync" / digest

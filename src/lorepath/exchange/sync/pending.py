@@ -7,13 +7,13 @@ from lorepath.domain.records import Event
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.edits import sharing
 from lorepath.exchange.sync import automatic, state
-from lorepath.model import Problem
+from lorepath.model import NOT_RECEIVED
 from lorepath.repository import naming, selecting
 from lorepath.repository.git import Repository
+from lorepath.results import Problem
 from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter, Store
 
-NOT_RECEIVED = "The team's memory has not been received here yet."
 _UNDER_WAY = "A sync is under way, so recall may soon find more."
 # This much of a failure's reason fits in the smallest briefing.
 _REASON_IN_NOTE = 200

@@ -15,7 +15,7 @@ from lorepath.exchange.sync.branch import Branch, Commit
 from lorepath.exchange.sync.files import Document, WrongChecksum
 from lorepath.history import revisions
 from lorepath.history.versions import BY_HAND, Fields, derived_id
-from lorepath.model import Problem
+from lorepath.results import Problem
 
 # How far back a file's last valid state is sought.
 _MOST_COMMITS = 100

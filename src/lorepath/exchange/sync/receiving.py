@@ -17,8 +17,8 @@ from lorepath.exchange.sync.files import Document
 from lorepath.exchange.sync.state import LocalChanges
 from lorepath.history import purges, revisions
 from lorepath.history.purges import OWN, Purge, Seen
-from lorepath.model import Problem
 from lorepath.repository import naming
+from lorepath.results import Problem
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.meta import ANCHORS

@@ -17,8 +17,8 @@ from lorepath.exchange.sync.receiving import is_purged
 from lorepath.exchange.sync.state import LocalChanges
 from lorepath.history import link_versions, purges, revisions
 from lorepath.history.purges import Purge
-from lorepath.model import Problem
 from lorepath.repository import naming
+from lorepath.results import Problem
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet

@@ -18,9 +18,9 @@ from lorepath.exchange.sync.files import Document, Manifest
 from lorepath.exchange.sync.published import Published, problem
 from lorepath.exchange.sync.receiving import Receiver
 from lorepath.exchange.sync.state import LocalChanges, Place
-from lorepath.model import Synced
 from lorepath.repository import git, selecting
 from lorepath.repository.git import Repository
+from lorepath.results import Synced
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 

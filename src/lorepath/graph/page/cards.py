@@ -13,7 +13,8 @@ from lorepath.domain.records import Step
 from lorepath.domain.vocabulary import NOTE
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.model import Glance, Hit, Relation
+from lorepath.model import Hit, Relation
+from lorepath.results import Glance
 from lorepath.search.hits import hits
 from lorepath.stores.protocol import NOW, Store
 

@@ -6,7 +6,8 @@ from lorepath.domain.records import Event
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.history import feed
-from lorepath.model import Change, PaginatedResult
+from lorepath.model import PaginatedResult
+from lorepath.results import Change
 from lorepath.search.paging import PageRequest
 from lorepath.stores import claims
 from lorepath.stores.meta import SYNC

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from lorepath.algorithms.cycles import cuts, orders
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.model import Cycle, Node, PaginatedResult, Relationship
+from lorepath.model import Node, PaginatedResult, Relationship
+from lorepath.results import Cycle
 from lorepath.search import names, relationships
 from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import NOW, Direction, Store

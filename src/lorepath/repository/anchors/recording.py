@@ -3,6 +3,7 @@
 import re
 
 from lorepath import limits
+from lorepath.base.patterns import regex
 from lorepath.base.secrets import masked
 from lorepath.domain.memory import Anchors, MemoryRecord
 from lorepath.repository.anchors.tree import Tree
@@ -11,12 +12,12 @@ from lorepath.repository.git import Repository
 _CHARACTERS_READ = 20_000
 _MOST = 40
 
-_URL = re.compile(r"\b[a-z][a-z0-9+.-]{0,20}://\S+")
-_PATH_LIKE = re.compile(r"[\w.@+~/\\-]+")
-_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,9}\Z")
-_BACKTICKS = re.compile(r"(?<!`)`([^`\n]{1,120})`(?!`)")
-_WORD = re.compile(r"(?<![\w-])--[A-Za-z][\w-]*|[^\W\d]\w*(?:\(\))?")
-_CODE_LIKE = re.compile(r"\A--|\(\)\Z|[^\W_]_|_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
+_URL = regex(r"\b[a-z][a-z0-9+.-]{0,20}://\S+")
+_PATH_LIKE = regex(r"[\w.@+~/\\-]+")
+_EXTENSION = regex(r"\.[A-Za-z]\w{0,9}\Z")
+_BACKTICKS = regex(r"(?<!`)`([^`\n]{1,120})`(?!`)")
+_WORD = regex(r"(?<![\w-])--[A-Za-z][\w-]*|[^\W\d]\w*(?:\(\))?")
+_CODE_LIKE = regex(r"\A--|\(\)\Z|[^\W_]_|_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 # Keywords common to most languages, which are useless as anchors.
 _KEYWORDS = frozenset(["self", "this", "true", "false", "null", "none", "nil"])
 

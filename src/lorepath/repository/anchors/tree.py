@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from lorepath.base.canonical import is_absolute
+from lorepath.base.patterns import regex
 from lorepath.repository import naming
 from lorepath.repository.git import Repository, fields, literal
 
@@ -17,14 +18,14 @@ _PLACES_KEPT = 3
 # A git index of this many bytes lists about 4,000 files.
 _LARGE_INDEX = 400_000
 # Documentation, changelogs and the like, which may mention names long removed from the code.
-_PROSE = re.compile(
+_PROSE = regex(
     r"(?<!requirements)(?<!cmakelists)\.(?:mdx?|markdown|rst|txt|adoc|org|jsonl|lock|patch|diff)\Z"
     r"|(?:\A|/)(?:change(?:s|log)|history|news|release[-_]?notes|readme)"
     r"(?:\.(?:d/|html|ya?ml|json)|\Z)",
     re.IGNORECASE,
 )
 _QUOTES = '"""'
-_COMMENT = re.compile(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
+_COMMENT = regex(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
 
 class Tree:

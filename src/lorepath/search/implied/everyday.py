@@ -1,9 +1,9 @@
 """Telling a name from everyday words, which a text may use without meaning the memory so titled."""
 
-import re
 from functools import cache
 
 from lorepath.base.folding import word_pattern
+from lorepath.base.patterns import regex
 from lorepath.domain.hashes import title_form
 from lorepath.search.indexing.stems import stem
 from lorepath.search.question import STOP_WORDS
@@ -87,9 +87,9 @@ _WORDS = """
     west white wife wiki win wind window wine winter wish woman wood word work worker workflow
     workout workshop workspace world write writer wrong year yellow yes yesterday young zone
 """
-_ABSTRACT_NOUN = re.compile(r"...(?:[ts]ion|ment|ness|[bcilrv]ity|[^j]ing|ology|ship)s?\Z")
+_ABSTRACT_NOUN = regex(r"...(?:[ts]ion|ment|ness|[bcilrv]ity|[^j]ing|ology|ship)s?\Z")
 # Phrases that head a part of any text.
-_STOCK_PHRASE = re.compile(
+_STOCK_PHRASE = regex(
     "action items?|best practices?|follow up|getting started|known issues?|open questions?"
     "|(?:last|next) (?:steps?|week|year)|(?:meeting|new|release) notes?|pull requests?|quick start"
     "|frequently asked questions|read more|unit tests?|use cases?"

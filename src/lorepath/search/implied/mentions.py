@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.base.folding import fold, word_pattern
+from lorepath.base.patterns import regex
 from lorepath.base.text import is_word_character, remembering
 from lorepath.domain.hashes import (
     CONTENT_BITS,
@@ -44,16 +45,16 @@ _SHORT_ID = 8
 _WORD_WORK = 6
 _RUN_WORK = 50
 
-_WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
-_NUMBER = re.compile(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
-_ID_LIKE = re.compile(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
+_WIKI_LINK = regex(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+_NUMBER = regex(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
+_ID_LIKE = regex(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
 # An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
-_PLAINLY_AN_ID = re.compile(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
+_PLAINLY_AN_ID = regex(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
 _JOINERS = "-_./\\@&="
 _MARKS = 3
-_OPENERS = re.compile(r"[^\w\s]+\Z")
-_CLOSERS = re.compile(rf"[^\w\s,;:]{{1,{_MARKS}}}")
-_SPACE = re.compile(r"\s+")
+_OPENERS = regex(r"[^\w\s]+\Z")
+_CLOSERS = regex(rf"[^\w\s,;:]{{1,{_MARKS}}}")
+_SPACE = regex(r"\s+")
 
 
 class Mention(NamedTuple):

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lorepath.base.folding import UNSPACED
+from lorepath.base.patterns import regex
 from lorepath.base.text import remembering
 from lorepath.search.implied.everyday import is_everyday
 from lorepath.search.indexing.other_names import RECORD_NUMBER, number_form
@@ -14,14 +15,14 @@ LONGEST_CHUNK = 500
 # Two paths are the same file if this many segments at their ends agree, or all that one has.
 _SEGMENTS_COMPARED = 3
 
-_URL = re.compile(r"(?<![a-z])[a-z]+://.*|[\w.+-]+@[\w-]+\.[\w.]+")
+_URL = regex(r"(?<![a-z])[a-z]+://.*|[\w.+-]+@[\w-]+\.[\w.]+")
 # The address of an issue or a pull request.
-_TRACKER = re.compile(
+_TRACKER = regex(
     r"://[^/]+/(?:\S*/(?:issues|pull|merge_requests)/(\d+)|browse/([A-Z][A-Z0-9]+-\d+))(?!\w)"
 )
 # A folder may be in brackets or parentheses, as in Next.js.
-_PATH = re.compile(r"(?:[\w.@+~/\\-]|(?<=/)[\[(][\w.\[\]-]{1,60}[\])](?=/))+")
-_FILE_NAME = re.compile(
+_PATH = regex(r"(?:[\w.@+~/\\-]|(?<=/)[\[(][\w.\[\]-]{1,60}[\])](?=/))+")
+_FILE_NAME = regex(
     r"[\w.@+-]*[^\W_]_*\.(?:adoc|bash|bat|c|cc|cfg|cjs|clj|cmake|conf|cpp|cs|csproj|css|csv|dart|ex"
     r"|exs|go|gradle|graphql|h|hcl|hpp|hs|html|ini|ipynb|java|js|json|jsonl|jsx|kt|kts|lock|lua|md"
     r"|mdx|mjs|nix|pdf|php|pl|prisma|properties|proto|ps1|py|pyi|rb|rs|rst|scala|scss|sh|sql|svelte"
@@ -29,19 +30,19 @@ _FILE_NAME = re.compile(
     r"|Dockerfile(?:\.[a-z]+)?|Makefile|Gemfile|Jenkinsfile|go\.mod|\.env\.\w+"
 )
 # Most folders have one of these, so only a path says which is meant.
-_IN_ANY_FOLDER = re.compile(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme|skill)\.\w+")
-_LIBRARY_OR_HOST = re.compile(
+_IN_ANY_FOLDER = regex(r"(?i)(?:index|__init__|mod|lib|page|route|layout|readme|skill)\.\w+")
+_LIBRARY_OR_HOST = regex(
     r"(?:node|next|nuxt|vue|react|express|three|(?!App)[A-Z][a-z0-9]+)\.js"
     r"|www\..*|docs\.rs|(?:\w+\.)+obsidian\.md"
 )
 
-_ISSUE = re.compile(
+_ISSUE = regex(
     r"(?<![\w&#/])(?i:issue|pr|gh)?"
     r"((?:[\w.-]+/[\w.-]+)?#(?!(\d)\2\2\b)[1-9]\d{1,4})(?!\w|[.,]\d)"
 )
-_SPELLED_OUT_ISSUE = re.compile(r"\b([Ii]ssue|PR) (?=\d{2,5}\b)")
-_NUMBERED = re.compile(rf"(?<![\w-]){RECORD_NUMBER.pattern}(?!\w|[.-]\d)")
-_ERROR_CODE = re.compile(
+_SPELLED_OUT_ISSUE = regex(r"\b([Ii]ssue|PR) (?=\d{2,5}\b)")
+_NUMBERED = regex(rf"(?<![\w-]){RECORD_NUMBER.pattern}(?!\w|[.-]\d)")
+_ERROR_CODE = regex(
     r"(?<![\w#-])(?:CVE-\d{4}-\d+|0x[0-9A-Fa-f]{8}|(?P<prefix>[A-Z]{1,4})\d{3,5}|\d\dP\d\d"
     r"|SIG(?:ABRT|BUS|FPE|ILL|PIPE|SEGV)|E(?:ACCES|ADDR[A-Z]+|AGAIN|BUSY|CONN[A-Z]+|EXIST|INVAL"
     r"|ISDIR|MFILE|NOENT|NOMEM|NOSPC|NOT(?:DIR|EMPTY|FOUND)|PERM|PIPE|RESOLVE|ROFS|TIMEDOUT|XDEV"
@@ -54,10 +55,10 @@ _NOT_CODES = frozenset(
     NOV DEC""".split()  # noqa: SIM905
 )
 
-_IDENTIFIER = re.compile(r"(?<![\w%])([A-Za-z_][A-Za-z0-9_]{3,63})(?!\w)(\(\))?")
-_LOCALE = re.compile(r"[a-z]{2}_[A-Z]{2}")
-_SNAKE_CASE = re.compile(r"[A-Za-z0-9]_+[A-Za-z]")
-_CAMEL_CASE = re.compile(
+_IDENTIFIER = regex(r"(?<![\w%])([A-Za-z_][A-Za-z0-9_]{3,63})(?!\w)(\(\))?")
+_LOCALE = regex(r"[a-z]{2}_[A-Z]{2}")
+_SNAKE_CASE = regex(r"[A-Za-z0-9]_+[A-Za-z]")
+_CAMEL_CASE = regex(
     r"_*(?:[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*|[A-Z]+[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*"
     r"|[A-Z]{2,}[A-Z][a-z]{3,})"
 )

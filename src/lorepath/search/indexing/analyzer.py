@@ -19,6 +19,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lorepath.base.folding import UNSPACED, PerCharacter, fold, unaccented
+from lorepath.base.patterns import regex
 from lorepath.base.text import is_word_character, remembering
 from lorepath.search.indexing import sequences
 from lorepath.search.indexing.stems import stem
@@ -31,11 +32,11 @@ _WORD = r"[^ ._/:@+#'-]+"
 _JOINER = r"(?:[._/:@-]{1,3}|')"
 # As in C++ and C#.
 _LANGUAGE_SUFFIX = r"(?<=[A-Za-z])(?:\+\+|#)(?![A-Za-z+#])"
-_COMPOUND = re.compile(rf"{_WORD}(?:{_JOINER}{_WORD})*(?:{_LANGUAGE_SUFFIX})?")
-_SEPARATOR = re.compile(r"([._/:@'-]+)")
+_COMPOUND = regex(rf"{_WORD}(?:{_JOINER}{_WORD})*(?:{_LANGUAGE_SUFFIX})?")
+_SEPARATOR = regex(r"([._/:@'-]+)")
 # The ending of "Ada's" or "we'll", and the apostrophe in "don't".
-_CLITIC = re.compile(r"'(?:s|d|m|ll|re|ve)(?![^._/:@-])|(?<=n)'(?=t(?![^._/:@-]))", re.IGNORECASE)
-_LETTERS = re.compile(r"[^\W\d_]+")
+_CLITIC = regex(r"'(?:s|d|m|ll|re|ve)(?![^._/:@-])|(?<=n)'(?=t(?![^._/:@-]))", re.IGNORECASE)
+_LETTERS = regex(r"[^\W\d_]+")
 _TWO_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 

@@ -6,6 +6,7 @@ its first two words, so that a text can be checked for names with two look-ups p
 
 import re
 
+from lorepath.base.patterns import regex
 from lorepath.domain.hashes import opening_of, title_form
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.ownership import RECORD_TAG
@@ -14,13 +15,13 @@ from lorepath.domain.ownership import RECORD_TAG
 HAS_ANY = "#named"
 
 # As in "Mercury (planet)".
-_QUALIFIER = re.compile(r"(?<=\S) \([^()]+\)\Z")
+_QUALIFIER = regex(r"(?<=\S) \([^()]+\)\Z")
 # The emoji and symbols that may decorate the start of a title.
-_DECORATION = re.compile("[\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]+ *(?=\\w)")
+_DECORATION = regex("[\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]+ *(?=\\w)")
 # As in `PAY-17` and `ADR 0012`. Only the well-known kinds of record may be written loosely.
-RECORD_NUMBER = re.compile(r"(?:([A-Z][A-Z0-9]{1,9})-|((?i:adr|rfc|pep|kep))[-_ ]?#?)(\d{1,7})")
-_LEADING_NUMBER = re.compile(rf"\[?{RECORD_NUMBER.pattern}(?![\w-]|\.\d)")
-_FILE_NUMBER = re.compile(r"(?i:adr[-_ ]?)?(\d{1,7})(?!\d|-\d\d-\d\d)")
+RECORD_NUMBER = regex(r"(?:([A-Z][A-Z0-9]{1,9})-|((?i:adr|rfc|pep|kep))[-_ ]?#?)(\d{1,7})")
+_LEADING_NUMBER = regex(rf"\[?{RECORD_NUMBER.pattern}(?![\w-]|\.\d)")
+_FILE_NUMBER = regex(r"(?i:adr[-_ ]?)?(\d{1,7})(?!\d|-\d\d-\d\d)")
 
 
 def of(memory: MemoryRecord) -> list[str]:

@@ -3,16 +3,18 @@
 import re
 from typing import NamedTuple
 
+from lorepath.base.patterns import regex
+
 _DOTTED = r"[0-9]+(?:\.[0-9]+)+"
 _DATE = r"[0-9]+(?:[-/_][0-9]+){2,}(?![0-9]*\.[0-9])"
 # IPv6 and hardware addresses, and times with seconds, which may follow the T of a timestamp.
 _GROUP = "[0-9a-fA-F]{1,4}"
 _WITH_COLONS = rf"(?<![0-9A-SU-Za-z]){_GROUP}(?=::|:{_GROUP}:)(?:::?{_GROUP})+(?![0-9a-fA-F])"
-_SEQUENCE = re.compile(rf"(?<![0-9])(?:{_WITH_COLONS}|{_DOTTED}|{_DATE})")
-_DIGIT = re.compile("[0-9]")
+_SEQUENCE = regex(rf"(?<![0-9])(?:{_WITH_COLONS}|{_DOTTED}|{_DATE})")
+_DIGIT = regex("[0-9]")
 _DATE_MARKS = str.maketrans("/_", "--")
 # The "v" of "v2.4", which is dropped.
-_VERSION_MARK = re.compile(r"(?<![^\W_])[vV](?=[0-9]+\.[0-9])")
+_VERSION_MARK = regex(r"(?<![^\W_])[vV](?=[0-9]+\.[0-9])")
 
 
 class Split(NamedTuple):

@@ -1,10 +1,11 @@
 """Stemming of folded words. The stemmer is chosen by script, with no language detection."""
 
-import re
 import threading
 import unicodedata
 from collections.abc import Callable
 from functools import cache
+
+from lorepath.base.patterns import regex
 
 # Snowball stemmers by script (the first word of a letter's Unicode name). Hebrew is omitted:
 # Snowball's only stemmer for that script is for Yiddish, which would not suit most such text.
@@ -19,7 +20,7 @@ _LANGUAGES = {
 }
 # The Arabic article "the", alone or after "and", "so", "with", "like" or "for". It is stripped
 # because Snowball often stems a word differently with and without it.
-_ARABIC_ARTICLE = re.compile(r"\A[وف]?(?:[بك]?ال|لل)(?=..)")
+_ARABIC_ARTICLE = regex(r"\A[وف]?(?:[بك]?ال|لل)(?=..)")
 
 
 class _Stemmers(threading.local):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from lorepath import limits, model
+from lorepath import limits, model, results
 from lorepath.algorithms.paths.finder import PREFERENCES
 from lorepath.algorithms.traversal.hops import DIRECTIONS
 from lorepath.domain.vocabulary import (
@@ -113,7 +113,7 @@ _RELATIONSHIP = schemas.output(model.Relationship)
             "max_characters": integer(f"Default {limits.BRIEFING}", *limits.BRIEFING_RANGE),
         }
     ),
-    gives=schemas.output(model.Briefing),
+    gives=schemas.output(results.Briefing),
     effect="reads",
     hints={"files": "Focus on these"},
 )
@@ -319,7 +319,7 @@ def get_related_memories(call: Call) -> Reply:
     "Count the memories and relationships by type.",
     title="Count memories",
     takes=record({}),
-    gives=schemas.output(model.Statistics),
+    gives=schemas.output(results.Statistics),
     effect="reads",
     profile="extended",
 )
@@ -339,7 +339,7 @@ def get_memory_statistics(call: Call) -> Reply:
             **paging(),
         }
     ),
-    gives=schemas.page(schemas.hit(), model.Activity),
+    gives=schemas.page(schemas.hit(), results.Activity),
     effect="reads",
     renamed={"project_path": "project"},
     unlisted=FILTERS.keys() - {"memory_types"},
@@ -380,7 +380,7 @@ def search_relationships_by_context(call: Call) -> Reply:
         {"memory_id": _MEMORY, "query": text(), "max_depth": _DEPTH, **paging()},
         required=["memory_id", "query"],
     ),
-    gives=schemas.page(schemas.hit(), model.NearbyMatches),
+    gives=schemas.page(schemas.hit(), results.NearbyMatches),
     effect="reads",
     profile="extended",
     renamed={"memory": "memory_id"},
@@ -423,7 +423,7 @@ _PATH_ARGUMENTS = {
     "excludeTags": texts(),
 }
 _PATH_TOOL: dict[str, Any] = {
-    "gives": schemas.output(model.PathResult),
+    "gives": schemas.output(results.PathResult),
     "effect": "reads",
     "own_lane": "paths",
     "renamed": model.PATH_SPELLING,
@@ -481,7 +481,7 @@ def delete_relationship(call: Call) -> Reply:
             **paging(),
         }
     ),
-    gives=schemas.page(schemas.output(model.Cycle)),
+    gives=schemas.page(schemas.output(results.Cycle)),
     effect="reads",
     renamed={"types": "relationship_types"},
 )
@@ -503,7 +503,7 @@ def detect_cycles(call: Call) -> Reply:
             **paging(),
         }
     ),
-    gives=schemas.page(schemas.hit(*schemas.WORK_FIELDS), model.WorkOrder),
+    gives=schemas.page(schemas.hit(*schemas.WORK_FIELDS), results.WorkOrder),
     effect="reads",
     renamed={"memory": "memory_id"},
     hints={"memory_id": "A goal"},
@@ -527,7 +527,7 @@ def get_work_order(call: Call) -> Reply:
             "as": text("Your name, if you share this server"),
         }
     ),
-    gives=schemas.output(model.Claimed),
+    gives=schemas.output(results.Claimed),
     effect="adds",
     renamed={"memory": "memory_id", "as_": "as"},
     hints={"as": "Your name"},
@@ -540,7 +540,7 @@ def claim_task(call: Call) -> Reply:
     "Merge near copies (ids) into one, which gets their links, tags and text.",
     title="Merge memories",
     takes=record({"into": text("The id that stays"), "ids": texts()}, required=["into", "ids"]),
-    gives=schemas.output(model.Merged),
+    gives=schemas.output(results.Merged),
     effect="alters",
 )
 def merge_memories(call: Call) -> Reply:
@@ -551,7 +551,7 @@ def merge_memories(call: Call) -> Reply:
     "Who changed what, newest first: each store, edit, link, merge, deletion and erasure.",
     title="List changes",
     takes=record({"since": text(TIME), "author": text(), "project_path": text(), **paging()}),
-    gives=schemas.page(schemas.output(model.Change)),
+    gives=schemas.page(schemas.output(results.Change)),
     effect="reads",
     profile="extended",
 )

@@ -18,7 +18,7 @@ from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, feed, links, reading, review
-from lorepath.model import Cycle
+from lorepath.results import Cycle
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import Direction

@@ -1,8 +1,8 @@
 """The reads behind search: the term index, the raw texts and the embedding vectors."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
+from lorepath.base.patterns import regex
 from lorepath.domain.records import Vectors
 from lorepath.stores.protocol import CODE_BITS, Bound, Filter, Terms
 from lorepath.stores.sqlite import conditions
@@ -25,7 +25,7 @@ _ALL_BUT_TITLE = f"""coalesce(m.summary, '') || char(10) || m.content || char(10
     || coalesce(m.files, '')"""
 _TEXT_COLUMNS = ("content", "title", "summary", "tags", "files")
 # A run of printable ASCII, without LIKE's wildcards or the characters that JSON escapes in tags.
-_PLAIN_RUN = re.compile(r"[ !#$&-\[\]^`-~]{1,64}")
+_PLAIN_RUN = regex(r"[ !#$&-\[\]^`-~]{1,64}")
 _MOST_PREFILTER_PATTERNS = 16
 _FEW_POSTINGS = 20_000
 

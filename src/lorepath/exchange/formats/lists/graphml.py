@@ -16,7 +16,8 @@ from lorepath.exchange.formats.lists.facts import Facts
 from lorepath.exchange.formats.lists.network import NUMBERED, Network
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import Source
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 
 _ROOT = re.compile(rb"<(?:\w+:)?graphml\b", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -24,7 +24,7 @@ from lorepath.exchange.formats.lists.facts import (
 from lorepath.exchange.formats.lists.headings import bare
 from lorepath.exchange.formats.source import Options, RowSource
 from lorepath.exchange.reconcile import Policy, tally
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 

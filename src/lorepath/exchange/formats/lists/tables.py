@@ -28,7 +28,8 @@ from lorepath.exchange.formats.lists.layout import SKIPPED, Layout, UnclearError
 from lorepath.exchange.formats.lists.network import Network
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import Source, reading
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 from lorepath.stores import rows
 
 _ENDINGS = (".csv", ".tsv", ".tab", ".edgelist", ".edges")

@@ -15,7 +15,7 @@ from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.exchange.formats.source import Options, RowSource, Source, reading
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.stores import flat
 from lorepath.stores.protocol import Store
 from lorepath.stores.sqlite.probing import connect_read_only

@@ -19,7 +19,8 @@ from lorepath.exchange.formats.import_file import ImportFile
 from lorepath.exchange.formats.selection import Selection
 from lorepath.exchange.formats.source import RowSource, Source, number_repeats, reading
 from lorepath.exchange.reconcile import Policy
-from lorepath.model import ExportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ExportReport
 from lorepath.search.link_context import context_facts
 from lorepath.stores import flat, rows
 

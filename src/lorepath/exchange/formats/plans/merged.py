@@ -14,7 +14,7 @@ from lorepath.exchange.formats.plans import last_import
 from lorepath.exchange.formats.plans.last_import import FIELDS, ORIGIN
 from lorepath.exchange.formats.plans.tasks import some
 from lorepath.history import revisions
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet

@@ -16,8 +16,8 @@ from lorepath.exchange.formats.plans.tasks import Losses, Task, as_memory, some
 from lorepath.exchange.formats.source import Options, RowSource
 from lorepath.exchange.reconcile import Policy, add_up
 from lorepath.history import revisions
-from lorepath.model import ImportReport
 from lorepath.repository import naming, selecting
+from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims, rows
 from lorepath.stores.protocol import Store, WriteSet

@@ -12,7 +12,7 @@ from lorepath.base.text import one_line, quoted, storable
 from lorepath.domain.fields import strict_json
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import DEFERRED, NOT_READY, PLAN_STATUS
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 
 _OPEN = ("", "open", "pending", "todo", "to do", DEFERRED)
 _DONE = ("closed", "done", "completed", "complete", "cancelled", "canceled")

@@ -16,7 +16,8 @@ from lorepath.exchange.mirrors.cache import Cache
 from lorepath.exchange.mirrors.notes.listing import Listing, list_files
 from lorepath.exchange.mirrors.updating import NAMED, update
 from lorepath.exchange.reconcile import tally
-from lorepath.model import ImportReport, Progress
+from lorepath.model import Progress
+from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store, WriteSet

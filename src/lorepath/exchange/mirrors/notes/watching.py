@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorepath.errors import LorepathError, ValidationError
 from lorepath.exchange.mirrors.notes.listing import File, list_files
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 
 _SHORTEST_WAIT = 0.4
 # Poll a large vault less often, so that listing it uses at most this fraction of a core.

@@ -13,9 +13,10 @@ from lorepath.exchange.formats.source import Options, job_name
 from lorepath.exchange.mirrors.cache import Cache
 from lorepath.exchange.mirrors.updating import update
 from lorepath.exchange.reconcile import tally
-from lorepath.model import ImportReport, InitReport, Progress
+from lorepath.model import Progress
 from lorepath.repository import documents, selecting
 from lorepath.repository.git import Repository
+from lorepath.results import ImportReport, InitReport
 from lorepath.stores.meta import MIRRORED_COMMITS
 from lorepath.stores.protocol import Store, WriteSet
 

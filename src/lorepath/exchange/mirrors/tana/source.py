@@ -14,7 +14,7 @@ from lorepath.exchange.mirrors.cache import tana_cache
 from lorepath.exchange.mirrors.tana.docs import Export, read_export
 from lorepath.exchange.mirrors.tana.workspace import Workspace
 from lorepath.exchange.mirrors.updating import ADOPTED, update
-from lorepath.model import ImportReport
+from lorepath.results import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.meta import TANA_AGES
 from lorepath.stores.protocol import Store, WriteSet
