@@ -3,9 +3,11 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from statistics import mean
@@ -13,12 +15,16 @@ from statistics import mean
 import lorepath
 from benchmarks import corpus, recall_sets
 from benchmarks.measure import LOREPATH, in_turn, ratios, row, table, within
-from lorepath.graph import hook
-from lorepath.graph.internal import for_client
+from lorepath.graph.internal import Internals, for_client
+from lorepath.model import Memory
+from lorepath.search.offers import Offers
 from tests.contract.building import link, load, memory
-from tests.repositories import repository
+from tests.contract.search.test_offers import ORDINARY_FAILURES
+from tests.repositories import git, repository
 
 _PLANS = recall_sets.LOCOMO.parents[1] / "plans"
+_ROOT = Path(__file__).parents[1]
+_MANUAL_QUESTIONS = _ROOT / "benchmarks" / "data" / "manual-questions.json"
 _SMALL_TALK = [
     *("yes, go on", "ok", "commit it", "thanks, that looks good", "bump the version"),
     *("run the tests again", "no, undo that", "can you explain this?", "try again", "push it"),
@@ -49,6 +55,8 @@ def run(full: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for size in (10, len(data["memories"]), 5_000):
             row(f"{size:,}", *_shares(Path(folder), data, questions, size))
+        _real_texts(Path(folder))
+        _failures(Path(folder), data)
         _speed(Path(folder))
 
 
@@ -96,17 +104,76 @@ def _other_texts() -> list[str]:
     return said + [content for _, content in corpus.texts(5_000, seed=1)]
 
 
-def _task_titles() -> list[str]:
+def _plans() -> dict[str, list[dict]]:
     if not _PLANS.exists():
-        return []
+        return {}
     lines = (_PLANS / "beads.jsonl").read_text(encoding="utf-8").splitlines()
     tasks = json.loads((_PLANS / "taskmaster.json").read_text(encoding="utf-8"))["master"]["tasks"]
     subtasks = [subtask for task in tasks for subtask in task["subtasks"]]
-    return [one["title"] for one in (*map(json.loads, lines), *tasks, *subtasks)]
+    return {"beads": list(map(json.loads, lines)), "Task Master": [*tasks, *subtasks]}
+
+
+def _task_titles() -> list[str]:
+    return [one["title"] for plan in _plans().values() for one in plan]
+
+
+def _real_texts(folder: Path) -> None:
+    """Stores of long, real texts, and prompts on other software that use many of their words."""
+    table("The hook, on real texts", "Memories", "Evidence arrives", "Silent: other plans' titles")
+    plans = _plans()
+    for name, plan in plans.items():
+        others = [one["title"] for other in plans.values() if other is not plan for one in other]
+        # The titles are the prompts, so they are not stored.
+        texts = [f"{one.get('description', '')}\n{one.get('details', '')}" for one in plan]
+        with lorepath.open(folder / f"{name}.db") as graph:
+            load(graph, [memory(f"issue {n}", content=text) for n, text in enumerate(texts)])
+            arrived = [f"issue {n}" in _said(graph, one["title"]) for n, one in enumerate(plan)]
+            _real_row(graph, f"The descriptions of a {name} plan", arrived, others)
+    top = repository(folder / "manual")
+    shutil.copytree(_ROOT / "docs", top / "docs")
+    git(top, "add", ".")
+    git(top, "commit", "-m", "Docs")
+    with lorepath.open(folder / "manual.db", project=top) as graph:
+        graph.init()
+        questions = json.loads(_MANUAL_QUESTIONS.read_text(encoding="utf-8"))["questions"]
+        arrived = [
+            any(answer in one.content for one in _offered(graph, Offers.for_prompt, question))
+            for question, answer in questions.items()
+        ]
+        _real_row(graph, "This project's manual", arrived, _task_titles())
+
+
+def _real_row(graph: lorepath.Graph, name: str, arrived: list[bool], others: list[str]) -> None:
+    silent = f"{mean(not _said(graph, one) for one in others):.0%}" if others else ""
+    row(name, f"{graph.search().total_count:,}", f"{mean(arrived):.0%}", silent)
+
+
+def _failures(folder: Path, data: dict) -> None:
+    """The coding set's error messages at the end of a log, and then failures that mean nothing."""
+    by_id = {one["id"]: one for one in data["memories"]}
+    log = "".join(f"[{n}/200] Compiling module_{n} ... ok\n" for n in range(200))
+    arrived, silent = [], []
+    with lorepath.open(folder / "failures.db") as graph:
+        _fill(graph, data["memories"], data["links"], 0)
+        for question in (one for one in data["questions"] if one["category"] == "error"):
+            ours = for_client(graph, by_id[question["evidence"][0]]["project"], None)
+            offered = _offered(
+                ours, Offers.for_failure, f"{log}{question['question']}\nExit code 1"
+            )
+            arrived.append(any(one.id in question["evidence"] for one in offered))
+            silent += [not _offered(ours, Offers.for_failure, text) for text in ORDINARY_FAILURES]
+    table("The hook, after a failure", "Evidence arrives", "Silent: ordinary failures")
+    row(f"{len(by_id)} memories", f"{mean(arrived):.0%}", f"{mean(silent):.0%}")
 
 
 def _said(graph: lorepath.Graph, prompt: str) -> set[str]:
-    return {one.id for one in hook.matches(graph, prompt, [], lambda id: True)}
+    return {one.id for one in _offered(graph, Offers.for_prompt, prompt)}
+
+
+def _offered(graph: lorepath.Graph, ask: Callable, text: str) -> list[Memory]:
+    internals = Internals(graph)
+    with internals.snapshot() as store:
+        return ask(Offers(store, internals.project, lambda id: True), text)
 
 
 def _speed(folder: Path) -> None:
@@ -118,6 +185,12 @@ def _speed(folder: Path) -> None:
             "hook_event_name": "PostToolUse",
             "tool_name": "Read",
             "tool_input": {"file_path": "src/cart/cookie.py"},
+        },
+        "After a failure": {
+            "hook_event_name": "PostToolUseFailure",
+            "tool_name": "Bash",
+            "tool_input": {"command": "make"},
+            "error": f"Exit code 1\nError: {title}",
         },
     }
     command = [LOREPATH, "hook", "--db", corpus.notes_store(10_000)]
@@ -131,4 +204,4 @@ def _speed(folder: Path) -> None:
             ),
             lambda _: subprocess.run([sys.executable, "-c", "pass"]),
         ]
-        within(name, *in_turn(works, range(21)), 12)
+        within(name, *in_turn(works, range(41)), 7)

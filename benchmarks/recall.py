@@ -15,7 +15,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import lorepath
-from benchmarks import recall_sets
+from benchmarks import long_texts, recall_sets
 from benchmarks.recall_sets import Question
 from lorepath.base import times
 from lorepath.search.ranking import Signals
@@ -47,6 +47,7 @@ def main() -> None:
         for name, quizzes in sets.items():
             report(name, quizzes, switches)
             report_with_lent_words(quizzes)
+    long_texts.report()
 
 
 def load(folder: Path, stack: ExitStack, semantic: bool) -> dict[str, list[Quiz]]:

@@ -13,6 +13,7 @@ MULTIHOP = {
     name: LOCOMO.parents[1] / "multihop" / f"{name.lower()}.json"
     for name in ("HotpotQA", "MuSiQue")
 }
+LONGMEMEVAL = LOCOMO.parents[1] / "longmemeval" / "dev.jsonl.xz"
 CODING = Path(__file__).parent / "data" / "coding-memories.json"
 _CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from lorepath.base.canonical import file_form, folder_form
 from lorepath.base.text import one_line, printable, quoted
@@ -11,8 +11,10 @@ from lorepath.domain.memory import GLOBAL
 from lorepath.domain.vocabulary import MIRRORED_TYPES, NOTE
 from lorepath.repository import naming
 from lorepath.repository.naming import CURRENT
-from lorepath.results import Project, Projects
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
+
+if TYPE_CHECKING:
+    from lorepath.results import Projects
 
 _NEAREST_NAMED = 3
 _NAME_COMPARED = 200
@@ -108,8 +110,10 @@ def mirror_origins(store: Store, project: str) -> list[str]:
     return [ownership.repository_origin(key) for key in keys if _has_mirror(store, key)]
 
 
-def listed(store: Store, current: str | None) -> Projects:
+def listed(store: Store, current: str | None) -> "Projects":
     """The store's projects, the largest first."""
+    from lorepath.results import Project, Projects
+
     counts_by_key = store.count_by("project", EVERY_MEMORY)
     global_memories = counts_by_key.pop(GLOBAL, 0)
     counts: Counter[str] = Counter()

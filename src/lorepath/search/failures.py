@@ -7,7 +7,9 @@ quotes one of them, or has nearly all of its words, or has its rare error code.
 import re
 from collections.abc import Iterator
 from heapq import nlargest
+from itertools import islice
 
+from lorepath.base.batches import batched
 from lorepath.base.folding import fold
 from lorepath.base.patterns import regex
 from lorepath.domain.memory import MemoryRecord
@@ -27,10 +29,10 @@ _LINE = 400
 _MOST_LINES = 12
 _LAST_LINES = 2
 _MOST_WORDS = 100
-_CANDIDATES = 30
+_CANDIDATES = 20
+_KEYS_PER_QUERY = 500
 _CHARACTERS_READ = 20_000
-# A memory that has this many words of a line in a row quotes it.
-_QUOTED = 4
+_SHORTEST_CLAUSE = 4
 _SHARE_NEEDED = 0.7
 _MOST_WITH_ONE_CODE = 3
 
@@ -55,7 +57,7 @@ _ORDINARY = """
     exception exist exit expected fail failure false fatal file filenotfounderror find found git got
     grep help import importerror information invalid keyerror last lifecycle line log ls make match
     missing module modulenotfounderror more most name nameerror near no node non none nonetype
-    nothing npm null object open option parent pass path permission previous process property py
+    nothing npm null object option parent pass path permission previous process property py
     pytest python read reading received recent referenceerror repository result returned rule run
     runtimeerror script see sh short skipped status stderr stdout stop such suite summary syntax
     syntaxerror target test timed timeout token total traceback true try type typeerror undefined
@@ -72,6 +74,7 @@ class _Line:
         self.text = _VARYING.sub(" ", text)
         self.words = _stems(self.text)
         self.telling = {word for word in self.words if len(word) > 1 and word not in ordinary}
+        self._last_clause = _stems(re.split(r": |\] ", self.text.strip())[-1])
         self.codes = set(things.error_codes(text)) - _ORDINARY_CODES
 
     def is_in(self, words: list[str], present: set[str]) -> float:
@@ -80,14 +83,22 @@ class _Line:
         if len(shared) >= 3 and len(shared) >= _SHARE_NEEDED * len(self.telling):
             return len(shared)
         joined = f" {' '.join(words)} " if shared else ""
-        for at in range(max(1, len(self.words) - _QUOTED + 1)):
-            run = self.words[at : at + _QUOTED]
-            telling = len(shared.intersection(run))
-            is_enough = telling >= 3 or (telling and shared == self.telling and len(run) > 1)
-            is_most = telling == 2 and 2 * len(shared) > len(self.telling)
-            if (is_enough or is_most) and f" {' '.join(run)} " in joined:
-                return len(shared)
-        return 0
+        runs = self._quotations(shared) if shared else ()
+        return len(shared) if any(f" {' '.join(run)} " in joined for run in runs) else 0
+
+    def _quotations(self, shared: set[str]) -> Iterator[list[str]]:
+        """Yield the runs of its words that would be no coincidence in a memory with `shared`."""
+        if len(self._last_clause) >= _SHORTEST_CLAUSE and shared.intersection(self._last_clause):
+            yield self._last_clause
+        # The fewer telling words a run has, the longer it must be, or the more of the line.
+        needed = {4: 3, 5: 2}
+        if 2 * len(shared) > len(self.telling):
+            needed[4] = 1 if shared == self.telling else 2
+        for length, fewest in needed.items():
+            for at in range(max(1, len(self.words) - length + 1)):
+                run = self.words[at : at + length]
+                if len(run) > 1 and len(shared.intersection(run)) >= fewest:
+                    yield run
 
 
 def suggested(store: Store, output: str, ours: Filter) -> list[Suggestion]:
@@ -100,10 +111,14 @@ def suggested(store: Store, output: str, ours: Filter) -> list[Suggestion]:
         return []
     matches = matching.match_words(store, words[:_MOST_WORDS], Pager(store, PageRequest(1), None))
     problems = ours.replace(memory_types=PROBLEM_TYPES)
-    scores = matching.passing(store, matching.add_up(matches.found), problems, store.watermark())
-    memories = store.memories(
-        nlargest(_CANDIDATES, scores, key=scores.__getitem__), chars=_CHARACTERS_READ
+    scores = matching.add_up(matches.found)
+    best_first = sorted(scores, key=scores.__getitem__, reverse=True)
+    passing = (
+        key
+        for batch in batched(best_first, _KEYS_PER_QUERY)
+        for key in sorted(store.narrow(batch, problems), key=scores.__getitem__, reverse=True)
     )
+    memories = store.memories(list(islice(passing, _CANDIDATES)), chars=_CHARACTERS_READ)
     strengths = _strengths(lines, {key: _text(one) for key, one in memories.items()})
     best = max(strengths.values(), default=0)
     strong = [key for key, strength in strengths.items() if strength >= best * _SHARE_NEEDED]

@@ -20,6 +20,7 @@ LENGTH = 600
 # A text of more words than this has several passages.
 _PASSAGE_WORDS = 100
 _MOST_WORDS = 32
+_REPEATS_COUNTED = 3
 _PLACES_PER_WORD = 200
 # How far the chunk around a place is read, to check that it has the word.
 _CHUNK_REACH = 40
@@ -81,12 +82,12 @@ def best(text: str, matches: Sequence[Match], key: int) -> Passage | None:
     for place, at in places:
         earliest = max(place - LENGTH + _CHUNK_REACH, starts[bisect_right(starts, place) - 1])
         window.append((place, at))
-        score += matches[at].weight * (_impact(counts[at] + 1) - _impact(counts[at]))
+        score += matches[at].weight * _one_more(counts[at])
         counts[at] += 1
         while window[0][0] < earliest:
             _, left = window.popleft()
             counts[left] -= 1
-            score -= matches[left].weight * (_impact(counts[left] + 1) - _impact(counts[left]))
+            score -= matches[left].weight * _one_more(counts[left])
         if score > best_score:
             best_score, best_window = score, list(window)
     if not best_window:
@@ -100,6 +101,12 @@ def gain(passage: Passage, matches: Sequence[Match], key: int) -> float:
         matches[at].weight * max(0, _impact(count) - matches[at].impacts[key])
         for at, count in passage.counts.items()
     )
+
+
+@cache
+def _one_more(count: int) -> int:
+    """Return what one more of a word adds in choosing a passage. Another word should add more."""
+    return _impact(count + 1) - _impact(count) if count < _REPEATS_COUNTED else 0
 
 
 @cache

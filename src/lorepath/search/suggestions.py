@@ -49,8 +49,8 @@ _PREFIX_MATCH = 0.5
 _PADDING = 30
 # The weights in a match's strength, from a logistic regression on the hook's benchmark and on more
 # real plans and docs. `_Prompt.strength` says what each is for.
-_SHARE, _SURPRISE, _PAIR, _TEXT_LENGTH, _PROMPT_LENGTH = 3.3, 6.7, 1.3, -1.5, -2.4
-_STRONG = 3.4
+_SHARE, _SURPRISE, _PAIR, _TEXT_LENGTH, _PROMPT_LENGTH = 3.3, 6.7, 1.3, -0.9, -2.4
+_STRONG = 4.0
 _MOST_PAIRS = 3
 _SHORT_TEXT, _LONG_TEXT = 300, 3_000
 # What a word in the title adds when strong matches are ordered.

@@ -1,6 +1,5 @@
 """Using git to find out whether a missing file was renamed or deleted."""
 
-import hashlib
 import posixpath
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -102,4 +101,6 @@ class Renames:
 
 
 def _blob(data: bytes) -> str:
+    import hashlib
+
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
