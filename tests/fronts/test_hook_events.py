@@ -95,7 +95,7 @@ def test_an_interrupt_is_no_failure_and_a_failed_write_is_no_write():
 
 
 def test_cursors_aborted_stop_and_windows_roots():
-    assert read("stop", "cursor", status="aborted").is_idle
-    assert not read("stop", "cursor", status="completed").is_idle
+    assert not read("stop", "cursor", status="aborted").may_remind
+    assert read("stop", "cursor", status="completed").may_remind
     event = read("sessionStart", workspace_roots=["/c:/shop", "/D%3A/site", "/c/x"])
     assert (event.folder, event.roots) == ("c:/shop", ["c:/shop", "D:/site", "/c/x"])
