@@ -113,16 +113,23 @@ def strings_in(value: Any) -> Iterator[str]:
         yield value
 
 
+# Every row of a page has the same keys, and much the same short values.
+_masked_name = remembering(masked)
+
+
 def masked_json(value: Any, name: str = "") -> Any:
     """Return a JSON value with its secrets masked. The `name` of a value may identify it as one."""
     if isinstance(value, str):
-        return masked_after(name, value) if len(value) >= _ANNOUNCED_KEY else masked(value)
+        return masked_after(name, value) if len(value) >= _ANNOUNCED_KEY else _masked_name(value)
     if isinstance(value, dict):
-        # A memory's title may say what its text is.
-        title = " ".join(strings_in([value.get("title"), value.get("summary")]))
-        leads = {"content": title, "summary": str(value.get("title", ""))}
+        leads = {}
+        if "content" in value or "summary" in value:
+            # A memory's title may say what its text is.
+            title = " ".join(strings_in([value.get("title"), value.get("summary")]))
+            leads = {"content": title, "summary": str(value.get("title", ""))}
         return {
-            masked(key): masked_json(item, leads.get(key) or key) for key, item in value.items()
+            _masked_name(key): masked_json(item, leads.get(key) or key)
+            for key, item in value.items()
         }
     if isinstance(value, list | tuple):
         return [masked_json(item, name) for item in value]

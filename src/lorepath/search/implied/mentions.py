@@ -118,18 +118,19 @@ def _runs(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, int
     A title may have punctuation at either end, but no blank line.
     """
     first = words[0].start()
-    openers = _OPENERS.search(text, max(0, first - _MARKS), first)
+    is_opened = first and text[first - 1] != " "
+    openers = _OPENERS.search(text, max(0, first - _MARKS), first) if is_opened else None
     for start in range(openers.start() if openers else first, first + 1):
         crc, end = 0, start
         for word in words:
             between = text[end : word.start()]
-            if between.count("\n") > 1 or len(between) > REACH // 4:
-                break
-            if between != " ":
+            if between not in ("", " "):
+                if between.count("\n") > 1 or len(between) > REACH // 4:
+                    break
                 between = fold(_SPACE.sub(" ", between))
             crc, end = zlib.crc32((between + _form(word[0])).encode(), crc), word.end()
             yield start, end, crc
-            if closers := _CLOSERS.match(text, end):
+            if text[end : end + 1] != " " and (closers := _CLOSERS.match(text, end)):
                 for last in range(end + 1, closers.end() + 1):
                     yield start, last, zlib.crc32(fold(text[end:last]).encode(), crc)
 
