@@ -8,7 +8,7 @@ from lorepath.base import times
 from lorepath.base.text import caseless, printable, quoted, sentences
 from lorepath.domain import ownership, visibility
 from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
-from lorepath.domain.vocabulary import NOTE
+from lorepath.domain.vocabulary import NOTE, PROBLEM_TYPES
 from lorepath.edits import earlier_anchors, links, secrets, sharing
 from lorepath.edits.editor import Editor
 from lorepath.edits.fields import Fields, with_files
@@ -18,7 +18,7 @@ from lorepath.history.feed import Before
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.repository import checkouts, naming
 from lorepath.repository.anchors import recording
-from lorepath.search import names
+from lorepath.search import names, solutions
 from lorepath.search.indexing.index import entry
 from lorepath.stores import claims, rows
 from lorepath.stores.link_types import meta_for
@@ -115,9 +115,19 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         writes, updated = revising(editor, old, new, confirm=edit.confirm)
         if old.summary and "summary" not in fields and new.content != old.content:
             updated = updated._replace(note=sentences(updated.note, _OLD_SUMMARY))
+        if fields.get("status") == "open" and new.type in PROBLEM_TYPES:
+            updated = updated._replace(note=sentences(updated.note, _still_solved(editor, old)))
         return writes, updated
 
     return editor.store.write(plan)
+
+
+def _still_solved(editor: Editor, problem: MemoryRecord) -> str | None:
+    solvers = solutions.keys_of(editor.store, [problem.key]).get(problem.key)
+    if not solvers:
+        return None
+    ids = ", ".join(quoted(ref.id) for ref in editor.store.refs(solvers).values())
+    return f"It still counts as solved, by its link from {ids}. End that link to reopen it."
 
 
 def revert(editor: Editor, id: str, number: int, expected_updated: int | None = None) -> Updated:

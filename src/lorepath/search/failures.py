@@ -7,7 +7,7 @@ quotes one of them, or has nearly all of its words, or has its rare error code.
 import re
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import islice
+from itertools import filterfalse, islice
 
 from lorepath.base.batches import batched
 from lorepath.base.folding import fold
@@ -33,6 +33,7 @@ _CANDIDATES = 20
 _KEYS_PER_QUERY = 500
 _CHARACTERS_READ = 20_000
 _SHORTEST_CLAUSE = 4
+_SHORT_MESSAGE = 3
 _SHARE_NEEDED = 0.7
 _MOST_WITH_ONE_CODE = 3
 
@@ -40,7 +41,7 @@ _ESCAPE = regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SAYS_ERROR = regex(
     r"(?i:error|exception|fatal|panic|fail|cannot|can't|could ?n.t|unable|denied|refused|invalid"
     r"|not found|no such|timed? ?out|undefined|unresolved|unexpected|violat|deadlock|exceeded"
-    r"|\berr\b)|^E  |\bE[A-Z]{4,}\b"
+    r"|\berr\b|expected .* found)|^E  |\bE[A-Z]{4,}\b"
 )
 # Stack frames, quoted source, warnings, and tests that passed.
 _IS_NO_ERROR = regex(
@@ -52,19 +53,21 @@ _VARYING = regex(r"""(?<!\S)["'(]?(?:[A-Z]:)?[/\\~][^\s"']*[/\\]|\b[0-9a-f]{12,}
 # The words of any failure. They count as part of a quotation, but don't make a line distinctive.
 _ORDINARY = """
     abort aborting access argument assert assertion assertionerror attribute attributeerror bash bin
-    build call cannot cargo cat changes closed code command commit compilation compile complete
-    completed could defined denied detail directory due else elifecycle enoent eof err error
-    exception exist exit expected fail failure false fatal file filenotfounderror find found git got
-    grep help import importerror information invalid keyerror last lifecycle line log ls make match
-    missing module modulenotfounderror more most name nameerror near no node non none nonetype
-    nothing npm null object option parent pass path permission previous process property py
-    pytest python read reading received recent referenceerror repository result returned rule run
-    runtimeerror script see sh short skipped status stderr stdout stop such suite summary syntax
-    syntaxerror target test timed timeout token total traceback true try type typeerror undefined
-    unexpected unknown unrecognized usage use valueerror warning zero zsh
+    build call cannot cargo cat changes closed code collect2 command commit compilation compile
+    complete completed could defined denied detail directory due else elifecycle enoent eof err
+    error exception exist exit expected fail failure false fatal file filenotfounderror find found
+    git got grep help import importerror information invalid keyerror last ld lifecycle line log ls
+    make match mismatched missing module modulenotfounderror more most name nameerror near no node
+    non none nonetype nothing npm null object option parent pass path permission previous process
+    property py pytest python read reading received recent referenceerror repository result returned
+    rule run runtimeerror script see sh short skipped status stderr stdout stop such suite summary
+    syntax syntaxerror target terminated test timed timeout token total traceback true try type
+    typeerror undefined unexpected unknown unrecognized usage use valueerror warning zero zsh
 """
-# These codes say as little.
-_ORDINARY_CODES = frozenset({"ENOENT", "EACCES", "EEXIST", "EINVAL", "EISDIR", "EPERM", "EPIPE"})
+# These codes say as little, and so does a compiler's or a linter's number for a kind of mistake.
+_ORDINARY_CODE = regex(r"(?i)E(?:NOENT|ACCES|EXIST|INVAL|ISDIR|PERM|PIPE)|(?:[CEFW]|CS|TS)\d{3,4}")
+_EXCEPTION = regex(r"\w+(?:Error|Exception): .*")
+_QUOTED_NAME = regex(r"""(?<!\w)[`'"‘]([^\s`'"’]+)[`'"’]""")
 
 
 class _Line:
@@ -73,13 +76,22 @@ class _Line:
     def __init__(self, text: str, ordinary: frozenset[str]) -> None:
         self.text = _VARYING.sub(" ", text)
         self.words = _stems(self.text)
-        self.telling = {word for word in self.words if len(word) > 1 and word not in ordinary}
+        self.telling = {
+            word
+            for word in self.words
+            if len(word) > 1 and word not in ordinary and not _ORDINARY_CODE.fullmatch(word)
+        }
+        self._names = set(_stems(" ".join(_QUOTED_NAME.findall(self.text))))
+        self._exception = _stems("".join(_EXCEPTION.findall(self.text)))
         self._last_clause = _stems(re.split(r": |\] ", self.text.strip())[-1])
-        self.codes = set(things.error_codes(text)) - _ORDINARY_CODES
+        self.codes = set(filterfalse(_ORDINARY_CODE.fullmatch, things.error_codes(text)))
 
     def is_in(self, words: list[str], present: set[str]) -> float:
         """Return how many of its telling words a memory has, or 0 if that may be by chance."""
         shared = self.telling & present
+        # A short message about another name is another failure.
+        if len(shared) <= _SHORT_MESSAGE and self._names and self._names.isdisjoint(present):
+            return 0
         if len(shared) >= 3 and len(shared) >= _SHARE_NEEDED * len(self.telling):
             return len(shared)
         joined = f" {' '.join(words)} " if shared else ""
@@ -90,6 +102,8 @@ class _Line:
         """Yield the runs of its words that would be no coincidence in a memory with `shared`."""
         if len(self._last_clause) >= _SHORTEST_CLAUSE and shared.intersection(self._last_clause):
             yield self._last_clause
+        if shared.intersection(self._exception):
+            yield self._exception
         # The fewer telling words a run has, the longer it must be, or the more of the line.
         needed = {4: 3, 5: 2}
         if 2 * len(shared) > len(self.telling):

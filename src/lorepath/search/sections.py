@@ -2,14 +2,17 @@
 
 import re
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
+from lorepath.base.patterns import regex
 from lorepath.base.secrets import masked
 from lorepath.base.text import caseless, one_line, printable, quoted
 from lorepath.errors import NotFoundError
 
 # A heading that a text has more often than this, as a changelog has "Fixed", gets its parent's too.
 _MOST_ALIKE = 3
+_NOT_COMPARED = regex(r"[\W_]+")
 _HEADINGS_LISTED = 30
 _HEADING_SHOWN = 80
 
@@ -64,14 +67,22 @@ def at(text: str, place: int) -> str | None:
 def named(text: str, name: str) -> tuple[str, str]:
     """Return the heading with this name, and its section, or all of them, with the subsections."""
     found = headings(text)
-    for names in ([heading.name for heading in found], _with_parents(found)):
-        if chosen := [n for n, one in enumerate(names) if _form(one) == _form(name)]:
+    plain = [heading.name for heading in found]
+    for names, is_same in product([plain, _with_parents(found)], [_is_written, _is_shown]):
+        if chosen := [n for n, one in enumerate(names) if is_same(one, name)]:
             return names[chosen[0]], "\n\n".join(_sections(text, found, set(chosen)))
     raise NotFoundError(f"That memory has no section {quoted(name)}. {_listed(found)}")
 
 
-def _form(name: str) -> str:
-    return caseless(" ".join(re.sub(r"[*_`]|\A\s*[#=]+\s", "", masked(name)).split()))
+def _is_written(heading: str, name: str) -> bool:
+    return caseless(heading) == caseless(name.strip())
+
+
+def _is_shown(heading: str, name: str) -> bool:
+    """Whether a name is the heading as a reply may show it: masked, escaped, cut or unmarked."""
+    forms = (caseless(printable(masked(one))) for one in (heading, name))
+    whole, given = (_NOT_COMPARED.sub("", form) for form in forms)
+    return bool(given) and (whole.startswith(given) if name.endswith("…") else whole == given)
 
 
 def _with_parents(found: list[Heading]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from lorepath.domain.vocabulary import SOLVING
 from lorepath.model import Node
+from lorepath.search import succession
 from lorepath.stores.protocol import NO_TYPES, NOW, Filter, Store
 
 _MOST = 3
@@ -27,9 +28,19 @@ def keys_of(store: Store, problems: Collection[int]) -> dict[int, list[int]]:
 
 
 def of(store: Store, problems: Collection[int]) -> dict[int, list[Node]]:
+    """Like `keys_of`, but a solution that has been replaced gives way to its newest successor."""
     found = keys_of(store, problems)
-    refs = store.refs({key for keys in found.values() for key in keys}) if found else {}
+    if not found:
+        return {}
+    solvers = {key for keys in found.values() for key in keys}
+    successors = succession.successors(store, solvers, NOW)
+    newest = {key: next(succession.newest_first([key], successors)) for key in solvers}
+    refs = store.refs(set(newest.values()))
     return {
-        problem: [Node.of(refs[key]) for key in keys if key in refs]
+        problem: [
+            Node.of(refs[key])
+            for key in dict.fromkeys(map(newest.__getitem__, keys))
+            if key in refs
+        ]
         for problem, keys in found.items()
     }

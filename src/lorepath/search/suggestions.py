@@ -30,12 +30,12 @@ MOST = 3
 # Extra stop words: common in prompts to an agent, whatever the subject.
 _PROMPT_STOP_WORDS = frozenset(
     """actually add ahead alright already always another anyway back bad better bump change check
-    commit continue correct current done else everything explain file find fine first fix get give
-    go going good got great hello help hey hi im instead ive keep know last let lets like ll look
-    make maybe more need new next nice now ok okay one only other perfect proceed push put re really
-    right run same see seems show sorry sounds start still stop sure take tell thank thanks thing
-    things think time try undo update use used using ve wait want way well work works wrong yeah yep
-    yes looks""".split()  # noqa: SIM905
+    commit continue correct current done else everything explain failed failing file find fine first
+    fix get give go going good got great hello help hey hi im instead ive keep know last let lets
+    like ll look make maybe more need new next nice now ok okay one only other perfect proceed push
+    put re really right run same see seems show sorry sounds start still stop sure take tell thank
+    thanks thing things think time try undo update use used using ve wait want way well work works
+    wrong yeah yep yes looks""".split()  # noqa: SIM905
 )
 _CHARACTERS_READ = 2_000
 _MOST_WORDS = 60
@@ -50,8 +50,9 @@ _PADDING = 30
 # The weights in a match's strength, from a logistic regression on the hook's benchmark and on more
 # real plans and docs. `_Prompt.strength` says what each is for.
 _SHARE, _SURPRISE, _PAIR, _TEXT_LENGTH, _PROMPT_LENGTH = 3.3, 6.7, 1.3, -0.9, -2.4
-_STRONG = 4.0
+_STRONG = 3.7
 _MOST_PAIRS = 3
+_FEW_WORDS, _GENERIC = 3, -1.5
 _SHORT_TEXT, _LONG_TEXT = 300, 3_000
 # What a word in the title adds when strong matches are ordered.
 _IN_TITLE = 0.5
@@ -179,7 +180,7 @@ class _Prompt:
         surprise = weight / (index.IDF_UNIT * math.log(self._memories))
         pairs = self._pairs & _pairs(f"{memory.title} {text}")
         length = min(max(len(memory.content), _SHORT_TEXT), _LONG_TEXT)
-        return (
+        strength = (
             _SHARE * weight / sum(self._weights)
             + _SURPRISE * math.log1p(surprise)
             + _PAIR * min(len(pairs), _MOST_PAIRS)
@@ -187,6 +188,13 @@ class _Prompt:
             + _TEXT_LENGTH * math.log(length / _SHORT_TEXT)
             + _PROMPT_LENGTH * math.log(len(self._matches))
         )
+        if strength < _STRONG or len(worths) > _FEW_WORDS:
+            return strength
+        from lorepath.search.implied.everyday import is_everyday
+
+        # A store of one's own may seldom have a word that prompts are full of.
+        is_generic = all(is_everyday(self._matches[at].word.text) for at in worths)
+        return strength + _GENERIC * is_generic
 
     def _matched(self, memory: MemoryRecord) -> tuple[dict[int, float], str]:
         """Return what each matching word is worth, by position, and the text that has them."""

@@ -60,6 +60,11 @@ def test_a_section_has_its_subsections_and_an_unknown_one_is_refused(graph):
     assert graph.get("guide", section="## Refunds").content.endswith("### Cash\n\nNever.")
     with pytest.raises(lorepath.NotFoundError, match=r"headings: Guide; Refunds; Cash; Shipping\."):
         graph.get("guide", section="Not a heading")
+    odd = "# \U0001f469\u200d\U0001f4bb **Set** up\n\nRun it.\n# C\n# C#"
+    load(graph, [memory("odd", content=odd)])
+    for shown in ("\U0001f469\U0001f4bb Set up", "Set u…"):
+        assert graph.get("odd", section=shown).content.endswith("Run it.")
+    assert graph.get("odd", section="c#").content == "# C#"
     (hit,) = graph.search("widget3")
     assert graph.get("log", section=hit.section).content == "## Fixed\n\nThe widget3."
 
@@ -96,6 +101,9 @@ def test_a_problem_is_solved_by_a_solution_or_a_finished_task(graph):
     assert solvers() == []
     graph.update("task", status="done")
     assert solvers() == ["task"]
+    assert "End that link" in graph.update("bug", status="open").note
+    load(graph, [memory("better")], [link("better", "REPLACES", "task")])
+    assert solvers() == ["better"]
     graph.delete("task")
     assert solvers() == []
 
@@ -104,6 +112,9 @@ PROBLEMS = {
     "pool": "psycopg.OperationalError: FATAL: remaining connection slots are reserved (port 5432)",
     "yaml": "ModuleNotFoundError: No module named 'yaml'",
     "reset": "Uploads end in ECONNRESET behind the proxy.",
+    "key": "KeyError: 'discount_code'",
+    "link": "undefined reference to `sqrt'\ncollect2: error: ld returned 1 exit status",
+    "types": "error[E0308]: mismatched types, expected `Duration`, found `u64`",
     "tests": "The cart test failed with an AssertionError when no such file was found.",
 }
 
@@ -114,6 +125,10 @@ PROBLEMS = {
         ("\x1b[31mE   FATAL: remaining connection slots are reserved (port 6543)", ["pool", "fix"]),
         ("ModuleNotFoundError: No module named 'yaml'", ["yaml"]),
         ("Error: read ECONNRESET\n    at TCP.onStreamRead (node:net:217:20)", ["reset"]),
+        ("E       KeyError: 'discount_code'", ["key"]),
+        ("undefined reference to `foo'\ncollect2: error: ld returned 1 exit status", []),
+        ("error[E0308]: mismatched types\n  | ^^^ expected `u32`, found `&str`", []),
+        ("error[E0308]: mismatched types\n  | ^^^ expected `Duration`, found `u64`", ["types"]),
         *((text, []) for text in ORDINARY_FAILURES),
     ],
 )
