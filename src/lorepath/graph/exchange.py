@@ -12,9 +12,7 @@ from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import GLOBAL
-from lorepath.edits.secrets import Screen
 from lorepath.errors import ValidationError
-from lorepath.exchange.formats.memorygraph import takeover_record
 from lorepath.graph.base import Base, Place, absolute_path
 from lorepath.model import Memory, Progress, unwatched
 from lorepath.repository import git, naming, selecting
@@ -127,6 +125,7 @@ class Exchanging(Base):
         return initializing.refresh(self._handle.writable(), project, checkout, self._options())
 
     def _options(self, progress: Progress = unwatched) -> "Options":
+        from lorepath.edits.secrets import Screen
         from lorepath.exchange.formats.source import Options
 
         screen = Screen(refuses=self._settings.drops_imported_secrets)
@@ -174,7 +173,9 @@ class Exchanging(Base):
             ValidationError: The path can't be written, or is the store itself; or the store has no
                 such project.
         """
+        from lorepath.edits.secrets import Screen
         from lorepath.exchange.exporter import export
+        from lorepath.exchange.formats.memorygraph import takeover_record
         from lorepath.exchange.formats.selection import Selection
 
         protected = [Path(self._handle.original.target)]

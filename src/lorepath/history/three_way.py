@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from lorepath.domain import visibility
@@ -184,6 +183,8 @@ def _unique_runs(lines: list[str], length: int) -> dict[tuple[str, ...], int]:
 
 def _matches_by_window(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
     """Match texts that have no anchors, a window at a time."""
+    from difflib import SequenceMatcher
+
     start = first = 0
     while start < len(old) and first < len(new):
         windows = old[start : start + _WINDOW], new[first : first + _WINDOW]

@@ -1,6 +1,5 @@
 """A project's stored sync state, and the local changes since its last sync."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -29,6 +28,8 @@ class Place(NamedTuple):
         return self.key_of([repository.remotes().get(self.remote, self.remote)])
 
     def key_of(self, addresses: list[str]) -> str:
+        import hashlib
+
         return hashlib.sha256(ascii((*addresses, self.branch)).encode()).hexdigest()[:16]
 
     def tracking_ref(self, repository: Repository) -> str:
