@@ -1,6 +1,6 @@
 """The memory record and its parts. `fields.py` explains the `Field` declarations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -10,6 +10,7 @@ from lorepath.base import times, validate
 from lorepath.base.canonical import file_lines, folder_form, is_absolute, is_unexpanded
 from lorepath.base.text import storable
 from lorepath.domain import fields, hashes, vocabulary
+from lorepath.domain.anchors import Anchors
 from lorepath.domain.fields import Field, no_line
 from lorepath.domain.visibility import Visibility
 
@@ -130,66 +131,6 @@ class Contribution:
     links: tuple[str, ...] = ()
 
 
-@dataclass
-class Anchors:
-    """The files and code names that a memory referred to. Paths are relative to the checkout."""
-
-    commit: str | None = None
-    files: tuple[str, ...] = ()
-    # Maps each name that was found in the memory's `files` to the files that contained it.
-    names: dict[str, list[str]] = field(default_factory=dict)
-    # For a memory with no files: maps each name to a few files that contained it, to search first.
-    loose_names: dict[str, list[str]] = field(default_factory=dict)
-
-    @property
-    def points_at_code(self) -> bool:
-        return bool(self.files or self.loose_names)
-
-    def still_in(self, memory: "MemoryRecord") -> "Anchors":
-        """Return the anchors that the memory still mentions, as after an edit with no checkout."""
-        text = "\n".join([memory.title, memory.summary or "", memory.content, *memory.files])
-        files = tuple(path for path in self.files if path.rpartition("/")[2] in text)
-        names = {name: [one for one in paths if one in files] for name, paths in self.names.items()}
-        return Anchors(
-            commit=self.commit,
-            files=files,
-            names={name: paths for name, paths in names.items() if paths and name in text},
-            loose_names={name: paths for name, paths in self.loose_names.items() if name in text},
-        )
-
-    def keeping(self, is_kept: Callable[[str], bool]) -> "Anchors":
-        """Return the anchors whose paths and names pass a test."""
-
-        def kept(places: dict[str, list[str]]) -> dict[str, list[str]]:
-            return {name: list(filter(is_kept, places[name])) for name in filter(is_kept, places)}
-
-        files = tuple(filter(is_kept, self.files))
-        return Anchors(self.commit, files, kept(self.names), kept(self.loose_names))
-
-    def in_files(self, is_kept: Callable[[str], bool]) -> "Anchors":
-        """Return the anchors into the files that pass a test."""
-
-        def kept(places: dict[str, list[str]]) -> dict[str, list[str]]:
-            found = {name: list(filter(is_kept, paths)) for name, paths in places.items()}
-            return {name: paths for name, paths in found.items() if paths or not places[name]}
-
-        files = tuple(filter(is_kept, self.files))
-        return Anchors(self.commit, files, kept(self.names), kept(self.loose_names))
-
-    @staticmethod
-    def joined(*several: "Anchors | None") -> "Anchors | None":
-        """Combine several memories' anchors. Earlier arguments take precedence."""
-        given = [one for one in reversed(several) if one]
-        if not given:
-            return None
-        return Anchors(
-            commit=given[-1].commit,
-            files=tuple(dict.fromkeys(path for one in reversed(given) for path in one.files)),
-            names={name: paths for one in given for name, paths in one.names.items()},
-            loose_names={name: paths for one in given for name, paths in one.loose_names.items()},
-        )
-
-
 @dataclass(frozen=True, order=True)
 class Conflict:
     """A conflict between two stores' changes to a memory that was not resolved automatically."""
@@ -295,6 +236,11 @@ class MemoryRecord:
     earlier: Sequence[RevisionRecord] = field(default=(), compare=False)
     # Filled in by the store when it is read.
     key: int = field(default=0, compare=False)
+
+    @property
+    def anchored_text(self) -> str:
+        """All that may mention a file or a name in the code."""
+        return "\n".join([self.title, self.summary or "", self.content, *self.files])
 
     @property
     def version_time(self) -> int:

@@ -55,7 +55,7 @@ def changed_memory(memory: MemoryRecord, change: Change, change_tag: Change) -> 
         mirror=mirror,
     )
     anchors = memory.anchors and memory.anchors.keeping(lambda text: change(text) == text)
-    return replace(changed, anchors=anchors and anchors.still_in(changed))
+    return replace(changed, anchors=anchors and anchors.still_in(changed.anchored_text))
 
 
 def of_json(value: Any, name: str = "") -> Iterator[str]:

@@ -5,7 +5,8 @@ from functools import cache
 
 from lorepath.base.text import printable
 from lorepath.domain import visibility
-from lorepath.domain.memory import Anchors, MemoryRecord
+from lorepath.domain.anchors import Anchors
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import earlier_anchors, link_copies, links, memories, sharing
 from lorepath.edits.editor import Editor
@@ -166,7 +167,7 @@ def plan_fields(editor: Editor, old: MemoryRecord, new: MemoryRecord) -> WriteSe
     """Plan an edit that confirms nothing, so that what was stale stays stale."""
     if memories.anchor_inputs(new) != memories.anchor_inputs(old):
         anchors = Anchors.joined(new.anchors, memories.anchors_of(editor, new))
-        new = replace(new, anchors=anchors and anchors.still_in(new))
+        new = replace(new, anchors=anchors and anchors.still_in(new.anchored_text))
     return memories.revising(editor._replace(refuses_secrets=False), old, new, settles=False)[0]
 
 

@@ -7,7 +7,8 @@ from lorepath.algorithms.planning import waiting
 from lorepath.base import times
 from lorepath.base.text import caseless, printable, quoted, sentences
 from lorepath.domain import ownership, visibility
-from lorepath.domain.memory import Anchors, MemoryRecord, checked_fields
+from lorepath.domain.anchors import Anchors
+from lorepath.domain.memory import MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE, PROBLEM_TYPES
 from lorepath.edits import earlier_anchors, links, secrets, sharing
 from lorepath.edits.editor import Editor

@@ -11,7 +11,8 @@ from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.base import times
 from lorepath.base.text import quoted, sentences
 from lorepath.domain import ownership
-from lorepath.domain.memory import GLOBAL, Anchors, MemoryRecord
+from lorepath.domain.anchors import Anchors
+from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import LinkRecord
 from lorepath.domain.vocabulary import WORK_TYPES
 from lorepath.edits import contributions

@@ -138,7 +138,7 @@ def _unmerged(
         editor.store, [id for id in old.took_in or () if id != memory.id]
     )
     survivor, text_stays = contributions.removed(old, memory, remaining)
-    survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor)
+    survivor.anchors = survivor.anchors and survivor.anchors.still_in(survivor.anchored_text)
     survivor.updated = times.now_after(old.updated)
     survivor = sharing.after_edit(editor.store, old, survivor)
     survivor = revised(old, survivor, editor.signer.author, sets_visibility=True)

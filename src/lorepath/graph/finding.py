@@ -101,7 +101,7 @@ class Finding(Base):
         request, filters = split_options(options, default_limit=20)
 
         def ask(store: Store, where: Filter, checker: Checker) -> PaginatedResult[Hit]:
-            means = Means(self._semantic, self._project, stale=checker.stale)
+            means = Means(self._semantic, self._project, stale=checker.kinds)
             return recall(store, question, where, request, means, extra_words)
 
         return self._filtered(filters, ask, cancel)

@@ -140,6 +140,11 @@ def literal(path: str) -> str:
     return f":(literal){path}"
 
 
+def is_hash(text: str | None) -> bool:
+    """Whether a text is a whole commit hash, and so safe among git's arguments."""
+    return bool(text and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text))
+
+
 def fields(output: bytes | None) -> list[str]:
     """Split the NUL-separated output of a git command run with `-z`."""
     return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]

@@ -21,6 +21,11 @@ _UNRESOLVED_SHOWN = 10
 _KEYS_PER_SCAN = 10_000
 
 
+class _GoneFirst(NamedTuple):
+    is_only_changed: int
+    minus_key: int
+
+
 class _LastStoredFirst(NamedTuple):
     minus_key: int
 
@@ -112,9 +117,15 @@ def created_within(where: Filter, *, after: int, before: int | None = None) -> F
 def stale_page(
     store: Store, checker: Checker, project: str, request: PageRequest
 ) -> PaginatedResult[Hit]:
-    """Return a page of the project's stale memories that aren't superseded, last stored first."""
+    """Return a page of the project's stale memories that aren't superseded.
+
+    Those with something gone come before those with only a change, and then the last stored first.
+    """
     own = selecting.own(store, project).replace(still_holds=True)
-    stale: list[int] = []
-    for keys in batched(store.keys(own), rows.BATCH):
-        stale += checker.stale(keys)
-    return checker.marked(of_keys(store, ("stale", project), stale, request))
+    pager = Pager(store, request, ("stale", project))
+    is_gone: dict[int, bool] = {}
+    for keys in batched(store.keys(own.replace(watermark=pager.watermark)), rows.BATCH):
+        is_gone |= checker.kinds(keys)
+    taken = pager.take(is_gone, _GoneFirst, lambda key: _GoneFirst(int(not is_gone[key]), -key))
+    shown = hits(store, taken.items).values()
+    return checker.marked(pager.page(shown, taken.positions, taken.total))

@@ -1,7 +1,7 @@
 """Ranking recall's top results. docs/recall.md lists the signals and their measured effect."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -53,8 +53,8 @@ class Signals(NamedTuple):
 # The score multiplier for another project's memory. It then ranks first only if it matches clearly
 # better, such as by one more word.
 OTHER_PROJECT = 0.7
-# The score multiplier for a stale memory: one that refers to code that no longer exists.
-_STALE = 0.65
+# The score multipliers for a memory about code that no longer exists, and that has changed.
+_GONE, _CHANGED = 0.65, 0.85
 
 # How many seeds to take from each source: keyword matches, semantic matches and the time period.
 _SEEDS = 32
@@ -144,7 +144,7 @@ class Ranking:
         self._steps: dict[int, list[Step]] = {}
         self._share: dict[int, float] = {}
 
-    def order(self, count: int, stale: Callable[[list[int]], Collection[int]]) -> list[int]:
+    def order(self, count: int, stale: Callable[[list[int]], Mapping[int, bool]]) -> list[int]:
         """Return the keys of up to `count` memories that pass the filter, best first."""
         best_matches = self._with_passages(self._top(self._evidence.passing, count), count)
         seeds = self._seeds(best_matches)
@@ -157,8 +157,8 @@ class Ranking:
         self._follow_mentions(seeds[:_MENTIONING_SEEDS])
 
         scores = self._scores({*best_matches, *seeds, *self.lifts, *self._titled(count)})
-        for key in stale(nlargest(count, scores, key=scores.__getitem__)):
-            scores[key] *= _STALE
+        for key, is_gone in stale(nlargest(count, scores, key=scores.__getitem__)).items():
+            scores[key] *= _GONE if is_gone else _CHANGED
         titled = self._evidence.titled
         best_first = sorted(scores, key=lambda key: (key not in titled, -scores[key]))
         without_words = [key for key in best_first if key not in self._evidence.words]

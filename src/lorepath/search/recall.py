@@ -5,7 +5,7 @@ pages, so the cursor lists the head rows that were already returned. The *tail* 
 keyword matches, ordered by keyword score as in a search.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -53,8 +53,8 @@ class Means(NamedTuple):
     # The current project. Its memories and global ones rank higher.
     project: str | None
     signals: Signals = Signals()
-    # Returns the subset of the given keys whose memories are stale.
-    stale: Callable[[list[int]], Collection[int]] = lambda keys: ()
+    # Maps the stale ones among the given keys to whether something is gone, not just changed.
+    stale: Callable[[list[int]], Mapping[int, bool]] = lambda keys: {}
 
 
 class _Question(NamedTuple):

@@ -89,7 +89,14 @@ class _Layout:
         self.shown: set[int] = set()
         # The stale memories removed from their sections, and the rows of those that fit.
         self.stale: set[int] = set()
-        self.needs_checking: list[Hit] = []
+        self._set_aside_rows: dict[int, Hit] = {}
+
+    @property
+    def needs_checking(self) -> list[Hit]:
+        """The stale rows that fit: those with something gone before those with a change."""
+        is_gone = self._checker.kinds(self._set_aside_rows)
+        gone_first = sorted(is_gone, key=lambda key: not is_gone[key])
+        return [self._set_aside_rows[key] for key in gone_first]
 
     def candidates(self, section: _Section) -> dict[int, Hit]:
         """Return the section's most important memories, at least as many as can fit."""
@@ -126,9 +133,14 @@ class _Layout:
         if not self.stale:
             self.room -= _STALE_FRAME
         self.stale.add(key)
-        if len(self.needs_checking) < _MOST_STALE and row_size(hit) <= self.room - keep_free:
+        rows = self._set_aside_rows
+        is_gone = self._checker.kinds([*rows, key])
+        only_changed = [other for other in rows if not is_gone[other]]
+        if len(rows) == _MOST_STALE and is_gone[key] and only_changed:
+            self.room += row_size(rows.pop(only_changed[-1]))
+        if len(rows) < _MOST_STALE and row_size(hit) <= self.room - keep_free:
             self.room -= row_size(hit)
-            self.needs_checking.append(hit)
+            rows[key] = hit
 
     def fill(self, sections: Sequence[_Section], *, keep_free: int) -> None:
         """Fill the sections round-robin, so that a long one can't crowd out the others."""

@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from lorepath.base import times
 from lorepath.domain import texts, visibility
-from lorepath.domain.memory import Anchors, Contribution, MemoryRecord, implied_version
+from lorepath.domain.anchors import Anchors
+from lorepath.domain.memory import Contribution, MemoryRecord, implied_version
 from lorepath.domain.records import LinkRecord
 from lorepath.exchange.reconcile import redactions
 from lorepath.exchange.reconcile.redactions import Copy

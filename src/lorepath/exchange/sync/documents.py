@@ -11,10 +11,10 @@ from typing import Any
 
 from lorepath.base.canonical import is_absolute
 from lorepath.domain import visibility
+from lorepath.domain.anchors import Anchors
 from lorepath.domain.memory import (
     FILES,
     LOCAL_FOLDERS,
-    Anchors,
     Contribution,
     MemoryRecord,
     Redaction,
@@ -122,13 +122,15 @@ def _anchors(
     """Return the anchors without untracked files, unless the memory itself spells them out."""
     if not memory.anchors:
         return None
-    text = "\n".join([memory.title, memory.summary or "", memory.content, *memory.files])
+    text = memory.anchored_text
     there = published or Anchors()
     known = set(chain(there.files, *there.loose_names.values()))
     anchors = memory.anchors.in_files(
         lambda path: path in known or path in text or is_tracked(path)
     )
-    return anchors.still_in(memory)
+    # A fingerprint of a short constant could be guessed.
+    sent = {one.path for one in there.all_definitions}
+    return anchors.defined_in(lambda path: path in sent or is_tracked(path)).still_in(text)
 
 
 def _relative(path: str) -> str:

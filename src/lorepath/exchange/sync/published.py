@@ -160,7 +160,7 @@ def _with_version(memory: MemoryRecord, fields: Fields, commit: Commit) -> Memor
     edited = revisions.with_history(
         memory, history.plus(fields, time, authors.name(commit.author) or None, id)
     )
-    return replace(edited, anchors=memory.anchors and memory.anchors.still_in(edited))
+    return replace(edited, anchors=memory.anchors and memory.anchors.still_in(edited.anchored_text))
 
 
 def _is_same(typed: object, stored: object) -> bool:

@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorepath import limits
 from lorepath.base.text import sentences
+from lorepath.domain import issues
+from lorepath.domain.memory import MemoryRecord
+from lorepath.domain.vocabulary import WORK_TYPES
 from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.checkouts import AtHand
-from lorepath.stores.protocol import Store
+from lorepath.stores.protocol import Filter, Store
 
 if TYPE_CHECKING:
-    from lorepath.repository.anchors.tree import Tree
+    from lorepath.repository.anchors.marks import Marks
 
 Page = TypeVar("Page", bound=PaginatedResult[Any])
 
+_CHARACTERS_READ = 20_000
+_MOST_ISSUES = 10
 _INCOMPLETE = "Some memories could not be checked against the code: git failed, or took too long."
 
 
@@ -25,12 +30,12 @@ class Checker:
         self._store = store
         self._at_hand = at_hand
         self._seconds = seconds
-        self._trees: dict[str, Tree] = {}
-        self._checked: dict[int, list[str]] = {}
+        self._by_project: dict[str, Marks] = {}
+        self._checked: set[int] = set()
 
     @property
     def note(self) -> str | None:
-        return _INCOMPLETE if any(tree.is_incomplete for tree in self._trees.values()) else None
+        return _INCOMPLETE if any(one.is_incomplete for one in self._by_project.values()) else None
 
     def mark(self, rows: Iterable[Hit]) -> None:
         """Set `stale` on each row that is stale. Mutates the rows."""
@@ -47,25 +52,44 @@ class Checker:
 
     def stale(self, keys: Collection[int]) -> dict[int, list[str]]:
         """Return the reasons why each of these memories is stale, by key. Omit the others."""
+        found = self.kinds(keys)
+        reasons: dict[int, list[str]] = {}
+        for marks in self._by_project.values():
+            reasons |= marks.reasons(found)
+        return {key: reasons[key] for key in found}
+
+    def kinds(self, keys: Collection[int]) -> dict[int, bool]:
+        """Map each stale one of these memories to whether something is gone, not just changed."""
         unchecked = [key for key in keys if key not in self._checked]
         if unchecked and self._at_hand.has_any:
             self._check(unchecked)
-        return {key: self._checked[key] for key in keys if self._checked.get(key)}
+        every = self._by_project.values()
+        return {key: marks.is_gone[key] for key in keys for marks in every if key in marks.is_gone}
 
     def _check(self, keys: list[int]) -> None:
-        self._checked |= {key: [] for key in keys}
-        memories = [
+        self._checked.update(keys)
+        memories = self._store.memories(keys)
+        named = self._open_issues(memories.values())
+        wanted = [
             memory
-            for memory in self._store.memories(keys).values()
-            if (memory.anchors.points_at_code if memory.anchors else memory.files)
+            for key, memory in memories.items()
+            if key in named or (memory.anchors.points_at_code if memory.anchors else memory.files)
         ]
-        projects = naming.of_memories(memories)
+        projects = naming.of_memories(wanted)
         for project in set(projects.values()):
             if project and (checkout := self._at_hand.checkout_of(project)):
                 # Imported here, since most calls have nothing to check.
-                from lorepath.repository.anchors import checking, tree
+                from lorepath.repository.anchors.marks import Marks
 
-                if project not in self._trees:
-                    self._trees[project] = tree.Tree(checkout, self._seconds)
-                own = [memory for memory in memories if projects[memory.key] == project]
-                self._checked |= checking.reasons(self._trees[project], own)
+                if project not in self._by_project:
+                    self._by_project[project] = Marks(checkout, self._seconds)
+                own = [memory for memory in wanted if projects[memory.key] == project]
+                self._by_project[project].check(own, named)
+
+    def _open_issues(self, memories: Iterable[MemoryRecord]) -> dict[int, list[str]]:
+        """Return the issues that each open task or problem of a project names."""
+        work = (one for one in memories if one.type in WORK_TYPES and one.project_key)
+        named = {one.key: issues.named_in(one.anchored_text[:_CHARACTERS_READ]) for one in work}
+        keys = [key for key, some in named.items() if some]
+        is_open = self._store.narrow(keys, Filter(status="open")) if keys else ()
+        return {key: named[key][:_MOST_ISSUES] for key in is_open}

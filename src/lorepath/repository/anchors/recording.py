@@ -1,56 +1,18 @@
-"""Finding the paths and code names that a text mentions, and recording them as anchors."""
+"""Recording the files, names and definitions that a memory mentions, as its anchors."""
 
-import re
+from itertools import islice
 
 from lorepath import limits
-from lorepath.base.patterns import regex
-from lorepath.base.secrets import masked
-from lorepath.domain.memory import Anchors, MemoryRecord
+from lorepath.domain.anchors import Anchors, Definition
+from lorepath.domain.memory import MemoryRecord
+from lorepath.repository.anchors import mentions
+from lorepath.repository.anchors.defining import Parser
 from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import Repository
 
-_CHARACTERS_READ = 20_000
-_MOST = 40
-
-_URL = regex(r"\b[a-z][a-z0-9+.-]{0,20}://\S+")
-_PATH_LIKE = regex(r"[\w.@+~/\\-]+")
-_EXTENSION = regex(r"\.[A-Za-z]\w{0,9}\Z")
-_BACKTICKS = regex(r"(?<!`)`([^`\n]{1,120})`(?!`)")
-_WORD = regex(r"(?<![\w-])--[A-Za-z][\w-]*|[^\W\d]\w*(?:\(\))?")
-_CODE_LIKE = regex(r"\A--|\(\)\Z|[^\W_]_|_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
-# Keywords common to most languages, which are useless as anchors.
-_KEYWORDS = frozenset(["self", "this", "true", "false", "null", "none", "nil"])
-
-
-def text_of(memory: MemoryRecord) -> str:
-    text = "\n".join([memory.title, memory.summary or "", memory.content[:_CHARACTERS_READ]])
-    return _URL.sub(" ", masked(text, " "))
-
-
-def mentioned_paths(text: str) -> list[str]:
-    """Return the words that may be paths: those with a slash or an extension, or in backticks."""
-    words = [word.rstrip(".") for word in _PATH_LIKE.findall(text)]
-    found = [word for word in words if "/" in word or "\\" in word or _EXTENSION.search(word)]
-    found += filter(_PATH_LIKE.fullmatch, _BACKTICKS.findall(text))
-    return list(dict.fromkeys(found))[: 2 * _MOST]
-
-
-def mentioned_names(text: str, but: set[str]) -> list[str]:
-    """Return the words that look like code identifiers, ignoring the paths in `but`."""
-    text = _PATH_LIKE.sub(lambda word: " " if word[0].rstrip(".") in but else word[0], text)
-    found = [word for word in _WORD.findall(text) if _CODE_LIKE.search(word)]
-    for code in map(str.strip, _BACKTICKS.findall(text)):
-        if re.fullmatch(r"[\w-]+", code):
-            found.append(code)
-        elif " " in code.partition("(")[0]:
-            # A command or a statement. Keep it whole, since its words mean nothing separately.
-            found.append(code)
-        else:
-            found += [word for word in _WORD.findall(code) if len(word) > 1]
-    bare = (word.removesuffix("()") for word in found)
-    return [word for word in dict.fromkeys(bare) if word.lower() not in _KEYWORDS][:_MOST]
-
-
+_PLACES_KEPT = 3
+# A name that more files have than this is looked for in the first of them only.
+_FILES_READ = 500
 _MOST_FILES = 100
 
 
@@ -62,20 +24,36 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
     head = tree.git("rev-parse", "--quiet", "--verify", "HEAD")
     if head is None:
         return None
-    text = text_of(memory)
-    given = [*memory.files[:_MOST_FILES], *mentioned_paths(text)]
-    found = {written: path for written in given if (path := _resolve_path(tree, written, memory))}
+    text = mentions.text_of(memory)
+    found: dict[str, str] = {}
+    for readings in [*([path] for path in memory.files[:_MOST_FILES]), *mentions.paths(text)]:
+        resolved = ((written, _resolve_path(tree, written, memory)) for written in readings)
+        found |= dict(islice(((written, path) for written, path in resolved if path), 1))
     paths = tree.not_ignored(list(dict.fromkeys(found.values())))
-    names = mentioned_names(text, but=set(found))
+    files = [path for path in paths if not tree.is_folder(path)]
+    places, definitions = _names(tree, mentions.without(text, set(found)), files)
+    names, loose_names = (places, {}) if files else ({}, places)
+    return Anchors(head.decode().strip() or None, tuple(paths), names, loose_names, definitions)
 
-    anchors = Anchors(commit=head.decode().strip() or None, files=tuple(paths))
-    if files := [path for path in paths if not tree.is_folder(path)]:
-        places = {name: [path for path in files if tree.has(path, name)] for name in names}
-        anchors.names = {name: files for name, files in places.items() if files}
-    else:
-        anywhere = tree.places(names) or {}
-        anchors.loose_names = {name: files for name, files in anywhere.items() if files}
-    return anchors
+
+def _names(
+    tree: Tree, text: str, files: list[str]
+) -> tuple[dict[str, list[str]], tuple[Definition, ...]]:
+    """Return a few files that have each name, and the definitions. With no `files`, look in all."""
+    names = mentions.names(text)
+    wanted = dict.fromkeys([*names, *mentions.names_if_defined(text, has_files=bool(files))])
+    candidates = dict.fromkeys(wanted, files) if files else tree.files_with(wanted) or {}
+    parser = Parser()
+    places = {}
+    definitions = []
+    for name, paths in candidates.items():
+        meant = parser.meant(text, name, {path: tree.data(path) for path in paths[:_FILES_READ]})
+        definitions += meant
+        having = (path for path in paths if name in names and tree.has(path, name))
+        kept = [*(one.path for one in meant), *islice(having, None if files else _PLACES_KEPT)]
+        if kept:
+            places[name] = list(dict.fromkeys(kept))
+    return places, tuple(definitions)
 
 
 def _resolve_path(tree: Tree, written: str, memory: MemoryRecord) -> str | None:

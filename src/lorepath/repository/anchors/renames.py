@@ -74,19 +74,23 @@ class Renames:
         if any(new is None for _, new, _ in changes):
             listed = self._tree.git("ls-files", "-z", "--others", "--exclude-standard")
             untracked = fields(listed)[:_MOST_UNTRACKED]
-        by_blob = {_blob(data): path for path in untracked if (data := self._tree.data(path))}
-        return {
-            old: new or by_blob.get(blob) or self._alike(old, blob, untracked)
-            for old, new, blob in changes
-        }
+        lost = {old: blob for old, new, blob in changes if new is None and untracked}
+        blobs = self._tree.blobs(lost.values())
+        # Compare contents, not hashes: the checkout may have other line ends than the repository.
+        by_content = {_with_lf(self._tree.data(path)): path for path in untracked}
+        fates = {old: new for old, new, _ in changes}
+        for old, blob in lost.items():
+            if data := _with_lf(blobs.get(blob, b"")):
+                fates[old] = by_content.get(data) or self._alike(old, data, untracked)
+        return fates
 
-    def _alike(self, old: str, blob: str, untracked: list[str]) -> str | None:
+    def _alike(self, old: str, data: bytes, untracked: list[str]) -> str | None:
         """Return the only untracked file with `old`'s basename, if it has most of `old`'s lines."""
         name = posixpath.basename(old)
         namesakes = [path for path in untracked if posixpath.basename(path) == name]
         if len(namesakes) != 1:
             return None
-        lines = set((self._tree.git("cat-file", "blob", blob) or b"").splitlines())
+        lines = set(data.splitlines())
         kept = lines.intersection(self._tree.data(namesakes[0]).splitlines())
         return namesakes[0] if 2 * len(kept) > len(lines) else None
 
@@ -100,7 +104,5 @@ class Renames:
             yield next(parts), next(parts) if status.startswith("R") else None, blob
 
 
-def _blob(data: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+def _with_lf(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")

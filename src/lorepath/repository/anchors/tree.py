@@ -14,16 +14,18 @@ from lorepath.repository import naming
 from lorepath.repository.git import Repository, fields, literal
 
 _LARGEST_FILE = 4_000_000
-_PLACES_KEPT = 3
+_LONGEST_PATH, _MOST_FOLDERS = 1_000, 64
 # A git index of this many bytes lists about 4,000 files.
 _LARGE_INDEX = 400_000
 # Documentation, changelogs and the like, which may mention names long removed from the code.
 _PROSE = regex(
     r"(?<!requirements)(?<!cmakelists)\.(?:mdx?|markdown|rst|txt|adoc|org|jsonl|lock|patch|diff)\Z"
     r"|(?:\A|/)(?:change(?:s|log)|history|news|release[-_]?notes|readme)"
-    r"(?:\.(?:d/|html|ya?ml|json)|\Z)",
+    r"(?:\.(?:d/|html|ya?ml|json)|\Z)|(?:\A|/)\.(?:\w*ignore|gitattributes|mailmap)\Z",
     re.IGNORECASE,
 )
+_TEST = regex(r"(?i)(?:\A|[/_.-])(?:tests?|specs?|examples?|fixtures?|mocks?)(?:[/_.-]|\Z)")
+_OBJECT = regex(r"[0-9a-f]+ (?P<kind>\w+) (?P<size>\d+)")
 _QUOTES = '"""'
 _COMMENT = regex(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
@@ -37,8 +39,15 @@ class Tree:
         self.is_incomplete = False
         self._top = str(repository.top)
         self._seconds_left = seconds
+        self._deadline = time.monotonic() + 2 * seconds
         self._texts: dict[str, str] = {}
+        self._data: dict[str, bytes] = {}
         self._real_folders: dict[str, bool] = {"": True}
+
+    @property
+    def is_out_of_time(self) -> bool:
+        """Whether git and parsing together have taken twice the budget."""
+        return time.monotonic() > self._deadline
 
     def git(self, *arguments: str, input: str = "") -> bytes | None:
         """Run git and return its stdout. None if it fails or the time budget runs out."""
@@ -62,10 +71,27 @@ class Tree:
         path = posixpath.normpath(path)
         first = path.partition("/")[0]
         is_outside = first.lower() in ("", ".", "..", ".git") or "\0" in path or ":" in first
-        return None if is_outside else path
+        is_absurd = len(path) > _LONGEST_PATH or path.count("/") > _MOST_FOLDERS
+        return None if is_outside or is_absurd or "\n" in path else path
 
     def exists(self, path: str) -> bool:
-        return self._is_reachable(path) and os.path.lexists(f"{self._top}/{path}")
+        """Whether the tree has this path, even if a sparse checkout leaves it out."""
+        is_there = self._is_reachable(path) and os.path.lexists(f"{self._top}/{path}")
+        return is_there or self._is_left_out(path)
+
+    def _is_left_out(self, path: str) -> bool:
+        name = os.fsencode(f"\0S {path}")
+        return self.is_sparse and any(name + end in self._tagged for end in (b"\0", b"/"))
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        shared = self.repository.shared
+        folders = [shared, *shared.glob("worktrees/*")]
+        return any(os.path.exists(folder / "info" / "sparse-checkout") for folder in folders)
+
+    @cached_property
+    def _tagged(self) -> bytes:
+        return b"\0" + (self.git("ls-files", "-z", "-t") or b"")
 
     def is_folder(self, path: str) -> bool:
         return self._is_reachable(f"{path}/") and os.path.isdir(f"{self._top}/{path}")
@@ -114,32 +140,51 @@ class Tree:
             at = text.find(name, at + 1)
         return False
 
-    def places(
+    def files_with(
         self, names: Collection[str], within: Iterable[str] = ()
     ) -> dict[str, list[str]] | None:
-        """Return a few code files that contain each name. None if git failed or timed out."""
+        """Return the code files that may have each name, tests last. None if git failed."""
         if not names:
             return {}
-        options = ["-z", "-I", "-F", "-w", "--untracked", "--no-recurse-submodules", "--no-color"]
-        options += ["--no-line-number", "--no-column", "-f", "-", "--", *map(literal, within)]
-        output = self.git("grep", *options, input="\n".join(names))
+        options = ["-z", "-l", "-I", "-F", "--no-recurse-submodules", "--no-color", "-f", "-"]
+        options += ["--", *map(literal, within)]
+        output = self.git("grep", "--untracked", *options, input="\n".join(names))
         if output is None:
             return None
-        lines: dict[str, list[bytes]] = {}
-        for line in output.split(b"\n"):
-            file, _, code = line.partition(b"\0")
-            lines.setdefault(os.fsdecode(file), []).append(code)
+        paths = [path for path in fields(output) if not _PROSE.search(path)]
+        paths.sort(key=lambda path: (is_test(path), path))
         found: dict[str, list[str]] = {name: [] for name in names}
-        wanted = {name: os.fsencode(name) for name in names}
-        # Sort tests last, so that the first file reported is more likely the definition.
-        for path in sorted(lines, key=lambda path: ("test" in path.lower(), path)):
-            if path and not _PROSE.search(path):
-                matched = b"\n".join(lines[path])
-                for name in [name for name, raw in wanted.items() if raw in matched]:
-                    if self.has(path, name):
-                        found[name].append(path)
-                    if len(found[name]) == _PLACES_KEPT:
-                        del wanted[name]
+        for path in paths:
+            data = self._data.get(path) or self._read(path)
+            for name in names:
+                if os.fsencode(name) in data:
+                    found[name].append(path)
+        return found
+
+    def may_be_left_out(self, name: str) -> bool:
+        """Whether a file that a sparse checkout leaves out has this name."""
+        if not self.is_sparse:
+            return False
+        output = self.git("grep", "--cached", "-z", "-l", "-I", "-F", "-w", "-f", "-", input=name)
+        paths = (path for path in fields(output) if not _PROSE.search(path))
+        return output is None or any(map(self._is_left_out, paths))
+
+    # Contents
+
+    def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
+        """Return the blobs that git has, of those named by a hash or as `commit:path`."""
+        asked = list(dict.fromkeys(names))
+        input = "".join(f"{name}\n" for name in asked)
+        output = (self.git("cat-file", "--batch", input=input) if asked else None) or b""
+        found = {}
+        start = 0
+        for name in asked if output else ():
+            end = output.index(b"\n", start)
+            heading, start = _OBJECT.fullmatch(os.fsdecode(output[start:end])), end + 1
+            if heading:
+                if heading["kind"] == "blob":
+                    found[name] = output[start : start + int(heading["size"])]
+                start += int(heading["size"]) + 1
         return found
 
     @cached_property
@@ -149,6 +194,11 @@ class Tree:
 
     def data(self, path: str) -> bytes:
         """Return a file's bytes. Empty for a symlink, a folder, or a huge or unreadable file."""
+        if path not in self._data:
+            self._data[path] = self._read(path)
+        return self._data[path]
+
+    def _read(self, path: str) -> bytes:
         location = f"{self._top}/{path}"
         try:
             if not self._is_reachable(path) or not _is_plain(os.lstat(location)):
@@ -169,6 +219,10 @@ class Tree:
         if path not in self._texts:
             self._texts[path] = self.data(path).decode("utf-8", "replace")
         return self._texts[path]
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def _is_plain(status: os.stat_result) -> bool:

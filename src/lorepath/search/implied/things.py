@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lorepath.base.folding import UNSPACED
 from lorepath.base.patterns import regex
 from lorepath.base.text import remembering
+from lorepath.domain.issues import NOT_CODES
 from lorepath.search.implied.everyday import is_everyday
 from lorepath.search.indexing.other_names import RECORD_NUMBER, number_form
 
@@ -47,12 +48,6 @@ _ERROR_CODE = regex(
     r"|SIG(?:ABRT|BUS|FPE|ILL|PIPE|SEGV)|E(?:ACCES|ADDR[A-Z]+|AGAIN|BUSY|CONN[A-Z]+|EXIST|INVAL"
     r"|ISDIR|MFILE|NOENT|NOMEM|NOSPC|NOT(?:DIR|EMPTY|FOUND)|PERM|PIPE|RESOLVE|ROFS|TIMEDOUT|XDEV"
     r"|[A-Z]+UNREACH))(?![\w-])"
-)
-# These number standards, algorithms, products and dates, not issues or errors.
-_NOT_CODES = frozenset(
-    """AES AL BASE BSD CC COVID CP CRC ECMA ES FY GMT GPL GPT H HS HTTP IEEE IP IPV ISO LGPL MD PS Q
-    RS RSA SHA TLS TOP UCS UTC UTF WIN X Q1 Q2 Q3 Q4 H1 H2 JAN FEB MAR APR MAY JUN JUL AUG SEP OCT
-    NOV DEC""".split()  # noqa: SIM905
 )
 
 _IDENTIFIER = regex(r"(?<![\w%])([A-Za-z_][A-Za-z0-9_]{3,63})(?!\w)(\(\))?")
@@ -139,7 +134,7 @@ def _in_chunk(chunk: str) -> tuple[Thing, ...]:
             chunk = chunk.replace(path, " ")
     found += [Thing(issue[1]) for issue in _ISSUE.finditer(chunk)]
     for number in _NUMBERED.finditer(chunk):
-        if number[1] not in _NOT_CODES:
+        if number[1] not in NOT_CODES:
             found.append(Thing(number_form(number)))
     found += map(Thing, error_codes(chunk))
     found += [Thing(name) for name, call in _IDENTIFIER.findall(chunk) if _is_code(name, call)]
@@ -148,7 +143,7 @@ def _in_chunk(chunk: str) -> tuple[Thing, ...]:
 
 def error_codes(text: str) -> Iterator[str]:
     for code in _ERROR_CODE.finditer(text):
-        if code["prefix"] not in _NOT_CODES and not RECORD_NUMBER.fullmatch(code[0]):
+        if code["prefix"] not in NOT_CODES and not RECORD_NUMBER.fullmatch(code[0]):
             yield code[0]
 
 
