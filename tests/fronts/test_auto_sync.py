@@ -112,7 +112,9 @@ def test_it_is_off_until_turned_on_and_only_receives_until_agreed(team, ada, hoo
     note(bob, "Bob's own")
     hooks.start(bob)
     assert bob.search().total_count == 2 and "Bob's own" not in team.tip()
-    assert "consent" in bob.brief().note and hooks.stop(bob) == 0
+    said = bob.brief().note
+    assert "only receives" in said and "failed" not in said and "lorepath sync" not in said
+    assert bob.doctor().notes == [] and hooks.stop(bob) == 0
     assert "note" not in run_json("sync", "--auto", "on", "--yes", *where)
     hooks.stop(bob)
     assert "Bob's own" in team.tip() and bob.brief().note is None
@@ -182,6 +184,63 @@ def test_it_never_gives_consent(team, ada, hooks, change):
     assert "Second" not in team.tip() and "consent" in ada.brief().note
     ada.sync()
     assert "Second" in team.tip() and ada.brief().note is None and ada.status().auto_sync
+
+
+@pytest.mark.parametrize("change", [roll_back, join, delete_branch])
+def test_turning_it_on_agrees_only_to_the_address(team, ada, hooks, change):
+    change(team, ada)
+    note(ada, "Second")
+    hooks.start(ada)
+    assert "sends nothing until" in ada.sync(auto=True, confirm=bool).note
+    assert "consent" in ada.brief().note
+    hooks.start(ada)
+    assert "Second" not in team.tip()
+
+
+@pytest.mark.parametrize("then", [lambda team, bob: None, roll_back, join])
+def test_whoever_has_only_received_is_warned_of_a_deleted_branch(team, ada, hooks, then):
+    bob, questions = team.member("bob"), []
+    bob.sync(auto=True, confirm=None)
+    hooks.start(bob)
+    delete_branch(team, ada)
+    hooks.start(bob)
+    then(team, bob)
+    with pytest.raises(lorepath.ValidationError, match="deleted or rewritten"):
+        bob.sync(confirm=None)
+    bob.sync(auto=True, confirm=lambda question: not questions.append(question))
+    hooks.start(bob)
+    assert "deleted or rewritten" in questions[0] and "First" not in team.tip()
+    bob.sync(confirm=bool)
+    assert "First" in team.tip() and bob.brief().note is None
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_another_push_address_is_no_deleted_branch(team, ada, hooks, is_deleted):
+    git(team.folder, "init", "--bare", "empty.git")
+    git(team.folder / "ada", "config", "remote.origin.pushurl", team.folder / "empty.git")
+    note(ada, "Second")
+    hooks.stop(ada)
+    assert "has changed" in ada.brief().note and "deleted" not in ada.brief().note
+    git(team.folder / "ada", "config", "--unset", "remote.origin.pushurl")
+    if is_deleted:
+        delete_branch(team, ada)
+    hooks.start(ada)
+    assert ("deleted" in str(ada.brief().note)) is is_deleted
+    assert ("Second" in team.tip()) is not is_deleted
+
+
+@pytest.mark.parametrize(("program", "stays"), [("receive-pack", True), ("upload-pack", False)])
+def test_a_pull_clears_only_a_failure_to_receive(team, ada, hooks, program, stays):
+    before(team, program, "[ -e go ] || exit 1")
+    note(ada, "Second")
+    hooks.stop(ada)
+    (team.folder / "go").touch()
+    ada.sync(auto=True)
+    assert ada.doctor().notes
+    ada.sync(pull=True)
+    assert bool(ada.doctor().notes) is stays
+    ada.sync()
+    assert not ada.doctor().notes
 
 
 @pytest.mark.parametrize("change", [roll_back, join, lambda team, ada: ada.sync(auto=False)])

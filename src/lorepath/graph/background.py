@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lorepath.errors import LorepathError
-from lorepath.exchange.sync import automatic, pending
+from lorepath.exchange.sync import automatic, pending, state
 from lorepath.exchange.sync.session import SyncOptions, SyncSession
 from lorepath.graph import Graph
 from lorepath.maintenance.opening import open_as_it_is
@@ -29,7 +29,8 @@ class _Background(Graph):
             if not (is_requested or pending.is_worth_sending(store, project, repository)):
                 return
             mark = store.watermark()
-        options = SyncOptions(self._place(project, repository), background=activity)
+            pull = state.only_receives(store, project)
+        options = SyncOptions(self._place(project, repository), pull, background=activity)
         try:
             result = SyncSession(self._editor(), project, repository, options).run()
         except automatic.ConsentNeededError as error:

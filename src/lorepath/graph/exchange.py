@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorepath.base import times, validate
+from lorepath.base.text import sentences
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import GLOBAL
@@ -27,6 +28,7 @@ _ONLY_RECEIVES = (
     "It only receives until you agree to publish: run `lorepath sync --auto on` on a terminal, or "
     "add --yes."
 )
+_WAITS = "It sends nothing until you run `lorepath sync` and agree to that."
 
 
 class Exchanging(Base):
@@ -210,7 +212,8 @@ class Exchanging(Base):
             pull: Only receive.
             dry_run: Return the result without changing anything.
             auto: Instead of syncing, turn the project's automatic sync on or off. The hooks then
-                sync when a conversation starts and stops. They send only if `confirm` agrees.
+                sync when a conversation starts and stops. They send only if `confirm` agrees
+                to the address. Its other questions are settled only by a real sync.
             confirm: Called with a question before the first push to an address; again after a
                 rollback, a joining of projects or the branch's deletion; and before using another
                 project's branch. If None, the answer is no.
@@ -241,8 +244,10 @@ class Exchanging(Base):
                 copy = stack.enter_context(scratch_copy(editor.store)) if dry_run else None
             options = SyncOptions(place, pull, copy, confirm)
             result = SyncSession(editor, project, repository, options).run()
-        if not dry_run:
-            Activity(editor.store.target, project).clear_failure()
+        activity = Activity(editor.store.target, project)
+        failure = activity.failure()
+        if failure and not (dry_run or (failure.is_sending and (pull or result.note))):
+            activity.clear_failure()
         return result
 
     def _turn_on(
@@ -254,10 +259,18 @@ class Exchanging(Base):
         project, repository = self._synced_project()
         editor = self._editor()
         options = SyncOptions(self._place(project, repository, remote, branch), confirm=confirm)
-        may_send = SyncSession(editor, project, repository, options).ask_in_advance()
+        session = SyncSession(editor, project, repository, options)
+        is_agreed = session.ask_in_advance()
         state.choose(editor.store, project, options.place)
+        state.set_only_receives(editor.store, project, not is_agreed)
         automatic.turn(editor.store, project, on=True)
-        note = None if may_send else _ONLY_RECEIVES
+        warnings = session.warnings()
+        activity = automatic.Activity(editor.store.target, project)
+        failure = activity.failure()
+        # A lack of consent is the only failure that this can have put right.
+        if failure and failure.mark is not None and not (is_agreed and warnings):
+            activity.clear_failure()
+        note = sentences(warnings, warnings and _WAITS if is_agreed else _ONLY_RECEIVES)
         return Synced(sent=0, received=0, conflicts=[], held_back=[], note=note, auto=True)
 
     def _turn_off(self) -> Synced:

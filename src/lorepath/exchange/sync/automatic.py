@@ -35,6 +35,8 @@ class Failure(NamedTuple):
     reason: str
     # If it lacked consent: the store's watermark then. Trying the same changes again is no use.
     mark: int | None = None
+    # Whether it had got as far as sending. Receiving alone doesn't show that this is put right.
+    is_sending: bool = False
 
     def described(self, most: int = _LONGEST_REASON) -> str:
         """Describe it, with at most `most` characters of the reason, which a host may have sent."""
@@ -60,7 +62,8 @@ def turn(store: Store, project: str, *, on: bool) -> None:
         return WriteSet(meta=off | AUTO_SYNC.put(project, True) if on else off), None
 
     store.write(plan)
-    Activity(store.target, project).clear_failure()
+    if not on:
+        Activity(store.target, project).clear_failure()
 
 
 def failures(store: Store) -> list[str]:
@@ -82,6 +85,8 @@ class Activity:
         store = os.path.realpath(target) if os.path.isabs(target) else target
         digest = hashlib.sha256(ascii((store, project)).encode()).hexdigest()[:24]
         self._folder = data_folder() / "sync" / digest
+        # Whether the sync in this process has begun to send.
+        self.is_sending = False
 
     def file(self, name: str) -> Path:
         """Return the path of a file in the folder, which is created if it is missing."""
@@ -122,7 +127,7 @@ class Activity:
     def note_failure(self, reason: str, mark: int | None = None) -> None:
         safe = masked(re.sub(r"(?<=://)\S*@", "", reason))
         when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-        failure = Failure(when, printable(one_line(safe, _LONGEST_REASON)), mark)
+        failure = Failure(when, printable(one_line(safe, _LONGEST_REASON)), mark, self.is_sending)
         with files.whole_text_file(self.file(_FAILURE)) as out:
             json.dump(failure._asdict(), out)
 

@@ -94,6 +94,13 @@ class Branch:
         is_real = remote_form(pushed) or (self._repository.top / git.folder_named(pushed)).exists()
         return pushed if is_real and not is_same_repository(fetched, pushed) else self._place.remote
 
+    @property
+    def source_key(self) -> str:
+        """A hash that stands for the repository that is fetched from, however it is spelled."""
+        is_usual = self._source == self._place.remote
+        address = "".join(self._addresses["fetch"][:1]) if is_usual else self._source
+        return self._place.key_of([remote_form(address) or address])
+
     def fetch(self) -> str | None:
         """Fetch the branch and return its tip commit, or None if the remote has no such branch."""
         parents = [str(one) for one in PurePosixPath(self._ref).parents[:-3]]

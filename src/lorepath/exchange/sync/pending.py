@@ -15,6 +15,7 @@ from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter, Store
 
 _UNDER_WAY = "A sync is under way, so recall may soon find more."
+_ONLY_RECEIVES = "The automatic sync only receives, so what is stored here stays here."
 # This much of a failure's reason fits in the smallest briefing.
 _REASON_IN_NOTE = 200
 _EVENTS_READ = 200
@@ -39,12 +40,14 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
     missing = NOT_RECEIVED if may_be_there and not (last.commit or last.is_replaced) else None
     if failure:
         return sentences(missing, f"The automatic sync {failure.described(_REASON_IN_NOTE)}")
-    if is_receiving:
-        return sentences(missing, _UNDER_WAY)
+    mode = _ONLY_RECEIVES if activity and state.only_receives(store, project) else None
+    if is_receiving or mode:
+        return sentences(missing, _UNDER_WAY if is_receiving else None, mode)
     waiting = []
     if tip and tip != last.commit:
         waiting.append("to receive")
-    if (last.commit or last.agreed) and (last.why_ask or _has_unsent(store, project, last.mark)):
+    must_ask = last.why_ask or (last.removed and last.is_replaced)
+    if (last.commit or last.agreed) and (must_ask or _has_unsent(store, project, last.mark)):
         waiting.append("to send")
     if not waiting:
         return None
@@ -56,7 +59,7 @@ def note(store: Store, project: str | None, repository: Repository | None) -> st
 def is_worth_sending(store: Store, project: str, repository: Repository) -> bool:
     """Return whether an automatic sync may have something to send that it has not been refused."""
     place = state.place_of(store, project, repository, None, None)
-    if place is None:
+    if place is None or state.only_receives(store, project):
         return False
     last = state.load(store, project, place.key(repository))
     failure = automatic.Activity(store.target, project).failure()

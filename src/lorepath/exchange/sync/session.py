@@ -97,8 +97,11 @@ class SyncSession:
         raise BusyError("Others kept pushing first, so nothing was sent. Sync again.")
 
     def ask_in_advance(self) -> bool:
-        """Ask for the consent that automatic syncs need, offline. Return whether it is given."""
-        if not self._has_consent():
+        """Ask, offline, for consent to publish to these addresses. Return whether it is given.
+
+        It doesn't settle the `warnings`, which only a sync that shows what it sends can do.
+        """
+        if self._state.agreed != self._consent:
             store = self._own_store
             with store.snapshot():
                 own = selecting.own(store, self._project)
@@ -106,16 +109,33 @@ class SyncSession:
             question = self._question(f"up to {count:,} present and all later memories")
             if not (self._options.confirm and self._options.confirm(question)):
                 return False
-            self._state.agreed, self._state.why_ask = self._consent, None
+            self._state.agreed = self._consent
             self._save_state()
         return True
+
+    def warnings(self) -> str | None:
+        """Return every reason why the user must be asked before anything is sent."""
+        known = self._state
+        return sentences(
+            _REMOVED if self._branch.source_key in known.removed else None,
+            known.why_ask,
+            _MOVED if known.agreed not in (None, self._consent) else None,
+        )
+
+    def _notice_removal(self, tip: str | None) -> None:
+        """Compare the branch with its last known tip in the same repository."""
+        known, source = self._state, self._branch.source_key
+        last = known.tips.get(source) if known.tips else known.commit
+        if not last or source in known.removed or (tip and self._branch.descends_from(tip, last)):
+            return
+        if not tip or self._branch.lacks_files_of(tip, last):
+            known.removed.append(source)
 
     def _receive(self, published: Published) -> None:
         tip, last = published.commit, self._state.commit
         self._check_owner(tip)
+        self._notice_removal(tip)
         if last and not (tip and self._branch.descends_from(tip, last)):
-            if not tip or self._branch.lacks_files_of(tip, last):
-                self._state.why_ask = _REMOVED
             self._state = replace(self._state, commit=None, is_replaced=True)
         since = self._state.commit
         changed = self._branch.paths(tip, since) if tip else []
@@ -172,6 +192,8 @@ class SyncSession:
 
     def _send(self, published: Published) -> Refusal | None:
         """Push the files that have news for the branch."""
+        if self._options.background:
+            self._options.background.is_sending = True
         tip = published.commit
         is_old_format = tip is not None and self._manifest.format < files.FORMAT
         if tip and is_old_format:
@@ -236,6 +258,8 @@ class SyncSession:
             return LocalChanges(self._own_store, self._state)
 
     def _save(self, tip: str | None) -> None:
+        tips = self._state.tips | {self._branch.source_key: tip}
+        self._state.tips = {source: one for source, one in tips.items() if one}
         if not self._is_dry_run:
             self._branch.remember(tip)
             self._save_state()
@@ -296,10 +320,10 @@ class SyncSession:
             known = self._with_present_consent()
             if self._options.background and not automatic.is_on(store, self._project):
                 raise ConsentNeededError("Nothing was sent: the automatic sync was turned off.")
-        if self._has_consent():
+        if known.agreed == self._consent and not self.warnings():
             return
         if self._options.background:
-            why = self._why_ask_again() or "Nobody has agreed to publish to this address yet."
+            why = self.warnings() or "Nobody has agreed to publish to this address yet."
             raise ConsentNeededError(
                 f"Nothing was sent, since that needs a person's consent. {why}"
             )
@@ -308,13 +332,8 @@ class SyncSession:
             how = "add --yes" if self._options.confirm else "pass confirm=lambda question: True"
             raise ValidationError(f"{question} Nothing was sent. To send, {how}.")
         known.agreed, known.why_ask = self._consent, None
-
-    def _has_consent(self) -> bool:
-        return self._state.agreed == self._consent and not self._state.why_ask
-
-    def _why_ask_again(self) -> str | None:
-        known = self._state
-        return _MOVED if known.agreed not in (None, self._consent) else known.why_ask
+        known.removed = [one for one in known.removed if one != self._branch.source_key]
+        state.set_only_receives(store, self._project, False)
 
     def _question(self, what: str) -> str:
         addresses = " and ".join(map(branch.shown, self._branch.push_addresses))
@@ -322,4 +341,4 @@ class SyncSession:
             f"Publish {what} of {quoted(self._project)} on the branch {self._name}, at "
             f"{addresses}? Whoever can read that repository can then read them."
         )
-        return f"{self._why_ask_again()} {question}" if self._state.agreed else question
+        return f"{warnings} {question}" if (warnings := self.warnings()) else question

@@ -63,6 +63,10 @@ class State:
     agreed: str | None = None
     # Why the user must be asked again, though they have agreed before.
     why_ask: str | None = None
+    # The branch's last known tip in each repository, by `Branch.source_key`.
+    tips: dict[str, str] = field(default_factory=dict)
+    # The repositories whose branch was deleted or lost files, until the user agrees to rebuild it.
+    removed: list[str] = field(default_factory=list)
     # The other project's name, if the user accepted its branch.
     accepted: str | None = None
     # Whether the branch was rewritten or lost files since the last send, so must be rechecked.
@@ -92,6 +96,18 @@ def save(store: Store, project: str, key: str, state: Callable[[], State]) -> No
 def choose(store: Store, project: str, place: Place) -> None:
     """Save `place` as the default for later syncs."""
     _change(store, project, lambda old: place._asdict())
+
+
+def only_receives(store: Store, project: str) -> bool:
+    """Return whether the user turned the automatic sync on without agreeing to publish."""
+    return bool(_of_project(store, project).get("only_receives"))
+
+
+def set_only_receives(store: Store, project: str, value: bool) -> None:
+    def updates(old: dict[str, Any]) -> dict[str, Any]:
+        return {"only_receives": value} if value or "only_receives" in old else {}
+
+    _change(store, project, updates)
 
 
 def meta_after_rollback(store: Store) -> MetaRows:
