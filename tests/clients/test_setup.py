@@ -125,7 +125,7 @@ def test_hand_written_entries_are_replaced_and_keep_their_settings(home):
     assert others == lines[1:] and ours[-2] == "--db" and Path(ours[-1]) == Path(store)
     assert "mcp__memory__" in settings.read_text()
     run("setup", "--remove")
-    assert hooks_of(settings) == {"SessionStart": lines[1:]}
+    assert read(settings) == {"hooks": {"SessionStart": [group]}}
 
 
 def entry_of(name):

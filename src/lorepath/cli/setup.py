@@ -16,6 +16,10 @@ from lorepath.cli.options import command
 from lorepath.errors import ValidationError
 
 _WOULD = {"created": "Would create", "changed": "Would change", "deleted": "Would delete"}
+_KEPT = (
+    "Your own entries are kept, as they were before setup: {}. They still run Lorepath. "
+    "Delete them by hand to stop that."
+)
 
 
 @command("lorepath setup", "lorepath setup claude-code codex --dry-run", "lorepath setup --remove")
@@ -35,7 +39,7 @@ def setup(
     if remove:
         clients = [CLIENTS[name] for name in dict.fromkeys(names or CLIENTS)]
         reports = [connecting.disconnect(client, dry_run=dry_run) for client in clients]
-        reports = [one for one in reports if names or one.has("changed", "deleted", "failed")]
+        reports = [one for one in reports if names or _has_news(one)]
     else:
         # Validate the store option before any file is touched.
         options.target()
@@ -50,6 +54,10 @@ def setup(
     return int(any(report.has("failed") for report in reports))
 
 
+def _has_news(report: Report) -> bool:
+    return any(file.status != "unchanged" or file.kept for file in report.files)
+
+
 def _named_or_installed(names: tuple[str, ...]) -> list[Client]:
     if names:
         return [CLIENTS[name] for name in dict.fromkeys(names)]
@@ -59,7 +67,11 @@ def _named_or_installed(names: tuple[str, ...]) -> list[Client]:
 
 
 def _lines(report: Report, dry_run: bool) -> list[str]:
-    lines = [line for file in report.files for line in _file_lines(file, dry_run)]
+    lines = []
+    for file in report.files:
+        lines += _file_lines(file, dry_run)
+        if file.kept:
+            lines.append(f"  {_KEPT.format(', '.join(file.kept))}")
     lines += [f"Left to do: {step}" for step in report.left_to_do]
     return [report.client, *(f"  {line}" for line in lines)]
 

@@ -33,6 +33,12 @@ class Call(NamedTuple):
     program: str
     arguments: list[str]
 
+    @property
+    def is_by_full_path(self) -> bool:
+        """Whether it starts Lorepath as `own` does: by a full path, and without uv or pipx."""
+        is_full = os.path.isabs(self.program) or PureWindowsPath(self.program).is_absolute()
+        return is_full and _stem(self.program) not in ("uv", "uvx", "pipx")
+
 
 def own() -> list[str]:
     """Return the argv prefix that starts this Lorepath installation from any folder.

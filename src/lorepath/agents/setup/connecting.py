@@ -23,6 +23,8 @@ class FileReport:
     status: Literal["created", "changed", "deleted", "unchanged", "failed"] = "unchanged"
     changes: list[str] = field(default_factory=list)
     backup: str | None = None
+    # The user's own entries that run Lorepath, which `--remove` has put back or left.
+    kept: list[str] = field(default_factory=list)
     # Why the file could not be edited, and the text for the user to paste in by hand.
     error: str | None = None
     paste: str | None = None
@@ -57,7 +59,7 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
         if report.has("failed"):
             file = FileReport(str(path), "failed", error="Its hooks need the server's entry first.")
         else:
-            file = _edit(path, add, dry_run=dry_run)
+            file = _edit(path, partial(add, path), dry_run=dry_run)
         if file.error:
             blank = documents.parse(path, "")
             add(path, blank)
@@ -70,33 +72,30 @@ def connect(client: Client, *, db: str | None, reminder: bool, dry_run: bool) ->
 
 
 def disconnect(client: Client, *, dry_run: bool) -> Report:
-    """Remove the server and hook entries that run Lorepath, and what `setup` added for them."""
+    """Undo `setup`. From a file that it never changed, remove every entry that runs Lorepath."""
 
-    def remove(path: Path, document: Document) -> None:
-        if path in client.servers_files():
-            servers.remove(client, document)
-        if client.hooks and path == client.hooks_file():
-            hooks.remove(client.hooks, document)
-
-    def restore(path: Path, document: Document) -> str | None:
-        return restoring.restored(path, document, partial(remove, path))
+    def restore(path: Path) -> FileReport:
+        restorer = restoring.Restorer(client, path)
+        file = _edit(path, restorer.restored, dry_run=dry_run, is_removal=True)
+        file.kept = [] if file.error else restorer.kept
+        return file
 
     # The client may have preferred another of its files when `setup` ran.
     paths = dict.fromkeys([*client.paths(), *filter(Path.exists, client.servers_files())])
-    return Report(client.name, [_edit(path, restore, dry_run=dry_run) for path in paths])
+    return Report(client.name, [restore(path) for path in paths])
 
 
 def _edit(
-    path: Path, change: Callable[[Path, Document], str | None], *, dry_run: bool
+    path: Path, change: Callable[[Document], str | None], *, dry_run: bool, is_removal: bool = False
 ) -> FileReport:
     """Edit a file. `change` returns its new text, or None to delete it."""
     try:
         old = saving.read(path)
         document = documents.parse(path, old or "")
-        new = change(path, document)
-        if not document.changes:
+        new = change(document)
+        if not document.changes or new == old:
             return FileReport(str(path))
-        backup = None if dry_run else saving.replace(path, old, new)
+        backup = None if dry_run else saving.replace(path, old, new, is_removal=is_removal)
     except ValidationError as error:
         return FileReport(str(path), "failed", error=str(error))
     except OSError as error:

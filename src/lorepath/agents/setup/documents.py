@@ -58,6 +58,14 @@ class Document(ABC):
         self.changes.append(f"- {_named(keys)}")
         self._accept(self._without(keys), keys)
 
+    def put_back(self, keys: Keys, original: "Document") -> None:
+        """Give `keys` the value that it has in `original`."""
+        self.put(keys, original._find(keys))
+
+    def says_the_same_as(self, other: "Document") -> bool:
+        """Whether it has the other's values, and no comment that the other lacks."""
+        return self._values == other._values and self._comments() <= other._comments()
+
     def put_default(self, key: str, value: object) -> None:
         """Set a top-level key, unless it has a value."""
         if not self.has([key]):
@@ -104,6 +112,9 @@ class Document(ABC):
         """Return the text, without what was added to the end of the original to make room."""
 
     @abstractmethod
+    def _comments(self) -> set[str]: ...
+
+    @abstractmethod
     def _parse(self, text: str) -> Any: ...
 
     @abstractmethod
@@ -124,6 +135,15 @@ class _Json(Document):
         if self.original and self.text == self.original.text:
             return self.original._given
         return self.text
+
+    def put_back(self, keys: Keys, original: Document) -> None:
+        super().put_back(keys, original)
+        now, earlier = (jsonc.source(one.text, keys) or "" for one in (self, original))
+        if jsonc.comments(now) <= jsonc.comments(earlier):
+            self._accept(jsonc.with_source(self.text, keys, earlier), keys)
+
+    def _comments(self) -> set[str]:
+        return jsonc.comments(self.text)
 
     def _take(self, text: str) -> None:
         if jsonc.is_blank(text):
@@ -152,12 +172,16 @@ class _Json(Document):
 
 class _Toml(Document):
     def looks_generated(self) -> bool:
-        return toml.is_signed(self.text.partition("\n")[0])
+        first = self.text.partition("\n")[0]
+        return toml.is_signed(first) or first.rstrip() == "[mcp_servers.lorepath]"
 
     def restored(self) -> str:
         last_line = self.original.text.rpartition("\n")[2] if self.original else ""
         text = self.text.removesuffix("\n").removesuffix("\r")
         return text if last_line and text.rpartition("\n")[2] == last_line else self.text
+
+    def _comments(self) -> set[str]:
+        return toml.comments(self.text)
 
     def _parse(self, text: str) -> Any:
         return tomllib.loads(text)

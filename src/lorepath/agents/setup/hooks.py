@@ -65,20 +65,88 @@ def add(form: Hooks, document: Document, words: list[str], server: str) -> None:
     for event, matcher in matchers.items():
         if event in kept and not _update(document, kept[event], command, matcher):
             del kept[event]
-    for hook in reversed(ours(document)):
-        if hook.keys[1] not in kept or kept[hook.keys[1]].keys != hook.keys:
-            _remove(document, hook)
+    replaced = [hook for hook in ours(document) if hook.keys not in [k.keys for k in kept.values()]]
     for event, matcher in matchers.items():
         if event not in kept:
             end = len(document.get(["hooks", event], list))
             document.put(["hooks", event, end], _entry(form, command, matcher))
+    # These go last, so that an event keeps its place in the file.
+    for hook in reversed(replaced):
+        _remove(document, hook)
 
 
-def remove(form: Hooks, document: Document) -> None:
-    found = ours(document)
+def in_setups_form(document: Document) -> list[Found]:
+    """Return the hooks that look as `setup` leaves one."""
+    return [
+        hook
+        for hook in ours(document)
+        if hook.call.is_by_full_path and hook.call.arguments[:2] == ["hook", "--client"]
+    ]
+
+
+def remove(form: Hooks, document: Document, found: list[Found]) -> None:
     for hook in reversed(found):
         _remove(document, hook)
-    if not (found and document.original):
+    if found:
+        _remove_header(form, document)
+
+
+def restore(form: Hooks, document: Document, original: Document) -> None:
+    """Remove the hooks that `setup` wrote, and put back those that it updated or replaced."""
+    had_any = bool(in_setups_form(document))
+    events = dict.fromkeys(hook.keys[1] for hook in (*ours(original), *ours(document)))
+    for event in events:
+        keys = ["hooks", event]
+        earlier = [hook for hook in ours(original) if hook.keys[1] == event]
+        if original.get(keys, list) == document.get(keys, list):
+            continue
+        if earlier and _unwritten(document, event) in (
+            _unwritten(original, event),
+            _unwritten(original, event, earlier),
+        ):
+            document.put_back(keys, original)
+            continue
+        for hook in reversed(_with_hook_command(document)):
+            if hook.keys[1] == event:
+                _remove(document, hook)
+        for hook in earlier:
+            _put_back(document, original, hook)
+    if had_any:
+        _remove_header(form, document)
+
+
+def _with_hook_command(document: Document) -> list[Found]:
+    return [hook for hook in ours(document) if "hook" in hook.call.arguments]
+
+
+def _unwritten(document: Document, event: str | int, skipped: list[Found] | None = None) -> Any:
+    """Return an event's hooks with their groups' settings, except `skipped` or `lorepath hook`."""
+    places = [hook.keys for hook in skipped or _with_hook_command(document)]
+    return [
+        (_group_settings(document, keys), hook)
+        for keys, hook in _every_hook(document)
+        if keys[1] == event and keys not in places and "hooks" not in hook
+    ]
+
+
+def _group_settings(document: Document, keys: list[str | int]) -> dict[str, Any] | None:
+    if keys[-2] != "hooks":
+        return None
+    return {key: part for key, part in document.get(keys[:-2], dict).items() if key != "hooks"}
+
+
+def _put_back(document: Document, original: Document, hook: Found) -> None:
+    """Add one of the original's hooks to the end of its event, unless it is there."""
+    entry, keys = original.get(hook.keys, dict), hook.keys[:2]
+    if any(document.get(one.keys, dict) == entry for one in ours(document) if one.keys[:2] == keys):
+        return
+    group = _group_settings(original, hook.keys)
+    end = len(document.get(keys, list))
+    document.put([*keys, end], entry if group is None else group | {"hooks": [entry]})
+
+
+def _remove_header(form: Hooks, document: Document) -> None:
+    if not document.original:
         return
     # Hooks that the user has added since still need the header.
     if any(_every_hook(document.original)) or not any(_every_hook(document)):

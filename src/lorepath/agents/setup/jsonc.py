@@ -97,6 +97,17 @@ def source(text: str, keys: Keys) -> str | None:
     return text[node.start : node.end]
 
 
+def with_source(text: str, keys: Keys, new: str) -> str:
+    """Replace the text of the value at `keys`."""
+    node = _descend(_parse(text), keys)
+    return text[: node.start] + new + text[node.end :]
+
+
+def comments(text: str) -> set[str]:
+    found = re.findall(f"{_SCALAR.pattern}|({_COMMENT.pattern})", text, re.DOTALL)
+    return set(filter(None, found))
+
+
 def with_empty_form(text: str, keys: Keys, earlier: str) -> str:
     """Write an object or list that has no members as `earlier`, unless it says something else."""
     node = _descend(_parse(text), keys)

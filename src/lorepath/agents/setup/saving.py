@@ -9,6 +9,9 @@ from pathlib import Path
 from lorepath.base import files
 from lorepath.errors import ValidationError
 
+# Ends the name of a backup that `--remove` made. Older ones tell nothing about a later `setup`.
+_REMOVED = ".removed.bak"
+
 
 def read(path: Path) -> str | None:
     """Return a file's text with its line endings unchanged, or None if it does not exist."""
@@ -22,7 +25,9 @@ def read(path: Path) -> str | None:
         raise ValidationError("It is not UTF-8 text.") from None
 
 
-def replace(path: Path, old: str | None, new: str | None) -> Path | None:
+def replace(
+    path: Path, old: str | None, new: str | None, *, is_removal: bool = False
+) -> Path | None:
     """Write `new` atomically if the file still holds `old`. Return the backup's path, if any.
 
     None stands for a file that does not exist.
@@ -32,7 +37,7 @@ def replace(path: Path, old: str | None, new: str | None) -> Path | None:
     if status and not (status.st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
         raise ValidationError("It is read-only.")
     if new is None:
-        backup = _back_up_if_unchanged(path, old)
+        backup = _back_up_if_unchanged(path, old, is_removal)
         real.unlink()
         return backup
     real.parent.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
@@ -40,17 +45,26 @@ def replace(path: Path, old: str | None, new: str | None) -> Path | None:
         _create(partial, new)
         if status:
             _keep_access(partial, status)
-        return _back_up_if_unchanged(path, old)
+        return _back_up_if_unchanged(path, old, is_removal)
 
 
 def backups(path: Path) -> list[Path]:
     """Return a file's backups, oldest first."""
     found = filter(Path.is_file, path.parent.glob(f"{glob.escape(path.name)}.lorepath-*.bak"))
-    return sorted(found, key=lambda one: (one.stat().st_mtime_ns, len(one.name), one.name))
+
+    def age(backup: Path) -> tuple[int, int, str]:
+        name = backup.name.removesuffix(_REMOVED).removesuffix(".bak")
+        return backup.stat().st_mtime_ns, len(name), name
+
+    return sorted(found, key=age)
 
 
-def _back_up_if_unchanged(path: Path, old: str | None) -> Path | None:
-    backup = None if old is None else _back_up(path, old)
+def is_from_removal(backup: Path) -> bool:
+    return backup.name.endswith(_REMOVED)
+
+
+def _back_up_if_unchanged(path: Path, old: str | None, is_removal: bool) -> Path | None:
+    backup = None if old is None else _back_up(path, old, _REMOVED if is_removal else ".bak")
     if read(path) != old:
         if backup:
             backup.unlink()
@@ -58,10 +72,11 @@ def _back_up_if_unchanged(path: Path, old: str | None) -> Path | None:
     return backup
 
 
-def _back_up(path: Path, text: str) -> Path:
+def _back_up(path: Path, text: str, ending: str) -> Path:
     """Write a private backup beside `path`. A symlink's target is avoided: it may be in a repo."""
-    names = (path.with_name(f"{path.name}.lorepath-{n}.bak") for n in count(1))
-    backup = next(name for name in names if not os.path.lexists(name))
+    stems = (f"{path}.lorepath-{n}" for n in count(1))
+    free = (one for one in stems if not any(map(os.path.lexists, (f"{one}.bak", one + _REMOVED))))
+    backup = Path(next(free) + ending)
     _create(backup, text)
     return backup
 

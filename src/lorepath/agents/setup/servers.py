@@ -1,7 +1,7 @@
 """Finding, adding and removing Lorepath's entry in a client's MCP server config."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -39,7 +39,7 @@ def ours(client: Client, document: Document) -> dict[str, Call]:
 def add(client: Client, document: Document, program: list[str], db: str | None) -> Server:
     """Add or update Lorepath's entry. An existing name is kept, since permissions refer to it."""
     calls = ours(client, document)
-    name = NAME if NAME in calls else next(iter(calls), NAME)
+    name = _managed(calls)
     keys = [client.servers_key, name]
     if name not in calls and document.has(keys):
         raise ValidationError(
@@ -75,11 +75,37 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
     return Server(name, store, bool(db), fixed_project, env)
 
 
-def remove(client: Client, document: Document) -> None:
-    for name in ours(client, document):
+def in_setups_form(client: Client, document: Document) -> list[str]:
+    """Return the names of the entries that look as `setup` leaves one."""
+    return [
+        name
+        for name, call in ours(client, document).items()
+        if call.is_by_full_path
+        and "serve" in call.arguments
+        and document.get([client.servers_key, name], dict).get("type") == client.server_type
+    ]
+
+
+def remove(client: Client, document: Document, names: Iterable[str]) -> None:
+    for name in names:
         document.remove([client.servers_key, name])
     for key, value in client.defaults.items():
         document.remove_default(key, value)
+
+
+def restore(client: Client, document: Document, original: Document) -> None:
+    """Put back the entry that `setup` updated, or remove the one that it added."""
+    calls, earlier = ours(client, document), ours(client, original)
+    written = in_setups_form(client, document)
+    if (name := _managed(calls)) in earlier and name in written:
+        document.put_back([client.servers_key, name], original)
+    added = [name for name in calls if name not in earlier and name in (NAME, *written)]
+    remove(client, document, added)
+
+
+def _managed(calls: Mapping[str, Call]) -> str:
+    """Return the name of the one entry that `setup` writes."""
+    return NAME if NAME in calls else next(iter(calls), NAME)
 
 
 def _call(entry: Any) -> Call | None:

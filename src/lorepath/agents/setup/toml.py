@@ -24,6 +24,11 @@ def is_signed(line: str) -> bool:
     return line.rstrip().endswith(_SIGNATURE)
 
 
+def comments(text: str) -> set[str]:
+    """Return each line's text from its first `#`, even if that is in a string."""
+    return set(re.findall(r"#[^\r\n]*", text))
+
+
 def without(text: str, keys: Sequence[str | int]) -> str:
     """Remove the signed line, or the tables with a header of their own, at or under `keys`.
 
