@@ -5,7 +5,6 @@ says what became of each definition. Packages are fetched with pip, npm and go, 
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -119,11 +118,7 @@ def _marks(old: Path, new: Path, fates: dict[Place, str]) -> Counts:
             }
             shutil.rmtree(repository / "src")
             _copy(new, repository)
-            marked = {hit.id: hit.stale for hit in graph.stale(limit=1_000)}
-    if os.environ.get("SHOW"):
-        for id, place in places.items():
-            if (id in marked) == (fates[place] == "same"):
-                print(fates[place], place, marked.get(id))
+            marked = {hit.id for hit in graph.stale(limit=1_000)}
     return Counter((fates[place], id in marked) for id, place in places.items())
 
 

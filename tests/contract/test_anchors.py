@@ -17,13 +17,13 @@ class Code:
     def __init__(self, top):
         self.top = top
 
-    def write(self, files, *, commit=True):
+    def write(self, files, *, commit=True, message="Work"):
         for path, text in files.items():
             (self.top / path).parent.mkdir(parents=True, exist_ok=True)
             (self.top / path).unlink() if text is None else (self.top / path).write_text(text)
         if commit:
             git(self.top, "add", "--all")
-            git(self.top, "commit", "--allow-empty", "-m", "Work")
+            git(self.top, "commit", "--allow-empty", "-m", message)
 
 
 @pytest.fixture
@@ -65,10 +65,13 @@ def test_a_name_in_a_docstring_is_no_code(graph, code):
     assert stale(graph, memory) == ["`Timer` is no longer in src/utils.py."]
 
 
-def test_a_file_that_a_sparse_checkout_leaves_out_counts_as_gone(graph, code):
-    memory = note(graph, files=["src/utils.py"])
-    git(code.top, "sparse-checkout", "set", "--cone", "docs")
-    assert stale(graph, memory)
+def test_what_a_sparse_checkout_leaves_out_is_not_gone(graph, code):
+    memories = [note(graph, content="Use `Timer`.", files=one) for one in (["src/utils.py"], [])]
+    moved = note(graph, content="Use same_origin.")
+    code.write({"src/utils.py": "class Timer: pass", "lib/urls.py": "def same_origin(a): pass"})
+    for folder in ("docs", "src"):
+        git(code.top, "sparse-checkout", "set", "--cone", folder)
+        assert not any(stale(graph, memory) for memory in (*memories, moved))
 
 
 def test_with_no_file_a_name_is_gone_when_no_code_has_it(graph, code):
@@ -84,6 +87,7 @@ def test_with_no_file_a_name_is_gone_when_no_code_has_it(graph, code):
         changes | {"CHANGELOG.md": "fetchAll", "NEWS": "--dry-run", "build/a.py": "fetchAll"}
     )
     assert stale(graph, memory) == [
+        "`Timer` is no longer defined in the code.",
         "`--dry-run` is no longer in the code.",
         "`fetchAll` is no longer in the code.",
     ]
@@ -207,3 +211,56 @@ def test_the_fronts_say_it(code, tmp_path):
         agent.data("update_memory", memory_id=first, confirm=True)
     run("confirm", second, **where)
     assert run_json("stale", **where)["total_count"] == 0
+
+
+@pytest.mark.parametrize("options", [["--object-format=sha256"], []])
+def test_a_plain_move_is_a_rename_with_any_hash_and_line_ends(target, tmp_path, options):
+    git(tmp_path, "init", *options, "other")
+    code = Code(tmp_path / "other")
+    git(code.top, "config", "core.autocrlf", "true")
+    (code.top / "pool.py").write_bytes(b"def make_pool():\r\n    return 40\r\n")
+    code.write({})
+    with lorepath.open(target, project=code.top) as graph:
+        memory = note(graph, content="See make_pool in pool.py.")
+        (code.top / "pool.py").rename(code.top / "links.py")
+        assert stale(graph, memory) == ["pool.py has been renamed to links.py."]
+
+
+def test_a_name_has_not_moved_to_a_file_that_always_had_it(graph, code):
+    code.write({"tox.ini": "[tox]", "Makefile": "tox", "src/use.py": "same_origin(1)"})
+    memory = note(graph, content="Run `tox` on same_origin.", files=["tox.ini", "src/utils.py"])
+    code.write({"tox.ini": "", ".gitignore": ".tox", "src/utils.py": ""})
+    assert stale(graph, memory) == [
+        "`same_origin` is no longer in src/utils.py.",
+        "`tox` is no longer in tox.ini.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "path", ["app/(shop)/[id]/page.tsx", "pages/[...slug].tsx", "docs/User Guide.md", "My notes.md"]
+)
+@pytest.mark.parametrize("sentence", ["It is all in {}.", "([see]({}))", "`{}`"])
+def test_a_path_may_have_brackets_and_spaces(graph, code, path, sentence):
+    code.write({path: "text", "app/i/page.tsx": "", "Guide.md": ""})
+    memory = note(graph, content=sentence.format(path))
+    code.write({"Guide.md": None, "app/i/page.tsx": None})
+    assert stale(graph, memory) is None
+    code.write({path: None})
+    assert stale(graph, memory) == [f"{path} is gone."]
+
+
+@pytest.mark.parametrize(
+    "anchors",
+    [
+        {"files": ["../x.py", "/x.py", "a/" * 1200 + "x.py"]},
+        {"commit": "--output=x.py", "loose_names": {"x": ["../x.py"], "x\n": [], "": []}},
+        {"loose_names": {"x": []}, "definitions": [{"name": "x", "path": "../x.py"}]},
+    ],
+)
+def test_a_bad_anchor_hides_no_other_mark(graph, code, anchors):
+    good = note(graph, files=["src/utils.py"])
+    note(graph, content="a/" * 1200 + "b.py", files=["a/" * 1200 + "c.py"])
+    load(graph, [memory("bad", content="x.py x\n", project=SHOP, extra={"code_anchors": anchors})])
+    code.write({"src/utils.py": None})
+    page = graph.stale()
+    assert good.id in ids(page) and page.note is None and not (code.top / "x.py").exists()

@@ -20,7 +20,7 @@ from lorepath.stores.meta import AUTO_SYNC, MIRROR_CACHE, SYNC
 from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
 # The fields of `Place` in `exchange/sync/state.py`.
-_SYNC_PLACE = ("remote", "branch")
+_SYNC_PLACE = ("only_receives", "remote", "branch")
 _JOINED = "Another project's memories have been joined to this one."
 
 

@@ -116,7 +116,7 @@ class Reviewing(Base):
     def stale(
         self, *, project_path: Place | None = None, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
-        """Return a page of memories that refer to code missing from the project's working tree.
+        """Return a page of memories about code that is gone or changed in the working tree.
 
         Args:
             project_path: The project. The default is the current one.

@@ -109,9 +109,9 @@ class _Layout:
         return self.hits(keys[:most])
 
     def marked(self, rows: dict[int, Hit]) -> Iterator[tuple[int, Hit]]:
-        """Yield the rows with `stale` set. Check lazily in batches, since most rows won't fit."""
+        """Yield the rows with `stale` drafted. Check in batches, since most rows won't fit."""
         for batch in batched(rows.items(), _CHECKED_AT_ONCE):
-            self._checker.mark(hit for _, hit in batch)
+            self._checker.mark((hit for _, hit in batch), is_draft=True)
             yield from batch
 
     def add(self, section: _Section, key: int, hit: Hit, *, keep_free: int = 0) -> bool:
@@ -190,6 +190,9 @@ def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
         layout.fill([records], keep_free=0)
         key_memories.rows |= records.rows
         left_out_records = layout.left_out(records)
+
+    placed = (hit for one in (*sections, recent, conflicts) for hit in one.rows.values())
+    checker.mark(hit for hit in (*placed, *layout.needs_checking) if hit.stale)
 
     left_out = {
         "key_memories": layout.left_out(key_memories) + left_out_records,

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lorepath.domain.anchors import Definition
 from lorepath.repository.anchors import defining
-from lorepath.repository.anchors.commits import Commits, Edit
+from lorepath.repository.anchors.commits import SUBJECT_SHOWN, Commits, Edit
 from lorepath.repository.anchors.defining import Parser
 from lorepath.repository.anchors.tree import Tree
 
 if TYPE_CHECKING:
     from lorepath.repository.code.definitions import Defined
+
+LONGEST_CAUSE = SUBJECT_SHOWN + len("'' (a1b2c3d)")
 
 _FILES_READ = 500
 _EDITS_PER_READ = 8
@@ -64,7 +66,7 @@ class Changes:
         files = {path: self._tree.data(path) for path in paths[:_FILES_READ]}
         fates = [
             self._in(replace(old, path=path), files[path])
-            for path in defining.likely_first(files, old.name)
+            for path in defining.likely_first(files, old.name, [old.owner])
         ]
         for fate in sorted(fates, key=lambda fate: fate.kind != "same"):
             if fate.kind in ("same", "changed") and not self._was_there(fate.now, commit):

@@ -37,12 +37,15 @@ class Checker:
     def note(self) -> str | None:
         return _INCOMPLETE if any(one.is_incomplete for one in self._by_project.values()) else None
 
-    def mark(self, rows: Iterable[Hit]) -> None:
-        """Set `stale` on each row that is stale. Mutates the rows."""
+    def mark(self, rows: Iterable[Hit], *, is_draft: bool = False) -> None:
+        """Set `stale` on each row that is stale. Mutates the rows.
+
+        A draft is quicker, since it names no commit for a change, but is at least as long.
+        """
         by_id = {row.id: row for row in rows if self._at_hand.checkout_of(row.project)}
         if by_id:
             ids = {ref.key: ref.id for ref in self._store.find(by_id).values()}
-            for key, reasons in self.stale(ids).items():
+            for key, reasons in self.stale(ids, is_draft=is_draft).items():
                 by_id[ids[key]].stale = reasons
 
     def marked(self, page: Page) -> Page:
@@ -50,12 +53,12 @@ class Checker:
         page.note = sentences(page.note, self.note)
         return page
 
-    def stale(self, keys: Collection[int]) -> dict[int, list[str]]:
+    def stale(self, keys: Collection[int], *, is_draft: bool = False) -> dict[int, list[str]]:
         """Return the reasons why each of these memories is stale, by key. Omit the others."""
         found = self.kinds(keys)
         reasons: dict[int, list[str]] = {}
         for marks in self._by_project.values():
-            reasons |= marks.reasons(found)
+            reasons |= marks.reasons(found, is_draft=is_draft)
         return {key: reasons[key] for key in found}
 
     def kinds(self, keys: Collection[int]) -> dict[int, bool]:

@@ -78,7 +78,7 @@ class Check:
         """Return what is no longer where it was. Adds the changed definitions to `findings`."""
         tree = self._tree
         missing = []
-        settled = set()
+        settled, standing = set(), set()
         for definition in definitions:
             if tree.is_out_of_time:
                 tree.is_incomplete = True
@@ -86,11 +86,19 @@ class Check:
             fate = self._changes.fate(definition, self._now(definition.path))
             if fate.kind != "unknown":
                 settled.add(definition.name)
+            if fate.kind != "gone":
+                standing.add(definition.name)
             if fate.kind == "changed":
                 findings.changed.append(fate.now)
             elif fate.kind == "gone":
                 files = [fate.now.path] if definition.name in anchors.names else []
                 missing.append(_Missing(definition.name, files, definition))
+        # Of a name's several definitions, the memory may mean the one that is left.
+        missing = [
+            one
+            for one in missing
+            if one.name not in standing or (one.definition and one.definition.is_qualified)
+        ]
         for name, files in (anchors.loose_names | anchors.names).items():
             now = list(map(self._now, files))
             is_unknown = any(tree.exists(path) and not tree.is_readable(path) for path in now)

@@ -11,7 +11,7 @@ from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import literal
 
 _MOST_COMMITS = 2_000
-_SUBJECT_SHOWN = 100
+SUBJECT_SHOWN = 100
 _LOG = ("log", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UTF-8", "-z")
 
 
@@ -27,7 +27,7 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return one_line(masked(self.message).strip().partition("\n")[0], _SUBJECT_SHOWN)
+        return one_line(masked(self.message).strip().partition("\n")[0], SUBJECT_SHOWN)
 
 
 class Edit(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -31,7 +31,7 @@ _OPENING = regex(
     r"(?:[\w<>\[\],.?*&@\s]*[\s*&#.])?"
 )
 _CONTINUING = regex(
-    r"[ \t]*(?:=(?!=)|:|\[|,?\r?\n|<|\((?:[^();]|\([^();]*\))*+\)(?:[^;\n]*\s*\{|[,;]\r?\n))"
+    r"[ \t]*(?:=(?!=)|[:\[<{,]|\r?\n|\((?:[^();]|\([^();]*\))*+\)(?:[^;\n]*\s*\{|[,;]\r?\n))"
 )
 _OWN_OBJECT = ("self", "this", "cls", "Self", "super")
 
@@ -44,11 +44,13 @@ def is_parsed(path: str, data: bytes) -> bool:
     return bool(languages.of(path)) and len(data) <= languages.LARGEST_FILE
 
 
-def likely_first(files: Mapping[str, bytes], name: str) -> list[str]:
+def likely_first(files: Mapping[str, bytes], name: str, owners: Collection[str]) -> list[str]:
     """Return the files that are worth parsing for a name. A much used one is in too many."""
     paths = [path for path, data in files.items() if is_parsed(path, data)]
     if len(paths) <= 2:
         return paths
+    classes = [owner.encode() for owner in owners if owner[:1].isupper()]
+    paths = [one for one in paths if any(map(files[one].__contains__, classes))] or paths
     pattern = re.compile(re.escape(name.encode()) + rb"(?!\w)")
 
     def likelihood(path: str) -> int:
@@ -94,12 +96,12 @@ class Parser:
 
     def meant(self, text: str, name: str, files: Mapping[str, bytes]) -> list[Definition]:
         """Return the definitions that a text means by a name, among these files and their data."""
+        qualifiers = mentions.qualifiers(text, name)
         found = [
             definition
-            for path in likely_first(files, name)
+            for path in likely_first(files, name, qualifiers)
             for definition in self._grouped(path, files[path], name)
         ]
-        qualifiers = mentions.qualifiers(text, name)
         if members := [one for one in found if one.owner in qualifiers]:
             return [replace(one, is_qualified=True) for one in _preferred(members, text, [])]
         others = [one for one in qualifiers if one not in _OWN_OBJECT]

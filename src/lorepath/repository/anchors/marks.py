@@ -6,7 +6,7 @@ from lorepath.base.text import one_line
 from lorepath.domain.anchors import Definition
 from lorepath.domain.memory import MemoryRecord
 from lorepath.repository.anchors import fixes
-from lorepath.repository.anchors.changes import Changes
+from lorepath.repository.anchors.changes import LONGEST_CAUSE, Changes
 from lorepath.repository.anchors.checking import Check, Findings
 from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import Repository, is_hash
@@ -41,10 +41,11 @@ class Marks:
                 self.is_gone[memory.key] = bool(findings.gone)
                 self._memories[memory.key] = memory
 
-    def reasons(self, keys: Iterable[int]) -> dict[int, list[str]]:
-        """Return why each is stale. Commits are looked for only now, for the rows shown."""
+    def reasons(self, keys: Iterable[int], *, is_draft: bool) -> dict[int, list[str]]:
+        """Return why each is stale. A draft has a blank of the greatest length for each commit."""
         memories = [self._memories[key] for key in keys if key in self._memories]
-        self._find_causes(memories)
+        if not is_draft:
+            self._find_causes(memories)
         found = {}
         for key in (memory.key for memory in memories):
             findings = self._findings[key]
@@ -66,6 +67,6 @@ class Marks:
             self._causes |= dict.fromkeys(unexplained) | self._changes.causes(unexplained, after)
 
     def _change(self, definition: Definition) -> str:
-        cause = self._causes[definition]
+        cause = self._causes.get(definition, "." * LONGEST_CAUSE)
         ending = f": {cause}." if cause else "."
         return f"`{definition.name}` has changed since this was written{ending}"

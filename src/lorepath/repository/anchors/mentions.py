@@ -53,7 +53,7 @@ def _may_be_a_path(code: str) -> bool:
 
 
 def _with_words_before(text: str, start: int, written: str) -> Iterator[str]:
-    words = text[max(0, start - 200) : start].rpartition("\n")[2].split(" ")
+    words = text[max(0, start - 200) : start].replace("](", "\n").rpartition("\n")[2].split(" ")
     for count in range(min(len(words), _WORDS_IN_A_PATH + 1), 1, -1):
         yield " ".join(words[-count:]).lstrip("`'\"(") + written
 

@@ -6,7 +6,7 @@ import re
 import stat
 import time
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from lorepath.base.canonical import is_absolute
 from lorepath.base.patterns import regex
@@ -24,6 +24,8 @@ _PROSE = regex(
     r"(?:\.(?:d/|html|ya?ml|json)|\Z)|(?:\A|/)\.(?:\w*ignore|gitattributes|mailmap)\Z",
     re.IGNORECASE,
 )
+# Two pathspecs that divide any tree's files about evenly, by the letter before a dot.
+_HALVES = ("*[02468a-l].*", ":!*[02468a-l].*")
 _TEST = regex(r"(?i)(?:\A|[/_.-])(?:tests?|specs?|examples?|fixtures?|mocks?)(?:[/_.-]|\Z)")
 _OBJECT = regex(r"[0-9a-f]+ (?P<kind>\w+) (?P<size>\d+)")
 _QUOTES = '"""'
@@ -141,17 +143,24 @@ class Tree:
         return False
 
     def files_with(
-        self, names: Collection[str], within: Iterable[str] = ()
+        self, names: Collection[str], within: Collection[str] = ()
     ) -> dict[str, list[str]] | None:
         """Return the code files that may have each name, tests last. None if git failed."""
         if not names:
             return {}
-        options = ["-z", "-l", "-I", "-F", "--no-recurse-submodules", "--no-color", "-f", "-"]
-        options += ["--", *map(literal, within)]
-        output = self.git("grep", "--untracked", *options, input="\n".join(names))
-        if output is None:
+        command = ["grep", "--untracked", "--no-recurse-submodules", "-zlIF", "--no-color", "-f-"]
+        search = partial(self.git, *command, input="\n".join(names))
+        if self.is_large and not within:
+            from concurrent.futures import ThreadPoolExecutor
+
+            # Git's own threads wait for each other, so two processes take half the time.
+            with ThreadPoolExecutor() as pool:
+                outputs = list(pool.map(partial(search, "--threads=1", "--"), _HALVES))
+        else:
+            outputs = [search("--", *map(literal, within))]
+        if None in outputs:
             return None
-        paths = [path for path in fields(output) if not _PROSE.search(path)]
+        paths = [path for output in outputs for path in fields(output) if not _PROSE.search(path)]
         paths.sort(key=lambda path: (is_test(path), path))
         found: dict[str, list[str]] = {name: [] for name in names}
         for path in paths:

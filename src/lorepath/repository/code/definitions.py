@@ -6,7 +6,8 @@ The grammars' names for their nodes seldom clash, so one set of tables serves al
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from typing import NamedTuple
 
 import tree_sitter
@@ -88,7 +89,12 @@ class Source:
 
 @cache
 def _grammar(language: Language) -> tree_sitter.Language:
-    return tree_sitter.Language(getattr(import_module(language.module), language.function)())
+    """Load only the grammar's extension, since its package takes ten times as long to import."""
+    package = find_spec(language.module)
+    spec = package and PathFinder.find_spec("_binding", package.submodule_search_locations)
+    if not spec:
+        raise ModuleNotFoundError(f"No module named '{language.module}._binding'")
+    return tree_sitter.Language(getattr(module_from_spec(spec), language.function)())
 
 
 def _text(node: Node | None) -> str:
@@ -128,6 +134,9 @@ def _is_definition(node: Node) -> bool:
     if node.type == "pair" or node.type in _CONSTANTS:
         if value and value.type in _FUNCTION_VALUES:
             return True
+        left = node.child_by_field_name("left") if node.type == "assignment_expression" else None
+        if left and left.type != "member_expression":
+            return False
         is_import = value and (value.text or b"").startswith((b"require(", b"await import("))
         is_listed = node.type in ("const_spec", "enum_constant", "enumerator")
         if node.type != "pair" and (value or is_listed) and not is_import:

@@ -41,14 +41,17 @@ def of(root: Node) -> str:
 def _counted(node: Node) -> list[Node | bytes]:
     children: list[Node | bytes] = [one for one in node.children if not _is_ignored(one)]
     key = node.child_by_field_name("key") if node.type == "pair" else None
-    is_in_object = node.parent and node.parent.type == "object" if key else False
-    if key and is_in_object:
+    if key and key.type in ("string", "property_identifier") and _is_in_object(node):
         # A formatter may add or drop the quotes of a property's name.
         children[0] = (key.text or b"").strip(b"'\"")
     if node.type == "union_type" and len(children) == 2:
         # TypeScript allows a bar before the first alternative.
         del children[0]
     return children
+
+
+def _is_in_object(pair: Node) -> bool:
+    return pair.parent is not None and pair.parent.type == "object"
 
 
 def _is_ignored(node: Node) -> bool:
@@ -71,7 +74,7 @@ def _token(node: Node) -> bytes:
     if node.type in _NUMBERS:
         text = re.sub(rb"\.0*(?=e|\Z)", b".", re.sub(rb"(\.\d*[1-9])0+", rb"\1", text.lower()))
         return text.removeprefix(b"0") if text.startswith(b"0.") else text.replace(b"e+", b"e")
-    if node.type == "preproc_arg":
+    if node.type == "preproc_arg" or node.type.startswith("#"):
         return re.sub(rb'("(?:\\.|[^"\\])*")|/\*(?s:.*?)\*/|//.*|\\\n|\s+', rb"\1", text)
     return b" ".join(text.split()) if node.type == "jsx_text" else text
 
