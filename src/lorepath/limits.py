@@ -12,6 +12,7 @@ SNIPPET = 240
 CONTENT_WINDOW = 50_000
 # A tool reply for clients that get text only, no JSON. With warnings, it stays under 40,000.
 LEAN_TEXT = 38_500
+OVERVIEW_TEXT = 4_000
 # A briefing's default size and allowed range, and the size of each title and snippet in it.
 BRIEFING = 6_000
 BRIEFING_RANGE = (1_000, 36_000)
@@ -25,6 +26,7 @@ CONTEXT_LEVELS = 32
 PAGE = 1_000
 CYCLES = 10_000
 OUTLINE = 500
+OVERVIEW_MEMORIES = 300_000
 
 # How far back the recent memories of a briefing go.
 BRIEF_DAYS = 7

@@ -412,3 +412,75 @@ class Checkup(Result):
     secrets: int = 0
     # Warnings from outside the store, such as about a client's config. Set by the CLI.
     notes: list[str] = field(default_factory=list)
+
+
+class Entry(Result):
+    """A memory in an overview. `links` counts the memories that it is linked with."""
+
+    id: str
+    title: str
+    links: int
+
+
+class Theme(Result):
+    """A group of densely linked memories. `number` is its place among the themes, from 1."""
+
+    number: int
+    name: str
+    size: int
+    central: list[Entry]
+    # The ids of all its memories, the most linked first. Only the list of themes has them.
+    members: list[str] | None = omitted_if_none()
+
+
+class Bridge(Result):
+    """A memory that joins two themes: its own, and then the other."""
+
+    id: str
+    title: str
+    themes: list[str]
+    theme_numbers: list[int]
+
+
+class Join(Result):
+    """An edge of the map: how many links two themes have between them, and their best bridge."""
+
+    theme_numbers: list[int]
+    links: int
+    bridge: Entry
+
+
+class MissingLink(Result):
+    """Two memories with no stated link. `kind` is `mention`, `overlap` or `neighbours`."""
+
+    source: Entry
+    target: Entry
+    kind: str
+    evidence: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {self._json_name(name): value for name, value in super().to_dict().items()}
+
+    @staticmethod
+    def _json_name(name: str) -> str:
+        return PATH_SPELLING.get(name, name)
+
+
+OVERVIEW_LISTS = ("themes", "hubs", "bridges", "orphans", "unwritten", "missing_links")
+
+
+class Overview(Result):
+    """The first few rows of each list. `totals` has each list's length, by the field's name."""
+
+    memories: int
+    relationships: int
+    themes: list[Theme]
+    hubs: list[Entry]
+    bridges: list[Bridge]
+    orphans: list[Entry]
+    unwritten: list[Entry]
+    missing_links: list[MissingLink]
+    totals: dict[str, int]
+    # The edges of the map, whose nodes are `themes`.
+    joins: list[Join]
+    note: str | None = omitted_if_none()

@@ -41,6 +41,7 @@ CORE = {
         "get_work_order",
         "merge_memories",
         "claim_task",
+        "get_overview",
     ),
 }
 EXTENDED = {

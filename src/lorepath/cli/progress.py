@@ -1,6 +1,7 @@
 """Progress bars and stage names, on stderr."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
@@ -13,15 +14,23 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def shown(*, verbose: bool = False) -> Iterator[Progress]:
-    """Yield a progress callback: bars on a terminal, otherwise stage names if `verbose`."""
+def shown(*, verbose: bool = False, after: float = 0) -> Iterator[Progress]:
+    """Yield a progress callback: bars on a terminal, otherwise stage names if `verbose`.
+
+    With `after`, it is silent for so many seconds, and then verbose.
+    """
     if sys.stderr.isatty():
         with closing(_Bars()) as bars:
-            yield bars
-    elif verbose:
-        yield _StageNames()
+            yield _delayed(bars, after)
+    elif verbose or after:
+        yield _delayed(_StageNames(), after)
     else:
         yield unwatched
+
+
+def _delayed(watch: Progress, seconds: float) -> Progress:
+    start = time.monotonic() + seconds
+    return lambda *state: watch(*state) if time.monotonic() >= start else None
 
 
 class _StageNames:

@@ -24,7 +24,17 @@ _MODULES = (
 )
 _SECTIONS = {
     "Start": ("setup", "init", "brief", "order", "claim", "release", "projects"),
-    "Find": ("path", "search", "recall", "related", "recent", "show", "history", "detect-cycles"),
+    "Find": (
+        "path",
+        "overview",
+        "search",
+        "recall",
+        "related",
+        "recent",
+        "show",
+        "history",
+        "detect-cycles",
+    ),
     "Change": ("add", "edit", "link", "unlink", "rm", "restore"),
     "Review": ("stale", "confirm", "changes", "revisions", "revert", "duplicates", "merge"),
     "Take back": ("undo", "secrets", "redact", "purge"),

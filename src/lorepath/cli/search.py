@@ -7,9 +7,10 @@ import click
 from lorepath.algorithms.paths.finder import PREFERENCES
 from lorepath.algorithms.traversal.hops import DIRECTIONS
 from lorepath.base.messages import respelling
-from lorepath.cli import options
+from lorepath.cli import options, progress
 from lorepath.cli.console import answer, draw, draw_page, style
 from lorepath.cli.options import choice, command, listed, number, open_graph, paging
+from lorepath.graph.overview import LIST_NAMES
 from lorepath.model import PATH_SPELLING
 from lorepath.render import drawings, pages, paths, replies
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
@@ -30,6 +31,9 @@ def _weights(
         except ValueError:
             raise click.BadParameter(f"{item!r} is not like parent=5.") from None
     return weights
+
+
+_SECONDS_WITHOUT_PROGRESS = 3
 
 
 @command(
@@ -242,3 +246,25 @@ def detect_cycles(check: bool, format: str, as_json: bool, **arguments: Any) -> 
     else:
         answer(*pages.cycles(page, style()), as_json or format == "json")
     return int(check and page.total_count > 0)
+
+
+@command("lorepath overview", "lorepath overview --list missing-links --folder Projects")
+@click.option("--list", metavar="NAME", help=f"Page through one list: {', '.join(LIST_NAMES)}.")
+@options.filters
+@options.paging()
+@options.format
+@options.db_and_json
+def overview(format: str, as_json: bool, **arguments: Any) -> None:
+    """Show the main themes, hubs and bridges, and what is not linked."""
+    from lorepath.render import overviews
+
+    is_drawn = format in drawings.LANGUAGES and not as_json
+    if is_drawn and arguments["list"]:
+        raise click.UsageError("The map is of the themes. Leave out --list to draw it.")
+    with progress.shown(after=_SECONDS_WITHOUT_PROGRESS) as watch:
+        result = open_graph().overview(progress=watch, **arguments)
+    if is_drawn:
+        draw(drawings.of_overview(result), format)
+    else:
+        reply = overviews.overview(result, arguments["list"], style())
+        answer(*reply, as_json or format == "json")

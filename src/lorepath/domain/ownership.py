@@ -10,7 +10,7 @@ A repository's *decision record* is a node too, though its type is one that user
 from dataclasses import replace
 
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import MIRRORED_TYPES
+from lorepath.domain.vocabulary import MIRRORED_TYPES, NOTE
 
 # The hidden tags of a mirrored decision record, and of one that is accepted.
 RECORD_TAG = "#decision record"
@@ -34,6 +34,12 @@ def is_node(memory: MemoryRecord) -> bool:
 
 def is_read_only(memory: MemoryRecord) -> bool:
     return is_node(memory) and not memory.mirror.gone
+
+
+def is_placeholder(memory: MemoryRecord) -> bool:
+    """Whether it is a note that is linked to, but has no file."""
+    has_no_file = memory.mirror.file is None or memory.mirror.emptied
+    return memory.type == NOTE and is_node(memory) and has_no_file
 
 
 def is_adopted(memory: MemoryRecord) -> bool:

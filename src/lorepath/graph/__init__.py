@@ -12,6 +12,7 @@ from lorepath.graph.exchange import Exchanging
 from lorepath.graph.finding import Finding
 from lorepath.graph.maintenance import Maintenance
 from lorepath.graph.memories import Memories
+from lorepath.graph.overview import Overviews
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.reviewing import Reviewing
@@ -26,7 +27,15 @@ __all__ = ["Graph", "open"]
 
 
 class Graph(
-    Memories, Relationships, Finding, Planning, Reviewing, Cleaning, Exchanging, Maintenance
+    Memories,
+    Relationships,
+    Finding,
+    Overviews,
+    Planning,
+    Reviewing,
+    Cleaning,
+    Exchanging,
+    Maintenance,
 ):
     """A graph of memories, from `lorepath.open`. Threads may share one.
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from lorepath.base.canonical import is_unexpanded
 from lorepath.graph import Graph
 from lorepath.repository import naming
+from lorepath.search import names
 
 if TYPE_CHECKING:
     from lorepath.stores.presence import Presence
@@ -34,6 +35,14 @@ class Internals:
         self.revert = graph._revert
         self.share = graph._share
         self.undo = graph._undo
+
+    def dismiss_link(self, id: str, other_id: str, *, dismissed: bool = True) -> None:
+        """Keep a pair of memories out of the missing links from now on, or let it back in."""
+        from lorepath.algorithms.overview import missing
+
+        with self.snapshot() as store:
+            ids = [names.by_id(store, one).id for one in (id, other_id)]
+        missing.dismiss(self.writable_store(), ids, dismissed=dismissed)
 
 
 def for_client(

@@ -1,4 +1,4 @@
-"""Paths, cycles and plans as DOT and Mermaid. User text appears only in escaped labels."""
+"""Paths, cycles, plans and themes as DOT and Mermaid. User text appears only in escaped labels."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from lorepath.domain.vocabulary import IMPLIED_KINDS, Pointing
 from lorepath.model import Node, Relation
 from lorepath.render.paths import suggestion
 from lorepath.render.style import line
-from lorepath.results import Cycle, PathResult, WorkOrder
+from lorepath.results import Cycle, Overview, PathResult, WorkOrder
 
 _LABEL = 80
 _CAPTION = 600
@@ -96,6 +96,19 @@ def of_work_order(page: WorkOrder) -> Drawing:
         edges += [Edge(other.id, row.id, "before") for other in awaited]
     ready = frozenset(row.id for row in page if row.stage == 0)
     return Drawing(nodes, edges, ready, caption=page.note or (None if nodes else "Nothing to do."))
+
+
+def of_overview(overview: Overview) -> Drawing:
+    """Draw the themes, joined by their best bridges."""
+    nodes = [Node(str(one.number), f"{one.name} ({one.size:,})") for one in overview.themes]
+    edges = [
+        Edge(str(first), str(second), join.bridge.title, "none")
+        for join in overview.joins
+        for first, second in [join.theme_numbers]
+    ]
+    total = overview.totals["themes"]
+    caption = f"The first {len(nodes)} of {total:,} themes." if total > len(nodes) else None
+    return Drawing(nodes, edges, caption=caption if nodes else overview.note or "No themes.")
 
 
 def dot(drawing: Drawing) -> str:

@@ -36,6 +36,8 @@ AUTO_SYNC = Table("auto_sync")
 CLAIMS = Table("claims")
 # By project: the folders in which it has been checked out, and its first commit.
 CHECKOUTS = Table("checkouts")
+# By the ids of both ends, sorted, as JSON: the missing links that a person has dismissed.
+DISMISSED = Table("dismissed_links")
 # By path: the backups that were saved before rollbacks on a graph server.
 KEPT_COPIES = Table("kept_copies")
 # By name: the relationship types that imports and users have added.

@@ -18,7 +18,7 @@ from lorepath.search.implied.things import Thing
 from lorepath.search.indexing.other_names import RECORD_NUMBER
 
 # Whatever more memories than this name connects nothing.
-_MOST = 20
+MOST = 20
 # A title of two everyday words that more than this many have is a turn of phrase.
 _MOST_WITH_A_WEAK_NAME = 5
 # A long text names many things in passing, so it counts as several memories that name a thing.
@@ -51,12 +51,12 @@ class Holders:
         if keys is None:
             return None
         if (name, target, project) not in self._of_names:
-            is_weak = not name.startswith("[[") and everyday.is_weak(name)
+            counts_as = MOST / most_with_name(name)
             self._of_names[name, target, project] = self._within_limit(
                 [key for key in keys if key != target.key],
                 project,
-                _places_of(name),
-                lambda text: _MOST / _MOST_WITH_A_WEAK_NAME if is_weak else 1,
+                places_of(name),
+                lambda text: counts_as,
             )
         return self._of_names[name, target, project]
 
@@ -67,7 +67,7 @@ class Holders:
                 self._texts.candidates_in(project, thing.name) or [],
                 project,
                 partial(_spellings_in, thing),
-                lambda text: _LONG_TEXT_COUNTS if len(text.whole) > _LONG_TEXT else 1,
+                counts_for_a_thing,
             )
         return self._of_things[thing.name, project]
 
@@ -86,12 +86,21 @@ class Holders:
                 if places := places_in(text):
                     found[text] = places
                     count += counts_as(text)
-                    if count > _MOST:
+                    if count > MOST:
                         return {}
         return found
 
 
-def _places_of(name: str) -> Callable[[Text], list[int]]:
+def most_with_name(name: str) -> int:
+    is_weak = not name.startswith("[[") and everyday.is_weak(name)
+    return _MOST_WITH_A_WEAK_NAME if is_weak else MOST
+
+
+def counts_for_a_thing(text: Text) -> int:
+    return _LONG_TEXT_COUNTS if len(text.whole) > _LONG_TEXT else 1
+
+
+def places_of(name: str) -> Callable[[Text], list[int]]:
     """Return a function that finds the first few places where a text has this name."""
     words = fold_in_place(name).split()
     pattern = r"\s+".join(map(re.escape, words))

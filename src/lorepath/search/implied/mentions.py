@@ -36,7 +36,7 @@ from lorepath.search.indexing import other_names
 # How far a mention, and a longer name around it, can reach.
 REACH = 200
 
-_MOST_WORDS = 16
+MOST_WORDS = 16
 _MOST_NAMESAKES = 100
 _MOST_IDS = 100
 _HASHES_PER_QUERY = 20_000
@@ -45,7 +45,7 @@ _SHORT_ID = 8
 _WORD_WORK = 6
 _RUN_WORK = 50
 
-_WIKI_LINK = regex(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+WIKI_LINK = regex(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
 _NUMBER = regex(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
 _ID_LIKE = regex(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
 # An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
@@ -71,12 +71,12 @@ def names_of(text: Text) -> list[str]:
     titles = [memory.title, *other_names.of(memory)]
     names = [title for title in titles if everyday.is_name(title, title)]
     names += [f"[[{title}" for title in titles]
-    names += filter(None, map(_id_name, [memory.id, *(memory.took_in or ())]))
+    names += filter(None, map(id_name, [memory.id, *(memory.took_in or ())]))
     names += filter(None, [other_names.record_number(memory)])
     return list(dict.fromkeys(names))
 
 
-def _id_name(id: str) -> str | None:
+def id_name(id: str) -> str | None:
     if ids.is_uuid_prefix(id):
         return id[:_SHORT_ID]
     return id if _PLAINLY_AN_ID.match(id) else None
@@ -150,7 +150,7 @@ class Mentions:
         # A name inside a longer one is no mention, even if several memories have the longer one.
         reached = 0
         # Nor is a part of what brackets name.
-        bracketed = [link.span(1) for link in _WIKI_LINK.finditer(text, start, end)]
+        bracketed = [link.span(1) for link in WIKI_LINK.finditer(text, start, end)]
         for first, last in sorted(by_name, key=lambda place: (place[0], -place[1])):
             others = [one for one in by_name[first, last] if one[0] is not source]
             if last <= reached or not others:
@@ -180,7 +180,7 @@ class Mentions:
         for opening in {*opened, *map(opening_of, others)}.intersection(openings):
             for at in openings[opening]:
                 self._texts.spend(_RUN_WORK)
-                for first, last, crc in _runs(text, words[at : at + _MOST_WORDS]):
+                for first, last, crc in _runs(text, words[at : at + MOST_WORDS]):
                     places[extended(opening, crc)].append((first, last))
         known.update(self._known(places, CONTENT_BITS))
         by_place = {}
@@ -228,7 +228,7 @@ class Mentions:
         return {form: list(names.items()) for form, names in by_form.items()}
 
     def _wiki_links(self, source: Text, start: int, end: int) -> Iterator[Mention]:
-        for link in _WIKI_LINK.finditer(source.whole, start, end):
+        for link in WIKI_LINK.finditer(source.whole, start, end):
             for title in dict.fromkeys([link[1], link[1].partition("#")[0]]):
                 others = self._with_other_names(source, [opening_of(title_form(title))])
                 named = self._with_title(source, title) or others.get(title_form(title), [])
@@ -252,7 +252,7 @@ class Mentions:
     def _ids(self, source: Text, start: int, end: int) -> Iterator[Mention]:
         places: dict[str, tuple[int, int]] = {}
         for found in _ID_LIKE.finditer(source.set_apart, start, end):
-            if not (found[0].isalpha() and len(found[0]) != _SHORT_ID) and _id_name(found[0]):
+            if not (found[0].isalpha() and len(found[0]) != _SHORT_ID) and id_name(found[0]):
                 places.setdefault(found[0], found.span())
         if not places:
             return
@@ -265,4 +265,4 @@ class Mentions:
         for written, ref in refs.items():
             live = ids.after_merges(self._store, ref)
             for target in self._texts.read([live.key] if live else []):
-                yield Mention(*places[written], target, _id_name(ref.id) or written)
+                yield Mention(*places[written], target, id_name(ref.id) or written)

@@ -78,6 +78,11 @@ class Text:
         """`whole` in lower case and without accents, with the same offsets."""
         return fold_in_place(self.whole)
 
+    @cached_property
+    def flat(self) -> str:
+        """`folded` with a space for each line end."""
+        return self.folded.replace("\n", " ")
+
     def sentence_at(self, start: int, end: int) -> str:
         """Return the sentence around `whole[start:end]`."""
         if self.masked != self.whole:

@@ -13,7 +13,8 @@ from lorepath.domain.vocabulary import (
     STATUSES,
     WRITABLE_TYPES,
 )
-from lorepath.render import briefings, pages, paths, replies, reviews
+from lorepath.graph.overview import LIST_NAMES
+from lorepath.render import briefings, overviews, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
 from lorepath.render.style import Reply
 from lorepath.search.filters import FILTERS
@@ -97,6 +98,7 @@ _TRIPLE_NAMES = {"source": "from_memory_id", "target": "to_memory_id", "type": "
 _LINK_TYPES = " ".join([*RELATIONSHIP_TYPES, PART_OF])
 # Under 4,000 characters, with room for a warning about the arguments.
 _LEAN_RECALL = PageSize(rows=8, characters=3_850)
+_OVERVIEW = schemas.output(results.Overview)
 _DEPTH = integer("Default 2", 1, limits.RELATED_DEPTH)
 _AS_OF = text(f"Use the links of that {TIME}")
 _RELATIONSHIP = schemas.output(model.Relationship)
@@ -488,6 +490,27 @@ def delete_relationship(call: Call) -> Reply:
 def detect_cycles(call: Call) -> Reply:
     page = call.graph.detect_cycles(**call.arguments)
     return pages.cycles(page, call.style)
+
+
+@_tool(
+    "Themes, hubs, bridges, orphans, unwritten notes, missing links. Takes search filters.",
+    title="Overview",
+    takes=record(
+        {
+            "list": text("Page through one of them", LIST_NAMES),
+            **schemas.filters(with_choices=False),
+            **paging(),
+        }
+    ),
+    gives=record(_OVERVIEW["properties"] | schemas.page({"type": "object"})["properties"]),
+    effect="reads",
+    own_lane="paths",
+    hints={"list": "e.g. missing-links"},
+    unlisted={*FILTERS, "limit", "offset"},
+)
+def get_overview(call: Call) -> Reply:
+    result = call.graph.overview(**call.arguments)
+    return overviews.overview(result, call.arguments.get("list"), call.style)
 
 
 @_tool(

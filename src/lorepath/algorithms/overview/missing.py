@@ -1,0 +1,123 @@
+"""Pairs of memories that have no stated link, but should have one."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from lorepath.algorithms.overview.network import Network
+from lorepath.base import cancellation
+from lorepath.base.secrets import masked
+from lorepath.base.text import one_line
+from lorepath.domain.vocabulary import MENTION, OVERLAP
+from lorepath.results import MissingLink
+from lorepath.stores.meta import DISMISSED
+from lorepath.stores.protocol import Store, WriteSet
+
+_NEIGHBOURS = "neighbours"
+_KINDS = (MENTION, OVERLAP, _NEIGHBOURS)
+# A thing that more memories name is a topic, and no reason to link each two of them.
+_MOST_WITH_A_THING = 5
+# Two memories share many neighbours if they share this many, and this share of all they have.
+_FEWEST_SHARED, _LEAST_SHARE = 3, 0.5
+# A neighbour that has more links than this says little.
+_HUB = 20
+_TITLES_NAMED, _TITLE = 3, 40
+
+
+class Candidate(NamedTuple):
+    # Lower is better: the kind's position, and then two measures of that kind.
+    rank: tuple[int, int, int]
+    source: int
+    target: int
+    # A mention's place in the source, or the thing of an overlap.
+    place: tuple[int, int] = (0, 0)
+    thing: str = ""
+
+
+def candidates(store: Store, network: Network) -> list[Candidate]:
+    """Return the best candidate for each pair of memories, unless a person has dismissed it."""
+    best: dict[frozenset[int], Candidate] = {}
+    places = network.places
+    for one in (*_mentions(network), *_overlaps(network), *_by_neighbours(network)):
+        pair = frozenset((one.source, one.target))
+        if (other := best.get(pair)) is None or (
+            (one.rank, places[one.source], one.place, one.thing)
+            < (other.rank, places[other.source], other.place, other.thing)
+        ):
+            best[pair] = one
+    if dismissed := DISMISSED.read(store):
+        keys = {text.memory.id: key for key, text in network.texts.items()}
+        for name in dismissed:
+            best.pop(frozenset(keys.get(id, 0) for id in json.loads(name)), None)
+    return list(best.values())
+
+
+def dismiss(store: Store, ids: Collection[str], *, dismissed: bool) -> None:
+    name = json.dumps(sorted(ids))
+    meta = DISMISSED.put(name, True) if dismissed else DISMISSED.remove([name])
+    store.write(lambda: (WriteSet(meta=meta), None))
+
+
+def described(network: Network, chosen: Collection[Candidate]) -> list[MissingLink]:
+    texts = network.whole([one.source for one in chosen if _KINDS[one.rank[0]] == MENTION])
+    links = []
+    for one in chosen:
+        kind = _KINDS[one.rank[0]]
+        if kind == MENTION and one.source in texts:
+            evidence = texts[one.source].sentence_at(*one.place)
+        elif kind == OVERLAP:
+            evidence = f"Both name {masked(one.thing)}."
+        else:
+            evidence = _shared_neighbours(network, one)
+        links.append(
+            MissingLink(network.entry(one.source), network.entry(one.target), kind, evidence)
+        )
+    return links
+
+
+def _shared_neighbours(network: Network, pair: Candidate) -> str:
+    shared = network.neighbours[pair.source] & network.neighbours[pair.target]
+    first = sorted(shared, key=lambda key: (network.degrees[key], network.places[key]))
+    titles = [one_line(network.entry(key).title, _TITLE) for key in first[:_TITLES_NAMED]]
+    return f"Both are linked with {len(shared):,} memories, such as {', '.join(titles)}."
+
+
+def _mentions(network: Network) -> Iterator[Candidate]:
+    """A title of one word, or within another title, is less sure. So is a common one."""
+    for one in network.census.mentions(network.neighbours):
+        source, target = (network.texts[key].memory.title for key in (one.source, one.target))
+        doubts = (" " not in target) + (one.end <= len(source))
+        rank = (_KINDS.index(MENTION), doubts, one.unlinked)
+        yield Candidate(rank, one.source, one.target, (one.start, one.end))
+
+
+def _overlaps(network: Network) -> Iterator[Candidate]:
+    shared = [
+        one
+        for one in network.census.overlaps()
+        if one.holders <= _MOST_WITH_A_THING and one.other not in network.neighbours[one.one]
+    ]
+    counts = Counter(frozenset(one[:2]) for one in shared)
+    for one in shared:
+        rank = (_KINDS.index(OVERLAP), -counts[frozenset(one[:2])], one.holders)
+        source, target = sorted(one[:2], key=network.places.__getitem__)
+        yield Candidate(rank, source, target, thing=one.thing)
+
+
+def _by_neighbours(network: Network) -> Iterator[Candidate]:
+    neighbours, degrees = network.neighbours, network.degrees
+    counts: Counter[tuple[int, int]] = Counter()
+    for others in cancellation.checked(neighbours.values()):
+        if len(others) <= _HUB:
+            counts.update(combinations(sorted(one for one in others if degrees[one] > 2), 2))
+    for pair, count in counts.items():
+        if count >= _FEWEST_SHARED - 1 and pair[1] not in neighbours[pair[0]]:
+            source, target = sorted(pair, key=network.places.__getitem__)
+            shared = len(neighbours[source] & neighbours[target])
+            share = shared / (degrees[source] + degrees[target] - shared)
+            may_link = network.texts[source].may_link(network.texts[target])
+            if shared >= _FEWEST_SHARED and share >= _LEAST_SHARE and may_link:
+                rank = (_KINDS.index(_NEIGHBOURS), -shared, -round(100 * share))
+                yield Candidate(rank, source, target)

@@ -1,0 +1,106 @@
+"""The memories that pass a filter and their stated links, read into memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from lorepath import limits
+from lorepath.base import cancellation
+from lorepath.base.batches import batched
+from lorepath.base.secrets import masked
+from lorepath.base.text import one_line
+from lorepath.errors import ValidationError
+from lorepath.model import Progress
+from lorepath.repository import naming
+from lorepath.results import Entry
+from lorepath.search.implied.census import Census
+from lorepath.search.implied.texts import Text
+from lorepath.stores.protocol import NO_TYPES, Filter, Store, View
+
+_BATCH = 2_000
+_TEXTS_SAMPLED = 200
+_TEXTS_PER_READ = 250
+
+
+class Network:
+    def __init__(self, store: Store, where: Filter, watermark: int, progress: Progress) -> None:
+        where = where.replace(watermark=watermark)
+        if (count := store.count(where)) > limits.OVERVIEW_MEMORIES:
+            raise ValidationError(
+                f"An overview takes at most {limits.OVERVIEW_MEMORIES:,} memories, and these are "
+                f"{count:,}. Filter them, for example by project, folder, tag or type."
+            )
+        self._store = store
+        self.progress = progress
+        texts = self._texts(store.keys(where), "Reading memories", chars=0)
+        # In the order of their ids, which is the same in every copy of a store.
+        self.texts = {text.key: text for text in sorted(texts, key=lambda text: text.memory.id)}
+        # For each memory, those among them that it is linked with, either way.
+        self.neighbours: dict[int, set[int]] = {key: set() for key in self.texts}
+        self.links = 0
+        # How many memories link to each, and the memories with a link to or from any at all.
+        self.referrers: dict[int, set[int]] = defaultdict(set)
+        self.linked: set[int] = set()
+        self._children: set[int] = set()
+        self._read_links(View(watermark=watermark))
+
+    def _texts(self, keys: Sequence[int], stage: str, *, chars: int | None) -> Iterator[Text]:
+        done = 0
+        for batch in batched(keys, _BATCH if chars == 0 else _TEXTS_PER_READ):
+            cancellation.check()
+            memories = self._store.memories(batch, chars=chars).values()
+            projects = naming.of_memories(memories)
+            yield from (Text(one, projects[one.key]) for one in memories if one.deleted is None)
+            done += len(batch)
+            self.progress(stage, done, len(keys))
+
+    def _read_links(self, view: View) -> None:
+        for batch in batched(self.texts, _BATCH):
+            cancellation.check()
+            for near, far, type, *_ in self._store.steps(batch, None, NO_TYPES, view):
+                self.linked.add(near)
+                if far in self.neighbours and far != near:
+                    self.links += 1
+                    self.neighbours[near].add(far)
+                    self.neighbours[far].add(near)
+                    self.referrers[far].add(near)
+                    if type == "child":
+                        self._children.add(far)
+        self.linked.update(self.referrers)
+        # The rest may still be linked from a memory that the filter leaves out.
+        for batch in batched([key for key in self.texts if key not in self.linked], _BATCH):
+            self.linked.update(key for key, n in self._store.degrees(batch, view, 1).items() if n)
+
+    @cached_property
+    def leaves(self) -> set[int]:
+        """The nodes of an outline that have no link but to their parent."""
+        return {key for key in self._children if len(self.neighbours[key]) == 1}
+
+    @cached_property
+    def degrees(self) -> dict[int, int]:
+        """How many memories each is linked with, not counting an outline's leaves."""
+        return {key: len(others - self.leaves) for key, others in self.neighbours.items()}
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """Each memory's place in the order of ids, which breaks every tie."""
+        return {key: place for place, key in enumerate(self.texts)}
+
+    @cached_property
+    def census(self) -> Census:
+        keys = list(self.texts)
+        sampled = keys[:: 1 + len(keys) // _TEXTS_SAMPLED]
+        census = Census(self.texts.values(), (self.whole(sampled)).values())
+        for text in self._texts(sorted(keys), "Reading texts", chars=None):
+            census.read(text, self.neighbours[text.key])
+        return census
+
+    def whole(self, keys: Sequence[int]) -> dict[int, Text]:
+        """Return a few memories with their content."""
+        memories = self._store.memories(keys) if keys else {}
+        return {key: Text(one, self.texts[key].project) for key, one in memories.items()}
+
+    def entry(self, key: int, links: int | None = None) -> Entry:
+        memory = self.texts[key].memory
+        count = len(self.neighbours[key]) if links is None else links
+        return Entry(memory.id, one_line(masked(memory.title), limits.TITLE), count)
