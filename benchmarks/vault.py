@@ -18,7 +18,7 @@ def run(full: bool) -> None:
     table("A folder of notes, whole process", "ms", "Promise, ms", "Met")
     with tempfile.TemporaryDirectory() as folder:
         vault = Path(folder, "vault")
-        _write(vault)
+        write(vault)
         command = [LOREPATH, "import", vault, "--db", Path(folder, "store.db")]
         imported = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
         first = once(imported)
@@ -29,7 +29,7 @@ def run(full: bool) -> None:
         row("With one more", once(imported), "", "")
 
 
-def _write(vault: Path) -> None:
+def write(vault: Path) -> None:
     """Each has properties, a tag and seven links, of which one in eleven is to no note."""
     chance = random.Random(_NOTES)
     texts = (memory.content for memory in corpus.notes(_NOTES * _PARAGRAPHS))

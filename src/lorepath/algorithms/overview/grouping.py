@@ -8,7 +8,7 @@ _SEED = 0
 # networkx moves nodes until none gains, which in a large graph is mostly spent on the last few. So
 # a graph with more edges than this is first shrunk by rounds that stop early.
 _MOST_EDGES = 6_000
-_SWEEPS = 5
+_SWEEPS = 3
 
 # By node: the weight of its edge to each other node, and twice that of its loop.
 Weights = Mapping[int, Mapping[int, float]]

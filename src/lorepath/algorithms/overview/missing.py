@@ -1,7 +1,7 @@
 """Pairs of memories that have no stated link, but should have one."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _KINDS = (MENTION, OVERLAP, _NEIGHBOURS)
 _MOST_WITH_A_THING = 5
 # Two memories share many neighbours if they share this many, and this share of all they have.
 _FEWEST_SHARED, _LEAST_SHARE = 3, 0.5
-# A neighbour that has more links than this says little.
+# A neighbour that more memories than this share says little.
 _HUB = 20
 _TITLES_NAMED, _TITLE = 3, 40
 
@@ -78,7 +78,7 @@ def described(network: Network, chosen: Collection[Candidate]) -> list[MissingLi
 
 
 def _shared_neighbours(network: Network, pair: Candidate) -> str:
-    shared = network.neighbours[pair.source] & network.neighbours[pair.target]
+    shared = network.core_neighbours[pair.source] & network.core_neighbours[pair.target]
     first = sorted(shared, key=lambda key: (network.degrees[key], network.places[key]))
     titles = [one_line(network.entry(key).title, _TITLE) for key in first[:_TITLES_NAMED]]
     return f"Both are linked with {len(shared):,} memories, such as {', '.join(titles)}."
@@ -107,17 +107,19 @@ def _overlaps(network: Network) -> Iterator[Candidate]:
 
 
 def _by_neighbours(network: Network) -> Iterator[Candidate]:
-    neighbours, degrees = network.neighbours, network.degrees
-    counts: Counter[tuple[int, int]] = Counter()
-    for others in cancellation.checked(neighbours.values()):
-        if len(others) <= _HUB:
-            counts.update(combinations(sorted(one for one in others if degrees[one] > 2), 2))
-    for pair, count in counts.items():
-        if count >= _FEWEST_SHARED - 1 and pair[1] not in neighbours[pair[0]]:
-            source, target = sorted(pair, key=network.places.__getitem__)
+    """Two memories that share half their neighbours share one among the rarer half of each's."""
+    neighbours, degrees, places = network.core_neighbours, network.degrees, network.places
+    rarity = {key: (degrees[key], place) for key, place in places.items()}
+    by_neighbour = defaultdict(list)
+    for key, others in neighbours.items():
+        if len(others) >= _FEWEST_SHARED:
+            for other in sorted(others, key=rarity.__getitem__)[: len(others) // 2 + 1]:
+                by_neighbour[other].append(key)
+    for keys in cancellation.checked(by_neighbour.values()):
+        for source, target in combinations(keys, 2) if len(keys) <= _HUB else ():
             shared = len(neighbours[source] & neighbours[target])
-            share = shared / (degrees[source] + degrees[target] - shared)
-            may_link = network.texts[source].may_link(network.texts[target])
-            if shared >= _FEWEST_SHARED and share >= _LEAST_SHARE and may_link:
-                rank = (_KINDS.index(_NEIGHBOURS), -shared, -round(100 * share))
-                yield Candidate(rank, source, target)
+            if shared >= _FEWEST_SHARED and target not in neighbours[source]:
+                share = shared / (degrees[source] + degrees[target] - shared)
+                if share >= _LEAST_SHARE and network.texts[source].may_link(network.texts[target]):
+                    rank = (_KINDS.index(_NEIGHBOURS), -shared, -round(100 * share))
+                    yield Candidate(rank, source, target)

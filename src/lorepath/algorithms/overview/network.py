@@ -20,6 +20,7 @@ from lorepath.stores.protocol import NO_TYPES, Filter, Store, View
 _BATCH = 2_000
 _TEXTS_SAMPLED = 200
 _TEXTS_PER_READ = 250
+_CHARACTERS_KEPT = 50_000_000
 
 
 class Network:
@@ -32,7 +33,9 @@ class Network:
             )
         self._store = store
         self.progress = progress
-        texts = self._texts(store.keys(where), "Reading memories", chars=0)
+        # The memories whose content there was no room to keep.
+        self._unread: set[int] = set()
+        texts = self._read(store.keys(where))
         # In the order of their ids, which is the same in every copy of a store.
         self.texts = {text.key: text for text in sorted(texts, key=lambda text: text.memory.id)}
         # For each memory, those among them that it is linked with, either way.
@@ -44,15 +47,17 @@ class Network:
         self._children: set[int] = set()
         self._read_links(View(watermark=watermark))
 
-    def _texts(self, keys: Sequence[int], stage: str, *, chars: int | None) -> Iterator[Text]:
-        done = 0
-        for batch in batched(keys, _BATCH if chars == 0 else _TEXTS_PER_READ):
+    def _read(self, keys: Sequence[int]) -> Iterator[Text]:
+        room = _CHARACTERS_KEPT
+        for number, batch in enumerate(batched(keys, _TEXTS_PER_READ)):
+            self.progress("Reading memories", number * _TEXTS_PER_READ, len(keys))
             cancellation.check()
-            memories = self._store.memories(batch, chars=chars).values()
+            if room <= 0:
+                self._unread.update(batch)
+            memories = self._store.memories(batch, chars=None if room > 0 else 0).values()
+            room -= sum(len(one.content) for one in memories)
             projects = naming.of_memories(memories)
             yield from (Text(one, projects[one.key]) for one in memories if one.deleted is None)
-            done += len(batch)
-            self.progress(stage, done, len(keys))
 
     def _read_links(self, view: View) -> None:
         for batch in batched(self.texts, _BATCH):
@@ -77,9 +82,15 @@ class Network:
         return {key for key in self._children if len(self.neighbours[key]) == 1}
 
     @cached_property
+    def core_neighbours(self) -> dict[int, set[int]]:
+        if not self.leaves:
+            return self.neighbours
+        return {key: others - self.leaves for key, others in self.neighbours.items()}
+
+    @cached_property
     def degrees(self) -> dict[int, int]:
         """How many memories each is linked with, not counting an outline's leaves."""
-        return {key: len(others - self.leaves) for key, others in self.neighbours.items()}
+        return {key: len(others) for key, others in self.core_neighbours.items()}
 
     @cached_property
     def places(self) -> dict[int, int]:
@@ -91,13 +102,18 @@ class Network:
         keys = list(self.texts)
         sampled = keys[:: 1 + len(keys) // _TEXTS_SAMPLED]
         census = Census(self.texts.values(), (self.whole(sampled)).values())
-        for text in self._texts(sorted(keys), "Reading texts", chars=None):
-            census.read(text, self.neighbours[text.key])
+        for number, batch in enumerate(batched(sorted(keys), _TEXTS_PER_READ)):
+            self.progress("Reading texts", number * _TEXTS_PER_READ, len(keys))
+            cancellation.check()
+            for key, text in self.whole(batch).items():
+                census.read(text, self.neighbours[key])
         return census
 
     def whole(self, keys: Sequence[int]) -> dict[int, Text]:
-        """Return a few memories with their content."""
-        memories = self._store.memories(keys) if keys else {}
+        """Return a few memories with their content. Each is new, so its caches go with it."""
+        unread = self._unread.intersection(keys)
+        memories = {key: self.texts[key].memory for key in keys}
+        memories |= self._store.memories(unread) if unread else {}
         return {key: Text(one, self.texts[key].project) for key, one in memories.items()}
 
     def entry(self, key: int, links: int | None = None) -> Entry:

@@ -24,7 +24,9 @@ _CENTRE_SHARE = 0.5
 _TITLES_READ = 200
 _WORD_SHARE = 0.15
 # Most titles of work begin with one of these.
-_UNTELLING_WORDS = "add create empty fix implement new note support untitled update use write"
+_UNTELLING_WORDS = (
+    "add create empty fix implement new note per py support untitled update use write"
+)
 _UNTELLING = frozenset(map(stem, _UNTELLING_WORDS.split()))
 
 
@@ -140,10 +142,11 @@ class Themes:
         if reach >= _CENTRE_SHARE * (len(core) - 1):
             return centre
         words = self._distinctive_words(core[:_TITLES_READ])
-        if len(words) > 1:
+        if len(words) > 1 and not (network.leaves and network.leaves.intersection(group)):
             return ", ".join(words)
         second = network.entry(group[1]).title
-        return f"{centre}, {second}" if len(centre + second) < _NAME else centre
+        is_shared = second != centre and network.degrees[group[1]] + 1 >= network.degrees[group[0]]
+        return f"{centre}, {second}" if is_shared and len(centre + second) < _NAME else centre
 
     def _distinctive_words(self, keys: list[int]) -> list[str]:
         """Return the words of these memories' titles and tags that few other memories have."""
@@ -186,12 +189,12 @@ class Themes:
 
     def _crossings(self) -> Iterator[Crossing]:
         network, theme_of = self._network, self._theme_of
-        for key, neighbours in network.neighbours.items():
-            own = theme_of.get(key)
-            counts = Counter(map(theme_of.get, neighbours - network.leaves))
-            for other, links in counts.items():
-                if own is not None and other is not None and other != own:
-                    yield Crossing(key, own, other, links, links * min(links, counts[own]))
+        for key, neighbours in network.core_neighbours.items():
+            if neighbours:
+                own, counts = theme_of[key], Counter(map(theme_of.__getitem__, neighbours))
+                at_home = counts.pop(own, 0)
+                for other, links in counts.items():
+                    yield Crossing(key, own, other, links, links * min(links, at_home))
 
     def best_crossings(self) -> dict[int, Crossing]:
         """Return each bridge's best crossing, by key."""

@@ -7,7 +7,7 @@ for a name and for a thing are the same.
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from itertools import chain, combinations, product
+from itertools import chain, combinations, filterfalse, product
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -120,23 +120,27 @@ class Census:
                 self._mentions[target.key, name].setdefault(text.key, place)
 
     def _things(self, text: Text) -> list[Thing]:
-        chunks = set(things.set_apart(text.whole).split()) - self._plain_chunks
-        with_things = sorted(filter(things.in_chunk, chunks))
+        chunks = set(filterfalse(self._plain_chunks.__contains__, text.set_apart.split()))
+        with_things = list(filter(things.in_chunk, chunks))
         if len(self._plain_chunks) < _CHUNKS_KEPT:
             self._plain_chunks |= chunks.difference(with_things)
         found = things.in_text(text.masked) if with_things else ()
         return list(dict.fromkeys([*holders.listed_files(text), *found]))
 
     def _by_name(self, text: Text, words: set[str], linked: Container[int]) -> Iterator[_Found]:
-        places = []
-        for word in words.intersection(self._by_word):
-            for one in self._by_word[word]:
-                if words.issuperset(one.words):
-                    meant = one.meant_by(text)
-                    if any(target.key != text.key for target, _ in meant):
-                        places += [(start, -end, meant) for start, end in _places(text, one.form)]
-        if all(len(meant) > 1 or meant[0][0].key in linked for _, _, meant in places):
+        present = [
+            (one.form, one.meant_by(text))
+            for word in self._by_word.keys() & words
+            for one in self._by_word[word]
+            if words.issuperset(one.words)
+        ]
+        present = [one for one in present if any(target.key != text.key for target, _ in one[1])]
+        wanted = (form for form, meant in present if meant[0][0].key not in linked)
+        if not any(form in text.flat for form in wanted):
             return
+        places = [
+            (start, -end, meant) for form, meant in present for start, end in _places(text, form)
+        ]
         bracketed = [link.span(1) for link in mentions.WIKI_LINK.finditer(text.whole)]
         # A name inside a longer one, or inside brackets that name something else, is no mention.
         reached = 0
@@ -154,7 +158,7 @@ class Census:
                 yield target, name, (start, end)
 
     def _by_id(self, text: Text, words: set[str], own: list[Thing]) -> Iterator[_Found]:
-        by_name = {id: self._short_ids[id] for id in words.intersection(self._short_ids)}
+        by_name = {id: self._short_ids[id] for id in self._short_ids.keys() & words}
         by_name |= {one.name: self._numbered[one.name] for one in own if one.name in self._numbered}
         for name, texts in sorted(by_name.items()):
             meant = list(filter(text.may_link, texts))

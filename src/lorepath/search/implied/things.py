@@ -103,7 +103,8 @@ def set_apart(text: str) -> str:
 
     Scripts without spaces put none around a Latin name either, and `issue 12` is `issue#12`.
     """
-    text = _SPELLED_OUT_ISSUE.sub(r"\1#", text)
+    if "ssue " in text or "PR " in text:
+        text = _SPELLED_OUT_ISSUE.sub(r"\1#", text)
     return text if text.isascii() else _touching_a_name().sub(" ", text)
 
 
