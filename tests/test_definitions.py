@@ -88,7 +88,7 @@ abstract class Cart<T> {
     ),
     "a.go": (
         """package a
-const ( Limit = 7; Other = 1 )
+const ( Limit = 7; Other = 1; )
 type Cart[T any] struct{}
 func (c *Cart[T]) Total(a int) int { var local = add(a,7); return local }
 """,
@@ -215,6 +215,7 @@ def test_only_a_change_to_what_a_definition_does_changes_its_fingerprint(path):
         ("return g", "return g()"),
         ("return 'a b'", "return 'a  b'"),
         ("return 'a'", "return a"),
+        ("return '\\n'", "return r'\\n'"),
         ("return '# a'", "return '# b'"),
         ("return f'{a}'", "return '{a}'"),
         ("return {'a': 1}", "return {a: 1}"),
@@ -227,3 +228,29 @@ def test_a_small_change_is_no_formatting(before, after):
 
 def test_deep_nesting_is_no_trouble():
     assert defined("a.js", f"function f() {{ return {'[' * 5_000}{']' * 5_000} }}", "f")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.ts", "class A {\n  @Get('7')\n  // Why.\n  f() {}\n}"),
+        ("a.rs", "#[cfg(v7)]\n/// Why.\nfn f() {}"),
+        ("a.tsx", "function A() { const f = useCallback(() => 7, []) }"),
+    ],
+)
+def test_decorators_attributes_and_wrapped_functions_count(path, text):
+    assert defined(path, text, "f") != defined(path, text.replace("7", "8"), "f")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def f():\n" + "".join(f"{' ' * n}if a:\n" for n in range(1, 600)) + ' "N"+x'),
+        ("a.py", "def f():\n    x = 1\n" + "    # c\n" * 100_000 + "    return 1\n"),
+        ("a.rs", "cfg_rt! { fn f() {} }"),
+        ("A.java", "class A { void e() { if (x) { } void f() {} }"),
+    ],
+    ids=["deep", "slow", "macro", "half edited"],
+)
+def test_what_can_not_be_parsed_is_not_taken_for_gone(path, text):
+    assert Parser().defined(path, text.encode(), "f") != []

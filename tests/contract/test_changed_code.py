@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
 import lorepath
 from tests.contract.building import dump, ids, import_data, load, memory, note
-from tests.contract.test_anchors import code, graph, stale  # noqa: F401
+from tests.contract.sync.team import Team
+from tests.contract.test_anchors import Code, code, graph, stale  # noqa: F401
 from tests.repositories import SHOP, git
 
 # ruff: noqa: F811
@@ -145,3 +147,50 @@ def test_open_work_is_marked_when_a_later_commit_names_its_issue(graph, code, is
     assert not any(stale(graph, one) for one in (task, decision, later))
     graph.confirm(problem.id)
     assert stale(graph, problem) is None
+
+
+def test_a_namesake_elsewhere_hides_nothing_and_a_rename_is_not_the_cause(graph, code):
+    code.write({"src/other.py": "def parse_flag():\n    return 'other'\n"})
+    about = note(graph, content="parse_flag", files=["src/core.py"])
+    code.write(core(flag=2), message="Real")
+    expected = [CHANGED.format("parse_flag", cause(code, "Real"))]
+    (code.top / "src/core.py").rename(code.top / "src/moved.py")
+    assert stale(graph, about) == expected
+    code.write({})
+    assert stale(graph, about) == expected
+    code.write({"src/moved.py": core()["src/core.py"].partition("def parse")[0]})
+    assert "`parse_flag` is no longer in src/moved.py." in stale(graph, about)
+
+
+def test_a_reverted_text_gets_its_mark_back(graph, code):
+    about = note(graph, content="parse_flag gives 1.")
+    code.write(core(flag=2))
+    graph.update(about.id, content="parse_flag gives 2.")
+    assert stale(graph, about) is None
+    graph.revert(about.id, 1)
+    assert "has changed" in stale(graph, about)[0]
+
+
+def test_an_amended_commit_is_not_a_later_one(graph, code):
+    code.write({"a.txt": "a"}, message="Add a failing test for #12")
+    problem = note(graph, content="See #12.", type="problem")
+    code.write({"a.txt": "b"}, commit=False)
+    git(code.top, "commit", "--all", "--amend", "--no-edit")
+    assert stale(graph, problem) is None
+
+
+def test_a_sync_sends_a_fingerprint_only_of_what_is_committed(tmp_path):
+    with ExitStack() as stack:
+        team = Team(tmp_path, stack, tmp_path / "ada.db")
+        ada, bob, code = team.member("ada"), team.member("bob"), Code(tmp_path / "ada")
+        code.write({"a.py": "DB_PIN = ''\n", "b.py": "def fix_it():\n    return 1\n"})
+        code.write({"a.py": "DB_PIN = '4821'\n", "b.py": "def fix_it(): return 2\n"}, commit=False)
+        note(ada, content="DB_PIN and fix_it")
+        git(code.top, "commit", "-m", "Fix", "b.py")
+        ada.sync(), bob.sync()
+        rows = [json.loads(row).get("extra", {}) for row in dump(bob).splitlines()]
+        (anchors,) = (row["code_anchors"] for row in rows if "code_anchors" in row)
+        assert [(one["name"], one["checksum"]) for one in anchors["definitions"]] == [
+            ("fix_it", "")
+        ]
+        assert ada.sync().sent == bob.sync().sent == 0

@@ -17,6 +17,8 @@ class Definition:
     fingerprints: tuple[str, ...] = ()
     # A checksum of the whole file. While that holds, the file need not be parsed.
     checksum: str = ""
+    # Whether the file had changes that were not committed.
+    is_uncommitted: bool = False
     # Set in place of all those where only this commit can tell whether the file defined it.
     commit: str | None = None
 
@@ -83,10 +85,6 @@ class Anchors:
         names, loose_names = kept(self.names), kept(self.loose_names)
         return self._with(files, names, loose_names, lambda one: is_kept(one.path))
 
-    def defined_in(self, is_kept: Callable[[str], bool]) -> "Anchors":
-        """Return the anchors without the definitions in the files that fail a test."""
-        return self._with(self.files, self.names, self.loose_names, lambda one: is_kept(one.path))
-
     def _with(
         self,
         files: tuple[str, ...],
@@ -119,5 +117,5 @@ class Anchors:
         # If two texts saw different versions of a function, one of them is out of date.
         distinct: dict[Definition, Definition] = {}
         for definition in (definition for one in given for definition in one.all_definitions):
-            distinct.setdefault(replace(definition, checksum=""), definition)
+            distinct.setdefault(replace(definition, checksum="", is_uncommitted=False), definition)
         return replace(joint, definitions=tuple(distinct.values()))

@@ -142,7 +142,10 @@ def revert(editor: Editor, id: str, number: int, expected_updated: int | None = 
             new = sharing.held_if_changed(old, new)
         if anchor_inputs(new) != anchor_inputs(old):
             # A revert does not confirm the text, so keep the old anchors: stale stays stale.
-            new.anchors = Anchors.joined(old.anchors, anchors_of(editor, new))
+            saved = earlier_anchors.by_event_time(editor.store, old.id)
+            then = saved.get(min((at for at in saved if at > earlier.version_time), default=0))
+            joined = Anchors.joined(then, old.anchors, anchors_of(editor, new))
+            new.anchors = joined and joined.still_in(new.anchored_text)
         return revising(editor, old, new)
 
     return editor.store.write(plan)

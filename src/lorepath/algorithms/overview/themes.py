@@ -24,9 +24,7 @@ _CENTRE_SHARE = 0.5
 _TITLES_READ = 200
 _WORD_SHARE = 0.15
 # Most titles of work begin with one of these.
-_UNTELLING_WORDS = (
-    "add create empty fix implement new note per py support untitled update use write"
-)
+_UNTELLING_WORDS = "add create empty fix implement new note per py untitled update use write"
 _UNTELLING = frozenset(map(stem, _UNTELLING_WORDS.split()))
 
 

@@ -52,7 +52,7 @@ class Branch:
         self, repository: Repository, place: Place, background: Activity | None = None
     ) -> None:
         """With `background`, git and the programs that it runs never prompt."""
-        self._repository = repository
+        self.repository = repository
         self._background = background
         self._place = place
         self._ref = f"refs/heads/{place.branch}"
@@ -73,7 +73,7 @@ class Branch:
         name, settings = self._place.remote, []
         done = self._run("remote", "--verbose")
         if done.returncode:
-            self._repository.refuse_if_unusable()
+            self.repository.refuse_if_unusable()
         if f"\n{name}\t".encode() not in b"\n" + done.stdout:
             # It is an address. Git resolves one only as that of a remote.
             name, settings = _GIVEN, [f"remote.{_GIVEN}.url={name}"]
@@ -91,7 +91,7 @@ class Branch:
         """The remote or address to fetch from, which is the repository that pushes go to."""
         fetched, pushed = "".join(self._addresses["fetch"][:1]), self.push_addresses[0]
         # A push address that is no address, such as `DISABLE`, only forbids pushing.
-        is_real = remote_form(pushed) or (self._repository.top / git.folder_named(pushed)).exists()
+        is_real = remote_form(pushed) or (self.repository.top / git.folder_named(pushed)).exists()
         return pushed if is_real and not is_same_repository(fetched, pushed) else self._place.remote
 
     @property
@@ -117,7 +117,7 @@ class Branch:
         if tip and not self._succeeds("cat-file", "-e", tip):
             self._fetch(self._ref)
         # The user's own fetch may have brought the commit without its files.
-        if tip and git_config.is_partial_clone(self._repository.shared):
+        if tip and git_config.is_partial_clone(self.repository.shared):
             objects = self._git(
                 "rev-list", "--objects", "--no-object-names", "--missing=print", tip
             )
@@ -143,8 +143,8 @@ class Branch:
 
     def remember(self, tip: str | None) -> None:
         """Point the remote-tracking ref at `tip`, so that git doesn't garbage-collect it."""
-        ref = self._place.tracking_ref(self._repository)
-        if tip and tip == self._repository.commit_at(ref):
+        ref = self._place.tracking_ref(self.repository)
+        if tip and tip == self.repository.commit_at(ref):
             return
         # Ignore a failure: a concurrent sync in this repository may be updating the same ref.
         self._succeeds("update-ref", *([ref, tip] if tip else ["-d", ref]))
@@ -252,7 +252,7 @@ class Branch:
                 _GIVEN,
                 [f"remote.{_GIVEN}.{key}={remote}" for key in ("url", "pushurl")],
             )
-        elif name in self._repository.remotes():
+        elif name in self.repository.remotes():
             settings = [f"remote.{name}.mirror=false"]
         arguments = ["--progress", *options, "--", name, f"{commit}:{self._ref}"]
         done = self._run("push", *arguments, settings=settings, remote=shown(remote))
@@ -274,12 +274,12 @@ class Branch:
         if self._background:
             options["settings"] = [*options.get("settings", ()), *prompts.SETTINGS]
             options["background"] = prompts.environment(self._programs)
-        return running.run(self._repository, *arguments, **options)
+        return running.run(self.repository, *arguments, **options)
 
     @cached_property
     def _programs(self) -> dict[str, str]:
         """The settings that name the programs with which git connects and signs."""
-        listed = running.run(self._repository, "config", "-z", "--get-regexp", prompts.CONFIG)
+        listed = running.run(self.repository, "config", "-z", "--get-regexp", prompts.CONFIG)
         return dict(entry.partition("\n")[::2] for entry in git.fields(listed.stdout))
 
 

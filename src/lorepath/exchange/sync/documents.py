@@ -24,11 +24,13 @@ from lorepath.domain.records import Event, LinkRecord
 from lorepath.edits import redacting, secrets, sharing
 from lorepath.exchange.formats.plans import last_import
 from lorepath.exchange.sync import files
+from lorepath.exchange.sync.branch import Branch
 from lorepath.exchange.sync.files import Document
 from lorepath.history import link_versions, purges, redactions, revisions
 from lorepath.history.purges import OWN
 from lorepath.history.versions import Fields, History, Version
 from lorepath.repository import naming
+from lorepath.repository.anchors import recording
 
 # All that a file has of a memory, besides its versions, and what `of_memory` picks out.
 _SENT_OF_MEMORY = (
@@ -48,7 +50,7 @@ def of_memory(
     project: str,
     published: Document | None,
     shared: Container[str],
-    is_tracked: Callable[[str], bool],
+    branch: Branch,
 ) -> MemoryRecord:
     """Return a memory as it is sent: its sendable versions, and no mention of unshared memories."""
     there = published and published.memory
@@ -69,7 +71,7 @@ def of_memory(
     bare = MemoryRecord(
         **{name: getattr(memory, name) for name in _SENT_OF_MEMORY},
         extra=extra | last_import.travelling(memory, their_extra, shared),
-        anchors=_anchors(memory, there.anchors if there else None, is_tracked),
+        anchors=_anchors(memory, there.anchors if there else None, branch),
         merged_into=memory.merged_into if memory.merged_into in shared else None,
         took_in=_took_in(memory, shared) or None,
         former_partners=tuple(id for id in memory.former_partners if id in shared),
@@ -116,9 +118,7 @@ def _took_in(memory: MemoryRecord, shared: Container[str]) -> dict[str, Contribu
     }
 
 
-def _anchors(
-    memory: MemoryRecord, published: Anchors | None, is_tracked: Callable[[str], bool]
-) -> Anchors | None:
+def _anchors(memory: MemoryRecord, published: Anchors | None, branch: Branch) -> Anchors | None:
     """Return the anchors without untracked files, unless the memory itself spells them out."""
     if not memory.anchors:
         return None
@@ -126,11 +126,14 @@ def _anchors(
     there = published or Anchors()
     known = set(chain(there.files, *there.loose_names.values()))
     anchors = memory.anchors.in_files(
-        lambda path: path in known or path in text or is_tracked(path)
+        lambda path: path in known or path in text or branch.is_tracked(path)
     )
-    # A fingerprint of a short constant could be guessed.
-    sent = {one.path for one in there.all_definitions}
-    return anchors.defined_in(lambda path: path in sent or is_tracked(path)).still_in(text)
+    if anchors.definitions:
+        sent = {one.path for one in there.all_definitions}
+        sent.update(filter(branch.is_tracked, {one.path for one in anchors.definitions}))
+        tracked = [one for one in anchors.definitions if one.path in sent]
+        anchors.definitions = tuple(recording.publishable(branch.repository, tracked))
+    return anchors.still_in(text)
 
 
 def _relative(path: str) -> str:

@@ -28,7 +28,7 @@ class Published:
     def __init__(self, branch: Branch, commit: str | None) -> None:
         self._branch = branch
         self.commit = commit
-        self.is_tracked = branch.is_tracked
+        self.git_branch = branch
         # By path. A path that was asked for and has no file is in neither.
         self.data: dict[str, bytes] = {}
         self._documents: dict[str, Document] = {}

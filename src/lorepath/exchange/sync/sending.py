@@ -269,7 +269,7 @@ class Sender:
             if is_behind:
                 return
         sent = documents.of_memory(
-            memory, history, self._project, there, shared, self._branch.is_tracked
+            memory, history, self._project, there, shared, self._branch.git_branch
         )
         sent_links = documents.of_links(links, there.links if there else (), self._has_private_past)
         document = Document(memory.id, None, sent, sent_links)

@@ -27,6 +27,12 @@ class Fate(NamedTuple):
     now: Definition
 
 
+class Changed(NamedTuple):
+    now: Definition
+    # The file that it was in when the memory was written.
+    old_path: str
+
+
 class Changes:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -88,41 +94,40 @@ class Changes:
             # Its class may have been renamed, or it may have moved to a base class.
             alike = [one for one in found if one.fingerprint in old.fingerprints]
             own = alike or (found if len({one.owner for one in found}) == 1 else [])
+        own = own or [one for one in found if defining.inherits(data, [old.owner], one.owner)]
         if not own:
             return Fate("gone", old)
         is_same = {one.fingerprint for one in own}.issuperset(old.fingerprints)
         return Fate("same" if is_same else "changed", replace(old, owner=own[0].owner))
 
-    def causes(self, changed: Collection[Definition], after: str | None) -> dict[Definition, str]:
+    def causes(self, changed: Collection[Changed], after: str | None) -> dict[Changed, str]:
         """Say what last changed each definition, if that was after this commit."""
-        paths = {one.path for one in changed}
-        self._read([f"HEAD:{path}" for path in paths])
-        causes = {
-            one: "uncommitted"
-            for one in changed
-            if self._differs(one, self._blobs[f"HEAD:{one.path}"], self._tree.data(one.path))
-        }
+        self._read([f"HEAD:{path}" for one in changed for path in (one.now.path, one.old_path)])
+        causes = {}
+        for one in changed:
+            at_head = self._blobs[f"HEAD:{one.now.path}"] or self._blobs[f"HEAD:{one.old_path}"]
+            if self._differs(one.now, at_head, self._tree.data(one.now.path)):
+                causes[one] = "uncommitted"
         committed = [one for one in changed if one not in causes]
-        edits = self._commits.edits({one.path for one in committed}, after) if committed else []
-        by_path: dict[str, list[Edit]] = {}
-        for edit in edits:
-            by_path.setdefault(edit.path, []).append(edit)
-        self._read_edits([edit for some in by_path.values() for edit in some[:1]])
+        paths = {path for one in committed for path in (one.now.path, one.old_path)}
+        edits = self._commits.edits(paths, after) if paths else []
+        self._read_edits(list({edit.path: edit for edit in reversed(edits)}.values()))
         for one in committed:
-            if latest := self._latest(one, by_path.get(one.path, [])):
+            own = [edit for edit in edits if edit.path in (one.now.path, one.old_path)]
+            if latest := self._latest(one, own):
                 causes[one] = f"'{latest.commit.subject}' ({latest.commit.short})"
         return causes
 
-    def _latest(self, definition: Definition, edits: list[Edit]) -> Edit | None:
+    def _latest(self, changed: Changed, edits: list[Edit]) -> Edit | None:
         for at, edit in enumerate(edits):
             if edit.old_blob not in self._blobs or edit.new_blob not in self._blobs:
                 self._read_edits(edits[at : at + _EDITS_PER_READ])
             old, new = self._blobs[edit.old_blob], self._blobs[edit.new_blob]
-            is_unreadable = not new or not (old or set(edit.old_blob) == {"0"})
-            if is_unreadable or self._tree.is_out_of_time:
+            if self._tree.is_out_of_time:
                 return None
-            if self._differs(definition, old, new):
-                return edit
+            if new and self._differs(changed.now, old, new):
+                # A file's first version, as in a shallow clone, doesn't show what it changed.
+                return edit if old else None
         return None
 
     def _differs(self, definition: Definition, old: bytes, new: bytes) -> bool:

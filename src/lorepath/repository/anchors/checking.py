@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lorepath.domain.anchors import Anchors, Definition
 from lorepath.domain.memory import MemoryRecord
 from lorepath.repository.anchors import mentions
-from lorepath.repository.anchors.changes import Changes
+from lorepath.repository.anchors.changes import Changed, Changes
 from lorepath.repository.anchors.renames import Renames
 from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import is_hash
@@ -24,7 +24,7 @@ _FILES_TRIED = 3
 class Findings:
     # Sentences about what is gone or has moved, and the definitions that have changed.
     gone: list[str] = field(default_factory=list)
-    changed: list[Definition] = field(default_factory=list)
+    changed: list[Changed] = field(default_factory=list)
 
 
 class _Missing(NamedTuple):
@@ -89,7 +89,7 @@ class Check:
             if fate.kind != "gone":
                 standing.add(definition.name)
             if fate.kind == "changed":
-                findings.changed.append(fate.now)
+                findings.changed.append(Changed(fate.now, definition.path))
             elif fate.kind == "gone":
                 files = [fate.now.path] if definition.name in anchors.names else []
                 missing.append(_Missing(definition.name, files, definition))
@@ -127,19 +127,20 @@ class Check:
             fate = self._changes.elsewhere(definition, others, commit)
             new_place = fate.now.path if fate.kind != "gone" else None
             if fate.kind == "changed" and not files:
-                findings.changed.append(fate.now)
+                findings.changed.append(Changed(fate.now, definition.path))
         else:
             having = [path for path in others if self._tree.has(path, name)]
             new_place = self._first_new(name, having, commit) if files else next(iter(having), None)
         is_used = any(self._tree.has(path, name) for path in files or places or ())
         state = "defined in" if is_used else "in"
+        shown = f"{definition.owner}.{name}" if definition and definition.is_qualified else name
         if files and new_place:
             findings.gone.append(f"`{name}` has moved to {new_place}.")
         elif files:
             still_there = [path for path in files if self._tree.exists(path)]
-            findings.gone += [f"`{name}` is no longer {state} {path}." for path in still_there[:1]]
+            findings.gone += [f"`{shown}` is no longer {state} {one}." for one in still_there[:1]]
         elif places is not None and not new_place and not self._tree.may_be_left_out(name):
-            findings.gone.append(f"`{name}` is no longer {state} the code.")
+            findings.gone.append(f"`{shown}` is no longer {state} the code.")
 
     def _first_new(self, name: str, paths: list[str], commit: str | None) -> str | None:
         """Return the first of these files that lacked the name at the commit."""

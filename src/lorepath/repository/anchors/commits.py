@@ -17,7 +17,7 @@ _LOG = ("log", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UT
 
 class Commit(NamedTuple):
     hash: str
-    # When it was committed, in seconds.
+    # When it was written, which a rebase keeps, in seconds.
     time: int
     message: str
 
@@ -74,15 +74,18 @@ class Commits:
         options = ["--fixed-strings", *(f"--grep={needle}" for needle in needles), *limits]
         return [commit for commit, _ in self._log(*options, "--")]
 
-    def is_after(self, commit: Commit, other: str) -> bool:
-        return bool(self._tree.git("rev-list", "--max-count=1", commit.hash, f"^{other}", "--"))
+    def within(self, commit: str, copies: Collection[Commit]) -> set[tuple[int, str]]:
+        """Return the time and subject of each of these that a commit's history has in any form."""
+        options = [f"--max-age={min(one.time for one in copies)}", "--fixed-strings"]
+        options += {f"--grep={one.message.partition(chr(10))[0][:50]}" for one in copies}
+        return {(one.time, one.subject) for one, _ in self._log(*options, commit, "--")}
 
     def _log(self, *options: str) -> Iterator[tuple[Commit, list[str]]]:
         """Yield each commit, with the fields that follow its message."""
         if not self.head:
             return
         # A message has no NUL, and no other field is empty, so three in a row begin a commit.
-        form = "--format=format:%x00%x00%x00%H %ct %B%x00"
+        form = "--format=format:%x00%x00%x00%H %at %B%x00"
         output = self._tree.git(*_LOG, form, f"--max-count={_MOST_COMMITS}", *options) or b""
         for entry in filter(None, (one.strip(b"\0") for one in output.split(b"\0\0\0"))):
             heading, *rest = entry.split(b"\0")

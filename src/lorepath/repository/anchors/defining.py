@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -76,7 +77,7 @@ class Parser:
     """Finds definitions, and parses each version of a file only once."""
 
     def __init__(self) -> None:
-        self._sources: dict[tuple[str, bytes], Source] = {}
+        self._sources: dict[tuple[str, bytes], Source | None] = {}
         self._found: dict[tuple[str, bytes, str], list[Defined] | None] = {}
 
     def defined(self, path: str, data: bytes, name: str) -> "list[Defined] | None":
@@ -86,12 +87,15 @@ class Parser:
             return None
         if not name.isidentifier() or name.encode() not in data:
             return []
-        from lorepath.repository.code.definitions import Source
+        from lorepath.repository.code.definitions import Source, TooHard
 
         if (path, data, name) not in self._found:
             if (path, data) not in self._sources:
-                self._sources[path, data] = Source(language, data)
-            self._found[path, data, name] = self._sources[path, data].definitions(name)
+                self._sources[path, data] = None
+                with suppress(TooHard):
+                    self._sources[path, data] = Source(language, data)
+            source = self._sources[path, data]
+            self._found[path, data, name] = source.definitions(name) if source else None
         return self._found[path, data, name]
 
     def meant(self, text: str, name: str, files: Mapping[str, bytes]) -> list[Definition]:
@@ -104,6 +108,9 @@ class Parser:
         ]
         if members := [one for one in found if one.owner in qualifiers]:
             return [replace(one, is_qualified=True) for one in _preferred(members, text, [])]
+        inherited = [one for one in found if inherits(files[one.path], qualifiers, one.owner)]
+        if inherited:
+            return _preferred(inherited, text, [])
         others = [one for one in qualifiers if one not in _OWN_OBJECT]
         if others and not any(_is_held_by(one, others) for one in found):
             # It is another class's, or may be a library's, as in `requests.get`.
@@ -120,6 +127,12 @@ class Parser:
             Definition(name, path, owner, False, tuple(sorted(prints - {""})), checksum(data))
             for owner, prints in by_owner.items()
         ]
+
+
+def inherits(data: bytes, classes: Iterable[str], base: str) -> bool:
+    """Whether a file declares one of these classes with this base."""
+    patterns = (rf"\bclass {re.escape(one)}\b[^\n{{]*\b{re.escape(base)}\b" for one in classes)
+    return bool(base) and any(re.search(pattern.encode(), data) for pattern in patterns)
 
 
 def _is_held_by(definition: Definition, qualifiers: Iterable[str]) -> bool:

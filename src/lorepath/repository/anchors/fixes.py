@@ -37,12 +37,13 @@ def reasons(
         oldest = bases[by_commit[0].key]
         naming = _by_issue(commits.naming(needles(by_commit), oldest))
         for memory in by_commit:
-            base = bases[memory.key]
             latest = {issue: naming[issue] for issue in named[memory.key] if issue in naming}
+            # An earlier commit that has since been rebased or amended is not a later one.
+            seen = commits.within(bases[memory.key], latest.values()) if latest else set()
             found[memory.key] = [
                 _reason(commit, issue)
                 for issue, commit in latest.items()
-                if base == oldest or commits.is_after(commit, base)
+                if (commit.time, commit.subject) not in seen
             ]
     if by_time:
         since = max(1, by_time[0].updated // _MICROSECONDS)

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from lorepath.base.text import one_line
-from lorepath.domain.anchors import Definition
 from lorepath.domain.memory import MemoryRecord
 from lorepath.repository.anchors import fixes
-from lorepath.repository.anchors.changes import LONGEST_CAUSE, Changes
+from lorepath.repository.anchors.changes import LONGEST_CAUSE, Changed, Changes
 from lorepath.repository.anchors.checking import Check, Findings
 from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import Repository, is_hash
@@ -24,7 +23,7 @@ class Marks:
         self._memories: dict[int, MemoryRecord] = {}
         self._findings: dict[int, Findings] = {}
         self._fixes: dict[int, list[str]] = {}
-        self._causes: dict[Definition, str | None] = {}
+        self._causes: dict[Changed, str | None] = {}
 
     @property
     def is_incomplete(self) -> bool:
@@ -56,17 +55,17 @@ class Marks:
 
     def _find_causes(self, memories: list[MemoryRecord]) -> None:
         unexplained = {
-            definition: memory
+            changed: memory
             for memory in sorted(memories, key=lambda one: -one.updated)
-            for definition in self._findings[memory.key].changed[:_MOST_REASONS]
-            if definition not in self._causes
+            for changed in self._findings[memory.key].changed[:_MOST_REASONS]
+            if changed not in self._causes
         }
         if unexplained:
             oldest = min(unexplained.values(), key=lambda one: one.updated).anchors
             after = oldest.commit if oldest and is_hash(oldest.commit) else None
             self._causes |= dict.fromkeys(unexplained) | self._changes.causes(unexplained, after)
 
-    def _change(self, definition: Definition) -> str:
-        cause = self._causes.get(definition, "." * LONGEST_CAUSE)
+    def _change(self, changed: Changed) -> str:
+        cause = self._causes.get(changed, "." * LONGEST_CAUSE)
         ending = f": {cause}." if cause else "."
-        return f"`{definition.name}` has changed since this was written{ending}"
+        return f"`{changed.now.name}` has changed since this was written{ending}"

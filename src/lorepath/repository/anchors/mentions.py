@@ -23,6 +23,7 @@ _WORD = regex(r"(?<![\w-])--[A-Za-z][\w-]*|[^\W\d]\w*(?:\(\))?")
 _CODE_LIKE = regex(r"\A--|\(\)\Z|[^\W_]_|_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 # `Cart.total`, `Cart::total`, `Cart#total`, `Cart.prototype.total` and Go's `(*Cart).total`.
 _QUALIFIED = regex(r"(?<!\w)([^\W\d]\w{0,99})\)?(?:\.prototype)?(?:\.#?|::|#)(?=([^\W\d]\w*))")
+_CALLED = regex(r"\b([^\W\d]\w{2,99})\((?!e?s\))")
 _CAPITALS = regex(r"\b[A-Z][A-Z0-9]{3,}\b")
 # Keywords common to most languages, which are useless as anchors.
 _KEYWORDS = frozenset(["self", "this", "true", "false", "null", "none", "nil"])
@@ -81,13 +82,14 @@ def names(text: str) -> list[str]:
 
 
 def names_if_defined(text: str, *, has_files: bool) -> list[str]:
-    """Return the words that are names only if the code defines them: `Cart.total`, or `LIMIT`."""
+    """Return the words that are names only if the code defines them: `Cart.total`, `LIMIT`."""
     found = [name for owner, name in _QUALIFIED.findall(text) if _is_member(owner, name)]
+    found += _CALLED.findall(text)
     return list(dict.fromkeys(found + _CAPITALS.findall(text) * has_files))[:_MOST]
 
 
 def _is_member(owner: str, name: str) -> bool:
-    return owner[0].isupper() and len(owner) > 1 and len(name) > 2
+    return (owner[0].isupper() or name[0].isupper()) and len(owner) > 1 and len(name) > 2
 
 
 def qualifiers(text: str, name: str) -> list[str]:

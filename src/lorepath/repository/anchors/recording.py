@@ -1,5 +1,7 @@
 """Recording the files, names and definitions that a memory mentions, as its anchors."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from lorepath import limits
@@ -53,7 +55,26 @@ def _names(
         kept = [*(one.path for one in meant), *islice(having, None if files else _PLACES_KEPT)]
         if kept:
             places[name] = list(dict.fromkeys(kept))
-    return places, tuple(definitions)
+    committed = tree.blobs(f"HEAD:{one.path}" for one in definitions)
+    dirty = {
+        path
+        for path in {one.path for one in definitions}
+        if tree.data(path).splitlines() != committed.get(f"HEAD:{path}", b"").splitlines()
+    }
+    return places, tuple(replace(one, is_uncommitted=one.path in dirty) for one in definitions)
+
+
+def publishable(checkout: Repository, definitions: Sequence[Definition]) -> list[Definition]:
+    """Leave out the hashes of what is still not committed, since a short secret can be guessed."""
+    tree, parser = Tree(checkout, limits.CODE_SEARCH_SECONDS), Parser()
+    doubtful = [one for one in definitions if one.is_uncommitted and tree.relative(one.path)]
+    committed = tree.blobs(f"HEAD:{one.path}" for one in doubtful)
+    kept = [one for one in definitions if not one.is_uncommitted]
+    for one in doubtful:
+        found = parser.defined(one.path, committed.get(f"HEAD:{one.path}", b""), one.name)
+        if found and {other.fingerprint for other in found}.issuperset(one.fingerprints):
+            kept.append(replace(one, checksum="", is_uncommitted=False))
+    return kept
 
 
 def _resolve_path(tree: Tree, written: str, memory: MemoryRecord) -> str | None:

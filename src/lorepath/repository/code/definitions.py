@@ -3,7 +3,9 @@
 The grammars' names for their nodes seldom clash, so one set of tables serves all the languages.
 """
 
+import math
 import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
@@ -47,7 +49,15 @@ _C_DECLARATORS = _names(
 _NAME_FIELDS = ("name", "left", "property", "key", "declarator")
 # The nodes around a definition that hold its decorators, its modifiers or its type.
 _WRAPPERS = _names("decorated_definition field_declaration constant_declaration")
+_OTHER_OWNERS = ("variable_declarator", "internal_module")
 _NO_OWNERS = ("", "constructor")
+# These come before a definition, as nodes of their own.
+_ANNOTATIONS = ("decorator", "attribute_item")
+# The processor time that parsing one file, or finding one name in it, may take.
+_SECONDS = 0.4
+_CHUNK = 2_048
+# A larger definition is data, and gets no fingerprint.
+_LARGEST = 100_000
 _MOST_PLACES = 5_000
 _DEEPEST = 100
 
@@ -62,21 +72,49 @@ class Defined(NamedTuple):
     end: int
 
 
+class TooHard(Exception):
+    """The file would take too long to parse, or would crash the parser."""
+
+
 class Source:
     def __init__(self, language: Language, data: bytes) -> None:
+        # Python's grammar overruns a buffer at about 500 levels of indentation.
+        if re.search(rb"[\r\n][ \t\f]{250}", data):
+            raise TooHard
         self._data = data
-        self._root = tree_sitter.Parser(_grammar(language)).parse(data).root_node
+        self._has_macros = language.has_macros
+        deadline = time.thread_time() + _SECONDS
+
+        def read(offset: int, point: object) -> bytes:
+            return data[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+
+        self._root = tree_sitter.Parser(_grammar(language)).parse(read).root_node
+        if time.thread_time() >= deadline:
+            raise TooHard
+        # A node's text is read in the same way.
+        deadline = math.inf
 
     def definitions(self, name: str) -> list[Defined] | None:
-        """Return the name's definitions, or None if a syntax error may be hiding one."""
+        """Return the name's definitions, or None if a syntax error or a macro may hide one."""
         found = []
         is_in_doubt = False
+        deadline = time.thread_time() + _SECONDS
         for node in self._uses(name):
+            if time.thread_time() > deadline:
+                return None
             if defining := _defining(node):
                 found.append(_described(defining, node))
-            elif self._root.has_error:
-                is_in_doubt |= any(one.is_error for one in _ancestors(node))
+            elif not is_in_doubt:
+                is_in_doubt = self._may_be_hidden(node)
         return None if is_in_doubt and not found else found
+
+    def _may_be_hidden(self, name: Node) -> bool:
+        if name.parent and name.parent.type == "token_tree":
+            return _text(name.prev_sibling) in ("fn", "const", "static", "ref", "struct", "enum")
+        # Most C has some error to a parser that knows no macros, so only a nearby one counts.
+        if self._root.has_error and self._has_macros:
+            return any(one.is_error for one in _ancestors(name))
+        return self._root.has_error
 
     def _uses(self, name: str) -> Iterator[Node]:
         places = re.finditer(re.escape(name.encode()) + rb"(?!\w)", self._data)
@@ -132,7 +170,7 @@ def _is_definition(node: Node) -> bool:
         return not node.type.endswith("_specifier") or bool(node.child_by_field_name("body"))
     value = node.child_by_field_name("value") or node.child_by_field_name("right")
     if node.type == "pair" or node.type in _CONSTANTS:
-        if value and value.type in _FUNCTION_VALUES:
+        if value and (value.type in _FUNCTION_VALUES or _wraps_a_function(node, value)):
             return True
         left = node.child_by_field_name("left") if node.type == "assignment_expression" else None
         if left and left.type != "member_expression":
@@ -144,6 +182,23 @@ def _is_definition(node: Node) -> bool:
     return False
 
 
+def _wraps_a_function(node: Node, value: Node) -> bool:
+    """Whether it is like React's `const submit = useCallback(() => ...)`."""
+    if node.type != "variable_declarator" or value.type != "call_expression":
+        return False
+    called = _text(value.child_by_field_name("function")).rpartition(".")[2]
+    return called in ("useCallback", "useMemo", "memo", "forwardRef", "debounce", "throttle")
+
+
+def _annotations(node: Node) -> Iterator[Node]:
+    while (earlier := node.prev_named_sibling) is not None:
+        if earlier.type in _ANNOTATIONS and not _text(earlier).startswith("#[doc"):
+            yield earlier
+        elif not earlier.type.endswith("comment") and earlier.type not in _ANNOTATIONS:
+            return
+        node = earlier
+
+
 def _described(node: Node, name: Node) -> Defined:
     value = node.child_by_field_name("value") or node.child_by_field_name("right")
     is_type = node.type in _TYPES or bool(value and value.type == "class")
@@ -151,8 +206,10 @@ def _described(node: Node, name: Node) -> Defined:
     if node.parent and node.parent.type in _WRAPPERS:
         siblings = node.parent.children_by_field_name("declarator")
         whole = node if len(siblings) > 1 else node.parent
-    fingerprint = "" if is_type else fingerprints.of(whole)
-    return Defined(_owner(node, name), fingerprint, *whole.byte_range)
+    parts = [whole, *_annotations(whole)]
+    is_data = whole.end_byte - whole.start_byte > _LARGEST
+    fingerprint = "" if is_type or is_data else fingerprints.of(parts)
+    return Defined(_owner(node, name), fingerprint, parts[-1].start_byte, whole.end_byte)
 
 
 def _owner(node: Node, name: Node) -> str:
@@ -165,7 +222,7 @@ def _owner(node: Node, name: Node) -> str:
     for above in _ancestors(node):
         if above.type == "impl_item":
             return _last_name(_text(above.child_by_field_name("type")))
-        is_named = above.type in _TYPES | _FUNCTIONS or above.type == "variable_declarator"
+        is_named = above.type in _TYPES | _FUNCTIONS or above.type in _OTHER_OWNERS
         if is_named and (own := _text(above.child_by_field_name("name"))) not in _NO_OWNERS:
             return own
     return ""

@@ -20,9 +20,9 @@ _OPEN, _CLOSE = b"\1", b"\2"
 _BYTES = 6
 
 
-def of(root: Node) -> str:
+def of(nodes: list[Node]) -> str:
     tokens: list[bytes] = []
-    waiting: list[Node | bytes] = [root]
+    waiting: list[Node | bytes] = [*nodes]
     while waiting:
         node = waiting.pop()
         if isinstance(node, bytes):
@@ -44,6 +44,8 @@ def _counted(node: Node) -> list[Node | bytes]:
     if key and key.type in ("string", "property_identifier") and _is_in_object(node):
         # A formatter may add or drop the quotes of a property's name.
         children[0] = (key.text or b"").strip(b"'\"")
+    if node.type == "new_expression" and node.children[-1].text == b"()":
+        del children[-1]
     if node.type == "union_type" and len(children) == 2:
         # TypeScript allows a bar before the first alternative.
         del children[0]
@@ -84,12 +86,15 @@ def _string(node: Node) -> list[Node | bytes]:
     pieces = node.children if node.type == "concatenated_string" else [node]
     parts: list[Node | bytes] = []
     text = b'"'
-    for part in (part for piece in pieces for part in piece.children or [piece]):
+    inner = [(piece, part) for piece in pieces for part in piece.children or [piece]]
+    for piece, part in inner:
         if part.type == "interpolation":
             parts += [text, part]
             text = b""
         elif part.type == "string_start":
-            text += b"b" if b"b" in (part.text or b"").lower() and text == b'"' else b""
+            prefix = (part.text or b"").lower()
+            text += b"b" if b"b" in prefix and text == b'"' else b""
+            text += b"r" if b"r" in prefix and b"\\" in (piece.text or b"") else b""
         elif part.type not in ("string_end", "'", '"', "comment", "line_continuation"):
             text += re.sub(rb"""\\(['"])""", rb"\1", _token(part))
     return [*parts, text]

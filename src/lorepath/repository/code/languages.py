@@ -7,6 +7,7 @@ class Language(NamedTuple):
     # The module with tree-sitter's grammar, and its function that returns that.
     module: str
     function: str = "language"
+    has_macros: bool = False
 
 
 _JAVASCRIPT = Language("tree_sitter_javascript")
@@ -19,7 +20,7 @@ _BY_ENDING = {
     "go": Language("tree_sitter_go"),
     "rs": Language("tree_sitter_rust"),
     "java": Language("tree_sitter_java"),
-    **dict.fromkeys(["c", "h"], Language("tree_sitter_c")),
+    **dict.fromkeys(["c", "h"], Language("tree_sitter_c", has_macros=True)),
 }
 # A larger file is generated, and would take over a tenth of a second to parse.
 LARGEST_FILE = 1_500_000
