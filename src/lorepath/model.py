@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
 
 from lorepath.base.secrets import masked
 from lorepath.base.times import to_datetime
@@ -11,6 +11,7 @@ from lorepath.domain import visibility
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord, Ref
 from lorepath.domain.vocabulary import MENTION, Pointing, hop_kind, pointing
+from lorepath.errors import LorepathError
 
 Item = TypeVar("Item")
 # A progress callback: (stage, amount done, total or None if unknown).
@@ -313,8 +314,27 @@ class Memory(Result):
         )
 
 
-class PaginatedResult(Result, Generic[Item]):
-    """One page of a list, with the exact total count."""
+# A memory as a caller names it: by a text, or by a result that has its id.
+MemoryName = str | Memory | Hit | Node
+
+
+class _Continued:
+    """Holds the call that fetches the page after a cursor. A slot is no part of a page's data."""
+
+    __slots__ = ("_after",)
+    _after: "Callable[[str], PaginatedResult[Any]]"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the call out of a pickle or a copy, since it holds an open graph."""
+        return vars(self)
+
+
+class PaginatedResult(Result, _Continued, Generic[Item]):
+    """One page of a list, with the exact total count.
+
+    Iteration, `len` and indexing cover this page's `results`. `all()` goes on to the list's end.
+    A page is true even if it is empty: test `results` or `total_count`.
+    """
 
     results: list[Item]
     total_count: int
@@ -328,3 +348,28 @@ class PaginatedResult(Result, Generic[Item]):
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        return self.results[index]
+
+    def all(self) -> Iterator[Item]:
+        """Yield this page's rows and every later one, by cursor. The graph must still be open."""
+        page = self
+        yield from page.results
+        while page.next_cursor:
+            if not hasattr(self, "_after"):
+                raise LorepathError(
+                    "A copy of a page can't fetch more rows. Repeat the call with its next_cursor."
+                )
+            page = self._after(page.next_cursor)
+            yield from page.results

@@ -74,6 +74,7 @@ _project = click.option(
     metavar="TYPE MEMORY",
     help="A link from it. May be repeated.",
 )
+@click.option("--id", help="An id of your own. If the project has it, that memory is replaced.")
 @options.db_and_json
 def add(
     heading: str | None,

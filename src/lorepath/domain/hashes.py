@@ -5,7 +5,7 @@ A *hidden tag* is an internal entry in the tag index, beside a memory's own tags
 """
 
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from lorepath.base.folding import fold, word_pattern
@@ -51,6 +51,21 @@ def alias_tag(alias: str) -> str:
 
 def field_tag(label: str, value: str) -> str:
     return f"#field {_text_hash(label, value)}"
+
+
+def folder_tag(path: str, *, is_whole: bool = False) -> str:
+    """Return the hidden tag of the notes below a path: within their source, or with its root."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    return f"#{'below' if is_whole else 'folder'} {_text_hash(*parts)}"
+
+
+@lru_cache(maxsize=1_024)
+def folder_tags(root: str, folder: str) -> tuple[str, ...]:
+    """Return both hidden tags of a note's folder, and of each folder above it up to the root."""
+    parts = folder.split("/") if folder else []
+    paths = ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+    whole = (folder_tag(f"{root}/{path}", is_whole=True) for path in paths)
+    return (*map(folder_tag, paths), *whole)
 
 
 def _text_hash(*texts: str) -> str:

@@ -320,6 +320,12 @@ class MemoryRecord:
         return file_lines(self.files) if self.context else None
 
     @property
+    def folder(self) -> str | None:
+        """The folder of a note's file within its source: "" at the top, and None with no file."""
+        file = self.mirror.file
+        return file.path.rpartition("/")[0] if file and not self.mirror.emptied else None
+
+    @property
     def tag_keys(self) -> tuple[str, ...]:
         """The memory's entries in the tag index: its tags, their aliases, and its hidden tags."""
         mirror = self.mirror
@@ -330,6 +336,8 @@ class MemoryRecord:
         keys = [*self.tags, *mirror.tag_aliases]
         keys += map(hashes.sharer_tag, mirror.sharers)
         keys += map(hashes.alias_tag, mirror.aliases)
+        if (folder := self.folder) is not None:
+            keys += hashes.folder_tags((self.origin or "").partition(":")[2], folder)
         for label, values in mirror.fields.items():
             keys += [hashes.field_tag(label, value) for value in values]
         return tuple(dict.fromkeys(keys))

@@ -68,7 +68,7 @@ def read_onward(links: object) -> list[Onward]:
     return [_onward(item) for item in validate.items(links, "links")]
 
 
-def _onward(item: object) -> Onward:
+def _onward(item: Any) -> Onward:
     match item:
         case {"type": type, "memory": memory, **others} if not others:
             pass
@@ -79,7 +79,8 @@ def _onward(item: object) -> Onward:
                 f"Each of links must have a type and a memory, and no more. Got {quoted(item)}."
             )
     return Onward(
-        validate.sought(type, "A link's type"), validate.sought(memory, "A link's memory")
+        validate.sought(type, "A link's type"),
+        validate.sought(names.text_of(memory), "A link's memory"),
     )
 
 
@@ -99,6 +100,26 @@ def from_new(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLi
         made.shown.append(Relationship.of(record, source.title, target.title))
         made.events.append(editor.signer.of_link("linked", record, [memory.project_key, project]))
     return made
+
+
+def from_stored(editor: Editor, memory: MemoryRecord, links: list[Onward]) -> NewLinks:
+    """Build those of a stored memory's outgoing links that it lacks. `shown` has them all."""
+    store = editor.store
+    source = store.refs([memory.key])[memory.key]._replace(title=memory.title)
+    targets = names.resolve_all(store, [link.memory for link in links])
+    missing, shown, warnings = [], [], []
+    types = [_known_type(store, link.type) for link in links]
+    for type, target in dict.fromkeys(zip(types, targets, strict=True)):
+        wanted = _resolve(store, Triple(memory.id, type, target.id))
+        if old := _current(store, wanted):
+            titles = {source.id: source.title, target.id: target.title}
+            shown.append(Relationship.of(old, titles[old.from_id], titles[old.to_id]))
+        else:
+            warnings.append(check_cycles(editor, *wanted))
+            missing.append(Onward(type, target.id))
+    made = from_new(editor, memory, missing)
+    warning = sentences(*dict.fromkeys([*warnings, made.warning]))
+    return made._replace(shown=[*shown, *made.shown], warning=warning)
 
 
 def link(

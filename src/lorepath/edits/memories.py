@@ -1,5 +1,6 @@
 """Storing and updating memories."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -34,19 +35,28 @@ _OLD_SUMMARY = (
 )
 
 
-def draft(fields: Fields, author: str) -> MemoryRecord:
+def draft(fields: Fields, author: str, id: str | None = None) -> MemoryRecord:
     """Build the record of a new memory, without storing it."""
     import uuid
 
     if missing := [name for name in ("type", "title", "content") if name not in fields]:
         raise ValidationError(f"A memory needs its {' and '.join(missing)}.")
     now = times.now()
-    return MemoryRecord(id=str(uuid.uuid4()), created=now, updated=now, author=author, **fields)
+    return MemoryRecord(
+        id=id or str(uuid.uuid4()), created=now, updated=now, author=author, **fields
+    )
 
 
 def add(
     editor: Editor, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
 ) -> Memory:
+    return editor.store.write(adding(editor, memory, vectors, onward))
+
+
+def adding(
+    editor: Editor, memory: MemoryRecord, vectors: dict[str, Embedding], onward: list[links.Onward]
+) -> Callable[[], tuple[WriteSet, Memory]]:
+    """Return the plan that stores a new memory with its links."""
     store, signer = editor.store, editor.signer
     warning = secrets.warning(memory, None, refuses=editor.refuses_secrets)
     project = naming.of_memory(memory)
@@ -56,7 +66,7 @@ def add(
 
     def plan() -> tuple[WriteSet, Memory]:
         added = Memory.of(memory, project)
-        added.duplicates = _duplicates(store, memory)
+        added.duplicates = duplicates_of(store, memory)
         writes = WriteSet(
             memories=entries, vectors=vectors, events=[signer.of_memory("stored", memory)]
         )
@@ -71,7 +81,7 @@ def add(
         added.note = sentences(added.note, warning)
         return writes, added
 
-    return store.write(plan)
+    return plan
 
 
 class Edit(NamedTuple):
@@ -235,11 +245,13 @@ def editable(store: Store, id: str, *, follow_merge: bool = False) -> MemoryReco
     return memory
 
 
-def _duplicates(store: Store, memory: MemoryRecord) -> list[Node]:
+def duplicates_of(store: Store, memory: MemoryRecord) -> list[Node]:
     fingerprint = memory.fingerprint
     keys = store.fingerprinted(range(fingerprint, fingerprint + 1), _DUPLICATES_NAMED)
     return [
         Node.of(other)
         for other in rows.memories_in_order(store, keys)
-        if caseless(other.title) == caseless(memory.title) and other.content == memory.content
+        if other.id != memory.id
+        and caseless(other.title) == caseless(memory.title)
+        and other.content == memory.content
     ]

@@ -42,10 +42,12 @@ class Graph(
     Naming a memory: an id is tried first, then an exact title in any letter case, and then the
     first eight or more characters of a UUID. Edits do not accept titles. A name that matches no
     memory raises `NotFoundError`, and a name that matches several raises `ValidationError`.
+    A `Memory`, a `Hit` or a node of a result stands for its id.
 
     Pages: a list takes `limit`, from 1 to 1,000 and 50 by default, and either `offset` or `cursor`,
     which is the previous page's `next_cursor`. Send a cursor with the same other arguments; it
-    yields each row once even while others write. Every page has the exact `total_count`.
+    yields each row once even while others write. Every page has the exact `total_count`, and its
+    `all()` yields the rows from there to the end of the list.
 
     Times: a `datetime` or ISO 8601 text, which without an offset is in UTC; a span before now, such
     as `90m`, `2h`, `3d` or `1w`; or a day, which is in the user's time zone. A day means its start,

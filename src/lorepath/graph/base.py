@@ -43,6 +43,14 @@ def split_options(options: ListOptions, default_limit: int = 50) -> tuple[PageRe
     return PageRequest.of(limit, options.pop("offset", 0), options.pop("cursor", None)), options
 
 
+def explained(page: Page, reader: Reader, filters: Filters) -> Page:
+    """Add to a page's note why its filters matched nothing, and which of them were ignored."""
+    if not page.total_count:
+        page.note = sentences(page.note, why_empty(reader, filters))
+    page.note = sentences(page.note, validate.blanks_note(filters))
+    return page
+
+
 class Base:
     def __init__(self, handle: StoreHandle, settings: Settings, project: str | None) -> None:
         """`project` is the current project as the caller gave it: a folder, remote or name."""
@@ -119,10 +127,7 @@ class Base:
             reader = Reader(store, self._project, at_hand)
             checker = Checker(store, at_hand)
             page = checker.marked(ask(store, read_filters(reader, filters), checker))
-            if not page.total_count:
-                page.note = sentences(page.note, why_empty(reader, filters))
-            page.note = sentences(page.note, validate.blanks_note(filters))
-            return page
+            return explained(page, reader, filters)
 
 
 def absolute_path(place: Place, *, is_file: bool = False) -> Path:

@@ -8,7 +8,8 @@ from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base
-from lorepath.model import Hit, Node, PaginatedResult, Progress, unwatched
+from lorepath.graph.paging import paged
+from lorepath.model import Hit, MemoryName, Node, PaginatedResult, Progress, unwatched
 from lorepath.results import DeletedMany, Redacted, Restored, Undone
 from lorepath.search import browsing, names
 from lorepath.search.filters import Filters
@@ -17,6 +18,7 @@ from lorepath.stores import rows
 
 
 class Cleaning(Base):
+    @paged
     def secrets(
         self, *, progress: Progress = unwatched, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
@@ -34,7 +36,7 @@ class Cleaning(Base):
             hit.why = found[hit.id]
         return page
 
-    def redact(self, id: str, text: str | None = None) -> Redacted:
+    def redact(self, id: MemoryName, text: str | None = None) -> Redacted:
         """Permanently erase text from a memory, its revisions, its links and its merged copies.
 
         Args:
@@ -50,13 +52,13 @@ class Cleaning(Base):
 
         if text is not None:
             text = validate.stored_text(text, "text", limits.CONTENT)
-        result, changed = redacting.redact(self._editor(), id, text)
+        result, changed = redacting.redact(self._editor(), names.text_of(id), text)
         for memory in changed:
             self._embed_again(None if memory.deleted else memory)
         result.copies = list(map(str, copies(self._handle)))
         return result
 
-    def survivors(self, id: str | None = None) -> list[Node]:
+    def survivors(self, id: MemoryName | None = None) -> list[Node]:
         """Return the memories that a memory was merged into, which keep its text after `purge`.
 
         Args:
@@ -68,11 +70,17 @@ class Cleaning(Base):
             if id is None:
                 keys = [key for keys in rows.key_batches(store, deleted=True) for key in keys]
             else:
-                keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
+                keys = [
+                    names.by_id(store, names.text_of(id), deleted_too=True, whole_only=True).key
+                ]
             return survivors_of(store, store.memories(keys, chars=0).values())
 
     def delete_many(
-        self, ids: Iterable[str] | None = None, *, dry_run: bool = False, **filters: Unpack[Filters]
+        self,
+        ids: Iterable[MemoryName] | None = None,
+        *,
+        dry_run: bool = False,
+        **filters: Unpack[Filters],
     ) -> DeletedMany:
         """Delete, in one transaction, the memories with these ids or all that match the filters.
 
@@ -85,11 +93,11 @@ class Cleaning(Base):
         """
         from lorepath.edits import removal
 
-        listed = validate.strings(ids, "ids") if ids is not None else []
+        listed = names.texts_of(ids, "ids")
         with self._editing(dry_run=dry_run) as editor:
             return removal.delete_many(editor, listed, filters, dry_run=dry_run)
 
-    def restore_many(self, ids: Iterable[str]) -> list[Restored]:
+    def restore_many(self, ids: Iterable[MemoryName]) -> list[Restored]:
         """Restore several memories at once. See `restore`.
 
         Raises:
@@ -98,7 +106,7 @@ class Cleaning(Base):
         """
         from lorepath.edits import restoring
 
-        results = restoring.restore_many(self._editor(), validate.strings(ids, "ids"))
+        results = restoring.restore_many(self._editor(), names.texts_of(ids, "ids"))
         for _, survivor in results:
             self._embed_again(survivor)
         return [restored for restored, _ in results]

@@ -15,9 +15,10 @@ from lorepath.domain import vocabulary
 from lorepath.domain.memory import GLOBAL
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place, absolute_path
-from lorepath.model import Memory, Progress, unwatched
+from lorepath.model import Memory, MemoryName, Progress, unwatched
 from lorepath.repository import git, naming, selecting
 from lorepath.results import ExportReport, ImportReport, InitReport, Synced
+from lorepath.search import names
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 
 if TYPE_CHECKING:
@@ -309,7 +310,7 @@ class Exchanging(Base):
             raise ValidationError("This repository has no remote. Add one, or give --remote.")
         return place
 
-    def share(self, id: str) -> Memory:
+    def share(self, id: MemoryName) -> Memory:
         """Release a private or held-back memory, or one whose secret is a false alarm, for `sync`.
 
         It releases the present version and its current links, never older ones, and removes the tag
@@ -323,7 +324,7 @@ class Exchanging(Base):
             NotFoundError: No memory has that id.
             ValidationError: It is mirrored, or a teammate has purged it.
         """
-        return self._share(id)
+        return self._share(names.text_of(id))
 
     def _share(self, id: str, expected_updated_at: Moment | None = None) -> Memory:
         from lorepath.edits import memories, releasing

@@ -11,7 +11,8 @@ from lorepath.base import times, validate
 from lorepath.base.canonical import folder_form
 from lorepath.base.times import Moment
 from lorepath.graph.base import Base, ListOptions, split_options
-from lorepath.model import Hit, PaginatedResult
+from lorepath.graph.paging import paged
+from lorepath.model import Hit, MemoryName, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Activity, NearbyMatches, PathResult
@@ -24,6 +25,7 @@ _MOST_DAYS = 36_500
 
 
 class Finding(Base):
+    @paged
     def search(
         self,
         query: str | None = None,
@@ -50,6 +52,7 @@ class Finding(Base):
             tags, all_tags: With any of these tags, and with all of these.
             project_path: Of this project: a path, a name, `.` for the current one, or `global`.
             files: About a file whose path ends in one of these.
+            folder: A note in this folder or below it, such as `Projects/2026`.
             fields: With these whole values, in any letter case: `{"Author": "Jane Austen"}`.
             status: `done` or `open`. A task with no status counts as open, and so does a problem
                 until it is done, solved or replaced.
@@ -68,6 +71,7 @@ class Finding(Base):
             filters, lambda store, where, _: listing.search(store, sought, where, request), cancel
         )
 
+    @paged
     def recall(
         self,
         query: str | None = None,
@@ -106,6 +110,7 @@ class Finding(Base):
 
         return self._filtered(filters, ask, cancel)
 
+    @paged
     def recent(
         self,
         *,
@@ -128,9 +133,10 @@ class Finding(Base):
             page.project = (is_current and self._project) or asked.rstrip("/\\") or asked
         return page
 
+    @paged
     def related(
         self,
-        memory: str,
+        memory: MemoryName,
         *,
         relationship_types: Iterable[str] | None = None,
         max_depth: int = 2,
@@ -163,8 +169,9 @@ class Finding(Base):
             page = neighbourhood.related(store, names.resolve(store, memory), reach, request)
             return Checker(store, self._at_hand()).marked(page)
 
+    @paged
     def search_near(
-        self, memory: str, query: str, *, max_depth: int = 2, **paging: Unpack[Paging]
+        self, memory: MemoryName, query: str, *, max_depth: int = 2, **paging: Unpack[Paging]
     ) -> NearbyMatches:
         """Return a page of search matches among the memories within `max_depth` hops of one.
 
@@ -189,14 +196,14 @@ class Finding(Base):
 
     def path(
         self,
-        source: str,
-        target: str,
+        source: MemoryName,
+        target: MemoryName,
         *,
         max_depth: int = 5,
         all_paths: bool = False,
         limit: int = 10,
         via: Iterable[str] | None = None,
-        exclude: Iterable[str] | None = None,
+        exclude: Iterable[MemoryName] | None = None,
         through: str | None = None,
         direction: str = "both",
         as_of: Moment | None = None,
@@ -245,11 +252,13 @@ class Finding(Base):
         limit = validate.integer(limit, "limit", 1, limits.PAGE)
         by_cost = validate.choice(prefer, "prefer", finder.PREFERENCES) == "specific"
         with self._handle.snapshot() as store:
-            start, end = names.meanings(store, [source, target], by_start=True)
+            start, end = names.meanings(
+                store, [names.text_of(source), names.text_of(target)], by_start=True
+            )
             constraints = Constraints.of(
                 store,
                 via=via,
-                exclude=exclude,
+                exclude=names.texts_of(exclude, "exclude"),
                 exclude_tags=exclude_tags,
                 ends=(start.refs, end.refs),
                 through=through,

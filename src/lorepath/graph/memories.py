@@ -12,7 +12,8 @@ from lorepath.base.times import Moment
 from lorepath.domain.memory import checked_fields
 from lorepath.domain.vocabulary import PROBLEM_TYPES
 from lorepath.graph.base import Base, Place
-from lorepath.model import Hit, Memory, PaginatedResult
+from lorepath.graph.paging import paged
+from lorepath.model import Hit, Memory, MemoryName, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Deleted, Glance, Restored
@@ -45,9 +46,10 @@ class Memories(Base):
         project_path: Place | None = None,
         status: str | None = None,
         files: Iterable[str] | None = None,
-        links: Iterable[tuple[str, str] | Mapping[str, str]] | None = None,
+        links: Iterable[tuple[str, MemoryName] | Mapping[str, MemoryName]] | None = None,
+        id: MemoryName | None = None,
     ) -> Memory:
-        """Store a new memory.
+        """Store a new memory or, with `id`, write one idempotently.
 
         Args:
             type: Such as `problem`, `solution`, `decision`, `command` or `general`.
@@ -62,6 +64,9 @@ class Memories(Base):
             files: The paths that it is about. They are added to `files_involved` in the context.
             links: Outgoing links, each a pair of a type and a memory's id or title, or a mapping
                 with `type` and `memory`. If any link fails, nothing is stored.
+            id: An id of your own, of up to 200 characters. If the project has that memory, the call
+                replaces all its fields, as a new revision, and adds the links that it lacks.
+                Repeating a call changes nothing.
 
         Returns:
             The memory. Its `duplicates` names any others with the same title and content;
@@ -69,10 +74,12 @@ class Memories(Base):
             a secret in it, or of a loop that its links have closed.
 
         Raises:
+            ValidationError: The `id` is that of a deleted, merged or mirrored memory, or of
+                another project's.
             NotFoundError: A memory to link to does not exist.
             CycleError: Its links would close a loop, and `LOREPATH_STRICT_CYCLES` is set.
         """
-        from lorepath.edits import memories
+        from lorepath.edits import memories, upserting
         from lorepath.edits.fields import read_files, with_more_files
         from lorepath.edits.links import read_onward
         from lorepath.search import duplicates
@@ -88,7 +95,8 @@ class Memories(Base):
             status=status,
         )
         onward = read_onward(links)
-        draft = memories.draft(with_more_files(fields, read_files(files)), self._author)
+        chosen = None if id is None else upserting.read_id(names.text_of(id))
+        draft = memories.draft(with_more_files(fields, read_files(files)), self._author, chosen)
         asked = naming.read(project_path, "project_path")
         memory = naming.stored(draft, asked, self._project)
         vectors = self._semantic.vectors_for(memory) if self._semantic else {}
@@ -101,8 +109,10 @@ class Memories(Base):
                     editor.store, memory, vectors[memory.id], duplicates.CLOSE_IN_MEANING
                 )
             linked = names.resolve_all(editor.store, [link.memory for link in onward])
+            linked += editor.store.find([chosen]).values() if chosen else ()
             alike = duplicates.similar(editor.store, memory, cosines, {one.key for one in linked})
-        added = replace(memories.add(editor, memory, vectors, onward), similar=alike)
+        write = upserting.put if chosen else memories.add
+        added = replace(write(editor, memory, vectors, onward), similar=alike)
         is_unasked = not memory.context_path and (not asked or is_unexpanded(asked))
         if self._warns_of_global and is_unasked:
             added.note = sentences(added.note, _GLOBAL_UNASKED)
@@ -110,7 +120,7 @@ class Memories(Base):
 
     def get(
         self,
-        memory: str,
+        memory: MemoryName,
         *,
         include_relationships: bool = True,
         outline_depth: int = 0,
@@ -170,7 +180,7 @@ class Memories(Base):
                 whole.note = sentences(whole.note, _OUTLINE_CUT if is_cut else None)
             return whole
 
-    def glance(self, ids: Iterable[str]) -> list[Glance]:
+    def glance(self, ids: Iterable[MemoryName]) -> list[Glance]:
         """Return the title, location and link count of many memories at once.
 
         Args:
@@ -179,11 +189,11 @@ class Memories(Base):
         from lorepath.algorithms.traversal import neighbourhood
 
         with self._handle.snapshot() as store:
-            return neighbourhood.glances(store, validate.strings(ids, "ids"))
+            return neighbourhood.glances(store, names.texts_of(ids, "ids"))
 
     def update(
         self,
-        id: str,
+        id: MemoryName,
         *,
         type: str | None = None,
         title: str | None = None,
@@ -241,12 +251,12 @@ class Memories(Base):
             confirm=bool(confirm),
         )
         editor = self._editor(edit.project)
-        updated = memories.update(editor, id, edit)
+        updated = memories.update(editor, names.text_of(id), edit)
         if edit.append or fields.keys() & _EMBEDDED_FIELDS:
             self._embed_again(updated.memory)
         return memories.shown(editor.store, updated)
 
-    def delete(self, id: str) -> Deleted:
+    def delete(self, id: MemoryName) -> Deleted:
         """Soft-delete a memory and hide its links. `restore` brings them back, until `purge`.
 
         Args:
@@ -258,11 +268,11 @@ class Memories(Base):
         """
         from lorepath.edits import removal
 
-        result = removal.delete(self._editor(), [id])
+        result = removal.delete(self._editor(), [names.text_of(id)])
         (node,) = result.memories
         return Deleted(node.id, node.name, result.note)
 
-    def restore(self, id: str) -> Restored:
+    def restore(self, id: MemoryName) -> Restored:
         """Bring back a deleted memory with its links, or undo its part of a merge.
 
         Args:
@@ -277,11 +287,11 @@ class Memories(Base):
         """
         from lorepath.edits import restoring
 
-        restored, survivor = restoring.restore(self._editor(), id)
+        restored, survivor = restoring.restore(self._editor(), names.text_of(id))
         self._embed_again(survivor)
         return restored
 
-    def purge(self, id: str | None = None) -> int:
+    def purge(self, id: MemoryName | None = None) -> int:
         """Permanently erase memories and their revisions, and return how many.
 
         `survivors` and `copies` say where their text may remain.
@@ -294,8 +304,9 @@ class Memories(Base):
         """
         from lorepath.edits import removal
 
-        return removal.purge(self._editor(), id)
+        return removal.purge(self._editor(), names.text_of(id))
 
+    @paged
     def deleted(self, **paging: Unpack[Paging]) -> PaginatedResult[Hit]:
         """Return a page of the deleted memories that can be restored, last stored first."""
         request = PageRequest.of(**paging)

@@ -8,6 +8,8 @@ from lorepath.base import validate
 from lorepath.domain import authors
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, ListOptions, Place, split_options
+from lorepath.graph.paging import paged
+from lorepath.model import MemoryName
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Briefing, Claimed, Projects, Renamed, WorkOrder
@@ -76,9 +78,10 @@ class Planning(Base):
             raise ValidationError("Give the project's old name and its new one.")
         return renaming.rename(self._editor(), old_text, new_text)
 
+    @paged
     def order(
         self,
-        memory: str | None = None,
+        memory: MemoryName | None = None,
         *,
         ready: bool = False,
         all_types: bool = False,
@@ -106,7 +109,7 @@ class Planning(Base):
 
     def claim(
         self,
-        memory: str | None = None,
+        memory: MemoryName | None = None,
         *,
         project_path: Place | None = None,
         tags: Iterable[str] | None = None,
@@ -132,6 +135,7 @@ class Planning(Base):
         """
         from lorepath.algorithms.planning import claiming
 
+        memory = names.text_of(memory)
         editor = self._editor()
         name = authors.name(validate.sought(as_ or "", "as"))
         claimant = claiming.Claimant(name or editor.claimant, self._author)
@@ -153,7 +157,7 @@ class Planning(Base):
 
     def _order(
         self,
-        memory: str | None,
+        memory: MemoryName | None,
         request: PageRequest,
         filters: Filters,
         *,

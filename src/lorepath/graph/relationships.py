@@ -1,22 +1,27 @@
 """The `Graph` methods that create, end and list relationships, and detect cycles."""
 
 from collections.abc import Iterable
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from lorepath.graph.base import Base
-from lorepath.model import PaginatedResult, Relationship
+from lorepath.graph.base import Base, ListOptions, explained, split_options
+from lorepath.graph.paging import paged
+from lorepath.model import MemoryName, PaginatedResult, Relationship
 from lorepath.results import Cycle
 from lorepath.search import names, relationships
+from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types
+
+if TYPE_CHECKING:
+    import networkx
 
 
 class Relationships(Base):
     def link(
         self,
-        source: str,
+        source: MemoryName,
         type: str,
-        target: str,
+        target: MemoryName,
         *,
         strength: float | None = None,
         confidence: float | None = None,
@@ -49,14 +54,17 @@ class Relationships(Base):
             strength=strength, confidence=confidence, context=context
         )
         return links.link(
-            self._editor(), Triple(source, type, target), properties, new_type=bool(new_type)
+            self._editor(),
+            Triple(names.text_of(source), type, names.text_of(target)),
+            properties,
+            new_type=bool(new_type),
         )
 
     def unlink(
         self,
-        source: str | None = None,
+        source: MemoryName | None = None,
         type: str | None = None,
-        target: str | None = None,
+        target: MemoryName | None = None,
         *,
         id: str | None = None,
     ) -> Relationship:
@@ -72,14 +80,54 @@ class Relationships(Base):
         """
         from lorepath.edits import links
 
-        return links.unlink(self._editor(), id=id, source=source, type=type, target=target)
+        return links.unlink(
+            self._editor(),
+            id=id,
+            source=names.text_of(source),
+            type=type,
+            target=names.text_of(target),
+        )
+
+    @paged
+    def relationships(self, **options: Unpack[ListOptions]) -> PaginatedResult[Relationship]:
+        """Return a page of the current relationships, in the order in which they were stored.
+
+        Args:
+            **options: As for `search`. Both of a relationship's memories must pass the filters.
+        """
+        request, filters = split_options(options)
+        with self._within_budget() as store:
+            reader = Reader(store, self._project, self._at_hand(filters.get("project_path")))
+            page = relationships.among(store, read_filters(reader, filters), request)
+            return explained(page, reader, filters)
+
+    def to_networkx(self, **filters: Unpack[Filters]) -> "networkx.MultiDiGraph":
+        """Return the live memories and their current relationships as a networkx graph.
+
+        A node is a memory's id, with its `title`, `type`, `summary`, `tags`, `importance`,
+        `project`, `status`, `created_at` and `updated_at`. An edge's key is the relationship's id,
+        and it has `type`, `label`, `strength`, `confidence`, `context` and `valid_from`.
+        The call has no time limit.
+
+        Args:
+            **filters: As for `search`. If they match nothing, the result's `graph["note"]` may
+                say why.
+        """
+        from lorepath.graph import network
+
+        with self._handle.snapshot() as store:
+            reader = Reader(store, self._project, self._at_hand(filters.get("project_path")))
+            built = network.of(store, read_filters(reader, filters))
+            if not built and (why := why_empty(reader, filters)):
+                built.graph["note"] = why
+            return built
 
     def imported_types(self) -> list[str]:
         """List the relationship types that imports and `new_type` added to the built-in ones."""
         with self._handle.snapshot() as store:
             return link_types.imported_types(store)
 
-    def has_cycle(self, source: str, target: str, type: str) -> bool:
+    def has_cycle(self, source: MemoryName, target: MemoryName, type: str) -> bool:
         """Return whether a new link would close a cycle. Nothing is changed.
 
         A loop across types counts only with `LOREPATH_STRICT_CYCLES`.
@@ -95,9 +143,12 @@ class Relationships(Base):
 
         with self._handle.snapshot() as store:
             return links.would_close_cycle(
-                store, Triple(source, type, target), self._settings.cycle_rule
+                store,
+                Triple(names.text_of(source), type, names.text_of(target)),
+                self._settings.cycle_rule,
             )
 
+    @paged
     def detect_cycles(
         self,
         *,
@@ -129,7 +180,10 @@ class Relationships(Base):
             query = detection.CycleQuery(kinds, every=bool(all), mixed=bool(mixed), cuts=bool(cuts))
             return detection.detect(store, query, request)
 
-    def history(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Relationship]:
+    @paged
+    def history(
+        self, memory: MemoryName, **paging: Unpack[Paging]
+    ) -> PaginatedResult[Relationship]:
         """Return a page of a memory's current and ended relationships, oldest first.
 
         Args:
@@ -142,6 +196,7 @@ class Relationships(Base):
         with self._handle.snapshot() as store:
             return relationships.page(store, names.resolve(store, memory), request, "history")
 
+    @paged
     def search_relationships(
         self,
         *,

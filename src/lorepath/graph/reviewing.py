@@ -7,9 +7,10 @@ from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base, ListOptions, Place, split_options
+from lorepath.graph.base import Base, ListOptions, Place, explained, split_options
+from lorepath.graph.paging import paged
 from lorepath.history import feed
-from lorepath.model import Hit, Memory, PaginatedResult
+from lorepath.model import Hit, Memory, MemoryName, PaginatedResult
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Change, Duplicates, Merged, Revision
@@ -20,7 +21,8 @@ from lorepath.stores.protocol import EventFilter
 
 
 class Reviewing(Base):
-    def revisions(self, memory: str, **paging: Unpack[Paging]) -> PaginatedResult[Revision]:
+    @paged
+    def revisions(self, memory: MemoryName, **paging: Unpack[Paging]) -> PaginatedResult[Revision]:
         """Return a page of a memory's revisions, newest first, each with its diff.
 
         Args:
@@ -32,7 +34,7 @@ class Reviewing(Base):
         return self._revisions(memory, masks=False, **paging)
 
     def _revisions(
-        self, memory: str, *, masks: bool, **paging: Unpack[Paging]
+        self, memory: MemoryName, *, masks: bool, **paging: Unpack[Paging]
     ) -> PaginatedResult[Revision]:
         from lorepath.history import diffs
 
@@ -41,7 +43,7 @@ class Reviewing(Base):
             key = names.resolve(store, memory).key
             return diffs.page(store, store.memories([key])[key], request, masks=masks)
 
-    def revert(self, id: str, revision: int) -> Memory:
+    def revert(self, id: MemoryName, revision: int) -> Memory:
         """Make a new revision that has the fields of an earlier one.
 
         Raises:
@@ -49,16 +51,19 @@ class Reviewing(Base):
         """
         return self._revert(id, revision)
 
-    def _revert(self, id: str, revision: int, expected_updated_at: Moment | None = None) -> Memory:
+    def _revert(
+        self, id: MemoryName, revision: int, expected_updated_at: Moment | None = None
+    ) -> Memory:
         from lorepath.edits import memories
 
         number = validate.integer(revision, "revision", 1)
         expected = times.parse_optional(expected_updated_at, "expected_updated_at")
         editor = self._editor()
-        updated = memories.revert(editor, id, number, expected)
+        updated = memories.revert(editor, names.text_of(id), number, expected)
         self._embed_again(updated.memory)
         return memories.shown(editor.store, updated)
 
+    @paged
     def changes(
         self,
         *,
@@ -98,6 +103,7 @@ class Reviewing(Base):
                 page.note = selecting.why_unmatched(store, asked, self._project)
             return page
 
+    @paged
     def duplicates(
         self,
         **options: Unpack[ListOptions],
@@ -110,9 +116,11 @@ class Reviewing(Base):
 
         request, filters = split_options(options)
         with self._handle.snapshot() as store:
-            where = read_filters(Reader(store, self._project), filters)
-            return duplicates.groups_page(store, where, request)
+            reader = Reader(store, self._project)
+            page = duplicates.groups_page(store, read_filters(reader, filters), request)
+            return explained(page, reader, filters)
 
+    @paged
     def stale(
         self, *, project_path: Place | None = None, **paging: Unpack[Paging]
     ) -> PaginatedResult[Hit]:
@@ -140,7 +148,7 @@ class Reviewing(Base):
             checker = Checker(store, at_hand, self._settings.read_timeout)
             return browsing.stale_page(store, checker, project, request)
 
-    def confirm(self, id: str) -> Memory:
+    def confirm(self, id: MemoryName) -> Memory:
         """Mark a memory as still true. Equivalent to `update(id, confirm=True)`.
 
         Raises:
@@ -150,10 +158,11 @@ class Reviewing(Base):
 
         editor = self._editor()
         return memories.shown(
-            editor.store, memories.update(editor, id, memories.Edit({}, confirm=True))
+            editor.store,
+            memories.update(editor, names.text_of(id), memories.Edit({}, confirm=True)),
         )
 
-    def merge(self, into: str, ids: Iterable[str]) -> Merged:
+    def merge(self, into: MemoryName, ids: Iterable[MemoryName]) -> Merged:
         """Merge memories into one, which gains their links, tags, files and any differing text.
 
         The survivor is open if any of them was, and gets the highest importance. The merged ids
@@ -172,6 +181,6 @@ class Reviewing(Base):
         """
         from lorepath.edits.merging import merge
 
-        result, survivor = merge(self._editor(), into, validate.strings(ids, "ids"))
+        result, survivor = merge(self._editor(), names.text_of(into), names.texts_of(ids, "ids"))
         self._embed_again(survivor)
         return result

@@ -4,17 +4,19 @@ Each entry in `Filters` becomes a library keyword argument, a command-line optio
 in the tool schemas. Each store implements a condition with the same name.
 """
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from lorepath.base import times, validate
-from lorepath.base.text import caseless
+from lorepath.base.text import caseless, sentences
 from lorepath.base.times import Moment
 from lorepath.domain import vocabulary
 from lorepath.domain.hashes import field_tag
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors import following
 from lorepath.repository.checkouts import AtHand
+from lorepath.search import folders
 from lorepath.stores import link_types
 from lorepath.stores.protocol import Filter, Store
 
@@ -64,6 +66,11 @@ def _project(reader: Reader, value: object, name: str) -> Filter | None:
 
 def _files(reader: Reader, value: object, name: str) -> tuple[str, ...]:
     return following.needles(validate.strings(value, name), reader.at_hand)
+
+
+def _folder(reader: Reader, value: object, name: str) -> tuple[str, ...]:
+    text = naming.read(value, name)
+    return (folders.tag_for(reader.store, text.strip()),) if text else ()
 
 
 def _fields(reader: Reader, value: object, name: str) -> tuple[str, ...]:
@@ -154,6 +161,10 @@ class Filters(TypedDict, total=False):
             flags=("--file",),
         ),
     ]
+    folder: Annotated[
+        str | os.PathLike[str] | None,
+        Declared("path", _folder, "Notes in this folder or below it.", hint="Of notes"),
+    ]
     fields: Annotated[
         Mapping[str, str] | Iterable[str] | None,
         Declared(
@@ -216,8 +227,10 @@ def read_filters(reader: Reader, given: Filters) -> Filter:
 
 
 def why_empty(reader: Reader, given: Filters) -> str | None:
-    """Return an explanation if the project filter could not have matched anything."""
+    """Return an explanation if the project or the folder could not have matched anything."""
     project = naming.read(given.get("project_path"), "project_path")
-    if project is None:
-        return None
-    return selecting.why_unmatched(reader.store, project, reader.current_project)
+    folder = naming.read(given.get("folder"), "folder")
+    return sentences(
+        project and selecting.why_unmatched(reader.store, project, reader.current_project),
+        folder and folders.why_unmatched(reader.store, folder.strip()),
+    )

@@ -1,8 +1,8 @@
 """Resolving a caller's id, title, note path or UUID prefix to a memory."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, overload
 
 from lorepath.base import validate
 from lorepath.base.secrets import masked
@@ -10,6 +10,7 @@ from lorepath.base.text import caseless, one_line, printable
 from lorepath.domain.hashes import alias_tag, title_fingerprints, title_form
 from lorepath.domain.records import Ref
 from lorepath.errors import NotFoundError, ValidationError
+from lorepath.model import Hit, Memory, MemoryName, Node
 from lorepath.search import ids, namesakes
 from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
@@ -37,9 +38,24 @@ class Named(NamedTuple):
         return f"{len(self.refs):,}{' or more' if len(self.refs) == _NAMESAKES_COUNTED else ''}"
 
 
-def resolve(store: Store, name: str) -> Ref:
+@overload
+def text_of(name: MemoryName) -> str: ...
+@overload
+def text_of(name: None) -> None: ...
+def text_of(name: MemoryName | None) -> str | None:
+    """Return the id of a result that stands for a memory, and any other value as it is."""
+    return name.id if isinstance(name, Memory | Hit | Node) else name
+
+
+def texts_of(names: Iterable[MemoryName] | None, argument: str) -> list[str]:
+    """Validate a list of names, or a single one."""
+    listed = [names] if isinstance(names, MemoryName) else validate.items(names, argument)
+    return validate.strings(map(text_of, listed), argument)
+
+
+def resolve(store: Store, name: MemoryName) -> Ref:
     """Return the memory that `name` identifies: by id, title, note path or UUID prefix."""
-    (ref,) = resolve_all(store, [name])
+    (ref,) = resolve_all(store, [text_of(name)])
     return ref
 
 

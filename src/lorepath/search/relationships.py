@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from lorepath.base.times import to_datetime
 from lorepath.domain.records import LinkRecord, Ref, end_keys
 from lorepath.model import EarlierLink, PaginatedResult, Relationship
 from lorepath.search.paging import Pager, PageRequest
-from lorepath.stores.protocol import Direction, LinkPlace, Scope, Store
+from lorepath.stores.protocol import Direction, Filter, LinkPlace, Scope, Store
+
+
+class _Place(NamedTuple):
+    key: int
 
 
 def with_titles(store: Store, links: Sequence[LinkRecord]) -> list[Relationship]:
@@ -39,6 +44,21 @@ def page(
     for row, link in zip(shown, links if scope == "history" else (), strict=False):
         row.earlier = _earlier(link)
     return pager.page(shown, places, total)
+
+
+def among(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Relationship]:
+    """Return a page of the current links between the memories that pass the filter."""
+    pager = Pager(store, request, ("relationships", where))
+    last = pager.last(_Place)
+    links, total = store.links_among(
+        where,
+        pager.wanted,
+        offset=pager.skip,
+        after=last.key if last else 0,
+        watermark=pager.watermark,
+    )
+    places = [_Place(link.key) for link in links]
+    return pager.page(with_titles(store, links[: pager.limit]), places, total)
 
 
 def _earlier(link: LinkRecord) -> list[EarlierLink] | None:

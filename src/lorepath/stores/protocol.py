@@ -158,6 +158,11 @@ class LinkReads(Protocol):
     ) -> LinkPage:
         """Return a page of one memory's links, oldest first, starting after `after`."""
 
+    def links_among(
+        self, where: "Filter", limit: int, *, offset: int, after: int, watermark: int
+    ) -> LinkPage:
+        """Return a page of the current links whose endpoints both match, by key above `after`."""
+
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
         """Yield every link that has context text."""
 
@@ -169,10 +174,11 @@ Group = Literal["type", "project"]
 class Filter(Mapping[str, Any]):
     """Named conditions on memories, all of which must hold. An empty filter is falsy.
 
-    The names are those in `search.filters.Filters`. Three of them hold preprocessed values:
+    The names are those in `search.filters.Filters`. Four of them hold preprocessed values:
 
     - `project_path`: has this `path` in its context, or was given one of these `names`;
     - `fields`: has all of these among its `tag_keys`;
+    - `folder`: has one of these among its `tag_keys`;
     - `files`: has one of these texts in its `file_lines`.
 
     Five more are set only by the library:

@@ -8,6 +8,7 @@ from lorepath.server.mcp.tools import TOOLS
 from lorepath.stores.protocol import Filter
 from tests.contract.building import ids, link, load, memory
 
+FILE = {"path": "Projects/Shop/cart.md", "stamp": None, "digest": "", "inode": 0, "links": []}
 # For each filter, a value that only the memory "wanted" passes.
 VALUES = {
     "memory_types": ["fix"],
@@ -16,6 +17,7 @@ VALUES = {
     "all_tags": ["db", "slow"],
     "project_path": "/shop",
     "files": ["cart/cookie.py"],
+    "folder": "projects",
     "fields": {"author": "ADA"},
     "status": "done",
     "author": "ada",
@@ -37,13 +39,17 @@ def test_each_filter_narrows_each_list(graph, name):
         context={"project_path": "/shop", "files_involved": ["src/cart/cookie.py"]},
         status="done",
         author="Ada (cursor)",
-        extra={"field_values": {"Author": ["Ada", "Bo"]}},
+        extra={"field_values": {"Author": ["Ada", "Bo"]}, "note_file": FILE},
         created_at="2021-01-01",
     )
     load(
         graph,
         [wanted, memory("other", created_at=other_time)],
-        [link("wanted", "SOLVES", "wanted")],
+        [
+            link("wanted", "SOLVES", "wanted"),
+            link("wanted", "CAUSES", "other"),
+            link("other", "CAUSES", "wanted"),
+        ],
     )
     given = {name: VALUES[name]}
     assert ids(graph.search(**given)) == ["wanted"]
@@ -51,6 +57,8 @@ def test_each_filter_narrows_each_list(graph, name):
     assert ids(graph.search("text", search_tolerance="strict", **given)) == ["wanted"]
     assert ids(graph.recall("which text?", **given)) == ["wanted"]
     assert ids(graph.recent(days=36_500, **given)) == ["wanted"]
+    assert [one.from_memory_id for one in graph.relationships(**given)] == ["wanted"]
+    assert list(graph.to_networkx(**given)) == ["wanted"]
 
 
 def test_the_commands_and_the_tools_of_each_list_have_every_filter():

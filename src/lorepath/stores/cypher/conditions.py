@@ -51,6 +51,7 @@ CONDITIONS: dict[str, str | Callable[[Dialect, Any], str]] = {
     "exclude_types": "NOT m.type IN $exclude_types",
     "exclude_global_types": "(m._project IS NOT NULL OR NOT m.type IN $exclude_global_types)",
     "tags": "any(tag IN $tags WHERE tag IN m._tags)",
+    "folder": "any(tag IN $folder WHERE tag IN m._tags)",
     "all_tags": "all(tag IN $all_tags WHERE tag IN m._tags)",
     "fields": "all(tag IN $fields WHERE tag IN m._tags)",
     "project_path": """(m._context_path = $project_path.path

@@ -5,7 +5,7 @@ from typing import Any
 
 from lorepath.domain.records import LinkRecord, Step
 from lorepath.stores.cypher import layout
-from lorepath.stores.cypher.conditions import Clause
+from lorepath.stores.cypher.conditions import Clause, passing
 from lorepath.stores.cypher.database import BY_KEY, Database
 from lorepath.stores.protocol import (
     CURRENT,
@@ -13,6 +13,7 @@ from lorepath.stores.protocol import (
     HIDDEN,
     NO_TYPES,
     Direction,
+    Filter,
     LinkEnds,
     LinkPage,
     LinkPlace,
@@ -146,6 +147,35 @@ class LinkReads(Database):
             values |= {"since": after.valid_from, "last": after.key}
         clauses += " WITH e ORDER BY e._from, e._key SKIP $offset LIMIT $limit"
         return LinkPage(self._records(clauses, offset=offset, limit=limit, **values), total)
+
+    def links_among(
+        self, where: Filter, limit: int, *, offset: int, after: int, watermark: int
+    ) -> LinkPage:
+        current = _in(View(watermark=watermark))
+        if where:
+            places = self._places_among(where, current, watermark)
+            page = [place for place in places if place[2] > after][offset : offset + limit]
+            clauses = f"UNWIND $keys AS r {BETWEEN} MATCH (a)-[e]->(b) WHERE e._key = r[2]"
+            links = self._records(clauses, keys=page)
+            return LinkPage(sorted(links, key=lambda link: link.key), len(places))
+        clauses = f"MATCH (:Memory)-[e]->() WHERE {current}"
+        total = self._one(f"{clauses} RETURN count(e)", watermark=watermark)
+        if offset >= total:
+            return LinkPage([], total)
+        clauses += " AND e._key > $last WITH e ORDER BY e._key SKIP $offset LIMIT $limit"
+        links = self._records(clauses, watermark=watermark, last=after, offset=offset, limit=limit)
+        return LinkPage(links, total)
+
+    def _places_among(self, where: Filter, condition: str, watermark: int) -> list[list[int]]:
+        """Return the source, target and key of each link between matching memories, by key."""
+        # Two queries, since FalkorDB fails on a filter's patterns when they follow a traversal.
+        passes, values = passing(where, self._dialect)
+        keys = set(self._column(f"MATCH (m:Memory) WHERE {passes}", "m._key", **values))
+        clauses = f"{BY_KEY} WITH m MATCH (m)-[e]->() WHERE {condition}"
+        places = self._rows(
+            clauses, "e._source, e._target, e._key", keys=list(keys), watermark=watermark
+        )
+        return sorted((place for place in places if place[1] in keys), key=lambda place: place[2])
 
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
         clauses = f"MATCH (:Memory)-[e]->() WHERE e._explained AND {_in(view)}"

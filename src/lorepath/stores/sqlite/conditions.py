@@ -63,6 +63,7 @@ def _has_status(still_holds: str) -> str:
 # Matches the whole author, or either part of `user (client)`.
 IS_AUTHOR = """(author_form = ? OR instr(author_form, ? || ' (') = 1
     OR instr(author_form || char(10), ' (' || ? || ')' || char(10)))"""
+_HAS_A_TAG = f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})"
 _HAS_ALL_TAGS = f"""m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN}
     GROUP BY +key HAVING count(*) >= json_array_length(?))"""
 _HAS_FILE = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr({files}, value))"
@@ -74,7 +75,8 @@ CONDITIONS = {
     "memory_types": f"+m.type IN {_GIVEN}",
     "exclude_types": f"m.type NOT IN {_GIVEN}",
     "exclude_global_types": f"(m.project IS NOT NULL OR m.type NOT IN {_GIVEN})",
-    "tags": f"m.key IN (SELECT key FROM tag WHERE tag IN {_GIVEN})",
+    "tags": _HAS_A_TAG,
+    "folder": _HAS_A_TAG,
     "all_tags": _HAS_ALL_TAGS,
     "fields": _HAS_ALL_TAGS,
     "project_path": """(m.context_path = json_extract(?, '$.path') OR NOT m.project_inferred
@@ -98,6 +100,7 @@ CONDITIONS = {
 _TAGS_HELD = f"(SELECT count(*) FROM tag WHERE tag.key = m.key AND +tag IN {_GIVEN})"
 _PER_KEY = {
     "tags": f"{_TAGS_HELD} >= 1",
+    "folder": f"{_TAGS_HELD} >= 1",
     "all_tags": f"{_TAGS_HELD} >= json_array_length(?)",
     "fields": f"{_TAGS_HELD} >= json_array_length(?)",
     "files": _HAS_FILE.format(files="m.files"),

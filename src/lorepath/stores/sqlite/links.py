@@ -11,6 +11,7 @@ from lorepath.stores.protocol import (
     HIDDEN,
     NO_TYPES,
     Direction,
+    Filter,
     LinkEnds,
     LinkPage,
     LinkPlace,
@@ -21,7 +22,7 @@ from lorepath.stores.protocol import (
     both_ways,
 )
 from lorepath.stores.sqlite import layout
-from lorepath.stores.sqlite.conditions import Clause
+from lorepath.stores.sqlite.conditions import Clause, passing
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.layout import LinkRow, array
 
@@ -165,6 +166,22 @@ class LinkReads(Database):
             ORDER BY l.valid_from, l.key"""
         links = list(self._records(page, key, limit, offset))
         return LinkPage(links, total=self._one(f"SELECT count(*) FROM ({own_links('1')})", key))
+
+    def links_among(
+        self, where: Filter, limit: int, *, offset: int, after: int, watermark: int
+    ) -> LinkPage:
+        chosen = ""
+        values: list[object] = []
+        links = f"link AS l WHERE {_in(View(watermark=watermark))}"
+        if where:
+            passes, values = passing(where)
+            chosen = f"WITH chosen AS (SELECT m.key FROM memory AS m WHERE {passes})"
+            links += " AND +l.source IN chosen AND +l.target IN chosen"
+        page = f"{chosen} SELECT {_ROW} FROM {links} AND l.key > ? ORDER BY l.key LIMIT ? OFFSET ?"
+        return LinkPage(
+            list(self._records(page, *values, after, limit, offset)),
+            total=self._one(f"{chosen} SELECT count(*) FROM {links}", *values),
+        )
 
     def links_with_context(self, view: View) -> Iterator[LinkRecord]:
         sql = f"SELECT {_ROW} FROM link AS l WHERE l.context IS NOT NULL AND {_in(view)}"
