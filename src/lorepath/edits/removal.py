@@ -14,7 +14,7 @@ from lorepath.errors import ValidationError
 from lorepath.model import Node
 from lorepath.results import DeletedMany
 from lorepath.search import names, succession
-from lorepath.search.filters import Filters, Reader, read_filters
+from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.meta import ANCHORS
@@ -42,6 +42,8 @@ def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bo
         passing = rows.memories_in_order(store, list(store.keys(_narrowing(editor, given))))
         own = [memory for memory in passing if not ownership.is_read_only(memory)]
         writes, result = _plan(editor, own)
+        if not passing:
+            result.note = why_empty(Reader(store, editor.project), filters)
         if mirrored := len(passing) - len(own):
             stay = f"{counted(mirrored, 'mirrored node')} can be removed only by an import."
             result.note = sentences(result.note, stay)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorepath import CycleError, ValidationError
+from lorepath.graph.internal import for_client
 from tests.contract.building import dump, ids, note
 from tests.running import run_json
 
@@ -65,6 +66,16 @@ def test_deleted_merged_and_mirrored_memories_are_not_replaced(graph, tmp_path):
     assert dump(graph) == before
     graph.purge("deleted")
     assert note(graph, id="deleted").revision == 1
+
+
+def test_an_undo_of_a_purged_memory_leaves_the_next_one_with_its_id(graph):
+    ada, bo = (for_client(graph, name, name) for name in ("ada", "bo"))
+    note(ada, id="k")
+    ada.update("k", append="more")
+    ada.purge("k")
+    stored = note(bo, "Bo's", id="k")
+    graph.undo(author="ada", since="1h")
+    assert graph.get("k").updated_at == stored.updated_at
 
 
 def test_a_private_memory_stays_withheld(graph):

@@ -66,6 +66,7 @@ def test_each_list_says_why_nothing_is_in_a_folder(graph, vault):
     for ask in (graph.search, graph.recall, graph.duplicates, graph.relationships, graph.order):
         assert "the folder 'Projcts'. Nearest: Projects," in ask(folder="Projcts").note
     assert "Nearest: Projects/Café 100%," in graph.to_networkx(folder="café 100%").graph["note"]
+    assert "No note is in" in graph.delete_many(folder="Projcts").note
     assert graph.search("absent", folder="Projects").note is None
 
 
