@@ -14,6 +14,7 @@ import { offerTheme } from "./theme.js";
 import { changesView } from "./views/changes.js";
 import { cyclesView } from "./views/cycles.js";
 import { memoryView } from "./views/memory.js";
+import { overviewView } from "./views/overview.js";
 import { pathsView } from "./views/paths.js";
 import { planView } from "./views/plan.js";
 import { reviewView } from "./views/review.js";
@@ -23,13 +24,14 @@ import { forgetWrites, undo } from "./writing.js";
 const VIEWS = new Map([
   ["search", searchView],
   ["memory", memoryView],
+  ["overview", overviewView],
   ["paths", pathsView],
   ["plan", planView],
   ["cycles", cyclesView],
   ["changes", changesView],
   ["review", reviewView],
 ]);
-const VIEWS_OF_A_PROJECT = ["search", "plan", "changes", "review"];
+const VIEWS_OF_A_PROJECT = ["search", "overview", "plan", "changes", "review"];
 const main = document.querySelector("main");
 let shown = {};
 let latest = new AbortController();
@@ -119,7 +121,7 @@ function pressShortcut(event) {
   // Holding Enter would also activate whichever button replaces the focused one.
   if (event.repeat && event.key === "Enter" && event.target.matches("button")) event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.repeat || event.target.matches("input, select, textarea")) return;
-  if (event.key.toLowerCase() === "u" && shown.name === "review") undo();
+  if (event.key.toLowerCase() === "u" && ["review", "overview"].includes(shown.name)) undo();
   if (event.key !== "/") return;
   event.preventDefault();
   if (shown.name === "search") shown.view.firstFocus().select();
