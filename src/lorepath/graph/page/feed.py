@@ -10,7 +10,7 @@ from lorepath.model import PaginatedResult
 from lorepath.results import Change
 from lorepath.search.paging import PageRequest
 from lorepath.stores import claims
-from lorepath.stores.meta import SYNC
+from lorepath.stores.meta import DISMISSED, SYNC
 from lorepath.stores.protocol import Store
 
 
@@ -34,7 +34,13 @@ def change_mark(graph: Graph) -> str:
     with Internals(graph).snapshot() as store:
         # Claims and sync state are stored in `meta`, and writes there don't raise the watermark.
         noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
-        return f"{store.lineage()} {store.watermark()} {zlib.crc32(noted.encode())}"
+        return f"{content_mark(store)} {zlib.crc32(noted.encode())}"
+
+
+def content_mark(store: Store) -> str:
+    """Return a value that changes with the memories, the links and the dismissed links."""
+    dismissed = ascii(sorted(DISMISSED.read(store)))
+    return f"{store.lineage()} {store.watermark()} {zlib.crc32(dismissed.encode())}"
 
 
 def _rows(store: Store, events: list[Event]) -> list[Row]:

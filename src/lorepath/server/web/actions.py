@@ -120,6 +120,16 @@ def _unlink(graph: Graph, given: Given) -> Done:
     return Done(f"Ended the link {_spelled(link)}.")
 
 
+def _dismiss_link(graph: Graph, given: Given) -> Done:
+    pair = {name: given[name] for name in ("source", "target")}
+    is_dismissed = not given.get("again")
+    Internals(graph).dismiss_link(*pair.values(), dismissed=is_dismissed)
+    if not is_dismissed:
+        return Done("It is suggested again.")
+    undo = {"action": "dismiss_link", **pair, "again": True}
+    return Done("Dismissed. That link won't be suggested again.", undo=undo)
+
+
 def _redact(graph: Graph, given: Given) -> Done:
     result = graph.redact(given["id"], given.get("text"))
     if not result.memories and not result.relationships:
@@ -168,6 +178,7 @@ ACTIONS: dict[str, Action] = {
     "merge": _undoable(_merge),
     "link": _undoable(_link),
     "unlink": _undoable(_unlink),
+    "dismiss_link": _dismiss_link,
     "undo": _undo,
     "redact": _redact,
     "keep": _keep,

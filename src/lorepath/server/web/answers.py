@@ -17,7 +17,7 @@ from lorepath.domain import ownership, vocabulary
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import cards, feed, links, reading, review
+from lorepath.graph.page import cards, feed, links, overview, reading, review
 from lorepath.results import Cycle
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest
@@ -89,6 +89,7 @@ LABELS = {
     "created_before": "Created before",
     "search_tolerance": "Match",
     "project_path": "Project",
+    "folder": "Folder",
     "since": "Since",
     "author": "Author",
 }
@@ -275,6 +276,30 @@ def _plan(graph: Graph, params: Question) -> Json:
     return page.to_dict() | {"loops": [_cycle(graph, loop) for loop in page.loops]}
 
 
+def _scope(params: Question) -> overview.Scope:
+    return overview.Scope(*(params.text(name) or None for name in overview.Scope._fields))
+
+
+def _overview(graph: Graph, params: Question) -> Json:
+    if not (name := params.text("list")):
+        return overview.summary(graph, _scope(params)).to_dict()
+    page = overview.page(graph, _scope(params), name, PageRequest.of(**params.page())).to_dict()
+    for row in page["results"]:
+        row.pop("members", None)
+    return page
+
+
+def _theme(graph: Graph, params: Question) -> Json:
+    request = PageRequest.of(**params.page())
+    theme = overview.theme_of(graph, _scope(params), params.required("member"))
+    if theme is None:
+        return {"theme": None}
+    return {
+        "theme": {"number": theme.number, "name": theme.name, "size": theme.size},
+        "members": overview.members(theme, request).to_dict(),
+    }
+
+
 def _changes(graph: Graph, params: Question) -> Json:
     since, author, project = map(params.text, ("since", "author", "project"))
     page = feed.page(graph, since, author, project, PageRequest.of(**params.page())).to_dict()
@@ -321,6 +346,8 @@ ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
     "path": _path,
     "cycles": _cycles,
     "plan": _plan,
+    "overview": _overview,
+    "theme": _theme,
     "changes": _changes,
     "revisions": _revisions,
     "review": _review,
