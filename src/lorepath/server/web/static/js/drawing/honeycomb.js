@@ -16,11 +16,12 @@ export function placeOnGrid(count, joins, { columns, width, height }) {
 
 /** Return the `count` cells nearest to the middle of a grid whose rows are long and short in turn. */
 function cellsFor(count, mostColumns) {
-  const columns = Math.min(mostColumns, Math.ceil(Math.sqrt(count)) + Number(count > 4));
+  const columns = count > 4 ? mostColumns : 2;
+  const startsShort = count > 5 || count === 4;
   const cells = [];
   let rows = 0;
   for (; cells.length < count; rows++) {
-    const length = columns - (rows % 2);
+    const length = columns - ((rows + Number(startsShort)) % 2);
     for (let at = 0; at < length; at++) cells.push({ x: at - (length - 1) / 2, y: rows });
   }
   const middle = { x: 0, y: (rows - 1) / 2 };

@@ -8,8 +8,10 @@ import { placeOnGrid } from "./honeycomb.js";
 import { measureLabel, picture, pill } from "./shapes.js";
 import { drawable, FONTS, ifCut, widthOf, wrap } from "./text.js";
 
-const WIDE = { columns: 4, width: 196, height: 146, nameWidth: 150, nameLines: 2, radius: 40 };
-const NARROW = { columns: 3, width: 114, height: 132, nameWidth: 104, nameLines: 3, radius: 30 };
+const WIDE = { columns: 4, width: 196, height: 156, nameWidth: 150, nameLines: 2, radius: 40 };
+const ROOMY = { columns: 3, width: 264, height: 184, nameWidth: 190, nameLines: 2, radius: 52 };
+const NARROW = { columns: 3, width: 118, height: 132, nameWidth: 108, nameLines: 3, radius: 30 };
+const MOST_ROOMY = 7;
 const SMALLEST_RADIUS = 13;
 const LINE = 16;
 const COLOURS = 12;
@@ -22,7 +24,7 @@ export const colourOf = (themeNumber) => (themeNumber - 1) % COLOURS;
 
 /** `open` is the number of the open theme, if any, and `addressOf(theme)` is where a click on a theme leads. */
 export function drawMap({ themes, joins }, { isNarrow, open, addressOf }) {
-  const grid = isNarrow ? NARROW : WIDE;
+  const grid = (isNarrow && NARROW) || (themes.length > MOST_ROOMY ? WIDE : ROOMY);
   const edges = edgesOf(themes, joins);
   const points = placeOnGrid(themes.length, edges, grid);
   const largest = Math.max(...themes.map((theme) => theme.size));

@@ -5,7 +5,7 @@ import { memoryLink } from "../controls/badges.js";
 import { pager } from "../controls/pager.js";
 import { button, h } from "../dom.js";
 import { colourOf } from "../drawing/map.js";
-import { counted, number, trailOf } from "../format.js";
+import { counted, number } from "../format.js";
 import { store } from "../store.js";
 import { attempt, once } from "../writing.js";
 
@@ -47,7 +47,7 @@ export function wholeList(name, page) {
 /** `members` is a page of ids, and `cards` has their titles by id. */
 export function openTheme({ theme, members }, cards, overview) {
   const present = members.results.map((id) => cards.get(id)).filter(Boolean);
-  const rows = present.map((card) => entryRow("member", card, trailOf(card).split(" › ").at(-1)));
+  const rows = present.map((card) => entryRow("member", card, card.role || card.trail?.at(-1)));
   const heading = h("h2", { tabindex: -1 }, dot(theme.number), h("bdi", {}, theme.name));
   const about = `${counted(theme.size, "memory", "memories")}, the most linked first.`;
   return [backLink(), section("members", heading, about, h("ol", {}, rows), pager(members)), joinsOf(theme, overview)];
@@ -69,7 +69,7 @@ const section = (name, heading, about, ...content) =>
 const title = (text, count) => h("h2", { tabindex: -1 }, `${text} `, h("span", { class: "count" }, number(count)));
 const aside = (text) => text && h("span", { class: "count" }, h("bdi", {}, text));
 const dot = (themeNumber) => h("span", { class: "dot", "data-colour": colourOf(themeNumber) });
-const themeLink = (theme) => h("a", { href: themeAddress(theme), "data-key": `theme ${theme.number}` }, dot(theme.number), h("bdi", {}, theme.name));
+const themeLink = (theme) => h("a", { class: "named", href: themeAddress(theme), "data-key": `theme ${theme.number}` }, dot(theme.number), h("bdi", {}, theme.name));
 
 function entryRow(kind, { id, title: text }, detail) {
   return h("li", { "data-anchor": `${kind} ${id}` }, memoryLink(id, text, { "data-key": `${kind} ${id}` }), aside(detail));

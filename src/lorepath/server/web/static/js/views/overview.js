@@ -15,7 +15,7 @@ const PAGE_SIZE = 20;
 const FILTERS = ["project", "folder", "tag"];
 const WAITING = "Reading every link. On a large store this takes some seconds…";
 // Below this width, the wide map would be too small to read.
-const WIDE_MAP = 620;
+const WIDE_MAP = 640;
 
 export function overviewView() {
   const fields = fieldRow(projectField(), textField("Folder", "folder", "Any folder"), textField("Tag", "tag", "Any tag"));
@@ -72,8 +72,8 @@ async function panel(overview, params, filters, signal) {
 }
 
 function caption({ memories, relationships, themes, totals }) {
-  const shown = themes.length < totals.themes ? `The largest ${themes.length} of ${number(totals.themes)} themes` : counted(themes.length, "theme");
-  return [h("strong", {}, shown), ` in ${counted(memories, "memory", "memories")} and ${counted(relationships, "link")}. A line's label is its bridge.`];
+  const shown = themes.length < totals.themes ? `The main ${themes.length} of ${number(totals.themes)} themes` : counted(themes.length, "theme");
+  return [h("strong", {}, shown), ` in ${counted(memories, "memory", "memories")} and ${counted(relationships, "link")}. Labels name the bridges.`];
 }
 
 function nothingHere(filters, note) {
