@@ -85,7 +85,7 @@ def test_a_list_pages_and_the_filters_narrow_it(page, graph, expect):
 def test_a_missing_link_is_accepted_or_dismissed_and_either_is_undone(page, graph, mention, expect):
     def accepted():
         weekend = graph.get(mention["kitchen/Weekend.md"])
-        return [(one.type, one.properties.context) for one in weekend.relationships]
+        return [(one.type, one.context) for one in weekend.relationships]
 
     page.goto("/#/overview")
     row = page.locator(".missing", has_text="Weekend")
@@ -123,7 +123,7 @@ def test_a_read_only_page_offers_no_writes(browser, target, mention, expect):
 
 
 def test_a_full_map_fits_a_phone_and_is_saved_as_text(page, graph, expect):
-    stars(graph, {MARKUP: 9} | {f"A rather long name for topic{n}": 7 for n in range(13)})
+    stars(graph, {MARKUP: 18} | {f"A rather long name for topic{n}": 16 for n in range(13)})
     page.goto("/#/overview")
     expect(page.locator(".theme")).to_have_count(12)
     page.set_viewport_size({"width": 380, "height": 700})

@@ -37,7 +37,7 @@ class Scope(NamedTuple):
 
 
 def summary(graph: Graph, scope: Scope) -> Overview:
-    return _once(graph, scope, lambda: graph.overview(**scope.filters()))
+    return _once(graph, scope, lambda: graph.overview(list=None, **scope.filters()))
 
 
 def page(graph: Graph, scope: Scope, name: str, request: PageRequest) -> PaginatedResult[Any]:

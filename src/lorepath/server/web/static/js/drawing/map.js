@@ -20,7 +20,8 @@ const STRONG_PER_THEME = 2;
 // Where a label may go, as fractions of its line, best first.
 const LABEL_PLACES = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74];
 
-export const colourOf = (themeNumber) => (themeNumber - 1) % COLOURS;
+/** A theme that is not on the map has no colour. */
+export const colourOf = (themeNumber) => (themeNumber <= COLOURS ? themeNumber - 1 : null);
 
 /** `open` is the number of the open theme, if any, and `addressOf(theme)` is where a click on a theme leads. */
 export function drawMap({ themes, joins }, { isNarrow, open, addressOf }) {
