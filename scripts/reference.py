@@ -30,7 +30,7 @@ def tools() -> Iterator[str]:
             yield "\n".join(["| Argument | Type | Meaning |", "|---|---|---|", *rows])
         item = tool.gives["properties"].get("results", {}).get("items")
         yield f"Returns {_fields(tool.gives)}." + (
-            f" Each result has {_fields(item)}." if item else ""
+            f" Each result has {_fields(item)}." if item and "properties" in item else ""
         )
 
 

@@ -125,7 +125,8 @@ def test_the_default_list_is_short_and_what_it_leaves_out_still_works(tmp_path):
         assert "workflow" in agent.tools["store_memory"].description
         for name, tool in agent.tools.items():
             left_out = TOOLS[name].takes["properties"].keys() - tool.input_schema["properties"]
-            assert not left_out or (left_out <= FILTERS.keys() and "filters" in tool.description)
+            assert left_out <= {*FILTERS, "limit", "offset"}
+            assert left_out <= {"folder"} or "filters" in tool.description
             assert TOOLS[name].hints.keys() <= tool.input_schema["properties"].keys()
         for title, importance in (("Major", 0.9), ("Minor", 0.1)):
             agent.text("store_memory", type="task", title=title, content="c", importance=importance)

@@ -6,6 +6,7 @@ from typing import Any, Unpack, overload
 from lorepath.base import cancellation, validate
 from lorepath.base.text import sentences
 from lorepath.graph.base import Base, ListOptions, split_options
+from lorepath.graph.paging import paged
 from lorepath.model import PaginatedResult, Progress, unwatched
 from lorepath.results import OVERVIEW_LISTS, Overview
 from lorepath.search.filters import Reader, read_filters, why_empty
@@ -35,6 +36,7 @@ class Overviews(Base):
         **options: Unpack[ListOptions],
     ) -> PaginatedResult[Any]: ...
 
+    @paged
     def overview(
         self,
         *,

@@ -10,7 +10,7 @@ from lorepath.base import times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.memory import GLOBAL, MemoryRecord
-from lorepath.domain.records import Event, LinkRecord, Ref
+from lorepath.domain.records import Event, LinkRecord
 from lorepath.history import link_versions
 from lorepath.model import PaginatedResult
 from lorepath.results import Change
@@ -107,7 +107,19 @@ def projects_of(store: Store, *keys: int) -> list[str | None]:
 
 def shown(store: Store, events: list[Event]) -> list[Change]:
     refs = store.find({id for event in events for id in (event.memory, event.other) if id})
-    return [_shown(event, refs) for event in events]
+    memories = store.memories([ref.key for ref in refs.values()], chars=0).values()
+    by_id = {memory.id: memory for memory in memories}
+    return [_shown(event, _titles(event, by_id)) for event in events]
+
+
+def _titles(event: Event, memories: dict[str, MemoryRecord]) -> dict[str, str]:
+    """Return the titles of an event's memories. Another project may have reused a purged id."""
+    named = (memories[id] for id in (event.memory, event.other) if id in memories)
+    return {
+        one.id: masked(one.title)
+        for one in named
+        if one.created <= event.at or one.project_key in (event.project, event.other_project)
+    }
 
 
 def page(
@@ -121,15 +133,15 @@ def page(
     return pager.page(show(store, events[: pager.limit]), places, store.count_events(where))
 
 
-def _shown(event: Event, refs: dict[str, Ref]) -> Change:
+def _shown(event: Event, titles: dict[str, str]) -> Change:
     row = Change(times.to_datetime(event.at), event.author, event.action, event.memory, None)
     if event.memory is None:
         row.title = event.detail
-    elif event.memory in refs:
-        row.title = one_line(masked(refs[event.memory].title), limits.TITLE)
+    elif event.memory in titles:
+        row.title = one_line(titles[event.memory], limits.TITLE)
     if event.other:
-        other = refs.get(event.other)
-        name = one_line(masked(other.title), _TITLE_IN_DETAIL) if other else "a purged memory"
+        other = titles.get(event.other)
+        name = one_line(other, _TITLE_IN_DETAIL) if other else "a purged memory"
         relation = event.detail or ("out of" if event.action == "restored" else "took in")
         row.detail = f"{relation} {name}"
     return row

@@ -20,7 +20,7 @@ from lorepath.results import ImportReport, MigrationReport
 from lorepath.settings import DEFAULT_WRITE_TIMEOUT
 from lorepath.stores import open_store, rows
 from lorepath.stores.backends import SQLITE
-from lorepath.stores.meta import ANCHORS, PURGES, RETURNED
+from lorepath.stores.meta import ANCHORS, DISMISSED, PURGES, RETURNED
 from lorepath.stores.protocol import Store
 from lorepath.stores.target import Target
 
@@ -94,7 +94,7 @@ def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress)
         )
         rows.copy_vectors(source, target)
         rows.copy_events(source, target)
-        rows.copy_meta(source, target, PURGES, ANCHORS, RETURNED)
+        rows.copy_meta(source, target, PURGES, ANCHORS, RETURNED, DISMISSED)
         if verify:
             _verify(source, target, progress)
     return report

@@ -78,6 +78,13 @@ def test_an_undo_of_a_purged_memory_leaves_the_next_one_with_its_id(graph):
     assert graph.get("k").updated_at == stored.updated_at
 
 
+def test_the_feed_of_a_purged_memory_does_not_show_the_next_one_with_its_id(graph):
+    graph.purge(note(graph, id="k", project_path="ada"))
+    note(graph, "Bo's plan", id="k", project_path="bo")
+    assert {row.title for row in graph.changes(project_path="ada")} == {None}
+    assert [row.title for row in graph.changes(project_path="bo")] == ["Bo's plan"]
+
+
 def test_a_private_memory_stays_withheld(graph):
     note(graph, id="k", tags=["private"])
     assert note(graph, id="k").withheld == "private"

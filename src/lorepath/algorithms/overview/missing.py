@@ -48,7 +48,12 @@ def candidates(store: Store, network: Network) -> list[Candidate]:
         ):
             best[pair] = one
     if dismissed := DISMISSED.read(store):
-        keys = {text.memory.id: key for key, text in network.texts.items()}
+        # A dismissal follows a memory into its merge survivor.
+        keys = {
+            id: key
+            for key, text in network.texts.items()
+            for id in (text.memory.id, *(text.memory.took_in or ()))
+        }
         for name in dismissed:
             best.pop(frozenset(keys.get(id, 0) for id in json.loads(name)), None)
     return list(best.values())
@@ -85,10 +90,10 @@ def _shared_neighbours(network: Network, pair: Candidate) -> str:
 
 
 def _mentions(network: Network) -> Iterator[Candidate]:
-    """A title of one word, or within another title, is less sure. So is a common one."""
+    """A title is less sure if it is one word, within another title, a leaf's, or common."""
     for one in network.census.mentions(network.neighbours):
         source, target = (network.texts[key].memory.title for key in (one.source, one.target))
-        doubts = (" " not in target) + (one.end <= len(source))
+        doubts = (" " not in target) + (one.end <= len(source)) + (one.target in network.leaves)
         rank = (_KINDS.index(MENTION), doubts, one.unlinked)
         yield Candidate(rank, one.source, one.target, (one.start, one.end))
 

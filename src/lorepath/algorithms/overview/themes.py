@@ -1,6 +1,7 @@
 """Themes, their names, and the memories that bridge them."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,6 +23,8 @@ _NAME_WORDS = 3
 # A central memory names its theme if it is linked with this share of the others.
 _CENTRE_SHARE = 0.5
 _TITLES_READ = 200
+# A title such as "Chapter 7" is told apart by what it is a part of.
+_NUMBERED = re.compile(r"(?:\w+ )?[\d.-]+")
 _WORD_SHARE = 0.15
 # Most titles of work begin with one of these.
 _UNTELLING_WORDS = "add create empty fix implement new note per py untitled update use write"
@@ -134,7 +137,7 @@ class Themes:
 
     def _name(self, group: list[int]) -> str:
         network = self._network
-        centre = network.entry(group[0]).title
+        centre = self._with_its_whole(group[0])
         core = [key for key in group if key not in network.leaves]
         reach = len(network.neighbours[group[0]].intersection(core))
         if reach >= _CENTRE_SHARE * (len(core) - 1):
@@ -143,8 +146,18 @@ class Themes:
         if len(words) > 1 and not (network.leaves and network.leaves.intersection(group)):
             return ", ".join(words)
         second = network.entry(group[1]).title
-        is_shared = second != centre and network.degrees[group[1]] + 1 >= network.degrees[group[0]]
+        is_peer = network.degrees[group[1]] + 1 >= network.degrees[group[0]]
+        is_shared = is_peer and second not in centre and not _NUMBERED.fullmatch(second)
         return f"{centre}, {second}" if is_shared and len(centre + second) < _NAME else centre
+
+    def _with_its_whole(self, key: int) -> str:
+        network = self._network
+        title = network.entry(key).title
+        if _NUMBERED.fullmatch(title):
+            for other in sorted(network.core_neighbours[key], key=self._centrality):
+                if not _NUMBERED.fullmatch(whole := network.entry(other).title):
+                    return f"{title}, {whole}"
+        return title
 
     def _distinctive_words(self, keys: list[int]) -> list[str]:
         """Return the words of these memories' titles and tags that few other memories have."""

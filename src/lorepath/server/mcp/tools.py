@@ -141,6 +141,7 @@ def get_briefing(call: Call) -> Reply:
     gives=schemas.page(schemas.hit("why")),
     effect="reads",
     hints={"also": "Up to 20 words the answer might use: synonyms, examples", "memory_types": ""},
+    unlisted={"folder"},
     lean_page=_LEAN_RECALL,
 )
 def recall_memories(call: Call) -> Reply:
