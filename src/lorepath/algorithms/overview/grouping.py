@@ -48,28 +48,32 @@ def _into_parents(weights: Weights) -> dict[int, int]:
 
 def _moved(weights: Weights) -> dict[int, int]:
     """Move each node to the neighbouring group where the modularity gains most, a few times."""
-    strengths = {node: sum(edges.values()) for node, edges in weights.items()}
-    total = sum(strengths.values())
-    group_of = {node: node for node in weights}
-    group_strengths = dict(strengths)
+    size = max(weights) + 1
+    strengths = [sum(weights.get(node, {}).values()) for node in range(size)]
+    total = sum(strengths)
+    group_of, group_strengths = list(range(size)), list(strengths)
+    links = {
+        node: [edge for edge in edges.items() if edge[0] != node] for node, edges in weights.items()
+    }
     for _ in range(_SWEEPS):
         cancellation.check()
-        for node, edges in weights.items():
+        for node, edges in links.items():
             own, strength = group_of[node], strengths[node]
             ties: dict[int, float] = {own: 0}
-            for other, weight in edges.items():
-                if other != node:
-                    group = group_of[other]
-                    ties[group] = ties.get(group, 0) + weight
+            for other, weight in edges:
+                if (group := group_of[other]) in ties:
+                    ties[group] += weight
+                else:
+                    ties[group] = weight
             group_strengths[own] -= strength
             share = strength / total
             best, best_gain = own, ties[own] - share * group_strengths[own]
             for group, tie in ties.items():
-                if (gain := tie - share * group_strengths[group]) > best_gain:
+                if tie > best_gain and (gain := tie - share * group_strengths[group]) > best_gain:
                     best, best_gain = group, gain
             group_strengths[best] += strength
             group_of[node] = best
-    return group_of
+    return {node: group_of[node] for node in weights}
 
 
 def _merged(

@@ -7,7 +7,7 @@ for a name and for a thing are the same.
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from itertools import chain, combinations, filterfalse, product
+from itertools import chain, combinations, product
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -66,6 +66,12 @@ class _Name:
         titled = [one for one in self.titled if source.may_link(one[0])]
         return titled or [one for one in self.others if source.may_link(one[0])]
 
+    def is_unlinked(self, source: Text, linked: Container[int]) -> bool:
+        for text, _ in chain(self.titled, self.others):
+            if text.key not in linked and text.key != source.key:
+                return True
+        return False
+
 
 class Census:
     def __init__(self, named: Iterable[Text], sample: Iterable[Text]) -> None:
@@ -120,7 +126,7 @@ class Census:
                 self._mentions[target.key, name].setdefault(text.key, place)
 
     def _things(self, text: Text) -> list[Thing]:
-        chunks = set(filterfalse(self._plain_chunks.__contains__, text.set_apart.split()))
+        chunks = set(text.set_apart.split()) - self._plain_chunks
         with_things = list(filter(things.in_chunk, chunks))
         if len(self._plain_chunks) < _CHUNKS_KEPT:
             self._plain_chunks |= chunks.difference(with_things)
@@ -128,16 +134,17 @@ class Census:
         return list(dict.fromkeys([*holders.listed_files(text), *found]))
 
     def _by_name(self, text: Text, words: set[str], linked: Container[int]) -> Iterator[_Found]:
-        present = [
-            (one.form, one.meant_by(text))
+        names = [
+            one
             for word in self._by_word.keys() & words
             for one in self._by_word[word]
             if words.issuperset(one.words)
         ]
-        present = [one for one in present if any(target.key != text.key for target, _ in one[1])]
-        wanted = (form for form, meant in present if meant[0][0].key not in linked)
-        if not any(form in text.flat for form in wanted):
+        # Most names that a note has are its own, or those of its stated links.
+        if not any(one.is_unlinked(text, linked) and any(_places(text, one.form)) for one in names):
             return
+        present = [(one.form, one.meant_by(text)) for one in names]
+        present = [one for one in present if any(target.key != text.key for target, _ in one[1])]
         places = [
             (start, -end, meant) for form, meant in present for start, end in _places(text, form)
         ]
