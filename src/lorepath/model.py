@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, dataclass_transform, overload
 
 from lorepath.base.secrets import masked
 from lorepath.base.times import to_datetime
@@ -314,8 +314,13 @@ class Memory(Result):
         )
 
 
+class HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
 # A memory as a caller names it: by a text, or by a result that has its id.
-MemoryName = str | Memory | Hit | Node
+MemoryName = str | HasId
 
 
 class _Continued:

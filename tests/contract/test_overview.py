@@ -48,6 +48,7 @@ def test_it_has_themes_hubs_bridges_and_orphans(graph):
     assert (overview.bridges[0].id, overview.bridges[0].themes) == ("Galley", ["Galley", "Boat"])
     assert [(one.theme_numbers, one.links) for one in overview.joins] == [([1, 2], 2)]
     assert ids(overview.orphans) == ["Alone"]
+    assert graph.path(overview.bridges[0], overview.themes[1].central[0]).shortest_distance == 1
     assert (overview.totals["hubs"], len(overview.hubs)) == (9, 5)
     assert len(set(ids(graph.overview(list="hubs", limit=2).all()))) == 9
 
@@ -73,7 +74,7 @@ def test_memories_with_no_stated_link_have_themes_by_what_they_name(graph):
         memory(f"{k}{n}", content=f"See {file}.") for k, file in files.items() for n in range(3)
     ]
     load(graph, rows)
-    assert members(graph) == [["a0", "a1", "a2"], ["b0", "b1", "b2"]]
+    assert sorted(members(graph)) == [["a0", "a1", "a2"], ["b0", "b1", "b2"]]
 
 
 def test_an_outlines_leaves_do_not_make_a_hub_or_the_first_theme(graph):
@@ -130,12 +131,39 @@ def test_a_dismissal_outlasts_a_merge_and_a_migration(graph, tmp_path):
         assert missing(copy) == []
 
 
+def test_a_dismissal_goes_with_a_purge(graph):
+    for id in "ab":
+        note(graph, id, "It is in pay/cart.py.", id=id)
+    Internals(graph).dismiss_link("a", "b")
+    graph.purge("b")
+    note(graph, "b", "It is in pay/cart.py.", id="b")
+    assert missing(graph) == [("a", "b", "overlap")]
+
+
 def test_unwritten_notes_are_ranked_by_the_notes_that_link_to_them(graph, tmp_path):
     (tmp_path / "A.md").write_text("[[Rare]], [[Rare]], [[Rare]] and [[Wanted]]")
     (tmp_path / "B.md").write_text("[[Wanted]]")
     graph.import_file(tmp_path)
     unwritten = graph.overview().unwritten
     assert [(one.title, one.links) for one in unwritten] == [("Wanted", 2), ("Rare", 1)]
+    assert graph.overview(folder="/").unwritten == unwritten
+
+
+def test_a_cursor_skips_no_theme_when_another_shrinks(graph):
+    sizes = {"a": 9, "b": 8, "c": 7, "d": 6}
+    stars = [link(k, "RELATED_TO", f"{k}{n}") for k, size in sizes.items() for n in range(size)]
+    load(graph, links=stars)
+    page = graph.overview(list="themes", limit=2)
+    for n in range(5):
+        graph.delete(f"a{n}")
+    assert [theme.name for theme in page.all()][:4] == ["a", "b", "c", "d"]
+
+
+def test_a_page_of_large_themes_is_short_and_keeps_their_names(tmp_path):
+    with lorepath.open(tmp_path / "store.db") as graph:
+        graph.import_file(shared("tana/books.json"))
+        text = overviews.overview(graph.overview(list="themes"), "themes", PLAIN).text
+    assert len(text) < 20_000 and "Frankenstein; Or, The Modern Prometheus" in text
 
 
 @pytest.mark.parametrize("most_edges", [6_000, 50])

@@ -1,5 +1,6 @@
 """Deleting memories (reversibly) and purging them (permanently)."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from lorepath.search import names, succession
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.meta import ANCHORS
+from lorepath.stores.meta import ANCHORS, DISMISSED
 from lorepath.stores.protocol import NOW, Filter, Store, WriteSet
 
 _PURGE_BATCH = 5_000
@@ -120,6 +121,9 @@ def purge(editor: Editor, id: str | None) -> int:
                 elif memory.deleted is None:
                     writes.events.append(editor.signer.of_memory("deleted", memory))
         writes.meta |= purges.recorded(store, purged)
+        gone = {ref.id for ref in store.refs(keys).values()}
+        dismissed = [pair for pair in DISMISSED.read(store) if gone.intersection(json.loads(pair))]
+        writes.meta |= DISMISSED.remove(dismissed)
         return writes, len(keys)
 
     erased = 0

@@ -70,14 +70,21 @@ def _refuse_unless_replaceable(store: Store, old: MemoryRecord, new: MemoryRecor
             f"The memory {quoted(old.id)} was {fate}. Restore it first, or choose another id."
         )
     memories.editable(store, old.id)
+    for field in ("title", "summary", "content") if old.redactions else ():
+        from lorepath.history import redactions
+
+        if redactions.is_original(getattr(new, field) or "", field, old):
+            raise validate.refusal(
+                field, "would bring back text that was redacted. Update the memory if you mean it."
+            )
 
 
 def _after_purges(store: Store, memory: MemoryRecord) -> MemoryRecord:
-    """Refuse an id that has a tombstone on a sync branch, and keep a withheld one withheld."""
+    """Refuse an id that a sync branch or a merge still names, and keep a withheld one withheld."""
     from lorepath.history import purges
 
     earlier = purges.read(store, [memory.id]).get(memory.id, [])
-    if any(purge.projects for purge in earlier):
+    if any(purge.projects or purge.was_merged for purge in earlier):
         raise _taken(memory.id)
     if any(purge.was_withheld for purge in earlier) and not visibility.is_withheld(memory):
         return replace(memory, visibility=visibility.HELD)
@@ -101,10 +108,14 @@ def _replacing(
     stored.duplicates, stored.note = memories.duplicates_of(store, new), updated.note
     if writes:
         writes.vectors = vectors
+    if old.took_in and new.content != old.content:
+        stored.note = sentences(
+            stored.note, f"This replaced merged text, which revision {old.revision} still has."
+        )
     if onward:
         made = links.from_stored(editor, updated.memory, onward)
         if made.records:
-            stored.note = sentences(updated.note if writes else None, made.warning)
+            stored.note = sentences(stored.note if writes else None, made.warning)
             writes.links = made.records
             writes.meta |= meta_for(store, (link.type for link in made.records))
             writes.events += made.events

@@ -5,7 +5,6 @@ from typing import Any
 import networkx
 
 from lorepath.base.batches import batched
-from lorepath.base.secrets import masked
 from lorepath.base.times import to_datetime
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import LinkRecord
@@ -31,7 +30,7 @@ def of(store: Store, where: Filter) -> networkx.MultiDiGraph:
 
 def _of_memory(memory: MemoryRecord) -> dict[str, Any]:
     return {
-        "title": masked(memory.title),
+        "title": memory.title,
         "type": memory.type,
         "summary": memory.summary,
         "tags": list(memory.tags),

@@ -80,6 +80,8 @@ class Purge:
     author: str | None = None
     # If so, a copy that an import brings back is held back.
     was_withheld: bool = False
+    # If so, other memories still name it, so no new memory may have its id.
+    was_merged: bool = False
 
 
 def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -> dict[str, Purge]:
@@ -87,7 +89,10 @@ def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -
     wanted = [
         one
         for one in memories
-        if one.redactions or visibility.is_withheld(one) or (one.sharing and one.sharing.since)
+        if one.redactions
+        or visibility.is_withheld(one)
+        or _is_merged(one)
+        or (one.sharing and one.sharing.since)
     ]
     links = links_by_memory(store, wanted)
     found = {}
@@ -105,8 +110,13 @@ def of_memories(store: Store, memories: Collection[MemoryRecord], author: str) -
             redactions=redactions_of(memory, own),
             author=author,
             was_withheld=visibility.is_withheld(memory),
+            was_merged=_is_merged(memory),
         )
     return found
+
+
+def _is_merged(memory: MemoryRecord) -> bool:
+    return bool(memory.took_in or memory.survivor_id)
 
 
 def links_by_memory(store: Store, memories: Iterable[MemoryRecord]) -> dict[int, list[LinkRecord]]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from lorepath.base import validate
 from lorepath.base.text import strings_in, tag_form
 from lorepath.domain import texts
-from lorepath.domain.memory import FILES, LOCAL_FOLDERS, Redaction, Redactions, Span
+from lorepath.domain.memory import FILES, LOCAL_FOLDERS, MemoryRecord, Redaction, Redactions, Span
 from lorepath.history.versions import Fields, History, Version
 
 MARK = "[redacted]"
@@ -85,6 +85,15 @@ def _replaced(text: str, spans: Iterable[Span]) -> str:
         pieces.append(text[done:start])
         done = end
     return MARK.join([*pieces, text[done:]])
+
+
+def is_original(text: str, field: str, memory: MemoryRecord) -> bool:
+    """Return whether redacting this text in the recorded places gives the memory's own."""
+    return any(
+        (record.field, record.length) == (field, len(text))
+        and text != getattr(memory, field) == _replaced(text, record.spans)
+        for record in memory.redactions
+    )
 
 
 class Marks:

@@ -22,7 +22,8 @@ _LAYOUTS = ((12, 5, 160), (10, 4, 120), (8, 3, 120), (6, 3, 80), (4, 2, 60), (2,
 # A server may add a warning about the arguments.
 _ROOM = limits.OVERVIEW_TEXT - 150
 _NOTE = 300
-_MEMBERS_SHOWN = 200
+# A theme shows this many members' ids, and one more for each character of width above `_NARROW`.
+_FEWEST_MEMBERS, _NARROW = 5, 45
 
 
 def overview(result: Overview | PaginatedResult[Any], name: str | None, style: Style) -> Reply:
@@ -76,7 +77,7 @@ def _row(row: Theme | Bridge | Entry | MissingLink, style: Style, width: int) ->
                 [
                     f"{style.strong(line(row.name, width))} ({size})",
                     f"Central: {', '.join(map(named, row.central))}",
-                    style.faint(f"Members: {_members(row.members)}"),
+                    style.faint(f"Members: {_members(row.members, width)}"),
                 ]
             )
         case Bridge():
@@ -88,7 +89,7 @@ def _row(row: Theme | Bridge | Entry | MissingLink, style: Style, width: int) ->
     return f"{named(row)}: {counted(row.links, 'link')}" if row.links else named(row)
 
 
-def _members(ids: list[str]) -> str:
-    more = len(ids) - _MEMBERS_SHOWN
-    shown = ", ".join(map(shown_id, ids[:_MEMBERS_SHOWN]))
+def _members(ids: list[str], width: int) -> str:
+    count = _FEWEST_MEMBERS + max(0, width - _NARROW)
+    shown, more = ", ".join(map(shown_id, ids[:count])), len(ids) - count
     return f"{shown}, and {more:,} more in the JSON" if more > 0 else shown

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 from lorepath.base import validate
 from lorepath.base.secrets import masked
@@ -10,7 +10,7 @@ from lorepath.base.text import caseless, one_line, printable
 from lorepath.domain.hashes import alias_tag, title_fingerprints, title_form
 from lorepath.domain.records import Ref
 from lorepath.errors import NotFoundError, ValidationError
-from lorepath.model import Hit, Memory, MemoryName, Node
+from lorepath.model import MemoryName, Result
 from lorepath.search import ids, namesakes
 from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store
@@ -38,18 +38,26 @@ class Named(NamedTuple):
         return f"{len(self.refs):,}{' or more' if len(self.refs) == _NAMESAKES_COUNTED else ''}"
 
 
+class _Id(str):
+    """The id of a result. Unlike a typed name, it is never taken for a title."""
+
+
+def _is_result(name: object) -> bool:
+    return isinstance(name, Result) and isinstance(getattr(name, "id", None), str)
+
+
 @overload
 def text_of(name: MemoryName) -> str: ...
 @overload
 def text_of(name: None) -> None: ...
-def text_of(name: MemoryName | None) -> str | None:
+def text_of(name: Any) -> Any:
     """Return the id of a result that stands for a memory, and any other value as it is."""
-    return name.id if isinstance(name, Memory | Hit | Node) else name
+    return _Id(name.id) if _is_result(name) else name
 
 
 def texts_of(names: Iterable[MemoryName] | None, argument: str) -> list[str]:
     """Validate a list of names, or a single one."""
-    listed = [names] if isinstance(names, MemoryName) else validate.items(names, argument)
+    listed: list[Any] = [names] if _is_result(names) else validate.items(names, argument)
     return validate.strings(map(text_of, listed), argument)
 
 
@@ -80,6 +88,8 @@ def meanings(store: Store, names: Sequence[str], *, by_start: bool) -> list[Name
     for name in names:
         ref = with_id[name]
         live = ref and ids.after_merges(store, ref)
+        if not live and isinstance(name, _Id):
+            raise NotFoundError(f"Memory not found: {_shown(name)}")
         found.append(Named(name, [live]) if live else _without_id(store, name, by_start=by_start))
     return found
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lorepath import CycleError, ValidationError
+from lorepath import CycleError, NotFoundError, ValidationError
 from lorepath.graph.internal import for_client
 from tests.contract.building import dump, ids, note
 from tests.running import run_json
@@ -83,6 +83,44 @@ def test_the_feed_of_a_purged_memory_does_not_show_the_next_one_with_its_id(grap
     note(graph, "Bo's plan", id="k", project_path="bo")
     assert {row.title for row in graph.changes(project_path="ada")} == {None}
     assert [row.title for row in graph.changes(project_path="bo")] == ["Bo's plan"]
+
+
+@pytest.mark.parametrize("id", ["survivor", "merged"])
+def test_an_id_that_a_merge_still_names_is_not_reused(graph, id):
+    graph.merge(note(graph, id="survivor"), note(graph, id="merged"))
+    graph.purge(id)
+    with pytest.raises(ValidationError, match="not available"):
+        note(graph, id=id, project_path="bo")
+
+
+def test_a_repeat_does_not_bring_back_redacted_text(graph):
+    note(graph, id="k", content="Lives at 12 Elm Street.")
+    graph.redact("k", "12 Elm Street")
+    with pytest.raises(ValidationError, match="was redacted"):
+        note(graph, id="k", content="Lives at 12 Elm Street.")
+    assert "Elm" not in dump(graph)
+    assert note(graph, id="k", content="Lives in Oslo.").content == "Lives in Oslo."
+
+
+def test_a_write_says_when_it_replaces_merged_text(graph):
+    graph.merge(note(graph, id="k"), note(graph, content="More."))
+    assert "merged text, which revision 2 still has" in note(graph, id="k").note
+
+
+def test_a_result_never_names_the_memory_whose_title_is_its_id(graph):
+    old, other = note(graph, id="drink"), note(graph)
+    graph.purge(old)
+    note(graph, "drink")
+    for call in (
+        lambda: graph.get(old),
+        lambda: graph.link(old, "SOLVES", other),
+        lambda: graph.path(old, other),
+        lambda: graph.related(old),
+        lambda: graph.merge(other, [old]),
+        lambda: note(graph, links=[("SOLVES", old)]),
+    ):
+        with pytest.raises(NotFoundError):
+            call()
 
 
 def test_a_private_memory_stays_withheld(graph):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from lorepath.algorithms.overview import missing
 from lorepath.algorithms.overview.network import Network
 from lorepath.algorithms.overview.themes import Themes
-from lorepath.domain import ownership
 from lorepath.model import PaginatedResult
 from lorepath.results import OVERVIEW_LISTS, Overview
 from lorepath.search.paging import Pager
@@ -71,7 +70,7 @@ class Lists:
             case "themes":
                 return _Rows(
                     range(len(self._themes.members)),
-                    lambda at: _Position(0, 0, 0, at),
+                    lambda at: _Position(*self._themes.rank(self._themes.members[at])),
                     lambda some: [self._themes.theme(at, with_members=with_members) for at in some],
                 )
             case "hubs":
@@ -85,12 +84,12 @@ class Lists:
                 )
             case "orphans":
                 return _Rows(
-                    network.texts.keys() - network.linked - self._placeholders,
-                    lambda key: _Position(0, 0, 0, -key),
+                    network.texts.keys() - network.linked - network.placeholders.keys(),
+                    lambda key: _Position(int(self._is_untitled(key)), 0, 0, -key),
                     lambda some: list(map(network.entry, some)),
                 )
             case "unwritten":
-                counts = {key: len(network.referrers[key]) for key in self._placeholders}
+                counts = {key: len(network.referrers[key]) for key in network.placeholders}
                 return self._by_count(counts)
         return _Rows(
             missing.candidates(self._store, network),
@@ -98,10 +97,8 @@ class Lists:
             lambda some: missing.described(network, some),
         )
 
-    @cached_property
-    def _placeholders(self) -> set[int]:
-        texts = self._network.texts
-        return {key for key, text in texts.items() if ownership.is_placeholder(text.memory)}
+    def _is_untitled(self, key: int) -> bool:
+        return self._network.texts[key].memory.title.startswith(("(untitled", "(empty "))
 
     def _by_count(self, counts: dict[int, int]) -> _Rows:
         return _Rows(

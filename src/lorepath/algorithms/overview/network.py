@@ -9,6 +9,8 @@ from lorepath.base import cancellation
 from lorepath.base.batches import batched
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
+from lorepath.domain import ownership
+from lorepath.domain.memory import MemoryRecord
 from lorepath.errors import ValidationError
 from lorepath.model import Progress
 from lorepath.repository import naming
@@ -41,8 +43,9 @@ class Network:
         # For each memory, those among them that it is linked with, either way.
         self.neighbours: dict[int, set[int]] = {key: set() for key in self.texts}
         self.links = 0
-        # How many memories link to each, and the memories with a link to or from any at all.
+        # Those that link to each memory, even to one that the filter leaves out.
         self.referrers: dict[int, set[int]] = defaultdict(set)
+        # Those with a link to or from any memory at all.
         self.linked: set[int] = set()
         self._children: set[int] = set()
         self._read_links(View(watermark=watermark))
@@ -64,17 +67,25 @@ class Network:
             cancellation.check()
             for near, far, type, *_ in self._store.steps(batch, None, NO_TYPES, view):
                 self.linked.add(near)
+                self.referrers[far].add(near)
                 if far in self.neighbours and far != near:
                     self.links += 1
                     self.neighbours[near].add(far)
                     self.neighbours[far].add(near)
-                    self.referrers[far].add(near)
                     if type == "child":
                         self._children.add(far)
         self.linked.update(self.referrers)
         # The rest may still be linked from a memory that the filter leaves out.
         for batch in batched([key for key in self.texts if key not in self.linked], _BATCH):
             self.linked.update(key for key, n in self._store.degrees(batch, view, 1).items() if n)
+
+    @cached_property
+    def placeholders(self) -> dict[int, MemoryRecord]:
+        """The notes that don't exist. One is in no folder, so a link to it is enough to count."""
+        memories = [text.memory for text in self.texts.values()]
+        for batch in batched(self.referrers.keys() - self.texts.keys(), _BATCH):
+            memories += self._store.memories(batch, chars=0).values()
+        return {one.key: one for one in memories if ownership.is_placeholder(one)}
 
     @cached_property
     def leaves(self) -> set[int]:
@@ -117,6 +128,6 @@ class Network:
         return {key: Text(one, self.texts[key].project) for key, one in memories.items()}
 
     def entry(self, key: int, links: int | None = None) -> Entry:
-        memory = self.texts[key].memory
+        memory = self.texts[key].memory if key in self.texts else self.placeholders[key]
         count = len(self.neighbours[key]) if links is None else links
         return Entry(memory.id, one_line(masked(memory.title), limits.TITLE), count)

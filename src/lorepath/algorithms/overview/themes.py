@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -54,9 +55,12 @@ class Themes:
         self._theme_of = {key: at for at, group in enumerate(self.members) for key in group}
         self._names: dict[int, str] = {}
 
-    def rank(self, group: list[int]) -> tuple[int, int, int]:
-        core = sum(key not in self._network.leaves for key in group)
-        return -core, -len(group), min(map(self._network.places.__getitem__, group))
+    def rank(self, group: list[int]) -> tuple[int, int, int, int]:
+        """Return a sort key that changes in other themes don't affect, as a cursor needs."""
+        network = self._network
+        core = sum(key not in network.leaves for key in group)
+        first = min(group, key=network.places.__getitem__)
+        return -core, -len(group), zlib.crc32(network.texts[first].memory.id.encode()), first
 
     # Groups
 
