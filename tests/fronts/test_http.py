@@ -227,7 +227,7 @@ def test_the_inspector_lists_and_calls_our_tools(url, transport):
         )
         return json.loads(done.stdout)
 
-    assert len(ask("tools/list")["tools"]) == 17
+    assert len(ask("tools/list")["tools"]) == 18
     fields = [
         "--tool-arg",
         "type=fix",
