@@ -1,6 +1,7 @@
 """Deleting memories (reversibly) and purging them (permanently)."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from lorepath.base.text import counted, one_line, printable, quoted, sentences
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.edits.editor import Editor
-from lorepath.edits.memories import editable
+from lorepath.edits.memories import editable, refuse_if_edited
 from lorepath.errors import ValidationError
 from lorepath.model import Node
 from lorepath.results import DeletedMany
@@ -25,9 +26,16 @@ _PURGE_BATCH = 5_000
 _MOST_NAMED = 10
 
 
-def delete(editor: Editor, ids: list[str]) -> DeletedMany:
+def delete(editor: Editor, ids: list[str], seen: Mapping[str, int] | None = None) -> DeletedMany:
+    """Delete memories, unless one in `seen` is gone or no longer has that `updated` time."""
     store = editor.store
-    return store.write(lambda: _plan(editor, [editable(store, id) for id in ids]))
+
+    def plan() -> tuple[WriteSet, DeletedMany]:
+        for id, updated in (seen or {}).items():
+            refuse_if_edited(editable(store, id), updated)
+        return _plan(editor, [editable(store, id) for id in ids])
+
+    return store.write(plan)
 
 
 def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bool) -> DeletedMany:

@@ -1,6 +1,6 @@
 """The `Graph` methods for cleaning up: finding and redacting secrets, bulk deletion and undo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Unpack
 
 from lorepath import limits
@@ -96,6 +96,15 @@ class Cleaning(Base):
         listed = names.texts_of(ids, "ids")
         with self._editing(dry_run=dry_run) as editor:
             return removal.delete_many(editor, listed, filters, dry_run=dry_run)
+
+    def _delete_as_seen(self, ids: list[str], seen: Mapping[str, Moment]) -> DeletedMany:
+        """Delete memories, if those in `seen` still have that `updated_at`."""
+        from lorepath.edits import removal
+
+        if not ids or not isinstance(seen, Mapping):
+            raise ValidationError("A deletion needs ids, and takes the expected times by id.")
+        expected = {id: times.parse(at, "expected") for id, at in seen.items()}
+        return removal.delete(self._editor(), ids, expected)
 
     def restore_many(self, ids: Iterable[MemoryName]) -> list[Restored]:
         """Restore several memories at once. See `restore`.

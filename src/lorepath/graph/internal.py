@@ -30,6 +30,7 @@ class Internals:
         self.writable_store = graph._handle.writable
         # These take more arguments than the public methods of the same names.
         self.changes = graph._changes
+        self.delete = graph._delete_as_seen
         self.masked_revisions = partial(graph._revisions, masks=True)
         self.order = graph._order
         self.revert = graph._revert

@@ -88,7 +88,9 @@ def _share(graph: Graph, given: Given) -> Done:
 
 
 def _delete(graph: Graph, given: Given) -> Done:
-    result = graph.delete_many(validate.strings(given["ids"], "ids"))
+    result = Internals(graph).delete(
+        validate.strings(given["ids"], "ids"), given.get("expected", {})
+    )
     return Done(f"Deleted {_named([node.name for node in result.memories])}.", result.note)
 
 
@@ -138,6 +140,13 @@ def _redact(graph: Graph, given: Given) -> Done:
     return Done(f"Erased it from {quoted(result.title)}, for good.", sentences(result.note, copies))
 
 
+def _redact_and_delete(graph: Graph, given: Given) -> Done:
+    # The deletion comes first, so that nothing is erased if a newer edit refuses it.
+    deleted = _undoable(_delete)(graph, {**given, "ids": [given["id"]]})
+    erased = _redact(graph, given)
+    return Done(f"{erased.said} {deleted.said}", sentences(erased.note, deleted.note), deleted.undo)
+
+
 def _keep(graph: Graph, given: Given) -> Done:
     is_kept = not given.get("again")
     review.keep(graph, given["ticket"], is_kept=is_kept)
@@ -181,6 +190,7 @@ ACTIONS: dict[str, Action] = {
     "dismiss_link": _dismiss_link,
     "undo": _undo,
     "redact": _redact,
+    "redact_and_delete": _redact_and_delete,
     "keep": _keep,
     "keep_all_new": _keep_all_new,
 }

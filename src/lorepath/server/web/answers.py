@@ -320,7 +320,7 @@ def _item(item: review.Item) -> Json:
         "memories": [hit.to_dict() for hit in item.memories],
         "ticket": item.ticket,
         "author": first.author,
-        "updated_at": times.to_iso(first.updated),
+        "updated_at": {record.id: times.to_iso(record.updated) for record in item.records},
         "is_deleted": first.deleted is not None,
         "is_mirrored": ownership.is_read_only(first),
     }

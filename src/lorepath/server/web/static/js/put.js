@@ -63,7 +63,7 @@ function holdFocus(element) {
   const nearest = at < 0 ? [] : [...rows.slice(at), ...rows.slice(0, at).reverse()];
   return () => {
     if (focused === document.activeElement) return;
-    const row = nearest.find((one) => one.isConnected && one.querySelector(FOCUSABLE));
+    const row = nearest.find((one) => one.isConnected && !one.inert && one.querySelector(FOCUSABLE));
     const heir = findByKey(element, keyOf(focused)) ?? row?.querySelector(FOCUSABLE) ?? element.closest("[tabindex]");
     (focused.isConnected ? focused : heir)?.focus({ preventScroll: true });
   };

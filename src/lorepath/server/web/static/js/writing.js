@@ -7,31 +7,56 @@ import { withCommands } from "./states.js";
 import { store } from "./store.js";
 
 const region = document.querySelector("#outcome");
-// The undo request for each write in this view, latest last. Null for a write that can't be undone.
-let undos = [];
-let isWriting = false;
+// The writes of this view, latest last, as the server answered them. One that can't be undone has no `undo`.
+let writes = [];
+// Writes are sent one at a time, in the order of the presses. `waiting` names those that are not answered yet.
+let queue = Promise.resolve();
+const waiting = new Set();
+// Why writes were refused since the queue was last empty. The report of a later write must not hide that.
+let refusals = [];
 
-/** Run a server action and report the result. Throws if the server rejects it. */
-export async function write(action, values, { isUndo = false } = {}) {
-  const done = await send(action, values);
-  if (!isUndo) undos.push(done.undo);
-  tell(done.said, done.note, !isUndo && done.undo && button("Undo", once(undo)));
+addEventListener("beforeunload", (event) => waiting.size > 1 && event.preventDefault());
+
+function inTurn(name, task) {
+  if (!waiting.size) refusals = [];
+  waiting.add(name);
+  const result = queue.then(task).finally(() => waiting.delete(name));
+  queue = result.catch(() => null);
+  return result;
+}
+
+function report(said, notes, action) {
+  tell(said, [...notes, ...refusals.map((reason) => `An earlier action was not done. ${reason}`)].filter(Boolean).join("\n"), action);
   dispatchEvent(new Event("written"));
 }
 
-/** Like `write`, but report an error instead of throwing it. Return whether the write succeeded. */
-export async function attempt(action, values, options) {
-  if (isWriting) return false;
-  isWriting = true;
-  try {
-    await write(action, values, options);
-    return true;
-  } catch (error) {
-    tell("That was not done.", reasonOf(error));
-    return false;
-  } finally {
-    isWriting = false;
-  }
+function reportRefusal(error) {
+  report("That was not done.", [reasonOf(error)]);
+  refusals.push(reasonOf(error));
+  return false;
+}
+
+async function perform(action, values, stack, onAnswer) {
+  const done = await send(action, values).finally(onAnswer);
+  stack.push(done);
+  report(done.said, [done.note], done.undo && button("Undo", once(() => inTurn(done, () => takeBack(done, stack)))));
+}
+
+/** Run a server action and report the result. Throws if the server rejects it. */
+export function write(action, values) {
+  const stack = writes;
+  return inTurn(Symbol(action), () => perform(action, values, stack));
+}
+
+/**
+ * Like `write`, but report an error instead of throwing it, and ignore a repeat of a waiting write. `onAnswer` is called
+ * before the view reloads. Return whether the write succeeded.
+ */
+export async function attempt(action, values, onAnswer = () => {}) {
+  const [name, stack] = [JSON.stringify([action, values]), writes];
+  if (!waiting.has(name)) return inTurn(name, () => perform(action, values, stack, onAnswer).then(() => true, reportRefusal));
+  queue.then(onAnswer);
+  return false;
 }
 
 function reasonOf({ status, cycle, message }) {
@@ -39,17 +64,34 @@ function reasonOf({ status, cycle, message }) {
   return status === 409 ? "Someone else has edited it meanwhile." : message;
 }
 
+/** Undo the latest write that can be undone, once the waiting ones are answered. */
 export function undo() {
-  if (isWriting) return;
-  if (!undos.at(-1)) tell(undos.length ? "That can't be undone." : "There is nothing to undo.");
-  else attempt(undos.at(-1).action, undos.pop(), { isUndo: true });
+  const stack = writes;
+  inTurn(Symbol("undo"), () => {
+    const lasting = stack.splice(stack.findLastIndex((done) => done.undo) + 1);
+    if (stack.length) return takeBack(stack.at(-1), stack, lasting);
+    return tell(lasting.length ? "That can't be undone." : "There is nothing to undo.");
+  });
+}
+
+async function takeBack(done, stack, skipped = []) {
+  if (!stack.includes(done)) return;
+  try {
+    const { said, note } = await send(done.undo.action, done.undo);
+    report(said, [note, `Taken back: ${done.said}`, ...skipped.map((other) => `Can't be undone: ${other.said}`)]);
+  } catch (error) {
+    reportRefusal(error);
+    // After an outage, the same undo can be tried again.
+    if (error.status === 0 || error.status >= 500) return;
+  }
+  stack.splice(stack.indexOf(done), 1);
 }
 
 export const dismiss = () => region.replaceChildren();
 
 /** Clear the undo stack. Called on leaving a view, since an undo would then affect something that is not visible. */
 export function forgetWrites() {
-  undos = [];
+  writes = [];
   dismiss();
 }
 

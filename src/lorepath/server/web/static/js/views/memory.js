@@ -104,7 +104,7 @@ function actions(memory) {
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
-    actionButton("Delete", "delete", { ids: [id] }, { "data-key": "delete" }),
+    actionButton("Delete", "delete", { ids: [id], expected: { [id]: expected } }, { "data-key": "delete" }),
     paths,
   ];
 }

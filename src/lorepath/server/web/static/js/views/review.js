@@ -19,12 +19,14 @@ const PILES = {
   copies: ["Near copies", "Keep leaves them separate. Merge merges them into the first. Delete copies deletes all but the first, after asking."],
   new: ["New since the last review", "Keep marks it as reviewed. Edit opens the memory for editing."],
 };
-const ROW_LINKS = ".pile > ol > li > div:first-child h3 a";
-// The focused row; whether the user has acted on it; and whether someone else's write moved the focus there.
-const place = { row: null, isDealtWith: false, isUnasked: false };
+const ROWS = ".pile > ol > li";
+// The focused row; whether someone else's write moved the focus there; and whether the focus waits for more rows.
+const place = { row: null, isUnasked: false, awaitsRows: false };
+// The rows that the user has acted on, by name: `{kind, isWritten}`. Each stays inert until its pile is read after the write.
+const finished = new Map();
 
 export function reviewView() {
-  place.row = null;
+  Object.assign(place, { row: null, awaitsRows: false });
   const fields = fieldRow(projectField());
   const sync = h("div", {});
   const regions = Object.keys(PILES).map((kind) => [kind, h("div", {})]);
@@ -32,7 +34,7 @@ export function reviewView() {
   const lead = h("p", {}, "Memories to check. ", store.may_write ? keys : withCommands("To act on them, open the address that `lorepath view` prints."));
   const element = h(
     "section",
-    { class: "review sheet", tabindex: -1, keydown: (event) => press(event, element), focusin: ({ target }) => noteFocus(target) },
+    { class: "review sheet", tabindex: -1, keydown: press, focusin: ({ target }) => noteFocus(target) },
     h("header", {}, h("div", {}, h("h1", {}, "Review"), lead), fields.element),
     sync,
     regions.map(([, region]) => region),
@@ -45,27 +47,63 @@ export function reviewView() {
       fields.show(params);
       const project = params.get("project");
       // Each pile loads separately, since two of them scan the whole store and may be slow.
-      const pileOf = async (kind) => pile(kind, await ask("review", { kind, project }, signal), project);
-      return Promise.all([load(sync, signal, () => syncState(signal), ""), ...regions.map(([kind, region]) => load(region, signal, () => pileOf(kind), `${PILES[kind][0]}…`))]);
+      const loadPile = async ([kind, region]) => {
+        await load(region, signal, () => currentPile(kind, project, signal), `${PILES[kind][0]}…`);
+        if (place.awaitsRows && document.activeElement === element) focusOn(openRows()[0]);
+      };
+      return Promise.all([load(sync, signal, () => syncState(signal), ""), ...regions.map(loadPile)]);
     },
   };
 }
 
+async function currentPile(kind, project, signal) {
+  const written = [...finished].filter(([, mark]) => mark.kind === kind && mark.isWritten);
+  const answer = await ask("review", { kind, project }, signal);
+  for (const [name, mark] of written) if (finished.get(name) === mark) finished.delete(name);
+  return pile(kind, answer, project);
+}
+
+const openRows = () => [...document.querySelectorAll(`${ROWS}:not([inert])`)];
+const focusOn = (row, options) => row?.querySelector("h3 a").focus(options);
+
 function noteFocus(target) {
   const row = target.closest("li[data-anchor]");
   if (row === place.row) return;
-  const wasTakenAway = place.row && !place.row.isConnected && !place.isDealtWith;
-  Object.assign(place, { row, isDealtWith: false, isUnasked: Boolean(wasTakenAway) });
+  const wasTakenAway = place.row && !place.row.isConnected;
+  Object.assign(place, { row, isUnasked: Boolean(wasTakenAway), awaitsRows: false });
 }
 
-function press(event, view) {
+/**
+ * Finish the row of a pressed button at once, with any other row of a memory that the write removes, and move the focus
+ * on. The write waits its turn, and the rows come back if it is refused.
+ */
+function finish({ target, detail: clicks }, action, values) {
+  const row = target.closest(ROWS);
+  const rows = openRows();
+  const at = rows.indexOf(row);
+  if (at < 0) return;
+  const ending = rows.filter((other) => other === row || values.ids?.includes(other.dataset.id));
+  const next = [...rows.slice(at), ...rows.slice(0, at).reverse()].find((other) => !ending.includes(other));
+  if (next) focusOn(next, { preventScroll: clicks > 0 });
+  else row.closest(".review").focus({ preventScroll: true });
+  place.awaitsRows = !next;
+  const marks = ending.map((one) => {
+    const mark = { kind: one.closest(".pile").dataset.kind, isWritten: false };
+    finished.set(one.dataset.anchor, mark);
+    one.inert = true;
+    return mark;
+  });
+  attempt(action, values, () => marks.forEach((mark) => (mark.isWritten = true)));
+}
+
+function press(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
   const row = event.target.closest("li[data-anchor]");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) {
-    const links = [...view.querySelectorAll(ROW_LINKS)];
+    const rows = openRows();
     event.preventDefault();
-    links[links.findIndex((link) => row?.contains(link)) + step]?.focus();
+    focusOn(rows[rows.indexOf(row) + step]);
     return;
   }
   const choice = [...(row?.querySelectorAll("[aria-keyshortcuts]") ?? [])].find((one) => one.getAttribute("aria-keyshortcuts") === event.key.toLowerCase());
@@ -91,14 +129,10 @@ function pile(kind, { items, total, note, watermark }, project) {
 
 function row(kind, item) {
   const name = `${kind} ${item.memories[0].id}`;
-  const acting = (act) => () => {
-    place.isDealtWith = true;
-    act();
-  };
-  const choice = ([key, [text, act]]) => act && button(text, once(acting(act)), { "aria-keyshortcuts": key, "data-key": `${text} ${name}` });
+  const choice = ([key, [text, act]]) => act && button(text, once(act), { "aria-keyshortcuts": key, "data-key": `${text} ${name}` });
   return h(
     "li",
-    { "data-anchor": name },
+    { "data-anchor": name, "data-id": item.memories[0].id, inert: finished.has(name) },
     item.memories.map((hit) => summary(hit, name, item)),
     store.may_write && h("p", { class: "actions" }, Object.entries(choicesFor(kind, item)).map(choice)),
   );
@@ -121,13 +155,14 @@ function summary(hit, name, { author, memories, is_deleted: isDeleted, is_mirror
 function choicesFor(kind, { memories, ticket, updated_at: expected, is_deleted: isDeleted, is_mirrored: isMirrored }) {
   const [{ id, title }, ...others] = memories;
   const ids = others.map((other) => other.id);
-  const keep = () => (ticket ? attempt("keep", { ticket }) : attempt("confirm", { id, expected }));
-  const remove = () => attempt("delete", { ids: [id] });
-  const erase = () => confirm(`Erase each secret from “${title}”, its revisions and its links? That can't be undone.`) && attempt("redact", { id });
+  const acting = (action, values, question) => (event) => (!question || confirm(question)) && finish(event, action, values);
+  const keep = ticket ? acting("keep", { ticket }) : acting("confirm", { id, expected: expected[id] });
+  const remove = acting("delete", { ids: [id], expected });
+  const erasing = `Erase each secret from “${title}”, its revisions and its links? That can't be undone.`;
   // Ask first: the memories only have similar words, and may be about different things.
-  const deleteCopies = () => confirm(`Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`) && attempt("delete", { ids });
+  const deleteCopies = acting("delete", { ids, expected }, `Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`);
   if (isMirrored) return { k: ["Keep", ticket && keep] };
-  if (kind === "secrets") return { k: ["Keep", keep], m: ["Redact", erase], d: ["Redact and delete", !isDeleted && (async () => (await erase()) && remove())] };
-  if (kind === "copies") return { k: ["Keep", keep], m: ["Merge", () => attempt("merge", { into: id, ids })], d: ["Delete copies", deleteCopies] };
+  if (kind === "secrets") return { k: ["Keep", keep], m: ["Redact", acting("redact", { id }, erasing)], d: ["Redact and delete", !isDeleted && acting("redact_and_delete", { id, expected }, erasing)] };
+  if (kind === "copies") return { k: ["Keep", keep], m: ["Merge", acting("merge", { into: id, ids })], d: ["Delete copies", deleteCopies] };
   return { k: ["Keep", keep], m: ["Edit", () => (location.hash = addressOf("memory", { id, do: "edit" }))], d: ["Delete", remove] };
 }
