@@ -1,9 +1,15 @@
 """Each button does what it says, to the version that is shown, and is offered only if it works."""
 
+from contextlib import ExitStack
+
 import pytest
 
-from tests.contract.building import ids, load, memory
-from tests.page.test_working import SECRET
+from lorepath.graph.internal import for_client
+from tests.contract.building import chain, ids, link, load, memory, note
+from tests.contract.sync.team import Team, settle
+from tests.page.conftest import tab
+from tests.page.test_working import SECRET, name_the_other
+from tests.running import serving
 
 pytestmark = pytest.mark.external
 
@@ -118,3 +124,117 @@ def test_neither_delete_nor_an_undo_deletes_a_newer_edit(page, graph, expect):
     press(page, "Undo")
     expect(page.locator("#outcome")).to_contain_text("has updated it since")
     assert graph.get("a").content == "newest"
+
+
+def test_undoing_an_edit_keeps_later_ones_and_going_back_names_them(page, graph, expect):
+    id = note(graph, content="one\ntwo").id
+    for_client(graph, None, "Bob").update(id, content="ONE\ntwo")
+    for_client(graph, None, "Ada").update(id, append="three")
+    page.goto("/#/changes?author=Bob")
+    page.locator(".feed p > a").click()
+    bobs = page.locator(".meant")
+    expect(bobs).to_contain_text("Go back to this version That drops revision 3 by Ada.")
+    press(bobs, "Undo this edit")
+    expect(bobs).to_contain_text("has already undone it")
+    assert graph.get(id).content == "one\ntwo\nthree"
+    press(page, "Undo")
+    expect(page.locator("#outcome")).to_contain_text("Undone")
+    assert graph.get(id).content == "ONE\ntwo\nthree"
+
+
+def test_an_edit_that_was_overwritten_or_is_a_merge_offers_no_undo(page, graph, expect):
+    id = note(graph, content="first").id
+    graph.update(id, content="second")
+    for_client(graph, None, "Ada").update(id, content="third")
+    graph.merge(id, [note(graph, "Other").id])
+    page.goto(f"/#/memory?id={id}&revisions=1")
+    expect(page.locator("[data-anchor='revision 2']")).to_contain_text("Ada has changed its")
+    undoable = page.locator(".revisions li", has_text="Undo this edit")
+    expect(undoable).to_have_attribute("data-anchor", "revision 3")
+
+
+def test_ending_a_link_of_a_cycle_is_said_to_be_final(page, graph, expect):
+    load(graph, links=[*chain([*"abcdea"]), link("a", "CAUSES", "z")])
+    page.goto("/#/cycles")
+    expect(page.locator(".cuts")).to_contain_text("can't be undone")
+    page.goto("/#/memory?id=a")
+    expect(page.locator(".links li", has_text="can't be undone")).to_have_count(2)
+    press(page.locator("[data-anchor=backlinks]"), "Unlink")
+    expect(page.locator("#outcome")).to_contain_text("Ended the link")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    expect(page.locator(".links .final")).to_have_count(0)
+    press(page.locator("[data-anchor=links] li", has_text="DEPENDS_ON"), "Unlink")
+    press(page, "Undo")
+    expect(page.locator("#outcome")).to_contain_text("Undone")
+
+
+def test_a_chain_of_merges_is_taken_apart_from_its_end(page, graph, expect):
+    load(graph, [memory(name, content=name) for name in "abc"])
+    graph.merge("b", ["a"])
+    graph.merge("c", ["b"])
+    graph.delete("c")
+    page.goto("/#/memory?id=a")
+    expect(page.locator(".deleted")).to_contain_text("first restore b")
+    expect(page.get_by_role("button", name="Restore")).to_have_count(0)
+    page.goto("/#/changes")
+    for name in "ba":
+        offering = page.locator(".feed li", has=page.get_by_role("button", name="Unmerge"))
+        expect(offering).to_have_count(1)
+        expect(offering).to_contain_text(f"took in {name}")
+        press(offering, "Unmerge")
+        expect(page.locator("#outcome")).to_contain_text(f"Restored '{name}'")
+
+
+def test_keeping_both_lists_brings_back_nothing_that_was_removed(page, graph, expect):
+    id = note(graph, tags=["kept", "mine-out", "theirs-out"]).id
+    page.goto(f"/#/memory?id={id}&do=edit")
+    page.get_by_label("Tags").fill("kept, theirs-out, mine-in")
+    graph.update(id, tags=["kept", "mine-out", "theirs-in"])
+    for name in ("Save", "Keep both", "Save"):
+        press(page, name)
+    expect(page.locator("#outcome")).to_contain_text("Saved")
+    assert sorted(graph.get(id).tags) == ["kept", "mine-in", "theirs-in"]
+
+
+def test_a_title_only_memory_is_renamed_whole_and_made_a_part(page, graph, expect):
+    load(graph, [memory("Old", content="Old"), "Whole"])
+    page.goto("/#/memory?id=Old&do=edit")
+    page.get_by_label("Title").fill("New")
+    press(page, "Save")
+    expect(page.locator("form")).to_have_count(0)
+    assert graph.get("Old").content == "New"
+    press(page, "Link")
+    name_the_other(page, "Whole")
+    page.get_by_label("Relationship").select_option("PART_OF")
+    press(page, "Add the link")
+    expect(page.locator("#outcome")).to_contain_text("Linked 'New' PART_OF 'Whole'")
+
+
+def test_a_sync_conflict_shows_both_sides_and_takes_either(browser, target, tmp_path, expect):
+    with ExitStack() as stack:
+        team = Team(tmp_path, stack, target)
+        ada, bob = team.member("ada"), team.member("bob")
+        id = note(ada, "Timeout", "top\nIt is 5 s\nend").id
+        settle(ada, bob)
+        ada.update(id, content="TOP\nIt is 10 s\nend")
+        bob.update(id, content="top\nIt is 30 s\nEND", importance=0.9)
+        settle(ada, bob)
+        url = stack.enter_context(serving("view", "--no-browser", "--db", target))
+        page = stack.enter_context(tab(browser, url))
+        sides = ["TOP\nIt is 30 s\nEND", "TOP\nIt is 10 s\nEND"]
+
+        page.goto("/#/review")
+        expect(page.locator(".clash pre")).to_have_text(sides)
+        press(page, "Use the current version")
+        expect(page.locator(".clash")).to_have_count(0)
+        assert ada.get(id).content == sides[0]
+        press(page, "Undo")
+        expect(page.locator(".clash pre")).to_have_text(sides)
+
+        page.goto(f"/#/memory?id={id}")
+        expect(page.locator(".memory .clash pre")).to_have_text(sides)
+        press(page, "Use the other version")
+        expect(page.locator(".conflict")).to_have_count(0)
+        settle(ada, bob)
+        assert (bob.get(id).content, bob.get(id).importance) == (sides[1], 0.9)
+        assert not bob.brief().conflicts

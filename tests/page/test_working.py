@@ -113,7 +113,7 @@ def test_done_delete_restore_and_revert(page, graph, expect, press):
     page.goto("/#/memory?id=a")
     press("Done", "Ready now: 'b'")
     page.get_by_role("heading", name="Revisions").click()
-    press("Revert", "Went back to revision 1")
+    press("Go back to this version", "Went back to revision 1")
     assert graph.get("a").status is None
     page.get_by_role("button", name="Delete").dblclick()
     expect(page.locator(".deleted")).to_contain_text("was deleted")

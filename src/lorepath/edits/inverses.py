@@ -117,6 +117,16 @@ class _OtherEdits:
         return after - before <= lines and lines.isdisjoint(before - after)
 
 
+def obstacle(history: History, event: Event) -> str | None:
+    """Return why this edit alone can't be undone now, or None if it can."""
+    others = _OtherEdits(history, history.by_id.keys() - {event.version})
+    try:
+        fields = others.fields_without(event, history.head.fields)
+    except CannotUndo as reason:
+        return str(reason)
+    return "Nothing is left of it." if fields == history.head.fields else None
+
+
 def plan_edits(
     editor: Editor, id: str, events: list[Event], staying: set[str]
 ) -> tuple[WriteSet, Left]:

@@ -173,10 +173,13 @@ def exists(store: Store, triple: Triple) -> bool:
 
 
 def would_close_cycle(store: Store, triple: Triple, rule: CycleRule) -> bool:
-    wanted = _resolve(store, triple)
-    if guard.closed_by(store, wanted.source.key, wanted.target.key, wanted.type):
+    return closes_cycle(store, *_resolve(store, triple), rule)
+
+
+def closes_cycle(store: Store, source: Ref, type: str, target: Ref, rule: CycleRule) -> bool:
+    if guard.closed_by(store, source.key, target.key, type):
         return True
-    return rule == "strict" and loops.closed_by(store, *wanted) is not None
+    return rule == "strict" and loops.closed_by(store, source, type, target) is not None
 
 
 def unlink(

@@ -17,6 +17,7 @@ from lorepath.edits.fields import Fields, with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.history import revisions
 from lorepath.history.feed import Before
+from lorepath.history.versions import Version
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.repository import checkouts, naming
 from lorepath.repository.anchors import recording
@@ -145,20 +146,27 @@ def revert(editor: Editor, id: str, number: int, expected_updated: int | None = 
     def plan() -> tuple[WriteSet, Updated]:
         old = editable(editor.store, id)
         refuse_if_edited(old, expected_updated)
-        earlier = revisions.as_it_was(editor.store, old, number)
-        new = replace(old, **revisions.fields_of(earlier))
-        history = revisions.history_of(old, editor.store)
-        if sharing.was_never_released(old, history, earlier.version_id):
-            new = sharing.held_if_changed(old, new)
-        if anchor_inputs(new) != anchor_inputs(old):
-            # A revert does not confirm the text, so keep the old anchors: stale stays stale.
-            saved = earlier_anchors.by_event_time(editor.store, old.id)
-            then = saved.get(min((at for at in saved if at > earlier.version_time), default=0))
-            joined = Anchors.joined(then, old.anchors, anchors_of(editor, new))
-            new.anchors = joined and joined.still_in(new.anchored_text)
-        return revising(editor, old, new)
+        earlier = revisions.version_of(revisions.as_it_was(editor.store, old, number))
+        return going_back(editor, old, earlier, earlier.fields)
 
     return editor.store.write(plan)
+
+
+def going_back(
+    editor: Editor, old: MemoryRecord, earlier: Version, fields: Fields
+) -> tuple[WriteSet, Updated]:
+    """Plan the edit that brings back these values of an earlier version."""
+    new = replace(old, **fields)
+    history = revisions.history_of(old, editor.store)
+    if sharing.was_never_released(old, history, earlier.id):
+        new = sharing.held_if_changed(old, new)
+    if anchor_inputs(new) != anchor_inputs(old):
+        # This does not confirm the text, so keep the old anchors: stale stays stale.
+        saved = earlier_anchors.by_event_time(editor.store, old.id)
+        then = saved.get(min((at for at in saved if at > earlier.time), default=0))
+        joined = Anchors.joined(then, old.anchors, anchors_of(editor, new))
+        new.anchors = joined and joined.still_in(new.anchored_text)
+    return revising(editor, old, new)
 
 
 def refuse_if_edited(memory: MemoryRecord, expected_updated: int | None) -> None:

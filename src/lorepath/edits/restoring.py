@@ -117,12 +117,17 @@ def _without_cycles(
     return events
 
 
+def must_come_first(memory: MemoryRecord, survivor: MemoryRecord | None) -> bool:
+    """Whether a merged memory's survivor has been merged too, and must be restored before it."""
+    return bool(survivor and survivor.survivor_id and memory.id in (survivor.took_in or ()))
+
+
 def _survivor(store: Store, memory: MemoryRecord) -> MemoryRecord | None:
     """Return the survivor holding `memory`'s contribution, or None. Raise if it is merged too."""
     survivor = rows.survivor_of(store, memory)
     if survivor is None or memory.id not in (survivor.took_in or ()):
         return None
-    if survivor.survivor_id:
+    if must_come_first(memory, survivor):
         raise ValidationError(
             f"It was merged into {quoted(survivor.title)}, which was then merged into another. "
             f"Restore that first: {quoted(survivor.id)}."

@@ -24,6 +24,8 @@ class Internals:
         self.author = graph._author
         self.project = graph._project
         self.target = graph._handle.original.target
+        self.cycle_rule = graph._settings.cycle_rule
+        self.choose = graph._choose
         self.checkouts = graph._at_hand
         self.snapshot = graph._handle.snapshot
         self.timed_snapshot = graph._within_budget

@@ -63,6 +63,16 @@ class Reviewing(Base):
         self._embed_again(updated.memory)
         return memories.shown(editor.store, updated)
 
+    def _choose(self, id: str, version: str, expected_updated_at: Moment | None) -> Memory:
+        """Settle a sync conflict in favour of the version that lost it."""
+        from lorepath.edits import conflicts, memories
+
+        expected = times.parse_optional(expected_updated_at, "expected_updated_at")
+        editor = self._editor()
+        updated = conflicts.choose(editor, id, version, expected)
+        self._embed_again(updated.memory)
+        return memories.shown(editor.store, updated)
+
     @paged
     def changes(
         self,

@@ -8,16 +8,20 @@ from typing import Any, NamedTuple
 from lorepath import limits
 from lorepath.base import times
 from lorepath.base.secrets import masked
-from lorepath.base.text import one_line
+from lorepath.base.text import caseless, one_line
 from lorepath.domain.memory import GLOBAL, MemoryRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.history import link_versions
+from lorepath.history.versions import Version
 from lorepath.model import PaginatedResult
 from lorepath.results import Change
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores.protocol import EventFilter, EventPlace, Store
 
 _TITLE_IN_DETAIL = 100
+# One write makes a version and its event, so their times are within this many microseconds.
+_ONE_WRITE = 60_000_000
+_EVENTS_PER_READ = 500
 
 # Converts a page's events to its result rows.
 Show = Callable[[Store, list[Event]], Sequence[Change]]
@@ -103,6 +107,19 @@ def projects_of(store: Store, *keys: int) -> list[str | None]:
     """Return the project key of each of these memories."""
     memories = store.memories(keys, chars=0)
     return [memories[key].project_key for key in keys]
+
+
+def event_of(store: Store, id: str, version: Version) -> Event | None:
+    """Return the event that made a version of a memory. An import records none."""
+    author = caseless(version.author) if version.author else None
+    where = EventFilter(since=version.time - _ONE_WRITE, author=author)
+    before = EventPlace(version.time + _ONE_WRITE, 0)
+    while events := store.events(where, _EVENTS_PER_READ, before=before):
+        for event in events:
+            if event.version == version.id and id in (event.memory, event.other):
+                return event
+        before = EventPlace(events[-1].at, events[-1].key)
+    return None
 
 
 def shown(store: Store, events: list[Event]) -> list[Change]:

@@ -169,6 +169,11 @@ def joined(ours: History, theirs: History, merge: Merge) -> tuple[History, list[
     return _sorted(both, head), clashes
 
 
+def base_of(history: History, one: Version, other: Version, merge: Merge) -> Fields:
+    """Return the fields from which two concurrent versions were merged, or none."""
+    return _base(history, history.ancestors([one.id]) & history.ancestors([other.id]), merge)
+
+
 def _base(graph: History, common: set[str], merge: Merge, depth: int = 0) -> Fields:
     """Return the fields of the merge base, or none. Several equally good bases are merged."""
     bases = graph.latest(common)

@@ -3,6 +3,7 @@
 import zlib
 
 from lorepath.domain.records import Event
+from lorepath.edits import restoring
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.history import feed
@@ -21,6 +22,8 @@ class Row(Change):
     is_deleted: bool = False
     # The id of the memory that this change deleted or merged away, unless it has been restored.
     restorable: str | None = None
+    # Whether the survivor of this merge has been merged too, which must be undone first.
+    is_merged_on: bool = False
 
 
 def page(
@@ -46,6 +49,7 @@ def content_mark(store: Store) -> str:
 def _rows(store: Store, events: list[Event]) -> list[Row]:
     refs = store.find({id for event in events for id in (event.memory, event.other) if id})
     gone = store.memories([ref.key for ref in refs.values() if ref.deleted], chars=0).values()
+    by_id = {memory.id: memory for memory in gone}
     survivor_ids = {memory.id: memory.survivor_id for memory in gone}
     rows = []
     for event, change in zip(events, feed.shown(store, events), strict=True):
@@ -54,6 +58,8 @@ def _rows(store: Store, events: list[Event]) -> list[Row]:
         if event.action == "deleted" and row.is_deleted:
             row.restorable = event.memory
         elif event.action == "merged" and survivor_ids.get(event.other or "") == event.memory:
-            row.restorable = event.other
+            merged, survivor = by_id[event.other or ""], by_id.get(event.memory or "")
+            row.is_merged_on = restoring.must_come_first(merged, survivor)
+            row.restorable = None if row.is_merged_on else event.other
         rows.append(row)
     return rows

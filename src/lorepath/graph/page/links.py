@@ -1,5 +1,6 @@
 """Link lists for the web page: a memory's links, and the links to remove to break a cycle."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ class Link(Relationship):
     # For a mirrored link: the node whose source defines the link, and that node's type.
     owner: Node | None = None
     owner_type: str | None = None
+    # Whether ending it can't be undone, because the cycle rule would refuse to let it back in.
+    ends_for_good: bool = False
 
 
 class Openings(NamedTuple):
@@ -36,7 +39,7 @@ def page(
     with Internals(graph).snapshot() as store:
         ref = names.resolve(store, memory)
         found = relationships.page(store, ref, request, "current", direction)
-        found.results = [*_described(store, found.results)]
+        found.results = [*_described(graph, store, found.results)]
         return found
 
 
@@ -57,10 +60,28 @@ def openings(graph: Graph, cycle: Cycle) -> Openings:
         keys = [refs[node.id].key for node in cycle.nodes if node.id in refs]
         ring = {near: [far] for near, far in pairwise([*keys, *keys[:1]])}
         own = cuts.of_group(store, order, ring, NOW)
-        return Openings(_described(store, own), _described(store, cycle.cuts or []))
+        # The links of a cycle of one type need no search to tell that they are on one.
+        describe = partial(_described, graph, store, on_cycle=cycle.type not in across_types)
+        return Openings(describe(own), describe(cycle.cuts or []))
 
 
-def _described(store: Store, shown: list[Relationship]) -> list[Link]:
+def ends_for_good(graph: Graph, link: Relationship) -> bool:
+    """Whether the cycle rule would refuse this link, once it has ended."""
+    from lorepath.edits import links
+
+    internals = Internals(graph)
+    if internals.cycle_rule == "allow":
+        return False
+    with internals.snapshot() as store:
+        ends = store.find([link.from_memory_id, link.to_memory_id])
+        source, target = ends[link.from_memory_id], ends[link.to_memory_id]
+        return links.closes_cycle(store, source, link.type, target, internals.cycle_rule)
+
+
+def _described(
+    graph: Graph, store: Store, shown: list[Relationship], *, on_cycle: bool = False
+) -> list[Link]:
+    is_refused = on_cycle and Internals(graph).cycle_rule != "allow"
     records = store.links_by_id([link.id for link in shown])
     owners = store.find({record.owner for record in records.values() if record.owner})
     links = [Link(**vars(link)) for link in shown if link.id in records]
@@ -69,4 +90,6 @@ def _described(store: Store, shown: list[Relationship]) -> list[Link]:
         link.evidence = record.evidence
         if owner := owners.get(record.owner or ""):
             link.owner, link.owner_type = Node.of(owner), owner.type
+        if not record.owner:
+            link.ends_for_good = is_refused or ends_for_good(graph, link)
     return links

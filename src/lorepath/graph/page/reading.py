@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lorepath import limits
 from lorepath.base import times
@@ -12,10 +12,10 @@ from lorepath.base.secrets import masked, masked_after
 from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
-from lorepath.edits import releasing
+from lorepath.edits import releasing, restoring
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import cards, markdown
+from lorepath.graph.page import cards, conflicts, markdown
 from lorepath.history import revisions
 from lorepath.model import Hit, Memory, Node
 from lorepath.repository import naming
@@ -54,6 +54,9 @@ class Reading(NamedTuple):
     revision_then: int | None
     # What `share` would release, if anything.
     to_release: releasing.Preview | None
+    conflict_choices: list[dict[str, Any]]
+    # The memory that it was merged into, if that must be restored before it can be.
+    restore_first: Node | None
 
 
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
@@ -79,6 +82,8 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
             taken_in=_taken_in(store, record),
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
             to_release=None if record.origin else releasing.preview(store, record),
+            conflict_choices=[] if record.deleted else conflicts.choices(store, record),
+            restore_first=_restore_first(store, record),
         )
 
 
@@ -140,6 +145,11 @@ def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
         return titled[0].id if len(titled) == 1 else None
 
     return by_title
+
+
+def _restore_first(store: Store, record: MemoryRecord) -> Node | None:
+    survivor = rows.survivor_of(store, record)
+    return Node.of(survivor) if survivor and restoring.must_come_first(record, survivor) else None
 
 
 def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:

@@ -5,9 +5,9 @@ unchanged. That state is not exported or synced.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lorepath import limits
 from lorepath.base import validate
@@ -19,6 +19,7 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import reading
+from lorepath.graph.page.conflicts import choices
 from lorepath.model import Hit
 from lorepath.repository import naming, selecting
 from lorepath.search.hits import hits
@@ -38,6 +39,7 @@ class Item(NamedTuple):
     records: list[MemoryRecord]
     # The item's identifier for `keep`. None if the item is kept by confirming the memory instead.
     ticket: str | None
+    conflict_choices: Sequence[dict[str, Any]] = ()
 
 
 class Pile(NamedTuple):
@@ -95,6 +97,7 @@ def conflicts(graph: Graph, project: str | None) -> Pile:
         items = _items(graph, [[hit] for hit in shown])
         for item in items:
             item.memories[0].why = masked(item.records[0].open_conflict or "")
+        items = [one._replace(conflict_choices=choices(store, one.records[0])) for one in items]
         return Pile(items, store.count(where))
 
 

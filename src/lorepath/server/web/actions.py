@@ -8,8 +8,9 @@ from lorepath.base.text import counted, quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals, recording
-from lorepath.graph.page import links, review
+from lorepath.graph.page import links, past, review
 from lorepath.model import NOTHING_TO_RELEASE, UNCHANGED, Memory, Relationship
+from lorepath.results import Undone
 
 Given = Mapping[str, Any]
 
@@ -22,6 +23,8 @@ class Done(NamedTuple):
     note: str | None = None
     # The request that undoes this write: an action's name under `action`, plus its arguments.
     undo: Given | None = None
+    # Whether the library would refuse to undo it.
+    is_final: bool = False
 
 
 Action = Callable[[Graph, Given], Done]
@@ -33,7 +36,9 @@ def _undoable(action: Action) -> Action:
     def act(graph: Graph, given: Given) -> Done:
         view, changes = recording(graph)
         done = action(view, given)
-        return done._replace(undo={"action": "undo", "changes": changes} if changes else None)
+        if done.is_final or not changes:
+            return done
+        return done._replace(undo={"action": "undo", "changes": changes})
 
     return act
 
@@ -44,7 +49,16 @@ def _undo(graph: Graph, given: Given) -> Done:
         raise ValidationError("changes must be a list of the changes to undo.")
     changes = {validate.integer(at, "A change", 0, 2**62) for at in listed}
     internals = Internals(graph)
-    result = internals.undo(internals.author, min(changes), only=changes)
+    return _undone(internals.undo(internals.author, min(changes), only=changes))
+
+
+def _undo_edit(graph: Graph, given: Given) -> Done:
+    revision = validate.integer(given["revision"], "revision", 1)
+    done = _undone(past.undo_edit(graph, given["id"], revision))
+    return done._replace(said=f"Undid the edit of revision {revision}.")
+
+
+def _undone(result: Undone) -> Done:
     reasons = sentences(*dict.fromkeys(change.reason for change in result.left))
     if not result.changes:
         raise ValidationError(reasons or "There is no such change of yours to undo.")
@@ -53,11 +67,14 @@ def _undo(graph: Graph, given: Given) -> Done:
 
 def _update(graph: Graph, given: Given) -> Done:
     fields = {name: given[name] for name in _FIELDS if name in given}
+    expected = given.get("expected")
+    if "title" in fields and "content" not in fields:
+        old = graph.get(given["id"], include_relationships=False)
+        # A memory that is only a title holds that as its text too.
+        if old.content == old.title:
+            fields["content"], expected = fields["title"], expected or old.updated_at
     memory = graph.update(
-        given["id"],
-        **fields,
-        project_path=given.get("project"),
-        expected_updated_at=given.get("expected"),
+        given["id"], **fields, project_path=given.get("project"), expected_updated_at=expected
     )
     return _edited("Saved", memory)
 
@@ -65,6 +82,11 @@ def _update(graph: Graph, given: Given) -> Done:
 def _revert(graph: Graph, given: Given) -> Done:
     memory = Internals(graph).revert(given["id"], given["revision"], given.get("expected"))
     return _edited(f"Went back to revision {given['revision']} of", memory)
+
+
+def _choose(graph: Graph, given: Given) -> Done:
+    memory = Internals(graph).choose(given["id"], given["version"], given.get("expected"))
+    return _edited("Chose the other version of", memory)
 
 
 def _edited(verb: str, memory: Memory) -> Done:
@@ -119,7 +141,9 @@ def _link(graph: Graph, given: Given) -> Done:
 
 def _unlink(graph: Graph, given: Given) -> Done:
     link = graph.unlink(id=given["id"])
-    return Done(f"Ended the link {_spelled(link)}.")
+    is_final = links.ends_for_good(graph, link)
+    note = "That can't be undone, since the link would close a cycle." if is_final else None
+    return Done(f"Ended the link {_spelled(link)}.", note, is_final=is_final)
 
 
 def _dismiss_link(graph: Graph, given: Given) -> Done:
@@ -180,6 +204,8 @@ def _refused(refused: list[Relationship]) -> str | None:
 ACTIONS: dict[str, Action] = {
     "update": _undoable(_update),
     "revert": _undoable(_revert),
+    "undo_edit": _undoable(_undo_edit),
+    "choose": _undoable(_choose),
     "confirm": _undoable(_confirm),
     "share": _undoable(_share),
     "delete": _undoable(_delete),

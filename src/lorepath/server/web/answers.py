@@ -17,7 +17,7 @@ from lorepath.domain import ownership, vocabulary
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import cards, feed, links, overview, reading, review
+from lorepath.graph.page import cards, feed, links, overview, past, reading, review
 from lorepath.results import Cycle
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest
@@ -111,6 +111,7 @@ def _store(graph: Graph, params: Question) -> Json:
         "work_types": vocabulary.WORK_TYPES,
         "may_write": params.may_write,
         "categories": vocabulary.CATEGORIES,
+        "link_types": [*vocabulary.RELATIONSHIP_TYPES, vocabulary.PART_OF],
         "tana_kinds": vocabulary.TANA_KINDS,
         "implied_kinds": vocabulary.IMPLIED_KINDS,
         "mirror_links": sorted(vocabulary.MIRROR_LINK_TYPES),
@@ -173,6 +174,8 @@ def _memory(graph: Graph, params: Question) -> Json:
         "is_mirrored": ownership.is_read_only(record),
         "deleted_at": times.to_optional_iso(record.deleted),
         "conflict": record.open_conflict,
+        "conflict_choices": read.conflict_choices,
+        "restore_first": read.restore_first and read.restore_first.to_dict(),
         "to_release": read.to_release and read.to_release._asdict(),
         "revision_then": read.revision_then,
         "taken_in": [
@@ -319,6 +322,7 @@ def _item(item: review.Item) -> Json:
     return {
         "memories": [hit.to_dict() for hit in item.memories],
         "ticket": item.ticket,
+        "conflict_choices": item.conflict_choices,
         "author": first.author,
         "updated_at": {record.id: times.to_iso(record.updated) for record in item.records},
         "is_deleted": first.deleted is not None,
@@ -331,7 +335,7 @@ def _sync(graph: Graph, _: Question) -> Json:
 
 
 def _revisions(graph: Graph, params: Question) -> Json:
-    return Internals(graph).masked_revisions(params.required("id"), **params.page()).to_dict()
+    return past.page(graph, params.required("id"), PageRequest.of(**params.page())).to_dict()
 
 
 ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {

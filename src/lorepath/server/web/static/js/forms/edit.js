@@ -1,7 +1,8 @@
 // The form that edits a memory. It sends only the fields that the user has changed.
 
 import { ask } from "../api.js";
-import { combined, compared } from "../diff.js";
+import { sideBySide } from "../controls/sides.js";
+import { combined } from "../diff.js";
 import { button, h } from "../dom.js";
 import { typeName } from "../format.js";
 import { store } from "../store.js";
@@ -26,9 +27,10 @@ export function editForm(memory, close) {
     const latest = await ask("editing", { id: base.id });
     if (latest.id !== base.id) throw new Error(`It has been merged into “${latest.title}”, so nothing is saved. Unmerge it, and save again.`);
     if (latest.deleted_at) throw new Error("It has been deleted, so nothing is saved. Restore it, and save again.");
+    const earlier = base;
     base = latest;
     const clashes = fields.filter((field) => takeIn(field, base));
-    return clashes.length ? bothEdits(clashes, base) : submit();
+    return clashes.length ? bothEdits(clashes, base, earlier) : submit();
   }
 
   const [title, content, summary, ...small] = fields.map(({ label, control }) => labelled(label, control));
@@ -74,20 +76,24 @@ function takeIn(field, latest) {
   return mine !== before && theirs !== before && theirs !== mine;
 }
 
-function bothEdits(clashes, { author }) {
-  const side = (name, text) => h("div", {}, h("h4", {}, name), h("pre", { dir: "auto" }, text));
-  const clash = ({ label, control, before, loaded: theirs }) => {
-    const [theirWords, myWords] = compared(theirs, control.value);
+/** Join two edits of a list. It has what either added, and lacks what either removed. */
+function combinedItems(before, theirs, mine) {
+  const isKept = (item) => !before.includes(item) || (theirs.includes(item) && mine.includes(item));
+  return [...new Set([...theirs, ...mine])].filter(isKept);
+}
+
+function bothEdits(clashes, latest, earlier) {
+  const { author } = latest;
+  const clash = ({ label, name, control, before, loaded: theirs }) => {
     const choice = (text, change) => button(text, () => [(control.value = change(control.value)), control.focus()]);
     const lines = (mine) => combined(before, theirs, mine);
-    const items = (mine) => [...new Set(listed(`${theirs}, ${mine}`, []))].join(", ");
+    const items = (mine) => combinedItems(earlier[name], latest[name], listed(mine, [...new Set([...earlier[name], ...latest[name]])])).join(", ");
     const both = { Content: lines, Summary: lines, Tags: items, Files: items }[label];
     return h(
       "section",
       { class: "clash" },
       h("h3", {}, label),
-      side("Theirs", theirWords),
-      side("Yours", myWords),
+      sideBySide(["Theirs", "Yours"], [theirs, control.value]),
       h("p", { class: "actions" }, both && choice("Keep both", both), choice("Take theirs", () => theirs)),
     );
   };

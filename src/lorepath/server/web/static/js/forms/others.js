@@ -9,7 +9,7 @@ import { write } from "../writing.js";
 import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
 
 export function linkForm(memory, close) {
-  const type = choices([...Object.values(store.categories).flat(), ...store.imported_types].sort());
+  const type = choices([...store.link_types, ...store.imported_types].sort());
   const direction = choices(["From this to the other", "From the other to this"]);
   const other = new Picker("Other memory", { neverGuesses: true });
   const context = textBox("Why or when it holds");

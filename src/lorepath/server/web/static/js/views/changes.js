@@ -65,7 +65,8 @@ function subject({ key, at, action, id, title, is_deleted: isDeleted }) {
   return [memoryLink(id, title, { href, "data-key": `change ${key}` }), isDeleted && action !== "deleted" && h("span", { class: "mark" }, "deleted")];
 }
 
-function wayBack({ key, action, id, restorable, argument }) {
+function wayBack({ key, action, id, restorable, argument, is_merged_on: isMergedOn }) {
+  if (isMergedOn) return h("small", { class: "quiet" }, "To unmerge it, first undo the later merge of the memory that took it in.");
   if (!restorable) return null;
   if (action === "merged") return unmerge(restorable, argument);
   return actionButton("Restore", "restore", { ids: [id] }, { class: "button small", "data-key": `restore ${key}` });

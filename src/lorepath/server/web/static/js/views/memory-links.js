@@ -32,7 +32,10 @@ async function linkSection(heading, id, params, signal) {
 }
 
 /** A mirrored link has no button, since it can be removed only in its source. */
-export const unlinkButton = ({ id, owner }) => !owner && actionButton("Unlink", "unlink", { id }, { class: "button small", "data-key": `unlink ${id}` });
+export function unlinkButton({ id, owner, ends_for_good: isFinal }) {
+  const button = !owner && actionButton("Unlink", "unlink", { id }, { class: "button small", "data-key": `unlink ${id}` });
+  return button && [button, isFinal && h("small", { class: "final quiet" }, "Unlinking can't be undone: the link would close a cycle.")];
+}
 
 export function linkRow(link, id, remark, place = null, action = null) {
   const out = link.from_memory_id === id;

@@ -7,7 +7,7 @@ import { time } from "../controls/badges.js";
 import { innerPager, pageWanted } from "../controls/pager.js";
 import { diffOf } from "../diff.js";
 import { h } from "../dom.js";
-import { clock, number } from "../format.js";
+import { clock, counted, number } from "../format.js";
 import { command } from "../states.js";
 import { store } from "../store.js";
 import { actionButton } from "../writing.js";
@@ -62,27 +62,35 @@ const period = ({ valid_from: from, valid_until: until }) =>
 const earlierLine = ({ updated_at: at, strength, confidence, context }) =>
   [h("br", {}), "Earlier, from ", time(at), `: strength ${strength}, confidence ${confidence}`, context && [". ", h("bdi", {}, context)]];
 
-function revisionRow({ revision, updated_at: at, author, diff }, memory) {
+function revisionRow(row, memory) {
+  const { revision, updated_at: at, author, diff } = row;
   return h(
     "li",
     { class: revision === memory.revision_then && "meant", "data-anchor": `revision ${revision}` },
     h("h3", {}, `Revision ${number(revision)}`, h("small", {}, time(at), ` ${clock(at)}`, author && [" · ", h("bdi", {}, author)])),
     diffOf(diff),
     memory.taken_in.filter((other) => other.revision === revision).map(mergeLine),
-    revision < memory.revision && !memory.is_mirrored && wayBack(revision, memory),
+    store.may_write && undoLine(row, memory),
+    revision < memory.revision && !memory.is_mirrored && wayBack(row, memory),
   );
 }
 
 const mergeLine = ({ id, name, argument }) => h("p", { class: "quiet" }, "Merged in ", h("bdi", {}, name), ". ", unmerge(id, argument));
 
-function wayBack(revision, { id, argument, updated_at: expected, taken_in: merged }) {
+function undoLine({ revision, can_undo: canUndo, obstacle }, { id, revision: latest }) {
+  if (!canUndo) return obstacle && h("p", { class: "quiet" }, "This edit can't be undone. ", h("bdi", {}, obstacle));
+  const undo = actionButton("Undo this edit", "undo_edit", { id, revision }, { class: "button small", "data-key": `undo ${revision}` });
+  return h("p", { class: "quiet" }, undo, revision < latest && " Later edits stay.");
+}
+
+function wayBack({ revision, drops, drops_total: count }, { id, argument, updated_at: expected, taken_in: merged }) {
   const isBeforeMerge = merged.some((other) => other.revision > revision);
+  const named = drops.map(([later, author], index) => [index > 0 && ", ", `revision ${number(later)}`, author && [" by ", h("bdi", {}, author)]]);
   return h(
     "p",
     { class: "quiet" },
-    actionButton("Revert", "revert", { id, revision, expected }, { class: "button small", "data-key": `revert ${revision}` }),
-    " To go back to it: ",
-    command(`lorepath revert ${argument} ${revision}`),
-    isBeforeMerge && " Reverting does not undo merges.",
+    actionButton("Go back to this version", "revert", { id, revision, expected }, { class: "button small", "data-key": `revert ${revision}` }) || ["To go back to this version: ", command(`lorepath revert ${argument} ${revision}`), "."],
+    count > 0 && [" That drops ", named, count > drops.length && ` and ${counted(count - drops.length, "later edit")}`, "."],
+    isBeforeMerge && " It does not undo merges.",
   );
 }

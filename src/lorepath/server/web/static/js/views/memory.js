@@ -2,7 +2,8 @@
 
 import { addressOf, change } from "../address.js";
 import { ask, glance } from "../api.js";
-import { projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
+import { memoryLink, projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
+import { conflictChoices } from "../controls/sides.js";
 import { button, h, setTitle } from "../dom.js";
 import { number, trailOf } from "../format.js";
 import { put } from "../put.js";
@@ -78,21 +79,22 @@ function heading(memory, askedId, mark) {
     memory.deleted_at && deletedNote(memory),
     staleNote(memory),
     memory.to_release && h("p", { class: "note" }, `A sync does not send ${memory.to_release.what}.`),
-    memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} Edit or confirm it. `, versionsLink(memory)),
+    memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} ${memory.conflict_choices.length ? "Choose a version, or edit it." : "Edit or confirm it."}`),
+    conflictChoices(memory.conflict_choices, { id: memory.id, expected: memory.updated_at }, (_, action, values) => attempt(action, values)),
     h("p", { class: "toolbar actions" }, actions(memory)),
     !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
   ];
 }
 
-const versionsLink = ({ id, updated_at: at }) => h("a", { class: "button small", href: addressOf("memory", { id, at }) }, "Show both versions");
-
-const deletedNote = ({ deleted_at: at, argument }) =>
-  h("p", { class: "deleted note bad" }, "This memory was deleted on ", time(at), ".", !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)]);
+function deletedNote({ deleted_at: at, argument, restore_first: first }) {
+  const wayBack = first ? [" To bring it back, first restore ", memoryLink(first.id, first.name), "."] : !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)];
+  return h("p", { class: "deleted note bad" }, "This memory was deleted on ", time(at), ".", wayBack);
+}
 
 function actions(memory) {
   const { id, status, updated_at: expected } = memory;
   const opener = (text, kind) => store.may_write && button(text, () => change({ do: kind }, { replace: true }), { "data-key": kind });
-  if (memory.deleted_at) return [actionButton("Restore", "restore", { ids: [id] }, { "data-key": "delete" }), opener("Redact", "redact")];
+  if (memory.deleted_at) return [!memory.restore_first && actionButton("Restore", "restore", { ids: [id] }, { "data-key": "delete" }), opener("Redact", "redact")];
   const paths = ["from", "to"].map((end) => h("a", { class: "button", href: addressOf("paths", { [end]: id }) }, `Paths ${end} here`));
   if (memory.is_mirrored) return [opener("Link", "link"), paths];
   const [finish, next] = status === "done" ? ["Reopen", "open"] : ["Done", "done"];

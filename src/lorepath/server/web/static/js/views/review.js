@@ -4,6 +4,7 @@ import { addressOf } from "../address.js";
 import { ask } from "../api.js";
 import { memoryLink, projectLink, staleNote, standingMarks, time, typeBadge } from "../controls/badges.js";
 import { fieldRow, projectField } from "../controls/fields.js";
+import { conflictChoices } from "../controls/sides.js";
 import { syncState } from "../controls/sync-state.js";
 import { button, h, setTitle } from "../dom.js";
 import { number } from "../format.js";
@@ -128,12 +129,14 @@ function pile(kind, { items, total, note, watermark }, project) {
 }
 
 function row(kind, item) {
-  const name = `${kind} ${item.memories[0].id}`;
+  const [{ id }] = item.memories;
+  const name = `${kind} ${id}`;
   const choice = ([key, [text, act]]) => act && button(text, once(act), { "aria-keyshortcuts": key, "data-key": `${text} ${name}` });
   return h(
     "li",
-    { "data-anchor": name, "data-id": item.memories[0].id, inert: finished.has(name) },
+    { "data-anchor": name, "data-id": id, inert: finished.has(name) },
     item.memories.map((hit) => summary(hit, name, item)),
+    conflictChoices(item.conflict_choices, { id, expected: item.updated_at[id] }, finish),
     store.may_write && h("p", { class: "actions" }, Object.entries(choicesFor(kind, item)).map(choice)),
   );
 }
