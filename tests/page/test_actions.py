@@ -1,6 +1,7 @@
 """Each button does what it says, to the version that is shown, and is offered only if it works."""
 
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import pytest
 
@@ -120,9 +121,10 @@ def test_neither_delete_nor_an_undo_deletes_a_newer_edit(page, graph, expect):
     press(page, "Delete")
     press(page, "Restore")
     expect(page.locator("#outcome")).to_contain_text("Restored")
-    graph.update("a", content="newest")
+    load(graph, [memory("a", content="newest", updated_at=datetime.now(UTC).isoformat())])
+    assert graph.get("a").content == "newest"
     press(page, "Undo")
-    expect(page.locator("#outcome")).to_contain_text("has updated it since")
+    expect(page.locator("#outcome")).to_contain_text("Someone else has edited it")
     assert graph.get("a").content == "newest"
 
 

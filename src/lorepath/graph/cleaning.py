@@ -17,6 +17,12 @@ from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import rows
 
 
+def _times_by_id(seen: Mapping[str, Moment]) -> dict[str, int]:
+    if not isinstance(seen, Mapping):
+        raise ValidationError("expected must give a time for each id.")
+    return {id: times.parse(at, "expected") for id, at in seen.items()}
+
+
 class Cleaning(Base):
     @paged
     def secrets(
@@ -101,10 +107,15 @@ class Cleaning(Base):
         """Delete memories, if those in `seen` still have that `updated_at`."""
         from lorepath.edits import removal
 
-        if not ids or not isinstance(seen, Mapping):
-            raise ValidationError("A deletion needs ids, and takes the expected times by id.")
-        expected = {id: times.parse(at, "expected") for id, at in seen.items()}
-        return removal.delete(self._editor(), ids, expected)
+        if not ids:
+            raise ValidationError("ids must name at least one memory to delete.")
+        return removal.delete(self._editor(), ids, _times_by_id(seen))
+
+    def _refuse_if_edited(self, seen: Mapping[str, Moment]) -> None:
+        from lorepath.edits import removal
+
+        with self._handle.snapshot() as store:
+            removal.refuse_unless_as_seen(store, _times_by_id(seen))
 
     def restore_many(self, ids: Iterable[MemoryName]) -> list[Restored]:
         """Restore several memories at once. See `restore`.

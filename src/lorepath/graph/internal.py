@@ -35,6 +35,7 @@ class Internals:
         self.delete = graph._delete_as_seen
         self.masked_revisions = partial(graph._revisions, masks=True)
         self.order = graph._order
+        self.refuse_if_edited = graph._refuse_if_edited
         self.revert = graph._revert
         self.share = graph._share
         self.undo = graph._undo

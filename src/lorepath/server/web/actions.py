@@ -31,14 +31,14 @@ Action = Callable[[Graph, Given], Done]
 
 
 def _undoable(action: Action) -> Action:
-    """Offer the library's undo of exactly the changes that an action makes."""
+    """Offer the library's undo of exactly an action's changes, with any arguments that it adds."""
 
     def act(graph: Graph, given: Given) -> Done:
         view, changes = recording(graph)
         done = action(view, given)
         if done.is_final or not changes:
             return done
-        return done._replace(undo={"action": "undo", "changes": changes})
+        return done._replace(undo={"action": "undo", "changes": changes, **(done.undo or {})})
 
     return act
 
@@ -49,6 +49,7 @@ def _undo(graph: Graph, given: Given) -> Done:
         raise ValidationError("changes must be a list of the changes to undo.")
     changes = {validate.integer(at, "A change", 0, 2**62) for at in listed}
     internals = Internals(graph)
+    internals.refuse_if_edited(given.get("expected", {}))
     return _undone(internals.undo(internals.author, min(changes), only=changes))
 
 
@@ -120,7 +121,10 @@ def _restore(graph: Graph, given: Given) -> Done:
     results = graph.restore_many(given["ids"])
     notes = [sentences(result.note, _refused(result.refused)) for result in results]
     said = f"Restored {_named([result.title for result in results])}."
-    return Done(said, sentences(*dict.fromkeys(notes)))
+    # Its undo deletes them. The library's undo sees no edit by an import, which has no event.
+    restored = (graph.get(result.id, include_relationships=False) for result in results)
+    expected = {memory.id: memory.updated_at.isoformat() for memory in restored}
+    return Done(said, sentences(*dict.fromkeys(notes)), {"expected": expected})
 
 
 def _merge(graph: Graph, given: Given) -> Done:
