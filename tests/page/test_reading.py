@@ -180,3 +180,73 @@ def test_words_are_marked_in_any_spelling_and_script(page, graph, expect):
     for query, marked in marks.items():
         page.get_by_role("searchbox").fill(query)
         expect(page.locator(".snippet mark")).to_have_text([marked])
+
+
+FILLING = "Filling.\n\n" * 150
+
+
+def test_an_agents_code_and_diff_are_shown_as_typed(page, graph, expect):
+    stored = note(graph, content="Call handlers[name](event):\n- old\n+ new\n\n404. a\n500. b")
+    page.goto(f"/#/memory?id={stored.id}")
+    expect(page.locator(".content p")).to_have_text("Call handlers[name](event):")
+    expect(page.locator(".content pre")).to_have_text("- old\n+ new")
+    marker = "row => getComputedStyle(row, '::marker').content"
+    assert "500." in page.locator(".content li").last.evaluate(marker)
+
+
+@pytest.mark.parametrize(
+    ("written", "place"),
+    [
+        ("[[Long#The end|go]]", "h3"),
+        ("[go](../Work/Long.md#the-end)", "h3"),
+        ("[[Long#^last|go]]", "p:has-text('Last words')"),
+    ],
+)
+def test_a_link_into_its_own_note_works_every_time(page, graph, expect, tmp_path, written, place):
+    text = f"{written}\n\n{FILLING}## The end\n\nLast words ^last"
+    ids = import_notes(graph, tmp_path, {"Work/Long.md": text})
+    page.goto(f"/#/memory?id={ids['Work/Long.md']}")
+    content = page.locator(".content")
+    for _ in range(3):
+        content.get_by_role("link", name="go").click()
+        expect(content.locator(place)).to_be_in_viewport()
+        page.evaluate("scrollTo(0, 0)")
+        expect(content.locator(place)).not_to_be_in_viewport()
+
+
+def test_a_long_note_has_contents_that_tell_equal_headings_apart(page, graph, expect, tmp_path):
+    text = "".join(f"## {name}\n\n{FILLING}" for name in ("Steps", "<b>Other</b>", "Steps"))
+    ids = import_notes(graph, tmp_path, {"Long.md": text, "Short.md": "# a\n# b\n# c"})
+    page.goto(f"/#/memory?id={ids['Long.md']}")
+    rows = page.get_by_role("navigation", name="Contents").get_by_role("link")
+    expect(rows).to_have_text(["Steps", "<b>Other</b>", "Steps"])
+    rows.last.click()
+    expect(page.locator(".content h3").last).to_be_in_viewport()
+    page.goto(f"/#/memory?id={ids['Short.md']}")
+    expect(page.locator(".content h2")).to_have_count(3)
+    expect(rows).to_have_count(0)
+
+
+def test_callouts_highlights_and_footnotes_are_rendered(page, graph, expect, tmp_path):
+    text = f"> [!warning] <i>Hot</i>\n> ==Very==[^n] %%hidden%%\n\n{FILLING}[^n]: Source"
+    ids = import_notes(graph, tmp_path, {"Note.md": text})
+    page.goto(f"/#/memory?id={ids['Note.md']}")
+    callout = page.locator(".callout[data-callout=warning]")
+    expect(callout).to_have_text("Warning: <i>Hot</i> Veryn")
+    expect(callout.locator("mark")).to_have_text("Very")
+    callout.get_by_role("link").click()
+    expect(page.locator(".footnotes")).to_be_in_viewport()
+    page.locator(".footnotes").get_by_role("link").click()
+    expect(callout).to_be_in_viewport()
+
+
+def test_links_among_properties_lead_to_their_notes(page, graph, expect, tmp_path):
+    values = ['by: "[[People/Ada|her]]"', 'see: "ask [[Bob]] or [[Cy|him]]"', "not: Bob"]
+    text = "\n".join(["---", *values, "url: https://example.invalid/a", "---", "Text"])
+    ids = import_notes(graph, tmp_path, {"Book.md": text, "People/Ada.md": "A writer"})
+    page.goto(f"/#/memory?id={ids['Book.md']}")
+    links = page.locator("[data-anchor=Properties] a")
+    expect(links).to_have_text(["Ada", "Bob", "Cy", "https://example.invalid/a"])
+    expect(page.locator("[data-anchor=Properties] dd").nth(1)).to_have_text("ask Bob or him, Cy")
+    links.first.click()
+    expect(page.locator(".content")).to_have_text("A writer")

@@ -1,42 +1,44 @@
-"""Markdown parsing that preserves characters which were not meant as markup.
-
-Memories are full of paths, patterns and commands, where Markdown would drop a `*` or backslash.
-"""
+"""Tokenizes a memory's Markdown, and preserves characters which were not meant as markup."""
 
 import re
 from itertools import groupby
 
 from markdown_it.token import Token
 
-from lorepath.exchange.mirrors.notes.markup import parser_for_reading
+from lorepath.graph.page import agent_syntax, note_syntax
 
 # A `*` after one of these is part of a pattern or a product, as in `src/**/*.py` and `2*3*4`.
 _BEFORE_LITERAL_MARK = re.compile(r"[A-Za-z0-9/\\]\Z")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
+# In an agent's text, emphasis has none of these around it, and starts as a phrase does.
+_CODE_BEFORE = re.compile(r"[_.)\]}>=&|^$%+*~]\Z")
+_CODE_AFTER = re.compile(r"[A-Za-z0-9_/\\(\[=*~]|\.\w")
+_CODE_INSIDE = re.compile(r"[./\\,;:)\]}=|?+]")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
-_CALLOUT = re.compile(r"\A\[!(\w+)\][+-]?")
+_CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\][+-]?[ \t]*")
+_AGENTS_CALLOUT = re.compile(r"\[!([A-Za-z]+)\](?:[ \t]+|$)")
+_BREAKS = ("softbreak", "hardbreak")
 
 
 def parse(text: str, *, is_note: bool) -> list[Token]:
     """Tokenize a text. A backslash is an escape only in notes: elsewhere it is usually literal."""
-    blocks = parser_for_reading().parse(text)
-    lines = re.split(r"\r\n?|\n", text)
-    row: list[str] = []
+    blocks = note_syntax.blocks(text) if is_note else agent_syntax.blocks(text)
     for at, block in enumerate(blocks):
-        if block.type == "definition" and block.map:
-            block.content = "\n".join(lines[slice(*block.map)])
-        elif block.type == "tr_open" and block.map:
-            row = _CELL_BORDER.split(lines[block.map[0]].strip("> \t").removeprefix("|"))
-        elif block.type in ("td_open", "th_open"):
-            row = row[1:]
-        elif block.type == "tr_close" and (surplus := "|".join(row).rstrip("| ")):
-            # The parser drops cells beyond the header's columns. Append them to the last cell.
-            (blocks[at - 2].children or []).append(Token("text", "", 0, content=f" |{surplus}"))
-        elif block.children:
-            block.children = _joined(block.children, keeps_backslashes=not is_note)
-            _keep_literal_marks(block.children)
-            _show_opening_sign(block.children[0], blocks[at - 2].type)
+        if not block.children:
+            continue
+        tokens = block.children = _joined(block.children, keeps_backslashes=not is_note)
+        _keep_literal_marks(tokens, is_note=is_note)
+        container = blocks[max(0, at - 2)]
+        if tokens[0].type == "footnote":
+            blocks[at - 1].attrs["kind"] = "footnotes"
+        elif tokens[0].type == "text" and container.type == "list_item_open":
+            _show_box(tokens[0])
+        elif tokens[0].type == "text" and container.type == "blockquote_open":
+            _show_callout(container, tokens, _CALLOUT if is_note else _AGENTS_CALLOUT)
     return blocks
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
 
 
 def _joined(tokens: list[Token], *, keeps_backslashes: bool) -> list[Token]:
@@ -48,33 +50,71 @@ def _joined(tokens: list[Token], *, keeps_backslashes: bool) -> list[Token]:
             continue
         is_kept = "escape" if keeps_backslashes else None
         text = "".join(token.markup if token.info == is_kept else token.content for token in run)
-        joined.append(Token("text", "", 0, content=text))
-    return joined
+        if text:
+            joined.append(_text(text))
+    return joined or [_text("")]
 
 
-def _keep_literal_marks(tokens: list[Token]) -> None:
-    """Turn emphasis inside a word, or in a name like `__init__`, into text. Mutates `tokens`."""
-    opened: list[bool] = []
-    before = ""
+def _keep_literal_marks(tokens: list[Token], *, is_note: bool) -> None:
+    """Turn emphasis that is more likely code back into text. Mutates `tokens`."""
+    opened: list[int] = []
+    literal: list[int] = []
     for at, token in enumerate(tokens):
-        if token.tag in ("em", "strong"):
-            if token.nesting > 0:
-                opened.append(bool(_BEFORE_LITERAL_MARK.search(before)) or _is_name(tokens, at))
-            if opened[-1] if token.nesting > 0 else opened.pop():
-                tokens[at] = Token("text", "", 0, content=token.markup)
-        before = token.content[-1:] if token.type == "text" else ""
+        if token.tag not in ("em", "strong", "s"):
+            continue
+        if token.nesting > 0:
+            opened.append(at)
+            continue
+        start = opened.pop()
+        if _is_in_name(tokens, start) or (not is_note and _is_code(tokens, start, at)):
+            literal += (start, at)
+    for at in literal:
+        tokens[at] = _text(tokens[at].markup)
 
 
-def _is_name(tokens: list[Token], at: int) -> bool:
-    markups = [token.markup for token in tokens[at : at + 3]]
-    return markups == ["__", "", "__"] and tokens[at + 1].content.isidentifier()
+def _text_at(tokens: list[Token], at: int) -> str:
+    return tokens[at].content if 0 <= at < len(tokens) and tokens[at].type == "text" else ""
 
 
-def _show_opening_sign(first: Token, container: str) -> None:
-    """Replace a leading `[ ]` or `[x]` with a checkbox symbol, and `[!note]` with `Note:`."""
-    if first.type != "text":
-        return
-    if container == "list_item_open" and (box := _BOXES.get(first.content[:4])):
+def _is_in_name(tokens: list[Token], start: int) -> bool:
+    """Whether emphasis starts inside a word, or is that of a name like `__init__`."""
+    if [token.markup for token in tokens[start : start + 3]] == ["__", "", "__"]:
+        return tokens[start + 1].content.isidentifier()
+    before = _text_at(tokens, start - 1)[-1:]
+    return tokens[start].tag != "s" and bool(_BEFORE_LITERAL_MARK.search(before))
+
+
+def _is_code(tokens: list[Token], start: int, end: int) -> bool:
+    before = _text_at(tokens, start - 1)[-1:]
+    return bool(
+        "_" in tokens[start].markup
+        or _BEFORE_LITERAL_MARK.search(before)
+        or _CODE_BEFORE.search(before)
+        or _CODE_INSIDE.match(_text_at(tokens, start + 1))
+        or _text_at(tokens, end - 1).endswith(("/", "\\"))
+        or _CODE_AFTER.match(_text_at(tokens, end + 1))
+    )
+
+
+def _show_box(first: Token) -> None:
+    """Replace a leading `[ ]` or `[x]` with a checkbox symbol."""
+    if box := _BOXES.get(first.content[:4]):
         first.content = box + first.content[4:]
-    elif container == "blockquote_open":
-        first.content = _CALLOUT.sub(lambda found: f"{found[1].capitalize()}:", first.content)
+
+
+def _show_callout(quote: Token, tokens: list[Token], sign: re.Pattern[str]) -> None:
+    """If a quote starts with `[!type]`, make its first line a title. Mutates both."""
+    found = sign.match(tokens[0].content)
+    if not found:
+        return
+    quote.attrs.update(kind="callout", callout=found[1].lower())
+    depth, end = 0, len(tokens)
+    for at, token in enumerate(tokens):
+        depth += token.nesting
+        if token.type in _BREAKS and not depth:
+            end = at
+            break
+    rest = tokens[0].content[found.end() :]
+    tokens[0].content = found[1].capitalize() + (f": {rest}" if rest or end > 1 else "")
+    tokens.insert(end, Token("strong_close", "strong", -1))
+    tokens.insert(0, Token("strong_open", "strong", 1, attrs={"kind": "callout-title"}))

@@ -1,5 +1,6 @@
 """Prepares a memory for the web page, either in full or as a search result."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -13,9 +14,10 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import releasing, restoring
+from lorepath.exchange.mirrors.notes.listing import endings, path_form
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import cards, conflicts, markdown
+from lorepath.graph.page import cards, conflicts, markdown, properties
 from lorepath.history import revisions
 from lorepath.model import Hit, Memory, Node
 from lorepath.repository import naming
@@ -49,6 +51,7 @@ class Reading(NamedTuple):
     record: MemoryRecord
     text: list[markdown.Node]
     is_cut: bool
+    properties: dict[str, list[markdown.Node]]
     taken_in: list[TakenIn]
     # The revision that was current at the requested time `at`.
     revision_then: int | None
@@ -77,8 +80,9 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         return Reading(
             memory=memory,
             record=record,
-            text=markdown.tree(shown, _resolver(store, record), is_note=record.type == NOTE),
+            text=markdown.tree(shown, _resolver(store, record), is_note=_is_note(record)),
             is_cut=len(shown) < len(body),
+            properties=properties.linked(record) if record.type == NOTE else {},
             taken_in=_taken_in(store, record),
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
             to_release=None if record.origin else releasing.preview(store, record),
@@ -101,7 +105,7 @@ def polish(graph: Graph, hits: list[Hit], query: str | None) -> None:
         if record := records.get(hit.id):
             hit.trail = hit.trail or cards.folders_of(record)
             hit.snippet = _snippet(record, hit, needles)
-            hit.section = hit.section and markdown.plain(hit.section, is_note=record.type == NOTE)
+            hit.section = hit.section and markdown.plain(hit.section, is_note=_is_note(record))
 
 
 def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
@@ -113,15 +117,20 @@ def _snippet(record: MemoryRecord, hit: Hit, needles: list[str]) -> str:
         start = snippets.excerpt_start(body, needles)
     earliest = max(0, start - _BEFORE)
     line_start = max(earliest, body.rfind("\n", earliest, start) + 1)
-    is_note = record.type == NOTE
+    is_note = _is_note(record)
     text = masked(markdown.plain(body[line_start : start + _AFTER], is_note=is_note))
     summary = hit.summary and masked(markdown.plain(hit.summary, is_note=is_note))
     return snippets.snippet("…" + text if line_start else text, summary, needles).text
 
 
+def _is_note(record: MemoryRecord) -> bool:
+    """Whether the text comes from a note's file."""
+    return record.type == NOTE and ownership.is_read_only(record)
+
+
 def _body(record: MemoryRecord) -> str:
     """Return a memory's content, without the property lines that import appends to a note."""
-    if record.type != NOTE or not ownership.is_read_only(record):
+    if not _is_note(record):
         return record.content
     fields = record.mirror.fields.items()
     lines = "\n".join(f"{label}: {', '.join(values)}" for label, values in fields if values)
@@ -134,7 +143,12 @@ def _body(record: MemoryRecord) -> str:
 def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
     """Return a link resolver: by the targets found at import for a note, or else by title."""
     if file := record.mirror.file:
-        found = {(link.target, link.is_markdown): link.id for link in file.links}
+        # Import stores no id for a note's link to itself.
+        found = {
+            (link.target, link.is_markdown): link.id
+            or (record.id if _names_itself(record, file.path, link.target) else None)
+            for link in file.links
+        }
         return lambda target, is_markdown: found.get((target, is_markdown)) if target else record.id
 
     @cache
@@ -145,6 +159,12 @@ def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
         return titled[0].id if len(titled) == 1 else None
 
     return by_title
+
+
+def _names_itself(note: MemoryRecord, path: str, target: str) -> bool:
+    own = {*endings(path_form(path)), *map(path_form, (note.title, *note.mirror.aliases))}
+    from_here = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    return path_form(target) in own or path_form(from_here.lstrip("/")) == path_form(path)
 
 
 def _restore_first(store: Store, record: MemoryRecord) -> Node | None:

@@ -169,7 +169,7 @@ def _memory(graph: Graph, params: Question) -> Json:
         "is_cut": read.is_cut,
         "sought": reading.sought(params.text("q")),
         "files": record.files,
-        "properties": dict(record.mirror.fields) if record.type == vocabulary.NOTE else {},
+        "properties": read.properties,
         "aliases": record.mirror.aliases,
         "is_mirrored": ownership.is_read_only(record),
         "deleted_at": times.to_optional_iso(record.deleted),

@@ -251,9 +251,8 @@ def _parser(is_outline: bool) -> MarkdownIt:
     return parser
 
 
-@cache
 def parser_for_reading() -> MarkdownIt:
-    """Return a parser for displaying text. It supports tables and treats HTML as plain text."""
+    """Return a new parser for displaying text. It has tables, and treats HTML as plain text."""
     options = {"maxNesting": _DEEPEST_NESTING, "html": False, "inline_definitions": True}
     parser = MarkdownIt("commonmark", options)
     # Disable `text_join`, so that escaped characters stay separate tokens.

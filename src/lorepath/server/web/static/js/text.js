@@ -3,7 +3,9 @@
 import { addressOf } from "./address.js";
 import { h } from "./dom.js";
 
-const TAGS = new Set("a blockquote br code em h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul".split(" "));
+const TAGS = new Set("a blockquote br code em h2 h3 h4 h5 h6 hr li mark ol p pre s small span strong sup table tbody td th thead tr ul".split(" "));
+const HEADINGS = ":is(h2, h3, h4, h5, h6)";
+const LONG_TEXT = { headings: 3, characters: 2000 };
 const MOST_WORDS = 32;
 const WORD = /([\p{L}\p{M}\p{N}]+(?:\+\+|#)?)/u;
 const HAS_NO_SPACES = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
@@ -41,15 +43,57 @@ function joined(parts) {
 
 export function rendered(node, mark) {
   if (typeof node === "string") return mark(node);
-  const [tag, { href, memory, heading, start, align, title }, ...children] = node;
+  const [tag, { href, memory, heading, start, align, title, kind, callout, marker: sign, place }, ...children] = node;
   const outside = href && { href, rel: "noopener noreferrer", target: "_blank" };
-  const inside = memory && { href: addressOf("memory", { id: memory, heading }) };
-  const attributes = { start, title, "data-align": align, dir: tag === "p" && "auto", ...inside, ...outside };
+  const inside = memory && linkTo(memory, heading);
+  const data = { "data-align": align, "data-callout": callout, "data-marker": sign, "data-place": place };
+  const isTarget = place || /^h\d$/.test(tag);
+  const attributes = { start, title, class: kind, dir: tag === "p" && "auto", tabindex: isTarget && -1, ...data, ...inside, ...outside };
   return h(TAGS.has(tag) ? tag : "span", attributes, children.map((child) => rendered(child, mark)));
 }
 
-/** Find the heading that a link refers to, by its text or its slug. */
-export function findHeading(content, name) {
+/** Return the attributes of a link to a memory, or to a place in its text. */
+function linkTo(id, heading) {
+  const href = addressOf("memory", { id, heading });
+  // A link to the current address is no navigation, so the router would not scroll.
+  const returnToPlace = () => {
+    const place = href === location.hash && findPlace(document, heading);
+    if (!place) return;
+    place.scrollIntoView({ block: "center" });
+    place.focus({ preventScroll: true });
+  };
+  return heading ? { href, click: returnToPlace } : { href };
+}
+
+/** Return a unique name for each heading: its text, with -1, -2 and so on after a repeated one. */
+function namesOf(headings) {
+  const counts = new Map();
+  return headings.map(({ textContent }) => {
+    const text = textContent.trim();
+    const count = counts.get(text) ?? 0;
+    counts.set(text, count + 1);
+    return count ? `${text}-${count}` : text;
+  });
+}
+
+/** Find what a link refers to: a block or a footnote by its id, or a heading by its text or its slug. */
+export function findPlace(within, name) {
+  if (!name) return null;
+  const marked = [...within.querySelectorAll(".content [data-place]")].find(({ dataset }) => dataset.place.toLowerCase() === name.toLowerCase());
+  if (marked) return marked;
+  const headings = [...within.querySelectorAll(`.content ${HEADINGS}`)];
+  const names = namesOf(headings);
   const form = (text) => folded(wordsOf(text).join(""));
-  return name && [...content.querySelectorAll(".content :is(h2, h3, h4, h5, h6)")].find((heading) => form(heading.textContent) === form(name));
+  return headings[names.indexOf(name)] ?? headings[names.map(form).indexOf(form(name))];
+}
+
+/** Return the table of contents of a memory's rendered text, if it is long enough to need one. */
+export function contents(id, content) {
+  const headings = [...content.querySelectorAll(`:scope > ${HEADINGS}, :scope > ul > li > ${HEADINGS}`)];
+  if (headings.length < LONG_TEXT.headings || content.textContent.length < LONG_TEXT.characters) return null;
+  const all = [...content.querySelectorAll(HEADINGS)];
+  const names = new Map(namesOf(all).map((name, index) => [all[index], name]));
+  const levels = [...new Set(headings.map(({ tagName }) => tagName))].sort();
+  const row = (heading) => h("li", { "data-depth": levels.indexOf(heading.tagName) }, h("a", { dir: "auto", ...linkTo(id, names.get(heading)) }, heading.textContent));
+  return h("nav", { class: "contents", "aria-label": "Contents" }, h("p", {}, "Contents"), h("ol", {}, headings.map(row)));
 }

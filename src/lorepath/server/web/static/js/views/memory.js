@@ -9,7 +9,7 @@ import { number, trailOf } from "../format.js";
 import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
-import { findHeading, marker, rendered } from "../text.js";
+import { contents, findPlace, marker, rendered } from "../text.js";
 import { actionButton, attempt, once } from "../writing.js";
 import { showForm } from "./memory-forms.js";
 import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
@@ -36,7 +36,8 @@ export function memoryView() {
     build(params, signal).catch((error) => (working.querySelector(".typed") && layout.isConnected ? layout : Promise.reject(error)));
 
   async function build(params, signal) {
-    const memory = await ask("memory", id ? { id } : {}, signal, params);
+    // The heading that a link leads to may be anywhere in the text.
+    const memory = await ask("memory", { ...(id && { id }), ...(params.has("heading") && { all: 1 }) }, signal, params);
     id ??= memory.taken_in.find((other) => other.id === params.get("id"))?.id ?? memory.id;
     const card = (await glance([memory.id], signal)).get(memory.id);
     const mark = marker(params.get("q"), memory.sought);
@@ -61,9 +62,9 @@ export function memoryView() {
     show: (params, signal) => load(element, signal, () => buildOrStay(params, signal)),
     startingPoint: (params) =>
       working.querySelector("input, textarea") ||
-      findHeading(article, params.get("heading")) ||
+      findPlace(article, params.get("heading")) ||
       article.querySelector(".revisions .meant") ||
-      article.querySelector(".content mark"),
+      article.querySelector(".content mark:not(.highlight)"),
   };
 }
 
@@ -131,7 +132,7 @@ async function body(memory, params, mark, signal) {
   ];
   return [
     memory.content !== memory.title && memory.text.length > 0 && content(memory, params.has("typed"), mark),
-    factsSection("Properties", { aliases: memory.aliases, ...memory.properties }),
+    factsSection("Properties", { aliases: memory.aliases, ...memory.properties }, propertyRow),
     facts(about.filter(Boolean)),
     factsSection("Context", memory.context),
     links,
@@ -143,20 +144,23 @@ async function body(memory, params, mark, signal) {
   ];
 }
 
-function content({ text, is_cut: isCut, content: whole }, isAsTyped, mark) {
+function content({ id, text, is_cut: isCut, content: whole }, isAsTyped, mark) {
   const toggle = button(isAsTyped ? "Show it rendered" : "Show it as typed", () => change({ typed: !isAsTyped && 1 }, { replace: true }), { class: "button small", "data-key": "typed" });
   const showAll = () => change({ all: 1 }, { replace: true });
   const more = isCut && button(`Show all ${number(whole.length)} characters`, showAll, { "data-key": "content" });
   const blocks = isAsTyped ? h("pre", { class: "typed-text", dir: "auto" }, mark(whole)) : [text.map((block) => rendered(block, mark)), more];
-  return h("div", { class: "text" }, h("div", { class: "content", tabindex: -1, "data-key": !isCut && "content" }, blocks), toggle);
+  const shown = h("div", { class: "content", tabindex: -1, "data-key": !isCut && "content" }, blocks);
+  return h("div", { class: "text" }, contents(id, shown), shown, toggle);
 }
 
 const isBlank = (value) => value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
 
-function factsSection(name, values) {
+function factsSection(name, values, row = factRow) {
   const rows = Object.entries(values).filter(([, value]) => !isBlank(value));
-  return rows.length > 0 && h("section", { "data-anchor": name }, h("h2", {}, name), facts(rows.map(factRow)));
+  return rows.length > 0 && h("section", { "data-anchor": name }, h("h2", {}, name), facts(rows.map(row)));
 }
+
+const propertyRow = ([name, values]) => [name.replaceAll("_", " "), values.map((value, index) => [index > 0 && ", ", rendered(value, String)])];
 
 function factRow([name, value]) {
   const flat = [value].flat().every((item) => typeof item !== "object");
