@@ -250,3 +250,14 @@ def test_links_among_properties_lead_to_their_notes(page, graph, expect, tmp_pat
     expect(page.locator("[data-anchor=Properties] dd").nth(1)).to_have_text("ask Bob or him, Cy")
     links.first.click()
     expect(page.locator(".content")).to_have_text("A writer")
+
+
+def test_editing_keeps_each_lines_end(page, graph, expect):
+    stored = note(graph, content="a\r\nb\nc\rd\r\n\ne\r\nf", summary="x\r\ny")
+    page.goto(f"/#/memory?id={stored.id}&do=edit")
+    page.get_by_label("Content").fill("A\nb\nd\nnew\n\ne\nF")
+    page.get_by_label("Summary").fill("x\nz")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#outcome")).to_contain_text("Saved")
+    saved = graph.get(stored.id)
+    assert (saved.content, saved.summary) == ("A\r\nb\nd\r\nnew\n\ne\r\nF", "x\r\nz")

@@ -7,7 +7,8 @@ import { button, h } from "../dom.js";
 import { typeName } from "../format.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
-import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
+import { choices, form, labelled, textBox } from "./form.js";
+import { withLineEnds } from "./line-ends.js";
 
 export function editForm(memory, close) {
   const fields = fieldsOf(memory);
@@ -44,7 +45,7 @@ function fieldsOf({ type }) {
   return [
     field("Title", textBox()),
     field("Content", h("textarea", { rows: 16, dir: "auto" }), { read: withLineEnds }),
-    field("Summary", h("textarea", { rows: 2, dir: "auto" })),
+    field("Summary", h("textarea", { rows: 2, dir: "auto" }), { read: withLineEnds }),
     field("Type", choices([...store.writable_types, type], typeName)),
     field("Status", choices(["", "open", "done"], (status) => status || "none")),
     field("Importance", h("input", { type: "number", min: 0, max: 1, step: "any", required: true }), { read: Number }),

@@ -48,9 +48,6 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
   return element;
 }
 
-/** Restore CRLF line endings if the stored text used only those. A textarea always returns LF. */
-export const withLineEnds = (text, stored) => (stored.includes("\r\n") && !/(?<!\r)\n/.test(stored) ? text.replaceAll("\n", "\r\n") : text);
-
 /** A control under its label. */
 export function labelled(label, control) {
   control.id = `form-${label.toLowerCase().replaceAll(" ", "-")}`;

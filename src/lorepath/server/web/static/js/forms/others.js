@@ -6,7 +6,8 @@ import { h } from "../dom.js";
 import { drawRing } from "../drawing/loop.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
-import { choices, form, labelled, textBox, withLineEnds } from "./form.js";
+import { choices, form, labelled, textBox } from "./form.js";
+import { withLineEnds } from "./line-ends.js";
 
 export function linkForm(memory, close) {
   const type = choices([...store.link_types, ...store.imported_types].sort());
