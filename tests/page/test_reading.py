@@ -261,3 +261,10 @@ def test_editing_keeps_each_lines_end(page, graph, expect):
     expect(page.locator("#outcome")).to_contain_text("Saved")
     saved = graph.get(stored.id)
     assert (saved.content, saved.summary) == ("A\r\nb\nd\r\nnew\n\ne\r\nF", "x\r\nz")
+
+
+def test_only_everyday_buttons_stand_between_a_title_and_its_text(page, graph, expect):
+    load(graph, [memory("Job", content="Some text", type="task")])
+    page.goto("/#/memory?id=Job")
+    expect(page.locator(".memory h1 ~ * .button")).to_have_text(["Edit", "Done", "Confirm"])
+    expect(page.get_by_role("button", name="Merge", exact=True)).to_be_visible()

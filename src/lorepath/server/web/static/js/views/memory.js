@@ -14,6 +14,7 @@ import { actionButton, attempt, once } from "../writing.js";
 import { showForm } from "./memory-forms.js";
 import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
+import { toolbars } from "./memory-toolbars.js";
 import { Neighbourhood } from "./neighbourhood.js";
 
 // Content longer than this gets a wider column, and the drawing a narrower one.
@@ -71,7 +72,9 @@ export function memoryView() {
 function heading(memory, askedId, mark) {
   const marks = [projectLink(memory.project), ...standingMarks(memory)].filter(Boolean);
   const takenIn = memory.taken_in.find(({ id }) => id === askedId);
+  const [mainActions, otherActions] = toolbars(actions(memory));
   return [
+    otherActions,
     h("p", { class: "kicker" }, typeBadge(memory.type), h("span", { class: "place" }, trailOf(memory))),
     h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, mark(memory.title)),
     memory.summary && h("p", { class: "summary", dir: "auto" }, mark(memory.summary)),
@@ -82,7 +85,7 @@ function heading(memory, askedId, mark) {
     memory.to_release && h("p", { class: "note" }, `A sync does not send ${memory.to_release.what}.`),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} ${memory.conflict_choices.length ? "Choose a version, or edit it." : "Edit or confirm it."}`),
     conflictChoices(memory.conflict_choices, { id: memory.id, expected: memory.updated_at }, (_, action, values) => attempt(action, values)),
-    h("p", { class: "toolbar actions" }, actions(memory)),
+    mainActions,
     !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
   ];
 }
