@@ -36,7 +36,7 @@ AUTO_SYNC = Table("auto_sync")
 CLAIMS = Table("claims")
 # By project: the folders in which it has been checked out, and its first commit.
 CHECKOUTS = Table("checkouts")
-# By the ids of both ends, sorted, as JSON: the missing links that a person has dismissed.
+# By the ids of both ends, sorted, as JSON: when a person dismissed that missing link.
 DISMISSED = Table("dismissed_links")
 # By path: the backups that were saved before rollbacks on a graph server.
 KEPT_COPIES = Table("kept_copies")

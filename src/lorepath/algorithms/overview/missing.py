@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from lorepath.algorithms.overview.network import Network
-from lorepath.base import cancellation
+from lorepath.base import cancellation, times
 from lorepath.base.secrets import masked
 from lorepath.base.text import one_line
 from lorepath.domain.vocabulary import MENTION, OVERLAP
@@ -61,7 +61,7 @@ def candidates(store: Store, network: Network) -> list[Candidate]:
 
 def dismiss(store: Store, ids: Collection[str], *, dismissed: bool) -> None:
     name = json.dumps(sorted(ids))
-    meta = DISMISSED.put(name, True) if dismissed else DISMISSED.remove([name])
+    meta = DISMISSED.put(name, times.now()) if dismissed else DISMISSED.remove([name])
     store.write(lambda: (WriteSet(meta=meta), None))
 
 

@@ -42,7 +42,7 @@ def change_mark(graph: Graph) -> str:
 
 def content_mark(store: Store) -> str:
     """Return a value that changes with the memories, the links and the dismissed links."""
-    dismissed = ascii(sorted(DISMISSED.read(store)))
+    dismissed = ascii(sorted(DISMISSED.read(store).items()))
     return f"{store.lineage()} {store.watermark()} {zlib.crc32(dismissed.encode())}"
 
 

@@ -1,6 +1,5 @@
 // Keeps the page up to date. Views cache nothing: each fetches its data whenever it is shown, and the current view is
 // shown again whenever polling finds that the store has changed.
-// it is shown again whenever the store has been written to.
 
 import { ask } from "./api.js";
 
