@@ -78,7 +78,8 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
 
 def test_links_lead_to_pages_and_headings_that_exist():
     for name, text in TEXTS.items():
-        for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        prose = re.sub(r"`[^`\n]+`", "code", text)
+        for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = PAGES[name].parent / (file or name)
             assert target.exists(), (name, file)
             titles = re.findall(r"(?m)^#+ (.*)", TEXTS.get(target.name, ""))
