@@ -70,9 +70,14 @@ def _refuse_unless_replaceable(store: Store, old: MemoryRecord, new: MemoryRecor
             f"The memory {quoted(old.id)} was {fate}. Restore it first, or choose another id."
         )
     memories.editable(store, old.id)
-    for field in ("title", "summary", "content") if old.redactions else ():
-        from lorepath.history import redactions
+    if old.redactions:
+        _refuse_redacted_text(old, new)
 
+
+def _refuse_redacted_text(old: MemoryRecord, new: MemoryRecord) -> None:
+    from lorepath.history import redactions
+
+    for field in ("title", "summary", "content"):
         if redactions.is_original(getattr(new, field) or "", field, old):
             raise validate.refusal(
                 field, "would bring back text that was redacted. Update the memory if you mean it."

@@ -101,7 +101,9 @@ def inherited(waiting: Iterable[Arc], wholes: Digraph, stands_for: Digraph) -> I
             if junctions[outer] in used and junctions[outer] != junction:
                 used.add(junction)
                 yield junction, junctions[outer]
-    for part, its_wholes in wholes.items() if used else ():
+    if not used:
+        return
+    for part, its_wholes in wholes.items():
         for whole in its_wholes:
             if junctions[whole] in used:
                 yield part, junctions[whole]

@@ -121,7 +121,9 @@ def _by_neighbours(network: Network) -> Iterator[Candidate]:
             for other in sorted(others, key=rarity.__getitem__)[: len(others) // 2 + 1]:
                 by_neighbour[other].append(key)
     for keys in cancellation.checked(by_neighbour.values()):
-        for source, target in combinations(keys, 2) if len(keys) <= _HUB else ():
+        if len(keys) > _HUB:
+            continue
+        for source, target in combinations(keys, 2):
             shared = len(neighbours[source] & neighbours[target])
             if shared >= _FEWEST_SHARED and target not in neighbours[source]:
                 share = shared / (degrees[source] + degrees[target] - shared)

@@ -170,8 +170,9 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
         joined.append(piece.replace(" ", "_") if is_link and piece.count(":") == 1 else piece)
         length += len(piece)
     marked.shown = "".join(pieces)
-    for one in dialect.own_link.finditer("".join(joined)) if dialect.own_link else ():
-        links.append((marked.shown[slice(*one.span(1))], False, *one.span()))
+    if dialect.own_link:
+        for one in dialect.own_link.finditer("".join(joined)):
+            links.append((marked.shown[slice(*one.span(1))], False, *one.span()))
     for target, is_markdown, start, end in links:
         if target.strip():
             sentence = sentences.around(marked.shown, start, end)

@@ -99,7 +99,9 @@ def present(lines: list[str]) -> str | None:
         return days[max(days)]
     steps = [step for step in steps if not begins(step, _EARLY)] or steps[:1]
     ends = [step for step in steps if not begins(step, IN_FORCE)]
-    return steps[0] if not ends else ends[0] if ends == steps[-1:] else None
+    if not ends:
+        return steps[0]
+    return ends[0] if ends == steps[-1:] else None
 
 
 def values(names: str, head: list[str], sections: list[markup.Section]) -> list[str]:
