@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from itertools import combinations
 
 import networkx as nx
@@ -183,10 +184,14 @@ def test_themes_are_as_good_as_louvains_in_any_order_of_storing(tmp_path, monkey
     assert nx.community.modularity(network, found[0]) >= 0.95 * plain
 
 
-def test_a_real_vault_has_the_themes_that_its_owner_would_name(tmp_path):
-    with lorepath.open(tmp_path / "store.db") as graph:
-        graph.import_file(shared("vault"))
-        assert {"People", "Podcast episodes"} <= {theme.name for theme in graph.overview().themes}
+def test_a_real_vault_has_the_themes_that_its_owner_would_name_wherever_it_is(tmp_path):
+    found = []
+    for place in "abc":
+        with lorepath.open(tmp_path / f"{place}.db") as graph:
+            graph.import_file(shutil.copytree(shared("vault"), tmp_path / place / "vault"))
+            found.append({(one.name, one.size) for one in graph.overview(list="themes").results})
+    assert found[0] == found[1] == found[2]
+    assert {"People", "Trip, Places"} <= {name for name, _ in found[0]}
 
 
 def test_the_text_is_short_and_has_no_secret(graph):

@@ -38,8 +38,9 @@ class Network:
         # The memories whose content there was no room to keep.
         self._unread: set[int] = set()
         texts = self._read(store.keys(where))
-        # In the order of their ids, which is the same in every copy of a store.
-        self.texts = {text.key: text for text in sorted(texts, key=lambda text: text.memory.id)}
+        # Keys depend on the order of storing, and a note's id on where its folder is.
+        in_order = sorted(texts, key=lambda text: (text.memory.title, text.memory.id))
+        self.texts = {text.key: text for text in in_order}
         # For each memory, those among them that it is linked with, either way.
         self.neighbours: dict[int, set[int]] = {key: set() for key in self.texts}
         self.links = 0
@@ -105,7 +106,7 @@ class Network:
 
     @cached_property
     def places(self) -> dict[int, int]:
-        """Each memory's place in the order of ids, which breaks every tie."""
+        """Each memory's place in the order of titles, which breaks every tie."""
         return {key: place for place, key in enumerate(self.texts)}
 
     @cached_property

@@ -55,12 +55,14 @@ class Themes:
         self._theme_of = {key: at for at, group in enumerate(self.members) for key in group}
         self._names: dict[int, str] = {}
 
-    def rank(self, group: list[int]) -> tuple[int, int, int, int]:
+    def rank(self, group: list[int]) -> tuple[int, int, int, int, int]:
         """Return a sort key that changes in other themes don't affect, as a cursor needs."""
         network = self._network
         core = sum(key not in network.leaves for key in group)
         first = min(group, key=network.places.__getitem__)
-        return -core, -len(group), zlib.crc32(network.texts[first].memory.id.encode()), first
+        memory = network.texts[first].memory
+        title, id = zlib.crc32(memory.title.encode()), zlib.crc32(memory.id.encode())
+        return -core, -len(group), title, id, first
 
     # Groups
 
