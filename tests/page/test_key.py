@@ -10,6 +10,7 @@ import pytest
 from tests.contract.building import load
 from tests.running import serving
 
+pytestmark = pytest.mark.external
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's way to open a browser")
 
 
