@@ -10,13 +10,17 @@ import pytest
 
 import lorepath
 from lorepath.cli import demo, root
-from lorepath.version import FORMAT
+from lorepath.server.mcp.tools import TOOLS
+from lorepath.version import FORMAT, __version__
 from scripts import reference
 from tests.repositories import git, repository
 from tests.running import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {
+    path.name: path
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 SOURCE = "".join(
     path.read_text(encoding="utf-8")
@@ -46,13 +50,16 @@ def pattern(shown):
 
 
 def checkout(folder):
-    """A clone that has `cart.py`. Its remote is a bare repository beside it."""
+    """A clone that has `cart.py`. Its remote, beside it, has a later commit that edits `total`."""
     first = repository(folder / "first")
     (first / "cart.py").write_text("def total(prices):\n    return round(sum(prices))\n")
     git(first, "add", ".")
     git(first, "commit", "-m", "Add the cart")
     git(folder, "clone", "--bare", first, "shop.git")
     git(folder, "clone", "shop.git", "shop")
+    (first / "cart.py").write_text("def total(prices):\n    return int(sum(prices))\n")
+    git(first, "commit", "-am", "Truncate totals")
+    git(first, "push", folder / "shop.git", "HEAD")
     return folder / "shop"
 
 
@@ -86,7 +93,7 @@ def test_links_lead_to_pages_and_headings_that_exist():
             assert not heading or heading in [
                 title.lower().replace(" ", "-") for title in titles
             ], (name, heading)
-    assert [name for name in PAGES if f"docs/{name}" not in TEXTS["README.md"]] == ["README.md"]
+    assert [name for name in PAGES if f"{name})" not in TEXTS["README.md"]] == ["README.md"]
 
 
 def test_the_pages_that_the_source_names_exist():
@@ -121,6 +128,34 @@ def test_the_format_is_todays():
 def test_the_reference_is_up_to_date():
     for path, text in reference.pages().items():
         assert TEXTS[path.name] == text, "run `make docs`"
+
+
+def described(page, name):
+    """A reference page's section, with the shared sections that it links to."""
+    sections = dict(re.findall(r"(?ms)^#+ ([^\n]+)\n(.*?)(?=^#|\Z)", TEXTS[page]))
+    anchors = {title.lower().replace(" ", "-"): text for title, text in sections.items()}
+    links = re.findall(r"\]\(#([^)]+)\)", sections[name])
+    return sections[name] + "".join(anchors[link] for link in links)
+
+
+def test_the_reference_has_every_option_of_every_command():
+    for name, command in {"lorepath": root, **root.every_command()}.items():
+        text = described("commands.md", name) + described("commands.md", "Shared options")
+        options = [one for one in command.params if isinstance(one, click.Option)]
+        spellings = {spelling for one in options if not one.hidden for spelling in one.opts}
+        assert spellings <= set(re.findall(r"--[\w-]+", text)), name
+
+
+def test_the_reference_has_every_argument_and_result_of_every_tool():
+    for name, tool in TOOLS.items():
+        text = described("tools.md", name)
+        item = tool.gives["properties"].get("results", {}).get("items", {})
+        names = {*tool.takes["properties"], *tool.gives["properties"], *item.get("properties", ())}
+        assert names <= set(re.findall(r"`(\w+)`", text)), name
+
+
+def test_the_changelog_begins_with_this_version():
+    assert re.findall(r"(?m)^## (.*)", TEXTS["CHANGELOG.md"])[0] == __version__
 
 
 def test_every_setting_and_every_method_is_documented():
