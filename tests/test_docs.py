@@ -83,6 +83,10 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
             assert re.fullmatch(pattern(shown), said), said
 
 
+def anchor(title):
+    return re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+
+
 def test_links_lead_to_pages_and_headings_that_exist():
     for name, text in TEXTS.items():
         prose = re.sub(r"`[^`\n]+`", "code", text)
@@ -90,9 +94,7 @@ def test_links_lead_to_pages_and_headings_that_exist():
             target = PAGES[name].parent / (file or name)
             assert target.exists(), (name, file)
             titles = re.findall(r"(?m)^#+ (.*)", TEXTS.get(target.name, ""))
-            assert not heading or heading in [
-                title.lower().replace(" ", "-") for title in titles
-            ], (name, heading)
+            assert not heading or heading in map(anchor, titles), (name, heading)
     assert [name for name in PAGES if f"{name})" not in TEXTS["README.md"]] == ["README.md"]
 
 
@@ -133,7 +135,7 @@ def test_the_reference_is_up_to_date():
 def described(page, name):
     """A reference page's section, with the shared sections that it links to."""
     sections = dict(re.findall(r"(?ms)^#+ ([^\n]+)\n(.*?)(?=^#|\Z)", TEXTS[page]))
-    anchors = {title.lower().replace(" ", "-"): text for title, text in sections.items()}
+    anchors = {anchor(title): text for title, text in sections.items()}
     links = re.findall(r"\]\(#([^)]+)\)", sections[name])
     return sections[name] + "".join(anchors[link] for link in links)
 
