@@ -26,12 +26,16 @@ def test_only_a_lost_race_is_tried_again():
 
     transient = "Memgraph.TransientError.MemgraphError.MemgraphError"
     conflict = "Cannot resolve conflicting transactions. Retry this transaction when it is finished"
-    assert Memgraph.is_lost_race(error(transient, conflict))
-    assert Memgraph.is_lost_race(error(transient, INDEXING))
-    assert not Memgraph.is_lost_race(error(transient, "Memory limit exceeded!"))
-    assert not Memgraph.is_lost_race(error(transient, "Transaction was asked to abort: timeout."))
-    assert Neo4j.is_lost_race(error("Neo.TransientError.Transaction.DeadlockDetected", ""))
-    assert not Neo4j.is_lost_race(error("Neo.ClientError.General.ForbiddenOnReadOnlyDatabase", ""))
+    assert Memgraph.is_write_conflict(error(transient, conflict))
+    assert Memgraph.is_write_conflict(error(transient, INDEXING))
+    assert not Memgraph.is_write_conflict(error(transient, "Memory limit exceeded!"))
+    assert not Memgraph.is_write_conflict(
+        error(transient, "Transaction was asked to abort: timeout.")
+    )
+    assert Neo4j.is_write_conflict(error("Neo.TransientError.Transaction.DeadlockDetected", ""))
+    assert not Neo4j.is_write_conflict(
+        error("Neo.ClientError.General.ForbiddenOnReadOnlyDatabase", "")
+    )
 
 
 def test_memgraphs_search_is_given_its_limit_as_each_release_takes_it():

@@ -48,7 +48,7 @@ MIRROR_CACHE = Table("mirror_cache")
 MIRRORED_COMMITS = Table("mirrored_commits")
 # By memory id: what was known of it when it was purged. See `history/purges.py`.
 PURGES = Table("purges")
-# By memory id: the redactions that a rollback took back, or none if it took back a purge.
+# By memory id: the redactions that a rollback undid, or none if it undid a purge.
 RETURNED = Table("returned_by_rollback")
 # By reviewer: their progress in the web page's Review view.
 REVIEWS = Table("reviews")

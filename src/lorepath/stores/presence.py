@@ -21,13 +21,14 @@ from lorepath.base import files
 from lorepath.domain import authors
 from lorepath.stores.target import data_folder
 
+# Separates the author from the server's random suffix in a claimant's name.
 _BEFORE_MARK = " #"
 # A file is kept this long after its last claim has expired.
 _KEPT_SECONDS = 86_400
 
 
 class Presence:
-    """One server's mark, and the locks that show that it is running."""
+    """One server's name suffix, and the file locks that show that it is running."""
 
     def __init__(self) -> None:
         # The suffix of its claimants' names, which tells several servers of one user apart.

@@ -5,8 +5,7 @@ on the calling thread. Unless a method says otherwise, it skips deleted memories
 and returns results in any order.
 """
 
-import json
-from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,21 +25,6 @@ Scope = Literal["current", "history", "all"]
 # Which of a memory's links: outgoing, incoming or both.
 Direction = Literal["out", "in", "both"]
 
-# A link's stored state. A link is hidden while either endpoint is deleted.
-CURRENT, ENDED, HIDDEN = 0, 1, 2
-
-
-def state_of(link: LinkRecord, deleted_ids: Container[str]) -> int:
-    if link.from_id in deleted_ids or link.to_id in deleted_ids:
-        return HIDDEN
-    if link.valid_until is not None:
-        return ENDED
-    return CURRENT
-
-
-def both_ways(pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
-    return {*pairs, *((second, first) for first, second in pairs)}
-
 
 class View(NamedTuple):
     """Selects the links that are current now (or at `as_of`), with keys up to `watermark`."""
@@ -50,39 +34,6 @@ class View(NamedTuple):
 
 
 NOW = View()
-
-
-# How many earlier states a store keeps of each link, so that a paging cursor sees the graph as it
-# was. They are a JSON list of `[stamp, state, strength]`, where `stamp` is the key sequence number
-# of the write that replaced the state. They are no part of the link's history.
-EARLIER_STATES = 16
-
-
-class LinkStates(NamedTuple):
-    """The columns from which a link's state and strength at an earlier watermark are rebuilt."""
-
-    state: int
-    valid_from: int
-    valid_until: int | None
-    earlier: str | None
-
-    def step_then(self, step: Step, view: View) -> Step | None:
-        """Return `step` as it was at the view's watermark, or None if it was not in the view."""
-        state = self.state
-        assert view.watermark is not None
-        for stamp, earlier_state, strength in json.loads(self.earlier or "[]"):
-            if stamp > view.watermark:
-                state = earlier_state
-                step = step._replace(strength=float(strength))
-                break
-        if view.as_of is None:
-            return step if state == CURRENT else None
-        had_ended = (
-            state == ENDED and self.valid_until is not None and self.valid_until <= view.as_of
-        )
-        if state == HIDDEN or self.valid_from > view.as_of or had_ended:
-            return None
-        return step
 
 
 class LinkEnds(NamedTuple):
@@ -103,6 +54,11 @@ class LinkPage(NamedTuple):
     links: list[LinkRecord]
     # The number of links on all pages.
     total: int
+
+
+def both_ways(pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Return the pairs and their reverses, for `links_between`."""
+    return {*pairs, *((second, first) for first, second in pairs)}
 
 
 class LinkReads(Protocol):
@@ -252,13 +208,17 @@ class MemoryReads(Protocol):
     def memories(
         self, keys: Collection[int], *, chars: int | None = None
     ) -> dict[int, MemoryRecord]:
-        """Return records, even deleted ones. `chars` truncates content and may drop context."""
+        """Return records, even deleted ones.
+
+        With `chars`, a store may truncate the content, and leave out `context`, `restored` and
+        `project_inferred`. Never write such a record back.
+        """
 
     def fingerprinted(self, fingerprints: range, limit: int) -> list[int]:
         """Return the keys of the memories whose fingerprint is in this range."""
 
     def known_fingerprints(self, prefixes: Collection[int], bits: int) -> list[int]:
-        """Return the prefixes that a fingerprint, even a deleted one, has above `bits` bits."""
+        """Return the prefixes that equal `fingerprint >> bits` of a memory, even if deleted."""
 
     def scan(
         self, after: int, limit: int, *, origin: str | None = None, deleted: bool = False
@@ -418,7 +378,7 @@ class WriteSet:
     refiled: dict[str, str | None] = field(default_factory=dict)
     # Appended to the change feed. Each gets a key.
     events: list[Event] = field(default_factory=list)
-    # Replace the events that have their keys. Only an upgrade does that.
+    # Each replaces the stored event with the same key. Only an upgrade uses this.
     converted_events: list[Event] = field(default_factory=list)
 
     def __bool__(self) -> bool:

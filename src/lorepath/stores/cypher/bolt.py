@@ -55,8 +55,8 @@ class Neo4j(Engine):
         either=" OR ",
         route="MATCH p = shortestPath((a)-[:{}*]->(b))",
     )
-    # What the server calls itself, if its address is a direct one.
-    greeting = ""
+    # The server's product name and version. Empty for a routing (neo4j://) address.
+    server_agent = ""
 
     def __init__(self, target: Target) -> None:
         self.target = target
@@ -67,7 +67,7 @@ class Neo4j(Engine):
         credentials = None
         if target.user or target.password:
             credentials = (target.user or "", target.password or "")
-        with self._explained():
+        with self._translating_errors():
             self._driver = neo4j.GraphDatabase.driver(
                 f"{scheme}://{target.host}:{target.port}",
                 auth=credentials,
@@ -77,9 +77,9 @@ class Neo4j(Engine):
             )
             try:
                 if scheme.startswith("bolt"):
-                    self.greeting = self._driver.get_server_info().agent
+                    self.server_agent = self._driver.get_server_info().agent
                 else:
-                    # The greeting would be routed by the home database, which a user may lack.
+                    # `get_server_info` would route by the home database, which a user may lack.
                     self._run("RETURN 1", {})
             except BaseException:
                 self.close()
@@ -92,7 +92,7 @@ class Neo4j(Engine):
         query = self._hinted(query)
         if transaction := self._open.transaction:
             return transaction.run(query, parameters).values()
-        with self._explained():
+        with self._translating_errors():
             # After a restart of the server, the first use of a pooled connection fails, and
             # empties the pool.
             with suppress(*_LOST, exceptions.DatabaseUnavailable):
@@ -101,15 +101,15 @@ class Neo4j(Engine):
 
     def prepare(self) -> None:
         for statement in (*self._schema(), engine.CREATE_STATE):
-            with self._explained():
+            with self._translating_errors():
                 self._define(statement)
 
     def drop_text_index(self) -> None:
-        with self._explained():
+        with self._translating_errors():
             self._run(f"DROP INDEX {TEXT_INDEX} IF EXISTS", {})
 
     @staticmethod
-    def is_lost_race(error: exceptions.Neo4jError) -> bool:
+    def is_write_conflict(error: exceptions.Neo4jError) -> bool:
         return error.code in _WRITE_CONFLICT_CODES
 
     def await_indexes(self) -> None:
@@ -117,7 +117,7 @@ class Neo4j(Engine):
 
     @contextmanager
     def write_lock(self, attempt: int) -> Iterator[None]:
-        with self._explained(), self._driver.session(database=self.target.name) as session:
+        with self._translating_errors(), self._driver.session(database=self.target.name) as session:
             try:
                 transaction = session.begin_transaction(timeout=LONGEST_QUERY_SECONDS)
                 self._open.transaction = transaction
@@ -127,7 +127,7 @@ class Neo4j(Engine):
                 yield
             except exceptions.TransientError as error:
                 # Other transient errors, such as a hit limit or a read-only database, would recur.
-                if not self.is_lost_race(error):
+                if not self.is_write_conflict(error):
                     raise
                 raise Conflict from error
             except exceptions.IncompleteCommit as error:
@@ -199,7 +199,7 @@ class Neo4j(Engine):
             return session.run(query, parameters).values()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except exceptions.Neo4jError as error:

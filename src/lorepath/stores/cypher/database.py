@@ -112,7 +112,7 @@ class Database:
             return
         if self._read_only:
             raise errors.not_set_up(self.target)
-        # This is done even on a server that is not durable: it writes nothing that could be missed.
+        # This is done even on a server that is not durable, since it stores no user data.
         self._engine.prepare()
 
     @property

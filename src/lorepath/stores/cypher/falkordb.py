@@ -91,14 +91,14 @@ class FalkorDB(Engine):
         self._token = secrets.token_hex(8)
         # Without a timeout of our own, the Docker image stops a query after one second.
         self._timeout_ms: int | None = LONGEST_QUERY_SECONDS * 1000
-        with self._explained():
+        with self._translating_errors():
             self._redis = self._connect()
 
     def close(self) -> None:
         self._redis.close()
 
     def read(self, query: str, parameters: Parameters) -> list[list[Any]]:
-        return self._repeatable(partial(self._query, query, parameters, writing=False))
+        return self._run_idempotent(partial(self._query, query, parameters, writing=False))
 
     def prepare(self) -> None:
         for label, names in INDEXES.items():
@@ -147,7 +147,7 @@ class FalkorDB(Engine):
             parts.append(f"{_IF_NO_WRITE_CAME_FIRST} UNWIND $rows{number} AS r {statement.clauses}")
             parameters[f"rows{number}"] = statement.rows
         query = " WITH count(*) AS done ".join(parts) + " RETURN count(*)"
-        with self._explained():
+        with self._translating_errors():
             try:
                 [[applied]] = self._query(query, parameters, writing=True)
             except _LOST as error:
@@ -188,7 +188,9 @@ class FalkorDB(Engine):
         # Probe with a short timeout first: a query may take minutes, but a handshake must be fast.
         with suppress(redis.BusyLoadingError):
             self._client(CONNECT_SECONDS).close()
-        return self._patiently(lambda: self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS))
+        return self._retry_while_loading(
+            lambda: self._client(LONGEST_QUERY_SECONDS + CONNECT_SECONDS)
+        )
 
     def _client(self, timeout: float) -> redis.Redis:
         """Connect with FalkorDB's own client, which detects a Sentinel or a cluster."""
@@ -235,7 +237,7 @@ class FalkorDB(Engine):
                 raise redis.BusyLoadingError("it is loading its data")
             return answer
 
-        return self._repeatable(request_or_empty)
+        return self._run_idempotent(request_or_empty)
 
     def _on_the_graphs_node(self) -> dict[str, Any]:
         """Return the options that send a command to the node of a cluster that holds the graph."""
@@ -244,16 +246,16 @@ class FalkorDB(Engine):
         return {}
 
     def _set_priority(self, statement: str) -> None:
-        self._repeatable(partial(self._query, statement, {"token": self._token}, writing=True))
+        self._run_idempotent(partial(self._query, statement, {"token": self._token}, writing=True))
 
     def _indexes_work(self) -> bool:
         statuses = self.read("CALL db.indexes() YIELD status", {})
         return all(status == "OPERATIONAL" for (status,) in statuses)
 
     def _define(self, statement: str) -> None:
-        self._repeatable(partial(self._query, statement, {}, writing=True))
+        self._run_idempotent(partial(self._query, statement, {}, writing=True))
 
-    def _repeatable(self, request: Callable[[], Answer]) -> Answer:
+    def _run_idempotent(self, request: Callable[[], Answer]) -> Answer:
         """Run an idempotent request, and retry it if the connection is lost.
 
         This reconnects once. Behind a Sentinel, it keeps reconnecting for as long as a fail-over
@@ -261,10 +263,10 @@ class FalkorDB(Engine):
         """
         deadline = time.monotonic() + _FAIL_OVER_SECONDS
         reconnected = False
-        with self._explained():
+        with self._translating_errors():
             while True:
                 try:
-                    return self._patiently(request)
+                    return self._retry_while_loading(request)
                 except redis.ConnectionError as error:
                     awaits_fail_over = self._follows_fail_over and time.monotonic() < deadline
                     gives_up = reconnected and not awaits_fail_over
@@ -276,7 +278,7 @@ class FalkorDB(Engine):
                 reconnected = True
                 self._reconnect()
 
-    def _patiently(self, request: Callable[[], Answer]) -> Answer:
+    def _retry_while_loading(self, request: Callable[[], Answer]) -> Answer:
         """Run a request, and retry it while the server is loading its data."""
         deadline = time.monotonic() + LONGEST_QUERY_SECONDS
         while True:
@@ -305,7 +307,7 @@ class FalkorDB(Engine):
                         raise
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except redis.AuthenticationError as error:

@@ -85,13 +85,13 @@ class FalkorDBLite(FalkorDB):
 
     def scrub(self) -> None:
         self._await_rewrite()
-        self._repeatable(self._redis.bgrewriteaof)
+        self._run_idempotent(self._redis.bgrewriteaof)
         self._await_rewrite()
-        self._repeatable(self._redis.save)
+        self._run_idempotent(self._redis.save)
 
     def copy_to(self, path: Path) -> None:
         """Save a Redis snapshot and copy it. The copy is a complete store that needs no log."""
-        self._repeatable(self._redis.save)
+        self._run_idempotent(self._redis.save)
         try:
             files.create_private(path)
             shutil.copyfile(self._path, path)
@@ -145,8 +145,8 @@ class FalkorDBLite(FalkorDB):
         with self._lock:
             if not self._info("persistence")["aof_enabled"]:
                 self._log.mkdir(mode=files.PRIVATE_FOLDER, exist_ok=True)
-                self._repeatable(self._redis.save)
-                self._repeatable(lambda: self._redis.config_set("appendonly", "yes"))
+                self._run_idempotent(self._redis.save)
+                self._run_idempotent(lambda: self._redis.config_set("appendonly", "yes"))
             if not self._has_log():
                 self._await_rewrite()
 

@@ -3,7 +3,8 @@
 Properties without a leading underscore follow MemoryGraph's layout, for people who browse the
 graph. Ours have the underscore. `_rest` is a JSON object of the fields that must round-trip
 exactly, since engines round floats and can't store maps. A field missing from it gets the record's
-default, so adding a field needs no change to existing rows.
+default, so adding a field needs no change to existing rows. The JSON keys are the field names of
+`MemoryRecord`, `LinkRecord`, `RevisionRecord` and `Event`, so renaming one changes the format.
 """
 
 import json
@@ -20,7 +21,8 @@ from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord, Row
 from lorepath.stores import flat
 from lorepath.stores.cypher import tokens
-from lorepath.stores.protocol import HIDDEN, Terms
+from lorepath.stores.link_states import HIDDEN
+from lorepath.stores.protocol import Terms
 
 Properties = dict[str, Any]
 

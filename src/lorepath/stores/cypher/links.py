@@ -7,17 +7,14 @@ from lorepath.domain.records import LinkRecord, Step
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.conditions import Clause, passing
 from lorepath.stores.cypher.database import BY_KEY, Database
+from lorepath.stores.link_states import CURRENT, ENDED, HIDDEN, LinkStates
 from lorepath.stores.protocol import (
-    CURRENT,
-    ENDED,
-    HIDDEN,
     NO_TYPES,
     Direction,
     Filter,
     LinkEnds,
     LinkPage,
     LinkPlace,
-    LinkStates,
     Scope,
     Types,
     View,

@@ -6,7 +6,8 @@ from lorepath.errors import StoreError
 from lorepath.stores.cypher import layout
 from lorepath.stores.cypher.engine import Statement
 from lorepath.stores.cypher.writes import CREATE_POINTER, Writes
-from lorepath.stores.protocol import CURRENT, ENDED, Counts, Description, Fault, Totals
+from lorepath.stores.link_states import CURRENT, ENDED
+from lorepath.stores.protocol import Counts, Description, Fault, Totals
 
 _OUR_NODES = "MATCH (m:Memory) WHERE m._key IS NOT NULL"
 _OUR_EDGES = "MATCH (:Memory)-[e]->() WHERE e._key IS NOT NULL"

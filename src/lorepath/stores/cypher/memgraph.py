@@ -39,7 +39,7 @@ def open_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> C
 def open_neo4j_or_memgraph(target: Target, *, read_only: bool, write_timeout: float) -> CypherStore:
     """Open a bolt:// or neo4j:// target. Memgraph's own docs give its address as bolt:// too."""
     engine = Neo4j(target)
-    if "Memgraph" in engine.greeting:
+    if "Memgraph" in engine.server_agent:
         engine.close()
         engine = Memgraph(replace(target, backend=MEMGRAPH))
     return CypherStore(engine, read_only=read_only, write_timeout=write_timeout)
@@ -77,11 +77,11 @@ class Memgraph(Neo4j):
 
     def drop_text_index(self) -> None:
         # Memgraph has no IF EXISTS here. If dropping fails otherwise, `doctor` reports it.
-        with self._explained(), suppress(exceptions.ClientError):
+        with self._translating_errors(), suppress(exceptions.ClientError):
             self._run(f"DROP TEXT INDEX {TEXT_INDEX}", {})
 
     @staticmethod
-    def is_lost_race(error: exceptions.Neo4jError) -> bool:
+    def is_write_conflict(error: exceptions.Neo4jError) -> bool:
         """Detect a write conflict by its text, since other errors have the same code."""
         return any(text in (error.message or "") for text in (_CONFLICT, _INDEXING))
 

@@ -15,15 +15,8 @@ from lorepath.stores.cypher.engine import STATE, Statement
 from lorepath.stores.cypher.layout import Properties
 from lorepath.stores.cypher.links import BETWEEN, LinkReads
 from lorepath.stores.cypher.retries import Retries
-from lorepath.stores.protocol import (
-    CURRENT,
-    EARLIER_STATES,
-    Entry,
-    MetaRows,
-    Outcome,
-    WriteSet,
-    state_of,
-)
+from lorepath.stores.link_states import CURRENT, EARLIER_STATES, state_of
+from lorepath.stores.protocol import Entry, MetaRows, Outcome, WriteSet
 
 CREATE_POINTER = "CREATE (l:LorepathLink) SET l = r"
 
@@ -55,13 +48,13 @@ class _StoredEdge(NamedTuple):
     strength: str | None
     earlier: str | None
 
-    def earlier_after(self, link: LinkRecord, state: int, tally: "_Tally") -> str | None:
+    def earlier_after(self, link: LinkRecord, state: int, counters: "_Counters") -> str | None:
         """Return the edge's JSON list of earlier states, as it is once `link` is written."""
         if self.key is None or (self.state, self.strength) == (state, repr(link.strength)):
             return self.earlier
         versions = [
             *json.loads(self.earlier or "[]"),
-            [tally.next_key(), self.state, self.strength],
+            [counters.next_key(), self.state, self.strength],
         ]
         return json.dumps(versions[-EARLIER_STATES:])
 
@@ -76,7 +69,7 @@ class _Nodes(NamedTuple):
 
 
 @dataclass
-class _Tally:
+class _Counters:
     """The state node's counters, as a `WriteSet` advances them."""
 
     sequence: int
@@ -123,22 +116,22 @@ class Writes(LinkReads, Retries):
 
     def _statements(self, writes: WriteSet) -> list[Statement]:
         state = self._state
-        tally = _Tally(state.sequence, state.memories, state.live, list(state.milestones))
-        nodes = self._put_memories(writes, tally)
+        counters = _Counters(state.sequence, state.memories, state.live, list(state.milestones))
+        nodes = self._put_memories(writes, counters)
         statements = [
             *nodes.statements,
-            *self._put_links(writes.links, nodes, tally),
-            *self._erase(writes.erase, tally),
+            *self._put_links(writes.links, nodes, counters),
+            *self._erase(writes.erase, counters),
             *(_refile(field, writes.refiled) for field in ("project", "other_project")),
             *_replace_events(writes.converted_events),
-            _add_events(writes.events, tally),
+            _add_events(writes.events, counters),
             *put_meta(writes.meta),
         ]
         new_state = self._set_state(
-            sequence=tally.next_key(),
-            memories=tally.memories,
-            live=tally.live,
-            milestones=tally.milestones[-MILESTONES_KEPT:],
+            sequence=counters.next_key(),
+            memories=counters.memories,
+            live=counters.live,
+            milestones=counters.milestones[-MILESTONES_KEPT:],
             jobs=self._jobs_after_write(state.jobs),
         )
         return [*(statement for statement in statements if statement.rows), new_state]
@@ -152,7 +145,7 @@ class Writes(LinkReads, Retries):
 
     # Memories
 
-    def _put_memories(self, writes: WriteSet, tally: _Tally) -> _Nodes:
+    def _put_memories(self, writes: WriteSet, counters: _Counters) -> _Nodes:
         ids = {entry.memory.id for entry in writes.memories} | writes.vectors.keys()
         rows = self._rows(BY_ID, f"id, {_STORED_NODE}", keys=list(map(layout.indexed_id, ids)))
         stored = {id: _StoredNode._make(values) for id, *values in rows}
@@ -160,14 +153,14 @@ class Writes(LinkReads, Retries):
         nodes: dict[str, Properties] = {}
         for entry in writes.memories:
             id = layout.indexed_id(entry.memory.id)
-            nodes[id] = _node(entry, stored.get(id), tally)
+            nodes[id] = _node(entry, stored.get(id), counters)
         for memory_id, embedding in writes.vectors.items():
             id = layout.indexed_id(memory_id)
             if id in nodes or id in stored:
                 node = nodes.setdefault(id, {"id": id})
                 node["_model"] = embedding.model
                 node["_vectors"] = base64.b64encode(embedding.data).decode()
-                node["_stamp"] = tally.next_key()
+                node["_stamp"] = counters.next_key()
 
         known = [node for id, node in nodes.items() if id in stored]
         new = [_without_nulls(node) for id, node in nodes.items() if id not in stored]
@@ -189,10 +182,10 @@ class Writes(LinkReads, Retries):
             ],
         )
 
-    def _erase(self, keys: list[int], tally: _Tally) -> list[Statement]:
+    def _erase(self, keys: list[int], counters: _Counters) -> list[Statement]:
         live = self._column(BY_KEY, "m._live", keys=keys)
-        tally.memories -= len(live)
-        tally.live -= sum(live)
+        counters.memories -= len(live)
+        counters.live -= sum(live)
         pointers = [layout.indexed_id(link.id) for link in self.links(keys, "all")]
         return [
             Statement("MATCH (l:LorepathLink {id: r}) DELETE l", pointers),
@@ -202,12 +195,14 @@ class Writes(LinkReads, Retries):
 
     # Links
 
-    def _put_links(self, links: list[LinkRecord], nodes: _Nodes, tally: _Tally) -> list[Statement]:
+    def _put_links(
+        self, links: list[LinkRecord], nodes: _Nodes, counters: _Counters
+    ) -> list[Statement]:
         """Return the statements that write links.
 
         An edge's type can't be changed, so ending or restoring a link recreates its edge.
         """
-        # Writing a link again derives whether it is hidden.
+        # Rewrite the links of deleted or restored memories, to hide or show them.
         affected = self.links(nodes.toggled, "all") if nodes.toggled else []
         by_id = {link.id: link for link in (*affected, *links)}
         ends, deleted_ids = self._ends_of(by_id.values(), nodes)
@@ -221,7 +216,7 @@ class Writes(LinkReads, Retries):
             key = old.key if old else None
             is_new_to_us = key is None
             if key is None:
-                key = tally.next_key()
+                key = counters.next_key()
                 pointers.append(layout.pointer_properties(id, key, *ends[id]))
             state = state_of(link, deleted_ids)
             edge_type = link.type if state == CURRENT else layout.PAST
@@ -229,7 +224,7 @@ class Writes(LinkReads, Retries):
 
             properties = layout.edge_properties(link, state, key, *ends[id])
             if old:
-                properties["_earlier"] = old.earlier_after(link, state, tally)
+                properties["_earlier"] = old.earlier_after(link, state, counters)
             # When converting an edge that MemoryGraph wrote, keep its original properties.
             if not (stays and is_new_to_us):
                 properties |= layout.shown_edge_properties(link)
@@ -264,19 +259,19 @@ class Writes(LinkReads, Retries):
         return {id: _StoredEdge._make(values) for id, *values in rows}
 
 
-def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
-    """Return the node properties to set for a memory. Mutates `tally`."""
+def _node(entry: Entry, old: _StoredNode | None, counters: _Counters) -> Properties:
+    """Return the node properties to set for a memory. Mutates `counters`."""
     memory = entry.memory
     key = old.key if old else None
     if key is None:
-        key = tally.next_key()
-        tally.memories += 1
-        if tally.memories % MILESTONE == 0:
-            tally.milestones.append(key)
+        key = counters.next_key()
+        counters.memories += 1
+        if counters.memories % MILESTONE == 0:
+            counters.milestones.append(key)
     if old and old.live:
-        tally.live -= 1
+        counters.live -= 1
     if memory.deleted is None:
-        tally.live += 1
+        counters.live += 1
 
     properties = layout.node_properties(memory, entry.terms, key)
     shown = layout.shown_node_properties(memory)
@@ -286,7 +281,7 @@ def _node(entry: Entry, old: _StoredNode | None, tally: _Tally) -> Properties:
     if old.rest and shown != layout.shown_node_properties(layout.bare_memory_record(old.rest)):
         properties |= shown
     if old.embedded_texts and old.embedded_texts != [memory.title, memory.summary, memory.content]:
-        properties |= {"_vectors": "", "_stamp": tally.next_key()}
+        properties |= {"_vectors": "", "_stamp": counters.next_key()}
     return properties
 
 
@@ -335,8 +330,8 @@ def _replace_events(events: list[Event]) -> list[Statement]:
     ]
 
 
-def _add_events(events: list[Event], tally: _Tally) -> Statement:
-    rows = [layout.event_properties(event._replace(key=tally.next_key())) for event in events]
+def _add_events(events: list[Event], counters: _Counters) -> Statement:
+    rows = [layout.event_properties(event._replace(key=counters.next_key())) for event in events]
     return Statement(_CREATE_EVENT, rows)
 
 

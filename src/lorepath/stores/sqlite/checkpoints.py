@@ -38,7 +38,7 @@ class Checkpoints:
         """Checkpoint if one is due. Call it before a write on `locker`, which restarts the log."""
         is_late = time.monotonic() > self._first_commit_at + _LONGEST_DELAY_SECONDS
         if self.commits_in_log >= _MOST_COMMITS or (self.commits_in_log and is_late):
-            self._connections.patiently(locker, "BEGIN IMMEDIATE")
+            self._connections.execute_waiting(locker, "BEGIN IMMEDIATE")
             # A failure loses nothing, since the log is as safe as the file.
             with suppress(sqlite3.Error):
                 self._run(locker)
@@ -56,15 +56,15 @@ class Checkpoints:
         connection's `journal_size_limit`. Another process may make that write first, so this
         retries.
         """
-        patiently = self._connections.patiently
+        execute = self._connections.execute_waiting
         deadline = time.monotonic() + self._connections.write_timeout
         (page_size,) = locker.execute("PRAGMA page_size").fetchone()
         locker.execute("PRAGMA journal_size_limit = 0")
         try:
             while time.monotonic() < deadline:
-                patiently(locker, "BEGIN IMMEDIATE")
+                execute(locker, "BEGIN IMMEDIATE")
                 if self._run(locker):
-                    patiently(locker, "UPDATE meta SET value = value + 1 WHERE name = 'sequence'")
+                    execute(locker, "UPDATE meta SET value = value + 1 WHERE name = 'sequence'")
                     self.note_commit()
                     log_size = os.stat(self._connections.log_path).st_size
                     if log_size < _NEARLY_EMPTY_PAGES * page_size:

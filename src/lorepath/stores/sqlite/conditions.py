@@ -11,7 +11,8 @@ from lorepath.domain.vocabulary import (
     SOLVING,
     WORK_TYPES,
 )
-from lorepath.stores.protocol import CURRENT, Filter
+from lorepath.stores.link_states import CURRENT
+from lorepath.stores.protocol import Filter
 from lorepath.stores.sqlite.layout import array, parameter
 
 

@@ -69,7 +69,7 @@ class Connections:
     def is_in_place(self, connection: Connection) -> bool:
         return connection.file == _identity(self.path)
 
-    def patiently(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
+    def execute_waiting(self, connection: sqlite3.Connection, sql: str) -> sqlite3.Cursor:
         """Run a statement, and retry it until the timeout while another process holds the lock."""
         deadline = time.monotonic() + self.write_timeout
         while True:
@@ -78,10 +78,10 @@ class Connections:
             except sqlite3.OperationalError as error:
                 if not failures.is_busy(error) or time.monotonic() > deadline:
                     raise
-            self.check_wanted()
+            self.raise_if_stopped()
             time.sleep(0.001)
 
-    def check_wanted(self) -> None:
+    def raise_if_stopped(self) -> None:
         """Raise if the store has been closed, or the call cancelled."""
         if self.closed:
             raise errors.closed()
@@ -149,7 +149,7 @@ class Connections:
         connection.reusable = is_writable or os.path.exists(self.log_path)
         try:
             for setting in _SETTINGS:
-                self.patiently(connection, f"PRAGMA {setting}")
+                self.execute_waiting(connection, f"PRAGMA {setting}")
         except BaseException:
             connection.close()
             raise

@@ -22,7 +22,7 @@ from lorepath.version import FORMAT
 # SQLite treats a file shorter than this as an empty database, whatever it contains.
 _SMALLEST_PAGE = 512
 _LONG_COLUMN_CHARACTERS = 900_000
-_TIDYING_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _IDLE_SECONDS = 1
 
 
@@ -55,7 +55,7 @@ class Database:
         self._highest_format_seen = 0
         self._last_use = 0.0
         # Held while the background checkpoint thread runs.
-        self._tidying = threading.Lock()
+        self._background = threading.Lock()
         try:
             self._prepare()
         except BaseException:
@@ -111,7 +111,7 @@ class Database:
         return connection
 
     def _run(self, sql: str, *values: object) -> sqlite3.Cursor:
-        self._connections.check_wanted()
+        self._connections.raise_if_stopped()
         return self._db.execute(sql, values)
 
     def _one(self, sql: str, *values: object) -> Any:
@@ -123,23 +123,23 @@ class Database:
 
     def _integers(self, sql: str, *values: object) -> list[int]:
         """Fetch a column of integers as one JSON array, which is several times faster than rows."""
-        return list(json.loads(self._gathered(sql, *values)))
+        return list(json.loads(self._json_array(sql, *values)))
 
     def _many_integers(self, sql: str, *values: object) -> Sequence[int]:
         """Fetch a column of integers that may have millions of rows, as a packed array if long."""
-        text = self._gathered(sql, *values)
+        text = self._json_array(sql, *values)
         if len(text) < _LONG_COLUMN_CHARACTERS:
             return list(json.loads(text))
         import numpy
 
         return array("q", numpy.fromstring(text[1:-1], dtype=numpy.int64, sep=",").tobytes())
 
-    def _gathered(self, sql: str, *values: object) -> str:
-        gathered = f"WITH found(number) AS ({sql}) SELECT json_group_array(number) FROM found"
-        return str(self._one(gathered, *values))
+    def _json_array(self, sql: str, *values: object) -> str:
+        aggregate = f"WITH found(number) AS ({sql}) SELECT json_group_array(number) FROM found"
+        return str(self._one(aggregate, *values))
 
-    def _patiently(self, sql: str) -> sqlite3.Cursor:
-        return self._connections.patiently(self._db, sql)
+    def _run_waiting(self, sql: str) -> sqlite3.Cursor:
+        return self._connections.execute_waiting(self._db, sql)
 
     # Transactions
 
@@ -188,8 +188,8 @@ class Database:
 
     def _begin(self, statement: str) -> None:
         """Begin a transaction, and check the format: an open file may be upgraded or replaced."""
-        self._patiently(statement)
-        (format,) = self._patiently("PRAGMA user_version").fetchone()
+        self._run_waiting(statement)
+        (format,) = self._run_waiting("PRAGMA user_version").fetchone()
         if format > FORMAT:
             raise errors.newer(self._path, self.stored_format() or format)
         if format < self._highest_format_seen:
@@ -200,19 +200,21 @@ class Database:
 
     def _note_use(self) -> None:
         self._last_use = time.monotonic()
-        if not self._connections.closed and self._tidying.acquire(blocking=False):
-            threading.Thread(target=self._tidy, name="lorepath-tidying", daemon=True).start()
+        if not self._connections.closed and self._background.acquire(blocking=False):
+            threading.Thread(
+                target=self._checkpoint_until_idle, name="lorepath-checkpoints", daemon=True
+            ).start()
 
-    def _tidy(self) -> None:
+    def _checkpoint_until_idle(self) -> None:
         while not self._connections.closed:
-            time.sleep(_TIDYING_SECONDS)
-            if time.monotonic() < self._last_use + _TIDYING_SECONDS:
+            time.sleep(_POLL_SECONDS)
+            if time.monotonic() < self._last_use + _POLL_SECONDS:
                 continue
             self._checkpoint_if_free()
             if time.monotonic() > self._last_use + _IDLE_SECONDS:
                 break
         # Release first, so that a call arriving now starts a new background thread.
-        self._tidying.release()
+        self._background.release()
         self._connections.close_idle()
 
     def _checkpoint_if_free(self) -> None:
@@ -234,7 +236,7 @@ class Database:
             raise errors.not_set_up(self._path)
         with self._connection():
             self._remove_orphaned_log_index()
-            self._patiently("PRAGMA journal_mode = WAL")
+            self._run_waiting("PRAGMA journal_mode = WAL")
         with self._transaction(writing=True):
             # Check again under the write lock, since another process may have been first.
             if not self.stored_format():
@@ -253,17 +255,14 @@ class Database:
 
     def _remove_orphaned_log_index(self) -> None:
         """Delete the `-shm` file of an earlier store at this path, which a server may have open."""
-        self._patiently("BEGIN IMMEDIATE")
+        self._run_waiting("BEGIN IMMEDIATE")
         if self._path.stat().st_size == 0:
             Path(f"{self._path.resolve()}-shm").unlink(missing_ok=True)
         self._db.rollback()
 
     def _change_tables(self, after_format: int) -> None:
-        for format in range(after_format + 1, FORMAT + 1):
-            for statement in schema.CHANGES[format]:
-                self._run(statement)
-        self._run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        self._run(f"PRAGMA user_version = {FORMAT}")
+        for statement in schema.migration(after_format, FORMAT):
+            self._run(statement)
 
     def _empty_search_index(self) -> None:
         """Drop and recreate the search index. That is quick, and works if it is damaged."""

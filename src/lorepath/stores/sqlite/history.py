@@ -41,8 +41,7 @@ class HistoryReads(Database):
         if before:
             sql += " AND (at, key) < (?, ?)"
             values += before
-        # With `after`, seek the few matching rows by primary key instead of scanning the time
-        # index.
+        # With `after`, seek the few matching rows by primary key, not through the time index.
         table = "event" if where.after is None else "event NOT INDEXED"
         query = f"""SELECT {", ".join(Event._fields)} FROM {table} WHERE {sql}
             ORDER BY at DESC, key DESC LIMIT ? OFFSET ?"""

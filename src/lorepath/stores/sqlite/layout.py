@@ -14,7 +14,7 @@ from lorepath.base.text import caseless
 from lorepath.domain import extras
 from lorepath.domain.memory import GLOBAL, MemoryRecord, RevisionRecord
 from lorepath.domain.records import LinkRecord
-from lorepath.stores.protocol import HIDDEN, state_of
+from lorepath.stores.link_states import HIDDEN, state_of
 
 # The values of many rows, by the column's name.
 Columns = dict[str, Sequence[object]]
@@ -148,7 +148,7 @@ def memory_record(values: Iterable[Any]) -> MemoryRecord:
 
 
 def revision_row(key: int, revision: RevisionRecord) -> tuple[object, ...]:
-    """Return the values of `memory` and of the columns named after a revision's fields."""
+    """Return a row of `revision`: the memory's key, then the fields of a `RevisionRecord`."""
     number, updated, author, fields, version, parents = revision
     ids = version or None, " ".join(parents) or None
     return key, number, updated, author, json.dumps(fields), *ids

@@ -5,17 +5,14 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from lorepath.domain.records import LinkRecord, Step
+from lorepath.stores.link_states import CURRENT, ENDED, HIDDEN, LinkStates
 from lorepath.stores.protocol import (
-    CURRENT,
-    ENDED,
-    HIDDEN,
     NO_TYPES,
     Direction,
     Filter,
     LinkEnds,
     LinkPage,
     LinkPlace,
-    LinkStates,
     Scope,
     Types,
     View,

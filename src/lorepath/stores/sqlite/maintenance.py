@@ -10,22 +10,15 @@ from pathlib import Path
 from lorepath.base import files
 from lorepath.errors import BusyError
 from lorepath.stores import errors
-from lorepath.stores.protocol import (
-    CODE_BITS,
-    CURRENT,
-    ENDED,
-    Counts,
-    Description,
-    Fault,
-    MetaRows,
-    Totals,
-)
+from lorepath.stores.link_states import CURRENT, ENDED
+from lorepath.stores.protocol import CODE_BITS, Counts, Description, Fault, MetaRows, Totals
 from lorepath.stores.sqlite import failures, schema
 from lorepath.stores.sqlite.database import Database
 from lorepath.stores.sqlite.writes import Writes
 
 _MEMORIES = "(SELECT key FROM memory)"
 _DANGLING_LINKS = f"FROM link WHERE source NOT IN {_MEMORIES} OR target NOT IN {_MEMORIES}"
+_STRAY_REVISIONS = f"FROM revision WHERE memory NOT IN {_MEMORIES}"
 _STRAY_VECTORS = f"FROM vector WHERE key NOT IN {_MEMORIES}"
 # For each kind of inconsistent row: its description, and the SQL that selects such rows.
 _STRAYS = {
@@ -34,7 +27,7 @@ _STRAYS = {
         f"FROM posting WHERE rowid >> {CODE_BITS} NOT IN {_MEMORIES}"
     ),
     "tag index rows belong to no memory": f"FROM tag WHERE key NOT IN {_MEMORIES}",
-    "revisions belong to no memory": f"FROM revision WHERE memory NOT IN {_MEMORIES}",
+    "revisions belong to no memory": _STRAY_REVISIONS,
     "vectors belong to no memory": _STRAY_VECTORS,
     "memories have a tag that is missing from the tag index": """
         FROM memory AS m WHERE EXISTS (
@@ -96,7 +89,7 @@ class Maintenance(Database):
     def reset_derived(self) -> None:
         self._empty_search_index()
         self._run(f"DELETE {_DANGLING_LINKS}")
-        self._run(f"DELETE FROM revision WHERE memory NOT IN {_MEMORIES}")
+        self._run(f"DELETE {_STRAY_REVISIONS}")
         self._run("REINDEX")
         self._run(f"DELETE {_STRAY_VECTORS}")
 
@@ -105,7 +98,7 @@ class Maintenance(Database):
         with self._transaction(writing=True):
             self._run("INSERT INTO posting (posting) VALUES ('rebuild')")
         with self._write_lock(), self._connection() as connection:
-            self._patiently("VACUUM")
+            self._run_waiting("VACUUM")
             self._checkpoints.note_commit()
             log_is_empty = self._checkpoints.empty_log(connection)
         if not log_is_empty:
@@ -160,12 +153,9 @@ def create_in_format(path: Path, format: int, meta_blobs: dict[str, str]) -> Non
         files.create_private(path)
         with closing(sqlite3.connect(path)) as db, db:
             db.execute("PRAGMA journal_mode = WAL")
-            for number in range(1, format + 1):
-                for statement in schema.CHANGES[number]:
-                    db.execute(statement)
+            for statement in schema.migration(0, format):
+                db.execute(statement)
             db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", meta_blobs.items())
-            db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {format:d}")
     except (sqlite3.Error, OSError) as error:
         raise failures.explain(error, path) from error
 

@@ -41,8 +41,7 @@ _PROJECTS = f"""
     SELECT value FROM found WHERE value IS NOT NULL"""
 _COUNT_OF_TYPES = """SELECT count(*) FROM (SELECT 1 FROM memory INDEXED BY memory_type
     WHERE type IN (SELECT value FROM json_each(?)) AND deleted IS NULL LIMIT ?)"""
-# An unfiltered count(*) is fast as it reads no rows, so subtract the deleted and newer rows from
-# it.
+# An unfiltered count(*) is fast as it reads no rows. Subtract the deleted and newer rows from it.
 _COUNT_UP_TO_KEY = """
     SELECT (SELECT count(*) FROM memory)
         - (SELECT count(*) FROM memory WHERE deleted IS NOT NULL)

@@ -1,5 +1,7 @@
 """The tables of each format. A file's format is its `PRAGMA user_version`."""
 
+from collections.abc import Iterator
+
 APPLICATION_ID = int.from_bytes(b"LORE")
 # The name of a `meta` row with a random value, which changes whenever a backup is restored.
 LINEAGE = "lineage"
@@ -136,3 +138,11 @@ _FORMAT_4 = (
 # The statements that migrate the previous format's schema to each format. A new file runs them all,
 # in order. Never change those of a released format.
 CHANGES: dict[int, tuple[str, ...]] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3, 4: _FORMAT_4}
+
+
+def migration(old_format: int, new_format: int) -> Iterator[str]:
+    """Yield the statements that take a file from one format to another. An empty file has 0."""
+    for format in range(old_format + 1, new_format + 1):
+        yield from CHANGES[format]
+    yield f"PRAGMA application_id = {APPLICATION_ID}"
+    yield f"PRAGMA user_version = {new_format:d}"

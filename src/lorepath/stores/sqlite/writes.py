@@ -9,7 +9,8 @@ from lorepath.base.text import caseless
 from lorepath.domain.memory import MemoryRecord, RevisionRecord
 from lorepath.domain.records import Event, LinkRecord
 from lorepath.stores import errors
-from lorepath.stores.protocol import CODE_BITS, EARLIER_STATES, Entry, MetaRows, Outcome, WriteSet
+from lorepath.stores.link_states import EARLIER_STATES
+from lorepath.stores.protocol import CODE_BITS, Entry, MetaRows, Outcome, WriteSet
 from lorepath.stores.sqlite import failures, layout, probing
 from lorepath.stores.sqlite.layout import Columns, LinkRow, array, columns_of
 from lorepath.stores.sqlite.links import LinkReads
@@ -109,7 +110,7 @@ class Writes(LinkReads):
         sequence = count(self.watermark() + 1)
         links = writes.links
         if writes.memories and (toggled := self._put_memories(writes.memories, sequence)):
-            # Writing a link again derives whether it is hidden.
+            # Rewrite the links of deleted or restored memories, to hide or show them.
             links = [*{one.id: one for one in (*self.links(toggled, "all"), *links)}.values()]
         if links:
             self._put_links(links, sequence)
