@@ -3,7 +3,7 @@
 import json
 import random
 import shutil
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import networkx as nx
 import pytest
@@ -225,3 +225,12 @@ def test_the_command_and_the_tool_give_the_same_overview(tmp_path, monkeypatch):
     with in_process(tmp_path / "store.db") as agent:
         assert agent.data("get_overview") == expected
         assert "Members: Galley, " in agent.text("get_overview", list="themes")
+
+
+def test_a_theme_is_not_named_after_part_of_a_secret_late_in_its_titles(graph):
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    ring = [f"m{n}" for n in range(40)]
+    rows = [memory(id, "Rotate " + "the " * 41 + token) for id in ring]
+    load(graph, rows, [link(a, "RELATED_TO", b) for a, b in pairwise(ring)])
+    names = " ".join(theme.name for theme in graph.overview().themes)
+    assert "Rotate" in names and token[4:12] not in names

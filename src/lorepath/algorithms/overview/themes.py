@@ -24,6 +24,7 @@ _NAME_WORDS = 3
 # A central memory names its theme if it is linked with this share of the others.
 _CENTRE_SHARE = 0.5
 _TITLES_READ = 200
+_TITLE_CHARACTERS_READ = 200
 # A title such as "Chapter 7" is told apart by what it is a part of.
 _NUMBERED = re.compile(r"(?:\w+ )?[\d.-]+")
 _WORD_SHARE = 0.15
@@ -193,7 +194,7 @@ class Themes:
     def _words(self, key: int) -> dict[str, str]:
         """Map the stems of a memory's title and tags to their spellings."""
         memory = self._network.texts[key].memory
-        text = masked(" ".join([memory.title[:_TITLES_READ], *memory.tags]))
+        text = masked(" ".join([one_line(memory.title, _TITLE_CHARACTERS_READ), *memory.tags]))
         words = (word for word in word_pattern(text).findall(text) if len(word) > 1)
         telling = (word for word in words if not word.isdigit() and word.lower() not in STOP_WORDS)
         return {root: word for word in telling if (root := _stem(word)) not in _UNTELLING}
