@@ -304,3 +304,16 @@ def test_what_is_common_in_another_project_still_connects_in_this_one(graph, mon
     rows = [text(f"o{n}", f"Other {n}", "pool.py", project="other") for n in range(25)]
     load(graph, [*rows, text("a", "First", "pool.py", project="ours"), text("b", "B", "pool.py")])
     assert (set(implied(graph, "a")), set(implied(graph, "b"))) == ({"b"}, {"a"})
+
+
+@pytest.mark.parametrize("file", ["src/#cart.py#", "src/cart#"])
+def test_a_listed_file_whose_name_ends_in_a_hash_sign_is_a_thing(graph, file):
+    context = {"files_involved": [file]}
+    load(graph, [text(id, f"Draft {id}", "Some words.", context=context) for id in "ab"])
+    assert implied(graph, "a")["b"].label == file
+
+
+def test_a_title_that_begins_with_a_wiki_link_is_mentioned(graph):
+    title = "[[Zanzibar]] rollout checklist"
+    load(graph, [text("a", "First", f"Follow the {title} today."), text("b", title, "Text.")])
+    assert list(implied(graph, "a")) == ["b"] and list(implied(graph, "b")) == ["a"]

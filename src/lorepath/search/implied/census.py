@@ -160,7 +160,7 @@ class Census:
             if is_inside or len(meant) > 1 or target.key in linked:
                 continue
             if around == (start, end):
-                yield target, f"[[{name}", around
+                yield target, mentions.IN_BRACKETS + name, around
             elif not around and everyday.is_name(text.whole[start:end], name):
                 yield target, name, (start, end)
 

@@ -13,6 +13,7 @@ from lorepath.base.folding import fold_in_place
 from lorepath.base.secrets import masked
 from lorepath.search import ids
 from lorepath.search.implied import everyday, mentions, things
+from lorepath.search.implied.mentions import IN_BRACKETS
 from lorepath.search.implied.texts import Text, Texts
 from lorepath.search.implied.things import Thing
 from lorepath.search.indexing.other_names import RECORD_NUMBER
@@ -92,7 +93,7 @@ class Holders:
 
 
 def most_with_name(name: str) -> int:
-    is_weak = not name.startswith("[[") and everyday.is_weak(name)
+    is_weak = not name.startswith(IN_BRACKETS) and everyday.is_weak(name)
     return _MOST_WITH_A_WEAK_NAME if is_weak else MOST
 
 
@@ -102,12 +103,12 @@ def counts_for_a_thing(text: Text) -> int:
 
 def places_of(name: str) -> Callable[[Text], list[int]]:
     """Return a function that finds the first few places where a text has this name."""
-    words = fold_in_place(name).split()
+    words = fold_in_place(name.removeprefix(IN_BRACKETS)).split()
     pattern = r"\s+".join(map(re.escape, words))
-    needle = max(words, key=len)
+    needle = max(words, key=len, default="")
     is_whole = not ids.is_uuid_prefix(name)
-    if name.startswith("[["):
-        pattern, needle, is_whole = rf"\[\[\s*{pattern[4:]}\s*[\]|#]", "[[", False
+    if name.startswith(IN_BRACKETS):
+        pattern, needle, is_whole = rf"\[\[\s*{pattern}\s*[\]|#]", "[[", False
     elif number := RECORD_NUMBER.fullmatch(name):
         prefix = (number[1] or number[2]).lower()
         pattern, needle, is_whole = rf"{prefix}[-_ ]?#?0*{int(number[3])}(?!\d)", prefix, False
@@ -130,7 +131,7 @@ def _spellings_in(thing: Thing, text: Text) -> list[Thing]:
     """Return the things in a text that have this one's name. It reads only the chunks with that."""
     found = [one for one in listed_files(text) if one.name == thing.name]
     whole, needle = text.set_apart, thing.needle
-    at = whole.find(needle)
+    at = whole.find(needle) if needle else -1
     while at >= 0 and len(found) < _PLACES_TRIED:
         rest = whole[at : at + things.LONGEST_CHUNK + 1].split(None, 1)[0]
         chunk = whole[max(0, at - things.LONGEST_CHUNK) : at + len(rest)].rsplit(None, 1)[-1]

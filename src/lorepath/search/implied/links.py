@@ -118,7 +118,7 @@ class ImpliedLinks:
                 naming = self._holders.of_name(name, target, source.project or target.project)
                 if naming and source in naming:
                     yield _link(source, mention, len(naming) + 1)
-                elif naming is None and name.startswith("[["):
+                elif naming is None and name.startswith(mentions.IN_BRACKETS):
                     # Brackets make a link even of a word that is in too many texts to look through.
                     yield _link(source, mention, 2)
 

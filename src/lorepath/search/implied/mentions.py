@@ -37,6 +37,8 @@ from lorepath.search.indexing import other_names
 REACH = 200
 
 MOST_WORDS = 16
+# The prefix of a name that stands for its `[[wiki link]]` form. No stored text has this character.
+IN_BRACKETS = "\0"
 _MOST_NAMESAKES = 100
 _MOST_IDS = 100
 _HASHES_PER_QUERY = 20_000
@@ -70,7 +72,7 @@ def names_of(text: Text) -> list[str]:
     memory = text.memory
     titles = [memory.title, *other_names.of(memory)]
     names = [title for title in titles if everyday.is_name(title, title)]
-    names += [f"[[{title}" for title in titles]
+    names += [IN_BRACKETS + title for title in titles]
     names += filter(None, map(id_name, [memory.id, *(memory.took_in or ())]))
     names += filter(None, [other_names.record_number(memory)])
     return list(dict.fromkeys(names))
@@ -233,7 +235,7 @@ class Mentions:
                 others = self._with_other_names(source, [opening_of(title_form(title))])
                 named = self._with_title(source, title) or others.get(title_form(title), [])
                 if len(named) == 1:
-                    yield Mention(*link.span(), named[0][0], f"[[{named[0][1]}")
+                    yield Mention(*link.span(), named[0][0], IN_BRACKETS + named[0][1])
                     break
 
     def _numbers(self, source: Text, start: int, end: int) -> Iterator[Mention]:

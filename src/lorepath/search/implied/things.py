@@ -83,9 +83,9 @@ class Thing(NamedTuple):
 
     @property
     def needle(self) -> str:
-        """A string that is in every spelling of it."""
+        """A string that is in every spelling of it. It is empty for a file such as `#a.py#`."""
         number = RECORD_NUMBER.fullmatch(self.name)
-        return number[3] if number else self.name.rpartition("#")[2]
+        return number[3] if number else self.name.rpartition("#")[2].strip()
 
 
 def file(path: str) -> Thing | None:
