@@ -23,7 +23,7 @@ from lorepath.search.question import STOP_WORDS
 from lorepath.search.suggestions import Suggestion
 from lorepath.stores.protocol import Filter, Store
 
-# How much of an output's start is read, and of its end. A compiler's first error is its best.
+# The characters read from an output's start, where a compiler's main error is, and from its end.
 _HEAD, _TAIL = 4_000, 40_000
 _LINE = 400
 _MOST_LINES = 12
@@ -44,7 +44,7 @@ _SAYS_ERROR = regex(
     r"|\berr\b|expected .* found)|^E  |\bE[A-Z]{4,}\b"
 )
 # Stack frames, quoted source, warnings, and tests that passed.
-_IS_NO_ERROR = regex(
+_NOT_AN_ERROR = regex(
     r"""\s*(?:at \S.*(?::\d+|\))|File ".*", line \d|\d+ *\||raise |throw |except |[✓✔]|ok\b|PASS"""
     r"|(?i:(?:npm |\[)?warn))|.*(?:PASSED|\.\.\. ok\b)"
 )
@@ -64,7 +64,7 @@ _ORDINARY = """
     syntax syntaxerror target terminated test timed timeout token total traceback true try type
     typeerror undefined unexpected unknown unrecognized usage use valueerror warning zero zsh
 """
-# These codes say as little, and so does a compiler's or a linter's number for a kind of mistake.
+# Error codes that are just as common, and compilers' and linters' rule numbers.
 _ORDINARY_CODE = regex(r"(?i)E(?:NOENT|ACCES|EXIST|INVAL|ISDIR|PERM|PIPE)|(?:[CEFW]|CS|TS)\d{3,4}")
 _EXCEPTION = regex(r"\w+(?:Error|Exception): .*")
 _QUOTED_NAME = regex(r"""(?<!\w)[`'"‘]([^\s`'"’]+)[`'"’]""")
@@ -76,7 +76,7 @@ class _Line:
     def __init__(self, text: str, ordinary: frozenset[str]) -> None:
         self.text = _VARYING.sub(" ", text)
         self.words = _stems(self.text)
-        self.telling = {
+        self.distinctive = {
             word
             for word in self.words
             if len(word) > 1 and word not in ordinary and not _ORDINARY_CODE.fullmatch(word)
@@ -86,28 +86,28 @@ class _Line:
         self._last_clause = _stems(re.split(r": |\] ", self.text.strip())[-1])
         self.codes = set(filterfalse(_ORDINARY_CODE.fullmatch, things.error_codes(text)))
 
-    def is_in(self, words: list[str], present: set[str]) -> float:
-        """Return how many of its telling words a memory has, or 0 if that may be by chance."""
-        shared = self.telling & present
+    def strength_in(self, words: list[str], present: set[str]) -> float:
+        """Return how many of its distinctive words a memory has, or 0 if that may be chance."""
+        shared = self.distinctive & present
         # A short message about another name is another failure.
         if len(shared) <= _SHORT_MESSAGE and self._names and self._names.isdisjoint(present):
             return 0
-        if len(shared) >= 3 and len(shared) >= _SHARE_NEEDED * len(self.telling):
+        if len(shared) >= 3 and len(shared) >= _SHARE_NEEDED * len(self.distinctive):
             return len(shared)
         joined = f" {' '.join(words)} " if shared else ""
         runs = self._quotations(shared) if shared else ()
         return len(shared) if any(f" {' '.join(run)} " in joined for run in runs) else 0
 
     def _quotations(self, shared: set[str]) -> Iterator[list[str]]:
-        """Yield the runs of its words that would be no coincidence in a memory with `shared`."""
+        """Yield the runs of its words that count as a quotation, given the `shared` words."""
         if len(self._last_clause) >= _SHORTEST_CLAUSE and shared.intersection(self._last_clause):
             yield self._last_clause
         if shared.intersection(self._exception):
             yield self._exception
-        # The fewer telling words a run has, the longer it must be, or the more of the line.
+        # By a run's length: the distinctive words that it needs. Fewer if most of the line matches.
         needed = {4: 3, 5: 2}
-        if 2 * len(shared) > len(self.telling):
-            needed[4] = 1 if shared == self.telling else 2
+        if 2 * len(shared) > len(self.distinctive):
+            needed[4] = 1 if shared == self.distinctive else 2
         for length, fewest in needed.items():
             for at in range(max(1, len(self.words) - length + 1)):
                 run = self.words[at : at + length]
@@ -145,7 +145,7 @@ def _strengths(lines: list[_Line], texts: dict[int, str]) -> dict[int, float]:
     for key, text in texts.items():
         words = _stems(_VARYING.sub(" ", text))
         present = set(words)
-        strengths[key] = max(line.is_in(words, present) for line in lines)
+        strengths[key] = max(line.strength_in(words, present) for line in lines)
     for code in set().union(*(line.codes for line in lines)):
         having = [key for key, text in texts.items() if re.search(rf"\b{code}\b", text)]
         for key in having if len(having) <= _MOST_WITH_ONE_CODE else ():
@@ -158,7 +158,7 @@ def _error_lines(output: str) -> list[str]:
     if len(output) > _HEAD + _TAIL:
         output = f"{output[:_HEAD]}\n{output[-_TAIL:]}"
     lines = [line[:_LINE] for line in _ESCAPE.sub("", output).splitlines() if line.strip()]
-    lines = [line for line in lines if not _IS_NO_ERROR.match(line)]
+    lines = [line for line in lines if not _NOT_AN_ERROR.match(line)]
     errors = list(dict.fromkeys(_reporting(lines)))
     chosen = [*errors[::-1][: _MOST_LINES - 2], *errors[:2], *lines[::-1][:_LAST_LINES]]
     return list(dict.fromkeys(chosen))
@@ -176,5 +176,5 @@ def _text(memory: MemoryRecord) -> str:
 
 
 def _stems(text: str) -> list[str]:
-    """Return a text's words in order, without numbers, which vary. A name in the code is one."""
+    """Return the stems of a text's words, in order. Skip numbers, and don't split identifiers."""
     return [stem(word) for word in re.findall(r"\w+", fold(text)) if not word[0].isdigit()]

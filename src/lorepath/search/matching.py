@@ -45,7 +45,7 @@ class Match(NamedTuple):
     # The sorted postings of exact matches, without prefix or fuzzy matches.
     postings: Sequence[int]
     # Whether the word is from recall's `also` argument (expansion terms), not from the question.
-    is_lent: bool = False
+    is_expansion: bool = False
 
 
 class Matches(NamedTuple):

@@ -81,7 +81,7 @@ def resolve_all(store: Store, names: Sequence[str]) -> list[Ref]:
 
 
 def meanings(store: Store, names: Sequence[str], *, by_start: bool) -> list[Named]:
-    """Return all that each name may mean. With `by_start`, the start of one title will do."""
+    """Return the candidates for each name. With `by_start`, a title's start matches too."""
     names = [validate.sought(name, "A memory's id or title") for name in names]
     with_id = _with_ids(store, names)
     found = []

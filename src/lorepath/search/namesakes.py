@@ -11,7 +11,7 @@ from lorepath.stores.protocol import NO_TYPES, NOW, Store
 
 _LINKS_COUNTED = 1_000
 _TAGS_SHOWN = 3
-_PART = 60
+_PART_CHARACTERS = 60
 
 
 def most_linked_first(store: Store, refs: Collection[Ref]) -> list[Ref]:
@@ -34,15 +34,17 @@ def places(store: Store, refs: Sequence[Ref]) -> dict[Ref, str]:
         if row.trail:
             place = f"under {' › '.join(row.trail)}"
         elif file:
-            place = f"in {one_line(masked(file.path), 2 * _PART)}"
+            place = f"in {one_line(masked(file.path), 2 * _PART_CHARACTERS)}"
         else:
             place = f"{row.type} of {times.day_of(row.created_at)}"
             if row.snippet != row.title:
-                place += f": {one_line(row.snippet, _PART)}"
+                place += f": {one_line(row.snippet, _PART_CHARACTERS)}"
         parts = [
             place,
-            None if in_one_project else f"project {one_line(row.project or 'global', _PART)}",
-            " ".join(f"#{one_line(tag, _PART)}" for tag in row.tags[:_TAGS_SHOWN]),
+            None
+            if in_one_project
+            else f"project {one_line(row.project or 'global', _PART_CHARACTERS)}",
+            " ".join(f"#{one_line(tag, _PART_CHARACTERS)}" for tag in row.tags[:_TAGS_SHOWN]),
             referrers.get(ref.key),
             counted(links, "link") if links < _LINKS_COUNTED else "very many links",
         ]
@@ -60,9 +62,9 @@ def _referrers(store: Store, keys: list[int]) -> dict[int, str]:
             best.setdefault(step.near, step)
     refs = store.refs({step.far for step in best.values()})
     return {
-        key: f"{one_line(masked(step.label), _PART)} of {title}"
+        key: f"{one_line(masked(step.label), _PART_CHARACTERS)} of {title}"
         if step.label
         else f"linked from {title}"
         for key, step in best.items()
-        if step.far in refs and (title := one_line(masked(refs[step.far].title), _PART))
+        if step.far in refs and (title := one_line(masked(refs[step.far].title), _PART_CHARACTERS))
     }

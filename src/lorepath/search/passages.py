@@ -47,7 +47,7 @@ def is_long(matches: Sequence[Match], key: int) -> bool:
 
 
 def promising(matches: Sequence[Match], among: Container[int], count: int) -> list[int]:
-    """Return the long texts with the most of the rarer words, which their length may be hiding."""
+    """Return the long texts with the most rare words. BM25 underrates them for their length."""
     weights: Counter[int] = Counter()
     for match in matches:
         if len(match.postings) <= _POSTINGS_SCANNED:
@@ -96,7 +96,7 @@ def best(text: str, matches: Sequence[Match], key: int) -> Passage | None:
 
 
 def gain(passage: Passage, matches: Sequence[Match], key: int) -> float:
-    """Return what a text gains if each word counts as in this passage, where that is more."""
+    """Return the score gained by using each word's impact in this passage, where it is higher."""
     return sum(
         matches[at].weight * max(0, _impact(count) - matches[at].impacts[key])
         for at, count in passage.counts.items()
@@ -105,7 +105,7 @@ def gain(passage: Passage, matches: Sequence[Match], key: int) -> float:
 
 @cache
 def _one_more(count: int) -> int:
-    """Return what one more of a word adds in choosing a passage. Another word should add more."""
+    """Return a window's gain from one more occurrence of a word. Repeats gain less, then 0."""
     return _impact(count + 1) - _impact(count) if count < _REPEATS_COUNTED else 0
 
 

@@ -236,8 +236,7 @@ class Ranking:
         period = self._evidence.period
         if not period or not self._signals.date:
             return []
-        within = created_within(self._where, after=period.start - 1, before=period.end)
-        within = within.replace(watermark=self._view.watermark)
+        within = created_in(self._where, period).replace(watermark=self._view.watermark)
         passing = self._evidence.passing
         matches = passing.only(keys_passing(self._store, passing, within))
         most_important = [row.key for row in self._store.browse(within, _SEEDS)]
@@ -373,6 +372,10 @@ class Ranking:
         age = max(0, evidence.now - row.created) // times.DAY * times.DAY
         freshness = _HALF_FRESH / (_HALF_FRESH + age)
         return score * (1 + _TIE_BREAK * (3 * row.importance + freshness) / 4)
+
+
+def created_in(where: Filter, period: Period) -> Filter:
+    return created_within(where, after=period.start - 1, before=period.end)
 
 
 def _share_of(links: int) -> float:

@@ -28,8 +28,8 @@ def explain(store: Store, shown: dict[int, Hit], evidence: Evidence, ranking: Ra
         if key in evidence.mentioned and not reasons:
             reasons.append("named in the question")
         held = [match for match in evidence.matches if key in match.impacts]
-        for label, is_lent in (("words", False), ("also", True)):
-            if words := [match.word.text for match in held if match.is_lent == is_lent]:
+        for label, is_expansion in (("words", False), ("also", True)):
+            if words := [match.word.text for match in held if match.is_expansion == is_expansion]:
                 reasons.append(f"{label}: {', '.join(words[:_WORDS_SHOWN])}")
         if key in ranking.close_in_meaning:
             reasons.append("close in meaning")

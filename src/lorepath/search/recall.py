@@ -24,7 +24,7 @@ from lorepath.search.paging.scores import Scores
 from lorepath.search.paging.scoring import overlaid
 from lorepath.search.periods import Period
 from lorepath.search.question import content_words, words_beside_a_period
-from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals
+from lorepath.search.ranking import OTHER_PROJECT, Evidence, Ranking, Signals, created_in
 from lorepath.search.snippets import needles
 from lorepath.stores.protocol import EVERY_MEMORY, Filter, Store, View
 
@@ -121,7 +121,7 @@ def _parse_question(store: Store, text: str, where: Filter, pager: Pager) -> _Qu
     if named is None or pager.pin_flag(bool(titled)):
         return plain
     dated = plain._replace(phrase=words_beside_a_period(named.rest), period=named.period)
-    within = _within(where, named.period).replace(watermark=pager.watermark)
+    within = created_in(where, named.period).replace(watermark=pager.watermark)
     if pager.pin_flag(bool(store.browse(within, 1))):
         return dated
     note = f"No memory was stored in the period of {quoted(named.words)}"
@@ -133,26 +133,22 @@ def _parse_question(store: Store, text: str, where: Filter, pager: Pager) -> _Qu
 def _match(store: Store, own: Phrase, also: Sequence[str], pager: Pager) -> Matches:
     """Look up the question's words, and the words of `also` at a lower weight."""
     stems = {word.stem for word in own.words}
-    lent = [word for word in content_words(" ".join(also)).words if word.stem not in stems]
-    matches = matching.match_words(store, [*own.words, *lent], pager)
+    extra = [word for word in content_words(" ".join(also)).words if word.stem not in stems]
+    matches = matching.match_words(store, [*own.words, *extra], pager)
     found = [
-        match._replace(weight=max(1, round(_ALSO_WEIGHT * match.weight)), is_lent=True)
-        if match.word in lent
+        match._replace(weight=max(1, round(_ALSO_WEIGHT * match.weight)), is_expansion=True)
+        if match.word in extra
         else match
         for match in matches.found
     ]
     return matches._replace(found=found)
 
 
-def _within(where: Filter, period: Period) -> Filter:
-    return browsing.created_within(where, after=period.start - 1, before=period.end)
-
-
 def _all_of_the_period(
     store: Store, question: _Question, where: Filter, pager: Pager, project: str | None
 ) -> PaginatedResult[Hit]:
     assert question.period
-    where = _within(where, question.period)
+    where = created_in(where, question.period)
     if project:
         page = browsing.ours_first(store, project, where, pager)
     else:
@@ -174,7 +170,7 @@ def _gather(
     text, spellings = question.text, question.phrase.spellings
     scores = matching.passing(store, matching.add_up(matches), EVERY_MEMORY, pager.watermark)
     # An exact spelling is worth two average words in a sentence. In a one-word query it dominates.
-    own = [match for match in matches if not match.is_lent] or matches
+    own = [match for match in matches if not match.is_expansion] or matches
     total_weight = sum(match.weight for match in own)
     if len(text.split()) > 1:
         spelling_weight = 2 * total_weight // len(own)

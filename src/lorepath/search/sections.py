@@ -10,7 +10,7 @@ from lorepath.base.secrets import masked
 from lorepath.base.text import caseless, one_line, printable, quoted
 from lorepath.errors import NotFoundError
 
-# A heading that a text has more often than this, as a changelog has "Fixed", gets its parent's too.
+# A heading that repeats more often than this, like a changelog's "Fixed", is named with its parent.
 _MOST_ALIKE = 3
 _NOT_COMPARED = regex(r"[\W_]+")
 _HEADINGS_LISTED = 30
@@ -27,7 +27,7 @@ class Heading(NamedTuple):
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    """Match a heading, or else front matter or a block of code, whose lines are none."""
+    """Match a heading. Also match front matter and code blocks, so that they are skipped."""
     return re.compile(
         r"""\A---\r?\n(?s:.*?)^(?:---|\.\.\.)\r?$
         | ^(?P<over>[=\-~^"*+\#`]{3,}\r?\n[ ]?)?(?P<title>[^\s|>\#*+`~=-].{0,199}?)[ \t]*\r?\n
@@ -65,7 +65,7 @@ def at(text: str, place: int) -> str | None:
 
 
 def named(text: str, name: str) -> tuple[str, str]:
-    """Return the heading with this name, and its section, or all of them, with the subsections."""
+    """Return the heading with this name, and the text of every such section, with subsections."""
     found = headings(text)
     plain = [heading.name for heading in found]
     for names, is_same in product([plain, _with_parents(found)], [_is_written, _is_shown]):

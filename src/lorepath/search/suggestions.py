@@ -93,7 +93,7 @@ def for_prompt(store: Store, prompt: str, ours: Filter) -> list[Suggestion]:
             scores[key] = strength + _IN_TITLE * in_title
     strong = nlargest(MOST, scores, key=lambda key: (scores[key], key))
     strong = [key for key in strong if scores[key] >= scores[strong[0]] - _BEHIND_THE_BEST]
-    # Rather leave a weaker match out than have every passage cut before its point.
+    # Drop the weaker matches that don't fit, so that no passage has to be truncated.
     sizes = accumulate(min(len(memories[key].content), passages.LENGTH) for key in strong)
     fitting = [key for key, size in zip(strong, sizes, strict=True) if size <= _ROOM]
     return with_solutions(store, fitting, ours, matches)
@@ -102,7 +102,7 @@ def for_prompt(store: Store, prompt: str, ours: Filter) -> list[Suggestion]:
 def with_solutions(
     store: Store, keys: list[int], ours: Filter, matches: Sequence[Match] = ()
 ) -> list[Suggestion]:
-    """Put its solutions after each problem, and a successor in the place of what is superseded."""
+    """Follow each problem with its solutions, and replace superseded memories by successors."""
     if not keys:
         return []
     solved = solutions.keys_of(store, store.narrow(keys, Filter(memory_types=PROBLEM_TYPES)))
@@ -156,7 +156,7 @@ class _Prompt:
         self._fewest_words = min(2, len(matches))
 
     def shares(self) -> dict[int, float]:
-        """Return the share of the words' weight that each memory has, if that is worth a look."""
+        """Return the share of the words' weight that each memory has, omitting small shares."""
         weights: dict[int, int] = defaultdict(int)
         for weight, match in zip(self._weights, self._matches, strict=True):
             for key in match.impacts:
@@ -192,7 +192,7 @@ class _Prompt:
             return strength
         from lorepath.search.implied.everyday import is_everyday
 
-        # A store of one's own may seldom have a word that prompts are full of.
+        # An everyday word can be rare in this store by chance, so its weight overstates it.
         is_generic = all(is_everyday(self._matches[at].word.text) for at in worths)
         return strength + _GENERIC * is_generic
 

@@ -1,10 +1,9 @@
 """The implied links among many memories at once, from one pass over their texts.
 
-`links.py` asks the index about one memory, which for all of them would take far longer. The rules
-for a name and for a thing are the same.
+`links.py` queries the index for one memory at a time, which is far too slow for all of them. Both
+modules apply the same rules for names and things.
 """
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from itertools import chain, combinations, product
@@ -21,12 +20,9 @@ from lorepath.search.indexing import other_names
 from lorepath.search.indexing.other_names import record_number
 
 _LONGEST_NAME = 300
-# A title that this many memories have in a store is looked for in none of its projects.
-_MOST_NAMESAKES = 100
 _ASCII_TO_SPACES = {code: " " for code in range(128) if not chr(code).isalnum()}
-# A word in one text of the sample counts as it would in this many names.
-_SAMPLE_COUNTS = 10
-_PLACES_TRIED = 10
+# In choosing a name's rarest word, one sampled text counts as this many names.
+_SAMPLE_WEIGHT = 10
 _PER_STATED_LINK = 2
 _CHUNKS_KEPT = 1_000_000
 
@@ -88,13 +84,13 @@ class Census:
             self._add_names(text)
         counts = Counter(word for name in self._names.values() for word in name.words)
         for text in sample:
-            counts.update(dict.fromkeys(_words(text.folded), _SAMPLE_COUNTS))
+            counts.update(dict.fromkeys(_words(text.folded), _SAMPLE_WEIGHT))
         self._by_word: dict[str, list[_Name]] = defaultdict(list)
         for name in self._names.values():
-            if len(name.titled) + len(name.others) < _MOST_NAMESAKES:
+            if len(name.titled) + len(name.others) < mentions.MOST_NAMESAKES:
                 self._by_word[min(name.words, key=counts.__getitem__)].append(name)
         self._mentions: dict[tuple[int, str], dict[int, tuple[int, int]]] = defaultdict(dict)
-        # By a thing's name: each memory that has it, how it spells it, and as how many it counts.
+        # By a thing's name: the key, spelling and `thing_weight` of each memory that has it.
         self._holders: dict[str, list[tuple[int, Thing, int]]] = defaultdict(list)
         self._plain_chunks: set[str] = set()
 
@@ -118,7 +114,7 @@ class Census:
         """Note what a text names. `linked` has the memories that it has a stated link with."""
         own = self._things(text)
         for thing in own:
-            self._holders[thing.name].append((text.key, thing, holders.counts_for_a_thing(text)))
+            self._holders[thing.name].append((text.key, thing, holders.thing_weight(text)))
         words = set(_words(text.folded))
         found = [*self._by_name(text, words, linked), *self._by_id(text, words, own)]
         for target, name, place in found:
@@ -155,8 +151,7 @@ class Census:
             end, (target, name) = -minus_end, meant[0]
             is_inside = end <= reached
             reached = max(reached, end)
-            at = bisect_right(bracketed, (start, len(text.whole))) - 1
-            around = bracketed[at] if at >= 0 and end <= bracketed[at][1] else None
+            around = mentions.span_around(bracketed, start, end)
             if is_inside or len(meant) > 1 or target.key in linked:
                 continue
             if around == (start, end):
@@ -179,7 +174,7 @@ class Census:
         for (target, name), places in self._mentions.items():
             unlinked = [source for source in places if source not in linked[target]]
             counts = Counter(map(self._projects.__getitem__, unlinked))
-            # A title that many notes do link to is no turn of phrase, however many others have it.
+            # A title that many notes link to is a real name, so more unlinked uses are allowed.
             most = max(holders.most_with_name(name), _PER_STATED_LINK * len(linked[target]))
             for source in unlinked:
                 count = self._in_scope(counts, source, target)
@@ -219,7 +214,7 @@ def _places(text: Text, form: str) -> Iterator[tuple[int, int]]:
     """Yield the first few places where a name stands alone. A line may break at any space."""
     flat = text.flat
     at = flat.find(form)
-    for _ in range(_PLACES_TRIED):
+    for _ in range(holders.PLACES_TRIED):
         if at < 0:
             return
         if mentions.stands_alone(text.whole, at, at + len(form)):

@@ -111,14 +111,14 @@ def is_everyday(word: str) -> bool:
 def is_name(written: str, name: str) -> bool:
     """Whether words that spell a memory's name, `written` as they are in a text, refer to it."""
     words = _words(title_form(name))
-    telling = [word for word in words if word not in STOP_WORDS]
+    keywords = [word for word in words if word not in STOP_WORDS]
     if not any(map(str.isalpha, "".join(words))):
         return False
-    if len(telling) > 1:
+    if len(keywords) > 1:
         return not _STOCK_PHRASE.fullmatch(" ".join(words))
     if len(words) > 1 and sum(word.istitle() for word in _words(written)) > 1:
         return True
-    if not telling or len(telling[0]) == 1 or is_everyday(telling[0]):
+    if not keywords or len(keywords[0]) == 1 or is_everyday(keywords[0]):
         return False
     # "About Obsidian" is not named by "more about Obsidian". An article may lose its capital.
     if words[0] in STOP_WORDS and words[0] != "the" and written[0] != name[0]:
@@ -130,8 +130,8 @@ def is_name(written: str, name: str) -> bool:
 
 def is_weak(name: str) -> bool:
     """Whether a name is just two everyday words, which many texts would have only by chance."""
-    telling = [word for word in _words(title_form(name)) if word not in STOP_WORDS]
-    return len(telling) == 2 and all(word.isalpha() and is_everyday(word) for word in telling)
+    keywords = [word for word in _words(title_form(name)) if word not in STOP_WORDS]
+    return len(keywords) == 2 and all(word.isalpha() and is_everyday(word) for word in keywords)
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,6 @@
-"""Finding the memories that have a name or a thing, unless they are too many for it to connect.
+"""Finding the *holders* of a name or a thing: the memories whose text has it.
 
-They are counted within one project and the global memories.
+One with too many holders implies no links. Holders are counted per project, global ones included.
 """
 
 import re
@@ -18,15 +18,15 @@ from lorepath.search.implied.texts import Text, Texts
 from lorepath.search.implied.things import Thing
 from lorepath.search.indexing.other_names import RECORD_NUMBER
 
-# Whatever more memories than this name connects nothing.
+# A name or thing with more holders than this implies no links.
 MOST = 20
-# A title of two everyday words that more than this many have is a turn of phrase.
+# The lower limit for a title of two everyday words, which texts often have by chance.
 _MOST_WITH_A_WEAK_NAME = 5
 # A long text names many things in passing, so it counts as several memories that name a thing.
-_LONG_TEXT, _LONG_TEXT_COUNTS = 4_000, 3
+_LONG_TEXT, _LONG_TEXT_WEIGHT = 4_000, 3
 
 # How many of a name's places in one text are looked at.
-_PLACES_TRIED = 10
+PLACES_TRIED = 10
 _TEXT_WORK = 15
 _CHARACTERS_PER_WORK = 100
 
@@ -52,12 +52,12 @@ class Holders:
         if keys is None:
             return None
         if (name, target, project) not in self._of_names:
-            counts_as = MOST / most_with_name(name)
+            weight = MOST / most_with_name(name)
             self._of_names[name, target, project] = self._within_limit(
                 [key for key in keys if key != target.key],
                 project,
                 places_of(name),
-                lambda text: counts_as,
+                lambda text: weight,
             )
         return self._of_names[name, target, project]
 
@@ -68,7 +68,7 @@ class Holders:
                 self._texts.candidates_in(project, thing.name) or [],
                 project,
                 partial(_spellings_in, thing),
-                counts_for_a_thing,
+                thing_weight,
             )
         return self._of_things[thing.name, project]
 
@@ -77,7 +77,7 @@ class Holders:
         keys: list[int],
         project: str | None,
         places_in: Callable[[Text], list[Place]],
-        counts_as: Callable[[Text], float],
+        weight: Callable[[Text], float],
     ) -> dict[Text, list[Place]]:
         found = {}
         count = 0.0
@@ -86,7 +86,7 @@ class Holders:
                 self._texts.spend(_TEXT_WORK + len(text.whole) // _CHARACTERS_PER_WORK)
                 if places := places_in(text):
                     found[text] = places
-                    count += counts_as(text)
+                    count += weight(text)
                     if count > MOST:
                         return {}
         return found
@@ -97,8 +97,8 @@ def most_with_name(name: str) -> int:
     return _MOST_WITH_A_WEAK_NAME if is_weak else MOST
 
 
-def counts_for_a_thing(text: Text) -> int:
-    return _LONG_TEXT_COUNTS if len(text.whole) > _LONG_TEXT else 1
+def thing_weight(text: Text) -> int:
+    return _LONG_TEXT_WEIGHT if len(text.whole) > _LONG_TEXT else 1
 
 
 def places_of(name: str) -> Callable[[Text], list[int]]:
@@ -118,7 +118,7 @@ def places_of(name: str) -> Callable[[Text], list[int]]:
         alone = (
             one for one in found if not is_whole or mentions.stands_alone(text.whole, *one.span())
         )
-        return [one.start() for one in islice(alone, _PLACES_TRIED)]
+        return [one.start() for one in islice(alone, PLACES_TRIED)]
 
     return places_in
 
@@ -132,7 +132,7 @@ def _spellings_in(thing: Thing, text: Text) -> list[Thing]:
     found = [one for one in listed_files(text) if one.name == thing.name]
     whole, needle = text.set_apart, thing.needle
     at = whole.find(needle) if needle else -1
-    while at >= 0 and len(found) < _PLACES_TRIED:
+    while at >= 0 and len(found) < PLACES_TRIED:
         rest = whole[at : at + things.LONGEST_CHUNK + 1].split(None, 1)[0]
         chunk = whole[max(0, at - things.LONGEST_CHUNK) : at + len(rest)].rsplit(None, 1)[-1]
         found += (one for one in things.in_chunk(chunk) if one.name == thing.name)

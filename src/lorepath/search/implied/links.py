@@ -18,8 +18,8 @@ from lorepath.stores.protocol import NOW, Store
 
 _BEST = 5
 # `best` reads only this much of a memory for what it names, so that a long one opens quickly.
-_GLANCED_AT = 5_000
-_THINGS_GLANCED_AT = 20
+_BEST_CHARACTERS = 5_000
+_BEST_THINGS = 20
 _CHARACTERS_PER_WORK = 3
 
 
@@ -77,13 +77,13 @@ class ImpliedLinks:
                 yield from self._known[text.key, kind, outgoing]
 
     def known_between(self, pairs: Collection[tuple[int, int]]) -> set[ImpliedLink]:
-        """Return the links from the first to the second of a pair that `of` has come across."""
+        """Return the links that `of` has already found for these (near, far) pairs."""
         links = [link for known in self._known.values() for link in known]
         both_ways = (one for link in links for one in (link, link.reversed()))
         return {link for link in both_ways if (link.near, link.far) in pairs}
 
     def mentioned_early_in(self, key: int, characters: int) -> list[ImpliedLink]:
-        """Return the mentions that a memory makes in its first so many characters."""
+        """Return the mentions within the first `characters` of a memory's text."""
         texts = self._texts.read([key])
         return _rarest_per_memory(one for text in texts for one in self._named_in(text, characters))
 
@@ -95,8 +95,8 @@ class ImpliedLinks:
         """Return a memory's best links, leaving out the memories that it has a stated link to."""
         links = []
         for text in self._texts.read([key]):
-            links += [*self._named_in(text, _GLANCED_AT), *self._naming(text)]
-            links += self._overlaps(text, self._things_of(text)[:_THINGS_GLANCED_AT])
+            links += [*self._named_in(text, _BEST_CHARACTERS), *self._naming(text)]
+            links += self._overlaps(text, self._things_of(text)[:_BEST_THINGS])
         shared = Counter(link.far for link in links)
         pairs = {(key, far) for far in shared}
         stated = self._texts.store.links_between(pairs, NOW) if pairs else []
@@ -119,7 +119,7 @@ class ImpliedLinks:
                 if naming and source in naming:
                     yield _link(source, mention, len(naming) + 1)
                 elif naming is None and name.startswith(mentions.IN_BRACKETS):
-                    # Brackets make a link even of a word that is in too many texts to look through.
+                    # A wiki link counts even if its word is too common to count the holders.
                     yield _link(source, mention, 2)
 
     def _naming(self, target: Text) -> Iterator[ImpliedLink]:
@@ -156,7 +156,7 @@ class ImpliedLinks:
 
 
 def _is_number_of_both(thing: Thing, *texts: Text) -> bool:
-    """Whether two files were given the same record number, which is a slip and no connection."""
+    """Whether two files were given the same record number, which is a mistake, not a link."""
     return all(
         text.memory.mirror.file and record_number(text.memory) == thing.name for text in texts
     )

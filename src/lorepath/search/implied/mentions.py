@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from lorepath.base.batches import batched
@@ -33,13 +34,14 @@ from lorepath.search.implied import everyday
 from lorepath.search.implied.texts import QUERY_WORK, Text, Texts
 from lorepath.search.indexing import other_names
 
-# How far a mention, and a longer name around it, can reach.
+# The most characters that a mention, with any longer name around it, can span.
 REACH = 200
 
 MOST_WORDS = 16
 # The prefix of a name that stands for its `[[wiki link]]` form. No stored text has this character.
 IN_BRACKETS = "\0"
-_MOST_NAMESAKES = 100
+# A title that this many memories in the store share is never a mention.
+MOST_NAMESAKES = 100
 _MOST_IDS = 100
 _HASHES_PER_QUERY = 20_000
 _TERMS_PER_QUERY = 500
@@ -50,7 +52,7 @@ _RUN_WORK = 50
 WIKI_LINK = regex(r"\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
 _NUMBER = regex(rf"(?<![\w-]){other_names.RECORD_NUMBER.pattern}(?!\w|\.\d)")
 _ID_LIKE = regex(r"(?<![\w.-])\w[\w-]{3,99}(?:\.\d+)*(?![\w-])")
-# An id that a word can't be taken for: it has a letter, and a digit or two hyphens.
+# An id that can't be mistaken for a word: it has a letter, and a digit or two hyphens.
 _PLAINLY_AN_ID = regex(r"(?=.*[^\W\d_])(?:.*\d|.*-.*-)")
 _JOINERS = "-_./\\@&="
 _MARKS = 3
@@ -68,7 +70,7 @@ class Mention(NamedTuple):
 
 
 def names_of(text: Text) -> list[str]:
-    """Return all that a mention of this memory can be written as."""
+    """Return every name by which a text can mention this memory."""
     memory = text.memory
     titles = [memory.title, *other_names.of(memory)]
     names = [title for title in titles if everyday.is_name(title, title)]
@@ -82,6 +84,12 @@ def id_name(id: str) -> str | None:
     if ids.is_uuid_prefix(id):
         return id[:_SHORT_ID]
     return id if _PLAINLY_AN_ID.match(id) else None
+
+
+def span_around(spans: list[tuple[int, int]], start: int, end: int) -> tuple[int, int] | None:
+    """Return the one of these sorted, disjoint spans that contains `start` to `end`, if any."""
+    at = bisect_right(spans, start, key=itemgetter(0)) - 1
+    return spans[at] if at >= 0 and end <= spans[at][1] else None
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
@@ -151,15 +159,14 @@ class Mentions:
         found += self._numbers(source, start, end)
         # A name inside a longer one is no mention, even if several memories have the longer one.
         reached = 0
-        # Nor is a part of what brackets name.
+        # Nor is a name that is only a part of a wiki link's target.
         bracketed = [link.span(1) for link in WIKI_LINK.finditer(text, start, end)]
         for first, last in sorted(by_name, key=lambda place: (place[0], -place[1])):
             others = [one for one in by_name[first, last] if one[0] is not source]
             if last <= reached or not others:
                 continue
             reached = last
-            at = bisect_right(bracketed, (first, len(text))) - 1
-            if at >= 0 and last <= bracketed[at][1] and bracketed[at] != (first, last):
+            if span_around(bracketed, first, last) not in (None, (first, last)):
                 continue
             (target, name), *rivals = by_name[first, last]
             if not rivals and everyday.is_name(text[first:last], name):
@@ -203,8 +210,8 @@ class Mentions:
         form = title_form(title)
         if form not in self._titled:
             self._texts.spend(QUERY_WORK)
-            keys = self._store.fingerprinted(title_fingerprints(title), _MOST_NAMESAKES)
-            texts = self._texts.read(keys) if len(keys) < _MOST_NAMESAKES else ()
+            keys = self._store.fingerprinted(title_fingerprints(title), MOST_NAMESAKES)
+            texts = self._texts.read(keys) if len(keys) < MOST_NAMESAKES else ()
             self._titled[form] = [one for one in texts if title_form(one.memory.title) == form]
         return [(one, one.memory.title) for one in self._titled[form] if source.may_link(one)]
 
@@ -212,7 +219,7 @@ class Mentions:
     def _has_other_names(self) -> bool:
         return self._texts.with_terms([other_names.HAS_ANY], limit=1) is None
 
-    def _with_hidden(self, source: Text, terms: Collection[str]) -> Iterator[Text]:
+    def _with_hidden_terms(self, source: Text, terms: Collection[str]) -> Iterator[Text]:
         for batch in batched(terms, _TERMS_PER_QUERY):
             keys = sorted(self._texts.with_terms(batch) or ())
             yield from filter(source.may_link, self._texts.read(keys))
@@ -224,7 +231,7 @@ class Mentions:
         if not self._has_other_names:
             return {}
         by_form: dict[str, dict[Text, str]] = defaultdict(dict)
-        for text in self._with_hidden(source, list(map(other_names.term, openings))):
+        for text in self._with_hidden_terms(source, list(map(other_names.term, openings))):
             for name in other_names.of(text.memory):
                 by_form[title_form(name)][text] = name
         return {form: list(names.items()) for form, names in by_form.items()}
@@ -244,7 +251,7 @@ class Mentions:
         for found in _NUMBER.finditer(source.set_apart, start, end):
             number = other_names.number_form(found)
             terms = [other_names.term_of(number)]
-            texts = self._with_hidden(source, terms)
+            texts = self._with_hidden_terms(source, terms)
             named = [one for one in texts if other_names.record_number(one.memory) == number]
             # A decision record outranks the memories whose titles merely begin with its number.
             named = [one for one in named if one.memory.mirror.file] or named

@@ -44,7 +44,7 @@ def unlimited(work: int) -> None:
 
 
 class Text:
-    """A live memory, as far as it implies links."""
+    """A live memory, with the cached forms of its text that implied links are read from."""
 
     def __init__(self, memory: MemoryRecord, project: str | None) -> None:
         self.memory = memory

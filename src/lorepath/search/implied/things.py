@@ -57,8 +57,8 @@ _CAMEL_CASE = regex(
     r"_*(?:[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*|[A-Z]+[a-z]{2,}\d*(?:[A-Z]+[a-z]+\d*)+[A-Z]*"
     r"|[A-Z]{2,}[A-Z][a-z]{3,})"
 )
-# These look like names in the code, but are products, or part of any program.
-_NOT_OURS = frozenset(
+# These look like identifiers, but are product names, or are found in any program.
+_NOT_IDENTIFIERS = frozenset(
     """AssertionError AttributeError CloudFront CloudWatch DevOps DevTools FaceTime GitHub GitLab
     GitOps HashiCorp ImportError IndexError JavaScript JetBrains KeyError LinkedIn MacBook NumPy
     OpenTelemetry PayPal PlayStation PowerPoint PowerShell RuntimeError SharePoint SoundCloud TikTok
@@ -99,9 +99,10 @@ def file(path: str) -> Thing | None:
 
 
 def set_apart(text: str) -> str:
-    """Return a text of the same length, in which each thing is within one chunk, and stands out.
+    """Return a text of the same length in which splitting at white space isolates each thing.
 
-    Scripts without spaces put none around a Latin name either, and `issue 12` is `issue#12`.
+    `issue 12` becomes `issue#12`. In a script without spaces, a character that touches a Latin name
+    becomes a space.
     """
     if "ssue " in text or "PR " in text:
         text = _SPELLED_OUT_ISSUE.sub(r"\1#", text)
@@ -149,7 +150,7 @@ def error_codes(text: str) -> Iterator[str]:
 
 
 def _is_code(name: str, call: str) -> bool:
-    if name in _NOT_OURS or name.endswith("__") or _LOCALE.fullmatch(name):
+    if name in _NOT_IDENTIFIERS or name.endswith("__") or _LOCALE.fullmatch(name):
         return False
     if _SNAKE_CASE.search(name) or _CAMEL_CASE.fullmatch(name):
         return True
