@@ -57,7 +57,7 @@ class _Found(NamedTuple):
     group: Digraph
 
 
-class _Tangle(NamedTuple):
+class _MixedGroup(NamedTuple):
     """A strongly connected component that has a loop across types."""
 
     order: Order
@@ -91,7 +91,7 @@ class _Place(NamedTuple):
 
 
 def read_kinds(store: Store, names: Iterable[str] | None) -> frozenset[str]:
-    """Resolve type names. One that loops are listed under stands for the types of their links."""
+    """Resolve type names. An `Order`'s name, such as `waits_for`, stands for its link types."""
     imported = imported_types(store)
     listed = {type_name(name): name for name in validate.strings(names, "types")}
     kinds: set[str] = set()
@@ -108,8 +108,8 @@ def detect(store: Store, query: CycleQuery, request: PageRequest) -> PaginatedRe
     types = stored_kinds(query.kinds) or frozenset({*RELATIONSHIP_TYPES, *imported_types(store)})
     scan = _Scan(store, types - TWO_WAY, view)
     deadlocks = list(_deadlocks(store, types, view))
-    tangles, unlisted = _to_list(deadlocks, list(scan.tangles()), query)
-    listed = chain(scan.cycles(query), *(one.loops(every=query.every) for one in tangles))
+    mixed_groups, unlisted = _to_list(deadlocks, list(scan.mixed_groups()), query)
+    listed = chain(scan.cycles(query), *(one.loops(every=query.every) for one in mixed_groups))
     # One loop can be found twice: as a deadlock too, or through two junctions.
     found: dict[tuple[str, tuple[int, ...]], _Found] = {}
     nodes = 0
@@ -130,7 +130,7 @@ def detect(store: Store, query: CycleQuery, request: PageRequest) -> PaginatedRe
     return pager.page(cycles, taken.positions, len(found), note=note)
 
 
-def _deadlocks(store: Store, kinds: frozenset[str], view: View) -> Iterator[_Tangle]:
+def _deadlocks(store: Store, kinds: frozenset[str], view: View) -> Iterator[_MixedGroup]:
     """Yield the work order's loops that mix link types, and have a link of one of these kinds."""
     if kinds.isdisjoint(WORK.types | SUPERSEDING.types):
         return
@@ -141,19 +141,19 @@ def _deadlocks(store: Store, kinds: frozenset[str], view: View) -> Iterator[_Tan
     behind = loops.links_behind(store, WORK, arcs, view)
     types = {arc: {link.type for link in behind.get(arc, ())} or {WORK.name} for arc in arcs}
     for (near, far), links in behind.items():
-        # A link that stops short of the arc's end leads to work that the end has superseded.
+        # A link that doesn't reach the arc's end leads to work which that end supersedes.
         if any(abs(far) not in link.ends for link in links):
             types[near, far] |= SUPERSEDING.types
     for group in groups:
         blocks = [one for one in mixed.blocks(group, types) if kinds & mixed.types_in(one, types)]
         if blocks:
-            yield _Tangle(WORK, group, blocks, types)
+            yield _MixedGroup(WORK, group, blocks, types)
 
 
 def _to_list(
-    deadlocks: list[_Tangle], others: list[_Tangle], query: CycleQuery
-) -> tuple[list[_Tangle], int]:
-    """Return the tangles to list, each once, and the number that only `mixed` would add."""
+    deadlocks: list[_MixedGroup], others: list[_MixedGroup], query: CycleQuery
+) -> tuple[list[_MixedGroup], int]:
+    """Return the groups to list, each once, and the number that only `mixed` would add."""
     waiting = [other for other in others if other.order == WAITING]
     around = {arc: at for at, other in enumerate(waiting) for arc in digraph.arcs(other.group)}
     places = [{around.get(arc) for arc in digraph.arcs(one.group)} for one in deadlocks]
@@ -203,7 +203,7 @@ class _Scan:
             seconds += self._targets[type] if is_along else self._sources[type]
         return digraph.cyclic_components(digraph.of_links(firsts, seconds))
 
-    def tangles(self) -> Iterator[_Tangle]:
+    def mixed_groups(self) -> Iterator[_MixedGroup]:
         """Yield the components that mix link types, whatever their memories' type or status."""
         for order in self._orders:
             if len(order.types.intersection(self._sources)) < 2:
@@ -212,7 +212,7 @@ class _Scan:
             types = self._arc_types(order, groups)
             for group in groups:
                 if blocks := list(mixed.blocks(group, types)):
-                    yield _Tangle(order, group, blocks, types)
+                    yield _MixedGroup(order, group, blocks, types)
 
     def _arc_types(self, order: Order, groups: list[Digraph]) -> mixed.ArcTypes:
         nodes = set[int]().union(*groups)

@@ -115,7 +115,7 @@ def links_behind(
                 made_by[abs(near), other].append((near, far))
     links = [link for link in store.links_between(made_by, view) if link.type in order.types]
     if order == orders.WORK:
-        links = _without_idle_solutions(store, links)
+        links = _without_nonblocking_solutions(store, links)
     behind = defaultdict(list)
     for link in links:
         for near, far in made_by.get(order.arc(link.type, *link.ends), ()):
@@ -141,7 +141,7 @@ def _predecessors(store: Store, keys: set[int], view: View) -> Digraph:
     }
 
 
-def _without_idle_solutions(store: Store, links: list[LinkRecord]) -> list[LinkRecord]:
+def _without_nonblocking_solutions(store: Store, links: list[LinkRecord]) -> list[LinkRecord]:
     """Drop the solving links that hold nothing up: all but those from a task to a problem."""
     refs = store.refs({key for link in links if link.type in SOLVING for key in link.ends})
     tasks = {key for key, ref in refs.items() if ref.type == "task"}

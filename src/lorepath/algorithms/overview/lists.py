@@ -18,7 +18,7 @@ _ROWS_SHOWN = 5
 
 
 class _Position(NamedTuple):
-    """A row's sort key: up to three measures, and then what no other row has."""
+    """A row's sort key: up to three measures, and then memory keys to break ties."""
 
     first: int
     second: int

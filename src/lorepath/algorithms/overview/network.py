@@ -82,7 +82,7 @@ class Network:
 
     @cached_property
     def placeholders(self) -> dict[int, MemoryRecord]:
-        """The notes that don't exist. One is in no folder, so a link to it is enough to count."""
+        """The placeholders that pass the filter or, since they have no folder, are linked to."""
         memories = [text.memory for text in self.texts.values()]
         for batch in batched(self.referrers.keys() - self.texts.keys(), _BATCH):
             memories += self._store.memories(batch, chars=0).values()
@@ -113,7 +113,7 @@ class Network:
     def census(self) -> Census:
         keys = list(self.texts)
         sampled = keys[:: 1 + len(keys) // _TEXTS_SAMPLED]
-        census = Census(self.texts.values(), (self.whole(sampled)).values())
+        census = Census(self.texts.values(), self.whole(sampled).values())
         for number, batch in enumerate(batched(sorted(keys), _TEXTS_PER_READ)):
             self.progress("Reading texts", number * _TEXTS_PER_READ, len(keys))
             cancellation.check()
@@ -122,7 +122,7 @@ class Network:
         return census
 
     def whole(self, keys: Sequence[int]) -> dict[int, Text]:
-        """Return a few memories with their content. Each is new, so its caches go with it."""
+        """Return a few memories with their content. Each `Text` is new, so its caches are freed."""
         unread = self._unread.intersection(keys)
         memories = {key: self.texts[key].memory for key in keys}
         memories |= self._store.memories(unread) if unread else {}

@@ -28,9 +28,11 @@ _TITLE_CHARACTERS_READ = 200
 # A title such as "Chapter 7" is told apart by what it is a part of.
 _NUMBERED = re.compile(r"(?:\w+ )?[\d.-]+")
 _WORD_SHARE = 0.15
+# The edge weights of implied links, which are divided by how many memories share the name or thing.
+_MENTION_WEIGHT, _OVERLAP_WEIGHT = 40, 20
 # Most titles of work begin with one of these.
-_UNTELLING_WORDS = "add create empty fix implement new note per py untitled update use write"
-_UNTELLING = frozenset(map(stem, _UNTELLING_WORDS.split()))
+_GENERIC_WORDS = "add create empty fix implement new note per py untitled update use write"
+_GENERIC = frozenset(map(stem, _GENERIC_WORDS.split()))
 
 
 class Crossing(NamedTuple):
@@ -109,9 +111,10 @@ class Themes:
         if all(neighbours.values()):
             return []
         census = self._network.census
+        mentions, overlaps = census.mentions(neighbours), census.overlaps()
         links = chain(
-            ((one.source, one.target, 40 // one.unlinked) for one in census.mentions(neighbours)),
-            ((one.one, one.other, 20 // (one.holders - 1)) for one in census.overlaps()),
+            ((one.source, one.target, _MENTION_WEIGHT // one.unlinked) for one in mentions),
+            ((one.one, one.other, _OVERLAP_WEIGHT // (one.holders - 1)) for one in overlaps),
         )
         return [
             (a, b, max(1, weight))
@@ -196,8 +199,8 @@ class Themes:
         memory = self._network.texts[key].memory
         text = masked(" ".join([one_line(memory.title, _TITLE_CHARACTERS_READ), *memory.tags]))
         words = (word for word in word_pattern(text).findall(text) if len(word) > 1)
-        telling = (word for word in words if not word.isdigit() and word.lower() not in STOP_WORDS)
-        return {root: word for word in telling if (root := _stem(word)) not in _UNTELLING}
+        keywords = (word for word in words if not word.isdigit() and word.lower() not in STOP_WORDS)
+        return {root: word for word in keywords if (root := _stem(word)) not in _GENERIC}
 
     # Bridges
 
@@ -228,7 +231,7 @@ class Themes:
         return Bridge(entry.id, entry.title, list(map(self.name, ends)), [at + 1 for at in ends])
 
     def joins(self, count: int) -> list[Join]:
-        """Return the edges between the first so many themes."""
+        """Return the edges between the first `count` themes."""
         by_pair: dict[tuple[int, int], list[Crossing]] = defaultdict(list)
         for one in self.crossings:
             if one.own < count and one.other < count:

@@ -41,7 +41,7 @@ class Constraints(NamedTuple):
         )
 
     def lifted(self) -> "Constraints":
-        """Return no constraints, over the same links: stated ones, and implied ones if these do."""
+        """Return empty constraints, which still allow implied links if these ones do."""
         return Constraints().with_implied(self.implied) if self.implied else Constraints()
 
     @classmethod
@@ -79,8 +79,7 @@ class Constraints(NamedTuple):
             "as_of": as_of,
         }
         if avoided_tags:
-            # Endpoints are exempt, so that a path from a daily note can avoid all other daily
-            # notes.
+            # Endpoints are exempt, so that a path from a daily note can avoid the other ones.
             tagged = frozenset(store.keys(Filter(tags=avoided_tags)))
             avoid |= tagged.difference(ref.key for end in ends for ref in end)
         # Only a one-way search needs the list of link types.

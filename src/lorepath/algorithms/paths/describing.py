@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from lorepath.search.implied.links import ImpliedLink
 
 
+_MOST_SHARED = 20
+
+
 class Relations(dict[Pair, Relation]):
     """The chosen relation of each pair of nodes, filled on demand by `read`."""
 
@@ -37,20 +40,17 @@ class Relations(dict[Pair, Relation]):
         unread = {pair for pair in pairs if pair not in self}
         if not unread:
             return
-        candidates: dict[Pair, list[Relation]] = defaultdict(list)
+        of_kind = self._weights.of_kind
+        options: dict[Pair, list[tuple[float, Relation]]] = defaultdict(list)
         for link in self._store.links_between(unread, self._view):
             for pair, outgoing in ((link.ends, True), (link.ends[::-1], False)):
                 if pair in unread and self._hops.allows(link.type, outgoing=outgoing):
                     relation = Relation.of(link.type, link.label, outgoing=outgoing)
                     relation.evidence = link.as_of(self._view.as_of).evidence
-                    candidates[pair].append(relation)
+                    options[pair].append((of_kind(relation.type), relation))
         if self._hops.siblings:
             for pair in self._siblings(unread):
-                candidates[pair].append(Relation("sibling", "out"))
-        of_kind = self._weights.of_kind
-        options: dict[Pair, list[tuple[float, Relation]]] = defaultdict(list)
-        for pair, relations in candidates.items():
-            options[pair] = [(of_kind(relation.type), relation) for relation in relations]
+                options[pair].append((of_kind("sibling"), Relation("sibling", "out")))
         for one in self._implied(unread):
             options[one.near, one.far].append((of_kind(one.kind) * one.commonness, one.relation))
         for pair, its_options in options.items():
@@ -75,9 +75,6 @@ class Relations(dict[Pair, Relation]):
         for step in self._store.steps(set[int]().union(*pairs), NO_TYPES, CHILD, self._view):
             parents[step.near].add(step.far)
         return [(near, far) for near, far in pairs if parents[near] & parents[far]]
-
-
-_MOST_SHARED = 20
 
 
 def described(

@@ -63,7 +63,7 @@ def _halves(refs: list[Ref]) -> list[list[Ref]]:
 
 
 def note(store: Store, source: Named, target: Named, result: PathResult) -> str | None:
-    """Say which memories were taken for names that did not settle it, and how to choose others."""
+    """Say which memory was used for each ambiguous name, and how to choose another."""
     is_connected = bool(result.paths or result.implied_paths)
     return sentences(
         _choice(store, source, result.source, is_connected),

@@ -32,11 +32,11 @@ _FILES_SHARE = 0.5
 # conflicts section, `_ROW_FRAME` for each row, and `_SOLVED_FRAME` for a solution's line.
 _FRAME = 480
 _STALE_FRAME = 150
+_ROW_FRAME = 36
+_SOLVED_FRAME = 32
 _MOST_STALE = 5
 _MOST_CONFLICTS = 5
 _CHECKED_AT_ONCE = 32
-_ROW_FRAME = 36
-_SOLVED_FRAME = 32
 _MOST_FILES_NAMED = 3
 _OTHER_PROJECTS = (
     "The store has other projects. If this one had another name, `lorepath projects` lists it."
@@ -179,7 +179,7 @@ def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
     )
     conflicts = _Section(ours.replace(tags=(CONFLICT_TAG,)))
     _list_conflicts(store, layout, conflicts)
-    left_out_about_files = 0
+    left_out_about_files = None
     if paths:
         needles = {path: following.needles([path], at_hand, in_any_checkout=True) for path in paths}
         left_out_about_files = _lead_with(store, layout, needles, ours, sections)
@@ -194,20 +194,8 @@ def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
     placed = (hit for one in (*sections, recent, conflicts) for hit in one.rows.values())
     checker.mark(hit for hit in (*placed, *layout.needs_checking) if hit.stale)
 
-    left_out = {
-        "key_memories": layout.left_out(key_memories) + left_out_records,
-        "open_problems": layout.left_out(open_problems),
-        "ready_tasks": layout.left_out(ready_tasks),
-        "recent": layout.left_out(recent),
-    }
-    if paths:
-        left_out["files"] = left_out_about_files
-    if in_progress.keys:
-        left_out["in_progress"] = layout.left_out(in_progress)
-    if conflicts.rows:
-        left_out["conflicts"] = layout.left_out(conflicts)
-    if layout.stale:
-        left_out["needs_checking"] = len(layout.stale) - len(layout.needs_checking)
+    left_out = _count_left_out(layout, sections, recent, conflicts, left_out_about_files)
+    left_out["key_memories"] += left_out_records
     if not note and not layout.shown and not layout.stale:
         note = _note_if_empty(store, project, checkout)
     return Briefing(
@@ -222,6 +210,31 @@ def brief(store: Store, options: BriefingOptions, at_hand: AtHand) -> Briefing:
         conflicts=list(conflicts.rows.values()),
         needs_checking=layout.needs_checking,
     )
+
+
+def _count_left_out(
+    layout: _Layout,
+    sections: _Sections,
+    recent: _Section,
+    conflicts: _Section,
+    about_files: int | None,
+) -> dict[str, int]:
+    """Count the rows that did not fit, by section. An unused optional section has no entry."""
+    left_out = {
+        "key_memories": layout.left_out(sections.key_memories),
+        "open_problems": layout.left_out(sections.open_problems),
+        "ready_tasks": layout.left_out(sections.ready_tasks),
+        "recent": layout.left_out(recent),
+    }
+    if about_files is not None:
+        left_out["files"] = about_files
+    if sections.in_progress.keys:
+        left_out["in_progress"] = layout.left_out(sections.in_progress)
+    if conflicts.rows:
+        left_out["conflicts"] = layout.left_out(conflicts)
+    if layout.stale:
+        left_out["needs_checking"] = len(layout.stale) - len(layout.needs_checking)
+    return left_out
 
 
 def row_size(hit: Hit) -> int:
@@ -249,7 +262,9 @@ def _sections(store: Store, ours: Filter, record_keys: frozenset[int]) -> _Secti
     claimed = claims.claimed_keys(store)
     if claimed:
         claimed = set(store.narrow(claimed, ours.replace(status="open")))
-    taken = waiting.plan_statuses(store, store.keys(ours.replace(**waiting.TAKEN, status="open")))
+    taken = waiting.plan_statuses(
+        store, store.keys(ours.replace(**waiting.HAS_PLAN_STATUS, status="open"))
+    )
     under_way = {key for key, status in taken.items() if status in UNDER_WAY}
     still_true = ours.replace(memory_types=KEY_TYPES, still_holds=True)
     return _Sections(

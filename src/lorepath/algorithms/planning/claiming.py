@@ -81,7 +81,7 @@ def release(store: Store, memory: str, claimant: Claimant, *, force: bool) -> Cl
 
 
 def _to_choose_from(store: Store, request: ClaimRequest) -> set[int]:
-    """Return the ready tasks that the user's exited servers left or, if none, the free ones."""
+    """Return the ready tasks claimed by the user's exited servers, or else the unclaimed ones."""
     ready = waiting.ready_tasks(store, request.where)
     held = claims.holding(store)
     can_resume = cache(presence.can_resume)

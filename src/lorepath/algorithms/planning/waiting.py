@@ -31,7 +31,7 @@ from lorepath.search import succession
 from lorepath.stores.protocol import NO_CAP, NO_TYPES, NOW, Filter, Store, View
 
 OPEN_WORK = Filter(memory_types=WORK_TYPES, status="open")
-TAKEN = Filter(tags=(NOT_READY,))
+HAS_PLAN_STATUS = Filter(tags=(NOT_READY,))
 
 # A sentinel blocker key. Work waits for it while it is deferred, or has a `plan_status`.
 LATER = 0
@@ -112,7 +112,7 @@ def blocking(
     """
     arcs = _with_inherited(store, read, waiters, problems, open_among)
     # Added last, because parts don't inherit it: those of a whole in progress can be ready.
-    taken = plan_statuses(store, waiters.intersection(store.keys(TAKEN)))
+    taken = plan_statuses(store, waiters.intersection(store.keys(HAS_PLAN_STATUS)))
     arcs.extend(taken, [LATER] * len(taken))
     return arcs
 

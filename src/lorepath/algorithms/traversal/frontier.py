@@ -48,7 +48,7 @@ class Subgraph(NamedTuple):
         return self._replace(ending=frozenset((link.type, *link.ends) for link in links))
 
     def with_implied(self, stated: LinkEnds, keys: list[int], enough: Set[int] | None) -> LinkEnds:
-        """Add the keys' implied links. Out of budget, it will do to reach one of `enough`."""
+        """Add the keys' implied links. Running out of budget is fine once one reaches `enough`."""
         near, far = list(stated.near), list(stated.far)
         try:
             for link in self.implied_links(keys):
