@@ -89,7 +89,7 @@ def earlier_name_note(store: Store, project: str, checkout: Repository) -> str |
         return None
     known: dict[str, _CheckoutRecord] = CHECKOUTS.read(store)
     seen = {naming.of_key(name): one for name, one in known.items()}
-    for name, sign in _signs(
+    for name, sign in _evidence(
         checkout, {name: seen.get(name) for name in others}, seen.get(project)
     ):
         # Skip a project that still has its own checkout, as with a fork and its upstream.
@@ -105,19 +105,19 @@ def earlier_name_note(store: Store, project: str, checkout: Repository) -> str |
     return None
 
 
-def _signs(
+def _evidence(
     checkout: Repository, others: dict[str, _CheckoutRecord | None], own: _CheckoutRecord | None
 ) -> list[tuple[str, str]]:
     """Return (project, evidence) for projects that may be this checkout's, strongest first."""
     folder = folder_form(str(checkout.home))
     seen = {name: one for name, one in sorted(others.items()) if one}
-    signs = [(name, "had this folder") for name, one in seen.items() if folder in one["folders"]]
+    evidence = [(name, "had this folder") for name, one in seen.items() if folder in one["folders"]]
     remotes = map(remote_form, checkout.remotes().values())
-    signs += [(name, "is another of its remotes") for name in remotes if name and name in others]
+    evidence += [(name, "is another of its remotes") for name in remotes if name and name in others]
     if seen and (first := (own and own["first_commit"]) or checkout.first_commit()):
         alike = [name for name, one in seen.items() if one["first_commit"] == first]
-        signs += [(name, "has the same first commit") for name in alike]
-    return signs
+        evidence += [(name, "has the same first commit") for name in alike]
+    return evidence
 
 
 def _is_still_in_use(name: str, seen: _CheckoutRecord) -> bool:

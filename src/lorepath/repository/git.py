@@ -6,6 +6,7 @@ clients clear, and never runs a program named in a repository's config. Only `ru
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +19,11 @@ from lorepath.repository import git_config
 _REPOSITORY_VARIABLE = regex(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)"
 )
+_OBJECT = regex(r"(?P<hash>[0-9a-f]+) (?P<kind>\w+) (?P<size>\d+)")
 _GIT_SECONDS = 2
 
-# Maps the name that a remote has as it is written to its project, where `insteadOf` makes them
-# differ. It has the repositories that this process has met. Memories may be stored under either.
+# Maps a remote's name as written to its project's name, where `insteadOf` makes them differ.
+# Memories may be stored under either. `Repository.name` fills it in as repositories are read.
 ALIASES: dict[str, str] = {}
 
 
@@ -150,17 +152,23 @@ def fields(output: bytes | None) -> list[str]:
     return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]
 
 
-def blobs_in(output: bytes) -> dict[str, bytes]:
-    """Parse the output of `git cat-file --batch` into blobs by hash."""
-    found = {}
+def objects_in(output: bytes) -> Iterator[tuple[str, bytes] | None]:
+    """Parse `git cat-file --batch`. Yield a blob's hash and data, or None, for each request."""
     start = 0
     while (end := output.find(b"\n", start)) >= 0:
-        hash, kind, *size = output[start:end].decode().split()
+        heading = _OBJECT.fullmatch(os.fsdecode(output[start:end]))
         start = end + 1
-        if kind == "blob":
-            found[hash] = output[start : start + int(size[0])]
-            start += int(size[0]) + 1
-    return found
+        if heading is None:
+            yield None
+            continue
+        end = start + int(heading["size"])
+        yield (heading["hash"], output[start:end]) if heading["kind"] == "blob" else None
+        start = end + 1
+
+
+def blobs_in(output: bytes) -> dict[str, bytes]:
+    """Parse the output of `git cat-file --batch` into blobs by hash."""
+    return dict(filter(None, objects_in(output)))
 
 
 def program() -> str | None:

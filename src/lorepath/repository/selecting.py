@@ -1,10 +1,10 @@
-"""Selecting memories by their project or files, and listing a store's projects."""
+"""Selecting memories by their project, and listing a store's projects."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Self
 
-from lorepath.base.canonical import file_form, folder_form
+from lorepath.base.canonical import folder_form
 from lorepath.base.text import one_line, printable, quoted
 from lorepath.domain import ownership
 from lorepath.domain.memory import GLOBAL
@@ -179,30 +179,3 @@ def _nearest(requested: str, names: set[str]) -> list[str]:
 
     nearest = sorted(sorted(names), key=nearness, reverse=True)[:_NEAREST_NAMED]
     return [printable(one_line(name, _NAME_COMPARED)) for name in nearest]
-
-
-def file_needles(paths: Iterable[str], *, in_any_checkout: bool = False) -> tuple[str, ...]:
-    """Return substrings (needles) of `file_lines` that match files ending in these paths.
-
-    A path inside a repository also matches the same path stored relative to the repository root
-    and, with `in_any_checkout`, under any other folder.
-    """
-    found = set()
-    for path in paths:
-        found |= _ending_in(file_form(path))
-        if inner := _relative_to_root(path):
-            found |= _ending_in(inner) if in_any_checkout else {_whole_path(inner)}
-    return tuple(sorted(found))
-
-
-def _whole_path(path: str) -> str:
-    return f"\n{path}\n"
-
-
-def _ending_in(path: str) -> set[str]:
-    return {_whole_path(path), f"/{path.lstrip('/')}\n"}
-
-
-def _relative_to_root(path: str) -> str | None:
-    repository = naming.repository_of(path)
-    return file_form(repository.relative(path)) if repository else None

@@ -43,7 +43,7 @@ class Changes:
     def at_their_commits(
         self, texts: Mapping[int, str], listed: Mapping[int, Collection[Definition]]
     ) -> dict[int, list[Definition]]:
-        """Replace the places that only a commit knows about with the definitions that it had."""
+        """Turn anchors from before format 4 into definitions, by parsing their commit's files."""
         places = [one for some in listed.values() for one in some if one.commit]
         self._read([f"{one.commit}:{one.path}" for one in places])
         found = {}
@@ -68,7 +68,7 @@ class Changes:
         return self._in(replace(old, path=path), data)
 
     def elsewhere(self, old: Definition, paths: list[str], commit: str | None) -> Fate:
-        """Look for a definition that has left its file among others, which did not have it then."""
+        """Look for a moved definition in those of `paths` that did not have it at `commit`."""
         files = {path: self._tree.data(path) for path in paths[:_FILES_READ]}
         fates = [
             self._in(replace(old, path=path), files[path])

@@ -40,7 +40,7 @@ class Checker:
     def mark(self, rows: Iterable[Hit], *, is_draft: bool = False) -> None:
         """Set `stale` on each row that is stale. Mutates the rows.
 
-        A draft is quicker, since it names no commit for a change, but is at least as long.
+        A draft is for measuring: it skips looking up commits, and is no shorter than the result.
         """
         by_id = {row.id: row for row in rows if self._at_hand.checkout_of(row.project)}
         if by_id:

@@ -15,7 +15,7 @@ from lorepath.repository.anchors.renames import Renames
 from lorepath.repository.anchors.tree import Tree
 from lorepath.repository.git import is_hash
 
-# Anchors may come from a teammate or a file, so no more than a recording could give are checked.
+# Anchors may come from a sync or an import, so limit how many are checked per memory.
 _MOST = 200
 _FILES_TRIED = 3
 

@@ -1,8 +1,7 @@
-"""Finding the commit behind a mark: one that changed a definition, or that names an issue."""
+"""Searching git's log for the commits that changed a file, or that name an issue."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from lorepath.base.secrets import masked
@@ -17,7 +16,7 @@ _LOG = ("log", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UT
 
 class Commit(NamedTuple):
     hash: str
-    # When it was written, which a rebase keeps, in seconds.
+    # The author time, in seconds. A rebase keeps it.
     time: int
     message: str
 
@@ -42,10 +41,6 @@ class Edit(NamedTuple):
 class Commits:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-
-    @cached_property
-    def head(self) -> str:
-        return (self._tree.git("rev-parse", "--quiet", "--verify", "HEAD") or b"").decode().strip()
 
     def known(self, hashes: Iterable[str]) -> set[str]:
         """Return those of these commits that git still has."""
@@ -75,14 +70,14 @@ class Commits:
         return [commit for commit, _ in self._log(*options, "--")]
 
     def within(self, commit: str, copies: Collection[Commit]) -> set[tuple[int, str]]:
-        """Return the time and subject of each of these that a commit's history has in any form."""
+        """Return the time and subject of the `copies` in a commit's history, even if rebased."""
         options = [f"--max-age={min(one.time for one in copies)}", "--fixed-strings"]
         options += {f"--grep={one.message.partition(chr(10))[0][:50]}" for one in copies}
         return {(one.time, one.subject) for one, _ in self._log(*options, commit, "--")}
 
     def _log(self, *options: str) -> Iterator[tuple[Commit, list[str]]]:
         """Yield each commit, with the fields that follow its message."""
-        if not self.head:
+        if not self._tree.head:
             return
         # A message has no NUL, and no other field is empty, so three in a row begin a commit.
         form = "--format=format:%x00%x00%x00%H %at %B%x00"

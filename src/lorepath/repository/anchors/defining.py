@@ -46,7 +46,7 @@ def is_parsed(path: str, data: bytes) -> bool:
 
 
 def likely_first(files: Mapping[str, bytes], name: str, owners: Collection[str]) -> list[str]:
-    """Return the files that are worth parsing for a name. A much used one is in too many."""
+    """Return the files that are likeliest to define a name, since parsing all is too slow."""
     paths = [path for path, data in files.items() if is_parsed(path, data)]
     if len(paths) <= 2:
         return paths

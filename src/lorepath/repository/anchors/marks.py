@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from lorepath.base.text import one_line
 from lorepath.domain.memory import MemoryRecord
-from lorepath.repository.anchors import fixes
+from lorepath.repository.anchors import issue_commits
 from lorepath.repository.anchors.changes import LONGEST_CAUSE, Changed, Changes
 from lorepath.repository.anchors.checking import Check, Findings
 from lorepath.repository.anchors.tree import Tree
@@ -22,7 +22,7 @@ class Marks:
         self.is_gone: dict[int, bool] = {}
         self._memories: dict[int, MemoryRecord] = {}
         self._findings: dict[int, Findings] = {}
-        self._fixes: dict[int, list[str]] = {}
+        self._issue_reasons: dict[int, list[str]] = {}
         self._causes: dict[Changed, str | None] = {}
 
     @property
@@ -30,18 +30,18 @@ class Marks:
         return self._tree.is_incomplete
 
     def check(self, memories: Collection[MemoryRecord], issues: Mapping[int, list[str]]) -> None:
-        """`issues` has those that each memory names, if it is open work."""
+        """Check the memories. `issues` has the issues named by those that are open work."""
         self._findings |= Check(self._tree, self._changes, memories).findings()
         if work := [memory for memory in memories if memory.key in issues]:
-            self._fixes |= fixes.reasons(self._tree, work, issues)
+            self._issue_reasons |= issue_commits.reasons(self._tree, work, issues)
         for memory in memories:
             findings = self._findings.setdefault(memory.key, Findings())
-            if findings.gone or findings.changed or self._fixes.get(memory.key):
+            if findings.gone or findings.changed or self._issue_reasons.get(memory.key):
                 self.is_gone[memory.key] = bool(findings.gone)
                 self._memories[memory.key] = memory
 
     def reasons(self, keys: Iterable[int], *, is_draft: bool) -> dict[int, list[str]]:
-        """Return why each is stale. A draft has a blank of the greatest length for each commit."""
+        """Return why each is stale. A draft has a maximum-length placeholder for each commit."""
         memories = [self._memories[key] for key in keys if key in self._memories]
         if not is_draft:
             self._find_causes(memories)
@@ -49,7 +49,7 @@ class Marks:
         for key in (memory.key for memory in memories):
             findings = self._findings[key]
             changes = map(self._change, findings.changed[:_MOST_REASONS])
-            every = dict.fromkeys([*findings.gone, *self._fixes.get(key, ()), *changes])
+            every = dict.fromkeys([*findings.gone, *self._issue_reasons.get(key, ()), *changes])
             found[key] = [one_line(text, _LONGEST_REASON) for text in every][:_MOST_REASONS]
         return found
 

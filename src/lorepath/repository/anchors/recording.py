@@ -23,8 +23,7 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
     if checkout is None:
         return None
     tree = Tree(checkout, limits.CODE_SEARCH_SECONDS)
-    head = tree.git("rev-parse", "--quiet", "--verify", "HEAD")
-    if head is None:
+    if tree.head is None:
         return None
     text = mentions.text_of(memory)
     found: dict[str, str] = {}
@@ -35,7 +34,7 @@ def of(memory: MemoryRecord, checkout: Repository | None) -> Anchors | None:
     files = [path for path in paths if not tree.is_folder(path)]
     places, definitions = _names(tree, mentions.without(text, set(found)), files)
     names, loose_names = (places, {}) if files else ({}, places)
-    return Anchors(head.decode().strip() or None, tuple(paths), names, loose_names, definitions)
+    return Anchors(tree.head or None, tuple(paths), names, loose_names, definitions)
 
 
 def _names(
@@ -65,7 +64,7 @@ def _names(
 
 
 def publishable(checkout: Repository, definitions: Sequence[Definition]) -> list[Definition]:
-    """Leave out the hashes of what is still not committed, since a short secret can be guessed."""
+    """Drop the definitions that are still uncommitted: a hash could reveal a short secret."""
     tree, parser = Tree(checkout, limits.CODE_SEARCH_SECONDS), Parser()
     doubtful = [one for one in definitions if one.is_uncommitted and tree.relative(one.path)]
     committed = tree.blobs(f"HEAD:{one.path}" for one in doubtful)

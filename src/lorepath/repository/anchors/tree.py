@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from lorepath.base.canonical import is_absolute
 from lorepath.base.patterns import regex
 from lorepath.repository import naming
-from lorepath.repository.git import Repository, fields, literal
+from lorepath.repository.git import Repository, fields, literal, objects_in
 
 _LARGEST_FILE = 4_000_000
 _LONGEST_PATH, _MOST_FOLDERS = 1_000, 64
@@ -27,7 +27,6 @@ _PROSE = regex(
 # Two pathspecs that divide any tree's files about evenly, by the letter before a dot.
 _HALVES = ("*[02468a-l].*", ":!*[02468a-l].*")
 _TEST = regex(r"(?i)(?:\A|[/_.-])(?:tests?|specs?|examples?|fixtures?|mocks?)(?:[/_.-]|\Z)")
-_OBJECT = regex(r"[0-9a-f]+ (?P<kind>\w+) (?P<size>\d+)")
 _QUOTES = '"""'
 _COMMENT = regex(r"\s*(?:#(?![\w\[])|//|/\*|\*(?:\s|/|\Z)|--\s|<!--|;;)")
 
@@ -59,6 +58,12 @@ class Tree:
         self.is_incomplete |= output is None
         return output
 
+    @cached_property
+    def head(self) -> str | None:
+        """The hash of the current commit. Empty if there is none yet, and None if git failed."""
+        output = self.git("rev-parse", "--quiet", "--verify", "HEAD")
+        return None if output is None else output.decode().strip()
+
     # Paths
 
     def relative(self, path: str) -> str | None:
@@ -73,8 +78,8 @@ class Tree:
         path = posixpath.normpath(path)
         first = path.partition("/")[0]
         is_outside = first.lower() in ("", ".", "..", ".git") or "\0" in path or ":" in first
-        is_absurd = len(path) > _LONGEST_PATH or path.count("/") > _MOST_FOLDERS
-        return None if is_outside or is_absurd or "\n" in path else path
+        is_too_long = len(path) > _LONGEST_PATH or path.count("/") > _MOST_FOLDERS
+        return None if is_outside or is_too_long or "\n" in path else path
 
     def exists(self, path: str) -> bool:
         """Whether the tree has this path, even if a sparse checkout leaves it out."""
@@ -185,16 +190,8 @@ class Tree:
         asked = list(dict.fromkeys(names))
         input = "".join(f"{name}\n" for name in asked)
         output = (self.git("cat-file", "--batch", input=input) if asked else None) or b""
-        found = {}
-        start = 0
-        for name in asked if output else ():
-            end = output.index(b"\n", start)
-            heading, start = _OBJECT.fullmatch(os.fsdecode(output[start:end])), end + 1
-            if heading:
-                if heading["kind"] == "blob":
-                    found[name] = output[start : start + int(heading["size"])]
-                start += int(heading["size"]) + 1
-        return found
+        answers = zip(asked, objects_in(output), strict=False)
+        return {name: blob[1] for name, blob in answers if blob}
 
     @cached_property
     def is_large(self) -> bool:
