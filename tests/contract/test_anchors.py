@@ -1,10 +1,14 @@
 """Memories that know when the code has moved on, in real repositories."""
 
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 import lorepath
+from lorepath.repository.anchors import tree
 from tests.contract.building import dump, ids, import_data, load, memory, note, pages
 from tests.repositories import SHOP, git, repository
 from tests.running import run, run_json, stdio
@@ -264,3 +268,19 @@ def test_a_bad_anchor_hides_no_other_mark(graph, code, anchors):
     code.write({"src/utils.py": None})
     page = graph.stale()
     assert good.id in ids(page) and page.note is None and not (code.top / "x.py").exists()
+
+
+def test_git_commands_that_run_side_by_side_are_charged_once(tmp_path, monkeypatch):
+    clock, both_started = [0], threading.Barrier(2, timeout=10)
+
+    def run_git(command, *, input, seconds):
+        if command == "grep":
+            both_started.wait()
+            clock[0] = 4
+        return str(seconds).encode()
+
+    monkeypatch.setattr(tree, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    working_tree = tree.Tree(SimpleNamespace(top=tmp_path, run=run_git), 10)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(working_tree.git, ["grep", "grep"]))
+    assert working_tree.git("log") == b"6"

@@ -52,9 +52,10 @@ class Tree:
 
     def git(self, *arguments: str, input: str = "") -> bytes | None:
         """Run git and return its stdout. None if it fails or the time budget runs out."""
-        started = time.monotonic()
-        output = self.repository.run(*arguments, input=input, seconds=self._seconds_left)
-        self._seconds_left -= time.monotonic() - started
+        started, allowed = time.monotonic(), self._seconds_left
+        output = self.repository.run(*arguments, input=input, seconds=allowed)
+        # Commands that run in parallel are charged once, for the slowest.
+        self._seconds_left = min(self._seconds_left, allowed - (time.monotonic() - started))
         self.is_incomplete |= output is None
         return output
 
