@@ -6,6 +6,7 @@ import re
 import sqlite3
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from statistics import mean
@@ -25,7 +26,8 @@ def report() -> None:
     with lzma.open(LONGMEMEVAL, "rt", encoding="utf-8") as lines:
         for case in map(json.loads, lines):
             texts = [chat["text"] for chat in case["chats"]]
-            rankings = _ours(case["question"], texts) | {"BM25": _bm25(case["question"], texts)}
+            rankings = _ours(case["question"], texts)
+            [rankings["BM25"]] = bm25([case["question"]], texts)
             for name, ranking in rankings.items():
                 outcomes[name].append(set(case["evidence"]) <= set(ranking[:5]))
     print("\n| LongMemEval-S | Questions | All evidence in the first 5 |\n|---|--:|--:|")
@@ -46,11 +48,11 @@ def _ours(question: str, texts: list[str]) -> dict[str, list[int]]:
         }
 
 
-def _bm25(question: str, texts: list[str]) -> list[int]:
-    """The baseline: SQLite's FTS5, with the question's words joined by OR."""
-    query = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
+def bm25(questions: Iterable[str], texts: list[str]) -> list[list[int]]:
+    """The baseline: SQLite's FTS5, with each question's words joined by OR."""
+    queries = [" OR ".join(f'"{word}"' for word in re.findall(r"\w+", one)) for one in questions]
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE chat USING fts5(text, tokenize='porter unicode61')")
         index.executemany("INSERT INTO chat (rowid, text) VALUES (?, ?)", enumerate(texts))
-        rows = index.execute("SELECT rowid FROM chat WHERE chat MATCH ? ORDER BY rank", [query])
-        return [position for (position,) in rows]
+        ranked = "SELECT rowid FROM chat WHERE chat MATCH ? ORDER BY rank"
+        return [[position for (position,) in index.execute(ranked, [one])] for one in queries]

@@ -123,7 +123,7 @@ def test_the_messages_to_look_up_are_the_codes():
 
 
 def test_the_format_is_todays():
-    assert f"`format`, now {FORMAT}." in TEXTS["import-export.md"]
+    assert f"`format`, which is {FORMAT}." in TEXTS["import-export.md"]
     assert f"writes format {FORMAT}." in TEXTS["troubleshooting.md"]
 
 
