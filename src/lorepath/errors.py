@@ -44,6 +44,11 @@ class BusyError(StoreError):
     """Timed out waiting for the write lock. Nothing was changed, so the call can be retried."""
 
 
+def loggable(error: BaseException) -> str:
+    """Describe an error for a log. An unexpected one's message may quote stored or typed text."""
+    return str(error) if isinstance(error, LorepathError | OSError) else f"{type(error).__name__}."
+
+
 def how_to_install(extra: str) -> str:
     return (
         f'In a clone of Lorepath, run: pip install ".[{extra}]" '

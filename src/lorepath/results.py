@@ -19,7 +19,7 @@ from lorepath.model import (
 
 
 class _CamelResult(Result):
-    """A result of the path tools, whose keys are in camel case."""
+    """A result whose JSON keys are as in the path tools: camel case, with `from` and `to`."""
 
     def to_dict(self) -> dict[str, Any]:
         return {self._json_name(name): value for name, value in super().to_dict().items()}
@@ -450,20 +450,13 @@ class Join(Result):
     bridge: Entry
 
 
-class MissingLink(Result):
+class MissingLink(_CamelResult):
     """Two memories with no stated link. `kind` is `mention`, `overlap` or `neighbours`."""
 
     source: Entry
     target: Entry
     kind: str
     evidence: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {self._json_name(name): value for name, value in super().to_dict().items()}
-
-    @staticmethod
-    def _json_name(name: str) -> str:
-        return PATH_SPELLING.get(name, name)
 
 
 OVERVIEW_LISTS = ("themes", "hubs", "bridges", "orphans", "unwritten", "missing_links")

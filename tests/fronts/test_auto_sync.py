@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import lorepath
-from lorepath.agents.hooks.syncing import sync_in_background
+from lorepath.agents.hooks.background import sync_in_background
 from lorepath.exchange.sync import automatic, pending
 from lorepath.graph.internal import Internals
 from tests.contract.building import note

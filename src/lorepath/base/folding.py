@@ -70,22 +70,23 @@ def fold(text: str) -> str:
     """Return the text in lower case and without accents."""
     if text.isascii():
         return text.lower()
-    # Fold only the non-ASCII runs, since many texts have just a dash or a quotation mark. `split`
-    # puts those runs at the odd indexes. Splitting a combining mark from its ASCII letter is safe,
-    # because folding removes all such marks.
-    runs = _BEYOND_ASCII.split(text)
-    runs[::2] = map(str.lower, runs[::2])
-    runs[1::2] = map(_remembered_folding, runs[1::2])
-    return "".join(runs)
+    return _fold_runs(text, _remembered_folding)
 
 
 def fold_in_place(text: str) -> str:
     """Like `fold`, but map each character to exactly one, so that offsets stay valid."""
     if text.isascii():
         return text.lower()
+    return _fold_runs(text, lambda run: run.translate(_FOLDED_IN_PLACE))
+
+
+def _fold_runs(text: str, fold_run: Callable[[str], str]) -> str:
+    """Lower-case the ASCII runs, and apply the slower `fold_run` only to the others."""
+    # `split` puts the non-ASCII runs at the odd indexes. Splitting a combining mark from its ASCII
+    # letter is safe, because folding removes all such marks.
     runs = _BEYOND_ASCII.split(text)
     runs[::2] = map(str.lower, runs[::2])
-    runs[1::2] = (run.translate(_FOLDED_IN_PLACE) for run in runs[1::2])
+    runs[1::2] = map(fold_run, runs[1::2])
     return "".join(runs)
 
 

@@ -1,4 +1,4 @@
-"""The commands `import`, `export` and `sync`."""
+"""The commands `import`, `export`, `sync` and `share`."""
 
 import sys
 from typing import Any
@@ -12,8 +12,6 @@ from lorepath.cli.options import choice, command, open_graph
 from lorepath.exchange.registry import WRITERS
 from lorepath.render import reports, reviews
 
-_PATH = click.Path(readable=False)
-
 
 @command(
     "lorepath import workspace.json",
@@ -22,8 +20,8 @@ _PATH = click.Path(readable=False)
     "lorepath import facts.csv --columns source,type,target",
     name="import",
 )
-@click.argument("file", required=False, type=_PATH)
-@click.option("--input", type=_PATH, help="Same as FILE, for MemoryGraph compatibility.")
+@click.argument("file", required=False, type=options.PATH)
+@click.option("--input", type=options.PATH, help="Same as FILE, for MemoryGraph compatibility.")
 @click.option(
     "--format",
     type=choice("json", "jsonl"),
@@ -78,8 +76,8 @@ def import_(
 
 
 @command("lorepath export memories.jsonl", "lorepath export vault --format markdown")
-@click.argument("file", required=False, type=_PATH)
-@click.option("--output", type=_PATH, help="Same as FILE.")
+@click.argument("file", required=False, type=options.PATH)
+@click.option("--output", type=options.PATH, help="Same as FILE.")
 @click.option(
     "--format",
     type=choice(*WRITERS),

@@ -12,8 +12,6 @@ from lorepath.stores import target as targets
 from lorepath.stores.backends import NEO4J, SQLITE
 from lorepath.stores.target import Target
 
-_PATH = click.Path(readable=False)
-
 
 def _place(name: str, path: str | None, uri: str | None) -> Target:
     """Build a target from MemoryGraph-style flags: a back end's name, and a path or a URI."""
@@ -39,10 +37,10 @@ def _origin(name: str | None, path: str | None, uri: str | None) -> Target:
     "lorepath migrate --from falkordb --to local.db",
 )
 @click.option("--to", required=True, metavar="TARGET", help="A file, a URL, or a back end's name.")
-@click.option("--to-path", type=_PATH, help="The file, where --to names a back end.")
+@click.option("--to-path", type=options.PATH, help="The file, where --to names a back end.")
 @click.option("--to-uri", help="The address, where --to names a back end.")
 @click.option("--from", "source", metavar="TARGET", help="The store to copy. Default: as for --db.")
-@click.option("--from-path", type=_PATH, help="The file, where --from names a back end.")
+@click.option("--from-path", type=options.PATH, help="The file, where --from names a back end.")
 @click.option("--from-uri", help="The address, where --from names a back end.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be copied.")
 @click.option(
@@ -81,7 +79,7 @@ def migrate(
 
 
 @command("lorepath backup memories-2026-03-01.db")
-@click.argument("path", type=_PATH)
+@click.argument("path", type=options.PATH)
 @options.db_and_json
 def backup(path: str, as_json: bool) -> None:
     """Write a consistent backup, even while the store is in use."""
@@ -93,7 +91,7 @@ def backup(path: str, as_json: bool) -> None:
 
 
 @command("lorepath rollback memories-2026-03-01.db")
-@click.argument("backup", type=_PATH)
+@click.argument("backup", type=options.PATH)
 @options.db_and_json
 def rollback(backup: str, as_json: bool) -> None:
     """Restore the store from a backup, saving its current state first.

@@ -23,6 +23,9 @@ from lorepath.stores.target import Target
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
+# The library checks a path, and words its errors. The type only gives shells their completion.
+PATH = click.Path(readable=False)
+
 
 def command(
     *examples: str, name: str | None = None, takes_ids: bool = False

@@ -16,6 +16,7 @@ from lorepath.graph.overview import Overviews
 from lorepath.graph.planning import Planning
 from lorepath.graph.relationships import Relationships
 from lorepath.graph.reviewing import Reviewing
+from lorepath.graph.syncing import Syncing
 from lorepath.maintenance.opening import open_target
 from lorepath.model import Progress, unwatched
 from lorepath.repository import naming
@@ -35,6 +36,7 @@ class Graph(
     Reviewing,
     Cleaning,
     Exchanging,
+    Syncing,
     Maintenance,
 ):
     """A graph of memories, from `lorepath.open`. Threads may share one.

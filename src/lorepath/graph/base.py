@@ -2,11 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from lorepath import limits
 from lorepath.base import cancellation, validate
 from lorepath.base.canonical import is_unexpanded
 from lorepath.base.text import sentences
@@ -30,11 +32,44 @@ if TYPE_CHECKING:
     from lorepath.stores.presence import Presence
 
 Place = str | os.PathLike[str]
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 Page = TypeVar("Page", bound=PaginatedResult[Any])
 
 
 class ListOptions(Filters, Paging, total=False):
     """The keyword arguments of a list of memories: its filters and its paging."""
+
+
+def paged(method: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """Decorate a method that takes `limit`, `offset` and `cursor` as keywords.
+
+    If it returns a page, `all()` repeats the call with each cursor. Any other answer is left alone.
+    """
+    call: Callable[..., Answer] = method
+
+    @wraps(method)
+    def first(*arguments: Arguments.args, **options: Arguments.kwargs) -> Answer:
+        kept = {name: _repeatable(value) for name, value in options.items()}
+
+        def after(cursor: str) -> Any:
+            return call(*arguments, **kept | {"limit": limits.PAGE, "offset": 0, "cursor": cursor})
+
+        answer = call(*arguments, **kept)
+        if isinstance(answer, PaginatedResult):
+            answer._after = after
+        return answer
+
+    return first
+
+
+def _repeatable(value: object) -> object:
+    """Copy an iterator or a mutable argument, so that later pages get the same value."""
+    if isinstance(value, Iterator | list | set):
+        return list(value)
+    if isinstance(value, Mapping):
+        return {name: _repeatable(item) for name, item in value.items()}
+    return value
 
 
 def split_options(options: ListOptions, default_limit: int = 50) -> tuple[PageRequest, Filters]:
@@ -61,7 +96,7 @@ class Base:
         self._author = authors.of_process()
         # The server that this graph works for, if any. Each server is a separate claimant.
         self._server: Presence | None = None
-        # If a list, it gets the time of each change that is made, by which that can be undone.
+        # If set, collects the timestamp of each change, which identifies it for an undo.
         self._times_signed: list[int] | None = None
         self._settings = settings
         self._semantic: SemanticSearch | None = None
@@ -74,6 +109,13 @@ class Base:
         self._project_text = None if text is None or is_unexpanded(text) else text
         self._project = self._project_text and naming.named(self._project_text)
         self._checkout = naming.checkout(self._project_text) if self._project_text else None
+
+    def _project_or_current(self, requested: str | None) -> str | None:
+        """Resolve a project argument from `naming.read`. None means the current project."""
+        return naming.named(requested, self._project) if requested else self._project
+
+    def _reader(self, store: Store, filters: Filters) -> Reader:
+        return Reader(store, self._project, self._at_hand(filters.get("project_path")))
 
     def _at_hand(self, project_path: object = None) -> AtHand:
         return AtHand(project_path, self._checkout)

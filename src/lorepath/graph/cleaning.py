@@ -7,8 +7,7 @@ from lorepath import limits
 from lorepath.base import times, validate
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, paged
 from lorepath.model import Hit, MemoryName, Node, PaginatedResult, Progress, unwatched
 from lorepath.results import DeletedMany, Redacted, Restored, Undone
 from lorepath.search import browsing, names

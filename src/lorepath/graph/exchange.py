@@ -1,35 +1,24 @@
-"""The `Graph` methods that move data in and out: import, export, mirrors and sync."""
+"""The `Graph` methods that move data in and out: import, export and mirrors."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lorepath.base import times, validate
-from lorepath.base.text import sentences
-from lorepath.base.times import Moment
+from lorepath.base import validate
 from lorepath.domain import vocabulary
 from lorepath.domain.memory import GLOBAL
 from lorepath.errors import ValidationError
 from lorepath.graph.base import Base, Place, absolute_path
-from lorepath.model import Memory, MemoryName, Progress, unwatched
+from lorepath.model import Progress, unwatched
 from lorepath.repository import git, naming, selecting
-from lorepath.results import ExportReport, ImportReport, InitReport, Synced
-from lorepath.search import names
+from lorepath.results import ExportReport, ImportReport, InitReport
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 
 if TYPE_CHECKING:
     from lorepath.exchange.formats.source import Options
-    from lorepath.exchange.sync.state import Place as SyncPlace
-
-_ONLY_RECEIVES = (
-    "It only receives until you agree to publish: run `lorepath sync --auto on` on a terminal, or "
-    "add --yes."
-)
-_WAITS = "It sends nothing until you run `lorepath sync` and agree to that."
 
 
 class Exchanging(Base):
@@ -71,7 +60,7 @@ class Exchanging(Base):
                 validate.sought(link_type, "link_type"), (), may_be_new=True
             )
         asked = naming.read(project_path, "project_path")
-        options = self._options(progress)._replace(
+        options = self._import_options(progress)._replace(
             current_project=self._project,
             keep_stored=skip_duplicates,
             allow_older=allow_older,
@@ -107,7 +96,7 @@ class Exchanging(Base):
                 "`init` needs a git repository. Run it in one, or file any folder of notes under a "
                 "project with `lorepath import FOLDER --project NAME`."
             )
-        store, options = self._handle.writable(), self._options(progress)
+        store, options = self._handle.writable(), self._import_options(progress)
         return initializing.init(store, project or checkout.name, checkout, options)
 
     def refresh(self) -> InitReport | None:
@@ -125,9 +114,11 @@ class Exchanging(Base):
                 return None
         from lorepath.exchange import initializing
 
-        return initializing.refresh(self._handle.writable(), project, checkout, self._options())
+        return initializing.refresh(
+            self._handle.writable(), project, checkout, self._import_options()
+        )
 
-    def _options(self, progress: Progress = unwatched) -> "Options":
+    def _import_options(self, progress: Progress = unwatched) -> "Options":
         from lorepath.edits.secrets import Screen
         from lorepath.exchange.formats.source import Options
 
@@ -183,8 +174,8 @@ class Exchanging(Base):
 
         protected = [Path(self._handle.original.target)]
         with self._handle.snapshot() as store:
-            if their_file := takeover_record.original_of(store):
-                protected.append(their_file)
+            if memorygraph_file := takeover_record.original_of(store):
+                protected.append(memorygraph_file)
             reader = Reader(store, self._project)
             filters = Filters(project_path=os.fspath(project_path or ""))
             where = read_filters(reader, filters)
@@ -194,141 +185,3 @@ class Exchanging(Base):
             selection = Selection(store, keys, Screen())
             place = absolute_path(path, is_file=str(format).strip().lower() != "markdown")
             return export(selection, place, format, protected=protected, progress=progress)
-
-    def sync(
-        self,
-        *,
-        remote: str | None = None,
-        branch: str | None = None,
-        pull: bool = False,
-        dry_run: bool = False,
-        auto: bool | None = None,
-        confirm: Callable[[str], bool] | None = None,
-    ) -> Synced:
-        """Sync the current project with a branch of its git remote. Pushing publishes memories.
-
-        Args:
-            remote: A remote's name or address. The default is the last one used, or `origin`.
-            branch: The default is the last one used, or `lorepath`.
-            pull: Only receive.
-            dry_run: Return the result without changing anything.
-            auto: Instead of syncing, turn the project's automatic sync on or off. The hooks then
-                sync when a conversation starts and stops. They send only if `confirm` agrees
-                to the address. Its other questions are settled only by a real sync.
-            confirm: Called with a question before the first push to an address; again after a
-                rollback, a joining of projects or the branch's deletion; and before using another
-                project's branch. If None, the answer is no.
-
-        Raises:
-            ValidationError: There is no checkout or remote, the branch is not a Lorepath branch, or
-                a question was not answered with yes.
-            LorepathError: Git failed.
-        """
-        from lorepath.exchange.sync.automatic import Activity
-        from lorepath.exchange.sync.session import SyncOptions, SyncSession
-        from lorepath.maintenance.backups import scratch_copy
-
-        if auto is not None:
-            if not isinstance(auto, bool):
-                raise validate.refusal("auto", "must be True or False.")
-            if pull or dry_run or (not auto and (remote or branch)):
-                raise ValidationError(
-                    "Turning the automatic sync on or off exchanges nothing, so it takes no pull "
-                    "or dry run. Only turning it on takes a remote or a branch."
-                )
-            return self._turn_on(remote, branch, confirm) if auto else self._turn_off()
-        project, repository = self._synced_project()
-        with ExitStack() as stack:
-            editor = self._editor()
-            place = self._place(project, repository, remote, branch)
-            with editor.store.snapshot():
-                copy = stack.enter_context(scratch_copy(editor.store)) if dry_run else None
-            options = SyncOptions(place, pull, copy, confirm)
-            result = SyncSession(editor, project, repository, options).run()
-        activity = Activity(editor.store.target, project)
-        failure = activity.failure()
-        if failure and not (dry_run or (failure.is_sending and (pull or result.note))):
-            activity.clear_failure()
-        return result
-
-    def _turn_on(
-        self, remote: str | None, branch: str | None, confirm: Callable[[str], bool] | None
-    ) -> Synced:
-        from lorepath.exchange.sync import automatic, state
-        from lorepath.exchange.sync.session import SyncOptions, SyncSession
-
-        project, repository = self._synced_project()
-        editor = self._editor()
-        options = SyncOptions(self._place(project, repository, remote, branch), confirm=confirm)
-        session = SyncSession(editor, project, repository, options)
-        is_agreed = session.ask_in_advance()
-        state.choose(editor.store, project, options.place)
-        state.set_only_receives(editor.store, project, not is_agreed)
-        automatic.turn(editor.store, project, on=True)
-        warnings = session.warnings()
-        activity = automatic.Activity(editor.store.target, project)
-        failure = activity.failure()
-        # A lack of consent is the only failure that this can have put right.
-        if failure and failure.mark is not None and not (is_agreed and warnings):
-            activity.clear_failure()
-        note = sentences(warnings, warnings and _WAITS if is_agreed else _ONLY_RECEIVES)
-        return Synced(sent=0, received=0, conflicts=[], held_back=[], note=note, auto=True)
-
-    def _turn_off(self) -> Synced:
-        from lorepath.exchange.sync import automatic
-
-        # This needs no checkout, which may be gone.
-        project = self._project or self._synced_project()[0]
-        automatic.turn(self._handle.writable(), project, on=False)
-        return Synced(sent=0, received=0, conflicts=[], held_back=[], auto=False)
-
-    def _synced_project(self) -> tuple[str, git.Repository]:
-        project, repository = self._project, self._at_hand().checkout_of(self._project)
-        if project is None or repository is None:
-            raise ValidationError(
-                "Run sync inside the project's git repository, or pass --project FOLDER. "
-                "Git must be installed."
-            )
-        return project, repository
-
-    def _place(
-        self,
-        project: str,
-        repository: git.Repository,
-        remote: str | None = None,
-        branch: str | None = None,
-    ) -> "SyncPlace":
-        from lorepath.exchange.sync import state
-
-        names = [
-            text and validate.sought(text, "A remote or branch").strip()
-            for text in (remote, branch)
-        ]
-        with self._handle.snapshot() as store:
-            place = state.place_of(store, project, repository, *names)
-        if place is None:
-            raise ValidationError("This repository has no remote. Add one, or give --remote.")
-        return place
-
-    def share(self, id: MemoryName) -> Memory:
-        """Release a private or held-back memory, or one whose secret is a false alarm, for `sync`.
-
-        It releases the present version and its current links, never older ones, and removes the tag
-        `private`. Call it only for a person who means to publish that text.
-
-        Returns:
-            The memory. Its `note` says if a secret still holds it back. Call again to
-            release that too.
-
-        Raises:
-            NotFoundError: No memory has that id.
-            ValidationError: It is mirrored, or a teammate has purged it.
-        """
-        return self._share(names.text_of(id))
-
-    def _share(self, id: str, expected_updated_at: Moment | None = None) -> Memory:
-        from lorepath.edits import memories, releasing
-
-        expected = times.parse_optional(expected_updated_at, "expected_updated_at")
-        editor = self._editor()
-        return memories.shown(editor.store, releasing.share(editor, id, expected))

@@ -10,8 +10,7 @@ from lorepath.algorithms.traversal.hops import DIRECTIONS, Hops
 from lorepath.base import times, validate
 from lorepath.base.canonical import folder_form
 from lorepath.base.times import Moment
-from lorepath.graph.base import Base, ListOptions, split_options
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, ListOptions, paged, split_options
 from lorepath.model import Hit, MemoryName, PaginatedResult
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker

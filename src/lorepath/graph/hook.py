@@ -1,17 +1,23 @@
-"""Queries used only by the agent hooks. They are not part of the public API."""
+"""Library calls for the agent hooks and their background sync. They are not public API."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from lorepath.domain.memory import GLOBAL
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
+from lorepath.maintenance.opening import open_as_it_is
 from lorepath.model import Hit
 from lorepath.repository import naming, selecting
 from lorepath.settings import Settings
 from lorepath.stores import rows
 from lorepath.stores.protocol import EventFilter
+from lorepath.stores.target import Target
 from lorepath.upgrade import StoreHandle
+
+if TYPE_CHECKING:
+    from lorepath.exchange.sync.automatic import Activity
 
 _EVENTS_READ = 100
 
@@ -19,6 +25,15 @@ _EVENTS_READ = 100
 def graph_of(handle: StoreHandle, project: str | None) -> Graph:
     """Return a graph on an open store, with no embedding model."""
     return Graph(handle, replace(Settings.from_environment(), semantic=False), project)
+
+
+def sync(target: Target, folder: str, activity: "Activity") -> None:
+    """Sync the checkout's project if that is due, and record the outcome. Upgrades no store."""
+    is_requested = activity.take_request()
+    write_timeout = Settings.from_environment().write_timeout
+    if handle := open_as_it_is(target, write_timeout=write_timeout):
+        with graph_of(handle, folder) as graph:
+            Internals(graph).sync_if_due(activity, is_requested=is_requested)
 
 
 def shown_whole(graph: Graph, hits: Sequence[Hit], most: int) -> list[str]:

@@ -9,27 +9,26 @@ from lorepath.base import times, validate
 from lorepath.base.canonical import is_unexpanded
 from lorepath.base.text import sentences
 from lorepath.base.times import Moment
-from lorepath.domain.memory import checked_fields
+from lorepath.domain.memory import TEXT_FIELDS, MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import PROBLEM_TYPES
-from lorepath.graph.base import Base, Place
-from lorepath.graph.paging import paged
-from lorepath.model import Hit, Memory, MemoryName, PaginatedResult
+from lorepath.graph.base import Base, Place, paged
+from lorepath.model import Hit, Memory, MemoryName, PaginatedResult, Relationship
 from lorepath.repository import naming
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Deleted, Glance, Restored
 from lorepath.search import browsing, names, outlines, relationships
 from lorepath.search.hits import newest_successors
 from lorepath.search.paging import PageRequest, Paging
+from lorepath.stores.protocol import Embedding, Store
 
 _RELATIONSHIPS_SHOWN = 20
 _OUTLINE_CUT = (
     f"The outline stops after {limits.OUTLINE} rows. Use a smaller depth, or start at a child node."
 )
-_GLOBAL_UNASKED = (
+_NO_PROJECT_SET = (
     "No project is set, so this memory is global, and is in every project's briefing. If it is "
     "about one project, give it that project's folder or name."
 )
-_EMBEDDED_FIELDS = {"title", "summary", "content"}
 
 
 class Memories(Base):
@@ -82,7 +81,6 @@ class Memories(Base):
         from lorepath.edits import memories, upserting
         from lorepath.edits.fields import read_files, with_more_files
         from lorepath.edits.links import read_onward
-        from lorepath.search import duplicates
 
         fields = checked_fields(
             type=type,
@@ -103,20 +101,27 @@ class Memories(Base):
         editor = self._editor(asked or memory.context_path)
         # Look for similar memories before the write, so that other writers don't wait for it.
         with editor.store.snapshot():
-            cosines = {}
-            if self._semantic and vectors:
-                cosines = self._semantic.close_to(
-                    editor.store, memory, vectors[memory.id], duplicates.CLOSE_IN_MEANING
-                )
             linked = names.resolve_all(editor.store, [link.memory for link in onward])
             linked += editor.store.find([chosen]).values() if chosen else ()
-            alike = duplicates.similar(editor.store, memory, cosines, {one.key for one in linked})
+            embedding = vectors.get(memory.id)
+            alike = self._similar(editor.store, memory, embedding, {one.key for one in linked})
         write = upserting.put if chosen else memories.add
         added = replace(write(editor, memory, vectors, onward), similar=alike)
-        is_unasked = not memory.context_path and (not asked or is_unexpanded(asked))
-        if self._warns_of_global and is_unasked:
-            added.note = sentences(added.note, _GLOBAL_UNASKED)
+        names_no_project = not memory.context_path and (not asked or is_unexpanded(asked))
+        if self._warns_of_global and names_no_project:
+            added.note = sentences(added.note, _NO_PROJECT_SET)
         return added
+
+    def _similar(
+        self, store: Store, memory: MemoryRecord, embedding: Embedding | None, skipped: set[int]
+    ) -> list[Hit]:
+        """Return the stored memories that may say the same as a new one, except the `skipped`."""
+        from lorepath.search import duplicates
+
+        cosines = {}
+        if self._semantic and embedding:
+            cosines = self._semantic.close_to(store, memory, embedding, duplicates.CLOSE_IN_MEANING)
+        return duplicates.similar(store, memory, cosines, skipped)
 
     def get(
         self,
@@ -167,12 +172,7 @@ class Memories(Base):
             if record.type in PROBLEM_TYPES:
                 whole.solved_by = solutions.of(store, [key]).get(key)
             if include_relationships:
-                first = store.link_page(key, "current", _RELATIONSHIPS_SHOWN)
-                links = first.links
-                if record.mirror.children:
-                    links = outlines.first_links(store, key, _RELATIONSHIPS_SHOWN)
-                whole.relationships = relationships.with_titles(store, links)
-                whole.relationships_total = first.total
+                whole.relationships, whole.relationships_total = _first_links(store, record)
                 if version is record:
                     whole.implied_links = ImpliedLinks(store).best(key)
             if depth:
@@ -252,7 +252,7 @@ class Memories(Base):
         )
         editor = self._editor(edit.project)
         updated = memories.update(editor, names.text_of(id), edit)
-        if edit.append or fields.keys() & _EMBEDDED_FIELDS:
+        if edit.append or fields.keys() & TEXT_FIELDS:
             self._embed_again(updated.memory)
         return memories.shown(editor.store, updated)
 
@@ -312,3 +312,12 @@ class Memories(Base):
         request = PageRequest.of(**paging)
         with self._handle.snapshot() as store:
             return browsing.deleted(store, request)
+
+
+def _first_links(store: Store, memory: MemoryRecord) -> tuple[list[Relationship], int]:
+    """Return the current relationships that `get` shows, and the number of all of them."""
+    first = store.link_page(memory.key, "current", _RELATIONSHIPS_SHOWN)
+    links = first.links
+    if memory.mirror.children:
+        links = outlines.first_links(store, memory.key, _RELATIONSHIPS_SHOWN)
+    return relationships.with_titles(store, links), first.total

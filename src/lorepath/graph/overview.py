@@ -5,14 +5,19 @@ from typing import Any, Unpack, overload
 
 from lorepath.base import cancellation, validate
 from lorepath.base.text import sentences
-from lorepath.graph.base import Base, ListOptions, split_options
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, ListOptions, paged, split_options
 from lorepath.model import PaginatedResult, Progress, unwatched
 from lorepath.results import OVERVIEW_LISTS, Overview
-from lorepath.search.filters import Reader, read_filters, why_empty
+from lorepath.search.filters import read_filters, why_empty
 from lorepath.search.paging import Pager
 
 LIST_NAMES = tuple(name.replace("_", "-") for name in OVERVIEW_LISTS)
+
+
+def list_field(text: str) -> str:
+    """Parse a `list` argument, and return the name of its field in an `Overview`."""
+    typed = validate.sought(text, "list").strip().replace("_", "-").replace(" ", "-")
+    return validate.choice(typed, "list", LIST_NAMES).replace("-", "_")
 
 
 class Overviews(Base):
@@ -58,15 +63,12 @@ class Overviews(Base):
         from lorepath.algorithms.overview.lists import Lists
         from lorepath.algorithms.overview.network import Network
 
-        name = None
-        if list is not None:
-            typed = validate.sought(list, "list").strip().replace("_", "-").replace(" ", "-")
-            name = validate.choice(typed, "list", LIST_NAMES).replace("-", "_")
-        elif options.get("cursor") or options.get("offset"):
+        name = None if list is None else list_field(list)
+        if name is None and (options.get("cursor") or options.get("offset")):
             raise validate.refusal("list", f"is needed for paging: {', '.join(LIST_NAMES)}.")
         request, filters = split_options(options)
         with self._handle.snapshot() as store, cancellation.when(cancel):
-            reader = Reader(store, self._project, self._at_hand(filters.get("project_path")))
+            reader = self._reader(store, filters)
             where = read_filters(reader, filters)
             pager = Pager(store, request, ("overview", name, where))
             network = Network(store, where, pager.watermark, progress)

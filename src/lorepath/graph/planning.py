@@ -7,8 +7,7 @@ from lorepath import limits
 from lorepath.base import validate
 from lorepath.domain import authors
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base, ListOptions, Place, split_options
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, ListOptions, Place, paged, split_options
 from lorepath.model import MemoryName
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
@@ -42,7 +41,7 @@ class Planning(Base):
         from lorepath.exchange.sync import pending
 
         requested = naming.read(project_path, "project_path")
-        project = naming.named(requested, self._project) if requested else self._project
+        project = self._project_or_current(requested)
         checkout = (requested and naming.checkout(requested)) or None
         if project == self._project:
             checkout = self._checkout or checkout
@@ -147,7 +146,7 @@ class Planning(Base):
         if not is_number or not 0 < minutes <= limits.MOST_CLAIM_MINUTES:
             raise validate.refusal("minutes", "must be a number above 0, and at most one year.")
         requested = naming.read(project_path, "project_path")
-        project = naming.named(requested, self._project) if requested else self._project
+        project = self._project_or_current(requested)
         with editor.store.snapshot():
             where = selecting.own(editor.store, project)
         where = where.replace(tags=validate.sought_tags(tags, "tags"))

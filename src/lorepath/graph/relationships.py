@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Unpack
 
-from lorepath.graph.base import Base, ListOptions, explained, split_options
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, ListOptions, explained, paged, split_options
 from lorepath.model import MemoryName, PaginatedResult, Relationship
 from lorepath.results import Cycle
 from lorepath.search import names, relationships
-from lorepath.search.filters import Filters, Reader, read_filters, why_empty
+from lorepath.search.filters import Filters, read_filters, why_empty
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores import link_types
 
@@ -97,7 +96,7 @@ class Relationships(Base):
         """
         request, filters = split_options(options)
         with self._within_budget() as store:
-            reader = Reader(store, self._project, self._at_hand(filters.get("project_path")))
+            reader = self._reader(store, filters)
             page = relationships.among(store, read_filters(reader, filters), request)
             return explained(page, reader, filters)
 
@@ -116,7 +115,7 @@ class Relationships(Base):
         from lorepath.graph import network
 
         with self._handle.snapshot() as store:
-            reader = Reader(store, self._project, self._at_hand(filters.get("project_path")))
+            reader = self._reader(store, filters)
             built = network.of(store, read_filters(reader, filters))
             if not built and (why := why_empty(reader, filters)):
                 built.graph["note"] = why

@@ -7,14 +7,13 @@ from lorepath.base import times, validate
 from lorepath.base.text import caseless
 from lorepath.base.times import Moment
 from lorepath.errors import ValidationError
-from lorepath.graph.base import Base, ListOptions, Place, explained, split_options
-from lorepath.graph.paging import paged
+from lorepath.graph.base import Base, ListOptions, Place, explained, paged, split_options
 from lorepath.history import feed
 from lorepath.model import Hit, Memory, MemoryName, PaginatedResult
 from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Change, Duplicates, Merged, Revision
-from lorepath.search import names
+from lorepath.search import browsing, names
 from lorepath.search.filters import Reader, read_filters
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores.protocol import EventFilter
@@ -142,11 +141,9 @@ class Reviewing(Base):
         Raises:
             ValidationError: The project's checkout is not available locally, or git is missing.
         """
-        from lorepath.search import browsing
-
         request = PageRequest.of(**paging)
         asked = naming.read(project_path, "project_path")
-        project = naming.named(asked, self._project) if asked else self._project
+        project = self._project_or_current(asked)
         at_hand = self._at_hand(asked)
         if not project or not (checkout := at_hand.checkout_of(project)):
             raise ValidationError(

@@ -6,9 +6,9 @@
 from lorepath import limits
 from lorepath.base.text import counted
 from lorepath.model import NOT_RECEIVED, Hit, Node
-from lorepath.render.lean import beyond
+from lorepath.render.lean import without_repeat
+from lorepath.render.sanitizing import sanitized
 from lorepath.render.style import Reply, Style, age, line, paragraphs, solved, stale, status_of
-from lorepath.render.unasked import harmless
 from lorepath.results import Briefing, Claimed, Projects, Renamed
 
 _NOTHING_YET = "Nothing to report yet. Store decisions, commands and problems as you meet them."
@@ -59,7 +59,7 @@ def briefing(briefing: Briefing, style: Style) -> Reply:
     if briefing.project:
         heading += f" for {line(briefing.project, limits.BRIEF_TITLE)}"
     text = paragraphs(style.strong(heading), briefing.note, *sections, hint)
-    return Reply(harmless(text), harmless(briefing.to_dict())).noting(hint)
+    return Reply(sanitized(text), sanitized(briefing.to_dict())).noting(hint)
 
 
 def claimed(result: Claimed, style: Style) -> Reply:
@@ -117,6 +117,6 @@ def _row(hit: Hit, style: Style) -> str:
     facts = line(", ".join(filter(None, listed)), limits.SNIPPET)
     lines = [f"- {title} [{facts}] {style.id(hit.id)}"]
     lines += solved(hit.solved_by, style, limits.BRIEF_TITLE)
-    if snippet := line(beyond(hit.snippet, title), limits.BRIEF_SNIPPET):
+    if snippet := line(without_repeat(hit.snippet, title), limits.BRIEF_SNIPPET):
         lines.append(snippet)
     return "\n  ".join([*lines, *stale(hit.stale)])

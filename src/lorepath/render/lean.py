@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lorepath.base import times
+from lorepath.domain.memory import DEFAULT_IMPORTANCE
 from lorepath.model import Hit
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, age, line, section, solved, stale, status_of
+from lorepath.render.style import Style, age, line, section, solved, status_of, warnings
 
 _CUT = "…"
-_DEFAULT_IMPORTANCE = 0.5
 # A partial overlap shorter than this is treated as coincidence.
 _SHORTEST_REPEAT = 20
 
 
 class Usual(NamedTuple):
-    """The facts that a page's rows leave out."""
+    """The project and importance that are not repeated in each row of a page."""
 
     project: str | None = None
     importance: float | None = None
@@ -24,7 +24,7 @@ class Usual(NamedTuple):
     @classmethod
     def among(cls, hits: Iterable[Hit]) -> "Usual":
         projects = Counter(hit.project for hit in hits if hit.project)
-        return cls(max(projects, key=projects.__getitem__, default=None), _DEFAULT_IMPORTANCE)
+        return cls(max(projects, key=projects.__getitem__, default=None), DEFAULT_IMPORTANCE)
 
 
 def details(hit: Hit, shown_title: str, style: Style, width: int, usual: Usual) -> list[str]:
@@ -36,21 +36,19 @@ def details(hit: Hit, shown_title: str, style: Style, width: int, usual: Usual) 
             f"distance: {hit.distance}: {line(hit.via.name, width // 4)} {arrow(hit.relation)} this"
         )
     lines.append(_facts(hit, width, usual))
-    if hit.superseded_by:
-        lines.append(f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
-    lines += stale(hit.stale, 2 * width)
+    lines += warnings(hit, style, width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")
-    summary = line(beyond(hit.summary or "", shown_title), width)
+    summary = line(without_repeat(hit.summary or "", shown_title), width)
     if summary:
         lines.append(f"Summary: {summary}")
     lines += section(hit, width)
-    if content := beyond(beyond(hit.snippet, shown_title), summary):
+    if content := without_repeat(without_repeat(hit.snippet, shown_title), summary):
         lines.append(f"Content: {line(content, width)}")
     return lines
 
 
-def beyond(text: str, said: str) -> str:
+def without_repeat(text: str, said: str) -> str:
     """Return `text` without any prefix that repeats `said`, the text already shown."""
     said = said.strip(_CUT)
     bare = text.strip(_CUT)

@@ -4,6 +4,7 @@ from typing import Any
 
 from lorepath import limits
 from lorepath.base.text import counted
+from lorepath.graph.overview import list_field
 from lorepath.model import Node, PaginatedResult
 from lorepath.render import pages
 from lorepath.render.style import Reply, Style, line, paragraphs, shown_id
@@ -29,7 +30,7 @@ _FEWEST_MEMBERS, _NARROW = 5, 45
 def overview(result: Overview | PaginatedResult[Any], name: str | None, style: Style) -> Reply:
     """Render what `Graph.overview` returned for the `list` of this name, or for none."""
     if isinstance(result, PaginatedResult):
-        heading = _HEADINGS[(name or "").strip().lower().replace("-", "_").replace(" ", "_")]
+        heading = _HEADINGS[list_field(name or "")]
         return pages.of_rows(
             result,
             style,

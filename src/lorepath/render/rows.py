@@ -4,7 +4,7 @@ from lorepath.base.text import counted
 from lorepath.model import Hit, Node, Relation, Relationship
 from lorepath.render import lean
 from lorepath.render.paths import arrow
-from lorepath.render.style import Style, age, line, section, shown_id, solved, stale, status_of
+from lorepath.render.style import Style, age, line, section, shown_id, solved, status_of, warnings
 from lorepath.results import Cycle, Problem
 
 _EARLIER_SHOWN = 5
@@ -31,7 +31,7 @@ def recent_hit(number: int, hit: Hit, style: Style, width: int) -> str:
     created = hit.created_at.isoformat(" ", "minutes")
     row = f"{number}. {title} ({hit.type}) {style.id(hit.id)} {created}"
     facts = [*solved(hit.solved_by, style, width // 3), *_project_and_status(hit, width)]
-    return " | ".join([row, *facts, *_warnings(hit, style, width)])
+    return " | ".join([row, *facts, *warnings(hit, style, width)])
 
 
 def work(number: int, hit: Hit, style: Style, width: int) -> str:
@@ -50,7 +50,7 @@ def work(number: int, hit: Hit, style: Style, width: int) -> str:
         if more := (hit.waits_for_total or len(hit.waits_for)) - len(awaited):
             awaited.append(f"and {more:,} more")
         lines.append(f"Waits for: {', '.join(awaited)}")
-    return "\n".join(lines + _warnings(hit, style, width))
+    return "\n".join(lines + warnings(hit, style, width))
 
 
 def link_with_period(number: int, link: Relationship, style: Style, width: int) -> str:
@@ -142,14 +142,6 @@ def _project_and_status(hit: Hit, width: int) -> list[str]:
     return [f"{name}: {line(fact, max(40, width // 2))}" for name, fact in named.items() if fact]
 
 
-def _warnings(hit: Hit, style: Style, width: int) -> list[str]:
-    """Return warning lines if the memory is superseded or stale."""
-    lines = stale(hit.stale, 2 * width)
-    if hit.superseded_by:
-        lines.insert(0, f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
-    return lines
-
-
 def _details(hit: Hit, style: Style, width: int) -> list[str]:
     if style.lean:
         return lean.details(hit, _title(hit, width), style, width, lean.Usual())
@@ -164,7 +156,7 @@ def _details(hit: Hit, style: Style, width: int) -> list[str]:
     if hit.why:
         facts.append(age(hit.created_at))
     lines.append(style.faint(" | ".join([*facts, *_project_and_status(hit, width)])))
-    lines += _warnings(hit, style, width)
+    lines += warnings(hit, style, width)
     if hit.why:
         lines.append(f"Match: {line(hit.why, width)}")
     if hit.trail:

@@ -80,6 +80,14 @@ def stale(reasons: list[str] | None, most: int = 1_000) -> list[str]:
     return [f"{STALE} {line(' '.join(reasons), most)}"] if reasons else []
 
 
+def warnings(hit: Hit, style: Style, width: int) -> list[str]:
+    """Return warning lines if the memory is superseded or stale."""
+    lines = stale(hit.stale, 2 * width)
+    if hit.superseded_by:
+        lines.insert(0, f"Superseded by: {style.named(hit.superseded_by, width // 3)}")
+    return lines
+
+
 def solved(solutions: list[Node] | None, style: Style, most: int = 100) -> list[str]:
     """Return a list with the line that names a problem's first solution, or [] if it has none."""
     if not solutions:
@@ -94,7 +102,7 @@ def status_of(memory: Hit | Memory) -> str | None:
 
 
 def section(hit: Hit, width: int) -> list[str]:
-    """Return a list with the line that names a row's section, whole enough to be asked for."""
+    """Return a list with the line that names a row's section, long enough to pass to `get`."""
     return [f"Section: {line(hit.section, max(_HEADING_SHOWN, 2 * width))}"] if hit.section else []
 
 

@@ -1,7 +1,5 @@
 """The text that the hook adds to the model's context for each kind of event."""
 
-import os
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,13 +28,16 @@ _EDITED, _STORED, _REMINDED, _COMPACTED = "edited", "stored", "reminded", "compa
 
 
 class Opened(NamedTuple):
+    """The open store, and the project that an event is about."""
+
     handle: StoreHandle
-    # The hook's --project, and the event's project, which is that or else its folder.
-    given: str | None
+    # The hook's --project, if given.
+    project_option: str | None
+    # The event's project: that option, or else one from the environment or the event's folder.
     project: str | None
 
     def graph(self) -> "Graph":
-        """Return the whole library, which takes too long to import at every prompt."""
+        """Return a `Graph`. It is too slow to import at every prompt, so avoid it there."""
         from lorepath.graph import hook
 
         return hook.graph_of(self.handle, self.project)
@@ -73,21 +74,6 @@ def text_for(event: Event, opened: Opened | None, *, reminds: bool) -> str | Non
         _matches(event, opened, conversation),
     ]
     return "\n\n".join(filter(None, parts)) or None
-
-
-def refresh_mirror(folder: str, store: str | None) -> None:
-    """Start a detached process that updates the mirror of the repository's documents."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "lorepath", "init", "--refresh"],
-        cwd=folder,
-        env=os.environ | ({"LOREPATH_DB": store} if store else {}),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
 
 
 def _briefing(event: Event, graph: "Graph", conversation: Conversation) -> str | None:
@@ -134,7 +120,7 @@ def _matches(event: Event, opened: Opened, conversation: Conversation) -> str | 
 def _matching(
     event: Event, store: Store, opened: Opened, conversation: Conversation
 ) -> tuple[list[Memory], str]:
-    """Return the memories for an event, and what they bear on."""
+    """Return the memories for an event, and the subject to name in their heading."""
     if event.error:
         take = conversation.show
         # Not every version of Cursor passes this reply on, so later events may repeat it.
@@ -159,7 +145,7 @@ def _about_files(
     """Return the memories about the event's files, each file's from its own project."""
     paths: dict[str | None, list[str]] = {}
     for file in event.files:
-        places = naming.of_file(opened.given, file, event.folder, event.roots)
+        places = naming.of_file(opened.project_option, file, event.folder, event.roots)
         for place, path in places.items() or [(None, file)]:
             paths.setdefault(place, []).append(path)
     taken: set[str] = set()

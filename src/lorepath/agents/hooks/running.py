@@ -5,6 +5,12 @@ import os
 import sys
 import threading
 from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from lorepath.errors import ValidationError, loggable
+
+if TYPE_CHECKING:
+    from lorepath.agents.hooks.events import Event
 
 _SECONDS = 1.8
 _OPTIONS = ("--client", "--db", "--project")
@@ -22,11 +28,7 @@ def main(arguments: list[str]) -> None:
             sys.stdout.write(answer)
             sys.stdout.flush()
     except BaseException as error:  # noqa: BLE001 (no failure may reach the client)
-        from lorepath.errors import LorepathError
-
-        # Log the message only for these errors: others might contain text from a prompt.
-        is_ours = isinstance(error, LorepathError | OSError)
-        _give_up(str(error) if is_ours else f"{type(error).__name__}.")
+        _give_up(loggable(error))
     # Skip the interpreter's normal shutdown, which would only keep the user waiting.
     os._exit(0)
 
@@ -42,9 +44,8 @@ def _give_up(reason: str) -> None:
 
 def _answer(arguments: list[str]) -> str | None:
     from lorepath.agents.hooks import events
-    from lorepath.errors import ValidationError
 
-    words = [part for word in arguments for part in _parts(word)]
+    words = [part for word in arguments for part in _split_option(word)]
     options = {name: value for name, value in pairwise(words) if name in _OPTIONS}
     client = options.get("--client", events.CLIENTS[0])
     try:
@@ -56,28 +57,35 @@ def _answer(arguments: list[str]) -> str | None:
     event = events.read(given, client)
     if event.is_idle:
         return None
+    db, project = options.get("--db"), options.get("--project")
+    text = _handle(event, db, project, reminds="--no-reminder" not in words)
+    return json.dumps(events.answer(event, text)) if text else None
 
-    from lorepath.agents.hooks import answers
+
+def _handle(
+    event: "Event", db: str | None, project_option: str | None, *, reminds: bool
+) -> str | None:
+    """Open the store, start any background work, and return the text for the model."""
+    from lorepath.agents.hooks import answers, background
     from lorepath.maintenance.opening import open_as_it_is
     from lorepath.repository import naming
     from lorepath.stores import target
 
-    project = naming.of_event(options.get("--project"), event.folder)
-    handle = open_as_it_is(target.choose(options.get("--db")))
-    opened = answers.Opened(handle, options.get("--project"), project) if handle else None
+    project = naming.of_event(project_option, event.folder)
+    handle = open_as_it_is(target.choose(db))
+    if handle is None:
+        return answers.text_for(event, None, reminds=reminds)
+    opened = answers.Opened(handle, project_option, project)
     try:
-        if opened and event.kind in ("start", "stop"):
-            from lorepath.agents.hooks.syncing import sync_in_background
-
-            sync_in_background(opened.graph(), options.get("--db"), is_start=event.kind == "start")
-        text = answers.text_for(event, opened, reminds="--no-reminder" not in words)
+        if event.kind in ("start", "stop"):
+            background.sync_in_background(opened.graph(), db, is_start=event.kind == "start")
+        text = answers.text_for(event, opened, reminds=reminds)
     finally:
-        if handle:
-            handle.close()
-    if opened and event.kind == "start" and naming.checkout(event.folder):
-        answers.refresh_mirror(event.folder, options.get("--db"))
-    return json.dumps(events.answer(event, text)) if text else None
+        handle.close()
+    if event.kind == "start" and naming.checkout(event.folder):
+        background.refresh_mirror(event.folder, db)
+    return text
 
 
-def _parts(word: str) -> list[str]:
+def _split_option(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith("--") else [word]

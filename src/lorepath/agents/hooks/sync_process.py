@@ -1,7 +1,7 @@
-"""The detached process of an automatic sync: its turn, its time limit and its end.
+"""The detached process of an automatic sync: its locks, time limit and clean-up.
 
-For each project one process syncs and one waits. Any other exits at once, since the one that waits
-has not read the store yet. The locks are SQLite's, which the system drops however a process ends.
+Per project, one process syncs and at most one waits. Any other exits at once, since the waiting one
+will see its changes too. The locks are SQLite's, so the system releases them if a process dies.
 """
 
 import os
@@ -13,17 +13,17 @@ import threading
 import time
 from pathlib import Path
 
-from lorepath.errors import LorepathError
+from lorepath.errors import loggable
 from lorepath.exchange.sync.automatic import Activity
 from lorepath.stores import target
 
 _SECONDS_TO_END = 0.5
-# How much longer than the time limit a process waits for the one before it.
+# How long past the time limit a process waits for the running one.
 _SPARE_SECONDS = 10
 
 
 def main(store: str, project: str, folder: str, limit: str) -> None:
-    """`store` only names the store. The environment selects it, and has any password."""
+    """`store` only identifies the lock files. `LOREPATH_DB` selects the store to open."""
     activity, seconds = Activity(store, project), float(limit)
     waiting = _lock(activity.file("waiting.lock"), _SECONDS_TO_END)
     running = waiting and _lock(activity.file("running.lock"), seconds + _SPARE_SECONDS)
@@ -54,13 +54,11 @@ class _Sync(threading.Thread):
 
     def run(self) -> None:
         try:
-            from lorepath.graph import background
+            from lorepath.graph import hook
 
-            background.sync(target.choose(), self._folder, self._activity)
+            hook.sync(target.choose(), self._folder, self._activity)
         except Exception as error:  # noqa: BLE001 (nobody would see a traceback)
-            # Another error's message might contain a memory's text.
-            is_ours = isinstance(error, LorepathError | OSError)
-            self.failure = str(error) if is_ours else f"{type(error).__name__}."
+            self.failure = loggable(error)
 
 
 def _lock(path: Path, seconds: float) -> sqlite3.Connection | None:

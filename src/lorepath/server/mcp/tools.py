@@ -13,6 +13,7 @@ from lorepath.domain.vocabulary import (
     STATUSES,
     WRITABLE_TYPES,
 )
+from lorepath.graph.internal import Internals
 from lorepath.graph.overview import LIST_NAMES
 from lorepath.render import briefings, overviews, pages, paths, replies, reviews
 from lorepath.render.replies import RECEIPT
@@ -20,7 +21,7 @@ from lorepath.render.style import Reply
 from lorepath.search.filters import FILTERS
 from lorepath.search.link_context import SCOPES
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
-from lorepath.server.mcp import schemas, short_ids
+from lorepath.server.mcp import schemas
 from lorepath.server.mcp.arguments import Schema
 from lorepath.server.mcp.schemas import (
     TIME,
@@ -148,7 +149,7 @@ def recall_memories(call: Call) -> Reply:
     page = call.graph.recall(**call.arguments)
     if not call.style.lean:
         return pages.recall(page, call.style)
-    shortened = short_ids.of(call.graph, pages.ids_in(page))
+    shortened = Internals(call.graph).short_ids(pages.ids_in(page))
     return pages.recall(page, call.style._replace(short_ids=shortened))
 
 

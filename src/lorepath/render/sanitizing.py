@@ -18,23 +18,23 @@ _HTML = (
 )
 _TAG = regex(r"<\s*+(/?)\s*+([A-Za-z][\w:-]*+)")
 # Names like those of the tags that clients wrap a hook's text in.
-_FRAME = regex(
+_CLIENT_TAG = regex(
     r"(?i:(?:system|hook|user|tool|function|additional)[-_].*)|system|user|assistant|human|context"
 )
 
 
-def harmless(value: Any) -> Any:
-    """Return a text, or each text of a JSON value, without such tags, hidden text or secrets."""
+def sanitized(value: Any) -> Any:
+    """Return a text, or each text of a JSON value, without client tags, hidden text or secrets."""
     if isinstance(value, dict):
-        return {name: harmless(item) for name, item in value.items()}
+        return {name: sanitized(item) for name, item in value.items()}
     if isinstance(value, list):
-        return list(map(harmless, value))
+        return list(map(sanitized, value))
     if isinstance(value, str):
-        return _without_frames(masked(_INVISIBLE.sub("", value)))
+        return _without_client_tags(masked(_INVISIBLE.sub("", value)))
     return value
 
 
-def _without_frames(text: str) -> str:
+def _without_client_tags(text: str) -> str:
     """Replace the `<` of a client's tag, and of one that closes what the text did not open."""
     opened: Counter[str] = Counter()
 
@@ -42,7 +42,7 @@ def _without_frames(text: str) -> str:
         closes, name = tag.groups()
         is_comparison = not closes and tag[0][1].isspace()
         is_stray = closes and not opened[name] and not re.fullmatch(_HTML, name)
-        if not is_comparison and (is_stray or _FRAME.fullmatch(name)):
+        if not is_comparison and (is_stray or _CLIENT_TAG.fullmatch(name)):
             return f"\u2039{tag[0][1:]}"
         if not is_comparison:
             opened[name] = max(0, opened[name] + (-1 if closes else 1))
