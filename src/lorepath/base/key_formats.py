@@ -245,7 +245,7 @@ _LONGEST_LEAD = 36
 
 # What is common in random text and rare in names: a digit beside a letter, a rare letter, a row
 # of consonants, and a change of case that starts no word.
-_ODDITY = (
+_RANDOMNESS_SIGN = (
     r"(?i:(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z])|[jqz]|[b-df-hj-np-tv-xz](?=[b-df-hj-np-tv-xz]{3}))"
     r"|(?<=[a-z])[A-Z](?![a-z]{2})|(?<=[A-Z]{2})[a-z]"
 )
@@ -303,7 +303,10 @@ def _markers(text: str) -> Iterator[tuple[int, str, Format]]:
 def _match(text: str, at: int, prefix: str, format: Format) -> tuple[int, int] | None:
     """Return the span of the key whose prefix is at `at`, as issued or all in lower case."""
     is_as_issued = prefix in format.prefixes.split()
-    for any_case in [False] * is_as_issued + [True] * (prefix == prefix.lower()):
+    is_lower_case = prefix == prefix.lower()
+    for any_case, applies in ((False, is_as_issued), (True, is_lower_case)):
+        if not applies:
+            continue
         body = _compiled(f"{format.body}(?!<alnum>)", any_case).match(text, at + len(prefix))
         if not body:
             continue
@@ -319,7 +322,7 @@ def _is_name(body: str) -> bool:
     """Whether the text after a prefix reads as words, such as `rotation-policy-2025`."""
     body = body[:200]
     in_words = sum(map(len, re.findall(_WORD, body)))
-    return in_words >= 0.7 * len(body) and len(re.findall(_ODDITY, body)) <= len(body) / 8
+    return in_words >= 0.7 * len(body) and len(re.findall(_RANDOMNESS_SIGN, body)) <= len(body) / 8
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import NamedTuple
 MASK = "[secret]"
 
 # Keys with no prefix, as (keyword pattern, length). They match only shortly after the keyword.
-_ANNOUNCED = {
+_AFTER_KEYWORD = {
     "an AWS secret key": (r"(?i:aws|secret(?!\]).{0,8}key)|A[KS]IA[A-Z0-9]{16}", 40),
     "an Azure storage key": ("AccountKey=", 86),
 }
@@ -58,7 +58,7 @@ _AS_RUNS = bytes(ord("x" if byte in _RUN_CHARACTERS else " ") for byte in range(
 _AS_WORDS = bytes.maketrans(b"_-.+/~", b" " * 6)
 _IN_HASH_OR_UUID = "0123456789abcdefABCDEF-."
 _MOST_PASSES = 8
-_LONGEST = 8_000
+_LONGEST_SECRET = 8_000
 
 
 class Secret(NamedTuple):
@@ -88,7 +88,7 @@ def find(text: str) -> list[Secret]:
 
 def masked(text: str, mask: str = MASK) -> str:
     """Return the text with each secret replaced by `mask`. The result has no secret."""
-    # Masking can reveal a secret, as by bringing a key nearer to the word that announces it.
+    # Masking can reveal a secret, as by bringing a key nearer to its keyword.
     passes = 0
     while (found := find(text)) and (changed := _replaced(text, found, mask)) != text:
         passes += 1
@@ -100,7 +100,7 @@ def masked(text: str, mask: str = MASK) -> str:
 
 def safe_end(text: str, end: int) -> int:
     """Return the last place up to `end` at which a cut leaves no unrecognized part of a secret."""
-    if found := [one for one in find(text[: end + _LONGEST]) if one.start < end]:
+    if found := [one for one in find(text[: end + _LONGEST_SECRET]) if one.start < end]:
         whole = find(text[:end])
         return next((one.start for one in found if one not in whole), end)
     return end
@@ -146,13 +146,13 @@ def _keys(text: str, runs: bytes) -> Iterator[Secret]:
     while (start := runs.find(_SHORTEST_RUN, end)) >= 0:
         end = runs.index(b" ", start)
         run, previous = text[start:end], text[start - 1] if start else " "
-        # A hash is no key, unless it is the value of a cookie.
+        # A hash is not a key, unless it is the value of a cookie.
         if _is_hash(run) and previous != "=":
             continue
-        yield from _announced(text, start, run.rstrip("."))
+        yield from _after_keyword(text, start, run.rstrip("."))
         if previous in "\\%[;" and (escape := re.compile(_ESCAPE).match(text, start - 1)):
             starts.append(escape.end())
-            yield from _announced(text, escape.end(), text[escape.end() : end].rstrip("."))
+            yield from _after_keyword(text, escape.end(), text[escape.end() : end].rstrip("."))
         for word in run.encode().translate(_AS_WORDS).split(b" "):
             starts.append(start)
             start += len(word) + 1
@@ -178,8 +178,8 @@ def _is_in_base64(text: str, key: Secret) -> bool:
     )
 
 
-def _announced(text: str, start: int, run: str) -> Iterator[Secret]:
-    for kind, (words, length) in _ANNOUNCED.items():
+def _after_keyword(text: str, start: int, run: str) -> Iterator[Secret]:
+    for kind, (words, length) in _AFTER_KEYWORD.items():
         if len(run) != length or re.search(f"{_PLACEHOLDER}|[_.-]", run) or run.count("/") > 4:
             continue
         # Unlike a hash or a path, a key switches often between upper and lower case.

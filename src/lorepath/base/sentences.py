@@ -8,8 +8,9 @@ from lorepath.limits import SNIPPET
 # A full stop after a title (Dr.), an initial or an abbreviation does not end a sentence.
 _SHORT_FORM = r"(?<!\b[A-Z])(?<!\b[DMJS]r)(?<!\b[MS][st])(?<!\bMrs)(?<!\b[ei]\.[ge])(?<!\bvs)"
 _END = regex(rf"(?:{_SHORT_FORM}\.|[!?])[\"'”’)\]]*(?=\s+[^a-z\s])|[。！？]|\n")
-# Characters kept before the match when a sentence is too long to show in full.
+# How far past a sentence's ends to look for a secret that crosses them.
 _LONGEST_SECRET = 300
+# Characters kept before the match when a sentence is too long to show in full.
 _LEAD_IN = 90
 
 

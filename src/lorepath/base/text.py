@@ -15,8 +15,8 @@ _TAG_MARKS = regex(r"\A[\s#]+")
 # noncharacters.
 _CONTROLS = regex("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _QUOTED_CHARACTERS = 80
-# The length of the shortest key that needs a name before it.
-_ANNOUNCED_KEY = 40
+# The length of the shortest key that is recognized only after a keyword.
+_SHORTEST_KEYWORD_KEY = 40
 _CACHE_SIZE = 60_000
 _LONGEST_CACHED = 64
 
@@ -120,7 +120,11 @@ _masked_name = remembering(masked)
 def masked_json(value: Any, name: str = "") -> Any:
     """Return a JSON value with its secrets masked. The `name` of a value may identify it as one."""
     if isinstance(value, str):
-        return masked_after(name, value) if len(value) >= _ANNOUNCED_KEY else _masked_name(value)
+        return (
+            masked_after(name, value)
+            if len(value) >= _SHORTEST_KEYWORD_KEY
+            else _masked_name(value)
+        )
     if isinstance(value, dict):
         leads = {}
         if "content" in value or "summary" in value:

@@ -32,14 +32,14 @@ def run(arguments: list[str]) -> NoReturn:
         status = root.main(arguments, prog_name="lorepath", standalone_mode=False)
         sys.exit(status)
     except click.ClickException as error:
-        # The message may quote an argument, so it goes the way that masks secrets.
+        # The message may quote an argument, so print it with `tell`, which masks secrets.
         error.show(message := io.StringIO())
         tell(message.getvalue().rstrip("\n"))
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(signals.INTERRUPTED)
     except signals.Terminated as termination:
-        signals.die_of(termination.number)
+        signals.exit_by_signal(termination.number)
     except LorepathError as error:
         fail(error)
     except Exception as error:

@@ -143,12 +143,12 @@ def sync(yes: bool, auto: str | None, as_json: bool, **arguments: Any) -> None:
     def confirm(question: str) -> bool:
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
+    turn_on = None if auto is None else auto == "on"
+    result = open_graph().sync(auto=turn_on, confirm=confirm, **arguments)
     if auto:
-        result = open_graph().sync(auto=auto == "on", confirm=confirm, **arguments)
         answer(reports.auto_sync(result), result.to_dict(), as_json)
-        return
-    result = open_graph().sync(confirm=confirm, **arguments)
-    answer(*reviews.synced(result, style(), dry_run=arguments["dry_run"]), as_json)
+    else:
+        answer(*reviews.synced(result, style(), dry_run=arguments["dry_run"]), as_json)
 
 
 @command("lorepath share ID", takes_ids=True)

@@ -58,7 +58,7 @@ def check(*, as_json: bool, timeout: float) -> int:
         "timestamp": times.to_iso(times.now()),
     }
     if status is None:
-        report["error"] = probe.trouble(timeout)
+        report["error"] = probe.failure(timeout)
         console.answer(printable(f"Unhealthy: {report['error']}"), report, as_json)
         return 1
     report["db_path"] = status.target
@@ -93,7 +93,7 @@ class _Probe(threading.Thread):
         except LorepathError as error:
             self._error = error
 
-    def trouble(self, timeout: float) -> str:
+    def failure(self, timeout: float) -> str:
         if self._error:
             return str(self._error)
         if self._is_upgrading:

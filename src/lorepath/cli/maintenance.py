@@ -141,7 +141,7 @@ def doctor(repair: bool, as_json: bool) -> int:
     graph = open_graph()
     with progress.shown() as watch:
         result = graph.doctor(repair=repair, progress=watch)
-    result.notes += [*connecting.remarks(), *state.remarks()]
+    result.notes += [*connecting.doctor_notes(), *state.doctor_notes()]
     answer(reports.checkup(result), result.to_dict(), as_json)
     return int(not result.ok)
 

@@ -189,6 +189,7 @@ def open_graph(where: Target | None = None, *, quiet: bool = False) -> Graph:
     if not quiet:
         for note in graph.notes():
             tell(note)
+    # Unlike a plain graph, a client's view warns when a memory is stored with no project.
     return for_client(graph, project=None, author=None)
 
 

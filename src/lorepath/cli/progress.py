@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def shown(*, verbose: bool = False, after: float = 0) -> Iterator[Progress]:
     """Yield a progress callback: bars on a terminal, otherwise stage names if `verbose`.
 
-    With `after`, it is silent for so many seconds, and then verbose.
+    With `after`, it is silent for that many seconds, and then verbose.
     """
     if sys.stderr.isatty():
         with closing(_Bars()) as bars:

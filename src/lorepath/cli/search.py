@@ -1,4 +1,4 @@
-"""The read-only commands: search, recall, paths, related memories, history and cycles."""
+"""The read-only commands: search, recall, paths, related memories, history, cycles, overview."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ from lorepath.graph.overview import LIST_NAMES
 from lorepath.model import PATH_SPELLING
 from lorepath.render import drawings, pages, paths, replies
 from lorepath.search.listing import MATCH_MODES, TOLERANCES
+
+_SECONDS_WITHOUT_PROGRESS = 3
 
 _direction = click.option(
     "--direction", type=choice(*DIRECTIONS), default="both", help="Which way to follow links."
@@ -31,9 +33,6 @@ def _weights(
         except ValueError:
             raise click.BadParameter(f"{item!r} is not like parent=5.") from None
     return weights
-
-
-_SECONDS_WITHOUT_PROGRESS = 3
 
 
 @command(

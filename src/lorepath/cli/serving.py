@@ -78,7 +78,7 @@ def _service(project: str | None = None) -> "Service":
     settings.Settings.from_environment()
     start_logging(settings.log_level(chosen("log_level")))
     service = Service(options.target(), read_only=options.is_read_only(), project=project)
-    signals.close_on_any_ending(service.close)
+    signals.close_on_signal(service.close)
     return service
 
 

@@ -39,7 +39,7 @@ def setup(
     if remove:
         clients = [CLIENTS[name] for name in dict.fromkeys(names or CLIENTS)]
         reports = [connecting.disconnect(client, dry_run=dry_run) for client in clients]
-        reports = [one for one in reports if names or _has_news(one)]
+        reports = [one for one in reports if names or _is_worth_reporting(one)]
     else:
         # Validate the store option before any file is touched.
         options.target()
@@ -54,7 +54,7 @@ def setup(
     return int(any(report.has("failed") for report in reports))
 
 
-def _has_news(report: Report) -> bool:
+def _is_worth_reporting(report: Report) -> bool:
     return any(file.status != "unchanged" or file.kept for file in report.files)
 
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 from lorepath.base import files
 
 INTERRUPTED = 130
+_STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]
 
 
 class Terminated(BaseException):
@@ -25,30 +26,27 @@ def unwind_on_termination() -> None:
     _handle(["SIGTERM", "SIGHUP"], unwind)
 
 
-def close_on_any_ending(close: Callable[[], None]) -> None:
+def close_on_signal(close: Callable[[], None]) -> None:
     """Call `close` and exit on a signal. A server can't unwind, as a thread blocks on input."""
 
-    def close_and_die(number: int, frame: FrameType | None) -> None:
+    def close_and_exit(number: int, frame: FrameType | None) -> None:
         # Ignore further signals, so that `close` is not re-entered.
-        _handle(_ENDINGS, lambda *_: None)
+        _handle(_STOP_SIGNALS, lambda *_: None)
         try:
             close()
         finally:
-            die_of(number)
+            exit_by_signal(number)
 
-    _handle(_ENDINGS, close_and_die)
+    _handle(_STOP_SIGNALS, close_and_exit)
 
 
-def die_of(number: int) -> NoReturn:
+def exit_by_signal(number: int) -> NoReturn:
     """Exit by re-raising the signal, so that a supervisor sees a stop. SIGINT exits with 130."""
     files.remove_temporary_folders()
     if number != signal.SIGINT:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
     os._exit(INTERRUPTED if number == signal.SIGINT else 128 + number)
-
-
-_ENDINGS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]
 
 
 def _handle(names: list[str], handler: Callable[[int, FrameType | None], None]) -> None:

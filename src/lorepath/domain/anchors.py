@@ -19,7 +19,7 @@ class Definition:
     checksum: str = ""
     # Whether the file had changes that were not committed.
     is_uncommitted: bool = False
-    # Set in place of all those where only this commit can tell whether the file defined it.
+    # For an anchor from before format 4, which has none of those: the commit to look it up in.
     commit: str | None = None
 
 

@@ -2,7 +2,7 @@
 
 from lorepath.base.patterns import regex
 
-# These number standards, algorithms, products and dates, not issues or errors.
+# Prefixes of standards, algorithms, products and dates, such as `SHA-256`. They name no issue.
 NOT_CODES = frozenset(
     """AES AL BASE BSD CC COVID CP CRC ECMA ES FY GMT GPL GPT H HS HTTP IEEE IP IPV ISO LGPL MD PS Q
     RS RSA SHA TLS TOP UCS UTC UTF WIN X Q1 Q2 Q3 Q4 H1 H2 JAN FEB MAR APR MAY JUN JUL AUG SEP OCT
@@ -16,7 +16,7 @@ _ISSUE = regex(
 
 
 def named_in(text: str) -> list[str]:
-    """Return the issues of this project that a text names. `other/repo#12` is none."""
+    """Return the issues of this project that a text names. `other/repo#12` is skipped."""
     found = (
         f"#{number}" if number else f"{prefix}-{serial}"
         for number, prefix, serial in _ISSUE.findall(text)

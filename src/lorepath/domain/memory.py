@@ -253,7 +253,7 @@ class MemoryRecord:
 
     @property
     def fate(self) -> tuple[int, bool, str]:
-        """Its last deletion, merge or restore. Of two stores' values, the greater holds."""
+        """Its last deletion, merge or restore. Of two stores' values, the greater wins."""
         time = max(self.deleted or 0, self.restored or 0)
         return time, self.deleted is None, self.survivor_id or ""
 

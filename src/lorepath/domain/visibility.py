@@ -8,7 +8,7 @@ Each version has a `visibility`, which the next one inherits, and which only `sh
 | `private` | Is not sent, and its memory is withdrawn from the branch |
 | `held back` | Is not sent, since it may have text from a memory or project that is not shared |
 | `shared` | May be sent with its `<private>` passages, unless it has a secret |
-| `false alarm` | May be sent as it is, since what looks like a secret is none |
+| `false alarm` | May be sent as it is, since what looks like a secret is not one |
 
 The functions take a record, or a version's fields.
 """
@@ -31,7 +31,7 @@ TEXTS = ("title", "summary", "content", "context", "tags")
 # A tag that is alone in backticks is only mentioned.
 _CLOSING = r"(?i)(?!(?<=`)</private>`)</private\s*>"
 _PASSAGE = r"(?is)<private(?:\s[^<>]{0,200})?>(.*?)(?:</private\s*>|\Z)"
-# A passage that is never closed runs to the end. `<private key>` is a placeholder, and opens none.
+# A passage that is never closed runs to the end. `<private key>` is a placeholder, not a tag.
 _UNCLOSED = r"(?is)(?!(?<=`)<private>`)<private\s*>(.*)"
 
 

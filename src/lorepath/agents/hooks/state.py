@@ -87,7 +87,7 @@ def note_failure(reason: str) -> None:
         (_folder() / "failure").write_text(f"{when}: {reason}", encoding="utf-8")
 
 
-def remarks() -> list[str]:
+def doctor_notes() -> list[str]:
     """Return a line for `doctor` about the hook's last failure, if it is recent."""
     file = _folder() / "failure"
     if not file.is_file() or _is_old(file):

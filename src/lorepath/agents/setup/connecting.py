@@ -16,11 +16,13 @@ from lorepath.base import secrets
 from lorepath.errors import ValidationError
 from lorepath.settings import variable
 
+Status = Literal["created", "changed", "deleted", "unchanged", "failed"]
+
 
 @dataclass(slots=True)
 class FileReport:
     path: str
-    status: Literal["created", "changed", "deleted", "unchanged", "failed"] = "unchanged"
+    status: Status = "unchanged"
     changes: list[str] = field(default_factory=list)
     backup: str | None = None
     # The user's own entries that run Lorepath, which `--remove` has put back or left.
@@ -36,7 +38,7 @@ class Report:
     files: list[FileReport]
     left_to_do: list[str] = field(default_factory=list)
 
-    def has(self, *statuses: str) -> bool:
+    def has(self, *statuses: Status) -> bool:
         return any(file.status in statuses for file in self.files)
 
 
@@ -100,12 +102,14 @@ def _edit(
         return FileReport(str(path), "failed", error=str(error))
     except OSError as error:
         return FileReport(str(path), "failed", error=f"{error.strerror}.")
-    return FileReport(
-        str(path),
-        "created" if old is None else "deleted" if new is None else "changed",
-        document.changes,
-        str(backup) if backup else None,
-    )
+    backup_path = str(backup) if backup else None
+    return FileReport(str(path), _status(old, new), document.changes, backup_path)
+
+
+def _status(old: str | None, new: str | None) -> Status:
+    if old is None:
+        return "created"
+    return "deleted" if new is None else "changed"
 
 
 def _variables_to_set(client: Client, server: Server) -> list[str]:
@@ -129,7 +133,7 @@ def _variables_to_set(client: Client, server: Server) -> list[str]:
     return steps
 
 
-def remarks() -> list[str]:
+def doctor_notes() -> list[str]:
     """Return a warning for each client config that is unreadable or runs a missing executable."""
     found = []
     for client in CLIENTS.values():

@@ -24,8 +24,8 @@ class Document(ABC):
         self.changes: list[str] = []
         # The file as it was before `setup`, if known. `remove` puts back what it had.
         self.original: Document | None = None
-        self._given = text
-        self._take(text)
+        self._initial_text = text
+        self._load(text)
 
     def get(self, keys: Keys, kind: type[Container]) -> Container:
         """Return the object or list at `keys`, or an empty one if there is none."""
@@ -62,7 +62,7 @@ class Document(ABC):
         """Give `keys` the value that it has in `original`."""
         self.put(keys, original._find(keys))
 
-    def says_the_same_as(self, other: "Document") -> bool:
+    def is_equivalent_to(self, other: "Document") -> bool:
         """Whether it has the other's values, and no comment that the other lacks."""
         return self._values == other._values and self._comments() <= other._comments()
 
@@ -81,11 +81,11 @@ class Document(ABC):
         # Removing a list item shifts the later items, so exempt the whole list.
         edited = tuple(keys[:-1] if isinstance(keys[-1], int) else keys)
         before = dict(_leaves(self._values, (), edited))
-        self._take(text)
+        self._load(text)
         if dict(_leaves(self._values, (), edited)) != before:
             raise ValidationError("Editing it would change other settings in it.")
 
-    def _take(self, text: str) -> None:
+    def _load(self, text: str) -> None:
         # Parse again after each edit, so that invalid text is never written.
         try:
             self._values = self._parse(text)
@@ -109,7 +109,7 @@ class Document(ABC):
 
     @abstractmethod
     def restored(self) -> str:
-        """Return the text, without what was added to the end of the original to make room."""
+        """Return the text without the final newline or `{}` that `setup` added to the original."""
 
     @abstractmethod
     def _comments(self) -> set[str]: ...
@@ -133,7 +133,7 @@ class _Json(Document):
 
     def restored(self) -> str:
         if self.original and self.text == self.original.text:
-            return self.original._given
+            return self.original._initial_text
         return self.text
 
     def put_back(self, keys: Keys, original: Document) -> None:
@@ -145,10 +145,10 @@ class _Json(Document):
     def _comments(self) -> set[str]:
         return jsonc.comments(self.text)
 
-    def _take(self, text: str) -> None:
+    def _load(self, text: str) -> None:
         if jsonc.is_blank(text):
             text += f"\n{_EMPTY_JSON}" if text else _EMPTY_JSON
-        super()._take(text)
+        super()._load(text)
 
     def _parse(self, text: str) -> Any:
         return jsonc.loads(text)

@@ -75,8 +75,8 @@ def add(form: Hooks, document: Document, words: list[str], server: str) -> None:
         _remove(document, hook)
 
 
-def in_setups_form(document: Document) -> list[Found]:
-    """Return the hooks that look as `setup` leaves one."""
+def written_by_setup(document: Document) -> list[Found]:
+    """Return the hooks that have the form that `setup` writes."""
     return [
         hook
         for hook in ours(document)
@@ -93,16 +93,16 @@ def remove(form: Hooks, document: Document, found: list[Found]) -> None:
 
 def restore(form: Hooks, document: Document, original: Document) -> None:
     """Remove the hooks that `setup` wrote, and put back those that it updated or replaced."""
-    had_any = bool(in_setups_form(document))
+    had_any = bool(written_by_setup(document))
     events = dict.fromkeys(hook.keys[1] for hook in (*ours(original), *ours(document)))
     for event in events:
         keys = ["hooks", event]
         earlier = [hook for hook in ours(original) if hook.keys[1] == event]
         if original.get(keys, list) == document.get(keys, list):
             continue
-        if earlier and _unwritten(document, event) in (
-            _unwritten(original, event),
-            _unwritten(original, event, earlier),
+        if earlier and _other_hooks(document, event) in (
+            _other_hooks(original, event),
+            _other_hooks(original, event, earlier),
         ):
             document.put_back(keys, original)
             continue
@@ -119,8 +119,8 @@ def _with_hook_command(document: Document) -> list[Found]:
     return [hook for hook in ours(document) if "hook" in hook.call.arguments]
 
 
-def _unwritten(document: Document, event: str | int, skipped: list[Found] | None = None) -> Any:
-    """Return an event's hooks with their groups' settings, except `skipped` or `lorepath hook`."""
+def _other_hooks(document: Document, event: str | int, skipped: list[Found] | None = None) -> Any:
+    """Return an event's hooks and group settings. `skipped` defaults to `lorepath hook`."""
     places = [hook.keys for hook in skipped or _with_hook_command(document)]
     return [
         (_group_settings(document, keys), hook)

@@ -109,7 +109,7 @@ def comments(text: str) -> set[str]:
 
 
 def with_empty_form(text: str, keys: Keys, earlier: str) -> str:
-    """Write an object or list that has no members as `earlier`, unless it says something else."""
+    """Give an empty object or list its `earlier` text, if that is null or differs in spacing."""
     node = _descend(_parse(text), keys)
     now = "".join(text[node.start : node.end].split())
     is_same = now == "".join(earlier.split()) or (earlier == "null" and now in ("{}", "[]"))
@@ -119,7 +119,7 @@ def with_empty_form(text: str, keys: Keys, earlier: str) -> str:
 
 
 def _before_rest_of_line(text: str, node: _Node, siblings: list[_Node]) -> str:
-    """Return what stays before a removed member that begins a line, but does not end it."""
+    """Return the text to keep before a removed member that starts a line and shares it."""
     before = text[: node.lead]
     if node is siblings[-1] and len(siblings) > 1:
         joined = before.rstrip(" \t").removesuffix("\n").removesuffix("\r")

@@ -1,7 +1,7 @@
 """Taking Lorepath out of a config file, so that the file is again as it was before `setup`.
 
-Only Lorepath's entries are edited, which keeps the user's later changes. The backups tell which
-entries and which of the things around them were there before, and how they were written.
+Only Lorepath's entries are edited, which keeps the user's later changes. The backups show which
+entries and enclosing objects existed before `setup`, and how they were formatted.
 """
 
 from contextlib import suppress
@@ -15,7 +15,7 @@ from lorepath.errors import ValidationError
 
 
 class Restorer:
-    """Gives back one of a client's files."""
+    """Restores one of a client's config files."""
 
     def __init__(self, client: Client, path: Path) -> None:
         self._client, self._path = client, path
@@ -36,7 +36,7 @@ class Restorer:
         if self._hooks:
             hooks.restore(self._hooks, document, original)
         self.kept = self._entries(document)
-        if self.kept and document.says_the_same_as(original):
+        if self.kept and document.is_equivalent_to(original):
             return text
         new = document.restored()
         return None if text is None and not new else new
@@ -45,10 +45,10 @@ class Restorer:
         """Return the file's text from before `setup`, or None if `setup` created the file."""
         oldest = text
         for backup in takewhile(lambda one: not saving.is_from_removal(one), reversed(backups)):
-            # A backup that has been damaged tells nothing.
+            # Skip a damaged backup.
             with suppress(ValidationError, OSError):
                 earlier = saving.read(backup) or ""
-                if not self._shows_setup(documents.parse(self._path, earlier)):
+                if not self._has_setup_entries(documents.parse(self._path, earlier)):
                     return earlier
                 oldest = earlier
         document = documents.parse(self._path, oldest)
@@ -59,20 +59,20 @@ class Restorer:
             self._remove_all(document)
         return None if looks_generated and not self._entries(document) else document.text
 
-    def _shows_setup(self, document: Document) -> bool:
+    def _has_setup_entries(self, document: Document) -> bool:
         return bool(
-            (self._has_servers and servers.in_setups_form(self._client, document))
-            or (self._hooks and hooks.in_setups_form(document))
+            (self._has_servers and servers.written_by_setup(self._client, document))
+            or (self._hooks and hooks.written_by_setup(document))
         )
 
     def _remove_added(self, document: Document) -> None:
         """Remove the entries that look like those that `setup` adds."""
         # Where both go in one file, `setup` never adds the server without the hooks.
-        if self._has_servers and (not self._hooks or hooks.in_setups_form(document)):
-            written = servers.in_setups_form(self._client, document)
+        if self._has_servers and (not self._hooks or hooks.written_by_setup(document)):
+            written = servers.written_by_setup(self._client, document)
             servers.remove(self._client, document, {servers.NAME}.intersection(written))
         if self._hooks:
-            hooks.remove(self._hooks, document, hooks.in_setups_form(document))
+            hooks.remove(self._hooks, document, hooks.written_by_setup(document))
 
     def _remove_all(self, document: Document) -> None:
         if self._has_servers:

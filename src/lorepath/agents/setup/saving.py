@@ -9,7 +9,7 @@ from pathlib import Path
 from lorepath.base import files
 from lorepath.errors import ValidationError
 
-# Ends the name of a backup that `--remove` made. Older ones tell nothing about a later `setup`.
+# The suffix of a backup made by `--remove`. Backups before it belong to an earlier `setup`.
 _REMOVED = ".removed.bak"
 
 

@@ -51,14 +51,10 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
     env = dict(document.get([*keys, client.env_key], dict))
     store = None if db else _store_of(arguments, env)
     if store is None:
-        store = _store_in_force(db)
+        store = _chosen_store(db)
         if store or db:
             arguments = _name_store(store, arguments, env)
-    if not client.project:
-        arguments = _without_workspace(arguments, env)
-    project = commands.take(arguments, "--project")[0] or env.get("LOREPATH_PROJECT")
-    if client.project and not project:
-        arguments += ["--project", client.project]
+    project, arguments = _with_project(client, arguments, env)
     old = {key: part for key, part in document.get(keys, dict).items() if key != client.env_key}
     entry = old | _launch(client, [*program, *arguments])
     if client.variables == "listed":
@@ -71,12 +67,11 @@ def add(client: Client, document: Document, program: list[str], db: str | None) 
     for key, value in client.defaults.items():
         document.put_default(key, value)
     document.put(keys, entry)
-    fixed_project = project if project and "${" not in str(project) else None
-    return Server(name, store, bool(db), fixed_project, env)
+    return Server(name, store, bool(db), project, env)
 
 
-def in_setups_form(client: Client, document: Document) -> list[str]:
-    """Return the names of the entries that look as `setup` leaves one."""
+def written_by_setup(client: Client, document: Document) -> list[str]:
+    """Return the names of the entries that have the form that `setup` writes."""
     return [
         name
         for name, call in ours(client, document).items()
@@ -96,7 +91,7 @@ def remove(client: Client, document: Document, names: Iterable[str]) -> None:
 def restore(client: Client, document: Document, original: Document) -> None:
     """Put back the entry that `setup` updated, or remove the one that it added."""
     calls, earlier = ours(client, document), ours(client, original)
-    written = in_setups_form(client, document)
+    written = written_by_setup(client, document)
     if (name := _managed(calls)) in earlier and name in written:
         document.put_back([client.servers_key, name], original)
     added = [name for name in calls if name not in earlier and name in (NAME, *written)]
@@ -124,6 +119,19 @@ def _launch(client: Client, words: list[str]) -> dict[str, Any]:
     return {**typed, "command": words[0], "args": words[1:]}
 
 
+def _with_project(
+    client: Client, arguments: list[str], env: dict[str, Any]
+) -> tuple[str | None, list[str]]:
+    """Return an entry's fixed project, if any, and its arguments with the client's default one."""
+    if not client.project:
+        arguments = _without_workspace(arguments, env)
+    project = commands.take(arguments, "--project")[0] or env.get("LOREPATH_PROJECT")
+    if client.project and not project:
+        arguments = [*arguments, "--project", client.project]
+    fixed_project = project if project and "${" not in str(project) else None
+    return fixed_project, arguments
+
+
 def _without_workspace(arguments: list[str], env: dict[str, Any]) -> list[str]:
     """Drop a project of ${workspaceFolder}, and return the new arguments. Mutates `env`.
 
@@ -145,7 +153,7 @@ def _store_of(arguments: list[str], env: Mapping[str, Any]) -> Target | None:
         return targets.choose(db, backend)
 
 
-def _store_in_force(db: str | None) -> Target | None:
+def _chosen_store(db: str | None) -> Target | None:
     store = targets.choose(db)
     # Some clients don't pass XDG_DATA_HOME to a server, so name the store explicitly if it is set.
     return None if store.default and not variable("XDG_DATA_HOME") else store

@@ -32,7 +32,7 @@ def comments(text: str) -> set[str]:
 def without(text: str, keys: Sequence[str | int]) -> str:
     """Remove the signed line, or the tables with a header of their own, at or under `keys`.
 
-    A table takes one blank line above it along. The comments below its last value stay.
+    One blank line above each table is removed too. Comments below its last value are kept.
     """
     top, *tables = _sections(text)
     kept = [

@@ -24,9 +24,9 @@ _SLASH_BEFORE_DRIVE = re.compile(r"^[/\\](?=[A-Za-z]:[/\\])")
 class Roots:
     """One client's roots.
 
-    From protocol 2026-07-28 on, a call is answered with a question, and retried with the roots.
-    Nothing announces a change there, so every call asks. Before it, the server sends a request of
-    its own, and keeps the answer until the client announces a change.
+    From protocol 2026-07-28 on, the server answers a call with an input request, and the client
+    retries the call with its roots. That protocol has no change notification, so every call asks.
+    In older protocols the server sends `roots/list`, and caches the answer until a notification.
     """
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Roots:
     def question(
         self, context: ServerRequestContext[Any], params: types.InputResponseRequestParams
     ) -> types.InputRequiredResult | None:
-        """Return the result that asks for roots, if the call must wait for them. No retry does."""
+        """Return the result that asks for roots, unless the call is a retry or needs none."""
         if not (_has_roots(context) and _asks_by_result(context)):
             return None
         if params.request_state is not None or params.input_responses is not None:

@@ -19,7 +19,6 @@ from lorepath import limits
 from lorepath.base.secrets import masked
 from lorepath.base.text import masked_json, one_line, printable, quoted
 from lorepath.errors import LorepathError, NotFoundError, ValidationError
-from lorepath.graph import Graph
 from lorepath.render import briefings
 from lorepath.render.style import LEAN, MODEL
 from lorepath.server.mcp import arguments, clients, sessions, tools
@@ -27,71 +26,68 @@ from lorepath.server.mcp.arguments import ArgumentError
 from lorepath.server.mcp.clients import Client
 from lorepath.server.mcp.roots import Roots
 from lorepath.server.mcp.tool import Lane, Tool
-from lorepath.server.mcp.tools import TOOLS
 from lorepath.server.service import Offer, Service, log
 from lorepath.version import __version__
+
+_Context = ServerRequestContext[Any]
 
 _THREADS_PER_LANE = 32
 _LANES = {lane: anyio.CapacityLimiter(_THREADS_PER_LANE) for lane in get_args(Lane)}
 _UNKNOWN_NAMED = 10
 
+_BRIEFING_PROMPT = types.Prompt(
+    name="briefing",
+    title="Briefing",
+    description="What to know on starting work in this project.",
+    arguments=[
+        types.PromptArgument(name="files", description="Comma-separated paths to focus on"),
+        types.PromptArgument(name="project_path", description="Another project"),
+    ],
+)
+
 
 def build(service: Service, offer: Offer) -> Server[Any]:
-    offered = tools.offered(offer.profile, read_only=service.read_only)
+    handlers = _Handlers(service, offer)
+    server: Server[Any] = Server(
+        "lorepath",
+        version=__version__,
+        instructions=tools.INSTRUCTIONS,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+    )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, handlers.roots.forget
+    )
+    return server
 
-    roots = Roots()
 
-    def client_of(context: ServerRequestContext[Any]) -> Client:
-        with _as_protocol_error():
-            return clients.of(context, offer.replies)
+class _Handlers:
+    """One server's request handlers."""
 
-    async def caller_of(
-        context: ServerRequestContext[Any], params: types.InputResponseRequestParams
-    ) -> Client | types.InputRequiredResult:
-        """Identify the client and its project, or return the question that it must answer first."""
-        client = client_of(context)
-        if not offer.asks_for_roots:
-            return client
-        question = roots.question(context, params)
-        return question or client._replace(project=await roots.project(context, params))
+    def __init__(self, service: Service, offer: Offer) -> None:
+        self._service = service
+        self._offer = offer
+        self._tools = tools.offered(offer.profile, read_only=service.read_only)
+        self.roots = Roots()
 
-    async def list_tools(
-        context: ServerRequestContext[Any], params: object
-    ) -> types.ListToolsResult:
-        text_only = client_of(context).text_only
-        described = [_described(tool, offer, text_only=text_only) for tool in offered.values()]
-        return types.ListToolsResult(tools=described)
-
-    async def list_prompts(
-        context: ServerRequestContext[Any], params: object
-    ) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[BRIEFING_PROMPT])
-
-    async def get_prompt(
-        context: ServerRequestContext[Any], params: types.GetPromptRequestParams
-    ) -> types.GetPromptResult | types.InputRequiredResult:
-        caller = await caller_of(context, params)
-        if not isinstance(caller, Client):
-            return caller
-        project = caller.project
-
-        def run() -> types.GetPromptResult:
-            return get_briefing_prompt(service.graph(project), params.name, params.arguments or {})
-
-        with _as_protocol_error():
-            return await anyio.to_thread.run_sync(run, limiter=_LANES["reads"])
+    async def list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
+        text_only = self._client(context).text_only
+        listed = [_described(one, self._offer, text_only=text_only) for one in self._tools.values()]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+        self, context: _Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        tool = offered.get(params.name)
+        tool = self._tools.get(params.name)
         if tool is None:
-            return _failure(_why_not_offered(params.name, offered, service))
-        caller = await caller_of(context, params)
+            return _failure(_why_not_offered(params.name, self._tools, self._service))
+        caller = await self._caller(context, params)
         if not isinstance(caller, Client):
             return caller
         cancelled = threading.Event()
-        run = partial(_run, service, caller, tool, params.arguments or {}, cancelled)
+        run = partial(_run, self._service, caller, tool, params.arguments or {}, cancelled)
         with ExitStack() as call:
             # Stop the worker thread however the wait ends.
             call.callback(cancelled.set)
@@ -101,19 +97,32 @@ def build(service: Service, offer: Offer) -> Server[Any]:
             lane = _LANES[tool.lane]
             return await anyio.to_thread.run_sync(run, abandon_on_cancel=True, limiter=lane)
 
-    server: Server[Any] = Server(
-        "lorepath",
-        version=__version__,
-        instructions=tools.INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-        on_list_prompts=list_prompts,
-        on_get_prompt=get_prompt,
-    )
-    server.add_notification_handler(
-        "notifications/roots/list_changed", types.NotificationParams, roots.forget
-    )
-    return server
+    async def list_prompts(self, context: _Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_BRIEFING_PROMPT])
+
+    async def get_prompt(
+        self, context: _Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult | types.InputRequiredResult:
+        caller = await self._caller(context, params)
+        if not isinstance(caller, Client):
+            return caller
+        run = partial(_prompt, self._service, caller, params.name, params.arguments or {})
+        with _as_protocol_error():
+            return await anyio.to_thread.run_sync(run, limiter=_LANES["reads"])
+
+    def _client(self, context: _Context) -> Client:
+        with _as_protocol_error():
+            return clients.of(context, self._offer.replies)
+
+    async def _caller(
+        self, context: _Context, params: types.InputResponseRequestParams
+    ) -> Client | types.InputRequiredResult:
+        """Identify the client and its project, or return the question that it must answer first."""
+        client = self._client(context)
+        if not self._offer.asks_for_roots:
+            return client
+        question = self.roots.question(context, params)
+        return question or client._replace(project=await self.roots.project(context, params))
 
 
 @contextmanager
@@ -159,7 +168,7 @@ def _run(
             service.graph(client.project, client.author), read.arguments, style, cancelled
         )
     except LorepathError as error:
-        return _failure(f"{_opening_words(error, tool)}{error}")
+        return _failure(f"{_error_prefix(error, tool)}{error}")
     except Exception as error:  # noqa: BLE001 - a model can act on an error result, not on a crash.
         log.debug("%s failed", tool.name, exc_info=True)
         cause = printable(one_line(masked(repr(error)), 300))
@@ -178,7 +187,21 @@ def _run(
     )
 
 
-def _opening_words(error: LorepathError, tool: Tool) -> str:
+def _prompt(
+    service: Service, client: Client, name: str, given: Mapping[str, str]
+) -> types.GetPromptResult:
+    if name != _BRIEFING_PROMPT.name:
+        raise ValidationError(
+            f"Unknown prompt: {quoted(name)}. The only prompt is {_BRIEFING_PROMPT.name}."
+        )
+    read = arguments.read(given, tools.TOOLS["get_briefing"].takes)
+    graph = service.graph(client.project)
+    text = briefings.briefing(graph.brief(**read.arguments), LEAN).text
+    message = types.PromptMessage(role="user", content=_text(text))
+    return types.GetPromptResult(description=_BRIEFING_PROMPT.description, messages=[message])
+
+
+def _error_prefix(error: LorepathError, tool: Tool) -> str:
     """Return the prefix that MemoryGraph puts on the message of this kind of error."""
     if isinstance(error, NotFoundError):
         return tool.not_found
@@ -209,25 +232,3 @@ def _failure(text: str) -> types.CallToolResult:
 
 def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=masked(text))
-
-
-BRIEFING_PROMPT = types.Prompt(
-    name="briefing",
-    title="Briefing",
-    description="What to know on starting work in this project.",
-    arguments=[
-        types.PromptArgument(name="files", description="Comma-separated paths to focus on"),
-        types.PromptArgument(name="project_path", description="Another project"),
-    ],
-)
-
-
-def get_briefing_prompt(graph: Graph, name: str, given: Mapping[str, str]) -> types.GetPromptResult:
-    if name != BRIEFING_PROMPT.name:
-        raise ValidationError(
-            f"Unknown prompt: {quoted(name)}. The only prompt is {BRIEFING_PROMPT.name}."
-        )
-    read = arguments.read(given, TOOLS["get_briefing"].takes)
-    text = briefings.briefing(graph.brief(**read.arguments), LEAN).text
-    message = types.PromptMessage(role="user", content=_text(text))
-    return types.GetPromptResult(description=BRIEFING_PROMPT.description, messages=[message])

@@ -69,10 +69,10 @@ class _Client(ObjectStream[Any]):
             raise
         if isinstance(item, SessionMessage):
             roots.repair(item.message)
-        if isinstance(item, SessionMessage) and isinstance(item.message, types.JSONRPCRequest):
-            self._unanswered += 1
-            # A call that the client cancels gets no reply.
-            item.metadata = ServerMessageMetadata(on_request_unanswered=self._count_answer)
+            if isinstance(item.message, types.JSONRPCRequest):
+                self._unanswered += 1
+                # A call that the client cancels gets no reply.
+                item.metadata = ServerMessageMetadata(on_request_unanswered=self._count_answer)
         return item
 
     async def send(self, item: SessionMessage) -> None:

@@ -52,7 +52,8 @@ class Tool:
     renamed: Spelling = field(default_factory=dict)
     # The prefix of this tool's not-found error, where MemoryGraph had a specific one.
     not_found: str = ""
-    # The default profile lists only these descriptions of arguments, and omits the `unlisted`.
+    # To keep the core profile's tool list short, its schemas describe only the arguments in
+    # `hints`, and omit those in `unlisted`. A call may still pass them.
     hints: Mapping[str, str] = field(default_factory=dict)
     unlisted: Collection[str] = ()
     # The most that a lean reply holds when the caller gives no `limit`.
