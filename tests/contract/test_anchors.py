@@ -116,6 +116,12 @@ def test_a_renamed_file_is_followed(graph, code, how):
     assert stale(graph, by_files)
 
 
+def test_duplicates_are_found_by_a_files_new_path(graph, code):
+    copies = {note(graph, content="`Timer` is slow", files=["src/utils.py"]).id for _ in range(2)}
+    code.write({"src/utils.py": None, "lib/tools.py": UTILS + NAMES})
+    assert [set(ids(one.memories)) for one in graph.duplicates(files=["lib/tools.py"])] == [copies]
+
+
 def test_the_briefing_and_recall_put_stale_memories_aside_but_hide_none(graph, code):
     about = {"content": "Time requests with `Timer`", "files": ["src/utils.py"]}
     fresh = note(graph, "Timing", "Time requests with helper_1", type="decision", importance=0.1)

@@ -51,6 +51,17 @@ def test_a_memory_goes_through_its_whole_life():
     assert (run_json("status")["memories"], run_json("stats")["total_relationships"]) == (1, 0)
 
 
+def test_standard_input_can_be_only_one_options_text():
+    id = run_json("add", "A title")["id"]
+    refusal = run("edit", id, "--content", "-", "--append", "-", input="text", status=2).stderr
+    assert "Only one of --content and --append" in refusal
+
+
+def test_milliseconds_are_not_taken_for_minutes():
+    run("changes", "--since", "500mins")
+    assert "must be a time" in run("changes", "--since", "500ms", status=1).stderr
+
+
 def test_json_is_what_the_matching_tool_returns(store):
     load(store, [], [*chain("abca")])
     with in_process() as agent:

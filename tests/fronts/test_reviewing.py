@@ -66,6 +66,16 @@ def test_a_tokens_name_signs_whatever_the_client_calls_itself():
         assert httpx2.get(f"{url}api/search", timeout=60).status_code == 401
 
 
+def test_the_briefing_prompt_names_only_authors_other_than_the_tokens():
+    run("add", "Deploy on Mondays", "--type", "decision", LOREPATH_AUTHOR="bob")
+    with serving("serve", "--http", LOREPATH_TOKENS="ada:first", LOREPATH_AUTHOR="bob") as url:
+        http = httpx2.AsyncClient(headers={"Authorization": "Bearer first"}, timeout=60)
+        with connect(streamable_http_client(f"{url}mcp", http_client=http)) as agent:
+            agent.store("Pin the driver", type="decision")
+            text = agent.portal.call(agent.client.get_prompt, "briefing").messages[0].content.text
+    assert "by bob" in text and "by ada" not in text
+
+
 @pytest.mark.parametrize("tokens", ["justasecret", "ada:", "ada:samesecret,bob:samesecret"])
 def test_unusable_tokens_are_refused_without_showing_a_secret(tokens):
     refusal = spawn("serve", "--http", "--port", 0, status=1, LOREPATH_TOKENS=tokens).stderr

@@ -104,7 +104,9 @@ class _Ago(int):
 
 def parse_asked(value: object, name: str) -> int | None:
     """Parse a time in a query: a time, the start of a day, or a span before now such as `2h`."""
-    if found := _SPAN.fullmatch(str(value).strip().lower()):
+    found = _SPAN.fullmatch(str(value).strip().lower())
+    # `ms` is not the plural of `m`.
+    if found and found["unit"] != "ms":
         unit = found["unit"].removesuffix("s") or "s"
         for unit_name, seconds in _SECONDS_IN.items():
             if unit_name.startswith(unit):

@@ -116,6 +116,8 @@ def add(
 @options.db_and_json
 def edit(id: str, content: str | None, append: str | None, as_json: bool, **fields: Any) -> None:
     """Replace some fields of a memory."""
+    if content == append == "-":
+        raise click.UsageError("Only one of --content and --append can read standard input.")
     memory = open_graph().update(
         id, content=text_or_input(content), append=text_or_input(append), **fields
     )

@@ -14,7 +14,7 @@ from lorepath.repository import naming, selecting
 from lorepath.repository.anchors.checker import Checker
 from lorepath.results import Change, Duplicates, Merged, Revision
 from lorepath.search import browsing, names
-from lorepath.search.filters import Reader, read_filters
+from lorepath.search.filters import read_filters
 from lorepath.search.paging import PageRequest, Paging
 from lorepath.stores.protocol import EventFilter
 
@@ -125,7 +125,7 @@ class Reviewing(Base):
 
         request, filters = split_options(options)
         with self._handle.snapshot() as store:
-            reader = Reader(store, self._project)
+            reader = self._reader(store, filters)
             page = duplicates.groups_page(store, read_filters(reader, filters), request)
             return explained(page, reader, filters)
 

@@ -195,7 +195,7 @@ def _prompt(
             f"Unknown prompt: {quoted(name)}. The only prompt is {_BRIEFING_PROMPT.name}."
         )
     read = arguments.read(given, tools.TOOLS["get_briefing"].takes)
-    graph = service.graph(client.project)
+    graph = service.graph(client.project, client.author)
     text = briefings.briefing(graph.brief(**read.arguments), LEAN).text
     message = types.PromptMessage(role="user", content=_text(text))
     return types.GetPromptResult(description=_BRIEFING_PROMPT.description, messages=[message])
