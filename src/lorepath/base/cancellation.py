@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 _ITEMS_BETWEEN_CHECKS = 64
 # A cancellable wait checks for cancellation at this interval.
-SPELL_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 
 class Stopped(LorepathError):
@@ -74,7 +74,7 @@ def checked(items: Iterable[Item]) -> Iterator[Item]:
 def acquire(lock: threading.Lock, timeout: float) -> bool:
     """Like `lock.acquire`, but raise `Stopped` if the call is cancelled or times out."""
     deadline = time.monotonic() + timeout
-    while not lock.acquire(timeout=min(SPELL_SECONDS, timeout)):
+    while not lock.acquire(timeout=min(POLL_SECONDS, timeout)):
         check()
         if time.monotonic() > deadline:
             return False

@@ -80,7 +80,7 @@ def fail(error: Exception) -> NoReturn:
 def _explained(error: Exception) -> str:
     if str(error) in _told:
         return "Nothing was written, for the reason above."
-    if isinstance(error, CycleError):
+    if isinstance(error, CycleError) and len(error.cycle) > 1:
         return f"{error}\nFrom the command line: lorepath unlink FROM TYPE TO"
     if isinstance(error, NotFoundError):
         return f"{error}\nTo look for it: lorepath search WORDS"

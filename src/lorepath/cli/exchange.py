@@ -29,7 +29,9 @@ from lorepath.render import reports, reviews
     help="Ignored: the format is detected from the content.",
 )
 @click.option(
-    "--skip-duplicates", is_flag=True, help="Never change or delete what is already here."
+    "--skip-duplicates",
+    is_flag=True,
+    help="Never change or delete what is already here, except from Tana or a folder of notes.",
 )
 @click.option(
     "--allow-older",

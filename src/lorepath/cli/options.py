@@ -197,6 +197,8 @@ def text_or_input(text: str | None) -> str | None:
     """Return `text`, or the contents of standard input if it is `-`."""
     if text != "-":
         return text
+    if sys.stdin is None:
+        raise ValidationError("`-` stands for standard input, which is closed.")
     try:
         piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(limits.REQUEST_BYTES)
     except UnicodeDecodeError:

@@ -69,7 +69,7 @@ def merge(names: tuple[str, ...], into: str | None, as_json: bool) -> None:
 @paging()
 @options.db_and_json
 def stale(as_json: bool, **arguments: Any) -> None:
-    """List the memories that refer to moved or deleted code."""
+    """List the memories that refer to moved, deleted or changed code."""
     answer(*reviews.stale(open_graph().stale(**arguments), style()), as_json)
 
 

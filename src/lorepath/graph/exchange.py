@@ -40,6 +40,7 @@ class Exchanging(Base):
                 Tana, MemoryGraph, the reference memory server or Lorepath; a database of
                 MemoryGraph or Lorepath; or a plan of beads or Task Master.
             skip_duplicates: Never change or delete a memory or relationship that is already here.
+                Mirrors of Tana and of notes are still updated.
             allow_older: Accept a Tana export or Task Master plan even if a newer one was imported.
             link_type: The type for links that have none in the file. The default is `LINKS_TO`,
                 or `RELATED_TO` for an undirected link.

@@ -92,14 +92,12 @@ def refusal(store: Store, cycle: list[int], type: str) -> CycleError:
     refs = store.refs(cycle)
     members = [refs[key] for key in cycle]
     if len(cycle) == 1:
-        finding = "A memory can't be linked to itself"
-        remedy = "Link two different memories"
+        finding, remedy = "A memory can't be linked to itself", "Link two different memories"
     else:
-        finding = f"It would have {counted(len(cycle), 'link')}"
+        finding = f"It would have {counted(len(cycle), 'link')}, and the first below is the new one"
         remedy = "End one of the others with delete_relationship"
     lines = [
-        f"Would create a cycle in the {type} relationship graph. {finding}, "
-        "and the first below is the new one:",
+        f"Would create a cycle in the {type} relationship graph. {finding}:",
         *drawn(members),
         f"Nothing was changed. {remedy}, or set MEMORY_ALLOW_CYCLES=true to allow cycles.",
     ]

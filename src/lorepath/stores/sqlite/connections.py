@@ -140,7 +140,7 @@ class Connections:
             uri=True,
             factory=Connection,
             # SQLite can't be interrupted while it waits for a lock.
-            timeout=cancellation.SPELL_SECONDS,
+            timeout=cancellation.POLL_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
