@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from markdown_it import helpers
 
 import lorepath
 from lorepath.exchange.mirrors.notes import notes
@@ -105,6 +106,18 @@ def test_each_way_to_write_a_link_is_one_and_code_comments_and_attachments_are_n
         assert vault.leads_to(name) == ({"dir/Target.md"} if text in LINKS else set()), text
     assert (report.memories, report.notes) == (len(files) + 1, [])
     assert vault.graph.search(tags=["tag"]).total_count == 0
+
+
+@pytest.mark.parametrize("piece", ["[", "![", "[a "])
+def test_open_brackets_are_not_searched_for_their_end(vault, piece, monkeypatch):
+    searches = []
+    search = helpers.parseLinkLabel
+    monkeypatch.setattr(
+        helpers, "parseLinkLabel", lambda *given: searches.append(given) or search(*given)
+    )
+    links = "[a [b [c]]](One.md) and [`rows[`](Two.md)"
+    vault.mirror({"Open": f"{piece * 500}\n\n{links}", "One": "1", "Two": "2"})
+    assert vault.leads_to("Open") == {"One.md", "Two.md"} and len(searches) < 20
 
 
 def test_unwritten_notes_at_two_paths_are_two_placeholders(graph, vault):

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
+from markdown_it import MarkdownIt, rules_inline
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_inline import StateInline
@@ -33,6 +33,10 @@ _CODE_BLOCK = re.compile(
     r"#\+BEGIN_(SRC|QUERY|EXAMPLE|EXPORT|COMMENT)\b(?:(?!#\+BEGIN_).)*?#\+END_\1", re.I | re.DOTALL
 )
 _LABELLED_PAGE = re.compile(r"\[([^\[\]\n]*)\]\((\[\[[^\[\]\n]+\]\])\)")
+# The text between a pair of brackets, with up to two more levels of them.
+IN_BRACKETS = r"(?:[^\[\]\\]|\\.|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*"
+# What may be a link's label. Inside code, math or HTML, its brackets need not be balanced.
+_LABEL = re.compile(rf"!?\[(?:{IN_BRACKETS}\]|[^\[\]]*[`$<])", re.DOTALL)
 _COMMENT_MARK = "%%"
 _LONGEST_TAG = 1_000
 # Each level of a list counts twice.
@@ -182,20 +186,35 @@ def _read(tokens: list[Token], marked: Marked, dialect: Dialect) -> None:
 # markdown-it rules. Each returns whether it matched; with `silent` it emits no token.
 
 
-def _take(state: StateInline, silent: bool, type: str, content: str, length: int) -> bool:
+def match_at(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None:
+    return pattern.match(state.src, state.pos, state.posMax)
+
+
+def take(state: StateInline, silent: bool, type: str, content: str, end: int) -> bool:
+    """Emit one token for the text up to `end`."""
     if not silent:
         state.push(type, "", 0).content = content
-    state.pos += length
+    state.pos = end
     return True
 
 
+def link(state: StateInline, silent: bool) -> bool:
+    """The parser's rule, without its slow search for the end of a label that has none."""
+    return bool(match_at(_LABEL, state)) and rules_inline.link(state, silent)
+
+
+def image(state: StateInline, silent: bool) -> bool:
+    """Like `link`, for an image."""
+    return bool(match_at(_LABEL, state)) and rules_inline.image(state, silent)
+
+
 def _wiki_link(state: StateInline, silent: bool) -> bool:
-    found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    found = match_at(_WIKI_LINK, state)
     if not found or _ADDRESS_FOLLOWS.match(state.src, found.end(), state.posMax):
         return False
     # A definition `[name]: file.md` sets the target. `[[1]]` defined as a web URL is a citation.
     definition = state.env.get("references", {}).get(normalizeReference(found[1]))
-    _take(state, silent, "wiki_link", found[1], len(found[0]))
+    take(state, silent, "wiki_link", found[1], found.end())
     if definition and not silent and (found[1].isdigit() or not _SCHEME.match(definition["href"])):
         state.tokens[-1].attrSet("href", definition["href"])
     return True
@@ -203,20 +222,21 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
 
 def _labelled_page(state: StateInline, silent: bool) -> bool:
     """Parse Logseq's `[label]([[page]])` as the equivalent wiki link."""
-    found = _LABELLED_PAGE.match(state.src, state.pos, state.posMax)
+    found = match_at(_LABELLED_PAGE, state)
     if not found:
         return False
-    return _take(state, silent, "wiki_link", f"{found[2][2:-2]}|{found[1]}", len(found[0]))
+    return take(state, silent, "wiki_link", f"{found[2][2:-2]}|{found[1]}", found.end())
 
 
 def _math(state: StateInline, silent: bool) -> bool:
-    found = _MATH.match(state.src, state.pos, state.posMax)
-    return bool(found and _take(state, silent, "math", found[0], len(found[0])))
+    found = match_at(_MATH, state)
+    return bool(found and take(state, silent, "math", found[0], found.end()))
 
 
 def _comment_mark(state: StateInline, silent: bool) -> bool:
-    is_there = state.src.startswith(_COMMENT_MARK, state.pos, state.posMax)
-    return is_there and _take(state, silent, "comment_mark", "", len(_COMMENT_MARK))
+    if not state.src.startswith(_COMMENT_MARK, state.pos, state.posMax):
+        return False
+    return take(state, silent, "comment_mark", "", state.pos + len(_COMMENT_MARK))
 
 
 def _tag(state: StateInline, silent: bool) -> bool:
@@ -227,7 +247,7 @@ def _tag(state: StateInline, silent: bool) -> bool:
     name = "".join(takewhile(lambda char: char == "/" or fits_in_tag(char), following))
     if not name.strip("/") or name.isdigit():
         return False
-    return _take(state, silent, "tag", f"#{name}", 1 + len(name))
+    return take(state, silent, "tag", f"#{name}", start + 1 + len(name))
 
 
 def _reference(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
@@ -242,6 +262,8 @@ def _parser(is_outline: bool) -> MarkdownIt:
     # Most paragraphs have no links or tags, so `_inline` parses only those that might.
     parser.core.ruler.disable(["inline", "text_join"])
     parser.block.ruler.at("reference", _reference)
+    parser.inline.ruler.at("link", link)
+    parser.inline.ruler.at("image", image)
     rules = [_wiki_link, _math, _tag]
     if is_outline:
         parser.block.ruler.disable("code")
