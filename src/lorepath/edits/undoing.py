@@ -1,4 +1,4 @@
-"""The one undo: choosing the changes to take back, and their order. It makes ordinary changes."""
+"""Undo: choosing the changes to take back, and their order. Its own writes are ordinary edits."""
 
 import tempfile
 from collections import defaultdict
@@ -65,6 +65,7 @@ class _Chosen:
         self.authors = {event.author for event in own}
         self.ids = {id for event in self.events for id in _memories_in(event)}
         self.link_ids = {event.link for event in self.events}
+        self.versions = {event.version for event in self.events}
         keys = {event.key for event in own}
         self._others: dict[str, list[Event]] = defaultdict(list)
         if not keys:
@@ -90,6 +91,8 @@ class _Undo:
         self._edits: dict[str, list[Event]] = defaultdict(list)
         # The reason why a memory must not be deleted, by id: a later change to it was left.
         self._kept: dict[str, str] = {}
+        # The reason why a restore must stay: the memory has a later version that is not undone.
+        self._edited_since: dict[Event, str | None] = {}
         # The versions of links that this undo has made or taken back.
         self._link_versions: set[str] = set()
         # By the survivor's version: the events of one merge, and its values from before that.
@@ -102,16 +105,18 @@ class _Undo:
             self._present = set(self._store.find(chosen.ids))
             # By the id of an edited memory: its versions that are not to be undone.
             self._staying: dict[str, set[str]] = {}
-            undone = {event.version for event in chosen.events}
             edited = {event.memory or "" for event in chosen.events if event.action in _EDITS}
             for batch in rows.memory_batches(self._store, set(rows.keys_of(self._store, edited))):
                 for memory in rows.with_revisions(self._store, batch):
-                    self._staying[memory.id] = revisions.outline(memory).by_id.keys() - undone
+                    ids = revisions.outline(memory).by_id.keys()
+                    self._staying[memory.id] = ids - chosen.versions
 
     def run(self) -> Left:
         events = self._chosen.events
         with self._store.snapshot():
             built_on = {one: self._why_kept(one) for one in events if one.action == "stored"}
+            restores = (one for one in events if one.action == "restored")
+            self._edited_since = {one: self._why_still_restored(one) for one in restores}
         first_links = _links_made_by_storing(events)
         postponed = {link for some in first_links.values() for link in some}
         for event in events:
@@ -158,6 +163,21 @@ class _Undo:
                 return f"{name_of(linking and linking.author)} has linked to it since."
         return self._changed_since(stored, id, (*_OF_EXISTENCE, *_EDITS))
 
+    def _why_still_restored(self, restored: Event) -> str | None:
+        """Look for a later edit among the memory's versions, since an import's has no event."""
+        id = restored.memory or ""
+        if (memory := rows.memories_by_id(self._store, [id]).get(id)) is None:
+            return None
+        history = revisions.history_of(memory, self._store)
+        if recorded := restoring.version_restored(restored):
+            earlier = history.ancestors([recorded])
+        else:
+            earlier = {one.id for one in history.versions if one.time <= restored.at}
+        for version in history.edits_outside(earlier):
+            if version.id not in self._chosen.versions:
+                return f"{name_of(version.author)} has changed it since."
+        return None
+
     def _changed_since(self, event: Event, id: str, actions: Collection[str]) -> str | None:
         later = self._chosen.later(event, id, actions)
         return later and f"{name_of(later.author)} has {later.action} it since."
@@ -182,30 +202,45 @@ class _Undo:
             return self._store.find([id])[id].deleted
 
     def _undo(self, event: Event) -> None:
-        editor, id, other = self._editor, event.memory or "", event.other
         if event.action in _OF_LINKS:
-            done = self._link_versions
-            self._store.write(lambda: (inverses.plan_link(editor, event, done), None))
-            done.add(event.version or "")
+            self._undo_link(event)
             return
         if event.action == "redacted":
             raise CannotUndo("A redaction can't be undone.")
-        for one in _memories_in(event):
-            self._undo_edits(one)
-        if event.action in ("deleted", "merged"):
-            self._refuse_if_changed(event, other or id, _OF_EXISTENCE)
-            if other and event.version:
-                self._unmerge(event, id, other)
-            else:
-                self._restore(event, other or id)
-            return
-        if id in self._kept or event.action == "purged":
-            raise CannotUndo(self._kept.get(id, inverses.PURGED))
-        self._refuse_if_changed(event, id, (*_OF_EXISTENCE, *_EDITS, "linked"))
-        if other:
-            self._merge_again(event, other, id)
+        for id in _memories_in(event):
+            self._undo_edits(id)
+        if event.action == "purged":
+            raise CannotUndo(self._kept.get(event.memory or "", inverses.PURGED))
+        if event.action == "restored":
+            self._undo_restore(event)
         else:
-            removal.delete(editor, [id])
+            self._undo_removal(event)
+
+    def _undo_link(self, event: Event) -> None:
+        done = self._link_versions
+        self._store.write(lambda: (inverses.plan_link(self._editor, event, done), None))
+        done.add(event.version or "")
+
+    def _undo_removal(self, event: Event) -> None:
+        """Undo a deletion or a merge."""
+        id, merged = event.memory or "", event.other
+        self._refuse_if_changed(event, merged or id, _OF_EXISTENCE)
+        if merged and event.version:
+            self._unmerge(event, id, merged)
+        else:
+            self._restore(event, merged or id)
+
+    def _undo_restore(self, event: Event) -> None:
+        id = event.memory or ""
+        if id in self._kept:
+            raise CannotUndo(self._kept[id])
+        self._refuse_if_changed(event, id, (*_OF_EXISTENCE, *_EDITS, "linked"))
+        if reason := self._edited_since[event]:
+            raise CannotUndo(reason)
+        if event.other:
+            self._merge_again(event, event.other, id)
+        else:
+            removal.delete(self._editor, [id])
 
     def _restore(self, event: Event, id: str) -> None:
         restored, _ = restoring.restore(self._editor, id)
@@ -217,8 +252,8 @@ class _Undo:
             f"{quoted(link.from_title)} {link.type} {quoted(link.to_title)}"
             for link in restored.refused
         ]
-        without = lost and f"These links would now close a cycle: {'; '.join(lost)}."
-        if notes := sentences(without or None, restored.note):
+        refused = f"These links would now close a cycle: {'; '.join(lost)}." if lost else None
+        if notes := sentences(refused, restored.note):
             self._left[event] = (
                 f"{quoted(masked(restored.title))} is back, but not all is undone. {notes}"
             )

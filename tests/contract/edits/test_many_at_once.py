@@ -8,7 +8,18 @@ import pytest
 
 import lorepath
 from lorepath.graph.internal import for_client
-from tests.contract.building import counts, dump, ids, link, load, memory, note, rows_of, walk
+from tests.contract.building import (
+    counts,
+    dump,
+    ids,
+    import_data,
+    link,
+    load,
+    memory,
+    note,
+    rows_of,
+    walk,
+)
 from tests.repositories import repository
 
 
@@ -95,6 +106,29 @@ def test_what_someone_else_changed_since_is_left_and_named(graph, agent):
     assert ids(done.left) == ["a", linked.id, edited.id, None] and "import" in done.note
     assert (graph.get("a").content, graph.get("b").content) == ("better", "text")
     assert graph.get("b").importance == 1 and "content since (revision 3)" in done.left[0].reason
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+@pytest.mark.parametrize("is_later", [False, True])
+def test_a_restore_stays_if_an_import_has_edited_the_memory_since(
+    graph, agent, is_merged, is_later
+):
+    def import_an_edit():
+        # An export that is edited by hand keeps its old time, so no clock shows the order.
+        import_data(graph, export.replace("first draft", "second draft"))
+
+    load(graph, [memory("a", content="first draft"), "b"])
+    export = dump(graph)
+    if not is_later:
+        import_an_edit()
+    graph.merge("b", ["a"]) if is_merged else graph.delete("a")
+    agent.restore("a")
+    if is_later:
+        import_an_edit()
+    for dry_run in (True, False):
+        undone = graph.undo(author="cursor", since="1h", dry_run=dry_run)
+        assert reasons(undone) == ["An import has changed it since."] * is_later
+    assert ids(graph.deleted()) == ([] if is_later else ["a"])
 
 
 def test_a_redaction_does_not_keep_a_change_from_being_undone(graph, agent):
