@@ -9,6 +9,7 @@ import pytest
 
 import lorepath
 from lorepath.repository.anchors import tree
+from lorepath.stores.meta import ANCHORS
 from tests.contract.building import dump, ids, import_data, load, memory, note, pages
 from tests.repositories import SHOP, git, repository
 from tests.running import run, run_json, stdio
@@ -290,3 +291,24 @@ def test_git_commands_that_run_side_by_side_are_charged_once(tmp_path, monkeypat
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(working_tree.git, ["grep", "grep"]))
     assert working_tree.git("log") == b"6"
+
+
+def test_a_purge_erases_the_anchors_that_an_edit_had_replaced(graph):
+    id = note(graph, content="Use `Timer`.", files=["src/utils.py"]).id
+    graph.update(id, project_path="elsewhere")
+    store = graph._handle.original
+    with store.snapshot():
+        assert "Timer" in str(ANCHORS.read(store))
+    graph.purge(id)
+    with store.snapshot():
+        assert ANCHORS.read(store) == {}
+
+
+@pytest.mark.parametrize(("name", "is_stale"), [("`Timer`", True), ("a clock", False)])
+def test_a_memorygraph_export_clears_only_the_marks_of_text_that_it_drops(
+    graph, code, name, is_stale
+):
+    stored = note(graph, content="Use `Timer`.", files=["src/utils.py"])
+    code.write({"src/utils.py": UTILS})
+    import_data(graph, dump(graph, "json").replace("`Timer`", name))
+    assert bool(stale(graph, stored)) == is_stale

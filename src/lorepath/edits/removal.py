@@ -1,8 +1,8 @@
 """Deleting memories (reversibly) and purging them (permanently)."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lorepath.algorithms.cycles.orders import SUPERSEDING
@@ -19,8 +19,8 @@ from lorepath.search import names, succession
 from lorepath.search.filters import Filters, Reader, read_filters, why_empty
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.meta import ANCHORS, DISMISSED
-from lorepath.stores.protocol import NOW, Filter, Store, WriteSet
+from lorepath.stores.meta import ANCHORS
+from lorepath.stores.protocol import NOW, Filter, MetaRows, Store, WriteSet
 
 _PURGE_BATCH = 5_000
 _MOST_NAMED = 10
@@ -112,37 +112,42 @@ def _current_again(store: Store, keys: set[int]) -> str | None:
 
 def purge(editor: Editor, id: str | None) -> int:
     """Erase one memory (deleted or not), or all deleted ones if `id` is None. Return the count."""
-    store = editor.store
-
-    def plan() -> tuple[WriteSet, int]:
-        if id is None:
-            keys = store.scan(0, _PURGE_BATCH, deleted=True)
-        else:
-            keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
-        from lorepath.history import purges
-
-        writes = WriteSet(erase=keys)
-        purged: dict[str, purges.Purge] = {}
-        for batch in rows.memory_batches(store, set(keys)):
-            purged |= purges.of_memories(store, batch, editor.signer.author)
-            for memory in batch:
-                writes.meta |= ANCHORS.remove([memory.id] if memory.anchors else [])
-                # This event tells the next sync to erase the memory in the other stores too.
-                if memory.sharing and memory.sharing.since:
-                    writes.events.append(editor.signer.of_memory("purged", memory))
-                elif memory.deleted is None:
-                    writes.events.append(editor.signer.of_memory("deleted", memory))
-        writes.meta |= purges.recorded(store, purged)
-        gone = {ref.id for ref in store.refs(keys).values()}
-        dismissed = [pair for pair in DISMISSED.read(store) if gone.intersection(json.loads(pair))]
-        writes.meta |= DISMISSED.remove(dismissed)
-        return writes, len(keys)
-
     erased = 0
     while True:
-        batch_size = store.write(plan)
+        batch_size = editor.store.write(partial(_plan_purge, editor, id))
         erased += batch_size
         if batch_size < _PURGE_BATCH:
             break
-    store.scrub()
+    editor.store.scrub()
     return erased
+
+
+def _plan_purge(editor: Editor, id: str | None) -> tuple[WriteSet, int]:
+    from lorepath.history import purges
+
+    store = editor.store
+    if id is None:
+        keys = store.scan(0, _PURGE_BATCH, deleted=True)
+    else:
+        keys = [names.by_id(store, id, deleted_too=True, whole_only=True).key]
+    events = []
+    ids: set[str] = set()
+    purged: dict[str, purges.Purge] = {}
+    for batch in rows.memory_batches(store, set(keys)):
+        purged |= purges.of_memories(store, batch, editor.signer.author)
+        for memory in batch:
+            ids.add(memory.id)
+            # This event tells the next sync to erase the memory in the other stores too.
+            if memory.sharing and memory.sharing.since:
+                events.append(editor.signer.of_memory("purged", memory))
+            elif memory.deleted is None:
+                events.append(editor.signer.of_memory("deleted", memory))
+    meta = purges.recorded(store, purged) | meta_after_purge(store, ids)
+    return WriteSet(erase=keys, events=events, meta=meta), len(keys)
+
+
+def meta_after_purge(store: Store, ids: set[str]) -> MetaRows:
+    """Return the `WriteSet.meta` that removes these memories' earlier anchors and dismissals."""
+    from lorepath.algorithms.overview import missing
+
+    return ANCHORS.remove(ANCHORS.read(store, ids)) | missing.without_dismissals(store, ids)

@@ -13,7 +13,7 @@ from lorepath.base.text import one_line
 from lorepath.domain.vocabulary import MENTION, OVERLAP
 from lorepath.results import MissingLink
 from lorepath.stores.meta import DISMISSED
-from lorepath.stores.protocol import Store, WriteSet
+from lorepath.stores.protocol import MetaRows, Store, WriteSet
 
 _NEIGHBOURS = "neighbours"
 _KINDS = (MENTION, OVERLAP, _NEIGHBOURS)
@@ -47,15 +47,15 @@ def candidates(store: Store, network: Network) -> list[Candidate]:
             < (other.rank, places[other.source], other.place, other.thing)
         ):
             best[pair] = one
-    if dismissed := DISMISSED.read(store):
+    if dismissed := _dismissed_pairs(store):
         # A dismissal follows a memory into its merge survivor.
         keys = {
             id: key
             for key, text in network.texts.items()
             for id in (text.memory.id, *(text.memory.took_in or ()))
         }
-        for name in dismissed:
-            best.pop(frozenset(keys.get(id, 0) for id in json.loads(name)), None)
+        for ids in dismissed.values():
+            best.pop(frozenset(keys.get(id, 0) for id in ids), None)
     return list(best.values())
 
 
@@ -63,6 +63,17 @@ def dismiss(store: Store, ids: Collection[str], *, dismissed: bool) -> None:
     name = json.dumps(sorted(ids))
     meta = DISMISSED.put(name, times.now()) if dismissed else DISMISSED.remove([name])
     store.write(lambda: (WriteSet(meta=meta), None))
+
+
+def without_dismissals(store: Store, ids: set[str]) -> MetaRows:
+    """Return the `WriteSet.meta` that removes each dismissed pair with one of these memories."""
+    pairs = _dismissed_pairs(store).items()
+    return DISMISSED.remove([name for name, pair in pairs if not ids.isdisjoint(pair)])
+
+
+def _dismissed_pairs(store: Store) -> dict[str, list[str]]:
+    """Return the ids of each dismissed pair, by the name of its row."""
+    return {name: json.loads(name) for name in DISMISSED.read(store)}
 
 
 def described(network: Network, chosen: Collection[Candidate]) -> list[MissingLink]:

@@ -128,7 +128,9 @@ def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> Memor
     if not policy.is_dated:
         # Other programs' formats lack these fields, so keep the stored values.
         ours = {name: getattr(old, name) for name in _ONLY_OURS}
-        given = replace(given, status=given.status or old.status, **ours)
+        given = replace(given, status=given.status or old.status, anchors=old.anchors, **ours)
+        if old.anchors and given.anchored_text != old.anchored_text:
+            given.anchors = old.anchors.still_in(given.anchored_text)
         if given.context_path in (None, old.context_path, old.stated_project):
             given = replace(given, project=old.project, project_inferred=old.project_inferred)
     return replace(policy.reconcile(old, given), deleted=deleted, restored=restored)

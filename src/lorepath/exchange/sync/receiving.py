@@ -8,7 +8,7 @@ from lorepath.base.batches import batched
 from lorepath.domain.memory import NOT_MIRRORED, PURGED, MemoryRecord, Sharing
 from lorepath.domain.records import RECEIVED, Event, LinkRecord, Row
 from lorepath.domain.vocabulary import MIRROR_LINK_TYPES
-from lorepath.edits import redacting, sharing
+from lorepath.edits import redacting, removal, sharing
 from lorepath.edits.editor import Editor
 from lorepath.exchange.reconcile import Policy, import_rows
 from lorepath.exchange.reconcile.aftermath import Aftermath
@@ -21,7 +21,6 @@ from lorepath.repository import naming
 from lorepath.results import Problem
 from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
-from lorepath.stores.meta import ANCHORS
 from lorepath.stores.protocol import WriteSet
 
 _OF_VERSIONS = ("stored", "updated")
@@ -266,7 +265,11 @@ class Receiver:
                 )
             elif now != was:
                 writes.memories.append(entry(new))
-        writes.meta |= purges.recorded(store, remembered) if remembered else {}
+        if remembered:
+            writes.meta |= purges.recorded(store, remembered)
+        if writes.erase:
+            erased = {ref.id for ref in store.refs(writes.erase).values()}
+            writes.meta |= rows.scrub_later() | removal.meta_after_purge(store, erased)
         return writes, None
 
     def _is_covered(
@@ -300,7 +303,6 @@ class Receiver:
         if is_covered and not (is_known and old.deleted is None):
             writes.erase.append(old.key)
             writes.events.append(event)
-            writes.meta |= rows.scrub_later() | ANCHORS.remove([old.id] if old.anchors else [])
             self._result.erased.append(Problem(old.id, "It was purged elsewhere."))
         elif not is_known:
             writes.memories.append(entry(new if new.deleted else new.as_deleted()))
