@@ -17,7 +17,7 @@ def keeping(store: Store, old: MemoryRecord, new: MemoryRecord, event: Event) ->
     """Return the `WriteSet.meta` that keeps the anchors that `event` replaces, if it does."""
     if not old.anchors or old.anchors == new.anchors:
         return {}
-    # Work also has an anchor in its commit, after which no other may name its issue.
+    # For a task or problem the commit matters too: a later one that names its issue marks it stale.
     if not old.anchors.points_at_code and old.type not in WORK_TYPES:
         return {}
     import msgspec

@@ -5,9 +5,8 @@ from typing import Any
 
 from lorepath import limits
 from lorepath.base import validate
-
-# Validated field values, keyed by `MemoryRecord` attribute name.
-Fields = dict[str, Any]
+from lorepath.domain.memory import FILES
+from lorepath.history.versions import Fields
 
 
 def read_appendix(text: object) -> str | None:
@@ -26,9 +25,9 @@ def read_files(files: object) -> list[str] | None:
 
 def with_files(context: Mapping[str, Any], paths: Iterable[str]) -> dict[str, Any]:
     """Return a copy of `context` whose `files_involved` is exactly `paths`."""
-    new = {**context, "files_involved": list(dict.fromkeys(paths))}
-    if not new["files_involved"]:
-        del new["files_involved"]
+    new = {**context, FILES: list(dict.fromkeys(paths))}
+    if not new[FILES]:
+        del new[FILES]
     return validate.context(new, "context")
 
 
@@ -37,5 +36,5 @@ def with_more_files(fields: Fields, paths: list[str] | None) -> Fields:
     if not paths:
         return fields
     context = fields.get("context", {})
-    listed = validate.strings(context.get("files_involved"), "context.files_involved")
+    listed = validate.strings(context.get(FILES), "context.files_involved")
     return fields | {"context": with_files(context, [*listed, *paths])}

@@ -58,7 +58,7 @@ def _inverse(history: History, version: Version, parent: Version, current: Field
     fields, clashes = merge_fields(version.fields, parent.fields, current)
     if not clashes:
         return fields
-    # The change in the way is the first one that conflicts with the inverse by itself.
+    # Name the first later edit that conflicts with the inverse by itself.
     for later in history.edits_outside(history.ancestors([version.id])):
         if names := merge_fields(version.fields, parent.fields, later.fields)[1]:
             number = history.versions.index(later) + 1
@@ -70,7 +70,7 @@ def _inverse(history: History, version: Version, parent: Version, current: Field
 
 
 class _OtherEdits:
-    """A memory's edits that are to stay. An undo must not take their work for the undone one's."""
+    """A memory's edits that are to stay. An undo must not remove a change that they also made."""
 
     def __init__(self, history: History, ids: set[str]) -> None:
         self._history = history

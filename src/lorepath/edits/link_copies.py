@@ -17,21 +17,10 @@ from dataclasses import replace
 from lorepath.base import times
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.records import (
-    Identity,
-    LinkRecord,
-    end_keys,
-)
+from lorepath.domain.records import Identity, LinkRecord, end_keys
 from lorepath.domain.vocabulary import TWO_WAY
 from lorepath.history import link_versions
-from lorepath.history.link_versions import (
-    EDITABLE,
-    edit_time,
-    fields_of,
-    is_copy,
-    properties,
-    united,
-)
+from lorepath.history.link_versions import edit_time, editable, is_copy, united
 from lorepath.stores import rows
 from lorepath.stores.protocol import NOW, Store
 
@@ -56,7 +45,7 @@ class Family:
         }
         self.links = dict(self._stored)
         named = {id for link in self.links.values() for id in link.copy_of}
-        # The originals that no longer touch the family. They are only looked at.
+        # The originals that no longer touch the family. They are read, never changed.
         self._outside = store.links_by_id(named - self.links.keys())
         ends = store.refs(end_keys(self.links.values())).values()
         self._keys |= {end.id: end.key for end in ends}
@@ -75,7 +64,7 @@ class Family:
         return Family(store, ends, [link, *store.links_between([link.ends], NOW)])
 
     def derive(self) -> "Family":
-        """Unite duplicates, withdraw the copies that no longer hold, and add those that lack."""
+        """Unite duplicates, withdraw the copies that no longer hold, and add missing ones."""
         self._unite(link for link in self._unended() if not is_copy(link))
         for link in self._unended():
             if is_copy(link) and not any(self._holds(link, id) for id in link.copy_of):
@@ -181,21 +170,17 @@ class Family:
         return link.type in TWO_WAY and link.to_id in sources and link.from_id in targets
 
     def _is_original(self, link: LinkRecord) -> bool:
-        """Whether merges must copy this link. So they must a copy whose original is gone."""
+        """Whether merges must copy this link: it is no copy, or a copy whose original is gone."""
         originals = (self.links.get(id) or self._outside.get(id) for id in link.copy_of)
         return not is_copy(link) or not any(one and self._leads_to(one, link) for one in originals)
 
     def _holds(self, copy: LinkRecord, original_id: str) -> bool:
-        """Whether a copy still stands for an original. It does unless this store knows better."""
+        """Whether a copy still stands for an original. True if this store lacks the original."""
         original = self.links.get(original_id) or self._outside.get(original_id)
         if original is None:
             return True
-        is_edited = properties(fields_of(original), EDITABLE) != properties(
-            fields_of(copy), EDITABLE
-        )
-        if original.valid_until is not None or (
-            is_edited and edit_time(original) > edit_time(copy)
-        ):
+        is_edited = editable(original) != editable(copy) and edit_time(original) > edit_time(copy)
+        if original.valid_until is not None or is_edited:
             return False
         if self._leads_to(original, copy):
             return True
@@ -232,9 +217,8 @@ class Family:
 
     def _copy_of(self, original: LinkRecord) -> LinkRecord | None:
         """Return the copy between the original's live survivors, unless it was withdrawn."""
-        (*sources, source), (*targets, target) = map(
-            self._chain, (original.from_id, original.to_id)
-        )
+        *sources, source = self._chain(original.from_id)
+        *targets, target = self._chain(original.to_id)
         if source == target or not (self._is_live(source) and self._is_live(target)):
             return None
         merges = [memory and memory.deleted for memory in map(self._memory, sources + targets)]

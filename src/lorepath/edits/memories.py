@@ -13,11 +13,11 @@ from lorepath.domain.memory import MemoryRecord, checked_fields
 from lorepath.domain.vocabulary import NOTE, PROBLEM_TYPES
 from lorepath.edits import earlier_anchors, links, secrets, sharing
 from lorepath.edits.editor import Editor
-from lorepath.edits.fields import Fields, with_files
+from lorepath.edits.fields import with_files
 from lorepath.errors import ConflictError, ValidationError
 from lorepath.history import revisions
 from lorepath.history.feed import Before
-from lorepath.history.versions import Version
+from lorepath.history.versions import Fields, Version
 from lorepath.model import UNCHANGED, Memory, Node
 from lorepath.repository import checkouts, naming
 from lorepath.repository.anchors import recording
@@ -116,9 +116,8 @@ def update(editor: Editor, id: str, edit: Edit) -> Updated:
         if edit.append is not None:
             fields = fields | checked_fields(content=f"{old.content}\n{edit.append}")
         if edit.files is not None:
-            fields = fields | {
-                "context": with_files(fields.get("context", old.context), edit.files)
-            }
+            context = with_files(fields.get("context", old.context), edit.files)
+            fields = fields | {"context": context}
         new = naming.edited(old, replace(old, **fields), edit.project, editor.project)
         secrets.refuse_masks(new, old)
         if edit.confirm or anchor_inputs(new) != anchor_inputs(old):

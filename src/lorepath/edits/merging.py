@@ -27,7 +27,7 @@ from lorepath.repository import naming
 from lorepath.results import Merged
 from lorepath.search import relationships
 from lorepath.search.indexing.index import entry
-from lorepath.stores import claims
+from lorepath.stores import claims, rows
 from lorepath.stores.meta import CLAIMS
 from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
@@ -78,7 +78,7 @@ def merge(
             memories=list(map(entry, [survivor, *merged])),
             links=_copied_links(editor, survivor, merged, result, is_undo),
             meta=meta,
-            # An undo takes the first event last, when all the tasks are back.
+            # An undo handles the first event last, so it restores claims after all the tasks.
             events=[before.added_to(events[0]), *events[1:]],
         )
         keys = [memory.key for memory in (old, *others)]
@@ -152,3 +152,11 @@ def _closed_by_links(store: Store, survivor: MemoryRecord, passed: list[Filter])
             if not store.narrow([survivor.key], where):
                 return _NOW_CLOSED if where is _OPEN else _NOW_SUPERSEDED
     return None
+
+
+def survivor_chain(store: Store, memory: MemoryRecord) -> list[MemoryRecord]:
+    """Return a memory, its survivor, that one's survivor, and so on, each only once."""
+    chain = {memory.id: memory}
+    while (survivor := rows.survivor_of(store, memory)) and survivor.id not in chain:
+        chain[survivor.id] = memory = survivor
+    return list(chain.values())

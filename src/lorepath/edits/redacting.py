@@ -89,10 +89,14 @@ def memory_without(
     cleaned = texts.changed_memory(memory, eraser, eraser.for_tags())
     if after is before and cleaned.extra == memory.extra:
         return None
-    new = revisions.with_history(cleaned, after.history)
+    return _with_redacted_history(cleaned, after)
+
+
+def _with_redacted_history(memory: MemoryRecord, versions: Versions) -> MemoryRecord:
+    new = revisions.with_history(memory, versions.history)
     # A new `updated` refuses an edit that began before, and would write the text back.
     new = revisions.dated(new, times.after(memory.updated))
-    return replace(new, redactions=after.records, redacted=times.now_after(memory.redacted or 0))
+    return replace(new, redactions=versions.records, redacted=times.now_after(memory.redacted or 0))
 
 
 def link_without(
@@ -123,14 +127,8 @@ def memory_with_records(
     if after is before:
         return memory, strings
     eraser = Eraser(strings)
-    after = after.without(eraser)
-    new = revisions.with_history(
-        texts.changed_memory(memory, eraser, eraser.for_tags()), after.history
-    )
-    new = revisions.dated(new, times.after(memory.updated))
-    return replace(
-        new, redactions=after.records, redacted=times.now_after(memory.redacted or 0)
-    ), strings
+    cleaned = texts.changed_memory(memory, eraser, eraser.for_tags())
+    return _with_redacted_history(cleaned, after.without(eraser)), strings
 
 
 def has_unfit(store: Store, memory: MemoryRecord, records: Redactions) -> bool:
@@ -148,9 +146,8 @@ def link_with_records(link: LinkRecord, records: Redactions) -> tuple[LinkRecord
     if after is before:
         return link, strings
     after = after.without(Eraser(strings))
-    return link_versions.with_history(
-        replace(link, redactions=after.records), after.history
-    ), strings
+    redacted = replace(link, redactions=after.records)
+    return link_versions.with_history(redacted, after.history), strings
 
 
 class Merges:

@@ -1,4 +1,4 @@
-"""Why a memory's changes are not sent, and `share`, the one way to release them."""
+"""Why a memory's changes are not sent, and `share`, which releases them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -171,14 +171,14 @@ def preview(store: Store, memory: MemoryRecord) -> Preview | None:
     """Describe what `share` would release, if anything."""
     if (release := _release(store, memory)) is None:
         return None
-    if extras := _besides(memory, release):
+    if extras := _unseen_parts(memory, release):
         is_own = release.memory is not memory and release.of_links == SHARED
         return Preview(f"this memory and {extras}" if is_own else extras, is_out_of_sight=True)
     state = visibility.of(memory) if visibility.is_withheld(memory) else HELD
     return Preview(f"this memory, which is {state}", is_out_of_sight=False)
 
 
-def _besides(old: MemoryRecord, release: _Release) -> str | None:
+def _unseen_parts(old: MemoryRecord, release: _Release) -> str | None:
     """Describe what a release covers that reading the memory does not show."""
     if release.of_links == FALSE_ALARM:
         return f"what looks like {secrets.kinds(_secrets_in(old, release.links))}"
@@ -213,10 +213,10 @@ def share(editor: Editor, id: str, expected_updated: int | None) -> memories.Upd
             writes.links.append(released)
             projects = [ends[key].project_key for key in link.ends]
             writes.events.append(signer.of_link("linked", released, projects))
-        included = (extras := _besides(old, release)) and f"That includes {extras}."
-        return writes, memories.Updated(
-            new, sentences(included, _note(store, old, new, writes.links))
-        )
+        extras = _unseen_parts(old, release)
+        included = f"That includes {extras}." if extras else None
+        note = sentences(included, _note(store, old, new, writes.links))
+        return writes, memories.Updated(new, note)
 
     return store.write(plan)
 

@@ -19,8 +19,8 @@ from lorepath.stores import rows
 from lorepath.stores.meta import AUTO_SYNC, MIRROR_CACHE, SYNC
 from lorepath.stores.protocol import Filter, MetaRows, Store, WriteSet
 
-# The fields of `Place` in `exchange/sync/state.py`.
-_SYNC_PLACE = ("only_receives", "remote", "branch")
+# The keys of a project's sync state that follow it to a new name. See `exchange/sync/state.py`.
+_SYNC_SETTINGS = ("only_receives", "remote", "branch")
 _JOINED = "Another project's memories have been joined to this one."
 
 
@@ -91,13 +91,13 @@ def _sync_meta(store: Store, old: str, new: str | None) -> MetaRows:
     if new is None:
         return {}
     states = SYNC.read(store)
-    place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_PLACE}
-    rows = SYNC.put(new, place) if place else {}
+    place = {name: value for name, value in states.get(old, {}).items() if name in _SYNC_SETTINGS}
+    meta = SYNC.put(new, place) if place else {}
     for name, own in states.items():
         if naming.of_key(name) == new:
             asking = {key: one | {"why_ask": _JOINED} for key, one in own.get("places", {}).items()}
-            rows |= SYNC.put(new, place | own | {"places": asking})
-    return rows
+            meta |= SYNC.put(new, place | own | {"places": asking})
+    return meta
 
 
 def _plan_move(

@@ -81,10 +81,11 @@ def was_never_released(memory: MemoryRecord, history: History, id: str) -> bool:
 
 def held_if_changed(old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
     """Hold a memory back if it has text that it did not have before."""
-    texts = (
-        set(strings_in([getattr(one, name) for name in visibility.TEXTS])) for one in (new, old)
-    )
-    if set.difference(*texts) and new.visibility != PRIVATE:
+
+    def texts(memory: MemoryRecord) -> set[str]:
+        return set(strings_in([getattr(memory, name) for name in visibility.TEXTS]))
+
+    if texts(new) - texts(old) and new.visibility != PRIVATE:
         return replace(new, visibility=HELD)
     return new
 

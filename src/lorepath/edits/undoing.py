@@ -1,6 +1,5 @@
 """Undo: choosing the changes to take back, and their order. Its own writes are ordinary edits."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -8,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lorepath.base import files
 from lorepath.base.batches import batched
 from lorepath.base.secrets import masked
 from lorepath.base.text import caseless, counted, quoted, sentences
@@ -343,7 +343,7 @@ def _partial_copy(store: Store, ids: set[str]) -> Iterator[Store]:
     copied: set[str] = set()
     wanted = {*ids, *(ref.id for ref in store.refs(end_keys(links)).values())}
     with (
-        tempfile.TemporaryDirectory() as folder,
+        files.temporary_folder("lorepath-dry-run-") as folder,
         closing(open_store(Target(SQLITE, Path(folder, "copy.db")))) as copy,
         copy.job("dry run"),
     ):

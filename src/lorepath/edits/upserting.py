@@ -5,7 +5,7 @@ from dataclasses import replace
 from lorepath.base import validate
 from lorepath.base.text import quoted, sentences
 from lorepath.domain import visibility
-from lorepath.domain.memory import FIELDS, MemoryRecord
+from lorepath.domain.memory import FIELDS, TEXT_FIELDS, MemoryRecord
 from lorepath.edits import links, memories, secrets
 from lorepath.edits.editor import Editor
 from lorepath.errors import ValidationError
@@ -77,7 +77,7 @@ def _refuse_unless_replaceable(store: Store, old: MemoryRecord, new: MemoryRecor
 def _refuse_redacted_text(old: MemoryRecord, new: MemoryRecord) -> None:
     from lorepath.history import redactions
 
-    for field in ("title", "summary", "content"):
+    for field in TEXT_FIELDS:
         if redactions.is_original(getattr(new, field) or "", field, old):
             raise validate.refusal(
                 field, "would bring back text that was redacted. Update the memory if you mean it."

@@ -8,7 +8,7 @@ from lorepath.base.patterns import regex
 from lorepath.domain.memory import FIELDS, MemoryRecord, Redactions, loaded_fields
 from lorepath.domain.records import LinkRecord
 
-_VERSION_ID = regex(r"[\w.-]{1,64}")
+VERSION_ID = regex(r"^[\w.-]{1,64}\Z")
 # How much text the revisions of one memory may gain by repeating themselves.
 _MOST_REPEATED = 20_000_000
 
@@ -43,7 +43,7 @@ def _times(moments: Iterable[int | None]) -> None:
 
 
 def _ids(ids: list[str]) -> None:
-    if len(set(ids)) < len(ids) or not all(map(_VERSION_ID.fullmatch, ids)):
+    if len(set(ids)) < len(ids) or not all(map(VERSION_ID.match, ids)):
         raise ValueError("a version's id is invalid, or is used twice")
 
 

@@ -9,6 +9,7 @@ from lorepath.base import cancellation, times
 from lorepath.base.text import masked_json
 from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.history import revisions
+from lorepath.history.three_way import common_start
 from lorepath.model import PaginatedResult
 from lorepath.results import Revision
 from lorepath.search.paging import Pager, PageRequest
@@ -74,20 +75,15 @@ def _field_lines(memory: MemoryRecord) -> list[str]:
 
 
 def _text_diff(old: list[str], new: list[str]) -> list[str]:
-    skipped = max(0, _common_lines(old, new) - _LINES_AROUND)
+    skipped = max(0, common_start(old, new) - _LINES_AROUND)
     old, new = old[skipped:], new[skipped:]
     if len(old) + len(new) > _MOST_LINES_MATCHED:
-        at_the_end = max(0, _common_lines(old[::-1], new[::-1]) - _LINES_AROUND)
+        at_the_end = max(0, common_start(old[::-1], new[::-1]) - _LINES_AROUND)
         old, new = old[: len(old) - at_the_end], new[: len(new) - at_the_end]
     if len(old) + len(new) > _MOST_LINES_MATCHED:
         return ["@@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)]
     _, _, *lines = difflib.unified_diff(old, new, n=_LINES_AROUND, lineterm="")
     return list(map(_shortened, lines))
-
-
-def _common_lines(old: list[str], new: list[str]) -> int:
-    differing = (at for at, pair in enumerate(zip(old, new, strict=False)) if len(set(pair)) > 1)
-    return next(differing, min(len(old), len(new)))
 
 
 def _shortened(line: str) -> str:

@@ -26,7 +26,7 @@ PROPERTIES = (*EDITABLE, "extra")
 ENDING = ("valid_until", "invalidated_by", "copy_of")
 _FIELDS = (*PROPERTIES, *ENDING, "visibility")
 _values = attrgetter(*_FIELDS)
-# Stands among the conflicting fields when one side ended a link that the other edited.
+# Listed with the conflicting fields when one side ended a link that the other edited.
 ENDED_AND_EDITED = "ending"
 _DEFAULTS = {"strength": DEFAULT_STRENGTH, "confidence": DEFAULT_CONFIDENCE, "context": None}
 
@@ -37,6 +37,10 @@ def fields_of(link: LinkRecord | LinkVersion) -> Fields:
 
 def properties(fields: Fields, names: tuple[str, ...] = PROPERTIES) -> Fields:
     return {name: fields[name] for name in names}
+
+
+def editable(link: LinkRecord) -> Fields:
+    return {name: getattr(link, name) for name in EDITABLE}
 
 
 def extra_for(fields: Fields, context: str | None) -> dict[str, Any]:
@@ -165,9 +169,7 @@ def united(first: LinkRecord, second: LinkRecord) -> tuple[LinkRecord, LinkRecor
     if is_copy(other):
         return kept, ended, []
     sides = sorted([kept, other], key=lambda one: (edit_time(one), one.id))
-    fields, clashes = merge_fields(
-        _DEFAULTS, *(properties(fields_of(one), EDITABLE) for one in sides)
-    )
+    fields, clashes = merge_fields(_DEFAULTS, *map(editable, sides))
     id = derived_id(UNITED, other.id, *(head_id(one) for one in sides))
     fields["visibility"] = visibility.inherited(fields, *sides)
     return with_version(kept, fields_of(kept) | fields, None, id), ended, clashes

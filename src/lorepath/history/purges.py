@@ -13,6 +13,7 @@ from lorepath.history.versions import History
 from lorepath.repository import naming
 from lorepath.stores.meta import PURGES
 from lorepath.stores.protocol import MetaRows, Store
+from lorepath.stores.rows import event_batches
 
 # Redactions by the id of their link, or by `OWN` for those of the memory itself.
 RedactionsByRow = dict[str, Redactions]
@@ -152,6 +153,19 @@ def has_missing(
 def read(store: Store, ids: Collection[str] | None = None) -> dict[str, list[Purge]]:
     """Return the purges by memory id. An id has several if different projects have used it."""
     return msgspec.convert(PURGES.read(store, ids), dict[str, list[Purge]])
+
+
+def ever_removed(store: Store) -> set[str]:
+    """Return the ids that the feed shows as deleted, merged away or purged.
+
+    One that the store no longer has was purged, even if no `Purge` records that.
+    """
+    return {
+        id
+        for batch in event_batches(store)
+        for event in batch
+        if event.action in ("deleted", "purged", "merged") and (id := event.other or event.memory)
+    }
 
 
 def in_project(store: Store, project: str, ids: Collection[str] | None) -> dict[str, Purge]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from os.path import commonprefix
 from typing import Any
 
 from lorepath.base.text import counted, quoted
@@ -17,9 +16,13 @@ from lorepath.domain.memory import (
     loaded_fields,
 )
 from lorepath.errors import NotFoundError
+from lorepath.history.three_way import common_start
 from lorepath.history.versions import Fields, History, Version, random_id
 from lorepath.repository import naming
 from lorepath.stores.protocol import Store
+
+# For shorter text, a (start, end) reference takes more space than the text itself.
+_SHORTEST_COPIED = 16
 
 
 def fields_of(memory: MemoryRecord) -> dict[str, Any]:
@@ -30,9 +33,8 @@ def fields_of(memory: MemoryRecord) -> dict[str, Any]:
 def following(old: MemoryRecord, new: MemoryRecord) -> MemoryRecord:
     """Return an edited memory with the visibility that it inherits. A move holds it back."""
     inherited = visibility.inherited(new, old)
-    has_moved = new.project_key != old.project_key and naming.of_memory(new) != naming.of_memory(
-        old
-    )
+    has_other_key = new.project_key != old.project_key
+    has_moved = has_other_key and naming.of_memory(new) != naming.of_memory(old)
     if has_moved and inherited != visibility.PRIVATE:
         inherited = visibility.HELD
     # A visibility that was only implied needs no revision to state it.
@@ -169,17 +171,13 @@ def _difference(later: Fields, earlier: Version, number: int) -> RevisionRecord:
     return RevisionRecord(number, earlier.time, earlier.author, fields, earlier.id, earlier.parents)
 
 
-# For shorter text, a (start, end) reference takes more space than the text itself.
-_SHORTEST_COPIED = 16
-
-
 def make_delta(later: str, earlier: str) -> Delta:
     """Return the delta that rebuilds `earlier` from `later`.
 
     The common prefix, suffix and lines become (start, end) ranges of `later`; the rest is literal.
     """
-    start = _common_start(later, earlier)
-    end = _common_start(later[start:][::-1], earlier[start:][::-1])
+    start = _common_length(later, earlier)
+    end = _common_length(later[start:][::-1], earlier[start:][::-1])
     lines = later.splitlines(keepends=True) if start + end < len(earlier) else []
     places = dict(zip(lines, accumulate(map(len, lines), initial=0), strict=False))
 
@@ -201,11 +199,9 @@ def apply_delta(delta: Delta, later: str) -> str:
     return "".join(part if isinstance(part, str) else later[part[0] : part[1]] for part in delta)
 
 
-def _common_start(one: str, other: str) -> int:
+def _common_length(one: str, other: str) -> int:
     # Fast path for an edit that only appended text.
-    if one.startswith(other):
-        return len(other)
-    return len(commonprefix([one, other]))  # noqa: RUF071 (texts, not paths)
+    return len(other) if one.startswith(other) else common_start(one, other)
 
 
 def _copy(delta: Delta, later: str, start: int, end: int) -> None:

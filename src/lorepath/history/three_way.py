@@ -11,7 +11,7 @@ from lorepath.history.versions import Fields
 _NOTHING = object()
 # The diff anchors on runs of this many lines that occur once in each text.
 _RUN_LENGTHS = (1, 2, 4, 8)
-_DEEPEST = 4
+_DEEPEST_RECURSION = 4
 # `SequenceMatcher` is quadratic or worse, so it never gets more lines than this.
 _WINDOW = 64
 
@@ -125,8 +125,8 @@ def _matches(
 
     This is a patience diff. `old_at` and `new_at` are the offsets of the texts.
     """
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     yield from ((old_at + n, new_at + n) for n in range(head))
     yield from ((old_at + len(old) - n, new_at + len(new) - n) for n in range(1, tail + 1))
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
@@ -134,7 +134,7 @@ def _matches(
     if not old or not new:
         return
     is_long = max(len(old), len(new)) > _WINDOW
-    anchors = _anchors(old, new) if is_long and depth < _DEEPEST else []
+    anchors = _anchors(old, new) if is_long and depth < _DEEPEST_RECURSION else []
     if not anchors:
         yield from ((old_at + a, new_at + b) for a, b in _matches_by_window(old, new))
         return
@@ -147,7 +147,8 @@ def _matches(
     yield from ((old_at + a, new_at + b) for a, b in anchors)
 
 
-def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """Return the length of the common prefix of two texts, or of two lists of lines."""
     differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 

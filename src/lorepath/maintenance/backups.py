@@ -1,7 +1,6 @@
 """`migrate` and `backup`: copying a whole store, and verifying the copy."""
 
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -89,7 +88,7 @@ def copy_rows(source: Store, target: Store, *, verify: bool, progress: Progress)
         report = import_rows(
             target,
             rows.everything(source),
-            Policy(is_dated=True),
+            Policy(from_lorepath=True),
             on_batch=lambda done: progress("Copying", done, None),
         )
         rows.copy_vectors(source, target)
@@ -142,10 +141,10 @@ def _differing_ids(batch: list[Row], target: Store) -> list[str]:
 def scratch_copy(store: Store) -> Iterator[Store]:
     """Yield a temporary copy of the store's memories and links. Call this inside a snapshot."""
     with (
-        tempfile.TemporaryDirectory() as folder,
+        files.temporary_folder("lorepath-dry-run-") as folder,
         closing(open_store(Target(SQLITE, Path(folder, "copy.db")))) as copy,
     ):
         with copy.job("copy"):
-            import_rows(copy, rows.everything(store), Policy(is_dated=True))
+            import_rows(copy, rows.everything(store), Policy(from_lorepath=True))
             rows.copy_meta(store, copy, PURGES, RETURNED)
         yield copy

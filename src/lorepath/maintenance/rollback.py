@@ -23,7 +23,6 @@ from lorepath.upgrade.read_only_copy import ReadOnlyCopy
 
 def roll_back(handle: StoreHandle, backup: Path, signer: Signer, progress: Progress) -> Path:
     """Restore the store from a backup, and return the path of a copy of its previous contents."""
-    from lorepath.exchange.sync import state
     from lorepath.maintenance import withholding
 
     if owner(backup) != "lorepath":
@@ -45,15 +44,7 @@ def roll_back(handle: StoreHandle, backup: Path, signer: Signer, progress: Progr
         with suppress(StoreError):
             withholding.carry_over(store, upgraded.store, signer)
         if store.backend.copies_as == SQLITE.name:
-            copy = upgraded.store
-            auto = _auto_sync_of(store)
-
-            def plan() -> tuple[WriteSet, None]:
-                meta = state.meta_after_rollback(copy) | AUTO_SYNC.clear(copy) | auto
-                return WriteSet(meta=meta), None
-
-            copy.write(plan)
-            store.replace_with(upgraded.path, keep=kept)
+            _replace_by_file(store, upgraded, kept)
         else:
             with store.job("rollback"):
                 _replace_by_rows(store, upgraded.store, kept, progress)
@@ -80,11 +71,11 @@ def copies(handle: StoreHandle) -> list[Path]:
 
 def _auto_sync_of(store: Store) -> MetaRows:
     """Return the present setting, since a backup must not turn it on. Off if it can't be read."""
-    rows: MetaRows = {}
+    meta: MetaRows = {}
     with suppress(StoreError), store.snapshot():
         for project in AUTO_SYNC.read(store):
-            rows |= AUTO_SYNC.put(project, True)
-    return rows
+            meta |= AUTO_SYNC.put(project, True)
+    return meta
 
 
 def _free_name(beside: Path) -> Path:
@@ -101,6 +92,20 @@ def _refuse_if_damaged(backup: Store) -> None:
         for fault in backup.check():
             if fault.is_damage:
                 raise ValidationError(f"{backup.target} was not restored. {fault.text}")
+
+
+def _replace_by_file(store: Store, backup: ReadOnlyCopy, kept: Path) -> None:
+    from lorepath.exchange.sync import state
+
+    copy = backup.store
+    auto_sync = _auto_sync_of(store)
+
+    def plan() -> tuple[WriteSet, None]:
+        meta = state.meta_after_rollback(copy) | AUTO_SYNC.clear(copy) | auto_sync
+        return WriteSet(meta=meta), None
+
+    copy.write(plan)
+    store.replace_with(backup.path, keep=kept)
 
 
 def _replace_by_rows(store: Store, backup: Store, kept: Path, progress: Progress) -> None:

@@ -23,12 +23,7 @@ from lorepath.stores.protocol import Store, WriteSet
 def carry_over(present: Store, backup: Store, signer: Signer) -> None:
     """Write to a temporary copy of the backup what the `present` store knows must not be sent."""
     with present.snapshot():
-        removed = {
-            event.other or event.memory
-            for batch in rows.event_batches(present)
-            for event in batch
-            if event.action in ("deleted", "purged", "merged")
-        }
+        removed = purges.ever_removed(present)
         with backup.snapshot():
             batches = list(rows.key_batches(backup, rows.MEMORIES_PER_READ))
         for keys in batches:
@@ -36,7 +31,7 @@ def carry_over(present: Store, backup: Store, signer: Signer) -> None:
 
 
 def _plan(
-    present: Store, backup: Store, keys: list[int], removed: set[str | None], signer: Signer
+    present: Store, backup: Store, keys: list[int], removed: set[str], signer: Signer
 ) -> tuple[WriteSet, None]:
     writes = WriteSet()
     earlier = [one for one in backup.memories(keys).values() if not one.origin]
@@ -46,7 +41,8 @@ def _plan(
     synced = set(map(naming.of_key, SYNC.read(present)))
     for old in earlier:
         if (new := later.get(old.id)) is None:
-            writes.meta |= RETURNED.put(old.id, {}) if old.id in removed else {}
+            if old.id in removed:
+                writes.meta |= RETURNED.put(old.id, {})
             continue
         own = purges.redactions_of(new, (one for one in links[new.key] if one.from_id == new.id))
         if old.id in still_returned:
@@ -58,7 +54,7 @@ def _plan(
         if new.sharing and new.sharing.is_own_marker:
             # This store withdrew it, and so may send it again.
             kept = replace(old, sharing=new.sharing)
-        if visibility.of(new) == visibility.PRIVATE != visibility.of(old):
+        if visibility.of(new) == visibility.PRIVATE and visibility.of(old) != visibility.PRIVATE:
             updated = times.now_after(new.updated)
             kept = replace(kept, visibility=visibility.PRIVATE, updated=updated)
             kept = revisions.revised(old, kept, signer.author)
@@ -66,7 +62,8 @@ def _plan(
         elif naming.of_memory(old) in synced and _was_withheld_since(present, old, new):
             # This adds no version, so that a later one from the branch replaces it.
             kept = replace(kept, visibility=visibility.HELD)
-        writes.memories += [] if kept is old else [entry(kept)]
+        if kept is not old:
+            writes.memories.append(entry(kept))
     return writes, None
 
 

@@ -183,9 +183,8 @@ def convert_meta(blobs: dict[str, str]) -> MetaRows:
             blob = {_fixed_project(project): seen for project, seen in blob.items()}
         elif table == meta.SYNC:
             # Consent was for the address that the key of a place is made from.
-            for key, state in (
-                one for own in blob.values() for one in own.get("places", {}).items()
-            ):
+            places = (one for own in blob.values() for one in own.get("places", {}).items())
+            for key, state in places:
                 state["agreed"] = key if state.get("agreed") else None
                 # Any memory may now count as private, or have a secret.
                 state["is_replaced"] = True

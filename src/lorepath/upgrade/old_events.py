@@ -21,10 +21,9 @@ def plan(store: Store, events: list[Event]) -> tuple[WriteSet, None]:
     memories = {one.id: one for one in store.memories(rows.keys_of(store, ids), chars=0).values()}
     past = store.revisions([memory.key for memory in memories.values() if memory.revision > 1])
     sources = {event.memory for event in old if event.action in _OF_LINKS}
+    source_keys = [memories[id].key for id in sources if id in memories]
     links = defaultdict(list)
-    for link in store.links(
-        [memories[id].key for id in sources if id in memories], "all", outgoing_only=True
-    ):
+    for link in store.links(source_keys, "all", outgoing_only=True):
         links[link.from_id, link.type, link.to_id].append(link)
 
     writes = WriteSet()

@@ -8,7 +8,7 @@ from lorepath.stores import meta, open_store, rows
 from lorepath.stores.backends import SQLITE
 from lorepath.stores.protocol import Store, WriteSet
 from lorepath.stores.target import Target
-from lorepath.upgrade import old_data, step
+from lorepath.upgrade import backup, old_data, step
 
 _STAGE = "Making a temporary upgraded copy"
 
@@ -48,7 +48,7 @@ def _upgraded_copy(original: Store, path: Path, progress: Progress) -> Store:
 
 
 def _copy_rows(original: Store, copy: Store, progress: Progress) -> None:
-    step.copy_unconverted(original, copy, lambda done: progress(_STAGE, done, None))
+    backup.copy_unconverted(original, copy, lambda done: progress(_STAGE, done, None))
     with original.snapshot():
         # Metadata is in JSON blobs before the store's upgrade begins, and in rows afterwards.
         rows.apply(copy, WriteSet(meta=old_data.convert_meta(original.meta_blobs())))

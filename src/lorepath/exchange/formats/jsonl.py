@@ -35,7 +35,7 @@ from lorepath.results import ExportReport
 from lorepath.upgrade import old_data
 from lorepath.version import FORMAT
 
-POLICY = Policy(old_data.newer_keeping_tana_details, is_dated=True)
+POLICY = Policy(old_data.newer_keeping_tana_details, from_lorepath=True)
 
 _Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _Id = Annotated[str, msgspec.Meta(min_length=1)]

@@ -1,6 +1,6 @@
 """Reconciling incoming rows (from an import or a sync) with the stored ones. It is idempotent."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 
@@ -11,17 +11,18 @@ from lorepath.domain.records import LinkRecord, Row
 from lorepath.edits.secrets import Screen
 from lorepath.exchange.reconcile import links, memories
 from lorepath.exchange.reconcile.aftermath import Aftermath
-from lorepath.exchange.reconcile.policy import Policy, Reconcile, newer
+from lorepath.exchange.reconcile.policy import Policy
 from lorepath.exchange.reconcile.settling import settle
+from lorepath.history import purges
 from lorepath.results import ImportReport
 from lorepath.stores import rows
 from lorepath.stores.protocol import Store
 
-__all__ = ["Policy", "Reconcile", "add_up", "import_rows", "newer", "tally"]
+__all__ = ["Policy", "add_up", "import_rows", "tally"]
 
 _DANGLING = "relationships with an end that does not exist"
 _DANGLING_NAMED = 5
-_CONFLICTS_NAMED = 20
+_MEMORIES_NAMED = 20
 
 
 def import_rows(
@@ -56,33 +57,26 @@ def import_rows(
     tally(report.left_out, {_DANGLING: len(dangling)})
     report.notes += map(_note_on_dangling, dangling[:_DANGLING_NAMED])
     settle(store, aftermath)
-    report.notes += [
-        f"A conflict in {quoted(id)}. {reason}"
-        for id, reason in islice(aftermath.conflicts.items(), _CONFLICTS_NAMED)
-    ]
-    report.notes += [
-        f"Held back {quoted(id)}. {reason}"
-        for id, reason in islice(aftermath.held_back.items(), _CONFLICTS_NAMED)
-    ]
-    if policy.is_dated and (returned := _purged_before(store, aftermath)):
-        named = ", ".join(map(quoted, sorted(returned)[:_CONFLICTS_NAMED]))
-        report.notes.append(
-            f"This has brought back {len(returned):,} that had been purged: {named}."
-        )
+    report.notes += _notes(store, policy, aftermath)
     return report
+
+
+def _notes(store: Store, policy: Policy, aftermath: Aftermath) -> Iterator[str]:
+    for id, reason in islice(aftermath.conflicts.items(), _MEMORIES_NAMED):
+        yield f"A conflict in {quoted(id)}. {reason}"
+    for id, reason in islice(aftermath.held_back.items(), _MEMORIES_NAMED):
+        yield f"Held back {quoted(id)}. {reason}"
+    if policy.from_lorepath and (returned := _purged_before(store, aftermath)):
+        named = ", ".join(map(quoted, sorted(returned)[:_MEMORIES_NAMED]))
+        yield f"This has brought back {len(returned):,} that had been purged: {named}."
 
 
 def _purged_before(store: Store, aftermath: Aftermath) -> set[str]:
     """Return the ids of newly added memories that the change feed shows were purged earlier."""
-    if aftermath.is_watched or not aftermath.added:
+    if aftermath.is_sync or not aftermath.added:
         return set()
     with store.snapshot():
-        return aftermath.added & {
-            event.other if event.action == "merged" else event.memory
-            for batch in rows.event_batches(store)
-            for event in batch
-            if event.action in ("deleted", "purged", "merged")
-        }
+        return aftermath.added & purges.ever_removed(store)
 
 
 def tally(totals: dict[str, int], more: Mapping[str, int]) -> None:

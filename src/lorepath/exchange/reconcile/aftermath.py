@@ -33,7 +33,7 @@ class Aftermath:
     # The highest key before reconciling. Rows above it arrived together, so they need no fixing.
     watermark: int
     # Whether to record the changed links. A sync needs them and an import does not.
-    is_watched: bool = False
+    is_sync: bool = False
     # Memories whose merge state, or whose links to merged memories, may be inconsistent.
     unsettled: set[str] = field(default_factory=set)
     # See `Joined` for these two.
@@ -59,7 +59,7 @@ class Aftermath:
 
     def note_new(self, memory: MemoryRecord) -> None:
         self.added.add(memory.id)
-        if self.is_watched and (reason := memory.open_conflict):
+        if self.is_sync and (reason := memory.open_conflict):
             self.conflicts[memory.id] = reason
 
     def note_joined(self, joined: Joined[MemoryRecord] | Joined[LinkRecord]) -> None:

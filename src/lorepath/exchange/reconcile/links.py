@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.records import UNTIMED, Identity, LinkRecord, Ref
@@ -13,6 +12,7 @@ from lorepath.exchange.reconcile.policy import Policy
 from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
 from lorepath.exchange.reconcile.settling import LinkConflict, conflict_of, with_conflicts
 from lorepath.history import link_versions, purges
+from lorepath.history.link_versions import editable
 from lorepath.history.redactions import MARK, Eraser, Versions
 from lorepath.results import ImportReport
 from lorepath.search import ids
@@ -27,7 +27,7 @@ _END_DELETED = "relationships of memories that are deleted here"
 _INSIDE_A_MERGE = "relationships between memories that are merged into one here"
 _ENDING_REFUSED = "endings of relationships that were kept here"
 
-_GO_WITH_AN_EDIT = (
+_SET_BY_AN_EDIT = (
     *link_versions.PROPERTIES,
     "updated",
     "valid_from",
@@ -48,7 +48,7 @@ def plan(
     report.relationships_by_type = Counter(link.type for link in whole)
     batch = _Batch(store, ends, policy, report, aftermath)
     links = batch.changed_links(whole)
-    _note(links, ends, aftermath)
+    _record_changes(links, ends, aftermath)
     meta = link_types.meta_for(store, (link.type for link in links))
     if any(link.owner for link in links):
         meta |= MIRROR_CACHE.clear(store)
@@ -56,9 +56,9 @@ def plan(
     return WriteSet(memories=flagged, links=links, meta=meta), (report, dangling)
 
 
-def _note(links: list[LinkRecord], ends: dict[str, Ref], aftermath: Aftermath) -> None:
+def _record_changes(links: list[LinkRecord], ends: dict[str, Ref], aftermath: Aftermath) -> None:
     for link in links:
-        if aftermath.is_watched:
+        if aftermath.is_sync:
             aftermath.changed.add(link.from_id)
             aftermath.new_links.add(link.id)
         source, target = ends[link.from_id], ends[link.to_id]
@@ -140,7 +140,7 @@ class _Batch:
             given = _screened(given, old)
             if given.valid_from == UNTIMED:
                 given = replace(given, valid_from=old.valid_from)
-            link = replace(link, **{name: getattr(given, name) for name in _GO_WITH_AN_EDIT})
+            link = replace(link, **{name: getattr(given, name) for name in _SET_BY_AN_EDIT})
         if old.valid_until is None and given.valid_until is not None:
             if may_change and (given.invalidated_by or not _was_edited_after_ending(old, given)):
                 link = _with_ending_of(given, link)
@@ -165,7 +165,7 @@ class _Batch:
         # With `invalidated_by` set, the link is a duplicate that was stored as ended.
         elif kept.valid_until is not None and given.valid_until is None and not kept.invalidated_by:
             self._report.left_out[_ENDED_HERE] += 1
-        elif _editable(kept) != _editable(given):
+        elif editable(kept) != editable(given):
             self._report.left_out[_OURS_KEPT] += 1
 
     def _change(self, link: LinkRecord, *, has_ended: bool) -> None:
@@ -213,10 +213,10 @@ class _Batch:
                 return
         first = self._unended.get(link.identity) if link.valid_until is None else None
         if first:
-            link = link if self._policy.is_dated else _screened(link, first)
+            link = link if self._policy.from_lorepath else _screened(link, first)
             # A link without an id can only be the existing link with the same identity.
             if not given.id or first.id in self._kept_current:
-                self._report.left_out[_OURS_KEPT] += _editable(first) != _editable(link)
+                self._report.left_out[_OURS_KEPT] += editable(first) != editable(link)
                 return
         self._changed[id] = link if link.valid_until is not None else self._claim(link)
         self._report.relationships_added += 1
@@ -246,10 +246,6 @@ def _screened(given: LinkRecord, stored: LinkRecord) -> LinkRecord:
     lengths = versions.hidden_lengths().get((versions.history.head.id, "context"))
     strings, _ = redactions.hidden_in(given.context, stored.context or "", lengths)
     return redacting.link_without(given, Eraser(strings)) or given
-
-
-def _editable(link: LinkRecord) -> dict[str, Any]:
-    return {"strength": link.strength, "confidence": link.confidence, "context": link.context}
 
 
 def _with_ending_of(ended: LinkRecord, link: LinkRecord) -> LinkRecord:

@@ -69,7 +69,7 @@ def plan(
     report.memories_updated = len(changed) - report.memories_added - report.memories_removed
     writes = WriteSet(memories=list(map(entry, changed.values())))
     aftermath.changed.update(changed)
-    if aftermath.is_watched and (returning := [key for key, is_back in toggled if is_back]):
+    if aftermath.is_sync and (returning := [key for key, is_back in toggled if is_back]):
         aftermath.new_links.update(link.id for link in store.links(returning, "all"))
     if any(map(ownership.is_node, changed.values())):
         writes.meta = MIRROR_CACHE.clear(store)
@@ -101,7 +101,7 @@ def _next_version(
         return old
     if not policy.is_symmetric or _is_mirrored(old) or _is_mirrored(given):
         is_unsure = False
-        if old.redacted and not policy.is_dated:
+        if old.redacted and not policy.from_lorepath:
             given, is_unsure = redactions.screened(given, old, revisions.history_of(old, store))
             # If the last import had none of the redacted text, that did not come from the file.
             is_unsure &= not policy.keeps_last_import or MARK in "".join(strings_in(old.extra))
@@ -121,11 +121,11 @@ def _next_version(
 def _reconciled(old: MemoryRecord, given: MemoryRecord, policy: Policy) -> MemoryRecord:
     if policy.keep_stored or _is_id_collision(old, given):
         return old
-    deleted = _deletion(old, given) if policy.is_dated else old.deleted
+    deleted = _deletion(old, given) if policy.from_lorepath else old.deleted
     if old.deleted is not None and deleted is not None and given.deleted is None:
         return old
     restored = max(old.restored or 0, given.restored or 0) or None
-    if not policy.is_dated:
+    if not policy.from_lorepath:
         # Other programs' formats lack these fields, so keep the stored values.
         ours = {name: getattr(old, name) for name in _ONLY_OURS}
         given = replace(given, status=given.status or old.status, anchors=old.anchors, **ours)
@@ -142,10 +142,10 @@ def _with_history(
     """Return the version to store, with the replaced version added to its revisions."""
     if new == old:
         return old
-    if ownership.is_read_only(new) or (policy.is_dated and given.revision > old.revision == 1):
+    if ownership.is_read_only(new) or (policy.from_lorepath and given.revision > old.revision == 1):
         return new
     # A policy that keeps both sides of a conflict has made the revisions itself.
-    if new.earlier and new.earlier is not old.earlier and not policy.is_dated:
+    if new.earlier and new.earlier is not old.earlier and not policy.from_lorepath:
         return new
     new = revisions.revised(old, new, policy.author)
     return old if new == old else new

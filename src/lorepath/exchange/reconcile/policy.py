@@ -17,7 +17,7 @@ def newer(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
 class Policy(NamedTuple):
     reconcile: Reconcile = newer
     # The rows come from Lorepath, so they have versions, and times for their deletions.
-    is_dated: bool = False
+    from_lorepath: bool = False
     # The rows come from a sync branch, where only a sync can have written them.
     from_branch: bool = False
     # Only add rows, and never change a stored one.
@@ -30,4 +30,4 @@ class Policy(NamedTuple):
     @property
     def is_symmetric(self) -> bool:
         """Whether neither side has priority, so that two stores must converge on the same rows."""
-        return self.is_dated and not self.keep_stored
+        return self.from_lorepath and not self.keep_stored

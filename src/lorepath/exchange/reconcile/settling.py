@@ -12,6 +12,7 @@ from lorepath.domain.memory import Contribution, MemoryRecord
 from lorepath.domain.records import LinkRecord, Row
 from lorepath.edits import contributions, redacting, sharing
 from lorepath.edits.link_copies import Family
+from lorepath.edits.merging import survivor_chain
 from lorepath.errors import ValidationError
 from lorepath.exchange.reconcile import joining
 from lorepath.exchange.reconcile.aftermath import Aftermath, Erased
@@ -36,38 +37,29 @@ _NOT_TAKEN_IN = (
 
 def settle(store: Store, aftermath: Aftermath) -> None:
     with store.snapshot():
-        merged = [
-            memory.id
-            for batch in rows.memory_batches(
-                store, set(rows.keys_of(store, aftermath.unsettled | aftermath.doubtful))
-            )
-            for memory in batch
-            if memory.survivor_id
-        ]
+        keys = set(rows.keys_of(store, aftermath.unsettled | aftermath.doubtful))
+        batches = rows.memory_batches(store, keys)
+        merged = [memory.id for batch in batches for memory in batch if memory.survivor_id]
     for id in sorted(merged):
-        store.write(partial(_plan_ring, store, id, aftermath))
+        store.write(partial(_plan_merge_cycle, store, id, aftermath))
     for id in sorted(merged):
         store.write(partial(_plan_merged, store, id, aftermath))
     for ids in batched(sorted(aftermath.unsettled), rows.MEMORIES_PER_READ):
         store.write(partial(_plan_strays, store, ids))
     for ids in batched(sorted(aftermath.unsettled), rows.BATCH):
         store.write(partial(_plan_links, store, ids, aftermath))
-    spread_redactions(store, aftermath)
+    _spread_redactions(store, aftermath)
 
 
 # Merges
 
 
 def _chain(store: Store, id: str) -> list[MemoryRecord]:
-    """Return a memory, its survivor, that one's survivor, and so on, each only once."""
-    chain = rows.memories_by_id(store, [id])
-    while (survivor := rows.survivor_of(store, chain[id])) and survivor.id not in chain:
-        chain[id := survivor.id] = survivor
-    return list(chain.values())
+    return survivor_chain(store, rows.memories_by_id(store, [id])[id])
 
 
-def _plan_ring(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
-    """If merges lead round in a ring, restore the member that every store would restore."""
+def _plan_merge_cycle(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet, None]:
+    """If merges form a cycle, restore the member that every store would restore."""
     chain = _chain(store, id)
     ids = [memory.id for memory in chain]
     if (start := chain[-1].survivor_id) is None or start not in ids:
@@ -82,7 +74,7 @@ def _plan_merged(store: Store, id: str, aftermath: Aftermath) -> tuple[WriteSet,
     memory = chain[0]
     if memory.survivor_id and len(chain) == 1 and id in aftermath.as_merged:
         return _revived(store, memory, _NOT_TAKEN_IN, aftermath), None
-    is_from_branch = aftermath.is_watched and id in aftermath.merged_there
+    is_from_branch = aftermath.is_sync and id in aftermath.merged_there
     if is_from_branch and len(chain) > 1 and visibility.of(chain[-1]) == visibility.PRIVATE:
         return _revived(store, memory, _INTO_PRIVATE, aftermath), None
     changed = []
@@ -193,7 +185,7 @@ def with_conflicts(
 # Redactions
 
 
-def spread_redactions(store: Store, aftermath: Aftermath) -> None:
+def _spread_redactions(store: Store, aftermath: Aftermath) -> None:
     """Erase what one side had redacted from the other's merged memories and links as well."""
     merges = None
     for erased in (aftermath.erased_here, aftermath.erased_there):
@@ -226,16 +218,13 @@ def _plan_erasing(
 
         None means all of them.
         """
-        is_new = row.key > aftermath.watermark
         if erased is aftermath.erased_here:
-            return (
-                None
-                if row.id in aftermath.added
-                else {one.id for one in aftermath.arrived.get(row.id, ())}
-            )
-        return (
-            () if is_new else aftermath.had.get(row.id, () if isinstance(row, LinkRecord) else None)
-        )
+            if row.id in aftermath.added:
+                return None
+            return {one.id for one in aftermath.arrived.get(row.id, ())}
+        if row.key > aftermath.watermark:
+            return ()
+        return aftermath.had.get(row.id, () if isinstance(row, LinkRecord) else None)
 
     family = rows.memories_by_id(store, ids).values()
     strings = _union(erased.by_memory.get(id, ()) for id in ids)

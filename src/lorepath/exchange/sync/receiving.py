@@ -61,7 +61,7 @@ class Receiver:
         self._previous = previous
         self._result = Received()
         with self._store.snapshot():
-            self._aftermath = Aftermath(self._store.watermark(), is_watched=True)
+            self._aftermath = Aftermath(self._store.watermark(), is_sync=True)
 
     def receive(
         self, documents: list[Document], is_published: Callable[[LinkRecord], bool]
@@ -81,7 +81,7 @@ class Receiver:
         for document in documents:
             if old := stored.get(document.id):
                 self._apply_redactions(document, old, is_admitted=document.id in admitted)
-        import_rows(store, given, Policy(is_dated=True, from_branch=True), aftermath=aftermath)
+        import_rows(store, given, Policy(from_lorepath=True, from_branch=True), aftermath=aftermath)
         if self._editor.cycle_rule != "allow":
             cycles.open_new_ones(self._editor, aftermath, is_published)
         result.changed |= aftermath.changed

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from lorepath.base import times
 from lorepath.domain.memory import Contribution, MemoryRecord
 from lorepath.domain.vocabulary import HOLDS
+from lorepath.edits.merging import survivor_chain
 from lorepath.exchange.formats.plans import last_import
 from lorepath.exchange.formats.plans.last_import import FIELDS, ORIGIN
 from lorepath.exchange.formats.plans.tasks import some
@@ -36,12 +37,9 @@ class Family(NamedTuple):
 def families(store: Store, tasks: Iterable[MemoryRecord]) -> list[Family]:
     found: dict[str, Family] = {}
     for task in tasks:
-        chain = {task.id: task}
-        last = through = task
-        while (into := rows.survivor_of(store, last)) and into.id not in chain:
-            through, last = last, chain.setdefault(into.id, into)
-        if last is not task and not last.deleted and task.status:
-            found.setdefault(last.id, Family(last, [])).tasks.append((task, through.id))
+        *merged, last = survivor_chain(store, task)
+        if merged and not last.deleted and task.status:
+            found.setdefault(last.id, Family(last, [])).tasks.append((task, merged[-1].id))
     return list(found.values())
 
 
@@ -71,7 +69,8 @@ def plan(
                     extra[FIELDS]["updated"] = source.extra[FIELDS]["updated"]
                     extra |= {key: source.extra[key] for key in source.extra.keys() & {ORIGIN}}
                 stored[one.id] = last_import.with_extra(stored[one.id], extra)
-                changed += [stored[one.id]] if one.deleted else []
+                if one.deleted:
+                    changed.append(stored[one.id])
         state = _state(before) | last_import.changes(_combined(old), _combined(new))
         current = stored[before.id]
         survivor = current.with_holds(
@@ -84,7 +83,8 @@ def plan(
             updated=times.now_after(current.updated),
         )
         changed.append(revisions.revised(current, survivor, author))
-        titles += [before.title] if _state(survivor) != _state(before) else []
+        if _state(survivor) != _state(before):
+            titles.append(before.title)
     # A survivor that its own row has changed is counted already.
     report = ImportReport("", memories_updated=len({one.id for one in changed} - counted))
     if titles:
@@ -113,7 +113,7 @@ def _state(task: MemoryRecord) -> _State:
 
 def _last_state(task: MemoryRecord) -> _State:
     if FIELDS not in task.extra:
-        # Work of our own, which no plan finishes.
+        # It did not come from a plan, so no import marks it done.
         return {"status": "open"}
     state: _State = task.extra[FIELDS].get(_STATE, _state(last_import.as_imported(task)))
     return state
