@@ -65,7 +65,7 @@ def private_is_shared(patch):
 
 
 def cycles_are_kept(patch):
-    patch.setattr(cycles, "open_new_ones", lambda *given: None)
+    patch.setattr(cycles, "break_new_cycles", lambda *given: None)
 
 
 @pytest.mark.skipif(not SOAK, reason="it takes many runs; `make soak` has them")

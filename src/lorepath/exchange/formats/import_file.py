@@ -105,7 +105,7 @@ class ImportFile:
         """The SHA-256 of `data`, the same bytes that the reader parses."""
         return hashlib.sha256(self.data).hexdigest()
 
-    def let_go_of_data(self) -> None:
+    def free_data(self) -> None:
         """Free the cached bytes. Call once the reader no longer needs them."""
         del self.data
 

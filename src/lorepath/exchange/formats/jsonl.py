@@ -6,7 +6,6 @@ The same structs parse every format version, so a field added in a later version
 from collections.abc import Iterator
 from dataclasses import MISSING, fields
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -17,12 +16,7 @@ from lorepath.base import files, times
 from lorepath.base.text import storable
 from lorepath.domain import extras, vocabulary
 from lorepath.domain.fields import strict_json
-from lorepath.domain.memory import (
-    FIELDS,
-    MemoryRecord,
-    RevisionRecord,
-    loaded_fields,
-)
+from lorepath.domain.memory import FIELDS, MemoryRecord, RevisionRecord, loaded_fields
 from lorepath.domain.records import DEFAULT_CONFIDENCE, DEFAULT_STRENGTH, LinkRecord, Row
 from lorepath.errors import ValidationError
 from lorepath.exchange.formats.import_file import ImportFile, json_line, numbered_lines
@@ -49,7 +43,7 @@ class _Header(_Line, tag="lorepath"):
     format: int
 
 
-_VersionId = Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,64}\Z")]
+_VersionId = Annotated[str, msgspec.Meta(pattern=checking.VERSION_ID.pattern)]
 _VERSION_FIELDS = [
     ("version", _VersionId | UnsetType, UNSET),
     ("parents", list[_VersionId] | UnsetType, UNSET),
@@ -105,7 +99,6 @@ _Memory: Any = msgspec.defstruct(
     bases=(_Line,),
     tag="memory",
 )
-_declared_values = attrgetter(*_NAMED)
 
 
 class _Link(_Line, tag="relationship"):
@@ -165,25 +158,30 @@ def _encoded(lines: list[_Line]) -> str:
 
 def _memory_line(memory: MemoryRecord) -> _Line:
     line: _Line = _Memory(
-        memory.id,
-        times.to_iso(memory.created),
-        times.to_iso(memory.updated),
-        *_declared_values(memory),
-        extras.of_memory(memory),
-        memory.origin,
-        times.to_optional_iso(memory.deleted),
-        memory.author,
-        list(map(_revision_item, memory.earlier)) if memory.earlier else UNSET,
-        times.to_iso(memory.restored) if memory.restored else UNSET,
-        memory.version or UNSET,
-        list(memory.parents) or UNSET,
+        id=memory.id,
+        created_at=times.to_iso(memory.created),
+        updated_at=times.to_iso(memory.updated),
+        **{name: getattr(memory, name) for name in _NAMED},
+        extra=extras.of_memory(memory),
+        origin=memory.origin,
+        deleted_at=times.to_optional_iso(memory.deleted),
+        author=memory.author,
+        revisions=list(map(_revision_item, memory.earlier)) or UNSET,
+        restored_at=times.to_iso(memory.restored) if memory.restored else UNSET,
+        version=memory.version or UNSET,
+        parents=list(memory.parents) or UNSET,
     )
     return line
 
 
 def _revision_item(revision: RevisionRecord) -> object:
-    ids = revision.version, list(revision.parents) or UNSET
-    return _Revision(times.to_iso(revision.updated), revision.author, *ids, **revision.fields)
+    return _Revision(
+        updated_at=times.to_iso(revision.updated),
+        author=revision.author,
+        version=revision.version,
+        parents=list(revision.parents) or UNSET,
+        **revision.fields,
+    )
 
 
 def _link_line(link: LinkRecord) -> _Link:

@@ -36,19 +36,25 @@ _NOT_IN_LINK_TEXT = re.compile(r"[\[\]|<>`\\]")
 _OPENER = re.compile(r"```|~~~|%%|<[!?]|<(?:pre|script|style|textarea)", re.IGNORECASE)
 # YAML takes these for line breaks, or forbids them.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_EXPORTED_NAME = re.compile(r".+ [0-9a-f]{10}\.md")
+_END_OF_PROPERTIES = "\n---\n"
+_CHECKSUM_LINE = re.compile(r'\nchecksum: "[0-9a-f]+"(?=\n---\n)')
+_NAMED = 50
 
 
 def write(selection: Selection, folder: Path, report: ExportReport, progress: Progress) -> None:
     folder.mkdir(mode=files.PRIVATE_FOLDER, parents=True, exist_ok=True)
     # Remove first: a case-insensitive file system sees a name that changed in case as the same.
-    report.notes = remove_stale(folder, _wanted_file_names(selection.store))
+    report.notes = _remove_stale(folder, _wanted_file_names(selection.store))
     _write_notes(selection, folder, report, progress)
 
 
 def _wanted_file_names(store: Store) -> set[str]:
     names: set[str] = set()
     for keys in rows.key_batches(store):
-        names.update(f"{note_name(ref)}.md" for ref in store.refs(keys).values() if not ref.deleted)
+        names.update(
+            f"{_note_name(ref)}.md" for ref in store.refs(keys).values() if not ref.deleted
+        )
     return names
 
 
@@ -66,8 +72,8 @@ def _write_notes(
         for step in steps:
             link_lines[step.near].append(_link_line(step, others[step.far]))
         for memory in memories:
-            with files.private_text_file(folder / f"{note_name(memory)}.md") as out:
-                out.write(sealed(_note(memory, link_lines[memory.key])))
+            with files.private_text_file(folder / f"{_note_name(memory)}.md") as out:
+                out.write(_with_checksum(_note(memory, link_lines[memory.key])))
             retagged += _obsidian_tags(memory) != memory.tags
         report.memories += len(memories)
         report.relationships += sum(step.outgoing for step in steps)
@@ -82,7 +88,7 @@ def _obsidian_tags(memory: MemoryRecord) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(obsidian.tag, memory.tags)))
 
 
-def note_name(memory: MemoryRecord | Ref) -> str:
+def _note_name(memory: MemoryRecord | Ref) -> str:
     """Return a note name that is safe as a file name and wiki link. A hash makes it unique."""
     title = unicodedata.normalize("NFC", memory.title[: 4 * _NAME_BYTES])
     plain = "".join(char if is_word_character(char) or char in "-_+,'()" else " " for char in title)
@@ -146,31 +152,25 @@ def _link_line(step: Step, other: Ref) -> str:
     if hop.label:
         name += f" ({_escaped(hop.label)})"
     shown = _NOT_IN_LINK_TEXT.sub(" ", printable(one_line(other.title, 200))).strip()
-    return f"- {name} {_ARROWS[hop.points]} [[{note_name(other)}|{shown or 'Untitled'}]]"
+    return f"- {name} {_ARROWS[hop.points]} [[{_note_name(other)}|{shown or 'Untitled'}]]"
 
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(one_line(text, 1000)))
 
 
-_LOOKS_LIKE_OURS = re.compile(r".+ [0-9a-f]{10}\.md")
-_END_OF_PROPERTIES = "\n---\n"
-_CHECKSUM_LINE = re.compile(r'\nchecksum: "[0-9a-f]+"(?=\n---\n)')
-_NAMED = 50
-
-
-def sealed(note: str) -> str:
+def _with_checksum(note: str) -> str:
     """Return the note with a checksum added to its front matter."""
     checksum = hashlib.blake2b(note.encode(), digest_size=8).hexdigest()
     return note.replace(_END_OF_PROPERTIES, f'\nchecksum: "{checksum}"{_END_OF_PROPERTIES}', 1)
 
 
-def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
+def _remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
     """Delete unedited exported notes that are not in `wanted_names`. Return report lines."""
     removed = 0
     left = []
     for path in sorted(folder.iterdir()):
-        if path.name in wanted_names or not _LOOKS_LIKE_OURS.fullmatch(path.name):
+        if path.name in wanted_names or not _EXPORTED_NAME.fullmatch(path.name):
             continue
         if path.is_file() and _is_unedited(path.read_bytes().decode(errors="replace")):
             path.unlink()
@@ -193,4 +193,4 @@ def remove_stale(folder: Path, wanted_names: set[str]) -> list[str]:
 
 def _is_unedited(text: str) -> bool:
     without_checksum, found = _CHECKSUM_LINE.subn("", text, count=1)
-    return bool(found) and sealed(without_checksum) == text
+    return bool(found) and _with_checksum(without_checksum) == text

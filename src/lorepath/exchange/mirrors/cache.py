@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lorepath.domain.vocabulary import TANA_NODE
 from lorepath.results import ImportReport
+from lorepath.stores import rows
 from lorepath.stores.meta import MIRROR_CACHE
 from lorepath.stores.protocol import Filter, Store, WriteSet
 from lorepath.version import READER
@@ -34,7 +35,7 @@ class Cache(NamedTuple):
     def begin(self) -> str:
         """Invalidate the entry before an import, and return the token that `finish` needs."""
         token = secrets.token_hex(8)
-        self.store.write(lambda: (self._setting({"token": token}), None))
+        rows.apply(self.store, self._setting({"token": token}))
         return token
 
     def finish(self, token: str, digest: str, report: ImportReport) -> None:

@@ -23,6 +23,11 @@ from lorepath.search.indexing.index import entry
 from lorepath.stores import rows
 from lorepath.stores.protocol import Filter, Store, WriteSet
 
+# The most added, changed or removed nodes that a report lists by name.
+NAMED = 8
+# The report's reason for skipping an adopted node: one the user edited while it was gone.
+ADOPTED = "nodes that you edited while their source lacked them (delete one to reimport it)"
+
 
 class Link(NamedTuple):
     """A link from a node, as its source states it."""
@@ -56,7 +61,7 @@ class Contents(Protocol):
 
 
 @dataclass
-class Outcome:
+class _Outcome:
     added: list[MemoryRecord] = field(default_factory=list)
     # Nodes with a user-visible change.
     changed: list[MemoryRecord] = field(default_factory=list)
@@ -67,9 +72,68 @@ class Outcome:
     shared_ids: set[str] = field(default_factory=set)
 
 
-def plan_nodes(store: Store, given: Sequence[MemoryRecord]) -> tuple[WriteSet, Outcome]:
+class _Batch(NamedTuple):
+    """Nodes that have just been written."""
+
+    ids: list[str]
+    # The keys of the nodes that were already stored. Only these can have existing links.
+    stored_keys: list[int]
+    # The ids of the nodes shared with another workspace.
+    shared_ids: set[str]
+
+
+def update(store: Store, contents: Contents, report: ImportReport, options: Options) -> None:
+    """Update the mirror and fill in the report. Call it inside a job."""
+    now = times.now()
+    report.memories = len(contents.ids)
+    with store.snapshot():
+        was_empty = not store.scan(0, 1)
+
+    batches, refused = _write_nodes(store, contents, report, options)
+    with store.snapshot():
+        absent = refused - store.find(refused).keys()
+    done = 0
+    for batch in batches:
+        add_up(report, store.write(partial(_plan_links, store, contents, batch, absent, now)))
+        done += len(batch.ids)
+        options.progress("Importing links", done, len(contents.dirty))
+    if contents.root and not was_empty:
+        _remove_what_is_gone(store, contents, now, report)
+
+    is_first = report.memories_added == report.memories and not report.memories_removed
+    report.added = [] if is_first else report.added[:NAMED]
+    del report.changed[NAMED:], report.removed[NAMED:]
+
+
+# Nodes
+
+
+def _write_nodes(
+    store: Store, contents: Contents, report: ImportReport, options: Options
+) -> tuple[list[_Batch], set[str]]:
+    """Write the dirty nodes. Returns batches for their links, and the ids of the refused nodes."""
+    batches = []
+    refused: set[str] = set()
+    done = 0
+    for ids in batched(contents.dirty, rows.BATCH):
+        admitted = options.screen.admitted(list(map(contents.memory, ids)))
+        admitted_ids = [node.id for node in admitted]
+        refused.update(set(ids).difference(admitted_ids))
+        outcome = store.write(partial(_plan_nodes, store, admitted))
+        batches.append(_Batch(admitted_ids, outcome.stored_keys, outcome.shared_ids))
+        report.memories_added += len(outcome.added)
+        report.memories_updated += len(outcome.changed)
+        report.added += map(Node.of, outcome.added[:NAMED])
+        report.changed += map(Node.of, outcome.changed[:NAMED])
+        tally(report.left_out, {ADOPTED: outcome.adopted})
+        done += len(ids)
+        options.progress("Importing nodes", done, len(contents.dirty))
+    return batches, refused
+
+
+def _plan_nodes(store: Store, given: Sequence[MemoryRecord]) -> tuple[WriteSet, _Outcome]:
     stored = rows.memories_by_id(store, [node.id for node in given])
-    outcome = Outcome(stored_keys=[old.key for old in stored.values()])
+    outcome = _Outcome(stored_keys=[old.key for old in stored.values()])
     to_write = []
     newly_shared = []
     for node in given:
@@ -129,18 +193,11 @@ def _differs_visibly(old: MemoryRecord, new: MemoryRecord) -> bool:
     return visible(old) != visible(new)
 
 
-class Batch(NamedTuple):
-    """Nodes that have just been written."""
-
-    ids: list[str]
-    # The keys of the nodes that were already stored. Only these can have existing links.
-    stored_keys: list[int]
-    # The ids of the nodes shared with another workspace.
-    shared_ids: set[str]
+# Links
 
 
-def plan_links(
-    store: Store, contents: Contents, batch: Batch, absent: set[str], now: int
+def _plan_links(
+    store: Store, contents: Contents, batch: _Batch, absent: set[str], now: int
 ) -> tuple[WriteSet, ImportReport]:
     """Add the links that the store lacks, and end those that the source no longer states.
 
@@ -205,17 +262,20 @@ def _new_link(identity: Identity, start: int, sentence: str | None) -> LinkRecor
     )
 
 
-def remove_what_is_gone(store: Store, contents: Contents, now: int, report: ImportReport) -> None:
+# Removal
+
+
+def _remove_what_is_gone(store: Store, contents: Contents, now: int, report: ImportReport) -> None:
     assert contents.root is not None
     with store.snapshot():
         shared = store.browse(Filter(tags=(sharer_tag(contents.root),)), store.watermark())
     shared_batches = batched(sorted(row.key for row in shared), rows.BATCH)
     for batches in (rows.key_batches(store, origin=contents.root), shared_batches):
         for keys in batches:
-            add_up(report, store.write(partial(_plan, store, contents, keys, now)))
+            add_up(report, store.write(partial(_plan_removal, store, contents, keys, now)))
 
 
-def _plan(
+def _plan_removal(
     store: Store, contents: Contents, keys: list[int], now: int
 ) -> tuple[WriteSet, ImportReport]:
     """Plan deleting nodes missing from the source, unless shared, user-linked or still wanted."""
@@ -261,55 +321,3 @@ def _plan(
     report = ImportReport("", memories_removed=len(removed), kept=kept, removed=[*removed.values()])
     report.relationships_ended = sum(new.valid_until != old.valid_until for old, new in versions)
     return writes, report
-
-
-# The most added, changed or removed nodes that a report lists by name.
-NAMED = 8
-# The report's reason for skipping an adopted node: one the user edited while it was gone.
-ADOPTED = "nodes that you edited while their source lacked them (delete one to reimport it)"
-
-
-def update(store: Store, contents: Contents, report: ImportReport, options: Options) -> None:
-    """Update the mirror and fill in the report. Call it inside a job."""
-    now = times.now()
-    report.memories = len(contents.ids)
-    with store.snapshot():
-        was_empty = not store.scan(0, 1)
-
-    batches, refused = _write_nodes(store, contents, report, options)
-    with store.snapshot():
-        absent = refused - store.find(refused).keys()
-    done = 0
-    for batch in batches:
-        add_up(report, store.write(partial(plan_links, store, contents, batch, absent, now)))
-        done += len(batch.ids)
-        options.progress("Importing links", done, len(contents.dirty))
-    if contents.root and not was_empty:
-        remove_what_is_gone(store, contents, now, report)
-
-    is_first = report.memories_added == report.memories and not report.memories_removed
-    report.added = [] if is_first else report.added[:NAMED]
-    del report.changed[NAMED:], report.removed[NAMED:]
-
-
-def _write_nodes(
-    store: Store, contents: Contents, report: ImportReport, options: Options
-) -> tuple[list[Batch], set[str]]:
-    """Write the dirty nodes. Returns batches for their links, and the ids of the refused nodes."""
-    batches = []
-    refused: set[str] = set()
-    done = 0
-    for ids in batched(contents.dirty, rows.BATCH):
-        admitted = options.screen.admitted(list(map(contents.memory, ids)))
-        admitted_ids = [node.id for node in admitted]
-        refused.update(set(ids).difference(admitted_ids))
-        outcome = store.write(partial(plan_nodes, store, admitted))
-        batches.append(Batch(admitted_ids, outcome.stored_keys, outcome.shared_ids))
-        report.memories_added += len(outcome.added)
-        report.memories_updated += len(outcome.changed)
-        report.added += map(Node.of, outcome.added[:NAMED])
-        report.changed += map(Node.of, outcome.changed[:NAMED])
-        tally(report.left_out, {ADOPTED: outcome.adopted})
-        done += len(ids)
-        options.progress("Importing nodes", done, len(contents.dirty))
-    return batches, refused

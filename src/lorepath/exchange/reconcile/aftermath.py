@@ -21,9 +21,8 @@ class Erased:
         if strings and isinstance(row, MemoryRecord):
             self.by_memory[row.id] |= strings
         elif strings and isinstance(row, LinkRecord):
-            self.by_link.setdefault(row.from_id, {}).setdefault(
-                (row.to_id, row.type), set()
-            ).update(strings)
+            of_source = self.by_link.setdefault(row.from_id, {})
+            of_source.setdefault((row.to_id, row.type), set()).update(strings)
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Aftermath:
 
     # The highest key before reconciling. Rows above it arrived together, so they need no fixing.
     watermark: int
-    # Whether to record the changed links. A sync needs them and an import does not.
+    # Only a sync needs the changed links, and the conflicts of new memories.
     is_sync: bool = False
     # Memories whose merge state, or whose links to merged memories, may be inconsistent.
     unsettled: set[str] = field(default_factory=set)

@@ -39,6 +39,13 @@ class Joined(NamedTuple, Generic[SomeRow]):
     doubtful: tuple[str, ...] = ()
 
 
+class _Side(NamedTuple):
+    """One store's copy of a memory."""
+
+    memory: MemoryRecord
+    history: History
+
+
 def both_changed(names: list[str]) -> str:
     shown = " and ".join(dict.fromkeys(name.removesuffix("_inferred") for name in names))
     return f"Both sides changed its {shown}. The earlier is a revision."
@@ -50,66 +57,84 @@ def both_changed(names: list[str]) -> str:
 def memories(
     own: MemoryRecord, history: History, other: MemoryRecord, *, from_branch: bool
 ) -> Joined[MemoryRecord]:
-    """Join `own`, which has this `history`, with `other`. Raises `NotApplicable`."""
+    """Join `own`, which has this `history`, with `other`. Raises `RedactionNotLocated`."""
     ours, theirs, records, here, there = redactions.exchanged(
         Copy(Versions(history, own.redactions), own.redacted),
         Copy(Versions(revisions.history_of(other), other.redactions), other.redacted),
     )
     here |= redactions.hidden_in_extra(own, other)
     there |= redactions.hidden_in_extra(other, own)
-    mine, yours = _without(own, here), _without(other, there)
-    if not from_branch:
-        ours = _with_later_projects(ours, own, theirs, other)
-        is_by_hand = own.updated == other.updated and not (own.sharing or other.sharing)
-        theirs = _with_hand_edit(
-            ours, theirs, _is_unedited if is_by_hand else _is_same_memory, other.updated
-        )
-    ours = _without_collisions(ours, theirs, _is_same_memory)
-    ours, theirs = _related(ours, theirs, own.created, other.created, from_branch=from_branch)
+    ours, theirs = _aligned(_Side(own, ours), _Side(other, theirs), from_branch=from_branch)
     joint, clashes = versions.joined(ours, theirs, merge_versions)
 
-    sides = sorted(
-        [(mine, ours), (yours, theirs)], key=lambda side: _standing(side[0], side[1], joint)
-    )
-    (behind, behinds), (ahead, _) = sides
+    sides = [_Side(_without(own, here), ours), _Side(_without(other, there), theirs)]
+    behind, ahead = sorted(sides, key=lambda side: _standing(side, joint))
     memory = replace(
-        revisions.with_history(replace(ahead, updated=max(own.updated, other.updated)), joint),
-        extra=behind.extra | ahead.extra if joint.head.is_merge or from_branch else ahead.extra,
-        took_in=_took_in(behind, ahead),
+        _combined(behind, ahead, joint, from_branch=from_branch),
         redactions=records,
-        redacted=max(own.redacted or 0, other.redacted or 0) or None,
         sharing=own.sharing or other.sharing,
     )
-    if joint.head.is_merge or behind.updated >= ahead.updated:
-        memory.anchors = _anchors(behind, ahead, is_same_version=behinds.head.id == joint.head.id)
     # If either side's text changes, an edit there that expects the old `updated` must be refused.
     as_new = (revisions.fields_of(one) for one in (own, other) if one.updated == memory.updated)
     if not all(_is_same_memory(fields, joint.head.fields) for fields in as_new):
         memory = revisions.dated(memory, times.after(memory.updated))
-    memory = memory.with_conflicts(*behind.conflicts).with_former_partners(*behind.former_partners)
     if clashes:
         memory = memory.in_conflict(joint.head.id, both_changed(clashes))
-
-    # The later deletion, merge or restore holds, but not a deletion that had not seen an edit.
-    (first, firsts), (last, lasts) = sorted(sides, key=lambda side: side[0].fate)
-    restored = max(own.restored or 0, other.restored or 0) or None
-    memory = replace(memory, deleted=last.deleted, merged_into=last.survivor_id, restored=restored)
-    if first.survivor_id != last.survivor_id:
-        memory = memory.with_former_partners(first.survivor_id)
-    is_edited = (
-        last.deleted is not None and first.deleted is None and firsts.edits_outside(lasts.known)
-    )
-    if is_edited and not last.survivor_id:
-        memory = revived(memory, _DELETED_AND_EDITED)
+    memory, as_merged = _with_later_fate(memory, behind, ahead)
     return Joined(
         memory,
         had=set(ours.by_id),
         arrived=[version for version in theirs.versions if version.id not in ours.by_id],
         erased_here=here,
         erased_there=there,
-        as_merged=lasts.head.id if is_edited and last.survivor_id else None,
+        as_merged=as_merged,
         doubtful=(*_doubtful(memory, own, ours, theirs), *_doubtful(memory, other, theirs, ours)),
     )
+
+
+def _aligned(own: _Side, other: _Side, *, from_branch: bool) -> tuple[History, History]:
+    """Return the two histories, changed so that versions have the same id only if they are one."""
+    (mine, ours), (yours, theirs) = own, other
+    if not from_branch:
+        ours = _with_later_projects(ours, mine, theirs, yours)
+        is_by_hand = mine.updated == yours.updated and not (mine.sharing or yours.sharing)
+        is_same = _is_unedited if is_by_hand else _is_same_memory
+        theirs = _with_hand_edit(ours, theirs, is_same, yours.updated)
+    ours = _without_collisions(ours, theirs, _is_same_memory)
+    return _related(ours, theirs, mine.created, yours.created, from_branch=from_branch)
+
+
+def _combined(behind: _Side, ahead: _Side, joint: History, *, from_branch: bool) -> MemoryRecord:
+    """Return the memory with the joint history, and with both sides' unversioned fields."""
+    older, newer = behind.memory, ahead.memory
+    memory = replace(
+        revisions.with_history(replace(newer, updated=max(older.updated, newer.updated)), joint),
+        extra=older.extra | newer.extra if joint.head.is_merge or from_branch else newer.extra,
+        took_in=_took_in(older, newer),
+        redacted=max(older.redacted or 0, newer.redacted or 0) or None,
+    )
+    if joint.head.is_merge or older.updated >= newer.updated:
+        is_same_version = behind.history.head.id == joint.head.id
+        memory.anchors = _anchors(older, newer, is_same_version=is_same_version)
+    return memory.with_conflicts(*older.conflicts).with_former_partners(*older.former_partners)
+
+
+def _with_later_fate(memory: MemoryRecord, *sides: _Side) -> tuple[MemoryRecord, str | None]:
+    """Apply the later deletion, merge or restore, but not a deletion that had not seen an edit.
+
+    Also return the value for `Joined.as_merged`.
+    """
+    (first, first_history), (last, last_history) = sorted(sides, key=lambda side: side.memory.fate)
+    restored = max(first.restored or 0, last.restored or 0) or None
+    memory = replace(memory, deleted=last.deleted, merged_into=last.survivor_id, restored=restored)
+    if first.survivor_id != last.survivor_id:
+        memory = memory.with_former_partners(first.survivor_id)
+    is_removed_once = last.deleted is not None and first.deleted is None
+    if not is_removed_once or not first_history.edits_outside(last_history.known):
+        return memory, None
+    if last.survivor_id:
+        return memory, last_history.head.id
+    return revived(memory, _DELETED_AND_EDITED), None
 
 
 def revived(memory: MemoryRecord, reason: str) -> MemoryRecord:
@@ -125,8 +150,9 @@ def _without(memory: MemoryRecord, strings: set[str]) -> MemoryRecord:
     return texts.changed_memory(memory, eraser, eraser.for_tags()) if strings else memory
 
 
-def _standing(memory: MemoryRecord, history: History, joint: History) -> tuple[object, ...]:
-    """Order the two sides. The greater supplies what has no versions."""
+def _standing(side: _Side, joint: History) -> tuple[object, ...]:
+    """Order the two sides. The greater supplies the fields that have no versions."""
+    memory, history = side
     is_head = history.head.id == joint.head.id
     return is_head, memory.updated, history.head.order, ascii((memory.anchors, memory.extra))
 
@@ -250,7 +276,7 @@ def _without_collisions(ours: History, theirs: History, is_same: IsSame) -> Hist
 
 
 def links(own: LinkRecord, other: LinkRecord, *, from_branch: bool) -> Joined[LinkRecord]:
-    """Join two copies of a link. Raises `NotApplicable`."""
+    """Join two copies of a link. Raises `RedactionNotLocated`."""
     ours, theirs, records, here, there = redactions.exchanged(*map(_copy_of_link, (own, other)))
     if from_branch:
         theirs = _with_own_properties(theirs, ours)

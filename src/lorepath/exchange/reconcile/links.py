@@ -9,7 +9,7 @@ from lorepath.edits import redacting
 from lorepath.exchange.reconcile import joining, redactions
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.reconcile.policy import Policy
-from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
+from lorepath.exchange.reconcile.redactions import HELD_BACK, RedactionNotLocated
 from lorepath.exchange.reconcile.settling import LinkConflict, conflict_of, with_conflicts
 from lorepath.history import link_versions, purges
 from lorepath.history.link_versions import editable
@@ -122,7 +122,7 @@ class _Batch:
             return old
         try:
             joined = joining.links(old, given, from_branch=self._policy.from_branch)
-        except NotApplicable:
+        except RedactionNotLocated:
             self._aftermath.held_back[old.from_id] = HELD_BACK
             self._report.left_out[_OURS_KEPT] += 1
             return old

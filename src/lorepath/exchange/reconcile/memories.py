@@ -11,7 +11,7 @@ from lorepath.edits import redacting
 from lorepath.exchange.reconcile import joining, redactions
 from lorepath.exchange.reconcile.aftermath import Aftermath
 from lorepath.exchange.reconcile.policy import Policy
-from lorepath.exchange.reconcile.redactions import HELD_BACK, NotApplicable
+from lorepath.exchange.reconcile.redactions import HELD_BACK, RedactionNotLocated
 from lorepath.history import purges, revisions
 from lorepath.history.purges import OWN, Purge
 from lorepath.history.redactions import MARK
@@ -48,7 +48,7 @@ def plan(
             continue
         try:
             new = _next_version(store, old, memory, policy, aftermath)
-        except NotApplicable:
+        except RedactionNotLocated:
             aftermath.held_back[memory.id] = HELD_BACK
             report.left_out[_REDACTED_HERE] += 1
             continue
@@ -97,7 +97,8 @@ def _next_version(
     """Return the memory to store, or `old` itself if nothing changes."""
     if old == given and (old.revision == 1 or policy.is_symmetric):
         # A merge that an interrupted import left unsettled is settled by the next.
-        aftermath.unsettled.update([old.id] if old.survivor_id and old.parents else [])
+        if old.survivor_id and old.parents:
+            aftermath.unsettled.add(old.id)
         return old
     if not policy.is_symmetric or _is_mirrored(old) or _is_mirrored(given):
         is_unsure = False
@@ -107,7 +108,7 @@ def _next_version(
             is_unsure &= not policy.keeps_last_import or MARK in "".join(strings_in(old.extra))
         new = _with_history(old, _reconciled(old, given, policy), given, policy)
         if is_unsure and new is not old:
-            raise NotApplicable
+            raise RedactionNotLocated
         return new
     history = revisions.history_of(old, store)
     joined = joining.memories(old, history, given, from_branch=policy.from_branch)

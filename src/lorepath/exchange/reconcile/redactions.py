@@ -15,7 +15,7 @@ from lorepath.domain import texts
 from lorepath.domain.memory import MemoryRecord, Redactions, Span
 from lorepath.history import redactions, revisions
 from lorepath.history.redactions import LOCAL_PARTS, MARK, Eraser, Versions, parts_of
-from lorepath.history.versions import History, Version
+from lorepath.history.versions import Fields, History, Version
 
 HELD_BACK = (
     "Text was redacted from one copy of it, and can't be located in the other. It is not exchanged "
@@ -27,9 +27,11 @@ _AROUND = 30
 _WORD = re.compile(r"\w(?:[^\s\"'`(),;]*\w)?")
 # A search that fails reads the whole text, so give up after this many.
 _MOST_MISSES = 50
+# What `Versions.hidden_lengths` returns.
+_HiddenLengths = dict[tuple[str, str], dict[int, int]]
 
 
-class NotApplicable(Exception):
+class RedactionNotLocated(Exception):
     """Raised if a row may still have redacted text that can't be located."""
 
 
@@ -49,20 +51,20 @@ class Exchanged(NamedTuple):
 
 
 def exchanged(ours: Copy, theirs: Copy) -> Exchanged:
-    """Erase from each copy what the other has redacted. Raises `NotApplicable`."""
+    """Erase from each copy what the other has redacted. Raises `RedactionNotLocated`."""
     if (ours.versions.records, ours.stamp) == (theirs.versions.records, theirs.stamp):
         return Exchanged(
             ours.versions.history, theirs.versions.history, ours.versions.records, set(), set()
         )
     own, here, _ = ours.versions.applying(theirs.versions.records)
     other, there, _ = theirs.versions.applying(ours.versions.records)
-    own = _informed(own, ours, other, theirs, here)
-    other = _informed(other, theirs, own, ours, there)
+    own = _with_rest_erased(own, ours, other, theirs, here)
+    other = _with_rest_erased(other, theirs, own, ours, there)
     records = redactions.united(own.records, other.records)
     return Exchanged(own.history, other.history, records, here, there)
 
 
-def _informed(
+def _with_rest_erased(
     side: Versions, was: Copy, other: Versions, source: Copy, strings: set[str]
 ) -> Versions:
     """Erase from `side` the rest of what `other` has redacted. Adds what it finds to `strings`."""
@@ -71,22 +73,9 @@ def _informed(
     lengths = other.hidden_lengths()
     common = side.history.by_id.keys() & other.history.by_id.keys()
 
-    def with_their_marks(version: Version) -> dict[str, object]:
-        fields = version.fields
-        if version.id not in common or fields == other.history.by_id[version.id].fields:
-            return fields
-        for part, marked in parts_of(other.history.by_id[version.id].fields).items():
-            text = parts_of(fields)[part]
-            if MARK not in marked or marked == text:
-                continue
-            found, _ = hidden_in(
-                text, marked, lengths.get((version.id, part)), is_same_version=True
-            )
-            strings.update(found)
-            fields = redactions.with_text(fields, part, Eraser(found)(text), Eraser(found))
-            if part not in LOCAL_PARTS and parts_of(fields)[part].count(MARK) < marked.count(MARK):
-                raise NotApplicable
-        return fields
+    def with_their_marks(version: Version) -> Fields:
+        theirs = other.history.by_id.get(version.id, version)
+        return _with_marks_of(theirs, version.fields, lengths, strings)
 
     history = side.history.changed(with_their_marks)
     # The versions that `side` builds on without having their text, or all if it has none in common.
@@ -101,7 +90,7 @@ def _informed(
             found, is_complete = _hidden_in_version(version, template, lengths)
             strings.update(found)
             if bases and not is_complete and template.id in version.parents:
-                raise NotApplicable
+                raise RedactionNotLocated
             is_unsure |= not (bases or is_complete) and version.time <= (source.stamp or 0)
     # With no base, only its owner can tell whether a reworded copy has the text.
     if (
@@ -110,8 +99,27 @@ def _informed(
         and not was.versions.records
         and not _has_each(other.records, strings)
     ):
-        raise NotApplicable
+        raise RedactionNotLocated
     return Versions(history, side.records).without(Eraser(strings), spared=common)
+
+
+def _with_marks_of(
+    redacted: Version, fields: Fields, lengths: _HiddenLengths, strings: set[str]
+) -> Fields:
+    """Erase from a version's fields what another copy of it has marks for. Adds to `strings`."""
+    if fields == redacted.fields:
+        return fields
+    for part, marked in parts_of(redacted.fields).items():
+        text = parts_of(fields)[part]
+        if MARK not in marked or marked == text:
+            continue
+        found, _ = hidden_in(text, marked, lengths.get((redacted.id, part)), is_same_version=True)
+        strings.update(found)
+        eraser = Eraser(found)
+        fields = redactions.with_text(fields, part, eraser(text), eraser)
+        if part not in LOCAL_PARTS and parts_of(fields)[part].count(MARK) < marked.count(MARK):
+            raise RedactionNotLocated
+    return fields
 
 
 def _lengths(records: Redactions) -> set[int]:
@@ -123,7 +131,7 @@ def _has_each(records: Redactions, strings: set[str]) -> bool:
 
 
 def _hidden_in_version(
-    version: Version, template: Version, lengths: dict[tuple[str, str], dict[int, int]]
+    version: Version, template: Version, lengths: _HiddenLengths
 ) -> tuple[set[str], bool]:
     strings: set[str] = set()
     is_complete = True
@@ -200,7 +208,7 @@ def hidden_in(
         right = marked[at + len(MARK) : at + len(MARK) + _AROUND]
         length = lengths[at - 1] if lengths else None
         if span := _locate(text, done, left, right, length):
-            # A redaction erases every occurrence, so a word that it left only has like neighbours.
+            # A redaction erases every occurrence, so skip a word that `marked` still has.
             while span and length and is_left(text[span[0] : span[1]]):
                 further = _locate(text, span[1] + len(left), left, right, length)
                 span = further if further and further > span else None

@@ -1,4 +1,4 @@
-"""Whether a project syncs automatically, and how its syncs in the background are getting on.
+"""Whether a project syncs automatically, and the state of its background syncs.
 
 The setting is in the store. The rest is in files, so that it can be written when the store can't.
 """
@@ -35,7 +35,7 @@ class Failure(NamedTuple):
     reason: str
     # If it lacked consent: the store's watermark then. Trying the same changes again is no use.
     mark: int | None = None
-    # Whether it had got as far as sending. Receiving alone doesn't show that this is put right.
+    # Whether it had got as far as sending. Receiving alone doesn't show that this is fixed.
     is_sending: bool = False
 
     def described(self, most: int = _LONGEST_REASON) -> str:

@@ -21,7 +21,7 @@ from lorepath.stores.protocol import NOW, Store, WriteSet
 _MANY = 200
 
 
-def open_new_ones(
+def break_new_cycles(
     editor: Editor, aftermath: Aftermath, is_published: Callable[[LinkRecord], bool]
 ) -> None:
     """End links until none of the links that reconciling added is part of a cycle."""

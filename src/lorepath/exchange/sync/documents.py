@@ -70,7 +70,7 @@ def of_memory(
     extra = {name: value for name, value in memory.extra.items() if name in their_extra}
     bare = MemoryRecord(
         **{name: getattr(memory, name) for name in _SENT_OF_MEMORY},
-        extra=extra | last_import.travelling(memory, their_extra, shared),
+        extra=extra | last_import.extra_to_publish(memory, their_extra, shared),
         anchors=_anchors(memory, there.anchors if there else None, branch),
         merged_into=memory.merged_into if memory.merged_into in shared else None,
         took_in=_took_in(memory, shared) or None,
@@ -205,7 +205,7 @@ def of_events(
                 event.other in shared if event.other else bool(published and published.memory)
             )
         if is_wanted and not event.is_received:
-            events.setdefault(files.identity_of(event), files.as_travelling(event))
+            events.setdefault(files.identity_of(event), files.without_local_fields(event))
     return tuple(sorted(events.values(), key=lambda event: (event.at, str(event))))
 
 

@@ -34,7 +34,7 @@ _RULE = "---\n"
 _COMMENT = "\n<!-- lorepath\n"
 _LOCAL = ("kind", "project", "project_inferred", "origin")
 # The time, author, action, other memory, detail, version and link. Format 1 had the first five.
-_CHANGE = tuple[str, str, str, str | None, str | None, str | None, str | None]
+_Change = tuple[str, str, str, str | None, str | None, str | None, str | None]
 _DEEPEST_JSON = 100
 _NOT_A_MEMORY_FILE = "it is not in the format of a memory file"
 
@@ -74,7 +74,7 @@ def path_of(id: str) -> str:
     return f"{FOLDER}{name[:2]}/{name}.md"
 
 
-def as_travelling(event: Event) -> Event:
+def without_local_fields(event: Event) -> Event:
     """Return `event` without its store-specific fields, as it is written to the branch."""
     return event._replace(project=None, other_project=None, key=0, before=None)
 
@@ -123,20 +123,7 @@ def written(document: Document) -> bytes:
     content = facts.pop("content")
     lines = [{"revision": revision} for revision in facts.pop("revisions", [])]
     lines += [{"link": _without_empty(jsonl.as_json(link))} for link in document.links]
-    lines += [
-        {
-            "change": [
-                times.to_iso(one.at),
-                one.author,
-                one.action,
-                one.other,
-                one.detail,
-                one.version,
-                one.link,
-            ]
-        }
-        for one in document.events
-    ]
+    lines += [{"change": _change(event)} for event in document.events]
     return _with_checksum(facts, content, lines + redactions)
 
 
@@ -158,7 +145,7 @@ def read(path: str, data: bytes) -> Document:
 
 
 def check(document: Document) -> None:
-    """Raise `ValueError` with the reason if a file has what no other store may be given."""
+    """Raise `ValueError` with the reason if a file has values that no store may receive."""
     for records in document.redactions.values():
         checking.redactions(records)
     if (memory := document.memory) is None:
@@ -215,8 +202,13 @@ def _parsed(text: str) -> Document:
     return Document(id, None, old_data.convert_memory(memory), links, events, redactions)
 
 
+def _change(event: Event) -> _Change:
+    at = times.to_iso(event.at)
+    return at, event.author, event.action, event.other, event.detail, event.version, event.link
+
+
 def _event(id: str, change: list[Any]) -> Event:
-    given = msgspec.convert([*change, None, None][:7], _CHANGE)
+    given = msgspec.convert([*change, None, None][:7], _Change)
     at, author, action = map(storable, given[:3])
     other, detail, version, link = (text and storable(text) for text in given[3:])
     return Event(

@@ -122,7 +122,8 @@ def held_back(store: Store, project: str | None, repository: Repository | None) 
                 reason = releasing.why_links_wait(memory, links[memory.id], targets)
             if not reason and memory.id not in local.events:
                 reason = last.unfit.get(memory.id)
-            found += [Problem(memory.id, reason)] if reason else []
+            if reason:
+                found.append(Problem(memory.id, reason))
     return found
 
 

@@ -26,9 +26,8 @@ class Published:
     """The files of one commit, or of none if there is no branch. Each is parsed once."""
 
     def __init__(self, branch: Branch, commit: str | None) -> None:
-        self._branch = branch
+        self.branch = branch
         self.commit = commit
-        self.git_branch = branch
         # By path. A path that was asked for and has no file is in neither.
         self.data: dict[str, bytes] = {}
         self._documents: dict[str, Document] = {}
@@ -43,7 +42,7 @@ class Published:
         """Return the memories at these paths. A damaged file gives its last valid state, if any."""
         new = [path for path in paths if path not in self._asked and files.PATH.fullmatch(path)]
         self._asked.update(new)
-        for path, data in self._branch.read(self.commit, new).items():
+        for path, data in self.branch.read(self.commit, new).items():
             self.data[path] = data
             try:
                 self._documents[path] = files.read(path, data)
@@ -71,14 +70,9 @@ class Published:
             return None
         # A sync never drops a version of the file that it replaces, so a person did.
         older: tuple[Commit, MemoryRecord] | None = None
-        for commit in self._branch.commits_to(self.commit, path, _MOST_COMMITS):
-            memory = (
-                Published(self._branch, commit.hash)
-                .of([previous.id])
-                .get(previous.id, Document(""))
-                .memory
-            )
-            if memory is None:
+        for commit in self.branch.commits_to(self.commit, path, _MOST_COMMITS):
+            then = Published(self.branch, commit.hash).of([previous.id]).get(previous.id)
+            if then is None or (memory := then.memory) is None:
                 return None
             if head in revisions.outline(memory).known:
                 history = revisions.history_of(previous.memory)
@@ -95,8 +89,8 @@ class Published:
         assert self.commit
         since_valid: list[tuple[Commit, bytes, ValueError]] = []
         document = None
-        for commit in self._branch.commits_to(self.commit, path, _MOST_COMMITS):
-            data = self._branch.read(commit.hash, [path]).get(path, b"")
+        for commit in self.branch.commits_to(self.commit, path, _MOST_COMMITS):
+            data = self.branch.read(commit.hash, [path]).get(path, b"")
             try:
                 document = files.read(path, data)
                 break
@@ -164,9 +158,9 @@ def _with_version(memory: MemoryRecord, fields: Fields, commit: Commit) -> Memor
 
 
 def _is_same(typed: object, stored: object) -> bool:
-    return typed == (list(stored) if isinstance(stored, tuple) else stored) or not (
-        typed or stored or typed == 0
-    )
+    """Compare a value in a file with a stored one. Empty values are all alike, but 0 is not one."""
+    are_empty = not typed and not stored and typed != 0
+    return are_empty or typed == (list(stored) if isinstance(stored, tuple) else stored)
 
 
 def _front_matter(head: str) -> dict[str, Any]:

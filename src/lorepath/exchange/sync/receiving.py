@@ -83,7 +83,7 @@ class Receiver:
                 self._apply_redactions(document, old, is_admitted=document.id in admitted)
         import_rows(store, given, Policy(from_lorepath=True, from_branch=True), aftermath=aftermath)
         if self._editor.cycle_rule != "allow":
-            cycles.open_new_ones(self._editor, aftermath, is_published)
+            cycles.break_new_cycles(self._editor, aftermath, is_published)
         result.changed |= aftermath.changed
         result.conflicts += [Problem(*conflict) for conflict in aftermath.conflicts.items()]
         result.incomplete.update(aftermath.held_back)
@@ -227,8 +227,10 @@ class Receiver:
             if old.key in link.ends and not link.owner:
                 redacted, strings = redacting.link_with_records(link, records[link.id])
                 aftermath.erased_here.add(link, strings)
-                writes.links += [redacted] if redacted is not link else []
-        aftermath.changed.update([id] if writes else [])
+                if redacted is not link:
+                    writes.links.append(redacted)
+        if writes:
+            aftermath.changed.add(id)
         return writes, None
 
     # Tombstones
@@ -319,14 +321,10 @@ class Receiver:
         memory = document.memory
         assert memory
         is_new = memory.id in self._aftermath.added
-        arrived = {
-            one.id: one
-            for one in (
-                revisions.outline(memory).versions
-                if is_new
-                else self._aftermath.arrived.get(memory.id, ())
-            )
-        }
+        if is_new:
+            arrived = revisions.outline(memory).by_id
+        else:
+            arrived = {one.id: one for one in self._aftermath.arrived.get(memory.id, ())}
         previous = () if is_new else self._previous.get(memory.id, Document("")).events
         known = set(map(files.identity_of, (*previous, *self._local.events.get(memory.id, ()))))
         for event in document.events:

@@ -51,14 +51,14 @@ class Sender:
     """Builds the files for one push. Use it inside a snapshot."""
 
     def __init__(
-        self, store: Store, project: str, owner: str, local: LocalChanges, branch: Published
+        self, store: Store, project: str, owner: str, local: LocalChanges, commit: Published
     ) -> None:
         """`owner` is the project's name on the branch."""
         self._store = store
         self._project = project
         self._owner = owner
         self._local = local
-        self._branch = branch
+        self._commit = commit
         self._outgoing = Outgoing()
         self._published: dict[str, Document] = {}
         self._drafts: dict[str, Document] = {}
@@ -76,7 +76,7 @@ class Sender:
             store, self._project, None if self._local.may_be_anywhere else ids
         )
         memories = self._candidates(ids.union(*(purge.linked_from for purge in purged.values())))
-        self._published = self._branch.of({*memories, *purged, *also})
+        self._published = self._commit.of({*memories, *purged, *also})
         records = {}
         for id in purged.keys() - store.find(purged).keys():
             if is_purged(self._published.get(id, Document(id)), purged[id]):
@@ -269,7 +269,7 @@ class Sender:
             if is_behind:
                 return
         sent = documents.of_memory(
-            memory, history, self._project, there, shared, self._branch.git_branch
+            memory, history, self._project, there, shared, self._commit.branch
         )
         sent_links = documents.of_links(links, there.links if there else (), self._has_private_past)
         document = Document(memory.id, None, sent, sent_links)

@@ -212,7 +212,7 @@ class SyncSession:
                 written[files.MANIFEST] = files.manifest(self._manifest.project)
             if not self._branch.read(tip, files.NO_DEPLOYMENTS):
                 written |= files.NO_DEPLOYMENTS
-            # Some hosts see the mark only at the start.
+            # Some hosts honour `[skip ci]` only at the start of the message.
             message = f"[skip ci] Sync {counted(count, 'memory', 'memories')}"
             tip = self._branch.commit(tip, written, self._editor.signer.author, message)
             if refusal := self._branch.push(tip):

@@ -32,56 +32,6 @@ from lorepath.stores.protocol import Store
 NUMBERED = re.compile(r"(?:(?:n|v|node|vertex)[-_ ]?)?\d+(?:::n\d+)*", re.IGNORECASE)
 # A UUID can't collide with another graph's id, so its title is not checked.
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-
-
-def refuse_other_graph(store: Store, titles: Mapping[str, str]) -> None:
-    """Raise if one of these ids belongs to a stored memory that never had the given title."""
-    for ids in batched([id for id in titles if not _UUID.fullmatch(id)], rows.BATCH):
-        others = [ref for ref in store.find(ids).values() if _differs(ref, titles[ref.id])]
-        revisions = store.revisions([ref.key for ref in others])
-        for ref in others:
-            earlier = (old.fields.get("title", "") for old in revisions.get(ref.key, []))
-            if _form(titles[ref.id]) not in map(_form, earlier):
-                raise ValidationError(
-                    f"The id {quoted(ref.id)} is {quoted(titles[ref.id])} in this file, but "
-                    f"{quoted(ref.title)} in the store, so two graphs would be mixed. Import the "
-                    "file into a store of its own with --db, or give its nodes other ids. If the "
-                    "two are the same node, give them the same title first."
-                )
-
-
-def _differs(ref: Ref, title: str) -> bool:
-    """Whether a memory has a different title. False for a mirror node or a title that is the id."""
-    is_only_a_name = ref.title == ref.id and not NUMBERED.fullmatch(ref.id)
-    if is_only_a_name or ref.type in MIRRORED_TYPES:
-        return False
-    return _form(ref.title) != _form(title)
-
-
-def _form(title: str) -> str:
-    return " ".join(caseless(title).split())
-
-
-def links_from(store: Store, ids: Collection[str]) -> set[tuple[str, str, str]]:
-    """Return (source, target, type) for each current or past outgoing link of these memories."""
-    found: set[tuple[str, str, str]] = set()
-    for batch in batched(ids, rows.BATCH):
-        links = store.links(rows.keys_of(store, batch), "history", outgoing_only=True)
-        found.update((link.from_id, link.to_id, link.type) for link in links)
-    return found
-
-
-def in_several_cases(store: Store, names: Collection[str]) -> list[list[str]]:
-    """Return groups of live memory ids that match one of `names` and differ only in case."""
-    forms = set(map(caseless, names))
-    groups = defaultdict(list)
-    for keys in rows.key_batches(store):
-        for ref in store.refs(keys).values():
-            if not ref.deleted and caseless(ref.id) in forms:
-                groups[caseless(ref.id)].append(ref.id)
-    return [sorted(ids) for ids in groups.values() if len(ids) > 1]
-
-
 _DIRECTED_TYPE = "LINKS_TO"
 _UNDIRECTED_TYPE = "RELATED_TO"
 _FIELD = vocabulary.imported_type("field")
@@ -138,7 +88,7 @@ class Network:
         """Do nothing: the file is already fully parsed, so any error has been raised."""
 
     def write_to(self, store: Store, options: Options) -> ImportReport:
-        refuse_other_graph(store, self.titles)
+        _refuse_other_graph(store, self.titles)
         self._refuse_other_numbering(store)
         edges, mirrored = self._without_mirrored(store)
         repeated, directed = _links(edges, options.link_type)
@@ -153,7 +103,7 @@ class Network:
         report = source.write_to(store, options._replace(keep_stored=True))
         report.relationships += mirrored.total()
         tally(report.relationships_by_type, mirrored)
-        cases = in_several_cases(store, self.nodes)
+        cases = _in_several_cases(store, self.nodes)
         weak = [link for link in links if "strength" in map(bare, link.extra)]
         report.notes += [
             *_note("Undirected links that got a direction", list(map(_named, directed))),
@@ -214,7 +164,7 @@ class Network:
     def _without_mirrored(self, store: Store) -> tuple[list[Edge], Counter[str]]:
         """Return the edges that no mirror has stored, and a count of the others by type."""
         kinds = vocabulary.MIRROR_LINK_TYPES
-        here = links_from(store, {edge.source for edge in self.edges if edge.type in kinds})
+        here = _links_from(store, {edge.source for edge in self.edges if edge.type in kinds})
         edges = []
         mirrored: Counter[str] = Counter()
         for edge in self.edges:
@@ -291,3 +241,51 @@ def _note(subject: str, examples: list[str]) -> list[str]:
     if more := len(examples) - len(named):
         named.append(f"and {more:,} more")
     return [f"{subject}: {'; '.join(named)}."]
+
+
+def _refuse_other_graph(store: Store, titles: Mapping[str, str]) -> None:
+    """Raise if one of these ids belongs to a stored memory that never had the given title."""
+    for ids in batched([id for id in titles if not _UUID.fullmatch(id)], rows.BATCH):
+        others = [ref for ref in store.find(ids).values() if _differs(ref, titles[ref.id])]
+        revisions = store.revisions([ref.key for ref in others])
+        for ref in others:
+            earlier = (old.fields.get("title", "") for old in revisions.get(ref.key, []))
+            if _form(titles[ref.id]) not in map(_form, earlier):
+                raise ValidationError(
+                    f"The id {quoted(ref.id)} is {quoted(titles[ref.id])} in this file, but "
+                    f"{quoted(ref.title)} in the store, so two graphs would be mixed. Import the "
+                    "file into a store of its own with --db, or give its nodes other ids. If the "
+                    "two are the same node, give them the same title first."
+                )
+
+
+def _differs(ref: Ref, title: str) -> bool:
+    """Whether a memory has a different title. False for a mirror node or a title that is the id."""
+    is_only_a_name = ref.title == ref.id and not NUMBERED.fullmatch(ref.id)
+    if is_only_a_name or ref.type in MIRRORED_TYPES:
+        return False
+    return _form(ref.title) != _form(title)
+
+
+def _form(title: str) -> str:
+    return " ".join(caseless(title).split())
+
+
+def _links_from(store: Store, ids: Collection[str]) -> set[tuple[str, str, str]]:
+    """Return (source, target, type) for each current or past outgoing link of these memories."""
+    found: set[tuple[str, str, str]] = set()
+    for batch in batched(ids, rows.BATCH):
+        links = store.links(rows.keys_of(store, batch), "history", outgoing_only=True)
+        found.update((link.from_id, link.to_id, link.type) for link in links)
+    return found
+
+
+def _in_several_cases(store: Store, names: Collection[str]) -> list[list[str]]:
+    """Return groups of live memory ids that match one of `names` and differ only in case."""
+    forms = set(map(caseless, names))
+    groups = defaultdict(list)
+    for keys in rows.key_batches(store):
+        for ref in store.refs(keys).values():
+            if not ref.deleted and caseless(ref.id) in forms:
+                groups[caseless(ref.id)].append(ref.id)
+    return [sorted(ids) for ids in groups.values() if len(ids) > 1]

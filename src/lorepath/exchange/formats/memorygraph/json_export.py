@@ -24,6 +24,23 @@ from lorepath.results import ExportReport
 from lorepath.search.link_context import context_facts
 from lorepath.stores import flat, rows
 
+Json = dict[str, Any]
+# Counts of the lossy conversions made during export, by description.
+Changes = Counter[str]
+
+# MemoryGraph's limits. `_TAGS` is a number of tags; the others are in characters.
+_TITLE = 200
+_CONTENT = 50_000
+_SUMMARY = 500
+_TAGS = 50
+_TAG = 100
+_LINK_CONTEXT = 10_000
+
+_NEAREST_TYPES = {"pattern": "code_pattern"}
+_CONTEXT_TEXTS = (*flat.CONTEXT_TEXTS, "tenant_id", "team_id", "created_by")
+_VISIBILITIES = ("private", "project", "team", "public")
+_WITHOUT_IDS = "relationships without their id and times, which the format has no place for"
+
 
 class _Top(msgspec.Struct):
     memories: msgspec.Raw = msgspec.Raw()
@@ -39,6 +56,9 @@ class _Relationship(msgspec.Struct):
 class _Export(msgspec.Struct):
     memories: list[dict[str, Any]]
     relationships: list[_Relationship]
+
+
+# Reading
 
 
 def recognize(file: ImportFile) -> Source | None:
@@ -98,22 +118,7 @@ def _overwrite(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     )
 
 
-Json = dict[str, Any]
-# Counts of the lossy conversions made during export, by description.
-Changes = Counter[str]
-
-# MemoryGraph's limits. `_TAGS` is a number of tags; the others are in characters.
-_TITLE = 200
-_CONTENT = 50_000
-_SUMMARY = 500
-_TAGS = 50
-_TAG = 100
-_LINK_CONTEXT = 10_000
-
-_NEAREST_TYPES = {"pattern": "code_pattern"}
-_CONTEXT_TEXTS = (*flat.CONTEXT_TEXTS, "tenant_id", "team_id", "created_by")
-_VISIBILITIES = ("private", "project", "team", "public")
-_WITHOUT_IDS = "relationships without their id and times, which the format has no place for"
+# Writing
 
 
 def write(selection: Selection, path: Path, report: ExportReport, progress: Progress) -> None:

@@ -126,13 +126,22 @@ def _is_beads(first: dict[str, Any]) -> bool:
 
 def _memory(memory: _Memory) -> Task:
     texts: dict[str, str | None] = {"": flat.text(memory.value)}
-    return Task(f"memory {storable(memory.key)}", memory.key, texts, [], DEFAULT_IMPORTANCE, None)
+    return Task(
+        id=f"memory {storable(memory.key)}",
+        title=memory.key,
+        texts=texts,
+        tags=[],
+        importance=DEFAULT_IMPORTANCE,
+        status=None,
+    )
 
 
 def _task(issue: _Issue) -> Task:
     comments = [f"{one.author} ({one.created_at}): {one.text}" for one in issue.comments or ()]
     status = issue.status or ""
-    tags = [*(issue.labels or ()), *{issue.issue_type} - {"task"}]
+    tags = list(issue.labels or ())
+    if issue.issue_type != "task":
+        tags.append(issue.issue_type)
     # The status `pinned` frees what waits for the issue. The flag only keeps it from being ready.
     if status_form(status) == "pinned":
         status, tags = "closed", [*tags, "pinned"]

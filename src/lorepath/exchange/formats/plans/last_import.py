@@ -85,7 +85,7 @@ def as_imported(memory: MemoryRecord) -> MemoryRecord:
 
 
 def _base(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
-    """Return the base for merging a task. A sync may have left out some of it: see `travelling`."""
+    """Return the base for merging a task. `extra_to_publish` may have left out some of it."""
     known = stored.extra.get(FIELDS)
     if not known:
         return stored
@@ -102,7 +102,7 @@ def _base(stored: MemoryRecord, given: MemoryRecord) -> MemoryRecord:
     return base
 
 
-def travelling(
+def extra_to_publish(
     memory: MemoryRecord, published: Mapping[str, Any], shared: Container[str]
 ) -> dict[str, Any]:
     """Return what a teammate needs of a task's `extra`, to import the same plan.

@@ -13,7 +13,7 @@ from lorepath.domain.vocabulary import HOLDS
 from lorepath.edits.merging import survivor_chain
 from lorepath.exchange.formats.plans import last_import
 from lorepath.exchange.formats.plans.last_import import FIELDS, ORIGIN
-from lorepath.exchange.formats.plans.tasks import some
+from lorepath.exchange.formats.plans.tasks import first_few
 from lorepath.history import revisions
 from lorepath.results import ImportReport
 from lorepath.search.indexing.index import entry
@@ -88,7 +88,9 @@ def plan(
     # A survivor that its own row has changed is counted already.
     report = ImportReport("", memories_updated=len({one.id for one in changed} - counted))
     if titles:
-        report.notes.append(f"Changed, with the tasks that are merged into them: {some(titles)}.")
+        report.notes.append(
+            f"Changed, with the tasks that are merged into them: {first_few(titles)}."
+        )
     return WriteSet(memories=list(map(entry, changed))), report
 
 

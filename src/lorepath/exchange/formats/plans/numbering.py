@@ -141,13 +141,18 @@ def _matched(given: list[Entry], stored: list[Entry]) -> dict[str, str]:
     # As a new task, one that has moved or returned would bring its redacted text back.
     for old in [one for one in left.values() if MARK in one.title + one.text]:
         for task in (one for one in given if one.id not in ids):
-            parts = [(task.title, old.title), (task.text, old.text)]
-            same = [marked for text, marked in parts if _could_be(text, marked)]
-            is_likely = len(same) == len(parts) or has_moved(task, old)
-            if is_likely and sum(len(_words(one)) for one in same) > 1:
+            if _is_redacted_from(task, old, may_have_moved=has_moved(task, old)):
                 ids[task.id] = old.id
                 break
     return ids
+
+
+def _is_redacted_from(task: Entry, old: Entry, *, may_have_moved: bool) -> bool:
+    """Whether `old` is `task`, except for redactions. For a moved task, one field is enough."""
+    parts = [(task.title, old.title), (task.text, old.text)]
+    same = [marked for text, marked in parts if _could_be(text, marked)]
+    is_likely = len(same) == len(parts) or may_have_moved
+    return is_likely and sum(len(_words(one)) for one in same) > 1
 
 
 def _could_be(text: str, marked: str) -> bool:

@@ -12,7 +12,7 @@ from lorepath.domain.records import UNTIMED, LinkRecord, Row
 from lorepath.domain.vocabulary import PART_OF
 from lorepath.exchange.formats.plans import last_import, merged, numbering
 from lorepath.exchange.formats.plans.last_import import FIELDS, LINKS, NAME, ORIGIN
-from lorepath.exchange.formats.plans.tasks import Losses, Task, as_memory, some
+from lorepath.exchange.formats.plans.tasks import Losses, Task, as_memory, first_few
 from lorepath.exchange.formats.source import Options, RowSource
 from lorepath.exchange.reconcile import Policy, add_up
 from lorepath.history import revisions
@@ -98,19 +98,10 @@ class Plan:
         self.losses.report_on(report)
         if match.older:
             report.notes.append("An older list changes nothing, unless you pass --allow-older.")
-        mentioned = {
-            *(match.ids[id] for id in given),
-            *(() if options.keep_stored else match.removed),
-        }
-        absent = [
-            one for id, one in match.stored.items() if id not in mentioned and not _is_gone(one)
-        ]
-        for kind, titles in {
-            "Open tasks": [one.title for one in absent if one.is_unfinished],
-            "Memories": [one.title for one in absent if not one.status and not one.is_unfinished],
-        }.items():
-            if titles:
-                report.notes.append(f"{kind} that are not in this file stay: {some(titles)}.")
+        mentioned = {match.ids[id] for id in given}
+        if not options.keep_stored:
+            mentioned.update(match.removed)
+        report.notes += _notes_on_absent(match.stored, mentioned)
         return report
 
     def _prefix(self, project: str) -> str:
@@ -164,12 +155,7 @@ class Plan:
         path = str(self.path.resolve())
         checkout = naming.repository_of(path)
         place = stable_id(checkout.relative(path) if checkout else path)[:8]
-        entries = [
-            _entry(
-                task.id, task.id, task.links, given[task.id].title, given[task.id].content, place
-            )
-            for task in self.tasks
-        ]
+        entries = [_given_entry(task, given[task.id], place) for task in self.tasks]
         preferred = sorted(
             stored.values(), key=lambda one: (_is_gone(one), not last_import.is_edited(one), one.id)
         )
@@ -232,6 +218,15 @@ class Plan:
         return replace(given, id=ids[task.id], project=own_project, extra=extra)
 
 
+def _notes_on_absent(stored: dict[str, MemoryRecord], mentioned: set[str]) -> Iterator[str]:
+    """Name what earlier imports stored and this file neither has nor removes."""
+    absent = [one for id, one in stored.items() if id not in mentioned and not _is_gone(one)]
+    if tasks := [one.title for one in absent if one.is_unfinished]:
+        yield f"Open tasks that are not in this file stay: {first_few(tasks)}."
+    if others := [one.title for one in absent if not one.status and not one.is_unfinished]:
+        yield f"Memories that are not in this file stay: {first_few(others)}."
+
+
 def _project(memory: MemoryRecord) -> str:
     return naming.of_memory(memory) or GLOBAL
 
@@ -244,21 +239,38 @@ def _list_name(id: str) -> str:
     return id.rpartition("/")[0]
 
 
-def _entry(
-    id: str, name: str, links: Iterable[Iterable[str]], title: str, text: str, place: str
-) -> numbering.Entry:
-    parent = next((target for _, type, target in links if type == PART_OF), None)
-    number = name.rpartition("/")[2].rpartition(".")[2]
-    return numbering.Entry(id, parent, _list_name(name), number, title, text, place)
+def _number(id: str) -> str:
+    """Return a numbered task's number among its siblings."""
+    return id.rpartition("/")[2].rpartition(".")[2]
+
+
+def _parent(links: Iterable[Iterable[str]]) -> str | None:
+    return next((target for _, type, target in links if type == PART_OF), None)
+
+
+def _given_entry(task: Task, memory: MemoryRecord, place: str) -> numbering.Entry:
+    return numbering.Entry(
+        id=task.id,
+        parent=_parent(task.links),
+        list_name=_list_name(task.id),
+        number=_number(task.id),
+        title=memory.title,
+        text=memory.content,
+        place=place,
+    )
 
 
 def _stored_entry(memory: MemoryRecord, prefix: str) -> numbering.Entry:
     name, fields = memory.extra[NAME].removeprefix(prefix), memory.extra.get(FIELDS, {})
-    texts = fields.get("title", ""), fields.get("content", "")
-    place, _ = last_import.origin(memory)
-    found = _entry(memory.id, name, memory.extra.get(LINKS, []), *texts, place)
     is_closed = bool(memory.deleted) or memory.status == "done"
-    return found._replace(
+    return numbering.Entry(
+        id=memory.id,
+        parent=_parent(memory.extra.get(LINKS, [])),
+        list_name=_list_name(name),
+        number=_number(name),
+        title=fields.get("title", ""),
+        text=fields.get("content", ""),
+        place=last_import.origin(memory)[0],
         is_removed=last_import.removed_at(memory) is not None,
         is_closed_here=is_closed and fields.get("status") != "done",
     )
@@ -306,11 +318,7 @@ def _plan_removal(
         # The survivor of a merge also stands for the tasks that it has taken in.
         if not _is_gone(memory) and in_plan.isdisjoint(memory.took_in or ())
     ]
-    in_use = set(claims.holding(store))
-    for link in store.links([memory.key for memory in gone], "current") if gone else ():
-        # Only the links of an import have ids that are derived from their ends.
-        if link.id != stable_id(*link.identity):
-            in_use.update((link.from_id, link.to_id))
+    in_use = _in_use(store, gone)
     now = times.now()
     changed, ended, kept, deleted = [], [], [], []
     for old in gone:
@@ -328,9 +336,21 @@ def _plan_removal(
             changed.append(replace(old, deleted=None, restored=times.now_after(old.deleted)))
     report = ImportReport("", memories_updated=len(kept), memories_removed=len(deleted))
     if deleted:
-        report.notes.append(f"Deleted, since they are no longer in the plan: {some(deleted)}.")
+        report.notes.append(f"Deleted, since they are no longer in the plan: {first_few(deleted)}.")
     if kept:
         report.notes.append(
-            f"No longer in the plan, but changed here, so kept and not ready: {some(kept)}."
+            f"No longer in the plan, but changed here, so kept and not ready: {first_few(kept)}."
         )
     return WriteSet(memories=list(map(entry, changed))), (report, ended)
+
+
+def _in_use(store: Store, tasks: list[MemoryRecord]) -> set[str]:
+    """Return ids that include each of these tasks that is claimed, or has a link made here."""
+    if not tasks:
+        return set()
+    ids = set(claims.holding(store))
+    for link in store.links([task.key for task in tasks], "current"):
+        # Only the links of an import have ids that are derived from their ends.
+        if link.id != stable_id(*link.identity):
+            ids.update((link.from_id, link.to_id))
+    return ids

@@ -102,19 +102,11 @@ def _tasks(list_name: str, listed: object, parent: Task | None, losses: Losses) 
         priority = (given.priority or "").strip().lower()
         if priority and priority not in _IMPORTANCE:
             losses.add("unknown priorities", priority)
-        criteria = given.acceptance_criteria
         task = Task(
             id=id,
             title=given.title,
-            texts={
-                "": given.description,
-                "Details": given.details,
-                "Test strategy": given.test_strategy,
-                "Acceptance criteria": "\n".join(
-                    map(flat.text, criteria if isinstance(criteria, list) else [criteria])
-                ),
-            },
-            tags=[*{list_name} - {_USUAL_LIST}],
+            texts=_sections(given),
+            tags=[] if list_name == _USUAL_LIST else [list_name],
             importance=_IMPORTANCE.get(priority, parent.importance if parent else 0.5),
             status=given.status or "",
             updated=times.parse_optional(given.updated_at, "updatedAt"),
@@ -123,3 +115,14 @@ def _tasks(list_name: str, listed: object, parent: Task | None, losses: Losses) 
         )
         yield task
         yield from _tasks(list_name, given.subtasks or [], task, losses)
+
+
+def _sections(task: _Task) -> dict[str, str | None]:
+    criteria = task.acceptance_criteria
+    lines = criteria if isinstance(criteria, list) else [criteria]
+    return {
+        "": task.description,
+        "Details": task.details,
+        "Test strategy": task.test_strategy,
+        "Acceptance criteria": "\n".join(map(flat.text, lines)),
+    }

@@ -11,7 +11,7 @@ from lorepath.base.secrets import masked
 from lorepath.base.text import one_line, quoted, storable
 from lorepath.domain.fields import strict_json
 from lorepath.domain.memory import MemoryRecord
-from lorepath.domain.vocabulary import DEFERRED, NOT_READY, PLAN_STATUS
+from lorepath.domain.vocabulary import DEFERRED, HOLDS, NOT_READY
 from lorepath.results import ImportReport
 
 _OPEN = ("", "open", "pending", "todo", "to do", DEFERRED)
@@ -68,10 +68,12 @@ class Losses:
 
     def report_on(self, report: ImportReport) -> None:
         report.left_out |= self.counts
-        report.notes += [f"The {kind}: {some(list(of))}." for kind, of in self.examples.items()]
+        report.notes += [
+            f"The {kind}: {first_few(list(of))}." for kind, of in self.examples.items()
+        ]
 
 
-def some(names: list[str]) -> str:
+def first_few(names: list[str]) -> str:
     """List the first few names, and count the rest."""
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(map(quoted, names[:_NAMED])) + more
@@ -95,17 +97,8 @@ def as_memory(task: Task, now: int, losses: Losses) -> MemoryRecord:
     status = status_form(task.status)
     if status not in (*_OPEN, *_DONE, *_TAKEN):
         losses.add("unknown statuses, whose tasks are open but not ready", task.status or "")
-    holds = {
-        DEFERRED: status not in _DONE and (task.deferred or status == DEFERRED),
-        PLAN_STATUS: status not in (*_OPEN, *_DONE) and one_line(status, limits.TAG),
-    }
-    own_tags = [DEFERRED] * bool(holds[DEFERRED]) + [NOT_READY] * bool(holds[PLAN_STATUS])
-    state = [] if status in (*_OPEN, "closed", "done") else [task.status or ""]
-    given_tags = validate.tag_forms(map(storable, [*task.tags, *state]))
-    tags = [tag for tag in given_tags if len(tag) <= limits.TAG][: limits.TAGS - len(own_tags)]
-    for _ in range(len(given_tags) - len(tags)):
-        losses.add("tags past the limit on their number or length", task.id)
-
+    holds = _holds(task, status)
+    tags = _tags(task, status, list(holds), losses)
     title = cut(" ".join(storable(task.title).split()) or task.id, limits.TITLE)
     texts = [
         f"## {heading}\n\n{text.strip()}" if heading else text.strip()
@@ -114,16 +107,37 @@ def as_memory(task: Task, now: int, losses: Losses) -> MemoryRecord:
     ]
     facts = {name: cut(value, limits.SUMMARY) for name, value in task.facts.items() if value}
     is_work = task.status is not None
+    work_status = "done" if status in _DONE else "open"
     return MemoryRecord(
         id=task.id,
         type="task" if is_work else "general",
         title=title,
         content=cut("\n\n".join(texts), limits.CONTENT) or title,
-        tags=validate.tag_forms([*tags, *own_tags]),
+        tags=tags,
         importance=task.importance,
-        status=("done" if status in _DONE else "open") if is_work else None,
-        context=strict_json(facts | {name: value for name, value in holds.items() if value}),
+        status=work_status if is_work else None,
+        context=strict_json(facts | {HOLDS[tag]: value for tag, value in holds.items()}),
         created=task.created or task.updated or now,
         updated=task.updated or task.created or now,
         author=task.author and storable(task.author),
     )
+
+
+def _holds(task: Task, status: str) -> dict[str, bool | str]:
+    """Return the tags that keep a task from being ready, each with its value in the context."""
+    holds: dict[str, bool | str] = {}
+    if status not in _DONE and (task.deferred or status == DEFERRED):
+        holds[DEFERRED] = task.deferred or True
+    if status not in (*_OPEN, *_DONE):
+        holds[NOT_READY] = one_line(status, limits.TAG)
+    return holds
+
+
+def _tags(task: Task, status: str, holds: list[str], losses: Losses) -> tuple[str, ...]:
+    """Return the task's tags and any unusual status, within the limits, and then `holds`."""
+    unusual = [] if status in (*_OPEN, "closed", "done") else [task.status or ""]
+    given = validate.tag_forms(map(storable, [*task.tags, *unusual]))
+    kept = [tag for tag in given if len(tag) <= limits.TAG][: limits.TAGS - len(holds)]
+    for _ in range(len(given) - len(kept)):
+        losses.add("tags past the limit on their number or length", task.id)
+    return validate.tag_forms([*kept, *holds])

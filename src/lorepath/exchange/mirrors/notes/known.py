@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lorepath.base.batches import batched
 from lorepath.domain.hashes import stable_id
 from lorepath.domain.memory import GLOBAL, NoteFile
-from lorepath.domain.ownership import RECORD_TAG
+from lorepath.domain.ownership import RECORD_TAG, is_placeholder
 from lorepath.domain.vocabulary import NOTE
 from lorepath.exchange.mirrors.notes import notes
 from lorepath.exchange.mirrors.notes.listing import ORIGIN_PREFIX, Listing
@@ -111,7 +111,7 @@ def _by_origin(store: Store) -> dict[str, dict[str, Known]]:
                         aliases=memory.mirror.aliases,
                         names=memory.mirror.fields.get("name", ()),
                         is_gone=memory.mirror.gone,
-                        is_placeholder=memory.mirror.file is None or memory.mirror.emptied,
+                        is_placeholder=is_placeholder(memory),
                         file=memory.mirror.file,
                         project=memory.project,
                     )

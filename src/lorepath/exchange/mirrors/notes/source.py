@@ -128,7 +128,7 @@ def _hand_over_links(store: Store, vault: "Vault", report: ImportReport) -> None
     """Merge each placeholder kept for the user's links into the note that has its name."""
 
     for node in [node for node in report.kept if node.id in vault.heirs]:
-        if store.write(partial(plan_hand_over, store, node.id, vault.heirs[node.id])):
+        if store.write(partial(_plan_hand_over, store, node.id, vault.heirs[node.id])):
             report.kept.remove(node)
             report.removed.append(node)
             report.memories_removed += 1
@@ -146,7 +146,7 @@ def complete(report: ImportReport, vault: "Vault") -> None:
     report.removed = [*report.removed, *emptied][:NAMED]
 
 
-def plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[WriteSet, bool]:
+def _plan_hand_over(store: Store, placeholder_id: str, note_id: str) -> tuple[WriteSet, bool]:
     """Plan merging a placeholder into a note, so that its id and links lead to the note.
 
     Writes nothing and returns False if the moved links would create a cycle.

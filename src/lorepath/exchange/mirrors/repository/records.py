@@ -49,31 +49,83 @@ class Record(NamedTuple):
     statements: list[Statement]
 
 
+class _Standing(NamedTuple):
+    """What a record's status means."""
+
+    is_known: bool
+    is_accepted: bool
+    is_replaced: bool
+    # Whether only a part of it is superseded.
+    is_partial: bool
+    # Whether it is or was in force. A proposed record does not supersede another yet.
+    took_effect: bool
+
+
 def read(path: str, text: str, dialect: Dialect) -> Record | None:
     """Parse a record. Return None for an index, or a file with no number, status or decision."""
     properties, body, _ = dialect.split(_HYPHEN.sub("-", plain_spaces(text)))
     body = _with_inline_links(_WITHDRAWN.sub("", body))
     sections = markup.sections(body)
-    # Front matter, the text above and just below the title, metadata, and the other headings.
+    head = _head(properties, sections)
+    stated = statuses.stated(head, sections)
+    outcome = _decision(sections, _DECISION_HEADING)
+    decision = outcome or _decision(sections, _PROPOSAL_HEADING)
+    if not _is_record(path, has_status=bool(stated), has_decision=bool(decision)):
+        return None
+
+    written = statuses.present(stated)
+    status = _bare(written)
+    statements = _statements(head, sections, written, successions.number_of(path))
+    if stated:
+        is_in_force = begins(status, statuses.IN_FORCE)
+    else:
+        # In MADR the status is optional, and a decision without one counts as accepted.
+        prose = _FENCE.sub("", body)
+        is_in_force = bool(outcome) and not statuses.may_be_overlooked(sections, prose)
+    standing = _standing(written, statements, is_in_force=is_in_force)
+    dated = [*statuses.values("date", head, sections)[:1], *stated[:1], _name(path)]
+    days = (statuses.day(_plain(PICTURE.sub("", text))) for text in dated)
+    return Record(
+        is_known=standing.is_known,
+        is_accepted=standing.is_accepted,
+        is_replaced=standing.is_replaced,
+        day=next(filter(None, days), None),
+        summary=_summary(decision, status, standing),
+        statements=[_as_it_applies(one, standing) for one in statements],
+    )
+
+
+def _head(properties: dict[str, list[str]], sections: list[markup.Section]) -> list[str]:
+    """Return the front matter, the text around the title, any metadata, and the other headings."""
     head = [f"{name}: {', '.join(values)}" for name, values in properties.items()]
     opening = sections[:2] + [s for s in sections[2:] if _METADATA_HEADING.fullmatch(s.heading)]
     head += [line for section in opening for line in ["", *section.text.split("\n")]]
     head += [line for section in sections[2:] for line in ("", f"# {section.heading}")]
-    stated = statuses.stated(head, sections)
-    written = statuses.present(stated)
-    status = _plain(written or "").strip("-_* ")
-    outcome = _decision(sections, _DECISION_HEADING)
-    decision = outcome or _decision(sections, _PROPOSAL_HEADING)
-    name = successions.record_path(path).rpartition("/")[2]
-    number = successions.number_of(path)
-    signs = bool(stated) + bool(decision) + (number is not None)
-    # A README is usually an index, unless each record has a folder of its own.
-    is_index = successions.INDEX.search(path) and (
-        signs < 2 or not may_be_record(successions.record_path(path)) or _NO_RECORD.search(name)
-    )
-    if is_index or not signs:
-        return None
+    return head
 
+
+def _name(path: str) -> str:
+    return successions.record_path(path).rpartition("/")[2]
+
+
+def _is_record(path: str, *, has_status: bool, has_decision: bool) -> bool:
+    signs = has_status + has_decision + (successions.number_of(path) is not None)
+    if not successions.INDEX.search(path):
+        return signs > 0
+    # A README is usually an index, unless each record has a folder of its own.
+    folder = successions.record_path(path)
+    return signs > 1 and bool(may_be_record(folder)) and not _NO_RECORD.search(_name(path))
+
+
+def _bare(status: str | None) -> str:
+    """Return a status without its Markdown."""
+    return _plain(status or "").strip("-_* ")
+
+
+def _statements(
+    head: list[str], sections: list[markup.Section], written: str | None, number: int | None
+) -> list[Statement]:
+    """Return what a record says about superseding. `written` is its status, as Markdown."""
     lines = head + [
         line
         for section in sections[2:]
@@ -81,45 +133,45 @@ def read(path: str, text: str, dialect: Dialect) -> Record | None:
         for line in ["", _label(section.heading), *section.text.strip().split("\n")]
     ]
     statements = list(successions.statements(_FENCE.sub("", "\n".join(lines)), number))
+    # A status that begins with "superseded" holds, whatever it goes on to say about the successor.
+    if written and begins(_bare(written), REPLACED):
+        own = successions.statements(written, number)
+        statements += [one._replace(is_whole=True) for one in own if one.is_passive]
+    return statements
+
+
+def _standing(written: str | None, statements: list[Statement], *, is_in_force: bool) -> _Standing:
+    status = _bare(written)
     is_partial = bool(re.search(REPLACED, status, re.I)) and successions.is_partial(written or "")
-    # A status that begins so is believed, whatever it goes on to say about the successor.
-    says_replaced = begins(status, REPLACED)
-    if says_replaced:
-        statements += [
-            one._replace(is_whole=True)
-            for one in successions.statements(written or "", number)
-            if one.is_passive
-        ]
     has_successor = any(one.is_passive and one.is_whole for one in statements)
-    is_replaced = written is not None and not is_partial and (says_replaced or has_successor)
-    if stated:
-        is_in_force = begins(status, statuses.IN_FORCE)
-    else:
-        # In MADR the status is optional, and a decision without one counts as accepted.
-        prose = _FENCE.sub("", body)
-        is_in_force = bool(outcome) and not statuses.may_be_overlooked(sections, prose)
+    says_replaced = begins(status, REPLACED) or has_successor
+    is_replaced = written is not None and not is_partial and says_replaced
     has_ended = begins(status, f"{statuses.UNSETTLED}|deprecated|obsolete")
     is_accepted = not is_replaced and (is_in_force or (is_partial and not has_ended))
-    is_known = is_accepted or is_replaced or begins(status, statuses.KNOWN)
-    # A proposed record does not supersede another yet.
-    took_effect = is_accepted or is_replaced or begins(status, f"{statuses.RETIRED}|super[sc]edes")
-    # Mask before truncating, since a truncated secret would not be detected.
-    summary = one_line(masked(decision), _SUMMARY_LENGTH)
-    if status and (is_partial or not is_accepted) and (is_known or summary):
-        summary = f"{one_line(masked(status), _STATUS_LENGTH).rstrip('.')}. {summary}".strip()
-    dated = [*statuses.values("date", head, sections)[:1], *stated[:1], name]
-    days = (statuses.day(_plain(PICTURE.sub("", text))) for text in dated)
-    return Record(
-        is_known=is_known,
+    is_decided = is_accepted or is_replaced
+    return _Standing(
+        is_known=is_decided or begins(status, statuses.KNOWN),
         is_accepted=is_accepted,
         is_replaced=is_replaced,
-        day=next(filter(None, days), None),
-        summary=summary or None,
-        statements=[
-            one._replace(is_whole=one.is_whole and (is_replaced if one.is_passive else took_effect))
-            for one in statements
-        ],
+        is_partial=is_partial,
+        took_effect=is_decided or begins(status, f"{statuses.RETIRED}|super[sc]edes"),
     )
+
+
+def _as_it_applies(statement: Statement, standing: _Standing) -> Statement:
+    """Return a statement, no longer whole if the record's status does not bear it out."""
+    holds = standing.is_replaced if statement.is_passive else standing.took_effect
+    return statement._replace(is_whole=statement.is_whole and holds)
+
+
+def _summary(decision: str, status: str, standing: _Standing) -> str | None:
+    """Return the decision, after the status unless the record is simply accepted."""
+    # Mask before truncating, since a truncated secret would not be detected.
+    summary = one_line(masked(decision), _SUMMARY_LENGTH)
+    is_notable = standing.is_partial or not standing.is_accepted
+    if status and is_notable and (standing.is_known or summary):
+        summary = f"{one_line(masked(status), _STATUS_LENGTH).rstrip('.')}. {summary}".strip()
+    return summary or None
 
 
 def _with_inline_links(body: str) -> str:

@@ -17,6 +17,7 @@ from lorepath.model import Progress
 from lorepath.repository import documents, selecting
 from lorepath.repository.git import Repository
 from lorepath.results import ImportReport, InitReport
+from lorepath.stores import rows
 from lorepath.stores.meta import MIRRORED_COMMITS
 from lorepath.stores.protocol import Store, WriteSet
 
@@ -67,7 +68,8 @@ class RepositorySource:
         report = source.new_report(FORMAT, files)
         update(store, contents, report, options)
         source.complete(report, vault)
-        store.write(lambda: (self._noting_time(), None))
+        time = min(self.tip.time, times.now() // times.SECOND)
+        rows.apply(store, WriteSet(meta=MIRRORED_COMMITS.put(self.project, time)))
         if not files.lacks_blobs and not options.screen.refused:
             cache.finish(token, self.tip.tree, ImportReport(FORMAT))
 
@@ -105,7 +107,3 @@ class RepositorySource:
 
     def _cache(self, store: Store) -> Cache:
         return Cache(store, ownership.repository_origin(self.project), NOTE)
-
-    def _noting_time(self) -> WriteSet:
-        time = min(self.tip.time, times.now() // times.SECOND)
-        return WriteSet(meta=MIRRORED_COMMITS.put(self.project, time))

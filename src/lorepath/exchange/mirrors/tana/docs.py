@@ -78,7 +78,7 @@ def read_export(file: ImportFile) -> Export | None:
         return None
     digest = file.digest
     # Drop this reference, so that the bytes are freed once the last slice is decoded.
-    file.let_go_of_data()
+    file.free_data()
     total = len(unread)
     unread.reverse()
     decode = msgspec.json.Decoder(_ExportedDoc, strict=False).decode

@@ -40,12 +40,12 @@ class _TanaSource(NamedTuple):
         """Update the mirror. `keep_stored` is ignored, since mirror nodes are read-only."""
         root = self.workspace.root
         if not options.allow_older:
-            refuse_if_older(store, self.export, self.workspace)
+            _refuse_if_older(store, self.export, self.workspace)
         cache = tana_cache(store)
         token = cache.begin()
         if root:
             # Record the age first, so that older exports are refused even after an interruption.
-            record_age(store, root, Age.of(self.export))
+            _record_age(store, root, Age.of(self.export))
         report = ImportReport(format="tana", left_out=self.workspace.left_out)
         update(store, self.workspace, report, options)
         if root is None:
@@ -73,12 +73,12 @@ class Age(NamedTuple):
         return cls(export.last_change, newest.id, newest.updated)
 
 
-def record_age(store: Store, root: str, age: Age) -> None:
+def _record_age(store: Store, root: str, age: Age) -> None:
     if _recorded(store, root) != age:
         rows.apply(store, WriteSet(meta=TANA_AGES.put(root, age)))
 
 
-def refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
+def _refuse_if_older(store: Store, export: Export, workspace: Workspace) -> None:
     if evidence := _evidence(store, export, workspace):
         raise ValidationError(
             Message(
