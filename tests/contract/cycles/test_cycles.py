@@ -61,6 +61,7 @@ def test_a_self_link_of_any_type_is_refused(graph):
         ["a"],
         ["a"],
     ]
+    assert "can't be linked to itself:\n" in str(refusal(graph, "a", "CAUSES", "a"))
 
 
 def test_two_way_and_mixed_types_form_no_cycles(graph):

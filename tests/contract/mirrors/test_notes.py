@@ -370,3 +370,12 @@ def test_our_own_markdown_export_imports_like_any_vault(graph, tmp_path):
         assert report.relationships == 2 * exported.relationships
         assert copy.get("Pool: [size] #1").tags == ["node-js"]
         assert copy.path("Pool: [size] #1", "-dash").shortest_distance == 1
+
+
+def test_an_import_that_only_changes_the_project_counts_the_notes_as_updated(graph, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    for name in "ab":
+        (folder / f"{name}.md").write_text("Text", encoding="utf-8")
+    graph.import_file(folder)
+    assert graph.import_file(folder, project_path="shop").memories_updated == 2
+    assert graph.import_file(folder, project_path="shop").memories_updated == 0

@@ -65,6 +65,11 @@ class Stored(NamedTuple):
         """Whether any stored note needs its root or project updated."""
         return self.has_moved or any(one.project != self.project for one in self.known.values())
 
+    @property
+    def reassigned(self) -> int:
+        """How many live notes have another project than the one to assign."""
+        return sum(one.is_live and one.project != self.project for one in self.known.values())
+
     def new_id(self, kind: str, name: str) -> str:
         """Return the id for a new note or placeholder.
 

@@ -83,6 +83,9 @@ class _VaultSource:
         report = new_report("markdown", files)
         update(store, vault, report, options)
         _hand_over_links(store, vault, report)
+        # A change of project reaches every note, including those that were edited too.
+        reassigned = stored.reassigned - report.memories_removed
+        report.memories_updated = max(report.memories_updated, reassigned)
         complete(report, vault)
         is_whole = not report.left_out and not options.screen.refused
         if is_whole and all(note.is_settled for note in vault.read.values()):
