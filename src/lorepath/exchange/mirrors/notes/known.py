@@ -118,7 +118,7 @@ def _by_origin(store: Store) -> dict[str, dict[str, Known]]:
                         is_gone=memory.mirror.gone,
                         is_placeholder=is_placeholder(memory),
                         file=memory.mirror.file,
-                        project=memory.project,
+                        project=memory.stated_project,
                     )
     return by_origin
 
