@@ -40,12 +40,14 @@ def contents(folder):
 
 def hooks_of(path):
     """Each event's commands, as Lorepath's arguments if they run it."""
+
+    def called(hook):
+        line = hook["command"]
+        call = commands.recognize([line, *hook["args"]] if "args" in hook else commands.split(line))
+        return call.arguments if call else line
+
     return {
-        event: [
-            call.arguments if (call := commands.recognize(commands.split(line))) else line
-            for entry in entries
-            for line in (hook["command"] for hook in entry.get("hooks", [entry]))
-        ]
+        event: [called(hook) for entry in entries for hook in entry.get("hooks", [entry])]
         for event, entries in read(path)["hooks"].items()
     }
 

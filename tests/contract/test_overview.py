@@ -188,7 +188,9 @@ def test_a_real_vault_has_the_themes_that_its_owner_would_name_wherever_it_is(tm
     found = []
     for place in "abc":
         with lorepath.open(tmp_path / f"{place}.db") as graph:
-            graph.import_file(shutil.copytree(shared("vault"), tmp_path / place / "vault"))
+            # The default, `copy2`, calls a function that Wine lacks.
+            copy = shutil.copytree(shared("vault"), tmp_path / place, copy_function=shutil.copy)
+            graph.import_file(copy)
             found.append({(one.name, one.size) for one in graph.overview(list="themes").results})
     assert found[0] == found[1] == found[2]
     assert {"People", "Trip, Places"} <= {name for name, _ in found[0]}

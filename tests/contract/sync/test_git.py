@@ -1,6 +1,7 @@
 """Consent, and git as teams run it: other addresses, hosts' rules, signing and partial clones."""
 
 import os
+import shutil
 import socket
 import subprocess
 
@@ -182,6 +183,7 @@ def test_a_silent_remote_is_given_up_with_all_that_git_started(ada, monkeypatch,
     assert "Still waiting" in caplog.text
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_git_in_the_working_folder_is_never_run(tmp_path, monkeypatch):
     script(tmp_path / "git", "exit 1")
     monkeypatch.chdir(tmp_path)
