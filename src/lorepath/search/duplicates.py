@@ -1,17 +1,13 @@
-"""Near-duplicate detection: text similarity, matches for a new memory, and groups in a store.
-
-Near duplicates share their rarest words. To avoid comparing all pairs, each memory goes into a
-bucket for each pair of its rarest words, and is compared with the last few in those buckets.
-"""
+"""Near duplicates: text similarity, matches for a new memory, and groups in a store."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, combinations
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
-from lorepath.base import cancellation, times
+from lorepath.base import times
 from lorepath.base.batches import batched
 from lorepath.base.patterns import regex
 from lorepath.base.text import caseless, remembering
@@ -22,6 +18,7 @@ from lorepath.domain.vocabulary import MIRRORED_TYPES, PROBLEM_TYPES
 from lorepath.model import Hit, PaginatedResult
 from lorepath.repository import naming, selecting
 from lorepath.results import Duplicates
+from lorepath.search.buckets import Buckets, Pair
 from lorepath.search.hits import hits
 from lorepath.search.indexing import analyzer
 from lorepath.search.indexing.analyzer import Word
@@ -185,13 +182,9 @@ def _sharing_words(store: Store, words: Words) -> list[int]:
     return sorted(enough, key=lambda key: (-votes[key], -key))[:_SIFTED]
 
 
-_RAREST = 5
-_NEIGHBOURS = 4
 _MEMBERS_SHOWN = 20
 # Groups are transitive, so this threshold is stricter than `ALIKE`, used when storing a memory.
 _ALIKE_FOR_GROUP = 0.55
-
-_Memories = dict[int, Words]
 
 
 class _Place(NamedTuple):
@@ -202,62 +195,118 @@ class _Place(NamedTuple):
 
 def groups_page(store: Store, where: Filter, request: PageRequest) -> PaginatedResult[Duplicates]:
     pager = Pager(store, request, ("duplicates", where))
-    # Skip mirrored memories, which can't be merged, and superseded ones, which need no action.
-    excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
-    where = where.replace(exclude_types=excluded, still_holds=True, watermark=pager.watermark)
-    groups = (
-        group
-        for memories in _by_project(store, where)
-        for group in _groups(store, list(_pairs(memories)))
-    )
-    taken = pager.take(groups, _Place, lambda group: _Place(group[0]))
-    shown = hits(store, [key for group in taken.items for key in group[:_MEMBERS_SHOWN]])
-    results = [
-        Duplicates([shown[key] for key in group[:_MEMBERS_SHOWN] if key in shown], len(group))
-        for group in taken.items
+    copies = NearCopies()
+    copies.update(store, where.replace(watermark=pager.watermark))
+    taken = pager.take(copies.groups(), _Place, lambda group: _Place(group[0]))
+    return pager.page(shown(store, taken.items), taken.positions, taken.total)
+
+
+def shown(store: Store, groups: list[list[int]]) -> list[Duplicates]:
+    found = hits(store, [key for group in groups for key in group[:_MEMBERS_SHOWN]])
+    return [
+        Duplicates([found[key] for key in group[:_MEMBERS_SHOWN] if key in found], len(group))
+        for group in groups
     ]
-    return pager.page(results, taken.positions, taken.total)
 
 
-def _by_project(store: Store, where: Filter) -> list[_Memories]:
-    projects: dict[str | None, _Memories] = defaultdict(dict)
-    for keys in batched(sorted(store.keys(where)), rows.BATCH):
-        memories = store.memories(keys, chars=CHARACTERS)
-        names = naming.of_memories(memories.values())
-        for key in sorted(memories):
-            if ownership.is_node(memories[key]):
-                continue
-            words = Words.of(memories[key])
-            # The stems of every memory are held in RAM at once, so intern them.
-            shared_stems = {intern(stem): weight for stem, weight in words.weights.items()}
-            projects[names[key]][key] = words._replace(weights=shared_stems)
-    return list(projects.values())
+class _Seen(NamedTuple):
+    project: str | None
+    text_hash: int
 
 
-def _pairs(memories: _Memories) -> Iterator[tuple[int, int]]:
-    """Yield the keys of memories whose words are alike."""
-    counts = Counter(stem for words in memories.values() for stem in words.weights)
-    keys_by_bucket: dict[tuple[str, ...], list[int]] = {}
-    for key, words in cancellation.checked(memories.items()):
-        others: set[int] = set()
-        for bucket in _buckets(words, counts):
-            earlier = keys_by_bucket.get(bucket, [])
-            others.update(earlier)
-            keys_by_bucket[bucket] = [*earlier[1 - _NEIGHBOURS :], key]
-        for other in sorted(others):
-            if words.likeness(memories[other]) >= _ALIKE_FOR_GROUP:
-                yield key, other
+class NearCopies:
+    """The groups of near duplicates in a store. An update analyzes only the texts that changed."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, _Seen] = {}
+        self._projects: dict[str | None, Buckets] = defaultdict(Buckets)
+        # The groups that each connected component of the pairs makes.
+        self._groups: dict[frozenset[Pair], list[list[int]]] = {}
+
+    def groups(self) -> list[list[int]]:
+        """Return each group as a sorted list of keys, the oldest group first."""
+        return sorted(chain.from_iterable(self._groups.values()))
+
+    def update(self, store: Store, where: Filter, among: set[int] | None = None) -> None:
+        """Read the memories that match the filter: all, or only those `among` these keys."""
+        # Skip mirrored memories, which can't be merged, and superseded ones, which need no action.
+        excluded = (*where.get("exclude_types", ()), *MIRRORED_TYPES)
+        where = where.replace(exclude_types=excluded, still_holds=True)
+        keys = store.keys(where) if among is None else store.narrow(among, where)
+        seen, words = self._read(store, keys)
+        leaving = defaultdict(list)
+        for key in list(self._seen) if among is None else among:
+            if key in self._seen and self._seen[key] != seen.get(key):
+                leaving[self._seen.pop(key).project].append(key)
+        self._seen |= seen
+        coming: dict[str | None, dict[int, Collection[str]]] = defaultdict(dict)
+        for key, its_words in words.items():
+            coming[seen[key].project][key] = its_words.weights
+
+        def read_words(keys: set[int]) -> None:
+            for memory in _openings(store, keys - words.keys()):
+                words[memory.key] = Words.of(memory)
+
+        def are_alike(key: int, other: int) -> bool:
+            # On an engine without snapshots, either may have been purged meanwhile.
+            is_read = key in words and other in words
+            return is_read and words[key].likeness(words[other]) >= _ALIKE_FOR_GROUP
+
+        for project in {*leaving, *coming}:
+            self._projects[project].change(leaving[project], coming[project], read_words, are_alike)
+        self._regroup(store, among)
+
+    def _read(self, store: Store, keys: Iterable[int]) -> tuple[dict[int, _Seen], dict[int, Words]]:
+        """Return what identifies each memory's text, and the words of those that are new."""
+        seen, words = {}, {}
+        for batch in batched(_openings(store, keys), rows.BATCH):
+            projects = naming.of_memories(batch)
+            for memory in batch:
+                if ownership.is_node(memory):
+                    continue
+                key = memory.key
+                seen[key] = _Seen(projects[key], hash((memory.title, memory.content)))
+                if seen[key] != self._seen.get(key):
+                    own = Words.of(memory)
+                    # The stems of every memory are held in RAM at once, so intern them.
+                    stems = {intern(stem): weight for stem, weight in own.weights.items()}
+                    words[key] = own._replace(weights=stems)
+        return seen, words
+
+    def _regroup(self, store: Store, changed: set[int] | None) -> None:
+        """Work out the groups of the components that are new, or have a changed member."""
+        groups: dict[frozenset[Pair], list[list[int]]] = {}
+        component_of: dict[int, list[list[int]]] = {}
+        for pairs in _components(pair for one in self._projects.values() for pair in one.pairs()):
+            members = set(chain.from_iterable(pairs))
+            if changed is not None and pairs in self._groups and changed.isdisjoint(members):
+                groups[pairs] = self._groups[pairs]
+            else:
+                component_of |= dict.fromkeys(members, groups.setdefault(pairs, []))
+        new_pairs = (pair for pairs in groups for pair in pairs if pair[0] in component_of)
+        for group in _groups(store, sorted(new_pairs)):
+            component_of[group[0]].append(group)
+        self._groups = groups
 
 
-def _buckets(words: Words, counts: Counter[str]) -> Iterator[tuple[str, ...]]:
-    """Return a memory's buckets: pairs of its rarest non-unique stems.
+def _openings(store: Store, keys: Iterable[int]) -> Iterator[MemoryRecord]:
+    """Yield the memories in the order of their keys, with only the text that is compared."""
+    for batch in batched(sorted(keys), rows.BATCH):
+        memories = store.memories(batch, chars=CHARACTERS)
+        yield from (memories[key] for key in batch if key in memories)
 
-    Numbers are chosen last, since they often differ between versions of a fact.
-    """
-    shared = [stem for stem in words.weights if counts[stem] > 1]
-    shared.sort(key=lambda stem: (stem[0].isdigit(), counts[stem], stem))
-    rarest = sorted(shared[:_RAREST])
-    return combinations(rarest, min(2, len(rarest))) if rarest else iter(())
+
+def _components(pairs: Iterable[Pair]) -> Iterator[frozenset[Pair]]:
+    pairs_of = defaultdict(list)
+    for pair in pairs:
+        for key in pair:
+            pairs_of[key].append(pair)
+    while pairs_of:
+        _, found = pairs_of.popitem()
+        for pair in found:
+            for key in pair:
+                found += pairs_of.pop(key, ())
+        yield frozenset(found)
 
 
 class _Group(NamedTuple):
@@ -268,7 +317,7 @@ class _Group(NamedTuple):
     sides: _Sides
 
 
-def _groups(store: Store, pairs: list[tuple[int, int]]) -> Iterator[list[int]]:
+def _groups(store: Store, pairs: list[Pair]) -> Iterator[list[int]]:
     """Join the pairs into groups, and yield each as a sorted list of keys."""
     group_of: dict[int, _Group] = {}
     keys = set(chain.from_iterable(pairs))
