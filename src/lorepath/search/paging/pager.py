@@ -1,9 +1,9 @@
 """Pagination: validating a page request, and building the page and its next cursor."""
 
 import heapq
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
 from typing import Generic, NamedTuple, TypedDict, TypeVar
 
 from lorepath import limits
@@ -19,6 +19,8 @@ Item = TypeVar("Item")
 Place = TypeVar("Place", bound=Position)
 
 _POSSIBLE_TIMES = range(2**57)
+# Joins two cursors, for the web page's Previous. See `Pager`.
+_UP_TO = "~"
 
 
 class Paging(TypedDict, total=False):
@@ -65,17 +67,25 @@ class Pager:
     key at that time) are excluded, and ranking inputs that could change are *pinned*: saved in the
     cursor. A later page starts after the last returned row's sort key, so no row is repeated or
     skipped.
+
+    The cursor `A~B` asks again for the page that `A` gave and that ended in `B`; `A` is empty for a
+    first page. It ends at the same place, even if rows have since left it or joined it.
     """
 
     def __init__(self, store: Store, request: PageRequest, query: object) -> None:
-        if request.cursor:
-            self._cursor = cursors.decode(request.cursor, query)
+        start, is_bounded, end = (request.cursor or "").partition(_UP_TO)
+        self._end = cursors.decode(end, query) if is_bounded else None
+        if start:
+            self._cursor = cursors.decode(start, query)
+        elif self._end:
+            self._cursor = Cursor(self._end.watermark, pinned=self._end.pinned)
         else:
             self._cursor = Cursor(store.watermark())
         self.resumed = request.cursor is not None
         self.watermark = self._cursor.watermark
         self.served = self._cursor.served
-        self.limit = request.limit
+        self._page_size = request.limit
+        self.limit = request.limit * (2 if self._end else 1)
         # Fetch one extra row to detect whether there is a next page.
         self.wanted = self.limit + 1
         # The number of rows to skip after the cursor's position.
@@ -129,7 +139,7 @@ class Pager:
                     yield place, item
 
         count = min(self.skip + self.wanted, LARGEST_NUMBER)
-        rows = heapq.nsmallest(count, ahead(), key=itemgetter(0))[self.skip :]
+        rows = heapq.nsmallest(count, ahead(), key=operator.itemgetter(0))[self.skip :]
         return Taken([item for _, item in rows[: self.limit]], [place for place, _ in rows], total)
 
     def page(
@@ -143,25 +153,39 @@ class Pager:
     ) -> PaginatedResult[Item]:
         """Build the page. `positions` has each row's sort key, plus one if a next page exists."""
         results = list(rows)
-        has_more = len(positions) > self.limit
+        size = self._size(positions)
+        if size < self.limit:
+            del results[size:]
+        has_more = len(positions) > size
         offset = self._fitted_offset(len(results), total, has_more)
         next_offset = next_cursor = None
         if has_more:
             next_offset = offset + len(results)
-            onward = self._cursor._replace(
-                offset=next_offset, last=positions[self.limit - 1], served=frozenset(served)
-            )
+            last = self._end.last if self._end and size < self.limit else positions[size - 1]
+            onward = self._cursor._replace(offset=next_offset, last=last, served=frozenset(served))
             next_cursor = cursors.encode(onward, self._query)
         return PaginatedResult(
             results=results,
             total_count=total,
-            limit=self.limit,
+            limit=self._page_size,
             offset=offset,
             has_more=has_more,
             next_offset=next_offset,
             next_cursor=next_cursor,
             note=note,
         )
+
+    def _size(self, positions: Sequence[Position]) -> int:
+        """Return how many rows the page may have: the limit, or those up to its given end."""
+        if not self._end:
+            return self.limit
+        end = self._end.last
+        in_order = [one for one in (self._cursor.last, *positions) if one]
+        if len(in_order) < 2:
+            return self.limit
+        is_past = operator.gt if in_order[0] < in_order[-1] else operator.lt
+        past = (at for at, one in enumerate(positions) if is_past(one, end))
+        return next(past, self.limit)
 
     def _fitted_offset(self, shown: int, total: int, has_more: bool) -> int:
         """Return the offset to report, clamped to the total in case earlier rows were deleted."""
