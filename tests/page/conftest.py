@@ -11,6 +11,7 @@ from tests.contract.building import ids
 from tests.running import serving
 
 TOKEN = "a-long-and-secret-token"
+SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 @pytest.fixture(scope="package")
@@ -58,6 +59,33 @@ def tab(browser, address, **options):
             page.goto("about:blank")
         yield page
         assert faults == []
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def stop_polling(page):
+    page.route("**/api/mark*", lambda route: route.fulfill(json={"mark": "never moves"}))
+
+
+class Held:
+    """Holds back the requests to an address until `release`."""
+
+    def __init__(self, page, address):
+        self.routes, self.is_holding = [], True
+        page.route(address, self._hold)
+
+    def _hold(self, route):
+        if self.is_holding:
+            self.routes.append(route)
+        else:
+            route.continue_()
+
+    def release(self):
+        self.is_holding = False
+        for route in self.routes:
+            route.continue_()
 
 
 def import_notes(graph, tmp_path, texts):

@@ -8,38 +8,11 @@ import pytest
 from lorepath.graph.internal import for_client
 from tests.contract.building import chain, ids, link, load, memory, note
 from tests.contract.sync.team import Team, settle
-from tests.page.conftest import tab
-from tests.page.test_working import SECRET, name_the_other
+from tests.page.conftest import SECRET, Held, press, stop_polling, tab
+from tests.page.test_working import name_the_other
 from tests.running import serving
 
 pytestmark = pytest.mark.external
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def stop_polling(page):
-    page.route("**/api/mark*", lambda route: route.fulfill(json={"mark": "never moves"}))
-
-
-class Held:
-    """Holds back the requests to an address until `release`."""
-
-    def __init__(self, page, address):
-        self.routes, self.is_holding = [], True
-        page.route(address, self._hold)
-
-    def _hold(self, route):
-        if self.is_holding:
-            self.routes.append(route)
-        else:
-            route.continue_()
-
-    def release(self):
-        self.is_holding = False
-        for route in self.routes:
-            route.continue_()
 
 
 def review(page, expect, count):

@@ -7,13 +7,12 @@ import pytest
 
 from tests.contract.building import chain, ids, link, load, memory, note
 from tests.contract.sync.team import Team, settle
-from tests.page.conftest import TOKEN, tab
+from tests.page.conftest import SECRET, TOKEN, tab
 from tests.repositories import git
 from tests.running import serving
 
 pytestmark = pytest.mark.external
 # Made of parts, so that no scanner takes this file for a leak.
-SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 
 def name_the_other(page, name):

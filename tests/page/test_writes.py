@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.contract.building import chain, link, load, memory, note
+from tests.page.conftest import stop_polling
 
 pytestmark = pytest.mark.external
 
@@ -69,7 +70,7 @@ def test_more_stays_under_the_pointer_survives_a_reload_and_skips_nobody(page, g
 
 def test_enter_and_a_tab_ask_again_at_once(page, graph, expect):
     load(graph, links=chain(["a", "b"]))
-    page.route("**/api/mark*", lambda route: route.fulfill(json={"mark": "never moves"}))
+    stop_polling(page)
     page.goto("/#/search?q=zebra")
     expect(page.get_by_role("heading", name="Nothing matches")).to_be_visible()
     note(graph, "zebra")
@@ -132,7 +133,7 @@ def test_a_write_between_two_pages_neither_repeats_a_row_nor_skips_one(
     page, graph, expect, view, rows
 ):
     tasks = [note(graph, f"task {n}", type="task") for n in range(55)]
-    page.route("**/api/mark*", lambda route: route.fulfill(json={"mark": "never moves"}))
+    stop_polling(page)
     page.goto(f"/#/{view}")
     seen = []
     while True:

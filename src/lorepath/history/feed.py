@@ -1,7 +1,7 @@
 """The change feed: who changed what, and when."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -111,22 +111,40 @@ def projects_of(store: Store, *keys: int) -> list[str | None]:
 
 def event_of(store: Store, id: str, version: Version) -> Event | None:
     """Return the event that made a version of a memory. An import records none."""
-    author = caseless(version.author) if version.author else None
-    where = EventFilter(since=version.time - _ONE_WRITE, author=author)
-    before = EventPlace(version.time + _ONE_WRITE, 0)
+    events = _around(store, version.time, caseless(version.author) if version.author else None)
+    made_it = (event for event in events if event.version == version.id)
+    return next((event for event in made_it if id in (event.memory, event.other)), None)
+
+
+def removal_of(store: Store, id: str, time: int) -> Event | None:
+    """Return the event of the deletion or the merge that removed a memory at this time."""
+    events = [
+        event
+        for event in _around(store, time)
+        if (event.action, id) in (("deleted", event.memory), ("merged", event.other))
+    ]
+    return min(events, key=lambda event: abs(event.at - time), default=None)
+
+
+def _around(store: Store, time: int, author: str | None = None) -> Iterator[Event]:
+    """Yield the events that may be of a write at this time, newest first."""
+    where = EventFilter(since=time - _ONE_WRITE, author=author)
+    before = EventPlace(time + _ONE_WRITE, 0)
     while events := store.events(where, _EVENTS_PER_READ, before=before):
-        for event in events:
-            if event.version == version.id and id in (event.memory, event.other):
-                return event
+        yield from events
         before = EventPlace(events[-1].at, events[-1].key)
-    return None
 
 
 def shown(store: Store, events: list[Event]) -> list[Change]:
+    memories = named_by(store, events)
+    return [change_of(event, memories) for event in events]
+
+
+def named_by(store: Store, events: list[Event]) -> dict[str, MemoryRecord]:
+    """Return the memories that these events name, by id and without their content."""
     refs = store.find({id for event in events for id in (event.memory, event.other) if id})
     memories = store.memories([ref.key for ref in refs.values()], chars=0).values()
-    by_id = {memory.id: memory for memory in memories}
-    return [_shown(event, _titles(event, by_id)) for event in events]
+    return {memory.id: memory for memory in memories}
 
 
 def _titles(event: Event, memories: dict[str, MemoryRecord]) -> dict[str, str]:
@@ -150,7 +168,9 @@ def page(
     return pager.page(show(store, events[: pager.limit]), places, store.count_events(where))
 
 
-def _shown(event: Event, titles: dict[str, str]) -> Change:
+def change_of(event: Event, memories: dict[str, MemoryRecord]) -> Change:
+    """Describe an event. `memories` has those that it names."""
+    titles = _titles(event, memories)
     row = Change(times.to_datetime(event.at), event.author, event.action, event.memory, None)
     if event.memory is None:
         row.title = event.detail

@@ -2,10 +2,12 @@
 
 import zlib
 
+from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.records import Event
 from lorepath.edits import restoring
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
+from lorepath.graph.page.following import count_deleted
 from lorepath.history import feed
 from lorepath.model import PaginatedResult
 from lorepath.results import Change
@@ -37,7 +39,8 @@ def change_mark(graph: Graph) -> str:
     with Internals(graph).snapshot() as store:
         # Claims and sync state are stored in `meta`, and writes there don't raise the watermark.
         noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
-        return f"{content_mark(store)} {zlib.crc32(noted.encode())}"
+        # Nor does the purge of a deleted memory.
+        return f"{content_mark(store)} {zlib.crc32(noted.encode())} {count_deleted(store)}"
 
 
 def content_mark(store: Store) -> str:
@@ -47,19 +50,17 @@ def content_mark(store: Store) -> str:
 
 
 def _rows(store: Store, events: list[Event]) -> list[Row]:
-    refs = store.find({id for event in events for id in (event.memory, event.other) if id})
-    gone = store.memories([ref.key for ref in refs.values() if ref.deleted], chars=0).values()
-    by_id = {memory.id: memory for memory in gone}
-    survivor_ids = {memory.id: memory.survivor_id for memory in gone}
-    rows = []
-    for event, change in zip(events, feed.shown(store, events), strict=True):
-        row = Row(**vars(change), key=event.key)
-        row.is_deleted = event.memory in survivor_ids and not survivor_ids[event.memory]
-        if event.action == "deleted" and row.is_deleted:
-            row.restorable = event.memory
-        elif event.action == "merged" and survivor_ids.get(event.other or "") == event.memory:
-            merged, survivor = by_id[event.other or ""], by_id.get(event.memory or "")
-            row.is_merged_on = restoring.must_come_first(merged, survivor)
-            row.restorable = None if row.is_merged_on else event.other
-        rows.append(row)
-    return rows
+    memories = feed.named_by(store, events)
+    return [_row(event, memories) for event in events]
+
+
+def _row(event: Event, memories: dict[str, MemoryRecord]) -> Row:
+    row = Row(**vars(feed.change_of(event, memories)), key=event.key)
+    memory, other = memories.get(event.memory or ""), memories.get(event.other or "")
+    row.is_deleted = bool(memory and memory.deleted is not None and not memory.survivor_id)
+    if event.action == "deleted" and row.is_deleted:
+        row.restorable = event.memory
+    elif event.action == "merged" and other and other.survivor_id == event.memory:
+        row.is_merged_on = restoring.must_come_first(other, memory)
+        row.restorable = None if row.is_merged_on else other.id
+    return row

@@ -4,7 +4,9 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import cuts, orders
+from lorepath.algorithms.cycles import cuts, guard, orders
+from lorepath.algorithms.traversal.frontier import Subgraph
+from lorepath.domain.records import LinkRecord
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.model import Node, PaginatedResult, Relationship
@@ -76,6 +78,19 @@ def ends_for_good(graph: Graph, link: Relationship) -> bool:
         ends = store.find([link.from_memory_id, link.to_memory_id])
         source, target = ends[link.from_memory_id], ends[link.to_memory_id]
         return links.closes_cycle(store, source, link.type, target, internals.cycle_rule)
+
+
+def on_cycles(graph: Graph, ids: list[str]) -> list[str]:
+    """Return the memories that would lose a link on being restored, since it closes a cycle."""
+    internals = Internals(graph)
+    with internals.timed_snapshot() as store:
+        keys = {ref.key: id for id, ref in store.find(ids).items()}
+        own: dict[int, list[LinkRecord]] = {key: [] for key in keys}
+        for link in store.links(keys, "current"):
+            for key in keys.keys() & link.ends if not link.owner else ():
+                own[key].append(link)
+        whole, rule = Subgraph(store), internals.cycle_rule
+        return [keys[key] for key, its in own.items() if guard.refused(whole, rule, key, its)]
 
 
 def _described(

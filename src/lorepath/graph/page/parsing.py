@@ -14,7 +14,7 @@ _CODE_BEFORE = re.compile(r"[_.)\]}>=&|^$%+*~]\Z")
 _CODE_AFTER = re.compile(r"[A-Za-z0-9_/\\(\[=*~]|\.\w")
 _CODE_INSIDE = re.compile(r"[./\\,;:)\]}=|?+]")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
-_CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\][+-]?[ \t]*")
+_CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\](?P<fold>[+-])?[ \t]*")
 _AGENTS_CALLOUT = re.compile(r"\[!([A-Za-z]+)\](?:[ \t]+|$)")
 _BREAKS = ("softbreak", "hardbreak")
 
@@ -108,6 +108,8 @@ def _show_callout(quote: Token, tokens: list[Token], sign: re.Pattern[str]) -> N
     if not found:
         return
     quote.attrs.update(kind="callout", callout=found[1].lower())
+    if fold := found.groupdict().get("fold"):
+        quote.attrs["fold"] = fold
     depth, end = 0, len(tokens)
     for at, token in enumerate(tokens):
         depth += token.nesting

@@ -32,10 +32,11 @@ def page(graph: Graph, name: str, request: PageRequest) -> PaginatedResult[Revis
     from lorepath.history import diffs
 
     with Internals(graph).timed_snapshot() as store:
-        key = names.resolve(store, name).key
+        # A deleted or merged memory has revisions of its own.
+        key = (store.find([name]).get(name) or names.resolve(store, name)).key
         memory = store.memories([key])[key]
         found = diffs.page(store, memory, request, masks=True)
-        if not ownership.is_read_only(memory):
+        if memory.deleted is None and not ownership.is_read_only(memory):
             history = revisions.history_of(memory, store)
             found.results = [_row(store, memory, history, one) for one in found.results]
         return found

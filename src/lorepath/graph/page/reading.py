@@ -58,16 +58,20 @@ class Reading(NamedTuple):
     # What `share` would release, if anything.
     to_release: releasing.Preview | None
     conflict_choices: list[dict[str, Any]]
-    # The memory that it was merged into, if that must be restored before it can be.
-    restore_first: Node | None
+    # The memory that it was merged into, and whether that must be restored before it can be.
+    survivor: Node | None
+    survivor_comes_first: bool
 
 
 def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
-    """Read a memory by id or title. A deleted memory is found only by id."""
+    """Read a memory by id or title. A deleted memory is found only by id.
+
+    A merged memory stands for its survivor, unless its own past is asked for with `at`.
+    """
     moment = times.parse_optional(at, "at")
     with Internals(graph).snapshot() as store:
         ref = store.find([name]).get(name)
-        if ref and ref.deleted and not ids.after_merges(store, ref):
+        if ref and ref.deleted and (moment is not None or not ids.after_merges(store, ref)):
             record = store.memories([ref.key])[ref.key]
             memory = Memory.of(record, naming.of_memory(record))
         else:
@@ -77,6 +81,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
         body = masked_after(record.title, _body(record))
         shown = body if whole else body[:_FIRST_CHARACTERS]
         is_own_time = moment is not None and memory.id == name
+        survivor = rows.survivor_of(store, record)
         return Reading(
             memory=memory,
             record=record,
@@ -87,7 +92,8 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
             revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
             to_release=None if record.origin else releasing.preview(store, record),
             conflict_choices=[] if record.deleted else conflicts.choices(store, record),
-            restore_first=_restore_first(store, record),
+            survivor=Node.of(survivor) if survivor else None,
+            survivor_comes_first=restoring.must_come_first(record, survivor),
         )
 
 
@@ -165,11 +171,6 @@ def _names_itself(note: MemoryRecord, path: str, target: str) -> bool:
     own = {*endings(path_form(path)), *map(path_form, (note.title, *note.mirror.aliases))}
     from_here = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
     return path_form(target) in own or path_form(from_here.lstrip("/")) == path_form(path)
-
-
-def _restore_first(store: Store, record: MemoryRecord) -> Node | None:
-    survivor = rows.survivor_of(store, record)
-    return Node.of(survivor) if survivor and restoring.must_come_first(record, survivor) else None
 
 
 def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:

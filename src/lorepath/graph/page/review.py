@@ -18,10 +18,11 @@ from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import reading
+from lorepath.graph.page import findings, reading
 from lorepath.graph.page.conflicts import choices
 from lorepath.model import Hit
 from lorepath.repository import naming, selecting
+from lorepath.search import duplicates
 from lorepath.search.hits import hits
 from lorepath.stores import rows
 from lorepath.stores.meta import REVIEWS
@@ -102,17 +103,29 @@ def conflicts(graph: Graph, project: str | None) -> Pile:
 
 
 def copies(graph: Graph, project: str | None) -> Pile:
-    page = graph.duplicates(project_path=project, limit=limits.PAGE)
-    return _not_kept(graph, "copies", [group.memories for group in page], page.total_count)
+    with findings.COPIES.current(graph) as (store, found):
+        groups = found.groups()
+        if project:
+            members = [key for group in groups for key in group]
+            own = set(store.narrow(members, _of(graph, store, project)))
+            groups = [its for group in groups if (its := sorted(own.intersection(group)))[1:]]
+        kept = _kept(graph, store, "copies")
+        shown = duplicates.shown(store, groups[: _SHOWN + len(kept)])
+        return _not_kept(graph, "copies", [group.memories for group in shown], len(groups), kept)
 
 
 def secrets(graph: Graph, project: str | None) -> Pile:
-    page = graph.secrets(limit=limits.PAGE)
-    if not project:
-        return _not_kept(graph, "secrets", [[hit] for hit in page], page.total_count)
-    name = naming.named(project, Internals(graph).project)
-    groups = [[hit] for hit in page if hit.project == name]
-    return _not_kept(graph, "secrets", groups, len(groups))
+    with findings.SECRETS.current(graph) as (store, found):
+        keys = sorted(found.places, reverse=True)
+        if project:
+            name = naming.named(project, Internals(graph).project)
+            projects = naming.of_memories(store.memories(keys, chars=0).values())
+            keys = [key for key in keys if projects.get(key) == name]
+        kept = _kept(graph, store, "secrets")
+        shown = hits(store, keys[: _SHOWN + len(kept)])
+        for key, hit in shown.items():
+            hit.why = found.places[key]
+        return _not_kept(graph, "secrets", [[hit] for hit in shown.values()], len(keys), kept)
 
 
 PILES: dict[str, Callable[[Graph, str | None], Pile]] = {
@@ -169,17 +182,19 @@ def _of(graph: Graph, store: Store, project: str | None) -> Filter:
     )
 
 
-def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int) -> Pile:
+def _kept(graph: Graph, store: Store, kind: str) -> set[str]:
+    tickets = _progress(store, Internals(graph).author).kept
+    return {ticket for ticket in tickets if ticket.startswith(kind)}
+
+
+def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int, kept: set[str]) -> Pile:
     """Return a pile of the groups, except those that were kept and not edited since."""
 
     def ticket_of(records: list[MemoryRecord]) -> str:
         versions = ascii([(record.id, record.revision) for record in records])
         return f"{kind} {hashlib.sha256(versions.encode()).hexdigest()[:16]}"
 
-    internals = Internals(graph)
-    with internals.snapshot() as store:
-        kept = set(_progress(store, internals.author).kept)
-    items = _items(graph, groups[: _SHOWN + len(kept)], ticket_of)
+    items = _items(graph, groups, ticket_of)
     left = [item for item in items if item.ticket not in kept]
     return Pile(left[:_SHOWN], total - (len(items) - len(left)))
 

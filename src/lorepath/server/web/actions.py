@@ -8,7 +8,7 @@ from lorepath.base.text import counted, quoted, sentences
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals, recording
-from lorepath.graph.page import links, past, review
+from lorepath.graph.page import conflicts, links, past, review
 from lorepath.model import NOTHING_TO_RELEASE, UNCHANGED, Memory, Relationship
 from lorepath.results import Undone
 
@@ -86,7 +86,7 @@ def _revert(graph: Graph, given: Given) -> Done:
 
 
 def _choose(graph: Graph, given: Given) -> Done:
-    memory = Internals(graph).choose(given["id"], given["version"], given.get("expected"))
+    memory = conflicts.choose(graph, given["id"], given["version"], given.get("expected"))
     return _edited("Chose the other version of", memory)
 
 

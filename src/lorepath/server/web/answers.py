@@ -14,12 +14,25 @@ from lorepath.base import times, validate
 from lorepath.base.messages import respelled
 from lorepath.base.text import quoted
 from lorepath.domain import ownership, vocabulary
+from lorepath.edits import secrets
 from lorepath.errors import ValidationError
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
-from lorepath.graph.page import cards, feed, links, overview, past, reading, review
+from lorepath.graph.page import (
+    cards,
+    drafts,
+    feed,
+    links,
+    newest,
+    overview,
+    past,
+    plan,
+    reading,
+    review,
+)
 from lorepath.results import Cycle
 from lorepath.search.filters import Filters
+from lorepath.search.listing import Query
 from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import Direction
 
@@ -57,6 +70,9 @@ class Question:
             "offset": self.number("offset", 0),
             "cursor": self.text("cursor"),
         }
+
+    def request(self) -> PageRequest:
+        return PageRequest.of(**self.page())
 
 
 Json = dict[str, Any]
@@ -110,6 +126,7 @@ def _store(graph: Graph, params: Question) -> Json:
         "writable_types": sorted(vocabulary.WRITABLE_TYPES),
         "work_types": vocabulary.WORK_TYPES,
         "may_write": params.may_write,
+        "draft_owner": drafts.owner(graph),
         "categories": vocabulary.CATEGORIES,
         "link_types": [*vocabulary.RELATIONSHIP_TYPES, vocabulary.PART_OF],
         "tana_kinds": vocabulary.TANA_KINDS,
@@ -144,19 +161,21 @@ def _mark(graph: Graph, _: Question) -> Json:
 
 
 def _search(graph: Graph, params: Question) -> Json:
-    page = graph.search(
-        params.text("q"),
-        search_tolerance=params.text("match") or "normal",
+    text, tolerance = params.text("q"), params.text("match") or "normal"
+    filters = Filters(
         memory_types=params.texts("type"),
         all_tags=params.texts("tag"),
         project_path=params.text("project"),
         min_importance=params.number("importance", 0.0) or None,
         created_after=params.text("after"),
         created_before=params.text("before"),
-        **params.page(),
     )
-    reading.polish(graph, page.results, params.text("q"))
-    return page.to_dict() | {"sought": reading.sought(params.text("q"))}
+    if params.text("order") == "newest":
+        page = newest.search(graph, Query.of(text, tolerance=tolerance), filters, params.request())
+    else:
+        page = graph.search(text, search_tolerance=tolerance, **filters, **params.page())
+    reading.polish(graph, page.results, text)
+    return page.to_dict() | {"sought": reading.sought(text)}
 
 
 def _memory(graph: Graph, params: Question) -> Json:
@@ -175,7 +194,8 @@ def _memory(graph: Graph, params: Question) -> Json:
         "deleted_at": times.to_optional_iso(record.deleted),
         "conflict": record.open_conflict,
         "conflict_choices": read.conflict_choices,
-        "restore_first": read.restore_first and read.restore_first.to_dict(),
+        "survivor": read.survivor and read.survivor.to_dict(),
+        "survivor_comes_first": read.survivor_comes_first,
         "to_release": read.to_release and read.to_release._asdict(),
         "revision_then": read.revision_then,
         "taken_in": [
@@ -187,12 +207,28 @@ def _memory(graph: Graph, params: Question) -> Json:
 
 
 def _editing(graph: Graph, params: Question) -> Json:
-    memory = _memory(graph, params)
-    return Unmasked(memory) if params.may_write else memory
+    """Return a memory for the edit form: as it is stored, with any secret in it."""
+    read = reading.read(graph, params.required("id"), whole=False, at=None)
+    record = read.record
+    memory = read.memory.to_dict() | {
+        "files": record.files,
+        "is_mirrored": ownership.is_read_only(record),
+        "deleted_at": times.to_optional_iso(record.deleted),
+        "seal": drafts.seal(record),
+    }
+    return Unmasked(memory, secrets=list(secrets.in_row(record))) if params.may_write else memory
+
+
+def _seal(graph: Graph, params: Question) -> Json:
+    return {"seal": drafts.current_seal(graph, params.required("id"))}
+
+
+def _on_cycles(graph: Graph, params: Question) -> Json:
+    return {"ids": links.on_cycles(graph, params.texts("id"))}
 
 
 def _links(graph: Graph, params: Question) -> Json:
-    request = PageRequest.of(**params.page())
+    request = params.request()
     direction: Direction = "in" if params.flag("back") else "out"
     return links.page(graph, params.required("id"), direction, request).to_dict()
 
@@ -265,16 +301,13 @@ def _cycle(graph: Graph, cycle: Cycle) -> Json:
 
 
 def _plan(graph: Graph, params: Question) -> Json:
-    goal = params.text("goal")
-    # With a goal, ignore the project filter: its dependencies may be in any project.
-    filters = Filters(project_path=None if goal else params.text("project"))
-    page = Internals(graph).order(
-        goal,
-        PageRequest.of(**params.page()),
-        filters,
+    page = plan.page(
+        graph,
+        params.text("goal"),
+        params.text("project"),
+        params.request(),
         all_types=params.flag("all"),
         words=validate.query(params.text("find")).strip(),
-        with_cuts=True,
     )
     return page.to_dict() | {"loops": [_cycle(graph, loop) for loop in page.loops]}
 
@@ -286,14 +319,14 @@ def _scope(params: Question) -> overview.Scope:
 def _overview(graph: Graph, params: Question) -> Json:
     if not (name := params.text("list")):
         return overview.summary(graph, _scope(params)).to_dict()
-    page = overview.page(graph, _scope(params), name, PageRequest.of(**params.page())).to_dict()
+    page = overview.page(graph, _scope(params), name, params.request()).to_dict()
     for row in page["results"]:
         row.pop("members", None)
     return page
 
 
 def _theme(graph: Graph, params: Question) -> Json:
-    request = PageRequest.of(**params.page())
+    request = params.request()
     theme = overview.theme_of(graph, _scope(params), params.required("member"))
     if theme is None:
         return {"theme": None}
@@ -305,7 +338,7 @@ def _theme(graph: Graph, params: Question) -> Json:
 
 def _changes(graph: Graph, params: Question) -> Json:
     since, author, project = map(params.text, ("since", "author", "project"))
-    page = feed.page(graph, since, author, project, PageRequest.of(**params.page())).to_dict()
+    page = feed.page(graph, since, author, project, params.request()).to_dict()
     for row in page["results"]:
         row["argument"] = row["restorable"] and _id_for_shell(row["restorable"])
     return page
@@ -314,7 +347,11 @@ def _changes(graph: Graph, params: Question) -> Json:
 def _review(graph: Graph, params: Question) -> Json:
     kind = validate.choice(params.required("kind"), "kind", tuple(review.PILES))
     pile = review.PILES[kind](graph, params.text("project") or None)
-    return pile._asdict() | {"items": list(map(_item, pile.items))}
+    ids = [hit.id for item in pile.items for hit in item.memories]
+    return pile._asdict() | {
+        "items": list(map(_item, pile.items)),
+        "on_cycles": links.on_cycles(graph, ids) if params.may_write else [],
+    }
 
 
 def _item(item: review.Item) -> Json:
@@ -335,7 +372,7 @@ def _sync(graph: Graph, _: Question) -> Json:
 
 
 def _revisions(graph: Graph, params: Question) -> Json:
-    return past.page(graph, params.required("id"), PageRequest.of(**params.page())).to_dict()
+    return past.page(graph, params.required("id"), params.request()).to_dict()
 
 
 ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
@@ -343,6 +380,8 @@ ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
     "search": _search,
     "memory": _memory,
     "editing": _editing,
+    "seal": _seal,
+    "on_cycles": _on_cycles,
     "glance": _glance,
     "related": _related,
     "links": _links,

@@ -1,7 +1,9 @@
 // The URL hash, called the address, holds a view's whole state: `#/<view>?<parameters>`.
 
-export function current() {
-  const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+export const current = () => parsed(location.hash);
+
+export function parsed(address) {
+  const [, name, query] = address.match(/^#?\/?([^?]*)\??(.*)$/s);
   return { name: name || "search", params: new URLSearchParams(query) };
 }
 

@@ -26,8 +26,10 @@ const dispatch = (event) => event.currentTarget.listeners[event.type]?.(event);
 /** Return a key that identifies a control across re-renders. */
 export const keyOf = (element) => element?.dataset?.key ?? element?.getAttribute?.("href") ?? element?.getAttribute?.("aria-label") ?? (element?.id || null);
 
-export const findByKey = (within, key) =>
-  key ? [...within.querySelectorAll("[data-key], [href], [aria-label], [id]")].find((element) => keyOf(element) === key) : null;
+/** Return the elements that have this key. Several links may lead to one address. */
+export const withKey = (within, key) => (key ? [...within.querySelectorAll("[data-key], [href], [aria-label], [id]")].filter((element) => keyOf(element) === key) : []);
+
+export const findByKey = (within, key) => withKey(within, key)[0];
 
 export const button = (text, click, attributes = {}) =>
   h("button", { type: "button", class: "button", "data-key": typeof text === "string" && text, click, ...attributes }, text);

@@ -3,16 +3,20 @@
 // A view may also define `firstFocus`, the element to focus, and `startingPoint`, the element to scroll to.
 
 import { addressOf, current, onChange } from "./address.js";
+import { withTypedFilters } from "./controls/fields.js";
 import { h, setTitle } from "./dom.js";
+import { dropErasedDrafts, mentionDraft } from "./drafts.js";
 import { noteMark, watch } from "./freshness.js";
 import { onNewKey } from "./key.js";
 import { arrive, settle } from "./place.js";
 import { put } from "./put.js";
-import { failure, state, withCommands } from "./states.js";
+import { failure, outage, state, withCommands } from "./states.js";
 import { loadStore, store } from "./store.js";
+import { unfold } from "./text.js";
 import { offerTheme } from "./theme.js";
 import { changesView } from "./views/changes.js";
 import { cyclesView } from "./views/cycles.js";
+import { closeErasedForms } from "./views/memory-forms.js";
 import { memoryView } from "./views/memory.js";
 import { overviewView } from "./views/overview.js";
 import { pathsView } from "./views/paths.js";
@@ -36,6 +40,8 @@ const main = document.querySelector("main");
 let shown = {};
 let latest = new AbortController();
 let isLoading = false;
+// What is left to do for the latest navigation, once its view has loaded.
+let land = null;
 
 /** Load the current view. Return false if a newer call has superseded this one. */
 async function show({ quietly }) {
@@ -43,23 +49,30 @@ async function show({ quietly }) {
   const { signal } = (latest = new AbortController());
   isLoading = true;
   main.classList.toggle("quietly", quietly);
-  await shown.view.show(current().params, signal);
+  const { params } = current();
+  await shown.view.show(params, signal);
   if (signal.aborted) return false;
   isLoading = false;
+  shown.loaded = params;
+  // A view that an outage has left empty can't be scrolled yet.
+  if (!outage.hasChildNodes() || !main.querySelector(".failure")) land?.();
   return true;
 }
 
 /** Handle a change of address. `inPlace` means that a control changed it, and the user did not navigate. */
-async function route({ inPlace = false } = {}) {
+function route({ inPlace = false } = {}) {
   const { name, params } = current();
-  const kept = arrive();
+  const kept = arrive(shown.name);
   const isNewView = name !== shown.name || params.get("id") !== shown.params.get("id");
   if (isNewView) enter(name, params);
   shown.params = params;
   showTabs(name, params);
-  if (!(await show({ quietly: false }))) return;
-  if (!inPlace && !kept) goToStart(isNewView);
-  settle(inPlace ? null : kept);
+  land = () => {
+    land = null;
+    if (!inPlace && !kept) goToStart(isNewView);
+    settle(inPlace ? null : kept);
+  };
+  show({ quietly: false });
 }
 
 function enter(name, params) {
@@ -88,6 +101,7 @@ function showTabs(name, params) {
 function goToStart(isNewView) {
   const point = shown.view.startingPoint?.(shown.params);
   if (point) {
+    unfold(point);
     const { top, bottom } = point.getBoundingClientRect();
     if (top < 0 || bottom > innerHeight) point.scrollIntoView({ block: point.offsetHeight > innerHeight / 2 ? "start" : "center" });
     point.focus({ preventScroll: true });
@@ -101,7 +115,7 @@ function goToStart(isNewView) {
 async function refresh() {
   if (isLoading) return false;
   // Ignore a failure here: the view's own request will fail too, and show the error.
-  await loadStore().then(showNotes, () => null);
+  await Promise.allSettled([loadStore().then(showNotes), dropErasedDrafts(), closeErasedForms()]);
   return !isLoading && show({ quietly: true });
 }
 
@@ -128,9 +142,17 @@ function pressShortcut(event) {
   else location.hash = "#/search";
 }
 
-/** Reload the view on a click on a link to the current address, for which the browser fires no `hashchange`. */
-function askAgainOnSameLink(event) {
-  if (event.target.closest("a")?.getAttribute("href") === location.hash) route({ inPlace: true });
+function followLink(event) {
+  const href = event.target.closest("a")?.getAttribute("href");
+  if (!href?.startsWith("#")) return;
+  const withFilters = isLoading && shown.loaded && withTypedFilters(href, shown.loaded);
+  if (withFilters) {
+    event.preventDefault();
+    location.hash = withFilters;
+  } else if (href === location.hash) {
+    // The browser fires no `hashchange` for a link to the current address.
+    route({ inPlace: true });
+  }
 }
 
 async function start() {
@@ -139,6 +161,7 @@ async function start() {
   try {
     await noteMark();
     await loadStore();
+    await dropErasedDrafts();
   } catch (error) {
     if (signal.aborted) return;
     main.replaceChildren(failure(error, start));
@@ -149,9 +172,10 @@ async function start() {
   showNotes();
   addEventListener("keydown", pressShortcut);
   addEventListener("written", () => show({ quietly: true }));
-  addEventListener("click", askAgainOnSameLink);
+  addEventListener("click", followLink);
   onChange(route);
   route();
+  mentionDraft();
   watch(refresh);
 }
 

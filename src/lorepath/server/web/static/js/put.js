@@ -5,7 +5,7 @@ import { findByKey, keyOf, listen } from "./dom.js";
 
 // Other code keeps references to these elements, so they are replaced whole and never patched.
 const HELD = "svg, figure, form";
-const FOCUSABLE = "a[href], button";
+export const FOCUSABLE = "a[href], button";
 const TEXTS_WATCHED = 40;
 const CHARACTERS_COMPARED = 60;
 let isSteadying = false;
@@ -89,6 +89,8 @@ function patchChildren(element, nodes) {
 function patch(old, node) {
   if (isSame(old, node)) return old;
   if (node instanceof Text || node.matches(HELD) || node.nodeName !== old.nodeName) return node;
+  // The reader's folding of a callout is not in the address.
+  if (node.matches("details.callout") && old.matches(".callout")) node.open = old.open;
   for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   old.listeners = {};

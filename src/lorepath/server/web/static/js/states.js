@@ -42,24 +42,40 @@ export function state(picture, heading, text, ...actions) {
   );
 }
 
+const headingOf = (error) => HEADINGS[error.status] ?? "The store can't be read";
+
+export const outage = document.querySelector("#outage");
+
+export function showOutage(error) {
+  put(outage, h("p", { class: "note bad" }, h("strong", {}, `${headingOf(error)}, so this may be out of date. `), withCommands(error.message)));
+}
+
 export function failure(error, retry) {
   if (!(error instanceof Refusal)) reportError(error);
   const lasting = error.status === 400 || error.status === 404;
   const action = lasting ? h("a", { class: "button", href: "#/search" }, "Go to search") : button("Try again", error.status === 401 ? () => location.reload() : retry);
-  const heading = HEADINGS[error.status] ?? "The store can't be read";
-  const element = state(error.status === 404 ? "lost" : "apart", heading, error.message, action);
+  const element = state(error.status === 404 ? "lost" : "apart", headingOf(error), error.message, action);
   element.classList.add("failure");
   element.role = "alert";
   return element;
 }
 
-/** Put the result of `build` into `region`. The old content stays while loading, and is dimmed if that is slow. */
+/** Whether the server is down, or has restarted with another key. */
+const isOutage = (error) => [0, 401, 403].includes(error.status);
+
+/**
+ * Put the result of `build` into `region`. The old content stays while loading, and is dimmed if that is slow. It also
+ * stays if an outage interrupts a refresh.
+ */
 export async function load(region, signal, build, waiting = "Loading…") {
   region.ariaBusy = "true";
   if (!region.firstChild && waiting) put(region, h("p", { class: "loading", role: "status" }, waiting));
-  const content = await build().catch(
-    (error) => signal.aborted || failure(error, () => load(region, signal, build, waiting)),
-  );
+  const content = await build().catch((error) => {
+    if (signal.aborted) return null;
+    if (isOutage(error)) showOutage(error);
+    const stays = isOutage(error) && region.closest("main.quietly") && !region.querySelector(":scope > .loading");
+    return stays ? [...region.childNodes] : failure(error, () => load(region, signal, build, waiting));
+  });
   if (signal.aborted) return;
   put(region, content);
   region.ariaBusy = null;

@@ -9,10 +9,21 @@ export function recalled(kind, key) {
   }
 }
 
+/** Set a value, or remove it if `text` is null. Return whether that worked. */
 export function keep(kind, key, text) {
   try {
-    window[kind].setItem(key, text);
+    if (text === null) window[kind].removeItem(key);
+    else window[kind].setItem(key, text);
+    return true;
   } catch {
-    // Storage is only a convenience, so ignore the failure.
+    return false;
+  }
+}
+
+export function keysIn(kind) {
+  try {
+    return Object.keys(window[kind]);
+  } catch {
+    return [];
   }
 }

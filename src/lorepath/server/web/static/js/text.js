@@ -43,13 +43,28 @@ function joined(parts) {
 
 export function rendered(node, mark) {
   if (typeof node === "string") return mark(node);
-  const [tag, { href, memory, heading, start, align, title, kind, callout, marker: sign, place }, ...children] = node;
+  const [tag, { href, memory, heading, start, align, title, kind, callout, fold, marker: sign, place }, ...children] = node;
   const outside = href && { href, rel: "noopener noreferrer", target: "_blank" };
   const inside = memory && linkTo(memory, heading);
   const data = { "data-align": align, "data-callout": callout, "data-marker": sign, "data-place": place };
   const isTarget = place || /^h\d$/.test(tag);
   const attributes = { start, title, class: kind, dir: tag === "p" && "auto", tabindex: isTarget && -1, ...data, ...inside, ...outside };
-  return h(TAGS.has(tag) ? tag : "span", attributes, children.map((child) => rendered(child, mark)));
+  const content = children.map((child) => rendered(child, mark));
+  return fold ? foldable(attributes, content, fold === "+") : h(TAGS.has(tag) ? tag : "span", attributes, content);
+}
+
+/** Build a callout that folds under its title, which starts its first paragraph. A searched word opens it. */
+function foldable(attributes, [first, ...rest], isOpen) {
+  const title = first.querySelector(".callout-title");
+  if (title.nextSibling?.nodeName === "BR") title.nextSibling.remove();
+  const element = h("details", attributes, h("summary", {}, title), first.textContent.trim() && first, rest);
+  element.open = isOpen || Boolean(element.querySelector(":scope > :not(summary) mark:not(.highlight)"));
+  return element;
+}
+
+/** Open the folded callouts that hide an element. */
+export function unfold(element) {
+  for (let around = element; (around = around.parentElement?.closest("details.callout")); ) around.open = true;
 }
 
 /** Return the attributes of a link to a memory, or to a place in its text. */
@@ -59,6 +74,7 @@ function linkTo(id, heading) {
   const returnToPlace = () => {
     const place = href === location.hash && findPlace(document, heading);
     if (!place) return;
+    unfold(place);
     place.scrollIntoView({ block: "center" });
     place.focus({ preventScroll: true });
   };

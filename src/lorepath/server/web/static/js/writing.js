@@ -1,6 +1,6 @@
 // Writes to the store, and the status bar that reports the last write and offers Undo.
 
-import { send } from "./api.js";
+import { ask, send } from "./api.js";
 import { button, h } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { withCommands } from "./states.js";
@@ -14,6 +14,8 @@ let queue = Promise.resolve();
 const waiting = new Set();
 // Why writes were refused since the queue was last empty. The report of a later write must not hide that.
 let refusals = [];
+// Whether the next view goes on with this one's writes.
+let isCarriedOver = false;
 
 addEventListener("beforeunload", (event) => waiting.size > 1 && event.preventDefault());
 
@@ -30,7 +32,7 @@ function report(said, notes, action) {
   dispatchEvent(new Event("written"));
 }
 
-function reportRefusal(error) {
+export function reportRefusal(error) {
   report("That was not done.", [reasonOf(error)]);
   refusals.push(reasonOf(error));
   return false;
@@ -91,8 +93,26 @@ export const dismiss = () => region.replaceChildren();
 
 /** Clear the undo stack. Called on leaving a view, since an undo would then affect something that is not visible. */
 export function forgetWrites() {
+  if (isCarriedOver) {
+    isCarriedOver = false;
+    return;
+  }
   writes = [];
   dismiss();
+}
+
+/** Go back to the view that sent the user here, which shows the last write and can undo it. */
+export function returnWithWrites() {
+  isCarriedOver = true;
+  history.back();
+}
+
+export const cycleWarning = (subject) => `${subject} is on a cycle, so this can't be fully undone: it would come back without a link of that cycle.`;
+
+/** Ask before deleting a memory, or merging it away, if it is on a cycle. */
+export async function mayRemove(id, verb) {
+  const { ids } = await ask("on_cycles", { id });
+  return !ids.length || confirm(`${cycleWarning("That memory")} ${verb} it all the same?`);
 }
 
 /** Wrap a listener to ignore the second click of a double click, which may land on content that the first one loaded. */

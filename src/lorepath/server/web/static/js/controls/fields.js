@@ -1,6 +1,6 @@
 // Labelled form controls, each bound to one parameter of the address.
 
-import { change, current } from "../address.js";
+import { addressOf, change, current, parsed } from "../address.js";
 import { isDay } from "../days.js";
 import { h } from "../dom.js";
 import { put } from "../put.js";
@@ -26,7 +26,7 @@ function field(label, name, control, fallback = "") {
     control.value = value;
   }
 
-  control.dataset.key = `field ${name}`;
+  Object.assign(control.dataset, { key: `field ${name}`, field: name });
   control.addEventListener("change", keep);
   control.addEventListener("blur", () => control.validity.valid || display(inForce));
   return {
@@ -38,6 +38,18 @@ function field(label, name, control, fallback = "") {
       control.classList.toggle("set", value !== fallback);
     },
   };
+}
+
+/**
+ * Clicking a link confirms a filter that was only typed, but the link was made without it, for the address `shown`.
+ * Return the link's address with such filters, or null if there are none.
+ */
+export function withTypedFilters(href, shown) {
+  const [now, link] = [current(), parsed(href)];
+  const isTyped = (name) => now.params.get(name) !== shown.get(name) && link.params.get(name) === shown.get(name);
+  const typed = [...document.querySelectorAll("[data-field]")].map(({ dataset }) => dataset.field).filter(isTyped);
+  if (link.name !== now.name || !typed.length) return null;
+  return addressOf(link.name, { ...Object.fromEntries(typed.map((name) => [name, now.params.get(name)])), page: "" }, link.params);
 }
 
 /** Whether the control can show this value. A hand-edited URL may have one that it can't, such as a time for a date. */

@@ -1,5 +1,6 @@
 // Pagination. The address holds `steps`: the cursor of each page visited, so that Previous can go back and a write
-// never repeats or skips a row. A step may also be a page number to start at.
+// never repeats or skips a row. A step may also be a page number to start at. Previous asks for `start~end`, the rows
+// between two cursors, which keeps even the first page as it was.
 
 import { change, changed, current } from "../address.js";
 import { button, h } from "../dom.js";
@@ -21,29 +22,41 @@ const span = ({ offset, results }) => `${number(offset + 1)}–${number(offset +
 /** "21–40 of ", unless the page has all of the list or none. */
 export const range = (page) => page.results.length > 0 && page.results.length < page.total_count && span(page);
 
-/** Return the steps for the previous and next pages, each null if there is no such page. */
-function around(page, steps) {
+const startOf = (step = "1") => (step === "1" ? "" : step.split("~")[0]);
+const isFirstAsItWas = (steps) => steps.at(-1)?.startsWith("~");
+
+function stepsBefore(page, steps) {
+  if (isFirstAsItWas(steps)) return ["1"];
   const at = pageNumber(steps.at(-1));
-  const last = Math.max(1, Math.ceil(page.total_count / page.limit));
-  const before = at ? at > 1 && [Math.min(at - 1, last)] : steps.slice(0, -1);
-  return [before || null, page.has_more ? [...steps, page.next_cursor] : null];
+  if (at) return at > 1 ? [Math.min(at - 1, Math.max(1, Math.ceil(page.total_count / page.limit)))] : null;
+  const start = startOf(steps.at(-2));
+  return [...steps.slice(0, -2), pageNumber(start) ? start : `${start}~${startOf(steps.at(-1))}`];
 }
 
-const whereabouts = (page) => h("span", {}, page.results.length ? [span(page), number(page.total_count)] : "Past the last page");
+/** Return the label and the steps for going back and for going on. Steps are null if there is no such page. */
+const around = (page, steps, [back, onward]) => [
+  [isFirstAsItWas(steps) ? "Show the latest" : back, stepsBefore(page, steps)],
+  [onward, page.has_more ? [...steps, page.next_cursor] : null],
+];
+
+const whereabouts = (page) => h("span", {}, page.results.length ? [span(page), number(page.total_count)] : page.has_more ? "These rows are gone" : "Past the last page");
+
+function pagerOf(page, steps, words, control) {
+  const [before, after] = around(page, steps, words);
+  if (!before[1] && !after[1]) return null;
+  return [control(...before, words[0]), whereabouts(page), control(...after, words[1])];
+}
 
 /** The pager for a view's main list. */
 export function pager(page) {
-  const [before, after] = around(page, current().params.getAll("page"));
-  if (!before && !after) return null;
-  const step = (text, steps) => h("a", { class: "button", href: steps && changed({ page: steps }), "data-key": text }, text);
-  return h("nav", { class: "pager", "aria-label": "Pages" }, step("Previous", before), whereabouts(page), step("Next", after));
+  const link = (text, steps, key) => h("a", { class: "button", href: steps && changed({ page: String(steps) === "1" ? "" : steps }), "data-key": key }, text);
+  const parts = pagerOf(page, current().params.getAll("page"), ["Previous", "Next"], link);
+  return parts && h("nav", { class: "pager", "aria-label": "Pages" }, parts);
 }
 
 /** The pager for one of several lists in a view, with its steps in the parameter `name`. It keeps the scroll position. */
-export function innerPager(page, name, steps, [back, onward] = ["Previous", "Next"]) {
-  const [before, after] = around(page, steps);
-  if (!before && !after) return null;
-  const step = (text, to) =>
-    button(text, () => to && change({ [name]: to }, { replace: true }), { "aria-disabled": String(!to), "data-key": `${text} ${name}` });
-  return h("div", { class: "pager" }, step(back, before), whereabouts(page), step(onward, after));
+export function innerPager(page, name, steps, words = ["Previous", "Next"]) {
+  const step = (text, to, key) => button(text, () => to && change({ [name]: to }, { replace: true }), { "aria-disabled": String(!to), "data-key": `${key} ${name}` });
+  const parts = pagerOf(page, steps, words, step);
+  return parts && h("div", { class: "pager" }, parts);
 }

@@ -10,14 +10,14 @@ export const sideBySide = (names, texts) => compared(...texts).map((words, side)
 
 /** Show both sides of each conflict of a memory. `act(event, action, values)` makes the write that settles them. */
 export function conflictChoices(choices, { id, expected }, act) {
-  return choices.map(({ version, authors, fields }) => {
+  return choices.map(({ version, authors, fields, can_choose: canChoose }) => {
     const names = ["Current", "Other"].map((name, side) => (authors[side] ? `${name}, by ${authors[side]}` : name));
     const use = (text, action, values) => button(text, once((event) => act(event, action, { id, expected, ...values })), { class: "button small", "data-key": `${action} ${version}` });
     return h(
       "section",
       { class: "clash" },
-      Object.entries(fields).map(([name, texts]) => [h("h3", {}, name[0].toUpperCase() + name.slice(1)), sideBySide(names, texts)]),
-      store.may_write && h("p", { class: "actions" }, use("Use the current version", "confirm"), use("Use the other version", "choose", { version })),
+      Object.entries(fields).map(([name, texts]) => [h("h3", { dir: "auto" }, name[0].toUpperCase() + name.slice(1)), sideBySide(names, texts)]),
+      store.may_write && h("p", { class: "actions" }, use("Use the current version", "confirm"), canChoose && use("Use the other version", "choose", { version })),
     );
   });
 }

@@ -4,6 +4,7 @@ import { ask } from "../api.js";
 import { sideBySide } from "../controls/sides.js";
 import { combined } from "../diff.js";
 import { button, h } from "../dom.js";
+import { draftOf, dropDraft, keepDraft } from "../drafts.js";
 import { typeName } from "../format.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
@@ -12,12 +13,29 @@ import { withLineEnds } from "./line-ends.js";
 
 export function editForm(memory, close) {
   const fields = fieldsOf(memory);
-  // The stored version that the user's edits are based on.
-  let base = memory;
-  for (const field of fields) field.control.value = field.loaded = shownValue(field, base);
+  const draft = draftOf(memory);
+  // The stored version that the user's edits are based on. A draft keeps its own, so that a later edit is noticed.
+  let base = { ...memory, ...draft?.base };
+  for (const field of fields) {
+    field.loaded = shownValue(field, base);
+    field.control.value = draft?.typed[field.name] ?? field.loaded;
+  }
+  const changedFields = () => fields.filter((field) => field.control.value !== field.loaded);
+  const remark = h("p", { class: "draft", hidden: !draft }, "This is your unsaved draft. Cancel discards it.");
+
+  function noteInput() {
+    const valuesOf = (valueOf) => Object.fromEntries(changedFields().map((field) => [field.name, valueOf(field)]));
+    const isKept = keepDraft(base, valuesOf(({ control }) => control.value), { ...valuesOf(({ name }) => base[name]), updated_at: base.updated_at });
+    if (!isKept) Object.assign(remark, { hidden: false, textContent: "This draft won't outlast a reload: it has a secret, or the browser can't keep it." });
+  }
+
+  function finish(isSaved) {
+    dropDraft(memory.id);
+    close(isSaved);
+  }
 
   async function submit() {
-    const changed = fields.filter((field) => field.control.value !== field.loaded);
+    const changed = changedFields();
     if (!changed.length) return null;
     const values = Object.fromEntries(changed.map(({ name, control, read }) => [name, read(control.value, base[name])]));
     try {
@@ -27,6 +45,7 @@ export function editForm(memory, close) {
     }
     const latest = await ask("editing", { id: base.id });
     if (latest.id !== base.id) throw new Error(`It has been merged into “${latest.title}”, so nothing is saved. Unmerge it, and save again.`);
+    if (latest.seal !== base.seal) throw new Error("Text has been erased from it for good, so nothing is saved. Cancel, and edit it again.");
     if (latest.deleted_at) throw new Error("It has been deleted, so nothing is saved. Restore it, and save again.");
     const earlier = base;
     base = latest;
@@ -35,7 +54,10 @@ export function editForm(memory, close) {
   }
 
   const [title, content, summary, ...small] = fields.map(({ label, control }) => labelled(label, control));
-  return form({ heading: "Editing", verb: "Save", submit, close }, title, content, summary, h("div", { class: "fields" }, small));
+  const element = form({ heading: "Editing", verb: "Save", submit, close: finish }, title, content, summary, h("div", { class: "fields" }, small), remark);
+  element.classList.toggle("typed", Boolean(draft));
+  element.addEventListener("input", noteInput);
+  return element;
 }
 
 /** Return the form's fields. `show(value)` formats a stored value as text, and `read(text, stored)` parses it back. */
@@ -86,7 +108,12 @@ function combinedItems(before, theirs, mine) {
 function bothEdits(clashes, latest, earlier) {
   const { author } = latest;
   const clash = ({ label, name, control, before, loaded: theirs }) => {
-    const choice = (text, change) => button(text, () => [(control.value = change(control.value)), control.focus()]);
+    const choice = (text, change) =>
+      button(text, () => {
+        control.value = change(control.value);
+        control.dispatchEvent(new Event("input", { bubbles: true }));
+        control.focus();
+      });
     const lines = (mine) => combined(before, theirs, mine);
     const items = (mine) => combinedItems(earlier[name], latest[name], listed(mine, [...new Set([...earlier[name], ...latest[name]])])).join(", ");
     const both = { Content: lines, Summary: lines, Tags: items, Files: items }[label];

@@ -6,7 +6,7 @@ import { dismiss } from "../writing.js";
 
 /**
  * Build a form. `submit` performs the write. If it returns content, the form shows that and stays open; otherwise
- * `close` is called. A `warning` marks the write as irreversible. After any input, the form has the class `typed`.
+ * `close(true)` is called. A `warning` marks the write as irreversible. After any input, the form has the class `typed`.
  */
 export function form({ heading, verb, warning, submit, close }, ...fields) {
   const trouble = h("div", { class: "trouble", role: "alert", tabindex: -1 });
@@ -22,7 +22,7 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
     trouble.replaceChildren(...[shown ?? []].flat());
     // Move the focus out of the inputs, so that a second Enter can't resubmit before the message is read.
     if (shown) trouble.focus();
-    else close();
+    else close(true);
   }
 
   /** Make the inputs read-only during a write, since anything typed would be lost when the form closes. */
@@ -33,7 +33,7 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
 
   function onKey({ key, ctrlKey, metaKey, target }) {
     if (key === "Enter" && (ctrlKey || metaKey) && target !== trouble) element.requestSubmit();
-    if (key === "Escape" && !element.matches(".typed")) close();
+    if (key === "Escape" && !element.matches(".typed")) close(false);
   }
 
   const element = h(
@@ -43,7 +43,7 @@ export function form({ heading, verb, warning, submit, close }, ...fields) {
     warning && h("p", {}, warning),
     fields,
     trouble,
-    h("p", { class: "actions" }, send, button("Cancel", close)),
+    h("p", { class: "actions" }, send, button("Cancel", () => close(false))),
   );
   return element;
 }

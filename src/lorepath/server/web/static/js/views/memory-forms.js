@@ -1,17 +1,36 @@
 // Manages the form that is open on a memory. A form with unsaved input survives navigating away and back.
 
-import { change } from "../address.js";
+import { change, parsed } from "../address.js";
+import { dropDraft, isErased } from "../drafts.js";
 import { editForm } from "../forms/edit.js";
 import { linkForm, mergeForm, redactForm } from "../forms/others.js";
 import { store } from "../store.js";
+import { returnWithWrites, tell } from "../writing.js";
 
 const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
 // The open forms and drafts, keyed by "<kind> <memory id>".
 const forms = new Map();
+// For each edit form, the id and the seal of the memory as it was opened.
+const opened = new WeakMap();
 
 addEventListener("beforeunload", (event) => {
   if ([...forms].some(([name, form]) => name.startsWith("edit ") && form.matches(".typed"))) event.preventDefault();
 });
+
+/** Close the edit forms whose memory has been redacted or purged, since they may hold the erased text. */
+export function closeErasedForms() {
+  const check = async ([name, form]) => {
+    if (!opened.has(form) || !(await isErased(opened.get(form)))) return;
+    dropDraft(opened.get(form).id);
+    forms.delete(name);
+    form.remove();
+    if (form.matches(".typed")) tell("Your unsaved edit was discarded.", "Its memory has been redacted or purged.");
+  };
+  return Promise.all([...forms].map(check));
+}
+
+/** Whether closing the edit form ends an errand from Review. One that was opened only here leaves the reader here on Cancel. */
+const returnsToReview = (isSaved) => history.state?.from === "review" && (isSaved || parsed(history.state.firstAddress).params.has("do"));
 
 /**
  * Show a form. `id` is the memory that the user opened. After a merge, `memory` is the survivor, and a
@@ -23,15 +42,19 @@ export function showForm(region, kind, id, memory) {
     const staysOpen = other === name && region.contains(form);
     if (!staysOpen && !form.matches(".typed")) forms.delete(other);
   }
-  const close = () => {
+  const close = (isSaved) => {
     const isShown = forms.get(name)?.isConnected;
     forms.delete(name);
     if (!isShown) return;
     document.querySelector(`[data-key=${kind}]`)?.focus();
     change({ do: "" }, { replace: true });
+    if (kind === "edit" && returnsToReview(isSaved)) returnWithWrites();
   };
   const isPossible = store.may_write && FORMS.has(kind) && (!memory.is_mirrored || kind === "link");
-  if (isPossible && !forms.has(name)) forms.set(name, FORMS.get(kind)(memory, close));
+  if (isPossible && !forms.has(name)) {
+    forms.set(name, FORMS.get(kind)(memory, close));
+    if (kind === "edit") opened.set(forms.get(name), { id: memory.id, seal: memory.seal });
+  }
   const form = forms.get(name);
   region.hidden = !form;
   if (form === region.firstChild) return;

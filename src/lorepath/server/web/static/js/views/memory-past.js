@@ -71,7 +71,7 @@ function revisionRow(row, memory) {
     diffOf(diff),
     memory.taken_in.filter((other) => other.revision === revision).map(mergeLine),
     store.may_write && undoLine(row, memory),
-    revision < memory.revision && !memory.is_mirrored && wayBack(row, memory),
+    revision < memory.revision && !memory.is_mirrored && !memory.deleted_at && wayBack(row, memory),
   );
 }
 

@@ -1,16 +1,17 @@
 // One memory in full, beside the drawing of its neighbourhood. The `do` parameter names the open form.
 
-import { addressOf, change } from "../address.js";
+import { addressOf, change, changed } from "../address.js";
 import { ask, glance } from "../api.js";
 import { memoryLink, projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { conflictChoices } from "../controls/sides.js";
 import { button, h, setTitle } from "../dom.js";
+import { hasDraft } from "../drafts.js";
 import { number, trailOf } from "../format.js";
 import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
 import { contents, findPlace, marker, rendered } from "../text.js";
-import { actionButton, attempt, once } from "../writing.js";
+import { actionButton, attempt, mayRemove, once, reportRefusal } from "../writing.js";
 import { showForm } from "./memory-forms.js";
 import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
@@ -28,13 +29,14 @@ export function memoryView() {
   const article = h("article", {});
   const neighbourhood = new Neighbourhood();
   const layout = h("div", { class: "memory" }, header, working, article, neighbourhood.element);
+  const fate = h("div", { class: "fate", role: "status" });
   const element = h("section", {});
   // The full id, once it is known. A title or id prefix may stop matching after a change.
   let id = null;
 
   /** If loading fails while a form has unsaved input, keep the current layout instead of showing the error. */
   const buildOrStay = (params, signal) =>
-    build(params, signal).catch((error) => (working.querySelector(".typed") && layout.isConnected ? layout : Promise.reject(error)));
+    build(params, signal).catch((error) => (working.querySelector(".typed") && layout.isConnected ? [fate, layout] : Promise.reject(error)));
 
   async function build(params, signal) {
     // The heading that a link leads to may be anywhere in the text.
@@ -48,13 +50,14 @@ export function memoryView() {
     const isDrawn = card && params.get("do") !== "edit";
     layout.classList.toggle("wordy", isWordy);
     neighbourhood.element.hidden = !isDrawn;
-    put(header, heading({ ...card, ...memory }, id, mark));
+    put(fate, fateNote(memory, id));
+    put(header, heading({ ...card, ...memory }, params, mark));
     // Only the edit form gets the text as it is stored, with any secret in it.
     const isEdited = store.may_write && params.get("do") === "edit";
     showForm(working, params.get("do"), id, isEdited ? await ask("editing", { id }, signal) : memory);
     const drawn = isDrawn && neighbourhood.show(card, isNarrow, params, signal);
     await Promise.all([load(article, signal, () => body(memory, params, mark, signal)), drawn]);
-    return layout;
+    return [fate, layout];
   }
 
   setTitle("Memory");
@@ -69,9 +72,8 @@ export function memoryView() {
   };
 }
 
-function heading(memory, askedId, mark) {
+function heading(memory, params, mark) {
   const marks = [projectLink(memory.project), ...standingMarks(memory)].filter(Boolean);
-  const takenIn = memory.taken_in.find(({ id }) => id === askedId);
   const [mainActions, otherActions] = toolbars(actions(memory));
   return [
     otherActions,
@@ -79,8 +81,7 @@ function heading(memory, askedId, mark) {
     h("h1", { class: memory.title.length > 90 && "long", dir: "auto" }, mark(memory.title)),
     memory.summary && h("p", { class: "summary", dir: "auto" }, mark(memory.summary)),
     marks.length + memory.tags.length > 0 && h("p", { class: "tags" }, marks, tagLinks(memory.tags)),
-    takenIn && h("p", { class: "note" }, h("bdi", {}, takenIn.name), " was merged into this memory."),
-    memory.deleted_at && deletedNote(memory),
+    store.may_write && params.get("do") !== "edit" && hasDraft(memory.id) && h("p", { class: "note" }, "You have an unsaved edit of it. ", h("a", { href: changed({ do: "edit" }) }, "Open the draft")),
     staleNote(memory),
     memory.to_release && h("p", { class: "note" }, `A sync does not send ${memory.to_release.what}.`),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} ${memory.conflict_choices.length ? "Choose a version, or edit it." : "Edit or confirm it."}`),
@@ -90,15 +91,19 @@ function heading(memory, askedId, mark) {
   ];
 }
 
-function deletedNote({ deleted_at: at, argument, restore_first: first }) {
-  const wayBack = first ? [" To bring it back, first restore ", memoryLink(first.id, first.name), "."] : !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)];
-  return h("p", { class: "deleted note bad" }, "This memory was deleted on ", time(at), ".", wayBack);
+/** Say that the memory that was opened is deleted or merged. It stays in sight however far the reader has scrolled. */
+function fateNote({ id, taken_in: merged, deleted_at: at, argument, survivor, survivor_comes_first: isBlocked }, askedId) {
+  const takenIn = merged.find((other) => other.id === askedId);
+  if (!at) return id !== askedId && h("p", { class: "note" }, h("bdi", {}, takenIn?.name ?? "The memory that you opened"), " was merged into this memory.");
+  const link = () => memoryLink(survivor.id, survivor.name);
+  const wayBack = isBlocked ? [" To bring it back, first restore ", link(), "."] : !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)];
+  return h("p", { class: "deleted note bad" }, "This memory was ", survivor ? ["merged into ", link()] : "deleted", " on ", time(at), ".", wayBack);
 }
 
 function actions(memory) {
   const { id, status, updated_at: expected } = memory;
   const opener = (text, kind) => store.may_write && button(text, () => change({ do: kind }, { replace: true }), { "data-key": kind });
-  if (memory.deleted_at) return [!memory.restore_first && actionButton("Restore", "restore", { ids: [id] }, { "data-key": "delete" }), opener("Redact", "redact")];
+  if (memory.deleted_at) return [!memory.survivor_comes_first && actionButton("Restore", "restore", { ids: [id] }, { "data-key": "delete" }), opener("Redact", "redact")];
   const paths = ["from", "to"].map((end) => h("a", { class: "button", href: addressOf("paths", { [end]: id }) }, `Paths ${end} here`));
   if (memory.is_mirrored) return [opener("Link", "link"), paths];
   const [finish, next] = status === "done" ? ["Reopen", "open"] : ["Done", "done"];
@@ -110,9 +115,13 @@ function actions(memory) {
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
-    actionButton("Delete", "delete", { ids: [id], expected: { [id]: expected } }, { "data-key": "delete" }),
+    store.may_write && button("Delete", once(() => remove(memory)), { "data-key": "delete" }),
     paths,
   ];
+}
+
+async function remove({ id, updated_at: expected }) {
+  if (await mayRemove(id, "Delete").catch(reportRefusal)) attempt("delete", { ids: [id], expected: { [id]: expected } });
 }
 
 function share({ id, updated_at: expected, to_release: { what, is_out_of_sight: isOutOfSight } }) {
@@ -123,7 +132,7 @@ async function body(memory, params, mark, signal) {
   const isLive = !memory.deleted_at;
   const [links, revisions, history] = await Promise.all([
     isLive && linkSections(memory, params, signal),
-    isLive && memory.revision > 1 && revisionsSection(memory, params, signal),
+    memory.revision > 1 && revisionsSection(memory, params, signal),
     isLive && historySection(memory, params, signal),
   ]);
   const about = [

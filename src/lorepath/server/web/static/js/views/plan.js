@@ -14,6 +14,7 @@ import { load, state } from "../states.js";
 import { loopFigures } from "./loops.js";
 
 const PAGE_SIZE = 40;
+const FINDS_WORK = "Find looks only in tasks and problems, unless Show is All types.";
 
 export function planView() {
   const goal = new Picker("Goal", { onPick: (id) => change({ goal: id, page: "" }), placeholder: "All open work" });
@@ -35,7 +36,8 @@ export function planView() {
     const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), count), ". An arrow points from a blocker to the task that waits for it."];
     const scope = ["goal", "project", "find", "all", "page"].map((name) => params.getAll(name));
     stage.show(drawPlan(page.results), caption, "Plan", JSON.stringify(scope));
-    return [deadlocks(page, params), stage.element, stages(page.results), pager(page)];
+    const hint = params.get("find") && !params.get("all") && h("p", { class: "quiet" }, `${FINDS_WORK} `, allTypes("Look in all types"));
+    return [deadlocks(page, params), hint, stage.element, stages(page.results), pager(page)];
   }
 
   return {
@@ -77,9 +79,11 @@ function deadlocks({ loops: first, loops_total: count }, params) {
   return h("section", { class: "stuck-work" }, h("h2", {}, `${heading}: each waits for the next, so none can start`), loopFigures(first, params));
 }
 
+const allTypes = (text) => h("a", { class: "button", href: changed({ all: 1, page: "" }) }, text);
+
 function nothingOpen({ note }, params) {
-  if (params.get("find")) return state("lost", "Nothing matches", "No open work here has these words.");
+  const isWorkOnly = !params.get("all");
+  if (params.get("find")) return state("lost", "Nothing matches", `No open work here has these words. ${isWorkOnly ? FINDS_WORK : ""}`, isWorkOnly && allTypes("Look in all types"));
   const usual = "Tasks and unsolved problems are listed here, in the order of their DEPENDS_ON, REQUIRES and BLOCKS links.";
-  const allTypes = !params.get("all") && h("a", { class: "button", href: changed({ all: 1, page: "" }) }, "Order all types, as for an imported list");
-  return state("tree", "Nothing is open", note ?? usual, allTypes);
+  return state("tree", "Nothing is open", note ?? usual, isWorkOnly && allTypes("Order all types, as for an imported list"));
 }

@@ -83,7 +83,20 @@ function filterFields() {
     dateField("Created after", "after"),
     dateField("Created before", "before"),
     choiceField("Match", "match", [["", "Words"], ["strict", "Exact text"], ["fuzzy", "Allow a typo"]]),
+    orderField(),
   );
+}
+
+/** The usual order depends on whether there is a query, and its option says which it is. */
+function orderField() {
+  const { element, show } = choiceField("Order", "order", [["", ""], ["newest", "Newest first"]]);
+  return {
+    element,
+    show(params) {
+      element.querySelector("option").textContent = params.get("q")?.trim() ? "Best match first" : "Most important first";
+      show(params);
+    },
+  };
 }
 
 function moveByArrows(event, stops) {
@@ -135,7 +148,7 @@ function noMatch(query, filtered) {
     "lost",
     "Nothing matches",
     filtered ? "No memory matches these filters." : "No title, text or tag has these words.",
-    filtered && link("Clear the filters", addressOf("search", { q: query })),
+    filtered && link("Clear the filters", addressOf("search", { q: query, order: current().params.get("order") })),
     query && current().params.get("match") !== "fuzzy" && link("Allow a typo", changed({ match: "fuzzy" })),
   );
 }
