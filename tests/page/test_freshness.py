@@ -242,13 +242,23 @@ def test_removing_a_memory_on_a_cycle_asks_first(page, graph, expect):
     page.goto("/#/memory?id=other&do=merge")
     page.get_by_label("Other memory", exact=True).fill("b")
     press(page, "Merge them")
-    expect(page.locator(".trouble")).to_contain_text("Nothing was merged")
+    expect(page.locator(".trouble")).to_contain_text("is on a cycle")
     page.goto("/#/review")
     press(page.locator("[data-anchor='new c']"), "Delete")
     press(page.locator("[data-anchor='new z']"), "Delete")
     expect(page.locator("#outcome")).to_contain_text("Deleted 'z'")
     assert ["can't be fully undone" in question for question in questions] == [True] * 3
     assert ids(graph.deleted()) == ["z"]
+
+
+def test_the_warning_about_a_cycle_comes_true(page, graph, expect):
+    load(graph, links=chain([*"abca"]))
+    page.goto("/#/memory?id=a")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete")
+    press(page, "Undo")
+    expect(page.locator("#outcome")).to_contain_text("Undone in part")
+    assert (ids(graph.deleted()), graph.relationships().total_count) == ([], 2)
 
 
 def edit_link(context):

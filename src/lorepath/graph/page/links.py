@@ -1,10 +1,11 @@
 """Link lists for the web page: a memory's links, and the links to remove to break a cycle."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from lorepath.algorithms.cycles import cuts, guard, orders
+from lorepath.algorithms.cycles import cuts, guard, loops, orders, parts
 from lorepath.algorithms.traversal.frontier import Subgraph
 from lorepath.domain.records import LinkRecord
 from lorepath.graph import Graph
@@ -41,7 +42,9 @@ def page(
     with Internals(graph).snapshot() as store:
         ref = names.resolve(store, memory)
         found = relationships.page(store, ref, request, "current", direction)
-        found.results = [*_described(graph, store, found.results)]
+        found.results = [
+            *_described(store, found.results, partial(_final_of, graph, store, ref.key))
+        ]
         return found
 
 
@@ -62,9 +65,14 @@ def openings(graph: Graph, cycle: Cycle) -> Openings:
         keys = [refs[node.id].key for node in cycle.nodes if node.id in refs]
         ring = {near: [far] for near, far in pairwise([*keys, *keys[:1]])}
         own = cuts.of_group(store, order, ring, NOW)
-        # The links of a cycle of one type need no search to tell that they are on one.
-        describe = partial(_described, graph, store, on_cycle=cycle.type not in across_types)
-        return Openings(describe(own), describe(cycle.cuts or []))
+
+        def final(records: list[LinkRecord]) -> list[LinkRecord]:
+            if cycle.type in across_types:
+                return [one for one in records if _final_of(graph, store, one.source, [one])]
+            # The links of a cycle of one type need no search to tell that they are on one.
+            return [] if Internals(graph).cycle_rule == "allow" else records
+
+        return Openings(_described(store, own, final), _described(store, cycle.cuts or [], final))
 
 
 def ends_for_good(graph: Graph, link: Relationship) -> bool:
@@ -80,31 +88,43 @@ def ends_for_good(graph: Graph, link: Relationship) -> bool:
         return links.closes_cycle(store, source, link.type, target, internals.cycle_rule)
 
 
-def on_cycles(graph: Graph, ids: list[str]) -> list[str]:
-    """Return the memories that would lose a link on being restored, since it closes a cycle."""
+def first_on_a_cycle(graph: Graph, ids: list[str]) -> Node | None:
+    """Return a memory that would lose a link on being restored, since that closes a cycle."""
     internals = Internals(graph)
-    with internals.timed_snapshot() as store:
-        keys = {ref.key: id for id, ref in store.find(ids).items()}
-        own: dict[int, list[LinkRecord]] = {key: [] for key in keys}
-        for link in store.links(keys, "current"):
-            for key in keys.keys() & link.ends if not link.owner else ():
-                own[key].append(link)
-        whole, rule = Subgraph(store), internals.cycle_rule
-        return [keys[key] for key, its in own.items() if guard.refused(whole, rule, key, its)]
+    with internals.snapshot() as store:
+        for ref in store.find(ids).values():
+            own = [link for link in store.links([ref.key], "current") if not link.owner]
+            if guard.refused(Subgraph(store), internals.cycle_rule, ref.key, own):
+                return Node.of(ref)
+    return None
+
+
+def _final_of(graph: Graph, store: Store, key: int, own: list[LinkRecord]) -> list[LinkRecord]:
+    """Return those of a memory's links that the cycle rule would refuse, by one search per type."""
+    rule = Internals(graph).cycle_rule
+    final = guard.refused(Subgraph(store), rule, key, own)
+    if rule == "strict" and parts.are_used(store):
+        # A loop through what a part inherits can be looked for only link by link.
+        for link in (one for one in own if one.type in orders.WAITING.types and one not in final):
+            ends = store.refs(link.ends)
+            if loops.closed_by(store, ends[link.source], link.type, ends[link.target]):
+                final.append(link)
+    return final
 
 
 def _described(
-    graph: Graph, store: Store, shown: list[Relationship], *, on_cycle: bool = False
+    store: Store,
+    shown: list[Relationship],
+    final_among: Callable[[list[LinkRecord]], list[LinkRecord]],
 ) -> list[Link]:
-    is_refused = on_cycle and Internals(graph).cycle_rule != "allow"
     records = store.links_by_id([link.id for link in shown])
     owners = store.find({record.owner for record in records.values() if record.owner})
+    final = {one.id for one in final_among([one for one in records.values() if not one.owner])}
     links = [Link(**vars(link)) for link in shown if link.id in records]
     for link in links:
         record = records[link.id]
         link.evidence = record.evidence
+        link.ends_for_good = link.id in final
         if owner := owners.get(record.owner or ""):
             link.owner, link.owner_type = Node.of(owner), owner.type
-        if not record.owner:
-            link.ends_for_good = is_refused or ends_for_good(graph, link)
     return links

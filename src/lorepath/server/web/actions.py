@@ -27,6 +27,10 @@ class Done(NamedTuple):
     is_final: bool = False
 
 
+class Unconfirmed(ValidationError):
+    """A warning. The page asks, and sends the action again with `is_confirmed`."""
+
+
 Action = Callable[[Graph, Given], Done]
 
 
@@ -48,9 +52,12 @@ def _undo(graph: Graph, given: Given) -> Done:
     if not isinstance(listed, list) or not listed:
         raise ValidationError("changes must be a list of the changes to undo.")
     changes = {validate.integer(at, "A change", 0, 2**62) for at in listed}
-    internals = Internals(graph)
+    view, made = recording(graph)
+    internals = Internals(view)
     internals.refuse_if_edited(given.get("expected", {}))
-    return _undone(internals.undo(internals.author, min(changes), only=changes))
+    return _undone(
+        internals.undo(internals.author, min(changes), only=changes), has_written=bool(made)
+    )
 
 
 def _undo_edit(graph: Graph, given: Given) -> Done:
@@ -59,9 +66,9 @@ def _undo_edit(graph: Graph, given: Given) -> Done:
     return done._replace(said=f"Undid the edit of revision {revision}.")
 
 
-def _undone(result: Undone) -> Done:
+def _undone(result: Undone, *, has_written: bool = False) -> Done:
     reasons = sentences(*dict.fromkeys(change.reason for change in result.left))
-    if not result.changes:
+    if not result.changes and not has_written:
         raise ValidationError(reasons or "There is no such change of yours to undo.")
     return Done("Undone in part." if reasons else "Undone.", reasons)
 
@@ -110,10 +117,19 @@ def _share(graph: Graph, given: Given) -> Done:
     return Done(f"Shared {quoted(memory.title)} as it is now.", memory.note)
 
 
+def _to_remove(graph: Graph, given: Given) -> list[str]:
+    """Return the ids to delete or merge away, once the user knows of any that is on a cycle."""
+    ids = validate.strings(given["ids"], "ids")
+    if not given.get("is_confirmed") and (memory := links.first_on_a_cycle(graph, ids)):
+        raise Unconfirmed(
+            f"{quoted(memory.name)} is on a cycle, so this can't be fully undone: it would come "
+            "back without a link of that cycle."
+        )
+    return ids
+
+
 def _delete(graph: Graph, given: Given) -> Done:
-    result = Internals(graph).delete(
-        validate.strings(given["ids"], "ids"), given.get("expected", {})
-    )
+    result = Internals(graph).delete(_to_remove(graph, given), given.get("expected", {}))
     return Done(f"Deleted {_named([node.name for node in result.memories])}.", result.note)
 
 
@@ -128,7 +144,7 @@ def _restore(graph: Graph, given: Given) -> Done:
 
 
 def _merge(graph: Graph, given: Given) -> Done:
-    result = graph.merge(given["into"], given["ids"])
+    result = graph.merge(given["into"], _to_remove(graph, given))
     said = f"Merged {_named([node.name for node in result.merged])} into {quoted(result.title)}."
     return Done(said, sentences(result.note, _refused(result.refused)))
 

@@ -223,10 +223,6 @@ def _seal(graph: Graph, params: Question) -> Json:
     return {"seal": drafts.current_seal(graph, params.required("id"))}
 
 
-def _on_cycles(graph: Graph, params: Question) -> Json:
-    return {"ids": links.on_cycles(graph, params.texts("id"))}
-
-
 def _links(graph: Graph, params: Question) -> Json:
     request = params.request()
     direction: Direction = "in" if params.flag("back") else "out"
@@ -347,11 +343,7 @@ def _changes(graph: Graph, params: Question) -> Json:
 def _review(graph: Graph, params: Question) -> Json:
     kind = validate.choice(params.required("kind"), "kind", tuple(review.PILES))
     pile = review.PILES[kind](graph, params.text("project") or None)
-    ids = [hit.id for item in pile.items for hit in item.memories]
-    return pile._asdict() | {
-        "items": list(map(_item, pile.items)),
-        "on_cycles": links.on_cycles(graph, ids) if params.may_write else [],
-    }
+    return pile._asdict() | {"items": list(map(_item, pile.items))}
 
 
 def _item(item: review.Item) -> Json:
@@ -381,7 +373,6 @@ ANSWERS: dict[str, Callable[[Graph, Question], Json]] = {
     "memory": _memory,
     "editing": _editing,
     "seal": _seal,
-    "on_cycles": _on_cycles,
     "glance": _glance,
     "related": _related,
     "links": _links,

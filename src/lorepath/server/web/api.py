@@ -17,7 +17,7 @@ from lorepath.base.text import masked_json
 from lorepath.errors import ConflictError, CycleError, LorepathError, NotFoundError, ValidationError
 from lorepath.server.access import Access, author
 from lorepath.server.service import Service
-from lorepath.server.web.actions import ACTIONS
+from lorepath.server.web.actions import ACTIONS, Unconfirmed
 from lorepath.server.web.answers import ANSWERS, LABELS, Json, Question, Unmasked
 
 _NO_ROUTE = {"error": "The page has no such route."}
@@ -83,6 +83,8 @@ def _respond(run: Callable[[], Json]) -> Response:
         return _json(run())
     except CycleError as error:
         return _json({"error": str(error), "cycle": error.cycle}, HTTPStatus.BAD_REQUEST)
+    except Unconfirmed as error:
+        return _json({"error": str(error), "is_warning": True}, HTTPStatus.BAD_REQUEST)
     except LorepathError as error:
         return _json({"error": str(error)}, _status(error))
 

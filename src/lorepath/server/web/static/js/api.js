@@ -9,11 +9,11 @@ const IDS_PER_REQUEST = 100;
 export class Refusal extends Error {
   /**
    * `status` is 0 if the server did not respond. `cycle` has the memory ids of the cycle that a link
-   * would have closed.
+   * would have closed. `isWarning` means that the write may be confirmed and sent again.
    */
-  constructor(message, status, cycle = null) {
+  constructor(message, status, { cycle = null, is_warning: isWarning = false } = {}) {
     super(message);
-    Object.assign(this, { status, cycle });
+    Object.assign(this, { status, cycle, isWarning });
   }
 }
 
@@ -30,7 +30,7 @@ async function request(route, options) {
   if (!response) throw new Refusal("The server has stopped, or can't be reached. Start it with `lorepath view`.", 0);
   if (response.status === 401) throw new Refusal("Reload the page, and give the server's token as the password.", 401);
   if (response.ok && body) return body;
-  throw new Refusal(body?.error ?? `The server answered with status ${response.status}.`, response.status, body?.cycle);
+  throw new Refusal(body?.error ?? `The server answered with status ${response.status}.`, response.status, body ?? {});
 }
 
 /** Fetch the card data of these memories, as a map by id. With `beside`, each has its `relations` to that memory. */

@@ -1,6 +1,6 @@
 // Writes to the store, and the status bar that reports the last write and offers Undo.
 
-import { ask, send } from "./api.js";
+import { send } from "./api.js";
 import { button, h } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { withCommands } from "./states.js";
@@ -32,14 +32,15 @@ function report(said, notes, action) {
   dispatchEvent(new Event("written"));
 }
 
-export function reportRefusal(error) {
+function reportRefusal(error) {
   report("That was not done.", [reasonOf(error)]);
   refusals.push(reasonOf(error));
   return false;
 }
 
 async function perform(action, values, stack, onAnswer) {
-  const done = await send(action, values).finally(onAnswer);
+  const insist = (error) => (error.isWarning && confirm(`${error.message} Go on?`) ? send(action, { ...values, is_confirmed: true }) : Promise.reject(error));
+  const done = await send(action, values).catch(insist).finally(onAnswer);
   stack.push(done);
   report(done.said, [done.note], done.undo && button("Undo", once(() => inTurn(done, () => takeBack(done, stack)))));
 }
@@ -105,14 +106,6 @@ export function forgetWrites() {
 export function returnWithWrites() {
   isCarriedOver = true;
   history.back();
-}
-
-export const cycleWarning = (subject) => `${subject} is on a cycle, so this can't be fully undone: it would come back without a link of that cycle.`;
-
-/** Ask before deleting a memory, or merging it away, if it is on a cycle. */
-export async function mayRemove(id, verb) {
-  const { ids } = await ask("on_cycles", { id });
-  return !ids.length || confirm(`${cycleWarning("That memory")} ${verb} it all the same?`);
 }
 
 /** Wrap a listener to ignore the second click of a double click, which may land on content that the first one loaded. */

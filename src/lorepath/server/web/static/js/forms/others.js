@@ -5,7 +5,7 @@ import { Picker } from "../controls/picker.js";
 import { h } from "../dom.js";
 import { drawRing } from "../drawing/loop.js";
 import { store } from "../store.js";
-import { mayRemove, write } from "../writing.js";
+import { write } from "../writing.js";
 import { choices, form, labelled, textBox } from "./form.js";
 import { withLineEnds } from "./line-ends.js";
 
@@ -43,12 +43,7 @@ function refusedCycle(type, memories) {
 export function mergeForm(memory, close) {
   const other = new Picker("Other memory", { neverGuesses: true });
   const lead = h("p", {}, "This memory stays, and gains the other's links, tags and any text that differs.");
-
-  async function submit() {
-    const id = await picked(other);
-    return (await mayRemove(id, "Merge")) ? write("merge", { into: memory.id, ids: [id] }) : h("p", { class: "note" }, "Nothing was merged.");
-  }
-
+  const submit = async () => write("merge", { into: memory.id, ids: [await picked(other)] });
   return form({ heading: "Merge another into this", verb: "Merge them", submit, close }, lead, other.element);
 }
 

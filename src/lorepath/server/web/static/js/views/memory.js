@@ -11,7 +11,7 @@ import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
 import { contents, findPlace, marker, rendered } from "../text.js";
-import { actionButton, attempt, mayRemove, once, reportRefusal } from "../writing.js";
+import { actionButton, attempt, once } from "../writing.js";
 import { showForm } from "./memory-forms.js";
 import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
@@ -115,13 +115,9 @@ function actions(memory) {
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
-    store.may_write && button("Delete", once(() => remove(memory)), { "data-key": "delete" }),
+    actionButton("Delete", "delete", { ids: [id], expected: { [id]: expected } }, { "data-key": "delete" }),
     paths,
   ];
-}
-
-async function remove({ id, updated_at: expected }) {
-  if (await mayRemove(id, "Delete").catch(reportRefusal)) attempt("delete", { ids: [id], expected: { [id]: expected } });
 }
 
 function share({ id, updated_at: expected, to_release: { what, is_out_of_sight: isOutOfSight } }) {

@@ -10,7 +10,7 @@ import { button, h, setTitle } from "../dom.js";
 import { number } from "../format.js";
 import { load, withCommands } from "../states.js";
 import { store } from "../store.js";
-import { actionButton, attempt, cycleWarning, once, tell } from "../writing.js";
+import { actionButton, attempt, once, tell } from "../writing.js";
 
 // By kind of pile: its heading, and the help line that explains its buttons.
 const PILES = {
@@ -114,7 +114,7 @@ function press(event) {
   place.isUnasked = false;
 }
 
-function pile(kind, { items, total, note, watermark, on_cycles: onCycles }, project) {
+function pile(kind, { items, total, note, watermark }, project) {
   const [heading, meaning] = PILES[kind];
   const keepAll = kind === "new" && total > 0 && actionButton(`Keep all ${number(total)}`, "keep_all_new", { project, watermark }, { class: "button small" });
   return h(
@@ -123,12 +123,12 @@ function pile(kind, { items, total, note, watermark, on_cycles: onCycles }, proj
     h("header", {}, h("h2", {}, `${heading} `, h("span", { class: "count" }, number(total))), keepAll),
     note && h("p", { class: "quiet" }, withCommands(note)),
     total > 0 && store.may_write && h("p", { class: "quiet" }, meaning),
-    h("ol", {}, items.map((item) => row(kind, item, onCycles))),
+    h("ol", {}, items.map((item) => row(kind, item))),
     total > items.length && h("p", { class: "quiet" }, `And ${number(total - items.length)} more, which appear as you clear these.`),
   );
 }
 
-function row(kind, item, onCycles) {
+function row(kind, item) {
   const [{ id }] = item.memories;
   const name = `${kind} ${id}`;
   const choice = ([key, [text, act]]) => act && button(text, once(act), { "aria-keyshortcuts": key, "data-key": `${text} ${name}` });
@@ -137,7 +137,7 @@ function row(kind, item, onCycles) {
     { "data-anchor": name, "data-id": id, inert: finished.has(name) },
     item.memories.map((hit) => summary(hit, name, item)),
     conflictChoices(item.conflict_choices, { id, expected: item.updated_at[id] }, finish),
-    store.may_write && h("p", { class: "actions" }, Object.entries(choicesFor(kind, item, onCycles)).map(choice)),
+    store.may_write && h("p", { class: "actions" }, Object.entries(choicesFor(kind, item)).map(choice)),
   );
 }
 
@@ -155,22 +155,17 @@ function summary(hit, name, { author, memories, is_deleted: isDeleted, is_mirror
 }
 
 /** Return a row's actions as `[label, handler]` by shortcut key. A falsy handler means that the action is unavailable. */
-function choicesFor(kind, { memories, ticket, updated_at: expected, is_deleted: isDeleted, is_mirrored: isMirrored }, onCycles) {
+function choicesFor(kind, { memories, ticket, updated_at: expected, is_deleted: isDeleted, is_mirrored: isMirrored }) {
   const [{ id, title }, ...others] = memories;
   const ids = others.map((other) => other.id);
-  const acting = (action, values, ...questions) => {
-    const question = questions.filter(Boolean).join("\n\n");
-    return (event) => (!question || confirm(question)) && finish(event, action, values);
-  };
-  const removed = (kind === "copies" ? others : memories).find((one) => onCycles.includes(one.id));
-  const warning = removed && `${cycleWarning(`“${removed.title}”`)} Go on?`;
+  const acting = (action, values, question) => (event) => (!question || confirm(question)) && finish(event, action, values);
   const keep = ticket ? acting("keep", { ticket }) : acting("confirm", { id, expected: expected[id] });
-  const remove = acting("delete", { ids: [id], expected }, warning);
+  const remove = acting("delete", { ids: [id], expected });
   const erasing = `Erase each secret from “${title}”, its revisions and its links? That can't be undone.`;
   // Ask first: the memories only have similar words, and may be about different things.
-  const deleteCopies = acting("delete", { ids, expected }, `Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`, warning);
+  const deleteCopies = acting("delete", { ids, expected }, `Keep “${title}”, and delete these?\n${others.map((other) => other.title).join("\n")}`);
   if (isMirrored) return { k: ["Keep", ticket && keep] };
-  if (kind === "secrets") return { k: ["Keep", keep], m: ["Redact", acting("redact", { id }, erasing)], d: ["Redact and delete", !isDeleted && acting("redact_and_delete", { id, expected }, erasing, warning)] };
-  if (kind === "copies") return { k: ["Keep", keep], m: ["Merge", acting("merge", { into: id, ids }, warning)], d: ["Delete copies", deleteCopies] };
+  if (kind === "secrets") return { k: ["Keep", keep], m: ["Redact", acting("redact", { id }, erasing)], d: ["Redact and delete", !isDeleted && acting("redact_and_delete", { id, expected }, erasing)] };
+  if (kind === "copies") return { k: ["Keep", keep], m: ["Merge", acting("merge", { into: id, ids })], d: ["Delete copies", deleteCopies] };
   return { k: ["Keep", keep], m: ["Edit", () => (location.hash = addressOf("memory", { id, do: "edit" }))], d: ["Delete", remove] };
 }
