@@ -42,7 +42,7 @@ function topOf(text) {
 }
 
 function visibleTexts(main) {
-  const isInView = (element) => element.getBoundingClientRect().bottom > 0 && !element.matches("figure");
+  const isInView = (element) => element.getBoundingClientRect().bottom > 0 && !element.matches("figure, .fate");
   const accept = (node) => (node instanceof Text || isInView(node) ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_REJECT);
   const walker = document.createTreeWalker(main, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, accept);
   const texts = [];
