@@ -47,7 +47,7 @@ const headingOf = (error) => HEADINGS[error.status] ?? "The store can't be read"
 export const outage = document.querySelector("#outage");
 
 export function showOutage(error) {
-  put(outage, h("p", { class: "note bad" }, h("strong", {}, `${headingOf(error)}, so this may be out of date. `), withCommands(error.message)));
+  put(outage, h("p", { class: "note bad", role: "alert" }, h("strong", {}, `${headingOf(error)}, so this may be out of date. `), withCommands(error.message)));
 }
 
 export function failure(error, retry) {
