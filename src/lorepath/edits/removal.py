@@ -27,19 +27,15 @@ _MOST_NAMED = 10
 
 
 def delete(editor: Editor, ids: list[str], seen: Mapping[str, int] | None = None) -> DeletedMany:
+    """Delete memories, unless one in `seen` no longer has that `updated` time."""
     store = editor.store
 
     def plan() -> tuple[WriteSet, DeletedMany]:
-        refuse_unless_as_seen(store, seen or {})
+        for id, updated in (seen or {}).items():
+            refuse_if_edited(editable(store, id), updated)
         return _plan(editor, [editable(store, id) for id in ids])
 
     return store.write(plan)
-
-
-def refuse_unless_as_seen(store: Store, seen: Mapping[str, int]) -> None:
-    """Raise if one of these memories is gone, or no longer has that `updated` time."""
-    for id, updated in seen.items():
-        refuse_if_edited(editable(store, id), updated)
 
 
 def delete_many(editor: Editor, ids: list[str], filters: Filters, *, dry_run: bool) -> DeletedMany:

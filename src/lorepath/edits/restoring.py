@@ -1,6 +1,5 @@
 """Restoring a deleted memory with its links, and undoing its merge if it was merged."""
 
-import json
 from dataclasses import replace
 
 from lorepath.algorithms.cycles import guard
@@ -57,7 +56,7 @@ def restore(editor: Editor, id: str) -> tuple[Restored, MemoryRecord | None]:
         events = _without_cycles(editor, memory, family, result)
         # The endings come first, so that an undo deletes the memory before it reopens those links.
         event = editor.signer.of_memory("restored", memory, survivor, revising=revising)
-        events.append(event._replace(before=json.dumps({"version": memory.version_id})))
+        events.append(feed.Before(version=memory.version_id).added_to(event))
         writes = WriteSet(memories=list(map(entry, changed)), links=family.changed(), events=events)
         return writes, (result, survivor)
 
@@ -83,13 +82,6 @@ def restore_many(editor: Editor, ids: list[str]) -> list[tuple[Restored, MemoryR
             return len(chain)
 
         return [restore(editor, memory.id) for memory in sorted(memories.values(), key=depth)]
-
-
-def version_restored(event: Event) -> str | None:
-    """Return the id of the version that a restore brought back, if this store recorded it."""
-    return (
-        json.loads(event.before).get("version") if event.before and not event.is_received else None
-    )
 
 
 def _deleted(store: Store, id: str) -> MemoryRecord:

@@ -158,12 +158,16 @@ def how_many(count: int) -> str:
     )
 
 
-def in_store(store: Store, progress: Progress) -> dict[str, str]:
+def in_store(store: Store, progress: Progress, only: set[int] | None = None) -> dict[str, str]:
     """Map memory ids to the kinds of secret they hold, and where. Call it in a snapshot."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
-    total = store.count(EVERY_MEMORY) + store.counts().deleted_memories
+    if only is None:
+        scanned = rows.everything(store)
+        total = store.count(EVERY_MEMORY) + store.counts().deleted_memories
+    else:
+        scanned, total = rows.with_outgoing_links(store, only), len(only)
     done = 0
-    for batch in rows.row_batches(rows.everything(store)):
+    for batch in rows.row_batches(scanned):
         for row in _with_secrets(batch):
             if isinstance(row, LinkRecord):
                 places[row.from_id][f"{kinds(in_history(row))} in a link"] = None

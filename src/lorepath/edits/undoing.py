@@ -169,7 +169,7 @@ class _Undo:
         if (memory := rows.memories_by_id(self._store, [id]).get(id)) is None:
             return None
         history = revisions.history_of(memory, self._store)
-        if recorded := restoring.version_restored(restored):
+        if recorded := Before.of(restored).version:
             earlier = history.ancestors([recorded])
         else:
             earlier = {one.id for one in history.versions if one.time <= restored.at}

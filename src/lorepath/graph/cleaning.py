@@ -110,12 +110,6 @@ class Cleaning(Base):
             raise ValidationError("ids must name at least one memory to delete.")
         return removal.delete(self._editor(), ids, _times_by_id(seen))
 
-    def _refuse_if_edited(self, seen: Mapping[str, Moment]) -> None:
-        from lorepath.edits import removal
-
-        with self._handle.snapshot() as store:
-            removal.refuse_unless_as_seen(store, _times_by_id(seen))
-
     def restore_many(self, ids: Iterable[MemoryName]) -> list[Restored]:
         """Restore several memories at once. See `restore`.
 

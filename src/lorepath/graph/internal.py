@@ -36,6 +36,7 @@ class Internals:
         self.checkouts = graph._at_hand
         self.due_sync = graph._due_sync
         self.sync_if_due = graph._sync_if_due
+        self.filtered = graph._filtered
         self.snapshot = graph._handle.snapshot
         self.timed_snapshot = graph._within_budget
         self.writable_store = graph._handle.writable
@@ -44,7 +45,6 @@ class Internals:
         self.delete = graph._delete_as_seen
         self.masked_revisions = partial(graph._revisions, masks=True)
         self.order = graph._order
-        self.refuse_if_edited = graph._refuse_if_edited
         self.revert = graph._revert
         self.share = graph._share
         self.undo = graph._undo

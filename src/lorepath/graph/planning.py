@@ -163,13 +163,12 @@ class Planning(Base):
         ready: bool = False,
         all_types: bool = False,
         words: str = "",
-        with_cuts: bool = False,
     ) -> WorkOrder:
         from lorepath.algorithms.planning import work_order
 
         def ask(store: Store, where: Filter, _: Checker) -> WorkOrder:
             goal = names.resolve(store, memory) if memory else None
             options = work_order.OrderOptions(goal, ready, all_types, words)
-            return work_order.order(store, options, where, request, with_cuts=with_cuts)
+            return work_order.order(store, options, where, request)
 
         return self._filtered(filters, ask)

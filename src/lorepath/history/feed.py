@@ -36,6 +36,8 @@ class Before(NamedTuple):
     claims: Mapping[str, Any] = MappingProxyType({})
     # Whether it replaced the memory's anchors, which are then in the table `ANCHORS`.
     anchors: bool = False
+    # The id of the version that a restore brought back.
+    version: str | None = None
 
     @staticmethod
     def of(event: Event) -> "Before":

@@ -114,6 +114,13 @@ def everything(store: Store, only: set[int] | None = None) -> Iterator[Row]:
     yield from links(store, "all", only)
 
 
+def with_outgoing_links(store: Store, keys: set[int]) -> Iterator[Row]:
+    """Like `everything` for some memories, but with their links to other memories too."""
+    for batch in memory_batches(store, keys):
+        yield from with_revisions(store, batch)
+        yield from store.links([one.key for one in batch], "all", outgoing_only=True)
+
+
 def apply(store: Store, writes: WriteSet) -> None:
     """Apply a `WriteSet` that does not depend on what the store holds."""
     store.write(lambda: (writes, None))

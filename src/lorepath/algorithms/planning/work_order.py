@@ -25,10 +25,10 @@ from lorepath.search.hits import hits
 from lorepath.search.paging import Pager, PageRequest, ranks
 from lorepath.search.paging.scores import Scores
 from lorepath.stores import claims
-from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, NOW, Filter, Store, View
+from lorepath.stores.protocol import EVERY_MEMORY, NO_TYPES, Filter, Store, View
 
 _PROBLEMS = Filter(memory_types=PROBLEM_TYPES)
-_LOOPS_SHOWN = 10
+LOOPS_SHOWN = 10
 _AWAITED_SHOWN = 100
 
 
@@ -47,32 +47,26 @@ class Plan(NamedTuple):
     # The strongly connected components, whose members wait for each other.
     loops: list[Digraph]
 
+    def oldest_loops_first(self) -> list[Digraph]:
+        return sorted(self.loops, key=lambda group: min(key for key in group if key > 0))
 
-def order(
-    store: Store,
-    options: OrderOptions,
-    where: Filter,
-    request: PageRequest,
-    *,
-    with_cuts: bool = False,
-) -> WorkOrder:
+    def needed_for(self, keys: Iterable[int]) -> set[int]:
+        """Return these keys, and all that they wait for, directly or not."""
+        return _reached(self.arcs.by_waiter(), keys)
+
+
+def order(store: Store, options: OrderOptions, where: Filter, request: PageRequest) -> WorkOrder:
     goal, ready, all_types, words = options
     pager = Pager(store, request, (f"order{words}", goal and goal.id, ready, all_types, where))
     clock = pager.clock()
     open_now = _blockers(store, all_types, pager.watermark)
     if pager.resumed and store.watermark() != pager.watermark:
         blockers, arcs = _as_it_was(store, options, open_now, clock, pager.watermark)
+        plan = _plan(blockers, arcs, goal)
     else:
-        blockers = open_now
-        read = partial(waiting.current_arcs, store)
-        arcs = _arcs(store, read, options, blockers, blockers.intersection)
-    if goal:
-        needed = _reached(arcs.by_waiter(), [goal.key])
-        blockers = blockers & needed
-        arcs = arcs.of(needed if goal.key in blockers else needed - {goal.key})
-    plan = _staged(blockers | {LATER}, arcs)
+        plan = _plan_of(store, options, open_now)
 
-    listed: Collection[int] = blockers & open_now
+    listed: Collection[int] = open_now.intersection(plan.stages)
     if where:
         listed = store.narrow(listed, where)
     if words:
@@ -85,8 +79,7 @@ def order(
     wanted = ranks.wanted(store, Scores(scores), pager)
     shown = rows(store, [rank.key for rank in wanted[: pager.limit]], plan)
     page = pager.page(shown, wanted, len(scores), note=_note(plan))
-    groups = sorted(plan.loops, key=lambda group: min(key for key in group if key > 0))
-    shown_loops = [_loop(store, group, with_cuts=with_cuts) for group in groups[:_LOOPS_SHOWN]]
+    shown_loops = [described(store, group) for group in plan.oldest_loops_first()[:LOOPS_SHOWN]]
     return WorkOrder(**vars(page), loops=shown_loops, loops_total=len(plan.loops))
 
 
@@ -98,13 +91,27 @@ def deadlocks(store: Store, view: View) -> list[Digraph]:
     return _staged(work | {LATER}, arcs).loops
 
 
-def _loop(store: Store, group: Digraph, *, with_cuts: bool) -> Cycle:
-    loop = loops.described(store, WORK, digraph.shortest_cycle(group), group)
-    if with_cuts:
-        from lorepath.algorithms.cycles import cuts
+def current_plan(store: Store, options: OrderOptions) -> Plan:
+    return _plan_of(store, options, _blockers(store, options.all_types, None))
 
-        loop.cuts = cuts.of_group(store, WORK, group, NOW)
-    return loop
+
+def described(store: Store, loop: Digraph) -> Cycle:
+    return loops.described(store, WORK, digraph.shortest_cycle(loop), loop)
+
+
+def _plan_of(store: Store, options: OrderOptions, blockers: set[int]) -> Plan:
+    read = partial(waiting.current_arcs, store)
+    arcs = _arcs(store, read, options, blockers, blockers.intersection)
+    return _plan(blockers, arcs, options.goal)
+
+
+def _plan(blockers: set[int], arcs: Arcs, goal: Ref | None) -> Plan:
+    """Stage the blockers, or only those that the goal needs."""
+    if goal:
+        needed = _reached(arcs.by_waiter(), [goal.key])
+        blockers = blockers & needed
+        arcs = arcs.of(needed if goal.key in blockers else needed - {goal.key})
+    return _staged(blockers | {LATER}, arcs)
 
 
 def _blockers(store: Store, all_types: bool, watermark: int | None) -> set[int]:

@@ -12,8 +12,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from lorepath.exchange.mirrors.notes.markup import match_at, take
 from lorepath.graph.page import rules
-from lorepath.graph.page.rules import line_at, match_at, take
+from lorepath.graph.page.rules import line_at
 
 # A link to the web or to a heading, unless it follows a name as in `handlers[name](event)`.
 _LINK = re.compile(

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from lorepath.base.batches import batched
 from lorepath.graph import Graph
-from lorepath.graph.base import explained
 from lorepath.graph.internal import Internals
 from lorepath.model import Hit, PaginatedResult
 from lorepath.repository.anchors.checker import Checker
 from lorepath.search import browsing, listing
-from lorepath.search.filters import Filters, Reader, read_filters
+from lorepath.search.filters import Filters
 from lorepath.search.hits import hits
 from lorepath.search.paging import Pager, PageRequest
 from lorepath.stores import rows
@@ -25,17 +24,14 @@ def search(
     graph: Graph, query: listing.Query, filters: Filters, request: PageRequest
 ) -> PaginatedResult[Hit]:
     """Return a page of what `Graph.search` finds, newest first."""
-    internals = Internals(graph)
-    with internals.timed_snapshot() as store:
-        at_hand = internals.checkouts(filters.get("project_path"))
-        reader = Reader(store, internals.project, at_hand)
-        where = read_filters(reader, filters)
+
+    def ask(store: Store, where: Filter, _: Checker) -> PaginatedResult[Hit]:
         pager = Pager(store, request, ("newest", query, where))
         if query.phrases:
-            page = _Search(store, query, where, pager).page()
-        else:
-            page = _browse(store, where.replace(watermark=pager.watermark), pager)
-        return explained(Checker(store, at_hand).marked(page), reader, filters)
+            return _Search(store, query, where, pager).page()
+        return _browse(store, where.replace(watermark=pager.watermark), pager)
+
+    return Internals(graph).filtered(filters, ask)
 
 
 class _Search(listing.Search):

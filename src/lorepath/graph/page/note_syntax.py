@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from lorepath.exchange.mirrors.notes import markup
+from lorepath.exchange.mirrors.notes.markup import IN_BRACKETS, match_at, take
 from lorepath.graph.page import rules
-from lorepath.graph.page.rules import match_at, take, wrap
+from lorepath.graph.page.rules import wrap
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _COMMENT_MARK = re.compile(r"\\.|(?<!`)(`+)(?!`).{1,1000}?(?<!`)\1(?!`)|%%")
-_IN_BRACKETS = r"(?:[^\[\]\\]|\\.|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*"
-# The parser's search for a label's end is slow when there is none, so this looks first.
-_LABEL = re.compile(rf"!?\[{_IN_BRACKETS}\]", re.DOTALL)
 _CALL = re.compile(r"(?<=[A-Za-z0-9_\]])\[[^\[\]]*\]\([\w\s,]*\)")
 _HIGHLIGHT = re.compile(
     r"(?<![A-Za-z0-9=])==(?![\s=])(?P<inside>(?:[^=`]|`[^`]*`|=(?!=)){1,2000})(?<!\s)==(?!=)"
@@ -24,7 +23,7 @@ _FOOTNOTE_NAME = r"\[\^([^\s\[\]]{1,100})\]"
 _FOOTNOTE = re.compile(rf"^{_FOOTNOTE_NAME}:", re.MULTILINE)
 _ANY_FOOTNOTE = re.compile(rf"^[ \t>]*{_FOOTNOTE_NAME}:", re.MULTILINE)
 _FOOTNOTE_MARK = re.compile(_FOOTNOTE_NAME)
-_INLINE_FOOTNOTE = re.compile(rf"\^\[(?!\[)(?P<inside>{_IN_BRACKETS})\]")
+_INLINE_FOOTNOTE = re.compile(rf"\^\[(?!\[)(?P<inside>{IN_BRACKETS})\]")
 _BLOCK_ID = re.compile(r"(?:(?<!\S)|(?<=\]\]))\^[A-Za-z0-9-]+$", re.MULTILINE)
 
 
@@ -70,7 +69,7 @@ def _comment_marks(text: str) -> Iterator[int]:
 def _parser() -> MarkdownIt:
     parser = rules.new_parser()
     parser.inline.ruler.at("link", _link)
-    parser.inline.ruler.at("image", _image)
+    parser.inline.ruler.at("image", markup.image)
     for rule in (_highlight, _footnote, _inline_footnote, _block_id):
         parser.inline.ruler.before("link", rule.__name__, rule)
     return parser
@@ -78,12 +77,7 @@ def _parser() -> MarkdownIt:
 
 def _link(state: StateInline, silent: bool) -> bool:
     """The parser's rule, except that a call such as `handlers[name](event)` stays text."""
-    is_possible = match_at(_LABEL, state) and not match_at(_CALL, state)
-    return bool(is_possible) and rules_inline.link(state, silent)
-
-
-def _image(state: StateInline, silent: bool) -> bool:
-    return bool(match_at(_LABEL, state)) and rules_inline.image(state, silent)
+    return not match_at(_CALL, state) and markup.link(state, silent)
 
 
 def _highlight(state: StateInline, silent: bool) -> bool:

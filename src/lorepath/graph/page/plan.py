@@ -4,21 +4,19 @@ A cursor keeps the order that the first page had, so that no row is repeated or 
 row waits for, and the deadlocks, are shown as they are now.
 """
 
-from functools import partial
-
-from lorepath.algorithms.planning import waiting, work_order
-from lorepath.algorithms.planning.work_order import OrderOptions, Plan
+from lorepath.algorithms.cycles import cuts
+from lorepath.algorithms.cycles.orders import WORK
+from lorepath.algorithms.planning import work_order
+from lorepath.algorithms.planning.work_order import LOOPS_SHOWN, OrderOptions, Plan
 from lorepath.algorithms.traversal.digraph import Digraph
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.repository import selecting
-from lorepath.results import WorkOrder
+from lorepath.results import Cycle, WorkOrder
 from lorepath.search import names
 from lorepath.search.filters import Filters
 from lorepath.search.paging import PageRequest
-from lorepath.stores.protocol import Store
-
-_LOOPS_SHOWN = 10
+from lorepath.stores.protocol import NOW, Store
 
 
 def page(
@@ -39,23 +37,18 @@ def page(
         if not request.cursor and not found.loops:
             return found
         options = OrderOptions(names.resolve(store, goal) if goal else None, False, all_types)
-        plan = _now(store, options)
+        plan = work_order.current_plan(store, options)
         _show_current(store, found, plan)
         loops = _loops(store, plan, project, internals.project)
-        found.loops = [work_order._loop(store, one, with_cuts=True) for one in loops[:_LOOPS_SHOWN]]
+        found.loops = [_with_cuts(store, one) for one in loops[:LOOPS_SHOWN]]
         found.loops_total = len(loops)
         return found
 
 
-def _now(store: Store, options: OrderOptions) -> Plan:
-    blockers = work_order._blockers(store, options.all_types, None)
-    read = partial(waiting.current_arcs, store)
-    arcs = work_order._arcs(store, read, options, blockers, blockers.intersection)
-    if goal := options.goal:
-        needed = work_order._reached(arcs.by_waiter(), [goal.key])
-        blockers &= needed
-        arcs = arcs.of(needed if goal.key in blockers else needed - {goal.key})
-    return work_order._staged(blockers | {waiting.LATER}, arcs)
+def _with_cuts(store: Store, loop: Digraph) -> Cycle:
+    cycle = work_order.described(store, loop)
+    cycle.cuts = cuts.of_group(store, WORK, loop, NOW)
+    return cycle
 
 
 def _show_current(store: Store, found: WorkOrder, plan: Plan) -> None:
@@ -70,12 +63,12 @@ def _show_current(store: Store, found: WorkOrder, plan: Plan) -> None:
 
 def _loops(store: Store, plan: Plan, project: str | None, current: str | None) -> list[Digraph]:
     """Return the deadlocks, the project's own first. An asked project has only those in its way."""
-    loops = sorted(plan.loops, key=lambda group: min(key for key in group if key > 0))
+    loops = plan.oldest_loops_first()
     if not loops or not (project or current):
         return loops
     where = selecting.asked_for(store, project or ".", current)
     own = set(store.narrow([key for key in plan.stages if key > 0], where))
     if project:
-        in_the_way = work_order._reached(plan.arcs.by_waiter(), own)
+        in_the_way = plan.needed_for(own)
         loops = [group for group in loops if not in_the_way.isdisjoint(group)]
     return sorted(loops, key=own.isdisjoint)

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from lorepath.exchange.mirrors.notes.markup import parser_for_reading
+from lorepath.exchange.mirrors.notes.markup import match_at, parser_for_reading, take
 
 # The parser drops whatever is nested past its own limit, so lists and quotes stop short of that.
 _DEEPEST = 56
@@ -52,18 +52,6 @@ def restrict(parser: MarkdownIt, name: str, allows: Callable[[StateBlock, int], 
 def line_at(state: StateBlock, line: int) -> str:
     """Return a line without its indentation, or the markers of the blocks that it is in."""
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-
-
-def match_at(pattern: re.Pattern[str], state: StateInline) -> re.Match[str] | None:
-    return pattern.match(state.src, state.pos, state.posMax)
-
-
-def take(state: StateInline, silent: bool, type: str, content: str, end: int) -> bool:
-    """Emit one token for the text up to `end`."""
-    if not silent:
-        state.push(type, "", 0).content = content
-    state.pos = end
-    return True
 
 
 def wrap(

@@ -35,14 +35,14 @@ Action = Callable[[Graph, Given], Done]
 
 
 def _undoable(action: Action) -> Action:
-    """Offer the library's undo of exactly an action's changes, with any arguments that it adds."""
+    """Offer the library's undo of exactly an action's changes."""
 
     def act(graph: Graph, given: Given) -> Done:
         view, changes = recording(graph)
         done = action(view, given)
         if done.is_final or not changes:
             return done
-        return done._replace(undo={"action": "undo", "changes": changes, **(done.undo or {})})
+        return done._replace(undo={"action": "undo", "changes": changes})
 
     return act
 
@@ -54,7 +54,6 @@ def _undo(graph: Graph, given: Given) -> Done:
     changes = {validate.integer(at, "A change", 0, 2**62) for at in listed}
     view, made = recording(graph)
     internals = Internals(view)
-    internals.refuse_if_edited(given.get("expected", {}))
     return _undone(
         internals.undo(internals.author, min(changes), only=changes), has_written=bool(made)
     )
@@ -137,10 +136,7 @@ def _restore(graph: Graph, given: Given) -> Done:
     results = graph.restore_many(given["ids"])
     notes = [sentences(result.note, _refused(result.refused)) for result in results]
     said = f"Restored {_named([result.title for result in results])}."
-    # Its undo deletes them. The library's undo sees no edit by an import, which has no event.
-    restored = (graph.get(result.id, include_relationships=False) for result in results)
-    expected = {memory.id: memory.updated_at.isoformat() for memory in restored}
-    return Done(said, sentences(*dict.fromkeys(notes)), {"expected": expected})
+    return Done(said, sentences(*dict.fromkeys(notes)))
 
 
 def _merge(graph: Graph, given: Given) -> Done:
