@@ -226,7 +226,7 @@ class Duplicates(Result):
 
 
 class Revision(Result):
-    """A version of a memory, and how it differs from the one before."""
+    """A version of a memory, and how it differs from the one that it was made from."""
 
     revision: int
     updated_at: datetime

@@ -97,7 +97,7 @@ def test_neither_delete_nor_an_undo_deletes_a_newer_edit(page, graph, expect):
     load(graph, [memory("a", content="newest", updated_at=datetime.now(UTC).isoformat())])
     assert graph.get("a").content == "newest"
     press(page, "Undo")
-    expect(page.locator("#outcome")).to_contain_text("Someone else has edited it")
+    expect(page.locator("#outcome")).to_contain_text("has changed it since")
     assert graph.get("a").content == "newest"
 
 
@@ -115,6 +115,57 @@ def test_undoing_an_edit_keeps_later_ones_and_going_back_names_them(page, graph,
     press(page, "Undo")
     expect(page.locator("#outcome")).to_contain_text("Undone")
     assert graph.get(id).content == "ONE\ntwo\nthree"
+    expect(bobs).to_contain_text("a later edit made it again")
+
+
+def test_a_sync_changes_neither_whose_diff_is_shown_nor_whose_edit_is_undone(
+    browser, target, tmp_path, expect
+):
+    with ExitStack() as stack:
+        team = Team(tmp_path, stack, target)
+        ada, bob = team.member("ada"), team.member("bob")
+        id = note(ada, content="one\ntwo\nthree").id
+        settle(ada, bob)
+        bob.update(id, content="one\ntwo\nBOB")
+        bob.sync()
+        ada.update(id, content="ADA\ntwo\nthree")
+        url = stack.enter_context(serving("view", "--no-browser", "--db", target))
+        page = stack.enter_context(tab(browser, url))
+        stop_polling(page)
+        page.goto(f"/#/memory?id={id}&revisions=1")
+        expect(page.locator('[data-anchor="revision 2"] ins')).to_have_text(["ADA"])
+        ada.sync()
+        press(page, "Undo this edit")
+        expect(page.locator("#outcome")).to_contain_text("Undid that edit")
+        assert ada.get(id).content == "one\ntwo\nBOB"
+        expect(page.locator('[data-anchor="revision 4"]')).to_contain_text("revisions 2 and 3")
+
+        page.goto("/#/changes?author=ada")
+        page.locator(".feed p > a").first.click()
+        expect(page.locator(".meant h3")).to_contain_text("Revision 3")
+        expect(page.locator(".meant ins")).to_have_text(["ADA"])
+
+
+def test_a_conflict_of_three_names_who_wrote_each_text_and_a_save_says_that_it_settles(
+    browser, target, tmp_path, expect
+):
+    with ExitStack() as stack:
+        team = Team(tmp_path, stack, target)
+        members = {name: team.member(name) for name in ("ada", "bob", "cy")}
+        id = note(members["ada"], content="nobody").id
+        settle(*members.values())
+        for name, member in members.items():
+            member.update(id, content=name)
+        settle(*members.values())
+        url = stack.enter_context(serving("view", "--no-browser", "--db", target))
+        page = stack.enter_context(tab(browser, url))
+        page.goto(f"/#/memory?id={id}")
+        current = page.locator(".clash h4", has_text="Current")
+        expect(current).to_have_text(["Current, by cy"] * 2)
+        press(page, "Edit")
+        page.fill("#form-tags", "other")
+        press(page, "Save")
+        expect(page.locator("#outcome")).to_contain_text("settles its sync conflict")
 
 
 def test_an_edit_that_was_overwritten_or_is_a_merge_offers_no_undo(page, graph, expect):

@@ -13,7 +13,8 @@ from lorepath.stores.protocol import Store, WriteSet
 
 
 class Alternative(NamedTuple):
-    winner: Version
+    # Who wrote the values that the memory has now. None if no one version has them all.
+    current_author: str | None
     loser: Version
     # The values that the memory would now have if the loser had won, where they differ.
     fields: Fields
@@ -45,7 +46,12 @@ def _alternative(history: History, merge: Version) -> Alternative | None:
     current = history.head.fields
     rebased, _ = merge_fields(merge.fields, current, wanted)
     fields = {name: rebased[name] for name in clashes if rebased[name] != current[name]}
-    return Alternative(winner, loser, fields) if fields else None
+    if not fields:
+        return None
+    # A third side, or a later merge, may have replaced the winner's values.
+    sources = [winner._replace(fields=merge.fields), *history.edits_outside(())]
+    alike = (one for one in sources if all(one.fields[name] == current[name] for name in fields))
+    return Alternative(next((one.author for one in alike), None), loser, fields)
 
 
 def choose(editor: Editor, id: str, version: str, expected_updated: int | None) -> memories.Updated:

@@ -61,7 +61,7 @@ def _inverse(history: History, version: Version, parent: Version, current: Field
     # Name the first later edit that conflicts with the inverse by itself.
     for later in history.edits_outside(history.ancestors([version.id])):
         if names := merge_fields(version.fields, parent.fields, later.fields)[1]:
-            number = history.versions.index(later) + 1
+            number = history.number_of(later)
             what = " and ".join(names)
             raise CannotUndo(
                 f"{name_of(later.author)} has changed its {what} since (revision {number})."
@@ -92,7 +92,9 @@ class _OtherEdits:
                 after.add(one.id)
         for other in self._edits:
             if other.id in after and self._has_change(other, version, parent):
-                raise CannotUndo(f"{name_of(other.author)} has already undone it.")
+                is_back = self._has_change(history.head, parent, version)
+                since = ", and a later edit made it again" if is_back else ""
+                raise CannotUndo(f"{name_of(other.author)} has already undone it{since}.")
             if other.id in after or other.id in before:
                 continue
             if self._has_change(other, parent, version):

@@ -297,8 +297,9 @@ class _Undo:
         if survivor.deleted is not None:
             restoring.restore(editor, survivor_id)
         result, _ = merging.merge(editor, survivor_id, [id], is_undo=True)
-        if event.version:
-            # Put the text back in its old place, since a merge appends it.
+        # A merge appends the text, so put it back as it was. Older and received restores that
+        # name no version don't tell how that was.
+        if event.version or Before.of(event).version:
             store.write(partial(_plan_fields, editor, survivor_id, fields))
         if survivor.deleted is not None:
             removal.delete(editor, [survivor_id])

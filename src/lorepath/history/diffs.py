@@ -1,7 +1,8 @@
-"""A page of a memory's revisions, each as a diff from the one before."""
+"""A page of a memory's revisions, each as a diff from the one that it was made from."""
 
 import difflib
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from lorepath.base.text import masked_json
 from lorepath.domain.memory import FIELDS, MemoryRecord
 from lorepath.history import revisions
 from lorepath.history.three_way import common_start
+from lorepath.history.versions import History
 from lorepath.model import PaginatedResult
 from lorepath.results import Revision
 from lorepath.search.paging import Pager, PageRequest
@@ -41,13 +43,42 @@ def page(
         wanted = (
             version for version in cancellation.checked(versions) if version.revision <= first
         )
-        if masks:
-            wanted = (replace(one, **masked_json(revisions.fields_of(one))) for one in wanted)
-        for version, before in islice(pairwise(chain(wanted, [None])), pager.limit):
+        differ = _Differ(store, memory, masks)
+        for version, previous in islice(pairwise(chain(wanted, [None])), pager.limit):
             assert version is not None
-            updated = times.to_datetime(version.updated)
-            rows.append(Revision(version.revision, updated, version.author, _diff(before, version)))
+            updated, diff = times.to_datetime(version.updated), differ.diff(previous, version)
+            rows.append(Revision(version.revision, updated, version.author, diff))
     return pager.page(rows, list(map(_NewestFirst, numbers)), total)
+
+
+class _Differ:
+    """Where two stores' histories were joined, a revision's parent is not always the one before."""
+
+    def __init__(self, store: Store, memory: MemoryRecord, masks: bool) -> None:
+        self._store, self._memory, self._masks = store, memory, masks
+
+    @cached_property
+    def _history(self) -> History:
+        return revisions.history_of(self._memory, self._store)
+
+    def diff(self, previous: MemoryRecord | None, revision: MemoryRecord) -> str:
+        version, heading = revisions.version_of(revision), ""
+        if previous and version.is_merge:
+            sides = map(self._history.number_of, self._history.latest(version.parents))
+            heading = (
+                f"@@ Combines revisions {' and '.join(map(str, sorted(sides)))}, after a sync or "
+                f"an import. Compared with revision {previous.revision}. @@"
+            )
+        elif previous and previous.version_id not in version.parents:
+            parent = self._history.parent_of(version)
+            previous = replace(previous, **parent.fields) if parent else previous
+        diff = _diff(previous and self._shown(previous), self._shown(revision))
+        return "\n".join(filter(None, [heading, diff]))
+
+    def _shown(self, revision: MemoryRecord) -> MemoryRecord:
+        if not self._masks:
+            return revision
+        return replace(revision, **masked_json(revisions.fields_of(revision)))
 
 
 def _diff(before: MemoryRecord | None, after: MemoryRecord) -> str:

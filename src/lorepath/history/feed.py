@@ -118,6 +118,12 @@ def event_of(store: Store, id: str, version: Version) -> Event | None:
     return next((event for event in made_it if id in (event.memory, event.other)), None)
 
 
+def version_made_at(store: Store, id: str, time: int) -> str | None:
+    """Return the id of the version that a memory's event of exactly this time made."""
+    events = (event for event in _around(store, time) if (event.memory, event.at) == (id, time))
+    return next((event.version for event in events), None)
+
+
 def removal_of(store: Store, id: str, time: int) -> Event | None:
     """Return the event of the deletion or the merge that removed a memory at this time."""
     events = [

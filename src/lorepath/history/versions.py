@@ -77,6 +77,14 @@ class History:
         """The ids of the head and all its ancestors, even those whose text is missing."""
         return {*self.by_id, *(id for version in self.versions for id in version.parents)}
 
+    def number_of(self, version: Version) -> int:
+        """Return a version's revision number, which a sync or an import may change."""
+        return self._numbers[version.id]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {version.id: number for number, version in enumerate(self.versions, 1)}
+
     def ancestors(self, ids: Iterable[str]) -> set[str]:
         """Return these ids and those of all their ancestors."""
         found = set(ids)

@@ -161,6 +161,15 @@ def test_an_undo_does_not_release_what_another_wrote_in_private(graph, agent):
     assert graph.get("a").withheld == "private"
 
 
+def test_undoing_an_unmerge_does_not_append_text_that_was_corrected(graph, agent):
+    load(graph, [memory("a", content="text a"), memory("b", content="a tpyo in b")])
+    graph.merge("a", ["b"])
+    graph.update("a", content="text a\n\na typo in b")
+    agent.restore("b")
+    assert not graph.undo(author="cursor", since="1h").left
+    assert (graph.get("b").id, graph.get("a").content) == ("a", "text a\n\na typo in b")
+
+
 def test_an_edit_is_not_undone_twice(graph, agent):
     load(graph, ["a"])
     agent.update("a", append="a line")

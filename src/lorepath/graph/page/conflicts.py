@@ -38,7 +38,7 @@ def choices(store: Store, memory: MemoryRecord) -> list[dict[str, Any]]:
     of_fields = [
         Choice(
             one.loser.id,
-            [one.winner.author, one.loser.author],
+            [one.current_author, one.loser.author],
             _compared({name: getattr(memory, name) for name in one.fields}, one.fields),
         )
         for one in conflicts.alternatives(store, memory)
@@ -52,6 +52,12 @@ def choices(store: Store, memory: MemoryRecord) -> list[dict[str, Any]]:
         }
         for one in (*of_fields, *_beyond_fields(store, memory))
     ]
+
+
+def is_in_conflict(graph: Graph, id: str) -> bool:
+    with Internals(graph).snapshot() as store:
+        key = names.by_id(store, id, follow_merge=True).key
+        return bool(store.memories([key], chars=0)[key].open_conflict)
 
 
 def choose(graph: Graph, id: str, version: str, expected: Moment | None) -> Memory:

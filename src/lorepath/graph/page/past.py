@@ -20,6 +20,8 @@ _UNRECORDED = "It came from an import or an older Lorepath, which recorded no ed
 
 
 class Row(Revision):
+    # Unlike the number, this names the same edit after a sync.
+    version: str = ""
     can_undo: bool = False
     # Why it can't be undone. None also if it is not an edit, such as the first revision or a merge.
     obstacle: str | None = None
@@ -42,16 +44,16 @@ def page(graph: Graph, name: str, request: PageRequest) -> PaginatedResult[Revis
         return found
 
 
-def undo_edit(graph: Graph, id: str, revision: int) -> Undone:
-    """Undo the edit that made a revision, whoever made it."""
+def undo_edit(graph: Graph, id: str, version_id: str) -> Undone:
+    """Undo the edit that made a version, whoever made it."""
     internals = Internals(graph)
     with internals.snapshot() as store:
         key = names.by_id(store, id).key
         memory = store.memories([key])[key]
-        version = revisions.version_of(revisions.as_it_was(store, memory, revision))
-        event = feed.event_of(store, memory.id, version)
+        version = revisions.history_of(memory, store).by_id.get(version_id)
+        event = version and feed.event_of(store, memory.id, version)
     if not event or not _is_edit(event):
-        raise NotFoundError(f"No edit is recorded for revision {revision}.")
+        raise NotFoundError("That edit is not in this memory's history.")
     return internals.undo(event.author, event.at, only={event.at})
 
 
@@ -62,9 +64,9 @@ def _is_edit(event: Event) -> bool:
 def _row(store: Store, memory: MemoryRecord, history: History, revision: Revision) -> Row:
     row = Row(**vars(revision))
     version = history.versions[revision.revision - 1]
-    numbers = {one.id: number for number, one in enumerate(history.versions, 1)}
+    row.version = version.id
     dropped = history.edits_outside(history.ancestors([version.id]))
-    row.drops = tuple((numbers[one.id], one.author) for one in dropped[:_DROPS_NAMED])
+    row.drops = tuple((history.number_of(one), one.author) for one in dropped[:_DROPS_NAMED])
     row.drops_total = len(dropped)
     if revision.revision == 1 or version.is_merge:
         return row

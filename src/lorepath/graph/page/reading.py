@@ -18,7 +18,7 @@ from lorepath.exchange.mirrors.notes.listing import endings, path_form
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, conflicts, markdown, properties
-from lorepath.history import revisions
+from lorepath.history import feed, revisions
 from lorepath.model import Hit, Memory, Node
 from lorepath.repository import naming
 from lorepath.search import ids, names, snippets
@@ -89,7 +89,7 @@ def read(graph: Graph, name: str, *, whole: bool, at: str | None) -> Reading:
             is_cut=len(shown) < len(body),
             properties=properties.linked(record) if record.type == NOTE else {},
             taken_in=_taken_in(store, record),
-            revision_then=_revisions_at(store, record, [moment or 0])[0] if is_own_time else None,
+            revision_then=_revision_of_event(store, record, moment or 0) if is_own_time else None,
             to_release=None if record.origin else releasing.preview(store, record),
             conflict_choices=[] if record.deleted else conflicts.choices(store, record),
             survivor=Node.of(survivor) if survivor else None,
@@ -181,9 +181,17 @@ def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:
     return list(map(TakenIn, map(Node.of, merged), numbers))
 
 
+def _revision_of_event(store: Store, record: MemoryRecord, moment: int) -> int:
+    version = feed.version_made_at(store, record.id, moment)
+    made = (one for one in revisions.stored_versions(store, record) if one.version_id == version)
+    return next((one.revision for one in made), 0) or _revisions_at(store, record, [moment])[0]
+
+
 def _revisions_at(store: Store, record: MemoryRecord, moments: Iterable[int]) -> list[int]:
-    """Return the number of the revision that was current at each of these times."""
+    """Return the number of the last edit's revision at each of these times."""
     if not (moments := list(moments)):
         return []
-    made = [(one.revision, one.version_time) for one in revisions.stored_versions(store, record)]
+    versions = revisions.stored_versions(store, record)
+    edits = (one for one in versions if not revisions.version_of(one).is_merge)
+    made = [(one.revision, one.version_time) for one in edits]
     return [next((number for number, at in made if at <= moment), 1) for moment in moments]

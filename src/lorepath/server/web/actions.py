@@ -60,9 +60,8 @@ def _undo(graph: Graph, given: Given) -> Done:
 
 
 def _undo_edit(graph: Graph, given: Given) -> Done:
-    revision = validate.integer(given["revision"], "revision", 1)
-    done = _undone(past.undo_edit(graph, given["id"], revision))
-    return done._replace(said=f"Undid the edit of revision {revision}.")
+    version = validate.sought(given["version"], "version")
+    return _undone(past.undo_edit(graph, given["id"], version))._replace(said="Undid that edit.")
 
 
 def _undone(result: Undone, *, has_written: bool = False) -> Done:
@@ -80,9 +79,12 @@ def _update(graph: Graph, given: Given) -> Done:
         # A memory that is only a title holds that as its text too.
         if old.content == old.title:
             fields["content"], expected = fields["title"], expected or old.updated_at
+    was_in_conflict = conflicts.is_in_conflict(graph, given["id"])
     memory = graph.update(
         given["id"], **fields, project_path=given.get("project"), expected_updated_at=expected
     )
+    if was_in_conflict and not conflicts.is_in_conflict(graph, memory.id):
+        memory.note = sentences(memory.note, "That also settles its sync conflict.")
     return _edited("Saved", memory)
 
 

@@ -77,9 +77,9 @@ function revisionRow(row, memory) {
 
 const mergeLine = ({ id, name, argument }) => h("p", { class: "quiet" }, "Merged in ", h("bdi", {}, name), ". ", unmerge(id, argument));
 
-function undoLine({ revision, can_undo: canUndo, obstacle }, { id, revision: latest }) {
+function undoLine({ revision, version, can_undo: canUndo, obstacle }, { id, revision: latest }) {
   if (!canUndo) return obstacle && h("p", { class: "quiet" }, "This edit can't be undone. ", h("bdi", {}, obstacle));
-  const undo = actionButton("Undo this edit", "undo_edit", { id, revision }, { class: "button small", "data-key": `undo ${revision}` });
+  const undo = actionButton("Undo this edit", "undo_edit", { id, version }, { class: "button small", "data-key": `undo ${version}` });
   return h("p", { class: "quiet" }, undo, revision < latest && " Later edits stay.");
 }
 
