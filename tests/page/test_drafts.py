@@ -33,6 +33,30 @@ def test_a_draft_outlasts_a_reload_until_it_is_saved_or_cancelled(page, graph, e
     assert graph.get("a").content == ("my draft" if ending == "Save" else "text")
 
 
+@pytest.mark.parametrize("other_types", [True, False])
+def test_another_tabs_form_leaves_a_draft_alone(page, graph, expect, other_types):
+    load(graph, ["a"])
+    other = page.context.new_page()
+    other.goto("/#/memory?id=a&do=edit")
+    expect(other.get_by_label("Content")).to_have_value("text")
+    draft(page)
+    other.get_by_label("Title").fill("Theirs") if other_types else press(other, "Cancel")
+    page.reload()
+    expect(page.get_by_label("Content")).to_have_value("my draft")
+    expect(page.get_by_label("Title")).to_have_value("a")
+
+
+def test_the_draft_of_a_merged_memory_waits_for_an_unmerge(page, graph, expect):
+    load(graph, ["a", "b"])
+    draft(page)
+    graph.merge("b", ["a"])
+    page.reload()
+    expect(page.locator(".fate")).to_contain_text("Unmerge it to go on with your unsaved edit")
+    graph.restore("a")
+    page.reload()
+    expect(page.get_by_label("Content")).to_have_value("my draft")
+
+
 def test_a_draft_does_not_overwrite_an_edit_made_while_it_lay(page, graph, expect):
     load(graph, ["a"])
     draft(page)

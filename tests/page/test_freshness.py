@@ -49,6 +49,52 @@ def test_a_projects_plan_has_only_the_deadlocks_in_its_way(page, graph, expect):
     expect(page.locator(".stuck-work figure")).to_have_text([re.compile("Hen"), re.compile("a3")])
 
 
+def test_another_projects_deadlock_comes_after_the_current_projects_work(
+    browser, target, graph, expect
+):
+    rows = [*tasks("Hen", "Egg", project="blog"), *tasks("Paint", project="shop")]
+    load(graph, rows, chain(["Hen", "Egg", "Hen"]))
+    command = ("--project", "shop", "view", "--no-browser", "--db", target)
+    with serving(*command) as url, tab(browser, url) as page:
+        page.goto("/#/plan")
+        expect(page.locator(".stages ~ .stuck-work")).to_contain_text("in other projects")
+        expect(page.locator(".stuck-work")).to_have_count(1)
+
+
+def test_a_later_page_whose_rows_are_all_gone_leads_to_the_newer_ones(page, graph, expect):
+    old = [f"old {n}" for n in range(45)]
+    load(graph, tasks(*old))
+    page.goto("/#/plan")
+    follow(page, "Next")
+    expect(page.locator(".stages li")).to_have_count(5)
+    load(graph, tasks("Paint"))
+    graph.delete_many(old)
+    expect(page.locator(".state")).to_contain_text("These rows are gone")
+    follow(page, "Show the latest")
+    expect(page.locator(".stages li")).to_have_text(["Paint"])
+
+
+def test_a_kept_secret_returns_when_a_link_gains_one(storing_secrets, page, graph, expect):
+    load(graph, [memory("a", content=SECRET), "b"])
+    other = page.context.new_page()
+    for one in (other, page):
+        one.goto("/#/review")
+        expect(one.locator("[data-kind=secrets] li")).to_have_count(1)
+    press(page.locator("[data-kind=secrets]"), "Keep")
+    expect(other.locator("[data-kind=secrets] li")).to_have_count(0)
+    graph.link("a", "RELATED_TO", "b", context=SECRET)
+    expect(other.locator("[data-kind=secrets] li")).to_have_count(1)
+
+
+def test_confirming_a_memory_that_was_opened_from_review_returns_there(page, graph, expect):
+    load(graph, ["a"])
+    page.goto("/#/review")
+    follow(page, "a")
+    press(page, "Confirm")
+    expect(page.get_by_role("heading", name="Review", exact=True)).to_be_visible()
+    expect(page.locator("#outcome")).to_contain_text("Confirmed")
+
+
 def test_find_offers_all_types(page, graph, expect):
     load(graph, [*tasks("Paint"), "libc"])
     page.goto("/#/plan?find=libc")

@@ -13,7 +13,7 @@ from lorepath.model import PaginatedResult
 from lorepath.results import Change
 from lorepath.search.paging import PageRequest
 from lorepath.stores import claims
-from lorepath.stores.meta import DISMISSED, SYNC
+from lorepath.stores.meta import DISMISSED, REVIEWS, SYNC
 from lorepath.stores.protocol import Store
 
 
@@ -37,8 +37,9 @@ def page(
 def change_mark(graph: Graph) -> str:
     """Return a value that changes after any write by any process, and when a claim expires."""
     with Internals(graph).snapshot() as store:
-        # Claims and sync state are stored in `meta`, and writes there don't raise the watermark.
-        noted = ascii((sorted(claims.holding(store).items()), sorted(SYNC.read(store).items())))
+        # These are stored in `meta`, and writes there don't raise the watermark.
+        tables = claims.holding(store), SYNC.read(store), REVIEWS.read(store)
+        noted = ascii([sorted(table.items()) for table in tables])
         # Nor does the purge of a deleted memory.
         return f"{content_mark(store)} {zlib.crc32(noted.encode())} {count_deleted(store)}"
 

@@ -4,6 +4,8 @@ A cursor keeps the order that the first page had, so that no row is repeated or 
 row waits for, and the deadlocks, are shown as they are now.
 """
 
+from typing import NamedTuple
+
 from lorepath.algorithms.cycles import cuts
 from lorepath.algorithms.cycles.orders import WORK
 from lorepath.algorithms.planning import work_order
@@ -19,6 +21,12 @@ from lorepath.search.paging import PageRequest
 from lorepath.stores.protocol import NOW, Store
 
 
+class PlanPage(NamedTuple):
+    order: WorkOrder
+    # How many of all the deadlocks hold up the chosen or current project. They are listed first.
+    loops_in_the_way: int
+
+
 def page(
     graph: Graph,
     goal: str | None,
@@ -27,7 +35,7 @@ def page(
     *,
     all_types: bool,
     words: str,
-) -> WorkOrder:
+) -> PlanPage:
     internals = Internals(graph)
     # With a goal, ignore the project filter: its dependencies may be in any project.
     project = None if goal else project
@@ -35,14 +43,15 @@ def page(
         filters = Filters(project_path=project)
         found = internals.order(goal, request, filters, all_types=all_types, words=words)
         if not request.cursor and not found.loops:
-            return found
+            return PlanPage(found, 0)
         options = OrderOptions(names.resolve(store, goal) if goal else None, False, all_types)
         plan = work_order.current_plan(store, options)
         _show_current(store, found, plan)
-        loops = _loops(store, plan, project, internals.project)
+        near, others = _loops(store, plan, project, None if goal else internals.project)
+        loops = near if project else near + others
         found.loops = [_with_cuts(store, one) for one in loops[:LOOPS_SHOWN]]
         found.loops_total = len(loops)
-        return found
+        return PlanPage(found, len(near))
 
 
 def _with_cuts(store: Store, loop: Digraph) -> Cycle:
@@ -61,14 +70,15 @@ def _show_current(store: Store, found: WorkOrder, plan: Plan) -> None:
         hit.stale = listed[hit.id].stale
 
 
-def _loops(store: Store, plan: Plan, project: str | None, current: str | None) -> list[Digraph]:
-    """Return the deadlocks, the project's own first. An asked project has only those in its way."""
+def _loops(
+    store: Store, plan: Plan, project: str | None, current: str | None
+) -> tuple[list[Digraph], list[Digraph]]:
+    """Return the deadlocks in the project's way, its own first, and then the others."""
     loops = plan.oldest_loops_first()
     if not loops or not (project or current):
-        return loops
+        return loops, []
     where = selecting.asked_for(store, project or ".", current)
     own = set(store.narrow([key for key in plan.stages if key > 0], where))
-    if project:
-        in_the_way = plan.needed_for(own)
-        loops = [group for group in loops if not in_the_way.isdisjoint(group)]
-    return sorted(loops, key=own.isdisjoint)
+    needed = plan.needed_for(own)
+    near = [group for group in loops if not needed.isdisjoint(group)]
+    return sorted(near, key=own.isdisjoint), list(filter(needed.isdisjoint, loops))

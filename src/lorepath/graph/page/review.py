@@ -5,7 +5,8 @@ unchanged. That state is not exported or synced.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,10 +17,12 @@ from lorepath.domain import ownership
 from lorepath.domain.hashes import CONFLICT_TAG
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import MIRRORED_TYPES
+from lorepath.edits.secrets import in_history
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import findings, reading
 from lorepath.graph.page.conflicts import choices
+from lorepath.history import link_versions
 from lorepath.model import Hit
 from lorepath.repository import naming, selecting
 from lorepath.search import duplicates
@@ -111,7 +114,8 @@ def copies(graph: Graph, project: str | None) -> Pile:
             groups = [its for group in groups if (its := sorted(own.intersection(group)))[1:]]
         kept = _kept(graph, store, "copies")
         shown = duplicates.shown(store, groups[: _SHOWN + len(kept)])
-        return _not_kept(graph, "copies", [group.memories for group in shown], len(groups), kept)
+        members_shown = [group.memories for group in shown]
+        return _not_kept(graph, "copies", members_shown, len(groups), kept, {})
 
 
 def secrets(graph: Graph, project: str | None) -> Pile:
@@ -125,7 +129,18 @@ def secrets(graph: Graph, project: str | None) -> Pile:
         shown = hits(store, keys[: _SHOWN + len(kept)])
         for key, hit in shown.items():
             hit.why = found.places[key]
-        return _not_kept(graph, "secrets", [[hit] for hit in shown.values()], len(keys), kept)
+        in_links = _links_with_secrets(store, list(shown))
+        groups = [[hit] for hit in shown.values()]
+        return _not_kept(graph, "secrets", groups, len(keys), kept, in_links)
+
+
+def _links_with_secrets(store: Store, keys: list[int]) -> dict[str, list[str]]:
+    """Return the versions of the links that have a secret, by the id of their source."""
+    versions = defaultdict(list)
+    for link in store.links(keys, "all", outgoing_only=True):
+        if in_history(link):
+            versions[link.from_id].append(f"{link.id} {link_versions.history_of(link).head.id}")
+    return versions
 
 
 PILES: dict[str, Callable[[Graph, str | None], Pile]] = {
@@ -187,11 +202,23 @@ def _kept(graph: Graph, store: Store, kind: str) -> set[str]:
     return {ticket for ticket in tickets if ticket.startswith(kind)}
 
 
-def _not_kept(graph: Graph, kind: str, groups: list[list[Hit]], total: int, kept: set[str]) -> Pile:
-    """Return a pile of the groups, except those that were kept and not edited since."""
+def _not_kept(
+    graph: Graph,
+    kind: str,
+    groups: list[list[Hit]],
+    total: int,
+    kept: set[str],
+    links: Mapping[str, list[str]],
+) -> Pile:
+    """Return a pile of the groups, except those that were kept and not edited since.
+
+    A change among a memory's `links` counts as an edit too.
+    """
 
     def ticket_of(records: list[MemoryRecord]) -> str:
-        versions = ascii([(record.id, record.revision) for record in records])
+        versions = ascii(
+            [(one.id, one.revision, *sorted(links.get(one.id, ()))) for one in records]
+        )
         return f"{kind} {hashlib.sha256(versions.encode()).hexdigest()[:16]}"
 
     items = _items(graph, groups, ticket_of)

@@ -220,7 +220,7 @@ def _editing(graph: Graph, params: Question) -> Json:
 
 
 def _seal(graph: Graph, params: Question) -> Json:
-    return {"seal": drafts.current_seal(graph, params.required("id"))}
+    return {"owner": drafts.owner(graph), "seal": drafts.current_seal(graph, params.required("id"))}
 
 
 def _links(graph: Graph, params: Question) -> Json:
@@ -297,7 +297,7 @@ def _cycle(graph: Graph, cycle: Cycle) -> Json:
 
 
 def _plan(graph: Graph, params: Question) -> Json:
-    page = plan.page(
+    page, in_the_way = plan.page(
         graph,
         params.text("goal"),
         params.text("project"),
@@ -305,7 +305,8 @@ def _plan(graph: Graph, params: Question) -> Json:
         all_types=params.flag("all"),
         words=validate.query(params.text("find")).strip(),
     )
-    return page.to_dict() | {"loops": [_cycle(graph, loop) for loop in page.loops]}
+    loops = [_cycle(graph, loop) for loop in page.loops]
+    return page.to_dict() | {"loops": loops, "loops_in_the_way": in_the_way}
 
 
 def _scope(params: Question) -> overview.Scope:

@@ -5,6 +5,7 @@
 import { change, changed, current } from "../address.js";
 import { button, h } from "../dom.js";
 import { number } from "../format.js";
+import { state } from "../states.js";
 
 const pageNumber = (step = "1") => (/^\d{1,9}$/.test(step) ? Math.max(1, Number(step)) : null);
 
@@ -46,6 +47,11 @@ function pagerOf(page, steps, words, control) {
   if (!before[1] && !after[1]) return null;
   return [control(...before, words[0]), whereabouts(page), control(...after, words[1])];
 }
+
+/** What to show in place of an empty list on a later page, whose total leaves out newer rows. */
+export const emptiedList = () =>
+  !pageNumber(current().params.getAll("page").at(-1)) &&
+  state("lost", "These rows are gone", "There may be newer ones.", h("a", { class: "button", href: changed({ page: "" }) }, "Show the latest"));
 
 /** The pager for a view's main list. */
 export function pager(page) {

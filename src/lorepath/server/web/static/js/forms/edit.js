@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { sideBySide } from "../controls/sides.js";
 import { combined } from "../diff.js";
 import { button, h } from "../dom.js";
-import { draftOf, dropDraft, keepDraft } from "../drafts.js";
+import { Draft } from "../drafts.js";
 import { typeName } from "../format.js";
 import { store } from "../store.js";
 import { write } from "../writing.js";
@@ -13,7 +13,8 @@ import { withLineEnds } from "./line-ends.js";
 
 export function editForm(memory, close) {
   const fields = fieldsOf(memory);
-  const draft = draftOf(memory);
+  const saved = new Draft(memory);
+  const draft = saved.found;
   // The stored version that the user's edits are based on. A draft keeps its own, so that a later edit is noticed.
   let base = { ...memory, ...draft?.base };
   for (const field of fields) {
@@ -25,12 +26,12 @@ export function editForm(memory, close) {
 
   function noteInput() {
     const valuesOf = (valueOf) => Object.fromEntries(changedFields().map((field) => [field.name, valueOf(field)]));
-    const isKept = keepDraft(base, valuesOf(({ control }) => control.value), { ...valuesOf(({ name }) => base[name]), updated_at: base.updated_at });
+    const isKept = saved.keep(base, valuesOf(({ control }) => control.value), { ...valuesOf(({ name }) => base[name]), updated_at: base.updated_at });
     if (!isKept) Object.assign(remark, { hidden: false, textContent: "This draft won't outlast a reload: it has a secret, or the browser can't keep it." });
   }
 
   function finish(isSaved) {
-    dropDraft(memory.id);
+    saved.drop();
     close(isSaved);
   }
 

@@ -2,7 +2,7 @@
 
 import { ask } from "../api.js";
 import { choiceField, fieldRow } from "../controls/fields.js";
-import { pager, pageWanted, total } from "../controls/pager.js";
+import { emptiedList, pager, pageWanted, total } from "../controls/pager.js";
 import { h, setTitle } from "../dom.js";
 import { counted } from "../format.js";
 import { load, state } from "../states.js";
@@ -36,7 +36,7 @@ function answer(page, params) {
   const type = params.get("type");
   if (!page.total_count) {
     const mirrored = " The links of notes and of Tana are read only when you choose them as the type.";
-    return state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : mirrored}`);
+    return emptiedList() || state("tree", "No cycles", `No chain of ${type || "one type of"} links leads back to its start.${type ? "" : mirrored}`);
   }
   return [
     total(counted(page.total_count, "cycle")),

@@ -1,16 +1,16 @@
 // Manages the form that is open on a memory. A form with unsaved input survives navigating away and back.
 
 import { change, parsed } from "../address.js";
-import { dropDraft, isErased } from "../drafts.js";
+import { isErased } from "../drafts.js";
 import { editForm } from "../forms/edit.js";
 import { linkForm, mergeForm, redactForm } from "../forms/others.js";
 import { store } from "../store.js";
-import { returnWithWrites, tell } from "../writing.js";
+import { attempt, returnWithWrites, tell } from "../writing.js";
 
 const FORMS = new Map([["edit", editForm], ["link", linkForm], ["merge", mergeForm], ["redact", redactForm]]);
 // The open forms and drafts, keyed by "<kind> <memory id>".
 const forms = new Map();
-// For each edit form, the id and the seal of the memory as it was opened.
+// For each edit form, the owner of its draft, and the memory's id and seal when it was opened.
 const opened = new WeakMap();
 
 addEventListener("beforeunload", (event) => {
@@ -21,12 +21,17 @@ addEventListener("beforeunload", (event) => {
 export function closeErasedForms() {
   const check = async ([name, form]) => {
     if (!opened.has(form) || !(await isErased(opened.get(form)))) return;
-    dropDraft(opened.get(form).id);
     forms.delete(name);
     form.remove();
-    if (form.matches(".typed")) tell("Your unsaved edit was discarded.", "Its memory has been redacted or purged.");
+    if (form.matches(".typed")) tell("Your unsaved edit was discarded.", "Its memory has been redacted or purged, or has gone in a rollback.");
   };
   return Promise.all([...forms].map(check));
+}
+
+/** Make a write that deals with a row of Review, and go back there if the reader came from it. */
+export async function fix(action, values) {
+  const address = location.hash;
+  if ((await attempt(action, values)) && location.hash === address && history.state?.from === "review") returnWithWrites();
 }
 
 /** Whether closing the edit form ends an errand from Review. One that was opened only here leaves the reader here on Cancel. */
@@ -53,7 +58,7 @@ export function showForm(region, kind, id, memory) {
   const isPossible = store.may_write && FORMS.has(kind) && (!memory.is_mirrored || kind === "link");
   if (isPossible && !forms.has(name)) {
     forms.set(name, FORMS.get(kind)(memory, close));
-    if (kind === "edit") opened.set(forms.get(name), { id: memory.id, seal: memory.seal });
+    if (kind === "edit") opened.set(forms.get(name), { owner: store.draft_owner, id: memory.id, seal: memory.seal });
   }
   const form = forms.get(name);
   region.hidden = !form;

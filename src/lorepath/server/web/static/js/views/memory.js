@@ -5,14 +5,14 @@ import { ask, glance } from "../api.js";
 import { memoryLink, projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { conflictChoices } from "../controls/sides.js";
 import { button, h, setTitle } from "../dom.js";
-import { hasDraft } from "../drafts.js";
+import { dropDrafts, hasDraft } from "../drafts.js";
 import { number, trailOf } from "../format.js";
 import { put } from "../put.js";
 import { command, load } from "../states.js";
 import { store } from "../store.js";
 import { contents, findPlace, marker, rendered } from "../text.js";
 import { actionButton, attempt, once } from "../writing.js";
-import { showForm } from "./memory-forms.js";
+import { fix, showForm } from "./memory-forms.js";
 import { impliedSection, linkSections, outlineSection } from "./memory-links.js";
 import { historySection, mergedSection, revisionsSection } from "./memory-past.js";
 import { toolbars } from "./memory-toolbars.js";
@@ -85,7 +85,7 @@ function heading(memory, params, mark) {
     staleNote(memory),
     memory.to_release && h("p", { class: "note" }, `A sync does not send ${memory.to_release.what}.`),
     memory.conflict && h("p", { class: "conflict note bad" }, `A sync conflict. ${memory.conflict} ${memory.conflict_choices.length ? "Choose a version, or edit it." : "Edit or confirm it."}`),
-    conflictChoices(memory.conflict_choices, { id: memory.id, expected: memory.updated_at }, (_, action, values) => attempt(action, values)),
+    conflictChoices(memory.conflict_choices, { id: memory.id, expected: memory.updated_at }, (_, action, values) => fix(action, values)),
     mainActions,
     !store.may_write && h("p", { class: "quiet" }, "This tab is read-only. To write, open the address that lorepath view prints."),
   ];
@@ -94,11 +94,21 @@ function heading(memory, params, mark) {
 /** Say that the memory that was opened is deleted or merged. It stays in sight however far the reader has scrolled. */
 function fateNote({ id, taken_in: merged, deleted_at: at, argument, survivor, survivor_comes_first: isBlocked }, askedId) {
   const takenIn = merged.find((other) => other.id === askedId);
-  if (!at) return id !== askedId && h("p", { class: "note" }, h("bdi", {}, takenIn?.name ?? "The memory that you opened"), " was merged into this memory.");
+  if (!at) return id !== askedId && h("p", { class: "note" }, h("bdi", {}, takenIn?.name ?? "The memory that you opened"), " was merged into this memory.", strandedDraft(askedId));
   const link = () => memoryLink(survivor.id, survivor.name);
   const wayBack = isBlocked ? [" To bring it back, first restore ", link(), "."] : !store.may_write && [" To bring it back: ", command(`lorepath restore ${argument}`)];
   return h("p", { class: "deleted note bad" }, "This memory was ", survivor ? ["merged into ", link()] : "deleted", " on ", time(at), ".", wayBack);
 }
+
+function strandedDraft(id) {
+  const discard = ({ target }) => {
+    dropDrafts(id);
+    target.parentNode.remove();
+  };
+  return hasDraft(id) && h("span", {}, " Unmerge it to go on with your unsaved edit of it. ", button("Discard the edit", discard, { class: "button small" }));
+}
+
+const fixButton = (text, action, values, attributes) => store.may_write && button(text, once(() => fix(action, values)), attributes);
 
 function actions(memory) {
   const { id, status, updated_at: expected } = memory;
@@ -110,12 +120,12 @@ function actions(memory) {
   return [
     opener("Edit", "edit"),
     (status || store.work_types.includes(memory.type)) && actionButton(finish, "update", { id, status: next, expected }, { "data-key": "done" }),
-    actionButton("Confirm", "confirm", { id, expected }, { title: "Say that it is still true" }),
+    fixButton("Confirm", "confirm", { id, expected }, { title: "Say that it is still true" }),
     memory.to_release && store.may_write && button("Share", once(() => share(memory))),
     opener("Link", "link"),
     opener("Merge", "merge"),
     opener("Redact", "redact"),
-    actionButton("Delete", "delete", { ids: [id], expected: { [id]: expected } }, { "data-key": "delete" }),
+    fixButton("Delete", "delete", { ids: [id], expected: { [id]: expected } }, { "data-key": "delete" }),
     paths,
   ];
 }

@@ -16,7 +16,7 @@ const KINDS_OF_EVIDENCE = { mention: "Mention", overlap: "Overlap", neighbours: 
 export const LISTS = new Map([
   ["themes", { heading: "Themes", about: "Groups that are densely linked.", none: "No memories are linked yet.", row: themeRow }],
   ["missing-links", { heading: "Missing links", about: "Pairs that look related, but have no link.", none: "None to suggest.", row: missingRow }],
-  ["hubs", { heading: "Hubs", about: "The most linked memories.", none: "No memory has a link.", row: (hub) => entryRow("hub", hub, counted(hub.links, "link")) }],
+  ["hubs", { heading: "Hubs", about: "The most linked memories.", none: "No memory is linked with more than one other.", row: (hub) => entryRow("hub", hub, counted(hub.links, "link")) }],
   ["bridges", { heading: "Bridges", about: "Memories that join two themes.", none: "No memory joins two themes.", row: bridgeRow }],
   ["orphans", { heading: "Orphans", about: "Memories with no stated link.", none: "Every memory has a link.", row: (orphan) => entryRow("orphan", orphan) }],
   ["unwritten", { heading: "Unwritten", about: "Notes that are linked to, but don't exist yet.", none: "No link leads to an unwritten note.", row: (note) => entryRow("unwritten", note, `from ${counted(note.links, "note")}`) }],

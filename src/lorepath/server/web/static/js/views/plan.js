@@ -1,10 +1,10 @@
-// The Plan view: any deadlocks first, then the open tasks and problems by stage.
+// The Plan view: the deadlocks in the way, the open tasks and problems by stage, and other projects' deadlocks.
 
 import { change, changed } from "../address.js";
 import { ask, glanceAtNames } from "../api.js";
 import { memoryLink, standingMarks } from "../controls/badges.js";
 import { choiceField, fieldRow, projectField, textField } from "../controls/fields.js";
-import { pager, pageWanted, range } from "../controls/pager.js";
+import { emptiedList, pager, pageWanted, range } from "../controls/pager.js";
 import { Picker } from "../controls/picker.js";
 import { h, setTitle } from "../dom.js";
 import { drawPlan } from "../drawing/plan.js";
@@ -30,14 +30,16 @@ export function planView() {
   async function build(params, signal) {
     goal.show((await glanceAtNames([params.get("goal")], signal))[0]);
     const page = await ask("plan", { ...pageWanted(params.getAll("page"), PAGE_SIZE), whole: "", group: "" }, signal, params);
-    if (!page.total_count) return nothingOpen(page, params);
+    if (!page.total_count) return emptiedList() || nothingOpen(page, params);
     if (!page.results.length) return pager(page);
     const count = `${number(page.total_count)} ${params.get("find") ? "found" : "open"}`;
     const caption = [h("strong", { tabindex: -1, "data-key": "total" }, range(page), count), ". An arrow points from a blocker to the task that waits for it."];
     const scope = ["goal", "project", "find", "all", "page"].map((name) => params.getAll(name));
     stage.show(drawPlan(page.results), caption, "Plan", JSON.stringify(scope));
     const hint = params.get("find") && !params.get("all") && h("p", { class: "quiet" }, `${FINDS_WORK} `, allTypes("Look in all types"));
-    return [deadlocks(page, params), hint, stage.element, stages(page.results), pager(page)];
+    const { loops, loops_total: all, loops_in_the_way: near } = page;
+    const [above, below] = [deadlocks(loops.slice(0, near), near, "", params), deadlocks(loops.slice(near), all - near, " in other projects", params)];
+    return [above, hint, stage.element, stages(page.results), pager(page), below];
   }
 
   return {
@@ -73,10 +75,10 @@ function stages(tasks) {
   return h("div", { class: "stages" }, byStage.map(section));
 }
 
-function deadlocks({ loops: first, loops_total: count }, params) {
-  if (!count) return null;
+function deadlocks(first, count, where, params) {
+  if (!first.length) return null;
   const heading = count > first.length ? `The first ${first.length} of ${counted(count, "deadlock")}` : counted(count, "deadlock");
-  return h("section", { class: "stuck-work" }, h("h2", {}, `${heading}: each waits for the next, so none can start`), loopFigures(first, params));
+  return h("section", { class: "stuck-work" }, h("h2", {}, `${heading}${where}: each waits for the next, so none can start`), loopFigures(first, params));
 }
 
 const allTypes = (text) => h("a", { class: "button", href: changed({ all: 1, page: "" }) }, text);

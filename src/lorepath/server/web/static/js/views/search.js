@@ -4,7 +4,7 @@ import { addressOf, change, changed, current } from "../address.js";
 import { ask } from "../api.js";
 import { projectLink, staleNote, standingMarks, tagLinks, time, typeBadge } from "../controls/badges.js";
 import { choiceField, dateField, fieldRow, projectField, textField } from "../controls/fields.js";
-import { pager, pageWanted, range, total } from "../controls/pager.js";
+import { emptiedList, pager, pageWanted, range, total } from "../controls/pager.js";
 import { startOf } from "../days.js";
 import { h, setTitle } from "../dom.js";
 import { counted, trailOf, typeName } from "../format.js";
@@ -110,7 +110,7 @@ function moveByArrows(event, stops) {
 function answer(page, params) {
   const query = (params.get("q") ?? "").trim();
   const filtered = FILTERS.some((name) => params.get(name));
-  if (!page.total_count) return query || filtered ? noMatch(query, filtered) : emptyStore();
+  if (!page.total_count) return emptiedList() || (query || filtered ? noMatch(query, filtered) : emptyStore());
   const count = query || filtered ? counted(page.total_count, "match", "matches") : counted(page.total_count, "memory", "memories");
   return [
     total(range(page), count),
