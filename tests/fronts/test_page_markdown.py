@@ -167,3 +167,109 @@ def test_open_brackets_are_not_searched_for_their_end(piece, is_note, monkeypatc
 )
 def test_obsidians_additions_are_not_shown_raw(text, shown):
     assert seen(text, is_note=True) == shown
+
+
+def code(text):
+    return ["pre", {}, ["code", {}, text]]
+
+
+HUNK = "@@ -1,6 +1,5 @@\n set -e\n \n # clean up\n \n-    echo `date`\n     done\n"
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        HUNK,
+        HUNK.replace("\n \n", "\n\n"),
+        HUNK.replace("\n \n", "\n\n").replace("-1,6 +1,5", "-1,1 +1,9"),
+        f"diff --git a/x b/x\nnew file mode 100644\nindex 0..1\n--- a/x\n+++ b/x\n{HUNK}\n{HUNK}",
+        " # one\n-a *b*\n \n+c\n",
+        "2c2\n< old\n---\n> new\n4a5,6\n> # more\n>\n",
+        "def f():\n    if a:\n        x()\n\n    y()\n",
+        "    a\n      b\n",
+        "| x | y |\n|-|-|\n| a || b | c |\n",
+        "| x | y | z |\n|-|-|-|\n| a || b |\n",
+    ],
+)
+def test_a_diff_or_other_code_is_one_block(diff):
+    assert nodes(f"Before\n\n{diff}\nAfter") == [
+        ["p", {}, "Before"],
+        code(diff),
+        ["p", {}, "After"],
+    ]
+    assert seen(diff) == " ".join(diff.split())
+
+
+def test_a_diff_ends_with_its_hunk_and_may_be_in_a_list():
+    assert [node[0] for node in nodes(f"{HUNK}\n- a bullet")] == ["pre", "ul"]
+    indented = "".join(f"  {line}\n" for line in HUNK.splitlines())
+    assert code(HUNK) in elements(nodes(f"- It changed:\n{indented}- Next"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "find . -name '*test*'",
+        'grep "*error*" log',
+        'echo "a *b* c"',
+        "ls *test* or find . -name *test*",
+        "KEYS user:*name* and a-*b* or {*c*,*d*}",
+        "char *p = (char*) q",
+        "SELECT count(*), t.* FROM t WHERE a LIKE '*b*'",
+        "sort in \\\n  > out.txt",
+        "sort in\n> out",
+        "> app@1.0 build\n> tsc",
+        "> a + b\n3",
+        "> a\n>>> b",
+        "< old\n---\n> new",
+        "---\nkey: value\n---\nother: value",
+        "a:\n  # why\n  b: c",
+        "#!/bin/sh\n# Clean up\nrm x",
+        "# clean up\nrm x",
+        "df[[Py]] f()[[Py]] x = [[Py]] if [[ Py ]]",
+        '[[bin]]\nname = "x"',
+        "x[[#a|b]] [[#a|b]]",
+        "see [0](#1)",
+        "* * * * * /bin/job",
+        "* 5 * * 1 /bin/job",
+        "- - a",
+        "a.rb:1:in `f'\n  from a.rb:2:in `g'",
+        "undefined reference to `f' in `g'",
+        "now=`date`",
+        "  two spaces in",
+        "$$\na  *b*\n$$",
+    ],
+)
+def test_shell_and_its_kin_stay_whole_where_every_title_names_a_memory(text):
+    tree = markdown.tree(text, lambda *_: "id", is_note=False)
+    assert {node[0] for node in elements(tree)} <= {"p", "br", "span"}
+    assert "".join(shown_characters(tree)) == text
+    assert seen(text) == " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"),
+    [
+        ("# Title\nText", "h2"),
+        ("Text\n## part\nText", "h3"),
+        ("Ada said:\n> No\n> way", "blockquote"),
+        ("a\n\n---\n\nb", "hr"),
+        ("It is *not* so (*really*)", "em"),
+        ("**Note:** use --force **only** here", "strong"),
+        ("See ([[Py]])", "a"),
+        ("[go](#the-end)\n\n## The end", "a"),
+    ],
+)
+def test_clear_markup_is_not_taken_for_code(text, tag):
+    tree = markdown.tree(text, lambda *_: "id", is_note=False)
+    assert tag in {node[0] for node in elements(tree)}
+
+
+@pytest.mark.parametrize("is_note", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    ["` `` " * 4000, "- a\n" * 11_000, "|a" * 200 + "\n" + "|-" * 200 + "\n" + "|b\n" * 60],
+    ids=["code", "bullets", "table"],
+)
+def test_a_text_with_too_many_elements_is_shown_as_typed(text, is_note):
+    assert nodes(text, is_note) == [["pre", {"kind": "typed-text"}, text]]

@@ -268,3 +268,19 @@ def test_only_everyday_buttons_stand_between_a_title_and_its_text(page, graph, e
     page.goto("/#/memory?id=Job")
     expect(page.locator(".memory h1 ~ * .button")).to_have_text(["Edit", "Done", "Confirm"])
     expect(page.get_by_role("button", name="Merge", exact=True)).to_be_visible()
+
+
+@pytest.mark.parametrize(("path", "index"), [("B#Same", 1), ("Top#B#Same", 1), ("Gone#Same", 0)])
+def test_a_path_of_headings_leads_under_the_right_one(page, graph, expect, tmp_path, path, index):
+    parts = "".join(f"## {name}\n\n### Same\n\n{FILLING}" for name in "AB")
+    ids = import_notes(graph, tmp_path, {"N.md": f"[[#{path}|go]]\n\n# Top\n\n{FILLING}{parts}"})
+    page.goto(f"/#/memory?id={ids['N.md']}")
+    page.locator(".content").get_by_role("link", name="go", exact=True).click()
+    expect(page.locator(".content h4").nth(index)).to_be_in_viewport()
+
+
+def test_a_property_may_link_to_its_own_note(page, graph, expect, tmp_path):
+    ids = import_notes(graph, tmp_path, {"N.md": '---\nsee: "[[N#Far]]"\n---\n## Far'})
+    page.goto(f"/#/memory?id={ids['N.md']}")
+    link = page.locator("[data-anchor=Properties] a")
+    expect(link).to_have_attribute("href", f"#/memory?id={ids['N.md']}")

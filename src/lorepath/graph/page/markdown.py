@@ -30,19 +30,37 @@ _PICTURE = re.compile(r"\.(?:avif|bmp|gif|jpe?g|png|svg|webp|mp4|webm|mov)(?:#.*
 _SPACES = re.compile(r"([ \t]{2,}|\t)")
 # Elements nested deeper than this are dropped, but their text is kept.
 _DEEPEST = 60
+# A browser takes seconds to lay out more elements than this, in a text or in one paragraph.
+_MOST_ELEMENTS = 10_000
+_MOST_IN_PARAGRAPH = 2_000
 
 
 def tree(text: str, resolve: Resolve, *, is_note: bool) -> list[Node]:
-    """Parse a text into a list of block nodes."""
-    return _nested(parse(text, is_note=is_note), resolve, is_note)
+    """Parse a text into a list of block nodes. One with too many elements is shown as typed."""
+    nodes = _nested(parse(text, is_note=is_note), resolve, is_note)
+    for count, element in enumerate(_elements(nodes), 1):
+        inline = (one for one in element[2:] if isinstance(one, list) and one[0] in _INLINE_TAGS)
+        if count > _MOST_ELEMENTS or sum(1 for _ in inline) > _MOST_IN_PARAGRAPH:
+            return [["pre", {"kind": "typed-text"}, text]]
+    return nodes
+
+
+def _elements(nodes: list[Node]) -> Iterator[list[Any]]:
+    for node in nodes:
+        if not isinstance(node, str):
+            yield node
+            yield from _elements(node[2:])
 
 
 def plain(text: str, *, is_note: bool) -> str:
     """Return the visible text, without markup or Logseq block properties."""
     # An excerpt may start inside a list, where its indentation would be parsed as a code block.
-    unindented = "\n".join(line.lstrip() for line in text.splitlines())
-    bare = _BLOCK_PROPERTY.sub("", unindented) if is_note else unindented
-    return "".join(_texts(tree(bare, lambda target, is_markdown: None, is_note=is_note)))
+    if is_note:
+        text = _BLOCK_PROPERTY.sub("", "\n".join(line.lstrip() for line in text.splitlines()))
+    elif text.lstrip().startswith(("- ", "* ")):
+        text = text.lstrip()
+    tokens = parse(text, is_note=is_note)
+    return "".join(_texts(_nested(tokens, lambda target, is_markdown: None, is_note)))
 
 
 def _texts(nodes: list[Node]) -> Iterator[str]:
@@ -124,6 +142,8 @@ def _leaves(token: Token, resolve: Resolve, is_note: bool, *, is_in_link: bool) 
             return [["a", {"memory": id}, token.content]]
         case "definition":
             return [["p", {}, *with_bare_links(token.content)]]
+        case "math" if not is_note and ("\n" in token.content or _SPACES.search(token.content)):
+            return [["span", {"kind": "spaces"}, token.content]]
         case "text" if not is_in_link and not is_note:
             return _with_spacing(token.content)
         case "text" if not is_in_link:
@@ -191,7 +211,7 @@ def _wiki_link(token: Token, resolve: Resolve) -> Node:
     for address, label in ((first, second or _without_block_id(first)), (second, first)):
         target, _, heading = address.partition("#")
         if address and (id := resolve(target.strip(), False)):
-            return ["a", {"memory": id, "heading": heading.rpartition("#")[2]}, label]
+            return ["a", {"memory": id, "heading": heading}, label]
     if id := resolve(inside, False):
         return ["a", {"memory": id}, inside]
     if _PAGE_NAME.fullmatch(inside):

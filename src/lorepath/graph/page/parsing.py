@@ -10,8 +10,12 @@ from lorepath.graph.page import agent_syntax, note_syntax
 # A `*` after one of these is part of a pattern or a product, as in `src/**/*.py` and `2*3*4`.
 _BEFORE_LITERAL_MARK = re.compile(r"[A-Za-z0-9/\\]\Z")
 # In an agent's text, emphasis has none of these around it, and starts as a phrase does.
-_CODE_BEFORE = re.compile(r"[_.)\]}>=&|^$%+*~]\Z")
-_CODE_AFTER = re.compile(r"[A-Za-z0-9_/\\(\[=*~]|\.\w")
+_CODE_BEFORE = re.compile(r"""(?:[-_.,:)\[\]{}<>=&|^$%+*~'"`@#?!]|\w\()\Z""")
+_CODE_AFTER = re.compile(r"[A-Za-z0-9_/\\(\[{=*~$|+^]|\.[\w*]|'(?!\w)")
+# What makes a following `*word*` a pattern: a command, or an option.
+_COMMAND = re.compile(
+    r"(?<!\S)(?:--?[A-Za-z][\w-]*|ls|rm|cp|mv|cat|du|[ef]?grep|rg|glob|chmod|chown|git \w+) +\Z"
+)
 _CODE_INSIDE = re.compile(r"[./\\,;:)\]}=|?+]")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\](?P<fold>[+-])?[ \t]*")
@@ -85,7 +89,7 @@ def _is_in_name(tokens: list[Token], start: int) -> bool:
 
 
 def _is_code(tokens: list[Token], start: int, end: int) -> bool:
-    before = _text_at(tokens, start - 1)[-1:]
+    before = _text_at(tokens, start - 1)[-200:]
     return bool(
         "_" in tokens[start].markup
         or _BEFORE_LITERAL_MARK.search(before)
@@ -93,6 +97,18 @@ def _is_code(tokens: list[Token], start: int, end: int) -> bool:
         or _CODE_INSIDE.match(_text_at(tokens, start + 1))
         or _text_at(tokens, end - 1).endswith(("/", "\\"))
         or _CODE_AFTER.match(_text_at(tokens, end + 1))
+        or (tokens[start].tag == "em" and end == start + 2 and _is_pattern(before, tokens[end - 1]))
+    )
+
+
+def _is_pattern(before: str, inside: Token) -> bool:
+    """Whether single stars belong to an argument, a quoted string, a regex or a pointer's type."""
+    text = inside.content
+    return bool(
+        _COMMAND.search(before)
+        or before.count('"') % 2
+        or any(text.count(left) != text.count(right) for left, right in ("()", "[]"))
+        or (" " not in text and text.endswith((".", "_", "-", "]", ")")))
     )
 
 

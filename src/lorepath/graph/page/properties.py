@@ -1,20 +1,39 @@
 """A note's properties for the page, with the links in their values."""
 
+import posixpath
 import re
 
 from lorepath.base.secrets import masked
 from lorepath.domain.memory import MemoryRecord, NoteLink
-from lorepath.exchange.mirrors.notes.listing import name_of
+from lorepath.exchange.mirrors.notes.listing import endings, name_of, path_form
 from lorepath.graph.page.markdown import Node, with_bare_links
 
 
 def linked(note: MemoryRecord) -> dict[str, list[Node]]:
     """Return a node for each value of each property."""
-    links = note.mirror.file.links if note.mirror.file else ()
+    links = resolved_links(note)
     return {
         label: _values(list(values), [one for one in links if one.label == label and one.id])
         for label, values in note.mirror.fields.items()
     }
+
+
+def resolved_links(note: MemoryRecord) -> list[NoteLink]:
+    """Return a note's links. Import stores no id for a link to the note itself, so add it."""
+    if not (file := note.mirror.file):
+        return []
+    return [
+        link._replace(id=note.id)
+        if not link.id and _names_itself(note, file.path, link.target)
+        else link
+        for link in file.links
+    ]
+
+
+def _names_itself(note: MemoryRecord, path: str, target: str) -> bool:
+    own = {*endings(path_form(path)), *map(path_form, (note.title, *note.mirror.aliases))}
+    from_here = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+    return path_form(target) in own or path_form(from_here.lstrip("/")) == path_form(path)
 
 
 def _values(values: list[str], links: list[NoteLink]) -> list[Node]:

@@ -31,7 +31,7 @@ def new_parser() -> MarkdownIt:
     """Return a parser whose `parse` finds blocks only, and leaves their inline text unparsed."""
     parser = parser_for_reading()
     parser.core.ruler.disable("inline")
-    parser.block.ruler.at("table", _table, {"alt": _INTERRUPTS["table"]})
+    parser.block.ruler.at("table", table, {"alt": _INTERRUPTS["table"]})
     for name in ("blockquote", "list"):
         restrict(parser, name, lambda state, line: state.level < _DEEPEST)
     parser.inline.ruler.after("text", "brackets", _brackets)
@@ -75,7 +75,7 @@ def _brackets(state: StateInline, silent: bool) -> bool:
     return bool(found and take(state, silent, "text", found[0], found.end()))
 
 
-def _table(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
+def table(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
     """The parser's rule, except that cells beyond the header's are appended to the last one."""
     first = len(state.tokens)
     if not rules_block.table(state, line, last_line, silent):
@@ -89,5 +89,5 @@ def _table(state: StateBlock, line: int, last_line: int, silent: bool) -> bool:
         elif token.type == "tr_close" and (surplus := "|".join(cells).removesuffix("|")):
             last_cell = state.tokens[at - 2]
             last_cell.content += f" |{surplus}"
-            last_cell.meta["typed"] += f" |{surplus}"
+            last_cell.meta["has_surplus"] = True
     return True

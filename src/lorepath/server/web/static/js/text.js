@@ -12,6 +12,7 @@ const HAS_NO_SPACES = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc
 
 const folded = (word) => word.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("ß", "ss");
 const wordsOf = (text) => text.split(WORD).filter((_, index) => index % 2);
+const formOf = (text) => folded(wordsOf(text).join(""));
 const markOdd = (parts) => parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part));
 
 /** Return a function that highlights the query's words in a text, and words with one of the stems in `sought`. */
@@ -99,8 +100,20 @@ export function findPlace(within, name) {
   if (marked) return marked;
   const headings = [...within.querySelectorAll(`.content ${HEADINGS}`)];
   const names = namesOf(headings);
-  const form = (text) => folded(wordsOf(text).join(""));
-  return headings[names.indexOf(name)] ?? headings[names.map(form).indexOf(form(name))];
+  const path = name.split("#").filter(Boolean);
+  const named = headings[names.indexOf(name)] ?? headings[names.map(formOf).indexOf(formOf(name))];
+  if (named || path.length < 2) return named;
+  return headingAt(headings, path.map(formOf)) ?? findPlace(within, path.at(-1));
+}
+
+/** Find the heading that a path such as `Part#Steps` ends at: each of its headings is under the one before. */
+function headingAt(headings, path) {
+  let above = [];
+  return headings.find((heading) => {
+    above = [...above.filter(({ tagName }) => tagName < heading.tagName), heading];
+    const matched = above.slice(0, -1).reduce((count, { textContent }) => count + (formOf(textContent) === path[count]), 0);
+    return matched >= path.length - 1 && formOf(heading.textContent) === path.at(-1);
+  });
 }
 
 /** Return the table of contents of a memory's rendered text, if it is long enough to need one. */
