@@ -1,6 +1,5 @@
 """Prepares a memory for the web page, either in full or as a search result."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -14,7 +13,6 @@ from lorepath.domain import ownership
 from lorepath.domain.memory import MemoryRecord
 from lorepath.domain.vocabulary import NOTE
 from lorepath.edits import releasing, restoring
-from lorepath.exchange.mirrors.notes.listing import endings, path_form
 from lorepath.graph import Graph
 from lorepath.graph.internal import Internals
 from lorepath.graph.page import cards, conflicts, markdown, properties
@@ -148,13 +146,8 @@ def _body(record: MemoryRecord) -> str:
 
 def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
     """Return a link resolver: by the targets found at import for a note, or else by title."""
-    if file := record.mirror.file:
-        # Import stores no id for a note's link to itself.
-        found = {
-            (link.target, link.is_markdown): link.id
-            or (record.id if _names_itself(record, file.path, link.target) else None)
-            for link in file.links
-        }
+    if record.mirror.file:
+        found = {(one.target, one.is_markdown): one.id for one in properties.resolved_links(record)}
         return lambda target, is_markdown: found.get((target, is_markdown)) if target else record.id
 
     @cache
@@ -165,12 +158,6 @@ def _resolver(store: Store, record: MemoryRecord) -> markdown.Resolve:
         return titled[0].id if len(titled) == 1 else None
 
     return by_title
-
-
-def _names_itself(note: MemoryRecord, path: str, target: str) -> bool:
-    own = {*endings(path_form(path)), *map(path_form, (note.title, *note.mirror.aliases))}
-    from_here = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-    return path_form(target) in own or path_form(from_here.lstrip("/")) == path_form(path)
 
 
 def _taken_in(store: Store, survivor: MemoryRecord) -> list[TakenIn]:
