@@ -54,7 +54,9 @@ def tab(browser, address, **options):
             lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url),
         )
         if address != url:
-            page.goto(address)
+            # The key is saved before this request. On a busy machine the network is idle earlier.
+            with page.expect_request("**/api/store*"):
+                page.goto(address)
             page.wait_for_load_state("networkidle")
             page.goto("about:blank")
         yield page
