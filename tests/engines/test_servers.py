@@ -48,6 +48,24 @@ def kill_and_restart(backend, target):
             subprocess.run([ENGINES, command, backend], check=True, capture_output=True)
 
 
+def test_an_embedded_server_that_does_not_listen_at_once_is_waited_for(
+    backend, tmp_path, monkeypatch
+):
+    only(backend, "falkordblite")
+    import redis
+
+    refusals, ping = [redis.ConnectionError("Connection refused")] * 2, redis.Redis.ping
+
+    def late_ping(self):
+        if refusals:
+            raise refusals.pop()
+        return ping(self)
+
+    monkeypatch.setattr(redis.Redis, "ping", late_ping)
+    with backends.empty_store(backend, tmp_path) as target, lorepath.open(target) as graph:
+        assert graph.get(note(graph).id) and not refusals
+
+
 def test_a_killed_server_loses_no_acknowledged_write_and_the_graph_reconnects(
     graph, backend, target
 ):
