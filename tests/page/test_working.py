@@ -12,7 +12,6 @@ from tests.repositories import git
 from tests.running import serving
 
 pytestmark = pytest.mark.external
-# Made of parts, so that no scanner takes this file for a leak.
 
 
 def name_the_other(page, name):
@@ -23,12 +22,13 @@ def name_the_other(page, name):
 
 @pytest.fixture
 def press(page, expect):
-    """Press a button, and wait until the page has said this of the write."""
+    """Press a button, and wait until the page has said this of the write and shows its result."""
 
     def press(name, said=None, within=page):
         within.get_by_role("button", name=name, exact=True).click()
         if said:
             expect(page.locator("#outcome")).to_contain_text(said)
+            expect(page.locator("main [aria-busy=true]")).to_have_count(0)
 
     return press
 
