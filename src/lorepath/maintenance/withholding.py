@@ -85,9 +85,11 @@ def _private_links(
 ) -> list[LinkRecord]:
     """Return the backup's copies of a memory's private links, made private too."""
     ids = [link.id for link in links if link.from_id == source and visibility.is_withheld(link)]
+    if not ids:
+        return []
     return [
         link_versions.revised(link, {"visibility": visibility.PRIVATE}, signer.author)
-        for link in (backup.links_by_id(ids).values() if ids else ())
+        for link in backup.links_by_id(ids).values()
         if link.context
     ]
 

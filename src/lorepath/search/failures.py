@@ -148,8 +148,9 @@ def _strengths(lines: list[_Line], texts: dict[int, str]) -> dict[int, float]:
         strengths[key] = max(line.strength_in(words, present) for line in lines)
     for code in set().union(*(line.codes for line in lines)):
         having = [key for key, text in texts.items() if re.search(rf"\b{code}\b", text)]
-        for key in having if len(having) <= _MOST_WITH_ONE_CODE else ():
-            strengths[key] += 1
+        if len(having) <= _MOST_WITH_ONE_CODE:
+            for key in having:
+                strengths[key] += 1
     return {key: strength for key, strength in strengths.items() if strength}
 
 

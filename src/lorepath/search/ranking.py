@@ -307,7 +307,9 @@ class Ranking:
                         self._lift(step, gain)
 
     def _follow_mentions(self, seeds: list[int]) -> None:
-        for seed in seeds if self._signals.mention else ():
+        if not self._signals.mention:
+            return
+        for seed in seeds:
             links = self._evidence.implied.mentioned_early_in(seed, _CHARACTERS_READ)
             for link in links:
                 if self._view.watermark is None or link.far <= self._view.watermark:

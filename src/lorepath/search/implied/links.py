@@ -146,7 +146,9 @@ class ImpliedLinks:
         for thing in own:
             for project in self._holders.projects(thing.name, text):
                 naming = self._holders.of_thing(thing, project)
-                for other, spellings in naming.items() if text in naming else ():
+                if text not in naming:
+                    continue
+                for other, spellings in naming.items():
                     same = [one for one in spellings if one.is_same(thing)]
                     if other is text or _is_number_of_both(thing, text, other):
                         continue
